@@ -1,0 +1,48 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/errand/errand/internal/localstack"
+)
+
+const mainPackage = "github.com/errand/errand/cmd/errand"
+
+// Binary returns the path of the errand program, alone in its folder. The
+// first call builds it, with the race detector if the tests have it.
+func Binary(t testing.TB) string {
+	t.Helper()
+	return shared(t, buildBinary)
+}
+
+var buildBinary = sync.OnceValues(func() (string, error) {
+	dir, err := localstack.ScratchDir()
+	if err != nil {
+		return "", err
+	}
+	atExit(func() error { return os.RemoveAll(dir) })
+	path := filepath.Join(dir, "errand")
+	if runtime.GOOS == "windows" {
+		path += ".exe"
+	}
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", fmt.Sprint("-race=", raceEnabled()), "-o", path, mainPackage)
+	cmd.Dir, cmd.Env = process.dir, process.env
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build errand: %w\n%s", err, output)
+	}
+	return path, nil
+})
+
+func raceEnabled() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}

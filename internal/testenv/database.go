@@ -1,0 +1,63 @@
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/localstack"
+)
+
+var databases atomic.Int64
+
+// Database returns the URL of a new, empty database, which is dropped when the
+// test ends. The first call starts the cluster that the test binary shares.
+func Database(t testing.TB) string {
+	t.Helper()
+	cluster := shared(t, startCluster)
+	name := fmt.Sprintf("test_%d", databases.Add(1))
+	require.NoError(t, execute(cluster, "CREATE DATABASE "+name+" TEMPLATE template0"))
+	t.Cleanup(func() {
+		require.NoError(t, execute(cluster, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"))
+	})
+
+	u, err := url.Parse(cluster)
+	require.NoError(t, err)
+	u.Path = name
+	return u.String()
+}
+
+var startCluster = sync.OnceValues(func() (string, error) {
+	dir, err := localstack.ScratchDir()
+	if err != nil {
+		return "", err
+	}
+	atExit(func() error { return os.RemoveAll(dir) })
+	postgres, err := localstack.StartPostgresWith(context.Background(), dir, localstack.PostgresOptions{
+		Settings: map[string]string{"fsync": "off", "full_page_writes": "off", "max_connections": "400"},
+	})
+	if err != nil {
+		return "", err
+	}
+	atExit(func() error { return errors.Join(postgres.Stop(), postgres.Err()) })
+	return postgres.URL(), nil
+})
+
+// execute does without the test's context, which has ended by cleanup time.
+func execute(url, statement string) error {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, url)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, statement)
+	return errors.Join(err, conn.Close(ctx))
+}
