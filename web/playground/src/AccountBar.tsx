@@ -1,3 +1,4 @@
+import "./account.css";
 import { useState } from "react";
 import { account, notice, signOut } from "./account";
 import { SignInDialog } from "./SignInDialog";

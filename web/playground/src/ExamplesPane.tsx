@@ -1,11 +1,12 @@
-import { type GraphiQLPlugin, PlayIcon, useEditorContext } from "@graphiql/react";
+import "./examples.css";
+import { type GraphiQLPlugin, useEditorContext } from "@graphiql/react";
 import { flushSync } from "react-dom";
 import { type Example, examples } from "./examples";
 import { remembered, sources } from "./remembered";
 import { useStore } from "./store";
 
 /** The side pane that reopens examples and shows what each `{{name}}` stands for. */
-export const examplesPlugin: GraphiQLPlugin = { title: "Examples", icon: PlayIcon, content: ExamplesPane };
+export const examplesPlugin: GraphiQLPlugin = { title: "Examples", icon: ListIcon, content: ExamplesPane };
 
 function ExamplesPane() {
   const values = useStore(remembered);
@@ -50,6 +51,14 @@ function ExamplesPane() {
         Third-party licences
       </a>
     </section>
+  );
+}
+
+function ListIcon() {
+  return (
+    <svg viewBox="0 0 20 20" fill="none" stroke="currentColor" strokeWidth="1.25" aria-hidden="true">
+      <path d="m1 4 2 2 3-4M9 4h11M1 10.5l2 2 3-4M9 10.5h11M1 17l2 2 3-4M9 17h11" />
+    </svg>
   );
 }
 

@@ -1,3 +1,4 @@
+import "./feed.css";
 import { useEditorContext, useExecutionContext } from "@graphiql/react";
 import { useEffect } from "react";
 import { useStore } from "./store";

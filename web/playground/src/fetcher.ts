@@ -3,7 +3,7 @@ import { getOperationAST, type OperationDefinitionNode, parse } from "graphql";
 import { account, checkAccount } from "./account";
 import { messageOf, post } from "./api";
 import { fillIn, remember } from "./remembered";
-import { type Observer, subscribe } from "./subscription";
+import { feed, type Observer, subscribe } from "./subscription";
 
 /** Runs what GraphiQL asks for: subscriptions over WebSocket, and the rest over HTTP. */
 export const fetcher = fetchOrExplain as Fetcher; // Its type asks for GraphQLError instances, but it only prints them.
@@ -22,6 +22,7 @@ async function fetchOrExplain(params: FetcherParams, options?: FetcherOpts): Pro
 }
 
 async function run(params: FetcherParams, typedHeaders?: Record<string, unknown>) {
+  feed.set(null);
   const headers = new Headers(Object.entries(fillIn(typedHeaders)).map(([name, value]) => [name, String(value)]));
   const token = headers.has("Authorization") ? undefined : account.get()?.token;
   if (token) headers.set("Authorization", `Bearer ${token}`);

@@ -45,7 +45,7 @@ export function subscribe(operation: Operation, authorization: string | null, ob
   const unsubscribe = client.subscribe(operation, {
     next(result) {
       const number = current.count + 1;
-      const json = JSON.stringify(result.errors ? result : result.data);
+      const json = JSON.stringify(result.errors ? result : Object.values(result.data ?? {})[0]);
       update({ count: number, results: [{ number, json }, ...current.results].slice(0, keptResults) });
       observer.next(result);
     },
