@@ -67,7 +67,7 @@ func (c *cluster) launch(ctx context.Context) (server, error) {
 }
 
 func (c *cluster) launchOnce(ctx context.Context) (server, error) {
-	port, err := freePort(ctx)
+	port, err := c.opts.freePort(ctx)
 	if err != nil {
 		return server{}, err
 	}

@@ -29,7 +29,9 @@ type PostgresOptions struct {
 	// Progress gets a line before each step that may take a while.
 	Progress io.Writer
 
+	// What a start takes from the machine; tests put in their own.
 	installed func() []binaries
+	freePort  func(context.Context) (string, error)
 	release   release
 }
 
@@ -39,6 +41,9 @@ func (o PostgresOptions) withDefaults() PostgresOptions {
 	o.release = cmp.Or(o.release, pinnedRelease())
 	if o.Progress == nil {
 		o.Progress = io.Discard
+	}
+	if o.freePort == nil {
+		o.freePort = freePort
 	}
 	if o.installed == nil {
 		o.installed = installedBinaries

@@ -9,6 +9,7 @@ package testenv
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -35,8 +36,8 @@ func Main(m *testing.M) {
 	code := m.Run()
 
 	process.mu.Lock()
-	for i := len(process.cleanups) - 1; i >= 0; i-- {
-		if err := process.cleanups[i](); err != nil {
+	for _, cleanup := range slices.Backward(process.cleanups) {
+		if err := cleanup(); err != nil {
 			fmt.Fprintln(os.Stderr, "testenv:", err)
 			code = max(code, 1)
 		}
