@@ -1,0 +1,41 @@
+SHELL := bash
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+# Extra flags for `go test`, as in: make test TESTFLAGS='-run Pause -v'
+TESTFLAGS ?=
+
+.PHONY: build generate verify lint test cross
+
+# Build bin/errand.
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/errand
+
+# Write the generated code and the built playground, which are both committed.
+generate: web/playground/node_modules/.package-lock.json
+	go tool gqlgen generate
+	go generate ./...
+	cd web/playground && npm run build
+
+# Fail if go.mod is untidy or generated files are stale.
+verify:
+	go mod tidy -diff
+	scripts/changes-nothing $(MAKE) generate
+
+lint: web/playground/node_modules/.package-lock.json
+	@scripts/install-tools golangci-lint
+	golangci-lint run
+	cd web/playground && npm run lint
+
+# Run every test against real servers, with the race detector.
+test: e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
+	@scripts/install-tools cc postgres redis-server jq curl node chromium
+	ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" go test -race -tags interop $(TESTFLAGS) ./...
+
+# Check that everything compiles for macOS and Windows; optimising would only take longer.
+cross:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l' ./...
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l' ./...
+
+%/node_modules/.package-lock.json: %/package.json %/package-lock.json
+	@scripts/install-tools node
+	cd $* && npm ci --no-audit --no-fund
