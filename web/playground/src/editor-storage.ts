@@ -1,5 +1,6 @@
 import type { TabsState } from "@graphiql/react";
 import type { Storage } from "@graphiql/toolkit";
+import { forget } from "./remembered";
 import { readJSON } from "./store";
 
 const prefix = "graphiql:";
@@ -27,6 +28,7 @@ export const editorStorage: Storage = {
   },
   removeItem: (key) => localStorage.removeItem(key),
   clear() {
+    forget();
     for (const key of Object.keys(localStorage)) {
       if (key.startsWith(prefix)) localStorage.removeItem(key);
     }
