@@ -1,0 +1,171 @@
+package account
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/document"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/text"
+)
+
+// BotKind is how a bot gets its work.
+type BotKind string
+
+const maxConcurrency = 100_000
+
+// Bot is who does the work.
+type Bot struct {
+	db.Row
+	Name           string
+	Kind           BotKind
+	MaxConcurrency int
+	DocumentID     id.ID
+	CreatedAt      time.Time
+	ArchivedAt     *time.Time
+}
+
+// NewBot describes a bot to create.
+type NewBot struct {
+	Name           string
+	Kind           BotKind
+	MaxConcurrency int
+	Instructions   string
+}
+
+// BotChanges are changes to a bot. A nil field stays.
+type BotChanges struct {
+	Name           *string
+	MaxConcurrency *int
+}
+
+// Bots returns bots by id. A bot finds only itself.
+func (s *Service) Bots(ctx context.Context, ids []id.ID) (map[id.ID]*Bot, error) {
+	return inWorkspace[Bot](ctx, s, ids, ownBot("id"))
+}
+
+// NamedBots returns bots that something the caller has read refers to. That
+// may be another bot than the calling one, once a task has changed hands.
+func (s *Service) NamedBots(ctx context.Context, ids []id.ID) (map[id.ID]*Bot, error) {
+	return inWorkspace[Bot](ctx, s, ids, nil)
+}
+
+// ListBots returns the workspace's bots by name. A bot finds only itself.
+func (s *Service) ListBots(ctx context.Context) ([]*Bot, error) {
+	caller, err := auth.From(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q := db.Select[Bot](s.db, caller.WorkspaceID).OrderExpr("lower(name), id")
+	ownBot("id")(q, caller)
+	return db.All[Bot](ctx, q)
+}
+
+// CreateBot returns a new bot and the secret of its first token.
+func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *Bot, secret string, err error) {
+	caller, err := auth.Person(ctx, auth.Admin)
+	b = &Bot{Row: db.NewRow(id.Bot, caller.WorkspaceID), Kind: in.Kind}
+	err = fault.First(err, b.apply(BotChanges{&in.Name, &in.MaxConcurrency}), text.CheckBody("instructions", in.Instructions))
+	if err != nil {
+		return nil, "", err
+	}
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		b.CreatedAt = tx.Now
+		if b.DocumentID, err = document.Create(ctx, tx, caller, b.ID, in.Instructions); err != nil {
+			return err
+		}
+		if _, err := tx.NewInsert().Model(b).Exec(ctx); err != nil {
+			return b.explain(err)
+		}
+		secret, err = issue(ctx, tx, newToken(tx, caller, botToken, b.ID, "first token", nil))
+		return err
+	})
+	return b, secret, err
+}
+
+// UpdateBot changes a bot that is not archived.
+func (s *Service) UpdateBot(ctx context.Context, botID id.ID, changes BotChanges) (b *Bot, err error) {
+	caller, err := auth.Person(ctx, auth.Admin)
+	if err != nil {
+		return nil, err
+	}
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		if b, err = lockBot(ctx, tx, caller.WorkspaceID, "id", botID, "NO KEY UPDATE"); err != nil {
+			return err
+		}
+		if err := fault.First(b.active(""), b.apply(changes)); err != nil {
+			return err
+		}
+		_, err = tx.NewUpdate().Model(b).WherePK().Exec(ctx)
+		return b.explain(err)
+	})
+	return b, err
+}
+
+// ArchiveBot ends a bot's tokens and keeps new work from it. It waits for
+// those who hold the bot, so all its work is visible once tx has committed.
+func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
+	caller, err := auth.Person(ctx, auth.Admin)
+	if err != nil {
+		return nil, err
+	}
+	b, err := lockBot(ctx, tx, caller.WorkspaceID, "id", botID, "UPDATE")
+	if err != nil || b.ArchivedAt != nil {
+		return b, err
+	}
+	b.ArchivedAt = &tx.Now
+	if _, err := tx.NewUpdate().Model(b).WherePK().Exec(ctx); err != nil {
+		return nil, err
+	}
+	return b, revoke(ctx, tx, "actor_id = ?", b.ID)
+}
+
+// HoldBot returns a bot that is not archived, and cannot be until tx ends. Holders do not wait for each other, or for claims.
+func HoldBot(ctx context.Context, tx *db.Tx, workspaceID, botID id.ID) (*Bot, error) {
+	b, err := lockBot(ctx, tx, workspaceID, "botId", botID, "KEY SHARE")
+	if err != nil {
+		return nil, err
+	}
+	return b, b.active("botId")
+}
+
+// LockBot makes a bot's claims take turns, so that each can count the slots in use.
+func LockBot(ctx context.Context, tx *db.Tx, workspaceID, botID id.ID) (*Bot, error) {
+	return lockBot(ctx, tx, workspaceID, "", botID, "NO KEY UPDATE")
+}
+
+func lockBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID, strength string) (*Bot, error) {
+	b, err := db.One[Bot](ctx, db.Select[Bot](tx, workspaceID).Where("id = ?", botID).For(strength))
+	if b == nil && err == nil {
+		err = fault.NotFound(field, id.Bot, botID)
+	}
+	return b, err
+}
+
+func (b *Bot) active(field string) error {
+	if b.ArchivedAt != nil {
+		return fault.New(fault.CodeConflict, field, "the bot %q is archived; use another", b.Name)
+	}
+	return nil
+}
+
+func (b *Bot) apply(changes BotChanges) error {
+	if changes.Name != nil {
+		b.Name = strings.TrimSpace(*changes.Name)
+	}
+	if changes.MaxConcurrency != nil {
+		b.MaxConcurrency = *changes.MaxConcurrency
+	}
+	return fault.First(text.CheckName("name", b.Name), fault.Range("maxConcurrency", b.MaxConcurrency, 1, maxConcurrency))
+}
+
+func (b *Bot) explain(err error) error {
+	if db.Violates(err, "bots_name") {
+		return fault.New(fault.CodeConflict, "name", "a bot named %q exists already; choose another name", b.Name)
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package auth
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+)
+
+// SecretPrefix starts every execution's secret.
+const SecretPrefix = "errand_exec_" //nolint:gosec // a prefix, not a credential
+
+// recheckEvery bounds how long a revoked token's subscriptions stay open, on any server.
+const recheckEvery = time.Second
+
+var (
+	// ErrRefused is the answer to every token that does not work, whatever the reason.
+	ErrRefused = fault.Unauthenticated("the token is wrong, expired or revoked; sign in again, or create a new one")
+	// ErrRightsChanged ends a watch whose caller is still known, and should connect again.
+	ErrRightsChanged = errors.New("the caller's rights changed")
+)
+
+// Verifier knows one family of credentials.
+type Verifier interface {
+	// Authenticate returns the caller that a secret stands for, or ErrRefused.
+	Authenticate(ctx context.Context, secret string) (Caller, error)
+	// Callers returns those of the credentials that still work.
+	Callers(ctx context.Context, credentialIDs []id.ID) (map[id.ID]Caller, error)
+}
+
+// Gate turns an Authorization header into a caller, and ends what outlasts its credential.
+type Gate struct {
+	tokens, secrets Verifier
+	log             *slog.Logger
+
+	mu      sync.Mutex // guards watches
+	watches map[*watch]struct{}
+}
+
+type watch struct {
+	caller Caller
+	end    context.CancelCauseFunc
+}
+
+// NewGate returns a gate for people's and bots' tokens and for executions' secrets.
+func NewGate(tokens, secrets Verifier, log *slog.Logger) *Gate {
+	return &Gate{tokens: tokens, secrets: secrets, log: log, watches: map[*watch]struct{}{}}
+}
+
+// Identify returns a context in which From gives the caller, or the reason that there is none.
+func (g *Gate) Identify(ctx context.Context, authorization string) context.Context {
+	words := strings.Fields(authorization)
+	if len(words) == 0 {
+		return ctx
+	}
+	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+		return withFailure(ctx, fault.Unauthenticated(`Authorization must be "Bearer <token>"`))
+	}
+	verifier := g.tokens
+	if strings.HasPrefix(words[1], SecretPrefix) {
+		verifier = g.secrets
+	}
+	caller, err := verifier.Authenticate(ctx, words[1])
+	if err != nil {
+		return withFailure(ctx, err)
+	}
+	return With(ctx, caller)
+}
+
+// Watch returns a context that ends when its caller's credential does, with the
+// cause ErrRefused, or when the caller's role changes, with ErrRightsChanged.
+func (g *Gate) Watch(ctx context.Context) (watched context.Context, stop func()) {
+	watched, end := context.WithCancelCause(ctx)
+	caller, err := From(ctx)
+	w := &watch{caller: caller, end: end}
+	if err == nil {
+		g.mu.Lock()
+		g.watches[w] = struct{}{}
+		g.mu.Unlock()
+	}
+	return watched, func() {
+		g.mu.Lock()
+		delete(g.watches, w)
+		g.mu.Unlock()
+		end(nil)
+	}
+}
+
+// Run rechecks the watched credentials, all at once, until ctx ends.
+func (g *Gate) Run(ctx context.Context) {
+	ticker := time.NewTicker(recheckEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			if err := g.recheck(ctx); err != nil && ctx.Err() == nil {
+				g.log.WarnContext(ctx, "cannot recheck subscribers' tokens", "error", err)
+			}
+		}
+	}
+}
+
+func (g *Gate) recheck(ctx context.Context) error {
+	g.mu.Lock()
+	watches := maps.Clone(g.watches)
+	g.mu.Unlock()
+
+	current := map[id.ID]Caller{}
+	asked := map[Verifier][]id.ID{}
+	for w := range watches {
+		verifier := g.tokens
+		if w.caller.ExecutionID != "" {
+			verifier = g.secrets
+		}
+		if _, seen := current[w.caller.CredentialID]; !seen {
+			current[w.caller.CredentialID] = Caller{}
+			asked[verifier] = append(asked[verifier], w.caller.CredentialID)
+		}
+	}
+	for verifier, credentialIDs := range asked {
+		callers, err := verifier.Callers(ctx, credentialIDs)
+		if err != nil {
+			return err
+		}
+		maps.Copy(current, callers)
+	}
+	for w := range watches {
+		switch current[w.caller.CredentialID] {
+		case w.caller:
+		case Caller{}:
+			w.end(ErrRefused)
+		default:
+			w.end(ErrRightsChanged)
+		}
+	}
+	return nil
+}

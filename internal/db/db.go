@@ -1,0 +1,87 @@
+// Package db connects to PostgreSQL, migrates it and runs transactions.
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/jonboulle/clockwork"
+	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/dialect/pgdialect"
+)
+
+const (
+	maxConnections = 20
+	connectTimeout = 5 * time.Second
+)
+
+// DB is a pool of connections, and the clock that stamps what is written through it.
+type DB struct {
+	*bun.DB
+	Clock clockwork.Clock
+}
+
+// Open connects to the database at url and checks that Errand can use it.
+func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil {
+		// pgx's message may quote the password.
+		return nil, errors.New("DATABASE_URL is malformed; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
+	}
+	// bun sends finished SQL, so preparing it only adds round trips. Its quoting
+	// is safe only while backslashes are plain characters.
+	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	config.RuntimeParams["standard_conforming_strings"] = "on"
+	config.RuntimeParams["client_encoding"] = "UTF8"
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "errand"
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = connectTimeout
+	}
+
+	pool := stdlib.OpenDB(*config)
+	pool.SetMaxOpenConns(maxConnections)
+	pool.SetMaxIdleConns(maxConnections)
+	pool.SetConnMaxIdleTime(5 * time.Minute)
+
+	var encoding string
+	err = pool.QueryRowContext(ctx, "SHOW server_encoding").Scan(&encoding)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("cannot use PostgreSQL at %s:%d (%s); start it, or correct DATABASE_URL", config.Host, config.Port, cause(err))
+	case encoding != "UTF8":
+		err = fmt.Errorf("the database %q is encoded in %s; create one with ENCODING 'UTF8' and put it in DATABASE_URL", config.Database, encoding)
+	}
+	if err != nil {
+		_ = pool.Close()
+		return nil, err
+	}
+	return &DB{DB: bun.NewDB(pool, pgdialect.New(), bun.WithDiscardUnknownColumns()), Clock: clock}, nil
+}
+
+// cause picks the last reason out of pgx's account of every address that it tried.
+func cause(err error) string {
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return refused.Message
+	}
+	message := err.Error()
+	return strings.TrimSpace(message[strings.LastIndex(message, ": ")+1:])
+}
+
+// Now returns the time as PostgreSQL would store it.
+func (d *DB) Now() time.Time {
+	return d.Clock.Now().UTC().Truncate(time.Microsecond)
+}
+
+// Violates reports whether err is a breach of the named constraint or unique index.
+func Violates(err error, constraint string) bool {
+	breach, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && breach.ConstraintName == constraint
+}

@@ -1,0 +1,71 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+)
+
+// Migrate runs the SQL files that the database has not had yet, in the order of
+// their names, and returns those names.
+//
+// Each file and the record that it ran commit together, under a lock, so neither
+// a crash nor a second server can run one twice. bun/migrate does neither.
+func (d *DB) Migrate(ctx context.Context, files fs.FS) (applied []string, err error) {
+	names, err := fs.Glob(files, "*.sql")
+	if err != nil {
+		return nil, err
+	}
+	for {
+		var next string
+		err := d.Transact(ctx, func(tx *Tx) (err error) {
+			if next, err = nextMigration(ctx, tx, names); err != nil || next == "" {
+				return err
+			}
+			return runMigration(ctx, tx, files, next)
+		})
+		if err != nil || next == "" {
+			return applied, err
+		}
+		applied = append(applied, next)
+	}
+}
+
+func nextMigration(ctx context.Context, tx *Tx, names []string) (string, error) {
+	if err := tx.Lock(ctx, "migrations"); err != nil {
+		return "", err
+	}
+	_, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY, applied_at timestamptz NOT NULL)")
+	if err != nil {
+		return "", fmt.Errorf("cannot create tables (%w); make DATABASE_URL's user the owner of the database", err)
+	}
+	var done []string
+	if err := tx.NewRaw("SELECT name FROM migrations").Scan(ctx, &done); err != nil {
+		return "", err
+	}
+	for _, name := range done {
+		if !slices.Contains(names, name) {
+			return "", fmt.Errorf("the database has the migration %s, which this errand does not know; run a newer errand", name)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(done, name) {
+			return name, nil
+		}
+	}
+	return "", nil
+}
+
+func runMigration(ctx context.Context, tx *Tx, files fs.FS, name string) error {
+	script, err := fs.ReadFile(files, name)
+	if err != nil {
+		return err
+	}
+	// Past bun, which would read a question mark as a placeholder.
+	if _, err := tx.Tx.Tx.ExecContext(ctx, string(script)); err != nil {
+		return fmt.Errorf("migration %s: %w", name, err)
+	}
+	_, err = tx.ExecContext(ctx, "INSERT INTO migrations VALUES (?, ?)", name, tx.Now)
+	return err
+}

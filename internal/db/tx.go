@@ -1,0 +1,47 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/uptrace/bun"
+)
+
+// Tx is a transaction with one timestamp for all that it writes.
+type Tx struct {
+	bun.Tx
+	Now time.Time
+
+	afterCommit []func()
+}
+
+// AfterCommit runs f once the transaction has committed. A crash can lose the
+// call, so f may only hasten what would happen anyway.
+func (tx *Tx) AfterCommit(f func()) {
+	tx.afterCommit = append(tx.afterCommit, f)
+}
+
+// Lock waits for the lock of the given name, which is held until the transaction ends.
+// It is for what has no row to lock yet.
+func (tx *Tx) Lock(ctx context.Context, name string) error {
+	_, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", name)
+	return err
+}
+
+// Transact runs f in a transaction, and commits unless f fails. The level is READ
+// COMMITTED: a statement that follows a row lock sees all that its last holder wrote.
+func (d *DB) Transact(ctx context.Context, f func(tx *Tx) error) error {
+	var tx *Tx
+	err := d.RunInTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, func(_ context.Context, inner bun.Tx) error {
+		tx = &Tx{Tx: inner, Now: d.Now()}
+		return f(tx)
+	})
+	if err != nil {
+		return err
+	}
+	for _, f := range tx.afterCommit {
+		f()
+	}
+	return nil
+}

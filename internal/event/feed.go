@@ -1,0 +1,104 @@
+package event
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/wake"
+)
+
+// windowSize is how far a follower may lag before it reads from PostgreSQL.
+const windowSize = 512
+
+// feed keeps the end of one workspace's log in memory, so that each
+// event is read once, however many followers this process has.
+type feed struct {
+	window    atomic.Pointer[window]
+	grown     wake.Signal
+	stop      context.CancelFunc
+	followers int // guarded by Log.mu
+}
+
+// window is the events numbered (base, head]. It never changes: the feed replaces it.
+type window struct {
+	base     int64
+	events   []*Event
+	replaced chan struct{}
+}
+
+func (w *window) head() int64 { return w.base + int64(len(w.events)) }
+
+// extended returns the window that also holds the next events.
+func (w *window) extended(next []*Event) *window {
+	kept := w.events[max(0, len(w.events)+len(next)-windowSize):]
+	if next[0].Seq != w.head()+1 {
+		kept = nil // what lay between was pruned, as followers will find
+	}
+	events := slices.Concat(kept, next)
+	return &window{base: events[0].Seq - 1, events: events, replaced: make(chan struct{})}
+}
+
+// join returns the workspace's feed, which runs for as long as it has a follower.
+func (l *Log) join(ctx context.Context, b bounds) (f *feed, leave func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if f = l.feeds[b.WorkspaceID]; f == nil {
+		ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+		f = &feed{grown: wake.NewSignal(), stop: stop}
+		f.window.Store(&window{base: b.Head, replaced: make(chan struct{})})
+		f.grown.Send() // the log may have grown since b was read
+		l.feeds[b.WorkspaceID] = f
+		go l.fill(ctx, b.WorkspaceID, f)
+	}
+	f.followers++
+	return f, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if f.followers--; f.followers == 0 {
+			f.stop()
+			delete(l.feeds, b.WorkspaceID)
+		}
+	}
+}
+
+func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-f.grown:
+		}
+		w := f.window.Load()
+		next, err := db.All[Event](ctx, db.Select[Event](l.db, workspaceID).Where("seq > ?", w.head()).Order("seq").Limit(windowSize))
+		l.warn(ctx, "cannot read new events", err)
+		if len(next) > 0 {
+			f.window.Store(w.extended(next))
+			close(w.replaced)
+		}
+		if len(next) == windowSize {
+			f.grown.Send()
+		}
+	}
+}
+
+func (l *Log) wakeFeed(workspaceID id.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if f := l.feeds[workspaceID]; f != nil {
+		f.grown.Send()
+	}
+}
+
+// feedHeads returns how far each feed has read.
+func (l *Log) feedHeads() map[id.ID]int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	heads := make(map[id.ID]int64, len(l.feeds))
+	for workspaceID, f := range l.feeds {
+		heads[workspaceID] = f.window.Load().head()
+	}
+	return heads
+}

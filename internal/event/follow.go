@@ -1,0 +1,64 @@
+package event
+
+import (
+	"context"
+	"iter"
+
+	"github.com/errand/errand/internal/page"
+)
+
+// Follow returns the events after a cursor that the caller may see, and then each
+// new one: in order, with no gap and no repeat. Without a cursor it starts from now.
+// The sequence ends with ctx, or with one error.
+//
+// A follower holds only its own place in the log and reads at its own pace, so a
+// slow one neither delays the others nor makes anything queue up.
+func (l *Log) Follow(ctx context.Context, filter Filter, cursor page.Cursor) (iter.Seq2[*Event, error], error) {
+	v, b, err := l.open(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	start, err := b.start(cursor, b.Head)
+	if err != nil {
+		return nil, err
+	}
+	return func(yield func(*Event, error) bool) {
+		f, leave := l.join(ctx, b)
+		defer leave()
+		matches := v.matcher()
+		for after := start; ctx.Err() == nil; {
+			events, through, err := l.next(ctx, f, v, after)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, e := range events {
+				if matches(e) && !yield(e, nil) {
+					return
+				}
+			}
+			after = through
+		}
+	}, nil
+}
+
+// next waits until the log goes on past after, and returns its events up to some later number.
+// They come from the feed if it reaches back that far, and else from PostgreSQL.
+func (l *Log) next(ctx context.Context, f *feed, v view, after int64) (events []*Event, through int64, err error) {
+	w := f.window.Load()
+	switch {
+	case after < w.base:
+		events, err = l.read(ctx, v, after, w.base, page.MaxSize)
+		if len(events) == page.MaxSize {
+			return events, events[len(events)-1].Seq, err
+		}
+		return events, w.base, err
+	case after < w.head():
+		return w.events[after-w.base:], w.head(), nil
+	}
+	select {
+	case <-ctx.Done():
+	case <-w.replaced:
+	}
+	return nil, after, nil
+}

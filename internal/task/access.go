@@ -1,0 +1,132 @@
+package task
+
+import (
+	"context"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+)
+
+// A scope selects all the records of one type that a caller may see: a person their
+// workspace's, a bot its own work's, and an execution's secret that execution's. Every
+// read starts from one, also a read that follows a link, so no path leads outside it.
+type scope func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery
+
+func executionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[Execution](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("execution.bot_id = ?", caller.ActorID)
+	}
+	if caller.ExecutionID != "" {
+		q.Where("execution.id = ?", caller.ExecutionID)
+	}
+	return q
+}
+
+func tasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[Task](conn, caller.WorkspaceID)
+	switch {
+	case caller.ExecutionID != "":
+		q.Where("task.id = ?", caller.TaskID)
+	case caller.IsBot():
+		// A bot keeps sight of a task that it worked on before it changed hands.
+		q.Where("task.bot_id = ? OR EXISTS (?)", caller.ActorID, executionsOf(conn, caller).Column("id").Where("task_id = task.id"))
+	}
+	return q
+}
+
+func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[Session](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("session.bot_id = ?", caller.ActorID)
+	}
+	if caller.ExecutionID != "" {
+		q.Where("session.id = ?", caller.SessionID)
+	}
+	return q
+}
+
+// partsOf is the scope of what an execution holds: its steps, questions, messages or files.
+func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[T](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("?TableAlias.execution_id IN (?)", executionsOf(conn, caller).Column("id"))
+	}
+	return q
+}
+
+// documentsOpenTo selects the ids of a bot's own document and those of its tasks.
+func (s *Service) documentsOpenTo(bot auth.Caller) *bun.SelectQuery {
+	return tasksOf(s.db, bot).Column("document_id").
+		UnionAll(s.db.NewSelect().Table("bots").Column("document_id").Where("id = ?", bot.ActorID))
+}
+
+// visible starts a read in the caller's scope.
+func (s *Service) visible(ctx context.Context, of scope) (*bun.SelectQuery, error) {
+	caller, err := auth.From(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return of(s.db, caller), nil
+}
+
+// where narrows a scope, unless the value is empty.
+func where[V comparable](of scope, column string, value V) scope {
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		var none V
+		if value == none {
+			return of(conn, caller)
+		}
+		return of(conn, caller).Where("?TableAlias.? = ?", bun.Ident(column), value)
+	}
+}
+
+// whereIn narrows a scope, unless there are no values.
+func whereIn[V any](of scope, column string, values []V) scope {
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		if len(values) == 0 {
+			return of(conn, caller)
+		}
+		return of(conn, caller).Where("?TableAlias.? IN (?)", bun.Ident(column), bun.List(values))
+	}
+}
+
+func byID[T db.Keyed](ctx context.Context, s *Service, of scope, ids []id.ID) (map[id.ID]*T, error) {
+	q, err := s.visible(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	return db.ByID[T](ctx, q, ids)
+}
+
+func list[T page.Entry](ctx context.Context, s *Service, of scope, order page.Order, r page.Request) (*page.Page[T], error) {
+	q, err := s.visible(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	return page.Read[T](ctx, q, order, r)
+}
+
+func listEach[T page.Entry](
+	ctx context.Context, s *Service, of scope, parent page.Parent[T], parents []id.ID, order page.Order, r page.Request,
+) (map[id.ID]*page.Page[T], error) {
+	q, err := s.visible(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	return page.ReadEach(ctx, q, parent, parents, order, r)
+}
+
+// find returns the record that a mutation names as its "id".
+func find[T any](ctx context.Context, fetch func(context.Context, []id.ID) (map[id.ID]*T, error), kind id.Kind, key id.ID) (*T, error) {
+	found, err := fetch(ctx, []id.ID{key})
+	if found[key] == nil && err == nil {
+		err = fault.NotFound("id", kind, key)
+	}
+	return found[key], err
+}

@@ -1,0 +1,55 @@
+package task
+
+import (
+	"context"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/job"
+)
+
+// ArchiveBot ends a bot's tokens and stops its work.
+//
+// Each execution is stopped in a transaction of its own, so that the bot's lock is never held
+// while waiting for a task's. A job, written with the archiving, finishes what a crash leaves.
+func (s *Service) ArchiveBot(ctx context.Context, botID id.ID) (bot *account.Bot, err error) {
+	caller, err := auth.From(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		if bot, err = account.ArchiveBot(ctx, tx, botID); err != nil {
+			return err
+		}
+		return s.jobs.Set(ctx, tx, job.Job{Kind: stopBotJob, Subject: botID, DueAt: tx.Now.Add(job.HandOverAgainAfter)})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return bot, s.stopWorkOf(ctx, botID, caller)
+}
+
+func (s *Service) handleStopBot(ctx context.Context, botID id.ID) error {
+	return s.stopWorkOf(ctx, botID, auth.Caller{})
+}
+
+func (s *Service) stopWorkOf(ctx context.Context, botID id.ID, by auth.Caller) error {
+	var unfinished []id.ID
+	err := s.db.NewSelect().Model((*Execution)(nil)).Column("id").
+		Where("bot_id = ? AND completed_at IS NULL", botID).Order("position").Scan(ctx, &unfinished)
+	if err != nil {
+		return err
+	}
+	for _, executionID := range unfinished {
+		err := s.supervise(ctx, executionID, func(c *change) error {
+			c.caller = by
+			return c.finish(ctx, Stopped, nil)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

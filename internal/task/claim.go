@@ -1,0 +1,206 @@
+package task
+
+import (
+	"context"
+	"slices"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+)
+
+const maxLeaseSeconds = 24 * 60 * 60
+
+// ClaimRequest says what a bot can run.
+type ClaimRequest struct {
+	// ExecutionID is the execution to take. Without it, the oldest that fits.
+	ExecutionID id.ID
+	// Projects, unless nil, are the only ones that fit. Work that names none always does.
+	Projects       []string
+	RunnerID       id.ID
+	LeaseSeconds   *int
+	IdempotencyKey string
+}
+
+// Claim is an execution with the secret that opens it, or neither when there is no work.
+type Claim struct {
+	Execution *Execution
+	Secret    *string
+}
+
+// claimant is a bot that is claiming. It holds the bot's lock.
+type claimant struct {
+	ClaimRequest
+	bot    *account.Bot
+	runner *account.Runner // nil unless it named one
+}
+
+// Pending returns the executions that are dispatched to the calling bot and wait for a claim, oldest first.
+func (s *Service) Pending(ctx context.Context, limit int) ([]*Execution, error) {
+	caller, err := auth.Bot(ctx)
+	if err = fault.First(err, page.Request{Size: limit}.Check()); err != nil || limit == 0 {
+		return nil, err
+	}
+	return db.All[Execution](ctx, unclaimed(s.db, caller).Where("dispatched_at IS NOT NULL").Order("position").Limit(int64(limit)))
+}
+
+// Claim gives the calling bot one execution, which nobody else can then take.
+func (s *Service) Claim(ctx context.Context, in ClaimRequest) (*Claim, error) {
+	caller, err := auth.WholeBot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	who, err := s.checkClaim(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.transact(ctx, caller, func(c *change) (err error) {
+		if who.bot, err = account.LockBot(ctx, c.Tx, caller.WorkspaceID, caller.ActorID); err != nil {
+			return err
+		}
+		return c.claimOnce(ctx, who)
+	})
+	if err != nil || c.run == nil {
+		return &Claim{}, err
+	}
+	return &Claim{Execution: c.run, Secret: new(s.secretOf(c.run.ID))}, nil
+}
+
+func (s *Service) checkClaim(ctx context.Context, in ClaimRequest) (claimant, error) {
+	who := claimant{ClaimRequest: in}
+	err := account.CheckProjects(in.Projects)
+	if in.LeaseSeconds != nil {
+		err = fault.First(err, fault.Range("leaseSeconds", *in.LeaseSeconds, 1, maxLeaseSeconds))
+	}
+	if err != nil || in.RunnerID == "" {
+		return who, err
+	}
+	runners, err := s.accounts.Runners(ctx, []id.ID{in.RunnerID})
+	if who.runner = runners[in.RunnerID]; who.runner == nil && err == nil {
+		err = fault.NotFound("runnerId", id.Runner, in.RunnerID)
+	}
+	return who, err
+}
+
+// claimOnce leaves in c.run what the claim's key gave before, or else what it takes now.
+func (c *change) claimOnce(ctx context.Context, who claimant) error {
+	keys, key := c.keys("claim"), who.IdempotencyKey
+	if key != "" {
+		known, err := keys.recall(ctx, []string{key})
+		if err != nil {
+			return err
+		}
+		// If that execution has been deleted, the key is free again.
+		if first := known[key]; first != "" {
+			if err := c.lockExecution(ctx, "", first); !fault.Is(err, fault.CodeNotFound) {
+				return err
+			}
+		}
+	}
+	take := c.claimOldest
+	if who.ExecutionID != "" {
+		take = c.claimNamed
+	}
+	if err := take(ctx, who); err != nil || c.run == nil || key == "" {
+		return err
+	}
+	return keys.remember(ctx, map[string]id.ID{key: c.run.ID})
+}
+
+func (c *change) claimNamed(ctx context.Context, who claimant) error {
+	if err := c.lockExecution(ctx, "executionId", who.ExecutionID); err != nil {
+		return err
+	}
+	if who.runner != nil && c.run.RunnerID == who.runner.ID && !c.run.finished() {
+		return nil // a repeat
+	}
+	return c.claimLocked(ctx, who)
+}
+
+// claimLocked takes the change's execution, or says why it cannot be taken.
+func (c *change) claimLocked(ctx context.Context, who claimant) error {
+	switch run := c.run; {
+	case run.finished():
+		return errFinished(run)
+	case run.claimed():
+		return fault.Conflict("this execution is claimed already; to repeat a claim safely, send it with an idempotencyKey")
+	case !run.claimable():
+		return fault.Conflict("this execution is %s; claim it once it is resumed", run.Status)
+	case who.Projects != nil && run.Project != "" && !slices.Contains(who.Projects, run.Project):
+		return fault.New(fault.CodeConflict, "projects", "this execution needs the project %q", run.Project)
+	}
+	full, err := c.atCapacity(ctx, who.bot)
+	if err != nil {
+		return err
+	}
+	if full {
+		return fault.Conflict("the bot is at its maxConcurrency of %d; finish another execution first", who.bot.MaxConcurrency)
+	}
+	return c.take(ctx, who)
+}
+
+func (c *change) claimOldest(ctx context.Context, who claimant) error {
+	if full, err := c.atCapacity(ctx, who.bot); full || err != nil {
+		return err
+	}
+	fitting := unclaimed(c, c.caller).Column("id")
+	if who.Projects != nil {
+		fitting.Where("project IS NULL OR project IN (?)", bun.List(append([]string{""}, who.Projects...)))
+	}
+	// Workers dispatch side by side, so a younger execution can be dispatched
+	// first. Any dispatch therefore opens the way, and the oldest takes it.
+	oldest := fitting.Clone().Where("EXISTS (?)", fitting.Where("dispatched_at IS NOT NULL")).Order("position")
+	for {
+		candidate, err := db.One[Execution](ctx, oldest)
+		if candidate == nil {
+			return err
+		}
+		err = c.lockExecution(ctx, "", candidate.ID)
+		if err == nil && c.run.claimable() {
+			return c.take(ctx, who)
+		}
+		if err != nil && !fault.Is(err, fault.CodeNotFound) {
+			return err
+		}
+		c.task, c.run = nil, nil // a person got to it first
+	}
+}
+
+func (c *change) take(ctx context.Context, who claimant) error {
+	c.dispatch()
+	c.run.StartedAt = &c.Now
+	if who.LeaseSeconds != nil {
+		c.run.LeaseSeconds = *who.LeaseSeconds
+		c.run.renewLease(c.Now)
+	}
+	c.emit(ExecutionClaimed, Facts{})
+	if who.runner == nil {
+		return nil
+	}
+	c.run.RunnerID = who.runner.ID
+	if c.run.Project == "" && len(who.runner.Projects) == 1 {
+		c.run.Project = who.runner.Projects[0]
+	}
+	return c.pinSession(ctx)
+}
+
+func (c *change) atCapacity(ctx context.Context, bot *account.Bot) (bool, error) {
+	working, err := underWay(c, bot.ID).Where("working_since IS NOT NULL").Count(ctx)
+	return int(working) >= bot.MaxConcurrency, err
+}
+
+// unclaimed selects the caller's executions that wait for an agent.
+func unclaimed(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return executionsOf(conn, caller).Where("started_at IS NULL AND completed_at IS NULL AND status = ?", InProgress)
+}
+
+// underWay selects the bots' executions that are claimed and unfinished.
+func underWay(conn bun.IDB, botIDs ...id.ID) *bun.SelectQuery {
+	return conn.NewSelect().Model((*Execution)(nil)).
+		Where("bot_id IN (?) AND started_at IS NOT NULL AND completed_at IS NULL", bun.List(botIDs))
+}

@@ -1,0 +1,119 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+)
+
+// Trigger is what created an execution.
+type Trigger string
+
+// The triggers.
+const (
+	Manual    Trigger = "MANUAL"
+	Restarted Trigger = "RESTART"
+)
+
+// Execution is one prompt, worked on by an agent. The prompt
+// itself can be megabytes, so it is read apart, with Prompts.
+type Execution struct {
+	db.Row
+	page.Listed
+	TaskID            id.ID
+	SessionID         id.ID
+	BotID             id.ID
+	DocumentVersionID id.ID
+	Version           int
+	Trigger           Trigger
+	TimeoutSeconds    int
+	CreatedAt         time.Time
+
+	Status         Status
+	Project        string `bun:",nullzero"`
+	RunnerID       id.ID  `bun:",nullzero"`
+	WorkedMicros   int64
+	WorkingSince   *time.Time
+	LeaseSeconds   int `bun:",nullzero"`
+	LeaseExpiresAt *time.Time
+	Usage
+	StepTokens   int64
+	Summary      string `bun:",nullzero"`
+	Error        *Failure
+	DispatchedAt *time.Time
+	StartedAt    *time.Time
+	CompletedAt  *time.Time
+}
+
+// executionState are the columns that change after an execution is created.
+var executionState = []string{
+	"status", "project", "runner_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
+	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "step_tokens",
+	"summary", "error", "dispatched_at", "started_at", "completed_at",
+}
+
+func (e *Execution) claimed() bool  { return e.StartedAt != nil }
+func (e *Execution) finished() bool { return e.CompletedAt != nil }
+
+// claimable reports whether the execution waits for an agent.
+func (e *Execution) claimable() bool { return !e.claimed() && e.Status == InProgress }
+
+// setClock runs the execution's clock while an agent works on it, and holds it otherwise.
+func (e *Execution) setClock(now time.Time) {
+	working := e.claimed() && e.Status == InProgress
+	switch {
+	case working && e.WorkingSince == nil:
+		e.WorkingSince = &now
+	case !working && e.WorkingSince != nil:
+		e.WorkedMicros, e.WorkingSince = e.worked(now).Microseconds(), nil
+	}
+}
+
+func (e *Execution) worked(now time.Time) time.Duration {
+	worked := time.Duration(e.WorkedMicros) * time.Microsecond
+	if e.WorkingSince != nil {
+		worked += max(0, now.Sub(*e.WorkingSince)) // another server's clock may be ahead
+	}
+	return worked
+}
+
+// SecondsWorked returns how long an agent has worked on the execution, or nil if none took it.
+func (s *Service) SecondsWorked(e *Execution) *int {
+	if !e.claimed() {
+		return nil
+	}
+	return new(int(e.worked(s.db.Now()) / time.Second))
+}
+
+// Executions returns executions by id.
+func (s *Service) Executions(ctx context.Context, ids []id.ID) (map[id.ID]*Execution, error) {
+	return byID[Execution](ctx, s, executionsOf, ids)
+}
+
+// ExecutionsOfTasks returns a page of each task's executions, newest first.
+func (s *Service) ExecutionsOfTasks(ctx context.Context, taskIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Execution], error) {
+	parent := page.Parent[Execution]{Column: "task_id", Of: func(e *Execution) id.ID { return e.TaskID }}
+	return listEach(ctx, s, executionsOf, parent, taskIDs, page.NewestFirst, r)
+}
+
+// Prompts returns exactly what each execution's agent is given.
+func (s *Service) Prompts(ctx context.Context, executionIDs []id.ID) (map[id.ID]string, error) {
+	q, err := s.visible(ctx, executionsOf)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := db.All[struct {
+		ID     id.ID
+		Prompt string
+	}](ctx, q.Column("id", "prompt").Where("id IN (?)", bun.List(executionIDs)))
+	prompts := make(map[id.ID]string, len(rows))
+	for _, row := range rows {
+		prompts[row.ID] = row.Prompt
+	}
+	return prompts, err
+}

@@ -1,0 +1,145 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+)
+
+// MaxAttachments is how many files a message may carry.
+const MaxAttachments = 20
+
+// File is an agent's deliverable or, if it has a MessageID, an attachment.
+type File struct {
+	db.Row
+	page.Listed
+	TaskID      id.ID
+	ExecutionID id.ID
+	MessageID   id.ID `bun:",nullzero"`
+	BlobID      id.ID
+	FileName    string
+	FileSize    int64
+	MimeType    string
+	SHA256      string `bun:"sha256"`
+	CreatedAt   time.Time
+}
+
+// Delivery is a file that an agent hands in. FileName, if given, replaces the upload's own.
+type Delivery struct {
+	ExecutionID    id.ID
+	File           Upload
+	FileName       string
+	IdempotencyKey string
+}
+
+func deliverablesOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return partsOf[File](conn, caller).Where("message_id IS NULL")
+}
+
+// Deliverables returns deliverables by id.
+func (s *Service) Deliverables(ctx context.Context, ids []id.ID) (map[id.ID]*File, error) {
+	return byID[File](ctx, s, deliverablesOf, ids)
+}
+
+// DeliverablesOfExecutions returns a page of each execution's deliverables, oldest first.
+func (s *Service) DeliverablesOfExecutions(ctx context.Context, executionIDs []id.ID, r page.Request) (map[id.ID]*page.Page[File], error) {
+	parent := page.Parent[File]{Column: "execution_id", Of: func(f *File) id.ID { return f.ExecutionID }}
+	return listEach(ctx, s, deliverablesOf, parent, executionIDs, page.OldestFirst, r)
+}
+
+// DeliverablesOfTasks returns a page of each task's deliverables, oldest first, of one execution or of all.
+func (s *Service) DeliverablesOfTasks(ctx context.Context, taskIDs []id.ID, executionID id.ID, r page.Request) (map[id.ID]*page.Page[File], error) {
+	parent := page.Parent[File]{Column: "task_id", Of: func(f *File) id.ID { return f.TaskID }}
+	return listEach(ctx, s, where(deliverablesOf, "execution_id", executionID), parent, taskIDs, page.OldestFirst, r)
+}
+
+// AttachmentsOf returns each message's files, in the order in which they were sent.
+func (s *Service) AttachmentsOf(ctx context.Context, messageIDs []id.ID) (map[id.ID][]*File, error) {
+	q, err := s.visible(ctx, whereIn(partsOf[File], "message_id", messageIDs))
+	if err != nil {
+		return nil, err
+	}
+	return db.Grouped(ctx, q.Order("position"), func(f *File) id.ID { return f.MessageID })
+}
+
+// Deliver adds a file to an execution's results.
+func (s *Service) Deliver(ctx context.Context, in Delivery) (f *File, err error) {
+	_, err = s.report(ctx, in.ExecutionID, func(c *change) error {
+		fileID, err := c.runKeys("deliver").once(ctx, in.IdempotencyKey, func() (id.ID, error) { return c.deliver(ctx, in) })
+		if err == nil {
+			f, err = reread[File](ctx, c, fileID)
+		}
+		return err
+	})
+	return f, err
+}
+
+func (c *change) deliver(ctx context.Context, in Delivery) (id.ID, error) {
+	f := c.newFile(id.Deliverable, in.File, cmp.Or(in.FileName, in.File.name))
+	if in.IdempotencyKey == "" {
+		// Only the latest of that name counts: going back to earlier bytes is a new delivery.
+		latest, err := db.One[File](ctx, deliverablesOf(c, c.caller).
+			Where("execution_id = ? AND file_name = ?", c.run.ID, f.FileName).Order("position DESC"))
+		if err != nil {
+			return "", err
+		}
+		if latest != nil && latest.SHA256 == f.SHA256 {
+			return latest.ID, nil
+		}
+	}
+	if err := c.open(); err != nil {
+		return "", err
+	}
+	c.emit(DeliverableAdded, Facts{DeliverableID: f.ID})
+	return f.ID, c.addFiles(ctx, f)
+}
+
+func (c *change) attach(ctx context.Context, m *Message, uploads []Upload) error {
+	if len(uploads) > MaxAttachments {
+		return fault.Limit("attachments", "may hold at most %d files; send the rest in another message", MaxAttachments)
+	}
+	files := make([]*File, len(uploads))
+	for i, upload := range uploads {
+		files[i] = c.newFile(id.Attachment, upload, upload.name)
+		files[i].MessageID = m.ID
+	}
+	return c.addFiles(ctx, files...)
+}
+
+func (c *change) newFile(kind id.Kind, upload Upload, name string) *File {
+	name = fileName(name)
+	return &File{
+		Row: db.NewRow(kind, c.run.WorkspaceID), TaskID: c.task.ID, ExecutionID: c.run.ID, BlobID: upload.blobID,
+		FileName: name, FileSize: upload.size, MimeType: mimeType(name, upload.sniffedType), SHA256: upload.sha256, CreatedAt: c.Now,
+	}
+}
+
+// addFiles also calls off the discarding of their blobs.
+func (c *change) addFiles(ctx context.Context, files ...*File) error {
+	if len(files) == 0 {
+		return nil
+	}
+	for _, f := range files {
+		c.cancelJob(discardBlobJob, f.BlobID)
+	}
+	_, err := c.NewInsert().Model(&files).Returning("NULL").Exec(ctx)
+	return err
+}
+
+// discardFiles has the task's blobs deleted, once the task is.
+func (c *change) discardFiles(ctx context.Context) error {
+	var blobIDs []id.ID
+	err := c.NewSelect().Model((*File)(nil)).Distinct().Column("blob_id").Where("task_id = ?", c.task.ID).Scan(ctx, &blobIDs)
+	for _, blobID := range blobIDs {
+		c.setJob(discardBlobJob, blobID, c.Now)
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/text"
+)
+
+// Failure is why an execution failed or timed out. It is stored, so a JSON name never changes.
+type Failure struct {
+	Code      string    `json:"code"`
+	Message   string    `json:"message"`
+	Retryable bool      `json:"retryable"`
+	Details   text.JSON `json:"details,omitempty"`
+}
+
+// Value implements driver.Valuer.
+func (f Failure) Value() (driver.Value, error) { return db.ValueJSON(f) }
+
+// Scan implements sql.Scanner.
+func (f *Failure) Scan(src any) error { return db.ScanJSON(src, f) }
+
+// Outcome is how a bot ends an execution: COMPLETED or FAILED.
+type Outcome Status
+
+// Result is the end of an agent's work.
+type Result struct {
+	ExecutionID id.ID
+	Outcome     Outcome
+	Summary     string
+	Error       *Failure
+}
+
+// Finish ends an execution as its bot says. Repeating the same finish succeeds.
+func (s *Service) Finish(ctx context.Context, in Result) (*Execution, error) {
+	return s.report(ctx, in.ExecutionID, func(c *change) error {
+		status, summary := Status(in.Outcome), text.MendBody(in.Summary)
+		failure, err := in.failure()
+		if err != nil {
+			return err
+		}
+		if run := c.run; run.Status == status && run.Summary == summary && samePointee(run.Error, failure) {
+			return nil
+		}
+		if err := c.open(); err != nil {
+			return err
+		}
+		c.run.Summary = summary
+		return c.finish(ctx, status, failure)
+	})
+}
+
+// failure returns the result's error as it is stored, which is nil for a completed one.
+func (r Result) failure() (f *Failure, err error) {
+	if Status(r.Outcome) == Completed {
+		if r.Error != nil {
+			err = fault.Invalid("error", "goes with the outcome FAILED; leave it out of a completed execution")
+		}
+		return f, err
+	}
+	given := *cmp.Or(r.Error, &Failure{})
+	return &Failure{
+		Code:      cmp.Or(text.MendLine(given.Code), "AGENT_ERROR"),
+		Message:   cmp.Or(text.MendBody(given.Message), "the agent failed and gave no reason"),
+		Retryable: given.Retryable,
+		Details:   given.Details.Bounded(),
+	}, nil
+}
+
+// finish gives the execution a final status. Every execution ends here, whatever ends it.
+func (c *change) finish(ctx context.Context, status Status, failure *Failure) error {
+	if err := c.expireQuestions(ctx); err != nil {
+		return err
+	}
+	if err := c.closeSteps(ctx, status); err != nil {
+		return err
+	}
+	c.run.Status, c.run.Error, c.run.CompletedAt, c.run.LeaseExpiresAt = status, failure, &c.Now, nil
+	c.emit(ExecutionFinished, Facts{Status: status, Error: failure})
+	return nil
+}
+
+func samePointee[T comparable](a, b *T) bool {
+	return a == b || a != nil && b != nil && *a == *b
+}

@@ -1,0 +1,174 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/text"
+)
+
+const maxReportedMessages = 1000
+
+// MessageKind is what a message holds.
+type MessageKind string
+
+// Text is the kind of message that people write.
+const Text MessageKind = "TEXT"
+
+// Message is an entry in an execution's channel.
+type Message struct {
+	db.Row
+	page.Listed
+	ExecutionID id.ID `bun:",nullzero"`
+	AuthorID    id.ID `bun:",nullzero"`
+	Kind        MessageKind
+	Body        string
+	Data        text.JSON `bun:",nullzero"`
+	DeliveredAt *time.Time
+	CreatedAt   time.Time
+}
+
+// PersonMessage is a message from a person to an agent.
+type PersonMessage struct {
+	ExecutionID    id.ID
+	Body           string
+	Attachments    []Upload
+	IdempotencyKey string
+}
+
+// BotMessage is a message from an agent.
+type BotMessage struct {
+	Body           string
+	Kind           MessageKind
+	Data           text.JSON
+	IdempotencyKey string
+}
+
+// Messages returns messages by id.
+func (s *Service) Messages(ctx context.Context, ids []id.ID) (map[id.ID]*Message, error) {
+	return byID[Message](ctx, s, partsOf[Message], ids)
+}
+
+// MessagesOf returns a page of each execution's channel, oldest first, of some kinds or of all.
+func (s *Service) MessagesOf(
+	ctx context.Context, executionIDs []id.ID, kinds []MessageKind, r page.Request,
+) (map[id.ID]*page.Page[Message], error) {
+	parent := page.Parent[Message]{Column: "execution_id", Of: func(m *Message) id.ID { return m.ExecutionID }}
+	return listEach(ctx, s, whereIn(partsOf[Message], "kind", kinds), parent, executionIDs, page.OldestFirst, r)
+}
+
+// Send writes to the agent of an unfinished execution.
+func (s *Service) Send(ctx context.Context, in PersonMessage) (m *Message, err error) {
+	_, err = s.act(ctx, func(c *change) error {
+		if err := c.lockExecution(ctx, "executionId", in.ExecutionID); err != nil {
+			return err
+		}
+		messageID, err := c.runKeys("send").once(ctx, in.IdempotencyKey, func() (id.ID, error) { return c.send(ctx, in) })
+		if err == nil {
+			m, err = reread[Message](ctx, c, messageID)
+		}
+		return err
+	})
+	return m, err
+}
+
+func (c *change) send(ctx context.Context, in PersonMessage) (id.ID, error) {
+	if err := fault.First(c.allowOnRun(ActionMessage), text.CheckBody("body", in.Body)); err != nil {
+		return "", err
+	}
+	if text.Blank(in.Body) && len(in.Attachments) == 0 {
+		return "", fault.Invalid("body", "must not be empty, unless a file is attached")
+	}
+	m := c.newMessage(Text, in.Body, "")
+	if err := c.addMessages(ctx, m); err != nil {
+		return "", err
+	}
+	return m.ID, c.attach(ctx, m, in.Attachments)
+}
+
+// ReportMessages adds an agent's messages, in order, but not those whose keys the execution has seen.
+func (s *Service) ReportMessages(ctx context.Context, executionID id.ID, reports []BotMessage) (*Execution, error) {
+	return s.report(ctx, executionID, func(c *change) error {
+		if len(reports) > maxReportedMessages {
+			return fault.Limit("messages", "may hold at most %d; send the rest in another call", maxReportedMessages)
+		}
+		var given []string
+		for _, r := range reports {
+			if r.IdempotencyKey != "" {
+				given = append(given, r.IdempotencyKey)
+			}
+		}
+		keys := c.runKeys("say")
+		known, err := keys.recall(ctx, given)
+		if err != nil {
+			return err
+		}
+
+		var messages []*Message
+		fresh := map[string]id.ID{}
+		for _, r := range reports {
+			if key := r.IdempotencyKey; known[key] == "" && fresh[key] == "" {
+				m := c.newMessage(r.Kind, text.MendBody(r.Body), r.Data.Bounded())
+				if messages = append(messages, m); key != "" {
+					fresh[key] = m.ID
+				}
+			}
+		}
+		if len(messages) == 0 {
+			return nil
+		}
+		if err := c.openToLastWords(); err != nil {
+			return err
+		}
+		if err := c.addMessages(ctx, messages...); err != nil {
+			return err
+		}
+		return keys.remember(ctx, fresh)
+	})
+}
+
+// Acknowledge records that the agent has a person's message.
+func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, error) {
+	if _, err := auth.Bot(ctx); err != nil {
+		return nil, err
+	}
+	m, err := find(ctx, s.Messages, id.Message, messageID)
+	if err != nil {
+		return nil, err
+	}
+	if m.AuthorID.Kind() != id.User {
+		return nil, fault.Invalid("id", "is not a person's message; only those are acknowledged")
+	}
+	_, err = s.report(ctx, m.ExecutionID, func(c *change) error {
+		if m, err = reread[Message](ctx, c, messageID); err != nil || m.DeliveredAt != nil {
+			return err
+		}
+		if err := c.open(); err != nil {
+			return err
+		}
+		m.DeliveredAt = &c.Now
+		_, err = c.NewUpdate().Model(m).Column("delivered_at").WherePK().Exec(ctx)
+		return err
+	})
+	return m, err
+}
+
+func (c *change) newMessage(kind MessageKind, body string, data text.JSON) *Message {
+	return &Message{
+		Row: db.NewRow(id.Message, c.run.WorkspaceID), ExecutionID: c.run.ID, AuthorID: c.caller.ActorID,
+		Kind: kind, Body: body, Data: data, CreatedAt: c.Now,
+	}
+}
+
+func (c *change) addMessages(ctx context.Context, messages ...*Message) error {
+	for _, m := range messages {
+		c.emit(MessageAdded, Facts{MessageID: m.ID})
+	}
+	_, err := c.NewInsert().Model(&messages).Returning("NULL").Exec(ctx)
+	return err
+}

@@ -1,0 +1,83 @@
+package task
+
+import (
+	"context"
+	"strings"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/text"
+)
+
+// Filter picks tasks. An empty field picks all.
+type Filter struct {
+	BotID     id.ID
+	CreatorID id.ID
+	Status    []Status
+	Group     *Group
+	Search    string
+}
+
+// Counts are the numbers of tasks in each group, and of those with a pending question.
+type Counts struct {
+	InProgress, Upcoming, Finished, NeedsAction int
+}
+
+// Tasks returns tasks by id.
+func (s *Service) Tasks(ctx context.Context, ids []id.ID) (map[id.ID]*Task, error) {
+	return byID[Task](ctx, s, tasksOf, ids)
+}
+
+// List returns a page of tasks, newest first.
+func (s *Service) List(ctx context.Context, f Filter, r page.Request) (*page.Page[Task], error) {
+	matching, err := f.scope()
+	if err != nil {
+		return nil, err
+	}
+	return list[Task](ctx, s, matching, page.NewestFirst, r)
+}
+
+// Count counts the tasks that match.
+func (s *Service) Count(ctx context.Context, f Filter) (*Counts, error) {
+	matching, err := f.scope()
+	if err != nil {
+		return nil, err
+	}
+	q, err := s.visible(ctx, matching)
+	if err != nil {
+		return nil, err
+	}
+	counts := &Counts{}
+	return counts, q.
+		ColumnExpr("count(*) FILTER (WHERE status IN (?)) AS in_progress", bun.List(groups[GroupInProgress])).
+		ColumnExpr("count(*) FILTER (WHERE status IN (?)) AS upcoming", bun.List(groups[GroupUpcoming])).
+		ColumnExpr("count(*) FILTER (WHERE status IN (?)) AS finished", bun.List(groups[GroupFinished])).
+		ColumnExpr("count(*) FILTER (WHERE open_questions > 0) AS needs_action").
+		Scan(ctx, counts)
+}
+
+func (f Filter) scope() (scope, error) {
+	of := where(tasksOf, "bot_id", f.BotID)
+	of = where(of, "creator_id", f.CreatorID)
+	of = whereIn(of, "status", f.Status)
+	if f.Group != nil {
+		of = whereIn(of, "status", groups[*f.Group])
+	}
+	return searching(of, f.Search)
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// searching narrows a scope to the rows whose search text holds each of the words.
+func searching(of scope, words string) (scope, error) {
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		q := of(conn, caller)
+		for word := range strings.FieldsSeq(text.Fold(words)) {
+			q.Where("?TableAlias.search_text LIKE ?", "%"+likeEscaper.Replace(word)+"%")
+		}
+		return q
+	}, text.CheckLine("filter.search", words)
+}

@@ -1,0 +1,45 @@
+// Package task is the engine: tasks, their sessions and executions, and what an execution holds.
+//
+// Every write is a change (see change.go): one transaction that locks a task, applies a
+// rule, and saves the new state with its events and jobs. Locks are taken in one order:
+// bot, task, session.
+package task
+
+import (
+	"time"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/blob"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/document"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/job"
+)
+
+// Service holds the use cases. Each checks its caller.
+type Service struct {
+	// Documents reads the instructions of tasks and bots.
+	Documents *document.Library
+
+	db       *db.DB
+	events   *event.Log
+	jobs     *job.Outbox
+	blobs    *blob.Store
+	accounts *account.Service
+
+	secretKey, fileKey auth.Key
+	upSince            time.Time
+}
+
+// NewService returns the engine of one installation.
+func NewService(
+	database *db.DB, events *event.Log, jobs *job.Outbox, blobs *blob.Store, accounts *account.Service, key auth.Key,
+) *Service {
+	s := &Service{
+		db: database, events: events, jobs: jobs, blobs: blobs, accounts: accounts,
+		secretKey: key.For("execution secret"), fileKey: key.For("file URL"), upSince: database.Now(),
+	}
+	s.Documents = document.NewLibrary(database, s.documentsOpenTo)
+	return s
+}

@@ -1,0 +1,99 @@
+package task
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/fault"
+)
+
+// Status is where an execution stands. A task has that of its latest execution.
+type Status string
+
+// The statuses.
+const (
+	Upcoming      Status = "UPCOMING"
+	InProgress    Status = "IN_PROGRESS"
+	Paused        Status = "PAUSED"
+	PendingAction Status = "PENDING_ACTION"
+	Completed     Status = "COMPLETED"
+	Failed        Status = "FAILED"
+	Stopped       Status = "STOPPED"
+	TimedOut      Status = "TIMEOUT"
+)
+
+// Group is a set of statuses, as a list shows them.
+type Group string
+
+// The groups.
+const (
+	GroupInProgress Group = "IN_PROGRESS"
+	GroupUpcoming   Group = "UPCOMING"
+	GroupFinished   Group = "FINISHED"
+)
+
+var groups = map[Group][]Status{
+	GroupUpcoming:   {Upcoming},
+	GroupInProgress: {InProgress, Paused, PendingAction},
+	GroupFinished:   {Completed, Failed, Stopped, TimedOut},
+}
+
+// Action is something that a person does to a task.
+type Action string
+
+// The actions.
+const (
+	ActionStart   Action = "START"
+	ActionEdit    Action = "EDIT"
+	ActionDelete  Action = "DELETE"
+	ActionPause   Action = "PAUSE"
+	ActionResume  Action = "RESUME"
+	ActionStop    Action = "STOP"
+	ActionRestart Action = "RESTART"
+	ActionMessage Action = "MESSAGE"
+	ActionResolve Action = "RESOLVE"
+)
+
+// actionTable says what a person may do in each status. It both guards the actions and lists them.
+var actionTable = map[Status][]Action{
+	Upcoming:      {ActionStart, ActionEdit, ActionDelete},
+	InProgress:    {ActionPause, ActionStop, ActionEdit, ActionMessage},
+	Paused:        {ActionResume, ActionStop, ActionEdit, ActionMessage, ActionResolve},
+	PendingAction: {ActionResolve, ActionStop, ActionMessage},
+	Completed:     {ActionRestart, ActionEdit, ActionDelete},
+	Failed:        {ActionRestart, ActionEdit, ActionDelete},
+	Stopped:       {ActionRestart, ActionEdit, ActionDelete},
+	TimedOut:      {ActionRestart, ActionEdit, ActionDelete},
+}
+
+// controller is the least role that may take an action.
+const controller = auth.Member
+
+// AllowedActions returns what the caller may do to the task now.
+func (t *Task) AllowedActions(ctx context.Context) []Action {
+	if _, err := auth.Person(ctx, controller); err != nil {
+		return nil
+	}
+	return t.actions()
+}
+
+func (t *Task) actions() []Action {
+	return slices.DeleteFunc(slices.Clone(actionTable[t.Status]), func(a Action) bool {
+		return a == ActionResolve && t.OpenQuestions == 0
+	})
+}
+
+// allow refuses an action that the table does not offer.
+func (t *Task) allow(action Action) error {
+	allowed := t.actions()
+	if slices.Contains(allowed, action) {
+		return nil
+	}
+	names := make([]string, len(allowed))
+	for i, a := range allowed {
+		names[i] = string(a)
+	}
+	return fault.Conflict("cannot %s a task that is %s; it allows %s", strings.ToLower(string(action)), t.Status, strings.Join(names, ", "))
+}

@@ -1,0 +1,151 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/document"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/text"
+)
+
+const maxTimeoutSeconds = 366 * 24 * 60 * 60
+
+// Task is what to do, and by which bot.
+type Task struct {
+	db.Row
+	page.Listed
+	CreatorID  id.ID
+	DocumentID id.ID
+	Settings
+
+	CurrentExecutionID id.ID `bun:",nullzero"`
+	ExecutionCount     int
+	Status             Status
+	OpenQuestions      int
+	CreatedAt          time.Time
+	UpdatedAt          time.Time
+}
+
+// taskState are the columns that follow a task's latest execution.
+var taskState = []string{"current_execution_id", "execution_count", "status", "open_questions", "updated_at"}
+
+// Settings are what a person edits. An empty description or project is none.
+type Settings struct {
+	BotID          id.ID
+	Title          string
+	Description    string `bun:",nullzero"`
+	Project        string `bun:",nullzero"`
+	TimeoutSeconds int
+}
+
+func (s Settings) check() error {
+	err := fault.First(
+		text.CheckName("title", s.Title),
+		text.CheckBody("description", s.Description),
+		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds))
+	if err == nil && s.Project != "" {
+		return account.CheckProject("project", s.Project)
+	}
+	return err
+}
+
+func (s Settings) searchText() string { return text.Fold(s.Title + "\n" + s.Description) }
+
+// NewTask describes a task to create.
+type NewTask struct {
+	Settings
+	Instructions   string
+	Start          bool
+	IdempotencyKey string
+}
+
+// Create adds a task, and starts it if asked to.
+func (s *Service) Create(ctx context.Context, in NewTask) (*Task, error) {
+	c, err := s.act(ctx, func(c *change) error {
+		keys := c.keys("create")
+		if err := keys.lock(ctx, in.IdempotencyKey); err != nil {
+			return err
+		}
+		taskID, err := keys.once(ctx, in.IdempotencyKey, func() (id.ID, error) {
+			if err := c.createTask(ctx, in); err != nil {
+				return "", err
+			}
+			if in.Start {
+				return c.task.ID, c.start(ctx, Manual)
+			}
+			return c.task.ID, nil
+		})
+		if err != nil || c.task != nil {
+			return err
+		}
+		return c.lockTask(ctx, taskID)
+	})
+	return c.task, err
+}
+
+func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
+	if err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions)); err != nil {
+		return err
+	}
+	if _, err := account.HoldBot(ctx, c.Tx, c.caller.WorkspaceID, in.BotID); err != nil {
+		return err
+	}
+	t := &Task{
+		Row: db.NewRow(id.Task, c.caller.WorkspaceID), CreatorID: c.caller.ActorID, Settings: in.Settings,
+		Status: Upcoming, CreatedAt: c.Now, UpdatedAt: c.Now,
+	}
+	if t.DocumentID, err = document.Create(ctx, c.Tx, c.caller, t.ID, in.Instructions); err != nil {
+		return err
+	}
+	if _, err := c.NewInsert().Model(t).Value("search_text", "?", t.searchText()).Exec(ctx); err != nil {
+		return err
+	}
+	c.task, c.storedTask = t, *t
+	c.emitForTask(TaskCreated, Facts{})
+	return nil
+}
+
+// Update lets edit change a task's settings. They apply to its next session.
+func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Settings) error) (*Task, error) {
+	return s.control(ctx, taskID, ActionEdit, func(c *change) error {
+		t, before := c.task, c.task.Settings
+		if err := edit(&t.Settings); err != nil || t.Settings == before {
+			return err
+		}
+		if err := t.check(); err != nil {
+			return err
+		}
+		if t.BotID != before.BotID {
+			if _, err := account.HoldBot(ctx, c.Tx, t.WorkspaceID, t.BotID); err != nil {
+				return err
+			}
+		}
+		t.UpdatedAt = c.Now
+		c.storedTask = *t
+		c.emitForTask(TaskUpdated, Facts{})
+		_, err := c.NewUpdate().Model(t).Value("search_text", "?", t.searchText()).WherePK().Exec(ctx)
+		return err
+	})
+}
+
+// Delete removes a task with its sessions, document and files. Its spend stays in the usage report.
+func (s *Service) Delete(ctx context.Context, taskID id.ID) error {
+	_, err := s.control(ctx, taskID, ActionDelete, func(c *change) error {
+		for _, prepare := range []func(context.Context) error{c.keepUsage, c.discardFiles, c.announceSessionsDeleted} {
+			if err := prepare(ctx); err != nil {
+				return err
+			}
+		}
+		c.emitForTask(TaskDeleted, Facts{})
+		if _, err := c.NewDelete().Model(c.task).WherePK().Exec(ctx); err != nil {
+			return err
+		}
+		return document.Delete(ctx, c.Tx, c.task.DocumentID)
+	})
+	return err
+}

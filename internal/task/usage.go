@@ -1,0 +1,94 @@
+package task
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+)
+
+// These bound one figure, so that no sum of them overflows.
+const (
+	maxTokens  = 1 << 44
+	maxCostUSD = 1e9
+)
+
+// Usage is tokens and their cost.
+type Usage struct {
+	InputTokens      int64
+	OutputTokens     int64
+	CacheReadTokens  int64
+	CacheWriteTokens int64
+	CostUSD          *float64 `bun:"cost_usd"`
+}
+
+// sumOfUsage selects a Usage that totals a group of rows.
+const sumOfUsage = `
+	sum(input_tokens)::bigint AS input_tokens, sum(output_tokens)::bigint AS output_tokens,
+	sum(cache_read_tokens)::bigint AS cache_read_tokens, sum(cache_write_tokens)::bigint AS cache_write_tokens,
+	sum(cost_usd::numeric)::float8 AS cost_usd`
+
+// TokenUsage is the reported input, output and cache writes, or else the sum over the steps.
+func (e *Execution) TokenUsage() int64 {
+	return cmp.Or(e.InputTokens+e.OutputTokens+e.CacheWriteTokens, e.StepTokens)
+}
+
+// ReportUsage records an execution's totals so far. No figure ever
+// falls, so a report that is repeated or overtaken changes nothing.
+func (s *Service) ReportUsage(ctx context.Context, executionID id.ID, totals Usage) (*Execution, error) {
+	return s.report(ctx, executionID, func(c *change) error {
+		if err := fault.First(c.openToLastWords(), totals.check()); err != nil {
+			return err
+		}
+		if raised := c.run.raisedTo(totals); raised != c.run.Usage {
+			c.run.Usage = raised
+			c.emit(TokenUsageUpdated, Facts{TokenUsage: c.run.TokenUsage()})
+		}
+		return nil
+	})
+}
+
+func (u Usage) raisedTo(totals Usage) Usage {
+	u.InputTokens = max(u.InputTokens, totals.InputTokens)
+	u.OutputTokens = max(u.OutputTokens, totals.OutputTokens)
+	u.CacheReadTokens = max(u.CacheReadTokens, totals.CacheReadTokens)
+	u.CacheWriteTokens = max(u.CacheWriteTokens, totals.CacheWriteTokens)
+	if totals.CostUSD != nil && (u.CostUSD == nil || *totals.CostUSD > *u.CostUSD) {
+		u.CostUSD = totals.CostUSD
+	}
+	return u
+}
+
+func (u Usage) check() error {
+	if u.CostUSD != nil && !(*u.CostUSD >= 0 && *u.CostUSD <= maxCostUSD) {
+		return fault.Invalid("usage.costUsd", "must be from 0 to %.0f", maxCostUSD)
+	}
+	return fault.First(
+		checkTokens("usage.inputTokens", &u.InputTokens),
+		checkTokens("usage.outputTokens", &u.OutputTokens),
+		checkTokens("usage.cacheReadTokens", &u.CacheReadTokens),
+		checkTokens("usage.cacheWriteTokens", &u.CacheWriteTokens))
+}
+
+func checkTokens(field string, n *int64) error {
+	if n == nil {
+		return nil
+	}
+	return fault.Range(field, *n, 0, maxTokens)
+}
+
+// UsageOfSessions returns the sum over each session's executions.
+func (s *Service) UsageOfSessions(ctx context.Context, sessionIDs []id.ID) (map[id.ID]Usage, error) {
+	q, err := s.visible(ctx, whereIn(executionsOf, "session_id", sessionIDs))
+	if err != nil {
+		return nil, err
+	}
+	sums, err := db.All[Execution](ctx, q.ColumnExpr("session_id, "+sumOfUsage).Group("session_id"))
+	usage := make(map[id.ID]Usage, len(sums))
+	for _, sum := range sums {
+		usage[sum.SessionID] = sum.Usage
+	}
+	return usage, err
+}
