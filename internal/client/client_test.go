@@ -1,0 +1,118 @@
+package client_test
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// scripted returns a patient client of a server that answers its nth request with the nth reply, and the count.
+func scripted(t *testing.T, replies ...http.HandlerFunc) (*client.Client, *atomic.Int64) {
+	t.Helper()
+	var calls atomic.Int64
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		replies[min(int(calls.Add(1)), len(replies))-1](w, r)
+	}))
+	t.Cleanup(server.Close)
+	c, err := client.New(server.URL, "secret")
+	require.NoError(t, err)
+	return c.WithRetry(client.Forever, nil), &calls
+}
+
+func reply(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body)
+	}
+}
+
+func coded(code client.Code) string {
+	return fmt.Sprintf(`{"errors":[{"message":"no","extensions":{"code":%q,"field":"title"}}]}`, code)
+}
+
+func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+func TestErrorKeepsItsCodeAndFieldUnderAnyStatus(t *testing.T) {
+	for _, status := range []int{200, 400, 503} {
+		c, _ := scripted(t, reply(status, coded(client.InvalidInput)))
+		_, err := client.GetEventCursor(t.Context(), c)
+		assert.Equal(t, &client.Error{Code: client.InvalidInput, Field: "title", Message: "no"}, err)
+	}
+}
+
+func TestSafeCallOutlastsOutages(t *testing.T) {
+	c, _ := scripted(t, hangUp, reply(502, "<html>"), reply(200, coded(client.Unavailable)), reply(200, `{"data":{"eventCursor":"7"}}`))
+	got, err := client.GetEventCursor(t.Context(), c)
+	require.NoError(t, err)
+	assert.Equal(t, "7", got.EventCursor)
+}
+
+func TestUnsafeCallThatMayHaveLandedIsNotRepeated(t *testing.T) {
+	c, calls := scripted(t, hangUp, reply(200, `{"data":{}}`))
+	_, err := client.CreateToken(t.Context(), c, client.CreateTokenInput{Name: "once"})
+	assert.True(t, client.Is(err, client.Unavailable))
+	assert.EqualValues(t, 1, calls.Load())
+}
+
+func TestServerThatIsNotErrandIsNamed(t *testing.T) {
+	c, _ := scripted(t, reply(404, "not found"))
+	_, err := client.GetEventCursor(t.Context(), c)
+	assert.ErrorContains(t, err, "answered HTTP 404 Not Found with no GraphQL result; check the URL")
+}
+
+func TestDownloadGoesOnAfterACutAndChecksItsBytes(t *testing.T) {
+	cut := func(w http.ResponseWriter, r *http.Request) {
+		assert.Empty(t, r.Header.Get("Authorization"))
+		w.Header().Set("Content-Length", "11")
+		_, _ = io.WriteString(w, "hello")
+	}
+	c, _ := scripted(t, cut, reply(200, "hello world"), reply(200, "hello w0rld"))
+	sum := sha256.Sum256([]byte("hello world"))
+	file := client.File{FileName: "a.txt", FileUrl: c.URL(), Sha256: hex.EncodeToString(sum[:])}
+
+	var got strings.Builder
+	require.NoError(t, c.Download(t.Context(), file, &got))
+	assert.Equal(t, "hello world", got.String())
+	assert.ErrorContains(t, c.Download(t.Context(), file, io.Discard), "a.txt arrived damaged")
+}
+
+func TestSubscriptionResumesAfterItsLastWholeEvent(t *testing.T) {
+	next := func(data string) string { return "event: next\ndata: " + data + "\n\n" }
+	event := func(cursor string) string {
+		return next(`{"data":{"taskEvents":{"__typename":"TaskUpdated","cursor":"` + cursor + `"}}}`)
+	}
+	stream := func(wantAfter, body string) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			request, _ := io.ReadAll(r.Body)
+			assert.Contains(t, string(request), `"after":"`+wantAfter+`"`)
+			w.Header().Set("Content-Type", "text/event-stream")
+			_, _ = io.WriteString(w, body)
+		}
+	}
+	c, _ := scripted(t,
+		stream("0", ":\n\n"+event("1")+event("2")[:40]),
+		stream("1", event("2")+next(coded(client.Unavailable))),
+		stream("2", event("3")+"event: complete\n\n"),
+		stream("3", next(coded(client.CursorExpired))),
+	)
+	var cursors []string
+	for event, err := range c.TaskEvents(t.Context(), "task", "0") {
+		if err != nil {
+			assert.True(t, client.Is(err, client.CursorExpired), err)
+			break
+		}
+		cursors = append(cursors, event.GetCursor())
+	}
+	assert.Equal(t, []string{"1", "2", "3"}, cursors)
+}

@@ -1,0 +1,64 @@
+package client
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net/http"
+)
+
+// Download writes a deliverable to w, and fails unless its bytes have the SHA-256 that the server recorded.
+// After a failure, discard what w got. A transfer that is cut off goes on from where it stopped.
+func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
+	hash := sha256.New()
+	sink := &countingWriter{w: io.MultiWriter(w, hash)}
+	if err := c.retry(ctx, true, func() error { return c.fetch(ctx, file, sink) }); err != nil {
+		return err
+	}
+	if got := hex.EncodeToString(hash.Sum(nil)); got != file.Sha256 {
+		return fmt.Errorf("%s arrived damaged: its SHA-256 is %s and should be %s; download it again", file.FileName, got, file.Sha256)
+	}
+	return nil
+}
+
+// fetch sends no token: the URL is signed, and may lead to a file store on another host.
+func (c *Client) fetch(ctx context.Context, file File, sink *countingWriter) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, file.FileUrl, nil)
+	if err != nil {
+		return err
+	}
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return c.unreachable(err)
+	}
+	defer func() { _ = res.Body.Close() }()
+	if passingStatus(res.StatusCode) {
+		return c.unreachable(fmt.Errorf("HTTP %s", res.Status))
+	}
+	if res.StatusCode != http.StatusOK {
+		return &Error{Message: fmt.Sprintf("cannot download %s: %s answered HTTP %s", file.FileName, req.URL.Host, res.Status)}
+	}
+	if _, err = io.CopyN(io.Discard, res.Body, sink.written); err == nil {
+		_, err = io.Copy(sink, res.Body)
+	}
+	if err != nil {
+		return c.unreachable(err)
+	}
+	return nil
+}
+
+type countingWriter struct {
+	w       io.Writer
+	written int64
+}
+
+func (c *countingWriter) Write(p []byte) (int, error) {
+	n, err := c.w.Write(p)
+	c.written += int64(n)
+	if err != nil {
+		return n, &fileError{err}
+	}
+	return n, nil
+}

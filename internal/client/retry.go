@@ -1,0 +1,75 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/Khan/genqlient/graphql"
+	"github.com/cenkalti/backoff/v5"
+)
+
+// Forever is the patience of a client that retries until its context ends.
+const Forever = time.Duration(math.MaxInt64)
+
+// WithRetry returns a copy of c that, for as long as patience, repeats calls that fail as [Unavailable].
+// A mutation that is not safe to repeat is sent again only if it was never sent.
+// If onRetry is not nil, it hears the first failure of each call.
+func (c *Client) WithRetry(patience time.Duration, onRetry func(error)) *Client {
+	other := *c
+	other.patience, other.onRetry = patience, onRetry
+	return &other
+}
+
+// NewKey returns a new idempotency key.
+func NewKey() string { return rand.Text() }
+
+// repeatable holds the mutations that change nothing the second time, by their nature or by their idempotency key.
+var repeatable = map[string]bool{
+	"AddDeliverable": true, "AnnounceRunner": true, "AskQuestion": true, "ClaimExecution": true, "CreateTask": true,
+	"FinishExecution": true, "RenewLease": true, "ReportMessages": true, "ReportSteps": true, "RestartTask": true,
+	"SendMessage": true, "StartTask": true, "UpdateInstructions": true, "UpdateTask": true, "WithdrawQuestion": true,
+}
+
+func safeToRepeat(req *graphql.Request) bool {
+	return repeatable[req.OpName] || strings.HasPrefix(strings.TrimSpace(req.Query), "query")
+}
+
+func (c *Client) retry(ctx context.Context, safe bool, attempt func() error) error {
+	began, pauses := time.Now(), newBackoff()
+	for first := true; ; first = false {
+		err := attempt()
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case !Is(err, Unavailable), !safe && !NeverSent(err), time.Since(began) >= c.patience:
+			return err
+		}
+		if first && c.onRetry != nil {
+			c.onRetry(err)
+		}
+		if err := pause(ctx, pauses); err != nil {
+			return err
+		}
+	}
+}
+
+// newBackoff stays short at the top, because a restarted server gives runners only one lease to come back.
+func newBackoff() backoff.BackOff {
+	b := backoff.NewExponentialBackOff()
+	b.InitialInterval, b.MaxInterval = 50*time.Millisecond, 3*time.Second
+	return b
+}
+
+func pause(ctx context.Context, pauses backoff.BackOff) error {
+	select {
+	case <-time.After(pauses.NextBackOff()):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

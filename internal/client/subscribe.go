@@ -1,0 +1,81 @@
+package client
+
+import (
+	"context"
+	"iter"
+
+	"github.com/Khan/genqlient/graphql"
+)
+
+// TaskEvents yields a task's events after a cursor, in order and once each, through any number of reconnects and
+// server restarts. It ends with one error: the context's, or one that reconnecting cannot mend, such as [CursorExpired].
+func (c *Client) TaskEvents(ctx context.Context, taskID, after string) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		variables := &__taskFeedInput{TaskId: taskID, After: after}
+		req := &graphql.Request{OpName: "taskFeed", Query: taskFeed_Operation, Variables: variables}
+		err := subscribe(ctx, c, req, func(data *taskFeedResponse) bool {
+			variables.After = data.TaskEvents.GetCursor()
+			return yield(data.TaskEvents, nil)
+		})
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// Watch calls wake whenever there may have been an event of one of these types, until ctx ends.
+// It is for callers that act on the state that they read: it first calls wake once it is sure to miss nothing later.
+// It outlasts every error, and calls wake after one, so that the caller meets a lasting error in its own read.
+func (c *Client) Watch(ctx context.Context, types []string, wake func()) {
+	for pauses := newBackoff(); ; {
+		start, err := GetEventCursor(ctx, c)
+		wake()
+		if err == nil {
+			variables := &__wakeUpsInput{Types: types, After: start.EventCursor}
+			req := &graphql.Request{OpName: "wakeUps", Query: wakeUps_Operation, Variables: variables}
+			_ = subscribe(ctx, c, req, func(data *wakeUpsResponse) bool {
+				variables.After = data.Events.Cursor
+				wake()
+				return true
+			})
+		}
+		if pause(ctx, pauses) != nil {
+			return
+		}
+	}
+}
+
+// subscribe sends req again whenever its stream is lost, so handle must move the cursor in req's variables.
+// It returns nil once handle returns false.
+func subscribe[T any](ctx context.Context, c *Client, req *graphql.Request, handle func(*T) bool) error {
+	pauses, told := newBackoff(), false
+	for {
+		var failure error
+		err := c.stream(ctx, req, func(r result) bool {
+			data := new(T)
+			if failure = r.into(data); failure != nil {
+				return false
+			}
+			pauses.Reset()
+			told = false
+			return handle(data)
+		})
+		if err == nil {
+			err = failure
+		}
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case !Is(err, Unavailable):
+			return err
+		case NeverSent(err) && !told && c.onRetry != nil:
+			told = true
+			c.onRetry(err)
+		}
+		if err := pause(ctx, pauses); err != nil {
+			return err
+		}
+	}
+}

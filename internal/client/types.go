@@ -1,0 +1,16 @@
+package client
+
+// Actor is a person or a bot.
+type Actor struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// TaskChanges is an UpdateTaskInput by field name. It is a map so that a field can be absent, which keeps its value,
+// or nil, which clears it.
+type TaskChanges map[string]any
+
+// Finished reports whether the status is one of the four that an execution ends in.
+func (s TaskStatus) Finished() bool {
+	return s == TaskStatusCompleted || s == TaskStatusFailed || s == TaskStatusStopped || s == TaskStatusTimeout
+}
