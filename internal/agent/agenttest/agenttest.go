@@ -1,0 +1,60 @@
+// Package agenttest helps tests watch the real processes of an agent that is a shell script.
+package agenttest
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Runaway is a line of shell that starts a child in a session of its own, which loses its parent at once, keeps the
+// script's output open, and writes its id to runaway.pid.
+const Runaway = `(perl -MPOSIX -e 'setsid; open F, ">runaway.pid"; print F $$; close F; sleep 600' &)
+until [ -s runaway.pid ]; do sleep 0.02; done
+`
+
+// Eventually waits for a condition, for longer than even a busy machine needs.
+func Eventually(t testing.TB, what string, condition func() bool) {
+	t.Helper()
+	deadline := time.After(45 * time.Second)
+	for !condition() {
+		select {
+		case <-deadline:
+			require.FailNow(t, "gave up waiting for "+what)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+// PID waits for a script to write a process id to a file.
+func PID(t testing.TB, path string) (pid int) {
+	t.Helper()
+	Eventually(t, path, func() bool {
+		data, _ := os.ReadFile(path)
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(data)))
+		return pid > 0
+	})
+	return pid
+}
+
+// Alive reports whether a process exists and is no zombie.
+func Alive(pid int) bool { s := state(pid); return s != "" && s[0] != 'Z' }
+
+// Halted reports whether a signal has stopped a process.
+func Halted(pid int) bool { return strings.HasPrefix(state(pid), "T") }
+
+func state(pid int) string {
+	if _, err := os.Stat("/proc/self"); err != nil {
+		out, _ := exec.CommandContext(context.Background(), "ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+		return string(bytes.TrimSpace(out))
+	}
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return string(bytes.TrimSpace(stat[bytes.LastIndexByte(stat, ')')+1:]))
+}

@@ -1,0 +1,41 @@
+// Package proctree runs a program so that it and everything that it starts can be paused and ended as one.
+//
+// A process group is not enough, because a child can leave it. On Linux and macOS the program runs under a keeper:
+// a second copy of this executable, which ends the tree when the program exits, when it is told to, and when its
+// parent dies. On Linux the keeper adopts orphans, so no descendant can get out from under it. Each process also
+// inherits the tree's name in its environment, by which [End] finds it if the keeper was killed too.
+//
+// On Windows the tree is a job object, which cannot be paused.
+package proctree
+
+import (
+	"fmt"
+	"os"
+)
+
+// Command is a program to run.
+type Command struct {
+	// Tree names the process tree. No other tree on this machine may have the name.
+	Tree string
+	// Path is the program's absolute path, and Args are its arguments, without its own name.
+	Path string
+	Args []string
+	Dir  string
+	// Env is the program's whole environment.
+	Env []string
+	// The caller closes its own copies of these once Start returns.
+	Stdin, Stdout, Stderr *os.File
+}
+
+// Exit is how a program ended, when that was not with status 0.
+type Exit struct {
+	Status int    // -1 if a signal ended it
+	Signal string // such as SIGKILL
+}
+
+func (e *Exit) Error() string {
+	if e.Signal != "" {
+		return "was ended by " + e.Signal
+	}
+	return fmt.Sprintf("exited with status %d", e.Status)
+}

@@ -1,0 +1,122 @@
+//go:build linux || darwin
+
+package proctree
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Tree is a running program and its descendants.
+type Tree struct {
+	name     string
+	keeper   *exec.Cmd
+	lifeline *os.File // the keeper ends the tree when this closes, as it does if this process dies
+	news     *os.File // the keeper writes a start error, empty for none, and later an Exit
+	decoder  *json.Decoder
+}
+
+// Start runs a program in a new tree, with no controlling terminal. The caller must call Wait.
+func Start(c Command) (*Tree, error) {
+	t, err := startKeeper(c)
+	if err != nil {
+		return nil, err
+	}
+	// Until the program exists, a pause would find nothing to halt.
+	var startError string
+	if err := t.decoder.Decode(&startError); err != nil {
+		return nil, t.Wait()
+	}
+	if startError != "" {
+		_ = t.Wait()
+		return nil, errors.New(startError)
+	}
+	return t, nil
+}
+
+func startKeeper(c Command) (*Tree, error) {
+	self, err := ownExecutable()
+	if err != nil {
+		return nil, err
+	}
+	theirLifeline, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = theirLifeline.Close() }()
+	news, theirNews, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, lifeline.Close())
+	}
+	defer func() { _ = theirNews.Close() }()
+
+	keeper := &exec.Cmd{
+		Path:        self,
+		Args:        append([]string{keeperName, c.Path}, c.Args...),
+		Dir:         c.Dir,
+		Env:         append(slices.Clone(c.Env), treeVariable+"="+c.Tree),
+		Stdin:       c.Stdin,
+		Stdout:      c.Stdout,
+		Stderr:      c.Stderr,
+		ExtraFiles:  []*os.File{theirLifeline, theirNews},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := keeper.Start(); err != nil {
+		return nil, errors.Join(err, lifeline.Close(), news.Close())
+	}
+	return &Tree{name: c.Tree, keeper: keeper, lifeline: lifeline, news: news, decoder: json.NewDecoder(news)}, nil
+}
+
+// Wait returns once the program has ended and nothing is left of its tree.
+// The error reads as what the program did, and is an [*Exit] if it ran and failed.
+func (t *Tree) Wait() error {
+	var exit Exit
+	lost := t.decoder.Decode(&exit)
+	t.Stop()
+	if t.keeper.Wait() != nil {
+		_ = End(t.name) // The keeper was killed, or left something that it may not signal.
+	}
+	_ = t.news.Close()
+	switch {
+	case lost != nil:
+		return fmt.Errorf("lost the process that watched it (%s)", t.keeper.ProcessState)
+	case exit.Status != 0:
+		return &exit
+	}
+	return nil
+}
+
+// Stop ends the tree, as [End] does, and does not wait for that.
+func (t *Tree) Stop() { _ = t.lifeline.Close() }
+
+// Pause halts every process in the tree. If one cannot be halted, all go on.
+func (t *Tree) Pause() error {
+	halted := map[int]bool{t.keeper.Process.Pid: true} // The keeper stays awake, to end the tree if need be.
+	for known := 0; len(halted) > known; {             // Look again, for a child that was born meanwhile.
+		known = len(halted)
+		pids, err := members(t.name)
+		pids = slices.DeleteFunc(pids, func(pid int) bool { return halted[pid] })
+		if err = errors.Join(err, signalAll(pids, unix.SIGSTOP)); err != nil {
+			_ = t.Resume()
+			return err
+		}
+		for _, pid := range pids {
+			halted[pid] = true
+		}
+	}
+	return nil
+}
+
+// Resume lets every process in the tree go on.
+func (t *Tree) Resume() error {
+	pids, err := members(t.name)
+	slices.Reverse(pids) // Children first, so that a shell never wakes to find its job stopped.
+	return errors.Join(err, signalAll(pids, unix.SIGCONT))
+}
