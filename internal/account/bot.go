@@ -146,6 +146,15 @@ func lockBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, bo
 	return b, err
 }
 
+// OpenTo refuses a calling bot that would look into another one.
+func (b *Bot) OpenTo(ctx context.Context) error {
+	caller, err := auth.From(ctx)
+	if err == nil && caller.IsBot() && caller.ActorID != b.ID {
+		return fault.Forbidden("a bot may not read another bot's instructions; leave this field out")
+	}
+	return err
+}
+
 func (b *Bot) active(field string) error {
 	if b.ArchivedAt != nil {
 		return fault.New(fault.CodeConflict, field, "the bot %q is archived; use another", b.Name)

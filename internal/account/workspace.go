@@ -22,6 +22,9 @@ type Workspace struct {
 	CreatedAt time.Time
 }
 
+// Key returns the workspace's id.
+func (w Workspace) Key() id.ID { return w.ID }
+
 // NewWorkspace describes a workspace and its first admin. The names default to the slug and the address.
 type NewWorkspace struct {
 	Slug, Name            string
@@ -30,14 +33,13 @@ type NewWorkspace struct {
 
 var slugPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,62}$`)
 
-// Workspace returns the caller's workspace.
-func (s *Service) Workspace(ctx context.Context) (*Workspace, error) {
+// Workspaces returns the caller's workspace, if it is among the ids.
+func (s *Service) Workspaces(ctx context.Context, ids []id.ID) (map[id.ID]*Workspace, error) {
 	caller, err := auth.From(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{ID: caller.WorkspaceID}
-	return w, s.db.NewSelect().Model(w).WherePK().Scan(ctx)
+	return db.ByID[Workspace](ctx, s.db.NewSelect().Model((*Workspace)(nil)).Where("id = ?", caller.WorkspaceID), ids)
 }
 
 func createWorkspace(ctx context.Context, tx *db.Tx, in NewWorkspace) (*User, error) {

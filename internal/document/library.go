@@ -28,7 +28,7 @@ func visible[T any](ctx context.Context, l *Library, documentColumn string) (*bu
 	caller, err := auth.From(ctx)
 	q := db.Select[T](l.db, caller.WorkspaceID)
 	if err == nil && caller.IsBot() {
-		q.Where("?TableAlias.? IN (?)", bun.Ident(documentColumn), l.openTo(caller))
+		q.Where("? IN (?)", bun.Ident(documentColumn), l.openTo(caller))
 	}
 	return q, err
 }

@@ -55,7 +55,7 @@ func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := db.Select[T](conn, caller.WorkspaceID)
 	if caller.IsBot() {
-		q.Where("?TableAlias.execution_id IN (?)", executionsOf(conn, caller).Column("id"))
+		q.Where("execution_id IN (?)", executionsOf(conn, caller).Column("id"))
 	}
 	return q
 }

@@ -80,15 +80,15 @@ func checkTokens(field string, n *int64) error {
 }
 
 // UsageOfSessions returns the sum over each session's executions.
-func (s *Service) UsageOfSessions(ctx context.Context, sessionIDs []id.ID) (map[id.ID]Usage, error) {
+func (s *Service) UsageOfSessions(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*Usage, error) {
 	q, err := s.visible(ctx, whereIn(executionsOf, "session_id", sessionIDs))
 	if err != nil {
 		return nil, err
 	}
 	sums, err := db.All[Execution](ctx, q.ColumnExpr("session_id, "+sumOfUsage).Group("session_id"))
-	usage := make(map[id.ID]Usage, len(sums))
+	usage := make(map[id.ID]*Usage, len(sums))
 	for _, sum := range sums {
-		usage[sum.SessionID] = sum.Usage
+		usage[sum.SessionID] = &sum.Usage
 	}
 	return usage, err
 }

@@ -1,0 +1,175 @@
+schema:
+  - schema.graphqls
+
+exec:
+  package: generated
+  layout: single-file
+  filename: graph/generated/generated.go
+
+model:
+  package: model
+  filename: graph/model/generated.go
+
+# There is no resolver section: the resolvers in graph/ are written by hand, a file
+# for each concept, and the compiler checks them against the generated interfaces.
+
+autobind:
+  - github.com/errand/errand/graph/model
+
+omit_complexity: true
+omit_getters: true
+omit_interface_checks: true
+omit_root_models: true
+omit_gqlgen_version_in_file_notice: true
+skip_mod_tidy: true
+skip_validation: true
+
+# Most types are the feature packages' own, so that resolvers have nothing to copy.
+models:
+  Int:
+    model: github.com/99designs/gqlgen/graphql.Int
+  Long:
+    model: github.com/99designs/gqlgen/graphql.Int64
+  ID:
+    model: github.com/errand/errand/graph/model.ID
+  DateTime:
+    model: github.com/errand/errand/graph/model.DateTime
+  Cursor:
+    model: github.com/errand/errand/graph/model.Cursor
+  JSON:
+    model: github.com/errand/errand/graph/model.JSON
+  Upload:
+    model: github.com/errand/errand/graph/model.Upload
+  ErrorCode:
+    model: github.com/errand/errand/internal/fault.Code
+  PageInfo:
+    model: github.com/errand/errand/internal/page.Info
+  Role:
+    model: github.com/errand/errand/internal/auth.Role
+  Workspace:
+    model: github.com/errand/errand/internal/account.Workspace
+  User:
+    model: github.com/errand/errand/internal/account.User
+  Token:
+    model: github.com/errand/errand/internal/account.Token
+  Bot:
+    model: github.com/errand/errand/internal/account.Bot
+  BotKind:
+    model: github.com/errand/errand/internal/account.BotKind
+  Runner:
+    model: github.com/errand/errand/internal/account.Runner
+  LoginInput:
+    model: github.com/errand/errand/internal/account.Credentials
+  AddMemberInput:
+    model: github.com/errand/errand/internal/account.NewMember
+  CreateBotInput:
+    model: github.com/errand/errand/internal/account.NewBot
+  UpdateBotInput:
+    model: github.com/errand/errand/internal/account.BotChanges
+  CreateTokenInput:
+    model: github.com/errand/errand/internal/account.NewToken
+  AnnounceRunnerInput:
+    model: github.com/errand/errand/internal/account.Announcement
+  Document:
+    model: github.com/errand/errand/internal/document.Document
+  DocumentVersion:
+    model: github.com/errand/errand/internal/document.Version
+  UpdateDocumentInput:
+    model: github.com/errand/errand/internal/document.Edit
+  Task:
+    model: github.com/errand/errand/internal/task.Task
+    fields: # empty text is null
+      description: { resolver: true }
+      project: { resolver: true }
+  TaskStatus:
+    model: github.com/errand/errand/internal/task.Status
+  TaskGroup:
+    model: github.com/errand/errand/internal/task.Group
+  TaskAction:
+    model: github.com/errand/errand/internal/task.Action
+  TaskCounts:
+    model: github.com/errand/errand/internal/task.Counts
+  TaskFilter:
+    model: github.com/errand/errand/internal/task.Filter
+  CreateTaskInput:
+    model: github.com/errand/errand/internal/task.NewTask
+  Execution:
+    model: github.com/errand/errand/internal/task.Execution
+    fields: # empty text is null
+      summary: { resolver: true }
+  Trigger:
+    model: github.com/errand/errand/internal/task.Trigger
+  WaitReason:
+    model: github.com/errand/errand/internal/task.WaitReason
+  ExecutionError:
+    model: github.com/errand/errand/internal/task.Failure
+  ExecutionErrorInput:
+    model: github.com/errand/errand/internal/task.Failure
+  Outcome:
+    model: github.com/errand/errand/internal/task.Outcome
+  FinishExecutionInput:
+    model: github.com/errand/errand/internal/task.Result
+  ClaimExecutionInput:
+    model: github.com/errand/errand/internal/task.ClaimRequest
+  ClaimPayload:
+    model: github.com/errand/errand/internal/task.Claim
+  Usage:
+    model: github.com/errand/errand/internal/task.Usage
+  UsageInput:
+    model: github.com/errand/errand/internal/task.Usage
+  UsageGroup:
+    model: github.com/errand/errand/internal/task.SpendGroup
+  UsageRow:
+    model: github.com/errand/errand/internal/task.SpendRow
+  Step:
+    model: github.com/errand/errand/internal/task.Step
+  StepStatus:
+    model: github.com/errand/errand/internal/task.StepStatus
+  StepInput:
+    model: github.com/errand/errand/internal/task.StepReport
+  Intervention:
+    model: github.com/errand/errand/internal/task.Intervention
+  InterventionKind:
+    model: github.com/errand/errand/internal/task.InterventionKind
+  InterventionStatus:
+    model: github.com/errand/errand/internal/task.InterventionStatus
+  InterventionAction:
+    model: github.com/errand/errand/internal/task.Choice
+  InterventionActionInput:
+    model: github.com/errand/errand/internal/task.Choice
+  InterventionResponse:
+    model: github.com/errand/errand/internal/task.Response
+  ResolveInterventionInput:
+    model: github.com/errand/errand/internal/task.Response
+  RequestInterventionInput:
+    model: github.com/errand/errand/internal/task.Question
+  Deliverable:
+    model: github.com/errand/errand/internal/task.File
+  Attachment:
+    model: github.com/errand/errand/internal/task.File
+  AddDeliverableInput:
+    model: github.com/errand/errand/internal/task.Delivery
+  Message:
+    model: github.com/errand/errand/internal/task.Message
+  MessageKind:
+    model: github.com/errand/errand/internal/task.MessageKind
+  BotMessageInput:
+    model: github.com/errand/errand/internal/task.BotMessage
+  SendMessageInput:
+    model: github.com/errand/errand/internal/task.PersonMessage
+  Session:
+    model: github.com/errand/errand/internal/task.Session
+    fields: # empty text is null
+      title: { resolver: true }
+      project: { resolver: true }
+  SessionSource:
+    model: github.com/errand/errand/internal/task.Source
+  SessionFilter:
+    model: github.com/errand/errand/internal/task.SessionFilter
+  UpdateTaskInput:
+    fields:
+      botId: { omittable: true }
+      title: { omittable: true }
+      description: { omittable: true }
+      project: { omittable: true }
+      timeoutSeconds: { omittable: true }

@@ -1,0 +1,70 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/id"
+)
+
+func (r query) Viewer(ctx context.Context) (*model.Viewer, error) {
+	caller, err := auth.From(ctx)
+	return &model.Viewer{Caller: caller}, err
+}
+
+func actorOf(v *model.Viewer) id.ID { return v.ActorID }
+
+func (r viewerResolver) Actor(ctx context.Context, v *model.Viewer) (model.Actor, error) {
+	return loader.Load(ctx, v, actorOf, r.links.Actors)
+}
+
+func (r viewerResolver) Workspace(ctx context.Context, v *model.Viewer) (*account.Workspace, error) {
+	return one(ctx, v.WorkspaceID, r.accounts.Workspaces)
+}
+
+func (r viewerResolver) Tokens(ctx context.Context, v *model.Viewer) ([]*account.Token, error) {
+	return loader.Load(ctx, v, actorOf, r.accounts.TokensOf)
+}
+
+func (r workspaceResolver) Members(ctx context.Context, _ *account.Workspace) (members []*model.Member, err error) {
+	users, err := r.accounts.Members(ctx)
+	for _, u := range users {
+		members = append(members, &model.Member{User: u, Role: u.Role})
+	}
+	return members, err
+}
+
+func (r mutation) AddMember(ctx context.Context, input account.NewMember) (*model.MemberPayload, error) {
+	return memberPayload(r.accounts.AddMember(ctx, input))
+}
+
+func (r mutation) UpdateMember(ctx context.Context, userID id.ID, role auth.Role) (*model.MemberPayload, error) {
+	return memberPayload(r.accounts.SetRole(ctx, userID, role))
+}
+
+func (r mutation) RemoveMember(ctx context.Context, userID id.ID) (*model.DeletePayload, error) {
+	return &model.DeletePayload{ID: userID}, r.accounts.RemoveMember(ctx, userID)
+}
+
+func memberPayload(u *account.User, err error) (*model.MemberPayload, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &model.MemberPayload{Member: &model.Member{User: u, Role: u.Role}}, nil
+}
+
+func (r mutation) CreateToken(ctx context.Context, input account.NewToken) (*model.CreateTokenPayload, error) {
+	t, secret, err := r.accounts.CreateToken(ctx, input)
+	return &model.CreateTokenPayload{Token: t, Secret: secret}, err
+}
+
+func (r mutation) RevokeToken(ctx context.Context, tokenID id.ID) (*model.DeletePayload, error) {
+	return &model.DeletePayload{ID: tokenID}, r.accounts.RevokeToken(ctx, tokenID)
+}
+
+func (r tokenResolver) CreatedBy(ctx context.Context, t *account.Token) (*account.User, error) {
+	return loader.Load(ctx, t, func(t *account.Token) id.ID { return t.CreatedByID }, r.accounts.NamedUsers)
+}

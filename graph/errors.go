@@ -1,0 +1,61 @@
+package graph
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/99designs/gqlgen/graphql/errcode"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/errand/errand/graph/transport"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/text"
+)
+
+// presenter gives every error a code. One that has none of its own is logged, and the caller sees only its request's id.
+func presenter(log *slog.Logger) graphql.ErrorPresenterFunc {
+	return func(ctx context.Context, err error) *gqlerror.Error {
+		raw := graphql.DefaultErrorPresenter(ctx, err)
+		coded, path := classify(raw, graphql.GetFieldContext(ctx).Path())
+		shown := &gqlerror.Error{
+			Err: coded, Message: coded.Error(), Path: path, Locations: raw.Locations, Extensions: map[string]any{"code": coded.Code},
+		}
+		if coded.Field != "" {
+			shown.Extensions["field"] = coded.Field
+		}
+		switch {
+		case coded.Code == fault.CodeInternal:
+			shown.Extensions["requestId"] = transport.RequestID(ctx)
+			log.ErrorContext(ctx, "request failed", "requestId", transport.RequestID(ctx), "error", err)
+		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil:
+			log.WarnContext(ctx, "request must be repeated", "requestId", transport.RequestID(ctx), "error", err)
+		}
+		return shown
+	}
+}
+
+// classify returns an error's coded form, and its path in the response, given the path of the field that was being resolved.
+func classify(raw *gqlerror.Error, resolving ast.Path) (*fault.Error, ast.Path) {
+	message := text.MendLine(raw.Message) // it may quote the request
+	if coded, ok := errors.AsType[*fault.Error](raw); ok && coded.Field != "" {
+		return coded, raw.Path
+	}
+	switch code := raw.Extensions["code"]; {
+	case code == errcode.ValidationFailed && len(raw.Path) > 1: // variable.NAME…
+		return &fault.Error{Code: fault.CodeInvalidInput, Field: fieldName(raw.Path[1:]), Message: message}, nil
+	case code == errcode.ValidationFailed || code == errcode.ParseFailed:
+		return &fault.Error{Code: fault.CodeInvalidInput, Field: "query", Message: message}, nil
+	case len(raw.Path) > len(resolving): // the path goes on into the field's arguments
+		return &fault.Error{Code: fault.CodeInvalidInput, Field: fieldName(raw.Path[len(resolving):]), Message: message}, resolving
+	}
+	return fault.From(raw), raw.Path
+}
+
+// fieldName spells a path within the arguments the way that the feature packages do: without the leading "input".
+func fieldName(path ast.Path) string {
+	return strings.TrimPrefix(path.String(), "input.")
+}

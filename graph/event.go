@@ -1,0 +1,132 @@
+package graph
+
+import (
+	"context"
+	"slices"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/graph/transport"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+)
+
+type (
+	headKey struct{}
+	head    struct {
+		cursor page.Cursor
+		err    error
+	}
+)
+
+// takeEventCursor reads eventCursor ahead of a query that selects it. Root fields run side by
+// side, and a cursor taken after one of them would skip the changes that fell between.
+func (s *services) takeEventCursor(ctx context.Context) context.Context {
+	op := graphql.GetOperationContext(ctx)
+	if op.Operation.Operation != ast.Query {
+		return ctx
+	}
+	fields := graphql.CollectFields(op, op.Operation.SelectionSet, []string{"Query"})
+	if !slices.ContainsFunc(fields, func(f graphql.CollectedField) bool { return f.Name == "eventCursor" }) {
+		return ctx
+	}
+	cursor, err := s.events.Head(ctx)
+	return context.WithValue(ctx, headKey{}, head{cursor, err})
+}
+
+func (query) EventCursor(ctx context.Context) (page.Cursor, error) {
+	taken, _ := ctx.Value(headKey{}).(head)
+	return taken.cursor, taken.err
+}
+
+func (r query) Events(ctx context.Context, given *model.EventFilter, first int, after *page.Cursor) (*model.EventConnection, error) {
+	filter, err := eventFilter(orZero(given))
+	if err != nil {
+		return nil, err
+	}
+	p, err := r.events.Page(ctx, filter, forward(first, after))
+	if err != nil {
+		return nil, err
+	}
+	nodes := make([]model.Event, len(p.Nodes))
+	for i, e := range p.Nodes {
+		if nodes[i], err = model.NewEvent(e, r.links); err != nil {
+			return nil, err
+		}
+	}
+	return &model.EventConnection{Nodes: nodes, PageInfo: &p.Info}, nil
+}
+
+func (r subscription) Events(ctx context.Context, given *model.EventFilter, after *page.Cursor) (<-chan model.Event, error) {
+	filter, err := eventFilter(orZero(given))
+	if err != nil {
+		return nil, err
+	}
+	return follow[model.Event](ctx, r.services, filter, after)
+}
+
+func (r subscription) TaskEvents(ctx context.Context, taskID, botID *id.ID, after *page.Cursor) (<-chan model.TaskEvent, error) {
+	filter := event.Filter{Types: typesNamed("TaskEvent"), TaskID: orZero(taskID), BotID: orZero(botID)}
+	return follow[model.TaskEvent](ctx, r.services, filter, after)
+}
+
+func (r subscription) SessionEvents(ctx context.Context, sessionID *id.ID, after *page.Cursor) (<-chan model.SessionEvent, error) {
+	filter := event.Filter{Types: typesNamed("SessionEvent"), SessionID: orZero(sessionID)}
+	return follow[model.SessionEvent](ctx, r.services, filter, after)
+}
+
+// follow turns the log's events into a subscription's. The channel has no buffer, so a slow reader holds nothing up but itself.
+func follow[E model.Event](ctx context.Context, s *services, filter event.Filter, after *page.Cursor) (<-chan E, error) {
+	events, err := s.events.Follow(ctx, filter, orZero(after))
+	if err != nil {
+		return nil, err
+	}
+	out := make(chan E)
+	go func() {
+		defer close(out)
+		for e, err := range events {
+			var typed model.Event
+			if err == nil {
+				typed, err = model.NewEvent(e, s.links)
+			}
+			if err != nil {
+				transport.FailSubscription(ctx, err)
+				return
+			}
+			select {
+			case out <- typed.(E): //nolint:forcetypeassert // the event interfaces have the same methods
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return out, nil
+}
+
+func eventFilter(given model.EventFilter) (event.Filter, error) {
+	filter := event.Filter{TaskID: orZero(given.TaskID), BotID: orZero(given.BotID), SessionID: orZero(given.SessionID)}
+	for _, name := range given.Types {
+		types := typesNamed(name)
+		if len(types) == 0 {
+			return filter, fault.Invalid("filter.types", `%.64q is not a type of event; name one such as "TaskStatusChanged"`, name)
+		}
+		filter.Types = append(filter.Types, types...)
+	}
+	slices.Sort(filter.Types)
+	filter.Types = slices.Compact(filter.Types)
+	return filter, nil
+}
+
+// typesNamed returns the types of event that have this name, or implement the interface that has.
+func typesNamed(name string) (types []event.Type) {
+	for _, t := range schema().PossibleTypes["Event"] {
+		if t.Kind == ast.Object && (t.Name == name || slices.Contains(t.Interfaces, name)) {
+			types = append(types, event.Type(t.Name))
+		}
+	}
+	return types
+}

@@ -1,0 +1,25 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/graph/transport"
+	"github.com/errand/errand/internal/download"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/task"
+)
+
+func (r mutation) AddDeliverable(ctx context.Context, input task.Delivery) (*model.DeliverablePayload, error) {
+	f, err := r.tasks.Deliver(ctx, input)
+	return &model.DeliverablePayload{Deliverable: f}, err
+}
+
+func (r fileResolver) Execution(ctx context.Context, f *task.File) (*task.Execution, error) {
+	return loader.Load(ctx, f, func(f *task.File) id.ID { return f.ExecutionID }, r.tasks.Executions)
+}
+
+func (r fileResolver) FileURL(ctx context.Context, f *task.File) (string, error) {
+	return transport.BaseURL(ctx) + download.Path(f, r.tasks.Grant(f)), nil
+}

@@ -1,0 +1,73 @@
+package graph
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"runtime/debug"
+	"sync"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/99designs/gqlgen/graphql/executor"
+	"github.com/99designs/gqlgen/graphql/handler/extension"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/errand/errand/graph/generated"
+	"github.com/errand/errand/graph/limit"
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/graph/transport"
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/task"
+)
+
+// Config is what the API is built on.
+type Config struct {
+	Accounts *account.Service
+	Tasks    *task.Service
+	Events   *event.Log
+	Gate     *auth.Gate
+	// PublicURL starts the URLs that the API hands out. Without it, each request's own origin does.
+	PublicURL string
+	Log       *slog.Logger
+}
+
+// schema is the served schema. It lacks gqlgen's @defer, because the transports send a query's result whole.
+var schema = sync.OnceValue(func() *ast.Schema {
+	served := *generated.NewExecutableSchema(generated.Config{}).Schema()
+	served.Directives = maps.Clone(served.Directives)
+	delete(served.Directives, "defer")
+	return &served
+})
+
+// NewHandler returns the handler of /graphql.
+func NewHandler(config Config) *transport.Handler {
+	s := &services{
+		accounts: config.Accounts, tasks: config.Tasks, events: config.Events,
+		links: &model.Links{Accounts: config.Accounts, Tasks: config.Tasks},
+	}
+	present := presenter(config.Log)
+
+	exec := executor.New(generated.NewExecutableSchema(generated.Config{Schema: schema(), Resolvers: root{s}}))
+	exec.SetErrorPresenter(present)
+	exec.SetRecoverFunc(func(_ context.Context, cause any) error { return fmt.Errorf("panic: %v\n%s", cause, debug.Stack()) })
+	exec.Use(extension.Introspection{})
+	exec.Use(strictVariables{})
+	limit.Install(exec)
+	exec.AroundOperations(func(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
+		return next(s.takeEventCursor(ctx))
+	})
+	exec.AroundResponses(func(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+		return next(loader.NewResponse(ctx))
+	})
+	exec.AroundRootFields(func(ctx context.Context, next graphql.RootResolver) graphql.Marshaler {
+		return next(auth.Fork(ctx))
+	})
+
+	return transport.NewHandler(transport.Config{
+		Executor: exec, Present: present, Gate: config.Gate, Uploads: config.Tasks, PublicURL: config.PublicURL,
+	})
+}

@@ -1,0 +1,62 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/task"
+)
+
+func (r query) Interventions(
+	ctx context.Context, status task.InterventionStatus, taskID *id.ID, first int, after *page.Cursor,
+) (*model.InterventionConnection, error) {
+	return model.Connect(r.tasks.Inbox(ctx, status, orZero(taskID), forward(first, after)))
+}
+
+func (r executionResolver) Interventions(
+	ctx context.Context, e *task.Execution, status *task.InterventionStatus, first int, after *page.Cursor,
+) (*model.InterventionConnection, error) {
+	return model.Connect(own(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*page.Page[task.Intervention], error) {
+		return r.tasks.InterventionsOf(ctx, executionIDs, status, forward(first, after))
+	}))
+}
+
+func (r mutation) RequestIntervention(ctx context.Context, input task.Question) (*model.InterventionPayload, error) {
+	return interventionPayload(r.tasks.Ask(ctx, input))
+}
+
+func (r mutation) WithdrawIntervention(ctx context.Context, questionID id.ID) (*model.InterventionPayload, error) {
+	return interventionPayload(r.tasks.Withdraw(ctx, questionID))
+}
+
+func (r mutation) ResolveIntervention(ctx context.Context, questionID id.ID, input task.Response) (*model.InterventionPayload, error) {
+	return interventionPayload(r.tasks.Resolve(ctx, questionID, input))
+}
+
+func interventionPayload(q *task.Intervention, err error) (*model.InterventionPayload, error) {
+	return &model.InterventionPayload{Intervention: q}, err
+}
+
+func (r interventionResolver) Execution(ctx context.Context, q *task.Intervention) (*task.Execution, error) {
+	return loader.Load(ctx, q, func(q *task.Intervention) id.ID { return q.ExecutionID }, r.tasks.Executions)
+}
+
+func (r interventionResolver) Step(ctx context.Context, q *task.Intervention) (*task.Step, error) {
+	return loader.Load(ctx, q, func(q *task.Intervention) id.ID { return q.StepID }, r.tasks.Steps)
+}
+
+func (r interventionResolver) ResolvedBy(ctx context.Context, q *task.Intervention) (*account.User, error) {
+	return loader.Load(ctx, q, func(q *task.Intervention) id.ID { return q.ResolvedByID }, r.accounts.NamedUsers)
+}
+
+func (interventionResolver) Actions(_ context.Context, q *task.Intervention) ([]*task.Choice, error) {
+	actions := make([]*task.Choice, len(q.Actions))
+	for i := range q.Actions {
+		actions[i] = &q.Actions[i]
+	}
+	return actions, nil
+}

@@ -1,0 +1,56 @@
+package limit
+
+import (
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/page"
+)
+
+const maxNodes = 500_000
+
+// checkNodes bounds how many entries a query's pages could hold, each page once for every entry of the pages around it.
+func checkNodes(op *graphql.OperationContext) error {
+	if nodes(op.Operation.SelectionSet, op.Variables) > maxNodes {
+		return fault.Limit("query", "could return more than %d nodes, multiplying the sizes of its nested pages; lower first or last", maxNodes)
+	}
+	return nil
+}
+
+func nodes(set ast.SelectionSet, variables map[string]any) (total int) {
+	for _, selection := range set {
+		switch s := selection.(type) {
+		case *ast.Field:
+			inside := nodes(s.SelectionSet, variables)
+			if size, paged := pageSize(s, variables); paged {
+				inside = size * (1 + inside)
+			}
+			total += inside
+		case *ast.InlineFragment:
+			total += nodes(s.SelectionSet, variables)
+		case *ast.FragmentSpread:
+			total += nodes(s.Definition.SelectionSet, variables)
+		}
+		total = min(total, maxNodes+1)
+	}
+	return total
+}
+
+// pageSize leaves a size that is out of bounds for its field to refuse.
+func pageSize(f *ast.Field, variables map[string]any) (size int, paged bool) {
+	if f.Definition == nil || f.Definition.Arguments.ForName("first") == nil {
+		return 0, false
+	}
+	size = page.DefaultSize
+	for _, name := range []string{"first", "last"} {
+		argument := f.Arguments.ForName(name)
+		if argument == nil {
+			continue
+		}
+		if given, err := argument.Value.Value(variables); given != nil && err == nil {
+			size, _ = graphql.UnmarshalInt(given)
+		}
+	}
+	return min(max(size, 0), page.MaxSize), true
+}

@@ -1,0 +1,96 @@
+package limit
+
+import (
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/lexer"
+	"github.com/vektah/gqlparser/v2/parser"
+
+	"github.com/errand/errand/internal/fault"
+)
+
+const (
+	maxFields = 1000
+	maxTokens = 30_000
+	maxDepth  = 100
+)
+
+// checkSize leaves a query's syntax errors to the executor.
+func checkSize(query string) error {
+	source := &ast.Source{Input: query}
+	if err := checkTokens(source); err != nil {
+		return err
+	}
+	document, err := parser.ParseQuery(source)
+	if err != nil {
+		return nil //nolint:nilerr // see above
+	}
+	c := counter{document: document, fragments: map[*ast.FragmentDefinition]size{}}
+	var total size
+	for _, op := range document.Operations {
+		total = total.plus(c.selections(op.SelectionSet))
+	}
+	for _, fragment := range document.Fragments {
+		if _, used := c.fragments[fragment]; !used { // validation reads it all the same
+			total = total.plus(c.fragment(fragment))
+		}
+	}
+	if total.fields > maxFields || total.spreads > maxFields {
+		return fault.Limit("query", "has more than %d fields or fragments, counting each fragment where it is used; split it", maxFields)
+	}
+	return nil
+}
+
+// checkTokens bounds the work and the recursion of the parser.
+func checkTokens(source *ast.Source) error {
+	tokens, depth := lexer.New(source), 0
+	for range maxTokens {
+		token, err := tokens.ReadToken()
+		if err != nil || token.Kind == lexer.EOF {
+			return nil //nolint:nilerr // a syntax error is the executor's to report
+		}
+		switch token.Kind { //nolint:exhaustive // only brackets nest
+		case lexer.BraceL, lexer.BracketL:
+			if depth++; depth > maxDepth {
+				return fault.Limit("query", "is nested more than %d levels deep; flatten it", maxDepth)
+			}
+		case lexer.BraceR, lexer.BracketR:
+			depth--
+		}
+	}
+	return fault.Limit("query", "has more than %d tokens; pass its data as variables", maxTokens)
+}
+
+type size struct{ fields, spreads int }
+
+// plus stops just past the limit, so that nested fragments cannot overflow it.
+func (s size) plus(other size) size {
+	return size{min(s.fields+other.fields, maxFields+1), min(s.spreads+other.spreads, maxFields+1)}
+}
+
+// counter measures each fragment once, however often it is used.
+type counter struct {
+	document  *ast.QueryDocument
+	fragments map[*ast.FragmentDefinition]size
+}
+
+func (c counter) selections(set ast.SelectionSet) (total size) {
+	for _, selection := range set {
+		switch s := selection.(type) {
+		case *ast.Field:
+			total = total.plus(size{fields: 1}).plus(c.selections(s.SelectionSet))
+		case *ast.InlineFragment:
+			total = total.plus(size{spreads: 1}).plus(c.selections(s.SelectionSet))
+		case *ast.FragmentSpread:
+			total = total.plus(size{spreads: 1}).plus(c.fragment(c.document.Fragments.ForName(s.Name)))
+		}
+	}
+	return total
+}
+
+func (c counter) fragment(f *ast.FragmentDefinition) size {
+	if _, known := c.fragments[f]; !known && f != nil {
+		c.fragments[f] = size{} // ends a cycle, which validation then refuses
+		c.fragments[f] = c.selections(f.SelectionSet)
+	}
+	return c.fragments[f]
+}

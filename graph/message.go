@@ -1,0 +1,51 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/task"
+)
+
+func (r executionResolver) Messages(
+	ctx context.Context, e *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind,
+) (*model.MessageConnection, error) {
+	request := page.Request{Size: page.DefaultSize, After: orZero(after), Before: orZero(before), FromEnd: orZero(after) == ""}
+	switch {
+	case first != nil && last != nil:
+		return nil, fault.Invalid("last", "cannot go with first; give one of them")
+	case first != nil:
+		request.Size, request.FromEnd = *first, false
+	case last != nil:
+		request.Size, request.FromEnd = *last, true
+	}
+	return model.Connect(own(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*page.Page[task.Message], error) {
+		return r.tasks.MessagesOf(ctx, executionIDs, kinds, request)
+	}))
+}
+
+func (r mutation) SendMessage(ctx context.Context, input task.PersonMessage) (*model.MessagePayload, error) {
+	m, err := r.tasks.Send(ctx, input)
+	return &model.MessagePayload{Message: m}, err
+}
+
+func (r mutation) AcknowledgeMessage(ctx context.Context, messageID id.ID) (*model.MessagePayload, error) {
+	m, err := r.tasks.Acknowledge(ctx, messageID)
+	return &model.MessagePayload{Message: m}, err
+}
+
+func (r messageResolver) Author(ctx context.Context, m *task.Message) (model.Actor, error) {
+	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.AuthorID }, r.links.Actors)
+}
+
+func (r messageResolver) Attachments(ctx context.Context, m *task.Message) ([]*task.File, error) {
+	return own(ctx, m, r.tasks.AttachmentsOf)
+}
+
+func (r messageResolver) Execution(ctx context.Context, m *task.Message) (*task.Execution, error) {
+	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.ExecutionID }, r.tasks.Executions)
+}

@@ -1,0 +1,85 @@
+package model
+
+import (
+	"context"
+
+	"github.com/errand/errand/internal/document"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/task"
+)
+
+// The schema's connections and edges.
+type (
+	TaskConnection            = Connection[task.Task]
+	TaskEdge                  = Edge[task.Task]
+	ExecutionConnection       = Connection[task.Execution]
+	ExecutionEdge             = Edge[task.Execution]
+	InterventionConnection    = Connection[task.Intervention]
+	InterventionEdge          = Edge[task.Intervention]
+	DeliverableConnection     = Connection[task.File]
+	DeliverableEdge           = Edge[task.File]
+	MessageConnection         = Connection[task.Message]
+	MessageEdge               = Edge[task.Message]
+	SessionConnection         = Connection[task.Session]
+	SessionEdge               = Edge[task.Session]
+	DocumentVersionConnection = Connection[document.Version]
+	DocumentVersionEdge       = Edge[document.Version]
+)
+
+// Connection is a page, in the shape that GraphQL clients know.
+type Connection[T page.Entry] struct {
+	*page.Page[T]
+}
+
+// Edge is an entry with its cursor.
+type Edge[T page.Entry] struct {
+	Node   *T
+	Cursor page.Cursor
+}
+
+// Connect wraps the result of reading a page.
+func Connect[T page.Entry](p *page.Page[T], err error) (*Connection[T], error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Connection[T]{p}, nil
+}
+
+// Edges resolves the field.
+func (c *Connection[T]) Edges() []*Edge[T] {
+	edges := make([]*Edge[T], len(c.Nodes))
+	for i, node := range c.Nodes {
+		edges[i] = &Edge[T]{Node: node, Cursor: (*node).Cursor()}
+	}
+	return edges
+}
+
+// PageInfo resolves the field.
+func (c *Connection[T]) PageInfo() *page.Info { return &c.Info }
+
+// TotalCount resolves the field.
+func (c *Connection[T]) TotalCount(ctx context.Context) (int, error) { return c.Total(ctx) }
+
+// EventConnection is a page of events, each as its own type.
+type EventConnection struct {
+	Nodes    []Event
+	PageInfo *page.Info
+}
+
+// EventEdge is an event with its cursor.
+type EventEdge struct {
+	Node   Event
+	Cursor page.Cursor
+}
+
+// Entries gives the loader the events.
+func (c *EventConnection) Entries() any { return c.Nodes }
+
+// Edges resolves the field.
+func (c *EventConnection) Edges() []*EventEdge {
+	edges := make([]*EventEdge, len(c.Nodes))
+	for i, node := range c.Nodes {
+		edges[i] = &EventEdge{Node: node, Cursor: node.logged().Cursor()}
+	}
+	return edges
+}

@@ -1,0 +1,87 @@
+package model
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/internal/document"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/task"
+)
+
+// The schema's event interfaces.
+type (
+	// Event is any of the event types.
+	Event interface{ logged() *Logged }
+	// TaskEvent is an event of a task or an execution.
+	TaskEvent interface{ Event }
+	// SessionEvent is an event of a session.
+	SessionEvent interface{ Event }
+)
+
+// Logged resolves the fields of every type of event.
+type Logged struct {
+	*event.Event
+	task.Facts
+
+	links *Links
+}
+
+// NewEvent returns a logged event as its type in the schema.
+func NewEvent(e *event.Event, links *Links) (Event, error) {
+	typed, known := eventTypes[e.Type]
+	if !known {
+		return nil, fmt.Errorf("event %d has the unknown type %q", e.Seq, e.Type)
+	}
+	facts, err := task.FactsOf(e)
+	return typed(&Logged{Event: e, Facts: facts, links: links}), err
+}
+
+func (l *Logged) logged() *Logged { return l }
+
+// follow loads what an event refers to, together with what its siblings do, whatever their types.
+func follow[V any](ctx context.Context, l *Logged, key func(*Logged) id.ID, fetch loader.Fetch[V]) (V, error) {
+	return loader.Load(ctx, Event(l), func(e Event) id.ID { return key(e.logged()) }, fetch)
+}
+
+// Actor resolves the field.
+func (l *Logged) Actor(ctx context.Context) (Actor, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.ActorID }, l.links.Actors)
+}
+
+// Task resolves the field.
+func (l *Logged) Task(ctx context.Context) (*task.Task, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.TaskID }, l.links.Tasks.Tasks)
+}
+
+// Session resolves the field.
+func (l *Logged) Session(ctx context.Context) (*task.Session, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.SessionID }, l.links.Tasks.Sessions)
+}
+
+// Execution resolves the field.
+func (l *Logged) Execution(ctx context.Context) (*task.Execution, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.ExecutionID }, l.links.Tasks.Executions)
+}
+
+// Intervention resolves the field.
+func (l *Logged) Intervention(ctx context.Context) (*task.Intervention, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.InterventionID }, l.links.Tasks.Interventions)
+}
+
+// Deliverable resolves the field.
+func (l *Logged) Deliverable(ctx context.Context) (*task.File, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.DeliverableID }, l.links.Tasks.Deliverables)
+}
+
+// Message resolves the field.
+func (l *Logged) Message(ctx context.Context) (*task.Message, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.MessageID }, l.links.Tasks.Messages)
+}
+
+// Document resolves the field.
+func (l *Logged) Document(ctx context.Context) (*document.Document, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.DocumentID }, l.links.Tasks.Documents.Documents)
+}

@@ -1,0 +1,73 @@
+package model
+
+import (
+	"context"
+	"slices"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/task"
+)
+
+// The schema's abstract types. Their members are the feature packages' own types, which know nothing of GraphQL.
+type (
+	// Node is anything with an id.
+	Node any
+	// Actor is an *account.User or an *account.Bot.
+	Actor any
+	// DocumentOwner is a *task.Task or an *account.Bot.
+	DocumentOwner any
+)
+
+// Viewer is the caller.
+type Viewer struct {
+	auth.Caller
+}
+
+// Role resolves the field.
+func (v *Viewer) Role() *auth.Role {
+	if v.IsBot() {
+		return nil
+	}
+	return &v.Caller.Role
+}
+
+// Links follows references to the objects that they name.
+type Links struct {
+	Accounts *account.Service
+	Tasks    *task.Service
+}
+
+// Actors returns users and bots by id.
+func (l *Links) Actors(ctx context.Context, ids []id.ID) (map[id.ID]Actor, error) {
+	actors := map[id.ID]Actor{}
+	if err := collect(ctx, actors, ids, id.User, l.Accounts.NamedUsers); err != nil {
+		return nil, err
+	}
+	return actors, collect(ctx, actors, ids, id.Bot, l.Accounts.NamedBots)
+}
+
+// Owners returns tasks and bots by id.
+func (l *Links) Owners(ctx context.Context, ids []id.ID) (map[id.ID]DocumentOwner, error) {
+	owners := map[id.ID]DocumentOwner{}
+	if err := collect(ctx, owners, ids, id.Task, l.Tasks.Tasks); err != nil {
+		return nil, err
+	}
+	return owners, collect(ctx, owners, ids, id.Bot, l.Accounts.Bots)
+}
+
+// collect adds to found the objects for those of the ids that are of one kind.
+func collect[Abstract, T any](
+	ctx context.Context, found map[id.ID]Abstract, ids []id.ID, kind id.Kind, fetch func(context.Context, []id.ID) (map[id.ID]*T, error),
+) error {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(i id.ID) bool { return i.Kind() != kind })
+	if len(ids) == 0 {
+		return nil
+	}
+	objects, err := fetch(ctx, ids)
+	for key, object := range objects {
+		found[key], _ = any(object).(Abstract)
+	}
+	return err
+}

@@ -1,0 +1,44 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/id"
+)
+
+func (r query) Node(ctx context.Context, key id.ID) (model.Node, error) {
+	find := map[id.Kind]func(context.Context, id.ID) (model.Node, error){
+		id.Workspace:       node(r.accounts.Workspaces),
+		id.User:            node(r.accounts.Users),
+		id.Token:           node(r.accounts.Tokens),
+		id.Bot:             node(r.accounts.Bots),
+		id.Runner:          node(r.accounts.Runners),
+		id.Task:            node(r.tasks.Tasks),
+		id.Session:         node(r.tasks.Sessions),
+		id.Execution:       node(r.tasks.Executions),
+		id.Step:            node(r.tasks.Steps),
+		id.Intervention:    node(r.tasks.Interventions),
+		id.Deliverable:     node(r.tasks.Deliverables),
+		id.Message:         node(r.tasks.Messages),
+		id.Document:        node(r.tasks.Documents.Documents),
+		id.DocumentVersion: node(r.tasks.Documents.Versions),
+	}[key.Kind()]
+	if find == nil {
+		_, err := auth.From(ctx)
+		return nil, err
+	}
+	return find(ctx, key)
+}
+
+func node[T any](fetch loader.Fetch[*T]) func(context.Context, id.ID) (model.Node, error) {
+	return func(ctx context.Context, key id.ID) (model.Node, error) {
+		found, err := one(ctx, key, fetch)
+		if found == nil {
+			return nil, err
+		}
+		return found, err
+	}
+}

@@ -1,0 +1,109 @@
+// Package graph is the GraphQL API. Its resolvers only translate: the rules, and
+// who may do what, are in the feature packages.
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/generated"
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/task"
+)
+
+// services is what every resolver works with.
+type services struct {
+	accounts *account.Service
+	tasks    *task.Service
+	events   *event.Log
+	links    *model.Links
+}
+
+// There is one resolver for each type that has fields to resolve. Its methods are in the file of their concept.
+type (
+	root struct{ *services }
+
+	query        struct{ *services }
+	mutation     struct{ *services }
+	subscription struct{ *services }
+
+	botResolver          struct{ *services }
+	documentResolver     struct{ *services }
+	executionResolver    struct{ *services }
+	fileResolver         struct{ *services }
+	interventionResolver struct{ *services }
+	messageResolver      struct{ *services }
+	runnerResolver       struct{ *services }
+	sessionResolver      struct{ *services }
+	taskResolver         struct{ *services }
+	tokenResolver        struct{ *services }
+	versionResolver      struct{ *services }
+	viewerResolver       struct{ *services }
+	workspaceResolver    struct{ *services }
+)
+
+func (r root) Query() generated.QueryResolver                     { return query(r) }
+func (r root) Mutation() generated.MutationResolver               { return mutation(r) }
+func (r root) Subscription() generated.SubscriptionResolver       { return subscription(r) }
+func (r root) Attachment() generated.AttachmentResolver           { return fileResolver(r) }
+func (r root) Bot() generated.BotResolver                         { return botResolver(r) }
+func (r root) Deliverable() generated.DeliverableResolver         { return fileResolver(r) }
+func (r root) Document() generated.DocumentResolver               { return documentResolver(r) }
+func (r root) DocumentVersion() generated.DocumentVersionResolver { return versionResolver(r) }
+func (r root) Execution() generated.ExecutionResolver             { return executionResolver(r) }
+func (r root) Intervention() generated.InterventionResolver       { return interventionResolver(r) }
+func (r root) Message() generated.MessageResolver                 { return messageResolver(r) }
+func (r root) Runner() generated.RunnerResolver                   { return runnerResolver(r) }
+func (r root) Session() generated.SessionResolver                 { return sessionResolver(r) }
+func (r root) Task() generated.TaskResolver                       { return taskResolver(r) }
+func (r root) Token() generated.TokenResolver                     { return tokenResolver(r) }
+func (r root) Viewer() generated.ViewerResolver                   { return viewerResolver(r) }
+func (r root) Workspace() generated.WorkspaceResolver             { return workspaceResolver(r) }
+
+// keyed is a record with an id.
+type keyed interface{ Key() id.ID }
+
+// one fetches the record that a root field names, or nil.
+func one[T any](ctx context.Context, key id.ID, fetch loader.Fetch[*T]) (*T, error) {
+	found, err := fetch(ctx, []id.ID{key})
+	return found[key], err
+}
+
+// own loads what is kept under the parent's own id.
+func own[P keyed, V any](ctx context.Context, parent P, fetch loader.Fetch[V]) (V, error) {
+	return loader.Load(ctx, parent, P.Key, fetch)
+}
+
+// ownPage loads a page of one of the parent's own lists.
+func ownPage[P keyed, T page.Entry](
+	ctx context.Context, parent P, r page.Request, fetch func(context.Context, []id.ID, page.Request) (map[id.ID]*page.Page[T], error),
+) (*model.Connection[T], error) {
+	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*page.Page[T], error) {
+		return fetch(ctx, keys, r)
+	}))
+}
+
+func forward(first int, after *page.Cursor) page.Request {
+	return page.Request{Size: first, After: orZero(after)}
+}
+
+// orZero reads an optional argument.
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}
+
+// values undoes the pointers that gqlgen puts in a list of inputs.
+func values[T any](pointers []*T) []T {
+	list := make([]T, len(pointers))
+	for i, p := range pointers {
+		list[i] = *p
+	}
+	return list
+}

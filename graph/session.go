@@ -1,0 +1,49 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/text"
+)
+
+func (r query) Session(ctx context.Context, sessionID id.ID) (*task.Session, error) {
+	return one(ctx, sessionID, r.tasks.Sessions)
+}
+
+func (r query) Sessions(ctx context.Context, filter *task.SessionFilter, first int, after *page.Cursor) (*model.SessionConnection, error) {
+	return model.Connect(r.tasks.ListSessions(ctx, orZero(filter), forward(first, after)))
+}
+
+func (sessionResolver) Title(_ context.Context, s *task.Session) (*string, error) {
+	return text.OrNil(s.Title), nil
+}
+
+func (sessionResolver) Project(_ context.Context, s *task.Session) (*string, error) {
+	return text.OrNil(s.Project), nil
+}
+
+func (r sessionResolver) Bot(ctx context.Context, s *task.Session) (*account.Bot, error) {
+	return loader.Load(ctx, s, func(s *task.Session) id.ID { return s.BotID }, r.accounts.NamedBots)
+}
+
+func (r sessionResolver) Runner(ctx context.Context, s *task.Session) (*account.Runner, error) {
+	return loader.Load(ctx, s, func(s *task.Session) id.ID { return s.RunnerID }, r.accounts.Runners)
+}
+
+func (r sessionResolver) Task(ctx context.Context, s *task.Session) (*task.Task, error) {
+	return loader.Load(ctx, s, func(s *task.Session) id.ID { return s.TaskID }, r.tasks.Tasks)
+}
+
+func (r sessionResolver) CurrentExecution(ctx context.Context, s *task.Session) (*task.Execution, error) {
+	return loader.Load(ctx, s, func(s *task.Session) id.ID { return s.CurrentExecutionID }, r.tasks.Executions)
+}
+
+func (r sessionResolver) Usage(ctx context.Context, s *task.Session) (*task.Usage, error) {
+	return own(ctx, s, r.tasks.UsageOfSessions)
+}

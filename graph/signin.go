@@ -1,0 +1,47 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/graph/transport"
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/id"
+)
+
+func (r mutation) Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error) {
+	return signedIn(ctx)(r.accounts.Login(ctx, input))
+}
+
+func (r mutation) RedeemSignInLink(ctx context.Context, code string) (*model.LoginPayload, error) {
+	return signedIn(ctx)(r.accounts.RedeemSignInLink(ctx, code))
+}
+
+func (r mutation) ChangePassword(ctx context.Context, current *string, next string) (*model.LoginPayload, error) {
+	return signedIn(ctx)(r.accounts.ChangePassword(ctx, orZero(current), next))
+}
+
+// signedIn makes a sign-in's payload, whose fields are then read as the person who signed in.
+func signedIn(ctx context.Context) func(*account.SignIn, error) (*model.LoginPayload, error) {
+	return func(s *account.SignIn, err error) (*model.LoginPayload, error) {
+		if err != nil {
+			return nil, err
+		}
+		auth.Become(ctx, s.Caller)
+		return &model.LoginPayload{Token: s.Token, ExpiresAt: s.ExpiresAt, Viewer: &model.Viewer{Caller: s.Caller}}, nil
+	}
+}
+
+func (r mutation) CreateSignInLink(ctx context.Context, userID *id.ID) (*model.SignInLinkPayload, error) {
+	link, err := r.accounts.CreateSignInLink(ctx, orZero(userID))
+	if err != nil {
+		return nil, err
+	}
+	return &model.SignInLinkPayload{URL: link.URL(transport.BaseURL(ctx)), Code: link.Code, ExpiresAt: link.ExpiresAt}, nil
+}
+
+func (r mutation) Logout(ctx context.Context) (*model.DeletePayload, error) {
+	tokenID, err := r.accounts.Logout(ctx)
+	return &model.DeletePayload{ID: tokenID}, err
+}

@@ -1,0 +1,102 @@
+// Package transport carries GraphQL over HTTP, server-sent events and WebSocket.
+//
+// gqlgen has transports of its own. They have no write deadline, so a stalled reader
+// stays for ever; they spool an upload before they know who sent it; and they depart
+// from the protocols in ways that clients notice. These use its executor directly.
+package transport
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/99designs/gqlgen/graphql"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/task"
+)
+
+const (
+	maxRequest = 8 << 20
+	// writeTimeout is how long a reader may stall before it is disconnected. A subscriber then resumes by cursor.
+	writeTimeout = 15 * time.Second
+	// readTimeout is how long a sender may.
+	readTimeout    = 60 * time.Second
+	keepAliveEvery = 15 * time.Second
+)
+
+// Config is what the transports are built on.
+type Config struct {
+	Executor  graphql.GraphExecutor
+	Present   graphql.ErrorPresenterFunc
+	Gate      *auth.Gate
+	Uploads   *task.Service
+	PublicURL string
+}
+
+// Handler serves every transport at one path.
+type Handler struct {
+	config Config
+
+	closing      context.Context
+	closeStreams context.CancelFunc
+	sockets      sync.WaitGroup
+}
+
+// NewHandler returns a handler that is ready to serve.
+func NewHandler(config Config) *Handler {
+	h := &Handler{config: config}
+	h.closing, h.closeStreams = context.WithCancel(context.Background())
+	return h
+}
+
+// CloseStreams ends every subscription, now and from now on, in the way that tells its client to resume.
+func (h *Handler) CloseStreams() { h.closeStreams() }
+
+// Wait returns when the last WebSocket has closed. An http.Server does not track them.
+func (h *Handler) Wait() { h.sockets.Wait() }
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	info := requestInfo{id: id.New(id.Request), baseURL: h.baseURL(r)}
+	w.Header().Set("X-Request-Id", string(info.id))
+	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, info))
+	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		h.serveSocket(w, r)
+	} else {
+		h.serveRequest(w, r)
+	}
+}
+
+type (
+	requestKey  struct{}
+	requestInfo struct {
+		id      id.ID
+		baseURL string
+	}
+)
+
+// RequestID returns the id under which the current request is logged.
+func RequestID(ctx context.Context) id.ID {
+	info, _ := ctx.Value(requestKey{}).(requestInfo)
+	return info.id
+}
+
+// BaseURL returns the URL at which the current request's client reaches this server, with no trailing slash.
+func BaseURL(ctx context.Context) string {
+	info, _ := ctx.Value(requestKey{}).(requestInfo)
+	return info.baseURL
+}
+
+// baseURL may trust the request, because what is built on it goes only to that request's sender.
+func (h *Handler) baseURL(r *http.Request) string {
+	switch {
+	case h.config.PublicURL != "":
+		return strings.TrimRight(h.config.PublicURL, "/")
+	case r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https":
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}

@@ -1,0 +1,94 @@
+package transport
+
+import (
+	"context"
+
+	"github.com/coder/websocket"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/errand/errand/internal/fault"
+)
+
+const maxOperations = 100
+
+var errTooManyOperations = fault.Limit("", "a socket runs at most %d operations at once; end one, or open another socket", maxOperations)
+
+// running is an operation on a socket.
+type running struct {
+	stop func()
+}
+
+// startOperation returns once a subscription is in place, so that it sees what the socket's next message causes.
+func (s *socket) startOperation(ctx context.Context, m incoming) {
+	if s.legacy {
+		s.stopOperation(m.ID) // there, a repeated id replaces the operation
+	}
+	s.mu.Lock()
+	duplicate, count := s.running[m.ID] != nil, len(s.running)
+	s.mu.Unlock()
+	if duplicate {
+		s.close(closeDuplicateID, "Subscriber already exists")
+		return
+	}
+	params, err := decodeRequest(m.Payload)
+	if count >= maxOperations {
+		err = errTooManyOperations
+	}
+	if err != nil {
+		s.fail(m.ID, s.h.refusal(ctx, err))
+		return
+	}
+
+	// Each operation shows the token anew, so that none runs with rights that have been taken away.
+	ctx = s.h.config.Gate.Identify(ctx, s.authorization)
+	op, refusals := s.h.prepare(ctx, params)
+	if len(refusals) > 0 {
+		s.fail(m.ID, refusals)
+		return
+	}
+	ctx, stop := s.h.config.Gate.Watch(ctx)
+	self := &running{stop: stop}
+	s.mu.Lock()
+	s.running[m.ID] = self
+	s.mu.Unlock()
+	op.start(ctx)
+
+	s.workers.Go(func() {
+		defer stop()
+		refusals, err := op.stream(func(r *result) error { return s.send(outgoing{ID: m.ID, Type: s.result, Payload: r}) })
+		switch {
+		case !s.forget(m.ID, self): // the client stopped it, and expects nothing more
+		case err != nil:
+			s.close(websocket.StatusTryAgainLater, errResume.Error())
+		case len(refusals) > 0:
+			s.fail(m.ID, refusals)
+		default:
+			_ = s.send(outgoing{ID: m.ID, Type: "complete"})
+		}
+	})
+}
+
+func (s *socket) fail(operationID string, refusals gqlerror.List) {
+	_ = s.send(outgoing{ID: operationID, Type: "error", Payload: refusals})
+}
+
+func (s *socket) stopOperation(operationID string) {
+	s.mu.Lock()
+	op := s.running[operationID]
+	delete(s.running, operationID)
+	s.mu.Unlock()
+	if op != nil {
+		op.stop()
+	}
+}
+
+// forget frees an operation's id, and reports whether the operation still had it.
+func (s *socket) forget(operationID string, op *running) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running[operationID] != op {
+		return false
+	}
+	delete(s.running, operationID)
+	return true
+}

@@ -1,0 +1,79 @@
+package transport
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/vektah/gqlparser/v2/gqlerror"
+)
+
+// serveStream follows the GraphQL over SSE protocol, in its mode with one connection for each
+// operation. A stream that ends without "complete" is one that the client should resume.
+func (h *Handler) serveStream(ctx context.Context, w http.ResponseWriter, op *operation, refusals gqlerror.List) {
+	var keepingAlive sync.WaitGroup
+	defer keepingAlive.Wait()
+	ctx, stop := h.config.Gate.Watch(ctx)
+	defer stop()
+	defer context.AfterFunc(h.closing, stop)()
+	if len(refusals) == 0 {
+		op.start(ctx) // before the headers, by which a client knows that it is subscribed
+	}
+
+	w.Header().Set("Content-Type", typeStream+"; charset=utf-8")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Accel-Buffering", "no")
+	s := &eventStream{w: w}
+	err := s.send(":\n\n")
+	keepingAlive.Go(func() { s.keepAlive(ctx, stop) })
+
+	if err == nil && len(refusals) == 0 {
+		refusals, err = op.stream(s.next)
+	}
+	if err == nil && len(refusals) > 0 {
+		err = s.next(&result{Errors: refusals})
+	}
+	if err == nil {
+		_ = s.send("event: complete\ndata:\n\n")
+	}
+}
+
+type eventStream struct {
+	mu sync.Mutex // guards w
+	w  http.ResponseWriter
+}
+
+func (s *eventStream) next(r *result) error {
+	encoded, err := encode(r)
+	if err != nil {
+		return err
+	}
+	return s.send("event: next\ndata: %s\n\n", encoded)
+}
+
+func (s *eventStream) send(format string, args ...any) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := write(s.w, fmt.Appendf(nil, format, args...)); err != nil {
+		return err
+	}
+	return http.NewResponseController(s.w).Flush()
+}
+
+// keepAlive keeps proxies from closing a quiet stream, and finds a reader that has gone.
+func (s *eventStream) keepAlive(ctx context.Context, gone func()) {
+	ticker := time.NewTicker(keepAliveEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			if s.send(":\n\n") != nil {
+				gone()
+			}
+		}
+	}
+}

@@ -1,0 +1,131 @@
+// Package app puts the server together. The commands and the tests start the same thing.
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/blob"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/wake"
+	"github.com/errand/errand/migrations"
+)
+
+// App is one process's part of an installation. It can Serve, Work, or both.
+type App struct {
+	Accounts *account.Service
+
+	config Config
+	db     *db.DB
+	// name sets this installation's queue and channel apart from others' in the same Redis.
+	name   string
+	redis  *redis.Options
+	bus    *wake.Bus
+	events *event.Log
+	jobs   *job.Outbox
+	tasks  *task.Service
+
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+// Migrate brings a database up to date, and returns the names of the migrations that it ran.
+func Migrate(ctx context.Context, databaseURL string) (applied []string, err error) {
+	config, err := Config{DatabaseURL: databaseURL}.complete()
+	if err != nil {
+		return nil, err
+	}
+	database, err := db.Open(ctx, config.DatabaseURL, config.Clock)
+	if err != nil {
+		return nil, err
+	}
+	defer database.Close()
+	return database.Migrate(ctx, migrations.Files)
+}
+
+// Open connects to the database and migrates it. The context bounds only that; Close ends the app.
+func Open(ctx context.Context, config Config) (*App, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	a := &App{config: config, bus: wake.NewBus()}
+	if a.db, err = db.Open(ctx, config.DatabaseURL, config.Clock); err != nil {
+		return nil, err
+	}
+	if config.QueryHook != nil {
+		a.db.DB = a.db.WithQueryHook(config.QueryHook)
+	}
+	if err := a.assemble(ctx); err != nil {
+		_ = a.db.Close()
+		return nil, err
+	}
+
+	ctx, a.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if a.redis != nil {
+		a.background.Go(func() { a.events.Run(ctx) })
+		a.background.Go(func() {
+			client := a.newRedisClient()
+			defer client.Close()
+			a.bus.Run(ctx, client, a.name)
+		})
+	}
+	return a, nil
+}
+
+func (a *App) assemble(ctx context.Context) (err error) {
+	if _, err := a.db.Migrate(ctx, migrations.Files); err != nil {
+		return err
+	}
+	key, err := a.loadInstallation(ctx)
+	if err != nil {
+		return err
+	}
+	var blobs *blob.Store
+	if a.config.FilesDir != "" {
+		if blobs, err = blob.Open(a.config.FilesDir); err != nil {
+			return err
+		}
+	}
+	if a.config.RedisURL != "" {
+		if a.redis, err = checkRedis(ctx, a.config.RedisURL, a.config.Log); err != nil {
+			return err
+		}
+	}
+	a.events = event.NewLog(a.db, a.bus, a.config.Log)
+	a.jobs = job.NewOutbox(a.db, a.bus)
+	a.Accounts = account.NewService(a.db, key)
+	a.tasks = task.NewService(a.db, a.events, a.jobs, blobs, a.Accounts, key)
+	return nil
+}
+
+// loadInstallation reads what the first process to start has settled for all, and returns the signing key.
+func (a *App) loadInstallation(ctx context.Context) (auth.Key, error) {
+	var (
+		installationID id.ID
+		storedKey      string
+	)
+	err := a.db.NewRaw(`
+		INSERT INTO installation (id, secret_key) VALUES (?, ?)
+		ON CONFLICT (only_row) DO UPDATE SET only_row = true
+		RETURNING id, secret_key`, id.New(id.Installation), rand.Text()+rand.Text()).Scan(ctx, &installationID, &storedKey)
+	a.name = "errand-" + installationID.Suffix()
+	return auth.Key(cmp.Or(a.config.SecretKey, storedKey)), err
+}
+
+// Close ends the app, after Serve and Work have returned.
+func (a *App) Close() {
+	a.stop()
+	a.background.Wait()
+	_ = a.db.Close()
+}

@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+)
+
+// silenceRedis stops go-redis from printing each failed dial. The relay reports an outage.
+var silenceRedis = sync.OnceFunc(logging.Disable)
+
+// checkRedis refuses a Redis that answers and says no. One that does not answer is
+// only an outage, which the server outlasts, so it is no reason not to start.
+func checkRedis(ctx context.Context, url string, log *slog.Logger) (*redis.Options, error) {
+	silenceRedis()
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		// go-redis's message may quote the password.
+		return nil, errors.New("REDIS_URL is malformed; write it as redis://:PASSWORD@HOST:6379/0")
+	}
+	options.ContextTimeoutEnabled = true
+	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+
+	client := redis.NewClient(new(*options))
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	err = client.Ping(ctx).Err()
+	if _, answered := errors.AsType[redis.Error](err); answered && !redis.HasErrorPrefix(err, "LOADING") {
+		return nil, fmt.Errorf("cannot use Redis at %s (%w); correct REDIS_URL", options.Addr, err)
+	}
+	if err != nil {
+		log.WarnContext(ctx, "cannot reach Redis, so no task is dispatched for now; start it, or correct REDIS_URL", "address", options.Addr)
+	}
+	return options, nil
+}
+
+// newRedisClient gives each client its own copy of the options, which go-redis changes.
+func (a *App) newRedisClient() *redis.Client {
+	return redis.NewClient(new(*a.redis))
+}
+
+func (a *App) requireServices() error {
+	switch {
+	case a.redis == nil:
+		return errors.New("no Redis is set; set REDIS_URL, or run errand up, which brings its own")
+	case a.config.FilesDir == "":
+		return errors.New("no folder for files is set; give every server and worker the same one")
+	}
+	return nil
+}

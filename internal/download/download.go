@@ -1,0 +1,63 @@
+// Package download serves deliverables and attachments at their signed URLs.
+package download
+
+import (
+	"log/slog"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/task"
+)
+
+// Pattern is the route of Handler. The name is there for browsers and curl -O, and is not read.
+const Pattern = "GET /files/{id}/{name}"
+
+// shownInline are the types that cannot hold a script. A browser saves all others.
+var shownInline = []string{"text/plain", "text/markdown", "image/png", "image/jpeg", "image/gif", "image/webp"}
+
+// Path returns where Handler serves a file, to the holder of its grant.
+func Path(f *task.File, grant url.Values) string {
+	return "/files/" + string(f.ID) + "/" + url.PathEscape(f.FileName) + "?" + grant.Encode()
+}
+
+// Handler serves files, with ranges and conditional requests.
+func Handler(tasks *task.Service, log *slog.Logger) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f, content, err := tasks.Open(r.Context(), id.ID(r.PathValue("id")), r.URL.Query())
+		if err != nil {
+			refuse(w, r, err, log)
+			return
+		}
+		defer content.Close()
+
+		contentType, disposition := f.MimeType, "attachment"
+		if strings.HasPrefix(contentType, "text/") {
+			contentType += "; charset=utf-8"
+		}
+		if slices.Contains(shownInline, f.MimeType) {
+			disposition = "inline"
+		}
+		header := w.Header()
+		header.Set("Content-Type", contentType)
+		header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": f.FileName}))
+		// An agent wrote these bytes, and they are served from the API's own origin.
+		header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+		header.Set("Referrer-Policy", "no-referrer")
+		header.Set("Cache-Control", "private, max-age=900")
+		header.Set("ETag", `"`+f.SHA256+`"`)
+		http.ServeContent(w, r, "", f.CreatedAt, content)
+	})
+}
+
+func refuse(w http.ResponseWriter, r *http.Request, err error, log *slog.Logger) {
+	coded := fault.From(err)
+	if coded.Code == fault.CodeInternal {
+		log.ErrorContext(r.Context(), "cannot serve a file; every server must have the same folder of files", "error", err)
+	}
+	http.Error(w, coded.Message, coded.Code.HTTPStatus())
+}

@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/errand/errand/internal/wake"
+)
+
+// enqueued is sent when a job has been put in the queue.
+const enqueued wake.Topic = "queue"
+
+// parkFor bounds what a lost wake can cost.
+const parkFor = time.Second
+
+// parking turns Asynq's polling into waiting. When its dequeue script finds nothing, this
+// Redis hook holds the answer back until a job is enqueued, so a job starts at once and an
+// idle worker costs next to nothing. It relies on the script's keys, which a test pins.
+type parking struct {
+	pendingKey string
+	woken      wake.Signal
+	stopped    <-chan struct{}
+}
+
+func newParking(ctx context.Context, queue string, bus *wake.Bus) *parking {
+	p := &parking{pendingKey: "asynq:{" + queue + "}:pending", woken: wake.NewSignal(), stopped: ctx.Done()}
+	bus.Listen(enqueued, func(string) { p.woken.Send() })
+	return p
+}
+
+func (p *parking) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		err := next(ctx, cmd)
+		// Any failure parks too, or Asynq would spin while Redis is down. A script that is not loaded yet is sent next.
+		if err != nil && p.isDequeue(cmd) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
+			p.park()
+		}
+		return err
+	}
+}
+
+// isDequeue recognises EVALSHA script 4 pending paused active lease.
+func (p *parking) isDequeue(cmd redis.Cmder) bool {
+	args := cmd.Args()
+	return strings.HasPrefix(cmd.Name(), "eval") && len(args) > 4 &&
+		args[3] == p.pendingKey && args[4] == strings.TrimSuffix(p.pendingKey, "pending")+"paused"
+}
+
+func (p *parking) park() {
+	timer := time.NewTimer(parkFor)
+	defer timer.Stop()
+	select {
+	case <-p.woken:
+	case <-p.stopped:
+	case <-timer.C:
+	}
+}
+
+func (*parking) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (*parking) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
