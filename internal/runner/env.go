@@ -1,0 +1,41 @@
+package runner
+
+import (
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// serverSettings lead to the server's data. So may any variable that starts with ERRAND_, and those would also change
+// what an agent's own errand commands do.
+var serverSettings = []string{
+	"DATABASE_URL", "REDIS_URL",
+	"PGDATABASE", "PGHOST", "PGHOSTADDR", "PGPASSFILE", "PGPASSWORD", "PGPORT", "PGSERVICE", "PGSERVICEFILE",
+	"PGSSLCERT", "PGSSLKEY", "PGSSLPASSWORD", "PGUSER",
+}
+
+// agentEnv is the whole environment of the agent that works on a claim in dir.
+func (r *Runner) agentEnv(c *claim, dir string) []string {
+	var env []string
+	path := r.folder.bin
+	for _, entry := range r.cfg.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if runtime.GOOS == "windows" {
+			name = strings.ToUpper(name)
+		}
+		switch {
+		case name == "PATH" && value != "":
+			path += string(os.PathListSeparator) + value
+		case !strings.HasPrefix(name, "ERRAND_") && !slices.Contains(serverSettings, name):
+			env = append(env, entry)
+		}
+	}
+	return append(env,
+		"PATH="+path,
+		"PWD="+dir,
+		"ERRAND_URL="+r.api.URL(),
+		"ERRAND_TOKEN="+c.Secret,
+		"ERRAND_EXECUTION_ID="+c.ExecutionID,
+	)
+}

@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/client"
+)
+
+func line(body string) report { return report{Message: &client.BotMessageInput{Body: body}} }
+
+var completed = report{Finish: &client.FinishExecutionInput{Outcome: client.OutcomeCompleted}}
+
+func fill(t *testing.T, reports ...report) *outbox {
+	t.Helper()
+	o, err := openOutbox(t.TempDir())
+	require.NoError(t, err)
+	for _, r := range reports {
+		require.NoError(t, o.add(r))
+	}
+	return o
+}
+
+// batches closes an outbox and empties it.
+func batches(t *testing.T, o *outbox) (all [][]report) {
+	t.Helper()
+	for o.close(); ; {
+		batch, err := o.peek(t.Context())
+		require.NoError(t, err)
+		if len(batch) == 0 {
+			return all
+		}
+		all = append(all, batch)
+		o.drop(len(batch))
+	}
+}
+
+func TestReopenedOutboxHasWhatWasNotAcknowledgedLessWhatIsTorn(t *testing.T) {
+	o := fill(t, line("sent"), line("a"), line("b"), line("torn"), line("c"))
+	o.drop(1)
+	require.NoError(t, os.Truncate(o.path(o.entries[2]), 9))
+
+	reopened, err := openOutbox(o.dir)
+	require.NoError(t, err)
+	require.NoError(t, reopened.add(completed))
+	assert.Equal(t, [][]report{{line("a"), line("b")}, {line("c")}, {completed}}, batches(t, reopened))
+}
+
+func TestReportThatCannotBeWrittenIsStillSent(t *testing.T) {
+	o := fill(t)
+	require.NoError(t, os.Remove(o.dir))
+	require.Error(t, o.add(completed))
+	assert.Equal(t, [][]report{{completed}}, batches(t, o))
+}
+
+func TestFullOutboxHoldsOutputUntilThereIsRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := fill(t, line(strings.Repeat("x", outboxLimit)))
+		added := make(chan error, 1)
+		go func() { added <- o.add(line("more")) }()
+		synctest.Wait()
+		require.Empty(t, added)
+
+		o.drop(1)
+		require.NoError(t, <-added)
+		assert.Equal(t, [][]report{{line("more")}}, batches(t, o))
+	})
+}

@@ -1,0 +1,150 @@
+// Package runner runs one bot's work on this machine. It is an ordinary client of the API, and connects outward.
+//
+// Events only wake it: it acts on the state that it reads. What it must not forget is in its folder:
+//
+//	lock               held while a runner uses the folder
+//	key                who this runner is to the server
+//	bin/errand         what agents find on their PATH
+//	claims/KEY/        made before the claim with this idempotency key is sent
+//	  execution.json   what the claim gave; written before the agent starts
+//	  outbox/          reports that the server has not acknowledged
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/client"
+)
+
+const (
+	// DefaultLease is how long the server waits for a silent runner before it fails the execution.
+	DefaultLease = time.Minute
+	// announceInterval is also how long a lost wake-up can delay work.
+	announceInterval = 20 * time.Second
+	// farewellTime is how long a stopping runner tries to send its last reports. The rest go after its next start.
+	farewellTime = 8 * time.Second
+)
+
+// wakingEvents can each give a runner something to claim, or change what a running agent should do.
+var wakingEvents = []string{
+	"ExecutionDispatched", "ExecutionFinished", "TaskStatusChanged", "InterventionResolved", "InterventionExpired",
+}
+
+// Config is what a runner needs. Lease and Log are optional.
+type Config struct {
+	// Client has the bot's token, which agents never get.
+	Client *client.Client
+	// Name is shown to people, and is usually the machine's.
+	Name     string
+	Driver   agent.Driver
+	Projects []Project
+	// Dir is the runner's own folder.
+	Dir string
+	// Errand is the path of the errand program, for agents to call.
+	Errand string
+	// Env is the environment that agents inherit, less Errand's own settings.
+	Env   []string
+	Lease time.Duration
+	Log   *slog.Logger
+}
+
+// Runner claims a bot's executions and sees each to its end.
+type Runner struct {
+	cfg      Config
+	api      *client.Client
+	folder   *folder
+	projects *projects
+	changed  *bell // rings when the server's state or the free projects may have changed
+
+	executions sync.WaitGroup
+}
+
+// Open checks the configuration and locks the runner's folder. It does not call the server.
+func Open(cfg Config) (*Runner, error) {
+	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
+	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
+	projects, err := newProjects(cfg.Projects)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := openFolder(cfg.Dir, cfg.Errand)
+	if err != nil {
+		return nil, err
+	}
+	api := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
+	return &Runner{cfg: cfg, api: api, folder: folder, projects: projects, changed: newBell()}, nil
+}
+
+// Close unlocks the runner's folder.
+func (r *Runner) Close() { r.folder.close() }
+
+// Run works until ctx ends, and outlasts any outage of the server. It then stops its agents, reports their executions
+// as failed, and returns nil. It does the same and returns an error if the server refuses the runner itself.
+func (r *Runner) Run(ctx context.Context) error {
+	work, stopWork := context.WithCancel(ctx)
+	defer stopWork()
+	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
+	var watcher sync.WaitGroup
+	watcher.Go(func() { r.api.Watch(work, wakingEvents, r.changed.ring) })
+
+	life := lifetime{work: work, reporting: reporting}
+	unanswered, err := r.recover(life)
+	if err == nil {
+		err = r.claimWork(life, unanswered)
+	}
+
+	stopWork()
+	defer time.AfterFunc(farewellTime, stopReporting).Stop()
+	r.executions.Wait()
+	stopReporting()
+	watcher.Wait()
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case client.Is(err, client.Unauthenticated, client.Forbidden):
+		return fmt.Errorf("the server refused the runner: %w; it needs a bot's token, from \"errand bot create\" or \"errand token create --bot\"", err)
+	}
+	return err
+}
+
+// lifetime holds the two ends of a runner's life: agents stop with work, and their last reports go until reporting ends.
+type lifetime struct{ work, reporting context.Context }
+
+// recover deals with the claims that the last runner in this folder left: it ends their processes, and sends their
+// reports. It returns the claim that was sent and never answered, if any, whose agent cannot have started.
+func (r *Runner) recover(life lifetime) (unanswered *claim, err error) {
+	claims, err := r.folder.claims()
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range claims {
+		if c.ExecutionID == "" {
+			unanswered = c
+			continue
+		}
+		e, err := r.newExecution(c)
+		if err != nil {
+			return nil, err
+		}
+		e.endLeftovers()
+		r.executions.Go(func() { e.run(life, func() error { return errRunnerLost }) })
+	}
+	return unanswered, nil
+}
+
+var (
+	errRunnerLost = &agent.Failure{
+		Code: "RUNNER_LOST", Retryable: true, Message: "the runner died while the agent was working",
+	}
+	errRunnerStopped = &agent.Failure{
+		Code: "RUNNER_STOPPED", Retryable: true, Message: "the runner was stopped while the agent was working",
+	}
+	errEnded = errors.New("the execution was ended on the server")
+)
