@@ -1,0 +1,55 @@
+package main_test
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// startOnTerminal runs a command on a pseudo-terminal, and returns the keyboard.
+func (u *user) startOnTerminal(args ...string) (*process, io.Writer) {
+	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	require.NoError(u.t, err)
+	u.t.Cleanup(func() { _ = keyboard.Close() })
+	require.NoError(u.t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetUint32(int(keyboard.Fd()), unix.TIOCGPTN)
+	require.NoError(u.t, err)
+	terminal, err := os.OpenFile("/dev/pts/"+strconv.Itoa(int(number)), os.O_RDWR|unix.O_NOCTTY, 0)
+	require.NoError(u.t, err)
+	u.t.Cleanup(func() { _ = terminal.Close() })
+
+	p := u.with("NO_COLOR=1").startWith(func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout = terminal, terminal }, args...)
+	go func() { _, _ = io.Copy(&p.stdout, keyboard) }()
+	return p, keyboard
+}
+
+func TestRunAsksOnTheTerminalAndNoticesAnAnswerFromElsewhere(t *testing.T) {
+	u := newUser(t)
+	u.up(obeyingAgent...)
+	run, keyboard := u.startOnTerminal("run", "--title", "Quiz",
+		`echo "got $(errand ask First? --action a --action b), $(errand ask Second?), $(errand ask Third?)"`)
+	press := func(keys string) {
+		_, err := io.WriteString(keyboard, keys)
+		require.NoError(t, err)
+	}
+
+	run.await("Choose 1-2: ")
+	press("\n")
+	run.await("(?s)Choose.*Choose")
+	press("9\n")
+	run.await("(?s)Choose.*Choose.*Choose")
+	press("2\n")
+	run.await(`Second\?\s+Your answer: `)
+	u.ok("inbox", "answer", decode[[]client.Question](u, "inbox")[0].Id, "elsewhere")
+	run.await(`Third\?\s+Your answer: `)
+	press("typed here\n")
+	run.await("got b, elsewhere, typed here")
+	run.exits(0)
+}

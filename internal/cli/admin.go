@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/app"
+)
+
+func newAdmin() *cobra.Command {
+	return group("admin", "Create workspaces and let people in, straight through the database",
+		newCreateWorkspace(), newResetPassword(), newSignInLink())
+}
+
+// operator completes a command that works on the database: the one that it is given, or that of a running "errand up".
+func operator(cmd *cobra.Command, run func(*cobra.Command, *account.Service, []string) error) *cobra.Command {
+	cmd.Flags().String("database-url", "", "the `URL` of PostgreSQL (default: that of \"errand up\", while it runs)")
+	addDataDirFlag(cmd, `the data folder of "errand up"`)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		databaseURL := cmp.Or(flagValue(cmd, "database-url"), leftByUp(cmd, databaseFile))
+		if databaseURL == "" {
+			return usagef(`there is no database; set DATABASE_URL, or have "errand up" running`)
+		}
+		cfg := app.Config{DatabaseURL: databaseURL, Log: slog.New(slog.DiscardHandler)}
+		cfg.PublicURL, _ = cmd.Flags().GetString("public-url") // Only the commands that print a link have it.
+		a, err := app.Open(cmd.Context(), cfg)
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		return run(cmd, a.Accounts, args)
+	}
+	return cmd
+}
+
+// leftByUp returns a file of the data folder, or "" if it cannot be had.
+func leftByUp(cmd *cobra.Command, name string) string {
+	dir, err := dataDirOf(cmd)
+	if err != nil {
+		return ""
+	}
+	value, _ := dir.read(name)
+	return value
+}
+
+func addLinkFlag(cmd *cobra.Command) {
+	cmd.Flags().String("public-url", "", "the `URL` at which people reach the server, for the link")
+}
+
+// signInLink returns a link for the member that ctx acts as.
+func signInLink(ctx context.Context, cmd *cobra.Command, accounts *account.Service) (string, error) {
+	link, err := accounts.CreateSignInLink(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	return link.URL(cmp.Or(flagValue(cmd, "public-url"), leftByUp(cmd, urlFile), defaultURL)), nil
+}
+
+func newCreateWorkspace() *cobra.Command {
+	cmd := withJSON(&cobra.Command{
+		Use:     "create-workspace SLUG ADMIN_EMAIL",
+		Short:   "Create a workspace, and print its admin's token and sign-in link",
+		Example: "  errand admin create-workspace acme admin@example.com",
+		Args:    takes(2, 2),
+	})
+	name := cmd.Flags().String("workspace-name", "", "the workspace's name (default: its slug)")
+	adminName := cmd.Flags().String("admin-name", "", "the admin's name (default: the start of their address)")
+	addLinkFlag(cmd)
+	return operator(cmd, func(cmd *cobra.Command, accounts *account.Service, args []string) error {
+		slug, email := args[0], args[1]
+		mailbox, _, _ := strings.Cut(email, "@")
+		if _, err := accounts.CreateWorkspace(cmd.Context(), account.NewWorkspace{
+			Slug: slug, Name: cmp.Or(*name, slug), AdminEmail: email, AdminName: cmp.Or(*adminName, mailbox),
+		}); err != nil {
+			return err
+		}
+		ctx, err := accounts.AsMember(cmd.Context(), slug, email)
+		if err != nil {
+			return err
+		}
+		_, token, err := accounts.CreateToken(ctx, account.NewToken{Name: cmd.CommandPath()})
+		if err != nil {
+			return err
+		}
+		link, err := signInLink(ctx, cmd, accounts)
+		if err != nil {
+			return err
+		}
+		return show(cmd, map[string]string{"workspace": slug, "email": email, "token": token, "signInUrl": link}, func(p *printer) {
+			p.linef("Created the workspace %s, with the admin %s.\n", slug, email)
+			p.table([][]string{{"  API token", token}, {"  Sign in, once", link}})
+		})
+	})
+}
+
+// asMember completes a command whose argument is a member's address.
+func asMember(cmd *cobra.Command, run func(context.Context, *account.Service) error) *cobra.Command {
+	cmd.Args = takes(1, 1)
+	workspace := cmd.Flags().String("workspace", "", "the workspace's `slug`, if the address is in several")
+	return operator(cmd, func(cmd *cobra.Command, accounts *account.Service, args []string) error {
+		ctx, err := accounts.AsMember(cmd.Context(), *workspace, args[0])
+		if err != nil {
+			return err
+		}
+		return run(ctx, accounts)
+	})
+}
+
+func newSignInLink() *cobra.Command {
+	cmd := withJSON(&cobra.Command{Use: "sign-in-link EMAIL", Short: "Print a link that signs a member in once"})
+	addLinkFlag(cmd)
+	return asMember(cmd, func(ctx context.Context, accounts *account.Service) error {
+		link, err := signInLink(ctx, cmd, accounts)
+		if err != nil {
+			return err
+		}
+		return show(cmd, map[string]string{"signInUrl": link}, func(p *printer) { p.linef("%s", link) })
+	})
+}
+
+func newResetPassword() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reset-password EMAIL",
+		Short: "Set a member's password",
+		Long:  "Sets a member's password, which it asks for on a terminal and otherwise reads from standard input.",
+	}
+	return asMember(cmd, func(ctx context.Context, accounts *account.Service) error {
+		password, err := readPassword(cmd)
+		if err == nil {
+			err = accounts.ResetPassword(ctx, password)
+		}
+		if err == nil {
+			stdout(cmd).linef("The password is set.")
+		}
+		return err
+	})
+}
+
+func readPassword(cmd *cobra.Command) (string, error) {
+	if !isTerminal(cmd.InOrStdin()) {
+		line, err := readText(cmd, "-")
+		return strings.TrimRight(line, "\r\n"), err
+	}
+	// In raw mode Ctrl-C is a key that ends the read, so the terminal is always put back.
+	fd := int(os.Stdin.Fd()) //nolint:gosec // A descriptor fits an int.
+	state, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(fd, state) }()
+	screen := struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, cmd.ErrOrStderr()}
+	password, err := term.NewTerminal(screen, "").ReadPassword("New password: ")
+	if errors.Is(err, io.EOF) {
+		err = context.Canceled
+	}
+	return password, err
+}

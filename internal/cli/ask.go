@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// recheckInterval is how long a lost event can delay an answer.
+const recheckInterval = 15 * time.Second
+
+func newAsk() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ask QUESTION",
+		Short: "Ask a person, wait, and print the answer",
+		Long: `Asks a person, and prints the value of the action that they choose, or with no --action their words.
+It fails if the question closes with no answer, and takes the question back if it is interrupted.`,
+		Example: `  answer=$(errand ask "Deploy to production?" --action yes=Deploy --action "no=Not now") || exit`,
+		Args:    takes(1, 1),
+	}
+	actions := cmd.Flags().StringArray("action", nil, "an answer to offer, as `VALUE[=LABEL]`; repeatable")
+	lifetime := cmd.Flags().Duration("expires-in", 0, "how long to wait, such as 10m (default: as long as the execution lasts)")
+	return inside(cmd, func(cmd *cobra.Command, api *client.Client, executionID string, args []string) error {
+		input := client.RequestInterventionInput{ExecutionId: executionID, Prompt: args[0], IdempotencyKey: client.NewKey()}
+		input.ExpiresAt = given(cmd, "expires-in", time.Now().Add(*lifetime))
+		for _, action := range *actions {
+			value, label, _ := strings.Cut(action, "=")
+			input.Actions = append(input.Actions, client.InterventionActionInput{Value: value, Label: cmp.Or(label, value)})
+		}
+		reply, err := client.AskQuestion(cmd.Context(), api, input)
+		if err != nil {
+			return err
+		}
+		question, err := awaitAnswer(cmd.Context(), api, reply.RequestIntervention.Intervention.Id)
+		if err != nil {
+			return err
+		}
+		if question.Response == nil {
+			return errors.New("the question was closed with no answer")
+		}
+		answer := cmp.Or(text.Of(question.Response.Action), text.Of(question.Response.Message))
+		return show(cmd, question, func(p *printer) {
+			if isTerminal(p.w) {
+				answer = harmless(answer)
+			}
+			_, _ = fmt.Fprintln(p.w, answer)
+		})
+	})
+}
+
+// awaitAnswer returns a question once it is no longer pending. If ctx ends first, it withdraws the question.
+func awaitAnswer(ctx context.Context, api *client.Client, id string) (*client.Question, error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	changed := make(chan struct{}, 1)
+	go api.WithRetry(client.Forever, nil).Watch(watching, []string{"InterventionResolved", "InterventionExpired"}, func() {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	})
+	for ctx.Err() == nil {
+		select {
+		case <-changed:
+		case <-time.After(recheckInterval):
+		case <-ctx.Done():
+		}
+		question, err := getQuestion(ctx, api, id)
+		if ctx.Err() == nil && (err != nil || question.Status != client.InterventionStatusPending) {
+			return question, err
+		}
+	}
+	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_, _ = client.WithdrawQuestion(farewell, api, id) // If this fails, the question stays until its execution ends.
+	return nil, ctx.Err()
+}

@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+func newBot() *cobra.Command {
+	return group("bot", "Create, list and archive bots", newBotCreate(), newBotList(), newBotArchive())
+}
+
+func newBotCreate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Create a bot, and print its token",
+		Example: `  token=$(errand bot create builder)`,
+		Args:    takes(1, 1),
+	}
+	concurrency := cmd.Flags().Int("max-concurrency", 0, "how many executions it works on at once (default 4)")
+	instructions := cmd.Flags().String("instructions", "", "standing instructions that precede each task's, or - to read them")
+	scopeVariables(cmd.Flags(), "bot", "instructions")
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		content, err := readText(cmd, *instructions)
+		if err != nil {
+			return err
+		}
+		reply, err := client.CreateBot(cmd.Context(), api, client.CreateBotInput{
+			Name: args[0], MaxConcurrency: given(cmd, "max-concurrency", *concurrency), Instructions: text.OrNil(content),
+		})
+		if err != nil {
+			return err
+		}
+		created := &reply.CreateBot
+		return show(cmd, created, func(p *printer) {
+			stderr(cmd).linef("Created the bot %s (%s). Its token is shown only this once:", created.Bot.Name, created.Bot.Id)
+			p.linef("%s", created.Secret)
+		})
+	})
+}
+
+func newBotList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List bots, with their runners", Args: takes(0, 0)}
+	archived := cmd.Flags().Bool("archived", false, "include archived bots")
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
+		reply, err := client.ListBots(cmd.Context(), api)
+		if err != nil {
+			return err
+		}
+		bots := reply.Bots
+		if !*archived {
+			bots = slices.DeleteFunc(bots, isArchived)
+		}
+		return show(cmd, bots, func(p *printer) {
+			rows := [][]string{{"ID", "NAME", "RUNNERS"}}
+			for _, bot := range bots {
+				rows = append(rows, []string{bot.Id, bot.Name, describeRunners(bot)})
+			}
+			p.table(rows)
+		})
+	})
+}
+
+func describeRunners(bot client.Bot) string {
+	if isArchived(bot) {
+		return "archived"
+	}
+	if len(bot.Runners) == 0 {
+		return "none online"
+	}
+	var runners []string
+	for _, r := range bot.Runners {
+		runners = append(runners, fmt.Sprintf("%s (%s in %s)", r.Name, r.Agent, strings.Join(r.Projects, ", ")))
+	}
+	return strings.Join(runners, "; ")
+}
+
+func newBotArchive() *cobra.Command {
+	cmd := &cobra.Command{Use: "archive BOT", Short: "Stop a bot's work and end its tokens, for good", Args: takes(1, 1)}
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		if args[0] == "" {
+			return usagef("name the bot to archive")
+		}
+		botID, err := findBot(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		reply, err := client.ArchiveBot(cmd.Context(), api, botID)
+		if err != nil {
+			return err
+		}
+		bot := &reply.ArchiveBot.Bot
+		return show(cmd, bot, func(p *printer) { p.linef("Archived %s.", bot.Name) })
+	})
+}
+
+func isArchived(bot client.Bot) bool { return bot.ArchivedAt != nil }
+
+var errNoSuchBot = errors.New("there is no bot")
+
+// findBot returns the id of the bot that a name or an id stands for. An empty one stands for the only bot.
+func findBot(ctx context.Context, api *client.Client, nameOrID string) (string, error) {
+	reply, err := client.ListBots(ctx, api)
+	if err != nil {
+		return "", err
+	}
+	var names, ids []string
+	for _, bot := range reply.Bots {
+		if bot.Id == nameOrID || (bot.Name == nameOrID && !isArchived(bot)) {
+			return bot.Id, nil
+		}
+		if !isArchived(bot) {
+			names, ids = append(names, bot.Name), append(ids, bot.Id)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return "", fmt.Errorf(`%w yet; name an agent to "errand up", or run "errand bot create"`, errNoSuchBot)
+	case nameOrID != "":
+		return "", fmt.Errorf("%w %q; the bots are: %s", errNoSuchBot, nameOrID, strings.Join(names, ", "))
+	case len(names) > 1:
+		return "", usagef("there are several bots; pass --bot with one of: %s", strings.Join(names, ", "))
+	}
+	return ids[0], nil
+}
+
+// findBotIfNamed is findBot for a flag whose absence means no bot.
+func findBotIfNamed(ctx context.Context, api *client.Client, nameOrID string) (botID *string, err error) {
+	if nameOrID != "" {
+		botID = new(string)
+		*botID, err = findBot(ctx, api, nameOrID)
+	}
+	return botID, err
+}

@@ -1,0 +1,151 @@
+// Package cli is the errand command. It translates flags into calls and results into text; the rules are the server's.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// The exit codes.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// Main runs the command that args name, and returns its exit code.
+func Main(args []string) int {
+	ctx, stop := interruptible()
+	defer stop()
+	root := newRoot()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	stderr := newPrinter(root.ErrOrStderr())
+	failed, ran := errors.AsType[*runError](err)
+	if _, misused := errors.AsType[usageError](err); misused || !ran {
+		stderr.block("", "errand: "+err.Error())
+		stderr.linef("See \"%s --help\".", cmd.CommandPath())
+		return exitUsage
+	}
+	if !errors.Is(err, errShown) {
+		stderr.linef("errand: %s", explain(failed.error))
+	}
+	return exitFailed
+}
+
+// interruptible returns a context that the first signal ends. A second one ends the process.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func newRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "errand",
+		Short:         "Hand work to AI agents, and stay in control",
+		Long:          "Errand hands work to AI agents and keeps you in control. To see it work, run: errand demo",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return readVariables(cmd)
+		},
+	}
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	section("Start", newDemo(), newUp(), newRunner())
+	section("Work", newRun(), newTask(), newInbox(), newBot(), newToken())
+	section("Inside a script agent", newStep(), newAsk(), newDeliver())
+	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin())
+	root.AddCommand(newVersion())
+	root.InitDefaultCompletionCmd()
+	prepare(root)
+	return root
+}
+
+// prepare gives a command and those under it what all have in common.
+func prepare(cmd *cobra.Command) {
+	nameVariables(cmd)
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			if err := run(cmd, args); err != nil {
+				return &runError{err}
+			}
+			return nil
+		}
+	} else if cmd.HasParent() {
+		// Left to itself, a group answers an unknown subcommand with its help and success.
+		cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	for _, sub := range cmd.Commands() {
+		prepare(sub)
+	}
+}
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// takes accepts from least to most arguments, or any number from least if most is negative.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usagef("an argument is missing: %s", cmd.UseLine())
+		case most >= 0 && len(args) > most:
+			return usagef("%q is one argument too many; quote text that has spaces: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// runError comes from a command's work. Any other error comes from reading the command line.
+type runError struct{ error }
+
+func (e *runError) Unwrap() error { return e.error }
+
+// usageError is a mistake on the command line that only the command itself can notice.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// errShown is a failure that the command has already put on the terminal.
+var errShown = errors.New("failed")
+
+// explain adds the mend to errors that any command can meet.
+func explain(err error) string {
+	_, fromClient := err.(*client.Error) //nolint:errorlint // An error that was wrapped has been given its own mend.
+	switch {
+	case errors.Is(err, context.Canceled):
+		return "interrupted"
+	case fromClient && client.NeverSent(err):
+		return err.Error() + `; start it with "errand up", or pass its --url`
+	case fromClient && client.Is(err, client.Unauthenticated):
+		return err.Error() + "; check --token or ERRAND_TOKEN"
+	}
+	return err.Error()
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// leaves returns the commands that do something.
+func leaves(cmd *cobra.Command) (all []*cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		all = append(all, leaves(sub)...)
+	}
+	if len(all) == 0 || cmd.HasFlags() {
+		all = append(all, cmd)
+	}
+	return all
+}
+
+func TestEveryFlagIsSetByItsVariable(t *testing.T) {
+	samples := map[string]string{"bool": "true", "int": "7", "duration": "7s", "string": "x", "stringArray": "x,y", "stringSlice": "x,y"}
+	for _, cmd := range leaves(newRoot()) {
+		t.Run(cmd.CommandPath(), func(t *testing.T) {
+			cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+				variable := flag.Annotations[variablesKey][0]
+				assert.Regexp(t, `^ERRAND_([A-Z]+_)?`+strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))+`$`, variable)
+				t.Setenv(variable, samples[flag.Value.Type()])
+			})
+			require.NoError(t, readVariables(cmd))
+			cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+				assert.Equal(t, samples[flag.Value.Type()], strings.Trim(flag.Value.String(), "[]"), flag.Name)
+			})
+		})
+	}
+}
+
+func TestFlagBeatsErrandsVariableWhichBeatsTheConventionalOne(t *testing.T) {
+	value := func(args ...string) string {
+		cmd, _, err := newRoot().Find([]string{"serve"})
+		require.NoError(t, err)
+		require.NoError(t, cmd.ParseFlags(args))
+		require.NoError(t, readVariables(cmd))
+		return flagValue(cmd, "database-url")
+	}
+	t.Setenv("ERRAND_DATABASE_URL", "")
+	t.Setenv("DATABASE_URL", "conventional")
+	assert.Equal(t, "conventional", value())
+	t.Setenv("ERRAND_DATABASE_URL", "own")
+	assert.Equal(t, "own", value())
+	assert.Equal(t, "flag", value("--database-url", "flag"))
+}
+
+func TestManualNamesEveryCommandAndFlag(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/cli.md")
+	require.NoError(t, err)
+	var missing []string
+	need := func(name string) {
+		if !strings.Contains(string(manual), name) {
+			missing = append(missing, name)
+		}
+	}
+	for _, cmd := range leaves(newRoot()) {
+		if cmd.Parent().Name() == "completion" {
+			continue
+		}
+		need("`" + strings.TrimPrefix(cmd.CommandPath(), "errand "))
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { need("--" + flag.Name) })
+	}
+	assert.Empty(t, missing)
+}
+
+func TestTextCannotControlTheTerminal(t *testing.T) {
+	const hostile = "\x1b[31mred\x1b[0m\x1b[2J \x1b]0;title\a \u009b1m \u202eab\bc\rnext\r\n"
+	var out strings.Builder
+	p := newPrinter(&out)
+
+	p.block("| ", hostile)
+	assert.Equal(t, "| red �]0;title� �1m �ab�c\n| next\n", out.String())
+
+	out.Reset()
+	p.linef("%s.", "one\ntwo\x1b")
+	p.table([][]string{{"a\tb\n", "c\x07"}})
+	assert.Equal(t, "one two�.\na b   c�\n", out.String())
+
+	out.Reset()
+	require.NoError(t, p.json(hostile))
+	assert.Equal(t, harmless(out.String()), out.String())
+	var decoded string
+	require.NoError(t, json.Unmarshal([]byte(out.String()), &decoded))
+	assert.Equal(t, hostile, decoded)
+}
+
+func TestSpanDropsIdleUnits(t *testing.T) {
+	for seconds, want := range map[int]string{10: "10s", 60: "1m", 90: "1m30s", 600: "10m", 5400: "1h30m", 86400: "24h"} {
+		assert.Equal(t, want, span(seconds))
+	}
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+func newDeliver() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "deliver FILE...",
+		Short:   "Hand in files",
+		Long:    "Hands in files as the execution's deliverables. With - as FILE, it reads standard input.",
+		Example: "  errand deliver report.pdf\n  git diff | errand deliver - --file-name changes.patch",
+		Args:    takes(1, -1),
+	}
+	name := cmd.Flags().String("file-name", "", "the name to give the file (default: its own)")
+	return inside(cmd, func(cmd *cobra.Command, api *client.Client, executionID string, paths []string) error {
+		if *name != "" && len(paths) > 1 {
+			return usagef("--file-name names one file, and there are %d", len(paths))
+		}
+		if paths[0] == "-" {
+			if *name == "" {
+				return usagef("standard input has no name; pass --file-name")
+			}
+			spooled, err := spool(cmd)
+			if err != nil {
+				return err
+			}
+			defer func() { _ = os.Remove(spooled) }()
+			paths = []string{spooled}
+		}
+		var inputs []client.AddDeliverableInput
+		for _, path := range paths {
+			upload, err := uploadOf(path)
+			if err != nil {
+				return err
+			}
+			// The name goes as a variable too, since a part's header cannot hold every name.
+			inputs = append(inputs, client.AddDeliverableInput{
+				ExecutionId: executionID, File: upload, FileName: new(cmp.Or(*name, upload.Name)), IdempotencyKey: client.NewKey(),
+			})
+		}
+		var files []client.File
+		for _, input := range inputs {
+			reply, err := client.AddDeliverable(cmd.Context(), api, input)
+			if err != nil {
+				return err
+			}
+			files = append(files, reply.AddDeliverable.Deliverable)
+		}
+		return show(cmd, files, func(*printer) {})
+	})
+}
+
+// spool copies standard input to a temporary file, so that it can be sent a second time.
+func spool(cmd *cobra.Command) (path string, err error) {
+	f, err := os.CreateTemp("", "errand-deliver-")
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(copyInput(cmd.Context(), f, cmd.InOrStdin()), f.Close()); err != nil {
+		_ = os.Remove(f.Name())
+		return "", err
+	}
+	return f.Name(), nil
+}

@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// explainAfter is how long a task may stay unclaimed before the follower says why.
+const explainAfter = 2 * time.Second
+
+// follower shows a task live, and puts its questions to the user.
+type follower struct {
+	api       *client.Client
+	taskID    string
+	view      *view
+	interview *interview
+
+	outages  chan error
+	replayed map[string]bool // messages that catchUp has shown, and that may come again as events
+	waiting  string          // the last reason given for the task's wait
+}
+
+// newFollower returns a follower that draws on p, and outlasts any outage of the server.
+// hint gives the command line of another errand command.
+func newFollower(cmd *cobra.Command, api *client.Client, p *printer, taskID string, hint func(string) string) *follower {
+	f := &follower{taskID: taskID, view: newView(p), outages: make(chan error, 1), replayed: map[string]bool{}}
+	f.api = api.WithRetry(client.Forever, func(err error) {
+		select {
+		case f.outages <- err:
+		default:
+		}
+	})
+	f.interview = newInterview(f.api, f.view, cmd.InOrStdin(), hint)
+	return f
+}
+
+// follow returns the task once it is finished. It shows what follows a cursor, or without one first catches up.
+func (f *follower) follow(ctx context.Context, after string) (*client.Task, error) {
+	defer f.view.dropPrompt()
+	for {
+		if after == "" {
+			task, cursor, err := f.catchUp(ctx)
+			if err != nil || task.Status.Finished() {
+				return task, err
+			}
+			after = cursor
+		}
+		task, err := f.live(ctx, after)
+		if !client.Is(err, client.CursorExpired) {
+			return task, err
+		}
+		after = ""
+	}
+}
+
+// catchUp shows the task as it is, and returns the cursor to go on from.
+func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
+	reply, err := client.GetProgress(ctx, f.api, f.taskID)
+	if err != nil {
+		return nil, "", err
+	}
+	if reply.Task == nil {
+		return nil, "", noSuchTask(f.taskID)
+	}
+	task := &reply.Task.Task
+	if task.CurrentExecution == nil || reply.Task.Latest == nil {
+		f.view.notice("waiting for someone to start it")
+		return task, reply.EventCursor, nil
+	}
+	f.view.progress(task.CurrentExecution.Steps)
+	messages := reply.Task.Latest.Messages
+	if earlier := messages.TotalCount - len(messages.Nodes); earlier > 0 {
+		f.view.notice(fmt.Sprintf(`"errand task log" has %d earlier messages`, earlier))
+	}
+	for _, message := range messages.Nodes {
+		f.message(&message)
+		f.replayed[message.Id] = true
+	}
+	files, err := f.api.Files(ctx, task.CurrentExecution.Id)
+	if err != nil {
+		return nil, "", err
+	}
+	f.view.files(files...)
+	questions, err := f.api.Questions(ctx, &f.taskID)
+	for _, question := range questions {
+		f.interview.add(ctx, &question)
+	}
+	f.pauseChanged(client.TaskStatusInProgress, task.Status)
+	return task, reply.EventCursor, err
+}
+
+func (f *follower) live(ctx context.Context, after string) (*client.Task, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	events, failure := f.subscribe(ctx, after)
+	unclaimed := time.NewTicker(explainAfter)
+	defer unclaimed.Stop()
+	for {
+		select {
+		case err := <-failure:
+			return nil, err
+		case <-f.outages:
+			f.view.notice("the server is away; waiting for it")
+		case line, open := <-f.interview.lines:
+			f.interview.typed(ctx, line, open)
+		case <-unclaimed.C:
+			if !f.explainWait(ctx) {
+				unclaimed.Stop()
+			}
+		case event := <-events:
+			if task, err := f.handle(ctx, event); task != nil || err != nil {
+				return task, err
+			}
+		}
+	}
+}
+
+func (f *follower) subscribe(ctx context.Context, after string) (<-chan client.Event, <-chan error) {
+	events, failure := make(chan client.Event), make(chan error, 1)
+	go func() {
+		for event, err := range f.api.TaskEvents(ctx, f.taskID, after) {
+			if err != nil {
+				failure <- err
+				return
+			}
+			select {
+			case events <- event:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return events, failure
+}
+
+// handle shows an event. It returns the task if that is now finished.
+func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task, error) {
+	switch e := event.(type) {
+	case *client.EventStepUpdated:
+		f.view.progress(e.Steps)
+	case *client.EventMessageAdded:
+		f.message(e.Message)
+	case *client.EventDeliverableAdded:
+		if e.Deliverable != nil {
+			f.view.files(*e.Deliverable)
+		}
+	case *client.EventInterventionRequested:
+		f.interview.add(ctx, e.Intervention)
+	case *client.EventInterventionResolved:
+		f.interview.settle(ctx, e.Intervention)
+	case *client.EventInterventionExpired:
+		f.interview.settle(ctx, e.Intervention)
+	case *client.EventTaskDeleted:
+		return nil, errors.New("the task was deleted")
+	case *client.EventTaskStatusChanged:
+		if e.Status.Finished() {
+			return f.finished(ctx)
+		}
+		f.pauseChanged(e.PreviousStatus, e.Status)
+	}
+	return nil, nil
+}
+
+// finished returns the task, or nil if someone has already restarted it.
+func (f *follower) finished(ctx context.Context) (*client.Task, error) {
+	task, err := getTask(ctx, f.api, f.taskID)
+	if err != nil {
+		return nil, err
+	}
+	if !task.Status.Finished() {
+		f.view.notice("it ended, and was restarted")
+		clear(f.view.steps)
+		return nil, nil
+	}
+	f.view.progress(task.CurrentExecution.Steps)
+	return task, nil
+}
+
+func (f *follower) message(m *client.Message) {
+	if m != nil && !f.replayed[m.Id] {
+		f.view.message(m)
+	}
+}
+
+func (f *follower) pauseChanged(from, to client.TaskStatus) {
+	if to == client.TaskStatusPaused {
+		f.view.notice("paused")
+	} else if from == client.TaskStatusPaused {
+		f.view.notice("resumed")
+	}
+}
+
+// explainWait says why no agent is on the task, if that has changed. It returns false once one is.
+func (f *follower) explainWait(ctx context.Context) (unclaimed bool) {
+	task, err := getTask(ctx, f.api.WithRetry(0, nil), f.taskID)
+	if err != nil {
+		return true
+	}
+	if reason := waitingFor(task); reason != "" && reason != f.waiting {
+		f.waiting = reason
+		f.view.notice("waiting for " + reason)
+	}
+	return task.CurrentExecution == nil || task.CurrentExecution.StartedAt == nil
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// styling matches the sequences that colour text or move the cursor. They hold no words, so dropping them hides none.
+var styling = regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]`)
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// harmless returns text that a terminal can only display: it has no control character but newline and tab.
+func harmless(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && controls(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, lineEnds.Replace(styling.ReplaceAllString(s, "")))
+}
+
+var blanks = strings.NewReplacer("\n", " ", "\t", " ")
+
+// harmlessLine is harmless for text that must not pass for a line or a column of Errand's own.
+func harmlessLine(s string) string { return blanks.Replace(harmless(s)) }
+
+// harmlessJSON escapes the controls that an encoder leaves in strings. The value stays the same.
+func harmlessJSON(encoded string) string {
+	var b strings.Builder
+	for _, r := range encoded {
+		if r > '~' && controls(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// controls also counts the characters that reorder text, with which a command can be made to read as another.
+func controls(r rune) bool {
+	return unicode.IsControl(r) || (r >= 0x202A && r <= 0x202E) || (r >= 0x2066 && r <= 0x2069)
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// interview puts a task's questions to the user, one at a time. With no terminal it says how to answer them.
+type interview struct {
+	api  *client.Client
+	view *view
+	hint func(command string) string
+	// takeFirst answers each question that offers actions with the first of them.
+	takeFirst bool
+
+	keyboard io.Reader   // nil if nobody can type
+	lines    chan string // what is typed, from the first prompt until the keyboard ends
+
+	queue          []*client.Question // the pending questions, oldest first
+	shown, settled map[string]bool    // by id
+}
+
+func newInterview(api *client.Client, v *view, stdin io.Reader, hint func(string) string) *interview {
+	i := &interview{api: api, view: v, hint: hint, shown: map[string]bool{}, settled: map[string]bool{}}
+	if isTerminal(stdin) && isTerminal(v.w) {
+		i.keyboard = stdin
+	}
+	return i
+}
+
+// add takes a question. One that is no longer pending is shown when settle gets it.
+func (i *interview) add(ctx context.Context, q *client.Question) {
+	if q != nil && q.Status == client.InterventionStatusPending && !i.settled[q.Id] && !slices.ContainsFunc(i.queue, same(q)) {
+		i.queue = append(i.queue, q)
+		i.present(ctx)
+	}
+}
+
+// settle takes a question that was answered elsewhere, or expired.
+func (i *interview) settle(ctx context.Context, q *client.Question) {
+	if q == nil {
+		return
+	}
+	by := "the default, as time ran out"
+	if q.ResolvedBy != nil {
+		by = "answered by " + q.ResolvedBy.Name
+	}
+	i.close(ctx, q, by)
+}
+
+func (i *interview) close(ctx context.Context, q *client.Question, by string) {
+	if i.settled[q.Id] {
+		return
+	}
+	i.settled[q.Id] = true
+	i.view.dropPrompt()
+	if !i.shown[q.Id] {
+		i.view.question(q)
+	}
+	i.view.answer(q, by)
+	i.queue = slices.DeleteFunc(i.queue, same(q))
+	i.present(ctx)
+}
+
+// present shows what can be answered now: at a keyboard the oldest question, and otherwise all.
+func (i *interview) present(ctx context.Context) {
+	for _, q := range i.queue {
+		fresh := !i.shown[q.Id]
+		if i.shown[q.Id] = true; fresh {
+			i.view.question(q)
+		}
+		switch {
+		case fresh && i.takeFirst && len(q.Actions) > 0:
+			i.answer(ctx, q, q.Actions[0].Value)
+			return
+		case i.keyboard != nil:
+			i.prompt(q)
+			return
+		case fresh:
+			i.view.howToAnswer(i.hint("inbox answer " + q.Id + " ANSWER"))
+		}
+	}
+}
+
+func (i *interview) prompt(q *client.Question) {
+	// Reading starts only now, because it would suspend a command that runs in the background.
+	if i.lines == nil {
+		i.lines = make(chan string)
+		go readLines(i.keyboard, i.lines)
+	}
+	label := "  Your answer: "
+	if len(q.Actions) > 0 {
+		label = "  Choose 1-" + strconv.Itoa(len(q.Actions)) + ": "
+	}
+	i.view.ask(i.view.paint(label, color.FgYellow))
+}
+
+// typed takes a line from the keyboard. One that comes while no question is shown answers nothing.
+func (i *interview) typed(ctx context.Context, line string, open bool) {
+	if !open {
+		i.view.dropPrompt()
+		i.keyboard, i.lines = nil, nil
+		clear(i.shown)
+		i.present(ctx)
+		return
+	}
+	i.view.entered()
+	if len(i.queue) == 0 {
+		return
+	}
+	q := i.queue[0]
+	line = strings.TrimSpace(line)
+	if n, err := strconv.Atoi(line); err == nil && n >= 1 && n <= len(q.Actions) {
+		line = q.Actions[n-1].Value
+	}
+	if line == "" {
+		i.prompt(q)
+		return
+	}
+	i.answer(ctx, q, line)
+}
+
+// answer sends an answer. If someone else was first, their answer comes as an event and ends the prompt.
+func (i *interview) answer(ctx context.Context, q *client.Question, typed string) {
+	reply, err := client.AnswerQuestion(ctx, i.api, q.Id, answerTo(q, typed))
+	if err == nil {
+		i.close(ctx, &reply.ResolveIntervention.Intervention, "")
+		return
+	}
+	i.view.linef("  %s", i.view.paint(explain(err), color.FgRed))
+	i.present(ctx)
+}
+
+func same(q *client.Question) func(*client.Question) bool {
+	return func(other *client.Question) bool { return other.Id == q.Id }
+}
+
+func readLines(r io.Reader, lines chan<- string) {
+	defer close(lines)
+	for scanner := bufio.NewScanner(r); scanner.Scan(); {
+		lines <- scanner.Text()
+	}
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/fatih/color"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// printer is the only way to the terminal, and makes all text harmless on the way.
+type printer struct {
+	w       io.Writer
+	colours bool
+	// prompt is on the last line, waiting for the user. Other output goes above it.
+	prompt styled
+}
+
+// styled is text that has been made harmless, and may since have been coloured.
+type styled string
+
+func newPrinter(w io.Writer) *printer {
+	return &printer{w: w, colours: isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+func stdout(cmd *cobra.Command) *printer { return newPrinter(cmd.OutOrStdout()) }
+func stderr(cmd *cobra.Command) *printer { return newPrinter(cmd.ErrOrStderr()) }
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd())) //nolint:gosec // A descriptor fits an int.
+}
+
+func (p *printer) paint(s string, attributes ...color.Attribute) styled {
+	if s = harmlessLine(s); !p.colours || len(attributes) == 0 {
+		return styled(s)
+	}
+	c := color.New(attributes...)
+	c.EnableColor()
+	return styled(c.Sprint(s))
+}
+
+func (p *printer) bold(s string) styled  { return p.paint(s, color.Bold) }
+func (p *printer) faint(s string) styled { return p.paint(s, color.Faint) }
+
+// linef prints one line. Only the format and arguments of type styled reach the terminal as they are.
+func (p *printer) linef(format string, args ...any) {
+	safe := make([]any, len(args))
+	for i, arg := range args {
+		switch arg.(type) {
+		case styled, int:
+			safe[i] = arg
+		default:
+			safe[i] = harmlessLine(fmt.Sprint(arg))
+		}
+	}
+	p.write(fmt.Sprintf(format, safe...) + "\n")
+}
+
+// block prints text of any number of lines, each after a margin.
+func (p *printer) block(margin styled, text string, attributes ...color.Attribute) {
+	var b strings.Builder
+	for line := range strings.Lines(harmless(text)) {
+		line = strings.TrimSuffix(line, "\n")
+		if len(attributes) > 0 {
+			line = string(p.paint(line, attributes...))
+		}
+		b.WriteString(string(margin) + line + "\n")
+	}
+	p.write(b.String())
+}
+
+// table prints rows in aligned columns.
+func (p *printer) table(rows [][]string) {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = harmlessLine(cell)
+		}
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush()
+	p.write(b.String())
+}
+
+func (p *printer) json(value any) error {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(p.w, harmlessJSON(b.String()))
+	return err
+}
+
+// ask shows a prompt until entered or dropPrompt is called.
+func (p *printer) ask(prompt styled) {
+	p.dropPrompt()
+	p.prompt = prompt
+	_, _ = io.WriteString(p.w, string(prompt))
+}
+
+// entered notes that the user has ended the prompt's line.
+func (p *printer) entered() { p.prompt = "" }
+
+func (p *printer) dropPrompt() {
+	if p.prompt != "" {
+		_, _ = io.WriteString(p.w, "\r\x1b[K")
+		p.prompt = ""
+	}
+}
+
+func (p *printer) write(s string) {
+	prompt := p.prompt
+	p.dropPrompt()
+	_, _ = io.WriteString(p.w, s+string(prompt))
+	p.prompt = prompt
+}
+
+// withJSON gives a command the flag that show reads.
+func withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Bool("json", false, "print the result as JSON")
+	return cmd
+}
+
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json")
+	return wanted
+}
+
+// show prints a command's result: value for --json, and else whatever forPeople prints.
+func show(cmd *cobra.Command, value any, forPeople func(*printer)) error {
+	if wantsJSON(cmd) {
+		return stdout(cmd).json(value)
+	}
+	forPeople(stdout(cmd))
+	return nil
+}

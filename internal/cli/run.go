@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+func newRun() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run PROMPT",
+		Short: "Create a task, follow it live, and exit with its result",
+		Long: `Creates a task and starts it, shows its steps, output and files, and asks its questions here.
+The exit code is 0 only if the task completes. Ctrl-C stops following, and the task goes on.
+With - as PROMPT, it reads standard input.`,
+		Example: `  errand run "Fix the flaky login test" --project web`,
+		Args:    takes(1, 1),
+	}
+	title := cmd.Flags().String("title", "", "the task's title (default: the prompt's first line)")
+	detach := cmd.Flags().Bool("detach", false, "print the task's id and exit, without following it")
+	flags := addTaskFlags(cmd)
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		prompt, err := readText(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		if text.Blank(prompt) {
+			return usagef("the prompt is empty; say what to do")
+		}
+		start, err := client.GetEventCursor(cmd.Context(), api)
+		if err != nil {
+			return err
+		}
+		task, err := flags.create(cmd, api, client.CreateTaskInput{
+			Title: cmp.Or(*title, harmlessLine(shorten(prompt, 80))), Instructions: &prompt, Start: true,
+		})
+		if err != nil {
+			return err
+		}
+		if *detach {
+			return show(cmd, task, func(p *printer) { p.linef("%s", task.Id) })
+		}
+		return followToEnd(cmd, api, task, start.EventCursor)
+	})
+}
+
+func newTaskFollow() *cobra.Command {
+	cmd := &cobra.Command{Use: "follow TASK", Short: "Follow a task live, and exit with its result", Args: takes(1, 1)}
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		task, err := getTask(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return followToEnd(cmd, api, task, "")
+	})
+}
+
+// followToEnd fails unless the task completes. With --json the live view moves to standard error.
+func followToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after string) error {
+	p := stdout(cmd)
+	if wantsJSON(cmd) {
+		p = stderr(cmd)
+	}
+	f := newFollower(cmd, api, p, task.Id, func(command string) string { return hint(cmd, command) })
+	f.view.heading(task)
+	finished, err := f.follow(cmd.Context(), after)
+	if err != nil && cmd.Context().Err() != nil {
+		stderr(cmd).linef("\nThe task goes on. To stop it: %s", hint(cmd, "task stop "+task.Id))
+		return errShown
+	}
+	if err != nil {
+		return err
+	}
+	f.view.result(finished)
+	if len(f.view.drawn) > 0 {
+		p.linef("  %s %s", p.faint("To get its files:"), hint(cmd, "task download "+task.Id))
+	}
+	if err := show(cmd, finished, func(*printer) {}); err != nil {
+		return err
+	}
+	if finished.Status != client.TaskStatusCompleted {
+		return errShown
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/command"
+	"github.com/errand/errand/internal/runner"
+)
+
+func newRunner() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "runner --agent KIND --project NAME=DIR... -- PROGRAM [ARG]...",
+		Short: "Run one bot's work on this machine",
+		Long: `Claims a bot's tasks and runs an agent on each, in the task's project.
+The agent can do whatever this user can: the runner is no sandbox.`,
+		Example: "  ERRAND_TOKEN=$(errand bot create builder) errand runner --agent command --project web=./web -- ./agent.sh",
+		Args:    programAfterDashes,
+	}
+	flags := addRunnerFlags(cmd)
+	addServerFlags(cmd, "the bot's token")
+	addDataDirFlag(cmd, "the folder that keeps the runner's identity and unsent reports")
+	addLogFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, program []string) error {
+		if flagValue(cmd, "token") == "" {
+			return usagef(`a runner needs a bot's token in ERRAND_TOKEN; "errand bot create" prints one`)
+		}
+		cfg, err := flags.config(program)
+		if err != nil {
+			return err
+		}
+		if cfg.Log, err = loggerOf(cmd); err != nil {
+			return err
+		}
+		if cfg.Client, err = connect(cmd); err != nil {
+			return err
+		}
+		dir, err := dataDirOf(cmd)
+		if err != nil {
+			return err
+		}
+		// The folder may be shared with "errand up", whose PostgreSQL must pass through it as another user.
+		_ = os.MkdirAll(string(dir), 0o711) //nolint:gosec // What is inside is private; Open reports a failure.
+		cfg.Dir = dir.path(runnerFolder)
+		r, err := runner.Open(*cfg)
+		if err != nil {
+			return err
+		}
+		defer r.Close()
+		return r.Run(cmd.Context())
+	}
+	return cmd
+}
+
+// runnerFlags say what a runner runs, and where.
+type runnerFlags struct {
+	agent, name string
+	projects    []string
+	lease       time.Duration
+}
+
+func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
+	f := &runnerFlags{}
+	cmd.DisableFlagsInUseLine = true
+	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: command")
+	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
+	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
+	cmd.Flags().DurationVar(&f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
+	return f
+}
+
+func programAfterDashes(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+		return usagef("%q is not a flag; the agent's program goes after --", args[0])
+	}
+	return nil
+}
+
+// config returns a runner's configuration, but for its Client, Dir and Log.
+func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
+	if f.lease < time.Second || f.lease > 24*time.Hour {
+		return nil, usagef("--lease: %s is not between 1s and 24h", f.lease)
+	}
+	if len(f.projects) == 0 {
+		return nil, usagef("an agent needs a directory to work in; pass --project NAME=DIR, or --project . for this one")
+	}
+	host, _ := os.Hostname()
+	cfg = &runner.Config{Name: cmp.Or(f.name, host, "runner"), Lease: f.lease, Env: os.Environ()}
+	for _, typed := range f.projects {
+		project, err := parseProject(typed)
+		if err != nil {
+			return nil, err
+		}
+		cfg.Projects = append(cfg.Projects, project)
+	}
+	if cfg.Driver, err = newDriver(f.agent, program); err != nil {
+		return nil, err
+	}
+	if cfg.Errand, err = os.Executable(); err != nil {
+		return nil, fmt.Errorf("cannot find the errand program, which agents call: %w", err)
+	}
+	return cfg, nil
+}
+
+func newDriver(kind string, program []string) (agent.Driver, error) {
+	switch kind {
+	case command.Kind:
+		if len(program) == 0 {
+			return nil, usagef("the command agent needs a program; put it after --")
+		}
+		return command.New(program[0], program[1:]...)
+	case "":
+		return nil, usagef("name the kind of agent, such as --agent command")
+	default:
+		return nil, usagef("--agent: %q is not a kind of agent; the kinds are: command", kind)
+	}
+}
+
+func parseProject(typed string) (runner.Project, error) {
+	name, dir, named := strings.Cut(typed, "=")
+	if !named {
+		absolute, err := filepath.Abs(typed)
+		if err != nil {
+			return runner.Project{}, err
+		}
+		name, dir = filepath.Base(absolute), typed
+	}
+	if name == "" || dir == "" {
+		return runner.Project{}, usagef("--project: %q is neither NAME=DIR nor DIR", typed)
+	}
+	// A shell leaves ~ alone in the middle of a word.
+	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			dir = filepath.Join(home, rest)
+		}
+	}
+	return runner.Project{Name: name, Dir: dir}, nil
+}

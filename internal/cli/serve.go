@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"net"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/app"
+)
+
+func newServe() *cobra.Command {
+	cmd := &cobra.Command{Use: "serve", Short: "Serve the API, as one part of a deployment", Args: takes(0, 0)}
+	addListenFlag(cmd)
+	cfg := addAppFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := completePart(cmd, cfg); err != nil {
+			return err
+		}
+		listener, err := app.Listen(flagValue(cmd, "listen"))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = listener.Close() }()
+		a, err := app.Open(cmd.Context(), *cfg)
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		cfg.Log.Info("serving", "url", localURL(listener))
+		return a.Serve(cmd.Context(), listener)
+	}
+	return cmd
+}
+
+func newWorker() *cobra.Command {
+	cmd := &cobra.Command{Use: "worker", Short: "Run background jobs, as one part of a deployment", Args: takes(0, 0)}
+	cfg := addAppFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := completePart(cmd, cfg); err != nil {
+			return err
+		}
+		a, err := app.Open(cmd.Context(), *cfg)
+		if err != nil {
+			return err
+		}
+		defer a.Close()
+		cfg.Log.Info("working")
+		return a.Work(cmd.Context())
+	}
+	return cmd
+}
+
+func newMigrate() *cobra.Command {
+	cmd := withJSON(&cobra.Command{
+		Use:   "migrate",
+		Short: "Bring the database's schema up to date",
+		Long:  "Applies the migrations that the database lacks. The servers also do so when they start.",
+		Args:  takes(0, 0),
+	})
+	databaseURL := cmd.Flags().String("database-url", "", "the `URL` of PostgreSQL")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *databaseURL == "" {
+			return errNoDatabase
+		}
+		applied, err := app.Migrate(cmd.Context(), *databaseURL)
+		if err != nil {
+			return err
+		}
+		return show(cmd, map[string][]string{"applied": append([]string{}, applied...)}, func(p *printer) {
+			for _, name := range applied {
+				p.linef("Applied %s.", name)
+			}
+			p.linef("The database is up to date.")
+		})
+	}
+	return cmd
+}
+
+var errNoDatabase = usagef("there is no database; set DATABASE_URL, or pass --database-url")
+
+func addListenFlag(cmd *cobra.Command) {
+	cmd.Flags().String("listen", defaultListen, "the `address` to listen on")
+}
+
+func addAppFlags(cmd *cobra.Command) *app.Config {
+	cfg, flags := &app.Config{}, cmd.Flags()
+	addDataDirFlag(cmd, "the folder that keeps the server's data")
+	flags.StringVar(&cfg.DatabaseURL, "database-url", "", "the `URL` of PostgreSQL")
+	flags.StringVar(&cfg.RedisURL, "redis-url", "", "the `URL` of Redis")
+	flags.StringVar(&cfg.FilesDir, "files-dir", "", "the `folder` of uploaded files, the same for every server (default: files, in the data folder)")
+	flags.StringVar(&cfg.PublicURL, "public-url", "", "the `URL` at which people reach the server, for links")
+	flags.StringVar(&cfg.SecretKey, "secret-key", "", "the key that signs sign-ins and links (default: one kept in the database)")
+	flags.DurationVar(&cfg.EventRetention, "event-retention", 0, "how long events are kept (default 720h)")
+	addLogFlags(cmd)
+	return cfg
+}
+
+// completeConfig fills in what the flags of addAppFlags leave open.
+func completeConfig(cmd *cobra.Command, cfg *app.Config) (err error) {
+	if cfg.FilesDir == "" {
+		dir, err := dataDirOf(cmd)
+		if err != nil {
+			return err
+		}
+		cfg.FilesDir = dir.path(filesFolder)
+	}
+	cfg.Log, err = loggerOf(cmd)
+	return err
+}
+
+// completePart is completeConfig for a process that starts no service of its own.
+func completePart(cmd *cobra.Command, cfg *app.Config) error {
+	if cfg.DatabaseURL == "" {
+		return errNoDatabase
+	}
+	if cfg.RedisURL == "" {
+		return usagef("there is no Redis; set REDIS_URL, or pass --redis-url")
+	}
+	return completeConfig(cmd, cfg)
+}
+
+// localURL is where this machine reaches a listener.
+func localURL(listener net.Listener) string {
+	if addr, ok := listener.Addr().(*net.TCPAddr); ok && addr.IP.IsUnspecified() {
+		return "http://127.0.0.1:" + strconv.Itoa(addr.Port)
+	}
+	return "http://" + listener.Addr().String()
+}

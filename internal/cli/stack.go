@@ -1,0 +1,169 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"slices"
+
+	"github.com/errand/errand/internal/app"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/runner"
+)
+
+// stack is everything in one process: what "up" and "demo" run.
+type stack struct {
+	listen   string
+	dir      dataDir
+	config   app.Config     // an empty DatabaseURL or RedisURL is started here
+	runner   *runner.Config // nil to run no agent
+	bot      string         // the name or id of the runner's bot, which is created if need be
+	progress io.Writer      // told of slow steps
+
+	// These are set by the time that run calls use.
+	admin      *client.Client
+	publicURL  string
+	signInLink string
+
+	fail  context.CancelCauseFunc
+	stops []func()
+}
+
+// run starts the parts, calls use, and stops them in the opposite order.
+// The context of use ends if a part fails, and run then returns that failure. An interrupt is none.
+func (s *stack) run(ctx context.Context, use func(context.Context) error) error {
+	alive, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	s.fail = fail
+	defer func() {
+		for _, stop := range slices.Backward(s.stops) {
+			stop()
+		}
+	}()
+	err := s.start(alive)
+	if err == nil {
+		err = use(alive)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case alive.Err() != nil:
+		return context.Cause(alive)
+	}
+	return err
+}
+
+func (s *stack) start(ctx context.Context) error {
+	listener, err := app.Listen(s.listen)
+	if err != nil {
+		return err
+	}
+	s.atStop(func() { _ = listener.Close() })
+	unlock, err := localstack.Lock(string(s.dir))
+	if err != nil {
+		return err
+	}
+	s.atStop(unlock)
+	if err := s.startServices(ctx); err != nil {
+		return err
+	}
+	if err := s.startServer(ctx, listener); err != nil {
+		return err
+	}
+	if s.runner != nil {
+		return s.startRunner(ctx)
+	}
+	return nil
+}
+
+func (s *stack) startServices(ctx context.Context) error {
+	_ = os.Remove(s.dir.path(databaseFile)) // A crash leaves it behind.
+	if s.config.DatabaseURL == "" {
+		postgres, err := localstack.StartPostgresWith(ctx, string(s.dir), localstack.PostgresOptions{Progress: s.progress})
+		if err != nil {
+			return err
+		}
+		s.atStop(func() {
+			_ = os.Remove(s.dir.path(databaseFile))
+			if err := postgres.Stop(); err != nil {
+				s.config.Log.Error("cannot stop PostgreSQL", "reason", err)
+			}
+		})
+		go func() {
+			<-postgres.Done()
+			s.fail(cmp.Or(postgres.Err(), errors.New("PostgreSQL was shut down; start Errand again")))
+		}()
+		s.config.DatabaseURL = postgres.URL()
+		if err := s.dir.write(databaseFile, postgres.URL()); err != nil {
+			return err
+		}
+	}
+	if s.config.RedisURL == "" {
+		redis, err := localstack.StartRedis()
+		if err != nil {
+			return err
+		}
+		s.atStop(redis.Stop)
+		s.config.RedisURL = redis.URL()
+	}
+	return nil
+}
+
+func (s *stack) startServer(ctx context.Context, listener net.Listener) error {
+	a, err := app.Open(ctx, s.config)
+	if err != nil {
+		return err
+	}
+	s.atStop(a.Close)
+	s.publicURL = cmp.Or(s.config.PublicURL, localURL(listener))
+	if err := s.admit(ctx, a, localURL(listener)); err != nil {
+		return err
+	}
+	s.background(ctx, a.Work)
+	s.background(ctx, func(ctx context.Context) error { return a.Serve(ctx, listener) })
+	return nil
+}
+
+func (s *stack) startRunner(ctx context.Context) error {
+	token, err := s.botToken(ctx)
+	if err != nil {
+		return err
+	}
+	cfg := *s.runner
+	cfg.Client, cfg.Dir, cfg.Log = s.admin.WithToken(token), s.dir.path(runnerFolder), s.config.Log
+	r, err := runner.Open(cfg)
+	if err != nil {
+		return err
+	}
+	s.atStop(r.Close)
+	s.background(ctx, func(ctx context.Context) error {
+		// Archiving the bot or revoking its token ends the runner, and must not take the server along.
+		if err := r.Run(ctx); err != nil {
+			cfg.Log.Error("the runner has stopped; start Errand again to bring it back", "reason", err)
+		}
+		return nil
+	})
+	return nil
+}
+
+func (s *stack) atStop(stop func()) { s.stops = append(s.stops, stop) }
+
+// background runs a part until its own turn to stop, so that the parts started after it can use it as they stop.
+func (s *stack) background(ctx context.Context, part func(context.Context) error) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := part(ctx); err != nil {
+			s.fail(err)
+		}
+	}()
+	s.atStop(func() {
+		cancel()
+		<-done
+	})
+}

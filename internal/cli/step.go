@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+func newStep() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "step [TITLE]",
+		Short: "Report a step of the work",
+		Long: `Begins a step, and completes the one before. A TITLE names the unfinished step that has it, or else a new one.
+With no TITLE, --status applies to the step in progress.`,
+		Example: `  errand step --status pending "Run the tests"   # plan it
+  errand step "Run the tests"                    # begin it
+  make test || errand step --status failed`,
+		Args: takes(0, 1),
+	}
+	typed := cmd.Flags().String("status", "in-progress", "pending, in-progress, completed or failed")
+	scopeVariables(cmd.Flags(), "step", "status")
+	return inside(cmd, func(cmd *cobra.Command, api *client.Client, executionID string, args []string) error {
+		status, err := parseEnum("status", *typed, client.AllStepStatus)
+		if err != nil {
+			return err
+		}
+		if len(args) == 0 && !cmd.Flags().Changed("status") {
+			return usagef("give the step's TITLE, or a --status for the step in progress")
+		}
+		reply, err := client.ListSteps(cmd.Context(), api, executionID)
+		if err != nil {
+			return err
+		}
+		var steps []client.Step
+		if reply.Execution != nil {
+			steps = reply.Execution.Steps
+		}
+		step, found := chooseStep(steps, args)
+		if !found {
+			return usagef("no step is in progress; give a TITLE")
+		}
+		step.Status = status
+		if _, err := client.ReportSteps(cmd.Context(), api, executionID, stepChanges(steps, step)); err != nil {
+			return err
+		}
+		return show(cmd, step, func(*printer) {})
+	})
+}
+
+// chooseStep returns the step that a title, or the lack of one, stands for.
+func chooseStep(steps []client.Step, title []string) (step client.Step, found bool) {
+	for _, step := range slices.Backward(steps) {
+		running, planned := step.Status == client.StepStatusInProgress, step.Status == client.StepStatusPending
+		if (len(title) == 0 && running) || (slices.Contains(title, step.Title) && (running || planned)) {
+			return step, true
+		}
+	}
+	if len(title) == 0 {
+		return step, false
+	}
+	if step.Title = title[0]; len(steps) > 0 {
+		step.OrderIndex = steps[len(steps)-1].OrderIndex + 1
+	}
+	return step, true
+}
+
+// stepChanges names every step by its index, so that sending the changes twice does no harm.
+func stepChanges(steps []client.Step, step client.Step) (changes []client.StepInput) {
+	for _, other := range steps {
+		if step.Status == client.StepStatusInProgress && other.Status == step.Status && other.OrderIndex != step.OrderIndex {
+			changes = append(changes, client.StepInput{OrderIndex: other.OrderIndex, Status: new(client.StepStatusCompleted)})
+		}
+	}
+	return append(changes, client.StepInput{OrderIndex: step.OrderIndex, Title: &step.Title, Status: &step.Status})
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+func newTask() *cobra.Command {
+	return group("task", "Create, inspect and control tasks",
+		newTaskCreate(), newTaskList(), newTaskShow(), newTaskFollow(), newTaskLog(), newTaskEdit(),
+		newTaskAction("start", "Start an upcoming task", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.StartTask(ctx, api, id, client.NewKey())
+			return &reply.Result.Task, err
+		}),
+		newTaskAction("pause", "Halt a task's agent", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.PauseTask(ctx, api, id)
+			return &reply.Result.Task, err
+		}),
+		newTaskAction("resume", "Let a paused task go on", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.ResumeTask(ctx, api, id)
+			return &reply.Result.Task, err
+		}),
+		newTaskAction("stop", "End a task's agent", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.StopTask(ctx, api, id)
+			return &reply.Result.Task, err
+		}),
+		newTaskAction("restart", "Run a finished task again", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.RestartTask(ctx, api, id, client.NewKey())
+			return &reply.Result.Task, err
+		}),
+		newTaskDelete(), newTaskMessage(), newTaskFiles(), newTaskDownload(),
+	)
+}
+
+func newTaskAction(name, short string, act func(context.Context, *client.Client, string) (*client.Task, error)) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " TASK", Short: short, Args: takes(1, 1)}
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		task, err := act(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return show(cmd, task, func(p *printer) { p.linef("%s is now %s.", task.Id, words(task.Status)) })
+	})
+}
+
+func newTaskDelete() *cobra.Command {
+	cmd := &cobra.Command{Use: "delete TASK", Short: "Delete a task, with its history and files", Args: takes(1, 1)}
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		reply, err := client.DeleteTask(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return show(cmd, reply.DeleteTask, func(p *printer) { p.linef("Deleted %s.", reply.DeleteTask.Id) })
+	})
+}
+
+func newTaskMessage() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "message TASK [TEXT]",
+		Short: "Write to a task's agent",
+		Long:  "Writes to the agent of an unfinished task. With - as TEXT, it reads standard input.",
+		Args:  takes(1, 2),
+	}
+	paths := cmd.Flags().StringArray("attach", nil, "a `file` to send along; repeatable")
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
+		input := client.SendMessageInput{IdempotencyKey: client.NewKey()}
+		if len(args) == 2 {
+			if input.Body, err = readText(cmd, args[1]); err != nil {
+				return err
+			}
+		}
+		for _, path := range *paths {
+			upload, err := uploadOf(path)
+			if err != nil {
+				return err
+			}
+			input.Attachments = append(input.Attachments, upload)
+		}
+		if input.ExecutionId, err = latestExecution(cmd.Context(), api, args[0]); err != nil {
+			return err
+		}
+		reply, err := client.SendMessage(cmd.Context(), api, input)
+		if err != nil {
+			return err
+		}
+		message := &reply.SendMessage.Message
+		return show(cmd, message, func(p *printer) { p.linef("Sent %s.", message.Id) })
+	})
+}
+
+func getTask(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+	reply, err := client.GetTask(ctx, api, id)
+	if err == nil && reply.Task == nil {
+		err = noSuchTask(id)
+	}
+	return reply.Task, err
+}
+
+func noSuchTask(id string) error {
+	return fmt.Errorf(`there is no task %q; "errand task list" shows their ids`, id)
+}
+
+// latestExecution returns the id of a task's latest execution.
+func latestExecution(ctx context.Context, api *client.Client, taskID string) (string, error) {
+	task, err := getTask(ctx, api, taskID)
+	if err != nil {
+		return "", err
+	}
+	if task.CurrentExecution == nil {
+		return "", fmt.Errorf(`%s has never run; start it with "errand task start"`, taskID)
+	}
+	return task.CurrentExecution.Id, nil
+}

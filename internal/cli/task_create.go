@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// taskFlags are the settings of a new task that "run" and "task create" share.
+type taskFlags struct {
+	bot, project string
+	timeout      time.Duration
+}
+
+func addTaskFlags(cmd *cobra.Command) *taskFlags {
+	f := &taskFlags{}
+	cmd.Flags().StringVar(&f.bot, "bot", "", "the name or id of the bot that does it (default: the only bot)")
+	cmd.Flags().StringVar(&f.project, "project", "", "the name of the project to work in (default: the runner's only one)")
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "how long it may work, such as 30m (default 24h)")
+	return f
+}
+
+// create completes input from the flags, and creates the task.
+func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.CreateTaskInput) (*client.Task, error) {
+	timeout, err := seconds("timeout", f.timeout)
+	if err != nil {
+		return nil, err
+	}
+	if input.BotId, err = findBot(cmd.Context(), api, f.bot); err != nil {
+		return nil, err
+	}
+	input.Project, input.TimeoutSeconds, input.IdempotencyKey = text.OrNil(f.project), given(cmd, "timeout", timeout), client.NewKey()
+	reply, err := client.CreateTask(cmd.Context(), api, input)
+	return &reply.Result.Task, err
+}
+
+func newTaskCreate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "create TITLE",
+		Short:   "Create a task, and print its id",
+		Example: `  errand task create "Upgrade the linter" --instructions - --start < plan.md`,
+		Args:    takes(1, 1),
+	}
+	description := cmd.Flags().String("description", "", "what it is about")
+	instructions := cmd.Flags().String("instructions", "", "Markdown for the agent, or - to read it (default: the description, or else the title)")
+	start := cmd.Flags().Bool("start", false, "start it at once")
+	flags := addTaskFlags(cmd)
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		content, err := readText(cmd, *instructions)
+		if err != nil {
+			return err
+		}
+		task, err := flags.create(cmd, api, client.CreateTaskInput{
+			Title: args[0], Description: text.OrNil(*description), Instructions: text.OrNil(content), Start: *start,
+		})
+		if err != nil {
+			return err
+		}
+		return show(cmd, task, func(p *printer) { p.linef("%s", task.Id) })
+	})
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// taskDetails is what "task show" prints.
+type taskDetails struct {
+	Task         *client.Task      `json:"task"`
+	Instructions string            `json:"instructions"`
+	Questions    []client.Question `json:"questions"`
+	Files        []client.File     `json:"files"`
+}
+
+func newTaskShow() *cobra.Command {
+	cmd := &cobra.Command{Use: "show TASK", Short: "Show a task, with its steps, open questions and files", Args: takes(1, 1)}
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		details, err := getDetails(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return show(cmd, details, details.print)
+	})
+}
+
+func getDetails(ctx context.Context, api *client.Client, taskID string) (d *taskDetails, err error) {
+	d = &taskDetails{Files: []client.File{}}
+	if d.Task, err = getTask(ctx, api, taskID); err != nil {
+		return nil, err
+	}
+	reply, err := client.GetInstructions(ctx, api, taskID)
+	if err != nil {
+		return nil, err
+	}
+	if reply.Task != nil {
+		d.Instructions = reply.Task.Document.CurrentVersion.Content
+	}
+	if d.Questions, err = api.Questions(ctx, &taskID); err != nil {
+		return nil, err
+	}
+	if execution := d.Task.CurrentExecution; execution != nil {
+		d.Files, err = api.Files(ctx, execution.Id)
+	}
+	return d, err
+}
+
+func (d *taskDetails) print(p *printer) {
+	task := d.Task
+	var actions []string
+	for _, action := range task.AllowedActions {
+		actions = append(actions, words(action))
+	}
+	p.linef("%s\n", p.bold(task.Title))
+	p.table(slices.DeleteFunc([][]string{
+		{"ID", task.Id},
+		{"Status", words(task.Status)},
+		{"Waiting for", waitingFor(task)},
+		{"Bot", task.Bot.Name},
+		{"Project", text.Of(task.Project)},
+		{"Timeout", span(task.TimeoutSeconds)},
+		{"Created", when(&task.CreatedAt, "") + " by " + task.Creator.Name},
+		{"You can", strings.Join(actions, ", ")},
+	}, func(row []string) bool { return row[1] == "" }))
+	for _, part := range [][2]string{{"Description", text.Of(task.Description)}, {"Instructions", d.Instructions}} {
+		if part[1] != "" {
+			p.linef("\n%s", p.bold(part[0]))
+			p.block("  ", part[1])
+		}
+	}
+	execution := task.CurrentExecution
+	if execution == nil {
+		return
+	}
+	p.linef("\n%s", p.bold("Latest execution"))
+	v := newView(p)
+	for _, step := range execution.Steps {
+		v.stepLine(step)
+	}
+	for _, question := range d.Questions {
+		v.question(&question)
+		p.linef("  %s", p.faint(question.Id))
+	}
+	v.files(d.Files...)
+	if task.Status.Finished() {
+		v.result(task)
+	}
+}
+
+func newTaskLog() *cobra.Command {
+	cmd := &cobra.Command{Use: "log TASK", Short: "Print all the messages and output of a task's latest execution", Args: takes(1, 1)}
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		executionID, err := latestExecution(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		v, messages := newView(stdout(cmd)), []client.Message{}
+		for message, err := range api.Messages(cmd.Context(), executionID) {
+			switch {
+			case err != nil:
+				return err
+			case wantsJSON(cmd):
+				messages = append(messages, message)
+			case message.Kind == client.MessageKindLog:
+				v.block("", message.Body)
+			default:
+				v.message(&message)
+			}
+		}
+		return show(cmd, messages, func(*printer) {})
+	})
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const defaultBot = "local"
+
+func newUp() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "up [flags] [--agent KIND --project NAME=DIR... -- PROGRAM [ARG]...]",
+		Short: "Run everything in one process",
+		Long: `Runs the API and the workers, with a PostgreSQL and a Redis of its own unless it is given their URLs.
+It leaves its URL and an admin's token in the data folder, where the other commands find them.
+It runs an agent only if you name one.`,
+		Example: "  errand up\n  errand up --agent command --project . -- ./agent.sh",
+		Args:    programAfterDashes,
+	}
+	addListenFlag(cmd)
+	cfg := addAppFlags(cmd)
+	flags := addRunnerFlags(cmd)
+	bot := cmd.Flags().String("bot", defaultBot, "the name of the agent's bot, which is created if need be")
+	cmd.RunE = func(cmd *cobra.Command, program []string) (err error) {
+		if err := completeConfig(cmd, cfg); err != nil {
+			return err
+		}
+		s := &stack{listen: flagValue(cmd, "listen"), config: *cfg, bot: cmp.Or(*bot, defaultBot), progress: cmd.ErrOrStderr()}
+		if s.dir, err = dataDirOf(cmd); err != nil {
+			return err
+		}
+		if flags.agent != "" || len(program) > 0 {
+			if s.runner, err = flags.config(program); err != nil {
+				return err
+			}
+		}
+		return s.run(cmd.Context(), func(ctx context.Context) error {
+			s.welcome(cmd)
+			<-ctx.Done()
+			return nil
+		})
+	}
+	return cmd
+}
+
+func (s *stack) welcome(cmd *cobra.Command) {
+	agent, next := `none; "errand up --help" says how to name one`, `bot create NAME`
+	if s.runner != nil {
+		var projects []string
+		for _, project := range s.runner.Projects {
+			projects = append(projects, project.Name)
+		}
+		agent = s.runner.Driver.Kind() + ", as the bot " + s.bot + ", in " + strings.Join(projects, ", ")
+		next = `run "What to do"`
+	}
+	p := stdout(cmd)
+	p.linef("%s\n", p.bold("Errand is up at "+s.publicURL))
+	p.table([][]string{
+		{"  Sign in, once", s.signInLink},
+		{"  Data", string(s.dir)},
+		{"  Agent", agent},
+		{"  Next", hint(cmd, next)},
+	})
+	p.linef("\n%s", p.faint("Ctrl-C stops it."))
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// view draws an execution as lines that are only ever added, so that it reads the same in a terminal and in a file.
+// Errand's own lines start with a mark, and an agent's further lines with a margin, so neither can pass for the other.
+type view struct {
+	*printer
+	steps map[int]client.StepStatus // as last seen, by index
+	drawn map[string]bool           // files, by id
+}
+
+func newView(p *printer) *view {
+	return &view{printer: p, steps: map[int]client.StepStatus{}, drawn: map[string]bool{}}
+}
+
+func (v *view) heading(task *client.Task) {
+	v.linef("%s  %s\n", v.bold(task.Title), v.faint(task.Id))
+}
+
+// notice is a line about the run that the agent did not write.
+func (v *view) notice(s string) { v.linef("%s", v.faint("· "+s)) }
+
+// progress draws a step when it is first seen past its plan, and again if it fails.
+func (v *view) progress(steps []client.Step) {
+	for _, step := range steps {
+		before, seen := v.steps[step.OrderIndex]
+		v.steps[step.OrderIndex] = step.Status
+		unchanged := seen && before == step.Status
+		expected := before == client.StepStatusInProgress && step.Status == client.StepStatusCompleted
+		if !unchanged && !expected && step.Status != client.StepStatusPending {
+			v.stepLine(step)
+		}
+	}
+}
+
+func (v *view) stepLine(step client.Step) {
+	mark := v.faint("○")
+	switch step.Status {
+	case client.StepStatusInProgress:
+		mark = v.paint("●", color.FgCyan)
+	case client.StepStatusCompleted:
+		mark = v.paint("✓", color.FgGreen)
+	case client.StepStatusFailed:
+		mark = v.paint("✗", color.FgRed)
+	case client.StepStatusPending:
+	}
+	v.linef("%s %s", mark, step.Title)
+}
+
+func (v *view) message(m *client.Message) {
+	if m.Kind != client.MessageKindLog {
+		author := "Errand"
+		if m.Author != nil {
+			author = m.Author.Name
+		}
+		if m.Kind != client.MessageKindText {
+			author += ", " + words(m.Kind)
+		}
+		v.linef("%s %s", v.paint("›", color.FgMagenta), v.faint(author))
+	}
+	v.block(v.faint("  │ "), m.Body)
+	for _, file := range m.Attachments {
+		v.linef("%s%s %s", v.faint("  │ "), file.FileName, v.faint("attached, "+size(file.FileSize)))
+	}
+}
+
+func (v *view) files(files ...client.File) {
+	for _, file := range files {
+		if !v.drawn[file.Id] {
+			v.drawn[file.Id] = true
+			v.linef("%s %s  %s", v.paint("↓", color.FgBlue), v.bold(file.FileName), v.faint(size(file.FileSize)))
+		}
+	}
+}
+
+func (v *view) question(q *client.Question) {
+	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
+	v.linef("%s %s", v.paint("?", color.FgYellow, color.Bold), v.bold(first))
+	v.block(v.faint("  │ "), rest)
+	var details bytes.Buffer
+	if q.Details != nil && json.Indent(&details, *q.Details, "", "  ") == nil {
+		v.block(v.faint("  │ "), harmlessJSON(details.String()))
+	}
+	for i, action := range q.Actions {
+		if action.Value == action.Label {
+			v.linef("  %s %s", v.paint(strconv.Itoa(i+1)+".", color.FgYellow), action.Label)
+		} else {
+			v.linef("  %s %s  %s", v.paint(strconv.Itoa(i+1)+".", color.FgYellow), action.Label, v.faint("("+action.Value+")"))
+		}
+	}
+}
+
+func (v *view) howToAnswer(command string) { v.linef("  %s %s", v.faint("To answer:"), command) }
+
+// answer says how a question was settled. by is empty for an answer that was given here.
+func (v *view) answer(q *client.Question, by string) {
+	arrow := v.paint("→", color.FgYellow)
+	switch {
+	case q.Response == nil:
+		v.linef("  %s %s", arrow, v.faint("closed with no answer"))
+	case by == "":
+		v.linef("  %s %s", arrow, describeAnswer(q))
+	default:
+		v.linef("  %s %s  %s", arrow, describeAnswer(q), v.faint("("+by+")"))
+	}
+}
+
+// result draws the end of a finished task.
+func (v *view) result(task *client.Task) {
+	execution := task.CurrentExecution
+	var spent []string
+	if execution.Duration != nil && *execution.Duration > 0 {
+		spent = append(spent, span(*execution.Duration))
+	}
+	if execution.TokenUsage > 0 {
+		spent = append(spent, humanize.Comma(execution.TokenUsage)+" tokens")
+	}
+	outcome := map[client.TaskStatus]styled{
+		client.TaskStatusCompleted: v.paint("✓ Completed", color.FgGreen, color.Bold),
+		client.TaskStatusFailed:    v.paint("✗ Failed", color.FgRed, color.Bold),
+		client.TaskStatusTimeout:   v.paint("✗ Timed out", color.FgRed, color.Bold),
+		client.TaskStatusStopped:   v.paint("■ Stopped", color.FgYellow, color.Bold),
+	}[task.Status]
+	if len(spent) > 0 {
+		outcome += v.faint("  " + strings.Join(spent, ", "))
+	}
+	v.linef("\n%s", outcome)
+	if execution.Error != nil {
+		v.block("  ", execution.Error.Message)
+	}
+	v.block("  ", text.Of(execution.Summary))
+}
