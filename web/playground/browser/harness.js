@@ -75,9 +75,10 @@ export function expectAccount(page, text) {
   return page.getByRole("status", { name: "Account" }).getByText(text).waitFor();
 }
 
-/** Switches to a tab. */
-export function openTab(page, name) {
-  return page.getByRole("tablist").getByRole("button", { name, exact: true }).click();
+/** Switches to a tab, unless it is open: a click on that one would undo the edits of the last 100 ms. */
+export async function openTab(page, name) {
+  const tab = page.getByRole("tab").filter({ hasText: name });
+  if ((await tab.getAttribute("aria-selected")) !== "true") await tab.getByRole("button", { name }).click();
 }
 
 /** Replaces the text of the tab's Headers pane. */

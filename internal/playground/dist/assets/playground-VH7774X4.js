@@ -507,7 +507,7 @@ mutation BotFinishes($executionId: ID!) {
 #
 # A bot uploads a file with addDeliverable, as a multipart
 # request, which this editor cannot send. To see some, put
-# the id of the task from \`errand demo\` in Variables.
+# the id of a task that has files in Variables.
 query TaskDetail($taskId: ID!) {
   task(id: $taskId) {
     title
