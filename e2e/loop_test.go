@@ -13,7 +13,7 @@ import (
 
 func TestAPersonAssignsWatchesAnswersAndCollects(t *testing.T) {
 	w := newWorld(t)
-	live := w.admin.Subscribe(`subscription { taskEvents {` + eventFields + `} }`)
+	live := w.admin.Subscribe(`subscription { taskEvents { ... on Event {` + eventFields + `} } }`)
 	start := w.cursor
 
 	r := w.dispatched(vars{"title": "Audit the logs", "instructions": "Count the errors."})

@@ -16,9 +16,15 @@ type (
 	// Event is any of the event types.
 	Event interface{ logged() *Logged }
 	// TaskEvent is an event of a task or an execution.
-	TaskEvent interface{ Event }
+	TaskEvent interface {
+		Event
+		isTaskEvent()
+	}
 	// SessionEvent is an event of a session.
-	SessionEvent interface{ Event }
+	SessionEvent interface {
+		Event
+		isSessionEvent()
+	}
 )
 
 // Logged resolves the fields of every type of event.

@@ -5,47 +5,55 @@ import (
 	"github.com/errand/errand/internal/task"
 )
 
+type (
+	ofTask    struct{ *Logged }
+	ofSession struct{ *Logged }
+)
+
+func (ofTask) isTaskEvent()       {}
+func (ofSession) isSessionEvent() {}
+
 // The schema's events. They differ only in which of Logged's fields the schema offers.
 type (
-	TaskCreated           struct{ *Logged }
-	TaskUpdated           struct{ *Logged }
-	TaskDeleted           struct{ *Logged }
-	TaskStatusChanged     struct{ *Logged }
-	TaskFailed            struct{ *Logged }
-	ExecutionCreated      struct{ *Logged }
-	ExecutionDispatched   struct{ *Logged }
-	ExecutionClaimed      struct{ *Logged }
-	ExecutionFinished     struct{ *Logged }
-	StepUpdated           struct{ *Logged }
-	TokenUsageUpdated     struct{ *Logged }
-	InterventionRequested struct{ *Logged }
-	InterventionResolved  struct{ *Logged }
-	InterventionExpired   struct{ *Logged }
-	DeliverableAdded      struct{ *Logged }
-	MessageAdded          struct{ *Logged }
-	SessionUpdated        struct{ *Logged }
-	SessionDeleted        struct{ *Logged }
+	TaskCreated           struct{ ofTask }
+	TaskUpdated           struct{ ofTask }
+	TaskDeleted           struct{ ofTask }
+	TaskStatusChanged     struct{ ofTask }
+	TaskFailed            struct{ ofTask }
+	ExecutionCreated      struct{ ofTask }
+	ExecutionDispatched   struct{ ofTask }
+	ExecutionClaimed      struct{ ofTask }
+	ExecutionFinished     struct{ ofTask }
+	StepUpdated           struct{ ofTask }
+	TokenUsageUpdated     struct{ ofTask }
+	InterventionRequested struct{ ofTask }
+	InterventionResolved  struct{ ofTask }
+	InterventionExpired   struct{ ofTask }
+	DeliverableAdded      struct{ ofTask }
+	MessageAdded          struct{ ofTask }
+	SessionUpdated        struct{ ofSession }
+	SessionDeleted        struct{ ofSession }
 	DocumentUpdated       struct{ *Logged }
 )
 
 var eventTypes = map[event.Type]func(*Logged) Event{
-	task.TaskCreated:           func(l *Logged) Event { return &TaskCreated{l} },
-	task.TaskUpdated:           func(l *Logged) Event { return &TaskUpdated{l} },
-	task.TaskDeleted:           func(l *Logged) Event { return &TaskDeleted{l} },
-	task.TaskStatusChanged:     func(l *Logged) Event { return &TaskStatusChanged{l} },
-	task.TaskFailed:            func(l *Logged) Event { return &TaskFailed{l} },
-	task.ExecutionCreated:      func(l *Logged) Event { return &ExecutionCreated{l} },
-	task.ExecutionDispatched:   func(l *Logged) Event { return &ExecutionDispatched{l} },
-	task.ExecutionClaimed:      func(l *Logged) Event { return &ExecutionClaimed{l} },
-	task.ExecutionFinished:     func(l *Logged) Event { return &ExecutionFinished{l} },
-	task.StepUpdated:           func(l *Logged) Event { return &StepUpdated{l} },
-	task.TokenUsageUpdated:     func(l *Logged) Event { return &TokenUsageUpdated{l} },
-	task.InterventionRequested: func(l *Logged) Event { return &InterventionRequested{l} },
-	task.InterventionResolved:  func(l *Logged) Event { return &InterventionResolved{l} },
-	task.InterventionExpired:   func(l *Logged) Event { return &InterventionExpired{l} },
-	task.DeliverableAdded:      func(l *Logged) Event { return &DeliverableAdded{l} },
-	task.MessageAdded:          func(l *Logged) Event { return &MessageAdded{l} },
-	task.SessionUpdated:        func(l *Logged) Event { return &SessionUpdated{l} },
-	task.SessionDeleted:        func(l *Logged) Event { return &SessionDeleted{l} },
+	task.TaskCreated:           func(l *Logged) Event { return &TaskCreated{ofTask{l}} },
+	task.TaskUpdated:           func(l *Logged) Event { return &TaskUpdated{ofTask{l}} },
+	task.TaskDeleted:           func(l *Logged) Event { return &TaskDeleted{ofTask{l}} },
+	task.TaskStatusChanged:     func(l *Logged) Event { return &TaskStatusChanged{ofTask{l}} },
+	task.TaskFailed:            func(l *Logged) Event { return &TaskFailed{ofTask{l}} },
+	task.ExecutionCreated:      func(l *Logged) Event { return &ExecutionCreated{ofTask{l}} },
+	task.ExecutionDispatched:   func(l *Logged) Event { return &ExecutionDispatched{ofTask{l}} },
+	task.ExecutionClaimed:      func(l *Logged) Event { return &ExecutionClaimed{ofTask{l}} },
+	task.ExecutionFinished:     func(l *Logged) Event { return &ExecutionFinished{ofTask{l}} },
+	task.StepUpdated:           func(l *Logged) Event { return &StepUpdated{ofTask{l}} },
+	task.TokenUsageUpdated:     func(l *Logged) Event { return &TokenUsageUpdated{ofTask{l}} },
+	task.InterventionRequested: func(l *Logged) Event { return &InterventionRequested{ofTask{l}} },
+	task.InterventionResolved:  func(l *Logged) Event { return &InterventionResolved{ofTask{l}} },
+	task.InterventionExpired:   func(l *Logged) Event { return &InterventionExpired{ofTask{l}} },
+	task.DeliverableAdded:      func(l *Logged) Event { return &DeliverableAdded{ofTask{l}} },
+	task.MessageAdded:          func(l *Logged) Event { return &MessageAdded{ofTask{l}} },
+	task.SessionUpdated:        func(l *Logged) Event { return &SessionUpdated{ofSession{l}} },
+	task.SessionDeleted:        func(l *Logged) Event { return &SessionDeleted{ofSession{l}} },
 	task.DocumentUpdated:       func(l *Logged) Event { return &DocumentUpdated{l} },
 }

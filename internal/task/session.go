@@ -70,10 +70,8 @@ func (c *change) openSession(ctx context.Context, firstExecutionID id.ID) (*Sess
 
 // pinSession records that the session's files are with the runner, and in the project, of its execution.
 func (c *change) pinSession(ctx context.Context) error {
-	session := &Session{
-		Row: db.Row{ID: c.run.SessionID}, BotID: c.run.BotID, RunnerID: c.run.RunnerID, Project: c.run.Project, UpdatedAt: c.Now,
-	}
-	c.emitForSession(SessionUpdated, session)
+	session := &Session{Row: db.Row{ID: c.run.SessionID}, RunnerID: c.run.RunnerID, Project: c.run.Project, UpdatedAt: c.Now}
+	c.emit(SessionUpdated, Facts{})
 	_, err := c.NewUpdate().Model(session).Column("runner_id", "project", "updated_at").WherePK().Exec(ctx)
 	return err
 }

@@ -1,0 +1,104 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"strings"
+
+	"github.com/errand/errand/internal/apptest"
+)
+
+const (
+	say      = `mutation($input: SendMessageInput!) { sendMessage(input: $input) { message { id } } }`
+	announce = `mutation($key: String!, $projects: [String!]!) {
+		announceRunner(input: {key: $key, name: "laptop", agent: "command", projects: $projects}) { runner { id } } }`
+)
+
+// props makes the things that an operation of rootFields names, each when it is first needed.
+type props struct {
+	w *world
+	// owner is the person whose <token> it is.
+	owner *apptest.Client
+	made  map[string]string
+	run   *run
+}
+
+func (w *world) props(owner *apptest.Client) *props {
+	return &props{w: w, owner: owner, made: map[string]string{"start": w.cursor, "bot": w.bot.ID}}
+}
+
+func (p *props) get(thing string) string {
+	if p.made[thing] == "" {
+		p.made[thing] = p.make(thing)
+	}
+	return p.made[thing]
+}
+
+// running is the run that <task>, <execution>, <question> and their like belong to.
+func (p *props) running() *run {
+	if p.run == nil {
+		p.run = p.w.dispatched()
+		runnerID := p.w.bot.Do(announce, vars{"key": "props", "projects": []string{}}).Get("announceRunner.runner.id").String()
+		claimed := p.w.bot.Do(claim, vars{"input": vars{"executionId": p.run.execution, "runnerId": runnerID}})
+		p.run.agent = p.w.bot.As(claimed.Get("claimExecution.secret").String())
+		p.w.expect("ExecutionClaimed", "SessionUpdated")
+	}
+	return p.run
+}
+
+func (p *props) make(thing string) string {
+	w := p.w
+	switch thing {
+	case "task":
+		return p.running().task
+	case "execution":
+		return p.running().execution
+	case "session":
+		return p.running().session
+	case "document":
+		return p.running().document
+	case "question":
+		return w.ask(p.running())
+	case "message":
+		w.admin.Do(say, vars{"input": vars{"executionId": p.running().execution, "body": "Hello"}})
+		return w.expect("MessageAdded")[0].Get("message.id").String()
+	case "upcoming":
+		return w.upcoming().task
+	case "unclaimed":
+		return w.dispatched().execution
+	case "paused":
+		r := w.dispatched()
+		w.pause(r)
+		return r.task
+	case "finished":
+		r := w.dispatched()
+		w.stop(r)
+		return r.task
+	case "edited":
+		r := w.upcoming()
+		w.admin.Do(`mutation($id: ID!) { updateDocument(id: $id, input: {content: "Second"}) { document { id } } }`, vars{"id": r.document})
+		w.expect("DocumentUpdated")
+		return r.document
+	}
+	return p.makeAccount(thing)
+}
+
+func (p *props) makeAccount(thing string) string {
+	w, unique := p.w, strings.ToLower(rand.Text())
+	switch thing {
+	case "idleBot":
+		return w.admin.NewBot(unique).ID
+	case "user":
+		return w.admin.NewMember(unique+"@example.com", "MEMBER").ID
+	case "email":
+		w.admin.NewMember(unique+"@example.com", "MEMBER").Do(`mutation { changePassword(new: "correct horse") { token } }`)
+		return unique + "@example.com"
+	case "slug":
+		return w.admin.Do(`{ viewer { workspace { slug } } }`).Get("viewer.workspace.slug").String()
+	case "code":
+		return w.admin.Do(`mutation { createSignInLink { code } }`).Get("createSignInLink.code").String()
+	case "token":
+		return p.owner.Do(`mutation { createToken(input: {name: "own"}) { token { id } } }`).Get("createToken.token.id").String()
+	}
+	w.t.Fatalf("props cannot make a <%s>", thing)
+	return ""
+}

@@ -1,0 +1,155 @@
+package e2e
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/apptest"
+)
+
+// The kinds of caller: the rows of the access table.
+var (
+	admins   = []string{"admin"}
+	members  = []string{"member", "admin"}
+	people   = []string{"viewer", "member", "admin"}
+	botToken = []string{"bot"}
+	bots     = []string{"secret", "bot"}
+	signedIn = slices.Concat(bots, people)
+	everyone = slices.Concat([]string{"nobody"}, signedIn)
+)
+
+const (
+	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } }`
+	runTree  = `id prompt steps { id } session { id } messages { nodes { id } } interventions { nodes { id } }`
+)
+
+// rootFields has one use of every root field: who may make it, and the events that it
+// then causes. An operation names what it needs as <thing>, which props supplies.
+var rootFields = map[string]struct {
+	callers   []string
+	operation string
+	events    []string
+}{
+	"Query.viewer":            {signedIn, `viewer { actor { id } tokens { id } workspace { id members { user { id } } } }`, nil},
+	"Query.node":              {signedIn, `node(id: <question>) { id }`, nil},
+	"Query.bot":               {signedIn, `bot(id: <bot>) { id document { id } tokens { id } runners { id } }`, nil},
+	"Query.bots":              {signedIn, `bots { id document { id } tokens { id } runners { id } }`, nil},
+	"Query.task":              {signedIn, `task(id: <task>) {` + taskTree + `}`, nil},
+	"Query.tasks":             {signedIn, `tasks { totalCount nodes {` + taskTree + `} }`, nil},
+	"Query.taskCounts":        {signedIn, `taskCounts(filter: {botId: <bot>}) { inProgress upcoming finished needsAction }`, nil},
+	"Query.execution":         {signedIn, `execution(id: <execution>) {` + runTree + `}`, nil},
+	"Query.pendingExecutions": {bots, `pendingExecutions { id }`, nil},
+	"Query.interventions":     {signedIn, `interventions { totalCount nodes { id } }`, nil},
+	"Query.document":          {signedIn, `document(id: <document>) { id currentVersion { id } }`, nil},
+	"Query.session":           {signedIn, `session(id: <session>) { id runner { id } }`, nil},
+	"Query.sessions":          {signedIn, `sessions { totalCount nodes { id } }`, nil},
+	"Query.usage":             {people, `usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) { key }`, nil},
+	"Query.eventCursor":       {signedIn, `eventCursor`, nil},
+	"Query.events":            {signedIn, `events(first: 200) { nodes {` + eventFields + `} }`, nil},
+
+	"Mutation.login":            {everyone, `login(input: {email: <email>, password: "correct horse", workspace: <slug>}) { token }`, nil},
+	"Mutation.redeemSignInLink": {everyone, `redeemSignInLink(code: <code>) { token }`, nil},
+	"Mutation.createSignInLink": {admins, `createSignInLink(userId: <user>) { code }`, nil},
+	"Mutation.logout":           {people, `logout { id }`, nil},
+	"Mutation.changePassword":   {people, `changePassword(new: "battery staple") { token }`, nil},
+	"Mutation.addMember":        {admins, `addMember(input: {email: "new@example.com", name: "New"}) { member { user { id } } }`, nil},
+	"Mutation.updateMember":     {admins, `updateMember(id: <user>, role: ADMIN) { member { role } }`, nil},
+	"Mutation.removeMember":     {admins, `removeMember(id: <user>) { id }`, nil},
+	"Mutation.createBot":        {admins, `createBot(input: {name: "new"}) { bot { id } }`, nil},
+	"Mutation.updateBot":        {admins, `updateBot(id: <bot>, input: {name: "renamed"}) { bot { id } }`, nil},
+	"Mutation.archiveBot":       {admins, `archiveBot(id: <idleBot>) { bot { id } }`, nil},
+	"Mutation.createToken":      {admins, `createToken(input: {name: "new", botId: <bot>}) { secret }`, nil},
+	"Mutation.revokeToken":      {people, `revokeToken(id: <token>) { id }`, nil},
+
+	"Mutation.createTask":  {members, `createTask(input: {botId: <bot>, title: "New"}) { task { id } }`, []string{"TaskCreated"}},
+	"Mutation.updateTask":  {members, `updateTask(id: <upcoming>, input: {title: "Edited"}) { task { id } }`, []string{"TaskUpdated"}},
+	"Mutation.deleteTask":  {members, `deleteTask(id: <upcoming>) { id }`, []string{"TaskDeleted"}},
+	"Mutation.startTask":   {members, `startTask(id: <upcoming>) { task { id } }`, started},
+	"Mutation.pauseTask":   {members, `pauseTask(id: <task>) { task { id } }`, []string{"TaskStatusChanged:PAUSED"}},
+	"Mutation.resumeTask":  {members, `resumeTask(id: <paused>) { task { id } }`, []string{"TaskStatusChanged:IN_PROGRESS"}},
+	"Mutation.stopTask":    {members, `stopTask(id: <task>) { task { id } }`, stopped},
+	"Mutation.restartTask": {members, `restartTask(id: <finished>) { task { id } }`, started},
+	"Mutation.sendMessage": {members, `sendMessage(input: {executionId: <execution>, body: "Hi"}) { message { id } }`, []string{"MessageAdded"}},
+	"Mutation.resolveIntervention": {
+		members, `resolveIntervention(id: <question>, input: {action: "yes"}) { intervention { id } }`,
+		[]string{"InterventionResolved", "TaskStatusChanged:IN_PROGRESS"},
+	},
+	"Mutation.updateDocument":         {members, `updateDocument(id: <document>, input: {content: "New"}) { document { id } }`, []string{"DocumentUpdated"}},
+	"Mutation.restoreDocumentVersion": {members, `restoreDocumentVersion(id: <edited>, version: 1) { document { id } }`, []string{"DocumentUpdated"}},
+
+	"Mutation.announceRunner": {botToken, `announceRunner(input: {key: "k", name: "n", agent: "command", projects: []}) { runner { name } }`, nil},
+	"Mutation.claimExecution": {botToken, `claimExecution(input: {executionId: <unclaimed>}) { secret }`, []string{"ExecutionClaimed"}},
+	"Mutation.renewLease":     {bots, `renewLease(executionId: <execution>) { execution { id } }`, nil},
+	"Mutation.declinePause":   {bots, `declinePause(executionId: <execution>, reason: "No") { execution { id } }`, nil},
+	"Mutation.reportSteps":    {bots, `reportSteps(executionId: <execution>, steps: [{orderIndex: 7}]) { execution { id } }`, []string{"StepUpdated"}},
+	"Mutation.reportUsage": {
+		bots, `reportUsage(executionId: <execution>, usage: {inputTokens: 5}) { execution { id } }`, []string{"TokenUsageUpdated"},
+	},
+	"Mutation.reportMessages": {
+		bots, `reportMessages(executionId: <execution>, messages: [{body: "Hi"}]) { execution { id } }`, []string{"MessageAdded"},
+	},
+	"Mutation.acknowledgeMessage": {bots, `acknowledgeMessage(id: <message>) { message { id } }`, nil},
+	"Mutation.requestIntervention": {
+		bots, `requestIntervention(input: {executionId: <execution>, prompt: "Why?"}) { intervention { id } }`,
+		[]string{"InterventionRequested", "TaskStatusChanged:PENDING_ACTION"},
+	},
+	"Mutation.withdrawIntervention": {
+		bots, `withdrawIntervention(id: <question>) { intervention { id } }`, []string{"InterventionExpired", "TaskStatusChanged:IN_PROGRESS"},
+	},
+	"Mutation.addDeliverable": {bots, `addDeliverable(input: {executionId: <execution>, file: $file}) { deliverable { id } }`, []string{"DeliverableAdded"}},
+	"Mutation.finishExecution": {
+		bots, `finishExecution(input: {executionId: <execution>, outcome: COMPLETED}) { execution { id } }`,
+		[]string{"ExecutionFinished:COMPLETED", "TaskStatusChanged:COMPLETED"},
+	},
+
+	"Subscription.events":        {signedIn, `events(after: <start>) {` + eventFields + `}`, nil},
+	"Subscription.taskEvents":    {signedIn, `taskEvents(after: <start>, taskId: <task>) { taskId }`, nil},
+	"Subscription.sessionEvents": {signedIn, `sessionEvents(after: <start>) { sessionId }`, nil},
+}
+
+func TestEveryRootFieldIsInTheTable(t *testing.T) {
+	w := newWorld(t)
+	var served []string
+	for _, root := range []string{"Query", "Mutation", "Subscription"} {
+		for _, field := range texts(w.As("").Do(`{ __type(name: "` + root + `") { fields(includeDeprecated: true) { name } } }`).Get("__type.fields.#.name")) {
+			served = append(served, root+"."+field)
+		}
+	}
+	require.ElementsMatch(t, served, slices.Collect(maps.Keys(rootFields)), "give each root field a row in rootFields")
+	for name, row := range rootFields {
+		_, field, _ := strings.Cut(name, ".")
+		require.Regexp(t, `^`+field+`\b`, row.operation)
+	}
+}
+
+var placeholder = regexp.MustCompile(`<\w+>`)
+
+// fill returns a root field's whole operation, with a value for each <thing>.
+func fill(name string, value func(thing string) string) string {
+	root, _, _ := strings.Cut(name, ".")
+	body := placeholder.ReplaceAllStringFunc(rootFields[name].operation, func(thing string) string {
+		return `"` + value(strings.Trim(thing, "<>")) + `"`
+	})
+	if strings.Contains(body, "$file") {
+		root += "($file: Upload!)"
+	}
+	return strings.ToLower(root[:1]) + root[1:] + " { " + body + " }"
+}
+
+// send sends any operation that fill made, and returns its first result.
+func send(c *apptest.Client, operation string) *apptest.Reply {
+	switch {
+	case strings.HasPrefix(operation, "subscription"):
+		stream := c.Subscribe(operation)
+		defer stream.Close()
+		return stream.Next()
+	case strings.Contains(operation, "$file"):
+		return c.Upload(operation, vars{"file": nil}, apptest.File{Variable: "file", Name: "new.txt", Content: strings.NewReader("new")})
+	}
+	return c.Try(operation)
+}

@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+const renew = `mutation($id: ID!) { renewLease(executionId: $id) { execution { leaseExpiresAt } } }`
+
+// pass moves the clock, and then waits for a job that was due after every timer which that could have set off.
+func (w *world) pass(d time.Duration) {
+	w.t.Helper()
+	w.Clock.Advance(d)
+	w.stop(w.dispatched())
+}
+
+func TestTheTimeoutCountsOnlyTimeWorked(t *testing.T) {
+	w := newWorld(t)
+	r := w.dispatched(vars{"timeoutSeconds": 60})
+	w.pass(time.Hour)
+	w.claim(w.bot, r)
+	w.pass(20 * time.Second)
+	w.pause(r)
+	w.pass(time.Hour)
+	w.control("resume", r).OK()
+	w.expect("TaskStatusChanged:IN_PROGRESS")
+	w.pass(20 * time.Second)
+	question := w.ask(r)
+	w.pass(time.Hour)
+	w.admin.Do(answer, vars{"id": question, "input": vars{"action": "yes"}})
+	w.expect("InterventionResolved", "TaskStatusChanged:IN_PROGRESS")
+	w.pass(19 * time.Second)
+	require.JSONEq(t, `{"status": "IN_PROGRESS", "duration": 59}`, w.execution(r, `status duration`).Raw)
+
+	w.Clock.Advance(time.Second)
+	events := w.expect("ExecutionFinished:TIMEOUT", "TaskStatusChanged:TIMEOUT", "TaskFailed")
+	require.Nil(t, events[0].Get("actor").Value())
+	w.Clock.Advance(time.Minute)
+	require.JSONEq(t, `{"duration": 60, "error": {"code": "TIMEOUT"}}`, w.execution(r, `duration error { code }`).Raw)
+}
+
+func TestALeaseBelongsToItsSecretAndLapsesInSilence(t *testing.T) {
+	w := newWorld(t)
+	r := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30})
+	w.bot.Try(renew, vars{"id": r.execution}).Refused("FORBIDDEN", "")
+	w.bot.Try(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}}).Refused("FORBIDDEN", "")
+	for range 3 {
+		w.pass(29 * time.Second)
+		require.Equal(t, w.Clock.Now().Add(30*time.Second).UTC(), r.agent.Do(renew, vars{"id": r.execution}).Get("renewLease.execution.leaseExpiresAt").Time())
+	}
+
+	w.Clock.Advance(30 * time.Second)
+	w.expect("ExecutionFinished:FAILED", "TaskStatusChanged:FAILED", "TaskFailed")
+	require.JSONEq(t, `{"leaseExpiresAt": null, "error": {"code": "RUNNER_LOST", "retryable": true}}`, w.execution(r, `leaseExpiresAt error { code retryable }`).Raw)
+}
+
+func TestAServerThatWasDownGivesRunnersAFullLease(t *testing.T) {
+	w := newWorld(t)
+	back, lost := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30}), w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30})
+	w.Stop()
+	w.Clock.Advance(time.Hour)
+	w.Resume()
+
+	w.pass(29 * time.Second)
+	back.agent.Do(renew, vars{"id": back.execution})
+	w.Clock.Advance(10 * time.Second)
+	require.Equal(t, lost.execution, w.expect("ExecutionFinished:FAILED", "TaskStatusChanged:FAILED", "TaskFailed")[0].Get("executionId").String())
+	w.complete(back)
+}
