@@ -58,12 +58,12 @@ type MessageKind string
 // Log is a program's output, as plain text.
 const Log MessageKind = "LOG"
 
-// Failure is an error with what the API can record beyond a message.
-type Failure struct {
+// Error is a failure with what the API can record beyond a message.
+type Error struct {
 	Code      string // empty for the API's default
 	Message   string
 	Retryable bool
 	Details   map[string]any
 }
 
-func (f *Failure) Error() string { return f.Message }
+func (e *Error) Error() string { return e.Message }

@@ -151,7 +151,7 @@ func readPassword(cmd *cobra.Command) (string, error) {
 		return strings.TrimRight(line, "\r\n"), err
 	}
 	// In raw mode Ctrl-C is a key that ends the read, so the terminal is always put back.
-	fd := int(os.Stdin.Fd()) //nolint:gosec // A descriptor fits an int.
+	fd := int(os.Stdin.Fd())
 	state, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -92,11 +93,11 @@ func given[T any](cmd *cobra.Command, flag string, value T) *T {
 
 // hint returns the command line of another errand command, aimed at the same server as cmd.
 func hint(cmd *cobra.Command, command string) string {
-	line := "errand " + command
+	line := []string{"errand", command}
 	for _, name := range []string{"url", "data-dir"} {
 		if cmd.Flags().Changed(name) {
-			line += " --" + name + " " + quoted(flagValue(cmd, name))
+			line = append(line, "--"+name, quoted(flagValue(cmd, name)))
 		}
 	}
-	return line
+	return strings.Join(line, " ")
 }

@@ -33,7 +33,7 @@ func stderr(cmd *cobra.Command) *printer { return newPrinter(cmd.ErrOrStderr()) 
 
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) //nolint:gosec // A descriptor fits an int.
+	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func (p *printer) paint(s string, attributes ...color.Attribute) styled {

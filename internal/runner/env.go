@@ -18,7 +18,7 @@ var serverSettings = []string{
 // agentEnv is the whole environment of the agent that works on a claim in dir.
 func (r *Runner) agentEnv(c *claim, dir string) []string {
 	var env []string
-	path := r.folder.bin
+	path := []string{r.folder.bin}
 	for _, entry := range r.cfg.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		if runtime.GOOS == "windows" {
@@ -26,13 +26,13 @@ func (r *Runner) agentEnv(c *claim, dir string) []string {
 		}
 		switch {
 		case name == "PATH" && value != "":
-			path += string(os.PathListSeparator) + value
+			path = append(path, value)
 		case !strings.HasPrefix(name, "ERRAND_") && !slices.Contains(serverSettings, name):
 			env = append(env, entry)
 		}
 	}
 	return append(env,
-		"PATH="+path,
+		"PATH="+strings.Join(path, string(os.PathListSeparator)),
 		"PWD="+dir,
 		"ERRAND_URL="+r.api.URL(),
 		"ERRAND_TOKEN="+c.Secret,

@@ -122,7 +122,7 @@ func (c *claim) outboxDir() string { return filepath.Join(c.dir, "outbox") }
 // record notes what the claim got. From here on its agent may have started, so it is never started again.
 func (c *claim) record(executionID, secret string) error {
 	c.ExecutionID, c.Secret = executionID, secret
-	data, err := json.Marshal(c)
+	data, err := json.Marshal(c) //nolint:gosec // Reports after a crash need the secret, and the file is private.
 	if err == nil {
 		err = writeDurably(c.file(), data)
 	}

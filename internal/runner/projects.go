@@ -72,7 +72,7 @@ func (p *projects) free() []string {
 func (p *projects) reserve(project *string) (dir string, err error) {
 	names := p.names()
 	if project == nil && len(names) > 1 {
-		return "", &agent.Failure{
+		return "", &agent.Error{
 			Code:    "PROJECT_REQUIRED",
 			Message: "the task names no project, and the runner offers several; name one of: " + strings.Join(names, ", "),
 		}
@@ -85,10 +85,10 @@ func (p *projects) reserve(project *string) (dir string, err error) {
 	defer p.mu.Unlock()
 	dir, offered := p.dirs[name]
 	if !offered || p.busy[dir] {
-		return "", &agent.Failure{Code: "PROJECT_UNAVAILABLE", Message: fmt.Sprintf("the runner no longer offers the project %q", name)}
+		return "", &agent.Error{Code: "PROJECT_UNAVAILABLE", Message: fmt.Sprintf("the runner no longer offers the project %q", name)}
 	}
 	if _, err := realDir(dir); err != nil {
-		return "", &agent.Failure{Code: "PROJECT_UNAVAILABLE", Message: fmt.Sprintf("cannot work in the project %q: %v", name, err)}
+		return "", &agent.Error{Code: "PROJECT_UNAVAILABLE", Message: fmt.Sprintf("cannot work in the project %q: %v", name, err)}
 	}
 	p.busy[dir] = true
 	return dir, nil

@@ -44,7 +44,7 @@ func (e *execution) post(r report) {
 
 func describe(err error) *client.ExecutionErrorInput {
 	input := &client.ExecutionErrorInput{Message: err.Error()}
-	if failure, ok := errors.AsType[*agent.Failure](err); ok {
+	if failure, ok := errors.AsType[*agent.Error](err); ok {
 		input.Code, input.Retryable = failure.Code, failure.Retryable
 		if details, err := json.Marshal(failure.Details); err == nil && failure.Details != nil {
 			input.Details = new(json.RawMessage(details))

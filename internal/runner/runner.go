@@ -140,10 +140,10 @@ func (r *Runner) recover(life lifetime) (unanswered *claim, err error) {
 }
 
 var (
-	errRunnerLost = &agent.Failure{
+	errRunnerLost = &agent.Error{
 		Code: "RUNNER_LOST", Retryable: true, Message: "the runner died while the agent was working",
 	}
-	errRunnerStopped = &agent.Failure{
+	errRunnerStopped = &agent.Error{
 		Code: "RUNNER_STOPPED", Retryable: true, Message: "the runner was stopped while the agent was working",
 	}
 	errEnded = errors.New("the execution was ended on the server")

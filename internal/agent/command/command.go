@@ -98,8 +98,8 @@ func (r *run) Wait() error {
 	if err == nil {
 		return nil
 	}
-	failure := &agent.Failure{Message: r.name + " " + err.Error()}
-	if exit, ok := errors.AsType[*proctree.Exit](err); ok && exit.Signal != "" {
+	failure := &agent.Error{Message: r.name + " " + err.Error()}
+	if exit, ok := errors.AsType[*proctree.ExitError](err); ok && exit.Signal != "" {
 		failure.Details = map[string]any{"signal": exit.Signal}
 	} else if ok {
 		failure.Details = map[string]any{"exitStatus": exit.Status}

@@ -27,10 +27,11 @@ func TestPiecesAddUpToTheOutputHoweverItIsWritten(t *testing.T) {
 	for seed := range uint64(40) {
 		synctest.Test(t, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			var output string
+			var runs []string
 			for range 12 {
-				output += strings.Repeat([]string{"a", "é", "語", "🙂", "line\n"}[random.IntN(5)], 1<<random.IntN(16))
+				runs = append(runs, strings.Repeat([]string{"a", "é", "語", "🙂", "line\n"}[random.IntN(5)], 1<<random.IntN(16)))
 			}
+			output := strings.Join(runs, "")
 			pieces := relayed(func(w io.Writer) {
 				for rest := output; rest != ""; {
 					n := min(len(rest), 1+random.IntN(1<<random.IntN(18)))

@@ -47,7 +47,7 @@ func keep(argv []string) int {
 	childless := make(chan struct{})
 	go func() {
 		defer close(childless)
-		reap(pid, func(exit Exit) { _ = tell.Encode(exit) })
+		reap(pid, func(exit ExitError) { _ = tell.Encode(exit) })
 	}()
 	go func() {
 		_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
@@ -86,7 +86,7 @@ func launch(argv []string) (pid int, err error) {
 }
 
 // reap collects children until there is none, and reports the end of the one that is the program.
-func reap(program int, ended func(Exit)) {
+func reap(program int, ended func(ExitError)) {
 	for {
 		var status unix.WaitStatus
 		pid, err := unix.Wait4(-1, &status, 0, nil)
@@ -95,9 +95,9 @@ func reap(program int, ended func(Exit)) {
 		case err != nil:
 			return
 		case pid == program && status.Signaled():
-			ended(Exit{Status: -1, Signal: unix.SignalName(status.Signal())})
+			ended(ExitError{Status: -1, Signal: unix.SignalName(status.Signal())})
 		case pid == program:
-			ended(Exit{Status: status.ExitStatus()})
+			ended(ExitError{Status: status.ExitStatus()})
 		}
 	}
 }

@@ -27,13 +27,13 @@ type Command struct {
 	Stdin, Stdout, Stderr *os.File
 }
 
-// Exit is how a program ended, when that was not with status 0.
-type Exit struct {
+// ExitError is how a program ended, when that was not with status 0.
+type ExitError struct {
 	Status int    // -1 if a signal ended it
 	Signal string // such as SIGKILL
 }
 
-func (e *Exit) Error() string {
+func (e *ExitError) Error() string {
 	if e.Signal != "" {
 		return "was ended by " + e.Signal
 	}

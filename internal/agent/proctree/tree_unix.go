@@ -19,7 +19,7 @@ type Tree struct {
 	name     string
 	keeper   *exec.Cmd
 	lifeline *os.File // the keeper ends the tree when this closes, as it does if this process dies
-	news     *os.File // the keeper writes a start error, empty for none, and later an Exit
+	news     *os.File // the keeper writes a start error, empty for none, and later an ExitError
 	decoder  *json.Decoder
 }
 
@@ -75,9 +75,9 @@ func startKeeper(c Command) (*Tree, error) {
 }
 
 // Wait returns once the program has ended and nothing is left of its tree.
-// The error reads as what the program did, and is an [*Exit] if it ran and failed.
+// The error reads as what the program did, and is an [*ExitError] if it ran and failed.
 func (t *Tree) Wait() error {
-	var exit Exit
+	var exit ExitError
 	lost := t.decoder.Decode(&exit)
 	t.Stop()
 	if t.keeper.Wait() != nil {

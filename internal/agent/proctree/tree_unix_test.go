@@ -30,7 +30,7 @@ func start(t *testing.T, script string) (*Tree, func(file string) int) {
 
 func TestNoChildOutlivesTheProgram(t *testing.T) {
 	tree, pid := start(t, agenttest.Runaway+"exit 3")
-	assert.Equal(t, &Exit{Status: 3}, tree.Wait())
+	assert.Equal(t, &ExitError{Status: 3}, tree.Wait())
 	assert.False(t, agenttest.Alive(pid("runaway.pid")))
 }
 
@@ -38,7 +38,7 @@ func TestProgramThatIgnoresSIGTERMIsKilled(t *testing.T) {
 	tree, pid := start(t, `trap "" TERM; echo $$ >pid; while :; do sleep 1; done`)
 	pid("pid")
 	tree.Stop()
-	assert.Equal(t, &Exit{Status: -1, Signal: "SIGKILL"}, tree.Wait())
+	assert.Equal(t, &ExitError{Status: -1, Signal: "SIGKILL"}, tree.Wait())
 }
 
 func TestPausedTreeCanCleanUpWhenStopped(t *testing.T) {
@@ -47,12 +47,12 @@ func TestPausedTreeCanCleanUpWhenStopped(t *testing.T) {
 	require.NoError(t, tree.Pause())
 	agenttest.Eventually(t, "the program to halt", func() bool { return agenttest.Halted(program) })
 	tree.Stop()
-	assert.Equal(t, &Exit{Status: 7}, tree.Wait())
+	assert.Equal(t, &ExitError{Status: 7}, tree.Wait())
 }
 
 func TestProgramThatSignalsItsGroupSparesTheKeeper(t *testing.T) {
 	tree, _ := start(t, `kill -KILL 0`)
-	assert.Equal(t, &Exit{Status: -1, Signal: "SIGKILL"}, tree.Wait())
+	assert.Equal(t, &ExitError{Status: -1, Signal: "SIGKILL"}, tree.Wait())
 }
 
 func TestEndFindsATreeWhoseKeeperWasKilledAndNoOther(t *testing.T) {

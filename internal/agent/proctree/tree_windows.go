@@ -60,12 +60,12 @@ func (t *Tree) startIn(job windows.Handle) error {
 }
 
 // Wait returns once the program has ended, and ends what is left of its tree.
-// The error reads as what the program did, and is an [*Exit] if it ran and failed.
+// The error reads as what the program did, and is an [*ExitError] if it ran and failed.
 func (t *Tree) Wait() error {
 	defer t.closeJob()
 	err := t.program.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return &Exit{Status: exit.ExitCode()}
+		return &ExitError{Status: exit.ExitCode()}
 	}
 	return err
 }
