@@ -3,7 +3,10 @@ package graph
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
@@ -13,8 +16,8 @@ import (
 	"github.com/errand/errand/internal/fault"
 )
 
-// strictVariables refuses two things that gqlparser lets through: an enum
-// value in another letter case, which no rule would match, and a number for a string.
+// strictVariables refuses what gqlparser lets through and the specification does not: an enum value in another
+// letter case, a number for a string and the reverse, an Int past 32 bits, and null where a value is required.
 type strictVariables struct{}
 
 func (strictVariables) ExtensionName() string                   { return "StrictVariables" }
@@ -22,40 +25,99 @@ func (strictVariables) Validate(graphql.ExecutableSchema) error { return nil }
 
 func (strictVariables) MutateOperationContext(_ context.Context, op *graphql.OperationContext) *gqlerror.Error {
 	for _, v := range op.Operation.VariableDefinitions {
-		if err := checkValue(ast.Path{ast.PathName(v.Variable)}, schema().Types[v.Type.Name()], op.Variables[v.Variable]); err != nil {
+		value, given := op.Variables[v.Variable]
+		if !given {
+			continue
+		}
+		value, err := checkValue(ast.Path{ast.PathName(v.Variable)}, schema().Types[v.Type.Name()], value)
+		if err != nil {
 			return gqlerror.Wrap(err)
+		}
+		op.Variables[v.Variable] = value
+	}
+	return gqlerror.Wrap(argumentCheck{op.Variables}.selections(op.Operation.SelectionSet))
+}
+
+// checkValue returns the value with each list as a []any, the one kind that gqlgen reads whatever it holds.
+func checkValue(path ast.Path, of *ast.Definition, value any) (_ any, err error) {
+	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice {
+		elements := make([]any, list.Len())
+		for i := 0; i < len(elements) && err == nil; i++ {
+			elements[i], err = checkValue(append(slices.Clip(path), ast.PathIndex(i)), of, list.Index(i).Interface())
+		}
+		return elements, err
+	}
+	if object, ok := value.(map[string]any); ok {
+		for _, f := range of.Fields {
+			if object[f.Name] != nil && err == nil {
+				object[f.Name], err = checkValue(append(slices.Clip(path), ast.PathName(f.Name)), schema().Types[f.Type.Name()], object[f.Name])
+			}
+		}
+		return object, err
+	}
+	return value, checkLeaf(path, of, value)
+}
+
+func checkLeaf(path ast.Path, of *ast.Definition, value any) error {
+	text, quoted := value.(string)
+	_, number := value.(json.Number)
+	switch {
+	case value == nil:
+	case of.Kind == ast.Enum && of.EnumValues.ForName(text) == nil:
+		return fault.Invalid(fieldName(path), "%q is not a %s; write %s", text, of.Name, strings.ToUpper(text))
+	case of.Name == "String" && number:
+		return fault.Invalid(fieldName(path), "must be a string; put it in quotes")
+	case of.OneOf("Int", "Long", "Float") && quoted:
+		return fault.Invalid(fieldName(path), "must be a number; leave out the quotes")
+	case of.Name == "Int":
+		if _, err := strconv.ParseInt(fmt.Sprint(value), 10, 32); err != nil {
+			return fault.Invalid(fieldName(path), "must be a whole number that fits in 32 bits")
 		}
 	}
 	return nil
 }
 
-func checkValue(path ast.Path, of *ast.Definition, value any) error {
-	if value == nil || of.Kind == ast.Scalar && of.Name != "String" {
-		return nil
-	}
-	switch value := value.(type) {
-	case []any:
-		for i, element := range value {
-			if err := checkValue(append(slices.Clip(path), ast.PathIndex(i)), of, element); err != nil {
-				return err
-			}
-		}
-	case []string: // a single value, coerced to a list
-		return checkValue(path, of, value[0])
-	case []map[string]any:
-		return checkValue(path, of, value[0])
-	case map[string]any:
-		for _, f := range of.Fields {
-			if err := checkValue(append(slices.Clip(path), ast.PathName(f.Name)), schema().Types[f.Type.Name()], value[f.Name]); err != nil {
-				return err
-			}
-		}
-	case json.Number:
-		return fault.Invalid(fieldName(path), "must be a string; put it in quotes")
-	case string:
-		if of.Kind == ast.Enum && of.EnumValues.ForName(value) == nil {
-			return fault.Invalid(fieldName(path), "%q is not a %s; write %s", value, of.Name, strings.ToUpper(value))
+// argumentCheck looks at the values that are written in an operation.
+type argumentCheck struct{ variables map[string]any }
+
+func (c argumentCheck) selections(set ast.SelectionSet) (err error) {
+	for _, selection := range set {
+		switch s := selection.(type) {
+		case *ast.Field:
+			err = fault.First(err, c.arguments(s.Arguments, s.Directives), c.selections(s.SelectionSet))
+		case *ast.InlineFragment:
+			err = fault.First(err, c.arguments(nil, s.Directives), c.selections(s.SelectionSet))
+		case *ast.FragmentSpread:
+			err = fault.First(err, c.arguments(nil, s.Directives), c.selections(s.Definition.SelectionSet))
 		}
 	}
-	return nil
+	return err
+}
+
+func (c argumentCheck) arguments(arguments ast.ArgumentList, directives ast.DirectiveList) (err error) {
+	for _, argument := range arguments {
+		err = fault.First(err, c.value(argument.Value))
+	}
+	for _, directive := range directives {
+		err = fault.First(err, c.arguments(directive.Arguments, nil))
+	}
+	return err
+}
+
+func (c argumentCheck) value(v *ast.Value) (err error) {
+	// An optional variable may stand for a required value that has a default. gqlgen would read its null as 0, false or "".
+	if v.Kind == ast.Variable && v.ExpectedType != nil && v.ExpectedType.NonNull {
+		if value, given := c.variables[v.Raw]; given && value == nil {
+			return fault.Invalid(v.Raw, "cannot be null where it is used; give it a value, or leave it out for the default")
+		}
+	}
+	if v.Kind == ast.IntValue || v.Kind == ast.FloatValue {
+		if _, err := v.Value(nil); err != nil { // validation leaves those of custom scalars, and gqlgen would panic
+			return fault.Invalid("query", "the number %.40s is too large to write here; pass it as a variable", v.Raw)
+		}
+	}
+	for _, child := range v.Children {
+		err = fault.First(err, c.value(child.Value))
+	}
+	return err
 }

@@ -12,6 +12,7 @@ const (
 	maxFields = 1000
 	maxTokens = 30_000
 	maxDepth  = 100
+	maxName   = 255
 )
 
 // checkSize leaves a query's syntax errors to the executor.
@@ -48,7 +49,11 @@ func checkTokens(source *ast.Source) error {
 		if err != nil || token.Kind == lexer.EOF {
 			return nil //nolint:nilerr // a syntax error is the executor's to report
 		}
-		switch token.Kind { //nolint:exhaustive // only brackets nest
+		switch token.Kind { //nolint:exhaustive // the others cost no more than their length
+		case lexer.Name: // validation compares an unknown one with every name that it knows, to suggest one
+			if len(token.Value) > maxName {
+				return fault.Limit("query", "has a name of more than %d characters; shorten it", maxName)
+			}
 		case lexer.BraceL, lexer.BracketL:
 			if depth++; depth > maxDepth {
 				return fault.Limit("query", "is nested more than %d levels deep; flatten it", maxDepth)

@@ -21,9 +21,7 @@ import (
 
 const (
 	maxRequest = 8 << 20
-	// writeTimeout is how long a reader may stall before it is disconnected. A subscriber then resumes by cursor.
-	writeTimeout = 15 * time.Second
-	// readTimeout is how long a sender may.
+	// readTimeout is how long a sender may stall.
 	readTimeout    = 60 * time.Second
 	keepAliveEvery = 15 * time.Second
 )
@@ -39,6 +37,10 @@ type Config struct {
 
 // Handler serves every transport at one path.
 type Handler struct {
+	// StallTimeout is how long a client may leave its results unread, or a new socket silent,
+	// before it is disconnected. A subscriber then resumes by cursor. Set it before serving.
+	StallTimeout time.Duration
+
 	config Config
 
 	closing      context.Context
@@ -48,7 +50,7 @@ type Handler struct {
 
 // NewHandler returns a handler that is ready to serve.
 func NewHandler(config Config) *Handler {
-	h := &Handler{config: config}
+	h := &Handler{StallTimeout: 15 * time.Second, config: config}
 	h.closing, h.closeStreams = context.WithCancel(context.Background())
 	return h
 }

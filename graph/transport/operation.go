@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"runtime/debug"
 	"slices"
 
@@ -48,12 +49,19 @@ func FailSubscription(ctx context.Context, err error) {
 // prepare validates a request.
 func (h *Handler) prepare(ctx context.Context, params *graphql.RawParams) (*operation, gqlerror.List) {
 	parsed, refusals := h.config.Executor.CreateOperationContext(graphql.StartOperationTrace(ctx), params)
+	op := &operation{h: h, parsed: parsed}
+	switch {
+	case parsed.Doc != nil && parsed.Operation == nil:
+		return op, h.refusal(ctx, fault.Invalid("operationName", "must be the name of one of the query's operations"))
+	case len(refusals) == 0 && op.is(ast.Subscription) && op.rootFields() != 1: // validation overlooks aliases and @skip
+		return op, h.refusal(ctx, fault.Invalid("query", "a subscription must select exactly one field; send one for each"))
+	}
 	const enough = 20
 	refusals = refusals[:min(len(refusals), enough)]
 	for i, err := range refusals {
 		refusals[i] = h.config.Present(ctx, err)
 	}
-	return &operation{h: h, parsed: parsed}, refusals
+	return op, refusals
 }
 
 func (h *Handler) refusal(ctx context.Context, err error) gqlerror.List {
@@ -61,6 +69,10 @@ func (h *Handler) refusal(ctx context.Context, err error) gqlerror.List {
 }
 
 func (op *operation) is(kind ast.Operation) bool { return op.parsed.Operation.Operation == kind }
+
+func (op *operation) rootFields() int {
+	return len(graphql.CollectFields(op.parsed, op.parsed.Operation.SelectionSet, []string{"Subscription"}))
+}
 
 // start begins the operation. Once it returns, a subscription misses nothing.
 func (op *operation) start(ctx context.Context) {
@@ -117,7 +129,7 @@ func decode(data []byte, into any) error {
 	if err := decoder.Decode(into); err != nil {
 		return err
 	}
-	if decoder.More() {
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
 		return errors.New("more follows the first value")
 	}
 	return nil

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,8 +15,6 @@ import (
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
 )
-
-const initTimeout = 10 * time.Second
 
 // The close codes of graphql-transport-ws. The older protocol has none, and gets the same.
 const (
@@ -92,7 +91,7 @@ func (h *Handler) serveSocket(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *socket) serve(ctx context.Context) {
-	unintroduced := time.AfterFunc(initTimeout, func() { s.close(closeInitTimeout, "Connection initialisation timeout") })
+	unintroduced := time.AfterFunc(s.h.StallTimeout, func() { s.close(closeInitTimeout, "Connection initialisation timeout") })
 	defer unintroduced.Stop()
 	for ready := false; ; {
 		_, data, err := s.conn.Read(ctx)
@@ -136,14 +135,8 @@ func (s *socket) handle(ctx context.Context, m incoming) {
 func (s *socket) introduce(ctx context.Context, payload json.RawMessage) bool {
 	var params map[string]any
 	_ = json.Unmarshal(payload, &params)
-	if headers, ok := params["headers"].(map[string]any); ok { // where some clients put it
-		params = headers
-	}
-	for name, value := range params {
-		if given, ok := value.(string); ok && strings.EqualFold(name, "Authorization") {
-			s.authorization = given
-		}
-	}
+	headers, _ := params["headers"].(map[string]any) // where some clients put it
+	s.authorization = cmp.Or(authorizationIn(params), authorizationIn(headers), s.authorization)
 
 	if _, err := auth.From(s.h.config.Gate.Identify(ctx, s.authorization)); err != nil && s.authorization != "" {
 		s.turnAway(ctx, err)
@@ -154,6 +147,15 @@ func (s *socket) introduce(ctx context.Context, payload json.RawMessage) bool {
 		_ = s.send(outgoing{Type: "ka"})
 	}
 	return true
+}
+
+func authorizationIn(params map[string]any) string {
+	for name, value := range params {
+		if given, ok := value.(string); ok && strings.EqualFold(name, "Authorization") {
+			return given
+		}
+	}
+	return ""
 }
 
 func (s *socket) turnAway(ctx context.Context, err error) {
@@ -192,7 +194,7 @@ func (s *socket) keepAlive(ctx context.Context) {
 func (s *socket) send(m outgoing) error {
 	encoded, err := encode(m)
 	if err == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+		ctx, cancel := context.WithTimeout(context.Background(), s.h.StallTimeout)
 		defer cancel()
 		err = s.conn.Write(ctx, websocket.MessageText, encoded)
 	}

@@ -68,8 +68,13 @@ func (s *socket) startOperation(ctx context.Context, m incoming) {
 	})
 }
 
+// fail ends an operation. No "complete" follows it.
 func (s *socket) fail(operationID string, refusals gqlerror.List) {
-	_ = s.send(outgoing{ID: operationID, Type: "error", Payload: refusals})
+	var payload any = refusals
+	if s.legacy {
+		payload = refusals[0] // there, the message holds one error
+	}
+	_ = s.send(outgoing{ID: operationID, Type: "error", Payload: payload})
 }
 
 func (s *socket) stopOperation(operationID string) {

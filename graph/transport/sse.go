@@ -13,6 +13,7 @@ import (
 // serveStream follows the GraphQL over SSE protocol, in its mode with one connection for each
 // operation. A stream that ends without "complete" is one that the client should resume.
 func (h *Handler) serveStream(ctx context.Context, w http.ResponseWriter, op *operation, refusals gqlerror.List) {
+	defer h.renewDeadline(w) // for the end of the body, which may follow a long silence
 	var keepingAlive sync.WaitGroup
 	defer keepingAlive.Wait()
 	ctx, stop := h.config.Gate.Watch(ctx)
@@ -25,7 +26,7 @@ func (h *Handler) serveStream(ctx context.Context, w http.ResponseWriter, op *op
 	w.Header().Set("Content-Type", typeStream+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no")
-	s := &eventStream{w: w}
+	s := &eventStream{h: h, w: w}
 	err := s.send(":\n\n")
 	keepingAlive.Go(func() { s.keepAlive(ctx, stop) })
 
@@ -41,6 +42,8 @@ func (h *Handler) serveStream(ctx context.Context, w http.ResponseWriter, op *op
 }
 
 type eventStream struct {
+	h *Handler
+
 	mu sync.Mutex // guards w
 	w  http.ResponseWriter
 }
@@ -56,7 +59,7 @@ func (s *eventStream) next(r *result) error {
 func (s *eventStream) send(format string, args ...any) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := write(s.w, fmt.Appendf(nil, format, args...)); err != nil {
+	if err := s.h.write(s.w, fmt.Appendf(nil, format, args...)); err != nil {
 		return err
 	}
 	return http.NewResponseController(s.w).Flush()

@@ -30,6 +30,8 @@ type Config struct {
 	// SecretKey signs sign-ins, executions' secrets and files' URLs. Without it, one that is kept in the database does.
 	SecretKey      string
 	EventRetention time.Duration
+	// StallTimeout, if set, replaces the 15 seconds after which a client that does not read is disconnected.
+	StallTimeout time.Duration
 
 	Log   *slog.Logger
 	Clock clockwork.Clock

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	api := graph.NewHandler(graph.Config{
 		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Gate: gate, PublicURL: a.config.PublicURL, Log: a.config.Log,
 	})
+	api.StallTimeout = cmp.Or(a.config.StallTimeout, api.StallTimeout)
 	server := &http.Server{
 		Handler:           a.routes(api),
 		ReadHeaderTimeout: 10 * time.Second,

@@ -1,0 +1,88 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"mime"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/fault"
+)
+
+// The media types of responses.
+const (
+	typeJSON     = "application/json"
+	typeResponse = "application/graphql-response+json"
+	typeStream   = "text/event-stream"
+)
+
+const pieceSize = 256 << 10
+
+// quality returns how much a request's Accept header wants a media type: 0 unless it is named.
+func quality(r *http.Request, mediaType string) float64 {
+	for entry := range strings.SplitSeq(strings.Join(r.Header.Values("Accept"), ","), ",") {
+		if named, options, _ := mime.ParseMediaType(entry); named == mediaType {
+			if q, err := strconv.ParseFloat(options["q"], 64); err == nil {
+				return q
+			}
+			return 1
+		}
+	}
+	return 0
+}
+
+func responseType(r *http.Request) string {
+	if q := quality(r, typeResponse); q > 0 && q >= quality(r, typeJSON) {
+		return typeResponse
+	}
+	return typeJSON
+}
+
+// statusError is a refusal that has an HTTP status of its own.
+type statusError struct {
+	status int
+	err    error
+}
+
+func (e statusError) Error() string { return e.err.Error() }
+func (e statusError) Unwrap() error { return e.err }
+
+// refuse answers a request that never got as far as GraphQL.
+func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, r *http.Request, err error) {
+	status := fault.From(err).Code.HTTPStatus()
+	if own, ok := errors.AsType[statusError](err); ok {
+		status = own.status
+	}
+	h.respond(w, r, status, &result{Errors: h.refusal(ctx, err)})
+}
+
+func (h *Handler) respond(w http.ResponseWriter, r *http.Request, status int, body *result) {
+	encoded, err := encode(body)
+	if err != nil {
+		status = http.StatusInternalServerError
+		encoded, _ = encode(&result{Errors: h.refusal(r.Context(), err)})
+	}
+	w.Header().Set("Content-Type", responseType(r)+"; charset=utf-8")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_ = h.write(w, append(encoded, '\n'))
+}
+
+// write gives the reader StallTimeout for each piece, so a slow line is served and a stalled one is not.
+func (h *Handler) write(w http.ResponseWriter, data []byte) error {
+	for piece := range slices.Chunk(data, pieceSize) {
+		h.renewDeadline(w)
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *Handler) renewDeadline(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(h.StallTimeout))
+}
