@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"time"
 
@@ -46,7 +47,9 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 		config.ConnectTimeout = connectTimeout
 	}
 
-	pool := stdlib.OpenDB(*config)
+	config.DialFunc = (&net.Dialer{Control: limitSilence}).DialContext
+
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(limitIdleTransactions))
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
@@ -64,6 +67,14 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 		return nil, err
 	}
 	return &DB{DB: bun.NewDB(pool, pgdialect.New(), bun.WithDiscardUnknownColumns()), Clock: clock}, nil
+}
+
+// limitIdleTransactions has PostgreSQL end the transaction of a server that froze or was cut off.
+// Its locks would otherwise stop a task, or a workspace's events, on every server for hours.
+func limitIdleTransactions(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '1min', false)
+		WHERE current_setting('idle_in_transaction_session_timeout') = '0'`)
+	return err
 }
 
 // cause picks the last reason out of pgx's account of every address that it tried.

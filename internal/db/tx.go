@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/uptrace/bun"
@@ -37,6 +38,9 @@ func (d *DB) Transact(ctx context.Context, f func(tx *Tx) error) error {
 		tx = &Tx{Tx: inner, Now: d.Now()}
 		return f(tx)
 	})
+	if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
+		return ctx.Err() // which is why it was rolled back
+	}
 	if err != nil {
 		return err
 	}

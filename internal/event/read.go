@@ -2,6 +2,7 @@ package event
 
 import (
 	"context"
+	"errors"
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
@@ -37,6 +38,9 @@ func (l *Log) Page(ctx context.Context, filter Filter, r page.Request) (*page.Pa
 		return nil, err
 	}
 	events, err := l.read(ctx, v, after, b.Head, r.Size+1)
+	if errors.Is(err, errPruned) && r.After == "" {
+		return l.Page(ctx, filter, r) // the oldest event is now another
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ package job
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/uptrace/bun"
@@ -51,15 +52,23 @@ func (o *Outbox) Set(ctx context.Context, tx *db.Tx, jobs ...Job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	soon := false
-	for i := range jobs {
-		jobs[i].HandOverAt = jobs[i].DueAt
-		soon = soon || jobs[i].DueAt.Before(tx.Now.Add(2*lookEvery))
+	var (
+		rows []Job
+		soon bool
+		seen = map[Job]bool{}
+	)
+	for _, j := range slices.Backward(jobs) { // one statement cannot write a row twice
+		if key := (Job{Kind: j.Kind, Subject: j.Subject}); !seen[key] {
+			seen[key] = true
+			rows = append(rows, Job{Kind: j.Kind, Subject: j.Subject, DueAt: j.DueAt, HandOverAt: j.DueAt})
+			soon = soon || j.DueAt.Before(tx.Now.Add(2*lookEvery))
+		}
 	}
+	slices.Reverse(rows)
 	if soon {
 		tx.AfterCommit(func() { o.bus.Notify(added, "") })
 	}
-	_, err := tx.NewInsert().Model(&jobs).Returning("NULL").On("CONFLICT (subject, kind) DO UPDATE").
+	_, err := tx.NewInsert().Model(&rows).Returning("NULL").On("CONFLICT (subject, kind) DO UPDATE").
 		Set("due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation").Exec(ctx)
 	return err
 }

@@ -6,8 +6,6 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -48,28 +46,12 @@ func Run(ctx context.Context, config Config) error {
 		ShutdownTimeout:   10 * time.Second,
 		Logger:            quiet{config.Log},
 	})
-	if err := server.Start(asynq.HandlerFunc(config.process)); err != nil {
+	if err := server.Start(&processor{Config: config}); err != nil {
 		return err
 	}
 	defer server.Shutdown()
 
-	q := queue{name: config.Queue, bus: config.Bus, client: asynq.NewClientFromRedisClient(client), inspector: asynq.NewInspectorFromRedisClient(client)}
-	config.Outbox.Relay(ctx, q.enqueue, config.Log)
-	return nil
-}
-
-// process never fails, so that Asynq keeps nothing. A job that failed is still in the outbox.
-func (config Config) process(ctx context.Context, t *asynq.Task) error {
-	var j job.Job
-	err := json.Unmarshal(t.Payload(), &j)
-	if handle := config.Handlers[j.Kind]; handle != nil {
-		err = config.Outbox.Do(ctx, j, handle)
-	} else if err == nil {
-		err = errors.New("this worker does not know that kind; run a newer errand")
-	}
-	if err != nil {
-		config.Log.WarnContext(ctx, "a job failed, and will run again", "kind", j.Kind, "subject", j.Subject, "error", err)
-	}
+	config.Outbox.Relay(ctx, queue{name: config.Queue, redis: client, bus: config.Bus}.enqueue, config.Log)
 	return nil
 }
 
