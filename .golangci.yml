@@ -140,6 +140,7 @@ linters:
             - { pkg: github.com/errand/errand/graph, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/worker, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/playground, desc: "features do not know their callers" }
+            - { pkg: github.com/errand/errand/internal/download, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/app, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/cli, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/runner, desc: "the server does not import the agent's side" }
@@ -161,6 +162,7 @@ linters:
             - "${base-path}/graph/**"
             - "${base-path}/internal/worker/**"
             - "${base-path}/internal/playground/**"
+            - "${base-path}/internal/download/**"
           deny:
             - { pkg: github.com/errand/errand/internal/app, desc: "transports do not know how they are wired" }
             - { pkg: github.com/errand/errand/internal/cli, desc: "transports do not know how they are wired" }

@@ -85,7 +85,7 @@ func TestAFileURLOpensOneFileForAWhile(t *testing.T) {
 	for _, altered := range []string{
 		strings.Replace(url, first.Get("id").String(), second.Get("id").String(), 1),
 		strings.Replace(url, "expires=", "expires=9", 1),
-		url[:strings.Index(url, "?")],
+		strings.Split(url, "?")[0],
 	} {
 		require.Equal(t, http.StatusForbidden, w.fetch(altered, nil).Status)
 	}

@@ -8,7 +8,9 @@ import (
 	"github.com/errand/errand/internal/task"
 )
 
-// The schema's connections and edges.
+// These are the schema's connections and edges.
+//
+//nolint:revive // the schema describes each
 type (
 	TaskConnection            = Connection[task.Task]
 	TaskEdge                  = Edge[task.Task]

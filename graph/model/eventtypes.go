@@ -13,7 +13,9 @@ type (
 func (ofTask) isTaskEvent()       {}
 func (ofSession) isSessionEvent() {}
 
-// The schema's events. They differ only in which of Logged's fields the schema offers.
+// These are the schema's events. They differ only in which of Logged's fields the schema offers.
+//
+//nolint:revive // the schema describes each
 type (
 	TaskCreated           struct{ ofTask }
 	TaskUpdated           struct{ ofTask }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"mime/multipart"
 	"net/http"
 	"strconv"
@@ -39,7 +40,10 @@ func (s *Server) As(token string) *Client {
 func (c *Client) As(token string) *Client { return &Client{Token: token, t: c.t, url: c.url} }
 
 // In returns the same client for a subtest.
-func (c *Client) In(t testing.TB) *Client { return &Client{ID: c.ID, Token: c.Token, t: t, url: c.url} }
+func (c *Client) In(t testing.TB) *Client {
+	t.Helper()
+	return &Client{ID: c.ID, Token: c.Token, t: t, url: c.url}
+}
 
 // NewBot creates a bot, as an admin.
 func (c *Client) NewBot(name string) *Client {
@@ -134,9 +138,7 @@ func (c *Client) open(ctx context.Context, method, url string, header http.Heade
 	if c.Token != "" {
 		r.Header.Set("Authorization", "Bearer "+c.Token)
 	}
-	for name, values := range header {
-		r.Header[name] = values
-	}
+	maps.Copy(r.Header, header)
 	return httpClient.Do(r)
 }
 

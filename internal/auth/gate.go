@@ -14,7 +14,7 @@ import (
 )
 
 // SecretPrefix starts every execution's secret.
-const SecretPrefix = "errand_exec_" //nolint:gosec // a prefix, not a credential
+const SecretPrefix = "errand_exec_"
 
 // recheckEvery bounds how long a revoked token's subscriptions stay open, on any server.
 const recheckEvery = time.Second
