@@ -12,16 +12,16 @@ import (
 
 func TestACostlyQueryIsRefused(t *testing.T) {
 	w := newWorld(t)
-	doubling := `{ ...f0 } fragment f70 on Query { __typename }`
+	var doubling strings.Builder
 	for i := range 70 {
-		doubling += fmt.Sprintf(` fragment f%d on Query { ...f%d ...f%[2]d }`, i, i+1)
+		fmt.Fprintf(&doubling, ` fragment f%d on Query { ...f%d ...f%[2]d }`, i, i+1)
 	}
 	const nested = `query($n: Int! = 200) { tasks(first: $n) { nodes { ...f } } }
 		fragment f on Task { executions(first: $n) { nodes { messages(last: $n) { nodes { id } } } } }`
 	for name, c := range map[string]struct{ query, field, says string }{
 		"fields":              {`{` + strings.Repeat(` __typename`, 1001) + `}`, "query", "1000 fields"},
 		"before validation":   {`{` + strings.Repeat(` nothing`, 4900) + `}`, "query", "1000 fields"},
-		"fragments that grow": {doubling, "query", "1000 fields"},
+		"fragments that grow": {`{ ...f0 } fragment f70 on Query { __typename }` + doubling.String(), "query", "1000 fields"},
 		"an unused fragment":  {`{ __typename } fragment f on Query {` + strings.Repeat(` __typename`, 1000) + `}`, "query", "1000 fields"},
 		"depth":               {strings.Repeat(`{ a `, 101), "query", "100 levels"},
 		"a deep value":        {`{ node(id: ` + strings.Repeat(`[`, 100_000), "query", "100 levels"},
