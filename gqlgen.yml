@@ -78,7 +78,8 @@ models:
     model: github.com/errand/errand/internal/document.Edit
   Task:
     model: github.com/errand/errand/internal/task.Task
-    fields: # empty text is null
+    fields: # empty text is null, and the actions depend on the bot
+      allowedActions: { resolver: true }
       description: { resolver: true }
       project: { resolver: true }
   TaskStatus:

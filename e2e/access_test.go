@@ -79,6 +79,10 @@ func TestOnlyAnAdminSeesAndRevokesOthersTokens(t *testing.T) {
 	require.JSONEq(t, `{"role": null, "tokens": [], "workspace": {"members": null}}`,
 		w.bot.Do(`{ viewer { role tokens { id } workspace { members { role } } } }`).Get("viewer").Raw)
 
+	const membersTokens = `{ viewer { workspace { members { tokens { name } } } } }`
+	require.JSONEq(t, `[{"tokens": [{"name": "test"}]}, {"tokens": []}]`, w.admin.Do(membersTokens).Get("viewer.workspace.members").Raw)
+	require.JSONEq(t, `[{"tokens": null}, {"tokens": []}]`, member.Do(membersTokens).Get("viewer.workspace.members").Raw)
+
 	const revoke = `mutation($id: ID!) { revokeToken(id: $id) { id } }`
 	member.Try(revoke, vars{"id": tokenID}).Refused("NOT_FOUND", "id")
 	w.admin.Do(revoke, vars{"id": tokenID})
@@ -108,12 +112,21 @@ func TestASecretSeesNoOtherExecutionOfItsTask(t *testing.T) {
 func TestATaskThatChangesHandsShowsNeitherBotTheOthersWork(t *testing.T) {
 	w := newWorld(t)
 	next, r := w.admin.NewBot("next"), w.running()
-	w.admin.Do(`mutation($id: ID!, $bot: ID) { updateTask(id: $id, input: {botId: $bot}) { task { id } } }`, vars{"id": r.task, "bot": next.ID})
-	w.expect("TaskUpdated")
+	w.admin.Do(updateTask, vars{"id": r.task, "input": vars{"botId": next.ID, "description": "Private"}})
+	w.admin.Do(editDocument, vars{"id": r.document, "input": vars{"content": "For the next bot"}})
+	w.expect(edited...)
 
-	const view = `{ tasks { nodes { bot { name } executions { totalCount } } } }`
-	require.JSONEq(t, `[{"bot": {"name": "next"}, "executions": {"totalCount": 1}}]`, w.bot.Do(view).Get("tasks.nodes").Raw)
-	require.JSONEq(t, `[{"bot": {"name": "next"}, "executions": {"totalCount": 0}}]`, next.Do(view).Get("tasks.nodes").Raw)
-	w.bot.Try(`{ tasks { nodes { bot { document { id } } } } }`).Refused("FORBIDDEN", "")
+	require.JSONEq(t, `[{"description": "Private", "executions": {"totalCount": 0}}]`,
+		next.Do(`{ tasks { nodes { description executions { totalCount } } } }`).Get("tasks.nodes").Raw)
+	v := vars{"id": r.execution, "document": r.document, "version": w.task(r, `document { currentVersion { id } }`).Get("document.currentVersion.id").String()}
+	for _, former := range []*apptest.Client{w.bot, r.agent} {
+		require.JSONEq(t, `{"tasks": {"totalCount": 0}, "document": null, "node": null, "execution": {
+			"documentVersion": {"version": 1}, "task": {"description": null, "bot": {"name": "next"}, "creator": {"name": "Admin", "email": ""}}}}`,
+			former.Do(`query($id: ID!, $document: ID!, $version: ID!) { tasks { totalCount } document(id: $document) { id } node(id: $version) { id }
+				execution(id: $id) { documentVersion { version } task { description bot { name } creator { name ... on User { email } } } } }`, v).Raw)
+		for _, hidden := range []string{`document { id }`, `bot { document { id } }`} {
+			former.Try(`query($id: ID!) { execution(id: $id) { task {`+hidden+`} } }`, v).Refused("FORBIDDEN", "")
+		}
+	}
 	w.complete(r)
 }

@@ -141,6 +141,8 @@ func TestARunnerTakesOnlyItsProjectsAndTheRestSayWhyTheyWait(t *testing.T) {
 		w.execution(unnamed, `session { project runner { name projects } }`).Get("session").Raw)
 	require.Equal(t, "PROJECT", w.waitingFor(named), "its directory is in use")
 	require.Empty(t, w.claimNext(vars{"projects": []string{}}))
+	require.Empty(t, w.claimNext(vars{"runnerId": runnerID}), "a runner gets nothing that it does not offer, or is using")
+	require.Empty(t, w.claimNext(asRunner))
 
 	w.Clock.Advance(2 * time.Minute)
 	require.Equal(t, "RUNNER", w.waitingFor(named))
@@ -159,8 +161,9 @@ func TestArchivingABotStopsItsWorkAndEndsItsTokens(t *testing.T) {
 		w.admin.Do(archive, vars{"id": w.bot.ID})
 		w.bot.Try(`{ viewer { role } }`).Refused("UNAUTHENTICATED", "")
 		working.agent.Try(steps, vars{"id": working.execution, "steps": []vars{}}).Refused("CONFLICT", "")
-		w.control("restart", waiting).Refused("CONFLICT", "botId")
-		w.control("start", upcoming).Refused("CONFLICT", "botId")
+		w.control("restart", waiting).Refused("CONFLICT", "")
+		w.control("start", upcoming).Refused("CONFLICT", "")
+		require.Equal(t, []string{"EDIT", "DELETE"}, texts(w.task(waiting, `allowedActions`).Get("allowedActions")))
 		w.admin.Try(createTask, vars{"input": vars{"botId": w.bot.ID, "title": "More"}}).Refused("CONFLICT", "botId")
 	})
 	w.admin.NewBot("bot") // its name is free again

@@ -15,6 +15,7 @@ func TestADocumentKeepsItsHistoryAndRestoresAsANewVersion(t *testing.T) {
 	w := newWorld(t)
 	r, member := w.upcoming(vars{"instructions": "one\ntwo\n"}), w.admin.NewMember("member@example.com", "MEMBER")
 	member.Do(editDocument, vars{"id": r.document, "input": vars{"content": "one\n2\n", "summary": "Digits", "title": "Plan", "baseVersion": 1}})
+	member.Do(editDocument, vars{"id": r.document, "input": vars{"content": "one\n2\n", "baseVersion": 1}}) // sent again
 	const restore = `mutation($id: ID!, $version: Int!) { restoreDocumentVersion(id: $id, version: $version) { document { id } } }`
 	w.admin.Do(restore, vars{"id": r.document, "version": 1})
 	events := w.expect("DocumentUpdated", "DocumentUpdated")

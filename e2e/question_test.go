@@ -103,3 +103,30 @@ func TestOnlyRunningOutOfTimeTakesTheDefault(t *testing.T) {
 	require.JSONEq(t, `[{"status": "EXPIRED", "resolvedBy": null, "response": {"action": "yes"}}]`,
 		w.execution(expiring, `interventions { nodes { status resolvedBy { id } response { action } } }`).Get("interventions.nodes").Raw)
 }
+
+func TestAnAnswerAfterTheDeadlineLosesEvenIfNoWorkerHasNoticed(t *testing.T) {
+	w := newWorld(t, apptest.WithoutWorker)
+	r := runOf(w.admin.Do(createTask, vars{"input": vars{"botId": w.bot.ID, "title": "A task", "start": true}}).Get("createTask.task"))
+	r.agent = w.bot
+	question := questionID(w.askAgain(r, vars{"defaultAction": "no", "expiresAt": w.Clock.Now().Add(time.Minute).Format(time.RFC3339)}))
+	w.expect("TaskCreated", "ExecutionCreated", "TaskStatusChanged:IN_PROGRESS",
+		"ExecutionDispatched", "ExecutionClaimed", "InterventionRequested", "TaskStatusChanged:PENDING_ACTION")
+	w.Clock.Advance(time.Minute)
+	require.Contains(t, w.admin.Try(answer, vars{"id": question, "input": vars{"action": "yes"}}).Refused("CONFLICT", ""), "EXPIRED")
+}
+
+func TestAQuestionThatIsLongOverdueExpiresAndHoldsUpNoOtherJob(t *testing.T) {
+	w := newWorld(t)
+	w.askAgain(w.running(), vars{"expiresAt": time.Time{}}).OK()
+	w.expect("InterventionRequested", "TaskStatusChanged:PENDING_ACTION", "InterventionExpired", "TaskStatusChanged:IN_PROGRESS")
+	w.dispatched()
+}
+
+func TestDetailsWrittenInTheQueryAreKeptExactly(t *testing.T) {
+	w := newWorld(t)
+	r := w.running()
+	asked := r.agent.Do(`mutation($id: ID!) { requestIntervention(input: {executionId: $id, kind: PERMISSION, prompt: "Run it?",
+		details: {tool: "rm", input: {only: [], nested: [[], {}], none: null}}}) { intervention { details } } }`, vars{"id": r.execution})
+	w.expect("InterventionRequested", "TaskStatusChanged:PENDING_ACTION")
+	require.JSONEq(t, `{"tool": "rm", "input": {"only": [], "nested": [[], {}], "none": null}}`, asked.Get("requestIntervention.intervention.details").Raw)
+}

@@ -36,7 +36,10 @@ func TestStepsAreUpsertedAndARepeatChangesNothing(t *testing.T) {
 	require.Equal(t, []int64{42, 12}, []int64{events[1].Get("tokenUsage").Int(), events[1].Get("stepTokenUsage").Int()})
 
 	w.Clock.Advance(time.Second)
-	w.unchanged(func() { report(progress...) })
+	w.unchanged(func() {
+		report(progress...)
+		report(vars{"orderIndex": 0, "tokenUsage": 10}) // an older figure, arriving late
+	})
 	require.JSONEq(t, `{"tokenUsage": 42, "currentStep": {"orderIndex": 2}, "steps": [
 		{"title": "Read", "status": "COMPLETED", "duration": 7},
 		{"title": "Write", "status": "PENDING", "duration": null},
@@ -101,17 +104,23 @@ func TestTheUsageReportOutlivesDeletedTasks(t *testing.T) {
 	w.Clock.Advance(25 * time.Hour)
 	spend("Priced", vars{"inputTokens": 20, "costUsd": 0.2})
 	spend("Unpriced", vars{"inputTokens": 3})
-	w.admin.Do(`mutation($id: ID!) { deleteTask(id: $id) { id } }`, vars{"id": deleted.task})
-	w.expect("SessionDeleted", "TaskDeleted")
+	bySteps := w.running(vars{"title": "Deleted"})
+	bySteps.agent.Do(steps, vars{"id": bySteps.execution, "steps": []vars{{"orderIndex": 0, "tokenUsage": 500}}})
+	w.expect("StepUpdated", "TokenUsageUpdated")
+	w.complete(bySteps)
+	for _, r := range []*run{deleted, bySteps} {
+		w.admin.Do(`mutation($id: ID!) { deleteTask(id: $id) { id } }`, vars{"id": r.task})
+		w.expect("SessionDeleted", "TaskDeleted")
+	}
 
 	report := func(group, zone string) *apptest.Reply {
 		return w.admin.Try(`query($group: UsageGroup!, $zone: String!) {
 			usage(from: "2099-10-01T00:00:00Z", to: "2099-12-01T00:00:00+01:00", groupBy: $group, timezone: $zone) {
-				label executions unpricedExecutions usage { inputTokens costUsd } } }`, vars{"group": group, "zone": zone})
+				label executions unpricedExecutions tokenUsage usage { inputTokens costUsd } } }`, vars{"group": group, "zone": zone})
 	}
-	require.JSONEq(t, `[{"label": "bot", "executions": 3, "unpricedExecutions": 1, "usage": {"inputTokens": 123, "costUsd": 0.3}}]`,
+	require.JSONEq(t, `[{"label": "bot", "executions": 4, "unpricedExecutions": 2, "tokenUsage": 623, "usage": {"inputTokens": 123, "costUsd": 0.3}}]`,
 		report("BOT", "UTC").OK().Get("usage").Raw)
-	require.Equal(t, []string{"Deleted", "Priced", "Unpriced"}, texts(report("TASK", "UTC").OK().Get("usage.#.label")))
+	require.Equal(t, []string{"Deleted", "Deleted", "Priced", "Unpriced"}, texts(report("TASK", "UTC").OK().Get("usage.#.label")))
 	require.Equal(t, []string{"2099-11-01", "2099-11-02"}, texts(report("DAY", "UTC").OK().Get("usage.#.label")))
 	require.Equal(t, []string{"2099-10-31", "2099-11-01"}, texts(report("DAY", "America/New_York").OK().Get("usage.#.label")))
 	report("DAY", "Mars/Olympus").Refused("INVALID_INPUT", "timezone")
@@ -191,9 +200,17 @@ func TestAPersonsMessageIsSentOnceAndAcknowledgedOnce(t *testing.T) {
 	w.expect("MessageAdded")
 	w.admin.Try(say, vars{"input": vars{"executionId": r.execution, "body": " "}}).Refused("INVALID_INPUT", "body")
 
+	r.agent.Do(messages, vars{"id": r.execution, "messages": slices.Repeat([]vars{{"body": "Chatter"}}, 60)})
+	w.expect(slices.Repeat([]string{"MessageAdded"}, 60)...)
+	undelivered := func() []string {
+		return texts(w.execution(r, `messages(undelivered: true) { nodes { id } }`).Get("messages.nodes.#.id"))
+	}
+	require.Equal(t, []string{sent}, undelivered())
+
 	const acknowledge = `mutation($id: ID!) { acknowledgeMessage(id: $id) { message { deliveredAt author { name } } } }`
 	acknowledged := r.agent.Do(acknowledge, vars{"id": sent})
 	require.NotEmpty(t, acknowledged.Get("acknowledgeMessage.message.deliveredAt").String())
+	require.Empty(t, undelivered())
 	w.Clock.Advance(time.Minute)
 	w.complete(r)
 	require.Equal(t, acknowledged.Raw, r.agent.Do(acknowledge, vars{"id": sent}).Raw)
@@ -278,9 +295,10 @@ func TestABotThatCannotPauseSaysSoAndGoesOn(t *testing.T) {
 	w := newWorld(t)
 	r := w.running()
 	w.pause(r)
-	for range 2 {
-		r.agent.Do(`mutation($id: ID!) { declinePause(executionId: $id, reason: "the build cannot wait") { execution { id } } }`, vars{"id": r.execution})
-	}
+	const decline = `mutation($id: ID!) { declinePause(executionId: $id, reason: "the build cannot wait", idempotencyKey: "k") { execution { id } } }`
+	r.agent.Do(decline, vars{"id": r.execution})
 	w.expect("MessageAdded", "TaskStatusChanged:IN_PROGRESS")
+	w.pause(r)
+	w.unchanged(func() { r.agent.Do(decline, vars{"id": r.execution}) })
 	require.Equal(t, "Cannot pause: the build cannot wait", w.execution(r, `messages { nodes { body } }`).Get("messages.nodes.0.body").String())
 }

@@ -111,7 +111,7 @@ func TestRacingRepeatsOfAKeyCreateOneTask(t *testing.T) {
 	w.stop(r)
 	w.admin.Do(`mutation($id: ID!) { deleteTask(id: $id) { id } }`, vars{"id": r.task})
 	w.expect("SessionDeleted", "TaskDeleted")
-	require.Equal(t, "NOT_FOUND", w.admin.Try(createTask, input).Code(), "a late repeat must not run the task again")
+	w.admin.Try(createTask, input).Refused("CONFLICT", "idempotencyKey")
 }
 
 func TestRacingStartsMakeOneExecution(t *testing.T) {
@@ -248,6 +248,7 @@ func TestPagingNeitherSkipsNorRepeatsWhileTheListChanges(t *testing.T) {
 
 	w.admin.Try(`{ tasks(first: 201) { totalCount } }`).Refused("LIMIT_EXCEEDED", "first")
 	w.admin.Try(`{ tasks(first: -1) { totalCount } }`).Refused("INVALID_INPUT", "first")
+	w.admin.Try(`{ tasks(after: "") { totalCount } }`).Refused("INVALID_INPUT", "after")
 	w.admin.Try(`{ tasks(after: "nonsense") { totalCount } }`).Refused("INVALID_INPUT", "after")
 	require.JSONEq(t, `{"totalCount": 5, "nodes": [], "pageInfo": {"hasNextPage": true, "endCursor": null}}`,
 		w.admin.Do(`{ tasks(first: 0) { totalCount nodes { id } pageInfo { hasNextPage endCursor } } }`).Get("tasks").Raw)

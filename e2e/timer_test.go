@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"context"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/apptest"
 )
 
 const renew = `mutation($id: ID!) { renewLease(executionId: $id) { execution { leaseExpiresAt } } }`
@@ -68,4 +72,21 @@ func TestAServerThatWasDownGivesRunnersAFullLease(t *testing.T) {
 	w.Clock.Advance(10 * time.Second)
 	require.Equal(t, lost.execution, w.expect("ExecutionFinished:FAILED", "TaskStatusChanged:FAILED", "TaskFailed")[0].Get("executionId").String())
 	w.complete(back)
+}
+
+func TestAnOutageThatTheWorkerSurvivedGivesRunnersAFullLease(t *testing.T) {
+	w := newWorld(t)
+	r := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30})
+	// While this transaction is open no server can attend, and it leaves the record as an outage would.
+	w.sql(func(ctx context.Context, conn *pgx.Conn) {
+		_, err := conn.Exec(ctx, `BEGIN; LOCK attendance; UPDATE attendance SET seen_at = seen_at - interval '1 hour'`)
+		require.NoError(t, err)
+		w.Clock.Advance(time.Hour)
+		_, err = conn.Exec(ctx, `COMMIT`)
+		require.NoError(t, err)
+	})
+	require.Eventually(t, func() bool {
+		return w.execution(r, `leaseExpiresAt`).Get("leaseExpiresAt").Time().Equal(w.Clock.Now().Add(30 * time.Second))
+	}, apptest.Patience, 10*time.Millisecond)
+	w.complete(r)
 }

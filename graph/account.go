@@ -29,12 +29,19 @@ func (r viewerResolver) Tokens(ctx context.Context, v *model.Viewer) ([]*account
 	return loader.Load(ctx, v, actorOf, r.accounts.TokensOf)
 }
 
-func (r workspaceResolver) Members(ctx context.Context, _ *account.Workspace) (members []*model.Member, err error) {
-	users, err := r.accounts.Members(ctx)
-	for _, u := range users {
-		members = append(members, &model.Member{User: u, Role: u.Role})
-	}
-	return members, err
+func (r workspaceResolver) Members(ctx context.Context, w *account.Workspace) ([]*model.Member, error) {
+	return own(ctx, w, func(ctx context.Context, _ []id.ID) (map[id.ID][]*model.Member, error) {
+		users, err := r.accounts.Members(ctx)
+		var members []*model.Member
+		for _, u := range users {
+			members = append(members, &model.Member{User: u, Role: u.Role})
+		}
+		return map[id.ID][]*model.Member{w.ID: members}, err
+	})
+}
+
+func (r memberResolver) Tokens(ctx context.Context, m *model.Member) ([]*account.Token, error) {
+	return own(ctx, m, r.accounts.TokensOf)
 }
 
 func (r mutation) AddMember(ctx context.Context, input account.NewMember) (*model.MemberPayload, error) {

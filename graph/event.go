@@ -98,7 +98,7 @@ func follow[E model.Event](ctx context.Context, s *services, filter event.Filter
 				return
 			}
 			select {
-			case out <- typed.(E): //nolint:forcetypeassert // the event interfaces have the same methods
+			case out <- typed.(E): //nolint:forcetypeassert // the filter lets only types of E through
 			case <-ctx.Done():
 				return
 			}

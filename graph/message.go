@@ -12,7 +12,8 @@ import (
 )
 
 func (r executionResolver) Messages(
-	ctx context.Context, e *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind,
+	ctx context.Context, e *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor,
+	kinds []task.MessageKind, undelivered bool,
 ) (*model.MessageConnection, error) {
 	request := page.Request{Size: page.DefaultSize, After: orZero(after), Before: orZero(before), FromEnd: orZero(after) == ""}
 	switch {
@@ -24,7 +25,7 @@ func (r executionResolver) Messages(
 		request.Size, request.FromEnd = *last, true
 	}
 	return model.Connect(own(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*page.Page[task.Message], error) {
-		return r.tasks.MessagesOf(ctx, executionIDs, kinds, request)
+		return r.tasks.MessagesOf(ctx, executionIDs, task.MessageFilter{Kinds: kinds, Undelivered: undelivered}, request)
 	}))
 }
 

@@ -32,8 +32,8 @@ func (r mutation) ReportMessages(ctx context.Context, executionID id.ID, message
 	return executionPayload(r.tasks.ReportMessages(ctx, executionID, values(messages)))
 }
 
-func (r mutation) DeclinePause(ctx context.Context, executionID id.ID, reason string) (*model.ExecutionPayload, error) {
-	return executionPayload(r.tasks.DeclinePause(ctx, executionID, reason))
+func (r mutation) DeclinePause(ctx context.Context, executionID id.ID, reason string, idempotencyKey *string) (*model.ExecutionPayload, error) {
+	return executionPayload(r.tasks.DeclinePause(ctx, executionID, reason, orZero(idempotencyKey)))
 }
 
 func (r mutation) FinishExecution(ctx context.Context, input task.Result) (*model.ExecutionPayload, error) {

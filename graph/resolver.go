@@ -36,6 +36,7 @@ type (
 	executionResolver    struct{ *services }
 	fileResolver         struct{ *services }
 	interventionResolver struct{ *services }
+	memberResolver       struct{ *services }
 	messageResolver      struct{ *services }
 	runnerResolver       struct{ *services }
 	sessionResolver      struct{ *services }
@@ -56,6 +57,7 @@ func (r root) Document() generated.DocumentResolver               { return docum
 func (r root) DocumentVersion() generated.DocumentVersionResolver { return versionResolver(r) }
 func (r root) Execution() generated.ExecutionResolver             { return executionResolver(r) }
 func (r root) Intervention() generated.InterventionResolver       { return interventionResolver(r) }
+func (r root) Member() generated.MemberResolver                   { return memberResolver(r) }
 func (r root) Message() generated.MessageResolver                 { return messageResolver(r) }
 func (r root) Runner() generated.RunnerResolver                   { return runnerResolver(r) }
 func (r root) Session() generated.SessionResolver                 { return sessionResolver(r) }

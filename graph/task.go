@@ -98,11 +98,22 @@ func (r taskResolver) Bot(ctx context.Context, t *task.Task) (*account.Bot, erro
 	return loader.Load(ctx, t, func(t *task.Task) id.ID { return t.BotID }, r.accounts.NamedBots)
 }
 
+func (r taskResolver) AllowedActions(ctx context.Context, t *task.Task) ([]task.Action, error) {
+	bot, err := r.Bot(ctx, t)
+	if bot == nil {
+		return nil, err
+	}
+	return t.AllowedActions(ctx, bot), err
+}
+
 func (r taskResolver) Creator(ctx context.Context, t *task.Task) (model.Actor, error) {
 	return loader.Load(ctx, t, func(t *task.Task) id.ID { return t.CreatorID }, r.links.Actors)
 }
 
 func (r taskResolver) Document(ctx context.Context, t *task.Task) (*document.Document, error) {
+	if err := t.OpenTo(ctx); err != nil {
+		return nil, err
+	}
 	return loader.Load(ctx, t, func(t *task.Task) id.ID { return t.DocumentID }, r.tasks.Documents.Documents)
 }
 

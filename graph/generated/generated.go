@@ -43,6 +43,7 @@ type ResolverRoot interface {
 	DocumentVersion() DocumentVersionResolver
 	Execution() ExecutionResolver
 	Intervention() InterventionResolver
+	Member() MemberResolver
 	Message() MessageResolver
 	Mutation() MutationResolver
 	Query() QueryResolver
@@ -103,7 +104,7 @@ type ExecutionResolver interface {
 	CurrentStep(ctx context.Context, obj *task.Execution) (*task.Step, error)
 	Interventions(ctx context.Context, obj *task.Execution, status *task.InterventionStatus, first int, after *page.Cursor) (*model.Connection[task.Intervention], error)
 	Deliverables(ctx context.Context, obj *task.Execution, first int, after *page.Cursor) (*model.Connection[task.File], error)
-	Messages(ctx context.Context, obj *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind) (*model.Connection[task.Message], error)
+	Messages(ctx context.Context, obj *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind, undelivered bool) (*model.Connection[task.Message], error)
 
 	Summary(ctx context.Context, obj *task.Execution) (*string, error)
 
@@ -116,6 +117,9 @@ type InterventionResolver interface {
 	Actions(ctx context.Context, obj *task.Intervention) ([]*task.Choice, error)
 
 	ResolvedBy(ctx context.Context, obj *task.Intervention) (*account.User, error)
+}
+type MemberResolver interface {
+	Tokens(ctx context.Context, obj *model.Member) ([]*account.Token, error)
 }
 type MessageResolver interface {
 	Author(ctx context.Context, obj *task.Message) (model.Actor, error)
@@ -158,7 +162,7 @@ type MutationResolver interface {
 	AcknowledgeMessage(ctx context.Context, id id.ID) (*model.MessagePayload, error)
 	RequestIntervention(ctx context.Context, input task.Question) (*model.InterventionPayload, error)
 	WithdrawIntervention(ctx context.Context, id id.ID) (*model.InterventionPayload, error)
-	DeclinePause(ctx context.Context, executionID id.ID, reason string) (*model.ExecutionPayload, error)
+	DeclinePause(ctx context.Context, executionID id.ID, reason string, idempotencyKey *string) (*model.ExecutionPayload, error)
 	AddDeliverable(ctx context.Context, input task.Delivery) (*model.DeliverablePayload, error)
 	FinishExecution(ctx context.Context, input task.Result) (*model.ExecutionPayload, error)
 }
@@ -200,6 +204,7 @@ type SubscriptionResolver interface {
 type TaskResolver interface {
 	Description(ctx context.Context, obj *task.Task) (*string, error)
 
+	AllowedActions(ctx context.Context, obj *task.Task) ([]task.Action, error)
 	Bot(ctx context.Context, obj *task.Task) (*account.Bot, error)
 	Creator(ctx context.Context, obj *task.Task) (model.Actor, error)
 	Project(ctx context.Context, obj *task.Task) (*string, error)
@@ -738,6 +743,8 @@ type Mutation {
     executionId: ID!
     "Why it cannot pause."
     reason: String!
+    "Keeps a late repeat from undoing the next pause."
+    idempotencyKey: String
   ): ExecutionPayload!
   "For a bot: hands in a file of up to 1 GiB."
   addDeliverable(
@@ -829,7 +836,7 @@ type User implements Node & Actor {
   id: ID!
   "The name to show."
   name: String!
-  "The address that they sign in with, in lower case."
+  "The address that they sign in with, in lower case. Empty when the caller is a bot."
   email: String!
 }
 
@@ -839,6 +846,8 @@ type Member {
   user: User!
   "What they may do."
   role: Role!
+  "Their API tokens, newest first. Null unless the caller is an admin or this member."
+  tokens: [Token!]
 }
 
 "An API token. Its secret is shown once, when it is created."
@@ -1073,9 +1082,9 @@ enum TaskAction {
 type Task implements Node {
   "Its id."
   id: ID!
-  "One line that names the task."
+  "A few words that name the task."
   title: String!
-  "Null if none was given."
+  "Null if none was given, and for a bot that no longer has the task."
   description: String
   "The status of its latest execution, or UPCOMING before the first."
   status: TaskStatus!
@@ -1131,7 +1140,7 @@ type TaskCounts {
 input CreateTaskInput {
   "The bot that does it."
   botId: ID!
-  "One line of up to 500 characters."
+  "Up to 500 characters."
   title: String!
   "What it is about, up to 1 MiB."
   description: String
@@ -1151,7 +1160,7 @@ input CreateTaskInput {
 input UpdateTaskInput {
   "The bot that does it."
   botId: ID
-  "One line of up to 500 characters."
+  "Up to 500 characters."
   title: String
   "What it is about, up to 1 MiB."
   description: String
@@ -1323,6 +1332,8 @@ type Execution implements Node {
     before: Cursor
     "Only messages of these kinds."
     kinds: [MessageKind!]
+    "Only people's messages that the agent has not acknowledged."
+    undelivered: Boolean! = false
   ): MessageConnection!
   "Input, output and cache-write tokens as reported, or else the sum over its steps."
   tokenUsage: Long!
@@ -1378,7 +1389,9 @@ type UsageRow {
   executions: Int!
   "How many of them reported no cost, and so are missing from ` + "`" + `usage.costUsd` + "`" + `."
   unpricedExecutions: Int!
-  "Their sum."
+  "The sum of their ` + "`" + `tokenUsage` + "`" + `, which also counts tokens that were reported only on steps."
+  tokenUsage: Long!
+  "The sum of their ` + "`" + `usage` + "`" + `."
   usage: Usage!
 }
 
@@ -1512,7 +1525,7 @@ input ClaimExecutionInput {
   executionId: ID
   "Take only work for these projects, or work that names none. Without it, any."
   projects: [String!]
-  "The runner that claims, from ` + "`" + `announceRunner` + "`" + `."
+  "The runner that claims, from ` + "`" + `announceRunner` + "`" + `. It gets work only for a project that it offers and is not using."
   runnerId: ID
   """
   From 1 to 86,400. The execution fails with RUNNER_LOST unless ` + "`" + `renewLease` + "`" + ` is called this often, and only its secret
@@ -1531,7 +1544,7 @@ input StepInput {
   title: String
   "Where it stands. A new step is PENDING by default."
   status: StepStatus
-  "Tokens spent on it so far."
+  "Tokens spent on it so far. The figure never falls."
   tokenUsage: Long
   "Seconds spent on it."
   duration: Int
@@ -2811,6 +2824,8 @@ func (ec *executionContext) childFields_Member(ctx context.Context, field graphq
 		return ec.fieldContext_Member_user(ctx, field)
 	case "role":
 		return ec.fieldContext_Member_role(ctx, field)
+	case "tokens":
+		return ec.fieldContext_Member_tokens(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Member", field.Name)
 }
@@ -3131,6 +3146,8 @@ func (ec *executionContext) childFields_UsageRow(ctx context.Context, field grap
 		return ec.fieldContext_UsageRow_executions(ctx, field)
 	case "unpricedExecutions":
 		return ec.fieldContext_UsageRow_unpricedExecutions(ctx, field)
+	case "tokenUsage":
+		return ec.fieldContext_UsageRow_tokenUsage(ctx, field)
 	case "usage":
 		return ec.fieldContext_UsageRow_usage(ctx, field)
 	}
@@ -3446,6 +3463,14 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 		return nil, err
 	}
 	args["kinds"] = arg4
+	arg5, err := graphql.ProcessArgField(ctx, rawArgs, "undelivered",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["undelivered"] = arg5
 	return args, nil
 }
 
@@ -3630,6 +3655,14 @@ func (ec *executionContext) field_Mutation_declinePause_args(ctx context.Context
 		return nil, err
 	}
 	args["reason"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg2
 	return args, nil
 }
 
@@ -7120,7 +7153,7 @@ func (ec *executionContext) _Execution_messages(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*page.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*page.Cursor), fc.Args["kinds"].([]task.MessageKind))
+			return ec.Resolvers.Execution().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*page.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*page.Cursor), fc.Args["kinds"].([]task.MessageKind), fc.Args["undelivered"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Message]) graphql.Marshaler {
@@ -9924,6 +9957,38 @@ func (ec *executionContext) fieldContext_Member_role(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Member", field, false, false, "Role")
 }
 
+func (ec *executionContext) _Member_tokens(ctx context.Context, field graphql.CollectedField, obj *model.Member) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Member_tokens(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Member().Tokens(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*account.Token) graphql.Marshaler {
+			return ec.marshalOToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐTokenᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Member_tokens(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Member",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Token(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _MemberPayload_member(ctx context.Context, field graphql.CollectedField, obj *model.MemberPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12078,7 +12143,7 @@ func (ec *executionContext) _Mutation_declinePause(ctx context.Context, field gr
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().DeclinePause(ctx, fc.Args["executionId"].(id.ID), fc.Args["reason"].(string))
+			return ec.Resolvers.Mutation().DeclinePause(ctx, fc.Args["executionId"].(id.ID), fc.Args["reason"].(string), fc.Args["idempotencyKey"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
@@ -14609,7 +14674,7 @@ func (ec *executionContext) _Task_allowedActions(ctx context.Context, field grap
 			return ec.fieldContext_Task_allowedActions(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.AllowedActions(ctx), nil
+			return ec.Resolvers.Task().AllowedActions(ctx, obj)
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []task.Action) graphql.Marshaler {
@@ -14620,7 +14685,7 @@ func (ec *executionContext) _Task_allowedActions(ctx context.Context, field grap
 	)
 }
 func (ec *executionContext) fieldContext_Task_allowedActions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Task", field, true, false, "TaskAction")
+	return graphql.NewScalarFieldContext("Task", field, true, true, "TaskAction")
 }
 
 func (ec *executionContext) _Task_bot(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
@@ -16641,6 +16706,29 @@ func (ec *executionContext) _UsageRow_unpricedExecutions(ctx context.Context, fi
 }
 func (ec *executionContext) fieldContext_UsageRow_unpricedExecutions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("UsageRow", field, false, false, "Int")
+}
+
+func (ec *executionContext) _UsageRow_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_UsageRow_tokenUsage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TokenUsage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNLong2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_UsageRow_tokenUsage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("UsageRow", field, false, false, "Long")
 }
 
 func (ec *executionContext) _UsageRow_usage(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
@@ -22182,13 +22270,19 @@ func (ec *executionContext) _Member(ctx context.Context, sel ast.SelectionSet, o
 		case "user":
 			out.Values[i] = ec._Member_user(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "role":
 			out.Values[i] = ec._Member_role(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				out.Invalids++
+				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "tokens":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Member_tokens(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -24374,6 +24468,11 @@ func (ec *executionContext) _UsageRow(ctx context.Context, sel ast.SelectionSet,
 			}
 		case "unpricedExecutions":
 			out.Values[i] = ec._UsageRow_unpricedExecutions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tokenUsage":
+			out.Values[i] = ec._UsageRow_tokenUsage(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

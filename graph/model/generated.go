@@ -7,7 +7,6 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/task"
@@ -87,14 +86,6 @@ type LoginPayload struct {
 	Viewer *Viewer `json:"viewer"`
 }
 
-// A person's place in a workspace.
-type Member struct {
-	// The person.
-	User *account.User `json:"user"`
-	// What they may do.
-	Role auth.Role `json:"role"`
-}
-
 // The result of a mutation on a member.
 type MemberPayload struct {
 	// The member, as the mutation left it.
@@ -133,7 +124,7 @@ type TaskPayload struct {
 type UpdateTaskInput struct {
 	// The bot that does it.
 	BotID graphql.Omittable[*id.ID] `json:"botId,omitempty"`
-	// One line of up to 500 characters.
+	// Up to 500 characters.
 	Title graphql.Omittable[*string] `json:"title,omitempty"`
 	// What it is about, up to 1 MiB.
 	Description graphql.Omittable[*string] `json:"description,omitempty"`

@@ -33,6 +33,15 @@ func (v *Viewer) Role() *auth.Role {
 	return &v.Caller.Role
 }
 
+// Member is a person with their role.
+type Member struct {
+	User *account.User
+	Role auth.Role
+}
+
+// Key returns the person's id.
+func (m *Member) Key() id.ID { return m.User.ID }
+
 // Links follows references to the objects that they name.
 type Links struct {
 	Accounts *account.Service

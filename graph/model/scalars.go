@@ -39,9 +39,9 @@ func MarshalCursor(v page.Cursor) graphql.Marshaler { return marshalOptional(str
 
 // UnmarshalCursor leaves it to each list to check its own cursors.
 func UnmarshalCursor(v any) (page.Cursor, error) {
-	s, ok := v.(string)
-	if !ok {
-		return "", fault.Invalid("", "must be a cursor that this API gave, as a string")
+	s, _ := v.(string)
+	if s == "" {
+		return "", fault.Invalid("", "must be a cursor that this API gave, or null")
 	}
 	return page.Cursor(s), nil
 }
@@ -77,8 +77,27 @@ func UnmarshalJSON(v any) (text.JSON, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
+	err := encoder.Encode(keepEmptyLists(v))
 	return text.JSON(strings.TrimSpace(encoded.String())), err
+}
+
+// keepEmptyLists mends a literal's [], which gqlparser reads as a nil slice and so would become null.
+func keepEmptyLists(v any) any {
+	switch v := v.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i, element := range v {
+			list[i] = keepEmptyLists(element)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for name, value := range v {
+			object[name] = keepEmptyLists(value)
+		}
+		return object
+	}
+	return v
 }
 
 // MarshalUpload exists because gqlgen wants it. No field returns an upload.

@@ -125,12 +125,12 @@ func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
 }
 
 // HoldBot returns a bot that is not archived, and cannot be until tx ends. Holders do not wait for each other, or for claims.
-func HoldBot(ctx context.Context, tx *db.Tx, workspaceID, botID id.ID) (*Bot, error) {
-	b, err := lockBot(ctx, tx, workspaceID, "botId", botID, "KEY SHARE")
+func HoldBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID) (*Bot, error) {
+	b, err := lockBot(ctx, tx, workspaceID, field, botID, "KEY SHARE")
 	if err != nil {
 		return nil, err
 	}
-	return b, b.active("botId")
+	return b, b.active(field)
 }
 
 // LockBot makes a bot's claims take turns, so that each can count the slots in use.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/uptrace/bun"
+
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
@@ -41,8 +43,13 @@ func (s *Service) Users(ctx context.Context, ids []id.ID) (map[id.ID]*User, erro
 }
 
 // NamedUsers returns people that something the caller has read refers to, removed ones too.
+// A bot does not get their addresses.
 func (s *Service) NamedUsers(ctx context.Context, ids []id.ID) (map[id.ID]*User, error) {
-	return inWorkspace[User](ctx, s, ids, nil)
+	return inWorkspace[User](ctx, s, ids, func(q *bun.SelectQuery, caller auth.Caller) {
+		if caller.IsBot() {
+			q.ExcludeColumn("email")
+		}
+	})
 }
 
 // Members returns the workspace's people by name, and nil to a bot.

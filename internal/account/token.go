@@ -65,7 +65,7 @@ func (s *Service) CreateToken(ctx context.Context, in NewToken) (t *Token, secre
 		}
 		t = newToken(tx, caller, personalToken, caller.ActorID, in.Name, in.ExpiresAt)
 		if in.BotID != "" {
-			if _, err := HoldBot(ctx, tx, caller.WorkspaceID, in.BotID); err != nil {
+			if _, err := HoldBot(ctx, tx, caller.WorkspaceID, "botId", in.BotID); err != nil {
 				return err
 			}
 			t.Kind, t.ActorID = botToken, in.BotID
@@ -106,7 +106,7 @@ func (s *Service) TokensOf(ctx context.Context, actorIDs []id.ID) (map[id.ID][]*
 	manageable(q, caller)
 	tokens, err := db.Grouped(ctx, q, func(t *Token) id.ID { return t.ActorID })
 	for _, actorID := range actorIDs {
-		if tokens[actorID] == nil && caller.Has(auth.Admin) {
+		if tokens[actorID] == nil && (caller.Has(auth.Admin) || actorID == caller.ActorID && !caller.IsBot()) {
 			tokens[actorID] = []*Token{}
 		}
 	}

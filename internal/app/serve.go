@@ -54,6 +54,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	helpers.Go(func() { gate.Run(ctx) })
+	helpers.Go(func() { a.tasks.Attend(ctx) })
 	helpers.Go(func() {
 		<-ctx.Done()
 		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
 
 	"github.com/errand/errand/internal/id"
 )
@@ -66,4 +67,10 @@ func Grouped[T any](ctx context.Context, q *bun.SelectQuery, parent func(*T) id.
 		groups[parent(row)] = append(groups[parent(row)], row)
 	}
 	return groups, err
+}
+
+// Among is the condition that a column holds one of the ids that a query selects. Unlike
+// IN, it looks up each row's own id, so its cost does not grow with how many those are.
+func Among(ids *bun.SelectQuery, column string) schema.QueryAppender {
+	return bun.SafeQuery("EXISTS (SELECT FROM (?) AS among WHERE among.id = ? OFFSET 0)", ids, bun.Ident(column))
 }

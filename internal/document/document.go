@@ -74,13 +74,15 @@ func Update(ctx context.Context, tx *db.Tx, documentID, authorID id.ID, edit Edi
 	if err := tx.NewSelect().Model(d).Where("id = ?", documentID).For("NO KEY UPDATE").Scan(ctx); err != nil {
 		return nil, false, err
 	}
-	if edit.BaseVersion != nil && *edit.BaseVersion != d.LatestVersion {
-		return nil, false, fault.New(fault.CodeConflict, "baseVersion",
-			"the document is at version %d, not %d; merge that version into your text and save again", d.LatestVersion, *edit.BaseVersion)
-	}
 	current, err := Current(ctx, tx, d.ID)
 	if err != nil {
 		return nil, false, err
+	}
+	// The version after the base is no conflict if it is this very edit, sent again.
+	repeated := current.UpdatedByID == authorID && current.Content == edit.Content
+	if base := edit.BaseVersion; base != nil && *base != d.LatestVersion && (!repeated || *base != d.LatestVersion-1) {
+		return nil, false, fault.New(fault.CodeConflict, "baseVersion",
+			"the document is at version %d, not %d; merge that version into your text and save again", d.LatestVersion, *base)
 	}
 
 	if edit.Title != nil && *edit.Title != text.Of(d.Title) {

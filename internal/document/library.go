@@ -14,28 +14,45 @@ import (
 
 // Library reads the documents that a caller may see.
 type Library struct {
-	db *db.DB
-	// openTo selects the ids of the documents that a bot may read. A person reads all of their workspace's.
-	openTo func(bot auth.Caller) *bun.SelectQuery
+	db   *db.DB
+	bots BotRights
 }
 
-// NewLibrary returns a library in which openTo selects the ids of the documents that a bot may read.
-func NewLibrary(database *db.DB, openTo func(bot auth.Caller) *bun.SelectQuery) *Library {
-	return &Library{db: database, openTo: openTo}
+// BotRights says what a bot may read, each as a query for ids. A person reads all of their workspace's documents.
+type BotRights struct {
+	// Owners are the tasks and bots whose documents it reads whole.
+	Owners func(bun.IDB, auth.Caller) *bun.SelectQuery
+	// Given are single versions that it reads besides.
+	Given func(bun.IDB, auth.Caller) *bun.SelectQuery
 }
 
-func visible[T any](ctx context.Context, l *Library, documentColumn string) (*bun.SelectQuery, error) {
+// NewLibrary returns the library of a database.
+func NewLibrary(database *db.DB, bots BotRights) *Library {
+	return &Library{db: database, bots: bots}
+}
+
+func (l *Library) documents(ctx context.Context) (*bun.SelectQuery, error) {
 	caller, err := auth.From(ctx)
-	q := db.Select[T](l.db, caller.WorkspaceID)
-	if err == nil && caller.IsBot() {
-		q.Where("? IN (?)", bun.Ident(documentColumn), l.openTo(caller))
+	q := db.Select[Document](l.db, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("?", db.Among(l.bots.Owners(l.db, caller), "document.owner_id"))
+	}
+	return q, err
+}
+
+func (l *Library) versions(ctx context.Context) (*bun.SelectQuery, error) {
+	caller, err := auth.From(ctx)
+	q := db.Select[Version](l.db, caller.WorkspaceID)
+	if caller.IsBot() {
+		open, _ := l.documents(ctx)
+		q.Where("? OR ?", db.Among(open.Column("id"), "version.document_id"), db.Among(l.bots.Given(l.db, caller), "version.id"))
 	}
 	return q, err
 }
 
 // Documents returns documents by id.
 func (l *Library) Documents(ctx context.Context, ids []id.ID) (map[id.ID]*Document, error) {
-	q, err := visible[Document](ctx, l, "id")
+	q, err := l.documents(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +61,7 @@ func (l *Library) Documents(ctx context.Context, ids []id.ID) (map[id.ID]*Docume
 
 // Versions returns versions by id.
 func (l *Library) Versions(ctx context.Context, ids []id.ID) (map[id.ID]*Version, error) {
-	q, err := visible[Version](ctx, l, "document_id")
+	q, err := l.versions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +70,7 @@ func (l *Library) Versions(ctx context.Context, ids []id.ID) (map[id.ID]*Version
 
 // Histories returns a page of each document's versions, newest first.
 func (l *Library) Histories(ctx context.Context, documentIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Version], error) {
-	q, err := visible[Version](ctx, l, "document_id")
+	q, err := l.versions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +80,7 @@ func (l *Library) Histories(ctx context.Context, documentIDs []id.ID, r page.Req
 
 // Numbered returns the version with this number of each document that has one.
 func (l *Library) Numbered(ctx context.Context, documentIDs []id.ID, number int) (map[id.ID]*Version, error) {
-	q, err := visible[Version](ctx, l, "document_id")
+	q, err := l.versions(ctx)
 	if err != nil {
 		return nil, err
 	}

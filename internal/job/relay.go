@@ -2,11 +2,10 @@ package job
 
 import (
 	"context"
+	"database/sql"
 	"log/slog"
 	"slices"
 	"time"
-
-	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/wake"
 )
@@ -45,13 +44,13 @@ func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job)
 
 // handOver enqueues a batch of due jobs, and returns how long the next one can wait.
 func (o *Outbox) handOver(ctx context.Context, enqueue func(context.Context, []Job) error) (time.Duration, error) {
-	var next bun.NullTime
-	if err := o.db.NewRaw("SELECT min(hand_over_at) FROM jobs").Scan(ctx, &next); err != nil || next.IsZero() {
+	var next sql.NullTime
+	if err := o.db.NewRaw("SELECT min(hand_over_at) FROM jobs").Scan(ctx, &next); err != nil || !next.Valid {
 		return lookEvery, err
 	}
 	now := o.db.Now()
-	if next.After(now) {
-		return next.Sub(now), nil
+	if next.Time.After(now) {
+		return next.Time.Sub(now), nil
 	}
 
 	var jobs []Job

@@ -1,5 +1,5 @@
 // Package page reads lists by keyset, so that a page costs the same anywhere in
-// a list and no write makes a reader skip or repeat an entry.
+// a list, and adding or deleting entries never makes a reader skip or repeat another.
 package page
 
 import (

@@ -30,14 +30,22 @@ func executionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 
 func tasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := db.Select[Task](conn, caller.WorkspaceID)
-	switch {
-	case caller.ExecutionID != "":
+	if caller.IsBot() {
+		q.Where("task.bot_id = ?", caller.ActorID)
+	}
+	if caller.ExecutionID != "" {
 		q.Where("task.id = ?", caller.TaskID)
-	case caller.IsBot():
-		// A bot keeps sight of a task that it worked on before it changed hands.
-		q.Where("task.bot_id = ? OR EXISTS (?)", caller.ActorID, executionsOf(conn, caller).Column("id").Where("task_id = task.id"))
 	}
 	return q
+}
+
+// knownTasksOf adds to tasksOf the tasks that a bot ran before they changed hands, which its executions still name.
+func knownTasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	if !caller.IsBot() {
+		return tasksOf(conn, caller)
+	}
+	known := tasksOf(conn, caller).Column("id").UnionAll(executionsOf(conn, caller).Column("task_id"))
+	return conn.NewSelect().Model((*Task)(nil)).Where("?", db.Among(known, "task.id"))
 }
 
 func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
@@ -60,10 +68,21 @@ func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return q
 }
 
-// documentsOpenTo selects the ids of a bot's own document and those of its tasks.
-func (s *Service) documentsOpenTo(bot auth.Caller) *bun.SelectQuery {
-	return tasksOf(s.db, bot).Column("document_id").
-		UnionAll(s.db.NewSelect().Table("bots").Column("document_id").Where("id = ?", bot.ActorID))
+func documentOwnersOf(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
+	return tasksOf(conn, bot).Column("id").UnionAll(conn.NewSelect().Table("bots").Column("id").Where("id = ?", bot.ActorID))
+}
+
+func versionsGivenTo(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
+	return executionsOf(conn, bot).ColumnExpr("document_version_id AS id")
+}
+
+// OpenTo refuses the instructions of a task to a bot that no longer has it.
+func (t *Task) OpenTo(ctx context.Context) error {
+	caller, err := auth.From(ctx)
+	if err == nil && caller.IsBot() && caller.ActorID != t.BotID {
+		return fault.Forbidden("this task is now another bot's; read your execution's prompt instead")
+	}
+	return err
 }
 
 // visible starts a read in the caller's scope.

@@ -29,7 +29,7 @@ func (s *Service) Resolve(ctx context.Context, questionID id.ID, answer Response
 		if q, err = reread[Intervention](ctx, c, questionID); err != nil {
 			return err
 		}
-		if err := fault.First(q.stillPending(c.allowOnRun(ActionResolve)), q.accepts(answer)); err != nil {
+		if err := fault.First(c.stillOpen(q), c.allowOnRun(ActionResolve), q.accepts(answer)); err != nil {
 			return err
 		}
 		q.ResolvedByID = c.caller.ActorID
@@ -38,15 +38,16 @@ func (s *Service) Resolve(ctx context.Context, questionID id.ID, answer Response
 	return q, err
 }
 
-// stillPending tells a late answerer what became of the question, along with the action table's refusal, if any.
-func (q *Intervention) stillPending(refusal error) error {
-	switch {
-	case q.Status == Pending:
-		return refusal
-	case refusal != nil:
-		return fault.Conflict("this question is %s already, and you %v", q.Status, refusal)
+// stillOpen tells a late answerer what became of the question. Its deadline counts even if its job is late.
+func (c *change) stillOpen(q *Intervention) error {
+	status := q.Status
+	if status == Pending && q.ExpiresAt != nil && !c.Now.Before(*q.ExpiresAt) {
+		status = Expired
 	}
-	return fault.Conflict("this question is %s already", q.Status)
+	if status != Pending {
+		return fault.Conflict("this question is %s already; its task is %s", status, c.task.standing())
+	}
+	return nil
 }
 
 func (q *Intervention) accepts(answer Response) error {

@@ -28,7 +28,8 @@ func (s *Service) ArchiveBot(ctx context.Context, botID id.ID) (bot *account.Bot
 	if err != nil {
 		return nil, err
 	}
-	return bot, s.stopWorkOf(ctx, botID, caller)
+	_ = s.stopWorkOf(ctx, botID, caller) // the job does what this could not
+	return bot, nil
 }
 
 func (s *Service) handleStopBot(ctx context.Context, botID id.ID) error {

@@ -115,20 +115,13 @@ func reread[T any](ctx context.Context, c *change, key id.ID) (*T, error) {
 	return record, c.NewSelect().Model(record).Where("id = ?", key).Scan(ctx)
 }
 
-// save settles the change's consequences and writes what differs from what is stored.
+// save works out the change's consequences and writes what differs from what is stored.
 func (c *change) save(ctx context.Context) error {
-	if c.run != nil {
-		c.settle()
-		if *c.run != c.storedRun {
-			if _, err := c.NewUpdate().Model(c.run).Column(executionState...).WherePK().Returning("NULL").Exec(ctx); err != nil {
-				return err
-			}
-		}
+	if err := c.saveRun(ctx); err != nil {
+		return err
 	}
-	if c.task != nil && *c.task != c.storedTask {
-		if _, err := c.NewUpdate().Model(c.task).Column(taskState...).WherePK().Returning("NULL").Exec(ctx); err != nil {
-			return err
-		}
+	if err := c.saveTask(ctx); err != nil {
+		return err
 	}
 	if err := c.s.jobs.Cancel(ctx, c.Tx, c.cancelJobs...); err != nil {
 		return err
@@ -139,9 +132,13 @@ func (c *change) save(ctx context.Context) error {
 	return c.s.events.Append(ctx, c.Tx, c.events...)
 }
 
-// settle derives from the execution's new state its status, its clock, its timers and the task's status.
-func (c *change) settle() {
+// saveRun derives the execution's status, clock and timers from its new state.
+// A change that goes on to another execution calls it before it lets go of this one.
+func (c *change) saveRun(ctx context.Context) error {
 	run := c.run
+	if run == nil {
+		return nil
+	}
 	if !run.finished() && run.Status != Paused {
 		run.Status = InProgress
 		if c.task.OpenQuestions > 0 {
@@ -149,13 +146,28 @@ func (c *change) settle() {
 		}
 	}
 	run.setClock(c.Now)
+	if *run == c.storedRun {
+		return nil
+	}
 	c.resetTimers()
+	c.storedRun = *run
+	_, err := c.NewUpdate().Model(run).Column(executionState...).WherePK().Returning("NULL").Exec(ctx)
+	return err
+}
 
-	if run.ID == c.task.CurrentExecutionID && run.Status != c.task.Status {
-		c.emit(TaskStatusChanged, Facts{Status: run.Status, PreviousStatus: c.task.Status})
-		c.task.Status, c.task.UpdatedAt = run.Status, c.Now
+// saveTask gives the task the status of its latest execution. It runs once, so it reports the net change.
+func (c *change) saveTask(ctx context.Context) error {
+	t, run := c.task, c.run
+	if run != nil && run.ID == t.CurrentExecutionID && run.Status != t.Status {
+		c.emit(TaskStatusChanged, Facts{Status: run.Status, PreviousStatus: t.Status})
+		t.Status, t.UpdatedAt = run.Status, c.Now
 		if run.Error != nil {
 			c.emit(TaskFailed, Facts{Error: run.Error})
 		}
 	}
+	if t == nil || *t == c.storedTask {
+		return nil
+	}
+	_, err := c.NewUpdate().Model(t).Column(taskState...).WherePK().Returning("NULL").Exec(ctx)
+	return err
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/errand/errand/internal/page"
 )
 
-const maxLeaseSeconds = 24 * 60 * 60
-
 // ClaimRequest says what a bot can run.
 type ClaimRequest struct {
 	// ExecutionID is the execution to take. Without it, the oldest that fits.
@@ -38,6 +36,7 @@ type claimant struct {
 	ClaimRequest
 	bot    *account.Bot
 	runner *account.Runner // nil unless it named one
+	load   workload
 }
 
 // Pending returns the executions that are dispatched to the calling bot and wait for a claim, oldest first.
@@ -59,8 +58,8 @@ func (s *Service) Claim(ctx context.Context, in ClaimRequest) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := s.transact(ctx, caller, func(c *change) (err error) {
-		if who.bot, err = account.LockBot(ctx, c.Tx, caller.WorkspaceID, caller.ActorID); err != nil {
+	c, err := s.transact(ctx, caller, func(c *change) error {
+		if err := c.lockBot(ctx, &who); err != nil {
 			return err
 		}
 		return c.claimOnce(ctx, who)
@@ -85,6 +84,27 @@ func (s *Service) checkClaim(ctx context.Context, in ClaimRequest) (claimant, er
 		err = fault.NotFound("runnerId", id.Runner, in.RunnerID)
 	}
 	return who, err
+}
+
+// lockBot makes the bot's claims take turns, and reads what it is working on.
+func (c *change) lockBot(ctx context.Context, who *claimant) (err error) {
+	if who.bot, err = account.LockBot(ctx, c.Tx, c.caller.WorkspaceID, c.caller.ActorID); err != nil {
+		return err
+	}
+	who.load, err = workloadOf(ctx, c, who.bot.ID)
+	return err
+}
+
+// offer returns what the claimant can run now: what it asked for, within what its runner has free.
+func (who claimant) offer() offer {
+	if who.runner == nil {
+		return offer{anyProject: who.Projects == nil, noProject: true, projects: who.Projects}
+	}
+	o := who.load.offerOf(who.runner)
+	if who.Projects != nil {
+		o.projects = slices.DeleteFunc(o.projects, func(project string) bool { return !slices.Contains(who.Projects, project) })
+	}
+	return o
 }
 
 // claimOnce leaves in c.run what the claim's key gave before, or else what it takes now.
@@ -131,27 +151,19 @@ func (c *change) claimLocked(ctx context.Context, who claimant) error {
 		return fault.Conflict("this execution is claimed already; to repeat a claim safely, send it with an idempotencyKey")
 	case !run.claimable():
 		return fault.Conflict("this execution is %s; claim it once it is resumed", run.Status)
-	case who.Projects != nil && run.Project != "" && !slices.Contains(who.Projects, run.Project):
-		return fault.New(fault.CodeConflict, "projects", "this execution needs the project %q", run.Project)
-	}
-	full, err := c.atCapacity(ctx, who.bot)
-	if err != nil {
-		return err
-	}
-	if full {
+	case !who.offer().fits(run.Project):
+		return fault.New(fault.CodeConflict, "projects", "this execution's project, %q, is not on offer or is in use", run.Project)
+	case who.load.fills(who.bot):
 		return fault.Conflict("the bot is at its maxConcurrency of %d; finish another execution first", who.bot.MaxConcurrency)
 	}
 	return c.take(ctx, who)
 }
 
 func (c *change) claimOldest(ctx context.Context, who claimant) error {
-	if full, err := c.atCapacity(ctx, who.bot); full || err != nil {
-		return err
+	if who.load.fills(who.bot) {
+		return nil
 	}
-	fitting := unclaimed(c, c.caller).Column("id")
-	if who.Projects != nil {
-		fitting.Where("project IS NULL OR project IN (?)", bun.List(append([]string{""}, who.Projects...)))
-	}
+	fitting := who.offer().narrow(unclaimed(c, c.caller).Column("id"))
 	// Workers dispatch side by side, so a younger execution can be dispatched
 	// first. Any dispatch therefore opens the way, and the oldest takes it.
 	oldest := fitting.Clone().Where("EXISTS (?)", fitting.Where("dispatched_at IS NOT NULL")).Order("position")
@@ -189,18 +201,7 @@ func (c *change) take(ctx context.Context, who claimant) error {
 	return c.pinSession(ctx)
 }
 
-func (c *change) atCapacity(ctx context.Context, bot *account.Bot) (bool, error) {
-	working, err := underWay(c, bot.ID).Where("working_since IS NOT NULL").Count(ctx)
-	return int(working) >= bot.MaxConcurrency, err
-}
-
 // unclaimed selects the caller's executions that wait for an agent.
 func unclaimed(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return executionsOf(conn, caller).Where("started_at IS NULL AND completed_at IS NULL AND status = ?", InProgress)
-}
-
-// underWay selects the bots' executions that are claimed and unfinished.
-func underWay(conn bun.IDB, botIDs ...id.ID) *bun.SelectQuery {
-	return conn.NewSelect().Model((*Execution)(nil)).
-		Where("bot_id IN (?) AND started_at IS NOT NULL AND completed_at IS NULL", bun.List(botIDs))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/text"
 )
 
 // Start runs an upcoming task.
@@ -47,6 +48,21 @@ func (s *Service) Resume(ctx context.Context, taskID id.ID) (*Task, error) {
 	return s.control(ctx, taskID, ActionResume, func(c *change) error {
 		c.run.Status = InProgress
 		return nil
+	})
+}
+
+// DeclinePause resumes an execution whose agent cannot halt, and says so in its channel.
+// The key keeps a late repeat from undoing the next pause.
+func (s *Service) DeclinePause(ctx context.Context, executionID id.ID, reason, idempotencyKey string) (*Execution, error) {
+	return s.report(ctx, executionID, func(c *change) error {
+		_, err := c.runKeys("decline").once(ctx, idempotencyKey, func() (id.ID, error) {
+			if c.run.Status != Paused {
+				return executionID, c.open()
+			}
+			c.run.Status = InProgress
+			return executionID, c.addMessages(ctx, c.newMessage(Text, text.MendBody("Cannot pause: "+reason), ""))
+		})
+		return err
 	})
 }
 

@@ -63,33 +63,6 @@ func (e *Execution) finished() bool { return e.CompletedAt != nil }
 // claimable reports whether the execution waits for an agent.
 func (e *Execution) claimable() bool { return !e.claimed() && e.Status == InProgress }
 
-// setClock runs the execution's clock while an agent works on it, and holds it otherwise.
-func (e *Execution) setClock(now time.Time) {
-	working := e.claimed() && e.Status == InProgress
-	switch {
-	case working && e.WorkingSince == nil:
-		e.WorkingSince = &now
-	case !working && e.WorkingSince != nil:
-		e.WorkedMicros, e.WorkingSince = e.worked(now).Microseconds(), nil
-	}
-}
-
-func (e *Execution) worked(now time.Time) time.Duration {
-	worked := time.Duration(e.WorkedMicros) * time.Microsecond
-	if e.WorkingSince != nil {
-		worked += max(0, now.Sub(*e.WorkingSince)) // another server's clock may be ahead
-	}
-	return worked
-}
-
-// SecondsWorked returns how long an agent has worked on the execution, or nil if none took it.
-func (s *Service) SecondsWorked(e *Execution) *int {
-	if !e.claimed() {
-		return nil
-	}
-	return new(int(e.worked(s.db.Now()) / time.Second))
-}
-
 // Executions returns executions by id.
 func (s *Service) Executions(ctx context.Context, ids []id.ID) (map[id.ID]*Execution, error) {
 	return byID[Execution](ctx, s, executionsOf, ids)

@@ -77,7 +77,7 @@ func (r keyring) remember(ctx context.Context, results map[string]id.ID) error {
 }
 
 // once calls do, unless the key was used before, and returns the id of the first result.
-// Without a key it always calls do. An empty result is not remembered.
+// Without a key it always calls do.
 func (r keyring) once(ctx context.Context, key string, do func() (id.ID, error)) (id.ID, error) {
 	if key == "" {
 		return do()
@@ -87,7 +87,7 @@ func (r keyring) once(ctx context.Context, key string, do func() (id.ID, error))
 		return known[key], err
 	}
 	result, err := do()
-	if err != nil || result == "" {
+	if err != nil {
 		return "", err
 	}
 	return result, r.remember(ctx, map[string]id.ID{key: result})

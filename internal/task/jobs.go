@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/errand/errand/internal/auth"
@@ -37,20 +36,6 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 var timers = map[job.Kind]func(*Execution) time.Time{
 	timeoutJob: (*Execution).deadline,
 	leaseJob:   (*Execution).leaseEnd,
-}
-
-func (e *Execution) deadline() time.Time {
-	if e.WorkingSince == nil {
-		return time.Time{}
-	}
-	return e.WorkingSince.Add(time.Duration(e.TimeoutSeconds)*time.Second - e.worked(*e.WorkingSince))
-}
-
-func (e *Execution) leaseEnd() time.Time {
-	if e.LeaseExpiresAt == nil {
-		return time.Time{}
-	}
-	return *e.LeaseExpiresAt
 }
 
 func (c *change) resetTimers() {
@@ -91,34 +76,5 @@ func (s *Service) handleDispatch(ctx context.Context, executionID id.ID) error {
 	return s.supervise(ctx, executionID, func(c *change) error {
 		c.dispatch()
 		return nil
-	})
-}
-
-func (s *Service) handleTimeout(ctx context.Context, executionID id.ID) error {
-	return s.supervise(ctx, executionID, func(c *change) error {
-		if !c.passed(c.run.deadline()) {
-			return nil
-		}
-		return c.finish(ctx, TimedOut, &Failure{
-			Code:    "TIMEOUT",
-			Message: fmt.Sprintf("the agent did not finish within %d seconds of work; raise the task's timeoutSeconds", c.run.TimeoutSeconds),
-		})
-	})
-}
-
-func (s *Service) handleLease(ctx context.Context, executionID id.ID) error {
-	return s.supervise(ctx, executionID, func(c *change) error {
-		if !c.passed(c.run.leaseEnd()) {
-			return nil
-		}
-		// A runner cannot renew while the server is down, so it gets a full lease from the server's start.
-		if c.run.renewLease(s.upSince); !c.passed(c.run.leaseEnd()) {
-			return nil
-		}
-		return c.finish(ctx, Failed, &Failure{
-			Code:      "RUNNER_LOST",
-			Message:   fmt.Sprintf("the runner was silent for %d seconds; check that it is running, and restart the task", c.run.LeaseSeconds),
-			Retryable: true,
-		})
 	})
 }

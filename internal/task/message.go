@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/uptrace/bun"
+
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
@@ -24,6 +26,7 @@ const Text MessageKind = "TEXT"
 type Message struct {
 	db.Row
 	page.Listed
+	SessionID   id.ID
 	ExecutionID id.ID `bun:",nullzero"`
 	AuthorID    id.ID `bun:",nullzero"`
 	Kind        MessageKind
@@ -54,12 +57,25 @@ func (s *Service) Messages(ctx context.Context, ids []id.ID) (map[id.ID]*Message
 	return byID[Message](ctx, s, partsOf[Message], ids)
 }
 
-// MessagesOf returns a page of each execution's channel, oldest first, of some kinds or of all.
-func (s *Service) MessagesOf(
-	ctx context.Context, executionIDs []id.ID, kinds []MessageKind, r page.Request,
-) (map[id.ID]*page.Page[Message], error) {
+// MessageFilter picks messages. An empty field picks all.
+type MessageFilter struct {
+	Kinds []MessageKind
+	// Undelivered picks people's messages that the agent has not acknowledged.
+	Undelivered bool
+}
+
+func (f MessageFilter) scope(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := whereIn(partsOf[Message], "kind", f.Kinds)(conn, caller)
+	if f.Undelivered {
+		q.Where("delivered_at IS NULL AND starts_with(author_id, 'user_')")
+	}
+	return q
+}
+
+// MessagesOf returns a page of each execution's channel, oldest first.
+func (s *Service) MessagesOf(ctx context.Context, executionIDs []id.ID, f MessageFilter, r page.Request) (map[id.ID]*page.Page[Message], error) {
 	parent := page.Parent[Message]{Column: "execution_id", Of: func(m *Message) id.ID { return m.ExecutionID }}
-	return listEach(ctx, s, whereIn(partsOf[Message], "kind", kinds), parent, executionIDs, page.OldestFirst, r)
+	return listEach(ctx, s, f.scope, parent, executionIDs, page.OldestFirst, r)
 }
 
 // Send writes to the agent of an unfinished execution.
@@ -160,8 +176,8 @@ func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, e
 
 func (c *change) newMessage(kind MessageKind, body string, data text.JSON) *Message {
 	return &Message{
-		Row: db.NewRow(id.Message, c.run.WorkspaceID), ExecutionID: c.run.ID, AuthorID: c.caller.ActorID,
-		Kind: kind, Body: body, Data: data, CreatedAt: c.Now,
+		Row: db.NewRow(id.Message, c.run.WorkspaceID), SessionID: c.run.SessionID, ExecutionID: c.run.ID,
+		AuthorID: c.caller.ActorID, Kind: kind, Body: body, Data: data, CreatedAt: c.Now,
 	}
 }
 

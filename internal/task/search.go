@@ -26,9 +26,15 @@ type Counts struct {
 	InProgress, Upcoming, Finished, NeedsAction int
 }
 
-// Tasks returns tasks by id.
+// Tasks returns tasks by id. One that has left the calling bot comes without its description.
 func (s *Service) Tasks(ctx context.Context, ids []id.ID) (map[id.ID]*Task, error) {
-	return byID[Task](ctx, s, tasksOf, ids)
+	tasks, err := byID[Task](ctx, s, knownTasksOf, ids)
+	for _, t := range tasks {
+		if t.OpenTo(ctx) != nil {
+			t.Description = ""
+		}
+	}
+	return tasks, err
 }
 
 // List returns a page of tasks, newest first.

@@ -2,7 +2,8 @@
 //
 // Every write is a change (see change.go): one transaction that locks a task, applies a
 // rule, and saves the new state with its events and jobs. Locks are taken in one order:
-// bot, task, session.
+// bot, task, session. Only account.HoldBot may follow a task's lock: it waits for nothing
+// but archiving, which holds no task.
 package task
 
 import (
@@ -40,6 +41,6 @@ func NewService(
 		db: database, events: events, jobs: jobs, blobs: blobs, accounts: accounts,
 		secretKey: key.For("execution secret"), fileKey: key.For("file URL"), upSince: database.Now(),
 	}
-	s.Documents = document.NewLibrary(database, s.documentsOpenTo)
+	s.Documents = document.NewLibrary(database, document.BotRights{Owners: documentOwnersOf, Given: versionsGivenTo})
 	return s
 }

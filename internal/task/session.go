@@ -58,11 +58,11 @@ func (s *Service) ListSessions(ctx context.Context, f SessionFilter, r page.Requ
 	return list[Session](ctx, s, of, page.NewestFirst, r)
 }
 
-func (c *change) openSession(ctx context.Context, firstExecutionID id.ID) (*Session, error) {
+func (c *change) openSession(ctx context.Context) (*Session, error) {
 	t := c.task
 	session := &Session{
 		Row: db.NewRow(id.Session, t.WorkspaceID), Source: SourceErrand, TaskID: t.ID, BotID: t.BotID, Title: t.Title,
-		Project: t.Project, CurrentExecutionID: firstExecutionID, CreatedAt: c.Now, UpdatedAt: c.Now,
+		Project: t.Project, CreatedAt: c.Now, UpdatedAt: c.Now,
 	}
 	_, err := c.NewInsert().Model(session).Value("search_text", "?", text.Fold(session.Title)).Exec(ctx)
 	return session, err
@@ -70,9 +70,14 @@ func (c *change) openSession(ctx context.Context, firstExecutionID id.ID) (*Sess
 
 // pinSession records that the session's files are with the runner, and in the project, of its execution.
 func (c *change) pinSession(ctx context.Context) error {
-	session := &Session{Row: db.Row{ID: c.run.SessionID}, RunnerID: c.run.RunnerID, Project: c.run.Project, UpdatedAt: c.Now}
+	session := &Session{Row: db.Row{ID: c.run.SessionID}, RunnerID: c.run.RunnerID, Project: c.run.Project}
 	c.emit(SessionUpdated, Facts{})
-	_, err := c.NewUpdate().Model(session).Column("runner_id", "project", "updated_at").WherePK().Exec(ctx)
+	return c.saveSession(ctx, session, "runner_id", "project")
+}
+
+func (c *change) saveSession(ctx context.Context, session *Session, columns ...string) error {
+	session.UpdatedAt = c.Now
+	_, err := c.NewUpdate().Model(session).Column(append(columns, "updated_at")...).WherePK().Returning("NULL").Exec(ctx)
 	return err
 }
 

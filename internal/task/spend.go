@@ -32,12 +32,15 @@ type SpendRow struct {
 	Key, Label         string
 	Executions         int
 	UnpricedExecutions int
+	TokenUsage         int64
 	Usage
 }
 
 // spendColumns are those of deleted_usage, as a join of executions and tasks has them.
+// The last is Execution.TokenUsage.
 const spendColumns = `e.workspace_id, e.bot_id, e.task_id, t.title AS task_title, e.started_at,
-	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd`
+	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd,
+	coalesce(nullif(e.input_tokens + e.output_tokens + e.cache_write_tokens, 0), e.step_tokens) AS token_usage`
 
 // Spend reports what the executions that began in [from, to) used, those of deleted tasks too.
 func (s *Service) Spend(ctx context.Context, from, to time.Time, group SpendGroup, timezone string) ([]*SpendRow, error) {
@@ -55,7 +58,8 @@ func (s *Service) Spend(ctx context.Context, from, to time.Time, group SpendGrou
 
 	q := s.db.NewSelect().
 		TableExpr("(SELECT "+spendColumns+" FROM executions e JOIN tasks t ON t.id = e.task_id UNION ALL TABLE deleted_usage) AS spent").
-		ColumnExpr("count(*) AS executions, count(*) - count(cost_usd) AS unpriced_executions, "+sumOfUsage).
+		ColumnExpr("count(*) AS executions, count(*) - count(cost_usd) AS unpriced_executions").
+		ColumnExpr("sum(token_usage)::bigint AS token_usage, "+sumOfUsage).
 		Where("spent.workspace_id = ? AND started_at >= ? AND started_at < ?", caller.WorkspaceID, from, to).
 		GroupExpr("key, label").OrderExpr("label, key")
 	switch group {

@@ -13,7 +13,7 @@ import (
 
 // start opens a new session of the task, with the execution of its first prompt.
 func (c *change) start(ctx context.Context, trigger Trigger) error {
-	bot, err := account.HoldBot(ctx, c.Tx, c.task.WorkspaceID, c.task.BotID)
+	bot, err := account.HoldBot(ctx, c.Tx, c.task.WorkspaceID, "", c.task.BotID)
 	if err != nil {
 		return err
 	}
@@ -25,14 +25,12 @@ func (c *change) start(ctx context.Context, trigger Trigger) error {
 	if err != nil {
 		return err
 	}
-	executionID := id.New(id.Execution)
-	session, err := c.openSession(ctx, executionID)
+	session, err := c.openSession(ctx)
 	if err != nil {
 		return err
 	}
-	return c.createExecution(ctx, &Execution{
-		Row: db.Row{ID: executionID}, Trigger: trigger, DocumentVersionID: instructions.ID,
-	}, session, firstPrompt(standing.Content, instructions.Content, c.task.Settings))
+	return c.createExecution(ctx, session, &Execution{Trigger: trigger, DocumentVersionID: instructions.ID},
+		firstPrompt(standing.Content, instructions.Content, c.task.Settings))
 }
 
 // firstPrompt is the bot's standing instructions, and then the best that the task has to say.
@@ -50,20 +48,23 @@ func firstPrompt(standing, instructions string, task Settings) string {
 }
 
 // createExecution makes run the task's latest execution, in a session. Every execution begins here.
-func (c *change) createExecution(ctx context.Context, run *Execution, session *Session, prompt string) error {
+func (c *change) createExecution(ctx context.Context, session *Session, run *Execution, prompt string) error {
+	if err := c.saveRun(ctx); err != nil {
+		return err
+	}
 	c.task.ExecutionCount++
-	c.task.CurrentExecutionID = run.ID
-
-	run.WorkspaceID, run.TaskID, run.Version, run.TimeoutSeconds = c.task.WorkspaceID, c.task.ID, c.task.ExecutionCount, c.task.TimeoutSeconds
+	run.Row = db.NewRow(id.Execution, c.task.WorkspaceID)
+	run.TaskID, run.Version, run.TimeoutSeconds = c.task.ID, c.task.ExecutionCount, c.task.TimeoutSeconds
 	run.SessionID, run.BotID, run.Project = session.ID, session.BotID, session.Project
 	run.Status, run.CreatedAt = InProgress, c.Now
 	if _, err := c.NewInsert().Model(run).Value("prompt", "?", prompt).Returning("position").Exec(ctx); err != nil {
 		return err
 	}
 	c.run, c.storedRun = run, *run
+	c.task.CurrentExecutionID, session.CurrentExecutionID = run.ID, run.ID
 	c.setJob(dispatchJob, run.ID, c.Now)
 	c.emit(ExecutionCreated, Facts{})
-	return nil
+	return c.saveSession(ctx, session, "current_execution_id")
 }
 
 // dispatch tells the execution's bot that there is work, once.

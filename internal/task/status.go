@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
 )
@@ -71,12 +72,14 @@ var actionTable = map[Status][]Action{
 // controller is the least role that may take an action.
 const controller = auth.Member
 
-// AllowedActions returns what the caller may do to the task now.
-func (t *Task) AllowedActions(ctx context.Context) []Action {
+// AllowedActions returns what the caller may do now to the task, whose bot is given.
+func (t *Task) AllowedActions(ctx context.Context, bot *account.Bot) []Action {
 	if _, err := auth.Person(ctx, controller); err != nil {
 		return nil
 	}
-	return t.actions()
+	return slices.DeleteFunc(t.actions(), func(a Action) bool {
+		return bot.ArchivedAt != nil && (a == ActionStart || a == ActionRestart)
+	})
 }
 
 func (t *Task) actions() []Action {
@@ -87,13 +90,17 @@ func (t *Task) actions() []Action {
 
 // allow refuses an action that the table does not offer.
 func (t *Task) allow(action Action) error {
-	allowed := t.actions()
-	if slices.Contains(allowed, action) {
+	if slices.Contains(t.actions(), action) {
 		return nil
 	}
-	names := make([]string, len(allowed))
-	for i, a := range allowed {
-		names[i] = string(a)
+	return fault.Conflict("cannot %s a task that is %s", strings.ToLower(string(action)), t.standing())
+}
+
+// standing names the task's status and what it allows.
+func (t *Task) standing() string {
+	var names []string
+	for _, a := range t.actions() {
+		names = append(names, string(a))
 	}
-	return fault.Conflict("cannot %s a task that is %s; it allows %s", strings.ToLower(string(action)), t.Status, strings.Join(names, ", "))
+	return string(t.Status) + ", which allows " + strings.Join(names, ", ")
 }

@@ -174,7 +174,7 @@ func (s *Step) apply(r StepReport, now time.Time) {
 		s.Title = text.MendLine(*r.Title)
 	}
 	if r.TokenUsage != nil {
-		s.TokenUsage = *r.TokenUsage
+		s.TokenUsage = max(s.TokenUsage, *r.TokenUsage)
 	}
 	if r.Duration != nil && !samePointee(r.Duration, s.ReportedDuration) {
 		s.ReportedDuration = r.Duration

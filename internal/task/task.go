@@ -83,7 +83,10 @@ func (s *Service) Create(ctx context.Context, in NewTask) (*Task, error) {
 		if err != nil || c.task != nil {
 			return err
 		}
-		return c.lockTask(ctx, taskID)
+		if err = c.lockTask(ctx, taskID); fault.Is(err, fault.CodeNotFound) {
+			err = fault.New(fault.CodeConflict, "idempotencyKey", "made a task that has since been deleted; use a new key to create another")
+		}
+		return err
 	})
 	return c.task, err
 }
@@ -92,7 +95,7 @@ func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
 	if err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions)); err != nil {
 		return err
 	}
-	if _, err := account.HoldBot(ctx, c.Tx, c.caller.WorkspaceID, in.BotID); err != nil {
+	if _, err := account.HoldBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
 		return err
 	}
 	t := &Task{
@@ -121,7 +124,7 @@ func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Settings)
 			return err
 		}
 		if t.BotID != before.BotID {
-			if _, err := account.HoldBot(ctx, c.Tx, t.WorkspaceID, t.BotID); err != nil {
+			if _, err := account.HoldBot(ctx, c.Tx, t.WorkspaceID, "botId", t.BotID); err != nil {
 				return err
 			}
 		}

@@ -86,7 +86,10 @@ func (s *Service) UsageOfSessions(ctx context.Context, sessionIDs []id.ID) (map[
 		return nil, err
 	}
 	sums, err := db.All[Execution](ctx, q.ColumnExpr("session_id, "+sumOfUsage).Group("session_id"))
-	usage := make(map[id.ID]*Usage, len(sums))
+	usage := make(map[id.ID]*Usage, len(sessionIDs))
+	for _, sessionID := range sessionIDs {
+		usage[sessionID] = &Usage{}
+	}
 	for _, sum := range sums {
 		usage[sum.SessionID] = &sum.Usage
 	}

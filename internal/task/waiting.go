@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
 )
 
@@ -19,12 +18,6 @@ const (
 	WaitProject     WaitReason = "PROJECT"
 	WaitConcurrency WaitReason = "CONCURRENCY"
 )
-
-// directory is one project on one runner. It runs one execution at a time.
-type directory struct {
-	runnerID id.ID
-	project  string
-}
 
 // WaitReasons returns the reason for each of the executions that waits for an agent.
 // It is worked out on reading, so it cannot go stale.
@@ -46,44 +39,23 @@ func (s *Service) WaitReasons(ctx context.Context, executions []*Execution) (map
 	if err != nil {
 		return nil, err
 	}
-	others, err := db.All[Execution](ctx, underWay(s.db, botIDs...).Column("bot_id", "runner_id", "project", "working_since"))
+	load, err := workloadOf(ctx, s.db, botIDs...)
 	if err != nil {
 		return nil, err
-	}
-	working, busy := map[id.ID]int{}, map[directory]bool{}
-	for _, e := range others {
-		busy[directory{e.RunnerID, e.Project}] = true
-		if e.WorkingSince != nil {
-			working[e.BotID]++
-		}
 	}
 
 	for _, e := range waiting {
 		online, hasRunners := runners[e.BotID]
 		reason := WaitBot
 		switch {
-		case working[e.BotID] >= bots[e.BotID].MaxConcurrency:
+		case load.fills(bots[e.BotID]):
 			reason = WaitConcurrency
 		case hasRunners && len(online) == 0:
 			reason = WaitRunner
-		case hasRunners && !hasFreeDirectory(online, e.Project, busy):
+		case hasRunners && !slices.ContainsFunc(online, func(r *account.Runner) bool { return load.offerOf(r).fits(e.Project) }):
 			reason = WaitProject
 		}
 		reasons[e.ID] = &reason
 	}
 	return reasons, nil
-}
-
-func hasFreeDirectory(runners []*account.Runner, wanted string, busy map[directory]bool) bool {
-	for _, r := range runners {
-		if len(r.Projects) == 0 && wanted == "" {
-			return true
-		}
-		for _, project := range r.Projects {
-			if (wanted == "" || wanted == project) && !busy[directory{r.ID, project}] {
-				return true
-			}
-		}
-	}
-	return false
 }

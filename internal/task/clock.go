@@ -1,0 +1,56 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/errand/errand/internal/id"
+)
+
+// setClock runs the execution's clock while an agent works on it, and holds it otherwise.
+func (e *Execution) setClock(now time.Time) {
+	working := e.claimed() && e.Status == InProgress
+	switch {
+	case working && e.WorkingSince == nil:
+		e.WorkingSince = &now
+	case !working && e.WorkingSince != nil:
+		e.WorkedMicros, e.WorkingSince = e.worked(now).Microseconds(), nil
+	}
+}
+
+func (e *Execution) worked(now time.Time) time.Duration {
+	worked := time.Duration(e.WorkedMicros) * time.Microsecond
+	if e.WorkingSince != nil {
+		worked += max(0, now.Sub(*e.WorkingSince)) // another server's clock may be ahead
+	}
+	return worked
+}
+
+// SecondsWorked returns how long an agent has worked on the execution, or nil if none took it.
+func (s *Service) SecondsWorked(e *Execution) *int {
+	if !e.claimed() {
+		return nil
+	}
+	return new(int(e.worked(s.db.Now()) / time.Second))
+}
+
+// deadline is when the execution times out if it works on, or zero while its clock is held.
+func (e *Execution) deadline() time.Time {
+	if e.WorkingSince == nil {
+		return time.Time{}
+	}
+	return e.WorkingSince.Add(time.Duration(e.TimeoutSeconds)*time.Second - e.worked(*e.WorkingSince))
+}
+
+func (s *Service) handleTimeout(ctx context.Context, executionID id.ID) error {
+	return s.supervise(ctx, executionID, func(c *change) error {
+		if !c.passed(c.run.deadline()) {
+			return nil
+		}
+		return c.finish(ctx, TimedOut, &Failure{
+			Code:    "TIMEOUT",
+			Message: fmt.Sprintf("the agent did not finish within %d seconds of work; raise the task's timeoutSeconds", c.run.TimeoutSeconds),
+		})
+	})
+}
