@@ -510,7 +510,7 @@ func (v *CreateBotResponse) GetCreateBot() CreateBotCreateBotCreateBotPayload { 
 type CreateTaskInput struct {
 	// The bot that does it.
 	BotId string `json:"botId"`
-	// One line of up to 500 characters.
+	// Up to 500 characters.
 	Title string `json:"title"`
 	// What it is about, up to 1 MiB.
 	Description *string `json:"description"`
@@ -2237,7 +2237,7 @@ func (v *QuestionExecution) GetTask() QuestionExecutionTask { return v.Task }
 type QuestionExecutionTask struct {
 	// Its id.
 	Id string `json:"id"`
-	// One line that names the task.
+	// A few words that name the task.
 	Title string `json:"title"`
 }
 
@@ -2624,7 +2624,7 @@ type StepInput struct {
 	Title *string `json:"title,omitempty"`
 	// Where it stands. A new step is PENDING by default.
 	Status *StepStatus `json:"status,omitempty"`
-	// Tokens spent on it so far.
+	// Tokens spent on it so far. The figure never falls.
 	TokenUsage *int64 `json:"tokenUsage,omitempty"`
 	// Seconds spent on it.
 	Duration *int `json:"duration,omitempty"`
@@ -2694,9 +2694,9 @@ func (v *StopTaskResultTaskPayload) GetTask() Task { return v.Task }
 type Task struct {
 	// Its id.
 	Id string `json:"id"`
-	// One line that names the task.
+	// A few words that name the task.
 	Title string `json:"title"`
-	// Null if none was given.
+	// Null if none was given, and for a bot that no longer has the task.
 	Description *string `json:"description"`
 	// The status of its latest execution, or UPCOMING before the first.
 	Status TaskStatus `json:"status"`
