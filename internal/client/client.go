@@ -66,7 +66,7 @@ func (c *Client) WithToken(token string) *Client {
 
 // MakeRequest carries out a generated operation. It fails with an [*Error], or with the context's error.
 func (c *Client) MakeRequest(ctx context.Context, req *graphql.Request, resp *graphql.Response) error {
-	return c.retry(ctx, safeToRepeat(req), func() error { return c.attempt(ctx, req, resp.Data) })
+	return c.retry(ctx, effectOf(req), func() error { return c.attempt(ctx, req, resp.Data) })
 }
 
 func (c *Client) attempt(ctx context.Context, req *graphql.Request, data any) error {
@@ -103,7 +103,7 @@ func (c *Client) post(ctx context.Context, body io.Reader, contentType, accept s
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	res, err := c.http.Do(req)
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, unreachable(c.url, err)
 	}
 	return res, nil
 }
@@ -113,16 +113,21 @@ func (c *Client) post(ctx context.Context, body io.Reader, contentType, accept s
 func (c *Client) readResponse(res *http.Response, data any) error {
 	body, err := io.ReadAll(res.Body)
 	if err != nil {
-		return c.unreachable(err)
+		return unreachable(c.url, err)
 	}
 	var r result
 	if json.Unmarshal(body, &r) == nil && (len(r.Errors) > 0 || len(r.Data) > 0) {
 		return r.into(data)
 	}
 	if passingStatus(res.StatusCode) {
-		return c.unreachable(fmt.Errorf("HTTP %s", res.Status))
+		return unreachable(c.url, fmt.Errorf("HTTP %s", res.Status))
 	}
-	return &Error{Message: fmt.Sprintf("%s/graphql answered HTTP %s with no GraphQL result; check the URL", c.url, res.Status)}
+	foreign := &Error{Message: fmt.Sprintf("%s/graphql answered HTTP %s with no GraphQL result; check the URL", c.url, res.Status)}
+	// While the server is away, a proxy may have no route to it, or show a page in its place.
+	if c.patience == Forever && (res.StatusCode < http.StatusBadRequest || res.StatusCode == http.StatusNotFound) {
+		foreign.Code = Unavailable
+	}
+	return foreign
 }
 
 // result is a GraphQL response.

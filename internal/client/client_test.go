@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -67,8 +68,44 @@ func TestUnsafeCallThatMayHaveLandedIsNotRepeated(t *testing.T) {
 
 func TestServerThatIsNotErrandIsNamed(t *testing.T) {
 	c, _ := scripted(t, reply(404, "not found"))
-	_, err := client.GetEventCursor(t.Context(), c)
+	_, err := client.GetEventCursor(t.Context(), c.WithRetry(time.Hour, nil))
 	assert.ErrorContains(t, err, "answered HTTP 404 Not Found with no GraphQL result; check the URL")
+}
+
+func TestPatientClientWaitsWhileAProxyAnswersInTheServersPlace(t *testing.T) {
+	c, _ := scripted(t, reply(404, "no route"), reply(200, "<html>Back soon"), reply(302, ""), reply(200, `{"data":{}}`), reply(413, "too large"))
+	_, err := client.GetEventCursor(t.Context(), c)
+	require.NoError(t, err)
+	_, err = client.GetEventCursor(t.Context(), c)
+	assert.ErrorContains(t, err, "HTTP 413", "waiting would not mend that")
+}
+
+func TestChangeWhoseReplyIsLostSaysThatItMayHaveLanded(t *testing.T) {
+	const warning = "may have taken effect"
+	server := httptest.NewUnstartedServer(nil)
+	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = server.Listener.Close()
+		hangUp(w, r)
+	})
+	server.Start()
+	t.Cleanup(server.Close)
+	c, err := client.New(server.URL, "secret")
+	require.NoError(t, err)
+
+	_, err = client.CreateTask(t.Context(), c.WithRetry(200*time.Millisecond, nil), client.CreateTaskInput{})
+	require.ErrorContains(t, err, warning)
+	assert.False(t, client.NeverSent(err))
+
+	_, err = client.CreateTask(t.Context(), c, client.CreateTaskInput{})
+	require.True(t, client.NeverSent(err))
+	assert.NotContains(t, err.Error(), warning)
+}
+
+func TestFailedDownloadNamesTheFilesHost(t *testing.T) {
+	c, _ := scripted(t, hangUp)
+	store, _ := scripted(t, hangUp)
+	err := c.WithRetry(0, nil).Download(t.Context(), client.File{FileUrl: store.URL() + "/a?signature=hush"}, io.Discard)
+	assert.ErrorContains(t, err, "at "+store.URL()+" (")
 }
 
 func TestDownloadGoesOnAfterACutAndChecksItsBytes(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 	hash := sha256.New()
 	sink := &countingWriter{w: io.MultiWriter(w, hash)}
-	if err := c.retry(ctx, true, func() error { return c.fetch(ctx, file, sink) }); err != nil {
+	if err := c.retry(ctx, reads, func() error { return fetch(ctx, file, sink) }); err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); got != file.Sha256 {
@@ -24,18 +24,19 @@ func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 }
 
 // fetch sends no token: the URL is signed, and may lead to a file store on another host.
-func (c *Client) fetch(ctx context.Context, file File, sink *countingWriter) error {
+func fetch(ctx context.Context, file File, sink *countingWriter) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, file.FileUrl, nil)
 	if err != nil {
 		return err
 	}
+	origin := req.URL.Scheme + "://" + req.URL.Host
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return c.unreachable(err)
+		return unreachable(origin, err)
 	}
 	defer func() { _ = res.Body.Close() }()
 	if passingStatus(res.StatusCode) {
-		return c.unreachable(fmt.Errorf("HTTP %s", res.Status))
+		return unreachable(origin, fmt.Errorf("HTTP %s", res.Status))
 	}
 	if res.StatusCode != http.StatusOK {
 		return &Error{Message: fmt.Sprintf("cannot download %s: %s answered HTTP %s", file.FileName, req.URL.Host, res.Status)}
@@ -44,7 +45,7 @@ func (c *Client) fetch(ctx context.Context, file File, sink *countingWriter) err
 		_, err = io.Copy(sink, res.Body)
 	}
 	if err != nil {
-		return c.unreachable(err)
+		return unreachable(origin, err)
 	}
 	return nil
 }

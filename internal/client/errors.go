@@ -26,9 +26,12 @@ const (
 	Internal        Code = "INTERNAL"
 )
 
+// Foreign is the code of a reply that was not Errand's.
+const Foreign Code = ""
+
 // Error is a call that failed. A server that cannot be reached gives the code [Unavailable].
 type Error struct {
-	Code      Code   // empty if the reply was not Errand's
+	Code      Code
 	Field     string // the argument or input field at fault, if any
 	RequestID string // finds an [Internal] error in the server's log
 	Message   string
@@ -57,8 +60,8 @@ func NeverSent(err error) bool {
 	return ok && op.Op == "dial"
 }
 
-// unreachable describes a failure on the way to the server or back.
-func (c *Client) unreachable(err error) error {
+// unreachable describes a failure on the way to the server at a URL, or back.
+func unreachable(server string, err error) error {
 	if local, ok := errors.AsType[*fileError](err); ok {
 		return local.error
 	}
@@ -69,7 +72,7 @@ func (c *Client) unreachable(err error) error {
 	if op, ok := errors.AsType[*net.OpError](reason); ok {
 		reason = op.Err
 	}
-	return &Error{Code: Unavailable, Message: fmt.Sprintf("cannot reach the server at %s (%v)", c.url, reason), cause: err}
+	return &Error{Code: Unavailable, Message: fmt.Sprintf("cannot reach the server at %s (%v)", server, reason), cause: err}
 }
 
 // fileError marks a failure of a local file during a transfer, which no retry would mend.

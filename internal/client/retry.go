@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 )
 
 // Forever is the patience of a client that retries until its context ends.
+// It also waits while a proxy answers in the server's place, which to any other client means a wrong URL.
 const Forever = time.Duration(math.MaxInt64)
 
 // WithRetry returns a copy of c that, for as long as patience, repeats calls that fail as [Unavailable].
@@ -33,12 +35,28 @@ var repeatable = map[string]bool{
 	"SendMessage": true, "StartTask": true, "UpdateInstructions": true, "UpdateTask": true, "WithdrawQuestion": true,
 }
 
-func safeToRepeat(req *graphql.Request) bool {
-	return repeatable[req.OpName] || strings.HasPrefix(strings.TrimSpace(req.Query), "query")
+// effect is what a call does to the server.
+type effect int
+
+const (
+	reads effect = iota
+	changesOnce
+	changesEachTime
+)
+
+func effectOf(req *graphql.Request) effect {
+	switch {
+	case strings.HasPrefix(strings.TrimSpace(req.Query), "query"):
+		return reads
+	case repeatable[req.OpName]:
+		return changesOnce
+	}
+	return changesEachTime
 }
 
-func (c *Client) retry(ctx context.Context, safe bool, attempt func() error) error {
+func (c *Client) retry(ctx context.Context, does effect, attempt func() error) error {
 	began, pauses := time.Now(), newBackoff()
+	var unanswered error // the failure of a try that may have changed something
 	for first := true; ; first = false {
 		err := attempt()
 		switch {
@@ -46,7 +64,17 @@ func (c *Client) retry(ctx context.Context, safe bool, attempt func() error) err
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !Is(err, Unavailable), !safe && !NeverSent(err), time.Since(began) >= c.patience:
+		case !Is(err, Unavailable):
+			return err
+		case does != reads && !NeverSent(err):
+			unanswered = err
+		}
+		spent := time.Since(began) >= c.patience
+		if unanswered != nil && (spent || does == changesEachTime) {
+			// A later try that found nobody listening must not pass for proof that nothing happened.
+			return fmt.Errorf("%w; the request may have taken effect, so check before you repeat it", unanswered)
+		}
+		if spent {
 			return err
 		}
 		if first && c.onRetry != nil {

@@ -25,7 +25,8 @@ func (r *Runner) claimWork(life lifetime, unanswered *claim) error {
 	for ctx := life.work; ctx.Err() == nil; {
 		changed := r.changed.next()
 		claimed, err := c.try(ctx)
-		if client.Is(err, client.Internal) {
+		// Once the URL has proved right, only Errand's own refusal is worth ending the agents for.
+		if client.Is(err, client.Internal) || (client.Is(err, client.Foreign) && c.runnerID != "") {
 			r.cfg.Log.Error("cannot claim work", "reason", err)
 		} else if err != nil {
 			return err
@@ -52,10 +53,6 @@ func (c *claimer) try(ctx context.Context) (claimed bool, err error) {
 	}
 	reply, err := client.ClaimExecution(ctx, c.api, c.runnerID, free, int(c.cfg.Lease.Seconds()), c.next.key())
 	switch {
-	case client.Is(err, client.Conflict):
-		// The key's execution has ended since it was first claimed.
-		err, c.next = c.next.remove(), nil
-		return false, err
 	case client.Is(err, client.NotFound):
 		// The server has forgotten this runner.
 		c.announcedAt = time.Time{}

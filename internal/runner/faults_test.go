@@ -166,3 +166,19 @@ func TestClaimThatAKilledRunnerNeverHeardBackFromIsRun(t *testing.T) {
 	w.await(task, client.TaskStatusCompleted)
 	assert.Equal(t, "ran\n", w.read("runs"))
 }
+
+func TestUnansweredClaimWhoseTaskHasSinceStoppedIsNotRun(t *testing.T) {
+	w := newWorld(t)
+	task := w.run("echo stopped >>runs")
+	direct := w.config.Client
+	kill := w.startProcess(w.loseReplies(func(_, reply string) bool { return strings.Contains(reply, task) }))
+	agenttest.Eventually(t, "the claim", func() bool { return w.execution(task).StartedAt != nil })
+	kill()
+	_, err := client.StopTask(t.Context(), w.admin, task)
+	require.NoError(t, err)
+
+	w.config.Client = direct
+	w.startRunner()
+	w.await(w.run("echo next >>runs"), client.TaskStatusCompleted)
+	assert.Equal(t, "next\n", w.read("runs"))
+}

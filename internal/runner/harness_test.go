@@ -84,6 +84,26 @@ func (w *world) startRunner() (stop func()) {
 
 // loseReplies puts a proxy before the runner. The server gets every call, but the reply is lost if lose says so.
 func (w *world) loseReplies(lose func(operation, reply string) bool) (proxyURL string) {
+	return w.proxy(func(operation string, _ int, forward func() *httptest.ResponseRecorder) *httptest.ResponseRecorder {
+		reply := forward()
+		if lose(operation, reply.Body.String()) {
+			panic(http.ErrAbortHandler)
+		}
+		return reply
+	})
+}
+
+// refuseCalls puts a proxy before the runner. It answers a call itself if refuse gives an HTTP status other than 0.
+func (w *world) refuseCalls(refuse func(operation string, size int) (status int)) {
+	w.proxy(func(operation string, size int, forward func() *httptest.ResponseRecorder) *httptest.ResponseRecorder {
+		if status := refuse(operation, size); status != 0 {
+			return &httptest.ResponseRecorder{Code: status, Body: bytes.NewBufferString("<html>")}
+		}
+		return forward()
+	})
+}
+
+func (w *world) proxy(answer func(operation string, size int, forward func() *httptest.ResponseRecorder) *httptest.ResponseRecorder) string {
 	target, err := url.Parse(w.server.URL)
 	require.NoError(w.t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
@@ -97,10 +117,11 @@ func (w *world) loseReplies(lose func(operation, reply string) bool) (proxyURL s
 		}
 		var request struct{ OperationName string }
 		_ = json.Unmarshal(body, &request)
-		reply := httptest.NewRecorder()
-		if forward.ServeHTTP(reply, r); lose(request.OperationName, reply.Body.String()) {
-			panic(http.ErrAbortHandler)
-		}
+		reply := answer(request.OperationName, len(body), func() *httptest.ResponseRecorder {
+			reply := httptest.NewRecorder()
+			forward.ServeHTTP(reply, r)
+			return reply
+		})
 		rw.WriteHeader(reply.Code)
 		_, _ = reply.Body.WriteTo(rw)
 	}))

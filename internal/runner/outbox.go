@@ -13,8 +13,8 @@ import (
 const (
 	// outboxLimit is the backlog, in bytes, at which an agent's output has to wait.
 	outboxLimit = 64 << 20
-	// A batch stays well within the server's limits on one request.
-	batchBytes   = 1 << 20
+	// A batch ends with the report that takes it past batchBytes. It then still fits in 1 MiB, a proxy's usual limit.
+	batchBytes   = 512 << 10
 	batchReports = 200
 )
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -116,6 +117,27 @@ func TestStopEndsTheWholeTreeKeepsItsLastWordsAndFreesTheDirectory(t *testing.T)
 	w.awaitAllSent()
 	assert.Contains(t, w.log(task), "farewell\n")
 	assert.Equal(t, client.TaskStatusStopped, w.execution(task).Status)
+}
+
+func TestTimeoutEndsTheWholeTreeKeepsItsLastWordsAndFreesTheDirectory(t *testing.T) {
+	w := newWorld(t)
+	w.config.Lease = time.Hour // so that moving the clock cannot end the lease first
+	w.startRunner()
+	created, err := client.CreateTask(t.Context(), w.admin, client.CreateTaskInput{
+		BotId: w.botID, Title: "test", TimeoutSeconds: new(60), Start: true, IdempotencyKey: client.NewKey(),
+		Instructions: new(agenttest.Runaway + `trap "echo farewell; exit 0" TERM; sleep 600 & echo $$ >pid; wait`),
+	})
+	require.NoError(t, err)
+	task := created.Result.Task.Id
+	script, runaway := w.pid("pid"), w.pid("runaway.pid")
+	next := w.run("true")
+
+	w.server.Clock.Advance(time.Minute)
+	w.await(next, client.TaskStatusCompleted)
+	assert.False(t, agenttest.Alive(script) || agenttest.Alive(runaway))
+	w.awaitAllSent()
+	assert.Contains(t, w.log(task), "farewell\n")
+	assert.Equal(t, "TIMEOUT", w.await(task, client.TaskStatusTimeout).Error.Code, "the agent's exit status 0 does not count")
 }
 
 func TestChildThatHoldsTheOutputNeitherDelaysNorOutlivesTheExecution(t *testing.T) {
