@@ -147,6 +147,12 @@ func TestMisuseExitsWithTwo(t *testing.T) {
 		assert.Contains(t, p.stderr.String(), "--help")
 	}
 	assert.Contains(t, u.with("ERRAND_JSON=perhaps").start("version").exits(2).stderr.String(), "ERRAND_JSON")
+	for _, list := range []string{"- mend this", "--- and this", "--this too"} {
+		assert.Contains(t, u.start("run", list).exits(2).stderr.String(), "put -- before text")
+	}
+	for _, args := range [][]string{{"task", "create", "caf\xe9"}, {"task", "create", "x", "--description", "caf\xe9"}} {
+		assert.Contains(t, u.start(args...).exits(2).stderr.String(), `"caf\xe9" is not UTF-8`)
+	}
 	assert.Contains(t, u.fails("inbox"), `start one with "errand up"`)
 	assert.Contains(t, decode[map[string]string](u, "version"), "version")
 	assert.Contains(t, u.ok("completion", "bash"), "errand")

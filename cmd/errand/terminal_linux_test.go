@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -51,5 +52,22 @@ func TestRunAsksOnTheTerminalAndNoticesAnAnswerFromElsewhere(t *testing.T) {
 	run.await(`Third\?\s+Your answer: `)
 	press("typed here\n")
 	run.await("got b, elsewhere, typed here")
+	run.exits(0)
+}
+
+func TestWhatWasTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
+	u := newUser(t)
+	u.up(obeyingAgent...)
+	run, keyboard := u.startOnTerminal("run", "--title", "Deploy",
+		`until [ -e open ]; do sleep 0.02; done; echo "got $(errand ask Deploy? --action yes --action no)"`)
+
+	_, err := io.WriteString(keyboard, "yes\nhalf a line")
+	require.NoError(t, err)
+	run.await("half a line")
+	require.NoError(t, os.WriteFile(filepath.Join(u.dir, "open"), nil, 0o600))
+	run.await("Choose 1-2: ")
+	_, err = io.WriteString(keyboard, "no\n")
+	require.NoError(t, err)
+	require.Equal(t, "no", run.await(`got (\w+)\s`))
 	run.exits(0)
 }

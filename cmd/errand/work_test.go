@@ -138,6 +138,7 @@ func TestTasksAreManagedFromTheCommandLine(t *testing.T) {
 	}
 	u.ok("task", "delete", id)
 	assert.Contains(t, u.fails("task", "show", id), "there is no task")
+	assert.Contains(t, u.fails("inbox", "--task", id), "there is no task")
 }
 
 func TestBotsAndTokensAreManagedFromTheCommandLine(t *testing.T) {

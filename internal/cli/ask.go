@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -51,7 +50,7 @@ It fails if the question closes with no answer, and takes the question back if i
 			if isTerminal(p.w) {
 				answer = harmless(answer)
 			}
-			_, _ = fmt.Fprintln(p.w, answer)
+			p.write(answer + "\n")
 		})
 	})
 }

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/errand/errand/internal/client"
 )
@@ -69,6 +71,7 @@ func newRoot() *cobra.Command {
 			return readVariables(cmd)
 		},
 	}
+	root.SetFlagErrorFunc(explainFlagError)
 	section := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
@@ -103,6 +106,16 @@ func prepare(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		prepare(sub)
 	}
+}
+
+// explainFlagError adds the mend for text that starts with a dash, such as a prompt that is a Markdown list.
+func explainFlagError(_ *cobra.Command, err error) error {
+	_, malformed := errors.AsType[*pflag.InvalidSyntaxError](err)
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if malformed || (ok && strings.Contains(unknown.GetSpecifiedName()+unknown.GetSpecifiedShortnames(), " ")) {
+		return fmt.Errorf("%w; put -- before text that starts with a dash", err)
+	}
+	return err
 }
 
 // group returns a command that only holds others.

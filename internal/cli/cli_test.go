@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -10,6 +11,8 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/client"
 )
 
 // leaves returns the commands that do something.
@@ -100,4 +103,22 @@ func TestSpanDropsIdleUnits(t *testing.T) {
 	for seconds, want := range map[int]string{10: "10s", 60: "1m", 90: "1m30s", 600: "10m", 5400: "1h30m", 86400: "24h"} {
 		assert.Equal(t, want, span(seconds))
 	}
+}
+
+func TestLogJoinsThePiecesOfALine(t *testing.T) {
+	var out strings.Builder
+	require.NoError(t, printLog(newView(newPrinter(&out)), func(yield func(client.Message, error) bool) {
+		for _, piece := range []string{"one\nBuilding", "...", " done\r", "\n\x1b[3", "1mlast"} {
+			yield(client.Message{Kind: client.MessageKindLog, Body: piece}, nil)
+		}
+	}))
+	assert.Equal(t, "one\nBuilding... done\nlast\n", out.String())
+}
+
+func TestResultThatCannotBeWrittenFailsTheCommand(t *testing.T) {
+	_, closed := io.Pipe()
+	require.NoError(t, closed.Close())
+	cmd := &cobra.Command{}
+	cmd.SetOut(closed)
+	assert.ErrorIs(t, show(cmd, nil, func(p *printer) { p.linef("a token that is shown once") }), io.ErrClosedPipe)
 }

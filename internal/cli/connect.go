@@ -28,6 +28,9 @@ func remote(cmd *cobra.Command, run remoteRun) *cobra.Command {
 	addServerFlags(cmd, "your API token (default: the one in the data folder)")
 	addDataDirFlag(cmd, `the data folder of "errand up", which holds its URL and a token`)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkTyped(cmd, args); err != nil {
+			return err
+		}
 		api, err := connect(cmd)
 		if err != nil {
 			return err

@@ -21,6 +21,12 @@ func newInboxList(use, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
 	taskID := cmd.Flags().String("task", "", "only the questions of the task with this `id`")
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
+		if *taskID != "" {
+			// A filter matches nothing for a mistyped id, which would read as all being well.
+			if _, err := getTask(cmd.Context(), api, *taskID); err != nil {
+				return err
+			}
+		}
 		questions, err := api.Questions(cmd.Context(), text.OrNil(*taskID))
 		if err != nil {
 			return err

@@ -7,31 +7,62 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
 )
 
-// maxInput is more than a request may hold, so it only keeps an endless input from filling memory.
-const maxInput = 16 << 20
-
 // readText returns an argument's text, which for "-" is standard input.
+// That is UTF-8, or whatever its byte-order mark says, as files from Windows have one. Line ends stay as they are.
 func readText(cmd *cobra.Command, arg string) (string, error) {
-	if arg == "-" {
-		var b strings.Builder
-		if err := copyInput(cmd.Context(), &b, io.LimitReader(cmd.InOrStdin(), maxInput)); err != nil {
-			return "", err
+	if arg != "-" {
+		return arg, nil
+	}
+	var b strings.Builder
+	decoded := transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop))
+	if err := copyInput(cmd.Context(), &b, io.LimitReader(decoded, text.MaxBody+1)); err != nil {
+		return "", err
+	}
+	switch content := b.String(); {
+	case len(content) > text.MaxBody:
+		return "", fmt.Errorf("standard input is past the limit of %s; shorten it", humanize.IBytes(text.MaxBody))
+	case text.Blank(content):
+		return "", errors.New("standard input is empty; check the file or the command that feeds it")
+	case strings.ContainsRune(content, 0):
+		return "", errors.New("standard input holds a NUL character; remove it, or if this is UTF-16 or UTF-32 convert it to UTF-8")
+	case !utf8.ValidString(content):
+		return "", errors.New("standard input is not UTF-8 text; convert it, with iconv for example")
+	default:
+		return content, nil
+	}
+}
+
+// pathFlags name files, whose names need not be text.
+var pathFlags = []string{"data-dir", "output-dir", "attach"}
+
+// checkTyped refuses a command line that is not UTF-8. JSON would change it without a word, so the server cannot.
+func checkTyped(cmd *cobra.Command, args []string) error {
+	typed := slices.Clone(args)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains(pathFlags, flag.Name) {
+			typed = append(typed, flag.Value.String())
 		}
-		arg = b.String()
+	})
+	for _, s := range typed {
+		if !utf8.ValidString(s) {
+			return usagef("%q is not UTF-8 text; convert it, with iconv for example", shorten(s, 40))
+		}
 	}
-	// JSON cannot carry such bytes, and would change them without a word.
-	if !utf8.ValidString(arg) {
-		return "", errors.New("the text is not UTF-8; convert it, with iconv for example")
-	}
-	return arg, nil
+	return nil
 }
 
 // copyInput is io.Copy that gives up when ctx ends, since a read from a terminal cannot be interrupted.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,6 +77,10 @@ func (i *interview) present(ctx context.Context) {
 		fresh := !i.shown[q.Id]
 		if i.shown[q.Id] = true; fresh {
 			i.view.question(q)
+			// What was typed before a question was shown is no answer to it.
+			if f, ok := i.keyboard.(*os.File); ok {
+				discardTyped(f)
+			}
 		}
 		switch {
 		case fresh && i.takeFirst && len(q.Actions) > 0:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -19,6 +20,8 @@ type printer struct {
 	colours bool
 	// prompt is on the last line, waiting for the user. Other output goes above it.
 	prompt styled
+	// err is the first failure to write.
+	err error
 }
 
 // styled is text that has been made harmless, and may since have been coloured.
@@ -121,7 +124,8 @@ func (p *printer) dropPrompt() {
 func (p *printer) write(s string) {
 	prompt := p.prompt
 	p.dropPrompt()
-	_, _ = io.WriteString(p.w, s+string(prompt))
+	_, err := io.WriteString(p.w, s+string(prompt))
+	p.err = cmp.Or(p.err, err)
 	p.prompt = prompt
 }
 
@@ -141,6 +145,7 @@ func show(cmd *cobra.Command, value any, forPeople func(*printer)) error {
 	if wantsJSON(cmd) {
 		return stdout(cmd).json(value)
 	}
-	forPeople(stdout(cmd))
-	return nil
+	p := stdout(cmd)
+	forPeople(p)
+	return p.err
 }

@@ -107,13 +107,16 @@ func chooseFiles(files []client.File, wanted []string) (chosen []client.File, er
 	return chosen, nil
 }
 
+// maxOnTerminal is the largest file to show on a terminal, for which it is held in memory.
+const maxOnTerminal = 16 << 20
+
 // printFiles writes the exact bytes to a pipe, and harmless text to a terminal.
 func printFiles(ctx context.Context, api *client.Client, files []client.File, w io.Writer) error {
 	for _, file := range files {
 		var content strings.Builder
 		to := w
 		if isTerminal(w) {
-			if to = &content; file.FileSize > maxInput {
+			if to = &content; file.FileSize > maxOnTerminal {
 				return fmt.Errorf("%q is too large for a terminal; save it, or pipe it", file.FileName)
 			}
 		}

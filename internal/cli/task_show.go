@@ -92,27 +92,3 @@ func (d *taskDetails) print(p *printer) {
 		v.result(task)
 	}
 }
-
-func newTaskLog() *cobra.Command {
-	cmd := &cobra.Command{Use: "log TASK", Short: "Print all the messages and output of a task's latest execution", Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		executionID, err := latestExecution(cmd.Context(), api, args[0])
-		if err != nil {
-			return err
-		}
-		v, messages := newView(stdout(cmd)), []client.Message{}
-		for message, err := range api.Messages(cmd.Context(), executionID) {
-			switch {
-			case err != nil:
-				return err
-			case wantsJSON(cmd):
-				messages = append(messages, message)
-			case message.Kind == client.MessageKindLog:
-				v.block("", message.Body)
-			default:
-				v.message(&message)
-			}
-		}
-		return show(cmd, messages, func(*printer) {})
-	})
-}
