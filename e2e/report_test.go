@@ -39,6 +39,7 @@ func TestStepsAreUpsertedAndARepeatChangesNothing(t *testing.T) {
 	w.unchanged(func() {
 		report(progress...)
 		report(vars{"orderIndex": 0, "tokenUsage": 10}) // an older figure, arriving late
+		report(vars{"orderIndex": 0, "title": " "})
 	})
 	require.JSONEq(t, `{"tokenUsage": 42, "currentStep": {"orderIndex": 2}, "steps": [
 		{"title": "Read", "status": "COMPLETED", "duration": 7},

@@ -140,7 +140,7 @@ func TestMisuseExitsWithTwo(t *testing.T) {
 		{"frobnicate"}, {"task", "frobnicate"}, {"inbox", "frobnicate"}, {"run"}, {"run", "two", "words"}, {"run", "x", "--nope"},
 		{"run", "x", "--timeout", "soon"}, {"serve"}, {"migrate"}, {"step", "outside an execution"},
 		{"up", "agent.sh"}, {"up", "--agent", "other", "--project", "."}, {"runner", "--agent", "command"},
-		{"task", "list", "--url", "localhost"},
+		{"task", "list", "--url", "localhost"}, {"help", "frobnicate"}, {"help", "task", "frobnicate"},
 	} {
 		p := u.start(args...).exits(2)
 		assert.Empty(t, p.stdout.String())
@@ -155,5 +155,6 @@ func TestMisuseExitsWithTwo(t *testing.T) {
 	}
 	assert.Contains(t, u.fails("inbox"), `start one with "errand up"`)
 	assert.Contains(t, decode[map[string]string](u, "version"), "version")
+	assert.Contains(t, u.ok("help", "task", "list"), "--search")
 	assert.Contains(t, u.ok("completion", "bash"), "errand")
 }

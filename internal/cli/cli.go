@@ -86,7 +86,19 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newVersion())
 	root.InitDefaultCompletionCmd()
 	prepare(root)
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = namesACommand
+	}
 	return root
+}
+
+// namesACommand keeps "errand help" from answering an unknown topic with success.
+func namesACommand(help *cobra.Command, args []string) error {
+	if _, rest, err := help.Root().Find(args); err != nil || len(rest) > 0 {
+		return usagef("there is no command %q; \"errand help\" lists them", strings.Join(args, " "))
+	}
+	return nil
 }
 
 // prepare gives a command and those under it what all have in common.

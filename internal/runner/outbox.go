@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -86,7 +88,7 @@ func (o *outbox) add(r report) error {
 }
 
 // peek waits for the oldest reports: a run of messages, or one report of another kind. They stay until drop.
-// It returns none once the outbox is closed and empty.
+// It returns none once the outbox is closed and empty. A report that cannot be read is an error, and stays.
 func (o *outbox) peek(ctx context.Context) ([]report, error) {
 	for {
 		if err := o.lockWhen(ctx, func() bool { return o.closed || len(o.entries) > 0 }); err != nil {
@@ -94,19 +96,21 @@ func (o *outbox) peek(ctx context.Context) ([]report, error) {
 		}
 		oldest := o.entries[:min(len(o.entries), batchReports)]
 		o.mu.Unlock()
-		if batch := o.read(oldest); len(batch) > 0 || len(oldest) == 0 {
-			return batch, nil
+		if batch, err := o.read(oldest); err != nil || len(batch) > 0 || len(oldest) == 0 {
+			return batch, err
 		}
 		o.drop(1) // A crash left it half written.
 	}
 }
 
-func (o *outbox) read(entries []entry) (batch []report) {
+func (o *outbox) read(entries []entry) (batch []report, err error) {
 	size := 0
 	for _, e := range entries {
 		data := e.unsaved
 		if data == nil {
-			data, _ = os.ReadFile(o.path(e))
+			if data, err = os.ReadFile(o.path(e)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
+			}
 		}
 		var r report
 		if json.Unmarshal(data, &r) != nil || r == (report{}) || (r.Message == nil && len(batch) > 0) {
@@ -117,7 +121,7 @@ func (o *outbox) read(entries []entry) (batch []report) {
 			break
 		}
 	}
-	return batch
+	return batch, nil
 }
 
 // drop forgets the n oldest reports.

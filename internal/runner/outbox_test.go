@@ -40,6 +40,19 @@ func batches(t *testing.T, o *outbox) (all [][]report) {
 	}
 }
 
+func TestAReportThatCannotBeReadJustNowStays(t *testing.T) {
+	o := fill(t, completed)
+	path := o.path(o.entries[0])
+	require.NoError(t, os.Rename(path, path+".aside"))
+	require.NoError(t, os.Mkdir(path, 0o700))
+	_, err := o.peek(t.Context())
+	require.Error(t, err)
+
+	require.NoError(t, os.Remove(path))
+	require.NoError(t, os.Rename(path+".aside", path))
+	assert.Equal(t, [][]report{{completed}}, batches(t, o))
+}
+
 func TestReopenedOutboxHasWhatWasNotAcknowledgedLessWhatIsTorn(t *testing.T) {
 	o := fill(t, line("sent"), line("a"), line("b"), line("torn"), line("c"))
 	o.drop(1)

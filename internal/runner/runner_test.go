@@ -167,12 +167,13 @@ func TestProjectsRunSideBySideAndADirectoryOneAtATime(t *testing.T) {
 
 func TestExecutionIsNotCompletedWhileItsQuestionIsOpen(t *testing.T) {
 	w := newWorld(t)
+	w.config.Projects = append(w.config.Projects, runner.Project{Name: "b", Dir: t.TempDir()})
 	w.startRunner()
-	task := w.run(`errand ask "May I?" & asker=$!` + "\n" + gate + "kill -KILL $asker")
+	task := w.runIn("a", `errand ask "May I?" & asker=$!`+"\n"+gate+"kill -KILL $asker")
 	w.await(task, client.TaskStatusPendingAction)
 	w.open()
 	w.awaitResultInOutbox()
-	w.await(w.run("true"), client.TaskStatusCompleted)
+	w.await(w.runIn("b", "true"), client.TaskStatusCompleted)
 
 	questions, err := w.admin.Questions(t.Context(), &task)
 	require.NoError(t, err)

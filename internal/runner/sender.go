@@ -21,6 +21,12 @@ func (e *execution) send(life lifetime) error {
 	ctx := life.reporting
 	for tries := 1; ; tries++ {
 		batch, err := e.outbox.peek(ctx)
+		if err != nil && ctx.Err() == nil {
+			e.log.Error("cannot read a stored report, and will try again", "reason", err)
+			await(ctx, nil, faultPause)
+			tries = 0
+			continue
+		}
 		if err != nil || len(batch) == 0 {
 			return err
 		}

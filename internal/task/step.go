@@ -170,7 +170,7 @@ func (c *change) newStep(index int) *Step {
 }
 
 func (s *Step) apply(r StepReport, now time.Time) {
-	if r.Title != nil {
+	if !text.Blank(text.Of(r.Title)) {
 		s.Title = text.MendLine(*r.Title)
 	}
 	if r.TokenUsage != nil {
