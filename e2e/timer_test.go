@@ -77,10 +77,16 @@ func TestAServerThatWasDownGivesRunnersAFullLease(t *testing.T) {
 func TestAnOutageThatTheWorkerSurvivedGivesRunnersAFullLease(t *testing.T) {
 	w := newWorld(t)
 	r := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30})
-	// While this transaction is open no server can attend, and it leaves the record as an outage would.
+	// The database stalls: the server's next attendance waits through an hour, and then goes through.
 	w.sql(func(ctx context.Context, conn *pgx.Conn) {
+		holds := func(query string) func() bool {
+			return func() (yes bool) { return conn.QueryRow(ctx, `SELECT EXISTS (`+query+`)`).Scan(&yes) == nil && yes }
+		}
+		require.Eventually(t, holds(`TABLE attendance`), apptest.Patience, 10*time.Millisecond)
 		_, err := conn.Exec(ctx, `BEGIN; LOCK attendance; UPDATE attendance SET seen_at = seen_at - interval '1 hour'`)
 		require.NoError(t, err)
+		require.Eventually(t, holds(`SELECT FROM pg_locks WHERE NOT granted AND relation = 'attendance'::regclass
+			AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`), apptest.Patience, 10*time.Millisecond)
 		w.Clock.Advance(time.Hour)
 		_, err = conn.Exec(ctx, `COMMIT`)
 		require.NoError(t, err)

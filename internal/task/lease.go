@@ -66,15 +66,25 @@ func (s *Service) Attend(ctx context.Context) {
 	ticker := time.NewTicker(attendEvery)
 	defer ticker.Stop()
 	for {
-		// A failure leaves the gap that it should.
-		_, _ = s.db.ExecContext(ctx, `
-			INSERT INTO attendance (since, seen_at) VALUES (?, clock_timestamp())
-			ON CONFLICT (only_row) DO UPDATE
-			SET seen_at = EXCLUDED.seen_at, since = CASE WHEN `+absent+` THEN EXCLUDED.since ELSE attendance.since END`, s.db.Now())
+		_ = s.attend(ctx) // a failure leaves the gap that it should
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
 	}
+}
+
+// attend takes two statements after an outage. The first may have waited through
+// it, so only a time that is read after its answer can mark the outage's end.
+func (s *Service) attend(ctx context.Context) error {
+	var unbroken []bool
+	err := s.db.NewRaw("UPDATE attendance SET seen_at = clock_timestamp() WHERE NOT "+absent+" RETURNING true").Scan(ctx, &unbroken)
+	if err != nil || len(unbroken) > 0 {
+		return err
+	}
+	_, err = s.db.ExecContext(ctx, `
+		INSERT INTO attendance (since, seen_at) VALUES (?, clock_timestamp())
+		ON CONFLICT (only_row) DO UPDATE SET since = EXCLUDED.since, seen_at = EXCLUDED.seen_at`, s.db.Now())
+	return err
 }
