@@ -27,3 +27,16 @@ jobs:
         with:
           node-version: 22
       - run: .ci/run
+
+  # Apart from .ci/run, because on a cold cache it adds two minutes.
+  cross:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: make cross
