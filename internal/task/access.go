@@ -17,26 +17,28 @@ import (
 // read starts from one, also a read that follows a link, so no path leads outside it.
 type scope func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery
 
-func executionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	q := db.Select[Execution](conn, caller.WorkspaceID)
+// workOf is the scope of a type that has a bot. An execution's secret sees only the record with the id opened.
+func workOf[T any](conn bun.IDB, caller auth.Caller, opened id.ID) *bun.SelectQuery {
+	q := db.Select[T](conn, caller.WorkspaceID)
 	if caller.IsBot() {
-		q.Where("execution.bot_id = ?", caller.ActorID)
+		q.Where("?TableAlias.bot_id = ?", caller.ActorID)
 	}
 	if caller.ExecutionID != "" {
-		q.Where("execution.id = ?", caller.ExecutionID)
+		q.Where("?TableAlias.id = ?", opened)
 	}
 	return q
 }
 
+func executionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return workOf[Execution](conn, caller, caller.ExecutionID)
+}
+
+func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return workOf[Session](conn, caller, caller.SessionID)
+}
+
 func tasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	q := db.Select[Task](conn, caller.WorkspaceID)
-	if caller.IsBot() {
-		q.Where("task.bot_id = ?", caller.ActorID)
-	}
-	if caller.ExecutionID != "" {
-		q.Where("task.id = ?", caller.TaskID)
-	}
-	return q
+	return workOf[Task](conn, caller, caller.TaskID)
 }
 
 // knownTasksOf adds to tasksOf the tasks that a bot ran before they changed hands, which its executions still name.
@@ -46,17 +48,6 @@ func knownTasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	}
 	known := tasksOf(conn, caller).Column("id").UnionAll(executionsOf(conn, caller).Column("task_id"))
 	return conn.NewSelect().Model((*Task)(nil)).Where("?", db.Among(known, "task.id"))
-}
-
-func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	q := db.Select[Session](conn, caller.WorkspaceID)
-	if caller.IsBot() {
-		q.Where("session.bot_id = ?", caller.ActorID)
-	}
-	if caller.ExecutionID != "" {
-		q.Where("session.id = ?", caller.SessionID)
-	}
-	return q
 }
 
 // partsOf is the scope of what an execution holds: its steps, questions, messages or files.

@@ -33,10 +33,7 @@ type Question struct {
 // Ask puts a question to the workspace's people. The execution waits until it has none pending.
 func (s *Service) Ask(ctx context.Context, in Question) (q *Intervention, err error) {
 	_, err = s.report(ctx, in.ExecutionID, func(c *change) error {
-		questionID, err := c.runKeys("ask").once(ctx, in.IdempotencyKey, func() (id.ID, error) { return c.ask(ctx, in) })
-		if err == nil {
-			q, err = reread[Intervention](ctx, c, questionID)
-		}
+		q, err = addOnce[Intervention](ctx, c, "ask", in.IdempotencyKey, func() (id.ID, error) { return c.ask(ctx, in) })
 		return err
 	})
 	return q, err

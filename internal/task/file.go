@@ -73,10 +73,7 @@ func (s *Service) AttachmentsOf(ctx context.Context, messageIDs []id.ID) (map[id
 // Deliver adds a file to an execution's results.
 func (s *Service) Deliver(ctx context.Context, in Delivery) (f *File, err error) {
 	_, err = s.report(ctx, in.ExecutionID, func(c *change) error {
-		fileID, err := c.runKeys("deliver").once(ctx, in.IdempotencyKey, func() (id.ID, error) { return c.deliver(ctx, in) })
-		if err == nil {
-			f, err = reread[File](ctx, c, fileID)
-		}
+		f, err = addOnce[File](ctx, c, "deliver", in.IdempotencyKey, func() (id.ID, error) { return c.deliver(ctx, in) })
 		return err
 	})
 	return f, err

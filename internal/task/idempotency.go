@@ -93,6 +93,15 @@ func (r keyring) once(ctx context.Context, key string, do func() (id.ID, error))
 	return result, r.remember(ctx, map[string]id.ID{key: result})
 }
 
+// addOnce is once for an operation that adds a record to the change's execution. It returns that record as it is now.
+func addOnce[T any](ctx context.Context, c *change, operation, key string, add func() (id.ID, error)) (*T, error) {
+	recordID, err := c.runKeys(operation).once(ctx, key, add)
+	if err != nil {
+		return nil, err
+	}
+	return reread[T](ctx, c, recordID)
+}
+
 // lock is for an operation that has no row to lock: it makes the users of one key take turns.
 func (r keyring) lock(ctx context.Context, key string) error {
 	if err := checkKey(key); err != nil || key == "" {

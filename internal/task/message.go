@@ -84,10 +84,7 @@ func (s *Service) Send(ctx context.Context, in PersonMessage) (m *Message, err e
 		if err := c.lockExecution(ctx, "executionId", in.ExecutionID); err != nil {
 			return err
 		}
-		messageID, err := c.runKeys("send").once(ctx, in.IdempotencyKey, func() (id.ID, error) { return c.send(ctx, in) })
-		if err == nil {
-			m, err = reread[Message](ctx, c, messageID)
-		}
+		m, err = addOnce[Message](ctx, c, "send", in.IdempotencyKey, func() (id.ID, error) { return c.send(ctx, in) })
 		return err
 	})
 	return m, err
