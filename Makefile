@@ -1,5 +1,7 @@
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# The linter's cache holds absolute paths. Shared between checkouts, it reports false findings once one is deleted.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 # Extra flags for `go test`, as in: make test TESTFLAGS='-run Pause -v'
 TESTFLAGS ?=
