@@ -1,37 +1,67 @@
 // Package agent is what the runner knows of an agent: a [Driver] that starts one on a prompt.
 //
-// A driver speaks one agent's protocol and nothing else. Claims, leases, retries, the order of reports and
+// A driver speaks one agent's protocol and nothing else. Claims, leases, snapshots, the order of reports and
 // clean-up after a crash are the runner's, so they work the same for every agent.
 package agent
 
-import "context"
+import (
+	"context"
+	"errors"
+	"time"
+)
 
 // Driver starts agents of one kind. It must allow several runs at once.
 type Driver interface {
 	// Kind names the driver, as in --agent.
 	Kind() string
+	// Check looks for what would fail every job, such as an agent that is not logged in, and says how to mend it.
+	// env is the environment that the agent would get.
+	Check(ctx context.Context, env []string) error
 	// Start begins work on a job. ctx bounds the start alone: the run goes on until it is over or stopped.
-	Start(ctx context.Context, job Job, report Reporter) (Run, error)
+	Start(ctx context.Context, job Job, host Host) (Run, error)
 }
 
 // Job is one execution, as an agent needs it.
 type Job struct {
 	// ExecutionID is also the name to give the job's process tree, by which the runner finds it after a crash.
 	ExecutionID string
-	// SessionID is the same for all the prompts of one conversation.
-	SessionID string
-	Prompt    string
-	// Dir is the project's directory. No other job uses it meanwhile.
+	// Conversation is the agent's own id of the conversation to continue. It is empty for a new one.
+	Conversation string
+	Prompt       Prompt
+	// Standing is the bot's standing instructions. A conversation's first prompt holds them already,
+	// so they are only for the fresh conversation that takes the place of a lost one.
+	Standing string
+	// Dir is the directory to work in. No other job uses it meanwhile.
 	Dir string
+	// StateDir is a private directory that is the same for all the jobs of one session, for what a driver must remember.
+	StateDir string
 	// Env is the agent's whole environment.
 	Env []string
 }
 
-// Run is an agent at work. Pause, Resume and Stop may be called during Wait and after it, one at a time.
+// Prompt is what a person tells an agent.
+type Prompt struct {
+	// ID is the id of the prompt's subtask.
+	ID          string
+	Text        string
+	Attachments []Attachment
+}
+
+// Attachment is a file that came with a prompt. It is outside the project, and stays for as long as the session.
+type Attachment struct {
+	Name, MimeType string
+	Path           string // absolute
+}
+
+// Run is an agent at work. Send, Pause, Resume and Stop may be called during Wait and after it, one at a time.
 type Run interface {
 	// Wait is called once. It returns when the work is over, no process of it is left, and all has been reported.
-	// The error says why the work failed.
-	Wait() error
+	// The summary is the agent's last word, if it has one. The error says why the work failed.
+	Wait() (summary string, err error)
+	// Send gives a working agent a further prompt. It calls take only if the agent can still get one, and the run
+	// then does not complete before the agent has dealt with it. Otherwise it returns [ErrNoMorePrompts].
+	// If take fails, Send returns its error and the run goes on as before.
+	Send(take func() (Prompt, error)) error
 	// Pause really halts the agent. An error means that it goes on, and says why.
 	Pause() error
 	// Resume lets a paused agent go on.
@@ -40,30 +70,18 @@ type Run interface {
 	Stop()
 }
 
-// Reporter takes what an agent has to tell. What it is given reaches the server in order and once, so a driver
-// never retries. A call may block while the server is far behind.
-type Reporter interface {
-	Message(Message)
-}
-
-// Message is an entry for the execution's channel.
-type Message struct {
-	Kind MessageKind
-	Body string
-}
-
-// MessageKind is a value of the API's MessageKind.
-type MessageKind string
-
-// Log is a program's output, as plain text.
-const Log MessageKind = "LOG"
+// ErrNoMorePrompts means that a run is ending, or that its agent takes no prompt while it works.
+// Nothing is lost: the server queues a message that was never taken.
+var ErrNoMorePrompts = errors.New("the agent takes no further prompt in this run")
 
 // Error is a failure with what the API can record beyond a message.
 type Error struct {
 	Code      string // empty for the API's default
 	Message   string
 	Retryable bool
-	Details   map[string]any
+	// RetryAt is when a spent quota is reset, if the agent said.
+	RetryAt time.Time
+	Details map[string]any
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
 
@@ -28,18 +26,8 @@ type Driver struct {
 
 // New finds a program now, on the PATH or from the current directory, so that a missing one fails no task.
 func New(program string, args ...string) (*Driver, error) {
-	path, err := exec.LookPath(program)
-	switch {
-	case errors.Is(err, exec.ErrNotFound):
-		return nil, fmt.Errorf("the agent's program %q is not on the PATH; install it, or give its path", program)
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("the agent's program %q does not exist; check its path", program)
-	case errors.Is(err, fs.ErrPermission):
-		return nil, fmt.Errorf("the agent's program %q is not executable; run chmod +x on it", program)
-	case err != nil:
-		return nil, fmt.Errorf("cannot use %q as the agent's program: %w", program, errors.Unwrap(err))
-	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err := agent.FindProgram(program, "install it")
+	if err != nil {
 		return nil, err
 	}
 	return &Driver{path: path, args: args}, nil
@@ -48,15 +36,18 @@ func New(program string, args ...string) (*Driver, error) {
 // Kind implements [agent.Driver].
 func (*Driver) Kind() string { return Kind }
 
+// Check implements [agent.Driver]. Only running a program tells more about it than [New] has found.
+func (*Driver) Check(context.Context, []string) error { return nil }
+
 // Start implements [agent.Driver].
-func (d *Driver) Start(_ context.Context, job agent.Job, report agent.Reporter) (agent.Run, error) {
+func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent.Run, error) {
 	stdin, prompt, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = stdin.Close() }()
 	// One pipe for both streams keeps their lines in the order in which they were written.
-	output, stdout, err := os.Pipe()
+	output, stdout, err := proctree.NewOutput()
 	if err != nil {
 		return nil, errors.Join(err, prompt.Close())
 	}
@@ -69,13 +60,13 @@ func (d *Driver) Start(_ context.Context, job agent.Job, report agent.Reporter) 
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start %s: %w", d.path, err), prompt.Close(), output.Close())
 	}
-	r := &run{Tree: tree, name: filepath.Base(d.path), prompt: prompt, output: &pipe{file: output}}
+	r := &run{Tree: tree, name: filepath.Base(d.path), prompt: prompt, output: output}
 	r.streams.Go(func() {
-		_, _ = io.WriteString(prompt, job.Prompt) // A program need not read its prompt.
+		_, _ = io.WriteString(prompt, job.Prompt.WithPaths()) // A program need not read its prompt.
 		_ = prompt.Close()
 	})
 	r.streams.Go(func() {
-		relay(r.output, func(text string) { report.Message(agent.Message{Kind: agent.Log, Body: text}) })
+		relay(r.output, func(text string) { host.Message(agent.Message{Kind: agent.Log, Body: text}) })
 		_ = output.Close()
 	})
 	return r, nil
@@ -86,19 +77,26 @@ type run struct {
 	*proctree.Tree
 	name    string
 	prompt  *os.File
-	output  *pipe
+	output  *proctree.Output
 	streams sync.WaitGroup
 }
 
-func (r *run) Wait() error {
-	err := r.Tree.Wait()
+// Send refuses, since a program's standard input ends with its first prompt.
+func (*run) Send(func() (agent.Prompt, error)) error { return agent.ErrNoMorePrompts }
+
+func (r *run) Wait() (summary string, err error) {
+	err = r.Tree.Wait()
 	_ = r.prompt.Close()
-	r.output.drain()
+	r.output.Drain()
 	r.streams.Wait()
-	if err == nil {
-		return nil
+	if err != nil {
+		return "", failure(r.name, err)
 	}
-	failure := &agent.Error{Message: r.name + " " + err.Error()}
+	return "", nil
+}
+
+func failure(name string, err error) *agent.Error {
+	failure := &agent.Error{Message: name + " " + err.Error()}
 	if exit, ok := errors.AsType[*proctree.ExitError](err); ok && exit.Signal != "" {
 		failure.Details = map[string]any{"signal": exit.Signal}
 	} else if ok {

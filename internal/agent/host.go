@@ -1,0 +1,97 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Host is the runner, as a driver sees it. It is safe for concurrent use. What it is told reaches the server
+// in order and once, so a driver never retries. A call may block while the server is far behind.
+type Host interface {
+	// Message adds an entry to the execution's channel.
+	Message(Message)
+	// Steps adds or updates the steps that it is given, by their indexes.
+	Steps([]Step)
+	// Usage takes this run's totals so far.
+	Usage(Usage)
+	// Conversation takes the id under which a later job can continue this one's conversation.
+	Conversation(id string)
+	// Checkpoint snapshots the files. Call it after a tool that may have written, and hold the agent until it returns.
+	Checkpoint()
+	// Began says that the agent has turned to a prompt from [Run.Send], whose changes those that follow are.
+	// Let no tool start until it returns.
+	Began(promptID string)
+	// Ask waits for a person's answer, however long that takes. If ctx ends, the question is withdrawn.
+	// An error is never an approval.
+	Ask(ctx context.Context, q Question) (Answer, error)
+}
+
+// Message is an entry for the execution's channel.
+type Message struct {
+	Kind MessageKind
+	Body string
+	Data json.RawMessage // optional
+}
+
+// MessageKind is a value of the API's MessageKind.
+type MessageKind string
+
+// The kinds of message.
+const (
+	Text       MessageKind = "TEXT"
+	Thought    MessageKind = "THOUGHT"
+	ToolCall   MessageKind = "TOOL_CALL"
+	ToolResult MessageKind = "TOOL_RESULT"
+	Log        MessageKind = "LOG"
+)
+
+// Step is an entry in the agent's plan for this run.
+type Step struct {
+	Index  int
+	Title  string
+	Status StepStatus
+	Tokens int64 // spent while it was in progress
+}
+
+// StepStatus is a value of the API's StepStatus.
+type StepStatus string
+
+// The statuses of a step.
+const (
+	StepPending    StepStatus = "PENDING"
+	StepInProgress StepStatus = "IN_PROGRESS"
+	StepCompleted  StepStatus = "COMPLETED"
+	StepFailed     StepStatus = "FAILED"
+)
+
+// Usage is tokens and their cost.
+type Usage struct {
+	Input, Output, CacheRead, CacheWrite int64
+	CostUSD                              *float64 // nil if the agent does not know
+}
+
+// Question is what an agent asks of a person.
+type Question struct {
+	Kind   QuestionKind
+	Prompt string
+	// Details of a permission are {tool, input}: exactly what would run.
+	Details json.RawMessage
+	// Actions are the answers on offer. With none, the answer is free text.
+	Actions []Action
+}
+
+// QuestionKind is a value of the API's InterventionKind.
+type QuestionKind string
+
+// The kinds of question.
+const (
+	OpenQuestion QuestionKind = "QUESTION"
+	Permission   QuestionKind = "PERMISSION"
+	Plan         QuestionKind = "PLAN"
+)
+
+// Action is one answer on offer.
+type Action struct{ Label, Value string }
+
+// Answer is a person's choice, their words, or both.
+type Answer struct{ Action, Message string }
