@@ -29,7 +29,7 @@ lint: web/playground/node_modules/.package-lock.json
 	cd web/playground && npm run lint
 
 # Run every test against real servers, with the race detector.
-test: e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
+test: e2e/agents/node_modules/.package-lock.json e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
 	@scripts/install-tools cc postgres redis-server jq curl node chromium
 	ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" go test -race -tags interop $(TESTFLAGS) ./...
 
