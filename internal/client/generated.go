@@ -518,6 +518,10 @@ type CreateTaskInput struct {
 	Instructions *string `json:"instructions"`
 	// The name of a directory that the bot's runner offers. Not needed when it offers only one.
 	Project *string `json:"project"`
+	// Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt.
+	Worktree bool `json:"worktree"`
+	// Up to 1,000 prompts to queue in each new session.
+	InitialPretasks []string `json:"initialPretasks"`
 	// How long an execution may work.
 	TimeoutSeconds *int `json:"timeoutSeconds,omitempty"`
 	// Whether to start it at once.
@@ -540,6 +544,12 @@ func (v *CreateTaskInput) GetInstructions() *string { return v.Instructions }
 
 // GetProject returns CreateTaskInput.Project, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetProject() *string { return v.Project }
+
+// GetWorktree returns CreateTaskInput.Worktree, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetWorktree() bool { return v.Worktree }
+
+// GetInitialPretasks returns CreateTaskInput.InitialPretasks, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetInitialPretasks() []string { return v.InitialPretasks }
 
 // GetTimeoutSeconds returns CreateTaskInput.TimeoutSeconds, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetTimeoutSeconds() *int { return v.TimeoutSeconds }
@@ -2983,7 +2993,7 @@ type WaitReason string
 const (
 	// The bot has not claimed it.
 	WaitReasonBot WaitReason = "BOT"
-	// The bot's runners are all offline.
+	// The bot's runners are all offline, or the one that holds the session is.
 	WaitReasonRunner WaitReason = "RUNNER"
 	// No runner offers its project, or another execution is using the directory.
 	WaitReasonProject WaitReason = "PROJECT"
