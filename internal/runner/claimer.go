@@ -101,7 +101,7 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 			defer c.changed.ring()
 			defer c.projects.release(dir)
 			return e.drive(c.life.work, c.cfg.Driver, agent.Job{
-				ExecutionID: work.Id, SessionID: work.Session.Id, Prompt: work.Prompt,
+				ExecutionID: work.Id, Prompt: agent.Prompt{Text: work.Prompt},
 				Dir: dir, Env: c.agentEnv(claim, dir),
 			})
 		})

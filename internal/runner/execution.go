@@ -103,12 +103,15 @@ func (e *execution) drive(ctx context.Context, driver agent.Driver, job agent.Jo
 	if err := e.awaitLeave(ctx); err != nil {
 		return err
 	}
-	run, err := driver.Start(ctx, job, reporter{e})
+	run, err := driver.Start(ctx, job, reporter{execution: e})
 	if err != nil {
 		return err
 	}
 	done := make(chan error)
-	go func() { done <- run.Wait() }()
+	go func() {
+		_, err := run.Wait()
+		done <- err
+	}()
 	// An agent that is stopped may well exit with status 0, so its own result does not count.
 	stop := func(reason error) error {
 		e.outbox.liftLimit()

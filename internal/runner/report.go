@@ -14,8 +14,11 @@ type report struct {
 	Finish  *client.FinishExecutionInput `json:"finish,omitempty"`
 }
 
-// reporter is the [agent.Reporter] of an execution.
-type reporter struct{ *execution }
+// reporter is the [agent.Host] of an execution.
+type reporter struct {
+	agent.Host
+	*execution
+}
 
 func (r reporter) Message(m agent.Message) {
 	r.post(report{Message: &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: m.Body, IdempotencyKey: client.NewKey()}})

@@ -37,7 +37,7 @@ var wakingEvents = []string{
 	"ExecutionDispatched", "ExecutionFinished", "TaskStatusChanged", "InterventionResolved", "InterventionExpired",
 }
 
-// Config is what a runner needs. Lease and Log are optional.
+// Config is what a runner needs. Setup, Lease and Log are optional.
 type Config struct {
 	// Client has the bot's token, which agents never get.
 	Client *client.Client
@@ -50,7 +50,9 @@ type Config struct {
 	// Errand is the path of the errand program, for agents to call.
 	Errand string
 	// Env is the environment that agents inherit, less Errand's own settings.
-	Env   []string
+	Env []string
+	// Setup is a shell command that prepares each new worktree.
+	Setup string
 	Lease time.Duration
 	Log   *slog.Logger
 }

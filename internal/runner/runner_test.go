@@ -80,7 +80,7 @@ func TestPauseHaltsTheWholeTreeAndResumeContinuesIt(t *testing.T) {
 // unpausable is a driver on a system that cannot pause.
 type unpausable struct{ agent.Driver }
 
-func (d unpausable) Start(ctx context.Context, job agent.Job, report agent.Reporter) (agent.Run, error) {
+func (d unpausable) Start(ctx context.Context, job agent.Job, report agent.Host) (agent.Run, error) {
 	run, err := d.Driver.Start(ctx, job, report)
 	return unpausableRun{run}, err
 }
