@@ -122,6 +122,9 @@ func (c *Client) readResponse(res *http.Response, data any) error {
 	if passingStatus(res.StatusCode) {
 		return unreachable(c.url, fmt.Errorf("HTTP %s", res.Status))
 	}
+	if res.StatusCode == http.StatusRequestEntityTooLarge {
+		return &Error{Code: LimitExceeded, Message: fmt.Sprintf("%s/graphql answered HTTP %s; raise the proxy's limit on a request", c.url, res.Status)}
+	}
 	foreign := &Error{Message: fmt.Sprintf("%s/graphql answered HTTP %s with no GraphQL result; check the URL", c.url, res.Status)}
 	// While the server is away, a proxy may have no route to it, or show a page in its place.
 	if c.patience == Forever && (res.StatusCode < http.StatusBadRequest || res.StatusCode == http.StatusNotFound) {

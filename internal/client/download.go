@@ -14,7 +14,7 @@ import (
 func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 	hash := sha256.New()
 	sink := &countingWriter{w: io.MultiWriter(w, hash)}
-	if err := c.retry(ctx, reads, func() error { return fetch(ctx, file, sink) }); err != nil {
+	if err := c.retry(ctx, reads, func() error { return fetch(ctx, file.FileName, file.FileUrl, sink) }); err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); got != file.Sha256 {
@@ -23,9 +23,21 @@ func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 	return nil
 }
 
+// DownloadAttachment is [Client.Download] for a file that came with a prompt, of which the server records the size.
+func (c *Client) DownloadAttachment(ctx context.Context, file Enclosure, w io.Writer) error {
+	sink := &countingWriter{w: w}
+	if err := c.retry(ctx, reads, func() error { return fetch(ctx, file.FileName, file.FileUrl, sink) }); err != nil {
+		return err
+	}
+	if sink.written != file.FileSize {
+		return fmt.Errorf("%s arrived damaged: it has %d bytes and should have %d", file.FileName, sink.written, file.FileSize)
+	}
+	return nil
+}
+
 // fetch sends no token: the URL is signed, and may lead to a file store on another host.
-func fetch(ctx context.Context, file File, sink *countingWriter) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, file.FileUrl, nil)
+func fetch(ctx context.Context, name, url string, sink *countingWriter) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
@@ -39,7 +51,7 @@ func fetch(ctx context.Context, file File, sink *countingWriter) error {
 		return unreachable(origin, fmt.Errorf("HTTP %s", res.Status))
 	}
 	if res.StatusCode != http.StatusOK {
-		return &Error{Message: fmt.Sprintf("cannot download %s: %s answered HTTP %s", file.FileName, req.URL.Host, res.Status)}
+		return &Error{Message: fmt.Sprintf("cannot download %s: %s answered HTTP %s", name, req.URL.Host, res.Status)}
 	}
 	if _, err = io.CopyN(io.Discard, res.Body, sink.written); err == nil {
 		_, err = io.Copy(sink, res.Body)

@@ -12,6 +12,59 @@ import (
 	"github.com/Khan/genqlient/graphql"
 )
 
+// AcknowledgeMessageAcknowledgeMessageMessagePayload includes the requested fields of the GraphQL type MessagePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a message.
+type AcknowledgeMessageAcknowledgeMessageMessagePayload struct {
+	// The message, as the mutation left it.
+	Message AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage `json:"message"`
+}
+
+// GetMessage returns AcknowledgeMessageAcknowledgeMessageMessagePayload.Message, and is useful for accessing the field via an interface.
+func (v *AcknowledgeMessageAcknowledgeMessageMessagePayload) GetMessage() AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage {
+	return v.Message
+}
+
+// AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage includes the requested fields of the GraphQL type Message.
+// The GraphQL type's documentation follows.
+//
+// An entry in an execution's channel.
+type AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage struct {
+	// The subtask that it belongs to. A person's message opens its own, and this is null until then.
+	Subtask *AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask `json:"subtask"`
+}
+
+// GetSubtask returns AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage.Subtask, and is useful for accessing the field via an interface.
+func (v *AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage) GetSubtask() *AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask {
+	return v.Subtask
+}
+
+// AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask.Id, and is useful for accessing the field via an interface.
+func (v *AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask) GetId() string {
+	return v.Id
+}
+
+// AcknowledgeMessageResponse is returned by AcknowledgeMessage on success.
+type AcknowledgeMessageResponse struct {
+	// For a bot: says that the agent has a person's message, which opens its subtask. One that is never acknowledged becomes a pretask when the execution ends.
+	AcknowledgeMessage AcknowledgeMessageAcknowledgeMessageMessagePayload `json:"acknowledgeMessage"`
+}
+
+// GetAcknowledgeMessage returns AcknowledgeMessageResponse.AcknowledgeMessage, and is useful for accessing the field via an interface.
+func (v *AcknowledgeMessageResponse) GetAcknowledgeMessage() AcknowledgeMessageAcknowledgeMessageMessagePayload {
+	return v.AcknowledgeMessage
+}
+
 // Action includes the requested fields of the GraphQL type InterventionAction.
 // The GraphQL type's documentation follows.
 //
@@ -75,6 +128,41 @@ type AddDeliverableResponse struct {
 func (v *AddDeliverableResponse) GetAddDeliverable() AddDeliverableAddDeliverableDeliverablePayload {
 	return v.AddDeliverable
 }
+
+// AddPretaskAddPretaskPretaskPayload includes the requested fields of the GraphQL type PretaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a pretask.
+type AddPretaskAddPretaskPretaskPayload struct {
+	// The pretask, as it is now.
+	Pretask AddPretaskAddPretaskPretaskPayloadPretask `json:"pretask"`
+}
+
+// GetPretask returns AddPretaskAddPretaskPretaskPayload.Pretask, and is useful for accessing the field via an interface.
+func (v *AddPretaskAddPretaskPretaskPayload) GetPretask() AddPretaskAddPretaskPretaskPayloadPretask {
+	return v.Pretask
+}
+
+// AddPretaskAddPretaskPretaskPayloadPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type AddPretaskAddPretaskPretaskPayloadPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns AddPretaskAddPretaskPretaskPayloadPretask.Id, and is useful for accessing the field via an interface.
+func (v *AddPretaskAddPretaskPretaskPayloadPretask) GetId() string { return v.Id }
+
+// AddPretaskResponse is returned by AddPretask on success.
+type AddPretaskResponse struct {
+	// Queues a prompt, last of up to 1,000. It starts at once if the queue has run empty and `autoExecute` is on.
+	AddPretask AddPretaskAddPretaskPretaskPayload `json:"addPretask"`
+}
+
+// GetAddPretask returns AddPretaskResponse.AddPretask, and is useful for accessing the field via an interface.
+func (v *AddPretaskResponse) GetAddPretask() AddPretaskAddPretaskPretaskPayload { return v.AddPretask }
 
 // AnnounceRunnerAnnounceRunnerRunnerPayload includes the requested fields of the GraphQL type RunnerPayload.
 // The GraphQL type's documentation follows.
@@ -232,8 +320,6 @@ func (v *AskQuestionResponse) GetRequestIntervention() AskQuestionRequestInterve
 type Assignment struct {
 	// Its id.
 	Id string `json:"id"`
-	// Exactly what the agent is given.
-	Prompt string `json:"prompt"`
 	// The task that it runs.
 	Task AssignmentTask `json:"task"`
 	// The conversation that it belongs to.
@@ -242,9 +328,6 @@ type Assignment struct {
 
 // GetId returns Assignment.Id, and is useful for accessing the field via an interface.
 func (v *Assignment) GetId() string { return v.Id }
-
-// GetPrompt returns Assignment.Prompt, and is useful for accessing the field via an interface.
-func (v *Assignment) GetPrompt() string { return v.Prompt }
 
 // GetTask returns Assignment.Task, and is useful for accessing the field via an interface.
 func (v *Assignment) GetTask() AssignmentTask { return v.Task }
@@ -261,6 +344,8 @@ type AssignmentSession struct {
 	Id string `json:"id"`
 	// The name of the directory that it works in. Null if none is known.
 	Project *string `json:"project"`
+	// Whether it works in a git worktree of its own.
+	Worktree bool `json:"worktree"`
 }
 
 // GetId returns AssignmentSession.Id, and is useful for accessing the field via an interface.
@@ -268,6 +353,9 @@ func (v *AssignmentSession) GetId() string { return v.Id }
 
 // GetProject returns AssignmentSession.Project, and is useful for accessing the field via an interface.
 func (v *AssignmentSession) GetProject() *string { return v.Project }
+
+// GetWorktree returns AssignmentSession.Worktree, and is useful for accessing the field via an interface.
+func (v *AssignmentSession) GetWorktree() bool { return v.Worktree }
 
 // AssignmentTask includes the requested fields of the GraphQL type Task.
 // The GraphQL type's documentation follows.
@@ -391,6 +479,40 @@ func (v *BotRunnersRunner) GetProjects() []string { return v.Projects }
 // GetLastSeenAt returns BotRunnersRunner.LastSeenAt, and is useful for accessing the field via an interface.
 func (v *BotRunnersRunner) GetLastSeenAt() time.Time { return v.LastSeenAt }
 
+// CheckpointName includes the requested fields of the GraphQL type Checkpoint.
+// The GraphQL type's documentation follows.
+//
+// A snapshot of the project's files.
+type CheckpointName struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetId returns CheckpointName.Id, and is useful for accessing the field via an interface.
+func (v *CheckpointName) GetId() string { return v.Id }
+
+// GetIndex returns CheckpointName.Index, and is useful for accessing the field via an interface.
+func (v *CheckpointName) GetIndex() int { return v.Index }
+
+// CheckpointPage includes the GraphQL fields of CheckpointConnection requested by the fragment CheckpointPage.
+// The GraphQL type's documentation follows.
+//
+// A page of checkpoints.
+type CheckpointPage struct {
+	// The checkpoints.
+	Nodes []CheckpointName `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns CheckpointPage.Nodes, and is useful for accessing the field via an interface.
+func (v *CheckpointPage) GetNodes() []CheckpointName { return v.Nodes }
+
+// GetPageInfo returns CheckpointPage.PageInfo, and is useful for accessing the field via an interface.
+func (v *CheckpointPage) GetPageInfo() Page { return v.PageInfo }
+
 // ClaimExecutionClaimExecutionClaimPayload includes the requested fields of the GraphQL type ClaimPayload.
 // The GraphQL type's documentation follows.
 //
@@ -417,6 +539,43 @@ type ClaimExecutionResponse struct {
 // GetClaimExecution returns ClaimExecutionResponse.ClaimExecution, and is useful for accessing the field via an interface.
 func (v *ClaimExecutionResponse) GetClaimExecution() ClaimExecutionClaimExecutionClaimPayload {
 	return v.ClaimExecution
+}
+
+// CompletePretaskCompletePretaskPretaskPayload includes the requested fields of the GraphQL type PretaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a pretask.
+type CompletePretaskCompletePretaskPretaskPayload struct {
+	// The pretask, as it is now.
+	Pretask CompletePretaskCompletePretaskPretaskPayloadPretask `json:"pretask"`
+}
+
+// GetPretask returns CompletePretaskCompletePretaskPretaskPayload.Pretask, and is useful for accessing the field via an interface.
+func (v *CompletePretaskCompletePretaskPretaskPayload) GetPretask() CompletePretaskCompletePretaskPretaskPayloadPretask {
+	return v.Pretask
+}
+
+// CompletePretaskCompletePretaskPretaskPayloadPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type CompletePretaskCompletePretaskPretaskPayloadPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns CompletePretaskCompletePretaskPretaskPayloadPretask.Id, and is useful for accessing the field via an interface.
+func (v *CompletePretaskCompletePretaskPretaskPayloadPretask) GetId() string { return v.Id }
+
+// CompletePretaskResponse is returned by CompletePretask on success.
+type CompletePretaskResponse struct {
+	// Marks a pending pretask as completed without running it: it was done elsewhere, or is to be skipped.
+	CompletePretask CompletePretaskCompletePretaskPretaskPayload `json:"completePretask"`
+}
+
+// GetCompletePretask returns CompletePretaskResponse.CompletePretask, and is useful for accessing the field via an interface.
+func (v *CompletePretaskResponse) GetCompletePretask() CompletePretaskCompletePretaskPretaskPayload {
+	return v.CompletePretask
 }
 
 // CountOpenQuestionsExecution includes the requested fields of the GraphQL type Execution.
@@ -665,6 +824,52 @@ func (v *DeclinePauseResponse) GetDeclinePause() DeclinePauseDeclinePauseExecuti
 	return v.DeclinePause
 }
 
+// DeletePretaskDeletePretaskDeletePayload includes the requested fields of the GraphQL type DeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of removing something.
+type DeletePretaskDeletePretaskDeletePayload struct {
+	// The id of what is gone.
+	Id string `json:"id"`
+}
+
+// GetId returns DeletePretaskDeletePretaskDeletePayload.Id, and is useful for accessing the field via an interface.
+func (v *DeletePretaskDeletePretaskDeletePayload) GetId() string { return v.Id }
+
+// DeletePretaskResponse is returned by DeletePretask on success.
+type DeletePretaskResponse struct {
+	// Deletes a pretask that is not running.
+	DeletePretask DeletePretaskDeletePretaskDeletePayload `json:"deletePretask"`
+}
+
+// GetDeletePretask returns DeletePretaskResponse.DeletePretask, and is useful for accessing the field via an interface.
+func (v *DeletePretaskResponse) GetDeletePretask() DeletePretaskDeletePretaskDeletePayload {
+	return v.DeletePretask
+}
+
+// DeleteSessionDeleteSessionDeletePayload includes the requested fields of the GraphQL type DeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of removing something.
+type DeleteSessionDeleteSessionDeletePayload struct {
+	// The id of what is gone.
+	Id string `json:"id"`
+}
+
+// GetId returns DeleteSessionDeleteSessionDeletePayload.Id, and is useful for accessing the field via an interface.
+func (v *DeleteSessionDeleteSessionDeletePayload) GetId() string { return v.Id }
+
+// DeleteSessionResponse is returned by DeleteSession on success.
+type DeleteSessionResponse struct {
+	// Deletes a session that has no executions. The others go with their task.
+	DeleteSession DeleteSessionDeleteSessionDeletePayload `json:"deleteSession"`
+}
+
+// GetDeleteSession returns DeleteSessionResponse.DeleteSession, and is useful for accessing the field via an interface.
+func (v *DeleteSessionResponse) GetDeleteSession() DeleteSessionDeleteSessionDeletePayload {
+	return v.DeleteSession
+}
+
 // DeleteTaskDeleteTaskDeletePayload includes the requested fields of the GraphQL type DeletePayload.
 // The GraphQL type's documentation follows.
 //
@@ -685,6 +890,75 @@ type DeleteTaskResponse struct {
 
 // GetDeleteTask returns DeleteTaskResponse.DeleteTask, and is useful for accessing the field via an interface.
 func (v *DeleteTaskResponse) GetDeleteTask() DeleteTaskDeleteTaskDeletePayload { return v.DeleteTask }
+
+// A diff that ends at the checkpoint which it is reported with.
+type DiffInput struct {
+	// What it is the diff of. One diff can serve several.
+	Of []DiffSpan `json:"of"`
+	// The snapshot at which it starts.
+	FromRef string `json:"fromRef"`
+	// What `git diff --binary` prints, up to 1 GiB. Without it, nothing changed.
+	Patch *Upload `json:"patch"`
+	// What the snapshots left out. The first 1,000 are kept.
+	Omitted []OmittedPathInput `json:"omitted"`
+}
+
+// GetOf returns DiffInput.Of, and is useful for accessing the field via an interface.
+func (v *DiffInput) GetOf() []DiffSpan { return v.Of }
+
+// GetFromRef returns DiffInput.FromRef, and is useful for accessing the field via an interface.
+func (v *DiffInput) GetFromRef() string { return v.FromRef }
+
+// GetPatch returns DiffInput.Patch, and is useful for accessing the field via an interface.
+func (v *DiffInput) GetPatch() *Upload { return v.Patch }
+
+// GetOmitted returns DiffInput.Omitted, and is useful for accessing the field via an interface.
+func (v *DiffInput) GetOmitted() []OmittedPathInput { return v.Omitted }
+
+// What a reported diff is the diff of.
+type DiffSpan string
+
+const (
+	// The checkpoint: it starts at the session's checkpoint before.
+	DiffSpanCheckpoint DiffSpan = "CHECKPOINT"
+	// The subtask so far: it starts at the subtask's first checkpoint.
+	DiffSpanSubtask DiffSpan = "SUBTASK"
+	// The session so far: it starts at the session's first checkpoint.
+	DiffSpanSession DiffSpan = "SESSION"
+)
+
+var AllDiffSpan = []DiffSpan{
+	DiffSpanCheckpoint,
+	DiffSpanSubtask,
+	DiffSpanSession,
+}
+
+// Enclosure includes the GraphQL fields of Attachment requested by the fragment Enclosure.
+// The GraphQL type's documentation follows.
+//
+// A file sent with a message.
+type Enclosure struct {
+	// Its name, without any directory.
+	FileName string `json:"fileName"`
+	// Its size in bytes.
+	FileSize int64 `json:"fileSize"`
+	// Its media type, such as `text/markdown`.
+	MimeType string `json:"mimeType"`
+	// An absolute, signed URL that works for at least 15 minutes with no header.
+	FileUrl string `json:"fileUrl"`
+}
+
+// GetFileName returns Enclosure.FileName, and is useful for accessing the field via an interface.
+func (v *Enclosure) GetFileName() string { return v.FileName }
+
+// GetFileSize returns Enclosure.FileSize, and is useful for accessing the field via an interface.
+func (v *Enclosure) GetFileSize() int64 { return v.FileSize }
+
+// GetMimeType returns Enclosure.MimeType, and is useful for accessing the field via an interface.
+func (v *Enclosure) GetMimeType() string { return v.MimeType }
+
+// GetFileUrl returns Enclosure.FileUrl, and is useful for accessing the field via an interface.
+func (v *Enclosure) GetFileUrl() string { return v.FileUrl }
 
 // Event includes the requested fields of the GraphQL interface TaskEvent.
 //
@@ -976,6 +1250,8 @@ type EventExecutionClaimed struct {
 	Typename *string `json:"__typename"`
 	// Its place in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
+	// The execution's id. Null if it is about the task alone.
+	ExecutionId *string `json:"executionId"`
 }
 
 // GetTypename returns EventExecutionClaimed.Typename, and is useful for accessing the field via an interface.
@@ -983,6 +1259,9 @@ func (v *EventExecutionClaimed) GetTypename() *string { return v.Typename }
 
 // GetCursor returns EventExecutionClaimed.Cursor, and is useful for accessing the field via an interface.
 func (v *EventExecutionClaimed) GetCursor() string { return v.Cursor }
+
+// GetExecutionId returns EventExecutionClaimed.ExecutionId, and is useful for accessing the field via an interface.
+func (v *EventExecutionClaimed) GetExecutionId() *string { return v.ExecutionId }
 
 // EventExecutionCreated includes the requested fields of the GraphQL type ExecutionCreated.
 // The GraphQL type's documentation follows.
@@ -992,6 +1271,8 @@ type EventExecutionCreated struct {
 	Typename *string `json:"__typename"`
 	// Its place in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
+	// The execution's id. Null if it is about the task alone.
+	ExecutionId *string `json:"executionId"`
 }
 
 // GetTypename returns EventExecutionCreated.Typename, and is useful for accessing the field via an interface.
@@ -999,6 +1280,9 @@ func (v *EventExecutionCreated) GetTypename() *string { return v.Typename }
 
 // GetCursor returns EventExecutionCreated.Cursor, and is useful for accessing the field via an interface.
 func (v *EventExecutionCreated) GetCursor() string { return v.Cursor }
+
+// GetExecutionId returns EventExecutionCreated.ExecutionId, and is useful for accessing the field via an interface.
+func (v *EventExecutionCreated) GetExecutionId() *string { return v.ExecutionId }
 
 // EventExecutionDispatched includes the requested fields of the GraphQL type ExecutionDispatched.
 // The GraphQL type's documentation follows.
@@ -1024,6 +1308,8 @@ type EventExecutionFinished struct {
 	Typename *string `json:"__typename"`
 	// Its place in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
+	// The execution's id. Null if it is about the task alone.
+	ExecutionId *string `json:"executionId"`
 }
 
 // GetTypename returns EventExecutionFinished.Typename, and is useful for accessing the field via an interface.
@@ -1031,6 +1317,9 @@ func (v *EventExecutionFinished) GetTypename() *string { return v.Typename }
 
 // GetCursor returns EventExecutionFinished.Cursor, and is useful for accessing the field via an interface.
 func (v *EventExecutionFinished) GetCursor() string { return v.Cursor }
+
+// GetExecutionId returns EventExecutionFinished.ExecutionId, and is useful for accessing the field via an interface.
+func (v *EventExecutionFinished) GetExecutionId() *string { return v.ExecutionId }
 
 // EventInterventionExpired includes the requested fields of the GraphQL type InterventionExpired.
 // The GraphQL type's documentation follows.
@@ -1197,6 +1486,8 @@ type EventTaskStatusChanged struct {
 	Status TaskStatus `json:"status"`
 	// The status before.
 	PreviousStatus TaskStatus `json:"previousStatus"`
+	// The execution's id. Null if it is about the task alone.
+	ExecutionId *string `json:"executionId"`
 }
 
 // GetTypename returns EventTaskStatusChanged.Typename, and is useful for accessing the field via an interface.
@@ -1210,6 +1501,9 @@ func (v *EventTaskStatusChanged) GetStatus() TaskStatus { return v.Status }
 
 // GetPreviousStatus returns EventTaskStatusChanged.PreviousStatus, and is useful for accessing the field via an interface.
 func (v *EventTaskStatusChanged) GetPreviousStatus() TaskStatus { return v.PreviousStatus }
+
+// GetExecutionId returns EventTaskStatusChanged.ExecutionId, and is useful for accessing the field via an interface.
+func (v *EventTaskStatusChanged) GetExecutionId() *string { return v.ExecutionId }
 
 // EventTaskUpdated includes the requested fields of the GraphQL type TaskUpdated.
 // The GraphQL type's documentation follows.
@@ -1254,6 +1548,10 @@ type Execution struct {
 	Version int `json:"version"`
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
+	// What created it.
+	Trigger Trigger `json:"trigger"`
+	// The conversation that it belongs to.
+	Session ExecutionSession `json:"session"`
 	// Why no agent is on it yet. Null once it is claimed, and while it is paused or finished.
 	WaitingFor *WaitReason `json:"waitingFor"`
 	// Its steps, by `orderIndex`.
@@ -1282,6 +1580,12 @@ func (v *Execution) GetVersion() int { return v.Version }
 
 // GetStatus returns Execution.Status, and is useful for accessing the field via an interface.
 func (v *Execution) GetStatus() TaskStatus { return v.Status }
+
+// GetTrigger returns Execution.Trigger, and is useful for accessing the field via an interface.
+func (v *Execution) GetTrigger() Trigger { return v.Trigger }
+
+// GetSession returns Execution.Session, and is useful for accessing the field via an interface.
+func (v *Execution) GetSession() ExecutionSession { return v.Session }
 
 // GetWaitingFor returns Execution.WaitingFor, and is useful for accessing the field via an interface.
 func (v *Execution) GetWaitingFor() *WaitReason { return v.WaitingFor }
@@ -1360,6 +1664,18 @@ func (v *ExecutionErrorInput) GetRetryable() bool { return v.Retryable }
 
 // GetDetails returns ExecutionErrorInput.Details, and is useful for accessing the field via an interface.
 func (v *ExecutionErrorInput) GetDetails() *json.RawMessage { return v.Details }
+
+// ExecutionSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ExecutionSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ExecutionSession.Id, and is useful for accessing the field via an interface.
+func (v *ExecutionSession) GetId() string { return v.Id }
 
 // File includes the GraphQL fields of Deliverable requested by the fragment File.
 // The GraphQL type's documentation follows.
@@ -1464,6 +1780,132 @@ func (v *FinishExecutionResponse) GetFinishExecution() FinishExecutionFinishExec
 	return v.FinishExecution
 }
 
+// FoundPrompt includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type FoundPrompt struct {
+	PastPrompt `json:"-"`
+	// The conversation that it belongs to.
+	Session FoundPromptSession `json:"session"`
+}
+
+// GetSession returns FoundPrompt.Session, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetSession() FoundPromptSession { return v.Session }
+
+// GetId returns FoundPrompt.Id, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetId() string { return v.PastPrompt.Id }
+
+// GetIndex returns FoundPrompt.Index, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetIndex() int { return v.PastPrompt.Index }
+
+// GetPrompt returns FoundPrompt.Prompt, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetPrompt() string { return v.PastPrompt.Prompt }
+
+// GetTimestamp returns FoundPrompt.Timestamp, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetTimestamp() time.Time { return v.PastPrompt.Timestamp }
+
+// GetExecution returns FoundPrompt.Execution, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetExecution() *PastPromptExecution { return v.PastPrompt.Execution }
+
+// GetIsDiffFinal returns FoundPrompt.IsDiffFinal, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetIsDiffFinal() bool { return v.PastPrompt.IsDiffFinal }
+
+// GetNoDiffReason returns FoundPrompt.NoDiffReason, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetNoDiffReason() *string { return v.PastPrompt.NoDiffReason }
+
+// GetDiff returns FoundPrompt.Diff, and is useful for accessing the field via an interface.
+func (v *FoundPrompt) GetDiff() *PastPromptDiff { return v.PastPrompt.Diff }
+
+func (v *FoundPrompt) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*FoundPrompt
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.FoundPrompt = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.PastPrompt)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalFoundPrompt struct {
+	Session FoundPromptSession `json:"session"`
+
+	Id string `json:"id"`
+
+	Index int `json:"index"`
+
+	Prompt string `json:"prompt"`
+
+	Timestamp time.Time `json:"timestamp"`
+
+	Execution *PastPromptExecution `json:"execution"`
+
+	IsDiffFinal bool `json:"isDiffFinal"`
+
+	NoDiffReason *string `json:"noDiffReason"`
+
+	Diff *PastPromptDiff `json:"diff"`
+}
+
+func (v *FoundPrompt) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *FoundPrompt) __premarshalJSON() (*__premarshalFoundPrompt, error) {
+	var retval __premarshalFoundPrompt
+
+	retval.Session = v.Session
+	retval.Id = v.PastPrompt.Id
+	retval.Index = v.PastPrompt.Index
+	retval.Prompt = v.PastPrompt.Prompt
+	retval.Timestamp = v.PastPrompt.Timestamp
+	retval.Execution = v.PastPrompt.Execution
+	retval.IsDiffFinal = v.PastPrompt.IsDiffFinal
+	retval.NoDiffReason = v.PastPrompt.NoDiffReason
+	retval.Diff = v.PastPrompt.Diff
+	return &retval, nil
+}
+
+// FoundPromptSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type FoundPromptSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns FoundPromptSession.Id, and is useful for accessing the field via an interface.
+func (v *FoundPromptSession) GetId() string { return v.Id }
+
+// GetDiffResponse is returned by GetDiff on success.
+type GetDiffResponse struct {
+	// Anything by its id. Null if there is no such thing.
+	Node json.RawMessage `json:"node"`
+}
+
+// GetNode returns GetDiffResponse.Node, and is useful for accessing the field via an interface.
+func (v *GetDiffResponse) GetNode() json.RawMessage { return v.Node }
+
 // GetEventCursorResponse is returned by GetEventCursor on success.
 type GetEventCursorResponse struct {
 	// The end of the event log, taken before the rest of the query runs. Subscribe after it, and nothing falls between.
@@ -1489,10 +1931,15 @@ func (v *GetInstructionsResponse) GetTask() *GetInstructionsTask { return v.Task
 type GetInstructionsTask struct {
 	// Its instructions. When they are empty, the agent gets the description, or else the title.
 	Document GetInstructionsTaskDocument `json:"document"`
+	// The prompts that are queued in each new session of this task. Empty for a bot that no longer has the task.
+	InitialPretasks []string `json:"initialPretasks"`
 }
 
 // GetDocument returns GetInstructionsTask.Document, and is useful for accessing the field via an interface.
 func (v *GetInstructionsTask) GetDocument() GetInstructionsTaskDocument { return v.Document }
+
+// GetInitialPretasks returns GetInstructionsTask.InitialPretasks, and is useful for accessing the field via an interface.
+func (v *GetInstructionsTask) GetInitialPretasks() []string { return v.InitialPretasks }
 
 // GetInstructionsTaskDocument includes the requested fields of the GraphQL type Document.
 // The GraphQL type's documentation follows.
@@ -1531,6 +1978,55 @@ func (v *GetInstructionsTaskDocumentCurrentVersionDocumentVersion) GetVersion() 
 func (v *GetInstructionsTaskDocumentCurrentVersionDocumentVersion) GetContent() string {
 	return v.Content
 }
+
+// GetNextMessageExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type GetNextMessageExecution struct {
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// Its channel, oldest first. By default the last 50 messages, or with `after` the next 50.
+	Messages GetNextMessageExecutionMessagesMessageConnection `json:"messages"`
+}
+
+// GetStatus returns GetNextMessageExecution.Status, and is useful for accessing the field via an interface.
+func (v *GetNextMessageExecution) GetStatus() TaskStatus { return v.Status }
+
+// GetMessages returns GetNextMessageExecution.Messages, and is useful for accessing the field via an interface.
+func (v *GetNextMessageExecution) GetMessages() GetNextMessageExecutionMessagesMessageConnection {
+	return v.Messages
+}
+
+// GetNextMessageExecutionMessagesMessageConnection includes the requested fields of the GraphQL type MessageConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of messages.
+type GetNextMessageExecutionMessagesMessageConnection struct {
+	// The messages.
+	Nodes []UnreadMessage `json:"nodes"`
+}
+
+// GetNodes returns GetNextMessageExecutionMessagesMessageConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *GetNextMessageExecutionMessagesMessageConnection) GetNodes() []UnreadMessage { return v.Nodes }
+
+// GetNextMessageResponse is returned by GetNextMessage on success.
+type GetNextMessageResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *GetNextMessageExecution `json:"execution"`
+}
+
+// GetExecution returns GetNextMessageResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetNextMessageResponse) GetExecution() *GetNextMessageExecution { return v.Execution }
+
+// GetOrderResponse is returned by GetOrder on success.
+type GetOrderResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *Order `json:"execution"`
+}
+
+// GetExecution returns GetOrderResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetOrderResponse) GetExecution() *Order { return v.Execution }
 
 // GetProgressResponse is returned by GetProgress on success.
 type GetProgressResponse struct {
@@ -1582,6 +2078,9 @@ func (v *GetProgressTask) GetCreator() Actor { return v.Task.Creator }
 
 // GetProject returns GetProgressTask.Project, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetProject() *string { return v.Task.Project }
+
+// GetWorktree returns GetProgressTask.Worktree, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetWorktree() bool { return v.Task.Worktree }
 
 // GetTimeoutSeconds returns GetProgressTask.TimeoutSeconds, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetTimeoutSeconds() int { return v.Task.TimeoutSeconds }
@@ -1639,6 +2138,8 @@ type __premarshalGetProgressTask struct {
 
 	Project *string `json:"project"`
 
+	Worktree bool `json:"worktree"`
+
 	TimeoutSeconds int `json:"timeoutSeconds"`
 
 	CurrentExecution *Execution `json:"currentExecution"`
@@ -1668,6 +2169,7 @@ func (v *GetProgressTask) __premarshalJSON() (*__premarshalGetProgressTask, erro
 	retval.Bot = v.Task.Bot
 	retval.Creator = v.Task.Creator
 	retval.Project = v.Task.Project
+	retval.Worktree = v.Task.Worktree
 	retval.TimeoutSeconds = v.Task.TimeoutSeconds
 	retval.CurrentExecution = v.Task.CurrentExecution
 	retval.CreatedAt = v.Task.CreatedAt
@@ -1719,6 +2221,57 @@ type GetQuestionResponse struct {
 // GetNode returns GetQuestionResponse.Node, and is useful for accessing the field via an interface.
 func (v *GetQuestionResponse) GetNode() *Question { return v.Node }
 
+// GetQueueResponse is returned by GetQueue on success.
+type GetQueueResponse struct {
+	// One session. Null if there is no such session.
+	Session *Queue `json:"session"`
+}
+
+// GetSession returns GetQueueResponse.Session, and is useful for accessing the field via an interface.
+func (v *GetQueueResponse) GetSession() *Queue { return v.Session }
+
+// GetSessionHolderResponse is returned by GetSessionHolder on success.
+type GetSessionHolderResponse struct {
+	// One session. Null if there is no such session.
+	Session *GetSessionHolderSession `json:"session"`
+}
+
+// GetSession returns GetSessionHolderResponse.Session, and is useful for accessing the field via an interface.
+func (v *GetSessionHolderResponse) GetSession() *GetSessionHolderSession { return v.Session }
+
+// GetSessionHolderSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type GetSessionHolderSession struct {
+	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	Runner *GetSessionHolderSessionRunner `json:"runner"`
+}
+
+// GetRunner returns GetSessionHolderSession.Runner, and is useful for accessing the field via an interface.
+func (v *GetSessionHolderSession) GetRunner() *GetSessionHolderSessionRunner { return v.Runner }
+
+// GetSessionHolderSessionRunner includes the requested fields of the GraphQL type Runner.
+// The GraphQL type's documentation follows.
+//
+// A process that runs one bot's work on some machine.
+type GetSessionHolderSessionRunner struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns GetSessionHolderSessionRunner.Id, and is useful for accessing the field via an interface.
+func (v *GetSessionHolderSessionRunner) GetId() string { return v.Id }
+
+// GetSessionResponse is returned by GetSession on success.
+type GetSessionResponse struct {
+	// One session. Null if there is no such session.
+	Session *Session `json:"session"`
+}
+
+// GetSession returns GetSessionResponse.Session, and is useful for accessing the field via an interface.
+func (v *GetSessionResponse) GetSession() *Session { return v.Session }
+
 // GetTaskResponse is returned by GetTask on success.
 type GetTaskResponse struct {
 	// One task. Null if there is no such task.
@@ -1727,6 +2280,15 @@ type GetTaskResponse struct {
 
 // GetTask returns GetTaskResponse.Task, and is useful for accessing the field via an interface.
 func (v *GetTaskResponse) GetTask() *Task { return v.Task }
+
+// GetTurnResponse is returned by GetTurn on success.
+type GetTurnResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *Turn `json:"execution"`
+}
+
+// GetExecution returns GetTurnResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetTurnResponse) GetExecution() *Turn { return v.Execution }
 
 // GetViewerResponse is returned by GetViewer on success.
 type GetViewerResponse struct {
@@ -1753,6 +2315,30 @@ func (v *GetViewerViewer) GetActor() Actor { return v.Actor }
 
 // GetRole returns GetViewerViewer.Role, and is useful for accessing the field via an interface.
 func (v *GetViewerViewer) GetRole() *Role { return v.Role }
+
+// Why a queue stands still. `runNextPretask`, or turning `autoExecute` on, lifts any hold.
+type HoldReason string
+
+const (
+	// An execution failed. A typed prompt that completes lifts this.
+	HoldReasonFailed HoldReason = "FAILED"
+	// A person stopped an execution.
+	HoldReasonStopped HoldReason = "STOPPED"
+	// An execution timed out. A typed prompt that completes lifts this.
+	HoldReasonTimeout HoldReason = "TIMEOUT"
+	// An execution completed just as a person paused it. A typed prompt that completes lifts this.
+	HoldReasonPaused HoldReason = "PAUSED"
+	// Another session of the same task is running. The queue goes on when the task is free.
+	HoldReasonTaskBusy HoldReason = "TASK_BUSY"
+)
+
+var AllHoldReason = []HoldReason{
+	HoldReasonFailed,
+	HoldReasonStopped,
+	HoldReasonTimeout,
+	HoldReasonPaused,
+	HoldReasonTaskBusy,
+}
 
 // An answer to offer.
 type InterventionActionInput struct {
@@ -1833,6 +2419,27 @@ type ListBotsResponse struct {
 
 // GetBots returns ListBotsResponse.Bots, and is useful for accessing the field via an interface.
 func (v *ListBotsResponse) GetBots() []Bot { return v.Bots }
+
+// ListCheckpointsResponse is returned by ListCheckpoints on success.
+type ListCheckpointsResponse struct {
+	// One session. Null if there is no such session.
+	Session *ListCheckpointsSession `json:"session"`
+}
+
+// GetSession returns ListCheckpointsResponse.Session, and is useful for accessing the field via an interface.
+func (v *ListCheckpointsResponse) GetSession() *ListCheckpointsSession { return v.Session }
+
+// ListCheckpointsSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ListCheckpointsSession struct {
+	// Its snapshots, by index.
+	Checkpoints CheckpointPage `json:"checkpoints"`
+}
+
+// GetCheckpoints returns ListCheckpointsSession.Checkpoints, and is useful for accessing the field via an interface.
+func (v *ListCheckpointsSession) GetCheckpoints() CheckpointPage { return v.Checkpoints }
 
 // ListFilesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -1935,6 +2542,60 @@ type ListOwnTokensViewer struct {
 // GetTokens returns ListOwnTokensViewer.Tokens, and is useful for accessing the field via an interface.
 func (v *ListOwnTokensViewer) GetTokens() []Token { return v.Tokens }
 
+// ListPastPromptsResponse is returned by ListPastPrompts on success.
+type ListPastPromptsResponse struct {
+	// Past prompts, newest first. With a path: which prompts touched this file?
+	Subtasks ListPastPromptsSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetSubtasks returns ListPastPromptsResponse.Subtasks, and is useful for accessing the field via an interface.
+func (v *ListPastPromptsResponse) GetSubtasks() ListPastPromptsSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// ListPastPromptsSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ListPastPromptsSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []FoundPrompt `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetNodes returns ListPastPromptsSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListPastPromptsSubtasksSubtaskConnection) GetNodes() []FoundPrompt { return v.Nodes }
+
+// GetPageInfo returns ListPastPromptsSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListPastPromptsSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
+
+// GetTotalCount returns ListPastPromptsSubtasksSubtaskConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *ListPastPromptsSubtasksSubtaskConnection) GetTotalCount() int { return v.TotalCount }
+
+// ListPromptCheckpointsResponse is returned by ListPromptCheckpoints on success.
+type ListPromptCheckpointsResponse struct {
+	// One subtask. Null if there is no such subtask.
+	Subtask *ListPromptCheckpointsSubtask `json:"subtask"`
+}
+
+// GetSubtask returns ListPromptCheckpointsResponse.Subtask, and is useful for accessing the field via an interface.
+func (v *ListPromptCheckpointsResponse) GetSubtask() *ListPromptCheckpointsSubtask { return v.Subtask }
+
+// ListPromptCheckpointsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type ListPromptCheckpointsSubtask struct {
+	// Its snapshots, by index.
+	Checkpoints CheckpointPage `json:"checkpoints"`
+}
+
+// GetCheckpoints returns ListPromptCheckpointsSubtask.Checkpoints, and is useful for accessing the field via an interface.
+func (v *ListPromptCheckpointsSubtask) GetCheckpoints() CheckpointPage { return v.Checkpoints }
+
 // ListQuestionsInterventionsInterventionConnection includes the requested fields of the GraphQL type InterventionConnection.
 // The GraphQL type's documentation follows.
 //
@@ -1962,6 +2623,37 @@ type ListQuestionsResponse struct {
 func (v *ListQuestionsResponse) GetInterventions() ListQuestionsInterventionsInterventionConnection {
 	return v.Interventions
 }
+
+// ListSessionsResponse is returned by ListSessions on success.
+type ListSessionsResponse struct {
+	// Sessions, newest first.
+	Sessions ListSessionsSessionsSessionConnection `json:"sessions"`
+}
+
+// GetSessions returns ListSessionsResponse.Sessions, and is useful for accessing the field via an interface.
+func (v *ListSessionsResponse) GetSessions() ListSessionsSessionsSessionConnection { return v.Sessions }
+
+// ListSessionsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of sessions.
+type ListSessionsSessionsSessionConnection struct {
+	// The sessions.
+	Nodes []Session `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetNodes returns ListSessionsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListSessionsSessionsSessionConnection) GetNodes() []Session { return v.Nodes }
+
+// GetPageInfo returns ListSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
+
+// GetTotalCount returns ListSessionsSessionsSessionConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *ListSessionsSessionsSessionConnection) GetTotalCount() int { return v.TotalCount }
 
 // ListStepsExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -2028,6 +2720,8 @@ type Message struct {
 	Author *Actor `json:"author"`
 	// Its text.
 	Body string `json:"body"`
+	// Structured detail, such as a tool's input. Null if there is none.
+	Data *json.RawMessage `json:"data"`
 	// The files sent with it.
 	Attachments []MessageAttachmentsAttachment `json:"attachments"`
 	// When it was created.
@@ -2045,6 +2739,9 @@ func (v *Message) GetAuthor() *Actor { return v.Author }
 
 // GetBody returns Message.Body, and is useful for accessing the field via an interface.
 func (v *Message) GetBody() string { return v.Body }
+
+// GetData returns Message.Data, and is useful for accessing the field via an interface.
+func (v *Message) GetData() *json.RawMessage { return v.Data }
 
 // GetAttachments returns Message.Attachments, and is useful for accessing the field via an interface.
 func (v *Message) GetAttachments() []MessageAttachmentsAttachment { return v.Attachments }
@@ -2103,6 +2800,235 @@ var AllMessageKind = []MessageKind{
 	MessageKindLog,
 }
 
+// A file or folder that a diff does not cover.
+type OmittedPathInput struct {
+	// Its path within the project.
+	Path string `json:"path"`
+	// Why it was left out.
+	Reason string `json:"reason"`
+}
+
+// GetPath returns OmittedPathInput.Path, and is useful for accessing the field via an interface.
+func (v *OmittedPathInput) GetPath() string { return v.Path }
+
+// GetReason returns OmittedPathInput.Reason, and is useful for accessing the field via an interface.
+func (v *OmittedPathInput) GetReason() string { return v.Reason }
+
+// A session to get or create.
+type OpenSessionInput struct {
+	// The bot that runs it.
+	BotId string `json:"botId"`
+	// The name of a directory that the bot's runner offers. Not needed when it offers only one.
+	Project *string `json:"project"`
+	// Whether it works in a git worktree and on a branch of its own.
+	Worktree bool `json:"worktree"`
+	// The agent's own id of a conversation to continue. CONFLICT if its session has another bot or project.
+	ExternalId *string `json:"externalId"`
+	// Up to 500 characters.
+	Title *string `json:"title"`
+	// Whether each completed prompt starts the next pretask.
+	AutoExecute bool `json:"autoExecute"`
+}
+
+// GetBotId returns OpenSessionInput.BotId, and is useful for accessing the field via an interface.
+func (v *OpenSessionInput) GetBotId() string { return v.BotId }
+
+// GetProject returns OpenSessionInput.Project, and is useful for accessing the field via an interface.
+func (v *OpenSessionInput) GetProject() *string { return v.Project }
+
+// GetWorktree returns OpenSessionInput.Worktree, and is useful for accessing the field via an interface.
+func (v *OpenSessionInput) GetWorktree() bool { return v.Worktree }
+
+// GetExternalId returns OpenSessionInput.ExternalId, and is useful for accessing the field via an interface.
+func (v *OpenSessionInput) GetExternalId() *string { return v.ExternalId }
+
+// GetTitle returns OpenSessionInput.Title, and is useful for accessing the field via an interface.
+func (v *OpenSessionInput) GetTitle() *string { return v.Title }
+
+// GetAutoExecute returns OpenSessionInput.AutoExecute, and is useful for accessing the field via an interface.
+func (v *OpenSessionInput) GetAutoExecute() bool { return v.AutoExecute }
+
+// OpenSessionResponse is returned by OpenSession on success.
+type OpenSessionResponse struct {
+	// Returns the session with the given `externalId`, or else creates one. It gets a task when it first runs.
+	Result OpenSessionResultSessionPayload `json:"result"`
+}
+
+// GetResult returns OpenSessionResponse.Result, and is useful for accessing the field via an interface.
+func (v *OpenSessionResponse) GetResult() OpenSessionResultSessionPayload { return v.Result }
+
+// OpenSessionResultSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type OpenSessionResultSessionPayload struct {
+	// The session, as it is now.
+	Session Session `json:"session"`
+}
+
+// GetSession returns OpenSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *OpenSessionResultSessionPayload) GetSession() Session { return v.Session }
+
+// Order includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type Order struct {
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// What created it.
+	Trigger Trigger `json:"trigger"`
+	// Exactly what the agent is given.
+	Prompt string `json:"prompt"`
+	// The files that go with the prompt, when that began as a message which the agent never got.
+	Attachments []Enclosure `json:"attachments"`
+	// The bot that it was given to.
+	Bot OrderBot `json:"bot"`
+	// The conversation that it belongs to.
+	Session OrderSession `json:"session"`
+	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message.
+	Subtasks OrderSubtasksSubtaskConnection `json:"subtasks"`
+	// The subtask that it undoes. Null unless its trigger is REVERT.
+	Reverts *OrderRevertsSubtask `json:"reverts"`
+}
+
+// GetStatus returns Order.Status, and is useful for accessing the field via an interface.
+func (v *Order) GetStatus() TaskStatus { return v.Status }
+
+// GetTrigger returns Order.Trigger, and is useful for accessing the field via an interface.
+func (v *Order) GetTrigger() Trigger { return v.Trigger }
+
+// GetPrompt returns Order.Prompt, and is useful for accessing the field via an interface.
+func (v *Order) GetPrompt() string { return v.Prompt }
+
+// GetAttachments returns Order.Attachments, and is useful for accessing the field via an interface.
+func (v *Order) GetAttachments() []Enclosure { return v.Attachments }
+
+// GetBot returns Order.Bot, and is useful for accessing the field via an interface.
+func (v *Order) GetBot() OrderBot { return v.Bot }
+
+// GetSession returns Order.Session, and is useful for accessing the field via an interface.
+func (v *Order) GetSession() OrderSession { return v.Session }
+
+// GetSubtasks returns Order.Subtasks, and is useful for accessing the field via an interface.
+func (v *Order) GetSubtasks() OrderSubtasksSubtaskConnection { return v.Subtasks }
+
+// GetReverts returns Order.Reverts, and is useful for accessing the field via an interface.
+func (v *Order) GetReverts() *OrderRevertsSubtask { return v.Reverts }
+
+// OrderBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// Who does the work.
+type OrderBot struct {
+	// Standing instructions, given to the agent before each task's own.
+	Document OrderBotDocument `json:"document"`
+}
+
+// GetDocument returns OrderBot.Document, and is useful for accessing the field via an interface.
+func (v *OrderBot) GetDocument() OrderBotDocument { return v.Document }
+
+// OrderBotDocument includes the requested fields of the GraphQL type Document.
+// The GraphQL type's documentation follows.
+//
+// Markdown instructions, with every version kept.
+type OrderBotDocument struct {
+	// The latest version.
+	CurrentVersion OrderBotDocumentCurrentVersionDocumentVersion `json:"currentVersion"`
+}
+
+// GetCurrentVersion returns OrderBotDocument.CurrentVersion, and is useful for accessing the field via an interface.
+func (v *OrderBotDocument) GetCurrentVersion() OrderBotDocumentCurrentVersionDocumentVersion {
+	return v.CurrentVersion
+}
+
+// OrderBotDocumentCurrentVersionDocumentVersion includes the requested fields of the GraphQL type DocumentVersion.
+// The GraphQL type's documentation follows.
+//
+// A document as it once was. It never changes.
+type OrderBotDocumentCurrentVersionDocumentVersion struct {
+	// The Markdown.
+	Content string `json:"content"`
+}
+
+// GetContent returns OrderBotDocumentCurrentVersionDocumentVersion.Content, and is useful for accessing the field via an interface.
+func (v *OrderBotDocumentCurrentVersionDocumentVersion) GetContent() string { return v.Content }
+
+// OrderRevertsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type OrderRevertsSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetId returns OrderRevertsSubtask.Id, and is useful for accessing the field via an interface.
+func (v *OrderRevertsSubtask) GetId() string { return v.Id }
+
+// GetIndex returns OrderRevertsSubtask.Index, and is useful for accessing the field via an interface.
+func (v *OrderRevertsSubtask) GetIndex() int { return v.Index }
+
+// OrderSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type OrderSession struct {
+	// The title that it was opened with, or its task's when it began. Null if it has none.
+	Title *string `json:"title"`
+	// The agent's own id of the conversation, unique within a workspace and source. Null until the agent has one.
+	ExternalId *string `json:"externalId"`
+	// The branch of its worktree. Null without one.
+	Branch *string `json:"branch"`
+	// The commit at which its branch began. Null without a worktree.
+	BaseCommit *string `json:"baseCommit"`
+}
+
+// GetTitle returns OrderSession.Title, and is useful for accessing the field via an interface.
+func (v *OrderSession) GetTitle() *string { return v.Title }
+
+// GetExternalId returns OrderSession.ExternalId, and is useful for accessing the field via an interface.
+func (v *OrderSession) GetExternalId() *string { return v.ExternalId }
+
+// GetBranch returns OrderSession.Branch, and is useful for accessing the field via an interface.
+func (v *OrderSession) GetBranch() *string { return v.Branch }
+
+// GetBaseCommit returns OrderSession.BaseCommit, and is useful for accessing the field via an interface.
+func (v *OrderSession) GetBaseCommit() *string { return v.BaseCommit }
+
+// OrderSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type OrderSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []OrderSubtasksSubtaskConnectionNodesSubtask `json:"nodes"`
+}
+
+// GetNodes returns OrderSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *OrderSubtasksSubtaskConnection) GetNodes() []OrderSubtasksSubtaskConnectionNodesSubtask {
+	return v.Nodes
+}
+
+// OrderSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type OrderSubtasksSubtaskConnectionNodesSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+	// The prompt's own text, without the bot's standing instructions.
+	Prompt string `json:"prompt"`
+}
+
+// GetId returns OrderSubtasksSubtaskConnectionNodesSubtask.Id, and is useful for accessing the field via an interface.
+func (v *OrderSubtasksSubtaskConnectionNodesSubtask) GetId() string { return v.Id }
+
+// GetPrompt returns OrderSubtasksSubtaskConnectionNodesSubtask.Prompt, and is useful for accessing the field via an interface.
+func (v *OrderSubtasksSubtaskConnectionNodesSubtask) GetPrompt() string { return v.Prompt }
+
 // How a bot ends an execution.
 type Outcome string
 
@@ -2135,6 +3061,121 @@ func (v *Page) GetHasNextPage() bool { return v.HasNextPage }
 // GetEndCursor returns Page.EndCursor, and is useful for accessing the field via an interface.
 func (v *Page) GetEndCursor() *string { return v.EndCursor }
 
+// PastPrompt includes the GraphQL fields of Subtask requested by the fragment PastPrompt.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type PastPrompt struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+	// The prompt's own text, without the bot's standing instructions.
+	Prompt string `json:"prompt"`
+	// When the agent got it.
+	Timestamp time.Time `json:"timestamp"`
+	// The execution that worked on it. Null if it ran outside Errand.
+	Execution *PastPromptExecution `json:"execution"`
+	// Whether `diff` reaches the end of the work. It does not while the agent works, nor if its runner was lost.
+	IsDiffFinal bool `json:"isDiffFinal"`
+	// Why it has no diff. Null if it has one.
+	NoDiffReason *string `json:"noDiffReason"`
+	// What changed from its first snapshot to its last, so not what a person changed between prompts. Null if `noDiffReason` says why.
+	Diff *PastPromptDiff `json:"diff"`
+}
+
+// GetId returns PastPrompt.Id, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetId() string { return v.Id }
+
+// GetIndex returns PastPrompt.Index, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetIndex() int { return v.Index }
+
+// GetPrompt returns PastPrompt.Prompt, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetPrompt() string { return v.Prompt }
+
+// GetTimestamp returns PastPrompt.Timestamp, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetTimestamp() time.Time { return v.Timestamp }
+
+// GetExecution returns PastPrompt.Execution, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetExecution() *PastPromptExecution { return v.Execution }
+
+// GetIsDiffFinal returns PastPrompt.IsDiffFinal, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetIsDiffFinal() bool { return v.IsDiffFinal }
+
+// GetNoDiffReason returns PastPrompt.NoDiffReason, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetNoDiffReason() *string { return v.NoDiffReason }
+
+// GetDiff returns PastPrompt.Diff, and is useful for accessing the field via an interface.
+func (v *PastPrompt) GetDiff() *PastPromptDiff { return v.Diff }
+
+// PastPromptDiff includes the requested fields of the GraphQL type Diff.
+// The GraphQL type's documentation follows.
+//
+// What changed between two snapshots. The server keeps it, so it is readable while the runner is offline.
+type PastPromptDiff struct {
+	// Lines added, over all its files.
+	Additions int `json:"additions"`
+	// Lines deleted, over all its files.
+	Deletions int `json:"deletions"`
+	// The files that changed, by path.
+	Files PastPromptDiffFilesFileDiffConnection `json:"files"`
+}
+
+// GetAdditions returns PastPromptDiff.Additions, and is useful for accessing the field via an interface.
+func (v *PastPromptDiff) GetAdditions() int { return v.Additions }
+
+// GetDeletions returns PastPromptDiff.Deletions, and is useful for accessing the field via an interface.
+func (v *PastPromptDiff) GetDeletions() int { return v.Deletions }
+
+// GetFiles returns PastPromptDiff.Files, and is useful for accessing the field via an interface.
+func (v *PastPromptDiff) GetFiles() PastPromptDiffFilesFileDiffConnection { return v.Files }
+
+// PastPromptDiffFilesFileDiffConnection includes the requested fields of the GraphQL type FileDiffConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of changed files.
+type PastPromptDiffFilesFileDiffConnection struct {
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetTotalCount returns PastPromptDiffFilesFileDiffConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *PastPromptDiffFilesFileDiffConnection) GetTotalCount() int { return v.TotalCount }
+
+// PastPromptExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type PastPromptExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// The subtask that it undoes. Null unless its trigger is REVERT.
+	Reverts *PastPromptExecutionRevertsSubtask `json:"reverts"`
+}
+
+// GetId returns PastPromptExecution.Id, and is useful for accessing the field via an interface.
+func (v *PastPromptExecution) GetId() string { return v.Id }
+
+// GetStatus returns PastPromptExecution.Status, and is useful for accessing the field via an interface.
+func (v *PastPromptExecution) GetStatus() TaskStatus { return v.Status }
+
+// GetReverts returns PastPromptExecution.Reverts, and is useful for accessing the field via an interface.
+func (v *PastPromptExecution) GetReverts() *PastPromptExecutionRevertsSubtask { return v.Reverts }
+
+// PastPromptExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type PastPromptExecutionRevertsSubtask struct {
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetIndex returns PastPromptExecutionRevertsSubtask.Index, and is useful for accessing the field via an interface.
+func (v *PastPromptExecutionRevertsSubtask) GetIndex() int { return v.Index }
+
 // PauseTaskResponse is returned by PauseTask on success.
 type PauseTaskResponse struct {
 	// Halts the task's agent and its timeout clock.
@@ -2155,6 +3196,24 @@ type PauseTaskResultTaskPayload struct {
 
 // GetTask returns PauseTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *PauseTaskResultTaskPayload) GetTask() Task { return v.Task }
+
+// Where a queued prompt stands.
+type PretaskStatus string
+
+const (
+	// It waits for its turn. One that failed or was stopped is pending again.
+	PretaskStatusPending PretaskStatus = "PENDING"
+	// It has an unfinished execution.
+	PretaskStatusRunning PretaskStatus = "RUNNING"
+	// It ran to completion, or a person marked it so.
+	PretaskStatusCompleted PretaskStatus = "COMPLETED"
+)
+
+var AllPretaskStatus = []PretaskStatus{
+	PretaskStatusPending,
+	PretaskStatusRunning,
+	PretaskStatusCompleted,
+}
 
 // Question includes the GraphQL fields of Intervention requested by the fragment Question.
 // The GraphQL type's documentation follows.
@@ -2274,6 +3333,279 @@ func (v *QuestionResolvedByUser) GetId() string { return v.Id }
 // GetName returns QuestionResolvedByUser.Name, and is useful for accessing the field via an interface.
 func (v *QuestionResolvedByUser) GetName() string { return v.Name }
 
+// Queue includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type Queue struct {
+	Session `json:"-"`
+	// Its past prompts, by index.
+	Subtasks QueueSubtasksSubtaskConnection `json:"subtasks"`
+	// Its latest execution. Null if it never ran.
+	Latest *QueueLatestExecution `json:"latest"`
+	// The queue: the pretasks that are not yet completed, in order.
+	Pretasks []QueuedPrompt `json:"pretasks"`
+}
+
+// GetSubtasks returns Queue.Subtasks, and is useful for accessing the field via an interface.
+func (v *Queue) GetSubtasks() QueueSubtasksSubtaskConnection { return v.Subtasks }
+
+// GetLatest returns Queue.Latest, and is useful for accessing the field via an interface.
+func (v *Queue) GetLatest() *QueueLatestExecution { return v.Latest }
+
+// GetPretasks returns Queue.Pretasks, and is useful for accessing the field via an interface.
+func (v *Queue) GetPretasks() []QueuedPrompt { return v.Pretasks }
+
+// GetId returns Queue.Id, and is useful for accessing the field via an interface.
+func (v *Queue) GetId() string { return v.Session.Id }
+
+// GetExternalId returns Queue.ExternalId, and is useful for accessing the field via an interface.
+func (v *Queue) GetExternalId() *string { return v.Session.ExternalId }
+
+// GetTitle returns Queue.Title, and is useful for accessing the field via an interface.
+func (v *Queue) GetTitle() *string { return v.Session.Title }
+
+// GetProject returns Queue.Project, and is useful for accessing the field via an interface.
+func (v *Queue) GetProject() *string { return v.Session.Project }
+
+// GetBot returns Queue.Bot, and is useful for accessing the field via an interface.
+func (v *Queue) GetBot() *SessionBot { return v.Session.Bot }
+
+// GetRunner returns Queue.Runner, and is useful for accessing the field via an interface.
+func (v *Queue) GetRunner() *SessionRunner { return v.Session.Runner }
+
+// GetTask returns Queue.Task, and is useful for accessing the field via an interface.
+func (v *Queue) GetTask() *SessionTask { return v.Session.Task }
+
+// GetWorktree returns Queue.Worktree, and is useful for accessing the field via an interface.
+func (v *Queue) GetWorktree() bool { return v.Session.Worktree }
+
+// GetBranch returns Queue.Branch, and is useful for accessing the field via an interface.
+func (v *Queue) GetBranch() *string { return v.Session.Branch }
+
+// GetAutoExecute returns Queue.AutoExecute, and is useful for accessing the field via an interface.
+func (v *Queue) GetAutoExecute() bool { return v.Session.AutoExecute }
+
+// GetHoldReason returns Queue.HoldReason, and is useful for accessing the field via an interface.
+func (v *Queue) GetHoldReason() *HoldReason { return v.Session.HoldReason }
+
+// GetCurrentExecution returns Queue.CurrentExecution, and is useful for accessing the field via an interface.
+func (v *Queue) GetCurrentExecution() *Execution { return v.Session.CurrentExecution }
+
+// GetCreatedAt returns Queue.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Queue) GetCreatedAt() time.Time { return v.Session.CreatedAt }
+
+// GetUpdatedAt returns Queue.UpdatedAt, and is useful for accessing the field via an interface.
+func (v *Queue) GetUpdatedAt() time.Time { return v.Session.UpdatedAt }
+
+func (v *Queue) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*Queue
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.Queue = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.Session)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalQueue struct {
+	Subtasks QueueSubtasksSubtaskConnection `json:"subtasks"`
+
+	Latest *QueueLatestExecution `json:"latest"`
+
+	Pretasks []QueuedPrompt `json:"pretasks"`
+
+	Id string `json:"id"`
+
+	ExternalId *string `json:"externalId"`
+
+	Title *string `json:"title"`
+
+	Project *string `json:"project"`
+
+	Bot *SessionBot `json:"bot"`
+
+	Runner *SessionRunner `json:"runner"`
+
+	Task *SessionTask `json:"task"`
+
+	Worktree bool `json:"worktree"`
+
+	Branch *string `json:"branch"`
+
+	AutoExecute bool `json:"autoExecute"`
+
+	HoldReason *HoldReason `json:"holdReason"`
+
+	CurrentExecution *Execution `json:"currentExecution"`
+
+	CreatedAt time.Time `json:"createdAt"`
+
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+func (v *Queue) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *Queue) __premarshalJSON() (*__premarshalQueue, error) {
+	var retval __premarshalQueue
+
+	retval.Subtasks = v.Subtasks
+	retval.Latest = v.Latest
+	retval.Pretasks = v.Pretasks
+	retval.Id = v.Session.Id
+	retval.ExternalId = v.Session.ExternalId
+	retval.Title = v.Session.Title
+	retval.Project = v.Session.Project
+	retval.Bot = v.Session.Bot
+	retval.Runner = v.Session.Runner
+	retval.Task = v.Session.Task
+	retval.Worktree = v.Session.Worktree
+	retval.Branch = v.Session.Branch
+	retval.AutoExecute = v.Session.AutoExecute
+	retval.HoldReason = v.Session.HoldReason
+	retval.CurrentExecution = v.Session.CurrentExecution
+	retval.CreatedAt = v.Session.CreatedAt
+	retval.UpdatedAt = v.Session.UpdatedAt
+	return &retval, nil
+}
+
+// QueueLatestExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type QueueLatestExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// Exactly what the agent is given.
+	Prompt string `json:"prompt"`
+	// The subtask that it undoes. Null unless its trigger is REVERT.
+	Reverts *QueueLatestExecutionRevertsSubtask `json:"reverts"`
+}
+
+// GetId returns QueueLatestExecution.Id, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetId() string { return v.Id }
+
+// GetStatus returns QueueLatestExecution.Status, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetStatus() TaskStatus { return v.Status }
+
+// GetPrompt returns QueueLatestExecution.Prompt, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetPrompt() string { return v.Prompt }
+
+// GetReverts returns QueueLatestExecution.Reverts, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetReverts() *QueueLatestExecutionRevertsSubtask { return v.Reverts }
+
+// QueueLatestExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type QueueLatestExecutionRevertsSubtask struct {
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetIndex returns QueueLatestExecutionRevertsSubtask.Index, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecutionRevertsSubtask) GetIndex() int { return v.Index }
+
+// QueueSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type QueueSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []PastPrompt `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns QueueSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *QueueSubtasksSubtaskConnection) GetNodes() []PastPrompt { return v.Nodes }
+
+// GetPageInfo returns QueueSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *QueueSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
+
+// QueuedPrompt includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type QueuedPrompt struct {
+	// Its id.
+	Id string `json:"id"`
+	// The prompt.
+	Content string `json:"content"`
+	// Where it stands.
+	Status PretaskStatus `json:"status"`
+	// Its latest execution. Null if it never ran.
+	Execution *QueuedPromptExecution `json:"execution"`
+}
+
+// GetId returns QueuedPrompt.Id, and is useful for accessing the field via an interface.
+func (v *QueuedPrompt) GetId() string { return v.Id }
+
+// GetContent returns QueuedPrompt.Content, and is useful for accessing the field via an interface.
+func (v *QueuedPrompt) GetContent() string { return v.Content }
+
+// GetStatus returns QueuedPrompt.Status, and is useful for accessing the field via an interface.
+func (v *QueuedPrompt) GetStatus() PretaskStatus { return v.Status }
+
+// GetExecution returns QueuedPrompt.Execution, and is useful for accessing the field via an interface.
+func (v *QueuedPrompt) GetExecution() *QueuedPromptExecution { return v.Execution }
+
+// QueuedPromptExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type QueuedPromptExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns QueuedPromptExecution.Id, and is useful for accessing the field via an interface.
+func (v *QueuedPromptExecution) GetId() string { return v.Id }
+
+// ReleaseSessionResponse is returned by ReleaseSession on success.
+type ReleaseSessionResponse struct {
+	// Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation.
+	Result ReleaseSessionResultSessionPayload `json:"result"`
+}
+
+// GetResult returns ReleaseSessionResponse.Result, and is useful for accessing the field via an interface.
+func (v *ReleaseSessionResponse) GetResult() ReleaseSessionResultSessionPayload { return v.Result }
+
+// ReleaseSessionResultSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type ReleaseSessionResultSessionPayload struct {
+	// The session, as it is now.
+	Session Session `json:"session"`
+}
+
+// GetSession returns ReleaseSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *ReleaseSessionResultSessionPayload) GetSession() Session { return v.Session }
+
 // RenewLeaseRenewLeaseExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -2309,6 +3641,114 @@ type RenewLeaseResponse struct {
 // GetRenewLease returns RenewLeaseResponse.RenewLease, and is useful for accessing the field via an interface.
 func (v *RenewLeaseResponse) GetRenewLease() RenewLeaseRenewLeaseExecutionPayload {
 	return v.RenewLease
+}
+
+// ReorderPretasksReorderPretasksSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type ReorderPretasksReorderPretasksSessionPayload struct {
+	// The session, as it is now.
+	Session ReorderPretasksReorderPretasksSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns ReorderPretasksReorderPretasksSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *ReorderPretasksReorderPretasksSessionPayload) GetSession() ReorderPretasksReorderPretasksSessionPayloadSession {
+	return v.Session
+}
+
+// ReorderPretasksReorderPretasksSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ReorderPretasksReorderPretasksSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReorderPretasksReorderPretasksSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *ReorderPretasksReorderPretasksSessionPayloadSession) GetId() string { return v.Id }
+
+// ReorderPretasksResponse is returned by ReorderPretasks on success.
+type ReorderPretasksResponse struct {
+	// Puts the named pretasks first, in that order, behind one that is running. The rest keep their order.
+	ReorderPretasks ReorderPretasksReorderPretasksSessionPayload `json:"reorderPretasks"`
+}
+
+// GetReorderPretasks returns ReorderPretasksResponse.ReorderPretasks, and is useful for accessing the field via an interface.
+func (v *ReorderPretasksResponse) GetReorderPretasks() ReorderPretasksReorderPretasksSessionPayload {
+	return v.ReorderPretasks
+}
+
+// A snapshot. Report one before each prompt, after each change, and at the end.
+type ReportCheckpointInput struct {
+	// The subtask during which it was taken.
+	SubtaskId string `json:"subtaskId"`
+	// A name for the state of the files, such as a git object id.
+	Ref string `json:"ref"`
+	// When it was taken. Without it, now.
+	Timestamp *time.Time `json:"timestamp"`
+	// The diffs that end at it, at most one for each span. A subtask's or a session's replaces the one reported before.
+	Diffs []DiffInput `json:"diffs"`
+	// Whether the subtask's work ends here, which makes its diff final.
+	Last bool `json:"last"`
+	// Repeating the key returns the first result, and does nothing more.
+	IdempotencyKey string `json:"idempotencyKey"`
+}
+
+// GetSubtaskId returns ReportCheckpointInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointInput) GetSubtaskId() string { return v.SubtaskId }
+
+// GetRef returns ReportCheckpointInput.Ref, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointInput) GetRef() string { return v.Ref }
+
+// GetTimestamp returns ReportCheckpointInput.Timestamp, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointInput) GetTimestamp() *time.Time { return v.Timestamp }
+
+// GetDiffs returns ReportCheckpointInput.Diffs, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointInput) GetDiffs() []DiffInput { return v.Diffs }
+
+// GetLast returns ReportCheckpointInput.Last, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointInput) GetLast() bool { return v.Last }
+
+// GetIdempotencyKey returns ReportCheckpointInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointInput) GetIdempotencyKey() string { return v.IdempotencyKey }
+
+// ReportCheckpointReportCheckpointCheckpointPayload includes the requested fields of the GraphQL type CheckpointPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a checkpoint.
+type ReportCheckpointReportCheckpointCheckpointPayload struct {
+	// The checkpoint, as it is now.
+	Checkpoint ReportCheckpointReportCheckpointCheckpointPayloadCheckpoint `json:"checkpoint"`
+}
+
+// GetCheckpoint returns ReportCheckpointReportCheckpointCheckpointPayload.Checkpoint, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointReportCheckpointCheckpointPayload) GetCheckpoint() ReportCheckpointReportCheckpointCheckpointPayloadCheckpoint {
+	return v.Checkpoint
+}
+
+// ReportCheckpointReportCheckpointCheckpointPayloadCheckpoint includes the requested fields of the GraphQL type Checkpoint.
+// The GraphQL type's documentation follows.
+//
+// A snapshot of the project's files.
+type ReportCheckpointReportCheckpointCheckpointPayloadCheckpoint struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportCheckpointReportCheckpointCheckpointPayloadCheckpoint.Id, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointReportCheckpointCheckpointPayloadCheckpoint) GetId() string { return v.Id }
+
+// ReportCheckpointResponse is returned by ReportCheckpoint on success.
+type ReportCheckpointResponse struct {
+	// For a bot: adds a snapshot of the project's files, with the diffs that end at it. The execution's secret may also do so shortly after the end.
+	ReportCheckpoint ReportCheckpointReportCheckpointCheckpointPayload `json:"reportCheckpoint"`
+}
+
+// GetReportCheckpoint returns ReportCheckpointResponse.ReportCheckpoint, and is useful for accessing the field via an interface.
+func (v *ReportCheckpointResponse) GetReportCheckpoint() ReportCheckpointReportCheckpointCheckpointPayload {
+	return v.ReportCheckpoint
 }
 
 // ReportMessagesReportMessagesExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
@@ -2348,6 +3788,104 @@ func (v *ReportMessagesResponse) GetReportMessages() ReportMessagesReportMessage
 	return v.ReportMessages
 }
 
+// ReportNoDiffReportNoDiffSubtaskPayload includes the requested fields of the GraphQL type SubtaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a subtask.
+type ReportNoDiffReportNoDiffSubtaskPayload struct {
+	// The subtask, as it is now.
+	Subtask ReportNoDiffReportNoDiffSubtaskPayloadSubtask `json:"subtask"`
+}
+
+// GetSubtask returns ReportNoDiffReportNoDiffSubtaskPayload.Subtask, and is useful for accessing the field via an interface.
+func (v *ReportNoDiffReportNoDiffSubtaskPayload) GetSubtask() ReportNoDiffReportNoDiffSubtaskPayloadSubtask {
+	return v.Subtask
+}
+
+// ReportNoDiffReportNoDiffSubtaskPayloadSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type ReportNoDiffReportNoDiffSubtaskPayloadSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportNoDiffReportNoDiffSubtaskPayloadSubtask.Id, and is useful for accessing the field via an interface.
+func (v *ReportNoDiffReportNoDiffSubtaskPayloadSubtask) GetId() string { return v.Id }
+
+// ReportNoDiffResponse is returned by ReportNoDiff on success.
+type ReportNoDiffResponse struct {
+	// For a bot: says why a subtask has no diff, and drops one that was reported so far. The execution's secret may also do so shortly after the end.
+	ReportNoDiff ReportNoDiffReportNoDiffSubtaskPayload `json:"reportNoDiff"`
+}
+
+// GetReportNoDiff returns ReportNoDiffResponse.ReportNoDiff, and is useful for accessing the field via an interface.
+func (v *ReportNoDiffResponse) GetReportNoDiff() ReportNoDiffReportNoDiffSubtaskPayload {
+	return v.ReportNoDiff
+}
+
+// What a bot knows of a session. An omitted field stays as it is.
+type ReportSessionInput struct {
+	// The execution that the bot is working on.
+	ExecutionId string `json:"executionId"`
+	// The agent's own id of the conversation.
+	ExternalId *string `json:"externalId,omitempty"`
+	// The branch of the session's worktree.
+	Branch *string `json:"branch,omitempty"`
+	// The commit at which that branch began.
+	BaseCommit *string `json:"baseCommit,omitempty"`
+}
+
+// GetExecutionId returns ReportSessionInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *ReportSessionInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetExternalId returns ReportSessionInput.ExternalId, and is useful for accessing the field via an interface.
+func (v *ReportSessionInput) GetExternalId() *string { return v.ExternalId }
+
+// GetBranch returns ReportSessionInput.Branch, and is useful for accessing the field via an interface.
+func (v *ReportSessionInput) GetBranch() *string { return v.Branch }
+
+// GetBaseCommit returns ReportSessionInput.BaseCommit, and is useful for accessing the field via an interface.
+func (v *ReportSessionInput) GetBaseCommit() *string { return v.BaseCommit }
+
+// ReportSessionReportSessionSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type ReportSessionReportSessionSessionPayload struct {
+	// The session, as it is now.
+	Session ReportSessionReportSessionSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns ReportSessionReportSessionSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *ReportSessionReportSessionSessionPayload) GetSession() ReportSessionReportSessionSessionPayloadSession {
+	return v.Session
+}
+
+// ReportSessionReportSessionSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ReportSessionReportSessionSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportSessionReportSessionSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *ReportSessionReportSessionSessionPayloadSession) GetId() string { return v.Id }
+
+// ReportSessionResponse is returned by ReportSession on success.
+type ReportSessionResponse struct {
+	// For a bot: says where the execution's conversation and files are. The execution's secret may also do so shortly after the end.
+	ReportSession ReportSessionReportSessionSessionPayload `json:"reportSession"`
+}
+
+// GetReportSession returns ReportSessionResponse.ReportSession, and is useful for accessing the field via an interface.
+func (v *ReportSessionResponse) GetReportSession() ReportSessionReportSessionSessionPayload {
+	return v.ReportSession
+}
+
 // ReportStepsReportStepsExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -2383,6 +3921,43 @@ type ReportStepsResponse struct {
 // GetReportSteps returns ReportStepsResponse.ReportSteps, and is useful for accessing the field via an interface.
 func (v *ReportStepsResponse) GetReportSteps() ReportStepsReportStepsExecutionPayload {
 	return v.ReportSteps
+}
+
+// ReportUsageReportUsageExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on an execution.
+type ReportUsageReportUsageExecutionPayload struct {
+	// The execution, as the mutation left it.
+	Execution ReportUsageReportUsageExecutionPayloadExecution `json:"execution"`
+}
+
+// GetExecution returns ReportUsageReportUsageExecutionPayload.Execution, and is useful for accessing the field via an interface.
+func (v *ReportUsageReportUsageExecutionPayload) GetExecution() ReportUsageReportUsageExecutionPayloadExecution {
+	return v.Execution
+}
+
+// ReportUsageReportUsageExecutionPayloadExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ReportUsageReportUsageExecutionPayloadExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportUsageReportUsageExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
+func (v *ReportUsageReportUsageExecutionPayloadExecution) GetId() string { return v.Id }
+
+// ReportUsageResponse is returned by ReportUsage on success.
+type ReportUsageResponse struct {
+	// For a bot: reports totals so far, not increments. The execution's secret may also do so shortly after the end.
+	ReportUsage ReportUsageReportUsageExecutionPayload `json:"reportUsage"`
+}
+
+// GetReportUsage returns ReportUsageResponse.ReportUsage, and is useful for accessing the field via an interface.
+func (v *ReportUsageResponse) GetReportUsage() ReportUsageReportUsageExecutionPayload {
+	return v.ReportUsage
 }
 
 // A question for a person.
@@ -2490,6 +4065,44 @@ type ResumeTaskResultTaskPayload struct {
 // GetTask returns ResumeTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *ResumeTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// RevertSubtaskResponse is returned by RevertSubtask on success.
+type RevertSubtaskResponse struct {
+	// Undoes one prompt's changes and keeps the later ones, as an execution that the session's runner does itself.
+	// On a conflict that execution fails with REVERT_CONFLICT, names the files and changes nothing.
+	RevertSubtask RevertSubtaskRevertSubtaskExecutionPayload `json:"revertSubtask"`
+}
+
+// GetRevertSubtask returns RevertSubtaskResponse.RevertSubtask, and is useful for accessing the field via an interface.
+func (v *RevertSubtaskResponse) GetRevertSubtask() RevertSubtaskRevertSubtaskExecutionPayload {
+	return v.RevertSubtask
+}
+
+// RevertSubtaskRevertSubtaskExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on an execution.
+type RevertSubtaskRevertSubtaskExecutionPayload struct {
+	// The execution, as the mutation left it.
+	Execution RevertSubtaskRevertSubtaskExecutionPayloadExecution `json:"execution"`
+}
+
+// GetExecution returns RevertSubtaskRevertSubtaskExecutionPayload.Execution, and is useful for accessing the field via an interface.
+func (v *RevertSubtaskRevertSubtaskExecutionPayload) GetExecution() RevertSubtaskRevertSubtaskExecutionPayloadExecution {
+	return v.Execution
+}
+
+// RevertSubtaskRevertSubtaskExecutionPayloadExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type RevertSubtaskRevertSubtaskExecutionPayloadExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns RevertSubtaskRevertSubtaskExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
+func (v *RevertSubtaskRevertSubtaskExecutionPayloadExecution) GetId() string { return v.Id }
+
 // RevokeTokenResponse is returned by RevokeToken on success.
 type RevokeTokenResponse struct {
 	// Ends a token and its open subscriptions. A person may revoke their own, and an admin any.
@@ -2530,6 +4143,43 @@ var AllRole = []Role{
 	RoleMember,
 	RoleViewer,
 }
+
+// RunNextPretaskResponse is returned by RunNextPretask on success.
+type RunNextPretaskResponse struct {
+	// Lifts a hold, and starts the first pretask of an idle session.
+	RunNextPretask RunNextPretaskRunNextPretaskSessionPayload `json:"runNextPretask"`
+}
+
+// GetRunNextPretask returns RunNextPretaskResponse.RunNextPretask, and is useful for accessing the field via an interface.
+func (v *RunNextPretaskResponse) GetRunNextPretask() RunNextPretaskRunNextPretaskSessionPayload {
+	return v.RunNextPretask
+}
+
+// RunNextPretaskRunNextPretaskSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type RunNextPretaskRunNextPretaskSessionPayload struct {
+	// The session, as it is now.
+	Session RunNextPretaskRunNextPretaskSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns RunNextPretaskRunNextPretaskSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *RunNextPretaskRunNextPretaskSessionPayload) GetSession() RunNextPretaskRunNextPretaskSessionPayloadSession {
+	return v.Session
+}
+
+// RunNextPretaskRunNextPretaskSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type RunNextPretaskRunNextPretaskSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns RunNextPretaskRunNextPretaskSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *RunNextPretaskRunNextPretaskSessionPayloadSession) GetId() string { return v.Id }
 
 // A message from a person.
 type SendMessageInput struct {
@@ -2577,6 +4227,249 @@ type SendMessageSendMessageMessagePayload struct {
 
 // GetMessage returns SendMessageSendMessageMessagePayload.Message, and is useful for accessing the field via an interface.
 func (v *SendMessageSendMessageMessagePayload) GetMessage() Message { return v.Message }
+
+// SendPromptResponse is returned by SendPrompt on success.
+type SendPromptResponse struct {
+	// Goes ahead of the queue: as a new execution if the session is idle, or else as a message to the one that runs.
+	SendPrompt SendPromptSendPromptSendPromptPayload `json:"sendPrompt"`
+}
+
+// GetSendPrompt returns SendPromptResponse.SendPrompt, and is useful for accessing the field via an interface.
+func (v *SendPromptResponse) GetSendPrompt() SendPromptSendPromptSendPromptPayload {
+	return v.SendPrompt
+}
+
+// SendPromptSendPromptSendPromptPayload includes the requested fields of the GraphQL type SendPromptPayload.
+// The GraphQL type's documentation follows.
+//
+// Where a typed prompt went.
+type SendPromptSendPromptSendPromptPayload struct {
+	// The message as which it joined a running execution. Null if it started one.
+	Message *SendPromptSendPromptSendPromptPayloadMessage `json:"message"`
+}
+
+// GetMessage returns SendPromptSendPromptSendPromptPayload.Message, and is useful for accessing the field via an interface.
+func (v *SendPromptSendPromptSendPromptPayload) GetMessage() *SendPromptSendPromptSendPromptPayloadMessage {
+	return v.Message
+}
+
+// SendPromptSendPromptSendPromptPayloadMessage includes the requested fields of the GraphQL type Message.
+// The GraphQL type's documentation follows.
+//
+// An entry in an execution's channel.
+type SendPromptSendPromptSendPromptPayloadMessage struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns SendPromptSendPromptSendPromptPayloadMessage.Id, and is useful for accessing the field via an interface.
+func (v *SendPromptSendPromptSendPromptPayloadMessage) GetId() string { return v.Id }
+
+// Session includes the GraphQL fields of Session requested by the fragment Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type Session struct {
+	// Its id.
+	Id string `json:"id"`
+	// The agent's own id of the conversation, unique within a workspace and source. Null until the agent has one.
+	ExternalId *string `json:"externalId"`
+	// The title that it was opened with, or its task's when it began. Null if it has none.
+	Title *string `json:"title"`
+	// The name of the directory that it works in. Null if none is known.
+	Project *string `json:"project"`
+	// Null if it has no bot.
+	Bot *SessionBot `json:"bot"`
+	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	Runner *SessionRunner `json:"runner"`
+	// Null until it first runs.
+	Task *SessionTask `json:"task"`
+	// Whether it works in a git worktree of its own.
+	Worktree bool `json:"worktree"`
+	// The branch of its worktree. Null without one.
+	Branch *string `json:"branch"`
+	// Whether each completed prompt starts the next pretask.
+	AutoExecute bool `json:"autoExecute"`
+	// Why the queue stands still. Null if nothing holds it.
+	HoldReason *HoldReason `json:"holdReason"`
+	// Its latest execution. Null if it never ran.
+	CurrentExecution *Execution `json:"currentExecution"`
+	// When it was created.
+	CreatedAt time.Time `json:"createdAt"`
+	// When it last changed.
+	UpdatedAt time.Time `json:"updatedAt"`
+}
+
+// GetId returns Session.Id, and is useful for accessing the field via an interface.
+func (v *Session) GetId() string { return v.Id }
+
+// GetExternalId returns Session.ExternalId, and is useful for accessing the field via an interface.
+func (v *Session) GetExternalId() *string { return v.ExternalId }
+
+// GetTitle returns Session.Title, and is useful for accessing the field via an interface.
+func (v *Session) GetTitle() *string { return v.Title }
+
+// GetProject returns Session.Project, and is useful for accessing the field via an interface.
+func (v *Session) GetProject() *string { return v.Project }
+
+// GetBot returns Session.Bot, and is useful for accessing the field via an interface.
+func (v *Session) GetBot() *SessionBot { return v.Bot }
+
+// GetRunner returns Session.Runner, and is useful for accessing the field via an interface.
+func (v *Session) GetRunner() *SessionRunner { return v.Runner }
+
+// GetTask returns Session.Task, and is useful for accessing the field via an interface.
+func (v *Session) GetTask() *SessionTask { return v.Task }
+
+// GetWorktree returns Session.Worktree, and is useful for accessing the field via an interface.
+func (v *Session) GetWorktree() bool { return v.Worktree }
+
+// GetBranch returns Session.Branch, and is useful for accessing the field via an interface.
+func (v *Session) GetBranch() *string { return v.Branch }
+
+// GetAutoExecute returns Session.AutoExecute, and is useful for accessing the field via an interface.
+func (v *Session) GetAutoExecute() bool { return v.AutoExecute }
+
+// GetHoldReason returns Session.HoldReason, and is useful for accessing the field via an interface.
+func (v *Session) GetHoldReason() *HoldReason { return v.HoldReason }
+
+// GetCurrentExecution returns Session.CurrentExecution, and is useful for accessing the field via an interface.
+func (v *Session) GetCurrentExecution() *Execution { return v.CurrentExecution }
+
+// GetCreatedAt returns Session.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Session) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetUpdatedAt returns Session.UpdatedAt, and is useful for accessing the field via an interface.
+func (v *Session) GetUpdatedAt() time.Time { return v.UpdatedAt }
+
+// SessionBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// Who does the work.
+type SessionBot struct {
+	// Its id.
+	Id string `json:"id"`
+	// Unique among the workspace's bots that are not archived.
+	Name string `json:"name"`
+}
+
+// GetId returns SessionBot.Id, and is useful for accessing the field via an interface.
+func (v *SessionBot) GetId() string { return v.Id }
+
+// GetName returns SessionBot.Name, and is useful for accessing the field via an interface.
+func (v *SessionBot) GetName() string { return v.Name }
+
+// Conditions that a session must all meet.
+type SessionFilter struct {
+	// It is this bot's.
+	BotId *string `json:"botId"`
+	// It is this task's.
+	TaskId *string `json:"taskId"`
+	// It works in this project.
+	Project *string `json:"project"`
+	// It began here.
+	Source *SessionSource `json:"source"`
+	// The agent knows it by this id.
+	ExternalId *string `json:"externalId"`
+	// Each of these words is in its title, in any letter case.
+	Search *string `json:"search"`
+}
+
+// GetBotId returns SessionFilter.BotId, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetBotId() *string { return v.BotId }
+
+// GetTaskId returns SessionFilter.TaskId, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetTaskId() *string { return v.TaskId }
+
+// GetProject returns SessionFilter.Project, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetProject() *string { return v.Project }
+
+// GetSource returns SessionFilter.Source, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetSource() *SessionSource { return v.Source }
+
+// GetExternalId returns SessionFilter.ExternalId, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetExternalId() *string { return v.ExternalId }
+
+// GetSearch returns SessionFilter.Search, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetSearch() *string { return v.Search }
+
+// SessionRunner includes the requested fields of the GraphQL type Runner.
+// The GraphQL type's documentation follows.
+//
+// A process that runs one bot's work on some machine.
+type SessionRunner struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its name, such as its machine's.
+	Name string `json:"name"`
+}
+
+// GetId returns SessionRunner.Id, and is useful for accessing the field via an interface.
+func (v *SessionRunner) GetId() string { return v.Id }
+
+// GetName returns SessionRunner.Name, and is useful for accessing the field via an interface.
+func (v *SessionRunner) GetName() string { return v.Name }
+
+// Where a session began.
+type SessionSource string
+
+const (
+	// Errand started it.
+	SessionSourceErrand SessionSource = "ERRAND"
+)
+
+var AllSessionSource = []SessionSource{
+	SessionSourceErrand,
+}
+
+// SessionTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type SessionTask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns SessionTask.Id, and is useful for accessing the field via an interface.
+func (v *SessionTask) GetId() string { return v.Id }
+
+// SetAutoExecuteResponse is returned by SetAutoExecute on success.
+type SetAutoExecuteResponse struct {
+	// Sets whether the queue goes on by itself. Turning it on also lifts a hold, and starts the queue of an idle session that has run before.
+	SetAutoExecute SetAutoExecuteSetAutoExecuteSessionPayload `json:"setAutoExecute"`
+}
+
+// GetSetAutoExecute returns SetAutoExecuteResponse.SetAutoExecute, and is useful for accessing the field via an interface.
+func (v *SetAutoExecuteResponse) GetSetAutoExecute() SetAutoExecuteSetAutoExecuteSessionPayload {
+	return v.SetAutoExecute
+}
+
+// SetAutoExecuteSetAutoExecuteSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type SetAutoExecuteSetAutoExecuteSessionPayload struct {
+	// The session, as it is now.
+	Session SetAutoExecuteSetAutoExecuteSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns SetAutoExecuteSetAutoExecuteSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *SetAutoExecuteSetAutoExecuteSessionPayload) GetSession() SetAutoExecuteSetAutoExecuteSessionPayloadSession {
+	return v.Session
+}
+
+// SetAutoExecuteSetAutoExecuteSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type SetAutoExecuteSetAutoExecuteSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns SetAutoExecuteSetAutoExecuteSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *SetAutoExecuteSetAutoExecuteSessionPayloadSession) GetId() string { return v.Id }
 
 // StartTaskResponse is returned by StartTask on success.
 type StartTaskResponse struct {
@@ -2697,6 +4590,25 @@ type StopTaskResultTaskPayload struct {
 // GetTask returns StopTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *StopTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// Picks subtasks. All that is given must hold.
+type SubtaskFilter struct {
+	// Its diff holds this file, under its old or new path, or a file in this folder.
+	Path *string `json:"path"`
+	// Its session works in this project.
+	Project *string `json:"project"`
+	// Each of these words is in its prompt, in any letter case.
+	Search *string `json:"search"`
+}
+
+// GetPath returns SubtaskFilter.Path, and is useful for accessing the field via an interface.
+func (v *SubtaskFilter) GetPath() *string { return v.Path }
+
+// GetProject returns SubtaskFilter.Project, and is useful for accessing the field via an interface.
+func (v *SubtaskFilter) GetProject() *string { return v.Project }
+
+// GetSearch returns SubtaskFilter.Search, and is useful for accessing the field via an interface.
+func (v *SubtaskFilter) GetSearch() *string { return v.Search }
+
 // Task includes the GraphQL fields of Task requested by the fragment Task.
 // The GraphQL type's documentation follows.
 //
@@ -2718,6 +4630,8 @@ type Task struct {
 	Creator Actor `json:"creator"`
 	// The name of the directory to work in. Null if it names none.
 	Project *string `json:"project"`
+	// Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt.
+	Worktree bool `json:"worktree"`
 	// How long an execution may work. Time spent unclaimed, paused or waiting for a person does not count.
 	TimeoutSeconds int `json:"timeoutSeconds"`
 	// The latest execution. Null before the first.
@@ -2751,6 +4665,9 @@ func (v *Task) GetCreator() Actor { return v.Creator }
 
 // GetProject returns Task.Project, and is useful for accessing the field via an interface.
 func (v *Task) GetProject() *string { return v.Project }
+
+// GetWorktree returns Task.Worktree, and is useful for accessing the field via an interface.
+func (v *Task) GetWorktree() bool { return v.Worktree }
 
 // GetTimeoutSeconds returns Task.TimeoutSeconds, and is useful for accessing the field via an interface.
 func (v *Task) GetTimeoutSeconds() int { return v.TimeoutSeconds }
@@ -2929,6 +4846,237 @@ func (v *Token) GetLastUsedAt() *time.Time { return v.LastUsedAt }
 // GetExpiresAt returns Token.ExpiresAt, and is useful for accessing the field via an interface.
 func (v *Token) GetExpiresAt() *time.Time { return v.ExpiresAt }
 
+// What created an execution.
+type Trigger string
+
+const (
+	// A person started the task.
+	TriggerManual Trigger = "MANUAL"
+	// A person ran a finished task again.
+	TriggerRestart Trigger = "RESTART"
+	// A person typed a prompt into an idle session.
+	TriggerPrompt Trigger = "PROMPT"
+	// A queued prompt had its turn.
+	TriggerPretask Trigger = "PRETASK"
+	// A person undid a prompt. The session's runner does this itself, without the agent.
+	TriggerRevert Trigger = "REVERT"
+)
+
+var AllTrigger = []Trigger{
+	TriggerManual,
+	TriggerRestart,
+	TriggerPrompt,
+	TriggerPretask,
+	TriggerRevert,
+}
+
+// Turn includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type Turn struct {
+	Execution `json:"-"`
+	// The conversation that it belongs to.
+	Queue TurnQueueSession `json:"queue"`
+	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message.
+	Subtasks TurnSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetQueue returns Turn.Queue, and is useful for accessing the field via an interface.
+func (v *Turn) GetQueue() TurnQueueSession { return v.Queue }
+
+// GetSubtasks returns Turn.Subtasks, and is useful for accessing the field via an interface.
+func (v *Turn) GetSubtasks() TurnSubtasksSubtaskConnection { return v.Subtasks }
+
+// GetId returns Turn.Id, and is useful for accessing the field via an interface.
+func (v *Turn) GetId() string { return v.Execution.Id }
+
+// GetVersion returns Turn.Version, and is useful for accessing the field via an interface.
+func (v *Turn) GetVersion() int { return v.Execution.Version }
+
+// GetStatus returns Turn.Status, and is useful for accessing the field via an interface.
+func (v *Turn) GetStatus() TaskStatus { return v.Execution.Status }
+
+// GetTrigger returns Turn.Trigger, and is useful for accessing the field via an interface.
+func (v *Turn) GetTrigger() Trigger { return v.Execution.Trigger }
+
+// GetSession returns Turn.Session, and is useful for accessing the field via an interface.
+func (v *Turn) GetSession() ExecutionSession { return v.Execution.Session }
+
+// GetWaitingFor returns Turn.WaitingFor, and is useful for accessing the field via an interface.
+func (v *Turn) GetWaitingFor() *WaitReason { return v.Execution.WaitingFor }
+
+// GetSteps returns Turn.Steps, and is useful for accessing the field via an interface.
+func (v *Turn) GetSteps() []Step { return v.Execution.Steps }
+
+// GetTokenUsage returns Turn.TokenUsage, and is useful for accessing the field via an interface.
+func (v *Turn) GetTokenUsage() int64 { return v.Execution.TokenUsage }
+
+// GetSummary returns Turn.Summary, and is useful for accessing the field via an interface.
+func (v *Turn) GetSummary() *string { return v.Execution.Summary }
+
+// GetError returns Turn.Error, and is useful for accessing the field via an interface.
+func (v *Turn) GetError() *ExecutionError { return v.Execution.Error }
+
+// GetCreatedAt returns Turn.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Turn) GetCreatedAt() time.Time { return v.Execution.CreatedAt }
+
+// GetStartedAt returns Turn.StartedAt, and is useful for accessing the field via an interface.
+func (v *Turn) GetStartedAt() *time.Time { return v.Execution.StartedAt }
+
+// GetCompletedAt returns Turn.CompletedAt, and is useful for accessing the field via an interface.
+func (v *Turn) GetCompletedAt() *time.Time { return v.Execution.CompletedAt }
+
+// GetDuration returns Turn.Duration, and is useful for accessing the field via an interface.
+func (v *Turn) GetDuration() *int { return v.Execution.Duration }
+
+func (v *Turn) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*Turn
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.Turn = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.Execution)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalTurn struct {
+	Queue TurnQueueSession `json:"queue"`
+
+	Subtasks TurnSubtasksSubtaskConnection `json:"subtasks"`
+
+	Id string `json:"id"`
+
+	Version int `json:"version"`
+
+	Status TaskStatus `json:"status"`
+
+	Trigger Trigger `json:"trigger"`
+
+	Session ExecutionSession `json:"session"`
+
+	WaitingFor *WaitReason `json:"waitingFor"`
+
+	Steps []Step `json:"steps"`
+
+	TokenUsage int64 `json:"tokenUsage"`
+
+	Summary *string `json:"summary"`
+
+	Error *ExecutionError `json:"error"`
+
+	CreatedAt time.Time `json:"createdAt"`
+
+	StartedAt *time.Time `json:"startedAt"`
+
+	CompletedAt *time.Time `json:"completedAt"`
+
+	Duration *int `json:"duration"`
+}
+
+func (v *Turn) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *Turn) __premarshalJSON() (*__premarshalTurn, error) {
+	var retval __premarshalTurn
+
+	retval.Queue = v.Queue
+	retval.Subtasks = v.Subtasks
+	retval.Id = v.Execution.Id
+	retval.Version = v.Execution.Version
+	retval.Status = v.Execution.Status
+	retval.Trigger = v.Execution.Trigger
+	retval.Session = v.Execution.Session
+	retval.WaitingFor = v.Execution.WaitingFor
+	retval.Steps = v.Execution.Steps
+	retval.TokenUsage = v.Execution.TokenUsage
+	retval.Summary = v.Execution.Summary
+	retval.Error = v.Execution.Error
+	retval.CreatedAt = v.Execution.CreatedAt
+	retval.StartedAt = v.Execution.StartedAt
+	retval.CompletedAt = v.Execution.CompletedAt
+	retval.Duration = v.Execution.Duration
+	return &retval, nil
+}
+
+// TurnQueueSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type TurnQueueSession struct {
+	// The queue: the pretasks that are not yet completed, in order.
+	Pretasks []TurnQueueSessionPretasksPretask `json:"pretasks"`
+}
+
+// GetPretasks returns TurnQueueSession.Pretasks, and is useful for accessing the field via an interface.
+func (v *TurnQueueSession) GetPretasks() []TurnQueueSessionPretasksPretask { return v.Pretasks }
+
+// TurnQueueSessionPretasksPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type TurnQueueSessionPretasksPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns TurnQueueSessionPretasksPretask.Id, and is useful for accessing the field via an interface.
+func (v *TurnQueueSessionPretasksPretask) GetId() string { return v.Id }
+
+// TurnSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type TurnSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []PastPrompt `json:"nodes"`
+}
+
+// GetNodes returns TurnSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *TurnSubtasksSubtaskConnection) GetNodes() []PastPrompt { return v.Nodes }
+
+// UnreadMessage includes the requested fields of the GraphQL type Message.
+// The GraphQL type's documentation follows.
+//
+// An entry in an execution's channel.
+type UnreadMessage struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its text.
+	Body string `json:"body"`
+	// The files sent with it.
+	Attachments []Enclosure `json:"attachments"`
+}
+
+// GetId returns UnreadMessage.Id, and is useful for accessing the field via an interface.
+func (v *UnreadMessage) GetId() string { return v.Id }
+
+// GetBody returns UnreadMessage.Body, and is useful for accessing the field via an interface.
+func (v *UnreadMessage) GetBody() string { return v.Body }
+
+// GetAttachments returns UnreadMessage.Attachments, and is useful for accessing the field via an interface.
+func (v *UnreadMessage) GetAttachments() []Enclosure { return v.Attachments }
+
 // UpdateInstructionsResponse is returned by UpdateInstructions on success.
 type UpdateInstructionsResponse struct {
 	// Saves a new version of a document. Unchanged content makes no new version. A bot's document needs an admin.
@@ -2966,6 +5114,43 @@ type UpdateInstructionsUpdateDocumentDocumentPayloadDocument struct {
 // GetId returns UpdateInstructionsUpdateDocumentDocumentPayloadDocument.Id, and is useful for accessing the field via an interface.
 func (v *UpdateInstructionsUpdateDocumentDocumentPayloadDocument) GetId() string { return v.Id }
 
+// UpdatePretaskResponse is returned by UpdatePretask on success.
+type UpdatePretaskResponse struct {
+	// Rewrites a pending pretask.
+	UpdatePretask UpdatePretaskUpdatePretaskPretaskPayload `json:"updatePretask"`
+}
+
+// GetUpdatePretask returns UpdatePretaskResponse.UpdatePretask, and is useful for accessing the field via an interface.
+func (v *UpdatePretaskResponse) GetUpdatePretask() UpdatePretaskUpdatePretaskPretaskPayload {
+	return v.UpdatePretask
+}
+
+// UpdatePretaskUpdatePretaskPretaskPayload includes the requested fields of the GraphQL type PretaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a pretask.
+type UpdatePretaskUpdatePretaskPretaskPayload struct {
+	// The pretask, as it is now.
+	Pretask UpdatePretaskUpdatePretaskPretaskPayloadPretask `json:"pretask"`
+}
+
+// GetPretask returns UpdatePretaskUpdatePretaskPretaskPayload.Pretask, and is useful for accessing the field via an interface.
+func (v *UpdatePretaskUpdatePretaskPretaskPayload) GetPretask() UpdatePretaskUpdatePretaskPretaskPayloadPretask {
+	return v.Pretask
+}
+
+// UpdatePretaskUpdatePretaskPretaskPayloadPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type UpdatePretaskUpdatePretaskPretaskPayloadPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns UpdatePretaskUpdatePretaskPretaskPayloadPretask.Id, and is useful for accessing the field via an interface.
+func (v *UpdatePretaskUpdatePretaskPretaskPayloadPretask) GetId() string { return v.Id }
+
 // UpdateTaskResponse is returned by UpdateTask on success.
 type UpdateTaskResponse struct {
 	// Changes a task. Edits apply to its next session.
@@ -2986,6 +5171,35 @@ type UpdateTaskResultTaskPayload struct {
 
 // GetTask returns UpdateTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *UpdateTaskResultTaskPayload) GetTask() Task { return v.Task }
+
+// An execution's totals so far. An omitted figure stays, and none ever falls, so a late repeat does no harm.
+type UsageInput struct {
+	// Tokens sent to the model, apart from cached ones.
+	InputTokens *int64 `json:"inputTokens"`
+	// Tokens that the model wrote.
+	OutputTokens *int64 `json:"outputTokens"`
+	// Tokens read from the model's cache.
+	CacheReadTokens *int64 `json:"cacheReadTokens"`
+	// Tokens written to the model's cache.
+	CacheWriteTokens *int64 `json:"cacheWriteTokens"`
+	// In US dollars.
+	CostUsd *float64 `json:"costUsd"`
+}
+
+// GetInputTokens returns UsageInput.InputTokens, and is useful for accessing the field via an interface.
+func (v *UsageInput) GetInputTokens() *int64 { return v.InputTokens }
+
+// GetOutputTokens returns UsageInput.OutputTokens, and is useful for accessing the field via an interface.
+func (v *UsageInput) GetOutputTokens() *int64 { return v.OutputTokens }
+
+// GetCacheReadTokens returns UsageInput.CacheReadTokens, and is useful for accessing the field via an interface.
+func (v *UsageInput) GetCacheReadTokens() *int64 { return v.CacheReadTokens }
+
+// GetCacheWriteTokens returns UsageInput.CacheWriteTokens, and is useful for accessing the field via an interface.
+func (v *UsageInput) GetCacheWriteTokens() *int64 { return v.CacheWriteTokens }
+
+// GetCostUsd returns UsageInput.CostUsd, and is useful for accessing the field via an interface.
+func (v *UsageInput) GetCostUsd() *float64 { return v.CostUsd }
 
 // Why no agent has an execution yet.
 type WaitReason string
@@ -3047,6 +5261,14 @@ func (v *WithdrawQuestionWithdrawInterventionInterventionPayloadIntervention) Ge
 	return v.Id
 }
 
+// __AcknowledgeMessageInput is used internally by genqlient
+type __AcknowledgeMessageInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __AcknowledgeMessageInput.Id, and is useful for accessing the field via an interface.
+func (v *__AcknowledgeMessageInput) GetId() string { return v.Id }
+
 // __AddDeliverableInput is used internally by genqlient
 type __AddDeliverableInput struct {
 	Input AddDeliverableInput `json:"input"`
@@ -3054,6 +5276,22 @@ type __AddDeliverableInput struct {
 
 // GetInput returns __AddDeliverableInput.Input, and is useful for accessing the field via an interface.
 func (v *__AddDeliverableInput) GetInput() AddDeliverableInput { return v.Input }
+
+// __AddPretaskInput is used internally by genqlient
+type __AddPretaskInput struct {
+	SessionId string `json:"sessionId"`
+	Content   string `json:"content"`
+	Key       string `json:"key"`
+}
+
+// GetSessionId returns __AddPretaskInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__AddPretaskInput) GetSessionId() string { return v.SessionId }
+
+// GetContent returns __AddPretaskInput.Content, and is useful for accessing the field via an interface.
+func (v *__AddPretaskInput) GetContent() string { return v.Content }
+
+// GetKey returns __AddPretaskInput.Key, and is useful for accessing the field via an interface.
+func (v *__AddPretaskInput) GetKey() string { return v.Key }
 
 // __AnnounceRunnerInput is used internally by genqlient
 type __AnnounceRunnerInput struct {
@@ -3093,10 +5331,11 @@ func (v *__AskQuestionInput) GetInput() RequestInterventionInput { return v.Inpu
 
 // __ClaimExecutionInput is used internally by genqlient
 type __ClaimExecutionInput struct {
-	RunnerId     string   `json:"runnerId"`
-	Projects     []string `json:"projects"`
-	LeaseSeconds int      `json:"leaseSeconds"`
-	Key          string   `json:"key"`
+	RunnerId         string   `json:"runnerId"`
+	Projects         []string `json:"projects"`
+	WorktreeProjects []string `json:"worktreeProjects"`
+	LeaseSeconds     int      `json:"leaseSeconds"`
+	Key              string   `json:"key"`
 }
 
 // GetRunnerId returns __ClaimExecutionInput.RunnerId, and is useful for accessing the field via an interface.
@@ -3105,11 +5344,22 @@ func (v *__ClaimExecutionInput) GetRunnerId() string { return v.RunnerId }
 // GetProjects returns __ClaimExecutionInput.Projects, and is useful for accessing the field via an interface.
 func (v *__ClaimExecutionInput) GetProjects() []string { return v.Projects }
 
+// GetWorktreeProjects returns __ClaimExecutionInput.WorktreeProjects, and is useful for accessing the field via an interface.
+func (v *__ClaimExecutionInput) GetWorktreeProjects() []string { return v.WorktreeProjects }
+
 // GetLeaseSeconds returns __ClaimExecutionInput.LeaseSeconds, and is useful for accessing the field via an interface.
 func (v *__ClaimExecutionInput) GetLeaseSeconds() int { return v.LeaseSeconds }
 
 // GetKey returns __ClaimExecutionInput.Key, and is useful for accessing the field via an interface.
 func (v *__ClaimExecutionInput) GetKey() string { return v.Key }
+
+// __CompletePretaskInput is used internally by genqlient
+type __CompletePretaskInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __CompletePretaskInput.Id, and is useful for accessing the field via an interface.
+func (v *__CompletePretaskInput) GetId() string { return v.Id }
 
 // __CountOpenQuestionsInput is used internally by genqlient
 type __CountOpenQuestionsInput struct {
@@ -3155,6 +5405,22 @@ func (v *__DeclinePauseInput) GetExecutionId() string { return v.ExecutionId }
 // GetReason returns __DeclinePauseInput.Reason, and is useful for accessing the field via an interface.
 func (v *__DeclinePauseInput) GetReason() string { return v.Reason }
 
+// __DeletePretaskInput is used internally by genqlient
+type __DeletePretaskInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __DeletePretaskInput.Id, and is useful for accessing the field via an interface.
+func (v *__DeletePretaskInput) GetId() string { return v.Id }
+
+// __DeleteSessionInput is used internally by genqlient
+type __DeleteSessionInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __DeleteSessionInput.Id, and is useful for accessing the field via an interface.
+func (v *__DeleteSessionInput) GetId() string { return v.Id }
+
 // __DeleteTaskInput is used internally by genqlient
 type __DeleteTaskInput struct {
 	Id string `json:"id"`
@@ -3171,6 +5437,26 @@ type __FinishExecutionInput struct {
 // GetInput returns __FinishExecutionInput.Input, and is useful for accessing the field via an interface.
 func (v *__FinishExecutionInput) GetInput() FinishExecutionInput { return v.Input }
 
+// __GetDiffInput is used internally by genqlient
+type __GetDiffInput struct {
+	Id        string   `json:"id"`
+	Excludes  []string `json:"excludes"`
+	WithPatch bool     `json:"withPatch"`
+	After     *string  `json:"after"`
+}
+
+// GetId returns __GetDiffInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetDiffInput) GetId() string { return v.Id }
+
+// GetExcludes returns __GetDiffInput.Excludes, and is useful for accessing the field via an interface.
+func (v *__GetDiffInput) GetExcludes() []string { return v.Excludes }
+
+// GetWithPatch returns __GetDiffInput.WithPatch, and is useful for accessing the field via an interface.
+func (v *__GetDiffInput) GetWithPatch() bool { return v.WithPatch }
+
+// GetAfter returns __GetDiffInput.After, and is useful for accessing the field via an interface.
+func (v *__GetDiffInput) GetAfter() *string { return v.After }
+
 // __GetInstructionsInput is used internally by genqlient
 type __GetInstructionsInput struct {
 	Id string `json:"id"`
@@ -3178,6 +5464,22 @@ type __GetInstructionsInput struct {
 
 // GetId returns __GetInstructionsInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetInstructionsInput) GetId() string { return v.Id }
+
+// __GetNextMessageInput is used internally by genqlient
+type __GetNextMessageInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetNextMessageInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetNextMessageInput) GetExecutionId() string { return v.ExecutionId }
+
+// __GetOrderInput is used internally by genqlient
+type __GetOrderInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetOrderInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetOrderInput) GetExecutionId() string { return v.ExecutionId }
 
 // __GetProgressInput is used internally by genqlient
 type __GetProgressInput struct {
@@ -3195,6 +5497,34 @@ type __GetQuestionInput struct {
 // GetId returns __GetQuestionInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetQuestionInput) GetId() string { return v.Id }
 
+// __GetQueueInput is used internally by genqlient
+type __GetQueueInput struct {
+	Id    string  `json:"id"`
+	After *string `json:"after"`
+}
+
+// GetId returns __GetQueueInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetQueueInput) GetId() string { return v.Id }
+
+// GetAfter returns __GetQueueInput.After, and is useful for accessing the field via an interface.
+func (v *__GetQueueInput) GetAfter() *string { return v.After }
+
+// __GetSessionHolderInput is used internally by genqlient
+type __GetSessionHolderInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetSessionHolderInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetSessionHolderInput) GetId() string { return v.Id }
+
+// __GetSessionInput is used internally by genqlient
+type __GetSessionInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetSessionInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetSessionInput) GetId() string { return v.Id }
+
 // __GetTaskInput is used internally by genqlient
 type __GetTaskInput struct {
 	Id string `json:"id"`
@@ -3203,6 +5533,14 @@ type __GetTaskInput struct {
 // GetId returns __GetTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetTaskInput) GetId() string { return v.Id }
 
+// __GetTurnInput is used internally by genqlient
+type __GetTurnInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetTurnInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetTurnInput) GetId() string { return v.Id }
+
 // __ListBotTokensInput is used internally by genqlient
 type __ListBotTokensInput struct {
 	Id string `json:"id"`
@@ -3210,6 +5548,18 @@ type __ListBotTokensInput struct {
 
 // GetId returns __ListBotTokensInput.Id, and is useful for accessing the field via an interface.
 func (v *__ListBotTokensInput) GetId() string { return v.Id }
+
+// __ListCheckpointsInput is used internally by genqlient
+type __ListCheckpointsInput struct {
+	SessionId string  `json:"sessionId"`
+	After     *string `json:"after"`
+}
+
+// GetSessionId returns __ListCheckpointsInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__ListCheckpointsInput) GetSessionId() string { return v.SessionId }
+
+// GetAfter returns __ListCheckpointsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListCheckpointsInput) GetAfter() *string { return v.After }
 
 // __ListFilesInput is used internally by genqlient
 type __ListFilesInput struct {
@@ -3235,6 +5585,34 @@ func (v *__ListMessagesInput) GetExecutionId() string { return v.ExecutionId }
 // GetAfter returns __ListMessagesInput.After, and is useful for accessing the field via an interface.
 func (v *__ListMessagesInput) GetAfter() *string { return v.After }
 
+// __ListPastPromptsInput is used internally by genqlient
+type __ListPastPromptsInput struct {
+	Filter SubtaskFilter `json:"filter"`
+	First  int           `json:"first"`
+	After  *string       `json:"after"`
+}
+
+// GetFilter returns __ListPastPromptsInput.Filter, and is useful for accessing the field via an interface.
+func (v *__ListPastPromptsInput) GetFilter() SubtaskFilter { return v.Filter }
+
+// GetFirst returns __ListPastPromptsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListPastPromptsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListPastPromptsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListPastPromptsInput) GetAfter() *string { return v.After }
+
+// __ListPromptCheckpointsInput is used internally by genqlient
+type __ListPromptCheckpointsInput struct {
+	SubtaskId string  `json:"subtaskId"`
+	After     *string `json:"after"`
+}
+
+// GetSubtaskId returns __ListPromptCheckpointsInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *__ListPromptCheckpointsInput) GetSubtaskId() string { return v.SubtaskId }
+
+// GetAfter returns __ListPromptCheckpointsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListPromptCheckpointsInput) GetAfter() *string { return v.After }
+
 // __ListQuestionsInput is used internally by genqlient
 type __ListQuestionsInput struct {
 	TaskId *string `json:"taskId"`
@@ -3246,6 +5624,22 @@ func (v *__ListQuestionsInput) GetTaskId() *string { return v.TaskId }
 
 // GetAfter returns __ListQuestionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListQuestionsInput) GetAfter() *string { return v.After }
+
+// __ListSessionsInput is used internally by genqlient
+type __ListSessionsInput struct {
+	Filter SessionFilter `json:"filter"`
+	First  int           `json:"first"`
+	After  *string       `json:"after"`
+}
+
+// GetFilter returns __ListSessionsInput.Filter, and is useful for accessing the field via an interface.
+func (v *__ListSessionsInput) GetFilter() SessionFilter { return v.Filter }
+
+// GetFirst returns __ListSessionsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListSessionsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListSessionsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListSessionsInput) GetAfter() *string { return v.After }
 
 // __ListStepsInput is used internally by genqlient
 type __ListStepsInput struct {
@@ -3271,6 +5665,14 @@ func (v *__ListTasksInput) GetFirst() int { return v.First }
 // GetAfter returns __ListTasksInput.After, and is useful for accessing the field via an interface.
 func (v *__ListTasksInput) GetAfter() *string { return v.After }
 
+// __OpenSessionInput is used internally by genqlient
+type __OpenSessionInput struct {
+	Input OpenSessionInput `json:"input"`
+}
+
+// GetInput returns __OpenSessionInput.Input, and is useful for accessing the field via an interface.
+func (v *__OpenSessionInput) GetInput() OpenSessionInput { return v.Input }
+
 // __PauseTaskInput is used internally by genqlient
 type __PauseTaskInput struct {
 	Id string `json:"id"`
@@ -3279,6 +5681,14 @@ type __PauseTaskInput struct {
 // GetId returns __PauseTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__PauseTaskInput) GetId() string { return v.Id }
 
+// __ReleaseSessionInput is used internally by genqlient
+type __ReleaseSessionInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __ReleaseSessionInput.Id, and is useful for accessing the field via an interface.
+func (v *__ReleaseSessionInput) GetId() string { return v.Id }
+
 // __RenewLeaseInput is used internally by genqlient
 type __RenewLeaseInput struct {
 	ExecutionId string `json:"executionId"`
@@ -3286,6 +5696,26 @@ type __RenewLeaseInput struct {
 
 // GetExecutionId returns __RenewLeaseInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__RenewLeaseInput) GetExecutionId() string { return v.ExecutionId }
+
+// __ReorderPretasksInput is used internally by genqlient
+type __ReorderPretasksInput struct {
+	SessionId string   `json:"sessionId"`
+	Ids       []string `json:"ids"`
+}
+
+// GetSessionId returns __ReorderPretasksInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__ReorderPretasksInput) GetSessionId() string { return v.SessionId }
+
+// GetIds returns __ReorderPretasksInput.Ids, and is useful for accessing the field via an interface.
+func (v *__ReorderPretasksInput) GetIds() []string { return v.Ids }
+
+// __ReportCheckpointInput is used internally by genqlient
+type __ReportCheckpointInput struct {
+	Input ReportCheckpointInput `json:"input"`
+}
+
+// GetInput returns __ReportCheckpointInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportCheckpointInput) GetInput() ReportCheckpointInput { return v.Input }
 
 // __ReportMessagesInput is used internally by genqlient
 type __ReportMessagesInput struct {
@@ -3299,6 +5729,26 @@ func (v *__ReportMessagesInput) GetExecutionId() string { return v.ExecutionId }
 // GetMessages returns __ReportMessagesInput.Messages, and is useful for accessing the field via an interface.
 func (v *__ReportMessagesInput) GetMessages() []BotMessageInput { return v.Messages }
 
+// __ReportNoDiffInput is used internally by genqlient
+type __ReportNoDiffInput struct {
+	SubtaskId string `json:"subtaskId"`
+	Reason    string `json:"reason"`
+}
+
+// GetSubtaskId returns __ReportNoDiffInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *__ReportNoDiffInput) GetSubtaskId() string { return v.SubtaskId }
+
+// GetReason returns __ReportNoDiffInput.Reason, and is useful for accessing the field via an interface.
+func (v *__ReportNoDiffInput) GetReason() string { return v.Reason }
+
+// __ReportSessionInput is used internally by genqlient
+type __ReportSessionInput struct {
+	Input ReportSessionInput `json:"input"`
+}
+
+// GetInput returns __ReportSessionInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportSessionInput) GetInput() ReportSessionInput { return v.Input }
+
 // __ReportStepsInput is used internally by genqlient
 type __ReportStepsInput struct {
 	ExecutionId string      `json:"executionId"`
@@ -3310,6 +5760,18 @@ func (v *__ReportStepsInput) GetExecutionId() string { return v.ExecutionId }
 
 // GetSteps returns __ReportStepsInput.Steps, and is useful for accessing the field via an interface.
 func (v *__ReportStepsInput) GetSteps() []StepInput { return v.Steps }
+
+// __ReportUsageInput is used internally by genqlient
+type __ReportUsageInput struct {
+	ExecutionId string     `json:"executionId"`
+	Usage       UsageInput `json:"usage"`
+}
+
+// GetExecutionId returns __ReportUsageInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__ReportUsageInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetUsage returns __ReportUsageInput.Usage, and is useful for accessing the field via an interface.
+func (v *__ReportUsageInput) GetUsage() UsageInput { return v.Usage }
 
 // __RestartTaskInput is used internally by genqlient
 type __RestartTaskInput struct {
@@ -3331,6 +5793,18 @@ type __ResumeTaskInput struct {
 // GetId returns __ResumeTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__ResumeTaskInput) GetId() string { return v.Id }
 
+// __RevertSubtaskInput is used internally by genqlient
+type __RevertSubtaskInput struct {
+	Id  string `json:"id"`
+	Key string `json:"key"`
+}
+
+// GetId returns __RevertSubtaskInput.Id, and is useful for accessing the field via an interface.
+func (v *__RevertSubtaskInput) GetId() string { return v.Id }
+
+// GetKey returns __RevertSubtaskInput.Key, and is useful for accessing the field via an interface.
+func (v *__RevertSubtaskInput) GetKey() string { return v.Key }
+
 // __RevokeTokenInput is used internally by genqlient
 type __RevokeTokenInput struct {
 	Id string `json:"id"`
@@ -3339,6 +5813,18 @@ type __RevokeTokenInput struct {
 // GetId returns __RevokeTokenInput.Id, and is useful for accessing the field via an interface.
 func (v *__RevokeTokenInput) GetId() string { return v.Id }
 
+// __RunNextPretaskInput is used internally by genqlient
+type __RunNextPretaskInput struct {
+	SessionId string `json:"sessionId"`
+	Key       string `json:"key"`
+}
+
+// GetSessionId returns __RunNextPretaskInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__RunNextPretaskInput) GetSessionId() string { return v.SessionId }
+
+// GetKey returns __RunNextPretaskInput.Key, and is useful for accessing the field via an interface.
+func (v *__RunNextPretaskInput) GetKey() string { return v.Key }
+
 // __SendMessageInput is used internally by genqlient
 type __SendMessageInput struct {
 	Input SendMessageInput `json:"input"`
@@ -3346,6 +5832,34 @@ type __SendMessageInput struct {
 
 // GetInput returns __SendMessageInput.Input, and is useful for accessing the field via an interface.
 func (v *__SendMessageInput) GetInput() SendMessageInput { return v.Input }
+
+// __SendPromptInput is used internally by genqlient
+type __SendPromptInput struct {
+	SessionId string `json:"sessionId"`
+	Content   string `json:"content"`
+	Key       string `json:"key"`
+}
+
+// GetSessionId returns __SendPromptInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__SendPromptInput) GetSessionId() string { return v.SessionId }
+
+// GetContent returns __SendPromptInput.Content, and is useful for accessing the field via an interface.
+func (v *__SendPromptInput) GetContent() string { return v.Content }
+
+// GetKey returns __SendPromptInput.Key, and is useful for accessing the field via an interface.
+func (v *__SendPromptInput) GetKey() string { return v.Key }
+
+// __SetAutoExecuteInput is used internally by genqlient
+type __SetAutoExecuteInput struct {
+	SessionId string `json:"sessionId"`
+	Enabled   bool   `json:"enabled"`
+}
+
+// GetSessionId returns __SetAutoExecuteInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__SetAutoExecuteInput) GetSessionId() string { return v.SessionId }
+
+// GetEnabled returns __SetAutoExecuteInput.Enabled, and is useful for accessing the field via an interface.
+func (v *__SetAutoExecuteInput) GetEnabled() bool { return v.Enabled }
 
 // __StartTaskInput is used internally by genqlient
 type __StartTaskInput struct {
@@ -3378,6 +5892,18 @@ func (v *__UpdateInstructionsInput) GetDocumentId() string { return v.DocumentId
 
 // GetContent returns __UpdateInstructionsInput.Content, and is useful for accessing the field via an interface.
 func (v *__UpdateInstructionsInput) GetContent() string { return v.Content }
+
+// __UpdatePretaskInput is used internally by genqlient
+type __UpdatePretaskInput struct {
+	Id      string `json:"id"`
+	Content string `json:"content"`
+}
+
+// GetId returns __UpdatePretaskInput.Id, and is useful for accessing the field via an interface.
+func (v *__UpdatePretaskInput) GetId() string { return v.Id }
+
+// GetContent returns __UpdatePretaskInput.Content, and is useful for accessing the field via an interface.
+func (v *__UpdatePretaskInput) GetContent() string { return v.Content }
 
 // __UpdateTaskInput is used internally by genqlient
 type __UpdateTaskInput struct {
@@ -3521,6 +6047,44 @@ type wakeUpsResponse struct {
 // GetEvents returns wakeUpsResponse.Events, and is useful for accessing the field via an interface.
 func (v *wakeUpsResponse) GetEvents() wakeUpsEventsEvent { return v.Events }
 
+// The mutation executed by AcknowledgeMessage.
+const AcknowledgeMessage_Operation = `
+mutation AcknowledgeMessage ($id: ID!) {
+	acknowledgeMessage(id: $id) {
+		message {
+			subtask {
+				id
+			}
+		}
+	}
+}
+`
+
+func AcknowledgeMessage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *AcknowledgeMessageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AcknowledgeMessage",
+		Query:  AcknowledgeMessage_Operation,
+		Variables: &__AcknowledgeMessageInput{
+			Id: id,
+		},
+	}
+
+	data_ = &AcknowledgeMessageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by AddDeliverable.
 const AddDeliverable_Operation = `
 mutation AddDeliverable ($input: AddDeliverableInput!) {
@@ -3555,6 +6119,46 @@ func AddDeliverable(
 	}
 
 	data_ = &AddDeliverableResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by AddPretask.
+const AddPretask_Operation = `
+mutation AddPretask ($sessionId: ID!, $content: String!, $key: String!) {
+	addPretask(input: {sessionId:$sessionId,content:$content,idempotencyKey:$key}) {
+		pretask {
+			id
+		}
+	}
+}
+`
+
+func AddPretask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	content string,
+	key string,
+) (data_ *AddPretaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AddPretask",
+		Query:  AddPretask_Operation,
+		Variables: &__AddPretaskInput{
+			SessionId: sessionId,
+			Content:   content,
+			Key:       key,
+		},
+	}
+
+	data_ = &AddPretaskResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -3787,17 +6391,17 @@ func AskQuestion(
 
 // The mutation executed by ClaimExecution.
 const ClaimExecution_Operation = `
-mutation ClaimExecution ($runnerId: ID!, $projects: [String!]!, $leaseSeconds: Int!, $key: String!) {
-	claimExecution(input: {runnerId:$runnerId,projects:$projects,leaseSeconds:$leaseSeconds,idempotencyKey:$key}) {
+mutation ClaimExecution ($runnerId: ID!, $projects: [String!]!, $worktreeProjects: [String!]!, $leaseSeconds: Int!, $key: String!) {
+	claimExecution(input: {runnerId:$runnerId,projects:$projects,worktreeProjects:$worktreeProjects,leaseSeconds:$leaseSeconds,idempotencyKey:$key}) {
 		execution {
 			id
-			prompt
 			task {
 				id
 			}
 			session {
 				id
 				project
+				worktree
 			}
 		}
 		secret
@@ -3810,6 +6414,7 @@ func ClaimExecution(
 	client_ graphql.Client,
 	runnerId string,
 	projects []string,
+	worktreeProjects []string,
 	leaseSeconds int,
 	key string,
 ) (data_ *ClaimExecutionResponse, err_ error) {
@@ -3817,14 +6422,51 @@ func ClaimExecution(
 		OpName: "ClaimExecution",
 		Query:  ClaimExecution_Operation,
 		Variables: &__ClaimExecutionInput{
-			RunnerId:     runnerId,
-			Projects:     projects,
-			LeaseSeconds: leaseSeconds,
-			Key:          key,
+			RunnerId:         runnerId,
+			Projects:         projects,
+			WorktreeProjects: worktreeProjects,
+			LeaseSeconds:     leaseSeconds,
+			Key:              key,
 		},
 	}
 
 	data_ = &ClaimExecutionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by CompletePretask.
+const CompletePretask_Operation = `
+mutation CompletePretask ($id: ID!) {
+	completePretask(id: $id) {
+		pretask {
+			id
+		}
+	}
+}
+`
+
+func CompletePretask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *CompletePretaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CompletePretask",
+		Query:  CompletePretask_Operation,
+		Variables: &__CompletePretaskInput{
+			Id: id,
+		},
+	}
+
+	data_ = &CompletePretaskResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -3949,6 +6591,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -3960,6 +6603,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -4092,6 +6739,74 @@ func DeclinePause(
 	return data_, err_
 }
 
+// The mutation executed by DeletePretask.
+const DeletePretask_Operation = `
+mutation DeletePretask ($id: ID!) {
+	deletePretask(id: $id) {
+		id
+	}
+}
+`
+
+func DeletePretask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *DeletePretaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DeletePretask",
+		Query:  DeletePretask_Operation,
+		Variables: &__DeletePretaskInput{
+			Id: id,
+		},
+	}
+
+	data_ = &DeletePretaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by DeleteSession.
+const DeleteSession_Operation = `
+mutation DeleteSession ($id: ID!) {
+	deleteSession(id: $id) {
+		id
+	}
+}
+`
+
+func DeleteSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *DeleteSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DeleteSession",
+		Query:  DeleteSession_Operation,
+		Variables: &__DeleteSessionInput{
+			Id: id,
+		},
+	}
+
+	data_ = &DeleteSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by DeleteTask.
 const DeleteTask_Operation = `
 mutation DeleteTask ($id: ID!) {
@@ -4162,6 +6877,93 @@ func FinishExecution(
 	return data_, err_
 }
 
+// The query executed by GetDiff.
+const GetDiff_Operation = `
+query GetDiff ($id: ID!, $excludes: [String!], $withPatch: Boolean!, $after: Cursor) {
+	node(id: $id) {
+		__typename
+		... on Session {
+			diff(excludes: $excludes) {
+				... DiffPage
+			}
+		}
+		... on Subtask {
+			diff(excludes: $excludes) {
+				... DiffPage
+			}
+		}
+		... on Checkpoint {
+			diff(excludes: $excludes) {
+				... DiffPage
+			}
+		}
+	}
+}
+fragment DiffPage on Diff {
+	fromRef
+	toRef
+	additions
+	deletions
+	omitted {
+		path
+		reason
+	}
+	patchUrl
+	patch @include(if: $withPatch)
+	truncated @include(if: $withPatch)
+	page: files(first: 200, after: $after) {
+		nodes {
+			path
+			oldPath
+			change
+			additions
+			deletions
+			isBinary
+		}
+		pageInfo {
+			... Page
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+// The diff of a session, a subtask or a checkpoint, with a page of its files. The three have one shape, which the caller
+// decodes: left to itself, the generator would write a type for every kind of node.
+func GetDiff(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	excludes []string,
+	withPatch bool,
+	after *string,
+) (data_ *GetDiffResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetDiff",
+		Query:  GetDiff_Operation,
+		Variables: &__GetDiffInput{
+			Id:        id,
+			Excludes:  excludes,
+			WithPatch: withPatch,
+			After:     after,
+		},
+	}
+
+	data_ = &GetDiffResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetEventCursor.
 const GetEventCursor_Operation = `
 query GetEventCursor {
@@ -4201,6 +7003,7 @@ query GetInstructions ($id: ID!) {
 				content
 			}
 		}
+		initialPretasks
 	}
 }
 `
@@ -4219,6 +7022,124 @@ func GetInstructions(
 	}
 
 	data_ = &GetInstructionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetNextMessage.
+const GetNextMessage_Operation = `
+query GetNextMessage ($executionId: ID!) {
+	execution(id: $executionId) {
+		status
+		messages(undelivered: true, first: 1) {
+			nodes {
+				id
+				body
+				attachments {
+					... Enclosure
+				}
+			}
+		}
+	}
+}
+fragment Enclosure on Attachment {
+	fileName
+	fileSize
+	mimeType
+	fileUrl
+}
+`
+
+func GetNextMessage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetNextMessageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetNextMessage",
+		Query:  GetNextMessage_Operation,
+		Variables: &__GetNextMessageInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetNextMessageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetOrder.
+const GetOrder_Operation = `
+query GetOrder ($executionId: ID!) {
+	execution(id: $executionId) {
+		status
+		trigger
+		prompt
+		attachments {
+			... Enclosure
+		}
+		bot {
+			document {
+				currentVersion {
+					content
+				}
+			}
+		}
+		session {
+			title
+			externalId
+			branch
+			baseCommit
+		}
+		subtasks(first: 1) {
+			nodes {
+				id
+				prompt
+			}
+		}
+		reverts {
+			id
+			index
+		}
+	}
+}
+fragment Enclosure on Attachment {
+	fileName
+	fileSize
+	mimeType
+	fileUrl
+}
+`
+
+// What a runner needs to start an execution, as it stands once the session's previous one has been reported in full.
+func GetOrder(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetOrderResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetOrder",
+		Query:  GetOrder_Operation,
+		Variables: &__GetOrderInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetOrderResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -4262,6 +7183,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -4278,6 +7200,7 @@ fragment Message on Message {
 		name
 	}
 	body
+	data
 	attachments {
 		fileName
 		fileSize
@@ -4290,6 +7213,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -4405,6 +7332,277 @@ func GetQuestion(
 	return data_, err_
 }
 
+// The query executed by GetQueue.
+const GetQueue_Operation = `
+query GetQueue ($id: ID!, $after: Cursor) {
+	session(id: $id) {
+		... Session
+		subtasks(first: 200, after: $after) {
+			nodes {
+				... PastPrompt
+			}
+			pageInfo {
+				... Page
+			}
+		}
+		latest: currentExecution {
+			id
+			status
+			prompt
+			reverts {
+				index
+			}
+		}
+		pretasks {
+			id
+			content
+			status
+			execution {
+				id
+			}
+		}
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment PastPrompt on Subtask {
+	id
+	index
+	prompt
+	timestamp
+	execution {
+		id
+		status
+		reverts {
+			index
+		}
+	}
+	isDiffFinal
+	noDiffReason
+	diff {
+		additions
+		deletions
+		files(first: 0) {
+			totalCount
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	session {
+		id
+	}
+	waitingFor
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+// What a session's prompts are numbered from: a page of the past, what runs, and what waits.
+func GetQueue(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	after *string,
+) (data_ *GetQueueResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetQueue",
+		Query:  GetQueue_Operation,
+		Variables: &__GetQueueInput{
+			Id:    id,
+			After: after,
+		},
+	}
+
+	data_ = &GetQueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetSession.
+const GetSession_Operation = `
+query GetSession ($id: ID!) {
+	session(id: $id) {
+		... Session
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	session {
+		id
+	}
+	waitingFor
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func GetSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetSession",
+		Query:  GetSession_Operation,
+		Variables: &__GetSessionInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetSessionHolder.
+const GetSessionHolder_Operation = `
+query GetSessionHolder ($id: ID!) {
+	session(id: $id) {
+		runner {
+			id
+		}
+	}
+}
+`
+
+func GetSessionHolder(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetSessionHolderResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetSessionHolder",
+		Query:  GetSessionHolder_Operation,
+		Variables: &__GetSessionHolderInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetSessionHolderResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetTask.
 const GetTask_Operation = `
 query GetTask ($id: ID!) {
@@ -4428,6 +7626,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -4439,6 +7638,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -4478,6 +7681,104 @@ func GetTask(
 	}
 
 	data_ = &GetTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetTurn.
+const GetTurn_Operation = `
+query GetTurn ($id: ID!) {
+	execution(id: $id) {
+		... Execution
+		queue: session {
+			pretasks {
+				id
+			}
+		}
+		subtasks(first: 200) {
+			nodes {
+				... PastPrompt
+			}
+		}
+	}
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	session {
+		id
+	}
+	waitingFor
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment PastPrompt on Subtask {
+	id
+	index
+	prompt
+	timestamp
+	execution {
+		id
+		status
+		reverts {
+			index
+		}
+	}
+	isDiffFinal
+	noDiffReason
+	diff {
+		additions
+		deletions
+		files(first: 0) {
+			totalCount
+		}
+	}
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+// An execution, with the prompts that it worked on.
+func GetTurn(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetTurnResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetTurn",
+		Query:  GetTurn_Operation,
+		Variables: &__GetTurnInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetTurnResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -4612,6 +7913,57 @@ func ListBots(
 	return data_, err_
 }
 
+// The query executed by ListCheckpoints.
+const ListCheckpoints_Operation = `
+query ListCheckpoints ($sessionId: ID!, $after: Cursor) {
+	session(id: $sessionId) {
+		checkpoints(first: 200, after: $after) {
+			... CheckpointPage
+		}
+	}
+}
+fragment CheckpointPage on CheckpointConnection {
+	nodes {
+		id
+		index
+	}
+	pageInfo {
+		... Page
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListCheckpoints(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	after *string,
+) (data_ *ListCheckpointsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListCheckpoints",
+		Query:  ListCheckpoints_Operation,
+		Variables: &__ListCheckpointsInput{
+			SessionId: sessionId,
+			After:     after,
+		},
+	}
+
+	data_ = &ListCheckpointsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListFiles.
 const ListFiles_Operation = `
 query ListFiles ($executionId: ID!, $after: Cursor) {
@@ -4691,6 +8043,7 @@ fragment Message on Message {
 		name
 	}
 	body
+	data
 	attachments {
 		fileName
 		fileSize
@@ -4760,6 +8113,130 @@ func ListOwnTokens(
 	}
 
 	data_ = &ListOwnTokensResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListPastPrompts.
+const ListPastPrompts_Operation = `
+query ListPastPrompts ($filter: SubtaskFilter!, $first: Int!, $after: Cursor) {
+	subtasks(filter: $filter, first: $first, after: $after) {
+		nodes {
+			... PastPrompt
+			session {
+				id
+			}
+		}
+		pageInfo {
+			... Page
+		}
+		totalCount
+	}
+}
+fragment PastPrompt on Subtask {
+	id
+	index
+	prompt
+	timestamp
+	execution {
+		id
+		status
+		reverts {
+			index
+		}
+	}
+	isDiffFinal
+	noDiffReason
+	diff {
+		additions
+		deletions
+		files(first: 0) {
+			totalCount
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListPastPrompts(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	filter SubtaskFilter,
+	first int,
+	after *string,
+) (data_ *ListPastPromptsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListPastPrompts",
+		Query:  ListPastPrompts_Operation,
+		Variables: &__ListPastPromptsInput{
+			Filter: filter,
+			First:  first,
+			After:  after,
+		},
+	}
+
+	data_ = &ListPastPromptsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListPromptCheckpoints.
+const ListPromptCheckpoints_Operation = `
+query ListPromptCheckpoints ($subtaskId: ID!, $after: Cursor) {
+	subtask(id: $subtaskId) {
+		checkpoints(first: 200, after: $after) {
+			... CheckpointPage
+		}
+	}
+}
+fragment CheckpointPage on CheckpointConnection {
+	nodes {
+		id
+		index
+	}
+	pageInfo {
+		... Page
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListPromptCheckpoints(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	subtaskId string,
+	after *string,
+) (data_ *ListPromptCheckpointsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListPromptCheckpoints",
+		Query:  ListPromptCheckpoints_Operation,
+		Variables: &__ListPromptCheckpointsInput{
+			SubtaskId: subtaskId,
+			After:     after,
+		},
+	}
+
+	data_ = &ListPromptCheckpointsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -4845,6 +8322,111 @@ func ListQuestions(
 	return data_, err_
 }
 
+// The query executed by ListSessions.
+const ListSessions_Operation = `
+query ListSessions ($filter: SessionFilter!, $first: Int!, $after: Cursor) {
+	sessions(filter: $filter, first: $first, after: $after) {
+		nodes {
+			... Session
+		}
+		pageInfo {
+			... Page
+		}
+		totalCount
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	session {
+		id
+	}
+	waitingFor
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func ListSessions(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	filter SessionFilter,
+	first int,
+	after *string,
+) (data_ *ListSessionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListSessions",
+		Query:  ListSessions_Operation,
+		Variables: &__ListSessionsInput{
+			Filter: filter,
+			First:  first,
+			After:  after,
+		},
+	}
+
+	data_ = &ListSessionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListSteps.
 const ListSteps_Operation = `
 query ListSteps ($executionId: ID!) {
@@ -4916,6 +8498,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -4931,6 +8514,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -4985,6 +8572,99 @@ func ListTasks(
 	return data_, err_
 }
 
+// The mutation executed by OpenSession.
+const OpenSession_Operation = `
+mutation OpenSession ($input: OpenSessionInput!) {
+	result: openSession(input: $input) {
+		session {
+			... Session
+		}
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	session {
+		id
+	}
+	waitingFor
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func OpenSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input OpenSessionInput,
+) (data_ *OpenSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "OpenSession",
+		Query:  OpenSession_Operation,
+		Variables: &__OpenSessionInput{
+			Input: input,
+		},
+	}
+
+	data_ = &OpenSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by PauseTask.
 const PauseTask_Operation = `
 mutation PauseTask ($id: ID!) {
@@ -5010,6 +8690,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -5021,6 +8702,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -5071,6 +8756,99 @@ func PauseTask(
 	return data_, err_
 }
 
+// The mutation executed by ReleaseSession.
+const ReleaseSession_Operation = `
+mutation ReleaseSession ($id: ID!) {
+	result: releaseSession(id: $id) {
+		session {
+			... Session
+		}
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	session {
+		id
+	}
+	waitingFor
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func ReleaseSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *ReleaseSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReleaseSession",
+		Query:  ReleaseSession_Operation,
+		Variables: &__ReleaseSessionInput{
+			Id: id,
+		},
+	}
+
+	data_ = &ReleaseSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by RenewLease.
 const RenewLease_Operation = `
 mutation RenewLease ($executionId: ID!) {
@@ -5096,6 +8874,80 @@ func RenewLease(
 	}
 
 	data_ = &RenewLeaseResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReorderPretasks.
+const ReorderPretasks_Operation = `
+mutation ReorderPretasks ($sessionId: ID!, $ids: [ID!]!) {
+	reorderPretasks(sessionId: $sessionId, pretaskIds: $ids) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func ReorderPretasks(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	ids []string,
+) (data_ *ReorderPretasksResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReorderPretasks",
+		Query:  ReorderPretasks_Operation,
+		Variables: &__ReorderPretasksInput{
+			SessionId: sessionId,
+			Ids:       ids,
+		},
+	}
+
+	data_ = &ReorderPretasksResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReportCheckpoint.
+const ReportCheckpoint_Operation = `
+mutation ReportCheckpoint ($input: ReportCheckpointInput!) {
+	reportCheckpoint(input: $input) {
+		checkpoint {
+			id
+		}
+	}
+}
+`
+
+func ReportCheckpoint(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportCheckpointInput,
+) (data_ *ReportCheckpointResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportCheckpoint",
+		Query:  ReportCheckpoint_Operation,
+		Variables: &__ReportCheckpointInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportCheckpointResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -5145,6 +8997,80 @@ func ReportMessages(
 	return data_, err_
 }
 
+// The mutation executed by ReportNoDiff.
+const ReportNoDiff_Operation = `
+mutation ReportNoDiff ($subtaskId: ID!, $reason: String!) {
+	reportNoDiff(subtaskId: $subtaskId, reason: $reason) {
+		subtask {
+			id
+		}
+	}
+}
+`
+
+func ReportNoDiff(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	subtaskId string,
+	reason string,
+) (data_ *ReportNoDiffResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportNoDiff",
+		Query:  ReportNoDiff_Operation,
+		Variables: &__ReportNoDiffInput{
+			SubtaskId: subtaskId,
+			Reason:    reason,
+		},
+	}
+
+	data_ = &ReportNoDiffResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReportSession.
+const ReportSession_Operation = `
+mutation ReportSession ($input: ReportSessionInput!) {
+	reportSession(input: $input) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func ReportSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportSessionInput,
+) (data_ *ReportSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportSession",
+		Query:  ReportSession_Operation,
+		Variables: &__ReportSessionInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by ReportSteps.
 const ReportSteps_Operation = `
 mutation ReportSteps ($executionId: ID!, $steps: [StepInput!]!) {
@@ -5183,6 +9109,44 @@ func ReportSteps(
 	return data_, err_
 }
 
+// The mutation executed by ReportUsage.
+const ReportUsage_Operation = `
+mutation ReportUsage ($executionId: ID!, $usage: UsageInput!) {
+	reportUsage(executionId: $executionId, usage: $usage) {
+		execution {
+			id
+		}
+	}
+}
+`
+
+func ReportUsage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+	usage UsageInput,
+) (data_ *ReportUsageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportUsage",
+		Query:  ReportUsage_Operation,
+		Variables: &__ReportUsageInput{
+			ExecutionId: executionId,
+			Usage:       usage,
+		},
+	}
+
+	data_ = &ReportUsageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by RestartTask.
 const RestartTask_Operation = `
 mutation RestartTask ($id: ID!, $key: String!) {
@@ -5208,6 +9172,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -5219,6 +9184,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -5296,6 +9265,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -5307,6 +9277,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -5357,6 +9331,44 @@ func ResumeTask(
 	return data_, err_
 }
 
+// The mutation executed by RevertSubtask.
+const RevertSubtask_Operation = `
+mutation RevertSubtask ($id: ID!, $key: String!) {
+	revertSubtask(id: $id, idempotencyKey: $key) {
+		execution {
+			id
+		}
+	}
+}
+`
+
+func RevertSubtask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	key string,
+) (data_ *RevertSubtaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RevertSubtask",
+		Query:  RevertSubtask_Operation,
+		Variables: &__RevertSubtaskInput{
+			Id:  id,
+			Key: key,
+		},
+	}
+
+	data_ = &RevertSubtaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by RevokeToken.
 const RevokeToken_Operation = `
 mutation RevokeToken ($id: ID!) {
@@ -5391,6 +9403,44 @@ func RevokeToken(
 	return data_, err_
 }
 
+// The mutation executed by RunNextPretask.
+const RunNextPretask_Operation = `
+mutation RunNextPretask ($sessionId: ID!, $key: String!) {
+	runNextPretask(sessionId: $sessionId, idempotencyKey: $key) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func RunNextPretask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	key string,
+) (data_ *RunNextPretaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RunNextPretask",
+		Query:  RunNextPretask_Operation,
+		Variables: &__RunNextPretaskInput{
+			SessionId: sessionId,
+			Key:       key,
+		},
+	}
+
+	data_ = &RunNextPretaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by SendMessage.
 const SendMessage_Operation = `
 mutation SendMessage ($input: SendMessageInput!) {
@@ -5409,6 +9459,7 @@ fragment Message on Message {
 		name
 	}
 	body
+	data
 	attachments {
 		fileName
 		fileSize
@@ -5433,6 +9484,84 @@ func SendMessage(
 	}
 
 	data_ = &SendMessageResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SendPrompt.
+const SendPrompt_Operation = `
+mutation SendPrompt ($sessionId: ID!, $content: String!, $key: String!) {
+	sendPrompt(sessionId: $sessionId, content: $content, idempotencyKey: $key) {
+		message {
+			id
+		}
+	}
+}
+`
+
+func SendPrompt(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	content string,
+	key string,
+) (data_ *SendPromptResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SendPrompt",
+		Query:  SendPrompt_Operation,
+		Variables: &__SendPromptInput{
+			SessionId: sessionId,
+			Content:   content,
+			Key:       key,
+		},
+	}
+
+	data_ = &SendPromptResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SetAutoExecute.
+const SetAutoExecute_Operation = `
+mutation SetAutoExecute ($sessionId: ID!, $enabled: Boolean!) {
+	setAutoExecute(sessionId: $sessionId, enabled: $enabled) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func SetAutoExecute(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	enabled bool,
+) (data_ *SetAutoExecuteResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SetAutoExecute",
+		Query:  SetAutoExecute_Operation,
+		Variables: &__SetAutoExecuteInput{
+			SessionId: sessionId,
+			Enabled:   enabled,
+		},
+	}
+
+	data_ = &SetAutoExecuteResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -5469,6 +9598,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -5480,6 +9610,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -5557,6 +9691,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -5568,6 +9703,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -5656,6 +9795,44 @@ func UpdateInstructions(
 	return data_, err_
 }
 
+// The mutation executed by UpdatePretask.
+const UpdatePretask_Operation = `
+mutation UpdatePretask ($id: ID!, $content: String!) {
+	updatePretask(id: $id, content: $content) {
+		pretask {
+			id
+		}
+	}
+}
+`
+
+func UpdatePretask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	content string,
+) (data_ *UpdatePretaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "UpdatePretask",
+		Query:  UpdatePretask_Operation,
+		Variables: &__UpdatePretaskInput{
+			Id:      id,
+			Content: content,
+		},
+	}
+
+	data_ = &UpdatePretaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by UpdateTask.
 const UpdateTask_Operation = `
 mutation UpdateTask ($id: ID!, $changes: UpdateTaskInput!) {
@@ -5681,6 +9858,7 @@ fragment Task on Task {
 		name
 	}
 	project
+	worktree
 	timeoutSeconds
 	currentExecution {
 		... Execution
@@ -5692,6 +9870,10 @@ fragment Execution on Execution {
 	id
 	version
 	status
+	trigger
+	session {
+		id
+	}
 	waitingFor
 	steps {
 		... Step
@@ -5789,6 +9971,16 @@ subscription taskFeed ($taskId: ID!, $after: Cursor!) {
 		... on TaskStatusChanged {
 			status
 			previousStatus
+			executionId
+		}
+		... on ExecutionCreated {
+			executionId
+		}
+		... on ExecutionClaimed {
+			executionId
+		}
+		... on ExecutionFinished {
+			executionId
 		}
 		... on StepUpdated {
 			steps {
@@ -5837,6 +10029,7 @@ fragment Message on Message {
 		name
 	}
 	body
+	data
 	attachments {
 		fileName
 		fileSize

@@ -30,9 +30,13 @@ func NewKey() string { return rand.Text() }
 
 // repeatable holds the mutations that change nothing the second time, by their nature or by their idempotency key.
 var repeatable = map[string]bool{
-	"AddDeliverable": true, "AnnounceRunner": true, "AskQuestion": true, "ClaimExecution": true, "CreateTask": true,
-	"FinishExecution": true, "RenewLease": true, "ReportMessages": true, "ReportSteps": true, "RestartTask": true,
-	"SendMessage": true, "StartTask": true, "UpdateInstructions": true, "UpdateTask": true, "WithdrawQuestion": true,
+	"AcknowledgeMessage": true, "AddDeliverable": true, "AddPretask": true, "AnnounceRunner": true,
+	"AskQuestion": true, "ClaimExecution": true, "CreateTask": true, "FinishExecution": true,
+	"RenewLease": true, "ReorderPretasks": true, "ReportCheckpoint": true, "ReportMessages": true,
+	"ReportNoDiff": true, "ReportSession": true, "ReportSteps": true, "ReportUsage": true,
+	"RestartTask": true, "RevertSubtask": true, "RunNextPretask": true, "SendMessage": true,
+	"SendPrompt": true, "StartTask": true, "UpdateInstructions": true, "UpdatePretask": true,
+	"UpdateTask": true, "WithdrawQuestion": true,
 }
 
 // effect is what a call does to the server.

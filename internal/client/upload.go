@@ -35,6 +35,12 @@ func uploadsOf(req *graphql.Request) []placedUpload {
 		for i, file := range v.Input.Attachments {
 			uploads = append(uploads, placedUpload{file, fmt.Sprintf("variables.input.attachments.%d", i)})
 		}
+	case *__ReportCheckpointInput:
+		for i, diff := range v.Input.Diffs {
+			if diff.Patch != nil {
+				uploads = append(uploads, placedUpload{*diff.Patch, fmt.Sprintf("variables.input.diffs.%d.patch", i)})
+			}
+		}
 	}
 	return uploads
 }

@@ -51,7 +51,7 @@ func (c *claimer) try(ctx context.Context) (claimed bool, err error) {
 			return false, err
 		}
 	}
-	reply, err := client.ClaimExecution(ctx, c.api, c.runnerID, free, int(c.cfg.Lease.Seconds()), c.next.key())
+	reply, err := client.ClaimExecution(ctx, c.api, c.runnerID, free, []string{}, int(c.cfg.Lease.Seconds()), c.next.key())
 	switch {
 	case client.Is(err, client.NotFound):
 		// The server has forgotten this runner.
@@ -101,7 +101,7 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 			defer c.changed.ring()
 			defer c.projects.release(dir)
 			return e.drive(c.life.work, c.cfg.Driver, agent.Job{
-				ExecutionID: work.Id, Prompt: agent.Prompt{Text: work.Prompt},
+				ExecutionID: work.Id, Prompt: agent.Prompt{},
 				Dir: dir, Env: c.agentEnv(claim, dir),
 			})
 		})
