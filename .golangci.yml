@@ -112,6 +112,7 @@ linters:
             - "${base-path}/internal/blob/**"
             - "${base-path}/internal/auth/**"
             - "${base-path}/internal/document/**"
+            - "${base-path}/internal/checkpoint/**"
             - "${base-path}/internal/localstack/**"
             - "${base-path}/migrations/**"
           allow:
@@ -126,6 +127,7 @@ linters:
             - github.com/errand/errand/internal/blob
             - github.com/errand/errand/internal/auth
             - github.com/errand/errand/internal/document
+            - github.com/errand/errand/internal/checkpoint
             - github.com/errand/errand/internal/localstack
             - github.com/errand/errand/migrations
           deny:
@@ -181,6 +183,7 @@ linters:
             - "${base-path}/internal/runner/**"
             - "${base-path}/internal/agent/**"
             - "${base-path}/internal/client/**"
+            - "${base-path}/internal/shadowgit/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault
@@ -188,6 +191,7 @@ linters:
             - github.com/errand/errand/internal/runner
             - github.com/errand/errand/internal/agent
             - github.com/errand/errand/internal/client
+            - github.com/errand/errand/internal/shadowgit
           deny:
             - { pkg: github.com/errand/errand/, desc: "the agent's side speaks only the public API" }
             - { pkg: github.com/uptrace/bun, desc: "the agent's side speaks only the public API" }

@@ -161,16 +161,58 @@ models:
   Session:
     model: github.com/errand/errand/internal/task.Session
     fields: # empty text is null
+      externalId: { resolver: true }
       title: { resolver: true }
       project: { resolver: true }
+      branch: { resolver: true }
+      baseCommit: { resolver: true }
+      holdReason: { resolver: true }
   SessionSource:
     model: github.com/errand/errand/internal/task.Source
   SessionFilter:
     model: github.com/errand/errand/internal/task.SessionFilter
+  OpenSessionInput:
+    model: github.com/errand/errand/internal/task.NewSession
+  ReportSessionInput:
+    model: github.com/errand/errand/internal/task.SessionReport
+  SendPromptPayload:
+    model: github.com/errand/errand/internal/task.SentPrompt
+  HoldReason:
+    model: github.com/errand/errand/internal/task.HoldReason
+  Pretask:
+    model: github.com/errand/errand/internal/task.Pretask
+  PretaskStatus:
+    model: github.com/errand/errand/internal/task.PretaskStatus
+  AddPretaskInput:
+    model: github.com/errand/errand/internal/task.NewPretask
+  Subtask:
+    model: github.com/errand/errand/internal/task.Subtask
+  SubtaskFilter:
+    model: github.com/errand/errand/internal/task.SubtaskFilter
+  Checkpoint:
+    model: github.com/errand/errand/internal/task.Checkpoint
+  ReportCheckpointInput:
+    model: github.com/errand/errand/internal/task.CheckpointReport
+  DiffInput:
+    model: github.com/errand/errand/internal/task.DiffReport
+  DiffSpan:
+    model: github.com/errand/errand/internal/task.Span
+  Diff:
+    model: github.com/errand/errand/internal/checkpoint.Diff
+  FileDiff:
+    model: github.com/errand/errand/internal/checkpoint.FileDiff
+  FileChange:
+    model: github.com/errand/errand/internal/checkpoint.FileChange
+  OmittedPath:
+    model: github.com/errand/errand/internal/checkpoint.OmittedPath
+  OmittedPathInput:
+    model: github.com/errand/errand/internal/checkpoint.OmittedPath
   UpdateTaskInput:
     fields:
       botId: { omittable: true }
       title: { omittable: true }
       description: { omittable: true }
       project: { omittable: true }
+      worktree: { omittable: true }
+      initialPretasks: { omittable: true }
       timeoutSeconds: { omittable: true }

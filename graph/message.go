@@ -15,6 +15,22 @@ func (r executionResolver) Messages(
 	ctx context.Context, e *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor,
 	kinds []task.MessageKind, undelivered bool,
 ) (*model.MessageConnection, error) {
+	filter := task.MessageFilter{Kinds: kinds, Undelivered: undelivered}
+	return channel(ctx, e, r.tasks.MessagesOf, filter, first, after, last, before)
+}
+
+func (r subtaskResolver) Messages(
+	ctx context.Context, s *task.Subtask, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind,
+) (*model.MessageConnection, error) {
+	return channel(ctx, s, r.tasks.MessagesOfSubtasks, task.MessageFilter{Kinds: kinds}, first, after, last, before)
+}
+
+// channel loads a page of the parent's messages, by default the last.
+func channel[P keyed](
+	ctx context.Context, parent P,
+	fetch func(context.Context, []id.ID, task.MessageFilter, page.Request) (map[id.ID]*page.Page[task.Message], error),
+	filter task.MessageFilter, first *int, after *page.Cursor, last *int, before *page.Cursor,
+) (*model.MessageConnection, error) {
 	request := page.Request{Size: page.DefaultSize, After: orZero(after), Before: orZero(before), FromEnd: orZero(after) == ""}
 	switch {
 	case first != nil && last != nil:
@@ -24,8 +40,8 @@ func (r executionResolver) Messages(
 	case last != nil:
 		request.Size, request.FromEnd = *last, true
 	}
-	return model.Connect(own(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*page.Page[task.Message], error) {
-		return r.tasks.MessagesOf(ctx, executionIDs, task.MessageFilter{Kinds: kinds, Undelivered: undelivered}, request)
+	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*page.Page[task.Message], error) {
+		return fetch(ctx, keys, filter, request)
 	}))
 }
 
@@ -49,4 +65,12 @@ func (r messageResolver) Attachments(ctx context.Context, m *task.Message) ([]*t
 
 func (r messageResolver) Execution(ctx context.Context, m *task.Message) (*task.Execution, error) {
 	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.ExecutionID }, r.tasks.Executions)
+}
+
+func (r messageResolver) Subtask(ctx context.Context, m *task.Message) (*task.Subtask, error) {
+	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.SubtaskID }, r.tasks.Subtasks)
+}
+
+func (r executionResolver) Attachments(ctx context.Context, e *task.Execution) ([]*task.File, error) {
+	return own(ctx, e, r.tasks.AttachmentsOf)
 }

@@ -32,6 +32,11 @@ type (
 	subscription struct{ *services }
 
 	botResolver          struct{ *services }
+	checkpointResolver   struct{ *services }
+	diffResolver         struct{ *services }
+	fileDiffResolver     struct{ *services }
+	pretaskResolver      struct{ *services }
+	subtaskResolver      struct{ *services }
 	documentResolver     struct{ *services }
 	executionResolver    struct{ *services }
 	fileResolver         struct{ *services }
@@ -52,15 +57,20 @@ func (r root) Mutation() generated.MutationResolver               { return mutat
 func (r root) Subscription() generated.SubscriptionResolver       { return subscription(r) }
 func (r root) Attachment() generated.AttachmentResolver           { return fileResolver(r) }
 func (r root) Bot() generated.BotResolver                         { return botResolver(r) }
+func (r root) Checkpoint() generated.CheckpointResolver           { return checkpointResolver(r) }
 func (r root) Deliverable() generated.DeliverableResolver         { return fileResolver(r) }
+func (r root) Diff() generated.DiffResolver                       { return diffResolver(r) }
 func (r root) Document() generated.DocumentResolver               { return documentResolver(r) }
 func (r root) DocumentVersion() generated.DocumentVersionResolver { return versionResolver(r) }
 func (r root) Execution() generated.ExecutionResolver             { return executionResolver(r) }
+func (r root) FileDiff() generated.FileDiffResolver               { return fileDiffResolver(r) }
 func (r root) Intervention() generated.InterventionResolver       { return interventionResolver(r) }
 func (r root) Member() generated.MemberResolver                   { return memberResolver(r) }
 func (r root) Message() generated.MessageResolver                 { return messageResolver(r) }
+func (r root) Pretask() generated.PretaskResolver                 { return pretaskResolver(r) }
 func (r root) Runner() generated.RunnerResolver                   { return runnerResolver(r) }
 func (r root) Session() generated.SessionResolver                 { return sessionResolver(r) }
+func (r root) Subtask() generated.SubtaskResolver                 { return subtaskResolver(r) }
 func (r root) Task() generated.TaskResolver                       { return taskResolver(r) }
 func (r root) Token() generated.TokenResolver                     { return tokenResolver(r) }
 func (r root) Viewer() generated.ViewerResolver                   { return viewerResolver(r) }

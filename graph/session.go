@@ -20,6 +20,42 @@ func (r query) Sessions(ctx context.Context, filter *task.SessionFilter, first i
 	return model.Connect(r.tasks.ListSessions(ctx, orZero(filter), forward(first, after)))
 }
 
+func (r mutation) OpenSession(ctx context.Context, input task.NewSession) (*model.SessionPayload, error) {
+	return sessionPayload(r.tasks.OpenSession(ctx, input))
+}
+
+func (r mutation) DeleteSession(ctx context.Context, sessionID id.ID) (*model.DeletePayload, error) {
+	return &model.DeletePayload{ID: sessionID}, r.tasks.DeleteSession(ctx, sessionID)
+}
+
+func (r mutation) ReleaseSession(ctx context.Context, sessionID id.ID) (*model.SessionPayload, error) {
+	return sessionPayload(r.tasks.ReleaseSession(ctx, sessionID))
+}
+
+func (r mutation) ReportSession(ctx context.Context, input task.SessionReport) (*model.SessionPayload, error) {
+	return sessionPayload(r.tasks.ReportSession(ctx, input))
+}
+
+func (r mutation) SendPrompt(ctx context.Context, sessionID id.ID, content string, idempotencyKey *string) (*task.SentPrompt, error) {
+	return r.tasks.SendPrompt(ctx, sessionID, content, orZero(idempotencyKey))
+}
+
+func sessionPayload(s *task.Session, err error) (*model.SessionPayload, error) {
+	return &model.SessionPayload{Session: s}, err
+}
+
+func (sessionResolver) ExternalID(_ context.Context, s *task.Session) (*string, error) {
+	return text.OrNil(s.ExternalID), nil
+}
+
+func (sessionResolver) Branch(_ context.Context, s *task.Session) (*string, error) {
+	return text.OrNil(s.Branch), nil
+}
+
+func (sessionResolver) BaseCommit(_ context.Context, s *task.Session) (*string, error) {
+	return text.OrNil(s.BaseCommit), nil
+}
+
 func (sessionResolver) Title(_ context.Context, s *task.Session) (*string, error) {
 	return text.OrNil(s.Title), nil
 }

@@ -33,10 +33,14 @@ func (r mutation) CreateTask(ctx context.Context, input task.NewTask) (*model.Ta
 }
 
 func (r mutation) UpdateTask(ctx context.Context, taskID id.ID, input model.UpdateTaskInput) (*model.TaskPayload, error) {
-	return taskPayload(r.tasks.Update(ctx, taskID, func(s *task.Settings) error {
+	return taskPayload(r.tasks.Update(ctx, taskID, func(s *task.Edit) error {
 		setOptional(&s.Description, input.Description)
 		setOptional(&s.Project, input.Project)
+		if input.InitialPretasks.IsSet() {
+			s.InitialPretasks = new(input.InitialPretasks.Value())
+		}
 		return fault.First(
+			setRequired("worktree", &s.Worktree, input.Worktree),
 			setRequired("botId", &s.BotID, input.BotID),
 			setRequired("title", &s.Title, input.Title),
 			setRequired("timeoutSeconds", &s.TimeoutSeconds, input.TimeoutSeconds))
@@ -84,6 +88,10 @@ func (r mutation) RestartTask(ctx context.Context, taskID id.ID, idempotencyKey 
 
 func taskPayload(t *task.Task, err error) (*model.TaskPayload, error) {
 	return &model.TaskPayload{Task: t}, err
+}
+
+func (r taskResolver) InitialPretasks(ctx context.Context, t *task.Task) ([]string, error) {
+	return own(ctx, t, r.tasks.InitialPretasks)
 }
 
 func (taskResolver) Description(_ context.Context, t *task.Task) (*string, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/checkpoint"
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
@@ -38,18 +39,23 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 type ResolverRoot interface {
 	Attachment() AttachmentResolver
 	Bot() BotResolver
+	Checkpoint() CheckpointResolver
 	Deliverable() DeliverableResolver
+	Diff() DiffResolver
 	Document() DocumentResolver
 	DocumentVersion() DocumentVersionResolver
 	Execution() ExecutionResolver
+	FileDiff() FileDiffResolver
 	Intervention() InterventionResolver
 	Member() MemberResolver
 	Message() MessageResolver
 	Mutation() MutationResolver
+	Pretask() PretaskResolver
 	Query() QueryResolver
 	Runner() RunnerResolver
 	Session() SessionResolver
 	Subscription() SubscriptionResolver
+	Subtask() SubtaskResolver
 	Task() TaskResolver
 	Token() TokenResolver
 	Viewer() ViewerResolver
@@ -74,10 +80,19 @@ type BotResolver interface {
 	Runners(ctx context.Context, obj *account.Bot) ([]*account.Runner, error)
 	Tokens(ctx context.Context, obj *account.Bot) ([]*account.Token, error)
 }
+type CheckpointResolver interface {
+	Diff(ctx context.Context, obj *task.Checkpoint, excludes []string) (*checkpoint.Diff, error)
+}
 type DeliverableResolver interface {
 	Execution(ctx context.Context, obj *task.File) (*task.Execution, error)
 
 	FileURL(ctx context.Context, obj *task.File) (string, error)
+}
+type DiffResolver interface {
+	Files(ctx context.Context, obj *checkpoint.Diff, path *string, first int, after *page.Cursor) (*model.Connection[checkpoint.FileDiff], error)
+	Omitted(ctx context.Context, obj *checkpoint.Diff) ([]*checkpoint.OmittedPath, error)
+	Patch(ctx context.Context, obj *checkpoint.Diff) (string, error)
+	PatchURL(ctx context.Context, obj *checkpoint.Diff) (string, error)
 }
 type DocumentResolver interface {
 	Owner(ctx context.Context, obj *document.Document) (model.DocumentOwner, error)
@@ -95,20 +110,27 @@ type ExecutionResolver interface {
 	Task(ctx context.Context, obj *task.Execution) (*task.Task, error)
 
 	Bot(ctx context.Context, obj *task.Execution) (*account.Bot, error)
+	Reverts(ctx context.Context, obj *task.Execution) (*task.Subtask, error)
 	WaitingFor(ctx context.Context, obj *task.Execution) (*task.WaitReason, error)
 
 	Prompt(ctx context.Context, obj *task.Execution) (string, error)
+	Attachments(ctx context.Context, obj *task.Execution) ([]*task.File, error)
 	DocumentVersion(ctx context.Context, obj *task.Execution) (*document.Version, error)
 	Session(ctx context.Context, obj *task.Execution) (*task.Session, error)
+	Pretask(ctx context.Context, obj *task.Execution) (*task.Pretask, error)
 	Steps(ctx context.Context, obj *task.Execution) ([]*task.Step, error)
 	CurrentStep(ctx context.Context, obj *task.Execution) (*task.Step, error)
 	Interventions(ctx context.Context, obj *task.Execution, status *task.InterventionStatus, first int, after *page.Cursor) (*model.Connection[task.Intervention], error)
 	Deliverables(ctx context.Context, obj *task.Execution, first int, after *page.Cursor) (*model.Connection[task.File], error)
 	Messages(ctx context.Context, obj *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind, undelivered bool) (*model.Connection[task.Message], error)
+	Subtasks(ctx context.Context, obj *task.Execution, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
 
 	Summary(ctx context.Context, obj *task.Execution) (*string, error)
 
 	Duration(ctx context.Context, obj *task.Execution) (*int, error)
+}
+type FileDiffResolver interface {
+	Patch(ctx context.Context, obj *checkpoint.FileDiff) (string, error)
 }
 type InterventionResolver interface {
 	Execution(ctx context.Context, obj *task.Intervention) (*task.Execution, error)
@@ -126,6 +148,7 @@ type MessageResolver interface {
 
 	Attachments(ctx context.Context, obj *task.Message) ([]*task.File, error)
 	Execution(ctx context.Context, obj *task.Message) (*task.Execution, error)
+	Subtask(ctx context.Context, obj *task.Message) (*task.Subtask, error)
 }
 type MutationResolver interface {
 	Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error)
@@ -153,6 +176,18 @@ type MutationResolver interface {
 	ResolveIntervention(ctx context.Context, id id.ID, input task.Response) (*model.InterventionPayload, error)
 	UpdateDocument(ctx context.Context, id id.ID, input document.Edit) (*model.DocumentPayload, error)
 	RestoreDocumentVersion(ctx context.Context, id id.ID, version int) (*model.DocumentPayload, error)
+	OpenSession(ctx context.Context, input task.NewSession) (*model.SessionPayload, error)
+	DeleteSession(ctx context.Context, id id.ID) (*model.DeletePayload, error)
+	ReleaseSession(ctx context.Context, id id.ID) (*model.SessionPayload, error)
+	RevertSubtask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.ExecutionPayload, error)
+	SendPrompt(ctx context.Context, sessionID id.ID, content string, idempotencyKey *string) (*task.SentPrompt, error)
+	AddPretask(ctx context.Context, input task.NewPretask) (*model.PretaskPayload, error)
+	UpdatePretask(ctx context.Context, id id.ID, content string) (*model.PretaskPayload, error)
+	DeletePretask(ctx context.Context, id id.ID) (*model.DeletePayload, error)
+	ReorderPretasks(ctx context.Context, sessionID id.ID, pretaskIds []id.ID) (*model.SessionPayload, error)
+	SetAutoExecute(ctx context.Context, sessionID id.ID, enabled bool) (*model.SessionPayload, error)
+	RunNextPretask(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
+	CompletePretask(ctx context.Context, id id.ID) (*model.PretaskPayload, error)
 	AnnounceRunner(ctx context.Context, input account.Announcement) (*model.RunnerPayload, error)
 	ClaimExecution(ctx context.Context, input task.ClaimRequest) (*task.Claim, error)
 	RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error)
@@ -164,7 +199,15 @@ type MutationResolver interface {
 	WithdrawIntervention(ctx context.Context, id id.ID) (*model.InterventionPayload, error)
 	DeclinePause(ctx context.Context, executionID id.ID, reason string, idempotencyKey *string) (*model.ExecutionPayload, error)
 	AddDeliverable(ctx context.Context, input task.Delivery) (*model.DeliverablePayload, error)
+	ReportSession(ctx context.Context, input task.SessionReport) (*model.SessionPayload, error)
+	ReportCheckpoint(ctx context.Context, input task.CheckpointReport) (*model.CheckpointPayload, error)
+	ReportNoDiff(ctx context.Context, subtaskID id.ID, reason string) (*model.SubtaskPayload, error)
 	FinishExecution(ctx context.Context, input task.Result) (*model.ExecutionPayload, error)
+}
+type PretaskResolver interface {
+	Session(ctx context.Context, obj *task.Pretask) (*task.Session, error)
+
+	Execution(ctx context.Context, obj *task.Pretask) (*task.Execution, error)
 }
 type QueryResolver interface {
 	Viewer(ctx context.Context) (*model.Viewer, error)
@@ -180,6 +223,8 @@ type QueryResolver interface {
 	Document(ctx context.Context, id id.ID) (*document.Document, error)
 	Session(ctx context.Context, id id.ID) (*task.Session, error)
 	Sessions(ctx context.Context, filter *task.SessionFilter, first int, after *page.Cursor) (*model.Connection[task.Session], error)
+	Subtask(ctx context.Context, id id.ID) (*task.Subtask, error)
+	Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
 	Usage(ctx context.Context, from time.Time, to time.Time, groupBy task.SpendGroup, timezone string) ([]*task.SpendRow, error)
 	EventCursor(ctx context.Context) (page.Cursor, error)
 	Events(ctx context.Context, filter *model.EventFilter, first int, after *page.Cursor) (*model.EventConnection, error)
@@ -188,18 +233,40 @@ type RunnerResolver interface {
 	Projects(ctx context.Context, obj *account.Runner) ([]string, error)
 }
 type SessionResolver interface {
+	ExternalID(ctx context.Context, obj *task.Session) (*string, error)
+
 	Title(ctx context.Context, obj *task.Session) (*string, error)
 	Project(ctx context.Context, obj *task.Session) (*string, error)
 	Bot(ctx context.Context, obj *task.Session) (*account.Bot, error)
 	Runner(ctx context.Context, obj *task.Session) (*account.Runner, error)
+
+	Branch(ctx context.Context, obj *task.Session) (*string, error)
+	BaseCommit(ctx context.Context, obj *task.Session) (*string, error)
 	Task(ctx context.Context, obj *task.Session) (*task.Task, error)
 	CurrentExecution(ctx context.Context, obj *task.Session) (*task.Execution, error)
+
+	HoldReason(ctx context.Context, obj *task.Session) (*task.HoldReason, error)
+	Pretasks(ctx context.Context, obj *task.Session) ([]*task.Pretask, error)
+	CompletedPretasks(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Pretask], error)
+	NextPretask(ctx context.Context, obj *task.Session) (*task.Pretask, error)
+	Subtask(ctx context.Context, obj *task.Session, index int) (*task.Subtask, error)
+	Subtasks(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
+	Checkpoints(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
+	Diff(ctx context.Context, obj *task.Session, excludes []string) (*checkpoint.Diff, error)
 	Usage(ctx context.Context, obj *task.Session) (*task.Usage, error)
 }
 type SubscriptionResolver interface {
 	Events(ctx context.Context, filter *model.EventFilter, after *page.Cursor) (<-chan model.Event, error)
 	TaskEvents(ctx context.Context, taskID *id.ID, botID *id.ID, after *page.Cursor) (<-chan model.TaskEvent, error)
 	SessionEvents(ctx context.Context, sessionID *id.ID, after *page.Cursor) (<-chan model.SessionEvent, error)
+}
+type SubtaskResolver interface {
+	Session(ctx context.Context, obj *task.Subtask) (*task.Session, error)
+
+	Execution(ctx context.Context, obj *task.Subtask) (*task.Execution, error)
+	Messages(ctx context.Context, obj *task.Subtask, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind) (*model.Connection[task.Message], error)
+	Checkpoints(ctx context.Context, obj *task.Subtask, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
+	Diff(ctx context.Context, obj *task.Subtask, excludes []string) (*checkpoint.Diff, error)
 }
 type TaskResolver interface {
 	Description(ctx context.Context, obj *task.Task) (*string, error)
@@ -208,7 +275,9 @@ type TaskResolver interface {
 	Bot(ctx context.Context, obj *task.Task) (*account.Bot, error)
 	Creator(ctx context.Context, obj *task.Task) (model.Actor, error)
 	Project(ctx context.Context, obj *task.Task) (*string, error)
+
 	Document(ctx context.Context, obj *task.Task) (*document.Document, error)
+	InitialPretasks(ctx context.Context, obj *task.Task) ([]string, error)
 
 	CurrentExecution(ctx context.Context, obj *task.Task) (*task.Execution, error)
 	Executions(ctx context.Context, obj *task.Task, first int, after *page.Cursor) (*model.Connection[task.Execution], error)
@@ -253,22 +322,29 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 		return graphql.NewInputUnmarshalerIndex(
 			graphql.NewInputUnmarshaler("AddDeliverableInput", ec.unmarshalInputAddDeliverableInput),
 			graphql.NewInputUnmarshaler("AddMemberInput", ec.unmarshalInputAddMemberInput),
+			graphql.NewInputUnmarshaler("AddPretaskInput", ec.unmarshalInputAddPretaskInput),
 			graphql.NewInputUnmarshaler("AnnounceRunnerInput", ec.unmarshalInputAnnounceRunnerInput),
 			graphql.NewInputUnmarshaler("BotMessageInput", ec.unmarshalInputBotMessageInput),
 			graphql.NewInputUnmarshaler("ClaimExecutionInput", ec.unmarshalInputClaimExecutionInput),
 			graphql.NewInputUnmarshaler("CreateBotInput", ec.unmarshalInputCreateBotInput),
 			graphql.NewInputUnmarshaler("CreateTaskInput", ec.unmarshalInputCreateTaskInput),
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
+			graphql.NewInputUnmarshaler("DiffInput", ec.unmarshalInputDiffInput),
 			graphql.NewInputUnmarshaler("EventFilter", ec.unmarshalInputEventFilter),
 			graphql.NewInputUnmarshaler("ExecutionErrorInput", ec.unmarshalInputExecutionErrorInput),
 			graphql.NewInputUnmarshaler("FinishExecutionInput", ec.unmarshalInputFinishExecutionInput),
 			graphql.NewInputUnmarshaler("InterventionActionInput", ec.unmarshalInputInterventionActionInput),
 			graphql.NewInputUnmarshaler("LoginInput", ec.unmarshalInputLoginInput),
+			graphql.NewInputUnmarshaler("OmittedPathInput", ec.unmarshalInputOmittedPathInput),
+			graphql.NewInputUnmarshaler("OpenSessionInput", ec.unmarshalInputOpenSessionInput),
+			graphql.NewInputUnmarshaler("ReportCheckpointInput", ec.unmarshalInputReportCheckpointInput),
+			graphql.NewInputUnmarshaler("ReportSessionInput", ec.unmarshalInputReportSessionInput),
 			graphql.NewInputUnmarshaler("RequestInterventionInput", ec.unmarshalInputRequestInterventionInput),
 			graphql.NewInputUnmarshaler("ResolveInterventionInput", ec.unmarshalInputResolveInterventionInput),
 			graphql.NewInputUnmarshaler("SendMessageInput", ec.unmarshalInputSendMessageInput),
 			graphql.NewInputUnmarshaler("SessionFilter", ec.unmarshalInputSessionFilter),
 			graphql.NewInputUnmarshaler("StepInput", ec.unmarshalInputStepInput),
+			graphql.NewInputUnmarshaler("SubtaskFilter", ec.unmarshalInputSubtaskFilter),
 			graphql.NewInputUnmarshaler("TaskFilter", ec.unmarshalInputTaskFilter),
 			graphql.NewInputUnmarshaler("UpdateBotInput", ec.unmarshalInputUpdateBotInput),
 			graphql.NewInputUnmarshaler("UpdateDocumentInput", ec.unmarshalInputUpdateDocumentInput),
@@ -513,6 +589,20 @@ type Query {
     "Only what follows this cursor."
     after: Cursor
   ): SessionConnection!
+  "One subtask. Null if there is no such subtask."
+  subtask(
+    "The subtask's id."
+    id: ID!
+  ): Subtask
+  "Past prompts, newest first. With a path: which prompts touched this file?"
+  subtasks(
+    "Only the subtasks that match."
+    filter: SubtaskFilter
+    "How many, from 0 to 200."
+    first: Int! = 50
+    "Only what follows this cursor."
+    after: Cursor
+  ): SubtaskConnection!
   "For a person: what was spent by the executions that began in a period. It includes deleted tasks."
   usage(
     "The start of the period, inclusive."
@@ -686,6 +776,84 @@ type Mutation {
     version: Int!
   ): DocumentPayload!
 
+  "Returns the session with the given ` + "`" + `externalId` + "`" + `, or else creates one. It gets a task when it first runs."
+  openSession(
+    "The session."
+    input: OpenSessionInput!
+  ): SessionPayload!
+  "Deletes a session that has no executions. The others go with their task."
+  deleteSession(
+    "The session's id."
+    id: ID!
+  ): DeletePayload!
+  "Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation."
+  releaseSession(
+    "The session's id."
+    id: ID!
+  ): SessionPayload!
+  """
+  Undoes one prompt's changes and keeps the later ones, as an execution that the session's runner does itself.
+  On a conflict that execution fails with REVERT_CONFLICT, names the files and changes nothing.
+  """
+  revertSubtask(
+    "The subtask's id."
+    id: ID!
+    "Repeating the key returns the first result, and does nothing more."
+    idempotencyKey: String
+  ): ExecutionPayload!
+  "Goes ahead of the queue: as a new execution if the session is idle, or else as a message to the one that runs."
+  sendPrompt(
+    "The session's id."
+    sessionId: ID!
+    "The prompt, up to 1 MiB."
+    content: String!
+    "Repeating the key returns the first result, and does nothing more."
+    idempotencyKey: String
+  ): SendPromptPayload!
+  "Queues a prompt, last of up to 1,000. It starts at once if the queue has run empty and ` + "`" + `autoExecute` + "`" + ` is on."
+  addPretask(
+    "The prompt."
+    input: AddPretaskInput!
+  ): PretaskPayload!
+  "Rewrites a pending pretask."
+  updatePretask(
+    "The pretask's id."
+    id: ID!
+    "The prompt, up to 1 MiB."
+    content: String!
+  ): PretaskPayload!
+  "Deletes a pretask that is not running."
+  deletePretask(
+    "The pretask's id."
+    id: ID!
+  ): DeletePayload!
+  "Puts the named pretasks first, in that order, behind one that is running. The rest keep their order."
+  reorderPretasks(
+    "The session's id."
+    sessionId: ID!
+    "This session's pretasks, each once. One that has started meanwhile stays where it is."
+    pretaskIds: [ID!]!
+  ): SessionPayload!
+  "Sets whether the queue goes on by itself. Turning it on also lifts a hold, and starts the queue of an idle session that has run before."
+  setAutoExecute(
+    "The session's id."
+    sessionId: ID!
+    "Whether each completed prompt starts the next."
+    enabled: Boolean!
+  ): SessionPayload!
+  "Lifts a hold, and starts the first pretask of an idle session."
+  runNextPretask(
+    "The session's id."
+    sessionId: ID!
+    "Repeating the key starts nothing more."
+    idempotencyKey: String
+  ): SessionPayload!
+  "Marks a pending pretask as completed without running it: it was done elsewhere, or is to be skipped."
+  completePretask(
+    "The pretask's id."
+    id: ID!
+  ): PretaskPayload!
+
   "For a bot's token: says that a runner is online, and what it offers. Repeat it at least every 30 seconds."
   announceRunner(
     "The runner."
@@ -722,7 +890,7 @@ type Mutation {
     "Up to 1,000 messages, in order."
     messages: [BotMessageInput!]!
   ): ExecutionPayload!
-  "For a bot: says that the agent has a person's message."
+  "For a bot: says that the agent has a person's message, which opens its subtask. One that is never acknowledged becomes a pretask when the execution ends."
   acknowledgeMessage(
     "The message's id."
     id: ID!
@@ -751,6 +919,23 @@ type Mutation {
     "The file."
     input: AddDeliverableInput!
   ): DeliverablePayload!
+  "For a bot: says where the execution's conversation and files are. The execution's secret may also do so shortly after the end."
+  reportSession(
+    "What it has learnt."
+    input: ReportSessionInput!
+  ): SessionPayload!
+  "For a bot: adds a snapshot of the project's files, with the diffs that end at it. The execution's secret may also do so shortly after the end."
+  reportCheckpoint(
+    "The checkpoint."
+    input: ReportCheckpointInput!
+  ): CheckpointPayload!
+  "For a bot: says why a subtask has no diff, and drops one that was reported so far. The execution's secret may also do so shortly after the end."
+  reportNoDiff(
+    "The subtask's id."
+    subtaskId: ID!
+    "What went wrong, for a person to read."
+    reason: String!
+  ): SubtaskPayload!
   "For a bot: ends the execution. Repeating the same finish succeeds; any other late report is a CONFLICT."
   finishExecution(
     "The result."
@@ -1096,8 +1281,12 @@ type Task implements Node {
   creator: Actor!
   "The name of the directory to work in. Null if it names none."
   project: String
+  "Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt."
+  worktree: Boolean!
   "Its instructions. When they are empty, the agent gets the description, or else the title."
   document: Document!
+  "The prompts that are queued in each new session of this task. Empty for a bot that no longer has the task."
+  initialPretasks: [String!]!
   "How long an execution may work. Time spent unclaimed, paused or waiting for a person does not count."
   timeoutSeconds: Int!
   "The latest execution. Null before the first."
@@ -1148,6 +1337,10 @@ input CreateTaskInput {
   instructions: String
   "The name of a directory that the bot's runner offers. Not needed when it offers only one."
   project: String
+  "Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt."
+  worktree: Boolean! = false
+  "Up to 1,000 prompts to queue in each new session."
+  initialPretasks: [String!]
   "How long an execution may work."
   timeoutSeconds: Int! = 86400
   "Whether to start it at once."
@@ -1166,6 +1359,10 @@ input UpdateTaskInput {
   description: String
   "The name of a directory that the bot's runner offers."
   project: String
+  "Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt."
+  worktree: Boolean
+  "Up to 1,000 prompts to queue in each new session."
+  initialPretasks: [String!]
   "How long an execution may work."
   timeoutSeconds: Int
 }
@@ -1198,13 +1395,19 @@ enum Trigger {
   MANUAL
   "A person ran a finished task again."
   RESTART
+  "A person typed a prompt into an idle session."
+  PROMPT
+  "A queued prompt had its turn."
+  PRETASK
+  "A person undid a prompt. The session's runner does this itself, without the agent."
+  REVERT
 }
 
 "Why no agent has an execution yet."
 enum WaitReason {
   "The bot has not claimed it."
   BOT
-  "The bot's runners are all offline."
+  "The bot's runners are all offline, or the one that holds the session is."
   RUNNER
   "No runner offers its project, or another execution is using the directory."
   PROJECT
@@ -1290,16 +1493,22 @@ type Execution implements Node {
   trigger: Trigger!
   "The bot that it was given to."
   bot: Bot!
+  "The subtask that it undoes. Null unless its trigger is REVERT."
+  reverts: Subtask
   "Why no agent is on it yet. Null once it is claimed, and while it is paused or finished."
   waitingFor: WaitReason
   "When it fails with RUNNER_LOST unless the lease is renewed. Null without a lease, and once it is finished."
   leaseExpiresAt: DateTime
   "Exactly what the agent is given."
   prompt: String!
+  "The files that go with the prompt, when that began as a message which the agent never got."
+  attachments: [Attachment!]!
   "The version of the task's document that it was given."
   documentVersion: DocumentVersion!
   "The conversation that it belongs to."
   session: Session!
+  "The queued prompt that it runs. Null if it runs none, or that was deleted."
+  pretask: Pretask
   "Its steps, by ` + "`" + `orderIndex` + "`" + `."
   steps: [Step!]!
   "The last step that is IN_PROGRESS. Null if none is."
@@ -1335,6 +1544,13 @@ type Execution implements Node {
     "Only people's messages that the agent has not acknowledged."
     undelivered: Boolean! = false
   ): MessageConnection!
+  "The prompts that reached its agent: its own, from the claim on, and then each acknowledged message."
+  subtasks(
+    "How many, from 0 to 200."
+    first: Int! = 50
+    "Only what follows this cursor."
+    after: Cursor
+  ): SubtaskConnection!
   "Input, output and cache-write tokens as reported, or else the sum over its steps."
   tokenUsage: Long!
   "What the bot reported."
@@ -1501,6 +1717,8 @@ type Message implements Node {
   attachments: [Attachment!]!
   "The execution whose channel it is in. Null if it belongs to none."
   execution: Execution
+  "The subtask that it belongs to. A person's message opens its own, and this is null until then."
+  subtask: Subtask
   "When the agent acknowledged a person's message. Null until then, and for the agent's own."
   deliveredAt: DateTime
   "When it was created."
@@ -1525,7 +1743,9 @@ input ClaimExecutionInput {
   executionId: ID
   "Take only work for these projects, or work that names none. Without it, any."
   projects: [String!]
-  "The runner that claims, from ` + "`" + `announceRunner` + "`" + `. It gets work only for a project that it offers and is not using."
+  "Takes the place of ` + "`" + `projects` + "`" + ` for sessions with a worktree, which do not need the project's own directory to be free."
+  worktreeProjects: [String!]
+  "The runner that claims, from ` + "`" + `announceRunner` + "`" + `. It gets work only for a project that it offers and is not using, and never that of another runner's session."
   runnerId: ID
   """
   From 1 to 86,400. The execution fails with RUNNER_LOST unless ` + "`" + `renewLease` + "`" + ` is called this often, and only its secret
@@ -1778,30 +1998,294 @@ enum SessionSource {
   ERRAND
 }
 
+"Where a queued prompt stands."
+enum PretaskStatus {
+  "It waits for its turn. One that failed or was stopped is pending again."
+  PENDING
+  "It has an unfinished execution."
+  RUNNING
+  "It ran to completion, or a person marked it so."
+  COMPLETED
+}
+
+"Why a queue stands still. ` + "`" + `runNextPretask` + "`" + `, or turning ` + "`" + `autoExecute` + "`" + ` on, lifts any hold."
+enum HoldReason {
+  "An execution failed. A typed prompt that completes lifts this."
+  FAILED
+  "A person stopped an execution."
+  STOPPED
+  "An execution timed out. A typed prompt that completes lifts this."
+  TIMEOUT
+  "An execution completed just as a person paused it. A typed prompt that completes lifts this."
+  PAUSED
+  "Another session of the same task is running. The queue goes on when the task is free."
+  TASK_BUSY
+}
+
+"What happened to a file."
+enum FileChange {
+  "It is new."
+  ADDED
+  "Its content, mode or type changed."
+  MODIFIED
+  "It is gone."
+  DELETED
+  "It moved, and may have changed too."
+  RENAMED
+}
+
+"What a reported diff is the diff of."
+enum DiffSpan {
+  "The checkpoint: it starts at the session's checkpoint before."
+  CHECKPOINT
+  "The subtask so far: it starts at the subtask's first checkpoint."
+  SUBTASK
+  "The session so far: it starts at the session's first checkpoint."
+  SESSION
+}
+
 "One conversation with an agent. It keeps the bot and the project that it began with."
 type Session implements Node {
   "Its id."
   id: ID!
+  "The agent's own id of the conversation, unique within a workspace and source. Null until the agent has one."
+  externalId: String
   "Where it began."
   source: SessionSource!
-  "Its task's title when it began. Null if it has none."
+  "The title that it was opened with, or its task's when it began. Null if it has none."
   title: String
   "The name of the directory that it works in. Null if none is known."
   project: String
   "Null if it has no bot."
   bot: Bot
-  "The runner that claimed its work. Null if none did."
+  "The runner that holds its files and conversation, and alone may run it. Null if none does."
   runner: Runner
-  "Null if it has no task."
+  "Whether it works in a git worktree of its own."
+  worktree: Boolean!
+  "The branch of its worktree. Null without one."
+  branch: String
+  "The commit at which its branch began. Null without a worktree."
+  baseCommit: String
+  "Null until it first runs."
   task: Task
   "Its latest execution. Null if it never ran."
   currentExecution: Execution
+  "Whether each completed prompt starts the next pretask."
+  autoExecute: Boolean!
+  "Why the queue stands still. Null if nothing holds it."
+  holdReason: HoldReason
+  "The queue: the pretasks that are not yet completed, in order."
+  pretasks: [Pretask!]!
+  "The pretasks that are completed, in the order of their completion."
+  completedPretasks(
+    "How many, from 0 to 200."
+    first: Int! = 50
+    "Only what follows this cursor."
+    after: Cursor
+  ): PretaskConnection!
+  "The first pending pretask. Null if there is none."
+  nextPretask: Pretask
+  "One of its past prompts. Null if it has no such subtask."
+  subtask(
+    "The subtask's index, from 0."
+    index: Int!
+  ): Subtask
+  "Its past prompts, by index."
+  subtasks(
+    "How many, from 0 to 200."
+    first: Int! = 50
+    "Only what follows this cursor."
+    after: Cursor
+  ): SubtaskConnection!
+  "Its snapshots, by index."
+  checkpoints(
+    "How many, from 0 to 200."
+    first: Int! = 50
+    "Only what follows this cursor."
+    after: Cursor
+  ): CheckpointConnection!
+  "The full diff, from its first snapshot to its latest, with what people changed between prompts. Null if none was reported."
+  diff(
+    "Leave out the paths that match these gitignore-style patterns."
+    excludes: [String!]
+  ): Diff
   "The sum over its executions."
   usage: Usage!
   "When it was created."
   createdAt: DateTime!
   "When it last changed."
   updatedAt: DateTime!
+}
+
+"A prompt in a queue."
+type Pretask implements Node {
+  "Its id."
+  id: ID!
+  "The session whose queue it is in."
+  session: Session!
+  "The prompt."
+  content: String!
+  "Its place in the queue. The first that a session gets has 0, and the numbers go on as pretasks complete."
+  orderIndex: Int!
+  "Where it stands."
+  status: PretaskStatus!
+  "Whether its status is COMPLETED."
+  isCompleted: Boolean!
+  "Its latest execution. Null if it never ran."
+  execution: Execution
+  "When it was queued."
+  createdAt: DateTime!
+  "When it was last edited or changed status."
+  updatedAt: DateTime!
+}
+
+"A prompt that reached the agent, with what came of it."
+type Subtask implements Node {
+  "Its id."
+  id: ID!
+  "The conversation that it belongs to."
+  session: Session!
+  "Its number within the session, from 0."
+  index: Int!
+  "The prompt's own text, without the bot's standing instructions."
+  prompt: String!
+  "Whether it is the session's first."
+  isInitial: Boolean!
+  "When the agent got it."
+  timestamp: DateTime!
+  "The execution that worked on it. Null if it ran outside Errand."
+  execution: Execution
+  "Its messages, oldest first. By default the last 50, or with ` + "`" + `after` + "`" + ` the next 50."
+  messages(
+    "How many from the start, from 0 to 200."
+    first: Int
+    "Only what follows this cursor."
+    after: Cursor
+    "How many from the end, from 0 to 200. Not together with ` + "`" + `first` + "`" + `."
+    last: Int
+    "Only what precedes this cursor."
+    before: Cursor
+    "Only messages of these kinds."
+    kinds: [MessageKind!]
+  ): MessageConnection!
+  "Its snapshots, by index."
+  checkpoints(
+    "How many, from 0 to 200."
+    first: Int! = 50
+    "Only what follows this cursor."
+    after: Cursor
+  ): CheckpointConnection!
+  "What changed from its first snapshot to its last, so not what a person changed between prompts. Null if ` + "`" + `noDiffReason` + "`" + ` says why."
+  diff(
+    "Leave out the paths that match these gitignore-style patterns."
+    excludes: [String!]
+  ): Diff
+  "Whether ` + "`" + `diff` + "`" + ` reaches the end of the work. It does not while the agent works, nor if its runner was lost."
+  isDiffFinal: Boolean!
+  "Why it has no diff. Null if it has one."
+  noDiffReason: String
+  "What was reported while it was the latest prompt."
+  usage: Usage!
+}
+
+"A snapshot of the project's files."
+type Checkpoint implements Node {
+  "Its id."
+  id: ID!
+  "Its number within the session, from 0."
+  index: Int!
+  "Its name in the runner's shadow repository."
+  ref: String!
+  "When it was taken."
+  timestamp: DateTime!
+  "The step diff, from the checkpoint before. Null for a session's first, or if none was reported."
+  diff(
+    "Leave out the paths that match these gitignore-style patterns."
+    excludes: [String!]
+  ): Diff
+}
+
+"What changed between two snapshots. The server keeps it, so it is readable while the runner is offline."
+type Diff {
+  "The earlier snapshot."
+  fromRef: String!
+  "The later snapshot."
+  toRef: String!
+  "Lines added, over all its files."
+  additions: Int!
+  "Lines deleted, over all its files."
+  deletions: Int!
+  "The files that changed, by path."
+  files(
+    "Only this file, under its old or new path, or the files in this folder."
+    path: String
+    "How many, from 0 to 200."
+    first: Int! = 50
+    "Only what follows this cursor."
+    after: Cursor
+  ): FileDiffConnection!
+  "What may have changed too but is in no snapshot, such as a huge or unreadable file."
+  omitted: [OmittedPath!]!
+  "The patch, as text to show: up to 1 MiB of a file and 8 MiB in all, with U+FFFD for bytes that are not UTF-8."
+  patch: String!
+  "The exact bytes, whatever their encoding or size, for ` + "`" + `git apply` + "`" + `. The URL is signed, and works for at least 15 minutes."
+  patchUrl: String!
+  "Whether ` + "`" + `patch` + "`" + ` was cut."
+  truncated: Boolean!
+}
+
+"What changed in one file."
+type FileDiff {
+  "Its path within the project, with U+FFFD for bytes that are not UTF-8."
+  path: String!
+  "Its path before. Null unless it was renamed."
+  oldPath: String
+  "What happened to it."
+  change: FileChange!
+  "Lines added."
+  additions: Int!
+  "Lines deleted."
+  deletions: Int!
+  "Whether its content is no text, and so has no lines."
+  isBinary: Boolean!
+  "Its part of the patch, as text to show, up to 1 MiB."
+  patch: String!
+  "Whether ` + "`" + `patch` + "`" + ` was cut."
+  truncated: Boolean!
+}
+
+"A file or folder that a diff does not cover."
+type OmittedPath {
+  "Its path within the project."
+  path: String!
+  "Why it was left out."
+  reason: String!
+}
+
+"A session to get or create."
+input OpenSessionInput {
+  "The bot that runs it."
+  botId: ID!
+  "The name of a directory that the bot's runner offers. Not needed when it offers only one."
+  project: String
+  "Whether it works in a git worktree and on a branch of its own."
+  worktree: Boolean! = false
+  "The agent's own id of a conversation to continue. CONFLICT if its session has another bot or project."
+  externalId: String
+  "Up to 500 characters."
+  title: String
+  "Whether each completed prompt starts the next pretask."
+  autoExecute: Boolean! = false
+}
+
+"A prompt to queue."
+input AddPretaskInput {
+  "The session's id."
+  sessionId: ID!
+  "The prompt, up to 1 MiB."
+  content: String!
+  "Repeating the key returns the first result, and does nothing more."
+  idempotencyKey: String
 }
 
 "Conditions that a session must all meet."
@@ -1814,8 +2298,102 @@ input SessionFilter {
   project: String
   "It began here."
   source: SessionSource
+  "The agent knows it by this id."
+  externalId: String
   "Each of these words is in its title, in any letter case."
   search: String
+}
+
+"Picks subtasks. All that is given must hold."
+input SubtaskFilter {
+  "Its diff holds this file, under its old or new path, or a file in this folder."
+  path: String
+  "Its session works in this project."
+  project: String
+  "Each of these words is in its prompt, in any letter case."
+  search: String
+}
+
+"What a bot knows of a session. An omitted field stays as it is."
+input ReportSessionInput {
+  "The execution that the bot is working on."
+  executionId: ID!
+  "The agent's own id of the conversation."
+  externalId: String
+  "The branch of the session's worktree."
+  branch: String
+  "The commit at which that branch began."
+  baseCommit: String
+}
+
+"A snapshot. Report one before each prompt, after each change, and at the end."
+input ReportCheckpointInput {
+  "The subtask during which it was taken."
+  subtaskId: ID!
+  "A name for the state of the files, such as a git object id."
+  ref: String!
+  "When it was taken. Without it, now."
+  timestamp: DateTime
+  "The diffs that end at it, at most one for each span. A subtask's or a session's replaces the one reported before."
+  diffs: [DiffInput!]
+  "Whether the subtask's work ends here, which makes its diff final."
+  last: Boolean! = false
+  "Repeating the key returns the first result, and does nothing more."
+  idempotencyKey: String
+}
+
+"A diff that ends at the checkpoint which it is reported with."
+input DiffInput {
+  "What it is the diff of. One diff can serve several."
+  of: [DiffSpan!]!
+  "The snapshot at which it starts."
+  fromRef: String!
+  "What ` + "`" + `git diff --binary` + "`" + ` prints, up to 1 GiB. Without it, nothing changed."
+  patch: Upload
+  "What the snapshots left out. The first 1,000 are kept."
+  omitted: [OmittedPathInput!]
+}
+
+"A file or folder that a diff does not cover."
+input OmittedPathInput {
+  "Its path within the project."
+  path: String!
+  "Why it was left out."
+  reason: String!
+}
+
+"Where a typed prompt went."
+type SendPromptPayload {
+  "The session."
+  session: Session!
+  "The execution that it started or joined."
+  execution: Execution!
+  "The message as which it joined a running execution. Null if it started one."
+  message: Message
+}
+
+"The result of a mutation on a session."
+type SessionPayload {
+  "The session, as it is now."
+  session: Session!
+}
+
+"The result of a mutation on a pretask."
+type PretaskPayload {
+  "The pretask, as it is now."
+  pretask: Pretask!
+}
+
+"The result of a mutation on a subtask."
+type SubtaskPayload {
+  "The subtask, as it is now."
+  subtask: Subtask!
+}
+
+"The result of a mutation on a checkpoint."
+type CheckpointPayload {
+  "The checkpoint, as it is now."
+  checkpoint: Checkpoint!
 }
 
 # ---- Events
@@ -2173,7 +2751,7 @@ type MessageAdded implements TaskEvent & Event {
   task: Task
 }
 
-"A session got its runner."
+"A session was opened, or one of its own fields changed, such as its runner, ` + "`" + `autoExecute` + "`" + ` or ` + "`" + `holdReason` + "`" + `."
 type SessionUpdated implements SessionEvent & Event {
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
@@ -2189,6 +2767,154 @@ type SessionUpdated implements SessionEvent & Event {
 
 "A session was deleted."
 type SessionDeleted implements SessionEvent & Event {
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"Pretasks were added, edited, deleted or reordered."
+type PretaskQueueChanged implements SessionEvent & Event {
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A pretask got an execution."
+type PretaskStarted implements SessionEvent & Event {
+  "The pretask's id."
+  pretaskId: ID!
+  "Its prompt at the time."
+  content: String!
+  "Its place at the time."
+  orderIndex: Int!
+  "The pretask. Null once deleted."
+  pretask: Pretask
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A pretask ran to completion, or a person marked it so."
+type PretaskCompleted implements SessionEvent & Event {
+  "The pretask's id."
+  pretaskId: ID!
+  "Its prompt at the time."
+  content: String!
+  "Its place at the time."
+  orderIndex: Int!
+  "The pretask. Null once deleted."
+  pretask: Pretask
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A pretask's execution failed, timed out or was stopped. The pretask is pending again, and the queue is held."
+type PretaskFailed implements SessionEvent & Event {
+  "The pretask's id."
+  pretaskId: ID!
+  "Its prompt at the time."
+  content: String!
+  "Its place at the time."
+  orderIndex: Int!
+  "The pretask. Null once deleted."
+  pretask: Pretask
+  "How the execution ended."
+  status: TaskStatus!
+  "Null unless it is FAILED or TIMEOUT."
+  error: ExecutionError
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"The last pretask was completed."
+type PretaskQueueEmpty implements SessionEvent & Event {
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A prompt reached the agent."
+type SubtaskStarted implements SessionEvent & Event {
+  "The subtask. Null once deleted."
+  subtask: Subtask
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A bot said why a subtask has no diff."
+type SubtaskUpdated implements SessionEvent & Event {
+  "The subtask. Null once deleted."
+  subtask: Subtask
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
+"A snapshot was reported, and with it perhaps the subtask's and the session's diff."
+type CheckpointAdded implements SessionEvent & Event {
+  "The checkpoint. Null once deleted."
+  checkpoint: Checkpoint
+  "The subtask. Null once deleted."
+  subtask: Subtask
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
@@ -2359,6 +3085,86 @@ type SessionEdge {
   cursor: Cursor!
 }
 
+"A page of pretasks."
+type PretaskConnection {
+  "The pretasks."
+  nodes: [Pretask!]!
+  "The same, each with its cursor."
+  edges: [PretaskEdge!]!
+  "Where the page stands."
+  pageInfo: PageInfo!
+  "How many match, over all pages."
+  totalCount: Int!
+}
+
+"An entry in a page of pretasks."
+type PretaskEdge {
+  "The pretask."
+  node: Pretask!
+  "Its place in the list."
+  cursor: Cursor!
+}
+
+"A page of subtasks."
+type SubtaskConnection {
+  "The subtasks."
+  nodes: [Subtask!]!
+  "The same, each with its cursor."
+  edges: [SubtaskEdge!]!
+  "Where the page stands."
+  pageInfo: PageInfo!
+  "How many match, over all pages."
+  totalCount: Int!
+}
+
+"An entry in a page of subtasks."
+type SubtaskEdge {
+  "The subtask."
+  node: Subtask!
+  "Its place in the list."
+  cursor: Cursor!
+}
+
+"A page of checkpoints."
+type CheckpointConnection {
+  "The checkpoints."
+  nodes: [Checkpoint!]!
+  "The same, each with its cursor."
+  edges: [CheckpointEdge!]!
+  "Where the page stands."
+  pageInfo: PageInfo!
+  "How many match, over all pages."
+  totalCount: Int!
+}
+
+"An entry in a page of checkpoints."
+type CheckpointEdge {
+  "The checkpoint."
+  node: Checkpoint!
+  "Its place in the list."
+  cursor: Cursor!
+}
+
+"A page of changed files."
+type FileDiffConnection {
+  "The changed files."
+  nodes: [FileDiff!]!
+  "The same, each with its cursor."
+  edges: [FileDiffEdge!]!
+  "Where the page stands."
+  pageInfo: PageInfo!
+  "How many match, over all pages."
+  totalCount: Int!
+}
+
+"An entry in a page of changed files."
+type FileDiffEdge {
+  "The changed file."
+  node: FileDiff!
+  "Its place in the list."
+  cursor: Cursor!
+}
+
 "A page of events."
 type EventConnection {
   "The events."
@@ -2428,6 +3234,54 @@ func (ec *executionContext) childFields_BotPayload(ctx context.Context, field gr
 		return ec.fieldContext_BotPayload_bot(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type BotPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Checkpoint(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Checkpoint_id(ctx, field)
+	case "index":
+		return ec.fieldContext_Checkpoint_index(ctx, field)
+	case "ref":
+		return ec.fieldContext_Checkpoint_ref(ctx, field)
+	case "timestamp":
+		return ec.fieldContext_Checkpoint_timestamp(ctx, field)
+	case "diff":
+		return ec.fieldContext_Checkpoint_diff(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Checkpoint", field.Name)
+}
+
+func (ec *executionContext) childFields_CheckpointConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_CheckpointConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_CheckpointConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_CheckpointConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_CheckpointConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CheckpointConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_CheckpointEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_CheckpointEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_CheckpointEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CheckpointEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_CheckpointPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "checkpoint":
+		return ec.fieldContext_CheckpointPayload_checkpoint(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type CheckpointPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_ClaimPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2520,6 +3374,30 @@ func (ec *executionContext) childFields_DeliverablePayload(ctx context.Context, 
 		return ec.fieldContext_DeliverablePayload_deliverable(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DeliverablePayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Diff(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "fromRef":
+		return ec.fieldContext_Diff_fromRef(ctx, field)
+	case "toRef":
+		return ec.fieldContext_Diff_toRef(ctx, field)
+	case "additions":
+		return ec.fieldContext_Diff_additions(ctx, field)
+	case "deletions":
+		return ec.fieldContext_Diff_deletions(ctx, field)
+	case "files":
+		return ec.fieldContext_Diff_files(ctx, field)
+	case "omitted":
+		return ec.fieldContext_Diff_omitted(ctx, field)
+	case "patch":
+		return ec.fieldContext_Diff_patch(ctx, field)
+	case "patchUrl":
+		return ec.fieldContext_Diff_patchUrl(ctx, field)
+	case "truncated":
+		return ec.fieldContext_Diff_truncated(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Diff", field.Name)
 }
 
 func (ec *executionContext) childFields_Document(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2634,16 +3512,22 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_trigger(ctx, field)
 	case "bot":
 		return ec.fieldContext_Execution_bot(ctx, field)
+	case "reverts":
+		return ec.fieldContext_Execution_reverts(ctx, field)
 	case "waitingFor":
 		return ec.fieldContext_Execution_waitingFor(ctx, field)
 	case "leaseExpiresAt":
 		return ec.fieldContext_Execution_leaseExpiresAt(ctx, field)
 	case "prompt":
 		return ec.fieldContext_Execution_prompt(ctx, field)
+	case "attachments":
+		return ec.fieldContext_Execution_attachments(ctx, field)
 	case "documentVersion":
 		return ec.fieldContext_Execution_documentVersion(ctx, field)
 	case "session":
 		return ec.fieldContext_Execution_session(ctx, field)
+	case "pretask":
+		return ec.fieldContext_Execution_pretask(ctx, field)
 	case "steps":
 		return ec.fieldContext_Execution_steps(ctx, field)
 	case "currentStep":
@@ -2654,6 +3538,8 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_deliverables(ctx, field)
 	case "messages":
 		return ec.fieldContext_Execution_messages(ctx, field)
+	case "subtasks":
+		return ec.fieldContext_Execution_subtasks(ctx, field)
 	case "tokenUsage":
 		return ec.fieldContext_Execution_tokenUsage(ctx, field)
 	case "usage":
@@ -2718,6 +3604,52 @@ func (ec *executionContext) childFields_ExecutionPayload(ctx context.Context, fi
 		return ec.fieldContext_ExecutionPayload_execution(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ExecutionPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_FileDiff(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "path":
+		return ec.fieldContext_FileDiff_path(ctx, field)
+	case "oldPath":
+		return ec.fieldContext_FileDiff_oldPath(ctx, field)
+	case "change":
+		return ec.fieldContext_FileDiff_change(ctx, field)
+	case "additions":
+		return ec.fieldContext_FileDiff_additions(ctx, field)
+	case "deletions":
+		return ec.fieldContext_FileDiff_deletions(ctx, field)
+	case "isBinary":
+		return ec.fieldContext_FileDiff_isBinary(ctx, field)
+	case "patch":
+		return ec.fieldContext_FileDiff_patch(ctx, field)
+	case "truncated":
+		return ec.fieldContext_FileDiff_truncated(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FileDiff", field.Name)
+}
+
+func (ec *executionContext) childFields_FileDiffConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_FileDiffConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_FileDiffConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_FileDiffConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_FileDiffConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FileDiffConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_FileDiffEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_FileDiffEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_FileDiffEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FileDiffEdge", field.Name)
 }
 
 func (ec *executionContext) childFields_Intervention(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2854,6 +3786,8 @@ func (ec *executionContext) childFields_Message(ctx context.Context, field graph
 		return ec.fieldContext_Message_attachments(ctx, field)
 	case "execution":
 		return ec.fieldContext_Message_execution(ctx, field)
+	case "subtask":
+		return ec.fieldContext_Message_subtask(ctx, field)
 	case "deliveredAt":
 		return ec.fieldContext_Message_deliveredAt(ctx, field)
 	case "createdAt":
@@ -2894,6 +3828,16 @@ func (ec *executionContext) childFields_MessagePayload(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type MessagePayload", field.Name)
 }
 
+func (ec *executionContext) childFields_OmittedPath(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "path":
+		return ec.fieldContext_OmittedPath_path(ctx, field)
+	case "reason":
+		return ec.fieldContext_OmittedPath_reason(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type OmittedPath", field.Name)
+}
+
 func (ec *executionContext) childFields_PageInfo(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "hasNextPage":
@@ -2906,6 +3850,62 @@ func (ec *executionContext) childFields_PageInfo(ctx context.Context, field grap
 		return ec.fieldContext_PageInfo_endCursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PageInfo", field.Name)
+}
+
+func (ec *executionContext) childFields_Pretask(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Pretask_id(ctx, field)
+	case "session":
+		return ec.fieldContext_Pretask_session(ctx, field)
+	case "content":
+		return ec.fieldContext_Pretask_content(ctx, field)
+	case "orderIndex":
+		return ec.fieldContext_Pretask_orderIndex(ctx, field)
+	case "status":
+		return ec.fieldContext_Pretask_status(ctx, field)
+	case "isCompleted":
+		return ec.fieldContext_Pretask_isCompleted(ctx, field)
+	case "execution":
+		return ec.fieldContext_Pretask_execution(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_Pretask_createdAt(ctx, field)
+	case "updatedAt":
+		return ec.fieldContext_Pretask_updatedAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Pretask", field.Name)
+}
+
+func (ec *executionContext) childFields_PretaskConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_PretaskConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_PretaskConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_PretaskConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_PretaskConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PretaskConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_PretaskEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_PretaskEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_PretaskEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PretaskEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_PretaskPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "pretask":
+		return ec.fieldContext_PretaskPayload_pretask(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type PretaskPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Runner(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -2932,10 +3932,24 @@ func (ec *executionContext) childFields_RunnerPayload(ctx context.Context, field
 	return nil, fmt.Errorf("no field named %q was found under type RunnerPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_SendPromptPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "session":
+		return ec.fieldContext_SendPromptPayload_session(ctx, field)
+	case "execution":
+		return ec.fieldContext_SendPromptPayload_execution(ctx, field)
+	case "message":
+		return ec.fieldContext_SendPromptPayload_message(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SendPromptPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_Session(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
 		return ec.fieldContext_Session_id(ctx, field)
+	case "externalId":
+		return ec.fieldContext_Session_externalId(ctx, field)
 	case "source":
 		return ec.fieldContext_Session_source(ctx, field)
 	case "title":
@@ -2946,10 +3960,34 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_bot(ctx, field)
 	case "runner":
 		return ec.fieldContext_Session_runner(ctx, field)
+	case "worktree":
+		return ec.fieldContext_Session_worktree(ctx, field)
+	case "branch":
+		return ec.fieldContext_Session_branch(ctx, field)
+	case "baseCommit":
+		return ec.fieldContext_Session_baseCommit(ctx, field)
 	case "task":
 		return ec.fieldContext_Session_task(ctx, field)
 	case "currentExecution":
 		return ec.fieldContext_Session_currentExecution(ctx, field)
+	case "autoExecute":
+		return ec.fieldContext_Session_autoExecute(ctx, field)
+	case "holdReason":
+		return ec.fieldContext_Session_holdReason(ctx, field)
+	case "pretasks":
+		return ec.fieldContext_Session_pretasks(ctx, field)
+	case "completedPretasks":
+		return ec.fieldContext_Session_completedPretasks(ctx, field)
+	case "nextPretask":
+		return ec.fieldContext_Session_nextPretask(ctx, field)
+	case "subtask":
+		return ec.fieldContext_Session_subtask(ctx, field)
+	case "subtasks":
+		return ec.fieldContext_Session_subtasks(ctx, field)
+	case "checkpoints":
+		return ec.fieldContext_Session_checkpoints(ctx, field)
+	case "diff":
+		return ec.fieldContext_Session_diff(ctx, field)
 	case "usage":
 		return ec.fieldContext_Session_usage(ctx, field)
 	case "createdAt":
@@ -2982,6 +4020,14 @@ func (ec *executionContext) childFields_SessionEdge(ctx context.Context, field g
 		return ec.fieldContext_SessionEdge_cursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SessionEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_SessionPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "session":
+		return ec.fieldContext_SessionPayload_session(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SessionPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_SignInLinkPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -3020,6 +4066,70 @@ func (ec *executionContext) childFields_Step(ctx context.Context, field graphql.
 	return nil, fmt.Errorf("no field named %q was found under type Step", field.Name)
 }
 
+func (ec *executionContext) childFields_Subtask(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Subtask_id(ctx, field)
+	case "session":
+		return ec.fieldContext_Subtask_session(ctx, field)
+	case "index":
+		return ec.fieldContext_Subtask_index(ctx, field)
+	case "prompt":
+		return ec.fieldContext_Subtask_prompt(ctx, field)
+	case "isInitial":
+		return ec.fieldContext_Subtask_isInitial(ctx, field)
+	case "timestamp":
+		return ec.fieldContext_Subtask_timestamp(ctx, field)
+	case "execution":
+		return ec.fieldContext_Subtask_execution(ctx, field)
+	case "messages":
+		return ec.fieldContext_Subtask_messages(ctx, field)
+	case "checkpoints":
+		return ec.fieldContext_Subtask_checkpoints(ctx, field)
+	case "diff":
+		return ec.fieldContext_Subtask_diff(ctx, field)
+	case "isDiffFinal":
+		return ec.fieldContext_Subtask_isDiffFinal(ctx, field)
+	case "noDiffReason":
+		return ec.fieldContext_Subtask_noDiffReason(ctx, field)
+	case "usage":
+		return ec.fieldContext_Subtask_usage(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Subtask", field.Name)
+}
+
+func (ec *executionContext) childFields_SubtaskConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "nodes":
+		return ec.fieldContext_SubtaskConnection_nodes(ctx, field)
+	case "edges":
+		return ec.fieldContext_SubtaskConnection_edges(ctx, field)
+	case "pageInfo":
+		return ec.fieldContext_SubtaskConnection_pageInfo(ctx, field)
+	case "totalCount":
+		return ec.fieldContext_SubtaskConnection_totalCount(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SubtaskConnection", field.Name)
+}
+
+func (ec *executionContext) childFields_SubtaskEdge(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "node":
+		return ec.fieldContext_SubtaskEdge_node(ctx, field)
+	case "cursor":
+		return ec.fieldContext_SubtaskEdge_cursor(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SubtaskEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_SubtaskPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "subtask":
+		return ec.fieldContext_SubtaskPayload_subtask(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SubtaskPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -3038,8 +4148,12 @@ func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.
 		return ec.fieldContext_Task_creator(ctx, field)
 	case "project":
 		return ec.fieldContext_Task_project(ctx, field)
+	case "worktree":
+		return ec.fieldContext_Task_worktree(ctx, field)
 	case "document":
 		return ec.fieldContext_Task_document(ctx, field)
+	case "initialPretasks":
+		return ec.fieldContext_Task_initialPretasks(ctx, field)
 	case "timeoutSeconds":
 		return ec.fieldContext_Task_timeoutSeconds(ctx, field)
 	case "currentExecution":
@@ -3310,6 +4424,50 @@ func (ec *executionContext) childFields___Type(ctx context.Context, field graphq
 
 // region    ***************************** args.gotpl *****************************
 
+func (ec *executionContext) field_Checkpoint_diff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "excludes",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["excludes"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Diff_files_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "path",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["path"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Document_patch_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3474,6 +4632,28 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	return args, nil
 }
 
+func (ec *executionContext) field_Execution_subtasks_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_acknowledgeMessage_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3508,6 +4688,20 @@ func (ec *executionContext) field_Mutation_addMember_args(ctx context.Context, r
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.NewMember, error) {
 			return ec.unmarshalNAddMemberInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐNewMember(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_addPretask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.NewPretask, error) {
+			return ec.unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewPretask(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -3577,6 +4771,20 @@ func (ec *executionContext) field_Mutation_claimExecution_args(ctx context.Conte
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_completePretask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
 	return args, nil
 }
 
@@ -3666,6 +4874,34 @@ func (ec *executionContext) field_Mutation_declinePause_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_deletePretask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_deleteSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_deleteTask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3700,6 +4936,20 @@ func (ec *executionContext) field_Mutation_login_args(ctx context.Context, rawAr
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.Credentials, error) {
 			return ec.unmarshalNLoginInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐCredentials(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_openSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.NewSession, error) {
+			return ec.unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewSession(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -3744,6 +4994,20 @@ func (ec *executionContext) field_Mutation_redeemSignInLink_args(ctx context.Con
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_releaseSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_removeMember_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3772,6 +5036,42 @@ func (ec *executionContext) field_Mutation_renewLease_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_reorderPretasks_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "pretaskIds",
+		func(ctx context.Context, v any) ([]id.ID, error) {
+			return ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["pretaskIds"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_reportCheckpoint_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.CheckpointReport, error) {
+			return ec.unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_reportMessages_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3791,6 +5091,42 @@ func (ec *executionContext) field_Mutation_reportMessages_args(ctx context.Conte
 		return nil, err
 	}
 	args["messages"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_reportNoDiff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "subtaskId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["subtaskId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "reason",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["reason"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_reportSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.SessionReport, error) {
+			return ec.unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -3932,6 +5268,28 @@ func (ec *executionContext) field_Mutation_resumeTask_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_revertSubtask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_revokeToken_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3946,6 +5304,28 @@ func (ec *executionContext) field_Mutation_revokeToken_args(ctx context.Context,
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_runNextPretask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_sendMessage_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -3957,6 +5337,58 @@ func (ec *executionContext) field_Mutation_sendMessage_args(ctx context.Context,
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_sendPrompt_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "content",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["content"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_setAutoExecute_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "enabled",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["enabled"] = arg1
 	return args, nil
 }
 
@@ -4067,6 +5499,28 @@ func (ec *executionContext) field_Mutation_updateMember_args(ctx context.Context
 		return nil, err
 	}
 	args["role"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_updatePretask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "content",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["content"] = arg1
 	return args, nil
 }
 
@@ -4302,6 +5756,50 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_subtask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_subtasks_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
+		func(ctx context.Context, v any) (*task.SubtaskFilter, error) {
+			return ec.unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskFilter(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["filter"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_taskCounts_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4398,6 +5896,100 @@ func (ec *executionContext) field_Query_usage_args(ctx context.Context, rawArgs 
 	return args, nil
 }
 
+func (ec *executionContext) field_Session_checkpoints_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Session_completedPretasks_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Session_diff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "excludes",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["excludes"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Session_subtask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "index",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["index"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Session_subtasks_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Subscription_events_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -4469,6 +6061,88 @@ func (ec *executionContext) field_Subscription_taskEvents_args(ctx context.Conte
 		return nil, err
 	}
 	args["after"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Subtask_checkpoints_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Subtask_diff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "excludes",
+		func(ctx context.Context, v any) ([]string, error) {
+			return ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["excludes"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "last",
+		func(ctx context.Context, v any) (*int, error) {
+			return ec.unmarshalOInt2ᚖint(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["last"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "before",
+		func(ctx context.Context, v any) (*page.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["before"] = arg3
+	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "kinds",
+		func(ctx context.Context, v any) ([]task.MessageKind, error) {
+			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKindᚄ(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["kinds"] = arg4
 	return args, nil
 }
 
@@ -4951,6 +6625,545 @@ func (ec *executionContext) fieldContext_BotPayload_bot(_ context.Context, field
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Bot(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Checkpoint_id(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Checkpoint_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Checkpoint_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Checkpoint_index(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Checkpoint_index(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Index, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Checkpoint_index(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Checkpoint_ref(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Checkpoint_ref(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ref, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Checkpoint_ref(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "String")
+}
+
+func (ec *executionContext) _Checkpoint_timestamp(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Checkpoint_timestamp(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Timestamp, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Checkpoint_timestamp(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Checkpoint_diff(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Checkpoint_diff(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Checkpoint().Diff(ctx, obj, fc.Args["excludes"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Checkpoint_diff(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Checkpoint",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Diff(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Checkpoint_diff_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointAdded_checkpoint(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointAdded_checkpoint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checkpoint(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+			return ec.marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointAdded_checkpoint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointAdded",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Checkpoint(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointAdded_subtask(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointAdded_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Subtask(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointAdded_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointAdded",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointAdded_cursor(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointAdded_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointAdded_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckpointAdded", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _CheckpointAdded_at(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointAdded_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointAdded_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckpointAdded", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _CheckpointAdded_actor(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointAdded_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointAdded_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointAdded",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointAdded_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointAdded_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointAdded_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckpointAdded", field, false, false, "ID")
+}
+
+func (ec *executionContext) _CheckpointAdded_session(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointAdded) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointAdded_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointAdded_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointAdded",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
+			return ec.marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Checkpoint(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Checkpoint]) graphql.Marshaler {
+			return ec.marshalNCheckpointEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckpointEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckpointConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _CheckpointEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Checkpoint]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Checkpoint(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckpointEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Checkpoint]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckpointEdge", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _CheckpointPayload_checkpoint(ctx context.Context, field graphql.CollectedField, obj *model.CheckpointPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckpointPayload_checkpoint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Checkpoint, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckpointPayload_checkpoint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckpointPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Checkpoint(ctx, field)
 		},
 	}
 	return fc, nil
@@ -5729,6 +7942,243 @@ func (ec *executionContext) fieldContext_DeliverablePayload_deliverable(_ contex
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Diff_fromRef(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_fromRef(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FromRef, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_fromRef(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Diff", field, false, false, "String")
+}
+
+func (ec *executionContext) _Diff_toRef(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_toRef(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ToRef, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_toRef(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Diff", field, false, false, "String")
+}
+
+func (ec *executionContext) _Diff_additions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_additions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Additions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_additions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Diff", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Diff_deletions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_deletions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Deletions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_deletions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Diff", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Diff_files(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_files(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Diff().Files(ctx, obj, fc.Args["path"].(*string), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[checkpoint.FileDiff]) graphql.Marshaler {
+			return ec.marshalNFileDiffConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_files(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Diff",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FileDiffConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Diff_files_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Diff_omitted(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_omitted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Diff().Omitted(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*checkpoint.OmittedPath) graphql.Marshaler {
+			return ec.marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_omitted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Diff",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_OmittedPath(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Diff_patch(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_patch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Diff().Patch(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_patch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Diff", field, true, true, "String")
+}
+
+func (ec *executionContext) _Diff_patchUrl(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_patchUrl(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Diff().PatchURL(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_patchUrl(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Diff", field, true, true, "String")
+}
+
+func (ec *executionContext) _Diff_truncated(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Diff_truncated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Truncated, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Diff_truncated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Diff", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _Document_id(ctx context.Context, field graphql.CollectedField, obj *document.Document) (ret graphql.Marshaler) {
@@ -6858,6 +9308,38 @@ func (ec *executionContext) fieldContext_Execution_bot(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _Execution_reverts(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_reverts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Reverts(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_reverts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Execution_waitingFor(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6927,6 +9409,38 @@ func (ec *executionContext) fieldContext_Execution_prompt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "String")
 }
 
+func (ec *executionContext) _Execution_attachments(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_attachments(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Attachments(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*task.File) graphql.Marshaler {
+			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_attachments(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Attachment(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Execution_documentVersion(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -6986,6 +9500,38 @@ func (ec *executionContext) fieldContext_Execution_session(_ context.Context, fi
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_pretask(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_pretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Pretask(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_pretask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
 		},
 	}
 	return fc, nil
@@ -7181,6 +9727,50 @@ func (ec *executionContext) fieldContext_Execution_messages(ctx context.Context,
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Execution_messages_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_subtasks(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_subtasks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Execution().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+			return ec.marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_subtasks(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Execution_subtasks_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -8460,6 +11050,364 @@ func (ec *executionContext) fieldContext_ExecutionPayload_execution(_ context.Co
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _FileDiff_path(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_path(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Path, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_path(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "String")
+}
+
+func (ec *executionContext) _FileDiff_oldPath(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_oldPath(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OldPath, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_oldPath(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "String")
+}
+
+func (ec *executionContext) _FileDiff_change(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_change(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Change, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v checkpoint.FileChange) graphql.Marshaler {
+			return ec.marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_change(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "FileChange")
+}
+
+func (ec *executionContext) _FileDiff_additions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_additions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Additions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_additions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Int")
+}
+
+func (ec *executionContext) _FileDiff_deletions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_deletions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Deletions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_deletions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Int")
+}
+
+func (ec *executionContext) _FileDiff_isBinary(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_isBinary(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsBinary, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_isBinary(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _FileDiff_patch(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_patch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.FileDiff().Patch(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_patch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, true, true, "String")
+}
+
+func (ec *executionContext) _FileDiff_truncated(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiff_truncated(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Truncated, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiff_truncated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _FileDiffConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiffConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*checkpoint.FileDiff) graphql.Marshaler {
+			return ec.marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiffConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FileDiffConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FileDiff(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FileDiffConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiffConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+			return ec.marshalNFileDiffEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiffConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FileDiffConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FileDiffEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FileDiffConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiffConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiffConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FileDiffConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FileDiffConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiffConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiffConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiffConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _FileDiffEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiffEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.FileDiff) graphql.Marshaler {
+			return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiffEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "FileDiffEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FileDiff(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _FileDiffEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_FileDiffEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_FileDiffEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("FileDiffEdge", field, false, false, "Cursor")
 }
 
 func (ec *executionContext) _Intervention_id(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
@@ -10209,6 +13157,38 @@ func (ec *executionContext) fieldContext_Message_execution(_ context.Context, fi
 	return fc, nil
 }
 
+func (ec *executionContext) _Message_subtask(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Message_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Message().Subtask(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Message_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Message",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Message_deliveredAt(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -11737,6 +14717,534 @@ func (ec *executionContext) fieldContext_Mutation_restoreDocumentVersion(ctx con
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_openSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_openSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().OpenSession(ctx, fc.Args["input"].(task.NewSession))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_openSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_openSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deleteSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deleteSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeleteSession(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
+			return ec.marshalNDeletePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDeletePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deleteSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deleteSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_releaseSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_releaseSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReleaseSession(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_releaseSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_releaseSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_revertSubtask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_revertSubtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RevertSubtask(ctx, fc.Args["id"].(id.ID), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
+			return ec.marshalNExecutionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐExecutionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_revertSubtask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_revertSubtask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_sendPrompt(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_sendPrompt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SendPrompt(ctx, fc.Args["sessionId"].(id.ID), fc.Args["content"].(string), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.SentPrompt) graphql.Marshaler {
+			return ec.marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSentPrompt(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_sendPrompt(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SendPromptPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_sendPrompt_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_addPretask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_addPretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AddPretask(ctx, fc.Args["input"].(task.NewPretask))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PretaskPayload) graphql.Marshaler {
+			return ec.marshalNPretaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐPretaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_addPretask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PretaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_addPretask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_updatePretask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_updatePretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().UpdatePretask(ctx, fc.Args["id"].(id.ID), fc.Args["content"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PretaskPayload) graphql.Marshaler {
+			return ec.marshalNPretaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐPretaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_updatePretask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PretaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_updatePretask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_deletePretask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_deletePretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().DeletePretask(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
+			return ec.marshalNDeletePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDeletePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_deletePretask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_deletePretask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reorderPretasks(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reorderPretasks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReorderPretasks(ctx, fc.Args["sessionId"].(id.ID), fc.Args["pretaskIds"].([]id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reorderPretasks(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reorderPretasks_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setAutoExecute(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setAutoExecute(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetAutoExecute(ctx, fc.Args["sessionId"].(id.ID), fc.Args["enabled"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setAutoExecute(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setAutoExecute_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_runNextPretask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_runNextPretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RunNextPretask(ctx, fc.Args["sessionId"].(id.ID), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_runNextPretask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_runNextPretask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_completePretask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_completePretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().CompletePretask(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.PretaskPayload) graphql.Marshaler {
+			return ec.marshalNPretaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐPretaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_completePretask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PretaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_completePretask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_announceRunner(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12221,6 +15729,138 @@ func (ec *executionContext) fieldContext_Mutation_addDeliverable(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_reportSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportSession(ctx, fc.Args["input"].(task.SessionReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportCheckpoint(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportCheckpoint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportCheckpoint(ctx, fc.Args["input"].(task.CheckpointReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.CheckpointPayload) graphql.Marshaler {
+			return ec.marshalNCheckpointPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐCheckpointPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportCheckpoint(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckpointPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportCheckpoint_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportNoDiff(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportNoDiff(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportNoDiff(ctx, fc.Args["subtaskId"].(id.ID), fc.Args["reason"].(string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
+			return ec.marshalNSubtaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSubtaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportNoDiff(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportNoDiff_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_finishExecution(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12263,6 +15903,52 @@ func (ec *executionContext) fieldContext_Mutation_finishExecution(ctx context.Co
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _OmittedPath_path(ctx context.Context, field graphql.CollectedField, obj *checkpoint.OmittedPath) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OmittedPath_path(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Path, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OmittedPath_path(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OmittedPath", field, false, false, "String")
+}
+
+func (ec *executionContext) _OmittedPath_reason(ctx context.Context, field graphql.CollectedField, obj *checkpoint.OmittedPath) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_OmittedPath_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_OmittedPath_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("OmittedPath", field, false, false, "String")
 }
 
 func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *page.Info) (ret graphql.Marshaler) {
@@ -12355,6 +16041,1460 @@ func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_PageInfo_endCursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _Pretask_id(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Pretask_session(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Pretask().Session(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Pretask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Pretask_content(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_content(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Content, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_content(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, false, false, "String")
+}
+
+func (ec *executionContext) _Pretask_orderIndex(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_orderIndex(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OrderIndex, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_orderIndex(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Pretask_status(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v task.PretaskStatus) graphql.Marshaler {
+			return ec.marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, false, false, "PretaskStatus")
+}
+
+func (ec *executionContext) _Pretask_isCompleted(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_isCompleted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsCompleted(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_isCompleted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _Pretask_execution(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Pretask().Execution(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Pretask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Pretask_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Pretask_updatedAt(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Pretask_updatedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UpdatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Pretask_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Pretask", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PretaskCompleted_pretaskId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_pretaskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PretaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_pretaskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskCompleted", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskCompleted_content(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_content(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Content, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_content(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskCompleted", field, false, false, "String")
+}
+
+func (ec *executionContext) _PretaskCompleted_orderIndex(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_orderIndex(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OrderIndex, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_orderIndex(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskCompleted", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PretaskCompleted_pretask(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_pretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pretask(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_pretask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskCompleted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskCompleted_cursor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskCompleted", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _PretaskCompleted_at(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskCompleted", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PretaskCompleted_actor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskCompleted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskCompleted_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskCompleted", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskCompleted_session(ctx context.Context, field graphql.CollectedField, obj *model.PretaskCompleted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskCompleted_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskCompleted_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskCompleted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Pretask]) graphql.Marshaler {
+			return ec.marshalNPretaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PretaskEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _PretaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Pretask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Pretask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskEdge", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _PretaskFailed_pretaskId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_pretaskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PretaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_pretaskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskFailed", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskFailed_content(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_content(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Content, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_content(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskFailed", field, false, false, "String")
+}
+
+func (ec *executionContext) _PretaskFailed_orderIndex(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_orderIndex(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OrderIndex, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_orderIndex(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskFailed", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PretaskFailed_pretask(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_pretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pretask(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_pretask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskFailed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskFailed_status(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskFailed", field, false, false, "TaskStatus")
+}
+
+func (ec *executionContext) _PretaskFailed_error(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Error, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskFailed",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionError(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskFailed_cursor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskFailed", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _PretaskFailed_at(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskFailed", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PretaskFailed_actor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskFailed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskFailed_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskFailed", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskFailed_session(ctx context.Context, field graphql.CollectedField, obj *model.PretaskFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskFailed_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskFailed_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskFailed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskPayload_pretask(ctx context.Context, field graphql.CollectedField, obj *model.PretaskPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskPayload_pretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pretask, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskPayload_pretask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskQueueChanged_cursor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueChanged_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueChanged_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskQueueChanged", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _PretaskQueueChanged_at(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueChanged_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueChanged_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskQueueChanged", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PretaskQueueChanged_actor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueChanged_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueChanged_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskQueueChanged",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskQueueChanged_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueChanged_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueChanged_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskQueueChanged", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskQueueChanged_session(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueChanged) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueChanged_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueChanged_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskQueueChanged",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskQueueEmpty_cursor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueEmpty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueEmpty_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueEmpty_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskQueueEmpty", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _PretaskQueueEmpty_at(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueEmpty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueEmpty_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueEmpty_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskQueueEmpty", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PretaskQueueEmpty_actor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueEmpty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueEmpty_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueEmpty_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskQueueEmpty",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskQueueEmpty_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueEmpty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueEmpty_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueEmpty_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskQueueEmpty", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskQueueEmpty_session(ctx context.Context, field graphql.CollectedField, obj *model.PretaskQueueEmpty) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskQueueEmpty_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskQueueEmpty_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskQueueEmpty",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskStarted_pretaskId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_pretaskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PretaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_pretaskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskStarted", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskStarted_content(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_content(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Content, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_content(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskStarted", field, false, false, "String")
+}
+
+func (ec *executionContext) _PretaskStarted_orderIndex(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_orderIndex(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OrderIndex, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_orderIndex(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskStarted", field, false, false, "Int")
+}
+
+func (ec *executionContext) _PretaskStarted_pretask(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_pretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pretask(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_pretask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskStarted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskStarted_cursor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskStarted", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _PretaskStarted_at(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskStarted", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _PretaskStarted_actor(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskStarted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _PretaskStarted_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("PretaskStarted", field, false, false, "ID")
+}
+
+func (ec *executionContext) _PretaskStarted_session(ctx context.Context, field graphql.CollectedField, obj *model.PretaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_PretaskStarted_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_PretaskStarted_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "PretaskStarted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Query_viewer(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
@@ -12905,6 +18045,94 @@ func (ec *executionContext) fieldContext_Query_sessions(ctx context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_subtask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Subtask(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Query_subtask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_subtask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Query_subtasks(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_subtasks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Subtasks(ctx, fc.Args["filter"].(*task.SubtaskFilter), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+			return ec.marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_subtasks(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_subtasks_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_usage(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13239,6 +18467,102 @@ func (ec *executionContext) fieldContext_RunnerPayload_runner(_ context.Context,
 	return fc, nil
 }
 
+func (ec *executionContext) _SendPromptPayload_session(ctx context.Context, field graphql.CollectedField, obj *task.SentPrompt) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SendPromptPayload_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SendPromptPayload_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SendPromptPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SendPromptPayload_execution(ctx context.Context, field graphql.CollectedField, obj *task.SentPrompt) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SendPromptPayload_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Execution, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SendPromptPayload_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SendPromptPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SendPromptPayload_message(ctx context.Context, field graphql.CollectedField, obj *task.SentPrompt) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SendPromptPayload_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
+			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SendPromptPayload_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SendPromptPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Message(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Session_id(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13260,6 +18584,29 @@ func (ec *executionContext) _Session_id(ctx context.Context, field graphql.Colle
 }
 func (ec *executionContext) fieldContext_Session_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Session", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Session_externalId(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_externalId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().ExternalID(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_externalId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
 func (ec *executionContext) _Session_source(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
@@ -13395,6 +18742,75 @@ func (ec *executionContext) fieldContext_Session_runner(_ context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Session_worktree(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_worktree(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Worktree, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_worktree(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Session_branch(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_branch(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Branch(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_branch(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
+}
+
+func (ec *executionContext) _Session_baseCommit(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_baseCommit(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().BaseCommit(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_baseCommit(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
+}
+
 func (ec *executionContext) _Session_task(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13455,6 +18871,336 @@ func (ec *executionContext) fieldContext_Session_currentExecution(_ context.Cont
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Execution(ctx, field)
 		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_autoExecute(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_autoExecute(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AutoExecute, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_autoExecute(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Session_holdReason(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_holdReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().HoldReason(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.HoldReason) graphql.Marshaler {
+			return ec.marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐHoldReason(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_holdReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "HoldReason")
+}
+
+func (ec *executionContext) _Session_pretasks(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_pretasks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().Pretasks(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_pretasks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_completedPretasks(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_completedPretasks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Session().CompletedPretasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Pretask]) graphql.Marshaler {
+			return ec.marshalNPretaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_completedPretasks(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PretaskConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Session_completedPretasks_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_nextPretask(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_nextPretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().NextPretask(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_nextPretask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_subtask(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Session().Subtask(ctx, obj, fc.Args["index"].(int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_subtask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Session_subtask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_subtasks(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_subtasks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Session().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+			return ec.marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_subtasks(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Session_subtasks_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_checkpoints(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_checkpoints(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Session().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
+			return ec.marshalNCheckpointConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_checkpoints(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckpointConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Session_checkpoints_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Session_diff(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_diff(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Session().Diff(ctx, obj, fc.Args["excludes"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_diff(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Diff(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Session_diff_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
 	}
 	return fc, nil
 }
@@ -13842,6 +19588,38 @@ func (ec *executionContext) _SessionEdge_cursor(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_SessionEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("SessionEdge", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _SessionPayload_session(ctx context.Context, field graphql.CollectedField, obj *model.SessionPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SessionPayload_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SessionPayload_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SessionPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _SessionUpdated_cursor(ctx context.Context, field graphql.CollectedField, obj *model.SessionUpdated) (ret graphql.Marshaler) {
@@ -14573,6 +20351,931 @@ func (ec *executionContext) fieldContext_Subscription_sessionEvents(ctx context.
 	return fc, nil
 }
 
+func (ec *executionContext) _Subtask_id(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Subtask_session(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Subtask().Session(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subtask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subtask_index(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_index(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Index, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_index(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Subtask_prompt(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_prompt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Prompt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_prompt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, false, false, "String")
+}
+
+func (ec *executionContext) _Subtask_isInitial(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_isInitial(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsInitial(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_isInitial(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _Subtask_timestamp(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_timestamp(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Timestamp, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_timestamp(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Subtask_execution(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Subtask().Execution(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subtask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subtask_messages(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_messages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subtask().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*page.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*page.Cursor), fc.Args["kinds"].([]task.MessageKind))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Message]) graphql.Marshaler {
+			return ec.marshalNMessageConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_messages(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subtask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MessageConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subtask_messages_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subtask_checkpoints(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_checkpoints(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subtask().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
+			return ec.marshalNCheckpointConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_checkpoints(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subtask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_CheckpointConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subtask_checkpoints_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subtask_diff(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_diff(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Subtask().Diff(ctx, obj, fc.Args["excludes"].([]string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_diff(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subtask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Diff(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Subtask_diff_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subtask_isDiffFinal(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_isDiffFinal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsDiffFinal, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_isDiffFinal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Subtask_noDiffReason(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_noDiffReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NoDiffReason(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_noDiffReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, true, false, "String")
+}
+
+func (ec *executionContext) _Subtask_usage(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_usage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Usage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v task.Usage) graphql.Marshaler {
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_usage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subtask",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Usage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskConnection_nodes(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Nodes, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskConnection_nodes(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskConnection",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskConnection_edges(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Edges(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Subtask]) graphql.Marshaler {
+			return ec.marshalNSubtaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskConnection_edges(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskEdge(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskConnection_pageInfo(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.PageInfo(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskConnection_pageInfo(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskConnection",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_PageInfo(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskConnection_totalCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TotalCount(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskConnection_totalCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskConnection", field, true, false, "Int")
+}
+
+func (ec *executionContext) _SubtaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Subtask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskEdge_node(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Node, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskEdge_node(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskEdge",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Subtask]) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskEdge_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskEdge", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _SubtaskPayload_subtask(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskPayload_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Subtask, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskPayload_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskStarted_subtask(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskStarted_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Subtask(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskStarted_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskStarted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskStarted_cursor(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskStarted_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskStarted_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskStarted", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _SubtaskStarted_at(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskStarted_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskStarted_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskStarted", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _SubtaskStarted_actor(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskStarted_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskStarted_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskStarted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskStarted_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskStarted_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskStarted_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskStarted", field, false, false, "ID")
+}
+
+func (ec *executionContext) _SubtaskStarted_session(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskStarted) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskStarted_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskStarted_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskStarted",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskUpdated_subtask(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskUpdated_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Subtask(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskUpdated_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskUpdated_cursor(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskUpdated_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskUpdated_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskUpdated", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _SubtaskUpdated_at(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskUpdated_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskUpdated_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskUpdated", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _SubtaskUpdated_actor(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskUpdated_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskUpdated_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _SubtaskUpdated_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskUpdated_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskUpdated_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SubtaskUpdated", field, false, false, "ID")
+}
+
+func (ec *executionContext) _SubtaskUpdated_session(ctx context.Context, field graphql.CollectedField, obj *model.SubtaskUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SubtaskUpdated_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SubtaskUpdated_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "SubtaskUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Task_id(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14775,6 +21478,29 @@ func (ec *executionContext) fieldContext_Task_project(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
 }
 
+func (ec *executionContext) _Task_worktree(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_worktree(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Worktree, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_worktree(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Task_document(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14805,6 +21531,29 @@ func (ec *executionContext) fieldContext_Task_document(_ context.Context, field 
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Task_initialPretasks(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_initialPretasks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().InitialPretasks(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_initialPretasks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
 }
 
 func (ec *executionContext) _Task_timeoutSeconds(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
@@ -18248,6 +24997,62 @@ func UnmarshalAddMemberInput(ctx context.Context, raw any) (account.NewMember, e
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputAddPretaskInput(ctx context.Context, obj any) (task.NewPretask, error) {
+	var it task.NewPretask
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "content", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "content":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("content"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Content = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalAddPretaskInput unmarshals raw into the AddPretaskInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalAddPretaskInput(ctx context.Context, raw any) (task.NewPretask, error) {
+	var out task.NewPretask
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "AddPretaskInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Context, obj any) (account.Announcement, error) {
 	var it account.Announcement
 	if obj == nil {
@@ -18389,7 +25194,7 @@ func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Contex
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"executionId", "projects", "runnerId", "leaseSeconds", "idempotencyKey"}
+	fieldsInOrder := [...]string{"executionId", "projects", "worktreeProjects", "runnerId", "leaseSeconds", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -18410,6 +25215,13 @@ func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Contex
 				return it, err
 			}
 			it.Projects = data
+		case "worktreeProjects":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("worktreeProjects"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.WorktreeProjects = data
 		case "runnerId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runnerId"))
 			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
@@ -18529,6 +25341,9 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
+	if _, present := asMap["worktree"]; !present {
+		asMap["worktree"] = false
+	}
 	if _, present := asMap["timeoutSeconds"]; !present {
 		asMap["timeoutSeconds"] = 86400
 	}
@@ -18536,7 +25351,7 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 		asMap["start"] = false
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "timeoutSeconds", "start", "idempotencyKey"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "timeoutSeconds", "start", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -18578,6 +25393,20 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.Project = data
+		case "worktree":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("worktree"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Worktree = data
+		case "initialPretasks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("initialPretasks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.InitialPretasks = data
 		case "timeoutSeconds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timeoutSeconds"))
 			data, err := ec.unmarshalNInt2int(ctx, v)
@@ -18669,6 +25498,69 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 func UnmarshalCreateTokenInput(ctx context.Context, raw any) (account.NewToken, error) {
 	var out account.NewToken
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateTokenInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any) (task.DiffReport, error) {
+	var it task.DiffReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"of", "fromRef", "patch", "omitted"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "of":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("of"))
+			data, err := ec.unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpanᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Of = data
+		case "fromRef":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fromRef"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FromRef = data
+		case "patch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("patch"))
+			data, err := ec.unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Patch = data
+		case "omitted":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("omitted"))
+			data, err := ec.unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Omitted = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDiffInput unmarshals raw into the DiffInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDiffInput(ctx context.Context, raw any) (task.DiffReport, error) {
+	var out task.DiffReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DiffInput", raw, &out)
 	return out, err
 }
 
@@ -18973,6 +25865,283 @@ func UnmarshalLoginInput(ctx context.Context, raw any) (account.Credentials, err
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputOmittedPathInput(ctx context.Context, obj any) (checkpoint.OmittedPath, error) {
+	var it checkpoint.OmittedPath
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"path", "reason"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "reason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("reason"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Reason = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalOmittedPathInput unmarshals raw into the OmittedPathInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalOmittedPathInput(ctx context.Context, raw any) (checkpoint.OmittedPath, error) {
+	var out checkpoint.OmittedPath
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "OmittedPathInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputOpenSessionInput(ctx context.Context, obj any) (task.NewSession, error) {
+	var it task.NewSession
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["worktree"]; !present {
+		asMap["worktree"] = false
+	}
+	if _, present := asMap["autoExecute"]; !present {
+		asMap["autoExecute"] = false
+	}
+
+	fieldsInOrder := [...]string{"botId", "project", "worktree", "externalId", "title", "autoExecute"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "botId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BotID = data
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		case "worktree":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("worktree"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Worktree = data
+		case "externalId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("externalId"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExternalID = data
+		case "title":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("title"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Title = data
+		case "autoExecute":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("autoExecute"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.AutoExecute = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalOpenSessionInput unmarshals raw into the OpenSessionInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalOpenSessionInput(ctx context.Context, raw any) (task.NewSession, error) {
+	var out task.NewSession
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "OpenSessionInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputReportCheckpointInput(ctx context.Context, obj any) (task.CheckpointReport, error) {
+	var it task.CheckpointReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["last"]; !present {
+		asMap["last"] = false
+	}
+
+	fieldsInOrder := [...]string{"subtaskId", "ref", "timestamp", "diffs", "last", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "subtaskId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subtaskId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SubtaskID = data
+		case "ref":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ref"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Ref = data
+		case "timestamp":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timestamp"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timestamp = data
+		case "diffs":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("diffs"))
+			data, err := ec.unmarshalODiffInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReportᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Diffs = data
+		case "last":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("last"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Last = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportCheckpointInput unmarshals raw into the ReportCheckpointInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportCheckpointInput(ctx context.Context, raw any) (task.CheckpointReport, error) {
+	var out task.CheckpointReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportCheckpointInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context, obj any) (task.SessionReport, error) {
+	var it task.SessionReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"executionId", "externalId", "branch", "baseCommit"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "executionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExecutionID = data
+		case "externalId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("externalId"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExternalID = data
+		case "branch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("branch"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Branch = data
+		case "baseCommit":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("baseCommit"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BaseCommit = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportSessionInput unmarshals raw into the ReportSessionInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportSessionInput(ctx context.Context, raw any) (task.SessionReport, error) {
+	var out task.SessionReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportSessionInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.Context, obj any) (task.Question, error) {
 	var it task.Question
 	if obj == nil {
@@ -19198,7 +26367,7 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "taskId", "project", "source", "search"}
+	fieldsInOrder := [...]string{"botId", "taskId", "project", "source", "externalId", "search"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -19233,6 +26402,13 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 				return it, err
 			}
 			it.Source = data
+		case "externalId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("externalId"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExternalID = data
 		case "search":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("search"))
 			data, err := ec.unmarshalOString2string(ctx, v)
@@ -19324,6 +26500,62 @@ func (ec *executionContext) unmarshalInputStepInput(ctx context.Context, obj any
 func UnmarshalStepInput(ctx context.Context, raw any) (task.StepReport, error) {
 	var out task.StepReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "StepInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputSubtaskFilter(ctx context.Context, obj any) (task.SubtaskFilter, error) {
+	var it task.SubtaskFilter
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"path", "project", "search"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		case "search":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("search"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Search = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSubtaskFilter unmarshals raw into the SubtaskFilter input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSubtaskFilter(ctx context.Context, raw any) (task.SubtaskFilter, error) {
+	var out task.SubtaskFilter
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SubtaskFilter", raw, &out)
 	return out, err
 }
 
@@ -19520,7 +26752,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "timeoutSeconds"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "worktree", "initialPretasks", "timeoutSeconds"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -19555,6 +26787,20 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.Project = graphql.OmittableOf(data)
+		case "worktree":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("worktree"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Worktree = graphql.OmittableOf(data)
+		case "initialPretasks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("initialPretasks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.InitialPretasks = graphql.OmittableOf(data)
 		case "timeoutSeconds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timeoutSeconds"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -19753,6 +26999,20 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._TaskCreated(ctx, sel, obj)
+	case model.SubtaskUpdated:
+		return ec._SubtaskUpdated(ctx, sel, &obj)
+	case *model.SubtaskUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._SubtaskUpdated(ctx, sel, obj)
+	case model.SubtaskStarted:
+		return ec._SubtaskStarted(ctx, sel, &obj)
+	case *model.SubtaskStarted:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._SubtaskStarted(ctx, sel, obj)
 	case model.StepUpdated:
 		return ec._StepUpdated(ctx, sel, &obj)
 	case *model.StepUpdated:
@@ -19774,6 +27034,41 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._SessionDeleted(ctx, sel, obj)
+	case model.PretaskStarted:
+		return ec._PretaskStarted(ctx, sel, &obj)
+	case *model.PretaskStarted:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskStarted(ctx, sel, obj)
+	case model.PretaskQueueEmpty:
+		return ec._PretaskQueueEmpty(ctx, sel, &obj)
+	case *model.PretaskQueueEmpty:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskQueueEmpty(ctx, sel, obj)
+	case model.PretaskQueueChanged:
+		return ec._PretaskQueueChanged(ctx, sel, &obj)
+	case *model.PretaskQueueChanged:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskQueueChanged(ctx, sel, obj)
+	case model.PretaskFailed:
+		return ec._PretaskFailed(ctx, sel, &obj)
+	case *model.PretaskFailed:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskFailed(ctx, sel, obj)
+	case model.PretaskCompleted:
+		return ec._PretaskCompleted(ctx, sel, &obj)
+	case *model.PretaskCompleted:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskCompleted(ctx, sel, obj)
 	case model.MessageAdded:
 		return ec._MessageAdded(ctx, sel, &obj)
 	case *model.MessageAdded:
@@ -19837,6 +27132,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._DeliverableAdded(ctx, sel, obj)
+	case model.CheckpointAdded:
+		return ec._CheckpointAdded(ctx, sel, &obj)
+	case *model.CheckpointAdded:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._CheckpointAdded(ctx, sel, obj)
 	case model.TaskEvent:
 		if obj == nil {
 			return graphql.Null
@@ -19902,6 +27204,13 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Task(ctx, sel, obj)
+	case task.Subtask:
+		return ec._Subtask(ctx, sel, &obj)
+	case *task.Subtask:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Subtask(ctx, sel, obj)
 	case task.Step:
 		return ec._Step(ctx, sel, &obj)
 	case *task.Step:
@@ -19923,6 +27232,13 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Runner(ctx, sel, obj)
+	case task.Pretask:
+		return ec._Pretask(ctx, sel, &obj)
+	case *task.Pretask:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Pretask(ctx, sel, obj)
 	case task.Message:
 		return ec._Message(ctx, sel, &obj)
 	case *task.Message:
@@ -19965,6 +27281,13 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Deliverable(ctx, sel, obj)
+	case task.Checkpoint:
+		return ec._Checkpoint(ctx, sel, &obj)
+	case *task.Checkpoint:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Checkpoint(ctx, sel, obj)
 	default:
 		if typedObj, ok := obj.(graphql.Marshaler); ok {
 			return typedObj
@@ -19978,6 +27301,20 @@ func (ec *executionContext) _SessionEvent(ctx context.Context, sel ast.Selection
 	switch obj := (obj).(type) {
 	case nil:
 		return graphql.Null
+	case model.SubtaskUpdated:
+		return ec._SubtaskUpdated(ctx, sel, &obj)
+	case *model.SubtaskUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._SubtaskUpdated(ctx, sel, obj)
+	case model.SubtaskStarted:
+		return ec._SubtaskStarted(ctx, sel, &obj)
+	case *model.SubtaskStarted:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._SubtaskStarted(ctx, sel, obj)
 	case model.SessionUpdated:
 		return ec._SessionUpdated(ctx, sel, &obj)
 	case *model.SessionUpdated:
@@ -19992,6 +27329,48 @@ func (ec *executionContext) _SessionEvent(ctx context.Context, sel ast.Selection
 			return graphql.Null
 		}
 		return ec._SessionDeleted(ctx, sel, obj)
+	case model.PretaskStarted:
+		return ec._PretaskStarted(ctx, sel, &obj)
+	case *model.PretaskStarted:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskStarted(ctx, sel, obj)
+	case model.PretaskQueueEmpty:
+		return ec._PretaskQueueEmpty(ctx, sel, &obj)
+	case *model.PretaskQueueEmpty:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskQueueEmpty(ctx, sel, obj)
+	case model.PretaskQueueChanged:
+		return ec._PretaskQueueChanged(ctx, sel, &obj)
+	case *model.PretaskQueueChanged:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskQueueChanged(ctx, sel, obj)
+	case model.PretaskFailed:
+		return ec._PretaskFailed(ctx, sel, &obj)
+	case *model.PretaskFailed:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskFailed(ctx, sel, obj)
+	case model.PretaskCompleted:
+		return ec._PretaskCompleted(ctx, sel, &obj)
+	case *model.PretaskCompleted:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._PretaskCompleted(ctx, sel, obj)
+	case model.CheckpointAdded:
+		return ec._CheckpointAdded(ctx, sel, &obj)
+	case *model.CheckpointAdded:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._CheckpointAdded(ctx, sel, obj)
 	default:
 		if typedObj, ok := obj.(graphql.Marshaler); ok {
 			return typedObj
@@ -20268,6 +27647,247 @@ func (ec *executionContext) _BotPayload(ctx context.Context, sel ast.SelectionSe
 			out.Values[i] = graphql.MarshalString("BotPayload")
 		case "bot":
 			out.Values[i] = ec._BotPayload_bot(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkpointImplementors = []string{"Checkpoint", "Node"}
+
+func (ec *executionContext) _Checkpoint(ctx context.Context, sel ast.SelectionSet, obj *task.Checkpoint) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Checkpoint")
+		case "id":
+			out.Values[i] = ec._Checkpoint_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "index":
+			out.Values[i] = ec._Checkpoint_index(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "ref":
+			out.Values[i] = ec._Checkpoint_ref(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "timestamp":
+			out.Values[i] = ec._Checkpoint_timestamp(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "diff":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Checkpoint_diff(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkpointAddedImplementors = []string{"CheckpointAdded", "SessionEvent", "Event"}
+
+func (ec *executionContext) _CheckpointAdded(ctx context.Context, sel ast.SelectionSet, obj *model.CheckpointAdded) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointAddedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckpointAdded")
+		case "checkpoint":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckpointAdded_checkpoint(ctx, field, obj)
+				})
+		case "subtask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckpointAdded_subtask(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._CheckpointAdded_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._CheckpointAdded_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckpointAdded_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._CheckpointAdded_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckpointAdded_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkpointConnectionImplementors = []string{"CheckpointConnection"}
+
+func (ec *executionContext) _CheckpointConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Checkpoint]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckpointConnection")
+		case "nodes":
+			out.Values[i] = ec._CheckpointConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "edges":
+			out.Values[i] = ec._CheckpointConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pageInfo":
+			out.Values[i] = ec._CheckpointConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "totalCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckpointConnection_totalCount(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkpointEdgeImplementors = []string{"CheckpointEdge"}
+
+func (ec *executionContext) _CheckpointEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Checkpoint]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckpointEdge")
+		case "node":
+			out.Values[i] = ec._CheckpointEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._CheckpointEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkpointPayloadImplementors = []string{"CheckpointPayload"}
+
+func (ec *executionContext) _CheckpointPayload(ctx context.Context, sel ast.SelectionSet, obj *model.CheckpointPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckpointPayload")
+		case "checkpoint":
+			out.Values[i] = ec._CheckpointPayload_checkpoint(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -20673,6 +28293,83 @@ func (ec *executionContext) _DeliverablePayload(ctx context.Context, sel ast.Sel
 			out.Values[i] = ec._DeliverablePayload_deliverable(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var diffImplementors = []string{"Diff"}
+
+func (ec *executionContext) _Diff(ctx context.Context, sel ast.SelectionSet, obj *checkpoint.Diff) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, diffImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Diff")
+		case "fromRef":
+			out.Values[i] = ec._Diff_fromRef(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "toRef":
+			out.Values[i] = ec._Diff_toRef(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "additions":
+			out.Values[i] = ec._Diff_additions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "deletions":
+			out.Values[i] = ec._Diff_deletions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "files":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Diff_files(ctx, field, obj)
+				})
+		case "omitted":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Diff_omitted(ctx, field, obj)
+				})
+		case "patch":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Diff_patch(ctx, field, obj)
+				})
+		case "patchUrl":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Diff_patchUrl(ctx, field, obj)
+				})
+		case "truncated":
+			out.Values[i] = ec._Diff_truncated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -21138,6 +28835,12 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_bot(ctx, field, obj)
 				})
+		case "reverts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_reverts(ctx, field, obj)
+				})
 		case "waitingFor":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -21155,6 +28858,12 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_prompt(ctx, field, obj)
 				})
+		case "attachments":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_attachments(ctx, field, obj)
+				})
 		case "documentVersion":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
@@ -21166,6 +28875,12 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_session(ctx, field, obj)
+				})
+		case "pretask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_pretask(ctx, field, obj)
 				})
 		case "steps":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -21196,6 +28911,12 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_messages(ctx, field, obj)
+				})
+		case "subtasks":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_subtasks(ctx, field, obj)
 				})
 		case "tokenUsage":
 			out.Values[i] = ec._Execution_tokenUsage(ctx, field, obj)
@@ -21672,6 +29393,162 @@ func (ec *executionContext) _ExecutionPayload(ctx context.Context, sel ast.Selec
 			out.Values[i] = graphql.MarshalString("ExecutionPayload")
 		case "execution":
 			out.Values[i] = ec._ExecutionPayload_execution(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var fileDiffImplementors = []string{"FileDiff"}
+
+func (ec *executionContext) _FileDiff(ctx context.Context, sel ast.SelectionSet, obj *checkpoint.FileDiff) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, fileDiffImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FileDiff")
+		case "path":
+			out.Values[i] = ec._FileDiff_path(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "oldPath":
+			out.Values[i] = ec._FileDiff_oldPath(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "change":
+			out.Values[i] = ec._FileDiff_change(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "additions":
+			out.Values[i] = ec._FileDiff_additions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "deletions":
+			out.Values[i] = ec._FileDiff_deletions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isBinary":
+			out.Values[i] = ec._FileDiff_isBinary(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "patch":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._FileDiff_patch(ctx, field, obj)
+				})
+		case "truncated":
+			out.Values[i] = ec._FileDiff_truncated(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var fileDiffConnectionImplementors = []string{"FileDiffConnection"}
+
+func (ec *executionContext) _FileDiffConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[checkpoint.FileDiff]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, fileDiffConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FileDiffConnection")
+		case "nodes":
+			out.Values[i] = ec._FileDiffConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "edges":
+			out.Values[i] = ec._FileDiffConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pageInfo":
+			out.Values[i] = ec._FileDiffConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "totalCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._FileDiffConnection_totalCount(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var fileDiffEdgeImplementors = []string{"FileDiffEdge"}
+
+func (ec *executionContext) _FileDiffEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, fileDiffEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("FileDiffEdge")
+		case "node":
+			out.Values[i] = ec._FileDiffEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._FileDiffEdge_cursor(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -22382,6 +30259,12 @@ func (ec *executionContext) _Message(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Message_execution(ctx, field, obj)
 				})
+		case "subtask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Message_subtask(ctx, field, obj)
+				})
 		case "deliveredAt":
 			out.Values[i] = ec._Message_deliveredAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -22789,6 +30672,90 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "openSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_openSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deleteSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deleteSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "releaseSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_releaseSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "revertSubtask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_revertSubtask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "sendPrompt":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_sendPrompt(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "addPretask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_addPretask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "updatePretask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_updatePretask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "deletePretask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_deletePretask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reorderPretasks":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reorderPretasks(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setAutoExecute":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setAutoExecute(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "runNextPretask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_runNextPretask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "completePretask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_completePretask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "announceRunner":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_announceRunner(ctx, field)
@@ -22866,10 +30833,69 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "reportSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reportCheckpoint":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportCheckpoint(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reportNoDiff":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportNoDiff(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "finishExecution":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_finishExecution(ctx, field)
 			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var omittedPathImplementors = []string{"OmittedPath"}
+
+func (ec *executionContext) _OmittedPath(ctx context.Context, sel ast.SelectionSet, obj *checkpoint.OmittedPath) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, omittedPathImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("OmittedPath")
+		case "path":
+			out.Values[i] = ec._OmittedPath_path(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reason":
+			out.Values[i] = ec._OmittedPath_reason(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -22921,6 +30947,549 @@ func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet,
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskImplementors = []string{"Pretask", "Node"}
+
+func (ec *executionContext) _Pretask(ctx context.Context, sel ast.SelectionSet, obj *task.Pretask) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Pretask")
+		case "id":
+			out.Values[i] = ec._Pretask_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Pretask_session(ctx, field, obj)
+				})
+		case "content":
+			out.Values[i] = ec._Pretask_content(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "orderIndex":
+			out.Values[i] = ec._Pretask_orderIndex(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "status":
+			out.Values[i] = ec._Pretask_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isCompleted":
+			out.Values[i] = ec._Pretask_isCompleted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "execution":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Pretask_execution(ctx, field, obj)
+				})
+		case "createdAt":
+			out.Values[i] = ec._Pretask_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "updatedAt":
+			out.Values[i] = ec._Pretask_updatedAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskCompletedImplementors = []string{"PretaskCompleted", "SessionEvent", "Event"}
+
+func (ec *executionContext) _PretaskCompleted(ctx context.Context, sel ast.SelectionSet, obj *model.PretaskCompleted) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskCompletedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskCompleted")
+		case "pretaskId":
+			out.Values[i] = ec._PretaskCompleted_pretaskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "content":
+			out.Values[i] = ec._PretaskCompleted_content(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "orderIndex":
+			out.Values[i] = ec._PretaskCompleted_orderIndex(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pretask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskCompleted_pretask(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._PretaskCompleted_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._PretaskCompleted_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskCompleted_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._PretaskCompleted_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskCompleted_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskConnectionImplementors = []string{"PretaskConnection"}
+
+func (ec *executionContext) _PretaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Pretask]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskConnection")
+		case "nodes":
+			out.Values[i] = ec._PretaskConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "edges":
+			out.Values[i] = ec._PretaskConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pageInfo":
+			out.Values[i] = ec._PretaskConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "totalCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskConnection_totalCount(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskEdgeImplementors = []string{"PretaskEdge"}
+
+func (ec *executionContext) _PretaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Pretask]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskEdge")
+		case "node":
+			out.Values[i] = ec._PretaskEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._PretaskEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskFailedImplementors = []string{"PretaskFailed", "SessionEvent", "Event"}
+
+func (ec *executionContext) _PretaskFailed(ctx context.Context, sel ast.SelectionSet, obj *model.PretaskFailed) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskFailedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskFailed")
+		case "pretaskId":
+			out.Values[i] = ec._PretaskFailed_pretaskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "content":
+			out.Values[i] = ec._PretaskFailed_content(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "orderIndex":
+			out.Values[i] = ec._PretaskFailed_orderIndex(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pretask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskFailed_pretask(ctx, field, obj)
+				})
+		case "status":
+			out.Values[i] = ec._PretaskFailed_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "error":
+			out.Values[i] = ec._PretaskFailed_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cursor":
+			out.Values[i] = ec._PretaskFailed_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._PretaskFailed_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskFailed_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._PretaskFailed_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskFailed_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskPayloadImplementors = []string{"PretaskPayload"}
+
+func (ec *executionContext) _PretaskPayload(ctx context.Context, sel ast.SelectionSet, obj *model.PretaskPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskPayload")
+		case "pretask":
+			out.Values[i] = ec._PretaskPayload_pretask(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskQueueChangedImplementors = []string{"PretaskQueueChanged", "SessionEvent", "Event"}
+
+func (ec *executionContext) _PretaskQueueChanged(ctx context.Context, sel ast.SelectionSet, obj *model.PretaskQueueChanged) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskQueueChangedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskQueueChanged")
+		case "cursor":
+			out.Values[i] = ec._PretaskQueueChanged_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._PretaskQueueChanged_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskQueueChanged_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._PretaskQueueChanged_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskQueueChanged_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskQueueEmptyImplementors = []string{"PretaskQueueEmpty", "SessionEvent", "Event"}
+
+func (ec *executionContext) _PretaskQueueEmpty(ctx context.Context, sel ast.SelectionSet, obj *model.PretaskQueueEmpty) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskQueueEmptyImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskQueueEmpty")
+		case "cursor":
+			out.Values[i] = ec._PretaskQueueEmpty_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._PretaskQueueEmpty_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskQueueEmpty_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._PretaskQueueEmpty_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskQueueEmpty_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var pretaskStartedImplementors = []string{"PretaskStarted", "SessionEvent", "Event"}
+
+func (ec *executionContext) _PretaskStarted(ctx context.Context, sel ast.SelectionSet, obj *model.PretaskStarted) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskStartedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("PretaskStarted")
+		case "pretaskId":
+			out.Values[i] = ec._PretaskStarted_pretaskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "content":
+			out.Values[i] = ec._PretaskStarted_content(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "orderIndex":
+			out.Values[i] = ec._PretaskStarted_orderIndex(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pretask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskStarted_pretask(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._PretaskStarted_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._PretaskStarted_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskStarted_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._PretaskStarted_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._PretaskStarted_session(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -23034,6 +31603,18 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_sessions(ctx, field)
+				})
+		case "subtask":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_subtask(ctx, field)
+				})
+		case "subtasks":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_subtasks(ctx, field)
 				})
 		case "usage":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
@@ -23171,6 +31752,49 @@ func (ec *executionContext) _RunnerPayload(ctx context.Context, sel ast.Selectio
 	return out
 }
 
+var sendPromptPayloadImplementors = []string{"SendPromptPayload"}
+
+func (ec *executionContext) _SendPromptPayload(ctx context.Context, sel ast.SelectionSet, obj *task.SentPrompt) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, sendPromptPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SendPromptPayload")
+		case "session":
+			out.Values[i] = ec._SendPromptPayload_session(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "execution":
+			out.Values[i] = ec._SendPromptPayload_execution(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "message":
+			out.Values[i] = ec._SendPromptPayload_message(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var sessionImplementors = []string{"Session", "Node"}
 
 func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, obj *task.Session) graphql.Marshaler {
@@ -23187,6 +31811,12 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "externalId":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_externalId(ctx, field, obj)
+				})
 		case "source":
 			out.Values[i] = ec._Session_source(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -23216,6 +31846,23 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_runner(ctx, field, obj)
 				})
+		case "worktree":
+			out.Values[i] = ec._Session_worktree(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "branch":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_branch(ctx, field, obj)
+				})
+		case "baseCommit":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_baseCommit(ctx, field, obj)
+				})
 		case "task":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -23227,6 +31874,59 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_currentExecution(ctx, field, obj)
+				})
+		case "autoExecute":
+			out.Values[i] = ec._Session_autoExecute(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "holdReason":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_holdReason(ctx, field, obj)
+				})
+		case "pretasks":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_pretasks(ctx, field, obj)
+				})
+		case "completedPretasks":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_completedPretasks(ctx, field, obj)
+				})
+		case "nextPretask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_nextPretask(ctx, field, obj)
+				})
+		case "subtask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_subtask(ctx, field, obj)
+				})
+		case "subtasks":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_subtasks(ctx, field, obj)
+				})
+		case "checkpoints":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_checkpoints(ctx, field, obj)
+				})
+		case "diff":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_diff(ctx, field, obj)
 				})
 		case "usage":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -23383,6 +32083,39 @@ func (ec *executionContext) _SessionEdge(ctx context.Context, sel ast.SelectionS
 			}
 		case "cursor":
 			out.Values[i] = ec._SessionEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var sessionPayloadImplementors = []string{"SessionPayload"}
+
+func (ec *executionContext) _SessionPayload(ctx context.Context, sel ast.SelectionSet, obj *model.SessionPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, sessionPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SessionPayload")
+		case "session":
+			out.Values[i] = ec._SessionPayload_session(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -23663,6 +32396,346 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 	}
 }
 
+var subtaskImplementors = []string{"Subtask", "Node"}
+
+func (ec *executionContext) _Subtask(ctx context.Context, sel ast.SelectionSet, obj *task.Subtask) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Subtask")
+		case "id":
+			out.Values[i] = ec._Subtask_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_session(ctx, field, obj)
+				})
+		case "index":
+			out.Values[i] = ec._Subtask_index(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "prompt":
+			out.Values[i] = ec._Subtask_prompt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isInitial":
+			out.Values[i] = ec._Subtask_isInitial(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "timestamp":
+			out.Values[i] = ec._Subtask_timestamp(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "execution":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_execution(ctx, field, obj)
+				})
+		case "messages":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_messages(ctx, field, obj)
+				})
+		case "checkpoints":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_checkpoints(ctx, field, obj)
+				})
+		case "diff":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_diff(ctx, field, obj)
+				})
+		case "isDiffFinal":
+			out.Values[i] = ec._Subtask_isDiffFinal(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "noDiffReason":
+			out.Values[i] = ec._Subtask_noDiffReason(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "usage":
+			out.Values[i] = ec._Subtask_usage(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var subtaskConnectionImplementors = []string{"SubtaskConnection"}
+
+func (ec *executionContext) _SubtaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Subtask]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskConnectionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SubtaskConnection")
+		case "nodes":
+			out.Values[i] = ec._SubtaskConnection_nodes(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "edges":
+			out.Values[i] = ec._SubtaskConnection_edges(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pageInfo":
+			out.Values[i] = ec._SubtaskConnection_pageInfo(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "totalCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SubtaskConnection_totalCount(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var subtaskEdgeImplementors = []string{"SubtaskEdge"}
+
+func (ec *executionContext) _SubtaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Subtask]) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskEdgeImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SubtaskEdge")
+		case "node":
+			out.Values[i] = ec._SubtaskEdge_node(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "cursor":
+			out.Values[i] = ec._SubtaskEdge_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var subtaskPayloadImplementors = []string{"SubtaskPayload"}
+
+func (ec *executionContext) _SubtaskPayload(ctx context.Context, sel ast.SelectionSet, obj *model.SubtaskPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SubtaskPayload")
+		case "subtask":
+			out.Values[i] = ec._SubtaskPayload_subtask(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var subtaskStartedImplementors = []string{"SubtaskStarted", "SessionEvent", "Event"}
+
+func (ec *executionContext) _SubtaskStarted(ctx context.Context, sel ast.SelectionSet, obj *model.SubtaskStarted) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskStartedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SubtaskStarted")
+		case "subtask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SubtaskStarted_subtask(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._SubtaskStarted_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._SubtaskStarted_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SubtaskStarted_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._SubtaskStarted_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SubtaskStarted_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var subtaskUpdatedImplementors = []string{"SubtaskUpdated", "SessionEvent", "Event"}
+
+func (ec *executionContext) _SubtaskUpdated(ctx context.Context, sel ast.SelectionSet, obj *model.SubtaskUpdated) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskUpdatedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SubtaskUpdated")
+		case "subtask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SubtaskUpdated_subtask(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._SubtaskUpdated_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._SubtaskUpdated_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SubtaskUpdated_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._SubtaskUpdated_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._SubtaskUpdated_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var taskImplementors = []string{"Task", "Node", "DocumentOwner"}
 
 func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj *task.Task) graphql.Marshaler {
@@ -23719,11 +32792,22 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Task_project(ctx, field, obj)
 				})
+		case "worktree":
+			out.Values[i] = ec._Task_worktree(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "document":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Task_document(ctx, field, obj)
+				})
+		case "initialPretasks":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_initialPretasks(ctx, field, obj)
 				})
 		case "timeoutSeconds":
 			out.Values[i] = ec._Task_timeoutSeconds(ctx, field, obj)
@@ -25021,6 +34105,11 @@ func (ec *executionContext) unmarshalNAddMemberInput2githubᚗcomᚋseedᚑ16170
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewPretask(ctx context.Context, v any) (task.NewPretask, error) {
+	res, err := ec.unmarshalInputAddPretaskInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNAnnounceRunnerInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐAnnouncement(ctx context.Context, v any) (account.Announcement, error) {
 	res, err := ec.unmarshalInputAnnounceRunnerInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -25128,6 +34217,70 @@ func (ec *executionContext) marshalNBotPayload2ᚖgithubᚗcomᚋerrand
 		return graphql.Null
 	}
 	return ec._BotPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Checkpoint!")
+		return graphql.Null
+	}
+	return ec._Checkpoint(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCheckpointConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CheckpointConnection!")
+		return graphql.Null
+	}
+	return ec._CheckpointConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCheckpointEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Checkpoint]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheckpointEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCheckpointEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Checkpoint]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CheckpointEdge!")
+		return graphql.Null
+	}
+	return ec._CheckpointEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCheckpointPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐCheckpointPayload(ctx context.Context, sel ast.SelectionSet, v *model.CheckpointPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "CheckpointPayload!")
+		return graphql.Null
+	}
+	return ec._CheckpointPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐClaimRequest(ctx context.Context, v any) (task.ClaimRequest, error) {
@@ -25272,6 +34425,56 @@ func (ec *executionContext) marshalNDeliverablePayload2ᚖgithubᚗcomᚋseedᚑ
 		return graphql.Null
 	}
 	return ec._DeliverablePayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNDiffInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReport(ctx context.Context, v any) (*task.DiffReport, error) {
+	res, err := ec.unmarshalInputDiffInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx context.Context, v any) (task.Span, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.Span(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx context.Context, sel ast.SelectionSet, v task.Span) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "DiffSpan!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpanᚄ(ctx context.Context, v any) ([]task.Span, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]task.Span, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpanᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Span) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx context.Context, sel ast.SelectionSet, v *document.Document) graphql.Marshaler {
@@ -25474,6 +34677,77 @@ func (ec *executionContext) marshalNExecutionPayload2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._ExecutionPayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, v any) (checkpoint.FileChange, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := checkpoint.FileChange(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, sel ast.SelectionSet, v checkpoint.FileChange) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "FileChange!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx context.Context, sel ast.SelectionSet, v []*checkpoint.FileDiff) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx context.Context, sel ast.SelectionSet, v *checkpoint.FileDiff) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FileDiff!")
+		return graphql.Null
+	}
+	return ec._FileDiff(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNFileDiffConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[checkpoint.FileDiff]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FileDiffConnection!")
+		return graphql.Null
+	}
+	return ec._FileDiffConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNFileDiffEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNFileDiffEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNFileDiffEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "FileDiffEdge!")
+		return graphql.Null
+	}
+	return ec._FileDiffEdge(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResult(ctx context.Context, v any) (task.Result, error) {
 	res, err := ec.unmarshalInputFinishExecutionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -25491,6 +34765,35 @@ func (ec *executionContext) marshalNID2githubᚗcomᚋerrandᚋerrand�
 		graphql.AddInvalidNullFromMarshaler(ctx, "ID!")
 	}
 	return res
+}
+
+func (ec *executionContext) unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx context.Context, v any) ([]id.ID, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]id.ID, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx context.Context, sel ast.SelectionSet, v []id.ID) graphql.Marshaler {
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
 }
 
 func (ec *executionContext) unmarshalNInt2int(ctx context.Context, v any) (int, error) {
@@ -25752,6 +35055,40 @@ func (ec *executionContext) marshalNMessagePayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._MessagePayload(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*checkpoint.OmittedPath) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, sel ast.SelectionSet, v *checkpoint.OmittedPath) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "OmittedPath!")
+		return graphql.Null
+	}
+	return ec._OmittedPath(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, v any) (*checkpoint.OmittedPath, error) {
+	res, err := ec.unmarshalInputOmittedPathInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewSession(ctx context.Context, v any) (task.NewSession, error) {
+	res, err := ec.unmarshalInputOpenSessionInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOutcome(ctx context.Context, v any) (task.Outcome, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Outcome(tmp)
@@ -25773,6 +35110,95 @@ func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrand�
 		return graphql.Null
 	}
 	return ec._PageInfo(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Pretask!")
+		return graphql.Null
+	}
+	return ec._Pretask(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPretaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Pretask]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PretaskConnection!")
+		return graphql.Null
+	}
+	return ec._PretaskConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPretaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Pretask]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNPretaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNPretaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Pretask]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PretaskEdge!")
+		return graphql.Null
+	}
+	return ec._PretaskEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNPretaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐPretaskPayload(ctx context.Context, sel ast.SelectionSet, v *model.PretaskPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "PretaskPayload!")
+		return graphql.Null
+	}
+	return ec._PretaskPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskStatus(ctx context.Context, v any) (task.PretaskStatus, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.PretaskStatus(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskStatus(ctx context.Context, sel ast.SelectionSet, v task.PretaskStatus) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "PretaskStatus!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointReport(ctx context.Context, v any) (task.CheckpointReport, error) {
+	res, err := ec.unmarshalInputReportCheckpointInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionReport(ctx context.Context, v any) (task.SessionReport, error) {
+	res, err := ec.unmarshalInputReportSessionInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐQuestion(ctx context.Context, v any) (task.Question, error) {
@@ -25837,6 +35263,14 @@ func (ec *executionContext) unmarshalNSendMessageInput2githubᚗcomᚋseedᚑ161
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSentPrompt(ctx context.Context, sel ast.SelectionSet, v *task.SentPrompt) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "SendPromptPayload!")
+		return graphql.Null
+	}
+	return ec._SendPromptPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Session) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -25899,6 +35333,14 @@ func (ec *executionContext) marshalNSessionEvent2githubᚗcomᚋerrand�
 		return graphql.Null
 	}
 	return ec._SessionEvent(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx context.Context, sel ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "SessionPayload!")
+		return graphql.Null
+	}
+	return ec._SessionPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx context.Context, v any) (task.Source, error) {
@@ -26023,6 +35465,70 @@ func (ec *executionContext) marshalNString2ᚕstringᚄ(ctx context.Context, sel
 	}
 
 	return ret
+}
+
+func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Subtask!")
+		return graphql.Null
+	}
+	return ec._Subtask(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "SubtaskConnection!")
+		return graphql.Null
+	}
+	return ec._SubtaskConnection(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNSubtaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Subtask]) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNSubtaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNSubtaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Subtask]) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "SubtaskEdge!")
+		return graphql.Null
+	}
+	return ec._SubtaskEdge(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNSubtaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSubtaskPayload(ctx context.Context, sel ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "SubtaskPayload!")
+		return graphql.Null
+	}
+	return ec._SubtaskPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Task) graphql.Marshaler {
@@ -26499,6 +36005,13 @@ func (ec *executionContext) marshalOBot2ᚖgithubᚗcomᚋerrandᚋerra
 	return ec._Bot(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Checkpoint(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (page.Cursor, error) {
 	res, err := model.UnmarshalCursor(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -26552,6 +36065,30 @@ func (ec *executionContext) marshalODeliverable2ᚖgithubᚗcomᚋseedᚑ1617029
 		return graphql.Null
 	}
 	return ec._Deliverable(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx context.Context, sel ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Diff(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalODiffInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReportᚄ(ctx context.Context, v any) ([]*task.DiffReport, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*task.DiffReport, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNDiffInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReport(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 func (ec *executionContext) marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx context.Context, sel ast.SelectionSet, v *document.Document) graphql.Marshaler {
@@ -26613,6 +36150,25 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	_ = sel
 	res := graphql.MarshalFloatContext(*v)
 	return graphql.WrapContextMarshaler(ctx, res)
+}
+
+func (ec *executionContext) unmarshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐHoldReason(ctx context.Context, v any) (*task.HoldReason, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.HoldReason(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐHoldReason(ctx context.Context, sel ast.SelectionSet, v *task.HoldReason) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
 }
 
 func (ec *executionContext) unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, v any) (id.ID, error) {
@@ -26824,6 +36380,30 @@ func (ec *executionContext) marshalONode2githubᚗcomᚋerrandᚋerrand
 	return ec._Node(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, v any) ([]*checkpoint.OmittedPath, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*checkpoint.OmittedPath, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Pretask(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx context.Context, v any) (*auth.Role, error) {
 	if v == nil {
 		return nil, nil
@@ -26975,6 +36555,21 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 	return res
 }
 
+func (ec *executionContext) marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Subtask(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskFilter(ctx context.Context, v any) (*task.SubtaskFilter, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputSubtaskFilter(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx context.Context, sel ast.SelectionSet, v *task.Task) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -27097,6 +36692,24 @@ func (ec *executionContext) marshalOUpload2ᚕgithubᚗcomᚋerrandᚋe
 	}
 
 	return ret
+}
+
+func (ec *executionContext) unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx context.Context, v any) (*task.Upload, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := model.UnmarshalUpload(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx context.Context, sel ast.SelectionSet, v *task.Upload) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := model.MarshalUpload(*v)
+	return res
 }
 
 func (ec *executionContext) marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx context.Context, sel ast.SelectionSet, v *account.User) graphql.Marshaler {

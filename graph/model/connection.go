@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 
+	"github.com/errand/errand/internal/checkpoint"
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/page"
 	"github.com/errand/errand/internal/task"
@@ -24,6 +25,14 @@ type (
 	MessageEdge               = Edge[task.Message]
 	SessionConnection         = Connection[task.Session]
 	SessionEdge               = Edge[task.Session]
+	PretaskConnection         = Connection[task.Pretask]
+	PretaskEdge               = Edge[task.Pretask]
+	SubtaskConnection         = Connection[task.Subtask]
+	SubtaskEdge               = Edge[task.Subtask]
+	CheckpointConnection      = Connection[task.Checkpoint]
+	CheckpointEdge            = Edge[task.Checkpoint]
+	FileDiffConnection        = Connection[checkpoint.FileDiff]
+	FileDiffEdge              = Edge[checkpoint.FileDiff]
 	DocumentVersionConnection = Connection[document.Version]
 	DocumentVersionEdge       = Edge[document.Version]
 )

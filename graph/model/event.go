@@ -67,6 +67,21 @@ func (l *Logged) Session(ctx context.Context) (*task.Session, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.SessionID }, l.links.Tasks.Sessions)
 }
 
+// Pretask resolves the field.
+func (l *Logged) Pretask(ctx context.Context) (*task.Pretask, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.PretaskID }, l.links.Tasks.Pretasks)
+}
+
+// Subtask resolves the field.
+func (l *Logged) Subtask(ctx context.Context) (*task.Subtask, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.SubtaskID }, l.links.Tasks.Subtasks)
+}
+
+// Checkpoint resolves the field.
+func (l *Logged) Checkpoint(ctx context.Context) (*task.Checkpoint, error) {
+	return follow(ctx, l, func(l *Logged) id.ID { return l.CheckpointID }, l.links.Tasks.Checkpoints)
+}
+
 // Execution resolves the field.
 func (l *Logged) Execution(ctx context.Context) (*task.Execution, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.ExecutionID }, l.links.Tasks.Executions)

@@ -35,6 +35,14 @@ type (
 	MessageAdded          struct{ ofTask }
 	SessionUpdated        struct{ ofSession }
 	SessionDeleted        struct{ ofSession }
+	PretaskQueueChanged   struct{ ofSession }
+	PretaskStarted        struct{ ofSession }
+	PretaskCompleted      struct{ ofSession }
+	PretaskFailed         struct{ ofSession }
+	PretaskQueueEmpty     struct{ ofSession }
+	SubtaskStarted        struct{ ofSession }
+	SubtaskUpdated        struct{ ofSession }
+	CheckpointAdded       struct{ ofSession }
 	DocumentUpdated       struct{ *Logged }
 )
 
@@ -57,5 +65,13 @@ var eventTypes = map[event.Type]func(*Logged) Event{
 	task.MessageAdded:          func(l *Logged) Event { return &MessageAdded{ofTask{l}} },
 	task.SessionUpdated:        func(l *Logged) Event { return &SessionUpdated{ofSession{l}} },
 	task.SessionDeleted:        func(l *Logged) Event { return &SessionDeleted{ofSession{l}} },
+	task.PretaskQueueChanged:   func(l *Logged) Event { return &PretaskQueueChanged{ofSession{l}} },
+	task.PretaskStarted:        func(l *Logged) Event { return &PretaskStarted{ofSession{l}} },
+	task.PretaskCompleted:      func(l *Logged) Event { return &PretaskCompleted{ofSession{l}} },
+	task.PretaskFailed:         func(l *Logged) Event { return &PretaskFailed{ofSession{l}} },
+	task.PretaskQueueEmpty:     func(l *Logged) Event { return &PretaskQueueEmpty{ofSession{l}} },
+	task.SubtaskStarted:        func(l *Logged) Event { return &SubtaskStarted{ofSession{l}} },
+	task.SubtaskUpdated:        func(l *Logged) Event { return &SubtaskUpdated{ofSession{l}} },
+	task.CheckpointAdded:       func(l *Logged) Event { return &CheckpointAdded{ofSession{l}} },
 	task.DocumentUpdated:       func(l *Logged) Event { return &DocumentUpdated{l} },
 }

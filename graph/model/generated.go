@@ -18,6 +18,12 @@ type BotPayload struct {
 	Bot *account.Bot `json:"bot"`
 }
 
+// The result of a mutation on a checkpoint.
+type CheckpointPayload struct {
+	// The checkpoint, as it is now.
+	Checkpoint *task.Checkpoint `json:"checkpoint"`
+}
+
 // A new bot.
 type CreateBotPayload struct {
 	// The bot.
@@ -98,10 +104,22 @@ type MessagePayload struct {
 	Message *task.Message `json:"message"`
 }
 
+// The result of a mutation on a pretask.
+type PretaskPayload struct {
+	// The pretask, as it is now.
+	Pretask *task.Pretask `json:"pretask"`
+}
+
 // The result of a mutation on a runner.
 type RunnerPayload struct {
 	// The runner, as the mutation left it.
 	Runner *account.Runner `json:"runner"`
+}
+
+// The result of a mutation on a session.
+type SessionPayload struct {
+	// The session, as it is now.
+	Session *task.Session `json:"session"`
 }
 
 // A link that signs a person in once.
@@ -112,6 +130,12 @@ type SignInLinkPayload struct {
 	Code string `json:"code"`
 	// When the link ends.
 	ExpiresAt time.Time `json:"expiresAt"`
+}
+
+// The result of a mutation on a subtask.
+type SubtaskPayload struct {
+	// The subtask, as it is now.
+	Subtask *task.Subtask `json:"subtask"`
 }
 
 // The result of a mutation on a task.
@@ -130,6 +154,10 @@ type UpdateTaskInput struct {
 	Description graphql.Omittable[*string] `json:"description,omitempty"`
 	// The name of a directory that the bot's runner offers.
 	Project graphql.Omittable[*string] `json:"project,omitempty"`
+	// Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt.
+	Worktree graphql.Omittable[*bool] `json:"worktree,omitempty"`
+	// Up to 1,000 prompts to queue in each new session.
+	InitialPretasks graphql.Omittable[[]string] `json:"initialPretasks,omitempty"`
 	// How long an execution may work.
 	TimeoutSeconds graphql.Omittable[*int] `json:"timeoutSeconds,omitempty"`
 }

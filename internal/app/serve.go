@@ -75,6 +75,7 @@ func (a *App) routes(api http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/graphql", api)
 	mux.Handle(download.Pattern, download.Handler(a.tasks, a.config.Log))
+	mux.Handle(download.PatchPattern, download.PatchHandler(a.tasks, a.config.Log))
 	page := playground.Handler()
 	for _, pattern := range []string{"/playground", "/playground/", "/sign-in"} {
 		mux.Handle(pattern, page)

@@ -1,4 +1,4 @@
-// Package download serves deliverables and attachments at their signed URLs.
+// Package download serves deliverables, attachments and patches at their signed URLs.
 package download
 
 import (
@@ -42,16 +42,19 @@ func Handler(tasks *task.Service, log *slog.Logger) http.Handler {
 		if slices.Contains(shownInline, f.MimeType) {
 			disposition = "inline"
 		}
-		header := w.Header()
-		header.Set("Content-Type", contentType)
-		header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": f.FileName}))
-		// An agent wrote these bytes, and they are served from the API's own origin.
-		header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
-		header.Set("Referrer-Policy", "no-referrer")
-		header.Set("Cache-Control", "private, max-age=900")
-		header.Set("ETag", `"`+f.SHA256+`"`)
+		confine(w.Header(), contentType, disposition, f.FileName)
+		w.Header().Set("ETag", `"`+f.SHA256+`"`)
 		http.ServeContent(w, r, "", f.CreatedAt, content)
 	})
+}
+
+// confine sets the headers of bytes that an agent wrote, and that are served from the API's own origin.
+func confine(header http.Header, contentType, disposition, fileName string) {
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": fileName}))
+	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cache-Control", "private, max-age=900")
 }
 
 func refuse(w http.ResponseWriter, r *http.Request, err error, log *slog.Logger) {

@@ -59,6 +59,26 @@ func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return q
 }
 
+// promptsOf is the scope of a session's pretasks or subtasks. An execution's secret sees only its own.
+func promptsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[T](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("session_id IN (?)", sessionsOf(conn, caller).Column("id"))
+	}
+	if caller.ExecutionID != "" {
+		q.Where("execution_id = ?0 OR id = (SELECT reverts_id FROM executions WHERE id = ?0)", caller.ExecutionID)
+	}
+	return q
+}
+
+func checkpointsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[Checkpoint](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("subtask_id IN (?)", promptsOf[Subtask](conn, caller).Column("id"))
+	}
+	return q
+}
+
 func documentOwnersOf(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
 	return tasksOf(conn, bot).Column("id").UnionAll(conn.NewSelect().Table("bots").Column("id").Where("id = ?", bot.ActorID))
 }

@@ -3,18 +3,16 @@ package task
 import (
 	"context"
 
-	"github.com/uptrace/bun"
-
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/text"
 )
 
-// change is one transaction on one task, which it has locked. A rule edits
-// task and run in place; save works out what follows, and writes it all.
+// change is one transaction on one task, which it has locked, or on a session that has no task yet.
+// A rule edits task, run and session in place; save works out what follows, and writes it all.
 type change struct {
 	*db.Tx
 	s      *Service
@@ -23,12 +21,17 @@ type change struct {
 	task *Task
 	// run is the execution that the change is about: the task's latest, unless the call named another.
 	run *Execution
+	// session is nil until the rule asks for one. It need not be run's.
+	session *Session
 
-	// These are task and run as the database has them.
-	storedTask Task
-	storedRun  Execution
+	// These are task, run and session as the database has them.
+	storedTask    Task
+	storedRun     Execution
+	storedSession Session
 
-	events              []event.Record
+	events []event.Record
+	// outcome are the events that follow the task's change of status.
+	outcome             []event.Record
 	setJobs, cancelJobs []job.Job
 }
 
@@ -71,57 +74,12 @@ func (s *Service) control(ctx context.Context, taskID id.ID, action Action, rule
 	return c.task, err
 }
 
-// lockTask locks a task in the caller's workspace, and loads it with its latest execution.
-func (c *change) lockTask(ctx context.Context, taskID id.ID) error {
-	found, err := c.lock(ctx, db.Select[Task](c, c.caller.WorkspaceID).Where("id = ?", taskID), "")
-	if !found && err == nil {
-		err = fault.NotFound("id", id.Task, taskID)
-	}
-	return err
-}
-
-// lockExecution loads an execution that the caller may see, and locks and loads its task.
-func (c *change) lockExecution(ctx context.Context, field string, executionID id.ID) error {
-	owner := executionsOf(c, c.caller).Column("task_id").Where("id = ?", executionID)
-	found, err := c.lock(ctx, c.NewSelect().Model((*Task)(nil)).Where("id = (?)", owner), executionID)
-	if !found && err == nil {
-		err = fault.NotFound(field, id.Execution, executionID)
-	}
-	return err
-}
-
-// lock locks the task that q selects, and then loads the named execution, or else its latest.
-func (c *change) lock(ctx context.Context, q *bun.SelectQuery, executionID id.ID) (found bool, err error) {
-	if c.task, err = db.One[Task](ctx, q.For("NO KEY UPDATE")); c.task == nil {
-		return false, err
-	}
-	// The wait for the lock may have been long, and a task's history must not run backwards.
-	c.Now = c.s.db.Now()
-	c.storedTask = *c.task
-	if executionID == "" {
-		executionID = c.task.CurrentExecutionID
-	}
-	if executionID != "" {
-		c.run = &Execution{}
-		err = c.NewSelect().Model(c.run).Where("id = ?", executionID).Scan(ctx)
-		c.storedRun = *c.run
-	}
-	return true, err
-}
-
-// reread returns a record of the locked task as it is now.
-func reread[T any](ctx context.Context, c *change, key id.ID) (*T, error) {
-	record := new(T)
-	return record, c.NewSelect().Model(record).Where("id = ?", key).Scan(ctx)
-}
-
 // save works out the change's consequences and writes what differs from what is stored.
 func (c *change) save(ctx context.Context) error {
-	if err := c.saveRun(ctx); err != nil {
-		return err
-	}
-	if err := c.saveTask(ctx); err != nil {
-		return err
+	for _, save := range []func(context.Context) error{c.saveRun, c.saveSession, c.saveTask} {
+		if err := save(ctx); err != nil {
+			return err
+		}
 	}
 	if err := c.s.jobs.Cancel(ctx, c.Tx, c.cancelJobs...); err != nil {
 		return err
@@ -129,7 +87,7 @@ func (c *change) save(ctx context.Context) error {
 	if err := c.s.jobs.Set(ctx, c.Tx, c.setJobs...); err != nil {
 		return err
 	}
-	return c.s.events.Append(ctx, c.Tx, c.events...)
+	return c.s.events.Append(ctx, c.Tx, append(c.events, c.outcome...)...)
 }
 
 // saveRun derives the execution's status, clock and timers from its new state.
@@ -155,15 +113,28 @@ func (c *change) saveRun(ctx context.Context) error {
 	return err
 }
 
+// saveSession announces the session's change, unless that has an event of its own.
+func (c *change) saveSession(ctx context.Context) error {
+	session := c.session
+	if session == nil || *session == c.storedSession {
+		return nil
+	}
+	if session.SessionFacts != c.storedSession.SessionFacts {
+		c.emitForSession(SessionUpdated, session, Facts{})
+	}
+	session.UpdatedAt = c.Now
+	c.storedSession = *session
+	_, err := c.NewUpdate().Model(session).ExcludeColumn("position").Value("search_text", "?", text.Fold(session.Title)).
+		WherePK().Returning("NULL").Exec(ctx)
+	return err
+}
+
 // saveTask gives the task the status of its latest execution. It runs once, so it reports the net change.
 func (c *change) saveTask(ctx context.Context) error {
 	t, run := c.task, c.run
 	if run != nil && run.ID == t.CurrentExecutionID && run.Status != t.Status {
 		c.emit(TaskStatusChanged, Facts{Status: run.Status, PreviousStatus: t.Status})
 		t.Status, t.UpdatedAt = run.Status, c.Now
-		if run.Error != nil {
-			c.emit(TaskFailed, Facts{Error: run.Error})
-		}
 	}
 	if t == nil || *t == c.storedTask {
 		return nil

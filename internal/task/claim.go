@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"slices"
 
 	"github.com/uptrace/bun"
 
@@ -19,10 +18,12 @@ type ClaimRequest struct {
 	// ExecutionID is the execution to take. Without it, the oldest that fits.
 	ExecutionID id.ID
 	// Projects, unless nil, are the only ones that fit. Work that names none always does.
-	Projects       []string
-	RunnerID       id.ID
-	LeaseSeconds   *int
-	IdempotencyKey string
+	Projects []string
+	// WorktreeProjects, unless nil, take the place of Projects for sessions with a worktree.
+	WorktreeProjects []string
+	RunnerID         id.ID
+	LeaseSeconds     *int
+	IdempotencyKey   string
 }
 
 // Claim is an execution with the secret that opens it, or neither when there is no work.
@@ -72,7 +73,7 @@ func (s *Service) Claim(ctx context.Context, in ClaimRequest) (*Claim, error) {
 
 func (s *Service) checkClaim(ctx context.Context, in ClaimRequest) (claimant, error) {
 	who := claimant{ClaimRequest: in}
-	err := account.CheckProjects(in.Projects)
+	err := fault.First(account.CheckProjects(in.Projects), account.CheckProjects(in.WorktreeProjects))
 	if in.LeaseSeconds != nil {
 		err = fault.First(err, fault.Range("leaseSeconds", *in.LeaseSeconds, 1, maxLeaseSeconds))
 	}
@@ -97,13 +98,15 @@ func (c *change) lockBot(ctx context.Context, who *claimant) (err error) {
 
 // offer returns what the claimant can run now: what it asked for, within what its runner has free.
 func (who claimant) offer() offer {
-	if who.runner == nil {
-		return offer{anyProject: who.Projects == nil, noProject: true, projects: who.Projects}
+	o := offer{inPlace: anywhere, inWorktree: anywhere}
+	if who.runner != nil {
+		o = who.load.offerOf(who.runner)
 	}
-	o := who.load.offerOf(who.runner)
-	if who.Projects != nil {
-		o.projects = slices.DeleteFunc(o.projects, func(project string) bool { return !slices.Contains(who.Projects, project) })
+	worktreeProjects := who.WorktreeProjects
+	if worktreeProjects == nil {
+		worktreeProjects = who.Projects
 	}
+	o.inPlace, o.inWorktree = o.inPlace.within(who.Projects), o.inWorktree.within(worktreeProjects)
 	return o
 }
 
@@ -136,7 +139,7 @@ func (c *change) claimNamed(ctx context.Context, who claimant) error {
 	if err := c.lockExecution(ctx, "executionId", who.ExecutionID); err != nil {
 		return err
 	}
-	if who.runner != nil && c.run.RunnerID == who.runner.ID && !c.run.finished() {
+	if c.run.claimed() && who.runner != nil && c.run.RunnerID == who.runner.ID && !c.run.finished() {
 		return nil // a repeat
 	}
 	return c.claimLocked(ctx, who)
@@ -151,7 +154,9 @@ func (c *change) claimLocked(ctx context.Context, who claimant) error {
 		return fault.Conflict("this execution is claimed already; to repeat a claim safely, send it with an idempotencyKey")
 	case !run.claimable():
 		return fault.Conflict("this execution is %s; claim it once it is resumed", run.Status)
-	case !who.offer().fits(run.Project):
+	case run.RunnerID != "" && run.RunnerID != who.RunnerID:
+		return fault.New(fault.CodeConflict, "runnerId", "this execution's session is with %s; claim it as that runner, or release the session", run.RunnerID)
+	case !who.offer().fits(run):
 		return fault.New(fault.CodeConflict, "projects", "this execution's project, %q, is not on offer or is in use", run.Project)
 	case who.load.fills(who.bot):
 		return fault.Conflict("the bot is at its maxConcurrency of %d; finish another execution first", who.bot.MaxConcurrency)
@@ -191,14 +196,21 @@ func (c *change) take(ctx context.Context, who claimant) error {
 		c.run.renewLease(c.Now)
 	}
 	c.emit(ExecutionClaimed, Facts{})
-	if who.runner == nil {
-		return nil
+	if err := c.useSession(ctx, c.run.SessionID); err != nil {
+		return err
 	}
-	c.run.RunnerID = who.runner.ID
-	if c.run.Project == "" && len(who.runner.Projects) == 1 {
-		c.run.Project = who.runner.Projects[0]
+	if who.runner != nil {
+		if c.run.Project == "" && len(who.runner.Projects) == 1 {
+			c.run.Project = who.runner.Projects[0]
+		}
+		c.run.RunnerID, c.session.RunnerID, c.session.Project = who.runner.ID, who.runner.ID, c.run.Project
 	}
-	return c.pinSession(ctx)
+	c.session.Briefed = true
+	prompt, err := c.ownPrompt(ctx)
+	if err != nil {
+		return err
+	}
+	return c.openSubtask(ctx, prompt)
 }
 
 // unclaimed selects the caller's executions that wait for an agent.

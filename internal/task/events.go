@@ -28,6 +28,14 @@ const (
 	MessageAdded          event.Type = "MessageAdded"
 	SessionUpdated        event.Type = "SessionUpdated"
 	SessionDeleted        event.Type = "SessionDeleted"
+	PretaskQueueChanged   event.Type = "PretaskQueueChanged"
+	PretaskStarted        event.Type = "PretaskStarted"
+	PretaskCompleted      event.Type = "PretaskCompleted"
+	PretaskFailed         event.Type = "PretaskFailed"
+	PretaskQueueEmpty     event.Type = "PretaskQueueEmpty"
+	SubtaskStarted        event.Type = "SubtaskStarted"
+	SubtaskUpdated        event.Type = "SubtaskUpdated"
+	CheckpointAdded       event.Type = "CheckpointAdded"
 	DocumentUpdated       event.Type = "DocumentUpdated"
 )
 
@@ -44,6 +52,11 @@ type Facts struct {
 	Response       *Response `json:"response,omitempty"`
 	DeliverableID  id.ID     `json:"deliverableId,omitempty"`
 	MessageID      id.ID     `json:"messageId,omitempty"`
+	PretaskID      id.ID     `json:"pretaskId,omitempty"`
+	Content        string    `json:"content,omitempty"`
+	OrderIndex     int       `json:"orderIndex,omitempty"`
+	SubtaskID      id.ID     `json:"subtaskId,omitempty"`
+	CheckpointID   id.ID     `json:"checkpointId,omitempty"`
 	DocumentID     id.ID     `json:"documentId,omitempty"`
 	Version        int       `json:"version,omitempty"`
 }
@@ -64,28 +77,35 @@ func (f Facts) encode() text.JSON {
 
 // emit adds an event about the change's task and its execution, if it has one.
 func (c *change) emit(eventType event.Type, facts Facts) {
-	record := c.record(eventType, facts)
-	if c.run != nil {
-		record.BotID, record.SessionID, record.ExecutionID = c.run.BotID, c.run.SessionID, c.run.ID
-	}
-	c.events = append(c.events, record)
+	c.events = append(c.events, c.runRecord(eventType, facts))
 }
 
 // emitForTask adds an event about the task alone.
 func (c *change) emitForTask(eventType event.Type, facts Facts) {
-	c.events = append(c.events, c.record(eventType, facts))
+	c.events = append(c.events, c.taskRecord(eventType, facts))
 }
 
-// emitForSession adds an event about one of the task's sessions.
-func (c *change) emitForSession(eventType event.Type, session *Session) {
-	record := c.record(eventType, Facts{})
-	record.BotID, record.SessionID = session.BotID, session.ID
+// emitForSession adds an event about a session alone, which no execution's secret sees.
+func (c *change) emitForSession(eventType event.Type, session *Session, facts Facts) {
+	record := c.record(session.WorkspaceID, eventType, facts)
+	record.BotID, record.TaskID, record.SessionID = session.BotID, session.TaskID, session.ID
 	c.events = append(c.events, record)
 }
 
-func (c *change) record(eventType event.Type, facts Facts) event.Record {
-	return event.Record{
-		WorkspaceID: c.task.WorkspaceID, Type: eventType, At: c.Now, ActorID: c.caller.ActorID,
-		BotID: c.task.BotID, TaskID: c.task.ID, Data: facts.encode(),
+func (c *change) runRecord(eventType event.Type, facts Facts) event.Record {
+	record := c.taskRecord(eventType, facts)
+	if c.run != nil {
+		record.BotID, record.SessionID, record.ExecutionID = c.run.BotID, c.run.SessionID, c.run.ID
 	}
+	return record
+}
+
+func (c *change) taskRecord(eventType event.Type, facts Facts) event.Record {
+	record := c.record(c.task.WorkspaceID, eventType, facts)
+	record.BotID, record.TaskID = c.task.BotID, c.task.ID
+	return record
+}
+
+func (c *change) record(workspaceID id.ID, eventType event.Type, facts Facts) event.Record {
+	return event.Record{WorkspaceID: workspaceID, Type: eventType, At: c.Now, ActorID: c.caller.ActorID, Data: facts.encode()}
 }

@@ -18,6 +18,9 @@ type Trigger string
 const (
 	Manual    Trigger = "MANUAL"
 	Restarted Trigger = "RESTART"
+	Typed     Trigger = "PROMPT"
+	Queued    Trigger = "PRETASK"
+	Reverting Trigger = "REVERT"
 )
 
 // Execution is one prompt, worked on by an agent. The prompt
@@ -31,12 +34,18 @@ type Execution struct {
 	DocumentVersionID id.ID
 	Version           int
 	Trigger           Trigger
+	PretaskID         id.ID `bun:",nullzero"`
+	RevertsID         id.ID `bun:",nullzero"`
+	Worktree          bool
 	TimeoutSeconds    int
 	CreatedAt         time.Time
 
-	Status         Status
-	Project        string `bun:",nullzero"`
-	RunnerID       id.ID  `bun:",nullzero"`
+	Status  Status
+	Project string `bun:",nullzero"`
+	// RunnerID has claimed it or, before that, is the only one that may.
+	RunnerID id.ID `bun:",nullzero"`
+	// SubtaskID is the prompt that its agent got last.
+	SubtaskID      id.ID `bun:",nullzero"`
 	WorkedMicros   int64
 	WorkingSince   *time.Time
 	LeaseSeconds   int `bun:",nullzero"`
@@ -52,7 +61,7 @@ type Execution struct {
 
 // executionState are the columns that change after an execution is created.
 var executionState = []string{
-	"status", "project", "runner_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
+	"status", "project", "runner_id", "subtask_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "step_tokens",
 	"summary", "error", "dispatched_at", "started_at", "completed_at",
 }

@@ -17,19 +17,20 @@ import (
 // MaxAttachments is how many files a message may carry.
 const MaxAttachments = 20
 
-// File is an agent's deliverable or, if it has a MessageID, an attachment.
+// File is an agent's deliverable or, if it is attached to something, an attachment.
 type File struct {
 	db.Row
 	page.Listed
 	TaskID      id.ID
 	ExecutionID id.ID
-	MessageID   id.ID `bun:",nullzero"`
-	BlobID      id.ID
-	FileName    string
-	FileSize    int64
-	MimeType    string
-	SHA256      string `bun:"sha256"`
-	CreatedAt   time.Time
+	// AttachedTo is a message, or the execution with whose prompt it goes.
+	AttachedTo id.ID `bun:",nullzero"`
+	BlobID     id.ID
+	FileName   string
+	FileSize   int64
+	MimeType   string
+	SHA256     string `bun:"sha256"`
+	CreatedAt  time.Time
 }
 
 // Delivery is a file that an agent hands in. FileName, if given, replaces the upload's own.
@@ -41,7 +42,7 @@ type Delivery struct {
 }
 
 func deliverablesOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return partsOf[File](conn, caller).Where("message_id IS NULL")
+	return partsOf[File](conn, caller).Where("attached_to IS NULL")
 }
 
 // Deliverables returns deliverables by id.
@@ -61,13 +62,13 @@ func (s *Service) DeliverablesOfTasks(ctx context.Context, taskIDs []id.ID, exec
 	return listEach(ctx, s, where(deliverablesOf, "execution_id", executionID), parent, taskIDs, page.OldestFirst, r)
 }
 
-// AttachmentsOf returns each message's files, in the order in which they were sent.
-func (s *Service) AttachmentsOf(ctx context.Context, messageIDs []id.ID) (map[id.ID][]*File, error) {
-	q, err := s.visible(ctx, whereIn(partsOf[File], "message_id", messageIDs))
+// AttachmentsOf returns the files of each message, or of each execution's prompt, in the order in which they were sent.
+func (s *Service) AttachmentsOf(ctx context.Context, owners []id.ID) (map[id.ID][]*File, error) {
+	q, err := s.visible(ctx, whereIn(partsOf[File], "attached_to", owners))
 	if err != nil {
 		return nil, err
 	}
-	return db.Grouped(ctx, q.Order("position"), func(f *File) id.ID { return f.MessageID })
+	return db.Grouped(ctx, q.Order("position"), func(f *File) id.ID { return f.AttachedTo })
 }
 
 // Deliver adds a file to an execution's results.
@@ -106,7 +107,19 @@ func (c *change) attach(ctx context.Context, m *Message, uploads []Upload) error
 	files := make([]*File, len(uploads))
 	for i, upload := range uploads {
 		files[i] = c.newFile(id.Attachment, upload, upload.name)
-		files[i].MessageID = m.ID
+		files[i].AttachedTo = m.ID
+	}
+	return c.addFiles(ctx, files...)
+}
+
+// reattach gives the execution's prompt the files of the message that it once was. They share their blobs.
+func (c *change) reattach(ctx context.Context, messageID id.ID) error {
+	files, err := db.All[File](ctx, c.NewSelect().Model((*File)(nil)).Where("attached_to = ?", messageID).Order("position"))
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		f.Row, f.Position, f.ExecutionID, f.AttachedTo = db.NewRow(id.Attachment, f.WorkspaceID), 0, c.run.ID, c.run.ID
 	}
 	return c.addFiles(ctx, files...)
 }

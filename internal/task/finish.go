@@ -73,6 +73,7 @@ func (r Result) failure() (f *Failure, err error) {
 }
 
 // finish gives the execution a final status. Every execution ends here, whatever ends it.
+// Afterwards c.run is the one that runs next, if any does.
 func (c *change) finish(ctx context.Context, status Status, failure *Failure) error {
 	if err := c.expireQuestions(ctx); err != nil {
 		return err
@@ -80,9 +81,13 @@ func (c *change) finish(ctx context.Context, status Status, failure *Failure) er
 	if err := c.closeSteps(ctx, status); err != nil {
 		return err
 	}
+	paused := c.run.Status == Paused
 	c.run.Status, c.run.Error, c.run.CompletedAt, c.run.LeaseExpiresAt = status, failure, &c.Now, nil
 	c.emit(ExecutionFinished, Facts{Status: status, Error: failure})
-	return nil
+	if failure != nil {
+		c.outcome = append(c.outcome, c.runRecord(TaskFailed, Facts{Error: failure}))
+	}
+	return c.goOn(ctx, paused)
 }
 
 func samePointee[T comparable](a, b *T) bool {

@@ -44,6 +44,11 @@ func (c *change) runKeys(operation string) keyring {
 	return c.keys(operation + " " + string(c.run.ID))
 }
 
+// sessionKeys returns the caller's keyring for an operation on the change's session, whether or not that has a task yet.
+func (c *change) sessionKeys(operation string) keyring {
+	return keyring{c: c, scope: operation + " " + string(c.caller.ActorID) + " " + string(c.session.ID)}
+}
+
 // recall returns the results of those keys that were used before.
 func (r keyring) recall(ctx context.Context, keys []string) (map[string]id.ID, error) {
 	results := map[string]id.ID{}

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/errand/errand/internal/auth"
@@ -21,7 +22,7 @@ const (
 
 // Handlers returns the handler of each kind of job that the engine sets.
 func (s *Service) Handlers() map[job.Kind]job.Handler {
-	return map[job.Kind]job.Handler{
+	handlers := map[job.Kind]job.Handler{
 		dispatchJob:       s.handleDispatch,
 		timeoutJob:        s.handleTimeout,
 		leaseJob:          s.handleLease,
@@ -29,6 +30,8 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 		stopBotJob:        s.handleStopBot,
 		discardBlobJob:    s.handleDiscardBlob,
 	}
+	maps.Copy(handlers, s.Diffs.Handlers())
+	return handlers
 }
 
 // timers gives the due time that each of an execution's timers has in a state, or zero for none.

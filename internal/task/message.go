@@ -14,7 +14,11 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
-const maxReportedMessages = 1000
+const (
+	maxReportedMessages = 1000
+	// unread is true, in SQL, of a person's message that the agent has not acknowledged.
+	unread = "delivered_at IS NULL AND starts_with(author_id, 'user_')"
+)
 
 // MessageKind is what a message holds.
 type MessageKind string
@@ -28,6 +32,7 @@ type Message struct {
 	page.Listed
 	SessionID   id.ID
 	ExecutionID id.ID `bun:",nullzero"`
+	SubtaskID   id.ID `bun:",nullzero"`
 	AuthorID    id.ID `bun:",nullzero"`
 	Kind        MessageKind
 	Body        string
@@ -67,7 +72,7 @@ type MessageFilter struct {
 func (f MessageFilter) scope(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := whereIn(partsOf[Message], "kind", f.Kinds)(conn, caller)
 	if f.Undelivered {
-		q.Where("delivered_at IS NULL AND starts_with(author_id, 'user_')")
+		q.Where(unread)
 	}
 	return q
 }
@@ -76,6 +81,12 @@ func (f MessageFilter) scope(conn bun.IDB, caller auth.Caller) *bun.SelectQuery 
 func (s *Service) MessagesOf(ctx context.Context, executionIDs []id.ID, f MessageFilter, r page.Request) (map[id.ID]*page.Page[Message], error) {
 	parent := page.Parent[Message]{Column: "execution_id", Of: func(m *Message) id.ID { return m.ExecutionID }}
 	return listEach(ctx, s, f.scope, parent, executionIDs, page.OldestFirst, r)
+}
+
+// MessagesOfSubtasks returns a page of each subtask's messages, oldest first.
+func (s *Service) MessagesOfSubtasks(ctx context.Context, subtaskIDs []id.ID, f MessageFilter, r page.Request) (map[id.ID]*page.Page[Message], error) {
+	parent := page.Parent[Message]{Column: "subtask_id", Of: func(m *Message) id.ID { return m.SubtaskID }}
+	return listEach(ctx, s, f.scope, parent, subtaskIDs, page.OldestFirst, r)
 }
 
 // Send writes to the agent of an unfinished execution.
@@ -98,6 +109,7 @@ func (c *change) send(ctx context.Context, in PersonMessage) (id.ID, error) {
 		return "", fault.Invalid("body", "must not be empty, unless a file is attached")
 	}
 	m := c.newMessage(Text, in.Body, "")
+	m.SubtaskID = "" // it opens its own
 	if err := c.addMessages(ctx, m); err != nil {
 		return "", err
 	}
@@ -145,7 +157,7 @@ func (s *Service) ReportMessages(ctx context.Context, executionID id.ID, reports
 	})
 }
 
-// Acknowledge records that the agent has a person's message.
+// Acknowledge records that the agent has a person's message, which makes that a subtask.
 func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, error) {
 	if _, err := auth.Bot(ctx); err != nil {
 		return nil, err
@@ -164,8 +176,11 @@ func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, e
 		if err := c.open(); err != nil {
 			return err
 		}
-		m.DeliveredAt = &c.Now
-		_, err = c.NewUpdate().Model(m).Column("delivered_at").WherePK().Exec(ctx)
+		if err := c.openSubtask(ctx, m.Body); err != nil {
+			return err
+		}
+		m.DeliveredAt, m.SubtaskID = &c.Now, c.run.SubtaskID
+		_, err = c.NewUpdate().Model(m).Column("delivered_at", "subtask_id").WherePK().Exec(ctx)
 		return err
 	})
 	return m, err
@@ -173,7 +188,7 @@ func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, e
 
 func (c *change) newMessage(kind MessageKind, body string, data text.JSON) *Message {
 	return &Message{
-		Row: db.NewRow(id.Message, c.run.WorkspaceID), SessionID: c.run.SessionID, ExecutionID: c.run.ID,
+		Row: db.NewRow(id.Message, c.run.WorkspaceID), SessionID: c.run.SessionID, ExecutionID: c.run.ID, SubtaskID: c.run.SubtaskID,
 		AuthorID: c.caller.ActorID, Kind: kind, Body: body, Data: data, CreatedAt: c.Now,
 	}
 }

@@ -1,9 +1,9 @@
 // Package task is the engine: tasks, their sessions and executions, and what an execution holds.
 //
 // Every write is a change (see change.go): one transaction that locks a task, applies a
-// rule, and saves the new state with its events and jobs. Locks are taken in one order:
-// bot, task, session. Only account.HoldBot may follow a task's lock: it waits for nothing
-// but archiving, which holds no task.
+// rule, and saves the new state with its events and jobs. A task's lock covers its sessions.
+// Locks are taken in one order: bot, a session that has no task yet, task. Only account.HoldBot
+// may follow a task's lock: it waits for nothing but archiving, which holds no task.
 package task
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/blob"
+	"github.com/errand/errand/internal/checkpoint"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/event"
@@ -22,6 +23,8 @@ import (
 type Service struct {
 	// Documents reads the instructions of tasks and bots.
 	Documents *document.Library
+	// Diffs reads the diffs that sessions, subtasks and checkpoints name.
+	Diffs *checkpoint.Store
 
 	db       *db.DB
 	events   *event.Log
@@ -38,7 +41,8 @@ func NewService(
 	database *db.DB, events *event.Log, jobs *job.Outbox, blobs *blob.Store, accounts *account.Service, key auth.Key,
 ) *Service {
 	s := &Service{
-		db: database, events: events, jobs: jobs, blobs: blobs, accounts: accounts,
+		Diffs: checkpoint.NewStore(database, blobs, jobs),
+		db:    database, events: events, jobs: jobs, blobs: blobs, accounts: accounts,
 		secretKey: key.For("execution secret"), fileKey: key.For("file URL"), upSince: database.Now(),
 	}
 	s.Documents = document.NewLibrary(database, document.BotRights{Owners: documentOwnersOf, Given: versionsGivenTo})

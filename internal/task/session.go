@@ -21,15 +21,34 @@ const SourceErrand Source = "ERRAND"
 type Session struct {
 	db.Row
 	page.Listed
-	Source             Source
-	TaskID             id.ID  `bun:",nullzero"`
-	BotID              id.ID  `bun:",nullzero"`
-	RunnerID           id.ID  `bun:",nullzero"`
-	Title              string `bun:",nullzero"`
-	Project            string `bun:",nullzero"`
-	CurrentExecutionID id.ID  `bun:",nullzero"`
+	Source Source
+	SessionFacts
+
+	// DocumentVersionID is the version of its task's document that it began with.
+	DocumentVersionID id.ID `bun:",nullzero"`
+	// Briefed is whether its conversation has been given the bot's standing instructions.
+	Briefed            bool
+	CurrentExecutionID id.ID `bun:",nullzero"`
+	SubtaskCount       int
+	CheckpointCount    int
+	DiffID             id.ID `bun:",nullzero"`
 	CreatedAt          time.Time
 	UpdatedAt          time.Time
+}
+
+// SessionFacts are the part of a session whose change is a SessionUpdated. Empty text is none.
+type SessionFacts struct {
+	TaskID      id.ID  `bun:",nullzero"`
+	BotID       id.ID  `bun:",nullzero"`
+	RunnerID    id.ID  `bun:",nullzero"`
+	ExternalID  string `bun:",nullzero"`
+	Title       string `bun:",nullzero"`
+	Project     string `bun:",nullzero"`
+	Worktree    bool
+	Branch      string `bun:",nullzero"`
+	BaseCommit  string `bun:",nullzero"`
+	AutoExecute bool
+	HoldReason  HoldReason `bun:",nullzero"`
 }
 
 // SessionFilter picks sessions. An empty field picks all.
@@ -37,6 +56,7 @@ type SessionFilter struct {
 	BotID, TaskID id.ID
 	Project       string
 	Source        *Source
+	ExternalID    string
 	Search        string
 }
 
@@ -51,40 +71,85 @@ func (s *Service) ListSessions(ctx context.Context, f SessionFilter, r page.Requ
 	of = where(of, "task_id", f.TaskID)
 	of = where(of, "project", f.Project)
 	of = where(of, "source", f.Source)
+	of = where(of, "external_id", f.ExternalID)
 	of, err := searching(of, f.Search)
-	if err = fault.First(err, text.CheckLine("filter.project", f.Project)); err != nil {
+	if err = fault.First(err, text.CheckLine("filter.project", f.Project), text.CheckLine("filter.externalId", f.ExternalID)); err != nil {
 		return nil, err
 	}
 	return list[Session](ctx, s, of, page.NewestFirst, r)
 }
 
-func (c *change) openSession(ctx context.Context) (*Session, error) {
-	t := c.task
-	session := &Session{
-		Row: db.NewRow(id.Session, t.WorkspaceID), Source: SourceErrand, TaskID: t.ID, BotID: t.BotID, Title: t.Title,
-		Project: t.Project, CreatedAt: c.Now, UpdatedAt: c.Now,
-	}
-	_, err := c.NewInsert().Model(session).Value("search_text", "?", text.Fold(session.Title)).Exec(ctx)
+// actOnSession runs a person's rule on a session.
+func (s *Service) actOnSession(ctx context.Context, field string, sessionID id.ID, rule func(*change) error) (*Session, error) {
+	var session *Session
+	_, err := s.act(ctx, func(c *change) error {
+		if err := c.lockSession(ctx, field, sessionID); err != nil {
+			return err
+		}
+		session = c.session
+		return rule(c)
+	})
 	return session, err
 }
 
-// pinSession records that the session's files are with the runner, and in the project, of its execution.
-func (c *change) pinSession(ctx context.Context) error {
-	session := &Session{Row: db.Row{ID: c.run.SessionID}, RunnerID: c.run.RunnerID, Project: c.run.Project}
-	c.emit(SessionUpdated, Facts{})
-	return c.saveSession(ctx, session, "runner_id", "project")
-}
-
-func (c *change) saveSession(ctx context.Context, session *Session, columns ...string) error {
-	session.UpdatedAt = c.Now
-	_, err := c.NewUpdate().Model(session).Column(append(columns, "updated_at")...).WherePK().Returning("NULL").Exec(ctx)
-	return err
-}
-
-func (c *change) announceSessionsDeleted(ctx context.Context) error {
-	sessions, err := db.All[Session](ctx, c.NewSelect().Model((*Session)(nil)).Where("task_id = ?", c.task.ID).Order("position"))
-	for _, session := range sessions {
-		c.emitForSession(SessionDeleted, session)
+// createSession makes a new session the change's.
+func (c *change) createSession(ctx context.Context, workspaceID id.ID, facts SessionFacts) error {
+	if err := c.saveSession(ctx); err != nil {
+		return err
 	}
+	c.session = &Session{Row: db.NewRow(id.Session, workspaceID), Source: SourceErrand, SessionFacts: facts, CreatedAt: c.Now, UpdatedAt: c.Now}
+	_, err := c.NewInsert().Model(c.session).Value("search_text", "?", text.Fold(facts.Title)).Exec(ctx)
+	c.storedSession = *c.session
 	return err
+}
+
+// taskRuns reports whether the task has an unfinished execution, in any session.
+func (c *change) taskRuns() bool { return c.run != nil && !c.run.finished() }
+
+// sessionRuns reports whether the change's session has an unfinished execution.
+func (c *change) sessionRuns() bool { return c.taskRuns() && c.run.SessionID == c.session.ID }
+
+// requireIdle refuses to start an execution while the task has one.
+func (c *change) requireIdle() error {
+	switch {
+	case c.sessionRuns():
+		return fault.Conflict("this session's execution is %s; wait for it to end, or stop the task", c.run.Status)
+	case c.taskRuns():
+		return fault.Conflict("another session of this task, %s, is %s; wait for it to end, or stop the task", c.run.SessionID, c.run.Status)
+	}
+	return nil
+}
+
+// DeleteSession removes a session that never ran, with its queue.
+func (s *Service) DeleteSession(ctx context.Context, sessionID id.ID) error {
+	_, err := s.actOnSession(ctx, "id", sessionID, func(c *change) error {
+		if c.task != nil {
+			return fault.Conflict("this session has executions, and goes with its task; delete %s instead", c.task.ID)
+		}
+		if err := c.discard(ctx, c.session); err != nil {
+			return err
+		}
+		_, err := c.NewDelete().Model(c.session).WherePK().Exec(ctx)
+		return err
+	})
+	return err
+}
+
+// discardSessions prepares the task's sessions for its deletion.
+func (c *change) discardSessions(ctx context.Context) error {
+	sessions, err := db.All[Session](ctx, c.NewSelect().Model((*Session)(nil)).Where("task_id = ?", c.task.ID).Order("position"))
+	if err != nil {
+		return err
+	}
+	return c.discard(ctx, sessions...)
+}
+
+// discard announces the deletion of sessions, and has their diffs' blobs deleted once they are.
+func (c *change) discard(ctx context.Context, sessions ...*Session) error {
+	sessionIDs := make([]id.ID, len(sessions))
+	for i, session := range sessions {
+		sessionIDs[i] = session.ID
+		c.emitForSession(SessionDeleted, session, Facts{})
+	}
+	return c.s.Diffs.DiscardSessions(ctx, c.Tx, sessionIDs...)
 }

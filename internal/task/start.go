@@ -1,8 +1,8 @@
 package task
 
 import (
+	"cmp"
 	"context"
-	"strings"
 
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/db"
@@ -11,13 +11,76 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
-// start opens a new session of the task, with the execution of its first prompt.
+// headlineLength is how much of a prompt stands for it, in characters.
+const headlineLength = 80
+
+// start opens a new session of the task, with its initial queue and the execution of its first prompt.
 func (c *change) start(ctx context.Context, trigger Trigger) error {
-	bot, err := account.HoldBot(ctx, c.Tx, c.task.WorkspaceID, "", c.task.BotID)
+	t := c.task
+	instructions, err := document.Current(ctx, c, t.DocumentID)
 	if err != nil {
 		return err
 	}
-	standing, err := document.Current(ctx, c, bot.DocumentID)
+	err = c.createSession(ctx, t.WorkspaceID, SessionFacts{
+		TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: t.Project, Worktree: t.Worktree, AutoExecute: true,
+	})
+	if err != nil {
+		return err
+	}
+	c.session.DocumentVersionID = instructions.ID
+	prompt := instructions.Content
+	for _, fallback := range []string{t.Description, t.Title} {
+		if text.Blank(prompt) {
+			prompt = fallback
+		}
+	}
+	if err := c.createExecution(ctx, &Execution{Trigger: trigger}, prompt); err != nil {
+		return err
+	}
+	return c.queueInitialPretasks(ctx)
+}
+
+// createExecution makes run the task's latest execution, in the change's session. Every execution begins here.
+func (c *change) createExecution(ctx context.Context, run *Execution, ownPrompt string) error {
+	session := c.session
+	bot, err := account.HoldBot(ctx, c.Tx, session.WorkspaceID, "", session.BotID)
+	if err != nil {
+		return err
+	}
+	if err := c.saveRun(ctx); err != nil {
+		return err
+	}
+	if c.task == nil {
+		if err := c.giveTask(ctx, ownPrompt); err != nil {
+			return err
+		}
+	}
+	c.task.ExecutionCount++
+	run.Row = db.NewRow(id.Execution, c.task.WorkspaceID)
+	run.TaskID, run.Version, run.TimeoutSeconds = c.task.ID, c.task.ExecutionCount, c.task.TimeoutSeconds
+	run.SessionID, run.BotID, run.RunnerID, run.DocumentVersionID = session.ID, session.BotID, session.RunnerID, session.DocumentVersionID
+	run.Project, run.Worktree, run.Status, run.CreatedAt = session.Project, session.Worktree, InProgress, c.Now
+	words, err := c.word(ctx, bot, run, ownPrompt)
+	if err != nil {
+		return err
+	}
+	_, err = c.NewInsert().Model(run).Value("prompt", "?", words.whole).Value("own_prompt", "?", words.own).Returning("position").Exec(ctx)
+	c.run, c.storedRun = run, *run
+	c.task.CurrentExecutionID, session.CurrentExecutionID = run.ID, run.ID
+	c.setJob(dispatchJob, run.ID, c.Now)
+	c.emit(ExecutionCreated, Facts{})
+	return err
+}
+
+// giveTask makes a task of the first prompt that runs in a session which was opened without one.
+func (c *change) giveTask(ctx context.Context, prompt string) error {
+	session := c.session
+	if text.Blank(session.Title) {
+		session.Title = cmp.Or(text.Headline(prompt, headlineLength), "Untitled")
+	}
+	err := c.createTask(ctx, NewTask{Instructions: prompt, Settings: Settings{
+		BotID: session.BotID, Title: session.Title, Project: session.Project, Worktree: session.Worktree, TimeoutSeconds: defaultTimeoutSeconds,
+	}})
 	if err != nil {
 		return err
 	}
@@ -25,46 +88,8 @@ func (c *change) start(ctx context.Context, trigger Trigger) error {
 	if err != nil {
 		return err
 	}
-	session, err := c.openSession(ctx)
-	if err != nil {
-		return err
-	}
-	return c.createExecution(ctx, session, &Execution{Trigger: trigger, DocumentVersionID: instructions.ID},
-		firstPrompt(standing.Content, instructions.Content, c.task.Settings))
-}
-
-// firstPrompt is the bot's standing instructions, and then the best that the task has to say.
-func firstPrompt(standing, instructions string, task Settings) string {
-	own := instructions
-	for _, fallback := range []string{task.Description, task.Title} {
-		if text.Blank(own) {
-			own = fallback
-		}
-	}
-	if text.Blank(standing) {
-		return own
-	}
-	return strings.TrimRight(standing, "\r\n") + "\n\n" + own
-}
-
-// createExecution makes run the task's latest execution, in a session. Every execution begins here.
-func (c *change) createExecution(ctx context.Context, session *Session, run *Execution, prompt string) error {
-	if err := c.saveRun(ctx); err != nil {
-		return err
-	}
-	c.task.ExecutionCount++
-	run.Row = db.NewRow(id.Execution, c.task.WorkspaceID)
-	run.TaskID, run.Version, run.TimeoutSeconds = c.task.ID, c.task.ExecutionCount, c.task.TimeoutSeconds
-	run.SessionID, run.BotID, run.Project = session.ID, session.BotID, session.Project
-	run.Status, run.CreatedAt = InProgress, c.Now
-	if _, err := c.NewInsert().Model(run).Value("prompt", "?", prompt).Returning("position").Exec(ctx); err != nil {
-		return err
-	}
-	c.run, c.storedRun = run, *run
-	c.task.CurrentExecutionID, session.CurrentExecutionID = run.ID, run.ID
-	c.setJob(dispatchJob, run.ID, c.Now)
-	c.emit(ExecutionCreated, Facts{})
-	return c.saveSession(ctx, session, "current_execution_id")
+	session.TaskID, session.DocumentVersionID = c.task.ID, instructions.ID
+	return nil
 }
 
 // dispatch tells the execution's bot that there is work, once.

@@ -13,7 +13,10 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
-const maxTimeoutSeconds = 366 * 24 * 60 * 60
+const (
+	defaultTimeoutSeconds = 24 * 60 * 60
+	maxTimeoutSeconds     = 366 * defaultTimeoutSeconds
+)
 
 // Task is what to do, and by which bot.
 type Task struct {
@@ -40,6 +43,7 @@ type Settings struct {
 	Title          string
 	Description    string `bun:",nullzero"`
 	Project        string `bun:",nullzero"`
+	Worktree       bool
 	TimeoutSeconds int
 }
 
@@ -59,9 +63,10 @@ func (s Settings) searchText() string { return text.Fold(s.Title + "\n" + s.Desc
 // NewTask describes a task to create.
 type NewTask struct {
 	Settings
-	Instructions   string
-	Start          bool
-	IdempotencyKey string
+	Instructions    string
+	InitialPretasks []string
+	Start           bool
+	IdempotencyKey  string
 }
 
 // Create adds a task, and starts it if asked to.
@@ -92,7 +97,7 @@ func (s *Service) Create(ctx context.Context, in NewTask) (*Task, error) {
 }
 
 func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
-	if err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions)); err != nil {
+	if err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), prompts(in.InitialPretasks).check()); err != nil {
 		return err
 	}
 	if _, err := account.HoldBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
@@ -105,7 +110,8 @@ func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
 	if t.DocumentID, err = document.Create(ctx, c.Tx, c.caller, t.ID, in.Instructions); err != nil {
 		return err
 	}
-	if _, err := c.NewInsert().Model(t).Value("search_text", "?", t.searchText()).Exec(ctx); err != nil {
+	if _, err := c.NewInsert().Model(t).Value("search_text", "?", t.searchText()).
+		Value("initial_pretasks", "?", prompts(in.InitialPretasks)).Exec(ctx); err != nil {
 		return err
 	}
 	c.task, c.storedTask = t, *t
@@ -113,25 +119,33 @@ func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
 	return nil
 }
 
-// Update lets edit change a task's settings. They apply to its next session.
-func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Settings) error) (*Task, error) {
+// Edit is a change to a task.
+type Edit struct {
+	Settings
+	// InitialPretasks, unless nil, replace the task's.
+	InitialPretasks *[]string
+}
+
+// Update lets edit change a task. That applies to its next session.
+func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Edit) error) (*Task, error) {
 	return s.control(ctx, taskID, ActionEdit, func(c *change) error {
-		t, before := c.task, c.task.Settings
-		if err := edit(&t.Settings); err != nil || t.Settings == before {
+		t, wanted := c.task, Edit{Settings: c.task.Settings}
+		if err := edit(&wanted); err != nil {
 			return err
 		}
-		if err := t.check(); err != nil {
+		replaced, err := c.replaceInitialPretasks(ctx, wanted.InitialPretasks)
+		if err = fault.First(err, wanted.check()); err != nil || (wanted.Settings == t.Settings && !replaced) {
 			return err
 		}
-		if t.BotID != before.BotID {
-			if _, err := account.HoldBot(ctx, c.Tx, t.WorkspaceID, "botId", t.BotID); err != nil {
+		if wanted.BotID != t.BotID {
+			if _, err := account.HoldBot(ctx, c.Tx, t.WorkspaceID, "botId", wanted.BotID); err != nil {
 				return err
 			}
 		}
-		t.UpdatedAt = c.Now
+		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
 		c.storedTask = *t
 		c.emitForTask(TaskUpdated, Facts{})
-		_, err := c.NewUpdate().Model(t).Value("search_text", "?", t.searchText()).WherePK().Exec(ctx)
+		_, err = c.NewUpdate().Model(t).Value("search_text", "?", t.searchText()).WherePK().Exec(ctx)
 		return err
 	})
 }
@@ -139,7 +153,7 @@ func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Settings)
 // Delete removes a task with its sessions, document and files. Its spend stays in the usage report.
 func (s *Service) Delete(ctx context.Context, taskID id.ID) error {
 	_, err := s.control(ctx, taskID, ActionDelete, func(c *change) error {
-		for _, prepare := range []func(context.Context) error{c.keepUsage, c.discardFiles, c.announceSessionsDeleted} {
+		for _, prepare := range []func(context.Context) error{c.keepUsage, c.discardFiles, c.discardSessions} {
 			if err := prepare(ctx); err != nil {
 				return err
 			}

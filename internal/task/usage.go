@@ -42,12 +42,25 @@ func (s *Service) ReportUsage(ctx context.Context, executionID id.ID, totals Usa
 		if err := fault.First(c.openToLastWords(), totals.check()); err != nil {
 			return err
 		}
-		if raised := c.run.raisedTo(totals); raised != c.run.Usage {
-			c.run.Usage = raised
-			c.emit(TokenUsageUpdated, Facts{TokenUsage: c.run.TokenUsage()})
+		before := c.run.Usage
+		if c.run.Usage = before.raisedTo(totals); c.run.Usage == before {
+			return nil
 		}
-		return nil
+		c.emit(TokenUsageUpdated, Facts{TokenUsage: c.run.TokenUsage()})
+		return c.chargeSubtask(ctx, before, c.run.Usage)
 	})
+}
+
+// chargeSubtask adds a rise in the execution's usage to its latest subtask.
+func (c *change) chargeSubtask(ctx context.Context, before, after Usage) error {
+	_, err := c.NewUpdate().Table("subtasks").
+		Set("input_tokens = input_tokens + ?", after.InputTokens-before.InputTokens).
+		Set("output_tokens = output_tokens + ?", after.OutputTokens-before.OutputTokens).
+		Set("cache_read_tokens = cache_read_tokens + ?", after.CacheReadTokens-before.CacheReadTokens).
+		Set("cache_write_tokens = cache_write_tokens + ?", after.CacheWriteTokens-before.CacheWriteTokens).
+		Set("cost_usd = coalesce(cost_usd::numeric, 0) + ?::numeric - coalesce(?::numeric, 0)", after.CostUSD, before.CostUSD).
+		Where("id = ?", c.run.SubtaskID).Exec(ctx)
+	return err
 }
 
 func (u Usage) raisedTo(totals Usage) Usage {

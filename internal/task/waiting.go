@@ -46,13 +46,16 @@ func (s *Service) WaitReasons(ctx context.Context, executions []*Execution) (map
 
 	for _, e := range waiting {
 		online, hasRunners := runners[e.BotID]
+		if e.RunnerID != "" {
+			online = slices.DeleteFunc(slices.Clone(online), func(r *account.Runner) bool { return r.ID != e.RunnerID })
+		}
 		reason := WaitBot
 		switch {
 		case load.fills(bots[e.BotID]):
 			reason = WaitConcurrency
 		case hasRunners && len(online) == 0:
 			reason = WaitRunner
-		case hasRunners && !slices.ContainsFunc(online, func(r *account.Runner) bool { return load.offerOf(r).fits(e.Project) }):
+		case hasRunners && !slices.ContainsFunc(online, func(r *account.Runner) bool { return load.offerOf(r).fits(e) }):
 			reason = WaitProject
 		}
 		reasons[e.ID] = &reason

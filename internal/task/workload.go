@@ -18,7 +18,7 @@ type workload struct {
 	busy    map[directory]bool
 }
 
-// directory is one project on one runner. It runs one execution at a time.
+// directory is one project on one runner. It runs one execution at a time, beside those that have worktrees.
 type directory struct {
 	runnerID id.ID
 	project  string
@@ -28,15 +28,18 @@ func workloadOf(ctx context.Context, conn bun.IDB, botIDs ...id.ID) (workload, e
 	groups, err := db.All[struct {
 		BotID, RunnerID id.ID
 		Project         string
+		Worktree        bool
 		Working         int
 	}](ctx, conn.NewSelect().Table("executions").
-		ColumnExpr("bot_id, runner_id, project, count(working_since) AS working").
+		ColumnExpr("bot_id, runner_id, project, worktree, count(working_since) AS working").
 		Where("bot_id IN (?) AND started_at IS NOT NULL AND completed_at IS NULL", bun.List(botIDs)).
-		Group("bot_id", "runner_id", "project"))
+		Group("bot_id", "runner_id", "project", "worktree"))
 	load := workload{working: map[id.ID]int{}, busy: map[directory]bool{}}
 	for _, g := range groups {
 		load.working[g.BotID] += g.Working
-		load.busy[directory{g.RunnerID, g.Project}] = true
+		if !g.Worktree {
+			load.busy[directory{g.RunnerID, g.Project}] = true
+		}
 	}
 	return load, err
 }
@@ -46,24 +49,9 @@ func (w workload) fills(bot *account.Bot) bool { return w.working[bot.ID] >= bot
 
 func (w workload) offerOf(r *account.Runner) offer {
 	free := slices.DeleteFunc(slices.Clone(r.Projects), func(project string) bool { return w.busy[directory{r.ID, project}] })
-	return offer{projects: free, noProject: len(free) > 0 || len(r.Projects) == 0}
-}
-
-// offer is the work that someone can run now. fits and narrow are the same rule, in memory and in SQL.
-type offer struct {
-	projects []string
-	// anyProject admits work that names any project, and noProject work that names none.
-	anyProject, noProject bool
-}
-
-func (o offer) fits(project string) bool {
-	if project == "" {
-		return o.noProject
+	return offer{
+		runnerID:   r.ID,
+		inPlace:    places{projects: free, noProject: len(free) > 0 || len(r.Projects) == 0},
+		inWorktree: places{projects: r.Projects, noProject: true},
 	}
-	return o.anyProject || slices.Contains(o.projects, project)
-}
-
-func (o offer) narrow(q *bun.SelectQuery) *bun.SelectQuery {
-	return q.Where("CASE WHEN project IS NULL THEN ? ELSE ? OR project IN (?) END",
-		o.noProject, o.anyProject, bun.List(append([]string{""}, o.projects...)))
 }

@@ -56,7 +56,7 @@ func Blank(s string) bool {
 }
 
 // OrNil returns nil for empty text.
-func OrNil(s string) *string {
+func OrNil[S ~string](s S) *S {
 	if s == "" {
 		return nil
 	}
@@ -93,6 +93,16 @@ func MendLine(s string) string {
 	}
 	runes := []rune(Prefix(s, MaxLine*utf8.UTFMax))
 	return string(runes[:MaxLine-utf8.RuneCountInString(CutMark)]) + CutMark
+}
+
+// Headline returns the first line of s that says something, cut to at most n characters.
+func Headline(s string, n int) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
+	runes := []rune(Prefix(strings.TrimSpace(line), (n+1)*utf8.UTFMax))
+	if len(runes) > n {
+		runes = append(runes[:n-1], '…')
+	}
+	return string(runes)
 }
 
 // Prefix returns the longest start of s that has at most n bytes and splits no character.

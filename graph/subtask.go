@@ -1,0 +1,49 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/task"
+)
+
+func (r query) Subtask(ctx context.Context, subtaskID id.ID) (*task.Subtask, error) {
+	return one(ctx, subtaskID, r.tasks.Subtasks)
+}
+
+func (r query) Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *page.Cursor) (*model.SubtaskConnection, error) {
+	return model.Connect(r.tasks.ListSubtasks(ctx, orZero(filter), forward(first, after)))
+}
+
+func (r mutation) RevertSubtask(ctx context.Context, subtaskID id.ID, idempotencyKey *string) (*model.ExecutionPayload, error) {
+	return executionPayload(r.tasks.Revert(ctx, subtaskID, orZero(idempotencyKey)))
+}
+
+func (r sessionResolver) Subtask(ctx context.Context, s *task.Session, index int) (*task.Subtask, error) {
+	return own(ctx, s, func(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*task.Subtask, error) {
+		return r.tasks.SubtasksAt(ctx, sessionIDs, index)
+	})
+}
+
+func (r sessionResolver) Subtasks(ctx context.Context, s *task.Session, first int, after *page.Cursor) (*model.SubtaskConnection, error) {
+	return ownPage(ctx, s, forward(first, after), r.tasks.SubtasksOfSessions)
+}
+
+func (r executionResolver) Subtasks(ctx context.Context, e *task.Execution, first int, after *page.Cursor) (*model.SubtaskConnection, error) {
+	return ownPage(ctx, e, forward(first, after), r.tasks.SubtasksOfExecutions)
+}
+
+func (r executionResolver) Reverts(ctx context.Context, e *task.Execution) (*task.Subtask, error) {
+	return loader.Load(ctx, e, func(e *task.Execution) id.ID { return e.RevertsID }, r.tasks.Subtasks)
+}
+
+func (r subtaskResolver) Session(ctx context.Context, s *task.Subtask) (*task.Session, error) {
+	return loader.Load(ctx, s, func(s *task.Subtask) id.ID { return s.SessionID }, r.tasks.Sessions)
+}
+
+func (r subtaskResolver) Execution(ctx context.Context, s *task.Subtask) (*task.Execution, error) {
+	return loader.Load(ctx, s, func(s *task.Subtask) id.ID { return s.ExecutionID }, r.tasks.Executions)
+}

@@ -1,0 +1,131 @@
+package task
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/text"
+)
+
+// NewSession describes a session that a person opens.
+type NewSession struct {
+	BotID       id.ID
+	Project     string
+	Worktree    bool
+	ExternalID  string
+	Title       string
+	AutoExecute bool
+}
+
+// OpenSession returns the session of an agent's conversation, and creates it if there is none.
+func (s *Service) OpenSession(ctx context.Context, in NewSession) (*Session, error) {
+	c, err := s.act(ctx, func(c *change) error {
+		if err := in.check(); err != nil {
+			return err
+		}
+		if _, err := account.HoldBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
+			return err
+		}
+		known, err := c.sessionKnownAs(ctx, in.ExternalID)
+		if err != nil {
+			return err
+		}
+		if known != nil {
+			c.session, c.storedSession = known, *known
+			return in.agreesWith(known)
+		}
+		err = c.createSession(ctx, c.caller.WorkspaceID, SessionFacts{
+			BotID: in.BotID, Project: in.Project, Worktree: in.Worktree, ExternalID: in.ExternalID, Title: in.Title, AutoExecute: in.AutoExecute,
+		})
+		c.emitForSession(SessionUpdated, c.session, Facts{})
+		return err
+	})
+	return c.session, err
+}
+
+func (in NewSession) check() error {
+	err := fault.First(text.CheckLine("title", in.Title), text.CheckLine("externalId", in.ExternalID))
+	if err == nil && in.Project != "" {
+		return account.CheckProject("project", in.Project)
+	}
+	return err
+}
+
+// agreesWith keeps prompts from going to another bot or directory than the caller means.
+func (in NewSession) agreesWith(known *Session) error {
+	switch {
+	case in.BotID != known.BotID:
+		return fault.New(fault.CodeConflict, "botId", "this conversation is %s, which keeps its bot; pass %s", known.ID, known.BotID)
+	case in.Project != "" && known.Project != "" && in.Project != known.Project:
+		return fault.New(fault.CodeConflict, "project", "this conversation is %s, which keeps its project; pass %q", known.ID, known.Project)
+	}
+	return nil
+}
+
+// sessionKnownAs returns the session with an external id, or nil. Nobody else can take the id until the change ends.
+func (c *change) sessionKnownAs(ctx context.Context, externalID string) (*Session, error) {
+	if externalID == "" {
+		return nil, nil
+	}
+	if err := c.Lock(ctx, "conversation "+string(c.caller.WorkspaceID)+" "+externalID); err != nil {
+		return nil, err
+	}
+	return db.One[Session](ctx, db.Select[Session](c, c.caller.WorkspaceID).Where("external_id = ?", externalID).Order("position"))
+}
+
+// SessionReport is where a bot keeps a session. Empty text leaves a field as it is.
+type SessionReport struct {
+	ExecutionID                    id.ID
+	ExternalID, Branch, BaseCommit string
+}
+
+// ReportSession records where an execution's conversation and files are.
+func (s *Service) ReportSession(ctx context.Context, in SessionReport) (session *Session, err error) {
+	_, err = s.report(ctx, in.ExecutionID, func(c *change) error {
+		err := fault.First(c.openToLastWords(),
+			text.CheckLine("externalId", in.ExternalID), text.CheckLine("branch", in.Branch), text.CheckLine("baseCommit", in.BaseCommit))
+		if err != nil {
+			return err
+		}
+		if err := c.useSession(ctx, c.run.SessionID); err != nil {
+			return err
+		}
+		if session = c.session; !c.speaksForSession() {
+			return nil
+		}
+		other, err := c.sessionKnownAs(ctx, in.ExternalID)
+		if other != nil && other.ID != session.ID {
+			return fault.Invalid("externalId", "belongs to another session; give each session a conversation of its own")
+		}
+		session.ExternalID = cmp.Or(in.ExternalID, session.ExternalID)
+		session.Branch, session.BaseCommit = cmp.Or(in.Branch, session.Branch), cmp.Or(in.BaseCommit, session.BaseCommit)
+		return err
+	})
+	return session, err
+}
+
+// speaksForSession reports whether what the execution says of its session still holds. Its last words may come after a release.
+func (c *change) speaksForSession() bool {
+	return c.session.Briefed && c.run.RunnerID == c.session.RunnerID
+}
+
+// ReleaseSession frees a session from its runner. Its next prompt starts a fresh conversation, wherever it is claimed.
+func (s *Service) ReleaseSession(ctx context.Context, sessionID id.ID) (*Session, error) {
+	return s.actOnSession(ctx, "id", sessionID, func(c *change) error {
+		if c.sessionRuns() && (c.run.claimed() || c.run.Trigger == Reverting) {
+			return fault.Conflict("this session's execution needs its runner; stop the task first")
+		}
+		session := c.session
+		session.RunnerID, session.ExternalID, session.Branch, session.BaseCommit, session.Briefed = "", "", "", "", false
+		if !c.sessionRuns() {
+			return nil
+		}
+		c.run.RunnerID, c.run.DispatchedAt = "", nil
+		c.setJob(dispatchJob, c.run.ID, c.Now) // the other runners have to hear of it
+		return c.rewordPrompt(ctx)
+	})
+}

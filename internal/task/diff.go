@@ -1,0 +1,118 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/errand/errand/internal/checkpoint"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/text"
+)
+
+// Span is what a diff is the diff of.
+type Span string
+
+// The spans.
+const (
+	OfCheckpoint Span = "CHECKPOINT"
+	OfSubtask    Span = "SUBTASK"
+	OfSession    Span = "SESSION"
+)
+
+// DiffReport is a diff that ends at the checkpoint which it is reported with.
+type DiffReport struct {
+	Of      []Span
+	FromRef string
+	// Patch is nil if nothing changed.
+	Patch   *Upload
+	Omitted []*checkpoint.OmittedPath
+}
+
+type preparedDiff struct {
+	checkpoint.NewDiff
+	of []Span
+}
+
+func checkSpans(diffs []*DiffReport) error {
+	var seen []Span
+	for i, diff := range diffs {
+		field := fmt.Sprintf("diffs[%d]", i)
+		if len(diff.Of) == 0 {
+			return fault.Invalid(field+".of", "must not be empty; name CHECKPOINT, SUBTASK or SESSION")
+		}
+		for _, span := range diff.Of {
+			if slices.Contains(seen, span) {
+				return fault.Invalid(field+".of", "names %s again; report one diff for each span", span)
+			}
+			seen = append(seen, span)
+		}
+		if err := text.CheckName(field+".fromRef", diff.FromRef); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepareDiffs reads the uploaded patches before any lock is taken. Call release after the change, also after an error.
+func (s *Service) prepareDiffs(ctx context.Context, sessionID id.ID, in CheckpointReport) (diffs []preparedDiff, release func(), err error) {
+	var cleanUps []func()
+	release = func() {
+		for _, cleanUp := range cleanUps {
+			cleanUp()
+		}
+	}
+	for i, report := range in.Diffs {
+		diff := checkpoint.NewDiff{SessionID: sessionID, FromRef: report.FromRef, ToRef: in.Ref, Omitted: report.Omitted}
+		if report.Patch != nil {
+			content, err := s.blobs.Get(report.Patch.blobID)
+			if err != nil {
+				return nil, release, err
+			}
+			diff.Patch, err = s.Diffs.Prepare(ctx, sessionID, fmt.Sprintf("diffs[%d].patch", i), content)
+			cleanUps = append(cleanUps, func() {
+				s.Diffs.Release(ctx, diff.Patch)
+				_ = content.Close()
+			})
+			if err != nil {
+				return nil, release, err
+			}
+		}
+		diffs = append(diffs, preparedDiff{NewDiff: diff, of: report.Of})
+	}
+	return diffs, release, nil
+}
+
+func (c *change) addDiffs(ctx context.Context, diffs []preparedDiff) (map[Span]id.ID, error) {
+	diffOf := map[Span]id.ID{}
+	for _, diff := range diffs {
+		diffID, err := c.s.Diffs.Add(ctx, c.Tx, diff.NewDiff)
+		if err != nil {
+			return nil, err
+		}
+		for _, span := range diff.of {
+			diffOf[span] = diffID
+		}
+	}
+	return diffOf, nil
+}
+
+// retireUnused lets go of those diffs that are no longer the session's, a subtask's or a checkpoint's.
+func (c *change) retireUnused(ctx context.Context, diffIDs ...id.ID) error {
+	for _, diffID := range slices.Compact(slices.Sorted(slices.Values(diffIDs))) {
+		if diffID == "" || diffID == c.session.DiffID {
+			continue
+		}
+		var used bool
+		err := c.NewRaw("SELECT EXISTS (SELECT FROM subtasks WHERE diff_id = ?0) OR EXISTS (SELECT FROM checkpoints WHERE diff_id = ?0)", diffID).
+			Scan(ctx, &used)
+		if err == nil && !used {
+			err = c.s.Diffs.Retire(ctx, c.Tx, diffID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

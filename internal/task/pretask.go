@@ -1,0 +1,211 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/text"
+)
+
+// PretaskStatus is where a queued prompt stands.
+type PretaskStatus string
+
+// The statuses of a pretask.
+const (
+	Waiting PretaskStatus = "PENDING"
+	Running PretaskStatus = "RUNNING"
+	Done    PretaskStatus = "COMPLETED"
+)
+
+// Pretask is a prompt in a session's queue.
+type Pretask struct {
+	db.Row
+	page.Listed
+	SessionID id.ID
+	// ExecutionID is its latest execution.
+	ExecutionID id.ID `bun:",nullzero"`
+	// MessageID is the message that it was, until the execution ended without the agent's having read it.
+	MessageID id.ID `bun:",nullzero"`
+	// RunsNext is whether it runs even if the queue does not go on by itself.
+	RunsNext   bool
+	Content    string
+	OrderIndex int
+	Status     PretaskStatus
+	CreatedAt  time.Time
+	UpdatedAt  time.Time
+}
+
+// IsCompleted reports whether the pretask has left its queue.
+func (p *Pretask) IsCompleted() bool { return p.Status == Done }
+
+func (p *Pretask) facts() Facts {
+	return Facts{PretaskID: p.ID, Content: p.Content, OrderIndex: p.OrderIndex}
+}
+
+func sessionOfPretask(p *Pretask) id.ID { return p.SessionID }
+
+// Pretasks returns pretasks by id.
+func (s *Service) Pretasks(ctx context.Context, ids []id.ID) (map[id.ID]*Pretask, error) {
+	return byID[Pretask](ctx, s, promptsOf[Pretask], ids)
+}
+
+// Queues returns each session's pretasks that are not yet completed, in order.
+func (s *Service) Queues(ctx context.Context, sessionIDs []id.ID) (map[id.ID][]*Pretask, error) {
+	q, err := s.visible(ctx, whereIn(promptsOf[Pretask], "session_id", sessionIDs))
+	if err != nil {
+		return nil, err
+	}
+	return db.Grouped(ctx, inQueue(q), sessionOfPretask)
+}
+
+// NextPretasks returns each session's first pending pretask.
+func (s *Service) NextPretasks(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*Pretask, error) {
+	q, err := s.visible(ctx, where(whereIn(promptsOf[Pretask], "session_id", sessionIDs), "status", Waiting))
+	if err != nil {
+		return nil, err
+	}
+	firsts, err := db.All[Pretask](ctx, inQueue(q.DistinctOn("session_id").Order("session_id")))
+	next := make(map[id.ID]*Pretask, len(firsts))
+	for _, p := range firsts {
+		next[p.SessionID] = p
+	}
+	return next, err
+}
+
+// CompletedPretasks returns a page of each session's completed pretasks, in the order of their completion.
+func (s *Service) CompletedPretasks(ctx context.Context, sessionIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Pretask], error) {
+	parent := page.Parent[Pretask]{Column: "session_id", Of: sessionOfPretask}
+	return listEach(ctx, s, where(promptsOf[Pretask], "status", Done), parent, sessionIDs, page.OldestFirst, r)
+}
+
+func inQueue(q *bun.SelectQuery) *bun.SelectQuery {
+	return q.Where("status <> ?", Done).Order("order_index")
+}
+
+// NewPretask is a prompt to queue.
+type NewPretask struct {
+	SessionID      id.ID
+	Content        string
+	IdempotencyKey string
+}
+
+// AddPretask puts a prompt last in a queue, which then goes on if it had only run empty.
+func (s *Service) AddPretask(ctx context.Context, in NewPretask) (p *Pretask, err error) {
+	_, err = s.actOnSession(ctx, "sessionId", in.SessionID, func(c *change) error {
+		pretaskID, err := c.sessionKeys("queue").once(ctx, in.IdempotencyKey, func() (id.ID, error) {
+			if err := checkPrompt("content", in.Content); err != nil {
+				return "", err
+			}
+			added := c.newPretask(in.Content)
+			if err := c.enqueue(ctx, added); err != nil {
+				return "", err
+			}
+			return added.ID, c.advance(ctx)
+		})
+		if err != nil {
+			return err
+		}
+		if p, err = db.One[Pretask](ctx, promptsOf[Pretask](c, c.caller).Where("id = ?", pretaskID)); p == nil && err == nil {
+			err = fault.New(fault.CodeConflict, "idempotencyKey", "made a pretask that has since been deleted; use a new key to queue another")
+		}
+		return err
+	})
+	return p, err
+}
+
+// UpdatePretask rewrites a pending pretask.
+func (s *Service) UpdatePretask(ctx context.Context, pretaskID id.ID, content string) (*Pretask, error) {
+	return s.actOnPretask(ctx, pretaskID, "edit", func(c *change, p *Pretask) error {
+		if p.Status == Done {
+			return fault.Conflict("cannot edit a pretask that is COMPLETED; queue another")
+		}
+		if err := checkPrompt("content", content); err != nil || content == p.Content {
+			return err
+		}
+		p.Content = content
+		c.emitForSession(PretaskQueueChanged, c.session, Facts{})
+		return c.savePretask(ctx, p, "content")
+	})
+}
+
+// DeletePretask removes a pretask that is not running.
+func (s *Service) DeletePretask(ctx context.Context, pretaskID id.ID) error {
+	_, err := s.actOnPretask(ctx, pretaskID, "delete", func(c *change, p *Pretask) error {
+		c.emitForSession(PretaskQueueChanged, c.session, Facts{})
+		_, err := c.NewDelete().Model(p).WherePK().Exec(ctx)
+		return err
+	})
+	return err
+}
+
+// CompletePretask takes a pretask out of its queue without running it.
+func (s *Service) CompletePretask(ctx context.Context, pretaskID id.ID) (*Pretask, error) {
+	return s.actOnPretask(ctx, pretaskID, "complete", func(c *change, p *Pretask) error {
+		if p.Status == Done {
+			return nil
+		}
+		c.emitForSession(PretaskCompleted, c.session, p.facts())
+		if err := c.completePretask(ctx, p); err != nil {
+			return err
+		}
+		return c.announceIfEmpty(ctx)
+	})
+}
+
+// actOnPretask runs a person's rule on a pretask that is not running.
+func (s *Service) actOnPretask(ctx context.Context, pretaskID id.ID, verb string, rule func(*change, *Pretask) error) (*Pretask, error) {
+	if _, err := auth.Person(ctx, controller); err != nil {
+		return nil, err
+	}
+	p, err := find(ctx, s.Pretasks, id.Pretask, pretaskID)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.actOnSession(ctx, "id", p.SessionID, func(c *change) error {
+		p, err = db.One[Pretask](ctx, promptsOf[Pretask](c, c.caller).Where("id = ?", pretaskID))
+		switch {
+		case err != nil:
+			return err
+		case p == nil:
+			return fault.NotFound("id", id.Pretask, pretaskID)
+		case p.Status == Running:
+			return fault.Conflict("cannot %s a pretask that is RUNNING; stop its task first", verb)
+		}
+		return rule(c, p)
+	})
+	return p, err
+}
+
+func checkPrompt(field, prompt string) error {
+	if text.Blank(prompt) {
+		return fault.Invalid(field, "must not be empty")
+	}
+	return text.CheckBody(field, prompt)
+}
+
+func (c *change) newPretask(content string) *Pretask {
+	return &Pretask{
+		Row: db.NewRow(id.Pretask, c.session.WorkspaceID), SessionID: c.session.ID, Content: content, Status: Waiting,
+		CreatedAt: c.Now, UpdatedAt: c.Now,
+	}
+}
+
+func (c *change) savePretask(ctx context.Context, p *Pretask, columns ...string) error {
+	p.UpdatedAt = c.Now
+	_, err := c.NewUpdate().Model(p).Column(append(columns, "updated_at")...).WherePK().Returning("NULL").Exec(ctx)
+	return err
+}
+
+// completePretask also draws a new position, which makes the pretask the last of the completed ones.
+func (c *change) completePretask(ctx context.Context, p *Pretask) error {
+	p.Status, p.UpdatedAt = Done, c.Now
+	_, err := c.NewUpdate().Model(p).Set("status = ?status, updated_at = ?updated_at, position = DEFAULT").WherePK().Returning("NULL").Exec(ctx)
+	return err
+}

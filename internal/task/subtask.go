@@ -1,0 +1,128 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/checkpoint"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/text"
+)
+
+// Subtask is a prompt that reached the agent.
+type Subtask struct {
+	db.Row
+	page.Listed
+	SessionID   id.ID
+	ExecutionID id.ID `bun:",nullzero"`
+	Index       int
+	Prompt      string
+	Timestamp   time.Time
+	Usage
+
+	HasCheckpoints bool
+	DiffID         id.ID `bun:",nullzero"`
+	IsDiffFinal    bool
+	// DiffFault is its bot's reason for the lack of a diff.
+	DiffFault string `bun:",nullzero"`
+}
+
+// IsInitial reports whether the subtask is its session's first.
+func (s *Subtask) IsInitial() bool { return s.Index == 0 }
+
+// NoDiffReason says why the subtask has no diff, and is nil if it has one.
+func (s *Subtask) NoDiffReason() *string {
+	switch {
+	case s.DiffID != "":
+		return nil
+	case s.DiffFault != "":
+		return &s.DiffFault
+	case s.HasCheckpoints:
+		return new("no change has been reported yet; the agent is still at work, or its runner has not been heard from")
+	}
+	return new("its bot has reported no snapshots of the files")
+}
+
+// SubtaskFilter picks subtasks. An empty field picks all.
+type SubtaskFilter struct {
+	Path, Project, Search string
+}
+
+func (f SubtaskFilter) scope(conn bun.IDB) (scope, error) {
+	touching, err := checkpoint.Touching(conn, f.Path)
+	if err = fault.First(err, text.CheckLine("filter.project", f.Project)); err != nil {
+		return nil, err
+	}
+	return searching(func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		q := promptsOf[Subtask](conn, caller)
+		if f.Project != "" {
+			q.Where("session_id IN (?)", where(sessionsOf, "project", f.Project)(conn, caller).Column("id"))
+		}
+		if f.Path != "" {
+			q.Where("diff_id IN (?)", touching)
+		}
+		return q
+	}, f.Search)
+}
+
+// Subtasks returns subtasks by id.
+func (s *Service) Subtasks(ctx context.Context, ids []id.ID) (map[id.ID]*Subtask, error) {
+	return byID[Subtask](ctx, s, promptsOf[Subtask], ids)
+}
+
+// ListSubtasks returns a page of subtasks, newest first.
+func (s *Service) ListSubtasks(ctx context.Context, f SubtaskFilter, r page.Request) (*page.Page[Subtask], error) {
+	of, err := f.scope(s.db)
+	if err != nil {
+		return nil, err
+	}
+	return list[Subtask](ctx, s, of, page.NewestFirst, r)
+}
+
+// SubtasksOfSessions returns a page of each session's subtasks, by index.
+func (s *Service) SubtasksOfSessions(ctx context.Context, sessionIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Subtask], error) {
+	parent := page.Parent[Subtask]{Column: "session_id", Of: func(s *Subtask) id.ID { return s.SessionID }}
+	return listEach(ctx, s, promptsOf[Subtask], parent, sessionIDs, page.OldestFirst, r)
+}
+
+// SubtasksOfExecutions returns a page of each execution's subtasks, by index.
+func (s *Service) SubtasksOfExecutions(ctx context.Context, executionIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Subtask], error) {
+	parent := page.Parent[Subtask]{Column: "execution_id", Of: func(s *Subtask) id.ID { return s.ExecutionID }}
+	return listEach(ctx, s, promptsOf[Subtask], parent, executionIDs, page.OldestFirst, r)
+}
+
+// SubtasksAt returns each session's subtask with an index.
+func (s *Service) SubtasksAt(ctx context.Context, sessionIDs []id.ID, index int) (map[id.ID]*Subtask, error) {
+	q, err := s.visible(ctx, where(whereIn(promptsOf[Subtask], "session_id", sessionIDs), "index", &index))
+	if err != nil {
+		return nil, err
+	}
+	subtasks, err := db.All[Subtask](ctx, q)
+	found := make(map[id.ID]*Subtask, len(subtasks))
+	for _, subtask := range subtasks {
+		found[subtask.SessionID] = subtask
+	}
+	return found, err
+}
+
+// openSubtask records that a prompt has reached the execution's agent.
+func (c *change) openSubtask(ctx context.Context, prompt string) error {
+	if err := c.useSession(ctx, c.run.SessionID); err != nil {
+		return err
+	}
+	subtask := &Subtask{
+		Row: db.NewRow(id.Subtask, c.run.WorkspaceID), SessionID: c.session.ID, ExecutionID: c.run.ID,
+		Index: c.session.SubtaskCount, Prompt: prompt, Timestamp: c.Now,
+	}
+	c.session.SubtaskCount++
+	c.run.SubtaskID = subtask.ID
+	c.emit(SubtaskStarted, Facts{SubtaskID: subtask.ID})
+	_, err := c.NewInsert().Model(subtask).Value("search_text", "?", text.Fold(prompt)).Returning("NULL").Exec(ctx)
+	return err
+}
