@@ -1,0 +1,27 @@
+package shadowgit
+
+import (
+	"context"
+	"io"
+)
+
+// Patch writes the difference between two snapshots in the form that git apply accepts, with paths from the
+// directory. It returns, by path, what differs but is not in the patch. A file that changed its type has two sections,
+// one that deletes it and one that adds it.
+func (r *Repo) Patch(ctx context.Context, from, to string, w io.Writer) ([]Omission, error) {
+	c, err := r.compare(ctx, from, to)
+	if err != nil || len(c.changes) == 0 {
+		return c.omitted, err
+	}
+	if len(c.hidden) > 0 {
+		trimmed, err := r.write(ctx, func(im *importer) {
+			c.commit(im, c.from, "")
+			c.commit(im, c.to, "")
+		})
+		if err != nil {
+			return nil, err
+		}
+		from, to = trimmed[0], trimmed[1]
+	}
+	return c.omitted, r.git.run(ctx, nil, w, "diff-tree", "-r", "--patch", "--binary", "--full-index", "--find-renames", from, to)
+}
