@@ -3580,10 +3580,15 @@ func (v *QueuedPrompt) GetExecution() *QueuedPromptExecution { return v.Executio
 type QueuedPromptExecution struct {
 	// Its id.
 	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
 }
 
 // GetId returns QueuedPromptExecution.Id, and is useful for accessing the field via an interface.
 func (v *QueuedPromptExecution) GetId() string { return v.Id }
+
+// GetStatus returns QueuedPromptExecution.Status, and is useful for accessing the field via an interface.
+func (v *QueuedPromptExecution) GetStatus() TaskStatus { return v.Status }
 
 // ReleaseSessionResponse is returned by ReleaseSession on success.
 type ReleaseSessionResponse struct {
@@ -5026,10 +5031,15 @@ func (v *Turn) __premarshalJSON() (*__premarshalTurn, error) {
 type TurnQueueSession struct {
 	// The queue: the pretasks that are not yet completed, in order.
 	Pretasks []TurnQueueSessionPretasksPretask `json:"pretasks"`
+	// Its past prompts, by index.
+	Subtasks TurnQueueSessionSubtasksSubtaskConnection `json:"subtasks"`
 }
 
 // GetPretasks returns TurnQueueSession.Pretasks, and is useful for accessing the field via an interface.
 func (v *TurnQueueSession) GetPretasks() []TurnQueueSessionPretasksPretask { return v.Pretasks }
+
+// GetSubtasks returns TurnQueueSession.Subtasks, and is useful for accessing the field via an interface.
+func (v *TurnQueueSession) GetSubtasks() TurnQueueSessionSubtasksSubtaskConnection { return v.Subtasks }
 
 // TurnQueueSessionPretasksPretask includes the requested fields of the GraphQL type Pretask.
 // The GraphQL type's documentation follows.
@@ -5042,6 +5052,18 @@ type TurnQueueSessionPretasksPretask struct {
 
 // GetId returns TurnQueueSessionPretasksPretask.Id, and is useful for accessing the field via an interface.
 func (v *TurnQueueSessionPretasksPretask) GetId() string { return v.Id }
+
+// TurnQueueSessionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type TurnQueueSessionSubtasksSubtaskConnection struct {
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetTotalCount returns TurnQueueSessionSubtasksSubtaskConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *TurnQueueSessionSubtasksSubtaskConnection) GetTotalCount() int { return v.TotalCount }
 
 // TurnSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
 // The GraphQL type's documentation follows.
@@ -7359,6 +7381,7 @@ query GetQueue ($id: ID!, $after: Cursor) {
 			status
 			execution {
 				id
+				status
 			}
 		}
 	}
@@ -7700,6 +7723,9 @@ query GetTurn ($id: ID!) {
 		queue: session {
 			pretasks {
 				id
+			}
+			subtasks(first: 0) {
+				totalCount
 			}
 		}
 		subtasks(first: 200) {
