@@ -1,4 +1,4 @@
-// Package examples embeds the example that "errand demo" runs.
+// Package examples embeds the examples that "errand demo" runs.
 package examples
 
 import _ "embed"
@@ -7,3 +7,8 @@ import _ "embed"
 //
 //go:embed folder-report.sh
 var FolderReport string
+
+// TinyEditor is a script agent, for a POSIX shell, that makes the one edit which its prompt spells out.
+//
+//go:embed tiny-editor.sh
+var TinyEditor string

@@ -46,7 +46,7 @@ func entries(t *testing.T, dir string) (names []string) {
 	return names
 }
 
-func TestDemoReportsOnItsFolderAndLeavesNothingBehind(t *testing.T) {
+func TestDemoReportsOnItsFolderRunsAQueueAndLeavesNothingBehind(t *testing.T) {
 	const note = "// TODO" + ": mend" // in two parts, or the demo finds it in this repository
 	u := newUser(t)
 	for name, content := range map[string]string{
@@ -63,6 +63,7 @@ func TestDemoReportsOnItsFolderAndLeavesNothingBehind(t *testing.T) {
 	for _, line := range []string{"2.5 kB  big one.bin", "-n:1:" + note, `$(touch hit) 'q".txt`} {
 		assert.Contains(t, out, line)
 	}
+	assert.Regexp(t, `(?s)errand diff --each.*Prompt 1.*\n\+port = 9090\n.*Prompt 2.*\n\+compression = on\n.*Prompt 3.*rename to README.md`, out)
 	assert.NotContains(t, out, "\x1b")
 	assert.Equal(t, before, entries(t, u.dir))
 	assert.Empty(t, entries(t, tmp))
@@ -122,6 +123,9 @@ func TestStartUpErrorsAreOneLineWithTheMend(t *testing.T) {
 	assert.Regexp(t, `is taken.*--listen`, u.fails("up", "--listen", listen(t).Addr().String()))
 	assert.Empty(t, entries(t, u.dataDir), "the port comes before anything else")
 	assert.Regexp(t, `not on the PATH; install it`, u.fails("up", "--agent", "command", "--project", ".", "--", "no-such-agent"))
+	assert.Regexp(t, `"claude" is not on the PATH`, u.with("PATH="+t.TempDir()).fails("up", "--agent", "claude", "--project", ".", "--", "--model", "opus"))
+	assert.Regexp(t, `"missing".*directory`, u.fails("up", "--agent", "command", "--project", "missing", "--", "sh"))
+	assert.Empty(t, entries(t, u.dataDir), "the agent and its projects come before the database")
 
 	unreachable := u.with("DATABASE_URL=postgres://errand:hush@" + freeAddress(t) + "/errand").fails("up")
 	assert.Contains(t, unreachable, "DATABASE_URL")
@@ -137,7 +141,8 @@ func TestStartUpErrorsAreOneLineWithTheMend(t *testing.T) {
 func TestMisuseExitsWithTwo(t *testing.T) {
 	u := newUser(t)
 	for _, args := range [][]string{
-		{"frobnicate"}, {"task", "frobnicate"}, {"inbox", "frobnicate"}, {"run"}, {"run", "two", "words"}, {"run", "x", "--nope"},
+		{"frobnicate"}, {"task", "frobnicate"}, {"inbox", "frobnicate"}, {"queue", "frobnicate"}, {"undo", "1", "2"},
+		{"run"}, {"run", "two", "words"}, {"run", "x", "--nope"},
 		{"run", "x", "--timeout", "soon"}, {"serve"}, {"migrate"}, {"step", "outside an execution"},
 		{"up", "agent.sh"}, {"up", "--agent", "other", "--project", "."}, {"runner", "--agent", "command"},
 		{"task", "list", "--url", "localhost"}, {"help", "frobnicate"}, {"help", "task", "frobnicate"},

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
@@ -26,7 +27,7 @@ func (u *user) startOnTerminal(args ...string) (*process, io.Writer) {
 	require.NoError(u.t, err)
 	u.t.Cleanup(func() { _ = terminal.Close() })
 
-	p := u.with("NO_COLOR=1").startWith(func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout = terminal, terminal }, args...)
+	p := u.startWith(func(cmd *exec.Cmd) { cmd.Stdin, cmd.Stdout = terminal, terminal }, args...)
 	go func() { _, _ = io.Copy(&p.stdout, keyboard) }()
 	return p, keyboard
 }
@@ -34,7 +35,7 @@ func (u *user) startOnTerminal(args ...string) (*process, io.Writer) {
 func TestRunAsksOnTheTerminalAndNoticesAnAnswerFromElsewhere(t *testing.T) {
 	u := newUser(t)
 	u.up(obeyingAgent...)
-	run, keyboard := u.startOnTerminal("run", "--title", "Quiz",
+	run, keyboard := u.with("NO_COLOR=1").startOnTerminal("run", "--title", "Quiz",
 		`echo "got $(errand ask First? --action a --action b), $(errand ask Second?), $(errand ask Third?)"`)
 	press := func(keys string) {
 		_, err := io.WriteString(keyboard, keys)
@@ -46,7 +47,8 @@ func TestRunAsksOnTheTerminalAndNoticesAnAnswerFromElsewhere(t *testing.T) {
 	run.await("(?s)Choose.*Choose")
 	press("9\n")
 	run.await("(?s)Choose.*Choose.*Choose")
-	press("2\n")
+	press("2: on reflection\n")
+	run.await("→ b: on reflection")
 	run.await(`Second\?\s+Your answer: `)
 	u.ok("inbox", "answer", decode[[]client.Question](u, "inbox")[0].Id, "elsewhere")
 	run.await(`Third\?\s+Your answer: `)
@@ -58,7 +60,7 @@ func TestRunAsksOnTheTerminalAndNoticesAnAnswerFromElsewhere(t *testing.T) {
 func TestWhatWasTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
 	u := newUser(t)
 	u.up(obeyingAgent...)
-	run, keyboard := u.startOnTerminal("run", "--title", "Deploy",
+	run, keyboard := u.with("NO_COLOR=1").startOnTerminal("run", "--title", "Deploy",
 		`until [ -e open ]; do sleep 0.02; done; echo "got $(errand ask Deploy? --action yes --action no)"`)
 
 	_, err := io.WriteString(keyboard, "yes\nhalf a line")
@@ -70,4 +72,18 @@ func TestWhatWasTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "no", run.await(`got (\w+)\s`))
 	run.exits(0)
+}
+
+func TestDiffOnATerminalIsColouredAndHarmless(t *testing.T) {
+	u := newUser(t).with("NO_COLOR=", "TERM=xterm")
+	u.write("b.txt", "old\n")
+	u.up(obeyingAgent...)
+	u.ok("run", `printf '\000' >a.bin; printf '\033]0;title\007caf\351\n' >b.txt`)
+
+	coloured, _ := u.startOnTerminal("diff")
+	coloured.await(`\x1b\[31m-old\x1b\[0m\r\n\x1b\[32m\+␛]0;title␇caf<E9>\x1b\[0m`)
+	assert.Contains(t, coloured.exits(0).stdout.String(), "The file is binary.")
+	plain, _ := u.with("NO_COLOR=1").startOnTerminal("diff")
+	plain.await(`\+␛]0;title␇caf<E9>`)
+	assert.NotContains(t, plain.exits(0).stdout.String(), "\x1b")
 }

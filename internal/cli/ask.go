@@ -57,25 +57,13 @@ It fails if the question closes with no answer, and takes the question back if i
 
 // awaitAnswer returns a question once it is no longer pending. If ctx ends first, it withdraws the question.
 func awaitAnswer(ctx context.Context, api *client.Client, id string) (*client.Question, error) {
-	watching, stop := context.WithCancel(ctx)
-	defer stop()
-	changed := make(chan struct{}, 1)
-	go api.WithRetry(client.Forever, nil).Watch(watching, []string{"InterventionResolved", "InterventionExpired"}, func() {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
+	var question *client.Question
+	err := await(ctx, api, []string{"InterventionResolved", "InterventionExpired"}, recheckInterval, func() (done bool, err error) {
+		question, err = getQuestion(ctx, api, id)
+		return err == nil && question.Status != client.InterventionStatusPending, err
 	})
-	for ctx.Err() == nil {
-		select {
-		case <-changed:
-		case <-time.After(recheckInterval):
-		case <-ctx.Done():
-		}
-		question, err := getQuestion(ctx, api, id)
-		if ctx.Err() == nil && (err != nil || question.Status != client.InterventionStatusPending) {
-			return question, err
-		}
+	if ctx.Err() == nil {
+		return question, err
 	}
 	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()

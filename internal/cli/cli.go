@@ -80,7 +80,7 @@ func newRoot() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	section("Start", newDemo(), newUp(), newRunner())
-	section("Work", newRun(), newTask(), newInbox(), newBot(), newToken())
+	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newInbox(), newBot(), newToken())
 	section("Inside a script agent", newStep(), newAsk(), newDeliver())
 	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin())
 	root.AddCommand(newVersion())
@@ -120,12 +120,16 @@ func prepare(cmd *cobra.Command) {
 	}
 }
 
-// explainFlagError adds the mend for text that starts with a dash, such as a prompt that is a Markdown list.
-func explainFlagError(_ *cobra.Command, err error) error {
+// explainFlagError adds the mend for text that starts with a dash, such as a prompt that is a Markdown list,
+// and for a flag that was meant for the agent's program.
+func explainFlagError(cmd *cobra.Command, err error) error {
 	_, malformed := errors.AsType[*pflag.InvalidSyntaxError](err)
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if malformed || (ok && strings.Contains(unknown.GetSpecifiedName()+unknown.GetSpecifiedShortnames(), " ")) {
 		return fmt.Errorf("%w; put -- before text that starts with a dash", err)
+	}
+	if ok && cmd.Flags().Changed("agent") {
+		return fmt.Errorf("%w; the agent's own flags go after --", err)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -23,13 +24,14 @@ import (
 func newDemo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See a real task run on this folder, with no set-up",
+		Short: "See a real task, and a queue with its diffs, with no set-up",
 		Long: `Starts a scratch server, and has a script agent report on the largest files and the TODOs in this folder.
-The agent only reads. The server then stays up to be explored, and its data is deleted when it stops.`,
+The agent only reads there. It then runs a queue of prompts in a scratch git repository, and shows their diffs.
+The server then stays up to be explored, and its data is deleted when it stops.`,
 		Args: takes(0, 0),
 	}
 	yes := cmd.Flags().Bool("yes", false, "answer the agent's question with its first action")
-	exit := cmd.Flags().Bool("exit", false, "stop once the task is done")
+	exit := cmd.Flags().Bool("exit", false, "stop once the tasks are done")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A reader that goes away, such as head, would otherwise end the process before it has cleaned up.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -38,14 +40,14 @@ The agent only reads. The server then stays up to be explored, and its data is d
 			return err
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
-		d := &demo{cmd: cmd, printer: stdout(cmd)}
+		d := &demo{cmd: cmd, printer: stdout(cmd), takeFirst: *yes}
 		if err := d.prepare(dataDir(dir)); err != nil {
 			return err
 		}
-		d.linef("%s", d.faint("Starting a scratch server. Its agent reads this folder, and changes nothing."))
-		outcome := context.Canceled // until the task has run
+		d.linef("%s", d.faint("Starting a scratch server. Its agent reads this folder, and changes nothing in it."))
+		outcome := context.Canceled // until the tasks have run
 		err = d.run(cmd.Context(), func(ctx context.Context) error {
-			if outcome = d.runTask(ctx, *yes); outcome == nil && !*exit {
+			if outcome = d.tour(ctx); outcome == nil && !*exit {
 				d.invite()
 				<-ctx.Done()
 			}
@@ -62,64 +64,87 @@ The agent only reads. The server then stays up to be explored, and its data is d
 type demo struct {
 	stack
 	*printer
-	cmd    *cobra.Command
-	taskID string
+	cmd       *cobra.Command
+	takeFirst bool
+	reportID  string // the id of the task that made the report
+	queued    bool   // whether the queue has run
 }
+
+// demoAgent hands a prompt to one of the two examples. The user's folder is no project, because a runner
+// snapshots its projects, and this folder may be a whole disk.
+const demoAgent = `prompt=$(cat)
+case $prompt in
+Report*) cd "$1" && exec sh "$2/folder-report.sh" ;;
+*) printf '%s\n' "$prompt" | sh "$2/tiny-editor.sh" ;;
+esac`
 
 // prepare reads none of Errand's settings, so that the demo cannot touch a real server.
 func (d *demo) prepare(dir dataDir) error {
-	const script = "folder-report.sh"
 	if _, err := exec.LookPath("sh"); err != nil {
 		return errors.New("the demo's agent is a shell script, and there is no sh on the PATH; on Windows, run it in WSL or Git Bash")
 	}
-	if err := dir.write(script, examples.FolderReport); err != nil {
+	here, err := os.Getwd()
+	if err != nil {
+		return fmt.Errorf("cannot find the current folder: %w", err)
+	}
+	err = errors.Join(
+		dir.write("folder-report.sh", examples.FolderReport), dir.write("tiny-editor.sh", examples.TinyEditor),
+		os.Mkdir(dir.path(demoProject), 0o700),
+	)
+	if err != nil {
 		return err
 	}
-	flags := runnerFlags{agent: command.Kind, projects: []string{"here=."}, lease: runner.DefaultLease}
-	cfg, err := flags.config([]string{"sh", dir.path(script)})
+	flags := runnerFlags{agent: command.Kind, projects: []string{demoProject + "=" + dir.path(demoProject)}, lease: runner.DefaultLease}
+	cfg, err := flags.config([]string{"sh", "-c", demoAgent, "sh", here, string(dir)})
 	if err != nil {
 		return err
 	}
 	cfg.Env = append(cfg.Env, "TMPDIR="+string(dir))
 	log := slog.New(slog.NewTextHandler(d.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
 	d.stack = stack{
-		listen: "127.0.0.1:0", dir: dir, runner: cfg, bot: "reporter", progress: d.cmd.ErrOrStderr(),
+		listen: "127.0.0.1:0", dir: dir, runner: cfg, bot: "script", progress: d.cmd.ErrOrStderr(),
 		config: app.Config{FilesDir: dir.path(filesFolder), Log: log},
 	}
 	return nil
 }
 
-// runTask takes a task from its creation to its report.
-func (d *demo) runTask(ctx context.Context, takeFirst bool) error {
+func (d *demo) tour(ctx context.Context) error {
+	report, err := d.runTask(ctx, client.CreateTaskInput{Title: "Report on this folder"})
+	if err != nil {
+		return err
+	}
+	d.reportID = report.Id
+	if err := d.showFiles(ctx, report.CurrentExecution.Id); err != nil {
+		return err
+	}
+	return d.showQueue(ctx)
+}
+
+// runTask takes a task from its creation to its end, and fails unless it completes.
+func (d *demo) runTask(ctx context.Context, input client.CreateTaskInput) (*client.Task, error) {
 	start, err := client.GetEventCursor(ctx, d.admin)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	botID, err := findBot(ctx, d.admin, d.bot)
+	if input.BotId, err = findBot(ctx, d.admin, d.bot); err != nil {
+		return nil, err
+	}
+	input.Start, input.IdempotencyKey = true, client.NewKey()
+	created, err := client.CreateTask(ctx, d.admin, input)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	created, err := client.CreateTask(ctx, d.admin, client.CreateTaskInput{
-		BotId: botID, Title: "Report on this folder", Start: true, IdempotencyKey: client.NewKey(),
-	})
-	if err != nil {
-		return err
-	}
-	d.taskID = created.Result.Task.Id
-	f := newFollower(d.cmd, d.admin, d.printer, d.taskID, func(command string) string {
+	f := newFollower(d.cmd, d.admin, d.printer, created.Result.Task.Id, func(command string) string {
 		return d.errand() + " " + command + " --data-dir " + quoted(string(d.dir))
 	})
-	f.interview.takeFirst = takeFirst
+	f.interview.takeFirst = d.takeFirst
 	d.linef("")
 	f.view.heading(&created.Result.Task)
 	task, err := f.follow(ctx, start.EventCursor)
-	if err != nil {
-		return err
+	if err == nil && task.Status != client.TaskStatusCompleted {
+		err = errShown
 	}
-	if f.view.result(task); task.Status != client.TaskStatusCompleted {
-		return errShown
-	}
-	return d.showFiles(ctx, task.CurrentExecution.Id)
+	return task, err
 }
 
 func (d *demo) showFiles(ctx context.Context, executionID string) error {
@@ -147,9 +172,16 @@ func (d *demo) invite() {
 	if d.errand() != "errand" {
 		d.linef(`  export PATH="$ERRAND_DATA_DIR/%s/bin:$PATH"`, runnerFolder)
 	}
-	d.linef("  errand task list")
-	d.linef("  errand task download %s", d.taskID)
-	d.linef(`  errand run "Report again"`)
+	if d.queued {
+		d.linef("  errand undo 1    %s", d.faint("# takes back the port, and keeps the later edit to that file"))
+		d.linef(`  errand queue add "Replace info with debug in server.conf"`)
+		d.linef("  errand queue")
+		d.linef("  errand diff")
+	}
+	d.linef("  errand task download %s", d.reportID)
+	d.linef("\nWith Claude Code, in a repository of your own:\n")
+	d.linef("  errand up --agent claude --project .")
+	d.linef(`  errand run "First prompt" --then "Second prompt"`)
 	d.linef("\n%s", d.faint("Ctrl-C stops the server and deletes its data."))
 }
 

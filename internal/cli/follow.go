@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
 )
 
 // explainAfter is how long a task may stay unclaimed before the follower says why.
@@ -24,12 +25,16 @@ type follower struct {
 	outages  chan error
 	replayed map[string]bool // messages that catchUp has shown, and that may come again as events
 	waiting  string          // the last reason given for the task's wait
+
+	begun, ended map[string]bool // executions whose heading and whose result are drawn, by id
+	queued       bool            // whether the session has several prompts
 }
 
 // newFollower returns a follower that draws on p, and outlasts any outage of the server.
 // hint gives the command line of another errand command.
 func newFollower(cmd *cobra.Command, api *client.Client, p *printer, taskID string, hint func(string) string) *follower {
 	f := &follower{taskID: taskID, view: newView(p), outages: make(chan error, 1), replayed: map[string]bool{}}
+	f.begun, f.ended, f.view.brief = map[string]bool{}, map[string]bool{}, true
 	f.api = api.WithRetry(client.Forever, func(err error) {
 		select {
 		case f.outages <- err:
@@ -40,14 +45,18 @@ func newFollower(cmd *cobra.Command, api *client.Client, p *printer, taskID stri
 	return f
 }
 
-// follow returns the task once it is finished. It shows what follows a cursor, or without one first catches up.
+// follow returns the task once it is finished, which is when its queue is empty or stands still.
+// It shows what follows a cursor, or without one first catches up.
 func (f *follower) follow(ctx context.Context, after string) (*client.Task, error) {
 	defer f.view.dropPrompt()
 	for {
 		if after == "" {
 			task, cursor, err := f.catchUp(ctx)
-			if err != nil || task.Status.Finished() {
-				return task, err
+			if err != nil {
+				return nil, err
+			}
+			if task.Status.Finished() {
+				return task, f.end(ctx, task.CurrentExecution.Id)
 			}
 			after = cursor
 		}
@@ -72,6 +81,9 @@ func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 	if task.CurrentExecution == nil || reply.Task.Latest == nil {
 		f.view.notice("waiting for someone to start it")
 		return task, reply.EventCursor, nil
+	}
+	if err := f.begin(ctx, task.CurrentExecution.Id); err != nil {
+		return nil, "", err
 	}
 	f.view.progress(task.CurrentExecution.Steps)
 	messages := reply.Task.Latest.Messages
@@ -114,6 +126,10 @@ func (f *follower) live(ctx context.Context, after string) (*client.Task, error)
 				unclaimed.Stop()
 			}
 		case event := <-events:
+			if _, created := event.(*client.EventExecutionCreated); created {
+				f.waiting = ""
+				unclaimed.Reset(explainAfter)
+			}
 			if task, err := f.handle(ctx, event); task != nil || err != nil {
 				return task, err
 			}
@@ -141,6 +157,10 @@ func (f *follower) subscribe(ctx context.Context, after string) (<-chan client.E
 // handle shows an event. It returns the task if that is now finished.
 func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task, error) {
 	switch e := event.(type) {
+	case *client.EventExecutionClaimed:
+		return nil, f.begin(ctx, text.Of(e.ExecutionId))
+	case *client.EventExecutionFinished:
+		return nil, f.end(ctx, text.Of(e.ExecutionId))
 	case *client.EventStepUpdated:
 		f.view.progress(e.Steps)
 	case *client.EventMessageAdded:
@@ -159,26 +179,20 @@ func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task
 		return nil, errors.New("the task was deleted")
 	case *client.EventTaskStatusChanged:
 		if e.Status.Finished() {
-			return f.finished(ctx)
+			return f.finished(ctx, text.Of(e.ExecutionId))
 		}
 		f.pauseChanged(e.PreviousStatus, e.Status)
 	}
 	return nil, nil
 }
 
-// finished returns the task, or nil if someone has already restarted it.
-func (f *follower) finished(ctx context.Context) (*client.Task, error) {
+// finished returns the task, or nil if someone has already given it more to do than the execution that ended it.
+func (f *follower) finished(ctx context.Context, executionID string) (*client.Task, error) {
 	task, err := getTask(ctx, f.api, f.taskID)
-	if err != nil {
+	if err != nil || task.CurrentExecution.Id != executionID {
 		return nil, err
 	}
-	if !task.Status.Finished() {
-		f.view.notice("it ended, and was restarted")
-		clear(f.view.steps)
-		return nil, nil
-	}
-	f.view.progress(task.CurrentExecution.Steps)
-	return task, nil
+	return task, f.end(ctx, executionID)
 }
 
 func (f *follower) message(m *client.Message) {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // styling matches the sequences that colour text or move the cursor. They hold no words, so dropping them hides none.
@@ -26,6 +27,28 @@ var blanks = strings.NewReplacer("\n", " ", "\t", " ")
 
 // harmlessLine is harmless for text that must not pass for a line or a column of Errand's own.
 func harmlessLine(s string) string { return blanks.Replace(harmless(s)) }
+
+// visible is harmlessLine for text in which every character counts, such as a command to approve or a line of a patch.
+// It drops nothing: what a terminal would act on or hide becomes a sign, such as ␛, <U+202E> or, for a stray byte, <E9>.
+func visible(s string) string {
+	const controlPictures = 0x2400
+	var b strings.Builder
+	for s != "" {
+		r, width := utf8.DecodeRuneInString(s)
+		switch {
+		case r == utf8.RuneError && width == 1:
+			fmt.Fprintf(&b, "<%02X>", s[0])
+		case r < ' ' && r != '\t':
+			b.WriteRune(controlPictures + r)
+		case r != '\t' && (controls(r) || unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)):
+			fmt.Fprintf(&b, "<%U>", r)
+		default:
+			b.WriteRune(r)
+		}
+		s = s[width:]
+	}
+	return b.String()
+}
 
 // harmlessJSON escapes the controls that an encoder leaves in strings. The value stays the same.
 func harmlessJSON(encoded string) string {

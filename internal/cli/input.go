@@ -46,6 +46,24 @@ func readText(cmd *cobra.Command, arg string) (string, error) {
 	}
 }
 
+// readPrompts is readText for prompts. It reads them all before any is sent, so that a bad one stops the lot.
+func readPrompts(cmd *cobra.Command, args ...string) (prompts []string, err error) {
+	if first := slices.Index(args, "-"); first >= 0 && slices.Contains(args[first+1:], "-") {
+		return nil, usagef("standard input can be only one of the prompts")
+	}
+	for _, arg := range args {
+		prompt, err := readText(cmd, arg)
+		if err != nil {
+			return nil, err
+		}
+		if text.Blank(prompt) {
+			return nil, usagef("the prompt is empty; say what to do")
+		}
+		prompts = append(prompts, prompt)
+	}
+	return prompts, nil
+}
+
 // pathFlags name files, whose names need not be text.
 var pathFlags = []string{"data-dir", "output-dir", "attach"}
 

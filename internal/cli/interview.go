@@ -12,6 +12,7 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
 )
 
 // interview puts a task's questions to the user, one at a time. With no terminal it says how to answer them.
@@ -84,9 +85,12 @@ func (i *interview) present(ctx context.Context) {
 		}
 		switch {
 		case fresh && i.takeFirst && len(q.Actions) > 0:
-			i.answer(ctx, q, q.Actions[0].Value)
+			i.answer(ctx, q, choiceOf(q, "1"))
 			return
 		case i.keyboard != nil:
+			if fresh && len(q.Actions) > 0 {
+				i.view.linef("  %s", i.view.faint(`To send words along, write them after a colon, as in "`+strconv.Itoa(len(q.Actions))+`: because".`))
+			}
 			i.prompt(q)
 			return
 		case fresh:
@@ -122,20 +126,25 @@ func (i *interview) typed(ctx context.Context, line string, open bool) {
 		return
 	}
 	q := i.queue[0]
-	line = strings.TrimSpace(line)
-	if n, err := strconv.Atoi(line); err == nil && n >= 1 && n <= len(q.Actions) {
-		line = q.Actions[n-1].Value
-	}
-	if line == "" {
+	if line = strings.TrimSpace(line); line == "" {
 		i.prompt(q)
 		return
 	}
-	i.answer(ctx, q, line)
+	i.answer(ctx, q, choiceOf(q, line))
+}
+
+// choiceOf is answerTo for a keyboard, where an action also goes by its number, and "2: WORDS" sends words along.
+func choiceOf(q *client.Question, line string) client.ResolveInterventionInput {
+	number, note, _ := strings.Cut(line, ":")
+	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(q.Actions) {
+		return client.ResolveInterventionInput{Action: &q.Actions[n-1].Value, Message: text.OrNil(strings.TrimSpace(note))}
+	}
+	return answerTo(q, line)
 }
 
 // answer sends an answer. If someone else was first, their answer comes as an event and ends the prompt.
-func (i *interview) answer(ctx context.Context, q *client.Question, typed string) {
-	reply, err := client.AnswerQuestion(ctx, i.api, q.Id, answerTo(q, typed))
+func (i *interview) answer(ctx context.Context, q *client.Question, input client.ResolveInterventionInput) {
+	reply, err := client.AnswerQuestion(ctx, i.api, q.Id, input)
 	if err == nil {
 		i.close(ctx, &reply.ResolveIntervention.Intervention, "")
 		return

@@ -40,8 +40,12 @@ func isTerminal(stream any) bool {
 }
 
 func (p *printer) paint(s string, attributes ...color.Attribute) styled {
-	if s = harmlessLine(s); !p.colours || len(attributes) == 0 {
-		return styled(s)
+	return p.colour(styled(harmlessLine(s)), attributes...)
+}
+
+func (p *printer) colour(s styled, attributes ...color.Attribute) styled {
+	if !p.colours || len(attributes) == 0 {
+		return s
 	}
 	c := color.New(attributes...)
 	c.EnableColor()
@@ -71,11 +75,16 @@ func (p *printer) block(margin styled, text string, attributes ...color.Attribut
 	for line := range strings.Lines(harmless(text)) {
 		line = strings.TrimSuffix(line, "\n")
 		if len(attributes) > 0 {
-			line = string(p.paint(line, attributes...))
+			line = string(p.colour(styled(line), attributes...))
 		}
 		b.WriteString(string(margin) + line + "\n")
 	}
 	p.write(b.String())
+}
+
+// verbatim prints one line after a margin, with every character of it to be seen.
+func (p *printer) verbatim(margin styled, line string, attributes ...color.Attribute) {
+	p.write(string(margin+p.colour(styled(visible(line)), attributes...)) + "\n")
 }
 
 // table prints rows in aligned columns.

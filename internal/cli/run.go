@@ -6,36 +6,34 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 func newRun() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run PROMPT",
+		Use:   "run PROMPT [--then PROMPT]...",
 		Short: "Create a task, follow it live, and exit with its result",
 		Long: `Creates a task and starts it, shows its steps, output and files, and asks its questions here.
-The exit code is 0 only if the task completes. Ctrl-C stops following, and the task goes on.
+Each --then is queued in the same conversation, and runs once the prompt before it has completed.
+The exit code is 0 only if they all complete. Ctrl-C stops following, and the task goes on.
 With - as PROMPT, it reads standard input.`,
-		Example: `  errand run "Fix the flaky login test" --project web`,
-		Args:    takes(1, 1),
+		Example: `  errand run "Fix the flaky login test" --project web
+  errand run "Add a rate limiter" --then "Test it" --then "Document it" --worktree --detach`,
+		Args: takes(1, 1),
 	}
 	title := cmd.Flags().String("title", "", "the task's title (default: the prompt's first line)")
 	detach := cmd.Flags().Bool("detach", false, "print the task's id and exit, without following it")
 	flags := addTaskFlags(cmd)
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		prompt, err := readText(cmd, args[0])
+		prompts, err := readPrompts(cmd, append(args, flags.then...)...)
 		if err != nil {
 			return err
-		}
-		if text.Blank(prompt) {
-			return usagef("the prompt is empty; say what to do")
 		}
 		start, err := client.GetEventCursor(cmd.Context(), api)
 		if err != nil {
 			return err
 		}
 		task, err := flags.create(cmd, api, client.CreateTaskInput{
-			Title: cmp.Or(*title, harmlessLine(shorten(prompt, 80))), Instructions: &prompt, Start: true,
+			Title: cmp.Or(*title, harmlessLine(shorten(prompts[0], 80))), Instructions: &prompts[0], InitialPretasks: prompts[1:], Start: true,
 		})
 		if err != nil {
 			return err
@@ -49,7 +47,7 @@ With - as PROMPT, it reads standard input.`,
 
 func newTaskFollow() *cobra.Command {
 	cmd := &cobra.Command{Use: "follow TASK", Short: "Follow a task live, and exit with its result", Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		task, err := getTask(cmd.Context(), api, args[0])
 		if err != nil {
 			return err
@@ -58,7 +56,7 @@ func newTaskFollow() *cobra.Command {
 	})
 }
 
-// followToEnd fails unless the task completes. With --json the live view moves to standard error.
+// followToEnd fails unless the task and all its queue complete. With --json the live view moves to standard error.
 func followToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after string) error {
 	p := stdout(cmd)
 	if wantsJSON(cmd) {
@@ -74,15 +72,6 @@ func followToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, afte
 	if err != nil {
 		return err
 	}
-	f.view.result(finished)
-	if len(f.view.drawn) > 0 {
-		p.linef("  %s %s", p.faint("To get its files:"), hint(cmd, "task download "+task.Id))
-	}
-	if err := show(cmd, finished, func(*printer) {}); err != nil {
-		return err
-	}
-	if finished.Status != client.TaskStatusCompleted {
-		return errShown
-	}
-	return nil
+	outcome := f.conclude(cmd.Context(), finished)
+	return cmp.Or(show(cmd, finished, func(*printer) {}), outcome)
 }

@@ -11,16 +11,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/claude"
 	"github.com/errand/errand/internal/agent/command"
 	"github.com/errand/errand/internal/runner"
 )
 
 func newRunner() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "runner --agent KIND --project NAME=DIR... -- PROGRAM [ARG]...",
+		Use:   "runner --agent KIND --project NAME=DIR... [-- PROGRAM [ARG]...]",
 		Short: "Run one bot's work on this machine",
 		Long: `Claims a bot's tasks and runs an agent on each, in the task's project.
-The agent can do whatever this user can: the runner is no sandbox.`,
+The agent can do whatever this user can: the runner is no sandbox.
+` + programHelp,
 		Example: "  ERRAND_TOKEN=$(errand bot create builder) errand runner --agent command --project web=./web -- ./agent.sh",
 		Args:    programAfterDashes,
 	}
@@ -59,18 +61,22 @@ The agent can do whatever this user can: the runner is no sandbox.`,
 	return cmd
 }
 
+const programHelp = `After -- comes the agent's program, with its own flags. For --agent claude the program is "claude" on the PATH
+unless you name another, so flags alone will do.`
+
 // runnerFlags say what a runner runs, and where.
 type runnerFlags struct {
-	agent, name string
-	projects    []string
-	lease       time.Duration
+	agent, name, setup string
+	projects           []string
+	lease              time.Duration
 }
 
 func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	f := &runnerFlags{}
 	cmd.DisableFlagsInUseLine = true
-	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: command")
+	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: claude or command")
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
+	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
 	cmd.Flags().DurationVar(&f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
 	return f
@@ -92,7 +98,7 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 		return nil, usagef("an agent needs a directory to work in; pass --project NAME=DIR, or --project . for this one")
 	}
 	host, _ := os.Hostname()
-	cfg = &runner.Config{Name: cmp.Or(f.name, host, "runner"), Lease: f.lease, Env: os.Environ()}
+	cfg = &runner.Config{Name: cmp.Or(f.name, host, "runner"), Lease: f.lease, Setup: f.setup, Env: os.Environ()}
 	for _, typed := range f.projects {
 		project, err := parseProject(typed)
 		if err != nil {
@@ -116,10 +122,15 @@ func newDriver(kind string, program []string) (agent.Driver, error) {
 			return nil, usagef("the command agent needs a program; put it after --")
 		}
 		return command.New(program[0], program[1:]...)
+	case claude.Kind:
+		if len(program) == 0 || strings.HasPrefix(program[0], "-") {
+			return claude.New("claude", program...)
+		}
+		return claude.New(program[0], program[1:]...)
 	case "":
-		return nil, usagef("name the kind of agent, such as --agent command")
+		return nil, usagef("name the kind of agent, such as --agent claude")
 	default:
-		return nil, usagef("--agent: %q is not a kind of agent; the kinds are: command", kind)
+		return nil, usagef("--agent: %q is not a kind of agent; the kinds are: claude, command", kind)
 	}
 }
 

@@ -38,7 +38,7 @@ func newTask() *cobra.Command {
 
 func newTaskAction(name, short string, act func(context.Context, *client.Client, string) (*client.Task, error)) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " TASK", Short: short, Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		task, err := act(cmd.Context(), api, args[0])
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func newTaskAction(name, short string, act func(context.Context, *client.Client,
 
 func newTaskDelete() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete TASK", Short: "Delete a task, with its history and files", Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		reply, err := client.DeleteTask(cmd.Context(), api, args[0])
 		if err != nil {
 			return err
@@ -66,7 +66,7 @@ func newTaskMessage() *cobra.Command {
 		Args:  takes(1, 2),
 	}
 	paths := cmd.Flags().StringArray("attach", nil, "a `file` to send along; repeatable")
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
 		input := client.SendMessageInput{IdempotencyKey: client.NewKey()}
 		if len(args) == 2 {
 			if input.Body, err = readText(cmd, args[1]); err != nil {

@@ -13,13 +13,19 @@ import (
 type taskFlags struct {
 	bot, project string
 	timeout      time.Duration
+	then         []string
+	worktree     bool
 }
+
+const worktreeUsage = "work in a git worktree and on a branch of its own, with one commit for each prompt"
 
 func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	f := &taskFlags{}
 	cmd.Flags().StringVar(&f.bot, "bot", "", "the name or id of the bot that does it (default: the only bot)")
 	cmd.Flags().StringVar(&f.project, "project", "", "the name of the project to work in (default: the runner's only one)")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "how long it may work, such as 30m (default 24h)")
+	cmd.Flags().StringArrayVar(&f.then, "then", nil, "a `prompt` to queue after the first; repeatable")
+	cmd.Flags().BoolVar(&f.worktree, "worktree", false, worktreeUsage)
 	return f
 }
 
@@ -33,6 +39,7 @@ func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.
 		return nil, err
 	}
 	input.Project, input.TimeoutSeconds, input.IdempotencyKey = text.OrNil(f.project), given(cmd, "timeout", timeout), client.NewKey()
+	input.Worktree = f.worktree
 	reply, err := client.CreateTask(cmd.Context(), api, input)
 	return &reply.Result.Task, err
 }
@@ -53,8 +60,12 @@ func newTaskCreate() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		queued, err := readPrompts(cmd, flags.then...)
+		if err != nil {
+			return err
+		}
 		task, err := flags.create(cmd, api, client.CreateTaskInput{
-			Title: args[0], Description: text.OrNil(*description), Instructions: text.OrNil(content), Start: *start,
+			Title: args[0], Description: text.OrNil(*description), Instructions: text.OrNil(content), InitialPretasks: queued, Start: *start,
 		})
 		if err != nil {
 			return err

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/text"
@@ -13,7 +15,7 @@ func newTaskEdit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "edit TASK",
 		Short: "Change a task",
-		Long:  "Changes what its flags name, from the task's next start. An empty --description or --project clears it.",
+		Long:  "Changes what its flags name, from the task's next start. An empty --description, --project or --then clears it.",
 		Args:  takes(1, 1),
 	}
 	flags := cmd.Flags()
@@ -23,8 +25,10 @@ func newTaskEdit() *cobra.Command {
 	flags.String("bot", "", "the name or id of the bot that does it")
 	flags.String("project", "", "the name of the project to work in")
 	flags.Duration("timeout", 0, "how long it may work, such as 30m")
-	scopeVariables(flags, "edit", "title", "description", "instructions", "bot", "project", "timeout")
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	flags.StringArray("then", nil, "a `prompt` to queue after the first, in place of those that it had; repeatable")
+	flags.Bool("worktree", false, worktreeUsage+"; --worktree=false turns it off")
+	scopeVariables(flags, "edit", "title", "description", "instructions", "bot", "project", "timeout", "then", "worktree")
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		ctx, taskID := cmd.Context(), args[0]
 		changes, err := taskChanges(cmd, api)
 		if err != nil {
@@ -70,6 +74,17 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 		if changes["timeoutSeconds"], err = seconds("timeout", timeout); err != nil {
 			return nil, err
 		}
+	}
+	if worktree, _ := flags.GetBool("worktree"); flags.Changed("worktree") {
+		changes["worktree"] = worktree
+	}
+	if then := flags.Lookup("then"); then.Changed {
+		typed := slices.DeleteFunc(then.Value.(pflag.SliceValue).GetSlice(), func(s string) bool { return s == "" })
+		queued, err := readPrompts(cmd, typed...)
+		if err != nil {
+			return nil, err
+		}
+		changes["initialPretasks"] = append([]string{}, queued...)
 	}
 	if flags.Changed("bot") {
 		changes["botId"], err = findBot(cmd.Context(), api, flagValue(cmd, "bot"))

@@ -17,7 +17,7 @@ import (
 
 func newTaskFiles() *cobra.Command {
 	cmd := &cobra.Command{Use: "files TASK", Short: "List the files of a task's latest execution", Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		files, err := latestFiles(cmd.Context(), api, args[0])
 		if err != nil {
 			return err
@@ -48,7 +48,7 @@ func newTaskDownload() *cobra.Command {
 	dir := cmd.Flags().String("output-dir", ".", "the `folder` to save them in")
 	overwrite := cmd.Flags().Bool("overwrite", false, "replace files that exist")
 	toStdout := cmd.Flags().Bool("stdout", false, "print them instead of saving them")
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		ctx := cmd.Context()
 		files, err := latestFiles(ctx, api, args[0])
 		if err == nil {

@@ -21,11 +21,12 @@ func newTaskList() *cobra.Command {
 	bot := cmd.Flags().String("bot", "", "only the tasks of the bot with this name or id")
 	search := cmd.Flags().String("search", "", "only tasks with all these `words` in their title or description")
 	mine := cmd.Flags().Bool("mine", false, "only the tasks that you created")
-	limit := cmd.Flags().Int("limit", 50, "how many to list at most")
+	addLimitFlag(cmd)
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
 		ctx := cmd.Context()
-		if *limit < 0 {
-			return usagef("--limit: %d is less than 0", *limit)
+		limit, err := limitOf(cmd)
+		if err != nil {
+			return err
 		}
 		filter, err := statusFilter(*statuses, *taskGroup)
 		if err != nil {
@@ -42,7 +43,7 @@ func newTaskList() *cobra.Command {
 			}
 			filter.CreatorId = &me.Viewer.Actor.ID
 		}
-		tasks, total, err := api.Tasks(ctx, filter, *limit)
+		tasks, total, err := api.Tasks(ctx, filter, limit)
 		if err != nil {
 			return err
 		}
@@ -52,9 +53,7 @@ func newTaskList() *cobra.Command {
 				rows = append(rows, []string{t.Id, words(t.Status), t.Bot.Name, when(&t.UpdatedAt, ""), shorten(t.Title, 60)})
 			}
 			p.table(rows)
-			if total > len(tasks) {
-				stderr(cmd).linef("These are %d of %d; raise --limit for more.", len(tasks), total)
-			}
+			noteLimit(cmd, len(tasks), total)
 		})
 	})
 }

@@ -11,7 +11,7 @@ import (
 
 func newTaskLog() *cobra.Command {
 	cmd := &cobra.Command{Use: "log TASK", Short: "Print all the messages and output of a task's latest execution", Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		executionID, err := latestExecution(cmd.Context(), api, args[0])
 		if err != nil {
 			return err

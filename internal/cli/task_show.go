@@ -17,16 +17,21 @@ type taskDetails struct {
 	Instructions string            `json:"instructions"`
 	Questions    []client.Question `json:"questions"`
 	Files        []client.File     `json:"files"`
+	// InitialPretasks are queued in each new session. Queue is the latest session, and null before the first.
+	InitialPretasks []string `json:"initialPretasks"`
+	Queue           *queue   `json:"queue"`
 }
 
 func newTaskShow() *cobra.Command {
-	cmd := &cobra.Command{Use: "show TASK", Short: "Show a task, with its steps, open questions and files", Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+	cmd := &cobra.Command{Use: "show TASK", Short: "Show a task, with its steps, open questions, files and queue", Args: takes(1, 1)}
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		details, err := getDetails(cmd.Context(), api, args[0])
 		if err != nil {
 			return err
 		}
-		return show(cmd, details, details.print)
+		return show(cmd, details, func(p *printer) {
+			details.print(p, hinterOn(details.Task.Id, func(command string) string { return hint(cmd, command) }))
+		})
 	})
 }
 
@@ -40,18 +45,21 @@ func getDetails(ctx context.Context, api *client.Client, taskID string) (d *task
 		return nil, err
 	}
 	if reply.Task != nil {
-		d.Instructions = reply.Task.Document.CurrentVersion.Content
+		d.Instructions, d.InitialPretasks = reply.Task.Document.CurrentVersion.Content, reply.Task.InitialPretasks
 	}
 	if d.Questions, err = api.Questions(ctx, &taskID); err != nil {
 		return nil, err
 	}
 	if execution := d.Task.CurrentExecution; execution != nil {
-		d.Files, err = api.Files(ctx, execution.Id)
+		if d.Files, err = api.Files(ctx, execution.Id); err != nil {
+			return nil, err
+		}
+		d.Queue, err = readQueue(ctx, api, execution.Session.Id)
 	}
 	return d, err
 }
 
-func (d *taskDetails) print(p *printer) {
+func (d *taskDetails) print(p *printer, hint hinter) {
 	task := d.Task
 	var actions []string
 	for _, action := range task.AllowedActions {
@@ -64,6 +72,7 @@ func (d *taskDetails) print(p *printer) {
 		{"Waiting for", waitingFor(task)},
 		{"Bot", task.Bot.Name},
 		{"Project", text.Of(task.Project)},
+		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},
 		{"Timeout", span(task.TimeoutSeconds)},
 		{"Created", when(&task.CreatedAt, "") + " by " + task.Creator.Name},
 		{"You can", strings.Join(actions, ", ")},
@@ -76,6 +85,10 @@ func (d *taskDetails) print(p *printer) {
 	}
 	execution := task.CurrentExecution
 	if execution == nil {
+		for _, queued := range d.InitialPretasks {
+			p.linef("\n%s", p.bold("Then"))
+			p.block("  ", queued)
+		}
 		return
 	}
 	p.linef("\n%s", p.bold("Latest execution"))
@@ -89,6 +102,9 @@ func (d *taskDetails) print(p *printer) {
 	}
 	v.files(d.Files...)
 	if task.Status.Finished() {
-		v.result(task)
+		v.result(execution)
 	}
+	p.linef("\n%s  %s", p.bold("Queue"), p.faint(d.Queue.Session.Id))
+	p.prompts(d.Queue, d.Queue.Prompts)
+	p.standstill(d.Queue, hint)
 }

@@ -3,21 +3,26 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/runner"
 )
 
 const defaultBot = "local"
 
 func newUp() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "up [flags] [--agent KIND --project NAME=DIR... -- PROGRAM [ARG]...]",
+		Use:   "up [flags] [--agent KIND --project NAME=DIR... [-- PROGRAM [ARG]...]]",
 		Short: "Run everything in one process",
 		Long: `Runs the API and the workers, with a PostgreSQL and a Redis of its own unless it is given their URLs.
 It leaves its URL and an admin's token in the data folder, where the other commands find them.
-It runs an agent only if you name one.`,
-		Example: "  errand up\n  errand up --agent command --project . -- ./agent.sh",
+It runs an agent only if you name one.
+` + programHelp,
+		Example: "  errand up --agent claude --project .\n  errand up --agent claude --project . -- --model opus\n  errand up --agent command --project . -- ./agent.sh",
 		Args:    programAfterDashes,
 	}
 	addListenFlag(cmd)
@@ -34,6 +39,10 @@ It runs an agent only if you name one.`,
 		}
 		if flags.agent != "" || len(program) > 0 {
 			if s.runner, err = flags.config(program); err != nil {
+				return err
+			}
+			// A mistake here should not cost the first start's wait for a database, nor leave one behind.
+			if err := checkRunner(cmd.Context(), s.runner); err != nil {
 				return err
 			}
 		}
@@ -54,7 +63,7 @@ func (s *stack) welcome(cmd *cobra.Command) {
 			projects = append(projects, project.Name)
 		}
 		agent = s.runner.Driver.Kind() + ", as the bot " + s.bot + ", in " + strings.Join(projects, ", ")
-		next = `run "What to do"`
+		next = `run "What to do" --then "What to do next"`
 	}
 	p := stdout(cmd)
 	p.linef("%s\n", p.bold("Errand is up at "+s.publicURL))
@@ -65,4 +74,14 @@ func (s *stack) welcome(cmd *cobra.Command) {
 		{"  Next", hint(cmd, next)},
 	})
 	p.linef("\n%s", p.faint("Ctrl-C stops it."))
+}
+
+// checkRunner finds the usual reasons for which a runner cannot work, with no need of a server.
+func checkRunner(ctx context.Context, cfg *runner.Config) error {
+	for _, project := range cfg.Projects {
+		if info, err := os.Stat(project.Dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("--project: %q is not a directory", project.Dir)
+		}
+	}
+	return cfg.Driver.Check(ctx, cfg.Env)
 }

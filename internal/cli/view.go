@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
 	"strconv"
 	"strings"
 
@@ -19,6 +17,10 @@ type view struct {
 	*printer
 	steps map[int]client.StepStatus // as last seen, by index
 	drawn map[string]bool           // files, by id
+	// brief cuts thoughts and tools' results short.
+	brief bool
+	// lastWords is the latest prose that was drawn, which an agent often gives as its summary too.
+	lastWords string
 }
 
 func newView(p *printer) *view {
@@ -59,23 +61,6 @@ func (v *view) stepLine(step client.Step) {
 	v.linef("%s %s", mark, step.Title)
 }
 
-func (v *view) message(m *client.Message) {
-	if m.Kind != client.MessageKindLog {
-		author := "Errand"
-		if m.Author != nil {
-			author = m.Author.Name
-		}
-		if m.Kind != client.MessageKindText {
-			author += ", " + words(m.Kind)
-		}
-		v.linef("%s %s", v.paint("›", color.FgMagenta), v.faint(author))
-	}
-	v.block(v.faint("  │ "), m.Body)
-	for _, file := range m.Attachments {
-		v.linef("%s%s %s", v.faint("  │ "), file.FileName, v.faint("attached, "+size(file.FileSize)))
-	}
-}
-
 func (v *view) files(files ...client.File) {
 	for _, file := range files {
 		if !v.drawn[file.Id] {
@@ -89,9 +74,8 @@ func (v *view) question(q *client.Question) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
 	v.linef("%s %s", v.paint("?", color.FgYellow, color.Bold), v.bold(first))
 	v.block(v.faint("  │ "), rest)
-	var details bytes.Buffer
-	if q.Details != nil && json.Indent(&details, *q.Details, "", "  ") == nil {
-		v.block(v.faint("  │ "), harmlessJSON(details.String()))
+	if q.Details != nil {
+		v.details(*q.Details)
 	}
 	for i, action := range q.Actions {
 		if action.Value == action.Label {
@@ -117,9 +101,8 @@ func (v *view) answer(q *client.Question, by string) {
 	}
 }
 
-// result draws the end of a finished task.
-func (v *view) result(task *client.Task) {
-	execution := task.CurrentExecution
+// result draws the end of a finished execution.
+func (v *view) result(execution *client.Execution) {
 	var spent []string
 	if execution.Duration != nil && *execution.Duration > 0 {
 		spent = append(spent, span(*execution.Duration))
@@ -132,13 +115,15 @@ func (v *view) result(task *client.Task) {
 		client.TaskStatusFailed:    v.paint("✗ Failed", color.FgRed, color.Bold),
 		client.TaskStatusTimeout:   v.paint("✗ Timed out", color.FgRed, color.Bold),
 		client.TaskStatusStopped:   v.paint("■ Stopped", color.FgYellow, color.Bold),
-	}[task.Status]
+	}[execution.Status]
 	if len(spent) > 0 {
 		outcome += v.faint("  " + strings.Join(spent, ", "))
 	}
-	v.linef("\n%s", outcome)
+	v.linef("%s", outcome)
 	if execution.Error != nil {
 		v.block("  ", execution.Error.Message)
 	}
-	v.block("  ", text.Of(execution.Summary))
+	if summary := text.Of(execution.Summary); strings.TrimSpace(summary) != strings.TrimSpace(v.lastWords) {
+		v.block("  ", summary)
+	}
 }

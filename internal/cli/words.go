@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/errand/errand/internal/client"
 )
@@ -71,19 +72,28 @@ func quoted(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
+// count is such as "1 file" or "2 files".
+func count(n int, noun string) string { return english.Plural(n, noun, noun+"s") }
+
+func capital(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
+
+var isNumber = regexp.MustCompile(`^[0-9]+$`).MatchString
+
 // waitingFor says why no agent is on a task, or is empty if that is not the case.
-func waitingFor(task *client.Task) string {
-	if task.CurrentExecution == nil || task.CurrentExecution.WaitingFor == nil {
+func waitingFor(task *client.Task) string { return waitingForOf(task.CurrentExecution, task.Bot.Name) }
+
+func waitingForOf(execution *client.Execution, bot string) string {
+	if execution == nil || execution.WaitingFor == nil {
 		return ""
 	}
-	switch *task.CurrentExecution.WaitingFor {
+	switch *execution.WaitingFor {
 	case client.WaitReasonRunner:
-		return "a runner of " + task.Bot.Name + " to come online"
+		return "a runner of " + bot + " to come online"
 	case client.WaitReasonProject:
 		return "its project, which is in use or which no runner offers"
 	case client.WaitReasonConcurrency:
-		return task.Bot.Name + " to finish other work"
+		return bot + " to finish other work"
 	default:
-		return task.Bot.Name + " to claim it"
+		return bot + " to claim it"
 	}
 }

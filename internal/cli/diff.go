@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+func newDiff() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [SESSION] [NUMBER] [--] [PATH]...",
+		Short: "Show what a session or one prompt changed",
+		Long: `Shows what the prompt with NUMBER changed, or without one what the whole session did.
+On a terminal it is coloured. In a pipe it is the exact patch, for "git apply", and notes go to standard error.
+SESSION is the id of a session or of its task (default: the latest session). Each PATH is from the project's root.`,
+		Example: "  errand diff --each\n  errand diff 3 src/\n  errand diff --stat --exclude '*.lock'\n  errand diff 3 | git apply",
+	}
+	flags := cmd.Flags()
+	each := flags.Bool("each", false, "show each prompt in turn, or with NUMBER each of that prompt's checkpoints")
+	checkpoint := flags.Int("checkpoint", 0, "show the step that ends at the checkpoint with this `number`")
+	stat := flags.Bool("stat", false, "show only the files, with their numbers of lines")
+	excludes := flags.StringArray("exclude", nil, "leave out the paths that match this gitignore `pattern`; repeatable")
+	colour := flags.String("color", "auto", "`when` to colour: auto, always or never")
+	return inSession(cmd, 0, -1, func(ctx context.Context, s *chosen, args []string) (err error) {
+		r := &diffReport{chosen: s, stat: *stat, each: *each}
+		if r.out, err = diffPrinter(s.cmd, *colour); err != nil {
+			return err
+		}
+		var one *prompt
+		// What follows -- is a path, even if it is a number.
+		dash := s.cmd.ArgsLenAtDash()
+		if len(args) > 0 && isNumber(args[0]) && (dash < 0 || len(args) > len(s.cmd.Flags().Args())-dash) {
+			if one, err = s.findPast(args[0]); err != nil {
+				return err
+			}
+			args = args[1:]
+		}
+		paths, err := projectPaths(args)
+		if err != nil {
+			return err
+		}
+		r.excludes, r.byPath = slices.Concat(allBut(paths), *excludes), len(paths) > 0
+
+		var parts []change
+		switch {
+		case flags.Changed("checkpoint") && (one != nil || *each):
+			return usagef("--checkpoint names one step of the session, so it goes with neither NUMBER nor --each")
+		case flags.Changed("checkpoint"):
+			parts, err = s.checkpoint(ctx, *checkpoint)
+		case one != nil && *each:
+			parts, err = s.checkpointsOf(ctx, one)
+		case one != nil:
+			parts = []change{s.changeOf(one)}
+		case *each:
+			parts = s.eachChange()
+		default:
+			parts = []change{s.wholeChange()}
+		}
+		if err != nil {
+			return err
+		}
+		return r.print(ctx, parts)
+	})
+}
+
+// change is what a session, a prompt or a checkpoint changed. Scripts depend on its JSON.
+type change struct {
+	SessionID string `json:"sessionId"`
+	// Number and Prompt are null for a whole session, and for a checkpoint that was named by itself.
+	Number       *int    `json:"number"`
+	Prompt       *string `json:"prompt"`
+	Checkpoint   *int    `json:"checkpoint"`
+	IsDiffFinal  bool    `json:"isDiffFinal"`
+	NoDiffReason *string `json:"noDiffReason"`
+	Diff         *diff   `json:"diff"`
+
+	nodeID string // whose diff it is
+	name   string // such as "prompt 2"
+	label  string // what its heading says after the name
+}
+
+func (s *chosen) wholeChange() change {
+	c := change{
+		SessionID: s.Session.Id, nodeID: s.Session.Id, name: "the session", IsDiffFinal: !s.running(),
+		NoDiffReason: new("none of its prompts has run yet"),
+	}
+	for _, p := range s.Prompts {
+		if p.NoDiffReason != nil {
+			c.NoDiffReason = p.NoDiffReason
+		}
+		if p.Stat != nil {
+			c.IsDiffFinal = p.IsDiffFinal && !s.running()
+		}
+	}
+	return c
+}
+
+func (s *chosen) eachChange() (changes []change) {
+	for _, p := range s.Prompts {
+		if p.SubtaskID != nil {
+			changes = append(changes, s.changeOf(&p))
+		}
+	}
+	return changes
+}
+
+func (s *chosen) changeOf(p *prompt) change {
+	c := change{
+		SessionID: s.Session.Id, Number: &p.Number, Prompt: &p.Text, IsDiffFinal: p.IsDiffFinal, NoDiffReason: p.NoDiffReason,
+		nodeID: text.Of(p.SubtaskID), name: "prompt " + strconv.Itoa(p.Number), label: p.label(),
+	}
+	if p.Status != client.TaskStatusCompleted {
+		c.label += " (" + statusWords(p.Status) + ")"
+	}
+	if by := s.undone()[p.Number]; by != 0 {
+		c.label += " (undone by " + strconv.Itoa(by) + ")"
+	}
+	return c
+}
+
+// stepOf narrows a change to the step that ends at a checkpoint. Checkpoint 0 is where the session began, so steps count from 1.
+func stepOf(c change, checkpoint client.CheckpointName) change {
+	c.Checkpoint, c.nodeID, c.name = &checkpoint.Index, checkpoint.Id, "checkpoint "+strconv.Itoa(checkpoint.Index)
+	c.IsDiffFinal, c.NoDiffReason = true, new("there is no snapshot before it to compare it with")
+	return c
+}
+
+func (s *chosen) checkpoint(ctx context.Context, number int) ([]change, error) {
+	all, err := gather(noLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
+		reply, err := client.ListCheckpoints(ctx, s.api, s.Session.Id, after)
+		if err != nil || reply.Session == nil {
+			return nil, client.Page{}, err
+		}
+		return reply.Session.Checkpoints.Nodes, reply.Session.Checkpoints.PageInfo, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(all, func(c client.CheckpointName) bool { return c.Index == number })
+	if i < 0 {
+		return nil, fmt.Errorf("there is no checkpoint %d; to see a prompt's: %s", number, s.hint("diff", "NUMBER --each --stat"))
+	}
+	return []change{stepOf(change{SessionID: s.Session.Id}, all[i])}, nil
+}
+
+func (s *chosen) checkpointsOf(ctx context.Context, p *prompt) (steps []change, err error) {
+	all, err := gather(noLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
+		reply, err := client.ListPromptCheckpoints(ctx, s.api, *p.SubtaskID, after)
+		if err != nil || reply.Subtask == nil {
+			return nil, client.Page{}, err
+		}
+		return reply.Subtask.Checkpoints.Nodes, reply.Subtask.Checkpoints.PageInfo, nil
+	})
+	if err != nil || len(all) < 2 {
+		return []change{s.changeOf(p)}, err
+	}
+	// The first is where the prompt began. Its diff holds what people changed before.
+	for _, checkpoint := range all[1:] {
+		steps = append(steps, stepOf(s.changeOf(p), checkpoint))
+	}
+	return steps, nil
+}

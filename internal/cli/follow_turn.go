@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/errand/errand/internal/client"
+)
+
+func getTurn(ctx context.Context, api *client.Client, executionID string) (*client.Turn, error) {
+	reply, err := client.GetTurn(ctx, api, executionID)
+	if err == nil && reply.Execution == nil {
+		err = errors.New("the task was deleted")
+	}
+	return reply.Execution, err
+}
+
+// begin heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's.
+func (f *follower) begin(ctx context.Context, executionID string) error {
+	if f.begun[executionID] {
+		return nil
+	}
+	turn, err := getTurn(ctx, f.api, executionID)
+	if err != nil || len(turn.Subtasks.Nodes) == 0 {
+		return err
+	}
+	f.begun[executionID] = true
+	own := promptOf(&turn.Subtasks.Nodes[0])
+	if own.Number > 1 || len(turn.Queue.Pretasks) > 0 || turn.Queue.Subtasks.TotalCount > len(turn.Subtasks.Nodes) {
+		if len(f.ended) > 0 {
+			f.view.linef("")
+		}
+		f.view.banner(fmt.Sprintf("Prompt %d: %s", own.Number, own.label()))
+		f.queued = true
+	}
+	return nil
+}
+
+// end draws how an execution ended and what it changed, once.
+func (f *follower) end(ctx context.Context, executionID string) error {
+	if f.ended[executionID] {
+		return nil
+	}
+	turn, err := getTurn(ctx, f.api, executionID)
+	if err != nil {
+		return err
+	}
+	f.ended[executionID] = true
+	f.view.progress(turn.Steps)
+	clear(f.view.steps)
+	if !f.queued {
+		f.view.linef("")
+	}
+	f.view.result(&turn.Execution)
+	for _, past := range turn.Subtasks.Nodes {
+		p, name := promptOf(&past), ""
+		if len(turn.Subtasks.Nodes) > 1 {
+			name = "Prompt " + strconv.Itoa(p.Number) + ": "
+		}
+		if f.queued || p.changedFiles() {
+			f.view.linef("  %s%s", name, f.view.changes(&p))
+		}
+	}
+	return nil
+}
+
+// conclude says where a finished task's queue stands and what to do next. It fails unless all its prompts completed.
+func (f *follower) conclude(ctx context.Context, task *client.Task) error {
+	q, err := readQueue(ctx, f.api, task.CurrentExecution.Session.Id)
+	if err != nil {
+		return err
+	}
+	hint := hinterOn(task.Id, f.interview.hint)
+	if len(f.view.drawn) > 0 {
+		f.view.linef("  %s %s", f.view.faint("To get its files:"), hint("task download"))
+	}
+	if changed := q.lastToUndo() != nil; changed && f.queued {
+		f.view.linef("\n%s %s", f.view.faint("To read the changes:"), hint("diff", "--each"))
+	} else if changed {
+		f.view.linef("  %s %s", f.view.faint("To read the changes:"), hint("diff"))
+	}
+	f.view.standstill(q, hint)
+	if task.Status != client.TaskStatusCompleted || (len(q.waiting()) > 0 && !q.running()) {
+		return errShown
+	}
+	return nil
+}

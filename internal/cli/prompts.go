@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// foundPrompt is a past prompt of any session.
+type foundPrompt struct {
+	SessionID string `json:"sessionId"`
+	prompt
+}
+
+func newPrompts() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "prompts [PATH]",
+		Short:   "List past prompts, or those that touched a path",
+		Long:    "Lists the past prompts of all sessions, newest first. PATH is a file or a folder, from the project's root.",
+		Example: "  errand prompts src/login.go\n  errand prompts --search \"rate limit\"",
+		Args:    takes(0, 1),
+	}
+	project := cmd.Flags().String("project", "", "only the prompts in the project with this name")
+	search := cmd.Flags().String("search", "", "only prompts with all these `words`")
+	addLimitFlag(cmd)
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		limit, err := limitOf(cmd)
+		if err != nil {
+			return err
+		}
+		filter := client.SubtaskFilter{Project: text.OrNil(*project), Search: text.OrNil(strings.TrimSpace(*search))}
+		paths, err := projectPaths(args)
+		if err != nil {
+			return err
+		}
+		if len(paths) > 0 {
+			filter.Path = &paths[0]
+		}
+		total := 0
+		found, err := gather(limit, func(first int, after *string) (page []foundPrompt, _ client.Page, _ error) {
+			reply, err := client.ListPastPrompts(cmd.Context(), api, filter, first, after)
+			for _, node := range reply.Subtasks.Nodes {
+				page = append(page, foundPrompt{node.Session.Id, promptOf(&node.PastPrompt)})
+			}
+			total = reply.Subtasks.TotalCount
+			return page, reply.Subtasks.PageInfo, err
+		})
+		if err != nil {
+			return err
+		}
+		return show(cmd, found, func(p *printer) {
+			rows := [][]string{{"SESSION", "NUMBER", "WHEN", "PROMPT"}}
+			for _, f := range found {
+				rows = append(rows, []string{f.SessionID, strconv.Itoa(f.Number), when(f.Timestamp, ""), f.label()})
+			}
+			p.table(rows)
+			noteLimit(cmd, len(found), total)
+		})
+	})
+}

@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// hinter gives the command line of another errand command on the same session.
+type hinter func(command string, args ...string) string
+
+// session draws a session with all its prompts.
+func (p *printer) session(q *queue, hint hinter) {
+	s := q.Session
+	p.linef("%s  %s", p.bold(titleOf(s)), p.faint(s.Id))
+	var facts []string
+	if s.Bot != nil {
+		facts = append(facts, "bot "+s.Bot.Name)
+	}
+	if s.Project != nil {
+		facts = append(facts, "project "+*s.Project)
+	}
+	if s.Branch != nil {
+		facts = append(facts, "branch "+*s.Branch)
+	}
+	facts = append(facts, map[bool]string{true: "auto on", false: "auto off"}[s.AutoExecute])
+	p.linef("%s\n", p.faint(strings.Join(facts, ", ")))
+	if len(q.Prompts) == 0 {
+		p.linef("It has no prompts. To queue one: %s", hint("queue add", "PROMPT"))
+	}
+	p.prompts(q, q.Prompts)
+	p.standstill(q, hint)
+}
+
+// outlook draws the prompts that run or wait.
+func (p *printer) outlook(q *queue, hint hinter) {
+	if open := slices.DeleteFunc(slices.Clone(q.Prompts), func(pr prompt) bool { return pr.Status.Finished() }); len(open) > 0 {
+		p.linef("")
+		p.prompts(q, open)
+	}
+	p.standstill(q, hint)
+}
+
+func (p *printer) prompts(q *queue, prompts []prompt) {
+	width, digits, undone := 0, len(strconv.Itoa(len(q.Prompts))), q.undone()
+	for _, pr := range prompts {
+		width = max(width, utf8.RuneCountInString(pr.label()))
+	}
+	for _, pr := range prompts {
+		var notes []string
+		if pr.Status != client.TaskStatusCompleted {
+			notes = append(notes, string(p.faint(statusWords(pr.Status))))
+		}
+		if pr.Status.Finished() || pr.changedFiles() {
+			notes = append(notes, string(p.changes(&pr)))
+		}
+		if by := undone[pr.Number]; by != 0 {
+			notes = append(notes, string(p.paint("undone by "+strconv.Itoa(by), color.FgYellow)))
+		}
+		p.linef("%s %s  %s  %s", p.mark(pr.Status), p.bold(fmt.Sprintf("%*d", digits, pr.Number)),
+			fmt.Sprintf("%-*s", width, pr.label()), styled(strings.Join(notes, "  ")))
+	}
+}
+
+func (p *printer) mark(status client.TaskStatus) styled {
+	switch status {
+	case statusPending:
+		return p.faint("○")
+	case client.TaskStatusCompleted:
+		return p.paint("✓", color.FgGreen)
+	case client.TaskStatusFailed, client.TaskStatusTimeout:
+		return p.paint("✗", color.FgRed)
+	case client.TaskStatusStopped:
+		return p.paint("■", color.FgYellow)
+	case client.TaskStatusPendingAction:
+		return p.paint("?", color.FgYellow, color.Bold)
+	default:
+		return p.paint("●", color.FgCyan)
+	}
+}
+
+func statusWords(status client.TaskStatus) string {
+	switch status {
+	case statusPending:
+		return "waits"
+	case client.TaskStatusInProgress:
+		return "running"
+	case client.TaskStatusPendingAction:
+		return "needs an answer"
+	case client.TaskStatusTimeout:
+		return "timed out"
+	default:
+		return words(status)
+	}
+}
+
+// changes says in a few words what a prompt changed.
+func (p *printer) changes(pr *prompt) styled {
+	switch {
+	case pr.Stat == nil:
+		return p.faint("no diff: " + shorten(text.Of(pr.NoDiffReason), 100))
+	case !pr.IsDiffFinal:
+		return p.stat(*pr.Stat) + p.faint(" so far")
+	}
+	return p.stat(*pr.Stat)
+}
+
+var holds = map[client.HoldReason]string{
+	client.HoldReasonFailed:   "a prompt failed",
+	client.HoldReasonStopped:  "a person stopped it",
+	client.HoldReasonTimeout:  "a prompt timed out",
+	client.HoldReasonPaused:   "a prompt completed just as it was paused",
+	client.HoldReasonTaskBusy: "another session of its task is running, and it goes on when that one ends",
+}
+
+// standstill says why the session does not go on by itself, if so, and what makes it.
+func (p *printer) standstill(q *queue, hint hinter) {
+	s, waiting := q.Session, q.waiting()
+	switch {
+	case q.running() && s.CurrentExecution.Status == client.TaskStatusPendingAction:
+		p.linef("\nThe agent needs an answer. To give it: %s", hint("queue follow"))
+	case q.running() && s.CurrentExecution.Status == client.TaskStatusPaused:
+		p.linef("\nThe agent is paused. To go on: %s", hint("task resume"))
+	case q.running():
+		if reason := waitingForOf(s.CurrentExecution, "its bot"); reason != "" && *s.CurrentExecution.WaitingFor != client.WaitReasonBot {
+			p.linef("\nIt is waiting for %s.", reason)
+		}
+	case len(waiting) == 0:
+	case s.HoldReason != nil:
+		p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), holds[*s.HoldReason])
+		if *s.HoldReason != client.HoldReasonTaskBusy {
+			p.waysOn(waiting, hint)
+		}
+	case s.CurrentExecution == nil:
+		p.linef("\nThe session has not started.")
+		p.waysOn(waiting, hint)
+	default:
+		p.linef("\n%s", p.paint("The queue stands still: auto is off.", color.FgYellow, color.Bold))
+		p.table([][]string{{"  To run one prompt", hint("queue next")}, {"  To run them all", hint("queue auto", "on")}})
+	}
+}
+
+func (p *printer) waysOn(waiting []*prompt, hint hinter) {
+	next := waiting[0]
+	p.table([][]string{
+		{"  Next is", fmt.Sprintf("prompt %d: %s", next.Number, next.label())},
+		{"  To run it", hint("queue next")},
+		{"  To skip it", hint("queue skip", strconv.Itoa(next.Number))},
+	})
+}

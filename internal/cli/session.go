@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+func newSession() *cobra.Command {
+	return group("session", "List, open and release conversations with agents",
+		newSessionList(), newSessionOpen(), newSessionRelease(), newSessionDelete())
+}
+
+func newSessionList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List sessions, newest first", Args: takes(0, 0)}
+	task := cmd.Flags().String("task", "", "only the sessions of the task with this `id`")
+	bot := cmd.Flags().String("bot", "", "only the sessions of the bot with this name or id")
+	project := cmd.Flags().String("project", "", "only the sessions in the project with this name")
+	search := cmd.Flags().String("search", "", "only sessions with all these `words` in their title")
+	addLimitFlag(cmd)
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
+		ctx := cmd.Context()
+		limit, err := limitOf(cmd)
+		if err != nil {
+			return err
+		}
+		filter := client.SessionFilter{TaskId: text.OrNil(*task), Project: text.OrNil(*project), Search: text.OrNil(strings.TrimSpace(*search))}
+		if filter.BotId, err = findBotIfNamed(ctx, api, *bot); err != nil {
+			return err
+		}
+		total := 0
+		sessions, err := gather(limit, func(first int, after *string) ([]client.Session, client.Page, error) {
+			reply, err := client.ListSessions(ctx, api, filter, first, after)
+			total = reply.Sessions.TotalCount
+			return reply.Sessions.Nodes, reply.Sessions.PageInfo, err
+		})
+		if err != nil {
+			return err
+		}
+		return show(cmd, sessions, func(p *printer) {
+			rows := [][]string{{"ID", "STATUS", "PROJECT", "CREATED", "TITLE"}}
+			for _, s := range sessions {
+				rows = append(rows, []string{s.Id, sessionStatus(&s), text.Of(s.Project), when(&s.CreatedAt, ""), titleOf(&s)})
+			}
+			p.table(rows)
+			noteLimit(cmd, len(sessions), total)
+		})
+	})
+}
+
+func sessionStatus(s *client.Session) string {
+	if s.CurrentExecution == nil {
+		return "not started"
+	}
+	return statusWords(s.CurrentExecution.Status)
+}
+
+func newSessionOpen() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "open [EXTERNAL_ID]",
+		Short: "Open a session, and print its id",
+		Long: `Opens a session with an empty queue, which runs nothing until "errand queue next" or "errand queue send".
+EXTERNAL_ID is the agent's own id of a conversation to continue, such as the one that "claude --resume" takes.
+If a session has that id already, it prints that session's.`,
+		Example: "  session=$(errand session open 0b9f6c1e-5d0a-4c56-9a39-3f1c2b7e8d44 --auto)\n  errand queue add \"$session\" \"Now add tests\"",
+		Args:    takes(0, 1),
+	}
+	bot := cmd.Flags().String("bot", "", "the name or id of the bot that runs it (default: the only bot)")
+	project := cmd.Flags().String("project", "", "the name of the project to work in (default: the runner's only one)")
+	title := cmd.Flags().String("title", "", "a few words that name it")
+	worktree := cmd.Flags().Bool("worktree", false, worktreeUsage)
+	auto := cmd.Flags().Bool("auto", false, "once it has started, let each completed prompt start the next")
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
+		input := client.OpenSessionInput{Project: text.OrNil(*project), Title: text.OrNil(*title), Worktree: *worktree, AutoExecute: *auto}
+		if len(args) == 1 {
+			input.ExternalId = &args[0]
+		}
+		if input.BotId, err = findBot(cmd.Context(), api, *bot); err != nil {
+			return err
+		}
+		reply, err := client.OpenSession(cmd.Context(), api, input)
+		if err != nil {
+			return err
+		}
+		return show(cmd, &reply.Result.Session, func(p *printer) { p.linef("%s", reply.Result.Session.Id) })
+	})
+}
+
+func newSessionRelease() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "release SESSION",
+		Short: "Free a session from a runner that is gone",
+		Long:  "Lets any runner take the session's next prompt. That prompt starts a fresh conversation.",
+		Args:  takes(1, 1),
+	}
+	return onNamedSession(cmd, func(cmd *cobra.Command, api *client.Client, sessionID string) error {
+		reply, err := client.ReleaseSession(cmd.Context(), api, sessionID)
+		if err != nil {
+			return err
+		}
+		return show(cmd, &reply.Result.Session, func(p *printer) { p.linef("Released %s.", sessionID) })
+	})
+}
+
+func newSessionDelete() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "delete SESSION",
+		Short: "Delete a session that never ran",
+		Long:  `Deletes a session that never ran, with its queue. One that has run goes with its task: see "errand task delete".`,
+		Args:  takes(1, 1),
+	}
+	return onNamedSession(cmd, func(cmd *cobra.Command, api *client.Client, sessionID string) error {
+		reply, err := client.DeleteSession(cmd.Context(), api, sessionID)
+		if err != nil {
+			return err
+		}
+		return show(cmd, reply.DeleteSession, func(p *printer) { p.linef("Deleted %s.", sessionID) })
+	})
+}
+
+// onNamedSession completes a command that cannot be taken back, and so never falls back on the latest session.
+func onNamedSession(cmd *cobra.Command, run func(cmd *cobra.Command, api *client.Client, sessionID string) error) *cobra.Command {
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		if args[0] == "" {
+			return noSuchSession("")
+		}
+		session, err := findSession(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return run(cmd, api, session.Id)
+	})
+}

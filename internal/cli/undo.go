@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/fatih/color"
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// undoResult is what "undo" prints. Scripts depend on its JSON.
+type undoResult struct {
+	// Prompt is the one to undo, as it was before.
+	Prompt    *prompt           `json:"prompt"`
+	Execution *client.Execution `json:"execution"`
+	// Number is the undo's own, and Diff what it changed. They are null unless it completed.
+	Number    *int     `json:"number"`
+	Diff      *diff    `json:"diff"`
+	Conflicts []string `json:"conflicts"`
+}
+
+func newUndo() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "undo [SESSION] [NUMBER]",
+		Short: "Take back one prompt's changes, and keep the later ones",
+		Long: `Has the session's runner take back what the prompt with NUMBER changed, waits, and shows what changed back.
+Without NUMBER it takes the latest prompt that changed something, and is neither an undo nor undone.
+If a later change is in the way, it changes nothing, names the files and exits with 1.
+An undo is a prompt with a number of its own: undo that to have the changes again.`,
+	}
+	return inSession(cmd, 0, 1, func(ctx context.Context, s *chosen, args []string) error {
+		target, err := s.toUndo(args)
+		if err != nil {
+			return err
+		}
+		reply, err := client.RevertSubtask(ctx, s.api, *target.SubtaskID, client.NewKey())
+		if err != nil {
+			return err
+		}
+		turn, err := s.awaitEnd(ctx, reply.RevertSubtask.Execution.Id)
+		if err != nil && ctx.Err() != nil {
+			stderr(s.cmd).linef("\nThe undo goes on. To stop it: %s", s.hint("task stop"))
+			return errShown
+		} else if err != nil {
+			return err
+		}
+		result := &undoResult{Prompt: target, Execution: &turn.Execution, Conflicts: conflictsOf(turn.Error)}
+		if turn.Status != client.TaskStatusCompleted {
+			if err := show(s.cmd, result, func(*printer) {}); err != nil {
+				return err
+			}
+			return result.failure(s)
+		}
+		for _, own := range turn.Subtasks.Nodes {
+			result.Number = new(numberOf(own.Index))
+			if result.Diff, err = readDiff(ctx, s.api, own.Id, nil, false); err != nil {
+				return err
+			}
+		}
+		return show(s.cmd, result, func(p *printer) { result.print(p, s.hint) })
+	})
+}
+
+func (s *chosen) toUndo(args []string) (*prompt, error) {
+	if len(args) == 0 {
+		if last := s.lastToUndo(); last != nil {
+			return last, nil
+		}
+		return nil, errors.New(`no prompt of this session has changes left to undo; "errand queue" shows them`)
+	}
+	target, err := s.findPast(args[0])
+	if err != nil {
+		return nil, err
+	}
+	if by := s.undone()[target.Number]; by != 0 {
+		return nil, fmt.Errorf("prompt %d is undone already; to have its changes again: %s", target.Number, s.hint("undo", strconv.Itoa(by)))
+	}
+	return target, nil
+}
+
+// awaitEnd returns an execution once it is finished, and says why if it has to wait for long.
+func (s *chosen) awaitEnd(ctx context.Context, executionID string) (turn *client.Turn, err error) {
+	api, began, told := s.api.WithRetry(client.Forever, nil), time.Now(), ""
+	err = await(ctx, api, []string{"ExecutionFinished"}, explainAfter, func() (done bool, err error) {
+		if turn, err = getTurn(ctx, api, executionID); err != nil {
+			return false, err
+		}
+		if reason := waitingForOf(&turn.Execution, "its bot"); reason != "" && reason != told && time.Since(began) >= explainAfter {
+			told = reason
+			newView(stderr(s.cmd)).notice("waiting for " + reason)
+		}
+		return turn.Status.Finished(), nil
+	})
+	return turn, err
+}
+
+func conflictsOf(failure *client.ExecutionError) []string {
+	details := struct{ Files []string }{Files: []string{}}
+	if failure != nil && failure.Code == "REVERT_CONFLICT" && failure.Details != nil {
+		_ = json.Unmarshal(*failure.Details, &details) // Without them, the message names the files.
+	}
+	return details.Files
+}
+
+func (r *undoResult) print(p *printer, hint hinter) {
+	p.linef("%s %s", p.mark(client.TaskStatusCompleted), did("Undid", r.Prompt))
+	if r.Diff != nil && len(r.Diff.Files) == 0 {
+		p.linef("  Its changes were gone already.")
+	} else if r.Diff != nil {
+		p.fileStats(r.Diff)
+		p.linef("\n%s %s", p.faint("To have them again:"), hint("undo", strconv.Itoa(*r.Number)))
+	}
+}
+
+func (r *undoResult) failure(s *chosen) error {
+	switch e := r.Execution; {
+	case e.Error == nil:
+		return fmt.Errorf("the undo of prompt %d was %s", r.Prompt.Number, words(e.Status))
+	case len(r.Conflicts) == 0:
+		return fmt.Errorf("cannot undo prompt %d: %s", r.Prompt.Number, e.Error.Message)
+	}
+	p := stderr(s.cmd)
+	p.linef("errand: cannot undo prompt %d: later changes are in the way, so nothing was changed", r.Prompt.Number)
+	for _, path := range r.Conflicts {
+		p.linef("  %s %s", p.paint("conflict", color.FgRed), visible(path))
+	}
+	p.linef("Undo the later prompts first. To see them: %s", s.hint("diff", "--each", quoted("./"+r.Conflicts[0])))
+	return errShown
+}
