@@ -2961,15 +2961,10 @@ func (v *OrderBotDocumentCurrentVersionDocumentVersion) GetContent() string { re
 type OrderRevertsSubtask struct {
 	// Its id.
 	Id string `json:"id"`
-	// Its number within the session, from 0.
-	Index int `json:"index"`
 }
 
 // GetId returns OrderRevertsSubtask.Id, and is useful for accessing the field via an interface.
 func (v *OrderRevertsSubtask) GetId() string { return v.Id }
-
-// GetIndex returns OrderRevertsSubtask.Index, and is useful for accessing the field via an interface.
-func (v *OrderRevertsSubtask) GetIndex() int { return v.Index }
 
 // OrderSession includes the requested fields of the GraphQL type Session.
 // The GraphQL type's documentation follows.
@@ -2982,8 +2977,6 @@ type OrderSession struct {
 	ExternalId *string `json:"externalId"`
 	// The branch of its worktree. Null without one.
 	Branch *string `json:"branch"`
-	// The commit at which its branch began. Null without a worktree.
-	BaseCommit *string `json:"baseCommit"`
 }
 
 // GetTitle returns OrderSession.Title, and is useful for accessing the field via an interface.
@@ -2994,9 +2987,6 @@ func (v *OrderSession) GetExternalId() *string { return v.ExternalId }
 
 // GetBranch returns OrderSession.Branch, and is useful for accessing the field via an interface.
 func (v *OrderSession) GetBranch() *string { return v.Branch }
-
-// GetBaseCommit returns OrderSession.BaseCommit, and is useful for accessing the field via an interface.
-func (v *OrderSession) GetBaseCommit() *string { return v.BaseCommit }
 
 // OrderSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
 // The GraphQL type's documentation follows.
@@ -7125,7 +7115,6 @@ query GetOrder ($executionId: ID!) {
 			title
 			externalId
 			branch
-			baseCommit
 		}
 		subtasks(first: 1) {
 			nodes {
@@ -7135,7 +7124,6 @@ query GetOrder ($executionId: ID!) {
 		}
 		reverts {
 			id
-			index
 		}
 	}
 }

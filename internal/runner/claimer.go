@@ -4,24 +4,24 @@ import (
 	"context"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
 )
 
-// claimer keeps the runner announced, and takes work while a directory is free.
+// claimer keeps the runner announced, and takes work for the directories that are free, and for worktrees.
 type claimer struct {
 	*Runner
 	life        lifetime
 	runnerID    string
 	announcedAt time.Time
+	announced   chan<- string // gets runnerID after an announcement, if there is room
 	// next is the claim to send. It keeps its key until it gets work, since the server forgets a claim that found
 	// none. So a claim whose reply was lost is repeated, even after a crash, and gives the same execution.
 	next *claim
 }
 
 // claimWork returns when the runner stops, or with an error that waiting cannot mend.
-func (r *Runner) claimWork(life lifetime, unanswered *claim) error {
-	c := &claimer{Runner: r, life: life, next: unanswered}
+func (r *Runner) claimWork(life lifetime, unanswered *claim, announced chan<- string) error {
+	c := &claimer{Runner: r, life: life, next: unanswered, announced: announced}
 	for ctx := life.work; ctx.Err() == nil; {
 		changed := r.changed.next()
 		claimed, err := c.try(ctx)
@@ -42,16 +42,12 @@ func (c *claimer) try(ctx context.Context) (claimed bool, err error) {
 	if err := c.announce(ctx); err != nil {
 		return false, err
 	}
-	free := c.projects.free()
-	if len(free) == 0 {
-		return false, nil
-	}
 	if c.next == nil {
 		if c.next, err = c.folder.newClaim(); err != nil {
 			return false, err
 		}
 	}
-	reply, err := client.ClaimExecution(ctx, c.api, c.runnerID, free, []string{}, int(c.cfg.Lease.Seconds()), c.next.key())
+	reply, err := client.ClaimExecution(ctx, c.api, c.runnerID, c.projects.free(), c.projects.names(), int(c.cfg.Lease.Seconds()), c.next.key())
 	switch {
 	case client.Is(err, client.NotFound):
 		// The server has forgotten this runner.
@@ -77,34 +73,45 @@ func (c *claimer) announce(ctx context.Context) error {
 		c.cfg.Log.Info("runner online", "name", c.cfg.Name, "agent", c.cfg.Driver.Kind(), "projects", c.projects.names())
 	}
 	c.runnerID, c.announcedAt = reply.AnnounceRunner.Runner.Id, time.Now()
+	select {
+	case c.announced <- c.runnerID:
+	default:
+	}
 	return nil
 }
 
-// begin records a claimed execution, reserves its directory and sets it going.
+// begin records a claimed execution and sets it going.
 func (c *claimer) begin(work *client.Assignment, secret string) error {
 	claim := c.next
 	c.next = nil
-	if err := claim.record(work.Id, secret); err != nil {
+	project, refusal := c.projects.dirOf(work.Session.Project)
+	err := claim.update(func() {
+		claim.ExecutionID, claim.Secret, claim.SessionID = work.Id, secret, work.Session.Id
+		claim.Project, claim.Dir, claim.Worktree = project, project, work.Session.Worktree
+		if claim.Worktree {
+			claim.Dir = c.folder.worktreeDir(claim.SessionID)
+		}
+	})
+	if err != nil {
 		return err
 	}
-	e, err := c.newExecution(claim)
+	e, err := c.newExecution(c.life, claim)
 	if err != nil {
 		return err
 	}
 	e.log.Info("execution claimed", "task", work.Task.Id)
-	dir, refusal := c.projects.reserve(work.Session.Project)
-	c.executions.Go(func() {
-		e.run(c.life, func() error {
-			if refusal != nil {
-				return refusal
-			}
-			defer c.changed.ring()
-			defer c.projects.release(dir)
-			return e.drive(c.life.work, c.cfg.Driver, agent.Job{
-				ExecutionID: work.Id, Prompt: agent.Prompt{},
-				Dir: dir, Env: c.agentEnv(claim, dir),
-			})
+	if refusal != nil {
+		c.executions.Go(func() { e.run(func() (string, error) { return "", refusal }) })
+		return nil
+	}
+	if !claim.Worktree {
+		// The directory is on offer again as soon as the work is told to stop. What is claimed then waits for its turn.
+		release := c.projects.occupy(project)
+		context.AfterFunc(e.live, func() {
+			release()
+			c.changed.ring()
 		})
-	})
+	}
+	c.executions.Go(func() { e.run(e.work) })
 	return nil
 }

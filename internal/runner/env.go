@@ -15,8 +15,8 @@ var serverSettings = []string{
 	"PGSSLCERT", "PGSSLKEY", "PGSSLPASSWORD", "PGUSER",
 }
 
-// agentEnv is the whole environment of the agent that works on a claim in dir.
-func (r *Runner) agentEnv(c *claim, dir string) []string {
+// inheritedEnv is the part of an agent's environment that is the same for every execution.
+func (r *Runner) inheritedEnv() []string {
 	var env []string
 	path := []string{r.folder.bin}
 	for _, entry := range r.cfg.Env {
@@ -31,11 +31,15 @@ func (r *Runner) agentEnv(c *claim, dir string) []string {
 			env = append(env, entry)
 		}
 	}
-	return append(env,
-		"PATH="+strings.Join(path, string(os.PathListSeparator)),
-		"PWD="+dir,
-		"ERRAND_URL="+r.api.URL(),
-		"ERRAND_TOKEN="+c.Secret,
-		"ERRAND_EXECUTION_ID="+c.ExecutionID,
+	return append(env, "PATH="+strings.Join(path, string(os.PathListSeparator)))
+}
+
+// agentEnv is the whole environment of the execution's agent.
+func (e *execution) agentEnv() []string {
+	return append(e.inheritedEnv(),
+		"PWD="+e.Dir,
+		"ERRAND_URL="+e.api.URL(),
+		"ERRAND_TOKEN="+e.Secret,
+		"ERRAND_EXECUTION_ID="+e.ExecutionID,
 	)
 }

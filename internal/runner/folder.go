@@ -2,7 +2,6 @@ package runner
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +10,6 @@ import (
 	"runtime"
 
 	"github.com/gofrs/flock"
-
-	"github.com/errand/errand/internal/client"
 )
 
 // folder is the runner's locked folder. The package's comment has its layout.
@@ -27,6 +24,9 @@ func openFolder(dir, errand string) (*folder, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(dir, "claims"), 0o700)
+	}
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // Projects are real paths too, and this may lie inside one.
 	}
 	if err != nil {
 		return nil, unusableFolder(err)
@@ -72,71 +72,4 @@ func linkErrand(bin, errand string) string {
 		return filepath.Dir(errand)
 	}
 	return bin
-}
-
-// claim is the record of one claim. Its fields are empty until the claim has got an execution.
-type claim struct {
-	dir         string
-	ExecutionID string `json:"executionId"`
-	Secret      string `json:"secret"`
-}
-
-// newClaim records a new idempotency key.
-func (f *folder) newClaim() (*claim, error) {
-	c := &claim{dir: filepath.Join(f.dir, "claims", client.NewKey())}
-	if err := os.Mkdir(c.dir, 0o700); err != nil {
-		return nil, unusableFolder(err)
-	}
-	syncDir(filepath.Dir(c.dir))
-	return c, nil
-}
-
-// claims returns the claims on record.
-func (f *folder) claims() ([]*claim, error) {
-	entries, err := os.ReadDir(filepath.Join(f.dir, "claims"))
-	if err != nil {
-		return nil, unusableFolder(err)
-	}
-	var claims []*claim
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		c := &claim{dir: filepath.Join(f.dir, "claims", entry.Name())}
-		data, err := os.ReadFile(c.file())
-		if err == nil {
-			err = json.Unmarshal(data, c)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("cannot read %q: %w; remove its folder to give that execution up", c.file(), err)
-		}
-		claims = append(claims, c)
-	}
-	return claims, nil
-}
-
-func (c *claim) key() string       { return filepath.Base(c.dir) }
-func (c *claim) file() string      { return filepath.Join(c.dir, "execution.json") }
-func (c *claim) outboxDir() string { return filepath.Join(c.dir, "outbox") }
-
-// record notes what the claim got. From here on its agent may have started, so it is never started again.
-func (c *claim) record(executionID, secret string) error {
-	c.ExecutionID, c.Secret = executionID, secret
-	data, err := json.Marshal(c) //nolint:gosec // Reports after a crash need the secret, and the file is private.
-	if err == nil {
-		err = writeDurably(c.file(), data)
-	}
-	if err != nil {
-		return unusableFolder(err)
-	}
-	return nil
-}
-
-// remove renames before it deletes, since a claim that had lost only its execution.json would pass for unanswered.
-func (c *claim) remove() error {
-	trash := filepath.Join(c.dir, "..", "..", "trash-"+c.key())
-	if err := os.Rename(c.dir, trash); err != nil {
-		return err
-	}
-	return os.RemoveAll(trash)
 }

@@ -37,6 +37,8 @@ const (
 	obey = `eval "$(cat)"`
 	// gate is a line of such a script that waits for the test to call open.
 	gate = "until [ -e open ]; do sleep 0.02; done\n"
+	// upload is what a proxy calls any operation that carries files.
+	upload = "upload"
 )
 
 // world is a real server with one bot, and the configuration of a runner for it that offers the project "a".
@@ -115,7 +117,7 @@ func (w *world) proxy(answer func(operation string, size int, forward func() *ht
 			forward.ServeHTTP(rw, r)
 			return
 		}
-		var request struct{ OperationName string }
+		request := struct{ OperationName string }{upload}
 		_ = json.Unmarshal(body, &request)
 		reply := answer(request.OperationName, len(body), func() *httptest.ResponseRecorder {
 			reply := httptest.NewRecorder()
@@ -152,8 +154,11 @@ func (w *world) execution(taskID string) *client.Execution {
 func (w *world) await(taskID string, status client.TaskStatus) (e *client.Execution) {
 	w.t.Helper()
 	agenttest.Eventually(w.t, string(status), func() bool {
-		e = w.execution(taskID)
-		return e.Status == status || e.Status.Finished()
+		reply, err := client.GetTask(w.t.Context(), w.admin, taskID)
+		require.NoError(w.t, err)
+		// The execution is read a moment after its task, and may have given way to the next meanwhile.
+		e = reply.Task.CurrentExecution
+		return e.Status == reply.Task.Status && (e.Status == status || e.Status.Finished())
 	})
 	require.Equal(w.t, status, e.Status, "error: %+v", e.Error)
 	return e

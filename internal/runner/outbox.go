@@ -25,12 +25,14 @@ type outbox struct {
 	dir     string
 	changed *bell
 
-	mu        sync.Mutex // guards the rest
-	entries   []entry
-	last      int // the highest number given out
-	backlog   int // the sum of the entries' sizes
-	unlimited bool
-	closed    bool
+	mu      sync.Mutex // guards the rest
+	entries []entry
+	last    int // the highest number given out
+	backlog int // the sum of the entries' sizes
+	// The numbers of the latest reports of the kinds that supersede those before.
+	lastUsage, lastCheckpoint int
+	unlimited                 bool
+	closed                    bool
 }
 
 type entry struct {
@@ -70,12 +72,11 @@ func (o *outbox) add(r report) error {
 	if err != nil {
 		return err
 	}
-	_ = o.lockWhen(context.Background(), func() bool { return r.Finish != nil || o.unlimited || o.backlog < outboxLimit })
+	_ = o.lockWhen(context.Background(), func() bool { return r.Message == nil || o.unlimited || o.backlog < outboxLimit })
 	defer o.changed.ring()
 	defer o.mu.Unlock()
 	e := entry{number: o.last + 1, size: len(data)}
-	// Only a result is worth a wait for the disk: a log line is lost with the machine, but not with the process.
-	if r.Finish != nil {
+	if r.vital() {
 		err = writeDurably(o.path(e), data)
 	} else {
 		err = os.WriteFile(o.path(e), data, 0o600)
@@ -84,10 +85,27 @@ func (o *outbox) add(r report) error {
 		e.unsaved = data
 	}
 	o.push(e)
+	if r.Usage != nil {
+		o.lastUsage = e.number
+	} else if r.Checkpoint != nil {
+		o.lastCheckpoint = e.number
+	}
 	return err
 }
 
-// peek waits for the oldest reports: a run of messages, or one report of another kind. They stay until drop.
+// flush waits until the reports that are queued now have left.
+func (o *outbox) flush(ctx context.Context) error {
+	o.mu.Lock()
+	last := o.last
+	o.mu.Unlock()
+	err := o.lockWhen(ctx, func() bool { return len(o.entries) == 0 || o.entries[0].number > last })
+	if err == nil {
+		o.mu.Unlock()
+	}
+	return err
+}
+
+// peek waits for the oldest reports: a run of those that are batched, or one of another kind. They stay until drop.
 // It returns none once the outbox is closed and empty. A report that cannot be read is an error, and stays.
 func (o *outbox) peek(ctx context.Context) ([]report, error) {
 	for {
@@ -95,15 +113,16 @@ func (o *outbox) peek(ctx context.Context) ([]report, error) {
 			return nil, err
 		}
 		oldest := o.entries[:min(len(o.entries), batchReports)]
+		lastUsage, lastCheckpoint := o.lastUsage, o.lastCheckpoint
 		o.mu.Unlock()
-		if batch, err := o.read(oldest); err != nil || len(batch) > 0 || len(oldest) == 0 {
+		if batch, err := o.read(oldest, lastUsage, lastCheckpoint); err != nil || len(batch) > 0 || len(oldest) == 0 {
 			return batch, err
 		}
 		o.drop(1) // A crash left it half written.
 	}
 }
 
-func (o *outbox) read(entries []entry) (batch []report, err error) {
+func (o *outbox) read(entries []entry, lastUsage, lastCheckpoint int) (batch []report, err error) {
 	size := 0
 	for _, e := range entries {
 		data := e.unsaved
@@ -113,11 +132,15 @@ func (o *outbox) read(entries []entry) (batch []report, err error) {
 			}
 		}
 		var r report
-		if json.Unmarshal(data, &r) != nil || r == (report{}) || (r.Message == nil && len(batch) > 0) {
+		if json.Unmarshal(data, &r) != nil {
+			break
+		}
+		r.superseded = (r.Usage != nil && e.number < lastUsage) || (r.Checkpoint != nil && e.number < lastCheckpoint)
+		if !r.batched() && len(batch) > 0 {
 			break
 		}
 		batch = append(batch, r)
-		if size += e.size; r.Message == nil || size >= batchBytes {
+		if size += e.size; !r.batched() || size >= batchBytes {
 			break
 		}
 	}

@@ -84,3 +84,11 @@ func TestFullOutboxHoldsOutputUntilThereIsRoom(t *testing.T) {
 		assert.Equal(t, [][]report{{line("more")}}, batches(t, o))
 	})
 }
+
+func TestOnlyTheLatestUsageIsDueAndTheOthersSplitNoBatch(t *testing.T) {
+	usage := func(tokens int64) report { return report{Usage: &client.UsageInput{InputTokens: &tokens}} }
+	stale := usage(1)
+	stale.superseded = true
+	o := fill(t, line("a"), usage(1), line("b"), usage(2), completed)
+	assert.Equal(t, [][]report{{line("a"), stale, line("b")}, {usage(2)}, {completed}}, batches(t, o))
+}

@@ -19,19 +19,19 @@ type Project struct {
 	Dir  string
 }
 
-// projects lets each directory run one execution at a time, under however many names it is offered.
+// projects knows which directories have an unfinished execution, under however many names they are offered.
 type projects struct {
 	dirs map[string]string // real paths, by name
 
 	mu   sync.Mutex
-	busy map[string]bool // by real path
+	busy map[string]int // unfinished executions, by real path
 }
 
 func newProjects(offered []Project) (*projects, error) {
 	if len(offered) == 0 {
 		return nil, errors.New("a runner needs a directory to work in; pass --project NAME=DIR")
 	}
-	p := &projects{dirs: map[string]string{}, busy: map[string]bool{}}
+	p := &projects{dirs: map[string]string{}, busy: map[string]int{}}
 	for _, project := range offered {
 		if _, taken := p.dirs[project.Name]; taken {
 			return nil, fmt.Errorf("two projects are named %q; name them apart with --project NAME=DIR", project.Name)
@@ -64,12 +64,12 @@ func (p *projects) names() []string { return slices.Sorted(maps.Keys(p.dirs)) }
 func (p *projects) free() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.DeleteFunc(p.names(), func(name string) bool { return p.busy[p.dirs[name]] })
+	return slices.DeleteFunc(p.names(), func(name string) bool { return p.busy[p.dirs[name]] > 0 })
 }
 
-// reserve takes the directory of a claimed execution's project, which is nil if its task names none.
+// dirOf returns the directory of a claimed execution's project, which is nil if its task names none.
 // The error is what the execution fails with.
-func (p *projects) reserve(project *string) (dir string, err error) {
+func (p *projects) dirOf(project *string) (dir string, err error) {
 	names := p.names()
 	if project == nil && len(names) > 1 {
 		return "", &agent.Error{
@@ -81,21 +81,23 @@ func (p *projects) reserve(project *string) (dir string, err error) {
 	if project != nil {
 		name = *project
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	dir, offered := p.dirs[name]
-	if !offered || p.busy[dir] {
+	if !offered {
 		return "", &agent.Error{Code: "PROJECT_UNAVAILABLE", Message: fmt.Sprintf("the runner no longer offers the project %q", name)}
 	}
 	if _, err := realDir(dir); err != nil {
 		return "", &agent.Error{Code: "PROJECT_UNAVAILABLE", Message: fmt.Sprintf("cannot work in the project %q: %v", name, err)}
 	}
-	p.busy[dir] = true
 	return dir, nil
 }
 
-func (p *projects) release(dir string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.busy, dir)
+// occupy keeps a directory from being offered until release is called.
+func (p *projects) occupy(dir string) (release func()) {
+	count := func(n int) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.busy[dir] += n
+	}
+	count(1)
+	return func() { count(-1) }
 }

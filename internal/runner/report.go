@@ -6,37 +6,46 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
 )
 
-// report is one entry of an outbox. Exactly one field is set.
+// report is one entry of an outbox. Exactly one of its exported fields is set.
 type report struct {
-	Message *client.BotMessageInput      `json:"message,omitempty"`
-	Finish  *client.FinishExecutionInput `json:"finish,omitempty"`
+	Message    *client.BotMessageInput      `json:"message,omitempty"`
+	Steps      []client.StepInput           `json:"steps,omitempty"`
+	Usage      *client.UsageInput           `json:"usage,omitempty"`
+	Session    *client.ReportSessionInput   `json:"session,omitempty"`
+	Checkpoint *checkpoint                  `json:"checkpoint,omitempty"`
+	NoDiff     *noDiff                      `json:"noDiff,omitempty"`
+	Withdrawal *withdrawal                  `json:"withdrawal,omitempty"`
+	Finish     *client.FinishExecutionInput `json:"finish,omitempty"`
+
+	// superseded is set by the outbox if it holds a later usage than this one, or a later checkpoint.
+	superseded bool
 }
 
-// reporter is the [agent.Host] of an execution.
-type reporter struct {
-	agent.Host
-	*execution
-}
+// batched reports whether r can go in one call with the messages around it. Superseded usage is not sent at all.
+func (r report) batched() bool { return r.Message != nil || (r.Usage != nil && r.superseded) }
 
-func (r reporter) Message(m agent.Message) {
-	r.post(report{Message: &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: m.Body, IdempotencyKey: client.NewKey()}})
+// vital reports whether r is worth a wait for the disk. The others are lost with the machine, but not with the process.
+func (r report) vital() bool {
+	return r.Finish != nil || r.Session != nil || (r.Checkpoint != nil && r.Checkpoint.Last)
 }
 
 // finish ends the outbox with the work's result. A result that an earlier runner left there comes first, and stands.
-func (e *execution) finish(result error) {
+func (e *execution) finish(summary string, result error) {
 	defer e.outbox.close()
-	switch {
-	case errors.Is(result, errEnded):
+	if errors.Is(result, errEnded) {
 		e.log.Info("execution ended on the server")
-	case result == nil:
-		e.post(report{Finish: &client.FinishExecutionInput{ExecutionId: e.ExecutionID, Outcome: client.OutcomeCompleted}})
-	default:
-		e.post(report{Finish: &client.FinishExecutionInput{
-			ExecutionId: e.ExecutionID, Outcome: client.OutcomeFailed, Error: describe(result),
-		}})
+		return
 	}
+	input := &client.FinishExecutionInput{
+		ExecutionId: e.ExecutionID, Outcome: client.OutcomeCompleted, Summary: text.OrNil(text.MendBody(summary)),
+	}
+	if result != nil {
+		input.Outcome, input.Error = client.OutcomeFailed, describe(result)
+	}
+	e.post(report{Finish: input})
 }
 
 func (e *execution) post(r report) {
@@ -46,11 +55,11 @@ func (e *execution) post(r report) {
 }
 
 func describe(err error) *client.ExecutionErrorInput {
-	input := &client.ExecutionErrorInput{Message: err.Error()}
+	input := &client.ExecutionErrorInput{Message: text.MendBody(err.Error())}
 	if failure, ok := errors.AsType[*agent.Error](err); ok {
 		input.Code, input.Retryable = failure.Code, failure.Retryable
 		if details, err := json.Marshal(failure.Details); err == nil && failure.Details != nil {
-			input.Details = new(json.RawMessage(details))
+			input.Details = new(json.RawMessage(text.JSON(details).Bounded()))
 		}
 	}
 	return input

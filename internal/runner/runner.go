@@ -6,8 +6,15 @@
 //	key                who this runner is to the server
 //	bin/errand         what agents find on their PATH
 //	claims/KEY/        made before the claim with this idempotency key is sent
-//	  execution.json   what the claim gave; written before the agent starts
+//	  execution.json   what the claim gave and how far the work has got; written before the agent starts
 //	  outbox/          reports that the server has not acknowledged
+//	  patches/         the patches of the checkpoint that is being sent
+//	sessions/ID/       kept until the server has deleted or released the session
+//	  session.json     where it works, and its worktree's branch
+//	  state/           the driver's
+//	  attachments/     the files that came with its prompts
+//	worktrees/ID/      a session's git worktree
+//	shadows/HASH/      the snapshots of one directory
 package runner
 
 import (
@@ -16,6 +23,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -26,6 +34,8 @@ import (
 const (
 	// DefaultLease is how long the server waits for a silent runner before it fails the execution.
 	DefaultLease = time.Minute
+	// defaultGitTimeout leaves room for the first snapshot of a very large project.
+	defaultGitTimeout = 5 * time.Minute
 	// announceInterval is also how long a lost wake-up can delay work.
 	announceInterval = 20 * time.Second
 	// farewellTime is how long a stopping runner tries to send its last reports. The rest go after its next start.
@@ -37,7 +47,7 @@ var wakingEvents = []string{
 	"ExecutionDispatched", "ExecutionFinished", "TaskStatusChanged", "InterventionResolved", "InterventionExpired",
 }
 
-// Config is what a runner needs. Setup, Lease and Log are optional.
+// Config is what a runner needs. The fields from Setup on are optional.
 type Config struct {
 	// Client has the bot's token, which agents never get.
 	Client *client.Client
@@ -53,8 +63,12 @@ type Config struct {
 	Env []string
 	// Setup is a shell command that prepares each new worktree.
 	Setup string
-	Lease time.Duration
-	Log   *slog.Logger
+	// Exclude names folders to keep out of snapshots, such as a server's data. Dir is always kept out.
+	Exclude []string
+	// GitTimeout bounds each snapshot, patch, undo and commit.
+	GitTimeout time.Duration
+	Lease      time.Duration
+	Log        *slog.Logger
 }
 
 // Runner claims a bot's executions and sees each to its end.
@@ -63,14 +77,18 @@ type Runner struct {
 	api      *client.Client
 	folder   *folder
 	projects *projects
+	shadows  *shadows
 	changed  *bell // rings when the server's state or the free projects may have changed
+	mail     *bell // rings when a person may have sent a message that is due
 
-	executions sync.WaitGroup
+	sessionTurns, dirTurns *turns
+	executions             sync.WaitGroup
 }
 
 // Open checks the configuration and locks the runner's folder. It does not call the server.
 func Open(cfg Config) (*Runner, error) {
 	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
+	cfg.GitTimeout = cmp.Or(cfg.GitTimeout, defaultGitTimeout)
 	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
 	projects, err := newProjects(cfg.Projects)
 	if err != nil {
@@ -81,7 +99,11 @@ func Open(cfg Config) (*Runner, error) {
 		return nil, err
 	}
 	api := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
-	return &Runner{cfg: cfg, api: api, folder: folder, projects: projects, changed: newBell()}, nil
+	return &Runner{
+		cfg: cfg, api: api, folder: folder, projects: projects,
+		shadows: &shadows{dir: filepath.Join(folder.dir, "shadows"), exclude: append([]string{folder.dir}, cfg.Exclude...), patience: cfg.GitTimeout},
+		changed: newBell(), mail: newBell(), sessionTurns: newTurns(), dirTurns: newTurns(),
+	}, nil
 }
 
 // Close unlocks the runner's folder.
@@ -90,23 +112,28 @@ func (r *Runner) Close() { r.folder.close() }
 // Run works until ctx ends, and outlasts any outage of the server. It then stops its agents, reports their executions
 // as failed, and returns nil. It does the same and returns an error if the server refuses the runner itself.
 func (r *Runner) Run(ctx context.Context) error {
-	work, stopWork := context.WithCancel(ctx)
-	defer stopWork()
+	work, endWork := context.WithCancelCause(context.WithoutCancel(ctx))
+	stopWork := func() { endWork(errRunnerStopped) }
+	defer context.AfterFunc(ctx, stopWork)()
 	reporting, stopReporting := context.WithCancel(context.WithoutCancel(ctx))
-	var watcher sync.WaitGroup
-	watcher.Go(func() { r.api.Watch(work, wakingEvents, r.changed.ring) })
-
 	life := lifetime{work: work, reporting: reporting}
+	announced := make(chan string, 1)
+
+	var loops sync.WaitGroup
+	loops.Go(func() { r.api.Watch(work, wakingEvents, func() { r.changed.ring(); r.mail.ring() }) })
+	loops.Go(func() { r.api.Watch(work, []string{"MessageAdded"}, r.mail.ring) })
+	loops.Go(func() { r.checkAgent(work) })
+	loops.Go(func() { r.keepTidy(work, announced) })
 	unanswered, err := r.recover(life)
 	if err == nil {
-		err = r.claimWork(life, unanswered)
+		err = r.claimWork(life, unanswered, announced)
 	}
 
 	stopWork()
 	defer time.AfterFunc(farewellTime, stopReporting).Stop()
 	r.executions.Wait()
 	stopReporting()
-	watcher.Wait()
+	loops.Wait()
 	switch {
 	case ctx.Err() != nil:
 		return nil
@@ -119,32 +146,14 @@ func (r *Runner) Run(ctx context.Context) error {
 // lifetime holds the two ends of a runner's life: agents stop with work, and their last reports go until reporting ends.
 type lifetime struct{ work, reporting context.Context }
 
-// recover deals with the claims that the last runner in this folder left: it ends their processes, and sends their
-// reports. It returns the claim that was sent and never answered, if any, whose agent cannot have started.
-func (r *Runner) recover(life lifetime) (unanswered *claim, err error) {
-	claims, err := r.folder.claims()
-	if err != nil {
-		return nil, err
+// checkAgent warns of what would fail every job. The runner goes on, since that can be mended while it runs.
+func (r *Runner) checkAgent(ctx context.Context) {
+	if err := r.cfg.Driver.Check(ctx, r.inheritedEnv()); err != nil && ctx.Err() == nil {
+		r.cfg.Log.Warn("the agent is not ready, and its tasks will fail until it is", "agent", r.cfg.Driver.Kind(), "reason", err)
 	}
-	for _, c := range claims {
-		if c.ExecutionID == "" {
-			unanswered = c
-			continue
-		}
-		e, err := r.newExecution(c)
-		if err != nil {
-			return nil, err
-		}
-		e.endLeftovers()
-		r.executions.Go(func() { e.run(life, func() error { return errRunnerLost }) })
-	}
-	return unanswered, nil
 }
 
 var (
-	errRunnerLost = &agent.Error{
-		Code: "RUNNER_LOST", Retryable: true, Message: "the runner died while the agent was working",
-	}
 	errRunnerStopped = &agent.Error{
 		Code: "RUNNER_STOPPED", Retryable: true, Message: "the runner was stopped while the agent was working",
 	}

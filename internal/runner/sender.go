@@ -8,72 +8,126 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// These apply to faults in the server, as against outages, which the client waits out for ever.
 const (
-	// faultPause and faultTries apply to faults in the server, as against outages, which the client waits out.
-	faultPause = 2 * time.Second
+	firstFaultPause = 50 * time.Millisecond
+	faultPause      = 3 * time.Second
+	// faultPatience outlasts a bad deployment or a database's failover, and still lets a result pass a poisoned report.
+	faultPatience = 10 * time.Minute
+	// faultTries keeps the time of an outage from using that patience up.
 	faultTries = 5
 )
 
 var errQuestionOpen = errors.New("the execution's question is still open")
 
+// over reports whether an error means that the execution has ended, or is gone with its task or its secret.
+func over(err error) bool {
+	return client.Is(err, client.Conflict, client.NotFound, client.Unauthenticated, client.Forbidden)
+}
+
+// refused reports whether an error means that the server will never take what it was sent.
+func refused(err error) bool { return client.Is(err, client.InvalidInput, client.LimitExceeded) }
+
+// faulty reports whether an error is the fault of the server or of a proxy, so that the same call may yet succeed.
+func faulty(err error) bool { return client.Is(err, client.Internal, client.Foreign) }
+
+// insist repeats a call that is safe to repeat while it fails as faulty, for as long as faultPatience.
+func (e *execution) insist(ctx context.Context, call func() error) error {
+	began := time.Now()
+	for tries, pause := 1, firstFaultPause; ; tries, pause = tries+1, min(2*pause, faultPause) {
+		err := call()
+		if !faulty(err) || (tries >= faultTries && time.Since(began) >= faultPatience) {
+			return err
+		}
+		if tries == 1 {
+			e.log.Warn("a call failed and will be repeated", "reason", err)
+		}
+		if await(ctx, nil, pause); ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+}
+
 // send delivers the outbox in order, up to its finish or its end. An error means that the runner stopped first.
-func (e *execution) send(life lifetime) error {
-	ctx := life.reporting
-	for tries := 1; ; tries++ {
+func (e *execution) send() error {
+	ctx := e.life.reporting
+	for {
 		batch, err := e.outbox.peek(ctx)
 		if err != nil && ctx.Err() == nil {
 			e.log.Error("cannot read a stored report, and will try again", "reason", err)
 			await(ctx, nil, faultPause)
-			tries = 0
 			continue
 		}
 		if err != nil || len(batch) == 0 {
 			return err
 		}
-		finish := batch[0].Finish
-		if finish != nil {
-			err = e.sendFinish(life, *finish)
-		} else {
-			err = e.sendMessages(ctx, batch)
-		}
-		switch {
+		isFinish := batch[0].Finish != nil
+		switch err := e.deliver(ctx, batch); {
 		case err == nil:
 		case ctx.Err() != nil, errors.Is(err, errQuestionOpen):
 			return err
 		case over(err):
+			// The server takes some kinds of report after the end, so the next is still tried.
 			e.changed.ring() // The lease's holder reads the same, and ends the agent.
-		case client.Is(err, client.InvalidInput, client.LimitExceeded), finish == nil && tries == faultTries:
+		case isFinish && faulty(err):
+			continue
+		default:
 			// One report that the server cannot take must not hold up the rest.
 			e.log.Error("a report was refused and is dropped", "reason", err)
-		default:
-			e.log.Warn("a report failed and will be sent again", "reason", err)
-			await(ctx, nil, faultPause)
-			continue
 		}
-		if finish != nil {
+		if isFinish {
 			return nil
 		}
 		e.outbox.drop(len(batch))
-		tries = 0
 	}
 }
 
-func (e *execution) sendMessages(ctx context.Context, batch []report) error {
-	messages := make([]client.BotMessageInput, len(batch))
-	for i, r := range batch {
-		messages[i] = *r.Message
+func (e *execution) deliver(ctx context.Context, batch []report) error {
+	r := batch[0]
+	if r.Checkpoint != nil {
+		return e.sendCheckpoint(ctx, *r.Checkpoint, r.superseded)
 	}
-	_, err := client.ReportMessages(ctx, e.api, e.ExecutionID, messages)
+	return e.insist(ctx, func() (err error) {
+		switch {
+		case r.batched():
+			err = e.sendMessages(ctx, batch)
+		case r.Steps != nil:
+			_, err = client.ReportSteps(ctx, e.api, e.ExecutionID, r.Steps)
+		case r.Usage != nil:
+			_, err = client.ReportUsage(ctx, e.api, e.ExecutionID, *r.Usage)
+		case r.Session != nil:
+			_, err = client.ReportSession(ctx, e.api, *r.Session)
+		case r.NoDiff != nil:
+			_, err = client.ReportNoDiff(ctx, e.api, r.NoDiff.SubtaskID, r.NoDiff.Reason)
+		case r.Withdrawal != nil:
+			err = e.sendWithdrawal(ctx, *r.Withdrawal)
+		case r.Finish != nil:
+			err = e.sendFinish(ctx, *r.Finish)
+		}
+		return err
+	})
+}
+
+func (e *execution) sendMessages(ctx context.Context, batch []report) (err error) {
+	var messages []client.BotMessageInput
+	for _, r := range batch {
+		if r.Message != nil {
+			messages = append(messages, *r.Message)
+		}
+	}
+	if len(messages) > 0 {
+		_, err = client.ReportMessages(ctx, e.api, e.ExecutionID, messages)
+	}
 	return err
 }
 
-func (e *execution) sendFinish(life lifetime, finish client.FinishExecutionInput) error {
+func (e *execution) sendFinish(ctx context.Context, finish client.FinishExecutionInput) error {
 	if finish.Outcome == client.OutcomeCompleted {
-		if err := e.awaitAnswers(life); err != nil {
+		if err := e.awaitAnswers(); err != nil {
 			return err
 		}
 	}
-	if _, err := client.FinishExecution(life.reporting, e.api, finish); err != nil {
+	if _, err := client.FinishExecution(ctx, e.api, finish); err != nil {
 		return err
 	}
 	if finish.Error != nil {
@@ -82,18 +136,4 @@ func (e *execution) sendFinish(life lifetime, finish client.FinishExecutionInput
 		e.log.Info("execution completed")
 	}
 	return nil
-}
-
-// awaitAnswers returns once no question is open. Completing would expire it, and the work would pass for approved.
-func (e *execution) awaitAnswers(life lifetime) error {
-	for {
-		changed := e.changed.next()
-		reply, err := client.CountOpenQuestions(life.reporting, e.api, e.ExecutionID)
-		if err != nil || reply.Execution == nil || reply.Execution.Interventions.TotalCount == 0 {
-			return err
-		}
-		if await(life.work, changed, announceInterval); life.work.Err() != nil {
-			return errQuestionOpen
-		}
-	}
 }

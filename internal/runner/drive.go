@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"context"
+	"sync"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/client"
+)
+
+// drive runs a job, and carries out what people ask meanwhile. It offers the run the execution's messages if
+// withMessages is set. When it returns, no process of the job is left, and no question of it will stay open.
+func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool) (summary string, err error) {
+	running, end := context.WithCancel(e.live)
+	h := &host{execution: e, running: running}
+	var courier sync.WaitGroup
+	defer func() {
+		end()
+		courier.Wait()
+		h.asking.Lock()
+		defer h.asking.Unlock()
+	}()
+	run, err := driver.Start(e.live, job, h)
+	if err != nil {
+		return "", err
+	}
+	parcels := make(chan parcel)
+	if withMessages {
+		courier.Go(func() { e.carryMessages(running, parcels) })
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		summary, err = run.Wait()
+	}()
+	if reason := e.steer(run, parcels, done); reason != nil {
+		e.outbox.liftLimit()
+		run.Stop()
+		<-done
+		return "", reason // An agent that is stopped may well exit with status 0, so its own result does not count.
+	}
+	return summary, err
+}
+
+// steer makes all the calls to a run, since they must come one at a time. It returns nil once the run is done,
+// or else the reason to stop it.
+func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan struct{}) error {
+	for paused := false; ; {
+		due := parcels
+		if paused {
+			due = nil
+		}
+		select {
+		case <-done:
+			return nil
+		case <-e.live.Done():
+			return context.Cause(e.live)
+		case p := <-due:
+			p.result <- run.Send(func() (agent.Prompt, error) { return e.take(p) })
+		case halt := <-e.halts:
+			if halt && !paused {
+				paused = e.pause(run)
+			} else if !halt && paused {
+				if err := run.Resume(); err != nil {
+					return err
+				}
+				paused = false
+			}
+		}
+	}
+}
+
+// pause halts the agent, or tells the server why it cannot. If that is lost, the next order to halt repeats it.
+func (e *execution) pause(run agent.Run) (paused bool) {
+	refusal := run.Pause()
+	if refusal == nil {
+		return true
+	}
+	if _, err := client.DeclinePause(e.live, e.api, e.ExecutionID, refusal.Error()); err != nil && !over(err) {
+		e.log.Warn("cannot decline a pause", "reason", err)
+	}
+	return false
+}

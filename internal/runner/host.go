@@ -1,0 +1,75 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"sync"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// maxSteps is the API's limit. One step past it would have a whole report refused.
+const maxSteps = 1000
+
+// host is the [agent.Host] of one run. All that it is told goes through the outbox, cut to what the server takes.
+type host struct {
+	*execution
+	// running ends with the run.
+	running context.Context
+	// asking is held for reading by each open question, so that the run's end can wait for their withdrawal.
+	asking sync.RWMutex
+
+	mu    sync.Mutex // guards usage
+	usage agent.Usage
+}
+
+func (e *execution) Message(m agent.Message) {
+	input := &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: text.MendBody(m.Body), IdempotencyKey: client.NewKey()}
+	if json.Valid(m.Data) {
+		input.Data = new(json.RawMessage(text.JSON(m.Data).Bounded()))
+	}
+	e.post(report{Message: input})
+}
+
+func (h *host) Steps(steps []agent.Step) {
+	var inputs []client.StepInput
+	for _, s := range steps {
+		if s.Index < maxSteps {
+			input := client.StepInput{OrderIndex: s.Index, Title: text.OrNil(text.MendLine(s.Title)), TokenUsage: &s.Tokens}
+			if s.Status != "" {
+				input.Status = new(client.StepStatus(s.Status))
+			}
+			inputs = append(inputs, input)
+		}
+	}
+	if len(inputs) > 0 {
+		h.post(report{Steps: inputs})
+	}
+}
+
+func (h *host) Usage(u agent.Usage) {
+	if u.CostUSD != nil {
+		u.CostUSD = new(*u.CostUSD)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if reflect.DeepEqual(u, h.usage) {
+		return
+	}
+	h.usage = u
+	h.post(report{Usage: &client.UsageInput{
+		InputTokens: &u.Input, OutputTokens: &u.Output, CacheReadTokens: &u.CacheRead, CacheWriteTokens: &u.CacheWrite,
+		CostUsd: u.CostUSD,
+	}})
+}
+
+func (h *host) Conversation(id string) {
+	h.post(report{Session: &client.ReportSessionInput{ExecutionId: h.ExecutionID, ExternalId: &id}})
+}
+
+func (h *host) Checkpoint() { h.recorder.checkpoint() }
+
+func (h *host) Began(promptID string) { h.recorder.turnTo(promptID) }

@@ -1,0 +1,185 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// subtask is a prompt of this execution, and how far its snapshots have got.
+type subtask struct {
+	ID     string `json:"id"`
+	Prompt string `json:"prompt"`
+	// The refs are empty if its first snapshot failed.
+	SessionFirst string `json:"sessionFirst,omitempty"`
+	First        string `json:"first,omitempty"`
+	Latest       string `json:"latest,omitempty"`
+}
+
+// noDiff says why a subtask has no diff.
+type noDiff struct {
+	SubtaskID string `json:"subtaskId"`
+	Reason    string `json:"reason"`
+}
+
+// recorder takes an execution's snapshots, and tells them apart by prompt. Nothing that it does can fail the work.
+// Its state is in the claim, so the next runner's recorder can close what a crash left open.
+type recorder struct {
+	*execution
+
+	busy sync.Mutex // lets one call run at a time, and guards slow and the reading of Open
+	slow bool       // a checkpoint ran out of time, so the agent is held up for no more of them
+}
+
+// snapshot is the state of the files, or why that is unknown.
+type snapshot struct {
+	ref string
+	err error
+}
+
+// expect notes a prompt that the agent is about to be given.
+func (r *recorder) expect(p agent.Prompt) {
+	r.note(func() { r.Waiting = append(r.Waiting, subtask{ID: p.ID, Prompt: p.Text}) })
+}
+
+// turnTo ends the open subtask, if any, and opens an expected one at the same snapshot.
+func (r *recorder) turnTo(subtaskID string) {
+	r.busy.Lock()
+	defer r.busy.Unlock()
+	waiting := r.waiting()
+	i := slices.IndexFunc(waiting, func(s subtask) bool { return s.ID == subtaskID })
+	if i < 0 {
+		return
+	}
+	if r.Open == nil {
+		r.commit(outsideChanges)
+		r.begin(waiting[i], r.snapshot(r.live))
+		return
+	}
+	now := r.snapshot(r.life.reporting)
+	r.conclude(now)
+	r.begin(waiting[i], now)
+}
+
+// checkpoint reports the files if they have changed.
+func (r *recorder) checkpoint() {
+	r.busy.Lock()
+	defer r.busy.Unlock()
+	if r.Open == nil || r.Open.First == "" || r.slow {
+		return
+	}
+	now := r.snapshot(r.live)
+	r.slow = errors.Is(now.err, errSlow)
+	if now.err == nil && now.ref != r.Open.Latest {
+		r.post(report{Checkpoint: r.Open.checkpointAt(now.ref)})
+		r.note(func() { r.Open.Latest = now.ref })
+	}
+}
+
+// close ends every subtask. No process of the execution may be left.
+func (r *recorder) close() {
+	r.busy.Lock()
+	defer r.busy.Unlock()
+	if r.Open == nil {
+		for _, s := range r.waiting() {
+			r.excuse(s.ID, "the execution ended before the agent started")
+		}
+	} else {
+		now := r.snapshot(r.life.reporting)
+		r.conclude(now)
+		for _, s := range r.waiting() { // The agent never turned to these, so they changed nothing.
+			r.begin(s, now)
+			r.conclude(now)
+		}
+	}
+	r.note(func() { r.Open, r.Waiting = nil, nil })
+}
+
+func (r *recorder) begin(s subtask, now snapshot) {
+	ctx, shadow := r.life.reporting, r.shadows.of(r.Dir)
+	var sessionFirst, previous string
+	err := now.err
+	if err == nil {
+		sessionFirst, previous, err = shadow.span(ctx, r.SessionID)
+	}
+	if err == nil {
+		marks := []string{r.marksOf(s.ID) + firstMark}
+		if sessionFirst == "" {
+			marks = append(marks, r.SessionID+firstMark)
+		}
+		err = shadow.mark(ctx, now.ref, marks...)
+	}
+	if err == nil {
+		s.SessionFirst, s.First, s.Latest = cmp.Or(sessionFirst, now.ref), now.ref, now.ref
+	}
+	r.note(func() {
+		r.Open, r.Waiting = &s, slices.DeleteFunc(r.Waiting, func(other subtask) bool { return other.ID == s.ID })
+	})
+	if err != nil {
+		r.excuse(s.ID, "the snapshot before the prompt failed: "+err.Error())
+		return
+	}
+	first := &checkpoint{SubtaskID: s.ID, Key: client.NewKey(), At: time.Now(), Ref: now.ref, Previous: previous}
+	if previous != now.ref {
+		first.SessionFirst = sessionFirst
+	}
+	r.post(report{Checkpoint: first})
+}
+
+// conclude gives the open subtask its last checkpoint, and in a worktree its commit.
+func (r *recorder) conclude(now snapshot) {
+	s := r.Open
+	r.commit(s.Prompt)
+	if s.First == "" {
+		return
+	}
+	err := now.err
+	if err == nil {
+		err = r.shadows.of(r.Dir).mark(r.life.reporting, now.ref, r.marksOf(s.ID)+lastMark, r.SessionID+lastMark)
+	}
+	if err != nil {
+		r.excuse(s.ID, "the snapshot after the prompt failed: "+err.Error())
+		return
+	}
+	last := s.checkpointAt(now.ref)
+	last.Last, last.Key = true, "last-"+r.ExecutionID+"-"+s.ID // The same again if a crash has it made twice.
+	r.post(report{Checkpoint: last})
+}
+
+func (s *subtask) checkpointAt(ref string) *checkpoint {
+	return &checkpoint{
+		SubtaskID: s.ID, Key: client.NewKey(), At: time.Now(), Ref: ref,
+		Previous: s.Latest, SubtaskFirst: s.First, SessionFirst: s.SessionFirst,
+	}
+}
+
+func (r *recorder) snapshot(ctx context.Context) snapshot {
+	ref, err := r.shadows.of(r.Dir).snapshot(ctx)
+	if err != nil && ctx.Err() == nil {
+		r.log.Warn("cannot take a snapshot", "reason", err)
+	}
+	return snapshot{ref, err}
+}
+
+func (r *recorder) excuse(subtaskID, reason string) {
+	r.post(report{NoDiff: &noDiff{SubtaskID: subtaskID, Reason: text.MendBody(reason)}})
+}
+
+func (r *recorder) waiting() []subtask {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.Waiting)
+}
+
+func (r *recorder) note(change func()) {
+	if err := r.update(change); err != nil {
+		r.log.Error("cannot note how far the work has got, which a crash would lose", "reason", err)
+	}
+}

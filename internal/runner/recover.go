@@ -1,0 +1,34 @@
+package runner
+
+import (
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/proctree"
+)
+
+var errRunnerLost = &agent.Error{Code: "RUNNER_LOST", Retryable: true, Message: "the runner died while the agent was working"}
+
+// recover deals with the claims that the last runner in this folder left: it ends their processes, takes their last
+// snapshots and sends their reports. It returns the claim that was sent and never answered, if any, whose agent cannot
+// have started.
+func (r *Runner) recover(life lifetime) (unanswered *claim, err error) {
+	claims, err := r.folder.claims()
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range claims {
+		if c.ExecutionID == "" {
+			unanswered = c
+			continue
+		}
+		e, err := r.newExecution(life, c)
+		if err != nil {
+			return nil, err
+		}
+		// A worktree's setup and the agent after it have the same tree.
+		if err := proctree.End(e.ExecutionID); err != nil {
+			e.log.Error("cannot end what the last runner left", "reason", err)
+		}
+		r.executions.Go(func() { e.run(func() (string, error) { return "", errRunnerLost }) })
+	}
+	return unanswered, nil
+}

@@ -1,0 +1,64 @@
+package runner
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// sessionFolder holds what is private to one session. Only the holder of the session's turn uses it.
+type sessionFolder string
+
+// sessionRecord is what the runner remembers of a session between its executions.
+type sessionRecord struct {
+	// Project is the project's own directory, and Dir the one of which snapshots are taken.
+	Project string `json:"project"`
+	Dir     string `json:"dir"`
+	// Branch is that of its worktree, and empty without one.
+	Branch string `json:"branch,omitempty"`
+	// SetUp is whether the setup command has succeeded in the worktree.
+	SetUp bool `json:"setUp,omitempty"`
+}
+
+func (f *folder) sessionsDir() string { return filepath.Join(f.dir, "sessions") }
+
+func (f *folder) session(id string) sessionFolder {
+	return sessionFolder(filepath.Join(f.sessionsDir(), plainName(id)))
+}
+
+func (f *folder) worktreeDir(sessionID string) string {
+	return filepath.Join(f.dir, "worktrees", plainName(sessionID))
+}
+
+func (s sessionFolder) file() string           { return filepath.Join(string(s), "session.json") }
+func (s sessionFolder) stateDir() string       { return filepath.Join(string(s), "state") }
+func (s sessionFolder) attachmentsDir() string { return filepath.Join(string(s), "attachments") }
+
+// read returns an empty record for a session that is new here.
+func (s sessionFolder) read() (record sessionRecord, err error) {
+	data, err := os.ReadFile(s.file())
+	if err == nil {
+		err = json.Unmarshal(data, &record)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return record, unusableFolder(err)
+	}
+	return record, nil
+}
+
+// write also makes the folder.
+func (s sessionFolder) write(record sessionRecord) error {
+	data, err := json.Marshal(record)
+	if err == nil {
+		err = os.MkdirAll(s.stateDir(), 0o700)
+	}
+	if err == nil {
+		err = writeDurably(s.file(), data)
+	}
+	if err != nil {
+		return unusableFolder(err)
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+//go:build linux || darwin
+
+package runner_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/client"
+)
+
+// outside begins the commit of what no prompt changed.
+const outside = "* Keep changes made outside a prompt\n"
+
+func (s session) branch() string { return s.get("branch").Get("branch").Str }
+
+func (s session) worktree() string { return filepath.Join(s.config.Dir, "worktrees", s.id) }
+
+// commits lists the subject and the files of each commit that the session added, oldest first.
+func (s session) commits() string {
+	return s.inProject("git log --reverse --format='* %s' --name-only main.." + s.branch() + " | grep .")
+}
+
+func TestWorktreesRunSideBySideAndEachPromptIsOneCommit(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository)
+	w.config.Setup = `echo prepared; echo "$ERRAND_PROJECT_DIR" >>made-by-setup`
+	w.server.Admin.Do(`mutation($id: ID!) { updateBot(id: $id, input: {maxConcurrency: 3}) { bot { id } } }`, map[string]any{"id": w.botID})
+	w.startRunner()
+	inPlace := w.run("echo $$ >pid\n" + gate)
+	other := w.queueInWorktree("echo $$ >pid\n" + gate)
+	w.pid("pid")
+	agenttest.PID(t, filepath.Join(other.worktree(), "pid"))
+
+	s := w.queueInWorktree("echo a >a")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Equal(t, "prepared\n", w.log(s.task))
+	w.shell(s.worktree(), "echo note >left-by-a-person")
+	s.send("echo b >b; false")
+	w.await(s.task, client.TaskStatusFailed)
+	s.undo(0)
+	w.await(s.task, client.TaskStatusCompleted)
+
+	assert.Regexp(t, `^errand/tidy-up-\w+$`, s.branch())
+	assert.NotEqual(t, s.branch(), other.branch())
+	assert.Equal(t, w.inProject("git rev-parse main"), s.get("baseCommit").Get("baseCommit").Str)
+	assert.Equal(t, []string{"a", "b", "a"}, s.changes())
+	assert.Equal(t, outside+"made-by-setup\n* echo a >a\na\n"+outside+"left-by-a-person\n* echo b >b; false\nb\n* Undo “echo a >a”\na", s.commits())
+	assert.Equal(t, w.inProject("pwd -P"), w.shell(s.worktree(), "cat made-by-setup"), "it ran once")
+	assert.Equal(t, "README\npid", w.inProject("ls"))
+	assert.Equal(t, client.TaskStatusInProgress, w.execution(inPlace).Status)
+}
+
+func TestSetupRunsAgainUntilItHasSucceeded(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository)
+	w.config.Setup = `echo >>tries; case $(wc -l <tries | tr -d ' ') in 1) exit 7;; 2) echo $$ >pid; sleep 600;; esac`
+	w.startRunner()
+
+	s := w.queueInWorktree("echo a >a")
+	failure := w.await(s.task, client.TaskStatusFailed).Error
+	assert.Equal(t, "SETUP_FAILED", failure.Code)
+	assert.Contains(t, failure.Message, "exited with status 7")
+
+	s.send("echo b >b")
+	setup := agenttest.PID(t, filepath.Join(s.worktree(), "pid"))
+	_, err := client.StopTask(t.Context(), w.admin, s.task)
+	require.NoError(t, err)
+	s.send("echo c >c")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.False(t, agenttest.Alive(setup))
+	assert.Equal(t, outside+"pid\ntries\n* echo c >c\nc", s.commits())
+	assert.Contains(t, s.subtasks()[0].Get("noDiffReason").Str, "before the agent started")
+}
+
+func TestStoppedPromptIsCommittedToo(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository)
+	w.startRunner()
+	s := w.queueInWorktree("echo $$ >pid; sleep 600")
+	agenttest.PID(t, filepath.Join(s.worktree(), "pid"))
+
+	_, err := client.StopTask(t.Context(), w.admin, s.task)
+	require.NoError(t, err)
+	w.awaitAllSent()
+	assert.Equal(t, "* echo $$ >pid; sleep 600\npid", s.commits())
+}
+
+func TestWorktreeOfAFolderThatIsNoRepositoryFailsClearly(t *testing.T) {
+	w := newWorld(t)
+	w.startRunner()
+	failure := w.await(w.queueInWorktree("true").task, client.TaskStatusFailed).Error
+	assert.Equal(t, "WORKTREE_FAILED", failure.Code)
+	assert.Contains(t, failure.Message, "repository")
+}
+
+func TestReleasedSessionGetsAUsableBranchWhereverItLands(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository)
+	stop := w.startRunner()
+	s := w.queueInWorktree("echo a >a")
+	w.await(s.task, client.TaskStatusCompleted)
+	first := s.branch()
+
+	s.release()
+	s.send("echo b >b")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Equal(t, first, s.branch())
+
+	stop()
+	s.release()
+	w.config.Dir = t.TempDir() // Another runner on the same repository, where the first still has the branch checked out.
+	w.startRunner()
+	s.send("echo c >c")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.NotEqual(t, first, s.branch())
+	assert.Contains(t, s.commits(), "* echo c >c\nc")
+}
+
+func TestSessionsThatTheServerNoLongerHasAreForgottenButNotUnsavedWork(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository)
+	w.config.Setup = "echo prepared >made-by-setup"
+	stop := w.startRunner()
+	unsaved, kept, deleted, released := w.queueInWorktree("true"), w.queueInWorktree("true"), w.queueInWorktree("echo a >a"), w.queue("true")
+	for _, s := range []session{unsaved, kept, deleted, released} {
+		w.await(s.task, client.TaskStatusCompleted)
+	}
+	branch := deleted.branch()
+	stop()
+	w.shell(unsaved.worktree(), "echo precious >draft")
+	for _, s := range []session{unsaved, deleted} {
+		_, err := client.DeleteTask(t.Context(), w.admin, s.task)
+		require.NoError(t, err)
+	}
+	released.release()
+
+	w.startRunner()
+	for _, s := range []session{deleted, released} {
+		w.awaitGone(filepath.Join(w.config.Dir, "sessions", s.id))
+	}
+	w.awaitGone(filepath.Join(w.config.Dir, "sessions", unsaved.id, "state"))
+	assert.NoDirExists(t, deleted.worktree())
+	assert.Equal(t, "a", w.inProject("git show "+branch+":a"), "its commits stay")
+	assert.FileExists(t, filepath.Join(unsaved.worktree(), "draft"))
+	assert.DirExists(t, kept.worktree())
+	assert.DirExists(t, filepath.Join(w.config.Dir, "sessions", kept.id, "state"))
+}
