@@ -13,7 +13,7 @@ import (
 
 var (
 	started = []string{"ExecutionCreated", "TaskStatusChanged:IN_PROGRESS", "ExecutionDispatched"}
-	stopped = []string{"ExecutionFinished:STOPPED", "TaskStatusChanged:STOPPED"}
+	stopped = []string{"ExecutionFinished:STOPPED", "SessionUpdated", "TaskStatusChanged:STOPPED"}
 	edited  = []string{"TaskUpdated", "DocumentUpdated"}
 
 	whenFinished = map[string][]string{"RESTART": started, "EDIT": edited, "DELETE": {"SessionDeleted", "TaskDeleted"}}
@@ -64,12 +64,12 @@ var actionTable = []struct {
 	{"completed", "COMPLETED", after((*world).complete), whenFinished},
 	{"failed", "FAILED", after(func(w *world, r *run) {
 		r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "FAILED"}})
-		w.expect("ExecutionFinished:FAILED", "TaskStatusChanged:FAILED", "TaskFailed")
+		w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
 	}), whenFinished},
 	{"stopped", "STOPPED", after(func(w *world, r *run) { w.stop(r) }), whenFinished},
 	{"timed out", "TIMEOUT", after(func(w *world, _ *run) {
 		w.Clock.Advance(time.Minute)
-		w.expect("ExecutionFinished:TIMEOUT", "TaskStatusChanged:TIMEOUT", "TaskFailed")
+		w.expect("ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
 	}), whenFinished},
 }
 

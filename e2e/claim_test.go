@@ -46,7 +46,7 @@ func TestRacingClaimsTakeEachExecutionOnceOldestFirstWithinTheLimit(t *testing.T
 		}
 	}
 	require.ElementsMatch(t, want[:3], got)
-	w.expect("ExecutionClaimed", "ExecutionClaimed", "ExecutionClaimed")
+	w.expect("ExecutionClaimed", "SubtaskStarted", "ExecutionClaimed", "SubtaskStarted", "ExecutionClaimed", "SubtaskStarted")
 	require.Equal(t, want[3:], texts(w.bot.Do(`{ pendingExecutions { id } }`).Get("pendingExecutions.#.id")))
 }
 
@@ -55,7 +55,7 @@ func TestANamedClaimIsExclusive(t *testing.T) {
 	r := w.dispatched()
 	codes, _ := race(6, func(int) *apptest.Reply { return w.bot.Try(claim, vars{"input": vars{"executionId": r.execution}}) })
 	require.Equal(t, map[string]int{"": 1, "CONFLICT": 5}, codes)
-	w.expect("ExecutionClaimed")
+	w.expect("ExecutionClaimed", "SubtaskStarted")
 }
 
 func TestARepeatedClaimGivesTheSameAndAnEmptyOneIsForgotten(t *testing.T) {
@@ -65,7 +65,7 @@ func TestARepeatedClaimGivesTheSameAndAnEmptyOneIsForgotten(t *testing.T) {
 
 	r, next := w.dispatched(), w.dispatched()
 	_, replies := race(5, func(int) *apptest.Reply { return w.bot.Try(claim, keyed) })
-	w.expect("ExecutionClaimed")
+	w.expect("ExecutionClaimed", "SubtaskStarted")
 	require.Equal(t, r.execution, replies[0].OK().Get("claimExecution.execution.id").String())
 	w.stop(r)
 	for _, reply := range append(replies, w.bot.Try(claim, keyed)) {
@@ -74,7 +74,7 @@ func TestARepeatedClaimGivesTheSameAndAnEmptyOneIsForgotten(t *testing.T) {
 
 	w.admin.Do(`mutation($id: ID!) { deleteTask(id: $id) { id } }`, vars{"id": r.task})
 	require.Equal(t, next.execution, w.claimNext(vars{"idempotencyKey": "k"}), "a key must not be stuck on a deleted execution")
-	w.expect("SessionDeleted", "TaskDeleted", "ExecutionClaimed")
+	w.expect("SessionDeleted", "TaskDeleted", "ExecutionClaimed", "SubtaskStarted")
 }
 
 func TestAFirstReportClaimsUnderTheSameChecks(t *testing.T) {
@@ -91,7 +91,7 @@ func TestAFirstReportClaimsUnderTheSameChecks(t *testing.T) {
 		w.bot.Try(steps, vars{"id": first.execution, "steps": []vars{{"orderIndex": -1}}}).Refused("INVALID_INPUT", "steps[0].orderIndex")
 	})
 	report(first).OK()
-	w.expect("ExecutionClaimed", "StepUpdated")
+	w.expect("ExecutionClaimed", "SubtaskStarted", "StepUpdated")
 	require.Contains(t, report(second).Refused("CONFLICT", ""), "maxConcurrency")
 }
 
@@ -99,7 +99,7 @@ func TestAClaimThatOvertakesItsDispatchIsDispatchedOnce(t *testing.T) {
 	w := newWorld(t, apptest.WithoutWorker)
 	r := runOf(w.admin.Do(createTask, vars{"input": vars{"botId": w.bot.ID, "title": "Early", "start": true}}).Get("createTask.task"))
 	w.claimNext(vars{"executionId": r.execution})
-	w.expect("TaskCreated", "ExecutionCreated", "TaskStatusChanged:IN_PROGRESS", "ExecutionDispatched", "ExecutionClaimed")
+	w.expect("TaskCreated", "ExecutionCreated", "TaskStatusChanged:IN_PROGRESS", "ExecutionDispatched", "ExecutionClaimed", "SubtaskStarted")
 
 	w.Another() // its worker finds the first job, which has nothing left to do
 	w.dispatched()
@@ -117,7 +117,7 @@ func TestOnlyWorkingExecutionsHoldASlot(t *testing.T) {
 	w.ask(w.claim(w.bot, asking))
 	w.stop(w.claim(w.bot, halted))
 	require.Equal(t, last.execution, w.claimNext(vars{}))
-	w.expect("ExecutionClaimed")
+	w.expect("ExecutionClaimed", "SubtaskStarted")
 	require.Empty(t, w.waitingFor(last))
 
 	w.control("resume", paused).OK() // past the limit
@@ -136,7 +136,7 @@ func TestARunnerTakesOnlyItsProjectsAndTheRestSayWhyTheyWait(t *testing.T) {
 	w.bot.Try(claim, vars{"input": with(asRunner, vars{"executionId": elsewhere.execution})}).Refused("CONFLICT", "projects")
 	require.Equal(t, unnamed.execution, w.claimNext(asRunner))
 	require.Equal(t, unnamed.execution, w.claimNext(with(asRunner, vars{"executionId": unnamed.execution})), "the same runner may repeat")
-	w.expect("ExecutionClaimed", "SessionUpdated")
+	w.expect("ExecutionClaimed", "SubtaskStarted", "SessionUpdated")
 	require.JSONEq(t, `{"project": "site", "runner": {"name": "laptop", "projects": ["site"]}}`,
 		w.execution(unnamed, `session { project runner { name projects } }`).Get("session").Raw)
 	require.Equal(t, "PROJECT", w.waitingFor(named), "its directory is in use")

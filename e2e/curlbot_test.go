@@ -20,7 +20,7 @@ func TestTheCurlBotTakesATaskFromClaimToFinish(t *testing.T) {
 
 	r := w.dispatched(vars{"instructions": `Count "these" $(five) odd\n 'words'`})
 	require.NoError(t, bot.Start())
-	asked := w.expect("ExecutionClaimed", "StepUpdated", "InterventionRequested", "TaskStatusChanged:PENDING_ACTION")[2]
+	asked := w.expect("ExecutionClaimed", "SubtaskStarted", "StepUpdated", "InterventionRequested", "TaskStatusChanged:PENDING_ACTION")[3]
 	w.admin.Do(answer, vars{"id": asked.Get("interventionId").String(), "input": vars{"action": "yes"}})
 	require.NoError(t, bot.Wait())
 	w.expect("InterventionResolved", "TaskStatusChanged:IN_PROGRESS", "DeliverableAdded", "StepUpdated", "ExecutionFinished:COMPLETED", "TaskStatusChanged:COMPLETED")

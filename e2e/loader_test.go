@@ -48,6 +48,8 @@ func TestNoListMakesAQueryPerRow(t *testing.T) {
 		}`, vars{"id": r.execution, "title": fmt.Sprint("step ", i)})
 		w.deliver(r, "file.txt", "text").OK()
 		w.expect("StepUpdated", "MessageAdded", "InterventionRequested", "TaskStatusChanged:PENDING_ACTION", "DeliverableAdded")
+		w.queue(r, "Later")
+		w.checkpoint(r, "b", adding("file.txt", "text"), "CHECKPOINT", "SUBTASK", "SESSION")
 	}
 
 	const basic = `tasks(first: $n) { nodes { title bot { name } currentExecution { status steps { title } } } }`
@@ -72,14 +74,18 @@ func TestNoListMakesAQueryPerRow(t *testing.T) {
 			} }
 		} } }`,
 		`interventions(first: $n) { nodes { step { title } execution { task { bot { name } } } } }`,
-		`sessions(first: $n) { nodes { task { title } currentExecution { steps { id } } } }`,
+		`sessions(first: $n) { nodes { task { title initialPretasks } currentExecution { steps { id } attachments { fileName } }
+			pretasks { session { id } } nextPretask { id } completedPretasks { totalCount } subtask(index: 0) { id } subtasks { totalCount }
+			checkpoints(first: 5) { nodes { diff { additions } } } diff(excludes: "*.lock") { patch omitted { path } } } }`,
+		`subtasks(first: $n) { nodes { session { id } execution { subtasks { nodes { id } } } messages { nodes { subtask { id } } }
+			checkpoints { totalCount } diff { patch patchUrl files { totalCount nodes { patch } } } } }`,
 		`events(first: $n) { nodes { actor { name } ... on TaskEvent { task { bot { name } } }
 			... on MessageAdded { message { author { name } } } ... on DeliverableAdded { deliverable { execution { id } } }
 			... on InterventionRequested { intervention { step { id } } } ... on ExecutionClaimed { execution { steps { id } } } } }`,
 	} {
 		few, many := 5, 50
 		if strings.HasPrefix(query, "events") {
-			few, many = 10, 200 // it takes one task's ten events to have every kind of link
+			few, many = 13, 200 // it takes one task's events to have every kind of link
 		}
 		query = `query($n: Int!) {` + query + `}`
 		short, long := w.admin.Try(query, vars{"n": few}), w.admin.Try(query, vars{"n": many})

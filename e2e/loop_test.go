@@ -21,7 +21,7 @@ func TestAPersonAssignsWatchesAnswersAndCollects(t *testing.T) {
 	require.Equal(t, "Count the errors.", claimed.Get("execution.prompt").String())
 	r.agent = w.As(claimed.Get("secret").String())
 	r.agent.Do(steps, vars{"id": r.execution, "steps": []vars{{"orderIndex": 0, "title": "Count", "status": "IN_PROGRESS", "tokenUsage": 40}}})
-	w.expect("ExecutionClaimed", "StepUpdated", "TokenUsageUpdated")
+	w.expect("ExecutionClaimed", "SubtaskStarted", "StepUpdated", "TokenUsageUpdated")
 
 	w.Clock.Advance(10 * time.Second)
 	question := w.ask(r)
@@ -48,6 +48,8 @@ func TestAPersonAssignsWatchesAnswersAndCollects(t *testing.T) {
 
 	w.cursor = start
 	for _, logged := range w.take(0) {
-		require.JSONEq(t, logged.Raw, live.Next().OK().Get("taskEvents").Raw)
+		if logged.Get("taskId").Exists() {
+			require.JSONEq(t, logged.Raw, live.Next().OK().Get("taskEvents").Raw)
+		}
 	}
 }

@@ -40,7 +40,7 @@ func (p *props) running() *run {
 		runnerID := p.w.bot.Do(announce, vars{"key": "props", "projects": []string{}}).Get("announceRunner.runner.id").String()
 		claimed := p.w.bot.Do(claim, vars{"input": vars{"executionId": p.run.execution, "runnerId": runnerID}})
 		p.run.agent = p.w.bot.As(claimed.Get("claimExecution.secret").String())
-		p.w.expect("ExecutionClaimed", "SessionUpdated")
+		p.w.expect("ExecutionClaimed", "SubtaskStarted", "SessionUpdated")
 	}
 	return p.run
 }
@@ -61,6 +61,20 @@ func (p *props) make(thing string) string {
 	case "message":
 		w.admin.Do(say, vars{"input": vars{"executionId": p.running().execution, "body": "Hello"}})
 		return w.expect("MessageAdded")[0].Get("message.id").String()
+	case "subtask":
+		return w.subtaskOf(p.running())
+	case "pretask":
+		return w.queue(p.running(), "Later")[0]
+	case "opened":
+		return w.open().session
+	case "queued":
+		r := w.open()
+		w.queue(r, "First")
+		return r.session
+	case "held":
+		return w.withDiff().session
+	case "undoable":
+		return w.subtaskOf(w.withDiff())
 	case "upcoming":
 		return w.upcoming().task
 	case "unclaimed":

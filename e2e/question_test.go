@@ -110,7 +110,7 @@ func TestAnAnswerAfterTheDeadlineLosesEvenIfNoWorkerHasNoticed(t *testing.T) {
 	r.agent = w.bot
 	question := questionID(w.askAgain(r, vars{"defaultAction": "no", "expiresAt": w.Clock.Now().Add(time.Minute).Format(time.RFC3339)}))
 	w.expect("TaskCreated", "ExecutionCreated", "TaskStatusChanged:IN_PROGRESS",
-		"ExecutionDispatched", "ExecutionClaimed", "InterventionRequested", "TaskStatusChanged:PENDING_ACTION")
+		"ExecutionDispatched", "ExecutionClaimed", "SubtaskStarted", "InterventionRequested", "TaskStatusChanged:PENDING_ACTION")
 	w.Clock.Advance(time.Minute)
 	require.Contains(t, w.admin.Try(answer, vars{"id": question, "input": vars{"action": "yes"}}).Refused("CONFLICT", ""), "EXPIRED")
 }

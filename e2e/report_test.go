@@ -143,7 +143,7 @@ func TestAnAgentsTextNeverFailsItsRun(t *testing.T) {
 	r.agent.Do(finish, vars{"input": vars{
 		"executionId": r.execution, "outcome": "FAILED", "summary": given, "error": vars{"code": given, "message": given, "details": data},
 	}})
-	failed := w.expect("InterventionExpired", "ExecutionFinished:FAILED", "TaskStatusChanged:FAILED", "TaskFailed")[3]
+	failed := w.expect("InterventionExpired", "ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[4]
 
 	got := w.execution(r, `summary error { code message details } steps { title } messages { nodes { body data } }
 		interventions { nodes { prompt details actions { label value } } }`)
@@ -208,10 +208,10 @@ func TestAPersonsMessageIsSentOnceAndAcknowledgedOnce(t *testing.T) {
 	}
 	require.Equal(t, []string{sent}, undelivered())
 
-	const acknowledge = `mutation($id: ID!) { acknowledgeMessage(id: $id) { message { deliveredAt author { name } } } }`
 	acknowledged := r.agent.Do(acknowledge, vars{"id": sent})
 	require.NotEmpty(t, acknowledged.Get("acknowledgeMessage.message.deliveredAt").String())
 	require.Empty(t, undelivered())
+	w.expect("SubtaskStarted")
 	w.Clock.Advance(time.Minute)
 	w.complete(r)
 	require.Equal(t, acknowledged.Raw, r.agent.Do(acknowledge, vars{"id": sent}).Raw)
@@ -225,7 +225,7 @@ func TestAFinishLandsOnceAndAFinishedExecutionNeverChanges(t *testing.T) {
 	r.agent.Try(finish, vars{"input": with(result, vars{"outcome": "COMPLETED"})}).Refused("INVALID_INPUT", "error")
 	codes, _ := race(5, func(int) *apptest.Reply { return r.agent.Try(finish, vars{"input": result}) })
 	require.Equal(t, map[string]int{"": 5}, codes)
-	failed := w.expect("ExecutionFinished:FAILED", "TaskStatusChanged:FAILED", "TaskFailed")[2]
+	failed := w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[3]
 	require.JSONEq(t, `{"code": "AGENT_ERROR", "message": "Boom", "retryable": true, "details": null}`, failed.Get("error").Raw)
 
 	w.control("restart", r).OK()
@@ -278,8 +278,11 @@ func TestAFinishThatRacesWithAStopEndsTheExecutionOnce(t *testing.T) {
 			return r.agent.Try(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}})
 		})
 		require.Equal(t, map[string]int{"": 1, "CONFLICT": 1}, codes)
-		status := w.task(r, `status`).Get("status").String()
-		w.expect("ExecutionFinished:"+status, "TaskStatusChanged:"+status)
+		if w.task(r, `status`).Get("status").String() == "STOPPED" {
+			w.expect(stopped...)
+		} else {
+			w.expect("ExecutionFinished:COMPLETED", "TaskStatusChanged:COMPLETED")
+		}
 	}
 }
 
@@ -289,7 +292,7 @@ func TestReportsThatRaceWithAPauseAreAccepted(t *testing.T) {
 	w.pause(r)
 	r.agent.Do(steps, vars{"id": r.execution, "steps": []vars{{"orderIndex": 0, "status": "COMPLETED"}}})
 	w.expect("StepUpdated")
-	w.complete(r)
+	w.end(r, "COMPLETED", "SessionUpdated", "TaskStatusChanged:COMPLETED")
 }
 
 func TestABotThatCannotPauseSaysSoAndGoesOn(t *testing.T) {

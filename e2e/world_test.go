@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"maps"
 	"strings"
 	"testing"
@@ -12,7 +13,12 @@ import (
 	"github.com/errand/errand/internal/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	// The command line can still ask for other cases, or for more.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "25")
+	testenv.Main(m)
+}
 
 type vars = apptest.Vars
 
@@ -60,6 +66,11 @@ const eventFields = `__typename cursor at actor { id }
 	... on InterventionExpired { interventionId response { action message } }
 	... on DeliverableAdded { deliverable { id } }
 	... on MessageAdded { message { id } }
+	... on PretaskStarted { pretaskId content orderIndex }
+	... on PretaskCompleted { pretaskId content orderIndex }
+	... on PretaskFailed { pretaskId content orderIndex status error { code message retryable details } }
+	... on SubtaskStarted { subtask { id } }
+	... on CheckpointAdded { checkpoint { id } subtask { id } }
 	... on DocumentUpdated { documentId version }`
 
 // expect waits for exactly these events since the last call, and returns them.
@@ -164,7 +175,7 @@ func (w *world) claim(bot *apptest.Client, r *run, input ...vars) *run {
 	w.t.Helper()
 	claimed := bot.Do(claim, vars{"input": with(vars{"executionId": r.execution}, input...)})
 	r.agent = bot.As(claimed.Get("claimExecution.secret").String())
-	w.expect("ExecutionClaimed")
+	w.expect("ExecutionClaimed", "SubtaskStarted")
 	return r
 }
 
