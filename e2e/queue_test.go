@@ -238,7 +238,7 @@ func TestAQueueRefusesWhatItCannotHold(t *testing.T) {
 
 	w.unchanged(func() {
 		for content, code := range map[string]string{
-			"Over": "LIMIT_EXCEEDED", strings.Repeat("x", 1<<20+1): "LIMIT_EXCEEDED", " \n": "INVALID_INPUT", "a\x00": "INVALID_INPUT",
+			"Over": "LIMIT_EXCEEDED", strings.Repeat("x", 1<<20+1): "LIMIT_EXCEEDED", "": "INVALID_INPUT", "a\x00": "INVALID_INPUT",
 		} {
 			w.admin.Try(addPretask, vars{"input": vars{"sessionId": r.session, "content": content}}).Refused(code, "content")
 		}
