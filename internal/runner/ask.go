@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) 
 	defer context.AfterFunc(h.running, cancel)()
 
 	// The server files a question under the step that is in progress, and a person reads it after what led to it.
-	if err := errors.Join(h.running.Err(), h.outbox.flush(ctx)); err != nil {
+	if err := cmp.Or(h.outbox.flush(ctx), ctx.Err(), h.running.Err()); err != nil {
 		return agent.Answer{}, err
 	}
 	input := h.questionInput(q)

@@ -35,6 +35,16 @@ func (w *world) startProcess(url string, env ...string) (kill func()) {
 	return kill
 }
 
+// killWithKeeper kills a runner and the keeper whose id is in the file keeper, which leaves their agent running.
+func (w *world) killWithKeeper(killRunner func()) {
+	keeper := w.pid("keeper")
+	// Halting the keeper first keeps it from cleaning up when the runner dies.
+	require.NoError(w.t, syscall.Kill(keeper, syscall.SIGSTOP))
+	agenttest.Eventually(w.t, "the keeper to halt", func() bool { return agenttest.Halted(keeper) })
+	killRunner()
+	require.NoError(w.t, syscall.Kill(keeper, syscall.SIGKILL))
+}
+
 func TestAgentWorksOnThroughAServerRestart(t *testing.T) {
 	w := newWorld(t)
 	w.startRunner()
@@ -120,12 +130,8 @@ func TestNextRunnerEndsAndReportsWhatAKilledOneLeft(t *testing.T) {
 	w := newWorld(t)
 	kill := w.startProcess(w.server.URL)
 	task := w.run(agenttest.Runaway + "echo ran >>runs; echo $PPID >keeper; echo $$ >pid; sleep 600")
-	script, runaway, keeper := w.pid("pid"), w.pid("runaway.pid"), w.pid("keeper")
-	// Halting the keeper first keeps it from cleaning up when the runner dies.
-	require.NoError(t, syscall.Kill(keeper, syscall.SIGSTOP))
-	agenttest.Eventually(t, "the keeper to halt", func() bool { return agenttest.Halted(keeper) })
-	kill()
-	require.NoError(t, syscall.Kill(keeper, syscall.SIGKILL))
+	script, runaway := w.pid("pid"), w.pid("runaway.pid")
+	w.killWithKeeper(kill)
 	require.True(t, agenttest.Alive(script) && agenttest.Alive(runaway))
 
 	w.startRunner()

@@ -1,8 +1,8 @@
 package runner
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/errand/errand/internal/agent"
@@ -18,7 +18,7 @@ func (e *execution) work() (summary string, err error) {
 			err = context.Cause(e.live)
 		}
 	}()
-	if err := errors.Join(e.sessionTurn.await(e.live), e.dirTurn.await(e.live)); err != nil {
+	if err := cmp.Or(e.sessionTurn.await(e.live), e.dirTurn.await(e.live)); err != nil {
 		return "", err
 	}
 	order, err := e.readOrder()

@@ -77,6 +77,20 @@ func TestSetupRunsAgainUntilItHasSucceeded(t *testing.T) {
 	assert.Contains(t, s.subtasks()[0].Get("noDiffReason").Str, "before the agent started")
 }
 
+func TestNextRunnerEndsTheSetupThatAKilledOneLeft(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository)
+	kill := w.startProcess(w.server.URL, `ERRAND_SETUP=cd "$ERRAND_PROJECT_DIR"; echo $PPID >keeper; echo $$ >pid; sleep 600`)
+	s := w.queueInWorktree("true")
+	setup := w.pid("pid")
+	w.killWithKeeper(kill)
+	require.True(t, agenttest.Alive(setup))
+
+	w.startRunner()
+	assert.Equal(t, "RUNNER_LOST", w.await(s.task, client.TaskStatusFailed).Error.Code)
+	assert.False(t, agenttest.Alive(setup))
+}
+
 func TestStoppedPromptIsCommittedToo(t *testing.T) {
 	w := newWorld(t)
 	w.inProject(newRepository)
