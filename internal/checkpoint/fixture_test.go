@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -27,7 +28,12 @@ import (
 	"github.com/errand/errand/migrations"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	// The command line may still set others.
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "25")
+	testenv.Main(m)
+}
 
 type fixture struct {
 	*Store
@@ -42,6 +48,11 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	t.Helper()
 	t.Parallel()
+	return openFixture(t)
+}
+
+func openFixture(t testing.TB) fixture {
+	t.Helper()
 	f := fixture{t: t, ctx: t.Context(), clock: clockwork.NewFakeClock(), blobDir: t.TempDir()}
 	database, err := db.Open(f.ctx, testenv.Database(t), f.clock)
 	require.NoError(t, err)

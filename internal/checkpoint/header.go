@@ -20,13 +20,14 @@ func readHeader(l *lines, p *part) (complete bool) {
 		return false
 	}
 	p.change = Modified
-	if l.skip("old mode ") {
+	switch {
+	case l.skip("old mode "):
 		if complete = l.skip("new mode "); !complete {
 			l.expect("the new mode")
 		}
-	} else if l.skip("new file mode ") {
+	case l.skip("new file mode "):
 		p.change = Added
-	} else if l.skip("deleted file mode ") {
+	case l.skip("deleted file mode "):
 		p.change = Deleted
 	}
 	_ = l.skip("similarity index ") || l.skip("dissimilarity index ")

@@ -47,7 +47,7 @@ func (l *lines) next() {
 	}
 	switch {
 	case err == nil:
-	case err != io.EOF: //nolint:errorlint // a reader's end is never wrapped
+	case err != io.EOF:
 		l.stop(err)
 	case l.end > l.offset:
 		l.refuse("has no line feed at its end")
