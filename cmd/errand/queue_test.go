@@ -95,6 +95,9 @@ func TestEachPromptsDiffIsAPatchThatGitApplies(t *testing.T) {
 		assert.Equal(t, u.read(name), byPrompt.read(name))
 		assert.Equal(t, u.read(name), whole.read(name))
 	}
+	for _, other := range []*user{byPrompt, whole} {
+		assert.Equal(t, entries(t, u.dir), entries(t, other.dir))
+	}
 	assert.Empty(t, u.ok("diff", "3"))
 	assert.Contains(t, u.fails("diff", session, "5"), "the session has 4 prompts")
 
@@ -128,6 +131,7 @@ func TestUndoKeepsLaterEditsAndChangesNothingInAConflict(t *testing.T) {
 	assert.Regexp(t, `(?s)Undid prompt 1: sed.*modified list +\+1 -1.*errand undo 6`, u.ok("undo", "1"))
 	assert.Equal(t, "a\nb\nc\nDD\n", u.read("list"))
 	assert.Contains(t, u.start("undo", "1").exits(1).stderr.String(), "undone already")
+	assert.Contains(t, u.start("undo", "4").exits(1).stderr.String(), "changed nothing")
 	assert.Contains(t, u.ok("undo"), "Undid prompt 3")
 	assert.Contains(t, u.ok("undo"), "Undid prompt 2")
 	assert.Equal(t, "a\nb\nc\nd\n", u.read("list"))

@@ -11,7 +11,6 @@ import (
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/text"
 )
 
 // sessionName also matches a mistyped id, which must be refused and not taken for a prompt or a path.
@@ -79,16 +78,9 @@ func (s *chosen) refresh(ctx context.Context) (err error) {
 	return err
 }
 
-// findSession returns the session with an id, the latest of the task with an id, or for no name the latest of all.
+// findSession returns the session with an id, the one in which the task with an id last ran, or for no name the newest.
 func findSession(ctx context.Context, api *client.Client, name string) (*client.Session, error) {
-	if name != "" && !isID(name, id.Task) {
-		reply, err := client.GetSession(ctx, api, name)
-		if err == nil && reply.Session == nil {
-			err = noSuchSession(name)
-		}
-		return reply.Session, err
-	}
-	if name != "" {
+	if isID(name, id.Task) {
 		task, err := getTask(ctx, api, name)
 		if err != nil {
 			return nil, err
@@ -96,8 +88,16 @@ func findSession(ctx context.Context, api *client.Client, name string) (*client.
 		if task.CurrentExecution == nil {
 			return nil, fmt.Errorf(`%s has never run, so it has no session; start it with "errand task start"`, name)
 		}
+		name = task.CurrentExecution.Session.Id
 	}
-	reply, err := client.ListSessions(ctx, api, client.SessionFilter{TaskId: text.OrNil(name)}, 1, nil)
+	if name != "" {
+		reply, err := client.GetSession(ctx, api, name)
+		if err == nil && reply.Session == nil {
+			err = noSuchSession(name)
+		}
+		return reply.Session, err
+	}
+	reply, err := client.ListSessions(ctx, api, client.SessionFilter{}, 1, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -167,19 +167,19 @@ func (d *demo) showFiles(ctx context.Context, executionID string) error {
 func (d *demo) invite() {
 	d.linef("\n%s Sign in, once, to try the API in your browser:\n", d.bold("The server is still up."))
 	d.linef("  %s\n", d.signInLink)
-	d.linef("Or, in another terminal:\n")
+	d.linef("Or try these in another terminal:\n")
 	d.linef("  export ERRAND_DATA_DIR=%s", quoted(string(d.dir)))
 	if d.errand() != "errand" {
 		d.linef(`  export PATH="$ERRAND_DATA_DIR/%s/bin:$PATH"`, runnerFolder)
 	}
 	if d.queued {
-		d.linef("  errand undo 1    %s", d.faint("# takes back the port, and keeps the later edit to that file"))
+		d.linef("  errand undo 1")
 		d.linef(`  errand queue add "Replace info with debug in server.conf"`)
 		d.linef("  errand queue")
 		d.linef("  errand diff")
 	}
 	d.linef("  errand task download %s", d.reportID)
-	d.linef("\nWith Claude Code, in a repository of your own:\n")
+	d.linef("\nAfter the demo, with Claude Code in a repository of your own, in two fresh terminals:\n")
 	d.linef("  errand up --agent claude --project .")
 	d.linef(`  errand run "First prompt" --then "Second prompt"`)
 	d.linef("\n%s", d.faint("Ctrl-C stops the server and deletes its data."))

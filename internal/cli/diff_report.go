@@ -56,7 +56,7 @@ func (r *diffReport) print(ctx context.Context, parts []change) (err error) {
 	if r.each {
 		return show(r.cmd, kept, func(*printer) {
 			if len(kept) == 0 {
-				stderr(r.cmd).linef("No changes.")
+				stderr(r.cmd).linef("%s", capital(r.nothing()))
 			}
 		})
 	}
@@ -77,9 +77,9 @@ func (r *diffReport) printOne(ctx context.Context, c *change) error {
 		notes.linef("%s", notes.faint(capital(c.name)+" has no diff: "+text.Of(c.NoDiffReason)))
 		return r.out.err
 	case len(c.Diff.Files) == 0 && r.exact():
-		notes.linef("%s", notes.faint(capital(c.name)+" has no changes."))
+		notes.linef("%s", notes.faint(capital(c.name)+" has "+r.nothing()))
 	case len(c.Diff.Files) == 0:
-		r.out.linef("%s", r.out.faint("No changes."))
+		r.out.linef("%s", r.out.faint(capital(r.nothing())))
 	case r.stat:
 		r.out.fileStats(c.Diff)
 	default:
@@ -94,6 +94,13 @@ func (r *diffReport) printOne(ctx context.Context, c *change) error {
 		notes.linef("%s the agent is still working on %s, or its runner was lost.", notes.paint("Not final:", color.FgYellow), c.name)
 	}
 	return r.out.err
+}
+
+func (r *diffReport) nothing() string {
+	if r.byPath {
+		return "no changes at these paths, which start from the project's root."
+	}
+	return "no changes."
 }
 
 func (r *diffReport) heading(c *change) {

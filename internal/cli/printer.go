@@ -39,6 +39,16 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+// columns is the terminal's width, or a generous one for a file.
+func (p *printer) columns() int {
+	if f, ok := p.w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width >= 40 {
+			return width
+		}
+	}
+	return 160
+}
+
 func (p *printer) paint(s string, attributes ...color.Attribute) styled {
 	return p.colour(styled(harmlessLine(s)), attributes...)
 }

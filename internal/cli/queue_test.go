@@ -49,6 +49,15 @@ func TestPermissionShowsEveryCharacterOfWhatWouldRun(t *testing.T) {
 		shown(map[string]any{"new_string": "\ttwo", "old_string": "one\n", "file_path": "a.go", "replace_all": true}))
 }
 
+func TestPlanIsShownOnce(t *testing.T) {
+	var out strings.Builder
+	newView(newPrinter(&out)).question(&client.Question{
+		Kind: client.InterventionKindPlan, Prompt: "# Plan\n1. Edit\n",
+		Details: new(json.RawMessage(`{"tool": "ExitPlanMode", "input": {"plan": "# Plan\n1. Edit\n"}}`)),
+	})
+	assert.Equal(t, "? Approve this plan?\n  │ # Plan\n  │ 1. Edit\n", out.String())
+}
+
 func TestFollowingCutsAToolsResultShortAndTheLogDoesNot(t *testing.T) {
 	result := &client.Message{Kind: client.MessageKindToolResult, Body: strings.Repeat("line\n", 10)}
 	var out strings.Builder

@@ -55,6 +55,9 @@ func sessionStatus(s *client.Session) string {
 	if s.CurrentExecution == nil {
 		return "not started"
 	}
+	if s.HoldReason != nil && s.CurrentExecution.Status.Finished() {
+		return statusWords(s.CurrentExecution.Status) + ", held"
+	}
 	return statusWords(s.CurrentExecution.Status)
 }
 

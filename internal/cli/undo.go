@@ -81,6 +81,9 @@ func (s *chosen) toUndo(args []string) (*prompt, error) {
 	if by := s.undone()[target.Number]; by != 0 {
 		return nil, fmt.Errorf("prompt %d is undone already; to have its changes again: %s", target.Number, s.hint("undo", strconv.Itoa(by)))
 	}
+	if target.Stat != nil && target.IsDiffFinal && !target.changedFiles() {
+		return nil, fmt.Errorf("prompt %d changed nothing, so there is nothing to undo", target.Number)
+	}
 	return target, nil
 }
 

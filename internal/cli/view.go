@@ -72,10 +72,14 @@ func (v *view) files(files ...client.File) {
 
 func (v *view) question(q *client.Question) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
+	details := q.Details
+	if plan, ok := planOf(q); ok {
+		first, rest, details = "Approve this plan?", plan, nil
+	}
 	v.linef("%s %s", v.paint("?", color.FgYellow, color.Bold), v.bold(first))
 	v.block(v.faint("  │ "), rest)
-	if q.Details != nil {
-		v.details(*q.Details)
+	if details != nil {
+		v.details(*details)
 	}
 	for i, action := range q.Actions {
 		if action.Value == action.Label {

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/client"
 )
 
 // leadingFields come first, in the order in which a person reads them. The others follow by name.
@@ -29,6 +31,16 @@ func (v *view) details(details json.RawMessage) {
 		return
 	}
 	v.fields(fields, true)
+}
+
+// planOf returns the plan of a request for approval whose prompt and details are both just that, so that it is shown once.
+func planOf(q *client.Question) (plan string, ok bool) {
+	var details struct{ Input struct{ Plan string } }
+	if q.Kind != client.InterventionKindPlan || q.Details == nil || json.Unmarshal(*q.Details, &details) != nil {
+		return "", false
+	}
+	plan = strings.TrimSpace(details.Input.Plan)
+	return plan, plan == strings.TrimSpace(q.Prompt)
 }
 
 func (v *view) fields(fields map[string]json.RawMessage, outermost bool) {

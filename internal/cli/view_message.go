@@ -10,11 +10,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// A brief view shows this much of a thought or of a tool's result.
-const (
-	briefLines = 3
-	briefWidth = 160
-)
+// briefLines is how much a brief view shows of a thought or of a tool's result.
+const briefLines = 3
 
 func (v *view) message(m *client.Message) {
 	switch m.Kind {
@@ -58,9 +55,10 @@ func (v *view) aside(body string, attributes ...color.Attribute) {
 		if more := len(lines) - briefLines; more > 1 {
 			lines = append(lines[:briefLines], "… "+count(more, "more line"))
 		}
+		width := v.columns() - utf8.RuneCountInString("  │ ")
 		for i, line := range lines {
-			if utf8.RuneCountInString(line) > briefWidth {
-				lines[i] = string([]rune(line)[:briefWidth-1]) + "…"
+			if utf8.RuneCountInString(line) > width {
+				lines[i] = string([]rune(line)[:width-1]) + "…"
 			}
 		}
 		body = strings.Join(lines, "\n")
