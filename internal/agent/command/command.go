@@ -90,17 +90,7 @@ func (r *run) Wait() (summary string, err error) {
 	r.output.Drain()
 	r.streams.Wait()
 	if err != nil {
-		return "", failure(r.name, err)
+		return "", &agent.Error{Message: r.name + " " + err.Error(), Details: proctree.ExitDetails(err)}
 	}
 	return "", nil
-}
-
-func failure(name string, err error) *agent.Error {
-	failure := &agent.Error{Message: name + " " + err.Error()}
-	if exit, ok := errors.AsType[*proctree.ExitError](err); ok && exit.Signal != "" {
-		failure.Details = map[string]any{"signal": exit.Signal}
-	} else if ok {
-		failure.Details = map[string]any{"exitStatus": exit.Status}
-	}
-	return failure
 }

@@ -9,6 +9,7 @@
 package proctree
 
 import (
+	"errors"
 	"fmt"
 	"os"
 )
@@ -38,4 +39,16 @@ func (e *ExitError) Error() string {
 		return "was ended by " + e.Signal
 	}
 	return fmt.Sprintf("exited with status %d", e.Status)
+}
+
+// ExitDetails returns the signal or the exit status in an error from [Tree.Wait], as a failure's details.
+func ExitDetails(err error) map[string]any {
+	exit, ok := errors.AsType[*ExitError](err)
+	switch {
+	case !ok:
+		return nil
+	case exit.Signal != "":
+		return map[string]any{"signal": exit.Signal}
+	}
+	return map[string]any{"exitStatus": exit.Status}
 }

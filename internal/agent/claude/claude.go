@@ -1,0 +1,109 @@
+// Package claude is the driver for Claude Code. It runs one process of the real program for each job, and speaks its
+// stream-json protocol on standard input and output.
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/text"
+)
+
+// Kind is this driver's name.
+const Kind = "claude"
+
+const (
+	installAdvice = `install Claude Code with "npm install -g @anthropic-ai/claude-code"`
+	checkTimeout  = 30 * time.Second
+)
+
+// Driver runs Claude Code for every job.
+type Driver struct {
+	path string
+	args []string
+}
+
+// New finds Claude Code now, so that a missing one fails no task. args come after the driver's own, and so win.
+func New(program string, args ...string) (*Driver, error) {
+	path, err := agent.FindProgram(program, installAdvice)
+	if err != nil {
+		return nil, err
+	}
+	return &Driver{path: path, args: args}, nil
+}
+
+// Kind implements [agent.Driver].
+func (*Driver) Kind() string { return Kind }
+
+// Check implements [agent.Driver]. It finds a missing login without calling the model, so not a revoked one.
+func (d *Driver) Check(ctx context.Context, env []string) error {
+	// In an empty folder, no project's settings apply.
+	dir, err := os.MkdirTemp("", "errand-claude-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	var stderr tail
+	cmd := exec.CommandContext(ctx, d.path, append(d.settingsArgs(), "auth", "status")...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, append([]string{}, env...), &stderr, time.Second
+	output, err := cmd.Output()
+
+	var status struct{ LoggedIn *bool }
+	if json.Unmarshal(output, &status) != nil || status.LoggedIn == nil {
+		said := strings.TrimSpace(stderr.String() + " " + string(output))
+		if said == "" && err != nil {
+			said = err.Error()
+		}
+		return fmt.Errorf(`"%s auth status" did not answer as Claude Code does, but with %q; %s`,
+			d.path, text.MendLine(said), installAdvice)
+	}
+	if !*status.LoggedIn {
+		return notLoggedIn("")
+	}
+	return nil
+}
+
+// settingsArgs returns the operator's --settings, which may say where the API key comes from.
+func (d *Driver) settingsArgs() (args []string) {
+	for i, arg := range d.args {
+		if arg == "--settings" && i+1 < len(d.args) {
+			args = append(args, arg+"="+d.args[i+1])
+		} else if strings.HasPrefix(arg, "--settings=") {
+			args = append(args, arg)
+		}
+	}
+	return args
+}
+
+// arguments joins each value to its flag, so that none can be read as a flag, and no list swallows what follows it.
+func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []string) []string {
+	args := []string{
+		"--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages",
+		"--permission-prompt-tool=stdio", "--permission-mode=acceptEdits",
+		// With no trust dialog, a repository's own settings could allow any tool and run any hook. Leaving them out
+		// loses its CLAUDE.md too, which comes back as that of an added directory.
+		"--setting-sources=user", "--add-dir=" + job.Dir,
+		conversationFlag,
+	}
+	for _, rule := range rules {
+		args = append(args, "--allowedTools="+rule)
+	}
+	return append(args, d.args...)
+}
+
+func environment(job agent.Job) []string {
+	return append(slices.Clone(job.Env),
+		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",        // Else there is no plan to turn into steps.
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // Else files change after a prompt has ended.
+	)
+}

@@ -1,0 +1,86 @@
+package claude
+
+import (
+	"github.com/google/uuid"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/proctree"
+	"github.com/errand/errand/internal/text"
+)
+
+const lostNotice = "Claude Code no longer has this session's conversation, so it has begun a fresh one. " +
+	"It does not remember the earlier prompts; the files are as they were left."
+
+// isUUID keeps anything else from --resume, which would also take a title to search for or the path of a file.
+func isUUID(s string) bool { return len(s) == len(uuid.Nil.String()) && uuid.Validate(s) == nil }
+
+// begin starts the run's first process.
+func (r *run) begin() error {
+	switch id := r.job.Conversation; {
+	case id == "":
+		return r.open(r.job.Prompt)
+	case isUUID(id):
+		return r.launch("--resume="+id, r.job.Prompt)
+	default:
+		return r.open(r.ledByStanding())
+	}
+}
+
+// startAfresh puts a new conversation in the place of a lost one.
+func (r *run) startAfresh() error {
+	if !r.isWorking() {
+		return errStopped
+	}
+	r.say(agent.Text, lostNotice)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.state != working {
+		return errStopped
+	}
+	return r.open(r.ledByStanding())
+}
+
+func (r *run) ledByStanding() agent.Prompt {
+	prompt := r.job.Prompt
+	if !text.Blank(r.job.Standing) {
+		prompt.Text = r.job.Standing + "\n\n" + prompt.Text
+	}
+	return prompt
+}
+
+func (r *run) open(first agent.Prompt) error {
+	r.plan.forget()
+	return r.launch("--session-id="+uuid.NewString(), first)
+}
+
+// launch starts a process, and gives it all the prompts so far. The caller holds mu, or is alone with the run.
+func (r *run) launch(conversationFlag string, first agent.Prompt) error {
+	p, err := startProcess(proctree.Command{
+		Tree: r.job.ExecutionID, Path: r.driver.path, Dir: r.job.Dir, Env: environment(r.job),
+		Args: r.driver.arguments(r.job, conversationFlag, r.memory.rules()),
+	})
+	if err != nil {
+		return err
+	}
+	r.process = p
+	if r.paused {
+		_ = p.Pause() // It worked for the process before.
+	}
+	p.request("initialize", object{"subtype": "initialize", "hooks": hooks()})
+	askBaseline(p)
+	p.input.add(userLine(uuid.NewString(), first))
+	for _, prompt := range r.sent {
+		if prompt.line != nil {
+			p.input.add(prompt.line)
+		}
+	}
+	return nil
+}
+
+// exists tells the host of a conversation that now has a transcript. Its id changes with /clear.
+func (r *run) exists(id string) {
+	if id != "" && id != r.conversation {
+		r.conversation = id
+		r.host.Conversation(id)
+	}
+}

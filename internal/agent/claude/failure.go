@@ -1,0 +1,120 @@
+package claude
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/proctree"
+)
+
+// The codes of the failures that people and the server treat apart.
+const (
+	codeNotLoggedIn = "AGENT_NOT_LOGGED_IN"
+	codeRateLimited = "RATE_LIMITED"
+)
+
+const (
+	// shortWait is the longest that Claude Code may wait out a rate limit. A longer wait is the server's, which holds
+	// the bot's other work too and does not count it towards the timeout.
+	shortWait = 10 * time.Second
+	// unknownReset is how long a rate limit is taken to last if the API does not say.
+	unknownReset = time.Minute
+)
+
+var errStopped = &agent.Error{Message: "Claude Code was stopped"}
+
+// faults explains what goes wrong between Claude Code and the API.
+type faults struct {
+	// spent is whether a subscription's quota is. That alone fails nothing: the account may pay for more.
+	spent   bool
+	resetAt time.Time
+	// kind is Claude Code's word for this turn's API error, which the result leaves out.
+	kind string
+}
+
+func (f *faults) quota(l *line) {
+	f.spent, f.resetAt = l.RateLimit.Status == "rejected", time.Time{}
+	if f.spent && l.RateLimit.ResetsAt > 0 {
+		f.resetAt = time.Unix(int64(l.RateLimit.ResetsAt), 0)
+	}
+}
+
+// notWorthRetrying returns the failure if Claude Code is about to spend minutes on a retry that cannot work.
+func (f *faults) notWorthRetrying(retry *line) error {
+	delay := time.Duration(retry.RetryDelayMS * float64(time.Millisecond))
+	switch {
+	case retry.ErrorStatus == http.StatusUnauthorized && retry.Attempt > 1: // The first retry may renew a token.
+		return notLoggedIn("the API refused its credentials")
+	case retry.ErrorStatus == http.StatusTooManyRequests && (f.spent || delay > shortWait):
+		return f.rateLimited("", delay)
+	}
+	return nil
+}
+
+// explain turns a failed turn into the run's failure.
+func (f *faults) explain(result *line) error {
+	said := excerpt(cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype))
+	status := result.APIErrorStatus
+	switch {
+	case status == http.StatusUnauthorized, status == 0 && f.kind == "authentication_failed":
+		return notLoggedIn(said)
+	case status == http.StatusTooManyRequests, f.kind == "rate_limit", status == 0 && f.spent && !f.isNetwork(result):
+		return f.rateLimited(said, unknownReset)
+	}
+	failure := &agent.Error{
+		Message:   "Claude Code failed: " + said,
+		Retryable: status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || f.isNetwork(result),
+	}
+	if status != 0 {
+		failure.Details = map[string]any{"apiStatus": status}
+	}
+	return failure
+}
+
+// isNetwork reports whether a request got no whole answer: a refused or broken connection, a timeout, or an
+// overload in the middle of a stream.
+func (f *faults) isNetwork(result *line) bool {
+	return result.APIErrorStatus == 0 && (f.kind == "server_error" || f.kind == "overloaded" || f.kind == "unknown")
+}
+
+func (f *faults) rateLimited(said string, wait time.Duration) error {
+	retryAt := f.resetAt
+	if retryAt.IsZero() {
+		retryAt = time.Now().Add(wait)
+	}
+	return &agent.Error{
+		Code: codeRateLimited, Message: "Claude Code has reached a rate limit" + aside(said), Retryable: true, RetryAt: retryAt,
+	}
+}
+
+func notLoggedIn(said string) error {
+	return &agent.Error{
+		Code: codeNotLoggedIn,
+		Message: "Claude Code is not logged in" + aside(said) +
+			`; run "claude auth login" as the runner's user, or give the runner a valid ANTHROPIC_API_KEY`,
+	}
+}
+
+// earlyExit is the failure of a process that ended with work to do. One that never got going, as with a wrong flag,
+// would do the same again; one that was killed may not.
+func earlyExit(exit error, stderr string) error {
+	how := "exited"
+	if exit != nil {
+		how = exit.Error()
+	}
+	failure := &agent.Error{
+		Message: "Claude Code " + how + " before it had finished" + aside(stderr), Details: proctree.ExitDetails(exit),
+	}
+	_, failure.Retryable = failure.Details["signal"]
+	return failure
+}
+
+func aside(said string) string {
+	if said == "" {
+		return ""
+	}
+	return " (" + said + ")"
+}

@@ -1,0 +1,58 @@
+package claude
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+const (
+	beforeTool      = "PreToolUse"
+	afterTool       = "PostToolUse"
+	afterFailedTool = "PostToolUseFailure"
+
+	// hookTimeout, in seconds, is about the longest that a JavaScript timer can run: 23 days.
+	hookTimeout = 2_000_000
+)
+
+// readOnlyTools cannot change the project. Any other may, such as one from an MCP server.
+// What a subagent writes, it writes with tools of its own.
+var readOnlyTools = []string{
+	"Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "Glob", "Grep", "ListAgents", "ListMcpResourcesTool",
+	"Read", "ReadMcpResourceTool", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite", "ToolSearch",
+	"WebFetch", "WebSearch",
+}
+
+// toolUse is a hook's input.
+type toolUse struct {
+	ID       string          `json:"tool_use_id"`
+	Tool     string          `json:"tool_name"`
+	Input    json.RawMessage `json:"tool_input"`
+	Response json.RawMessage `json:"tool_response"`
+	Subagent string          `json:"agent_id"`
+}
+
+func hooks() object {
+	all := object{}
+	for _, event := range []string{beforeTool, afterTool, afterFailedTool} {
+		all[event] = []object{{"hookCallbackIds": []string{event}, "timeout": hookTimeout}}
+	}
+	return all
+}
+
+// hook does what Claude Code must wait for, and returns the reply. Before a tool, that is only to have read this far.
+func (r *run) hook(req *request) object {
+	if req.CallbackID == beforeTool {
+		return object{}
+	}
+	use := decode[toolUse](req.Input)
+	if !slices.Contains(readOnlyTools, use.Tool) {
+		r.host.Checkpoint()
+	}
+	if req.CallbackID == afterTool {
+		r.plan.apply(&use)
+	}
+	if note, ok := r.asks.notes.LoadAndDelete(use.ID); ok {
+		return object{"hookSpecificOutput": object{"hookEventName": req.CallbackID, "additionalContext": note}}
+	}
+	return object{}
+}

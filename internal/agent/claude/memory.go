@@ -1,0 +1,104 @@
+package claude
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/errand/errand/internal/agent"
+)
+
+// memory is what one of a session's processes knows and the next would not. Losing it is safe: a person is asked again.
+type memory struct {
+	path string
+	warn func(error)
+
+	mu    sync.Mutex // guards known
+	known struct {
+		Rules       []string          `json:"rules"`
+		Attachments []string          `json:"attachments"`
+		TaskTitles  map[string]string `json:"taskTitles"`
+	}
+}
+
+// recall reads a session's memory. warn is told whenever it cannot be saved.
+func recall(dir string, warn func(error)) *memory {
+	m := &memory{path: filepath.Join(dir, "claude.json"), warn: warn}
+	if data, err := os.ReadFile(m.path); err == nil {
+		_ = json.Unmarshal(data, &m.known)
+	}
+	return m
+}
+
+func (m *memory) rules() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.known.Rules)
+}
+
+func (m *memory) allow(rules []rule) {
+	for _, r := range rules {
+		m.add(&m.known.Rules, r.String())
+	}
+}
+
+func (m *memory) attach(attachments []agent.Attachment) {
+	for _, a := range attachments {
+		m.add(&m.known.Attachments, a.Path)
+	}
+}
+
+func (m *memory) isAttachment(path string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Contains(m.known.Attachments, path)
+}
+
+// taskTitle returns a task's title, after it has set it to title unless that is empty.
+func (m *memory) taskTitle(id, title string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if title != "" {
+		if m.known.TaskTitles == nil {
+			m.known.TaskTitles = map[string]string{}
+		}
+		m.known.TaskTitles[id] = title
+		m.save()
+	}
+	return m.known.TaskTitles[id]
+}
+
+func (m *memory) forgetTasks() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known.TaskTitles != nil {
+		m.known.TaskTitles = nil
+		m.save()
+	}
+}
+
+func (m *memory) add(set *[]string, value string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !slices.Contains(*set, value) {
+		*set = append(*set, value)
+		m.save()
+	}
+}
+
+// save replaces the file whole, so that a crash leaves the old one. The caller holds mu.
+func (m *memory) save() {
+	data, _ := json.Marshal(m.known)
+	err := os.MkdirAll(filepath.Dir(m.path), 0o700)
+	if err == nil {
+		err = os.WriteFile(m.path+".new", data, 0o600)
+	}
+	if err == nil {
+		err = os.Rename(m.path+".new", m.path)
+	}
+	if err != nil {
+		m.warn(err)
+	}
+}

@@ -1,0 +1,116 @@
+package claude
+
+import "encoding/json"
+
+// object is a JSON object on its way to Claude Code.
+type object = map[string]any
+
+// line is one line of Claude Code's output. Which fields it has depends on its type.
+type line struct {
+	Type, Subtype string
+	SessionID     string `json:"session_id"`
+
+	// system
+	Status         string
+	PermissionMode string
+	Attempt        int
+	RetryDelayMS   float64 `json:"retry_delay_ms"`
+	ErrorStatus    int     `json:"error_status"`
+	Error          string
+
+	// assistant, user
+	Message         modelMessage
+	ParentToolUseID string `json:"parent_tool_use_id"` // set on a subagent's lines
+	IsAPIError      bool   `json:"is_api_error_message"`
+
+	// stream_event
+	Event struct {
+		Type    string
+		Message modelMessage
+		Usage   tokens
+	}
+
+	// command_lifecycle
+	CommandUUID string `json:"command_uuid"`
+	State       string
+
+	// rate_limit_event
+	RateLimit struct {
+		Status   string
+		ResetsAt float64
+	} `json:"rate_limit_info"`
+
+	// control_request, control_cancel_request, control_response
+	RequestID string `json:"request_id"`
+	Request   request
+	Response  struct {
+		Subtype   string
+		RequestID string `json:"request_id"`
+		Response  struct {
+			Session struct {
+				ModelUsage spending `json:"model_usage"`
+			}
+		}
+	}
+
+	// result
+	Result         string
+	IsError        bool `json:"is_error"`
+	Errors         []string
+	APIErrorStatus int      `json:"api_error_status"`
+	StartupFailure string   `json:"startup_failure_reason"`
+	TurnUsage      spending `json:"model_usage_since_last_result"`
+	TotalUsage     spending `json:"modelUsage"` // of the whole conversation, earlier runs included
+}
+
+type modelMessage struct {
+	Content content
+	Usage   tokens
+}
+
+// content is a list of blocks, or a string that stands for one text block.
+type content []block
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var s string
+	if data[0] == '"' && json.Unmarshal(data, &s) == nil {
+		*c = content{{Type: "text", Text: s}}
+		return nil
+	}
+	_ = json.Unmarshal(data, (*[]block)(c)) // A block of an unknown shape must not cost the rest of the line.
+	return nil
+}
+
+type block struct {
+	Type, Text, Thinking string
+
+	// tool_use
+	ID, Name string
+	Input    json.RawMessage
+
+	// tool_result
+	ToolUseID string `json:"tool_use_id"`
+	IsError   bool   `json:"is_error"`
+	Content   content
+}
+
+// request is something that Claude Code waits for an answer to.
+type request struct {
+	Subtype    string
+	CallbackID string          `json:"callback_id"`
+	ToolName   string          `json:"tool_name"`
+	ToolUseID  string          `json:"tool_use_id"`
+	Input      json.RawMessage // a tool's input, or a hook's
+
+	Suggestions []struct {
+		Type, Behavior string
+		Rules          []rule
+	} `json:"permission_suggestions"`
+	SuppressAlways bool `json:"suppress_always_allow_rule"`
+}
+
+// decode reads what it can of a value. Versions add and change fields, and what does not fit stays zero.
+func decode[T any](data json.RawMessage) (value T) {
+	_ = json.Unmarshal(data, &value)
+	return value
+}

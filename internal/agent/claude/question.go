@@ -1,0 +1,83 @@
+package claude
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/text"
+)
+
+// question is one of those in a call of AskUserQuestion.
+type question struct {
+	Question    string
+	MultiSelect bool
+	Options     []struct{ Label, Description string }
+}
+
+// askQuestions asks each question in turn, and returns the answers as part of the tool's input.
+func (r *run) askQuestions(ctx context.Context, req *request) (object, error) {
+	answers := object{}
+	for _, q := range decode[struct{ Questions []question }](req.Input).Questions {
+		actions, ownWords := q.actions()
+		answer, err := r.host.Ask(ctx, agent.Question{Kind: agent.OpenQuestion, Prompt: q.prompt(), Actions: actions})
+		if err != nil {
+			return nil, err
+		}
+		var parts []string
+		if answer.Action != "" && answer.Action != ownWords {
+			parts = append(parts, answer.Action)
+		}
+		if !text.Blank(answer.Message) {
+			parts = append(parts, answer.Message)
+		}
+		if parts != nil {
+			answers[q.Question] = strings.Join(parts, ", ") // This is also how Claude Code writes several choices.
+		}
+	}
+	input := object{"answers": answers}
+	for key, value := range decode[object](req.Input) {
+		if key != "answers" { // Only a person answers.
+			input[key] = value
+		}
+	}
+	return object{"behavior": "allow", "updatedInput": input}, nil
+}
+
+func (q *question) prompt() string {
+	var notes []string
+	for _, option := range q.Options {
+		if !text.Blank(option.Description) {
+			notes = append(notes, "- "+option.Label+": "+option.Description)
+		}
+	}
+	if q.MultiSelect {
+		notes = append(notes, "\nTo choose several, choose one and name the others in your message.")
+	}
+	prompt := strings.TrimSpace(q.Question + "\n\n" + strings.Join(notes, "\n"))
+	if prompt == "" {
+		return "Claude Code asks you to choose."
+	}
+	return text.MendBody(prompt)
+}
+
+// actions offers the options and one more, whose value it also returns: an answer must name an action, even if it is
+// none of the options. With no options there are no actions, and the answer is free text.
+func (q *question) actions() (actions []agent.Action, ownWords string) {
+	offered := func(value string) bool {
+		return slices.ContainsFunc(actions, func(a agent.Action) bool { return a.Value == value })
+	}
+	for _, option := range q.Options {
+		if label := text.MendLine(option.Label); !text.Blank(label) && !offered(label) {
+			actions = append(actions, agent.Action{Label: label, Value: label})
+		}
+	}
+	if actions == nil {
+		return nil, ""
+	}
+	for ownWords = "other"; offered(ownWords); {
+		ownWords += "+"
+	}
+	return append(actions, agent.Action{Label: "Something else, in my message", Value: ownWords}), ownWords
+}
