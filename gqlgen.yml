@@ -181,6 +181,8 @@ models:
     model: github.com/errand/errand/internal/task.HoldReason
   Pretask:
     model: github.com/errand/errand/internal/task.Pretask
+    fields: # a queue is read without it
+      content: { resolver: true }
   PretaskStatus:
     model: github.com/errand/errand/internal/task.PretaskStatus
   AddPretaskInput:

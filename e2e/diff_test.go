@@ -103,7 +103,13 @@ func TestAStoppedRunStillGetsItsDiffButKeepsOffALaterOne(t *testing.T) {
 	w.stop(first)
 	w.admin.Do(sendPrompt, vars{"id": first.session, "content": "Again"})
 	w.expect(started...)
-	w.checkpoint(w.claim(w.bot, w.latest(first)), "later", adding("b.txt", "two"), "SUBTASK", "SESSION")
+	second := w.claim(w.bot, w.latest(first))
+	w.checkpoint(second, "later", adding("b.txt", "two"), "SUBTASK", "SESSION")
+	for _, r := range []*run{second, first} {
+		r.agent.Do(reportSession, vars{"input": vars{"executionId": r.execution, "externalId": r.execution}})
+	}
+	w.expect("SessionUpdated")
+	require.Equal(t, second.execution, w.session(first, `externalId`).Get("externalId").String())
 
 	w.bot.Try(snapshot, vars{"input": vars{"subtaskId": w.subtaskOf(first), "ref": "a"}}).Refused("CONFLICT", "")
 	w.checkpoint(first, "earlier", adding("a.txt", "one"), "SUBTASK", "SESSION")
@@ -142,11 +148,23 @@ func TestAnUndoIsTheRunnersExecutionAndIsToldToTheAgentOnce(t *testing.T) {
 	w.queue(r, "Next", "Last")
 	w.end(undo, "COMPLETED", nextPretaskStarted...)
 	next := w.claim(w.bot, w.latest(r), asRunner)
+	require.Equal(t, undo.execution, w.session(r, `subtask(index: 0) { revertedBy { id } }`).Get("subtask.revertedBy.id").String())
 	told := w.execution(next, `prompt subtasks { nodes { prompt } }`)
 	require.Regexp(t, `^Next\n\n.*reverted.*"Add a file"`, told.Get("prompt").String())
 	require.Equal(t, "Next", told.Get("subtasks.nodes.0.prompt").String())
 	w.end(next, "COMPLETED", append([]string{"PretaskCompleted"}, nextPretaskStarted...)...)
 	require.Equal(t, "Last", w.execution(w.latest(r), `prompt`).Get("prompt").String())
+}
+
+func TestAFailedUndoHoldsNothingAndSwallowsNoMessage(t *testing.T) {
+	w := newWorld(t)
+	r := w.withDiff()
+	w.admin.Do(revert, vars{"id": w.subtaskOf(r)})
+	w.expect(started...)
+	undo := w.claim(w.bot, w.latest(r), vars{"runnerId": w.runner("props")})
+	undo.agent.Try(acknowledge, vars{"id": w.write(r, "Meanwhile")}).Refused("INVALID_INPUT", "id")
+	w.end(undo, "FAILED", "PretaskQueueChanged", "ExecutionCreated", "PretaskStarted", "TaskFailed", "ExecutionDispatched")
+	require.Equal(t, "Meanwhile", w.execution(w.latest(r), `prompt`).Get("prompt").String())
 }
 
 func TestAnUndoNeedsADiffAndTheRunnerThatMadeIt(t *testing.T) {

@@ -41,14 +41,17 @@ func (m *queueModel) newPrompt() *modelPrompt {
 
 func (m *queueModel) run(p *modelPrompt) { m.running, m.claimed, m.everRan = p, false, true }
 
-func (m *queueModel) runHead() {
-	m.run(m.queue[0])
-	m.queue = m.queue[1:]
+func (m *queueModel) runQueued(i int) {
+	m.run(m.queue[i])
+	m.queue = slices.Delete(m.queue, i, i+1)
 }
 
 func (m *queueModel) advance() {
-	if m.running == nil && len(m.queue) > 0 && (m.queue[0].urgent || m.auto && m.hold == "" && m.everRan) {
-		m.runHead()
+	for i, p := range m.queue {
+		if m.running == nil && (p.urgent || m.auto && m.hold == "" && m.everRan) {
+			m.runQueued(i)
+			return
+		}
 	}
 }
 
@@ -56,25 +59,29 @@ func (m *queueModel) end(status string) {
 	ended, completed := m.running, status == "COMPLETED"
 	m.running = nil
 	switch {
-	case m.hold == "STOPPED":
-	case !completed:
-		m.hold = status
-	case ended.typed:
-		m.hold = ""
-	}
-	switch {
 	case ended.typed:
 	case completed:
 		m.completed = append(m.completed, ended.text)
 	default:
 		m.queue = slices.Insert(m.queue, 0, ended)
 	}
-	for _, p := range slices.Concat(m.queue, m.unread) {
-		p.urgent = completed && (p.urgent || slices.Contains(m.unread, p))
+	switch {
+	case m.hold == "STOPPED" && len(m.queue) > 0:
+	case !completed:
+		m.hold = status
+	case ended.typed:
+		m.hold = ""
 	}
+	// Unread messages go behind earlier ones, unless those are held and these are to run.
 	earlier := 0
-	for earlier < len(m.queue) && m.queue[earlier].wasMessage && m.queue[earlier].urgent == completed {
+	for len(m.unread) > 0 && earlier < len(m.queue) && m.queue[earlier].wasMessage && (m.queue[earlier].urgent || !completed || m.hold == "") {
 		earlier++
+	}
+	for _, p := range slices.Concat(m.queue[:earlier], m.unread) {
+		p.urgent = true
+	}
+	for _, p := range slices.Concat(m.queue, m.unread) {
+		p.urgent = p.urgent && completed
 	}
 	m.queue, m.unread = slices.Insert(m.queue, earlier, m.unread...), nil
 	m.advance()
@@ -187,7 +194,7 @@ func (m *queueModel) actions() map[string]func(*rapid.T) {
 			if m.running != nil || len(m.queue) == 0 && m.hold == "" {
 				require.Equal(t, "CONFLICT", reply.Code())
 			} else if m.hold = ""; len(m.queue) > 0 {
-				m.runHead()
+				m.runQueued(0)
 			}
 		},
 	}

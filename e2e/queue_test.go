@@ -32,8 +32,7 @@ func (w *world) onPretask(prompts ...string) *run {
 
 func TestAQueueRunsInOneSessionWithNobodyWatching(t *testing.T) {
 	w := newWorld(t)
-	w.admin.Do(editDocument, vars{"id": w.admin.Do(`{ bots { document { id } } }`).Get("bots.0.document.id").String(), "input": vars{"content": "Be brief."}})
-	w.expect("DocumentUpdated")
+	w.instruct("Be brief.")
 	r := w.upcoming(vars{"instructions": "Zero", "initialPretasks": []string{"One", "Two"}})
 	w.control("start", r).OK()
 	session := w.expect("ExecutionCreated", "PretaskQueueChanged", "TaskStatusChanged:IN_PROGRESS", "ExecutionDispatched")[1].Get("sessionId")
@@ -146,6 +145,8 @@ func TestUnreadMessagesRunNextWithTheirFiles(t *testing.T) {
 
 	w.end(r, "COMPLETED", append([]string{"PretaskQueueChanged"}, nextPretaskStarted...)...)
 	r.agent.Try(acknowledge, vars{"id": unread}).Refused("CONFLICT", "")
+	require.Equal(t, []string{"See this", "And this"},
+		texts(w.execution(r, `messages(undelivered: true) { nodes { pretask { content } } }`).Get("messages.nodes.#.pretask.content")))
 	second := w.claim(w.bot, w.latest(r))
 	given := second.agent.Do(`query($id: ID!) { execution(id: $id) { prompt attachments { fileName fileUrl } } }`, vars{"id": second.execution})
 	require.Equal(t, "See this", given.Get("execution.prompt").String())
@@ -250,14 +251,29 @@ func TestAQueueRefusesWhatItCannotHold(t *testing.T) {
 	require.Equal(t, append([]string{"Unread"}, full...), w.waiting(r))
 }
 
-func TestArchivingABotHoldsItsQueues(t *testing.T) {
+func TestAnArchivedBotsQueueTakesAndRunsNothing(t *testing.T) {
 	w := newWorld(t)
-	r := w.running()
-	w.complete(r)
+	r := w.onPretask("Kept")
+	w.end(r, "FAILED", pretaskHeld...)
 	w.admin.Do(fmt.Sprintf(`mutation { archiveBot(id: %q) { bot { id } } }`, w.bot.ID))
-	w.admin.Do(addPretask, vars{"input": vars{"sessionId": r.session, "content": "Kept"}})
-	w.expect("PretaskQueueChanged", "SessionUpdated")
+	require.Contains(t, w.admin.Try(addPretask, vars{"input": vars{"sessionId": r.session, "content": "More"}}).Refused("CONFLICT", ""), "archived")
 	require.Contains(t, w.admin.Try(runNext, vars{"id": r.session}).Refused("CONFLICT", ""), "archived")
+	w.admin.Do(autoExecute, vars{"id": r.session, "on": true})
+	w.expect("SessionUpdated")
+	require.Equal(t, "STOPPED", w.session(r, `holdReason`).Get("holdReason").String())
+}
+
+func TestStandingInstructionsAreGivenAgainIfTheAgentNeverStarted(t *testing.T) {
+	w := newWorld(t)
+	w.instruct("Never push.")
+	r := w.open()
+	w.queue(r, "First")
+	w.admin.Do(runNext, vars{"id": r.session})
+	w.expect(firstPretaskStarted...)
+	w.end(w.claim(w.bot, w.latest(r)), "FAILED", pretaskHeld...)
+	w.admin.Do(runNext, vars{"id": r.session})
+	w.expect(pretaskResumed...)
+	require.Equal(t, "Never push.\n\nFirst", w.execution(w.latest(r), `prompt`).Get("prompt").String())
 }
 
 func TestPromptsThatRaceTheAgentsFinishesAllRunOnceAndInOrder(t *testing.T) {

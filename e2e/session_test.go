@@ -52,6 +52,7 @@ func TestOpeningAConversationGivesOneSession(t *testing.T) {
 	opened := &run{session: w.expect("SessionUpdated")[0].Get("sessionId").String()}
 	require.JSONEq(t, `{"autoExecute": false, "externalId": "conversation-1"}`, w.session(opened, `autoExecute externalId`).Raw)
 	w.admin.Try(openSession, vars{"input": with(input, vars{"project": "other"})}).Refused("CONFLICT", "project")
+	w.admin.Try(openSession, vars{"input": with(input, vars{"worktree": true})}).Refused("CONFLICT", "worktree")
 	w.admin.Try(openSession, vars{"input": with(input, vars{"botId": w.admin.NewBot("other").ID})}).Refused("CONFLICT", "botId")
 
 	r := w.running()
@@ -60,7 +61,7 @@ func TestOpeningAConversationGivesOneSession(t *testing.T) {
 		r.agent.Do(reportSession, vars{"input": vars{"executionId": r.execution, "externalId": "conversation-2"}})
 	}
 	w.expect("SessionUpdated")
-	require.Equal(t, r.session, w.admin.Do(openSession, vars{"input": with(input, vars{"externalId": "conversation-2"})}).Get("openSession.session.id").String())
+	require.Equal(t, r.session, w.admin.Do(openSession, vars{"input": vars{"botId": w.bot.ID, "externalId": "conversation-2"}}).Get("openSession.session.id").String())
 	require.Equal(t, []string{r.session}, texts(w.admin.Do(`{ sessions(filter: {externalId: "conversation-2"}) { nodes { id } } }`).Get("sessions.nodes.#.id")))
 
 	w.queue(opened, "Goes with it")
@@ -70,8 +71,7 @@ func TestOpeningAConversationGivesOneSession(t *testing.T) {
 
 func TestASessionStaysWithItsRunnerUntilItIsReleased(t *testing.T) {
 	w := newWorld(t)
-	w.admin.Do(editDocument, vars{"id": w.admin.Do(`{ bots { document { id } } }`).Get("bots.0.document.id").String(), "input": vars{"content": "Be brief."}})
-	w.expect("DocumentUpdated")
+	w.instruct("Be brief.")
 	first := w.onRunner(w.runner("laptop", "site"), w.dispatched())
 	first.agent.Do(reportSession, vars{"input": vars{"executionId": first.execution, "externalId": "conversation"}})
 	w.expect("SessionUpdated")
@@ -113,6 +113,7 @@ func TestWorktreesRunBesideEachOtherAndTheirProject(t *testing.T) {
 func TestASecretSeesOnlyItsOwnPromptsOfASession(t *testing.T) {
 	w := newWorld(t)
 	r := w.onPretask("Mine", "Not yet")
-	require.JSONEq(t, `[{"pretasks": [{"content": "Mine"}], "nextPretask": null, "subtasks": {"nodes": [{"prompt": "Mine"}]}}]`,
-		r.agent.Do(`{ sessions { nodes { pretasks { content } nextPretask { id } subtasks { nodes { prompt } } } } }`).Get("sessions.nodes").Raw)
+	w.checkpoint(r, "b", adding("a.txt", "one"), "SESSION")
+	require.JSONEq(t, `[{"diff": null, "pretasks": [{"content": "Mine"}], "nextPretask": null, "subtasks": {"nodes": [{"prompt": "Mine"}]}}]`,
+		r.agent.Do(`{ sessions { nodes { diff { patch } pretasks { content } nextPretask { id } subtasks { nodes { prompt } } } } }`).Get("sessions.nodes").Raw)
 }

@@ -34,6 +34,14 @@ var (
 	nextPretaskStarted = []string{"ExecutionCreated", "PretaskStarted", "ExecutionDispatched"}
 )
 
+// instruct gives the world's bot standing instructions.
+func (w *world) instruct(content string) {
+	w.t.Helper()
+	documentID := w.admin.Do(`{ bots { document { id } } }`).Get("bots.0.document.id").String()
+	w.admin.Do(editDocument, vars{"id": documentID, "input": vars{"content": content}})
+	w.expect("DocumentUpdated")
+}
+
 // open opens a session, which has no task yet. The input's botId is optional.
 func (w *world) open(input ...vars) *run {
 	w.t.Helper()

@@ -31,8 +31,12 @@ func (r subtaskResolver) Checkpoints(ctx context.Context, s *task.Subtask, first
 	return ownPage(ctx, s, forward(first, after), r.tasks.CheckpointsOfSubtasks)
 }
 
+func (r checkpointResolver) Subtask(ctx context.Context, c *task.Checkpoint) (*task.Subtask, error) {
+	return loader.Load(ctx, c, func(c *task.Checkpoint) id.ID { return c.SubtaskID }, r.tasks.Subtasks)
+}
+
 func (r sessionResolver) Diff(ctx context.Context, s *task.Session, excludes []string) (*checkpoint.Diff, error) {
-	return diffOf(ctx, r.tasks.Diffs, s, func(s *task.Session) id.ID { return s.DiffID }, excludes)
+	return diffOf(ctx, r.tasks.Diffs, s, func(s *task.Session) id.ID { return s.FullDiffID(ctx) }, excludes)
 }
 
 func (r subtaskResolver) Diff(ctx context.Context, s *task.Subtask, excludes []string) (*checkpoint.Diff, error) {

@@ -63,6 +63,17 @@ func (r executionResolver) Pretask(ctx context.Context, e *task.Execution) (*tas
 	return loader.Load(ctx, e, func(e *task.Execution) id.ID { return e.PretaskID }, r.tasks.Pretasks)
 }
 
+func (r messageResolver) Pretask(ctx context.Context, m *task.Message) (*task.Pretask, error) {
+	return own(ctx, m, r.tasks.PretasksOfMessages)
+}
+
+func (r pretaskResolver) Content(ctx context.Context, p *task.Pretask) (string, error) {
+	if p.Content != "" {
+		return p.Content, nil
+	}
+	return own(ctx, p, r.tasks.PretaskContents)
+}
+
 func (r pretaskResolver) Session(ctx context.Context, p *task.Pretask) (*task.Session, error) {
 	return loader.Load(ctx, p, func(p *task.Pretask) id.ID { return p.SessionID }, r.tasks.Sessions)
 }

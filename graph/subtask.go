@@ -47,3 +47,7 @@ func (r subtaskResolver) Session(ctx context.Context, s *task.Subtask) (*task.Se
 func (r subtaskResolver) Execution(ctx context.Context, s *task.Subtask) (*task.Execution, error) {
 	return loader.Load(ctx, s, func(s *task.Subtask) id.ID { return s.ExecutionID }, r.tasks.Executions)
 }
+
+func (r subtaskResolver) RevertedBy(ctx context.Context, s *task.Subtask) (*task.Execution, error) {
+	return own(ctx, s, r.tasks.RevertsOf)
+}

@@ -47,11 +47,13 @@ CREATE TABLE sessions (
     base_commit          text,
     auto_execute         boolean NOT NULL,
     hold_reason          text,
-    briefed              boolean NOT NULL,
+    briefed_by           typeid,
+    reported_from        integer NOT NULL,
     current_execution_id typeid,
     subtask_count        integer NOT NULL,
     checkpoint_count     integer NOT NULL,
     diff_id              typeid,
+    diff_from            integer NOT NULL,
     created_at           timestamptz NOT NULL,
     updated_at           timestamptz NOT NULL
 );
@@ -103,6 +105,7 @@ CREATE TABLE executions (
 CREATE UNIQUE INDEX executions_one_unfinished ON executions (task_id) WHERE completed_at IS NULL;
 CREATE INDEX executions_list ON executions (task_id, position);
 CREATE INDEX executions_session ON executions (session_id, position);
+CREATE INDEX executions_reverting ON executions (reverts_id) WHERE reverts_id IS NOT NULL;
 CREATE INDEX executions_given ON executions (document_version_id);
 CREATE INDEX executions_unclaimed ON executions (bot_id, position) WHERE started_at IS NULL AND completed_at IS NULL;
 CREATE INDEX executions_claimed ON executions (bot_id) WHERE started_at IS NOT NULL AND completed_at IS NULL;

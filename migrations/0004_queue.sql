@@ -15,6 +15,7 @@ CREATE TABLE pretasks (
 );
 CREATE INDEX pretasks_list ON pretasks (session_id, position);
 CREATE INDEX pretasks_queue ON pretasks (session_id, order_index) WHERE status <> 'COMPLETED';
+CREATE UNIQUE INDEX pretasks_message ON pretasks (message_id) WHERE message_id IS NOT NULL;
 CREATE UNIQUE INDEX pretasks_one_running ON pretasks (session_id) WHERE status = 'RUNNING';
 
 -- A session's past prompts.

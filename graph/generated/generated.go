@@ -81,6 +81,8 @@ type BotResolver interface {
 	Tokens(ctx context.Context, obj *account.Bot) ([]*account.Token, error)
 }
 type CheckpointResolver interface {
+	Subtask(ctx context.Context, obj *task.Checkpoint) (*task.Subtask, error)
+
 	Diff(ctx context.Context, obj *task.Checkpoint, excludes []string) (*checkpoint.Diff, error)
 }
 type DeliverableResolver interface {
@@ -149,6 +151,7 @@ type MessageResolver interface {
 	Attachments(ctx context.Context, obj *task.Message) ([]*task.File, error)
 	Execution(ctx context.Context, obj *task.Message) (*task.Execution, error)
 	Subtask(ctx context.Context, obj *task.Message) (*task.Subtask, error)
+	Pretask(ctx context.Context, obj *task.Message) (*task.Pretask, error)
 }
 type MutationResolver interface {
 	Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error)
@@ -206,6 +209,7 @@ type MutationResolver interface {
 }
 type PretaskResolver interface {
 	Session(ctx context.Context, obj *task.Pretask) (*task.Session, error)
+	Content(ctx context.Context, obj *task.Pretask) (string, error)
 
 	Execution(ctx context.Context, obj *task.Pretask) (*task.Execution, error)
 }
@@ -264,6 +268,7 @@ type SubtaskResolver interface {
 	Session(ctx context.Context, obj *task.Subtask) (*task.Session, error)
 
 	Execution(ctx context.Context, obj *task.Subtask) (*task.Execution, error)
+	RevertedBy(ctx context.Context, obj *task.Subtask) (*task.Execution, error)
 	Messages(ctx context.Context, obj *task.Subtask, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind) (*model.Connection[task.Message], error)
 	Checkpoints(ctx context.Context, obj *task.Subtask, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
 	Diff(ctx context.Context, obj *task.Subtask, excludes []string) (*checkpoint.Diff, error)
@@ -703,7 +708,7 @@ type Mutation {
     "The task."
     input: CreateTaskInput!
   ): TaskPayload!
-  "Changes a task. Edits apply to its next session."
+  "Changes a task. Edits apply to its next session, and a new timeout to its next execution."
   updateTask(
     "The task's id."
     id: ID!
@@ -786,7 +791,7 @@ type Mutation {
     "The session's id."
     id: ID!
   ): DeletePayload!
-  "Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation."
+  "Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is."
   releaseSession(
     "The session's id."
     id: ID!
@@ -1285,7 +1290,7 @@ type Task implements Node {
   worktree: Boolean!
   "Its instructions. When they are empty, the agent gets the description, or else the title."
   document: Document!
-  "The prompts that are queued in each new session of this task. Empty for a bot that no longer has the task."
+  "The prompts that are queued in each new session of this task. Empty for an execution's secret, and for a bot that no longer has the task."
   initialPretasks: [String!]!
   "How long an execution may work. Time spent unclaimed, paused or waiting for a person does not count."
   timeoutSeconds: Int!
@@ -1719,6 +1724,8 @@ type Message implements Node {
   execution: Execution
   "The subtask that it belongs to. A person's message opens its own, and this is null until then."
   subtask: Subtask
+  "What a person's message became when its execution ended without the agent's having read it. Null otherwise."
+  pretask: Pretask
   "When the agent acknowledged a person's message. Null until then, and for the agent's own."
   deliveredAt: DateTime
   "When it was created."
@@ -2012,7 +2019,7 @@ enum PretaskStatus {
 enum HoldReason {
   "An execution failed. A typed prompt that completes lifts this."
   FAILED
-  "A person stopped an execution."
+  "A person stopped an execution. A typed prompt that completes lifts this only if nothing is queued."
   STOPPED
   "An execution timed out. A typed prompt that completes lifts this."
   TIMEOUT
@@ -2104,7 +2111,7 @@ type Session implements Node {
     "Only what follows this cursor."
     after: Cursor
   ): CheckpointConnection!
-  "The full diff, from its first snapshot to its latest, with what people changed between prompts. Null if none was reported."
+  "The full diff, from its first snapshot to its latest, with what people changed between prompts. Null if none was reported, and for an execution's secret."
   diff(
     "Leave out the paths that match these gitignore-style patterns."
     excludes: [String!]
@@ -2155,6 +2162,8 @@ type Subtask implements Node {
   timestamp: DateTime!
   "The execution that worked on it. Null if it ran outside Errand."
   execution: Execution
+  "The latest execution that undid it. Null if none did."
+  revertedBy: Execution
   "Its messages, oldest first. By default the last 50, or with ` + "`" + `after` + "`" + ` the next 50."
   messages(
     "How many from the start, from 0 to 200."
@@ -2194,6 +2203,8 @@ type Checkpoint implements Node {
   id: ID!
   "Its number within the session, from 0."
   index: Int!
+  "The subtask during which it was taken."
+  subtask: Subtask!
   "Its name in the runner's shadow repository."
   ref: String!
   "When it was taken."
@@ -2270,7 +2281,7 @@ input OpenSessionInput {
   project: String
   "Whether it works in a git worktree and on a branch of its own."
   worktree: Boolean! = false
-  "The agent's own id of a conversation to continue. CONFLICT if its session has another bot or project."
+  "The agent's own id of a conversation to continue. CONFLICT if its session has another bot, project or worktree."
   externalId: String
   "Up to 500 characters."
   title: String
@@ -2336,7 +2347,7 @@ input ReportCheckpointInput {
   timestamp: DateTime
   "The diffs that end at it, at most one for each span. A subtask's or a session's replaces the one reported before."
   diffs: [DiffInput!]
-  "Whether the subtask's work ends here, which makes its diff final."
+  "Whether the subtask's work ends here, which makes the SUBTASK diff that comes with it final."
   last: Boolean! = false
   "Repeating the key returns the first result, and does nothing more."
   idempotencyKey: String
@@ -2751,7 +2762,7 @@ type MessageAdded implements TaskEvent & Event {
   task: Task
 }
 
-"A session was opened, or one of its own fields changed, such as its runner, ` + "`" + `autoExecute` + "`" + ` or ` + "`" + `holdReason` + "`" + `."
+"` + "`" + `openSession` + "`" + ` made a session, or one of a session's own fields changed, such as its runner, ` + "`" + `autoExecute` + "`" + ` or ` + "`" + `holdReason` + "`" + `."
 type SessionUpdated implements SessionEvent & Event {
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
@@ -3242,6 +3253,8 @@ func (ec *executionContext) childFields_Checkpoint(ctx context.Context, field gr
 		return ec.fieldContext_Checkpoint_id(ctx, field)
 	case "index":
 		return ec.fieldContext_Checkpoint_index(ctx, field)
+	case "subtask":
+		return ec.fieldContext_Checkpoint_subtask(ctx, field)
 	case "ref":
 		return ec.fieldContext_Checkpoint_ref(ctx, field)
 	case "timestamp":
@@ -3788,6 +3801,8 @@ func (ec *executionContext) childFields_Message(ctx context.Context, field graph
 		return ec.fieldContext_Message_execution(ctx, field)
 	case "subtask":
 		return ec.fieldContext_Message_subtask(ctx, field)
+	case "pretask":
+		return ec.fieldContext_Message_pretask(ctx, field)
 	case "deliveredAt":
 		return ec.fieldContext_Message_deliveredAt(ctx, field)
 	case "createdAt":
@@ -4082,6 +4097,8 @@ func (ec *executionContext) childFields_Subtask(ctx context.Context, field graph
 		return ec.fieldContext_Subtask_timestamp(ctx, field)
 	case "execution":
 		return ec.fieldContext_Subtask_execution(ctx, field)
+	case "revertedBy":
+		return ec.fieldContext_Subtask_revertedBy(ctx, field)
 	case "messages":
 		return ec.fieldContext_Subtask_messages(ctx, field)
 	case "checkpoints":
@@ -6674,6 +6691,38 @@ func (ec *executionContext) _Checkpoint_index(ctx context.Context, field graphql
 }
 func (ec *executionContext) fieldContext_Checkpoint_index(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Checkpoint_subtask(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Checkpoint_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Checkpoint().Subtask(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Checkpoint_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Checkpoint",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _Checkpoint_ref(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
@@ -13189,6 +13238,38 @@ func (ec *executionContext) fieldContext_Message_subtask(_ context.Context, fiel
 	return fc, nil
 }
 
+func (ec *executionContext) _Message_pretask(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Message_pretask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Message().Pretask(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Message_pretask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Message",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Message_deliveredAt(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16107,7 +16188,7 @@ func (ec *executionContext) _Pretask_content(ctx context.Context, field graphql.
 			return ec.fieldContext_Pretask_content(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Content, nil
+			return ec.Resolvers.Pretask().Content(ctx, obj)
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
@@ -16118,7 +16199,7 @@ func (ec *executionContext) _Pretask_content(ctx context.Context, field graphql.
 	)
 }
 func (ec *executionContext) fieldContext_Pretask_content(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Pretask", field, false, false, "String")
+	return graphql.NewScalarFieldContext("Pretask", field, true, true, "String")
 }
 
 func (ec *executionContext) _Pretask_orderIndex(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
@@ -20518,6 +20599,38 @@ func (ec *executionContext) _Subtask_execution(ctx context.Context, field graphq
 	)
 }
 func (ec *executionContext) fieldContext_Subtask_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Subtask",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Subtask_revertedBy(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_revertedBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Subtask().RevertedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_revertedBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	fc = &graphql.FieldContext{
 		Object:     "Subtask",
 		Field:      field,
@@ -27688,6 +27801,12 @@ func (ec *executionContext) _Checkpoint(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "subtask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Checkpoint_subtask(ctx, field, obj)
+				})
 		case "ref":
 			out.Values[i] = ec._Checkpoint_ref(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -30265,6 +30384,12 @@ func (ec *executionContext) _Message(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Message_subtask(ctx, field, obj)
 				})
+		case "pretask":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Message_pretask(ctx, field, obj)
+				})
 		case "deliveredAt":
 			out.Values[i] = ec._Message_deliveredAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -30987,10 +31112,11 @@ func (ec *executionContext) _Pretask(ctx context.Context, sel ast.SelectionSet, 
 					return ec._Pretask_session(ctx, field, obj)
 				})
 		case "content":
-			out.Values[i] = ec._Pretask_content(ctx, field, obj)
-			if out.Values[i] == graphql.Null {
-				atomic.AddUint32(&out.Invalids, 1)
-			}
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Pretask_content(ctx, field, obj)
+				})
 		case "orderIndex":
 			out.Values[i] = ec._Pretask_orderIndex(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -32443,6 +32569,12 @@ func (ec *executionContext) _Subtask(ctx context.Context, sel ast.SelectionSet, 
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Subtask_execution(ctx, field, obj)
+				})
+		case "revertedBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_revertedBy(ctx, field, obj)
 				})
 		case "messages":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,

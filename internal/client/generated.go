@@ -1931,7 +1931,7 @@ func (v *GetInstructionsResponse) GetTask() *GetInstructionsTask { return v.Task
 type GetInstructionsTask struct {
 	// Its instructions. When they are empty, the agent gets the description, or else the title.
 	Document GetInstructionsTaskDocument `json:"document"`
-	// The prompts that are queued in each new session of this task. Empty for a bot that no longer has the task.
+	// The prompts that are queued in each new session of this task. Empty for an execution's secret, and for a bot that no longer has the task.
 	InitialPretasks []string `json:"initialPretasks"`
 }
 
@@ -2322,7 +2322,7 @@ type HoldReason string
 const (
 	// An execution failed. A typed prompt that completes lifts this.
 	HoldReasonFailed HoldReason = "FAILED"
-	// A person stopped an execution.
+	// A person stopped an execution. A typed prompt that completes lifts this only if nothing is queued.
 	HoldReasonStopped HoldReason = "STOPPED"
 	// An execution timed out. A typed prompt that completes lifts this.
 	HoldReasonTimeout HoldReason = "TIMEOUT"
@@ -2822,7 +2822,7 @@ type OpenSessionInput struct {
 	Project *string `json:"project"`
 	// Whether it works in a git worktree and on a branch of its own.
 	Worktree bool `json:"worktree"`
-	// The agent's own id of a conversation to continue. CONFLICT if its session has another bot or project.
+	// The agent's own id of a conversation to continue. CONFLICT if its session has another bot, project or worktree.
 	ExternalId *string `json:"externalId"`
 	// Up to 500 characters.
 	Title *string `json:"title"`
@@ -3582,7 +3582,7 @@ func (v *QueuedPromptExecution) GetStatus() TaskStatus { return v.Status }
 
 // ReleaseSessionResponse is returned by ReleaseSession on success.
 type ReleaseSessionResponse struct {
-	// Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation.
+	// Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is.
 	Result ReleaseSessionResultSessionPayload `json:"result"`
 }
 
@@ -3685,7 +3685,7 @@ type ReportCheckpointInput struct {
 	Timestamp *time.Time `json:"timestamp"`
 	// The diffs that end at it, at most one for each span. A subtask's or a session's replaces the one reported before.
 	Diffs []DiffInput `json:"diffs"`
-	// Whether the subtask's work ends here, which makes its diff final.
+	// Whether the subtask's work ends here, which makes the SUBTASK diff that comes with it final.
 	Last bool `json:"last"`
 	// Repeating the key returns the first result, and does nothing more.
 	IdempotencyKey string `json:"idempotencyKey"`
@@ -5165,7 +5165,7 @@ func (v *UpdatePretaskUpdatePretaskPretaskPayloadPretask) GetId() string { retur
 
 // UpdateTaskResponse is returned by UpdateTask on success.
 type UpdateTaskResponse struct {
-	// Changes a task. Edits apply to its next session.
+	// Changes a task. Edits apply to its next session, and a new timeout to its next execution.
 	Result UpdateTaskResultTaskPayload `json:"result"`
 }
 

@@ -134,6 +134,37 @@ func byID[T db.Keyed](ctx context.Context, s *Service, of scope, ids []id.ID) (m
 	return db.ByID[T](ctx, q, ids)
 }
 
+// oneEach returns a scope's records under their parents. Of several, the last in its order wins.
+func oneEach[T any](ctx context.Context, s *Service, of scope, parent func(*T) id.ID) (map[id.ID]*T, error) {
+	q, err := s.visible(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := db.All[T](ctx, q)
+	found := make(map[id.ID]*T, len(rows))
+	for _, row := range rows {
+		found[parent(row)] = row
+	}
+	return found, err
+}
+
+// textsOf returns one column of text, which may be too long to read with the rest, of each of a scope's records.
+func textsOf(ctx context.Context, s *Service, of scope, column string, ids []id.ID) (map[id.ID]string, error) {
+	q, err := s.visible(ctx, whereIn(of, "id", ids))
+	if err != nil {
+		return nil, err
+	}
+	rows, err := db.All[struct {
+		ID   id.ID
+		Text string
+	}](ctx, q.Column("id").ColumnExpr("? AS text", bun.Ident(column)))
+	texts := make(map[id.ID]string, len(rows))
+	for _, row := range rows {
+		texts[row.ID] = row.Text
+	}
+	return texts, err
+}
+
 func list[T page.Entry](ctx context.Context, s *Service, of scope, order page.Order, r page.Request) (*page.Page[T], error) {
 	q, err := s.visible(ctx, of)
 	if err != nil {

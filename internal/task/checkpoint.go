@@ -98,23 +98,14 @@ func (c *change) addCheckpoint(ctx context.Context, subtask *Subtask, in Checkpo
 	if diffOf[OfSubtask] != "" {
 		subtask.DiffID, subtask.DiffFault, subtask.IsDiffFinal = diffOf[OfSubtask], "", in.Last
 	}
+	if diffOf[OfSession] != "" && subtask.Index >= c.session.DiffFrom {
+		c.session.DiffID, c.session.DiffFrom = diffOf[OfSession], subtask.Index
+	}
 	subtask.HasCheckpoints = true
-	if err := fault.First(c.saveDiffOf(ctx, subtask), c.replaceFullDiff(ctx, subtask, diffOf[OfSession])); err != nil {
+	if err := c.saveDiffOf(ctx, subtask); err != nil {
 		return "", err
 	}
 	return added.ID, c.retireUnused(ctx, replaced...)
-}
-
-// replaceFullDiff keeps the last words of a stopped execution from replacing the diff that a later one has reported.
-func (c *change) replaceFullDiff(ctx context.Context, from *Subtask, diffID id.ID) error {
-	if diffID == "" {
-		return nil
-	}
-	overtaken, err := c.NewSelect().Table("subtasks").Where("session_id = ? AND index > ? AND diff_id IS NOT NULL", from.SessionID, from.Index).Exists(ctx)
-	if !overtaken {
-		c.session.DiffID = diffID
-	}
-	return err
 }
 
 // ReportNoDiff records why a subtask has no diff. One that it had so far would mislead, and goes.

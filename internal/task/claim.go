@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/uptrace/bun"
@@ -205,7 +206,7 @@ func (c *change) take(ctx context.Context, who claimant) error {
 		}
 		c.run.RunnerID, c.session.RunnerID, c.session.Project = who.runner.ID, who.runner.ID, c.run.Project
 	}
-	c.session.Briefed = true
+	c.session.BriefedBy = cmp.Or(c.session.BriefedBy, c.run.ID)
 	prompt, err := c.ownPrompt(ctx)
 	if err != nil {
 		return err

@@ -60,8 +60,10 @@ func (in NewSession) agreesWith(known *Session) error {
 	switch {
 	case in.BotID != known.BotID:
 		return fault.New(fault.CodeConflict, "botId", "this conversation is %s, which keeps its bot; pass %s", known.ID, known.BotID)
-	case in.Project != "" && known.Project != "" && in.Project != known.Project:
-		return fault.New(fault.CodeConflict, "project", "this conversation is %s, which keeps its project; pass %q", known.ID, known.Project)
+	case in.Project != "" && in.Project != known.Project:
+		return fault.New(fault.CodeConflict, "project", "this conversation is %s, which keeps the project that it began with; leave this out", known.ID)
+	case in.Worktree && !known.Worktree:
+		return fault.New(fault.CodeConflict, "worktree", "this conversation is %s, which began without one; leave this out", known.ID)
 	}
 	return nil
 }
@@ -94,9 +96,10 @@ func (s *Service) ReportSession(ctx context.Context, in SessionReport) (session 
 		if err := c.useSession(ctx, c.run.SessionID); err != nil {
 			return err
 		}
-		if session = c.session; !c.speaksForSession() {
+		if session = c.session; c.run.Version < session.ReportedFrom {
 			return nil
 		}
+		session.ReportedFrom = c.run.Version
 		other, err := c.sessionKnownAs(ctx, in.ExternalID)
 		if other != nil && other.ID != session.ID {
 			return fault.Invalid("externalId", "belongs to another session; give each session a conversation of its own")
@@ -108,22 +111,22 @@ func (s *Service) ReportSession(ctx context.Context, in SessionReport) (session 
 	return session, err
 }
 
-// speaksForSession reports whether what the execution says of its session still holds. Its last words may come after a release.
-func (c *change) speaksForSession() bool {
-	return c.session.Briefed && c.run.RunnerID == c.session.RunnerID
-}
-
 // ReleaseSession frees a session from its runner. Its next prompt starts a fresh conversation, wherever it is claimed.
 func (s *Service) ReleaseSession(ctx context.Context, sessionID id.ID) (*Session, error) {
 	return s.actOnSession(ctx, "id", sessionID, func(c *change) error {
+		if c.session.RunnerID == "" {
+			return nil
+		}
 		if c.sessionRuns() && (c.run.claimed() || c.run.Trigger == Reverting) {
 			return fault.Conflict("this session's execution needs its runner; stop the task first")
 		}
 		session := c.session
-		session.RunnerID, session.ExternalID, session.Branch, session.BaseCommit, session.Briefed = "", "", "", "", false
+		session.RunnerID, session.ExternalID, session.Branch, session.BaseCommit, session.BriefedBy = "", "", "", "", ""
 		if !c.sessionRuns() {
+			session.ReportedFrom = c.task.ExecutionCount + 1
 			return nil
 		}
+		session.ReportedFrom = c.run.Version
 		c.run.RunnerID, c.run.DispatchedAt = "", nil
 		c.setJob(dispatchJob, c.run.ID, c.Now) // the other runners have to hear of it
 		return c.rewordPrompt(ctx)

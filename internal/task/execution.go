@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/uptrace/bun"
-
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
@@ -85,17 +83,5 @@ func (s *Service) ExecutionsOfTasks(ctx context.Context, taskIDs []id.ID, r page
 
 // Prompts returns exactly what each execution's agent is given.
 func (s *Service) Prompts(ctx context.Context, executionIDs []id.ID) (map[id.ID]string, error) {
-	q, err := s.visible(ctx, executionsOf)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := db.All[struct {
-		ID     id.ID
-		Prompt string
-	}](ctx, q.Column("id", "prompt").Where("id IN (?)", bun.List(executionIDs)))
-	prompts := make(map[id.ID]string, len(rows))
-	for _, row := range rows {
-		prompts[row.ID] = row.Prompt
-	}
-	return prompts, err
+	return textsOf(ctx, s, executionsOf, "prompt", executionIDs)
 }

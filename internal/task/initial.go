@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
@@ -32,12 +33,13 @@ func (p prompts) check() error {
 	return nil
 }
 
-// InitialPretasks returns the prompts that are queued in each new session of each task.
+// InitialPretasks returns the prompts that are queued in each new session of each task. An execution's secret gets none.
 func (s *Service) InitialPretasks(ctx context.Context, taskIDs []id.ID) (map[id.ID][]string, error) {
-	q, err := s.visible(ctx, whereIn(tasksOf, "id", taskIDs))
-	if err != nil {
+	caller, err := auth.From(ctx)
+	if err != nil || caller.ExecutionID != "" {
 		return nil, err
 	}
+	q := whereIn(tasksOf, "id", taskIDs)(s.db, caller)
 	rows, err := db.All[struct {
 		ID              id.ID
 		InitialPretasks prompts

@@ -2,9 +2,9 @@ package task
 
 import (
 	"context"
+	"slices"
 
 	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 )
@@ -28,14 +28,19 @@ func (c *change) goOn(ctx context.Context, paused bool) error {
 	if err := c.useSession(ctx, run.SessionID); err != nil {
 		return err
 	}
-	c.session.HoldReason = holdAfter(c.session.HoldReason, run, paused)
+	c.doubtBriefing()
 	if err := c.settlePretask(ctx); err != nil {
 		return err
 	}
-	if err := c.queueUnread(ctx, run.Status == Completed && !paused); err != nil {
+	q, err := c.queue(ctx)
+	if err != nil {
 		return err
 	}
-	if run.PretaskID != "" && run.Status == Completed {
+	c.session.HoldReason = holdAfter(c.session.HoldReason, run, paused, q)
+	if err := c.queueUnread(ctx, q, run.Status == Completed && !paused); err != nil {
+		return err
+	}
+	if run.PretaskID != "" && len(q) == 0 {
 		if err := c.announceIfEmpty(ctx); err != nil {
 			return err
 		}
@@ -43,14 +48,16 @@ func (c *change) goOn(ctx context.Context, paused bool) error {
 	if err := c.advance(ctx); err != nil || c.taskRuns() {
 		return err
 	}
-	return c.advanceOthers(ctx)
+	return c.advanceOthers(ctx, paused)
 }
 
 // holdAfter returns what holds a queue once an execution has ended.
-func holdAfter(before HoldReason, run *Execution, paused bool) HoldReason {
+func holdAfter(before HoldReason, run *Execution, paused bool, waiting queue) HoldReason {
 	switch {
-	case before == HeldByStop:
-		return before // only a person lifts what a person did
+	case before == HeldByStop && len(waiting) > 0:
+		return before // only a person lets go on what a person stopped
+	case run.Status == Failed && run.Trigger == Reverting:
+		return before // it changed nothing
 	case run.Status != Completed:
 		return HoldReason(run.Status)
 	case paused:
@@ -80,42 +87,14 @@ func (c *change) settlePretask(ctx context.Context) error {
 	return c.savePretask(ctx, p, "status")
 }
 
-// queueUnread makes pretasks of the messages that the agent never got. They go ahead
-// of all but earlier ones of their kind, and all of that kind then run next, or none does.
-func (c *change) queueUnread(ctx context.Context, runNext bool) error {
-	if !runNext {
-		_, err := c.NewUpdate().Table("pretasks").Set("runs_next = false").Where("session_id = ? AND status <> ? AND runs_next", c.session.ID, Done).Exec(ctx)
-		if err != nil {
-			return err
-		}
-	}
-	messages, err := db.All[Message](ctx, c.NewSelect().Model((*Message)(nil)).Where("execution_id = ?", c.run.ID).Where(unread).Order("position"))
-	if len(messages) == 0 {
-		return err
-	}
-	added := make([]*Pretask, len(messages))
-	for i, m := range messages {
-		added[i] = c.newPretask(m.Body)
-		added[i].MessageID, added[i].RunsNext = m.ID, runNext
-	}
-	q, err := c.queue(ctx)
-	if err != nil {
-		return err
-	}
-	place := 0
-	for place < len(q) && q[place].MessageID != "" && q[place].RunsNext == runNext {
-		place++
-	}
-	return c.insert(ctx, q, place, added)
-}
-
 // advance starts the session's next pretask, if one is due.
 func (c *change) advance(ctx context.Context) error {
 	if c.sessionRuns() {
 		return nil
 	}
 	q, err := c.queue(ctx)
-	if len(q) == 0 || !c.session.goesOn() && !q[0].RunsNext {
+	due := slices.IndexFunc(q, func(p *Pretask) bool { return p.RunsNext || c.session.goesOn() })
+	if due < 0 {
 		return err
 	}
 	if c.taskRuns() {
@@ -129,7 +108,7 @@ func (c *change) advance(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	return c.runPretask(ctx, q[0].ID)
+	return c.runPretask(ctx, q[due].ID)
 }
 
 // goesOn reports whether the session's queue runs by itself. That of a session which never ran waits for its first turn.
@@ -137,8 +116,8 @@ func (s *Session) goesOn() bool {
 	return s.AutoExecute && s.HoldReason == "" && s.CurrentExecutionID != ""
 }
 
-// advanceOthers gives the task, now free, to the session that has waited longest for it.
-func (c *change) advanceOthers(ctx context.Context) error {
+// advanceOthers gives the task, now free, to the session that has waited longest for it. A pause holds them all instead.
+func (c *change) advanceOthers(ctx context.Context, paused bool) error {
 	var waiting []id.ID
 	err := c.NewSelect().Table("sessions").Column("id").Where("task_id = ? AND hold_reason = ?", c.task.ID, HeldByTask).
 		Order("updated_at", "position").Scan(ctx, &waiting)
@@ -149,7 +128,9 @@ func (c *change) advanceOthers(ctx context.Context) error {
 		if err := c.useSession(ctx, sessionID); err != nil {
 			return err
 		}
-		c.session.HoldReason = ""
+		if c.session.HoldReason = ""; paused {
+			c.session.HoldReason = HeldByPause
+		}
 		if err := c.advance(ctx); err != nil || c.taskRuns() {
 			return err
 		}

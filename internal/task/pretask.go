@@ -6,6 +6,7 @@ import (
 
 	"github.com/uptrace/bun"
 
+	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
@@ -57,26 +58,26 @@ func (s *Service) Pretasks(ctx context.Context, ids []id.ID) (map[id.ID]*Pretask
 }
 
 // Queues returns each session's pretasks that are not yet completed, in order.
+// They can hold a gigabyte, so they come without their content; see PretaskContents.
 func (s *Service) Queues(ctx context.Context, sessionIDs []id.ID) (map[id.ID][]*Pretask, error) {
 	q, err := s.visible(ctx, whereIn(promptsOf[Pretask], "session_id", sessionIDs))
 	if err != nil {
 		return nil, err
 	}
-	return db.Grouped(ctx, inQueue(q), sessionOfPretask)
+	return db.Grouped(ctx, inQueue(q).ExcludeColumn("content"), sessionOfPretask)
 }
 
 // NextPretasks returns each session's first pending pretask.
 func (s *Service) NextPretasks(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*Pretask, error) {
-	q, err := s.visible(ctx, where(whereIn(promptsOf[Pretask], "session_id", sessionIDs), "status", Waiting))
-	if err != nil {
-		return nil, err
-	}
-	firsts, err := db.All[Pretask](ctx, inQueue(q.DistinctOn("session_id").Order("session_id")))
-	next := make(map[id.ID]*Pretask, len(firsts))
-	for _, p := range firsts {
-		next[p.SessionID] = p
-	}
-	return next, err
+	return oneEach(ctx, s, func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		pending := where(whereIn(promptsOf[Pretask], "session_id", sessionIDs), "status", Waiting)
+		return inQueue(pending(conn, caller).DistinctOn("session_id").Order("session_id"))
+	}, sessionOfPretask)
+}
+
+// PretaskContents returns each pretask's prompt.
+func (s *Service) PretaskContents(ctx context.Context, pretaskIDs []id.ID) (map[id.ID]string, error) {
+	return textsOf(ctx, s, promptsOf[Pretask], "content", pretaskIDs)
 }
 
 // CompletedPretasks returns a page of each session's completed pretasks, in the order of their completion.
@@ -101,6 +102,9 @@ func (s *Service) AddPretask(ctx context.Context, in NewPretask) (p *Pretask, er
 	_, err = s.actOnSession(ctx, "sessionId", in.SessionID, func(c *change) error {
 		pretaskID, err := c.sessionKeys("queue").once(ctx, in.IdempotencyKey, func() (id.ID, error) {
 			if err := checkPrompt("content", in.Content); err != nil {
+				return "", err
+			}
+			if _, err := account.HoldBot(ctx, c.Tx, c.session.WorkspaceID, "", c.session.BotID); err != nil {
 				return "", err
 			}
 			added := c.newPretask(in.Content)

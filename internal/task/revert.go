@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/uptrace/bun"
+
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
@@ -33,6 +35,13 @@ func (s *Service) Revert(ctx context.Context, subtaskID id.ID, idempotencyKey st
 		return err
 	})
 	return run, err
+}
+
+// RevertsOf returns the latest execution that undid each subtask.
+func (s *Service) RevertsOf(ctx context.Context, subtaskIDs []id.ID) (map[id.ID]*Execution, error) {
+	return oneEach(ctx, s, func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		return where(whereIn(executionsOf, "reverts_id", subtaskIDs), "status", Completed)(conn, caller).Order("position")
+	}, func(e *Execution) id.ID { return e.RevertsID })
 }
 
 // revertible refuses a subtask whose snapshots the session's runner cannot have.

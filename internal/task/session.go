@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
@@ -26,8 +27,12 @@ type Session struct {
 
 	// DocumentVersionID is the version of its task's document that it began with.
 	DocumentVersionID id.ID `bun:",nullzero"`
-	// Briefed is whether its conversation has been given the bot's standing instructions.
-	Briefed            bool
+	// BriefedBy is the execution that gave its conversation the bot's standing instructions.
+	BriefedBy id.ID `bun:",nullzero"`
+	// An execution's last words can come after a later one's first. So only those from the version ReportedFrom
+	// on may say where the conversation is, and only subtasks from the index DiffFrom on may replace the full diff.
+	ReportedFrom, DiffFrom int
+
 	CurrentExecutionID id.ID `bun:",nullzero"`
 	SubtaskCount       int
 	CheckpointCount    int
@@ -49,6 +54,14 @@ type SessionFacts struct {
 	BaseCommit  string `bun:",nullzero"`
 	AutoExecute bool
 	HoldReason  HoldReason `bun:",nullzero"`
+}
+
+// FullDiffID names the session's diff, except to an execution's secret, which has no right to other prompts' work.
+func (s *Session) FullDiffID(ctx context.Context) id.ID {
+	if caller, err := auth.From(ctx); err != nil || caller.ExecutionID != "" {
+		return ""
+	}
+	return s.DiffID
 }
 
 // SessionFilter picks sessions. An empty field picks all.

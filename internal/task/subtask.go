@@ -44,7 +44,7 @@ func (s *Subtask) NoDiffReason() *string {
 	case s.DiffFault != "":
 		return &s.DiffFault
 	case s.HasCheckpoints:
-		return new("no change has been reported yet; the agent is still at work, or its runner has not been heard from")
+		return new("its bot has reported none yet; the agent is still at work, or its runner has not been heard from")
 	}
 	return new("its bot has reported no snapshots of the files")
 }
@@ -99,16 +99,8 @@ func (s *Service) SubtasksOfExecutions(ctx context.Context, executionIDs []id.ID
 
 // SubtasksAt returns each session's subtask with an index.
 func (s *Service) SubtasksAt(ctx context.Context, sessionIDs []id.ID, index int) (map[id.ID]*Subtask, error) {
-	q, err := s.visible(ctx, where(whereIn(promptsOf[Subtask], "session_id", sessionIDs), "index", &index))
-	if err != nil {
-		return nil, err
-	}
-	subtasks, err := db.All[Subtask](ctx, q)
-	found := make(map[id.ID]*Subtask, len(subtasks))
-	for _, subtask := range subtasks {
-		found[subtask.SessionID] = subtask
-	}
-	return found, err
+	of := where(whereIn(promptsOf[Subtask], "session_id", sessionIDs), "index", &index)
+	return oneEach(ctx, s, of, func(s *Subtask) id.ID { return s.SessionID })
 }
 
 // openSubtask records that a prompt has reached the execution's agent.

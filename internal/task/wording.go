@@ -19,7 +19,7 @@ type wording struct {
 // word adds to a prompt what its agent has not been told: the bot's standing instructions, and which work was undone.
 func (c *change) word(ctx context.Context, bot *account.Bot, run *Execution, own string) (wording, error) {
 	whole := own
-	if !c.session.Briefed {
+	if c.session.BriefedBy == "" {
 		standing, err := document.Current(ctx, c, bot.DocumentID)
 		if err != nil {
 			return wording{}, err
@@ -45,17 +45,24 @@ func (c *change) word(ctx context.Context, bot *account.Bot, run *Execution, own
 	return wording{whole: whole, own: &own}, nil
 }
 
+// doubtBriefing takes a session's first prompt for unheard if it failed before there was a conversation, as it does when the agent cannot start.
+func (c *change) doubtBriefing() {
+	if c.run.Status == Failed && c.session.BriefedBy == c.run.ID && c.session.ExternalID == "" {
+		c.session.BriefedBy = ""
+	}
+}
+
 func paragraphs(first, second string) string {
 	return strings.TrimRight(first, "\r\n") + "\n\n" + second
 }
 
-// untoldReverts returns the starts of the session's prompts that were undone since its agent last got one.
+// untoldReverts returns the starts of the session's prompts that were undone since its agent last got one and did not fail.
 func (c *change) untoldReverts(ctx context.Context) (undone []string, err error) {
 	err = c.NewRaw(`
 		SELECT left(subtasks.prompt, 4096) FROM executions JOIN subtasks ON subtasks.id = executions.reverts_id
 		WHERE executions.session_id = ?0 AND executions.status = ?1 AND executions.position > (
-			SELECT max(position) FROM executions WHERE session_id = ?0 AND reverts_id IS NULL AND started_at IS NOT NULL)
-		ORDER BY executions.position`, c.session.ID, Completed).Scan(ctx, &undone)
+			SELECT coalesce(max(position), 0) FROM executions WHERE session_id = ?0 AND reverts_id IS NULL AND started_at IS NOT NULL AND status <> ?2)
+		ORDER BY executions.position`, c.session.ID, Completed, Failed).Scan(ctx, &undone)
 	return undone, err
 }
 
