@@ -52,7 +52,9 @@ func newWorld(t *testing.T, script string, args ...string) *world {
 	require.NoError(t, err)
 	r, err := runner.Open(runner.Config{
 		Client: api, Name: "test", Driver: driver, Projects: []runner.Project{{Name: "project", Dir: w.dir}},
-		Dir: t.TempDir(), Errand: filepath.Join(t.TempDir(), "errand"), Env: w.model.Env(), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Dir: t.TempDir(), Errand: filepath.Join(t.TempDir(), "errand"), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		// The race detector would hold the agent's keeper for a second at each exit.
+		Env: append(w.model.Env(), "GORACE=atexit_sleep_ms=0"),
 	})
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(context.Background())

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,7 +25,7 @@ import (
 func (w *world) startProcess(url string, env ...string) (kill func()) {
 	cmd := exec.CommandContext(w.t.Context(), w.config.Errand, "runner", "--url", url, "--token", w.token,
 		"--data-dir", filepath.Dir(w.config.Dir), "--agent", "command", "--project", "a="+w.path("."), "--", "sh", "-c", obey)
-	cmd.Env = append(os.Environ(), env...)
+	cmd.Env = slices.Concat(w.config.Env, env)
 	cmd.Stderr = w.t.Output()
 	require.NoError(w.t, cmd.Start())
 	kill = sync.OnceFunc(func() {

@@ -37,6 +37,8 @@ const (
 	obey = `eval "$(cat)"`
 	// gate is a line of such a script that waits for the test to call open.
 	gate = "until [ -e open ]; do sleep 0.02; done\n"
+	// exitAtOnce keeps the race detector from holding each keeper and each errand command for a second at its exit.
+	exitAtOnce = "GORACE=atexit_sleep_ms=0"
 	// upload is what a proxy calls any operation that carries files.
 	upload = "upload"
 )
@@ -63,7 +65,7 @@ func newWorld(t *testing.T) *world {
 	return &world{t: t, server: s, admin: admin.WithRetry(client.Forever, nil), botID: bot.ID, token: bot.Token, config: runner.Config{
 		Client: admin.WithToken(bot.Token), Name: "test", Driver: driver,
 		Projects: []runner.Project{{Name: "a", Dir: t.TempDir()}},
-		Dir:      filepath.Join(t.TempDir(), "runner"), Errand: testenv.Binary(t), Env: os.Environ(),
+		Dir:      filepath.Join(t.TempDir(), "runner"), Errand: testenv.Binary(t), Env: append(os.Environ(), exitAtOnce),
 		Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 	}}
 }

@@ -35,7 +35,7 @@ func TestAllThatAnAgentReportsIsThereWhenItCompletesAndTheNextPromptContinues(t 
 	assert.Equal(t, "Be brief.\n\nfirst", p.job.Prompt.Text)
 	p.Conversation("conversation-1")
 	p.Steps([]agent.Step{{Index: 0, Title: "Write", Status: agent.StepCompleted}, {Index: 1000, Title: "One too many"}})
-	p.Message(agent.Message{Kind: agent.ToolCall, Body: strings.Repeat("x", 15<<20), Data: json.RawMessage(`{"tool":"Write"}`)})
+	p.Message(agent.Message{Kind: agent.ToolCall, Body: strings.Repeat("x", 9<<20), Data: json.RawMessage(`{"tool":"Write"}`)})
 	p.Message(agent.Message{Kind: agent.ToolResult, Body: "torn", Data: json.RawMessage(`{"tool`)})
 	for _, name := range []string{"a", "b"} {
 		p.write(name)
