@@ -1,4 +1,5 @@
-// Package agenttest helps tests watch the real processes of an agent that is a shell script.
+// Package agenttest holds the conformance suite that every driver passes, a recording [Host], and ways to watch the
+// real processes of an agent.
 package agenttest
 
 import (

@@ -66,7 +66,10 @@ func (q *Question) Fail(err error) { q.outcome <- outcome{err: err} }
 func (q *Question) Withdrawn() bool { return q.ctx.Err() != nil }
 
 // NewHost returns a host that has been told nothing.
-func NewHost(t testing.TB) *Host { return &Host{t: t} }
+func NewHost(t testing.TB) *Host {
+	t.Helper()
+	return &Host{t: t}
+}
 
 // Record returns what the host has been told so far.
 func (h *Host) Record() Record {

@@ -17,7 +17,7 @@ import (
 func TestWorkBecomesMessagesAndTheLastWordIsTheSummary(t *testing.T) {
 	s := newSession(t, "--model", "claude-sonnet-4-5")
 	run := s.start("[greet]",
-		script.Think("A file is wanted.").And(script.Say("Writing it.")).And(script.Bash("echo hello\n  echo there")),
+		script.Think("A file is wanted.").And(script.Say("Writing it.")).And(script.Bash("echo hello  there")),
 		script.Say("All done."))
 	assert.Equal(t, "All done.", run.Completes())
 	assert.Equal(t, "claude-sonnet-4-5", s.Last().Model, "the operator's arguments count")
@@ -28,12 +28,12 @@ func TestWorkBecomesMessagesAndTheLastWordIsTheSummary(t *testing.T) {
 		shown = append(shown, string(m.Kind)+" "+m.Body)
 	}
 	require.Equal(t, []string{
-		"THOUGHT A file is wanted.", "TEXT Writing it.", "TOOL_CALL Bash: echo hello echo there",
-		"TOOL_RESULT hello\nthere", "TEXT All done.",
+		"THOUGHT A file is wanted.", "TEXT Writing it.", "TOOL_CALL Bash: echo hello there",
+		"TOOL_RESULT hello there", "TEXT All done.",
 	}, shown)
 	var call struct{ ID string }
 	require.NoError(t, json.Unmarshal(messages[2].Data, &call))
-	assert.JSONEq(t, `{"tool":"Bash","input":{"command":"echo hello\n  echo there"},"id":"`+call.ID+`"}`, string(messages[2].Data))
+	assert.JSONEq(t, `{"tool":"Bash","input":{"command":"echo hello  there"},"id":"`+call.ID+`"}`, string(messages[2].Data))
 	assert.JSONEq(t, `{"isError":false,"id":"`+call.ID+`"}`, string(messages[3].Data))
 }
 

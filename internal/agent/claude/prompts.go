@@ -100,7 +100,8 @@ func userLine(uuid string, prompt agent.Prompt) object {
 	}
 	var content any = prompt.WithPaths()
 	if blocks != nil {
-		content = append(blocks, object{"type": "text", "text": content})
+		blocks = append(blocks, object{"type": "text", "text": content})
+		content = blocks
 	}
 	return object{"type": "user", "uuid": uuid, "message": object{"role": "user", "content": content}}
 }

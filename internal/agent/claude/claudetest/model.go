@@ -30,6 +30,7 @@ type Model struct {
 
 	mu       sync.Mutex // guards the rest
 	scripts  map[string][]Reply
+	refused  map[string]Reply // lasting errors, by the words of the request that got them
 	requests []Request
 	usage    agent.Usage
 }
@@ -37,7 +38,7 @@ type Model struct {
 // NewModel starts a model that lasts as long as the test.
 func NewModel(t testing.TB) *Model {
 	t.Helper()
-	m := &Model{home: t.TempDir(), closing: make(chan struct{}), scripts: map[string][]Reply{}}
+	m := &Model{home: t.TempDir(), closing: make(chan struct{}), scripts: map[string][]Reply{}, refused: map[string]Reply{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /v1/messages", m.answer)
 	m.server = httptest.NewServer(routes)
@@ -119,11 +120,17 @@ func (m *Model) next(request *Request) Reply {
 		}
 	}
 	m.requests = append(m.requests, *request)
+	if reply, ok := m.refused[request.words]; ok {
+		return reply
+	}
 	script := m.scripts[request.Marker]
 	if len(script) == 0 {
 		return Say("Done.")
 	}
 	m.scripts[request.Marker] = script[1:]
+	if script[0].lasts() {
+		m.refused[request.words] = script[0]
+	}
 	return script[0]
 }
 

@@ -103,13 +103,18 @@ func WritePlan(plan string) Reply {
 // ProposePlan asks to leave plan mode.
 func ProposePlan() Reply { return Tool("ExitPlanMode", object{}) }
 
-// Fail is an API error. headers are names and values in turn.
+// Fail is an API error. headers are names and values in turn. A 400, 403 or 404 lasts until the conversation has a new
+// prompt, because Claude Code meets one by trying the request in other forms and on other models.
 func Fail(status int, headers ...string) Reply {
 	r := Reply{status: status, headers: http.Header{}}
 	for pair := range slices.Chunk(headers, 2) {
 		r.headers.Set(pair[0], pair[1])
 	}
 	return r
+}
+
+func (r Reply) lasts() bool {
+	return r.status == http.StatusBadRequest || r.status == http.StatusForbidden || r.status == http.StatusNotFound
 }
 
 // BreakOff begins a reply and drops the connection.

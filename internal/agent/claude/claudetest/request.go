@@ -1,6 +1,9 @@
 package claudetest
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // Request is what Claude Code sent to the model: a conversation so far.
 type Request struct {
@@ -13,6 +16,8 @@ type Request struct {
 	Results []string
 	// Images is the media type of each image in the prompts.
 	Images []string
+
+	words string // Prompts, without Claude Code's notes
 }
 
 type requestBody struct {
@@ -51,6 +56,9 @@ func (b *requestBody) read() Request {
 			switch block.Type {
 			case "text":
 				r.Prompts += block.Text + "\n"
+				if message.Role == "user" && !strings.HasPrefix(block.Text, "<system-reminder>") {
+					r.words += strings.TrimSpace(block.Text)
+				}
 			case "image":
 				r.Images = append(r.Images, block.Source.MediaType)
 			case "tool_result":

@@ -1,0 +1,89 @@
+//go:build linux || darwin
+
+package claude_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/agent/claude"
+)
+
+const success = `echo '{"type":"result","subtype":"success","result":"Done."}'` + "\n"
+
+// imitate runs a script in Claude Code's place, for what the real program cannot be made to do.
+func imitate(t *testing.T, script string) (*claude.Driver, *agenttest.Run) {
+	t.Helper()
+	program := filepath.Join(t.TempDir(), "claude")
+	require.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\n"+script), 0o700))
+	driver, err := claude.New(program)
+	require.NoError(t, err)
+	return driver, agenttest.Start(t, driver, agenttest.NewJob(t, []string{"PATH=" + os.Getenv("PATH")}), agenttest.NewHost(t))
+}
+
+func TestMissingProgramSaysHowToInstallIt(t *testing.T) {
+	_, err := claude.New("no-such-claude")
+	assert.ErrorContains(t, err, "npm install -g @anthropic-ai/claude-code")
+}
+
+func TestProgramThatIsNotClaudeCodeFailsTheCheck(t *testing.T) {
+	driver, run := imitate(t, "echo hello")
+	assert.ErrorContains(t, driver.Check(t.Context(), nil), `did not answer as Claude Code does, but with "hello"`)
+	assert.ErrorContains(t, run.Fails(), "exited before it had finished")
+}
+
+func TestRunCompletesOnItsResultThoughTheProcessNeverExits(t *testing.T) {
+	_, run := imitate(t, "echo $$ >pid\n"+success+"sleep 600")
+	assert.Equal(t, "Done.", run.Completes())
+	assert.False(t, agenttest.Alive(agenttest.PID(t, run.Path("pid"))))
+}
+
+func TestKilledProcessIsARetryableFailure(t *testing.T) {
+	_, run := imitate(t, "kill -KILL $$")
+	failure := run.Fails()
+	assert.ErrorContains(t, failure, "SIGKILL")
+	assert.True(t, failure.Retryable)
+}
+
+func TestStrangeLinesAreSurvived(t *testing.T) {
+	_, run := imitate(t, `echo 'not JSON'; echo; echo '[1]'; echo '{"type":"new","message":7}'
+printf '{"type":"assistant","error":{},"message":{"content":[{"type":"new"},{"type":"text","text":"a\000b\377c"}]}}\n'
+`+success)
+	run.Completes()
+	assert.Equal(t, []agent.Message{
+		{Kind: agent.Log, Body: "not JSON"}, {Kind: agent.Text, Body: "a\uFFFDb\uFFFDc"},
+	}, run.Record().Messages)
+}
+
+func TestCancelledRequestIsWithdrawnAlone(t *testing.T) {
+	_, run := imitate(t, `ask() {
+  echo '{"type":"control_request","request_id":"'$1'","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{}}}'
+  until [ -e $1 ]; do sleep 0.02; done
+}
+ask first; ask second
+echo '{"type":"control_cancel_request","request_id":"first"}'; cat >/dev/null`)
+	first := run.NextQuestion()
+	run.Touch("first")
+	second := run.NextQuestion()
+	run.Touch("second")
+	agenttest.Eventually(t, "the request to be withdrawn", first.Withdrawn)
+	assert.False(t, second.Withdrawn())
+}
+
+func TestSpentSubscriptionFailsUntilItsResetUnlessTheTurnGoesOn(t *testing.T) {
+	const rejected = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":4102444800}}'` + "\n"
+	_, run := imitate(t, rejected+`echo '{"type":"result","subtype":"success","is_error":true,"result":"Limit reached"}'`)
+	failure := run.Fails()
+	assert.Equal(t, "RATE_LIMITED", failure.Code)
+	assert.Equal(t, time.Unix(4102444800, 0), failure.RetryAt)
+
+	_, run = imitate(t, rejected+success)
+	run.Completes()
+}
