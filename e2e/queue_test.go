@@ -317,3 +317,17 @@ func TestPromptsThatRaceTheAgentsFinishesAllRunOnceAndInOrder(t *testing.T) {
 	require.Equal(t, want, heard)
 	require.Equal(t, "COMPLETED", s.Admin.Do(`{ tasks { nodes { status } } }`).Get("tasks.nodes.0.status").String())
 }
+
+func TestAPollerNeverTakesAQueueForDoneBetweenTwoPrompts(t *testing.T) {
+	w := newWorld(t)
+	r := w.running()
+	w.queue(r, "Next")
+	hook := &interruption{after: `FROM "tasks"`}
+	reader := w.Another(apptest.WithoutWorker, func(s *apptest.Server) { s.Config.QueryHook = hook }).Admin
+	hook.do.Store(new(func() {
+		assert.Empty(t, r.agent.Try(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}}).Code())
+	}))
+	require.JSONEq(t, `[{"currentExecution": {"status": "IN_PROGRESS", "prompt": "Next"}}]`,
+		reader.Do(`{ tasks { nodes { currentExecution { status prompt } } } }`).Get("tasks.nodes").Raw)
+	w.expect(append([]string{"ExecutionFinished:COMPLETED"}, nextPretaskStarted...)...)
+}

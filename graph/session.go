@@ -77,7 +77,7 @@ func (r sessionResolver) Task(ctx context.Context, s *task.Session) (*task.Task,
 }
 
 func (r sessionResolver) CurrentExecution(ctx context.Context, s *task.Session) (*task.Execution, error) {
-	return loader.Load(ctx, s, func(s *task.Session) id.ID { return s.CurrentExecutionID }, r.tasks.Executions)
+	return own(ctx, s, r.tasks.LatestOfSessions)
 }
 
 func (r sessionResolver) Usage(ctx context.Context, s *task.Session) (*task.Usage, error) {

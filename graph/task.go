@@ -126,7 +126,7 @@ func (r taskResolver) Document(ctx context.Context, t *task.Task) (*document.Doc
 }
 
 func (r taskResolver) CurrentExecution(ctx context.Context, t *task.Task) (*task.Execution, error) {
-	return loader.Load(ctx, t, func(t *task.Task) id.ID { return t.CurrentExecutionID }, r.tasks.Executions)
+	return own(ctx, t, r.tasks.LatestOfTasks)
 }
 
 func (r taskResolver) Executions(ctx context.Context, t *task.Task, first int, after *page.Cursor) (*model.ExecutionConnection, error) {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
@@ -73,6 +76,23 @@ func (e *Execution) claimable() bool { return !e.claimed() && e.Status == InProg
 // Executions returns executions by id.
 func (s *Service) Executions(ctx context.Context, ids []id.ID) (map[id.ID]*Execution, error) {
 	return byID[Execution](ctx, s, executionsOf, ids)
+}
+
+// LatestOfTasks returns each task's latest execution. It does not go by a task that was read
+// a moment ago, whose execution may have ended since: a poller would take its queue for done.
+func (s *Service) LatestOfTasks(ctx context.Context, taskIDs []id.ID) (map[id.ID]*Execution, error) {
+	return oneEach(ctx, s, latestOf("tasks", taskIDs), func(e *Execution) id.ID { return e.TaskID })
+}
+
+// LatestOfSessions is LatestOfTasks for sessions.
+func (s *Service) LatestOfSessions(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*Execution, error) {
+	return oneEach(ctx, s, latestOf("sessions", sessionIDs), func(e *Execution) id.ID { return e.SessionID })
+}
+
+func latestOf(table string, ids []id.ID) scope {
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		return executionsOf(conn, caller).Where("id IN (SELECT current_execution_id FROM ? WHERE id IN (?))", bun.Ident(table), bun.List(ids))
+	}
 }
 
 // ExecutionsOfTasks returns a page of each task's executions, newest first.
