@@ -135,6 +135,7 @@ func (s *stack) startRunner(ctx context.Context) error {
 	}
 	cfg := *s.runner
 	cfg.Client, cfg.Dir, cfg.Log = s.admin.WithToken(token), s.dir.path(runnerFolder), s.config.Log
+	cfg.Exclude = []string{string(s.dir)}
 	r, err := runner.Open(cfg)
 	if err != nil {
 		return err
