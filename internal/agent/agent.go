@@ -28,8 +28,8 @@ type Job struct {
 	// Conversation is the agent's own id of the conversation to continue. It is empty for a new one.
 	Conversation string
 	Prompt       Prompt
-	// Standing is the bot's standing instructions. A conversation's first prompt holds them already,
-	// so they are only for the fresh conversation that takes the place of a lost one.
+	// Standing is the bot's standing instructions. Only a session's first prompt holds them already, and a later one
+	// may have to begin a conversation too: see [Job.Opening].
 	Standing string
 	// Dir is the directory to work in. No other job uses it meanwhile.
 	Dir string

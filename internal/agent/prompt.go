@@ -5,6 +5,15 @@ import (
 	"strings"
 )
 
+// Opening returns the job's prompt as the first of a conversation: led by the standing instructions, once.
+func (j Job) Opening() Prompt {
+	prompt := j.Prompt
+	if standing := strings.TrimSpace(j.Standing); !strings.HasPrefix(strings.TrimSpace(prompt.Text), standing) {
+		prompt.Text = standing + "\n\n" + prompt.Text
+	}
+	return prompt
+}
+
 // WithPaths returns the prompt's text, followed by where its attachments are.
 func (p Prompt) WithPaths() string {
 	if len(p.Attachments) == 0 {

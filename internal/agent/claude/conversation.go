@@ -5,7 +5,6 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
-	"github.com/errand/errand/internal/text"
 )
 
 const lostNotice = "Claude Code no longer has this session's conversation, so it has begun a fresh one. " +
@@ -16,14 +15,10 @@ func isUUID(s string) bool { return len(s) == len(uuid.Nil.String()) && uuid.Val
 
 // begin starts the run's first process.
 func (r *run) begin() error {
-	switch id := r.job.Conversation; {
-	case id == "":
-		return r.open(r.job.Prompt)
-	case isUUID(id):
+	if id := r.job.Conversation; isUUID(id) {
 		return r.launch("--resume="+id, r.job.Prompt)
-	default:
-		return r.open(r.ledByStanding())
 	}
+	return r.open()
 }
 
 // startAfresh puts a new conversation in the place of a lost one.
@@ -37,20 +32,13 @@ func (r *run) startAfresh() error {
 	if r.state != working {
 		return errStopped
 	}
-	return r.open(r.ledByStanding())
+	return r.open()
 }
 
-func (r *run) ledByStanding() agent.Prompt {
-	prompt := r.job.Prompt
-	if !text.Blank(r.job.Standing) {
-		prompt.Text = r.job.Standing + "\n\n" + prompt.Text
-	}
-	return prompt
-}
-
-func (r *run) open(first agent.Prompt) error {
+// open starts a new conversation.
+func (r *run) open() error {
 	r.plan.forget()
-	return r.launch("--session-id="+uuid.NewString(), first)
+	return r.launch("--session-id="+uuid.NewString(), r.job.Opening())
 }
 
 // launch starts a process, and gives it all the prompts so far. The caller holds mu, or is alone with the run.
@@ -67,6 +55,9 @@ func (r *run) launch(conversationFlag string, first agent.Prompt) error {
 		_ = p.Pause() // It worked for the process before.
 	}
 	p.request("initialize", object{"subtype": "initialize", "hooks": hooks()})
+	// While it plans, Claude Code would let a classifier allow or refuse commands in a person's place.
+	// This is no flag, because the operator's own --settings would replace it.
+	p.request("settings", object{"subtype": "apply_flag_settings", "settings": object{"useAutoModeDuringPlan": false}})
 	askBaseline(p)
 	p.input.add(userLine(uuid.NewString(), first))
 	for _, prompt := range r.sent {

@@ -88,7 +88,7 @@ func TestLostConversationIsReplacedAndAMessageSaysSo(t *testing.T) {
 	s := newSession(t)
 	s.job.Standing = "Answer in French."
 	first := s.complete("[first]")
-	assert.NotContains(t, s.Last().Prompts, s.job.Standing, "a first prompt holds them already")
+	assert.Contains(t, s.Last().Prompts, "Answer in French.\n\n[first]", "the prompt that held them never reached a conversation")
 	s.LoseConversations(t)
 
 	run := s.start("[second]")
