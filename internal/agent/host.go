@@ -24,6 +24,9 @@ type Host interface {
 	// Ask waits for a person's answer, however long that takes. If ctx ends, the question is withdrawn.
 	// An error is never an approval.
 	Ask(ctx context.Context, q Question) (Answer, error)
+	// AskAll is Ask for questions that are open together, in this order. It returns an answer to each, or an error,
+	// in which case those that are still open are withdrawn.
+	AskAll(ctx context.Context, questions []Question) ([]Answer, error)
 }
 
 // Message is an entry for the execution's channel.

@@ -20,6 +20,14 @@ type withdrawal struct {
 }
 
 func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) {
+	answers, err := h.AskAll(ctx, []agent.Question{q})
+	if err != nil {
+		return agent.Answer{}, err
+	}
+	return answers[0], nil
+}
+
+func (h *host) AskAll(ctx context.Context, questions []agent.Question) (answers []agent.Answer, err error) {
 	h.asking.RLock()
 	defer h.asking.RUnlock()
 	ctx, cancel := context.WithCancel(ctx)
@@ -28,11 +36,38 @@ func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) 
 
 	// The server files a question under the step that is in progress, and a person reads it after what led to it.
 	if err := cmp.Or(h.outbox.flush(ctx), ctx.Err(), h.running.Err()); err != nil {
-		return agent.Answer{}, err
+		return nil, err
 	}
+	var open []string
+	defer func() {
+		for _, id := range open {
+			h.post(report{Withdrawal: &withdrawal{ID: id}})
+		}
+	}()
+	for _, q := range questions {
+		id, err := h.pose(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		open = append(open, id)
+	}
+	for len(open) > 0 {
+		answer, err := h.awaitAnswer(ctx, open[0])
+		if err == nil || errors.Is(err, errUnanswered) {
+			open = open[1:]
+		}
+		if err != nil {
+			return nil, err
+		}
+		answers = append(answers, answer)
+	}
+	return answers, nil
+}
+
+// pose opens a question, and returns its id.
+func (h *host) pose(ctx context.Context, q agent.Question) (id string, err error) {
 	input := h.questionInput(q)
-	var id string
-	err := h.insist(ctx, func() error {
+	err = h.insist(ctx, func() error {
 		reply, err := client.AskQuestion(ctx, h.api, input)
 		if err == nil {
 			id = reply.RequestIntervention.Intervention.Id
@@ -43,13 +78,9 @@ func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) 
 		if !over(err) && !refused(err) {
 			h.post(report{Withdrawal: &withdrawal{Question: input}})
 		}
-		return agent.Answer{}, fmt.Errorf("cannot ask a person: %w", err)
+		return "", fmt.Errorf("cannot ask a person: %w", err)
 	}
-	answer, err := h.awaitAnswer(ctx, id)
-	if err != nil && !errors.Is(err, errUnanswered) {
-		h.post(report{Withdrawal: &withdrawal{ID: id}})
-	}
-	return answer, err
+	return id, nil
 }
 
 func (h *host) questionInput(q agent.Question) client.RequestInterventionInput {

@@ -151,6 +151,42 @@ func TestQuestionThatTheAgentGivesUpIsWithdrawnEvenIfItsIDNeverCame(t *testing.T
 	assert.Equal(t, `["EXPIRED","EXPIRED"]`, s.get(`currentExecution { interventions { nodes { status } } }`).Get("currentExecution.interventions.nodes.#.status").Raw)
 }
 
+func TestQuestionsAskedTogetherWaitInOrderAndAreWithdrawnTogether(t *testing.T) {
+	w := newWorld(t)
+	agents := w.usePuppets()
+	w.startRunner()
+	s := w.queue("first")
+	p := agents.next()
+	ask := func(ctx context.Context) (open []client.Question, _ <-chan []agent.Answer) {
+		replies := make(chan []agent.Answer, 1)
+		go func() {
+			answers, _ := p.AskAll(ctx, []agent.Question{{Kind: agent.OpenQuestion, Prompt: "Colour?"}, {Kind: agent.OpenQuestion, Prompt: "Size?"}})
+			replies <- answers
+		}()
+		agenttest.Eventually(t, "both questions", func() bool {
+			open, _ = w.admin.Questions(t.Context(), &s.task)
+			return len(open) == 2
+		})
+		return open, replies
+	}
+	answer := func(q client.Question) {
+		_, err := client.AnswerQuestion(t.Context(), w.admin, q.Id, client.ResolveInterventionInput{Message: new("To " + q.Prompt)})
+		require.NoError(t, err)
+	}
+
+	open, replies := ask(t.Context())
+	answer(open[1])
+	answer(open[0])
+	assert.Equal(t, []agent.Answer{{Message: "To Colour?"}, {Message: "To Size?"}}, receive(w, replies))
+	assert.Equal(t, "Colour?", open[0].Prompt)
+
+	ctx, giveUp := context.WithCancel(t.Context())
+	_, replies = ask(ctx)
+	giveUp()
+	assert.Empty(t, receive(w, replies))
+	w.await(s.task, client.TaskStatusInProgress)
+}
+
 func TestQuestionThatExpiresIsNoApproval(t *testing.T) {
 	w := newWorld(t)
 	agents := w.usePuppets()

@@ -138,12 +138,36 @@ func (h *Host) Began(promptID string) {
 
 // Ask implements [agent.Host].
 func (h *Host) Ask(ctx context.Context, question agent.Question) (agent.Answer, error) {
+	return h.pose(ctx, question).await()
+}
+
+// AskAll implements [agent.Host].
+func (h *Host) AskAll(ctx context.Context, questions []agent.Question) (answers []agent.Answer, err error) {
+	var open []*Question
+	for _, question := range questions {
+		open = append(open, h.pose(ctx, question))
+	}
+	for _, q := range open {
+		answer, err := q.await()
+		if err != nil {
+			return nil, err
+		}
+		answers = append(answers, answer)
+	}
+	return answers, nil
+}
+
+func (h *Host) pose(ctx context.Context, question agent.Question) *Question {
 	q := &Question{Question: question, ctx: ctx, outcome: make(chan outcome, 1)}
 	h.note(func(r *Record) { r.Questions = append(r.Questions, q) })
+	return q
+}
+
+func (q *Question) await() (agent.Answer, error) {
 	select {
 	case o := <-q.outcome:
 		return o.answer, o.err
-	case <-ctx.Done():
-		return agent.Answer{}, ctx.Err()
+	case <-q.ctx.Done():
+		return agent.Answer{}, q.ctx.Err()
 	}
 }

@@ -89,21 +89,20 @@ func TestSeveralRequestsAreOpenAtOnce(t *testing.T) {
 	assert.Contains(t, results, "Not the second.")
 }
 
-func TestEachQuestionTakesAnOptionOwnWordsOrSeveral(t *testing.T) {
+func TestQuestionsAreOpenTogetherAndEachTakesAnOptionOwnWordsOrSeveral(t *testing.T) {
 	s := newSession(t)
 	run := s.start("[ask]", script.AskAll(
 		script.Question{Text: "Colour?", Options: []string{"Red", "Blue"}},
 		script.Question{Text: "Size?", Options: []string{"Small", "other"}},
 		script.Question{Text: "Systems?", Options: []string{"Linux", "macOS"}, Several: true},
 	))
-	q := run.NextQuestion()
-	assert.Equal(t, agent.OpenQuestion, q.Kind)
-	assert.Equal(t, "Colour?\n\n- Red: Choose Red\n- Blue: Choose Blue", q.Prompt)
-	q.Answer("Blue", "")
-	q = run.NextQuestion()
-	require.Len(t, q.Actions, 3)
-	q.Answer(q.Actions[2].Value, "Huge")
-	run.NextQuestion().Answer("Linux", "macOS")
+	colour, size, systems := run.NextQuestion(), run.NextQuestion(), run.NextQuestion()
+	assert.Equal(t, agent.OpenQuestion, colour.Kind)
+	assert.Equal(t, "Colour?\n\n- Red: Choose Red\n- Blue: Choose Blue", colour.Prompt)
+	require.Len(t, size.Actions, 3)
+	systems.Answer("Linux", "macOS")
+	size.Answer(size.Actions[2].Value, "Huge")
+	colour.Answer("Blue", "")
 	run.Completes()
 	for _, answer := range []string{`"Colour?"="Blue"`, `"Size?"="Huge"`, `"Systems?"="Linux, macOS"`} {
 		assert.Contains(t, s.Last().Results[0], answer)
@@ -121,4 +120,21 @@ func TestPlanIsShownAndWorkBeginsOnlyOnceItIsApproved(t *testing.T) {
 	run.Completes()
 	assert.Contains(t, s.Last().Results[1], "Think again.")
 	assert.Equal(t, "a", run.File("a.txt"))
+}
+
+func TestCommandWhilePlanningIsPutToAPerson(t *testing.T) {
+	for name, args := range map[string][]string{
+		"by the operator's flag": {"--permission-mode", "plan", "--settings", `{"cleanupPeriodDays":30}`},
+		"by its own choice":      nil,
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t, args...)
+			run := s.start("[look]", script.Tool("EnterPlanMode", map[string]any{}), script.Bash("sh -c 'echo one' >x.txt"))
+			q := run.NextQuestion()
+			assert.Contains(t, q.Prompt, "echo one")
+			q.Answer("allow", "")
+			run.Completes()
+			assert.Equal(t, "one\n", run.File("x.txt"))
+		})
+	}
 }

@@ -16,24 +16,22 @@ type question struct {
 	Options     []struct{ Label, Description string }
 }
 
-// askQuestions asks each question in turn, and returns the answers as part of the tool's input.
+// askQuestions asks a call's questions together, and returns the answers as part of the tool's input.
 func (r *run) askQuestions(ctx context.Context, req *request) (object, error) {
+	questions := decode[struct{ Questions []question }](req.Input).Questions
+	var asked []agent.Question
+	for _, q := range questions {
+		actions, _ := q.actions()
+		asked = append(asked, agent.Question{Kind: agent.OpenQuestion, Prompt: q.prompt(), Actions: actions})
+	}
+	given, err := r.host.AskAll(ctx, asked)
+	if err != nil {
+		return nil, err
+	}
 	answers := object{}
-	for _, q := range decode[struct{ Questions []question }](req.Input).Questions {
-		actions, ownWords := q.actions()
-		answer, err := r.host.Ask(ctx, agent.Question{Kind: agent.OpenQuestion, Prompt: q.prompt(), Actions: actions})
-		if err != nil {
-			return nil, err
-		}
-		var parts []string
-		if answer.Action != "" && answer.Action != ownWords {
-			parts = append(parts, answer.Action)
-		}
-		if !text.Blank(answer.Message) {
-			parts = append(parts, answer.Message)
-		}
-		if parts != nil {
-			answers[q.Question] = strings.Join(parts, ", ") // This is also how Claude Code writes several choices.
+	for i, q := range questions {
+		if words := q.words(given[i]); words != "" {
+			answers[q.Question] = words
 		}
 	}
 	input := object{"answers": answers}
@@ -43,6 +41,18 @@ func (r *run) askQuestions(ctx context.Context, req *request) (object, error) {
 		}
 	}
 	return object{"behavior": "allow", "updatedInput": input}, nil
+}
+
+// words is an answer as Claude Code takes it, which is also how it writes several choices.
+func (q *question) words(answer agent.Answer) string {
+	var parts []string
+	if _, ownWords := q.actions(); answer.Action != "" && answer.Action != ownWords {
+		parts = append(parts, answer.Action)
+	}
+	if !text.Blank(answer.Message) {
+		parts = append(parts, answer.Message)
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (q *question) prompt() string {
