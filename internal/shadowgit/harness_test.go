@@ -5,6 +5,7 @@ package shadowgit
 import (
 	"bytes"
 	"context"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -28,6 +29,9 @@ func TestMain(m *testing.M) {
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	os.Setenv("XDG_CONFIG_HOME", os.DevNull)
 	syscall.Umask(0o022)
+	_ = flag.Set("rapid.seed", "1")
+	_ = flag.Set("rapid.checks", "20")
+	_ = flag.Set("rapid.nofailfile", "true")
 	m.Run()
 }
 

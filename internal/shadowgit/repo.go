@@ -98,7 +98,7 @@ func (r *Repo) removeLeftovers() error {
 			return fs.SkipDir
 		case !d.IsDir() && (strings.HasSuffix(name, ".lock") || strings.HasPrefix(name, "tmp_pack_") ||
 			strings.HasPrefix(name, "fast_import_crash_")):
-			return os.Remove(path)
+			return os.Remove(path) //nolint:gosec // only the runner writes in this folder
 		}
 		return nil
 	})
