@@ -1897,6 +1897,15 @@ type FoundPromptSession struct {
 // GetId returns FoundPromptSession.Id, and is useful for accessing the field via an interface.
 func (v *FoundPromptSession) GetId() string { return v.Id }
 
+// GetDeliveryResponse is returned by GetDelivery on success.
+type GetDeliveryResponse struct {
+	// Anything by its id. Null if there is no such thing.
+	Node *Delivery `json:"node"`
+}
+
+// GetNode returns GetDeliveryResponse.Node, and is useful for accessing the field via an interface.
+func (v *GetDeliveryResponse) GetNode() *Delivery { return v.Node }
+
 // GetDiffResponse is returned by GetDiff on success.
 type GetDiffResponse struct {
 	// Anything by its id. Null if there is no such thing.
@@ -5449,6 +5458,14 @@ type __FinishExecutionInput struct {
 // GetInput returns __FinishExecutionInput.Input, and is useful for accessing the field via an interface.
 func (v *__FinishExecutionInput) GetInput() FinishExecutionInput { return v.Input }
 
+// __GetDeliveryInput is used internally by genqlient
+type __GetDeliveryInput struct {
+	MessageId string `json:"messageId"`
+}
+
+// GetMessageId returns __GetDeliveryInput.MessageId, and is useful for accessing the field via an interface.
+func (v *__GetDeliveryInput) GetMessageId() string { return v.MessageId }
+
 // __GetDiffInput is used internally by genqlient
 type __GetDiffInput struct {
 	Id        string   `json:"id"`
@@ -6878,6 +6895,46 @@ func FinishExecution(
 	}
 
 	data_ = &FinishExecutionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetDelivery.
+const GetDelivery_Operation = `
+query GetDelivery ($messageId: ID!) {
+	node(id: $messageId) {
+		__typename
+		... on Message {
+			body
+			subtask {
+				id
+			}
+		}
+	}
+}
+`
+
+func GetDelivery(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	messageId string,
+) (data_ *GetDeliveryResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetDelivery",
+		Query:  GetDelivery_Operation,
+		Variables: &__GetDeliveryInput{
+			MessageId: messageId,
+		},
+	}
+
+	data_ = &GetDeliveryResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

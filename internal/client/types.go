@@ -14,3 +14,9 @@ type TaskChanges map[string]any
 func (s TaskStatus) Finished() bool {
 	return s == TaskStatusCompleted || s == TaskStatusFailed || s == TaskStatusStopped || s == TaskStatusTimeout
 }
+
+// Delivery is a person's message, and the subtask that it opened. That is nil until the message is acknowledged.
+type Delivery struct {
+	Body    string
+	Subtask *struct{ ID string }
+}

@@ -26,8 +26,6 @@ type claim struct {
 	Worktree bool   `json:"worktree"`
 
 	mu sync.Mutex // guards changes to the rest, and the file
-	// Taking is the latest message that the runner set out to acknowledge.
-	Taking string `json:"taking,omitempty"`
 	// Open is the subtask whose changes are being made, and Waiting those that the agent has yet to turn to.
 	Open    *subtask  `json:"open,omitempty"`
 	Waiting []subtask `json:"waiting,omitempty"`

@@ -73,7 +73,7 @@ func (e *execution) nextParcel(ctx context.Context) (*parcel, error) {
 // take makes a message the runner's to deliver. It is recorded and acknowledged before the agent gets it,
 // so that whatever fails, the server never queues a prompt that has already run.
 func (e *execution) take(p parcel) (agent.Prompt, error) {
-	if err := e.update(func() { e.Taking = p.messageID }); err != nil {
+	if err := e.recorder.expect(subtask{MessageID: p.messageID, Prompt: p.prompt.Text}); err != nil {
 		return agent.Prompt{}, err
 	}
 	err := e.insist(e.live, func() error {
@@ -81,16 +81,15 @@ func (e *execution) take(p parcel) (agent.Prompt, error) {
 		if err != nil {
 			return err
 		}
-		subtask := reply.AcknowledgeMessage.Message.Subtask
-		if subtask == nil {
+		opened := reply.AcknowledgeMessage.Message.Subtask
+		if opened == nil {
 			return errNoSubtask
 		}
-		p.prompt.ID = subtask.Id
+		p.prompt.ID = opened.Id
 		return nil
 	})
 	if err != nil {
 		return agent.Prompt{}, err
 	}
-	e.recorder.expect(p.prompt)
-	return p.prompt, nil
+	return p.prompt, e.recorder.expect(subtask{ID: p.prompt.ID, MessageID: p.messageID, Prompt: p.prompt.Text})
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
 )
 
 func TestAllThatAnAgentReportsIsThereWhenItCompletesAndTheNextPromptContinues(t *testing.T) {
@@ -35,7 +36,7 @@ func TestAllThatAnAgentReportsIsThereWhenItCompletesAndTheNextPromptContinues(t 
 	assert.Equal(t, "Be brief.\n\nfirst", p.job.Prompt.Text)
 	p.Conversation("conversation-1")
 	p.Steps([]agent.Step{{Index: 0, Title: "Write", Status: agent.StepCompleted}, {Index: 1000, Title: "One too many"}})
-	p.Message(agent.Message{Kind: agent.ToolCall, Body: strings.Repeat("x", 9<<20), Data: json.RawMessage(`{"tool":"Write"}`)})
+	p.Message(agent.Message{Kind: agent.ToolCall, Body: strings.Repeat("x", text.MaxBody+1), Data: json.RawMessage(`{"tool":"Write"}`)})
 	p.Message(agent.Message{Kind: agent.ToolResult, Body: "torn", Data: json.RawMessage(`{"tool`)})
 	for _, name := range []string{"a", "b"} {
 		p.write(name)
@@ -246,10 +247,37 @@ func TestMessagesReachTheAgentInOrderOnceAndNotWhileItIsPaused(t *testing.T) {
 	p.write("a")
 	p.Began(second.ID)
 	p.write("b")
+	p.Began(third.ID)
 	p.finish("")
 	w.await(s.task, client.TaskStatusCompleted)
 	assert.Equal(t, []string{"a", "b", ""}, s.changes())
 	assert.Empty(t, p.prompts)
+}
+
+func TestMessageThatWasTakenAndNeverReadIsOwnedUpTo(t *testing.T) {
+	for name, replyIsLost := range map[string]bool{"the agent had it": false, "the runner never heard back": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			agents := w.usePuppets()
+			w.loseReplies(func(operation, _ string) bool { return replyIsLost && operation == "AcknowledgeMessage" })
+			w.startRunner()
+			s := w.queue("first")
+			p := agents.next()
+
+			s.message("Mind the tests")
+			agenttest.Eventually(t, "the acknowledgement", func() bool { return len(s.subtasks()) == 2 })
+			if !replyIsLost {
+				receive(w, p.prompts)
+			}
+			_, err := client.StopTask(t.Context(), w.admin, s.task)
+			require.NoError(t, err)
+			w.awaitAllSent()
+
+			assert.Equal(t, "the agent never read this message", s.subtasks()[1].Get("noDiffReason").Str)
+			channel := s.get(`currentExecution { messages { nodes { body } } }`).Raw
+			assert.Equal(t, 1, strings.Count(channel, "before the agent read the message “Mind the tests”"), channel)
+		})
+	}
 }
 
 func TestMessageThatTheAgentNoLongerTakesRunsNextWithItsAttachment(t *testing.T) {

@@ -8,15 +8,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/text"
 )
 
 // subtask is a prompt of this execution, and how far its snapshots have got.
 type subtask struct {
-	ID     string `json:"id"`
-	Prompt string `json:"prompt"`
+	// ID is empty while its message is being acknowledged, and MessageID for the execution's own prompt.
+	ID        string `json:"id"`
+	MessageID string `json:"messageId,omitempty"`
+	Prompt    string `json:"prompt"`
 	// The refs are empty if its first snapshot failed.
 	SessionFirst string `json:"sessionFirst,omitempty"`
 	First        string `json:"first,omitempty"`
@@ -44,9 +45,11 @@ type snapshot struct {
 	err error
 }
 
-// expect notes a prompt that the agent is about to be given.
-func (r *recorder) expect(p agent.Prompt) {
-	r.note(func() { r.Waiting = append(r.Waiting, subtask{ID: p.ID, Prompt: p.Text}) })
+// expect notes a prompt that the agent is about to be given, in place of any earlier note of it.
+func (r *recorder) expect(s subtask) error {
+	return r.update(func() {
+		r.Waiting = append(slices.DeleteFunc(r.Waiting, func(other subtask) bool { return other.MessageID == s.MessageID }), s)
+	})
 }
 
 // turnTo ends the open subtask, if any, and opens an expected one at the same snapshot.
@@ -87,16 +90,14 @@ func (r *recorder) checkpoint() {
 func (r *recorder) close() {
 	r.busy.Lock()
 	defer r.busy.Unlock()
-	if r.Open == nil {
-		for _, s := range r.waiting() {
+	if r.Open != nil {
+		r.conclude(r.snapshot(r.life.reporting))
+	}
+	for _, s := range r.waiting() {
+		if s.MessageID != "" {
+			r.post(report{Unread: s.MessageID})
+		} else {
 			r.excuse(s.ID, "the execution ended before the agent started")
-		}
-	} else {
-		now := r.snapshot(r.life.reporting)
-		r.conclude(now)
-		for _, s := range r.waiting() { // The agent never turned to these, so they changed nothing.
-			r.begin(s, now)
-			r.conclude(now)
 		}
 	}
 	r.note(func() { r.Open, r.Waiting = nil, nil })

@@ -17,6 +17,7 @@ type report struct {
 	Session    *client.ReportSessionInput   `json:"session,omitempty"`
 	Checkpoint *checkpoint                  `json:"checkpoint,omitempty"`
 	NoDiff     *noDiff                      `json:"noDiff,omitempty"`
+	Unread     string                       `json:"unread,omitempty"` // a message's id
 	Withdrawal *withdrawal                  `json:"withdrawal,omitempty"`
 	Finish     *client.FinishExecutionInput `json:"finish,omitempty"`
 
@@ -29,7 +30,7 @@ func (r report) batched() bool { return r.Message != nil || (r.Usage != nil && r
 
 // vital reports whether r is worth a wait for the disk. The others are lost with the machine, but not with the process.
 func (r report) vital() bool {
-	return r.Finish != nil || r.Session != nil || (r.Checkpoint != nil && r.Checkpoint.Last)
+	return r.Finish != nil || r.Session != nil || r.Unread != "" || (r.Checkpoint != nil && r.Checkpoint.Last)
 }
 
 // finish ends the outbox with the work's result. A result that an earlier runner left there comes first, and stands.

@@ -50,13 +50,14 @@ func TestAgentGetsItsOwnSecretAndNoneOfErrandsSettings(t *testing.T) {
 	assert.Equal(t, "Look around", execution.Steps[0].Title)
 }
 
+// The line is longer than a message or a batch may be. The conformance suite has each driver survive one of 15 MB.
 func TestOddOutputIsStored(t *testing.T) {
 	w := newWorld(t)
 	w.startRunner()
 
-	task := w.run(`printf 'nul\000 bad\377 \n'; perl -e 'print "\xe8\xaa\x9e" x 5_000_000'; echo; echo end`)
+	task := w.run(`printf 'nul\000 bad\377 \n'; perl -e 'print "\xe8\xaa\x9e" x 400_000'; echo; echo end`)
 	w.await(task, client.TaskStatusCompleted)
-	want := "nul\uFFFD bad\uFFFD \n" + strings.Repeat("語", 5_000_000) + "\nend\n"
+	want := "nul\uFFFD bad\uFFFD \n" + strings.Repeat("語", 400_000) + "\nend\n"
 	assert.True(t, want == w.log(task), "the log differs from the output") //nolint:testifylint // A diff would be huge.
 }
 

@@ -99,6 +99,8 @@ func (e *execution) deliver(ctx context.Context, batch []report) error {
 			_, err = client.ReportSession(ctx, e.api, *r.Session)
 		case r.NoDiff != nil:
 			_, err = client.ReportNoDiff(ctx, e.api, r.NoDiff.SubtaskID, r.NoDiff.Reason)
+		case r.Unread != "":
+			err = e.sendUnread(ctx, r.Unread)
 		case r.Withdrawal != nil:
 			err = e.sendWithdrawal(ctx, *r.Withdrawal)
 		case r.Finish != nil:

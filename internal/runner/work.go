@@ -25,8 +25,10 @@ func (e *execution) work() (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	subtask := order.Subtasks.Nodes[0]
-	e.recorder.expect(agent.Prompt{ID: subtask.Id, Text: subtask.Prompt})
+	own := order.Subtasks.Nodes[0]
+	if err := e.recorder.expect(subtask{ID: own.Id, Prompt: own.Prompt}); err != nil {
+		return "", err
+	}
 	if e.Worktree {
 		err = e.prepareWorktree(order)
 	} else {
@@ -42,7 +44,7 @@ func (e *execution) work() (summary string, err error) {
 	if err := e.awaitLeave(); err != nil {
 		return "", err
 	}
-	e.recorder.turnTo(subtask.Id)
+	e.recorder.turnTo(own.Id)
 	if e.live.Err() != nil {
 		return "", e.live.Err()
 	}
@@ -52,7 +54,7 @@ func (e *execution) work() (summary string, err error) {
 	return e.drive(e.cfg.Driver, agent.Job{
 		ExecutionID:  e.ExecutionID,
 		Conversation: text.Of(order.Session.ExternalId),
-		Prompt:       agent.Prompt{ID: subtask.Id, Text: order.Prompt, Attachments: attachments},
+		Prompt:       agent.Prompt{ID: own.Id, Text: order.Prompt, Attachments: attachments},
 		Standing:     order.Bot.Document.CurrentVersion.Content,
 		Dir:          e.Dir,
 		StateDir:     e.session.stateDir(),
