@@ -201,3 +201,24 @@ func TestSessionsAreOpenedOnAConversationListedAndDeleted(t *testing.T) {
 	u.ok("session", "delete", unused)
 	assert.Contains(t, u.fails("queue", unused), "there is no session")
 }
+
+func TestDataFolderStaysOutOfDiffsAndAProjectInsideItDoesNot(t *testing.T) {
+	for name, folders := range map[string]struct{ project, data string }{
+		"data in the project": {".", ".errand"},
+		"project in the data": {"project", ".."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			u.dir = filepath.Join(u.dir, folders.project)
+			require.NoError(t, os.MkdirAll(u.dir, 0o700))
+			u = u.with("ERRAND_DATA_DIR=" + folders.data)
+			u.up(obeyingAgent...)
+
+			u.ok("run", "echo a >a.txt; echo secret >"+folders.data+"/note; errand deliver a.txt")
+			assert.Equal(t, []string{"a.txt"}, decode[change](u, "diff").paths())
+			u.ok("undo")
+			assert.NoFileExists(t, filepath.Join(u.dir, "a.txt"))
+			assert.Equal(t, "secret\n", u.read(folders.data+"/note"))
+		})
+	}
+}

@@ -132,7 +132,7 @@ func stepOf(c change, checkpoint client.CheckpointName) change {
 }
 
 func (s *chosen) checkpoint(ctx context.Context, number int) ([]change, error) {
-	all, err := gather(noLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
+	all, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
 		reply, err := client.ListCheckpoints(ctx, s.api, s.Session.Id, after)
 		if err != nil || reply.Session == nil {
 			return nil, client.Page{}, err
@@ -150,7 +150,7 @@ func (s *chosen) checkpoint(ctx context.Context, number int) ([]change, error) {
 }
 
 func (s *chosen) checkpointsOf(ctx context.Context, p *prompt) (steps []change, err error) {
-	all, err := gather(noLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
+	all, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
 		reply, err := client.ListPromptCheckpoints(ctx, s.api, *p.SubtaskID, after)
 		if err != nil || reply.Subtask == nil {
 			return nil, client.Page{}, err

@@ -3,10 +3,6 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"net/http"
 
 	"github.com/errand/errand/internal/client"
 )
@@ -45,7 +41,7 @@ type diffStat struct {
 // readDiff returns the diff of a session, a subtask or a checkpoint, or nil if it has none.
 func readDiff(ctx context.Context, api *client.Client, nodeID string, excludes []string, withPatch bool) (*diff, error) {
 	var whole *diff
-	files, err := gather(noLimit, func(_ int, after *string) ([]fileDiff, client.Page, error) {
+	files, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]fileDiff, client.Page, error) {
 		var node struct {
 			Diff *struct {
 				diff
@@ -71,22 +67,4 @@ func readDiff(ctx context.Context, api *client.Client, nodeID string, excludes [
 		whole.Files = files
 	}
 	return whole, err
-}
-
-// openPatch returns the exact bytes of the patch. It sends no token: the URL is signed.
-func (d *diff) openPatch(ctx context.Context) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, d.PatchURL, nil)
-	if err != nil {
-		return nil, err
-	}
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		// Unwrapped, it does not hold the signed URL.
-		return nil, fmt.Errorf("cannot download the patch from %s: %w; check the server's --public-url", req.URL.Host, errors.Unwrap(err))
-	}
-	if res.StatusCode != http.StatusOK {
-		_ = res.Body.Close()
-		return nil, fmt.Errorf("cannot download the patch: %s answered HTTP %s", req.URL.Host, res.Status)
-	}
-	return res.Body, nil
 }

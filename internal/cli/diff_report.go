@@ -118,18 +118,11 @@ func (r *diffReport) heading(c *change) {
 }
 
 func (r *diffReport) patch(ctx context.Context, d *diff) error {
-	patch, err := d.openPatch(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = patch.Close() }()
 	if r.exact() {
-		_, err = io.Copy(r.out.w, patch)
-	} else {
-		err = r.out.patch(patch)
+		return r.api.DownloadPatch(ctx, d.PatchURL, r.out.w)
 	}
-	if err != nil {
-		return fmt.Errorf("the patch is incomplete: %w", err)
-	}
-	return nil
+	patch, sink := io.Pipe()
+	defer func() { _ = patch.Close() }()
+	go func() { sink.CloseWithError(r.api.DownloadPatch(ctx, d.PatchURL, sink)) }()
+	return r.out.patch(patch)
 }

@@ -68,7 +68,7 @@ type queue struct {
 
 func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queue, error) {
 	var latest *client.Queue
-	past, err := gather(noLimit, func(_ int, after *string) ([]client.PastPrompt, client.Page, error) {
+	past, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.PastPrompt, client.Page, error) {
 		reply, err := client.GetQueue(ctx, api, sessionID, after)
 		if err == nil && reply.Session == nil {
 			err = noSuchSession(sessionID)

@@ -41,7 +41,7 @@ func newPrompts() *cobra.Command {
 			filter.Path = &paths[0]
 		}
 		total := 0
-		found, err := gather(limit, func(first int, after *string) (page []foundPrompt, _ client.Page, _ error) {
+		found, err := client.Gather(limit, func(first int, after *string) (page []foundPrompt, _ client.Page, _ error) {
 			reply, err := client.ListPastPrompts(cmd.Context(), api, filter, first, after)
 			for _, node := range reply.Subtasks.Nodes {
 				page = append(page, foundPrompt{node.Session.Id, promptOf(&node.PastPrompt)})

@@ -32,7 +32,7 @@ func newSessionList() *cobra.Command {
 			return err
 		}
 		total := 0
-		sessions, err := gather(limit, func(first int, after *string) ([]client.Session, client.Page, error) {
+		sessions, err := client.Gather(limit, func(first int, after *string) ([]client.Session, client.Page, error) {
 			reply, err := client.ListSessions(ctx, api, filter, first, after)
 			total = reply.Sessions.TotalCount
 			return reply.Sessions.Nodes, reply.Sessions.PageInfo, err

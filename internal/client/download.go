@@ -13,8 +13,7 @@ import (
 // After a failure, discard what w got. A transfer that is cut off goes on from where it stopped.
 func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 	hash := sha256.New()
-	sink := &countingWriter{w: io.MultiWriter(w, hash)}
-	if err := c.retry(ctx, reads, func() error { return fetch(ctx, file.FileName, file.FileUrl, sink) }); err != nil {
+	if _, err := c.download(ctx, file.FileName, file.FileUrl, io.MultiWriter(w, hash)); err != nil {
 		return err
 	}
 	if got := hex.EncodeToString(hash.Sum(nil)); got != file.Sha256 {
@@ -25,14 +24,23 @@ func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 
 // DownloadAttachment is [Client.Download] for a file that came with a prompt, of which the server records the size.
 func (c *Client) DownloadAttachment(ctx context.Context, file Enclosure, w io.Writer) error {
+	size, err := c.download(ctx, file.FileName, file.FileUrl, w)
+	if err == nil && size != file.FileSize {
+		err = fmt.Errorf("%s arrived damaged: it has %d bytes and should have %d", file.FileName, size, file.FileSize)
+	}
+	return err
+}
+
+// DownloadPatch writes the exact bytes at a diff's patchUrl to w.
+func (c *Client) DownloadPatch(ctx context.Context, url string, w io.Writer) error {
+	_, err := c.download(ctx, "the patch", url, w)
+	return err
+}
+
+func (c *Client) download(ctx context.Context, name, url string, w io.Writer) (size int64, err error) {
 	sink := &countingWriter{w: w}
-	if err := c.retry(ctx, reads, func() error { return fetch(ctx, file.FileName, file.FileUrl, sink) }); err != nil {
-		return err
-	}
-	if sink.written != file.FileSize {
-		return fmt.Errorf("%s arrived damaged: it has %d bytes and should have %d", file.FileName, sink.written, file.FileSize)
-	}
-	return nil
+	err = c.retry(ctx, reads, func() error { return fetch(ctx, name, url, sink) })
+	return sink.written, err
 }
 
 // fetch sends no token: the URL is signed, and may lead to a file store on another host.

@@ -3,28 +3,31 @@ package client
 import (
 	"context"
 	"iter"
+	"math"
+)
+
+const (
+	maxPage = 200
+	// NoLimit makes [Gather] read every page.
+	NoLimit = math.MaxInt
 )
 
 // Tasks returns the newest tasks that match, at most limit of them, and how many match in all.
 func (c *Client) Tasks(ctx context.Context, filter TaskFilter, limit int) (tasks []Task, total int, err error) {
-	const maxPage = 200
-	read := 0
-	tasks, err = collect(func(after *string) ([]Task, Page, error) {
-		reply, err := ListTasks(ctx, c, filter, min(limit-read, maxPage), after)
+	tasks, err = Gather(limit, func(first int, after *string) ([]Task, Page, error) {
+		reply, err := ListTasks(ctx, c, filter, first, after)
 		if err != nil {
 			return nil, Page{}, err
 		}
-		page := reply.Tasks.PageInfo
-		read, total = read+len(reply.Tasks.Nodes), reply.Tasks.TotalCount
-		page.HasNextPage = page.HasNextPage && read < limit
-		return reply.Tasks.Nodes, page, nil
+		total = reply.Tasks.TotalCount
+		return reply.Tasks.Nodes, reply.Tasks.PageInfo, nil
 	})
 	return tasks, total, err
 }
 
 // Questions returns the pending questions, oldest first: one task's, or with a nil taskID all of them.
 func (c *Client) Questions(ctx context.Context, taskID *string) ([]Question, error) {
-	return collect(func(after *string) ([]Question, Page, error) {
+	return Gather(NoLimit, func(_ int, after *string) ([]Question, Page, error) {
 		reply, err := ListQuestions(ctx, c, taskID, after)
 		if err != nil {
 			return nil, Page{}, err
@@ -35,7 +38,7 @@ func (c *Client) Questions(ctx context.Context, taskID *string) ([]Question, err
 
 // Files returns an execution's deliverables, oldest first.
 func (c *Client) Files(ctx context.Context, executionID string) ([]File, error) {
-	return collect(func(after *string) ([]File, Page, error) {
+	return Gather(NoLimit, func(_ int, after *string) ([]File, Page, error) {
 		reply, err := ListFiles(ctx, c, executionID, after)
 		if err != nil || reply.Execution == nil {
 			return nil, Page{}, err
@@ -46,7 +49,7 @@ func (c *Client) Files(ctx context.Context, executionID string) ([]File, error) 
 
 // Messages yields an execution's channel, oldest first. An error is the last thing that it yields.
 func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Message, error] {
-	return walk(func(after *string) ([]Message, Page, error) {
+	return walk(NoLimit, func(_ int, after *string) ([]Message, Page, error) {
 		reply, err := ListMessages(ctx, c, executionID, after)
 		if err != nil || reply.Execution == nil {
 			return nil, Page{}, err
@@ -55,12 +58,14 @@ func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Mes
 	})
 }
 
-type pager[T any] func(after *string) ([]T, Page, error)
+// Pager reads one page: what follows a cursor, and no more than first if a limit is to hold.
+type Pager[T any] func(first int, after *string) ([]T, Page, error)
 
-func walk[T any](read pager[T]) iter.Seq2[T, error] {
+// walk always reads the first page, which also tells how many there are in all.
+func walk[T any](limit int, read Pager[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for page := (Page{HasNextPage: true}); page.HasNextPage; {
-			nodes, next, err := read(page.EndCursor)
+		for left, page := limit, (Page{HasNextPage: true}); page.HasNextPage; {
+			nodes, next, err := read(min(left, maxPage), page.EndCursor)
 			if err != nil {
 				yield(*new(T), err)
 				return
@@ -70,15 +75,17 @@ func walk[T any](read pager[T]) iter.Seq2[T, error] {
 					return
 				}
 			}
-			page = next
+			if left, page = left-len(nodes), next; left <= 0 {
+				return
+			}
 		}
 	}
 }
 
-// collect never returns a nil list, which JSON would print as null.
-func collect[T any](read pager[T]) ([]T, error) {
+// Gather reads pages until it has limit entries, or all. It never returns a nil list, which JSON would print as null.
+func Gather[T any](limit int, read Pager[T]) ([]T, error) {
 	all := []T{}
-	for node, err := range walk(read) {
+	for node, err := range walk(limit, read) {
 		if err != nil {
 			return nil, err
 		}
