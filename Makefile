@@ -28,10 +28,11 @@ lint: web/playground/node_modules/.package-lock.json
 	golangci-lint run
 	cd web/playground && npm run lint
 
-# Run every test against real servers, with the race detector.
+# Run every test against real servers, with the race detector. `make lint` does the vetting.
 test: e2e/agents/node_modules/.package-lock.json e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
 	@scripts/install-tools cc postgres redis-server jq curl node chromium
-	ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" go test -race -tags interop $(TESTFLAGS) ./...
+	ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 \
+		go test -race -vet=off -parallel 4 -tags interop $(TESTFLAGS) ./...
 
 # Check that everything compiles for macOS and Windows; optimising would only take longer.
 cross:

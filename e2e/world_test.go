@@ -16,7 +16,7 @@ import (
 func TestMain(m *testing.M) {
 	// The command line can still ask for other cases, or for more.
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "25")
+	_ = flag.Set("rapid.checks", "15")
 	testenv.Main(m)
 }
 

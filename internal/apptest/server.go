@@ -47,13 +47,18 @@ func Start(t testing.TB, options ...Option) *Server {
 	t.Helper()
 	clock := clockwork.NewFakeClockAt(time.Now().Truncate(time.Second))
 	s := start(t, clock, app.Config{
-		DatabaseURL: testenv.Database(t), RedisURL: testenv.Redis(t), FilesDir: t.TempDir(), Clock: clock,
+		DatabaseURL: testenv.RecycledDatabase(t, migrate), RedisURL: testenv.Redis(t), FilesDir: t.TempDir(), Clock: clock,
 		Log: slog.New(failOnError{slog.NewTextHandler(t.Output(), nil), t}),
 	}, options)
 	admin, err := s.app.Accounts.AsFirstAdmin(t.Context())
 	require.NoError(t, err)
 	s.Admin = s.clientFor(admin)
 	return s
+}
+
+func migrate(databaseURL string) error {
+	_, err := app.Migrate(context.Background(), databaseURL)
+	return err
 }
 
 // Another starts a second process of the same installation.

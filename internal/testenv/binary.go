@@ -34,7 +34,8 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", fmt.Sprint("-race=", raceEnabled()), "-o", path, mainPackage)
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-w",
+		fmt.Sprint("-race=", raceEnabled()), "-o", path, mainPackage)
 	cmd.Dir, cmd.Env = process.dir, process.env
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build errand: %w\n%s", err, output)

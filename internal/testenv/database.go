@@ -22,17 +22,22 @@ var databases atomic.Int64
 // test ends. The first call starts the cluster that the test binary shares.
 func Database(t testing.TB) string {
 	t.Helper()
-	cluster := shared(t, startCluster)
-	name := fmt.Sprintf("test_%d", databases.Add(1))
-	require.NoError(t, execute(cluster, "CREATE DATABASE "+name+" TEMPLATE template0"))
+	name, databaseURL := createDatabase(t)
 	t.Cleanup(func() {
-		require.NoError(t, execute(cluster, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"))
+		require.NoError(t, execute(shared(t, startCluster), "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)"))
 	})
+	return databaseURL
+}
 
+func createDatabase(t testing.TB) (name, databaseURL string) {
+	t.Helper()
+	cluster := shared(t, startCluster)
+	name = fmt.Sprintf("test_%d", databases.Add(1))
+	require.NoError(t, execute(cluster, "CREATE DATABASE "+name+" TEMPLATE template0"))
 	u, err := url.Parse(cluster)
 	require.NoError(t, err)
 	u.Path = name
-	return u.String()
+	return name, u.String()
 }
 
 var startCluster = sync.OnceValues(func() (string, error) {
