@@ -60,7 +60,7 @@ func (r *run) ask(id string, req *request) {
 			decision, err = r.askPermission(ctx, req)
 		}
 		if err != nil {
-			decision = denial("Nobody answered, so this is not approved.", "")
+			decision = denial("This is not approved, because it got no answer: "+err.Error()+".", "")
 		}
 		if ctx.Err() == nil {
 			p.respond(id, decision)

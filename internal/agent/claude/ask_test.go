@@ -30,7 +30,7 @@ func TestPermissionShowsWhatWouldRunAndOnlyAllowRunsIt(t *testing.T) {
 	assert.Equal(t, "allowed\n", run.File("built"))
 	last := s.Last()
 	assert.Contains(t, last.Results[0], "Not on a Friday.")
-	assert.Contains(t, last.Results[1], "not approved")
+	assert.Contains(t, last.Results[1], "not approved, because it got no answer: expired")
 	assert.Contains(t, last.Prompts+last.Results[2], "Just this once.")
 }
 

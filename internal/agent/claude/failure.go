@@ -56,7 +56,8 @@ func (f *faults) notWorthRetrying(retry *line) error {
 
 // explain turns a failed turn into the run's failure.
 func (f *faults) explain(result *line) error {
-	said := excerpt(cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.Subtype))
+	// Beside errors, the result is only the model's last word.
+	said := excerpt(cmp.Or(strings.Join(result.Errors, "; "), result.Result, result.Subtype))
 	status := result.APIErrorStatus
 	switch {
 	case status == http.StatusUnauthorized, status == 0 && f.kind == "authentication_failed":

@@ -52,6 +52,11 @@ func TestKilledProcessIsARetryableFailure(t *testing.T) {
 	assert.True(t, failure.Retryable)
 }
 
+func TestFailureNamesItsErrorAndNotTheModelsLastWord(t *testing.T) {
+	_, run := imitate(t, `echo '{"type":"result","subtype":"success","is_error":true,"result":"Done.","errors":["Bash did not run."]}'`)
+	assert.EqualError(t, run.Fails(), "Claude Code failed: Bash did not run.")
+}
+
 func TestStrangeLinesAreSurvived(t *testing.T) {
 	_, run := imitate(t, `echo 'not JSON'; echo; echo '[1]'; echo '{"type":"new","message":7}'
 printf '{"type":"assistant","error":{},"message":{"content":[{"type":"new"},{"type":"text","text":"a\000b\377c"}]}}\n'
