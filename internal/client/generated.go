@@ -281,7 +281,7 @@ func (v *ArchiveBotArchiveBotBotPayload) GetBot() Bot { return v.Bot }
 
 // ArchiveBotResponse is returned by ArchiveBot on success.
 type ArchiveBotResponse struct {
-	// For an admin: stops a bot's work and ends its tokens, for good. Its history stays.
+	// For an admin: stops a bot's work and schedules and ends its tokens, for good. Its history stays.
 	ArchiveBot ArchiveBotArchiveBotBotPayload `json:"archiveBot"`
 }
 
@@ -681,8 +681,14 @@ type CreateTaskInput struct {
 	Worktree bool `json:"worktree"`
 	// Up to 1,000 prompts to queue in each new session.
 	InitialPretasks []string `json:"initialPretasks"`
+	// When it starts by itself.
+	Schedule *ScheduleInput `json:"schedule"`
 	// How long an execution may work.
 	TimeoutSeconds *int `json:"timeoutSeconds,omitempty"`
+	// How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100.
+	MaxAttempts int `json:"maxAttempts"`
+	// The tokens that a session may use before a person is asked whether to go on. Without it, no limit.
+	TokenBudget *int64 `json:"tokenBudget"`
 	// Whether to start it at once.
 	Start bool `json:"start"`
 	// Repeating the key returns the first result, and does nothing more.
@@ -710,8 +716,17 @@ func (v *CreateTaskInput) GetWorktree() bool { return v.Worktree }
 // GetInitialPretasks returns CreateTaskInput.InitialPretasks, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetInitialPretasks() []string { return v.InitialPretasks }
 
+// GetSchedule returns CreateTaskInput.Schedule, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetSchedule() *ScheduleInput { return v.Schedule }
+
 // GetTimeoutSeconds returns CreateTaskInput.TimeoutSeconds, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetTimeoutSeconds() *int { return v.TimeoutSeconds }
+
+// GetMaxAttempts returns CreateTaskInput.MaxAttempts, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetMaxAttempts() int { return v.MaxAttempts }
+
+// GetTokenBudget returns CreateTaskInput.TokenBudget, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetTokenBudget() *int64 { return v.TokenBudget }
 
 // GetStart returns CreateTaskInput.Start, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetStart() bool { return v.Start }
@@ -972,6 +987,7 @@ func (v *Enclosure) GetFileUrl() string { return v.FileUrl }
 // EventInterventionRequested
 // EventInterventionResolved
 // EventMessageAdded
+// EventRunSkipped
 // EventStepUpdated
 // EventTaskCreated
 // EventTaskDeleted
@@ -1002,6 +1018,7 @@ func (v *EventInterventionExpired) implementsGraphQLInterfaceEvent()   {}
 func (v *EventInterventionRequested) implementsGraphQLInterfaceEvent() {}
 func (v *EventInterventionResolved) implementsGraphQLInterfaceEvent()  {}
 func (v *EventMessageAdded) implementsGraphQLInterfaceEvent()          {}
+func (v *EventRunSkipped) implementsGraphQLInterfaceEvent()            {}
 func (v *EventStepUpdated) implementsGraphQLInterfaceEvent()           {}
 func (v *EventTaskCreated) implementsGraphQLInterfaceEvent()           {}
 func (v *EventTaskDeleted) implementsGraphQLInterfaceEvent()           {}
@@ -1050,6 +1067,9 @@ func __unmarshalEvent(b []byte, v *Event) error {
 		return json.Unmarshal(b, *v)
 	case "MessageAdded":
 		*v = new(EventMessageAdded)
+		return json.Unmarshal(b, *v)
+	case "RunSkipped":
+		*v = new(EventRunSkipped)
 		return json.Unmarshal(b, *v)
 	case "StepUpdated":
 		*v = new(EventStepUpdated)
@@ -1155,6 +1175,14 @@ func __marshalEvent(v *Event) ([]byte, error) {
 		result := struct {
 			TypeName string `json:"__typename"`
 			*EventMessageAdded
+		}{typename, v}
+		return json.Marshal(result)
+	case *EventRunSkipped:
+		typename = "RunSkipped"
+
+		result := struct {
+			TypeName string `json:"__typename"`
+			*EventRunSkipped
 		}{typename, v}
 		return json.Marshal(result)
 	case *EventStepUpdated:
@@ -1405,6 +1433,22 @@ func (v *EventMessageAdded) GetCursor() string { return v.Cursor }
 // GetMessage returns EventMessageAdded.Message, and is useful for accessing the field via an interface.
 func (v *EventMessageAdded) GetMessage() *Message { return v.Message }
 
+// EventRunSkipped includes the requested fields of the GraphQL type RunSkipped.
+// The GraphQL type's documentation follows.
+//
+// A slot of a task's schedule got no run.
+type EventRunSkipped struct {
+	Typename *string `json:"__typename"`
+	// Its place in the log. Pass it as `after` to resume.
+	Cursor string `json:"cursor"`
+}
+
+// GetTypename returns EventRunSkipped.Typename, and is useful for accessing the field via an interface.
+func (v *EventRunSkipped) GetTypename() *string { return v.Typename }
+
+// GetCursor returns EventRunSkipped.Cursor, and is useful for accessing the field via an interface.
+func (v *EventRunSkipped) GetCursor() string { return v.Cursor }
+
 // EventStepUpdated includes the requested fields of the GraphQL type StepUpdated.
 // The GraphQL type's documentation follows.
 //
@@ -1461,7 +1505,7 @@ func (v *EventTaskDeleted) GetCursor() string { return v.Cursor }
 // EventTaskFailed includes the requested fields of the GraphQL type TaskFailed.
 // The GraphQL type's documentation follows.
 //
-// A task failed or timed out, and stays so until a person acts.
+// An execution failed or timed out, with no retry to come.
 type EventTaskFailed struct {
 	Typename *string `json:"__typename"`
 	// Its place in the log. Pass it as `after` to resume.
@@ -1619,7 +1663,7 @@ func (v *Execution) GetDuration() *int { return v.Duration }
 //
 // Why an execution failed.
 type ExecutionError struct {
-	// The bot's own code, or the server's: TIMEOUT, RUNNER_LOST.
+	// The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST.
 	Code string `json:"code"`
 	// What went wrong.
 	Message string `json:"message"`
@@ -1647,8 +1691,10 @@ type ExecutionErrorInput struct {
 	Message string `json:"message"`
 	// A short name for the kind of failure.
 	Code string `json:"code,omitempty"`
-	// Whether running it again might help.
+	// Whether running it again might help. If so, it is retried up to the task's `maxAttempts`.
 	Retryable bool `json:"retryable"`
+	// The earliest time for a retry. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then.
+	RetryAt *time.Time `json:"retryAt"`
 	// Anything that helps to find the cause.
 	Details *json.RawMessage `json:"details"`
 }
@@ -1661,6 +1707,9 @@ func (v *ExecutionErrorInput) GetCode() string { return v.Code }
 
 // GetRetryable returns ExecutionErrorInput.Retryable, and is useful for accessing the field via an interface.
 func (v *ExecutionErrorInput) GetRetryable() bool { return v.Retryable }
+
+// GetRetryAt returns ExecutionErrorInput.RetryAt, and is useful for accessing the field via an interface.
+func (v *ExecutionErrorInput) GetRetryAt() *time.Time { return v.RetryAt }
 
 // GetDetails returns ExecutionErrorInput.Details, and is useful for accessing the field via an interface.
 func (v *ExecutionErrorInput) GetDetails() *json.RawMessage { return v.Details }
@@ -1896,6 +1945,24 @@ type FoundPromptSession struct {
 
 // GetId returns FoundPromptSession.Id, and is useful for accessing the field via an interface.
 func (v *FoundPromptSession) GetId() string { return v.Id }
+
+// How often a preset schedule runs.
+type Frequency string
+
+const (
+	// Every day.
+	FrequencyDaily Frequency = "DAILY"
+	// On one day of each week.
+	FrequencyWeekly Frequency = "WEEKLY"
+	// On one day of each month.
+	FrequencyMonthly Frequency = "MONTHLY"
+)
+
+var AllFrequency = []Frequency{
+	FrequencyDaily,
+	FrequencyWeekly,
+	FrequencyMonthly,
+}
 
 // GetDeliveryResponse is returned by GetDelivery on success.
 type GetDeliveryResponse struct {
@@ -2337,6 +2404,8 @@ const (
 	HoldReasonTimeout HoldReason = "TIMEOUT"
 	// An execution completed just as a person paused it. A typed prompt that completes lifts this.
 	HoldReasonPaused HoldReason = "PAUSED"
+	// The session passed its token budget as an execution completed. Going on, also by a typed prompt, grants another budget's worth.
+	HoldReasonBudget HoldReason = "BUDGET"
 	// Another session of the same task is running. The queue goes on when the task is free.
 	HoldReasonTaskBusy HoldReason = "TASK_BUSY"
 )
@@ -2346,6 +2415,7 @@ var AllHoldReason = []HoldReason{
 	HoldReasonStopped,
 	HoldReasonTimeout,
 	HoldReasonPaused,
+	HoldReasonBudget,
 	HoldReasonTaskBusy,
 }
 
@@ -2373,12 +2443,15 @@ const (
 	InterventionKindPermission InterventionKind = "PERMISSION"
 	// Approval of a plan.
 	InterventionKindPlan InterventionKind = "PLAN"
+	// Whether to go on past the token budget. Only the server asks this, with the actions `continue` and `stop`.
+	InterventionKindBudget InterventionKind = "BUDGET"
 )
 
 var AllInterventionKind = []InterventionKind{
 	InterventionKindQuestion,
 	InterventionKindPermission,
 	InterventionKindPlan,
+	InterventionKindBudget,
 }
 
 // Where a question stands.
@@ -2809,6 +2882,21 @@ var AllMessageKind = []MessageKind{
 	MessageKindLog,
 }
 
+// What becomes of the slots that passed while the server was down.
+type MissedRunPolicy string
+
+const (
+	// One run, for the latest of them, makes up for all.
+	MissedRunPolicyRunOnce MissedRunPolicy = "RUN_ONCE"
+	// Those more than five minutes old are dropped, with one `RunSkipped`.
+	MissedRunPolicySkip MissedRunPolicy = "SKIP"
+)
+
+var AllMissedRunPolicy = []MissedRunPolicy{
+	MissedRunPolicyRunOnce,
+	MissedRunPolicySkip,
+}
+
 // A file or folder that a diff does not cover.
 type OmittedPathInput struct {
 	// Its path within the project.
@@ -2895,9 +2983,9 @@ type Order struct {
 	Bot OrderBot `json:"bot"`
 	// The conversation that it belongs to.
 	Session OrderSession `json:"session"`
-	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message.
+	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
 	Subtasks OrderSubtasksSubtaskConnection `json:"subtasks"`
-	// The subtask that it undoes. Null unless its trigger is REVERT.
+	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *OrderRevertsSubtask `json:"reverts"`
 }
 
@@ -3043,6 +3131,21 @@ var AllOutcome = []Outcome{
 	OutcomeFailed,
 }
 
+// What becomes of a slot while the task still has an unfinished execution.
+type OverlapPolicy string
+
+const (
+	// It is dropped, with a `RunSkipped`.
+	OverlapPolicySkip OverlapPolicy = "SKIP"
+	// It runs when the task is free. Only one waits, and any more are skipped.
+	OverlapPolicyQueue OverlapPolicy = "QUEUE"
+)
+
+var AllOverlapPolicy = []OverlapPolicy{
+	OverlapPolicySkip,
+	OverlapPolicyQueue,
+}
+
 // Page includes the GraphQL fields of PageInfo requested by the fragment Page.
 // The GraphQL type's documentation follows.
 //
@@ -3073,7 +3176,7 @@ type PastPrompt struct {
 	Prompt string `json:"prompt"`
 	// When the agent got it.
 	Timestamp time.Time `json:"timestamp"`
-	// The execution that worked on it. Null if it ran outside Errand.
+	// The latest attempt that worked on it. Null if it ran outside Errand.
 	Execution *PastPromptExecution `json:"execution"`
 	// Whether `diff` reaches the end of the work. It does not while the agent works, nor if its runner was lost.
 	IsDiffFinal bool `json:"isDiffFinal"`
@@ -3150,7 +3253,7 @@ type PastPromptExecution struct {
 	Id string `json:"id"`
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
-	// The subtask that it undoes. Null unless its trigger is REVERT.
+	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *PastPromptExecutionRevertsSubtask `json:"reverts"`
 }
 
@@ -3500,7 +3603,7 @@ type QueueLatestExecution struct {
 	Status TaskStatus `json:"status"`
 	// Exactly what the agent is given.
 	Prompt string `json:"prompt"`
-	// The subtask that it undoes. Null unless its trigger is REVERT.
+	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *QueueLatestExecutionRevertsSubtask `json:"reverts"`
 }
 
@@ -4029,7 +4132,7 @@ func (v *ResolveInterventionInput) GetMessage() *string { return v.Message }
 
 // RestartTaskResponse is returned by RestartTask on success.
 type RestartTaskResponse struct {
-	// Runs a finished task again, in a new session.
+	// Runs a finished task again, in a new session, and turns its schedule on.
 	Result RestartTaskResultTaskPayload `json:"result"`
 }
 
@@ -4184,6 +4287,71 @@ type RunNextPretaskRunNextPretaskSessionPayloadSession struct {
 
 // GetId returns RunNextPretaskRunNextPretaskSessionPayloadSession.Id, and is useful for accessing the field via an interface.
 func (v *RunNextPretaskRunNextPretaskSessionPayloadSession) GetId() string { return v.Id }
+
+// When a task starts by itself: a `frequency` with its `time`, a `cron` expression, or one `at`.
+// A time that a clock change skips runs at the first instant after the gap, and one that it repeats runs the first time.
+type ScheduleInput struct {
+	// How often.
+	Frequency *Frequency `json:"frequency"`
+	// The time of day, such as `9:00` or `21:30`.
+	Time *string `json:"time"`
+	// An IANA time zone, such as `Europe/Paris`, in any letter case.
+	Timezone string `json:"timezone"`
+	// For WEEKLY: from 0 for Sunday to 6. 7 is Sunday too.
+	DayOfWeek *int `json:"dayOfWeek"`
+	// For MONTHLY: from 1 to 31. A day past a month's end runs on its last.
+	DayOfMonth *int `json:"dayOfMonth"`
+	// Five fields, such as `0 9 * * mon-fri`, or a shorthand such as `@daily`. It overrides `frequency` and its fields.
+	Cron *string `json:"cron"`
+	// The time of a single run, which must be to come.
+	At *time.Time `json:"at"`
+	// What becomes of a slot while the task is still running.
+	Overlap OverlapPolicy `json:"overlap"`
+	// What becomes of the slots that passed while the server was down.
+	Missed MissedRunPolicy `json:"missed"`
+}
+
+// GetFrequency returns ScheduleInput.Frequency, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetFrequency() *Frequency { return v.Frequency }
+
+// GetTime returns ScheduleInput.Time, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetTime() *string { return v.Time }
+
+// GetTimezone returns ScheduleInput.Timezone, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetTimezone() string { return v.Timezone }
+
+// GetDayOfWeek returns ScheduleInput.DayOfWeek, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetDayOfWeek() *int { return v.DayOfWeek }
+
+// GetDayOfMonth returns ScheduleInput.DayOfMonth, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetDayOfMonth() *int { return v.DayOfMonth }
+
+// GetCron returns ScheduleInput.Cron, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetCron() *string { return v.Cron }
+
+// GetAt returns ScheduleInput.At, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetAt() *time.Time { return v.At }
+
+// GetOverlap returns ScheduleInput.Overlap, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetOverlap() OverlapPolicy { return v.Overlap }
+
+// GetMissed returns ScheduleInput.Missed, and is useful for accessing the field via an interface.
+func (v *ScheduleInput) GetMissed() MissedRunPolicy { return v.Missed }
+
+// Whether a task runs again by itself.
+type ScheduleType string
+
+const (
+	// It has no schedule, or one with a single `at`.
+	ScheduleTypeOnce ScheduleType = "ONCE"
+	// It has a daily, weekly, monthly or cron schedule.
+	ScheduleTypeRecurring ScheduleType = "RECURRING"
+)
+
+var AllScheduleType = []ScheduleType{
+	ScheduleTypeOnce,
+	ScheduleTypeRecurring,
+}
 
 // A message from a person.
 type SendMessageInput struct {
@@ -4748,6 +4916,8 @@ type TaskFilter struct {
 	Status []TaskStatus `json:"status"`
 	// It is in this group.
 	Group *TaskGroup `json:"group"`
+	// It has this type of schedule.
+	ScheduleType *ScheduleType `json:"scheduleType"`
 	// Each of these words is in its title or description, in any letter case.
 	Search *string `json:"search"`
 }
@@ -4764,6 +4934,9 @@ func (v *TaskFilter) GetStatus() []TaskStatus { return v.Status }
 // GetGroup returns TaskFilter.Group, and is useful for accessing the field via an interface.
 func (v *TaskFilter) GetGroup() *TaskGroup { return v.Group }
 
+// GetScheduleType returns TaskFilter.ScheduleType, and is useful for accessing the field via an interface.
+func (v *TaskFilter) GetScheduleType() *ScheduleType { return v.ScheduleType }
+
 // GetSearch returns TaskFilter.Search, and is useful for accessing the field via an interface.
 func (v *TaskFilter) GetSearch() *string { return v.Search }
 
@@ -4773,7 +4946,7 @@ type TaskGroup string
 const (
 	// IN_PROGRESS, PAUSED and PENDING_ACTION.
 	TaskGroupInProgress TaskGroup = "IN_PROGRESS"
-	// UPCOMING.
+	// UPCOMING, and also a finished task that has a `nextRunAt`.
 	TaskGroupUpcoming TaskGroup = "UPCOMING"
 	// COMPLETED, FAILED, STOPPED and TIMEOUT.
 	TaskGroupFinished TaskGroup = "FINISHED"
@@ -4856,8 +5029,12 @@ type Trigger string
 const (
 	// A person started the task.
 	TriggerManual Trigger = "MANUAL"
+	// A slot of the task's schedule came.
+	TriggerSchedule Trigger = "SCHEDULE"
 	// A person ran a finished task again.
 	TriggerRestart Trigger = "RESTART"
+	// The attempt before failed in a retryable way, or on a spent quota.
+	TriggerRetry Trigger = "RETRY"
 	// A person typed a prompt into an idle session.
 	TriggerPrompt Trigger = "PROMPT"
 	// A queued prompt had its turn.
@@ -4868,7 +5045,9 @@ const (
 
 var AllTrigger = []Trigger{
 	TriggerManual,
+	TriggerSchedule,
 	TriggerRestart,
+	TriggerRetry,
 	TriggerPrompt,
 	TriggerPretask,
 	TriggerRevert,
@@ -4882,7 +5061,7 @@ type Turn struct {
 	Execution `json:"-"`
 	// The conversation that it belongs to.
 	Queue TurnQueueSession `json:"queue"`
-	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message.
+	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
 	Subtasks TurnSubtasksSubtaskConnection `json:"subtasks"`
 }
 
@@ -5174,7 +5353,7 @@ func (v *UpdatePretaskUpdatePretaskPretaskPayloadPretask) GetId() string { retur
 
 // UpdateTaskResponse is returned by UpdateTask on success.
 type UpdateTaskResponse struct {
-	// Changes a task. Edits apply to its next session, and a new timeout to its next execution.
+	// Changes a task. Edits apply to its next session, except that its schedule and `maxAttempts` apply at once, and its timeout and budget to its next execution.
 	Result UpdateTaskResultTaskPayload `json:"result"`
 }
 
@@ -5234,6 +5413,10 @@ const (
 	WaitReasonProject WaitReason = "PROJECT"
 	// The bot is at its `maxConcurrency`.
 	WaitReasonConcurrency WaitReason = "CONCURRENCY"
+	// It is a retry, and waits out its backoff.
+	WaitReasonRetryDelay WaitReason = "RETRY_DELAY"
+	// The bot's quota is spent.
+	WaitReasonQuota WaitReason = "QUOTA"
 )
 
 var AllWaitReason = []WaitReason{
@@ -5241,6 +5424,8 @@ var AllWaitReason = []WaitReason{
 	WaitReasonRunner,
 	WaitReasonProject,
 	WaitReasonConcurrency,
+	WaitReasonRetryDelay,
+	WaitReasonQuota,
 }
 
 // WithdrawQuestionResponse is returned by WithdrawQuestion on success.
