@@ -86,16 +86,24 @@ func (o *Outbox) Cancel(ctx context.Context, tx *db.Tx, jobs ...Job) error {
 	return err
 }
 
+// IsDue reports whether a job is due by this process's clock, which may be behind that of the relay that handed it over.
+func (o *Outbox) IsDue(j Job) bool { return !o.db.Now().Before(j.DueAt) }
+
 // Do runs a job that the relay handed over, and clears its row if that succeeds.
 func (o *Outbox) Do(ctx context.Context, j Job, handle Handler) error {
-	if o.db.Now().Before(j.DueAt) {
-		// The relay's clock is ahead of this one. The handler would find nothing
-		// due, and clearing the row would lose the job.
-		return nil
+	if !o.IsDue(j) {
+		return nil // the handler would find nothing due, and clearing the row would lose the job
 	}
 	if err := handle(ctx, j.Subject); err != nil {
 		return err
 	}
 	_, err := o.db.ExecContext(ctx, "DELETE FROM jobs WHERE subject = ? AND kind = ? AND generation = ?", j.Subject, j.Kind, j.Generation)
+	return err
+}
+
+// Postpone puts off a job's next hand-over, unless the job has been set again since.
+func (o *Outbox) Postpone(ctx context.Context, j Job, wait time.Duration) error {
+	_, err := o.db.ExecContext(ctx, "UPDATE jobs SET hand_over_at = ? WHERE subject = ? AND kind = ? AND generation = ?",
+		o.db.Now().Add(wait), j.Subject, j.Kind, j.Generation)
 	return err
 }

@@ -101,3 +101,16 @@ func TestTheLastSettingOfAJobCounts(t *testing.T) {
 	require.NoError(t, f.db.Transact(t.Context(), func(tx *db.Tx) error { return f.Cancel(t.Context(), tx, due...) }))
 	require.Empty(t, f.dueAfter(time.Hour))
 }
+
+func TestPostponingAJobLeavesItsSuccessorAlone(t *testing.T) {
+	f := newFixture(t)
+	f.set(0)
+	old := f.dueAfter(0)[0]
+	require.NoError(t, f.Postpone(t.Context(), old, time.Minute))
+	require.Empty(t, f.dueAfter(time.Minute-time.Microsecond))
+	require.Len(t, f.dueAfter(time.Microsecond), 1)
+
+	f.set(0)
+	require.NoError(t, f.Postpone(t.Context(), old, time.Minute))
+	require.Len(t, f.dueAfter(0), 1)
+}

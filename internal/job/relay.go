@@ -15,11 +15,12 @@ const (
 	HandOverAgainAfter = 5 * time.Second
 
 	lookEvery  = time.Second // bounds what a lost wake can cost
-	relayBatch = 200
+	relayBatch = 50
 )
 
 // Relay passes each job to enqueue when it is due, and again for as long as
 // its row stays, until ctx ends. Any number of relays may run at once.
+// While enqueue blocks, the other due jobs wait in PostgreSQL, where waiting costs nothing.
 func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job) error, log *slog.Logger) {
 	woken := wake.NewSignal()
 	o.bus.Listen(added, func(string) { woken.Send() })

@@ -10,7 +10,7 @@ import (
 	"github.com/errand/errand/internal/wake"
 )
 
-// enqueued is sent when a job has been put in the queue.
+// enqueued is sent, with the name of a queue, when a job has been put in it.
 const enqueued wake.Topic = "queue"
 
 // parkFor bounds what a lost wake can cost.
@@ -25,9 +25,16 @@ type parking struct {
 	stopped    <-chan struct{}
 }
 
+// pendingKey names the list in which Asynq keeps a queue's waiting jobs.
+func pendingKey(queue string) string { return "asynq:{" + queue + "}:pending" }
+
 func newParking(ctx context.Context, queue string, bus *wake.Bus) *parking {
-	p := &parking{pendingKey: "asynq:{" + queue + "}:pending", woken: wake.NewSignal(), stopped: ctx.Done()}
-	bus.Listen(enqueued, func(string) { p.woken.Send() })
+	p := &parking{pendingKey: pendingKey(queue), woken: wake.NewSignal(), stopped: ctx.Done()}
+	bus.Listen(enqueued, func(name string) {
+		if name == queue {
+			p.woken.Send()
+		}
+	})
 	return p
 }
 

@@ -15,24 +15,31 @@ import (
 // processor runs the jobs that Asynq brings.
 type processor struct {
 	Config
+	queues queues
 	// underWay holds the generations of the jobs that this process is running.
 	underWay sync.Map
 }
 
 // ProcessTask never fails, so that Asynq keeps nothing. A job that failed is still in the outbox.
 func (p *processor) ProcessTask(ctx context.Context, t *asynq.Task) error {
-	var j job.Job
+	var j parcel
 	defer func() {
 		if cause := recover(); cause != nil {
-			p.Log.ErrorContext(ctx, "a job panicked, and will run again", "kind", j.Kind, "subject", j.Subject, "cause", cause, "stack", string(debug.Stack()))
+			p.Log.ErrorContext(ctx, "a job panicked, and will run again",
+				"kind", j.Kind, "subject", j.Subject, "in", p.backOff(ctx, j.Job), "cause", cause, "stack", string(debug.Stack()))
 		}
 	}()
 	err := json.Unmarshal(t.Payload(), &j)
-	if err == nil {
-		err = p.run(ctx, j)
+	switch {
+	case err != nil:
+	case j.ReturnTo != "" && !p.Outbox.IsDue(j.Job):
+		// This clock is behind. In the shared queue, the job could come here again and again.
+		err = p.queues.add(ctx, j.ReturnTo, parcel{Job: j.Job})
+	default:
+		err = p.run(ctx, j.Job)
 	}
 	if err != nil {
-		p.Log.WarnContext(ctx, "a job failed, and will run again", "kind", j.Kind, "subject", j.Subject, "error", err)
+		p.Log.WarnContext(ctx, "a job failed, and will run again", "kind", j.Kind, "subject", j.Subject, "in", p.backOff(ctx, j.Job), "error", err)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"time"
 
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
@@ -13,41 +14,83 @@ import (
 	"github.com/errand/errand/internal/wake"
 )
 
-// queue is the Asynq queue that the relay hands jobs to.
-type queue struct {
-	name  string
+const (
+	// longLine is the number of waiting jobs at which a relay takes no more from the outbox.
+	longLine = 50
+	// measureLineEvery is how often a relay that waits for the line to shorten looks at it.
+	measureLineEvery = 20 * time.Millisecond
+)
+
+// parcel is a job on its way through Asynq.
+type parcel struct {
+	job.Job
+	// ReturnTo is the own queue of the worker whose clock found the job due. It is empty once the job has been returned.
+	ReturnTo string `json:",omitempty"`
+}
+
+// queues are the two Asynq queues that a worker serves.
+type queues struct {
+	// shared is where every relay puts its jobs.
+	shared string
+	// own is where workers whose clocks are behind return the jobs of this one's relay.
+	own   string
 	redis *redis.Client
 	bus   *wake.Bus
 }
 
-func (q queue) enqueue(ctx context.Context, jobs []job.Job) error {
-	// A client registers its queue only once. After a wipe of Redis, an old one would leave the queue unknown to the inspector.
-	client := asynq.NewClientFromRedisClient(q.redis)
+// enqueue puts jobs in the shared queue, and returns once there is room for more.
+func (q queues) enqueue(ctx context.Context, jobs []job.Job) error {
 	for _, j := range jobs {
-		if err := q.add(ctx, client, j); err != nil {
+		if err := q.add(ctx, q.shared, parcel{Job: j, ReturnTo: q.own}); err != nil {
 			return err
 		}
-		q.bus.Notify(enqueued, "")
 	}
-	return nil
+	return q.awaitRoom(ctx)
 }
 
-func (q queue) add(ctx context.Context, client *asynq.Client, j job.Job) error {
-	payload, err := json.Marshal(j)
+// awaitRoom keeps a backlog out of Redis. Each job that waits there is soon taken for lost, and handed over again.
+func (q queues) awaitRoom(ctx context.Context) error {
+	for {
+		lines := q.redis.Pipeline()
+		shared, own := lines.LLen(ctx, pendingKey(q.shared)), lines.LLen(ctx, pendingKey(q.own))
+		if _, err := lines.Exec(ctx); err != nil || shared.Val()+own.Val() < longLine {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(measureLineEvery):
+		}
+	}
+}
+
+// add puts a job in a queue, unless it is waiting there.
+func (q queues) add(ctx context.Context, queue string, p parcel) error {
+	payload, err := json.Marshal(p)
 	if err != nil {
 		return err
 	}
-	t := asynq.NewTask(string(j.Kind), payload, asynq.Queue(q.name), asynq.MaxRetry(0), asynq.Timeout(jobTimeout))
-	taskID := string(j.Subject) + ":" + strconv.FormatInt(j.Generation, 10)
-	if _, err = client.EnqueueContext(ctx, t, asynq.TaskID(taskID)); !errors.Is(err, asynq.ErrTaskIDConflict) {
+	defer q.bus.Notify(enqueued, queue)
+	// A client registers its queue only once. After a wipe of Redis, an old one would leave the queue unknown to the inspector.
+	client := asynq.NewClientFromRedisClient(q.redis)
+	t := asynq.NewTask(string(p.Kind), payload, asynq.Queue(queue), asynq.MaxRetry(0), asynq.Timeout(jobTimeout))
+	if _, err = client.EnqueueContext(ctx, t, asynq.TaskID(nameOf(p.Job))); !errors.Is(err, asynq.ErrTaskIDConflict) {
 		return err
 	}
 	// Asynq has it already. If it is waiting its turn, a copy would only lengthen the line. If it
 	// is active, its worker may be dead, and Asynq would take minutes to notice.
-	known, err := asynq.NewInspectorFromRedisClient(q.redis).GetTaskInfo(q.name, taskID)
+	known, err := asynq.NewInspectorFromRedisClient(q.redis).GetTaskInfo(queue, nameOf(p.Job))
 	if err == nil && known.State == asynq.TaskStatePending {
 		return nil
 	}
 	_, err = client.EnqueueContext(ctx, t)
 	return err
 }
+
+// dropOwn removes the worker's own queue, if it was ever used. The jobs in it are still in the outbox.
+func (q queues) dropOwn() {
+	_ = asynq.NewInspectorFromRedisClient(q.redis).DeleteQueue(q.own, true)
+}
+
+// nameOf names one setting of a job.
+func nameOf(j job.Job) string { return string(j.Subject) + ":" + strconv.FormatInt(j.Generation, 10) }

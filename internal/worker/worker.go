@@ -6,8 +6,10 @@ package worker
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -37,21 +39,36 @@ type Config struct {
 func Run(ctx context.Context, config Config) error {
 	client := redis.NewClient(config.Redis)
 	defer client.Close()
-	client.AddHook(newParking(ctx, config.Queue, config.Bus))
+	q := queues{shared: config.Queue, own: config.Queue + "-" + rand.Text(), redis: client, bus: config.Bus}
+	defer q.dropOwn()
 
-	server := asynq.NewServerFromRedisClient(client, asynq.Config{
-		Concurrency:       concurrency,
-		Queues:            map[string]int{config.Queue: 1},
-		TaskCheckInterval: time.Millisecond, // parking does the waiting
-		ShutdownTimeout:   10 * time.Second,
-		Logger:            quiet{config.Log},
-	})
-	if err := server.Start(&processor{Config: config}); err != nil {
-		return err
+	p := &processor{Config: config, queues: q}
+	var servers []*asynq.Server
+	defer func() {
+		var stopping sync.WaitGroup
+		for _, server := range servers {
+			stopping.Go(server.Shutdown)
+		}
+		stopping.Wait()
+	}()
+	client.AddHook(newParking(ctx, q.shared, config.Bus))
+	client.AddHook(newParking(ctx, q.own, config.Bus))
+	// A server for each queue, so that a job in the shared one does not pay for a look into the other.
+	for name, slots := range map[string]int{q.shared: concurrency, q.own: concurrency / 2} {
+		server := asynq.NewServerFromRedisClient(client, asynq.Config{
+			Concurrency:       slots,
+			Queues:            map[string]int{name: 1},
+			TaskCheckInterval: time.Millisecond, // parking does the waiting
+			ShutdownTimeout:   10 * time.Second,
+			Logger:            quiet{config.Log},
+		})
+		if err := server.Start(p); err != nil {
+			return err
+		}
+		servers = append(servers, server)
 	}
-	defer server.Shutdown()
 
-	config.Outbox.Relay(ctx, queue{name: config.Queue, redis: client, bus: config.Bus}.enqueue, config.Log)
+	config.Outbox.Relay(ctx, q.enqueue, config.Log)
 	return nil
 }
 

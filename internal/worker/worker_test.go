@@ -52,7 +52,7 @@ func TestAnIdleAsynqParksInTheHook(t *testing.T) {
 	t.Cleanup(server.Shutdown)
 
 	for range 3 { // the script is sent whole at first, and then by its hash
-		bus.Notify(enqueued, "")
+		bus.Notify(enqueued, "jobs")
 		eventually(t, func() bool { return len(p.woken) == 0 }) // only a parked dequeue takes the wake
 	}
 }
@@ -60,7 +60,7 @@ func TestAnIdleAsynqParksInTheHook(t *testing.T) {
 func TestAJobThatWaitsItsTurnIsNotQueuedTwiceEvenAfterAWipe(t *testing.T) {
 	t.Parallel()
 	_, client := newRedis(t)
-	q := queue{name: "jobs", redis: client, bus: wake.NewBus()}
+	q := queues{shared: "jobs", own: "own", redis: client, bus: wake.NewBus()}
 	for range 2 {
 		for range 3 {
 			require.NoError(t, q.enqueue(t.Context(), []job.Job{{Kind: "kind", Subject: "subject", Generation: 1}}))
