@@ -382,6 +382,8 @@ type Bot struct {
 	Kind BotKind `json:"kind"`
 	// How many executions it works on at once. One that is paused or waits for a person holds no slot.
 	MaxConcurrency int `json:"maxConcurrency"`
+	// Its quota is spent, and none of its work starts before this time. Null if it is not held.
+	HeldUntil *time.Time `json:"heldUntil"`
 	// The runners that announced themselves in the last 90 seconds.
 	Runners []BotRunnersRunner `json:"runners"`
 	// Null unless it is archived.
@@ -401,6 +403,9 @@ func (v *Bot) GetKind() BotKind { return v.Kind }
 
 // GetMaxConcurrency returns Bot.MaxConcurrency, and is useful for accessing the field via an interface.
 func (v *Bot) GetMaxConcurrency() int { return v.MaxConcurrency }
+
+// GetHeldUntil returns Bot.HeldUntil, and is useful for accessing the field via an interface.
+func (v *Bot) GetHeldUntil() *time.Time { return v.HeldUntil }
 
 // GetRunners returns Bot.Runners, and is useful for accessing the field via an interface.
 func (v *Bot) GetRunners() []BotRunnersRunner { return v.Runners }
@@ -686,7 +691,7 @@ type CreateTaskInput struct {
 	// How long an execution may work.
 	TimeoutSeconds *int `json:"timeoutSeconds,omitempty"`
 	// How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100.
-	MaxAttempts int `json:"maxAttempts"`
+	MaxAttempts *int `json:"maxAttempts,omitempty"`
 	// The tokens that a session may use before a person is asked whether to go on. Without it, no limit.
 	TokenBudget *int64 `json:"tokenBudget"`
 	// Whether to start it at once.
@@ -723,7 +728,7 @@ func (v *CreateTaskInput) GetSchedule() *ScheduleInput { return v.Schedule }
 func (v *CreateTaskInput) GetTimeoutSeconds() *int { return v.TimeoutSeconds }
 
 // GetMaxAttempts returns CreateTaskInput.MaxAttempts, and is useful for accessing the field via an interface.
-func (v *CreateTaskInput) GetMaxAttempts() int { return v.MaxAttempts }
+func (v *CreateTaskInput) GetMaxAttempts() *int { return v.MaxAttempts }
 
 // GetTokenBudget returns CreateTaskInput.TokenBudget, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetTokenBudget() *int64 { return v.TokenBudget }
@@ -1441,6 +1446,10 @@ type EventRunSkipped struct {
 	Typename *string `json:"__typename"`
 	// Its place in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
+	// The slot. Of several that were missed, the latest.
+	ScheduledFor time.Time `json:"scheduledFor"`
+	// `OVERLAP` if the task was still running, or `MISSED` if the slot passed while the server was down.
+	Reason string `json:"reason"`
 }
 
 // GetTypename returns EventRunSkipped.Typename, and is useful for accessing the field via an interface.
@@ -1448,6 +1457,12 @@ func (v *EventRunSkipped) GetTypename() *string { return v.Typename }
 
 // GetCursor returns EventRunSkipped.Cursor, and is useful for accessing the field via an interface.
 func (v *EventRunSkipped) GetCursor() string { return v.Cursor }
+
+// GetScheduledFor returns EventRunSkipped.ScheduledFor, and is useful for accessing the field via an interface.
+func (v *EventRunSkipped) GetScheduledFor() time.Time { return v.ScheduledFor }
+
+// GetReason returns EventRunSkipped.Reason, and is useful for accessing the field via an interface.
+func (v *EventRunSkipped) GetReason() string { return v.Reason }
 
 // EventStepUpdated includes the requested fields of the GraphQL type StepUpdated.
 // The GraphQL type's documentation follows.
@@ -1594,10 +1609,22 @@ type Execution struct {
 	Status TaskStatus `json:"status"`
 	// What created it.
 	Trigger Trigger `json:"trigger"`
+	// The slot that it runs for. Null unless its trigger is SCHEDULE.
+	ScheduledFor *time.Time `json:"scheduledFor"`
+	// The bot that it was given to.
+	Bot ExecutionBot `json:"bot"`
 	// The conversation that it belongs to.
 	Session ExecutionSession `json:"session"`
+	// Which attempt at its prompt it is, from 1. A spent quota uses none, so its retry has the same number.
+	Attempt int `json:"attempt"`
+	// The attempt before. Null for a first attempt.
+	RetryOf *ExecutionRetryOfExecution `json:"retryOf"`
+	// The attempt after. Null unless it failed and is tried again.
+	Retry *ExecutionRetryExecution `json:"retry"`
 	// Why no agent is on it yet. Null once it is claimed, and while it is paused or finished.
 	WaitingFor *WaitReason `json:"waitingFor"`
+	// When its wait ends. Null unless it waits for RETRY_DELAY or QUOTA.
+	WaitingUntil *time.Time `json:"waitingUntil"`
 	// Its steps, by `orderIndex`.
 	Steps []Step `json:"steps"`
 	// Input, output and cache-write tokens as reported, or else the sum over its steps.
@@ -1628,11 +1655,29 @@ func (v *Execution) GetStatus() TaskStatus { return v.Status }
 // GetTrigger returns Execution.Trigger, and is useful for accessing the field via an interface.
 func (v *Execution) GetTrigger() Trigger { return v.Trigger }
 
+// GetScheduledFor returns Execution.ScheduledFor, and is useful for accessing the field via an interface.
+func (v *Execution) GetScheduledFor() *time.Time { return v.ScheduledFor }
+
+// GetBot returns Execution.Bot, and is useful for accessing the field via an interface.
+func (v *Execution) GetBot() ExecutionBot { return v.Bot }
+
 // GetSession returns Execution.Session, and is useful for accessing the field via an interface.
 func (v *Execution) GetSession() ExecutionSession { return v.Session }
 
+// GetAttempt returns Execution.Attempt, and is useful for accessing the field via an interface.
+func (v *Execution) GetAttempt() int { return v.Attempt }
+
+// GetRetryOf returns Execution.RetryOf, and is useful for accessing the field via an interface.
+func (v *Execution) GetRetryOf() *ExecutionRetryOfExecution { return v.RetryOf }
+
+// GetRetry returns Execution.Retry, and is useful for accessing the field via an interface.
+func (v *Execution) GetRetry() *ExecutionRetryExecution { return v.Retry }
+
 // GetWaitingFor returns Execution.WaitingFor, and is useful for accessing the field via an interface.
 func (v *Execution) GetWaitingFor() *WaitReason { return v.WaitingFor }
+
+// GetWaitingUntil returns Execution.WaitingUntil, and is useful for accessing the field via an interface.
+func (v *Execution) GetWaitingUntil() *time.Time { return v.WaitingUntil }
 
 // GetSteps returns Execution.Steps, and is useful for accessing the field via an interface.
 func (v *Execution) GetSteps() []Step { return v.Steps }
@@ -1658,6 +1703,23 @@ func (v *Execution) GetCompletedAt() *time.Time { return v.CompletedAt }
 // GetDuration returns Execution.Duration, and is useful for accessing the field via an interface.
 func (v *Execution) GetDuration() *int { return v.Duration }
 
+// ExecutionBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// Who does the work.
+type ExecutionBot struct {
+	// Its id.
+	Id string `json:"id"`
+	// Unique among the workspace's bots that are not archived.
+	Name string `json:"name"`
+}
+
+// GetId returns ExecutionBot.Id, and is useful for accessing the field via an interface.
+func (v *ExecutionBot) GetId() string { return v.Id }
+
+// GetName returns ExecutionBot.Name, and is useful for accessing the field via an interface.
+func (v *ExecutionBot) GetName() string { return v.Name }
+
 // ExecutionError includes the requested fields of the GraphQL type ExecutionError.
 // The GraphQL type's documentation follows.
 //
@@ -1669,6 +1731,8 @@ type ExecutionError struct {
 	Message string `json:"message"`
 	// Whether running it again might help.
 	Retryable bool `json:"retryable"`
+	// When the bot said to try again. Null if it did not.
+	RetryAt *time.Time `json:"retryAt"`
 	// Null if the bot gave none.
 	Details *json.RawMessage `json:"details"`
 }
@@ -1681,6 +1745,9 @@ func (v *ExecutionError) GetMessage() string { return v.Message }
 
 // GetRetryable returns ExecutionError.Retryable, and is useful for accessing the field via an interface.
 func (v *ExecutionError) GetRetryable() bool { return v.Retryable }
+
+// GetRetryAt returns ExecutionError.RetryAt, and is useful for accessing the field via an interface.
+func (v *ExecutionError) GetRetryAt() *time.Time { return v.RetryAt }
 
 // GetDetails returns ExecutionError.Details, and is useful for accessing the field via an interface.
 func (v *ExecutionError) GetDetails() *json.RawMessage { return v.Details }
@@ -1714,6 +1781,57 @@ func (v *ExecutionErrorInput) GetRetryAt() *time.Time { return v.RetryAt }
 // GetDetails returns ExecutionErrorInput.Details, and is useful for accessing the field via an interface.
 func (v *ExecutionErrorInput) GetDetails() *json.RawMessage { return v.Details }
 
+// ExecutionRetryExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ExecutionRetryExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Which attempt at its prompt it is, from 1. A spent quota uses none, so its retry has the same number.
+	Attempt int `json:"attempt"`
+}
+
+// GetId returns ExecutionRetryExecution.Id, and is useful for accessing the field via an interface.
+func (v *ExecutionRetryExecution) GetId() string { return v.Id }
+
+// GetAttempt returns ExecutionRetryExecution.Attempt, and is useful for accessing the field via an interface.
+func (v *ExecutionRetryExecution) GetAttempt() int { return v.Attempt }
+
+// ExecutionRetryOfExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ExecutionRetryOfExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Null unless it is FAILED or TIMEOUT.
+	Error *ExecutionRetryOfExecutionError `json:"error"`
+}
+
+// GetId returns ExecutionRetryOfExecution.Id, and is useful for accessing the field via an interface.
+func (v *ExecutionRetryOfExecution) GetId() string { return v.Id }
+
+// GetError returns ExecutionRetryOfExecution.Error, and is useful for accessing the field via an interface.
+func (v *ExecutionRetryOfExecution) GetError() *ExecutionRetryOfExecutionError { return v.Error }
+
+// ExecutionRetryOfExecutionError includes the requested fields of the GraphQL type ExecutionError.
+// The GraphQL type's documentation follows.
+//
+// Why an execution failed.
+type ExecutionRetryOfExecutionError struct {
+	// The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST.
+	Code string `json:"code"`
+	// What went wrong.
+	Message string `json:"message"`
+}
+
+// GetCode returns ExecutionRetryOfExecutionError.Code, and is useful for accessing the field via an interface.
+func (v *ExecutionRetryOfExecutionError) GetCode() string { return v.Code }
+
+// GetMessage returns ExecutionRetryOfExecutionError.Message, and is useful for accessing the field via an interface.
+func (v *ExecutionRetryOfExecutionError) GetMessage() string { return v.Message }
+
 // ExecutionSession includes the requested fields of the GraphQL type Session.
 // The GraphQL type's documentation follows.
 //
@@ -1721,10 +1839,32 @@ func (v *ExecutionErrorInput) GetDetails() *json.RawMessage { return v.Details }
 type ExecutionSession struct {
 	// Its id.
 	Id string `json:"id"`
+	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	Runner *ExecutionSessionRunner `json:"runner"`
 }
 
 // GetId returns ExecutionSession.Id, and is useful for accessing the field via an interface.
 func (v *ExecutionSession) GetId() string { return v.Id }
+
+// GetRunner returns ExecutionSession.Runner, and is useful for accessing the field via an interface.
+func (v *ExecutionSession) GetRunner() *ExecutionSessionRunner { return v.Runner }
+
+// ExecutionSessionRunner includes the requested fields of the GraphQL type Runner.
+// The GraphQL type's documentation follows.
+//
+// A process that runs one bot's work on some machine.
+type ExecutionSessionRunner struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its name, such as its machine's.
+	Name string `json:"name"`
+}
+
+// GetId returns ExecutionSessionRunner.Id, and is useful for accessing the field via an interface.
+func (v *ExecutionSessionRunner) GetId() string { return v.Id }
+
+// GetName returns ExecutionSessionRunner.Name, and is useful for accessing the field via an interface.
+func (v *ExecutionSessionRunner) GetName() string { return v.Name }
 
 // File includes the GraphQL fields of Deliverable requested by the fragment File.
 // The GraphQL type's documentation follows.
@@ -2161,6 +2301,24 @@ func (v *GetProgressTask) GetWorktree() bool { return v.Task.Worktree }
 // GetTimeoutSeconds returns GetProgressTask.TimeoutSeconds, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetTimeoutSeconds() int { return v.Task.TimeoutSeconds }
 
+// GetMaxAttempts returns GetProgressTask.MaxAttempts, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetMaxAttempts() int { return v.Task.MaxAttempts }
+
+// GetTokenBudget returns GetProgressTask.TokenBudget, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetTokenBudget() *int64 { return v.Task.TokenBudget }
+
+// GetScheduleType returns GetProgressTask.ScheduleType, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetScheduleType() ScheduleType { return v.Task.ScheduleType }
+
+// GetSchedule returns GetProgressTask.Schedule, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetSchedule() *Schedule { return v.Task.Schedule }
+
+// GetNextRunAt returns GetProgressTask.NextRunAt, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetNextRunAt() *time.Time { return v.Task.NextRunAt }
+
+// GetQueuedRunAt returns GetProgressTask.QueuedRunAt, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetQueuedRunAt() *time.Time { return v.Task.QueuedRunAt }
+
 // GetCurrentExecution returns GetProgressTask.CurrentExecution, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetCurrentExecution() *Execution { return v.Task.CurrentExecution }
 
@@ -2218,6 +2376,18 @@ type __premarshalGetProgressTask struct {
 
 	TimeoutSeconds int `json:"timeoutSeconds"`
 
+	MaxAttempts int `json:"maxAttempts"`
+
+	TokenBudget *int64 `json:"tokenBudget"`
+
+	ScheduleType ScheduleType `json:"scheduleType"`
+
+	Schedule *Schedule `json:"schedule"`
+
+	NextRunAt *time.Time `json:"nextRunAt"`
+
+	QueuedRunAt *time.Time `json:"queuedRunAt"`
+
 	CurrentExecution *Execution `json:"currentExecution"`
 
 	CreatedAt time.Time `json:"createdAt"`
@@ -2247,6 +2417,12 @@ func (v *GetProgressTask) __premarshalJSON() (*__premarshalGetProgressTask, erro
 	retval.Project = v.Task.Project
 	retval.Worktree = v.Task.Worktree
 	retval.TimeoutSeconds = v.Task.TimeoutSeconds
+	retval.MaxAttempts = v.Task.MaxAttempts
+	retval.TokenBudget = v.Task.TokenBudget
+	retval.ScheduleType = v.Task.ScheduleType
+	retval.Schedule = v.Task.Schedule
+	retval.NextRunAt = v.Task.NextRunAt
+	retval.QueuedRunAt = v.Task.QueuedRunAt
 	retval.CurrentExecution = v.Task.CurrentExecution
 	retval.CreatedAt = v.Task.CreatedAt
 	retval.UpdatedAt = v.Task.UpdatedAt
@@ -2365,6 +2541,15 @@ type GetTurnResponse struct {
 
 // GetExecution returns GetTurnResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetTurnResponse) GetExecution() *Turn { return v.Execution }
+
+// GetUsageResponse is returned by GetUsage on success.
+type GetUsageResponse struct {
+	// For a person: what was spent by the executions that began in a period. It includes deleted tasks.
+	Usage []UsageRow `json:"usage"`
+}
+
+// GetUsage returns GetUsageResponse.Usage, and is useful for accessing the field via an interface.
+func (v *GetUsageResponse) GetUsage() []UsageRow { return v.Usage }
 
 // GetViewerResponse is returned by GetViewer on success.
 type GetViewerResponse struct {
@@ -2736,6 +2921,32 @@ func (v *ListSessionsSessionsSessionConnection) GetPageInfo() Page { return v.Pa
 
 // GetTotalCount returns ListSessionsSessionsSessionConnection.TotalCount, and is useful for accessing the field via an interface.
 func (v *ListSessionsSessionsSessionConnection) GetTotalCount() int { return v.TotalCount }
+
+// ListSkippedRunsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of events.
+type ListSkippedRunsEventsEventConnection struct {
+	// The events.
+	Nodes json.RawMessage `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListSkippedRunsEventsEventConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListSkippedRunsEventsEventConnection) GetNodes() json.RawMessage { return v.Nodes }
+
+// GetPageInfo returns ListSkippedRunsEventsEventConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListSkippedRunsEventsEventConnection) GetPageInfo() Page { return v.PageInfo }
+
+// ListSkippedRunsResponse is returned by ListSkippedRuns on success.
+type ListSkippedRunsResponse struct {
+	// The event log, oldest first, for audits and polling. An empty page still moves `endCursor`.
+	Events ListSkippedRunsEventsEventConnection `json:"events"`
+}
+
+// GetEvents returns ListSkippedRunsResponse.Events, and is useful for accessing the field via an interface.
+func (v *ListSkippedRunsResponse) GetEvents() ListSkippedRunsEventsEventConnection { return v.Events }
 
 // ListStepsExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -3255,6 +3466,8 @@ type PastPromptExecution struct {
 	Status TaskStatus `json:"status"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *PastPromptExecutionRevertsSubtask `json:"reverts"`
+	// The attempt after. Null unless it failed and is tried again.
+	Retry *PastPromptExecutionRetryExecution `json:"retry"`
 }
 
 // GetId returns PastPromptExecution.Id, and is useful for accessing the field via an interface.
@@ -3265,6 +3478,26 @@ func (v *PastPromptExecution) GetStatus() TaskStatus { return v.Status }
 
 // GetReverts returns PastPromptExecution.Reverts, and is useful for accessing the field via an interface.
 func (v *PastPromptExecution) GetReverts() *PastPromptExecutionRevertsSubtask { return v.Reverts }
+
+// GetRetry returns PastPromptExecution.Retry, and is useful for accessing the field via an interface.
+func (v *PastPromptExecution) GetRetry() *PastPromptExecutionRetryExecution { return v.Retry }
+
+// PastPromptExecutionRetryExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type PastPromptExecutionRetryExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+}
+
+// GetId returns PastPromptExecutionRetryExecution.Id, and is useful for accessing the field via an interface.
+func (v *PastPromptExecutionRetryExecution) GetId() string { return v.Id }
+
+// GetStatus returns PastPromptExecutionRetryExecution.Status, and is useful for accessing the field via an interface.
+func (v *PastPromptExecutionRetryExecution) GetStatus() TaskStatus { return v.Status }
 
 // PastPromptExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
@@ -3316,6 +3549,15 @@ var AllPretaskStatus = []PretaskStatus{
 	PretaskStatusRunning,
 	PretaskStatusCompleted,
 }
+
+// PreviewScheduleResponse is returned by PreviewSchedule on success.
+type PreviewScheduleResponse struct {
+	// A schedule's next runs, earliest first. It is checked as `createTask` would check it.
+	PreviewSchedule []time.Time `json:"previewSchedule"`
+}
+
+// GetPreviewSchedule returns PreviewScheduleResponse.PreviewSchedule, and is useful for accessing the field via an interface.
+func (v *PreviewScheduleResponse) GetPreviewSchedule() []time.Time { return v.PreviewSchedule }
 
 // Question includes the GraphQL fields of Intervention requested by the fragment Question.
 // The GraphQL type's documentation follows.
@@ -3691,6 +3933,27 @@ func (v *QueuedPromptExecution) GetId() string { return v.Id }
 
 // GetStatus returns QueuedPromptExecution.Status, and is useful for accessing the field via an interface.
 func (v *QueuedPromptExecution) GetStatus() TaskStatus { return v.Status }
+
+// ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
+type ReleaseBotHoldResponse struct {
+	// For an admin: lets a bot whose quota was spent work again before `heldUntil`.
+	Result ReleaseBotHoldResultBotPayload `json:"result"`
+}
+
+// GetResult returns ReleaseBotHoldResponse.Result, and is useful for accessing the field via an interface.
+func (v *ReleaseBotHoldResponse) GetResult() ReleaseBotHoldResultBotPayload { return v.Result }
+
+// ReleaseBotHoldResultBotPayload includes the requested fields of the GraphQL type BotPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a bot.
+type ReleaseBotHoldResultBotPayload struct {
+	// The bot, as the mutation left it.
+	Bot Bot `json:"bot"`
+}
+
+// GetBot returns ReleaseBotHoldResultBotPayload.Bot, and is useful for accessing the field via an interface.
+func (v *ReleaseBotHoldResultBotPayload) GetBot() Bot { return v.Bot }
 
 // ReleaseSessionResponse is returned by ReleaseSession on success.
 type ReleaseSessionResponse struct {
@@ -4288,6 +4551,68 @@ type RunNextPretaskRunNextPretaskSessionPayloadSession struct {
 // GetId returns RunNextPretaskRunNextPretaskSessionPayloadSession.Id, and is useful for accessing the field via an interface.
 func (v *RunNextPretaskRunNextPretaskSessionPayloadSession) GetId() string { return v.Id }
 
+// Schedule includes the requested fields of the GraphQL type Schedule.
+// The GraphQL type's documentation follows.
+//
+// When a task starts by itself. Each slot opens a new session. What was typed comes back in one standard spelling.
+type Schedule struct {
+	// Null for a cron or a one-off schedule.
+	Frequency *Frequency `json:"frequency"`
+	// The time of day, as `09:00`. Null for a cron or a one-off schedule.
+	Time *string `json:"time"`
+	// The IANA time zone whose clock it follows.
+	Timezone string `json:"timezone"`
+	// From 0 for Sunday to 6. Null unless it is weekly.
+	DayOfWeek *int `json:"dayOfWeek"`
+	// From 1 to 31. Null unless it is monthly.
+	DayOfMonth *int `json:"dayOfMonth"`
+	// Its cron expression. Null if it has none.
+	Cron *string `json:"cron"`
+	// The time of its one run. Null if it recurs.
+	At *time.Time `json:"at"`
+	// What becomes of a slot while the task is still running.
+	Overlap OverlapPolicy `json:"overlap"`
+	// What becomes of the slots that passed while the server was down.
+	Missed MissedRunPolicy `json:"missed"`
+	// Whether it starts runs.
+	Enabled bool `json:"enabled"`
+	// It in plain words, such as `Every Monday at 09:00 (Asia/Shanghai)`.
+	Description string `json:"description"`
+}
+
+// GetFrequency returns Schedule.Frequency, and is useful for accessing the field via an interface.
+func (v *Schedule) GetFrequency() *Frequency { return v.Frequency }
+
+// GetTime returns Schedule.Time, and is useful for accessing the field via an interface.
+func (v *Schedule) GetTime() *string { return v.Time }
+
+// GetTimezone returns Schedule.Timezone, and is useful for accessing the field via an interface.
+func (v *Schedule) GetTimezone() string { return v.Timezone }
+
+// GetDayOfWeek returns Schedule.DayOfWeek, and is useful for accessing the field via an interface.
+func (v *Schedule) GetDayOfWeek() *int { return v.DayOfWeek }
+
+// GetDayOfMonth returns Schedule.DayOfMonth, and is useful for accessing the field via an interface.
+func (v *Schedule) GetDayOfMonth() *int { return v.DayOfMonth }
+
+// GetCron returns Schedule.Cron, and is useful for accessing the field via an interface.
+func (v *Schedule) GetCron() *string { return v.Cron }
+
+// GetAt returns Schedule.At, and is useful for accessing the field via an interface.
+func (v *Schedule) GetAt() *time.Time { return v.At }
+
+// GetOverlap returns Schedule.Overlap, and is useful for accessing the field via an interface.
+func (v *Schedule) GetOverlap() OverlapPolicy { return v.Overlap }
+
+// GetMissed returns Schedule.Missed, and is useful for accessing the field via an interface.
+func (v *Schedule) GetMissed() MissedRunPolicy { return v.Missed }
+
+// GetEnabled returns Schedule.Enabled, and is useful for accessing the field via an interface.
+func (v *Schedule) GetEnabled() bool { return v.Enabled }
+
+// GetDescription returns Schedule.Description, and is useful for accessing the field via an interface.
+func (v *Schedule) GetDescription() string { return v.Description }
+
 // When a task starts by itself: a `frequency` with its `time`, a `cron` expression, or one `at`.
 // A time that a clock change skips runs at the first instant after the gap, and one that it repeats runs the first time.
 type ScheduleInput struct {
@@ -4306,9 +4631,9 @@ type ScheduleInput struct {
 	// The time of a single run, which must be to come.
 	At *time.Time `json:"at"`
 	// What becomes of a slot while the task is still running.
-	Overlap OverlapPolicy `json:"overlap"`
+	Overlap OverlapPolicy `json:"overlap,omitempty"`
 	// What becomes of the slots that passed while the server was down.
-	Missed MissedRunPolicy `json:"missed"`
+	Missed MissedRunPolicy `json:"missed,omitempty"`
 }
 
 // GetFrequency returns ScheduleInput.Frequency, and is useful for accessing the field via an interface.
@@ -4643,6 +4968,86 @@ type SetAutoExecuteSetAutoExecuteSessionPayloadSession struct {
 // GetId returns SetAutoExecuteSetAutoExecuteSessionPayloadSession.Id, and is useful for accessing the field via an interface.
 func (v *SetAutoExecuteSetAutoExecuteSessionPayloadSession) GetId() string { return v.Id }
 
+// SetScheduleEnabledResponse is returned by SetScheduleEnabled on success.
+type SetScheduleEnabledResponse struct {
+	// Turns a task's schedule on or off. Slots that pass while it is off are not made up for.
+	Result SetScheduleEnabledResultTaskPayload `json:"result"`
+}
+
+// GetResult returns SetScheduleEnabledResponse.Result, and is useful for accessing the field via an interface.
+func (v *SetScheduleEnabledResponse) GetResult() SetScheduleEnabledResultTaskPayload { return v.Result }
+
+// SetScheduleEnabledResultTaskPayload includes the requested fields of the GraphQL type TaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a task.
+type SetScheduleEnabledResultTaskPayload struct {
+	// The task, as the mutation left it.
+	Task Task `json:"task"`
+}
+
+// GetTask returns SetScheduleEnabledResultTaskPayload.Task, and is useful for accessing the field via an interface.
+func (v *SetScheduleEnabledResultTaskPayload) GetTask() Task { return v.Task }
+
+// Spend includes the GraphQL fields of UsageRow requested by the fragment Spend.
+// The GraphQL type's documentation follows.
+//
+// One row of the usage report.
+type Spend struct {
+	// How many executions began.
+	Executions int `json:"executions"`
+	// How many of them reported no cost, and so are missing from `usage.costUsd`.
+	UnpricedExecutions int `json:"unpricedExecutions"`
+	// The sum of their `tokenUsage`, which also counts tokens that were reported only on steps.
+	TokenUsage int64 `json:"tokenUsage"`
+	// The sum of their `usage`.
+	Usage SpendUsage `json:"usage"`
+}
+
+// GetExecutions returns Spend.Executions, and is useful for accessing the field via an interface.
+func (v *Spend) GetExecutions() int { return v.Executions }
+
+// GetUnpricedExecutions returns Spend.UnpricedExecutions, and is useful for accessing the field via an interface.
+func (v *Spend) GetUnpricedExecutions() int { return v.UnpricedExecutions }
+
+// GetTokenUsage returns Spend.TokenUsage, and is useful for accessing the field via an interface.
+func (v *Spend) GetTokenUsage() int64 { return v.TokenUsage }
+
+// GetUsage returns Spend.Usage, and is useful for accessing the field via an interface.
+func (v *Spend) GetUsage() SpendUsage { return v.Usage }
+
+// SpendUsage includes the requested fields of the GraphQL type Usage.
+// The GraphQL type's documentation follows.
+//
+// Tokens and their cost.
+type SpendUsage struct {
+	// Tokens sent to the model, apart from cached ones.
+	InputTokens int64 `json:"inputTokens"`
+	// Tokens that the model wrote.
+	OutputTokens int64 `json:"outputTokens"`
+	// Tokens read from the model's cache.
+	CacheReadTokens int64 `json:"cacheReadTokens"`
+	// Tokens written to the model's cache.
+	CacheWriteTokens int64 `json:"cacheWriteTokens"`
+	// In US dollars. Null if no cost was reported.
+	CostUsd *float64 `json:"costUsd"`
+}
+
+// GetInputTokens returns SpendUsage.InputTokens, and is useful for accessing the field via an interface.
+func (v *SpendUsage) GetInputTokens() int64 { return v.InputTokens }
+
+// GetOutputTokens returns SpendUsage.OutputTokens, and is useful for accessing the field via an interface.
+func (v *SpendUsage) GetOutputTokens() int64 { return v.OutputTokens }
+
+// GetCacheReadTokens returns SpendUsage.CacheReadTokens, and is useful for accessing the field via an interface.
+func (v *SpendUsage) GetCacheReadTokens() int64 { return v.CacheReadTokens }
+
+// GetCacheWriteTokens returns SpendUsage.CacheWriteTokens, and is useful for accessing the field via an interface.
+func (v *SpendUsage) GetCacheWriteTokens() int64 { return v.CacheWriteTokens }
+
+// GetCostUsd returns SpendUsage.CostUsd, and is useful for accessing the field via an interface.
+func (v *SpendUsage) GetCostUsd() *float64 { return v.CostUsd }
+
 // StartTaskResponse is returned by StartTask on success.
 type StartTaskResponse struct {
 	// Starts an upcoming task in a new session.
@@ -4741,6 +5146,29 @@ var AllStepStatus = []StepStatus{
 	StepStatusFailed,
 }
 
+// StopTaskKeepingScheduleResponse is returned by StopTaskKeepingSchedule on success.
+type StopTaskKeepingScheduleResponse struct {
+	// Ends the task's execution as STOPPED, and with it the agent.
+	Result StopTaskKeepingScheduleResultTaskPayload `json:"result"`
+}
+
+// GetResult returns StopTaskKeepingScheduleResponse.Result, and is useful for accessing the field via an interface.
+func (v *StopTaskKeepingScheduleResponse) GetResult() StopTaskKeepingScheduleResultTaskPayload {
+	return v.Result
+}
+
+// StopTaskKeepingScheduleResultTaskPayload includes the requested fields of the GraphQL type TaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a task.
+type StopTaskKeepingScheduleResultTaskPayload struct {
+	// The task, as the mutation left it.
+	Task Task `json:"task"`
+}
+
+// GetTask returns StopTaskKeepingScheduleResultTaskPayload.Task, and is useful for accessing the field via an interface.
+func (v *StopTaskKeepingScheduleResultTaskPayload) GetTask() Task { return v.Task }
+
 // StopTaskResponse is returned by StopTask on success.
 type StopTaskResponse struct {
 	// Ends the task's execution as STOPPED, and with it the agent.
@@ -4806,6 +5234,18 @@ type Task struct {
 	Worktree bool `json:"worktree"`
 	// How long an execution may work. Time spent unclaimed, paused or waiting for a person does not count.
 	TimeoutSeconds int `json:"timeoutSeconds"`
+	// How many attempts a prompt gets if it keeps failing in a retryable way.
+	MaxAttempts int `json:"maxAttempts"`
+	// The tokens that a session may use before a person is asked whether to go on. Null if there is no limit.
+	TokenBudget *int64 `json:"tokenBudget"`
+	// Whether it runs again by itself.
+	ScheduleType ScheduleType `json:"scheduleType"`
+	// When it starts by itself. Null if only people start it.
+	Schedule *Schedule `json:"schedule"`
+	// Its schedule's next slot. Null if it has no schedule, or that is off or has run out.
+	NextRunAt *time.Time `json:"nextRunAt"`
+	// A slot that has come, and waits for the task to be free. Null if none does.
+	QueuedRunAt *time.Time `json:"queuedRunAt"`
 	// The latest execution. Null before the first.
 	CurrentExecution *Execution `json:"currentExecution"`
 	// When it was created.
@@ -4843,6 +5283,24 @@ func (v *Task) GetWorktree() bool { return v.Worktree }
 
 // GetTimeoutSeconds returns Task.TimeoutSeconds, and is useful for accessing the field via an interface.
 func (v *Task) GetTimeoutSeconds() int { return v.TimeoutSeconds }
+
+// GetMaxAttempts returns Task.MaxAttempts, and is useful for accessing the field via an interface.
+func (v *Task) GetMaxAttempts() int { return v.MaxAttempts }
+
+// GetTokenBudget returns Task.TokenBudget, and is useful for accessing the field via an interface.
+func (v *Task) GetTokenBudget() *int64 { return v.TokenBudget }
+
+// GetScheduleType returns Task.ScheduleType, and is useful for accessing the field via an interface.
+func (v *Task) GetScheduleType() ScheduleType { return v.ScheduleType }
+
+// GetSchedule returns Task.Schedule, and is useful for accessing the field via an interface.
+func (v *Task) GetSchedule() *Schedule { return v.Schedule }
+
+// GetNextRunAt returns Task.NextRunAt, and is useful for accessing the field via an interface.
+func (v *Task) GetNextRunAt() *time.Time { return v.NextRunAt }
+
+// GetQueuedRunAt returns Task.QueuedRunAt, and is useful for accessing the field via an interface.
+func (v *Task) GetQueuedRunAt() *time.Time { return v.QueuedRunAt }
 
 // GetCurrentExecution returns Task.CurrentExecution, and is useful for accessing the field via an interface.
 func (v *Task) GetCurrentExecution() *Execution { return v.CurrentExecution }
@@ -5059,11 +5517,16 @@ var AllTrigger = []Trigger{
 // One prompt, worked on by an agent.
 type Turn struct {
 	Execution `json:"-"`
+	// The task that it runs.
+	Task TurnTask `json:"task"`
 	// The conversation that it belongs to.
 	Queue TurnQueueSession `json:"queue"`
 	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
 	Subtasks TurnSubtasksSubtaskConnection `json:"subtasks"`
 }
+
+// GetTask returns Turn.Task, and is useful for accessing the field via an interface.
+func (v *Turn) GetTask() TurnTask { return v.Task }
 
 // GetQueue returns Turn.Queue, and is useful for accessing the field via an interface.
 func (v *Turn) GetQueue() TurnQueueSession { return v.Queue }
@@ -5083,11 +5546,29 @@ func (v *Turn) GetStatus() TaskStatus { return v.Execution.Status }
 // GetTrigger returns Turn.Trigger, and is useful for accessing the field via an interface.
 func (v *Turn) GetTrigger() Trigger { return v.Execution.Trigger }
 
+// GetScheduledFor returns Turn.ScheduledFor, and is useful for accessing the field via an interface.
+func (v *Turn) GetScheduledFor() *time.Time { return v.Execution.ScheduledFor }
+
+// GetBot returns Turn.Bot, and is useful for accessing the field via an interface.
+func (v *Turn) GetBot() ExecutionBot { return v.Execution.Bot }
+
 // GetSession returns Turn.Session, and is useful for accessing the field via an interface.
 func (v *Turn) GetSession() ExecutionSession { return v.Execution.Session }
 
+// GetAttempt returns Turn.Attempt, and is useful for accessing the field via an interface.
+func (v *Turn) GetAttempt() int { return v.Execution.Attempt }
+
+// GetRetryOf returns Turn.RetryOf, and is useful for accessing the field via an interface.
+func (v *Turn) GetRetryOf() *ExecutionRetryOfExecution { return v.Execution.RetryOf }
+
+// GetRetry returns Turn.Retry, and is useful for accessing the field via an interface.
+func (v *Turn) GetRetry() *ExecutionRetryExecution { return v.Execution.Retry }
+
 // GetWaitingFor returns Turn.WaitingFor, and is useful for accessing the field via an interface.
 func (v *Turn) GetWaitingFor() *WaitReason { return v.Execution.WaitingFor }
+
+// GetWaitingUntil returns Turn.WaitingUntil, and is useful for accessing the field via an interface.
+func (v *Turn) GetWaitingUntil() *time.Time { return v.Execution.WaitingUntil }
 
 // GetSteps returns Turn.Steps, and is useful for accessing the field via an interface.
 func (v *Turn) GetSteps() []Step { return v.Execution.Steps }
@@ -5139,6 +5620,8 @@ func (v *Turn) UnmarshalJSON(b []byte) error {
 }
 
 type __premarshalTurn struct {
+	Task TurnTask `json:"task"`
+
 	Queue TurnQueueSession `json:"queue"`
 
 	Subtasks TurnSubtasksSubtaskConnection `json:"subtasks"`
@@ -5151,9 +5634,21 @@ type __premarshalTurn struct {
 
 	Trigger Trigger `json:"trigger"`
 
+	ScheduledFor *time.Time `json:"scheduledFor"`
+
+	Bot ExecutionBot `json:"bot"`
+
 	Session ExecutionSession `json:"session"`
 
+	Attempt int `json:"attempt"`
+
+	RetryOf *ExecutionRetryOfExecution `json:"retryOf"`
+
+	Retry *ExecutionRetryExecution `json:"retry"`
+
 	WaitingFor *WaitReason `json:"waitingFor"`
+
+	WaitingUntil *time.Time `json:"waitingUntil"`
 
 	Steps []Step `json:"steps"`
 
@@ -5183,14 +5678,21 @@ func (v *Turn) MarshalJSON() ([]byte, error) {
 func (v *Turn) __premarshalJSON() (*__premarshalTurn, error) {
 	var retval __premarshalTurn
 
+	retval.Task = v.Task
 	retval.Queue = v.Queue
 	retval.Subtasks = v.Subtasks
 	retval.Id = v.Execution.Id
 	retval.Version = v.Execution.Version
 	retval.Status = v.Execution.Status
 	retval.Trigger = v.Execution.Trigger
+	retval.ScheduledFor = v.Execution.ScheduledFor
+	retval.Bot = v.Execution.Bot
 	retval.Session = v.Execution.Session
+	retval.Attempt = v.Execution.Attempt
+	retval.RetryOf = v.Execution.RetryOf
+	retval.Retry = v.Execution.Retry
 	retval.WaitingFor = v.Execution.WaitingFor
+	retval.WaitingUntil = v.Execution.WaitingUntil
 	retval.Steps = v.Execution.Steps
 	retval.TokenUsage = v.Execution.TokenUsage
 	retval.Summary = v.Execution.Summary
@@ -5255,6 +5757,18 @@ type TurnSubtasksSubtaskConnection struct {
 // GetNodes returns TurnSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
 func (v *TurnSubtasksSubtaskConnection) GetNodes() []PastPrompt { return v.Nodes }
 
+// TurnTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type TurnTask struct {
+	// How many attempts a prompt gets if it keeps failing in a retryable way.
+	MaxAttempts int `json:"maxAttempts"`
+}
+
+// GetMaxAttempts returns TurnTask.MaxAttempts, and is useful for accessing the field via an interface.
+func (v *TurnTask) GetMaxAttempts() int { return v.MaxAttempts }
+
 // UnreadMessage includes the requested fields of the GraphQL type Message.
 // The GraphQL type's documentation follows.
 //
@@ -5276,6 +5790,27 @@ func (v *UnreadMessage) GetBody() string { return v.Body }
 
 // GetAttachments returns UnreadMessage.Attachments, and is useful for accessing the field via an interface.
 func (v *UnreadMessage) GetAttachments() []Enclosure { return v.Attachments }
+
+// UpdateBotResponse is returned by UpdateBot on success.
+type UpdateBotResponse struct {
+	// For an admin: changes a bot.
+	Result UpdateBotResultBotPayload `json:"result"`
+}
+
+// GetResult returns UpdateBotResponse.Result, and is useful for accessing the field via an interface.
+func (v *UpdateBotResponse) GetResult() UpdateBotResultBotPayload { return v.Result }
+
+// UpdateBotResultBotPayload includes the requested fields of the GraphQL type BotPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a bot.
+type UpdateBotResultBotPayload struct {
+	// The bot, as the mutation left it.
+	Bot Bot `json:"bot"`
+}
+
+// GetBot returns UpdateBotResultBotPayload.Bot, and is useful for accessing the field via an interface.
+func (v *UpdateBotResultBotPayload) GetBot() Bot { return v.Bot }
 
 // UpdateInstructionsResponse is returned by UpdateInstructions on success.
 type UpdateInstructionsResponse struct {
@@ -5372,6 +5907,24 @@ type UpdateTaskResultTaskPayload struct {
 // GetTask returns UpdateTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *UpdateTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// What a row of the usage report stands for.
+type UsageGroup string
+
+const (
+	// A calendar day.
+	UsageGroupDay UsageGroup = "DAY"
+	// A bot.
+	UsageGroupBot UsageGroup = "BOT"
+	// A task.
+	UsageGroupTask UsageGroup = "TASK"
+)
+
+var AllUsageGroup = []UsageGroup{
+	UsageGroupDay,
+	UsageGroupBot,
+	UsageGroupTask,
+}
+
 // An execution's totals so far. An omitted figure stays, and none ever falls, so a late repeat does no harm.
 type UsageInput struct {
 	// Tokens sent to the model, apart from cached ones.
@@ -5400,6 +5953,95 @@ func (v *UsageInput) GetCacheWriteTokens() *int64 { return v.CacheWriteTokens }
 
 // GetCostUsd returns UsageInput.CostUsd, and is useful for accessing the field via an interface.
 func (v *UsageInput) GetCostUsd() *float64 { return v.CostUsd }
+
+// UsageRow includes the requested fields of the GraphQL type UsageRow.
+// The GraphQL type's documentation follows.
+//
+// One row of the usage report.
+type UsageRow struct {
+	// The day as `2026-03-01`, or the id of the bot or the task.
+	Key string `json:"key"`
+	// The day, the bot's name or the task's title.
+	Label string `json:"label"`
+	Spend `json:"-"`
+}
+
+// GetKey returns UsageRow.Key, and is useful for accessing the field via an interface.
+func (v *UsageRow) GetKey() string { return v.Key }
+
+// GetLabel returns UsageRow.Label, and is useful for accessing the field via an interface.
+func (v *UsageRow) GetLabel() string { return v.Label }
+
+// GetExecutions returns UsageRow.Executions, and is useful for accessing the field via an interface.
+func (v *UsageRow) GetExecutions() int { return v.Spend.Executions }
+
+// GetUnpricedExecutions returns UsageRow.UnpricedExecutions, and is useful for accessing the field via an interface.
+func (v *UsageRow) GetUnpricedExecutions() int { return v.Spend.UnpricedExecutions }
+
+// GetTokenUsage returns UsageRow.TokenUsage, and is useful for accessing the field via an interface.
+func (v *UsageRow) GetTokenUsage() int64 { return v.Spend.TokenUsage }
+
+// GetUsage returns UsageRow.Usage, and is useful for accessing the field via an interface.
+func (v *UsageRow) GetUsage() SpendUsage { return v.Spend.Usage }
+
+func (v *UsageRow) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*UsageRow
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.UsageRow = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.Spend)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalUsageRow struct {
+	Key string `json:"key"`
+
+	Label string `json:"label"`
+
+	Executions int `json:"executions"`
+
+	UnpricedExecutions int `json:"unpricedExecutions"`
+
+	TokenUsage int64 `json:"tokenUsage"`
+
+	Usage SpendUsage `json:"usage"`
+}
+
+func (v *UsageRow) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *UsageRow) __premarshalJSON() (*__premarshalUsageRow, error) {
+	var retval __premarshalUsageRow
+
+	retval.Key = v.Key
+	retval.Label = v.Label
+	retval.Executions = v.Spend.Executions
+	retval.UnpricedExecutions = v.Spend.UnpricedExecutions
+	retval.TokenUsage = v.Spend.TokenUsage
+	retval.Usage = v.Spend.Usage
+	return &retval, nil
+}
 
 // Why no agent has an execution yet.
 type WaitReason string
@@ -5755,6 +6397,26 @@ type __GetTurnInput struct {
 // GetId returns __GetTurnInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetTurnInput) GetId() string { return v.Id }
 
+// __GetUsageInput is used internally by genqlient
+type __GetUsageInput struct {
+	From     time.Time  `json:"from"`
+	To       time.Time  `json:"to"`
+	GroupBy  UsageGroup `json:"groupBy"`
+	Timezone string     `json:"timezone"`
+}
+
+// GetFrom returns __GetUsageInput.From, and is useful for accessing the field via an interface.
+func (v *__GetUsageInput) GetFrom() time.Time { return v.From }
+
+// GetTo returns __GetUsageInput.To, and is useful for accessing the field via an interface.
+func (v *__GetUsageInput) GetTo() time.Time { return v.To }
+
+// GetGroupBy returns __GetUsageInput.GroupBy, and is useful for accessing the field via an interface.
+func (v *__GetUsageInput) GetGroupBy() UsageGroup { return v.GroupBy }
+
+// GetTimezone returns __GetUsageInput.Timezone, and is useful for accessing the field via an interface.
+func (v *__GetUsageInput) GetTimezone() string { return v.Timezone }
+
 // __ListBotTokensInput is used internally by genqlient
 type __ListBotTokensInput struct {
 	Id string `json:"id"`
@@ -5855,6 +6517,18 @@ func (v *__ListSessionsInput) GetFirst() int { return v.First }
 // GetAfter returns __ListSessionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListSessionsInput) GetAfter() *string { return v.After }
 
+// __ListSkippedRunsInput is used internally by genqlient
+type __ListSkippedRunsInput struct {
+	TaskId *string `json:"taskId"`
+	After  *string `json:"after"`
+}
+
+// GetTaskId returns __ListSkippedRunsInput.TaskId, and is useful for accessing the field via an interface.
+func (v *__ListSkippedRunsInput) GetTaskId() *string { return v.TaskId }
+
+// GetAfter returns __ListSkippedRunsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListSkippedRunsInput) GetAfter() *string { return v.After }
+
 // __ListStepsInput is used internally by genqlient
 type __ListStepsInput struct {
 	ExecutionId string `json:"executionId"`
@@ -5894,6 +6568,30 @@ type __PauseTaskInput struct {
 
 // GetId returns __PauseTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__PauseTaskInput) GetId() string { return v.Id }
+
+// __PreviewScheduleInput is used internally by genqlient
+type __PreviewScheduleInput struct {
+	Schedule ScheduleInput `json:"schedule"`
+	From     *time.Time    `json:"from"`
+	Count    int           `json:"count"`
+}
+
+// GetSchedule returns __PreviewScheduleInput.Schedule, and is useful for accessing the field via an interface.
+func (v *__PreviewScheduleInput) GetSchedule() ScheduleInput { return v.Schedule }
+
+// GetFrom returns __PreviewScheduleInput.From, and is useful for accessing the field via an interface.
+func (v *__PreviewScheduleInput) GetFrom() *time.Time { return v.From }
+
+// GetCount returns __PreviewScheduleInput.Count, and is useful for accessing the field via an interface.
+func (v *__PreviewScheduleInput) GetCount() int { return v.Count }
+
+// __ReleaseBotHoldInput is used internally by genqlient
+type __ReleaseBotHoldInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __ReleaseBotHoldInput.Id, and is useful for accessing the field via an interface.
+func (v *__ReleaseBotHoldInput) GetId() string { return v.Id }
 
 // __ReleaseSessionInput is used internally by genqlient
 type __ReleaseSessionInput struct {
@@ -6075,6 +6773,18 @@ func (v *__SetAutoExecuteInput) GetSessionId() string { return v.SessionId }
 // GetEnabled returns __SetAutoExecuteInput.Enabled, and is useful for accessing the field via an interface.
 func (v *__SetAutoExecuteInput) GetEnabled() bool { return v.Enabled }
 
+// __SetScheduleEnabledInput is used internally by genqlient
+type __SetScheduleEnabledInput struct {
+	TaskId  string `json:"taskId"`
+	Enabled bool   `json:"enabled"`
+}
+
+// GetTaskId returns __SetScheduleEnabledInput.TaskId, and is useful for accessing the field via an interface.
+func (v *__SetScheduleEnabledInput) GetTaskId() string { return v.TaskId }
+
+// GetEnabled returns __SetScheduleEnabledInput.Enabled, and is useful for accessing the field via an interface.
+func (v *__SetScheduleEnabledInput) GetEnabled() bool { return v.Enabled }
+
 // __StartTaskInput is used internally by genqlient
 type __StartTaskInput struct {
 	Id  string `json:"id"`
@@ -6094,6 +6804,26 @@ type __StopTaskInput struct {
 
 // GetId returns __StopTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__StopTaskInput) GetId() string { return v.Id }
+
+// __StopTaskKeepingScheduleInput is used internally by genqlient
+type __StopTaskKeepingScheduleInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __StopTaskKeepingScheduleInput.Id, and is useful for accessing the field via an interface.
+func (v *__StopTaskKeepingScheduleInput) GetId() string { return v.Id }
+
+// __UpdateBotInput is used internally by genqlient
+type __UpdateBotInput struct {
+	Id             string `json:"id"`
+	MaxConcurrency int    `json:"maxConcurrency"`
+}
+
+// GetId returns __UpdateBotInput.Id, and is useful for accessing the field via an interface.
+func (v *__UpdateBotInput) GetId() string { return v.Id }
+
+// GetMaxConcurrency returns __UpdateBotInput.MaxConcurrency, and is useful for accessing the field via an interface.
+func (v *__UpdateBotInput) GetMaxConcurrency() int { return v.MaxConcurrency }
 
 // __UpdateInstructionsInput is used internally by genqlient
 type __UpdateInstructionsInput struct {
@@ -6501,6 +7231,7 @@ fragment Bot on Bot {
 	name
 	kind
 	maxConcurrency
+	heldUntil
 	runners {
 		id
 		name
@@ -6743,6 +7474,7 @@ fragment Bot on Bot {
 	name
 	kind
 	maxConcurrency
+	heldUntil
 	runners {
 		id
 		name
@@ -6807,6 +7539,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -6818,10 +7568,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -6831,6 +7603,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -7437,6 +8210,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -7466,10 +8257,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -7479,6 +8292,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -7653,6 +8467,10 @@ fragment PastPrompt on Subtask {
 		reverts {
 			index
 		}
+		retry {
+			id
+			status
+		}
 	}
 	isDiffFinal
 	noDiffReason
@@ -7673,10 +8491,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -7686,6 +8526,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -7767,10 +8608,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -7780,6 +8643,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -7881,6 +8745,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -7892,10 +8774,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -7905,6 +8809,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -7950,6 +8855,9 @@ const GetTurn_Operation = `
 query GetTurn ($id: ID!) {
 	execution(id: $id) {
 		... Execution
+		task {
+			maxAttempts
+		}
 		queue: session {
 			pretasks {
 				id
@@ -7970,10 +8878,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -7983,6 +8913,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -8000,6 +8931,10 @@ fragment PastPrompt on Subtask {
 		status
 		reverts {
 			index
+		}
+		retry {
+			id
+			status
 		}
 	}
 	isDiffFinal
@@ -8035,6 +8970,60 @@ func GetTurn(
 	}
 
 	data_ = &GetTurnResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetUsage.
+const GetUsage_Operation = `
+query GetUsage ($from: DateTime!, $to: DateTime!, $groupBy: UsageGroup!, $timezone: String!) {
+	usage(from: $from, to: $to, groupBy: $groupBy, timezone: $timezone) {
+		key
+		label
+		... Spend
+	}
+}
+fragment Spend on UsageRow {
+	executions
+	unpricedExecutions
+	tokenUsage
+	usage {
+		inputTokens
+		outputTokens
+		cacheReadTokens
+		cacheWriteTokens
+		costUsd
+	}
+}
+`
+
+func GetUsage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	from time.Time,
+	to time.Time,
+	groupBy UsageGroup,
+	timezone string,
+) (data_ *GetUsageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetUsage",
+		Query:  GetUsage_Operation,
+		Variables: &__GetUsageInput{
+			From:     from,
+			To:       to,
+			GroupBy:  groupBy,
+			Timezone: timezone,
+		},
+	}
+
+	data_ = &GetUsageResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -8136,6 +9125,7 @@ fragment Bot on Bot {
 	name
 	kind
 	maxConcurrency
+	heldUntil
 	runners {
 		id
 		name
@@ -8407,6 +9397,10 @@ fragment PastPrompt on Subtask {
 		reverts {
 			index
 		}
+		retry {
+			id
+			status
+		}
 	}
 	isDiffFinal
 	noDiffReason
@@ -8626,10 +9620,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -8639,6 +9655,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -8672,6 +9689,57 @@ func ListSessions(
 	}
 
 	data_ = &ListSessionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListSkippedRuns.
+const ListSkippedRuns_Operation = `
+query ListSkippedRuns ($taskId: ID, $after: Cursor) {
+	events(filter: {types:["RunSkipped"],taskId:$taskId}, first: 200, after: $after) {
+		nodes {
+			__typename
+			... on RunSkipped {
+				taskId
+				scheduledFor
+				reason
+			}
+		}
+		pageInfo {
+			... Page
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+// The caller decodes the events: the generator has no type for one kind of them alone.
+func ListSkippedRuns(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	taskId *string,
+	after *string,
+) (data_ *ListSkippedRunsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListSkippedRuns",
+		Query:  ListSkippedRuns_Operation,
+		Variables: &__ListSkippedRunsInput{
+			TaskId: taskId,
+			After:  after,
+		},
+	}
+
+	data_ = &ListSkippedRunsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -8756,6 +9824,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -8771,10 +9857,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -8784,6 +9892,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -8868,10 +9977,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -8881,6 +10012,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -8948,6 +10080,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -8959,10 +10109,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -8972,6 +10144,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -9001,6 +10174,94 @@ func PauseTask(
 	}
 
 	data_ = &PauseTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by PreviewSchedule.
+const PreviewSchedule_Operation = `
+query PreviewSchedule ($schedule: ScheduleInput!, $from: DateTime, $count: Int!) {
+	previewSchedule(schedule: $schedule, from: $from, count: $count)
+}
+`
+
+func PreviewSchedule(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	schedule ScheduleInput,
+	from *time.Time,
+	count int,
+) (data_ *PreviewScheduleResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "PreviewSchedule",
+		Query:  PreviewSchedule_Operation,
+		Variables: &__PreviewScheduleInput{
+			Schedule: schedule,
+			From:     from,
+			Count:    count,
+		},
+	}
+
+	data_ = &PreviewScheduleResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReleaseBotHold.
+const ReleaseBotHold_Operation = `
+mutation ReleaseBotHold ($id: ID!) {
+	result: releaseBotHold(id: $id) {
+		bot {
+			... Bot
+		}
+	}
+}
+fragment Bot on Bot {
+	id
+	name
+	kind
+	maxConcurrency
+	heldUntil
+	runners {
+		id
+		name
+		agent
+		projects
+		lastSeenAt
+	}
+	archivedAt
+	createdAt
+}
+`
+
+func ReleaseBotHold(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *ReleaseBotHoldResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReleaseBotHold",
+		Query:  ReleaseBotHold_Operation,
+		Variables: &__ReleaseBotHoldInput{
+			Id: id,
+		},
+	}
+
+	data_ = &ReleaseBotHoldResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9052,10 +10313,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -9065,6 +10348,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -9430,6 +10714,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -9441,10 +10743,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -9454,6 +10778,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -9523,6 +10848,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -9534,10 +10877,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -9547,6 +10912,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -9829,6 +11195,140 @@ func SetAutoExecute(
 	return data_, err_
 }
 
+// The mutation executed by SetScheduleEnabled.
+const SetScheduleEnabled_Operation = `
+mutation SetScheduleEnabled ($taskId: ID!, $enabled: Boolean!) {
+	result: setScheduleEnabled(taskId: $taskId, enabled: $enabled) {
+		task {
+			... Task
+		}
+	}
+}
+fragment Task on Task {
+	id
+	title
+	description
+	status
+	allowedActions
+	bot {
+		id
+		name
+	}
+	creator {
+		__typename
+		id
+		name
+	}
+	project
+	worktree
+	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
+	session {
+		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
+	}
+	waitingFor
+	waitingUntil
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		retryAt
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func SetScheduleEnabled(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	taskId string,
+	enabled bool,
+) (data_ *SetScheduleEnabledResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SetScheduleEnabled",
+		Query:  SetScheduleEnabled_Operation,
+		Variables: &__SetScheduleEnabledInput{
+			TaskId:  taskId,
+			Enabled: enabled,
+		},
+	}
+
+	data_ = &SetScheduleEnabledResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by StartTask.
 const StartTask_Operation = `
 mutation StartTask ($id: ID!, $key: String!) {
@@ -9856,6 +11356,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -9867,10 +11385,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -9880,6 +11420,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -9949,6 +11490,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -9960,10 +11519,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -9973,6 +11554,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -10002,6 +11584,192 @@ func StopTask(
 	}
 
 	data_ = &StopTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by StopTaskKeepingSchedule.
+const StopTaskKeepingSchedule_Operation = `
+mutation StopTaskKeepingSchedule ($id: ID!) {
+	result: stopTask(id: $id, keepSchedule: true) {
+		task {
+			... Task
+		}
+	}
+}
+fragment Task on Task {
+	id
+	title
+	description
+	status
+	allowedActions
+	bot {
+		id
+		name
+	}
+	creator {
+		__typename
+		id
+		name
+	}
+	project
+	worktree
+	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
+	session {
+		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
+	}
+	waitingFor
+	waitingUntil
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		retryAt
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+func StopTaskKeepingSchedule(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *StopTaskKeepingScheduleResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "StopTaskKeepingSchedule",
+		Query:  StopTaskKeepingSchedule_Operation,
+		Variables: &__StopTaskKeepingScheduleInput{
+			Id: id,
+		},
+	}
+
+	data_ = &StopTaskKeepingScheduleResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by UpdateBot.
+const UpdateBot_Operation = `
+mutation UpdateBot ($id: ID!, $maxConcurrency: Int!) {
+	result: updateBot(id: $id, input: {maxConcurrency:$maxConcurrency}) {
+		bot {
+			... Bot
+		}
+	}
+}
+fragment Bot on Bot {
+	id
+	name
+	kind
+	maxConcurrency
+	heldUntil
+	runners {
+		id
+		name
+		agent
+		projects
+		lastSeenAt
+	}
+	archivedAt
+	createdAt
+}
+`
+
+func UpdateBot(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	maxConcurrency int,
+) (data_ *UpdateBotResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "UpdateBot",
+		Query:  UpdateBot_Operation,
+		Variables: &__UpdateBotInput{
+			Id:             id,
+			MaxConcurrency: maxConcurrency,
+		},
+	}
+
+	data_ = &UpdateBotResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10116,6 +11884,24 @@ fragment Task on Task {
 	project
 	worktree
 	timeoutSeconds
+	maxAttempts
+	tokenBudget
+	scheduleType
+	schedule {
+		frequency
+		time
+		timezone
+		dayOfWeek
+		dayOfMonth
+		cron
+		at
+		overlap
+		missed
+		enabled
+		description
+	}
+	nextRunAt
+	queuedRunAt
 	currentExecution {
 		... Execution
 	}
@@ -10127,10 +11913,32 @@ fragment Execution on Execution {
 	version
 	status
 	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
 	session {
 		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
 	}
 	waitingFor
+	waitingUntil
 	steps {
 		... Step
 	}
@@ -10140,6 +11948,7 @@ fragment Execution on Execution {
 		code
 		message
 		retryable
+		retryAt
 		details
 	}
 	createdAt
@@ -10237,6 +12046,10 @@ subscription taskFeed ($taskId: ID!, $after: Cursor!) {
 		}
 		... on ExecutionFinished {
 			executionId
+		}
+		... on RunSkipped {
+			scheduledFor
+			reason
 		}
 		... on StepUpdated {
 			steps {
