@@ -94,6 +94,7 @@ linters:
             - "${base-path}/internal/id/**"
             - "${base-path}/internal/fault/**"
             - "${base-path}/internal/text/**"
+            - "${base-path}/internal/schedule/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault

@@ -54,6 +54,8 @@ models:
     model: github.com/errand/errand/internal/account.Token
   Bot:
     model: github.com/errand/errand/internal/account.Bot
+    fields: # a hold that has passed is null
+      heldUntil: { resolver: true }
   BotKind:
     model: github.com/errand/errand/internal/account.BotKind
   Runner:
@@ -81,6 +83,8 @@ models:
     fields: # empty text is null, and the actions depend on the bot
       allowedActions: { resolver: true }
       description: { resolver: true }
+      schedule: { resolver: true }
+      tokenBudget: { resolver: true }
       project: { resolver: true }
   TaskStatus:
     model: github.com/errand/errand/internal/task.Status
@@ -209,6 +213,16 @@ models:
     model: github.com/errand/errand/internal/checkpoint.OmittedPath
   OmittedPathInput:
     model: github.com/errand/errand/internal/checkpoint.OmittedPath
+  ScheduleType:
+    model: github.com/errand/errand/internal/task.ScheduleType
+  ScheduleInput:
+    model: github.com/errand/errand/internal/schedule.Input
+  Frequency:
+    model: github.com/errand/errand/internal/schedule.Frequency
+  OverlapPolicy:
+    model: github.com/errand/errand/internal/schedule.OverlapPolicy
+  MissedRunPolicy:
+    model: github.com/errand/errand/internal/schedule.MissedRunPolicy
   UpdateTaskInput:
     fields:
       botId: { omittable: true }
@@ -217,4 +231,7 @@ models:
       project: { omittable: true }
       worktree: { omittable: true }
       initialPretasks: { omittable: true }
+      schedule: { omittable: true }
       timeoutSeconds: { omittable: true }
+      maxAttempts: { omittable: true }
+      tokenBudget: { omittable: true }

@@ -67,7 +67,7 @@ func TestNoListMakesAQueryPerRow(t *testing.T) {
 			bot { runners { id } tokens { createdBy { name } } document { owner { __typename } currentVersion { updatedBy { name } } } }
 			document { createdBy { name } version(number: 1) { id } patch(from: 1, to: 1) versions { totalCount nodes { updatedBy { id } } } }
 			executions(first: 5) { totalCount nodes {
-				prompt waitingFor currentStep { id } task { id } bot { id } documentVersion { id } deliverables { nodes { id } }
+				prompt waitingFor waitingUntil retry { id } retryOf { id } currentStep { id } task { id } bot { id } documentVersion { id } deliverables { nodes { id } }
 				session { usage { inputTokens } task { id } bot { id } runner { id } currentExecution { id } }
 				interventions { totalCount nodes { step { id } resolvedBy { id } } }
 				messages { totalCount nodes { author { name } attachments { fileName } execution { id } } }

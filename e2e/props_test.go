@@ -75,6 +75,8 @@ func (p *props) make(thing string) string {
 		return w.withDiff().session
 	case "undoable":
 		return w.subtaskOf(w.withDiff())
+	case "scheduled":
+		return w.upcoming(vars{"schedule": vars{"cron": "@yearly"}}).task
 	case "upcoming":
 		return w.upcoming().task
 	case "unclaimed":

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -14,6 +16,7 @@ import (
 // queueModel is what a session's manual promises, kept beside the real one. Every prompt has a text of its own.
 type queueModel struct {
 	admin, bot *apptest.Client
+	clock      *clockwork.FakeClock
 	session    string
 	prompts    int
 
@@ -23,6 +26,7 @@ type queueModel struct {
 	running       *modelPrompt
 	execution     string
 	claimed       bool
+	attempt       int
 	unread        []*modelPrompt
 	// heard is every prompt that reached the agent, and completed every pretask that left the queue.
 	heard, completed []string
@@ -39,7 +43,9 @@ func (m *queueModel) newPrompt() *modelPrompt {
 	return &modelPrompt{text: fmt.Sprint("prompt ", m.prompts)}
 }
 
-func (m *queueModel) run(p *modelPrompt) { m.running, m.claimed, m.everRan = p, false, true }
+func (m *queueModel) run(p *modelPrompt) {
+	m.running, m.claimed, m.attempt, m.everRan = p, false, 1, true
+}
 
 func (m *queueModel) runQueued(i int) {
 	m.run(m.queue[i])
@@ -90,7 +96,9 @@ func (m *queueModel) end(status string) {
 func (m *queueModel) claim() {
 	if !m.claimed {
 		m.bot.Do(claim, vars{"input": vars{"executionId": m.execution}})
-		m.claimed, m.heard = true, append(m.heard, m.running.text)
+		if m.claimed = true; m.attempt == 1 { // a retry continues its subtask
+			m.heard = append(m.heard, m.running.text)
+		}
 	}
 }
 
@@ -100,6 +108,19 @@ func (m *queueModel) finish(outcome string) {
 		m.bot.Do(finish, vars{"input": vars{"executionId": m.execution, "outcome": outcome}})
 	}
 	m.end(outcome)
+}
+
+func (m *queueModel) failRetryably() {
+	m.claim()
+	for range 2 {
+		m.bot.Do(finish, failing(m.execution, vars{"retryable": true}))
+	}
+	if m.attempt == 3 {
+		m.end("FAILED")
+		return
+	}
+	m.attempt, m.claimed = m.attempt+1, false
+	m.clock.Advance(time.Minute)
 }
 
 // twice repeats a call with one key.
@@ -148,7 +169,8 @@ func (m *queueModel) actions() map[string]func(*rapid.T) {
 		"": m.check,
 		// What moves a queue on is drawn more often than what holds it.
 		"add": add, "add more": add, "type": typePrompt, "type more": typePrompt, "complete": complete, "complete more": complete,
-		"fail": whileRunning(func() { m.finish("FAILED") }),
+		"fail":           whileRunning(func() { m.finish("FAILED") }),
+		"fail and retry": whileRunning(m.failRetryably),
 		"stop": whileRunning(func() {
 			task := m.admin.Do(`query($id: ID!) { session(id: $id) { task { id } } }`, vars{"id": m.session}).Get("session.task.id").String()
 			m.admin.Do(`mutation($id: ID!) { stopTask(id: $id) { task { id } } }`, vars{"id": task})
@@ -226,7 +248,7 @@ func TestNoOrderOfActionsLosesRepeatsOrMisordersAPrompt(t *testing.T) {
 	bots := 0
 	rapid.Check(t, func(t *rapid.T) {
 		bots++
-		m := &queueModel{admin: s.Admin, bot: s.NewBot(fmt.Sprint("bot ", bots)), auto: rapid.Bool().Draw(t, "auto")}
+		m := &queueModel{admin: s.Admin, clock: s.Clock, bot: s.NewBot(fmt.Sprint("bot ", bots)), auto: rapid.Bool().Draw(t, "auto")}
 		m.session = m.admin.Do(openSession, vars{"input": vars{"botId": m.bot.ID, "autoExecute": m.auto}}).Get("openSession.session.id").String()
 		t.Repeat(m.actions())
 	})

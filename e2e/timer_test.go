@@ -47,7 +47,7 @@ func TestTheTimeoutCountsOnlyTimeWorked(t *testing.T) {
 
 func TestALeaseBelongsToItsSecretAndLapsesInSilence(t *testing.T) {
 	w := newWorld(t)
-	r := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30})
+	r := w.claim(w.bot, w.dispatched(vars{"maxAttempts": 1}), vars{"leaseSeconds": 30})
 	w.bot.Try(renew, vars{"id": r.execution}).Refused("FORBIDDEN", "")
 	w.bot.Try(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}}).Refused("FORBIDDEN", "")
 	for range 3 {
@@ -62,7 +62,7 @@ func TestALeaseBelongsToItsSecretAndLapsesInSilence(t *testing.T) {
 
 func TestAServerThatWasDownGivesRunnersAFullLease(t *testing.T) {
 	w := newWorld(t)
-	back, lost := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30}), w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30})
+	back, lost := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30}), w.claim(w.bot, w.dispatched(vars{"maxAttempts": 1}), vars{"leaseSeconds": 30})
 	w.Stop()
 	w.Clock.Advance(time.Hour)
 	w.Resume()
@@ -95,4 +95,71 @@ func TestAnOutageThatTheWorkerSurvivedGivesRunnersAFullLease(t *testing.T) {
 		return w.execution(r, `leaseExpiresAt`).Get("leaseExpiresAt").Time().Equal(w.Clock.Now().Add(30 * time.Second))
 	}, apptest.Patience, 10*time.Millisecond)
 	w.complete(r)
+}
+
+var unclaimed = []string{"ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed"}
+
+// settle waits until no job is due.
+func (w *world) settle() {
+	w.t.Helper()
+	w.sql(func(ctx context.Context, conn *pgx.Conn) {
+		require.Eventually(w.t, func() (idle bool) {
+			return conn.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM jobs WHERE due_at <= $1)`, w.Clock.Now()).Scan(&idle) == nil && idle
+		}, apptest.Patience, 5*time.Millisecond)
+	})
+}
+
+func TestWorkThatNobodyIsThereForEndsAfterADay(t *testing.T) {
+	t.Parallel()
+	for reason, c := range map[string]struct {
+		arrange func(*world)
+		advice  string
+	}{
+		"BOT":     {func(*world) {}, "check that the bot is running"},
+		"RUNNER":  {func(*world) {}, "start the runner"},
+		"PROJECT": {func(w *world) { w.runner("laptop", "other") }, "--project"},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			w := newWorld(t)
+			if reason == "RUNNER" {
+				w.runner("laptop", "site")
+			}
+			r := w.dispatched(vars{"project": "site"})
+			w.Clock.Advance(24*time.Hour - time.Second)
+			w.settle()
+			c.arrange(w)
+			require.Equal(t, reason, w.execution(r, `waitingFor`).Get("waitingFor").String())
+			w.Clock.Advance(time.Second)
+			ended := w.expect(unclaimed...)[0]
+			require.Equal(t, "UNCLAIMED", ended.Get("error.code").String())
+			require.Contains(t, ended.Get("error.message").String(), c.advice)
+		})
+	}
+}
+
+func TestWaitingForASlotOrAQuotaDoesNotCountAsAbsence(t *testing.T) {
+	w := newWorld(t)
+	w.admin.Do(`mutation($id: ID!) { updateBot(id: $id, input: {maxConcurrency: 1}) { bot { id } } }`, vars{"id": w.bot.ID})
+	busy, r := w.running(vars{"timeoutSeconds": 100 * 3600}), w.dispatched()
+	wait := func(d time.Duration, reason string) {
+		w.Clock.Advance(d)
+		w.settle()
+		require.Equal(t, reason, w.execution(r, `waitingFor`).Get("waitingFor").String())
+	}
+	wait(30*time.Hour, "CONCURRENCY")
+	w.stop(w.spendQuota(busy, w.Clock.Now().Add(31*time.Hour)))
+	wait(30*time.Hour, "QUOTA")
+	wait(23*time.Hour, "BOT")
+	w.Clock.Advance(time.Hour)
+	w.expect(unclaimed...)
+}
+
+func TestAServerThatWasDownGivesBotsTimeToClaim(t *testing.T) {
+	w := newWorld(t)
+	r := w.dispatched()
+	w.Stop()
+	w.Clock.Advance(72 * time.Hour)
+	w.Resume()
+	w.settle()
+	w.claim(w.bot, r)
 }

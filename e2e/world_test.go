@@ -58,7 +58,8 @@ const eventFields = `__typename cursor at actor { id }
 	... on SessionEvent { sessionId }
 	... on TaskStatusChanged { status previousStatus }
 	... on TaskFailed { error { code message retryable details } }
-	... on ExecutionFinished { status error { code message retryable details } }
+	... on RunSkipped { scheduledFor reason }
+	... on ExecutionFinished { status willRetry error { code message retryable details } }
 	... on StepUpdated { steps { id orderIndex title status tokenUsage duration } }
 	... on TokenUsageUpdated { tokenUsage stepTokenUsage }
 	... on InterventionRequested { interventionId }

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"time"
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
@@ -33,6 +34,11 @@ func (r mutation) ArchiveBot(ctx context.Context, botID id.ID) (*model.BotPayloa
 	return &model.BotPayload{Bot: b}, err
 }
 
+func (r mutation) ReleaseBotHold(ctx context.Context, botID id.ID) (*model.BotPayload, error) {
+	b, err := r.tasks.ReleaseBotHold(ctx, botID)
+	return &model.BotPayload{Bot: b}, err
+}
+
 func (r mutation) AnnounceRunner(ctx context.Context, input account.Announcement) (*model.RunnerPayload, error) {
 	runner, err := r.accounts.Announce(ctx, input)
 	return &model.RunnerPayload{Runner: runner}, err
@@ -43,6 +49,10 @@ func (r botResolver) Document(ctx context.Context, b *account.Bot) (*document.Do
 		return nil, err
 	}
 	return loader.Load(ctx, b, func(b *account.Bot) id.ID { return b.DocumentID }, r.tasks.Documents.Documents)
+}
+
+func (r botResolver) HeldUntil(_ context.Context, b *account.Bot) (*time.Time, error) {
+	return r.tasks.HeldUntil(b), nil
 }
 
 func (r botResolver) Runners(ctx context.Context, b *account.Bot) ([]*account.Runner, error) {

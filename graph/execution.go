@@ -39,7 +39,21 @@ func (r executionResolver) DocumentVersion(ctx context.Context, e *task.Executio
 }
 
 func (r executionResolver) WaitingFor(ctx context.Context, e *task.Execution) (*task.WaitReason, error) {
-	return loader.LoadFor(ctx, e, (*task.Execution).Key, r.tasks.WaitReasons)
+	wait, err := loader.LoadFor(ctx, e, (*task.Execution).Key, r.tasks.Waits)
+	return text.OrNil(orZero(wait).Reason), err
+}
+
+func (r executionResolver) WaitingUntil(ctx context.Context, e *task.Execution) (*time.Time, error) {
+	wait, err := loader.LoadFor(ctx, e, (*task.Execution).Key, r.tasks.Waits)
+	return orZero(wait).Until, err
+}
+
+func (r executionResolver) RetryOf(ctx context.Context, e *task.Execution) (*task.Execution, error) {
+	return loader.Load(ctx, e, func(e *task.Execution) id.ID { return e.RetryOfID }, r.tasks.Executions)
+}
+
+func (r executionResolver) Retry(ctx context.Context, e *task.Execution) (*task.Execution, error) {
+	return own(ctx, e, r.tasks.RetriesOf)
 }
 
 func (r executionResolver) Prompt(ctx context.Context, e *task.Execution) (string, error) {

@@ -33,7 +33,10 @@ func (r sessionResolver) Subtasks(ctx context.Context, s *task.Session, first in
 }
 
 func (r executionResolver) Subtasks(ctx context.Context, e *task.Execution, first int, after *page.Cursor) (*model.SubtaskConnection, error) {
-	return ownPage(ctx, e, forward(first, after), r.tasks.SubtasksOfExecutions)
+	return model.Connect(loader.Load(ctx, e, func(e *task.Execution) id.ID { return e.FirstAttemptID },
+		func(ctx context.Context, firstAttemptIDs []id.ID) (map[id.ID]*page.Page[task.Subtask], error) {
+			return r.tasks.SubtasksOfAttempts(ctx, firstAttemptIDs, forward(first, after))
+		}))
 }
 
 func (r executionResolver) Reverts(ctx context.Context, e *task.Execution) (*task.Subtask, error) {

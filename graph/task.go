@@ -39,7 +39,14 @@ func (r mutation) UpdateTask(ctx context.Context, taskID id.ID, input model.Upda
 		if input.InitialPretasks.IsSet() {
 			s.InitialPretasks = new(input.InitialPretasks.Value())
 		}
+		s.ReplaceSchedule, s.Schedule = input.Schedule.IsSet(), input.Schedule.Value()
+		if input.TokenBudget.IsSet() {
+			if err := s.SetBudget(input.TokenBudget.Value()); err != nil {
+				return err
+			}
+		}
 		return fault.First(
+			setRequired("maxAttempts", &s.MaxAttempts, input.MaxAttempts),
 			setRequired("worktree", &s.Worktree, input.Worktree),
 			setRequired("botId", &s.BotID, input.BotID),
 			setRequired("title", &s.Title, input.Title),
@@ -78,8 +85,8 @@ func (r mutation) ResumeTask(ctx context.Context, taskID id.ID) (*model.TaskPayl
 	return taskPayload(r.tasks.Resume(ctx, taskID))
 }
 
-func (r mutation) StopTask(ctx context.Context, taskID id.ID, executionID *id.ID) (*model.TaskPayload, error) {
-	return taskPayload(r.tasks.Stop(ctx, taskID, orZero(executionID)))
+func (r mutation) StopTask(ctx context.Context, taskID id.ID, executionID *id.ID, keepSchedule bool) (*model.TaskPayload, error) {
+	return taskPayload(r.tasks.Stop(ctx, taskID, orZero(executionID), keepSchedule))
 }
 
 func (r mutation) RestartTask(ctx context.Context, taskID id.ID, idempotencyKey *string) (*model.TaskPayload, error) {
@@ -92,6 +99,13 @@ func taskPayload(t *task.Task, err error) (*model.TaskPayload, error) {
 
 func (r taskResolver) InitialPretasks(ctx context.Context, t *task.Task) ([]string, error) {
 	return own(ctx, t, r.tasks.InitialPretasks)
+}
+
+func (taskResolver) TokenBudget(_ context.Context, t *task.Task) (*int64, error) {
+	if t.TokenBudget == 0 {
+		return nil, nil
+	}
+	return &t.TokenBudget, nil
 }
 
 func (taskResolver) Description(_ context.Context, t *task.Task) (*string, error) {

@@ -63,6 +63,7 @@ CREATE TABLE bots (
     max_concurrency integer NOT NULL,
     document_id     typeid NOT NULL REFERENCES documents,
     created_at      timestamptz NOT NULL,
+    held_until      timestamptz, -- its quota is spent
     archived_at     timestamptz
 );
 CREATE UNIQUE INDEX bots_name ON bots (workspace_id, name) WHERE archived_at IS NULL;

@@ -15,6 +15,14 @@ CREATE TABLE tasks (
     worktree             boolean NOT NULL,
     initial_pretasks     json NOT NULL,
     timeout_seconds      integer NOT NULL,
+    max_attempts         integer NOT NULL,
+    token_budget         bigint,
+    schedule             json,
+    schedule_type        text NOT NULL,
+    schedule_enabled     boolean NOT NULL,
+    next_run_at          timestamptz,
+    queued_run_at        timestamptz,
+    last_slot            timestamptz,
     -- These four mirror the latest execution.
     current_execution_id typeid,
     execution_count      integer NOT NULL,
@@ -25,6 +33,7 @@ CREATE TABLE tasks (
 );
 CREATE INDEX tasks_list ON tasks (workspace_id, position);
 CREATE INDEX tasks_status ON tasks (workspace_id, status, position);
+CREATE INDEX tasks_upcoming ON tasks (workspace_id, position) WHERE status = 'UPCOMING' OR next_run_at IS NOT NULL;
 CREATE INDEX tasks_bot ON tasks (bot_id, position);
 CREATE INDEX tasks_creator ON tasks (creator_id, position);
 CREATE INDEX tasks_document ON tasks (document_id);
@@ -47,6 +56,7 @@ CREATE TABLE sessions (
     base_commit          text,
     auto_execute         boolean NOT NULL,
     hold_reason          text,
+    budget_from          bigint NOT NULL,
     briefed_by           typeid,
     reported_from        integer NOT NULL,
     current_execution_id typeid,
@@ -72,6 +82,9 @@ CREATE TABLE executions (
     bot_id              typeid NOT NULL REFERENCES bots,
     runner_id           typeid REFERENCES runners, -- before the claim: the only one that may take it
     document_version_id typeid NOT NULL,
+    first_attempt_id    typeid NOT NULL,
+    retry_of_id         typeid,
+    attempt             integer NOT NULL,
     pretask_id          typeid,
     reverts_id          typeid,
     subtask_id          typeid, -- its latest
@@ -83,6 +96,8 @@ CREATE TABLE executions (
     prompt              text NOT NULL,
     own_prompt          text, -- null unless the server added to it
     timeout_seconds     integer NOT NULL,
+    token_budget        bigint,
+    budget_question_id  typeid, -- while it is pending
     worked_micros       bigint NOT NULL, -- before working_since
     working_since       timestamptz,     -- set while its clock runs and it holds one of its bot's slots
     lease_seconds       integer,
@@ -96,13 +111,18 @@ CREATE TABLE executions (
     summary             text,
     error               json,
     created_at          timestamptz NOT NULL,
+    scheduled_for       timestamptz,
+    not_before          timestamptz, -- a retry's, until it is dispatched
     dispatched_at       timestamptz,
+    absent_since        timestamptz,
     started_at          timestamptz,
     completed_at        timestamptz,
     UNIQUE (task_id, version),
     CHECK ((completed_at IS NULL) = (status IN ('IN_PROGRESS', 'PAUSED', 'PENDING_ACTION')))
 );
 CREATE UNIQUE INDEX executions_one_unfinished ON executions (task_id) WHERE completed_at IS NULL;
+CREATE UNIQUE INDEX executions_one_per_slot ON executions (task_id, scheduled_for) WHERE scheduled_for IS NOT NULL;
+CREATE UNIQUE INDEX executions_one_retry ON executions (retry_of_id) WHERE retry_of_id IS NOT NULL;
 CREATE INDEX executions_list ON executions (task_id, position);
 CREATE INDEX executions_session ON executions (session_id, position);
 CREATE INDEX executions_reverting ON executions (reverts_id) WHERE reverts_id IS NOT NULL;

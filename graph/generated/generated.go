@@ -21,6 +21,7 @@ import (
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/schedule"
 	"github.com/errand/errand/internal/task"
 	"github.com/errand/errand/internal/text"
 	gqlparser "github.com/vektah/gqlparser/v2"
@@ -79,6 +80,7 @@ type BotResolver interface {
 	Document(ctx context.Context, obj *account.Bot) (*document.Document, error)
 	Runners(ctx context.Context, obj *account.Bot) ([]*account.Runner, error)
 	Tokens(ctx context.Context, obj *account.Bot) ([]*account.Token, error)
+	HeldUntil(ctx context.Context, obj *account.Bot) (*time.Time, error)
 }
 type CheckpointResolver interface {
 	Subtask(ctx context.Context, obj *task.Checkpoint) (*task.Subtask, error)
@@ -112,8 +114,12 @@ type ExecutionResolver interface {
 	Task(ctx context.Context, obj *task.Execution) (*task.Task, error)
 
 	Bot(ctx context.Context, obj *task.Execution) (*account.Bot, error)
+
+	RetryOf(ctx context.Context, obj *task.Execution) (*task.Execution, error)
+	Retry(ctx context.Context, obj *task.Execution) (*task.Execution, error)
 	Reverts(ctx context.Context, obj *task.Execution) (*task.Subtask, error)
 	WaitingFor(ctx context.Context, obj *task.Execution) (*task.WaitReason, error)
+	WaitingUntil(ctx context.Context, obj *task.Execution) (*time.Time, error)
 
 	Prompt(ctx context.Context, obj *task.Execution) (string, error)
 	Attachments(ctx context.Context, obj *task.Execution) ([]*task.File, error)
@@ -165,6 +171,7 @@ type MutationResolver interface {
 	CreateBot(ctx context.Context, input account.NewBot) (*model.CreateBotPayload, error)
 	UpdateBot(ctx context.Context, id id.ID, input account.BotChanges) (*model.BotPayload, error)
 	ArchiveBot(ctx context.Context, id id.ID) (*model.BotPayload, error)
+	ReleaseBotHold(ctx context.Context, id id.ID) (*model.BotPayload, error)
 	CreateToken(ctx context.Context, input account.NewToken) (*model.CreateTokenPayload, error)
 	RevokeToken(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 	CreateTask(ctx context.Context, input task.NewTask) (*model.TaskPayload, error)
@@ -173,8 +180,9 @@ type MutationResolver interface {
 	StartTask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.TaskPayload, error)
 	PauseTask(ctx context.Context, id id.ID, executionID *id.ID) (*model.TaskPayload, error)
 	ResumeTask(ctx context.Context, id id.ID) (*model.TaskPayload, error)
-	StopTask(ctx context.Context, id id.ID, executionID *id.ID) (*model.TaskPayload, error)
+	StopTask(ctx context.Context, id id.ID, executionID *id.ID, keepSchedule bool) (*model.TaskPayload, error)
 	RestartTask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.TaskPayload, error)
+	SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*model.TaskPayload, error)
 	SendMessage(ctx context.Context, input task.PersonMessage) (*model.MessagePayload, error)
 	ResolveIntervention(ctx context.Context, id id.ID, input task.Response) (*model.InterventionPayload, error)
 	UpdateDocument(ctx context.Context, id id.ID, input document.Edit) (*model.DocumentPayload, error)
@@ -229,6 +237,7 @@ type QueryResolver interface {
 	Sessions(ctx context.Context, filter *task.SessionFilter, first int, after *page.Cursor) (*model.Connection[task.Session], error)
 	Subtask(ctx context.Context, id id.ID) (*task.Subtask, error)
 	Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
+	PreviewSchedule(ctx context.Context, schedule schedule.Input, from *time.Time, count int) ([]*time.Time, error)
 	Usage(ctx context.Context, from time.Time, to time.Time, groupBy task.SpendGroup, timezone string) ([]*task.SpendRow, error)
 	EventCursor(ctx context.Context) (page.Cursor, error)
 	Events(ctx context.Context, filter *model.EventFilter, first int, after *page.Cursor) (*model.EventConnection, error)
@@ -284,6 +293,9 @@ type TaskResolver interface {
 	Document(ctx context.Context, obj *task.Task) (*document.Document, error)
 	InitialPretasks(ctx context.Context, obj *task.Task) ([]string, error)
 
+	Schedule(ctx context.Context, obj *task.Task) (*model.Schedule, error)
+
+	TokenBudget(ctx context.Context, obj *task.Task) (*int64, error)
 	CurrentExecution(ctx context.Context, obj *task.Task) (*task.Execution, error)
 	Executions(ctx context.Context, obj *task.Task, first int, after *page.Cursor) (*model.Connection[task.Execution], error)
 	Deliverables(ctx context.Context, obj *task.Task, executionID *id.ID, first int, after *page.Cursor) (*model.Connection[task.File], error)
@@ -346,6 +358,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ReportSessionInput", ec.unmarshalInputReportSessionInput),
 			graphql.NewInputUnmarshaler("RequestInterventionInput", ec.unmarshalInputRequestInterventionInput),
 			graphql.NewInputUnmarshaler("ResolveInterventionInput", ec.unmarshalInputResolveInterventionInput),
+			graphql.NewInputUnmarshaler("ScheduleInput", ec.unmarshalInputScheduleInput),
 			graphql.NewInputUnmarshaler("SendMessageInput", ec.unmarshalInputSendMessageInput),
 			graphql.NewInputUnmarshaler("SessionFilter", ec.unmarshalInputSessionFilter),
 			graphql.NewInputUnmarshaler("StepInput", ec.unmarshalInputStepInput),
@@ -608,6 +621,15 @@ type Query {
     "Only what follows this cursor."
     after: Cursor
   ): SubtaskConnection!
+  "A schedule's next runs, earliest first. It is checked as ` + "`" + `createTask` + "`" + ` would check it."
+  previewSchedule(
+    "The schedule."
+    schedule: ScheduleInput!
+    "Only runs after this time. Without it, now."
+    from: DateTime
+    "How many, from 0 to 200."
+    count: Int! = 5
+  ): [DateTime!]!
   "For a person: what was spent by the executions that began in a period. It includes deleted tasks."
   usage(
     "The start of the period, inclusive."
@@ -687,8 +709,13 @@ type Mutation {
     "What to change."
     input: UpdateBotInput!
   ): BotPayload!
-  "For an admin: stops a bot's work and ends its tokens, for good. Its history stays."
+  "For an admin: stops a bot's work and schedules and ends its tokens, for good. Its history stays."
   archiveBot(
+    "The bot's id."
+    id: ID!
+  ): BotPayload!
+  "For an admin: lets a bot whose quota was spent work again before ` + "`" + `heldUntil` + "`" + `."
+  releaseBotHold(
     "The bot's id."
     id: ID!
   ): BotPayload!
@@ -708,7 +735,7 @@ type Mutation {
     "The task."
     input: CreateTaskInput!
   ): TaskPayload!
-  "Changes a task. Edits apply to its next session, and a new timeout to its next execution."
+  "Changes a task. Edits apply to its next session, except that its schedule and ` + "`" + `maxAttempts` + "`" + ` apply at once, and its timeout and budget to its next execution."
   updateTask(
     "The task's id."
     id: ID!
@@ -745,13 +772,22 @@ type Mutation {
     id: ID!
     "CONFLICT unless this is the latest execution, so that a late click cannot hit the next run."
     executionId: ID
+    "Whether the task's schedule stays on. Otherwise this turns it off."
+    keepSchedule: Boolean! = false
   ): TaskPayload!
-  "Runs a finished task again, in a new session."
+  "Runs a finished task again, in a new session, and turns its schedule on."
   restartTask(
     "The task's id."
     id: ID!
     "Repeating the key starts nothing more."
     idempotencyKey: String
+  ): TaskPayload!
+  "Turns a task's schedule on or off. Slots that pass while it is off are not made up for."
+  setScheduleEnabled(
+    "The task's id."
+    taskId: ID!
+    "Whether it starts runs."
+    enabled: Boolean!
   ): TaskPayload!
   "Writes to the agent of an unfinished execution."
   sendMessage(
@@ -1072,6 +1108,8 @@ type Bot implements Node & Actor {
   runners: [Runner!]!
   "Its tokens, newest first. Null unless the caller is an admin."
   tokens: [Token!]
+  "Its quota is spent, and none of its work starts before this time. Null if it is not held."
+  heldUntil: DateTime
   "Null unless it is archived."
   archivedAt: DateTime
   "When it was created."
@@ -1240,7 +1278,7 @@ enum TaskStatus {
 enum TaskGroup {
   "IN_PROGRESS, PAUSED and PENDING_ACTION."
   IN_PROGRESS
-  "UPCOMING."
+  "UPCOMING, and also a finished task that has a ` + "`" + `nextRunAt` + "`" + `."
   UPCOMING
   "COMPLETED, FAILED, STOPPED and TIMEOUT."
   FINISHED
@@ -1268,6 +1306,40 @@ enum TaskAction {
   RESOLVE
 }
 
+"Whether a task runs again by itself."
+enum ScheduleType {
+  "It has no schedule, or one with a single ` + "`" + `at` + "`" + `."
+  ONCE
+  "It has a daily, weekly, monthly or cron schedule."
+  RECURRING
+}
+
+"How often a preset schedule runs."
+enum Frequency {
+  "Every day."
+  DAILY
+  "On one day of each week."
+  WEEKLY
+  "On one day of each month."
+  MONTHLY
+}
+
+"What becomes of a slot while the task still has an unfinished execution."
+enum OverlapPolicy {
+  "It is dropped, with a ` + "`" + `RunSkipped` + "`" + `."
+  SKIP
+  "It runs when the task is free. Only one waits, and any more are skipped."
+  QUEUE
+}
+
+"What becomes of the slots that passed while the server was down."
+enum MissedRunPolicy {
+  "One run, for the latest of them, makes up for all."
+  RUN_ONCE
+  "Those more than five minutes old are dropped, with one ` + "`" + `RunSkipped` + "`" + `."
+  SKIP
+}
+
 "What to do, and by which bot."
 type Task implements Node {
   "Its id."
@@ -1292,8 +1364,20 @@ type Task implements Node {
   document: Document!
   "The prompts that are queued in each new session of this task. Empty for an execution's secret, and for a bot that no longer has the task."
   initialPretasks: [String!]!
+  "Whether it runs again by itself."
+  scheduleType: ScheduleType!
+  "When it starts by itself. Null if only people start it."
+  schedule: Schedule
+  "Its schedule's next slot. Null if it has no schedule, or that is off or has run out."
+  nextRunAt: DateTime
+  "A slot that has come, and waits for the task to be free. Null if none does."
+  queuedRunAt: DateTime
   "How long an execution may work. Time spent unclaimed, paused or waiting for a person does not count."
   timeoutSeconds: Int!
+  "How many attempts a prompt gets if it keeps failing in a retryable way."
+  maxAttempts: Int!
+  "The tokens that a session may use before a person is asked whether to go on. Null if there is no limit."
+  tokenBudget: Long
   "The latest execution. Null before the first."
   currentExecution: Execution
   "Its executions, newest first."
@@ -1318,16 +1402,67 @@ type Task implements Node {
   updatedAt: DateTime!
 }
 
+"When a task starts by itself. Each slot opens a new session. What was typed comes back in one standard spelling."
+type Schedule {
+  "Null for a cron or a one-off schedule."
+  frequency: Frequency
+  "The time of day, as ` + "`" + `09:00` + "`" + `. Null for a cron or a one-off schedule."
+  time: String
+  "The IANA time zone whose clock it follows."
+  timezone: String!
+  "From 0 for Sunday to 6. Null unless it is weekly."
+  dayOfWeek: Int
+  "From 1 to 31. Null unless it is monthly."
+  dayOfMonth: Int
+  "Its cron expression. Null if it has none."
+  cron: String
+  "The time of its one run. Null if it recurs."
+  at: DateTime
+  "What becomes of a slot while the task is still running."
+  overlap: OverlapPolicy!
+  "What becomes of the slots that passed while the server was down."
+  missed: MissedRunPolicy!
+  "Whether it starts runs."
+  enabled: Boolean!
+  "It in plain words, such as ` + "`" + `Every Monday at 09:00 (Asia/Shanghai)` + "`" + `."
+  description: String!
+}
+
 "Numbers of tasks."
 type TaskCounts {
   "In the group IN_PROGRESS."
   inProgress: Int!
-  "In the group UPCOMING."
+  "In the group UPCOMING. A finished task that will run again counts here and as finished."
   upcoming: Int!
   "In the group FINISHED."
   finished: Int!
   "With a pending question. These also count as in progress."
   needsAction: Int!
+}
+
+"""
+When a task starts by itself: a ` + "`" + `frequency` + "`" + ` with its ` + "`" + `time` + "`" + `, a ` + "`" + `cron` + "`" + ` expression, or one ` + "`" + `at` + "`" + `.
+A time that a clock change skips runs at the first instant after the gap, and one that it repeats runs the first time.
+"""
+input ScheduleInput {
+  "How often."
+  frequency: Frequency
+  "The time of day, such as ` + "`" + `9:00` + "`" + ` or ` + "`" + `21:30` + "`" + `."
+  time: String
+  "An IANA time zone, such as ` + "`" + `Europe/Paris` + "`" + `, in any letter case."
+  timezone: String! = "UTC"
+  "For WEEKLY: from 0 for Sunday to 6. 7 is Sunday too."
+  dayOfWeek: Int
+  "For MONTHLY: from 1 to 31. A day past a month's end runs on its last."
+  dayOfMonth: Int
+  "Five fields, such as ` + "`" + `0 9 * * mon-fri` + "`" + `, or a shorthand such as ` + "`" + `@daily` + "`" + `. It overrides ` + "`" + `frequency` + "`" + ` and its fields."
+  cron: String
+  "The time of a single run, which must be to come."
+  at: DateTime
+  "What becomes of a slot while the task is still running."
+  overlap: OverlapPolicy! = SKIP
+  "What becomes of the slots that passed while the server was down."
+  missed: MissedRunPolicy! = RUN_ONCE
 }
 
 "A new task."
@@ -1346,8 +1481,14 @@ input CreateTaskInput {
   worktree: Boolean! = false
   "Up to 1,000 prompts to queue in each new session."
   initialPretasks: [String!]
+  "When it starts by itself."
+  schedule: ScheduleInput
   "How long an execution may work."
   timeoutSeconds: Int! = 86400
+  "How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100."
+  maxAttempts: Int! = 3
+  "The tokens that a session may use before a person is asked whether to go on. Without it, no limit."
+  tokenBudget: Long
   "Whether to start it at once."
   start: Boolean! = false
   "Repeating the key returns the first result, and does nothing more."
@@ -1368,8 +1509,14 @@ input UpdateTaskInput {
   worktree: Boolean
   "Up to 1,000 prompts to queue in each new session."
   initialPretasks: [String!]
+  "Replaces the schedule whole. One that differs from the old is on."
+  schedule: ScheduleInput
   "How long an execution may work."
   timeoutSeconds: Int
+  "How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100."
+  maxAttempts: Int
+  "The tokens that a session may use before a person is asked whether to go on."
+  tokenBudget: Long
 }
 
 "Conditions that a task must all meet."
@@ -1382,6 +1529,8 @@ input TaskFilter {
   status: [TaskStatus!]
   "It is in this group."
   group: TaskGroup
+  "It has this type of schedule."
+  scheduleType: ScheduleType
   "Each of these words is in its title or description, in any letter case."
   search: String
 }
@@ -1398,8 +1547,12 @@ type TaskPayload {
 enum Trigger {
   "A person started the task."
   MANUAL
+  "A slot of the task's schedule came."
+  SCHEDULE
   "A person ran a finished task again."
   RESTART
+  "The attempt before failed in a retryable way, or on a spent quota."
+  RETRY
   "A person typed a prompt into an idle session."
   PROMPT
   "A queued prompt had its turn."
@@ -1418,6 +1571,10 @@ enum WaitReason {
   PROJECT
   "The bot is at its ` + "`" + `maxConcurrency` + "`" + `."
   CONCURRENCY
+  "It is a retry, and waits out its backoff."
+  RETRY_DELAY
+  "The bot's quota is spent."
+  QUOTA
 }
 
 "What an agent wants from a person."
@@ -1428,6 +1585,8 @@ enum InterventionKind {
   PERMISSION
   "Approval of a plan."
   PLAN
+  "Whether to go on past the token budget. Only the server asks this, with the actions ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `."
+  BUDGET
 }
 
 "Where a step stands."
@@ -1498,10 +1657,20 @@ type Execution implements Node {
   trigger: Trigger!
   "The bot that it was given to."
   bot: Bot!
-  "The subtask that it undoes. Null unless its trigger is REVERT."
+  "Which attempt at its prompt it is, from 1. A spent quota uses none, so its retry has the same number."
+  attempt: Int!
+  "The attempt before. Null for a first attempt."
+  retryOf: Execution
+  "The attempt after. Null unless it failed and is tried again."
+  retry: Execution
+  "The subtask that it undoes. Null unless it is a REVERT, or the retry of one."
   reverts: Subtask
   "Why no agent is on it yet. Null once it is claimed, and while it is paused or finished."
   waitingFor: WaitReason
+  "When its wait ends. Null unless it waits for RETRY_DELAY or QUOTA."
+  waitingUntil: DateTime
+  "Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending."
+  isHalted: Boolean!
   "When it fails with RUNNER_LOST unless the lease is renewed. Null without a lease, and once it is finished."
   leaseExpiresAt: DateTime
   "Exactly what the agent is given."
@@ -1549,7 +1718,7 @@ type Execution implements Node {
     "Only people's messages that the agent has not acknowledged."
     undelivered: Boolean! = false
   ): MessageConnection!
-  "The prompts that reached its agent: its own, from the claim on, and then each acknowledged message."
+  "The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last."
   subtasks(
     "How many, from 0 to 200."
     first: Int! = 50
@@ -1564,6 +1733,8 @@ type Execution implements Node {
   summary: String
   "Null unless it is FAILED or TIMEOUT."
   error: ExecutionError
+  "The slot that it runs for. Null unless its trigger is SCHEDULE."
+  scheduledFor: DateTime
   "When it was created."
   createdAt: DateTime!
   "When an agent took it. Null while it is unclaimed."
@@ -1576,12 +1747,14 @@ type Execution implements Node {
 
 "Why an execution failed."
 type ExecutionError {
-  "The bot's own code, or the server's: TIMEOUT, RUNNER_LOST."
+  "The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST."
   code: String!
   "What went wrong."
   message: String!
   "Whether running it again might help."
   retryable: Boolean!
+  "When the bot said to try again. Null if it did not."
+  retryAt: DateTime
   "Null if the bot gave none."
   details: JSON
 }
@@ -1871,8 +2044,10 @@ input ExecutionErrorInput {
   message: String!
   "A short name for the kind of failure."
   code: String! = "AGENT_ERROR"
-  "Whether running it again might help."
+  "Whether running it again might help. If so, it is retried up to the task's ` + "`" + `maxAttempts` + "`" + `."
   retryable: Boolean! = false
+  "The earliest time for a retry. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then."
+  retryAt: DateTime
   "Anything that helps to find the cause."
   details: JSON
 }
@@ -2025,6 +2200,8 @@ enum HoldReason {
   TIMEOUT
   "An execution completed just as a person paused it. A typed prompt that completes lifts this."
   PAUSED
+  "The session passed its token budget as an execution completed. Going on, also by a typed prompt, grants another budget's worth."
+  BUDGET
   "Another session of the same task is running. The queue goes on when the task is free."
   TASK_BUSY
 }
@@ -2160,9 +2337,9 @@ type Subtask implements Node {
   isInitial: Boolean!
   "When the agent got it."
   timestamp: DateTime!
-  "The execution that worked on it. Null if it ran outside Errand."
+  "The latest attempt that worked on it. Null if it ran outside Errand."
   execution: Execution
-  "The latest execution that undid it. Null if none did."
+  "The latest execution that undid it, which may itself have been undone since. Null if none did."
   revertedBy: Execution
   "Its messages, oldest first. By default the last 50, or with ` + "`" + `after` + "`" + ` the next 50."
   messages(
@@ -2532,7 +2709,7 @@ type TaskStatusChanged implements TaskEvent & Event {
   task: Task
 }
 
-"A task failed or timed out, and stays so until a person acts."
+"An execution failed or timed out, with no retry to come."
 type TaskFailed implements TaskEvent & Event {
   "Why. Null if no reason is known."
   error: ExecutionError
@@ -2554,6 +2731,8 @@ type TaskFailed implements TaskEvent & Event {
 type ExecutionFinished implements TaskEvent & Event {
   "How it ended."
   status: TaskStatus!
+  "Whether another attempt follows."
+  willRetry: Boolean!
   "Null unless it is FAILED or TIMEOUT."
   error: ExecutionError
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
@@ -2610,6 +2789,26 @@ type ExecutionDispatched implements TaskEvent & Event {
 type ExecutionClaimed implements TaskEvent & Event {
   "The execution. Null once deleted."
   execution: Execution
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The task's id."
+  taskId: ID!
+  "The execution's id. Null if it is about the task alone."
+  executionId: ID
+  "The task. Null once deleted."
+  task: Task
+}
+
+"A slot of a task's schedule got no run."
+type RunSkipped implements TaskEvent & Event {
+  "The slot. Of several that were missed, the latest."
+  scheduledFor: DateTime!
+  "` + "`" + `OVERLAP` + "`" + ` if the task was still running, or ` + "`" + `MISSED` + "`" + ` if the slot passed while the server was down."
+  reason: String!
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
@@ -2848,7 +3047,7 @@ type PretaskCompleted implements SessionEvent & Event {
   session: Session
 }
 
-"A pretask's execution failed, timed out or was stopped. The pretask is pending again, and the queue is held."
+"A pretask's execution failed with no retry to come, timed out or was stopped. The pretask is pending again, and the queue is held."
 type PretaskFailed implements SessionEvent & Event {
   "The pretask's id."
   pretaskId: ID!
@@ -3231,6 +3430,8 @@ func (ec *executionContext) childFields_Bot(ctx context.Context, field graphql.C
 		return ec.fieldContext_Bot_runners(ctx, field)
 	case "tokens":
 		return ec.fieldContext_Bot_tokens(ctx, field)
+	case "heldUntil":
+		return ec.fieldContext_Bot_heldUntil(ctx, field)
 	case "archivedAt":
 		return ec.fieldContext_Bot_archivedAt(ctx, field)
 	case "createdAt":
@@ -3525,10 +3726,20 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_trigger(ctx, field)
 	case "bot":
 		return ec.fieldContext_Execution_bot(ctx, field)
+	case "attempt":
+		return ec.fieldContext_Execution_attempt(ctx, field)
+	case "retryOf":
+		return ec.fieldContext_Execution_retryOf(ctx, field)
+	case "retry":
+		return ec.fieldContext_Execution_retry(ctx, field)
 	case "reverts":
 		return ec.fieldContext_Execution_reverts(ctx, field)
 	case "waitingFor":
 		return ec.fieldContext_Execution_waitingFor(ctx, field)
+	case "waitingUntil":
+		return ec.fieldContext_Execution_waitingUntil(ctx, field)
+	case "isHalted":
+		return ec.fieldContext_Execution_isHalted(ctx, field)
 	case "leaseExpiresAt":
 		return ec.fieldContext_Execution_leaseExpiresAt(ctx, field)
 	case "prompt":
@@ -3561,6 +3772,8 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_summary(ctx, field)
 	case "error":
 		return ec.fieldContext_Execution_error(ctx, field)
+	case "scheduledFor":
+		return ec.fieldContext_Execution_scheduledFor(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_Execution_createdAt(ctx, field)
 	case "startedAt":
@@ -3605,6 +3818,8 @@ func (ec *executionContext) childFields_ExecutionError(ctx context.Context, fiel
 		return ec.fieldContext_ExecutionError_message(ctx, field)
 	case "retryable":
 		return ec.fieldContext_ExecutionError_retryable(ctx, field)
+	case "retryAt":
+		return ec.fieldContext_ExecutionError_retryAt(ctx, field)
 	case "details":
 		return ec.fieldContext_ExecutionError_details(ctx, field)
 	}
@@ -3947,6 +4162,34 @@ func (ec *executionContext) childFields_RunnerPayload(ctx context.Context, field
 	return nil, fmt.Errorf("no field named %q was found under type RunnerPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Schedule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "frequency":
+		return ec.fieldContext_Schedule_frequency(ctx, field)
+	case "time":
+		return ec.fieldContext_Schedule_time(ctx, field)
+	case "timezone":
+		return ec.fieldContext_Schedule_timezone(ctx, field)
+	case "dayOfWeek":
+		return ec.fieldContext_Schedule_dayOfWeek(ctx, field)
+	case "dayOfMonth":
+		return ec.fieldContext_Schedule_dayOfMonth(ctx, field)
+	case "cron":
+		return ec.fieldContext_Schedule_cron(ctx, field)
+	case "at":
+		return ec.fieldContext_Schedule_at(ctx, field)
+	case "overlap":
+		return ec.fieldContext_Schedule_overlap(ctx, field)
+	case "missed":
+		return ec.fieldContext_Schedule_missed(ctx, field)
+	case "enabled":
+		return ec.fieldContext_Schedule_enabled(ctx, field)
+	case "description":
+		return ec.fieldContext_Schedule_description(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Schedule", field.Name)
+}
+
 func (ec *executionContext) childFields_SendPromptPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "session":
@@ -4171,8 +4414,20 @@ func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.
 		return ec.fieldContext_Task_document(ctx, field)
 	case "initialPretasks":
 		return ec.fieldContext_Task_initialPretasks(ctx, field)
+	case "scheduleType":
+		return ec.fieldContext_Task_scheduleType(ctx, field)
+	case "schedule":
+		return ec.fieldContext_Task_schedule(ctx, field)
+	case "nextRunAt":
+		return ec.fieldContext_Task_nextRunAt(ctx, field)
+	case "queuedRunAt":
+		return ec.fieldContext_Task_queuedRunAt(ctx, field)
 	case "timeoutSeconds":
 		return ec.fieldContext_Task_timeoutSeconds(ctx, field)
+	case "maxAttempts":
+		return ec.fieldContext_Task_maxAttempts(ctx, field)
+	case "tokenBudget":
+		return ec.fieldContext_Task_tokenBudget(ctx, field)
 	case "currentExecution":
 		return ec.fieldContext_Task_currentExecution(ctx, field)
 	case "executions":
@@ -5011,6 +5266,20 @@ func (ec *executionContext) field_Mutation_redeemSignInLink_args(ctx context.Con
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_releaseBotHold_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_releaseSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5409,6 +5678,28 @@ func (ec *executionContext) field_Mutation_setAutoExecute_args(ctx context.Conte
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_setScheduleEnabled_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "taskId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["taskId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "enabled",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["enabled"] = arg1
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_startTask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5450,6 +5741,14 @@ func (ec *executionContext) field_Mutation_stopTask_args(ctx context.Context, ra
 		return nil, err
 	}
 	args["executionId"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "keepSchedule",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["keepSchedule"] = arg2
 	return args, nil
 }
 
@@ -5726,6 +6025,36 @@ func (ec *executionContext) field_Query_pendingExecutions_args(ctx context.Conte
 		return nil, err
 	}
 	args["first"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_previewSchedule_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "schedule",
+		func(ctx context.Context, v any) (schedule.Input, error) {
+			return ec.unmarshalNScheduleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["schedule"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "from",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["from"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "count",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["count"] = arg2
 	return args, nil
 }
 
@@ -6567,6 +6896,29 @@ func (ec *executionContext) fieldContext_Bot_tokens(_ context.Context, field gra
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Bot_heldUntil(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bot_heldUntil(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Bot().HeldUntil(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bot_heldUntil(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Bot", field, true, true, "DateTime")
 }
 
 func (ec *executionContext) _Bot_archivedAt(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
@@ -9357,6 +9709,93 @@ func (ec *executionContext) fieldContext_Execution_bot(_ context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _Execution_attempt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_attempt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Attempt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_attempt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Execution_retryOf(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_retryOf(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().RetryOf(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_retryOf(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_retry(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_retry(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Retry(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_retry(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Execution_reverts(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -9410,6 +9849,52 @@ func (ec *executionContext) _Execution_waitingFor(ctx context.Context, field gra
 }
 func (ec *executionContext) fieldContext_Execution_waitingFor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "WaitReason")
+}
+
+func (ec *executionContext) _Execution_waitingUntil(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_waitingUntil(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().WaitingUntil(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_waitingUntil(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, true, true, "DateTime")
+}
+
+func (ec *executionContext) _Execution_isHalted(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_isHalted(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsHalted(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_isHalted(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, true, false, "Boolean")
 }
 
 func (ec *executionContext) _Execution_leaseExpiresAt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
@@ -9934,6 +10419,29 @@ func (ec *executionContext) fieldContext_Execution_error(_ context.Context, fiel
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Execution_scheduledFor(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_scheduledFor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ScheduledFor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_scheduledFor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
 }
 
 func (ec *executionContext) _Execution_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
@@ -10835,6 +11343,29 @@ func (ec *executionContext) fieldContext_ExecutionError_retryable(_ context.Cont
 	return graphql.NewScalarFieldContext("ExecutionError", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _ExecutionError_retryAt(ctx context.Context, field graphql.CollectedField, obj *task.Failure) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionError_retryAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.RetryAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionError_retryAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionError", field, false, false, "DateTime")
+}
+
 func (ec *executionContext) _ExecutionError_details(ctx context.Context, field graphql.CollectedField, obj *task.Failure) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -10879,6 +11410,29 @@ func (ec *executionContext) _ExecutionFinished_status(ctx context.Context, field
 }
 func (ec *executionContext) fieldContext_ExecutionFinished_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ExecutionFinished", field, false, false, "TaskStatus")
+}
+
+func (ec *executionContext) _ExecutionFinished_willRetry(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionFinished) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionFinished_willRetry(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WillRetry, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionFinished_willRetry(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionFinished", field, false, false, "Boolean")
 }
 
 func (ec *executionContext) _ExecutionFinished_error(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionFinished) (ret graphql.Marshaler) {
@@ -14182,6 +14736,50 @@ func (ec *executionContext) fieldContext_Mutation_archiveBot(ctx context.Context
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_releaseBotHold(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_releaseBotHold(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReleaseBotHold(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.BotPayload) graphql.Marshaler {
+			return ec.marshalNBotPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐBotPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_releaseBotHold(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_BotPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_releaseBotHold_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_createToken(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -14544,7 +15142,7 @@ func (ec *executionContext) _Mutation_stopTask(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().StopTask(ctx, fc.Args["id"].(id.ID), fc.Args["executionId"].(*id.ID))
+			return ec.Resolvers.Mutation().StopTask(ctx, fc.Args["id"].(id.ID), fc.Args["executionId"].(*id.ID), fc.Args["keepSchedule"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.TaskPayload) graphql.Marshaler {
@@ -14616,6 +15214,50 @@ func (ec *executionContext) fieldContext_Mutation_restartTask(ctx context.Contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_restartTask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setScheduleEnabled(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setScheduleEnabled(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetScheduleEnabled(ctx, fc.Args["taskId"].(id.ID), fc.Args["enabled"].(bool))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.TaskPayload) graphql.Marshaler {
+			return ec.marshalNTaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐTaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setScheduleEnabled(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_TaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setScheduleEnabled_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -18214,6 +18856,50 @@ func (ec *executionContext) fieldContext_Query_subtasks(ctx context.Context, fie
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_previewSchedule(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_previewSchedule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().PreviewSchedule(ctx, fc.Args["schedule"].(schedule.Input), fc.Args["from"].(*time.Time), fc.Args["count"].(int))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2ᚕᚖtimeᚐTimeᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_previewSchedule(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type DateTime does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_previewSchedule_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query_usage(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18401,6 +19087,208 @@ func (ec *executionContext) fieldContext_Query___schema(_ context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _RunSkipped_scheduledFor(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_scheduledFor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ScheduledFor, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_scheduledFor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunSkipped", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _RunSkipped_reason(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunSkipped", field, false, false, "String")
+}
+
+func (ec *executionContext) _RunSkipped_cursor(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunSkipped", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _RunSkipped_at(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunSkipped", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _RunSkipped_actor(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RunSkipped",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _RunSkipped_taskId(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_taskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_taskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunSkipped", field, false, false, "ID")
+}
+
+func (ec *executionContext) _RunSkipped_executionId(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_executionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExecutionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_executionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("RunSkipped", field, false, false, "ID")
+}
+
+func (ec *executionContext) _RunSkipped_task(ctx context.Context, field graphql.CollectedField, obj *model.RunSkipped) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RunSkipped_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Task(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_RunSkipped_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RunSkipped",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Runner_id(ctx context.Context, field graphql.CollectedField, obj *account.Runner) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18546,6 +19434,259 @@ func (ec *executionContext) fieldContext_RunnerPayload_runner(_ context.Context,
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Schedule_frequency(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_frequency(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Frequency, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *schedule.Frequency) graphql.Marshaler {
+			return ec.marshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_frequency(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Frequency")
+}
+
+func (ec *executionContext) _Schedule_time(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_time(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Time, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_time(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Schedule_timezone(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_timezone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Timezone, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_timezone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Schedule_dayOfWeek(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_dayOfWeek(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DayOfWeek, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_dayOfWeek(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Schedule_dayOfMonth(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_dayOfMonth(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DayOfMonth, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_dayOfMonth(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Schedule_cron(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_cron(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cron, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_cron(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Schedule_at(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Schedule_overlap(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_overlap(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Overlap, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v schedule.OverlapPolicy) graphql.Marshaler {
+			return ec.marshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_overlap(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "OverlapPolicy")
+}
+
+func (ec *executionContext) _Schedule_missed(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_missed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Missed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v schedule.MissedRunPolicy) graphql.Marshaler {
+			return ec.marshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_missed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "MissedRunPolicy")
+}
+
+func (ec *executionContext) _Schedule_enabled(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_enabled(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Enabled, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_enabled(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Schedule_description(ctx context.Context, field graphql.CollectedField, obj *model.Schedule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Schedule_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Schedule_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Schedule", field, true, false, "String")
 }
 
 func (ec *executionContext) _SendPromptPayload_session(ctx context.Context, field graphql.CollectedField, obj *task.SentPrompt) (ret graphql.Marshaler) {
@@ -21669,6 +22810,107 @@ func (ec *executionContext) fieldContext_Task_initialPretasks(_ context.Context,
 	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
 }
 
+func (ec *executionContext) _Task_scheduleType(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_scheduleType(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ScheduleType, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v task.ScheduleType) graphql.Marshaler {
+			return ec.marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_scheduleType(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "ScheduleType")
+}
+
+func (ec *executionContext) _Task_schedule(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_schedule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Schedule(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Schedule) graphql.Marshaler {
+			return ec.marshalOSchedule2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSchedule(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_schedule(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Task",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Schedule(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Task_nextRunAt(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_nextRunAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.NextRunAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_nextRunAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Task_queuedRunAt(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_queuedRunAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.QueuedRunAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_queuedRunAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "DateTime")
+}
+
 func (ec *executionContext) _Task_timeoutSeconds(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21690,6 +22932,52 @@ func (ec *executionContext) _Task_timeoutSeconds(ctx context.Context, field grap
 }
 func (ec *executionContext) fieldContext_Task_timeoutSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Task_maxAttempts(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_maxAttempts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxAttempts, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_maxAttempts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Task_tokenBudget(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_tokenBudget(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().TokenBudget(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOLong2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_tokenBudget(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "Long")
 }
 
 func (ec *executionContext) _Task_currentExecution(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
@@ -25460,11 +26748,14 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 	if _, present := asMap["timeoutSeconds"]; !present {
 		asMap["timeoutSeconds"] = 86400
 	}
+	if _, present := asMap["maxAttempts"]; !present {
+		asMap["maxAttempts"] = 3
+	}
 	if _, present := asMap["start"]; !present {
 		asMap["start"] = false
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "timeoutSeconds", "start", "idempotencyKey"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25520,6 +26811,13 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.InitialPretasks = data
+		case "schedule":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("schedule"))
+			data, err := ec.unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Schedule = data
 		case "timeoutSeconds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timeoutSeconds"))
 			data, err := ec.unmarshalNInt2int(ctx, v)
@@ -25527,6 +26825,20 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.TimeoutSeconds = data
+		case "maxAttempts":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxAttempts"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxAttempts = data
+		case "tokenBudget":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tokenBudget"))
+			data, err := ec.unmarshalOLong2ᚖint64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TokenBudget = data
 		case "start":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("start"))
 			data, err := ec.unmarshalNBoolean2bool(ctx, v)
@@ -25758,7 +27070,7 @@ func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Contex
 		asMap["retryable"] = false
 	}
 
-	fieldsInOrder := [...]string{"message", "code", "retryable", "details"}
+	fieldsInOrder := [...]string{"message", "code", "retryable", "retryAt", "details"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -25786,6 +27098,13 @@ func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Contex
 				return it, err
 			}
 			it.Retryable = data
+		case "retryAt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("retryAt"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.RetryAt = data
 		case "details":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("details"))
 			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, v)
@@ -26406,6 +27725,114 @@ func UnmarshalResolveInterventionInput(ctx context.Context, raw any) (task.Respo
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputScheduleInput(ctx context.Context, obj any) (schedule.Input, error) {
+	var it schedule.Input
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["timezone"]; !present {
+		asMap["timezone"] = "UTC"
+	}
+	if _, present := asMap["overlap"]; !present {
+		asMap["overlap"] = "SKIP"
+	}
+	if _, present := asMap["missed"]; !present {
+		asMap["missed"] = "RUN_ONCE"
+	}
+
+	fieldsInOrder := [...]string{"frequency", "time", "timezone", "dayOfWeek", "dayOfMonth", "cron", "at", "overlap", "missed"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "frequency":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("frequency"))
+			data, err := ec.unmarshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Frequency = data
+		case "time":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("time"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Time = data
+		case "timezone":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timezone"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timezone = data
+		case "dayOfWeek":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("dayOfWeek"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DayOfWeek = data
+		case "dayOfMonth":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("dayOfMonth"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DayOfMonth = data
+		case "cron":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("cron"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Cron = data
+		case "at":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("at"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.At = data
+		case "overlap":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("overlap"))
+			data, err := ec.unmarshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Overlap = data
+		case "missed":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("missed"))
+			data, err := ec.unmarshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Missed = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalScheduleInput unmarshals raw into the ScheduleInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalScheduleInput(ctx context.Context, raw any) (schedule.Input, error) {
+	var out schedule.Input
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ScheduleInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputSendMessageInput(ctx context.Context, obj any) (task.PersonMessage, error) {
 	var it task.PersonMessage
 	if obj == nil {
@@ -26683,7 +28110,7 @@ func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj an
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "creatorId", "status", "group", "search"}
+	fieldsInOrder := [...]string{"botId", "creatorId", "status", "group", "scheduleType", "search"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26718,6 +28145,13 @@ func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj an
 				return it, err
 			}
 			it.Group = data
+		case "scheduleType":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("scheduleType"))
+			data, err := ec.unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ScheduleType = data
 		case "search":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("search"))
 			data, err := ec.unmarshalOString2string(ctx, v)
@@ -26865,7 +28299,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "worktree", "initialPretasks", "timeoutSeconds"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -26914,6 +28348,13 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.InitialPretasks = graphql.OmittableOf(data)
+		case "schedule":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("schedule"))
+			data, err := ec.unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Schedule = graphql.OmittableOf(data)
 		case "timeoutSeconds":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timeoutSeconds"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -26921,6 +28362,20 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.TimeoutSeconds = graphql.OmittableOf(data)
+		case "maxAttempts":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxAttempts"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxAttempts = graphql.OmittableOf(data)
+		case "tokenBudget":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tokenBudget"))
+			data, err := ec.unmarshalOLong2ᚖint64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.TokenBudget = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -27147,6 +28602,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._SessionDeleted(ctx, sel, obj)
+	case model.RunSkipped:
+		return ec._RunSkipped(ctx, sel, &obj)
+	case *model.RunSkipped:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._RunSkipped(ctx, sel, obj)
 	case model.PretaskStarted:
 		return ec._PretaskStarted(ctx, sel, &obj)
 	case *model.PretaskStarted:
@@ -27546,6 +29008,13 @@ func (ec *executionContext) _TaskEvent(ctx context.Context, sel ast.SelectionSet
 			return graphql.Null
 		}
 		return ec._StepUpdated(ctx, sel, obj)
+	case model.RunSkipped:
+		return ec._RunSkipped(ctx, sel, &obj)
+	case *model.RunSkipped:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._RunSkipped(ctx, sel, obj)
 	case model.MessageAdded:
 		return ec._MessageAdded(ctx, sel, &obj)
 	case *model.MessageAdded:
@@ -27719,6 +29188,12 @@ func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj 
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Bot_tokens(ctx, field, obj)
+				})
+		case "heldUntil":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Bot_heldUntil(ctx, field, obj)
 				})
 		case "archivedAt":
 			out.Values[i] = ec._Bot_archivedAt(ctx, field, obj)
@@ -28954,6 +30429,23 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_bot(ctx, field, obj)
 				})
+		case "attempt":
+			out.Values[i] = ec._Execution_attempt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "retryOf":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_retryOf(ctx, field, obj)
+				})
+		case "retry":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_retry(ctx, field, obj)
+				})
 		case "reverts":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -28966,6 +30458,17 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_waitingFor(ctx, field, obj)
 				})
+		case "waitingUntil":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_waitingUntil(ctx, field, obj)
+				})
+		case "isHalted":
+			out.Values[i] = ec._Execution_isHalted(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "leaseExpiresAt":
 			out.Values[i] = ec._Execution_leaseExpiresAt(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -29055,6 +30558,11 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				})
 		case "error":
 			out.Values[i] = ec._Execution_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "scheduledFor":
+			out.Values[i] = ec._Execution_scheduledFor(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -29407,6 +30915,11 @@ func (ec *executionContext) _ExecutionError(ctx context.Context, sel ast.Selecti
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "retryAt":
+			out.Values[i] = ec._ExecutionError_retryAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "details":
 			out.Values[i] = ec._ExecutionError_details(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -29442,6 +30955,11 @@ func (ec *executionContext) _ExecutionFinished(ctx context.Context, sel ast.Sele
 			out.Values[i] = graphql.MarshalString("ExecutionFinished")
 		case "status":
 			out.Values[i] = ec._ExecutionFinished_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "willRetry":
+			out.Values[i] = ec._ExecutionFinished_willRetry(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
@@ -30699,6 +32217,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "releaseBotHold":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_releaseBotHold(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "createToken":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_createToken(ctx, field)
@@ -30765,6 +32290,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "restartTask":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_restartTask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setScheduleEnabled":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setScheduleEnabled(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -31742,6 +33274,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_subtasks(ctx, field)
 				})
+		case "previewSchedule":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_previewSchedule(ctx, field)
+				})
 		case "usage":
 			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
 				true, true,
@@ -31774,6 +33312,76 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var runSkippedImplementors = []string{"RunSkipped", "TaskEvent", "Event"}
+
+func (ec *executionContext) _RunSkipped(ctx context.Context, sel ast.SelectionSet, obj *model.RunSkipped) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, runSkippedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RunSkipped")
+		case "scheduledFor":
+			out.Values[i] = ec._RunSkipped_scheduledFor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "reason":
+			out.Values[i] = ec._RunSkipped_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cursor":
+			out.Values[i] = ec._RunSkipped_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._RunSkipped_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RunSkipped_actor(ctx, field, obj)
+				})
+		case "taskId":
+			out.Values[i] = ec._RunSkipped_taskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "executionId":
+			out.Values[i] = ec._RunSkipped_executionId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._RunSkipped_task(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -31858,6 +33466,89 @@ func (ec *executionContext) _RunnerPayload(ctx context.Context, sel ast.Selectio
 			out.Values[i] = graphql.MarshalString("RunnerPayload")
 		case "runner":
 			out.Values[i] = ec._RunnerPayload_runner(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var scheduleImplementors = []string{"Schedule"}
+
+func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet, obj *model.Schedule) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, scheduleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Schedule")
+		case "frequency":
+			out.Values[i] = ec._Schedule_frequency(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "time":
+			out.Values[i] = ec._Schedule_time(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "timezone":
+			out.Values[i] = ec._Schedule_timezone(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "dayOfWeek":
+			out.Values[i] = ec._Schedule_dayOfWeek(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "dayOfMonth":
+			out.Values[i] = ec._Schedule_dayOfMonth(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "cron":
+			out.Values[i] = ec._Schedule_cron(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "at":
+			out.Values[i] = ec._Schedule_at(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "overlap":
+			out.Values[i] = ec._Schedule_overlap(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "missed":
+			out.Values[i] = ec._Schedule_missed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "enabled":
+			out.Values[i] = ec._Schedule_enabled(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "description":
+			out.Values[i] = ec._Schedule_description(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -32941,11 +34632,43 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Task_initialPretasks(ctx, field, obj)
 				})
+		case "scheduleType":
+			out.Values[i] = ec._Task_scheduleType(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "schedule":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_schedule(ctx, field, obj)
+				})
+		case "nextRunAt":
+			out.Values[i] = ec._Task_nextRunAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "queuedRunAt":
+			out.Values[i] = ec._Task_queuedRunAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "timeoutSeconds":
 			out.Values[i] = ec._Task_timeoutSeconds(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "maxAttempts":
+			out.Values[i] = ec._Task_maxAttempts(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "tokenBudget":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_tokenBudget(ctx, field, obj)
+				})
 		case "currentExecution":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -34487,6 +36210,53 @@ func (ec *executionContext) marshalNDateTime2timeᚐTime(ctx context.Context, se
 	return res
 }
 
+func (ec *executionContext) unmarshalNDateTime2ᚕᚖtimeᚐTimeᚄ(ctx context.Context, v any) ([]*time.Time, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*time.Time, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNDateTime2ᚖtimeᚐTime(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) marshalNDateTime2ᚕᚖtimeᚐTimeᚄ(ctx context.Context, sel ast.SelectionSet, v []*time.Time) graphql.Marshaler {
+	ret := make(graphql.Array, len(v))
+	for i := range v {
+		ret[i] = ec.marshalNDateTime2ᚖtimeᚐTime(ctx, sel, v[i])
+	}
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) unmarshalNDateTime2ᚖtimeᚐTime(ctx context.Context, v any) (*time.Time, error) {
+	res, err := model.UnmarshalDateTime(v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNDateTime2ᚖtimeᚐTime(ctx context.Context, sel ast.SelectionSet, v *time.Time) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "DateTime!")
+		return graphql.Null
+	}
+	_ = sel
+	res := model.MarshalDateTime(*v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "DateTime!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNDeletePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDeletePayload(ctx context.Context, sel ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "DeletePayload!")
@@ -35187,6 +36957,21 @@ func (ec *executionContext) marshalNMessagePayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._MessagePayload(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx context.Context, v any) (schedule.MissedRunPolicy, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := schedule.MissedRunPolicy(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx context.Context, sel ast.SelectionSet, v schedule.MissedRunPolicy) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "MissedRunPolicy!")
+	}
+	return res
+}
+
 func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*checkpoint.OmittedPath) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
@@ -35232,6 +37017,21 @@ func (ec *executionContext) marshalNOutcome2githubᚗcomᚋerrandᚋerr
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
 		graphql.AddInvalidNullFromMarshaler(ctx, "Outcome!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx context.Context, v any) (schedule.OverlapPolicy, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := schedule.OverlapPolicy(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx context.Context, sel ast.SelectionSet, v schedule.OverlapPolicy) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "OverlapPolicy!")
 	}
 	return res
 }
@@ -35388,6 +37188,26 @@ func (ec *executionContext) marshalNRunnerPayload2ᚖgithubᚗcomᚋseedᚑ16170
 		return graphql.Null
 	}
 	return ec._RunnerPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNScheduleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx context.Context, v any) (schedule.Input, error) {
+	res, err := ec.unmarshalInputScheduleInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, v any) (task.ScheduleType, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.ScheduleType(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v task.ScheduleType) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "ScheduleType!")
+	}
+	return res
 }
 
 func (ec *executionContext) unmarshalNSendMessageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPersonMessage(ctx context.Context, v any) (task.PersonMessage, error) {
@@ -36284,6 +38104,25 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
+func (ec *executionContext) unmarshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx context.Context, v any) (*schedule.Frequency, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := schedule.Frequency(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx context.Context, sel ast.SelectionSet, v *schedule.Frequency) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
 func (ec *executionContext) unmarshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐHoldReason(ctx context.Context, v any) (*task.HoldReason, error) {
 	if v == nil {
 		return nil, nil
@@ -36560,6 +38399,40 @@ func (ec *executionContext) marshalORunner2ᚖgithubᚗcomᚋerrandᚋe
 		return graphql.Null
 	}
 	return ec._Runner(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalOSchedule2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSchedule(ctx context.Context, sel ast.SelectionSet, v *model.Schedule) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Schedule(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx context.Context, v any) (*schedule.Input, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputScheduleInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, v any) (*task.ScheduleType, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.ScheduleType(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v *task.ScheduleType) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
 }
 
 func (ec *executionContext) marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx context.Context, sel ast.SelectionSet, v *task.Session) graphql.Marshaler {

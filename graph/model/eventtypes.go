@@ -26,6 +26,7 @@ type (
 	ExecutionDispatched   struct{ ofTask }
 	ExecutionClaimed      struct{ ofTask }
 	ExecutionFinished     struct{ ofTask }
+	RunSkipped            struct{ ofTask }
 	StepUpdated           struct{ ofTask }
 	TokenUsageUpdated     struct{ ofTask }
 	InterventionRequested struct{ ofTask }
@@ -56,6 +57,7 @@ var eventTypes = map[event.Type]func(*Logged) Event{
 	task.ExecutionDispatched:   func(l *Logged) Event { return &ExecutionDispatched{ofTask{l}} },
 	task.ExecutionClaimed:      func(l *Logged) Event { return &ExecutionClaimed{ofTask{l}} },
 	task.ExecutionFinished:     func(l *Logged) Event { return &ExecutionFinished{ofTask{l}} },
+	task.RunSkipped:            func(l *Logged) Event { return &RunSkipped{ofTask{l}} },
 	task.StepUpdated:           func(l *Logged) Event { return &StepUpdated{ofTask{l}} },
 	task.TokenUsageUpdated:     func(l *Logged) Event { return &TokenUsageUpdated{ofTask{l}} },
 	task.InterventionRequested: func(l *Logged) Event { return &InterventionRequested{ofTask{l}} },

@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/schedule"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -158,6 +159,12 @@ type UpdateTaskInput struct {
 	Worktree graphql.Omittable[*bool] `json:"worktree,omitempty"`
 	// Up to 1,000 prompts to queue in each new session.
 	InitialPretasks graphql.Omittable[[]string] `json:"initialPretasks,omitempty"`
+	// Replaces the schedule whole. One that differs from the old is on.
+	Schedule graphql.Omittable[*schedule.Input] `json:"schedule,omitempty"`
 	// How long an execution may work.
 	TimeoutSeconds graphql.Omittable[*int] `json:"timeoutSeconds,omitempty"`
+	// How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100.
+	MaxAttempts graphql.Omittable[*int] `json:"maxAttempts,omitempty"`
+	// The tokens that a session may use before a person is asked whether to go on.
+	TokenBudget graphql.Omittable[*int64] `json:"tokenBudget,omitempty"`
 }

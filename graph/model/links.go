@@ -7,6 +7,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/schedule"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -31,6 +32,12 @@ func (v *Viewer) Role() *auth.Role {
 		return nil
 	}
 	return &v.Caller.Role
+}
+
+// Schedule is a task's schedule, with whether it is on.
+type Schedule struct {
+	*schedule.Schedule
+	Enabled bool
 }
 
 // Member is a person with their role.

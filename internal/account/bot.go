@@ -26,7 +26,9 @@ type Bot struct {
 	MaxConcurrency int
 	DocumentID     id.ID
 	CreatedAt      time.Time
-	ArchivedAt     *time.Time
+	// HeldUntil is when its spent quota is reset. It may have passed.
+	HeldUntil  *time.Time
+	ArchivedAt *time.Time
 }
 
 // NewBot describes a bot to create.
@@ -107,7 +109,7 @@ func (s *Service) UpdateBot(ctx context.Context, botID id.ID, changes BotChanges
 }
 
 // ArchiveBot ends a bot's tokens and keeps new work from it. It waits for
-// those who hold the bot, so all its work is visible once tx has committed.
+// those who keep the bot, so all its work is visible once tx has committed.
 func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
 	caller, err := auth.Person(ctx, auth.Admin)
 	if err != nil {
@@ -124,8 +126,8 @@ func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
 	return b, revoke(ctx, tx, "actor_id = ?", b.ID)
 }
 
-// HoldBot returns a bot that is not archived, and cannot be until tx ends. Holders do not wait for each other, or for claims.
-func HoldBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID) (*Bot, error) {
+// KeepBot returns a bot that is not archived, and cannot be until tx ends. Keepers do not wait for each other, or for claims.
+func KeepBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID) (*Bot, error) {
 	b, err := lockBot(ctx, tx, workspaceID, field, botID, "KEY SHARE")
 	if err != nil {
 		return nil, err

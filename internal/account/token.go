@@ -65,7 +65,7 @@ func (s *Service) CreateToken(ctx context.Context, in NewToken) (t *Token, secre
 		}
 		t = newToken(tx, caller, personalToken, caller.ActorID, in.Name, in.ExpiresAt)
 		if in.BotID != "" {
-			if _, err := HoldBot(ctx, tx, caller.WorkspaceID, "botId", in.BotID); err != nil {
+			if _, err := KeepBot(ctx, tx, caller.WorkspaceID, "botId", in.BotID); err != nil {
 				return err
 			}
 			t.Kind, t.ActorID = botToken, in.BotID

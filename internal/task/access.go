@@ -59,14 +59,24 @@ func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return q
 }
 
-// promptsOf is the scope of a session's pretasks or subtasks. An execution's secret sees only its own.
-func promptsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+// sessionPartsOf is the scope of what a session holds, before an execution's secret narrows it.
+func sessionPartsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := db.Select[T](conn, caller.WorkspaceID)
 	if caller.IsBot() {
 		q.Where("session_id IN (?)", sessionsOf(conn, caller).Column("id"))
 	}
+	return q
+}
+
+func pretasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return where(sessionPartsOf[Pretask], "execution_id", caller.ExecutionID)(conn, caller)
+}
+
+// subtasksOf shows an execution's secret the subtasks that it shares with its other attempts, and the one that it undoes.
+func subtasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := sessionPartsOf[Subtask](conn, caller)
 	if caller.ExecutionID != "" {
-		q.Where("execution_id = ?0 OR id = (SELECT reverts_id FROM executions WHERE id = ?0)", caller.ExecutionID)
+		q.Where("EXISTS (SELECT FROM executions e WHERE e.id = ? AND (e.first_attempt_id = subtask.first_attempt_id OR e.reverts_id = subtask.id))", caller.ExecutionID)
 	}
 	return q
 }
@@ -74,7 +84,7 @@ func promptsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 func checkpointsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := db.Select[Checkpoint](conn, caller.WorkspaceID)
 	if caller.IsBot() {
-		q.Where("subtask_id IN (?)", promptsOf[Subtask](conn, caller).Column("id"))
+		q.Where("subtask_id IN (?)", subtasksOf(conn, caller).Column("id"))
 	}
 	return q
 }

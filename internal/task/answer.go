@@ -33,7 +33,10 @@ func (s *Service) Resolve(ctx context.Context, questionID id.ID, answer Response
 			return err
 		}
 		q.ResolvedByID = c.caller.ActorID
-		return c.closeQuestion(ctx, q, Resolved, &answer)
+		if err := c.closeQuestion(ctx, q, Resolved, &answer); err != nil || q.Kind != OverBudget {
+			return err
+		}
+		return c.decideBudget(ctx, answer)
 	})
 	return q, err
 }
@@ -71,6 +74,9 @@ func (q *Intervention) accepts(answer Response) error {
 func (c *change) closeQuestion(ctx context.Context, q *Intervention, status InterventionStatus, response *Response) error {
 	q.Status, q.Response, q.ResolvedAt = status, response, &c.Now
 	c.task.OpenQuestions--
+	if q.ID == c.run.BudgetQuestionID {
+		c.run.BudgetQuestionID = ""
+	}
 	if q.ExpiresAt != nil {
 		c.cancelJob(expireQuestionJob, q.ID)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/errand/errand/internal/job"
 )
 
-// ArchiveBot ends a bot's tokens and stops its work.
+// ArchiveBot ends a bot's tokens and stops its work and its schedules.
 //
 // Each execution is stopped in a transaction of its own, so that the bot's lock is never held
 // while waiting for a task's. A job, written with the archiving, finishes what a crash leaves.
@@ -37,20 +37,11 @@ func (s *Service) handleStopBot(ctx context.Context, botID id.ID) error {
 }
 
 func (s *Service) stopWorkOf(ctx context.Context, botID id.ID, by auth.Caller) error {
-	var unfinished []id.ID
-	err := s.db.NewSelect().Model((*Execution)(nil)).Column("id").
-		Where("bot_id = ? AND completed_at IS NULL", botID).Order("position").Scan(ctx, &unfinished)
-	if err != nil {
+	if err := s.stopSchedulesOf(ctx, botID, by); err != nil {
 		return err
 	}
-	for _, executionID := range unfinished {
-		err := s.supervise(ctx, executionID, func(c *change) error {
-			c.caller = by
-			return c.finish(ctx, Stopped, nil)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.superviseEach(ctx, botID, "true", func(c *change) error {
+		c.caller = by
+		return c.finish(ctx, Stopped, nil)
+	})
 }

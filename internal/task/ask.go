@@ -33,6 +33,9 @@ type Question struct {
 // Ask puts a question to the workspace's people. The execution waits until it has none pending.
 func (s *Service) Ask(ctx context.Context, in Question) (q *Intervention, err error) {
 	_, err = s.report(ctx, in.ExecutionID, func(c *change) error {
+		if in.Kind == OverBudget {
+			return fault.Invalid("kind", "BUDGET is the server's own; ask a QUESTION instead")
+		}
 		q, err = addOnce[Intervention](ctx, c, "ask", in.IdempotencyKey, func() (id.ID, error) { return c.ask(ctx, in) })
 		return err
 	})
@@ -116,6 +119,9 @@ func (s *Service) Withdraw(ctx context.Context, questionID id.ID) (*Intervention
 	q, err := find(ctx, s.Interventions, id.Intervention, questionID)
 	if err != nil {
 		return nil, err
+	}
+	if q.Kind == OverBudget {
+		return nil, fault.Forbidden("the budget question is the server's own; wait for a person to answer it")
 	}
 	_, err = s.report(ctx, q.ExecutionID, func(c *change) error {
 		if q, err = reread[Intervention](ctx, c, questionID); err != nil || q.Status != Pending {

@@ -63,7 +63,7 @@ func (s *Service) act(ctx context.Context, rule func(*change) error) (*change, e
 // control runs a person's rule on a task, if the action table allows it.
 func (s *Service) control(ctx context.Context, taskID id.ID, action Action, rule func(*change) error) (*Task, error) {
 	c, err := s.act(ctx, func(c *change) error {
-		if err := c.lockTask(ctx, taskID); err != nil {
+		if err := c.lockTask(ctx, "id", taskID); err != nil {
 			return err
 		}
 		if err := c.task.allow(action); err != nil {
@@ -104,6 +104,7 @@ func (c *change) saveRun(ctx context.Context) error {
 		}
 	}
 	run.setClock(c.Now)
+	run.setAbsence(c.Now)
 	if *run == c.storedRun {
 		return nil
 	}
@@ -139,6 +140,7 @@ func (c *change) saveTask(ctx context.Context) error {
 	if t == nil || *t == c.storedTask {
 		return nil
 	}
+	c.resetTimer(slotJob, t.ID, c.storedTask.nextSlot(), t.nextSlot())
 	_, err := c.NewUpdate().Model(t).Column(taskState...).WherePK().Returning("NULL").Exec(ctx)
 	return err
 }

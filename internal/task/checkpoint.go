@@ -94,11 +94,11 @@ func (c *change) addCheckpoint(ctx context.Context, subtask *Subtask, in Checkpo
 	c.session.CheckpointCount++
 	c.emit(CheckpointAdded, Facts{CheckpointID: added.ID, SubtaskID: subtask.ID})
 
-	replaced := []id.ID{subtask.DiffID, c.session.DiffID, diffOf[OfSession]}
-	if diffOf[OfSubtask] != "" {
+	replaced := []id.ID{subtask.DiffID, c.session.DiffID, diffOf[OfSubtask], diffOf[OfSession]}
+	if diffOf[OfSubtask] != "" && !c.overtaken(subtask) {
 		subtask.DiffID, subtask.DiffFault, subtask.IsDiffFinal = diffOf[OfSubtask], "", in.Last
 	}
-	if diffOf[OfSession] != "" && subtask.Index >= c.session.DiffFrom {
+	if diffOf[OfSession] != "" && subtask.Index >= c.session.DiffFrom && !c.overtaken(subtask) {
 		c.session.DiffID, c.session.DiffFrom = diffOf[OfSession], subtask.Index
 	}
 	subtask.HasCheckpoints = true
@@ -106,6 +106,11 @@ func (c *change) addCheckpoint(ctx context.Context, subtask *Subtask, in Checkpo
 		return "", err
 	}
 	return added.ID, c.retireUnused(ctx, replaced...)
+}
+
+// overtaken reports whether a retry has taken a subtask over from the execution, whose last words then come too late for its diff.
+func (c *change) overtaken(subtask *Subtask) bool {
+	return c.run.finished() && subtask.ExecutionID != c.run.ID
 }
 
 // ReportNoDiff records why a subtask has no diff. One that it had so far would mislead, and goes.
@@ -116,7 +121,7 @@ func (s *Service) ReportNoDiff(ctx context.Context, subtaskID id.ID, reason stri
 	}
 	reason = cmp.Or(text.MendBody(reason), "its bot gave no reason")
 	return subtask, s.reportOnSubtask(ctx, subtask, func(c *change) error {
-		if subtask.DiffFault == reason {
+		if subtask.DiffFault == reason || c.overtaken(subtask) {
 			return nil
 		}
 		if err := c.openToLastWords(); err != nil {
@@ -138,16 +143,22 @@ func (s *Service) reportedSubtask(ctx context.Context, subtaskID id.ID) (*Subtas
 	if err != nil {
 		return nil, err
 	}
-	subtask, err := db.One[Subtask](ctx, partsOf[Subtask](s.db, caller).Where("id = ?", subtaskID))
+	subtask, err := db.One[Subtask](ctx, subtasksOf(s.db, caller).
+		Where("id = ? AND first_attempt_id IN (?)", subtaskID, executionsOf(s.db, caller).Column("first_attempt_id")))
 	if subtask == nil && err == nil {
 		err = fault.NotFound("subtaskId", id.Subtask, subtaskID)
 	}
 	return subtask, err
 }
 
-// reportOnSubtask runs a bot's rule with the subtask's execution and session, after it has read the subtask afresh.
+// reportOnSubtask runs a bot's rule with the subtask's session, after it has read the subtask afresh.
+// The execution is the secret's own, or else the subtask's latest.
 func (s *Service) reportOnSubtask(ctx context.Context, subtask *Subtask, rule func(*change) error) error {
-	_, err := s.report(ctx, subtask.ExecutionID, func(c *change) error {
+	caller, err := auth.Bot(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = s.report(ctx, cmp.Or(caller.ExecutionID, subtask.ExecutionID), func(c *change) error {
 		if err := c.NewSelect().Model(subtask).WherePK().Scan(ctx); err != nil {
 			return err
 		}

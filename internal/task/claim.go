@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/uptrace/bun"
 
@@ -47,7 +48,8 @@ func (s *Service) Pending(ctx context.Context, limit int) ([]*Execution, error) 
 	if err = fault.First(err, page.Request{Size: limit}.Check()); err != nil || limit == 0 {
 		return nil, err
 	}
-	return db.All[Execution](ctx, unclaimed(s.db, caller).Where("dispatched_at IS NOT NULL").Order("position").Limit(int64(limit)))
+	return db.All[Execution](ctx, unclaimed(s.db, caller).Where("dispatched_at IS NOT NULL").
+		Where("NOT EXISTS (SELECT FROM bots WHERE id = ? AND held_until > ?)", caller.ActorID, s.db.Now()).Order("position").Limit(int64(limit)))
 }
 
 // Claim gives the calling bot one execution, which nobody else can then take.
@@ -148,13 +150,16 @@ func (c *change) claimNamed(ctx context.Context, who claimant) error {
 
 // claimLocked takes the change's execution, or says why it cannot be taken.
 func (c *change) claimLocked(ctx context.Context, who claimant) error {
-	switch run := c.run; {
+	run := c.run
+	switch wait := run.delay(who.bot, c.Now); {
 	case run.finished():
 		return errFinished(run)
 	case run.claimed():
 		return fault.Conflict("this execution is claimed already; to repeat a claim safely, send it with an idempotencyKey")
 	case !run.claimable():
-		return fault.Conflict("this execution is %s; claim it once it is resumed", run.Status)
+		return fault.Conflict("this execution is %s; claim it once it is IN_PROGRESS", run.Status)
+	case wait != nil:
+		return fault.Conflict("this execution waits for %s; claim it from %s on", wait.Reason, wait.Until.UTC().Format(time.RFC3339Nano))
 	case run.RunnerID != "" && run.RunnerID != who.RunnerID:
 		return fault.New(fault.CodeConflict, "runnerId", "this execution's session is with %s; claim it as that runner, or release the session", run.RunnerID)
 	case !who.offer().fits(run):
@@ -166,7 +171,7 @@ func (c *change) claimLocked(ctx context.Context, who claimant) error {
 }
 
 func (c *change) claimOldest(ctx context.Context, who claimant) error {
-	if who.load.fills(who.bot) {
+	if who.load.fills(who.bot) || who.bot.HeldAt(c.Now) {
 		return nil
 	}
 	fitting := who.offer().narrow(unclaimed(c, c.caller).Column("id"))
@@ -206,15 +211,18 @@ func (c *change) take(ctx context.Context, who claimant) error {
 		}
 		c.run.RunnerID, c.session.RunnerID, c.session.Project = who.runner.ID, who.runner.ID, c.run.Project
 	}
-	c.session.BriefedBy = cmp.Or(c.session.BriefedBy, c.run.ID)
-	prompt, err := c.ownPrompt(ctx)
+	c.session.BriefedBy = cmp.Or(c.session.BriefedBy, c.run.FirstAttemptID)
+	if c.run.SubtaskID != "" {
+		return c.continueSubtask(ctx)
+	}
+	words, err := c.wordingOfRun(ctx)
 	if err != nil {
 		return err
 	}
-	return c.openSubtask(ctx, prompt)
+	return c.openSubtask(ctx, words.ownText())
 }
 
-// unclaimed selects the caller's executions that wait for an agent.
+// unclaimed selects the caller's executions that wait for an agent, and for no backoff.
 func unclaimed(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-	return executionsOf(conn, caller).Where("started_at IS NULL AND completed_at IS NULL AND status = ?", InProgress)
+	return executionsOf(conn, caller).Where("started_at IS NULL AND completed_at IS NULL AND not_before IS NULL AND status = ?", InProgress)
 }

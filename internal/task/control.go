@@ -13,7 +13,7 @@ func (s *Service) Start(ctx context.Context, taskID id.ID, idempotencyKey string
 	return s.launch(ctx, taskID, ActionStart, Manual, idempotencyKey)
 }
 
-// Restart runs a finished task again.
+// Restart runs a finished task again, and turns its schedule on.
 func (s *Service) Restart(ctx context.Context, taskID id.ID, idempotencyKey string) (*Task, error) {
 	return s.launch(ctx, taskID, ActionRestart, Restarted, idempotencyKey)
 }
@@ -21,14 +21,17 @@ func (s *Service) Restart(ctx context.Context, taskID id.ID, idempotencyKey stri
 // launch looks at the key before the action table, which would refuse a repeat.
 func (s *Service) launch(ctx context.Context, taskID id.ID, action Action, trigger Trigger, key string) (*Task, error) {
 	c, err := s.act(ctx, func(c *change) error {
-		if err := c.lockTask(ctx, taskID); err != nil {
+		if err := c.lockTask(ctx, "id", taskID); err != nil {
 			return err
 		}
 		_, err := c.keys(string(action)).once(ctx, key, func() (id.ID, error) {
 			if err := c.task.allow(action); err != nil {
 				return "", err
 			}
-			return taskID, c.start(ctx, trigger)
+			if trigger == Restarted {
+				c.switchSchedule(true)
+			}
+			return taskID, c.start(ctx, &Execution{Trigger: trigger})
 		})
 		return err
 	})
@@ -66,11 +69,15 @@ func (s *Service) DeclinePause(ctx context.Context, executionID id.ID, reason, i
 	})
 }
 
-// Stop ends the task's execution. With an executionID, it is refused unless that is the latest.
-func (s *Service) Stop(ctx context.Context, taskID, executionID id.ID) (*Task, error) {
+// Stop ends the task's execution and, unless told to keep it, turns its schedule off.
+// With an executionID, it is refused unless that is the latest.
+func (s *Service) Stop(ctx context.Context, taskID, executionID id.ID, keepSchedule bool) (*Task, error) {
 	return s.control(ctx, taskID, ActionStop, func(c *change) error {
 		if err := c.expect(executionID); err != nil {
 			return err
+		}
+		if !keepSchedule {
+			c.switchSchedule(false)
 		}
 		return c.finish(ctx, Stopped, nil)
 	})

@@ -27,7 +27,7 @@ func (s *Service) OpenSession(ctx context.Context, in NewSession) (*Session, err
 		if err := in.check(); err != nil {
 			return err
 		}
-		if _, err := account.HoldBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
+		if _, err := account.KeepBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
 			return err
 		}
 		known, err := c.sessionKnownAs(ctx, in.ExternalID)
@@ -117,7 +117,7 @@ func (s *Service) ReleaseSession(ctx context.Context, sessionID id.ID) (*Session
 		if c.session.RunnerID == "" {
 			return nil
 		}
-		if c.sessionRuns() && (c.run.claimed() || c.run.Trigger == Reverting) {
+		if c.sessionRuns() && (c.run.claimed() || c.run.RevertsID != "") {
 			return fault.Conflict("this session's execution needs its runner; stop the task first")
 		}
 		session := c.session

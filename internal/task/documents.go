@@ -66,7 +66,7 @@ func (s *Service) editBotDocument(ctx context.Context, d *document.Document, edi
 		return nil, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		bot, err := account.HoldBot(ctx, tx, d.WorkspaceID, "", d.OwnerID)
+		bot, err := account.KeepBot(ctx, tx, d.WorkspaceID, "", d.OwnerID)
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package task
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/id"
@@ -19,6 +20,7 @@ const (
 	ExecutionDispatched   event.Type = "ExecutionDispatched"
 	ExecutionClaimed      event.Type = "ExecutionClaimed"
 	ExecutionFinished     event.Type = "ExecutionFinished"
+	RunSkipped            event.Type = "RunSkipped"
 	StepUpdated           event.Type = "StepUpdated"
 	TokenUsageUpdated     event.Type = "TokenUsageUpdated"
 	InterventionRequested event.Type = "InterventionRequested"
@@ -45,6 +47,9 @@ type Facts struct {
 	Status         Status    `json:"status,omitempty"`
 	PreviousStatus Status    `json:"previousStatus,omitempty"`
 	Error          *Failure  `json:"error,omitempty"`
+	WillRetry      bool      `json:"willRetry,omitempty"`
+	ScheduledFor   time.Time `json:"scheduledFor,omitzero"`
+	Reason         string    `json:"reason,omitempty"`
 	Steps          []*Step   `json:"steps,omitempty"`
 	TokenUsage     int64     `json:"tokenUsage,omitempty"`
 	StepTokenUsage *int64    `json:"stepTokenUsage,omitempty"`
@@ -70,7 +75,7 @@ func FactsOf(e *event.Event) (facts Facts, err error) {
 func (f Facts) encode() text.JSON {
 	encoded, err := json.Marshal(f)
 	if err != nil {
-		panic(err) // they hold only text, integers and the server's own times
+		panic(err) // they hold only text, integers and times of the years 1 to 9999
 	}
 	return text.JSON(encoded)
 }

@@ -18,6 +18,8 @@ type Trigger string
 // The triggers.
 const (
 	Manual    Trigger = "MANUAL"
+	Scheduled Trigger = "SCHEDULE"
+	Retried   Trigger = "RETRY"
 	Restarted Trigger = "RESTART"
 	Typed     Trigger = "PROMPT"
 	Queued    Trigger = "PRETASK"
@@ -35,11 +37,17 @@ type Execution struct {
 	DocumentVersionID id.ID
 	Version           int
 	Trigger           Trigger
-	PretaskID         id.ID `bun:",nullzero"`
-	RevertsID         id.ID `bun:",nullzero"`
-	Worktree          bool
-	TimeoutSeconds    int
-	CreatedAt         time.Time
+	Attempt           int
+	RetryOfID         id.ID `bun:",nullzero"`
+	// FirstAttemptID is the same for all the attempts at one prompt.
+	FirstAttemptID id.ID
+	PretaskID      id.ID `bun:",nullzero"`
+	RevertsID      id.ID `bun:",nullzero"`
+	Worktree       bool
+	TimeoutSeconds int
+	TokenBudget    int64 `bun:",nullzero"`
+	ScheduledFor   *time.Time
+	CreatedAt      time.Time
 
 	Status  Status
 	Project string `bun:",nullzero"`
@@ -52,10 +60,15 @@ type Execution struct {
 	LeaseSeconds   int `bun:",nullzero"`
 	LeaseExpiresAt *time.Time
 	Usage
-	StepTokens   int64
-	Summary      string `bun:",nullzero"`
-	Error        *Failure
+	StepTokens int64
+	Summary    string `bun:",nullzero"`
+	Error      *Failure
+	// BudgetQuestionID is set while that question is pending.
+	BudgetQuestionID id.ID `bun:",nullzero"`
+	// NotBefore is the end of a retry's backoff, until it is dispatched.
+	NotBefore    *time.Time
 	DispatchedAt *time.Time
+	AbsentSince  *time.Time
 	StartedAt    *time.Time
 	CompletedAt  *time.Time
 }
@@ -64,7 +77,7 @@ type Execution struct {
 var executionState = []string{
 	"status", "project", "runner_id", "subtask_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "step_tokens",
-	"summary", "error", "dispatched_at", "started_at", "completed_at",
+	"summary", "error", "budget_question_id", "not_before", "dispatched_at", "absent_since", "started_at", "completed_at",
 }
 
 func (e *Execution) claimed() bool  { return e.StartedAt != nil }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"time"
 
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
@@ -13,10 +14,11 @@ import (
 
 // Failure is why an execution failed or timed out. It is stored, so a JSON name never changes.
 type Failure struct {
-	Code      string    `json:"code"`
-	Message   string    `json:"message"`
-	Retryable bool      `json:"retryable"`
-	Details   text.JSON `json:"details,omitempty"`
+	Code      string     `json:"code"`
+	Message   string     `json:"message"`
+	Retryable bool       `json:"retryable"`
+	RetryAt   *time.Time `json:"retryAt,omitempty"`
+	Details   text.JSON  `json:"details,omitempty"`
 }
 
 // Value implements driver.Valuer.
@@ -24,6 +26,15 @@ func (f Failure) Value() (driver.Value, error) { return db.ValueJSON(f) }
 
 // Scan implements sql.Scanner.
 func (f *Failure) Scan(src any) error { return db.ScanJSON(src, f) }
+
+func (f *Failure) equal(other *Failure) bool {
+	if f == nil || other == nil {
+		return f == other
+	}
+	a, b := *f, *other
+	a.RetryAt, b.RetryAt = nil, nil
+	return a == b && orNever(f.RetryAt).Equal(orNever(other.RetryAt))
+}
 
 // Outcome is how a bot ends an execution: COMPLETED or FAILED.
 type Outcome Status
@@ -38,17 +49,22 @@ type Result struct {
 
 // Finish ends an execution as its bot says. Repeating the same finish succeeds.
 func (s *Service) Finish(ctx context.Context, in Result) (*Execution, error) {
-	return s.report(ctx, in.ExecutionID, func(c *change) error {
+	return s.reportLocking(ctx, in.ExecutionID, in.Error.spentQuota(), func(c *change) error {
 		status, summary := Status(in.Outcome), text.MendBody(in.Summary)
 		failure, err := in.failure()
 		if err != nil {
 			return err
 		}
-		if run := c.run; run.Status == status && run.Summary == summary && samePointee(run.Error, failure) {
+		if run := c.run; run.Status == status && run.Summary == summary && run.Error.equal(failure) {
 			return nil
 		}
 		if err := c.open(); err != nil {
 			return err
+		}
+		if failure.spentQuota() {
+			if err := c.holdForQuota(ctx, failure); err != nil {
+				return err
+			}
 		}
 		c.run.Summary = summary
 		return c.finish(ctx, status, failure)
@@ -68,6 +84,7 @@ func (r Result) failure() (f *Failure, err error) {
 		Code:      cmp.Or(text.MendLine(given.Code), "AGENT_ERROR"),
 		Message:   cmp.Or(text.MendBody(given.Message), "the agent failed and gave no reason"),
 		Retryable: given.Retryable,
+		RetryAt:   given.RetryAt,
 		Details:   given.Details.Bounded(),
 	}, nil
 }
@@ -83,7 +100,14 @@ func (c *change) finish(ctx context.Context, status Status, failure *Failure) er
 	}
 	paused := c.run.Status == Paused
 	c.run.Status, c.run.Error, c.run.CompletedAt, c.run.LeaseExpiresAt = status, failure, &c.Now, nil
-	c.emit(ExecutionFinished, Facts{Status: status, Error: failure})
+	willRetry, err := c.deservesRetry(ctx)
+	if err != nil {
+		return err
+	}
+	c.emit(ExecutionFinished, Facts{Status: status, Error: failure, WillRetry: willRetry})
+	if willRetry {
+		return c.retry(ctx, paused)
+	}
 	if failure != nil {
 		c.outcome = append(c.outcome, c.runRecord(TaskFailed, Facts{Error: failure}))
 	}

@@ -5,16 +5,17 @@ import (
 
 	"github.com/uptrace/bun"
 
+	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 )
 
 // lockTask locks a task in the caller's workspace, and loads it with its latest execution.
-func (c *change) lockTask(ctx context.Context, taskID id.ID) error {
+func (c *change) lockTask(ctx context.Context, field string, taskID id.ID) error {
 	found, err := c.lock(ctx, db.Select[Task](c, c.caller.WorkspaceID).Where("id = ?", taskID), "")
 	if !found && err == nil {
-		err = fault.NotFound("id", id.Task, taskID)
+		err = fault.NotFound(field, id.Task, taskID)
 	}
 	return err
 }
@@ -87,6 +88,16 @@ func (c *change) useSession(ctx context.Context, sessionID id.ID) (err error) {
 	c.session, err = reread[Session](ctx, c, sessionID)
 	c.storedSession = *c.session
 	return err
+}
+
+// botIsActive reports whether a bot is not archived, and keeps it so. What follows from the end
+// of an execution asks first, since that end must not fail because its bot has just been archived.
+func (c *change) botIsActive(ctx context.Context, botID id.ID) (bool, error) {
+	_, err := account.KeepBot(ctx, c.Tx, c.task.WorkspaceID, "", botID)
+	if fault.Is(err, fault.CodeConflict) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // reread returns a record of the locked task as it is now.

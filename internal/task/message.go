@@ -176,7 +176,7 @@ func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, e
 		if err := c.open(); err != nil {
 			return err
 		}
-		if c.run.Trigger == Reverting {
+		if c.run.RevertsID != "" {
 			return fault.Invalid("id", "was sent during an undo, which has no agent; leave it, and it runs next")
 		}
 		if err := c.openSubtask(ctx, m.Body); err != nil {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 )
 
@@ -18,11 +16,12 @@ const (
 	HeldByStop               = HoldReason(Stopped)
 	HeldByTimeout            = HoldReason(TimedOut)
 	HeldByPause   HoldReason = "PAUSED"
+	HeldByBudget  HoldReason = "BUDGET"
 	HeldByTask    HoldReason = "TASK_BUSY"
 )
 
-// goOn settles the queue of the execution that has just ended, and starts what runs next: its
-// unread messages, or else its session's queue, or else that of another of the task's sessions.
+// goOn settles the queue of the execution that has just ended, and starts what runs next: its unread
+// messages, its session's queue, a slot that waited, or the queue of another of the task's sessions.
 func (c *change) goOn(ctx context.Context, paused bool) error {
 	run := c.run
 	if err := c.useSession(ctx, run.SessionID); err != nil {
@@ -36,8 +35,12 @@ func (c *change) goOn(ctx context.Context, paused bool) error {
 	if err != nil {
 		return err
 	}
-	c.session.HoldReason = holdAfter(c.session.HoldReason, run, paused, q)
-	if err := c.queueUnread(ctx, q, run.Status == Completed && !paused); err != nil {
+	halt, err := c.haltAtEnd(ctx, paused)
+	if err != nil {
+		return err
+	}
+	c.session.HoldReason = holdAfter(c.session.HoldReason, run, halt, q)
+	if err := c.queueUnread(ctx, q, run.Status == Completed && halt == ""); err != nil {
 		return err
 	}
 	if run.PretaskID != "" && len(q) == 0 {
@@ -48,22 +51,37 @@ func (c *change) goOn(ctx context.Context, paused bool) error {
 	if err := c.advance(ctx); err != nil || c.taskRuns() {
 		return err
 	}
+	if err := c.runQueuedSlot(ctx); err != nil || c.taskRuns() {
+		return err
+	}
 	return c.advanceOthers(ctx, paused)
 }
 
+// haltAtEnd returns what would have halted the agent, had it not just finished.
+func (c *change) haltAtEnd(ctx context.Context, paused bool) (HoldReason, error) {
+	over, _, err := c.overBudget(ctx)
+	switch {
+	case paused:
+		return HeldByPause, err
+	case over && c.run.RevertsID == "":
+		return HeldByBudget, err
+	}
+	return "", err
+}
+
 // holdAfter returns what holds a queue once an execution has ended.
-func holdAfter(before HoldReason, run *Execution, paused bool, waiting queue) HoldReason {
+func holdAfter(before HoldReason, run *Execution, halt HoldReason, waiting queue) HoldReason {
 	switch {
 	case before == HeldByStop && len(waiting) > 0:
 		return before // only a person lets go on what a person stopped
-	case run.Status == Failed && run.Trigger == Reverting:
+	case run.Status == Failed && run.RevertsID != "":
 		return before // it changed nothing
 	case run.Status != Completed:
 		return HoldReason(run.Status)
-	case paused:
-		return HeldByPause
-	case run.Trigger == Typed:
-		return ""
+	case halt != "":
+		return halt
+	case run.PretaskID == "" && run.RevertsID == "":
+		return "" // a typed prompt, or the retry of one
 	}
 	return before
 }
@@ -101,11 +119,8 @@ func (c *change) advance(ctx context.Context) error {
 		c.session.HoldReason = HeldByTask
 		return nil
 	}
-	// The end of an execution must not fail because its bot has just been archived.
-	if _, err := account.HoldBot(ctx, c.Tx, c.session.WorkspaceID, "", c.session.BotID); fault.Is(err, fault.CodeConflict) {
+	if active, err := c.botIsActive(ctx, c.session.BotID); !active {
 		c.session.HoldReason = HeldByStop
-		return nil
-	} else if err != nil {
 		return err
 	}
 	return c.runPretask(ctx, q[due].ID)

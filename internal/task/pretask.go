@@ -54,13 +54,13 @@ func sessionOfPretask(p *Pretask) id.ID { return p.SessionID }
 
 // Pretasks returns pretasks by id.
 func (s *Service) Pretasks(ctx context.Context, ids []id.ID) (map[id.ID]*Pretask, error) {
-	return byID[Pretask](ctx, s, promptsOf[Pretask], ids)
+	return byID[Pretask](ctx, s, pretasksOf, ids)
 }
 
 // Queues returns each session's pretasks that are not yet completed, in order.
 // They can hold a gigabyte, so they come without their content; see PretaskContents.
 func (s *Service) Queues(ctx context.Context, sessionIDs []id.ID) (map[id.ID][]*Pretask, error) {
-	q, err := s.visible(ctx, whereIn(promptsOf[Pretask], "session_id", sessionIDs))
+	q, err := s.visible(ctx, whereIn(pretasksOf, "session_id", sessionIDs))
 	if err != nil {
 		return nil, err
 	}
@@ -70,20 +70,20 @@ func (s *Service) Queues(ctx context.Context, sessionIDs []id.ID) (map[id.ID][]*
 // NextPretasks returns each session's first pending pretask.
 func (s *Service) NextPretasks(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*Pretask, error) {
 	return oneEach(ctx, s, func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-		pending := where(whereIn(promptsOf[Pretask], "session_id", sessionIDs), "status", Waiting)
+		pending := where(whereIn(pretasksOf, "session_id", sessionIDs), "status", Waiting)
 		return inQueue(pending(conn, caller).DistinctOn("session_id").Order("session_id"))
 	}, sessionOfPretask)
 }
 
 // PretaskContents returns each pretask's prompt.
 func (s *Service) PretaskContents(ctx context.Context, pretaskIDs []id.ID) (map[id.ID]string, error) {
-	return textsOf(ctx, s, promptsOf[Pretask], "content", pretaskIDs)
+	return textsOf(ctx, s, pretasksOf, "content", pretaskIDs)
 }
 
 // CompletedPretasks returns a page of each session's completed pretasks, in the order of their completion.
 func (s *Service) CompletedPretasks(ctx context.Context, sessionIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Pretask], error) {
 	parent := page.Parent[Pretask]{Column: "session_id", Of: sessionOfPretask}
-	return listEach(ctx, s, where(promptsOf[Pretask], "status", Done), parent, sessionIDs, page.OldestFirst, r)
+	return listEach(ctx, s, where(pretasksOf, "status", Done), parent, sessionIDs, page.OldestFirst, r)
 }
 
 func inQueue(q *bun.SelectQuery) *bun.SelectQuery {
@@ -104,7 +104,7 @@ func (s *Service) AddPretask(ctx context.Context, in NewPretask) (p *Pretask, er
 			if err := checkPrompt("content", in.Content); err != nil {
 				return "", err
 			}
-			if _, err := account.HoldBot(ctx, c.Tx, c.session.WorkspaceID, "", c.session.BotID); err != nil {
+			if _, err := account.KeepBot(ctx, c.Tx, c.session.WorkspaceID, "", c.session.BotID); err != nil {
 				return "", err
 			}
 			added := c.newPretask(in.Content)
@@ -116,7 +116,7 @@ func (s *Service) AddPretask(ctx context.Context, in NewPretask) (p *Pretask, er
 		if err != nil {
 			return err
 		}
-		if p, err = db.One[Pretask](ctx, promptsOf[Pretask](c, c.caller).Where("id = ?", pretaskID)); p == nil && err == nil {
+		if p, err = db.One[Pretask](ctx, pretasksOf(c, c.caller).Where("id = ?", pretaskID)); p == nil && err == nil {
 			err = fault.New(fault.CodeConflict, "idempotencyKey", "made a pretask that has since been deleted; use a new key to queue another")
 		}
 		return err
@@ -173,7 +173,7 @@ func (s *Service) actOnPretask(ctx context.Context, pretaskID id.ID, verb string
 		return nil, err
 	}
 	_, err = s.actOnSession(ctx, "id", p.SessionID, func(c *change) error {
-		p, err = db.One[Pretask](ctx, promptsOf[Pretask](c, c.caller).Where("id = ?", pretaskID))
+		p, err = db.One[Pretask](ctx, pretasksOf(c, c.caller).Where("id = ?", pretaskID))
 		switch {
 		case err != nil:
 			return err

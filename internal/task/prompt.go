@@ -40,6 +40,9 @@ func (c *change) sendPrompt(ctx context.Context, content string) (id.ID, error) 
 	if c.sessionRuns() {
 		return c.send(ctx, PersonMessage{Body: content})
 	}
+	if err := c.consentToSpend(ctx); err != nil {
+		return "", err
+	}
 	return c.runNow(ctx, &Execution{Trigger: Typed}, content)
 }
 

@@ -88,7 +88,7 @@ func (c *change) rank(ctx context.Context, pretaskIDs []id.ID) (map[id.ID]int, e
 	if len(pretaskIDs) > maxPretasks {
 		return nil, fault.Limit("pretaskIds", "may hold at most %d, as a queue does", maxPretasks)
 	}
-	named, err := db.ByID[Pretask](ctx, promptsOf[Pretask](c, c.caller).Column("id", "session_id"), pretaskIDs)
+	named, err := db.ByID[Pretask](ctx, pretasksOf(c, c.caller).Column("id", "session_id"), pretaskIDs)
 	if err != nil {
 		return nil, err
 	}
@@ -110,6 +110,11 @@ func (c *change) rank(ctx context.Context, pretaskIDs []id.ID) (map[id.ID]int, e
 // SetAutoExecute sets whether a queue goes on by itself. Turning that on also lifts a hold.
 func (s *Service) SetAutoExecute(ctx context.Context, sessionID id.ID, enabled bool) (*Session, error) {
 	return s.actOnSession(ctx, "sessionId", sessionID, func(c *change) error {
+		if enabled {
+			if err := c.consentToSpend(ctx); err != nil {
+				return err
+			}
+		}
 		if c.session.AutoExecute = enabled; enabled || c.session.HoldReason == HeldByTask {
 			c.session.HoldReason = ""
 		}
@@ -132,6 +137,9 @@ func (c *change) runNextPretask(ctx context.Context) error {
 	}
 	if len(q) == 0 && c.session.HoldReason == "" {
 		return fault.Conflict("this session's queue is empty; add a pretask first")
+	}
+	if err := c.consentToSpend(ctx); err != nil {
+		return err
 	}
 	if c.session.HoldReason = ""; len(q) == 0 {
 		return nil

@@ -13,13 +13,22 @@ import (
 // The rule calls c.open before it changes anything. That is not done here, because a
 // repeated key, or the same finish, gives its first result even after the execution has ended.
 func (s *Service) report(ctx context.Context, executionID id.ID, rule func(*change) error) (*Execution, error) {
+	return s.reportLocking(ctx, executionID, false, rule)
+}
+
+// reportLocking is report for a rule that may change the bot, whose lock then comes before the task's.
+func (s *Service) reportLocking(ctx context.Context, executionID id.ID, changesBot bool, rule func(*change) error) (*Execution, error) {
 	caller, err := auth.Bot(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var run *Execution
 	_, err = s.transact(ctx, caller, func(c *change) error {
-		who, err := c.lockBotIfUnclaimed(ctx, executionID)
+		var who claimant
+		claims, err := c.wouldClaim(ctx, executionID)
+		if err == nil && (claims || changesBot) {
+			err = c.lockBot(ctx, &who)
+		}
 		if err != nil {
 			return err
 		}
@@ -39,17 +48,13 @@ func (s *Service) report(ctx context.Context, executionID id.ID, rule func(*chan
 	return run, err
 }
 
-// lockBotIfUnclaimed takes the lock that a claim needs, before the task's.
-// A claim is never undone, so it is safe to look before locking.
-func (c *change) lockBotIfUnclaimed(ctx context.Context, executionID id.ID) (who claimant, err error) {
+// wouldClaim reports whether a report would be the execution's claim, which needs the
+// bot's lock before the task's. A claim is never undone, so it is safe to look before locking.
+func (c *change) wouldClaim(ctx context.Context, executionID id.ID) (bool, error) {
 	if c.caller.ExecutionID != "" {
-		return who, nil // a secret comes from a claim
+		return false, nil // a secret comes from a claim
 	}
-	needed, err := executionsOf(c, c.caller).Where("id = ? AND started_at IS NULL", executionID).Exists(ctx)
-	if needed {
-		err = c.lockBot(ctx, &who)
-	}
-	return who, err
+	return executionsOf(c, c.caller).Where("id = ? AND started_at IS NULL", executionID).Exists(ctx)
 }
 
 // open refuses a report on a finished execution. This is how a stale agent learns to stop.

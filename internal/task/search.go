@@ -14,11 +14,12 @@ import (
 
 // Filter picks tasks. An empty field picks all.
 type Filter struct {
-	BotID     id.ID
-	CreatorID id.ID
-	Status    []Status
-	Group     *Group
-	Search    string
+	BotID        id.ID
+	CreatorID    id.ID
+	Status       []Status
+	Group        *Group
+	ScheduleType *ScheduleType
+	Search       string
 }
 
 // Counts are the numbers of tasks in each group, and of those with a pending question.
@@ -58,9 +59,9 @@ func (s *Service) Count(ctx context.Context, f Filter) (*Counts, error) {
 	}
 	counts := &Counts{}
 	return counts, q.
-		ColumnExpr("count(*) FILTER (WHERE status IN (?)) AS in_progress", bun.List(groups[GroupInProgress])).
-		ColumnExpr("count(*) FILTER (WHERE status IN (?)) AS upcoming", bun.List(groups[GroupUpcoming])).
-		ColumnExpr("count(*) FILTER (WHERE status IN (?)) AS finished", bun.List(groups[GroupFinished])).
+		ColumnExpr("count(*) FILTER (WHERE ?) AS in_progress", GroupInProgress.condition()).
+		ColumnExpr("count(*) FILTER (WHERE ?) AS upcoming", GroupUpcoming.condition()).
+		ColumnExpr("count(*) FILTER (WHERE ?) AS finished", GroupFinished.condition()).
 		ColumnExpr("count(*) FILTER (WHERE open_questions > 0) AS needs_action").
 		Scan(ctx, counts)
 }
@@ -69,10 +70,13 @@ func (f Filter) scope() (scope, error) {
 	of := where(tasksOf, "bot_id", f.BotID)
 	of = where(of, "creator_id", f.CreatorID)
 	of = whereIn(of, "status", f.Status)
-	if f.Group != nil {
-		of = whereIn(of, "status", groups[*f.Group])
-	}
-	return searching(of, f.Search)
+	of = where(of, "schedule_type", f.ScheduleType)
+	return searching(func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		if f.Group == nil {
+			return of(conn, caller)
+		}
+		return of(conn, caller).Where("?", f.Group.condition())
+	}, f.Search)
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)

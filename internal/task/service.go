@@ -2,7 +2,7 @@
 //
 // Every write is a change (see change.go): one transaction that locks a task, applies a
 // rule, and saves the new state with its events and jobs. A task's lock covers its sessions.
-// Locks are taken in one order: bot, a session that has no task yet, task. Only account.HoldBot
+// Locks are taken in one order: bot, a session that has no task yet, task. Only account.KeepBot
 // may follow a task's lock: it waits for nothing but archiving, which holds no task.
 package task
 

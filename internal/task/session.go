@@ -27,12 +27,14 @@ type Session struct {
 
 	// DocumentVersionID is the version of its task's document that it began with.
 	DocumentVersionID id.ID `bun:",nullzero"`
-	// BriefedBy is the execution that gave its conversation the bot's standing instructions.
+	// BriefedBy is the first attempt at the prompt that gave its conversation the bot's standing instructions.
 	BriefedBy id.ID `bun:",nullzero"`
 	// An execution's last words can come after a later one's first. So only those from the version ReportedFrom
 	// on may say where the conversation is, and only subtasks from the index DiffFrom on may replace the full diff.
 	ReportedFrom, DiffFrom int
 
+	// BudgetFrom is what it had used when a person last granted it another budget.
+	BudgetFrom         int64
 	CurrentExecutionID id.ID `bun:",nullzero"`
 	SubtaskCount       int
 	CheckpointCount    int

@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 	"time"
-	_ "time/tzdata" // zones work on a machine that has no database of them
 
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect/pgdialect"
@@ -12,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/schedule"
 )
 
 // maxSpendDays bounds a report by day.
@@ -37,10 +37,8 @@ type SpendRow struct {
 }
 
 // spendColumns are those of deleted_usage, as a join of executions and tasks has them.
-// The last is Execution.TokenUsage.
 const spendColumns = `e.workspace_id, e.bot_id, e.task_id, t.title AS task_title, e.started_at,
-	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd,
-	coalesce(nullif(e.input_tokens + e.output_tokens + e.cache_write_tokens, 0), e.step_tokens) AS token_usage`
+	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd, ` + tokenUsageSQL + " AS token_usage"
 
 // Spend reports what the executions that began in [from, to) used, those of deleted tasks too.
 func (s *Service) Spend(ctx context.Context, from, to time.Time, group SpendGroup, timezone string) ([]*SpendRow, error) {
@@ -48,9 +46,9 @@ func (s *Service) Spend(ctx context.Context, from, to time.Time, group SpendGrou
 	if err != nil {
 		return nil, err
 	}
-	zone, err := time.LoadLocation(timezone)
-	if err != nil || zone == time.Local {
-		return nil, fault.Invalid("timezone", `%.64q is not an IANA time zone; write one such as "Europe/Paris"`, timezone)
+	zone, err := schedule.LoadZone("timezone", timezone)
+	if err != nil {
+		return nil, err
 	}
 	if to.Before(from) {
 		return nil, fault.Invalid("to", "is before from; swap them")

@@ -15,7 +15,7 @@ import (
 const headlineLength = 80
 
 // start opens a new session of the task, with its initial queue and the execution of its first prompt.
-func (c *change) start(ctx context.Context, trigger Trigger) error {
+func (c *change) start(ctx context.Context, run *Execution) error {
 	t := c.task
 	instructions, err := document.Current(ctx, c, t.DocumentID)
 	if err != nil {
@@ -34,20 +34,19 @@ func (c *change) start(ctx context.Context, trigger Trigger) error {
 			prompt = fallback
 		}
 	}
-	if err := c.createExecution(ctx, &Execution{Trigger: trigger}, prompt); err != nil {
+	if err := c.createExecution(ctx, run, prompt); err != nil {
 		return err
 	}
 	return c.queueInitialPretasks(ctx)
 }
 
-// createExecution makes run the task's latest execution, in the change's session. Every execution begins here.
+// createExecution makes run the first attempt at a prompt, in the change's session.
 func (c *change) createExecution(ctx context.Context, run *Execution, ownPrompt string) error {
-	session := c.session
-	bot, err := account.HoldBot(ctx, c.Tx, session.WorkspaceID, "", session.BotID)
+	bot, err := account.KeepBot(ctx, c.Tx, c.session.WorkspaceID, "", c.session.BotID)
 	if err != nil {
 		return err
 	}
-	if err := c.saveRun(ctx); err != nil {
+	if err := c.saveRun(ctx); err != nil { // the wording depends on how that one ended
 		return err
 	}
 	if c.task == nil {
@@ -55,19 +54,30 @@ func (c *change) createExecution(ctx context.Context, run *Execution, ownPrompt 
 			return err
 		}
 	}
-	c.task.ExecutionCount++
-	run.Row = db.NewRow(id.Execution, c.task.WorkspaceID)
-	run.TaskID, run.Version, run.TimeoutSeconds = c.task.ID, c.task.ExecutionCount, c.task.TimeoutSeconds
-	run.SessionID, run.BotID, run.RunnerID, run.DocumentVersionID = session.ID, session.BotID, session.RunnerID, session.DocumentVersionID
-	run.Project, run.Worktree, run.Status, run.CreatedAt = session.Project, session.Worktree, InProgress, c.Now
 	words, err := c.word(ctx, bot, run, ownPrompt)
 	if err != nil {
 		return err
 	}
-	_, err = c.NewInsert().Model(run).Value("prompt", "?", words.whole).Value("own_prompt", "?", words.own).Returning("position").Exec(ctx)
+	run.Attempt = 1
+	return c.insertExecution(ctx, run, words)
+}
+
+// insertExecution makes run the task's latest execution. Every execution begins here.
+func (c *change) insertExecution(ctx context.Context, run *Execution, words wording) error {
+	if err := c.saveRun(ctx); err != nil {
+		return err
+	}
+	t, session := c.task, c.session
+	t.ExecutionCount++
+	run.Row = db.NewRow(id.Execution, t.WorkspaceID)
+	run.TaskID, run.Version, run.TimeoutSeconds, run.TokenBudget = t.ID, t.ExecutionCount, t.TimeoutSeconds, t.TokenBudget
+	run.SessionID, run.BotID, run.RunnerID, run.DocumentVersionID = session.ID, session.BotID, session.RunnerID, session.DocumentVersionID
+	run.Project, run.Worktree, run.Status, run.CreatedAt = session.Project, session.Worktree, InProgress, c.Now
+	run.FirstAttemptID = cmp.Or(run.FirstAttemptID, run.ID)
+	_, err := c.NewInsert().Model(run).Value("prompt", "?", words.whole).Value("own_prompt", "?", words.own).Returning("position").Exec(ctx)
 	c.run, c.storedRun = run, *run
-	c.task.CurrentExecutionID, session.CurrentExecutionID = run.ID, run.ID
-	c.setJob(dispatchJob, run.ID, c.Now)
+	t.CurrentExecutionID, session.CurrentExecutionID = run.ID, run.ID
+	c.setJob(dispatchJob, run.ID, later(c.Now, orNever(run.NotBefore)))
 	c.emit(ExecutionCreated, Facts{})
 	return err
 }
@@ -79,7 +89,8 @@ func (c *change) giveTask(ctx context.Context, prompt string) error {
 		session.Title = cmp.Or(text.Headline(prompt, headlineLength), "Untitled")
 	}
 	err := c.createTask(ctx, NewTask{Instructions: prompt, Settings: Settings{
-		BotID: session.BotID, Title: session.Title, Project: session.Project, Worktree: session.Worktree, TimeoutSeconds: defaultTimeoutSeconds,
+		BotID: session.BotID, Title: session.Title, Project: session.Project, Worktree: session.Worktree,
+		TimeoutSeconds: defaultTimeoutSeconds, MaxAttempts: defaultMaxAttempts,
 	}})
 	if err != nil {
 		return err
@@ -90,13 +101,4 @@ func (c *change) giveTask(ctx context.Context, prompt string) error {
 	}
 	session.TaskID, session.DocumentVersionID = c.task.ID, instructions.ID
 	return nil
-}
-
-// dispatch tells the execution's bot that there is work, once.
-func (c *change) dispatch() {
-	if c.run.DispatchedAt == nil && !c.run.finished() {
-		c.run.DispatchedAt = &c.Now
-		c.emit(ExecutionDispatched, Facts{})
-		c.events[len(c.events)-1].ActorID = "" // the server's doing, also when a claim overtook the job
-	}
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
+
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
@@ -35,10 +38,17 @@ const (
 	GroupFinished   Group = "FINISHED"
 )
 
-var groups = map[Group][]Status{
-	GroupUpcoming:   {Upcoming},
-	GroupInProgress: {InProgress, Paused, PendingAction},
-	GroupFinished:   {Completed, Failed, Stopped, TimedOut},
+// condition is true, in SQL, of the tasks in the group.
+func (g Group) condition() schema.QueryAppender {
+	finished := bun.List([]Status{Completed, Failed, Stopped, TimedOut})
+	switch g {
+	case GroupInProgress:
+		return bun.SafeQuery("status IN (?)", bun.List([]Status{InProgress, Paused, PendingAction}))
+	case GroupUpcoming:
+		return bun.SafeQuery("status = ? OR next_run_at IS NOT NULL AND status IN (?)", Upcoming, finished)
+	default:
+		return bun.SafeQuery("status IN (?)", finished)
+	}
 }
 
 // Action is something that a person does to a task.

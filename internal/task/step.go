@@ -158,8 +158,10 @@ func (c *change) applySteps(ctx context.Context, stored []*Step, reports []StepR
 		c.emit(TokenUsageUpdated, Facts{TokenUsage: c.run.TokenUsage(), StepTokenUsage: lastTokens})
 	}
 	// Without a SET clause, bun updates every column.
-	_, err := c.NewInsert().Model(&rows).On("CONFLICT (id) DO UPDATE").Returning("NULL").Exec(ctx)
-	return err
+	if _, err := c.NewInsert().Model(&rows).On("CONFLICT (id) DO UPDATE").Returning("NULL").Exec(ctx); err != nil || lastTokens == nil {
+		return err
+	}
+	return c.enforceBudget(ctx)
 }
 
 func (c *change) newStep(index int) *Step {

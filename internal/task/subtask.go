@@ -19,11 +19,13 @@ import (
 type Subtask struct {
 	db.Row
 	page.Listed
-	SessionID   id.ID
-	ExecutionID id.ID `bun:",nullzero"`
-	Index       int
-	Prompt      string
-	Timestamp   time.Time
+	SessionID id.ID
+	// FirstAttemptID is that of the attempts which may work on it, and ExecutionID the latest that did.
+	FirstAttemptID id.ID `bun:",nullzero"`
+	ExecutionID    id.ID `bun:",nullzero"`
+	Index          int
+	Prompt         string
+	Timestamp      time.Time
 	Usage
 
 	HasCheckpoints bool
@@ -60,7 +62,7 @@ func (f SubtaskFilter) scope(conn bun.IDB) (scope, error) {
 		return nil, err
 	}
 	return searching(func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-		q := promptsOf[Subtask](conn, caller)
+		q := subtasksOf(conn, caller)
 		if f.Project != "" {
 			q.Where("session_id IN (?)", where(sessionsOf, "project", f.Project)(conn, caller).Column("id"))
 		}
@@ -73,7 +75,7 @@ func (f SubtaskFilter) scope(conn bun.IDB) (scope, error) {
 
 // Subtasks returns subtasks by id.
 func (s *Service) Subtasks(ctx context.Context, ids []id.ID) (map[id.ID]*Subtask, error) {
-	return byID[Subtask](ctx, s, promptsOf[Subtask], ids)
+	return byID[Subtask](ctx, s, subtasksOf, ids)
 }
 
 // ListSubtasks returns a page of subtasks, newest first.
@@ -88,18 +90,18 @@ func (s *Service) ListSubtasks(ctx context.Context, f SubtaskFilter, r page.Requ
 // SubtasksOfSessions returns a page of each session's subtasks, by index.
 func (s *Service) SubtasksOfSessions(ctx context.Context, sessionIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Subtask], error) {
 	parent := page.Parent[Subtask]{Column: "session_id", Of: func(s *Subtask) id.ID { return s.SessionID }}
-	return listEach(ctx, s, promptsOf[Subtask], parent, sessionIDs, page.OldestFirst, r)
+	return listEach(ctx, s, subtasksOf, parent, sessionIDs, page.OldestFirst, r)
 }
 
-// SubtasksOfExecutions returns a page of each execution's subtasks, by index.
-func (s *Service) SubtasksOfExecutions(ctx context.Context, executionIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Subtask], error) {
-	parent := page.Parent[Subtask]{Column: "execution_id", Of: func(s *Subtask) id.ID { return s.ExecutionID }}
-	return listEach(ctx, s, promptsOf[Subtask], parent, executionIDs, page.OldestFirst, r)
+// SubtasksOfAttempts returns a page of the subtasks that each first attempt shares with its retries, by index.
+func (s *Service) SubtasksOfAttempts(ctx context.Context, firstAttemptIDs []id.ID, r page.Request) (map[id.ID]*page.Page[Subtask], error) {
+	parent := page.Parent[Subtask]{Column: "first_attempt_id", Of: func(s *Subtask) id.ID { return s.FirstAttemptID }}
+	return listEach(ctx, s, subtasksOf, parent, firstAttemptIDs, page.OldestFirst, r)
 }
 
 // SubtasksAt returns each session's subtask with an index.
 func (s *Service) SubtasksAt(ctx context.Context, sessionIDs []id.ID, index int) (map[id.ID]*Subtask, error) {
-	of := where(whereIn(promptsOf[Subtask], "session_id", sessionIDs), "index", &index)
+	of := where(whereIn(subtasksOf, "session_id", sessionIDs), "index", &index)
 	return oneEach(ctx, s, of, func(s *Subtask) id.ID { return s.SessionID })
 }
 
@@ -109,7 +111,7 @@ func (c *change) openSubtask(ctx context.Context, prompt string) error {
 		return err
 	}
 	subtask := &Subtask{
-		Row: db.NewRow(id.Subtask, c.run.WorkspaceID), SessionID: c.session.ID, ExecutionID: c.run.ID,
+		Row: db.NewRow(id.Subtask, c.run.WorkspaceID), SessionID: c.session.ID, FirstAttemptID: c.run.FirstAttemptID, ExecutionID: c.run.ID,
 		Index: c.session.SubtaskCount, Prompt: prompt, Timestamp: c.Now,
 	}
 	c.session.SubtaskCount++

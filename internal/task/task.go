@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/schedule"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -25,6 +26,7 @@ type Task struct {
 	CreatorID  id.ID
 	DocumentID id.ID
 	Settings
+	Timetable
 
 	CurrentExecutionID id.ID `bun:",nullzero"`
 	ExecutionCount     int
@@ -34,10 +36,13 @@ type Task struct {
 	UpdatedAt          time.Time
 }
 
-// taskState are the columns that follow a task's latest execution.
-var taskState = []string{"current_execution_id", "execution_count", "status", "open_questions", "updated_at"}
+// taskState are the columns that change without an edit.
+var taskState = []string{
+	"current_execution_id", "execution_count", "status", "open_questions", "updated_at",
+	"schedule_enabled", "next_run_at", "queued_run_at", "last_slot",
+}
 
-// Settings are what a person edits. An empty description or project is none.
+// Settings are what a person edits. An empty description or project is none, and so is a budget of 0.
 type Settings struct {
 	BotID          id.ID
 	Title          string
@@ -45,17 +50,29 @@ type Settings struct {
 	Project        string `bun:",nullzero"`
 	Worktree       bool
 	TimeoutSeconds int
+	MaxAttempts    int
+	TokenBudget    int64 `bun:",nullzero"`
 }
 
 func (s Settings) check() error {
 	err := fault.First(
 		text.CheckName("title", s.Title),
 		text.CheckBody("description", s.Description),
-		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds))
+		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds),
+		fault.Range("maxAttempts", s.MaxAttempts, 1, maxMaxAttempts))
 	if err == nil && s.Project != "" {
 		return account.CheckProject("project", s.Project)
 	}
 	return err
+}
+
+// SetBudget sets the token budget, or with nil takes it away.
+func (s *Settings) SetBudget(tokens *int64) error {
+	if s.TokenBudget = 0; tokens == nil {
+		return nil
+	}
+	s.TokenBudget = *tokens
+	return fault.Range("tokenBudget", *tokens, 1, maxTokens)
 }
 
 func (s Settings) searchText() string { return text.Fold(s.Title + "\n" + s.Description) }
@@ -65,6 +82,8 @@ type NewTask struct {
 	Settings
 	Instructions    string
 	InitialPretasks []string
+	Schedule        *schedule.Input
+	TokenBudget     *int64
 	Start           bool
 	IdempotencyKey  string
 }
@@ -81,14 +100,14 @@ func (s *Service) Create(ctx context.Context, in NewTask) (*Task, error) {
 				return "", err
 			}
 			if in.Start {
-				return c.task.ID, c.start(ctx, Manual)
+				return c.task.ID, c.start(ctx, &Execution{Trigger: Manual})
 			}
 			return c.task.ID, nil
 		})
 		if err != nil || c.task != nil {
 			return err
 		}
-		if err = c.lockTask(ctx, taskID); fault.Is(err, fault.CodeNotFound) {
+		if err = c.lockTask(ctx, "id", taskID); fault.Is(err, fault.CodeNotFound) {
 			err = fault.New(fault.CodeConflict, "idempotencyKey", "made a task that has since been deleted; use a new key to create another")
 		}
 		return err
@@ -97,15 +116,19 @@ func (s *Service) Create(ctx context.Context, in NewTask) (*Task, error) {
 }
 
 func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
-	if err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), prompts(in.InitialPretasks).check()); err != nil {
+	if err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), prompts(in.InitialPretasks).check(), in.SetBudget(in.TokenBudget)); err != nil {
 		return err
 	}
-	if _, err := account.HoldBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
+	if _, err := account.KeepBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
 		return err
 	}
 	t := &Task{
 		Row: db.NewRow(id.Task, c.caller.WorkspaceID), CreatorID: c.caller.ActorID, Settings: in.Settings,
 		Status: Upcoming, CreatedAt: c.Now, UpdatedAt: c.Now,
+	}
+	c.task = t
+	if _, err := c.replaceSchedule(in.Schedule); err != nil {
+		return err
 	}
 	if t.DocumentID, err = document.Create(ctx, c.Tx, c.caller, t.ID, in.Instructions); err != nil {
 		return err
@@ -114,40 +137,10 @@ func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
 		Value("initial_pretasks", "?", prompts(in.InitialPretasks)).Exec(ctx); err != nil {
 		return err
 	}
-	c.task, c.storedTask = t, *t
+	c.resetTimer(slotJob, t.ID, time.Time{}, t.nextSlot())
+	c.storedTask = *t
 	c.emitForTask(TaskCreated, Facts{})
 	return nil
-}
-
-// Edit is a change to a task.
-type Edit struct {
-	Settings
-	// InitialPretasks, unless nil, replace the task's.
-	InitialPretasks *[]string
-}
-
-// Update lets edit change a task. That applies to its next session.
-func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Edit) error) (*Task, error) {
-	return s.control(ctx, taskID, ActionEdit, func(c *change) error {
-		t, wanted := c.task, Edit{Settings: c.task.Settings}
-		if err := edit(&wanted); err != nil {
-			return err
-		}
-		replaced, err := c.replaceInitialPretasks(ctx, wanted.InitialPretasks)
-		if err = fault.First(err, wanted.check()); err != nil || (wanted.Settings == t.Settings && !replaced) {
-			return err
-		}
-		if wanted.BotID != t.BotID {
-			if _, err := account.HoldBot(ctx, c.Tx, t.WorkspaceID, "botId", wanted.BotID); err != nil {
-				return err
-			}
-		}
-		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
-		c.storedTask = *t
-		c.emitForTask(TaskUpdated, Facts{})
-		_, err = c.NewUpdate().Model(t).Value("search_text", "?", t.searchText()).WherePK().Exec(ctx)
-		return err
-	})
 }
 
 // Delete removes a task with its sessions, document and files. Its spend stays in the usage report.
@@ -158,6 +151,7 @@ func (s *Service) Delete(ctx context.Context, taskID id.ID) error {
 				return err
 			}
 		}
+		c.cancelJob(slotJob, taskID)
 		c.emitForTask(TaskDeleted, Facts{})
 		if _, err := c.NewDelete().Model(c.task).WherePK().Exec(ctx); err != nil {
 			return err

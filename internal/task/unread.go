@@ -58,5 +58,5 @@ func (c *change) setRunsNext(ctx context.Context, pretasks queue, runsNext bool)
 
 // PretasksOfMessages returns the pretask that each unread message became.
 func (s *Service) PretasksOfMessages(ctx context.Context, messageIDs []id.ID) (map[id.ID]*Pretask, error) {
-	return oneEach(ctx, s, whereIn(promptsOf[Pretask], "message_id", messageIDs), func(p *Pretask) id.ID { return p.MessageID })
+	return oneEach(ctx, s, whereIn(pretasksOf, "message_id", messageIDs), func(p *Pretask) id.ID { return p.MessageID })
 }

@@ -30,6 +30,9 @@ const sumOfUsage = `
 	sum(cache_read_tokens)::bigint AS cache_read_tokens, sum(cache_write_tokens)::bigint AS cache_write_tokens,
 	sum(cost_usd::numeric)::float8 AS cost_usd`
 
+// tokenUsageSQL is TokenUsage, of the executions called e.
+const tokenUsageSQL = "coalesce(nullif(e.input_tokens + e.output_tokens + e.cache_write_tokens, 0), e.step_tokens)"
+
 // TokenUsage is the reported input, output and cache writes, or else the sum over the steps.
 func (e *Execution) TokenUsage() int64 {
 	return cmp.Or(e.InputTokens+e.OutputTokens+e.CacheWriteTokens, e.StepTokens)
@@ -47,7 +50,10 @@ func (s *Service) ReportUsage(ctx context.Context, executionID id.ID, totals Usa
 			return nil
 		}
 		c.emit(TokenUsageUpdated, Facts{TokenUsage: c.run.TokenUsage()})
-		return c.chargeSubtask(ctx, before, c.run.Usage)
+		if err := c.chargeSubtask(ctx, before, c.run.Usage); err != nil {
+			return err
+		}
+		return c.enforceBudget(ctx)
 	})
 }
 

@@ -16,6 +16,13 @@ type wording struct {
 	own   *string
 }
 
+func (w wording) ownText() string {
+	if w.own == nil {
+		return w.whole
+	}
+	return *w.own
+}
+
 // word adds to a prompt what its agent has not been told: the bot's standing instructions, and which work was undone.
 func (c *change) word(ctx context.Context, bot *account.Bot, run *Execution, own string) (wording, error) {
 	whole := own
@@ -27,7 +34,7 @@ func (c *change) word(ctx context.Context, bot *account.Bot, run *Execution, own
 		if !text.Blank(standing.Content) {
 			whole = paragraphs(standing.Content, own)
 		}
-	} else if run.Trigger != Reverting {
+	} else if run.RevertsID == "" {
 		undone, err := c.untoldReverts(ctx)
 		if err != nil {
 			return wording{}, err
@@ -47,7 +54,7 @@ func (c *change) word(ctx context.Context, bot *account.Bot, run *Execution, own
 
 // doubtBriefing takes a session's first prompt for unheard if it failed before there was a conversation, as it does when the agent cannot start.
 func (c *change) doubtBriefing() {
-	if c.run.Status == Failed && c.session.BriefedBy == c.run.ID && c.session.ExternalID == "" {
+	if c.run.Status == Failed && c.session.BriefedBy == c.run.FirstAttemptID && c.session.ExternalID == "" {
 		c.session.BriefedBy = ""
 	}
 }
@@ -66,23 +73,23 @@ func (c *change) untoldReverts(ctx context.Context) (undone []string, err error)
 	return undone, err
 }
 
-// ownPrompt returns the execution's prompt without what the server added.
-func (c *change) ownPrompt(ctx context.Context) (prompt string, err error) {
-	err = c.NewRaw("SELECT coalesce(own_prompt, prompt) FROM executions WHERE id = ?", c.run.ID).Scan(ctx, &prompt)
-	return prompt, err
+// wordingOfRun returns the execution's prompt as it is stored.
+func (c *change) wordingOfRun(ctx context.Context) (w wording, err error) {
+	err = c.QueryRowContext(ctx, "SELECT prompt, own_prompt FROM executions WHERE id = ?", c.run.ID).Scan(&w.whole, &w.own)
+	return w, err
 }
 
 // rewordPrompt words an unclaimed execution's prompt again, for a conversation that has changed.
 func (c *change) rewordPrompt(ctx context.Context) error {
-	bot, err := account.HoldBot(ctx, c.Tx, c.run.WorkspaceID, "", c.run.BotID)
+	bot, err := account.KeepBot(ctx, c.Tx, c.run.WorkspaceID, "", c.run.BotID)
 	if err != nil {
 		return err
 	}
-	own, err := c.ownPrompt(ctx)
+	stored, err := c.wordingOfRun(ctx)
 	if err != nil {
 		return err
 	}
-	words, err := c.word(ctx, bot, c.run, own)
+	words, err := c.word(ctx, bot, c.run, stored.ownText())
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,31 @@
+package graph
+
+import (
+	"context"
+	"time"
+
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/schedule"
+	"github.com/errand/errand/internal/task"
+)
+
+func (r query) PreviewSchedule(ctx context.Context, input schedule.Input, from *time.Time, count int) ([]*time.Time, error) {
+	slots, err := r.tasks.PreviewSchedule(ctx, input, from, count)
+	pointers := make([]*time.Time, len(slots))
+	for i := range slots {
+		pointers[i] = &slots[i]
+	}
+	return pointers, err
+}
+
+func (r mutation) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*model.TaskPayload, error) {
+	return taskPayload(r.tasks.SetScheduleEnabled(ctx, taskID, enabled))
+}
+
+func (taskResolver) Schedule(_ context.Context, t *task.Task) (*model.Schedule, error) {
+	if t.Schedule == nil {
+		return nil, nil
+	}
+	return &model.Schedule{Schedule: t.Schedule, Enabled: t.ScheduleEnabled}, nil
+}

@@ -1,0 +1,47 @@
+package task
+
+import (
+	"context"
+	"time"
+)
+
+const (
+	attendEvery = 2 * time.Second
+	// absent is true, in SQL, when no server has attended for long enough to call it an outage.
+	absent = "attendance.seen_at < clock_timestamp() - interval '5 seconds'"
+)
+
+// reachableSince returns the end of the API's last outage, or now if that goes on.
+func (c *change) reachableSince(ctx context.Context) (since time.Time, err error) {
+	err = c.NewRaw("SELECT greatest(?, coalesce((SELECT since FROM attendance WHERE NOT "+absent+"), ?))", c.s.upSince, c.Now).Scan(ctx, &since)
+	return since, err
+}
+
+// Attend records, until ctx ends, that runners can renew their leases. Every process that serves
+// the API runs it, so a gap in the record is an outage of all of them, or of the database.
+func (s *Service) Attend(ctx context.Context) {
+	ticker := time.NewTicker(attendEvery)
+	defer ticker.Stop()
+	for {
+		_ = s.attend(ctx) // a failure leaves the gap that it should
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}
+
+// attend takes two statements after an outage. The first may have waited through
+// it, so only a time that is read after its answer can mark the outage's end.
+func (s *Service) attend(ctx context.Context) error {
+	var unbroken []bool
+	err := s.db.NewRaw("UPDATE attendance SET seen_at = clock_timestamp() WHERE NOT "+absent+" RETURNING true").Scan(ctx, &unbroken)
+	if err != nil || len(unbroken) > 0 {
+		return err
+	}
+	_, err = s.db.ExecContext(ctx, `
+		INSERT INTO attendance (since, seen_at) VALUES (?, clock_timestamp())
+		ON CONFLICT (only_row) DO UPDATE SET since = EXCLUDED.since, seen_at = EXCLUDED.seen_at`, s.db.Now())
+	return err
+}

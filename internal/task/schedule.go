@@ -1,0 +1,184 @@
+package task
+
+import (
+	"context"
+	"time"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/schedule"
+)
+
+// missedAfter is the age at which a slot counts as missed, and no longer as merely late.
+const missedAfter = 5 * time.Minute
+
+// ScheduleType is whether a task runs again by itself.
+type ScheduleType string
+
+// The types of schedule.
+const (
+	Once      ScheduleType = "ONCE"
+	Recurring ScheduleType = "RECURRING"
+)
+
+// The reasons for a RunSkipped.
+const (
+	skippedOverlap = "OVERLAP"
+	skippedMissed  = "MISSED"
+)
+
+// Timetable is a task's schedule, and where that stands.
+type Timetable struct {
+	Schedule        *schedule.Schedule
+	ScheduleType    ScheduleType
+	ScheduleEnabled bool
+	NextRunAt       *time.Time
+	// QueuedRunAt is a slot that waits for the task to be free.
+	QueuedRunAt *time.Time
+	// LastSlot is the latest slot that has been dealt with. No clock, however far behind, brings it back.
+	LastSlot *time.Time
+}
+
+func (t *Task) nextSlot() time.Time { return orNever(t.NextRunAt) }
+
+// PreviewSchedule returns a schedule's next slots, after from or else after now.
+func (s *Service) PreviewSchedule(ctx context.Context, in schedule.Input, from *time.Time, count int) ([]time.Time, error) {
+	if _, err := auth.From(ctx); err != nil {
+		return nil, err
+	}
+	if from == nil {
+		from = new(s.db.Now())
+	}
+	wanted, err := schedule.New(in)
+	if err = fault.First(err, fault.Range("count", count, 0, page.MaxSize)); err != nil {
+		return nil, err
+	}
+	slot, err := wanted.First(*from)
+	slots := make([]time.Time, 0, count)
+	for ; err == nil && len(slots) < count && !slot.IsZero(); slot = wanted.Next(slot) {
+		slots = append(slots, slot)
+	}
+	return slots, err
+}
+
+// replaceSchedule gives the task a schedule, which is then on, or with nil takes it away. The same one again changes nothing.
+func (c *change) replaceSchedule(in *schedule.Input) (replaced bool, err error) {
+	t := c.task
+	if in == nil {
+		replaced = t.Schedule != nil
+		t.Timetable = Timetable{ScheduleType: Once, LastSlot: t.LastSlot}
+		return replaced, nil
+	}
+	wanted, err := schedule.New(*in)
+	if err != nil || t.Schedule != nil && t.Schedule.Equal(wanted) {
+		return false, err
+	}
+	if _, err := wanted.First(c.Now); err != nil {
+		return false, err
+	}
+	t.Timetable = Timetable{Schedule: wanted, ScheduleType: Once, LastSlot: t.LastSlot}
+	if wanted.Recurs() {
+		t.ScheduleType = Recurring
+	}
+	t.turnOn(c.Now)
+	return true, nil
+}
+
+// SetScheduleEnabled turns a task's schedule on or off, whatever the task's status.
+func (s *Service) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*Task, error) {
+	c, err := s.act(ctx, func(c *change) error {
+		if err := c.lockTask(ctx, "taskId", taskID); err != nil {
+			return err
+		}
+		if c.task.Schedule == nil {
+			return fault.Conflict("this task has no schedule; give it one with updateTask")
+		}
+		if enabled {
+			if _, err := account.KeepBot(ctx, c.Tx, c.task.WorkspaceID, "", c.task.BotID); err != nil {
+				return err
+			}
+		}
+		c.switchSchedule(enabled)
+		return nil
+	})
+	return c.task, err
+}
+
+// switchSchedule turns the task's schedule on or off, if it has one.
+func (c *change) switchSchedule(on bool) {
+	t := c.task
+	if t.Schedule == nil || t.ScheduleEnabled == on {
+		return
+	}
+	if t.ScheduleEnabled, t.NextRunAt, t.QueuedRunAt = false, nil, nil; on {
+		t.turnOn(c.Now)
+	}
+	t.UpdatedAt = c.Now
+	c.emitForTask(TaskUpdated, Facts{})
+}
+
+func (t *Timetable) turnOn(now time.Time) {
+	t.ScheduleEnabled, t.NextRunAt = true, unlessNever(t.Schedule.Next(later(now, orNever(t.LastSlot))))
+}
+
+// handleSlot deals with the slots that have come. Under the task's lock each is passed once, whichever worker gets there.
+func (s *Service) handleSlot(ctx context.Context, taskID id.ID) error {
+	return s.superviseTask(ctx, taskID, func(c *change) error {
+		t := c.task
+		if !c.passed(t.nextSlot()) {
+			return nil
+		}
+		slot := t.Schedule.Last(t.nextSlot(), c.Now)
+		t.LastSlot, t.NextRunAt = &slot, unlessNever(t.Schedule.Next(slot))
+		switch {
+		case t.Schedule.Missed == schedule.SkipMissed && c.Now.Sub(slot) > missedAfter:
+			c.emitForTask(RunSkipped, Facts{ScheduledFor: slot, Reason: skippedMissed})
+		case !c.taskRuns():
+			return c.runSlot(ctx, slot)
+		case t.Schedule.Overlap == schedule.QueueOverlap && t.QueuedRunAt == nil:
+			t.QueuedRunAt = &slot
+			c.emitForTask(TaskUpdated, Facts{})
+		default:
+			c.emitForTask(RunSkipped, Facts{ScheduledFor: slot, Reason: skippedOverlap})
+		}
+		return nil
+	})
+}
+
+// runQueuedSlot starts the slot that waited for the task to be free, if there is one.
+func (c *change) runQueuedSlot(ctx context.Context) error {
+	slot := c.task.QueuedRunAt
+	if c.task.QueuedRunAt = nil; slot == nil {
+		return nil
+	}
+	return c.runSlot(ctx, *slot)
+}
+
+func (c *change) runSlot(ctx context.Context, slot time.Time) error {
+	if active, err := c.botIsActive(ctx, c.task.BotID); !active {
+		c.switchSchedule(false)
+		return err
+	}
+	return c.start(ctx, &Execution{Trigger: Scheduled, ScheduledFor: &slot})
+}
+
+// stopSchedulesOf turns off the schedules of an archived bot's tasks.
+func (s *Service) stopSchedulesOf(ctx context.Context, botID id.ID, by auth.Caller) error {
+	scheduled, err := db.All[Task](ctx, s.db.NewSelect().Model((*Task)(nil)).Column("id").Where("bot_id = ? AND schedule_enabled", botID).Order("position"))
+	for _, t := range scheduled {
+		err := s.superviseTask(ctx, t.ID, func(c *change) error {
+			if c.caller = by; c.task.BotID == botID {
+				c.switchSchedule(false)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return err
+}
