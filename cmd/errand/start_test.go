@@ -79,7 +79,7 @@ func TestUpKeepsItsDataAndExitsIfPostgreSQLDies(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
 	u.ok("admin", "create-workspace", "second", "admin@example.com")
-	running := u.ok("run", "--detach", "echo $$ >pid; sleep 600")
+	running := u.ok("run", "--detach", "--max-attempts", "1", "echo $$ >pid; sleep 600")
 	agent := agenttest.PID(t, filepath.Join(u.dir, "pid"))
 
 	up.interrupt().exits(0)

@@ -16,6 +16,8 @@ import (
 // recheckInterval is how long a lost event can delay an answer.
 const recheckInterval = 15 * time.Second
 
+var errUnanswered = errors.New("the question was closed with no answer")
+
 func newAsk() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask QUESTION",
@@ -27,23 +29,28 @@ It fails if the question closes with no answer, and takes the question back if i
 	}
 	actions := cmd.Flags().StringArray("action", nil, "an answer to offer, as `VALUE[=LABEL]`; repeatable")
 	lifetime := cmd.Flags().Duration("expires-in", 0, "how long to wait, such as 10m (default: as long as the execution lasts)")
-	return inside(cmd, func(cmd *cobra.Command, api *client.Client, executionID string, args []string) error {
-		input := client.RequestInterventionInput{ExecutionId: executionID, Prompt: args[0], IdempotencyKey: client.NewKey()}
+	return inside(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
+		input := client.RequestInterventionInput{Prompt: args[0], IdempotencyKey: client.NewKey()}
 		input.ExpiresAt = given(cmd, "expires-in", time.Now().Add(*lifetime))
 		for _, action := range *actions {
 			value, label, _ := strings.Cut(action, "=")
 			input.Actions = append(input.Actions, client.InterventionActionInput{Value: value, Label: cmp.Or(label, value)})
 		}
-		reply, err := client.AskQuestion(cmd.Context(), api, input)
+		var question *client.Question
+		err := r.do(cmd.Context(), func(api *client.Client, executionID string) error {
+			input.ExecutionId = executionID
+			reply, err := client.AskQuestion(cmd.Context(), api, input)
+			if err != nil {
+				return err
+			}
+			question, err = awaitAnswer(cmd.Context(), api, reply.RequestIntervention.Intervention.Id)
+			if err == nil && question.Response == nil {
+				return errUnanswered
+			}
+			return err
+		})
 		if err != nil {
 			return err
-		}
-		question, err := awaitAnswer(cmd.Context(), api, reply.RequestIntervention.Intervention.Id)
-		if err != nil {
-			return err
-		}
-		if question.Response == nil {
-			return errors.New("the question was closed with no answer")
 		}
 		answer := cmp.Or(text.Of(question.Response.Action), text.Of(question.Response.Message))
 		return show(cmd, question, func(p *printer) {

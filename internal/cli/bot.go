@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,7 +15,7 @@ import (
 )
 
 func newBot() *cobra.Command {
-	return group("bot", "Create, list and archive bots", newBotCreate(), newBotList(), newBotArchive())
+	return group("bot", "Create, list, limit and archive bots", newBotCreate(), newBotList(), newBotEdit(), newBotRelease(), newBotArchive())
 }
 
 func newBotCreate() *cobra.Command {
@@ -36,7 +37,7 @@ func newBotCreate() *cobra.Command {
 			Name: args[0], MaxConcurrency: given(cmd, "max-concurrency", *concurrency), Instructions: text.OrNil(content),
 		})
 		if err != nil {
-			return err
+			return underFlag(err, "")
 		}
 		created := &reply.CreateBot
 		return show(cmd, created, func(p *printer) {
@@ -47,7 +48,7 @@ func newBotCreate() *cobra.Command {
 }
 
 func newBotList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List bots, with their runners", Args: takes(0, 0)}
+	cmd := &cobra.Command{Use: "list", Short: "List bots, with their runners and holds", Args: takes(0, 0)}
 	archived := cmd.Flags().Bool("archived", false, "include archived bots")
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
 		reply, err := client.ListBots(cmd.Context(), api)
@@ -59,11 +60,20 @@ func newBotList() *cobra.Command {
 			bots = slices.DeleteFunc(bots, isArchived)
 		}
 		return show(cmd, bots, func(p *printer) {
-			rows := [][]string{{"ID", "NAME", "RUNNERS"}}
+			rows := [][]string{{"ID", "NAME", "MAX CONCURRENCY", "HELD UNTIL", "RUNNERS"}}
 			for _, bot := range bots {
-				rows = append(rows, []string{bot.Id, bot.Name, describeRunners(bot)})
+				held := "-"
+				if bot.HeldUntil != nil {
+					held = localMoment(*bot.HeldUntil)
+				}
+				rows = append(rows, []string{bot.Id, bot.Name, strconv.Itoa(bot.MaxConcurrency), held, describeRunners(bot)})
 			}
 			p.table(rows)
+			for _, bot := range bots {
+				if bot.HeldUntil != nil && !isArchived(bot) {
+					stderr(cmd).linef("The quota of %s is spent. To try now: %s", bot.Name, hint(cmd, "bot release "+botWord(bot.Id, bot.Name)))
+				}
+			}
 		})
 	})
 }
@@ -84,14 +94,7 @@ func describeRunners(bot client.Bot) string {
 
 func newBotArchive() *cobra.Command {
 	cmd := &cobra.Command{Use: "archive BOT", Short: "Stop a bot's work and end its tokens, for good", Args: takes(1, 1)}
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		if args[0] == "" {
-			return usagef("name the bot to archive")
-		}
-		botID, err := findBot(cmd.Context(), api, args[0])
-		if err != nil {
-			return err
-		}
+	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
 		reply, err := client.ArchiveBot(cmd.Context(), api, botID)
 		if err != nil {
 			return err

@@ -60,7 +60,7 @@ func inSession(cmd *cobra.Command, least, most int, run func(ctx context.Context
 // hint returns the command line of another errand command on the same session.
 func (s *chosen) hint(command string, args ...string) string {
 	// The commands on tasks have no default.
-	if s.named || strings.HasPrefix(command, "task ") {
+	if takesSession(command) && (s.named || strings.HasPrefix(command, "task ")) {
 		command += " " + s.Session.Id
 	}
 	return hint(s.cmd, strings.Join(append([]string{command}, args...), " "))
@@ -69,8 +69,21 @@ func (s *chosen) hint(command string, args ...string) string {
 // hinterOn returns a hinter that always names a task or a session. hint gives the command line of an errand command.
 func hinterOn(name string, hint func(string) string) hinter {
 	return func(command string, args ...string) string {
-		return hint(strings.Join(append([]string{command, name}, args...), " "))
+		if takesSession(command) {
+			command += " " + name
+		}
+		return hint(strings.Join(append([]string{command}, args...), " "))
 	}
+}
+
+// taskHinter is the hinter for a task.
+func taskHinter(cmd *cobra.Command, task *client.Task) hinter {
+	return hinterOn(task.Id, func(command string) string { return hint(cmd, command) })
+}
+
+// takesSession is false for the commands to which a hinter adds no name, as their arguments say what they work on.
+func takesSession(command string) bool {
+	return !strings.HasPrefix(command, "bot ") && !strings.HasPrefix(command, "session ")
 }
 
 func (s *chosen) refresh(ctx context.Context) (err error) {

@@ -80,7 +80,7 @@ func newRoot() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	section("Start", newDemo(), newUp(), newRunner())
-	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newInbox(), newBot(), newToken())
+	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newSchedule(), newInbox(), newUsage(), newBot(), newToken())
 	section("Inside a script agent", newStep(), newAsk(), newDeliver())
 	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin())
 	root.AddCommand(newVersion())

@@ -19,7 +19,7 @@ func newDeliver() *cobra.Command {
 		Args:    takes(1, -1),
 	}
 	name := cmd.Flags().String("file-name", "", "the name to give the file (default: its own)")
-	return inside(cmd, func(cmd *cobra.Command, api *client.Client, executionID string, paths []string) error {
+	return inside(cmd, func(cmd *cobra.Command, r *reporter, paths []string) error {
 		if *name != "" && len(paths) > 1 {
 			return usagef("--file-name names one file, and there are %d", len(paths))
 		}
@@ -42,16 +42,22 @@ func newDeliver() *cobra.Command {
 			}
 			// The name goes as a variable too, since a part's header cannot hold every name.
 			inputs = append(inputs, client.AddDeliverableInput{
-				ExecutionId: executionID, File: upload, FileName: new(cmp.Or(*name, upload.Name)), IdempotencyKey: client.NewKey(),
+				File: upload, FileName: new(cmp.Or(*name, upload.Name)), IdempotencyKey: client.NewKey(),
 			})
 		}
 		var files []client.File
 		for _, input := range inputs {
-			reply, err := client.AddDeliverable(cmd.Context(), api, input)
+			err := r.do(cmd.Context(), func(api *client.Client, executionID string) error {
+				input.ExecutionId = executionID
+				reply, err := client.AddDeliverable(cmd.Context(), api, input)
+				if err == nil {
+					files = append(files, reply.AddDeliverable.Deliverable)
+				}
+				return err
+			})
 			if err != nil {
 				return err
 			}
-			files = append(files, reply.AddDeliverable.Deliverable)
 		}
 		return show(cmd, files, func(*printer) {})
 	})

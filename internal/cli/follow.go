@@ -12,9 +12,6 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
-// explainAfter is how long a task may stay unclaimed before the follower says why.
-const explainAfter = 2 * time.Second
-
 // follower shows a task live, and puts its questions to the user.
 type follower struct {
 	api       *client.Client
@@ -24,9 +21,11 @@ type follower struct {
 
 	outages  chan error
 	replayed map[string]bool // messages that catchUp has shown, and that may come again as events
-	waiting  string          // the last reason given for the task's wait
+	waits    waitTeller
+	hint     hinter
 
-	begun, ended map[string]bool // executions whose heading and whose result are drawn, by id
+	begun, ended map[string]bool // executions whose start and whose result are drawn, by id
+	headed       map[string]bool // prompts that have had their heading, by subtask id
 	queued       bool            // whether the session has several prompts
 }
 
@@ -35,6 +34,7 @@ type follower struct {
 func newFollower(cmd *cobra.Command, api *client.Client, p *printer, taskID string, hint func(string) string) *follower {
 	f := &follower{taskID: taskID, view: newView(p), outages: make(chan error, 1), replayed: map[string]bool{}}
 	f.begun, f.ended, f.view.brief = map[string]bool{}, map[string]bool{}, true
+	f.headed, f.waits.view, f.hint = map[string]bool{}, f.view, hinterOn(taskID, hint)
 	f.api = api.WithRetry(client.Forever, func(err error) {
 		select {
 		case f.outages <- err:
@@ -79,11 +79,17 @@ func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 	}
 	task := &reply.Task.Task
 	if task.CurrentExecution == nil || reply.Task.Latest == nil {
-		f.view.notice("waiting for someone to start it")
+		f.view.scheduleState(task, f.hint)
+		if task.NextRunAt == nil {
+			f.view.notice("waiting for someone to start it: " + f.hint("task start"))
+		}
 		return task, reply.EventCursor, nil
 	}
 	if err := f.begin(ctx, task.CurrentExecution.Id); err != nil {
 		return nil, "", err
+	}
+	if task.CurrentExecution.StartedAt == nil {
+		f.view.origin(task.CurrentExecution, task.MaxAttempts)
 	}
 	f.view.progress(task.CurrentExecution.Steps)
 	messages := reply.Task.Latest.Messages
@@ -104,6 +110,7 @@ func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 		f.interview.add(ctx, &question)
 	}
 	f.pauseChanged(client.TaskStatusInProgress, task.Status)
+	f.waits.see(waitOf(task.CurrentExecution, f.hint))
 	return task, reply.EventCursor, err
 }
 
@@ -122,12 +129,13 @@ func (f *follower) live(ctx context.Context, after string) (*client.Task, error)
 		case line, open := <-f.interview.lines:
 			f.interview.typed(ctx, line, open)
 		case <-unclaimed.C:
-			if !f.explainWait(ctx) {
+			if !f.explainWait(ctx, "") {
 				unclaimed.Stop()
 			}
 		case event := <-events:
-			if _, created := event.(*client.EventExecutionCreated); created {
-				f.waiting = ""
+			if created, ok := event.(*client.EventExecutionCreated); ok {
+				f.waits = waitTeller{view: f.view}
+				f.explainWait(ctx, text.Of(created.ExecutionId))
 				unclaimed.Reset(explainAfter)
 			}
 			if task, err := f.handle(ctx, event); task != nil || err != nil {
@@ -161,6 +169,8 @@ func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task
 		return nil, f.begin(ctx, text.Of(e.ExecutionId))
 	case *client.EventExecutionFinished:
 		return nil, f.end(ctx, text.Of(e.ExecutionId))
+	case *client.EventRunSkipped:
+		f.view.notice("skipped " + describeSkip(e.ScheduledFor, e.Reason))
 	case *client.EventStepUpdated:
 		f.view.progress(e.Steps)
 	case *client.EventMessageAdded:
@@ -203,21 +213,22 @@ func (f *follower) message(m *client.Message) {
 
 func (f *follower) pauseChanged(from, to client.TaskStatus) {
 	if to == client.TaskStatusPaused {
-		f.view.notice("paused")
+		f.view.notice("paused. To go on: " + f.hint("task resume"))
 	} else if from == client.TaskStatusPaused {
 		f.view.notice("resumed")
 	}
 }
 
-// explainWait says why no agent is on the task, if that has changed. It returns false once one is.
-func (f *follower) explainWait(ctx context.Context) (unclaimed bool) {
+// explainWait says why no agent is on the task, if that is news. It returns false once there is no execution that waits.
+// With an executionID it speaks only of that one, as the events may be behind the task.
+func (f *follower) explainWait(ctx context.Context, executionID string) (unclaimed bool) {
 	task, err := getTask(ctx, f.api.WithRetry(0, nil), f.taskID)
 	if err != nil {
 		return true
 	}
-	if reason := waitingFor(task); reason != "" && reason != f.waiting {
-		f.waiting = reason
-		f.view.notice("waiting for " + reason)
+	current := task.CurrentExecution
+	if current != nil && (executionID == "" || executionID == current.Id) {
+		f.waits.see(waitOf(current, f.hint))
 	}
-	return task.CurrentExecution == nil || task.CurrentExecution.StartedAt == nil
+	return current != nil && current.StartedAt == nil
 }

@@ -17,7 +17,8 @@ func getTurn(ctx context.Context, api *client.Client, executionID string) (*clie
 	return reply.Execution, err
 }
 
-// begin heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's.
+// begin heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's,
+// and a retry has had its prompt's.
 func (f *follower) begin(ctx context.Context, executionID string) error {
 	if f.begun[executionID] {
 		return nil
@@ -26,8 +27,22 @@ func (f *follower) begin(ctx context.Context, executionID string) error {
 	if err != nil || len(turn.Subtasks.Nodes) == 0 {
 		return err
 	}
-	f.begun[executionID] = true
+	f.head(turn)
+	// A retry has its subtasks before an agent has it.
+	if f.begun[executionID] = turn.StartedAt != nil; turn.StartedAt != nil && turn.RetryOf != nil {
+		f.view.notice(attemptOf(&turn.Execution, turn.Task.MaxAttempts))
+	} else if turn.StartedAt != nil {
+		f.view.origin(&turn.Execution, turn.Task.MaxAttempts)
+	}
+	return nil
+}
+
+func (f *follower) head(turn *client.Turn) {
 	own := promptOf(&turn.Subtasks.Nodes[0])
+	if f.headed[*own.SubtaskID] {
+		return
+	}
+	f.headed[*own.SubtaskID] = true
 	if own.Number > 1 || len(turn.Queue.Pretasks) > 0 || turn.Queue.Subtasks.TotalCount > len(turn.Subtasks.Nodes) {
 		if len(f.ended) > 0 {
 			f.view.linef("")
@@ -35,7 +50,6 @@ func (f *follower) begin(ctx context.Context, executionID string) error {
 		f.view.banner(fmt.Sprintf("Prompt %d: %s", own.Number, own.label()))
 		f.queued = true
 	}
-	return nil
 }
 
 // end draws how an execution ended and what it changed, once.
@@ -50,6 +64,10 @@ func (f *follower) end(ctx context.Context, executionID string) error {
 	f.ended[executionID] = true
 	f.view.progress(turn.Steps)
 	clear(f.view.steps)
+	if turn.Retry != nil {
+		f.view.setback(turn)
+		return nil
+	}
 	if !f.queued {
 		f.view.linef("")
 	}
@@ -72,7 +90,7 @@ func (f *follower) conclude(ctx context.Context, task *client.Task) error {
 	if err != nil {
 		return err
 	}
-	hint := hinterOn(task.Id, f.interview.hint)
+	hint := f.hint
 	if len(f.view.drawn) > 0 {
 		f.view.linef("  %s %s", f.view.faint("To get its files:"), hint("task download"))
 	}
@@ -82,6 +100,10 @@ func (f *follower) conclude(ctx context.Context, task *client.Task) error {
 		f.view.linef("  %s %s", f.view.faint("To read the changes:"), hint("diff"))
 	}
 	f.view.standstill(q, hint)
+	if task.Schedule != nil {
+		f.view.linef("")
+		f.view.scheduleState(task, hint)
+	}
 	if task.Status != client.TaskStatusCompleted || (len(q.waiting()) > 0 && !q.running()) {
 		return errShown
 	}

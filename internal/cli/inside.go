@@ -1,13 +1,21 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
 )
 
+// attemptsInterval is how often a command that waits for a retry looks at its runner's file.
+const attemptsInterval = 100 * time.Millisecond
+
 // insideRun is the work of a command that an agent calls.
-type insideRun func(cmd *cobra.Command, api *client.Client, executionID string, args []string) error
+type insideRun func(cmd *cobra.Command, r *reporter, args []string) error
 
 // inside completes a command that an agent calls during an execution. It waits out any outage of the server,
 // and never falls back on the data folder's token, which is an admin's.
@@ -15,6 +23,7 @@ func inside(cmd *cobra.Command, run insideRun) *cobra.Command {
 	withJSON(cmd)
 	addServerFlags(cmd, "the execution's secret")
 	cmd.Flags().String("execution-id", "", "the execution's `id`")
+	cmd.Flags().String("attempts-file", "", "the `file` in which the runner names the retry to report on")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		url, token, executionID := flagValue(cmd, "url"), flagValue(cmd, "token"), flagValue(cmd, "execution-id")
 		if url == "" || token == "" || executionID == "" {
@@ -25,7 +34,59 @@ func inside(cmd *cobra.Command, run insideRun) *cobra.Command {
 			return err
 		}
 		api = api.WithRetry(client.Forever, func(err error) { stderr(cmd).linef("errand: %s; trying again", err) })
-		return run(cmd, api, executionID, args)
+		r := &reporter{api: api, file: flagValue(cmd, "attempts-file"), at: client.Attempt{ExecutionID: executionID, Secret: token}}
+		return run(cmd, r, args)
 	}
 	return cmd
+}
+
+// reporter follows an agent's work to the retries that its runner carries it over to.
+type reporter struct {
+	api  *client.Client
+	file string
+	at   client.Attempt
+}
+
+// do reports under the latest attempt, and again under its retry if that attempt turns out to have lapsed.
+func (r *reporter) do(ctx context.Context, report func(api *client.Client, executionID string) error) error {
+	for r.follow(); ; {
+		api := r.api.WithToken(r.at.Secret)
+		err := report(api, r.at.ExecutionID)
+		if (!client.Over(err) && !errors.Is(err, errUnanswered)) || !r.awaitRetry(ctx, api) {
+			return err
+		}
+	}
+}
+
+// follow moves on to the latest attempt in the runner's file. It reports whether the runner still wants the work.
+func (r *reporter) follow() bool {
+	attempts, err := client.ReadAttempts(r.file)
+	if err != nil || !slices.Contains(attempts, r.at) {
+		return false
+	}
+	r.at = attempts[len(attempts)-1]
+	return true
+}
+
+// awaitRetry reports whether the attempt has failed and the runner has carried its work over.
+func (r *reporter) awaitRetry(ctx context.Context, api *client.Client) bool {
+	lapsed := r.at
+	if !r.follow() {
+		return false
+	}
+	reply, err := client.GetStanding(ctx, api, lapsed.ExecutionID)
+	if !client.Is(err, client.Unauthenticated) && (err != nil || reply.Execution == nil || reply.Execution.Status != client.TaskStatusFailed) {
+		return false
+	}
+	for r.at == lapsed {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(attemptsInterval):
+		}
+		if !r.follow() {
+			return false
+		}
+	}
+	return true
 }

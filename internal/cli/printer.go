@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -98,7 +99,21 @@ func (p *printer) verbatim(margin styled, line string, attributes ...color.Attri
 }
 
 // table prints rows in aligned columns.
-func (p *printer) table(rows [][]string) {
+func (p *printer) table(rows [][]string) { p.write(aligned(rows)) }
+
+// notedTable is table with faint lines under its rows, by their index. A line that is empty is left out.
+func (p *printer) notedTable(rows [][]string, notes map[int][]string) {
+	for i, line := range slices.Collect(strings.Lines(aligned(rows))) {
+		p.write(line)
+		for _, note := range notes[i] {
+			if note != "" {
+				p.linef("  %s", p.faint(note))
+			}
+		}
+	}
+}
+
+func aligned(rows [][]string) string {
 	var b strings.Builder
 	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -108,7 +123,7 @@ func (p *printer) table(rows [][]string) {
 		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
 	}
 	_ = w.Flush()
-	p.write(b.String())
+	return b.String()
 }
 
 func (p *printer) json(value any) error {

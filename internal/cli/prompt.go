@@ -40,6 +40,9 @@ func promptOf(past *client.PastPrompt) prompt {
 	}
 	if past.Execution != nil {
 		p.Status = past.Execution.Status
+		if retry := past.Execution.Retry; retry != nil { // It has the prompt now, though no agent may have claimed it.
+			p.Status = retry.Status
+		}
 		if past.Execution.Reverts != nil {
 			p.Undoes = new(numberOf(past.Execution.Reverts.Index))
 		}
@@ -97,6 +100,9 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *queue {
 		q.Prompts = append(q.Prompts, promptOf(&p))
 		if p.Execution != nil {
 			counted[p.Execution.Id] = true
+			if retry := p.Execution.Retry; retry != nil {
+				counted[retry.Id] = true
+			}
 		}
 	}
 	var waiting []prompt

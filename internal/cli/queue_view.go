@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/fatih/color"
@@ -55,7 +56,9 @@ func (p *printer) prompts(q *queue, prompts []prompt) {
 	}
 	for _, pr := range prompts {
 		var notes []string
-		if pr.Status != client.TaskStatusCompleted {
+		if pr.Status == client.TaskStatusInProgress && isHeldUp(q.Session.CurrentExecution) {
+			notes = append(notes, string(p.faint(statusWords(statusPending))))
+		} else if pr.Status != client.TaskStatusCompleted {
 			notes = append(notes, string(p.faint(statusWords(pr.Status))))
 		}
 		if pr.Status.Finished() || pr.changedFiles() {
@@ -117,6 +120,7 @@ var holds = map[client.HoldReason]string{
 	client.HoldReasonStopped:  "a person stopped it",
 	client.HoldReasonTimeout:  "a prompt timed out",
 	client.HoldReasonPaused:   "a prompt completed just as it was paused",
+	client.HoldReasonBudget:   "the session has passed its token budget, and going on grants as much again",
 	client.HoldReasonTaskBusy: "another session of its task is running, and it goes on when that one ends",
 }
 
@@ -129,8 +133,12 @@ func (p *printer) standstill(q *queue, hint hinter) {
 	case q.running() && s.CurrentExecution.Status == client.TaskStatusPaused:
 		p.linef("\nThe agent is paused. To go on: %s", hint("task resume"))
 	case q.running():
-		if reason := waitingForOf(s.CurrentExecution, "its bot"); reason != "" && *s.CurrentExecution.WaitingFor != client.WaitReasonBot {
-			p.linef("\nIt is waiting for %s.", reason)
+		// A prompt that has only just started is about to be claimed.
+		if e := s.CurrentExecution; isHeldUp(e) || e.WaitingFor != nil && time.Since(e.CreatedAt) >= explainAfter {
+			p.linef("\nIt is waiting for %s", waitOf(e, hint))
+			if e.RetryOf != nil && e.RetryOf.Error != nil {
+				p.linef("  %s %s", p.faint("The attempt before:"), shorten(e.RetryOf.Error.Message, 200))
+			}
 		}
 	case len(waiting) == 0:
 	case s.HoldReason != nil:

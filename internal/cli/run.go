@@ -14,6 +14,7 @@ func newRun() *cobra.Command {
 		Short: "Create a task, follow it live, and exit with its result",
 		Long: `Creates a task and starts it, shows its steps, output and files, and asks its questions here.
 Each --then is queued in the same conversation, and runs once the prompt before it has completed.
+It follows through retries and waits, and says why it waits and until when.
 The exit code is 0 only if they all complete. Ctrl-C stops following, and the task goes on.
 With - as PROMPT, it reads standard input.`,
 		Example: `  errand run "Fix the flaky login test" --project web
@@ -66,7 +67,10 @@ func followToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, afte
 	f.view.heading(task)
 	finished, err := f.follow(cmd.Context(), after)
 	if err != nil && cmd.Context().Err() != nil {
-		stderr(cmd).linef("\nThe task goes on. To stop it: %s", hint(cmd, "task stop "+task.Id))
+		stderr(cmd).linef("\nThe task goes on. To stop it: %s", f.hint("task stop"))
+		if task.NextRunAt != nil {
+			stderr(cmd).linef("That turns its schedule off too, unless you add --keep-schedule.")
+		}
 		return errShown
 	}
 	if err != nil {

@@ -41,11 +41,12 @@ func newSessionList() *cobra.Command {
 			return err
 		}
 		return show(cmd, sessions, func(p *printer) {
-			rows := [][]string{{"ID", "STATUS", "PROJECT", "CREATED", "TITLE"}}
+			rows, notes := [][]string{{"ID", "STATUS", "PROJECT", "CREATED", "TITLE"}}, map[int][]string{}
 			for _, s := range sessions {
+				notes[len(rows)] = []string{waitNote(s.CurrentExecution, hinterOn(s.Id, func(command string) string { return hint(cmd, command) }))}
 				rows = append(rows, []string{s.Id, sessionStatus(&s), text.Of(s.Project), when(&s.CreatedAt, ""), titleOf(&s)})
 			}
-			p.table(rows)
+			p.notedTable(rows, notes)
 			noteLimit(cmd, len(sessions), total)
 		})
 	})
@@ -57,6 +58,9 @@ func sessionStatus(s *client.Session) string {
 	}
 	if s.HoldReason != nil && s.CurrentExecution.Status.Finished() {
 		return statusWords(s.CurrentExecution.Status) + ", held"
+	}
+	if isHeldUp(s.CurrentExecution) {
+		return statusWords(statusPending)
 	}
 	return statusWords(s.CurrentExecution.Status)
 }

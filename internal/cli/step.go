@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,7 @@ With no TITLE, --status applies to the step in progress.`,
 	}
 	typed := cmd.Flags().String("status", "in-progress", "pending, in-progress, completed or failed")
 	scopeVariables(cmd.Flags(), "step", "status")
-	return inside(cmd, func(cmd *cobra.Command, api *client.Client, executionID string, args []string) error {
+	return inside(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
 		status, err := parseEnum("status", *typed, client.AllStepStatus)
 		if err != nil {
 			return err
@@ -29,24 +30,38 @@ With no TITLE, --status applies to the step in progress.`,
 		if len(args) == 0 && !cmd.Flags().Changed("status") {
 			return usagef("give the step's TITLE, or a --status for the step in progress")
 		}
-		reply, err := client.ListSteps(cmd.Context(), api, executionID)
-		if err != nil {
+		var step client.Step
+		err = r.do(cmd.Context(), func(api *client.Client, executionID string) (err error) {
+			step, err = reportStep(cmd.Context(), api, executionID, args, status)
 			return err
-		}
-		var steps []client.Step
-		if reply.Execution != nil {
-			steps = reply.Execution.Steps
-		}
-		step, found := chooseStep(steps, args)
-		if !found {
-			return usagef("no step is in progress; give a TITLE")
-		}
-		step.Status = status
-		if _, err := client.ReportSteps(cmd.Context(), api, executionID, stepChanges(steps, step)); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		return show(cmd, step, func(*printer) {})
 	})
+}
+
+func reportStep(ctx context.Context, api *client.Client, executionID string, title []string, status client.StepStatus) (client.Step, error) {
+	reply, err := client.ListSteps(ctx, api, executionID)
+	if err != nil {
+		return client.Step{}, err
+	}
+	var steps []client.Step
+	if reply.Execution != nil {
+		steps = reply.Execution.Steps
+	}
+	step, found := chooseStep(steps, title)
+	if !found {
+		// The end of an execution leaves no step in progress. An empty report is refused if that is the cause.
+		if _, err := client.ReportSteps(ctx, api, executionID, []client.StepInput{}); err != nil {
+			return step, err
+		}
+		return step, usagef("no step is in progress; give a TITLE")
+	}
+	step.Status = status
+	_, err = client.ReportSteps(ctx, api, executionID, stepChanges(steps, step))
+	return step, err
 }
 
 // chooseStep returns the step that a title, or the lack of one, stands for.

@@ -24,11 +24,8 @@ func newTask() *cobra.Command {
 			reply, err := client.ResumeTask(ctx, api, id)
 			return &reply.Result.Task, err
 		}),
-		newTaskAction("stop", "End a task's agent", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
-			reply, err := client.StopTask(ctx, api, id)
-			return &reply.Result.Task, err
-		}),
-		newTaskAction("restart", "Run a finished task again", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+		newTaskStop(),
+		newTaskAction("restart", "Run a finished task again, and turn its schedule on", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
 			reply, err := client.RestartTask(ctx, api, id, client.NewKey())
 			return &reply.Result.Task, err
 		}),
@@ -43,7 +40,43 @@ func newTaskAction(name, short string, act func(context.Context, *client.Client,
 		if err != nil {
 			return err
 		}
-		return show(cmd, task, func(p *printer) { p.linef("%s is now %s.", task.Id, words(task.Status)) })
+		return showStatus(cmd, task)
+	})
+}
+
+// showStatus says what an action left the task as.
+func showStatus(cmd *cobra.Command, task *client.Task) error {
+	return show(cmd, task, func(p *printer) {
+		p.linef("%s is now %s.", task.Id, words(task.Status))
+		// A wait of any other kind may be over before it is read.
+		if w := waitOf(task.CurrentExecution, taskHinter(cmd, task)); w.until != nil {
+			p.linef("It is waiting for %s", w)
+		}
+		p.scheduleState(task, taskHinter(cmd, task))
+	})
+}
+
+func newTaskStop() *cobra.Command {
+	cmd := &cobra.Command{Use: "stop TASK", Short: "End a task's agent, and turn its schedule off", Args: takes(1, 1)}
+	keep := cmd.Flags().Bool("keep-schedule", false, "end only this run, and leave the schedule on")
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		if *keep {
+			reply, err := client.StopTaskKeepingSchedule(cmd.Context(), api, args[0])
+			if err != nil {
+				return err
+			}
+			return showStatus(cmd, &reply.Result.Task)
+		}
+		reply, err := client.StopTask(cmd.Context(), api, args[0])
+		if err == nil {
+			return showStatus(cmd, &reply.Result.Task)
+		}
+		if client.Is(err, client.Conflict) { // Between two runs there is no agent to end.
+			if task, _ := getTask(cmd.Context(), api, args[0]); task != nil && task.NextRunAt != nil {
+				return fmt.Errorf("%w; its schedule is still on, and to turn that off: %s", err, taskHinter(cmd, task)("schedule off"))
+			}
+		}
+		return err
 	})
 }
 

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
@@ -12,7 +10,6 @@ import (
 // taskFlags are the settings of a new task that "run" and "task create" share.
 type taskFlags struct {
 	bot, project string
-	timeout      time.Duration
 	then         []string
 	worktree     bool
 }
@@ -23,7 +20,7 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 	f := &taskFlags{}
 	cmd.Flags().StringVar(&f.bot, "bot", "", "the name or id of the bot that does it (default: the only bot)")
 	cmd.Flags().StringVar(&f.project, "project", "", "the name of the project to work in (default: the runner's only one)")
-	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "how long it may work, such as 30m (default 24h)")
+	addTaskLimits(cmd, true)
 	cmd.Flags().StringArrayVar(&f.then, "then", nil, "a `prompt` to queue after the first; repeatable")
 	cmd.Flags().BoolVar(&f.worktree, "worktree", false, worktreeUsage)
 	return f
@@ -31,30 +28,33 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 
 // create completes input from the flags, and creates the task.
 func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.CreateTaskInput) (*client.Task, error) {
-	timeout, err := seconds("timeout", f.timeout)
+	limits, err := taskLimitsOf(cmd)
 	if err != nil {
 		return nil, err
 	}
 	if input.BotId, err = findBot(cmd.Context(), api, f.bot); err != nil {
 		return nil, err
 	}
-	input.Project, input.TimeoutSeconds, input.IdempotencyKey = text.OrNil(f.project), given(cmd, "timeout", timeout), client.NewKey()
-	input.Worktree = f.worktree
+	input.Project, input.Worktree, input.IdempotencyKey = text.OrNil(f.project), f.worktree, client.NewKey()
+	input.TimeoutSeconds, input.MaxAttempts, input.TokenBudget = limits.timeoutSeconds, limits.maxAttempts, limits.tokenBudget
 	reply, err := client.CreateTask(cmd.Context(), api, input)
-	return &reply.Result.Task, err
+	return &reply.Result.Task, underFlag(err, timingFlag(cmd))
 }
 
 func newTaskCreate() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "create TITLE",
-		Short:   "Create a task, and print its id",
-		Example: `  errand task create "Upgrade the linter" --instructions - --start < plan.md`,
-		Args:    takes(1, 1),
+		Use:   "create TITLE",
+		Short: "Create a task, and print its id",
+		Long:  "Creates a task. It runs at once only with --start, and by itself with " + anyTimingFlag + ".",
+		Example: `  errand task create "Upgrade the linter" --instructions - --start < plan.md
+  errand task create "Triage new issues" --weekly "mon 9:00" --token-budget 200k`,
+		Args: takes(1, 1),
 	}
 	description := cmd.Flags().String("description", "", "what it is about")
 	instructions := cmd.Flags().String("instructions", "", "Markdown for the agent, or - to read it (default: the description, or else the title)")
 	start := cmd.Flags().Bool("start", false, "start it at once")
 	flags := addTaskFlags(cmd)
+	addScheduleFlags(cmd)
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		content, err := readText(cmd, *instructions)
 		if err != nil {
@@ -64,12 +64,20 @@ func newTaskCreate() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		timetable, err := scheduleOf(cmd, api, nil)
+		if err != nil {
+			return err
+		}
 		task, err := flags.create(cmd, api, client.CreateTaskInput{
-			Title: args[0], Description: text.OrNil(*description), Instructions: text.OrNil(content), InitialPretasks: queued, Start: *start,
+			Title: args[0], Description: text.OrNil(*description), Instructions: text.OrNil(content), InitialPretasks: queued,
+			Schedule: timetable, Start: *start,
 		})
 		if err != nil {
 			return err
 		}
-		return show(cmd, task, func(p *printer) { p.linef("%s", task.Id) })
+		return show(cmd, task, func(p *printer) {
+			p.linef("%s", task.Id)
+			announceSchedule(cmd, api, stderr(cmd), task)
+		})
 	})
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,8 +16,10 @@ func newTaskEdit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "edit TASK",
 		Short: "Change a task",
-		Long:  "Changes what its flags name, from the task's next start. An empty --description, --project or --then clears it.",
-		Args:  takes(1, 1),
+		Long: `Changes what its flags name, and keeps the rest. An empty --description, --project or --then clears it.
+The schedule and --max-attempts apply at once, --timeout and --token-budget from the next execution, and the rest from the next start.
+A new time turns a schedule on; --timezone, --overlap and --missed alone leave it on or off.`,
+		Args: takes(1, 1),
 	}
 	flags := cmd.Flags()
 	flags.String("title", "", "one line that names it")
@@ -24,10 +27,13 @@ func newTaskEdit() *cobra.Command {
 	flags.String("instructions", "", "Markdown for the agent, or - to read it")
 	flags.String("bot", "", "the name or id of the bot that does it")
 	flags.String("project", "", "the name of the project to work in")
-	flags.Duration("timeout", 0, "how long it may work, such as 30m")
+	addTaskLimits(cmd, false)
 	flags.StringArray("then", nil, "a `prompt` to queue after the first, in place of those that it had; repeatable")
 	flags.Bool("worktree", false, worktreeUsage+"; --worktree=false turns it off")
-	scopeVariables(flags, "edit", "title", "description", "instructions", "bot", "project", "timeout", "then", "worktree")
+	addScheduleFlags(cmd)
+	flags.Lookup("timezone").Usage = "the IANA `zone` of these times (default: the schedule's own, or else this machine's)"
+	flags.Bool("no-schedule", false, "take its schedule away")
+	flags.VisitAll(func(flag *pflag.Flag) { scopeVariables(flags, "edit", flag.Name) })
 	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		ctx, taskID := cmd.Context(), args[0]
 		changes, err := taskChanges(cmd, api)
@@ -38,12 +44,21 @@ func newTaskEdit() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		staysOff, err := changeSchedule(cmd, api, taskID, changes)
+		if err != nil {
+			return err
+		}
 		if len(changes) == 0 && !flags.Changed("instructions") {
 			return usagef("there is nothing to change; pass a flag such as --title")
 		}
 		if len(changes) > 0 {
 			if _, err := client.UpdateTask(ctx, api, taskID, changes); err != nil {
-				return err
+				return underFlag(err, timingFlag(cmd))
+			}
+		}
+		if staysOff {
+			if _, err := client.SetScheduleEnabled(ctx, api, taskID, false); err != nil {
+				return fmt.Errorf("the change turned the schedule on, and it could not be turned off again: %w", err)
 			}
 		}
 		if flags.Changed("instructions") {
@@ -55,8 +70,39 @@ func newTaskEdit() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(cmd, task, func(p *printer) { p.linef("Changed %s.", task.Id) })
+		return show(cmd, task, func(p *printer) {
+			p.linef("Changed %s.", task.Id)
+			if _, rescheduled := changes["schedule"]; rescheduled && task.Schedule == nil {
+				p.linef("It has no schedule now.")
+			} else if rescheduled {
+				announceSchedule(cmd, api, p, task)
+			}
+		})
 	})
+}
+
+// changeSchedule adds the task's new schedule to changes, if the flags touch it.
+// The server turns on any schedule that changes, so staysOff says when to turn it off again.
+func changeSchedule(cmd *cobra.Command, api *client.Client, taskID string, changes client.TaskChanges) (staysOff bool, err error) {
+	touched := changedAmong(cmd, scheduleFlags)
+	if remove, _ := cmd.Flags().GetBool("no-schedule"); remove && len(touched) > 0 {
+		return false, usagef("--no-schedule takes away what --%s changes; pass one", touched[0])
+	} else if remove {
+		changes["schedule"] = nil
+	}
+	if len(touched) == 0 {
+		return false, nil
+	}
+	task, err := getTask(cmd.Context(), api, taskID)
+	if err != nil {
+		return false, err
+	}
+	wanted, err := scheduleOf(cmd, api, task.Schedule)
+	if wanted == nil || err != nil {
+		return false, err
+	}
+	changes["schedule"] = wanted
+	return timingFlag(cmd) == "" && !task.Schedule.Enabled, nil
 }
 
 func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskChanges, err error) {
@@ -70,10 +116,18 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 			changes[name] = text.OrNil(flagValue(cmd, name))
 		}
 	}
-	if timeout, _ := flags.GetDuration("timeout"); flags.Changed("timeout") {
-		if changes["timeoutSeconds"], err = seconds("timeout", timeout); err != nil {
-			return nil, err
-		}
+	limits, err := taskLimitsOf(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if limits.timeoutSeconds != nil {
+		changes["timeoutSeconds"] = limits.timeoutSeconds
+	}
+	if limits.maxAttempts != nil {
+		changes["maxAttempts"] = limits.maxAttempts
+	}
+	if flags.Changed("token-budget") {
+		changes["tokenBudget"] = limits.tokenBudget
 	}
 	if worktree, _ := flags.GetBool("worktree"); flags.Changed("worktree") {
 		changes["worktree"] = worktree

@@ -3,8 +3,10 @@ package cli
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
@@ -20,17 +22,19 @@ type taskDetails struct {
 	// InitialPretasks are queued in each new session. Queue is the latest session, and null before the first.
 	InitialPretasks []string `json:"initialPretasks"`
 	Queue           *queue   `json:"queue"`
+	// SkippedRuns are the latest slots that got no run, newest first.
+	SkippedRuns []skippedRun `json:"skippedRuns"`
 }
 
 func newTaskShow() *cobra.Command {
-	cmd := &cobra.Command{Use: "show TASK", Short: "Show a task, with its steps, open questions, files and queue", Args: takes(1, 1)}
+	cmd := &cobra.Command{Use: "show TASK", Short: "Show a task, with its schedule, steps, open questions, files and queue", Args: takes(1, 1)}
 	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		details, err := getDetails(cmd.Context(), api, args[0])
 		if err != nil {
 			return err
 		}
 		return show(cmd, details, func(p *printer) {
-			details.print(p, hinterOn(details.Task.Id, func(command string) string { return hint(cmd, command) }))
+			details.print(p, taskHinter(cmd, details.Task))
 		})
 	})
 }
@@ -50,6 +54,14 @@ func getDetails(ctx context.Context, api *client.Client, taskID string) (d *task
 	if d.Questions, err = api.Questions(ctx, &taskID); err != nil {
 		return nil, err
 	}
+	d.SkippedRuns = []skippedRun{}
+	if d.Task.Schedule != nil {
+		skipped, err := skippedRuns(ctx, api, &taskID, client.NoLimit)
+		if err != nil {
+			return nil, err
+		}
+		d.SkippedRuns = append(d.SkippedRuns, skipped[taskID]...)
+	}
 	if execution := d.Task.CurrentExecution; execution != nil {
 		if d.Files, err = api.Files(ctx, execution.Id); err != nil {
 			return nil, err
@@ -66,17 +78,24 @@ func (d *taskDetails) print(p *printer, hint hinter) {
 		actions = append(actions, words(action))
 	}
 	p.linef("%s\n", p.bold(task.Title))
-	p.table(slices.DeleteFunc([][]string{
+	budget := ""
+	if task.TokenBudget != nil {
+		budget = humanize.Comma(*task.TokenBudget) + " tokens for each session"
+	}
+	p.table(slices.DeleteFunc(slices.Concat([][]string{
 		{"ID", task.Id},
 		{"Status", words(task.Status)},
-		{"Waiting for", waitingFor(task)},
+		{"Waiting for", waitOf(task.CurrentExecution, hint).String()},
+	}, scheduleRows(task, hint), slotRows(task, d.SkippedRuns), [][]string{
 		{"Bot", task.Bot.Name},
 		{"Project", text.Of(task.Project)},
 		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},
 		{"Timeout", span(task.TimeoutSeconds)},
+		{"Attempts", "at most " + strconv.Itoa(task.MaxAttempts) + " for each prompt"},
+		{"Budget", budget},
 		{"Created", when(&task.CreatedAt, "") + " by " + task.Creator.Name},
 		{"You can", strings.Join(actions, ", ")},
-	}, func(row []string) bool { return row[1] == "" }))
+	}), func(row []string) bool { return row[1] == "" }))
 	for _, part := range [][2]string{{"Description", text.Of(task.Description)}, {"Instructions", d.Instructions}} {
 		if part[1] != "" {
 			p.linef("\n%s", p.bold(part[0]))
@@ -93,6 +112,7 @@ func (d *taskDetails) print(p *printer, hint hinter) {
 	}
 	p.linef("\n%s", p.bold("Latest execution"))
 	v := newView(p)
+	v.origin(execution, task.MaxAttempts)
 	for _, step := range execution.Steps {
 		v.stepLine(step)
 	}
@@ -106,5 +126,7 @@ func (d *taskDetails) print(p *printer, hint hinter) {
 	}
 	p.linef("\n%s  %s", p.bold("Queue"), p.faint(d.Queue.Session.Id))
 	p.prompts(d.Queue, d.Queue.Prompts)
-	p.standstill(d.Queue, hint)
+	if execution.WaitingFor == nil { // A wait is at the top.
+		p.standstill(d.Queue, hint)
+	}
 }

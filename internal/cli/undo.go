@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
@@ -87,18 +86,21 @@ func (s *chosen) toUndo(args []string) (*prompt, error) {
 	return target, nil
 }
 
-// awaitEnd returns an execution once it is finished, and says why if it has to wait for long.
+// awaitEnd returns an execution's last attempt once that is finished, and says why if it has to wait.
 func (s *chosen) awaitEnd(ctx context.Context, executionID string) (turn *client.Turn, err error) {
-	api, began, told := s.api.WithRetry(client.Forever, nil), time.Now(), ""
+	api, waits := s.api.WithRetry(client.Forever, nil), waitTeller{view: newView(stderr(s.cmd))}
 	err = await(ctx, api, []string{"ExecutionFinished"}, explainAfter, func() (done bool, err error) {
-		if turn, err = getTurn(ctx, api, executionID); err != nil {
-			return false, err
+		for {
+			if turn, err = getTurn(ctx, api, executionID); err != nil {
+				return false, err
+			}
+			if turn.Retry == nil {
+				waits.see(waitOf(&turn.Execution, s.hint))
+				return turn.Status.Finished(), nil
+			}
+			waits.view.setback(turn)
+			executionID = turn.Retry.Id
 		}
-		if reason := waitingForOf(&turn.Execution, "its bot"); reason != "" && reason != told && time.Since(began) >= explainAfter {
-			told = reason
-			newView(stderr(s.cmd)).notice("waiting for " + reason)
-		}
-		return turn.Status.Finished(), nil
 	})
 	return turn, err
 }

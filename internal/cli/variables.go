@@ -13,6 +13,8 @@ const (
 	variablesKey = "variables"
 	// scopeKey annotates a flag with a word that goes into its variable's name, after ERRAND_.
 	scopeKey = "scope"
+	// inheritedKey annotates a flag that was set by its variable.
+	inheritedKey = "inherited"
 )
 
 // conventionalVariables are read, by flag, when Errand's own is not set.
@@ -41,6 +43,11 @@ func nameVariables(cmd *cobra.Command) {
 	})
 }
 
+// onCommandLine reports whether a flag was set, and not by its variable.
+func onCommandLine(cmd *cobra.Command, name string) bool {
+	return cmd.Flags().Changed(name) && cmd.Flag(name).Annotations[inheritedKey] == nil
+}
+
 // readVariables sets the flags that the command line left alone. An empty variable counts as unset.
 func readVariables(cmd *cobra.Command) (err error) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
@@ -49,6 +56,7 @@ func readVariables(cmd *cobra.Command) (err error) {
 			if flag.Changed || value == "" || err != nil {
 				continue
 			}
+			flag.Annotations[inheritedKey] = []string{variable}
 			values := []string{value}
 			if _, repeatable := flag.Value.(pflag.SliceValue); repeatable {
 				values = strings.Split(value, ",")

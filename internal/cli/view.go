@@ -73,6 +73,9 @@ func (v *view) files(files ...client.File) {
 func (v *view) question(q *client.Question) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
 	details := q.Details
+	if q.Kind == client.InterventionKindBudget {
+		details = nil // The server asks this itself, with the same figures in its prompt.
+	}
 	if plan, ok := planOf(q); ok {
 		first, rest, details = "Approve this plan?", plan, nil
 	}
@@ -105,9 +108,39 @@ func (v *view) answer(q *client.Question, by string) {
 	}
 }
 
+// origin says which slot an execution runs for, or which attempt it is and why the one before failed.
+func (v *view) origin(e *client.Execution, maxAttempts int) {
+	if e.ScheduledFor != nil {
+		v.notice("for the slot of " + localMoment(*e.ScheduledFor))
+	}
+	if e.RetryOf != nil && e.RetryOf.Error != nil {
+		v.notice(attemptOf(e, maxAttempts) + ", after: " + shorten(e.RetryOf.Error.Message, 200))
+	}
+}
+
+// attemptOf is such as "attempt 2 of 3". An edit may since have lowered maxAttempts.
+func attemptOf(e *client.Execution, maxAttempts int) string {
+	return "attempt " + strconv.Itoa(e.Attempt) + " of " + strconv.Itoa(max(maxAttempts, e.Attempt))
+}
+
+// setback draws the end of an execution that is tried again.
+func (v *view) setback(turn *client.Turn) {
+	what := capital(attemptOf(&turn.Execution, max(turn.Task.MaxAttempts, turn.Retry.Attempt))) + " failed"
+	if turn.Retry.Attempt == turn.Attempt {
+		what = "The quota is spent, which uses no attempt"
+	}
+	v.linef("%s", v.paint("↻ "+what, color.FgYellow, color.Bold))
+	if turn.Error != nil {
+		v.block("  ", turn.Error.Message)
+	}
+}
+
 // result draws the end of a finished execution.
 func (v *view) result(execution *client.Execution) {
 	var spent []string
+	if execution.Attempt > 1 {
+		spent = append(spent, "attempt "+strconv.Itoa(execution.Attempt))
+	}
 	if execution.Duration != nil && *execution.Duration > 0 {
 		spent = append(spent, span(*execution.Duration))
 	}

@@ -7,14 +7,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
-
-	"github.com/errand/errand/internal/client"
 )
 
 // words turns an enum's value into prose: IN_PROGRESS into "in progress".
 func words[E ~string](value E) string {
 	return strings.ToLower(strings.ReplaceAll(string(value), "_", " "))
 }
+
+// flagWord is an enum's value as a flag takes it: RUN_ONCE as "run-once".
+func flagWord[E ~string](value E) string { return strings.ReplaceAll(words(value), " ", "-") }
 
 // parseEnum finds the value that a flag names, in any letter case and with any separator.
 func parseEnum[E ~string](flag, typed string, all []E) (E, error) {
@@ -23,7 +24,7 @@ func parseEnum[E ~string](flag, typed string, all []E) (E, error) {
 		if words(value) == words(strings.ReplaceAll(typed, "-", " ")) {
 			return value, nil
 		}
-		names = append(names, strings.ReplaceAll(words(value), " ", "-"))
+		names = append(names, flagWord(value))
 	}
 	return "", usagef("--%s: %q is not one of %s", flag, typed, strings.Join(names, ", "))
 }
@@ -78,22 +79,3 @@ func count(n int, noun string) string { return english.Plural(n, noun, noun+"s")
 func capital(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
 var isNumber = regexp.MustCompile(`^[0-9]+$`).MatchString
-
-// waitingFor says why no agent is on a task, or is empty if that is not the case.
-func waitingFor(task *client.Task) string { return waitingForOf(task.CurrentExecution, task.Bot.Name) }
-
-func waitingForOf(execution *client.Execution, bot string) string {
-	if execution == nil || execution.WaitingFor == nil {
-		return ""
-	}
-	switch *execution.WaitingFor {
-	case client.WaitReasonRunner:
-		return "a runner of " + bot + " to come online"
-	case client.WaitReasonProject:
-		return "its project, which is in use or which no runner offers"
-	case client.WaitReasonConcurrency:
-		return bot + " to finish other work"
-	default:
-		return bot + " to claim it"
-	}
-}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+func newBotEdit() *cobra.Command {
+	cmd := &cobra.Command{Use: "edit BOT", Short: "Change how much a bot does at once", Args: takes(1, 1)}
+	concurrency := cmd.Flags().Int("max-concurrency", 0, "how many executions it works on at once")
+	scopeVariables(cmd.Flags(), "edit", "max-concurrency")
+	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
+		if !cmd.Flags().Changed("max-concurrency") {
+			return usagef("there is nothing to change; pass --max-concurrency")
+		}
+		reply, err := client.UpdateBot(cmd.Context(), api, botID, *concurrency)
+		if err != nil {
+			return underFlag(err, "")
+		}
+		bot := &reply.Result.Bot
+		return show(cmd, bot, func(p *printer) {
+			p.linef("%s now works on %s at once.", bot.Name, count(bot.MaxConcurrency, "execution"))
+		})
+	})
+}
+
+func newBotRelease() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "release BOT",
+		Short: "Let a bot whose quota was spent work again now",
+		Long:  "Ends a bot's hold before its quota is due to be reset. If the quota is still spent, the bot is held again, which uses no attempt.",
+		Args:  takes(1, 1),
+	}
+	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
+		reply, err := client.ReleaseBotHold(cmd.Context(), api, botID)
+		if err != nil {
+			return err
+		}
+		bot := &reply.Result.Bot
+		return show(cmd, bot, func(p *printer) { p.linef("%s is free to work.", bot.Name) })
+	})
+}
+
+// onBot completes a command on the bot that its argument names.
+func onBot(cmd *cobra.Command, run func(cmd *cobra.Command, api *client.Client, botID string) error) *cobra.Command {
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		if args[0] == "" {
+			return usagef("name the bot to %s", cmd.Name())
+		}
+		botID, err := findBot(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return run(cmd, api, botID)
+	})
+}

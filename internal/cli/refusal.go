@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// flagsByField are the flags that fill the API's fields. Those that say when a schedule runs share theirs.
+var flagsByField = map[string]string{
+	"timeoutSeconds":    "--timeout, in seconds",
+	"maxAttempts":       "--max-attempts",
+	"tokenBudget":       "--token-budget",
+	"maxConcurrency":    "--max-concurrency",
+	"to":                "--to",
+	"count":             "--count",
+	"schedule.timezone": "--timezone",
+	"schedule.cron":     "--cron",
+	"schedule.at":       "--at",
+}
+
+// underFlag turns the server's refusal of a field into a mistake in the flag that filled it. Any other error stays.
+// timing is the flag that said when a schedule runs, if one did.
+func underFlag(err error, timing string) error {
+	refusal, ok := errors.AsType[*client.Error](err)
+	if !ok || !client.Is(err, client.InvalidInput, client.LimitExceeded) {
+		return err
+	}
+	flag := flagsByField[refusal.Field]
+	if flag == "" && timing != "" && strings.HasPrefix(refusal.Field, "schedule") {
+		flag = "--" + timing
+	}
+	if flag == "" {
+		return err
+	}
+	return usagef("%s: %s", flag, strings.TrimPrefix(refusal.Message, refusal.Field+": "))
+}

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+var (
+	// timingFlags say when a schedule runs, and a schedule has one of them. The others adjust it.
+	timingFlags   = []string{"daily", "weekly", "monthly", "cron", "at"}
+	adjustFlags   = []string{"timezone", "overlap", "missed"}
+	scheduleFlags = slices.Concat(timingFlags, adjustFlags)
+)
+
+const anyTimingFlag = "--daily, --weekly, --monthly, --cron or --at"
+
+func addTimingFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.String("daily", "", "run every day at this `time`, such as 9:00")
+	flags.String("weekly", "", "run every week at this `\"day time\"`, such as \"mon 9:00\"")
+	flags.String("monthly", "", "run every month at this `\"day time\"`, such as \"1 9:00\" or \"last 18:00\"")
+	flags.String("cron", "", "run by this cron `expression`, such as \"0 9 * * mon-fri\"")
+	flags.String("at", "", "run once at this `time`: 23:00, \"2030-01-31 9:00\" or RFC 3339")
+	flags.String("timezone", "", "the IANA `zone` of these times (default: this machine's, or else UTC)")
+}
+
+func addScheduleFlags(cmd *cobra.Command) {
+	addTimingFlags(cmd)
+	cmd.Flags().String("overlap", "", "the `policy` for a slot that comes while the task still runs: skip (the default) or queue")
+	cmd.Flags().String("missed", "", "the `policy` for slots that pass while the server is down: run-once (the default) or skip")
+}
+
+// changedAmong returns those of the flags that were set.
+func changedAmong(cmd *cobra.Command, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !cmd.Flags().Changed(name) })
+}
+
+// timingFlag returns the flag that says when the schedule runs, or nothing.
+func timingFlag(cmd *cobra.Command) string { return append(changedAmong(cmd, timingFlags), "")[0] }
+
+// scheduleOf returns the schedule that the flags make of an old one, which may be nil. It is nil if they name none.
+func scheduleOf(cmd *cobra.Command, api *client.Client, old *client.Schedule) (in *client.ScheduleInput, err error) {
+	timing := changedAmong(cmd, timingFlags)
+	if len(timing) > 1 {
+		return nil, usagef("--%s and --%s are two schedules, and a task has one; --cron can name several days or hours", timing[0], timing[1])
+	}
+	if len(timing) == 0 && old == nil {
+		// A variable may be there for the tasks that do have a schedule.
+		if i := slices.IndexFunc(adjustFlags, func(name string) bool { return onCommandLine(cmd, name) }); i >= 0 {
+			return nil, usagef("--%s needs a schedule; add %s", adjustFlags[i], anyTimingFlag)
+		}
+		return nil, nil
+	}
+	if in = inputOf(old); old == nil || cmd.Flags().Changed("timezone") {
+		zone, err := zoneOf(cmd)
+		if err != nil {
+			return nil, err
+		}
+		in.Timezone = zone.String()
+	}
+	if cmd.Flags().Changed("overlap") {
+		if in.Overlap, err = parseEnum("overlap", flagValue(cmd, "overlap"), client.AllOverlapPolicy); err != nil {
+			return nil, err
+		}
+	}
+	if cmd.Flags().Changed("missed") {
+		if in.Missed, err = parseEnum("missed", flagValue(cmd, "missed"), client.AllMissedRunPolicy); err != nil {
+			return nil, err
+		}
+	}
+	if len(timing) == 0 {
+		return in, nil
+	}
+	in = &client.ScheduleInput{Timezone: in.Timezone, Overlap: in.Overlap, Missed: in.Missed}
+	return in, setTiming(cmd, api, in, timing[0])
+}
+
+// inputOf returns the input that gives a schedule again.
+func inputOf(s *client.Schedule) *client.ScheduleInput {
+	if s == nil {
+		return &client.ScheduleInput{}
+	}
+	return &client.ScheduleInput{
+		Frequency: s.Frequency, Time: s.Time, DayOfWeek: s.DayOfWeek, DayOfMonth: s.DayOfMonth, Cron: s.Cron, At: s.At,
+		Timezone: s.Timezone, Overlap: s.Overlap, Missed: s.Missed,
+	}
+}
+
+// setTiming only takes a flag's value apart. The server judges the parts.
+func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput, flag string) (err error) {
+	value := strings.Join(strings.Fields(flagValue(cmd, flag)), " ")
+	if value == "" {
+		return usagef("--%s is empty; say when to run", flag)
+	}
+	day, clock, _ := strings.Cut(strings.ToLower(value), " ")
+	switch flag {
+	case "daily":
+		in.Frequency, in.Time = new(client.FrequencyDaily), &value
+	case "weekly":
+		if in.Frequency, in.DayOfWeek, in.Time = new(client.FrequencyWeekly), weekday(day), &clock; in.DayOfWeek == nil || clock == "" {
+			return usagef(`--weekly: %q is not one day and a time, such as "mon 9:00"; for several days, use --cron "0 9 * * mon-fri"`, value)
+		}
+	case "monthly":
+		if in.Frequency, in.DayOfMonth, in.Time = new(client.FrequencyMonthly), dayOfMonth(day), &clock; in.DayOfMonth == nil || clock == "" {
+			return usagef(`--monthly: %q is not a day of the month and a time, such as "1 9:00" or "last 18:00"`, value)
+		}
+	case "cron":
+		in.Cron = &value
+	default:
+		in.At, err = instantOf(cmd, api, value, in.Timezone)
+	}
+	return err
+}
+
+// weekday reads a day's name, its first three letters or more, or its number. Anything else is nil.
+func weekday(typed string) *int {
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if len(typed) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), typed) {
+			return new(int(day))
+		}
+	}
+	return dayNumber(typed)
+}
+
+// dayOfMonth reads "1", "1st" or "last". Anything else is nil.
+func dayOfMonth(typed string) *int {
+	if typed == "last" {
+		return new(31)
+	}
+	for _, suffix := range []string{"st", "nd", "rd", "th"} {
+		if number, ok := strings.CutSuffix(typed, suffix); ok {
+			return dayNumber(number)
+		}
+	}
+	return dayNumber(typed)
+}
+
+func dayNumber(typed string) *int {
+	if n, err := strconv.ParseUint(typed, 10, 16); err == nil {
+		return new(int(n))
+	}
+	return nil
+}
+
+// instantOf reads --at. A time on a zone's clock is asked for as the first slot of a daily or a monthly schedule,
+// so that it is read like any other, also where the clock changes.
+func instantOf(cmd *cobra.Command, api *client.Client, typed, zone string) (*time.Time, error) {
+	stamp := strings.ToUpper(strings.Replace(typed, " ", "T", 1))
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		if exact, err := time.Parse(layout, stamp); err == nil {
+			return &exact, nil
+		}
+	}
+	in := client.ScheduleInput{Frequency: new(client.FrequencyDaily), Time: &typed, Timezone: zone}
+	var from *time.Time
+	if day, _, _ := strings.Cut(stamp, "T"); strings.ContainsAny(day, "-/") {
+		date, err := time.Parse(time.DateOnly, day)
+		if err != nil || day == stamp {
+			return nil, usagef(`--at: %q is not a time such as 23:00, "2030-01-31 9:00" or 2030-01-31T09:00:00Z`, typed)
+		}
+		// No zone is two days ahead of UTC.
+		in.Frequency, in.DayOfMonth, in.Time, from = new(client.FrequencyMonthly), new(date.Day()), new(typed[len(day)+1:]), new(date.AddDate(0, 0, -2))
+	}
+	reply, err := client.PreviewSchedule(cmd.Context(), api, in, from, 1)
+	if err != nil {
+		return nil, underFlag(err, "at")
+	}
+	if len(reply.PreviewSchedule) == 0 {
+		return nil, usagef("--at: %q never comes; name an earlier time", typed)
+	}
+	return &reply.PreviewSchedule[0], nil
+}
