@@ -28,6 +28,13 @@ type Job struct {
 	// Conversation is the agent's own id of the conversation to continue. It is empty for a new one.
 	Conversation string
 	Prompt       Prompt
+	// Retry is whether an earlier attempt at Prompt was cut off, at any point. A driver whose agent keeps a conversation
+	// gives it only the prompts that are not in there, and says [CutOff] in place of those that are. It must find that
+	// conversation even if a kill kept the host from hearing of it.
+	Retry bool
+	// Further are the prompts that earlier attempts took through [Run.Send], in order. They count as sent to this run,
+	// so the driver calls [Host.Began] for each.
+	Further []Prompt
 	// Standing is the bot's standing instructions. Only a session's first prompt holds them already, and a later one
 	// may have to begin a conversation too: see [Job.Opening].
 	Standing string
@@ -73,6 +80,9 @@ type Run interface {
 // ErrNoMorePrompts means that a run is ending, or that its agent takes no prompt while it works.
 // Nothing is lost: the server queues a message that was never taken.
 var ErrNoMorePrompts = errors.New("the agent takes no further prompt in this run")
+
+// CodeRateLimited, with a RetryAt, is the code of a spent quota. It uses no attempt, and holds the bot until then.
+const CodeRateLimited = "RATE_LIMITED"
 
 // Error is a failure with what the API can record beyond a message.
 type Error struct {

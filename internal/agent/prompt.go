@@ -5,6 +5,10 @@ import (
 	"strings"
 )
 
+// CutOff is what a retry tells an agent that has its prompt already.
+const CutOff = "You were cut off before you had finished. Continue from where you were. " +
+	"An action that was under way may or may not have taken effect, so check before you repeat it."
+
 // Opening returns the job's prompt as the first of a conversation: led by the standing instructions, once.
 func (j Job) Opening() Prompt {
 	prompt := j.Prompt

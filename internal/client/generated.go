@@ -324,6 +324,10 @@ type Assignment struct {
 	Task AssignmentTask `json:"task"`
 	// The conversation that it belongs to.
 	Session AssignmentSession `json:"session"`
+	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
+	Subtasks AssignmentSubtasksSubtaskConnection `json:"subtasks"`
+	// The attempt before. Null for a first attempt.
+	RetryOf *AssignmentRetryOfExecution `json:"retryOf"`
 }
 
 // GetId returns Assignment.Id, and is useful for accessing the field via an interface.
@@ -334,6 +338,36 @@ func (v *Assignment) GetTask() AssignmentTask { return v.Task }
 
 // GetSession returns Assignment.Session, and is useful for accessing the field via an interface.
 func (v *Assignment) GetSession() AssignmentSession { return v.Session }
+
+// GetSubtasks returns Assignment.Subtasks, and is useful for accessing the field via an interface.
+func (v *Assignment) GetSubtasks() AssignmentSubtasksSubtaskConnection { return v.Subtasks }
+
+// GetRetryOf returns Assignment.RetryOf, and is useful for accessing the field via an interface.
+func (v *Assignment) GetRetryOf() *AssignmentRetryOfExecution { return v.RetryOf }
+
+// AssignmentRetryOfExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type AssignmentRetryOfExecution struct {
+	// Null unless it is FAILED or TIMEOUT.
+	Error *AssignmentRetryOfExecutionError `json:"error"`
+}
+
+// GetError returns AssignmentRetryOfExecution.Error, and is useful for accessing the field via an interface.
+func (v *AssignmentRetryOfExecution) GetError() *AssignmentRetryOfExecutionError { return v.Error }
+
+// AssignmentRetryOfExecutionError includes the requested fields of the GraphQL type ExecutionError.
+// The GraphQL type's documentation follows.
+//
+// Why an execution failed.
+type AssignmentRetryOfExecutionError struct {
+	// The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST.
+	Code string `json:"code"`
+}
+
+// GetCode returns AssignmentRetryOfExecutionError.Code, and is useful for accessing the field via an interface.
+func (v *AssignmentRetryOfExecutionError) GetCode() string { return v.Code }
 
 // AssignmentSession includes the requested fields of the GraphQL type Session.
 // The GraphQL type's documentation follows.
@@ -356,6 +390,32 @@ func (v *AssignmentSession) GetProject() *string { return v.Project }
 
 // GetWorktree returns AssignmentSession.Worktree, and is useful for accessing the field via an interface.
 func (v *AssignmentSession) GetWorktree() bool { return v.Worktree }
+
+// AssignmentSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type AssignmentSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []AssignmentSubtasksSubtaskConnectionNodesSubtask `json:"nodes"`
+}
+
+// GetNodes returns AssignmentSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *AssignmentSubtasksSubtaskConnection) GetNodes() []AssignmentSubtasksSubtaskConnectionNodesSubtask {
+	return v.Nodes
+}
+
+// AssignmentSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type AssignmentSubtasksSubtaskConnectionNodesSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns AssignmentSubtasksSubtaskConnectionNodesSubtask.Id, and is useful for accessing the field via an interface.
+func (v *AssignmentSubtasksSubtaskConnectionNodesSubtask) GetId() string { return v.Id }
 
 // AssignmentTask includes the requested fields of the GraphQL type Task.
 // The GraphQL type's documentation follows.
@@ -546,6 +606,29 @@ func (v *ClaimExecutionResponse) GetClaimExecution() ClaimExecutionClaimExecutio
 	return v.ClaimExecution
 }
 
+// ClaimRetryClaimExecutionClaimPayload includes the requested fields of the GraphQL type ClaimPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a claim.
+type ClaimRetryClaimExecutionClaimPayload struct {
+	// A token that opens this execution alone, until 15 minutes after it ends. Null when there is no work.
+	Secret *string `json:"secret"`
+}
+
+// GetSecret returns ClaimRetryClaimExecutionClaimPayload.Secret, and is useful for accessing the field via an interface.
+func (v *ClaimRetryClaimExecutionClaimPayload) GetSecret() *string { return v.Secret }
+
+// ClaimRetryResponse is returned by ClaimRetry on success.
+type ClaimRetryResponse struct {
+	// For a bot's token: takes an execution, which nobody else can then take.
+	ClaimExecution ClaimRetryClaimExecutionClaimPayload `json:"claimExecution"`
+}
+
+// GetClaimExecution returns ClaimRetryResponse.ClaimExecution, and is useful for accessing the field via an interface.
+func (v *ClaimRetryResponse) GetClaimExecution() ClaimRetryClaimExecutionClaimPayload {
+	return v.ClaimExecution
+}
+
 // CompletePretaskCompletePretaskPretaskPayload includes the requested fields of the GraphQL type PretaskPayload.
 // The GraphQL type's documentation follows.
 //
@@ -582,43 +665,6 @@ type CompletePretaskResponse struct {
 func (v *CompletePretaskResponse) GetCompletePretask() CompletePretaskCompletePretaskPretaskPayload {
 	return v.CompletePretask
 }
-
-// CountOpenQuestionsExecution includes the requested fields of the GraphQL type Execution.
-// The GraphQL type's documentation follows.
-//
-// One prompt, worked on by an agent.
-type CountOpenQuestionsExecution struct {
-	// Its questions, oldest first.
-	Interventions CountOpenQuestionsExecutionInterventionsInterventionConnection `json:"interventions"`
-}
-
-// GetInterventions returns CountOpenQuestionsExecution.Interventions, and is useful for accessing the field via an interface.
-func (v *CountOpenQuestionsExecution) GetInterventions() CountOpenQuestionsExecutionInterventionsInterventionConnection {
-	return v.Interventions
-}
-
-// CountOpenQuestionsExecutionInterventionsInterventionConnection includes the requested fields of the GraphQL type InterventionConnection.
-// The GraphQL type's documentation follows.
-//
-// A page of interventions.
-type CountOpenQuestionsExecutionInterventionsInterventionConnection struct {
-	// How many match, over all pages.
-	TotalCount int `json:"totalCount"`
-}
-
-// GetTotalCount returns CountOpenQuestionsExecutionInterventionsInterventionConnection.TotalCount, and is useful for accessing the field via an interface.
-func (v *CountOpenQuestionsExecutionInterventionsInterventionConnection) GetTotalCount() int {
-	return v.TotalCount
-}
-
-// CountOpenQuestionsResponse is returned by CountOpenQuestions on success.
-type CountOpenQuestionsResponse struct {
-	// One execution. Null if there is no such execution.
-	Execution *CountOpenQuestionsExecution `json:"execution"`
-}
-
-// GetExecution returns CountOpenQuestionsResponse.Execution, and is useful for accessing the field via an interface.
-func (v *CountOpenQuestionsResponse) GetExecution() *CountOpenQuestionsExecution { return v.Execution }
 
 // CreateBotCreateBotCreateBotPayload includes the requested fields of the GraphQL type CreateBotPayload.
 // The GraphQL type's documentation follows.
@@ -1866,6 +1912,86 @@ func (v *ExecutionSessionRunner) GetId() string { return v.Id }
 // GetName returns ExecutionSessionRunner.Name, and is useful for accessing the field via an interface.
 func (v *ExecutionSessionRunner) GetName() string { return v.Name }
 
+// Fate includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type Fate struct {
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending.
+	IsHalted bool `json:"isHalted"`
+	// Null unless it is FAILED or TIMEOUT.
+	Error *FateErrorExecutionError `json:"error"`
+	// The attempt after. Null unless it failed and is tried again.
+	Retry *FateRetryExecution `json:"retry"`
+	// The conversation that it belongs to.
+	Session FateSession `json:"session"`
+}
+
+// GetStatus returns Fate.Status, and is useful for accessing the field via an interface.
+func (v *Fate) GetStatus() TaskStatus { return v.Status }
+
+// GetIsHalted returns Fate.IsHalted, and is useful for accessing the field via an interface.
+func (v *Fate) GetIsHalted() bool { return v.IsHalted }
+
+// GetError returns Fate.Error, and is useful for accessing the field via an interface.
+func (v *Fate) GetError() *FateErrorExecutionError { return v.Error }
+
+// GetRetry returns Fate.Retry, and is useful for accessing the field via an interface.
+func (v *Fate) GetRetry() *FateRetryExecution { return v.Retry }
+
+// GetSession returns Fate.Session, and is useful for accessing the field via an interface.
+func (v *Fate) GetSession() FateSession { return v.Session }
+
+// FateErrorExecutionError includes the requested fields of the GraphQL type ExecutionError.
+// The GraphQL type's documentation follows.
+//
+// Why an execution failed.
+type FateErrorExecutionError struct {
+	// The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST.
+	Code string `json:"code"`
+}
+
+// GetCode returns FateErrorExecutionError.Code, and is useful for accessing the field via an interface.
+func (v *FateErrorExecutionError) GetCode() string { return v.Code }
+
+// FateRetryExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type FateRetryExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns FateRetryExecution.Id, and is useful for accessing the field via an interface.
+func (v *FateRetryExecution) GetId() string { return v.Id }
+
+// FateSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type FateSession struct {
+	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	Runner *FateSessionRunner `json:"runner"`
+}
+
+// GetRunner returns FateSession.Runner, and is useful for accessing the field via an interface.
+func (v *FateSession) GetRunner() *FateSessionRunner { return v.Runner }
+
+// FateSessionRunner includes the requested fields of the GraphQL type Runner.
+// The GraphQL type's documentation follows.
+//
+// A process that runs one bot's work on some machine.
+type FateSessionRunner struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns FateSessionRunner.Id, and is useful for accessing the field via an interface.
+func (v *FateSessionRunner) GetId() string { return v.Id }
+
 // File includes the GraphQL fields of Deliverable requested by the fragment File.
 // The GraphQL type's documentation follows.
 //
@@ -2131,6 +2257,15 @@ type GetEventCursorResponse struct {
 // GetEventCursor returns GetEventCursorResponse.EventCursor, and is useful for accessing the field via an interface.
 func (v *GetEventCursorResponse) GetEventCursor() string { return v.EventCursor }
 
+// GetFateResponse is returned by GetFate on success.
+type GetFateResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *Fate `json:"execution"`
+}
+
+// GetExecution returns GetFateResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetFateResponse) GetExecution() *Fate { return v.Execution }
+
 // GetInstructionsResponse is returned by GetInstructions on success.
 type GetInstructionsResponse struct {
 	// One task. Null if there is no such task.
@@ -2200,14 +2335,14 @@ func (v *GetInstructionsTaskDocumentCurrentVersionDocumentVersion) GetContent() 
 //
 // One prompt, worked on by an agent.
 type GetNextMessageExecution struct {
-	// Never UPCOMING.
-	Status TaskStatus `json:"status"`
+	// Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending.
+	IsHalted bool `json:"isHalted"`
 	// Its channel, oldest first. By default the last 50 messages, or with `after` the next 50.
 	Messages GetNextMessageExecutionMessagesMessageConnection `json:"messages"`
 }
 
-// GetStatus returns GetNextMessageExecution.Status, and is useful for accessing the field via an interface.
-func (v *GetNextMessageExecution) GetStatus() TaskStatus { return v.Status }
+// GetIsHalted returns GetNextMessageExecution.IsHalted, and is useful for accessing the field via an interface.
+func (v *GetNextMessageExecution) GetIsHalted() bool { return v.IsHalted }
 
 // GetMessages returns GetNextMessageExecution.Messages, and is useful for accessing the field via an interface.
 func (v *GetNextMessageExecution) GetMessages() GetNextMessageExecutionMessagesMessageConnection {
@@ -2482,6 +2617,101 @@ type GetQueueResponse struct {
 // GetSession returns GetQueueResponse.Session, and is useful for accessing the field via an interface.
 func (v *GetQueueResponse) GetSession() *Queue { return v.Session }
 
+// GetRecordExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type GetRecordExecution struct {
+	// Null until it is finished.
+	CompletedAt *time.Time `json:"completedAt"`
+	// Its steps, by `orderIndex`.
+	Steps []GetRecordExecutionStepsStep `json:"steps"`
+	// What the bot reported.
+	Usage GetRecordExecutionUsage `json:"usage"`
+}
+
+// GetCompletedAt returns GetRecordExecution.CompletedAt, and is useful for accessing the field via an interface.
+func (v *GetRecordExecution) GetCompletedAt() *time.Time { return v.CompletedAt }
+
+// GetSteps returns GetRecordExecution.Steps, and is useful for accessing the field via an interface.
+func (v *GetRecordExecution) GetSteps() []GetRecordExecutionStepsStep { return v.Steps }
+
+// GetUsage returns GetRecordExecution.Usage, and is useful for accessing the field via an interface.
+func (v *GetRecordExecution) GetUsage() GetRecordExecutionUsage { return v.Usage }
+
+// GetRecordExecutionStepsStep includes the requested fields of the GraphQL type Step.
+// The GraphQL type's documentation follows.
+//
+// One item of an agent's plan.
+type GetRecordExecutionStepsStep struct {
+	// Its place in the plan, as the bot numbered it.
+	OrderIndex int `json:"orderIndex"`
+	// What the step is.
+	Title string `json:"title"`
+	// Where it stands.
+	Status StepStatus `json:"status"`
+	// Tokens spent on it.
+	TokenUsage int64 `json:"tokenUsage"`
+	// Null until it is COMPLETED or FAILED.
+	CompletedAt *time.Time `json:"completedAt"`
+}
+
+// GetOrderIndex returns GetRecordExecutionStepsStep.OrderIndex, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionStepsStep) GetOrderIndex() int { return v.OrderIndex }
+
+// GetTitle returns GetRecordExecutionStepsStep.Title, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionStepsStep) GetTitle() string { return v.Title }
+
+// GetStatus returns GetRecordExecutionStepsStep.Status, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionStepsStep) GetStatus() StepStatus { return v.Status }
+
+// GetTokenUsage returns GetRecordExecutionStepsStep.TokenUsage, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionStepsStep) GetTokenUsage() int64 { return v.TokenUsage }
+
+// GetCompletedAt returns GetRecordExecutionStepsStep.CompletedAt, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionStepsStep) GetCompletedAt() *time.Time { return v.CompletedAt }
+
+// GetRecordExecutionUsage includes the requested fields of the GraphQL type Usage.
+// The GraphQL type's documentation follows.
+//
+// Tokens and their cost.
+type GetRecordExecutionUsage struct {
+	// Tokens sent to the model, apart from cached ones.
+	InputTokens int64 `json:"inputTokens"`
+	// Tokens that the model wrote.
+	OutputTokens int64 `json:"outputTokens"`
+	// Tokens read from the model's cache.
+	CacheReadTokens int64 `json:"cacheReadTokens"`
+	// Tokens written to the model's cache.
+	CacheWriteTokens int64 `json:"cacheWriteTokens"`
+	// In US dollars. Null if no cost was reported.
+	CostUsd *float64 `json:"costUsd"`
+}
+
+// GetInputTokens returns GetRecordExecutionUsage.InputTokens, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionUsage) GetInputTokens() int64 { return v.InputTokens }
+
+// GetOutputTokens returns GetRecordExecutionUsage.OutputTokens, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionUsage) GetOutputTokens() int64 { return v.OutputTokens }
+
+// GetCacheReadTokens returns GetRecordExecutionUsage.CacheReadTokens, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionUsage) GetCacheReadTokens() int64 { return v.CacheReadTokens }
+
+// GetCacheWriteTokens returns GetRecordExecutionUsage.CacheWriteTokens, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionUsage) GetCacheWriteTokens() int64 { return v.CacheWriteTokens }
+
+// GetCostUsd returns GetRecordExecutionUsage.CostUsd, and is useful for accessing the field via an interface.
+func (v *GetRecordExecutionUsage) GetCostUsd() *float64 { return v.CostUsd }
+
+// GetRecordResponse is returned by GetRecord on success.
+type GetRecordResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *GetRecordExecution `json:"execution"`
+}
+
+// GetExecution returns GetRecordResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetRecordResponse) GetExecution() *GetRecordExecution { return v.Execution }
+
 // GetSessionHolderResponse is returned by GetSessionHolder on success.
 type GetSessionHolderResponse struct {
 	// One session. Null if there is no such session.
@@ -2523,6 +2753,27 @@ type GetSessionResponse struct {
 
 // GetSession returns GetSessionResponse.Session, and is useful for accessing the field via an interface.
 func (v *GetSessionResponse) GetSession() *Session { return v.Session }
+
+// GetStandingExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type GetStandingExecution struct {
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+}
+
+// GetStatus returns GetStandingExecution.Status, and is useful for accessing the field via an interface.
+func (v *GetStandingExecution) GetStatus() TaskStatus { return v.Status }
+
+// GetStandingResponse is returned by GetStanding on success.
+type GetStandingResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *GetStandingExecution `json:"execution"`
+}
+
+// GetExecution returns GetStandingResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetStandingResponse) GetExecution() *GetStandingExecution { return v.Execution }
 
 // GetTaskResponse is returned by GetTask on success.
 type GetTaskResponse struct {
@@ -2968,6 +3219,132 @@ type ListStepsResponse struct {
 
 // GetExecution returns ListStepsResponse.Execution, and is useful for accessing the field via an interface.
 func (v *ListStepsResponse) GetExecution() *ListStepsExecution { return v.Execution }
+
+// ListTakenMessagesExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ListTakenMessagesExecution struct {
+	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
+	Subtasks ListTakenMessagesExecutionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetSubtasks returns ListTakenMessagesExecution.Subtasks, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecution) GetSubtasks() ListTakenMessagesExecutionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// ListTakenMessagesExecutionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ListTakenMessagesExecutionSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask `json:"nodes"`
+	// Where the page stands.
+	PageInfo ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo `json:"pageInfo"`
+}
+
+// GetNodes returns ListTakenMessagesExecutionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnection) GetNodes() []ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask {
+	return v.Nodes
+}
+
+// GetPageInfo returns ListTakenMessagesExecutionSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnection) GetPageInfo() ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo {
+	return v.PageInfo
+}
+
+// ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+	// The prompt's own text, without the bot's standing instructions.
+	Prompt string `json:"prompt"`
+	// Its messages, oldest first. By default the last 50, or with `after` the next 50.
+	Messages ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnection `json:"messages"`
+}
+
+// GetId returns ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask.Id, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask) GetId() string { return v.Id }
+
+// GetPrompt returns ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask.Prompt, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask) GetPrompt() string {
+	return v.Prompt
+}
+
+// GetMessages returns ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask.Messages, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask) GetMessages() ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnection {
+	return v.Messages
+}
+
+// ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnection includes the requested fields of the GraphQL type MessageConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of messages.
+type ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnection struct {
+	// The messages.
+	Nodes []ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage `json:"nodes"`
+}
+
+// GetNodes returns ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnection) GetNodes() []ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage {
+	return v.Nodes
+}
+
+// ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage includes the requested fields of the GraphQL type Message.
+// The GraphQL type's documentation follows.
+//
+// An entry in an execution's channel.
+type ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage struct {
+	// Its id.
+	Id string `json:"id"`
+	// The files sent with it.
+	Attachments []Enclosure `json:"attachments"`
+}
+
+// GetId returns ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage.Id, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage) GetId() string {
+	return v.Id
+}
+
+// GetAttachments returns ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage.Attachments, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage) GetAttachments() []Enclosure {
+	return v.Attachments
+}
+
+// ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo includes the requested fields of the GraphQL type PageInfo.
+// The GraphQL type's documentation follows.
+//
+// Where a page stands in its list.
+type ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo struct {
+	// Whether more follows this page.
+	HasNextPage bool `json:"hasNextPage"`
+	// Pass it as `after` for the next page. Null on an empty page, except a page of events.
+	EndCursor *string `json:"endCursor"`
+}
+
+// GetHasNextPage returns ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo.HasNextPage, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo) GetHasNextPage() bool {
+	return v.HasNextPage
+}
+
+// GetEndCursor returns ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo.EndCursor, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo) GetEndCursor() *string {
+	return v.EndCursor
+}
+
+// ListTakenMessagesResponse is returned by ListTakenMessages on success.
+type ListTakenMessagesResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *ListTakenMessagesExecution `json:"execution"`
+}
+
+// GetExecution returns ListTakenMessagesResponse.Execution, and is useful for accessing the field via an interface.
+func (v *ListTakenMessagesResponse) GetExecution() *ListTakenMessagesExecution { return v.Execution }
 
 // ListTasksResponse is returned by ListTasks on success.
 type ListTasksResponse struct {
@@ -3532,6 +3909,57 @@ type PauseTaskResultTaskPayload struct {
 // GetTask returns PauseTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *PauseTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// PeekOpenQuestionsExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type PeekOpenQuestionsExecution struct {
+	// Its questions, oldest first.
+	Interventions PeekOpenQuestionsExecutionInterventionsInterventionConnection `json:"interventions"`
+}
+
+// GetInterventions returns PeekOpenQuestionsExecution.Interventions, and is useful for accessing the field via an interface.
+func (v *PeekOpenQuestionsExecution) GetInterventions() PeekOpenQuestionsExecutionInterventionsInterventionConnection {
+	return v.Interventions
+}
+
+// PeekOpenQuestionsExecutionInterventionsInterventionConnection includes the requested fields of the GraphQL type InterventionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of interventions.
+type PeekOpenQuestionsExecutionInterventionsInterventionConnection struct {
+	// The interventions.
+	Nodes []PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention `json:"nodes"`
+}
+
+// GetNodes returns PeekOpenQuestionsExecutionInterventionsInterventionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *PeekOpenQuestionsExecutionInterventionsInterventionConnection) GetNodes() []PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention {
+	return v.Nodes
+}
+
+// PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention includes the requested fields of the GraphQL type Intervention.
+// The GraphQL type's documentation follows.
+//
+// A question from an agent to a person.
+type PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention struct {
+	// What the agent wants.
+	Kind InterventionKind `json:"kind"`
+}
+
+// GetKind returns PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention.Kind, and is useful for accessing the field via an interface.
+func (v *PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention) GetKind() InterventionKind {
+	return v.Kind
+}
+
+// PeekOpenQuestionsResponse is returned by PeekOpenQuestions on success.
+type PeekOpenQuestionsResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *PeekOpenQuestionsExecution `json:"execution"`
+}
+
+// GetExecution returns PeekOpenQuestionsResponse.Execution, and is useful for accessing the field via an interface.
+func (v *PeekOpenQuestionsResponse) GetExecution() *PeekOpenQuestionsExecution { return v.Execution }
+
 // Where a queued prompt stands.
 type PretaskStatus string
 
@@ -3997,10 +4425,15 @@ func (v *RenewLeaseRenewLeaseExecutionPayload) GetExecution() RenewLeaseRenewLea
 type RenewLeaseRenewLeaseExecutionPayloadExecution struct {
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
+	// Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending.
+	IsHalted bool `json:"isHalted"`
 }
 
 // GetStatus returns RenewLeaseRenewLeaseExecutionPayloadExecution.Status, and is useful for accessing the field via an interface.
 func (v *RenewLeaseRenewLeaseExecutionPayloadExecution) GetStatus() TaskStatus { return v.Status }
+
+// GetIsHalted returns RenewLeaseRenewLeaseExecutionPayloadExecution.IsHalted, and is useful for accessing the field via an interface.
+func (v *RenewLeaseRenewLeaseExecutionPayloadExecution) GetIsHalted() bool { return v.IsHalted }
 
 // RenewLeaseResponse is returned by RenewLease on success.
 type RenewLeaseResponse struct {
@@ -6201,6 +6634,22 @@ func (v *__ClaimExecutionInput) GetLeaseSeconds() int { return v.LeaseSeconds }
 // GetKey returns __ClaimExecutionInput.Key, and is useful for accessing the field via an interface.
 func (v *__ClaimExecutionInput) GetKey() string { return v.Key }
 
+// __ClaimRetryInput is used internally by genqlient
+type __ClaimRetryInput struct {
+	ExecutionId  string `json:"executionId"`
+	RunnerId     string `json:"runnerId"`
+	LeaseSeconds int    `json:"leaseSeconds"`
+}
+
+// GetExecutionId returns __ClaimRetryInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__ClaimRetryInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetRunnerId returns __ClaimRetryInput.RunnerId, and is useful for accessing the field via an interface.
+func (v *__ClaimRetryInput) GetRunnerId() string { return v.RunnerId }
+
+// GetLeaseSeconds returns __ClaimRetryInput.LeaseSeconds, and is useful for accessing the field via an interface.
+func (v *__ClaimRetryInput) GetLeaseSeconds() int { return v.LeaseSeconds }
+
 // __CompletePretaskInput is used internally by genqlient
 type __CompletePretaskInput struct {
 	Id string `json:"id"`
@@ -6208,14 +6657,6 @@ type __CompletePretaskInput struct {
 
 // GetId returns __CompletePretaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__CompletePretaskInput) GetId() string { return v.Id }
-
-// __CountOpenQuestionsInput is used internally by genqlient
-type __CountOpenQuestionsInput struct {
-	ExecutionId string `json:"executionId"`
-}
-
-// GetExecutionId returns __CountOpenQuestionsInput.ExecutionId, and is useful for accessing the field via an interface.
-func (v *__CountOpenQuestionsInput) GetExecutionId() string { return v.ExecutionId }
 
 // __CreateBotInput is used internally by genqlient
 type __CreateBotInput struct {
@@ -6313,6 +6754,14 @@ func (v *__GetDiffInput) GetWithPatch() bool { return v.WithPatch }
 // GetAfter returns __GetDiffInput.After, and is useful for accessing the field via an interface.
 func (v *__GetDiffInput) GetAfter() *string { return v.After }
 
+// __GetFateInput is used internally by genqlient
+type __GetFateInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetFateInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetFateInput) GetExecutionId() string { return v.ExecutionId }
+
 // __GetInstructionsInput is used internally by genqlient
 type __GetInstructionsInput struct {
 	Id string `json:"id"`
@@ -6365,6 +6814,14 @@ func (v *__GetQueueInput) GetId() string { return v.Id }
 // GetAfter returns __GetQueueInput.After, and is useful for accessing the field via an interface.
 func (v *__GetQueueInput) GetAfter() *string { return v.After }
 
+// __GetRecordInput is used internally by genqlient
+type __GetRecordInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetRecordInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetRecordInput) GetExecutionId() string { return v.ExecutionId }
+
 // __GetSessionHolderInput is used internally by genqlient
 type __GetSessionHolderInput struct {
 	Id string `json:"id"`
@@ -6380,6 +6837,14 @@ type __GetSessionInput struct {
 
 // GetId returns __GetSessionInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetSessionInput) GetId() string { return v.Id }
+
+// __GetStandingInput is used internally by genqlient
+type __GetStandingInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetStandingInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetStandingInput) GetExecutionId() string { return v.ExecutionId }
 
 // __GetTaskInput is used internally by genqlient
 type __GetTaskInput struct {
@@ -6537,6 +7002,18 @@ type __ListStepsInput struct {
 // GetExecutionId returns __ListStepsInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__ListStepsInput) GetExecutionId() string { return v.ExecutionId }
 
+// __ListTakenMessagesInput is used internally by genqlient
+type __ListTakenMessagesInput struct {
+	ExecutionId string  `json:"executionId"`
+	After       *string `json:"after"`
+}
+
+// GetExecutionId returns __ListTakenMessagesInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__ListTakenMessagesInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetAfter returns __ListTakenMessagesInput.After, and is useful for accessing the field via an interface.
+func (v *__ListTakenMessagesInput) GetAfter() *string { return v.After }
+
 // __ListTasksInput is used internally by genqlient
 type __ListTasksInput struct {
 	Filter TaskFilter `json:"filter"`
@@ -6568,6 +7045,14 @@ type __PauseTaskInput struct {
 
 // GetId returns __PauseTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__PauseTaskInput) GetId() string { return v.Id }
+
+// __PeekOpenQuestionsInput is used internally by genqlient
+type __PeekOpenQuestionsInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __PeekOpenQuestionsInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__PeekOpenQuestionsInput) GetExecutionId() string { return v.ExecutionId }
 
 // __PreviewScheduleInput is used internally by genqlient
 type __PreviewScheduleInput struct {
@@ -7348,6 +7833,16 @@ mutation ClaimExecution ($runnerId: ID!, $projects: [String!]!, $worktreeProject
 				project
 				worktree
 			}
+			subtasks(first: 1) {
+				nodes {
+					id
+				}
+			}
+			retryOf {
+				error {
+					code
+				}
+			}
 		}
 		secret
 	}
@@ -7387,6 +7882,44 @@ func ClaimExecution(
 	return data_, err_
 }
 
+// The mutation executed by ClaimRetry.
+const ClaimRetry_Operation = `
+mutation ClaimRetry ($executionId: ID!, $runnerId: ID!, $leaseSeconds: Int!) {
+	claimExecution(input: {executionId:$executionId,runnerId:$runnerId,leaseSeconds:$leaseSeconds}) {
+		secret
+	}
+}
+`
+
+func ClaimRetry(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+	runnerId string,
+	leaseSeconds int,
+) (data_ *ClaimRetryResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ClaimRetry",
+		Query:  ClaimRetry_Operation,
+		Variables: &__ClaimRetryInput{
+			ExecutionId:  executionId,
+			RunnerId:     runnerId,
+			LeaseSeconds: leaseSeconds,
+		},
+	}
+
+	data_ = &ClaimRetryResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by CompletePretask.
 const CompletePretask_Operation = `
 mutation CompletePretask ($id: ID!) {
@@ -7412,42 +7945,6 @@ func CompletePretask(
 	}
 
 	data_ = &CompletePretaskResponse{}
-	resp_ := &graphql.Response{Data: data_}
-
-	err_ = client_.MakeRequest(
-		ctx_,
-		req_,
-		resp_,
-	)
-
-	return data_, err_
-}
-
-// The query executed by CountOpenQuestions.
-const CountOpenQuestions_Operation = `
-query CountOpenQuestions ($executionId: ID!) {
-	execution(id: $executionId) {
-		interventions(status: PENDING, first: 0) {
-			totalCount
-		}
-	}
-}
-`
-
-func CountOpenQuestions(
-	ctx_ context.Context,
-	client_ graphql.Client,
-	executionId string,
-) (data_ *CountOpenQuestionsResponse, err_ error) {
-	req_ := &graphql.Request{
-		OpName: "CountOpenQuestions",
-		Query:  CountOpenQuestions_Operation,
-		Variables: &__CountOpenQuestionsInput{
-			ExecutionId: executionId,
-		},
-	}
-
-	data_ = &CountOpenQuestionsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -8019,6 +8516,53 @@ func GetEventCursor(
 	return data_, err_
 }
 
+// The query executed by GetFate.
+const GetFate_Operation = `
+query GetFate ($executionId: ID!) {
+	execution(id: $executionId) {
+		status
+		isHalted
+		error {
+			code
+		}
+		retry {
+			id
+		}
+		session {
+			runner {
+				id
+			}
+		}
+	}
+}
+`
+
+// What has become of an attempt.
+func GetFate(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetFateResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetFate",
+		Query:  GetFate_Operation,
+		Variables: &__GetFateInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetFateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetInstructions.
 const GetInstructions_Operation = `
 query GetInstructions ($id: ID!) {
@@ -8064,7 +8608,7 @@ func GetInstructions(
 const GetNextMessage_Operation = `
 query GetNextMessage ($executionId: ID!) {
 	execution(id: $executionId) {
-		status
+		isHalted
 		messages(undelivered: true, first: 1) {
 			nodes {
 				id
@@ -8570,6 +9114,55 @@ func GetQueue(
 	return data_, err_
 }
 
+// The query executed by GetRecord.
+const GetRecord_Operation = `
+query GetRecord ($executionId: ID!) {
+	execution(id: $executionId) {
+		completedAt
+		steps {
+			orderIndex
+			title
+			status
+			tokenUsage
+			completedAt
+		}
+		usage {
+			inputTokens
+			outputTokens
+			cacheReadTokens
+			cacheWriteTokens
+			costUsd
+		}
+	}
+}
+`
+
+// What an attempt has on record.
+func GetRecord(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetRecordResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetRecord",
+		Query:  GetRecord_Operation,
+		Variables: &__GetRecordInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetRecordResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetSession.
 const GetSession_Operation = `
 query GetSession ($id: ID!) {
@@ -8709,6 +9302,40 @@ func GetSessionHolder(
 	}
 
 	data_ = &GetSessionHolderResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetStanding.
+const GetStanding_Operation = `
+query GetStanding ($executionId: ID!) {
+	execution(id: $executionId) {
+		status
+	}
+}
+`
+
+func GetStanding(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetStandingResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetStanding",
+		Query:  GetStanding_Operation,
+		Variables: &__GetStandingInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetStandingResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9793,6 +10420,66 @@ func ListSteps(
 	return data_, err_
 }
 
+// The query executed by ListTakenMessages.
+const ListTakenMessages_Operation = `
+query ListTakenMessages ($executionId: ID!, $after: Cursor) {
+	execution(id: $executionId) {
+		subtasks(first: 20, after: $after) {
+			nodes {
+				id
+				prompt
+				messages(first: 1) {
+					nodes {
+						id
+						attachments {
+							... Enclosure
+						}
+					}
+				}
+			}
+			pageInfo {
+				hasNextPage
+				endCursor
+			}
+		}
+	}
+}
+fragment Enclosure on Attachment {
+	fileName
+	fileSize
+	mimeType
+	fileUrl
+}
+`
+
+// A subtask's first message is the person's that opened it, unless it is the execution's own prompt.
+func ListTakenMessages(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+	after *string,
+) (data_ *ListTakenMessagesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListTakenMessages",
+		Query:  ListTakenMessages_Operation,
+		Variables: &__ListTakenMessagesInput{
+			ExecutionId: executionId,
+			After:       after,
+		},
+	}
+
+	data_ = &ListTakenMessagesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListTasks.
 const ListTasks_Operation = `
 query ListTasks ($filter: TaskFilter!, $first: Int!, $after: Cursor) {
@@ -10185,6 +10872,45 @@ func PauseTask(
 	return data_, err_
 }
 
+// The query executed by PeekOpenQuestions.
+const PeekOpenQuestions_Operation = `
+query PeekOpenQuestions ($executionId: ID!) {
+	execution(id: $executionId) {
+		interventions(status: PENDING, first: 2) {
+			nodes {
+				kind
+			}
+		}
+	}
+}
+`
+
+// Two are enough to tell whether any is the agent's, since at most one is the server's.
+func PeekOpenQuestions(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *PeekOpenQuestionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "PeekOpenQuestions",
+		Query:  PeekOpenQuestions_Operation,
+		Variables: &__PeekOpenQuestionsInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &PeekOpenQuestionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by PreviewSchedule.
 const PreviewSchedule_Operation = `
 query PreviewSchedule ($schedule: ScheduleInput!, $from: DateTime, $count: Int!) {
@@ -10395,6 +11121,7 @@ mutation RenewLease ($executionId: ID!) {
 	renewLease(executionId: $executionId) {
 		execution {
 			status
+			isHalted
 		}
 	}
 }

@@ -38,21 +38,27 @@ func (h *host) AskAll(ctx context.Context, questions []agent.Question) (answers 
 	if err := cmp.Or(h.outbox.flush(ctx), ctx.Err(), h.running.Err()); err != nil {
 		return nil, err
 	}
-	var open []string
+	var open []posed
 	defer func() {
-		for _, id := range open {
-			h.post(report{Withdrawal: &withdrawal{ID: id}})
+		for _, q := range open {
+			h.post(report{Withdrawal: &withdrawal{ID: q.id}})
 		}
 	}()
-	for _, q := range questions {
-		id, err := h.pose(ctx, q)
+	for _, question := range questions {
+		q, err := h.pose(ctx, question)
 		if err != nil {
 			return nil, err
 		}
-		open = append(open, id)
+		open = append(open, q)
 	}
 	for len(open) > 0 {
-		answer, err := h.awaitAnswer(ctx, open[0])
+		answer, err := h.awaitAnswer(ctx, open[0].id)
+		if errors.Is(err, errUnanswered) && h.outlives(ctx, open[0].at) {
+			if err := h.poseAgain(ctx, open); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		if err == nil || errors.Is(err, errUnanswered) {
 			open = open[1:]
 		}
@@ -64,28 +70,53 @@ func (h *host) AskAll(ctx context.Context, questions []agent.Question) (answers 
 	return answers, nil
 }
 
-// pose opens a question, and returns its id.
-func (h *host) pose(ctx context.Context, q agent.Question) (id string, err error) {
-	input := h.questionInput(q)
-	err = h.insist(ctx, func() error {
-		reply, err := client.AskQuestion(ctx, h.api, input)
+// posed is a question that the server has.
+type posed struct {
+	agent.Question
+	id string
+	at *attempt
+}
+
+func (h *host) pose(ctx context.Context, question agent.Question) (posed, error) {
+	q, input := posed{Question: question}, questionInput(question)
+	err := h.call(ctx, func(at *attempt) error {
+		input.ExecutionId = at.ExecutionID
+		reply, err := client.AskQuestion(ctx, at.api, input)
 		if err == nil {
-			id = reply.RequestIntervention.Intervention.Id
+			q.id, q.at = reply.RequestIntervention.Intervention.Id, at
 		}
 		return err
 	})
 	if err != nil {
-		if !over(err) && !refused(err) {
+		if !client.Over(err) && !refused(err) {
 			h.post(report{Withdrawal: &withdrawal{Question: input}})
 		}
-		return "", fmt.Errorf("cannot ask a person: %w", err)
+		return q, fmt.Errorf("cannot ask a person: %w", err)
 	}
-	return id, nil
+	return q, nil
 }
 
-func (h *host) questionInput(q agent.Question) client.RequestInterventionInput {
+// poseAgain replaces the questions that expired with an attempt from which the work was carried over.
+func (h *host) poseAgain(ctx context.Context, open []posed) error {
+	for i, q := range open {
+		if q.at == h.current.Load() {
+			continue
+		}
+		if _, err := h.awaitAnswer(ctx, q.id); !errors.Is(err, errUnanswered) {
+			continue
+		}
+		again, err := h.pose(ctx, q.Question)
+		if err != nil {
+			return err
+		}
+		open[i] = again
+	}
+	return nil
+}
+
+func questionInput(q agent.Question) client.RequestInterventionInput {
 	input := client.RequestInterventionInput{
-		ExecutionId: h.ExecutionID, Kind: client.InterventionKind(q.Kind), Prompt: text.MendBody(q.Prompt), IdempotencyKey: client.NewKey(),
+		Kind: client.InterventionKind(q.Kind), Prompt: text.MendBody(q.Prompt), IdempotencyKey: client.NewKey(),
 	}
 	if len(q.Details) > 0 {
 		input.Details = &q.Details // Never cut: a person approves exactly what they show.
@@ -96,12 +127,13 @@ func (h *host) questionInput(q agent.Question) client.RequestInterventionInput {
 	return input
 }
 
+// awaitAnswer uses the bot's token, since an answer may be older than the attempt that is current.
 func (h *host) awaitAnswer(ctx context.Context, id string) (agent.Answer, error) {
 	for ctx.Err() == nil {
 		changed := h.changed.next()
-		reply, err := client.GetQuestion(ctx, h.api, id)
+		reply, err := client.GetQuestion(ctx, h.bot, id)
 		switch {
-		case over(err), err == nil && reply.Node == nil:
+		case client.Over(err), err == nil && reply.Node == nil:
 			return agent.Answer{}, errUnanswered
 		case err != nil:
 			await(ctx, nil, faultPause)
@@ -116,25 +148,36 @@ func (h *host) awaitAnswer(ctx context.Context, id string) (agent.Answer, error)
 	return agent.Answer{}, ctx.Err()
 }
 
-func (e *execution) sendWithdrawal(ctx context.Context, w withdrawal) error {
+func sendWithdrawal(ctx context.Context, at *attempt, w withdrawal) error {
 	if w.ID == "" {
-		reply, err := client.AskQuestion(ctx, e.api, w.Question)
+		if w.Question.ExecutionId != at.ExecutionID {
+			return nil // It expired with its attempt.
+		}
+		reply, err := client.AskQuestion(ctx, at.api, w.Question)
 		if err != nil {
 			return err
 		}
 		w.ID = reply.RequestIntervention.Intervention.Id
 	}
-	_, err := client.WithdrawQuestion(ctx, e.api, w.ID)
+	_, err := client.WithdrawQuestion(ctx, at.api, w.ID)
 	return err
 }
 
-// awaitAnswers returns once no question is open. Completing would expire it, and the work would pass for approved.
-func (e *execution) awaitAnswers() error {
+// awaitAnswers returns once none of the agent's questions is open. Completing would expire it, and the work would pass
+// for approved.
+func (e *execution) awaitAnswers(at *attempt) error {
 	for {
 		changed := e.changed.next()
-		reply, err := client.CountOpenQuestions(e.life.reporting, e.api, e.ExecutionID)
-		if err != nil || reply.Execution == nil || reply.Execution.Interventions.TotalCount == 0 {
+		reply, err := client.PeekOpenQuestions(e.life.reporting, at.api, at.ExecutionID)
+		if err != nil || reply.Execution == nil {
 			return err
+		}
+		waiting := false
+		for _, q := range reply.Execution.Interventions.Nodes {
+			waiting = waiting || q.Kind != client.InterventionKindBudget
+		}
+		if !waiting {
+			return nil
 		}
 		if await(e.life.work, changed, announceInterval); e.life.work.Err() != nil {
 			return errQuestionOpen

@@ -39,7 +39,7 @@ func (e *execution) save(ctx context.Context, file client.Enclosure, path string
 	if err != nil {
 		return err
 	}
-	return errors.Join(e.api.WithRetry(downloadPatience, nil).DownloadAttachment(ctx, file, f), f.Close())
+	return errors.Join(e.bot.WithRetry(downloadPatience, nil).DownloadAttachment(ctx, file, f), f.Close())
 }
 
 // plainName turns a name from elsewhere into one path element that is harmless on any system and in any shell.

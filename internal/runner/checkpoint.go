@@ -63,8 +63,8 @@ func (e *execution) sendCheckpoint(ctx context.Context, c checkpoint, superseded
 	// The server does not say which patch it will not have, and the biggest is the likeliest.
 	slices.SortStableFunc(diffs, func(a, b *diff) int { return cmp.Compare(b.size, a.size) })
 	for ; ; diffs = diffs[1:] {
-		err := e.insist(ctx, func() error { return e.upload(ctx, c, diffs) })
-		if err == nil || over(err) || ctx.Err() != nil || len(diffs) == 0 {
+		err := e.call(ctx, func(at *attempt) error { return e.upload(ctx, at, c, diffs) })
+		if err == nil || client.Over(err) || ctx.Err() != nil || len(diffs) == 0 {
 			return err
 		}
 		e.forgo(ctx, c, diffs[0], "the server did not take its patch: "+err.Error())
@@ -79,7 +79,7 @@ func (e *execution) forgo(ctx context.Context, c checkpoint, d *diff, reason str
 	e.log.Warn("a diff is left out", "of", d.Of, "reason", reason)
 	if c.Last && d.serves(client.DiffSpanSubtask) {
 		excuse := report{NoDiff: &noDiff{SubtaskID: c.SubtaskID, Reason: text.MendBody(reason)}}
-		if err := e.deliver(ctx, []report{excuse}); err != nil && !over(err) {
+		if err := e.deliver(ctx, []report{excuse}); err != nil && !client.Over(err) {
 			e.log.Error("cannot say why a prompt has no diff", "reason", err)
 		}
 	}
@@ -87,14 +87,17 @@ func (e *execution) forgo(ctx context.Context, c checkpoint, d *diff, reason str
 
 // upload tries once. A proxy that cuts a big upload off looks just like an outage, which would be waited out for ever.
 // So it waits until a small call gets through, and then counts the failure as a fault, for which patience is bounded.
-func (e *execution) upload(ctx context.Context, c checkpoint, diffs []*diff) error {
+func (e *execution) upload(ctx context.Context, at *attempt, c checkpoint, diffs []*diff) error {
 	input := client.ReportCheckpointInput{SubtaskId: c.SubtaskID, Ref: c.Ref, Timestamp: &c.At, Last: c.Last, IdempotencyKey: c.Key}
+	if c.Last {
+		input.IdempotencyKey = "last-" + at.ExecutionID + "-" + c.SubtaskID // The same again if it is made or sent twice.
+	}
 	for _, d := range diffs {
 		input.Diffs = append(input.Diffs, d.DiffInput)
 	}
-	_, err := client.ReportCheckpoint(ctx, e.api.WithRetry(0, nil), input)
+	_, err := client.ReportCheckpoint(ctx, at.api.WithRetry(0, nil), input)
 	if client.Is(err, client.Unavailable, client.Foreign) {
-		_, _ = client.CountOpenQuestions(ctx, e.api, e.ExecutionID)
+		_, _ = client.GetStanding(ctx, at.api, at.ExecutionID)
 		return &client.Error{Code: client.Foreign, Message: err.Error()}
 	}
 	return err

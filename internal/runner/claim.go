@@ -17,15 +17,22 @@ import (
 type claim struct {
 	path string // of the claim's folder
 
+	// ExecutionID is the execution that the claim got. It names the agent's process tree.
 	ExecutionID string `json:"executionId"`
-	Secret      string `json:"secret"`
+	RunnerID    string `json:"runnerId"`
 	SessionID   string `json:"sessionId"`
+	// PromptID is the subtask of its own prompt, which all the attempts at that prompt share.
+	PromptID string `json:"promptId"`
 	// Project is the project's own directory, and Dir the one to work in: the same, or with Worktree the session's own.
 	Project  string `json:"project"`
 	Dir      string `json:"dir"`
 	Worktree bool   `json:"worktree"`
 
 	mu sync.Mutex // guards changes to the rest, and the file
+	// Attempts are that execution, and then each retry that its work was carried over to.
+	Attempts []client.Attempt `json:"attempts"`
+	// Closing is the latest checkpoint that ended a subtask.
+	Closing *checkpoint `json:"closing,omitempty"`
 	// Open is the subtask whose changes are being made, and Waiting those that the agent has yet to turn to.
 	Open    *subtask  `json:"open,omitempty"`
 	Waiting []subtask `json:"waiting,omitempty"`
@@ -65,17 +72,19 @@ func (f *folder) claims() ([]*claim, error) {
 	return claims, nil
 }
 
-func (c *claim) key() string       { return filepath.Base(c.path) }
-func (c *claim) file() string      { return filepath.Join(c.path, "execution.json") }
-func (c *claim) outboxDir() string { return filepath.Join(c.path, "outbox") }
-func (c *claim) patchDir() string  { return filepath.Join(c.path, "patches") }
+func (c *claim) key() string          { return filepath.Base(c.path) }
+func (c *claim) file() string         { return filepath.Join(c.path, "execution.json") }
+func (c *claim) outboxDir() string    { return filepath.Join(c.path, "outbox") }
+func (c *claim) attemptsFile() string { return filepath.Join(c.path, "attempts.json") }
+func (c *claim) owedFile() string     { return filepath.Join(c.path, "owed.json") }
+func (c *claim) patchDir() string     { return filepath.Join(c.path, "patches") }
 
 // update makes a change to the claim, and writes it down.
 func (c *claim) update(change func()) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change()
-	data, err := json.Marshal(c) //nolint:gosec // Reports after a crash need the secret, and the file is private.
+	data, err := json.Marshal(c)
 	if err == nil {
 		err = writeDurably(c.file(), data)
 	}

@@ -47,7 +47,7 @@ func (c *claimer) try(ctx context.Context) (claimed bool, err error) {
 			return false, err
 		}
 	}
-	reply, err := client.ClaimExecution(ctx, c.api, c.runnerID, c.projects.free(), c.projects.names(), int(c.cfg.Lease.Seconds()), c.next.key())
+	reply, err := client.ClaimExecution(ctx, c.bot, c.runnerID, c.projects.free(), c.projects.names(), int(c.cfg.Lease.Seconds()), c.next.key())
 	switch {
 	case client.Is(err, client.NotFound):
 		// The server has forgotten this runner.
@@ -63,7 +63,7 @@ func (c *claimer) announce(ctx context.Context) error {
 	if time.Since(c.announcedAt) < announceInterval {
 		return nil
 	}
-	reply, err := client.AnnounceRunner(ctx, c.api, client.AnnounceRunnerInput{
+	reply, err := client.AnnounceRunner(ctx, c.bot, client.AnnounceRunnerInput{
 		Key: c.folder.key, Name: c.cfg.Name, Agent: c.cfg.Driver.Kind(), Projects: c.projects.names(),
 	})
 	if err != nil {
@@ -80,13 +80,22 @@ func (c *claimer) announce(ctx context.Context) error {
 	return nil
 }
 
-// begin records a claimed execution and sets it going.
+// begin records a claimed execution and sets it going, unless it is a retry for work that is here already.
 func (c *claimer) begin(work *client.Assignment, secret string) error {
 	claim := c.next
 	c.next = nil
+	var promptID string
+	if own := work.Subtasks.Nodes; len(own) > 0 {
+		promptID = own[0].Id
+	}
+	if before := work.RetryOf; before != nil && before.Error != nil && before.Error.Code == codeRunnerLost && c.carriers.handOver(promptID) {
+		c.changed.ring()
+		return claim.remove()
+	}
 	project, refusal := c.projects.dirOf(work.Session.Project)
 	err := claim.update(func() {
-		claim.ExecutionID, claim.Secret, claim.SessionID = work.Id, secret, work.Session.Id
+		claim.ExecutionID, claim.RunnerID, claim.SessionID, claim.PromptID = work.Id, c.runnerID, work.Session.Id, promptID
+		claim.Attempts = []client.Attempt{{ExecutionID: work.Id, Secret: secret}}
 		claim.Project, claim.Dir, claim.Worktree = project, project, work.Session.Worktree
 		if claim.Worktree {
 			claim.Dir = c.folder.worktreeDir(claim.SessionID)
@@ -112,6 +121,6 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 			c.changed.ring()
 		})
 	}
-	c.executions.Go(func() { e.run(e.work) })
+	c.executions.Go(func() { e.run(func() (string, error) { return e.work(work.RetryOf != nil) }) })
 	return nil
 }

@@ -20,6 +20,7 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 		h.asking.Lock()
 		defer h.asking.Unlock()
 	}()
+	e.publishAttempts()
 	run, err := driver.Start(e.live, job, h)
 	if err != nil {
 		return "", err
@@ -45,7 +46,7 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 // steer makes all the calls to a run, since they must come one at a time. It returns nil once the run is done,
 // or else the reason to stop it.
 func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan struct{}) error {
-	for paused := false; ; {
+	for paused, last := false, notHalted; ; {
 		due := parcels
 		if paused {
 			due = nil
@@ -57,26 +58,35 @@ func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan stru
 			return context.Cause(e.live)
 		case p := <-due:
 			p.result <- run.Send(func() (agent.Prompt, error) { return e.take(p) })
-		case halt := <-e.halts:
-			if halt && !paused {
-				paused = e.pause(run)
-			} else if !halt && paused {
+		case order := <-e.halts:
+			switch {
+			case order == notHalted && paused:
 				if err := run.Resume(); err != nil {
 					return err
 				}
 				paused = false
+			case order == notHalted, paused, order == haltedByBudget && last == order:
+			default:
+				paused = e.pause(run, order)
 			}
+			last = order
 		}
 	}
 }
 
-// pause halts the agent, or tells the server why it cannot. If that is lost, the next order to halt repeats it.
-func (e *execution) pause(run agent.Run) (paused bool) {
+// pause halts the agent, or says why it cannot. If a pause's refusal is lost, the next order to halt repeats it.
+// A budget cannot be declined: its question stays open while the agent goes on.
+func (e *execution) pause(run agent.Run, why halt) (paused bool) {
 	refusal := run.Pause()
 	if refusal == nil {
 		return true
 	}
-	if _, err := client.DeclinePause(e.live, e.api, e.ExecutionID, refusal.Error()); err != nil && !over(err) {
+	if why == haltedByBudget {
+		e.Message(agent.Message{Kind: agent.Text, Body: "The agent is past its budget and goes on, since it cannot be halted: " + refusal.Error()})
+		return false
+	}
+	at := e.current.Load()
+	if _, err := client.DeclinePause(e.live, at.api, at.ExecutionID, refusal.Error()); err != nil && !client.Over(err) {
 		e.log.Warn("cannot decline a pause", "reason", err)
 	}
 	return false

@@ -36,10 +36,12 @@ func (r *Runner) inheritedEnv() []string {
 
 // agentEnv is the whole environment of the execution's agent.
 func (e *execution) agentEnv() []string {
+	at := e.current.Load()
 	return append(e.inheritedEnv(),
 		"PWD="+e.Dir,
-		"ERRAND_URL="+e.api.URL(),
-		"ERRAND_TOKEN="+e.Secret,
-		"ERRAND_EXECUTION_ID="+e.ExecutionID,
+		"ERRAND_URL="+e.bot.URL(),
+		"ERRAND_TOKEN="+at.Secret,
+		"ERRAND_EXECUTION_ID="+at.ExecutionID,
+		"ERRAND_ATTEMPTS_FILE="+e.attemptsFile(),
 	)
 }

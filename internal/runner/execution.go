@@ -4,28 +4,31 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-
-	"github.com/errand/errand/internal/client"
+	"sync/atomic"
 )
 
-// execution is the runner's side of one claimed execution.
+// execution is the runner's side of one claimed execution, and of the retries that its work is carried over to.
 type execution struct {
 	*Runner
 	*claim
-	api      *client.Client // with the execution's secret
 	log      *slog.Logger
 	life     lifetime
 	session  sessionFolder
 	outbox   *outbox
 	recorder *recorder
-	// bulky holds the refs from which a diff has grown too big to send with each checkpoint. It is the sender's.
-	bulky map[string]bool
+	current  atomic.Pointer[attempt]
+	// fruitless is set once the work has ended with nothing to carry over.
+	fruitless atomic.Bool
+
+	// These are the sender's. bulky holds the refs from which a diff has grown too big to send with each checkpoint.
+	bulky   map[string]bool
+	counted counted
 
 	// live ends when the work must stop, with errEnded or errRunnerStopped as its cause.
 	live context.Context
 	end  context.CancelCauseFunc
 	// halts holds the latest word on whether the agent should be halted, until that is acted on.
-	halts chan bool
+	halts chan halt
 
 	// The session's turn lasts until the server has every report, so that the next execution finds its conversation.
 	// The directory's lasts until no process is left and the last snapshot is taken.
@@ -39,12 +42,14 @@ func (r *Runner) newExecution(life lifetime, c *claim) (*execution, error) {
 		return nil, err
 	}
 	e := &execution{
-		Runner: r, claim: c, api: r.api.WithToken(c.Secret), log: r.cfg.Log.With("execution", c.ExecutionID), life: life,
-		session: r.folder.session(c.SessionID), outbox: outbox, bulky: map[string]bool{}, halts: make(chan bool, 1),
+		Runner: r, claim: c, log: r.cfg.Log.With("execution", c.ExecutionID), life: life,
+		session: r.folder.session(c.SessionID), outbox: outbox, bulky: map[string]bool{}, halts: make(chan halt, 1),
 		sessionTurn: r.sessionTurns.take(c.SessionID), dirTurn: r.dirTurns.take(c.Dir),
 	}
 	e.live, e.end = context.WithCancelCause(life.work)
 	e.recorder = &recorder{execution: e}
+	e.enter()
+	r.carriers.join(e)
 	return e, nil
 }
 
@@ -52,6 +57,7 @@ func (r *Runner) newExecution(life lifetime, c *claim) (*execution, error) {
 // Only then is the claim forgotten.
 func (e *execution) run(work func() (summary string, err error)) {
 	defer e.sessionTurn.leave()
+	defer e.carriers.leave(e)
 	leased, release := context.WithCancel(e.life.reporting)
 	var loops sync.WaitGroup
 	defer loops.Wait()
@@ -60,6 +66,7 @@ func (e *execution) run(work func() (summary string, err error)) {
 	sent := make(chan error)
 	go func() { sent <- e.send() }()
 	context.AfterFunc(e.live, e.outbox.liftLimit)
+	context.AfterFunc(e.live, e.publishAttempts)
 
 	summary, err := work()
 	e.end(errEnded)
@@ -67,7 +74,10 @@ func (e *execution) run(work func() (summary string, err error)) {
 	e.dirTurn.leave()
 	e.finish(summary, err)
 
-	if err := <-sent; err != nil {
+	if err = <-sent; err == nil {
+		err = e.sendUnread(e.life.reporting)
+	}
+	if err != nil {
 		e.log.Warn("reports are kept for the runner's next start", "reason", err)
 		return
 	}

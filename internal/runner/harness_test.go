@@ -51,6 +51,8 @@ type world struct {
 	botID  string
 	token  string
 	config runner.Config
+	// maxAttempts is that of the tasks that the test starts from now on.
+	maxAttempts int
 }
 
 func newWorld(t *testing.T) *world {
@@ -62,7 +64,7 @@ func newWorld(t *testing.T) *world {
 	require.NoError(t, err)
 	driver, err := command.New("sh", "-c", obey)
 	require.NoError(t, err)
-	return &world{t: t, server: s, admin: admin.WithRetry(client.Forever, nil), botID: bot.ID, token: bot.Token, config: runner.Config{
+	return &world{t: t, server: s, admin: admin.WithRetry(client.Forever, nil), botID: bot.ID, token: bot.Token, maxAttempts: 1, config: runner.Config{
 		Client: admin.WithToken(bot.Token), Name: "test", Driver: driver,
 		Projects: []runner.Project{{Name: "a", Dir: t.TempDir()}},
 		Dir:      filepath.Join(t.TempDir(), "runner"), Errand: testenv.Binary(t), Env: append(os.Environ(), exitAtOnce),
@@ -140,7 +142,8 @@ func (w *world) run(script string) string { return w.runIn("", script) }
 
 func (w *world) runIn(project, script string) string {
 	reply, err := client.CreateTask(w.t.Context(), w.admin, client.CreateTaskInput{
-		BotId: w.botID, Title: "test", Instructions: &script, Project: text.OrNil(project), Start: true, IdempotencyKey: client.NewKey(),
+		BotId: w.botID, Title: "test", Instructions: &script, Project: text.OrNil(project), Start: true,
+		MaxAttempts: &w.maxAttempts, IdempotencyKey: client.NewKey(),
 	})
 	require.NoError(w.t, err)
 	return reply.Result.Task.Id

@@ -67,7 +67,7 @@ func (h *host) Usage(u agent.Usage) {
 }
 
 func (h *host) Conversation(id string) {
-	h.post(report{Session: &client.ReportSessionInput{ExecutionId: h.ExecutionID, ExternalId: &id}})
+	h.post(report{Session: &client.ReportSessionInput{ExternalId: &id}})
 }
 
 func (h *host) Checkpoint() { h.recorder.checkpoint() }

@@ -198,10 +198,10 @@ func TestQuestionThatExpiresIsNoApproval(t *testing.T) {
 
 	questions, err := w.admin.Questions(t.Context(), &s.task)
 	require.NoError(t, err)
-	var claim struct{ Secret string }
+	var claim struct{ Attempts []client.Attempt }
 	record, err := os.ReadFile(w.onRecord("execution.json")[0])
 	require.NoError(t, errors.Join(err, json.Unmarshal(record, &claim)))
-	_, err = client.WithdrawQuestion(t.Context(), w.admin.WithToken(claim.Secret), questions[0].Id)
+	_, err = client.WithdrawQuestion(t.Context(), w.admin.WithToken(claim.Attempts[0].Secret), questions[0].Id)
 	require.NoError(t, err)
 	assert.ErrorContains(t, receive(w, replies).err, "without an answer")
 }

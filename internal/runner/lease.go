@@ -2,55 +2,80 @@ package runner
 
 import (
 	"context"
+	"time"
 
 	"github.com/errand/errand/internal/client"
 )
 
-// holdLease renews the lease, and passes on the status that comes back, until the execution has ended.
+// halt is why an agent must stand still, if it must.
+type halt int
+
+const (
+	notHalted halt = iota
+	haltedByPause
+	haltedByBudget
+)
+
+func (e *execution) renewalInterval() time.Duration { return min(e.cfg.Lease/3, announceInterval) }
+
+// holdLease renews the lease, and passes on the status that comes back, until the work has no attempt left.
 func (e *execution) holdLease(ctx context.Context) {
 	for ctx.Err() == nil {
-		changed := e.changed.next()
-		reply, err := client.RenewLease(ctx, e.api, e.ExecutionID)
+		changed, at := e.changed.next(), e.current.Load()
+		reply, err := client.RenewLease(ctx, at.api, at.ExecutionID)
 		switch {
-		case over(err), err == nil && reply.RenewLease.Execution.Status.Finished():
-			e.end(errEnded)
+		case client.Over(err):
+			if e.carryOver(ctx, at) {
+				close(at.settled)
+				continue
+			}
+			if ctx.Err() == nil {
+				e.carriers.leave(e)
+				e.end(errEnded)
+				close(at.settled)
+			}
 			return
 		case err == nil:
-			e.order(reply.RenewLease.Execution.Status == client.TaskStatusPaused)
+			e.order(reply.RenewLease.Execution.Status, reply.RenewLease.Execution.IsHalted)
 		case ctx.Err() == nil:
 			e.log.Error("cannot renew the lease", "reason", err)
 		}
-		await(ctx, changed, min(e.cfg.Lease/3, announceInterval))
+		await(ctx, changed, e.renewalInterval())
 	}
 }
 
 // order says whether the agent should be halted, in place of an order that was not taken yet.
-func (e *execution) order(halt bool) {
+func (e *execution) order(status client.TaskStatus, isHalted bool) {
 	select {
 	case <-e.halts:
 	default:
 	}
-	e.halts <- halt
+	switch {
+	case status == client.TaskStatusPaused:
+		e.halts <- haltedByPause
+	case isHalted:
+		e.halts <- haltedByBudget
+	default:
+		e.halts <- notHalted
+	}
 }
 
-// awaitLeave waits until the execution may start something. It can be paused or stopped at any time after the claim.
+// awaitLeave waits until the execution may start something. It can be halted or stopped at any time after the claim.
 func (e *execution) awaitLeave() error {
 	for {
 		changed := e.changed.next()
-		var status client.TaskStatus
-		err := e.insist(e.live, func() error {
-			reply, err := client.RenewLease(e.live, e.api, e.ExecutionID)
-			if err == nil {
-				status = reply.RenewLease.Execution.Status
-			}
+		var halted bool
+		err := e.call(e.live, func(at *attempt) error {
+			reply, err := client.RenewLease(e.live, at.api, at.ExecutionID)
+			halted = err == nil && reply.RenewLease.Execution.IsHalted
 			return err
 		})
 		switch {
 		case e.live.Err() != nil:
 			return context.Cause(e.live)
-		case over(err), status.Finished():
+		case client.Over(err):
 			return errEnded
-		case status != client.TaskStatusPaused:
+		case !halted:
 			return err
 		}
 		await(e.live, changed, announceInterval)

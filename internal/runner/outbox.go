@@ -8,8 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/errand/errand/internal/client"
 )
 
 const (
@@ -145,6 +148,16 @@ func (o *outbox) read(entries []entry, lastUsage, lastCheckpoint int) (batch []r
 		}
 	}
 	return batch, nil
+}
+
+// result returns the finish that an outbox which was just opened ends with, if any.
+func (o *outbox) result() *client.FinishExecutionInput {
+	for _, e := range slices.Backward(o.entries) {
+		if batch, _ := o.read([]entry{e}, 0, 0); len(batch) > 0 && batch[0].Finish != nil {
+			return batch[0].Finish
+		}
+	}
+	return nil
 }
 
 // drop forgets the n oldest reports.

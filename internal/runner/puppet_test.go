@@ -46,6 +46,7 @@ type puppet struct {
 	job     agent.Job
 	prompts chan agent.Prompt
 	result  chan string
+	failure error // read once there is a result
 	// lastWords runs after a stop, and before the run is over.
 	lastWords             atomic.Pointer[func()]
 	paused, deaf, refused atomic.Bool
@@ -57,7 +58,15 @@ func (p *puppet) write(name string) {
 
 func (p *puppet) finish(summary string) { p.result <- summary }
 
-func (p *puppet) Wait() (string, error) { return <-p.result, nil }
+func (p *puppet) fail(err error) {
+	p.failure = err
+	p.finish("")
+}
+
+func (p *puppet) Wait() (string, error) {
+	summary := <-p.result
+	return summary, p.failure
+}
 
 func (p *puppet) Send(take func() (agent.Prompt, error)) error {
 	if p.deaf.Load() {

@@ -63,7 +63,11 @@ func (r *recorder) turnTo(subtaskID string) {
 	}
 	if r.Open == nil {
 		r.commit(outsideChanges)
-		r.begin(waiting[i], r.snapshot(r.live))
+		ctx := r.live
+		if waiting[i].First != "" {
+			ctx = r.life.reporting // A stop must not cost the subtask the diff that it has.
+		}
+		r.begin(waiting[i], r.snapshot(ctx))
 		return
 	}
 	now := r.snapshot(r.life.reporting)
@@ -86,7 +90,8 @@ func (r *recorder) checkpoint() {
 	}
 }
 
-// close ends every subtask. No process of the execution may be left.
+// close ends the open subtask, and leaves waiting only the messages that the agent never turned to.
+// No process of the execution may be left.
 func (r *recorder) close() {
 	r.busy.Lock()
 	defer r.busy.Unlock()
@@ -94,15 +99,16 @@ func (r *recorder) close() {
 		r.conclude(r.snapshot(r.life.reporting))
 	}
 	for _, s := range r.waiting() {
-		if s.MessageID != "" {
-			r.post(report{Unread: s.MessageID})
-		} else {
+		if s.MessageID == "" {
 			r.excuse(s.ID, "the execution ended before the agent started")
 		}
 	}
-	r.note(func() { r.Open, r.Waiting = nil, nil })
+	r.note(func() {
+		r.Open, r.Waiting = nil, slices.DeleteFunc(r.Waiting, func(s subtask) bool { return s.MessageID == "" })
+	})
 }
 
+// begin opens a subtask. One that an earlier attempt began keeps its first snapshot.
 func (r *recorder) begin(s subtask, now snapshot) {
 	ctx, shadow := r.life.reporting, r.shadows.of(r.Dir)
 	var sessionFirst, previous string
@@ -110,7 +116,7 @@ func (r *recorder) begin(s subtask, now snapshot) {
 	if err == nil {
 		sessionFirst, previous, err = shadow.span(ctx, r.SessionID)
 	}
-	if err == nil {
+	if err == nil && s.First == "" {
 		marks := []string{r.marksOf(s.ID) + firstMark}
 		if sessionFirst == "" {
 			marks = append(marks, r.SessionID+firstMark)
@@ -118,7 +124,9 @@ func (r *recorder) begin(s subtask, now snapshot) {
 		err = shadow.mark(ctx, now.ref, marks...)
 	}
 	if err == nil {
-		s.SessionFirst, s.First, s.Latest = cmp.Or(sessionFirst, now.ref), now.ref, now.ref
+		s.SessionFirst, s.First, s.Latest = cmp.Or(sessionFirst, now.ref), cmp.Or(s.First, now.ref), now.ref
+	} else {
+		s.First = ""
 	}
 	r.note(func() {
 		r.Open, r.Waiting = &s, slices.DeleteFunc(r.Waiting, func(other subtask) bool { return other.ID == s.ID })
@@ -150,8 +158,23 @@ func (r *recorder) conclude(now snapshot) {
 		return
 	}
 	last := s.checkpointAt(now.ref)
-	last.Last, last.Key = true, "last-"+r.ExecutionID+"-"+s.ID // The same again if a crash has it made twice.
+	last.Last = true
 	r.post(report{Checkpoint: last})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.Closing = last // The caller's next note writes it down.
+}
+
+// closing returns the latest checkpoint that ended a subtask, to send again: without the changes since the one before.
+func (r *recorder) closing() *checkpoint {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.Closing == nil {
+		return nil
+	}
+	again := *r.Closing
+	again.Previous = ""
+	return &again
 }
 
 func (s *subtask) checkpointAt(ref string) *checkpoint {

@@ -1,11 +1,16 @@
 package runner
 
 import (
+	"errors"
+
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
 )
 
-var errRunnerLost = &agent.Error{Code: "RUNNER_LOST", Retryable: true, Message: "the runner died while the agent was working"}
+var (
+	errRunnerLost     = &agent.Error{Code: codeRunnerLost, Retryable: true, Message: "the runner died while the agent was working"}
+	errResultOnRecord = errors.New("the last runner left the work's result in the outbox")
+)
 
 // recover deals with the claims that the last runner in this folder left: it ends their processes, takes their last
 // snapshots and sends their reports. It returns the claim that was sent and never answered, if any, whose agent cannot
@@ -28,7 +33,12 @@ func (r *Runner) recover(life lifetime) (unanswered *claim, err error) {
 		if err := proctree.End(e.ExecutionID); err != nil {
 			e.log.Error("cannot end what the last runner left", "reason", err)
 		}
-		r.executions.Go(func() { e.run(func() (string, error) { return "", errRunnerLost }) })
+		result, outcome := e.outbox.result(), errResultOnRecord
+		if result == nil {
+			outcome = errRunnerLost
+		}
+		e.fruitless.Store(result == nil || isFruitless(result))
+		r.executions.Go(func() { e.run(func() (string, error) { return "", outcome }) })
 	}
 	return unanswered, nil
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
-// report is one entry of an outbox. Exactly one of its exported fields is set.
+// report is one entry of an outbox. Exactly one of its exported fields is set. It names no execution, since it goes
+// to the attempt that is current when it is sent.
 type report struct {
 	Message    *client.BotMessageInput      `json:"message,omitempty"`
 	Steps      []client.StepInput           `json:"steps,omitempty"`
@@ -17,7 +18,6 @@ type report struct {
 	Session    *client.ReportSessionInput   `json:"session,omitempty"`
 	Checkpoint *checkpoint                  `json:"checkpoint,omitempty"`
 	NoDiff     *noDiff                      `json:"noDiff,omitempty"`
-	Unread     string                       `json:"unread,omitempty"` // a message's id
 	Withdrawal *withdrawal                  `json:"withdrawal,omitempty"`
 	Finish     *client.FinishExecutionInput `json:"finish,omitempty"`
 
@@ -30,21 +30,26 @@ func (r report) batched() bool { return r.Message != nil || (r.Usage != nil && r
 
 // vital reports whether r is worth a wait for the disk. The others are lost with the machine, but not with the process.
 func (r report) vital() bool {
-	return r.Finish != nil || r.Session != nil || r.Unread != "" || (r.Checkpoint != nil && r.Checkpoint.Last)
+	return r.Finish != nil || r.Session != nil || (r.Checkpoint != nil && r.Checkpoint.Last)
 }
 
-// finish ends the outbox with the work's result. A result that an earlier runner left there comes first, and stands.
+// finish ends the outbox with the work's result.
 func (e *execution) finish(summary string, result error) {
 	defer e.outbox.close()
+	if errors.Is(result, errResultOnRecord) {
+		return
+	}
 	if errors.Is(result, errEnded) {
 		e.log.Info("execution ended on the server")
 		return
 	}
-	input := &client.FinishExecutionInput{
-		ExecutionId: e.ExecutionID, Outcome: client.OutcomeCompleted, Summary: text.OrNil(text.MendBody(summary)),
-	}
+	input := &client.FinishExecutionInput{Outcome: client.OutcomeCompleted, Summary: text.OrNil(text.MendBody(summary))}
 	if result != nil {
 		input.Outcome, input.Error = client.OutcomeFailed, describe(result)
+	}
+	if isFruitless(input) {
+		e.fruitless.Store(true)
+		e.changed.ring()
 	}
 	e.post(report{Finish: input})
 }
@@ -59,6 +64,9 @@ func describe(err error) *client.ExecutionErrorInput {
 	input := &client.ExecutionErrorInput{Message: text.MendBody(err.Error())}
 	if failure, ok := errors.AsType[*agent.Error](err); ok {
 		input.Code, input.Retryable = failure.Code, failure.Retryable
+		if !failure.RetryAt.IsZero() {
+			input.RetryAt = &failure.RetryAt
+		}
 		if details, err := json.Marshal(failure.Details); err == nil && failure.Details != nil {
 			input.Details = new(json.RawMessage(text.JSON(details).Bounded()))
 		}

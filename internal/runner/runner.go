@@ -7,10 +7,13 @@
 //	bin/errand         what agents find on their PATH
 //	claims/KEY/        made before the claim with this idempotency key is sent
 //	  execution.json   what the claim gave and how far the work has got; written before the agent starts
+//	  attempts.json    the execution and the retries that its work was carried over to, for the agent's commands
+//	  owed.json        the session's, once this execution has taken it over
 //	  outbox/          reports that the server has not acknowledged
 //	  patches/         the patches of the checkpoint that is being sent
 //	sessions/ID/       kept until the server has deleted or released the session
 //	  session.json     where it works, and its worktree's branch
+//	  owed.json        usage that its last execution could no longer report
 //	  state/           the driver's
 //	  attachments/     the files that came with its prompts
 //	worktrees/ID/      a session's git worktree
@@ -44,7 +47,8 @@ const (
 
 // wakingEvents can each give a runner something to claim, or change what a running agent should do.
 var wakingEvents = []string{
-	"ExecutionDispatched", "ExecutionFinished", "TaskStatusChanged", "InterventionResolved", "InterventionExpired",
+	"ExecutionDispatched", "ExecutionFinished", "TaskStatusChanged",
+	"InterventionRequested", "InterventionResolved", "InterventionExpired",
 }
 
 // Config is what a runner needs. The fields from Setup on are optional.
@@ -74,10 +78,11 @@ type Config struct {
 // Runner claims a bot's executions and sees each to its end.
 type Runner struct {
 	cfg      Config
-	api      *client.Client
+	bot      *client.Client // with the bot's token
 	folder   *folder
 	projects *projects
 	shadows  *shadows
+	carriers *carriers
 	changed  *bell // rings when the server's state or the free projects may have changed
 	mail     *bell // rings when a person may have sent a message that is due
 
@@ -100,9 +105,9 @@ func Open(cfg Config) (*Runner, error) {
 	}
 	api := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
 	return &Runner{
-		cfg: cfg, api: api, folder: folder, projects: projects,
-		shadows: &shadows{dir: filepath.Join(folder.dir, "shadows"), exclude: append([]string{folder.dir}, cfg.Exclude...), patience: cfg.GitTimeout},
-		changed: newBell(), mail: newBell(), sessionTurns: newTurns(), dirTurns: newTurns(),
+		cfg: cfg, bot: api, folder: folder, projects: projects,
+		shadows:  &shadows{dir: filepath.Join(folder.dir, "shadows"), exclude: append([]string{folder.dir}, cfg.Exclude...), patience: cfg.GitTimeout},
+		carriers: newCarriers(), changed: newBell(), mail: newBell(), sessionTurns: newTurns(), dirTurns: newTurns(),
 	}, nil
 }
 
@@ -120,8 +125,8 @@ func (r *Runner) Run(ctx context.Context) error {
 	announced := make(chan string, 1)
 
 	var loops sync.WaitGroup
-	loops.Go(func() { r.api.Watch(work, wakingEvents, func() { r.changed.ring(); r.mail.ring() }) })
-	loops.Go(func() { r.api.Watch(work, []string{"MessageAdded"}, r.mail.ring) })
+	loops.Go(func() { r.bot.Watch(work, wakingEvents, func() { r.changed.ring(); r.mail.ring() }) })
+	loops.Go(func() { r.bot.Watch(work, []string{"MessageAdded"}, r.mail.ring) })
 	loops.Go(func() { r.checkAgent(work) })
 	loops.Go(func() { r.keepTidy(work, announced) })
 	unanswered, err := r.recover(life)

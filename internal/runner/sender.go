@@ -20,11 +20,6 @@ const (
 
 var errQuestionOpen = errors.New("the execution's question is still open")
 
-// over reports whether an error means that the execution has ended, or is gone with its task or its secret.
-func over(err error) bool {
-	return client.Is(err, client.Conflict, client.NotFound, client.Unauthenticated, client.Forbidden)
-}
-
 // refused reports whether an error means that the server will never take what it was sent.
 func refused(err error) bool { return client.Is(err, client.InvalidInput, client.LimitExceeded) }
 
@@ -66,9 +61,8 @@ func (e *execution) send() error {
 		case err == nil:
 		case ctx.Err() != nil, errors.Is(err, errQuestionOpen):
 			return err
-		case over(err):
+		case client.Over(err):
 			// The server takes some kinds of report after the end, so the next is still tried.
-			e.changed.ring() // The lease's holder reads the same, and ends the agent.
 		case isFinish && faulty(err):
 			continue
 		default:
@@ -87,30 +81,33 @@ func (e *execution) deliver(ctx context.Context, batch []report) error {
 	if r.Checkpoint != nil {
 		return e.sendCheckpoint(ctx, *r.Checkpoint, r.superseded)
 	}
-	return e.insist(ctx, func() (err error) {
+	err := e.call(ctx, func(at *attempt) (err error) {
 		switch {
 		case r.batched():
-			err = e.sendMessages(ctx, batch)
+			err = sendMessages(ctx, at, batch)
 		case r.Steps != nil:
-			_, err = client.ReportSteps(ctx, e.api, e.ExecutionID, r.Steps)
+			err = e.sendSteps(ctx, at, r.Steps)
 		case r.Usage != nil:
-			_, err = client.ReportUsage(ctx, e.api, e.ExecutionID, *r.Usage)
+			err = e.sendUsage(ctx, at, *r.Usage)
 		case r.Session != nil:
-			_, err = client.ReportSession(ctx, e.api, *r.Session)
+			r.Session.ExecutionId = at.ExecutionID
+			_, err = client.ReportSession(ctx, at.api, *r.Session)
 		case r.NoDiff != nil:
-			_, err = client.ReportNoDiff(ctx, e.api, r.NoDiff.SubtaskID, r.NoDiff.Reason)
-		case r.Unread != "":
-			err = e.sendUnread(ctx, r.Unread)
+			_, err = client.ReportNoDiff(ctx, at.api, r.NoDiff.SubtaskID, r.NoDiff.Reason)
 		case r.Withdrawal != nil:
-			err = e.sendWithdrawal(ctx, *r.Withdrawal)
+			err = sendWithdrawal(ctx, at, *r.Withdrawal)
 		case r.Finish != nil:
-			err = e.sendFinish(ctx, *r.Finish)
+			err = e.sendFinish(ctx, at, *r.Finish)
 		}
 		return err
 	})
+	if r.Usage != nil && !r.batched() && client.Is(err, client.Unauthenticated) {
+		return e.insist(ctx, func() error { return e.bequeathUsage(ctx, *r.Usage) })
+	}
+	return err
 }
 
-func (e *execution) sendMessages(ctx context.Context, batch []report) (err error) {
+func sendMessages(ctx context.Context, at *attempt, batch []report) (err error) {
 	var messages []client.BotMessageInput
 	for _, r := range batch {
 		if r.Message != nil {
@@ -118,18 +115,25 @@ func (e *execution) sendMessages(ctx context.Context, batch []report) (err error
 		}
 	}
 	if len(messages) > 0 {
-		_, err = client.ReportMessages(ctx, e.api, e.ExecutionID, messages)
+		_, err = client.ReportMessages(ctx, at.api, at.ExecutionID, messages)
 	}
 	return err
 }
 
-func (e *execution) sendFinish(ctx context.Context, finish client.FinishExecutionInput) error {
+func (e *execution) sendFinish(ctx context.Context, at *attempt, finish client.FinishExecutionInput) error {
+	// Claiming a retry reopens the subtask's diff, which may have been closed under the attempt before.
+	if closing := e.recorder.closing(); closing != nil && len(at.earlier) > 0 {
+		if err := e.sendCheckpoint(ctx, *closing, false); err != nil && ctx.Err() == nil && !client.Over(err) {
+			e.log.Error("cannot close a diff under the retry", "reason", err)
+		}
+	}
 	if finish.Outcome == client.OutcomeCompleted {
-		if err := e.awaitAnswers(); err != nil {
+		if err := e.awaitAnswers(at); err != nil {
 			return err
 		}
 	}
-	if _, err := client.FinishExecution(ctx, e.api, finish); err != nil {
+	finish.ExecutionId = at.ExecutionID
+	if _, err := client.FinishExecution(ctx, at.api, finish); err != nil {
 		return err
 	}
 	if finish.Error != nil {

@@ -33,6 +33,7 @@ func (f *folder) worktreeDir(sessionID string) string {
 }
 
 func (s sessionFolder) file() string           { return filepath.Join(string(s), "session.json") }
+func (s sessionFolder) owedFile() string       { return filepath.Join(string(s), "owed.json") }
 func (s sessionFolder) stateDir() string       { return filepath.Join(string(s), "state") }
 func (s sessionFolder) attachmentsDir() string { return filepath.Join(string(s), "attachments") }
 

@@ -29,6 +29,7 @@ func (w *world) create(worktree bool, prompts []string) session {
 	task := w.server.Admin.Do(`mutation($input: CreateTaskInput!) { createTask(input: $input) { task { id currentExecution { session { id } } } } }`,
 		apptest.Vars{"input": apptest.Vars{
 			"botId": w.botID, "title": "Tidy up!", "instructions": prompts[0], "initialPretasks": prompts[1:], "worktree": worktree, "start": true,
+			"maxAttempts": w.maxAttempts,
 		}}).Get("createTask.task")
 	return session{world: w, id: task.Get("currentExecution.session.id").Str, task: task.Get("id").Str}
 }

@@ -44,7 +44,7 @@ func (r *Runner) tidy(ctx context.Context, runnerID string) {
 }
 
 func (r *Runner) forgetIfGone(ctx context.Context, sessionID, runnerID string) error {
-	reply, err := client.GetSessionHolder(ctx, r.api, sessionID)
+	reply, err := client.GetSessionHolder(ctx, r.bot, sessionID)
 	if err != nil || (reply.Session != nil && reply.Session.Runner != nil && reply.Session.Runner.Id == runnerID) {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // work does what a new execution asks, once those before it in its session and its directory are out of the way.
-func (e *execution) work() (summary string, err error) {
+func (e *execution) work(isRetry bool) (summary string, err error) {
 	defer func() {
 		// A stop makes whatever it interrupts fail, and is the real cause.
 		if err != nil && e.live.Err() != nil {
@@ -25,9 +25,12 @@ func (e *execution) work() (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	own := order.Subtasks.Nodes[0]
-	if err := e.recorder.expect(subtask{ID: own.Id, Prompt: own.Prompt}); err != nil {
-		return "", err
+	e.inheritUsage()
+	own := subtask{ID: order.Subtasks.Nodes[0].Id, Prompt: order.Subtasks.Nodes[0].Prompt}
+	if !isRetry { // A retry that fails here must not cost the subtask the diff that it has.
+		if err := e.recorder.expect(own); err != nil {
+			return "", err
+		}
 	}
 	if e.Worktree {
 		err = e.prepareWorktree(order)
@@ -37,24 +40,32 @@ func (e *execution) work() (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	attachments, err := e.download(e.live, e.ExecutionID, order.Attachments)
+	var further []agent.Prompt
+	if isRetry {
+		if further, err = e.pickUp(own); err != nil {
+			return "", err
+		}
+	}
+	attachments, err := e.download(e.live, own.ID, order.Attachments)
 	if err != nil {
-		return "", &agent.Error{Code: "ATTACHMENT_UNAVAILABLE", Message: err.Error(), Retryable: true}
+		return "", attachmentFailure(err)
 	}
 	if err := e.awaitLeave(); err != nil {
 		return "", err
 	}
-	e.recorder.turnTo(own.Id)
+	e.recorder.turnTo(own.ID)
 	if e.live.Err() != nil {
 		return "", e.live.Err()
 	}
-	if order.Trigger == client.TriggerRevert {
+	if order.Trigger == client.TriggerRevert || order.Reverts != nil {
 		return e.revert(order.Reverts)
 	}
 	return e.drive(e.cfg.Driver, agent.Job{
 		ExecutionID:  e.ExecutionID,
 		Conversation: text.Of(order.Session.ExternalId),
-		Prompt:       agent.Prompt{ID: own.Id, Text: order.Prompt, Attachments: attachments},
+		Prompt:       agent.Prompt{ID: own.ID, Text: order.Prompt, Attachments: attachments},
+		Retry:        isRetry,
+		Further:      further,
 		Standing:     order.Bot.Document.CurrentVersion.Content,
 		Dir:          e.Dir,
 		StateDir:     e.session.stateDir(),
@@ -62,20 +73,27 @@ func (e *execution) work() (summary string, err error) {
 	}, true)
 }
 
+func attachmentFailure(err error) error {
+	return &agent.Error{Code: "ATTACHMENT_UNAVAILABLE", Message: err.Error(), Retryable: true}
+}
+
 // readOrder uses the bot's token, since the order speaks of more than the execution's secret opens.
 func (e *execution) readOrder() (order *client.Order, err error) {
-	err = e.insist(e.live, func() error {
-		reply, err := client.GetOrder(e.live, e.Runner.api, e.ExecutionID)
-		if err == nil {
-			order = reply.Execution
+	err = e.call(e.live, func(at *attempt) error {
+		reply, err := client.GetOrder(e.live, e.bot, at.ExecutionID)
+		if err != nil {
+			return err
 		}
-		return err
+		if order = reply.Execution; order == nil || order.Status.Finished() {
+			return &client.Error{Code: client.Conflict}
+		}
+		return nil
 	})
 	switch {
+	case client.Is(err, client.Conflict):
+		return nil, errEnded
 	case err != nil:
 		return nil, fmt.Errorf("the runner cannot read the execution: %w", err)
-	case order == nil || order.Status.Finished():
-		return nil, errEnded
 	case len(order.Subtasks.Nodes) == 0:
 		return nil, errNoSubtask
 	}

@@ -40,7 +40,7 @@ func (e *execution) prepareWorktree(order *client.Order) error {
 		return err
 	}
 	if text.Of(order.Session.Branch) != record.Branch {
-		e.post(report{Session: &client.ReportSessionInput{ExecutionId: e.ExecutionID, Branch: &record.Branch, BaseCommit: &tree.Base}})
+		e.post(report{Session: &client.ReportSessionInput{Branch: &record.Branch, BaseCommit: &tree.Base}})
 	}
 	if record.SetUp {
 		return nil

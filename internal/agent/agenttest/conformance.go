@@ -31,6 +31,8 @@ type Subject struct {
 
 	// CanSend is whether the agent takes prompts as it works. If not, Send must return [agent.ErrNoMorePrompts].
 	CanSend bool
+	// Remembers is whether it keeps a conversation from one job to the next. If not, a retry must get its prompt again.
+	Remembers bool
 	// CanPause is whether it can be halted. If not, Pause must fail, and the agent go on.
 	CanPause bool
 }
@@ -59,6 +61,8 @@ func Conform(t *testing.T, newSubject func(*testing.T) Subject) {
 		"SentPromptIsDealtWith":              sentPromptIsDealtWith,
 		"PromptTakenAsTheRunEndsIsDealtWith": promptTakenAsTheRunEndsIsDealtWith,
 		"FailedTakeLeavesTheRunAsItWas":      failedTakeLeavesTheRunAsItWas,
+		"RetryGivesPromptsThatNeverArrived":  retryGivesPromptsThatNeverArrived,
+		"RetryRepeatsNoPromptThatArrived":    retryRepeatsNoPromptThatArrived,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -103,6 +103,12 @@ func (r *Run) File(name string) string {
 	return string(data)
 }
 
+// Has reports whether a file exists in the run's directory.
+func (r *Run) Has(name string) bool {
+	_, err := os.Stat(r.Path(name))
+	return err == nil
+}
+
 // Touch creates a file in the run's directory, for a script that waits for it.
 func (r *Run) Touch(name string) {
 	r.t.Helper()

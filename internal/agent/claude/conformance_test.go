@@ -25,7 +25,7 @@ func TestConformance(t *testing.T) {
 			return marker
 		}
 		return agenttest.Subject{
-			Driver: driver, Env: model.Env(), CanSend: true, CanPause: true,
+			Driver: driver, Env: model.Env(), CanSend: true, Remembers: true, CanPause: true,
 			Run:   func(command string) string { return prompt(script.Bash(command)) },
 			Say:   func(text string) string { return prompt(script.Say(text)) },
 			Fail:  func() (string, string) { return prompt(script.Fail(404)), "Claude Code failed" },

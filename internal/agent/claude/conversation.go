@@ -15,8 +15,9 @@ func isUUID(s string) bool { return len(s) == len(uuid.Nil.String()) && uuid.Val
 
 // begin starts the run's first process.
 func (r *run) begin() error {
+	r.queueFurther(func(prompt agent.Prompt) bool { return !r.heard.has(prompt) })
 	if id := r.job.Conversation; isUUID(id) {
-		return r.launch("--resume="+id, r.job.Prompt)
+		return r.launch("--resume="+id, r.firstLine())
 	}
 	return r.open()
 }
@@ -32,17 +33,20 @@ func (r *run) startAfresh() error {
 	if r.state != working {
 		return errStopped
 	}
+	r.queueFurther(r.heard.has)
 	return r.open()
 }
 
 // open starts a new conversation.
 func (r *run) open() error {
 	r.plan.forget()
-	return r.launch("--session-id="+uuid.NewString(), r.job.Opening())
+	id := uuid.NewString()
+	r.memory.noteConversation(r.job.Prompt.ID, id)
+	return r.launch("--session-id="+id, userLine(nameOf(r.job.Prompt), r.job.Opening()))
 }
 
 // launch starts a process, and gives it all the prompts so far. The caller holds mu, or is alone with the run.
-func (r *run) launch(conversationFlag string, first agent.Prompt) error {
+func (r *run) launch(conversationFlag string, first object) error {
 	p, err := startProcess(proctree.Command{
 		Tree: r.job.ExecutionID, Path: r.driver.path, Dir: r.job.Dir, Env: environment(r.job),
 		Args: r.driver.arguments(r.job, conversationFlag, r.memory.rules()),
@@ -59,7 +63,7 @@ func (r *run) launch(conversationFlag string, first agent.Prompt) error {
 	// This is no flag, because the operator's own --settings would replace it.
 	p.request("settings", object{"subtype": "apply_flag_settings", "settings": object{"useAutoModeDuringPlan": false}})
 	askBaseline(p)
-	p.input.add(userLine(uuid.NewString(), first))
+	p.input.add(first)
 	for _, prompt := range r.sent {
 		if prompt.line != nil {
 			p.input.add(prompt.line)
@@ -72,6 +76,7 @@ func (r *run) launch(conversationFlag string, first agent.Prompt) error {
 func (r *run) exists(id string) {
 	if id != "" && id != r.conversation {
 		r.conversation = id
+		r.memory.noteConversation(r.job.Prompt.ID, id)
 		r.host.Conversation(id)
 	}
 }

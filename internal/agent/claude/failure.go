@@ -10,11 +10,7 @@ import (
 	"github.com/errand/errand/internal/agent/proctree"
 )
 
-// The codes of the failures that people and the server treat apart.
-const (
-	codeNotLoggedIn = "AGENT_NOT_LOGGED_IN"
-	codeRateLimited = "RATE_LIMITED"
-)
+const codeNotLoggedIn = "AGENT_NOT_LOGGED_IN"
 
 const (
 	// shortWait is the longest that Claude Code may wait out a rate limit. A longer wait is the server's, which holds
@@ -48,8 +44,10 @@ func (f *faults) notWorthRetrying(retry *line) error {
 	switch {
 	case retry.ErrorStatus == http.StatusUnauthorized && retry.Attempt > 1: // The first retry may renew a token.
 		return notLoggedIn("the API refused its credentials")
-	case retry.ErrorStatus == http.StatusTooManyRequests && (f.spent || delay > shortWait):
+	case retry.ErrorStatus == http.StatusTooManyRequests && delay > shortWait:
 		return f.rateLimited("", delay)
+	case retry.ErrorStatus == http.StatusTooManyRequests && f.spent: // The delay is only Claude Code's own backoff.
+		return f.rateLimited("", unknownReset)
 	}
 	return nil
 }
@@ -87,7 +85,7 @@ func (f *faults) rateLimited(said string, wait time.Duration) error {
 		retryAt = time.Now().Add(wait)
 	}
 	return &agent.Error{
-		Code: codeRateLimited, Message: "Claude Code has reached a rate limit" + aside(said), Retryable: true, RetryAt: retryAt,
+		Code: agent.CodeRateLimited, Message: "Claude Code has reached a rate limit" + aside(said), Retryable: true, RetryAt: retryAt,
 	}
 }
 

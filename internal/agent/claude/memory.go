@@ -10,7 +10,8 @@ import (
 	"github.com/errand/errand/internal/agent"
 )
 
-// memory is what one of a session's processes knows and the next would not. Losing it is safe: a person is asked again.
+// memory is what one of a session's processes knows and the next would not. Losing it is safe: a person is asked
+// again, and a retry goes by the conversation that the server knows.
 type memory struct {
 	path string
 	warn func(error)
@@ -20,6 +21,9 @@ type memory struct {
 		Rules       []string          `json:"rules"`
 		Attachments []string          `json:"attachments"`
 		TaskTitles  map[string]string `json:"taskTitles"`
+		// Conversation is the latest that the prompt with the id Prompt was, or was about to be, given to.
+		Prompt       string `json:"prompt"`
+		Conversation string `json:"conversation"`
 	}
 }
 
@@ -54,6 +58,25 @@ func (m *memory) isAttachment(path string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Contains(m.known.Attachments, path)
+}
+
+func (m *memory) noteConversation(promptID, conversation string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known.Prompt != promptID || m.known.Conversation != conversation {
+		m.known.Prompt, m.known.Conversation = promptID, conversation
+		m.save()
+	}
+}
+
+// conversationOf returns "" for any prompt but the latest.
+func (m *memory) conversationOf(promptID string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known.Prompt != promptID {
+		return ""
+	}
+	return m.known.Conversation
 }
 
 // taskTitle returns a task's title, after it has set it to title unless that is empty.

@@ -23,7 +23,7 @@ const (
 
 // sentPrompt is a prompt from Send that Claude Code has not finished with.
 type sentPrompt struct {
-	uuid  string // Claude Code's name for it. It drops a prompt whose name it has seen before.
+	uuid  string // Claude Code's name for it
 	id    string
 	line  object // nil while the prompt is being taken
 	began bool
@@ -46,10 +46,11 @@ func (r *run) Send(take func() (agent.Prompt, error)) error {
 		return err
 	}
 	r.memory.attach(prompt.Attachments)
-	line := userLine(entry.uuid, prompt)
+	name := nameOf(prompt)
+	line := userLine(name, prompt)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	entry.id, entry.line = prompt.ID, line
+	entry.uuid, entry.id, entry.line = name, prompt.ID, line
 	r.process.input.add(line)
 	return nil
 }

@@ -14,6 +14,7 @@ type run struct {
 	job    agent.Job
 	host   agent.Host
 	memory *memory
+	heard  transcript // what a retry's conversation held at the start
 	asks   asks
 	done   chan struct{}
 
@@ -51,7 +52,10 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 		r.say(agent.Log, "Cannot save what this session's later prompts should know, such as allowed tools: "+err.Error())
 	})
 	r.memory.attach(job.Prompt.Attachments)
-	r.plan = plan{host: host, memory: r.memory, resumed: job.Conversation != ""}
+	if job.Retry {
+		r.pickUp()
+	}
+	r.plan = plan{host: host, memory: r.memory, resumed: r.job.Conversation != ""}
 	if err := r.begin(); err != nil {
 		return nil, err
 	}
@@ -64,6 +68,7 @@ func (r *run) work() {
 	if r.job.Conversation != "" && !isUUID(r.job.Conversation) {
 		r.say(agent.Text, lostNotice)
 	}
+	r.reportHeard()
 	exit := r.process.read(r.handle)
 	if r.lost {
 		if r.failure = r.startAfresh(); r.failure == nil {

@@ -41,6 +41,10 @@ func (*Driver) Check(context.Context, []string) error { return nil }
 
 // Start implements [agent.Driver].
 func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent.Run, error) {
+	env, quota, err := retrySettings(job)
+	if err != nil {
+		return nil, err
+	}
 	stdin, prompt, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -54,13 +58,13 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	defer func() { _ = stdout.Close() }()
 
 	tree, err := proctree.Start(proctree.Command{
-		Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: job.Env,
+		Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: env,
 		Stdin: stdin, Stdout: stdout, Stderr: stdout,
 	})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start %s: %w", d.path, err), prompt.Close(), output.Close())
 	}
-	r := &run{Tree: tree, name: filepath.Base(d.path), prompt: prompt, output: output}
+	r := &run{Tree: tree, name: filepath.Base(d.path), quota: quota, prompt: prompt, output: output}
 	r.streams.Go(func() {
 		_, _ = io.WriteString(prompt, job.Prompt.WithPaths()) // A program need not read its prompt.
 		_ = prompt.Close()
@@ -76,6 +80,7 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 type run struct {
 	*proctree.Tree
 	name    string
+	quota   quotaFile
 	prompt  *os.File
 	output  *proctree.Output
 	streams sync.WaitGroup
@@ -90,7 +95,7 @@ func (r *run) Wait() (summary string, err error) {
 	r.output.Drain()
 	r.streams.Wait()
 	if err != nil {
-		return "", &agent.Error{Message: r.name + " " + err.Error(), Details: proctree.ExitDetails(err)}
+		return "", r.failure(err)
 	}
 	return "", nil
 }

@@ -1,0 +1,40 @@
+//go:build linux || darwin
+
+package command_test
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/agent/command"
+)
+
+func TestExitStatusAndQuotaFileSayWhetherAndWhenToRetry(t *testing.T) {
+	driver, err := command.New("sh")
+	require.NoError(t, err)
+	job := agenttest.NewJob(t, []string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"})
+	fail := func(script string) *agent.Error {
+		job.Prompt.Text = script
+		return agenttest.Start(t, driver, job, agenttest.NewHost(t)).Fails()
+	}
+
+	for _, written := range []string{"1896080400", "2030-01-31T10:00:00+01:00"} {
+		failure := fail(`echo ` + written + ` >"$ERRAND_QUOTA_FILE"; exit 75`)
+		assert.Equal(t, agent.CodeRateLimited, failure.Code)
+		assert.Equal(t, time.Date(2030, 1, 31, 9, 0, 0, 0, time.UTC), failure.RetryAt.UTC())
+	}
+	passing := fail("exit 75")
+	assert.True(t, passing.Retryable)
+	assert.Zero(t, passing.RetryAt, "the last run's file counts no longer")
+
+	garbled := fail(`echo 1896080400000 >"$ERRAND_QUOTA_FILE"; exit 75`)
+	assert.True(t, garbled.Retryable)
+	assert.Contains(t, garbled.Message, `"1896080400000" is no time; write Unix seconds`)
+	assert.False(t, fail(`echo 1896080400 >"$ERRAND_QUOTA_FILE"; exit 1`).Retryable)
+}
