@@ -55,6 +55,9 @@ func BenchmarkLoneTimer(b *testing.B) {
 // iteration. One has no timer but the hourly tidying, and the other a million more.
 func BenchmarkIdleLoad(b *testing.B) {
 	installations := map[string]*idle{"none": newIdle(b, 0), "million": newIdle(b, 1_000_000)}
+	for _, i := range installations {
+		i.Another() // together, since each tidies a minute after its start
+	}
 	<-time.After(12 * time.Second) // a connection may keep its statistics to itself for ten
 	before := map[string]load{}
 	for name, i := range installations {
@@ -81,12 +84,13 @@ func BenchmarkIdleLoad(b *testing.B) {
 // load holds an amount of each measure of a database's work.
 type load map[string]float64
 
-// idle is an API and a worker that nobody uses.
+// idle is an installation that nobody uses.
 type idle struct {
 	*world
 	statements, nanoseconds atomic.Int64
 }
 
+// newIdle returns a stopped installation with timers that are due from tomorrow on.
 func newIdle(b *testing.B, timers int) *idle {
 	b.Helper()
 	i := &idle{}
@@ -104,7 +108,6 @@ func newIdle(b *testing.B, timers int) *idle {
 		_, err := i.sql.Exec(b.Context(), statement)
 		require.NoError(b, err)
 	}
-	i.Another()
 	return i
 }
 

@@ -19,7 +19,7 @@ const recovery = 15 * time.Second
 func lastNight() time.Time { return time.Now().UTC().Truncate(time.Minute).Add(-2 * time.Minute) }
 
 // outcome is a task, and the time of the one thing that must become of it.
-type outcome struct{ kind, task, status, timeField string }
+type outcome struct{ kind, task, status, timeColumn string }
 
 // prepare makes n each of schedules and timeouts that are due in a minute, and of executions that wait for their dispatch.
 func (w *world) prepare(n int) (outcomes []outcome) {
@@ -30,9 +30,9 @@ func (w *world) prepare(n int) (outcomes []outcome) {
 		started, running := w.create(vars{"start": true}), w.create(vars{"start": true, "timeoutSeconds": 60})
 		w.bot.Do(`mutation($id: ID!) { claimExecution(input: {executionId: $id}) { secret } }`, vars{"id": running.Get("currentExecution.id").String()})
 		outcomes = append(outcomes,
-			outcome{"slot", scheduled.Get("id").String(), "IN_PROGRESS", "dispatchedAt"},
-			outcome{"dispatch", started.Get("id").String(), "IN_PROGRESS", "dispatchedAt"},
-			outcome{"timeout", running.Get("id").String(), "TIMEOUT", "completedAt"})
+			outcome{"slot", scheduled.Get("id").String(), "IN_PROGRESS", "dispatched_at"},
+			outcome{"dispatch", started.Get("id").String(), "IN_PROGRESS", "dispatched_at"},
+			outcome{"timeout", running.Get("id").String(), "TIMEOUT", "completed_at"})
 	}
 	return outcomes
 }
@@ -62,14 +62,13 @@ func (w *world) happenedOnce(outcomes []outcome, loss time.Time) map[string]time
 	w.t.Helper()
 	took := map[string]time.Duration{}
 	for _, o := range outcomes {
-		executions := w.Admin.Do(`query($id: ID!) { task(id: $id) { executions { nodes { status dispatchedAt completedAt } } } }`,
-			vars{"id": o.task}).Get("task.executions.nodes").Array()
-		require.Len(w.t, executions, 1, o.kind)
-		require.Equal(w.t, o.status, executions[0].Get("status").String(), o.kind)
-		at := executions[0].Get(o.timeField).Time()
+		var at time.Time
+		err := w.sql.QueryRow(w.t.Context(), `SELECT `+o.timeColumn+` FROM executions WHERE task_id = $1 AND status = $2`, o.task, o.status).Scan(&at)
+		require.NoError(w.t, err, o.kind)
 		require.False(w.t, at.Before(loss), "the %s came at %s", o.kind, at)
 		took[o.kind] = max(took[o.kind], at.Sub(loss))
 	}
+	require.Equal(w.t, len(outcomes), w.count(`SELECT count(*) FROM executions`))
 	require.Equal(w.t, []int{len(outcomes), len(outcomes), len(outcomes) / 3, 0},
 		[]int{w.events("ExecutionCreated"), w.events("ExecutionDispatched"), w.events("ExecutionFinished"), w.events("RunSkipped")})
 	return took
