@@ -55,7 +55,11 @@ func nearestZone(key string) (nearest string) {
 	if len(key) > longest || len(city(key)) < shortestCity || strings.ContainsAny(key, "0123456789") {
 		return ""
 	}
-	allowed := min(len(city(key))/3, mostSlips)
+	// Without a region the word may be no city at all (CEST is not Australia/West), so it must come closer.
+	allowed := min(len(city(key))/5, mostSlips)
+	if strings.Contains(key, "/") {
+		allowed = min(allowed+1, mostSlips)
+	}
 	var least int
 	for name := range strings.FieldsSeq(zoneNames) {
 		lower := strings.ToLower(name)
