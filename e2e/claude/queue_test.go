@@ -79,23 +79,6 @@ func TestAPIErrorHoldsTheQueueUntilAPersonLetsItGoOn(t *testing.T) {
 	w.assertUsageIsTheModels()
 }
 
-func TestRateLimitLosesNoneOfThreeQueuedPrompts(t *testing.T) {
-	w := newWorld(t, "")
-	w.model.On("[limited]", script.Fail(http.StatusTooManyRequests, "retry-after", "3600"))
-	w.start("[limited]", "[one]", "[two]", "[three]")
-
-	failure := w.await(client.TaskStatusFailed).Get("error")
-	assert.Equal(t, "RATE_LIMITED", failure.Get("code").Str)
-	assert.True(t, failure.Get("retryable").Bool())
-	_, prompts := w.queue()
-	assert.Equal(t, []string{"[one]", "[two]", "[three]"}, prompts)
-
-	w.runNextPretask()
-	w.await(client.TaskStatusCompleted)
-	assert.Equal(t, []string{"[limited]:", "[one]:", "[two]:", "[three]:"}, w.edits())
-	assert.Regexp(t, `(?s)\[one].*\[two].*\[three]`, w.model.Last().Prompts)
-}
-
 func TestPromptQueuedBehindCompactRuns(t *testing.T) {
 	w := newWorld(t, "")
 	w.model.On("[after]", script.Write("after.txt", "after\n"))

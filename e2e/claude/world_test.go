@@ -5,6 +5,7 @@ package claude_test
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,32 +30,41 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 // world is a server, and a runner with Claude Code that offers one git repository. A test has one task in it.
 type world struct {
-	t     *testing.T
-	admin *apptest.Client
-	model *claudetest.Model
-	dir   string
+	t      *testing.T
+	server *apptest.Server
+	admin  *apptest.Client
+	model  *claudetest.Model
+	dir    string
 
-	botID, taskID, sessionID string
+	botID, token, taskID, sessionID string
 }
 
-// newWorld commits the files that script makes. args are the operator's own for Claude Code.
-func newWorld(t *testing.T, script string, args ...string) *world {
+// newIdleWorld commits the files that script makes, and starts no runner.
+func newIdleWorld(t *testing.T, script string) *world {
 	t.Helper()
 	t.Parallel()
 	server := apptest.Start(t)
 	bot := server.NewBot("claude")
-	w := &world{t: t, admin: server.Admin, model: claudetest.NewModel(t), dir: t.TempDir(), botID: bot.ID}
+	w := &world{t: t, server: server, admin: server.Admin, model: claudetest.NewModel(t), dir: t.TempDir(), botID: bot.ID, token: bot.Token}
 	w.shell("git init -q; echo '# Project' >README.md; " + script + "\ngit add .; git commit -qm Begin")
+	return w
+}
 
+// exitAtOnce keeps the race detector from holding the agent's keeper for a second at each exit.
+const exitAtOnce = "GORACE=atexit_sleep_ms=0"
+
+// newWorld also starts a runner. args are the operator's own for Claude Code.
+func newWorld(t *testing.T, script string, args ...string) *world {
+	t.Helper()
+	w := newIdleWorld(t, script)
 	driver, err := claude.New(claudetest.Program(t), args...)
 	require.NoError(t, err)
-	api, err := client.New(server.URL, bot.Token)
+	api, err := client.New(w.server.URL, w.token)
 	require.NoError(t, err)
 	r, err := runner.Open(runner.Config{
 		Client: api, Name: "test", Driver: driver, Projects: []runner.Project{{Name: "project", Dir: w.dir}},
 		Dir: t.TempDir(), Errand: filepath.Join(t.TempDir(), "errand"), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-		// The race detector would hold the agent's keeper for a second at each exit.
-		Env: append(w.model.Env(), "GORACE=atexit_sleep_ms=0"),
+		Env: append(w.model.Env(), exitAtOnce),
 	})
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(context.Background())
@@ -80,9 +90,13 @@ func (w *world) shell(script string) string {
 }
 
 // start starts the task with a prompt, and queues the others.
-func (w *world) start(prompt string, pretasks ...string) {
+func (w *world) start(prompt string, pretasks ...string) { w.startWith(nil, prompt, pretasks...) }
+
+func (w *world) startWith(settings apptest.Vars, prompt string, pretasks ...string) {
+	input := apptest.Vars{"botId": w.botID, "title": "Work", "instructions": prompt, "initialPretasks": pretasks, "start": true}
+	maps.Copy(input, settings)
 	task := w.admin.Do(`mutation($input: CreateTaskInput!) { createTask(input: $input) { task { id currentExecution { session { id } } } } }`,
-		apptest.Vars{"input": apptest.Vars{"botId": w.botID, "title": "Work", "instructions": prompt, "initialPretasks": pretasks, "start": true}},
+		apptest.Vars{"input": input},
 	).Get("createTask.task")
 	w.taskID, w.sessionID = task.Get("id").Str, task.Get("currentExecution.session.id").Str
 }

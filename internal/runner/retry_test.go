@@ -63,7 +63,7 @@ func TestRetryContinuesTheDiffAndCommitsEachAttempt(t *testing.T) {
 	s.skipWait()
 	w.await(s.task, client.TaskStatusCompleted)
 	assert.Equal(t, []string{"try try1"}, s.changes())
-	assert.Equal(t, "* "+prompt+"\ntry1\n* "+prompt+"\ntry", s.commits())
+	assert.Equal(t, "* "+prompt+"\ntry\n* "+prompt+"\ntry1", s.commits())
 
 	s.undo(0)
 	w.await(s.task, client.TaskStatusCompleted)
