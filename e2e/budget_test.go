@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -75,6 +76,18 @@ func TestPassingABudgetAtTheFinishHoldsTheQueueUntilAPersonGoesOn(t *testing.T) 
 			w.spend(r, 101, budgetAsked...)
 		})
 	}
+}
+
+func TestAnAgentThatCannotHaltForItsBudgetStillTimesOut(t *testing.T) {
+	w := newWorld(t)
+	r := w.running(vars{"tokenBudget": 100, "timeoutSeconds": 60})
+	w.spend(r, 101, budgetAsked...)
+	for range 2 {
+		r.agent.Do(`mutation($id: ID!) { declinePause(executionId: $id, reason: "No way") { execution { id } } }`, vars{"id": r.execution})
+	}
+	w.expect("MessageAdded")
+	w.Clock.Advance(time.Minute)
+	w.expect("InterventionExpired", "ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
 }
 
 func TestAFailureIsNoWayPastABudget(t *testing.T) {

@@ -160,10 +160,40 @@ func TestASpentQuotaHoldsAllOfABotsWorkAndThenTheQueueGoesOn(t *testing.T) {
 	require.Contains(t, labels(w.take(0)), "PretaskQueueEmpty")
 }
 
-func TestAResetThatHasPassedStillCostsABackoff(t *testing.T) {
+func TestAWrongResetCostsNeitherABusyLoopNorForever(t *testing.T) {
 	w := newWorld(t)
-	r := w.spendQuota(w.running(), time.Time{})
-	require.Equal(t, w.Clock.Now().Add(5*time.Second).UTC(), w.execution(r, `waitingUntil`).Get("waitingUntil").Time())
+	r := w.running()
+	for _, wait := range []time.Duration{5 * time.Second, 10 * time.Second, 20 * time.Second} {
+		r = w.spendQuota(r, time.Time{})
+		require.Equal(t, w.Clock.Now().Add(wait).UTC(), w.execution(r, `waitingUntil`).Get("waitingUntil").Time())
+		w.claimRetry(r)
+	}
+	r = w.spendQuota(r, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC))
+	require.Equal(t, w.Clock.Now().Add(8*24*time.Hour).UTC(), w.execution(r, `waitingUntil`).Get("waitingUntil").Time())
+}
+
+func TestARetryKeepsItsDirectoryWhileItWaits(t *testing.T) {
+	w := newWorld(t)
+	laptop := w.runner("laptop", "site")
+	failed, other := w.onRunner(laptop, w.dispatched()), w.dispatched()
+	retry := w.failAndRetry(failed, vars{"retryable": true})
+	require.Equal(t, "PROJECT", w.execution(other, `waitingFor`).Get("waitingFor").String())
+	require.Nil(t, w.bot.Do(claim, vars{"input": vars{"runnerId": laptop}}).Get("claimExecution.execution").Value())
+
+	w.Clock.Advance(6 * time.Second)
+	w.expect("ExecutionDispatched")
+	require.Equal(t, retry.execution, w.bot.Do(claim, vars{"input": vars{"runnerId": laptop}}).Get("claimExecution.execution.id").String())
+	w.expect("ExecutionClaimed")
+}
+
+func TestAMessageThatIsCarriedOverToARetryIsStoredOnce(t *testing.T) {
+	w := newWorld(t)
+	const report = `mutation($id: ID!) { reportMessages(executionId: $id, messages: [{body: "Once", idempotencyKey: "k"}]) { execution { id } } }`
+	first := w.running()
+	first.agent.Do(report, vars{"id": first.execution})
+	w.expect("MessageAdded")
+	second := w.claimRetry(w.failAndRetry(first, vars{"retryable": true}))
+	w.unchanged(func() { second.agent.Do(report, vars{"id": second.execution}) })
 }
 
 func TestReleasingAHoldStartsItsWorkAtOnce(t *testing.T) {

@@ -86,6 +86,9 @@ func TestAOneOffRunsOnce(t *testing.T) {
 		w.admin.Do(updateTask, vars{"id": r.task, "input": vars{"schedule": once}}) // as a form sends it back
 		w.admin.Try(createTask, vars{"input": vars{"botId": w.bot.ID, "title": "t", "schedule": once}}).Refused("INVALID_INPUT", "schedule.at")
 	})
+	w.admin.Do(switchSchedule, vars{"id": r.task, "on": false})
+	w.expect("TaskUpdated")
+	require.Contains(t, w.admin.Try(switchSchedule, vars{"id": r.task, "on": true}).Refused("CONFLICT", ""), "has passed")
 }
 
 func TestASlotThatFindsItsTaskRunningIsSkipped(t *testing.T) {
@@ -118,6 +121,16 @@ func TestOneSlotWaitsBehindTheQueueOfTheRunBefore(t *testing.T) {
 	require.Nil(t, w.task(r, `queuedRunAt`).Get("queuedRunAt").Value())
 }
 
+func TestAPauseThatRacesAFinishPassesOnToTheSlotThatWaited(t *testing.T) {
+	w := newWorld(t)
+	r := w.running(vars{"schedule": vars{"cron": "@hourly", "overlap": "QUEUE"}})
+	w.reachSlot(r)
+	w.expect("TaskUpdated")
+	w.pause(r)
+	w.end(r, "COMPLETED", "SessionUpdated", "ExecutionCreated", "ExecutionDispatched")
+	require.JSONEq(t, `{"status": "PAUSED", "trigger": "SCHEDULE"}`, w.execution(w.current(r), `status trigger`).Raw)
+}
+
 func TestAnOutageIsMadeUpForOnceOrNotAtAll(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -132,8 +145,12 @@ func TestAnOutageIsMadeUpForOnceOrNotAtAll(t *testing.T) {
 			w.Stop()
 			w.Clock.Advance(last.Add(c.late).Sub(w.Clock.Now()))
 			w.Resume()
-			if c.runs {
+			if c.missed == "SKIP" && c.runs {
+				require.Equal(t, last.Add(-time.Hour), w.expect(append([]string{"RunSkipped"}, started...)...)[0].Get("scheduledFor").Time())
+			} else if c.runs {
 				w.expect(started...)
+			}
+			if c.runs {
 				require.Equal(t, []time.Time{last}, w.slotsRun(r))
 			} else {
 				require.Equal(t, "MISSED", w.expect("RunSkipped")[0].Get("reason").String())
@@ -156,8 +173,10 @@ func TestAStopTurnsAScheduleOffUnlessToldToKeepIt(t *testing.T) {
 	w.reachSlot(r)
 	w.expect("TaskUpdated")
 
+	w.admin.Do(updateTask, vars{"id": r.task, "input": vars{"schedule": vars{"cron": "@hourly", "overlap": "QUEUE", "missed": "SKIP"}}})
+	w.expect("TaskUpdated")
 	w.control("stop", r).OK()
-	w.expect(append([]string{"TaskUpdated"}, stopped...)...)
+	require.Equal(t, "CANCELLED", w.expect(append([]string{"RunSkipped", "TaskUpdated"}, stopped...)...)[0].Get("reason").String())
 	w.pass(3 * time.Hour)
 	require.JSONEq(t, `{"schedule": {"enabled": false}, "nextRunAt": null, "queuedRunAt": null}`, w.task(r, `schedule { enabled } nextRunAt queuedRunAt`).Raw)
 

@@ -97,7 +97,7 @@ func TestAnOutageThatTheWorkerSurvivedGivesRunnersAFullLease(t *testing.T) {
 	w.complete(r)
 }
 
-var unclaimed = []string{"ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed"}
+var timedOut = []string{"ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed"}
 
 // settle waits until no job is due.
 func (w *world) settle() {
@@ -130,7 +130,7 @@ func TestWorkThatNobodyIsThereForEndsAfterADay(t *testing.T) {
 			c.arrange(w)
 			require.Equal(t, reason, w.execution(r, `waitingFor`).Get("waitingFor").String())
 			w.Clock.Advance(time.Second)
-			ended := w.expect(unclaimed...)[0]
+			ended := w.expect(timedOut...)[0]
 			require.Equal(t, "UNCLAIMED", ended.Get("error.code").String())
 			require.Contains(t, ended.Get("error.message").String(), c.advice)
 		})
@@ -151,7 +151,7 @@ func TestWaitingForASlotOrAQuotaDoesNotCountAsAbsence(t *testing.T) {
 	wait(30*time.Hour, "QUOTA")
 	wait(23*time.Hour, "BOT")
 	w.Clock.Advance(time.Hour)
-	w.expect(unclaimed...)
+	w.expect(timedOut...)
 }
 
 func TestAServerThatWasDownGivesBotsTimeToClaim(t *testing.T) {
@@ -162,4 +162,30 @@ func TestAServerThatWasDownGivesBotsTimeToClaim(t *testing.T) {
 	w.Resume()
 	w.settle()
 	w.claim(w.bot, r)
+}
+
+func TestABotThatIsAtWorkIsNotAbsent(t *testing.T) {
+	w := newWorld(t)
+	w.running(vars{"timeoutSeconds": 100 * 3600})
+	next := w.dispatched()
+	w.Clock.Advance(30 * time.Hour)
+	w.settle()
+	w.claim(w.bot, next)
+}
+
+func TestATimeoutThatFellIntoAnOutageWaitsForTheResult(t *testing.T) {
+	w := newWorld(t)
+	done, stuck := w.running(vars{"timeoutSeconds": 600}), w.running(vars{"timeoutSeconds": 600})
+	w.Stop()
+	w.Clock.Advance(time.Hour)
+	w.sql(func(ctx context.Context, conn *pgx.Conn) {
+		_, err := conn.Exec(ctx, `UPDATE attendance SET seen_at = seen_at - interval '1 hour'`)
+		require.NoError(t, err)
+	})
+	w.Resume()
+	w.settle()
+	w.complete(done)
+	w.Clock.Advance(10 * time.Second)
+	w.settle()
+	require.Equal(t, stuck.execution, w.expect(timedOut...)[0].Get("executionId").String())
 }

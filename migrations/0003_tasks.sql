@@ -98,6 +98,7 @@ CREATE TABLE executions (
     timeout_seconds     integer NOT NULL,
     token_budget        bigint,
     budget_question_id  typeid, -- while it is pending
+    cannot_halt         boolean NOT NULL,
     worked_micros       bigint NOT NULL, -- before working_since
     working_since       timestamptz,     -- set while its clock runs and it holds one of its bot's slots
     lease_seconds       integer,
@@ -128,7 +129,7 @@ CREATE INDEX executions_session ON executions (session_id, position);
 CREATE INDEX executions_reverting ON executions (reverts_id) WHERE reverts_id IS NOT NULL;
 CREATE INDEX executions_given ON executions (document_version_id);
 CREATE INDEX executions_unclaimed ON executions (bot_id, position) WHERE started_at IS NULL AND completed_at IS NULL;
-CREATE INDEX executions_claimed ON executions (bot_id) WHERE started_at IS NOT NULL AND completed_at IS NULL;
+CREATE INDEX executions_begun ON executions (bot_id) WHERE (started_at IS NOT NULL OR retry_of_id IS NOT NULL) AND completed_at IS NULL;
 CREATE INDEX executions_usage ON executions (workspace_id, started_at);
 
 CREATE TABLE steps (

@@ -946,7 +946,7 @@ type Mutation {
     "The intervention's id."
     id: ID!
   ): InterventionPayload!
-  "For a bot: says that it cannot pause. The task goes on, and the reason appears in its channel."
+  "For a bot: says that it cannot halt. A paused task goes on, a budget question no longer stops the timeout clock, and the reason appears in its channel."
   declinePause(
     "The execution's id."
     executionId: ID!
@@ -1509,7 +1509,7 @@ input UpdateTaskInput {
   worktree: Boolean
   "Up to 1,000 prompts to queue in each new session."
   initialPretasks: [String!]
-  "Replaces the schedule whole. One that differs from the old is on."
+  "Replaces the schedule whole. One with other times than the old is on."
   schedule: ScheduleInput
   "How long an execution may work."
   timeoutSeconds: Int
@@ -2046,7 +2046,7 @@ input ExecutionErrorInput {
   code: String! = "AGENT_ERROR"
   "Whether running it again might help. If so, it is retried up to the task's ` + "`" + `maxAttempts` + "`" + `."
   retryable: Boolean! = false
-  "The earliest time for a retry. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then."
+  "The earliest time for a retry, of which at most 8 days count. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then."
   retryAt: DateTime
   "Anything that helps to find the cause."
   details: JSON
@@ -2807,7 +2807,7 @@ type ExecutionClaimed implements TaskEvent & Event {
 type RunSkipped implements TaskEvent & Event {
   "The slot. Of several that were missed, the latest."
   scheduledFor: DateTime!
-  "` + "`" + `OVERLAP` + "`" + ` if the task was still running, or ` + "`" + `MISSED` + "`" + ` if the slot passed while the server was down."
+  "` + "`" + `OVERLAP` + "`" + ` if the task was still running, ` + "`" + `MISSED` + "`" + ` if the slot passed while the server was down, or ` + "`" + `CANCELLED` + "`" + ` if the schedule was turned off or replaced before its turn."
   reason: String!
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!

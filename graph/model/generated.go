@@ -159,7 +159,7 @@ type UpdateTaskInput struct {
 	Worktree graphql.Omittable[*bool] `json:"worktree,omitempty"`
 	// Up to 1,000 prompts to queue in each new session.
 	InitialPretasks graphql.Omittable[[]string] `json:"initialPretasks,omitempty"`
-	// Replaces the schedule whole. One that differs from the old is on.
+	// Replaces the schedule whole. One with other times than the old is on.
 	Schedule graphql.Omittable[*schedule.Input] `json:"schedule,omitempty"`
 	// How long an execution may work.
 	TimeoutSeconds graphql.Omittable[*int] `json:"timeoutSeconds,omitempty"`

@@ -881,7 +881,7 @@ func (v *DeclinePauseDeclinePauseExecutionPayloadExecution) GetId() string { ret
 
 // DeclinePauseResponse is returned by DeclinePause on success.
 type DeclinePauseResponse struct {
-	// For a bot: says that it cannot pause. The task goes on, and the reason appears in its channel.
+	// For a bot: says that it cannot halt. A paused task goes on, a budget question no longer stops the timeout clock, and the reason appears in its channel.
 	DeclinePause DeclinePauseDeclinePauseExecutionPayload `json:"declinePause"`
 }
 
@@ -1494,7 +1494,7 @@ type EventRunSkipped struct {
 	Cursor string `json:"cursor"`
 	// The slot. Of several that were missed, the latest.
 	ScheduledFor time.Time `json:"scheduledFor"`
-	// `OVERLAP` if the task was still running, or `MISSED` if the slot passed while the server was down.
+	// `OVERLAP` if the task was still running, `MISSED` if the slot passed while the server was down, or `CANCELLED` if the schedule was turned off or replaced before its turn.
 	Reason string `json:"reason"`
 }
 
@@ -1806,7 +1806,7 @@ type ExecutionErrorInput struct {
 	Code string `json:"code,omitempty"`
 	// Whether running it again might help. If so, it is retried up to the task's `maxAttempts`.
 	Retryable bool `json:"retryable"`
-	// The earliest time for a retry. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then.
+	// The earliest time for a retry, of which at most 8 days count. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then.
 	RetryAt *time.Time `json:"retryAt"`
 	// Anything that helps to find the cause.
 	Details *json.RawMessage `json:"details"`

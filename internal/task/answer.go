@@ -75,7 +75,7 @@ func (c *change) closeQuestion(ctx context.Context, q *Intervention, status Inte
 	q.Status, q.Response, q.ResolvedAt = status, response, &c.Now
 	c.task.OpenQuestions--
 	if q.ID == c.run.BudgetQuestionID {
-		c.run.BudgetQuestionID = ""
+		c.run.BudgetQuestionID, c.run.CannotHalt = "", false
 	}
 	if q.ExpiresAt != nil {
 		c.cancelJob(expireQuestionJob, q.ID)

@@ -11,10 +11,16 @@ const (
 	absent = "attendance.seen_at < clock_timestamp() - interval '5 seconds'"
 )
 
-// reachableSince returns the end of the API's last outage, or now if that goes on.
-func (c *change) reachableSince(ctx context.Context) (since time.Time, err error) {
-	err = c.NewRaw("SELECT greatest(?, coalesce((SELECT since FROM attendance WHERE NOT "+absent+"), ?))", c.s.upSince, c.Now).Scan(ctx, &since)
-	return since, err
+// outageEnd returns the end of the API's last outage, or now if that goes on.
+func (c *change) outageEnd(ctx context.Context) (end time.Time, err error) {
+	err = c.NewRaw("SELECT coalesce((SELECT since FROM attendance WHERE NOT "+absent+"), ?)", c.Now).Scan(ctx, &end)
+	return end, err
+}
+
+// reachableSince is outageEnd, but takes this process's own start for the end of one too short to be on record.
+func (c *change) reachableSince(ctx context.Context) (time.Time, error) {
+	end, err := c.outageEnd(ctx)
+	return later(end, c.s.upSince), err
 }
 
 // Attend records, until ctx ends, that runners can renew their leases. Every process that serves

@@ -101,7 +101,7 @@ func (c *change) lockBot(ctx context.Context, who *claimant) (err error) {
 
 // offer returns what the claimant can run now: what it asked for, within what its runner has free.
 func (who claimant) offer() offer {
-	o := offer{inPlace: anywhere, inWorktree: anywhere}
+	o := offer{inPlace: anywhere, retryInPlace: anywhere, inWorktree: anywhere}
 	if who.runner != nil {
 		o = who.load.offerOf(who.runner)
 	}
@@ -109,7 +109,8 @@ func (who claimant) offer() offer {
 	if worktreeProjects == nil {
 		worktreeProjects = who.Projects
 	}
-	o.inPlace, o.inWorktree = o.inPlace.within(who.Projects), o.inWorktree.within(worktreeProjects)
+	o.inPlace, o.retryInPlace = o.inPlace.within(who.Projects), o.retryInPlace.within(who.Projects)
+	o.inWorktree = o.inWorktree.within(worktreeProjects)
 	return o
 }
 

@@ -8,9 +8,12 @@ import (
 	"github.com/errand/errand/internal/id"
 )
 
+// resultGrace is how long after an outage a timeout that fell into it waits for a result which could not be sent.
+const resultGrace = 10 * time.Second
+
 // setClock runs the execution's clock while an agent works on it, and holds it otherwise.
 func (e *Execution) setClock(now time.Time) {
-	working := e.claimed() && e.Status == InProgress
+	working := e.claimed() && (e.Status == InProgress || e.Status == PendingAction && e.CannotHalt)
 	switch {
 	case working && e.WorkingSince == nil:
 		e.WorkingSince = &now
@@ -46,6 +49,14 @@ func (e *Execution) deadline() time.Time {
 func (s *Service) handleTimeout(ctx context.Context, executionID id.ID) error {
 	return s.supervise(ctx, executionID, func(c *change) error {
 		if !c.passed(c.run.deadline()) {
+			return nil
+		}
+		outageEnd, err := c.outageEnd(ctx)
+		if err != nil {
+			return err
+		}
+		if end := outageEnd.Add(resultGrace); c.run.deadline().Before(outageEnd) && !c.passed(end) {
+			c.setJob(timeoutJob, c.run.ID, end)
 			return nil
 		}
 		return c.finish(ctx, TimedOut, &Failure{

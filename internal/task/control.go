@@ -54,15 +54,16 @@ func (s *Service) Resume(ctx context.Context, taskID id.ID) (*Task, error) {
 	})
 }
 
-// DeclinePause resumes an execution whose agent cannot halt, and says so in its channel.
+// DeclinePause resumes an execution whose agent cannot halt, and says so in its channel. A budget
+// question stays pending, but the time counts as worked.
 // The key keeps a late repeat from undoing the next pause.
 func (s *Service) DeclinePause(ctx context.Context, executionID id.ID, reason, idempotencyKey string) (*Execution, error) {
 	return s.report(ctx, executionID, func(c *change) error {
 		_, err := c.runKeys("decline").once(ctx, idempotencyKey, func() (id.ID, error) {
-			if c.run.Status != Paused {
+			if !c.run.IsHalted() || c.run.Status != Paused && c.run.CannotHalt {
 				return executionID, c.open()
 			}
-			c.run.Status = InProgress
+			c.run.Status, c.run.CannotHalt = InProgress, c.run.BudgetQuestionID != ""
 			return executionID, c.addMessages(ctx, c.newMessage(Text, text.MendBody("Cannot pause: "+reason), ""))
 		})
 		return err

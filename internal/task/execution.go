@@ -65,6 +65,8 @@ type Execution struct {
 	Error      *Failure
 	// BudgetQuestionID is set while that question is pending.
 	BudgetQuestionID id.ID `bun:",nullzero"`
+	// CannotHalt is whether its agent has said that it works on meanwhile.
+	CannotHalt bool
 	// NotBefore is the end of a retry's backoff, until it is dispatched.
 	NotBefore    *time.Time
 	DispatchedAt *time.Time
@@ -77,7 +79,7 @@ type Execution struct {
 var executionState = []string{
 	"status", "project", "runner_id", "subtask_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "step_tokens",
-	"summary", "error", "budget_question_id", "not_before", "dispatched_at", "absent_since", "started_at", "completed_at",
+	"summary", "error", "budget_question_id", "cannot_halt", "not_before", "dispatched_at", "absent_since", "started_at", "completed_at",
 }
 
 func (e *Execution) claimed() bool  { return e.StartedAt != nil }

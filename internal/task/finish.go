@@ -98,6 +98,9 @@ func (c *change) finish(ctx context.Context, status Status, failure *Failure) er
 	if err := c.closeSteps(ctx, status); err != nil {
 		return err
 	}
+	if c.run.DispatchedAt == nil {
+		c.cancelJob(dispatchJob, c.run.ID)
+	}
 	paused := c.run.Status == Paused
 	c.run.Status, c.run.Error, c.run.CompletedAt, c.run.LeaseExpiresAt = status, failure, &c.Now, nil
 	willRetry, err := c.deservesRetry(ctx)

@@ -128,7 +128,7 @@ func (s *Service) ReportMessages(ctx context.Context, executionID id.ID, reports
 				given = append(given, r.IdempotencyKey)
 			}
 		}
-		keys := c.runKeys("say")
+		keys := c.keys("say " + string(c.run.FirstAttemptID)) // what is carried over to a retry is not stored twice
 		known, err := keys.recall(ctx, given)
 		if err != nil {
 			return err

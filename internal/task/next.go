@@ -51,7 +51,7 @@ func (c *change) goOn(ctx context.Context, paused bool) error {
 	if err := c.advance(ctx); err != nil || c.taskRuns() {
 		return err
 	}
-	if err := c.runQueuedSlot(ctx); err != nil || c.taskRuns() {
+	if err := c.runQueuedSlot(ctx, paused); err != nil || c.taskRuns() {
 		return err
 	}
 	return c.advanceOthers(ctx, paused)

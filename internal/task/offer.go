@@ -11,21 +11,24 @@ import (
 
 // offer is the work that someone can run now. fits and narrow are the same rule, in memory and in SQL.
 type offer struct {
-	runnerID            id.ID // empty for a bot without a runner
-	inPlace, inWorktree places
+	runnerID                          id.ID // empty for a bot without a runner
+	inPlace, retryInPlace, inWorktree places
 }
 
 func (o offer) fits(e *Execution) bool {
 	where := o.inPlace
 	if e.Worktree {
 		where = o.inWorktree
+	} else if e.RetryOfID != "" {
+		where = o.retryInPlace
 	}
 	return (e.RunnerID == "" || e.RunnerID == o.runnerID) && where.admit(e.Project)
 }
 
 func (o offer) narrow(q *bun.SelectQuery) *bun.SelectQuery {
 	return q.Where("runner_id IS NULL OR runner_id = ?", string(o.runnerID)).
-		Where("CASE WHEN worktree THEN ? ELSE ? END", o.inWorktree.condition(), o.inPlace.condition())
+		Where("CASE WHEN worktree THEN ? WHEN retry_of_id IS NOT NULL THEN ? ELSE ? END",
+			o.inWorktree.condition(), o.retryInPlace.condition(), o.inPlace.condition())
 }
 
 // places are the projects in which someone can work.

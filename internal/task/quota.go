@@ -14,9 +14,18 @@ import (
 func (f *Failure) spentQuota() bool { return f != nil && f.Code == "RATE_LIMITED" && f.RetryAt != nil }
 
 // holdForQuota keeps all of a bot's new work from starting until its quota is reset. A time that
-// has passed already still costs a backoff, or a bot with a slow clock would be asked again without end.
+// has passed already costs a backoff that grows, or a bot with a slow clock would be asked every few seconds.
 func (c *change) holdForQuota(ctx context.Context, failure *Failure) error {
-	return account.HoldWork(ctx, c.Tx, c.run.BotID, later(*failure.RetryAt, c.Now.Add(firstBackoff)))
+	var repeats int64
+	if !failure.RetryAt.After(c.Now) {
+		var err error
+		repeats, err = c.NewSelect().Table("executions").
+			Where("session_id = ? AND first_attempt_id = ? AND attempt = ? AND id <> ?", c.run.SessionID, c.run.FirstAttemptID, c.run.Attempt, c.run.ID).Count(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	return account.HoldWork(ctx, c.Tx, c.run.BotID, c.waitUntil(failure, doubled(int(repeats))))
 }
 
 // ReleaseBotHold lets a bot work again before the time at which it said its quota would be reset.

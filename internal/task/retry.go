@@ -14,12 +14,21 @@ const (
 
 	firstBackoff = 5 * time.Second
 	maxBackoff   = 10 * time.Minute
+	// maxWait bounds what a wrong retryAt can cost. It leaves room for a weekly quota.
+	maxWait = 8 * 24 * time.Hour
 )
 
 // backoff is the wait after a failed attempt. The jitter keeps what failed together from coming back together.
 func backoff(attempt int) time.Duration {
-	base := min(firstBackoff<<min(attempt-1, 10), maxBackoff)
+	base := doubled(attempt - 1)
 	return min(base+rand.N(base/5), maxBackoff).Truncate(time.Millisecond) //nolint:gosec // jitter is no secret
+}
+
+func doubled(times int) time.Duration { return min(firstBackoff<<min(times, 10), maxBackoff) }
+
+// waitUntil returns the end of a wait that lasts until a failure's retryAt, but at least for some time.
+func (c *change) waitUntil(failure *Failure, atLeast time.Duration) time.Time {
+	return c.Now.Add(min(max(orNever(failure.RetryAt).Sub(c.Now), atLeast), maxWait))
 }
 
 // RetriesOf returns the attempt after each execution that has one.
@@ -53,7 +62,7 @@ func (c *change) retry(ctx context.Context, paused bool) error {
 	}
 	if !failed.Error.spentQuota() { // for which it is the bot that waits
 		next.Attempt++
-		next.NotBefore = new(later(c.Now.Add(backoff(failed.Attempt)), orNever(failed.Error.RetryAt)))
+		next.NotBefore = new(c.waitUntil(failed.Error, backoff(failed.Attempt)))
 	}
 	if err := c.insertExecution(ctx, next, words); err != nil {
 		return err

@@ -27,8 +27,9 @@ const (
 
 // The reasons for a RunSkipped.
 const (
-	skippedOverlap = "OVERLAP"
-	skippedMissed  = "MISSED"
+	skippedOverlap   = "OVERLAP"
+	skippedCancelled = "CANCELLED"
+	skippedMissed    = "MISSED"
 )
 
 // Timetable is a task's schedule, and where that stands.
@@ -65,11 +66,12 @@ func (s *Service) PreviewSchedule(ctx context.Context, in schedule.Input, from *
 	return slots, err
 }
 
-// replaceSchedule gives the task a schedule, which is then on, or with nil takes it away. The same one again changes nothing.
+// replaceSchedule gives the task a schedule, or with nil takes it away. One with new times is on; new policies alone leave it as it stands.
 func (c *change) replaceSchedule(in *schedule.Input) (replaced bool, err error) {
 	t := c.task
 	if in == nil {
 		replaced = t.Schedule != nil
+		c.cancelSlots()
 		t.Timetable = Timetable{ScheduleType: Once, LastSlot: t.LastSlot}
 		return replaced, nil
 	}
@@ -77,15 +79,25 @@ func (c *change) replaceSchedule(in *schedule.Input) (replaced bool, err error) 
 	if err != nil || t.Schedule != nil && t.Schedule.Equal(wanted) {
 		return false, err
 	}
+	if t.Schedule != nil && sameTimes(*t.Schedule, wanted) {
+		t.Schedule = wanted
+		return true, nil
+	}
 	if _, err := wanted.First(c.Now); err != nil {
 		return false, err
 	}
+	c.cancelSlots()
 	t.Timetable = Timetable{Schedule: wanted, ScheduleType: Once, LastSlot: t.LastSlot}
 	if wanted.Recurs() {
 		t.ScheduleType = Recurring
 	}
 	t.turnOn(c.Now)
 	return true, nil
+}
+
+func sameTimes(a schedule.Schedule, b *schedule.Schedule) bool {
+	a.Overlap, a.Missed = b.Overlap, b.Missed
+	return a.Equal(b)
 }
 
 // SetScheduleEnabled turns a task's schedule on or off, whatever the task's status.
@@ -97,7 +109,10 @@ func (s *Service) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled 
 		if c.task.Schedule == nil {
 			return fault.Conflict("this task has no schedule; give it one with updateTask")
 		}
-		if enabled {
+		if enabled && !c.task.ScheduleEnabled {
+			if c.task.Schedule.Next(c.Now).IsZero() {
+				return fault.Conflict("this schedule's time has passed; give the task a new one with updateTask")
+			}
 			if _, err := account.KeepBot(ctx, c.Tx, c.task.WorkspaceID, "", c.task.BotID); err != nil {
 				return err
 			}
@@ -114,7 +129,8 @@ func (c *change) switchSchedule(on bool) {
 	if t.Schedule == nil || t.ScheduleEnabled == on {
 		return
 	}
-	if t.ScheduleEnabled, t.NextRunAt, t.QueuedRunAt = false, nil, nil; on {
+	c.cancelSlots()
+	if t.ScheduleEnabled = false; on {
 		t.turnOn(c.Now)
 	}
 	t.UpdatedAt = c.Now
@@ -132,11 +148,16 @@ func (s *Service) handleSlot(ctx context.Context, taskID id.ID) error {
 		if !c.passed(t.nextSlot()) {
 			return nil
 		}
-		slot := t.Schedule.Last(t.nextSlot(), c.Now)
+		first := t.nextSlot()
+		slot := t.Schedule.Last(first, c.Now)
 		t.LastSlot, t.NextRunAt = &slot, unlessNever(t.Schedule.Next(slot))
+		if tooOld := c.Now.Add(-missedAfter - time.Microsecond); t.Schedule.Missed == schedule.SkipMissed && !first.After(tooOld) {
+			missed := t.Schedule.Last(first, tooOld)
+			if c.emitForTask(RunSkipped, Facts{ScheduledFor: missed, Reason: skippedMissed}); missed.Equal(slot) {
+				return nil
+			}
+		}
 		switch {
-		case t.Schedule.Missed == schedule.SkipMissed && c.Now.Sub(slot) > missedAfter:
-			c.emitForTask(RunSkipped, Facts{ScheduledFor: slot, Reason: skippedMissed})
 		case !c.taskRuns():
 			return c.runSlot(ctx, slot)
 		case t.Schedule.Overlap == schedule.QueueOverlap && t.QueuedRunAt == nil:
@@ -149,13 +170,29 @@ func (s *Service) handleSlot(ctx context.Context, taskID id.ID) error {
 	})
 }
 
-// runQueuedSlot starts the slot that waited for the task to be free, if there is one.
-func (c *change) runQueuedSlot(ctx context.Context) error {
+// runQueuedSlot starts the slot that waited for the task to be free, if there is one. A pause of the task passes on to it.
+func (c *change) runQueuedSlot(ctx context.Context, paused bool) error {
 	slot := c.task.QueuedRunAt
 	if c.task.QueuedRunAt = nil; slot == nil {
 		return nil
 	}
-	return c.runSlot(ctx, *slot)
+	err := c.runSlot(ctx, *slot)
+	if paused && c.taskRuns() {
+		c.run.Status = Paused
+	}
+	return err
+}
+
+// cancelSlots drops the slots that have come and not run, as the schedule is turned off or replaced.
+func (c *change) cancelSlots() {
+	t := c.task
+	if t.QueuedRunAt != nil {
+		c.emitForTask(RunSkipped, Facts{ScheduledFor: *t.QueuedRunAt, Reason: skippedCancelled})
+	}
+	if c.passed(t.nextSlot()) {
+		c.emitForTask(RunSkipped, Facts{ScheduledFor: t.nextSlot(), Reason: skippedCancelled})
+	}
+	t.QueuedRunAt, t.NextRunAt = nil, nil
 }
 
 func (c *change) runSlot(ctx context.Context, slot time.Time) error {

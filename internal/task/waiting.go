@@ -76,7 +76,7 @@ func (s *Service) Waits(ctx context.Context, executions []*Execution) (map[id.ID
 		case hasRunners:
 			waits[e.ID] = load.waitAmong(online, e)
 		default:
-			waits[e.ID] = &Wait{Reason: WaitBot, absence: true}
+			waits[e.ID] = &Wait{Reason: WaitBot, absence: load.working[e.BotID] == 0}
 		}
 	}
 	return waits, nil

@@ -11,11 +11,13 @@ import (
 	"github.com/errand/errand/internal/id"
 )
 
-// workload is what some bots have claimed and not finished. It decides both
+// workload is what some bots have begun and not finished. It decides both
 // whether a claim succeeds and what waitingFor says, so the two agree.
 type workload struct {
 	working map[id.ID]int // by bot
 	busy    map[directory]bool
+	// reserved hold the half-done work of a retry that waits. Other work there would land in its diff.
+	reserved map[directory]bool
 }
 
 // directory is one project on one runner. It runs one execution at a time, beside those that have worktrees.
@@ -26,19 +28,23 @@ type directory struct {
 
 func workloadOf(ctx context.Context, conn bun.IDB, botIDs ...id.ID) (workload, error) {
 	groups, err := db.All[struct {
-		BotID, RunnerID id.ID
-		Project         string
-		Worktree        bool
-		Working         int
+		BotID, RunnerID   id.ID
+		Project           string
+		Worktree, Claimed bool
+		Working           int
 	}](ctx, conn.NewSelect().Table("executions").
-		ColumnExpr("bot_id, runner_id, project, worktree, count(working_since) AS working").
-		Where("bot_id IN (?) AND started_at IS NOT NULL AND completed_at IS NULL", bun.List(botIDs)).
-		Group("bot_id", "runner_id", "project", "worktree"))
-	load := workload{working: map[id.ID]int{}, busy: map[directory]bool{}}
+		ColumnExpr("bot_id, runner_id, project, worktree, started_at IS NOT NULL AS claimed, count(working_since) AS working").
+		Where("bot_id IN (?) AND (started_at IS NOT NULL OR retry_of_id IS NOT NULL) AND completed_at IS NULL", bun.List(botIDs)).
+		Group("bot_id", "runner_id", "project", "worktree", "claimed"))
+	load := workload{working: map[id.ID]int{}, busy: map[directory]bool{}, reserved: map[directory]bool{}}
 	for _, g := range groups {
 		load.working[g.BotID] += g.Working
-		if !g.Worktree {
-			load.busy[directory{g.RunnerID, g.Project}] = true
+		switch at := (directory{g.RunnerID, g.Project}); {
+		case g.Worktree:
+		case g.Claimed:
+			load.busy[at] = true
+		default:
+			load.reserved[at] = true
 		}
 	}
 	return load, err
@@ -48,10 +54,13 @@ func workloadOf(ctx context.Context, conn bun.IDB, botIDs ...id.ID) (workload, e
 func (w workload) fills(bot *account.Bot) bool { return w.working[bot.ID] >= bot.MaxConcurrency }
 
 func (w workload) offerOf(r *account.Runner) offer {
-	free := slices.DeleteFunc(slices.Clone(r.Projects), func(project string) bool { return w.busy[directory{r.ID, project}] })
-	return offer{
-		runnerID:   r.ID,
-		inPlace:    places{projects: free, noProject: len(free) > 0 || len(r.Projects) == 0},
-		inWorktree: places{projects: r.Projects, noProject: true},
-	}
+	offered := places{projects: r.Projects, noProject: true}
+	free := offered.without(r.ID, w.busy)
+	return offer{runnerID: r.ID, inPlace: free.without(r.ID, w.reserved), retryInPlace: free, inWorktree: offered}
+}
+
+// without leaves out some of a runner's directories. Work that names no project needs one to be left, if there were any.
+func (p places) without(runnerID id.ID, taken map[directory]bool) places {
+	left := slices.DeleteFunc(slices.Clone(p.projects), func(project string) bool { return taken[directory{runnerID, project}] })
+	return places{projects: left, noProject: p.noProject && (len(left) > 0 || len(p.projects) == 0)}
 }
