@@ -13,8 +13,9 @@ import (
 	"github.com/errand/errand/internal/apptest"
 )
 
+// A slot of 1,000 schedules costs about 20 s of CPU. The default is still a burst of several batches.
 var (
-	schedules = flag.Int("schedules", 1000, "how many schedules the workers whose clocks disagree run")
+	schedules = flag.Int("schedules", 150, "how many schedules the workers whose clocks disagree run")
 	slots     = flag.Int("slots", 3, "for how many slots they run them")
 )
 
