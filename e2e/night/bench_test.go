@@ -21,7 +21,7 @@ func BenchmarkLoneTimer(b *testing.B) {
 			w := newWorld(b, realClock)
 			w.startWorker()
 			dispatches := w.Admin.Subscribe(`subscription { events { __typename } }`)
-			phase := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // it keeps the timers out of step with the relay's looks
+			phase := rand.New(rand.NewPCG(1, 1)) // it keeps the timers out of step with the relay's looks
 			lateness := func(lead time.Duration) time.Duration {
 				at := time.Now().Add(lead + time.Duration(phase.Int64N(int64(time.Second))))
 				task := w.create(vars{"schedule": vars{"at": at.Format(time.RFC3339Nano)}})

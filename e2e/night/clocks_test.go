@@ -20,7 +20,7 @@ var (
 )
 
 // skews says, for slots in turn, how many seconds each worker's clock is ahead of the API's as the slot comes.
-var skews = [][3]time.Duration{
+var skews = [][3]int{
 	{55, 3, 0},   // all find it due, and race
 	{50, 0, -50}, // two do
 	{0, -5, -55}, // one does, and the others cannot run what it hands over
@@ -60,7 +60,7 @@ func TestWorkersWhoseClocksDisagreeRunEachSlotOnce(t *testing.T) {
 		w.endAll()
 		w.Clock.Advance(time.Minute)
 		for i, worker := range workers {
-			worker.Clock.Advance(slot.Add(skews[n%len(skews)][i] * time.Second).Sub(worker.Clock.Now()))
+			worker.Clock.Advance(slot.Add(time.Duration(skews[n%len(skews)][i]) * time.Second).Sub(worker.Clock.Now()))
 		}
 		w.awaitJobs(slot.Add(time.Minute - time.Second))
 		require.Equal(t, *schedules, w.count(`SELECT count(DISTINCT task_id) FROM executions

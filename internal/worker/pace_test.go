@@ -73,9 +73,10 @@ func TestAJobThatKeepsFailingBacksOffButNotWhenItIsLost(t *testing.T) {
 	}
 
 	f.set("kind")
-	for _, seconds := range []time.Duration{5, 10, 20, 40, 80, 160, 180} {
-		require.Equal(t, seconds*time.Second, waitAfterFailure())
-		f.advance(seconds * time.Second)
+	for _, seconds := range []int{5, 10, 20, 40, 80, 160, 180} {
+		wait := time.Duration(seconds) * time.Second
+		require.Equal(t, wait, waitAfterFailure())
+		f.advance(wait)
 	}
 	require.Equal(t, maxBackoff, waitAfterFailure())
 
