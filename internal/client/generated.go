@@ -657,7 +657,7 @@ func (v *CompletePretaskCompletePretaskPretaskPayloadPretask) GetId() string { r
 
 // CompletePretaskResponse is returned by CompletePretask on success.
 type CompletePretaskResponse struct {
-	// Marks a pending pretask as completed without running it: it was done elsewhere, or is to be skipped.
+	// Marks a pretask that no execution is running as completed: it was done elsewhere, or is to be skipped.
 	CompletePretask CompletePretaskCompletePretaskPretaskPayload `json:"completePretask"`
 }
 
@@ -3535,7 +3535,7 @@ func (v *OpenSessionInput) GetAutoExecute() bool { return v.AutoExecute }
 
 // OpenSessionResponse is returned by OpenSession on success.
 type OpenSessionResponse struct {
-	// Returns the session with the given `externalId`, or else creates one. It gets a task when it first runs.
+	// Returns the session with the given `externalId`, or else creates one. One that has no bot, as an imported one, gets the input's bot, project and `autoExecute`. A session gets a task when it first runs.
 	Result OpenSessionResultSessionPayload `json:"result"`
 }
 
@@ -3966,7 +3966,7 @@ type PretaskStatus string
 const (
 	// It waits for its turn. One that failed or was stopped is pending again.
 	PretaskStatusPending PretaskStatus = "PENDING"
-	// It has an unfinished execution.
+	// It has an unfinished execution, or was handed to an agent in a terminal.
 	PretaskStatusRunning PretaskStatus = "RUNNING"
 	// It ran to completion, or a person marked it so.
 	PretaskStatusCompleted PretaskStatus = "COMPLETED"
@@ -4385,7 +4385,7 @@ func (v *ReleaseBotHoldResultBotPayload) GetBot() Bot { return v.Bot }
 
 // ReleaseSessionResponse is returned by ReleaseSession on success.
 type ReleaseSessionResponse struct {
-	// Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is.
+	// Frees a session from a terminal that is gone, or else from a runner that is gone. After a runner, any other may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is.
 	Result ReleaseSessionResultSessionPayload `json:"result"`
 }
 
@@ -4949,7 +4949,7 @@ var AllRole = []Role{
 
 // RunNextPretaskResponse is returned by RunNextPretask on success.
 type RunNextPretaskResponse struct {
-	// Lifts a hold, and starts the first pretask of an idle session.
+	// Lifts a hold, and starts the first pretask of an idle session. In a terminal, that is when the next turn ends.
 	RunNextPretask RunNextPretaskRunNextPretaskSessionPayload `json:"runNextPretask"`
 }
 
@@ -5346,10 +5346,16 @@ type SessionSource string
 const (
 	// Errand started it.
 	SessionSourceErrand SessionSource = "ERRAND"
+	// Claude Code in a person's own terminal.
+	SessionSourceClaudeCode SessionSource = "CLAUDE_CODE"
+	// Cline, or its relatives Roo Code and Kilo Code.
+	SessionSourceCline SessionSource = "CLINE"
 )
 
 var AllSessionSource = []SessionSource{
 	SessionSourceErrand,
+	SessionSourceClaudeCode,
+	SessionSourceCline,
 }
 
 // SessionTask includes the requested fields of the GraphQL type Task.
