@@ -81,7 +81,7 @@ type Run interface {
 // Nothing is lost: the server queues a message that was never taken.
 var ErrNoMorePrompts = errors.New("the agent takes no further prompt in this run")
 
-// CodeRateLimited, with a RetryAt, is the code of a spent quota. It uses no attempt, and holds the bot until then.
+// CodeRateLimited is the code of a spent quota. With a RetryAt it uses no attempt, and holds the bot until then.
 const CodeRateLimited = "RATE_LIMITED"
 
 // Error is a failure with what the API can record beyond a message.

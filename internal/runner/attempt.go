@@ -77,7 +77,7 @@ func (e *execution) publishAttempts() {
 		_ = os.Remove(e.attemptsFile())
 		return
 	}
-	data, err := json.Marshal(e.Attempts)
+	data, err := json.Marshal(e.Attempts) //nolint:gosec // The secrets are for the agent, and the file is private.
 	if err == nil {
 		err = writeDurably(e.attemptsFile(), data)
 	}
