@@ -1,0 +1,47 @@
+package gitread
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/errand/errand/internal/history"
+)
+
+const modeGitlink = "160000"
+
+// Patch writes what `git diff --binary` prints between two commits or trees. Nested repositories, of which a commit
+// holds no more than a hash, are left out and returned.
+func (r *Repo) Patch(ctx context.Context, from, to string, w io.Writer) ([]history.Omission, error) {
+	for _, hash := range []string{from, to} {
+		if !hashPattern.MatchString(hash) {
+			return nil, fmt.Errorf("%q is not the hash of a commit or a tree", hash)
+		}
+	}
+	changes, err := r.output(ctx, "", "diff-tree", "-r", "-z", "--raw", from, to)
+	if err != nil || changes == "" {
+		return nil, err
+	}
+	var omitted []history.Omission
+	for f := strings.Split(changes, "\x00"); len(f) >= 2; f = f[2:] {
+		if strings.HasPrefix(f[0], ":"+modeGitlink) || strings.Contains(f[0], " "+modeGitlink+" ") {
+			omitted = append(omitted, history.Omission{Path: f[1], Reason: "a nested repository, whose files are not in the checkpoint"})
+		}
+	}
+	return omitted, r.run(ctx, "", w,
+		"diff-tree", "-r", "--patch", "--binary", "--full-index", "--find-renames", "--ignore-submodules", from, to)
+}
+
+// Patcher returns a [history.Conversation]'s Patch for ranges of commits in a git directory, which it opens anew for
+// each patch.
+func Patcher(gitDir string) func(context.Context, history.Range, io.Writer) ([]history.Omission, error) {
+	return func(ctx context.Context, span history.Range, w io.Writer) ([]history.Omission, error) {
+		r, err := Open(gitDir)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = r.Close() }()
+		return r.Patch(ctx, span.From, span.To, w)
+	}
+}
