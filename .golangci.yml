@@ -185,6 +185,8 @@ linters:
             - "${base-path}/internal/agent/**"
             - "${base-path}/internal/client/**"
             - "${base-path}/internal/shadowgit/**"
+            - "${base-path}/internal/history/**"
+            - "${base-path}/internal/hook/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault
@@ -193,6 +195,8 @@ linters:
             - github.com/errand/errand/internal/agent
             - github.com/errand/errand/internal/client
             - github.com/errand/errand/internal/shadowgit
+            - github.com/errand/errand/internal/history
+            - github.com/errand/errand/internal/hook
           deny:
             - { pkg: github.com/errand/errand/, desc: "the agent's side speaks only the public API" }
             - { pkg: github.com/uptrace/bun, desc: "the agent's side speaks only the public API" }

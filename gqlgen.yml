@@ -171,6 +171,8 @@ models:
       branch: { resolver: true }
       baseCommit: { resolver: true }
       holdReason: { resolver: true }
+      importFingerprint: { resolver: true }
+      isInTerminal: { fieldName: InTerminal }
   SessionSource:
     model: github.com/errand/errand/internal/task.Source
   SessionFilter:
@@ -193,6 +195,8 @@ models:
     model: github.com/errand/errand/internal/task.NewPretask
   Subtask:
     model: github.com/errand/errand/internal/task.Subtask
+    fields: # empty text is null
+      importFingerprint: { resolver: true }
   SubtaskFilter:
     model: github.com/errand/errand/internal/task.SubtaskFilter
   Checkpoint:
@@ -223,6 +227,24 @@ models:
     model: github.com/errand/errand/internal/schedule.OverlapPolicy
   MissedRunPolicy:
     model: github.com/errand/errand/internal/schedule.MissedRunPolicy
+  ImportSessionInput:
+    model: github.com/errand/errand/internal/task.Import
+  ImportSubtaskInput:
+    model: github.com/errand/errand/internal/task.ImportedSubtask
+  ImportedCheckpointInput:
+    model: github.com/errand/errand/internal/task.ImportedCheckpoint
+  ImportMessagesInput:
+    model: github.com/errand/errand/internal/task.ImportedMessages
+  ImportedMessageInput:
+    model: github.com/errand/errand/internal/task.ImportedMessage
+  ImportDiffInput:
+    model: github.com/errand/errand/internal/task.ImportedDiff
+  FinishImportInput:
+    model: github.com/errand/errand/internal/task.ImportEnd
+  StartTerminalTurnInput:
+    model: github.com/errand/errand/internal/task.TerminalTurn
+  EndTerminalTurnPayload:
+    model: github.com/errand/errand/internal/task.TurnEnd
   UpdateTaskInput:
     fields:
       botId: { omittable: true }

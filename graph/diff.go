@@ -19,8 +19,7 @@ func (r mutation) ReportCheckpoint(ctx context.Context, input task.CheckpointRep
 }
 
 func (r mutation) ReportNoDiff(ctx context.Context, subtaskID id.ID, reason string) (*model.SubtaskPayload, error) {
-	subtask, err := r.tasks.ReportNoDiff(ctx, subtaskID, reason)
-	return &model.SubtaskPayload{Subtask: subtask}, err
+	return subtaskPayload(r.tasks.ReportNoDiff(ctx, subtaskID, reason))
 }
 
 func (r sessionResolver) Checkpoints(ctx context.Context, s *task.Session, first int, after *page.Cursor) (*model.CheckpointConnection, error) {

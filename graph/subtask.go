@@ -22,6 +22,10 @@ func (r mutation) RevertSubtask(ctx context.Context, subtaskID id.ID, idempotenc
 	return executionPayload(r.tasks.Revert(ctx, subtaskID, orZero(idempotencyKey)))
 }
 
+func subtaskPayload(s *task.Subtask, err error) (*model.SubtaskPayload, error) {
+	return &model.SubtaskPayload{Subtask: s}, err
+}
+
 func (r sessionResolver) Subtask(ctx context.Context, s *task.Session, index int) (*task.Subtask, error) {
 	return own(ctx, s, func(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*task.Subtask, error) {
 		return r.tasks.SubtasksAt(ctx, sessionIDs, index)

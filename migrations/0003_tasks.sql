@@ -47,6 +47,11 @@ CREATE TABLE sessions (
     bot_id               typeid REFERENCES bots,
     runner_id            typeid REFERENCES runners,
     external_id          text,
+    imported_id          text, -- the external id that it came with
+    import_fingerprint   text,
+    warnings             json,
+    hooked               boolean NOT NULL,
+    in_terminal          boolean NOT NULL,
     document_version_id  typeid,
     title                text,
     search_text          text NOT NULL,
@@ -70,6 +75,7 @@ CREATE TABLE sessions (
 CREATE INDEX sessions_list ON sessions (workspace_id, position);
 CREATE INDEX sessions_bot ON sessions (bot_id, position);
 CREATE INDEX sessions_task ON sessions (task_id);
+CREATE UNIQUE INDEX sessions_imported ON sessions (workspace_id, imported_id) WHERE imported_id IS NOT NULL;
 CREATE INDEX sessions_waiting ON sessions (task_id) WHERE hold_reason = 'TASK_BUSY';
 CREATE UNIQUE INDEX sessions_external ON sessions (workspace_id, external_id, source) WHERE external_id IS NOT NULL;
 

@@ -32,6 +32,7 @@ CREATE TABLE subtasks (
     has_checkpoints    boolean NOT NULL,
     diff_id            typeid,
     is_diff_final      boolean NOT NULL,
+    import_fingerprint text,
     diff_fault         text,
     input_tokens       bigint NOT NULL,
     output_tokens      bigint NOT NULL,

@@ -199,6 +199,14 @@ type MutationResolver interface {
 	SetAutoExecute(ctx context.Context, sessionID id.ID, enabled bool) (*model.SessionPayload, error)
 	RunNextPretask(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
 	CompletePretask(ctx context.Context, id id.ID) (*model.PretaskPayload, error)
+	ImportSession(ctx context.Context, input task.Import) (*model.SessionPayload, error)
+	ImportSubtask(ctx context.Context, input task.ImportedSubtask) (*model.SubtaskPayload, error)
+	ImportMessages(ctx context.Context, input task.ImportedMessages) (*model.SubtaskPayload, error)
+	ImportDiff(ctx context.Context, input task.ImportedDiff) (*model.SessionPayload, error)
+	FinishImport(ctx context.Context, input task.ImportEnd) (*model.SessionPayload, error)
+	StartTerminalTurn(ctx context.Context, input task.TerminalTurn) (*model.SubtaskPayload, error)
+	EndTerminalTurn(ctx context.Context, sessionID id.ID, takeNext bool, idempotencyKey *string) (*task.TurnEnd, error)
+	LeaveTerminal(ctx context.Context, sessionID id.ID) (*model.SessionPayload, error)
 	AnnounceRunner(ctx context.Context, input account.Announcement) (*model.RunnerPayload, error)
 	ClaimExecution(ctx context.Context, input task.ClaimRequest) (*task.Claim, error)
 	RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error)
@@ -266,6 +274,8 @@ type SessionResolver interface {
 	Subtasks(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
 	Checkpoints(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
 	Diff(ctx context.Context, obj *task.Session, excludes []string) (*checkpoint.Diff, error)
+
+	ImportFingerprint(ctx context.Context, obj *task.Session) (*string, error)
 	Usage(ctx context.Context, obj *task.Session) (*task.Usage, error)
 }
 type SubscriptionResolver interface {
@@ -281,6 +291,8 @@ type SubtaskResolver interface {
 	Messages(ctx context.Context, obj *task.Subtask, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind) (*model.Connection[task.Message], error)
 	Checkpoints(ctx context.Context, obj *task.Subtask, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
 	Diff(ctx context.Context, obj *task.Subtask, excludes []string) (*checkpoint.Diff, error)
+
+	ImportFingerprint(ctx context.Context, obj *task.Subtask) (*string, error)
 }
 type TaskResolver interface {
 	Description(ctx context.Context, obj *task.Task) (*string, error)
@@ -350,6 +362,13 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("EventFilter", ec.unmarshalInputEventFilter),
 			graphql.NewInputUnmarshaler("ExecutionErrorInput", ec.unmarshalInputExecutionErrorInput),
 			graphql.NewInputUnmarshaler("FinishExecutionInput", ec.unmarshalInputFinishExecutionInput),
+			graphql.NewInputUnmarshaler("FinishImportInput", ec.unmarshalInputFinishImportInput),
+			graphql.NewInputUnmarshaler("ImportDiffInput", ec.unmarshalInputImportDiffInput),
+			graphql.NewInputUnmarshaler("ImportMessagesInput", ec.unmarshalInputImportMessagesInput),
+			graphql.NewInputUnmarshaler("ImportSessionInput", ec.unmarshalInputImportSessionInput),
+			graphql.NewInputUnmarshaler("ImportSubtaskInput", ec.unmarshalInputImportSubtaskInput),
+			graphql.NewInputUnmarshaler("ImportedCheckpointInput", ec.unmarshalInputImportedCheckpointInput),
+			graphql.NewInputUnmarshaler("ImportedMessageInput", ec.unmarshalInputImportedMessageInput),
 			graphql.NewInputUnmarshaler("InterventionActionInput", ec.unmarshalInputInterventionActionInput),
 			graphql.NewInputUnmarshaler("LoginInput", ec.unmarshalInputLoginInput),
 			graphql.NewInputUnmarshaler("OmittedPathInput", ec.unmarshalInputOmittedPathInput),
@@ -361,6 +380,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ScheduleInput", ec.unmarshalInputScheduleInput),
 			graphql.NewInputUnmarshaler("SendMessageInput", ec.unmarshalInputSendMessageInput),
 			graphql.NewInputUnmarshaler("SessionFilter", ec.unmarshalInputSessionFilter),
+			graphql.NewInputUnmarshaler("StartTerminalTurnInput", ec.unmarshalInputStartTerminalTurnInput),
 			graphql.NewInputUnmarshaler("StepInput", ec.unmarshalInputStepInput),
 			graphql.NewInputUnmarshaler("SubtaskFilter", ec.unmarshalInputSubtaskFilter),
 			graphql.NewInputUnmarshaler("TaskFilter", ec.unmarshalInputTaskFilter),
@@ -817,7 +837,7 @@ type Mutation {
     version: Int!
   ): DocumentPayload!
 
-  "Returns the session with the given ` + "`" + `externalId` + "`" + `, or else creates one. It gets a task when it first runs."
+  "Returns the session with the given ` + "`" + `externalId` + "`" + `, or else creates one. One that has no bot, as an imported one, gets the input's bot, project and ` + "`" + `autoExecute` + "`" + `. A session gets a task when it first runs."
   openSession(
     "The session."
     input: OpenSessionInput!
@@ -827,7 +847,7 @@ type Mutation {
     "The session's id."
     id: ID!
   ): DeletePayload!
-  "Frees a session from a runner that is gone. Any runner may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is."
+  "Frees a session from a terminal that is gone, or else from a runner that is gone. After a runner, any other may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is."
   releaseSession(
     "The session's id."
     id: ID!
@@ -882,18 +902,69 @@ type Mutation {
     "Whether each completed prompt starts the next."
     enabled: Boolean!
   ): SessionPayload!
-  "Lifts a hold, and starts the first pretask of an idle session."
+  "Lifts a hold, and starts the first pretask of an idle session. In a terminal, that is when the next turn ends."
   runNextPretask(
     "The session's id."
     sessionId: ID!
     "Repeating the key starts nothing more."
     idempotencyKey: String
   ): SessionPayload!
-  "Marks a pending pretask as completed without running it: it was done elsewhere, or is to be skipped."
+  "Marks a pretask that no execution is running as completed: it was done elsewhere, or is to be skipped."
   completePretask(
     "The pretask's id."
     id: ID!
   ): PretaskPayload!
+
+  """
+  Begins to import a conversation from elsewhere, and returns its session. Each step of an import says what should be there,
+  so repeating one adds nothing. CONFLICT if Errand follows the conversation itself: by a runner, or by a terminal's hook.
+  """
+  importSession(
+    "The conversation."
+    input: ImportSessionInput!
+  ): SessionPayload!
+  "Adds or updates a prompt that ran outside Errand. Another prompt at its index is deleted, with all that follow it."
+  importSubtask(
+    "The prompt."
+    input: ImportSubtaskInput!
+  ): SubtaskPayload!
+  "Sets a run of the messages of a subtask that ran outside Errand. One that differs from what is there is replaced, with all that follow it."
+  importMessages(
+    "The messages."
+    input: ImportMessagesInput!
+  ): SubtaskPayload!
+  "Sets the diff of a session, or of subtasks and checkpoints that are from outside Errand."
+  importDiff(
+    "The diff."
+    input: ImportDiffInput!
+  ): SessionPayload!
+  "Ends an import, and deletes the subtasks that the conversation no longer has."
+  finishImport(
+    "How the conversation stands."
+    input: FinishImportInput!
+  ): SessionPayload!
+  """
+  Records a prompt that a person typed into Claude Code in their own terminal, which from now on drives the session.
+  A pretask that was still running there counts as stopped. CONFLICT while a runner is working on the session.
+  """
+  startTerminalTurn(
+    "The prompt."
+    input: StartTerminalTurnInput!
+  ): SubtaskPayload!
+  "Records that the agent in a terminal has ended its turn. That completes the pretask which it was given, and takes the next if one is due."
+  endTerminalTurn(
+    "The session's id."
+    sessionId: ID!
+    "Whether the agent can be given another prompt now."
+    takeNext: Boolean! = true
+    "Repeating the key returns the first result, and does nothing more."
+    idempotencyKey: String
+  ): EndTerminalTurnPayload!
+  "Records that a session's terminal has closed, so that a runner may work on it. A pretask that was still running there counts as stopped."
+  leaveTerminal(
+    "The session's id."
+    sessionId: ID!
+  ): SessionPayload!
 
   "For a bot's token: says that a runner is online, and what it offers. Repeat it at least every 30 seconds."
   announceRunner(
@@ -2178,13 +2249,17 @@ type DocumentPayload {
 enum SessionSource {
   "Errand started it."
   ERRAND
+  "Claude Code in a person's own terminal."
+  CLAUDE_CODE
+  "Cline, or its relatives Roo Code and Kilo Code."
+  CLINE
 }
 
 "Where a queued prompt stands."
 enum PretaskStatus {
   "It waits for its turn. One that failed or was stopped is pending again."
   PENDING
-  "It has an unfinished execution."
+  "It has an unfinished execution, or was handed to an agent in a terminal."
   RUNNING
   "It ran to completion, or a person marked it so."
   COMPLETED
@@ -2244,6 +2319,8 @@ type Session implements Node {
   bot: Bot
   "The runner that holds its files and conversation, and alone may run it. Null if none does."
   runner: Runner
+  "Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does."
+  isInTerminal: Boolean!
   "Whether it works in a git worktree of its own."
   worktree: Boolean!
   "The branch of its worktree. Null without one."
@@ -2293,7 +2370,11 @@ type Session implements Node {
     "Leave out the paths that match these gitignore-style patterns."
     excludes: [String!]
   ): Diff
-  "The sum over its executions."
+  "What its last import could not read."
+  importWarnings: [String!]!
+  "What its last import gave to ` + "`" + `finishImport` + "`" + `. Null if there was none, or it did not finish."
+  importFingerprint: String
+  "The sum over its executions, and over its prompts that ran outside Errand."
   usage: Usage!
   "When it was created."
   createdAt: DateTime!
@@ -2372,6 +2453,8 @@ type Subtask implements Node {
   noDiffReason: String
   "What was reported while it was the latest prompt."
   usage: Usage!
+  "What was given with the last of its imported messages. Null if none was."
+  importFingerprint: String
 }
 
 "A snapshot of the project's files."
@@ -2548,6 +2631,122 @@ input OmittedPathInput {
   path: String!
   "Why it was left out."
   reason: String!
+}
+
+"A conversation from elsewhere. Text that is too long or not valid is mended, as an agent's is."
+input ImportSessionInput {
+  "Where it began. Not ERRAND."
+  source: SessionSource!
+  "The agent's own id of it."
+  externalId: String!
+  "A few words that name it."
+  title: String
+  "The name of the directory that it worked in."
+  project: String
+  "When it began. Without it, now."
+  createdAt: DateTime
+}
+
+"A prompt that ran outside Errand."
+input ImportSubtaskInput {
+  "The session's id."
+  sessionId: ID!
+  "Its number within the session, from 0. At most the number of subtasks that the session has."
+  index: Int!
+  "Its text, which may be empty."
+  prompt: String!
+  "When the agent got it. Without it, now."
+  timestamp: DateTime
+  "What it used. Without it, that stays as it is."
+  usage: UsageInput
+  "All its snapshots, up to 10,000, in order. From the first that differs on they are replaced, and later subtasks' are deleted. Without it, they stay."
+  checkpoints: [ImportedCheckpointInput!]
+  "Why it has no diff. One that it had is dropped."
+  noDiffReason: String
+}
+
+"A snapshot that was taken outside Errand."
+input ImportedCheckpointInput {
+  "A name for the state of the files, such as a git object id."
+  ref: String!
+  "When it was taken. Without it, now."
+  timestamp: DateTime
+}
+
+"A run of a subtask's messages."
+input ImportMessagesInput {
+  "The subtask's id."
+  subtaskId: ID!
+  "How many of its messages come before these. At most as many as it has."
+  offset: Int! = 0
+  "Up to 1,000 messages, in order."
+  messages: [ImportedMessageInput!]!
+  "Whether these are its last, so that any further ones are deleted."
+  last: Boolean! = true
+  "Up to 500 characters by which the importer can tell that it has sent them all. It replaces the subtask's ` + "`" + `importFingerprint` + "`" + `."
+  fingerprint: String
+}
+
+"Something that an agent said or did outside Errand."
+input ImportedMessageInput {
+  "Its text."
+  body: String!
+  "What it holds."
+  kind: MessageKind! = TEXT
+  "Structured detail, such as a tool's input."
+  data: JSON
+  "When it was written. Without it, now."
+  timestamp: DateTime
+}
+
+"A diff between two snapshots that were taken outside Errand."
+input ImportDiffInput {
+  "The session's id."
+  sessionId: ID!
+  "What it is the diff of: the session, and up to 100 of its subtasks and checkpoints, by their ids."
+  of: [ID!]!
+  "The earlier snapshot."
+  fromRef: String!
+  "The later snapshot."
+  toRef: String!
+  "What ` + "`" + `git diff --binary` + "`" + ` prints, up to 1 GiB. Without it, nothing changed."
+  patch: Upload
+  "What the snapshots left out. The first 1,000 are kept."
+  omitted: [OmittedPathInput!]
+}
+
+"How a conversation stands at the end of its import."
+input FinishImportInput {
+  "The session's id."
+  sessionId: ID!
+  "How many prompts it has."
+  subtaskCount: Int!
+  "Up to 500 characters by which the importer can tell that its source has not changed since."
+  fingerprint: String
+  "What could not be read. The first 100 are kept."
+  warnings: [String!]
+}
+
+"A prompt typed in a person's own terminal."
+input StartTerminalTurnInput {
+  "Claude Code's id of the conversation. If it has no session, it gets one, with ` + "`" + `autoExecute` + "`" + ` on."
+  externalId: String!
+  "The name of the directory that it works in."
+  project: String
+  "Its text, which is mended as an agent's is."
+  prompt: String!
+  "When it was typed. Without it, now."
+  timestamp: DateTime
+  "Repeating the key returns the first result, and does nothing more."
+  idempotencyKey: String
+}
+
+"What follows a turn in a terminal."
+type EndTerminalTurnPayload {
+  "The session."
+  session: Session!
+  "The subtask of the pretask that the agent is to be given now. Null if none is due."
+  subtask: Subtask
 }
 
 "Where a typed prompt went."
@@ -2961,7 +3160,7 @@ type MessageAdded implements TaskEvent & Event {
   task: Task
 }
 
-"` + "`" + `openSession` + "`" + ` made a session, or one of a session's own fields changed, such as its runner, ` + "`" + `autoExecute` + "`" + ` or ` + "`" + `holdReason` + "`" + `."
+"` + "`" + `openSession` + "`" + ` made a session, an import or a terminal made or changed one, or one of a session's own fields changed, such as its runner, ` + "`" + `autoExecute` + "`" + ` or ` + "`" + `holdReason` + "`" + `."
 type SessionUpdated implements SessionEvent & Event {
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
@@ -3003,7 +3202,7 @@ type PretaskQueueChanged implements SessionEvent & Event {
   session: Session
 }
 
-"A pretask got an execution."
+"A pretask got an execution, or was handed to an agent in a terminal."
 type PretaskStarted implements SessionEvent & Event {
   "The pretask's id."
   pretaskId: ID!
@@ -3103,7 +3302,7 @@ type SubtaskStarted implements SessionEvent & Event {
   session: Session
 }
 
-"A bot said why a subtask has no diff."
+"A bot said why a subtask has no diff, or an import changed a subtask."
 type SubtaskUpdated implements SessionEvent & Event {
   "The subtask. Null once deleted."
   subtask: Subtask
@@ -3690,6 +3889,16 @@ func (ec *executionContext) childFields_DocumentVersionEdge(ctx context.Context,
 	return nil, fmt.Errorf("no field named %q was found under type DocumentVersionEdge", field.Name)
 }
 
+func (ec *executionContext) childFields_EndTerminalTurnPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "session":
+		return ec.fieldContext_EndTerminalTurnPayload_session(ctx, field)
+	case "subtask":
+		return ec.fieldContext_EndTerminalTurnPayload_subtask(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type EndTerminalTurnPayload", field.Name)
+}
+
 func (ec *executionContext) childFields_EventConnection(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "nodes":
@@ -4218,6 +4427,8 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_bot(ctx, field)
 	case "runner":
 		return ec.fieldContext_Session_runner(ctx, field)
+	case "isInTerminal":
+		return ec.fieldContext_Session_isInTerminal(ctx, field)
 	case "worktree":
 		return ec.fieldContext_Session_worktree(ctx, field)
 	case "branch":
@@ -4246,6 +4457,10 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_checkpoints(ctx, field)
 	case "diff":
 		return ec.fieldContext_Session_diff(ctx, field)
+	case "importWarnings":
+		return ec.fieldContext_Session_importWarnings(ctx, field)
+	case "importFingerprint":
+		return ec.fieldContext_Session_importFingerprint(ctx, field)
 	case "usage":
 		return ec.fieldContext_Session_usage(ctx, field)
 	case "createdAt":
@@ -4354,6 +4569,8 @@ func (ec *executionContext) childFields_Subtask(ctx context.Context, field graph
 		return ec.fieldContext_Subtask_noDiffReason(ctx, field)
 	case "usage":
 		return ec.fieldContext_Subtask_usage(ctx, field)
+	case "importFingerprint":
+		return ec.fieldContext_Subtask_importFingerprint(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Subtask", field.Name)
 }
@@ -5188,6 +5405,36 @@ func (ec *executionContext) field_Mutation_deleteTask_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_endTerminalTurn_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "takeNext",
+		func(ctx context.Context, v any) (bool, error) {
+			return ec.unmarshalNBoolean2bool(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["takeNext"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg2
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_finishExecution_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5199,6 +5446,90 @@ func (ec *executionContext) field_Mutation_finishExecution_args(ctx context.Cont
 		return nil, err
 	}
 	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_finishImport_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.ImportEnd, error) {
+			return ec.unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportEnd(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_importDiff_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.ImportedDiff, error) {
+			return ec.unmarshalNImportDiffInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedDiff(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_importMessages_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.ImportedMessages, error) {
+			return ec.unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessages(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_importSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.Import, error) {
+			return ec.unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_importSubtask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.ImportedSubtask, error) {
+			return ec.unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedSubtask(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_leaveTerminal_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
 	return args, nil
 }
 
@@ -5719,6 +6050,20 @@ func (ec *executionContext) field_Mutation_startTask_args(ctx context.Context, r
 		return nil, err
 	}
 	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_startTerminalTurn_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.TerminalTurn, error) {
+			return ec.unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTerminalTurn(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -9400,6 +9745,70 @@ func (ec *executionContext) _DocumentVersionEdge_cursor(ctx context.Context, fie
 }
 func (ec *executionContext) fieldContext_DocumentVersionEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("DocumentVersionEdge", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _EndTerminalTurnPayload_session(ctx context.Context, field graphql.CollectedField, obj *task.TurnEnd) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EndTerminalTurnPayload_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_EndTerminalTurnPayload_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "EndTerminalTurnPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _EndTerminalTurnPayload_subtask(ctx context.Context, field graphql.CollectedField, obj *task.TurnEnd) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_EndTerminalTurnPayload_subtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Subtask, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_EndTerminalTurnPayload_subtask(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "EndTerminalTurnPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Subtask(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _EventConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.EventConnection) (ret graphql.Marshaler) {
@@ -15968,6 +16377,358 @@ func (ec *executionContext) fieldContext_Mutation_completePretask(ctx context.Co
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_importSession(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_importSession(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ImportSession(ctx, fc.Args["input"].(task.Import))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_importSession(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_importSession_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_importSubtask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_importSubtask(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ImportSubtask(ctx, fc.Args["input"].(task.ImportedSubtask))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
+			return ec.marshalNSubtaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSubtaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_importSubtask(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_importSubtask_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_importMessages(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_importMessages(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ImportMessages(ctx, fc.Args["input"].(task.ImportedMessages))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
+			return ec.marshalNSubtaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSubtaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_importMessages(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_importMessages_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_importDiff(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_importDiff(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ImportDiff(ctx, fc.Args["input"].(task.ImportedDiff))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_importDiff(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_importDiff_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_finishImport(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_finishImport(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().FinishImport(ctx, fc.Args["input"].(task.ImportEnd))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_finishImport(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_finishImport_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_startTerminalTurn(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_startTerminalTurn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().StartTerminalTurn(ctx, fc.Args["input"].(task.TerminalTurn))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
+			return ec.marshalNSubtaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSubtaskPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_startTerminalTurn(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_startTerminalTurn_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_endTerminalTurn(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_endTerminalTurn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().EndTerminalTurn(ctx, fc.Args["sessionId"].(id.ID), fc.Args["takeNext"].(bool), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
+			return ec.marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTurnEnd(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_endTerminalTurn(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_EndTerminalTurnPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_endTerminalTurn_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_leaveTerminal(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_leaveTerminal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().LeaveTerminal(ctx, fc.Args["sessionId"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_leaveTerminal(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_leaveTerminal_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_announceRunner(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -19964,6 +20725,29 @@ func (ec *executionContext) fieldContext_Session_runner(_ context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Session_isInTerminal(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_isInTerminal(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.InTerminal, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_isInTerminal(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, false, false, "Boolean")
+}
+
 func (ec *executionContext) _Session_worktree(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -20425,6 +21209,52 @@ func (ec *executionContext) fieldContext_Session_diff(ctx context.Context, field
 		return fc, err
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Session_importWarnings(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_importWarnings(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ImportWarnings()
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Session_importWarnings(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, false, "String")
+}
+
+func (ec *executionContext) _Session_importFingerprint(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_importFingerprint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().ImportFingerprint(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_importFingerprint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
 func (ec *executionContext) _Session_usage(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
@@ -21992,6 +22822,29 @@ func (ec *executionContext) fieldContext_Subtask_usage(_ context.Context, field 
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _Subtask_importFingerprint(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_importFingerprint(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Subtask().ImportFingerprint(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_importFingerprint(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, true, true, "String")
 }
 
 func (ec *executionContext) _SubtaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
@@ -27192,6 +28045,493 @@ func UnmarshalFinishExecutionInput(ctx context.Context, raw any) (task.Result, e
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputFinishImportInput(ctx context.Context, obj any) (task.ImportEnd, error) {
+	var it task.ImportEnd
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "subtaskCount", "fingerprint", "warnings"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "subtaskCount":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subtaskCount"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SubtaskCount = data
+		case "fingerprint":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fingerprint"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Fingerprint = data
+		case "warnings":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("warnings"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Warnings = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalFinishImportInput unmarshals raw into the FinishImportInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalFinishImportInput(ctx context.Context, raw any) (task.ImportEnd, error) {
+	var out task.ImportEnd
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "FinishImportInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputImportDiffInput(ctx context.Context, obj any) (task.ImportedDiff, error) {
+	var it task.ImportedDiff
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "of", "fromRef", "toRef", "patch", "omitted"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "of":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("of"))
+			data, err := ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Of = data
+		case "fromRef":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fromRef"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FromRef = data
+		case "toRef":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("toRef"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ToRef = data
+		case "patch":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("patch"))
+			data, err := ec.unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Patch = data
+		case "omitted":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("omitted"))
+			data, err := ec.unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Omitted = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalImportDiffInput unmarshals raw into the ImportDiffInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalImportDiffInput(ctx context.Context, raw any) (task.ImportedDiff, error) {
+	var out task.ImportedDiff
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportDiffInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Context, obj any) (task.ImportedMessages, error) {
+	var it task.ImportedMessages
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["offset"]; !present {
+		asMap["offset"] = 0
+	}
+	if _, present := asMap["last"]; !present {
+		asMap["last"] = true
+	}
+
+	fieldsInOrder := [...]string{"subtaskId", "offset", "messages", "last", "fingerprint"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "subtaskId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subtaskId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SubtaskID = data
+		case "offset":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("offset"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Offset = data
+		case "messages":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("messages"))
+			data, err := ec.unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessageᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Messages = data
+		case "last":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("last"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Last = data
+		case "fingerprint":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fingerprint"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Fingerprint = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalImportMessagesInput unmarshals raw into the ImportMessagesInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalImportMessagesInput(ctx context.Context, raw any) (task.ImportedMessages, error) {
+	var out task.ImportedMessages
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportMessagesInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputImportSessionInput(ctx context.Context, obj any) (task.Import, error) {
+	var it task.Import
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"source", "externalId", "title", "project", "createdAt"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "source":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("source"))
+			data, err := ec.unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Source = data
+		case "externalId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("externalId"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExternalID = data
+		case "title":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("title"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Title = data
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		case "createdAt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("createdAt"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CreatedAt = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalImportSessionInput unmarshals raw into the ImportSessionInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalImportSessionInput(ctx context.Context, raw any) (task.Import, error) {
+	var out task.Import
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportSessionInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputImportSubtaskInput(ctx context.Context, obj any) (task.ImportedSubtask, error) {
+	var it task.ImportedSubtask
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"sessionId", "index", "prompt", "timestamp", "usage", "checkpoints", "noDiffReason"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "sessionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SessionID = data
+		case "index":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("index"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Index = data
+		case "prompt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("prompt"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Prompt = data
+		case "timestamp":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timestamp"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timestamp = data
+		case "usage":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("usage"))
+			data, err := ec.unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Usage = data
+		case "checkpoints":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checkpoints"))
+			data, err := ec.unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpointᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checkpoints = data
+		case "noDiffReason":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("noDiffReason"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.NoDiffReason = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalImportSubtaskInput unmarshals raw into the ImportSubtaskInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalImportSubtaskInput(ctx context.Context, raw any) (task.ImportedSubtask, error) {
+	var out task.ImportedSubtask
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportSubtaskInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputImportedCheckpointInput(ctx context.Context, obj any) (task.ImportedCheckpoint, error) {
+	var it task.ImportedCheckpoint
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"ref", "timestamp"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "ref":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ref"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Ref = data
+		case "timestamp":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timestamp"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timestamp = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalImportedCheckpointInput unmarshals raw into the ImportedCheckpointInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalImportedCheckpointInput(ctx context.Context, raw any) (task.ImportedCheckpoint, error) {
+	var out task.ImportedCheckpoint
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportedCheckpointInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputImportedMessageInput(ctx context.Context, obj any) (task.ImportedMessage, error) {
+	var it task.ImportedMessage
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["kind"]; !present {
+		asMap["kind"] = "TEXT"
+	}
+
+	fieldsInOrder := [...]string{"body", "kind", "data", "timestamp"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "body":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("body"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Body = data
+		case "kind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
+			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kind = data
+		case "data":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("data"))
+			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Data = data
+		case "timestamp":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timestamp"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timestamp = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalImportedMessageInput unmarshals raw into the ImportedMessageInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalImportedMessageInput(ctx context.Context, raw any) (task.ImportedMessage, error) {
+	var out task.ImportedMessage
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportedMessageInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputInterventionActionInput(ctx context.Context, obj any) (task.Choice, error) {
 	var it task.Choice
 	if obj == nil {
@@ -27970,6 +29310,76 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 func UnmarshalSessionFilter(ctx context.Context, raw any) (task.SessionFilter, error) {
 	var out task.SessionFilter
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SessionFilter", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputStartTerminalTurnInput(ctx context.Context, obj any) (task.TerminalTurn, error) {
+	var it task.TerminalTurn
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"externalId", "project", "prompt", "timestamp", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "externalId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("externalId"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExternalID = data
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		case "prompt":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("prompt"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Prompt = data
+		case "timestamp":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timestamp"))
+			data, err := ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timestamp = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalStartTerminalTurnInput unmarshals raw into the StartTerminalTurnInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalStartTerminalTurnInput(ctx context.Context, raw any) (task.TerminalTurn, error) {
+	var out task.TerminalTurn
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "StartTerminalTurnInput", raw, &out)
 	return out, err
 }
 
@@ -30305,6 +31715,44 @@ func (ec *executionContext) _DocumentVersionEdge(ctx context.Context, sel ast.Se
 	return out
 }
 
+var endTerminalTurnPayloadImplementors = []string{"EndTerminalTurnPayload"}
+
+func (ec *executionContext) _EndTerminalTurnPayload(ctx context.Context, sel ast.SelectionSet, obj *task.TurnEnd) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, endTerminalTurnPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("EndTerminalTurnPayload")
+		case "session":
+			out.Values[i] = ec._EndTerminalTurnPayload_session(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "subtask":
+			out.Values[i] = ec._EndTerminalTurnPayload_subtask(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var eventConnectionImplementors = []string{"EventConnection"}
 
 func (ec *executionContext) _EventConnection(ctx context.Context, sel ast.SelectionSet, obj *model.EventConnection) graphql.Marshaler {
@@ -32413,6 +33861,62 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "importSession":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_importSession(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "importSubtask":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_importSubtask(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "importMessages":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_importMessages(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "importDiff":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_importDiff(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "finishImport":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_finishImport(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "startTerminalTurn":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_startTerminalTurn(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "endTerminalTurn":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_endTerminalTurn(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "leaveTerminal":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_leaveTerminal(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "announceRunner":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_announceRunner(ctx, field)
@@ -33663,6 +35167,11 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_runner(ctx, field, obj)
 				})
+		case "isInTerminal":
+			out.Values[i] = ec._Session_isInTerminal(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "worktree":
 			out.Values[i] = ec._Session_worktree(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -33744,6 +35253,17 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_diff(ctx, field, obj)
+				})
+		case "importWarnings":
+			out.Values[i] = ec._Session_importWarnings(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "importFingerprint":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_importFingerprint(ctx, field, obj)
 				})
 		case "usage":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
@@ -34300,6 +35820,12 @@ func (ec *executionContext) _Subtask(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "importFingerprint":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_importFingerprint(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -36459,6 +37985,14 @@ func (ec *executionContext) marshalNDocumentVersionEdge2ᚖgithubᚗcomᚋseed�
 	return ec._DocumentVersionEdge(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTurnEnd(ctx context.Context, sel ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "EndTerminalTurnPayload!")
+		return graphql.Null
+	}
+	return ec._EndTerminalTurnPayload(ctx, sel, v)
+}
+
 func (ec *executionContext) marshalNEvent2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEvent(ctx context.Context, sel ast.SelectionSet, v model.Event) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Event!")
@@ -36655,6 +38189,11 @@ func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋseed�
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportEnd(ctx context.Context, v any) (task.ImportEnd, error) {
+	res, err := ec.unmarshalInputFinishImportInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, v any) (id.ID, error) {
 	res, err := model.UnmarshalID(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -36696,6 +38235,50 @@ func (ec *executionContext) marshalNID2ᚕgithubᚗcomᚋerrandᚋerran
 	}
 
 	return ret
+}
+
+func (ec *executionContext) unmarshalNImportDiffInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedDiff(ctx context.Context, v any) (task.ImportedDiff, error) {
+	res, err := ec.unmarshalInputImportDiffInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessages(ctx context.Context, v any) (task.ImportedMessages, error) {
+	res, err := ec.unmarshalInputImportMessagesInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImport(ctx context.Context, v any) (task.Import, error) {
+	res, err := ec.unmarshalInputImportSessionInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedSubtask(ctx context.Context, v any) (task.ImportedSubtask, error) {
+	res, err := ec.unmarshalInputImportSubtaskInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpoint(ctx context.Context, v any) (*task.ImportedCheckpoint, error) {
+	res, err := ec.unmarshalInputImportedCheckpointInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessageᚄ(ctx context.Context, v any) ([]*task.ImportedMessage, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*task.ImportedMessage, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessage(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessage(ctx context.Context, v any) (*task.ImportedMessage, error) {
+	res, err := ec.unmarshalInputImportedMessageInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) unmarshalNInt2int(ctx context.Context, v any) (int, error) {
@@ -37316,6 +38899,11 @@ func (ec *executionContext) marshalNSignInLinkPayload2ᚖgithubᚗcomᚋseedᚑ1
 		return graphql.Null
 	}
 	return ec._SignInLinkPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTerminalTurn(ctx context.Context, v any) (task.TerminalTurn, error) {
+	res, err := ec.unmarshalInputStartTerminalTurnInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Step) graphql.Marshaler {
@@ -38172,6 +39760,23 @@ func (ec *executionContext) marshalOID2ᚖgithubᚗcomᚋerrandᚋerran
 	return res
 }
 
+func (ec *executionContext) unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpointᚄ(ctx context.Context, v any) ([]*task.ImportedCheckpoint, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*task.ImportedCheckpoint, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpoint(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalOInt2ᚖint(ctx context.Context, v any) (*int, error) {
 	if v == nil {
 		return nil, nil
@@ -38715,6 +40320,14 @@ func (ec *executionContext) marshalOUpload2ᚖgithubᚗcomᚋerrandᚋe
 	_ = ctx
 	res := model.MarshalUpload(*v)
 	return res
+}
+
+func (ec *executionContext) unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx context.Context, v any) (*task.Usage, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputUsageInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx context.Context, sel ast.SelectionSet, v *account.User) graphql.Marshaler {

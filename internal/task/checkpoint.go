@@ -81,17 +81,14 @@ func (c *change) addCheckpoint(ctx context.Context, subtask *Subtask, in Checkpo
 	if err != nil {
 		return "", err
 	}
-	added := &Checkpoint{
-		Row: db.NewRow(id.Checkpoint, subtask.WorkspaceID), SessionID: subtask.SessionID, SubtaskID: subtask.ID,
-		Index: c.session.CheckpointCount, Ref: in.Ref, DiffID: diffOf[OfCheckpoint], Timestamp: c.Now,
-	}
+	added := c.newCheckpoint(subtask, in.Ref, c.Now)
+	added.DiffID = diffOf[OfCheckpoint]
 	if in.Timestamp != nil && in.Timestamp.Before(c.Now) && in.Timestamp.After(subtask.Timestamp) {
 		added.Timestamp = *in.Timestamp // but a runner's clock may be far off
 	}
 	if _, err := c.NewInsert().Model(added).Returning("NULL").Exec(ctx); err != nil {
 		return "", err
 	}
-	c.session.CheckpointCount++
 	c.emit(CheckpointAdded, Facts{CheckpointID: added.ID, SubtaskID: subtask.ID})
 
 	replaced := []id.ID{subtask.DiffID, c.session.DiffID, diffOf[OfSubtask], diffOf[OfSession]}
@@ -106,6 +103,15 @@ func (c *change) addCheckpoint(ctx context.Context, subtask *Subtask, in Checkpo
 		return "", err
 	}
 	return added.ID, c.retireUnused(ctx, replaced...)
+}
+
+// newCheckpoint returns the next checkpoint of the change's session.
+func (c *change) newCheckpoint(subtask *Subtask, ref string, at time.Time) *Checkpoint {
+	c.session.CheckpointCount++
+	return &Checkpoint{
+		Row: db.NewRow(id.Checkpoint, subtask.WorkspaceID), SessionID: subtask.SessionID, SubtaskID: subtask.ID,
+		Index: c.session.CheckpointCount - 1, Ref: ref, Timestamp: at,
+	}
 }
 
 // overtaken reports whether a retry has taken a subtask over from the execution, whose last words then come too late for its diff.

@@ -34,13 +34,16 @@ func (s *Service) OpenSession(ctx context.Context, in NewSession) (*Session, err
 		if err != nil {
 			return err
 		}
+		if known != nil && known.BotID == "" {
+			return c.giveBot(ctx, known.ID, in)
+		}
 		if known != nil {
 			c.session, c.storedSession = known, *known
 			return in.agreesWith(known)
 		}
-		err = c.createSession(ctx, c.caller.WorkspaceID, SessionFacts{
+		err = c.createSession(ctx, c.caller.WorkspaceID, &Session{SessionFacts: SessionFacts{
 			BotID: in.BotID, Project: in.Project, Worktree: in.Worktree, ExternalID: in.ExternalID, Title: in.Title, AutoExecute: in.AutoExecute,
-		})
+		}})
 		c.emitForSession(SessionUpdated, c.session, Facts{})
 		return err
 	})
@@ -53,6 +56,17 @@ func (in NewSession) check() error {
 		return account.CheckProject("project", in.Project)
 	}
 	return err
+}
+
+// giveBot lets a runner continue a session from elsewhere. The project is the runner's name for it, which may be another.
+func (c *change) giveBot(ctx context.Context, sessionID id.ID, in NewSession) error {
+	if err := c.lockSession(ctx, "externalId", sessionID); err != nil {
+		return err
+	}
+	session := c.session
+	session.BotID, session.Worktree, session.AutoExecute = in.BotID, in.Worktree, in.AutoExecute || session.InTerminal && session.AutoExecute
+	session.Project, session.Title = cmp.Or(in.Project, session.Project), cmp.Or(in.Title, session.Title)
+	return nil
 }
 
 // agreesWith keeps prompts from going to another bot or directory than the caller means.
@@ -73,10 +87,14 @@ func (c *change) sessionKnownAs(ctx context.Context, externalID string) (*Sessio
 	if externalID == "" {
 		return nil, nil
 	}
-	if err := c.Lock(ctx, "conversation "+string(c.caller.WorkspaceID)+" "+externalID); err != nil {
+	if err := c.lockName(ctx, externalID); err != nil {
 		return nil, err
 	}
 	return db.One[Session](ctx, db.Select[Session](c, c.caller.WorkspaceID).Where("external_id = ?", externalID).Order("position"))
+}
+
+func (c *change) lockName(ctx context.Context, externalID string) error {
+	return c.Lock(ctx, "conversation "+string(c.caller.WorkspaceID)+" "+externalID)
 }
 
 // SessionReport is where a bot keeps a session. Empty text leaves a field as it is.
@@ -111,11 +129,11 @@ func (s *Service) ReportSession(ctx context.Context, in SessionReport) (session 
 	return session, err
 }
 
-// ReleaseSession frees a session from its runner. Its next prompt starts a fresh conversation, wherever it is claimed.
+// ReleaseSession frees a session from its terminal, or else from its runner. After a runner, its next prompt starts a fresh conversation, wherever it is claimed.
 func (s *Service) ReleaseSession(ctx context.Context, sessionID id.ID) (*Session, error) {
 	return s.actOnSession(ctx, "id", sessionID, func(c *change) error {
-		if c.session.RunnerID == "" {
-			return nil
+		if c.session.InTerminal || c.session.RunnerID == "" {
+			return c.leaveTerminal(ctx)
 		}
 		if c.sessionRuns() && (c.run.claimed() || c.run.RevertsID != "") {
 			return fault.Conflict("this session's execution needs its runner; stop the task first")

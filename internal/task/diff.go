@@ -65,23 +65,29 @@ func (s *Service) prepareDiffs(ctx context.Context, sessionID id.ID, in Checkpoi
 	}
 	for i, report := range in.Diffs {
 		diff := checkpoint.NewDiff{SessionID: sessionID, FromRef: report.FromRef, ToRef: in.Ref, Omitted: report.Omitted}
-		if report.Patch != nil {
-			content, err := s.blobs.Get(report.Patch.blobID)
-			if err != nil {
-				return nil, release, err
-			}
-			diff.Patch, err = s.Diffs.Prepare(ctx, sessionID, fmt.Sprintf("diffs[%d].patch", i), content)
-			cleanUps = append(cleanUps, func() {
-				s.Diffs.Release(ctx, diff.Patch)
-				_ = content.Close()
-			})
-			if err != nil {
-				return nil, release, err
-			}
+		cleanUp, err := s.preparePatch(ctx, &diff, fmt.Sprintf("diffs[%d].patch", i), report.Patch)
+		if cleanUps = append(cleanUps, cleanUp); err != nil {
+			return nil, release, err
 		}
 		diffs = append(diffs, preparedDiff{NewDiff: diff, of: report.Of})
 	}
 	return diffs, release, nil
+}
+
+// preparePatch is prepareDiffs for one diff, which it gives its patch if there is one.
+func (s *Service) preparePatch(ctx context.Context, diff *checkpoint.NewDiff, field string, patch *Upload) (release func(), err error) {
+	if patch == nil {
+		return func() {}, nil
+	}
+	content, err := s.blobs.Get(patch.blobID)
+	if err != nil {
+		return func() {}, err
+	}
+	diff.Patch, err = s.Diffs.Prepare(ctx, diff.SessionID, field, content)
+	return func() {
+		s.Diffs.Release(ctx, diff.Patch)
+		_ = content.Close()
+	}, err
 }
 
 func (c *change) addDiffs(ctx context.Context, diffs []preparedDiff) (map[Span]id.ID, error) {

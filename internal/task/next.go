@@ -86,6 +86,11 @@ func holdAfter(before HoldReason, run *Execution, halt HoldReason, waiting queue
 	return before
 }
 
+// holdAfterTyped is holdAfter for a typed prompt that completed in a terminal.
+func holdAfterTyped(before HoldReason, waiting queue) HoldReason {
+	return holdAfter(before, &Execution{Status: Completed}, "", waiting)
+}
+
 // settlePretask completes the pretask of the execution that has ended, or else leaves it pending at the head.
 func (c *change) settlePretask(ctx context.Context) error {
 	if c.run.PretaskID == "" {
@@ -107,12 +112,12 @@ func (c *change) settlePretask(ctx context.Context) error {
 
 // advance starts the session's next pretask, if one is due.
 func (c *change) advance(ctx context.Context) error {
-	if c.sessionRuns() {
+	if c.sessionRuns() || c.session.InTerminal || c.session.BotID == "" {
 		return nil
 	}
 	q, err := c.queue(ctx)
-	due := slices.IndexFunc(q, func(p *Pretask) bool { return p.RunsNext || c.session.goesOn() })
-	if due < 0 {
+	due := q.due(c.session)
+	if due == nil {
 		return err
 	}
 	if c.taskRuns() {
@@ -123,12 +128,20 @@ func (c *change) advance(ctx context.Context) error {
 		c.session.HoldReason = HeldByStop
 		return err
 	}
-	return c.runPretask(ctx, q[due].ID)
+	return c.runPretask(ctx, due.ID)
+}
+
+// due returns the pretask whose turn it is, or nil.
+func (q queue) due(session *Session) *Pretask {
+	if i := slices.IndexFunc(q, func(p *Pretask) bool { return p.RunsNext || session.goesOn() }); i >= 0 {
+		return q[i]
+	}
+	return nil
 }
 
 // goesOn reports whether the session's queue runs by itself. That of a session which never ran waits for its first turn.
 func (s *Session) goesOn() bool {
-	return s.AutoExecute && s.HoldReason == "" && s.CurrentExecutionID != ""
+	return s.AutoExecute && s.HoldReason == "" && (s.CurrentExecutionID != "" || s.InTerminal)
 }
 
 // advanceOthers gives the task, now free, to the session that has waited longest for it. A pause holds them all instead.

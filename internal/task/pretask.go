@@ -104,8 +104,10 @@ func (s *Service) AddPretask(ctx context.Context, in NewPretask) (p *Pretask, er
 			if err := checkPrompt("content", in.Content); err != nil {
 				return "", err
 			}
-			if _, err := account.KeepBot(ctx, c.Tx, c.session.WorkspaceID, "", c.session.BotID); err != nil {
-				return "", err
+			if botID := c.session.BotID; botID != "" && !c.session.InTerminal {
+				if _, err := account.KeepBot(ctx, c.Tx, c.session.WorkspaceID, "", botID); err != nil {
+					return "", err
+				}
 			}
 			added := c.newPretask(in.Content)
 			if err := c.enqueue(ctx, added); err != nil {
@@ -155,15 +157,20 @@ func (s *Service) CompletePretask(ctx context.Context, pretaskID id.ID) (*Pretas
 		if p.Status == Done {
 			return nil
 		}
-		c.emitForSession(PretaskCompleted, c.session, p.facts())
-		if err := c.completePretask(ctx, p); err != nil {
-			return err
-		}
-		return c.announceIfEmpty(ctx)
+		return c.completeOutside(ctx, p)
 	})
 }
 
-// actOnPretask runs a person's rule on a pretask that is not running.
+// completeOutside completes a pretask that no execution did.
+func (c *change) completeOutside(ctx context.Context, p *Pretask) error {
+	c.emitForSession(PretaskCompleted, c.session, p.facts())
+	if err := c.completePretask(ctx, p); err != nil {
+		return err
+	}
+	return c.announceIfEmpty(ctx)
+}
+
+// actOnPretask runs a person's rule on a pretask that is not running. One that runs in a terminal can be completed.
 func (s *Service) actOnPretask(ctx context.Context, pretaskID id.ID, verb string, rule func(*change, *Pretask) error) (*Pretask, error) {
 	if _, err := auth.Person(ctx, controller); err != nil {
 		return nil, err
@@ -179,6 +186,9 @@ func (s *Service) actOnPretask(ctx context.Context, pretaskID id.ID, verb string
 			return err
 		case p == nil:
 			return fault.NotFound("id", id.Pretask, pretaskID)
+		case p.Status == Running && p.ExecutionID == "" && verb == "complete":
+		case p.Status == Running && p.ExecutionID == "":
+			return fault.Conflict("cannot %s a pretask that is RUNNING in a terminal; wait for its turn to end, or complete it", verb)
 		case p.Status == Running:
 			return fault.Conflict("cannot %s a pretask that is RUNNING; stop its task first", verb)
 		}

@@ -132,7 +132,10 @@ func (s *Service) RunNextPretask(ctx context.Context, sessionID id.ID, idempoten
 
 func (c *change) runNextPretask(ctx context.Context) error {
 	q, err := c.queue(ctx)
-	if err = fault.First(err, c.requireIdle()); err != nil {
+	if err == nil && !c.session.InTerminal {
+		err = c.requireIdle()
+	}
+	if err != nil {
 		return err
 	}
 	if len(q) == 0 && c.session.HoldReason == "" {
@@ -143,6 +146,10 @@ func (c *change) runNextPretask(ctx context.Context) error {
 	}
 	if c.session.HoldReason = ""; len(q) == 0 {
 		return nil
+	}
+	if c.session.InTerminal { // its hook takes the first pending one when the turn ends
+		pending := slices.DeleteFunc(q, func(p *Pretask) bool { return p.Status == Running })
+		return c.setRunsNext(ctx, pending[:min(len(pending), 1)], true)
 	}
 	return c.runPretask(ctx, q[0].ID)
 }

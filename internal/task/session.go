@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -15,8 +16,11 @@ import (
 // Source is where a session began.
 type Source string
 
-// SourceErrand is a session that Errand started.
-const SourceErrand Source = "ERRAND"
+// The sources that the engine tells apart.
+const (
+	SourceErrand     Source = "ERRAND"
+	SourceClaudeCode Source = "CLAUDE_CODE"
+)
 
 // Session is one conversation with an agent. It keeps the bot and the project that it began with.
 type Session struct {
@@ -25,6 +29,10 @@ type Session struct {
 	Source Source
 	SessionFacts
 
+	// ImportedID is the external id that it came from elsewhere with.
+	ImportedID string `bun:",nullzero"`
+	// Hooked is whether a terminal's hook has ever recorded a prompt of it.
+	Hooked bool
 	// DocumentVersionID is the version of its task's document that it began with.
 	DocumentVersionID id.ID `bun:",nullzero"`
 	// BriefedBy is the first attempt at the prompt that gave its conversation the bot's standing instructions.
@@ -56,6 +64,10 @@ type SessionFacts struct {
 	BaseCommit  string `bun:",nullzero"`
 	AutoExecute bool
 	HoldReason  HoldReason `bun:",nullzero"`
+	InTerminal  bool
+
+	ImportFingerprint string    `bun:",nullzero"`
+	Warnings          text.JSON `bun:",nullzero"`
 }
 
 // FullDiffID names the session's diff, except to an execution's secret, which has no right to other prompts' work.
@@ -108,13 +120,14 @@ func (s *Service) actOnSession(ctx context.Context, field string, sessionID id.I
 }
 
 // createSession makes a new session the change's.
-func (c *change) createSession(ctx context.Context, workspaceID id.ID, facts SessionFacts) error {
+func (c *change) createSession(ctx context.Context, workspaceID id.ID, session *Session) error {
 	if err := c.saveSession(ctx); err != nil {
 		return err
 	}
-	c.session = &Session{Row: db.NewRow(id.Session, workspaceID), Source: SourceErrand, SessionFacts: facts, CreatedAt: c.Now, UpdatedAt: c.Now}
-	_, err := c.NewInsert().Model(c.session).Value("search_text", "?", text.Fold(facts.Title)).Exec(ctx)
-	c.storedSession = *c.session
+	session.Row, session.Source = db.NewRow(id.Session, workspaceID), cmp.Or(session.Source, SourceErrand)
+	session.CreatedAt, session.UpdatedAt = c.orNow(unlessNever(session.CreatedAt)), c.Now
+	_, err := c.NewInsert().Model(session).Value("search_text", "?", text.Fold(session.Title)).Exec(ctx)
+	c.session, c.storedSession = session, *session
 	return err
 }
 
@@ -124,9 +137,13 @@ func (c *change) taskRuns() bool { return c.run != nil && !c.run.finished() }
 // sessionRuns reports whether the change's session has an unfinished execution.
 func (c *change) sessionRuns() bool { return c.taskRuns() && c.run.SessionID == c.session.ID }
 
-// requireIdle refuses to start an execution while the task has one.
+// requireIdle refuses to start an execution while the task has one, or the session is no runner's to work on.
 func (c *change) requireIdle() error {
 	switch {
+	case c.session.InTerminal:
+		return fault.Conflict("this session is open in a terminal; queue a pretask, which its hook will take, or release the session if the terminal is gone")
+	case c.session.BotID == "":
+		return fault.Conflict("this session has no bot; give it one with openSession and its externalId")
 	case c.sessionRuns():
 		return fault.Conflict("this session's execution is %s; wait for it to end, or stop the task", c.run.Status)
 	case c.taskRuns():

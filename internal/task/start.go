@@ -21,9 +21,9 @@ func (c *change) start(ctx context.Context, run *Execution) error {
 	if err != nil {
 		return err
 	}
-	err = c.createSession(ctx, t.WorkspaceID, SessionFacts{
+	err = c.createSession(ctx, t.WorkspaceID, &Session{SessionFacts: SessionFacts{
 		TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: t.Project, Worktree: t.Worktree, AutoExecute: true,
-	})
+	}})
 	if err != nil {
 		return err
 	}

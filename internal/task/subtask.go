@@ -33,6 +33,8 @@ type Subtask struct {
 	IsDiffFinal    bool
 	// DiffFault is its bot's reason for the lack of a diff.
 	DiffFault string `bun:",nullzero"`
+	// ImportFingerprint is an importer's name for its messages.
+	ImportFingerprint string `bun:",nullzero"`
 }
 
 // IsInitial reports whether the subtask is its session's first.
@@ -45,6 +47,8 @@ func (s *Subtask) NoDiffReason() *string {
 		return nil
 	case s.DiffFault != "":
 		return &s.DiffFault
+	case s.ExecutionID == "":
+		return new("it ran outside Errand, and no diff has come for it")
 	case s.HasCheckpoints:
 		return new("its bot has reported none yet; the agent is still at work, or its runner has not been heard from")
 	}
@@ -110,13 +114,17 @@ func (c *change) openSubtask(ctx context.Context, prompt string) error {
 	if err := c.useSession(ctx, c.run.SessionID); err != nil {
 		return err
 	}
-	subtask := &Subtask{
-		Row: db.NewRow(id.Subtask, c.run.WorkspaceID), SessionID: c.session.ID, FirstAttemptID: c.run.FirstAttemptID, ExecutionID: c.run.ID,
-		Index: c.session.SubtaskCount, Prompt: prompt, Timestamp: c.Now,
-	}
-	c.session.SubtaskCount++
+	subtask := &Subtask{FirstAttemptID: c.run.FirstAttemptID, ExecutionID: c.run.ID, Prompt: prompt, Timestamp: c.Now}
+	err := c.addSubtask(ctx, subtask)
 	c.run.SubtaskID = subtask.ID
 	c.emit(SubtaskStarted, Facts{SubtaskID: subtask.ID})
-	_, err := c.NewInsert().Model(subtask).Value("search_text", "?", text.Fold(prompt)).Returning("NULL").Exec(ctx)
+	return err
+}
+
+// addSubtask makes a subtask the last of the change's session.
+func (c *change) addSubtask(ctx context.Context, subtask *Subtask) error {
+	subtask.Row, subtask.SessionID, subtask.Index = db.NewRow(id.Subtask, c.session.WorkspaceID), c.session.ID, c.session.SubtaskCount
+	c.session.SubtaskCount++
+	_, err := c.NewInsert().Model(subtask).Value("search_text", "?", text.Fold(subtask.Prompt)).Returning("NULL").Exec(ctx)
 	return err
 }

@@ -26,3 +26,10 @@ func later(a, b time.Time) time.Time {
 }
 
 func (c *change) passed(due time.Time) bool { return !due.IsZero() && !c.Now.Before(due) }
+
+func (c *change) orNow(t *time.Time) time.Time {
+	if t == nil {
+		return c.Now
+	}
+	return *t
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
@@ -69,6 +70,12 @@ func (c *change) chargeSubtask(ctx context.Context, before, after Usage) error {
 	return err
 }
 
+func (u Usage) equal(other Usage) bool {
+	sameCost := samePointee(u.CostUSD, other.CostUSD)
+	u.CostUSD, other.CostUSD = nil, nil
+	return sameCost && u == other
+}
+
 func (u Usage) raisedTo(totals Usage) Usage {
 	u.InputTokens = max(u.InputTokens, totals.InputTokens)
 	u.OutputTokens = max(u.OutputTokens, totals.OutputTokens)
@@ -98,13 +105,17 @@ func checkTokens(field string, n *int64) error {
 	return fault.Range(field, *n, 0, maxTokens)
 }
 
-// UsageOfSessions returns the sum over each session's executions.
+// UsageOfSessions returns the sum over each session's executions, and over its prompts that had none.
 func (s *Service) UsageOfSessions(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*Usage, error) {
-	q, err := s.visible(ctx, whereIn(executionsOf, "session_id", sessionIDs))
+	caller, err := auth.From(ctx)
 	if err != nil {
 		return nil, err
 	}
-	sums, err := db.All[Execution](ctx, q.ColumnExpr("session_id, "+sumOfUsage).Group("session_id"))
+	const columns = "session_id, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd"
+	inside := whereIn(executionsOf, "session_id", sessionIDs)(s.db, caller).ColumnExpr(columns)
+	outside := whereIn(subtasksOf, "session_id", sessionIDs)(s.db, caller).ColumnExpr(columns).Where("execution_id IS NULL")
+	sums, err := db.All[Execution](ctx, s.db.NewSelect().TableExpr("(?) AS spent", inside.UnionAll(outside)).
+		ColumnExpr("session_id, "+sumOfUsage).GroupExpr("session_id"))
 	usage := make(map[id.ID]*Usage, len(sessionIDs))
 	for _, sessionID := range sessionIDs {
 		usage[sessionID] = &Usage{}
