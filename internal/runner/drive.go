@@ -46,7 +46,8 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 // steer makes all the calls to a run, since they must come one at a time. It returns nil once the run is done,
 // or else the reason to stop it.
 func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan struct{}) error {
-	for paused, last := false, notHalted; ; {
+	var declined *attempt // the one that knows that the agent cannot halt for the budget question which is open
+	for paused := false; ; {
 		due := parcels
 		if paused {
 			due = nil
@@ -59,35 +60,32 @@ func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan stru
 		case p := <-due:
 			p.result <- run.Send(func() (agent.Prompt, error) { return e.take(p) })
 		case order := <-e.halts:
-			switch {
+			if order != haltedByBudget {
+				declined = nil
+			}
+			switch at := e.current.Load(); {
 			case order == notHalted && paused:
 				if err := run.Resume(); err != nil {
 					return err
 				}
 				paused = false
-			case order == notHalted, paused, order == haltedByBudget && last == order:
+			case order == notHalted, paused, declined == at:
 			default:
-				paused = e.pause(run, order)
+				refusal := run.Pause()
+				if paused = refusal == nil; !paused && e.decline(at, refusal) && order == haltedByBudget {
+					declined = at
+				}
 			}
-			last = order
 		}
 	}
 }
 
-// pause halts the agent, or says why it cannot. If a pause's refusal is lost, the next order to halt repeats it.
-// A budget cannot be declined: its question stays open while the agent goes on.
-func (e *execution) pause(run agent.Run, why halt) (paused bool) {
-	refusal := run.Pause()
-	if refusal == nil {
-		return true
-	}
-	if why == haltedByBudget {
-		e.Message(agent.Message{Kind: agent.Text, Body: "The agent is past its budget and goes on, since it cannot be halted: " + refusal.Error()})
-		return false
-	}
-	at := e.current.Load()
-	if _, err := client.DeclinePause(e.live, at.api, at.ExecutionID, refusal.Error()); err != nil && !client.Over(err) {
+// decline tells the server that the agent goes on, so that its timeout does too. It reports whether the server has
+// heard. If not, the next order to halt repeats it.
+func (e *execution) decline(at *attempt, refusal error) bool {
+	_, err := client.DeclinePause(e.live, at.api, at.ExecutionID, refusal.Error())
+	if err != nil && !client.Over(err) {
 		e.log.Warn("cannot decline a pause", "reason", err)
 	}
-	return false
+	return err == nil
 }

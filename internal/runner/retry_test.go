@@ -208,28 +208,33 @@ func TestBudgetHaltsTheAgentAndDoesNotHoldBackItsResult(t *testing.T) {
 	w.await(s.task, client.TaskStatusCompleted)
 }
 
-func TestAgentThatCannotBeHaltedForItsBudgetSaysSoOnce(t *testing.T) {
+func TestAgentThatCannotBeHaltedForItsBudgetDeclinesOnce(t *testing.T) {
 	w := newWorld(t)
 	agents := w.usePuppets()
-	w.config.Driver, w.config.Lease = unpausable{agents}, time.Second
-	var renewals atomic.Int64
+	w.config.Driver = unpausable{agents}
+	var renewals, refusals atomic.Int64
 	w.refuseCalls(func(operation string, _ int) int {
-		assert.NotEqual(t, "DeclinePause", operation)
 		if operation == "RenewLease" {
 			renewals.Add(1)
 		}
+		if operation == "DeclinePause" {
+			refusals.Add(1)
+		}
 		return 0
 	})
+	w.config.Lease = time.Second
 	w.startRunner()
 	s := w.queueWithBudget(100, "first")
 	p := agents.next()
 
 	s.spend(p, 101)
+	agenttest.Eventually(t, "the refusal", func() bool { return refusals.Load() > 0 })
 	before := renewals.Load()
 	agenttest.Eventually(t, "several orders to halt", func() bool { return renewals.Load() > before+3 })
-	p.finish("")
-	w.await(s.task, client.TaskStatusCompleted)
+	assert.EqualValues(t, 1, refusals.Load())
 	said := s.current("messages { nodes { body } }").Get("messages.nodes.#.body").Array()
 	require.Len(t, said, 1)
-	assert.Contains(t, said[0].Str, "cannot be halted: not on this system")
+	assert.Contains(t, said[0].Str, "not on this system")
+	p.finish("")
+	w.await(s.task, client.TaskStatusCompleted)
 }
