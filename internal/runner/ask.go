@@ -162,25 +162,3 @@ func sendWithdrawal(ctx context.Context, at *attempt, w withdrawal) error {
 	_, err := client.WithdrawQuestion(ctx, at.api, w.ID)
 	return err
 }
-
-// awaitAnswers returns once none of the agent's questions is open. Completing would expire it, and the work would pass
-// for approved.
-func (e *execution) awaitAnswers(at *attempt) error {
-	for {
-		changed := e.changed.next()
-		reply, err := client.PeekOpenQuestions(e.life.reporting, at.api, at.ExecutionID)
-		if err != nil || reply.Execution == nil {
-			return err
-		}
-		waiting := false
-		for _, q := range reply.Execution.Interventions.Nodes {
-			waiting = waiting || q.Kind != client.InterventionKindBudget
-		}
-		if !waiting {
-			return nil
-		}
-		if await(e.life.work, changed, announceInterval); e.life.work.Err() != nil {
-			return errQuestionOpen
-		}
-	}
-}

@@ -165,6 +165,24 @@ func TestResultIsCarriedOverAcrossARestartAndAChainOfAttempts(t *testing.T) {
 	assert.Equal(t, []string{"FAILED", "FAILED", "COMPLETED"}, s.attempts("status", "status"))
 }
 
+func TestResultThatWaitedForAnAnswerStillWaitsUnderTheRetry(t *testing.T) {
+	w := newWorldWithRetries(t)
+	stop := w.startRunner()
+	s := w.queue(`echo ran >>runs; errand ask Ship --action yes & asker=$!` + "\n" + gate + "kill -KILL $asker")
+	w.await(s.task, client.TaskStatusPendingAction)
+	w.open()
+	w.awaitResultInOutbox()
+	stop()
+	s.lapse()
+	s.skipWait()
+
+	w.startRunner()
+	s.answer("yes")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Equal(t, "ran\n", w.read("runs"))
+	assert.Equal(t, []string{"EXPIRED", "RESOLVED"}, s.attempts("interventions { nodes { status } }", "interventions.nodes.0.status"))
+}
+
 func TestRetryThatTheOrdinaryClaimGetsFirstIsNotStartedAfresh(t *testing.T) {
 	w := newWorldWithRetries(t)
 	w.inProject(newRepository)

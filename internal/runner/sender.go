@@ -18,8 +18,6 @@ const (
 	faultTries = 5
 )
 
-var errQuestionOpen = errors.New("the execution's question is still open")
-
 // refused reports whether an error means that the server will never take what it was sent.
 func refused(err error) bool { return client.Is(err, client.InvalidInput, client.LimitExceeded) }
 
@@ -128,7 +126,7 @@ func (e *execution) sendFinish(ctx context.Context, at *attempt, finish client.F
 		}
 	}
 	if finish.Outcome == client.OutcomeCompleted {
-		if err := e.awaitAnswers(at); err != nil {
+		if err := e.awaitAnswers(ctx, at); err != nil {
 			return err
 		}
 	}
