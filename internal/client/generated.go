@@ -981,6 +981,23 @@ func (v *DiffInput) GetPatch() *Upload { return v.Patch }
 // GetOmitted returns DiffInput.Omitted, and is useful for accessing the field via an interface.
 func (v *DiffInput) GetOmitted() []OmittedPathInput { return v.Omitted }
 
+// DiffRefs includes the GraphQL fields of Diff requested by the fragment DiffRefs.
+// The GraphQL type's documentation follows.
+//
+// What changed between two snapshots. The server keeps it, so it is readable while the runner is offline.
+type DiffRefs struct {
+	// The earlier snapshot.
+	FromRef string `json:"fromRef"`
+	// The later snapshot.
+	ToRef string `json:"toRef"`
+}
+
+// GetFromRef returns DiffRefs.FromRef, and is useful for accessing the field via an interface.
+func (v *DiffRefs) GetFromRef() string { return v.FromRef }
+
+// GetToRef returns DiffRefs.ToRef, and is useful for accessing the field via an interface.
+func (v *DiffRefs) GetToRef() string { return v.ToRef }
+
 // What a reported diff is the diff of.
 type DiffSpan string
 
@@ -2095,6 +2112,67 @@ func (v *FinishExecutionResponse) GetFinishExecution() FinishExecutionFinishExec
 	return v.FinishExecution
 }
 
+// FinishImportFinishImportSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type FinishImportFinishImportSessionPayload struct {
+	// The session, as it is now.
+	Session FinishImportFinishImportSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns FinishImportFinishImportSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *FinishImportFinishImportSessionPayload) GetSession() FinishImportFinishImportSessionPayloadSession {
+	return v.Session
+}
+
+// FinishImportFinishImportSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type FinishImportFinishImportSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns FinishImportFinishImportSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *FinishImportFinishImportSessionPayloadSession) GetId() string { return v.Id }
+
+// How a conversation stands at the end of its import.
+type FinishImportInput struct {
+	// The session's id.
+	SessionId string `json:"sessionId"`
+	// How many prompts it has.
+	SubtaskCount int `json:"subtaskCount"`
+	// Up to 500 characters by which the importer can tell that its source has not changed since.
+	Fingerprint *string `json:"fingerprint"`
+	// What could not be read. The first 100 are kept.
+	Warnings []string `json:"warnings"`
+}
+
+// GetSessionId returns FinishImportInput.SessionId, and is useful for accessing the field via an interface.
+func (v *FinishImportInput) GetSessionId() string { return v.SessionId }
+
+// GetSubtaskCount returns FinishImportInput.SubtaskCount, and is useful for accessing the field via an interface.
+func (v *FinishImportInput) GetSubtaskCount() int { return v.SubtaskCount }
+
+// GetFingerprint returns FinishImportInput.Fingerprint, and is useful for accessing the field via an interface.
+func (v *FinishImportInput) GetFingerprint() *string { return v.Fingerprint }
+
+// GetWarnings returns FinishImportInput.Warnings, and is useful for accessing the field via an interface.
+func (v *FinishImportInput) GetWarnings() []string { return v.Warnings }
+
+// FinishImportResponse is returned by FinishImport on success.
+type FinishImportResponse struct {
+	// Ends an import, and deletes the subtasks that the conversation no longer has.
+	FinishImport FinishImportFinishImportSessionPayload `json:"finishImport"`
+}
+
+// GetFinishImport returns FinishImportResponse.FinishImport, and is useful for accessing the field via an interface.
+func (v *FinishImportResponse) GetFinishImport() FinishImportFinishImportSessionPayload {
+	return v.FinishImport
+}
+
 // FoundPrompt includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
@@ -2378,6 +2456,15 @@ type GetOrderResponse struct {
 
 // GetExecution returns GetOrderResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetOrderResponse) GetExecution() *Order { return v.Execution }
+
+// GetPlaceResponse is returned by GetPlace on success.
+type GetPlaceResponse struct {
+	// One session. Null if there is no such session.
+	Session *Place `json:"session"`
+}
+
+// GetSession returns GetPlaceResponse.Session, and is useful for accessing the field via an interface.
+func (v *GetPlaceResponse) GetSession() *Place { return v.Session }
 
 // GetProgressResponse is returned by GetProgress on success.
 type GetProgressResponse struct {
@@ -2712,6 +2799,27 @@ type GetRecordResponse struct {
 // GetExecution returns GetRecordResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetRecordResponse) GetExecution() *GetRecordExecution { return v.Execution }
 
+// GetSessionDiffRefsResponse is returned by GetSessionDiffRefs on success.
+type GetSessionDiffRefsResponse struct {
+	// One session. Null if there is no such session.
+	Session *GetSessionDiffRefsSession `json:"session"`
+}
+
+// GetSession returns GetSessionDiffRefsResponse.Session, and is useful for accessing the field via an interface.
+func (v *GetSessionDiffRefsResponse) GetSession() *GetSessionDiffRefsSession { return v.Session }
+
+// GetSessionDiffRefsSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type GetSessionDiffRefsSession struct {
+	// The full diff, from its first snapshot to its latest, with what people changed between prompts. Null if none was reported, and for an execution's secret.
+	Diff *DiffRefs `json:"diff"`
+}
+
+// GetDiff returns GetSessionDiffRefsSession.Diff, and is useful for accessing the field via an interface.
+func (v *GetSessionDiffRefsSession) GetDiff() *DiffRefs { return v.Diff }
+
 // GetSessionHolderResponse is returned by GetSessionHolder on success.
 type GetSessionHolderResponse struct {
 	// One session. Null if there is no such session.
@@ -2855,6 +2963,438 @@ var AllHoldReason = []HoldReason{
 	HoldReasonTaskBusy,
 }
 
+// ImportDiffImportDiffSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type ImportDiffImportDiffSessionPayload struct {
+	// The session, as it is now.
+	Session ImportDiffImportDiffSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns ImportDiffImportDiffSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *ImportDiffImportDiffSessionPayload) GetSession() ImportDiffImportDiffSessionPayloadSession {
+	return v.Session
+}
+
+// ImportDiffImportDiffSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ImportDiffImportDiffSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ImportDiffImportDiffSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *ImportDiffImportDiffSessionPayloadSession) GetId() string { return v.Id }
+
+// A diff between two snapshots that were taken outside Errand.
+type ImportDiffInput struct {
+	// The session's id.
+	SessionId string `json:"sessionId"`
+	// What it is the diff of: the session, and up to 100 of its subtasks and checkpoints, by their ids.
+	Of []string `json:"of"`
+	// The earlier snapshot.
+	FromRef string `json:"fromRef"`
+	// The later snapshot.
+	ToRef string `json:"toRef"`
+	// What `git diff --binary` prints, up to 1 GiB. Without it, nothing changed.
+	Patch *Upload `json:"patch"`
+	// What the snapshots left out. The first 1,000 are kept.
+	Omitted []OmittedPathInput `json:"omitted"`
+}
+
+// GetSessionId returns ImportDiffInput.SessionId, and is useful for accessing the field via an interface.
+func (v *ImportDiffInput) GetSessionId() string { return v.SessionId }
+
+// GetOf returns ImportDiffInput.Of, and is useful for accessing the field via an interface.
+func (v *ImportDiffInput) GetOf() []string { return v.Of }
+
+// GetFromRef returns ImportDiffInput.FromRef, and is useful for accessing the field via an interface.
+func (v *ImportDiffInput) GetFromRef() string { return v.FromRef }
+
+// GetToRef returns ImportDiffInput.ToRef, and is useful for accessing the field via an interface.
+func (v *ImportDiffInput) GetToRef() string { return v.ToRef }
+
+// GetPatch returns ImportDiffInput.Patch, and is useful for accessing the field via an interface.
+func (v *ImportDiffInput) GetPatch() *Upload { return v.Patch }
+
+// GetOmitted returns ImportDiffInput.Omitted, and is useful for accessing the field via an interface.
+func (v *ImportDiffInput) GetOmitted() []OmittedPathInput { return v.Omitted }
+
+// ImportDiffResponse is returned by ImportDiff on success.
+type ImportDiffResponse struct {
+	// Sets the diff of a session, or of subtasks and checkpoints that are from outside Errand.
+	ImportDiff ImportDiffImportDiffSessionPayload `json:"importDiff"`
+}
+
+// GetImportDiff returns ImportDiffResponse.ImportDiff, and is useful for accessing the field via an interface.
+func (v *ImportDiffResponse) GetImportDiff() ImportDiffImportDiffSessionPayload { return v.ImportDiff }
+
+// ImportMessagesImportMessagesSubtaskPayload includes the requested fields of the GraphQL type SubtaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a subtask.
+type ImportMessagesImportMessagesSubtaskPayload struct {
+	// The subtask, as it is now.
+	Subtask ImportMessagesImportMessagesSubtaskPayloadSubtask `json:"subtask"`
+}
+
+// GetSubtask returns ImportMessagesImportMessagesSubtaskPayload.Subtask, and is useful for accessing the field via an interface.
+func (v *ImportMessagesImportMessagesSubtaskPayload) GetSubtask() ImportMessagesImportMessagesSubtaskPayloadSubtask {
+	return v.Subtask
+}
+
+// ImportMessagesImportMessagesSubtaskPayloadSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type ImportMessagesImportMessagesSubtaskPayloadSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ImportMessagesImportMessagesSubtaskPayloadSubtask.Id, and is useful for accessing the field via an interface.
+func (v *ImportMessagesImportMessagesSubtaskPayloadSubtask) GetId() string { return v.Id }
+
+// A run of a subtask's messages.
+type ImportMessagesInput struct {
+	// The subtask's id.
+	SubtaskId string `json:"subtaskId"`
+	// How many of its messages come before these. At most as many as it has.
+	Offset int `json:"offset"`
+	// Up to 1,000 messages, in order.
+	Messages []ImportedMessageInput `json:"messages"`
+	// Whether these are its last, so that any further ones are deleted.
+	Last bool `json:"last"`
+	// Up to 500 characters by which the importer can tell that it has sent them all. It replaces the subtask's `importFingerprint`.
+	Fingerprint *string `json:"fingerprint"`
+}
+
+// GetSubtaskId returns ImportMessagesInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *ImportMessagesInput) GetSubtaskId() string { return v.SubtaskId }
+
+// GetOffset returns ImportMessagesInput.Offset, and is useful for accessing the field via an interface.
+func (v *ImportMessagesInput) GetOffset() int { return v.Offset }
+
+// GetMessages returns ImportMessagesInput.Messages, and is useful for accessing the field via an interface.
+func (v *ImportMessagesInput) GetMessages() []ImportedMessageInput { return v.Messages }
+
+// GetLast returns ImportMessagesInput.Last, and is useful for accessing the field via an interface.
+func (v *ImportMessagesInput) GetLast() bool { return v.Last }
+
+// GetFingerprint returns ImportMessagesInput.Fingerprint, and is useful for accessing the field via an interface.
+func (v *ImportMessagesInput) GetFingerprint() *string { return v.Fingerprint }
+
+// ImportMessagesResponse is returned by ImportMessages on success.
+type ImportMessagesResponse struct {
+	// Sets a run of the messages of a subtask that ran outside Errand. One that differs from what is there is replaced, with all that follow it.
+	ImportMessages ImportMessagesImportMessagesSubtaskPayload `json:"importMessages"`
+}
+
+// GetImportMessages returns ImportMessagesResponse.ImportMessages, and is useful for accessing the field via an interface.
+func (v *ImportMessagesResponse) GetImportMessages() ImportMessagesImportMessagesSubtaskPayload {
+	return v.ImportMessages
+}
+
+// A conversation from elsewhere. Text that is too long or not valid is mended, as an agent's is.
+type ImportSessionInput struct {
+	// Where it began. Not ERRAND.
+	Source SessionSource `json:"source"`
+	// The agent's own id of it.
+	ExternalId string `json:"externalId"`
+	// A few words that name it.
+	Title *string `json:"title"`
+	// The name of the directory that it worked in.
+	Project *string `json:"project"`
+	// When it began. Without it, now.
+	CreatedAt *time.Time `json:"createdAt"`
+}
+
+// GetSource returns ImportSessionInput.Source, and is useful for accessing the field via an interface.
+func (v *ImportSessionInput) GetSource() SessionSource { return v.Source }
+
+// GetExternalId returns ImportSessionInput.ExternalId, and is useful for accessing the field via an interface.
+func (v *ImportSessionInput) GetExternalId() string { return v.ExternalId }
+
+// GetTitle returns ImportSessionInput.Title, and is useful for accessing the field via an interface.
+func (v *ImportSessionInput) GetTitle() *string { return v.Title }
+
+// GetProject returns ImportSessionInput.Project, and is useful for accessing the field via an interface.
+func (v *ImportSessionInput) GetProject() *string { return v.Project }
+
+// GetCreatedAt returns ImportSessionInput.CreatedAt, and is useful for accessing the field via an interface.
+func (v *ImportSessionInput) GetCreatedAt() *time.Time { return v.CreatedAt }
+
+// ImportSessionResponse is returned by ImportSession on success.
+type ImportSessionResponse struct {
+	// Begins to import a conversation from elsewhere, and returns its session. Each step of an import says what should be there,
+	// so repeating one adds nothing. CONFLICT if Errand follows the conversation itself: by a runner, or by a terminal's hook.
+	Result ImportSessionResultSessionPayload `json:"result"`
+}
+
+// GetResult returns ImportSessionResponse.Result, and is useful for accessing the field via an interface.
+func (v *ImportSessionResponse) GetResult() ImportSessionResultSessionPayload { return v.Result }
+
+// ImportSessionResultSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type ImportSessionResultSessionPayload struct {
+	// The session, as it is now.
+	Session ImportSessionResultSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns ImportSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *ImportSessionResultSessionPayload) GetSession() ImportSessionResultSessionPayloadSession {
+	return v.Session
+}
+
+// ImportSessionResultSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ImportSessionResultSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its past prompts, by index.
+	Subtasks ImportSessionResultSessionPayloadSessionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetId returns ImportSessionResultSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *ImportSessionResultSessionPayloadSession) GetId() string { return v.Id }
+
+// GetSubtasks returns ImportSessionResultSessionPayloadSession.Subtasks, and is useful for accessing the field via an interface.
+func (v *ImportSessionResultSessionPayloadSession) GetSubtasks() ImportSessionResultSessionPayloadSessionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// ImportSessionResultSessionPayloadSessionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ImportSessionResultSessionPayloadSessionSubtasksSubtaskConnection struct {
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetTotalCount returns ImportSessionResultSessionPayloadSessionSubtasksSubtaskConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *ImportSessionResultSessionPayloadSessionSubtasksSubtaskConnection) GetTotalCount() int {
+	return v.TotalCount
+}
+
+// A prompt that ran outside Errand.
+type ImportSubtaskInput struct {
+	// The session's id.
+	SessionId string `json:"sessionId"`
+	// Its number within the session, from 0. At most the number of subtasks that the session has.
+	Index int `json:"index"`
+	// Its text, which may be empty.
+	Prompt string `json:"prompt"`
+	// When the agent got it. Without it, now.
+	Timestamp *time.Time `json:"timestamp"`
+	// What it used. Without it, that stays as it is.
+	Usage *UsageInput `json:"usage"`
+	// All its snapshots, up to 10,000, in order. From the first that differs on they are replaced, and later subtasks' are deleted. Without it, they stay.
+	Checkpoints []ImportedCheckpointInput `json:"checkpoints"`
+	// Why it has no diff. One that it had is dropped.
+	NoDiffReason *string `json:"noDiffReason"`
+}
+
+// GetSessionId returns ImportSubtaskInput.SessionId, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskInput) GetSessionId() string { return v.SessionId }
+
+// GetIndex returns ImportSubtaskInput.Index, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskInput) GetIndex() int { return v.Index }
+
+// GetPrompt returns ImportSubtaskInput.Prompt, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskInput) GetPrompt() string { return v.Prompt }
+
+// GetTimestamp returns ImportSubtaskInput.Timestamp, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskInput) GetTimestamp() *time.Time { return v.Timestamp }
+
+// GetUsage returns ImportSubtaskInput.Usage, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskInput) GetUsage() *UsageInput { return v.Usage }
+
+// GetCheckpoints returns ImportSubtaskInput.Checkpoints, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskInput) GetCheckpoints() []ImportedCheckpointInput { return v.Checkpoints }
+
+// GetNoDiffReason returns ImportSubtaskInput.NoDiffReason, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskInput) GetNoDiffReason() *string { return v.NoDiffReason }
+
+// ImportSubtaskResponse is returned by ImportSubtask on success.
+type ImportSubtaskResponse struct {
+	// Adds or updates a prompt that ran outside Errand. Another prompt at its index is deleted, with all that follow it.
+	Result ImportSubtaskResultSubtaskPayload `json:"result"`
+}
+
+// GetResult returns ImportSubtaskResponse.Result, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskResponse) GetResult() ImportSubtaskResultSubtaskPayload { return v.Result }
+
+// ImportSubtaskResultSubtaskPayload includes the requested fields of the GraphQL type SubtaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a subtask.
+type ImportSubtaskResultSubtaskPayload struct {
+	// The subtask, as it is now.
+	Subtask ImportedSubtask `json:"subtask"`
+}
+
+// GetSubtask returns ImportSubtaskResultSubtaskPayload.Subtask, and is useful for accessing the field via an interface.
+func (v *ImportSubtaskResultSubtaskPayload) GetSubtask() ImportedSubtask { return v.Subtask }
+
+// ImportedCheckpoint includes the requested fields of the GraphQL type Checkpoint.
+// The GraphQL type's documentation follows.
+//
+// A snapshot of the project's files.
+type ImportedCheckpoint struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its name in the runner's shadow repository.
+	Ref string `json:"ref"`
+	// The step diff, from the checkpoint before. Null for a session's first, or if none was reported.
+	Diff *DiffRefs `json:"diff"`
+}
+
+// GetId returns ImportedCheckpoint.Id, and is useful for accessing the field via an interface.
+func (v *ImportedCheckpoint) GetId() string { return v.Id }
+
+// GetRef returns ImportedCheckpoint.Ref, and is useful for accessing the field via an interface.
+func (v *ImportedCheckpoint) GetRef() string { return v.Ref }
+
+// GetDiff returns ImportedCheckpoint.Diff, and is useful for accessing the field via an interface.
+func (v *ImportedCheckpoint) GetDiff() *DiffRefs { return v.Diff }
+
+// A snapshot that was taken outside Errand.
+type ImportedCheckpointInput struct {
+	// A name for the state of the files, such as a git object id.
+	Ref string `json:"ref"`
+	// When it was taken. Without it, now.
+	Timestamp *time.Time `json:"timestamp"`
+}
+
+// GetRef returns ImportedCheckpointInput.Ref, and is useful for accessing the field via an interface.
+func (v *ImportedCheckpointInput) GetRef() string { return v.Ref }
+
+// GetTimestamp returns ImportedCheckpointInput.Timestamp, and is useful for accessing the field via an interface.
+func (v *ImportedCheckpointInput) GetTimestamp() *time.Time { return v.Timestamp }
+
+// ImportedCheckpoints includes the GraphQL fields of CheckpointConnection requested by the fragment ImportedCheckpoints.
+// The GraphQL type's documentation follows.
+//
+// A page of checkpoints.
+type ImportedCheckpoints struct {
+	// The checkpoints.
+	Nodes []ImportedCheckpoint `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ImportedCheckpoints.Nodes, and is useful for accessing the field via an interface.
+func (v *ImportedCheckpoints) GetNodes() []ImportedCheckpoint { return v.Nodes }
+
+// GetPageInfo returns ImportedCheckpoints.PageInfo, and is useful for accessing the field via an interface.
+func (v *ImportedCheckpoints) GetPageInfo() Page { return v.PageInfo }
+
+// Something that an agent said or did outside Errand.
+type ImportedMessageInput struct {
+	// Its text.
+	Body string `json:"body"`
+	// What it holds.
+	Kind MessageKind `json:"kind"`
+	// Structured detail, such as a tool's input.
+	Data *json.RawMessage `json:"data"`
+	// When it was written. Without it, now.
+	Timestamp *time.Time `json:"timestamp"`
+}
+
+// GetBody returns ImportedMessageInput.Body, and is useful for accessing the field via an interface.
+func (v *ImportedMessageInput) GetBody() string { return v.Body }
+
+// GetKind returns ImportedMessageInput.Kind, and is useful for accessing the field via an interface.
+func (v *ImportedMessageInput) GetKind() MessageKind { return v.Kind }
+
+// GetData returns ImportedMessageInput.Data, and is useful for accessing the field via an interface.
+func (v *ImportedMessageInput) GetData() *json.RawMessage { return v.Data }
+
+// GetTimestamp returns ImportedMessageInput.Timestamp, and is useful for accessing the field via an interface.
+func (v *ImportedMessageInput) GetTimestamp() *time.Time { return v.Timestamp }
+
+// ImportedSubtask includes the GraphQL fields of Subtask requested by the fragment ImportedSubtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type ImportedSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+	// When the agent got it.
+	Timestamp time.Time `json:"timestamp"`
+	// What was given with the last of its imported messages. Null if none was.
+	ImportFingerprint *string `json:"importFingerprint"`
+	// Why it has no diff. Null if it has one.
+	NoDiffReason *string `json:"noDiffReason"`
+	// What was reported while it was the latest prompt.
+	Usage ImportedSubtaskUsage `json:"usage"`
+	// What changed from its first snapshot to its last, so not what a person changed between prompts. Null if `noDiffReason` says why.
+	Diff *DiffRefs `json:"diff"`
+	// Its snapshots, by index.
+	Checkpoints ImportedCheckpoints `json:"checkpoints"`
+}
+
+// GetId returns ImportedSubtask.Id, and is useful for accessing the field via an interface.
+func (v *ImportedSubtask) GetId() string { return v.Id }
+
+// GetTimestamp returns ImportedSubtask.Timestamp, and is useful for accessing the field via an interface.
+func (v *ImportedSubtask) GetTimestamp() time.Time { return v.Timestamp }
+
+// GetImportFingerprint returns ImportedSubtask.ImportFingerprint, and is useful for accessing the field via an interface.
+func (v *ImportedSubtask) GetImportFingerprint() *string { return v.ImportFingerprint }
+
+// GetNoDiffReason returns ImportedSubtask.NoDiffReason, and is useful for accessing the field via an interface.
+func (v *ImportedSubtask) GetNoDiffReason() *string { return v.NoDiffReason }
+
+// GetUsage returns ImportedSubtask.Usage, and is useful for accessing the field via an interface.
+func (v *ImportedSubtask) GetUsage() ImportedSubtaskUsage { return v.Usage }
+
+// GetDiff returns ImportedSubtask.Diff, and is useful for accessing the field via an interface.
+func (v *ImportedSubtask) GetDiff() *DiffRefs { return v.Diff }
+
+// GetCheckpoints returns ImportedSubtask.Checkpoints, and is useful for accessing the field via an interface.
+func (v *ImportedSubtask) GetCheckpoints() ImportedCheckpoints { return v.Checkpoints }
+
+// ImportedSubtaskUsage includes the requested fields of the GraphQL type Usage.
+// The GraphQL type's documentation follows.
+//
+// Tokens and their cost.
+type ImportedSubtaskUsage struct {
+	// Tokens sent to the model, apart from cached ones.
+	InputTokens int64 `json:"inputTokens"`
+	// Tokens that the model wrote.
+	OutputTokens int64 `json:"outputTokens"`
+	// Tokens read from the model's cache.
+	CacheReadTokens int64 `json:"cacheReadTokens"`
+	// Tokens written to the model's cache.
+	CacheWriteTokens int64 `json:"cacheWriteTokens"`
+	// In US dollars. Null if no cost was reported.
+	CostUsd *float64 `json:"costUsd"`
+}
+
+// GetInputTokens returns ImportedSubtaskUsage.InputTokens, and is useful for accessing the field via an interface.
+func (v *ImportedSubtaskUsage) GetInputTokens() int64 { return v.InputTokens }
+
+// GetOutputTokens returns ImportedSubtaskUsage.OutputTokens, and is useful for accessing the field via an interface.
+func (v *ImportedSubtaskUsage) GetOutputTokens() int64 { return v.OutputTokens }
+
+// GetCacheReadTokens returns ImportedSubtaskUsage.CacheReadTokens, and is useful for accessing the field via an interface.
+func (v *ImportedSubtaskUsage) GetCacheReadTokens() int64 { return v.CacheReadTokens }
+
+// GetCacheWriteTokens returns ImportedSubtaskUsage.CacheWriteTokens, and is useful for accessing the field via an interface.
+func (v *ImportedSubtaskUsage) GetCacheWriteTokens() int64 { return v.CacheWriteTokens }
+
+// GetCostUsd returns ImportedSubtaskUsage.CostUsd, and is useful for accessing the field via an interface.
+func (v *ImportedSubtaskUsage) GetCostUsd() *float64 { return v.CostUsd }
+
 // An answer to offer.
 type InterventionActionInput struct {
 	// What a person sees.
@@ -2907,6 +3447,33 @@ var AllInterventionStatus = []InterventionStatus{
 	InterventionStatusResolved,
 	InterventionStatusExpired,
 }
+
+// LastImport includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type LastImport struct {
+	// Its id.
+	Id string `json:"id"`
+	// The agent's own id of the conversation, unique within a workspace and source. Null until the agent has one.
+	ExternalId *string `json:"externalId"`
+	// What its last import gave to `finishImport`. Null if there was none, or it did not finish.
+	ImportFingerprint *string `json:"importFingerprint"`
+	// What its last import could not read.
+	ImportWarnings []string `json:"importWarnings"`
+}
+
+// GetId returns LastImport.Id, and is useful for accessing the field via an interface.
+func (v *LastImport) GetId() string { return v.Id }
+
+// GetExternalId returns LastImport.ExternalId, and is useful for accessing the field via an interface.
+func (v *LastImport) GetExternalId() *string { return v.ExternalId }
+
+// GetImportFingerprint returns LastImport.ImportFingerprint, and is useful for accessing the field via an interface.
+func (v *LastImport) GetImportFingerprint() *string { return v.ImportFingerprint }
+
+// GetImportWarnings returns LastImport.ImportWarnings, and is useful for accessing the field via an interface.
+func (v *LastImport) GetImportWarnings() []string { return v.ImportWarnings }
 
 // ListBotTokensBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
@@ -2998,6 +3565,97 @@ type ListFilesResponse struct {
 
 // GetExecution returns ListFilesResponse.Execution, and is useful for accessing the field via an interface.
 func (v *ListFilesResponse) GetExecution() *ListFilesExecution { return v.Execution }
+
+// ListImportedCheckpointsResponse is returned by ListImportedCheckpoints on success.
+type ListImportedCheckpointsResponse struct {
+	// One subtask. Null if there is no such subtask.
+	Subtask *ListImportedCheckpointsSubtask `json:"subtask"`
+}
+
+// GetSubtask returns ListImportedCheckpointsResponse.Subtask, and is useful for accessing the field via an interface.
+func (v *ListImportedCheckpointsResponse) GetSubtask() *ListImportedCheckpointsSubtask {
+	return v.Subtask
+}
+
+// ListImportedCheckpointsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type ListImportedCheckpointsSubtask struct {
+	// Its snapshots, by index.
+	Checkpoints ImportedCheckpoints `json:"checkpoints"`
+}
+
+// GetCheckpoints returns ListImportedCheckpointsSubtask.Checkpoints, and is useful for accessing the field via an interface.
+func (v *ListImportedCheckpointsSubtask) GetCheckpoints() ImportedCheckpoints { return v.Checkpoints }
+
+// ListImportedSubtasksResponse is returned by ListImportedSubtasks on success.
+type ListImportedSubtasksResponse struct {
+	// One session. Null if there is no such session.
+	Session *ListImportedSubtasksSession `json:"session"`
+}
+
+// GetSession returns ListImportedSubtasksResponse.Session, and is useful for accessing the field via an interface.
+func (v *ListImportedSubtasksResponse) GetSession() *ListImportedSubtasksSession { return v.Session }
+
+// ListImportedSubtasksSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ListImportedSubtasksSession struct {
+	// Its past prompts, by index.
+	Subtasks ListImportedSubtasksSessionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetSubtasks returns ListImportedSubtasksSession.Subtasks, and is useful for accessing the field via an interface.
+func (v *ListImportedSubtasksSession) GetSubtasks() ListImportedSubtasksSessionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// ListImportedSubtasksSessionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ListImportedSubtasksSessionSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []ImportedSubtask `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListImportedSubtasksSessionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListImportedSubtasksSessionSubtasksSubtaskConnection) GetNodes() []ImportedSubtask {
+	return v.Nodes
+}
+
+// GetPageInfo returns ListImportedSubtasksSessionSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListImportedSubtasksSessionSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
+
+// ListImportsResponse is returned by ListImports on success.
+type ListImportsResponse struct {
+	// Sessions, newest first.
+	Sessions ListImportsSessionsSessionConnection `json:"sessions"`
+}
+
+// GetSessions returns ListImportsResponse.Sessions, and is useful for accessing the field via an interface.
+func (v *ListImportsResponse) GetSessions() ListImportsSessionsSessionConnection { return v.Sessions }
+
+// ListImportsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of sessions.
+type ListImportsSessionsSessionConnection struct {
+	// The sessions.
+	Nodes []LastImport `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListImportsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListImportsSessionsSessionConnection) GetNodes() []LastImport { return v.Nodes }
+
+// GetPageInfo returns ListImportsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListImportsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
 
 // ListMessagesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -3141,6 +3799,67 @@ type ListQuestionsResponse struct {
 func (v *ListQuestionsResponse) GetInterventions() ListQuestionsInterventionsInterventionConnection {
 	return v.Interventions
 }
+
+// ListRecentSessionsResponse is returned by ListRecentSessions on success.
+type ListRecentSessionsResponse struct {
+	// Sessions, newest first.
+	Sessions ListRecentSessionsSessionsSessionConnection `json:"sessions"`
+}
+
+// GetSessions returns ListRecentSessionsResponse.Sessions, and is useful for accessing the field via an interface.
+func (v *ListRecentSessionsResponse) GetSessions() ListRecentSessionsSessionsSessionConnection {
+	return v.Sessions
+}
+
+// ListRecentSessionsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of sessions.
+type ListRecentSessionsSessionsSessionConnection struct {
+	// The sessions.
+	Nodes []RecentSession `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListRecentSessionsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListRecentSessionsSessionsSessionConnection) GetNodes() []RecentSession { return v.Nodes }
+
+// GetPageInfo returns ListRecentSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListRecentSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
+
+// ListSessionPlacesResponse is returned by ListSessionPlaces on success.
+type ListSessionPlacesResponse struct {
+	// Sessions, newest first.
+	Sessions ListSessionPlacesSessionsSessionConnection `json:"sessions"`
+}
+
+// GetSessions returns ListSessionPlacesResponse.Sessions, and is useful for accessing the field via an interface.
+func (v *ListSessionPlacesResponse) GetSessions() ListSessionPlacesSessionsSessionConnection {
+	return v.Sessions
+}
+
+// ListSessionPlacesSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of sessions.
+type ListSessionPlacesSessionsSessionConnection struct {
+	// The sessions.
+	Nodes []PlacedSession `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+	// How many match, over all pages.
+	TotalCount int `json:"totalCount"`
+}
+
+// GetNodes returns ListSessionPlacesSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListSessionPlacesSessionsSessionConnection) GetNodes() []PlacedSession { return v.Nodes }
+
+// GetPageInfo returns ListSessionPlacesSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListSessionPlacesSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
+
+// GetTotalCount returns ListSessionPlacesSessionsSessionConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *ListSessionPlacesSessionsSessionConnection) GetTotalCount() int { return v.TotalCount }
 
 // ListSessionsResponse is returned by ListSessions on success.
 type ListSessionsResponse struct {
@@ -3960,6 +4679,185 @@ type PeekOpenQuestionsResponse struct {
 // GetExecution returns PeekOpenQuestionsResponse.Execution, and is useful for accessing the field via an interface.
 func (v *PeekOpenQuestionsResponse) GetExecution() *PeekOpenQuestionsExecution { return v.Execution }
 
+// Place includes the GraphQL fields of Session requested by the fragment Place.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type Place struct {
+	// Where it began.
+	Source SessionSource `json:"source"`
+	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
+	IsInTerminal bool `json:"isInTerminal"`
+	// What its last import could not read.
+	ImportWarnings []string `json:"importWarnings"`
+}
+
+// GetSource returns Place.Source, and is useful for accessing the field via an interface.
+func (v *Place) GetSource() SessionSource { return v.Source }
+
+// GetIsInTerminal returns Place.IsInTerminal, and is useful for accessing the field via an interface.
+func (v *Place) GetIsInTerminal() bool { return v.IsInTerminal }
+
+// GetImportWarnings returns Place.ImportWarnings, and is useful for accessing the field via an interface.
+func (v *Place) GetImportWarnings() []string { return v.ImportWarnings }
+
+// PlacedSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type PlacedSession struct {
+	Session `json:"-"`
+	Place   `json:"-"`
+}
+
+// GetId returns PlacedSession.Id, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetId() string { return v.Session.Id }
+
+// GetExternalId returns PlacedSession.ExternalId, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetExternalId() *string { return v.Session.ExternalId }
+
+// GetTitle returns PlacedSession.Title, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetTitle() *string { return v.Session.Title }
+
+// GetProject returns PlacedSession.Project, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetProject() *string { return v.Session.Project }
+
+// GetBot returns PlacedSession.Bot, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetBot() *SessionBot { return v.Session.Bot }
+
+// GetRunner returns PlacedSession.Runner, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetRunner() *SessionRunner { return v.Session.Runner }
+
+// GetTask returns PlacedSession.Task, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetTask() *SessionTask { return v.Session.Task }
+
+// GetWorktree returns PlacedSession.Worktree, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetWorktree() bool { return v.Session.Worktree }
+
+// GetBranch returns PlacedSession.Branch, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetBranch() *string { return v.Session.Branch }
+
+// GetAutoExecute returns PlacedSession.AutoExecute, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetAutoExecute() bool { return v.Session.AutoExecute }
+
+// GetHoldReason returns PlacedSession.HoldReason, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetHoldReason() *HoldReason { return v.Session.HoldReason }
+
+// GetCurrentExecution returns PlacedSession.CurrentExecution, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetCurrentExecution() *Execution { return v.Session.CurrentExecution }
+
+// GetCreatedAt returns PlacedSession.CreatedAt, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetCreatedAt() time.Time { return v.Session.CreatedAt }
+
+// GetUpdatedAt returns PlacedSession.UpdatedAt, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetUpdatedAt() time.Time { return v.Session.UpdatedAt }
+
+// GetSource returns PlacedSession.Source, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetSource() SessionSource { return v.Place.Source }
+
+// GetIsInTerminal returns PlacedSession.IsInTerminal, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetIsInTerminal() bool { return v.Place.IsInTerminal }
+
+// GetImportWarnings returns PlacedSession.ImportWarnings, and is useful for accessing the field via an interface.
+func (v *PlacedSession) GetImportWarnings() []string { return v.Place.ImportWarnings }
+
+func (v *PlacedSession) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*PlacedSession
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.PlacedSession = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.Session)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(
+		b, &v.Place)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalPlacedSession struct {
+	Id string `json:"id"`
+
+	ExternalId *string `json:"externalId"`
+
+	Title *string `json:"title"`
+
+	Project *string `json:"project"`
+
+	Bot *SessionBot `json:"bot"`
+
+	Runner *SessionRunner `json:"runner"`
+
+	Task *SessionTask `json:"task"`
+
+	Worktree bool `json:"worktree"`
+
+	Branch *string `json:"branch"`
+
+	AutoExecute bool `json:"autoExecute"`
+
+	HoldReason *HoldReason `json:"holdReason"`
+
+	CurrentExecution *Execution `json:"currentExecution"`
+
+	CreatedAt time.Time `json:"createdAt"`
+
+	UpdatedAt time.Time `json:"updatedAt"`
+
+	Source SessionSource `json:"source"`
+
+	IsInTerminal bool `json:"isInTerminal"`
+
+	ImportWarnings []string `json:"importWarnings"`
+}
+
+func (v *PlacedSession) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *PlacedSession) __premarshalJSON() (*__premarshalPlacedSession, error) {
+	var retval __premarshalPlacedSession
+
+	retval.Id = v.Session.Id
+	retval.ExternalId = v.Session.ExternalId
+	retval.Title = v.Session.Title
+	retval.Project = v.Session.Project
+	retval.Bot = v.Session.Bot
+	retval.Runner = v.Session.Runner
+	retval.Task = v.Session.Task
+	retval.Worktree = v.Session.Worktree
+	retval.Branch = v.Session.Branch
+	retval.AutoExecute = v.Session.AutoExecute
+	retval.HoldReason = v.Session.HoldReason
+	retval.CurrentExecution = v.Session.CurrentExecution
+	retval.CreatedAt = v.Session.CreatedAt
+	retval.UpdatedAt = v.Session.UpdatedAt
+	retval.Source = v.Place.Source
+	retval.IsInTerminal = v.Place.IsInTerminal
+	retval.ImportWarnings = v.Place.ImportWarnings
+	return &retval, nil
+}
+
 // Where a queued prompt stands.
 type PretaskStatus string
 
@@ -4361,6 +5259,67 @@ func (v *QueuedPromptExecution) GetId() string { return v.Id }
 
 // GetStatus returns QueuedPromptExecution.Status, and is useful for accessing the field via an interface.
 func (v *QueuedPromptExecution) GetStatus() TaskStatus { return v.Status }
+
+// RecentSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type RecentSession struct {
+	// Its id.
+	Id string `json:"id"`
+	// Where it began.
+	Source SessionSource `json:"source"`
+	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
+	IsInTerminal bool `json:"isInTerminal"`
+	// What its last import gave to `finishImport`. Null if there was none, or it did not finish.
+	ImportFingerprint *string `json:"importFingerprint"`
+	// Null if it has no bot.
+	Bot *RecentSessionBot `json:"bot"`
+	// The first pending pretask. Null if there is none.
+	NextPretask *RecentSessionNextPretask `json:"nextPretask"`
+}
+
+// GetId returns RecentSession.Id, and is useful for accessing the field via an interface.
+func (v *RecentSession) GetId() string { return v.Id }
+
+// GetSource returns RecentSession.Source, and is useful for accessing the field via an interface.
+func (v *RecentSession) GetSource() SessionSource { return v.Source }
+
+// GetIsInTerminal returns RecentSession.IsInTerminal, and is useful for accessing the field via an interface.
+func (v *RecentSession) GetIsInTerminal() bool { return v.IsInTerminal }
+
+// GetImportFingerprint returns RecentSession.ImportFingerprint, and is useful for accessing the field via an interface.
+func (v *RecentSession) GetImportFingerprint() *string { return v.ImportFingerprint }
+
+// GetBot returns RecentSession.Bot, and is useful for accessing the field via an interface.
+func (v *RecentSession) GetBot() *RecentSessionBot { return v.Bot }
+
+// GetNextPretask returns RecentSession.NextPretask, and is useful for accessing the field via an interface.
+func (v *RecentSession) GetNextPretask() *RecentSessionNextPretask { return v.NextPretask }
+
+// RecentSessionBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// Who does the work.
+type RecentSessionBot struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns RecentSessionBot.Id, and is useful for accessing the field via an interface.
+func (v *RecentSessionBot) GetId() string { return v.Id }
+
+// RecentSessionNextPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type RecentSessionNextPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns RecentSessionNextPretask.Id, and is useful for accessing the field via an interface.
+func (v *RecentSessionNextPretask) GetId() string { return v.Id }
 
 // ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
 type ReleaseBotHoldResponse struct {
@@ -6732,6 +7691,14 @@ type __FinishExecutionInput struct {
 // GetInput returns __FinishExecutionInput.Input, and is useful for accessing the field via an interface.
 func (v *__FinishExecutionInput) GetInput() FinishExecutionInput { return v.Input }
 
+// __FinishImportInput is used internally by genqlient
+type __FinishImportInput struct {
+	Input FinishImportInput `json:"input"`
+}
+
+// GetInput returns __FinishImportInput.Input, and is useful for accessing the field via an interface.
+func (v *__FinishImportInput) GetInput() FinishImportInput { return v.Input }
+
 // __GetDeliveryInput is used internally by genqlient
 type __GetDeliveryInput struct {
 	MessageId string `json:"messageId"`
@@ -6792,6 +7759,14 @@ type __GetOrderInput struct {
 // GetExecutionId returns __GetOrderInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetOrderInput) GetExecutionId() string { return v.ExecutionId }
 
+// __GetPlaceInput is used internally by genqlient
+type __GetPlaceInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetPlaceInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetPlaceInput) GetId() string { return v.Id }
+
 // __GetProgressInput is used internally by genqlient
 type __GetProgressInput struct {
 	Id string `json:"id"`
@@ -6827,6 +7802,14 @@ type __GetRecordInput struct {
 
 // GetExecutionId returns __GetRecordInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetRecordInput) GetExecutionId() string { return v.ExecutionId }
+
+// __GetSessionDiffRefsInput is used internally by genqlient
+type __GetSessionDiffRefsInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetSessionDiffRefsInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetSessionDiffRefsInput) GetId() string { return v.Id }
 
 // __GetSessionHolderInput is used internally by genqlient
 type __GetSessionHolderInput struct {
@@ -6888,6 +7871,38 @@ func (v *__GetUsageInput) GetGroupBy() UsageGroup { return v.GroupBy }
 // GetTimezone returns __GetUsageInput.Timezone, and is useful for accessing the field via an interface.
 func (v *__GetUsageInput) GetTimezone() string { return v.Timezone }
 
+// __ImportDiffInput is used internally by genqlient
+type __ImportDiffInput struct {
+	Input ImportDiffInput `json:"input"`
+}
+
+// GetInput returns __ImportDiffInput.Input, and is useful for accessing the field via an interface.
+func (v *__ImportDiffInput) GetInput() ImportDiffInput { return v.Input }
+
+// __ImportMessagesInput is used internally by genqlient
+type __ImportMessagesInput struct {
+	Input ImportMessagesInput `json:"input"`
+}
+
+// GetInput returns __ImportMessagesInput.Input, and is useful for accessing the field via an interface.
+func (v *__ImportMessagesInput) GetInput() ImportMessagesInput { return v.Input }
+
+// __ImportSessionInput is used internally by genqlient
+type __ImportSessionInput struct {
+	Input ImportSessionInput `json:"input"`
+}
+
+// GetInput returns __ImportSessionInput.Input, and is useful for accessing the field via an interface.
+func (v *__ImportSessionInput) GetInput() ImportSessionInput { return v.Input }
+
+// __ImportSubtaskInput is used internally by genqlient
+type __ImportSubtaskInput struct {
+	Input ImportSubtaskInput `json:"input"`
+}
+
+// GetInput returns __ImportSubtaskInput.Input, and is useful for accessing the field via an interface.
+func (v *__ImportSubtaskInput) GetInput() ImportSubtaskInput { return v.Input }
+
 // __ListBotTokensInput is used internally by genqlient
 type __ListBotTokensInput struct {
 	Id string `json:"id"`
@@ -6919,6 +7934,42 @@ func (v *__ListFilesInput) GetExecutionId() string { return v.ExecutionId }
 
 // GetAfter returns __ListFilesInput.After, and is useful for accessing the field via an interface.
 func (v *__ListFilesInput) GetAfter() *string { return v.After }
+
+// __ListImportedCheckpointsInput is used internally by genqlient
+type __ListImportedCheckpointsInput struct {
+	SubtaskId string  `json:"subtaskId"`
+	After     *string `json:"after"`
+}
+
+// GetSubtaskId returns __ListImportedCheckpointsInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *__ListImportedCheckpointsInput) GetSubtaskId() string { return v.SubtaskId }
+
+// GetAfter returns __ListImportedCheckpointsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListImportedCheckpointsInput) GetAfter() *string { return v.After }
+
+// __ListImportedSubtasksInput is used internally by genqlient
+type __ListImportedSubtasksInput struct {
+	SessionId string  `json:"sessionId"`
+	After     *string `json:"after"`
+}
+
+// GetSessionId returns __ListImportedSubtasksInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__ListImportedSubtasksInput) GetSessionId() string { return v.SessionId }
+
+// GetAfter returns __ListImportedSubtasksInput.After, and is useful for accessing the field via an interface.
+func (v *__ListImportedSubtasksInput) GetAfter() *string { return v.After }
+
+// __ListImportsInput is used internally by genqlient
+type __ListImportsInput struct {
+	Filter SessionFilter `json:"filter"`
+	After  *string       `json:"after"`
+}
+
+// GetFilter returns __ListImportsInput.Filter, and is useful for accessing the field via an interface.
+func (v *__ListImportsInput) GetFilter() SessionFilter { return v.Filter }
+
+// GetAfter returns __ListImportsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListImportsInput) GetAfter() *string { return v.After }
 
 // __ListMessagesInput is used internally by genqlient
 type __ListMessagesInput struct {
@@ -6971,6 +8022,30 @@ func (v *__ListQuestionsInput) GetTaskId() *string { return v.TaskId }
 
 // GetAfter returns __ListQuestionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListQuestionsInput) GetAfter() *string { return v.After }
+
+// __ListRecentSessionsInput is used internally by genqlient
+type __ListRecentSessionsInput struct {
+	After *string `json:"after"`
+}
+
+// GetAfter returns __ListRecentSessionsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListRecentSessionsInput) GetAfter() *string { return v.After }
+
+// __ListSessionPlacesInput is used internally by genqlient
+type __ListSessionPlacesInput struct {
+	Filter SessionFilter `json:"filter"`
+	First  int           `json:"first"`
+	After  *string       `json:"after"`
+}
+
+// GetFilter returns __ListSessionPlacesInput.Filter, and is useful for accessing the field via an interface.
+func (v *__ListSessionPlacesInput) GetFilter() SessionFilter { return v.Filter }
+
+// GetFirst returns __ListSessionPlacesInput.First, and is useful for accessing the field via an interface.
+func (v *__ListSessionPlacesInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListSessionPlacesInput.After, and is useful for accessing the field via an interface.
+func (v *__ListSessionPlacesInput) GetAfter() *string { return v.After }
 
 // __ListSessionsInput is used internally by genqlient
 type __ListSessionsInput struct {
@@ -8367,6 +9442,42 @@ func FinishExecution(
 	return data_, err_
 }
 
+// The mutation executed by FinishImport.
+const FinishImport_Operation = `
+mutation FinishImport ($input: FinishImportInput!) {
+	finishImport(input: $input) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func FinishImport(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input FinishImportInput,
+) (data_ *FinishImportResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "FinishImport",
+		Query:  FinishImport_Operation,
+		Variables: &__FinishImportInput{
+			Input: input,
+		},
+	}
+
+	data_ = &FinishImportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetDelivery.
 const GetDelivery_Operation = `
 query GetDelivery ($messageId: ID!) {
@@ -8715,6 +9826,45 @@ func GetOrder(
 	}
 
 	data_ = &GetOrderResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetPlace.
+const GetPlace_Operation = `
+query GetPlace ($id: ID!) {
+	session(id: $id) {
+		... Place
+	}
+}
+fragment Place on Session {
+	source
+	isInTerminal
+	importWarnings
+}
+`
+
+func GetPlace(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetPlaceResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetPlace",
+		Query:  GetPlace_Operation,
+		Variables: &__GetPlaceInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetPlaceResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -9283,6 +10433,46 @@ func GetSession(
 	return data_, err_
 }
 
+// The query executed by GetSessionDiffRefs.
+const GetSessionDiffRefs_Operation = `
+query GetSessionDiffRefs ($id: ID!) {
+	session(id: $id) {
+		diff {
+			... DiffRefs
+		}
+	}
+}
+fragment DiffRefs on Diff {
+	fromRef
+	toRef
+}
+`
+
+func GetSessionDiffRefs(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetSessionDiffRefsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetSessionDiffRefs",
+		Query:  GetSessionDiffRefs_Operation,
+		Variables: &__GetSessionDiffRefsInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetSessionDiffRefsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetSessionHolder.
 const GetSessionHolder_Operation = `
 query GetSessionHolder ($id: ID!) {
@@ -9703,6 +10893,192 @@ func GetViewer(
 	return data_, err_
 }
 
+// The mutation executed by ImportDiff.
+const ImportDiff_Operation = `
+mutation ImportDiff ($input: ImportDiffInput!) {
+	importDiff(input: $input) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func ImportDiff(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ImportDiffInput,
+) (data_ *ImportDiffResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ImportDiff",
+		Query:  ImportDiff_Operation,
+		Variables: &__ImportDiffInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ImportDiffResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ImportMessages.
+const ImportMessages_Operation = `
+mutation ImportMessages ($input: ImportMessagesInput!) {
+	importMessages(input: $input) {
+		subtask {
+			id
+		}
+	}
+}
+`
+
+func ImportMessages(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ImportMessagesInput,
+) (data_ *ImportMessagesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ImportMessages",
+		Query:  ImportMessages_Operation,
+		Variables: &__ImportMessagesInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ImportMessagesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ImportSession.
+const ImportSession_Operation = `
+mutation ImportSession ($input: ImportSessionInput!) {
+	result: importSession(input: $input) {
+		session {
+			id
+			subtasks(first: 0) {
+				totalCount
+			}
+		}
+	}
+}
+`
+
+func ImportSession(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ImportSessionInput,
+) (data_ *ImportSessionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ImportSession",
+		Query:  ImportSession_Operation,
+		Variables: &__ImportSessionInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ImportSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ImportSubtask.
+const ImportSubtask_Operation = `
+mutation ImportSubtask ($input: ImportSubtaskInput!) {
+	result: importSubtask(input: $input) {
+		subtask {
+			... ImportedSubtask
+		}
+	}
+}
+fragment ImportedSubtask on Subtask {
+	id
+	timestamp
+	importFingerprint
+	noDiffReason
+	usage {
+		inputTokens
+		outputTokens
+		cacheReadTokens
+		cacheWriteTokens
+		costUsd
+	}
+	diff {
+		... DiffRefs
+	}
+	checkpoints(first: 200) {
+		... ImportedCheckpoints
+	}
+}
+fragment DiffRefs on Diff {
+	fromRef
+	toRef
+}
+fragment ImportedCheckpoints on CheckpointConnection {
+	nodes {
+		id
+		ref
+		diff {
+			... DiffRefs
+		}
+	}
+	pageInfo {
+		... Page
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ImportSubtask(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ImportSubtaskInput,
+) (data_ *ImportSubtaskResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ImportSubtask",
+		Query:  ImportSubtask_Operation,
+		Variables: &__ImportSubtaskInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ImportSubtaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListBotTokens.
 const ListBotTokens_Operation = `
 query ListBotTokens ($id: ID!) {
@@ -9888,6 +11264,194 @@ func ListFiles(
 	}
 
 	data_ = &ListFilesResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListImportedCheckpoints.
+const ListImportedCheckpoints_Operation = `
+query ListImportedCheckpoints ($subtaskId: ID!, $after: Cursor) {
+	subtask(id: $subtaskId) {
+		checkpoints(first: 200, after: $after) {
+			... ImportedCheckpoints
+		}
+	}
+}
+fragment ImportedCheckpoints on CheckpointConnection {
+	nodes {
+		id
+		ref
+		diff {
+			... DiffRefs
+		}
+	}
+	pageInfo {
+		... Page
+	}
+}
+fragment DiffRefs on Diff {
+	fromRef
+	toRef
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListImportedCheckpoints(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	subtaskId string,
+	after *string,
+) (data_ *ListImportedCheckpointsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListImportedCheckpoints",
+		Query:  ListImportedCheckpoints_Operation,
+		Variables: &__ListImportedCheckpointsInput{
+			SubtaskId: subtaskId,
+			After:     after,
+		},
+	}
+
+	data_ = &ListImportedCheckpointsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListImportedSubtasks.
+const ListImportedSubtasks_Operation = `
+query ListImportedSubtasks ($sessionId: ID!, $after: Cursor) {
+	session(id: $sessionId) {
+		subtasks(first: 200, after: $after) {
+			nodes {
+				... ImportedSubtask
+			}
+			pageInfo {
+				... Page
+			}
+		}
+	}
+}
+fragment ImportedSubtask on Subtask {
+	id
+	timestamp
+	importFingerprint
+	noDiffReason
+	usage {
+		inputTokens
+		outputTokens
+		cacheReadTokens
+		cacheWriteTokens
+		costUsd
+	}
+	diff {
+		... DiffRefs
+	}
+	checkpoints(first: 200) {
+		... ImportedCheckpoints
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment DiffRefs on Diff {
+	fromRef
+	toRef
+}
+fragment ImportedCheckpoints on CheckpointConnection {
+	nodes {
+		id
+		ref
+		diff {
+			... DiffRefs
+		}
+	}
+	pageInfo {
+		... Page
+	}
+}
+`
+
+func ListImportedSubtasks(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	after *string,
+) (data_ *ListImportedSubtasksResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListImportedSubtasks",
+		Query:  ListImportedSubtasks_Operation,
+		Variables: &__ListImportedSubtasksInput{
+			SessionId: sessionId,
+			After:     after,
+		},
+	}
+
+	data_ = &ListImportedSubtasksResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListImports.
+const ListImports_Operation = `
+query ListImports ($filter: SessionFilter!, $after: Cursor) {
+	sessions(filter: $filter, first: 200, after: $after) {
+		nodes {
+			id
+			externalId
+			importFingerprint
+			importWarnings
+		}
+		pageInfo {
+			... Page
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListImports(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	filter SessionFilter,
+	after *string,
+) (data_ *ListImportsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListImports",
+		Query:  ListImports_Operation,
+		Variables: &__ListImportsInput{
+			Filter: filter,
+			After:  after,
+		},
+	}
+
+	data_ = &ListImportsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -10194,6 +11758,194 @@ func ListQuestions(
 	}
 
 	data_ = &ListQuestionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListRecentSessions.
+const ListRecentSessions_Operation = `
+query ListRecentSessions ($after: Cursor) {
+	sessions(first: 200, after: $after) {
+		nodes {
+			id
+			source
+			isInTerminal
+			importFingerprint
+			bot {
+				id
+			}
+			nextPretask {
+				id
+			}
+		}
+		pageInfo {
+			... Page
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+// The newest sessions, with what tells an old conversation that was only imported from one that somebody works on.
+func ListRecentSessions(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	after *string,
+) (data_ *ListRecentSessionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListRecentSessions",
+		Query:  ListRecentSessions_Operation,
+		Variables: &__ListRecentSessionsInput{
+			After: after,
+		},
+	}
+
+	data_ = &ListRecentSessionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListSessionPlaces.
+const ListSessionPlaces_Operation = `
+query ListSessionPlaces ($filter: SessionFilter!, $first: Int!, $after: Cursor) {
+	sessions(filter: $filter, first: $first, after: $after) {
+		nodes {
+			... Session
+			... Place
+		}
+		pageInfo {
+			... Page
+		}
+		totalCount
+	}
+}
+fragment Session on Session {
+	id
+	externalId
+	title
+	project
+	bot {
+		id
+		name
+	}
+	runner {
+		id
+		name
+	}
+	task {
+		id
+	}
+	worktree
+	branch
+	autoExecute
+	holdReason
+	currentExecution {
+		... Execution
+	}
+	createdAt
+	updatedAt
+}
+fragment Place on Session {
+	source
+	isInTerminal
+	importWarnings
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment Execution on Execution {
+	id
+	version
+	status
+	trigger
+	scheduledFor
+	bot {
+		id
+		name
+	}
+	session {
+		id
+		runner {
+			id
+			name
+		}
+	}
+	attempt
+	retryOf {
+		id
+		error {
+			code
+			message
+		}
+	}
+	retry {
+		id
+		attempt
+	}
+	waitingFor
+	waitingUntil
+	steps {
+		... Step
+	}
+	tokenUsage
+	summary
+	error {
+		code
+		message
+		retryable
+		retryAt
+		details
+	}
+	createdAt
+	startedAt
+	completedAt
+	duration
+}
+fragment Step on Step {
+	orderIndex
+	title
+	status
+	duration
+}
+`
+
+// Where a session began, and who can take its prompts.
+func ListSessionPlaces(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	filter SessionFilter,
+	first int,
+	after *string,
+) (data_ *ListSessionPlacesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListSessionPlaces",
+		Query:  ListSessionPlaces_Operation,
+		Variables: &__ListSessionPlacesInput{
+			Filter: filter,
+			First:  first,
+			After:  after,
+		},
+	}
+
+	data_ = &ListSessionPlacesResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -46,6 +46,9 @@ type Conversation struct {
 	Diff *Range
 	// Warnings say what could not be read.
 	Warnings []string
+	// Partial is whether a file was cut short or could not be read, as while an editor writes it.
+	// What is missing may then still exist, so an import of it only adds.
+	Partial bool
 
 	// Messages reads the agent's replies afresh, in order, each with its subtask. It ends at its first error.
 	Messages func(ctx context.Context) iter.Seq2[Message, error]

@@ -1,0 +1,133 @@
+// Package importer makes the server's sessions agree with conversations that took place outside Errand.
+//
+// It keeps no state of its own. Each session and each subtask holds a fingerprint of what was last sent for it, so any
+// machine can repeat an import, or complete one that was cut short, and send only what is new.
+package importer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/Khan/genqlient/graphql"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/history"
+)
+
+// atOnce is how many conversations are imported at a time.
+const atOnce = 4
+
+// Status is what became of a conversation.
+type Status string
+
+// The statuses.
+const (
+	Imported  Status = "IMPORTED"
+	Unchanged Status = "UNCHANGED"
+	Skipped   Status = "SKIPPED"
+)
+
+// Result is what became of one entry.
+type Result struct {
+	ExternalID string   `json:"externalId"`
+	Path       string   `json:"path"`
+	Status     Status   `json:"status"`
+	SessionID  string   `json:"sessionId,omitempty"`
+	Reason     string   `json:"reason,omitempty"` // why it was skipped
+	Warnings   []string `json:"warnings,omitempty"`
+	// Failed tells a skip that is a fault from one that is right, as that of a second copy.
+	Failed bool `json:"failed,omitempty"`
+}
+
+// Options adjust an import.
+type Options struct {
+	// Recheck reads conversations whose files have not changed, too.
+	Recheck bool
+	// Progress, if not nil, hears each result as it comes, one at a time.
+	Progress func(Result)
+}
+
+// Import makes a session of each entry, and returns what became of them, oldest first. One that cannot be imported is
+// skipped. An error means that the server cannot be used, or that ctx has ended; the results so far come with it.
+func Import(ctx context.Context, c *client.Client, entries []history.Entry, opts Options) ([]Result, error) {
+	api := c.Importing()
+	known, err := lastImports(ctx, api, entries)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.SortedFunc(slices.Values(entries), olderFirst)
+	newest := map[key]int{}
+	for i, entry := range entries {
+		newest[keyOf(entry)] = i
+	}
+
+	var telling sync.Mutex
+	results := make([]Result, len(entries))
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, entry := range entries {
+		group.Go(func() (err error) {
+			result := Result{ExternalID: entry.ID, Path: entry.Path}
+			switch last, chosen := known[keyOf(entry)], newest[keyOf(entry)]; {
+			case running.Err() != nil:
+				return running.Err()
+			case chosen != i:
+				result.Status, result.Reason = Skipped, "its latest copy is "+entries[chosen].Path
+			case !opts.Recheck && originOf(entry).imported(last):
+				result.Status, result.SessionID = Unchanged, last.Id
+			default:
+				if result, err = importOne(running, api, entry, last); err != nil {
+					return err
+				}
+			}
+			telling.Lock()
+			defer telling.Unlock()
+			if results[i] = result; opts.Progress != nil {
+				opts.Progress(result)
+			}
+			return nil
+		})
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(results, func(r Result) bool { return r.Status == "" }), err
+}
+
+func olderFirst(a, b history.Entry) int {
+	return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Path, b.Path))
+}
+
+// importOne fails only with an error that every other conversation would meet too.
+func importOne(ctx context.Context, api graphql.Client, entry history.Entry, last *client.LastImport) (result Result, err error) {
+	result = Result{ExternalID: entry.ID, Path: entry.Path, Status: Skipped}
+	defer func() {
+		if cause := recover(); cause != nil {
+			result.Reason, result.Failed = fmt.Sprintf("a fault in Errand stopped its import: %v", cause), true
+		}
+	}()
+	// A file that changed under the reader is most often whole again at once.
+	var s *session
+	for range 2 {
+		if s, err = importConversation(ctx, api, entry, last); !errors.Is(err, errChanged) {
+			break
+		}
+	}
+	switch {
+	case err == nil:
+		result.Status, result.SessionID, result.Warnings = Imported, s.id, s.warnings
+	case endsImport(ctx, err):
+		return result, cmp.Or(ctx.Err(), err)
+	default:
+		result.Reason, result.Failed = err.Error(), !client.Is(err, client.Conflict) && !errors.Is(err, errOlderCopy)
+	}
+	return result, nil
+}
+
+// endsImport reports whether err is no fault of the conversation at hand.
+func endsImport(ctx context.Context, err error) bool {
+	return ctx.Err() != nil || client.Is(err, client.Unavailable, client.Unauthenticated, client.Forbidden, client.Foreign)
+}
