@@ -89,6 +89,7 @@ func TestAnotherWorkspaceFindsNothing(t *testing.T) {
 		}
 	})
 	require.Len(t, w.blobs(), 1)
+	other.expect(inTerminal...) // an external id names a conversation only within a workspace
 }
 
 func TestAnotherBotFindsNothing(t *testing.T) {

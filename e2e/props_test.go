@@ -75,6 +75,12 @@ func (p *props) make(thing string) string {
 		return w.withDiff().session
 	case "undoable":
 		return w.subtaskOf(w.withDiff())
+	case "imported":
+		return w.imported(rand.Text()).session
+	case "importedPrompt":
+		return w.importPrompt(w.imported(rand.Text()), 0, "Old", nil, "SubtaskStarted").Get("id").String()
+	case "terminal":
+		return w.typeInTerminal(rand.Text(), "Hello", inTerminal...).session
 	case "scheduled":
 		return w.upcoming(vars{"schedule": vars{"cron": "@yearly"}}).task
 	case "upcoming":
@@ -101,6 +107,8 @@ func (p *props) make(thing string) string {
 func (p *props) makeAccount(thing string) string {
 	w, unique := p.w, strings.ToLower(rand.Text())
 	switch thing {
+	case "fresh":
+		return unique
 	case "idleBot":
 		return w.admin.NewBot(unique).ID
 	case "user":

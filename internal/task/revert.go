@@ -23,7 +23,7 @@ func (s *Service) Revert(ctx context.Context, subtaskID id.ID, idempotencyKey st
 	}
 	_, err = s.actOnSession(ctx, "id", subtask.SessionID, func(c *change) error {
 		executionID, err := c.sessionKeys("revert "+string(subtaskID)).once(ctx, idempotencyKey, func() (id.ID, error) {
-			if err := fault.First(c.requireIdle(), c.revertible(ctx, subtask)); err != nil {
+			if err := fault.First(c.revertible(ctx, subtask), c.requireIdle()); err != nil {
 				return "", err
 			}
 			prompt := fmt.Sprintf("Undo “%s”", text.Headline(subtask.Prompt, headlineLength))
@@ -49,7 +49,7 @@ func (c *change) revertible(ctx context.Context, subtask *Subtask) error {
 	if reason := subtask.NoDiffReason(); reason != nil {
 		return fault.Conflict("this prompt has no diff to undo: %s", *reason)
 	}
-	held, err := c.NewSelect().Table("executions").Where("id = ? AND runner_id = ?", subtask.ExecutionID, string(c.session.RunnerID)).Exists(ctx)
+	held, err := c.NewSelect().Table("executions").Where("id = ? AND runner_id = ?", string(subtask.ExecutionID), string(c.session.RunnerID)).Exists(ctx)
 	if !held && err == nil {
 		err = fault.Conflict("no runner holds this prompt's snapshots; undo it by hand, with its patchUrl and git apply --reverse")
 	}
