@@ -2,7 +2,6 @@ package cli
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -26,7 +25,7 @@ func addTimingFlags(cmd *cobra.Command) {
 	flags.String("weekly", "", "run every week at this `\"day time\"`, such as \"mon 9:00\"")
 	flags.String("monthly", "", "run every month at this `\"day time\"`, such as \"1 9:00\" or \"last 18:00\"")
 	flags.String("cron", "", "run by this cron `expression`, such as \"0 9 * * mon-fri\"")
-	flags.String("at", "", "run once at this `time`: 23:00, \"2030-01-31 9:00\" or RFC 3339")
+	flags.String("at", "", "run once at this `time`: 23:00, \"tomorrow 9:00\", \"in 2h\", \"2030-01-31 9:00\" or RFC 3339")
 	flags.String("timezone", "", "the IANA `zone` of these times (default: this machine's, or else UTC)")
 }
 
@@ -98,6 +97,9 @@ func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput,
 	if value == "" {
 		return usagef("--%s is empty; say when to run", flag)
 	}
+	if flag != "cron" {
+		value = withoutFillers(value)
+	}
 	day, clock, _ := strings.Cut(strings.ToLower(value), " ")
 	switch flag {
 	case "daily":
@@ -113,39 +115,11 @@ func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput,
 	case "cron":
 		in.Cron = &value
 	default:
-		in.At, err = instantOf(cmd, api, value, in.Timezone)
+		if value, err = absolute(value, in.Timezone, time.Now()); err == nil {
+			in.At, err = instantOf(cmd, api, value, in.Timezone)
+		}
 	}
 	return err
-}
-
-// weekday reads a day's name, its first three letters or more, or its number. Anything else is nil.
-func weekday(typed string) *int {
-	for day := time.Sunday; day <= time.Saturday; day++ {
-		if len(typed) >= 3 && strings.HasPrefix(strings.ToLower(day.String()), typed) {
-			return new(int(day))
-		}
-	}
-	return dayNumber(typed)
-}
-
-// dayOfMonth reads "1", "1st" or "last". Anything else is nil.
-func dayOfMonth(typed string) *int {
-	if typed == "last" {
-		return new(31)
-	}
-	for _, suffix := range []string{"st", "nd", "rd", "th"} {
-		if number, ok := strings.CutSuffix(typed, suffix); ok {
-			return dayNumber(number)
-		}
-	}
-	return dayNumber(typed)
-}
-
-func dayNumber(typed string) *int {
-	if n, err := strconv.ParseUint(typed, 10, 16); err == nil {
-		return new(int(n))
-	}
-	return nil
 }
 
 // instantOf reads --at. A time on a zone's clock is asked for as the first slot of a daily or a monthly schedule,

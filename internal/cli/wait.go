@@ -40,6 +40,10 @@ func waitOf(e *client.Execution, hint hinter) wait {
 		w.reason, w.mend = "the quota of "+bot+" to be reset", "To try now: "+hint("bot release", botWord(e.Bot.Id, bot))
 	default:
 		w.reason = bot + " to claim it"
+		// A runner that has died counts as online for a while yet.
+		if runner := e.Session.Runner; runner != nil {
+			w.reason, w.mend = "the runner "+runner.Name+", which holds its session, to claim it", "If that lasts, check that it is running."
+		}
 	}
 	return w
 }
