@@ -19,7 +19,7 @@ func (e *Execution) IsHalted() bool { return e.Status == Paused || e.BudgetQuest
 
 // sessionTokens returns what the change's session has used, with the execution's figures as they are now.
 func (c *change) sessionTokens(ctx context.Context) (tokens int64, err error) {
-	err = c.NewRaw("SELECT coalesce(sum("+tokenUsageSQL+"), 0)::bigint FROM executions e WHERE session_id = ? AND id <> ?", c.session.ID, c.run.ID).
+	err = c.NewRaw("SELECT coalesce(sum("+countedSQL+"), 0)::bigint FROM executions e WHERE session_id = ? AND id <> ?", c.session.ID, c.run.ID).
 		Scan(ctx, &tokens)
 	if c.run.SessionID == c.session.ID {
 		tokens += c.run.TokenUsage()

@@ -38,7 +38,7 @@ type SpendRow struct {
 
 // spendColumns are those of deleted_usage, as a join of executions and tasks has them.
 const spendColumns = `e.workspace_id, e.bot_id, e.task_id, t.title AS task_title, e.started_at,
-	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd, ` + tokenUsageSQL + " AS token_usage"
+	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd, ` + countedSQL + " AS token_usage"
 
 // Spend reports what the executions that began in [from, to) used, those of deleted tasks too.
 func (s *Service) Spend(ctx context.Context, from, to time.Time, group SpendGroup, timezone string) ([]*SpendRow, error) {

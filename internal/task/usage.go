@@ -31,8 +31,8 @@ const sumOfUsage = `
 	sum(cache_read_tokens)::bigint AS cache_read_tokens, sum(cache_write_tokens)::bigint AS cache_write_tokens,
 	sum(cost_usd::numeric)::float8 AS cost_usd`
 
-// tokenUsageSQL is TokenUsage, of the executions called e.
-const tokenUsageSQL = "coalesce(nullif(e.input_tokens + e.output_tokens + e.cache_write_tokens, 0), e.step_tokens)"
+// countedSQL is TokenUsage, of the executions called e.
+const countedSQL = "coalesce(nullif(e.input_tokens + e.output_tokens + e.cache_write_tokens, 0), e.step_tokens)"
 
 // TokenUsage is the reported input, output and cache writes, or else the sum over the steps.
 func (e *Execution) TokenUsage() int64 {
