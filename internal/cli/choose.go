@@ -103,21 +103,36 @@ func findSession(ctx context.Context, api *client.Client, name string) (*client.
 		}
 		name = task.CurrentExecution.Session.Id
 	}
-	if name != "" {
-		reply, err := client.GetSession(ctx, api, name)
-		if err == nil && reply.Session == nil {
-			err = noSuchSession(name)
+	if name == "" {
+		var err error
+		if name, err = latestSession(ctx, api); err != nil {
+			return nil, err
 		}
-		return reply.Session, err
 	}
-	reply, err := client.ListSessions(ctx, api, client.SessionFilter{}, 1, nil)
-	if err != nil {
-		return nil, err
+	reply, err := client.GetSession(ctx, api, name)
+	if err == nil && reply.Session == nil {
+		err = noSuchSession(name)
 	}
-	if len(reply.Sessions.Nodes) == 0 {
-		return nil, errors.New(`there is no session yet; "errand run PROMPT" starts one`)
+	return reply.Session, err
+}
+
+// latestSession passes over conversations that were only imported: however old, they are the newest sessions.
+func latestSession(ctx context.Context, api *client.Client) (string, error) {
+	none := errors.New(`there is no session yet; "errand run PROMPT" starts one`)
+	for page := (client.Page{HasNextPage: true}); page.HasNextPage; {
+		reply, err := client.ListRecentSessions(ctx, api, page.EndCursor)
+		if err != nil {
+			return "", err
+		}
+		for _, s := range reply.Sessions.Nodes {
+			if imported := s.ImportFingerprint != nil || s.Source == client.SessionSourceCline; !imported || s.Bot != nil || s.IsInTerminal {
+				return s.Id, nil
+			}
+			none = errors.New(`there are only imported sessions, so name one; "errand session list" shows their ids`)
+		}
+		page = reply.Sessions.PageInfo
 	}
-	return &reply.Sessions.Nodes[0], nil
+	return "", none
 }
 
 func noSuchSession(name string) error {
@@ -141,6 +156,9 @@ func onTask(cmd *cobra.Command, run remoteRun) *cobra.Command {
 }
 
 func taskOf(session *client.Session) (taskID string, err error) {
+	if session.Task == nil && session.Bot == nil {
+		return "", fmt.Errorf(`%s took place outside Errand, so it has no task; "errand queue %[1]s" shows its prompts`, session.Id)
+	}
 	if session.Task == nil {
 		return "", fmt.Errorf(`%s has never run, so it has no task; start it with "errand queue next"`, session.Id)
 	}

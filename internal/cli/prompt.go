@@ -67,6 +67,7 @@ func (p *prompt) changedFiles() bool { return p.Stat != nil && p.Stat.Files > 0 
 type queue struct {
 	Session *client.Session `json:"session"`
 	Prompts []prompt        `json:"prompts"`
+	client.Place
 }
 
 func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queue, error) {
@@ -85,7 +86,12 @@ func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queu
 	if err != nil {
 		return nil, err
 	}
-	return newQueue(latest, past), nil
+	q := newQueue(latest, past)
+	reply, err := client.GetPlace(ctx, api, sessionID)
+	if err == nil && reply.Session != nil {
+		q.Place = *reply.Session
+	}
+	return q, err
 }
 
 // newQueue numbers the prompts. An execution has no subtask until an agent claims it, and must keep its number meanwhile.
@@ -108,9 +114,12 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *queue {
 	var waiting []prompt
 	for _, queued := range session.Pretasks {
 		p := prompt{Text: queued.Content, Status: statusPending, PretaskID: &queued.Id}
-		if queued.Status == client.PretaskStatusPending || queued.Execution == nil {
+		switch {
+		case queued.Status == client.PretaskStatusRunning && queued.Execution == nil && len(past) > 0:
+			q.Prompts[len(past)-1].Status = client.TaskStatusInProgress // A terminal has it, as the latest subtask.
+		case queued.Status == client.PretaskStatusPending || queued.Execution == nil:
 			waiting = append(waiting, p)
-		} else if !counted[queued.Execution.Id] {
+		case !counted[queued.Execution.Id]:
 			counted[queued.Execution.Id], p.Status = true, queued.Execution.Status
 			add(p)
 		}
@@ -178,6 +187,9 @@ func (q *queue) waiting() (waiting []*prompt) {
 func (q *queue) running() bool {
 	return q.Session.CurrentExecution != nil && !q.Session.CurrentExecution.Status.Finished()
 }
+
+// hasNobody reports whether neither a bot nor a terminal can take the session's prompts.
+func (q *queue) hasNobody() bool { return q.Session.Bot == nil && !q.IsInTerminal }
 
 // undone gives, by a prompt's number, that of the undo which took it back. An undo that was itself undone does not count.
 func (q *queue) undone() map[int]int {

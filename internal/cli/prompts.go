@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,6 +53,8 @@ func newPrompts() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		// The server's order is that of arrival, and an import brings old prompts late.
+		slices.SortStableFunc(found, func(a, b foundPrompt) int { return b.Timestamp.Compare(*a.Timestamp) })
 		return show(cmd, found, func(p *printer) {
 			rows := [][]string{{"SESSION", "NUMBER", "WHEN", "PROMPT"}}
 			for _, f := range found {

@@ -60,6 +60,14 @@ func (s *chosen) changed(ctx context.Context, did ...string) error {
 	})
 }
 
+// needsSomebody puts the server's refusal to run a session with no bot into the command line's words.
+func (s *chosen) needsSomebody() error {
+	if s.hasNobody() {
+		return fmt.Errorf("this session has no bot; give it one with: %s", s.hint("session open", s.Session.Id))
+	}
+	return nil
+}
+
 func newQueueAdd() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "add [SESSION] PROMPT...",
@@ -110,6 +118,9 @@ func newQueueSend() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if err := s.needsSomebody(); err != nil {
+			return err
+		}
 		reply, err := client.SendPrompt(ctx, s.api, s.Session.Id, prompts[0], client.NewKey())
 		if err != nil {
 			return err
@@ -128,8 +139,14 @@ func newQueueNext() *cobra.Command {
 		if len(waiting) == 0 {
 			return fmt.Errorf("no prompt waits; queue one with: %s", s.hint("queue add", "PROMPT"))
 		}
+		if err := s.needsSomebody(); err != nil {
+			return err
+		}
 		if _, err := client.RunNextPretask(ctx, s.api, s.Session.Id, client.NewKey()); err != nil {
 			return err
+		}
+		if s.IsInTerminal {
+			return s.changed(ctx, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", waiting[0].Number))
 		}
 		return s.changed(ctx, did("Started", waiting[0]))
 	})

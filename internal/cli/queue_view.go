@@ -22,6 +22,12 @@ func (p *printer) session(q *queue, hint hinter) {
 	s := q.Session
 	p.linef("%s  %s", p.bold(titleOf(s)), p.faint(s.Id))
 	var facts []string
+	if q.Source != client.SessionSourceErrand {
+		facts = append(facts, "from "+sourceWords(q.Source))
+	}
+	if q.IsInTerminal {
+		facts = append(facts, "in a terminal")
+	}
 	if s.Bot != nil {
 		facts = append(facts, "bot "+s.Bot.Name)
 	}
@@ -31,12 +37,17 @@ func (p *printer) session(q *queue, hint hinter) {
 	if s.Branch != nil {
 		facts = append(facts, "branch "+*s.Branch)
 	}
-	facts = append(facts, map[bool]string{true: "auto on", false: "auto off"}[s.AutoExecute])
+	if !q.hasNobody() {
+		facts = append(facts, map[bool]string{true: "auto on", false: "auto off"}[s.AutoExecute])
+	}
 	p.linef("%s\n", p.faint(strings.Join(facts, ", ")))
 	if len(q.Prompts) == 0 {
 		p.linef("It has no prompts. To queue one: %s", hint("queue add", "PROMPT"))
 	}
 	p.prompts(q, q.Prompts)
+	for _, warning := range q.ImportWarnings {
+		p.linef("%s %s", p.paint("Import warning:", color.FgYellow), warning)
+	}
 	p.standstill(q, hint)
 }
 
@@ -141,12 +152,20 @@ func (p *printer) standstill(q *queue, hint hinter) {
 			}
 		}
 	case len(waiting) == 0:
+	case q.hasNobody():
+		p.linef("\nIt is waiting for a bot. To give it one: %s", hint("session open", s.Id))
+		if q.Source == client.SessionSourceClaudeCode {
+			p.linef("Or resume it in a terminal with Errand's hooks: claude --resume %s", quoted(text.Of(s.ExternalId)))
+		}
+	case q.IsInTerminal && s.HoldReason == nil && s.AutoExecute:
+		p.linef("\nIt is waiting for a turn to end in its terminal. If Claude Code is idle there, type any prompt.")
+		p.linef("If the terminal is gone: %s", hint("session release", s.Id))
 	case s.HoldReason != nil:
 		p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), holds[*s.HoldReason])
 		if *s.HoldReason != client.HoldReasonTaskBusy {
 			p.waysOn(waiting, hint)
 		}
-	case s.CurrentExecution == nil:
+	case s.CurrentExecution == nil && !q.IsInTerminal:
 		p.linef("\nThe session has not started.")
 		p.waysOn(waiting, hint)
 	default:

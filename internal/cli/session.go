@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -20,6 +22,7 @@ func newSessionList() *cobra.Command {
 	bot := cmd.Flags().String("bot", "", "only the sessions of the bot with this name or id")
 	project := cmd.Flags().String("project", "", "only the sessions in the project with this name")
 	search := cmd.Flags().String("search", "", "only sessions with all these `words` in their title")
+	source := cmd.Flags().String("source", "", "only the sessions that began in this `agent`: errand, claude-code or cline")
 	addLimitFlag(cmd)
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
 		ctx := cmd.Context()
@@ -31,9 +34,16 @@ func newSessionList() *cobra.Command {
 		if filter.BotId, err = findBotIfNamed(ctx, api, *bot); err != nil {
 			return err
 		}
+		if *source != "" {
+			began, err := parseEnum("source", *source, client.AllSessionSource)
+			if err != nil {
+				return err
+			}
+			filter.Source = &began
+		}
 		total := 0
-		sessions, err := client.Gather(limit, func(first int, after *string) ([]client.Session, client.Page, error) {
-			reply, err := client.ListSessions(ctx, api, filter, first, after)
+		sessions, err := client.Gather(limit, func(first int, after *string) ([]client.PlacedSession, client.Page, error) {
+			reply, err := client.ListSessionPlaces(ctx, api, filter, first, after)
 			total = reply.Sessions.TotalCount
 			return reply.Sessions.Nodes, reply.Sessions.PageInfo, err
 		})
@@ -41,10 +51,10 @@ func newSessionList() *cobra.Command {
 			return err
 		}
 		return show(cmd, sessions, func(p *printer) {
-			rows, notes := [][]string{{"ID", "STATUS", "PROJECT", "CREATED", "TITLE"}}, map[int][]string{}
+			rows, notes := [][]string{{"ID", "STATUS", "SOURCE", "PROJECT", "CREATED", "TITLE"}}, map[int][]string{}
 			for _, s := range sessions {
 				notes[len(rows)] = []string{waitNote(s.CurrentExecution, hinterOn(s.Id, func(command string) string { return hint(cmd, command) }))}
-				rows = append(rows, []string{s.Id, sessionStatus(&s), text.Of(s.Project), when(&s.CreatedAt, ""), titleOf(&s)})
+				rows = append(rows, []string{s.Id, sessionStatus(&s), sourceWords(s.Source), text.Of(s.Project), when(&s.CreatedAt, ""), titleOf(&s.Session)})
 			}
 			p.notedTable(rows, notes)
 			noteLimit(cmd, len(sessions), total)
@@ -52,14 +62,24 @@ func newSessionList() *cobra.Command {
 	})
 }
 
-func sessionStatus(s *client.Session) string {
-	if s.CurrentExecution == nil {
+func sourceWords(source client.SessionSource) string {
+	if source == client.SessionSourceClaudeCode {
+		return "Claude Code"
+	}
+	return capital(words(source))
+}
+
+func sessionStatus(s *client.PlacedSession) string {
+	switch {
+	case s.IsInTerminal:
+		return "in a terminal"
+	case s.Bot == nil:
+		return "no bot"
+	case s.CurrentExecution == nil:
 		return "not started"
-	}
-	if s.HoldReason != nil && s.CurrentExecution.Status.Finished() {
+	case s.HoldReason != nil && s.CurrentExecution.Status.Finished():
 		return statusWords(s.CurrentExecution.Status) + ", held"
-	}
-	if isHeldUp(s.CurrentExecution) {
+	case isHeldUp(s.CurrentExecution):
 		return statusWords(statusPending)
 	}
 	return statusWords(s.CurrentExecution.Status)
@@ -67,11 +87,12 @@ func sessionStatus(s *client.Session) string {
 
 func newSessionOpen() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "open [EXTERNAL_ID]",
+		Use:   "open [EXTERNAL_ID|SESSION]",
 		Short: "Open a session, and print its id",
 		Long: `Opens a session with an empty queue, which runs nothing until "errand queue next" or "errand queue send".
 EXTERNAL_ID is the agent's own id of a conversation to continue, such as the one that "claude --resume" takes.
-If a session has that id already, it prints that session's.`,
+If a session has that id already, it prints that session's. One that has no bot, as an imported one, gets the bot,
+and can be named by its own id too.`,
 		Example: "  session=$(errand session open 0b9f6c1e-5d0a-4c56-9a39-3f1c2b7e8d44 --auto)\n  errand queue add \"$session\" \"Now add tests\"",
 		Args:    takes(0, 1),
 	}
@@ -84,6 +105,15 @@ If a session has that id already, it prints that session's.`,
 		input := client.OpenSessionInput{Project: text.OrNil(*project), Title: text.OrNil(*title), Worktree: *worktree, AutoExecute: *auto}
 		if len(args) == 1 {
 			input.ExternalId = &args[0]
+		}
+		if len(args) == 1 && isID(args[0], id.Session) {
+			session, err := findSession(cmd.Context(), api, args[0])
+			if err != nil {
+				return err
+			}
+			if input.ExternalId = session.ExternalId; input.ExternalId == nil {
+				return fmt.Errorf("%s is open already, and has its bot", session.Id)
+			}
 		}
 		if input.BotId, err = findBot(cmd.Context(), api, *bot); err != nil {
 			return err
@@ -99,8 +129,8 @@ If a session has that id already, it prints that session's.`,
 func newSessionRelease() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "release SESSION",
-		Short: "Free a session from a runner that is gone",
-		Long:  "Lets any runner take the session's next prompt. That prompt starts a fresh conversation.",
+		Short: "Free a session from a terminal or a runner that is gone",
+		Long:  "Lets any runner take the session's next prompt. After a runner, that prompt starts a fresh conversation.",
 		Args:  takes(1, 1),
 	}
 	return onNamedSession(cmd, func(cmd *cobra.Command, api *client.Client, sessionID string) error {
@@ -115,8 +145,8 @@ func newSessionRelease() *cobra.Command {
 func newSessionDelete() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete SESSION",
-		Short: "Delete a session that never ran",
-		Long:  `Deletes a session that never ran, with its queue. One that has run goes with its task: see "errand task delete".`,
+		Short: "Delete a session that never ran in Errand",
+		Long:  `Deletes a session that never ran in Errand, such as an imported one, with its queue. One that has run goes with its task: see "errand task delete".`,
 		Args:  takes(1, 1),
 	}
 	return onNamedSession(cmd, func(cmd *cobra.Command, api *client.Client, sessionID string) error {

@@ -5275,8 +5275,6 @@ type RecentSession struct {
 	ImportFingerprint *string `json:"importFingerprint"`
 	// Null if it has no bot.
 	Bot *RecentSessionBot `json:"bot"`
-	// The first pending pretask. Null if there is none.
-	NextPretask *RecentSessionNextPretask `json:"nextPretask"`
 }
 
 // GetId returns RecentSession.Id, and is useful for accessing the field via an interface.
@@ -5294,9 +5292,6 @@ func (v *RecentSession) GetImportFingerprint() *string { return v.ImportFingerpr
 // GetBot returns RecentSession.Bot, and is useful for accessing the field via an interface.
 func (v *RecentSession) GetBot() *RecentSessionBot { return v.Bot }
 
-// GetNextPretask returns RecentSession.NextPretask, and is useful for accessing the field via an interface.
-func (v *RecentSession) GetNextPretask() *RecentSessionNextPretask { return v.NextPretask }
-
 // RecentSessionBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
@@ -5308,18 +5303,6 @@ type RecentSessionBot struct {
 
 // GetId returns RecentSessionBot.Id, and is useful for accessing the field via an interface.
 func (v *RecentSessionBot) GetId() string { return v.Id }
-
-// RecentSessionNextPretask includes the requested fields of the GraphQL type Pretask.
-// The GraphQL type's documentation follows.
-//
-// A prompt in a queue.
-type RecentSessionNextPretask struct {
-	// Its id.
-	Id string `json:"id"`
-}
-
-// GetId returns RecentSessionNextPretask.Id, and is useful for accessing the field via an interface.
-func (v *RecentSessionNextPretask) GetId() string { return v.Id }
 
 // ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
 type ReleaseBotHoldResponse struct {
@@ -11779,9 +11762,6 @@ query ListRecentSessions ($after: Cursor) {
 			isInTerminal
 			importFingerprint
 			bot {
-				id
-			}
-			nextPretask {
 				id
 			}
 		}
