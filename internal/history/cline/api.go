@@ -47,6 +47,8 @@ func (p *apiParser) parse(m gjson.Result) []event {
 	return out
 }
 
+func (*apiParser) flush() []event { return nil }
+
 // blocksOf gives content that is a string the form of a block.
 func blocksOf(content gjson.Result) []gjson.Result {
 	if content.Type == gjson.String {

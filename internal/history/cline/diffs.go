@@ -92,7 +92,7 @@ func (o *outline) assignDiffs(commits snapshots, lacking string) *history.Range 
 		} else if !m.opens || m.owner != m.subtask {
 			owner.from, owner.to, owner.worked = cmp.Or(owner.from, from), m.hash, true
 		}
-		if m.opens && !spans[m.subtask].blind {
+		if m.opens {
 			spans[m.subtask] = span{from: m.hash, to: m.hash}
 		}
 	}
@@ -109,10 +109,10 @@ func (o *outline) assignDiffs(commits snapshots, lacking string) *history.Range 
 		case o.unsaved[i] != harmless && !s.worked:
 			reason = noCheckpointLast
 		default:
-			o.subtasks[i].Diff = diff
+			o.subtasks[i].Diff, o.subtasks[i].NoDiffReason = diff, ""
 			continue
 		}
-		o.subtasks[i].NoDiffReason = cmp.Or(lacking, reason)
+		o.subtasks[i].NoDiffReason = cmp.Or(lacking, o.subtasks[i].NoDiffReason, reason)
 	}
 	if earliest == latest && o.edited {
 		return nil // One snapshot cannot show that nothing changed.

@@ -27,7 +27,7 @@ const (
 )
 
 // maxExcerpt is how many bytes are kept of a tool's input or output.
-const maxExcerpt = 16 << 10
+const maxExcerpt = 64 << 10
 
 var workingDirectory = regexp.MustCompile(`^# Current Work(?:ing|space) Directory \((?:Primary: )?(.+)\) Files`)
 
@@ -47,21 +47,29 @@ type event struct {
 // parser turns a file's messages into events. The first event is always a prompt.
 type parser interface {
 	parse(message gjson.Result) []event
+	// flush returns what parse has held back.
+	flush() []event
 }
 
 // events reads a file afresh. An error comes last.
 func events(path string, p parser) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
-		for entry, err := range jsonfile.Array(path) {
-			if err != nil {
-				yield(event{}, err)
-				return
-			}
-			for _, e := range p.parse(gjson.ParseBytes(entry)) {
+		send := func(events []event) bool {
+			for _, e := range events {
 				if !yield(e, nil) {
-					return
+					return false
 				}
 			}
+			return true
+		}
+		var failure error
+		for entry, err := range jsonfile.Array(path) {
+			if failure = err; err == nil && !send(p.parse(gjson.ParseBytes(entry))) {
+				return
+			}
+		}
+		if send(p.flush()) && failure != nil {
+			yield(event{}, failure)
 		}
 	}
 }

@@ -127,17 +127,13 @@ func (f *finder) file(path string) error {
 	if slices.Contains(taskFiles, filepath.Base(path)) && f.task(filepath.Dir(path)) {
 		return nil
 	}
+	sessions, err := clinecli.Find(path)
+	if f.add(sessions...); len(sessions) > 0 || err != nil {
+		return err
+	}
 	t, err := looseTask(path)
 	if t != nil {
 		f.add(t.entry())
-		return nil
 	}
-	sessions, sessionErr := clinecli.Find(path)
-	if f.add(sessions...); len(sessions) > 0 {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return sessionErr
+	return err
 }

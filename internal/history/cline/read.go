@@ -101,8 +101,9 @@ func (r *reading) readPrompts(ctx context.Context) error {
 		if from = continuation(ui.subtasks, api.subtasks); ui.err == nil || from == len(api.subtasks) {
 			return nil
 		}
-		r.warn("the prompts after number %d come from the API history, without token counts or diffs", len(ui.subtasks))
+		r.warn("the prompts after number %d come from the API history, which has no token counts", len(ui.subtasks))
 		for _, s := range api.subtasks[from:] {
+			s.NoDiffReason = noTimes
 			ui.addSubtask(s)
 		}
 	}
@@ -151,7 +152,7 @@ func (r *reading) readCheckpoints(ctx context.Context) string {
 	}
 
 	first, last := o.marks[0], o.marks[len(o.marks)-1]
-	if first.afterEdit && commits.base(first) == "" && o.subtasks[first.owner].Diff != nil {
+	if first.afterEdit && !first.opens && commits.base(first) == "" && o.subtasks[first.owner].Diff != nil {
 		r.warn("the diff of prompt %d lacks the edits made before the first checkpoint", first.owner+1)
 	}
 	if last.early && o.unsaved[last.subtask] == edits && o.subtasks[last.subtask].Diff != nil {

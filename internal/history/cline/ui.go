@@ -12,8 +12,8 @@ type uiParser struct {
 	started bool
 	// unanswered is whether the latest tool call has shown no output. The next request then has it.
 	unanswered bool
-	// held is a partial message. The file's last is still being written, and so never comes out.
-	held *event
+	// held is a partial message, of which a fuller copy may follow.
+	held []event
 }
 
 func (p *uiParser) parse(m gjson.Result) []event {
@@ -34,12 +34,11 @@ func (p *uiParser) parse(m gjson.Result) []event {
 
 	e := uiEvent(kind, body, m)
 	e.time, e.mark = at, markOf(kind, m)
-	if held := p.held; held != nil && (held.kind != e.kind || !strings.HasPrefix(e.body, held.body)) {
-		out = append(out, *held) // It was interrupted, and no fuller copy follows.
+	if held := p.flush(); held != nil && (held[0].kind != e.kind || !strings.HasPrefix(e.body, held[0].body)) {
+		out = append(out, held...)
 	}
-	p.held = nil
 	if m.Get("partial").Bool() && e.isReply() && e.mark == nil {
-		p.held = &e
+		p.held = []event{e}
 		return out
 	}
 
@@ -55,6 +54,12 @@ func (p *uiParser) parse(m gjson.Result) []event {
 		p.unanswered = p.unanswered && e.kind == kindResult && !e.isReply()
 	}
 	return append(out, e)
+}
+
+func (p *uiParser) flush() []event {
+	held := p.held
+	p.held = nil
+	return held
 }
 
 // uiEvent says what one kind of message means. The kinds that only steer the editor mean nothing.
