@@ -1,0 +1,111 @@
+package transcript
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"path"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/errand/errand/internal/history"
+	"github.com/errand/errand/internal/history/jsonfile"
+	"github.com/errand/errand/internal/text"
+)
+
+const (
+	noSnapshots = `Claude Code's transcripts hold no snapshots; "errand hook install" records a diff for each later prompt`
+	titleLength = 80
+)
+
+// outline is a conversation while it is read.
+type outline struct {
+	history.Conversation
+	turns []history.Subtask // with those that were rewound
+	tree  *tree
+	meter meter
+	// A person's title beats the model's.
+	named, titled, summary string
+}
+
+func read(ctx context.Context, file string) (*history.Conversation, error) {
+	o := &outline{tree: newTree(), meter: meter{}}
+	for r, err := range rows(ctx, file) {
+		if err != nil {
+			if !errors.Is(err, jsonfile.ErrDamaged) || len(o.turns) == 0 {
+				return nil, err
+			}
+			o.warn(err)
+		}
+		o.add(r)
+	}
+	for _, subagent := range subagentFiles(file) {
+		for r, err := range rows(ctx, subagent) {
+			if err != nil {
+				o.warn(err)
+			}
+			at := r.time()
+			o.meter.add(r, sort.Search(len(o.turns), func(i int) bool { return o.turns[i].Time.After(at) })-1)
+		}
+	}
+	for _, reply := range o.meter {
+		if reply.turn != noTurn {
+			reply.addTo(&o.turns[reply.turn].Usage)
+		}
+	}
+	c, standing := o.Conversation, o.tree.standing()
+	for _, turn := range standing {
+		c.Subtasks = append(c.Subtasks, o.turns[turn])
+		c.Title = cmp.Or(c.Title, text.Headline(o.turns[turn].Prompt, titleLength))
+	}
+	c.Title = cmp.Or(o.named, o.titled, o.summary, c.Title)
+	c.Messages = func(ctx context.Context) iter.Seq2[history.Message, error] { return replies(ctx, file, standing) }
+	return &c, ctx.Err()
+}
+
+func (o *outline) warn(err error) { o.Warnings, o.Partial = append(o.Warnings, err.Error()), true }
+
+func (o *outline) add(r *row) {
+	turn, prompt := o.tree.place(r)
+	if prompt != nil {
+		o.turns = append(o.turns, history.Subtask{Prompt: text.MendBody(*prompt), Time: r.time(), NoDiffReason: noSnapshots})
+	}
+	o.meter.add(r, turn)
+	if o.Project == "" && r.Cwd != "" { // It may be a path of another system.
+		o.Project = strings.Trim(path.Base(strings.ReplaceAll(r.Cwd, `\`, "/")), "/")
+	}
+	switch r.Type {
+	case "custom-title":
+		o.named = r.CustomTitle
+	case "ai-title":
+		o.titled = r.AITitle
+	case "summary":
+		o.summary = r.Summary
+	}
+}
+
+// replies yields the messages of the standing turns.
+func replies(ctx context.Context, file string, standing []int) iter.Seq2[history.Message, error] {
+	return func(yield func(history.Message, error) bool) {
+		t, subtask := newTree(), 0
+		for r, err := range rows(ctx, file) {
+			if err != nil && !errors.Is(err, jsonfile.ErrDamaged) { // The outline has warned of damage.
+				yield(history.Message{}, err)
+				return
+			}
+			turn, _ := t.place(r)
+			index, stands := slices.BinarySearch(standing, turn)
+			if !stands {
+				continue
+			}
+			subtask = max(subtask, index) // A tool may answer after a prompt that was typed while it ran.
+			for _, m := range r.messages() {
+				if m.Subtask = subtask; !yield(m, nil) {
+					return
+				}
+			}
+		}
+	}
+}
