@@ -63,7 +63,11 @@ func Open(gitDir string) (*Repo, error) {
 
 // Locate returns the git directory of the work tree that holds a folder, which itself may be gone.
 func Locate(folder string) (string, error) {
-	for dir := filepath.Clean(folder); filepath.IsAbs(dir); dir = filepath.Dir(dir) {
+	start := filepath.Clean(folder)
+	if resolved, err := filepath.EvalSymlinks(start); err == nil && filepath.IsAbs(start) {
+		start = resolved
+	}
+	for dir := start; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		if _, err := os.Stat(gitDir); err == nil {
 			return gitDir, nil
