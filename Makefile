@@ -6,6 +6,9 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 # Extra flags for `go test`, as in: make test TESTFLAGS='-run Pause -v'
 TESTFLAGS ?=
 
+# These only compute, and much. Watching them for races would cost a good part of the tests' time.
+UNWATCHED := ./graph/generated github.com/vektah/gqlparser/... github.com/tidwall/... golang.org/x/crypto/... golang.org/x/text/...
+
 .PHONY: build generate verify lint test cross
 
 # Build bin/errand.
@@ -32,7 +35,7 @@ lint: web/playground/node_modules/.package-lock.json
 test: e2e/agents/node_modules/.package-lock.json e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
 	@scripts/install-tools cc postgres redis-server jq curl node chromium
 	ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 \
-		go test -race -vet=off -parallel 4 -tags interop $(TESTFLAGS) ./...
+		go test -race $(UNWATCHED:%=-gcflags=%=-race=false) -vet=off -parallel 4 -tags interop $(TESTFLAGS) ./...
 
 # Check that everything compiles for macOS and Windows; optimising would only take longer.
 cross:

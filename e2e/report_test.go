@@ -220,7 +220,7 @@ func TestAPersonsMessageIsSentOnceAndAcknowledgedOnce(t *testing.T) {
 
 func TestAFinishLandsOnceAndAFinishedExecutionNeverChanges(t *testing.T) {
 	w := newWorld(t)
-	r := w.running()
+	r := w.running(vars{"maxAttempts": 1})
 	result := vars{"executionId": r.execution, "outcome": "FAILED", "summary": "No luck", "error": vars{"message": "Boom", "retryable": true}}
 	r.agent.Try(finish, vars{"input": with(result, vars{"outcome": "COMPLETED"})}).Refused("INVALID_INPUT", "error")
 	codes, _ := race(5, func(int) *apptest.Reply { return r.agent.Try(finish, vars{"input": result}) })

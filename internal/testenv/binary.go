@@ -7,8 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"sync"
 	"testing"
 
@@ -18,7 +16,7 @@ import (
 const mainPackage = "github.com/errand/errand/cmd/errand"
 
 // Binary returns the path of the errand program, alone in its folder. The
-// first call builds it, with the race detector if the tests have it.
+// first call builds it, without the race detector, which watches the same code in-process.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return shared(t, buildBinary)
@@ -34,16 +32,10 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-w",
-		fmt.Sprint("-race=", raceEnabled()), "-o", path, mainPackage)
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, mainPackage)
 	cmd.Dir, cmd.Env = process.dir, process.env
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build errand: %w\n%s", err, output)
 	}
 	return path, nil
 })
-
-func raceEnabled() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-}

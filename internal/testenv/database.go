@@ -2,6 +2,11 @@ package testenv
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -53,8 +58,31 @@ var startCluster = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	atExit(func() error { return errors.Join(postgres.Stop(), postgres.Err()) })
-	return postgres.URL(), nil
+	return postgres.URL(), hastenSignIn(postgres.URL())
 })
+
+// hastenSignIn stores the cluster's password hashed once. It is random, so the usual
+// 4,096 rounds guard nothing, and under the race detector they cost more than a test's queries.
+func hastenSignIn(cluster string) error {
+	u, err := url.Parse(cluster)
+	if err != nil {
+		return err
+	}
+	sign := func(key []byte, message string) []byte {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(message))
+		return mac.Sum(nil)
+	}
+	password, _ := u.User.Password()
+	salt, encode := rand.Text(), base64.StdEncoding.EncodeToString
+	salted, err := pbkdf2.Key(sha256.New, password, []byte(salt), 1, sha256.Size)
+	if err != nil {
+		return err
+	}
+	stored := sha256.Sum256(sign(salted, "Client Key"))
+	return execute(cluster, fmt.Sprintf("ALTER ROLE CURRENT_USER PASSWORD 'SCRAM-SHA-256$1:%s$%s:%s'",
+		encode([]byte(salt)), encode(stored[:]), encode(sign(salted, "Server Key"))))
+}
 
 // execute does without the test's context, which has ended by cleanup time.
 func execute(url, statement string) error {
