@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,6 +24,9 @@ var (
 	}
 	summaryKinds = []string{"compaction", "compaction_summary"}
 )
+
+// knownBlocks are the types of block that are either read or known to hold no words.
+var knownBlocks = []string{"text", "thinking", "redacted_thinking", "tool_use", "tool_result", "tool-result", "file", "image"}
 
 // The prompts that Cline sends by itself, and does not mark.
 const (
@@ -95,6 +99,16 @@ func (m message) has(types ...string) bool {
 	return slices.ContainsFunc(m.blocks, func(b gjson.Result) bool { return slices.Contains(types, b.Get("type").Str) })
 }
 
+// unknownBlock returns the type of a block whose content would be lost, if the message has one.
+func (m message) unknownBlock() (kind string, found bool) {
+	for _, b := range m.blocks {
+		if kind := b.Get("type").Str; !slices.Contains(knownBlocks, kind) {
+			return kind, true
+		}
+	}
+	return "", false
+}
+
 // typed is the message's text as the person typed it, without what Cline wraps it in.
 func (m message) typed() string {
 	var parts []string
@@ -114,10 +128,10 @@ func (m message) addUsageTo(u *history.Usage) {
 	u.Output += count("outputTokens")
 	u.CacheRead += count("cacheReadTokens")
 	u.CacheWrite += count("cacheWriteTokens")
-	if cost := m.metrics.Get("cost"); cost.Type == gjson.Number && cost.Num >= 0 && cost.Num <= math.MaxInt32 {
+	if cost, err := strconv.ParseFloat(m.metrics.Get("cost").String(), 64); err == nil && cost >= 0 && cost <= math.MaxInt32 {
 		if u.CostUSD == nil {
 			u.CostUSD = new(float64)
 		}
-		*u.CostUSD += cost.Num
+		*u.CostUSD += cost
 	}
 }

@@ -51,6 +51,9 @@ func (s session) readPrompts(ctx context.Context, c *history.Conversation) (runs
 		if err != nil {
 			return runs, err
 		}
+		if kind, found := m.unknownBlock(); found && len(c.Warnings) == 0 {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("content of an unknown type, such as %.40q, is left out", kind))
+		}
 		if n := m.runs(); n > 0 {
 			c.Subtasks = append(c.Subtasks, history.Subtask{Prompt: m.typed(), Time: m.time})
 			runs = append(runs, runs[len(runs)-1]+n)

@@ -87,6 +87,12 @@ func TestOnlyWhatStartsARunIsAPrompt(t *testing.T) {
 	assert.Contains(t, c.Subtasks[0].NoDiffReason, "manifest is missing")
 }
 
+func TestContentOfAnUnknownTypeEarnsOneWarning(t *testing.T) {
+	const song = `{"role":"user","content":[{"type":"audio"}]}`
+	c := read(t, save(t, "", messagesFile(prompt(0, "A"), song, song)))
+	assert.Equal(t, []string{`content of an unknown type, such as "audio", is left out`}, c.Warnings)
+}
+
 func TestASubagentsUsageGoesToThePromptThatRanIt(t *testing.T) {
 	folder := save(t, "", messagesFile(prompt(0, "A"), prompt(10, "B"), prompt(20, "C")))
 	write(t, filepath.Join(folder, "agent_1.messages.json"), messagesFile(prompt(11, "Look"), reply(12, "x"), reply(13, "y"), reply(21, "z")))
