@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history/cline"
 	"github.com/errand/errand/internal/history/importer"
+	"github.com/errand/errand/internal/history/transcript"
 )
 
 func newImport() *cobra.Command {
@@ -28,6 +29,17 @@ Importing again sends only what is new.`,
 		}, finder{
 			find: cline.Find, stores: func() []string { return cline.Stores(os.Getenv, runtime.GOOS) },
 			usual: "the globalStorage of VS Code and its relatives, and in $CLINE_DATA_DIR, $CLINE_DIR/data or ~/.cline/data",
+		}),
+		newImportOf(&cobra.Command{
+			Use:   "claude [PATH]...",
+			Short: "Import Claude Code's transcripts",
+			Long: `Makes a session of each conversation, with its prompts, replies and usage. It only reads their files.
+PATH is a transcript, or a folder of them. Without it, it looks where Claude Code keeps them.
+Importing again sends only what is new. To continue a conversation, give it a bot with "errand session open".`,
+			Example: "  errand import claude\n  errand session list --source claude-code",
+		}, finder{
+			find: transcript.Find, stores: func() []string { return transcript.Stores(os.Getenv) },
+			usual: "the projects folder of $CLAUDE_CONFIG_DIR or ~/.claude",
 		}),
 	)
 }
