@@ -98,8 +98,8 @@ func (o *outline) assignDiffs(commits snapshots, lacking string) *history.Range 
 	}
 
 	for i, s := range spans {
-		diff, reason := commits.between(s.from, s.to), ""
-		switch {
+		var reason string
+		switch diff := commits.between(s.from, s.to); {
 		case s.from == "":
 			reason = noCheckpoint
 		case diff == nil:

@@ -87,9 +87,10 @@ func TestWithoutUIFileTheAPIHistoryIsRead(t *testing.T) {
 func TestFileCutShortKeepsItsWholeEntries(t *testing.T) {
 	w := newWorld(t)
 	whole := uiFile(say("text", "one"), prompt("two"), say("text", "Sure."), prompt("three"))
+	cut, _, _ := strings.Cut(whole, "hree")
 	for content, want := range map[string][]string{
-		whole[:strings.Index(whole, "hree")]: {"one", "two"},
-		whole + "]":                          {"one", "two", "three"},
+		cut:         {"one", "two"},
+		whole + "]": {"one", "two", "three"},
 	} {
 		s := w.read(w.write("tasks/"+taskID+"/"+uiName, content))
 		assert.Equal(t, want, s.prompts)
@@ -103,7 +104,7 @@ func TestAPIHistoryGivesWhatABrokenUIFileHasLost(t *testing.T) {
 	w := newWorld(t)
 	w.write("tasks/"+taskID+"/"+apiName, sampleAPI())
 	whole := uiFile(say("text", "one"), request(), prompt("two"), say("text", "Sure."), prompt("three"))
-	cut := whole[:strings.Index(whole, "hree")]
+	cut, _, _ := strings.Cut(whole, "hree")
 	for _, content := range []string{"", "{}", strings.Replace(cut, `"one"`, "one", 1), cut} {
 		s := w.read(w.write("tasks/"+taskID+"/"+uiName, content))
 		assert.Equal(t, []string{"one", "two", "three", "four"}, s.prompts)

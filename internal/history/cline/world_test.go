@@ -134,17 +134,17 @@ func (w world) shadow(repo string, commits ...commit) []string {
 	w.write(repo+"/HEAD", "ref: refs/heads/main\n")
 	w.write(repo+"/objects/pack/.keep", "")
 	w.write(repo+"/refs/.keep", "")
-	script := ""
+	var script strings.Builder
 	for i, c := range commits {
 		if c.task == "" {
 			c.task = taskID
 		}
 		message := "checkpoint-" + workspaceID(cwd) + "-" + c.task
-		script += fmt.Sprintf("commit refs/heads/main\nmark :%d\ncommitter Cline <admin@example.com> %d +0000\n"+
+		fmt.Fprintf(&script, "commit refs/heads/main\nmark :%d\ncommitter Cline <admin@example.com> %d +0000\n"+
 			"data %d\n%s\nM 644 inline %s\ndata 2\nx\n\nget-mark :%[1]d\n",
 			i+1, start/1000+c.seconds, len(message), message, c.file)
 	}
-	hashes := strings.Fields(w.git(repo, script, "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"))
+	hashes := strings.Fields(w.git(repo, script.String(), "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet"))
 	w.write(repo+"/config", "[core]\n\tworktree = "+cwd+"\n")
 	return hashes
 }

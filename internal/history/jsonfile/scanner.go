@@ -88,7 +88,7 @@ func (s *scanner) value() error {
 		}
 		if s.byLine && s.atLineStart && depth > 0 {
 			// Only an indented object goes on with a brace, and not on its second line.
-			if lines++; c == '{' && (lines == 1 || !strings.Contains("[,:", string(s.out[len(s.out)-1]))) {
+			if lines++; c == '{' && (lines == 1 || strings.IndexByte("[,:", s.out[len(s.out)-1]) < 0) {
 				return errCorrupt
 			}
 		}
