@@ -1043,6 +1043,64 @@ func (v *Enclosure) GetMimeType() string { return v.MimeType }
 // GetFileUrl returns Enclosure.FileUrl, and is useful for accessing the field via an interface.
 func (v *Enclosure) GetFileUrl() string { return v.FileUrl }
 
+// EndTerminalTurnResponse is returned by EndTerminalTurn on success.
+type EndTerminalTurnResponse struct {
+	// Records that the agent in a terminal has ended its turn. That completes the pretask which it was given, and takes the next if one is due.
+	Result EndTerminalTurnResultEndTerminalTurnPayload `json:"result"`
+}
+
+// GetResult returns EndTerminalTurnResponse.Result, and is useful for accessing the field via an interface.
+func (v *EndTerminalTurnResponse) GetResult() EndTerminalTurnResultEndTerminalTurnPayload {
+	return v.Result
+}
+
+// EndTerminalTurnResultEndTerminalTurnPayload includes the requested fields of the GraphQL type EndTerminalTurnPayload.
+// The GraphQL type's documentation follows.
+//
+// What follows a turn in a terminal.
+type EndTerminalTurnResultEndTerminalTurnPayload struct {
+	// The session.
+	Session EndTerminalTurnResultEndTerminalTurnPayloadSession `json:"session"`
+	// The subtask of the pretask that the agent is to be given now. Null if none is due.
+	Subtask *TerminalPrompt `json:"subtask"`
+}
+
+// GetSession returns EndTerminalTurnResultEndTerminalTurnPayload.Session, and is useful for accessing the field via an interface.
+func (v *EndTerminalTurnResultEndTerminalTurnPayload) GetSession() EndTerminalTurnResultEndTerminalTurnPayloadSession {
+	return v.Session
+}
+
+// GetSubtask returns EndTerminalTurnResultEndTerminalTurnPayload.Subtask, and is useful for accessing the field via an interface.
+func (v *EndTerminalTurnResultEndTerminalTurnPayload) GetSubtask() *TerminalPrompt { return v.Subtask }
+
+// EndTerminalTurnResultEndTerminalTurnPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type EndTerminalTurnResultEndTerminalTurnPayloadSession struct {
+	// The queue: the pretasks that are not yet completed, in order.
+	Pretasks []EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask `json:"pretasks"`
+}
+
+// GetPretasks returns EndTerminalTurnResultEndTerminalTurnPayloadSession.Pretasks, and is useful for accessing the field via an interface.
+func (v *EndTerminalTurnResultEndTerminalTurnPayloadSession) GetPretasks() []EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask {
+	return v.Pretasks
+}
+
+// EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask.Id, and is useful for accessing the field via an interface.
+func (v *EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask) GetId() string {
+	return v.Id
+}
+
 // Event includes the requested fields of the GraphQL interface TaskEvent.
 //
 // Event is implemented by the following types:
@@ -2050,6 +2108,27 @@ func (v *File) GetSha256() string { return v.Sha256 }
 
 // GetCreatedAt returns File.CreatedAt, and is useful for accessing the field via an interface.
 func (v *File) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// FindTerminalResponse is returned by FindTerminal on success.
+type FindTerminalResponse struct {
+	// One session. Null if there is no such session.
+	Session *FindTerminalSession `json:"session"`
+}
+
+// GetSession returns FindTerminalResponse.Session, and is useful for accessing the field via an interface.
+func (v *FindTerminalResponse) GetSession() *FindTerminalSession { return v.Session }
+
+// FindTerminalSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type FindTerminalSession struct {
+	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
+	IsInTerminal bool `json:"isInTerminal"`
+}
+
+// GetIsInTerminal returns FindTerminalSession.IsInTerminal, and is useful for accessing the field via an interface.
+func (v *FindTerminalSession) GetIsInTerminal() bool { return v.IsInTerminal }
 
 // FinishExecutionFinishExecutionExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
@@ -3474,6 +3553,43 @@ func (v *LastImport) GetImportFingerprint() *string { return v.ImportFingerprint
 
 // GetImportWarnings returns LastImport.ImportWarnings, and is useful for accessing the field via an interface.
 func (v *LastImport) GetImportWarnings() []string { return v.ImportWarnings }
+
+// LeaveTerminalLeaveTerminalSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type LeaveTerminalLeaveTerminalSessionPayload struct {
+	// The session, as it is now.
+	Session LeaveTerminalLeaveTerminalSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns LeaveTerminalLeaveTerminalSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *LeaveTerminalLeaveTerminalSessionPayload) GetSession() LeaveTerminalLeaveTerminalSessionPayloadSession {
+	return v.Session
+}
+
+// LeaveTerminalLeaveTerminalSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type LeaveTerminalLeaveTerminalSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns LeaveTerminalLeaveTerminalSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *LeaveTerminalLeaveTerminalSessionPayloadSession) GetId() string { return v.Id }
+
+// LeaveTerminalResponse is returned by LeaveTerminal on success.
+type LeaveTerminalResponse struct {
+	// Records that a session's terminal has closed, so that a runner may work on it. A pretask that was still running there counts as stopped.
+	LeaveTerminal LeaveTerminalLeaveTerminalSessionPayload `json:"leaveTerminal"`
+}
+
+// GetLeaveTerminal returns LeaveTerminalResponse.LeaveTerminal, and is useful for accessing the field via an interface.
+func (v *LeaveTerminalResponse) GetLeaveTerminal() LeaveTerminalLeaveTerminalSessionPayload {
+	return v.LeaveTerminal
+}
 
 // ListBotTokensBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
@@ -6450,6 +6566,59 @@ type StartTaskResultTaskPayload struct {
 // GetTask returns StartTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *StartTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// A prompt typed in a person's own terminal.
+type StartTerminalTurnInput struct {
+	// Claude Code's id of the conversation. If it has no session, it gets one, with `autoExecute` on.
+	ExternalId string `json:"externalId"`
+	// The name of the directory that it works in.
+	Project *string `json:"project"`
+	// Its text, which is mended as an agent's is.
+	Prompt string `json:"prompt"`
+	// When it was typed. Without it, now.
+	Timestamp *time.Time `json:"timestamp"`
+	// Repeating the key returns the first result, and does nothing more.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetExternalId returns StartTerminalTurnInput.ExternalId, and is useful for accessing the field via an interface.
+func (v *StartTerminalTurnInput) GetExternalId() string { return v.ExternalId }
+
+// GetProject returns StartTerminalTurnInput.Project, and is useful for accessing the field via an interface.
+func (v *StartTerminalTurnInput) GetProject() *string { return v.Project }
+
+// GetPrompt returns StartTerminalTurnInput.Prompt, and is useful for accessing the field via an interface.
+func (v *StartTerminalTurnInput) GetPrompt() string { return v.Prompt }
+
+// GetTimestamp returns StartTerminalTurnInput.Timestamp, and is useful for accessing the field via an interface.
+func (v *StartTerminalTurnInput) GetTimestamp() *time.Time { return v.Timestamp }
+
+// GetIdempotencyKey returns StartTerminalTurnInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *StartTerminalTurnInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// StartTerminalTurnResponse is returned by StartTerminalTurn on success.
+type StartTerminalTurnResponse struct {
+	// Records a prompt that a person typed into Claude Code in their own terminal, which from now on drives the session.
+	// A pretask that was still running there counts as stopped. CONFLICT while a runner is working on the session.
+	Result StartTerminalTurnResultSubtaskPayload `json:"result"`
+}
+
+// GetResult returns StartTerminalTurnResponse.Result, and is useful for accessing the field via an interface.
+func (v *StartTerminalTurnResponse) GetResult() StartTerminalTurnResultSubtaskPayload {
+	return v.Result
+}
+
+// StartTerminalTurnResultSubtaskPayload includes the requested fields of the GraphQL type SubtaskPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a subtask.
+type StartTerminalTurnResultSubtaskPayload struct {
+	// The subtask, as it is now.
+	Subtask TerminalPrompt `json:"subtask"`
+}
+
+// GetSubtask returns StartTerminalTurnResultSubtaskPayload.Subtask, and is useful for accessing the field via an interface.
+func (v *StartTerminalTurnResultSubtaskPayload) GetSubtask() TerminalPrompt { return v.Subtask }
+
 // Step includes the GraphQL fields of Step requested by the fragment Step.
 // The GraphQL type's documentation follows.
 //
@@ -6829,6 +6998,40 @@ var AllTaskStatus = []TaskStatus{
 	TaskStatusStopped,
 	TaskStatusTimeout,
 }
+
+// TerminalPrompt includes the GraphQL fields of Subtask requested by the fragment TerminalPrompt.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type TerminalPrompt struct {
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+	// The prompt's own text, without the bot's standing instructions.
+	Prompt string `json:"prompt"`
+	// The conversation that it belongs to.
+	Session TerminalPromptSession `json:"session"`
+}
+
+// GetIndex returns TerminalPrompt.Index, and is useful for accessing the field via an interface.
+func (v *TerminalPrompt) GetIndex() int { return v.Index }
+
+// GetPrompt returns TerminalPrompt.Prompt, and is useful for accessing the field via an interface.
+func (v *TerminalPrompt) GetPrompt() string { return v.Prompt }
+
+// GetSession returns TerminalPrompt.Session, and is useful for accessing the field via an interface.
+func (v *TerminalPrompt) GetSession() TerminalPromptSession { return v.Session }
+
+// TerminalPromptSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type TerminalPromptSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns TerminalPromptSession.Id, and is useful for accessing the field via an interface.
+func (v *TerminalPromptSession) GetId() string { return v.Id }
 
 // Token includes the GraphQL fields of Token requested by the fragment Token.
 // The GraphQL type's documentation follows.
@@ -7666,6 +7869,30 @@ type __DeleteTaskInput struct {
 // GetId returns __DeleteTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__DeleteTaskInput) GetId() string { return v.Id }
 
+// __EndTerminalTurnInput is used internally by genqlient
+type __EndTerminalTurnInput struct {
+	SessionId      string `json:"sessionId"`
+	TakeNext       bool   `json:"takeNext"`
+	IdempotencyKey string `json:"idempotencyKey"`
+}
+
+// GetSessionId returns __EndTerminalTurnInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__EndTerminalTurnInput) GetSessionId() string { return v.SessionId }
+
+// GetTakeNext returns __EndTerminalTurnInput.TakeNext, and is useful for accessing the field via an interface.
+func (v *__EndTerminalTurnInput) GetTakeNext() bool { return v.TakeNext }
+
+// GetIdempotencyKey returns __EndTerminalTurnInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *__EndTerminalTurnInput) GetIdempotencyKey() string { return v.IdempotencyKey }
+
+// __FindTerminalInput is used internally by genqlient
+type __FindTerminalInput struct {
+	SessionId string `json:"sessionId"`
+}
+
+// GetSessionId returns __FindTerminalInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__FindTerminalInput) GetSessionId() string { return v.SessionId }
+
 // __FinishExecutionInput is used internally by genqlient
 type __FinishExecutionInput struct {
 	Input FinishExecutionInput `json:"input"`
@@ -7885,6 +8112,14 @@ type __ImportSubtaskInput struct {
 
 // GetInput returns __ImportSubtaskInput.Input, and is useful for accessing the field via an interface.
 func (v *__ImportSubtaskInput) GetInput() ImportSubtaskInput { return v.Input }
+
+// __LeaveTerminalInput is used internally by genqlient
+type __LeaveTerminalInput struct {
+	SessionId string `json:"sessionId"`
+}
+
+// GetSessionId returns __LeaveTerminalInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__LeaveTerminalInput) GetSessionId() string { return v.SessionId }
 
 // __ListBotTokensInput is used internally by genqlient
 type __ListBotTokensInput struct {
@@ -8345,6 +8580,14 @@ func (v *__StartTaskInput) GetId() string { return v.Id }
 
 // GetKey returns __StartTaskInput.Key, and is useful for accessing the field via an interface.
 func (v *__StartTaskInput) GetKey() string { return v.Key }
+
+// __StartTerminalTurnInput is used internally by genqlient
+type __StartTerminalTurnInput struct {
+	Input StartTerminalTurnInput `json:"input"`
+}
+
+// GetInput returns __StartTerminalTurnInput.Input, and is useful for accessing the field via an interface.
+func (v *__StartTerminalTurnInput) GetInput() StartTerminalTurnInput { return v.Input }
 
 // __StopTaskInput is used internally by genqlient
 type __StopTaskInput struct {
@@ -9378,6 +9621,92 @@ func DeleteTask(
 	}
 
 	data_ = &DeleteTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by EndTerminalTurn.
+const EndTerminalTurn_Operation = `
+mutation EndTerminalTurn ($sessionId: ID!, $takeNext: Boolean!, $idempotencyKey: String!) {
+	result: endTerminalTurn(sessionId: $sessionId, takeNext: $takeNext, idempotencyKey: $idempotencyKey) {
+		session {
+			pretasks {
+				id
+			}
+		}
+		subtask {
+			... TerminalPrompt
+		}
+	}
+}
+fragment TerminalPrompt on Subtask {
+	index
+	prompt
+	session {
+		id
+	}
+}
+`
+
+func EndTerminalTurn(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	takeNext bool,
+	idempotencyKey string,
+) (data_ *EndTerminalTurnResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "EndTerminalTurn",
+		Query:  EndTerminalTurn_Operation,
+		Variables: &__EndTerminalTurnInput{
+			SessionId:      sessionId,
+			TakeNext:       takeNext,
+			IdempotencyKey: idempotencyKey,
+		},
+	}
+
+	data_ = &EndTerminalTurnResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by FindTerminal.
+const FindTerminal_Operation = `
+query FindTerminal ($sessionId: ID!) {
+	session(id: $sessionId) {
+		isInTerminal
+	}
+}
+`
+
+func FindTerminal(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+) (data_ *FindTerminalResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "FindTerminal",
+		Query:  FindTerminal_Operation,
+		Variables: &__FindTerminalInput{
+			SessionId: sessionId,
+		},
+	}
+
+	data_ = &FindTerminalResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -11051,6 +11380,42 @@ func ImportSubtask(
 	}
 
 	data_ = &ImportSubtaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by LeaveTerminal.
+const LeaveTerminal_Operation = `
+mutation LeaveTerminal ($sessionId: ID!) {
+	leaveTerminal(sessionId: $sessionId) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func LeaveTerminal(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+) (data_ *LeaveTerminalResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "LeaveTerminal",
+		Query:  LeaveTerminal_Operation,
+		Variables: &__LeaveTerminalInput{
+			SessionId: sessionId,
+		},
+	}
+
+	data_ = &LeaveTerminalResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13917,6 +14282,49 @@ func StartTask(
 	}
 
 	data_ = &StartTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by StartTerminalTurn.
+const StartTerminalTurn_Operation = `
+mutation StartTerminalTurn ($input: StartTerminalTurnInput!) {
+	result: startTerminalTurn(input: $input) {
+		subtask {
+			... TerminalPrompt
+		}
+	}
+}
+fragment TerminalPrompt on Subtask {
+	index
+	prompt
+	session {
+		id
+	}
+}
+`
+
+func StartTerminalTurn(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input StartTerminalTurnInput,
+) (data_ *StartTerminalTurnResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "StartTerminalTurn",
+		Query:  StartTerminalTurn_Operation,
+		Variables: &__StartTerminalTurnInput{
+			Input: input,
+		},
+	}
+
+	data_ = &StartTerminalTurnResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -10,11 +10,12 @@ import (
 	"github.com/errand/errand/internal/history/jsonfile"
 )
 
-// Period is the end of a transcript: what has been written to it since a moment. A hook knows when its turn began,
+// Period is what was written to a transcript between two moments. A hook knows when its turn began,
 // and so need not tell which of the transcript's prompts is its own.
 type Period struct {
-	Path  string
-	Since time.Time
+	Path string
+	// Until is zero for a period that goes on.
+	Since, Until time.Time
 }
 
 // Summary is what happened in a period.
@@ -76,7 +77,7 @@ func (p Period) Messages(ctx context.Context) iter.Seq2[history.Message, error] 
 func (p Period) rows(ctx context.Context, file string) iter.Seq2[*row, error] {
 	return func(yield func(*row, error) bool) {
 		for r, err := range rows(ctx, file) {
-			if errors.Is(err, jsonfile.ErrDamaged) || err == nil && r.time().Before(p.Since) {
+			if errors.Is(err, jsonfile.ErrDamaged) || err == nil && !p.holds(r.time()) {
 				continue
 			}
 			if !yield(r, err) {
@@ -84,4 +85,8 @@ func (p Period) rows(ctx context.Context, file string) iter.Seq2[*row, error] {
 			}
 		}
 	}
+}
+
+func (p Period) holds(at time.Time) bool {
+	return !at.Before(p.Since) && (p.Until.IsZero() || at.Before(p.Until))
 }

@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/history/transcript"
+	"github.com/errand/errand/internal/hook"
+)
+
+func newHookCommand() *cobra.Command {
+	return group("hook", "Follow Claude Code in your own terminal, and give it queued prompts", newHookInstall(), newHookUninstall(), newHookRun())
+}
+
+// hookChange is the result of install and uninstall.
+type hookChange struct {
+	Settings string `json:"settings"`
+	Changed  bool   `json:"changed"`
+}
+
+func newHookInstall() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Add Errand's hooks to Claude Code's settings",
+		Long: "Adds Errand's hooks to Claude Code's settings, and keeps all else in them. Each session in your terminal then\n" +
+			"appears in Errand with a diff for each prompt, and takes its next queued prompt when a turn ends.",
+		Args: takes(0, 0),
+	}
+	withSettingsFlag(withJSON(cmd))
+	addServerFlags(cmd, "your API token, which is kept in the data folder (default: the one that is there)")
+	addDataDirFlag(cmd, `the data folder of "errand up", where the hook also keeps its snapshots`)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		settings, err := settingsFile(cmd)
+		if err != nil {
+			return err
+		}
+		command, err := hookCommand(cmd)
+		if err != nil {
+			return err
+		}
+		changed, err := hook.Install(settings, command)
+		if err != nil {
+			return err
+		}
+		return show(cmd, hookChange{settings, changed}, func(p *printer) {
+			if !changed {
+				p.linef("The hooks are already in %s.", settings)
+				return
+			}
+			p.linef("Added the hooks to %s.", settings)
+			p.linef("Claude Code sessions that you start from now on appear in: %s", hint(cmd, "session list"))
+		})
+	}
+	return cmd
+}
+
+func newHookUninstall() *cobra.Command {
+	cmd := &cobra.Command{Use: "uninstall", Short: "Take Errand's hooks out of Claude Code's settings", Args: takes(0, 0)}
+	withSettingsFlag(withJSON(cmd))
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		settings, err := settingsFile(cmd)
+		if err != nil {
+			return err
+		}
+		changed, err := hook.Uninstall(settings)
+		if err != nil {
+			return err
+		}
+		return show(cmd, hookChange{settings, changed}, func(p *printer) {
+			if changed {
+				p.linef("Removed the hooks from %s.", settings)
+			} else {
+				p.linef("Errand has no hooks in %s.", settings)
+			}
+		})
+	}
+	return cmd
+}
+
+func withSettingsFlag(cmd *cobra.Command) {
+	cmd.Flags().String("project", "", "only for the project in this `directory` (default: for all)")
+	scopeVariables(cmd.Flags(), "hook", "project")
+}
+
+// settingsFile picks, for a project, the file that is not shared through git: the hooks name paths of this machine.
+func settingsFile(cmd *cobra.Command) (string, error) {
+	if project := flagValue(cmd, "project"); project != "" {
+		if info, err := os.Stat(project); err != nil || !info.IsDir() {
+			return "", usagef("--project: %q is not a directory; give the one in which you start Claude Code", project)
+		}
+		return filepath.Abs(filepath.Join(project, ".claude", "settings.local.json"))
+	}
+	dir := transcript.ConfigDir(os.Getenv)
+	if dir == "" {
+		return "", errors.New("cannot tell where Claude Code's settings are; set CLAUDE_CONFIG_DIR")
+	}
+	return filepath.Abs(filepath.Join(dir, "settings.json"))
+}
+
+// hookCommand pins the server that this command would call, whatever a terminal's variables say later.
+func hookCommand(cmd *cobra.Command) (c hook.Command, err error) {
+	api, err := connect(cmd)
+	if err != nil {
+		return c, err
+	}
+	dir, err := dataDirOf(cmd)
+	if err == nil {
+		c.DataDir, err = filepath.Abs(string(dir))
+	}
+	if token := flagValue(cmd, "token"); token != "" && err == nil {
+		c.Login, err = hook.Login{URL: api.URL(), Token: token}.Save(c.DataDir)
+	}
+	if err != nil {
+		return c, fmt.Errorf("cannot use the data folder: %w", err)
+	}
+	c.Program, err = lastingProgram()
+	return c, err
+}
+
+// lastingProgram prefers the PATH's name for this program, which is often a link that outlasts an upgrade.
+func lastingProgram() (string, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	onPath, notFound := exec.LookPath("errand")
+	this, thisErr := os.Stat(program)
+	that, thatErr := os.Stat(onPath)
+	if cmp.Or(notFound, thisErr, thatErr) == nil && os.SameFile(this, that) {
+		program = onPath
+	}
+	return filepath.Abs(program)
+}
