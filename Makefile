@@ -6,10 +6,12 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 # Extra flags for `go test`, as in: make test TESTFLAGS='-run Pause -v'
 TESTFLAGS ?=
 
-# These only compute, and much. Watching them for races would cost a good part of the tests' time.
-UNWATCHED := ./graph/generated github.com/vektah/gqlparser/... github.com/tidwall/... golang.org/x/crypto/... golang.org/x/text/...
+# These spend their time in other programs: the errand binary, agents, git and a browser.
+# All other packages are tested with the race detector.
+OUTSIDE := /(cmd/errand|e2e/(browser|claude|cline|hook|interop)|internal/(history.*|shadowgit))$$
+GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -tags interop $(TESTFLAGS)
 
-.PHONY: build generate verify lint test cross
+.PHONY: build generate verify lint tools test cross
 
 # Build bin/errand.
 build:
@@ -31,11 +33,14 @@ lint: web/playground/node_modules/.package-lock.json
 	golangci-lint run
 	cd web/playground && npm run lint
 
-# Run every test against real servers, with the race detector. `make lint` does the vetting.
-test: e2e/agents/node_modules/.package-lock.json e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
+# Install what the tests need.
+tools: e2e/agents/node_modules/.package-lock.json e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
 	@scripts/install-tools cc postgres redis-server jq curl node chromium
-	ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 \
-		go test -race $(UNWATCHED:%=-gcflags=%=-race=false) -vet=off -parallel 4 -tags interop $(TESTFLAGS) ./...
+
+# Run every test against real servers. `make lint` does the vetting.
+test: tools
+	$(GOTEST) -race $$(go list -tags interop ./... | grep -vE '$(OUTSIDE)')
+	$(GOTEST) $$(go list -tags interop ./... | grep -E '$(OUTSIDE)')
 
 # Check that everything compiles for macOS and Windows; optimising would only take longer.
 cross:

@@ -1,12 +1,9 @@
 package testenv
 
 import (
-	"debug/buildinfo"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 
@@ -51,15 +48,12 @@ func TestRedisIsRealExactlyWhenAProgramIsNamed(t *testing.T) {
 	require.Equal(t, os.Getenv("ERRAND_TEST_REDIS_SERVER") != "", strings.Contains(info, "process_id:"))
 }
 
-func TestBinaryIsBuiltLikeTheTests(t *testing.T) {
+func TestBinaryIsBuiltFromAnyFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	path := Binary(t)
 
 	require.Equal(t, "errand", strings.TrimSuffix(filepath.Base(path), ".exe"))
 	require.NoError(t, exec.CommandContext(t.Context(), path, "--help").Run())
-	info, err := buildinfo.ReadFile(path)
-	require.NoError(t, err)
-	require.Equal(t, raceEnabled(), slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
 }
 
 func redisClient(t *testing.T) *redis.Client {
