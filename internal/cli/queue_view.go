@@ -140,7 +140,7 @@ func (p *printer) standstill(q *queue, hint hinter) {
 	s, waiting := q.Session, q.waiting()
 	switch {
 	case q.running() && s.CurrentExecution.Status == client.TaskStatusPendingAction:
-		p.linef("\nThe agent needs an answer. To give it: %s", hint("queue follow"))
+		p.linef("\nIt waits for an answer. To give one: %s", hint("queue follow"))
 	case q.running() && s.CurrentExecution.Status == client.TaskStatusPaused:
 		p.linef("\nThe agent is paused. To go on: %s", hint("task resume"))
 	case q.running():

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/errand/errand/internal/client"
@@ -104,8 +105,8 @@ func skippedRuns(ctx context.Context, api *client.Client, taskID *string, limit 
 		return nil, err
 	}
 	byTask := map[string][]skippedRun{}
-	for i := len(all) - 1; i >= 0; i-- {
-		if skip := all[i]; len(byTask[skip.TaskID]) < recentSkips {
+	for _, skip := range slices.Backward(all) {
+		if len(byTask[skip.TaskID]) < recentSkips {
 			byTask[skip.TaskID] = append(byTask[skip.TaskID], skip)
 		}
 	}
