@@ -81,7 +81,7 @@ func newRoot() *cobra.Command {
 	}
 	section("Start", newDemo(), newUp(), newRunner())
 	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newSchedule(), newInbox(), newUsage(), newBot(), newToken())
-	section("Work done elsewhere", newImport())
+	section("Work done elsewhere", newImport(), newHookCommand())
 	section("Inside a script agent", newStep(), newAsk(), newDeliver())
 	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin())
 	root.AddCommand(newVersion())

@@ -3538,8 +3538,6 @@ type LastImport struct {
 	ExternalId *string `json:"externalId"`
 	// What its last import gave to `finishImport`. Null if there was none, or it did not finish.
 	ImportFingerprint *string `json:"importFingerprint"`
-	// What its last import could not read.
-	ImportWarnings []string `json:"importWarnings"`
 }
 
 // GetId returns LastImport.Id, and is useful for accessing the field via an interface.
@@ -3550,9 +3548,6 @@ func (v *LastImport) GetExternalId() *string { return v.ExternalId }
 
 // GetImportFingerprint returns LastImport.ImportFingerprint, and is useful for accessing the field via an interface.
 func (v *LastImport) GetImportFingerprint() *string { return v.ImportFingerprint }
-
-// GetImportWarnings returns LastImport.ImportWarnings, and is useful for accessing the field via an interface.
-func (v *LastImport) GetImportWarnings() []string { return v.ImportWarnings }
 
 // LeaveTerminalLeaveTerminalSessionPayload includes the requested fields of the GraphQL type SessionPayload.
 // The GraphQL type's documentation follows.
@@ -4743,57 +4738,6 @@ type PauseTaskResultTaskPayload struct {
 
 // GetTask returns PauseTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *PauseTaskResultTaskPayload) GetTask() Task { return v.Task }
-
-// PeekOpenQuestionsExecution includes the requested fields of the GraphQL type Execution.
-// The GraphQL type's documentation follows.
-//
-// One prompt, worked on by an agent.
-type PeekOpenQuestionsExecution struct {
-	// Its questions, oldest first.
-	Interventions PeekOpenQuestionsExecutionInterventionsInterventionConnection `json:"interventions"`
-}
-
-// GetInterventions returns PeekOpenQuestionsExecution.Interventions, and is useful for accessing the field via an interface.
-func (v *PeekOpenQuestionsExecution) GetInterventions() PeekOpenQuestionsExecutionInterventionsInterventionConnection {
-	return v.Interventions
-}
-
-// PeekOpenQuestionsExecutionInterventionsInterventionConnection includes the requested fields of the GraphQL type InterventionConnection.
-// The GraphQL type's documentation follows.
-//
-// A page of interventions.
-type PeekOpenQuestionsExecutionInterventionsInterventionConnection struct {
-	// The interventions.
-	Nodes []PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention `json:"nodes"`
-}
-
-// GetNodes returns PeekOpenQuestionsExecutionInterventionsInterventionConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *PeekOpenQuestionsExecutionInterventionsInterventionConnection) GetNodes() []PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention {
-	return v.Nodes
-}
-
-// PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention includes the requested fields of the GraphQL type Intervention.
-// The GraphQL type's documentation follows.
-//
-// A question from an agent to a person.
-type PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention struct {
-	// What the agent wants.
-	Kind InterventionKind `json:"kind"`
-}
-
-// GetKind returns PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention.Kind, and is useful for accessing the field via an interface.
-func (v *PeekOpenQuestionsExecutionInterventionsInterventionConnectionNodesIntervention) GetKind() InterventionKind {
-	return v.Kind
-}
-
-// PeekOpenQuestionsResponse is returned by PeekOpenQuestions on success.
-type PeekOpenQuestionsResponse struct {
-	// One execution. Null if there is no such execution.
-	Execution *PeekOpenQuestionsExecution `json:"execution"`
-}
-
-// GetExecution returns PeekOpenQuestionsResponse.Execution, and is useful for accessing the field via an interface.
-func (v *PeekOpenQuestionsResponse) GetExecution() *PeekOpenQuestionsExecution { return v.Execution }
 
 // Place includes the GraphQL fields of Session requested by the fragment Place.
 // The GraphQL type's documentation follows.
@@ -8345,14 +8289,6 @@ type __PauseTaskInput struct {
 // GetId returns __PauseTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__PauseTaskInput) GetId() string { return v.Id }
 
-// __PeekOpenQuestionsInput is used internally by genqlient
-type __PeekOpenQuestionsInput struct {
-	ExecutionId string `json:"executionId"`
-}
-
-// GetExecutionId returns __PeekOpenQuestionsInput.ExecutionId, and is useful for accessing the field via an interface.
-func (v *__PeekOpenQuestionsInput) GetExecutionId() string { return v.ExecutionId }
-
 // __PreviewScheduleInput is used internally by genqlient
 type __PreviewScheduleInput struct {
 	Schedule ScheduleInput `json:"schedule"`
@@ -11771,7 +11707,6 @@ query ListImports ($filter: SessionFilter!, $after: Cursor) {
 			id
 			externalId
 			importFingerprint
-			importWarnings
 		}
 		pageInfo {
 			... Page
@@ -12498,6 +12433,7 @@ fragment Step on Step {
 }
 `
 
+// Two are enough to tell whether any is the agent's, since at most one is the server's.
 func ListSteps(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -12964,45 +12900,6 @@ func PauseTask(
 	}
 
 	data_ = &PauseTaskResponse{}
-	resp_ := &graphql.Response{Data: data_}
-
-	err_ = client_.MakeRequest(
-		ctx_,
-		req_,
-		resp_,
-	)
-
-	return data_, err_
-}
-
-// The query executed by PeekOpenQuestions.
-const PeekOpenQuestions_Operation = `
-query PeekOpenQuestions ($executionId: ID!) {
-	execution(id: $executionId) {
-		interventions(status: PENDING, first: 2) {
-			nodes {
-				kind
-			}
-		}
-	}
-}
-`
-
-// Two are enough to tell whether any is the agent's, since at most one is the server's.
-func PeekOpenQuestions(
-	ctx_ context.Context,
-	client_ graphql.Client,
-	executionId string,
-) (data_ *PeekOpenQuestionsResponse, err_ error) {
-	req_ := &graphql.Request{
-		OpName: "PeekOpenQuestions",
-		Query:  PeekOpenQuestions_Operation,
-		Variables: &__PeekOpenQuestionsInput{
-			ExecutionId: executionId,
-		},
-	}
-
-	data_ = &PeekOpenQuestionsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -45,7 +45,7 @@ func TestOnlyWhatIsNewIsSent(t *testing.T) {
 	require.Equal(t, first.Get("subtasks.nodes.0.id").Str, s.Get("subtasks.nodes.0.id").Str)
 	require.Equal(t, `[["did one","more"],["did two"]]`, each(s, bodies))
 	require.Equal(t, `[["one"],["two"]]`, each(s, files))
-	require.Equal(t, `{"fromRef":"base","toRef":"two"}`, s.Get("diff").Raw)
+	require.JSONEq(t, `{"fromRef":"base","toRef":"two"}`, s.Get("diff").Raw)
 	require.EqualValues(t, 20, s.Get("usage.inputTokens").Int())
 	require.WithinDuration(t, began, s.Get("createdAt").Time(), 1000)
 }
@@ -72,7 +72,7 @@ func TestLateCheckpointKeepsThoseOfLaterPrompts(t *testing.T) {
 	for i := range 200 {
 		tk.Subtasks[0].Checkpoints = append(tk.Subtasks[0].Checkpoints, history.Checkpoint{Ref: fmt.Sprint(i)})
 	}
-	require.Equal(t, `[{"ref":"two","diff":{"toRef":"two"}}]`, w.imports(tk).Get("subtasks.nodes.1.checkpoints.nodes").Raw)
+	require.JSONEq(t, `[{"ref":"two","diff":{"toRef":"two"}}]`, w.imports(tk).Get("subtasks.nodes.1.checkpoints.nodes").Raw)
 	w.mutations("")
 	w.imports(tk)
 	require.Equal(t, "Session Finish", w.mutations(""), "checkpoints past the first page are compared too")
