@@ -66,6 +66,7 @@ func TestImportShowsWhatTheRealClineChangedForItsFirstPrompt(t *testing.T) {
 
 // newProject returns a git repository with one commit, and an untracked file that no prompt touches.
 func newProject(t *testing.T) string {
+	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", `
 		git init -q; git config user.name Admin; git config user.email admin@example.com
 		echo '# Old' >README.md; git add .; git commit -qm Begin; echo Mine >draft.txt`)
@@ -77,6 +78,7 @@ func newProject(t *testing.T) string {
 
 // importOnly imports the one session that is at a path.
 func importOnly(t *testing.T, server *apptest.Server, path string) importer.Result {
+	t.Helper()
 	entries, err := reader.Find(path)
 	require.NoError(t, err)
 	api, err := client.New(server.URL, server.Admin.Token)

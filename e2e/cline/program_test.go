@@ -39,6 +39,7 @@ type cline struct {
 
 // program is the whole CLI. The package named cline only starts it, and brings hundreds of megabytes of libraries.
 func program(t *testing.T) string {
+	t.Helper()
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	path, err := filepath.Abs("../agents/node_modules/@cline/cli-" + platform + "/bin/cline")
 	require.NoError(t, err)
@@ -48,6 +49,7 @@ func program(t *testing.T) string {
 
 // startCline starts a session in a project, with its first prompt.
 func startCline(t *testing.T, model *claudetest.Model, project, prompt string) *cline {
+	t.Helper()
 	home := t.TempDir()
 	c := &cline{t: t, data: filepath.Join(home, ".cline", "data")}
 	require.NoError(t, os.MkdirAll(filepath.Join(c.data, "settings"), 0o700))

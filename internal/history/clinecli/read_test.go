@@ -104,7 +104,8 @@ func TestASubagentsUsageGoesToThePromptThatRanIt(t *testing.T) {
 
 func TestFilesCutShortKeepWhatIsWhole(t *testing.T) {
 	manifest := manifestFile("/work/shop")
-	c := read(t, save(t, manifest[:len(manifest)-9], conversation[:strings.Index(conversation, "Three")]))
+	messages, _, _ := strings.Cut(conversation, "Three")
+	c := read(t, save(t, manifest[:len(manifest)-9], messages))
 	assert.Equal(t, []string{"Open the café", "Close it"}, prompts(c))
 	assert.Equal(t, "shop", c.Project)
 	assert.Len(t, replies(t, c), 7)

@@ -86,7 +86,8 @@ func TestCommitsThatLeftTheLogStillResolve(t *testing.T) {
 	log, err := r.Log(t.Context())
 	require.NoError(t, err)
 	require.Len(t, log, 2)
-	assert.Equal(t, h[:2], []string{log[0].Hash, log[1].Hash})
+	assert.Equal(t, h[0], log[0].Hash)
+	assert.Equal(t, h[1], log[1].Hash)
 }
 
 func TestALooseRefOverridesAPackedOne(t *testing.T) {

@@ -99,7 +99,7 @@ func readFile(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	text, _ := os.ReadFile(path) //nolint:gosec // Reading the caller's repository is the point.
+	text, _ := os.ReadFile(path)
 	return string(text)
 }
 
@@ -130,7 +130,7 @@ func (r *Repo) furnish() error {
 
 func (r *Repo) run(ctx context.Context, stdin string, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...) //nolint:gosec // The arguments are constants and checked hashes.
+	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.scratch, strings.NewReader(stdin), stdout, &stderr
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "GIT_") }),
 		"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "LC_ALL=C", "GIT_FLUSH=0",
