@@ -31,6 +31,7 @@ func (w *world) prompt(prompt string) gjson.Result { return w.send("UserPromptSu
 func (w *world) stop() gjson.Result                { return w.send("Stop", "") }
 
 func newHookedWorld(t *testing.T) *world {
+	t.Helper()
 	w := newWorld(t)
 	w.errand("hook", "install")
 	return w

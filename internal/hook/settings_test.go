@@ -38,24 +38,28 @@ const usersSettings = `{
 `
 
 func settingsWith(t *testing.T, content string) string {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "settings.json")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 func contentOf(t *testing.T, path string) string {
+	t.Helper()
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	return string(data)
 }
 
 func install(t *testing.T, path string, c hook.Command) bool {
+	t.Helper()
 	changed, err := hook.Install(path, c)
 	require.NoError(t, err)
 	return changed
 }
 
 func uninstall(t *testing.T, path string) bool {
+	t.Helper()
 	changed, err := hook.Uninstall(path)
 	require.NoError(t, err)
 	return changed

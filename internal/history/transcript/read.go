@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"path"
 	"slices"
@@ -71,6 +72,9 @@ func (o *outline) add(r *row) {
 	turn, prompt := o.tree.place(r)
 	if prompt != nil {
 		o.turns = append(o.turns, history.Subtask{Prompt: text.MendBody(*prompt), Time: r.time(), NoDiffReason: noSnapshots})
+		if r.Timestamp != "" && r.time().IsZero() {
+			o.Warnings = append(o.Warnings, fmt.Sprintf("a prompt's time, %.40q, is not like 2026-03-01T10:00:00Z, and was left out", r.Timestamp))
+		}
 	}
 	o.meter.add(r, turn)
 	if o.Project == "" && r.Cwd != "" { // It may be a path of another system.

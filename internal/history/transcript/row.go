@@ -73,7 +73,10 @@ func decode[T any](data []byte) (value T) {
 
 // time is zero if the row has none.
 func (r *row) time() time.Time {
-	at, _ := time.Parse(time.RFC3339Nano, r.Timestamp)
+	at, err := time.Parse(time.RFC3339Nano, r.Timestamp)
+	if err != nil {
+		at, _ = time.Parse("2006-01-02T15:04:05Z0700", r.Timestamp)
+	}
 	return at
 }
 

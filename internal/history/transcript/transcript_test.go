@@ -35,23 +35,27 @@ var told = []string{
 	"0 TEXT Added. ", "2 TEXT Matched. ", "3 TEXT Reviewed. ",
 }
 
-func sample(t testing.TB) string {
+func sample(tb testing.TB) string {
+	tb.Helper()
 	data, err := os.ReadFile("testdata/sample.jsonl")
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	return string(data)
 }
 
-func write(t testing.TB, path, content string) string {
-	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+func write(tb testing.TB, path, content string) string {
+	tb.Helper()
+	require.NoError(tb, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(tb, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
-func save(t testing.TB, content string) string {
-	return write(t, filepath.Join(t.TempDir(), "my files", "projects", "-my project [1]", sessionID+".jsonl"), content)
+func save(tb testing.TB, content string) string {
+	tb.Helper()
+	return write(tb, filepath.Join(tb.TempDir(), "my files", "projects", "-my project [1]", sessionID+".jsonl"), content)
 }
 
 func only(t *testing.T, path string) history.Entry {
+	t.Helper()
 	entries, err := transcript.Find(path)
 	require.NoError(t, err)
 	require.Len(t, entries, 1)
@@ -59,12 +63,14 @@ func only(t *testing.T, path string) history.Entry {
 }
 
 func read(t *testing.T, path string) *history.Conversation {
+	t.Helper()
 	c, err := only(t, path).Read(t.Context())
 	require.NoError(t, err)
 	return c
 }
 
 func tell(t *testing.T, c *history.Conversation) []string {
+	t.Helper()
 	lines := []string{c.Title + " in " + c.Project}
 	for _, s := range c.Subtasks {
 		assert.Contains(t, s.NoDiffReason, "hold no snapshots")
@@ -89,7 +95,8 @@ func TestEverySpellingGivesTheSameConversation(t *testing.T) {
 		"plain": plain, "byte-order mark": "\uFEFF" + plain, "UTF-16": wide, "indented": indented.String(),
 		"CRLF": strings.ReplaceAll(plain, "\n", "\r\n"), "CR": strings.ReplaceAll(plain, "\n", "\r"),
 		"blank lines": strings.ReplaceAll(plain, "\n", "\n\n"), "no last line end": strings.TrimSpace(plain),
-		"escapes": strings.NewReplacer("é", `\u00e9`, "<", `\u003c`, "/", `\/`).Replace(plain),
+		"numbers and times": strings.NewReplacer(":100,", ":100.0,", ":20,", `:"20",`, ".000Z", "+0000").Replace(plain),
+		"escapes":           strings.NewReplacer("é", `\u00e9`, "<", `\u003c`, "/", `\/`).Replace(plain),
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := read(t, save(t, content))
@@ -104,6 +111,12 @@ func TestALineCutShortIsAWarning(t *testing.T) {
 	assert.Equal(t, told, tell(t, c))
 	assert.True(t, c.Partial)
 	assert.Contains(t, strings.Join(c.Warnings, ""), "cut short")
+}
+
+func TestATimeThatCannotBeReadIsAWarning(t *testing.T) {
+	c := read(t, save(t, strings.Replace(sample(t), "2026-03-01T", "01/03/2026 ", 1)))
+	assert.Zero(t, c.Subtasks[0].Time)
+	assert.Contains(t, strings.Join(c.Warnings, ""), "01/03/2026")
 }
 
 func TestALostLineIsNoRewind(t *testing.T) {

@@ -4,17 +4,27 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/errand/errand/internal/history"
 )
 
 // mostTokens keeps sums from overflowing.
 const mostTokens = 1 << 32
 
+// count is a number of tokens, however a tool that saved the file spelled it: 100, 100.0 or "100".
+type count int64
+
+func (c *count) UnmarshalJSON(data []byte) error {
+	*c = count(min(max(gjson.ParseBytes(data).Int(), 0), mostTokens))
+	return nil
+}
+
 type tokens struct {
-	Input      int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	Input      count `json:"input_tokens"`
+	Output     count `json:"output_tokens"`
+	CacheRead  count `json:"cache_read_input_tokens"`
+	CacheWrite count `json:"cache_creation_input_tokens"`
 }
 
 // meter holds the usage of each of the model's replies, by its id. A reply has a row for each of its blocks, and
@@ -43,9 +53,8 @@ func (m meter) add(r *row, turn int) {
 }
 
 func (t tokens) addTo(sum *history.Usage) {
-	sane := func(n int64) int64 { return min(max(n, 0), mostTokens) }
-	sum.Input += sane(t.Input)
-	sum.Output += sane(t.Output)
-	sum.CacheRead += sane(t.CacheRead)
-	sum.CacheWrite += sane(t.CacheWrite)
+	sum.Input += int64(t.Input)
+	sum.Output += int64(t.Output)
+	sum.CacheRead += int64(t.CacheRead)
+	sum.CacheWrite += int64(t.CacheWrite)
 }
