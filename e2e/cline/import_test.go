@@ -38,6 +38,7 @@ func TestImportShowsWhatTheRealClineChangedForItsFirstPrompt(t *testing.T) {
 	cline := startCline(t, model, project, first)
 	server := apptest.Start(t)
 	cline.awaitSaved("I renamed it.")
+	cline.awaitShown("1 file") // The status line counts the changes once the turn is over.
 	cline.send(second)
 	cline.awaitSaved("I listed them.")
 	cline.quit()

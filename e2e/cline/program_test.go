@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -25,10 +26,13 @@ import (
 	"github.com/errand/errand/internal/agent/claude/claudetest"
 )
 
+var escapes = regexp.MustCompile(`\x1b\[[0-9;?<>]*[a-zA-Z]`)
+
 // cline is the pinned Cline CLI on a terminal, which is the only way that it both takes checkpoints and accepts a
 // second prompt.
 type cline struct {
 	t        *testing.T
+	model    *claudetest.Model
 	data     string
 	keyboard io.Writer
 	quit     func()
@@ -51,7 +55,7 @@ func program(t *testing.T) string {
 func startCline(t *testing.T, model *claudetest.Model, project, prompt string) *cline {
 	t.Helper()
 	home := t.TempDir()
-	c := &cline{t: t, data: filepath.Join(home, ".cline", "data")}
+	c := &cline{t: t, model: model, data: filepath.Join(home, ".cline", "data")}
 	require.NoError(t, os.MkdirAll(filepath.Join(c.data, "settings"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(c.data, "settings", "providers.json"), fmt.Appendf(nil, `{
 		"version": 1, "lastUsedProvider": "anthropic",
@@ -85,7 +89,7 @@ func startCline(t *testing.T, model *claudetest.Model, project, prompt string) *
 	t.Cleanup(func() {
 		c.quit()
 		if t.Failed() {
-			t.Logf("Cline's screen: %q", c.shown())
+			t.Logf("Cline's screen: %q", strings.Fields(escapes.ReplaceAllString(c.shown(), "")))
 		}
 	})
 	return c
@@ -110,14 +114,30 @@ func (c *cline) shown() string {
 	return c.screen.String()
 }
 
-// send types a prompt. Cline ignores an Enter that comes before it has drawn the last word.
+func (c *cline) awaitShown(words string) {
+	agenttest.Eventually(c.t, "Cline to show "+words, func() bool { return strings.Contains(c.shown(), words) })
+}
+
+// send types a prompt and presses Enter. Cline may drop an Enter that comes as a turn ends, so it is pressed again,
+// but seldom: two that are read together send the prompt twice.
 func (c *cline) send(prompt string) {
-	_, err := io.WriteString(c.keyboard, prompt)
-	require.NoError(c.t, err)
-	lastWord := prompt[strings.LastIndex(prompt, " ")+1:]
-	agenttest.Eventually(c.t, "Cline to show the prompt", func() bool { return strings.Contains(c.shown(), lastWord) })
-	_, err = io.WriteString(c.keyboard, "\r")
-	require.NoError(c.t, err)
+	press := func(keys string) {
+		_, err := io.WriteString(c.keyboard, keys)
+		require.NoError(c.t, err)
+	}
+	press(prompt)
+	c.awaitShown(prompt[strings.LastIndex(prompt, " ")+1:])
+	again := time.NewTicker(500 * time.Millisecond)
+	defer again.Stop()
+	agenttest.Eventually(c.t, "Cline to send the prompt", func() bool {
+		select {
+		case <-again.C:
+			press("\r")
+			again.Reset(10 * time.Second)
+		default:
+		}
+		return strings.Contains(c.model.Last().Prompts, prompt)
+	})
 }
 
 // awaitSaved waits for a reply to reach the disk.
