@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/history/transcript"
+	"github.com/errand/errand/internal/agent/claude"
 	"github.com/errand/errand/internal/hook"
 )
 
@@ -96,7 +96,7 @@ func settingsFile(cmd *cobra.Command) (string, error) {
 		}
 		return filepath.Abs(filepath.Join(project, ".claude", "settings.local.json"))
 	}
-	dir := transcript.ConfigDir(os.Getenv)
+	dir := claude.ConfigDir(os.Getenv)
 	if dir == "" {
 		return "", errors.New("cannot tell where Claude Code's settings are; set CLAUDE_CONFIG_DIR")
 	}

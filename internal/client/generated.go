@@ -3972,37 +3972,6 @@ func (v *ListSessionPlacesSessionsSessionConnection) GetPageInfo() Page { return
 // GetTotalCount returns ListSessionPlacesSessionsSessionConnection.TotalCount, and is useful for accessing the field via an interface.
 func (v *ListSessionPlacesSessionsSessionConnection) GetTotalCount() int { return v.TotalCount }
 
-// ListSessionsResponse is returned by ListSessions on success.
-type ListSessionsResponse struct {
-	// Sessions, newest first.
-	Sessions ListSessionsSessionsSessionConnection `json:"sessions"`
-}
-
-// GetSessions returns ListSessionsResponse.Sessions, and is useful for accessing the field via an interface.
-func (v *ListSessionsResponse) GetSessions() ListSessionsSessionsSessionConnection { return v.Sessions }
-
-// ListSessionsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
-// The GraphQL type's documentation follows.
-//
-// A page of sessions.
-type ListSessionsSessionsSessionConnection struct {
-	// The sessions.
-	Nodes []Session `json:"nodes"`
-	// Where the page stands.
-	PageInfo Page `json:"pageInfo"`
-	// How many match, over all pages.
-	TotalCount int `json:"totalCount"`
-}
-
-// GetNodes returns ListSessionsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *ListSessionsSessionsSessionConnection) GetNodes() []Session { return v.Nodes }
-
-// GetPageInfo returns ListSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *ListSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
-
-// GetTotalCount returns ListSessionsSessionsSessionConnection.TotalCount, and is useful for accessing the field via an interface.
-func (v *ListSessionsSessionsSessionConnection) GetTotalCount() int { return v.TotalCount }
-
 // ListSkippedRunsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
 // The GraphQL type's documentation follows.
 //
@@ -8209,22 +8178,6 @@ func (v *__ListSessionPlacesInput) GetFirst() int { return v.First }
 // GetAfter returns __ListSessionPlacesInput.After, and is useful for accessing the field via an interface.
 func (v *__ListSessionPlacesInput) GetAfter() *string { return v.After }
 
-// __ListSessionsInput is used internally by genqlient
-type __ListSessionsInput struct {
-	Filter SessionFilter `json:"filter"`
-	First  int           `json:"first"`
-	After  *string       `json:"after"`
-}
-
-// GetFilter returns __ListSessionsInput.Filter, and is useful for accessing the field via an interface.
-func (v *__ListSessionsInput) GetFilter() SessionFilter { return v.Filter }
-
-// GetFirst returns __ListSessionsInput.First, and is useful for accessing the field via an interface.
-func (v *__ListSessionsInput) GetFirst() int { return v.First }
-
-// GetAfter returns __ListSessionsInput.After, and is useful for accessing the field via an interface.
-func (v *__ListSessionsInput) GetAfter() *string { return v.After }
-
 // __ListSkippedRunsInput is used internally by genqlient
 type __ListSkippedRunsInput struct {
 	TaskId *string `json:"taskId"`
@@ -12226,134 +12179,6 @@ func ListSessionPlaces(
 	}
 
 	data_ = &ListSessionPlacesResponse{}
-	resp_ := &graphql.Response{Data: data_}
-
-	err_ = client_.MakeRequest(
-		ctx_,
-		req_,
-		resp_,
-	)
-
-	return data_, err_
-}
-
-// The query executed by ListSessions.
-const ListSessions_Operation = `
-query ListSessions ($filter: SessionFilter!, $first: Int!, $after: Cursor) {
-	sessions(filter: $filter, first: $first, after: $after) {
-		nodes {
-			... Session
-		}
-		pageInfo {
-			... Page
-		}
-		totalCount
-	}
-}
-fragment Session on Session {
-	id
-	externalId
-	title
-	project
-	bot {
-		id
-		name
-	}
-	runner {
-		id
-		name
-	}
-	task {
-		id
-	}
-	worktree
-	branch
-	autoExecute
-	holdReason
-	currentExecution {
-		... Execution
-	}
-	createdAt
-	updatedAt
-}
-fragment Page on PageInfo {
-	hasNextPage
-	endCursor
-}
-fragment Execution on Execution {
-	id
-	version
-	status
-	trigger
-	scheduledFor
-	bot {
-		id
-		name
-	}
-	session {
-		id
-		runner {
-			id
-			name
-		}
-	}
-	attempt
-	retryOf {
-		id
-		error {
-			code
-			message
-		}
-	}
-	retry {
-		id
-		attempt
-	}
-	waitingFor
-	waitingUntil
-	steps {
-		... Step
-	}
-	tokenUsage
-	summary
-	error {
-		code
-		message
-		retryable
-		retryAt
-		details
-	}
-	createdAt
-	startedAt
-	completedAt
-	duration
-}
-fragment Step on Step {
-	orderIndex
-	title
-	status
-	duration
-}
-`
-
-func ListSessions(
-	ctx_ context.Context,
-	client_ graphql.Client,
-	filter SessionFilter,
-	first int,
-	after *string,
-) (data_ *ListSessionsResponse, err_ error) {
-	req_ := &graphql.Request{
-		OpName: "ListSessions",
-		Query:  ListSessions_Operation,
-		Variables: &__ListSessionsInput{
-			Filter: filter,
-			First:  first,
-			After:  after,
-		},
-	}
-
-	data_ = &ListSessionsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

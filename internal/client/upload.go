@@ -35,6 +35,10 @@ func uploadsOf(req *graphql.Request) []placedUpload {
 		for i, file := range v.Input.Attachments {
 			uploads = append(uploads, placedUpload{file, fmt.Sprintf("variables.input.attachments.%d", i)})
 		}
+	case *__ImportDiffInput:
+		if v.Input.Patch != nil {
+			uploads = append(uploads, placedUpload{*v.Input.Patch, "variables.input.patch"})
+		}
 	case *__ReportCheckpointInput:
 		for i, diff := range v.Input.Diffs {
 			if diff.Patch != nil {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/errand/errand/internal/agent/claude"
 	"github.com/errand/errand/internal/history"
-	"github.com/errand/errand/internal/history/transcript"
 	"github.com/errand/errand/internal/shadowgit"
 )
 
@@ -67,7 +67,7 @@ func (c *camera) snapshot(ctx context.Context) (ref string, err error) {
 	}
 	ctx, cancel = context.WithTimeout(ctx, c.SnapshotTime)
 	defer cancel()
-	options := shadowgit.Options{Exclude: []string{c.DataDir, filepath.Join(transcript.ConfigDir(c.Env), "projects")}}
+	options := shadowgit.Options{Exclude: []string{c.DataDir, filepath.Join(claude.ConfigDir(c.Env), "projects")}}
 	if c.repo, err = shadowgit.Open(ctx, gitDir, c.dir, options); err == nil {
 		ref, err = c.repo.Snapshot(ctx)
 	}

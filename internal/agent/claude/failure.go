@@ -55,7 +55,7 @@ func (f *faults) notWorthRetrying(retry *line) error {
 // explain turns a failed turn into the run's failure.
 func (f *faults) explain(result *line) error {
 	// Beside errors, the result is only the model's last word.
-	said := excerpt(cmp.Or(strings.Join(result.Errors, "; "), result.Result, result.Subtype))
+	said := agent.Excerpt(cmp.Or(strings.Join(result.Errors, "; "), result.Result, result.Subtype))
 	status := result.APIErrorStatus
 	switch {
 	case status == http.StatusUnauthorized, status == 0 && f.kind == "authentication_failed":

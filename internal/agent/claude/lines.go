@@ -20,7 +20,7 @@ func (r *run) handle(data []byte) {
 	mended := text.Mend(string(data))
 	var l line
 	if _, broken := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(mended), &l)); broken {
-		r.say(agent.Log, excerpt(mended))
+		r.say(agent.Log, agent.Excerpt(mended))
 		return
 	}
 	switch l.Type {

@@ -1,18 +1,10 @@
 package claude
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/text"
-)
-
-const (
-	// maxExcerpt bounds a tool's input or result in a message. The model still gets all of it.
-	maxExcerpt = 64 << 10
-	maxGist    = 200
 )
 
 func (r *run) say(kind agent.MessageKind, body string) {
@@ -39,12 +31,12 @@ func (r *run) assistant(l *line) {
 			r.say(agent.Thought, b.Thinking)
 		case "tool_use":
 			var input any = b.Input
-			if len(b.Input) > maxExcerpt {
-				input = excerpt(string(b.Input))
+			if len(b.Input) > agent.MaxExcerpt {
+				input = agent.Excerpt(string(b.Input))
 			}
 			r.host.Message(agent.Message{
-				Kind: agent.ToolCall, Body: gist(b.Name, b.Input),
-				Data: encode(object{"tool": b.Name, "input": input, "id": b.ID}),
+				Kind: agent.ToolCall, Body: agent.Gist(b.Name, b.Input),
+				Data: agent.Encode(object{"tool": b.Name, "input": input, "id": b.ID}),
 			})
 		}
 	}
@@ -62,43 +54,12 @@ func (r *run) toolResults(l *line) {
 			}
 			parts = append(parts, part.Text)
 		}
-		body := excerpt(strings.Join(parts, "\n"))
+		body := agent.Excerpt(strings.Join(parts, "\n"))
 		if text.Blank(body) {
 			body = "(no output)"
 		}
 		r.host.Message(agent.Message{
-			Kind: agent.ToolResult, Body: body, Data: encode(object{"id": b.ToolUseID, "isError": b.IsError}),
+			Kind: agent.ToolResult, Body: body, Data: agent.Encode(object{"id": b.ToolUseID, "isError": b.IsError}),
 		})
 	}
-}
-
-// gist is a tool call on one line: the tool's name, and the part of its input that says most.
-func gist(tool string, input json.RawMessage) string {
-	fields := decode[object](input)
-	for _, key := range []string{
-		"command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject", "description", "status",
-	} {
-		if value, _ := fields[key].(string); !text.Blank(value) {
-			return text.MendLine(tool + ": " + cut(strings.Join(strings.Fields(value), " "), maxGist))
-		}
-	}
-	return text.MendLine(tool)
-}
-
-func excerpt(s string) string { return cut(text.Mend(s), maxExcerpt) }
-
-func cut(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return text.Prefix(s, n) + text.CutMark
-}
-
-// encode leaves characters such as & and > as they are, for people who read a command in its JSON.
-func encode(value object) json.RawMessage {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It holds only what was decoded from JSON.
-	return bytes.TrimSpace(b.Bytes())
 }

@@ -39,7 +39,7 @@ func (r *run) askPermission(ctx context.Context, req *request) (object, error) {
 		actions = append(actions, agent.Action{Label: label, Value: always})
 	}
 	answer, err := r.host.Ask(ctx, agent.Question{
-		Kind: agent.Permission, Prompt: "Claude Code asks to use " + gist(req.ToolName, req.Input),
+		Kind: agent.Permission, Prompt: "Claude Code asks to use " + agent.Gist(req.ToolName, req.Input),
 		Details: req.details(), Actions: append(actions, agent.Action{Label: "Deny", Value: deny}),
 	})
 	switch {

@@ -83,13 +83,21 @@ func configDir(job agent.Job) string {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}
-	home := env["HOME"]
-	if runtime.GOOS == "windows" {
-		home = env["USERPROFILE"]
-	}
-	dir := cmp.Or(env["CLAUDE_CONFIG_DIR"], filepath.Join(home, ".claude"))
+	dir := ConfigDir(func(name string) string { return env[name] })
 	if !filepath.IsAbs(dir) {
 		return filepath.Join(job.Dir, dir)
 	}
 	return dir
+}
+
+// ConfigDir returns the folder of Claude Code's settings and transcripts, or "" if env names no home.
+func ConfigDir(env func(string) string) string {
+	home := env("HOME")
+	if runtime.GOOS == "windows" {
+		home = env("USERPROFILE")
+	}
+	if home != "" {
+		home = filepath.Join(home, ".claude")
+	}
+	return cmp.Or(env("CLAUDE_CONFIG_DIR"), home)
 }

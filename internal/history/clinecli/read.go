@@ -22,13 +22,13 @@ func (s session) read(ctx context.Context) (*history.Conversation, error) {
 	case err != nil && (len(c.Subtasks) == 0 || !errors.Is(err, jsonfile.ErrDamaged)):
 		return nil, err
 	case err != nil:
-		c.Warnings = append(c.Warnings, err.Error())
+		c.Warnings, c.Partial = append(c.Warnings, err.Error()), true
 	case len(c.Subtasks) == 0:
 		return nil, fmt.Errorf("%s holds no prompt", s.stem+messagesSuffix)
 	}
 	m, err := readManifest(s.stem + manifestSuffix)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		c.Warnings = append(c.Warnings, err.Error())
+		c.Warnings, c.Partial = append(c.Warnings, err.Error()), true
 	}
 	c.Title, c.Project = cmp.Or(m.title, text.Headline(c.Subtasks[0].Prompt, titleLength)), m.project()
 	c.Messages = s.replies(len(c.Subtasks))

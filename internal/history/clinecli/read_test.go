@@ -109,6 +109,7 @@ func TestFilesCutShortKeepWhatIsWhole(t *testing.T) {
 	assert.Equal(t, []string{"Open the café", "Close it"}, prompts(c))
 	assert.Equal(t, "shop", c.Project)
 	assert.Len(t, replies(t, c), 7)
+	assert.True(t, c.Partial, "so that its import deletes nothing")
 	require.Len(t, c.Warnings, 2)
 	assert.Contains(t, c.Warnings[0], "cut short")
 	assert.Contains(t, c.Warnings[1], id+".json is damaged")

@@ -2,18 +2,17 @@
 package transcript
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/google/uuid"
 
+	"github.com/errand/errand/internal/agent/claude"
 	"github.com/errand/errand/internal/history"
 )
 
@@ -23,21 +22,9 @@ const (
 	rules = 1
 )
 
-// ConfigDir returns the folder of Claude Code's settings and transcripts, or "" if env names no home.
-func ConfigDir(env func(string) string) string {
-	home := env("HOME")
-	if runtime.GOOS == "windows" {
-		home = env("USERPROFILE")
-	}
-	if home != "" {
-		home = filepath.Join(home, ".claude")
-	}
-	return cmp.Or(env("CLAUDE_CONFIG_DIR"), home)
-}
-
 // Stores returns the folder of Claude Code's transcripts on this machine, if there is one.
 func Stores(env func(string) string) []string {
-	if dir := ConfigDir(env); dir != "" && isDir(filepath.Join(dir, "projects")) {
+	if dir := claude.ConfigDir(env); dir != "" && isDir(filepath.Join(dir, "projects")) {
 		return []string{filepath.Join(dir, "projects")}
 	}
 	return nil

@@ -3,8 +3,8 @@ package transcript
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/history"
 	"github.com/errand/errand/internal/text"
 )
@@ -15,11 +15,6 @@ const (
 	kindThought    = "THOUGHT"
 	kindToolCall   = "TOOL_CALL"
 	kindToolResult = "TOOL_RESULT"
-)
-
-const (
-	maxExcerpt = 64 << 10 // of a tool's input or result
-	maxGist    = 200
 )
 
 type object = map[string]any
@@ -46,46 +41,18 @@ func (r *row) messages() (all []history.Message) {
 			decoder := json.NewDecoder(bytes.NewReader(b.Input))
 			decoder.UseNumber()
 			_ = decoder.Decode(&input) // It is valid, or absent.
-			body := gist(b.Name, input)
-			if encoded := encode(input); len(encoded) > maxExcerpt {
-				input = cut(string(encoded), maxExcerpt)
+			body := agent.Gist(b.Name, b.Input)
+			if encoded := agent.Encode(input); len(encoded) > agent.MaxExcerpt {
+				input = agent.Excerpt(string(encoded))
 			}
-			add(kindToolCall, body, encode(object{"tool": b.Name, "input": input, "id": b.ID}))
+			add(kindToolCall, body, agent.Encode(object{"tool": b.Name, "input": input, "id": b.ID}))
 		case "user tool_result":
-			body := cut(decode[content](b.Content).text(), maxExcerpt)
+			body := agent.Excerpt(decode[content](b.Content).text())
 			if text.Blank(body) {
 				body = "(no output)"
 			}
-			add(kindToolResult, body, encode(object{"id": b.ToolUseID, "isError": b.IsError}))
+			add(kindToolResult, body, agent.Encode(object{"id": b.ToolUseID, "isError": b.IsError}))
 		}
 	}
 	return all
-}
-
-// gist is a tool call on one line: the tool's name, and the part of its input that says most.
-func gist(tool string, input any) string {
-	fields, _ := input.(object)
-	for _, key := range []string{
-		"command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject", "description", "status",
-	} {
-		if value, _ := fields[key].(string); !text.Blank(value) {
-			return text.MendLine(tool + ": " + cut(strings.Join(strings.Fields(value), " "), maxGist))
-		}
-	}
-	return text.MendLine(tool)
-}
-
-func cut(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	return text.Prefix(s, n) + text.CutMark
-}
-
-func encode(value any) json.RawMessage {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It holds only what was decoded from JSON.
-	return bytes.TrimSpace(b.Bytes())
 }
