@@ -75,7 +75,7 @@ func TestAnImportFollowsARestore(t *testing.T) {
 	kept := w.importPrompt(r, 0, "Kept", snapshots("a", "b"), "SubtaskStarted", "CheckpointAdded", "CheckpointAdded")
 	gone := w.importPrompt(r, 1, "Gone", snapshots("c"), "SubtaskStarted", "CheckpointAdded").Get("id").String()
 	w.importPrompt(r, 2, "Gone too", nil, "SubtaskStarted")
-	w.admin.Do(importMessages, vars{"input": vars{"subtaskId": gone, "messages": []vars{{"body": "Gone with it"}}}})
+	w.admin.Do(importMessages, vars{"input": vars{"subtaskId": gone, "offset": 0, "last": true, "messages": []vars{{"body": "Gone with it"}}}})
 	w.tryImportDiff(r, adding("a.txt", "one"), r.session, gone).OK()
 	w.expect("SubtaskUpdated", "SessionUpdated", "SubtaskUpdated")
 
@@ -155,7 +155,7 @@ func TestAnImportedSessionIsGivenABotAndIsThenErrandsToRecord(t *testing.T) {
 			w.admin.Try(importSubtask, vars{"input": vars{"sessionId": r.session, "index": index, "prompt": fmt.Sprint("Other ", index)}}).Refused("CONFLICT", "")
 		}
 		w.admin.Try(finishImport, vars{"input": vars{"sessionId": r.session, "subtaskCount": 0}}).Refused("CONFLICT", "")
-		w.admin.Try(importMessages, vars{"input": vars{"subtaskId": own, "messages": []vars{}}}).Refused("CONFLICT", "subtaskId")
+		w.admin.Try(importMessages, vars{"input": vars{"subtaskId": own, "offset": 0, "last": true, "messages": []vars{}}}).Refused("CONFLICT", "subtaskId")
 		w.tryImportDiff(r, adding("a", "b"), own).Refused("CONFLICT", "of")
 		w.tryImportDiff(r, adding("a", "b"), r.session).Refused("CONFLICT", "of")
 	})

@@ -81,6 +81,8 @@ func (p *props) make(thing string) string {
 		return w.importPrompt(w.imported(rand.Text()), 0, "Old", nil, "SubtaskStarted").Get("id").String()
 	case "terminal":
 		return w.typeInTerminal(rand.Text(), "Hello", inTerminal...).session
+	case "turn":
+		return w.lastTurn(&run{session: p.get("terminal")})
 	case "scheduled":
 		return w.upcoming(vars{"schedule": vars{"cron": "@yearly"}}).task
 	case "upcoming":

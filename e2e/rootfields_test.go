@@ -103,14 +103,14 @@ var rootFields = map[string]struct {
 	"Mutation.importSession": {members, `importSession(input: {source: CLINE, externalId: <fresh>}) { session { title } }`, []string{"SessionUpdated"}},
 	"Mutation.importSubtask": {members, `importSubtask(input: {sessionId: <imported>, index: 0, prompt: "Old"}) { subtask { id } }`, []string{"SubtaskStarted"}},
 	"Mutation.importMessages": {
-		members, `importMessages(input: {subtaskId: <importedPrompt>, messages: [{body: "Done"}]}) { subtask { id } }`, []string{"SubtaskUpdated"},
+		members, `importMessages(input: {subtaskId: <importedPrompt>, offset: 0, last: true, messages: [{body: "Done"}]}) { subtask { id } }`, []string{"SubtaskUpdated"},
 	},
 	"Mutation.importDiff": {
 		members, `importDiff(input: {sessionId: <imported>, of: [<imported>], fromRef: "a", toRef: "a"}) { session { id } }`, []string{"SessionUpdated"},
 	},
 	"Mutation.finishImport":      {members, `finishImport(input: {sessionId: <imported>, subtaskCount: 0}) { session { id } }`, []string{"SessionUpdated"}},
 	"Mutation.startTerminalTurn": {members, `startTerminalTurn(input: {externalId: <fresh>, prompt: "Hi"}) { subtask { index } }`, inTerminal},
-	"Mutation.endTerminalTurn":   {members, `endTerminalTurn(sessionId: <terminal>) { session { id } }`, nil},
+	"Mutation.endTerminalTurn":   {members, `endTerminalTurn(sessionId: <terminal>, subtaskId: <turn>) { session { id } }`, nil},
 	"Mutation.leaveTerminal":     {members, `leaveTerminal(sessionId: <terminal>) { session { id } }`, []string{"SessionUpdated"}},
 
 	"Mutation.announceRunner": {botToken, `announceRunner(input: {key: "k", name: "n", agent: "command", projects: []}) { runner { name } }`, nil},

@@ -8,7 +8,8 @@ import (
 
 const (
 	startTurn = `mutation($input: StartTerminalTurnInput!) { startTerminalTurn(input: $input) { subtask { session { id } } } }`
-	endTurn   = `mutation($id: ID!, $next: Boolean, $key: String) { endTerminalTurn(sessionId: $id, takeNext: $next, idempotencyKey: $key) { subtask { prompt } } }`
+	endTurn   = `mutation($id: ID!, $turn: ID!, $next: Boolean, $key: String) {
+		endTerminalTurn(sessionId: $id, subtaskId: $turn, takeNext: $next, idempotencyKey: $key) { subtask { prompt } } }`
 	leave     = `mutation($id: ID!) { leaveTerminal(sessionId: $id) { session { id } } }`
 )
 
@@ -24,10 +25,16 @@ func (w *world) typeInTerminal(externalID, prompt string, events ...string) *run
 	return r
 }
 
+func (w *world) lastTurn(r *run) string {
+	w.t.Helper()
+	return w.session(r, `subtasks { nodes { id } }`).Get("subtasks.nodes.@reverse.0.id").String()
+}
+
 // endTurn returns the prompt that the terminal is given next, if any.
 func (w *world) endTurn(r *run, key string, events ...string) string {
 	w.t.Helper()
-	first, again := w.admin.Do(endTurn, vars{"id": r.session, "key": key}), w.admin.Do(endTurn, vars{"id": r.session, "key": key})
+	ended := vars{"id": r.session, "turn": w.lastTurn(r), "key": key}
+	first, again := w.admin.Do(endTurn, ended), w.admin.Do(endTurn, ended)
 	require.Equal(w.t, first.Raw, again.Raw)
 	w.expect(events...)
 	return first.Get("endTerminalTurn.subtask.prompt").String()
@@ -37,9 +44,11 @@ func TestATerminalTakesAPretaskAtEachTurnsEnd(t *testing.T) {
 	w := newWorld(t)
 	r := w.typeInTerminal("conversation", "Typed", inTerminal...)
 	w.queue(r, "One", "Two")
-	require.Nil(t, w.admin.Do(endTurn, vars{"id": r.session, "next": false}).Get("endTerminalTurn.subtask").Value())
+	typed := w.lastTurn(r)
+	require.Nil(t, w.admin.Do(endTurn, vars{"id": r.session, "turn": typed, "next": false}).Get("endTerminalTurn.subtask").Value())
 
 	require.Equal(t, "One", w.endTurn(r, "1", "PretaskStarted", "SubtaskStarted"))
+	w.admin.Try(endTurn, vars{"id": r.session, "turn": typed}).Refused("CONFLICT", "subtaskId")
 	require.Equal(t, "Two", w.endTurn(r, "2", "PretaskCompleted", "PretaskStarted", "SubtaskStarted"))
 	require.Empty(t, w.endTurn(r, "3", "PretaskCompleted", "PretaskQueueEmpty"))
 	require.JSONEq(t, `{"source": "CLAUDE_CODE", "title": "Typed", "isInTerminal": true, "task": null,
@@ -84,5 +93,5 @@ func TestATerminalAndARunnerNeverDriveASessionAtOnce(t *testing.T) {
 	w.admin.Do(release, vars{"id": r.session})
 	w.expect(pretaskResumed...)
 	require.JSONEq(t, `{"isInTerminal": false, "externalId": "conversation"}`, w.session(r, `isInTerminal externalId`).Raw)
-	w.admin.Try(endTurn, vars{"id": r.session}).Refused("CONFLICT", "")
+	w.admin.Try(endTurn, vars{"id": r.session, "turn": w.lastTurn(r)}).Refused("CONFLICT", "")
 }

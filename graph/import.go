@@ -33,8 +33,8 @@ func (r mutation) StartTerminalTurn(ctx context.Context, input task.TerminalTurn
 	return subtaskPayload(r.tasks.StartTerminalTurn(ctx, input))
 }
 
-func (r mutation) EndTerminalTurn(ctx context.Context, sessionID id.ID, takeNext bool, idempotencyKey *string) (*task.TurnEnd, error) {
-	return r.tasks.EndTerminalTurn(ctx, sessionID, takeNext, orZero(idempotencyKey))
+func (r mutation) EndTerminalTurn(ctx context.Context, sessionID, subtaskID id.ID, takeNext bool, idempotencyKey *string) (*task.TurnEnd, error) {
+	return r.tasks.EndTerminalTurn(ctx, sessionID, subtaskID, takeNext, orZero(idempotencyKey))
 }
 
 func (r mutation) LeaveTerminal(ctx context.Context, sessionID id.ID) (*model.SessionPayload, error) {

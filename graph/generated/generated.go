@@ -205,7 +205,7 @@ type MutationResolver interface {
 	ImportDiff(ctx context.Context, input task.ImportedDiff) (*model.SessionPayload, error)
 	FinishImport(ctx context.Context, input task.ImportEnd) (*model.SessionPayload, error)
 	StartTerminalTurn(ctx context.Context, input task.TerminalTurn) (*model.SubtaskPayload, error)
-	EndTerminalTurn(ctx context.Context, sessionID id.ID, takeNext bool, idempotencyKey *string) (*task.TurnEnd, error)
+	EndTerminalTurn(ctx context.Context, sessionID id.ID, subtaskID id.ID, takeNext bool, idempotencyKey *string) (*task.TurnEnd, error)
 	LeaveTerminal(ctx context.Context, sessionID id.ID) (*model.SessionPayload, error)
 	AnnounceRunner(ctx context.Context, input account.Announcement) (*model.RunnerPayload, error)
 	ClaimExecution(ctx context.Context, input task.ClaimRequest) (*task.Claim, error)
@@ -955,6 +955,8 @@ type Mutation {
   endTerminalTurn(
     "The session's id."
     sessionId: ID!
+    "The subtask of the turn that ended. CONFLICT unless it is the session's latest, so that a late call cannot complete the next pretask."
+    subtaskId: ID!
     "Whether the agent can be given another prompt now."
     takeNext: Boolean! = true
     "Repeating the key returns the first result, and does nothing more."
@@ -2678,11 +2680,11 @@ input ImportMessagesInput {
   "The subtask's id."
   subtaskId: ID!
   "How many of its messages come before these. At most as many as it has."
-  offset: Int! = 0
+  offset: Int!
   "Up to 1,000 messages, in order."
   messages: [ImportedMessageInput!]!
   "Whether these are its last, so that any further ones are deleted."
-  last: Boolean! = true
+  last: Boolean!
   "Up to 500 characters by which the importer can tell that it has sent them all. It replaces the subtask's ` + "`" + `importFingerprint` + "`" + `."
   fingerprint: String
 }
@@ -5416,22 +5418,30 @@ func (ec *executionContext) field_Mutation_endTerminalTurn_args(ctx context.Cont
 		return nil, err
 	}
 	args["sessionId"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "takeNext",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "subtaskId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["subtaskId"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "takeNext",
 		func(ctx context.Context, v any) (bool, error) {
 			return ec.unmarshalNBoolean2bool(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["takeNext"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+	args["takeNext"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
 		func(ctx context.Context, v any) (*string, error) {
 			return ec.unmarshalOString2ᚖstring(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["idempotencyKey"] = arg2
+	args["idempotencyKey"] = arg3
 	return args, nil
 }
 
@@ -16651,7 +16661,7 @@ func (ec *executionContext) _Mutation_endTerminalTurn(ctx context.Context, field
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().EndTerminalTurn(ctx, fc.Args["sessionId"].(id.ID), fc.Args["takeNext"].(bool), fc.Args["idempotencyKey"].(*string))
+			return ec.Resolvers.Mutation().EndTerminalTurn(ctx, fc.Args["sessionId"].(id.ID), fc.Args["subtaskId"].(id.ID), fc.Args["takeNext"].(bool), fc.Args["idempotencyKey"].(*string))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
@@ -28194,13 +28204,6 @@ func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Contex
 	asMap := map[string]any{}
 	for k, v := range obj.(map[string]any) {
 		asMap[k] = v
-	}
-
-	if _, present := asMap["offset"]; !present {
-		asMap["offset"] = 0
-	}
-	if _, present := asMap["last"]; !present {
-		asMap["last"] = true
 	}
 
 	fieldsInOrder := [...]string{"subtaskId", "offset", "messages", "last", "fingerprint"}

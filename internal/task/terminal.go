@@ -59,10 +59,10 @@ func (s *Service) StartTerminalTurn(ctx context.Context, in TerminalTurn) (subta
 }
 
 // EndTerminalTurn completes the pretask that a terminal's agent was given, and takes the next if one is due.
-func (s *Service) EndTerminalTurn(ctx context.Context, sessionID id.ID, takeNext bool, idempotencyKey string) (*TurnEnd, error) {
+func (s *Service) EndTerminalTurn(ctx context.Context, sessionID, subtaskID id.ID, takeNext bool, idempotencyKey string) (*TurnEnd, error) {
 	end := &TurnEnd{}
 	_, err := s.actOnSession(ctx, "sessionId", sessionID, func(c *change) error {
-		next, err := c.sessionKeys("turn end").once(ctx, idempotencyKey, func() (id.ID, error) { return c.endTurn(ctx, takeNext) })
+		next, err := c.sessionKeys("turn end").once(ctx, idempotencyKey, func() (id.ID, error) { return c.endTurn(ctx, subtaskID, takeNext) })
 		if end.Session = c.session; err == nil && next.Kind() == id.Subtask {
 			end.Subtask, err = reread[Subtask](ctx, c, next)
 		}
@@ -72,9 +72,16 @@ func (s *Service) EndTerminalTurn(ctx context.Context, sessionID id.ID, takeNext
 }
 
 // endTurn returns the id of the next prompt's subtask, or else the session's.
-func (c *change) endTurn(ctx context.Context, takeNext bool) (id.ID, error) {
+func (c *change) endTurn(ctx context.Context, subtaskID id.ID, takeNext bool) (id.ID, error) {
 	if !c.session.InTerminal {
 		return "", fault.Conflict("this session is not open in a terminal; call startTerminalTurn when a prompt is typed there")
+	}
+	latest, err := subtasksOf(c, c.caller).Where("id = ? AND session_id = ? AND index = ?", subtaskID, c.session.ID, c.session.SubtaskCount-1).Exists(ctx)
+	if err != nil {
+		return "", err
+	}
+	if !latest {
+		return "", fault.New(fault.CodeConflict, "subtaskId", "is not this session's latest prompt; its turn is over already")
 	}
 	running, err := c.handedOver(ctx)
 	if err != nil {
