@@ -32,6 +32,8 @@ type Entry struct {
 	Fingerprint string
 	// Modified is when its files were last written.
 	Modified time.Time
+	// Length is the size of its file if that only ever grows, and otherwise 0. A smaller one than before was cut short.
+	Length int64
 	// Read reads its outline. An error means that nothing of it can be imported, and says why.
 	Read func(ctx context.Context) (*Conversation, error)
 }

@@ -13,7 +13,10 @@ import (
 
 var (
 	errChanged   = errors.New("its files changed while they were read; import it again")
-	errOlderCopy = errors.New("it differs from a later copy, which was imported from another place")
+	errOtherCopy = errors.New("its session follows another copy")
+	errLacks     = fmt.Errorf("%w, and this one lacks part of that; to follow this one, delete the session and import this path alone", errOtherCopy)
+	errNothing   = fmt.Errorf("%w, to which this one adds nothing", errOtherCopy)
+	errUndone    = fmt.Errorf("%w, which a restore shortened after this one was written", errOtherCopy)
 )
 
 // survey is how a subtask's messages compare with the stored ones.
@@ -27,17 +30,34 @@ type survey struct {
 // compare loads what the server has, and fails if the conversation lacks some of it and cannot be trusted on that.
 func (s *session) compare(ctx context.Context, entry history.Entry, last *client.LastImport) (err error) {
 	s.id = last.Id
+	was := lastOrigin(last)
+	followed := was.path == s.origin.path
+	if s.origin.restored = was.restored; followed && s.origin.length < was.length {
+		s.Partial, s.origin.length = true, was.length
+		s.warn("its file has shrunk from %d to %d bytes", was.length, entry.Length)
+	}
 	if s.stored, err = storedSubtasks(ctx, s.api, s.id); err != nil || len(s.stored) == 0 {
 		return err
 	}
-	if err := s.survey(ctx); err != nil || s.onlyAdds() {
+	if err := s.survey(ctx); err != nil {
 		return err
 	}
-	if s.Partial {
+	s.keepSnapshots()
+	switch adds := s.onlyAdds(); {
+	case adds && s.spare && !s.hasMore():
+		return errNothing
+	case adds && !followed && was.restored != 0 && s.origin.modified < was.restored:
+		return errUndone
+	case adds:
+		return nil
+	case s.spare:
+		return errLacks
+	case s.Partial:
 		return fmt.Errorf("only part of it can be read, so what was imported is kept (%s)", strings.Join(s.warnings, "; "))
-	}
-	if originOf(entry).superseded(last) {
-		return errOlderCopy
+	case followed:
+		s.origin.restored = s.origin.modified
+	case was != origin{}: // A file's time says nothing here: copying an old backup makes it new.
+		return errLacks
 	}
 	// The outline and the messages were read apart, and a write in between would look like a restore.
 	again, err := read(ctx, s.api, entry)
@@ -84,4 +104,28 @@ func (s *session) onlyAdds() bool {
 		}
 	}
 	return true
+}
+
+// hasMore reports whether a conversation that only adds has a prompt, message, checkpoint or diff that is not stored.
+func (s *session) hasMore() bool {
+	for i, stored := range s.stored {
+		if wanted := s.Subtasks[i]; s.surveys[i].all != markOf(stored) ||
+			len(checkpointsOf(wanted)) > len(stored.Checkpoints.Nodes) || wanted.Diff != nil && stored.Diff == nil {
+			return true
+		}
+	}
+	return len(s.Subtasks) > len(s.stored)
+}
+
+// standing returns how many of the stored prompts the conversation still begins with.
+func (s *session) standing() int {
+	n := min(len(s.stored), len(s.Subtasks))
+	for i, wanted := range s.Subtasks[:n] {
+		had, at := markOf(s.stored[i]).prompt, instant(wanted.Time)
+		// One whose messages were never sent has no mark, and is known by its time.
+		if had != "" && had != promptDigest(wanted) || had == "" && at != nil && !at.Equal(s.stored[i].Timestamp) {
+			return i
+		}
+	}
+	return n
 }

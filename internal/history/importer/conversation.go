@@ -23,16 +23,23 @@ type session struct {
 	// stored is what the server has of each subtask.
 	stored []client.ImportedSubtask
 	// surveys says how each subtask's messages compare with the stored ones. It is nil if none are stored.
-	surveys  []survey
+	surveys []survey
+	// origin is the fingerprint that the session will have.
+	origin origin
+	// spare is whether another copy of the conversation came first in this import. It is then sent only if it adds.
+	spare bool
+	// outlived is whether the server has snapshots or diffs that the reader can no longer find.
+	outlived bool
 	warnings []string
 }
 
 // importConversation makes the entry's session agree with it. It reads all that it is going to replace before it changes anything.
-func importConversation(ctx context.Context, api graphql.Client, entry history.Entry, last *client.LastImport) (*session, error) {
+func importConversation(ctx context.Context, api graphql.Client, entry history.Entry, last *client.LastImport, spare bool) (*session, error) {
 	s, err := read(ctx, api, entry)
 	if err != nil {
 		return nil, err
 	}
+	s.origin, s.spare = originOf(entry), spare
 	if last != nil {
 		if err := s.compare(ctx, entry, last); err != nil {
 			return nil, err
@@ -55,7 +62,7 @@ func importConversation(ctx context.Context, api graphql.Client, entry history.E
 	if err := s.send(ctx); err != nil {
 		return nil, err
 	}
-	return s, s.finish(ctx, originOf(entry).String())
+	return s, s.finish(ctx, s.origin.String())
 }
 
 func read(ctx context.Context, api graphql.Client, entry history.Entry) (*session, error) {
@@ -82,6 +89,11 @@ func (s *session) warn(format string, args ...any) {
 
 func (s *session) send(ctx context.Context) error {
 	isNew := len(s.stored) == 0
+	if standing := s.standing(); standing < len(s.stored) {
+		// It comes first, so that the limit on warnings never hides it.
+		s.warnings = slices.Insert(s.warnings, 0, fmt.Sprintf(
+			"removed %d of the session's %d prompts, from number %d on, which the conversation no longer has", len(s.stored)-standing, len(s.stored), standing+1))
+	}
 	// Shortening drops the full diff, so it comes before the diffs.
 	if len(s.stored) > len(s.Subtasks) {
 		if err := s.finish(ctx, ""); err != nil {

@@ -50,7 +50,9 @@ func (s *session) sendDiffs(ctx context.Context, first int, isNew bool) error {
 			full = reply.Session.Diff
 		}
 	}
-	need(s.id, full, s.Diff)
+	if !s.narrows(full) {
+		need(s.id, full, s.Diff)
+	}
 
 	for _, r := range ranges {
 		err := s.sendDiff(ctx, r, owners[r])

@@ -61,9 +61,9 @@ func Import(ctx context.Context, c *client.Client, entries []history.Entry, opts
 		return nil, err
 	}
 	entries = slices.SortedFunc(slices.Values(entries), olderFirst)
-	newest := map[key]int{}
+	copies := map[key][]int{}
 	for i, entry := range entries {
-		newest[keyOf(entry)] = i
+		copies[keyOf(entry)] = append(copies[keyOf(entry)], i)
 	}
 
 	var telling sync.Mutex
@@ -71,24 +71,30 @@ func Import(ctx context.Context, c *client.Client, entries []history.Entry, opts
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for i, entry := range entries {
+		own, last := copies[keyOf(entry)], known[keyOf(entry)]
+		if i != own[len(own)-1] {
+			continue
+		}
 		group.Go(func() (err error) {
-			result := Result{ExternalID: entry.ID, Path: entry.Path}
-			switch last, chosen := known[keyOf(entry)], newest[keyOf(entry)]; {
-			case running.Err() != nil:
-				return running.Err()
-			case chosen != i:
-				result.Status, result.Reason = Skipped, "its latest copy is "+entries[chosen].Path
-			case !opts.Recheck && originOf(entry).imported(last):
-				result.Status, result.SessionID = Unchanged, last.Id
-			default:
-				if result, err = importOne(running, api, entry, last); err != nil {
-					return err
+			for turn, n := range inTurn(running, entries, own, last) {
+				result, spare := Result{ExternalID: entries[n].ID, Path: entries[n].Path}, turn > 0
+				switch same := originOf(entries[n]).imported(last); {
+				case running.Err() != nil:
+					return running.Err()
+				case same && spare:
+					result.Status, result.Reason = Skipped, errNothing.Error()
+				case same && !opts.Recheck:
+					result.Status, result.SessionID = Unchanged, last.Id
+				default:
+					if result, last, err = importOne(running, api, entries[n], last, spare); err != nil {
+						return err
+					}
 				}
-			}
-			telling.Lock()
-			defer telling.Unlock()
-			if results[i] = result; opts.Progress != nil {
-				opts.Progress(result)
+				telling.Lock()
+				if results[n] = result; opts.Progress != nil {
+					opts.Progress(result)
+				}
+				telling.Unlock()
 			}
 			return nil
 		})
@@ -101,9 +107,9 @@ func olderFirst(a, b history.Entry) int {
 	return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Path, b.Path))
 }
 
-// importOne fails only with an error that every other conversation would meet too.
-func importOne(ctx context.Context, api graphql.Client, entry history.Entry, last *client.LastImport) (result Result, err error) {
-	result = Result{ExternalID: entry.ID, Path: entry.Path, Status: Skipped}
+// importOne also returns what is now the last import. It fails only with an error that every other conversation would meet too.
+func importOne(ctx context.Context, api graphql.Client, entry history.Entry, last *client.LastImport, spare bool) (result Result, now *client.LastImport, err error) {
+	result, now = Result{ExternalID: entry.ID, Path: entry.Path, Status: Skipped}, last
 	defer func() {
 		if cause := recover(); cause != nil {
 			result.Reason, result.Failed = fmt.Sprintf("a fault in Errand stopped its import: %v", cause), true
@@ -112,19 +118,20 @@ func importOne(ctx context.Context, api graphql.Client, entry history.Entry, las
 	// A file that changed under the reader is most often whole again at once.
 	var s *session
 	for range 2 {
-		if s, err = importConversation(ctx, api, entry, last); !errors.Is(err, errChanged) {
+		if s, err = importConversation(ctx, api, entry, last, spare); !errors.Is(err, errChanged) {
 			break
 		}
 	}
 	switch {
 	case err == nil:
 		result.Status, result.SessionID, result.Warnings = Imported, s.id, s.warnings
+		now = &client.LastImport{Id: s.id, ImportFingerprint: new(s.origin.String())}
 	case endsImport(ctx, err):
-		return result, cmp.Or(ctx.Err(), err)
+		return result, now, cmp.Or(ctx.Err(), err)
 	default:
-		result.Reason, result.Failed = err.Error(), !client.Is(err, client.Conflict) && !errors.Is(err, errOlderCopy)
+		result.Reason, result.Failed = err.Error(), !client.Is(err, client.Conflict) && !errors.Is(err, errOtherCopy)
 	}
-	return result, nil
+	return result, now, nil
 }
 
 // endsImport reports whether err is no fault of the conversation at hand.

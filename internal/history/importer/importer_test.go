@@ -59,6 +59,7 @@ func TestRestoreIsFollowed(t *testing.T) {
 	s := w.imports(tk)
 	require.Equal(t, `[["did one"],["did other"]]`, each(s, bodies))
 	require.Equal(t, `[["one"],["other"]]`, each(s, files))
+	require.Contains(t, s.Get("importWarnings.0").Str, "removed 2 of the session's 3 prompts, from number 2 on")
 
 	tk.Subtasks, tk.replies, tk.Diff = tk.Subtasks[:1], nil, tk.Subtasks[0].Diff
 	s = w.imports(tk)
@@ -170,9 +171,9 @@ func TestTwoCopiesOfATaskDoNotTakeTurns(t *testing.T) {
 	old.path, recent.saves = "/backup/1", 5
 	entries := []history.Entry{recent.entry(), old.entry()}
 	results := w.bringIn(entries...)
-	require.Equal(t, "its latest copy is /store/1", results[0].Reason)
+	require.Contains(t, results[0].Reason, "follows another copy")
 	require.Equal(t, importer.Unchanged, w.bringIn(entries...)[1].Status)
-	require.Contains(t, w.bringIn(entries[1])[0].Reason, "differs from a later copy")
+	require.Contains(t, w.bringIn(entries[1])[0].Reason, "follows another copy")
 	require.Equal(t, `["one","recent"]`, each(w.session(results[1].SessionID), "prompt"))
 }
 

@@ -57,35 +57,35 @@ func lastImports(ctx context.Context, api graphql.Client, entries []history.Entr
 type origin struct {
 	path, files string // digests
 	modified    int64
+	// length is the greatest that the entry at this path has had.
+	length int64
+	// restored is when the files were written that last took something from the session, or 0.
+	restored int64
 }
 
-const originFormat = "1 %s %s %d"
+const originFormat = "1 %s %s %d %d %d"
 
 func originOf(entry history.Entry) origin {
-	return origin{digest(entry.Path), digest(entry.Fingerprint), entry.Modified.UnixMilli()}
+	return origin{path: digest(entry.Path), files: digest(entry.Fingerprint), modified: entry.Modified.UnixMilli(), length: entry.Length}
 }
 
-// lastOrigin returns the zero origin unless an import has finished.
+// lastOrigin returns the zero origin unless an import has finished. The fields after modified may be absent.
 func lastOrigin(last *client.LastImport) (o origin) {
 	if last == nil {
 		return origin{}
 	}
-	if _, err := fmt.Sscanf(text.Of(last.ImportFingerprint), originFormat, &o.path, &o.files, &o.modified); err != nil {
+	if n, _ := fmt.Sscanf(text.Of(last.ImportFingerprint), originFormat, &o.path, &o.files, &o.modified, &o.length, &o.restored); n < 3 {
 		return origin{}
 	}
 	return o
 }
 
-func (o origin) String() string { return fmt.Sprintf(originFormat, o.path, o.files, o.modified) }
+func (o origin) String() string {
+	return fmt.Sprintf(originFormat, o.path, o.files, o.modified, o.length, o.restored)
+}
 
 // imported reports whether the last import read these files as they are.
 func (o origin) imported(last *client.LastImport) bool { return o.files == lastOrigin(last).files }
-
-// superseded reports whether the last import read another copy, which was written no earlier.
-func (o origin) superseded(last *client.LastImport) bool {
-	was := lastOrigin(last)
-	return was != origin{} && was.path != o.path && was.modified >= o.modified
-}
 
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))

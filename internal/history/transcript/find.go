@@ -93,6 +93,9 @@ func entryOf(path string) history.Entry {
 			if info.ModTime().After(entry.Modified) {
 				entry.Modified = info.ModTime()
 			}
+			if file == path { // Even a rewind only appends to it.
+				entry.Length = info.Size()
+			}
 		}
 	}
 	entry.Fingerprint = fmt.Sprintf("%d-%.12x", rules, sum.Sum(nil))

@@ -135,10 +135,13 @@ func TestSubagentsCountForTheirPromptAndChangeTheFingerprint(t *testing.T) {
 	path := save(t, sample(t))
 	before := only(t, path).Fingerprint
 	assert.Equal(t, before, only(t, path).Fingerprint)
+	length := only(t, path).Length
+	assert.Positive(t, length)
 	row := `{"type":"assistant","isSidechain":true,"timestamp":"2026-03-01T10:00:04.500Z","message":{"id":"s","usage":{"output_tokens":5}}}` + "\n"
 	write(t, filepath.Join(filepath.Dir(path), sessionID, "subagents", "agent-1.jsonl"), row+row)
 
 	assert.NotEqual(t, before, only(t, path).Fingerprint)
+	assert.Equal(t, length, only(t, path).Length, "it is the transcript's alone")
 	assert.EqualValues(t, 45, read(t, filepath.Dir(path)).Subtasks[0].Usage.Output)
 	at := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
 	summary, err := transcript.Period{Path: path, Since: at, Until: at.Add(8 * time.Second)}.Summarize(t.Context())
