@@ -10,7 +10,7 @@ import (
 	"github.com/errand/errand/internal/history/importer"
 )
 
-// watch imports everything, and then whatever changes. While nothing does, it costs a stat of each file and no request.
+// watch imports everything, and then whatever changes. While nothing does or has failed, it costs a stat of each file and no request.
 func (r *importRun) watch(ctx context.Context, interval time.Duration) error {
 	var lastTold time.Time
 	r.api = r.api.WithRetry(client.Forever, func(err error) {
@@ -46,10 +46,15 @@ func (r *importRun) catchUp(ctx context.Context, seen watched, first bool) error
 	if err != nil {
 		return err
 	}
+	news := seen.settle(report.Conversations)
 	if first {
 		defer r.notes.linef("%s", r.notes.faint("Watching for changes. Ctrl-C stops."))
 		return show(r.cmd, report, report.print)
 	}
+	if len(news) == 0 {
+		return nil
+	}
+	report = newImportReport(found.places, news)
 	return show(r.cmd, report, func(p *printer) {
 		for _, c := range report.Conversations {
 			if c.Status == importer.Imported {
@@ -60,17 +65,51 @@ func (r *importRun) catchUp(ctx context.Context, seen watched, first bool) error
 	})
 }
 
-// watched holds each conversation's fingerprint at the last look, by its path and id.
-type watched map[[2]string]string
+// maxRetryLooks is the most looks that pass between two tries of a conversation that fails.
+const maxRetryLooks = 128
 
-// changed notes the entries, and returns those that have changed with all their copies, of which the importer picks one.
+// watched holds how each conversation stood at the last look, by its path and id.
+type watched map[[2]string]*sighting
+
+type sighting struct {
+	fingerprint string
+	// fresh is whether it or a copy of it had changed.
+	fresh bool
+	// pause is how many looks its next try follows its last by, and 0 unless that failed. Of those, left remain.
+	pause, left int
+}
+
+// changed notes the entries, and returns those that have changed or are due another try, with all their copies.
 func (w watched) changed(entries []history.Entry) []history.Entry {
-	ids := map[string]bool{}
+	fresh, due := map[string]bool{}, map[string]bool{}
 	for _, entry := range entries {
 		name := [2]string{entry.Path, entry.ID}
-		if was, known := w[name]; !known || was != entry.Fingerprint {
-			w[name], ids[entry.ID] = entry.Fingerprint, true
+		if was := w[name]; was == nil || was.fingerprint != entry.Fingerprint {
+			w[name], fresh[entry.ID] = &sighting{fingerprint: entry.Fingerprint}, true
+		} else if was.pause > 0 {
+			was.left--
+			due[entry.ID] = due[entry.ID] || was.left <= 0
 		}
 	}
-	return slices.DeleteFunc(entries, func(entry history.Entry) bool { return !ids[entry.ID] })
+	for _, entry := range entries {
+		w[[2]string{entry.Path, entry.ID}].fresh = fresh[entry.ID]
+	}
+	return slices.DeleteFunc(entries, func(entry history.Entry) bool { return !fresh[entry.ID] && !due[entry.ID] })
+}
+
+// settle plans another try of each failure, and returns the results that are news: those of a change or a recovery.
+func (w watched) settle(results []importer.Result) (news []importer.Result) {
+	for _, result := range results {
+		seen := w[[2]string{result.Path, result.ExternalID}]
+		if seen.fresh || seen.pause > 0 && !result.Failed {
+			news = append(news, result)
+		}
+		if result.Failed {
+			seen.pause = min(max(2*seen.pause, 1), maxRetryLooks)
+		} else {
+			seen.pause = 0
+		}
+		seen.left = seen.pause
+	}
+	return news
 }
