@@ -57,7 +57,7 @@ func (e *execution) askAgain(ctx context.Context, at *attempt, id string) error 
 		ExpiresAt: q.ExpiresAt, DefaultAction: q.DefaultAction, IdempotencyKey: "again-" + id,
 	}
 	for _, a := range q.Actions {
-		input.Actions = append(input.Actions, client.InterventionActionInput{Label: a.Label, Value: a.Value})
+		input.Actions = append(input.Actions, client.InterventionActionInput(a))
 	}
 	if _, err = client.AskQuestion(ctx, at.api, input); refused(err) && q.ExpiresAt != nil {
 		return nil // Its own time has run out.

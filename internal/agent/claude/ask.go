@@ -83,7 +83,9 @@ func denial(reason, words string) object {
 	return object{"behavior": "deny", "message": reason}
 }
 
-func (req *request) details() []byte { return agent.Encode(object{"tool": req.ToolName, "input": req.Input}) }
+func (req *request) details() []byte {
+	return agent.Encode(object{"tool": req.ToolName, "input": req.Input})
+}
 
 // askPlan shows a plan. Claude Code goes back to the mode that it had before it planned; one that began by planning
 // has none, and gets the driver's default.
