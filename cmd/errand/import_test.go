@@ -102,9 +102,10 @@ func TestImportedTranscriptWaitsForABotOrATerminal(t *testing.T) {
 	assert.Equal(t, session, u.ok("session", "open", session, "--auto"))
 	assert.Regexp(t, `(?s)from Claude Code, bot local, project web.*has not started`, u.ok("queue"))
 
-	server.Admin.Do(`mutation($id: String!) { startTerminalTurn(input: {externalId: $id, prompt: "Go on"}) { subtask { id } } }`, apptest.Vars{"id": conversation})
+	turn := server.Admin.Do(`mutation($id: String!) { startTerminalTurn(input: {externalId: $id, prompt: "Go on"}) { subtask { id } } }`, apptest.Vars{"id": conversation})
 	u.ok("queue", "add", "Add docs")
-	server.Admin.Do(`mutation($id: ID!) { endTerminalTurn(sessionId: $id) { subtask { id } } }`, apptest.Vars{"id": session})
+	server.Admin.Do(`mutation($id: ID!, $turn: ID!) { endTerminalTurn(sessionId: $id, subtaskId: $turn) { subtask { id } } }`,
+		apptest.Vars{"id": session, "turn": turn.Get("startTerminalTurn.subtask.id").Str})
 	assert.Regexp(t, `3 +Add tests +running\n.* 4 +Add docs +waits\n\nIt is waiting for a turn to end in its terminal`, u.ok("queue"))
 	assert.Regexp(t, session+` +in a terminal +Claude Code`, u.ok("session", "list"))
 	assert.Contains(t, u.ok("import", "claude", "--recheck"), "hook records")
