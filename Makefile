@@ -2,6 +2,9 @@ SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # The linter's cache holds absolute paths. Shared between checkouts, it reports false findings once one is deleted.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+# The compiler and the linter otherwise spend a third of their time collecting garbage.
+export GOGC ?= 400
+export GOMEMLIMIT ?= 3GiB
 
 # Extra flags for `go test`, as in: make test TESTFLAGS='-run Pause -v'
 TESTFLAGS ?=
