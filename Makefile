@@ -9,12 +9,16 @@ export GOMEMLIMIT ?= 3GiB
 # Extra flags for `go test`, as in: make test TESTFLAGS='-run Pause -v'
 TESTFLAGS ?=
 
-# These spend their time in other programs: the errand binary, agents, git and a browser.
-# All other packages are tested with the race detector.
-OUTSIDE := /(cmd/errand|e2e/(browser|claude|cline|hook|interop)|internal/(history.*|shadowgit))$$
+# `make test` runs these again under the race detector: the packages that are about concurrency, and the API's tests of it.
+# `make race` does so for every test, which takes twice as long.
+RACY_PACKAGES := ./internal/event ./internal/job ./internal/worker ./internal/client ./internal/agent/command
+RACY_TESTS := Rac|Socket|Subscription|Outage
 GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -tags interop $(TESTFLAGS)
 
-.PHONY: build generate verify lint tools test cross
+.PHONY: build generate verify lint tools test race cross
+
+# Optimising the generated server would take longer than all that it saves the tests.
+lint test race: export GOFLAGS := $(shell go env GOFLAGS) "-gcflags=github.com/errand/errand/graph/generated=-N -l"
 
 # Build bin/errand.
 build:
@@ -42,8 +46,12 @@ tools: e2e/agents/node_modules/.package-lock.json e2e/interop/node_modules/.pack
 
 # Run every test against real servers. `make lint` does the vetting.
 test: tools
-	$(GOTEST) -race $$(go list -tags interop ./... | grep -vE '$(OUTSIDE)')
-	$(GOTEST) $$(go list -tags interop ./... | grep -E '$(OUTSIDE)')
+	$(GOTEST) ./...
+	$(GOTEST) -race $(RACY_PACKAGES)
+	$(GOTEST) -race -run '$(RACY_TESTS)' ./e2e
+
+race: tools
+	$(GOTEST) -race -timeout 30m ./...
 
 # Check that everything compiles for macOS and Windows; optimising would only take longer.
 cross:

@@ -40,3 +40,19 @@ jobs:
         with:
           go-version: "1.26"
       - run: make cross
+
+  # Apart from .ci/run too, which gives the race detector only the tests that are about concurrency.
+  race:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: make race

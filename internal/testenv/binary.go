@@ -16,7 +16,7 @@ import (
 const mainPackage = "github.com/errand/errand/cmd/errand"
 
 // Binary returns the path of the errand program, alone in its folder. The
-// first call builds it, without the race detector, which watches the same code in-process.
+// first call builds it, without the race detector.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return shared(t, buildBinary)
