@@ -10,7 +10,7 @@ const (
 	startTurn = `mutation($input: StartTerminalTurnInput!) { startTerminalTurn(input: $input) { subtask { session { id } } } }`
 	endTurn   = `mutation($id: ID!, $turn: ID!, $next: Boolean, $key: String) {
 		endTerminalTurn(sessionId: $id, subtaskId: $turn, takeNext: $next, idempotencyKey: $key) { subtask { prompt } } }`
-	leave     = `mutation($id: ID!) { leaveTerminal(sessionId: $id) { session { id } } }`
+	leave = `mutation($id: ID!) { leaveTerminal(sessionId: $id) { session { id } } }`
 )
 
 var inTerminal = []string{"SessionUpdated", "SubtaskStarted", "SessionUpdated"}
