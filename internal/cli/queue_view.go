@@ -65,9 +65,13 @@ func (p *printer) prompts(q *queue, prompts []prompt) {
 	for _, pr := range prompts {
 		width = max(width, utf8.RuneCountInString(pr.label()))
 	}
+	interrupted := q.interrupted()
 	for _, pr := range prompts {
 		var notes []string
-		if pr.Status == client.TaskStatusInProgress && isHeldUp(q.Session.CurrentExecution) {
+		if pr.Number == interrupted {
+			pr.Status = client.TaskStatusStopped
+			notes = append(notes, string(p.faint("not seen to end")))
+		} else if pr.Status == client.TaskStatusInProgress && isHeldUp(q.Session.CurrentExecution) {
 			notes = append(notes, string(p.faint(statusWords(statusPending))))
 		} else if pr.Status != client.TaskStatusCompleted {
 			notes = append(notes, string(p.faint(statusWords(pr.Status))))
@@ -151,17 +155,25 @@ func (p *printer) standstill(q *queue, hint hinter) {
 				p.linef("  %s %s", p.faint("The attempt before:"), shorten(e.RetryOf.Error.Message, 200))
 			}
 		}
+	case q.IsInTerminal && len(waiting) == 0 && slices.ContainsFunc(q.Prompts, func(pr prompt) bool { return !pr.Status.Finished() }):
+		p.linef("\nIt is waiting for a turn to end in its terminal.")
+		p.lostTerminal(s, hint)
 	case len(waiting) == 0:
 	case q.hasNobody():
+		if q.heldInTerminal() {
+			p.terminalHold(q, hint)
+		}
 		p.linef("\nIt is waiting for a bot. To give it one: %s", hint("session open", s.Id))
 		if q.Source == client.SessionSourceClaudeCode {
 			p.linef("Or resume it in a terminal with Errand's hooks: claude --resume %s", quoted(text.Of(s.ExternalId)))
 		}
 	case q.IsInTerminal && s.HoldReason == nil && s.AutoExecute:
 		p.linef("\nIt is waiting for a turn to end in its terminal. If Claude Code is idle there, type any prompt.")
-		p.linef("If the terminal is gone: %s", hint("session release", s.Id))
+		p.lostTerminal(s, hint)
+	case q.heldInTerminal():
+		p.terminalHold(q, hint)
 	case s.HoldReason != nil:
-		p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), holds[*s.HoldReason])
+		p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), q.holdWords())
 		if *s.HoldReason != client.HoldReasonTaskBusy {
 			p.waysOn(waiting, hint)
 		}
