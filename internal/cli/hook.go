@@ -2,17 +2,23 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/agent/claude"
+	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/hook"
 )
+
+// loginCheckTime is how long install waits for the server to accept its token.
+const loginCheckTime = 10 * time.Second
 
 func newHookCommand() *cobra.Command {
 	return group("hook", "Follow Claude Code in your own terminal, and give it queued prompts", newHookInstall(), newHookUninstall(), newHookRun())
@@ -40,7 +46,15 @@ func newHookInstall() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		command, err := hookCommand(cmd)
+		api, err := connect(cmd)
+		if err != nil {
+			return err
+		}
+		accepted, err := checkLogin(cmd, api)
+		if err != nil {
+			return err
+		}
+		command, err := hookCommand(cmd, api)
 		if err != nil {
 			return err
 		}
@@ -54,7 +68,9 @@ func newHookInstall() *cobra.Command {
 				return
 			}
 			p.linef("Added the hooks to %s.", settings)
-			p.linef("Claude Code sessions that you start from now on appear in: %s", hint(cmd, "session list"))
+			if accepted {
+				p.linef("Claude Code sessions that you start from now on appear in: %s", hint(cmd, "session list"))
+			}
 		})
 	}
 	return cmd
@@ -103,12 +119,23 @@ func settingsFile(cmd *cobra.Command) (string, error) {
 	return filepath.Abs(filepath.Join(dir, "settings.json"))
 }
 
-// hookCommand pins the server that this command would call, whatever a terminal's variables say later.
-func hookCommand(cmd *cobra.Command) (c hook.Command, err error) {
-	api, err := connect(cmd)
-	if err != nil {
-		return c, err
+// checkLogin fails if the server refuses the token. One that is away gets a warning, since it may be started later.
+func checkLogin(cmd *cobra.Command, api *client.Client) (accepted bool, err error) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), loginCheckTime)
+	defer cancel()
+	_, err = client.GetViewer(ctx, api)
+	switch {
+	case err == nil:
+		return true, nil
+	case cmd.Context().Err() == nil && (ctx.Err() != nil || client.Is(err, client.Unavailable)):
+		stderr(cmd).linef("Warning: the token was not checked, and no prompt is recorded until the server answers: %s", err)
+		return false, nil
 	}
+	return false, fmt.Errorf("nothing was changed: %w", err)
+}
+
+// hookCommand pins the server that this command would call, whatever a terminal's variables say later.
+func hookCommand(cmd *cobra.Command, api *client.Client) (c hook.Command, err error) {
 	dir, err := dataDirOf(cmd)
 	if err == nil {
 		c.DataDir, err = filepath.Abs(string(dir))
