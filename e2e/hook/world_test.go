@@ -37,6 +37,8 @@ type world struct {
 	// lose is how many answers to endTerminalTurn the proxy is yet to drop.
 	lose         atomic.Int32
 	down, silent atomic.Bool
+	// deaf makes the proxy turn away endTerminalTurn alone.
+	deaf atomic.Bool
 
 	dir, data, conversation string
 	env                     []string
@@ -65,7 +67,7 @@ func (w *world) forward(out http.ResponseWriter, r *http.Request) {
 	switch {
 	case w.silent.Load():
 		<-r.Context().Done()
-	case w.down.Load():
+	case w.down.Load(), w.deaf.Load() && bytes.Contains(body, []byte("EndTerminalTurn")):
 		http.NotFound(out, r)
 	case bytes.Contains(body, []byte("EndTerminalTurn")) && w.lose.Add(-1) >= 0:
 		proxy.ServeHTTP(httptest.NewRecorder(), r)

@@ -6917,6 +6917,8 @@ var AllTaskStatus = []TaskStatus{
 //
 // A prompt that reached the agent, with what came of it.
 type TerminalPrompt struct {
+	// Its id.
+	Id string `json:"id"`
 	// Its number within the session, from 0.
 	Index int `json:"index"`
 	// The prompt's own text, without the bot's standing instructions.
@@ -6924,6 +6926,9 @@ type TerminalPrompt struct {
 	// The conversation that it belongs to.
 	Session TerminalPromptSession `json:"session"`
 }
+
+// GetId returns TerminalPrompt.Id, and is useful for accessing the field via an interface.
+func (v *TerminalPrompt) GetId() string { return v.Id }
 
 // GetIndex returns TerminalPrompt.Index, and is useful for accessing the field via an interface.
 func (v *TerminalPrompt) GetIndex() int { return v.Index }
@@ -7785,12 +7790,16 @@ func (v *__DeleteTaskInput) GetId() string { return v.Id }
 // __EndTerminalTurnInput is used internally by genqlient
 type __EndTerminalTurnInput struct {
 	SessionId      string `json:"sessionId"`
+	SubtaskId      string `json:"subtaskId"`
 	TakeNext       bool   `json:"takeNext"`
 	IdempotencyKey string `json:"idempotencyKey"`
 }
 
 // GetSessionId returns __EndTerminalTurnInput.SessionId, and is useful for accessing the field via an interface.
 func (v *__EndTerminalTurnInput) GetSessionId() string { return v.SessionId }
+
+// GetSubtaskId returns __EndTerminalTurnInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *__EndTerminalTurnInput) GetSubtaskId() string { return v.SubtaskId }
 
 // GetTakeNext returns __EndTerminalTurnInput.TakeNext, and is useful for accessing the field via an interface.
 func (v *__EndTerminalTurnInput) GetTakeNext() bool { return v.TakeNext }
@@ -9523,8 +9532,8 @@ func DeleteTask(
 
 // The mutation executed by EndTerminalTurn.
 const EndTerminalTurn_Operation = `
-mutation EndTerminalTurn ($sessionId: ID!, $takeNext: Boolean!, $idempotencyKey: String!) {
-	result: endTerminalTurn(sessionId: $sessionId, takeNext: $takeNext, idempotencyKey: $idempotencyKey) {
+mutation EndTerminalTurn ($sessionId: ID!, $subtaskId: ID!, $takeNext: Boolean!, $idempotencyKey: String!) {
+	result: endTerminalTurn(sessionId: $sessionId, subtaskId: $subtaskId, takeNext: $takeNext, idempotencyKey: $idempotencyKey) {
 		session {
 			pretasks {
 				id
@@ -9536,6 +9545,7 @@ mutation EndTerminalTurn ($sessionId: ID!, $takeNext: Boolean!, $idempotencyKey:
 	}
 }
 fragment TerminalPrompt on Subtask {
+	id
 	index
 	prompt
 	session {
@@ -9548,6 +9558,7 @@ func EndTerminalTurn(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	sessionId string,
+	subtaskId string,
 	takeNext bool,
 	idempotencyKey string,
 ) (data_ *EndTerminalTurnResponse, err_ error) {
@@ -9556,6 +9567,7 @@ func EndTerminalTurn(
 		Query:  EndTerminalTurn_Operation,
 		Variables: &__EndTerminalTurnInput{
 			SessionId:      sessionId,
+			SubtaskId:      subtaskId,
 			TakeNext:       takeNext,
 			IdempotencyKey: idempotencyKey,
 		},
@@ -14025,6 +14037,7 @@ mutation StartTerminalTurn ($input: StartTerminalTurnInput!) {
 	}
 }
 fragment TerminalPrompt on Subtask {
+	id
 	index
 	prompt
 	session {

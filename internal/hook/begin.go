@@ -18,6 +18,10 @@ func (r *run) beginTurn(ctx context.Context) (answer, error) {
 	if r.doubled() && s.Turn.Prompt == prompt {
 		return answer{}, nil
 	}
+	notice, err := r.confirmEnd(ctx, r.Patience)
+	if err != nil {
+		return r.missTurn(err)
+	}
 	opened, err := r.start(ctx, prompt)
 	if client.Is(err, client.Conflict) {
 		return block("Errand held this prompt back: " + err.Error()), nil
@@ -36,13 +40,10 @@ func (r *run) beginTurn(ctx context.Context) (answer, error) {
 	}
 	now := r.camera.take(ctx)
 	err = r.catchUp(ctx, behind, last, now)
-	return answer{}, errors.Join(err, r.open(opened, now))
+	return answer{Notice: notice}, errors.Join(err, r.open(opened, now, nil))
 }
 
 func (r *run) start(ctx context.Context, prompt string) (client.TerminalPrompt, error) {
-	if err := r.confirmEnd(ctx); err != nil {
-		return client.TerminalPrompt{}, err
-	}
 	input := client.StartTerminalTurnInput{
 		ExternalId: r.SessionID, Project: new(text.MendLine(filepath.Base(r.camera.dir))), Prompt: prompt, IdempotencyKey: new(client.NewKey()),
 	}
@@ -71,12 +72,12 @@ func (r *run) missTurn(cause error) (reply answer, err error) {
 }
 
 // open makes a subtask the turn that the agent works on from now.
-func (r *run) open(subtask client.TerminalPrompt, from snapshot) error {
+func (r *run) open(subtask client.TerminalPrompt, from snapshot, by *handover) error {
 	s := r.state
 	if from.Ref != "" && s.First.rangeTo(from) == nil {
 		s.First = from
 	}
-	s.Turn = &turn{Index: subtask.Index, Prompt: subtask.Prompt, Began: time.Now(), From: from}
+	s.Turn = &turn{SubtaskID: subtask.Id, Index: subtask.Index, Prompt: subtask.Prompt, Handover: by, Began: time.Now(), From: from}
 	return s.save()
 }
 

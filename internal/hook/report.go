@@ -32,8 +32,7 @@ func (r *run) report(ctx context.Context, t *turn, to snapshot) (transcript.Summ
 			report.Subtask.Checkpoints = append(report.Subtask.Checkpoints, history.Checkpoint{Ref: diff.To, Time: to.Time, Diff: diff})
 		}
 	}
-	// A transcript counts in milliseconds.
-	period := transcript.Period{Path: r.Transcript, Since: t.Began.Truncate(time.Millisecond), Until: t.Ended}
+	period := r.periodOf(t)
 	summary, err := r.summarize(ctx, period)
 	if err == nil { // Claude Code can be told to keep no transcript.
 		report.Subtask.Usage, report.Messages = summary.Usage, period.Messages(ctx)
@@ -41,6 +40,11 @@ func (r *run) report(ctx context.Context, t *turn, to snapshot) (transcript.Summ
 	_, err = importer.ImportTurn(ctx, r.API.WithRetry(r.Patience, nil), report)
 	t.Reported = err == nil
 	return summary, err
+}
+
+// periodOf is a turn's part of the transcript, which counts in milliseconds.
+func (r *run) periodOf(t *turn) transcript.Period {
+	return transcript.Period{Path: r.Transcript, Since: t.Began.Truncate(time.Millisecond), Until: t.Ended}
 }
 
 // summarize waits for the transcript to hold the reply that the event tells of.

@@ -24,8 +24,9 @@ type state struct {
 	Turn *turn
 	// Behind is an earlier turn that could not be reported, because the server was away.
 	Behind *turn
-	// EndKey is the idempotency key of a turn's end that the server has not confirmed.
-	EndKey string
+	// Ending is a turn's end that the server has not confirmed. Until it has, no prompt is recorded and the session is
+	// not freed, since either would put a pretask that is done back in the queue.
+	Ending *ending
 	// Blocks is how many times in a row a Stop hook has made the agent go on, and LastStop when it last stopped.
 	Blocks   int
 	LastStop time.Time
@@ -36,12 +37,27 @@ type state struct {
 
 // turn is one prompt, typed or handed over.
 type turn struct {
-	Index  int
-	Prompt string
+	SubtaskID string
+	Index     int
+	Prompt    string
+	// Handover is set from when a Stop gives the agent this prompt until the agent is seen to have ended it.
+	Handover *handover
 	// Began comes before all that the transcript holds of the turn, and Ended, unless it is zero, after.
 	Began, Ended time.Time
 	From         snapshot
 	Reported     bool
+}
+
+// handover is the Stop that gave the agent a pretask.
+type handover struct {
+	// LastText is the reply that it told of.
+	LastText string
+}
+
+// ending is the call that ends a turn on the server.
+type ending struct {
+	SubtaskID, Key string
+	OfPretask      bool
 }
 
 // openState waits for any other hook of the same conversation.
