@@ -68,12 +68,13 @@ func (p *printer) prompts(q *queue, prompts []prompt) {
 	interrupted := q.interrupted()
 	for _, pr := range prompts {
 		var notes []string
-		if pr.Number == interrupted {
+		switch {
+		case pr.Number == interrupted:
 			pr.Status = client.TaskStatusStopped
 			notes = append(notes, string(p.faint("not seen to end")))
-		} else if pr.Status == client.TaskStatusInProgress && isHeldUp(q.Session.CurrentExecution) {
+		case pr.Status == client.TaskStatusInProgress && isHeldUp(q.Session.CurrentExecution):
 			notes = append(notes, string(p.faint(statusWords(statusPending))))
-		} else if pr.Status != client.TaskStatusCompleted {
+		case pr.Status != client.TaskStatusCompleted:
 			notes = append(notes, string(p.faint(statusWords(pr.Status))))
 		}
 		if pr.Status.Finished() || pr.changedFiles() {
