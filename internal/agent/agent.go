@@ -44,6 +44,18 @@ type Job struct {
 	StateDir string
 	// Env is the agent's whole environment.
 	Env []string
+	// Tools is Errand's MCP server, for a driver whose agent can be handed one. It may be nil.
+	Tools *ToolServer
+}
+
+// ToolServer is a program that speaks MCP on its standard input and output.
+type ToolServer struct {
+	Name    string
+	Command string // absolute
+	Args    []string
+	// Env is the part of the job's environment that the program needs, for agents that do not pass theirs on.
+	// It holds the execution's secret, so it must not appear in a command line.
+	Env []string
 }
 
 // Prompt is what a person tells an agent.
