@@ -4,9 +4,14 @@ package acp
 
 import (
 	"context"
-	"errors"
+	"crypto/rand"
+	"os"
+	"path/filepath"
+
+	"github.com/jonboulle/clockwork"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/proctree"
 )
 
 // Kind is this driver's name.
@@ -14,8 +19,9 @@ const Kind = "acp"
 
 // Driver runs one ACP agent for every job.
 type Driver struct {
-	path string
-	args []string
+	path  string
+	args  []string
+	clock clockwork.Clock
 }
 
 // New finds the agent now, so that a missing one fails no task. args must put it in its ACP mode, as --acp does.
@@ -24,16 +30,44 @@ func New(program string, args ...string) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Driver{path: path, args: args}, nil
+	return &Driver{path: path, args: args, clock: clockwork.NewRealClock()}, nil
 }
 
 // Kind implements [agent.Driver].
 func (*Driver) Kind() string { return Kind }
 
-// Check implements [agent.Driver].
-func (*Driver) Check(context.Context, []string) error { return nil }
+// Check implements [agent.Driver]. It opens a conversation in an empty folder and gives it no prompt, so it finds a
+// program that does not speak ACP and a missing login, but not a revoked one.
+func (d *Driver) Check(ctx context.Context, env []string) error {
+	dir, err := os.MkdirTemp("", "errand-acp-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	job := agent.Job{ExecutionID: "check-" + rand.Text(), Dir: dir, Env: env}
+	c, err := d.connect(job)
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, c.Stop)()
+	if err = c.initialize(); err == nil {
+		_, err = c.newSession(job, startPatience)
+	}
+	c.Stop()
+	c.close()
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return c.explain(err)
+}
 
-// Start implements [agent.Driver].
-func (*Driver) Start(context.Context, agent.Job, agent.Host) (agent.Run, error) {
-	return nil, errors.ErrUnsupported
+// connect starts the agent's program for a job. The caller must call close.
+func (d *Driver) connect(job agent.Job) (*client, error) {
+	p, err := startProcess(proctree.Command{Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: job.Env})
+	if err != nil {
+		return nil, err
+	}
+	c := &client{conn: conn{process: p, clock: d.clock}, name: filepath.Base(d.path)}
+	c.handle = c.decline
+	return c, nil
 }

@@ -1,0 +1,67 @@
+package acp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/text"
+)
+
+// startPatience leaves time for npx to fetch an agent.
+const startPatience = time.Minute
+
+// client is a connection to an agent, with what the agent has said of itself.
+type client struct {
+	conn
+	name     string
+	speaks   bool // it has answered in ACP
+	features sdk.AgentCapabilities
+}
+
+// initialize offers neither files nor terminals, so the agent uses its own, inside its process tree.
+func (c *client) initialize() error {
+	var answer sdk.InitializeResponse
+	err := c.call(sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber}, &answer, startPatience)
+	if err != nil {
+		return err
+	}
+	c.speaks, c.features = true, answer.AgentCapabilities
+	if info := answer.AgentInfo; info != nil {
+		c.name = cmp.Or(text.Headline(text.Mend(cmp.Or(text.Of(info.Title), info.Name)), 60), c.name)
+	}
+	if answer.ProtocolVersion != sdk.ProtocolVersionNumber {
+		return &agent.Error{Code: codeNotACP, Message: fmt.Sprintf(
+			"%s speaks version %d of ACP, and Errand version %d; update the older of the two",
+			c.name, answer.ProtocolVersion, sdk.ProtocolVersionNumber)}
+	}
+	return nil
+}
+
+func (c *client) newSession(job agent.Job, patience time.Duration) (sdk.SessionId, error) {
+	var answer sdk.NewSessionResponse
+	err := c.call(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: job.Dir, McpServers: toolServers(job)}, &answer, patience)
+	if err == nil && answer.SessionId == "" {
+		err = errors.New("its new session has no id")
+	}
+	return answer.SessionId, err
+}
+
+func toolServers(job agent.Job) []sdk.McpServer {
+	if job.Tools == nil {
+		return []sdk.McpServer{}
+	}
+	server := &sdk.McpServerStdio{
+		Name: job.Tools.Name, Command: job.Tools.Command, Args: append([]string{}, job.Tools.Args...), Env: []sdk.EnvVariable{},
+	}
+	for _, entry := range job.Tools.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		server.Env = append(server.Env, sdk.EnvVariable{Name: name, Value: value})
+	}
+	return []sdk.McpServer{{Stdio: server}}
+}

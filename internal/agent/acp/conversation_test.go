@@ -1,0 +1,105 @@
+//go:build linux || darwin
+
+package acp_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/agenttest"
+)
+
+func historyFile(run *agenttest.Run) string {
+	return run.Path(run.Record().Conversations[0] + ".history")
+}
+
+func TestSessionGoesOnWithItsToolsAndWithoutItsReplay(t *testing.T) {
+	t.Parallel()
+	const servers = `[{"args":["mcp"],"command":"/bin/errand","env":[{"name":"TOKEN","value":"a=b"}],"name":"errand"}]`
+	for trait, method := range map[string]string{"loads": "load", replaysLate: "load", resumes: "resume"} {
+		t.Run(trait, func(t *testing.T) {
+			t.Parallel()
+			job := newJob(t)
+			job.Standing = "Be brief."
+			job.Tools = &agent.ToolServer{Name: "errand", Command: "/bin/errand", Args: []string{"mcp"}, Env: []string{"TOKEN=a=b"}}
+			first := startJob(t, job, trait)
+			first.Completes()
+			second := startJob(t, next(first, "Go on."), trait)
+			second.Completes()
+			assert.Equal(t, first.Record().Conversations, second.Record().Conversations)
+			assert.Equal(t, []string{"Done."}, second.Record().Bodies(agent.Text))
+			assert.Equal(t, "new "+servers+"\n"+method+" "+servers+"\n", second.File("requests"))
+			assert.Equal(t, "Be brief.\n\n"+job.Prompt.Text+"\nGo on.\n", second.File("heard"))
+		})
+	}
+}
+
+func TestConversationThatCannotGoOnStartsAfreshAndSaysSo(t *testing.T) {
+	t.Parallel()
+	for trait, why := range map[string]string{"loads": "No such session", forgets: "offers no way"} {
+		job := newJob(t)
+		job.Conversation, job.Standing, job.Prompt.Text = "lost", "Be brief.", "Go on."
+		run := startJob(t, job, trait)
+		run.Completes()
+		assert.Regexp(t, why+".*fresh one", run.Record().Bodies(agent.Text)[0])
+		assert.NotContains(t, run.Record().Conversations, "lost")
+		assert.Equal(t, "Be brief.\n\nGo on.\n", run.File("heard"))
+	}
+}
+
+func TestRetryGivesAPromptAgainOnlyIfTheAgentDidNotSaveIt(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		trait string
+		saved bool
+	}{
+		"Saved": {"loads", true}, "SavedAndReplayedLate": {replaysLate, true}, "Resumed": {resumes, true}, "NotSaved": {"loads", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// The words are those of the prompt before, which prove nothing.
+			first := startJob(t, newJob(t, act{Run: "test ! -e fail"}), c.trait)
+			first.Completes()
+			before, err := os.ReadFile(historyFile(first))
+			require.NoError(t, err)
+			job := next(first, first.Job.Prompt.Text)
+			first.Touch("fail")
+			_ = startJob(t, job, c.trait).Fails()
+			require.NoError(t, os.Remove(first.Path("fail")))
+			if !c.saved {
+				require.NoError(t, os.WriteFile(historyFile(first), before, 0o600))
+			}
+
+			job.Retry = true
+			startJob(t, job, c.trait).Completes()
+			history, err := os.ReadFile(historyFile(first))
+			require.NoError(t, err)
+			assert.Equal(t, 2, strings.Count(string(history), job.Prompt.Text))
+			assert.Equal(t, c.saved, strings.Contains(string(history), agent.CutOff))
+			assert.Equal(t, !c.saved, strings.Contains(string(history), "check what is done already"))
+		})
+	}
+}
+
+func TestPromptThatCannotBeNotedIsNotGiven(t *testing.T) {
+	t.Parallel()
+	job := newJob(t)
+	job.StateDir = os.DevNull
+	run := startJob(t, job)
+	assert.ErrorContains(t, run.Fails(), "mend the runner's folder")
+	assert.False(t, run.Has("heard"))
+}
+
+func TestAttachmentIsLinked(t *testing.T) {
+	t.Parallel()
+	job := newJob(t)
+	job.Prompt.Attachments = []agent.Attachment{{Name: "my notes.md", Path: "/attached/my notes.md"}}
+	run := startJob(t, job)
+	run.Completes()
+	assert.Contains(t, run.File("requests"), "link file:///attached/my%20notes.md\n")
+}

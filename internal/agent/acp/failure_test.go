@@ -1,0 +1,95 @@
+//go:build linux || darwin
+
+package acp_test
+
+import (
+	"testing"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+	"github.com/jonboulle/clockwork"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/acp"
+	"github.com/errand/errand/internal/agent/agenttest"
+)
+
+func TestFailureSaysWhatToChange(t *testing.T) {
+	t.Parallel()
+	end := func(reason sdk.StopReason) act { return act{End: &sdk.PromptResponse{StopReason: reason}} }
+	fail := func(code int, message string) act { return act{Fail: sdk.NewRequestError(code, message, nil)} }
+	for name, c := range map[string]struct {
+		act         act
+		code, words string
+		retryable   bool
+	}{
+		"Refusal":          {end(sdk.StopReasonRefusal), "AGENT_REFUSED", "reword the prompt", false},
+		"Tokens":           {end(sdk.StopReasonMaxTokens), "AGENT_LIMIT_REACHED", "ask for less", false},
+		"Requests":         {end(sdk.StopReasonMaxTurnRequests), "AGENT_LIMIT_REACHED", "tell it to continue", false},
+		"Cancelled":        {end(sdk.StopReasonCancelled), "", "cancelled its work", false},
+		"Status429":        {fail(429, "Later"), agent.CodeRateLimited, "raise the account's limit", true},
+		"RateLimitInData":  {act{Fail: sdk.NewInternalError("rate_limit_error")}, agent.CodeRateLimited, "rate_limit_error", true},
+		"RevokedKey":       {fail(400, "API key not valid."), "AGENT_NOT_LOGGED_IN", "log in to it", false},
+		"Status503":        {fail(503, "Down"), "", "Scripted failed: Down", true},
+		"KilledMidwayWork": {act{Run: "kill -9 $PPID"}, "", "was ended by SIGKILL before it had finished", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run := start(t, say("So far."), c.act)
+			failure := run.Fails()
+			assert.ErrorContains(t, failure, c.words)
+			assert.Equal(t, c.code, failure.Code)
+			assert.Equal(t, c.retryable, failure.Retryable)
+			assert.Equal(t, c.code == agent.CodeRateLimited, !failure.RetryAt.IsZero())
+			assert.Equal(t, []string{"So far."}, run.Record().Bodies(agent.Text))
+		})
+	}
+}
+
+func shell(t *testing.T, line string) *acp.Driver {
+	t.Helper()
+	driver, err := acp.New("sh", "-c", line)
+	require.NoError(t, err)
+	return driver
+}
+
+func TestAgentThatCanDoNoJobFailsTheCheckAndTheJob(t *testing.T) {
+	t.Parallel()
+	for words, driver := range map[string]*acp.Driver{
+		"Scripted is not logged in.*API key":                       newDriver(t, loggedOut),
+		"speaks version 99 of ACP":                                 newDriver(t, fromFuture),
+		"status 2.*Unknown flag.*does not speak ACP.*gemini --acp": shell(t, "echo Unknown flag >&2; exit 2"),
+		"exited.*Usage: agent.*does not speak ACP":                 shell(t, "echo Usage: agent"),
+		"Method not found.*does not speak ACP":                     shell(t, "cat"),
+	} {
+		err := driver.Check(t.Context(), env)
+		require.Error(t, err)
+		assert.Regexp(t, words, err.Error())
+		failure := agenttest.Start(t, driver, newJob(t), agenttest.NewHost(t)).Fails()
+		assert.Regexp(t, words, failure.Message)
+		assert.False(t, failure.Retryable)
+	}
+}
+
+func TestSilentProgramFailsAfterAMinuteThatAPauseDoesNotUseUp(t *testing.T) {
+	t.Parallel()
+	clock := clockwork.NewFakeClock()
+	driver := shell(t, "exec cat >/dev/null")
+	driver.SetClock(clock)
+	run := agenttest.Start(t, driver, newJob(t), agenttest.NewHost(t))
+	passAMinute := func() {
+		require.NoError(t, clock.BlockUntilContext(t.Context(), 1))
+		clock.Advance(time.Minute)
+	}
+	require.NoError(t, run.Pause())
+	passAMinute()
+	require.NoError(t, clock.BlockUntilContext(t.Context(), 1))
+	require.NoError(t, run.Resume())
+	passAMinute()
+	passAMinute()
+	failure := run.Fails()
+	assert.Equal(t, "AGENT_NOT_ACP", failure.Code)
+	assert.ErrorContains(t, failure, "gave no answer in 60 seconds")
+}

@@ -1,0 +1,104 @@
+package acp
+
+import (
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/text"
+)
+
+// turn is a prompt that waits for the agent. ACP has no way to add to a turn, so each gets its own.
+type turn struct {
+	agent.Prompt
+	origin origin
+	// preface goes before the prompt, and is no part of it.
+	preface string
+}
+
+// origin is whose words a turn is.
+type origin int
+
+const (
+	fromDriver origin = iota
+	fromJob
+	fromSend
+)
+
+func (r *run) Send(take func() (agent.Prompt, error)) error {
+	var open bool
+	r.locked(func() { open, r.taking = !r.ending, !r.ending })
+	if !open {
+		return agent.ErrNoMorePrompts
+	}
+	prompt, err := take()
+	r.locked(func() {
+		if r.taking = false; err == nil {
+			r.queue = append(r.queue, turn{Prompt: prompt, origin: fromSend})
+		}
+	})
+	return err
+}
+
+// nextTurn ends the run if no prompt is left, and none is being taken.
+func (r *run) nextTurn() (next turn, ok bool) {
+	r.locked(func() {
+		for len(r.queue) == 0 && r.taking && !r.ending {
+			r.changed.Wait()
+		}
+		if r.ending = r.ending || len(r.queue) == 0; !r.ending {
+			next, r.queue, ok = r.queue[0], r.queue[1:], true
+		}
+	})
+	return next, ok
+}
+
+// play gives the agent a prompt, and returns when it has dealt with it.
+func (r *run) play(t turn) error {
+	if t.origin == fromSend {
+		r.host.Began(t.ID)
+	}
+	if err := r.journal.noteGiven(t); err != nil {
+		return err
+	}
+	err := errStopped
+	r.locked(func() {
+		if !r.stopped { // Under the lock, so that a cancellation cannot overtake its prompt.
+			r.client.request(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: r.session, Prompt: t.blocks()})
+			err = nil
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var answer sdk.PromptResponse
+	err = r.client.await(&answer, forever)
+	r.speech.flush()
+	notes := r.asks.settle()
+	r.abandonCalls()
+	if err != nil {
+		return err
+	}
+	r.meter.addTurn(&answer)
+	if len(notes) > 0 {
+		said := turn{Prompt: agent.Prompt{Text: strings.Join(notes, "\n\n")}}
+		r.locked(func() { r.queue = slices.Insert(r.queue, 0, said) })
+	}
+	return r.client.explainStop(answer.StopReason)
+}
+
+// blocks links each attachment as well as naming it: some agents read only text, and others only files that are linked.
+func (t turn) blocks() []sdk.ContentBlock {
+	blocks := []sdk.ContentBlock{sdk.TextBlock(t.preface + t.WithPaths())}
+	for _, a := range t.Attachments {
+		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(a.Path), "/")}
+		link := sdk.ResourceLinkBlock(a.Name, uri.String())
+		link.ResourceLink.MimeType = text.OrNil(a.MimeType)
+		blocks = append(blocks, link)
+	}
+	return blocks
+}
