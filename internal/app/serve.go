@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/graph"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/download"
+	"github.com/errand/errand/internal/mcp"
 	"github.com/errand/errand/internal/playground"
 )
 
@@ -39,11 +40,14 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	gate := auth.NewGate(a.Accounts, a.tasks, a.config.Log)
 	api := graph.NewHandler(graph.Config{
-		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Gate: gate, PublicURL: a.config.PublicURL, Log: a.config.Log,
+		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Gate: gate, PublicURL: a.config.PublicURL, Log: a.config.Log,
 	})
 	api.StallTimeout = cmp.Or(a.config.StallTimeout, api.StallTimeout)
+	tools := mcp.NewHandler(mcp.Config{
+		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Gate: gate, PublicURL: a.config.PublicURL, Log: a.config.Log,
+	})
 	server := &http.Server{
-		Handler:           a.routes(api),
+		Handler:           a.routes(api, tools),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(a.config.Log.Handler(), slog.LevelWarn),
@@ -60,6 +64,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 		defer cancel()
 		api.CloseStreams()
+		tools.EndWaits()
 		if server.Shutdown(patience) != nil {
 			_ = server.Close()
 		}
@@ -71,9 +76,11 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-func (a *App) routes(api http.Handler) http.Handler {
+func (a *App) routes(api, tools http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/graphql", api)
+	mux.Handle("/mcp", tools)
+	mux.Handle(download.UploadPattern, download.UploadHandler(a.tasks, a.config.Log))
 	mux.Handle(download.Pattern, download.Handler(a.tasks, a.config.Log))
 	mux.Handle(download.PatchPattern, download.PatchHandler(a.tasks, a.config.Log))
 	page := playground.Handler()

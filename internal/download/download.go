@@ -1,4 +1,4 @@
-// Package download serves deliverables, attachments and patches at their signed URLs.
+// Package download serves deliverables, attachments and patches at their signed URLs, and takes uploads at theirs.
 package download
 
 import (

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/internal/agent"
 )
 
 // serverSettings lead to the server's data. So may any variable that starts with ERRAND_, and those would also change
@@ -36,12 +38,23 @@ func (r *Runner) inheritedEnv() []string {
 
 // agentEnv is the whole environment of the execution's agent.
 func (e *execution) agentEnv() []string {
+	return append(append(e.inheritedEnv(), "PWD="+e.Dir), e.reportingEnv()...)
+}
+
+// reportingEnv is what lets the errand commands of an agent report on its execution.
+func (e *execution) reportingEnv() []string {
 	at := e.current.Load()
-	return append(e.inheritedEnv(),
-		"PWD="+e.Dir,
-		"ERRAND_URL="+e.bot.URL(),
-		"ERRAND_TOKEN="+at.Secret,
-		"ERRAND_EXECUTION_ID="+at.ExecutionID,
-		"ERRAND_ATTEMPTS_FILE="+e.attemptsFile(),
-	)
+	return []string{
+		"ERRAND_URL=" + e.bot.URL(),
+		"ERRAND_TOKEN=" + at.Secret,
+		"ERRAND_EXECUTION_ID=" + at.ExecutionID,
+		"ERRAND_ATTEMPTS_FILE=" + e.attemptsFile(),
+	}
+}
+
+// toolServer is "errand mcp" for the execution's agent.
+func (e *execution) toolServer() *agent.ToolServer {
+	return &agent.ToolServer{
+		Name: "errand", Command: e.cfg.Errand, Args: []string{"mcp"}, Env: append(e.reportingEnv(), "ERRAND_MCP_DIR="+e.Dir),
+	}
 }

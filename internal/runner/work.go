@@ -70,6 +70,7 @@ func (e *execution) work(isRetry bool) (summary string, err error) {
 		Dir:          e.Dir,
 		StateDir:     e.session.stateDir(),
 		Env:          e.agentEnv(),
+		Tools:        e.toolServer(),
 	}, true)
 }
 

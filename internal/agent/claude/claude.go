@@ -97,11 +97,11 @@ func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []strin
 	for _, rule := range rules {
 		args = append(args, "--allowedTools="+rule)
 	}
-	return append(args, d.args...)
+	return slices.Concat(args, toolArguments(job.Tools), d.args)
 }
 
 func environment(job agent.Job) []string {
-	return append(slices.Clone(job.Env),
+	return append(slices.Concat(job.Env, toolEnvironment(job.Tools)),
 		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",        // Else there is no plan to turn into steps.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // Else files change after a prompt has ended.

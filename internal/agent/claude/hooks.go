@@ -45,7 +45,7 @@ func (r *run) hook(req *request) object {
 		return object{}
 	}
 	use := decode[toolUse](req.Input)
-	if !slices.Contains(readOnlyTools, use.Tool) {
+	if !slices.Contains(readOnlyTools, use.Tool) && (r.job.Tools == nil || use.Tool != deliverToolOf(r.job.Tools)) {
 		r.host.Checkpoint()
 	}
 	if req.CallbackID == afterTool {

@@ -1,0 +1,57 @@
+package mcprelay
+
+import (
+	"context"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/client"
+)
+
+const (
+	// waitSeconds is the length of one wait, and so how often a client that asked for progress hears some.
+	waitSeconds = 25
+	// askPause keeps the relay from spinning on a server that is shutting down, and no longer waits.
+	askPause = 100 * time.Millisecond
+)
+
+// errUnanswered is a conflict, since a question closes that way when its attempt lapses, and is then asked in the retry.
+var errUnanswered = &client.Error{Code: client.Conflict, Message: "the question was closed with no answer, which is not approval"}
+
+// askAndWait makes ask_human return only with the answer. If the client gives up, the
+// question stays, so that asking it again goes on with the same one.
+func (r *relay) askAndWait(tool *sdk.Tool) runner {
+	tool.Description = `Asks the people who follow this task, when you need a decision, an approval or a fact that you cannot find out, ` +
+		`and waits for the answer, however long that takes. An error or a timeout is never approval: ask the same again to go on waiting.`
+	inputOf(tool).drop("questionId", "waitSeconds")
+	inputOf(tool).require("question")
+	return func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
+		args.set("waitSeconds", waitSeconds)
+		var waits float64
+		err = r.do(ctx, func(token string) (err error) {
+			for {
+				var asked struct {
+					Status client.InterventionStatus
+					Answer *struct{}
+				}
+				switch result, err = r.callTool(ctx, token, tool.Name, args, &asked); {
+				case err != nil || asked.Answer != nil:
+					return err
+				case asked.Status != client.InterventionStatusPending:
+					return errUnanswered
+				}
+				if progress := request.Params.GetProgressToken(); progress != nil {
+					waits++
+					_ = request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{
+						ProgressToken: progress, Progress: waits, Message: "Waiting for a person's answer",
+					})
+				}
+				if err := pause(ctx, askPause); err != nil {
+					return err
+				}
+			}
+		})
+		return result, err
+	}
+}

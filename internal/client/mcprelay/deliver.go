@@ -1,0 +1,123 @@
+package mcprelay
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// deliverByPath lets deliver_file take a file of the project, which is streamed to an upload URL.
+func (r *relay) deliverByPath(tool *sdk.Tool) runner {
+	tool.Description = `Hands in a file as a result of the task, for people to download: a report, an export, a picture. ` +
+		`Give the path of a file in the project, or a name and a short content. Changes to the project's code need no delivery. ` +
+		`The same name and content again is the same file, not a second one.`
+	inputOf(tool).addText("path", "A file inside the project's directory, of up to 1 GiB. Its name is the default for name.")
+	inputOf(tool).require()
+	return func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
+		path := args.text("path")
+		delete(args, "path")
+		switch {
+		case path == "" && args["content"] == nil, path != "" && args.text("content") != "":
+			return nil, errors.New("give either path, or name and content")
+		case path == "":
+			return r.forward(ctx, request, args)
+		}
+		f, err := openInside(r.Execution.Dir, path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = f.Close() }()
+		err = r.do(ctx, func(token string) (err error) {
+			result, err = r.upload(ctx, token, cmp.Or(args.text("name"), filepath.Base(path)), f)
+			return err
+		})
+		return result, err
+	}
+}
+
+// openInside opens a regular file that neither its path nor a link leads out of dir to.
+func openInside(dir, path string) (*os.File, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the project's directory: %w", err)
+	}
+	defer func() { _ = root.Close() }()
+	name := relativeTo(dir, path)
+	// Opening a named pipe would wait for ever.
+	switch info, err := root.Stat(name); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("path: there is no file %q in %s; write it first", path, dir)
+	case err != nil:
+		return nil, fmt.Errorf("path: cannot read %q inside %s (%w); copy it there first", path, dir, errors.Unwrap(err))
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("path: %q is not a regular file; deliver a folder as an archive", path)
+	}
+	return root.Open(name)
+}
+
+// relativeTo rewrites an absolute path inside dir, by that name or by the one that its links resolve to.
+func relativeTo(dir, path string) string {
+	resolved, _ := filepath.EvalSymlinks(dir)
+	for _, base := range []string{dir, resolved} {
+		if name, err := filepath.Rel(base, path); filepath.IsAbs(path) && err == nil && filepath.IsLocal(name) {
+			return name
+		}
+	}
+	return path
+}
+
+func (r *relay) upload(ctx context.Context, token, name string, f *os.File) (*sdk.CallToolResult, error) {
+	args := arguments{}
+	args.set("name", name)
+	var offer struct{ UploadURL string }
+	if _, err := r.callTool(ctx, token, "deliver_file", args, &offer); err != nil {
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	// The server's public address may not be the one that works from here.
+	_, grant, _ := strings.Cut(offer.UploadURL, "/uploads/")
+	content := &watchedReader{r: io.NewSectionReader(f, 0, info.Size())}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPut, r.URL+"/uploads/"+grant, content)
+	if err != nil {
+		return nil, err
+	}
+	var delivered struct {
+		File json.RawMessage `json:"file"`
+	}
+	if err := r.send(req, &delivered.File); err != nil {
+		if local := content.failure.Load(); local != nil {
+			return nil, *local // which no retry would mend
+		}
+		return nil, err
+	}
+	structured, err := json.Marshal(delivered)
+	return resultOf(structured), err
+}
+
+// watchedReader tells a file that cannot be read from a server that cannot be reached.
+type watchedReader struct {
+	r       io.Reader
+	failure atomic.Pointer[error]
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.r.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.failure.Store(&err)
+	}
+	return n, err
+}

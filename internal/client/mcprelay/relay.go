@@ -1,0 +1,173 @@
+// Package mcprelay offers a server's MCP tools on standard input and output.
+//
+// It adds what only a process beside the agent can: it repeats calls through an outage, follows an
+// execution to its retries, waits for an answer for as long as that takes, and reads files from the project.
+package mcprelay
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/client"
+)
+
+// Config says where calls go.
+type Config struct {
+	// URL is the server's base URL.
+	URL, Token string
+	// Patience is how long a call is repeated while the server is away. OnRetry, if set, hears its first failure.
+	Patience time.Duration
+	OnRetry  func(error)
+	// Only, unless it is empty, names the tools to offer.
+	Only []string
+	// Execution is set when the token is an execution's secret.
+	Execution *Execution
+}
+
+// Execution is the work that the relay's client does.
+type Execution struct {
+	// Dir is the folder that files may be delivered from.
+	Dir string
+	// Do calls report with the latest attempt's secret, and again with its retry's if that attempt has lapsed.
+	Do func(ctx context.Context, report func(secret string) error) error
+}
+
+type relay struct {
+	Config
+	http *http.Client
+}
+
+// arguments are a call's. They stay encoded, so that numbers pass through as they are.
+type arguments map[string]json.RawMessage
+
+func (a arguments) set(name string, value any) { a[name], _ = json.Marshal(value) }
+
+// text returns an argument if it is a string.
+func (a arguments) text(name string) (s string) {
+	_ = json.Unmarshal(a[name], &s)
+	return s
+}
+
+// Serve answers one client until it closes in, or ctx ends.
+func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
+	// A followed redirect would turn a POST into a GET.
+	r := &relay{config, &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	defer r.http.CloseIdleConnections()
+	about, tools, err := r.discover(ctx)
+	if err != nil {
+		return err
+	}
+	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
+	if len(r.Only) == 0 {
+		options.Instructions = about.Instructions // they name every tool
+	}
+	server := sdk.NewServer(about.ServerInfo, options)
+	for _, tool := range tools {
+		server.AddTool(tool, r.handler(ctx, tool))
+	}
+	return server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}})
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
+
+// discover asks the server what it offers this token.
+func (r *relay) discover(ctx context.Context) (about sdk.InitializeResult, tools []*sdk.Tool, err error) {
+	var list sdk.ListToolsResult
+	hello := map[string]any{
+		"protocolVersion": protocolVersion, "capabilities": struct{}{}, "clientInfo": map[string]string{"name": "errand mcp", "version": "1"},
+	}
+	err = r.do(ctx, func(token string) error {
+		if err := r.request(ctx, token, "initialize", hello, &about); err != nil {
+			return err
+		}
+		return r.request(ctx, token, "tools/list", struct{}{}, &list)
+	})
+	if err == nil && about.ServerInfo == nil {
+		err = r.foreign("no name")
+	}
+	if err != nil {
+		return about, nil, err
+	}
+	var names []string
+	for _, tool := range list.Tools {
+		if names = append(names, tool.Name); len(r.Only) == 0 || slices.Contains(r.Only, tool.Name) {
+			tools = append(tools, tool)
+		}
+	}
+	for _, name := range r.Only {
+		if !slices.Contains(names, name) {
+			return about, nil, fmt.Errorf("this token has no tool %q; it has %s", name, strings.Join(names, ", "))
+		}
+	}
+	return about, tools, nil
+}
+
+// handler returns what answers a tool's calls until life ends, and changes the tool to say what that takes.
+func (r *relay) handler(life context.Context, tool *sdk.Tool) sdk.ToolHandler {
+	input := inputOf(tool)
+	keyed := input.has("idempotencyKey")
+	run := r.forward
+	if r.Execution != nil {
+		input.drop("executionId", "idempotencyKey")
+		switch tool.Name {
+		case "ask_human":
+			run = r.askAndWait(tool)
+		case "deliver_file":
+			run = r.deliverByPath(tool)
+		}
+	}
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(life, cancel)()
+		var args arguments
+		if raw := request.Params.Arguments; len(raw) > 0 && json.Unmarshal(raw, &args) != nil {
+			return failure(errors.New("the arguments must be a JSON object")), nil
+		}
+		if args == nil {
+			args = arguments{}
+		}
+		if r.Execution != nil {
+			delete(args, "executionId") // the secret names it, and after a retry the agent's is out of date
+		}
+		if keyed && args.text("idempotencyKey") == "" {
+			args.set("idempotencyKey", client.NewKey()) // which makes every call safe to repeat
+		}
+		result, err := run(ctx, request, args)
+		if err != nil {
+			return failure(err), nil
+		}
+		return result, nil
+	}
+}
+
+// runner carries out a call.
+type runner func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (*sdk.CallToolResult, error)
+
+func (r *relay) forward(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
+	err = r.do(ctx, func(token string) (err error) {
+		result, err = r.callTool(ctx, token, request.Params.Name, args, nil)
+		return err
+	})
+	return result, err
+}
+
+func failure(err error) *sdk.CallToolResult {
+	result := &sdk.CallToolResult{}
+	result.SetError(err)
+	if coded, ok := errors.AsType[*client.Error](err); ok && coded.Code != client.Foreign {
+		result.Meta = sdk.Meta{codeKey: coded.Code}
+	}
+	return result
+}

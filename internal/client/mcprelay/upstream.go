@@ -1,0 +1,172 @@
+package mcprelay
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
+)
+
+// The server keeps no session, so each call is one POST. The SDK's client would tie a
+// connection to one token, end it at the first outage, and drop the reason for a refusal.
+
+const (
+	protocolVersion = "2025-11-25"
+	// codeKey is where a tool error's _meta has its code.
+	codeKey = "errand/code"
+	// callTimeout is past the longest that the server waits, so that a dead connection is noticed.
+	callTimeout = 80 * time.Second
+	maxReply    = 16 << 20
+)
+
+// do calls attempt with the current token, again and again while the server is away.
+func (r *relay) do(ctx context.Context, attempt func(token string) error) error {
+	if r.Execution == nil {
+		return r.retry(ctx, func() error { return attempt(r.Token) })
+	}
+	return r.Execution.Do(ctx, func(secret string) error {
+		return r.retry(ctx, func() error { return attempt(secret) })
+	})
+}
+
+func (r *relay) retry(ctx context.Context, attempt func() error) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, 3*time.Second
+	var since time.Time
+	for {
+		err := attempt()
+		if ctx.Err() != nil || !client.Is(err, client.Unavailable) {
+			return err
+		}
+		if since.IsZero() {
+			if since = time.Now(); r.OnRetry != nil {
+				r.OnRetry(err)
+			}
+		}
+		if time.Since(since) >= r.Patience {
+			return err
+		}
+		if err := pause(ctx, pauses.NextBackOff()); err != nil {
+			return err
+		}
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// callTool makes a tool error a [*client.Error], and decodes any other result into structured, unless that is nil.
+func (r *relay) callTool(ctx context.Context, token, name string, args arguments, structured any) (*sdk.CallToolResult, error) {
+	var reply struct {
+		Meta              map[string]any `json:"_meta"`
+		Content           []struct{ Text string }
+		StructuredContent json.RawMessage
+		IsError           bool
+	}
+	if err := r.request(ctx, token, "tools/call", map[string]any{"name": name, "arguments": args}, &reply); err != nil {
+		return nil, err
+	}
+	if reply.IsError && len(reply.Content) > 0 {
+		code, _ := reply.Meta[codeKey].(string)
+		return nil, &client.Error{Code: client.Code(code), Message: reply.Content[0].Text}
+	}
+	if len(reply.StructuredContent) == 0 || structured != nil && json.Unmarshal(reply.StructuredContent, structured) != nil {
+		return nil, r.foreign("a result of another form")
+	}
+	return resultOf(reply.StructuredContent), nil
+}
+
+func resultOf(structured json.RawMessage) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(structured)}}, StructuredContent: structured}
+}
+
+func (r *relay) request(ctx context.Context, token, method string, params, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	message, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL+"/mcp", bytes.NewReader(message))
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", "Bearer "+token)
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Accept", "application/json, text/event-stream")
+	req.Header.Set("Mcp-Protocol-Version", protocolVersion)
+	var reply struct {
+		Result json.RawMessage
+		Error  *struct{ Message string }
+	}
+	switch err := r.send(req, &reply); {
+	case err != nil:
+		return err
+	case reply.Error != nil:
+		return &client.Error{Code: client.InvalidInput, Message: reply.Error.Message}
+	case json.Unmarshal(reply.Result, result) != nil:
+		return r.foreign("no MCP result")
+	}
+	return nil
+}
+
+// refusals are the statuses whose body is the server's reason.
+var refusals = map[int]client.Code{
+	http.StatusBadRequest: client.InvalidInput, http.StatusUnauthorized: client.Unauthenticated, http.StatusForbidden: client.Forbidden,
+	http.StatusConflict: client.Conflict, http.StatusRequestEntityTooLarge: client.LimitExceeded,
+}
+
+// send makes a request whose answer is JSON.
+func (r *relay) send(req *http.Request, into any) error {
+	res, err := r.http.Do(req)
+	if err != nil {
+		return r.unreachable(err)
+	}
+	defer func() { _ = res.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(res.Body, maxReply))
+	switch status := res.StatusCode; {
+	case err != nil:
+		return r.unreachable(err)
+	case refusals[status] != "":
+		return &client.Error{Code: refusals[status], Message: text.MendLine(strings.TrimSpace(string(body)))}
+	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
+		return r.unreachable(errors.New("HTTP " + res.Status))
+	case status != http.StatusOK || json.Unmarshal(body, into) != nil:
+		return r.foreign("HTTP " + res.Status + " and no MCP result")
+	}
+	return nil
+}
+
+func (r *relay) unreachable(err error) error {
+	if u, ok := errors.AsType[*url.Error](err); ok {
+		err = u.Err // the URL may hold a grant
+	}
+	return &client.Error{Code: client.Unavailable, Message: fmt.Sprintf("cannot reach the server at %s (%v)", r.URL, err)}
+}
+
+// foreign describes an answer that is not Errand's. Where the URL is known to be right, a proxy gave it while the server was away.
+func (r *relay) foreign(what string) error {
+	err := &client.Error{Message: fmt.Sprintf("%s answered with %s; check the URL", r.URL, what)}
+	if r.Patience == client.Forever {
+		err.Code = client.Unavailable
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+// Package mcp serves the Model Context Protocol at /mcp, over streamable HTTP.
+//
+// It keeps no session, so any server can answer any request. Its tools only translate: the rules, and
+// who may do what, are those of the task package. A caller's kind decides only which tools it is shown.
+package mcp
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/task"
+)
+
+const (
+	// maxRequest bounds a request's body. A larger file goes to an upload URL.
+	maxRequest = 4 << 20
+	// transferTime is how long a client has to send a request, and again to read its answer.
+	transferTime = time.Minute
+)
+
+// Config is what the tools call.
+type Config struct {
+	Accounts *account.Service
+	Tasks    *task.Service
+	Events   *event.Log
+	Gate     *auth.Gate
+	// PublicURL starts the URLs that tools hand out. Without it, each request's own origin does.
+	PublicURL string
+	Log       *slog.Logger
+}
+
+// Handler answers MCP requests.
+type Handler struct {
+	config   Config
+	protocol http.Handler
+
+	closing  context.Context
+	endWaits context.CancelFunc
+}
+
+// NewHandler returns the handler of /mcp.
+func NewHandler(config Config) *Handler {
+	h := &Handler{config: config}
+	h.closing, h.endWaits = context.WithCancel(context.Background())
+	h.protocol = sdk.NewStreamableHTTPHandler(serverFor, &sdk.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequest,
+		// That guard is for servers that trust whoever reaches them, and would refuse a proxy on the same machine.
+		// Here every request needs a token, which no browser sends by itself.
+		DisableLocalhostProtection: true,
+	})
+	return h
+}
+
+// EndWaits makes the calls that wait, now or later, answer with what they have, so that the server can shut down.
+func (h *Handler) EndWaits() { h.endWaits() }
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	connection := http.NewResponseController(w)
+	_ = connection.SetWriteDeadline(time.Now().Add(maxWait + 2*transferTime))
+	if r.ContentLength != 0 {
+		_ = connection.SetReadDeadline(time.Now().Add(transferTime))
+	}
+	ctx := h.config.Gate.Identify(r.Context(), r.Header.Get("Authorization"))
+	caller, err := auth.From(ctx)
+	if err != nil {
+		coded := present(ctx, h.config.Log, err)
+		if coded.Code == fault.CodeUnauthenticated {
+			w.Header().Set("WWW-Authenticate", `Bearer realm="errand"`)
+		}
+		http.Error(w, coded.Message, coded.Code.HTTPStatus())
+		return
+	}
+	watched, stop := h.config.Gate.Watch(ctx)
+	defer stop()
+	c := &call{Config: h.config, caller: caller, origin: h.origin(r), request: watched, closing: h.closing}
+	h.protocol.ServeHTTP(w, r.WithContext(context.WithValue(ctx, callKey{}, c)))
+}
+
+func (h *Handler) origin(r *http.Request) string {
+	switch {
+	case h.config.PublicURL != "":
+		return strings.TrimRight(h.config.PublicURL, "/")
+	case r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https":
+		return "https://" + r.Host
+	}
+	return "http://" + r.Host
+}
+
+// call is one request, as its tool sees it. The tools are its methods.
+type call struct {
+	Config
+	caller auth.Caller
+	origin string
+	// request ends when the client leaves or its token is revoked, and closing when the server shuts down.
+	request, closing context.Context
+}
+
+type callKey struct{}
+
+func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }

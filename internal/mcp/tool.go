@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+)
+
+// codeKey is where a tool error's _meta has its code, for programs.
+const codeKey = "errand/code"
+
+// tool adds itself to a server.
+type tool func(*sdk.Server)
+
+// effect is what a tool does to the workspace. None deletes anything.
+type effect int
+
+const (
+	reads effect = iota
+	changesOnce
+	changesEachTime
+)
+
+// newTool makes a tool of a method, whose argument and result give the schemas.
+func newTool[In, Out any](name, title string, does effect, description string, run func(*call, context.Context, In) (*Out, error)) tool {
+	return func(server *sdk.Server) {
+		sdk.AddTool(server, &sdk.Tool{
+			Name: name, Title: title, Description: description, InputSchema: schemaOf[In](), OutputSchema: openSchemaOf[Out](),
+			Annotations: &sdk.ToolAnnotations{
+				ReadOnlyHint: does == reads, IdempotentHint: does != changesEachTime, DestructiveHint: new(false), OpenWorldHint: new(false),
+			},
+		}, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out *Out, err error) {
+			c := callOf(ctx)
+			defer func() {
+				// The SDK calls a tool in a goroutine of its own, where a panic would end the server.
+				if p := recover(); p != nil {
+					err = fmt.Errorf("panic in %s: %v\n%s", name, p, debug.Stack())
+				}
+				if err != nil {
+					err = present(ctx, c.Log, err)
+				}
+			}()
+			out, err = run(c, ctx, in)
+			return nil, out, err
+		})
+	}
+}
+
+// present returns what a caller may be told. An error that has no code is logged, and the caller sees only an id for it.
+func present(ctx context.Context, log *slog.Logger, err error) *fault.Error {
+	coded := fault.From(err)
+	if coded.Code != fault.CodeInternal {
+		return coded
+	}
+	requestID := id.New(id.Request)
+	log.ErrorContext(ctx, "request failed", "requestId", requestID, "error", err)
+	return &fault.Error{Code: coded.Code, Message: fmt.Sprintf("%s (request %s)", coded.Message, requestID)}
+}
+
+// labelErrors gives each tool error its code. One that no tool made is the SDK's refusal of the arguments.
+func labelErrors(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, request)
+		if failed, ok := result.(*sdk.CallToolResult); ok && failed != nil && failed.IsError {
+			code := fault.CodeInvalidInput
+			if coded, ok := errors.AsType[*fault.Error](failed.GetError()); ok {
+				code = coded.Code
+			} else {
+				failed.Content = []sdk.Content{&sdk.TextContent{Text: cut(failed.GetError().Error(), shortText)}} // it may quote them
+			}
+			if failed.Meta == nil {
+				failed.Meta = sdk.Meta{}
+			}
+			failed.Meta[codeKey] = code
+		}
+		return result, err
+	}
+}
+
+// keepPrivate keeps shared caches from giving one caller's list of tools to another.
+func keepPrivate(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" }
+
+// renamed calls a field that an error blames by the tool's name for it.
+func renamed(err error, field, name string) error {
+	if coded, ok := errors.AsType[*fault.Error](err); ok && coded.Field == field {
+		return &fault.Error{Code: coded.Code, Field: name, Message: coded.Message}
+	}
+	return err
+}
