@@ -115,6 +115,7 @@ linters:
             - "${base-path}/internal/document/**"
             - "${base-path}/internal/checkpoint/**"
             - "${base-path}/internal/localstack/**"
+            - "${base-path}/internal/outbound/**"
             - "${base-path}/migrations/**"
           allow:
             - github.com/errand/errand/internal/id
@@ -139,10 +140,13 @@ linters:
             - "!$test"
             - "${base-path}/internal/account/**"
             - "${base-path}/internal/task/**"
+            - "${base-path}/internal/push/**"
+            - "${base-path}/internal/notify/**"
           deny:
             - { pkg: github.com/errand/errand/graph, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/worker, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/playground, desc: "features do not know their callers" }
+            - { pkg: github.com/errand/errand/internal/mcp, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/download, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/app, desc: "features do not know their callers" }
             - { pkg: github.com/errand/errand/internal/cli, desc: "features do not know their callers" }
@@ -166,6 +170,7 @@ linters:
             - "${base-path}/internal/worker/**"
             - "${base-path}/internal/playground/**"
             - "${base-path}/internal/download/**"
+            - "${base-path}/internal/mcp/**"
           deny:
             - { pkg: github.com/errand/errand/internal/app, desc: "transports do not know how they are wired" }
             - { pkg: github.com/errand/errand/internal/cli, desc: "transports do not know how they are wired" }

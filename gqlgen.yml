@@ -58,6 +58,18 @@ models:
       heldUntil: { resolver: true }
   BotKind:
     model: github.com/errand/errand/internal/account.BotKind
+  BotEndpoint:
+    model: github.com/errand/errand/internal/account.Endpoint
+  BotEndpointInput:
+    model: github.com/errand/errand/internal/account.Endpoint
+  Webhook:
+    model: github.com/errand/errand/internal/notify.Webhook
+  WebhookFormat:
+    model: github.com/errand/errand/internal/notify.Format
+  CreateWebhookInput:
+    model: github.com/errand/errand/internal/notify.NewWebhook
+  UpdateWebhookInput:
+    model: github.com/errand/errand/internal/notify.Changes
   Runner:
     model: github.com/errand/errand/internal/account.Runner
   LoginInput:

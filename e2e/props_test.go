@@ -118,6 +118,10 @@ func (p *props) makeAccount(thing string) string {
 	case "email":
 		w.admin.NewMember(unique+"@example.com", "MEMBER").Do(`mutation { changePassword(new: "correct horse") { token } }`)
 		return unique + "@example.com"
+	case "url":
+		return w.URL + "/healthz"
+	case "webhook":
+		return w.admin.Do(createWebhook, vars{"input": vars{"url": p.get("url"), "types": []string{"RunSkipped"}}}).Get("createWebhook.webhook.id").String()
 	case "slug":
 		return w.admin.Do(`{ viewer { workspace { slug } } }`).Get("viewer.workspace.slug").String()
 	case "code":

@@ -53,6 +53,7 @@ var rootFields = map[string]struct {
 	"Query.previewSchedule":   {signedIn, `previewSchedule(schedule: {cron: "@daily"})`, nil},
 	"Query.usage":             {people, `usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) { key }`, nil},
 	"Query.eventCursor":       {signedIn, `eventCursor`, nil},
+	"Query.webhooks":          {admins, `webhooks { id }`, nil},
 	"Query.events":            {signedIn, `events(first: 200) { nodes {` + eventFields + `} }`, nil},
 
 	"Mutation.login":            {everyone, `login(input: {email: <email>, password: "correct horse", workspace: <slug>}) { token }`, nil},
@@ -69,6 +70,11 @@ var rootFields = map[string]struct {
 	"Mutation.releaseBotHold":   {admins, `releaseBotHold(id: <bot>) { bot { id } }`, nil},
 	"Mutation.createToken":      {admins, `createToken(input: {name: "new", botId: <bot>}) { secret }`, nil},
 	"Mutation.revokeToken":      {people, `revokeToken(id: <token>) { id }`, nil},
+
+	"Mutation.createWebhook": {admins, `createWebhook(input: {url: <url>, types: ["RunSkipped"]}) { secret }`, nil},
+	"Mutation.updateWebhook": {admins, `updateWebhook(id: <webhook>, input: {format: SLACK}) { webhook { id } }`, nil},
+	"Mutation.testWebhook":   {admins, `testWebhook(id: <webhook>) { webhook { id } }`, nil},
+	"Mutation.deleteWebhook": {admins, `deleteWebhook(id: <webhook>) { id }`, nil},
 
 	"Mutation.createTask":         {members, `createTask(input: {botId: <bot>, title: "New"}) { task { id } }`, []string{"TaskCreated"}},
 	"Mutation.updateTask":         {members, `updateTask(id: <upcoming>, input: {title: "Edited"}) { task { id } }`, []string{"TaskUpdated"}},

@@ -4,9 +4,12 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/apptest"
 )
 
 // sql runs f on a connection to the world's database, for what the API cannot show.
@@ -58,4 +61,12 @@ func (w *world) blobs() (names []string) {
 		return nil
 	})
 	return names
+}
+
+// awaitRow waits until a query finds a row, and scans it.
+func (w *world) awaitRow(query string, args []any, into ...any) {
+	w.t.Helper()
+	w.sql(func(ctx context.Context, conn *pgx.Conn) {
+		require.Eventually(w.t, func() bool { return conn.QueryRow(ctx, query, args...).Scan(into...) == nil }, apptest.Patience, 5*time.Millisecond, query)
+	})
 }

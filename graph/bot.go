@@ -25,7 +25,7 @@ func (r mutation) CreateBot(ctx context.Context, input account.NewBot) (*model.C
 }
 
 func (r mutation) UpdateBot(ctx context.Context, botID id.ID, input account.BotChanges) (*model.BotPayload, error) {
-	b, err := r.accounts.UpdateBot(ctx, botID, input)
+	b, err := r.tasks.UpdateBot(ctx, botID, input)
 	return &model.BotPayload{Bot: b}, err
 }
 

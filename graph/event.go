@@ -108,17 +108,27 @@ func follow[E model.Event](ctx context.Context, s *services, filter event.Filter
 }
 
 func eventFilter(given model.EventFilter) (event.Filter, error) {
-	filter := event.Filter{TaskID: orZero(given.TaskID), BotID: orZero(given.BotID), SessionID: orZero(given.SessionID)}
-	for _, name := range given.Types {
-		types := typesNamed(name)
-		if len(types) == 0 {
-			return filter, fault.Invalid("filter.types", `%.64q is not a type of event; name one such as "TaskStatusChanged"`, name)
-		}
-		filter.Types = append(filter.Types, types...)
+	types, err := eventTypes[event.Type]("filter.types", given.Types)
+	return event.Filter{Types: types, TaskID: orZero(given.TaskID), BotID: orZero(given.BotID), SessionID: orZero(given.SessionID)}, err
+}
+
+// eventTypes returns the types of event that some names stand for, each once. It is nil only if names is.
+func eventTypes[T ~string](field string, names []string) ([]T, error) {
+	if names == nil {
+		return nil, nil
 	}
-	slices.Sort(filter.Types)
-	filter.Types = slices.Compact(filter.Types)
-	return filter, nil
+	types := []T{}
+	for _, name := range names {
+		named := typesNamed(name)
+		if len(named) == 0 {
+			return nil, fault.Invalid(field, `%.64q is not a type of event; name one such as "TaskStatusChanged"`, name)
+		}
+		for _, t := range named {
+			types = append(types, T(t))
+		}
+	}
+	slices.Sort(types)
+	return slices.Compact(types), nil
 }
 
 // typesNamed returns the types of event that have this name, or implement the interface that has.

@@ -21,6 +21,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/notify"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -29,6 +30,7 @@ type Config struct {
 	Accounts *account.Service
 	Tasks    *task.Service
 	Events   *event.Log
+	Webhooks *notify.Service
 	Gate     *auth.Gate
 	// PublicURL starts the URLs that the API hands out. Without it, each request's own origin does.
 	PublicURL string
@@ -46,7 +48,7 @@ var schema = sync.OnceValue(func() *ast.Schema {
 // NewHandler returns the handler of /graphql.
 func NewHandler(config Config) *transport.Handler {
 	s := &services{
-		accounts: config.Accounts, tasks: config.Tasks, events: config.Events,
+		accounts: config.Accounts, tasks: config.Tasks, events: config.Events, webhooks: config.Webhooks,
 		links: &model.Links{Accounts: config.Accounts, Tasks: config.Tasks},
 	}
 	present := presenter(config.Log)

@@ -16,6 +16,7 @@ func (r query) Node(ctx context.Context, key id.ID) (model.Node, error) {
 		id.Token:           node(r.accounts.Tokens),
 		id.Bot:             node(r.accounts.Bots),
 		id.Runner:          node(r.accounts.Runners),
+		id.Webhook:         node(r.webhooks.Webhooks),
 		id.Task:            node(r.tasks.Tasks),
 		id.Session:         node(r.tasks.Sessions),
 		id.Pretask:         node(r.tasks.Pretasks),

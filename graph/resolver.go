@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/notify"
 	"github.com/errand/errand/internal/page"
 	"github.com/errand/errand/internal/task"
 )
@@ -20,6 +21,7 @@ type services struct {
 	accounts *account.Service
 	tasks    *task.Service
 	events   *event.Log
+	webhooks *notify.Service
 	links    *model.Links
 }
 

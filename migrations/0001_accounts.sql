@@ -64,7 +64,11 @@ CREATE TABLE bots (
     document_id     typeid NOT NULL REFERENCES documents,
     created_at      timestamptz NOT NULL,
     held_until      timestamptz, -- its quota is spent
-    archived_at     timestamptz
+    archived_at     timestamptz,
+    -- A webhook bot's.
+    endpoint_url      text,
+    endpoint_agent_id text,
+    endpoint_secret   bytea -- sealed
 );
 CREATE UNIQUE INDEX bots_name ON bots (workspace_id, name) WHERE archived_at IS NULL;
 CREATE INDEX bots_document ON bots (document_id);

@@ -99,6 +99,7 @@ CREATE TABLE executions (
     status              text NOT NULL,
     project             text,
     worktree            boolean NOT NULL,
+    pushed              boolean NOT NULL, -- its bot is a webhook bot
     prompt              text NOT NULL,
     own_prompt          text, -- null unless the server added to it
     timeout_seconds     integer NOT NULL,
@@ -121,6 +122,7 @@ CREATE TABLE executions (
     scheduled_for       timestamptz,
     not_before          timestamptz, -- a retry's, until it is dispatched
     dispatched_at       timestamptz,
+    offered_at          timestamptz, -- from when its webhook bot may have it
     absent_since        timestamptz,
     started_at          timestamptz,
     completed_at        timestamptz,
@@ -135,7 +137,8 @@ CREATE INDEX executions_session ON executions (session_id, position);
 CREATE INDEX executions_reverting ON executions (reverts_id) WHERE reverts_id IS NOT NULL;
 CREATE INDEX executions_given ON executions (document_version_id);
 CREATE INDEX executions_unclaimed ON executions (bot_id, position) WHERE started_at IS NULL AND completed_at IS NULL;
-CREATE INDEX executions_begun ON executions (bot_id) WHERE (started_at IS NOT NULL OR retry_of_id IS NOT NULL) AND completed_at IS NULL;
+CREATE INDEX executions_begun ON executions (bot_id)
+    WHERE (started_at IS NOT NULL OR retry_of_id IS NOT NULL OR offered_at IS NOT NULL) AND completed_at IS NULL;
 CREATE INDEX executions_usage ON executions (workspace_id, started_at);
 
 CREATE TABLE steps (

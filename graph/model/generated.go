@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/notify"
 	"github.com/errand/errand/internal/schedule"
 	"github.com/errand/errand/internal/task"
 )
@@ -38,6 +39,14 @@ type CreateTokenPayload struct {
 	// The token.
 	Token *account.Token `json:"token"`
 	// What to send as `Authorization: Bearer <secret>`, shown only here.
+	Secret string `json:"secret"`
+}
+
+// A new webhook.
+type CreateWebhookPayload struct {
+	// The webhook.
+	Webhook *notify.Webhook `json:"webhook"`
+	// The key that signs its deliveries. It is shown only this once.
 	Secret string `json:"secret"`
 }
 
@@ -167,4 +176,10 @@ type UpdateTaskInput struct {
 	MaxAttempts graphql.Omittable[*int] `json:"maxAttempts,omitempty"`
 	// The tokens that a session may use before a person is asked whether to go on.
 	TokenBudget graphql.Omittable[*int64] `json:"tokenBudget,omitempty"`
+}
+
+// A webhook after a change.
+type WebhookPayload struct {
+	// The webhook.
+	Webhook *notify.Webhook `json:"webhook"`
 }

@@ -10,17 +10,19 @@ import (
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/outbound"
 )
 
 // Service holds the use cases. Each checks its caller.
 type Service struct {
-	db        *db.DB
-	signInKey auth.Key
+	db                     *db.DB
+	guard                  outbound.Guard
+	signInKey, endpointKey auth.Key
 }
 
 // NewService returns the service for one installation.
-func NewService(database *db.DB, key auth.Key) *Service {
-	return &Service{db: database, signInKey: key.For("sign-in")}
+func NewService(database *db.DB, key auth.Key, guard outbound.Guard) *Service {
+	return &Service{db: database, signInKey: key.For("sign-in"), endpointKey: key.For("endpoint"), guard: guard}
 }
 
 // inWorkspace returns records of the caller's workspace by id, after narrow has had its say.

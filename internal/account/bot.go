@@ -16,6 +16,9 @@ import (
 // BotKind is how a bot gets its work.
 type BotKind string
 
+// WebhookBot is the kind that has its work posted to it.
+const WebhookBot BotKind = "WEBHOOK"
+
 const maxConcurrency = 100_000
 
 // Bot is who does the work.
@@ -29,6 +32,9 @@ type Bot struct {
 	// HeldUntil is when its spent quota is reset. It may have passed.
 	HeldUntil  *time.Time
 	ArchivedAt *time.Time
+
+	EndpointURL, EndpointAgentID string `bun:",nullzero"`
+	EndpointSecret               []byte // sealed
 }
 
 // NewBot describes a bot to create.
@@ -37,12 +43,14 @@ type NewBot struct {
 	Kind           BotKind
 	MaxConcurrency int
 	Instructions   string
+	Endpoint       *Endpoint
 }
 
 // BotChanges are changes to a bot. A nil field stays.
 type BotChanges struct {
 	Name           *string
 	MaxConcurrency *int
+	Endpoint       *Endpoint
 }
 
 // Bots returns bots by id. A bot finds only itself.
@@ -71,7 +79,7 @@ func (s *Service) ListBots(ctx context.Context) ([]*Bot, error) {
 func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *Bot, secret string, err error) {
 	caller, err := auth.Person(ctx, auth.Admin)
 	b = &Bot{Row: db.NewRow(id.Bot, caller.WorkspaceID), Kind: in.Kind}
-	err = fault.First(err, b.apply(BotChanges{&in.Name, &in.MaxConcurrency}), text.CheckBody("instructions", in.Instructions))
+	err = fault.First(err, s.apply(b, BotChanges{&in.Name, &in.MaxConcurrency, in.Endpoint}), text.CheckBody("instructions", in.Instructions))
 	if err != nil {
 		return nil, "", err
 	}
@@ -90,22 +98,20 @@ func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *Bot, secret stri
 }
 
 // UpdateBot changes a bot that is not archived.
-func (s *Service) UpdateBot(ctx context.Context, botID id.ID, changes BotChanges) (b *Bot, err error) {
+func (s *Service) UpdateBot(ctx context.Context, tx *db.Tx, botID id.ID, changes BotChanges) (*Bot, error) {
 	caller, err := auth.Person(ctx, auth.Admin)
 	if err != nil {
 		return nil, err
 	}
-	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		if b, err = lockBot(ctx, tx, caller.WorkspaceID, "id", botID, "NO KEY UPDATE"); err != nil {
-			return err
-		}
-		if err := fault.First(b.active(""), b.apply(changes)); err != nil {
-			return err
-		}
-		_, err = tx.NewUpdate().Model(b).WherePK().Exec(ctx)
-		return b.explain(err)
-	})
-	return b, err
+	b, err := lockBot(ctx, tx, caller.WorkspaceID, "id", botID, "NO KEY UPDATE")
+	if err != nil {
+		return nil, err
+	}
+	if err := fault.First(b.active(""), s.apply(b, changes)); err != nil {
+		return nil, err
+	}
+	_, err = tx.NewUpdate().Model(b).WherePK().Exec(ctx)
+	return b, b.explain(err)
 }
 
 // ArchiveBot ends a bot's tokens and keeps new work from it. It waits for
@@ -164,14 +170,15 @@ func (b *Bot) active(field string) error {
 	return nil
 }
 
-func (b *Bot) apply(changes BotChanges) error {
+func (s *Service) apply(b *Bot, changes BotChanges) error {
 	if changes.Name != nil {
 		b.Name = strings.TrimSpace(*changes.Name)
 	}
 	if changes.MaxConcurrency != nil {
 		b.MaxConcurrency = *changes.MaxConcurrency
 	}
-	return fault.First(text.CheckName("name", b.Name), fault.Range("maxConcurrency", b.MaxConcurrency, 1, maxConcurrency))
+	return fault.First(text.CheckName("name", b.Name), fault.Range("maxConcurrency", b.MaxConcurrency, 1, maxConcurrency),
+		s.setEndpoint(b, changes.Endpoint))
 }
 
 func (b *Bot) explain(err error) error {

@@ -77,6 +77,13 @@ func (s *Service) Announce(ctx context.Context, in Announcement) (*Runner, error
 	if err != nil {
 		return nil, err
 	}
+	bots, err := s.Bots(ctx, []id.ID{caller.ActorID})
+	if err != nil {
+		return nil, err
+	}
+	if err := bots[caller.ActorID].Pulls(); err != nil {
+		return nil, err
+	}
 	r := &Runner{
 		Row: db.NewRow(id.Runner, caller.WorkspaceID), BotID: caller.ActorID,
 		OwnKey: in.Key, Name: in.Name, Agent: in.Agent, Projects: in.Projects, LastSeenAt: s.db.Now(),

@@ -16,6 +16,9 @@ import (
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/notify"
+	"github.com/errand/errand/internal/outbound"
+	"github.com/errand/errand/internal/push"
 	"github.com/errand/errand/internal/task"
 	"github.com/errand/errand/internal/wake"
 	"github.com/errand/errand/migrations"
@@ -28,12 +31,15 @@ type App struct {
 	config Config
 	db     *db.DB
 	// name sets this installation's queue and channel apart from others' in the same Redis.
-	name   string
-	redis  *redis.Options
-	bus    *wake.Bus
-	events *event.Log
-	jobs   *job.Outbox
-	tasks  *task.Service
+	name     string
+	redis    *redis.Options
+	bus      *wake.Bus
+	events   *event.Log
+	jobs     *job.Outbox
+	tasks    *task.Service
+	outbound *outbound.Client
+	webhooks *notify.Service
+	calls    *push.Caller
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -104,8 +110,18 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	}
 	a.events = event.NewLog(a.db, a.bus, a.config.Log)
 	a.jobs = job.NewOutbox(a.db, a.bus)
-	a.Accounts = account.NewService(a.db, key)
+	a.Accounts = account.NewService(a.db, key, a.config.Outbound)
 	a.tasks = task.NewService(a.db, a.events, a.jobs, blobs, a.Accounts, key)
+
+	a.outbound = outbound.NewClient(a.config.Outbound, a.config.Clock)
+	serverURL := cmp.Or(a.config.PublicURL, a.config.LocalURL)
+	a.calls = push.NewCaller(push.Config{
+		DB: a.db, Jobs: a.jobs, Accounts: a.Accounts, Client: a.outbound, Engine: a.tasks.Calls(), ServerURL: serverURL,
+	})
+	a.webhooks = &notify.Service{
+		DB: a.db, Events: a.events, Jobs: a.jobs, Tasks: a.tasks, Client: a.outbound, Key: key.For("webhook"), ServerURL: serverURL,
+	}
+	a.events.Listener = a.webhooks.Wake
 	return nil
 }
 
@@ -127,5 +143,6 @@ func (a *App) loadInstallation(ctx context.Context) (auth.Key, error) {
 func (a *App) Close() {
 	a.stop()
 	a.background.Wait()
+	a.outbound.Close()
 	_ = a.db.Close()
 }

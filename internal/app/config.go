@@ -10,6 +10,8 @@ import (
 
 	"github.com/jonboulle/clockwork"
 	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/outbound"
 )
 
 const (
@@ -27,7 +29,12 @@ type Config struct {
 	FilesDir string
 	// PublicURL starts the links that the API hands out. Without it, each request's own origin does.
 	PublicURL string
-	// SecretKey signs sign-ins, executions' secrets and files' URLs. Without it, one that is kept in the database does.
+	// LocalURL stands in for a missing PublicURL where there is no request: in calls to bots, and in notifications.
+	LocalURL string
+	// Outbound says where those may go.
+	Outbound outbound.Guard
+	// SecretKey signs sign-ins, executions' secrets and files' URLs, and encrypts endpoints' and webhooks' secrets.
+	// Without it, one that is kept in the database does.
 	SecretKey      string
 	EventRetention time.Duration
 	// StallTimeout, if set, replaces the 15 seconds after which a client that does not read is disconnected.

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/errand/errand/internal/db"
@@ -28,8 +29,10 @@ func (a *App) Work(ctx context.Context) error {
 	}
 	handlers := a.tasks.Handlers()
 	handlers[tidyJob] = a.tidy
+	outgoing := a.calls.Handlers()
+	maps.Copy(outgoing, a.webhooks.Handlers())
 	return worker.Run(ctx, worker.Config{
-		Outbox: a.jobs, Handlers: handlers, Redis: new(*a.redis), Queue: a.name, Bus: a.bus, Log: a.config.Log,
+		Outbox: a.jobs, Handlers: handlers, Outgoing: outgoing, Redis: new(*a.redis), Queue: a.name, Bus: a.bus, Log: a.config.Log,
 	})
 }
 

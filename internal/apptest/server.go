@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/app"
+	"github.com/errand/errand/internal/outbound"
 	"github.com/errand/errand/internal/testenv"
 )
 
@@ -48,7 +49,8 @@ func Start(t testing.TB, options ...Option) *Server {
 	clock := clockwork.NewFakeClockAt(time.Now().Truncate(time.Second))
 	s := start(t, clock, app.Config{
 		DatabaseURL: testenv.RecycledDatabase(t, migrate), RedisURL: testenv.Redis(t), FilesDir: t.TempDir(), Clock: clock,
-		Log: slog.New(failOnError{slog.NewTextHandler(t.Output(), nil), t}),
+		Outbound: outbound.Guard{AllowPrivate: true},
+		Log:      slog.New(failOnError{slog.NewTextHandler(t.Output(), nil), t}),
 	}, options)
 	admin, err := s.app.Accounts.AsFirstAdmin(t.Context())
 	require.NoError(t, err)
@@ -89,6 +91,7 @@ func (s *Server) Resume() {
 	if s.URL == "" {
 		s.addr = listener.Addr().String()
 		s.URL = "http://" + s.addr
+		s.Config.LocalURL = s.URL
 	}
 	opened, err := app.Open(context.Background(), s.Config)
 	require.NoError(s.t, err)

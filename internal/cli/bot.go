@@ -28,14 +28,20 @@ func newBotCreate() *cobra.Command {
 	concurrency := cmd.Flags().Int("max-concurrency", 0, "how many executions it works on at once (default 4)")
 	instructions := cmd.Flags().String("instructions", "", "standing instructions that precede each task's, or - to read them")
 	scopeVariables(cmd.Flags(), "bot", "instructions")
+	readEndpoint := addEndpointFlags(cmd)
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		content, err := readText(cmd, *instructions)
 		if err != nil {
 			return err
 		}
-		reply, err := client.CreateBot(cmd.Context(), api, client.CreateBotInput{
-			Name: args[0], MaxConcurrency: given(cmd, "max-concurrency", *concurrency), Instructions: text.OrNil(content),
-		})
+		input := client.CreateBotInput{Name: args[0], MaxConcurrency: given(cmd, "max-concurrency", *concurrency), Instructions: text.OrNil(content)}
+		if input.Endpoint, err = readEndpoint(); err != nil {
+			return err
+		}
+		if input.Endpoint != nil {
+			input.Kind = client.BotKindWebhook
+		}
+		reply, err := client.CreateBot(cmd.Context(), api, input)
 		if err != nil {
 			return underFlag(err, "")
 		}
@@ -81,6 +87,9 @@ func newBotList() *cobra.Command {
 func describeRunners(bot client.Bot) string {
 	if isArchived(bot) {
 		return "archived"
+	}
+	if bot.Endpoint != nil {
+		return "called at " + bot.Endpoint.Url
 	}
 	if len(bot.Runners) == 0 {
 		return "none online"

@@ -7,20 +7,28 @@ import (
 )
 
 func newBotEdit() *cobra.Command {
-	cmd := &cobra.Command{Use: "edit BOT", Short: "Change how much a bot does at once", Args: takes(1, 1)}
+	cmd := &cobra.Command{Use: "edit BOT", Short: "Change how much a bot does at once, or its endpoint", Args: takes(1, 1)}
 	concurrency := cmd.Flags().Int("max-concurrency", 0, "how many executions it works on at once")
 	scopeVariables(cmd.Flags(), "edit", "max-concurrency")
+	readEndpoint := addEndpointFlags(cmd)
 	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
-		if !cmd.Flags().Changed("max-concurrency") {
-			return usagef("there is nothing to change; pass --max-concurrency")
+		endpoint, err := readEndpoint()
+		if err != nil {
+			return err
 		}
-		reply, err := client.UpdateBot(cmd.Context(), api, botID, *concurrency)
+		if !cmd.Flags().Changed("max-concurrency") && endpoint == nil {
+			return usagef("there is nothing to change; pass --max-concurrency or --endpoint-url")
+		}
+		reply, err := client.UpdateBot(cmd.Context(), api, botID, given(cmd, "max-concurrency", *concurrency), endpoint)
 		if err != nil {
 			return underFlag(err, "")
 		}
 		bot := &reply.Result.Bot
 		return show(cmd, bot, func(p *printer) {
 			p.linef("%s now works on %s at once.", bot.Name, count(bot.MaxConcurrency, "execution"))
+			if bot.Endpoint != nil {
+				p.linef("It is called at %s.", bot.Endpoint.Url)
+			}
 		})
 	})
 }

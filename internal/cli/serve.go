@@ -90,7 +90,8 @@ func addAppFlags(cmd *cobra.Command) *app.Config {
 	flags.StringVar(&cfg.RedisURL, "redis-url", "", "the `URL` of Redis")
 	flags.StringVar(&cfg.FilesDir, "files-dir", "", "the `folder` of uploaded files, the same for every server (default: files, in the data folder)")
 	flags.StringVar(&cfg.PublicURL, "public-url", "", "the `URL` at which people reach the server, for links")
-	flags.StringVar(&cfg.SecretKey, "secret-key", "", "the key that signs sign-ins and links (default: one kept in the database)")
+	flags.StringVar(&cfg.SecretKey, "secret-key", "", "the key that signs sign-ins and links, and encrypts secrets (default: one kept in the database)")
+	flags.BoolVar(&cfg.Outbound.AllowPrivate, "allow-private-urls", cmd.Name() == "up", "let webhooks and bots' endpoints be on loopback or a private network")
 	flags.DurationVar(&cfg.EventRetention, "event-retention", 0, "how long events are kept (default 720h)")
 	addLogFlags(cmd)
 	return cfg

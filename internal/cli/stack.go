@@ -114,13 +114,14 @@ func (s *stack) startServices(ctx context.Context) error {
 }
 
 func (s *stack) startServer(ctx context.Context, listener net.Listener) error {
+	s.config.LocalURL = localURL(listener)
 	a, err := app.Open(ctx, s.config)
 	if err != nil {
 		return err
 	}
 	s.atStop(a.Close)
-	s.publicURL = cmp.Or(s.config.PublicURL, localURL(listener))
-	if err := s.admit(ctx, a, localURL(listener)); err != nil {
+	s.publicURL = cmp.Or(s.config.PublicURL, s.config.LocalURL)
+	if err := s.admit(ctx, a, s.config.LocalURL); err != nil {
 		return err
 	}
 	s.background(ctx, a.Work)

@@ -440,6 +440,8 @@ type Bot struct {
 	Name string `json:"name"`
 	// How it gets its work.
 	Kind BotKind `json:"kind"`
+	// Where its work is posted. Null for a `PULL` bot.
+	Endpoint *BotEndpoint `json:"endpoint"`
 	// How many executions it works on at once. One that is paused or waits for a person holds no slot.
 	MaxConcurrency int `json:"maxConcurrency"`
 	// Its quota is spent, and none of its work starts before this time. Null if it is not held.
@@ -461,6 +463,9 @@ func (v *Bot) GetName() string { return v.Name }
 // GetKind returns Bot.Kind, and is useful for accessing the field via an interface.
 func (v *Bot) GetKind() BotKind { return v.Kind }
 
+// GetEndpoint returns Bot.Endpoint, and is useful for accessing the field via an interface.
+func (v *Bot) GetEndpoint() *BotEndpoint { return v.Endpoint }
+
 // GetMaxConcurrency returns Bot.MaxConcurrency, and is useful for accessing the field via an interface.
 func (v *Bot) GetMaxConcurrency() int { return v.MaxConcurrency }
 
@@ -476,16 +481,55 @@ func (v *Bot) GetArchivedAt() *time.Time { return v.ArchivedAt }
 // GetCreatedAt returns Bot.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Bot) GetCreatedAt() time.Time { return v.CreatedAt }
 
+// BotEndpoint includes the requested fields of the GraphQL type BotEndpoint.
+// The GraphQL type's documentation follows.
+//
+// Where a webhook bot gets its work. Its secret is never readable.
+type BotEndpoint struct {
+	// Its URL, with any query hidden.
+	Url string `json:"url"`
+	// The agent behind the URL. Null if the URL is the agent.
+	AgentId *string `json:"agentId"`
+}
+
+// GetUrl returns BotEndpoint.Url, and is useful for accessing the field via an interface.
+func (v *BotEndpoint) GetUrl() string { return v.Url }
+
+// GetAgentId returns BotEndpoint.AgentId, and is useful for accessing the field via an interface.
+func (v *BotEndpoint) GetAgentId() *string { return v.AgentId }
+
+// Where a webhook bot gets its work.
+type BotEndpointInput struct {
+	// Errand posts to `{url}/execute`, and likewise for the other calls.
+	Url string `json:"url"`
+	// Sent with each call as a bearer token. It is stored encrypted.
+	Secret string `json:"secret"`
+	// With it, the calls go to `{url}/api/agents/{agentId}` instead.
+	AgentId *string `json:"agentId"`
+}
+
+// GetUrl returns BotEndpointInput.Url, and is useful for accessing the field via an interface.
+func (v *BotEndpointInput) GetUrl() string { return v.Url }
+
+// GetSecret returns BotEndpointInput.Secret, and is useful for accessing the field via an interface.
+func (v *BotEndpointInput) GetSecret() string { return v.Secret }
+
+// GetAgentId returns BotEndpointInput.AgentId, and is useful for accessing the field via an interface.
+func (v *BotEndpointInput) GetAgentId() *string { return v.AgentId }
+
 // How a bot gets its work.
 type BotKind string
 
 const (
 	// It claims its work: `errand runner`, or any program.
 	BotKindPull BotKind = "PULL"
+	// Errand posts its work to its `endpoint`.
+	BotKindWebhook BotKind = "WEBHOOK"
 )
 
 var AllBotKind = []BotKind{
 	BotKindPull,
+	BotKindWebhook,
 }
 
 // A message from an agent.
@@ -689,6 +733,8 @@ type CreateBotInput struct {
 	Name string `json:"name"`
 	// How it gets its work.
 	Kind BotKind `json:"kind,omitempty"`
+	// Where its work is posted. A `WEBHOOK` bot needs it, and a `PULL` bot takes none.
+	Endpoint *BotEndpointInput `json:"endpoint"`
 	// How many executions it works on at once, from 1 to 100,000.
 	MaxConcurrency *int `json:"maxConcurrency,omitempty"`
 	// Markdown: version 1 of its standing instructions.
@@ -700,6 +746,9 @@ func (v *CreateBotInput) GetName() string { return v.Name }
 
 // GetKind returns CreateBotInput.Kind, and is useful for accessing the field via an interface.
 func (v *CreateBotInput) GetKind() BotKind { return v.Kind }
+
+// GetEndpoint returns CreateBotInput.Endpoint, and is useful for accessing the field via an interface.
+func (v *CreateBotInput) GetEndpoint() *BotEndpointInput { return v.Endpoint }
 
 // GetMaxConcurrency returns CreateBotInput.MaxConcurrency, and is useful for accessing the field via an interface.
 func (v *CreateBotInput) GetMaxConcurrency() *int { return v.MaxConcurrency }
@@ -853,6 +902,54 @@ func (v *CreateTokenResponse) GetCreateToken() CreateTokenCreateTokenCreateToken
 	return v.CreateToken
 }
 
+// CreateWebhookCreateWebhookCreateWebhookPayload includes the requested fields of the GraphQL type CreateWebhookPayload.
+// The GraphQL type's documentation follows.
+//
+// A new webhook.
+type CreateWebhookCreateWebhookCreateWebhookPayload struct {
+	// The webhook.
+	Webhook Webhook `json:"webhook"`
+	// The key that signs its deliveries. It is shown only this once.
+	Secret string `json:"secret"`
+}
+
+// GetWebhook returns CreateWebhookCreateWebhookCreateWebhookPayload.Webhook, and is useful for accessing the field via an interface.
+func (v *CreateWebhookCreateWebhookCreateWebhookPayload) GetWebhook() Webhook { return v.Webhook }
+
+// GetSecret returns CreateWebhookCreateWebhookCreateWebhookPayload.Secret, and is useful for accessing the field via an interface.
+func (v *CreateWebhookCreateWebhookCreateWebhookPayload) GetSecret() string { return v.Secret }
+
+// A new webhook.
+type CreateWebhookInput struct {
+	// Where to post. It is stored encrypted.
+	Url string `json:"url"`
+	// How to word the events.
+	Format WebhookFormat `json:"format"`
+	// The names of the event types or interfaces to send. An empty list sends all.
+	// Without it, `STANDARD` sends all, and `SLACK` sends `InterventionRequested` and `TaskFailed`.
+	Types []string `json:"types"`
+}
+
+// GetUrl returns CreateWebhookInput.Url, and is useful for accessing the field via an interface.
+func (v *CreateWebhookInput) GetUrl() string { return v.Url }
+
+// GetFormat returns CreateWebhookInput.Format, and is useful for accessing the field via an interface.
+func (v *CreateWebhookInput) GetFormat() WebhookFormat { return v.Format }
+
+// GetTypes returns CreateWebhookInput.Types, and is useful for accessing the field via an interface.
+func (v *CreateWebhookInput) GetTypes() []string { return v.Types }
+
+// CreateWebhookResponse is returned by CreateWebhook on success.
+type CreateWebhookResponse struct {
+	// Has events posted to a URL from now on, in order and until each is taken. For admins.
+	CreateWebhook CreateWebhookCreateWebhookCreateWebhookPayload `json:"createWebhook"`
+}
+
+// GetCreateWebhook returns CreateWebhookResponse.CreateWebhook, and is useful for accessing the field via an interface.
+func (v *CreateWebhookResponse) GetCreateWebhook() CreateWebhookCreateWebhookCreateWebhookPayload {
+	return v.CreateWebhook
+}
+
 // DeclinePauseDeclinePauseExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -956,6 +1053,29 @@ type DeleteTaskResponse struct {
 
 // GetDeleteTask returns DeleteTaskResponse.DeleteTask, and is useful for accessing the field via an interface.
 func (v *DeleteTaskResponse) GetDeleteTask() DeleteTaskDeleteTaskDeletePayload { return v.DeleteTask }
+
+// DeleteWebhookDeleteWebhookDeletePayload includes the requested fields of the GraphQL type DeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of removing something.
+type DeleteWebhookDeleteWebhookDeletePayload struct {
+	// The id of what is gone.
+	Id string `json:"id"`
+}
+
+// GetId returns DeleteWebhookDeleteWebhookDeletePayload.Id, and is useful for accessing the field via an interface.
+func (v *DeleteWebhookDeleteWebhookDeletePayload) GetId() string { return v.Id }
+
+// DeleteWebhookResponse is returned by DeleteWebhook on success.
+type DeleteWebhookResponse struct {
+	// Deletes a webhook, with what it has not delivered yet. For admins.
+	DeleteWebhook DeleteWebhookDeleteWebhookDeletePayload `json:"deleteWebhook"`
+}
+
+// GetDeleteWebhook returns DeleteWebhookResponse.DeleteWebhook, and is useful for accessing the field via an interface.
+func (v *DeleteWebhookResponse) GetDeleteWebhook() DeleteWebhookDeleteWebhookDeletePayload {
+	return v.DeleteWebhook
+}
 
 // A diff that ends at the checkpoint which it is reported with.
 type DiffInput struct {
@@ -3586,6 +3706,63 @@ func (v *LeaveTerminalResponse) GetLeaveTerminal() LeaveTerminalLeaveTerminalSes
 	return v.LeaveTerminal
 }
 
+// ListAskedExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ListAskedExecution struct {
+	// The attempt before. Null for a first attempt.
+	RetryOf *ListAskedExecutionRetryOfExecution `json:"retryOf"`
+	// Its questions, oldest first.
+	Interventions ListAskedExecutionInterventionsInterventionConnection `json:"interventions"`
+}
+
+// GetRetryOf returns ListAskedExecution.RetryOf, and is useful for accessing the field via an interface.
+func (v *ListAskedExecution) GetRetryOf() *ListAskedExecutionRetryOfExecution { return v.RetryOf }
+
+// GetInterventions returns ListAskedExecution.Interventions, and is useful for accessing the field via an interface.
+func (v *ListAskedExecution) GetInterventions() ListAskedExecutionInterventionsInterventionConnection {
+	return v.Interventions
+}
+
+// ListAskedExecutionInterventionsInterventionConnection includes the requested fields of the GraphQL type InterventionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of interventions.
+type ListAskedExecutionInterventionsInterventionConnection struct {
+	// The interventions.
+	Nodes []Question `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListAskedExecutionInterventionsInterventionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListAskedExecutionInterventionsInterventionConnection) GetNodes() []Question { return v.Nodes }
+
+// GetPageInfo returns ListAskedExecutionInterventionsInterventionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListAskedExecutionInterventionsInterventionConnection) GetPageInfo() Page { return v.PageInfo }
+
+// ListAskedExecutionRetryOfExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ListAskedExecutionRetryOfExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ListAskedExecutionRetryOfExecution.Id, and is useful for accessing the field via an interface.
+func (v *ListAskedExecutionRetryOfExecution) GetId() string { return v.Id }
+
+// ListAskedResponse is returned by ListAsked on success.
+type ListAskedResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *ListAskedExecution `json:"execution"`
+}
+
+// GetExecution returns ListAskedResponse.Execution, and is useful for accessing the field via an interface.
+func (v *ListAskedResponse) GetExecution() *ListAskedExecution { return v.Execution }
+
 // ListBotTokensBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
@@ -4175,6 +4352,15 @@ func (v *ListTasksTasksTaskConnection) GetPageInfo() Page { return v.PageInfo }
 
 // GetTotalCount returns ListTasksTasksTaskConnection.TotalCount, and is useful for accessing the field via an interface.
 func (v *ListTasksTasksTaskConnection) GetTotalCount() int { return v.TotalCount }
+
+// ListWebhooksResponse is returned by ListWebhooks on success.
+type ListWebhooksResponse struct {
+	// The workspace's webhooks, oldest first. For admins.
+	Webhooks []Webhook `json:"webhooks"`
+}
+
+// GetWebhooks returns ListWebhooksResponse.Webhooks, and is useful for accessing the field via an interface.
+func (v *ListWebhooksResponse) GetWebhooks() []Webhook { return v.Webhooks }
 
 // Message includes the GraphQL fields of Message requested by the fragment Message.
 // The GraphQL type's documentation follows.
@@ -6951,6 +7137,27 @@ type TerminalPromptSession struct {
 // GetId returns TerminalPromptSession.Id, and is useful for accessing the field via an interface.
 func (v *TerminalPromptSession) GetId() string { return v.Id }
 
+// TestWebhookResponse is returned by TestWebhook on success.
+type TestWebhookResponse struct {
+	// Posts a test message and waits for the answer, which `lastError` then shows. For admins.
+	Result TestWebhookResultWebhookPayload `json:"result"`
+}
+
+// GetResult returns TestWebhookResponse.Result, and is useful for accessing the field via an interface.
+func (v *TestWebhookResponse) GetResult() TestWebhookResultWebhookPayload { return v.Result }
+
+// TestWebhookResultWebhookPayload includes the requested fields of the GraphQL type WebhookPayload.
+// The GraphQL type's documentation follows.
+//
+// A webhook after a change.
+type TestWebhookResultWebhookPayload struct {
+	// The webhook.
+	Webhook Webhook `json:"webhook"`
+}
+
+// GetWebhook returns TestWebhookResultWebhookPayload.Webhook, and is useful for accessing the field via an interface.
+func (v *TestWebhookResultWebhookPayload) GetWebhook() Webhook { return v.Webhook }
+
 // Token includes the GraphQL fields of Token requested by the fragment Token.
 // The GraphQL type's documentation follows.
 //
@@ -7409,6 +7616,46 @@ type UpdateTaskResultTaskPayload struct {
 // GetTask returns UpdateTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *UpdateTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// Changes to a webhook. An omitted field stays.
+type UpdateWebhookInput struct {
+	// Where to post.
+	Url *string `json:"url"`
+	// How to word the events.
+	Format *WebhookFormat `json:"format"`
+	// The names of the event types or interfaces to send. An empty list sends all.
+	Types []string `json:"types"`
+}
+
+// GetUrl returns UpdateWebhookInput.Url, and is useful for accessing the field via an interface.
+func (v *UpdateWebhookInput) GetUrl() *string { return v.Url }
+
+// GetFormat returns UpdateWebhookInput.Format, and is useful for accessing the field via an interface.
+func (v *UpdateWebhookInput) GetFormat() *WebhookFormat { return v.Format }
+
+// GetTypes returns UpdateWebhookInput.Types, and is useful for accessing the field via an interface.
+func (v *UpdateWebhookInput) GetTypes() []string { return v.Types }
+
+// UpdateWebhookResponse is returned by UpdateWebhook on success.
+type UpdateWebhookResponse struct {
+	// Changes a webhook. What it has not delivered yet is tried again at once. For admins.
+	Result UpdateWebhookResultWebhookPayload `json:"result"`
+}
+
+// GetResult returns UpdateWebhookResponse.Result, and is useful for accessing the field via an interface.
+func (v *UpdateWebhookResponse) GetResult() UpdateWebhookResultWebhookPayload { return v.Result }
+
+// UpdateWebhookResultWebhookPayload includes the requested fields of the GraphQL type WebhookPayload.
+// The GraphQL type's documentation follows.
+//
+// A webhook after a change.
+type UpdateWebhookResultWebhookPayload struct {
+	// The webhook.
+	Webhook Webhook `json:"webhook"`
+}
+
+// GetWebhook returns UpdateWebhookResultWebhookPayload.Webhook, and is useful for accessing the field via an interface.
+func (v *UpdateWebhookResultWebhookPayload) GetWebhook() Webhook { return v.Webhook }
+
 // What a row of the usage report stands for.
 type UsageGroup string
 
@@ -7570,6 +7817,63 @@ var AllWaitReason = []WaitReason{
 	WaitReasonConcurrency,
 	WaitReasonRetryDelay,
 	WaitReasonQuota,
+}
+
+// Webhook includes the GraphQL fields of Webhook requested by the fragment Webhook.
+// The GraphQL type's documentation follows.
+//
+// A URL that events are posted to, signed by the Standard Webhooks convention.
+type Webhook struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its URL, with the path masked, since that may be a secret.
+	Url string `json:"url"`
+	// How it words its events.
+	Format WebhookFormat `json:"format"`
+	// The types of event that it sends. Empty for all.
+	Types []string `json:"types"`
+	// When the URL last took something. Null if it never has.
+	LastDeliveredAt *time.Time `json:"lastDeliveredAt"`
+	// Why the latest delivery failed, and what to change. Null if it succeeded, or there was none.
+	LastError *string `json:"lastError"`
+	// When it was created.
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// GetId returns Webhook.Id, and is useful for accessing the field via an interface.
+func (v *Webhook) GetId() string { return v.Id }
+
+// GetUrl returns Webhook.Url, and is useful for accessing the field via an interface.
+func (v *Webhook) GetUrl() string { return v.Url }
+
+// GetFormat returns Webhook.Format, and is useful for accessing the field via an interface.
+func (v *Webhook) GetFormat() WebhookFormat { return v.Format }
+
+// GetTypes returns Webhook.Types, and is useful for accessing the field via an interface.
+func (v *Webhook) GetTypes() []string { return v.Types }
+
+// GetLastDeliveredAt returns Webhook.LastDeliveredAt, and is useful for accessing the field via an interface.
+func (v *Webhook) GetLastDeliveredAt() *time.Time { return v.LastDeliveredAt }
+
+// GetLastError returns Webhook.LastError, and is useful for accessing the field via an interface.
+func (v *Webhook) GetLastError() *string { return v.LastError }
+
+// GetCreatedAt returns Webhook.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Webhook) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// How a webhook words its events.
+type WebhookFormat string
+
+const (
+	// JSON for programs.
+	WebhookFormatStandard WebhookFormat = "STANDARD"
+	// Messages for a Slack incoming webhook.
+	WebhookFormatSlack WebhookFormat = "SLACK"
+)
+
+var AllWebhookFormat = []WebhookFormat{
+	WebhookFormatStandard,
+	WebhookFormatSlack,
 }
 
 // WithdrawQuestionResponse is returned by WithdrawQuestion on success.
@@ -7751,6 +8055,14 @@ type __CreateTokenInput struct {
 // GetInput returns __CreateTokenInput.Input, and is useful for accessing the field via an interface.
 func (v *__CreateTokenInput) GetInput() CreateTokenInput { return v.Input }
 
+// __CreateWebhookInput is used internally by genqlient
+type __CreateWebhookInput struct {
+	Input CreateWebhookInput `json:"input"`
+}
+
+// GetInput returns __CreateWebhookInput.Input, and is useful for accessing the field via an interface.
+func (v *__CreateWebhookInput) GetInput() CreateWebhookInput { return v.Input }
+
 // __DeclinePauseInput is used internally by genqlient
 type __DeclinePauseInput struct {
 	ExecutionId string `json:"executionId"`
@@ -7786,6 +8098,14 @@ type __DeleteTaskInput struct {
 
 // GetId returns __DeleteTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__DeleteTaskInput) GetId() string { return v.Id }
+
+// __DeleteWebhookInput is used internally by genqlient
+type __DeleteWebhookInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __DeleteWebhookInput.Id, and is useful for accessing the field via an interface.
+func (v *__DeleteWebhookInput) GetId() string { return v.Id }
 
 // __EndTerminalTurnInput is used internally by genqlient
 type __EndTerminalTurnInput struct {
@@ -8042,6 +8362,18 @@ type __LeaveTerminalInput struct {
 
 // GetSessionId returns __LeaveTerminalInput.SessionId, and is useful for accessing the field via an interface.
 func (v *__LeaveTerminalInput) GetSessionId() string { return v.SessionId }
+
+// __ListAskedInput is used internally by genqlient
+type __ListAskedInput struct {
+	ExecutionId string  `json:"executionId"`
+	After       *string `json:"after"`
+}
+
+// GetExecutionId returns __ListAskedInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__ListAskedInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetAfter returns __ListAskedInput.After, and is useful for accessing the field via an interface.
+func (v *__ListAskedInput) GetAfter() *string { return v.After }
 
 // __ListBotTokensInput is used internally by genqlient
 type __ListBotTokensInput struct {
@@ -8503,17 +8835,29 @@ type __StopTaskKeepingScheduleInput struct {
 // GetId returns __StopTaskKeepingScheduleInput.Id, and is useful for accessing the field via an interface.
 func (v *__StopTaskKeepingScheduleInput) GetId() string { return v.Id }
 
+// __TestWebhookInput is used internally by genqlient
+type __TestWebhookInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __TestWebhookInput.Id, and is useful for accessing the field via an interface.
+func (v *__TestWebhookInput) GetId() string { return v.Id }
+
 // __UpdateBotInput is used internally by genqlient
 type __UpdateBotInput struct {
-	Id             string `json:"id"`
-	MaxConcurrency int    `json:"maxConcurrency"`
+	Id             string            `json:"id"`
+	MaxConcurrency *int              `json:"maxConcurrency"`
+	Endpoint       *BotEndpointInput `json:"endpoint"`
 }
 
 // GetId returns __UpdateBotInput.Id, and is useful for accessing the field via an interface.
 func (v *__UpdateBotInput) GetId() string { return v.Id }
 
 // GetMaxConcurrency returns __UpdateBotInput.MaxConcurrency, and is useful for accessing the field via an interface.
-func (v *__UpdateBotInput) GetMaxConcurrency() int { return v.MaxConcurrency }
+func (v *__UpdateBotInput) GetMaxConcurrency() *int { return v.MaxConcurrency }
+
+// GetEndpoint returns __UpdateBotInput.Endpoint, and is useful for accessing the field via an interface.
+func (v *__UpdateBotInput) GetEndpoint() *BotEndpointInput { return v.Endpoint }
 
 // __UpdateInstructionsInput is used internally by genqlient
 type __UpdateInstructionsInput struct {
@@ -8550,6 +8894,18 @@ func (v *__UpdateTaskInput) GetId() string { return v.Id }
 
 // GetChanges returns __UpdateTaskInput.Changes, and is useful for accessing the field via an interface.
 func (v *__UpdateTaskInput) GetChanges() TaskChanges { return v.Changes }
+
+// __UpdateWebhookInput is used internally by genqlient
+type __UpdateWebhookInput struct {
+	Id    string             `json:"id"`
+	Input UpdateWebhookInput `json:"input"`
+}
+
+// GetId returns __UpdateWebhookInput.Id, and is useful for accessing the field via an interface.
+func (v *__UpdateWebhookInput) GetId() string { return v.Id }
+
+// GetInput returns __UpdateWebhookInput.Input, and is useful for accessing the field via an interface.
+func (v *__UpdateWebhookInput) GetInput() UpdateWebhookInput { return v.Input }
 
 // __WithdrawQuestionInput is used internally by genqlient
 type __WithdrawQuestionInput struct {
@@ -8920,6 +9276,10 @@ fragment Bot on Bot {
 	id
 	name
 	kind
+	endpoint {
+		url
+		agentId
+	}
 	maxConcurrency
 	heldUntil
 	runners {
@@ -9175,6 +9535,10 @@ fragment Bot on Bot {
 	id
 	name
 	kind
+	endpoint {
+		url
+		agentId
+	}
 	maxConcurrency
 	heldUntil
 	runners {
@@ -9390,6 +9754,52 @@ func CreateToken(
 	return data_, err_
 }
 
+// The mutation executed by CreateWebhook.
+const CreateWebhook_Operation = `
+mutation CreateWebhook ($input: CreateWebhookInput!) {
+	createWebhook(input: $input) {
+		webhook {
+			... Webhook
+		}
+		secret
+	}
+}
+fragment Webhook on Webhook {
+	id
+	url
+	format
+	types
+	lastDeliveredAt
+	lastError
+	createdAt
+}
+`
+
+func CreateWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input CreateWebhookInput,
+) (data_ *CreateWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "CreateWebhook",
+		Query:  CreateWebhook_Operation,
+		Variables: &__CreateWebhookInput{
+			Input: input,
+		},
+	}
+
+	data_ = &CreateWebhookResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by DeclinePause.
 const DeclinePause_Operation = `
 mutation DeclinePause ($executionId: ID!, $reason: String!) {
@@ -9519,6 +9929,40 @@ func DeleteTask(
 	}
 
 	data_ = &DeleteTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by DeleteWebhook.
+const DeleteWebhook_Operation = `
+mutation DeleteWebhook ($id: ID!) {
+	deleteWebhook(id: $id) {
+		id
+	}
+}
+`
+
+func DeleteWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *DeleteWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "DeleteWebhook",
+		Query:  DeleteWebhook_Operation,
+		Variables: &__DeleteWebhookInput{
+			Id: id,
+		},
+	}
+
+	data_ = &DeleteWebhookResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -11328,6 +11772,85 @@ func LeaveTerminal(
 	return data_, err_
 }
 
+// The query executed by ListAsked.
+const ListAsked_Operation = `
+query ListAsked ($executionId: ID!, $after: Cursor) {
+	execution(id: $executionId) {
+		retryOf {
+			id
+		}
+		interventions(first: 200, after: $after) {
+			nodes {
+				... Question
+			}
+			pageInfo {
+				... Page
+			}
+		}
+	}
+}
+fragment Question on Intervention {
+	id
+	kind
+	prompt
+	details
+	actions {
+		label
+		value
+	}
+	defaultAction
+	status
+	response {
+		action
+		message
+	}
+	resolvedBy {
+		id
+		name
+	}
+	execution {
+		id
+		task {
+			id
+			title
+		}
+	}
+	expiresAt
+	createdAt
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListAsked(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+	after *string,
+) (data_ *ListAskedResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListAsked",
+		Query:  ListAsked_Operation,
+		Variables: &__ListAskedInput{
+			ExecutionId: executionId,
+			After:       after,
+		},
+	}
+
+	data_ = &ListAskedResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListBotTokens.
 const ListBotTokens_Operation = `
 query ListBotTokens ($id: ID!) {
@@ -11382,6 +11905,10 @@ fragment Bot on Bot {
 	id
 	name
 	kind
+	endpoint {
+		url
+		agentId
+	}
 	maxConcurrency
 	heldUntil
 	runners {
@@ -12500,6 +13027,45 @@ func ListTasks(
 	return data_, err_
 }
 
+// The query executed by ListWebhooks.
+const ListWebhooks_Operation = `
+query ListWebhooks {
+	webhooks {
+		... Webhook
+	}
+}
+fragment Webhook on Webhook {
+	id
+	url
+	format
+	types
+	lastDeliveredAt
+	lastError
+	createdAt
+}
+`
+
+func ListWebhooks(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ListWebhooksResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListWebhooks",
+		Query:  ListWebhooks_Operation,
+	}
+
+	data_ = &ListWebhooksResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by OpenSession.
 const OpenSession_Operation = `
 mutation OpenSession ($input: OpenSessionInput!) {
@@ -12797,6 +13363,10 @@ fragment Bot on Bot {
 	id
 	name
 	kind
+	endpoint {
+		url
+		agentId
+	}
 	maxConcurrency
 	heldUntil
 	runners {
@@ -14335,10 +14905,55 @@ func StopTaskKeepingSchedule(
 	return data_, err_
 }
 
+// The mutation executed by TestWebhook.
+const TestWebhook_Operation = `
+mutation TestWebhook ($id: ID!) {
+	result: testWebhook(id: $id) {
+		webhook {
+			... Webhook
+		}
+	}
+}
+fragment Webhook on Webhook {
+	id
+	url
+	format
+	types
+	lastDeliveredAt
+	lastError
+	createdAt
+}
+`
+
+func TestWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *TestWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "TestWebhook",
+		Query:  TestWebhook_Operation,
+		Variables: &__TestWebhookInput{
+			Id: id,
+		},
+	}
+
+	data_ = &TestWebhookResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by UpdateBot.
 const UpdateBot_Operation = `
-mutation UpdateBot ($id: ID!, $maxConcurrency: Int!) {
-	result: updateBot(id: $id, input: {maxConcurrency:$maxConcurrency}) {
+mutation UpdateBot ($id: ID!, $maxConcurrency: Int, $endpoint: BotEndpointInput) {
+	result: updateBot(id: $id, input: {maxConcurrency:$maxConcurrency,endpoint:$endpoint}) {
 		bot {
 			... Bot
 		}
@@ -14348,6 +14963,10 @@ fragment Bot on Bot {
 	id
 	name
 	kind
+	endpoint {
+		url
+		agentId
+	}
 	maxConcurrency
 	heldUntil
 	runners {
@@ -14366,7 +14985,8 @@ func UpdateBot(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	id string,
-	maxConcurrency int,
+	maxConcurrency *int,
+	endpoint *BotEndpointInput,
 ) (data_ *UpdateBotResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "UpdateBot",
@@ -14374,6 +14994,7 @@ func UpdateBot(
 		Variables: &__UpdateBotInput{
 			Id:             id,
 			MaxConcurrency: maxConcurrency,
+			Endpoint:       endpoint,
 		},
 	}
 
@@ -14588,6 +15209,53 @@ func UpdateTask(
 	}
 
 	data_ = &UpdateTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by UpdateWebhook.
+const UpdateWebhook_Operation = `
+mutation UpdateWebhook ($id: ID!, $input: UpdateWebhookInput!) {
+	result: updateWebhook(id: $id, input: $input) {
+		webhook {
+			... Webhook
+		}
+	}
+}
+fragment Webhook on Webhook {
+	id
+	url
+	format
+	types
+	lastDeliveredAt
+	lastError
+	createdAt
+}
+`
+
+func UpdateWebhook(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+	input UpdateWebhookInput,
+) (data_ *UpdateWebhookResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "UpdateWebhook",
+		Query:  UpdateWebhook_Operation,
+		Variables: &__UpdateWebhookInput{
+			Id:    id,
+			Input: input,
+		},
+	}
+
+	data_ = &UpdateWebhookResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -21,6 +21,9 @@ const sweepEvery = time.Second
 
 // Log writes, reads and follows the events of all workspaces.
 type Log struct {
+	// Listener may be set before the log is used.
+	Listener Listener
+
 	db  *db.DB
 	bus *wake.Bus
 	log *slog.Logger
@@ -30,6 +33,9 @@ type Log struct {
 	mu    sync.Mutex // guards feeds, and each feed's count of followers
 	feeds map[id.ID]*feed
 }
+
+// Listener runs in each transaction that adds to a workspace's log. The new events are those past after.
+type Listener func(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error
 
 // NewLog returns a log, which delivers events while it is run.
 func NewLog(database *db.DB, bus *wake.Bus, log *slog.Logger) *Log {
@@ -41,6 +47,12 @@ func NewLog(database *db.DB, bus *wake.Bus, log *slog.Logger) *Log {
 // Create gives a new workspace its empty log.
 func Create(ctx context.Context, tx *db.Tx, workspaceID id.ID) error {
 	_, err := tx.ExecContext(ctx, "INSERT INTO event_logs (workspace_id) VALUES (?)", workspaceID)
+	return err
+}
+
+// Hold keeps a workspace's log from growing until tx ends, so the next Listener sees what tx wrote.
+func Hold(ctx context.Context, tx *db.Tx, workspaceID id.ID) error {
+	_, err := tx.ExecContext(ctx, "SELECT FROM event_logs WHERE workspace_id = ? FOR NO KEY UPDATE", workspaceID)
 	return err
 }
 

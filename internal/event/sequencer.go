@@ -48,11 +48,14 @@ func (l *Log) number(ctx context.Context, workspaceID id.ID) (more bool, err err
 				WHERE workspace_id = ?0 AND EXISTS (SELECT FROM batch)
 			)
 			SELECT count(*) FROM batch`, workspaceID, head, numberBatch).Scan(ctx, &moved)
-		if moved > 0 {
-			tx.AfterCommit(func() { l.bus.Notify(numbered, string(workspaceID)) })
+		if more = moved == numberBatch; moved == 0 || err != nil {
+			return err
 		}
-		more = moved == numberBatch
-		return err
+		tx.AfterCommit(func() { l.bus.Notify(numbered, string(workspaceID)) })
+		if l.Listener == nil {
+			return nil
+		}
+		return l.Listener(ctx, tx, workspaceID, head)
 	})
 	return more && err == nil, err
 }

@@ -37,6 +37,7 @@ const (
 	Deliverable     Kind = "deliverable"
 	Attachment      Kind = "attachment"
 	Blob            Kind = "blob"
+	Webhook         Kind = "webhook"
 	Request         Kind = "request"
 )
 

@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/push"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -76,6 +77,8 @@ func (c *change) closeQuestion(ctx context.Context, q *Intervention, status Inte
 	c.task.OpenQuestions--
 	if q.ID == c.run.BudgetQuestionID {
 		c.run.BudgetQuestionID, c.run.CannotHalt = "", false
+	} else {
+		c.tell(push.Answer, q.ID)
 	}
 	if q.ExpiresAt != nil {
 		c.cancelJob(expireQuestionJob, q.ID)

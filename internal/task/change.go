@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/push"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -33,6 +34,7 @@ type change struct {
 	// outcome are the events that follow the task's change of status.
 	outcome             []event.Record
 	setJobs, cancelJobs []job.Job
+	calls               []push.Call
 }
 
 // transact runs a rule and saves its change. The rule starts by locking or creating its task.
@@ -81,6 +83,9 @@ func (c *change) save(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := push.Add(ctx, c.Tx, c.s.jobs, c.calls...); err != nil {
+		return err
+	}
 	if err := c.s.jobs.Cancel(ctx, c.Tx, c.cancelJobs...); err != nil {
 		return err
 	}
@@ -109,6 +114,7 @@ func (c *change) saveRun(ctx context.Context) error {
 		return nil
 	}
 	c.resetTimers()
+	c.pushChange()
 	c.storedRun = *run
 	_, err := c.NewUpdate().Model(run).Column(executionState...).WherePK().Returning("NULL").Exec(ctx)
 	return err

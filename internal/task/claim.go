@@ -48,7 +48,7 @@ func (s *Service) Pending(ctx context.Context, limit int) ([]*Execution, error) 
 	if err = fault.First(err, page.Request{Size: limit}.Check()); err != nil || limit == 0 {
 		return nil, err
 	}
-	return db.All[Execution](ctx, unclaimed(s.db, caller).Where("dispatched_at IS NOT NULL").
+	return db.All[Execution](ctx, unclaimed(s.db, caller).Where("dispatched_at IS NOT NULL AND NOT pushed").
 		Where("NOT EXISTS (SELECT FROM bots WHERE id = ? AND held_until > ?)", caller.ActorID, s.db.Now()).Order("position").Limit(int64(limit)))
 }
 
@@ -64,6 +64,9 @@ func (s *Service) Claim(ctx context.Context, in ClaimRequest) (*Claim, error) {
 	}
 	c, err := s.transact(ctx, caller, func(c *change) error {
 		if err := c.lockBot(ctx, &who); err != nil {
+			return err
+		}
+		if err := who.bot.Pulls(); err != nil {
 			return err
 		}
 		return c.claimOnce(ctx, who)
@@ -152,9 +155,15 @@ func (c *change) claimNamed(ctx context.Context, who claimant) error {
 // claimLocked takes the change's execution, or says why it cannot be taken.
 func (c *change) claimLocked(ctx context.Context, who claimant) error {
 	run := c.run
-	switch wait := run.delay(who.bot, c.Now); {
-	case run.finished():
+	if run.finished() {
 		return errFinished(run)
+	}
+	if run.OfferedAt != nil {
+		return c.take(ctx, who) // a webhook bot's first report can overtake its answer
+	}
+	switch wait := run.delay(who.bot, c.Now); {
+	case run.Pushed:
+		return who.bot.Pulls()
 	case run.claimed():
 		return fault.Conflict("this execution is claimed already; to repeat a claim safely, send it with an idempotencyKey")
 	case !run.claimable():
@@ -175,10 +184,7 @@ func (c *change) claimOldest(ctx context.Context, who claimant) error {
 	if who.load.fills(who.bot) || who.bot.HeldAt(c.Now) {
 		return nil
 	}
-	fitting := who.offer().narrow(unclaimed(c, c.caller).Column("id"))
-	// Workers dispatch side by side, so a younger execution can be dispatched
-	// first. Any dispatch therefore opens the way, and the oldest takes it.
-	oldest := fitting.Clone().Where("EXISTS (?)", fitting.Where("dispatched_at IS NOT NULL")).Order("position")
+	oldest := oldestOnceDispatched(who.offer().narrow(unclaimed(c, c.caller).Column("id")))
 	for {
 		candidate, err := db.One[Execution](ctx, oldest)
 		if candidate == nil {
@@ -193,6 +199,12 @@ func (c *change) claimOldest(ctx context.Context, who claimant) error {
 		}
 		c.task, c.run = nil, nil // a person got to it first
 	}
+}
+
+// oldestOnceDispatched orders waiting executions, provided that one is dispatched. Workers dispatch side by
+// side, so a younger one can be dispatched first. Any dispatch therefore opens the way, and the oldest takes it.
+func oldestOnceDispatched(waiting *bun.SelectQuery) *bun.SelectQuery {
+	return waiting.Clone().Where("EXISTS (?)", waiting.Where("dispatched_at IS NOT NULL")).Order("position")
 }
 
 func (c *change) take(ctx context.Context, who claimant) error {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/text"
 )
 
 // Start runs an upcoming task.
@@ -60,14 +59,18 @@ func (s *Service) Resume(ctx context.Context, taskID id.ID) (*Task, error) {
 func (s *Service) DeclinePause(ctx context.Context, executionID id.ID, reason, idempotencyKey string) (*Execution, error) {
 	return s.report(ctx, executionID, func(c *change) error {
 		_, err := c.runKeys("decline").once(ctx, idempotencyKey, func() (id.ID, error) {
-			if !c.run.IsHalted() || c.run.Status != Paused && c.run.CannotHalt {
-				return executionID, c.open()
-			}
-			c.run.Status, c.run.CannotHalt = InProgress, c.run.BudgetQuestionID != ""
-			return executionID, c.addMessages(ctx, c.newMessage(Text, text.MendBody("Cannot pause: "+reason), ""))
+			return executionID, fault.First(c.open(), c.declinePause(ctx, reason))
 		})
 		return err
 	})
+}
+
+func (c *change) declinePause(ctx context.Context, reason string) error {
+	if !c.run.IsHalted() || c.run.Status != Paused && c.run.CannotHalt {
+		return nil
+	}
+	c.run.Status, c.run.CannotHalt = InProgress, c.run.BudgetQuestionID != ""
+	return c.remark(ctx, "Cannot pause: "+reason)
 }
 
 // Stop ends the task's execution and, unless told to keep it, turns its schedule off.

@@ -44,6 +44,8 @@ type Execution struct {
 	PretaskID      id.ID `bun:",nullzero"`
 	RevertsID      id.ID `bun:",nullzero"`
 	Worktree       bool
+	// Pushed is whether its bot is a webhook bot.
+	Pushed         bool
 	TimeoutSeconds int
 	TokenBudget    int64 `bun:",nullzero"`
 	ScheduledFor   *time.Time
@@ -70,16 +72,19 @@ type Execution struct {
 	// NotBefore is the end of a retry's backoff, until it is dispatched.
 	NotBefore    *time.Time
 	DispatchedAt *time.Time
-	AbsentSince  *time.Time
-	StartedAt    *time.Time
-	CompletedAt  *time.Time
+	// OfferedAt is from when its webhook bot may have it, answered or not.
+	OfferedAt   *time.Time
+	AbsentSince *time.Time
+	StartedAt   *time.Time
+	CompletedAt *time.Time
 }
 
 // executionState are the columns that change after an execution is created.
 var executionState = []string{
 	"status", "project", "runner_id", "subtask_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "step_tokens",
-	"summary", "error", "budget_question_id", "cannot_halt", "not_before", "dispatched_at", "absent_since", "started_at", "completed_at",
+	"summary", "error", "budget_question_id", "cannot_halt", "not_before", "dispatched_at", "offered_at",
+	"absent_since", "started_at", "completed_at",
 }
 
 func (e *Execution) claimed() bool  { return e.StartedAt != nil }

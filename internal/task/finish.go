@@ -49,6 +49,10 @@ type Result struct {
 
 // Finish ends an execution as its bot says. Repeating the same finish succeeds.
 func (s *Service) Finish(ctx context.Context, in Result) (*Execution, error) {
+	return patiently(ctx, func(waits bool) (*Execution, error) { return s.finish(ctx, in, waits) })
+}
+
+func (s *Service) finish(ctx context.Context, in Result, waits bool) (*Execution, error) {
 	return s.reportLocking(ctx, in.ExecutionID, in.Error.spentQuota(), func(c *change) error {
 		status, summary := Status(in.Outcome), text.MendBody(in.Summary)
 		failure, err := in.failure()
@@ -60,6 +64,11 @@ func (s *Service) Finish(ctx context.Context, in Result) (*Execution, error) {
 		}
 		if err := c.open(); err != nil {
 			return err
+		}
+		if waits {
+			if err := c.noMessageUnderWay(ctx); err != nil {
+				return err
+			}
 		}
 		if failure.spentQuota() {
 			if err := c.holdForQuota(ctx, failure); err != nil {

@@ -13,6 +13,7 @@ import (
 // The kinds of job. They are stored, so a name never changes.
 const (
 	dispatchJob       job.Kind = "dispatch"
+	offerJob          job.Kind = "offer"
 	slotJob           job.Kind = "slot"
 	unclaimedJob      job.Kind = "unclaimed"
 	resumeBotJob      job.Kind = "resume-bot"
@@ -27,6 +28,7 @@ const (
 func (s *Service) Handlers() map[job.Kind]job.Handler {
 	handlers := map[job.Kind]job.Handler{
 		dispatchJob:       s.handleDispatch,
+		offerJob:          s.handleOffer,
 		slotJob:           s.handleSlot,
 		unclaimedJob:      s.handleUnclaimed,
 		resumeBotJob:      s.handleResumeBot,
@@ -75,13 +77,17 @@ func (c *change) cancelJob(kind job.Kind, subject id.ID) {
 // supervise runs the server's own rule on an execution, unless that is finished or gone.
 func (s *Service) supervise(ctx context.Context, executionID id.ID, rule func(*change) error) error {
 	_, err := s.transact(ctx, auth.Caller{}, func(c *change) error {
-		owner := c.NewSelect().Model((*Task)(nil)).Where("id = (SELECT task_id FROM executions WHERE id = ?)", executionID)
-		if found, err := c.lock(ctx, owner, executionID); !found || err != nil || c.run.finished() {
+		if found, err := c.lockOwnerOf(ctx, executionID); !found || err != nil || c.run.finished() {
 			return err
 		}
 		return rule(c)
 	})
 	return err
+}
+
+// lockOwnerOf locks an execution's task for the server, and reports whether that still exists.
+func (c *change) lockOwnerOf(ctx context.Context, executionID id.ID) (found bool, err error) {
+	return c.lock(ctx, c.NewSelect().Model((*Task)(nil)).Where("id = (SELECT task_id FROM executions WHERE id = ?)", executionID), executionID)
 }
 
 // superviseEach is supervise for those of a bot's unfinished executions that meet a condition, oldest first. Each has

@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/push"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -113,6 +114,7 @@ func (c *change) send(ctx context.Context, in PersonMessage) (id.ID, error) {
 	if err := c.addMessages(ctx, m); err != nil {
 		return "", err
 	}
+	c.tell(push.Message, m.ID)
 	return m.ID, c.attach(ctx, m, in.Attachments)
 }
 
@@ -170,23 +172,34 @@ func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, e
 		return nil, fault.Invalid("id", "is not a person's message; only those are acknowledged")
 	}
 	_, err = s.report(ctx, m.ExecutionID, func(c *change) error {
-		if m, err = reread[Message](ctx, c, messageID); err != nil || m.DeliveredAt != nil {
-			return err
-		}
-		if err := c.open(); err != nil {
-			return err
-		}
-		if c.run.RevertsID != "" {
-			return fault.Invalid("id", "was sent during an undo, which has no agent; leave it, and it runs next")
-		}
-		if err := c.openSubtask(ctx, m.Body); err != nil {
-			return err
-		}
-		m.DeliveredAt, m.SubtaskID = &c.Now, c.run.SubtaskID
-		_, err = c.NewUpdate().Model(m).Column("delivered_at", "subtask_id").WherePK().Exec(ctx)
+		m, err = c.acknowledge(ctx, messageID)
 		return err
 	})
 	return m, err
+}
+
+func (c *change) acknowledge(ctx context.Context, messageID id.ID) (*Message, error) {
+	m, err := reread[Message](ctx, c, messageID)
+	if err != nil || m.DeliveredAt != nil {
+		return m, err
+	}
+	if err := c.open(); err != nil {
+		return nil, err
+	}
+	if c.run.RevertsID != "" {
+		return nil, fault.Invalid("id", "was sent during an undo, which has no agent; leave it, and it runs next")
+	}
+	if err := c.openSubtask(ctx, m.Body); err != nil {
+		return nil, err
+	}
+	m.DeliveredAt, m.SubtaskID = &c.Now, c.run.SubtaskID
+	_, err = c.NewUpdate().Model(m).Column("delivered_at", "subtask_id").WherePK().Exec(ctx)
+	return m, err
+}
+
+// remark tells people something in the execution's channel.
+func (c *change) remark(ctx context.Context, body string) error {
+	return c.addMessages(ctx, c.newMessage(Text, text.MendBody(body), ""))
 }
 
 func (c *change) newMessage(kind MessageKind, body string, data text.JSON) *Message {

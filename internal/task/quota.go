@@ -41,7 +41,10 @@ func (s *Service) ReleaseBotHold(ctx context.Context, botID id.ID) (bot *account
 
 // handleResumeBot dispatches what waited for a hold that has been released.
 func (s *Service) handleResumeBot(ctx context.Context, botID id.ID) error {
-	return s.superviseEach(ctx, botID, "dispatched_at IS NULL", func(c *change) error { return c.dispatchWhenDue(ctx) })
+	if err := s.superviseEach(ctx, botID, "dispatched_at IS NULL", func(c *change) error { return c.dispatchWhenDue(ctx) }); err != nil {
+		return err
+	}
+	return s.handleOffer(ctx, botID)
 }
 
 // HeldUntil returns the end of a bot's hold, or nil if it has none now.

@@ -58,7 +58,7 @@ func (c *change) retry(ctx context.Context, paused bool) error {
 	}
 	next := &Execution{
 		Trigger: Retried, RetryOfID: failed.ID, FirstAttemptID: failed.FirstAttemptID, Attempt: failed.Attempt,
-		PretaskID: failed.PretaskID, RevertsID: failed.RevertsID, SubtaskID: failed.SubtaskID,
+		PretaskID: failed.PretaskID, RevertsID: failed.RevertsID, SubtaskID: failed.SubtaskID, Pushed: failed.Pushed,
 	}
 	if !failed.Error.spentQuota() { // for which it is the bot that waits
 		next.Attempt++

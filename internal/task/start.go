@@ -58,7 +58,7 @@ func (c *change) createExecution(ctx context.Context, run *Execution, ownPrompt 
 	if err != nil {
 		return err
 	}
-	run.Attempt = 1
+	run.Attempt, run.Pushed = 1, bot.Kind == account.WebhookBot
 	return c.insertExecution(ctx, run, words)
 }
 

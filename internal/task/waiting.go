@@ -69,6 +69,8 @@ func (s *Service) Waits(ctx context.Context, executions []*Execution) (map[id.ID
 	for _, e := range waiting {
 		online, hasRunners := runners[e.BotID]
 		switch delay := e.delay(bots[e.BotID], s.db.Now()); {
+		case e.OfferedAt != nil:
+			waits[e.ID] = &Wait{Reason: WaitBot} // its call ends it, if nothing answers
 		case delay != nil:
 			waits[e.ID] = delay
 		case load.fills(bots[e.BotID]):

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/hibiken/asynq"
 
@@ -18,34 +19,62 @@ type processor struct {
 	queues queues
 	// underWay holds the generations of the jobs that this process is running.
 	underWay sync.Map
+
+	// outgoing are the runs that have left their slots. They end with lifetime.
+	outgoing sync.WaitGroup
+	lifetime context.Context //nolint:containedctx // they outlive the context of the task that brought them
+}
+
+// start returns a function that waits a while for the outgoing runs, and then ends them.
+func (p *processor) start(ctx context.Context) (stop func()) {
+	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	p.lifetime = lifetime
+	return func() {
+		defer cancel()
+		defer time.AfterFunc(shutdownTimeout, cancel).Stop()
+		p.outgoing.Wait()
+	}
 }
 
 // ProcessTask never fails, so that Asynq keeps nothing. A job that failed is still in the outbox.
 func (p *processor) ProcessTask(ctx context.Context, t *asynq.Task) error {
 	var j parcel
-	defer func() {
-		if cause := recover(); cause != nil {
-			p.Log.ErrorContext(ctx, "a job panicked, and will run again",
-				"kind", j.Kind, "subject", j.Subject, "in", p.backOff(ctx, j.Job), "cause", cause, "stack", string(debug.Stack()))
-		}
-	}()
-	err := json.Unmarshal(t.Payload(), &j)
-	switch {
+	switch err := json.Unmarshal(t.Payload(), &j); {
 	case err != nil:
+		p.attempt(ctx, j.Job, func(context.Context, job.Job) error { return err })
 	case j.ReturnTo != "" && !p.Outbox.IsDue(j.Job):
 		// This clock is behind. In the shared queue, the job could come here again and again.
-		err = p.queues.add(ctx, j.ReturnTo, parcel{Job: j.Job})
+		p.attempt(ctx, j.Job, func(ctx context.Context, due job.Job) error { return p.queues.add(ctx, j.ReturnTo, parcel{Job: due}) })
+	case p.Outgoing[j.Kind] != nil:
+		p.outgoing.Go(func() { //nolint:contextcheck // see lifetime
+			ctx, cancel := context.WithTimeout(p.lifetime, jobTimeout)
+			defer cancel()
+			p.attempt(ctx, j.Job, p.run)
+		})
 	default:
-		err = p.run(ctx, j.Job)
-	}
-	if err != nil {
-		p.Log.WarnContext(ctx, "a job failed, and will run again", "kind", j.Kind, "subject", j.Subject, "in", p.backOff(ctx, j.Job), "error", err)
+		p.attempt(ctx, j.Job, p.run)
 	}
 	return nil
 }
 
+// attempt logs a job that fails or panics, and puts off its next run.
+func (p *processor) attempt(ctx context.Context, j job.Job, do func(context.Context, job.Job) error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.Log.ErrorContext(ctx, "a job panicked, and will run again",
+				"kind", j.Kind, "subject", j.Subject, "in", p.backOff(ctx, j), "cause", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	if err := do(ctx, j); err != nil {
+		p.Log.WarnContext(ctx, "a job failed, and will run again", "kind", j.Kind, "subject", j.Subject, "in", p.backOff(ctx, j), "error", err)
+	}
+}
+
 func (p *processor) run(ctx context.Context, j job.Job) error {
 	handle := p.Handlers[j.Kind]
+	if handle == nil {
+		handle = p.Outgoing[j.Kind]
+	}
 	if handle == nil {
 		return errors.New("this worker does not know that kind; run a newer errand")
 	}

@@ -20,14 +20,18 @@ import (
 )
 
 const (
-	concurrency = 8
-	jobTimeout  = 5 * time.Minute
+	concurrency     = 8
+	jobTimeout      = 5 * time.Minute
+	shutdownTimeout = 10 * time.Second
 )
 
 // Config is what a worker is built on.
 type Config struct {
 	Outbox   *job.Outbox
 	Handlers map[job.Kind]job.Handler
+	// Outgoing handlers wait for other people's servers. Each run gets a goroutine of its own and leaves its slot
+	// free, so that no number of dead servers delays anything else. They bound their own number.
+	Outgoing map[job.Kind]job.Handler
 	Redis    *redis.Options
 	// Queue is the installation's own, so that two which share a Redis never take each other's jobs.
 	Queue string
@@ -43,6 +47,7 @@ func Run(ctx context.Context, config Config) error {
 	defer q.dropOwn()
 
 	p := &processor{Config: config, queues: q}
+	defer p.start(ctx)()
 	var servers []*asynq.Server
 	defer func() {
 		var stopping sync.WaitGroup
@@ -59,7 +64,7 @@ func Run(ctx context.Context, config Config) error {
 			Concurrency:       slots,
 			Queues:            map[string]int{name: 1},
 			TaskCheckInterval: time.Millisecond, // parking does the waiting
-			ShutdownTimeout:   10 * time.Second,
+			ShutdownTimeout:   shutdownTimeout,
 			Logger:            quiet{config.Log},
 		})
 		if err := server.Start(p); err != nil {

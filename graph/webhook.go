@@ -1,0 +1,38 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/notify"
+)
+
+func (r query) Webhooks(ctx context.Context) ([]*notify.Webhook, error) {
+	return r.webhooks.List(ctx)
+}
+
+func (r mutation) CreateWebhook(ctx context.Context, input notify.NewWebhook) (_ *model.CreateWebhookPayload, err error) {
+	if input.Types, err = eventTypes[string]("types", input.Types); err != nil {
+		return nil, err
+	}
+	w, secret, err := r.webhooks.Create(ctx, input)
+	return &model.CreateWebhookPayload{Webhook: w, Secret: secret}, err
+}
+
+func (r mutation) UpdateWebhook(ctx context.Context, webhookID id.ID, input notify.Changes) (_ *model.WebhookPayload, err error) {
+	if input.Types, err = eventTypes[string]("types", input.Types); err != nil {
+		return nil, err
+	}
+	w, err := r.webhooks.Update(ctx, webhookID, input)
+	return &model.WebhookPayload{Webhook: w}, err
+}
+
+func (r mutation) TestWebhook(ctx context.Context, webhookID id.ID) (*model.WebhookPayload, error) {
+	w, err := r.webhooks.Test(ctx, webhookID)
+	return &model.WebhookPayload{Webhook: w}, err
+}
+
+func (r mutation) DeleteWebhook(ctx context.Context, webhookID id.ID) (*model.DeletePayload, error) {
+	return &model.DeletePayload{ID: webhookID}, r.webhooks.Delete(ctx, webhookID)
+}

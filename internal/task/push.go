@@ -1,0 +1,134 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/push"
+)
+
+// A webhook bot does not claim. The server offers it its executions, oldest first, and each offer holds one of its slots.
+
+// UpdateBot changes a bot. It may then have room for more work.
+func (s *Service) UpdateBot(ctx context.Context, botID id.ID, changes account.BotChanges) (bot *account.Bot, err error) {
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		if bot, err = s.accounts.UpdateBot(ctx, tx, botID, changes); err != nil || bot.Kind != account.WebhookBot {
+			return err
+		}
+		return s.jobs.Set(ctx, tx, job.Job{Kind: offerJob, Subject: botID, DueAt: tx.Now})
+	})
+	return bot, err
+}
+
+// handleOffer offers a webhook bot the work that it has room for.
+func (s *Service) handleOffer(ctx context.Context, botID id.ID) error {
+	bot, err := db.One[account.Bot](ctx, s.db.NewSelect().Model((*account.Bot)(nil)).Where("id = ?", botID))
+	for more := bot != nil && bot.Kind == account.WebhookBot; more && err == nil; {
+		_, err = s.transact(ctx, auth.Caller{WorkspaceID: bot.WorkspaceID, ActorID: botID}, func(c *change) (err error) {
+			more, err = c.offerOldest(ctx)
+			return err
+		})
+	}
+	return err
+}
+
+func (c *change) offerOldest(ctx context.Context) (more bool, err error) {
+	var who claimant
+	if err := c.lockBot(ctx, &who); err != nil || who.load.fills(who.bot) {
+		return false, err
+	}
+	waiting := unclaimed(c, c.caller).Column("id").Where("offered_at IS NULL")
+	oldest, err := db.One[Execution](ctx, oldestOnceDispatched(waiting))
+	if oldest == nil {
+		return false, err
+	}
+	if who.bot.HeldAt(c.Now) {
+		c.setJob(offerJob, who.bot.ID, *who.bot.HeldUntil)
+		return false, nil
+	}
+	if found, err := c.lockOwnerOf(ctx, oldest.ID); !found || err != nil || !c.run.claimable() {
+		return true, err // a person got to it first
+	}
+	c.dispatch()
+	c.run.OfferedAt = &c.Now
+	c.tell(push.Execute, "")
+	var written []id.ID
+	err = c.NewSelect().Table("messages").Column("id").Where("execution_id = ?", c.run.ID).Where(unread).Order("position").Scan(ctx, &written)
+	for _, messageID := range written {
+		c.tell(push.Message, messageID)
+	}
+	return true, err
+}
+
+// tell adds a call to the execution's bot, if that has been offered the execution.
+func (c *change) tell(verb push.Verb, about id.ID) {
+	if run := c.run; run.OfferedAt != nil {
+		c.calls = append(c.calls, push.Call{
+			WorkspaceID: run.WorkspaceID, BotID: run.BotID, TaskID: run.TaskID, SessionID: run.SessionID, ExecutionID: run.ID,
+			Verb: verb, AboutID: about,
+		})
+	}
+}
+
+// pushChange derives what a webhook bot must hear from how its execution has changed, so that no rule can forget it.
+func (c *change) pushChange() {
+	was, now := &c.storedRun, c.run
+	switch {
+	case !now.Pushed:
+		return
+	case now.finished():
+		if !was.finished() && c.caller.ActorID != now.BotID {
+			c.tell(push.Stop, "")
+		}
+	case now.IsHalted() && !was.IsHalted():
+		c.tell(push.Pause, "")
+	case was.IsHalted() && !now.IsHalted():
+		c.tell(push.Resume, "")
+	}
+	if was.holdsSlot() && !now.holdsSlot() || now.awaitsOffer() && !was.awaitsOffer() {
+		c.setJob(offerJob, now.BotID, c.Now)
+	}
+}
+
+func (e *Execution) holdsSlot() bool {
+	return e.WorkingSince != nil || e.claimable() && e.OfferedAt != nil
+}
+func (e *Execution) awaitsOffer() bool {
+	return e.claimable() && e.DispatchedAt != nil && e.OfferedAt == nil
+}
+
+// errMessageUnderWay is a finish that came before the bot's answer to a message was recorded.
+var errMessageUnderWay = errors.New("a message is on its way to the bot")
+
+// patiently runs a finish that may overtake its own bot's 2xx for a message, which would then be queued and run again.
+// After a while it goes ahead, since the bot may be finishing before it answers.
+func patiently(ctx context.Context, finish func(waits bool) (*Execution, error)) (*Execution, error) {
+	for pause := 10 * time.Millisecond; ; pause *= 2 {
+		run, err := finish(pause < 2*time.Second)
+		if !errors.Is(err, errMessageUnderWay) {
+			return run, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (c *change) noMessageUnderWay(ctx context.Context) error {
+	if c.run.OfferedAt == nil {
+		return nil
+	}
+	underWay, err := push.UnderWay(ctx, c.Tx, c.run.ID, push.Message)
+	if underWay {
+		return errMessageUnderWay
+	}
+	return err
+}

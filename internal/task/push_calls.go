@@ -1,0 +1,105 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/outbound"
+	"github.com/errand/errand/internal/push"
+	"github.com/errand/errand/internal/text"
+)
+
+// calls says what each call to a webhook bot holds, and what follows from its answer.
+type calls struct{ s *Service }
+
+// Calls returns the engine's side of the calls to webhook bots.
+func (s *Service) Calls() push.Engine { return calls{s} }
+
+func (p calls) Word(ctx context.Context, tx *db.Tx, call push.Call) (*push.Words, error) {
+	if call.Verb == push.Stop {
+		return &push.Words{}, nil
+	}
+	run, err := db.One[Execution](ctx, db.Select[Execution](tx, call.WorkspaceID).Where("id = ? AND completed_at IS NULL", call.ExecutionID))
+	if run == nil {
+		return nil, err
+	}
+	switch call.Verb {
+	case push.Execute:
+		if run.claimed() {
+			return nil, nil // its first report has overtaken its answer
+		}
+		words := &push.Words{Token: p.s.secretOf(run.ID), Timeout: run.TimeoutSeconds}
+		err := tx.NewRaw("SELECT prompt FROM executions WHERE id = ?", run.ID).Scan(ctx, &words.Message)
+		words.DocumentContent = words.Message
+		return words, err
+	case push.Message:
+		m, err := db.One[Message](ctx, db.Select[Message](tx, call.WorkspaceID).Where("id = ?", call.AboutID).Where(unread))
+		if m == nil {
+			return nil, err
+		}
+		return &push.Words{MessageID: m.ID, Message: m.Body}, nil
+	case push.Answer:
+		q, err := db.One[Intervention](ctx, db.Select[Intervention](tx, call.WorkspaceID).Where("id = ?", call.AboutID))
+		if q == nil {
+			return nil, err
+		}
+		words := &push.Words{InterventionID: q.ID, Status: string(q.Status)}
+		if q.Response != nil {
+			words.Action, words.Message = text.Of(q.Response.Action), text.Of(q.Response.Message)
+		}
+		return words, nil
+	default:
+		return &push.Words{}, nil
+	}
+}
+
+func (p calls) Taken(ctx context.Context, call push.Call) error {
+	return p.s.supervise(ctx, call.ExecutionID, func(c *change) error {
+		c.caller = auth.Caller{WorkspaceID: call.WorkspaceID, ActorID: call.BotID}
+		switch {
+		case call.Verb == push.Execute && !c.run.claimed():
+			return c.take(ctx, claimant{})
+		case call.Verb == push.Message:
+			_, err := c.acknowledge(ctx, call.AboutID)
+			return err
+		}
+		return nil
+	})
+}
+
+func (p calls) Delayed(ctx context.Context, call push.Call, failure *outbound.Failure) error {
+	return p.s.supervise(ctx, call.ExecutionID, func(c *change) error {
+		if call.Verb == push.Execute && c.run.claimed() {
+			return nil
+		}
+		return c.remark(ctx, fmt.Sprintf("The call to /%s failed, and will be tried again: %s", call.Verb, failure.Reason))
+	})
+}
+
+func (p calls) Failed(ctx context.Context, call push.Call, failure *outbound.Failure) error {
+	lacked, reason := failure.Status == http.StatusNotFound, failure.Reason
+	if failure.Passing {
+		reason = fmt.Sprintf("after %d tries, %s", call.Tries, reason)
+	}
+	return p.s.supervise(ctx, call.ExecutionID, func(c *change) error {
+		switch {
+		case call.Verb == push.Execute && !c.run.claimed():
+			// Not retryable: a new execution has a new key, so a bot that got a try without answering would work twice.
+			code := "BOT_REFUSED"
+			if failure.Passing || failure.Status == 0 {
+				code = "BOT_UNREACHABLE"
+			}
+			return c.finish(ctx, Failed, &Failure{Code: code, Message: "the bot did not take the work: " + reason})
+		case call.Verb == push.Pause && lacked:
+			return c.declinePause(ctx, "this bot has no /pause")
+		case call.Verb == push.Pause:
+			return c.declinePause(ctx, reason)
+		case call.Verb == push.Execute || lacked:
+			return nil // such a bot reads through the API, and a message that it leaves unread runs next
+		}
+		return c.remark(ctx, fmt.Sprintf("The call to /%s failed: %s", call.Verb, reason))
+	})
+}
