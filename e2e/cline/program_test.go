@@ -3,15 +3,11 @@
 package cline_test
 
 import (
-	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +18,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 
+	"github.com/errand/errand/e2e/cline/clinetest"
 	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/agent/claude/claudetest"
 )
@@ -41,40 +38,13 @@ type cline struct {
 	screen strings.Builder
 }
 
-// program is the whole CLI. The package named cline only starts it, and brings hundreds of megabytes of libraries.
-func program(t *testing.T) string {
-	t.Helper()
-	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	path, err := filepath.Abs("../agents/node_modules/@cline/cli-" + platform + "/bin/cline")
-	require.NoError(t, err)
-	require.FileExists(t, path, `the pinned Cline is not installed; run "npm ci" in e2e/agents`)
-	return path
-}
-
 // startCline starts a session in a project, with its first prompt.
 func startCline(t *testing.T, model *claudetest.Model, project, prompt string) *cline {
 	t.Helper()
-	home := t.TempDir()
-	c := &cline{t: t, model: model, data: filepath.Join(home, ".cline", "data")}
-	require.NoError(t, os.MkdirAll(filepath.Join(c.data, "settings"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(c.data, "settings", "providers.json"), fmt.Appendf(nil, `{
-		"version": 1, "lastUsedProvider": "anthropic",
-		"providers": {"anthropic": {"updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual",
-			"settings": {"provider": "anthropic", "model": "claude-sonnet-4-6", "apiKey": "scripted", "baseUrl": %q}}}
-	}`, urlOf(model)+"/v1"), 0o600))
-	// Even without telemetry, Cline calls its makers and a catalogue of models. Those calls end at this proxy.
-	wall := httptest.NewServer(http.NotFoundHandler())
-	t.Cleanup(wall.Close)
-
-	// With --data-dir, it starts no daemon.
-	cmd := exec.CommandContext(t.Context(), program(t), "--data-dir", c.data, "--provider", "anthropic", "--tui", prompt)
-	cmd.Dir = project
-	cmd.Env = []string{
-		"PATH=/usr/bin:/bin", "TERM=xterm", "HOME=" + home, "TMPDIR=" + t.TempDir(),
-		"CLINE_NO_AUTO_UPDATE=1", "CLINE_TELEMETRY_DISABLED=1", "CLINE_DISABLE_CLINE_PASS_NOTICE=1",
-		"CLINE_SESSION_BACKEND_MODE=local", "CLINE_API_BASE_URL=" + wall.URL,
-		"HTTP_PROXY=" + wall.URL, "HTTPS_PROXY=" + wall.URL, "NO_PROXY=127.0.0.1",
-	}
+	setup := clinetest.New(t, model)
+	c := &cline{t: t, model: model, data: setup.Data}
+	cmd := exec.CommandContext(t.Context(), setup.Program, "--data-dir", c.data, "--provider", "anthropic", "--tui", prompt)
+	cmd.Dir, cmd.Env = project, setup.Env
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 10 * time.Second
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
@@ -93,12 +63,6 @@ func startCline(t *testing.T, model *claudetest.Model, project, prompt string) *
 		}
 	})
 	return c
-}
-
-func urlOf(model *claudetest.Model) string {
-	const name = "ANTHROPIC_BASE_URL="
-	env := model.Env()
-	return env[slices.IndexFunc(env, func(v string) bool { return strings.HasPrefix(v, name) })][len(name):]
 }
 
 // Write takes what Cline draws.

@@ -19,9 +19,11 @@ const Kind = "acp"
 
 // Driver runs one ACP agent for every job.
 type Driver struct {
-	path  string
-	args  []string
-	clock clockwork.Clock
+	// Clock times the waits for an agent. A test may replace it before the first job.
+	Clock clockwork.Clock
+
+	path string
+	args []string
 }
 
 // New finds the agent now, so that a missing one fails no task. args must put it in its ACP mode, as --acp does.
@@ -30,7 +32,7 @@ func New(program string, args ...string) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Driver{path: path, args: args, clock: clockwork.NewRealClock()}, nil
+	return &Driver{path: path, args: args, Clock: clockwork.NewRealClock()}, nil
 }
 
 // Kind implements [agent.Driver].
@@ -67,7 +69,7 @@ func (d *Driver) connect(job agent.Job) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &client{conn: conn{process: p, clock: d.clock}, name: filepath.Base(d.path)}
+	c := &client{conn: conn{process: p, clock: d.Clock}, name: filepath.Base(d.path)}
 	c.handle = c.decline
 	return c, nil
 }

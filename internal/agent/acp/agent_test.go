@@ -41,6 +41,7 @@ const (
 	forgets     = "forgets"
 	replaysLate = "replays-late"
 	loggedOut   = "logged-out"
+	isGemini    = "is-gemini"
 	fromFuture  = "from-the-future"
 )
 
@@ -82,6 +83,9 @@ func (a *scriptedAgent) Initialize(context.Context, sdk.InitializeRequest) (sdk.
 	answer.AgentCapabilities.LoadSession = !a.is(resumes) && !a.is(forgets)
 	if a.is(resumes) {
 		answer.AgentCapabilities.SessionCapabilities.Resume = &sdk.SessionResumeCapabilities{}
+	}
+	if a.is(isGemini) {
+		answer.AgentInfo.Name = "gemini-cli"
 	}
 	if a.is(fromFuture) {
 		answer.ProtocolVersion = 99

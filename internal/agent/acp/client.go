@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +20,9 @@ const startPatience = time.Minute
 // client is a connection to an agent, with what the agent has said of itself.
 type client struct {
 	conn
-	name     string
-	speaks   bool // it has answered in ACP
+	name     string // for people
+	product  string // its own name for programs
+	speaks   bool   // it has answered in ACP
 	features sdk.AgentCapabilities
 }
 
@@ -33,6 +35,7 @@ func (c *client) initialize() error {
 	}
 	c.speaks, c.features = true, answer.AgentCapabilities
 	if info := answer.AgentInfo; info != nil {
+		c.product = info.Name
 		c.name = cmp.Or(text.Headline(text.Mend(cmp.Or(text.Of(info.Title), info.Name)), 60), c.name)
 	}
 	if answer.ProtocolVersion != sdk.ProtocolVersionNumber {
@@ -52,12 +55,16 @@ func (c *client) newSession(job agent.Job, patience time.Duration) (sdk.SessionI
 	return answer.SessionId, err
 }
 
+// onlyTools leaves out those of Errand's tools that report steps and the end. Both already pass through the driver,
+// and a second way would fight with the first.
+var onlyTools = []string{"--tool=get_task", "--tool=ask_human", "--tool=deliver_file"}
+
 func toolServers(job agent.Job) []sdk.McpServer {
 	if job.Tools == nil {
 		return []sdk.McpServer{}
 	}
 	server := &sdk.McpServerStdio{
-		Name: job.Tools.Name, Command: job.Tools.Command, Args: append([]string{}, job.Tools.Args...), Env: []sdk.EnvVariable{},
+		Name: job.Tools.Name, Command: job.Tools.Command, Args: slices.Concat(job.Tools.Args, onlyTools), Env: []sdk.EnvVariable{},
 	}
 	for _, entry := range job.Tools.Env {
 		name, value, _ := strings.Cut(entry, "=")

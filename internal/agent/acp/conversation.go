@@ -55,7 +55,7 @@ func (r *run) open() (sdk.SessionId, []turn, error) {
 		r.speech.say(agent.Text, r.client.name+" cannot continue this session's conversation ("+whyNot+"), so it has begun a fresh one. "+
 			"It does not remember the earlier prompts; the files are as they were left.")
 	}
-	r.journal.begins(string(id))
+	r.journal.begins(string(id), r.client.clock.Now())
 	r.host.Conversation(string(id))
 	turns[0].preface += standingOf(r.job)
 	return id, turns, nil
@@ -87,6 +87,9 @@ func (r *run) reopen(id sdk.SessionId) (whyNot string, err error) {
 
 // load reads the replayed history, and reports none of it.
 func (r *run) load(id sdk.SessionId) error {
+	if err := r.awaitSafeLoad(); err != nil {
+		return err
+	}
 	var replaying bool
 	r.client.handle = func(m *message) {
 		var n sdk.SessionNotification
@@ -110,6 +113,20 @@ func (r *run) load(id sdk.SessionId) error {
 		if err := r.client.call(ping, object{}, nil, pingPatience); errors.Is(err, errGone) {
 			return err
 		}
+	}
+	return nil
+}
+
+// awaitSafeLoad sits out the minute in which Gemini CLI began a conversation. It names its files by the minute, and
+// a load within the same one erases what it was to read: https://github.com/google-gemini/gemini-cli/issues/28693.
+func (r *run) awaitSafeLoad() error {
+	wait := r.client.clock.Until(r.journal.Began.Truncate(time.Minute).Add(time.Minute))
+	if r.client.product != "gemini-cli" || wait <= 0 {
+		return nil
+	}
+	r.speech.say(agent.Log, "Waiting for the next minute, because Gemini CLI loses a conversation that it continues sooner.\n")
+	if err := r.client.await(nil, min(wait, time.Minute)); !errors.Is(err, errSilent) {
+		return err
 	}
 	return nil
 }

@@ -6,7 +6,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -20,7 +22,7 @@ func historyFile(run *agenttest.Run) string {
 
 func TestSessionGoesOnWithItsToolsAndWithoutItsReplay(t *testing.T) {
 	t.Parallel()
-	const servers = `[{"args":["mcp"],"command":"/bin/errand","env":[{"name":"TOKEN","value":"a=b"}],"name":"errand"}]`
+	const servers = `[{"args":["mcp","--tool=get_task","--tool=ask_human","--tool=deliver_file"],"command":"/bin/errand","env":[{"name":"TOKEN","value":"a=b"}],"name":"errand"}]`
 	for trait, method := range map[string]string{"loads": "load", replaysLate: "load", resumes: "resume"} {
 		t.Run(trait, func(t *testing.T) {
 			t.Parallel()
@@ -37,6 +39,22 @@ func TestSessionGoesOnWithItsToolsAndWithoutItsReplay(t *testing.T) {
 			assert.Equal(t, "Be brief.\n\n"+job.Prompt.Text+"\nGo on.\n", second.File("heard"))
 		})
 	}
+}
+
+func TestGeminiLoadsNoConversationInTheMinuteThatItBegan(t *testing.T) {
+	t.Parallel()
+	clock := clockwork.NewFakeClockAt(time.Date(2030, 1, 31, 9, 0, 40, 0, time.UTC))
+	driver := newDriver(t, isGemini)
+	driver.Clock = clock
+	first := agenttest.Start(t, driver, newJob(t), agenttest.NewHost(t))
+	first.Completes()
+
+	second := agenttest.Start(t, driver, next(first, "Go on."), agenttest.NewHost(t))
+	require.NoError(t, clock.BlockUntilContext(t.Context(), 3)) // The patience for each start, and this wait.
+	assert.NotContains(t, second.File("requests"), "load")
+	clock.Advance(20 * time.Second)
+	second.Completes()
+	assert.Contains(t, second.File("requests"), "load")
 }
 
 func TestConversationThatCannotGoOnStartsAfreshAndSaysSo(t *testing.T) {
@@ -98,8 +116,8 @@ func TestPromptThatCannotBeNotedIsNotGiven(t *testing.T) {
 func TestAttachmentIsLinked(t *testing.T) {
 	t.Parallel()
 	job := newJob(t)
-	job.Prompt.Attachments = []agent.Attachment{{Name: "my notes.md", Path: "/attached/my notes.md"}}
+	job.Prompt.Attachments = []agent.Attachment{{Name: "my notes.md", Path: "/attached/my #1.md"}}
 	run := startJob(t, job)
 	run.Completes()
-	assert.Contains(t, run.File("requests"), "link file:///attached/my%20notes.md\n")
+	assert.Contains(t, run.File("requests"), "link file:///attached/my %231.md\n")
 }

@@ -1,10 +1,13 @@
 package acp
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -85,9 +88,11 @@ func (c *client) explainRefusal(refusal *sdk.RequestError) error {
 
 // wordsOf includes an error's data, because its message is often just "Internal error".
 func wordsOf(refusal *sdk.RequestError) string {
+	var words struct{ Message, Details string }
+	_ = json.Unmarshal(refusal.Data, &words) // Data of another shape is shown as it is.
 	said := refusal.Message
-	if data := string(refusal.Data); data != "" && data != "null" {
-		said += " " + data
+	if more := cmp.Or(words.Message, words.Details, string(refusal.Data)); more != "null" && !strings.Contains(said, more) {
+		said += ": " + more
 	}
 	return agent.Excerpt(said)
 }

@@ -77,7 +77,7 @@ func TestSilentProgramFailsAfterAMinuteThatAPauseDoesNotUseUp(t *testing.T) {
 	t.Parallel()
 	clock := clockwork.NewFakeClock()
 	driver := shell(t, "exec cat >/dev/null")
-	driver.SetClock(clock)
+	driver.Clock = clock
 	run := agenttest.Start(t, driver, newJob(t), agenttest.NewHost(t))
 	passAMinute := func() {
 		require.NoError(t, clock.BlockUntilContext(t.Context(), 1))

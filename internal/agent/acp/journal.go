@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/errand/errand/internal/agent"
 )
@@ -13,6 +14,8 @@ import (
 // journal is what one of a session's runs knows and the next would not. It is saved before each prompt is given.
 type journal struct {
 	Conversation string `json:"conversation"`
+	// Began is a moment just after the conversation did.
+	Began time.Time `json:"began"`
 	// CostUSD is what the agent last said that the whole conversation had cost.
 	CostUSD float64 `json:"costUsd"`
 
@@ -48,8 +51,8 @@ func (j *journal) attempted() string {
 	return j.Conversation
 }
 
-func (j *journal) begins(conversation string) {
-	j.Conversation, j.CostUSD, j.Opening, j.blind = conversation, 0, true, false
+func (j *journal) begins(conversation string, now time.Time) {
+	j.Conversation, j.Began, j.CostUSD, j.Opening, j.blind = conversation, now, 0, true, false
 	j.history.Reset()
 	clear(j.Given)
 }

@@ -20,7 +20,7 @@ func TestPermissionShowsAllThatIsKnownOfTheCall(t *testing.T) {
 		ask("Build", append(options[:3:3], options[0])...))
 	question := run.NextQuestion()
 	assert.Equal(t, agent.Permission, question.Kind)
-	assert.Equal(t, "Scripted asks for permission: Build", question.Prompt)
+	assert.Equal(t, "Scripted asks for permission: Build: make >log && ls", question.Prompt)
 	assert.JSONEq(t, `{"tool":"execute","input":{"command":"make >log && ls"}}`, string(question.Details))
 	assert.Equal(t, []agent.Action{
 		{Label: "Always", Value: "always"}, {Label: "Go ahead", Value: "allow"}, {Label: "Reject", Value: "deny"}, {Label: "Always", Value: "always-2"},

@@ -74,6 +74,18 @@ func TestToolCallsAreStepsUntilThereIsAPlanAndThoseThatMayWriteAreCheckpoints(t 
 	assert.Equal(t, []string{"COMPLETED Ship"}, stepsOf(later))
 }
 
+func TestToDoListIsAPlanAndABareTitleGainsItsCommand(t *testing.T) {
+	t.Parallel()
+	run := start(t,
+		update(`{"sessionUpdate":"tool_call","toolCallId":"a","kind":"execute","title":"bash","status":"pending","rawInput":{"cwd":"/"}}`),
+		update(`{"sessionUpdate":"tool_call_update","toolCallId":"a","status":"in_progress","rawInput":{"command":"make"}}`),
+		endCall("a", "completed"),
+		update(`{"sessionUpdate":"tool_call","toolCallId":"b","title":"todowrite","status":"completed",`+
+			`"rawInput":{"todos":[{"content":"Ship","status":"pending"}]}}`))
+	run.Completes()
+	assert.Equal(t, []string{"COMPLETED bash: make", "PENDING Ship"}, stepsOf(run))
+}
+
 func TestFloodOfUpdatesWaitsForASlowHost(t *testing.T) {
 	t.Parallel()
 	const chunks = 3000

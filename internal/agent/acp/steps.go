@@ -44,7 +44,7 @@ func (s *steps) set(step *agent.Step, status agent.StepStatus) {
 }
 
 func (s *steps) beginCall(c *toolCall) *agent.Step {
-	if len(s.planned) > 0 || c.Kind == sdk.ToolKindThink {
+	if len(s.planned) > 0 || c.Kind == sdk.ToolKindThink || c.todos() != nil {
 		return nil
 	}
 	step := s.add(c.gist())

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,12 +90,14 @@ func (r *run) play(t turn) error {
 	return r.client.explainStop(answer.StopReason)
 }
 
+// uriEscapes are only those without which a URI names another file, because Gemini CLI decodes none.
+var uriEscapes = strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F")
+
 // blocks links each attachment as well as naming it: some agents read only text, and others only files that are linked.
 func (t turn) blocks() []sdk.ContentBlock {
 	blocks := []sdk.ContentBlock{sdk.TextBlock(t.preface + t.WithPaths())}
 	for _, a := range t.Attachments {
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(a.Path), "/")}
-		link := sdk.ResourceLinkBlock(a.Name, uri.String())
+		link := sdk.ResourceLinkBlock(a.Name, "file:///"+uriEscapes.Replace(strings.TrimPrefix(filepath.ToSlash(a.Path), "/")))
 		link.ResourceLink.MimeType = text.OrNil(a.MimeType)
 		blocks = append(blocks, link)
 	}

@@ -49,6 +49,9 @@ func NewModel(t testing.TB) *Model {
 	return m
 }
 
+// URL is the base of the API, without /v1.
+func (m *Model) URL() string { return m.server.URL }
+
 // On adds replies to a marker's script. A request belongs to the marker that comes last in its prompts, and uses up
 // that script's next reply. With none left, the model says "Done.", which ends the turn.
 func (m *Model) On(marker string, replies ...Reply) {
