@@ -27,6 +27,13 @@ type Host interface {
 	// AskAll is Ask for questions that are open together, in this order. It returns an answer to each, or an error,
 	// in which case those that are still open are withdrawn.
 	AskAll(ctx context.Context, questions []Question) ([]Answer, error)
+	// NextSettled is for an agent that asks the server itself, and does not wait. It returns the oldest question of any
+	// attempt at the job that is no longer open, and whose id is not among told. If there is none, it waits while a
+	// question is open, and then returns nil.
+	NextSettled(ctx context.Context, told []string) (*Settled, error)
+	// Attempt returns the id of the execution under which the work is reported now. It is the job's own until a lease
+	// lapses and the work is carried over to a retry.
+	Attempt() string
 }
 
 // Message is an entry for the execution's channel.
@@ -98,3 +105,18 @@ type Action struct{ Label, Value string }
 
 // Answer is a person's choice, their words, or both.
 type Answer struct{ Action, Message string }
+
+// Settled is a question that is no longer open.
+type Settled struct {
+	ID, Prompt string
+	// Answer is nil if there was none, which is never an approval.
+	Answer *Answer
+	// Expired is whether no person answered. An Answer is then the question's default.
+	Expired bool
+}
+
+// Remote is a [Driver] whose agent works in a server of its own, and so outlives a runner that dies.
+type Remote interface {
+	// End ends whatever a job with this [Job.StateDir] has left at work.
+	End(ctx context.Context, stateDir string) error
+}

@@ -10,9 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/agent/claude"
-	"github.com/errand/errand/internal/agent/command"
 	"github.com/errand/errand/internal/runner"
 )
 
@@ -62,23 +59,25 @@ The agent can do whatever this user can: the runner is no sandbox.
 }
 
 const programHelp = `After -- comes the agent's program, with its own flags. For --agent claude the program is "claude" on the PATH
-unless you name another, so flags alone will do.`
+unless you name another, so flags alone will do. --agent openclaw takes no program: it uses a gateway that is running.`
 
 // runnerFlags say what a runner runs, and where.
 type runnerFlags struct {
 	agent, name, setup string
 	projects           []string
 	lease              time.Duration
+	openclaw           openclawFlags
 }
 
 func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	f := &runnerFlags{}
 	cmd.DisableFlagsInUseLine = true
-	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: claude or command")
+	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: "+agentKinds)
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
 	cmd.Flags().DurationVar(&f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
+	f.openclaw.addTo(cmd)
 	return f
 }
 
@@ -106,32 +105,13 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 		}
 		cfg.Projects = append(cfg.Projects, project)
 	}
-	if cfg.Driver, err = newDriver(f.agent, program); err != nil {
+	if cfg.Driver, err = f.newDriver(program); err != nil {
 		return nil, err
 	}
 	if cfg.Errand, err = os.Executable(); err != nil {
 		return nil, fmt.Errorf("cannot find the errand program, which agents call: %w", err)
 	}
 	return cfg, nil
-}
-
-func newDriver(kind string, program []string) (agent.Driver, error) {
-	switch kind {
-	case command.Kind:
-		if len(program) == 0 {
-			return nil, usagef("the command agent needs a program; put it after --")
-		}
-		return command.New(program[0], program[1:]...)
-	case claude.Kind:
-		if len(program) == 0 || strings.HasPrefix(program[0], "-") {
-			return claude.New("claude", program...)
-		}
-		return claude.New(program[0], program[1:]...)
-	case "":
-		return nil, usagef("name the kind of agent, such as --agent claude")
-	default:
-		return nil, usagef("--agent: %q is not a kind of agent; the kinds are: claude, command", kind)
-	}
 }
 
 func parseProject(typed string) (runner.Project, error) {

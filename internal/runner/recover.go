@@ -38,7 +38,23 @@ func (r *Runner) recover(life lifetime) (unanswered *claim, err error) {
 			outcome = errRunnerLost
 		}
 		e.fruitless.Store(result == nil || isFruitless(result))
-		r.executions.Go(func() { e.run(func() (string, error) { return "", outcome }) })
+		r.executions.Go(func() {
+			e.run(func() (string, error) {
+				if result == nil {
+					e.endRemote()
+				}
+				return "", outcome
+			})
+		})
 	}
 	return unanswered, nil
+}
+
+// endRemote ends the work that the last runner left in an agent's own server.
+func (e *execution) endRemote() {
+	if remote, ok := e.cfg.Driver.(agent.Remote); ok {
+		if err := remote.End(e.life.reporting, e.session.stateDir()); err != nil {
+			e.log.Error("cannot end what the last runner left", "reason", err)
+		}
+	}
 }

@@ -4,6 +4,7 @@
 //
 //	lock               held while a runner uses the folder
 //	key                who this runner is to the server
+//	openclaw-device    who it is to an OpenClaw gateway
 //	bin/errand         what agents find on their PATH
 //	claims/KEY/        made before the claim with this idempotency key is sent
 //	  execution.json   what the claim gave and how far the work has got; written before the agent starts

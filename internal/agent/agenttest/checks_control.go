@@ -18,8 +18,12 @@ func (t trial) pause(run *Run) bool {
 }
 
 func pauseHaltsAndResumeContinues(t trial) {
-	run, script := t.busy(Runaway)
+	run, script := t.busy(t.runaway())
 	paused := t.pause(run)
+	if paused && t.agent.Remote {
+		resumeContinuesTheConversation(t, run, script)
+		return
+	}
 	if paused {
 		// Not the script: a shell that is caught starting a child waits for it in another state.
 		runaway := PID(t, run.Path("runaway.pid"))
@@ -37,8 +41,20 @@ func pauseHaltsAndResumeContinues(t trial) {
 	assert.FileExists(t, run.Path("done"))
 }
 
+func resumeContinuesTheConversation(t trial, run *Run, script int) {
+	assert.False(t, Alive(script))
+	assert.False(t, Alive(PID(t, run.Path("runaway.pid"))))
+	t.start(t.agent.Say("Hello.")).Completes() // Time enough for the first run to go on, if it were going to.
+	assert.False(t, run.Over())
+	assert.NotContains(t, t.agent.Heard(run), agent.CutOff)
+	require.NoError(t, run.Resume())
+	run.Completes()
+	assert.Equal(t, 1, strings.Count(t.agent.Heard(run), run.Job.Prompt.Text))
+	assert.Equal(t, 1, strings.Count(t.agent.Heard(run), agent.CutOff))
+}
+
 func stopEndsEveryChild(t trial, pause bool) {
-	run, script := t.busy(Runaway)
+	run, script := t.busy(t.runaway())
 	if pause {
 		t.pause(run)
 	}

@@ -1,6 +1,7 @@
 package agenttest
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -32,7 +33,7 @@ func worksInDirWithTheJobsEnvironment(t trial) {
 	run := t.script("pwd -P >dir; env >env")
 	run.Completes()
 	assert.Equal(t, run.Job.Dir+"\n", run.File("dir"))
-	assert.Contains(t, strings.Split(run.File("env"), "\n"), "GIVEN=a b=$c")
+	assert.Equal(t, !t.agent.Remote, slices.Contains(strings.Split(run.File("env"), "\n"), "GIVEN=a b=$c"))
 	assert.NotContains(t, run.File("env"), foreignVariable)
 }
 
@@ -42,7 +43,11 @@ func failsWithAReason(t trial) {
 }
 
 func survivesAHugeLineAndNUL(t trial) {
-	run := t.start(t.agent.Say("before\x00\xffafter " + strings.Repeat("語", 5<<20)))
+	length := 5 << 20
+	if t.agent.Remote {
+		length = 50_000 // Megabytes would stall the server for every other check.
+	}
+	run := t.start(t.agent.Say("before\x00\xffafter " + strings.Repeat("語", length)))
 	run.Completes()
 	var all strings.Builder
 	for _, m := range run.Record().Messages {
@@ -65,7 +70,12 @@ func twoRunsAreApart(t trial) {
 }
 
 func noChildOutlivesCompletion(t trial) {
-	run := t.script(Runaway)
+	var run *Run
+	if t.agent.Remote {
+		run = t.start(t.agent.Background("echo $$ >runaway.pid; exec sleep 600", "runaway.pid"))
+	} else {
+		run = t.script(Runaway)
+	}
 	run.Completes()
 	assert.False(t, Alive(PID(t, run.Path("runaway.pid"))))
 

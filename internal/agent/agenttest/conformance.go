@@ -26,6 +26,8 @@ type Subject struct {
 	// Ask has the agent ask a person something, and then complete. It is nil for an agent that cannot, whose run must
 	// then never wait for input.
 	Ask func() (prompt string)
+	// Background has a remote agent start a line of shell in the background, and complete once the file exists.
+	Background func(command, file string) (prompt string)
 	// Heard returns text that holds the prompts that reached the agent in a run that is over.
 	Heard func(*Run) string
 
@@ -35,6 +37,9 @@ type Subject struct {
 	Remembers bool
 	// CanPause is whether it can be halted. If not, Pause must fail, and the agent go on.
 	CanPause bool
+	// Remote is whether it works in a server that the driver did not start. It then has that server's environment,
+	// a child that leaves its command behind is out of reach, and a pause ends the command that is running.
+	Remote bool
 }
 
 // foreignVariable is in the environment of the test, and of no job.
@@ -89,6 +94,14 @@ func (t trial) script(script string) *Run {
 	require.NoError(t, os.WriteFile(filepath.Join(job.Dir, "script.sh"), []byte(script), 0o600))
 	job.Prompt.Text = t.agent.Run("sh script.sh")
 	return Start(t, t.agent.Driver, job, NewHost(t))
+}
+
+// runaway is [Runaway], or for a remote agent a child that stays in its group.
+func (t trial) runaway() string {
+	if t.agent.Remote {
+		return "sleep 600 >/dev/null 2>&1 & echo $! >runaway.pid\n"
+	}
+	return Runaway
 }
 
 // busy returns a run whose agent is in the middle of a script, and the script's process id. Once the file "go"

@@ -19,6 +19,9 @@ type Host struct {
 	record Record
 	taken  int // questions that NextQuestion has returned
 	over   bool
+	// attempt is the execution's id, and direct the questions that the agent put to the server itself.
+	attempt string
+	direct  []*directQuestion
 }
 
 // Record is what a [Host] has been told.

@@ -35,6 +35,9 @@ type Run struct {
 func Start(t testing.TB, driver agent.Driver, job agent.Job, host *Host) *Run {
 	t.Helper()
 	job.ExecutionID = rand.Text()
+	host.mu.Lock()
+	host.attempt = job.ExecutionID
+	host.mu.Unlock()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel() // The run must outlive the context of its start.
 	run, err := driver.Start(ctx, job, host)

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/acp"
+	"github.com/errand/errand/internal/agent/claude"
+	"github.com/errand/errand/internal/agent/command"
+	"github.com/errand/errand/internal/agent/openclaw"
+)
+
+const agentKinds = claude.Kind + ", " + command.Kind + ", " + acp.Kind + ", " + openclaw.Kind
+
+func (f *runnerFlags) newDriver(program []string) (agent.Driver, error) {
+	switch f.agent {
+	case command.Kind:
+		if len(program) == 0 {
+			return nil, usagef("the command agent needs a program; put it after --")
+		}
+		return command.New(program[0], program[1:]...)
+	case claude.Kind:
+		if len(program) == 0 || strings.HasPrefix(program[0], "-") {
+			return claude.New("claude", program...)
+		}
+		return claude.New(program[0], program[1:]...)
+	case acp.Kind:
+		if len(program) == 0 || strings.HasPrefix(program[0], "-") {
+			return nil, usagef("the acp agent needs a program; put it after --, as in: -- gemini --acp")
+		}
+		return acp.New(program[0], program[1:]...)
+	case openclaw.Kind:
+		if len(program) > 0 {
+			return nil, usagef("the openclaw agent takes no program; start its gateway yourself, and pass --openclaw-url")
+		}
+		return f.openclaw.newDriver()
+	case "":
+		return nil, usagef("name the kind of agent, such as --agent claude")
+	default:
+		return nil, usagef("--agent: %q is not a kind of agent; the kinds are: %s", f.agent, agentKinds)
+	}
+}
+
+// openclawFlags name a gateway and one of its agents.
+type openclawFlags struct {
+	cmd    *cobra.Command
+	config openclaw.Config
+}
+
+func (f *openclawFlags) addTo(cmd *cobra.Command) {
+	f.cmd = cmd
+	cmd.Flags().StringVar(&f.config.URL, "openclaw-url", openclaw.DefaultURL, "the `URL` of OpenClaw's gateway")
+	cmd.Flags().StringVar(&f.config.Token, "openclaw-token", "", "the gateway's `token` or password")
+	cmd.Flags().StringVar(&f.config.Agent, "openclaw-agent", openclaw.DefaultAgent, "the `id` of the gateway's agent that does the work")
+}
+
+func (f *openclawFlags) newDriver() (agent.Driver, error) {
+	dir, err := dataDirOf(f.cmd)
+	if err != nil {
+		return nil, err
+	}
+	f.config.KeyFile = dir.path(runnerFolder, "openclaw-device")
+	driver, err := openclaw.New(f.config)
+	if err != nil {
+		return nil, usagef("--openclaw-url: %w", err)
+	}
+	return driver, nil
+}
