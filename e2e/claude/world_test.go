@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -63,7 +62,7 @@ func newWorld(t *testing.T, script string, args ...string) *world {
 	require.NoError(t, err)
 	r, err := runner.Open(runner.Config{
 		Client: api, Name: "test", Driver: driver, Projects: []runner.Project{{Name: "project", Dir: w.dir}},
-		Dir: t.TempDir(), Errand: filepath.Join(t.TempDir(), "errand"), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		Dir: t.TempDir(), Errand: testenv.Binary(t), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
 		Env: append(w.model.Env(), exitAtOnce),
 	})
 	require.NoError(t, err)

@@ -30,7 +30,11 @@ func UploadHandler(tasks *task.Service, log *slog.Logger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), task.MaxUploadTime)
 		defer cancel()
-		f, err := tasks.DeliverGranted(ctx, id.ID(r.PathValue("executionId")), r.URL.Query(), body{ctx, r.Body, http.NewResponseController(w)})
+		content := body{ctx, r.Body, http.NewResponseController(w)}
+		if r.ContentLength != 0 {
+			content.expect() // net/http reads on in a body that was refused
+		}
+		f, err := tasks.DeliverGranted(ctx, id.ID(r.PathValue("executionId")), r.URL.Query(), content)
 		if err != nil {
 			coded := fault.From(err)
 			if coded.Code == fault.CodeInternal {
@@ -51,8 +55,10 @@ type body struct {
 	connection *http.ResponseController
 }
 
+func (b body) expect() { _ = b.connection.SetReadDeadline(time.Now().Add(uploadStall)) }
+
 func (b body) Read(p []byte) (int, error) {
-	_ = b.connection.SetReadDeadline(time.Now().Add(uploadStall))
+	b.expect()
 	n, err := b.r.Read(p)
 	switch {
 	case err == io.EOF: //nolint:errorlint // a reader's end is never wrapped

@@ -60,7 +60,10 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 		if q, err = of(ctx, in.QuestionID, c.Tasks.Interventions); q == nil {
 			return false, fault.First(err, fault.NotFound("questionId", id.Intervention, in.QuestionID))
 		}
-		return q.Status != task.Pending, nil
+		if in.Question != "" {
+			err = q.Asks("questionId", in.Question)
+		}
+		return q.Status != task.Pending, err
 	})
 	if err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ type diffView struct {
 	Additions    int            `json:"additions" jsonschema:"Lines, in the whole diff."`
 	Deletions    int            `json:"deletions"`
 	Files        []fileDiffView `json:"files,omitempty"`
+	Omitted      []string       `json:"omitted,omitempty" jsonschema:"The first 10 paths that may have changed but are in no snapshot, and why."`
 	NextCursor   page.Cursor    `json:"nextCursor,omitempty" jsonschema:"Present if there are more files."`
 	PatchURL     string         `json:"patchUrl,omitempty" jsonschema:"Downloads the whole patch for git apply, with no token, for at least 15 minutes."`
 }
@@ -56,16 +57,18 @@ func (c *call) getDiff(ctx context.Context, in getDiffInput) (*diffView, error) 
 	}
 	found := pages[d.Key()]
 	files := fitting(found.Nodes)
-	patches, err := c.Tasks.Diffs.FilePatches(ctx, files)
+	patches, patchesErr := c.Tasks.Diffs.FilePatches(ctx, files)
+	omitted, err := c.Tasks.Diffs.Omitted(ctx, []*checkpoint.Diff{d})
 	view := &diffView{Additions: d.Additions, Deletions: d.Deletions, PatchURL: c.origin + download.PatchPath(d, c.Tasks.GrantPatch(d))}
 	view.Files = mapped(files, func(f *checkpoint.FileDiff) fileDiffView {
 		patch := patches[f.Key()]
 		return fileDiffView{f.Path, f.Change, cut(patch, longText), f.Truncated || len(patch) > longText}
 	})
+	view.Omitted = mapped(first(omitted[d.Key()], fewItems), func(o *checkpoint.OmittedPath) string { return cut(o.Path+": "+o.Reason, shortText) })
 	if found.Info.HasNextPage || len(files) < len(found.Nodes) {
 		view.NextCursor = files[len(files)-1].Cursor()
 	}
-	return view, err
+	return view, fault.First(patchesErr, err)
 }
 
 // findDiff returns the diff that was asked for, or why there is none.

@@ -28,6 +28,7 @@ type executionView struct {
 	Status           task.Status    `json:"status"`
 	Attempt          int            `json:"attempt"`
 	IsClaimed        bool           `json:"isClaimed" jsonschema:"False until an agent has taken it."`
+	WaitingFor       string         `json:"waitingFor,omitempty" jsonschema:"Why no agent has."`
 	TokenUsage       int64          `json:"tokenUsage"`
 	Summary          string         `json:"summary,omitempty"`
 	Error            string         `json:"error,omitempty"`
@@ -84,8 +85,12 @@ func (c *call) stateOf(ctx context.Context, t *task.Task, run *task.Execution) (
 	if run.Error != nil {
 		state.Execution.Error = cut(run.Error.Code+": "+run.Error.Message, shortText)
 	}
+	waits, waitsErr := c.Tasks.Waits(ctx, []*task.Execution{run})
+	if wait := waits[run.ID]; wait != nil {
+		state.Execution.WaitingFor = string(wait.Reason)
+	}
 	state.Execution.PendingQuestions, err = c.questionsOf(ctx, run.ID, new(task.Pending))
-	return state, err
+	return state, fault.First(waitsErr, err)
 }
 
 func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
@@ -121,15 +126,15 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 // queueOf returns the starts of the first prompts that wait in a session's queue.
 func (c *call) queueOf(ctx context.Context, sessionID id.ID) ([]string, error) {
 	queue, err := of(ctx, sessionID, c.Tasks.Queues)
-	var first []id.ID
+	var waiting []id.ID
 	for _, p := range queue {
-		if p.Status == task.Waiting && len(first) < fewItems {
-			first = append(first, p.ID)
+		if p.Status == task.Waiting && len(waiting) < fewItems {
+			waiting = append(waiting, p.ID)
 		}
 	}
-	if len(first) == 0 {
+	if len(waiting) == 0 {
 		return nil, err
 	}
-	contents, err := c.Tasks.PretaskContents(ctx, first)
-	return mapped(first, func(pretaskID id.ID) string { return cut(contents[pretaskID], lineText) }), err
+	contents, err := c.Tasks.PretaskContents(ctx, waiting)
+	return mapped(waiting, func(pretaskID id.ID) string { return cut(contents[pretaskID], lineText) }), err
 }

@@ -102,6 +102,8 @@ func (w *work) advice(run *task.Execution) string {
 		return fmt.Sprintf("The text goes on: repeat this call with the executionId and offset %d.", w.NextOffset)
 	case len(w.UnreadMessages) > 0:
 		return "Follow the unread messages too, and pass their ids as acknowledge in your next get_task or finish_task."
+	case run.Driven():
+		return "Do what the prompt asks. Your last message is the result."
 	}
 	return "Do what the prompt asks, and then call finish_task."
 }
@@ -121,7 +123,7 @@ func (c *call) noWork(ctx context.Context) (*work, error) {
 	underway, err := c.Tasks.Underway(ctx)
 	w := &work{Next: "No work is waiting. Try again later."}
 	if len(underway) > 0 {
-		w.Underway = mapped(underway[:min(len(underway), manyItems)], func(run *task.Execution) id.ID { return run.ID })
+		w.Underway = mapped(first(underway, manyItems), func(run *task.Execution) id.ID { return run.ID })
 		w.Next = "There is no more work to claim now. If an execution in underway is yours, pass it as executionId and finish it."
 	}
 	return w, err

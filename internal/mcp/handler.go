@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,6 +24,8 @@ import (
 const (
 	// maxRequest bounds a request's body. A larger file goes to an upload URL.
 	maxRequest = 4 << 20
+	// maxCalls bounds the calls in one request, which older versions of the protocol let a client batch.
+	maxCalls = 20
 	// transferTime is how long a client has to send a request, and again to read its answer.
 	transferTime = time.Minute
 )
@@ -102,6 +105,7 @@ type call struct {
 	origin string
 	// request ends when the client leaves or its token is revoked, and closing when the server shuts down.
 	request, closing context.Context
+	made             atomic.Int32
 }
 
 type callKey struct{}

@@ -47,6 +47,9 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 					err = present(ctx, c.Log, err)
 				}
 			}()
+			if c.made.Add(1) > maxCalls {
+				return nil, nil, fault.Limit("", "a request may hold at most %d calls; send this one in another", maxCalls)
+			}
 			out, err = run(c, ctx, in)
 			return nil, out, err
 		})

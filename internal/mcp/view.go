@@ -34,6 +34,8 @@ func mapped[T, V any](items []T, view func(T) V) []V {
 	return views
 }
 
+func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }
+
 // of reads what belongs to one record, by a call that reads it for many.
 func of[V any](ctx context.Context, key id.ID, fetch func(context.Context, []id.ID) (map[id.ID]V, error)) (V, error) {
 	found, err := fetch(ctx, []id.ID{key})

@@ -7,6 +7,7 @@ import (
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/text"
 )
 
 // This file is for an agent that calls back by itself, and that may work under a runner without knowing it.
@@ -91,9 +92,20 @@ func (s *Service) AskOnce(ctx context.Context, in Question) (q *Intervention, er
 	in.Kind, in.IdempotencyKey = "QUESTION", ""
 	_, err = s.report(ctx, in.ExecutionID, func(c *change) error {
 		q, err = addOnce[Intervention](ctx, c, "ask", key, func() (id.ID, error) { return c.ask(ctx, in) })
-		return err
+		if err != nil {
+			return err
+		}
+		return q.Asks("idempotencyKey", in.Prompt)
 	})
 	return q, err
+}
+
+// Asks refuses a field that names this question beside the words of another, whose answer this one's would pass for.
+func (q *Intervention) Asks(field, prompt string) error {
+	if q.Prompt != text.MendBody(prompt) {
+		return fault.Invalid(field, "belongs to another question; leave it out to ask a new one")
+	}
+	return nil
 }
 
 // Conclude is Finish as the agent says it, and returns the execution as it then is.
