@@ -1,0 +1,30 @@
+package openclaw_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/agent/openclaw"
+)
+
+// The tests that need a gateway are in e2e/openclaw, which starts a real one.
+
+func TestURLMustBeAGateways(t *testing.T) {
+	for _, url := range []string{"", "127.0.0.1:18789", "localhost:18789", "ftp://127.0.0.1", "ws://"} {
+		_, err := openclaw.New(openclaw.Config{URL: url})
+		assert.ErrorContains(t, err, "it looks like "+openclaw.DefaultURL, url)
+	}
+}
+
+func TestServerThatIsNoGatewayIsNamed(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	driver, err := openclaw.New(openclaw.Config{URL: server.URL, KeyFile: filepath.Join(t.TempDir(), "device")})
+	require.NoError(t, err)
+	assert.Regexp(t, server.URL+": .*404.*correct --openclaw-url", driver.Check(t.Context(), nil).Error())
+}
