@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -13,14 +14,16 @@ import (
 )
 
 const (
-	deny = "deny"
+	allow  = "allow"
+	always = "always"
+	deny   = "deny"
 	// maxOptions leaves room for a denial within the API's limit on actions.
 	maxOptions = 49
 )
 
 // actionValues are the same for every agent, whatever it calls its options, so that a script can answer.
 var actionValues = map[sdk.PermissionOptionKind]string{
-	sdk.PermissionOptionKindAllowOnce: "allow", sdk.PermissionOptionKindAllowAlways: "always",
+	sdk.PermissionOptionKindAllowOnce: allow, sdk.PermissionOptionKindAllowAlways: always,
 	sdk.PermissionOptionKindRejectOnce: deny, sdk.PermissionOptionKindRejectAlways: "never",
 }
 
@@ -91,6 +94,8 @@ func (r *run) askPermission(m *message) {
 			r.speech.say(agent.Log, fmt.Sprintf("Denied, because it got no answer (%v): %s\n", err, gist))
 		case !offered:
 			outcome = offer.outcomes[deny]
+		case strings.HasPrefix(answer.Action, allow), strings.HasPrefix(answer.Action, always):
+			call.allowed.Store(true)
 		}
 		r.client.respond(m, sdk.RequestPermissionResponse{Outcome: outcome})
 		if err != nil || text.Blank(answer.Message) {

@@ -28,6 +28,7 @@ func TestPermissionShowsAllThatIsKnownOfTheCall(t *testing.T) {
 	question.Answer("allow", "")
 	run.Completes()
 	assert.Equal(t, "yes\n", run.File("outcomes"))
+	assert.Equal(t, []string{"COMPLETED Build: make >log && ls"}, stepsOf(run))
 }
 
 func TestOnlyAnOfferedActionAllows(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -16,6 +17,7 @@ import (
 type toolCall struct {
 	sdk.SessionUpdateToolCall
 	announced bool
+	allowed   atomic.Bool
 	step      *agent.Step // nil if it is none
 }
 

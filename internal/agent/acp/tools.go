@@ -93,11 +93,12 @@ func (r *run) finish(c *toolCall) {
 	c.RawInput, c.RawOutput, c.Content = nil, nil, nil
 }
 
-// abandonCalls is for the end of a turn. Gemini CLI, for one, says no more of a call that was denied.
-func (r *run) abandonCalls() {
+// abandonCalls is for the end of a turn. Gemini CLI, for one, says no more of a call that was denied,
+// or of its request to read an attachment.
+func (r *run) abandonCalls(cutShort bool) {
 	for _, c := range r.calls {
 		if !c.over() {
-			r.steps.endCall(c, true)
+			r.steps.endCall(c, !c.allowed.Load() || cutShort)
 		}
 	}
 	clear(r.calls)

@@ -78,7 +78,7 @@ func (r *run) play(t turn) error {
 	err = r.client.await(&answer, forever)
 	r.speech.flush()
 	notes := r.asks.settle()
-	r.abandonCalls()
+	r.abandonCalls(err != nil || answer.StopReason != sdk.StopReasonEndTurn)
 	if err != nil {
 		return err
 	}
