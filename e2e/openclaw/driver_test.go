@@ -81,13 +81,16 @@ func cutsNeitherLoseNorDoubleAPrompt(t *testing.T, g *gateway) {
 
 func nextRunnerEndsWhatALostOneLeft(t *testing.T, g *gateway) {
 	t.Helper()
-	var gone atomic.Bool
+	var gone bool
+	url := g.proxy(t, nil, func(frame gjson.Result) bool {
+		gone = gone || frame.Get("method").Str == "sessions.abort"
+		return gone
+	})
 	keyFile := filepath.Join(t.TempDir(), "device")
-	cfg := openclaw.Config{URL: g.proxy(t, nil, func(gjson.Result) bool { return gone.Load() }), KeyFile: keyFile, Patience: time.Millisecond}
+	cfg := openclaw.Config{URL: url, KeyFile: keyFile, Patience: time.Millisecond}
 	run := agenttest.Start(t, g.driver(t, cfg), newJob(t, g.model.prompt(shell("echo $$ >pid; exec sleep 600"))), agenttest.NewHost(t))
 	pid := agenttest.PID(t, run.Path("pid"))
 
-	gone.Store(true)
 	require.ErrorContains(t, run.Pause(), "cannot halt OpenClaw")
 	assert.Equal(t, "GATEWAY_UNREACHABLE", run.Fails().Code)
 	assert.Contains(t, strings.Join(run.Record().Bodies(agent.Text), ""), "OpenClaw may still be working")

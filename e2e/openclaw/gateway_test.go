@@ -48,8 +48,7 @@ func startGateway(t *testing.T, mcpURL, botToken string) *gateway {
 	log, err := os.Create(filepath.Join(home, "output"))
 	require.NoError(t, err)
 
-	// Most of its code runs only a few times here, so optimising that costs more than it saves.
-	cmd := exec.Command(findNode(here), "--max-opt=1", "--single-threaded-gc", "--max-semi-space-size=64", program, "gateway", "run") //nolint:noctx // The cleanup ends it.
+	cmd := exec.Command(findNode(here), "--max-semi-space-size=64", program, "gateway", "run") //nolint:noctx // The cleanup ends it.
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = home, log, log, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = []string{
 		"PATH=/usr/bin:/bin", "HOME=" + home, "TMPDIR=" + home, "OPENCLAW_CONFIG_PATH=" + filepath.Join(home, "openclaw.json"),

@@ -66,7 +66,7 @@ func (s *session) connect(ctx context.Context) error {
 func (s *session) dial(ctx context.Context, me device) error {
 	greeting, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	ws, _, err := websocket.Dial(greeting, s.cfg.URL, nil) //nolint:bodyclose // Dial closes it.
+	ws, _, err := websocket.Dial(greeting, s.cfg.URL, nil)
 	if err != nil {
 		if cause, ok := errors.AsType[*url.Error](err); ok {
 			return cause.Err // The URL may hold a secret.
