@@ -55,7 +55,7 @@ func startGateway(t *testing.T, mcpURL, botToken string) *gateway {
 		fmt.Sprintf("NODE_OPTIONS=--require %q", filepath.Join(here, "loopback.cjs")),
 		"NODE_DISABLE_COMPILE_CACHE=1", "OPENCLAW_EXEC_SHELL_SNAPSHOT=0",
 	}
-	for _, name := range strings.Fields(`DISABLE_BONJOUR DISABLE_BUNDLED_PLUGINS NO_AUTO_UPDATE NO_RESPAWN SKIP_BROWSER_CONTROL_SERVER
+	for name := range strings.FieldsSeq(`DISABLE_BONJOUR DISABLE_BUNDLED_PLUGINS NO_AUTO_UPDATE NO_RESPAWN SKIP_BROWSER_CONTROL_SERVER
 		SKIP_CANVAS_HOST SKIP_CHANNELS SKIP_CRON SKIP_GMAIL_WATCHER SKIP_STARTUP_MODEL_PREWARM`) {
 		cmd.Env = append(cmd.Env, "OPENCLAW_"+name+"=1")
 	}

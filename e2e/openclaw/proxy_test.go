@@ -32,7 +32,7 @@ func (g *gateway) proxy(t *testing.T, header http.Header, cuts func(frame gjson.
 		}
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		far, _, err := websocket.Dial(r.Context(), g.url, &websocket.DialOptions{HTTPHeader: header})
+		far, _, err := websocket.Dial(r.Context(), g.url, &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // Dial closes it.
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
