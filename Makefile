@@ -41,8 +41,8 @@ lint: web/playground/node_modules/.package-lock.json
 	cd web/playground && npm run lint
 
 # Install what the tests need.
-tools: e2e/agents/node_modules/.package-lock.json e2e/interop/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
-	@scripts/install-tools cc postgres redis-server jq curl node chromium
+tools: $(addsuffix /node_modules/.package-lock.json,e2e/agents e2e/acp e2e/openclaw e2e/interop web/playground)
+	@scripts/install-tools cc postgres redis-server jq curl node node24 chromium
 
 # Run every test against real servers. `make lint` does the vetting.
 test: tools

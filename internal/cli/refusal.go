@@ -8,7 +8,7 @@ import (
 )
 
 // flagsByField are the flags that fill the API's fields. Those that say when a schedule runs share theirs.
-var flagsByField = map[string]string{
+var flagsByField = map[string]string{ //nolint:gosec // it names a secret's flag, and holds none
 	"timeoutSeconds":    "--timeout, in seconds",
 	"maxAttempts":       "--max-attempts",
 	"tokenBudget":       "--token-budget",
