@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/proctree"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -52,7 +53,7 @@ func (d *Driver) Check(ctx context.Context, env []string) error {
 	defer func() { _ = os.RemoveAll(dir) }()
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	var stderr tail
+	var stderr proctree.Tail
 	cmd := exec.CommandContext(ctx, d.path, append(d.settingsArgs(), "auth", "status")...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, append([]string{}, env...), &stderr, time.Second
 	output, err := cmd.Output()

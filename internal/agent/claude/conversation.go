@@ -47,13 +47,14 @@ func (r *run) open() error {
 
 // launch starts a process, and gives it all the prompts so far. The caller holds mu, or is alone with the run.
 func (r *run) launch(conversationFlag string, first object) error {
-	p, err := startProcess(proctree.Command{
+	piped, err := proctree.StartPiped(proctree.Command{
 		Tree: r.job.ExecutionID, Path: r.driver.path, Dir: r.job.Dir, Env: environment(r.job),
 		Args: r.driver.arguments(r.job, conversationFlag, r.memory.rules()),
 	})
 	if err != nil {
 		return err
 	}
+	p := &process{piped}
 	r.process = p
 	if r.paused {
 		_ = p.Pause() // It worked for the process before.
@@ -63,10 +64,10 @@ func (r *run) launch(conversationFlag string, first object) error {
 	// This is no flag, because the operator's own --settings would replace it.
 	p.request("settings", object{"subtype": "apply_flag_settings", "settings": object{"useAutoModeDuringPlan": false}})
 	askBaseline(p)
-	p.input.add(first)
+	p.send(first)
 	for _, prompt := range r.sent {
 		if prompt.line != nil {
-			p.input.add(prompt.line)
+			p.send(prompt.line)
 		}
 	}
 	return nil

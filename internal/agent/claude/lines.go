@@ -102,7 +102,7 @@ func (r *run) control(l *line) {
 func (r *run) result(l *line) {
 	if isLost(l) && !r.lost && r.job.Conversation != "" {
 		r.lost = true
-		r.process.dismiss()
+		r.process.Dismiss()
 		return
 	}
 	defer func() { r.faults.kind = "" }()
@@ -121,7 +121,7 @@ func (r *run) result(l *line) {
 	case r.wasFrozen && r.failure == nil && r.faults.isNetwork(l):
 		// No connection outlasts a long pause, and that is no fault of the work.
 		r.wasFrozen = false
-		r.process.input.add(userLine(uuid.NewString(), agent.Prompt{Text: carryOn}))
+		r.process.send(userLine(uuid.NewString(), agent.Prompt{Text: carryOn}))
 		return
 	default:
 		r.fail(r.faults.explain(l))

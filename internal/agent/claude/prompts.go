@@ -51,7 +51,7 @@ func (r *run) Send(take func() (agent.Prompt, error)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	entry.uuid, entry.id, entry.line = name, prompt.ID, line
-	r.process.input.add(line)
+	r.process.send(line)
 	return nil
 }
 

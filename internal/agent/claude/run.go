@@ -69,10 +69,10 @@ func (r *run) work() {
 		r.say(agent.Text, lostNotice)
 	}
 	r.reportHeard()
-	exit := r.process.read(r.handle)
+	exit := r.process.ReadLines(r.handle)
 	if r.lost {
 		if r.failure = r.startAfresh(); r.failure == nil {
-			exit = r.process.read(r.handle)
+			exit = r.process.ReadLines(r.handle)
 		}
 	}
 	r.asks.close()
@@ -81,7 +81,7 @@ func (r *run) work() {
 	defer r.mu.Unlock()
 	if r.state == working {
 		r.state = finished
-		r.fail(earlyExit(exit, r.process.stderr.String()))
+		r.fail(earlyExit(exit, r.process.Remarks.String()))
 	}
 	if r.state == stopped {
 		r.failure = errStopped
@@ -99,7 +99,7 @@ func (r *run) fail(err error) {
 func (r *run) finishIfIdle() {
 	if r.state == working && !r.busy && len(r.sent) == 0 {
 		r.state = finished
-		r.process.dismiss()
+		r.process.Dismiss()
 	}
 }
 
@@ -147,7 +147,7 @@ func (r *run) Stop() {
 	if r.state == working {
 		r.state = stopped
 		r.process.request("stop", object{"subtype": "interrupt", "cancel_queued": true})
-		r.process.dismiss()
+		r.process.Dismiss()
 	}
 	if r.paused {
 		r.process.Stop()

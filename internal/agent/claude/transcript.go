@@ -14,6 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/proctree"
 )
 
 // stemLength is that of a UUID's first two groups.
@@ -49,7 +50,7 @@ func readTranscript(job agent.Job, conversation string) transcript {
 	for _, folder := range folders {
 		if f, err := os.Open(filepath.Join(projects, folder.Name(), conversation+".jsonl")); err == nil {
 			rows := bufio.NewScanner(f)
-			for rows.Buffer(nil, maxLine); rows.Scan(); {
+			for rows.Buffer(nil, proctree.MaxLine); rows.Scan(); {
 				t.add(rows.Bytes())
 			}
 			_ = f.Close()
