@@ -18,25 +18,18 @@ type asks struct {
 
 	mu     sync.Mutex // guards the rest
 	open   []*ask
-	notes  []string
 	closed bool
 }
 
-// start runs decide while the turn goes on. It returns what the person said for the agent to hear, if anything.
-func (as *asks) start(a *ask, decide func(context.Context) (note string)) {
+// start runs decide while the turn goes on.
+func (as *asks) start(a *ask, decide func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	as.mu.Lock()
 	defer as.mu.Unlock()
 	if a.cancel, as.open = cancel, append(as.open, a); as.closed {
 		cancel()
 	}
-	as.tasks.Go(func() {
-		if note := decide(ctx); note != "" {
-			as.mu.Lock()
-			defer as.mu.Unlock()
-			as.notes = append(as.notes, note)
-		}
-	})
+	as.tasks.Go(func() { decide(ctx) })
 }
 
 func (as *asks) withdraw(matches func(*ask) bool) {
@@ -57,14 +50,13 @@ func (as *asks) withdrawAll() {
 	as.withdraw(anyAsk)
 }
 
-// settle withdraws what a turn has left open, and returns its notes.
-func (as *asks) settle() (notes []string) {
+// settle withdraws what a turn has left open.
+func (as *asks) settle() {
 	as.withdraw(anyAsk)
 	as.tasks.Wait()
 	as.mu.Lock()
 	defer as.mu.Unlock()
-	notes, as.notes, as.open = as.notes, nil, nil
-	return notes
+	as.open = nil
 }
 
 func anyAsk(*ask) bool { return true }

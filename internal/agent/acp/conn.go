@@ -16,6 +16,8 @@ import (
 
 type object = map[string]any
 
+const null = "null"
+
 // forever is the patience for a request that only the task's timeout bounds.
 const forever time.Duration = 0
 
@@ -30,7 +32,7 @@ type message struct {
 	Method string
 	Params json.RawMessage
 	Result json.RawMessage
-	Error  *sdk.RequestError
+	Error  json.RawMessage
 }
 
 // conn carries the SDK's messages. The SDK's own connection hangs up on a line of 10 MiB, and when 1,024 updates wait
@@ -49,7 +51,7 @@ type conn struct {
 
 func (c *conn) send(fields object) {
 	fields["jsonrpc"] = "2.0"
-	c.write(agent.Encode(fields))
+	c.WriteLine(agent.Encode(fields))
 }
 
 func (c *conn) notify(method string, params any) { c.send(object{"method": method, "params": params}) }
@@ -92,7 +94,7 @@ func (c *conn) await(result any, patience time.Duration) error {
 				c.remark(line)
 			case m.Method != "":
 				c.handle(&m)
-			case string(m.ID) == strconv.Itoa(c.lastID):
+			case string(m.ID) == strconv.Itoa(c.lastID), string(m.ID) == null && m.failed(): // It could not read the id.
 				return m.decode(result)
 			}
 		}
@@ -104,9 +106,15 @@ func (c *conn) call(method string, params, result any, patience time.Duration) e
 	return c.await(result, patience)
 }
 
+func (m *message) failed() bool { return m.Error != nil && string(m.Error) != null }
+
 func (m *message) decode(result any) error {
-	if m.Error != nil {
-		return m.Error
+	if m.failed() {
+		refusal := &sdk.RequestError{}
+		if json.Unmarshal(m.Error, refusal) != nil { // An error of another form ends the wait all the same.
+			refusal = &sdk.RequestError{Message: string(m.Error)}
+		}
+		return refusal
 	}
 	if result == nil {
 		return nil

@@ -56,7 +56,7 @@ func (c *client) explain(err error) error {
 		what += " before it had finished"
 	}
 	failure := &agent.Error{Message: c.name + " " + what, Details: details}
-	if remarks := c.remarks.String(); remarks != "" {
+	if remarks := c.Remarks.String(); remarks != "" {
 		failure.Message += " (" + remarks + ")"
 	}
 	// A program that was killed may well work next time.
@@ -91,7 +91,7 @@ func wordsOf(refusal *sdk.RequestError) string {
 	var words struct{ Message, Details string }
 	_ = json.Unmarshal(refusal.Data, &words) // Data of another shape is shown as it is.
 	said := refusal.Message
-	if more := cmp.Or(words.Message, words.Details, string(refusal.Data)); more != "null" && !strings.Contains(said, more) {
+	if more := cmp.Or(words.Message, words.Details, string(refusal.Data)); more != null && !strings.Contains(said, more) {
 		said += ": " + more
 	}
 	return agent.Excerpt(said)

@@ -33,6 +33,8 @@ func TestFailureSaysWhatToChange(t *testing.T) {
 		"RateLimitInData":  {act{Fail: sdk.NewInternalError("rate_limit_error")}, agent.CodeRateLimited, "rate_limit_error", true},
 		"RevokedKey":       {fail(400, "API key not valid."), "AGENT_NOT_LOGGED_IN", "log in to it", false},
 		"Status503":        {fail(503, "Down"), "", "Scripted failed: Down", true},
+		"ErrorWithNoID":    {act{Line: `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}`}, "", "failed: Parse error", false},
+		"ErrorOfOtherForm": {act{Line: `{"jsonrpc":"2.0","id":3,"error":"Out of memory"}`}, "", "Out of memory", false},
 		"KilledMidwayWork": {act{Run: "kill -9 $PPID"}, "", "was ended by SIGKILL before it had finished", true},
 	} {
 		t.Run(name, func(t *testing.T) {

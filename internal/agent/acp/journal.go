@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/errand/errand/internal/agent"
@@ -26,7 +27,10 @@ type journal struct {
 	// Given has each prompt that was, or was about to be, given, with how often the conversation held its words
 	// before. People do say "go on" twice.
 	Given map[string]int `json:"given"`
+	// Notes are what people have said with their answers, and the agent has yet to be told.
+	Notes []string `json:"notes"`
 
+	mu      sync.Mutex // is held for each change within a turn, when answers come in beside the agent's updates
 	path    string
 	history strings.Builder // what the conversation has been told, without white space, which agents alter
 	blind   bool            // the agent does not replay its history
@@ -38,7 +42,7 @@ func readJournal(job agent.Job) *journal {
 		_ = json.Unmarshal(data, j) // It is replaced whole, so only a person can have damaged it.
 	}
 	if !job.Retry || j.Job != job.Prompt.ID || j.Given == nil {
-		j.Job, j.Opening, j.Given = job.Prompt.ID, false, map[string]int{}
+		j.Job, j.Opening, j.Given, j.Notes = job.Prompt.ID, false, map[string]int{}, nil
 	}
 	return j
 }
@@ -64,6 +68,21 @@ func (j *journal) continues(conversation string) {
 }
 
 func (j *journal) noteHistory(told string) { j.history.WriteString(squeeze(told)) }
+
+// amend saves a change within a turn. The next prompt fails, and says why, if the journal cannot be saved.
+func (j *journal) amend(change func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	change()
+	_ = j.save()
+}
+
+// takeNotes returns them as text for the prompt that is noted next.
+func (j *journal) takeNotes() string {
+	notes := strings.Join(j.Notes, "\n\n")
+	j.Notes = nil
+	return notes
+}
 
 func (j *journal) noteGiven(t turn) error {
 	if t.origin != fromDriver {

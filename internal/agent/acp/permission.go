@@ -80,7 +80,7 @@ func (r *run) askPermission(m *message) {
 		question.Prompt += "\n\nThis call is too long to show whole. Its details are cut."
 	}
 
-	r.asks.start(&ask{request: string(m.ID), call: call}, func(ctx context.Context) (note string) {
+	r.asks.start(&ask{request: string(m.ID), call: call}, func(ctx context.Context) {
 		answer, err := agent.Answer{}, ctx.Err()
 		if err == nil {
 			answer, err = r.host.Ask(ctx, question)
@@ -97,11 +97,11 @@ func (r *run) askPermission(m *message) {
 		case strings.HasPrefix(answer.Action, allow), strings.HasPrefix(answer.Action, always):
 			call.allowed.Store(true)
 		}
-		r.client.respond(m, sdk.RequestPermissionResponse{Outcome: outcome})
-		if err != nil || text.Blank(answer.Message) {
-			return ""
+		if err == nil && !text.Blank(answer.Message) {
+			// The protocol has no place for the person's words, so they get the next turn, if need be a retry's.
+			note := fmt.Sprintf("You asked for permission for %q. The user answered %q, and said: %s", gist, answer.Action, answer.Message)
+			r.journal.amend(func() { r.journal.Notes = append(r.journal.Notes, note) })
 		}
-		// The protocol has no place for the person's words, so they get the next turn.
-		return fmt.Sprintf("You asked for permission for %q. The user answered %q, and said: %s", gist, answer.Action, answer.Message)
+		r.client.respond(m, sdk.RequestPermissionResponse{Outcome: outcome})
 	})
 }

@@ -76,3 +76,17 @@ func TestStopCancelsTheTurnAndItsRequest(t *testing.T) {
 	assert.Contains(t, run.File("requests"), "cancel\n")
 	assert.Equal(t, "cancelled\n", run.File("outcomes"))
 }
+
+func TestWordsThatComeWithAnAnswerReachARetryOnce(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, ask("Deploy", options...), act{Run: "kill -9 $PPID"})
+	first := startJob(t, job)
+	first.NextQuestion().Answer("deny", "Not on a Friday.")
+	assert.True(t, first.Fails().Retryable)
+
+	job.Retry = true
+	for range 2 {
+		startJob(t, job).Completes()
+		assert.Equal(t, 1, strings.Count(first.File("heard"), "Not on a Friday."))
+	}
+}

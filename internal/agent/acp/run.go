@@ -72,6 +72,9 @@ func (r *run) converse() error {
 	if err != nil {
 		return err
 	}
+	if notes := r.journal.takeNotes(); notes != "" { // An earlier attempt ended before their turn.
+		turns[0].preface += notes + "\n\n"
+	}
 	r.locked(func() { r.session, r.queue = session, slices.Concat(turns, r.queue) })
 	r.client.handle = r.handle
 	for next, ok := r.nextTurn(); ok; next, ok = r.nextTurn() {
@@ -132,6 +135,6 @@ func (r *run) Stop() {
 			r.client.Stop()
 		}
 	})
-	r.client.stopSoon()
+	r.client.StopSoon()
 	r.asks.withdrawAll()
 }

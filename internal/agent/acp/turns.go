@@ -77,14 +77,14 @@ func (r *run) play(t turn) error {
 	var answer sdk.PromptResponse
 	err = r.client.await(&answer, forever)
 	r.speech.flush()
-	notes := r.asks.settle()
+	r.asks.settle()
 	r.abandonCalls(err != nil || answer.StopReason != sdk.StopReasonEndTurn)
 	if err != nil {
 		return err
 	}
 	r.meter.addTurn(&answer)
-	if len(notes) > 0 {
-		said := turn{Prompt: agent.Prompt{Text: strings.Join(notes, "\n\n")}}
+	if notes := r.journal.takeNotes(); notes != "" {
+		said := turn{Prompt: agent.Prompt{Text: notes}}
 		r.locked(func() { r.queue = slices.Insert(r.queue, 0, said) })
 	}
 	return r.client.explainStop(answer.StopReason)

@@ -62,7 +62,7 @@ func (m *meter) setCost(cost *sdk.Cost) {
 	if m.total.CostUSD != nil {
 		spent += *m.total.CostUSD
 	}
-	m.total.CostUSD, m.journal.CostUSD = &spent, cost.Amount
-	_ = m.journal.save() // The next prompt fails, and says why, if the journal cannot be saved.
+	m.total.CostUSD = &spent
+	m.journal.amend(func() { m.journal.CostUSD = cost.Amount })
 	m.host.Usage(m.total)
 }
