@@ -3,6 +3,7 @@ package mcp
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -106,6 +107,7 @@ func TestQuestionIsAskedOnceAndAnApprovalCountsOnce(t *testing.T) {
 	assert.JSONEq(t, answer, w.bot.ok("get_task", args{"executionId": r.id}).Get("questions.0.answer").Raw)
 	another := with(question, "question", "Delete the backups?")
 	w.bot.refused("INVALID_INPUT", "ask_human", with(another, "idempotencyKey", "k"))
+	w.bot.refused("INVALID_INPUT", "ask_human", with(with(question, "actions", []string{"Staging", "Production"}), "idempotencyKey", "k"))
 	w.bot.refused("INVALID_INPUT", "ask_human", with(another, "questionId", first.Get("questionId").Str))
 
 	assert.Equal(t, "PENDING", w.bot.ok("ask_human", question).Get("status").Str)
@@ -133,4 +135,20 @@ func TestSilenceIsNeverApproval(t *testing.T) {
 	w.control("stopTask", r)
 	unanswered("EXPIRED", waiting().Raw)
 	assert.Contains(t, agent.ok("get_task", args{}).Get("next").Str, "STOPPED")
+}
+
+func TestDefaultOfAnExpiredQuestionIsNoAnswer(t *testing.T) {
+	w := newWorld(t)
+	r := w.driven()
+	w.As(r.secret).Do(`mutation($input: RequestInterventionInput!) { requestIntervention(input: $input) { __typename } }`, args{"input": args{
+		"executionId": r.id, "prompt": "Deploy?", "actions": []args{{"label": "Yes", "value": "yes"}},
+		"defaultAction": "yes", "expiresAt": w.Clock.Now().Add(time.Minute),
+	}})
+	agent := w.connect(r.secret)
+	waiting := agent.begin("ask_human", args{"questionId": w.awaitQuestion(r)})
+	w.Clock.Advance(time.Minute)
+	result := waiting().Get("structuredContent")
+	assert.Equal(t, "EXPIRED", result.Get("status").Str)
+	assert.Contains(t, result.Get("next").Str, "not approval")
+	assert.NotContains(t, result.Raw+agent.ok("get_task", args{}).Raw, `"answer"`)
 }

@@ -1,11 +1,15 @@
 package mcp
 
 import (
+	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -66,4 +70,29 @@ func TestUploadURLCannotBeAlteredOrKept(t *testing.T) {
 	assert.Equal(t, http.StatusOK, w.put(url, "one").Status)
 	w.Clock.Advance(time.Second)
 	assert.Contains(t, w.put(url, "one").Body, "call deliver_file for another")
+}
+
+func TestURLCanBeCopiedFromTheTextThatAModelReads(t *testing.T) {
+	w := newWorld(t)
+	r := w.driven()
+	for _, agent := range []*session{w.bot, open(t, &sdk.CommandTransport{Command: w.command("ERRAND_TOKEN=" + w.botAPI.Token)})} {
+		result := agent.begin("deliver_file", args{"executionId": r.id, "name": "a.txt"})()
+		assert.Contains(t, result.Get("content.0.text").Str, result.Get("structuredContent.uploadUrl").Str)
+		assert.JSONEq(t, result.Get("structuredContent").Raw, result.Get("content.0.text").Str)
+	}
+}
+
+func TestFileThatIsTooLargeIsRefusedBeforeItIsSent(t *testing.T) {
+	w := newWorld(t)
+	unsent := iotest.ErrReader(errors.New("the server asked for the file"))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, w.uploadURL(w.driven(), "a.bin"), unsent)
+	require.NoError(t, err)
+	request.ContentLength, request.Header = 1<<30+1, http.Header{"Expect": {"100-continue"}}
+	transport := &http.Transport{ExpectContinueTimeout: apptest.Patience}
+	defer transport.CloseIdleConnections()
+	reply, err := transport.RoundTrip(request)
+	require.NoError(t, err)
+	defer func() { _ = reply.Body.Close() }()
+	reason, _ := io.ReadAll(reply.Body)
+	assert.Contains(t, string(reason), "GiB")
 }

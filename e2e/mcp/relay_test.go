@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -113,4 +114,27 @@ func TestRelayWaitsForTheAnswerThroughARestartAndARetry(t *testing.T) {
 	w.awaitQuestion(retry)
 	w.control("stopTask", retry)
 	assert.Contains(t, waiting().Get("content.0.text").Str, "not approval")
+}
+
+func TestRelayKeepsAnAnswerThatCameAfterItsClientGaveUp(t *testing.T) {
+	w := newWorld(t)
+	r := w.driven()
+	agent, question := w.inside(r), args{"question": "Deploy?"}
+	ctx, giveUp := context.WithCancel(t.Context())
+	defer giveUp()
+	gaveUp := make(chan error)
+	go func() {
+		_, err := agent.CallTool(ctx, &sdk.CallToolParams{Name: "ask_human", Arguments: question})
+		gaveUp <- err
+	}()
+	w.awaitQuestion(r)
+	giveUp()
+	require.ErrorIs(t, <-gaveUp, context.Canceled)
+	assert.Equal(t, "PENDING", agent.ok("get_task", args{}).Get("questions.0.status").Str)
+	w.answer(r, args{"message": "Yes."})
+	assert.Equal(t, "Yes.", agent.ok("ask_human", question).Get("answer.message").Str)
+
+	again := agent.begin("ask_human", question)
+	w.answer(r, args{"message": "Not twice."})
+	assert.Equal(t, "Not twice.", again().Get("structuredContent.answer.message").Str)
 }

@@ -34,7 +34,7 @@ func UploadHandler(tasks *task.Service, log *slog.Logger) http.Handler {
 		if r.ContentLength != 0 {
 			content.expect() // net/http reads on in a body that was refused
 		}
-		f, err := tasks.DeliverGranted(ctx, id.ID(r.PathValue("executionId")), r.URL.Query(), content)
+		f, err := tasks.DeliverGranted(ctx, id.ID(r.PathValue("executionId")), r.URL.Query(), r.ContentLength, content)
 		if err != nil {
 			coded := fault.From(err)
 			if coded.Code == fault.CodeInternal {

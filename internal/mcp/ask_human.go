@@ -68,7 +68,7 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &asked{QuestionID: q.ID, Status: q.Status, Answer: viewAnswer(q.Response, longText), Next: c.askAdvice(run, q)}, nil
+	return &asked{QuestionID: q.ID, Status: q.Status, Answer: viewAnswer(q, longText), Next: c.askAdvice(run, q)}, nil
 }
 
 func (c *call) askAdvice(run *task.Execution, q *task.Intervention) string {
@@ -78,7 +78,7 @@ func (c *call) askAdvice(run *task.Execution, q *task.Intervention) string {
 		return unanswered + "End your turn now, without finishing the task: the answer will come as your next message."
 	case q.Status == task.Pending:
 		return unanswered + fmt.Sprintf("To go on waiting, call ask_human with the executionId and questionId %q, as often as it takes.", q.ID)
-	case q.Response == nil:
+	case q.Status != task.Resolved:
 		return "The question was closed with no answer, which is not approval. Call get_task to see whether to go on."
 	}
 	return ""

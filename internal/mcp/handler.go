@@ -8,7 +8,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/download"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/task"
@@ -84,18 +84,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	watched, stop := h.config.Gate.Watch(ctx)
 	defer stop()
-	c := &call{Config: h.config, caller: caller, origin: h.origin(r), request: watched, closing: h.closing}
+	c := &call{Config: h.config, caller: caller, origin: download.Origin(r, h.config.PublicURL), request: watched, closing: h.closing}
 	h.protocol.ServeHTTP(w, r.WithContext(context.WithValue(ctx, callKey{}, c)))
-}
-
-func (h *Handler) origin(r *http.Request) string {
-	switch {
-	case h.config.PublicURL != "":
-		return strings.TrimRight(h.config.PublicURL, "/")
-	case r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https":
-		return "https://" + r.Host
-	}
-	return "http://" + r.Host
 }
 
 // call is one request, as its tool sees it. The tools are its methods.

@@ -2,10 +2,12 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -36,7 +38,7 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 			Annotations: &sdk.ToolAnnotations{
 				ReadOnlyHint: does == reads, IdempotentHint: does != changesEachTime, DestructiveHint: new(false), OpenWorldHint: new(false),
 			},
-		}, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (_ *sdk.CallToolResult, out *Out, err error) {
+		}, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (result *sdk.CallToolResult, out *Out, err error) {
 			c := callOf(ctx)
 			defer func() {
 				// The SDK calls a tool in a goroutine of its own, where a panic would end the server.
@@ -50,10 +52,22 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 			if c.made.Add(1) > maxCalls {
 				return nil, nil, fault.Limit("", "a request may hold at most %d calls; send this one in another", maxCalls)
 			}
-			out, err = run(c, ctx, in)
-			return nil, out, err
+			if out, err = run(c, ctx, in); err != nil {
+				return nil, nil, err
+			}
+			result, err = readable(out)
+			return result, out, err
 		})
 	}
+}
+
+// readable gives a result the text that a model reads. The SDK's own has \u0026 for each &, which breaks a URL that is copied from it.
+func readable(out any) (*sdk.CallToolResult, error) {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(out)
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSpace(encoded.String())}}}, err
 }
 
 // present returns what a caller may be told. An error that has no code is logged, and the caller sees only an id for it.

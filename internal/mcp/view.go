@@ -65,8 +65,10 @@ type answerView struct {
 	Message string `json:"message,omitempty" jsonschema:"The person's own words."`
 }
 
-func viewAnswer(r *task.Response, limit int) *answerView {
-	if r == nil {
+// viewAnswer leaves out the default action of a question that has expired, which a model would take for a person's word.
+func viewAnswer(q *task.Intervention, limit int) *answerView {
+	r := q.Response
+	if r == nil || q.Status != task.Resolved {
 		return nil
 	}
 	return &answerView{cut(text.Of(r.Action), shortText), cut(text.Of(r.Message), limit)}
@@ -86,7 +88,7 @@ func (c *call) questionsOf(ctx context.Context, executionID id.ID, status *task.
 		return nil, err
 	}
 	return mapped(pages[executionID].Nodes, func(q *task.Intervention) questionView {
-		return questionView{q.ID, cut(q.Prompt, shortText), q.Status, viewAnswer(q.Response, shortText)}
+		return questionView{q.ID, cut(q.Prompt, shortText), q.Status, viewAnswer(q, shortText)}
 	}), nil
 }
 

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"slices"
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
@@ -95,6 +96,13 @@ func (s *Service) AskOnce(ctx context.Context, in Question) (q *Intervention, er
 		if err != nil {
 			return err
 		}
+		var again Intervention
+		if err := again.offer(in.Actions, nil); err != nil {
+			return err
+		}
+		if !slices.Equal(q.Actions, again.Actions) {
+			return errOtherQuestion("idempotencyKey")
+		}
 		return q.Asks("idempotencyKey", in.Prompt)
 	})
 	return q, err
@@ -103,9 +111,13 @@ func (s *Service) AskOnce(ctx context.Context, in Question) (q *Intervention, er
 // Asks refuses a field that names this question beside the words of another, whose answer this one's would pass for.
 func (q *Intervention) Asks(field, prompt string) error {
 	if q.Prompt != text.MendBody(prompt) {
-		return fault.Invalid(field, "belongs to another question; leave it out to ask a new one")
+		return errOtherQuestion(field)
 	}
 	return nil
+}
+
+func errOtherQuestion(field string) error {
+	return fault.Invalid(field, "belongs to another question; leave it out to ask a new one")
 }
 
 // Conclude is Finish as the agent says it, and returns the execution as it then is.

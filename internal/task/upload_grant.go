@@ -38,7 +38,8 @@ func signedUpload(executionID id.ID, grant url.Values) string {
 }
 
 // DeliverGranted streams a file in for the holder of a grant. A repeat gives the first file, and other bytes are refused.
-func (s *Service) DeliverGranted(ctx context.Context, executionID id.ID, grant url.Values, content io.Reader) (f *File, err error) {
+// size is what the sender announces, or -1, so that a file that is too large is refused before it is sent.
+func (s *Service) DeliverGranted(ctx context.Context, executionID id.ID, grant url.Values, size int64, content io.Reader) (f *File, err error) {
 	until, _ := strconv.ParseInt(grant.Get("expires"), 10, 64)
 	if !s.uploadKey().Verify(signedUpload(executionID, grant), grant.Get("signature")) || s.db.Now().Unix() > until {
 		return nil, errUploadGrant
@@ -47,6 +48,9 @@ func (s *Service) DeliverGranted(ctx context.Context, executionID id.ID, grant u
 	caller, open := callers[executionID]
 	if !open {
 		return nil, fault.First(err, errUploadGrant)
+	}
+	if size > maxFileSize {
+		return nil, fault.Limit("file", "has %d bytes, which is past the limit of %d GiB; split or compress it", size, maxFileSize>>30)
 	}
 	ctx = auth.With(ctx, caller)
 	upload, err := s.Receive(ctx, grant.Get("name"), content)

@@ -2,6 +2,9 @@ package mcprelay
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,13 +23,24 @@ const (
 var errUnanswered = &client.Error{Code: client.Conflict, Message: "the question was closed with no answer, which is not approval"}
 
 // askAndWait makes ask_human return only with the answer. If the client gives up, the
-// question stays, so that asking it again goes on with the same one.
+// question stays, so that asking it again goes on with the same one, or gets the answer that came in between.
 func (r *relay) askAndWait(tool *sdk.Tool) runner {
 	tool.Description = `Asks the people who follow this task, when you need a decision, an approval or a fact that you cannot find out, ` +
 		`and waits for the answer, however long that takes. An error or a timeout is never approval: ask the same again to go on waiting.`
 	inputOf(tool).drop("questionId", "waitSeconds")
 	inputOf(tool).require("question")
+	var unheard sync.Map // the key of each question whose end the client has yet to hear
 	return func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
+		var actions []string
+		_ = json.Unmarshal(args["actions"], &actions) // The server refuses any other form.
+		question := fmt.Sprintf("%q %q", args.text("question"), actions)
+		key, _ := unheard.LoadOrStore(question, client.NewKey())
+		defer func() {
+			if ctx.Err() == nil {
+				unheard.CompareAndDelete(question, key)
+			}
+		}()
+		args.set("idempotencyKey", key)
 		args.set("waitSeconds", waitSeconds)
 		var waits float64
 		err = r.do(ctx, func(token string) (err error) {

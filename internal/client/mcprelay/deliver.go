@@ -95,6 +95,7 @@ func (r *relay) upload(ctx context.Context, token, name string, f *os.File) (*sd
 	if err != nil {
 		return nil, err
 	}
+	req.ContentLength = info.Size() // so that a file that shrinks meanwhile is sent again, and not delivered in part
 	var delivered struct {
 		File json.RawMessage `json:"file"`
 	}
@@ -105,7 +106,7 @@ func (r *relay) upload(ctx context.Context, token, name string, f *os.File) (*sd
 		return nil, err
 	}
 	structured, err := json.Marshal(delivered)
-	return resultOf(structured), err
+	return resultOf(string(structured), structured), err
 }
 
 // watchedReader tells a file that cannot be read from a server that cannot be reached.

@@ -88,14 +88,14 @@ func (r *relay) callTool(ctx context.Context, token, name string, args arguments
 		code, _ := reply.Meta[codeKey].(string)
 		return nil, &client.Error{Code: client.Code(code), Message: reply.Content[0].Text}
 	}
-	if len(reply.StructuredContent) == 0 || structured != nil && json.Unmarshal(reply.StructuredContent, structured) != nil {
+	if len(reply.Content) == 0 || len(reply.StructuredContent) == 0 || structured != nil && json.Unmarshal(reply.StructuredContent, structured) != nil {
 		return nil, r.foreign("a result of another form")
 	}
-	return resultOf(reply.StructuredContent), nil
+	return resultOf(reply.Content[0].Text, reply.StructuredContent), nil
 }
 
-func resultOf(structured json.RawMessage) *sdk.CallToolResult {
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(structured)}}, StructuredContent: structured}
+func resultOf(readable string, structured json.RawMessage) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: readable}}, StructuredContent: structured}
 }
 
 func (r *relay) request(ctx context.Context, token, method string, params, result any) error {
