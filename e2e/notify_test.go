@@ -108,6 +108,17 @@ func TestMendingAWebhookDeliversWhatWaitedAndNothingOlder(t *testing.T) {
 	w.admin.Try(updateWebhook, vars{"id": webhookID, "input": vars{"url": right.URL + "/…"}}).Refused("INVALID_INPUT", "url")
 }
 
+func TestMendingAWebhookWhileATryHangsCostsNoWait(t *testing.T) {
+	w := newWorld(t)
+	wrong, webhookID := w.webhook()
+	r := w.upcoming()
+	hanging, right := wrong.Next(hookPath), apptest.NewReceiver(t)
+	w.admin.Do(updateWebhook, vars{"id": webhookID, "input": vars{"url": right.URL}})
+	hanging.Answer(http.StatusServiceUnavailable, "Retry-After", "3600")
+	require.Equal(t, r.task, right.Next("/").Answer(http.StatusOK).Get("data.taskId").String())
+	w.settled()
+}
+
 func TestAnEventThatTheReceiverCannotTakeDoesNotHoldUpTheRest(t *testing.T) {
 	w := newWorld(t)
 	hook, _ := w.webhook()

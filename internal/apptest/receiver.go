@@ -81,6 +81,11 @@ func (r *Request) Answer(status int, header ...string) *Request {
 	return r
 }
 
+// Say answers with a status and a body.
+func (r *Request) Say(status int, body string) {
+	r.answer <- func(w http.ResponseWriter) { http.Error(w, body, status) }
+}
+
 // Drop closes the connection with no answer.
 func (r *Request) Drop() {
 	r.answer <- func(http.ResponseWriter) { panic(http.ErrAbortHandler) }

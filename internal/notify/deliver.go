@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -109,6 +110,10 @@ func (s *Service) end(ctx context.Context, begun *Webhook, e *event.Event, failu
 	return s.change(ctx, begun.ID, func(tx *db.Tx, w *Webhook) error {
 		if !w.Is(begun.Attempts) {
 			return nil // another worker took this one for dead
+		}
+		if failure != nil && !bytes.Equal(w.SealedURL, begun.SealedURL) {
+			w.Attempts = outbound.Attempts{} // the failure was not that of the URL which it has now
+			return s.save(ctx, tx, w, tx.Now)
 		}
 		w.note(tx.Now, failure)
 		switch {

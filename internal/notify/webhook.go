@@ -202,9 +202,6 @@ func (s *Service) apply(w *Webhook, changes Changes) error {
 	}
 	to := strings.TrimSpace(*changes.URL)
 	w.URL, w.SealedURL = outbound.Mask(to), s.Key.Seal(w.ID, to)
-	if strings.Contains(to, "…") {
-		return fault.Invalid("url", "is the masked form; give the whole URL, or leave it out to keep it")
-	}
 	return s.Client.CheckURL("url", to)
 }
 

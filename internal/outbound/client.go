@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -20,12 +19,8 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
-const (
-	// Timeout is how long a receiver has to answer.
-	Timeout = 30 * time.Second
-	// maxQuoted is how much of a refusal's body is repeated, in characters.
-	maxQuoted = 200
-)
+// Timeout is how long a receiver has to answer.
+const Timeout = 30 * time.Second
 
 var errTimeout = errors.New("timeout")
 
@@ -60,8 +55,8 @@ type Failure struct {
 	RetryAfter time.Duration
 }
 
-// Post sends a body, and returns nil if the receiver took it.
-func (c *Client) Post(ctx context.Context, to string, header http.Header, body []byte) *Failure {
+// Post sends a body, and returns nil if the receiver took it. A failure repeats none of the secrets.
+func (c *Client) Post(ctx context.Context, to string, header http.Header, body []byte, secrets ...string) *Failure {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer c.clock.AfterFunc(Timeout, func() { cancel(errTimeout) }).Stop()
@@ -82,8 +77,7 @@ func (c *Client) Post(ctx context.Context, to string, header http.Header, body [
 	if response.StatusCode/100 == 2 {
 		return nil // without waiting for a body, which may never end
 	}
-	said, _ := io.ReadAll(io.LimitReader(response.Body, 4*maxQuoted))
-	return c.refused(request.URL, response, string(said))
+	return c.refused(request.URL, response, quote(response.Body, request.URL, secrets))
 }
 
 func unanswered(to *url.URL, causes, err error) *Failure {
@@ -114,12 +108,8 @@ func (c *Client) refused(to *url.URL, response *http.Response, said string) *Fai
 		Status: status, Reason: strings.TrimSpace(fmt.Sprintf("%s answered %d %s", to.Host, status, http.StatusText(status))),
 		Passing: status == http.StatusTooManyRequests || status >= 500, RetryAfter: c.retryAfter(response.Header.Get("Retry-After")),
 	}
-	// Many servers repeat the path in their answer.
-	if len(to.RequestURI()) > 1 {
-		said = strings.NewReplacer(to.RequestURI(), "/…", to.EscapedPath(), "/…").Replace(said)
-	}
-	if said = strings.Join(strings.Fields(text.Mend(said)), " "); said != "" && !strings.HasPrefix(said, "<") {
-		f.Reason += fmt.Sprintf(" (%q)", text.Prefix(said, maxQuoted))
+	if said != "" {
+		f.Reason += fmt.Sprintf(" (%q)", said)
 	}
 	switch {
 	case status/100 == 3:

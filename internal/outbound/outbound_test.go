@@ -2,10 +2,12 @@ package outbound_test
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -118,6 +120,22 @@ func TestAFailureSaysWhatToChangeAndKeepsThePathSecret(t *testing.T) {
 	require.Contains(t, n.post(t, false, "http://192.0.2.1/hush").Reason, "192.0.2.1 refused the connection")
 }
 
+func TestAFailureRepeatsNoSecret(t *testing.T) {
+	long := strings.Repeat("k", 4000)
+	for _, c := range []struct{ to, secret, said, want string }{
+		{"/", "open-sesame", "unknown token open-sesame", "unknown token …"},
+		{"/", long, "got Bearer " + long + ", sorry", "got Bearer …, sorry"},
+		{"/", `two"halves`, `["two\"halves"]`, `["…"]`},
+		{"/", "s", "Bearer s is stale", "Bearer … is stale"},
+		{"?key=hush%2Bhush", "", "no key hush+hush, and/or none", "no key …, and/or none"},
+		{"/hooks/only-the-admin-knows", "", "none of the hooks is only-the-admin-knows", "none of the hooks is …"},
+	} {
+		n := newNetwork(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, c.said, http.StatusBadRequest) })
+		failure := n.client(false, clockwork.NewFakeClock()).Post(t.Context(), "http://192.0.2.1"+c.to, http.Header{}, nil, c.secret)
+		require.Equal(t, fmt.Sprintf("192.0.2.1 answered 400 Bad Request (%q)", c.want), failure.Reason)
+	}
+}
+
 func TestRetryAfterIsReadInBothFormsAndBounded(t *testing.T) {
 	clock := clockwork.NewFakeClockAt(time.Now().Truncate(time.Second))
 	for header, want := range map[string]time.Duration{
@@ -136,7 +154,7 @@ func TestRetryAfterIsReadInBothFormsAndBounded(t *testing.T) {
 }
 
 func TestAURLThatCannotBeCalledIsRefused(t *testing.T) {
-	for _, bad := range []string{"", "example.com", "ftp://example.com", "http://", "http://user:pass@example.com", "http://example.com/a b", "http://example.com/#x", "http://example.com/\x00"} {
+	for _, bad := range []string{"", "example.com", "ftp://example.com", "http://", "http://user:pass@example.com", "http://example.com/a b", "http://example.com/#x", "http://example.com?…", "http://example.com/\x00"} {
 		require.ErrorContains(t, outbound.Guard{}.CheckURL("url", bad), "url: ", bad)
 	}
 }

@@ -18,6 +18,8 @@ func (g Guard) CheckURL(field, written string) error {
 		return fault.Limit(field, "may be at most %d bytes long", maxURL)
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsAny(written, " #"):
 		return fault.Invalid(field, "is not a web address; write it as https://example.com/path")
+	case strings.Contains(written, "…"):
+		return fault.Invalid(field, "is the masked form that Errand shows; give the whole URL")
 	case u.User != nil:
 		return fault.Invalid(field, "must not hold a user name or a password; the receiver can check the secret instead")
 	}

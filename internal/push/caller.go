@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/uptrace/bun"
+
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
@@ -94,6 +96,11 @@ func (c *Caller) begin(ctx context.Context, tx *db.Tx, executionID id.ID) (*try,
 		return nil, err
 	case call.Waits(tx.Now):
 		return nil, c.lookAgain(ctx, tx, executionID, call.NotBefore)
+	case words.Withheld:
+		return nil, nil
+	}
+	if waits, err := followsStop(ctx, tx, call); waits || err != nil {
+		return nil, err
 	}
 	bot, err := db.One[account.Bot](ctx, db.Select[account.Bot](tx, call.WorkspaceID).Where("id = ?", call.BotID))
 	if err != nil {
@@ -122,6 +129,21 @@ func (c *Caller) firstNeeded(ctx context.Context, tx *db.Tx, executionID id.ID) 
 	}
 }
 
+// followsStop reports whether a call is a start that must wait for the stop of its session's execution before. A bot
+// that stops by session would take that for this one's. The end of the stop wakes it, and the lock makes sure of that.
+func followsStop(ctx context.Context, tx *db.Tx, call *Call) (bool, error) {
+	if call.Verb != Execute {
+		return false, nil
+	}
+	stop, err := db.One[Call](ctx, alongside(tx, *call, Stop).Where("position < ?", call.Position).For("SHARE"))
+	return stop != nil, err
+}
+
+// alongside selects the calls with a verb that go to the same bot about the same session.
+func alongside(tx *db.Tx, call Call, verb Verb) *bun.SelectQuery {
+	return tx.NewSelect().Model((*Call)(nil)).Where("session_id = ? AND bot_id = ? AND verb = ?", call.SessionID, call.BotID, verb)
+}
+
 // end records how a try went.
 func (c *Caller) end(ctx context.Context, call Call, failure *outbound.Failure) (err error) {
 	again := failure != nil && failure.Passing && call.Tries < MaxTries
@@ -147,10 +169,15 @@ func (c *Caller) end(ctx context.Context, call Call, failure *outbound.Failure) 
 		default:
 			_, err = tx.NewDelete().Model(stored).WherePK().Exec(ctx)
 		}
+		var followers []id.ID
+		if err == nil && call.Verb == Stop && !again {
+			err = alongside(tx, call, Execute).Column("execution_id").Scan(ctx, &followers)
+		}
 		if err != nil {
 			return err
 		}
-		return c.lookAgain(ctx, tx, call.ExecutionID, tx.Now) // a stop may have come meanwhile, which does not wait
+		// Also after a failure: a stop may have come meanwhile, which does not wait.
+		return lookNow(ctx, tx, c.Jobs, append(followers, call.ExecutionID)...)
 	})
 }
 

@@ -1,11 +1,12 @@
 // Package push calls webhook bots.
 //
 // A call is a row, written with the change that it tells of. One execution's calls are made one at a time and in
-// order, so a stop cannot overtake the start that it is meant to undo.
+// order, so a stop cannot overtake the start that it is meant to undo. Nor can a session's next start overtake a stop.
 package push
 
 import (
 	"context"
+	"slices"
 
 	"github.com/uptrace/bun"
 
@@ -49,23 +50,58 @@ func Add(ctx context.Context, tx *db.Tx, jobs *job.Outbox, calls ...Call) error 
 	if len(calls) == 0 {
 		return nil
 	}
-	due, executionIDs := make([]job.Job, len(calls)), make([]id.ID, len(calls))
+	executionIDs := make([]id.ID, len(calls))
 	for i, call := range calls {
-		due[i], executionIDs[i] = job.Job{Kind: callJob, Subject: call.ExecutionID, DueAt: tx.Now}, call.ExecutionID
+		executionIDs[i] = call.ExecutionID
 	}
-	// Without the lock, a worker that had not seen these calls could put their job off.
-	if _, err := tx.ExecContext(ctx, "SELECT FROM bot_calls WHERE execution_id IN (?) ORDER BY position FOR UPDATE", bun.List(executionIDs)); err != nil {
+	if err := lock(ctx, tx, executionIDs...); err != nil {
 		return err
 	}
 	if _, err := tx.NewInsert().Model(&calls).Returning("NULL").Exec(ctx); err != nil {
 		return err
 	}
+	return lookNow(ctx, tx, jobs, executionIDs...)
+}
+
+// Wake has an execution's calls looked at again, since the first may have become needless.
+func Wake(ctx context.Context, tx *db.Tx, jobs *job.Outbox, executionID id.ID) error {
+	if err := lock(ctx, tx, executionID); err != nil {
+		return err
+	}
+	return lookNow(ctx, tx, jobs, executionID)
+}
+
+// Hasten ends the waits of a bot's calls that have failed. It waits for no lock, so its caller may hold the bot's.
+func Hasten(ctx context.Context, tx *db.Tx, jobs *job.Outbox, botID id.ID) error {
+	var executionIDs []id.ID
+	err := tx.NewRaw(`
+		UPDATE bot_calls SET not_before = NULL WHERE (execution_id, position) IN (
+			SELECT execution_id, position FROM bot_calls WHERE bot_id = ? AND NOT posting AND not_before > ? FOR UPDATE SKIP LOCKED)
+		RETURNING execution_id`, botID, tx.Now).Scan(ctx, &executionIDs)
+	if err != nil {
+		return err
+	}
+	return lookNow(ctx, tx, jobs, executionIDs...)
+}
+
+// lock keeps a worker that has not seen the transaction's change from putting off the job that it sets.
+func lock(ctx context.Context, tx *db.Tx, executionIDs ...id.ID) error {
+	_, err := tx.ExecContext(ctx, "SELECT FROM bot_calls WHERE execution_id IN (?) ORDER BY position FOR UPDATE", bun.List(executionIDs))
+	return err
+}
+
+func lookNow(ctx context.Context, tx *db.Tx, jobs *job.Outbox, executionIDs ...id.ID) error {
+	var due []job.Job
+	for _, executionID := range slices.Sorted(slices.Values(executionIDs)) { // the order of their locks
+		due = append(due, job.Job{Kind: callJob, Subject: executionID, DueAt: tx.Now})
+	}
 	return jobs.Set(ctx, tx, due...)
 }
 
 // UnderWay reports whether a call with a verb has been sent to an execution's bot, and its answer is not yet recorded.
+// If not, none is sent before tx has ended.
 func UnderWay(ctx context.Context, tx *db.Tx, executionID id.ID, verb Verb) (bool, error) {
-	call, err := db.One[Call](ctx, callsOf(tx, executionID))
+	call, err := db.One[Call](ctx, callsOf(tx, executionID).For("UPDATE"))
 	return call != nil && call.Verb == verb && call.UnderWay(tx.Now), err
 }
 

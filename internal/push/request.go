@@ -19,16 +19,22 @@ import (
 type Words struct {
 	// Message is the prompt of an execute, or a person's words in a message or an answer.
 	Message string `json:"message,omitempty"`
+	// FileNames are those of the files that go with a prompt or a message.
+	FileNames []string `json:"fileNames,omitempty"`
 
 	DocumentContent string `json:"documentContent,omitempty"`
 	Token           string `json:"token,omitempty"`
 	Timeout         int    `json:"timeout,omitempty"`
+	RetryOf         id.ID  `json:"retryOf,omitempty"`
 
 	MessageID id.ID `json:"messageId,omitempty"`
 
 	InterventionID id.ID  `json:"interventionId,omitempty"`
 	Status         string `json:"status,omitempty"`
 	Action         string `json:"action,omitempty"`
+
+	// Withheld keeps the call back until its execution gets another, or is woken.
+	Withheld bool `json:"-"`
 }
 
 type (
@@ -75,13 +81,9 @@ func (c *Caller) post(ctx context.Context, t *try) *outbound.Failure {
 		return &outbound.Failure{Reason: err.Error()}
 	}
 	header := http.Header{"Authorization": {"Bearer " + endpoint.Secret}, "Idempotency-Key": {t.key()}}
-	failure := c.Client.Post(ctx, urlOf(endpoint, t.Verb), header, encoded)
-	if failure != nil {
-		// Everybody in the workspace reads the reason, and a bot may repeat what it was sent.
-		failure.Reason = strings.ReplaceAll(failure.Reason, "Bearer "+endpoint.Secret, "Bearer …")
-		if failure.Status == http.StatusNotFound && endpoint.AgentID != nil {
-			failure.Reason += " and the agentId"
-		}
+	failure := c.Client.Post(ctx, urlOf(endpoint, t.Verb), header, encoded, endpoint.Secret, t.words.Token)
+	if failure != nil && failure.Status == http.StatusNotFound && endpoint.AgentID != nil {
+		failure.Reason += " and the agentId"
 	}
 	return failure
 }

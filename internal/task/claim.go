@@ -159,7 +159,7 @@ func (c *change) claimLocked(ctx context.Context, who claimant) error {
 		return errFinished(run)
 	}
 	if run.OfferedAt != nil {
-		return c.take(ctx, who) // a webhook bot's first report can overtake its answer
+		return c.takeOffered(ctx, who)
 	}
 	switch wait := run.delay(who.bot, c.Now); {
 	case run.Pushed:

@@ -15,11 +15,16 @@ import (
 
 // A webhook bot does not claim. The server offers it its executions, oldest first, and each offer holds one of its slots.
 
-// UpdateBot changes a bot. It may then have room for more work.
+// UpdateBot changes a bot. It may then have room for more work, or an endpoint that takes the calls which failed.
 func (s *Service) UpdateBot(ctx context.Context, botID id.ID, changes account.BotChanges) (bot *account.Bot, err error) {
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
 		if bot, err = s.accounts.UpdateBot(ctx, tx, botID, changes); err != nil || bot.Kind != account.WebhookBot {
 			return err
+		}
+		if changes.Endpoint != nil {
+			if err := push.Hasten(ctx, tx, s.jobs, botID); err != nil {
+				return err
+			}
 		}
 		return s.jobs.Set(ctx, tx, job.Job{Kind: offerJob, Subject: botID, DueAt: tx.Now})
 	})
@@ -64,6 +69,14 @@ func (c *change) offerOldest(ctx context.Context) (more bool, err error) {
 		c.tell(push.Message, messageID)
 	}
 	return true, err
+}
+
+// takeOffered claims for a webhook bot whose first report has overtaken its answer. What waited behind that call goes now.
+func (c *change) takeOffered(ctx context.Context, who claimant) error {
+	if err := c.take(ctx, who); err != nil {
+		return err
+	}
+	return push.Wake(ctx, c.Tx, c.s.jobs, c.run.ID)
 }
 
 // tell adds a call to the execution's bot, if that has been offered the execution.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/outbound"
 	"github.com/errand/errand/internal/push"
 	"github.com/errand/errand/internal/text"
@@ -31,16 +32,22 @@ func (p calls) Word(ctx context.Context, tx *db.Tx, call push.Call) (*push.Words
 		if run.claimed() {
 			return nil, nil // its first report has overtaken its answer
 		}
-		words := &push.Words{Token: p.s.secretOf(run.ID), Timeout: run.TimeoutSeconds}
-		err := tx.NewRaw("SELECT prompt FROM executions WHERE id = ?", run.ID).Scan(ctx, &words.Message)
+		if run.IsHalted() {
+			return &push.Words{Withheld: true}, nil
+		}
+		words := &push.Words{Token: p.s.secretOf(run.ID), Timeout: run.TimeoutSeconds, RetryOf: run.RetryOfID}
+		if err := tx.NewRaw("SELECT prompt FROM executions WHERE id = ?", run.ID).Scan(ctx, &words.Message); err != nil {
+			return nil, err
+		}
 		words.DocumentContent = words.Message
-		return words, err
+		return words, nameFiles(ctx, tx, run.ID, words)
 	case push.Message:
 		m, err := db.One[Message](ctx, db.Select[Message](tx, call.WorkspaceID).Where("id = ?", call.AboutID).Where(unread))
 		if m == nil {
 			return nil, err
 		}
-		return &push.Words{MessageID: m.ID, Message: m.Body}, nil
+		words := &push.Words{MessageID: m.ID, Message: m.Body}
+		return words, nameFiles(ctx, tx, m.ID, words)
 	case push.Answer:
 		q, err := db.One[Intervention](ctx, db.Select[Intervention](tx, call.WorkspaceID).Where("id = ?", call.AboutID))
 		if q == nil {
@@ -54,6 +61,10 @@ func (p calls) Word(ctx context.Context, tx *db.Tx, call push.Call) (*push.Words
 	default:
 		return &push.Words{}, nil
 	}
+}
+
+func nameFiles(ctx context.Context, tx *db.Tx, attachedTo id.ID, words *push.Words) error {
+	return tx.NewSelect().Table("files").Column("file_name").Where("attached_to = ?", attachedTo).Order("position").Scan(ctx, &words.FileNames)
 }
 
 func (p calls) Taken(ctx context.Context, call push.Call) error {
@@ -99,6 +110,8 @@ func (p calls) Failed(ctx context.Context, call push.Call, failure *outbound.Fai
 			return c.declinePause(ctx, reason)
 		case call.Verb == push.Execute || lacked:
 			return nil // such a bot reads through the API, and a message that it leaves unread runs next
+		case call.Verb == push.Message && failure.Status == http.StatusConflict:
+			return nil // it is finishing, so the message runs next
 		}
 		return c.remark(ctx, fmt.Sprintf("The call to /%s failed: %s", call.Verb, reason))
 	})
