@@ -111,7 +111,7 @@ func (g *gateway) config(port int, mcpURL, botToken string) object {
 		"update":  object{"checkOnStart": false},
 		"plugins": object{"enabled": false},
 		"logging": object{"file": g.workspace + ".log", "level": "warn", "consoleLevel": "warn"},
-		"tools":   object{"toolSearch": false, "allow": []string{"exec", "process", "errand__*"}},
+		"tools":   object{"allow": []string{"exec", "process", "errand__*"}},
 		"mcp": object{"servers": object{"errand": object{
 			"url": mcpURL, "transport": "streamable-http", "headers": object{"Authorization": "Bearer " + botToken},
 			"toolFilter": object{"exclude": []string{"finish_task"}},

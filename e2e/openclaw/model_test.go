@@ -113,6 +113,7 @@ func (m *model) choose(messages []gjson.Result) reply {
 		next.args["workdir"] = briefing[2]
 	} else if next.tool != "" {
 		next.args["executionId"] = briefing[1]
+		next.tool, next.args = "tool_call", object{"id": next.tool, "args": next.args} // By default, Tool Search hides MCP tools.
 	}
 	return next
 }

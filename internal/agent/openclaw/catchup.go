@@ -44,7 +44,9 @@ func (r *run) note(m message) {
 	if id, ok := m.inputID(); ok {
 		r.heard[id] = true
 	}
-	if id, ok := m.settledID(); ok {
-		r.heard[id] = true
+	for _, result := range m.results() {
+		if id, ok := result.settledID(); ok {
+			r.heard[id] = true
+		}
 	}
 }

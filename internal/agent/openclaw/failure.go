@@ -60,6 +60,12 @@ func failureOf(err error) error {
 	return &agent.Error{Code: codeUnreachable, Retryable: true, Message: "lost OpenClaw's gateway: " + err.Error()}
 }
 
+// notHalted tells a person what is left to them.
+func (s *session) notHalted(cause error) error {
+	return &agent.Error{Message: fmt.Sprintf(
+		"OpenClaw may still be working, since Errand could not halt it (%v). Stop the session `%s` there.", cause, s.key)}
+}
+
 // turnedAway says what to change, after a connection could not be made.
 func (d *Driver) turnedAway(err error) error {
 	gateway := "OpenClaw's gateway at " + d.address
@@ -77,8 +83,12 @@ func (d *Driver) turnedAway(err error) error {
 		return &agent.Error{Code: codeUnauthorized, Retryable: true, Message: gateway +
 			" has seen too many wrong secrets from this machine; check ERRAND_OPENCLAW_TOKEN, and wait some minutes"}
 	case strings.HasPrefix(code, "AUTH_"):
-		return &agent.Error{Code: codeUnauthorized, Message: gateway +
-			" did not accept the runner's secret (" + code + "); set ERRAND_OPENCLAW_TOKEN or --openclaw-token to its gateway.auth.token, or its password"}
+		cause := "did not accept the runner's secret (" + text.MendLine(code) + ")"
+		if d.cfg.Token == "" {
+			cause = "wants a secret, and the runner has none"
+		}
+		return &agent.Error{Code: codeUnauthorized, Message: fmt.Sprintf(
+			"%s %s; set ERRAND_OPENCLAW_TOKEN or --openclaw-token to its gateway.auth.token, or its password", gateway, cause)}
 	default:
 		return &agent.Error{Message: fmt.Sprintf("%s refused the connection: %s; %s", gateway, said, versionAdvice)}
 	}

@@ -68,13 +68,13 @@ func (m message) inputID() (string, bool) {
 	return rest[:end], true
 }
 
-// settledID returns the id of the question whose end a message tells, as it does if the agent waited in ask_human.
-func (m message) settledID() (string, bool) {
-	if m.Role != "toolResult" || errandTool(m.ToolName) != "ask_human" {
+// settledID returns the id of the question whose end a result tells, as it does if the agent waited in ask_human.
+func (b block) settledID() (string, bool) {
+	if errandTool(b.ToolName) != "ask_human" {
 		return "", false
 	}
 	var asked struct{ QuestionID, Status string }
-	_, result, _ := strings.Cut(m.Content.text(), "{") // The gateway may put words around it.
+	_, result, _ := strings.Cut(b.Content.text(), "{") // The gateway may put words around it.
 	err := json.NewDecoder(strings.NewReader("{" + result)).Decode(&asked)
 	return asked.QuestionID, err == nil && asked.QuestionID != "" && asked.Status != "PENDING"
 }

@@ -2,6 +2,7 @@ package openclaw
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +20,8 @@ func (r *run) open(ctx context.Context) error {
 	}
 	if r.job.Retry || r.job.Conversation != "" {
 		// A run that an earlier job could not end would go on beside this one, and might yet get its prompt.
-		if err := r.session.halt(ctx, r.session.glance); err != nil {
+		// One that the gateway never takes up again must not bar the session for good.
+		if err := r.session.halt(ctx, r.session.glance); err != nil && !errors.Is(err, errRecovering) {
 			return err
 		}
 	}

@@ -7,7 +7,7 @@ package openclaw
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -27,6 +27,9 @@ const (
 
 	defaultPatience = 2 * time.Minute
 )
+
+// errNoURL does not quote what was given, which may hold a secret, or be one.
+var errNoURL = errors.New("that is not a gateway's URL; it looks like " + DefaultURL)
 
 // Config says which gateway to use, and which of its agents.
 type Config struct {
@@ -57,7 +60,7 @@ var _ agent.Remote = (*Driver)(nil)
 func New(cfg Config) (*Driver, error) {
 	u, err := url.Parse(cfg.URL)
 	if err != nil || u.Host == "" || !slices.Contains([]string{"ws", "wss", "http", "https"}, u.Scheme) {
-		return nil, fmt.Errorf("%q is not a gateway's URL; it looks like %s", cfg.URL, DefaultURL)
+		return nil, errNoURL
 	}
 	cfg.Agent = strings.ToLower(cmp.Or(cfg.Agent, DefaultAgent))
 	cfg.Patience = cmp.Or(cfg.Patience, defaultPatience)
@@ -98,5 +101,9 @@ func (d *Driver) End(ctx context.Context, stateDir string) error {
 	}
 	s := d.session(key)
 	defer s.close()
-	return s.halt(ctx, s.glance)
+	// After a reboot the gateway starts later than the runner, and then continues the run by itself.
+	if err := s.haltWithin(ctx, d.cfg.Patience, s.glance); err != nil {
+		return s.notHalted(err)
+	}
+	return nil
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/errand/errand/internal/agent/openclaw"
 )
 
-// The tests that need a gateway are in e2e/openclaw, which starts a real one.
+// The tests of a real gateway are in e2e/openclaw.
 
 func TestURLMustBeAGateways(t *testing.T) {
-	for _, url := range []string{"", "127.0.0.1:18789", "localhost:18789", "ftp://127.0.0.1", "ws://"} {
+	for _, url := range []string{"", "127.0.0.1:18789", "localhost:18789", "ftp://127.0.0.1", "ws://", "wss//127.0.0.1/?token=secret"} {
 		_, err := openclaw.New(openclaw.Config{URL: url})
 		assert.ErrorContains(t, err, "it looks like "+openclaw.DefaultURL, url)
+		assert.NotContains(t, err.Error(), "secret")
 	}
 }
 

@@ -13,6 +13,9 @@ var readOnlyTools = []string{
 	"read", "ls", "grep", "find", "web_search", "web_fetch", "memory_search", "memory_get", "session_status", "sessions_list", "sessions_history",
 }
 
+// lookupTools only find other tools, and so are no step of the work.
+var lookupTools = []string{"tool_search", "tool_describe"}
+
 // errandTool returns the name of one of Errand's MCP tools without its server's, which the operator chooses, or else "".
 func errandTool(name string) string {
 	for _, tool := range []string{"get_task", "report_steps", "ask_human", "deliver_file", "finish_task"} {
@@ -82,10 +85,10 @@ func (p *progress) count(u usage) {
 }
 
 func (p *progress) reportCall(call block, tokens int64) {
-	gist, own := agent.Gist(call.Name, call.Arguments), errandTool(call.Name)
+	gist, own := agent.Gist(call.Name, call.Arguments), errandTool(call.target())
 	p.usedTools = true
 	p.planned = p.planned || own == "report_steps"
-	if !p.planned && own == "" {
+	if !p.planned && own == "" && !slices.Contains(lookupTools, call.Name) {
 		p.calls[call.ID] = len(p.steps)
 		p.steps = append(p.steps, agent.Step{Index: len(p.steps), Title: gist, Status: agent.StepInProgress, Tokens: tokens})
 		p.host.Steps(slices.Clone(p.steps[len(p.steps)-1:]))
@@ -100,7 +103,7 @@ func (p *progress) reportResult(m message) {
 		Kind: agent.ToolResult, Body: agent.Excerpt(m.Content.text()),
 		Data: agent.Encode(object{"id": m.ToolCallID, "tool": m.ToolName, "isError": m.IsError}),
 	})
-	if !slices.Contains(readOnlyTools, m.ToolName) && errandTool(m.ToolName) == "" {
+	if !slices.Contains(slices.Concat(readOnlyTools, lookupTools), m.ToolName) && errandTool(m.ToolName) == "" {
 		p.host.Checkpoint()
 	}
 	if m.IsError {

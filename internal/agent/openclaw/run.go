@@ -59,8 +59,7 @@ func (r *run) live() {
 		return // Only a tool can leave something at work.
 	}
 	if err := r.halt(); err != nil {
-		r.host.Message(agent.Message{Kind: agent.Text, Body: fmt.Sprintf(
-			"OpenClaw may still be working, since Errand could not halt it (%v). Stop the session `%s` there.", err, r.session.key)})
+		r.host.Message(agent.Message{Kind: agent.Text, Body: r.session.notHalted(err).Error()})
 	}
 	r.err = failureOf(err)
 }
@@ -95,15 +94,14 @@ func (r *run) hold(reply chan<- error) {
 		reply <- fmt.Errorf("cannot halt OpenClaw: %w", err)
 		return
 	}
-	select {
-	case <-r.resumes: // It is left from a resume that followed no pause.
-	default:
-	}
-	reply <- nil
 	for {
 		select {
-		case again := <-r.pauses:
-			again <- nil
+		case <-r.resumes: // It came before this pause.
+		default:
+		}
+		reply <- nil
+		select {
+		case reply = <-r.pauses:
 		case <-r.resumes:
 			return
 		case <-r.ctx.Done():

@@ -51,6 +51,32 @@ type usage struct {
 type block struct {
 	Type, Text, Thinking, ID, Name string
 	Arguments                      json.RawMessage
+	// ToolName and Content are those of a toolResult.
+	ToolName string
+	Content  content
+}
+
+// results returns the results of tools that an entry holds. That of a tool which the agent reached through another,
+// as Tool Search has it do by default, is a block in an entry of its own.
+func (m message) results() (results []block) {
+	if m.Role == "toolResult" {
+		return []block{{ToolName: m.ToolName, Content: m.Content}}
+	}
+	for _, b := range m.Content {
+		if b.Type == "toolResult" {
+			results = append(results, b)
+		}
+	}
+	return results
+}
+
+// target returns the name of the tool that a call is meant for.
+func (b block) target() string {
+	var through struct{ ID string }
+	if b.Name == "tool_call" && json.Unmarshal(b.Arguments, &through) == nil {
+		return through.ID
+	}
+	return b.Name
 }
 
 // content is a list of blocks, for which a string stands if it is only text.
@@ -75,6 +101,9 @@ func (c content) text() string {
 	}
 	return strings.Join(parts, "\n")
 }
+
+// owesRun reports whether the gateway means to continue a run by itself, as it does some seconds after a restart.
+func (p page) owesRun() bool { return !p.SessionInfo.HasActiveRun && p.SessionInfo.Status == "running" }
 
 // dropped reports whether the gateway accepted a run, and will never begin it.
 func (p page) dropped(runID string) bool {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/errand/errand/internal/agent"
@@ -18,8 +17,6 @@ const (
 	lookInterval = 15 * time.Second
 )
 
-var errRecovering = errors.New("it has not taken the run up again")
-
 // turn is the agent's work on one input.
 type turn struct {
 	input
@@ -28,8 +25,10 @@ type turn struct {
 	tried   bool
 	request *request
 	result  *frame
-	// interrupted is whether a pause may have aborted it.
+	// interrupted is whether a pause or a restart may have aborted the try with this runID.
 	interrupted bool
+	// dead is whether the gateway has said that it did.
+	dead bool
 }
 
 // outcome is a reply to the request "agent".
@@ -39,6 +38,11 @@ func outcomeOf(f frame) (o outcome) {
 	_ = json.Unmarshal(f.Payload, &o) // A refusal has none.
 	return o
 }
+
+func (o outcome) abortedByClient() bool { return o.Summary == "aborted" && o.StopReason == "rpc" }
+
+// renew makes the next try a run of its own.
+func (t *turn) renew() { t.runID, t.interrupted, t.dead = t.newRunID(), false, false }
 
 func (t *turn) forgetRequest() {
 	if t.request != nil {
@@ -114,18 +118,18 @@ func (r *run) advance(t *turn) (over bool, err error) {
 	switch state := now.SessionInfo; {
 	case !r.heard[t.id]:
 		// Unless the last try is known to be dead, it may still be on its way, and the same id lets only one run.
-		if now.dropped(t.runID) {
-			t.runID = t.newRunID()
+		if t.dead || now.dropped(t.runID) {
+			t.renew()
 		}
 		return false, r.send(t)
 	case state.Status == "done":
 		return true, nil
+	case now.owesRun():
+		return false, errRecovering // Telling the agent too would have it continue twice.
 	case t.interrupted:
 		t.input = cutOffInput()
-		t.runID = t.newRunID()
+		t.renew()
 		return false, r.send(t)
-	case state.Status == "running":
-		return false, errRecovering // After a crash, the gateway continues a run by itself.
 	default:
 		return true, runFailure(cmp.Or(state.LastRunError, "its run ended as "+state.Status))
 	}
@@ -137,7 +141,7 @@ func (r *run) send(t *turn) (err error) {
 		return err
 	}
 	ctx := context.WithoutCancel(r.ctx)
-	t.tried, t.interrupted = true, false
+	t.tried = true
 	t.request, err = r.session.conn.send(ctx, "agent", object{
 		"agentId": r.session.cfg.Agent, "sessionKey": r.session.key, "idempotencyKey": t.runID, "message": t.text,
 		"extraSystemPrompt": briefing(r.host.Attempt(), r.job.Dir), "deliver": false,
@@ -149,6 +153,7 @@ func (r *run) send(t *turn) (err error) {
 	f, err := t.request.await(ctx)
 	status := outcomeOf(f).Status
 	if err == nil && status == "accepted" {
+		t.interrupted = false
 		return nil
 	}
 	t.forgetRequest()
@@ -167,13 +172,13 @@ func (r *run) conclude(t *turn) (over bool, err error) {
 	f, o := *t.result, outcomeOf(*t.result)
 	t.result = nil
 	switch {
-	case o.StopReason == "restart":
-		t.interrupted = true
+	case o.StopReason == "restart", o.abortedByClient() && t.interrupted:
+		t.interrupted, t.dead = true, true
 		return false, nil
 	case o.Status == "ok" && f.Error == nil:
 		r.heard[t.id] = true
 		return true, nil
-	case o.Summary == "aborted" && o.StopReason == "rpc":
+	case o.abortedByClient():
 		return true, &agent.Error{Message: "someone stopped the run in OpenClaw"}
 	case f.Error != nil:
 		return true, runFailure(f.Error.Message)
