@@ -117,6 +117,7 @@ type Settled struct {
 
 // Remote is a [Driver] whose agent works in a server of its own, and so outlives a runner that dies.
 type Remote interface {
-	// End ends whatever a job with this [Job.StateDir] has left at work.
+	// End ends whatever a job with this [Job.StateDir] has left at work. An error is shown to people, and says what
+	// they must stop themselves.
 	End(ctx context.Context, stateDir string) error
 }

@@ -55,6 +55,7 @@ func (e *execution) endRemote() {
 	if remote, ok := e.cfg.Driver.(agent.Remote); ok {
 		if err := remote.End(e.life.reporting, e.session.stateDir()); err != nil {
 			e.log.Error("cannot end what the last runner left", "reason", err)
+			e.Message(agent.Message{Kind: agent.Text, Body: err.Error()})
 		}
 	}
 }

@@ -68,7 +68,7 @@ type remotePuppets struct {
 
 func (d remotePuppets) End(_ context.Context, stateDir string) error {
 	d.ended <- stateDir
-	return nil
+	return &agent.Error{Message: "Stop the rest yourself."}
 }
 
 func TestNextRunnerEndsWhatAKilledOneLeftInARemoteAgent(t *testing.T) {
@@ -83,4 +83,5 @@ func TestNextRunnerEndsWhatAKilledOneLeftInARemoteAgent(t *testing.T) {
 	w.startRunner()
 	assert.Contains(t, receive(w, driver.ended), s.id)
 	w.await(s.task, client.TaskStatusFailed)
+	assert.Contains(t, s.get(`currentExecution { messages { nodes { body } } }`).Raw, "Stop the rest yourself.")
 }
