@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -66,5 +67,7 @@ func (f *openclawFlags) newDriver() (agent.Driver, error) {
 	if err != nil {
 		return nil, usagef("--openclaw-url: %w", err)
 	}
+	// The key is written before a server starts, and would make the folder one that PostgreSQL's user cannot enter.
+	_ = os.MkdirAll(string(dir), 0o711) //nolint:gosec // What is inside is private; the driver reports a failure.
 	return driver, nil
 }
