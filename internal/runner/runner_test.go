@@ -42,6 +42,7 @@ func TestAgentGetsItsOwnSecretAndNoneOfErrandsSettings(t *testing.T) {
 	execution := w.await(task, client.TaskStatusCompleted)
 	env := w.log(task)
 	assert.Contains(t, env, "KEPT=yes\n")
+	assert.Contains(t, env, "ERRAND_TOKEN=errand_exec_[hidden]\n", "viewers read the log")
 	assert.Contains(t, env, "ERRAND_EXECUTION_ID="+execution.Id+"\n")
 	for _, leak := range []string{w.token, "ERRAND_JSON", "=hidden"} {
 		assert.NotContains(t, env, leak)
