@@ -17,8 +17,9 @@ GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sl
 
 .PHONY: build generate verify lint tools test race cross
 
-# Optimising the generated server would take longer than all that it saves the tests.
-lint test race: export GOFLAGS := $(shell go env GOFLAGS) "-gcflags=github.com/errand/errand/graph/generated=-N -l"
+# Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
+# than all that it saves the tests.
+generate lint test race: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
 
 # Build bin/errand.
 build:

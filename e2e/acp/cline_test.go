@@ -4,6 +4,7 @@ package acp_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -23,7 +24,7 @@ func TestClineRunsOnlyWhatIsAllowedAndContinuesItsConversation(t *testing.T) {
 	model.On("[build]", shell("echo built >built.txt"), script.Say("I built it."))
 	model.On("[deploy]", shell("echo deployed >deployed.txt"), script.Say("I may not."), script.Say("On Monday, then."))
 	cline := clinetest.New(t, model)
-	env := append(cline.Env, "CLINE_PROVIDER=anthropic", "CLINE_MODEL=claude-sonnet-4-6", "CLINE_API_KEY=scripted")
+	env := append(slices.Clone(cline.Env), "CLINE_PROVIDER=anthropic", "CLINE_MODEL=claude-sonnet-4-6", "CLINE_API_KEY=scripted")
 	w := newWorld(t, filepath.Join(t.TempDir(), "errand"), env, cline.Program, "--data-dir", cline.Data, "--acp")
 	w.start("[build]", "[deploy]")
 

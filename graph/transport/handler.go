@@ -15,6 +15,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 
 	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/download"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/task"
 )
@@ -62,7 +63,7 @@ func (h *Handler) CloseStreams() { h.closeStreams() }
 func (h *Handler) Wait() { h.sockets.Wait() }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	info := requestInfo{id: id.New(id.Request), baseURL: h.baseURL(r)}
+	info := requestInfo{id: id.New(id.Request), baseURL: download.Origin(r, h.config.PublicURL)}
 	w.Header().Set("X-Request-Id", string(info.id))
 	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, info))
 	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
@@ -90,15 +91,4 @@ func RequestID(ctx context.Context) id.ID {
 func BaseURL(ctx context.Context) string {
 	info, _ := ctx.Value(requestKey{}).(requestInfo)
 	return info.baseURL
-}
-
-// baseURL may trust the request, because what is built on it goes only to that request's sender.
-func (h *Handler) baseURL(r *http.Request) string {
-	switch {
-	case h.config.PublicURL != "":
-		return strings.TrimRight(h.config.PublicURL, "/")
-	case r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https":
-		return "https://" + r.Host
-	}
-	return "http://" + r.Host
 }

@@ -30,6 +30,7 @@ type Request struct {
 
 // NewReceiver starts a receiver. The test fails if it leaves a request unread.
 func NewReceiver(t testing.TB) *Receiver {
+	t.Helper()
 	r := &Receiver{t: t, requests: make(chan *Request, 1000)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, got *http.Request) {
 		body, _ := io.ReadAll(got.Body)

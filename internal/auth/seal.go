@@ -13,7 +13,7 @@ var ErrOtherKey = errors.New("it was saved under another --secret-key")
 
 // Seal encrypts a secret that must be read again. It opens only for the same owner.
 func (k Key) Seal(owner id.ID, secret string) []byte {
-	return k.cipher().Seal(nil, nil, []byte(secret), []byte(owner)) //nolint:gosec // the cipher makes its own nonce
+	return k.cipher().Seal(nil, nil, []byte(secret), []byte(owner)) // the cipher makes its own nonce
 }
 
 // Open returns what Seal was given.

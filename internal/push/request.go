@@ -72,7 +72,7 @@ func (c *Caller) post(ctx context.Context, t *try) *outbound.Failure {
 		return &outbound.Failure{Reason: "the worker cannot tell the bot where to report; have the operator give it --public-url"}
 	}
 	ids := names{TaskID: t.TaskID, ExecutionID: t.ExecutionID}
-	encoded, err := json.Marshal(body{ //nolint:gosec // the execution's secret is meant for the bot
+	encoded, err := json.Marshal(body{
 		names: ids, Words: t.words, SessionID: t.SessionID, ChannelID: t.ExecutionID, Task: ids,
 		GraphQLURL: strings.TrimSuffix(c.ServerURL, "/") + "/graphql", IdempotencyKey: t.key(),
 		SessionKey: fmt.Sprintf("agent:%s:errand:%s", cmp.Or(text.Of(endpoint.AgentID), "main"), t.SessionID),

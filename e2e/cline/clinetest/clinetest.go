@@ -8,8 +8,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,10 +28,7 @@ type Cline struct {
 // New sets Cline up in a scratch home, to talk to this model alone.
 func New(t testing.TB, model *claudetest.Model) Cline {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	program := filepath.Join(filepath.Dir(source), "../../agents/node_modules/@cline/cli-"+platform, "bin/cline")
-	require.FileExists(t, program, `the pinned Cline is not installed; run "npm ci" in e2e/agents`)
+	program := claudetest.Pinned(t, "@cline/cli-PLATFORM/bin/cline")
 
 	home := t.TempDir()
 	data := filepath.Join(home, ".cline", "data")

@@ -10,14 +10,27 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// startedIn is the folder of the package under test, whatever its tests change to.
+var startedIn, _ = os.Getwd()
+
 // Program returns the path of the Claude Code that e2e/agents pins. It never looks on the PATH.
 func Program(t testing.TB) string {
 	t.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	found, _ := filepath.Glob(filepath.Join(filepath.Dir(source), "../../../../e2e/agents/node_modules",
-		"@anthropic-ai/claude-code-"+platform+"*", "claude"))
-	require.NotEmpty(t, found, `the pinned Claude Code is not installed; run "npm ci" in e2e/agents`)
+	return Pinned(t, "@anthropic-ai/claude-code-PLATFORM*/claude")
+}
+
+// Pinned returns the file among the packages of e2e/agents that a pattern matches, with PLATFORM as npm names this one.
+func Pinned(t testing.TB, pattern string) string {
+	t.Helper()
+	pattern = strings.Replace(pattern, "PLATFORM", runtime.GOOS+"-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1), 1)
+	root := startedIn
+	for ; root != filepath.Dir(root); root = filepath.Dir(root) {
+		if _, err := os.Stat(filepath.Join(root, "go.mod")); err == nil {
+			break
+		}
+	}
+	found, _ := filepath.Glob(filepath.Join(root, "e2e/agents/node_modules", pattern))
+	require.NotEmpty(t, found, `%s is not installed; run "npm ci" in e2e/agents`, pattern)
 	return found[0]
 }
 
