@@ -169,6 +169,8 @@ linters:
             - "${base-path}/graph/**"
             - "${base-path}/internal/worker/**"
             - "${base-path}/internal/playground/**"
+            - "${base-path}/internal/console/**"
+            - "${base-path}/internal/site/**"
             - "${base-path}/internal/download/**"
             - "${base-path}/internal/mcp/**"
           deny:

@@ -15,7 +15,7 @@ RACY_PACKAGES := ./internal/event ./internal/job ./internal/worker ./internal/cl
 RACY_TESTS := Rac|Socket|Subscription|Outage
 GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -tags interop $(TESTFLAGS)
 
-.PHONY: build generate verify lint tools test race cross
+.PHONY: build generate verify lint web tools test race cross
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
@@ -25,10 +25,11 @@ generate lint test race: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-g
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/errand
 
-# Write the generated code and the built playground, which are both committed.
-generate: web/playground/node_modules/.package-lock.json
+# Write the generated code and the built pages, which are all committed.
+generate: web
 	go tool gqlgen generate
 	go generate ./...
+	cd web/console && npm run build
 	cd web/playground && npm run build
 
 # Fail if go.mod is untidy or generated files are stale.
@@ -36,13 +37,16 @@ verify:
 	go mod tidy -diff
 	scripts/changes-nothing $(MAKE) generate
 
-lint: web/playground/node_modules/.package-lock.json
+lint: web
 	@scripts/install-tools golangci-lint
 	golangci-lint run
+	cd web/console && npm run lint
 	cd web/playground && npm run lint
 
+web: web/console/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
+
 # Install what the tests need.
-tools: $(addsuffix /node_modules/.package-lock.json,e2e/agents e2e/acp e2e/openclaw e2e/interop web/playground)
+tools: web $(addsuffix /node_modules/.package-lock.json,e2e/agents e2e/acp e2e/openclaw e2e/interop)
 	@scripts/install-tools cc postgres redis-server jq curl node node24 chromium
 
 # Run every test against real servers. `make lint` does the vetting.

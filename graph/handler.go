@@ -34,7 +34,9 @@ type Config struct {
 	Gate     *auth.Gate
 	// PublicURL starts the URLs that the API hands out. Without it, each request's own origin does.
 	PublicURL string
-	Log       *slog.Logger
+	// CookieName names the cookie in which the console keeps its sign-in.
+	CookieName string
+	Log        *slog.Logger
 }
 
 // schema is the served schema. It lacks gqlgen's @defer, because the transports send a query's result whole.
@@ -70,6 +72,6 @@ func NewHandler(config Config) *transport.Handler {
 	})
 
 	return transport.NewHandler(transport.Config{
-		Executor: exec, Present: present, Gate: config.Gate, Uploads: config.Tasks, PublicURL: config.PublicURL,
+		Executor: exec, Present: present, Gate: config.Gate, Uploads: config.Tasks, PublicURL: config.PublicURL, CookieName: config.CookieName,
 	})
 }

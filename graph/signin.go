@@ -29,6 +29,7 @@ func signedIn(ctx context.Context) func(*account.SignIn, error) (*model.LoginPay
 			return nil, err
 		}
 		auth.Become(ctx, s.Caller)
+		transport.KeepSignIn(ctx, s.Token, account.SignInLife)
 		return &model.LoginPayload{Token: s.Token, ExpiresAt: s.ExpiresAt, Viewer: &model.Viewer{Caller: s.Caller}}, nil
 	}
 }
@@ -43,5 +44,8 @@ func (r mutation) CreateSignInLink(ctx context.Context, userID *id.ID) (*model.S
 
 func (r mutation) Logout(ctx context.Context) (*model.DeletePayload, error) {
 	tokenID, err := r.accounts.Logout(ctx)
+	if err == nil {
+		transport.ForgetSignIn(ctx)
+	}
 	return &model.DeletePayload{ID: tokenID}, err
 }

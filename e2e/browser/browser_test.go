@@ -1,7 +1,7 @@
 //go:build interop
 
-// Package browser_test drives the playground in Chromium, against the real server.
-// The steps are Playwright scripts in web/playground/browser.
+// Package browser_test drives the console and the playground in Chromium, against the real server.
+// The steps are Playwright scripts in web/*/browser.
 package browser_test
 
 import (
@@ -20,17 +20,16 @@ import (
 	"github.com/errand/errand/internal/testenv"
 )
 
-const playground = "../../web/playground"
+const console, playground = "../../web/console", "../../web/playground"
 
 func TestMain(m *testing.M) {
 	testenv.Main(m)
 }
 
-func TestSigningInAndOut(t *testing.T) {
+// The console's tests run "errand up" and real runners themselves, so that they can kill and restart them.
+func TestConsole(t *testing.T) {
 	t.Parallel()
-	s := apptest.Start(t)
-
-	runScript(t, "sign-in.test.js", s, s.URL)
+	runNode(t, console, "main.js", "ERRAND_TEST_BINARY="+testenv.Binary(t), "ERRAND_TEST_DATABASE_URL="+testenv.Database(t))
 }
 
 func TestEditorHeadersAndTabs(t *testing.T) {
@@ -54,22 +53,22 @@ func TestExamplesRunTheWholeLoopBehindHTTPS(t *testing.T) {
 	runScript(t, "examples.test.js", s, proxy.URL)
 }
 
-// runScript runs one file of browser tests. The browser reaches s at origin.
+// runScript runs one file of the playground's tests. The browser reaches s at origin.
 func runScript(t *testing.T, name string, s *apptest.Server, origin string) {
 	t.Helper()
-	require.DirExists(t, filepath.Join(playground, "node_modules", "playwright-core"), "run `npm ci` in web/playground")
+	runNode(t, playground, name, "ERRAND_URL="+origin, "ERRAND_TOKEN="+s.Admin.Token, "ERRAND_TEST_API_URL="+s.URL)
+}
+
+func runNode(t *testing.T, folder, name string, env ...string) {
+	t.Helper()
+	require.DirExists(t, filepath.Join(folder, "node_modules", "playwright-core"), "run `npm ci` there")
 	// Reading the folder tells go test that a cached result depends on the scripts.
-	_, err := os.ReadDir(filepath.Join(playground, "browser"))
+	_, err := os.ReadDir(filepath.Join(folder, "browser"))
 	require.NoError(t, err)
 
-	cmd := exec.CommandContext(t.Context(), "node", "--test", "--test-timeout=180000", "--test-reporter=spec", "browser/"+name)
-	cmd.Dir = playground
-	cmd.Env = append(os.Environ(),
-		"ERRAND_URL="+origin,
-		"ERRAND_TOKEN="+s.Admin.Token,
-		"ERRAND_TEST_API_URL="+s.URL,
-		"ERRAND_TEST_CHROMIUM="+chromium(t),
-	)
+	cmd := exec.CommandContext(t.Context(), "node", "--test-reporter=spec", "browser/"+name)
+	cmd.Dir = folder
+	cmd.Env = append(append(os.Environ(), env...), "ERRAND_TEST_CHROMIUM="+chromium(t))
 	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
 	require.NoError(t, cmd.Run())
 }

@@ -34,6 +34,8 @@ type Config struct {
 	Gate      *auth.Gate
 	Uploads   *task.Service
 	PublicURL string
+	// CookieName is the installation's own, since servers on one host share their cookies.
+	CookieName string
 }
 
 // Handler serves every transport at one path.
@@ -65,19 +67,19 @@ func (h *Handler) Wait() { h.sockets.Wait() }
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	info := requestInfo{id: id.New(id.Request), baseURL: download.Origin(r, h.config.PublicURL)}
 	w.Header().Set("X-Request-Id", string(info.id))
-	r = r.WithContext(context.WithValue(r.Context(), requestKey{}, info))
-	if strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		h.serveSocket(w, r)
-	} else {
-		h.serveRequest(w, r)
+	serve := h.serveSocket
+	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		serve, info.keepSignIn = h.serveRequest, h.keepSignInFor(w, r)
 	}
+	serve(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, info)))
 }
 
 type (
 	requestKey  struct{}
 	requestInfo struct {
-		id      id.ID
-		baseURL string
+		id         id.ID
+		baseURL    string
+		keepSignIn func(token string, life time.Duration)
 	}
 )
 

@@ -17,7 +17,7 @@ var errTooLarge = fault.Limit("body", "is past the limit of 8 MiB; send less at 
 
 // serveRequest follows the GraphQL over HTTP specification.
 func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
-	ctx := h.config.Gate.Identify(r.Context(), r.Header.Get("Authorization"))
+	ctx := h.config.Gate.Identify(r.Context(), h.authorization(r))
 	files := &uploads{service: h.config.Uploads}
 	defer files.release(ctx)
 	params, err := readRequest(ctx, w, r, files)

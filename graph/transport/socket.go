@@ -67,14 +67,14 @@ func (h *Handler) serveSocket(w http.ResponseWriter, r *http.Request) {
 	defer h.sockets.Done()
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{
 		Subprotocols: []string{"graphql-transport-ws", "graphql-ws"},
-		// Any origin may connect. No cookie is read, so a page has only the token that it sends itself.
+		// Any origin may connect. Only this server's own pages have their cookie read, so any other has only the token that it sends.
 		InsecureSkipVerify: true,
 	})
 	if err != nil {
 		return // Accept has answered
 	}
 	conn.SetReadLimit(maxRequest)
-	s := &socket{h: h, conn: conn, authorization: r.Header.Get("Authorization"), running: map[string]*running{}}
+	s := &socket{h: h, conn: conn, authorization: h.authorization(r), running: map[string]*running{}}
 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer s.workers.Wait()

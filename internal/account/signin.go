@@ -13,7 +13,8 @@ import (
 	"github.com/errand/errand/internal/id"
 )
 
-const signInLife = 30 * 24 * time.Hour
+// SignInLife is how long a sign-in lasts.
+const SignInLife = 30 * 24 * time.Hour
 
 var (
 	errWrongLogin     = fault.Unauthenticated("the address or the password is wrong; if you have no password yet, ask an admin for a sign-in link")
@@ -116,7 +117,7 @@ func setPassword(ctx context.Context, tx *db.Tx, userID id.ID, hash string) erro
 }
 
 func (s *Service) signIn(ctx context.Context, tx *db.Tx, u *User) (*SignIn, error) {
-	expires := tx.Now.Add(signInLife).Truncate(time.Second)
+	expires := tx.Now.Add(SignInLife).Truncate(time.Second)
 	t := newToken(tx, u.caller(), signInToken, u.ID, "sign-in", &expires)
 	if _, err := tx.NewInsert().Model(t).Exec(ctx); err != nil {
 		return nil, err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/errand/errand/graph"
 	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/console"
 	"github.com/errand/errand/internal/download"
 	"github.com/errand/errand/internal/mcp"
 	"github.com/errand/errand/internal/playground"
@@ -40,7 +41,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	gate := auth.NewGate(a.Accounts, a.tasks, a.config.Log)
 	api := graph.NewHandler(graph.Config{
-		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Gate: gate, PublicURL: a.config.PublicURL, Log: a.config.Log,
+		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Gate: gate,
+		CookieName: a.name, PublicURL: a.config.PublicURL, Log: a.config.Log,
 	})
 	api.StallTimeout = cmp.Or(a.config.StallTimeout, api.StallTimeout)
 	tools := mcp.NewHandler(mcp.Config{
@@ -83,11 +85,9 @@ func (a *App) routes(api, tools http.Handler) http.Handler {
 	mux.Handle(download.UploadPattern, download.UploadHandler(a.tasks, a.config.Log))
 	mux.Handle(download.Pattern, download.Handler(a.tasks, a.config.Log))
 	mux.Handle(download.PatchPattern, download.PatchHandler(a.tasks, a.config.Log))
-	page := playground.Handler()
-	for _, pattern := range []string{"/playground", "/playground/", "/sign-in"} {
-		mux.Handle(pattern, page)
-	}
-	mux.Handle("GET /{$}", http.RedirectHandler("/playground", http.StatusFound))
+	mux.Handle("/playground", playground.Handler())
+	mux.Handle("/playground/", playground.Handler())
+	mux.Handle("/", console.Handler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", a.serveReadiness)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -40,7 +40,7 @@ func assets(t *testing.T) map[string]string {
 }
 
 func TestPageIsServedAtEachOfItsPaths(t *testing.T) {
-	for _, target := range []string{"/playground", "/playground/", "/sign-in"} {
+	for _, target := range []string{"/playground", "/playground/"} {
 		w := send(t, http.MethodGet, target)
 
 		require.Equal(t, http.StatusOK, w.Code, target)
@@ -52,7 +52,7 @@ func TestPageIsServedAtEachOfItsPaths(t *testing.T) {
 }
 
 func TestPolicyAllowsOnlyThePagesOwnOrigin(t *testing.T) {
-	header := send(t, http.MethodGet, "/sign-in").Header()
+	header := send(t, http.MethodGet, "/playground").Header()
 
 	policy := header.Get("Content-Security-Policy")
 	assert.Regexp(t, `^default-src 'none'(; [a-z-]+ '(self|none)')+$`, policy)

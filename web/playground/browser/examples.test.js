@@ -1,7 +1,17 @@
 import assert from "node:assert/strict";
 import { readdir } from "node:fs/promises";
 import { test } from "node:test";
-import { dataOf, expectInFeed, openTab, openWindow, signInLink, start, stored, visit } from "./harness.js";
+import {
+  dataOf,
+  expectAccount,
+  expectInFeed,
+  openTab,
+  openWindow,
+  signInLink,
+  start,
+  stored,
+  visit,
+} from "./harness.js";
 
 test("the examples take a task from start to finish with no typing, while a second window watches", async (t) => {
   const page = await visit(t, await signInLink());
@@ -30,7 +40,13 @@ test("the examples take a task from start to finish with no typing, while a seco
   assert.equal(detail.status, "COMPLETED");
   assert.equal(detail.currentExecution.interventions.nodes[0].response.action, "publish");
 
-  await page.getByRole("button", { name: "Sign out" }).click();
+  const logout = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: '{"query": "mutation { logout { id } }"}',
+  };
+  await page.evaluate((request) => fetch("/graphql", request), logout);
   await expectInFeed(watcher, "Stopped");
-  assert.ok(!(await stored(page)).includes(secret), "signing out forgets the bot's token");
+  await expectAccount(watcher, "Not signed in");
+  assert.ok(!(await stored(watcher)).includes(secret), "signing out forgets the bot's token");
 });

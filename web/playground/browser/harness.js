@@ -27,12 +27,12 @@ export async function api(query, variables = {}, token = adminToken) {
 export async function signInLink() {
   const { data } = await api("mutation { createSignInLink { url } }");
   const { pathname, hash } = new URL(data.createSignInLink.url);
-  return pathname + hash;
+  return `${pathname}?next=/playground${hash}`;
 }
 
 /**
  * Opens a path in a fresh browser profile. The test fails if any of its pages asks another origin for anything,
- * violates the content security policy, throws, or ends up with a cookie.
+ * violates the content security policy, or throws.
  */
 export async function visit(t, path) {
   const context = await browser.newContext({ baseURL: origin, ignoreHTTPSErrors: true });
@@ -50,9 +50,8 @@ export async function visit(t, path) {
     });
   });
   t.after(async () => {
-    const cookies = await context.cookies();
     await context.close();
-    assert.deepEqual({ faults, cookies }, { faults: [], cookies: [] });
+    assert.deepEqual(faults, []);
   });
   return openWindow(context, path);
 }

@@ -9,10 +9,10 @@ import { fetcher } from "./fetcher";
 const plugins = [examplesPlugin];
 
 /** The whole page. */
-export function Playground({ askToSignIn }: { askToSignIn: boolean }) {
+export function Playground() {
   return (
     <>
-      <AccountBar askToSignIn={askToSignIn} />
+      <AccountBar />
       <main>
         <GraphiQL
           fetcher={fetcher}

@@ -33,8 +33,8 @@ export async function post<T>(operation: Operation, headers = new Headers()): Pr
 }
 
 /** Returns an operation's data, or throws its first error as an ApiError. */
-export async function call<T>(operation: Operation, token?: string): Promise<T> {
-  const { data, errors } = await post<T>(operation, new Headers(token ? { Authorization: `Bearer ${token}` } : {}));
+export async function call<T>(operation: Operation): Promise<T> {
+  const { data, errors } = await post<T>(operation);
   const error = errors?.[0];
   if (error || !data) throw new ApiError(error?.message ?? "The server sent no data.", error?.extensions?.code);
   return data;

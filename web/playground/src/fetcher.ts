@@ -1,6 +1,6 @@
 import type { Fetcher, FetcherOpts, FetcherParams } from "@graphiql/toolkit";
 import { getOperationAST, type OperationDefinitionNode, parse } from "graphql";
-import { account, checkAccount } from "./account";
+import { checkAccount } from "./account";
 import { messageOf, post } from "./api";
 import { fillIn, remember } from "./remembered";
 import { feed, type Observer, subscribe } from "./subscription";
@@ -24,8 +24,6 @@ async function fetchOrExplain(params: FetcherParams, options?: FetcherOpts): Pro
 async function run(params: FetcherParams, typedHeaders?: Record<string, unknown>) {
   feed.set(null);
   const headers = new Headers(Object.entries(fillIn(typedHeaders)).map(([name, value]) => [name, String(value)]));
-  const token = headers.has("Authorization") ? undefined : account.get()?.token;
-  if (token) headers.set("Authorization", `Bearer ${token}`);
 
   const definition = definitionOf(params);
   const operation = {
@@ -40,7 +38,7 @@ async function run(params: FetcherParams, typedHeaders?: Record<string, unknown>
 
   const result = await post(operation, headers);
   remember(result.data);
-  if (token && result.errors?.some((error) => error.extensions?.code === "UNAUTHENTICATED")) void checkAccount();
+  if (result.errors?.some((error) => error.extensions?.code === "UNAUTHENTICATED")) void checkAccount();
   return result;
 }
 

@@ -28,6 +28,11 @@ export function remember(data: unknown): void {
   }
 }
 
+/** Drops every value that was kept while somebody else was signed in. */
+export function rememberFor(actorId: string): void {
+  if (remembered.get()?.actorId !== actorId) remembered.set({ actorId });
+}
+
 /** Drops every value. */
 export function forget(): void {
   remembered.set(null);

@@ -1,5 +1,5 @@
 import { createClient } from "graphql-ws";
-import { account, checkAccount } from "./account";
+import { checkAccount } from "./account";
 import { endpoint, messageOf, type Operation } from "./api";
 import { memoryStore } from "./store";
 
@@ -58,16 +58,9 @@ export function subscribe(operation: Operation, authorization: string | null, ob
     complete: stop,
   });
 
-  // Signing out revokes no pasted token, so the server would go on sending.
-  const token = account.get()?.token;
-  const unwatch = account.watch(() => {
-    if (account.get()?.token !== token) stop();
-  });
-
   function stop() {
     if (current.state === "Stopped") return;
     update({ state: "Stopped" });
-    unwatch();
     unsubscribe();
     observer.complete();
   }

@@ -1,4 +1,4 @@
-package playground
+package site
 
 import (
 	"bytes"
@@ -15,11 +15,12 @@ import (
 // contentTypes stands in for package mime, whose answers depend on the host. A browser refuses a script that comes
 // with the wrong type.
 var contentTypes = map[string]string{
-	".css":  "text/css; charset=utf-8",
-	".html": "text/html; charset=utf-8",
-	".js":   "text/javascript; charset=utf-8",
-	".svg":  "image/svg+xml",
-	".txt":  "text/plain; charset=utf-8",
+	".css":   "text/css; charset=utf-8",
+	".html":  "text/html; charset=utf-8",
+	".js":    "text/javascript; charset=utf-8",
+	".svg":   "image/svg+xml",
+	".woff2": "font/woff2",
+	".txt":   "text/plain; charset=utf-8",
 }
 
 // file is one file of the build, ready to send.
@@ -34,7 +35,7 @@ type file struct {
 func newFile(name string, content []byte) *file {
 	// An asset's name holds a hash of its content. The page, which names the assets, is checked on every visit.
 	cacheControl := "no-cache"
-	if path.Dir(name) == "dist/assets" {
+	if path.Dir(name) == "assets" {
 		cacheControl = "public, max-age=31536000, immutable"
 	}
 

@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+export function launch() {
+  return chromium.launch({
+    executablePath: process.env.ERRAND_TEST_CHROMIUM,
+    // No name resolves, so the browser is offline but for the server.
+    args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  });
+}
+
+/**
+ * Opens a fresh browser profile. Its faults are each request to another origin, each violation of the content security
+ * policy, each uncaught error, and each alert, which is what the tests' planted scripts would call.
+ */
+export async function openProfile(browser, origin, options = {}) {
+  const context = await browser.newContext({ baseURL: origin, viewport: { width: 1440, height: 900 }, ...options });
+  context.setDefaultTimeout(60_000);
+  const faults = [];
+  const checkOrigin = (url) => {
+    if (new URL(url.replace(/^ws/, "http")).origin !== origin) faults.push(`request to ${url}`);
+  };
+  context.on("request", (request) => checkOrigin(request.url()));
+  context.on("page", (page) => page.on("websocket", (socket) => checkOrigin(socket.url())));
+  context.on("weberror", (event) => faults.push(event.error().stack));
+  context.on("dialog", (dialog) => {
+    faults.push(`a ${dialog.type()} said ${dialog.message()}`);
+    return dialog.dismiss();
+  });
+  await context.exposeFunction("reportFault", (fault) => faults.push(fault));
+  await context.addInitScript(() => {
+    addEventListener("securitypolicyviolation", (event) => {
+      window.reportFault(`${event.violatedDirective} blocked ${event.blockedURI}`);
+    });
+  });
+  return { context, faults };
+}
+
+/** Opens a sign-in link, and waits for the console. */
+export async function signIn(page, link) {
+  await page.goto(link);
+  await page.getByRole("navigation", { name: "Main" }).waitFor();
+}
+
+/** Goes to a page of the console as a click on a link would, without loading it anew. */
+export function go(page, path) {
+  return page.evaluate((to) => history.pushState(null, "", to), path);
+}
+
+/** Fails if axe finds a serious or critical fault on the page as it stands. */
+export async function assertAccessible(page) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+  const serious = violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary}`));
+  assert.deepEqual(serious, [], page.url());
+}

@@ -1,0 +1,101 @@
+import type { OperationVariables, TypedDocumentNode } from "@apollo/client";
+import { useQuery } from "@apollo/client/react";
+import { useEffect, useEffectEvent } from "react";
+import { codeOf } from "./errors";
+import { type Change, listen, pause } from "./feed";
+
+const restBetweenReads = 150;
+const restAfterFailure = 2000;
+
+/**
+ * Calls refresh after each change that matters. Calls never overlap: the changes that come during one go to the next,
+ * which gets null if anything may have changed. A call that cannot reach the server is made again.
+ */
+export function useChanges(
+  matters: (change: Change) => boolean,
+  refresh: (changes: Change[] | null) => Promise<unknown>,
+): void {
+  const latestMatters = useEffectEvent(matters);
+  const latestRefresh = useEffectEvent(refresh);
+  useEffect(() => {
+    let waiting: (Change | null)[] = [];
+    let running = false;
+    let mounted = true;
+    const stop = listen(async (change) => {
+      if (change && !latestMatters(change)) return;
+      waiting.push(change);
+      if (running) return;
+      running = true;
+      await pause(0); // One transaction's events come together.
+      while (mounted && waiting.length > 0) {
+        const taken = waiting;
+        waiting = [];
+        try {
+          await latestRefresh(taken.every((each) => each !== null) ? taken : null);
+          await pause(restBetweenReads);
+        } catch (error) {
+          if (codeOf(error) === "UNAVAILABLE" || codeOf(error) === "UNAUTHENTICATED") waiting = taken.concat(waiting);
+          await pause(restAfterFailure);
+        }
+      }
+      running = false;
+    });
+    return () => {
+      mounted = false;
+      stop();
+    };
+  }, []);
+}
+
+export interface Live<Data> {
+  /** What is known, which stays through a failed read. It is undefined until there is something. */
+  data: Data | undefined;
+  /** The data for the variables before, to show while the new ones load. */
+  previous: Data | undefined;
+  error: Error | undefined;
+  refetch: () => Promise<unknown>;
+}
+
+interface LiveOptions {
+  /** Says which changes make it read again. */
+  on?: (change: Change) => boolean;
+  /** Reads again this often, in milliseconds, for what has no event: bots, runners, members and webhooks. */
+  every?: number;
+  skip?: boolean;
+}
+
+/** Reads a query, at once from the cache and then from the server, and keeps it fresh. */
+export function useLive<Data, Variables extends OperationVariables>(
+  query: TypedDocumentNode<Data, Variables>,
+  variables: NoInfer<Variables>,
+  { on = () => false, every, skip = false }: LiveOptions = {},
+): Live<Data> {
+  const result = useQuery(query as TypedDocumentNode<Data, OperationVariables>, {
+    variables,
+    skip,
+    fetchPolicy: "cache-and-network",
+    nextFetchPolicy: (_, { reason, initialFetchPolicy }) =>
+      reason === "variables-changed" ? initialFetchPolicy : "cache-first",
+    pollInterval: every,
+    skipPollAttempt: () => document.hidden,
+    notifyOnNetworkStatusChange: false,
+  });
+  const { error, observable } = result;
+  const refetch = (): Promise<unknown> => (skip ? Promise.resolve() : observable.refetch());
+  useChanges(on, refetch);
+
+  const unreachable = codeOf(error) === "UNAVAILABLE";
+  useEffect(() => {
+    if (!unreachable) return;
+    const retrying = setInterval(() => observable.refetch().catch(() => {}), restAfterFailure);
+    return () => clearInterval(retrying);
+  }, [unreachable, observable]);
+
+  const cached = error && !result.data ? result.client.readQuery({ query, variables }) : undefined;
+  return {
+    data: (result.data ?? cached ?? undefined) as Data | undefined,
+    previous: result.previousData as Data | undefined,
+    error,
+    refetch,
+  };
+}

@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export default function BotsPage(_: object): ReactNode {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export default function TaskFormPage(_: { taskId?: string }): ReactNode {
+  return null;
+}

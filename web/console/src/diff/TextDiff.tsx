@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export function TextDiff(_: { patch: string }): ReactNode {
+  return null;
+}

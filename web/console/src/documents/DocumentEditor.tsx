@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export function DocumentEditor(_: { documentId: string }): ReactNode {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export default function SessionsPage(_: object): ReactNode {
+  return null;
+}

@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export default function SettingsPage(_: { tab?: string }): ReactNode {
+  return null;
+}

@@ -1,0 +1,114 @@
+import {
+  Bot,
+  ChartColumn,
+  Code,
+  Inbox,
+  Keyboard,
+  ListChecks,
+  LogIn,
+  MessagesSquare,
+  Settings,
+  WifiOff,
+} from "lucide-react";
+import { lazy, type ReactNode, Suspense, useState } from "react";
+import { Link, useLocation } from "wouter";
+import { useViewer } from "../account/viewer";
+import { type Change, useConnection } from "../api/feed";
+import { WaitingDocument } from "../api/generated";
+import { useLive } from "../api/live";
+import { useHotkeys } from "../ui/hotkey";
+import icon from "../ui/icon.svg";
+import { Boundary, Loading } from "../ui/States";
+import styles from "./Shell.module.css";
+import { useWaitingInTitle } from "./title";
+
+const Shortcuts = lazy(() => import("./Shortcuts"));
+
+export const places = [
+  { to: "/inbox", label: "Inbox", icon: Inbox, key: "i" },
+  { to: "/tasks", label: "Tasks", icon: ListChecks, key: "t" },
+  { to: "/sessions", label: "Sessions", icon: MessagesSquare, key: "s" },
+  { to: "/bots", label: "Bots", icon: Bot, key: "b" },
+  { to: "/usage", label: "Usage", icon: ChartColumn, key: "u" },
+  { to: "/settings", label: "Settings", icon: Settings, key: "," },
+];
+
+export const changesQuestions = (change: Change): boolean => change.type.startsWith("Intervention");
+
+/** What surrounds every page: a side bar, or on a phone a bar at the bottom. */
+export function Shell({ children }: { children: ReactNode }): ReactNode {
+  const [path, go] = useLocation();
+  const viewer = useViewer();
+  const [showsShortcuts, setShowsShortcuts] = useState(false);
+  const waiting = useLive(WaitingDocument, {}, { on: changesQuestions }).data?.interventions.totalCount ?? 0;
+  useWaitingInTitle(waiting);
+  useHotkeys({
+    ...Object.fromEntries(places.map((place) => [`g ${place.key}`, () => go(place.to)])),
+    c: viewer.canAct ? () => go("/tasks/new") : undefined,
+    "?": () => setShowsShortcuts(true),
+  });
+
+  return (
+    <div className={styles.shell}>
+      <a className={styles.skip} href="#page">
+        Skip to the page
+      </a>
+      <nav className={styles.nav} aria-label="Main">
+        <div className={styles.workspace}>
+          <img src={icon} alt="" width={22} height={22} />
+          <span className="truncate">{viewer.workspace.name}</span>
+        </div>
+        {places.map(({ to, label, icon: Icon }) => (
+          <Link key={to} to={to} className={styles.place} aria-current={path.startsWith(to) ? "page" : undefined}>
+            <Icon />
+            {label}
+            {to === "/inbox" && waiting > 0 && <span className={styles.count}> {waiting}</span>}
+          </Link>
+        ))}
+        <div className={styles.foot}>
+          <button type="button" className={styles.place} onClick={() => setShowsShortcuts(true)}>
+            <Keyboard />
+            Shortcuts
+          </button>
+          <a className={styles.place} href="/playground">
+            <Code />
+            API playground
+          </a>
+          <Link to="/settings" className={styles.place}>
+            <span className={styles.avatar} aria-hidden>
+              {[...viewer.actor.name][0]}
+            </span>
+            <span className="truncate">{viewer.actor.name}</span>
+          </Link>
+        </div>
+      </nav>
+      <main id="page" className={styles.main} tabIndex={-1}>
+        <ConnectionNotice />
+        <Boundary at={path}>
+          <Suspense fallback={<Loading />}>{children}</Suspense>
+          <Suspense>{showsShortcuts && <Shortcuts onClose={() => setShowsShortcuts(false)} />}</Suspense>
+        </Boundary>
+      </main>
+    </div>
+  );
+}
+
+function ConnectionNotice(): ReactNode {
+  const connection = useConnection();
+  return (
+    <div role="status" aria-label="Connection">
+      {connection === "lost" && (
+        <p className={styles.connection}>
+          <WifiOff />
+          The connection is lost. This page will catch up when it is back.
+        </p>
+      )}
+      {connection === "signed out" && (
+        <p className={styles.connection}>
+          <LogIn />
+          You have been signed out. <a href={location.href}>Sign in again</a>
+        </p>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,32 @@
+import type { ReactNode } from "react";
+import { Dialog } from "../ui/Dialog";
+import { places } from "./Shell";
+import styles from "./Shell.module.css";
+
+const shortcuts = [
+  ["New task", "c"],
+  ["Search", "/"],
+  ["Next and previous task", "j k"],
+  ["Close the panel", "Esc"],
+  ["Send or save", "Ctrl Enter"],
+  ...places.map((place) => [`Go to ${place.label}`, `g ${place.key}`]),
+];
+
+export default function Shortcuts({ onClose }: { onClose: () => void }): ReactNode {
+  return (
+    <Dialog title="Keyboard shortcuts" onClose={onClose}>
+      <dl className={styles.shortcuts}>
+        {shortcuts.map(([what, keys]) => (
+          <div key={what}>
+            <dt>{what}</dt>
+            <dd>
+              {keys?.split(" ").map((key) => (
+                <kbd key={key}>{key}</kbd>
+              ))}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}

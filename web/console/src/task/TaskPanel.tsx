@@ -1,0 +1,5 @@
+import type { ReactNode } from "react";
+
+export default function TaskPanel(_: { taskId: string; onClose: () => void }): ReactNode {
+  return null;
+}

@@ -1,0 +1,56 @@
+import { Dialog as Base } from "@base-ui/react/dialog";
+import clsx from "clsx";
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import { Button } from "./Button";
+import styles from "./Dialog.module.css";
+
+interface DialogProps {
+  title: string;
+  wide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** A modal dialog, open for as long as it is rendered. */
+export function Dialog({ title, wide, onClose, children }: DialogProps): ReactNode {
+  return (
+    <Base.Root open onOpenChange={(open) => open || onClose()}>
+      <Base.Portal>
+        <Base.Backdrop className={styles.backdrop} />
+        <Base.Popup className={clsx(styles.popup, wide && styles.wide)}>
+          <Base.Title className={styles.title}>{title}</Base.Title>
+          <div className={styles.body}>{children}</div>
+          <Base.Close render={<Button className={styles.close} variant="quiet" small icon={X} label="Close" />} />
+        </Base.Popup>
+      </Base.Portal>
+    </Base.Root>
+  );
+}
+
+/** The row of buttons at the end of a dialog or a form. */
+export function Buttons({ children }: { children: ReactNode }): ReactNode {
+  return <div className={styles.buttons}>{children}</div>;
+}
+
+/** Asks before something that cannot be taken back. It closes once onConfirm gives something. */
+export function Confirm({
+  title,
+  verb,
+  pending,
+  onConfirm,
+  onClose,
+  children,
+}: DialogProps & { verb: string; pending: boolean; onConfirm: () => Promise<unknown> }): ReactNode {
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <div>{children}</div>
+      <Buttons>
+        <Button onClick={onClose}>Cancel</Button>
+        <Button variant="danger" pending={pending} onClick={async () => (await onConfirm()) && onClose()}>
+          {verb}
+        </Button>
+      </Buttons>
+    </Dialog>
+  );
+}

@@ -1,0 +1,76 @@
+import { CloudOff, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
+import { Component, type ReactNode } from "react";
+import { codeOf, messageOf } from "../api/errors";
+import { Button } from "./Button";
+import styles from "./States.module.css";
+
+/** Says that there is nothing, and what would bring something. */
+export function Empty({
+  icon: Icon,
+  title,
+  action,
+  children,
+}: {
+  icon: LucideIcon;
+  title: string;
+  action?: ReactNode;
+  children?: ReactNode;
+}): ReactNode {
+  return (
+    <div className={styles.state}>
+      <span className={styles.icon}>
+        <Icon />
+      </span>
+      <p className={styles.title}>{title}</p>
+      {children && <div className={styles.words}>{children}</div>}
+      {action}
+    </div>
+  );
+}
+
+/** Fades in after a moment, so that a quick load does not flicker. */
+export function Loading({ label = "Loading" }: { label?: string }): ReactNode {
+  return (
+    <div className={`${styles.state} ${styles.late}`} role="status" aria-busy>
+      <LoaderCircle className="spin" />
+      {label}…
+    </div>
+  );
+}
+
+export function Failure({ error, retry }: { error: unknown; retry: () => Promise<unknown> | undefined }): ReactNode {
+  return (
+    <div className={styles.state} role="alert">
+      <Empty
+        icon={codeOf(error) === "UNAVAILABLE" ? CloudOff : TriangleAlert}
+        title="This could not be loaded"
+        action={<Button onClick={() => retry()?.catch(() => {})}>Try again</Button>}
+      >
+        {messageOf(error)}
+      </Empty>
+    </div>
+  );
+}
+
+/** Stands in for a query that has no data yet: `if (!query.data) return <Pending query={query} />`. */
+export function Pending({ query }: { query: { error: unknown; refetch: () => Promise<unknown> } }): ReactNode {
+  return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
+}
+
+/** Keeps a fault inside one page, such as a script that an upgrade has replaced. It clears when `at` changes. */
+export class Boundary extends Component<{ at: string; children: ReactNode }, { error?: unknown; at?: string }> {
+  state: { error?: unknown; at?: string } = {};
+
+  static getDerivedStateFromError(error: unknown): { error: unknown } {
+    return { error: new Error(error instanceof Error ? error.message : String(error)) };
+  }
+
+  static getDerivedStateFromProps({ at }: { at: string }, state: { at?: string }): object | null {
+    return at === state.at ? null : { at, error: undefined };
+  }
+
+  render(): ReactNode {
+    if (!this.state.error) return this.props.children;
+    return <Failure error={this.state.error} retry={() => void location.reload()} />;
+  }
+}
