@@ -1,0 +1,16 @@
+import type { WaitReason } from "../api/generated";
+import { moment } from "../ui/format";
+
+const reasons: Record<WaitReason, string> = {
+  BOT: "Waiting for the bot to pick it up",
+  RUNNER: "Waiting for a runner to come online",
+  PROJECT: "Waiting for its project: no runner offers it, or another task is using it",
+  CONCURRENCY: "Waiting for the bot to finish other work",
+  RETRY_DELAY: "Waiting to try again",
+  QUOTA: "Waiting for the bot's quota to return",
+};
+
+/** Says why no agent has an execution yet, and until when if that is known. */
+export function describeWait(reason: WaitReason, until?: string | null): string {
+  return until ? `${reasons[reason]} (${moment(until)})` : reasons[reason];
+}
