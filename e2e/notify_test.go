@@ -21,7 +21,7 @@ const (
 
 func (w *world) webhook(input ...vars) (receiver *apptest.Receiver, webhookID string) {
 	w.t.Helper()
-	receiver = apptest.NewReceiver(w.t)
+	receiver = w.NewReceiver()
 	made := w.admin.Do(createWebhook, vars{"input": with(vars{"url": receiver.URL + hookPath}, input...)})
 	return receiver, made.Get("createWebhook.webhook.id").String()
 }
@@ -92,7 +92,7 @@ func TestMendingAWebhookDeliversWhatWaitedAndNothingOlder(t *testing.T) {
 	wrong.Next(hookPath).Answer(http.StatusGone)
 	require.Contains(t, w.settled().Get("lastError").String(), "check the URL")
 
-	right := apptest.NewReceiver(t)
+	right := w.NewReceiver()
 	w.admin.Do(updateWebhook, vars{"id": webhookID, "input": vars{"url": right.URL}})
 	require.Equal(t, r.task, right.Next("/").Answer(http.StatusOK).Get("data.taskId").String())
 	w.settled()
@@ -112,7 +112,7 @@ func TestMendingAWebhookWhileATryHangsCostsNoWait(t *testing.T) {
 	w := newWorld(t)
 	wrong, webhookID := w.webhook()
 	r := w.upcoming()
-	hanging, right := wrong.Next(hookPath), apptest.NewReceiver(t)
+	hanging, right := wrong.Next(hookPath), w.NewReceiver()
 	w.admin.Do(updateWebhook, vars{"id": webhookID, "input": vars{"url": right.URL}})
 	hanging.Answer(http.StatusServiceUnavailable, "Retry-After", "3600")
 	require.Equal(t, r.task, right.Next("/").Answer(http.StatusOK).Get("data.taskId").String())

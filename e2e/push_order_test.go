@@ -58,7 +58,7 @@ func TestAFirstReportFreesTheCallsBehindAnUnansweredExecute(t *testing.T) {
 func TestMendingAnEndpointEndsTheWaitOfItsCalls(t *testing.T) {
 	w := newWorld(t)
 	r := w.unanswered(w.webhookBot())
-	right := apptest.NewReceiver(t)
+	right := w.NewReceiver()
 	w.admin.Do(`mutation($id: ID!, $url: String!) { updateBot(id: $id, input: {endpoint: {url: $url, secret: "s"}}) { bot { id } } }`,
 		vars{"id": w.bot.ID, "url": right.URL})
 	w.complete(w.accept(right, r))

@@ -19,7 +19,7 @@ const createBot = `mutation($input: CreateBotInput!) { createBot(input: $input) 
 // webhookBot makes the world's bot one that is called at the returned receiver.
 func (w *world) webhookBot(input ...vars) *apptest.Receiver {
 	w.t.Helper()
-	r := apptest.NewReceiver(w.t)
+	r := w.NewReceiver()
 	made := w.admin.Do(createBot, vars{"input": with(vars{
 		"name": r.URL, "kind": "WEBHOOK", "endpoint": vars{"url": r.URL, "secret": "open-sesame"},
 	}, input...)}).Get("createBot")

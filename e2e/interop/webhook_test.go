@@ -15,7 +15,7 @@ import (
 func TestTheStandardWebhooksLibraryVerifiesADelivery(t *testing.T) {
 	t.Parallel()
 	s := apptest.Start(t)
-	receiver := apptest.NewReceiver(t)
+	receiver := s.NewReceiver()
 	secret := s.Admin.Do(`mutation($url: String!) { createWebhook(input: {url: $url}) { secret } }`, apptest.Vars{"url": receiver.URL}).
 		Get("createWebhook.secret").String()
 	newTask(s, s.NewBot("bot"))

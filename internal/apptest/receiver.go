@@ -29,7 +29,8 @@ type Request struct {
 }
 
 // NewReceiver starts a receiver. The test fails if it leaves a request unread.
-func NewReceiver(t testing.TB) *Receiver {
+func (s *Server) NewReceiver() *Receiver {
+	t := s.t
 	t.Helper()
 	r := &Receiver{t: t, requests: make(chan *Request, 1000)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, got *http.Request) {
@@ -40,18 +41,17 @@ func NewReceiver(t testing.TB) *Receiver {
 		case answer := <-request.answer:
 			answer(w)
 		case <-got.Context().Done():
-		case <-t.Context().Done():
+		case <-s.ended:
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
 	}))
 	t.Cleanup(func() {
-		server.Close()
 		if len(r.requests) > 0 && !t.Failed() {
 			unread := <-r.requests
 			t.Errorf("the receiver also got %s %s", unread.URI, unread.Body)
 		}
 	})
-	r.URL = server.URL
+	r.URL, s.receivers = server.URL, append(s.receivers, server)
 	return r
 }
 

@@ -4,6 +4,7 @@ package apptest
 import (
 	"context"
 	"log/slog"
+	"net/http/httptest"
 	"sync"
 	"testing"
 	"time"
@@ -35,6 +36,9 @@ type Server struct {
 	noWorker bool
 	app      *app.App
 	stop     func()
+	// ended lets the requests go that hang at the receivers, once the test has made its last check.
+	ended     chan struct{}
+	receivers []*httptest.Server
 }
 
 // Option changes a server before it starts.
@@ -74,12 +78,18 @@ func (s *Server) Another(options ...Option) *Server {
 
 func start(t testing.TB, clock *clockwork.FakeClock, config app.Config, options []Option) *Server {
 	t.Helper()
-	s := &Server{Config: config, Clock: clock, t: t, addr: "127.0.0.1:0"}
+	s := &Server{Config: config, Clock: clock, t: t, addr: "127.0.0.1:0", ended: make(chan struct{})}
 	for _, option := range options {
 		option(s)
 	}
 	s.Resume()
-	t.Cleanup(s.Stop)
+	t.Cleanup(func() {
+		close(s.ended)
+		s.Stop()
+		for _, receiver := range s.receivers {
+			receiver.Close()
+		}
+	})
 	return s
 }
 

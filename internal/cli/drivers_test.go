@@ -22,7 +22,7 @@ func TestOpenClawsKeyLeavesTheDataFolderOpenToPostgreSQLsUser(t *testing.T) {
 	up.SetArgs([]string{"--agent", "openclaw", "--openclaw-url", server.URL, "--project", t.TempDir(), "--data-dir", dir})
 	require.ErrorContains(t, up.ExecuteContext(t.Context()), "correct --openclaw-url")
 
-	require.NoError(t, os.Mkdir(usual, 0o711)) //nolint:gosec // It shows what the umask leaves of that mode.
+	require.NoError(t, os.Mkdir(usual, 0o711)) // It shows what the umask leaves of that mode.
 	want, err := os.Stat(usual)
 	require.NoError(t, err)
 	got, err := os.Stat(dir)
