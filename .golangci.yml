@@ -95,6 +95,7 @@ linters:
             - "${base-path}/internal/fault/**"
             - "${base-path}/internal/text/**"
             - "${base-path}/internal/schedule/**"
+            - "${base-path}/internal/durable/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault
@@ -198,6 +199,7 @@ linters:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault
             - github.com/errand/errand/internal/text
+            - github.com/errand/errand/internal/durable
             - github.com/errand/errand/internal/runner
             - github.com/errand/errand/internal/agent
             - github.com/errand/errand/internal/client

@@ -4,7 +4,6 @@ package acp_test
 
 import (
 	"context"
-	"log/slog"
 	"testing"
 
 	"github.com/jonboulle/clockwork"
@@ -17,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/runner/runnertest"
 	"github.com/errand/errand/internal/testenv"
 )
 
@@ -44,22 +44,7 @@ func newWorld(t *testing.T, errand string, env []string, program string, args ..
 	driver, err := acp.New(program, args...)
 	require.NoError(t, err)
 	driver.Clock = w.clock
-	api, err := client.New(server.URL, bot.Token)
-	require.NoError(t, err)
-	r, err := runner.Open(runner.Config{
-		Client: api, Name: "test", Driver: checked{driver}, Projects: []runner.Project{{Name: "project", Dir: w.dir}},
-		Dir: t.TempDir(), Errand: errand, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Env: append(env, "GORACE=atexit_sleep_ms=0"),
-	})
-	require.NoError(t, err)
-	ctx, stop := context.WithCancel(context.Background())
-	done := make(chan error)
-	go func() { done <- r.Run(ctx) }()
-	t.Cleanup(func() {
-		stop()
-		assert.NoError(t, <-done)
-		r.Close()
-	})
+	runnertest.Start(t, server.URL, bot.Token, w.dir, runner.Config{Driver: checked{driver}, Errand: errand, Env: append(env, "GORACE=atexit_sleep_ms=0")})
 	return w
 }
 

@@ -3,8 +3,6 @@
 package claude_test
 
 import (
-	"context"
-	"log/slog"
 	"maps"
 	"os"
 	"os/exec"
@@ -22,6 +20,7 @@ import (
 	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/runner/runnertest"
 	"github.com/errand/errand/internal/testenv"
 )
 
@@ -58,22 +57,7 @@ func newWorld(t *testing.T, script string, args ...string) *world {
 	w := newIdleWorld(t, script)
 	driver, err := claude.New(claudetest.Program(t), args...)
 	require.NoError(t, err)
-	api, err := client.New(w.server.URL, w.token)
-	require.NoError(t, err)
-	r, err := runner.Open(runner.Config{
-		Client: api, Name: "test", Driver: driver, Projects: []runner.Project{{Name: "project", Dir: w.dir}},
-		Dir: t.TempDir(), Errand: testenv.Binary(t), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-		Env: append(w.model.Env(), exitAtOnce),
-	})
-	require.NoError(t, err)
-	ctx, stop := context.WithCancel(context.Background())
-	done := make(chan error)
-	go func() { done <- r.Run(ctx) }()
-	t.Cleanup(func() {
-		stop()
-		assert.NoError(t, <-done)
-		r.Close()
-	})
+	runnertest.Start(t, w.server.URL, w.token, w.dir, runner.Config{Driver: driver, Errand: testenv.Binary(t), Env: append(w.model.Env(), exitAtOnce)})
 	return w
 }
 

@@ -3,13 +3,10 @@
 package openclaw_test
 
 import (
-	"context"
-	"log/slog"
 	"maps"
 	"path/filepath"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -18,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/runner/runnertest"
 )
 
 // world is a runner that offers the agent's workspace as its project. A test has one task in it.
@@ -32,21 +30,7 @@ type world struct {
 
 func newWorld(t *testing.T, g *gateway, server *apptest.Server, bot *apptest.Client) *world {
 	t.Helper()
-	api, err := client.New(server.URL, bot.Token)
-	require.NoError(t, err)
-	r, err := runner.Open(runner.Config{
-		Client: api, Name: "test", Driver: g.driver(t, openclaw.Config{}), Projects: []runner.Project{{Name: "project", Dir: g.workspace}},
-		Dir: t.TempDir(), Errand: filepath.Join(t.TempDir(), "errand"), Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
-	})
-	require.NoError(t, err)
-	ctx, stop := context.WithCancel(context.Background())
-	done := make(chan error)
-	go func() { done <- r.Run(ctx) }()
-	t.Cleanup(func() {
-		stop()
-		assert.NoError(t, <-done)
-		r.Close()
-	})
+	runnertest.Start(t, server.URL, bot.Token, g.workspace, runner.Config{Driver: g.driver(t, openclaw.Config{}), Errand: filepath.Join(t.TempDir(), "errand")})
 	return &world{T: t, gateway: g, server: server, admin: server.Admin.In(t), botID: bot.ID}
 }
 

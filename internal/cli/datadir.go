@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/durable"
 	"github.com/errand/errand/internal/localstack"
 )
 
@@ -54,17 +55,12 @@ func (d dataDir) read(name string) (string, error) {
 
 // write replaces a file, in one step, with one that only its owner can read.
 func (d dataDir) write(name, line string) error {
-	f, err := os.CreateTemp(string(d), name+".*")
-	if err == nil {
-		defer func() { _ = os.Remove(f.Name()) }()
-		_, err = f.WriteString(line + "\n")
-		err = errors.Join(err, f.Close())
-	}
-	if err == nil {
-		err = os.Rename(f.Name(), d.path(name))
-	}
-	if err != nil {
+	if err := durable.Replace(d.path(name), []byte(line+"\n"), durable.Private); err != nil {
 		return fmt.Errorf("cannot write to the data folder: %w", err)
 	}
 	return nil
 }
+
+// makePassable creates the folder so that the PostgreSQL of "errand up" can pass through it as another user.
+// What is inside is private, and whoever writes there reports a failure.
+func (d dataDir) makePassable() { _ = os.MkdirAll(string(d), 0o711) } //nolint:gosec // See above.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,7 +66,6 @@ func (f *openclawFlags) newDriver() (agent.Driver, error) {
 	if err != nil {
 		return nil, usagef("--openclaw-url: %w", err)
 	}
-	// The key is written before a server starts, and would make the folder one that PostgreSQL's user cannot enter.
-	_ = os.MkdirAll(string(dir), 0o711) //nolint:gosec // What is inside is private; the driver reports a failure.
+	dir.makePassable() // The key is written before a server starts.
 	return driver, nil
 }

@@ -45,8 +45,7 @@ The agent can do whatever this user can: the runner is no sandbox.
 		if err != nil {
 			return err
 		}
-		// The folder may be shared with "errand up", whose PostgreSQL must pass through it as another user.
-		_ = os.MkdirAll(string(dir), 0o711) //nolint:gosec // What is inside is private; Open reports a failure.
+		dir.makePassable()
 		cfg.Dir, cfg.Exclude = dir.path(runnerFolder), []string{string(dir)}
 		r, err := runner.Open(*cfg)
 		if err != nil {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/errand/errand/internal/durable"
 )
 
 // Login is a server and a token for it. It is kept in the data folder, since people share their settings files.
@@ -17,7 +19,7 @@ func (l Login) Save(dataDir string) (name string, err error) {
 		return "", err
 	}
 	name = digest(l.URL)
-	return name, replaceFile(loginFile(dataDir, name), data, 0o600)
+	return name, durable.Write(loginFile(dataDir, name), data, durable.Private)
 }
 
 // ReadLogin returns the login that was saved under a name.

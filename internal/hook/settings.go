@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/errand/errand/internal/durable"
 )
 
 var events = []string{promptSubmitted, stopped, sessionEnded}
@@ -104,7 +106,7 @@ func edit(settings string, change func(groups []string) []string) (changed bool,
 	if err != nil {
 		return false, err
 	}
-	return true, replaceFile(path, data, mode)
+	return true, durable.Write(path, data, mode)
 }
 
 // parse returns the settings' JSON, if it has the shape that edit relies on.

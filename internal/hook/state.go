@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/errand/errand/internal/durable"
 )
 
 // folder is the hook's part of the data folder.
@@ -81,7 +83,7 @@ func (s *state) save() error {
 	if err != nil {
 		return err
 	}
-	return replaceFile(s.path, data, 0o600)
+	return durable.Write(s.path, data, durable.Private)
 }
 
 func (s *state) close() { _ = s.lock.Close() }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/durable"
 )
 
 // attempt is the execution on the server under which work is reported. It changes when the work is carried over.
@@ -79,7 +80,7 @@ func (e *execution) publishAttempts() {
 	}
 	data, err := json.Marshal(e.Attempts) //nolint:gosec // The secrets are for the agent, and the file is private.
 	if err == nil {
-		err = writeDurably(e.attemptsFile(), data)
+		err = durable.Replace(e.attemptsFile(), data, durable.Private)
 	}
 	if err != nil {
 		e.log.Error("cannot tell the agent's errand commands of a retry", "reason", err)

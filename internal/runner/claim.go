@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/durable"
 )
 
 // claim is the record of one claim: all that the next runner needs to wind its execution up.
@@ -46,7 +47,7 @@ func (f *folder) newClaim() (*claim, error) {
 	if err := os.Mkdir(c.path, 0o700); err != nil {
 		return nil, unusableFolder(err)
 	}
-	syncDir(filepath.Dir(c.path))
+	durable.SyncDir(filepath.Dir(c.path))
 	return c, nil
 }
 
@@ -88,7 +89,7 @@ func (c *claim) update(change func()) error {
 	change()
 	data, err := json.Marshal(c)
 	if err == nil {
-		err = writeDurably(c.file(), data)
+		err = durable.Replace(c.file(), data, durable.Private)
 	}
 	if err != nil {
 		return unusableFolder(err)

@@ -10,6 +10,8 @@ import (
 	"runtime"
 
 	"github.com/gofrs/flock"
+
+	"github.com/errand/errand/internal/durable"
 )
 
 // folder is the runner's locked folder. The package's comment has its layout.
@@ -55,7 +57,7 @@ func loadKey(path string) (string, error) {
 	key, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && len(key) == 0) {
 		key = []byte(rand.Text())
-		err = writeDurably(path, key)
+		err = durable.Replace(path, key, durable.Private)
 	}
 	return string(key), err
 }

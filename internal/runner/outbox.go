@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/durable"
 )
 
 const (
@@ -80,9 +81,9 @@ func (o *outbox) add(r report) error {
 	defer o.mu.Unlock()
 	e := entry{number: o.last + 1, size: len(data)}
 	if r.vital() {
-		err = writeDurably(o.path(e), data)
+		err = durable.Replace(o.path(e), data, durable.Private)
 	} else {
-		err = os.WriteFile(o.path(e), data, 0o600)
+		err = os.WriteFile(o.path(e), data, durable.Private)
 	}
 	if err != nil {
 		e.unsaved = data

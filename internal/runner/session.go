@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/errand/errand/internal/durable"
 )
 
 // sessionFolder holds what is private to one session. Only the holder of the session's turn uses it.
@@ -56,7 +58,7 @@ func (s sessionFolder) write(record sessionRecord) error {
 		err = os.MkdirAll(s.stateDir(), 0o700)
 	}
 	if err == nil {
-		err = writeDurably(s.file(), data)
+		err = durable.Replace(s.file(), data, durable.Private)
 	}
 	if err != nil {
 		return unusableFolder(err)

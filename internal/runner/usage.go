@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/durable"
 )
 
 // The outbox holds a run's totals, and the server sums the attempts. So each attempt is sent what the earlier ones
@@ -116,7 +117,7 @@ func (e *execution) bequeathUsage(ctx context.Context, totals client.UsageInput)
 	if err != nil {
 		return err
 	}
-	return writeDurably(e.session.owedFile(), data)
+	return durable.Replace(e.session.owedFile(), data, durable.Private)
 }
 
 // inheritUsage takes over what the session's last execution could not report. The move makes it one claim's alone.

@@ -59,7 +59,7 @@ func shadowGit(gitDir string) git {
 func environ(keep ...string) []string {
 	keep = append(keep, "GIT_EXEC_PATH=")
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_") &&
+		return (strings.HasPrefix(v, "GIT_") || strings.HasPrefix(v, "ERRAND_")) && // a repository's filters must not get our tokens
 			!slices.ContainsFunc(keep, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
 	})
 	return append(env, "LC_ALL=C", "GIT_FLUSH=0")

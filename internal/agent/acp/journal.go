@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/durable"
 )
 
 // journal is what one of a session's runs knows and the next would not. It is saved before each prompt is given.
@@ -111,11 +112,5 @@ func (j *journal) count(t turn) int { return strings.Count(j.history.String(), s
 func squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
 
 func (j *journal) save() error {
-	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(j.path+".new", agent.Encode(j), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(j.path+".new", j.path)
+	return durable.Write(j.path, agent.Encode(j), durable.Private)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/durable"
 )
 
 // memory is what one of a session's processes knows and the next would not. Losing it is safe: a person is asked
@@ -114,14 +115,7 @@ func (m *memory) add(set *[]string, value string) {
 // save replaces the file whole, so that a crash leaves the old one. The caller holds mu.
 func (m *memory) save() {
 	data, _ := json.Marshal(m.known)
-	err := os.MkdirAll(filepath.Dir(m.path), 0o700)
-	if err == nil {
-		err = os.WriteFile(m.path+".new", data, 0o600)
-	}
-	if err == nil {
-		err = os.Rename(m.path+".new", m.path)
-	}
-	if err != nil {
+	if err := durable.Write(m.path, data, durable.Private); err != nil {
 		m.warn(err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/durable"
 )
 
 const (
@@ -41,7 +42,7 @@ func (d *Driver) loadDevice() (device, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		seed = make([]byte, ed25519.SeedSize)
 		_, _ = rand.Read(seed)
-		err = writePrivate(d.cfg.KeyFile, seed)
+		err = durable.Write(d.cfg.KeyFile, seed, durable.Private)
 	}
 	switch {
 	case err != nil:

@@ -1,0 +1,34 @@
+// Package runnertest runs a real runner for a test.
+package runnertest
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/runner"
+)
+
+// Start runs a bot's runner until the test ends, with one project named "project". config needs a Driver and Errand.
+func Start(t testing.TB, serverURL, botToken, project string, config runner.Config) {
+	t.Helper()
+	api, err := client.New(serverURL, botToken)
+	require.NoError(t, err)
+	config.Client, config.Name, config.Projects = api, "test", []runner.Project{{Name: "project", Dir: project}}
+	config.Dir, config.Log = t.TempDir(), slog.New(slog.NewTextHandler(t.Output(), nil))
+	r, err := runner.Open(config)
+	require.NoError(t, err)
+
+	ctx, stop := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- r.Run(ctx) }()
+	t.Cleanup(func() {
+		stop()
+		assert.NoError(t, <-done)
+		r.Close()
+	})
+}
