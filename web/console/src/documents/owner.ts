@@ -1,0 +1,25 @@
+import { useViewer } from "../account/viewer";
+import type { Change } from "../api/feed";
+import type { DocumentOwnedFragment } from "../api/generated";
+
+type Owner = DocumentOwnedFragment["owner"];
+
+/** Says whether the viewer may save a new version of an owner's document now. */
+export function useMayEdit(owner: Owner): boolean {
+  const { isAdmin } = useViewer();
+  return owner.__typename === "Task" ? owner.allowedActions.includes("EDIT") : isAdmin && !owner.archivedAt;
+}
+
+export function linkTo(owner: Owner): { to: string; label: string } {
+  return owner.__typename === "Task"
+    ? { to: `/tasks/${owner.id}`, label: owner.title }
+    : { to: `/bots/${owner.id}`, label: owner.name };
+}
+
+const taskChanges: Change["type"][] = ["TaskUpdated", "TaskStatusChanged", "TaskDeleted"];
+
+/** Says whether a change may alter a document, or the task that owns it. An owner that is not known yet may be any. */
+export function changesDocument(change: Change, documentId: string | undefined, ownerId: string | undefined): boolean {
+  if (change.type === "DocumentUpdated") return !documentId || change.documentId === documentId;
+  return taskChanges.includes(change.type) && (!ownerId || change.taskId === ownerId);
+}
