@@ -1,0 +1,131 @@
+import { type ReactNode, useState } from "react";
+import { useViewer } from "../account/viewer";
+import { useAction } from "../api/action";
+import {
+  type Role,
+  SettingsAddMemberDocument,
+  type SettingsMemberFragment,
+  SettingsRemoveMemberDocument,
+  SettingsUpdateMemberDocument,
+} from "../api/generated";
+import { Confirm } from "../ui/Dialog";
+import { useDraft } from "../ui/draft";
+import { Field } from "../ui/Field";
+import { Choice } from "./Choice";
+import { FormDialog, reasonFor } from "./FormDialog";
+import { leave } from "./leave";
+import { roles } from "./roles";
+
+export function InviteDialog({
+  linking,
+  onAdded,
+  onClose,
+}: {
+  /** Whether the new member's link is being made. */
+  linking: boolean;
+  onAdded: (user: SettingsMemberFragment["user"]) => Promise<void>;
+  onClose: () => void;
+}): ReactNode {
+  const add = useAction(SettingsAddMemberDocument, { inline: true });
+  const draft = useDraft("invitation", { name: "", email: "", role: "MEMBER" as Role });
+  const input = draft.value;
+
+  async function submit(): Promise<void> {
+    const added = await add.run({ input });
+    if (!added) return;
+    await onAdded(added.addMember.member.user);
+    draft.clear();
+    onClose();
+  }
+
+  return (
+    <FormDialog
+      title="Invite a member"
+      verb="Add and get a link"
+      pending={add.pending || linking}
+      error={add.error}
+      fields={["name", "email"]}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <Field label="Name" error={reasonFor("name", add.error)}>
+        <input
+          required
+          autoComplete="off"
+          value={input.name}
+          onChange={(event) => draft.set({ ...input, name: event.target.value })}
+        />
+      </Field>
+      <Field label="Email" hint="Errand sends no mail: you pass the link on." error={reasonFor("email", add.error)}>
+        <input
+          required
+          type="email"
+          autoComplete="off"
+          value={input.email}
+          onChange={(event) => draft.set({ ...input, email: event.target.value })}
+        />
+      </Field>
+      <Choice label="Role" value={input.role} options={roles} onChange={(role) => draft.set({ ...input, role })} />
+    </FormDialog>
+  );
+}
+
+interface MemberDialogProps {
+  member: SettingsMemberFragment;
+  onChanged: () => Promise<void>;
+  onClose: () => void;
+}
+
+export function RoleDialog({ member, onChanged, onClose }: MemberDialogProps): ReactNode {
+  const isYou = useViewer().actor.id === member.user.id;
+  const update = useAction(SettingsUpdateMemberDocument, { inline: true });
+  const [role, setRole] = useState(member.role);
+
+  async function submit(): Promise<void> {
+    if (!(await update.run({ id: member.user.id, role }))) return;
+    // The console reads the viewer's own rights once, as it loads.
+    if (isYou) location.reload();
+    else void onChanged();
+    onClose();
+  }
+
+  return (
+    <FormDialog
+      title={isYou ? "Change your role" : `Change the role of ${member.user.name}`}
+      verb="Save"
+      pending={update.pending}
+      error={update.error}
+      onSubmit={submit}
+      onClose={onClose}
+    >
+      <Choice label="Role" value={role} options={roles} onChange={setRole} />
+      {isYou && <p className="muted">Only another admin can make you an admin again.</p>}
+    </FormDialog>
+  );
+}
+
+export function RemoveDialog({ member: { user }, onChanged, onClose }: MemberDialogProps): ReactNode {
+  const isYou = useViewer().actor.id === user.id;
+  const remove = useAction(SettingsRemoveMemberDocument);
+
+  async function confirm(): Promise<boolean> {
+    if (!(await remove.run({ id: user.id }))) return false;
+    if (isYou) leave();
+    else void onChanged();
+    return true;
+  }
+
+  return (
+    <Confirm
+      title={`Remove ${isYou ? "yourself" : user.name}?`}
+      verb="Remove"
+      pending={remove.pending}
+      onConfirm={confirm}
+      onClose={onClose}
+    >
+      {isYou
+        ? "You are signed out at once, and your tokens end. What you did stays in the history."
+        : "They are signed out at once, and their tokens end. What they did stays in the history."}
+    </Confirm>
+  );
+}
