@@ -1,0 +1,17 @@
+import { fieldOf, messageOf } from "../api/errors";
+
+/** Returns the server's reason, if it is about this field. */
+export function reasonFor(error: unknown, field: string): string | undefined {
+  return fieldOf(error) === field ? messageOf(error, { besideField: true }) : undefined;
+}
+
+export const foldedFields = ["description", "timeoutSeconds", "maxAttempts", "tokenBudget"];
+
+const placed =
+  /^(title|botId|project|instructions|content|baseVersion|initialPretasks\[\d+]|schedule\.(at|time|cron|timezone))$/;
+
+/** Says whether the form shows this error beside a field. Any other goes above the buttons. */
+export function hasPlace(error: unknown): boolean {
+  const field = fieldOf(error) ?? "";
+  return placed.test(field) || foldedFields.includes(field);
+}
