@@ -1,5 +1,11 @@
 import type { ReactNode } from "react";
+import { Page } from "../ui/Page";
+import { BotList } from "./BotList";
 
-export default function BotsPage(_: object): ReactNode {
-  return null;
+export default function BotsPage(): ReactNode {
+  return (
+    <Page title="Bots">
+      <BotList />
+    </Page>
+  );
 }

@@ -1,0 +1,76 @@
+import { CalendarClock, CalendarOff } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { Link } from "wouter";
+import type { TaskGroup } from "../api/generated";
+import { Badge, StatusBadge, StatusIcon } from "../ui/Badge";
+import { Time } from "../ui/Time";
+import type { Row } from "./read";
+import { TaskActions } from "./TaskActions";
+import styles from "./TaskCard.module.css";
+import { activityOf, TaskFacts } from "./TaskFacts";
+
+/** Where a card's badges and buttons take a line of their own. TaskCard.module.css has the same width. */
+export const stacked = matchMedia("(width < 1000px)");
+
+export function cardHeight(group: TaskGroup, isStacked: boolean, hasButtons: boolean): number {
+  const words = group === "IN_PROGRESS" ? 84 : 64;
+  return isStacked ? words + (hasButtons ? 38 : 28) : words;
+}
+
+interface Props {
+  row: Row;
+  /** The tab that it is in. A finished task that will run again is in two, and each tells of its own part. */
+  group: TaskGroup;
+  height: number;
+  to: string;
+  open: boolean;
+  showsBot: boolean;
+  onFocus: (taskId: string) => void;
+}
+
+export const TaskCard = memo(function TaskCard({ row, group, height, to, open, showsBot, onFocus }: Props): ReactNode {
+  const { task } = row;
+  return (
+    <article className={styles.card} style={{ height }} aria-label={task.title} onFocus={() => onFocus(task.id)}>
+      <StatusIcon status={group === "UPCOMING" ? "UPCOMING" : task.status} />
+      <div className={styles.head}>
+        <Link to={to} className={styles.title} data-task={task.id} aria-current={open || undefined}>
+          {task.title}
+        </Link>
+        <div className={styles.tags}>
+          <Badges task={task} group={group} />
+          {showsBot && <span className={styles.bot}>{task.bot.name}</span>}
+        </div>
+      </div>
+      {group === "IN_PROGRESS" && <p className={styles.activity}>{activityOf(task)}</p>}
+      <p className={styles.facts}>
+        <TaskFacts row={row} group={group} />
+      </p>
+      <div className={styles.actions}>
+        <TaskActions task={task} />
+      </div>
+    </article>
+  );
+});
+
+function Badges({ task, group }: { task: Row["task"]; group: TaskGroup }): ReactNode {
+  const { schedule, status, nextRunAt } = task;
+  if (group === "UPCOMING") {
+    if (!schedule) return null;
+    return (
+      <Badge tone={schedule.enabled ? "blue" : "gray"} icon={schedule.enabled ? CalendarClock : CalendarOff}>
+        {schedule.description}
+      </Badge>
+    );
+  }
+  return (
+    <>
+      {status !== "IN_PROGRESS" && status !== "COMPLETED" && <StatusBadge status={status} />}
+      {group === "FINISHED" && nextRunAt && (
+        <Badge tone="blue" icon={CalendarClock}>
+          Next run <Time at={nextRunAt} />
+        </Badge>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,26 @@
+import { type RefObject, useLayoutEffect, useRef } from "react";
+import type { Row } from "./read";
+
+/**
+ * Keeps the rows in view where they are when others come or go above them. At the very top, new ones push in.
+ * It returns the function that must hear each scroll.
+ */
+export function useAnchor(scroller: RefObject<HTMLElement | null>, rows: Row[], height: number): () => void {
+  // The offset is remembered because the browser has already cut it short by the time that a list has shrunk.
+  const before = useRef({ rows, height, offset: 0 });
+  useLayoutEffect(() => {
+    const old = before.current;
+    before.current = { ...old, rows, height };
+    if (!scroller.current || old.offset <= 0) return;
+    const place = old.offset / old.height;
+    const indexes = new Map(rows.map((row, index) => [row.task.id, index]));
+    const anchor = old.rows.findIndex((row, index) => index >= Math.floor(place) && indexes.has(row.task.id));
+    const moved = (indexes.get(old.rows[anchor]?.task.id ?? "") ?? anchor) - anchor;
+    if (moved === 0 && height === old.height) return;
+    scroller.current.scrollTop = Math.round((place + moved) * height);
+    before.current.offset = scroller.current.scrollTop;
+  }, [scroller, rows, height]);
+  return () => {
+    before.current.offset = scroller.current?.scrollTop ?? 0;
+  };
+}

@@ -1,0 +1,76 @@
+// The list keeps its own rows. Normalizing thousands of them into the cache would cost frames on every write.
+import { client } from "../api/client";
+import {
+  type TaskCardFieldsFragment,
+  type TaskGroup,
+  TasksPlaceDocument,
+  type TasksPlaceQuery,
+  TasksStretchDocument,
+} from "../api/generated";
+
+export interface Filter {
+  group: TaskGroup;
+  botId?: string;
+  search?: string;
+}
+
+export interface Row {
+  task: TaskCardFieldsFragment;
+  cursor: string;
+  /** When it was read, since a running time counts on from then. */
+  readAt: number;
+}
+
+/** Tasks that follow each other, newest first, and whether more come after them. */
+export interface Stretch {
+  rows: Row[];
+  more: boolean;
+}
+
+export const pageSize = 100;
+const largestPage = 200;
+
+export const createdAt = ({ task }: { task: { createdAt: string } }): number => Date.parse(task.createdAt);
+
+export async function readPage(filter: Filter, after: Row | undefined, size: number): Promise<Stretch> {
+  const variables = { filter, after: after?.cursor, first: Math.min(size, largestPage) };
+  const { data } = await client.query({ query: TasksStretchDocument, variables, fetchPolicy: "no-cache" });
+  const readAt = Date.now();
+  return {
+    rows: data?.tasks.edges.map(({ node, cursor }) => ({ task: node, cursor, readAt })) ?? [],
+    more: data?.tasks.pageInfo.hasNextPage ?? false,
+  };
+}
+
+/** Reads what decides where a task is listed. */
+export async function readPlace(id: string): Promise<TasksPlaceQuery["task"]> {
+  const { data } = await client.query({ query: TasksPlaceDocument, variables: { id }, fetchPolicy: "no-cache" });
+  return data?.task ?? null;
+}
+
+/**
+ * Returns the list with its rows from one index to another read again. It reads on until it meets a row that it had at
+ * or after the second, so the server alone decides the order and what matches, and no gap is left.
+ */
+export async function reread(filter: Filter, list: Stretch, from: number, to: number): Promise<Stretch> {
+  const indexes = new Map(list.rows.map((row, index) => [row.task.id, index]));
+  const indexOf = (row: Row): number => indexes.get(row.task.id) ?? -1;
+  const unlessSame = (row: Row): Row => {
+    const old = list.rows[indexOf(row)];
+    return old && JSON.stringify(old.task) === JSON.stringify(row.task) ? old : row;
+  };
+  const oldest = list.rows.at(-1);
+  const rows = list.rows.slice(0, from);
+  for (let size = oldest ? to - from + 3 : pageSize; ; size = largestPage) {
+    const page = await readPage(filter, rows.at(-1), size);
+    rows.push(...page.rows.map(unlessSame));
+    const last = rows.at(-1);
+    if (!page.more || !oldest || !last) return { rows, more: page.more };
+    const met = rows.findLastIndex((row) => indexOf(row) >= 0);
+    const next = (rows[met] ? indexOf(rows[met]) : -1) + 1;
+    if (next > to && next < list.rows.length) {
+      return { rows: [...rows.slice(0, met + 1), ...list.rows.slice(next)], more: list.more };
+    }
+    if (next === list.rows.length || createdAt(last) < createdAt(oldest)) return { rows, more: true };
+  }
+}

@@ -1,0 +1,42 @@
+import { useEffect, useState } from "react";
+import { client } from "../api/client";
+import { type TaskGroup, TasksCountsDocument } from "../api/generated";
+import { groups, groupsOf } from "./groups";
+import { readPlace } from "./read";
+
+interface Scene {
+  /** The tab that the URL names. */
+  slug?: string;
+  botId?: string;
+  search?: string;
+  taskId?: string;
+}
+
+/**
+ * Returns the tab to show, once that is known: the one in the URL, or else the open task's, or else one that has
+ * something. It is chosen when the person goes somewhere, and never changes under them as tasks move on.
+ */
+export function useTab({ slug, botId, search, taskId }: Scene): TaskGroup | undefined {
+  const named = groups.find((each) => each.slug === slug)?.group;
+  const [chosen, setChosen] = useState(named);
+  useEffect(() => {
+    if (named) return setChosen(named);
+    let current = true;
+    void fitting({ botId, search, taskId })
+      .catch((): TaskGroup[] => []) // The list says what is wrong.
+      .then((fit) => {
+        if (current) setChosen((now) => (now && fit.includes(now) ? now : (fit[0] ?? now ?? "IN_PROGRESS")));
+      });
+    return () => {
+      current = false;
+    };
+  }, [named, botId, search, taskId]);
+  return named ?? chosen;
+}
+
+async function fitting({ taskId, ...filter }: Scene): Promise<TaskGroup[]> {
+  const task = taskId && (await readPlace(taskId));
+  if (task) return groupsOf(task);
+  const { data } = await client.query({ query: TasksCountsDocument, variables: { filter }, fetchPolicy: "no-cache" });
+  return groups.filter(({ counted }) => data?.taskCounts[counted]).map(({ group }) => group);
+}
