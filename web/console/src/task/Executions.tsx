@@ -1,0 +1,61 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { client } from "../api/client";
+import { PanelExecutionsDocument, type Trigger } from "../api/generated";
+import { StatusIcon } from "../ui/Badge";
+import { duration, tokens } from "../ui/format";
+import { Pending } from "../ui/States";
+import { Time } from "../ui/Time";
+import { More } from "./More";
+import { usePaged } from "./paged";
+import { usePlace } from "./place";
+import styles from "./TaskPanel.module.css";
+
+const triggers: Record<Trigger, string> = {
+  MANUAL: "Started by a person",
+  SCHEDULE: "Scheduled run",
+  RESTART: "Restart",
+  RETRY: "Retry",
+  PROMPT: "Follow-up prompt",
+  PRETASK: "Queued prompt",
+  REVERT: "Undo",
+};
+
+/** A task's executions, newest first. Choosing one shows it in the panel. */
+export function Executions({ taskId, shownId }: { taskId: string; shownId?: string }): ReactNode {
+  const { linkTo } = usePlace();
+  const list = usePaged({
+    read: async (page) => {
+      const variables = { id: taskId, ...page };
+      const { data } = await client.query({ query: PanelExecutionsDocument, variables, fetchPolicy: "no-cache" });
+      return data?.task?.executions;
+    },
+    on: (change) => change.taskId === taskId && /^(Execution|TaskStatus|TokenUsage)/.test(change.type),
+    step: 30,
+  });
+  if (!list.items) return <Pending query={list} />;
+  return (
+    <div className={styles.scroll}>
+      <ol className={styles.executions} aria-label="Executions">
+        {list.items.map((run, index) => (
+          <li key={run.id}>
+            <Link
+              to={linkTo({ view: "overview", executionId: index === 0 ? null : run.id })}
+              aria-current={run.id === shownId}
+            >
+              <StatusIcon status={run.status} />
+              <span className="muted">#{run.version}</span>
+              <span className={styles.trigger}>{triggers[run.trigger]}</span>
+              <span className="muted">
+                <Time at={run.createdAt} />
+                {run.duration !== null && ` · ${duration(run.duration)}`}
+                {run.tokenUsage > 0 && ` · ${tokens(run.tokenUsage)}`}
+              </span>
+            </Link>
+          </li>
+        ))}
+      </ol>
+      <More list={list} label="Show earlier executions" />
+    </div>
+  );
+}

@@ -1,0 +1,91 @@
+import { CirclePause, Hand, History, Hourglass, Play, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+import { useAction } from "../api/action";
+import { type PanelExecutionFragment, PanelResumeDocument, type PanelTaskFieldsFragment } from "../api/generated";
+import { describeWait } from "../tasks/waiting";
+import { Notice } from "../ui/Badge";
+import { Button, ButtonLink } from "../ui/Button";
+import { useEvery } from "./every";
+import { usePlace } from "./place";
+import { Details } from "./question/Details";
+import styles from "./TaskPanel.module.css";
+
+interface Props {
+  task: PanelTaskFieldsFragment;
+  execution: PanelExecutionFragment;
+}
+
+/** Says why an execution is not working: it waits, is paused, or failed. */
+export function Notices({ task, execution, refetch }: Props & { refetch: () => Promise<unknown> }): ReactNode {
+  if (execution.status === "PAUSED") return <Paused task={task} />;
+  if (execution.waitingFor) {
+    return <Waiting refetch={refetch}>{describeWait(execution.waitingFor, execution.waitingUntil)}</Waiting>;
+  }
+  return <Failed task={task} execution={execution} />;
+}
+
+function Waiting({ refetch, children }: { refetch: () => Promise<unknown>; children: ReactNode }): ReactNode {
+  useEvery(10_000, refetch); // No event says that a runner came or went.
+  return <Notice icon={Hourglass}>{children}</Notice>;
+}
+
+function Paused({ task }: Pick<Props, "task">): ReactNode {
+  const resume = useAction(PanelResumeDocument);
+  const action = task.allowedActions.includes("RESUME") && (
+    <Button variant="primary" small icon={Play} pending={resume.pending} onClick={() => resume.run({ id: task.id })}>
+      Resume
+    </Button>
+  );
+  return (
+    <section aria-label="Paused">
+      <Notice icon={CirclePause} action={action}>
+        This task is paused. Its agent and its clock stand still.
+      </Notice>
+    </section>
+  );
+}
+
+function Failed({ execution: { error, retry } }: Props): ReactNode {
+  const { linkTo } = usePlace();
+  if (!error) return null;
+  const action = retry && (
+    <ButtonLink small to={linkTo({ executionId: retry.id })}>
+      See the retry
+    </ButtonLink>
+  );
+  const noRetry = error.retryable ? "No retry follows, but running it again might help." : "It is not retried.";
+  return (
+    <section aria-label="Error">
+      <Notice tone="red" icon={TriangleAlert} action={action}>
+        <p className={styles.error}>{error.message}</p>
+        <p className="muted">{retry ? `It is retried, as attempt ${retry.attempt}.` : noRetry}</p>
+        <details className={styles.cause}>
+          <summary className="muted">Details</summary>
+          <Details
+            value={error.details === null ? { code: error.code } : { code: error.code, details: error.details }}
+          />
+        </details>
+      </Notice>
+    </section>
+  );
+}
+
+/** Points to what is out of view: a question that waits, or the latest execution. */
+export function Elsewhere({ task, execution, isLatest }: Props & { isLatest: boolean }): ReactNode {
+  const { view, linkTo } = usePlace();
+  const asks = task.status === "PENDING_ACTION";
+  if (isLatest && (!asks || view === "overview")) return null;
+  const action = (
+    <ButtonLink small to={linkTo(asks ? { view: "overview", executionId: null } : { executionId: null })}>
+      {asks ? "See the question" : "See the latest"}
+    </ButtonLink>
+  );
+  return (
+    <div className={styles.elsewhere} role="status">
+      <Notice tone={asks ? "amber" : "gray"} icon={asks ? Hand : History} action={action}>
+        {!isLatest && `This is execution ${execution.version} of ${task.executions.totalCount}. `}
+        {asks && "The agent waits for an answer."}
+      </Notice>
+    </div>
+  );
+}

@@ -1,0 +1,63 @@
+import { ChevronRight, GitCompareArrows, History } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import type { PanelExecutionFragment } from "../api/generated";
+import { Badge } from "../ui/Badge";
+import { ButtonLink } from "../ui/Button";
+import { count } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
+import { Section } from "../ui/Page";
+import { Facts } from "./Facts";
+import { Deliverables } from "./files/Deliverables";
+import { Notices } from "./Notices";
+import { Instructions, Prompt } from "./Prompt";
+import type { Shown } from "./TaskPanel";
+import styles from "./TaskPanel.module.css";
+import { Timeline } from "./Timeline";
+
+export function Overview(shown: Shown): ReactNode {
+  const { task, execution, refetch } = shown;
+  const history = (
+    <ButtonLink variant="quiet" small icon={History} to={`/documents/${task.document.id}`}>
+      History of the instructions
+    </ButtonLink>
+  );
+  return (
+    <div className={styles.scroll}>
+      {execution && <Notices task={task} execution={execution} refetch={refetch} />}
+      {task.description && <p className={styles.description}>{task.description}</p>}
+      <Facts {...shown} />
+      {execution && <SessionLink session={execution.session} />}
+      {execution?.summary && (
+        <Section title="Summary">
+          <Markdown text={execution.summary} />
+        </Section>
+      )}
+      {execution && <Timeline execution={execution} />}
+      {execution && <Deliverables executionId={execution.id} />}
+      <Section title={execution ? "Prompt" : "Instructions"} actions={history}>
+        <div className={styles.quote}>
+          {execution ? <Prompt executionId={execution.id} /> : <Instructions documentId={task.document.id} />}
+        </div>
+      </Section>
+    </div>
+  );
+}
+
+function SessionLink({ session }: { session: PanelExecutionFragment["session"] }): ReactNode {
+  const waiting = session.pretasks.filter(({ status }) => status === "PENDING").length;
+  return (
+    <Link to={`/sessions/${session.id}`} className={styles.session}>
+      <GitCompareArrows />
+      <span className="truncate">
+        <strong>Session</strong> <span className="muted">Queue and diffs</span>
+      </span>
+      {waiting > 0 && (
+        <Badge tone={session.holdReason ? "amber" : "teal"}>
+          {count(waiting, "prompt")} {session.holdReason ? "held" : "waiting"}
+        </Badge>
+      )}
+      <ChevronRight />
+    </Link>
+  );
+}

@@ -1,0 +1,156 @@
+import { Paperclip, X } from "lucide-react";
+import { type DragEvent, type FormEvent, type ReactNode, useRef, useState } from "react";
+import { client } from "../../api/client";
+import { type PanelExecutionFragment, PanelSendPromptDocument } from "../../api/generated";
+import { Button } from "../../ui/Button";
+import { useDraft } from "../../ui/draft";
+import { FormError } from "../../ui/Field";
+import { bytes } from "../../ui/format";
+import { MarkdownEditor } from "../../ui/MarkdownEditor";
+import styles from "./Composer.module.css";
+import { sendWithFiles } from "./send";
+
+const mostFiles = 20;
+const needsAgent = "Files can only go to an agent that is at work.";
+
+interface Props {
+  execution: PanelExecutionFragment;
+  /** Hears which execution got it. */
+  onSent: (executionId: string) => void;
+}
+
+/** Writes to an execution's agent or, once that has ended, gives its session the next prompt. */
+export function Composer({ execution, onSent }: Props): ReactNode {
+  const sessionId = execution.session.id;
+  const ended = execution.completedAt !== null;
+  const draft = useDraft(`message ${sessionId}`, "");
+  const [files, setFiles] = useState<{ id: number; file: File }[]>([]);
+  const [{ pending, error }, setState] = useState<{ pending?: boolean; error?: unknown }>({});
+  const [dragging, setDragging] = useState(false);
+  const picker = useRef<HTMLInputElement>(null);
+  const lastId = useRef(0);
+  const isEmpty = draft.value.trim() === "" && files.length === 0;
+
+  function changeFiles(next: typeof files): void {
+    setFiles(next);
+    setState({ pending });
+    draft.set(draft.value); // Other files make another message, which needs a key of its own.
+  }
+
+  function attach(added: FileList | null): void {
+    if (!added?.length) return;
+    if (ended) setState({ pending, error: new Error(needsAgent) });
+    else if (files.length + added.length > mostFiles) {
+      setState({ pending, error: new Error(`A message takes at most ${mostFiles} files.`) });
+    } else changeFiles([...files, ...Array.from(added, (file) => ({ id: ++lastId.current, file }))]);
+  }
+
+  async function deliver(): Promise<string> {
+    if (files.length > 0) {
+      const message = { executionId: execution.id, body: draft.value, idempotencyKey: draft.key };
+      await sendWithFiles(
+        message,
+        files.map(({ file }) => file),
+      );
+      return execution.id;
+    }
+    // A prompt joins a running execution as a message. With one mutation for both, a repeat cannot double it,
+    // even if the execution has ended or begun since the first try.
+    const variables = { sessionId, content: draft.value, key: draft.key };
+    const { data } = await client.mutate({ mutation: PanelSendPromptDocument, variables });
+    return data?.sendPrompt.execution.id ?? execution.id;
+  }
+
+  async function send(event: FormEvent): Promise<void> {
+    event.preventDefault();
+    if (pending || isEmpty) return;
+    setState({ pending: true });
+    try {
+      const executionId = await deliver();
+      draft.clear();
+      setFiles((now) => now.filter((each) => !files.includes(each)));
+      setState({});
+      onSent(executionId);
+    } catch (error) {
+      setState({ error });
+    }
+  }
+
+  function onDrag(event: DragEvent): void {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    setDragging(event.type === "dragover");
+    if (event.type === "drop") attach(event.dataTransfer.files);
+  }
+
+  return (
+    <form
+      className={styles.composer}
+      aria-label="Write to the agent"
+      data-dragging={dragging || undefined}
+      onSubmit={send}
+      onDragOver={onDrag}
+      onDragLeave={onDrag}
+      onDrop={onDrag}
+    >
+      <FormError error={error} />
+      {ended && (
+        <p className="muted">
+          This execution has ended.{" "}
+          {files.length > 0 ? needsAgent : "What you send goes to its session as a new prompt."}
+        </p>
+      )}
+      {files.length > 0 && (
+        <ul className={styles.files} aria-label="Attachments">
+          {files.map(({ id, file }) => (
+            <li key={id}>
+              <span className="truncate">{file.name}</span>
+              <span className="muted">{bytes(file.size)}</span>
+              <Button
+                variant="quiet"
+                small
+                icon={X}
+                label={`Remove ${file.name}`}
+                onClick={() => changeFiles(files.filter((each) => each.id !== id))}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      <MarkdownEditor
+        rows={1}
+        aria-label={ended ? "Follow-up prompt" : "Message"}
+        placeholder={ended ? "Send a follow-up prompt" : "Write to the agent"}
+        value={draft.value}
+        onChange={draft.set}
+        onPaste={(event) => {
+          // Cells and rich text come with a picture of themselves, which is not what is meant.
+          const { files, types } = event.clipboardData;
+          if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
+          event.preventDefault();
+          attach(files);
+        }}
+        actions={
+          <>
+            {!ended && (
+              <Button variant="quiet" icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
+            )}
+            <Button type="submit" variant="primary" disabled={isEmpty} pending={pending}>
+              {ended ? "Send prompt" : "Send"}
+            </Button>
+          </>
+        }
+      />
+      <input
+        ref={picker}
+        type="file"
+        multiple
+        hidden
+        onChange={({ target }) => {
+          attach(target.files);
+          target.value = "";
+        }}
+      />
+    </form>
+  );
+}

@@ -1,0 +1,57 @@
+import { type RefObject, useLayoutEffect, useRef, useState } from "react";
+
+interface Following {
+  following: boolean;
+  /** For the scroller's scroll events. It says whether the reader is at the end. */
+  onScroll: () => boolean;
+  toEnd: () => void;
+  /** Lets go of the end, for a change of size that the reader asked for. */
+  release: () => void;
+}
+
+const isAtEnd = (box: Element): boolean => box.scrollHeight - box.scrollTop - box.clientHeight < 8;
+
+/** Keeps a scroller at its end as its first child grows, until the reader scrolls up. */
+export function useFollowing(scroller: RefObject<HTMLElement | null>): Following {
+  const [following, setFollowing] = useState(true);
+  const state = useRef({ following: true, top: 0 });
+
+  useLayoutEffect(() => {
+    const box = scroller.current;
+    if (!box?.firstElementChild) return;
+    const sizes = new ResizeObserver(() => {
+      if (state.current.following) {
+        box.scrollTop = box.scrollHeight;
+        state.current.top = box.scrollTop;
+      } else if (isAtEnd(box)) {
+        state.current.following = true;
+        setFollowing(true);
+      }
+    });
+    sizes.observe(box);
+    sizes.observe(box.firstElementChild);
+    return () => sizes.disconnect();
+  }, [scroller]);
+
+  function set(next: boolean): void {
+    state.current.following = next;
+    setFollowing(next);
+  }
+  return {
+    following,
+    onScroll() {
+      const box = scroller.current;
+      if (box) {
+        if (isAtEnd(box)) set(true);
+        else if (box.scrollTop < state.current.top) set(false); // Growth leaves the end too, but never moves up.
+        state.current.top = box.scrollTop;
+      }
+      return state.current.following;
+    },
+    toEnd() {
+      set(true);
+      scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+    },
+    release: () => set(false),
+  };
+}

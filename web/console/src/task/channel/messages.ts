@@ -1,0 +1,90 @@
+import { useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import { client } from "../../api/client";
+import {
+  type MessageKind,
+  type PanelMessageFragment,
+  PanelMessagesDocument,
+  type PanelMessagesQueryVariables,
+} from "../../api/generated";
+import { useChanges } from "../../api/live";
+import { useFirstRead } from "../paged";
+
+interface Loaded {
+  messages: PanelMessageFragment[];
+  /** The cursors of the first and the last. Null while there are none. */
+  start: string | null;
+  end: string | null;
+  hasOlder: boolean;
+  /** Whether the latest change was at the start. */
+  prepended: boolean;
+}
+
+interface Messages {
+  loaded: Loaded | undefined;
+  error: unknown;
+  /** Reads what is new. It never throws. */
+  refetch: () => Promise<void>;
+  readOlder: () => Promise<void>;
+}
+
+const pageSize = 200;
+
+/**
+ * Holds the end of a channel, which grows by cursor in both directions. Each message is read once, and stays out of
+ * the cache, where thousands would slow every write. Its arguments must not change.
+ */
+export function useMessages(id: string, kinds: MessageKind[] | undefined): Messages {
+  const [loaded, setLoaded] = useState<Loaded>();
+  const [error, setError] = useState<unknown>();
+  const latest = useRef(loaded);
+  const queue = useRef(Promise.resolve());
+  const readingOlder = useRef(false);
+
+  async function read(range: Omit<PanelMessagesQueryVariables, "id" | "kinds">) {
+    const variables = { id, kinds, ...range };
+    const { data } = await client.query({ query: PanelMessagesDocument, variables, fetchPolicy: "no-cache" });
+    return data?.execution?.messages;
+  }
+
+  function show(next: Loaded): void {
+    latest.current = next;
+    flushSync(() => setLoaded(next)); // The list keeps its place only if one render changes one end.
+  }
+
+  /** Runs reads one at a time, so that each starts from the cursors that the last one left. */
+  function inTurn(work: () => Promise<void>): Promise<void> {
+    queue.current = queue.current.then(work).then(() => setError(undefined), setError);
+    return queue.current;
+  }
+
+  async function readNewer(): Promise<void> {
+    for (let more = true; more; ) {
+      const had = latest.current;
+      const page = await read(had?.end ? { first: pageSize, after: had.end } : { last: pageSize });
+      if (!page || (had && page.nodes.length === 0)) return;
+      const { startCursor: start, endCursor: end, hasPreviousPage: hasOlder, hasNextPage } = page.pageInfo;
+      const before = had?.end ? had : { messages: [], start, hasOlder };
+      show({ ...before, messages: [...before.messages, ...page.nodes], end, prepended: false });
+      more = hasNextPage;
+    }
+  }
+
+  async function readOlder(): Promise<void> {
+    if (readingOlder.current || !latest.current?.hasOlder) return;
+    readingOlder.current = true;
+    await inTurn(async () => {
+      const had = latest.current;
+      const page = await read({ last: pageSize, before: had?.start });
+      if (!had || !page) return;
+      const { startCursor: start, hasPreviousPage: hasOlder } = page.pageInfo;
+      show({ ...had, messages: [...page.nodes, ...had.messages], start, hasOlder, prepended: true });
+    });
+    readingOlder.current = false;
+  }
+
+  const refetch = (): Promise<void> => inTurn(readNewer);
+  useChanges((change) => change.type === "MessageAdded" && change.executionId === id, refetch);
+  useFirstRead(refetch, error);
+  return { loaded, error, refetch, readOlder };
+}

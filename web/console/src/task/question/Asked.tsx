@@ -1,0 +1,27 @@
+import type { ReactNode } from "react";
+import type { PanelQuestionFragment } from "../../api/generated";
+import { Markdown } from "../../ui/Markdown";
+import { Details } from "./Details";
+import styles from "./Question.module.css";
+import { straighten, Visible } from "./Visible";
+
+/** What was asked, whole. A permission's prompt quotes a command, so it is not read as Markdown. */
+export function Asked({ question: { kind, prompt, details } }: { question: PanelQuestionFragment }): ReactNode {
+  return (
+    <>
+      {kind === "PERMISSION" ? (
+        <p className={styles.words}>
+          <Visible text={prompt} />
+        </p>
+      ) : (
+        <Markdown text={straighten(prompt)} />
+      )}
+      {details !== null && <Details value={details} />}
+    </>
+  );
+}
+
+/** Returns the label of one of a question's actions. */
+export function labelOf({ actions }: PanelQuestionFragment, value: string): string {
+  return straighten(actions.find((action) => action.value === value)?.label ?? value);
+}

@@ -1,0 +1,138 @@
+import { ClipboardList, Coins, type LucideIcon, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
+import { useViewer } from "../../account/viewer";
+import { useAction } from "../../api/action";
+import { type InterventionKind, PanelAnswerDocument, type PanelQuestionFragment } from "../../api/generated";
+import { Button } from "../../ui/Button";
+import { useDraft } from "../../ui/draft";
+import { Time } from "../../ui/Time";
+import { Asked, labelOf } from "./Asked";
+import styles from "./Question.module.css";
+import { useSteady } from "./steady";
+import { Visible } from "./Visible";
+
+const kinds: Record<InterventionKind, { label: string; icon: LucideIcon }> = {
+  QUESTION: { label: "Question", icon: MessageCircleQuestion },
+  PERMISSION: { label: "Permission", icon: ShieldQuestion },
+  PLAN: { label: "Plan", icon: ClipboardList },
+  BUDGET: { label: "Token budget", icon: Coins },
+};
+
+interface Props {
+  question: PanelQuestionFragment;
+  /** Whether to scroll it into view. */
+  reveal?: boolean;
+  /** Reads again after an answer, which someone else's may have beaten. */
+  onGone: () => Promise<void>;
+}
+
+/** A question that waits, with the means to answer it. */
+export function Question({ question, reveal, onGone }: Props): ReactNode {
+  const { id, kind, actions, expiresAt, defaultAction } = question;
+  const { label, icon: Icon } = kinds[kind];
+  const { canAct } = useViewer();
+  const draft = useDraft(`answer ${id}`, "");
+  const resolve = useAction(PanelAnswerDocument); // Its error is a toast, which outlasts a question that has gone.
+  const [sending, setSending] = useState<{ action?: string }>();
+  const [refused, setRefused] = useState(false);
+  const [card, buttons, askedId] = [useRef<HTMLFormElement>(null), useRef<HTMLDivElement>(null), useId()];
+  const { steady, check, unsettle } = useSteady(buttons);
+  const isFreeText = actions.length === 0;
+  const message = draft.value.trim() === "" ? undefined : draft.value;
+
+  const show = useEffectEvent(() => {
+    card.current?.scrollIntoView({ block: "nearest" });
+    unsettle();
+  });
+  useEffect(() => {
+    if (reveal) show();
+  }, [reveal]);
+
+  async function answer(action?: string): Promise<void> {
+    if (sending) return;
+    setSending({ action });
+    if (await resolve.run({ id, input: { action, message } })) draft.clear();
+    await onGone();
+    setSending(undefined);
+  }
+
+  function choose(action: string): void {
+    const meant = check();
+    setRefused(!meant);
+    if (meant) void answer(action);
+  }
+
+  return (
+    <form
+      ref={card}
+      className={styles.question}
+      aria-label={label}
+      aria-describedby={askedId}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (isFreeText && message) void answer();
+      }}
+    >
+      <p className={styles.kind}>
+        <Icon />
+        {label}
+        <Time at={question.createdAt} />
+      </p>
+      <div id={askedId} className={styles.asked}>
+        <Asked question={question} />
+      </div>
+      {expiresAt && (
+        <p className="muted">
+          Deadline: <Time at={expiresAt} />.{" "}
+          {defaultAction === null
+            ? "Then it expires with no answer."
+            : `Then the answer is “${labelOf(question, defaultAction)}”.`}
+        </p>
+      )}
+      {canAct ? (
+        <>
+          <textarea
+            rows={isFreeText ? 2 : 1}
+            aria-label={isFreeText ? "Your answer" : "Note"}
+            placeholder={isFreeText ? "Your answer" : "Add a note (optional)"}
+            value={draft.value}
+            onChange={(event) => draft.set(event.target.value)}
+            onKeyDown={(event) => {
+              if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) card.current?.requestSubmit();
+            }}
+          />
+          <div ref={buttons} className={styles.buttons}>
+            {actions.map(({ label, value }, index) => (
+              <Button
+                key={value}
+                variant={index === 0 && kind !== "QUESTION" ? "primary" : "plain"}
+                pending={sending?.action === value}
+                aria-disabled={!steady || sending !== undefined}
+                onClick={() => choose(value)}
+              >
+                <span>
+                  <Visible text={label} />
+                </span>
+              </Button>
+            ))}
+            {isFreeText && (
+              <Button type="submit" variant="primary" disabled={!message} pending={sending !== undefined}>
+                Answer
+              </Button>
+            )}
+          </div>
+          {refused && (
+            <p className="muted" role="alert">
+              This question had just moved, so nothing was sent. Check it, and choose again.
+            </p>
+          )}
+        </>
+      ) : (
+        <p className="muted">
+          A member can answer this
+          {isFreeText ? "." : `: ${actions.map(({ value }) => labelOf(question, value)).join(" · ")}`}
+        </p>
+      )}
+    </form>
+  );
+}
