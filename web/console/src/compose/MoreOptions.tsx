@@ -6,7 +6,8 @@ import styles from "./compose.module.css";
 import { foldedFields, reasonFor } from "./refusal";
 import { type Part, secondsIn, type Unit } from "./values";
 
-const largestInt = 2 ** 31 - 1;
+// The server checks this too, but would word it in seconds.
+const longestTimeout = 366 * secondsIn.days;
 
 /** What most tasks leave as it is. It unfolds by itself to show what is wrong in it. */
 export function MoreOptions({ values, onChange, error }: Part): ReactNode {
@@ -52,7 +53,7 @@ export function MoreOptions({ values, onChange, error }: Part): ReactNode {
                 type="number"
                 required
                 min={0}
-                max={Math.floor(largestInt / secondsIn[timeout.unit])}
+                max={longestTimeout / secondsIn[timeout.unit]}
                 step="any"
                 value={timeout.amount}
                 onChange={({ target }) => onChange({ timeout: { ...timeout, amount: target.value } })}

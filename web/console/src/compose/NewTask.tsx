@@ -1,5 +1,5 @@
 import { Play } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { useLocation, useSearchParams } from "wouter";
 import { useAction } from "../api/action";
 import { fieldOf } from "../api/errors";
@@ -11,6 +11,9 @@ import { TaskForm } from "./TaskForm";
 import { type Bots, settingsOf, type Values, valuesOf } from "./values";
 
 const keySpent = new Error("This draft made a task that has since been deleted. Send it again to create another.");
+const overtaken = new Error(
+  "This draft already made a task, whose instructions have been edited since. Copy yours into that task, and discard this draft.",
+);
 
 export function NewTask({ bots }: { bots: Bots }): ReactNode {
   const [, go] = useLocation();
@@ -21,6 +24,7 @@ export function NewTask({ bots }: { bots: Bots }): ReactNode {
   const create = useAction(ComposeCreateDocument, { inline: true });
   const startLate = useAction(ComposeStartDocument);
   const save = useSave();
+  const [starting, setStarting] = useState(false);
   const pending = create.pending || save.pending || startLate.pending;
 
   const preset = search.get("bot");
@@ -49,6 +53,7 @@ export function NewTask({ bots }: { bots: Bots }): ReactNode {
 
   async function submit(button: string | undefined): Promise<void> {
     const start = button === "start";
+    setStarting(start);
     const key = sentKey.value ?? draft.key;
     sentKey.set(key);
     const input = { ...settingsOf(values), instructions: values.instructions, start, idempotencyKey: key };
@@ -56,7 +61,7 @@ export function NewTask({ bots }: { bots: Bots }): ReactNode {
     if (!task) return;
     if (sentKey.value) {
       // This may be the task that an earlier request made, from the form as it was then.
-      if (!(await save.run(task, values, task.document.currentVersion.version))) return;
+      if (!(await save.run(task, values, 1))) return;
       if (start && task.status === "UPCOMING" && !(await startLate.run({ id: task.id, key }))) return;
     }
     forget();
@@ -68,16 +73,22 @@ export function NewTask({ bots }: { bots: Bots }): ReactNode {
       label="New task"
       bots={bots}
       values={values}
-      error={spent ? keySpent : (create.error ?? save.error)}
+      error={spent ? keySpent : (create.error ?? (fieldOf(save.error) === "baseVersion" ? overtaken : save.error))}
       pending={pending}
       onChange={change}
       onSubmit={submit}
       onDiscard={draft.edited ? forget : undefined}
     >
-      <Button type="submit" value="save" variant={scheduled ? "primary" : "plain"} aria-disabled={pending}>
+      <Button type="submit" value="save" variant={scheduled ? "primary" : "plain"} pending={pending && !starting}>
         Create
       </Button>
-      <Button type="submit" value="start" variant={scheduled ? "plain" : "primary"} icon={Play} pending={pending}>
+      <Button
+        type="submit"
+        value="start"
+        variant={scheduled ? "plain" : "primary"}
+        icon={Play}
+        pending={pending && starting}
+      >
         Create and start
       </Button>
     </TaskForm>

@@ -13,7 +13,7 @@ export function useMayEdit(owner: Owner): boolean {
 export function linkTo(owner: Owner): { to: string; label: string } {
   return owner.__typename === "Task"
     ? { to: `/tasks/${owner.id}`, label: owner.title }
-    : { to: `/bots/${owner.id}`, label: owner.name };
+    : { to: `/bots/${owner.id}/instructions`, label: owner.name };
 }
 
 const taskChanges: Change["type"][] = ["TaskUpdated", "TaskStatusChanged", "TaskDeleted"];
