@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Redirect } from "wouter";
 import { useViewer } from "../account/viewer";
+import { BotList } from "../bots/BotList";
 import { Page } from "../ui/Page";
 import { Tabs } from "../ui/Tabs";
 import { Account } from "./Account";
@@ -11,6 +12,7 @@ import { Webhooks } from "./Webhooks";
 const tabs = [
   { name: "account", label: "Account", Content: Account },
   { name: "members", label: "Members", Content: Members },
+  { name: "bots", label: "Bots", Content: BotList, forAdmins: true },
   { name: "tokens", label: "Tokens", Content: Tokens },
   { name: "webhooks", label: "Webhooks", Content: Webhooks, forAdmins: true },
 ];

@@ -14,7 +14,7 @@ import { FormDialog, reasonFor } from "./FormDialog";
 export const formats: Record<WebhookFormat, { label: string; hint: string; usual: Picked; example: string }> = {
   SLACK: {
     label: "Slack",
-    hint: "Messages for a channel's incoming webhook.",
+    hint: "Messages for a Slack channel.",
     usual: { all: false, types: ["InterventionRequested", "TaskFailed"] },
     example: "https://hooks.slack.com/services/…",
   },

@@ -34,7 +34,7 @@ export function useSignInLink(): { show: (person?: Person) => Promise<void>; pen
       {loopback.test(link.url) && (
         <p className="muted">
           This address opens only on the server's own computer. For other devices, start the server with{" "}
-          <code>--public-url</code>.
+          <code className="truncate">--public-url</code>.
         </p>
       )}
     </SecretDialog>

@@ -78,7 +78,7 @@ function Report({
       <Totals spend={spendOf(report.days)} days={days.length} />
       <Section
         title="By day"
-        hint={`When each execution began, in ${period.timezone.replaceAll("_", " ")} time.`}
+        hint={`When executions began (${period.timezone.replaceAll("_", " ")}).`}
         actions={
           <Segments label="Show" value={measure} options={{ tokens: "Tokens", cost: "Cost" }} onChange={onMeasure} />
         }
