@@ -1,5 +1,94 @@
-import type { ReactNode } from "react";
+import { SearchX } from "lucide-react";
+import { type ReactNode, useMemo } from "react";
+import type { Change } from "../api/feed";
+import { SessionDetailsDocument, SessionSubtasksDocument } from "../api/generated";
+import { useLive } from "../api/live";
+import { useMedia } from "../diff/preferences";
+import { ButtonLink } from "../ui/Button";
+import { Page } from "../ui/Page";
+import { Empty, Pending } from "../ui/States";
+import { Tabs } from "../ui/Tabs";
+import { useAddress } from "./address";
+import { Facts, SessionActions } from "./Facts";
+import { PromptList } from "./PromptList";
+import { usePages } from "./pages";
+import { promptsOf, useSteps } from "./prompts";
+import { Queue } from "./Queue";
+import { Selected } from "./Selected";
+import styles from "./SessionPage.module.css";
+import { titleOf } from "./words";
 
-export default function SessionPage(_: { sessionId: string }): ReactNode {
-  return null;
+const parent = { to: "/sessions", label: "Sessions" };
+const views = { prompts: "Prompts", queue: "Queue", diff: "Diff" };
+
+export default function SessionPage({ sessionId: id }: { sessionId: string }): ReactNode {
+  const ofSession = (change: Change): boolean => change.sessionId === id;
+  const ofTask = (change: Change): boolean => change.taskId !== undefined && change.taskId === session?.task?.id;
+  const ofHistory = (change: Change): boolean => ofSession(change) && !change.type.startsWith("Pretask");
+  const details = useLive(
+    SessionDetailsDocument,
+    { id },
+    { on: (change): boolean => ofSession(change) || (ofTask(change) && change.type !== "MessageAdded") },
+  );
+  const session = details.data?.session;
+  const subtasks = usePages(SessionSubtasksDocument, { id }, (data) => data.session?.subtasks, {
+    on: (change) => ofHistory(change) || (ofTask(change) && /^(Execution|TaskStatus)/.test(change.type)),
+    all: true,
+  });
+  const prompts = useMemo(() => promptsOf(subtasks.nodes), [subtasks.nodes]);
+  const { params, to } = useAddress();
+  const prompt = prompts.find(({ number }) => String(number) === params.get("prompt"));
+  const steps = useSteps(prompt, ofHistory);
+  const narrow = useMedia("(width < 1100px)");
+
+  if (!session || !subtasks.data) {
+    return (
+      <Page title="Session" parent={parent}>
+        {session === null ? (
+          <Empty
+            icon={SearchX}
+            title="There is no such session"
+            action={<ButtonLink to="/sessions">Go to sessions</ButtonLink>}
+          >
+            It may have been deleted.
+          </Empty>
+        ) : (
+          <Pending query={session ? subtasks : details} />
+        )}
+      </Page>
+    );
+  }
+
+  // Nothing would ever run the queue of an imported session.
+  const hasQueue = Boolean(session.bot) || session.isInTerminal || session.pretasks.length > 0;
+  const asked = params.get("show") ?? (params.has("prompt") ? "diff" : "prompts");
+  const view = asked === "queue" && hasQueue ? "queue" : asked === "diff" || asked === "messages" ? "diff" : "prompts";
+  const shows = (part: keyof typeof views): boolean => !narrow || view === part;
+  const counts: Record<string, number> = { prompts: prompts.length, queue: session.pretasks.length };
+  const tabs = Object.entries(views)
+    .filter(([show]) => show !== "queue" || hasQueue)
+    .map(([show, label]) => ({ to: to({ show }), label, current: show === view, count: counts[show] }));
+
+  return (
+    <Page
+      title={titleOf(session)}
+      parent={parent}
+      layout="fill"
+      actions={<SessionActions session={session} />}
+      bar={narrow ? <Tabs label="Session" tabs={tabs} /> : <Facts session={session} />}
+    >
+      {(shows("prompts") || shows("queue")) && (
+        <div className={styles.side}>
+          {narrow && shows("prompts") && (
+            <div className={styles.facts}>
+              <Facts session={session} />
+            </div>
+          )}
+          {shows("prompts") && <PromptList session={session} prompts={prompts} steps={steps.steps} />}
+          {shows("queue") && hasQueue && <Queue session={session} latest={prompts.at(-1)} />}
+        </div>
+      )}
+      {shows("diff") && <Selected session={session} prompt={prompt} steps={steps} />}
+    </Page>
+  );
 }

@@ -1,0 +1,114 @@
+import { EyeOff, FileCheck, PanelLeft } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { DiffFilesDocument, type DiffFilesQuery, type DiffPageFragment, type DiffStatFragment } from "../api/generated";
+import { usePages } from "../sessions/pages";
+import { Button } from "../ui/Button";
+import { Segments } from "../ui/Field";
+import { count } from "../ui/format";
+import { Empty, Pending } from "../ui/States";
+import styles from "./DiffView.module.css";
+import { DownloadPatch } from "./Download";
+import { ExcludesDialog } from "./Excludes";
+import { Counts } from "./File";
+import { Files } from "./Files";
+import { visible } from "./parse";
+import { useMedia, useRemembered } from "./preferences";
+
+interface Props {
+  /** The session, subtask or checkpoint whose diff it is. Give it as the key too. */
+  id: string;
+  /** The diff as it now stands. The files are read again when this changes. */
+  stat: DiffStatFragment;
+  excludes: string[];
+  onExcludes: (excludes: string[]) => void;
+  /** A file or a folder to begin at. */
+  startAt?: string;
+}
+
+function diffOf(data: DiffFilesQuery | undefined): DiffPageFragment | null {
+  return data?.node && "diff" in data.node ? data.node.diff : null;
+}
+
+export function DiffView({ id, stat, excludes, onExcludes, startAt }: Props): ReactNode {
+  const version = JSON.stringify(stat);
+  const pages = usePages(DiffFilesDocument, { id, excludes }, (data) => diffOf(data)?.files, { version });
+  const phone = useMedia("(width < 768px)");
+  const [view, setView] = useRemembered("diff view", ["unified", "split"]);
+  const [list, setList] = useRemembered("diff files", ["shown", "hidden"]);
+  const [covering, setCovering] = useState(false); // On a phone the list lies over the lines.
+  const [excluding, setExcluding] = useState(false);
+  const diff = diffOf(pages.data);
+  const several = pages.total > 1;
+  const listed = several && (phone ? covering : list === "shown");
+  const excluded = excludes.length > 0 && diff && !pages.stale ? stat.changed.totalCount - pages.total : 0;
+
+  return (
+    <div className={styles.view} aria-busy={pages.stale}>
+      <div className={styles.bar}>
+        {several && (
+          <Button
+            variant="quiet"
+            small
+            icon={PanelLeft}
+            label="File list"
+            aria-pressed={listed}
+            onClick={() => (phone ? setCovering(!covering) : setList(listed ? "hidden" : "shown"))}
+          />
+        )}
+        <span className={`${styles.sum} truncate`}>
+          {count(diff ? pages.total : stat.changed.totalCount, "file")} <Counts of={diff ?? stat} />
+        </span>
+        <Button
+          variant="quiet"
+          small
+          icon={EyeOff}
+          aria-pressed={excludes.length > 0}
+          onClick={() => setExcluding(true)}
+        >
+          {excluded > 0 ? `${count(excluded, "file")} excluded` : "Exclude"}
+        </Button>
+        <DownloadPatch id={id} excludes={excludes} />
+        {!phone && (
+          <Segments label="Layout" value={view} options={{ unified: "Unified", split: "Split" }} onChange={setView} />
+        )}
+      </div>
+      {diff && <Omitted paths={diff.omitted} />}
+      {!pages.data ? (
+        <Pending query={pages} />
+      ) : pages.total > 0 ? (
+        <Files
+          pages={pages}
+          split={view === "split" && !phone}
+          listed={listed}
+          startAt={startAt}
+          onJump={() => setCovering(false)}
+        />
+      ) : excluded > 0 ? (
+        <Empty
+          icon={EyeOff}
+          title="Every changed file is excluded"
+          action={<Button onClick={() => onExcludes([])}>Show all files</Button>}
+        />
+      ) : (
+        <Empty icon={FileCheck} title="No files changed" />
+      )}
+      {excluding && <ExcludesDialog excludes={excludes} onChange={onExcludes} onClose={() => setExcluding(false)} />}
+    </div>
+  );
+}
+
+function Omitted({ paths }: { paths: DiffPageFragment["omitted"] }): ReactNode {
+  if (paths.length === 0) return null;
+  return (
+    <details className={styles.omitted} open={paths.length <= 3}>
+      <summary>{count(paths.length, "path")} left out, which may have changed too</summary>
+      <ul>
+        {paths.map(({ path, reason }) => (
+          <li key={path}>
+            <code>{visible(path)}</code> <span className="muted">{reason}</span>
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}

@@ -1,0 +1,25 @@
+import { Download } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { messageOf } from "../api/errors";
+import { DiffPatchUrlDocument } from "../api/generated";
+import { readOnce } from "../sessions/pages";
+import { Button } from "../ui/Button";
+import { toast } from "../ui/Toasts";
+
+/** Downloads a diff's exact patch. It asks for the URL at the click, because its signature does not last. */
+export function DownloadPatch({ id, excludes }: { id: string; excludes: string[] }): ReactNode {
+  const [pending, setPending] = useState(false);
+  async function download(): Promise<void> {
+    setPending(true);
+    try {
+      const { node } = await readOnce(DiffPatchUrlDocument, { id, excludes });
+      if (!(node && "diff" in node && node.diff)) throw new Error("This diff is gone.");
+      const { pathname, search } = new URL(node.diff.patchUrl); // The reader may not reach the server by its public URL.
+      Object.assign(document.createElement("a"), { href: pathname + search, download: "" }).click();
+    } catch (error) {
+      toast(messageOf(error), "error");
+    }
+    setPending(false);
+  }
+  return <Button variant="quiet" small icon={Download} label="Download patch" pending={pending} onClick={download} />;
+}

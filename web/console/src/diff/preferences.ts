@@ -1,0 +1,31 @@
+import { useCallback, useState, useSyncExternalStore } from "react";
+
+/** Returns a choice that the browser remembers. The first of the values is the default. */
+export function useRemembered<Value extends string>(
+  name: string,
+  values: [Value, ...Value[]],
+): [Value, (value: Value) => void] {
+  const place = `errand ${name}`;
+  const [value, setValue] = useState(() => values.find((each) => each === localStorage.getItem(place)) ?? values[0]);
+  function choose(next: Value): void {
+    setValue(next);
+    try {
+      localStorage.setItem(place, next);
+    } catch {
+      // With the storage full, it lasts as long as the page.
+    }
+  }
+  return [value, choose];
+}
+
+export function useMedia(query: string): boolean {
+  const subscribe = useCallback(
+    (changed: () => void) => {
+      const media = matchMedia(query);
+      media.addEventListener("change", changed);
+      return () => media.removeEventListener("change", changed);
+    },
+    [query],
+  );
+  return useSyncExternalStore(subscribe, () => matchMedia(query).matches);
+}

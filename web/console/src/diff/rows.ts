@@ -1,0 +1,73 @@
+import type { DiffFileFragment } from "../api/generated";
+import { type Line, type Parsed, parse } from "./parse";
+
+export type Row = { key: string } & (
+  | { kind: "file"; file: DiffFileFragment }
+  | { kind: "hunk" | "note"; text: string }
+  | { kind: "line"; line: Line }
+);
+
+export interface Layout {
+  rows: Row[];
+  /** The row of each file's header. */
+  starts: number[];
+}
+
+/** Each file's last patch, parsed. A file that did not change keeps its lines, and so its colours. */
+export type Parses = Map<string, Parsed & { patch: string }>;
+
+/** Lays files out as one list of rows. In the split view a deleted line's row also holds its partner. */
+export function layOut(files: DiffFileFragment[], folded: Set<string>, split: boolean, parses: Parses): Layout {
+  const rows: Row[] = [];
+  const starts = files.map((file) => {
+    const { path, patch } = file;
+    const start = rows.push({ key: `file ${path}`, kind: "file", file }) - 1;
+    if (folded.has(path)) return start;
+    let parsed = parses.get(path);
+    if (parsed?.patch !== patch) {
+      parsed = { patch, ...parse(patch, file) };
+      parses.set(path, parsed);
+    }
+    const add = (row: { kind: "hunk" | "note"; text: string } | { kind: "line"; line: Line }): unknown =>
+      rows.push({ key: `${rows.length - start} ${path}`, ...row });
+    const note = noteOn(file, parsed);
+    if (note) add({ kind: "note", text: note });
+    for (const { header, lines } of parsed.hunks) {
+      add({ kind: "hunk", text: header });
+      for (const line of lines) if (!(split && line.kind === "added" && line.partner)) add({ kind: "line", line });
+    }
+    if (file.truncated && !file.isBinary) {
+      add({
+        kind: "note",
+        text: "Only the first 1 MiB of this file's changes is shown. Download the patch for the rest.",
+      });
+    }
+    return start;
+  });
+  return { rows, starts };
+}
+
+const modes: Record<string, string> = {
+  100644: "a plain file",
+  100755: "an executable file",
+  120000: "a symbolic link",
+  160000: "a submodule",
+};
+
+/** Says what a file's lines cannot show. */
+function noteOn(file: DiffFileFragment, { hunks, oldMode, newMode, unreadable }: Parsed): string {
+  if (unreadable) return "This file's changes cannot be shown. Download the patch to read them.";
+  const notes = [];
+  const mode = oldMode ?? newMode ?? "100644";
+  if (oldMode && newMode) {
+    notes.push(
+      `Changed from ${modes[oldMode] ?? "a file"} (${oldMode}) to ${modes[newMode] ?? "a file"} (${newMode}).`,
+    );
+  } else if (mode !== "100644") {
+    notes.push(`This ${oldMode ? "was" : "is"} ${modes[mode] ?? "a file"} (${mode}).`);
+  }
+  if (file.isBinary) notes.push("A binary file, which has no lines to show.");
+  else if (hunks.length === 0 && file.change === "RENAMED") notes.push("Renamed, with the same content.");
+  else if (hunks.length === 0 && file.change !== "MODIFIED") notes.push("An empty file.");
+  return notes.join(" ");
+}

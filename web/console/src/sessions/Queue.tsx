@@ -1,0 +1,133 @@
+import { CirclePause, Play } from "lucide-react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { useViewer } from "../account/viewer";
+import { useAction, useKey } from "../api/action";
+import {
+  SessionAutoExecuteDocument,
+  SessionCompletePretaskDocument,
+  type SessionFactsFragment,
+  SessionRunNextDocument,
+} from "../api/generated";
+import { Badge, Notice, StatusIcon, statuses } from "../ui/Badge";
+import { Button } from "../ui/Button";
+import { Switch } from "../ui/Field";
+import { number } from "../ui/format";
+import { Composer } from "./Composer";
+import type { Prompt } from "./prompts";
+import styles from "./Queue.module.css";
+import { Waiting } from "./Waiting";
+import { executionUrl, headline, holds, isUnfinished, waits } from "./words";
+
+interface Props {
+  session: SessionFactsFragment;
+  /** The last prompt that reached the agent. */
+  latest?: Prompt;
+}
+
+/** Shows a session's future: what runs, what waits and why, and the box for more. */
+export function Queue({ session, latest }: Props): ReactNode {
+  const { canAct } = useViewer();
+  const autoExecute = useAction(SessionAutoExecuteDocument);
+  const waiting = session.pretasks.filter(({ status }) => status === "PENDING");
+  return (
+    <section className={styles.queue} aria-label="Queue">
+      <div className={styles.heading}>
+        <h2>Queue</h2>
+        {waiting.length > 0 && <span className="muted">{number(waiting.length)} waiting</span>}
+        {canAct ? (
+          <Switch
+            label="Auto-execute"
+            checked={session.autoExecute}
+            onChange={(enabled) => autoExecute.run({ id: session.id, enabled })}
+          />
+        ) : (
+          <Badge>Auto-execute is {session.autoExecute ? "on" : "off"}</Badge>
+        )}
+      </div>
+      <Running session={session} latest={latest} />
+      <Standstill session={session} />
+      <Waiting sessionId={session.id} pretasks={waiting} />
+      {canAct && <Composer session={session} />}
+    </section>
+  );
+}
+
+function Running({ session, latest }: Props): ReactNode {
+  const { canAct } = useViewer();
+  const complete = useAction(SessionCompletePretaskDocument);
+  const run = session.currentExecution;
+  const pretask = session.pretasks.find(({ status }) => status === "RUNNING");
+  if (run && isUnfinished(run) && !run.reverts) {
+    const text = pretask?.content ?? (latest?.execution?.id === run.id ? latest.prompt : "A new prompt");
+    const step = run.status === "IN_PROGRESS" ? run.currentStep?.title : undefined;
+    return (
+      <Link to={executionUrl(run)} className={styles.running}>
+        <StatusIcon status={run.status} />
+        <span>
+          <b className="truncate">{headline(text)}</b>
+          <span className="muted truncate">
+            {run.waitingFor ? waits[run.waitingFor] : (step ?? statuses[run.status].label)}
+          </span>
+        </span>
+      </Link>
+    );
+  }
+  if (!pretask) return null;
+  return (
+    <div className={styles.running}>
+      <StatusIcon status="IN_PROGRESS" />
+      <span>
+        <b className="truncate">{headline(pretask.content)}</b>
+        <span className="muted truncate">Running in the terminal</span>
+      </span>
+      {canAct && session.isInTerminal && (
+        <Button small pending={complete.pending} onClick={() => complete.run({ id: pretask.id })}>
+          Mark as done
+        </Button>
+      )}
+    </div>
+  );
+}
+
+/** Says why nothing starts, and offers the way to go on. */
+function Standstill({ session }: Props): ReactNode {
+  const { id, holdReason, pretasks, currentExecution: run, isInTerminal } = session;
+  const { canAct } = useViewer();
+  const runNext = useAction(SessionRunNextDocument);
+  const [key, renew] = useKey();
+  const running = isUnfinished(run) || pretasks.some(({ status }) => status === "RUNNING");
+  if (running || (!holdReason && pretasks.length === 0)) return null;
+  const mayRun = canAct && pretasks.length > 0 && holdReason !== "TASK_BUSY" && (session.bot !== null || isInTerminal);
+  const idle =
+    isInTerminal && session.autoExecute
+      ? "The next prompt runs when the terminal's turn ends."
+      : session.autoExecute
+        ? "The queue has not been started."
+        : "Auto-execute is off, so each prompt waits to be run.";
+  return (
+    <Notice
+      tone={holdReason ? "amber" : "gray"}
+      icon={CirclePause}
+      action={
+        mayRun && (
+          <Button
+            small
+            icon={Play}
+            pending={runNext.pending}
+            onClick={async () => (await runNext.run({ id, key })) && renew()}
+          >
+            Run next
+          </Button>
+        )
+      }
+    >
+      {holdReason ? holds[holdReason] : idle}
+      {holdReason === "FAILED" && run?.error && !run.reverts && (
+        <Link to={executionUrl(run)} className={`${styles.error} truncate`}>
+          {headline(run.error.message)}
+        </Link>
+      )}
+    </Notice>
+  );
+}

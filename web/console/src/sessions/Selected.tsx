@@ -1,0 +1,173 @@
+import { FileQuestion, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
+import { DiffView } from "../diff/DiffView";
+import { Badge, type Tone } from "../ui/Badge";
+import { ButtonLink } from "../ui/Button";
+import { Markdown } from "../ui/Markdown";
+import { Empty, Pending } from "../ui/States";
+import { Tabs } from "../ui/Tabs";
+import { Time } from "../ui/Time";
+import { selecting, useAddress } from "./address";
+import { Messages } from "./Messages";
+import type { Prompt, useSteps } from "./prompts";
+import styles from "./Selected.module.css";
+import { UndoOutcome } from "./Undo";
+import { headline, isUnfinished } from "./words";
+
+interface Props {
+  session: SessionFactsFragment;
+  prompt: Prompt | undefined;
+  steps: ReturnType<typeof useSteps>;
+}
+
+/** Shows what the URL selects: the full diff, a prompt's diff or messages, or a step's diff. */
+export function Selected({ session, prompt, steps }: Props): ReactNode {
+  const { params, to } = useAddress();
+  const step = steps.steps?.find(({ number }) => String(number) === params.get("step"));
+  if (!params.has("prompt")) {
+    return (
+      <Pane
+        tone="purple"
+        name="Full diff"
+        about="From the first snapshot to the latest, with what people changed between prompts"
+      >
+        {session.diff ? (
+          <Diff id={session.id} stat={session.diff} />
+        ) : (
+          <Empty icon={FileQuestion} title="This session has no diff">
+            No snapshot of its files has been reported. Choose a prompt to read its messages.
+          </Empty>
+        )}
+      </Pane>
+    );
+  }
+  if (prompt && !params.has("step")) return <PromptPane key={prompt.id} sessionId={session.id} prompt={prompt} />;
+  if (prompt && step) {
+    const what =
+      step.number === 0
+        ? `What changed before prompt ${prompt.number} began`
+        : `Step ${step.number} of prompt ${prompt.number}`;
+    return (
+      <Pane
+        tone="amber"
+        name="Step diff"
+        about={
+          <>
+            {what} · <Time at={step.timestamp} />
+          </>
+        }
+      >
+        <Diff id={step.id} stat={step.diff} />
+      </Pane>
+    );
+  }
+  if (prompt && !steps.steps) return <Pending query={steps} />;
+  return (
+    <Empty
+      icon={SearchX}
+      title={`This session has no such ${prompt ? "step" : "prompt"}`}
+      action={<ButtonLink to={to(selecting())}>Show the full diff</ButtonLink>}
+    />
+  );
+}
+
+function Pane({
+  tone,
+  name,
+  about,
+  tabs,
+  children,
+}: {
+  tone: Tone;
+  name: string;
+  about: ReactNode;
+  tabs?: ReactNode;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <section className={styles.pane} aria-label={name}>
+      <div className={styles.heading}>
+        <h2>
+          <Badge tone={tone}>{name}</Badge>
+        </h2>
+        <span className="muted truncate">{about}</span>
+        {tabs}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+function Diff({ id, stat }: { id: string; stat: DiffStatFragment }): ReactNode {
+  const { params, replace } = useAddress();
+  return (
+    <DiffView
+      key={id}
+      id={id}
+      stat={stat}
+      excludes={params.getAll("exclude")}
+      onExcludes={(exclude) => replace({ exclude })}
+      startAt={params.get("file")?.replace(/^\.?\/|\/+$/g, "")}
+    />
+  );
+}
+
+function PromptPane({ sessionId, prompt }: { sessionId: string; prompt: Prompt }): ReactNode {
+  const { params, to } = useAddress();
+  const { execution, diff, noDiffReason } = prompt;
+  const reading = params.get("show") === "messages";
+  const tabs = [
+    { label: "Changes", to: to({ show: null }), current: !reading },
+    { label: "Messages", to: to({ show: "messages" }), current: reading },
+  ];
+  const text = prompt.prompt.trim();
+  const brief = text === headline(text);
+  return (
+    <Pane
+      tone="teal"
+      name={`Prompt ${prompt.number}`}
+      about={<Time at={prompt.timestamp} />}
+      tabs={<Tabs label="Prompt" tabs={tabs} />}
+    >
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
+      <div className={styles.prompt} tabIndex={0}>
+        {brief ? (
+          <Markdown text={text} />
+        ) : (
+          <details>
+            <summary className="truncate">{headline(text)}</summary>
+            <Markdown text={text} />
+          </details>
+        )}
+        {prompt.undoneBy && (
+          <p className="muted">Prompt {prompt.undoneBy} undid these changes. Undo that one to have them again.</p>
+        )}
+        {diff && !prompt.isDiffFinal && (
+          <p className="muted">
+            {isUnfinished(execution)
+              ? "The agent is still at work, so more may change."
+              : "This diff ends at the last snapshot, so it may lack the last changes."}
+          </p>
+        )}
+      </div>
+      {reading ? (
+        <Messages sessionId={sessionId} prompt={prompt} />
+      ) : execution?.reverts && execution.error ? (
+        <div className={styles.outcome}>
+          <UndoOutcome run={execution} />
+        </div>
+      ) : diff ? (
+        <Diff id={prompt.id} stat={diff} />
+      ) : (
+        <Empty
+          icon={FileQuestion}
+          title="This prompt has no diff"
+          action={<ButtonLink to={to({ show: "messages" })}>Read its messages</ButtonLink>}
+        >
+          {noDiffReason?.replace(/^./, (first) => first.toUpperCase()).replace(/(?<![.?!])$/, ".")}
+        </Empty>
+      )}
+    </Pane>
+  );
+}
