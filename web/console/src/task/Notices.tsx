@@ -21,7 +21,7 @@ export function Notices({ task, execution, refetch }: Props & { refetch: () => P
   if (execution.waitingFor) {
     return <Waiting refetch={refetch}>{describeWait(execution.waitingFor, execution.waitingUntil)}</Waiting>;
   }
-  return <Failed task={task} execution={execution} />;
+  return <Failed execution={execution} />;
 }
 
 function Waiting({ refetch, children }: { refetch: () => Promise<unknown>; children: ReactNode }): ReactNode {
@@ -45,7 +45,7 @@ function Paused({ task }: Pick<Props, "task">): ReactNode {
   );
 }
 
-function Failed({ execution: { error, retry } }: Props): ReactNode {
+function Failed({ execution: { error, retry } }: Pick<Props, "execution">): ReactNode {
   const { linkTo } = usePlace();
   if (!error) return null;
   const action = retry && (

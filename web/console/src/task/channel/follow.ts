@@ -14,7 +14,7 @@ const isAtEnd = (box: Element): boolean => box.scrollHeight - box.scrollTop - bo
 /** Keeps a scroller at its end as its first child grows, until the reader scrolls up. */
 export function useFollowing(scroller: RefObject<HTMLElement | null>): Following {
   const [following, setFollowing] = useState(true);
-  const state = useRef({ following: true, top: 0 });
+  const state = useRef({ following: true, top: 0, height: 0 });
 
   useLayoutEffect(() => {
     const box = scroller.current;
@@ -22,7 +22,7 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>): Following
     const sizes = new ResizeObserver(() => {
       if (state.current.following) {
         box.scrollTop = box.scrollHeight;
-        state.current.top = box.scrollTop;
+        state.current = { following: true, top: box.scrollTop, height: box.scrollHeight };
       } else if (isAtEnd(box)) {
         state.current.following = true;
         setFollowing(true);
@@ -42,9 +42,11 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>): Following
     onScroll() {
       const box = scroller.current;
       if (box) {
+        const { scrollTop: top, scrollHeight: height } = box;
+        // The list also scrolls by itself, to make up for rows that it has measured. That changes its height.
         if (isAtEnd(box)) set(true);
-        else if (box.scrollTop < state.current.top) set(false); // Growth leaves the end too, but never moves up.
-        state.current.top = box.scrollTop;
+        else if (top < state.current.top && height === state.current.height) set(false);
+        state.current = { ...state.current, top, height };
       }
       return state.current.following;
     },

@@ -40,6 +40,7 @@ export function useMessages(id: string, kinds: MessageKind[] | undefined): Messa
   const latest = useRef(loaded);
   const queue = useRef(Promise.resolve());
   const readingOlder = useRef(false);
+  const owesOlder = useRef(false); // After a failure, a reader at the very top has no way to scroll and ask again.
 
   async function read(range: Omit<PanelMessagesQueryVariables, "id" | "kinds">) {
     const variables = { id, kinds, ...range };
@@ -73,9 +74,11 @@ export function useMessages(id: string, kinds: MessageKind[] | undefined): Messa
   async function readOlder(): Promise<void> {
     if (readingOlder.current || !latest.current?.hasOlder) return;
     readingOlder.current = true;
+    owesOlder.current = true;
     await inTurn(async () => {
       const had = latest.current;
       const page = await read({ last: pageSize, before: had?.start });
+      owesOlder.current = false;
       if (!had || !page) return;
       const { startCursor: start, hasPreviousPage: hasOlder } = page.pageInfo;
       show({ ...had, messages: [...page.nodes, ...had.messages], start, hasOlder, prepended: true });
@@ -85,6 +88,6 @@ export function useMessages(id: string, kinds: MessageKind[] | undefined): Messa
 
   const refetch = (): Promise<void> => inTurn(readNewer);
   useChanges((change) => change.type === "MessageAdded" && change.executionId === id, refetch);
-  useFirstRead(refetch, error);
+  useFirstRead(() => refetch().then(() => (owesOlder.current ? readOlder() : undefined)), error);
   return { loaded, error, refetch, readOlder };
 }

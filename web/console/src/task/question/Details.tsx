@@ -23,6 +23,7 @@ function Value({ value, depth }: { value: unknown; depth: number }): ReactNode {
     );
   }
   const entries = typeof value === "object" && value !== null ? Object.entries(value) : [];
+  if (!Array.isArray(value)) entries.sort(([a], [b]) => Number(b === "tool") - Number(a === "tool"));
   if (entries.length === 0 || depth === deepest) {
     const json = JSON.stringify(value, null, 1);
     return (
@@ -39,7 +40,7 @@ function Value({ value, depth }: { value: unknown; depth: number }): ReactNode {
           <dt>
             <Visible text={Array.isArray(value) ? `[${key}]` : key} />
           </dt>
-          <dd>
+          <dd data-lines={(typeof item === "string" && item.includes("\n")) || undefined}>
             <Value value={item} depth={depth + 1} />
           </dd>
         </div>
