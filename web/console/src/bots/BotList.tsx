@@ -30,7 +30,7 @@ export function BotList(): ReactNode {
   );
   return (
     <>
-      <Section title="Active bots" hint="A bot takes tasks, and hands them to its agent." actions={create}>
+      <Section title="Active bots" hint="Each hands its tasks to an agent." actions={create}>
         {!active && <Pending query={query} />}
         {active?.length === 0 && (
           <Empty icon={BotIcon} title="There are no bots yet">
@@ -55,17 +55,19 @@ function BotRows({ label, bots }: { label: string; bots: Bot[] }): ReactNode {
       {bots.map((bot) => (
         <li key={bot.id}>
           <div>
-            <Link to={`/bots/${bot.id}`} className={`${styles.name} truncate`}>
-              {bot.name}
-            </Link>
+            <div className={styles.title}>
+              <Link to={`/bots/${bot.id}`} className={`${styles.name} truncate`}>
+                {bot.name}
+              </Link>
+              <BotBadge bot={bot} />
+              {bot.heldUntil && !bot.archivedAt && (
+                <Badge tone="amber" icon={Hourglass}>
+                  Quota spent until <Time at={bot.heldUntil} />
+                </Badge>
+              )}
+            </div>
             <p className="muted truncate">{describe(bot)}</p>
           </div>
-          {bot.heldUntil && !bot.archivedAt && (
-            <Badge tone="amber" icon={Hourglass}>
-              Quota spent until <Time at={bot.heldUntil} />
-            </Badge>
-          )}
-          <BotBadge bot={bot} />
           <BotActions bot={bot} />
         </li>
       ))}

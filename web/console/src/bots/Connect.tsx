@@ -12,11 +12,11 @@ export function RunnerCommand({ token }: { token?: string }): ReactNode {
   const environment = `ERRAND_URL=${location.origin} ERRAND_TOKEN=${token ?? "BOT_TOKEN"}`;
   return (
     <div className={styles.stack}>
-      <p>Run this in your project's folder, on a machine where Claude Code is installed and logged in:</p>
+      <p>Run this in your project's folder, with Claude Code installed and logged in:</p>
       <Copyable text={`${environment} errand runner --agent claude --project .`} />
       <p className="muted">
         {token ? "The token is shown only this once." : "Put a token of the bot in place of BOT_TOKEN."} For other
-        agents, see <code>errand runner --help</code>.
+        agents, see <code className={styles.flag}>errand runner --help</code>.
       </p>
     </div>
   );

@@ -24,8 +24,8 @@ export default function Welcome(): ReactNode {
         <h2>Connect an agent</h2>
         <p>You give tasks to a bot. One command connects it to an agent on your own machine.</p>
       </header>
-      {bot && !token ? <Connect bot={bot} /> : <RunnerCommand token={token} />}
       {!bot && !token && isAdmin && <FirstBot onCreated={setToken} />}
+      {bot && !token ? <Connect bot={bot} /> : <RunnerCommand token={token} />}
       {!bot && !isAdmin && <p className="muted">There is no bot yet. Ask an admin to create one.</p>}
       <div role="status">
         {(bot || token) && <Notice icon={Radio}>Waiting for a runner. This page moves on once one connects.</Notice>}
@@ -47,7 +47,7 @@ function FirstBot({ onCreated }: { onCreated: (token: string) => void }): ReactN
     <form className={styles.create} onSubmit={submit}>
       <Field
         label="Bot name"
-        hint="Create the bot, and its token is filled in above."
+        hint="Create the bot, and its token is filled in below."
         error={error ? messageOf(error, { besideField: true }) : undefined}
       >
         <input required maxLength={500} value={name} onChange={(event) => setName(event.target.value)} />

@@ -14,7 +14,7 @@ export const stacked = matchMedia("(width < 1000px)");
 
 export function cardHeight(group: TaskGroup, isStacked: boolean, hasButtons: boolean): number {
   const words = group === "IN_PROGRESS" ? 84 : 64;
-  return isStacked ? words + (hasButtons ? 38 : 28) : words;
+  return isStacked ? words + (hasButtons ? 42 : 30) : words;
 }
 
 interface Props {
@@ -31,7 +31,13 @@ interface Props {
 export const TaskCard = memo(function TaskCard({ row, group, height, to, open, showsBot, onFocus }: Props): ReactNode {
   const { task } = row;
   return (
-    <article className={styles.card} style={{ height }} aria-label={task.title} onFocus={() => onFocus(task.id)}>
+    <article
+      className={styles.card}
+      style={{ height }}
+      data-group={group}
+      aria-label={task.title}
+      onFocus={() => onFocus(task.id)}
+    >
       <StatusIcon status={group === "UPCOMING" ? "UPCOMING" : task.status} />
       <div className={styles.head}>
         <Link to={to} className={styles.title} data-task={task.id} aria-current={open || undefined}>
@@ -67,8 +73,8 @@ function Badges({ task, group }: { task: Row["task"]; group: TaskGroup }): React
     <>
       {status !== "IN_PROGRESS" && status !== "COMPLETED" && <StatusBadge status={status} />}
       {group === "FINISHED" && nextRunAt && (
-        <Badge tone="blue" icon={CalendarClock}>
-          Next run <Time at={nextRunAt} />
+        <Badge tone="blue" icon={CalendarClock} title={schedule?.description}>
+          Next <Time at={nextRunAt} />
         </Badge>
       )}
     </>
