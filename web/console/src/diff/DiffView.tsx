@@ -34,7 +34,9 @@ export function DiffView({ id, stat, excludes, onExcludes, startAt }: Props): Re
   const pages = usePages(DiffFilesDocument, { id, excludes }, (data) => diffOf(data)?.files, { version });
   const phone = useMedia("(width < 768px)");
   const [view, setView] = useRemembered("diff view", ["unified", "split"]);
-  const [list, setList] = useRemembered("diff files", ["shown", "hidden"]);
+  const besideUnified = useRemembered("diff files beside unified", ["shown", "hidden"]);
+  const besideSplit = useRemembered("diff files beside split", ["hidden", "shown"]); // Two sides need the room.
+  const [list, setList] = view === "split" ? besideSplit : besideUnified;
   const [covering, setCovering] = useState(false); // On a phone the list lies over the lines.
   const [excluding, setExcluding] = useState(false);
   const diff = diffOf(pages.data);

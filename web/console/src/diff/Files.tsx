@@ -88,7 +88,7 @@ export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNo
 
   function show(row: Row, index: number): ReactElement {
     if (row.kind === "line") {
-      return split ? <SplitLine key={row.key} line={row.line} /> : <UnifiedLine key={row.key} line={row.line} />;
+      return row.split ? <SplitLine key={row.key} line={row.line} /> : <UnifiedLine key={row.key} line={row.line} />;
     }
     if (row.kind === "file") {
       const { path } = row.file;

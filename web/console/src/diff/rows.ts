@@ -1,11 +1,12 @@
 import type { DiffFileFragment } from "../api/generated";
 import { type Line, type Parsed, parse } from "./parse";
 
-export type Row = { key: string } & (
+type Content =
   | { kind: "file"; file: DiffFileFragment }
   | { kind: "hunk" | "note"; text: string }
-  | { kind: "line"; line: Line }
-);
+  | { kind: "line"; line: Line; split: boolean };
+
+export type Row = { key: string } & Content;
 
 export interface Layout {
   rows: Row[];
@@ -17,7 +18,7 @@ export interface Layout {
 export type Parses = Map<string, Parsed & { patch: string }>;
 
 /** Lays files out as one list of rows. In the split view a deleted line's row also holds its partner. */
-export function layOut(files: DiffFileFragment[], folded: Set<string>, split: boolean, parses: Parses): Layout {
+export function layOut(files: DiffFileFragment[], folded: Set<string>, splitView: boolean, parses: Parses): Layout {
   const rows: Row[] = [];
   const starts = files.map((file) => {
     const { path, patch } = file;
@@ -28,13 +29,14 @@ export function layOut(files: DiffFileFragment[], folded: Set<string>, split: bo
       parsed = { patch, ...parse(patch, file) };
       parses.set(path, parsed);
     }
-    const add = (row: { kind: "hunk" | "note"; text: string } | { kind: "line"; line: Line }): unknown =>
-      rows.push({ key: `${rows.length - start} ${path}`, ...row });
+    const add = (row: Content): unknown => rows.push({ key: `${rows.length - start} ${path}`, ...row });
+    const split = splitView && file.change !== "ADDED" && file.change !== "DELETED"; // These have only one side.
     const note = noteOn(file, parsed);
     if (note) add({ kind: "note", text: note });
     for (const { header, lines } of parsed.hunks) {
       add({ kind: "hunk", text: header });
-      for (const line of lines) if (!(split && line.kind === "added" && line.partner)) add({ kind: "line", line });
+      for (const line of lines)
+        if (!(split && line.kind === "added" && line.partner)) add({ kind: "line", line, split });
     }
     if (file.truncated && !file.isBinary) {
       add({

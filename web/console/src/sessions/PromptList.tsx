@@ -48,7 +48,7 @@ export function PromptList({ session, prompts, steps }: Props): ReactNode {
           aria-current={chosen === null || undefined}
         >
           <Badge tone="purple">Full diff</Badge>
-          {session.diff && <Stat diff={session.diff} />}
+          <Stat diff={session.diff} />
         </Link>
         {prompts.length === 0 && <p className={`${styles.none} muted`}>No prompt has run yet.</p>}
         <ol>
@@ -77,7 +77,8 @@ export function PromptList({ session, prompts, steps }: Props): ReactNode {
   );
 }
 
-function Stat({ diff }: { diff: DiffStatFragment }): ReactNode {
+function Stat({ diff }: { diff: DiffStatFragment | null }): ReactNode {
+  if (!diff) return <span className={styles.stat}>No diff</span>;
   const files = diff.changed.totalCount;
   return (
     <span className={styles.stat}>
@@ -120,7 +121,7 @@ function Entry({ prompt, current, onUndo }: { prompt: Prompt; current: boolean; 
         )}
         {execution && execution.status !== "COMPLETED" && <StatusBadge status={execution.status} />}
         <Time at={prompt.timestamp} />
-        {diff ? <Stat diff={diff} /> : <span className={styles.stat}>No diff</span>}
+        <Stat diff={diff} />
       </div>
     </div>
   );

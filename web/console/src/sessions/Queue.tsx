@@ -123,6 +123,10 @@ function Standstill({ session }: Props): ReactNode {
       }
     >
       {holdReason ? holds[holdReason] : idle}
+      {canAct &&
+        pretasks.length === 0 &&
+        holdReason !== "TASK_BUSY" &&
+        " To go on, write a prompt and choose Send now."}
       {holdReason === "FAILED" && run?.error && !run.reverts && (
         <Link to={executionUrl(run)} className={`${styles.error} truncate`}>
           {headline(run.error.message)}

@@ -29,6 +29,7 @@ import { DeletePretask, PretaskDialog } from "./PretaskDialogs";
 import styles from "./Queue.module.css";
 import { headline } from "./words";
 
+const rowsAtATime = 100;
 const upright: Modifier[] = [({ transform }) => ({ ...transform, x: 0 })];
 const pointing = { activationConstraint: { distance: 3 } };
 const typing = { coordinateGetter: sortableKeyboardCoordinates, scrollBehavior: "auto" as const };
@@ -39,6 +40,8 @@ export function Waiting({ sessionId, pretasks }: { sessionId: string; pretasks: 
   // A dialog outlives its row, so that an edit is not lost when the prompt starts meanwhile.
   const [opened, setOpened] = useState<Pretask>();
   const [deleting, setDeleting] = useState<Pretask>();
+  const [shown, setShown] = useState(rowsAtATime);
+  const rows = ordered.slice(0, shown);
   const complete = useAction(SessionCompletePretaskDocument);
   const sensors = useSensors(useSensor(PointerSensor, pointing), useSensor(KeyboardSensor, typing));
   const indexOf = (id: UniqueIdentifier): number => ordered.findIndex((each) => each.id === id);
@@ -67,9 +70,9 @@ export function Waiting({ sessionId, pretasks }: { sessionId: string; pretasks: 
         accessibility={{ announcements }}
         onDragEnd={drop}
       >
-        <SortableContext items={ordered} strategy={verticalListSortingStrategy}>
+        <SortableContext items={rows} strategy={verticalListSortingStrategy}>
           <ol aria-label="Waiting prompts">
-            {ordered.map((pretask, index) => (
+            {rows.map((pretask, index) => (
               <Entry key={pretask.id} pretask={pretask} onOpen={() => setOpened(pretask)}>
                 <MenuItem icon={Pencil} onClick={() => setOpened(pretask)}>
                   Edit
@@ -90,6 +93,11 @@ export function Waiting({ sessionId, pretasks }: { sessionId: string; pretasks: 
           </ol>
         </SortableContext>
       </DndContext>
+      {ordered.length > shown && (
+        <Button variant="quiet" small onClick={() => setShown(shown + rowsAtATime)}>
+          Show more
+        </Button>
+      )}
       {opened && <PretaskDialog pretask={opened} onClose={() => setOpened(undefined)} />}
       {deleting && <DeletePretask pretask={deleting} onClose={() => setDeleting(undefined)} />}
     </div>
