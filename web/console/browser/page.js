@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
+const traffic = new WeakMap();
+
 export function launch() {
   return chromium.launch({
     executablePath: process.env.ERRAND_TEST_CHROMIUM,
@@ -23,6 +25,10 @@ export async function openProfile(browser, origin, options = {}) {
   };
   context.on("request", (request) => checkOrigin(request.url()));
   context.on("page", (page) => page.on("websocket", (socket) => checkOrigin(socket.url())));
+  const requests = new Set();
+  traffic.set(context, { requests });
+  context.on("request", (request) => (request.isNavigationRequest() ? requests.clear() : requests.add(request)));
+  for (const end of ["requestfinished", "requestfailed"]) context.on(end, (request) => requests.delete(request));
   context.on("weberror", (event) => faults.push(event.error().stack));
   context.on("dialog", (dialog) => {
     faults.push(`a ${dialog.type()} said ${dialog.message()}`);
@@ -56,4 +62,17 @@ export async function assertAccessible(page) {
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary}`));
   assert.deepEqual(serious, [], page.url());
+}
+
+/** Waits until the page has what it asked the server for, and has drawn it. */
+export async function settled(page) {
+  const { requests } = traffic.get(page.context());
+  for (let quiet = 0; quiet < 2; ) {
+    const busy = await page.evaluate(async () => {
+      await new Promise(requestAnimationFrame);
+      await new Promise(requestAnimationFrame);
+      return !document.querySelector("main") || document.querySelector("[aria-busy=true]") !== null;
+    });
+    quiet = busy || requests.size > 0 ? 0 : quiet + 1;
+  }
 }

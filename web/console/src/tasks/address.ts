@@ -5,7 +5,7 @@ type Name = "tab" | "bot" | "search";
 
 export interface Address {
   get: (name: Name) => string | undefined;
-  /** The query string, with its question mark, or nothing. */
+  /** The list's part of the query string, with its question mark, or nothing. */
   query: string;
   /** Returns this page's URL with one parameter changed. */
   with: (name: Name, value: string) => string;
@@ -16,9 +16,12 @@ export interface Address {
 /** The list's tab and filters, which live in the URL. */
 export function useAddress(): Address {
   const [path, go] = useLocation();
-  const query = useSearch(); // The router's own is decoded once already, which would garble a search for "%41".
+  // The router's own is decoded once already, which would garble a search for "%41".
+  const whole = new URLSearchParams(useSearch());
+  const own = new URLSearchParams([...whole].filter(([name]) => ["tab", "bot", "search"].includes(name)));
+  const query = own.size > 0 ? `?${own}` : "";
   function changed(name: Name, value: string): string {
-    const params = new URLSearchParams(query);
+    const params = new URLSearchParams(whole);
     if (value) params.set(name, value);
     else params.delete(name);
     return params.size > 0 ? `${path}?${params}` : path;

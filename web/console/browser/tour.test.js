@@ -1,0 +1,92 @@
+// Visits every page. With ERRAND_TEST_SCREENSHOTS it does so at both widths in both themes, and saves what it sees.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { newWorkspace, visit } from "./harness.js";
+import { assertAccessible, go, settled, signIn } from "./page.js";
+import { fillWithSample } from "./sample.js";
+import { startRunner } from "./server.js";
+
+const folder = process.env.ERRAND_TEST_SCREENSHOTS;
+const looks = [
+  [1440, "light"],
+  [390, "dark"],
+  ...(folder
+    ? [
+        [1440, "dark"],
+        [390, "light"],
+      ]
+    : []),
+];
+
+const pagesOf = ({ asking, failed, completed, paused, upcoming, coded, coder, bot }) => ({
+  tasks: "/tasks",
+  upcoming: "/tasks?tab=upcoming",
+  finished: "/tasks?tab=finished",
+  asking: `/tasks/${asking.id}`,
+  channel: `/tasks/${asking.id}?view=channel`,
+  paused: `/tasks/${paused.id}`,
+  completed: `/tasks/${completed.id}`,
+  failed: `/tasks/${failed.id}`,
+  executions: `/tasks/${coded.id}?view=executions`,
+  new: "/tasks/new",
+  edit: `/tasks/${completed.id}/edit`,
+  history: `/documents/${upcoming.documentId}`,
+  inbox: "/inbox",
+  sessions: "/sessions",
+  session: `/sessions/${coded.sessionId}`,
+  diff: `/sessions/${coded.sessionId}?prompt=2`,
+  bots: "/bots",
+  bot: `/bots/${bot.id}`,
+  instructions: `/bots/${coder.id}/instructions`,
+  runners: `/bots/${coder.id}/runners`,
+  usage: "/usage",
+  ...Object.fromEntries(
+    ["account", "members", "bots", "tokens", "webhooks"].map((tab) => [`settings-${tab}`, `/settings/${tab}`]),
+  ),
+  missing: "/nowhere",
+});
+
+test("every page is accessible, fits its window and stays on its own origin", async (t) => {
+  const admin = newWorkspace();
+  const page = await visit(t, null, { reducedMotion: "reduce" });
+  async function inspect(name) {
+    await settled(page);
+    assert.equal(await page.getByText("This could not be loaded").count(), 0);
+    for (const [width, colorScheme] of looks) {
+      await page.setViewportSize({ width, height: width < 500 ? 844 : 900 });
+      await page.emulateMedia({ colorScheme });
+      await settled(page);
+      if (folder) await page.screenshot({ path: `${folder}/${name}-${width}-${colorScheme}.png` });
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, "it scrolls sideways");
+      await assertAccessible(page);
+    }
+  }
+
+  await page.goto("/");
+  await t.test("sign-in", () => inspect("sign-in"));
+  await signIn(page, await admin.signInLink());
+  await t.test("empty", () => inspect("empty"));
+  const pages = pagesOf(await fillWithSample(admin, startRunner));
+
+  await t.test("the first page loads under 250 KB of compressed script", async () => {
+    const fresh = await visit(t, await admin.signInLink());
+    await (await fresh.context().newCDPSession(fresh)).send("Network.clearBrowserCache");
+    await fresh.goto("/tasks");
+    await fresh.getByRole("article").first().waitFor();
+    const scripts = await fresh.evaluate(() =>
+      performance
+        .getEntriesByType("resource")
+        .filter(({ name }) => name.endsWith(".js"))
+        .map((each) => each.encodedBodySize),
+    );
+    const bytes = scripts.reduce((sum, size) => sum + size, 0);
+    t.diagnostic(`the first page loads ${bytes} bytes of script in ${scripts.length} files`);
+    assert.ok(Math.min(...scripts) > 0 && bytes > 0 && bytes < 250_000, `${bytes} bytes`);
+    await fresh.close();
+  });
+
+  for (const [name, path] of Object.entries(pages)) {
+    await go(page, path);
+    await t.test(name, () => inspect(name));
+  }
+});
