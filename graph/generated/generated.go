@@ -1327,7 +1327,7 @@ input AnnounceRunnerInput {
 
 "A sign-in."
 type LoginPayload {
-  "A JWT to send as ` + "`" + `Authorization: Bearer <token>` + "`" + `."
+  "A JWT to send as ` + "`" + `Authorization: Bearer <token>` + "`" + `. The server's own pages get it as an HttpOnly cookie too."
   token: String!
   "When the token ends."
   expiresAt: DateTime!
@@ -2256,7 +2256,7 @@ type Document implements Node {
     "Only what follows this cursor."
     after: Cursor
   ): DocumentVersionConnection!
-  "A unified diff between two versions. Empty if they are equal."
+  "A unified diff between two versions. A missing final newline is no difference. Empty if there is none."
   patch(
     "The old side's version."
     from: Int!

@@ -94,7 +94,7 @@ type InterventionPayload struct {
 
 // A sign-in.
 type LoginPayload struct {
-	// A JWT to send as `Authorization: Bearer <token>`.
+	// A JWT to send as `Authorization: Bearer <token>`. The server's own pages get it as an HttpOnly cookie too.
 	Token string `json:"token"`
 	// When the token ends.
 	ExpiresAt time.Time `json:"expiresAt"`

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 )
@@ -11,7 +12,7 @@ type Patch struct {
 	from, to *Version // nil where the document lacks that version
 }
 
-// Unified returns the patch as a unified diff, which is empty if the versions are equal.
+// Unified returns the patch as a unified diff, which is empty if the versions have the same lines.
 func (p Patch) Unified() (string, error) {
 	switch {
 	case p.from == nil:
@@ -19,7 +20,15 @@ func (p Patch) Unified() (string, error) {
 	case p.to == nil:
 		return "", NoSuchVersion("to")
 	}
-	return udiff.Unified(p.from.label(), p.to.label(), p.from.Content, p.to.Content), nil
+	return udiff.Unified(p.from.label(), p.to.label(), p.from.lines(), p.to.lines()), nil
 }
 
 func (v *Version) label() string { return fmt.Sprintf("v%d.md", v.Version) }
+
+// lines ends the last line, which a text box does not. It would otherwise count as changed whenever text is added after it.
+func (v *Version) lines() string {
+	if v.Content == "" || strings.HasSuffix(v.Content, "\n") {
+		return v.Content
+	}
+	return v.Content + "\n"
+}
