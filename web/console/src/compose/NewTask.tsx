@@ -1,9 +1,10 @@
 import { Play } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
-import { useLocation, useSearchParams } from "wouter";
+import { useLocation } from "wouter";
 import { useAction } from "../api/action";
 import { fieldOf } from "../api/errors";
 import { ComposeCreateDocument, ComposeStartDocument } from "../api/generated";
+import { useAddress } from "../ui/address";
 import { Button } from "../ui/Button";
 import { useDraft } from "../ui/draft";
 import { useSave } from "./save";
@@ -17,7 +18,7 @@ const overtaken = new Error(
 
 export function NewTask({ bots }: { bots: Bots }): ReactNode {
   const [, go] = useLocation();
-  const [search, setSearch] = useSearchParams();
+  const { params, replace } = useAddress();
   const draft = useDraft<Partial<Values>>("new task", {});
   // A request that failed may still have arrived. So its key outlasts edits, until a task is known to exist.
   const sentKey = useDraft<string | null>("new task's key", null);
@@ -27,14 +28,14 @@ export function NewTask({ bots }: { bots: Bots }): ReactNode {
   const [starting, setStarting] = useState(false);
   const pending = create.pending || save.pending || startLate.pending;
 
-  const preset = search.get("bot");
+  const preset = params.get("bot");
   const botId = [preset, draft.value.botId].find((id) => bots.some((bot) => bot.id === id));
   const values = { ...valuesOf(), ...draft.value, botId: botId ?? (bots.length === 1 ? bots[0]?.id : undefined) ?? "" };
   const scheduled = values.plan.kind !== "NONE";
 
   function change(changed: Partial<Values>): void {
     draft.set({ ...values, ...changed });
-    if (preset && changed.botId !== undefined) setSearch({}, { replace: true });
+    if (preset && changed.botId !== undefined) replace({ bot: null });
   }
 
   function forget(): void {

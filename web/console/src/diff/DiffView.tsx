@@ -5,6 +5,7 @@ import { usePages } from "../sessions/pages";
 import { Button } from "../ui/Button";
 import { Segments } from "../ui/Field";
 import { count } from "../ui/format";
+import { useMedia } from "../ui/media";
 import { Empty, Pending } from "../ui/States";
 import styles from "./DiffView.module.css";
 import { DownloadPatch } from "./Download";
@@ -12,7 +13,7 @@ import { ExcludesDialog } from "./Excludes";
 import { Counts } from "./File";
 import { Files } from "./Files";
 import { visible } from "./parse";
-import { useMedia, useRemembered } from "./preferences";
+import { useRemembered } from "./preferences";
 
 interface Props {
   /** The session, subtask or checkpoint whose diff it is. Give it as the key too. */

@@ -2,6 +2,7 @@ import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { messageOf } from "../api/errors";
 import { DiffPatchUrlDocument } from "../api/generated";
+import { pathOf } from "../api/signed";
 import { readOnce } from "../sessions/pages";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/Toasts";
@@ -14,8 +15,7 @@ export function DownloadPatch({ id, excludes }: { id: string; excludes: string[]
     try {
       const { node } = await readOnce(DiffPatchUrlDocument, { id, excludes });
       if (!(node && "diff" in node && node.diff)) throw new Error("This diff is gone.");
-      const { pathname, search } = new URL(node.diff.patchUrl); // The reader may not reach the server by its public URL.
-      Object.assign(document.createElement("a"), { href: pathname + search, download: "" }).click();
+      Object.assign(document.createElement("a"), { href: pathOf(node.diff.patchUrl), download: "" }).click();
     } catch (error) {
       toast(messageOf(error), "error");
     }

@@ -1,4 +1,4 @@
-import { useCallback, useState, useSyncExternalStore } from "react";
+import { useState } from "react";
 
 /** Returns a choice that the browser remembers. The first of the values is the default. */
 export function useRemembered<Value extends string>(
@@ -16,16 +16,4 @@ export function useRemembered<Value extends string>(
     }
   }
   return [value, choose];
-}
-
-export function useMedia(query: string): boolean {
-  const subscribe = useCallback(
-    (changed: () => void) => {
-      const media = matchMedia(query);
-      media.addEventListener("change", changed);
-      return () => media.removeEventListener("change", changed);
-    },
-    [query],
-  );
-  return useSyncExternalStore(subscribe, () => matchMedia(query).matches);
 }

@@ -1,8 +1,8 @@
 import { FileX } from "lucide-react";
 import type { ReactNode } from "react";
-import { useSearchParams } from "wouter";
 import { DocumentHistoryDocument, type DocumentHistoryQuery } from "../api/generated";
 import { type Live, useLive } from "../api/live";
+import { useAddress } from "../ui/address";
 import { ButtonLink } from "../ui/Button";
 import { Page } from "../ui/Page";
 import { Empty, Pending } from "../ui/States";
@@ -13,7 +13,7 @@ import { VersionView } from "./VersionView";
 
 /** A document's history. The URL holds the version in view, and the one that it is compared with. */
 export default function DocumentPage({ documentId }: { documentId: string }): ReactNode {
-  const [search] = useSearchParams();
+  const { params } = useAddress();
   const query: Live<DocumentHistoryQuery> = useLive(
     DocumentHistoryDocument,
     { id: documentId },
@@ -39,7 +39,7 @@ export default function DocumentPage({ documentId }: { documentId: string }): Re
   }
   const latest = document.versions.edges[0]?.node.version ?? 1;
   function versionIn(name: string): number | undefined {
-    const version = Number(search.get(name));
+    const version = Number(params.get(name));
     return Number.isInteger(version) && version >= 1 && version <= latest ? version : undefined;
   }
   const shown = versionIn("version") ?? latest;

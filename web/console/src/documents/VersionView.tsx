@@ -1,9 +1,9 @@
 import { RotateCcw } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useSearchParams } from "wouter";
 import { useAction } from "../api/action";
 import { type DocumentOwnedFragment, DocumentRestoreDocument, DocumentTextDocument } from "../api/generated";
 import { useLive } from "../api/live";
+import { useAddress } from "../ui/address";
 import { Button } from "../ui/Button";
 import { Segments } from "../ui/Field";
 import { Markdown } from "../ui/Markdown";
@@ -26,7 +26,7 @@ const views = { changes: "Changes", text: "Text", source: "Markdown" };
 
 /** One version: its text, or how it differs from another. */
 export function VersionView({ document, version, from: chosen, latest }: Props): ReactNode {
-  const [, setSearch] = useSearchParams();
+  const { replace } = useAddress();
   const [picked, setPicked] = useState<keyof typeof views>();
   const query = useLive(DocumentTextDocument, { id: document.id, version });
   const restore = useAction(DocumentRestoreDocument);
@@ -41,7 +41,7 @@ export function VersionView({ document, version, from: chosen, latest }: Props):
     if (!restored) return;
     const now = restored.restoreDocumentVersion.document.currentVersion.version;
     toast(now === latest ? "The current version already has this text." : `Restored as version ${now}.`);
-    setSearch({}, { replace: true });
+    replace({ version: null, from: null });
   }
 
   function body(): ReactNode {
@@ -85,10 +85,7 @@ export function VersionView({ document, version, from: chosen, latest }: Props):
         {view === "changes" && others.length > 0 && (
           <label className={styles.compare}>
             Compare with
-            <select
-              value={from}
-              onChange={({ target }) => setSearch({ version: `${version}`, from: target.value }, { replace: true })}
-            >
+            <select value={from} onChange={({ target }) => replace({ version: `${version}`, from: target.value })}>
               {from === 0 && <option value={0}>Choose…</option>}
               {others.map((other) => (
                 <option key={other} value={other}>

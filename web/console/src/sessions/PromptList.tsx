@@ -4,13 +4,14 @@ import { Link } from "wouter";
 import { useViewer } from "../account/viewer";
 import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
 import { Counts } from "../diff/File";
+import { useAddress } from "../ui/address";
 import { Badge, Notice, StatusBadge } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
 import { count } from "../ui/format";
 import { Time } from "../ui/Time";
-import { selecting, useAddress } from "./address";
 import styles from "./PromptList.module.css";
 import type { Prompt, Step } from "./prompts";
+import { selecting } from "./selecting";
 import { ConfirmUndo, UndoOutcome } from "./Undo";
 import { executionUrl, headline, isUnfinished } from "./words";
 

@@ -13,11 +13,12 @@ import { Badge, Notice, StatusIcon, statuses } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Switch } from "../ui/Field";
 import { number } from "../ui/format";
+import { describeWait } from "../ui/waiting";
 import { Composer } from "./Composer";
 import type { Prompt } from "./prompts";
 import styles from "./Queue.module.css";
 import { Waiting } from "./Waiting";
-import { executionUrl, headline, holds, isUnfinished, waits } from "./words";
+import { executionUrl, headline, holds, isUnfinished } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
@@ -67,7 +68,7 @@ function Running({ session, latest }: Props): ReactNode {
         <span>
           <b className="truncate">{headline(text)}</b>
           <span className="muted truncate">
-            {run.waitingFor ? waits[run.waitingFor] : (step ?? statuses[run.status].label)}
+            {run.waitingFor ? describeWait(run.waitingFor) : (step ?? statuses[run.status].label)}
           </span>
         </span>
       </Link>

@@ -2,16 +2,17 @@ import { FileQuestion, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
 import { DiffView } from "../diff/DiffView";
+import { useAddress } from "../ui/address";
 import { Badge, type Tone } from "../ui/Badge";
 import { ButtonLink } from "../ui/Button";
 import { Markdown } from "../ui/Markdown";
 import { Empty, Pending } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
 import { Time } from "../ui/Time";
-import { selecting, useAddress } from "./address";
 import { Messages } from "./Messages";
 import type { Prompt, useSteps } from "./prompts";
 import styles from "./Selected.module.css";
+import { selecting } from "./selecting";
 import { UndoOutcome } from "./Undo";
 import { headline, isUnfinished } from "./words";
 

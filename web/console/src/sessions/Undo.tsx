@@ -5,8 +5,9 @@ import { type SessionRunFragment, SessionUndoDocument, type WaitReason } from ".
 import { Notice } from "../ui/Badge";
 import { Confirm } from "../ui/Dialog";
 import { count } from "../ui/format";
+import { describeWait } from "../ui/waiting";
 import type { Prompt } from "./prompts";
-import { headline, isUnfinished, waits } from "./words";
+import { headline, isUnfinished } from "./words";
 
 const mostNamed = 10;
 
@@ -47,7 +48,7 @@ export function UndoOutcome({
   if (isUnfinished(run)) {
     return (
       <Notice tone="blue" icon={LoaderCircle}>
-        Undoing prompt {number}. {waitingFor && `${waits[waitingFor]}.`}
+        Undoing prompt {number}. {waitingFor && `${describeWait(waitingFor)}.`}
       </Notice>
     );
   }

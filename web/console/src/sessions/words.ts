@@ -1,4 +1,4 @@
-import type { HoldReason, SessionSource, TaskStatus, WaitReason } from "../api/generated";
+import type { HoldReason, SessionSource, TaskStatus } from "../api/generated";
 
 export const sources: Record<SessionSource, string> = { ERRAND: "Errand", CLAUDE_CODE: "Claude Code", CLINE: "Cline" };
 
@@ -9,15 +9,6 @@ export const holds: Record<HoldReason, string> = {
   PAUSED: "The queue is held because someone paused the task just as a prompt ended.",
   BUDGET: "The queue is held because the session has used its token budget. Going on grants as much again.",
   TASK_BUSY: "Another session of this task is running. The queue goes on when that ends.",
-};
-
-export const waits: Record<WaitReason, string> = {
-  BOT: "Waiting for the bot to take it",
-  RUNNER: "Waiting for its runner, which is offline",
-  PROJECT: "Waiting for its project to be free",
-  CONCURRENCY: "Waiting for the bot to finish other work",
-  RETRY_DELAY: "Waiting to try again",
-  QUOTA: "Waiting for the bot's quota to return",
 };
 
 export const titleOf = (session: { title: string | null }): string => session.title || "Untitled session";

@@ -2,9 +2,9 @@ import { CirclePause, Hand, History, Hourglass, Play, TriangleAlert } from "luci
 import type { ReactNode } from "react";
 import { useAction } from "../api/action";
 import { type PanelExecutionFragment, PanelResumeDocument, type PanelTaskFieldsFragment } from "../api/generated";
-import { describeWait } from "../tasks/waiting";
 import { Notice } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
+import { describeWait, readWaitsEvery } from "../ui/waiting";
 import { useEvery } from "./every";
 import { usePlace } from "./place";
 import { Details } from "./question/Details";
@@ -25,7 +25,7 @@ export function Notices({ task, execution, refetch }: Props & { refetch: () => P
 }
 
 function Waiting({ refetch, children }: { refetch: () => Promise<unknown>; children: ReactNode }): ReactNode {
-  useEvery(10_000, refetch); // No event says that a runner came or went.
+  useEvery(readWaitsEvery, refetch);
   return <Notice icon={Hourglass}>{children}</Notice>;
 }
 

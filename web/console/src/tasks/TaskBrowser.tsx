@@ -2,14 +2,15 @@ import { CalendarClock, CircleCheck, Coffee, Plus, SearchX } from "lucide-react"
 import type { ReactNode } from "react";
 import { TasksCountsDocument } from "../api/generated";
 import { useLive } from "../api/live";
+import { useAddress } from "../ui/address";
 import { ButtonLink } from "../ui/Button";
+import { SearchBox } from "../ui/SearchBox";
 import { Empty, Loading, Pending } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
-import { useAddress } from "./address";
 import { groups, movesTask } from "./groups";
 import { useListing } from "./listing";
+import { listQuery } from "./query";
 import type { Filter } from "./read";
-import { SearchBox } from "./SearchBox";
 import { TaskList } from "./TaskList";
 import styles from "./Tasks.module.css";
 import { useTab } from "./tab";
@@ -23,12 +24,12 @@ interface Props {
 
 /** The tabs, the search and the list of the workspace's tasks, or of one bot's. */
 export function TaskBrowser({ path, botId, taskId }: Props): ReactNode {
-  const address = useAddress();
-  const search = address.get("search")?.trim() || undefined;
-  const group = useTab({ slug: address.get("tab"), botId, search, taskId });
+  const { params, to, replace } = useAddress();
+  const search = params.get("search")?.trim() || undefined;
+  const group = useTab({ slug: params.get("tab") ?? undefined, botId, search, taskId });
   const { data, previous } = useLive(TasksCountsDocument, { filter: { botId, search } }, { on: movesTask });
   const tabs = groups.map((each) => ({
-    to: address.with("tab", each.slug),
+    to: to({ tab: each.slug }),
     label: each.label,
     current: each.group === group,
     count: (data ?? previous)?.taskCounts[each.counted],
@@ -37,10 +38,21 @@ export function TaskBrowser({ path, botId, taskId }: Props): ReactNode {
     <div className={styles.browser}>
       <div className={styles.bar}>
         <Tabs label="Task groups" tabs={tabs} />
-        <SearchBox value={address.get("search") ?? ""} onChange={(words) => address.set("search", words)} />
+        <SearchBox
+          className={styles.search}
+          label="Search tasks"
+          placeholder="Search"
+          hotkey="/"
+          value={params.get("search") ?? ""}
+          onChange={(search) => replace({ search })}
+        />
       </div>
       {group ? (
-        <Results filter={{ group, botId, search }} openId={taskId} urlOf={(id) => `${path}/${id}${address.query}`} />
+        <Results
+          filter={{ group, botId, search }}
+          openId={taskId}
+          urlOf={(id) => `${path}/${id}${listQuery(params)}`}
+        />
       ) : (
         <Loading />
       )}

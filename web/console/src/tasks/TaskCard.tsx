@@ -10,7 +10,7 @@ import styles from "./TaskCard.module.css";
 import { activityOf, TaskFacts } from "./TaskFacts";
 
 /** Where a card's badges and buttons take a line of their own. TaskCard.module.css has the same width. */
-export const stacked = matchMedia("(width < 1000px)");
+export const stacked = "(width < 1000px)";
 
 export function cardHeight(group: TaskGroup, isStacked: boolean, hasButtons: boolean): number {
   const words = group === "IN_PROGRESS" ? 84 : 64;

@@ -2,8 +2,8 @@ import { type ReactNode, useMemo } from "react";
 import type { TaskGroup } from "../api/generated";
 import { count, moment, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
+import { describeWait } from "../ui/waiting";
 import type { Row } from "./read";
-import { describeWait } from "./waiting";
 
 /** Says what an unfinished task is at. */
 export function activityOf({ status, currentExecution: run }: Row["task"]): string {

@@ -1,9 +1,11 @@
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
 import { Virtualizer } from "virtua";
 import { useLocation } from "wouter";
 import { useViewer } from "../account/viewer";
 import { useHotkeys } from "../ui/hotkey";
+import { useMedia } from "../ui/media";
 import { Failure } from "../ui/States";
+import { readWaitsEvery } from "../ui/waiting";
 import { useAnchor } from "./anchor";
 import type { Listing } from "./listing";
 import type { Stretch } from "./read";
@@ -21,19 +23,13 @@ interface Props {
 }
 
 const rowsAhead = 60;
-const checkWaitsEvery = 10_000;
-
-function watchWidth(watcher: () => void): () => void {
-  stacked.addEventListener("change", watcher);
-  return () => stacked.removeEventListener("change", watcher);
-}
 
 /** The cards, of which only those near the view exist. All have one height, so a row's place is plain arithmetic. */
 export function TaskList({ listing, list: { rows, more }, error, openId, urlOf }: Props): ReactNode {
   const [, go] = useLocation();
   const { group, botId } = listing.filter;
   const scroller = useRef<HTMLElement>(null);
-  const isStacked = useSyncExternalStore(watchWidth, () => stacked.matches);
+  const isStacked = useMedia(stacked);
   const height = cardHeight(group, isStacked, useViewer().canAct);
   const noteScroll = useAnchor(scroller, rows, height);
   const [focusedId, setFocusedId] = useState<string>();
@@ -50,7 +46,7 @@ export function TaskList({ listing, list: { rows, more }, error, openId, urlOf }
 
   const checkWaits = useEffectEvent(() => document.hidden || listing.checkWaits(inView()).catch(() => {}));
   useEffect(() => {
-    const checking = setInterval(() => checkWaits(), checkWaitsEvery);
+    const checking = setInterval(() => checkWaits(), readWaitsEvery);
     return () => clearInterval(checking);
   }, []);
 

@@ -3,9 +3,9 @@ import { useViewer } from "../account/viewer";
 import { BotsAllDocument, TasksCountsDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { canWork, readBotsEvery } from "../bots/state";
+import { useAddress } from "../ui/address";
 import { Page } from "../ui/Page";
 import { Loading } from "../ui/States";
-import { useAddress } from "./address";
 import { movesTask } from "./groups";
 import { NewTask, TaskBrowser } from "./TaskBrowser";
 import styles from "./Tasks.module.css";
@@ -15,8 +15,8 @@ const Welcome = lazy(() => import("../bots/Welcome"));
 
 export function TasksPage({ taskId }: { taskId?: string }): ReactNode {
   const { canAct } = useViewer();
-  const address = useAddress();
-  const botId = address.get("bot");
+  const { params, replace } = useAddress();
+  const botId = params.get("bot") || undefined;
   const all = useLive(BotsAllDocument, {}, { every: readBotsEvery.list });
   const bots = all.data?.bots ?? [];
   const active = bots.filter((bot) => !bot.archivedAt);
@@ -31,7 +31,7 @@ export function TasksPage({ taskId }: { taskId?: string }): ReactNode {
           className={styles.bots}
           aria-label="Filter by bot"
           value={botId ?? ""}
-          onChange={(event) => address.set("bot", event.target.value)}
+          onChange={(event) => replace({ bot: event.target.value })}
         >
           <option value="">All bots</option>
           {[...active, ...bots.filter((bot) => bot.archivedAt)].map((bot) => (

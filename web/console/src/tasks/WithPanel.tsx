@@ -1,8 +1,9 @@
 import { lazy, type ReactNode, Suspense, useEffect, useRef } from "react";
 import { useLocation } from "wouter";
+import { useAddress } from "../ui/address";
 import { useHotkeys } from "../ui/hotkey";
 import { Loading } from "../ui/States";
-import { useAddress } from "./address";
+import { listQuery } from "./query";
 import styles from "./Tasks.module.css";
 
 const TaskPanel = lazy(() => import("../task/TaskPanel"));
@@ -18,9 +19,9 @@ export function WithPanel({
   children: ReactNode;
 }): ReactNode {
   const [, go] = useLocation();
-  const { query } = useAddress();
+  const { params } = useAddress();
   const panel = useRef<HTMLDivElement>(null);
-  const close = (): void => go(path + query);
+  const close = (): void => go(path + listQuery(params));
   useHotkeys({ Escape: taskId ? close : undefined });
   useEffect(() => {
     if (taskId) panel.current?.focus({ preventScroll: true }); // Tab would not get past a long list.

@@ -1,9 +1,9 @@
 import { ChartColumn } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useSearchParams } from "wouter";
 import type { Change } from "../api/feed";
 import { UsageReportDocument, type UsageReportQuery } from "../api/generated";
 import { useLive } from "../api/live";
+import { useAddress } from "../ui/address";
 import { Segments } from "../ui/Field";
 import { Page, Section } from "../ui/Page";
 import { Empty, Pending } from "../ui/States";
@@ -22,11 +22,10 @@ type Range = keyof typeof ranges;
 const changesUsage = ({ type }: Change): boolean => type === "ExecutionFinished" || type === "ExecutionClaimed";
 
 export default function UsagePage(): ReactNode {
-  const [search, setSearch] = useSearchParams();
-  const range = (Object.keys(ranges) as Range[]).find((each) => each === search.get("days")) ?? "30";
-  const measure: Measure = search.get("show") === "cost" ? "cost" : "tokens";
-  const choose = (name: string) => (value: string) =>
-    setSearch({ ...Object.fromEntries(search), [name]: value }, { replace: true });
+  const { params, replace } = useAddress();
+  const range = (Object.keys(ranges) as Range[]).find((each) => each === params.get("days")) ?? "30";
+  const measure: Measure = params.get("show") === "cost" ? "cost" : "tokens";
+  const choose = (name: string) => (value: string) => replace({ [name]: value });
 
   const period = lastDays(Number(range), useNow(60_000));
   const { from, to, timezone } = period;

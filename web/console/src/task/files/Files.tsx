@@ -1,9 +1,10 @@
 import { Download, Eye, File, FileImage, FileText } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { pathOf } from "../../api/signed";
 import { Button, ButtonLink } from "../../ui/Button";
 import { bytes } from "../../ui/format";
 import styles from "./Files.module.css";
-import { hrefOf, previewOf, type StoredFile, typeOf } from "./file";
+import { previewOf, type StoredFile, typeOf } from "./file";
 import { Preview } from "./Preview";
 
 const icons = { image: FileImage, markdown: FileText, text: FileText };
@@ -42,7 +43,7 @@ export function Files({ files }: { files: StoredFile[] }): ReactNode {
                 small
                 icon={Download}
                 label={`Download ${fileName}`}
-                href={hrefOf(file)}
+                href={pathOf(file.fileUrl)}
                 download={fileName}
               />
             </li>

@@ -1,5 +1,6 @@
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { pathOf } from "../../api/signed";
 import { ButtonLink } from "../../ui/Button";
 import { Buttons, Dialog } from "../../ui/Dialog";
 import { bytes } from "../../ui/format";
@@ -7,7 +8,7 @@ import { Markdown } from "../../ui/Markdown";
 import { Pending } from "../../ui/States";
 import { useFirstRead } from "../paged";
 import styles from "./Files.module.css";
-import { hrefOf, previewOf, type StoredFile, typeOf } from "./file";
+import { previewOf, type StoredFile, typeOf } from "./file";
 
 /** How many bytes of a text are read. */
 const longest = 100_000;
@@ -25,7 +26,7 @@ export function Preview({ file, onClose }: { file: StoredFile; onClose: () => vo
           {typeOf(file)} · {bytes(file.fileSize)}
           {!isImage && file.fileSize > longest && `. Only the first ${bytes(longest)} are shown.`}
         </p>
-        <ButtonLink icon={Download} href={hrefOf(file)} download={file.fileName}>
+        <ButtonLink icon={Download} href={pathOf(file.fileUrl)} download={file.fileName}>
           Download
         </ButtonLink>
       </Buttons>
@@ -36,7 +37,7 @@ export function Preview({ file, onClose }: { file: StoredFile; onClose: () => vo
 function Picture({ file }: { file: StoredFile }): ReactNode {
   const [broken, setBroken] = useState<string>();
   if (broken === file.fileUrl) return <p className="muted">This image could not be shown.</p>;
-  return <img src={hrefOf(file)} alt={file.fileName} onError={() => setBroken(file.fileUrl)} />;
+  return <img src={pathOf(file.fileUrl)} alt={file.fileName} onError={() => setBroken(file.fileUrl)} />;
 }
 
 function Text({ file }: { file: StoredFile }): ReactNode {
@@ -56,7 +57,7 @@ function Text({ file }: { file: StoredFile }): ReactNode {
 
 async function readStart(file: StoredFile): Promise<string> {
   const isCut = file.fileSize > longest;
-  const response = await fetch(hrefOf(file), { headers: isCut ? { Range: `bytes=0-${longest - 1}` } : {} });
+  const response = await fetch(pathOf(file.fileUrl), { headers: isCut ? { Range: `bytes=0-${longest - 1}` } : {} });
   if (!response.ok) throw new Error(`The server answered with status ${response.status}.`);
   const start = (await response.arrayBuffer()).slice(0, longest);
   return new TextDecoder().decode(start, { stream: isCut }); // A stream holds back a character that the cut split.

@@ -8,12 +8,6 @@ export interface StoredFile {
 /** How often to read a file's URL again. Its signature lasts for at least 15 minutes. */
 export const renewEvery = 5 * 60_000;
 
-/** Returns a file's address on the page's own origin, which the server's public URL may not be. */
-export function hrefOf({ fileUrl }: StoredFile): string {
-  const { pathname, search } = new URL(fileUrl);
-  return pathname + search;
-}
-
 /** Says how a file can be shown, if at all. HTML and SVG are text, so that they never run. */
 export function previewOf({ mimeType }: StoredFile): "image" | "markdown" | "text" | undefined {
   if (/^image\/(png|jpeg|gif|webp|bmp)$/.test(mimeType)) return "image";

@@ -1,5 +1,5 @@
 import type { WaitReason } from "../api/generated";
-import { moment } from "../ui/format";
+import { moment } from "./format";
 
 const reasons: Record<WaitReason, string> = {
   BOT: "Waiting for the bot to pick it up",
@@ -9,6 +9,9 @@ const reasons: Record<WaitReason, string> = {
   RETRY_DELAY: "Waiting to try again",
   QUOTA: "Waiting for the bot's quota to return",
 };
+
+/** No event says that a runner came or went, so a wait is read again this often, in milliseconds. */
+export const readWaitsEvery = 10_000;
 
 /** Says why no agent has an execution yet, and until when if that is known. */
 export function describeWait(reason: WaitReason, until?: string | null): string {
