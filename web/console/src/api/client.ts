@@ -1,4 +1,4 @@
-import { ApolloClient, HttpLink, InMemoryCache } from "@apollo/client";
+import { ApolloClient, HttpLink, InMemoryCache, type OperationVariables, type TypedDocumentNode } from "@apollo/client";
 import { possibleTypes } from "./generated";
 
 /** The API. The sign-in travels in a cookie that scripts cannot read. */
@@ -16,3 +16,16 @@ export const client = new ApolloClient({
   // A read that follows an event must not be answered by one that began before it.
   queryDeduplication: false,
 });
+
+/** Reads a query from the server, and keeps nothing of it. */
+export async function readOnce<Data, Variables extends OperationVariables>(
+  query: TypedDocumentNode<Data, Variables>,
+  variables: NoInfer<Variables>,
+): Promise<Data> {
+  const { data } = await client.query({
+    query: query as TypedDocumentNode<Data, OperationVariables>,
+    variables,
+    fetchPolicy: "no-cache",
+  });
+  return data as Data;
+}

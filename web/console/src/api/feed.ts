@@ -2,7 +2,7 @@
 import { print } from "graphql";
 import { createClient } from "graphql-ws";
 import { useSyncExternalStore } from "react";
-import { client, endpoint } from "./client";
+import { endpoint, readOnce } from "./client";
 import { codeOf } from "./errors";
 import { ChangesDocument, type ChangesSubscription, EventCursorDocument } from "./generated";
 
@@ -15,8 +15,10 @@ export interface Change {
   documentId?: string;
 }
 
+export const changesQuestions = (change: Change): boolean => change.type.startsWith("Intervention");
+
 /** Hears each change, and null when anything may have changed. */
-export type Listener = (change: Change | null) => void;
+type Listener = (change: Change | null) => void;
 
 export type Connection = "live" | "lost" | "signed out";
 
@@ -61,9 +63,9 @@ export function follow(from: string): () => void {
       if (connection === "live") setConnection("lost");
       await pause(Math.min(250 * 2 ** failures, 5000));
       try {
-        const { data } = await client.query({ query: EventCursorDocument, fetchPolicy: "no-cache" });
+        const data = await readOnce(EventCursorDocument, {});
         setConnection("lost");
-        if (data && ending === "expired") {
+        if (ending === "expired") {
           place.cursor = data.eventCursor;
           tell(null);
         }

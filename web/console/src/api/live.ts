@@ -1,11 +1,10 @@
 import type { OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { useQuery } from "@apollo/client/react";
 import { useEffect, useEffectEvent } from "react";
-import { codeOf } from "./errors";
 import { type Change, listen, pause } from "./feed";
+import { mayPass, restAfterFailure, useRetry } from "./retry";
 
 const restBetweenReads = 150;
-const restAfterFailure = 2000;
 
 /**
  * Calls refresh after each change that matters. Calls never overlap: the changes that come during one go to the next,
@@ -34,7 +33,7 @@ export function useChanges(
           await latestRefresh(taken.every((each) => each !== null) ? taken : null);
           await pause(restBetweenReads);
         } catch (error) {
-          if (codeOf(error) === "UNAVAILABLE" || codeOf(error) === "UNAUTHENTICATED") waiting = taken.concat(waiting);
+          if (mayPass(error)) waiting = taken.concat(waiting);
           await pause(restAfterFailure);
         }
       }
@@ -83,13 +82,7 @@ export function useLive<Data, Variables extends OperationVariables>(
   const { error, observable } = result;
   const refetch = (): Promise<unknown> => (skip ? Promise.resolve() : observable.refetch());
   useChanges(on, refetch);
-
-  const unreachable = codeOf(error) === "UNAVAILABLE";
-  useEffect(() => {
-    if (!unreachable) return;
-    const retrying = setInterval(() => observable.refetch().catch(() => {}), restAfterFailure);
-    return () => clearInterval(retrying);
-  }, [unreachable, observable]);
+  useRetry(error, refetch);
 
   const cached = error && !result.data ? result.client.readQuery({ query, variables }) : undefined;
   return {

@@ -1,7 +1,7 @@
 import { EyeOff, FileCheck, PanelLeft } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { DiffFilesDocument, type DiffFilesQuery, type DiffPageFragment, type DiffStatFragment } from "../api/generated";
-import { usePages } from "../sessions/pages";
+import { usePages } from "../api/pages";
 import { Button } from "../ui/Button";
 import { Segments } from "../ui/Field";
 import { count } from "../ui/format";

@@ -1,9 +1,9 @@
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { readOnce } from "../api/client";
 import { messageOf } from "../api/errors";
 import { DiffPatchUrlDocument } from "../api/generated";
 import { pathOf } from "../api/signed";
-import { readOnce } from "../sessions/pages";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/Toasts";
 

@@ -11,8 +11,8 @@ import {
 } from "react";
 import { type CustomItemComponentProps, Virtualizer, type VirtualizerHandle } from "virtua";
 import type { DiffFileFragment } from "../api/generated";
-import { More } from "../sessions/More";
-import type { Pages } from "../sessions/pages";
+import type { Pages } from "../api/pages";
+import { More } from "../ui/More";
 import styles from "./DiffView.module.css";
 import { FileEntry, FileHeader } from "./File";
 import { HunkHeader, SplitLine, UnifiedLine } from "./Lines";
@@ -61,7 +61,7 @@ export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNo
     const index = files.findIndex(({ path, oldPath }) =>
       [path, oldPath].some((each) => `${each}/`.startsWith(`${goal}/`)),
     );
-    if (index < 0 && pages.more && !pages.error) return pages.more();
+    if (index < 0 && pages.more && !pages.error) return void pages.more();
     if (index >= 0) lines.current?.scrollToIndex(starts[index] ?? 0);
     setPicked(index < 0 ? undefined : index);
     setGoal(undefined);
@@ -121,7 +121,7 @@ export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNo
               />
             )}
           </Virtualizer>
-          <More pages={pages} />
+          <More pages={pages} eager />
         </nav>
       )}
       <section
@@ -149,7 +149,7 @@ export function Files({ pages, split, listed, startAt, onJump }: Props): ReactNo
             {show}
           </Virtualizer>
         </StuckRow>
-        <More pages={pages} />
+        <More pages={pages} eager />
       </section>
     </div>
   );

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import { client } from "../api/client";
+import { readOnce } from "../api/client";
 import { messageOf } from "../api/errors";
 import { DocumentHistoryDocument, type DocumentHistoryQuery } from "../api/generated";
 import { Badge } from "../ui/Badge";
@@ -35,8 +35,8 @@ export function VersionList({
     setPending(true);
     try {
       const variables = { id: documentId, after: last?.cursor };
-      const { data } = await client.query({ query: DocumentHistoryDocument, variables, fetchPolicy: "no-cache" });
-      setRead(edges.concat(data?.document?.versions.edges ?? []));
+      const data = await readOnce(DocumentHistoryDocument, variables);
+      setRead(edges.concat(data.document?.versions.edges ?? []));
     } catch (error) {
       toast(messageOf(error), "error");
     }

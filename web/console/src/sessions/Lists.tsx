@@ -3,12 +3,12 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { Change } from "../api/feed";
 import { type SessionsEntryFragment, SessionsListDocument, SessionsTouchingDocument } from "../api/generated";
+import { usePages } from "../api/pages";
 import { Badge, StatusIcon } from "../ui/Badge";
 import { number } from "../ui/format";
+import { More } from "../ui/More";
 import { Empty, Pending } from "../ui/States";
 import { Time } from "../ui/Time";
-import { More } from "./More";
-import { usePages } from "./pages";
 import styles from "./SessionsPage.module.css";
 import { headline, holds, sources, titleOf } from "./words";
 
@@ -37,7 +37,7 @@ export function SessionList({ search }: { search: string }): ReactNode {
           <Entry key={session.id} session={session} />
         ))}
       </ul>
-      <More pages={pages} />
+      <More pages={pages} eager />
     </>
   );
 }
@@ -115,7 +115,7 @@ export function TouchingList({ path, search }: { path: string; search: string })
           </li>
         ))}
       </ul>
-      <More pages={pages} />
+      <More pages={pages} eager />
     </>
   );
 }

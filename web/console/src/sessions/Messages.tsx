@@ -1,12 +1,12 @@
 import { MessagesSquare } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import { type MessageKind, type SessionMessageFragment, SessionMessagesDocument } from "../api/generated";
+import { usePages } from "../api/pages";
 import { Markdown } from "../ui/Markdown";
+import { More } from "../ui/More";
 import { Empty, Pending } from "../ui/States";
 import { Time } from "../ui/Time";
 import styles from "./Messages.module.css";
-import { More } from "./More";
-import { usePages } from "./pages";
 import type { Prompt } from "./prompts";
 import { headline } from "./words";
 
@@ -36,7 +36,7 @@ export function Messages({ sessionId, prompt }: { sessionId: string; prompt: Pro
           <Message key={message.id} message={message} />
         ))}
       </ol>
-      <More pages={pages} />
+      <More pages={pages} eager />
     </section>
   );
 }

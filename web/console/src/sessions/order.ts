@@ -1,9 +1,9 @@
 import { useRef, useState } from "react";
 import { useAction } from "../api/action";
+import { readOnce } from "../api/client";
 import { messageOf } from "../api/errors";
 import { SessionQueueOrderDocument, SessionReorderDocument } from "../api/generated";
 import { toast } from "../ui/Toasts";
-import { readOnce } from "./pages";
 
 /** A move says what a person meant, not a whole order, so it still holds after someone else has changed the queue. */
 export interface Move {

@@ -1,6 +1,6 @@
 import type { Change } from "../api/feed";
 import { type DiffStatFragment, SessionCheckpointsDocument, type SessionSubtaskFragment } from "../api/generated";
-import { usePages } from "./pages";
+import { usePages } from "../api/pages";
 
 export interface Prompt extends SessionSubtaskFragment {
   /** From 1, as the command line counts. */

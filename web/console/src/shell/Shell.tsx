@@ -13,7 +13,7 @@ import {
 import { lazy, type ReactNode, Suspense, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useViewer } from "../account/viewer";
-import { type Change, useConnection } from "../api/feed";
+import { changesQuestions, useConnection } from "../api/feed";
 import { WaitingDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { useHotkeys } from "../ui/hotkey";
@@ -32,8 +32,6 @@ export const places = [
   { to: "/usage", label: "Usage", icon: ChartColumn, key: "u" },
   { to: "/settings", label: "Settings", icon: Settings, key: "," },
 ];
-
-export const changesQuestions = (change: Change): boolean => change.type.startsWith("Intervention");
 
 /** What surrounds every page: a side bar, or on a phone a bar at the bottom. */
 export function Shell({ children }: { children: ReactNode }): ReactNode {

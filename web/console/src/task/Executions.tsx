@@ -1,13 +1,12 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { client } from "../api/client";
 import { PanelExecutionsDocument, type Trigger } from "../api/generated";
+import { usePages } from "../api/pages";
 import { StatusIcon } from "../ui/Badge";
 import { duration, tokens } from "../ui/format";
+import { More } from "../ui/More";
 import { Pending } from "../ui/States";
 import { Time } from "../ui/Time";
-import { More } from "./More";
-import { usePaged } from "./paged";
 import { usePlace } from "./place";
 import styles from "./TaskPanel.module.css";
 
@@ -24,20 +23,14 @@ const triggers: Record<Trigger, string> = {
 /** A task's executions, newest first. Choosing one shows it in the panel. */
 export function Executions({ taskId, shownId }: { taskId: string; shownId?: string }): ReactNode {
   const { linkTo } = usePlace();
-  const list = usePaged({
-    read: async (page) => {
-      const variables = { id: taskId, ...page };
-      const { data } = await client.query({ query: PanelExecutionsDocument, variables, fetchPolicy: "no-cache" });
-      return data?.task?.executions;
-    },
+  const list = usePages(PanelExecutionsDocument, { id: taskId, first: 30 }, (data) => data.task?.executions, {
     on: (change) => change.taskId === taskId && /^(Execution|TaskStatus|TokenUsage)/.test(change.type),
-    step: 30,
   });
-  if (!list.items) return <Pending query={list} />;
+  if (!list.data) return <Pending query={list} />;
   return (
     <div className={styles.scroll}>
       <ol className={styles.executions} aria-label="Executions">
-        {list.items.map((run, index) => (
+        {list.nodes.map((run, index) => (
           <li key={run.id}>
             <Link
               to={linkTo({ view: "overview", executionId: index === 0 ? null : run.id })}
@@ -55,7 +48,7 @@ export function Executions({ taskId, shownId }: { taskId: string; shownId?: stri
           </li>
         ))}
       </ol>
-      <More list={list} label="Show earlier executions" />
+      <More pages={list} label="Show earlier executions" />
     </div>
   );
 }

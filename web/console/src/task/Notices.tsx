@@ -1,11 +1,11 @@
 import { CirclePause, Hand, History, Hourglass, Play, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "../api/action";
+import { useEvery } from "../api/every";
 import { type PanelExecutionFragment, PanelResumeDocument, type PanelTaskFieldsFragment } from "../api/generated";
 import { Notice } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
 import { describeWait, readWaitsEvery } from "../ui/waiting";
-import { useEvery } from "./every";
 import { usePlace } from "./place";
 import { Details } from "./question/Details";
 import styles from "./TaskPanel.module.css";

@@ -1,12 +1,12 @@
 import { Circle, CircleCheck, CircleDot, CircleX, LoaderCircle, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { client } from "../api/client";
+import { changesQuestions } from "../api/feed";
 import { type PanelExecutionFragment, PanelQuestionsDocument, type StepStatus } from "../api/generated";
+import { usePages } from "../api/pages";
 import { duration, tokens } from "../ui/format";
+import { More } from "../ui/More";
 import { Section } from "../ui/Page";
 import { Time, useNow } from "../ui/Time";
-import { More } from "./More";
-import { usePaged } from "./paged";
 import { Question } from "./question/Question";
 import { Settled } from "./question/Settled";
 import styles from "./Timeline.module.css";
@@ -21,17 +21,12 @@ const looks: Record<StepStatus, { label: string; icon: LucideIcon }> = {
 /** An execution's steps, each with its questions. Those with no step come last. */
 export function Timeline({ execution }: { execution: PanelExecutionFragment }): ReactNode {
   const { id, steps } = execution;
-  const list = usePaged({
-    read: async (page) => {
-      const variables = { id, ...page };
-      const { data } = await client.query({ query: PanelQuestionsDocument, variables, fetchPolicy: "no-cache" });
-      return data?.execution?.interventions;
-    },
-    on: (change) => change.executionId === id && change.type.startsWith("Intervention"),
-    step: Number.POSITIVE_INFINITY, // The one that waits is among the last.
+  const list = usePages(PanelQuestionsDocument, { id, first: 50 }, (data) => data.execution?.interventions, {
+    on: (change) => change.executionId === id && changesQuestions(change),
+    all: true, // The one that waits is among the last.
     isFinal: (question) => question.status !== "PENDING",
   });
-  const questions = list.items ?? [];
+  const questions = list.nodes;
   const firstPending = questions.find(({ status }) => status === "PENDING");
   const stepIds = new Set(steps.map((step) => step.id));
   const byStep = Map.groupBy(questions, ({ step }) => (step && stepIds.has(step.id) ? step.id : null));
@@ -60,7 +55,7 @@ export function Timeline({ execution }: { execution: PanelExecutionFragment }): 
         </ol>
       )}
       {under(null)}
-      <More list={list} label="Show more questions" />
+      <More pages={list} label="Show more questions" />
     </Section>
   );
 }

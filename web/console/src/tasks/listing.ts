@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useState, useSyncExternalStore } from "react";
-import { codeOf } from "../api/errors";
 import type { Change } from "../api/feed";
 import { useChanges } from "../api/live";
+import { useRetry } from "../api/retry";
 import { movesTask } from "./groups";
 import { type Filter, pageSize, readPage, reread, type Stretch } from "./read";
 import { everything, joined, type Span, staleSpans } from "./stale";
@@ -74,8 +74,6 @@ export class Listing {
   }
 }
 
-const restAfterFailure = 2000;
-
 /** Returns the live list for a filter. While a new filter's first page loads, it is still the one before. */
 export function useListing({ group, botId, search }: Filter): { listing: Listing } & Listing["state"] {
   const wanted = useMemo(() => new Listing({ group, botId, search }), [group, botId, search]);
@@ -84,11 +82,7 @@ export function useListing({ group, botId, search }: Filter): { listing: Listing
   if (shown !== wanted && (state.list || state.error)) setShown(wanted);
 
   useEffect(() => void wanted.extend(), [wanted]);
-  useEffect(() => {
-    if (codeOf(state.error) !== "UNAVAILABLE") return;
-    const retrying = setInterval(wanted.extend, restAfterFailure);
-    return () => clearInterval(retrying);
-  }, [wanted, state.error]);
+  useRetry(state.error, wanted.extend);
   useChanges(
     (change) => movesTask(change) || (group === "IN_PROGRESS" && !!change.taskId && change.type !== "MessageAdded"),
     (changes) => wanted.follow(changes),

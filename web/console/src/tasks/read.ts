@@ -1,5 +1,5 @@
 // The list keeps its own rows. Normalizing thousands of them into the cache would cost frames on every write.
-import { client } from "../api/client";
+import { readOnce } from "../api/client";
 import {
   type TaskCardFieldsFragment,
   type TaskGroup,
@@ -34,18 +34,18 @@ export const createdAt = ({ task }: { task: { createdAt: string } }): number => 
 
 export async function readPage(filter: Filter, after: Row | undefined, size: number): Promise<Stretch> {
   const variables = { filter, after: after?.cursor, first: Math.min(size, largestPage) };
-  const { data } = await client.query({ query: TasksStretchDocument, variables, fetchPolicy: "no-cache" });
+  const data = await readOnce(TasksStretchDocument, variables);
   const readAt = Date.now();
   return {
-    rows: data?.tasks.edges.map(({ node, cursor }) => ({ task: node, cursor, readAt })) ?? [],
-    more: data?.tasks.pageInfo.hasNextPage ?? false,
+    rows: data.tasks.edges.map(({ node, cursor }) => ({ task: node, cursor, readAt })),
+    more: data.tasks.pageInfo.hasNextPage,
   };
 }
 
 /** Reads what decides where a task is listed. */
 export async function readPlace(id: string): Promise<TasksPlaceQuery["task"]> {
-  const { data } = await client.query({ query: TasksPlaceDocument, variables: { id }, fetchPolicy: "no-cache" });
-  return data?.task ?? null;
+  const data = await readOnce(TasksPlaceDocument, { id });
+  return data.task;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "react";
-import { client } from "../api/client";
+import { readOnce } from "../api/client";
 import { type TaskGroup, TasksCountsDocument } from "../api/generated";
 import { groups, groupsOf } from "./groups";
 import { readPlace } from "./read";
@@ -37,6 +37,6 @@ export function useTab({ slug, botId, search, taskId }: Scene): TaskGroup | unde
 async function fitting({ taskId, ...filter }: Scene): Promise<TaskGroup[]> {
   const task = taskId && (await readPlace(taskId));
   if (task) return groupsOf(task);
-  const { data } = await client.query({ query: TasksCountsDocument, variables: { filter }, fetchPolicy: "no-cache" });
-  return groups.filter(({ counted }) => data?.taskCounts[counted]).map(({ group }) => group);
+  const data = await readOnce(TasksCountsDocument, { filter });
+  return groups.filter(({ counted }) => data.taskCounts[counted]).map(({ group }) => group);
 }

@@ -1,6 +1,6 @@
 import { useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import { client } from "../../api/client";
+import { readOnce } from "../../api/client";
 import {
   type MessageKind,
   type PanelMessageFragment,
@@ -8,7 +8,7 @@ import {
   type PanelMessagesQueryVariables,
 } from "../../api/generated";
 import { useChanges } from "../../api/live";
-import { useFirstRead } from "../paged";
+import { useFirstRead } from "../../api/retry";
 
 interface Loaded {
   messages: PanelMessageFragment[];
@@ -44,8 +44,8 @@ export function useMessages(id: string, kinds: MessageKind[] | undefined): Messa
 
   async function read(range: Omit<PanelMessagesQueryVariables, "id" | "kinds">) {
     const variables = { id, kinds, ...range };
-    const { data } = await client.query({ query: PanelMessagesDocument, variables, fetchPolicy: "no-cache" });
-    return data?.execution?.messages;
+    const data = await readOnce(PanelMessagesDocument, variables);
+    return data.execution?.messages;
   }
 
   function show(next: Loaded): void {
@@ -88,6 +88,6 @@ export function useMessages(id: string, kinds: MessageKind[] | undefined): Messa
 
   const refetch = (): Promise<void> => inTurn(readNewer);
   useChanges((change) => change.type === "MessageAdded" && change.executionId === id, refetch);
-  useFirstRead(() => refetch().then(() => (owesOlder.current ? readOlder() : undefined)), error);
+  useFirstRead(error, () => refetch().then(() => (owesOlder.current ? readOlder() : undefined)));
   return { loaded, error, refetch, readOlder };
 }

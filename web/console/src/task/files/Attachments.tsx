@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { useEvery } from "../../api/every";
 import { PanelAttachmentsDocument } from "../../api/generated";
 import { useLive } from "../../api/live";
-import { useEvery } from "../every";
 import { Files } from "./Files";
 import styles from "./Files.module.css";
 import { renewEvery, type StoredFile } from "./file";

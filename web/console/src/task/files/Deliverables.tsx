@@ -1,29 +1,27 @@
 import type { ReactNode } from "react";
-import { client } from "../../api/client";
+import { useEvery } from "../../api/every";
 import { PanelDeliverablesDocument } from "../../api/generated";
+import { usePages } from "../../api/pages";
+import { More } from "../../ui/More";
 import { Section } from "../../ui/Page";
-import { useEvery } from "../every";
-import { More } from "../More";
-import { usePaged } from "../paged";
 import { Files } from "./Files";
 import { renewEvery } from "./file";
 
 export function Deliverables({ executionId }: { executionId: string }): ReactNode {
-  const list = usePaged({
-    read: async (page) => {
-      const variables = { id: executionId, ...page };
-      const { data } = await client.query({ query: PanelDeliverablesDocument, variables, fetchPolicy: "no-cache" });
-      return data?.execution?.deliverables;
+  const list = usePages(
+    PanelDeliverablesDocument,
+    { id: executionId, first: 50 },
+    (data) => data.execution?.deliverables,
+    {
+      on: (change) => change.executionId === executionId && change.type === "DeliverableAdded",
     },
-    on: (change) => change.executionId === executionId && change.type === "DeliverableAdded",
-    step: 50,
-  });
+  );
   useEvery(renewEvery, list.refetch);
-  if (!list.items?.length && !list.error) return null;
+  if (list.nodes.length === 0 && !list.error) return null;
   return (
     <Section title="Deliverables">
-      {list.items && <Files files={list.items} />}
-      <More list={list} label="Show more files" />
+      {list.data && <Files files={list.nodes} />}
+      <More pages={list} label="Show more files" />
     </Section>
   );
 }

@@ -1,12 +1,12 @@
 import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useFirstRead } from "../../api/retry";
 import { pathOf } from "../../api/signed";
 import { ButtonLink } from "../../ui/Button";
 import { Buttons, Dialog } from "../../ui/Dialog";
 import { bytes } from "../../ui/format";
 import { Markdown } from "../../ui/Markdown";
 import { Pending } from "../../ui/States";
-import { useFirstRead } from "../paged";
 import styles from "./Files.module.css";
 import { previewOf, type StoredFile, typeOf } from "./file";
 
@@ -49,7 +49,7 @@ function Text({ file }: { file: StoredFile }): ReactNode {
       setState({ error });
     }
   }
-  useFirstRead(refetch, error);
+  useFirstRead(error, refetch);
   if (text === undefined) return <Pending query={{ error, refetch }} />;
   if (text === "") return <p className="muted">This file is empty.</p>;
   return previewOf(file) === "markdown" ? <Markdown text={text} /> : <pre>{text}</pre>;

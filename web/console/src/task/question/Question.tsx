@@ -23,7 +23,7 @@ interface Props {
   /** Whether to scroll it into view. */
   reveal?: boolean;
   /** Reads again after an answer, which someone else's may have beaten. */
-  onGone: () => Promise<void>;
+  onGone: () => Promise<unknown>;
 }
 
 /** A question that waits, with the means to answer it. */
@@ -52,7 +52,7 @@ export function Question({ question, reveal, onGone }: Props): ReactNode {
     if (sending) return;
     setSending({ action });
     if (await resolve.run({ id, input: { action, message } })) draft.clear();
-    await onGone();
+    await onGone().catch(() => {}); // The list holds its own error.
     setSending(undefined);
   }
 

@@ -1,13 +1,13 @@
 import type { OperationVariables, TypedDocumentNode } from "@apollo/client";
 import { useEffect, useMemo, useRef, useState } from "react";
-import { client } from "../api/client";
-import { codeOf } from "../api/errors";
-import type { Change } from "../api/feed";
-import { useChanges } from "../api/live";
+import { readOnce } from "./client";
+import type { Change } from "./feed";
+import { useChanges } from "./live";
+import { useRetry } from "./retry";
 
 interface Page<Node> {
   nodes: Node[];
-  totalCount: number;
+  totalCount?: number;
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
@@ -20,38 +20,43 @@ export interface Pages<Data, Node> {
   stale: boolean;
   error: unknown;
   /** Reads one more page. It is undefined if there is none. */
-  more: (() => void) | undefined;
+  more: (() => Promise<void>) | undefined;
   refetch: () => Promise<unknown>;
 }
 
-interface Options {
+interface Options<Node> {
   /** Says which changes make it read again. */
   on?: (change: Change) => boolean;
   /** It reads again when this changes. */
   version?: string;
   /** Whether to read every page at once. */
   all?: boolean;
+  /** Says that a node will never change or move. Full pages of those at the start are not read again. */
+  isFinal?: (node: Node) => boolean;
   skip?: boolean;
 }
-
-const restAfterFailure = 2000;
 
 /** Reads a query that takes `after` a page at a time, past the cache. A change makes it read its pages again, as one. */
 export function usePages<Data, Variables extends OperationVariables, Node>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,
   pageOf: (data: Data) => Page<Node> | null | undefined,
-  { on = () => false, version, all = false, skip = false }: Options = {},
+  { on = () => false, version, all = false, isFinal, skip = false }: Options<NoInfer<Node>> = {},
 ): Pages<Data, Node> {
   const key = skip ? "" : JSON.stringify(variables);
   const list = useMemo(() => ({ key, answers: [] as Data[], turn: Promise.resolve() }), [key]);
   const current = useRef(list);
   const [state, setState] = useState<{ list?: object; answers: Data[]; error?: unknown }>({ answers: [] });
 
+  function mayChange(answer: Data): boolean {
+    const page = pageOf(answer);
+    return !(isFinal && page?.pageInfo.hasNextPage && page.nodes.every(isFinal));
+  }
+
   /** Brings the list to a number of pages. Reads take turns, so that none overwrites a later one. */
   function read(pages: number, anew: boolean): Promise<void> {
     const reading = list.turn.then(async () => {
-      const answers = anew ? [] : [...list.answers];
+      const answers = list.answers.slice(0, anew ? list.answers.findIndex(mayChange) : undefined);
       while (!skip && current.current === list && (all || answers.length < Math.max(pages, list.answers.length))) {
         const last = answers.at(-1);
         const place = last && pageOf(last)?.pageInfo;
@@ -72,11 +77,7 @@ export function usePages<Data, Variables extends OperationVariables, Node>(
     current.current = list;
     refetch().catch(() => {});
   }, [list, version]);
-  useEffect(() => {
-    if (codeOf(state.error) !== "UNAVAILABLE") return;
-    const retrying = setTimeout(() => refetch().catch(() => {}), restAfterFailure);
-    return () => clearTimeout(retrying);
-  });
+  useRetry(state.error, refetch);
   useChanges(on, refetch);
 
   const { answers, error } = state;
@@ -90,20 +91,7 @@ export function usePages<Data, Variables extends OperationVariables, Node>(
     total: pages[0]?.totalCount ?? 0,
     stale,
     error: stale ? undefined : error,
-    more: hasMore ? () => void read(answers.length + 1, false).catch(() => {}) : undefined,
+    more: hasMore ? () => read(answers.length + 1, false).catch(() => {}) : undefined,
     refetch,
   };
-}
-
-/** Reads a query from the server, and keeps nothing of it. */
-export async function readOnce<Data, Variables extends OperationVariables>(
-  query: TypedDocumentNode<Data, Variables>,
-  variables: NoInfer<Variables>,
-): Promise<Data> {
-  const { data } = await client.query({
-    query: query as TypedDocumentNode<Data, OperationVariables>,
-    variables,
-    fetchPolicy: "no-cache",
-  });
-  return data as Data;
 }
