@@ -2,7 +2,7 @@ import { useQuery } from "@apollo/client/react";
 import { type ReactNode, useEffect } from "react";
 import { useLocation } from "wouter";
 import { SignIn } from "./account/SignIn";
-import { ViewerContext } from "./account/viewer";
+import { useFreshViewer, type Viewer, ViewerContext } from "./account/viewer";
 import { codeOf } from "./api/errors";
 import { follow } from "./api/feed";
 import { StartDocument } from "./api/generated";
@@ -24,8 +24,12 @@ function SignedIn(): ReactNode {
 
   if (codeOf(error) === "UNAUTHENTICATED") return <SignIn />;
   if (!data) return <main>{error ? <Failure error={error} retry={refetch} /> : <Loading />}</main>;
+  return <Console viewer={data.viewer} />;
+}
+
+function Console({ viewer }: { viewer: Viewer }): ReactNode {
   return (
-    <ViewerContext value={data.viewer}>
+    <ViewerContext value={useFreshViewer(viewer)}>
       <Shell>
         <Routes />
       </Shell>

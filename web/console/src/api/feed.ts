@@ -50,6 +50,11 @@ function tell(change: Change | null): void {
   for (const listener of listeners) listener(change);
 }
 
+/** Has every page read again. */
+export function readAllAgain(): void {
+  tell(null);
+}
+
 /** Follows the workspace's events from a cursor, until the returned function is called. */
 export function follow(from: string): () => void {
   const following = new AbortController();
@@ -67,7 +72,7 @@ export function follow(from: string): () => void {
         setConnection("lost");
         if (ending === "expired") {
           place.cursor = data.eventCursor;
-          tell(null);
+          readAllAgain();
         }
       } catch (error) {
         if (codeOf(error) === "UNAUTHENTICATED") setConnection("signed out"); // Another tab may yet sign in again.

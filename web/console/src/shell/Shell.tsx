@@ -1,24 +1,14 @@
-import {
-  Bot,
-  ChartColumn,
-  Code,
-  Inbox,
-  Keyboard,
-  ListChecks,
-  LogIn,
-  MessagesSquare,
-  Settings,
-  WifiOff,
-} from "lucide-react";
+import { Bot, ChartColumn, Code, Inbox, Keyboard, ListChecks, MessagesSquare, Settings } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useViewer } from "../account/viewer";
-import { changesQuestions, useConnection } from "../api/feed";
+import { changesQuestions } from "../api/feed";
 import { WaitingDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { useHotkeys } from "../ui/hotkey";
 import icon from "../ui/icon.svg";
 import { Boundary, Loading } from "../ui/States";
+import { ConnectionNotice } from "./ConnectionNotice";
 import styles from "./Shell.module.css";
 import { useWaitingInTitle } from "./title";
 
@@ -87,26 +77,6 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           <Suspense>{showsShortcuts && <Shortcuts onClose={() => setShowsShortcuts(false)} />}</Suspense>
         </Boundary>
       </main>
-    </div>
-  );
-}
-
-function ConnectionNotice(): ReactNode {
-  const connection = useConnection();
-  return (
-    <div role="status" aria-label="Connection">
-      {connection === "lost" && (
-        <p className={styles.connection}>
-          <WifiOff />
-          The connection is lost. This page will catch up when it is back.
-        </p>
-      )}
-      {connection === "signed out" && (
-        <p className={styles.connection}>
-          <LogIn />
-          You have been signed out. <a href={location.href}>Sign in again</a>
-        </p>
-      )}
     </div>
   );
 }
