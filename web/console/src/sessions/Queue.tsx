@@ -96,7 +96,9 @@ function Standstill({ session }: Props): ReactNode {
   const { id, holdReason, pretasks, currentExecution: run, isInTerminal } = session;
   const { canAct } = useViewer();
   const runNext = useAction(SessionRunNextDocument);
-  const [key, renew] = useKey();
+  const [ownKey, renew] = useKey();
+  // If an answer is lost, the key must not outlive the prompt that it started, or the next click would start nothing.
+  const key = `${ownKey} ${run?.id} ${pretasks[0]?.id}`;
   const running = isUnfinished(run) || pretasks.some(({ status }) => status === "RUNNING");
   if (running || (!holdReason && pretasks.length === 0)) return null;
   const mayRun = canAct && pretasks.length > 0 && holdReason !== "TASK_BUSY" && (session.bot !== null || isInTerminal);

@@ -1,5 +1,6 @@
 import { SearchX } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
+import { useEvery } from "../api/every";
 import type { Change } from "../api/feed";
 import { SessionDetailsDocument, SessionSubtasksDocument } from "../api/generated";
 import { useLive } from "../api/live";
@@ -10,6 +11,7 @@ import { useMedia } from "../ui/media";
 import { Page } from "../ui/Page";
 import { Empty, Pending } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
+import { readWaitsEvery } from "../ui/waiting";
 import { Facts, SessionActions } from "./Facts";
 import { PromptList } from "./PromptList";
 import { promptsOf, useSteps } from "./prompts";
@@ -31,6 +33,7 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
     { on: (change): boolean => ofSession(change) || (ofTask(change) && change.type !== "MessageAdded") },
   );
   const session = details.data?.session;
+  useEvery(readWaitsEvery, async () => session?.currentExecution?.waitingFor && details.refetch());
   const subtasks = usePages(SessionSubtasksDocument, { id }, (data) => data.session?.subtasks, {
     on: (change) => ofHistory(change) || (ofTask(change) && /^(Execution|TaskStatus)/.test(change.type)),
     all: true,

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { useViewer } from "../account/viewer";
 import { newKey } from "../api/action";
 
@@ -20,12 +20,29 @@ interface Stored<Value> {
   key: string;
 }
 
+interface State<Value> {
+  place: string;
+  stored: Stored<Value> | null;
+  blankKey: string;
+}
+
+const keyOf = ({ stored, blankKey }: State<unknown>): string => stored?.key ?? blankKey;
+
+/** Hears the key of each draft that is cleared. A box may have been closed and opened again while its draft was sent. */
+const boxes = new Set<(key: string) => void>();
+
 /** Keeps what a person types in their browser, so that neither a failed request nor a reload loses it. */
 export function useDraft<Value>(name: string, initial: Value): Draft<Value> {
   const place = `${prefix}${useViewer().actor.id} ${name}`;
   const [state, setState] = useState(() => open<Value>(place));
   if (state.place !== place) setState(open(place));
-  const key = state.stored?.key ?? state.blankKey;
+  useEffect(() => {
+    const forget = (key: string): void =>
+      setState((now) => (keyOf(now) === key ? { ...now, stored: null, blankKey: newKey() } : now));
+    boxes.add(forget);
+    return () => void boxes.delete(forget);
+  }, []);
+  const key = keyOf(state);
   return {
     value: state.stored ? state.stored.value : initial,
     key,
@@ -41,12 +58,12 @@ export function useDraft<Value>(name: string, initial: Value): Draft<Value> {
     },
     clear() {
       if (read(place)?.key === key) localStorage.removeItem(place);
-      setState((now) => (now.stored && now.stored.key !== key ? now : { place, stored: null, blankKey: newKey() }));
+      for (const forget of boxes) forget(key);
     },
   };
 }
 
-function open<Value>(place: string): { place: string; stored: Stored<Value> | null; blankKey: string } {
+function open<Value>(place: string): State<Value> {
   return { place, stored: read(place), blankKey: newKey() };
 }
 
