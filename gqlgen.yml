@@ -100,6 +100,8 @@ models:
       project: { resolver: true }
   TaskStatus:
     model: github.com/errand/errand/internal/task.Status
+  TaskOrder:
+    model: github.com/errand/errand/internal/task.Order
   TaskGroup:
     model: github.com/errand/errand/internal/task.Group
   TaskAction:

@@ -281,3 +281,36 @@ func TestTheDatabaseAllowsOneUnfinishedExecution(t *testing.T) {
 		require.ErrorContains(t, err, "executions_one_unfinished")
 	})
 }
+
+func TestTasksCanBeListedByTheirLatestChange(t *testing.T) {
+	w := newWorld(t)
+	old := w.running(vars{"title": "old"})
+	w.Clock.Advance(time.Second)
+	w.upcoming(vars{"title": "first of a pair"})
+	w.upcoming(vars{"title": "second of a pair"})
+	w.Clock.Advance(time.Microsecond)
+	w.complete(old)
+
+	const list = `query($order: TaskOrder!, $after: Cursor) { tasks(order: $order, first: 1, after: $after) { edges { cursor node { title } } } }`
+	for order, want := range map[string][]string{
+		"CREATED": {"second of a pair", "first of a pair", "old"},
+		"UPDATED": {"old", "second of a pair", "first of a pair"},
+	} {
+		var after any
+		for _, title := range want {
+			edge := w.admin.Do(list, vars{"order": order, "after": after}).Get("tasks.edges.0")
+			require.Equal(t, title, edge.Get("node.title").String())
+			after = edge.Get("cursor").String()
+		}
+		require.Empty(t, w.admin.Do(list, vars{"order": order, "after": after}).Get("tasks.edges").Array())
+		w.admin.Try(list, vars{"order": map[string]string{"CREATED": "UPDATED", "UPDATED": "CREATED"}[order], "after": after}).Refused("INVALID_INPUT", "after")
+	}
+}
+
+func TestAnImportOfOldSessionsDoesNotBuryTodays(t *testing.T) {
+	w := newWorld(t)
+	today := w.open()
+	old := w.admin.Do(`mutation { importSession(input: {source: CLINE, externalId: "old", createdAt: "2020-01-01T00:00:00Z"}) { session { id } } }`)
+	w.expect("SessionUpdated")
+	require.Equal(t, []string{today.session, old.Get("importSession.session.id").String()}, texts(w.admin.Do(`{ sessions { nodes { id } } }`).Get("sessions.nodes.#.id")))
+}

@@ -20,8 +20,8 @@ func (r query) Task(ctx context.Context, taskID id.ID) (*task.Task, error) {
 	return one(ctx, taskID, r.tasks.Tasks)
 }
 
-func (r query) Tasks(ctx context.Context, filter *task.Filter, first int, after *page.Cursor) (*model.TaskConnection, error) {
-	return model.Connect(r.tasks.List(ctx, orZero(filter), forward(first, after)))
+func (r query) Tasks(ctx context.Context, filter *task.Filter, order task.Order, first int, after *page.Cursor) (*model.TaskConnection, error) {
+	return model.Connect(r.tasks.List(ctx, orZero(filter), order, forward(first, after)))
 }
 
 func (r query) TaskCounts(ctx context.Context, filter *task.Filter) (*task.Counts, error) {

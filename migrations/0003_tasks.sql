@@ -32,6 +32,7 @@ CREATE TABLE tasks (
     updated_at           timestamptz NOT NULL
 );
 CREATE INDEX tasks_list ON tasks (workspace_id, position);
+CREATE INDEX tasks_updated ON tasks (workspace_id, updated_at, position);
 CREATE INDEX tasks_status ON tasks (workspace_id, status, position);
 CREATE INDEX tasks_upcoming ON tasks (workspace_id, position) WHERE status = 'UPCOMING' OR next_run_at IS NOT NULL;
 CREATE INDEX tasks_bot ON tasks (bot_id, position);
@@ -72,8 +73,8 @@ CREATE TABLE sessions (
     created_at           timestamptz NOT NULL,
     updated_at           timestamptz NOT NULL
 );
-CREATE INDEX sessions_list ON sessions (workspace_id, position);
-CREATE INDEX sessions_bot ON sessions (bot_id, position);
+CREATE INDEX sessions_list ON sessions (workspace_id, created_at, position);
+CREATE INDEX sessions_bot ON sessions (bot_id, created_at, position);
 CREATE INDEX sessions_task ON sessions (task_id);
 CREATE UNIQUE INDEX sessions_imported ON sessions (workspace_id, imported_id) WHERE imported_id IS NOT NULL;
 CREATE INDEX sessions_waiting ON sessions (task_id) WHERE hold_reason = 'TASK_BUSY';

@@ -240,7 +240,7 @@ type QueryResolver interface {
 	Bot(ctx context.Context, id id.ID) (*account.Bot, error)
 	Bots(ctx context.Context) ([]*account.Bot, error)
 	Task(ctx context.Context, id id.ID) (*task.Task, error)
-	Tasks(ctx context.Context, filter *task.Filter, first int, after *page.Cursor) (*model.Connection[task.Task], error)
+	Tasks(ctx context.Context, filter *task.Filter, order task.Order, first int, after *page.Cursor) (*model.Connection[task.Task], error)
 	TaskCounts(ctx context.Context, filter *task.Filter) (*task.Counts, error)
 	Execution(ctx context.Context, id id.ID) (*task.Execution, error)
 	PendingExecutions(ctx context.Context, first int) ([]*task.Execution, error)
@@ -586,6 +586,8 @@ type Query {
   tasks(
     "Only the tasks that match."
     filter: TaskFilter
+    "What makes a task the newest. A cursor works only with the order that gave it."
+    order: TaskOrder! = CREATED
     "How many, from 0 to 200."
     first: Int! = 50
     "Only what follows this cursor."
@@ -627,7 +629,7 @@ type Query {
     "The session's id."
     id: ID!
   ): Session
-  "Sessions, newest first."
+  "Sessions, newest first by ` + "`" + `createdAt` + "`" + `, which for an imported one is when its conversation began."
   sessions(
     "Only the sessions that match."
     filter: SessionFilter
@@ -1415,6 +1417,14 @@ enum TaskGroup {
   UPCOMING
   "COMPLETED, FAILED, STOPPED and TIMEOUT."
   FINISHED
+}
+
+"What a list of tasks goes by."
+enum TaskOrder {
+  "When it was created, so paging misses no task."
+  CREATED
+  "Its ` + "`" + `updatedAt` + "`" + `. A task that changes moves to the front, where a reader who is on a later page misses it."
+  UPDATED
 }
 
 "What a person can do to a task."
@@ -6777,22 +6787,30 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 		return nil, err
 	}
 	args["filter"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "order",
+		func(ctx context.Context, v any) (task.Order, error) {
+			return ec.unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOrder(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["order"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (int, error) {
 			return ec.unmarshalNInt2int(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*page.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg2
+	args["after"] = arg3
 	return args, nil
 }
 
@@ -19743,7 +19761,7 @@ func (ec *executionContext) _Query_tasks(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*task.Filter), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*task.Filter), fc.Args["order"].(task.Order), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Task]) graphql.Marshaler {
@@ -40377,6 +40395,21 @@ func (ec *executionContext) marshalNTaskEvent2githubᚗcomᚋerrandᚋe
 		return graphql.Null
 	}
 	return ec._TaskEvent(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOrder(ctx context.Context, v any) (task.Order, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.Order(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOrder(ctx context.Context, sel ast.SelectionSet, v task.Order) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "TaskOrder!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalNTaskPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐTaskPayload(ctx context.Context, sel ast.SelectionSet, v *model.TaskPayload) graphql.Marshaler {

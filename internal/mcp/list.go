@@ -59,7 +59,7 @@ type taskList struct {
 }
 
 func (c *call) listTasks(ctx context.Context, in listTasksInput) (*taskList, error) {
-	found, err := c.Tasks.List(ctx, task.Filter{Status: in.Status, BotID: in.BotID, Search: in.Search}, page.Request{Size: manyItems, After: in.Cursor})
+	found, err := c.Tasks.List(ctx, task.Filter{Status: in.Status, BotID: in.BotID, Search: in.Search}, task.ByCreation, page.Request{Size: manyItems, After: in.Cursor})
 	if err != nil {
 		return nil, renamed(err, "after", "cursor")
 	}

@@ -22,13 +22,15 @@ type Cursor string
 // Listed is embedded by a record that can be paged.
 type Listed struct {
 	Position int64 `bun:",nullzero"`
+	// micros is its time in the list that it was read from, if that is ordered by one.
+	micros string
 }
 
 const cursorPrefix = "p"
 
-// Cursor returns the record's place in any list that holds it.
+// Cursor returns the record's place in the list that it was read from.
 func (l Listed) Cursor() Cursor {
-	return Cursor(cursorPrefix + strconv.FormatInt(l.Position, 36))
+	return Cursor(strings.TrimSuffix(cursorPrefix+strconv.FormatInt(l.Position, 36)+timeMark+l.micros, timeMark))
 }
 
 // position reads a cursor, and is 0 for none.
@@ -39,9 +41,13 @@ func (c Cursor) position(field string) (int64, error) {
 	digits, ok := strings.CutPrefix(string(c), cursorPrefix)
 	position, err := strconv.ParseInt(digits, 36, 64)
 	if !ok || err != nil || position < 1 {
-		return 0, fault.Invalid(field, "is not a cursor of this list; pass one from its pageInfo or edges")
+		return 0, errNotACursor(field)
 	}
 	return position, nil
+}
+
+func errNotACursor(field string) error {
+	return fault.Invalid(field, "is not a cursor of this list; pass one from its pageInfo or edges")
 }
 
 // Entry is a record that knows its place.

@@ -38,10 +38,14 @@ func Read[T Entry](ctx context.Context, q *bun.SelectQuery, order Order, r Reque
 	if err != nil {
 		return nil, err
 	}
-	return finish(rows, r, func(ctx context.Context) (int, error) {
+	return finish(rows, r, total(q)), nil
+}
+
+func total(q *bun.SelectQuery) func(context.Context) (int, error) {
+	return func(ctx context.Context) (int, error) {
 		n, err := q.Clone().Count(ctx)
 		return int(n), err
-	}), nil
+	}
 }
 
 // ReadEach returns the same page of each parent's list, in one statement.

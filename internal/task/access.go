@@ -183,6 +183,14 @@ func list[T page.Entry](ctx context.Context, s *Service, of scope, order page.Or
 	return page.Read[T](ctx, q, order, r)
 }
 
+func listLatest[T page.Entry](ctx context.Context, s *Service, of scope, by page.Timed[T], r page.Request) (*page.Page[T], error) {
+	q, err := s.visible(ctx, of)
+	if err != nil {
+		return nil, err
+	}
+	return page.ReadLatest(ctx, q, by, r)
+}
+
 func listEach[T page.Entry](
 	ctx context.Context, s *Service, of scope, parent page.Parent[T], parents []id.ID, order page.Order, r page.Request,
 ) (map[id.ID]*page.Page[T], error) {

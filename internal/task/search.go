@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/uptrace/bun"
 
@@ -38,11 +39,24 @@ func (s *Service) Tasks(ctx context.Context, ids []id.ID) (map[id.ID]*Task, erro
 	return tasks, err
 }
 
-// List returns a page of tasks, newest first.
-func (s *Service) List(ctx context.Context, f Filter, r page.Request) (*page.Page[Task], error) {
+// Order is what a list of tasks goes by.
+type Order string
+
+// The orders.
+const (
+	ByCreation Order = "CREATED"
+	ByUpdate   Order = "UPDATED"
+)
+
+// List returns a page of tasks, latest first.
+func (s *Service) List(ctx context.Context, f Filter, order Order, r page.Request) (*page.Page[Task], error) {
 	matching, err := f.scope()
 	if err != nil {
 		return nil, err
+	}
+	if order == ByUpdate {
+		updated := func(t *Task) (*page.Listed, time.Time) { return &t.Listed, t.UpdatedAt }
+		return listLatest(ctx, s, matching, page.Timed[Task]{Column: "updated_at", Of: updated}, r)
 	}
 	return list[Task](ctx, s, matching, page.NewestFirst, r)
 }

@@ -92,7 +92,7 @@ func (s *Service) Sessions(ctx context.Context, ids []id.ID) (map[id.ID]*Session
 	return byID[Session](ctx, s, sessionsOf, ids)
 }
 
-// ListSessions returns a page of sessions, newest first.
+// ListSessions returns a page of sessions by when they began, so that an import of old ones does not bury those of today.
 func (s *Service) ListSessions(ctx context.Context, f SessionFilter, r page.Request) (*page.Page[Session], error) {
 	of := where(sessionsOf, "bot_id", f.BotID)
 	of = where(of, "task_id", f.TaskID)
@@ -103,7 +103,8 @@ func (s *Service) ListSessions(ctx context.Context, f SessionFilter, r page.Requ
 	if err = fault.First(err, text.CheckLine("filter.project", f.Project), text.CheckLine("filter.externalId", f.ExternalID)); err != nil {
 		return nil, err
 	}
-	return list[Session](ctx, s, of, page.NewestFirst, r)
+	began := func(s *Session) (*page.Listed, time.Time) { return &s.Listed, s.CreatedAt }
+	return listLatest(ctx, s, of, page.Timed[Session]{Column: "created_at", Of: began}, r)
 }
 
 // actOnSession runs a person's rule on a session.
