@@ -47,6 +47,9 @@ func TestTheCookieCountsOnlyFromTheServersOwnPages(t *testing.T) {
 		require.Equal(t, c.counts, strings.Contains(roleOverSocket(t, w.URL, c.header), "ADMIN"), c.header)
 	}
 
+	require.Equal(t, "UNAUTHENTICATED",
+		post(`{ viewer { role } }`, http.Header{"Origin": {w.URL}, "Cookie": {cookie}, "Authorization": {"Bearer wrong"}}).Code())
+
 	own := http.Header{"Origin": {w.URL}, "Cookie": {cookie}}
 	require.Contains(t, post(`mutation { logout { id } }`, own).Header.Get("Set-Cookie"), "Max-Age=0")
 	require.Equal(t, "UNAUTHENTICATED", post(`{ viewer { role } }`, own).Code())
