@@ -47,11 +47,26 @@ test("the task's panel and the inbox", async (t) => {
     });
     await first.getByRole("button", { name: "Allow" }).click();
     await second.getByRole("alert").waitFor();
+    await page.locator("li:focus").filter({ has: second }).waitFor();
     await second.getByRole("button", { name: "Deny" }).click();
     await page.getByText("Nothing waits for you").waitFor();
     await go(page, `/tasks/${task.id}`);
     await panel.getByText(/Admin answered Allow.*Only this once/).waitFor();
     await panel.getByText("Admin answered Deny").waitFor();
+  });
+
+  await t.test("a half-typed answer outlasts its question, and the panel closes back to the inbox", async () => {
+    const { id } = (await bot.ask(task, { kind: "QUESTION", prompt: "Which room?" })).intervention;
+    await go(page, "/inbox");
+    await page.getByRole("textbox", { name: "Your answer" }).fill("The kitch");
+    await admin.call(`mutation { resolveIntervention(id: "${id}", input: { message: "Hall" }) { __typename } }`);
+    assert.equal(await page.getByRole("textbox", { name: "Unsent text" }).inputValue(), "The kitch");
+    await page.getByRole("link", { name: "Tidy up" }).click();
+    await panel.getByRole("button", { name: "Discard" }).click();
+    await panel.getByRole("link", { name: "Executions" }).click();
+    await panel.getByRole("button", { name: "Close" }).click();
+    await page.waitForURL("/inbox");
+    await go(page, `/tasks/${task.id}`);
   });
 
   await t.test("the channel pages back, and follows its end only for a reader who is there", async () => {
@@ -94,6 +109,35 @@ test("the task's panel and the inbox", async (t) => {
       Date.now = () => now() + 3_600_000;
     });
     await renewal;
+  });
+
+  await t.test("a message with a file whose reply was lost is not doubled after a reload", async () => {
+    const box = panel.getByRole("textbox", { name: "Message" });
+    const file = { name: "note.txt", mimeType: "text/plain", buffer: Buffer.from("note") };
+    const attach = () => panel.locator("input[type=file]").setInputFiles(file);
+    const send = () => panel.getByRole("button", { name: "Send" }).click();
+    const query = "query ($id: ID!) { execution(id: $id) { messages(undelivered: true) { nodes { id } } } }";
+    for (const attachesAgain of [false, true]) {
+      await page.evaluate(() => {
+        const { fetch } = window;
+        window.fetch = async (url, options) => {
+          const response = await fetch(url, options);
+          if (options?.body instanceof FormData) throw new TypeError("The reply was lost");
+          return response;
+        };
+      });
+      await box.fill("Only once");
+      await attach();
+      await send();
+      await panel.getByText("Errand cannot be reached").waitFor();
+      await page.reload();
+      if (attachesAgain) await attach();
+      await send();
+      await until(async () => (await box.inputValue()) === "");
+      const { nodes } = (await admin.call(query, { id: task.executionId })).messages;
+      assert.equal(nodes.length, 1);
+      await bot.call("mutation ($id: ID!) { acknowledgeMessage(id: $id) { __typename } }", nodes[0]);
+    }
   });
 
   await t.test("after the end the box starts another execution, and the first stays within reach", async () => {

@@ -90,6 +90,64 @@ test("the task list", async (t) => {
     await card("Chore 119").locator(":focus").waitFor();
   });
 
+  await t.test("finished tasks go by their latest change, and one that changes moves to the top", async () => {
+    const all = (name) => tasks.slice(10, 50).map(({ id }, n) => `t${n}: ${name}(id: "${id}") { __typename }`);
+    for (const name of ["startTask", "stopTask"]) await admin.call(`mutation { ${all(name).join(" ")} }`);
+    await page.setViewportSize({ width: 1440, height: 3200 });
+    await go(page, "/tasks?tab=finished");
+    async function onTop(title) {
+      await list.getByRole("article").first().and(card(title)).waitFor();
+      const { nodes } = await admin.call("{ tasks(filter: { group: FINISHED }, order: UPDATED) { nodes { title } } }");
+      const shown = await list.locator("[data-task]").allTextContents();
+      assert.deepEqual(
+        shown,
+        nodes.map((task) => task.title),
+      );
+    }
+    await onTop("Chore 49");
+    await admin.call(`mutation { updateTask(id: "${tasks[12].id}", input: { title: "Renamed" }) { __typename } }`);
+    await onTop("Renamed");
+    const { id } = tasks[2];
+    await admin.call(`mutation { restartTask(id: "${id}") { __typename } stopTask(id: "${id}") { __typename } }`);
+    await onTop("Chore 2");
+    await page.setViewportSize({ width: 1440, height: 900 });
+  });
+
+  await t.test("a retry says why, and links to the attempt before", async () => {
+    const task = await admin.newTask(bot, { title: "Flaky", start: true, maxAttempts: 3 });
+    const retryAt = new Date(Date.now() + 3_600_000).toISOString();
+    await bot.finish(task, { outcome: "FAILED", error: { message: "The disk is full", retryable: true, retryAt } });
+    await go(page, `/tasks/${task.id}?tab=in-progress`);
+    await card("Flaky").getByText("Attempt 2, after: The disk is full").waitFor();
+    const previous = page.getByRole("region", { name: "Previous attempt" });
+    await previous.getByText("The disk is full").waitFor();
+    await button("Stop", page.getByRole("region", { name: "Task", exact: true })).click();
+    await page.locator(":focus").getByRole("button", { name: "Restart" }).waitFor();
+    await tab("Finished 43").click();
+    await card("Flaky")
+      .getByText(/^Ended /)
+      .waitFor();
+    await previous.getByRole("link").click();
+    await page.getByRole("region", { name: "Error" }).getByText("The disk is full").waitFor();
+
+    await button("More actions", page.getByRole("region", { name: "Task", exact: true })).click();
+    await page.getByRole("menuitem", { name: "Delete" }).click();
+    await button("Delete").click();
+    await card("Flaky").waitFor({ state: "detached" });
+    await page.waitForURL("/tasks?tab=finished");
+    await page.locator("main :focus").waitFor();
+    await page.goBack();
+    assert.ok(!page.url().includes(task.id));
+  });
+
+  await t.test("a task whose project nobody offers says what is offered", async () => {
+    const runner = { key: "fedcba9876543210fedcba9876543210", name: "desk", agent: "claude", projects: ["site"] };
+    await bot.mutate("announceRunner", runner);
+    await admin.newTask(bot, { title: "Lost", project: "nope", start: true });
+    await go(page, "/tasks?tab=in-progress");
+    await card("Lost").getByText("No runner offers the project “nope”: desk offers site").waitFor();
+  });
+
   await t.test("a bot's form shows a refusal by its field, and the token once", async () => {
     await go(page, "/bots");
     await button("New bot").click();

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { PanelExecutionsDocument, type Trigger } from "../api/generated";
 import { usePages } from "../api/pages";
-import { StatusIcon } from "../ui/Badge";
+import { RunIcon } from "../tasks/Wait";
 import { duration, tokens } from "../ui/format";
 import { More } from "../ui/More";
 import { Pending } from "../ui/States";
@@ -20,6 +20,12 @@ const triggers: Record<Trigger, string> = {
   REVERT: "Undo",
 };
 
+/** An execution that has a prompt of its own goes by the first line of that. */
+function nameOf(trigger: Trigger, prompt = ""): string {
+  const line = prompt.trimStart().slice(0, 200).split("\n", 1)[0]?.toWellFormed();
+  return ((trigger === "PRETASK" || trigger === "PROMPT") && line) || triggers[trigger];
+}
+
 /** A task's executions, newest first. Choosing one shows it in the panel. */
 export function Executions({ taskId, shownId }: { taskId: string; shownId?: string }): ReactNode {
   const { linkTo } = usePlace();
@@ -36,9 +42,11 @@ export function Executions({ taskId, shownId }: { taskId: string; shownId?: stri
               to={linkTo({ view: "overview", executionId: index === 0 ? null : run.id })}
               aria-current={run.id === shownId}
             >
-              <StatusIcon status={run.status} />
+              <RunIcon status={run.status} waits={run.waitingFor !== null} />
               <span className="muted">#{run.version}</span>
-              <span className={styles.trigger}>{triggers[run.trigger]}</span>
+              <span className={`truncate ${styles.trigger}`} title={triggers[run.trigger]}>
+                {nameOf(run.trigger, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
+              </span>
               <span className="muted">
                 <Time at={run.createdAt} />
                 {run.duration !== null && ` · ${duration(run.duration)}`}

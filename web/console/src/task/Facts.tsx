@@ -43,6 +43,7 @@ export function Facts({ task, execution }: Shown): ReactNode {
   const facts: Record<string, ReactNode> = {
     Bot: <Link to={`/bots/${bot.id}`}>{bot.name}</Link>,
     Project: task.project,
+    Branch: execution?.session.branch,
     Started: execution?.startedAt && <Time at={execution.startedAt} />,
     Ended: execution?.completedAt && <Time at={execution.completedAt} />,
     Attempt: execution && execution.attempt > 1 && `${execution.attempt} of ${task.maxAttempts}`,

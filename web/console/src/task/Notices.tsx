@@ -1,11 +1,12 @@
-import { CirclePause, Hand, History, Hourglass, Play, TriangleAlert } from "lucide-react";
+import { CirclePause, Hand, History, Hourglass, Play, RotateCw, TriangleAlert, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "../api/action";
 import { useEvery } from "../api/every";
 import { type PanelExecutionFragment, PanelResumeDocument, type PanelTaskFieldsFragment } from "../api/generated";
+import { Wait } from "../tasks/Wait";
 import { Notice } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
-import { describeWait, readWaitsEvery } from "../ui/waiting";
+import { readWaitsEvery } from "../ui/waiting";
 import { usePlace } from "./place";
 import { Details } from "./question/Details";
 import styles from "./TaskPanel.module.css";
@@ -19,7 +20,11 @@ interface Props {
 export function Notices({ task, execution, refetch }: Props & { refetch: () => Promise<unknown> }): ReactNode {
   if (execution.status === "PAUSED") return <Paused task={task} />;
   if (execution.waitingFor) {
-    return <Waiting refetch={refetch}>{describeWait(execution.waitingFor, execution.waitingUntil)}</Waiting>;
+    return (
+      <Waiting refetch={refetch}>
+        <Wait id={execution.id} reason={execution.waitingFor} until={execution.waitingUntil} />
+      </Waiting>
+    );
   }
   return <Failed execution={execution} />;
 }
@@ -67,6 +72,41 @@ function Failed({ execution: { error, retry } }: Pick<Props, "execution">): Reac
         </details>
       </Notice>
     </section>
+  );
+}
+
+/** Says why a retry was needed. */
+export function Retried({ execution: { retryOf } }: Pick<Props, "execution">): ReactNode {
+  const { linkTo } = usePlace();
+  if (!retryOf) return null;
+  const action = (
+    <ButtonLink small to={linkTo({ executionId: retryOf.id })}>
+      See that attempt
+    </ButtonLink>
+  );
+  return (
+    <section aria-label="Previous attempt">
+      <Notice icon={RotateCw} action={action}>
+        <p className="muted">This is a retry. The attempt before it failed:</p>
+        <p className={styles.error}>{retryOf.error?.message}</p>
+      </Notice>
+    </section>
+  );
+}
+
+/** Keeps an undo from being taken for the task's result. */
+export function Undone({ execution: { reverts } }: Pick<Props, "execution">): ReactNode {
+  const { linkTo } = usePlace();
+  if (!reverts) return null;
+  const action = reverts.execution && (
+    <ButtonLink small to={linkTo({ executionId: reverts.execution.id })}>
+      See that work
+    </ButtonLink>
+  );
+  return (
+    <Notice icon={Undo2} action={action}>
+      This is an undo of prompt {reverts.index + 1}. Its status and summary are the undo's, not the task's result.
+    </Notice>
   );
 }
 

@@ -9,7 +9,7 @@ import { Markdown } from "../ui/Markdown";
 import { Section } from "../ui/Page";
 import { Facts } from "./Facts";
 import { Deliverables } from "./files/Deliverables";
-import { Notices } from "./Notices";
+import { Notices, Retried, Undone } from "./Notices";
 import { Instructions, Prompt } from "./Prompt";
 import type { Shown } from "./TaskPanel";
 import styles from "./TaskPanel.module.css";
@@ -24,7 +24,9 @@ export function Overview(shown: Shown): ReactNode {
   );
   return (
     <div className={styles.scroll}>
+      {execution && <Undone execution={execution} />}
       {execution && <Notices task={task} execution={execution} refetch={refetch} />}
+      {execution && <Retried execution={execution} />}
       {task.description && <p className={styles.description}>{task.description}</p>}
       <Facts {...shown} />
       {execution && <SessionLink session={execution.session} />}

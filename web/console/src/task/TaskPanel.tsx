@@ -24,10 +24,11 @@ export interface Shown {
 interface Props {
   taskId: string;
   onClose: () => void;
+  onDeleted: () => void;
 }
 
 /** One task, and one of its executions. It fills the box that it is given, and needs the task's id as its key. */
-export default function TaskPanel({ taskId, onClose }: Props): ReactNode {
+export default function TaskPanel({ taskId, onClose, onDeleted }: Props): ReactNode {
   const place = usePlace();
   const query = useLive(
     PanelTaskDocument,
@@ -71,7 +72,7 @@ export default function TaskPanel({ taskId, onClose }: Props): ReactNode {
       </header>
       <div className={styles.status}>
         <Figures execution={execution} />
-        <TaskActions task={task} onDeleted={onClose} />
+        <TaskActions task={task} onDeleted={onDeleted} />
       </div>
       {execution && (
         <div className={styles.tabs}>

@@ -16,6 +16,7 @@ import {
 import { Button, ButtonLink } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { Menu, MenuItem } from "../ui/Menu";
+import { catchFocus } from "./focus";
 import styles from "./TaskActions.module.css";
 
 interface Props {
@@ -68,8 +69,9 @@ function Control({ task }: Props): ReactNode {
 
 function Stop({ task }: Props): ReactNode {
   const { run, pending } = useAction(TaskActionStopDocument);
-  const stop = (keepSchedule: boolean): unknown =>
-    run({ id: task.id, executionId: task.currentExecution?.id, keepSchedule });
+  async function stop(keepSchedule: boolean): Promise<void> {
+    if (await run({ id: task.id, executionId: task.currentExecution?.id, keepSchedule })) catchFocus();
+  }
   const asks = task.schedule?.enabled;
   const button = (
     <Button small icon={Square} pending={pending} onClick={asks ? undefined : () => stop(true)}>
@@ -96,7 +98,10 @@ function More({ task, onDeleted }: Props): ReactNode {
   const enabled = task.schedule?.enabled;
   async function remove(): Promise<unknown> {
     const deleted = await deletion.run({ id: task.id });
-    if (deleted) onDeleted?.();
+    if (deleted) {
+      onDeleted?.();
+      catchFocus();
+    }
     return deleted;
   }
   return (

@@ -35,7 +35,7 @@ export function TaskBrowser({ path, botId, taskId }: Props): ReactNode {
     count: (data ?? previous)?.taskCounts[each.counted],
   }));
   return (
-    <div className={styles.browser}>
+    <div className={styles.browser} tabIndex={-1} data-holds-focus>
       <div className={styles.bar}>
         <Tabs label="Task groups" tabs={tabs} />
         <SearchBox

@@ -2,12 +2,13 @@ import { CalendarClock, CalendarOff } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { TaskGroup } from "../api/generated";
-import { Badge, StatusBadge, StatusIcon } from "../ui/Badge";
+import { Badge, StatusBadge } from "../ui/Badge";
 import { Time } from "../ui/Time";
 import type { Row } from "./read";
 import { TaskActions } from "./TaskActions";
 import styles from "./TaskCard.module.css";
 import { activityOf, TaskFacts } from "./TaskFacts";
+import { RunIcon } from "./Wait";
 
 /** Where a card's badges and buttons take a line of their own. TaskCard.module.css has the same width. */
 export const stacked = "(width < 1000px)";
@@ -38,7 +39,10 @@ export const TaskCard = memo(function TaskCard({ row, group, height, to, open, s
       aria-label={task.title}
       onFocus={() => onFocus(task.id)}
     >
-      <StatusIcon status={group === "UPCOMING" ? "UPCOMING" : task.status} />
+      <RunIcon
+        status={group === "UPCOMING" ? "UPCOMING" : task.status}
+        waits={Boolean(task.currentExecution?.waitingFor)}
+      />
       <div className={styles.head}>
         <Link to={to} className={styles.title} data-task={task.id} aria-current={open || undefined}>
           {task.title}

@@ -2,12 +2,12 @@ import { type ReactNode, useMemo } from "react";
 import type { TaskGroup } from "../api/generated";
 import { count, moment, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
-import { describeWait } from "../ui/waiting";
 import type { Row } from "./read";
+import { Wait } from "./Wait";
 
 /** Says what an unfinished task is at. */
-export function activityOf({ status, currentExecution: run }: Row["task"]): string {
-  if (run?.waitingFor) return describeWait(run.waitingFor, run.waitingUntil);
+export function activityOf({ status, currentExecution: run }: Row["task"]): ReactNode {
+  if (run?.waitingFor) return <Wait id={run.id} reason={run.waitingFor} until={run.waitingUntil} />;
   if (run?.currentStep) return run.currentStep.title;
   if (status === "PAUSED") return "Waiting to be resumed";
   return status === "PENDING_ACTION" ? "Waiting for a person" : "Working";
@@ -17,15 +17,23 @@ export function activityOf({ status, currentExecution: run }: Row["task"]): stri
 export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: TaskGroup }): ReactNode {
   const run = task.currentExecution;
   if (group === "UPCOMING" || !run) return <Plans task={task} />;
-  const { startedAt, completedAt, duration } = run;
+  const { startedAt, completedAt, duration, retryOf } = run;
+  const delivered = run.deliverables.totalCount;
   const start = startedAt ? <Time at={startedAt} /> : undefined;
-  if (!completedAt && !start) return <span>Not started yet</span>;
+  const retry = retryOf && (
+    <span>
+      Attempt {run.attempt}
+      {!completedAt && retryOf.error && `, after: ${retryOf.error.message.slice(0, 200).toWellFormed()}`}
+    </span>
+  );
+  if (!completedAt && !start) return retry ?? <span>Not started yet</span>;
   return (
     <>
+      {run.reverts && <span>Undo</span>}
       {!completedAt && <span>Started {start}</span>}
       {completedAt && (
         <span>
-          {start ? <>{start} – </> : "Never started, ended "}
+          {start ? <>{start} – </> : retryOf ? "Ended " : "Never started, ended "}
           {startedAt && sameDay(startedAt, completedAt) ? (
             <time dateTime={completedAt}>{moment(completedAt, Date.parse(completedAt))}</time>
           ) : (
@@ -42,8 +50,9 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
           )}
         </span>
       )}
-      <span>{tokens(run.tokenUsage)}</span>
-      {completedAt && <span>{count(run.deliverables.totalCount, "file")}</span>}
+      {run.tokenUsage > 0 && <span>{tokens(run.tokenUsage)}</span>}
+      {completedAt && delivered > 0 && <span>{count(delivered, "deliverable")}</span>}
+      {retry}
     </>
   );
 }

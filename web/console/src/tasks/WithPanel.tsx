@@ -1,14 +1,12 @@
 import { lazy, type ReactNode, Suspense, useEffect, useRef } from "react";
-import { useLocation } from "wouter";
-import { useAddress } from "../ui/address";
 import { useHotkeys } from "../ui/hotkey";
 import { Loading } from "../ui/States";
-import { listQuery } from "./query";
+import { useLeave } from "./leave";
 import styles from "./Tasks.module.css";
 
 const TaskPanel = lazy(() => import("../task/TaskPanel"));
 
-/** Puts a task's panel beside a page, or over it on a narrow screen. Closing it leads to the list's path. */
+/** Puts a task's panel beside a page, or over it on a narrow screen. The path is that of its list. */
 export function WithPanel({
   path,
   taskId,
@@ -18,10 +16,9 @@ export function WithPanel({
   taskId?: string;
   children: ReactNode;
 }): ReactNode {
-  const [, go] = useLocation();
-  const { params } = useAddress();
+  const leave = useLeave(path, taskId);
   const panel = useRef<HTMLDivElement>(null);
-  const close = (): void => go(path + listQuery(params));
+  const close = (): void => void leave(false);
   useHotkeys({ Escape: taskId ? close : undefined });
   useEffect(() => {
     if (taskId) panel.current?.focus({ preventScroll: true }); // Tab would not get past a long list.
@@ -30,9 +27,9 @@ export function WithPanel({
     <div className={styles.split} data-panel={taskId ? "open" : "closed"}>
       <div className={styles.under}>{children}</div>
       {taskId && (
-        <div ref={panel} className={styles.panel} tabIndex={-1}>
+        <div ref={panel} className={styles.panel} tabIndex={-1} data-holds-focus>
           <Suspense fallback={<Loading />}>
-            <TaskPanel key={taskId} taskId={taskId} onClose={close} />
+            <TaskPanel key={taskId} taskId={taskId} onClose={close} onDeleted={() => void leave(true)} />
           </Suspense>
         </div>
       )}

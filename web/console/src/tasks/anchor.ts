@@ -13,9 +13,10 @@ export function useAnchor(scroller: RefObject<HTMLElement | null>, rows: Row[], 
     before.current = { ...old, rows, height };
     if (!scroller.current || old.offset <= 0) return;
     const place = old.offset / old.height;
-    const indexes = new Map(rows.map((row, index) => [row.task.id, index]));
-    const anchor = old.rows.findIndex((row, index) => index >= Math.floor(place) && indexes.has(row.task.id));
-    const moved = (indexes.get(old.rows[anchor]?.task.id ?? "") ?? anchor) - anchor;
+    // By cursor, so that the view does not follow a task that moves to the top.
+    const indexes = new Map(rows.map((row, index) => [row.cursor, index]));
+    const anchor = old.rows.findIndex((row, index) => index >= Math.floor(place) && indexes.has(row.cursor));
+    const moved = (indexes.get(old.rows[anchor]?.cursor ?? "") ?? anchor) - anchor;
     if (moved === 0 && height === old.height) return;
     scroller.current.scrollTop = Math.round((place + moved) * height);
     before.current.offset = scroller.current.scrollTop;

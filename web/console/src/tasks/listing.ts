@@ -3,7 +3,7 @@ import type { Change } from "../api/feed";
 import { useChanges } from "../api/live";
 import { useRetry } from "../api/retry";
 import { movesTask } from "./groups";
-import { type Filter, pageSize, readPage, reread, type Stretch } from "./read";
+import { type Filter, pageSize, readPage, reread, type Stretch, without } from "./read";
 import { everything, joined, type Span, staleSpans } from "./stale";
 
 /** The tasks that match a filter, as far as they have been read. Its reads take turns, so none undoes a later one. */
@@ -32,7 +32,7 @@ export class Listing {
       const { rows = [], more = true } = this.state.list ?? {};
       try {
         const page = more ? await readPage(this.filter, rows.at(-1), pageSize) : { rows: [], more };
-        this.set({ list: { rows: [...rows, ...page.rows], more: page.more }, error: undefined });
+        this.set({ list: { rows: [...without(rows, page.rows), ...page.rows], more: page.more }, error: undefined });
       } catch (error) {
         this.set({ error });
       } finally {
@@ -84,7 +84,10 @@ export function useListing({ group, botId, search }: Filter): { listing: Listing
   useEffect(() => void wanted.extend(), [wanted]);
   useRetry(state.error, wanted.extend);
   useChanges(
-    (change) => movesTask(change) || (group === "IN_PROGRESS" && !!change.taskId && change.type !== "MessageAdded"),
+    (change) =>
+      movesTask(change) ||
+      (group === "FINISHED" && !!change.documentId) || // New instructions are a change too.
+      (group === "IN_PROGRESS" && !!change.taskId && change.type !== "MessageAdded"),
     (changes) => wanted.follow(changes),
   );
   return { listing: shown, ...shown.state };

@@ -3,6 +3,7 @@ import { readOnce } from "../api/client";
 import {
   type TaskCardFieldsFragment,
   type TaskGroup,
+  type TaskOrder,
   TasksPlaceDocument,
   type TasksPlaceQuery,
   TasksStretchDocument,
@@ -16,12 +17,13 @@ export interface Filter {
 
 export interface Row {
   task: TaskCardFieldsFragment;
+  /** Its place in the order. A task that moves gets another. */
   cursor: string;
   /** When it was read, since a running time counts on from then. */
   readAt: number;
 }
 
-/** Tasks that follow each other, newest first, and whether more come after them. */
+/** Tasks that follow each other, latest first, and whether more come after them. */
 export interface Stretch {
   rows: Row[];
   more: boolean;
@@ -30,10 +32,22 @@ export interface Stretch {
 export const pageSize = 100;
 const largestPage = 200;
 
-export const createdAt = ({ task }: { task: { createdAt: string } }): number => Date.parse(task.createdAt);
+/** Finished tasks go by their latest change, so that an old task's new run is on top. */
+export const orderOf = ({ group }: Filter): TaskOrder => (group === "FINISHED" ? "UPDATED" : "CREATED");
+
+/** Returns the time by which a task is listed. */
+export function listedAt(filter: Filter, task: { createdAt: string; updatedAt: string }): number {
+  return Date.parse(orderOf(filter) === "UPDATED" ? task.updatedAt : task.createdAt);
+}
+
+/** Returns some rows, but for those of the tasks that have been read at another place since. */
+export function without(rows: Row[], fresh: Row[]): Row[] {
+  const ids = new Set(fresh.map((row) => row.task.id));
+  return rows.filter((row) => !ids.has(row.task.id));
+}
 
 export async function readPage(filter: Filter, after: Row | undefined, size: number): Promise<Stretch> {
-  const variables = { filter, after: after?.cursor, first: Math.min(size, largestPage) };
+  const variables = { filter, order: orderOf(filter), after: after?.cursor, first: Math.min(size, largestPage) };
   const data = await readOnce(TasksStretchDocument, variables);
   const readAt = Date.now();
   return {
@@ -50,27 +64,30 @@ export async function readPlace(id: string): Promise<TasksPlaceQuery["task"]> {
 
 /**
  * Returns the list with its rows from one index to another read again. It reads on until it meets a row that it had at
- * or after the second, so the server alone decides the order and what matches, and no gap is left.
+ * or after the second, so the server alone decides the order and what matches, and no gap is left. A task that has
+ * moved counts as a new row, since its old place says nothing about how far the reading has come.
  */
 export async function reread(filter: Filter, list: Stretch, from: number, to: number): Promise<Stretch> {
-  const indexes = new Map(list.rows.map((row, index) => [row.task.id, index]));
-  const indexOf = (row: Row): number => indexes.get(row.task.id) ?? -1;
+  const indexes = new Map(list.rows.map((row, index) => [row.cursor, index]));
+  const indexOf = (row: Row): number => indexes.get(row.cursor) ?? -1;
   const unlessSame = (row: Row): Row => {
     const old = list.rows[indexOf(row)];
     return old && JSON.stringify(old.task) === JSON.stringify(row.task) ? old : row;
   };
   const oldest = list.rows.at(-1);
-  const rows = list.rows.slice(0, from);
+  let rows = list.rows.slice(0, from);
   for (let size = oldest ? to - from + 3 : pageSize; ; size = largestPage) {
     const page = await readPage(filter, rows.at(-1), size);
-    rows.push(...page.rows.map(unlessSame));
+    rows = [...without(rows, page.rows), ...page.rows.map(unlessSame)];
     const last = rows.at(-1);
     if (!page.more || !oldest || !last) return { rows, more: page.more };
     const met = rows.findLastIndex((row) => indexOf(row) >= 0);
     const next = (rows[met] ? indexOf(rows[met]) : -1) + 1;
     if (next > to && next < list.rows.length) {
-      return { rows: [...rows.slice(0, met + 1), ...list.rows.slice(next)], more: list.more };
+      const read = rows.slice(0, met + 1);
+      return { rows: [...read, ...without(list.rows.slice(next), read)], more: list.more };
     }
-    if (next === list.rows.length || createdAt(last) < createdAt(oldest)) return { rows, more: true };
+    if (next === list.rows.length || listedAt(filter, last.task) < listedAt(filter, oldest.task))
+      return { rows, more: true };
   }
 }

@@ -1,11 +1,11 @@
 import type { Change } from "../api/feed";
 import { groupsOf, movesTask } from "./groups";
-import { createdAt, type Filter, pageSize, readPlace, type Stretch } from "./read";
+import { type Filter, listedAt, orderOf, pageSize, readPlace, type Stretch } from "./read";
 
 /** The first and the last index of some rows. */
 export type Span = [from: number, to: number];
 
-/** Tasks that were created at one moment may be listed in another order than that of their times, by this many rows. */
+/** Tasks that were created or changed at one moment may be listed in another order than that of their times, by this many rows. */
 const margin = 25;
 
 /** With more unknown tasks than this, reading the list again is cheaper than asking where each belongs. */
@@ -21,17 +21,19 @@ export async function staleSpans(filter: Filter, list: Stretch, changes: Change[
   const created = idsOf(changes.filter((change) => change.type === "TaskCreated"));
   const moved = idsOf(changes.filter(movesTask));
 
-  const spans: Span[] = [];
+  // By latest change, a task that is gone from its place may be at the top, which is read last.
+  const rises = orderOf(filter) === "UPDATED";
+  const spans: Span[] = rises ? [[0, 0]] : [];
   list.rows.forEach(({ task }, index) => {
     if (changed.has(task.id)) spans.push([index, index]);
-    moved.delete(task.id);
+    if (!rises) moved.delete(task.id);
   });
   const unknown = [...moved].filter((id) => !created.has(id));
   if (unknown.length > mostLookups) return everything(list);
   if (created.size > 0) spans.push(around(0));
   for (const task of await Promise.all(unknown.map(readPlace))) {
     if (!task || !groupsOf(task).includes(filter.group) || (filter.botId && filter.botId !== task.bot.id)) continue;
-    const index = list.rows.findIndex((row) => createdAt(row) <= createdAt({ task }));
+    const index = list.rows.findIndex((row) => listedAt(filter, row.task) <= listedAt(filter, task));
     spans.push(around(index < 0 ? list.rows.length : index));
   }
   return spans;

@@ -1,14 +1,13 @@
 import { Paperclip, X } from "lucide-react";
 import { type DragEvent, type FormEvent, type ReactNode, useRef, useState } from "react";
-import { client } from "../../api/client";
-import { type PanelExecutionFragment, PanelSendPromptDocument } from "../../api/generated";
+import type { PanelExecutionFragment } from "../../api/generated";
 import { Button } from "../../ui/Button";
 import { useDraft } from "../../ui/draft";
 import { FormError } from "../../ui/Field";
 import { bytes } from "../../ui/format";
 import { MarkdownEditor } from "../../ui/MarkdownEditor";
 import styles from "./Composer.module.css";
-import { sendWithFiles } from "./send";
+import { useDelivery } from "./deliver";
 
 const mostFiles = 20;
 const needsAgent = "Files can only go to an agent that is at work.";
@@ -24,6 +23,7 @@ export function Composer({ execution, onSent }: Props): ReactNode {
   const sessionId = execution.session.id;
   const ended = execution.completedAt !== null;
   const draft = useDraft(`message ${sessionId}`, "");
+  const { deliver, forget } = useDelivery(execution, draft);
   const [files, setFiles] = useState<{ id: number; file: File }[]>([]);
   const [{ pending, error }, setState] = useState<{ pending?: boolean; error?: unknown }>({});
   const [dragging, setDragging] = useState(false);
@@ -45,28 +45,13 @@ export function Composer({ execution, onSent }: Props): ReactNode {
     } else changeFiles([...files, ...Array.from(added, (file) => ({ id: ++lastId.current, file }))]);
   }
 
-  async function deliver(): Promise<string> {
-    if (files.length > 0) {
-      const message = { executionId: execution.id, body: draft.value, idempotencyKey: draft.key };
-      await sendWithFiles(
-        message,
-        files.map(({ file }) => file),
-      );
-      return execution.id;
-    }
-    // A prompt joins a running execution as a message. With one mutation for both, a repeat cannot double it,
-    // even if the execution has ended or begun since the first try.
-    const variables = { sessionId, content: draft.value, key: draft.key };
-    const { data } = await client.mutate({ mutation: PanelSendPromptDocument, variables });
-    return data?.sendPrompt.execution.id ?? execution.id;
-  }
-
   async function send(event: FormEvent): Promise<void> {
     event.preventDefault();
     if (pending || isEmpty) return;
     setState({ pending: true });
     try {
-      const executionId = await deliver();
+      const executionId = await deliver(files.map(({ file }) => file));
+      forget();
       draft.clear();
       setFiles((now) => now.filter((each) => !files.includes(each)));
       setState({});
@@ -122,7 +107,10 @@ export function Composer({ execution, onSent }: Props): ReactNode {
         aria-label={ended ? "Follow-up prompt" : "Message"}
         placeholder={ended ? "Send a follow-up prompt" : "Write to the agent"}
         value={draft.value}
-        onChange={draft.set}
+        onChange={(text) => {
+          forget();
+          draft.set(text);
+        }}
         onPaste={(event) => {
           // Cells and rich text come with a picture of themselves, which is not what is meant.
           const { files, types } = event.clipboardData;

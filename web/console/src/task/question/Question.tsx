@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } fr
 import { useViewer } from "../../account/viewer";
 import { useAction } from "../../api/action";
 import { type InterventionKind, PanelAnswerDocument, type PanelQuestionFragment } from "../../api/generated";
+import { catchFocus } from "../../tasks/focus";
 import { Button } from "../../ui/Button";
 import { useDraft } from "../../ui/draft";
 import { Time } from "../../ui/Time";
@@ -24,10 +25,12 @@ interface Props {
   reveal?: boolean;
   /** Reads again after an answer, which someone else's may have beaten. */
   onGone: () => Promise<unknown>;
+  /** Finds what takes the focus once it has been answered. */
+  next?: () => HTMLElement | undefined;
 }
 
 /** A question that waits, with the means to answer it. */
-export function Question({ question, reveal, onGone }: Props): ReactNode {
+export function Question({ question, reveal, onGone, next }: Props): ReactNode {
   const { id, kind, actions, expiresAt, defaultAction } = question;
   const { label, icon: Icon } = kinds[kind];
   const { canAct } = useViewer();
@@ -54,6 +57,7 @@ export function Question({ question, reveal, onGone }: Props): ReactNode {
     if (await resolve.run({ id, input: { action, message } })) draft.clear();
     await onGone().catch(() => {}); // The list holds its own error.
     setSending(undefined);
+    catchFocus(next);
   }
 
   function choose(action: string): void {

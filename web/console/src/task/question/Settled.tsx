@@ -1,34 +1,40 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { PanelQuestionFragment } from "../../api/generated";
+import { useDraft } from "../../ui/draft";
 import { Time } from "../../ui/Time";
 import { Asked, labelOf } from "./Asked";
 import styles from "./Question.module.css";
+import { Unsent } from "./Unsent";
 import { straighten } from "./Visible";
 
 /** A question that waits no more: who answered what, and on request all that was asked. */
 export function Settled({ question }: { question: PanelQuestionFragment }): ReactNode {
   const { prompt, response, resolvedBy, resolvedAt } = question;
   const [open, setOpen] = useState(false);
+  const draft = useDraft(`answer ${question.id}`, "");
   const unanswered = response ? "Time ran out, so the answer was" : "Expired with no answer";
   return (
-    <details className={styles.settled} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <ChevronRight />
-        <span className="truncate">{straighten(prompt.slice(0, 200))}</span>
-        <span className={`muted ${styles.words}`}>
-          {resolvedBy ? `${resolvedBy.name} answered` : unanswered}
-          {response?.action && <strong> {labelOf(question, response.action)}</strong>}
-          {resolvedAt && " · "}
-          {resolvedAt && <Time at={resolvedAt} />}
-        </span>
-        {response?.message && <q className={styles.words}>{response.message}</q>}
-      </summary>
-      {open && (
-        <div className={styles.asked}>
-          <Asked question={question} />
-        </div>
-      )}
-    </details>
+    <>
+      <details className={styles.settled} onToggle={(event) => setOpen(event.currentTarget.open)}>
+        <summary>
+          <ChevronRight />
+          <span className="truncate">{straighten(prompt.slice(0, 200))}</span>
+          <span className={`muted ${styles.words}`}>
+            {resolvedBy ? `${resolvedBy.name} answered` : unanswered}
+            {response?.action && <strong> {labelOf(question, response.action)}</strong>}
+            {resolvedAt && " · "}
+            {resolvedAt && <Time at={resolvedAt} />}
+          </span>
+          {response?.message && <q className={styles.words}>{response.message}</q>}
+        </summary>
+        {open && (
+          <div className={styles.asked}>
+            <Asked question={question} />
+          </div>
+        )}
+      </details>
+      {draft.value.trim() !== "" && draft.value !== response?.message && <Unsent draft={draft} />}
+    </>
   );
 }
