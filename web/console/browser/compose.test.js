@@ -47,7 +47,7 @@ test("composing a task", async (t) => {
       await route.fetch();
       await route.abort();
     });
-    await click("Create");
+    await box("Title").press("Control+Enter"); // With a schedule, Create is the highlighted button.
     await page.getByRole("alert").filter({ hasText: "cannot be reached" }).waitFor();
     await page.unrouteAll();
     await page.reload();

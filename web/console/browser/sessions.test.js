@@ -118,6 +118,55 @@ test("sessions", async (t) => {
     await shows("DCEB");
   });
 
+  await t.test("after a lost reply only the same request is offered, even after a reload", async () => {
+    const box = page.getByRole("textbox", { name: "New prompt" });
+    for (const [tried, other, operation, counts] of [
+      ["Add to queue", "Send now", "SessionAddPretask", [1, 0]],
+      ["Send now", "Add to queue", "SessionSendPrompt", [0, 1]],
+    ]) {
+      const { session } = await admin.mutate("openSession", { botId: bot.id }, "session { id }");
+      await admin.call(
+        "mutation ($id: ID!) { setAutoExecute(sessionId: $id, enabled: false) { __typename } }",
+        session,
+      );
+      await go(page, `/sessions/${session.id}`);
+      await page.getByText("No prompts are waiting.").waitFor();
+      await page.route("**/graphql", async (route) => {
+        if (route.request().postDataJSON().operationName !== operation) return route.continue();
+        await route.fetch();
+        await route.abort();
+      });
+      await box.fill("# Only `once`");
+      await button(tried).click();
+      await page.getByText("may have arrived").waitFor();
+      await page.unrouteAll();
+      await page.reload();
+      assert.deepEqual([await button(other).isEnabled(), await box.isEditable()], [false, false]);
+      await button(tried).click();
+      await until(async () => (await box.inputValue()) === "");
+      const { pretasks, currentExecution } = await admin.call(
+        "query ($id: ID!) { session(id: $id) { pretasks { id } currentExecution { id } } }",
+        session,
+      );
+      assert.deepEqual([pretasks.length, currentExecution ? 1 : 0], counts);
+      if (pretasks.length > 0) await button("Move: Only once").waitFor();
+    }
+  });
+
+  await t.test("the keys lead from the search through the list", async () => {
+    await go(page, "/sessions");
+    const links = page.getByRole("list", { name: "Sessions" }).getByRole("link");
+    const focused = page.locator(":focus");
+    const search = page.getByRole("searchbox", { name: "Search sessions" });
+    await search.press("ArrowDown");
+    await links.first().and(focused).waitFor();
+    await page.keyboard.press("j");
+    await links.nth(1).and(focused).waitFor();
+    await search.fill("Count");
+    await search.press("Enter");
+    await links.filter({ hasText: "Count" }).and(focused).waitFor();
+  });
+
   await t.test("an undo names the files in its way, and marks its prompt until it is undone itself", async () => {
     await go(page, `/sessions/${coded.sessionId}`);
     const prompts = page.getByRole("region", { name: "Prompts" });
@@ -131,6 +180,8 @@ test("sessions", async (t) => {
     await prompts.getByRole("list", { name: "Files in conflict" }).getByText("count.txt").waitFor();
     await undo(2);
     await mark.waitFor();
+    await prompts.getByRole("listitem").last().getByText("Undo", { exact: true }).waitFor();
+    await prompts.and(page.locator(":focus")).waitFor();
     await undo(4);
     await mark.waitFor({ state: "detached" });
   });

@@ -6,9 +6,11 @@ import { createRoot } from "react-dom/client";
 import { App } from "./App";
 import { client } from "./api/client";
 import { applyTheme } from "./shell/theme";
+import { submitOnEnter } from "./ui/submit";
 import { Toasts } from "./ui/Toasts";
 
 applyTheme();
+addEventListener("keydown", submitOnEnter, { capture: true });
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <CSPProvider disableStyleElements>

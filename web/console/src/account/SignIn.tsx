@@ -1,6 +1,6 @@
 import { type ReactNode, type SubmitEvent, useEffect, useEffectEvent, useState } from "react";
 import { useAction } from "../api/action";
-import { fieldOf } from "../api/errors";
+import { fieldOf, messageOf } from "../api/errors";
 import { LoginDocument, RedeemLinkDocument } from "../api/generated";
 import { Button } from "../ui/Button";
 import { Field, FormError } from "../ui/Field";
@@ -22,6 +22,7 @@ function enter(): void {
 export function SignIn(): ReactNode {
   const login = useAction(LoginDocument, { inline: true });
   const redeem = useAction(RedeemLinkDocument, { inline: true });
+  const error = login.error ?? redeem.error;
   const [needsWorkspace, setNeedsWorkspace] = useState(false);
   if (fieldOf(login.error) === "workspace" && !needsWorkspace) setNeedsWorkspace(true);
 
@@ -65,7 +66,7 @@ export function SignIn(): ReactNode {
               <input name="workspace" autoCapitalize="none" required />
             </Field>
           )}
-          <FormError error={login.error ?? redeem.error} />
+          <FormError error={error ? new Error(messageOf(error, { signingIn: true })) : undefined} />
           <Button type="submit" variant="primary" pending={login.pending}>
             Sign in
           </Button>

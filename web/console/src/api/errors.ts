@@ -18,11 +18,13 @@ export function fieldOf(error: unknown): string | undefined {
 }
 
 /** Says what went wrong, for a person. Beside its own field, the field's name can be left out. */
-export function messageOf(error: unknown, { besideField = false } = {}): string {
+export function messageOf(error: unknown, { besideField = false, signingIn = false } = {}): string {
   if (!CombinedGraphQLErrors.is(error)) {
     if (codeOf(error) === "UNAVAILABLE") return "Errand cannot be reached. Check your connection, and try again.";
     return error instanceof Error ? error.message : String(error);
   }
+  if (codeOf(error) === "UNAUTHENTICATED" && !signingIn && !fieldOf(error))
+    return "You are signed out. Sign in again to go on.";
   const whole = error.errors[0]?.message ?? error.message;
   const prefix = `${fieldOf(error)}: `;
   const message = besideField && whole.startsWith(prefix) ? whole.slice(prefix.length) : whole;

@@ -10,7 +10,7 @@ import {
   SquareTerminal,
   Trash2,
 } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useViewer } from "../account/viewer";
 import { useAction } from "../api/action";
@@ -21,7 +21,9 @@ import {
   SessionReleaseDocument,
 } from "../api/generated";
 import { Button, ButtonLink } from "../ui/Button";
+import { CopyButton } from "../ui/Copyable";
 import { Confirm } from "../ui/Dialog";
+import { keepFocus } from "../ui/focus";
 import { dollars, number, tokens } from "../ui/format";
 import styles from "./Facts.module.css";
 import { isUnfinished, sources } from "./words";
@@ -54,10 +56,11 @@ function Fact({
 export function Facts({ session }: Props): ReactNode {
   const { bot, project, source, worktree, branch, baseCommit, runner, isInTerminal, usage } = session;
   const { canAct } = useViewer();
+  const shownBranch = useRef<HTMLElement>(null);
   const used = usage.inputTokens + usage.outputTokens + usage.cacheWriteTokens;
   const parts = `${number(usage.inputTokens)} in, ${number(usage.outputTokens)} out, ${number(usage.cacheWriteTokens)} written to the cache, and ${number(usage.cacheReadTokens)} read from it besides`;
   return (
-    <ul className={styles.facts} aria-label="About the session">
+    <ul ref={keepFocus} className={styles.facts} aria-label="About the session">
       {bot && (
         <Fact icon={Bot} name="Bot">
           <Link to={`/bots/${bot.id}`} className="truncate">
@@ -67,7 +70,7 @@ export function Facts({ session }: Props): ReactNode {
       )}
       {source !== "ERRAND" && (
         <Fact icon={Import} name="Source">
-          From {sources[source]}
+          {source === "CLINE" ? sources[source] : `From ${sources[source]}`}
         </Fact>
       )}
       {project && (
@@ -80,7 +83,7 @@ export function Facts({ session }: Props): ReactNode {
           <span className="truncate">
             {branch ? (
               <>
-                <code>{branch}</code> in its own worktree
+                <code ref={shownBranch}>{branch}</code> in its own worktree
               </>
             ) : (
               "In its own worktree"
@@ -91,6 +94,7 @@ export function Facts({ session }: Props): ReactNode {
               </>
             )}
           </span>
+          {branch && <CopyButton text={branch} shown={shownBranch} label="Copy the branch" />}
         </Fact>
       )}
       {(isInTerminal || runner) && (

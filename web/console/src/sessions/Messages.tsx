@@ -8,7 +8,7 @@ import { Empty, Pending } from "../ui/States";
 import { Time } from "../ui/Time";
 import styles from "./Messages.module.css";
 import type { Prompt } from "./prompts";
-import { headline } from "./words";
+import { firstLine } from "./words";
 
 const kinds: Record<Exclude<MessageKind, "TEXT">, string> = {
   THOUGHT: "Thought",
@@ -59,7 +59,7 @@ const Message = memo(function Message({ message }: { message: SessionMessageFrag
     <li>
       <details onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary className="muted truncate">
-          <b>{kinds[kind]}</b> {body.trim() && headline(body)}
+          <b>{kinds[kind]}</b> {firstLine(body)}
         </summary>
         {open &&
           (kind === "THOUGHT" ? (

@@ -7,6 +7,7 @@ import { Counts } from "../diff/File";
 import { useAddress } from "../ui/address";
 import { Badge, Notice, StatusBadge } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
+import { keepFocus } from "../ui/focus";
 import { count } from "../ui/format";
 import { Time } from "../ui/Time";
 import styles from "./PromptList.module.css";
@@ -30,7 +31,7 @@ export function PromptList({ session, prompts, steps }: Props): ReactNode {
   const mayUndo = useViewer().canAct && session.runner !== null && !session.isInTerminal && !isUnfinished(run);
   const chosen = params.get("prompt");
   return (
-    <section className={styles.prompts} aria-label="Prompts">
+    <section ref={keepFocus} className={styles.prompts} aria-label="Prompts">
       <div className={styles.scroll}>
         {importWarnings.length > 0 && (
           <Notice tone="amber" icon={TriangleAlert}>
@@ -114,7 +115,7 @@ function Entry({ prompt, current, onUndo }: { prompt: Prompt; current: boolean; 
         )}
       </div>
       <div className={styles.about}>
-        <Badge tone="teal">{prompt.isInitial ? "Initial" : "Feedback"}</Badge>
+        <Badge tone="teal">{execution?.reverts ? "Undo" : prompt.isInitial ? "Initial" : "Feedback"}</Badge>
         {prompt.undoneBy && (
           <Badge icon={Undo2} title={`By prompt ${prompt.undoneBy}`}>
             Undone

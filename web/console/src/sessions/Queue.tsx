@@ -12,13 +12,14 @@ import {
 import { Badge, Notice, StatusIcon, statuses } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Switch } from "../ui/Field";
+import { keepFocus } from "../ui/focus";
 import { number } from "../ui/format";
 import { describeWait } from "../ui/waiting";
 import { Composer } from "./Composer";
 import type { Prompt } from "./prompts";
 import styles from "./Queue.module.css";
 import { Waiting } from "./Waiting";
-import { executionUrl, headline, holds, isUnfinished } from "./words";
+import { executionUrl, firstLine, headline, holds, isUnfinished } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
@@ -32,7 +33,7 @@ export function Queue({ session, latest }: Props): ReactNode {
   const autoExecute = useAction(SessionAutoExecuteDocument);
   const waiting = session.pretasks.filter(({ status }) => status === "PENDING");
   return (
-    <section className={styles.queue} aria-label="Queue">
+    <section ref={keepFocus} className={styles.queue} aria-label="Queue">
       <div className={styles.heading}>
         <h2>Queue</h2>
         {waiting.length > 0 && <span className="muted">{number(waiting.length)} waiting</span>}
@@ -132,7 +133,7 @@ function Standstill({ session }: Props): ReactNode {
         " To go on, write a prompt and choose Send now."}
       {holdReason === "FAILED" && run?.error && !run.reverts && (
         <Link to={executionUrl(run)} className={`${styles.error} truncate`}>
-          {headline(run.error.message)}
+          {firstLine(run.error.message)}
         </Link>
       )}
     </Notice>

@@ -14,7 +14,7 @@ import type { Prompt, useSteps } from "./prompts";
 import styles from "./Selected.module.css";
 import { selecting } from "./selecting";
 import { UndoOutcome } from "./Undo";
-import { headline, isUnfinished } from "./words";
+import { firstLine, headline, isUnfinished } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
@@ -117,13 +117,15 @@ function Diff({ id, stat }: { id: string; stat: DiffStatFragment }): ReactNode {
 function PromptPane({ sessionId, prompt }: { sessionId: string; prompt: Prompt }): ReactNode {
   const { params, to } = useAddress();
   const { execution, diff, noDiffReason } = prompt;
-  const reading = params.get("show") === "messages";
+  const show = params.get("show");
+  const onlyMessages = !diff && !execution?.reverts && !isUnfinished(execution);
+  const reading = show === "messages" || (onlyMessages && show !== "changes");
   const tabs = [
-    { label: "Changes", to: to({ show: null }), current: !reading },
+    { label: "Changes", to: to({ show: onlyMessages ? "changes" : null }), current: !reading },
     { label: "Messages", to: to({ show: "messages" }), current: reading },
   ];
   const text = prompt.prompt.trim();
-  const brief = text === headline(text);
+  const brief = text === firstLine(text);
   return (
     <Pane
       tone="teal"

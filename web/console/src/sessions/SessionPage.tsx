@@ -1,11 +1,13 @@
-import { SearchX } from "lucide-react";
+import { CirclePause, SearchX } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
+import { Redirect } from "wouter";
 import { useEvery } from "../api/every";
 import type { Change } from "../api/feed";
 import { SessionDetailsDocument, SessionSubtasksDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { usePages } from "../api/pages";
 import { useAddress } from "../ui/address";
+import { Notice } from "../ui/Badge";
 import { ButtonLink } from "../ui/Button";
 import { useMedia } from "../ui/media";
 import { Page } from "../ui/Page";
@@ -18,7 +20,7 @@ import { promptsOf, useSteps } from "./prompts";
 import { Queue } from "./Queue";
 import { Selected } from "./Selected";
 import styles from "./SessionPage.module.css";
-import { titleOf } from "./words";
+import { holds, titleOf } from "./words";
 
 const parent = { to: "/sessions", label: "Sessions" };
 const views = { prompts: "Prompts", queue: "Queue", diff: "Diff" };
@@ -65,8 +67,11 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
   // Nothing would ever run the queue of an imported session.
   const hasQueue = Boolean(session.bot) || session.isInTerminal || session.pretasks.length > 0;
   const asked = params.get("show") ?? (params.has("prompt") ? "diff" : "prompts");
-  const view = asked === "queue" && hasQueue ? "queue" : asked === "diff" || asked === "messages" ? "diff" : "prompts";
+  const view =
+    asked === "queue" && hasQueue ? "queue" : ["diff", "changes", "messages"].includes(asked) ? "diff" : "prompts";
   const shows = (part: keyof typeof views): boolean => !narrow || view === part;
+  const onlyMessages = !session.diff && !session.isInTerminal && prompts.length > 0 && !session.currentExecution;
+  const opensOnPrompt = onlyMessages && !narrow && !params.has("prompt") && !params.has("show");
   const counts: Record<string, number> = { prompts: prompts.length, queue: session.pretasks.length };
   const tabs = Object.entries(views)
     .filter(([show]) => show !== "queue" || hasQueue)
@@ -80,11 +85,25 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
       actions={<SessionActions session={session} />}
       bar={narrow ? <Tabs label="Session" tabs={tabs} /> : <Facts session={session} />}
     >
+      {opensOnPrompt && <Redirect to={to({ prompt: 1 })} replace />}
       {(shows("prompts") || shows("queue")) && (
         <div className={styles.side}>
           {narrow && shows("prompts") && (
             <div className={styles.facts}>
               <Facts session={session} />
+              {session.holdReason && hasQueue && (
+                <Notice
+                  tone="amber"
+                  icon={CirclePause}
+                  action={
+                    <ButtonLink small to={to({ show: "queue" })}>
+                      Show the queue
+                    </ButtonLink>
+                  }
+                >
+                  {holds[session.holdReason]}
+                </Notice>
+              )}
             </div>
           )}
           {shows("prompts") && <PromptList session={session} prompts={prompts} steps={steps.steps} />}

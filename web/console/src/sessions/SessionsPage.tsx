@@ -1,6 +1,8 @@
 import { FileSearch } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAddress } from "../ui/address";
+import { stepThroughResults } from "../ui/focus";
+import { useHotkeys } from "../ui/hotkey";
 import { Page } from "../ui/Page";
 import { SearchBox } from "../ui/SearchBox";
 import { SessionList, TouchingList } from "./Lists";
@@ -9,6 +11,7 @@ import styles from "./SessionsPage.module.css";
 export default function SessionsPage(): ReactNode {
   const { params, replace } = useAddress();
   const [search, path] = [params.get("search") ?? "", params.get("path") ?? ""];
+  useHotkeys({ j: () => stepThroughResults(1), k: () => stepThroughResults(-1) });
   return (
     <Page
       title="Sessions"
@@ -32,7 +35,7 @@ export default function SessionsPage(): ReactNode {
         </>
       }
     >
-      <div className={styles.scroll}>
+      <div className={styles.scroll} data-results>
         {path.trim() ? (
           <TouchingList path={path.trim()} search={search.trim()} />
         ) : (

@@ -1,6 +1,7 @@
 import type { HoldReason, SessionSource, TaskStatus } from "../api/generated";
 
-export const sources: Record<SessionSource, string> = { ERRAND: "Errand", CLAUDE_CODE: "Claude Code", CLINE: "Cline" };
+/** CLINE also stands for Roo Code and Kilo Code. */
+export const sources: Record<SessionSource, string> = { ERRAND: "", CLAUDE_CODE: "Claude Code", CLINE: "Imported" };
 
 export const holds: Record<HoldReason, string> = {
   FAILED: "The queue is held because a prompt failed.",
@@ -11,11 +12,25 @@ export const holds: Record<HoldReason, string> = {
   TASK_BUSY: "Another session of this task is running. The queue goes on when that ends.",
 };
 
-export const titleOf = (session: { title: string | null }): string => session.title || "Untitled session";
+export const titleOf = (session: { title: string | null }): string =>
+  withoutMarks(session.title ?? "") || "Untitled session";
 
-/** Returns the first line of a prompt that says something. */
+export const firstLine = (text: string): string => /\S.{0,300}/.exec(text)?.[0] ?? "";
+
+/** Takes Markdown's marks out of a line. Code, snake_case and globs stay as they are. */
+function withoutMarks(line: string): string {
+  return line
+    .replace(/^(?:(?:#{1,6}|[>*+-]) +)+/, "")
+    .replace(
+      /(`+)(.+?)\1|!?\[([^\]]+)\]\([^)]*\)|(?<!\S)(\*{1,3}|~~)(?=[\p{L}\p{N}`])(.+?)(?<=[^\s/*])\4(?![\w*])/gu,
+      (_all, _ticks, code, link, _stars, stressed) => code ?? withoutMarks(link ?? stressed),
+    )
+    .trim();
+}
+
+/** Returns the first line of a prompt that says something, as plain text. */
 export function headline(prompt: string): string {
-  return /\S.{0,300}/.exec(prompt.replace(/^\s*#+ /, ""))?.[0] ?? "An empty prompt";
+  return withoutMarks(firstLine(prompt.replace(/^\s*(?:```[\w-]*|---)\r?\n/, ""))) || "An empty prompt";
 }
 
 export function isUnfinished(run: { status: TaskStatus } | null | undefined): boolean {

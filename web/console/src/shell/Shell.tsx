@@ -1,5 +1,5 @@
-import { Bot, ChartColumn, Code, Inbox, Keyboard, ListChecks, MessagesSquare, Settings } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { Code, Keyboard } from "lucide-react";
+import { type ReactNode, Suspense, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useViewer } from "../account/viewer";
 import { changesQuestions } from "../api/feed";
@@ -9,19 +9,10 @@ import { useHotkeys } from "../ui/hotkey";
 import icon from "../ui/icon.svg";
 import { Boundary, Loading } from "../ui/States";
 import { ConnectionNotice } from "./ConnectionNotice";
+import { places } from "./places";
 import styles from "./Shell.module.css";
+import { Shortcuts } from "./Shortcuts";
 import { useWaitingInTitle } from "./title";
-
-const Shortcuts = lazy(() => import("./Shortcuts"));
-
-export const places = [
-  { to: "/inbox", label: "Inbox", icon: Inbox, key: "i" },
-  { to: "/tasks", label: "Tasks", icon: ListChecks, key: "t" },
-  { to: "/sessions", label: "Sessions", icon: MessagesSquare, key: "s" },
-  { to: "/bots", label: "Bots", icon: Bot, key: "b" },
-  { to: "/usage", label: "Usage", icon: ChartColumn, key: "u" },
-  { to: "/settings", label: "Settings", icon: Settings, key: "," },
-];
 
 /** What surrounds every page: a side bar, or on a phone a bar at the bottom. */
 export function Shell({ children }: { children: ReactNode }): ReactNode {
@@ -74,8 +65,8 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <ConnectionNotice />
         <Boundary at={path}>
           <Suspense fallback={<Loading />}>{children}</Suspense>
-          <Suspense>{showsShortcuts && <Shortcuts onClose={() => setShowsShortcuts(false)} />}</Suspense>
         </Boundary>
+        {showsShortcuts && <Shortcuts onClose={() => setShowsShortcuts(false)} />}
       </main>
     </div>
   );

@@ -1,18 +1,18 @@
 import type { ReactNode } from "react";
 import { Dialog } from "../ui/Dialog";
-import { places } from "./Shell";
+import { places } from "./places";
 import styles from "./Shell.module.css";
 
 const shortcuts = [
   ["New task", "c"],
   ["Search", "/"],
-  ["Next and previous task", "j k"],
+  ["Next and previous task or session", "j k"],
   ["Close the panel", "Esc"],
   ["Send or save", "Ctrl Enter"],
   ...places.map((place) => [`Go to ${place.label}`, `g ${place.key}`]),
 ];
 
-export default function Shortcuts({ onClose }: { onClose: () => void }): ReactNode {
+export function Shortcuts({ onClose }: { onClose: () => void }): ReactNode {
   return (
     <Dialog title="Keyboard shortcuts" onClose={onClose}>
       <dl className={styles.shortcuts}>

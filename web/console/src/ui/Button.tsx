@@ -37,6 +37,7 @@ export function Button({
   return (
     <button
       type="button"
+      data-variant={variant}
       aria-disabled={pending || undefined}
       onClick={pending ? (event) => event.preventDefault() : onClick}
       {...attributes({ variant, small, label }, className)}

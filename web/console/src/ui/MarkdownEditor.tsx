@@ -1,4 +1,4 @@
-import { type ComponentProps, type KeyboardEvent, type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useState } from "react";
 import { Segments } from "./Field";
 import { Markdown } from "./Markdown";
 import styles from "./MarkdownEditor.module.css";
@@ -10,16 +10,10 @@ interface Props extends Omit<ComponentProps<"textarea">, "value" | "onChange"> {
   actions?: ReactNode;
 }
 
-/** A text box that grows, with a preview. Ctrl+Enter or ⌘+Enter submits its form. */
+/** A text box that grows, with a preview. */
 export function MarkdownEditor({ value, onChange, actions, rows = 3, ...rest }: Props): ReactNode {
   const [mode, setMode] = useState<"write" | "preview">("write");
   if (value === "" && mode === "preview") setMode("write");
-  function submitOnEnter(event: KeyboardEvent<HTMLTextAreaElement>): void {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-      event.preventDefault();
-      event.currentTarget.form?.requestSubmit();
-    }
-  }
   const minHeight = `calc(${rows}lh + 20px)`;
   return (
     <div className={styles.editor}>
@@ -30,7 +24,6 @@ export function MarkdownEditor({ value, onChange, actions, rows = 3, ...rest }: 
         style={{ minHeight }}
         value={value}
         onChange={(event) => onChange(event.target.value)}
-        onKeyDown={submitOnEnter}
       />
       {mode === "preview" && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls

@@ -1,6 +1,7 @@
 import clsx from "clsx";
 import { type LucideIcon, Search } from "lucide-react";
-import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react";
+import { focusFirstResult } from "./focus";
 import { useHotkeys } from "./hotkey";
 import styles from "./SearchBox.module.css";
 
@@ -17,7 +18,7 @@ interface Props {
   onChange: (value: string) => void;
 }
 
-/** A list's search, which reports its words once the typing rests. Enter and Esc give the keys back to the list. */
+/** A list's search, which reports its words once the typing rests. Enter and ↓ lead to the first result. */
 export function SearchBox({
   label,
   placeholder = label,
@@ -42,6 +43,16 @@ export function SearchBox({
     input.current?.focus();
     input.current?.select();
   }
+  function leave(event: KeyboardEvent<HTMLInputElement>): void {
+    const { key, currentTarget, nativeEvent } = event;
+    if (nativeEvent.isComposing) return;
+    if (key === "Enter" || (key === "Escape" && !currentTarget.value)) currentTarget.blur();
+    if (key !== "Enter" && key !== "ArrowDown") return;
+    event.preventDefault();
+    if (typed !== undefined) onChange(typed);
+    setTyped(undefined);
+    void focusFirstResult();
+  }
   useHotkeys(hotkey ? { [hotkey]: focus } : {});
   return (
     <div className={clsx(styles.search, className)}>
@@ -56,11 +67,7 @@ export function SearchBox({
         maxLength={500}
         value={typed ?? value}
         onChange={(event) => setTyped(event.target.value)}
-        onKeyDown={({ key, currentTarget, nativeEvent }) => {
-          if (!nativeEvent.isComposing && (key === "Enter" || (key === "Escape" && !currentTarget.value))) {
-            currentTarget.blur();
-          }
-        }}
+        onKeyDown={leave}
       />
     </div>
   );

@@ -1,7 +1,8 @@
-import { CloudOff, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
-import { Component, type ReactNode } from "react";
+import { CloudOff, LoaderCircle, LogIn, type LucideIcon, TriangleAlert } from "lucide-react";
+import { Component, type ReactNode, useEffect, useState } from "react";
 import { codeOf, messageOf } from "../api/errors";
 import { Button } from "./Button";
+import { isMissingChunk, reloadIfReachable, reloadWhenBack } from "./recover";
 import styles from "./States.module.css";
 
 /** Says that there is nothing, and what would bring something. */
@@ -39,6 +40,15 @@ export function Loading({ label = "Loading" }: { label?: string }): ReactNode {
 }
 
 export function Failure({ error, retry }: { error: unknown; retry: () => Promise<unknown> | undefined }): ReactNode {
+  if (codeOf(error) === "UNAUTHENTICATED") {
+    // Any page asks for a sign-in when it loads.
+    const signIn = <Button onClick={() => location.reload()}>Sign in</Button>;
+    return (
+      <div className={styles.state} role="alert">
+        <Empty icon={LogIn} title="You are signed out" action={signIn} />
+      </div>
+    );
+  }
   return (
     <div className={styles.state} role="alert">
       <Empty
@@ -57,6 +67,27 @@ export function Pending({ query }: { query: { error: unknown; refetch: () => Pro
   return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
 }
 
+/** Stands in for a page whose script did not arrive, because of an outage or an upgrade, and brings it back. */
+function MissingPage(): ReactNode {
+  const [gaveUp, setGaveUp] = useState(false);
+  useEffect(() => {
+    const shown = new AbortController();
+    void reloadWhenBack(shown.signal, () => setGaveUp(true));
+    return () => shown.abort();
+  }, []);
+  return (
+    <div className={styles.state} role="alert">
+      <Empty
+        icon={CloudOff}
+        title="This page could not be loaded"
+        action={<Button onClick={reloadIfReachable}>Try again</Button>}
+      >
+        {gaveUp ? "Errand answers, but a part of this page did not arrive." : "It will load as soon as Errand answers."}
+      </Empty>
+    </div>
+  );
+}
+
 /** Keeps a fault inside one page, such as a script that an upgrade has replaced. It clears when `at` changes. */
 export class Boundary extends Component<{ at: string; children: ReactNode }, { error?: unknown; at?: string }> {
   state: { error?: unknown; at?: string } = {};
@@ -71,6 +102,7 @@ export class Boundary extends Component<{ at: string; children: ReactNode }, { e
 
   render(): ReactNode {
     if (!this.state.error) return this.props.children;
+    if (isMissingChunk(this.state.error)) return <MissingPage key={this.props.at} />;
     return <Failure error={this.state.error} retry={() => void location.reload()} />;
   }
 }
