@@ -34,6 +34,7 @@ const kinds = {
     scroller: ["region", "Changes"],
     async make(admin, bot, count) {
       const task = await admin.newTask(bot, { title: "Edit", start: true });
+      await bot.steps(task, [{ title: "Edit" }]); // The first report is the claim.
       const hunk = (n) =>
         `@@ -${n * 9 + 1},3 +${n * 9 + 1},3 @@\n // Step ${n}\n-const a${n} = f(${n}, "old");\n+const a${n} = f(${n}, "new");\n done();\n`;
       await bot.changed(

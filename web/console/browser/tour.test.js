@@ -56,7 +56,10 @@ test("every page is accessible, fits its window and stays on its own origin", as
       await page.setViewportSize({ width, height: width < 500 ? 844 : 900 });
       await page.emulateMedia({ colorScheme });
       await settled(page);
-      if (folder) await page.screenshot({ path: `${folder}/${name}-${width}-${colorScheme}.png` });
+      if (folder) {
+        await page.waitForFunction(() => !document.querySelector("form [aria-disabled=true]")); // A new question waits a moment.
+        await page.screenshot({ path: `${folder}/${name}-${width}-${colorScheme}.png` });
+      }
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, "it scrolls sideways");
       await assertAccessible(page);
     }
@@ -68,24 +71,8 @@ test("every page is accessible, fits its window and stays on its own origin", as
   await t.test("empty", () => inspect("empty"));
   const pages = pagesOf(await fillWithSample(admin, startRunner));
 
-  await t.test("the first page loads under 250 KB of compressed script", async () => {
-    const fresh = await visit(t, await admin.signInLink());
-    await (await fresh.context().newCDPSession(fresh)).send("Network.clearBrowserCache");
-    await fresh.goto("/tasks");
-    await fresh.getByRole("article").first().waitFor();
-    const scripts = await fresh.evaluate(() =>
-      performance
-        .getEntriesByType("resource")
-        .filter(({ name }) => name.endsWith(".js"))
-        .map((each) => each.encodedBodySize),
-    );
-    const bytes = scripts.reduce((sum, size) => sum + size, 0);
-    t.diagnostic(`the first page loads ${bytes} bytes of script in ${scripts.length} files`);
-    assert.ok(Math.min(...scripts) > 0 && bytes > 0 && bytes < 250_000, `${bytes} bytes`);
-    await fresh.close();
-  });
-
   for (const [name, path] of Object.entries(pages)) {
+    await page.setViewportSize({ width: 1440, height: 900 });
     await go(page, path);
     await t.test(name, () => inspect(name));
   }

@@ -101,9 +101,6 @@ export function Question({ question, reveal, onGone, next }: Props): ReactNode {
             placeholder={isFreeText ? "Your answer" : "Add a note (optional)"}
             value={draft.value}
             onChange={(event) => draft.set(event.target.value)}
-            onKeyDown={(event) => {
-              if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) card.current?.requestSubmit();
-            }}
           />
           <div ref={buttons} className={styles.buttons}>
             {actions.map(({ label, value }, index) => (

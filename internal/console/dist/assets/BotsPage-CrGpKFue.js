@@ -1,1 +1,0 @@
-import{A as e,Zn as t}from"./index-B1yiznE2.js";import{t as n}from"./BotList-CDCtfeok.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};
