@@ -102,6 +102,8 @@ models:
     model: github.com/errand/errand/internal/task.Status
   TaskOrder:
     model: github.com/errand/errand/internal/task.Order
+  SessionOrder:
+    model: github.com/errand/errand/internal/task.SessionOrder
   TaskGroup:
     model: github.com/errand/errand/internal/task.Group
   TaskAction:

@@ -307,10 +307,13 @@ func TestTasksCanBeListedByTheirLatestChange(t *testing.T) {
 	}
 }
 
-func TestAnImportOfOldSessionsDoesNotBuryTodays(t *testing.T) {
+func TestAnImportOfOldSessionsNeedNotBuryTodays(t *testing.T) {
 	w := newWorld(t)
 	today := w.open()
 	old := w.admin.Do(`mutation { importSession(input: {source: CLINE, externalId: "old", createdAt: "2020-01-01T00:00:00Z"}) { session { id } } }`)
 	w.expect("SessionUpdated")
-	require.Equal(t, []string{today.session, old.Get("importSession.session.id").String()}, texts(w.admin.Do(`{ sessions { nodes { id } } }`).Get("sessions.nodes.#.id")))
+	lists := w.admin.Do(`{ began: sessions(order: BEGAN) { nodes { id } } added: sessions { nodes { id } } }`)
+	imported := old.Get("importSession.session.id").String()
+	require.Equal(t, []string{today.session, imported}, texts(lists.Get("began.nodes.#.id")))
+	require.Equal(t, []string{imported, today.session}, texts(lists.Get("added.nodes.#.id")))
 }

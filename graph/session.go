@@ -16,8 +16,10 @@ func (r query) Session(ctx context.Context, sessionID id.ID) (*task.Session, err
 	return one(ctx, sessionID, r.tasks.Sessions)
 }
 
-func (r query) Sessions(ctx context.Context, filter *task.SessionFilter, first int, after *page.Cursor) (*model.SessionConnection, error) {
-	return model.Connect(r.tasks.ListSessions(ctx, orZero(filter), forward(first, after)))
+func (r query) Sessions(
+	ctx context.Context, filter *task.SessionFilter, order task.SessionOrder, first int, after *page.Cursor,
+) (*model.SessionConnection, error) {
+	return model.Connect(r.tasks.ListSessions(ctx, orZero(filter), order, forward(first, after)))
 }
 
 func (r mutation) OpenSession(ctx context.Context, input task.NewSession) (*model.SessionPayload, error) {

@@ -73,8 +73,9 @@ CREATE TABLE sessions (
     created_at           timestamptz NOT NULL,
     updated_at           timestamptz NOT NULL
 );
-CREATE INDEX sessions_list ON sessions (workspace_id, created_at, position);
-CREATE INDEX sessions_bot ON sessions (bot_id, created_at, position);
+CREATE INDEX sessions_list ON sessions (workspace_id, position);
+CREATE INDEX sessions_began ON sessions (workspace_id, created_at, position);
+CREATE INDEX sessions_bot ON sessions (bot_id, position);
 CREATE INDEX sessions_task ON sessions (task_id);
 CREATE UNIQUE INDEX sessions_imported ON sessions (workspace_id, imported_id) WHERE imported_id IS NOT NULL;
 CREATE INDEX sessions_waiting ON sessions (task_id) WHERE hold_reason = 'TASK_BUSY';

@@ -247,7 +247,7 @@ type QueryResolver interface {
 	Interventions(ctx context.Context, status task.InterventionStatus, taskID *id.ID, first int, after *page.Cursor) (*model.Connection[task.Intervention], error)
 	Document(ctx context.Context, id id.ID) (*document.Document, error)
 	Session(ctx context.Context, id id.ID) (*task.Session, error)
-	Sessions(ctx context.Context, filter *task.SessionFilter, first int, after *page.Cursor) (*model.Connection[task.Session], error)
+	Sessions(ctx context.Context, filter *task.SessionFilter, order task.SessionOrder, first int, after *page.Cursor) (*model.Connection[task.Session], error)
 	Subtask(ctx context.Context, id id.ID) (*task.Subtask, error)
 	Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
 	PreviewSchedule(ctx context.Context, schedule schedule.Input, from *time.Time, count int) ([]*time.Time, error)
@@ -629,10 +629,12 @@ type Query {
     "The session's id."
     id: ID!
   ): Session
-  "Sessions, newest first by ` + "`" + `createdAt` + "`" + `, which for an imported one is when its conversation began."
+  "Sessions, newest first."
   sessions(
     "Only the sessions that match."
     filter: SessionFilter
+    "What makes a session the newest. A cursor works only with the order that gave it."
+    order: SessionOrder! = ADDED
     "How many, from 0 to 200."
     first: Int! = 50
     "Only what follows this cursor."
@@ -2325,6 +2327,14 @@ enum SessionSource {
   CLAUDE_CODE
   "Cline, or its relatives Roo Code and Kilo Code."
   CLINE
+}
+
+"What a list of sessions goes by."
+enum SessionOrder {
+  "When it was opened or first imported."
+  ADDED
+  "Its ` + "`" + `createdAt` + "`" + `, which for an imported one is when its conversation began."
+  BEGAN
 }
 
 "Where a queued prompt stands."
@@ -6685,22 +6695,30 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 		return nil, err
 	}
 	args["filter"] = arg0
-	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "order",
+		func(ctx context.Context, v any) (task.SessionOrder, error) {
+			return ec.unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionOrder(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["order"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "first",
 		func(ctx context.Context, v any) (int, error) {
 			return ec.unmarshalNInt2int(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["first"] = arg1
-	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+	args["first"] = arg2
+	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*page.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
-	args["after"] = arg2
+	args["after"] = arg3
 	return args, nil
 }
 
@@ -20069,7 +20087,7 @@ func (ec *executionContext) _Query_sessions(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*task.SessionFilter), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*task.SessionFilter), fc.Args["order"].(task.SessionOrder), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Session]) graphql.Marshaler {
@@ -40077,6 +40095,21 @@ func (ec *executionContext) marshalNSessionEvent2githubᚗcomᚋerrand�
 		return graphql.Null
 	}
 	return ec._SessionEvent(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionOrder(ctx context.Context, v any) (task.SessionOrder, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.SessionOrder(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionOrder(ctx context.Context, sel ast.SelectionSet, v task.SessionOrder) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "SessionOrder!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx context.Context, sel ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {

@@ -3921,7 +3921,7 @@ func (v *ListImportedSubtasksSessionSubtasksSubtaskConnection) GetPageInfo() Pag
 
 // ListImportsResponse is returned by ListImports on success.
 type ListImportsResponse struct {
-	// Sessions, newest first by `createdAt`, which for an imported one is when its conversation began.
+	// Sessions, newest first.
 	Sessions ListImportsSessionsSessionConnection `json:"sessions"`
 }
 
@@ -4090,7 +4090,7 @@ func (v *ListQuestionsResponse) GetInterventions() ListQuestionsInterventionsInt
 
 // ListRecentSessionsResponse is returned by ListRecentSessions on success.
 type ListRecentSessionsResponse struct {
-	// Sessions, newest first by `createdAt`, which for an imported one is when its conversation began.
+	// Sessions, newest first.
 	Sessions ListRecentSessionsSessionsSessionConnection `json:"sessions"`
 }
 
@@ -4118,7 +4118,7 @@ func (v *ListRecentSessionsSessionsSessionConnection) GetPageInfo() Page { retur
 
 // ListSessionPlacesResponse is returned by ListSessionPlaces on success.
 type ListSessionPlacesResponse struct {
-	// Sessions, newest first by `createdAt`, which for an imported one is when its conversation began.
+	// Sessions, newest first.
 	Sessions ListSessionPlacesSessionsSessionConnection `json:"sessions"`
 }
 

@@ -92,8 +92,14 @@ func (s *Service) Sessions(ctx context.Context, ids []id.ID) (map[id.ID]*Session
 	return byID[Session](ctx, s, sessionsOf, ids)
 }
 
-// ListSessions returns a page of sessions by when they began, so that an import of old ones does not bury those of today.
-func (s *Service) ListSessions(ctx context.Context, f SessionFilter, r page.Request) (*page.Page[Session], error) {
+// SessionOrder is what a list of sessions goes by.
+type SessionOrder string
+
+// ByBeginning goes by when each conversation began, not by when it was imported.
+const ByBeginning SessionOrder = "BEGAN"
+
+// ListSessions returns a page of sessions, latest first.
+func (s *Service) ListSessions(ctx context.Context, f SessionFilter, order SessionOrder, r page.Request) (*page.Page[Session], error) {
 	of := where(sessionsOf, "bot_id", f.BotID)
 	of = where(of, "task_id", f.TaskID)
 	of = where(of, "project", f.Project)
@@ -102,6 +108,9 @@ func (s *Service) ListSessions(ctx context.Context, f SessionFilter, r page.Requ
 	of, err := searching(of, f.Search)
 	if err = fault.First(err, text.CheckLine("filter.project", f.Project), text.CheckLine("filter.externalId", f.ExternalID)); err != nil {
 		return nil, err
+	}
+	if order != ByBeginning {
+		return list[Session](ctx, s, of, page.NewestFirst, r)
 	}
 	began := func(s *Session) (*page.Listed, time.Time) { return &s.Listed, s.CreatedAt }
 	return listLatest(ctx, s, of, page.Timed[Session]{Column: "created_at", Of: began}, r)
