@@ -44,7 +44,10 @@ func newWorld(t *testing.T, errand string, env []string, program string, args ..
 	driver, err := acp.New(program, args...)
 	require.NoError(t, err)
 	driver.Clock = w.clock
-	runnertest.Start(t, server.URL, bot.Token, w.dir, runner.Config{Driver: checked{driver}, Errand: errand, Env: append(env, "GORACE=atexit_sleep_ms=0")})
+	runnertest.Start(t, server.URL, bot.Token, runner.Config{
+		Driver: checked{driver}, Errand: errand, Env: append(env, "GORACE=atexit_sleep_ms=0"),
+		Projects: []runner.Project{{Name: "project", Dir: w.dir}},
+	})
 	return w
 }
 

@@ -57,7 +57,10 @@ func newWorld(t *testing.T, script string, args ...string) *world {
 	w := newIdleWorld(t, script)
 	driver, err := claude.New(claudetest.Program(t), args...)
 	require.NoError(t, err)
-	runnertest.Start(t, w.server.URL, w.token, w.dir, runner.Config{Driver: driver, Errand: testenv.Binary(t), Env: append(w.model.Env(), exitAtOnce)})
+	runnertest.Start(t, w.server.URL, w.token, runner.Config{
+		Driver: driver, Errand: testenv.Binary(t), Env: append(w.model.Env(), exitAtOnce),
+		Projects: []runner.Project{{Name: "project", Dir: w.dir}},
+	})
 	return w
 }
 

@@ -3,9 +3,7 @@
 package hook_test
 
 import (
-	"context"
 	"fmt"
-	"log/slog"
 	"strings"
 	"testing"
 
@@ -16,9 +14,9 @@ import (
 	"github.com/errand/errand/internal/agent/claude"
 	"github.com/errand/errand/internal/agent/claude/claudetest"
 	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history/transcript"
 	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/runner/runnertest"
 	"github.com/errand/errand/internal/testenv"
 )
 
@@ -121,19 +119,8 @@ func (w *world) startRunner(token string) {
 	t := w.t
 	driver, err := claude.New(claudetest.Program(t))
 	require.NoError(t, err)
-	api, err := client.New(w.server.URL, token)
-	require.NoError(t, err)
-	r, err := runner.Open(runner.Config{
-		Client: api, Name: "test", Driver: driver, Projects: []runner.Project{{Name: "my project", Dir: w.dir}},
-		Dir: t.TempDir(), Errand: testenv.Binary(t), Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Env: w.env,
-	})
-	require.NoError(t, err)
-	ctx, stop := context.WithCancel(context.Background())
-	done := make(chan error)
-	go func() { done <- r.Run(ctx) }()
-	t.Cleanup(func() {
-		stop()
-		assert.NoError(t, <-done)
-		r.Close()
+	runnertest.Start(t, w.server.URL, token, runner.Config{
+		Driver: driver, Errand: testenv.Binary(t), Env: w.env,
+		Projects: []runner.Project{{Name: "my project", Dir: w.dir}},
 	})
 }

@@ -30,7 +30,10 @@ type world struct {
 
 func newWorld(t *testing.T, g *gateway, server *apptest.Server, bot *apptest.Client) *world {
 	t.Helper()
-	runnertest.Start(t, server.URL, bot.Token, g.workspace, runner.Config{Driver: g.driver(t, openclaw.Config{}), Errand: filepath.Join(t.TempDir(), "errand")})
+	runnertest.Start(t, server.URL, bot.Token, runner.Config{
+		Driver: g.driver(t, openclaw.Config{}), Errand: filepath.Join(t.TempDir(), "errand"),
+		Projects: []runner.Project{{Name: "project", Dir: g.workspace}},
+	})
 	return &world{T: t, gateway: g, server: server, admin: server.Admin.In(t), botID: bot.ID}
 }
 

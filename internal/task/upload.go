@@ -97,7 +97,7 @@ type sizeGuard struct {
 func (g *sizeGuard) Read(p []byte) (int, error) {
 	n, err := g.r.Read(p)
 	if g.left -= int64(n); g.left < 0 {
-		return 0, fault.Limit("file", "is past the limit of 1 GiB; split or compress it")
+		return 0, fault.Limit("file", "is past the limit of %d GiB; split or compress it", maxFileSize>>30)
 	}
 	return n, err
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/errand/errand/internal/runner"
 )
 
-// Start runs a bot's runner until the test ends, with one project named "project". config needs a Driver and Errand.
-func Start(t testing.TB, serverURL, botToken, project string, config runner.Config) {
+// Start runs a bot's runner until the test ends. config needs a Driver, Projects and Errand.
+func Start(t testing.TB, serverURL, botToken string, config runner.Config) {
 	t.Helper()
 	api, err := client.New(serverURL, botToken)
 	require.NoError(t, err)
-	config.Client, config.Name, config.Projects = api, "test", []runner.Project{{Name: "project", Dir: project}}
+	config.Client, config.Name = api, "test"
 	config.Dir, config.Log = t.TempDir(), slog.New(slog.NewTextHandler(t.Output(), nil))
 	r, err := runner.Open(config)
 	require.NoError(t, err)
