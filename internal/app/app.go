@@ -33,6 +33,7 @@ type App struct {
 	// name sets this installation's queue and channel apart from others' in the same Redis.
 	name     string
 	redis    *redis.Options
+	files    *blob.Store
 	bus      *wake.Bus
 	events   *event.Log
 	jobs     *job.Outbox
@@ -97,11 +98,8 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	var blobs *blob.Store
-	if a.config.FilesDir != "" {
-		if blobs, err = blob.Open(a.config.FilesDir); err != nil {
-			return err
-		}
+	if a.files, err = a.config.openFiles(ctx); err != nil {
+		return err
 	}
 	if a.config.RedisURL != "" {
 		if a.redis, err = checkRedis(ctx, a.config.RedisURL, a.config.Log); err != nil {
@@ -111,7 +109,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	a.events = event.NewLog(a.db, a.bus, a.config.Log)
 	a.jobs = job.NewOutbox(a.db, a.bus)
 	a.Accounts = account.NewService(a.db, key, a.config.Outbound)
-	a.tasks = task.NewService(a.db, a.events, a.jobs, blobs, a.Accounts, key)
+	a.tasks = task.NewService(a.db, a.events, a.jobs, a.files, a.Accounts, key)
 
 	a.outbound = outbound.NewClient(a.config.Outbound, a.config.Clock)
 	serverURL := cmp.Or(a.config.PublicURL, a.config.LocalURL)

@@ -27,6 +27,8 @@ type Config struct {
 	// RedisURL and FilesDir are needed to Serve or to Work.
 	RedisURL string
 	FilesDir string
+	// FilesURL names an S3 bucket, which then takes the place of FilesDir.
+	FilesURL string
 	// PublicURL starts the links that the API hands out. Without it, each request's own origin does.
 	PublicURL string
 	// LocalURL stands in for a missing PublicURL where there is no request: in calls to bots, and in notifications.

@@ -51,7 +51,7 @@ func (a *App) requireServices() error {
 	switch {
 	case a.redis == nil:
 		return errors.New("no Redis is set; set REDIS_URL, or run errand up, which brings its own")
-	case a.config.FilesDir == "":
+	case a.files == nil:
 		return errors.New("no folder for files is set; give every server and worker the same one")
 	}
 	return nil

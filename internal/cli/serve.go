@@ -89,6 +89,7 @@ func addAppFlags(cmd *cobra.Command) *app.Config {
 	flags.StringVar(&cfg.DatabaseURL, "database-url", "", "the `URL` of PostgreSQL")
 	flags.StringVar(&cfg.RedisURL, "redis-url", "", "the `URL` of Redis")
 	flags.StringVar(&cfg.FilesDir, "files-dir", "", "the `folder` of uploaded files, the same for every server (default: files, in the data folder)")
+	flags.StringVar(&cfg.FilesURL, "files-url", "", "the `URL` of an S3 bucket for uploaded files, in place of a folder")
 	flags.StringVar(&cfg.PublicURL, "public-url", "", "the `URL` at which people reach the server, for links")
 	flags.StringVar(&cfg.SecretKey, "secret-key", "", "the key that signs sign-ins and links, and encrypts secrets (default: one kept in the database)")
 	flags.BoolVar(&cfg.Outbound.AllowPrivate, "allow-private-urls", cmd.Name() == "up", "let webhooks and bots' endpoints be on loopback or a private network")
@@ -99,7 +100,7 @@ func addAppFlags(cmd *cobra.Command) *app.Config {
 
 // completeConfig fills in what the flags of addAppFlags leave open.
 func completeConfig(cmd *cobra.Command, cfg *app.Config) (err error) {
-	if cfg.FilesDir == "" {
+	if cfg.FilesDir == "" && cfg.FilesURL == "" {
 		dir, err := dataDirOf(cmd)
 		if err != nil {
 			return err
