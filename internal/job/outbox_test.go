@@ -114,3 +114,21 @@ func TestPostponingAJobLeavesItsSuccessorAlone(t *testing.T) {
 	require.NoError(t, f.Postpone(t.Context(), old, time.Minute))
 	require.Len(t, f.dueAfter(0), 1)
 }
+
+func TestTheBacklogHoldsDueJobsThatAreNotWaitingOutAFailure(t *testing.T) {
+	f := newFixture(t)
+	expect := func(due int64, oldest time.Duration) {
+		t.Helper()
+		count, age, err := f.Backlog(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, []any{due, oldest}, []any{count, age})
+	}
+	f.set(time.Second)
+	expect(0, 0)
+	f.clock.Advance(time.Minute + time.Second)
+	expect(1, time.Minute)
+	handedOver := f.dueAfter(0)[0]
+	expect(1, time.Minute) // a hand-over succeeds in PostgreSQL even while Redis is down
+	require.NoError(t, f.Postpone(t.Context(), handedOver, time.Minute))
+	expect(0, 0)
+}

@@ -72,3 +72,17 @@ func (o *Outbox) handOver(ctx context.Context, enqueue func(context.Context, []J
 	}
 	return 0, nil
 }
+
+// Backlog counts the jobs that are due and not done, and says how long ago the oldest of them fell due. Those under
+// way count. One that is waiting out a failure counts only in the last HandOverAgainAfter of its wait, when its row
+// looks like that of a job which has been handed over.
+func (o *Outbox) Backlog(ctx context.Context) (due int64, oldest time.Duration, err error) {
+	var since sql.NullTime
+	now := o.db.Now()
+	err = o.db.NewRaw("SELECT count(*), min(due_at) FROM jobs WHERE hand_over_at <= ? AND due_at <= ?",
+		now.Add(HandOverAgainAfter), now).Scan(ctx, &due, &since)
+	if since.Valid {
+		oldest = now.Sub(since.Time)
+	}
+	return due, oldest, err
+}

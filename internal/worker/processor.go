@@ -10,8 +10,11 @@ import (
 
 	"github.com/hibiken/asynq"
 
+	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/job"
 )
+
+var errPanicked = errors.New("the job panicked")
 
 // processor runs the jobs that Asynq brings.
 type processor struct {
@@ -71,17 +74,28 @@ func (p *processor) attempt(ctx context.Context, j job.Job, do func(context.Cont
 }
 
 func (p *processor) run(ctx context.Context, j job.Job) error {
-	handle := p.Handlers[j.Kind]
-	if handle == nil {
-		handle = p.Outgoing[j.Kind]
-	}
-	if handle == nil {
-		return errors.New("this worker does not know that kind; run a newer errand")
-	}
 	// A slow job is handed over again and again. Its copies would soon take every slot.
 	if _, running := p.underWay.LoadOrStore(j.Generation, nil); running {
 		return nil
 	}
 	defer p.underWay.Delete(j.Generation)
-	return p.Outbox.Do(ctx, j, handle)
+
+	began, err := time.Now(), errPanicked
+	if p.Observe != nil {
+		defer func() { p.Observe(j.Kind, time.Since(began), err) }()
+	}
+	err = p.Outbox.Do(ctx, j, p.handler(j.Kind))
+	return err
+}
+
+func (p *processor) handler(kind job.Kind) job.Handler {
+	if handle := p.Handlers[kind]; handle != nil {
+		return handle
+	}
+	if handle := p.Outgoing[kind]; handle != nil {
+		return handle
+	}
+	return func(context.Context, id.ID) error {
+		return errors.New("this worker does not know that kind; run a newer errand")
+	}
 }

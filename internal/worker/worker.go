@@ -37,6 +37,9 @@ type Config struct {
 	Queue string
 	Bus   *wake.Bus
 	Log   *slog.Logger
+	// Observe, if set, is told of each run of a job once it has ended, and may be called from several goroutines.
+	// A panic counts as an error. A copy of a job that is under way here is not run, and so not counted.
+	Observe func(kind job.Kind, took time.Duration, err error)
 }
 
 // Run relays and runs jobs until ctx ends, and then waits for those under way.

@@ -190,3 +190,19 @@ func TestTheJobOfADeadWorkerRunsOnAnother(t *testing.T) {
 		return f.none("true")
 	})
 }
+
+func TestEachRunIsObservedWithItsOutcome(t *testing.T) {
+	f := newFixture(t)
+	outcomes := make(chan error, 1)
+	f.config.Observe = func(_ job.Kind, _ time.Duration, err error) { outcomes <- err }
+	f.run(map[job.Kind]job.Handler{
+		"succeeds": func(context.Context, id.ID) error { return nil },
+		"fails":    func(context.Context, id.ID) error { return assert.AnError },
+		"panics":   func(context.Context, id.ID) error { panic("broken") },
+	})
+	for kind, want := range map[job.Kind]error{"succeeds": nil, "fails": assert.AnError, "panics": errPanicked} {
+		f.set(kind)
+		eventually(t, func() bool { return len(outcomes) > 0 })
+		require.Equal(t, want, <-outcomes, kind)
+	}
+}
