@@ -23,39 +23,49 @@ type processor struct {
 	// underWay holds the generations of the jobs that this process is running.
 	underWay sync.Map
 
-	// outgoing are the runs that have left their slots. They end with lifetime.
-	outgoing sync.WaitGroup
-	lifetime context.Context //nolint:containedctx // they outlive the context of the task that brought them
+	// runs is held for reading by each run, and for writing once the processor stops.
+	runs sync.RWMutex
+	// lifetime is the context of runs. Asynq's own would end a healthy one whenever Redis is away for longer than a lease.
+	lifetime context.Context //nolint:containedctx // runs outlive the context of the task that brought them
 }
 
-// start returns a function that waits a while for the outgoing runs, and then ends them.
+// start returns a function that refuses new runs, waits a while for those under way, and then ends them.
 func (p *processor) start(ctx context.Context) (stop func()) {
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	p.lifetime = lifetime
 	return func() {
 		defer cancel()
 		defer time.AfterFunc(shutdownTimeout, cancel).Stop()
-		p.outgoing.Wait()
+		p.runs.Lock()
 	}
 }
 
-// ProcessTask never fails, so that Asynq keeps nothing. A job that failed is still in the outbox.
-func (p *processor) ProcessTask(ctx context.Context, t *asynq.Task) error {
+// ProcessTask never fails, so that Asynq does not keep the task. A job that failed or was refused is still in the outbox.
+func (p *processor) ProcessTask(_ context.Context, t *asynq.Task) error {
 	var j parcel
+	do, apart := p.run, false
 	switch err := json.Unmarshal(t.Payload(), &j); {
 	case err != nil:
-		p.attempt(ctx, j.Job, func(context.Context, job.Job) error { return err })
+		do = func(context.Context, job.Job) error { return err }
 	case j.ReturnTo != "" && !p.Outbox.IsDue(j.Job):
 		// This clock is behind. In the shared queue, the job could come here again and again.
-		p.attempt(ctx, j.Job, func(ctx context.Context, due job.Job) error { return p.queues.add(ctx, j.ReturnTo, parcel{Job: due}) })
-	case p.Outgoing[j.Kind] != nil:
-		p.outgoing.Go(func() { //nolint:contextcheck // see lifetime
-			ctx, cancel := context.WithTimeout(p.lifetime, jobTimeout)
-			defer cancel()
-			p.attempt(ctx, j.Job, p.run)
-		})
+		do = func(ctx context.Context, due job.Job) error { return p.queues.add(ctx, j.ReturnTo, parcel{Job: due}) }
 	default:
-		p.attempt(ctx, j.Job, p.run)
+		apart = p.Outgoing[j.Kind] != nil
+	}
+	if !p.runs.TryRLock() {
+		return nil
+	}
+	run := func() { //nolint:contextcheck // see lifetime
+		defer p.runs.RUnlock()
+		ctx, cancel := context.WithTimeout(p.lifetime, jobTimeout)
+		defer cancel()
+		p.attempt(ctx, j.Job, do)
+	}
+	if apart {
+		go run()
+	} else {
+		run()
 	}
 	return nil
 }

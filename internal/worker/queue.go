@@ -71,25 +71,20 @@ func (q queues) add(ctx context.Context, queue string, p parcel) error {
 		return err
 	}
 	defer q.bus.Notify(enqueued, queue)
-	// A client registers its queue only once. After a wipe of Redis, an old one would leave the queue unknown to the inspector.
+	// A client registers its queue only once. After a wipe of Redis, an old one would leave the queue unknown to the sweep.
 	client := asynq.NewClientFromRedisClient(q.redis)
 	t := asynq.NewTask(string(p.Kind), payload, asynq.Queue(queue), asynq.MaxRetry(0), asynq.Timeout(jobTimeout))
 	if _, err = client.EnqueueContext(ctx, t, asynq.TaskID(nameOf(p.Job))); !errors.Is(err, asynq.ErrTaskIDConflict) {
 		return err
 	}
 	// Asynq has it already. If it is waiting its turn, a copy would only lengthen the line. If it
-	// is active, its worker may be dead, and Asynq would take minutes to notice.
-	known, err := asynq.NewInspectorFromRedisClient(q.redis).GetTaskInfo(queue, nameOf(p.Job))
-	if err == nil && known.State == asynq.TaskStatePending {
+	// is active, its worker may be dead, and Asynq would take minutes to notice. The line itself
+	// is asked, because a task's record says "pending" for ever once Redis has evicted the line.
+	if q.redis.LPos(ctx, pendingKey(queue), nameOf(p.Job), redis.LPosArgs{}).Err() == nil {
 		return nil
 	}
 	_, err = client.EnqueueContext(ctx, t)
 	return err
-}
-
-// dropOwn removes the worker's own queue, if it was ever used. The jobs in it are still in the outbox.
-func (q queues) dropOwn() {
-	_ = asynq.NewInspectorFromRedisClient(q.redis).DeleteQueue(q.own, true)
 }
 
 // nameOf names one setting of a job.

@@ -23,6 +23,9 @@ const (
 	concurrency     = 8
 	jobTimeout      = 5 * time.Minute
 	shutdownTimeout = 10 * time.Second
+	// farewellTimeout is how long a worker whose runs have ended waits for Asynq to sign off.
+	// Against a Redis that does not answer, that takes many timeouts, and nothing depends on it.
+	farewellTimeout = 3 * time.Second
 )
 
 // Config is what a worker is built on.
@@ -45,19 +48,24 @@ type Config struct {
 // Run relays and runs jobs until ctx ends, and then waits for those under way.
 func Run(ctx context.Context, config Config) error {
 	client := redis.NewClient(config.Redis)
-	defer client.Close()
-	q := queues{shared: config.Queue, own: config.Queue + "-" + rand.Text(), redis: client, bus: config.Bus}
-	defer q.dropOwn()
-
+	q := queues{shared: config.Queue, own: config.Queue + ownMark + rand.Text(), redis: client, bus: config.Bus}
 	p := &processor{Config: config, queues: q}
-	defer p.start(ctx)()
-	var servers []*asynq.Server
+	stopRuns := p.start(ctx)
+
+	var (
+		servers  []*asynq.Server
+		stopping sync.WaitGroup
+	)
 	defer func() {
-		var stopping sync.WaitGroup
 		for _, server := range servers {
 			stopping.Go(server.Shutdown)
 		}
-		stopping.Wait()
+		stopRuns()
+		waitAtMost(farewellTimeout, func() {
+			stopping.Wait()
+			_ = q.drop(context.WithoutCancel(ctx), q.own)
+			_ = client.Close() // last: Asynq's subscriber panics if its client is closed under it
+		})
 	}()
 	client.AddHook(newParking(ctx, q.shared, config.Bus))
 	client.AddHook(newParking(ctx, q.own, config.Bus))
@@ -76,8 +84,23 @@ func Run(ctx context.Context, config Config) error {
 		servers = append(servers, server)
 	}
 
-	config.Outbox.Relay(ctx, q.enqueue, config.Log)
+	stopping.Go(func() { q.keepSwept(ctx) })
+	stopping.Go(func() { config.Outbox.Relay(ctx, q.enqueue, config.Log) }) // go-redis does not heed a cancelled context
+	<-ctx.Done()
 	return nil
+}
+
+// waitAtMost calls f, and leaves it to finish by itself if it takes longer than patience.
+func waitAtMost(patience time.Duration, f func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	select {
+	case <-done:
+	case <-time.After(patience):
+	}
 }
 
 // quiet keeps Asynq's log for debugging. The relay already says when Redis is down.
