@@ -6,11 +6,16 @@ package wake
 import (
 	"context"
 	"crypto/rand"
+	"errors"
+	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
+
+const rejoinAfter = 100 * time.Millisecond
 
 // Topic names a kind of wake.
 type Topic string
@@ -19,6 +24,8 @@ type Topic string
 type Bus struct {
 	origin   string // tells this process's wakes from the others'
 	outgoing *Set[string]
+	// quietFor is how long Redis may be silent before it is pinged, and then before it is given up.
+	quietFor time.Duration
 
 	mu        sync.RWMutex // guards listeners
 	listeners map[Topic][]func(key string)
@@ -26,7 +33,7 @@ type Bus struct {
 
 // NewBus returns a bus that reaches only this process until it is run.
 func NewBus() *Bus {
-	return &Bus{origin: rand.Text(), outgoing: NewSet[string](), listeners: map[Topic][]func(string){}}
+	return &Bus{origin: rand.Text(), outgoing: NewSet[string](), quietFor: 3 * time.Second, listeners: map[Topic][]func(string){}}
 }
 
 // Listen calls f for each wake on the topic. f must not block.
@@ -56,14 +63,28 @@ func (b *Bus) Run(ctx context.Context, client *redis.Client, channel string) {
 	defer publisher.Wait()
 	publisher.Go(func() { b.publish(ctx, client, channel) })
 
-	subscription := client.Subscribe(ctx, channel)
-	defer subscription.Close()
-	incoming := subscription.Channel()
-	for {
+	for ctx.Err() == nil {
+		b.receive(ctx, client, channel)
 		select {
 		case <-ctx.Done():
+		case <-time.After(rejoinAfter):
+		}
+	}
+}
+
+// receive delivers the others' wakes until its connection fails, or leaves a ping unanswered.
+// go-redis's own health check only writes its pings, so it keeps a connection that has gone silent.
+func (b *Bus) receive(ctx context.Context, client *redis.Client, channel string) {
+	subscription := client.Subscribe(ctx, channel)
+	defer subscription.Close()
+	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
+	for pinged := false; ; {
+		received, err := subscription.ReceiveTimeout(ctx, b.quietFor)
+		if err != nil && (pinged || !errors.Is(err, os.ErrDeadlineExceeded) || subscription.Ping(ctx) != nil) {
 			return
-		case message := <-incoming:
+		}
+		pinged = err != nil
+		if message, ok := received.(*redis.Message); ok {
 			if parts := strings.SplitN(message.Payload, " ", 3); len(parts) == 3 && parts[0] != b.origin {
 				b.deliver(Topic(parts[1]), parts[2])
 			}
