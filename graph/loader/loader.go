@@ -8,6 +8,7 @@ package loader
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"sync"
@@ -19,7 +20,10 @@ import (
 	"github.com/errand/errand/internal/id"
 )
 
-var errVanished = fault.New(fault.CodeUnavailable, "", "this was deleted while the query was reading it; run the query again")
+var (
+	errVanished = fault.New(fault.CodeUnavailable, "", "this was deleted while the query was reading it; run the query again")
+	errPanicked = errors.New("the fetch panicked for a sibling")
+)
 
 // Fetch returns the values that exist for some keys.
 type Fetch[V any] func(context.Context, []id.ID) (map[id.ID]V, error)
@@ -82,6 +86,7 @@ func LoadFor[P, V any](
 				parents, b.asked[key(p)] = append(parents, p), true
 			}
 		}
+		b.err = errPanicked // stays if fetch panics, which a Once counts as done
 		values, err := fetch(ctx, parents)
 		b.values, b.err = values, err
 		for _, v := range values {
