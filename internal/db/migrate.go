@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+
+	"github.com/uptrace/bun"
 )
 
 // Migrate runs the SQL files that the database has not had yet, in the order of
@@ -40,21 +42,40 @@ func nextMigration(ctx context.Context, tx *Tx, names []string) (string, error) 
 	if err != nil {
 		return "", fmt.Errorf("cannot create tables (%w); make DATABASE_URL's user the owner of the database", err)
 	}
-	var done []string
-	if err := tx.NewRaw("SELECT name FROM migrations").Scan(ctx, &done); err != nil {
+	pending, err := pendingAmong(ctx, tx, names)
+	if len(pending) == 0 {
 		return "", err
+	}
+	return pending[0], nil
+}
+
+// Pending returns the names that Migrate would run, or the error with which it would refuse. It changes nothing.
+func (d *DB) Pending(ctx context.Context, files fs.FS) ([]string, error) {
+	names, err := fs.Glob(files, "*.sql")
+	if err != nil {
+		return nil, err
+	}
+	var isEmpty bool
+	if err := d.NewRaw("SELECT to_regclass('migrations') IS NULL").Scan(ctx, &isEmpty); err != nil {
+		return nil, err
+	}
+	if isEmpty {
+		return names, nil
+	}
+	return pendingAmong(ctx, d, names)
+}
+
+func pendingAmong(ctx context.Context, from bun.IDB, names []string) ([]string, error) {
+	var done []string
+	if err := from.NewRaw("SELECT name FROM migrations").Scan(ctx, &done); err != nil {
+		return nil, err
 	}
 	for _, name := range done {
 		if !slices.Contains(names, name) {
-			return "", fmt.Errorf("the database has the migration %s, which this errand does not know; run a newer errand", name)
+			return nil, fmt.Errorf("the database has the migration %s, which this errand does not know; run a newer errand", name)
 		}
 	}
-	for _, name := range names {
-		if !slices.Contains(done, name) {
-			return name, nil
-		}
-	}
-	return "", nil
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(done, name) }), nil
 }
 
 func runMigration(ctx context.Context, tx *Tx, files fs.FS, name string) error {

@@ -13,8 +13,8 @@ import (
 	"strconv"
 )
 
-// oldestMajor is the oldest PostgreSQL that Errand supports.
-const oldestMajor = 14
+// OldestMajor is the oldest PostgreSQL that Errand supports.
+const OldestMajor = 14
 
 // binaries is the bin folder of a PostgreSQL installation.
 type binaries string
@@ -78,7 +78,7 @@ func (b binaries) check(ctx context.Context, as account, want int) error {
 	if match == nil {
 		return fmt.Errorf("it gives its version as %.60q", output)
 	}
-	if major, _ := strconv.Atoi(match[1]); major < oldestMajor || (want != 0 && major != want) {
+	if major, _ := strconv.Atoi(match[1]); major < OldestMajor || (want != 0 && major != want) {
 		return fmt.Errorf("it is version %d", major)
 	}
 	return nil
@@ -126,7 +126,7 @@ func usualPlaces() []string {
 
 func wanted(major int) string {
 	if major == 0 {
-		return fmt.Sprintf("PostgreSQL %d or later", oldestMajor)
+		return fmt.Sprintf("PostgreSQL %d or later", OldestMajor)
 	}
 	return fmt.Sprintf("PostgreSQL %d", major)
 }

@@ -94,13 +94,17 @@ func openDataDir(dir string) (string, error) {
 	if err != nil {
 		return "", unusableDir(err)
 	}
-	// An empty private folder, as mktemp -d makes, has nothing to give away.
-	if entries, err := os.ReadDir(dir); err == nil && len(entries) == 0 {
-		if info, err := os.Stat(dir); err == nil && info.Mode().Perm() == 0o700 {
-			_ = os.Chmod(dir, dirMode()) // Admitting PostgreSQL's user reports a failure, with its mend.
-		}
+	if isEmptyAndPrivate(dir) {
+		_ = os.Chmod(dir, dirMode()) // Admitting PostgreSQL's user reports a failure, with its mend.
 	}
 	return dir, nil
+}
+
+// isEmptyAndPrivate recognises a folder such as mktemp -d makes, which has nothing to give away.
+func isEmptyAndPrivate(dir string) bool {
+	entries, readErr := os.ReadDir(dir)
+	info, err := os.Stat(dir)
+	return readErr == nil && len(entries) == 0 && err == nil && info.Mode().Perm() == 0o700
 }
 
 func unusableDir(err error) error {

@@ -61,7 +61,7 @@ func (r release) fetch(ctx context.Context, opts PostgresOptions) (binaries, err
 	if r.sha256 == "" {
 		return "", fmt.Errorf("there is no build for %s", r.platform)
 	}
-	cache, err := openCache(opts.CacheDir)
+	cache, err := cachePath(opts.CacheDir)
 	if err != nil {
 		return "", err
 	}
@@ -69,6 +69,12 @@ func (r release) fetch(ctx context.Context, opts PostgresOptions) (binaries, err
 	b := binaries(filepath.Join(dir, "bin"))
 	if exists(dir) {
 		return b, nil
+	}
+	if opts.lookOnly {
+		return "", errNotDownloaded
+	}
+	if err := makeDir(cache, dirMode()); err != nil {
+		return "", err
 	}
 	fmt.Fprintf(opts.Progress, "Downloading PostgreSQL %s to %s\n", r.version, dir)
 	jar, err := r.download(ctx, opts.Mirror)
@@ -123,9 +129,9 @@ func (r release) download(ctx context.Context, mirror string) (*bytes.Reader, er
 	return bytes.NewReader(jar), nil
 }
 
-// openCache creates the folder for downloads and returns its absolute path.
+// cachePath returns the absolute path of the folder for downloads.
 // Root's default lies outside its home, for PostgreSQL's user to run from.
-func openCache(dir string) (string, error) {
+func cachePath(dir string) (string, error) {
 	switch {
 	case dir != "":
 	case isRoot() && runtime.GOOS == "darwin":
@@ -139,11 +145,7 @@ func openCache(dir string) (string, error) {
 		}
 		dir = filepath.Join(parent, "errand")
 	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	return dir, makeDir(dir, dirMode())
+	return filepath.Abs(dir)
 }
 
 func exists(path string) bool {

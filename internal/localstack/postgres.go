@@ -29,6 +29,9 @@ type PostgresOptions struct {
 	// Progress gets a line before each step that may take a while.
 	Progress io.Writer
 
+	// lookOnly forbids the download.
+	lookOnly bool
+
 	// What a start takes from the machine; tests put in their own.
 	installed func() []binaries
 	freePort  func(context.Context) (string, error)
