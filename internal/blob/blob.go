@@ -1,94 +1,98 @@
-// Package blob stores the bytes of files in a folder.
+// Package blob stores the bytes of files, in a folder or in an S3 bucket.
+//
+// Both have the same layout, so a plain copy moves an installation from one to the other.
+// When the store is at fault, the error is UNAVAILABLE and names it. No error holds a secret.
 package blob
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"runtime"
+	"time"
 
+	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 )
 
-const partialSuffix = ".partial"
+// cleanUpTime bounds the cleaning up that goes on after its caller has gone.
+const cleanUpTime = 10 * time.Second
+
+// backend is a place for bytes. A key is a relative path with slashes.
+type backend interface {
+	fmt.Stringer
+	// put returns the errors of content as they are. If it fails, remove clears what it left.
+	put(ctx context.Context, key string, content io.Reader) (size int64, err error)
+	get(ctx context.Context, key string) (io.ReadSeekCloser, error)
+	fetch(ctx context.Context, key string) (io.ReadSeekCloser, error)
+	remove(ctx context.Context, key string) error
+}
 
 // Store holds blobs, each written once under a new id.
 type Store struct {
-	dir string
+	backend backend
 }
 
-// Open returns the store in dir, which it creates if need be.
-func Open(dir string) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("cannot use the folder for files (%w); choose one that this user can write to", err)
-	}
-	return &Store{dir: dir}, nil
+// String says where the store is. It holds no secret.
+func (s *Store) String() string { return s.backend.String() }
+
+// keyOf spreads blobs over subfolders by the random end of their ids.
+func keyOf(blobID id.ID) string {
+	return string(blobID[len(blobID)-2:] + "/" + blobID)
 }
 
-// path spreads blobs over subfolders by the random end of their ids.
-func (s *Store) path(blobID id.ID) string {
-	return filepath.Join(s.dir, string(blobID[len(blobID)-2:]), string(blobID))
-}
-
-// Put streams content into a blob and returns its size. On success the
-// blob is whole and on disk, and on failure nothing is left of it.
-func (s *Store) Put(blobID id.ID, content io.Reader) (size int64, err error) {
-	path := s.path(blobID)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// Put streams content into a blob and returns its size. On success the blob is whole and durable.
+// On failure nothing is left of it, unless the store cannot be reached: Delete then clears the rest.
+// An error from content is returned as it is.
+func (s *Store) Put(ctx context.Context, blobID id.ID, content io.Reader) (int64, error) {
+	size, err := s.backend.put(ctx, keyOf(blobID), interruptible{ctx, content})
+	if err != nil {
+		ctx, cancel := cleanUpContext(ctx)
+		defer cancel()
+		_ = s.Delete(ctx, blobID)
 		return 0, err
 	}
-	defer func() {
-		if err != nil {
-			_ = s.Delete(blobID)
-		}
-	}()
-	if size, err = write(path+partialSuffix, content); err != nil {
-		return 0, err
-	}
-	if err := os.Rename(path+partialSuffix, path); err != nil {
-		return 0, err
-	}
-	return size, errors.Join(syncDir(filepath.Dir(path)), syncDir(s.dir))
+	return size, nil
 }
 
-// Get opens a blob for reading.
-func (s *Store) Get(blobID id.ID) (io.ReadSeekCloser, error) {
-	return os.Open(s.path(blobID))
+// Get opens a blob, to be read by one goroutine while ctx lasts. A missing one is fs.ErrNotExist.
+func (s *Store) Get(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
+	return s.backend.get(ctx, keyOf(blobID))
+}
+
+// Fetch is Get for a reader who seeks often or holds a lock: once it has returned, no read waits for a network.
+func (s *Store) Fetch(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
+	return s.backend.fetch(ctx, keyOf(blobID))
 }
 
 // Delete removes a blob, or what a crash left of it. A missing one is no error.
-func (s *Store) Delete(blobID id.ID) error {
-	for _, path := range []string{s.path(blobID), s.path(blobID) + partialSuffix} {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
+func (s *Store) Delete(ctx context.Context, blobID id.ID) error {
+	return s.backend.remove(ctx, keyOf(blobID))
 }
 
-func write(path string, content io.Reader) (int64, error) {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	size, err := io.Copy(f, content)
-	if err == nil {
-		err = f.Sync()
-	}
-	return size, errors.Join(err, f.Close())
+func cleanUpContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
 }
 
-// syncDir makes a folder's entries durable, where the system allows it.
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil
+// failure is a fault of the store's. It does not wrap its cause, which would pass for the database's.
+type failure struct {
+	// public is for the caller, and detail for the operator.
+	public, detail string
+	// lasting says that a setting is wrong, so that waiting will not help.
+	lasting bool
+}
+
+func (f *failure) Error() string { return f.detail }
+func (f *failure) Unwrap() error { return fault.New(fault.CodeUnavailable, "", "%s", f.public) }
+
+// interruptible is a reader that fails once its context has ended.
+type interruptible struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (i interruptible) Read(p []byte) (int, error) {
+	if i.ctx.Err() != nil {
+		return 0, fault.New(fault.CodeUnavailable, "", "the upload was cut off or took too long, and nothing was kept; send it again")
 	}
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
+	return i.r.Read(p)
 }

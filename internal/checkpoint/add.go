@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/uptrace/bun"
 
@@ -41,6 +40,11 @@ func (s *Store) Add(ctx context.Context, tx *db.Tx, n NewDiff) (id.ID, error) {
 	if p.sessionID != n.SessionID {
 		return "", errors.New("the patch was prepared for another session")
 	}
+	if len(p.large) > 0 {
+		if err := p.reserved.Check(tx.Now); err != nil {
+			return "", err
+		}
+	}
 	if err := lockSessions(ctx, tx, n.SessionID); err != nil {
 		return "", err
 	}
@@ -55,7 +59,7 @@ func (s *Store) Add(ctx context.Context, tx *db.Tx, n NewDiff) (id.ID, error) {
 	if _, err := tx.NewInsert().Model(d).Value("omitted", "?", mendOmitted(n.Omitted)).Exec(ctx); err != nil {
 		return "", err
 	}
-	for _, files := range batches(p.files, func(f *preparedFile) int64 { return rowBytes(f.Size) + int64(len(f.Path)) }) {
+	for _, files := range batches(p.files, writeBytes, func(f *preparedFile) int64 { return rowBytes(f.Size) + int64(len(f.Path)) }) {
 		if err := s.addFiles(ctx, tx, p, files); err != nil {
 			return "", err
 		}
@@ -103,7 +107,7 @@ func (s *Store) addPatches(ctx context.Context, tx *db.Tx, p *Prepared, files []
 	if len(files) == 0 {
 		return nil
 	}
-	if err := s.jobs.Cancel(ctx, tx, discardJobs(blobIDs(files), time.Time{})...); err != nil {
+	if err := s.blobs.Keep(ctx, tx, blobIDs(files)...); err != nil {
 		return err
 	}
 	rows := make([]filePatch, len(files))

@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/uptrace/bun"
@@ -55,7 +54,7 @@ func (s *Store) Delete(ctx context.Context, tx *db.Tx, diffIDs ...id.ID) error {
 	if err != nil {
 		return err
 	}
-	return s.jobs.Set(ctx, tx, discardJobs(blobIDs, tx.Now)...)
+	return s.blobs.DiscardAt(ctx, tx, tx.Now, blobIDs...)
 }
 
 // DiscardSessions has the sessions' blobs deleted once tx commits. Call it in the transaction
@@ -72,25 +71,5 @@ func (s *Store) DiscardSessions(ctx context.Context, tx *db.Tx, sessionIDs ...id
 	if err != nil {
 		return err
 	}
-	return s.jobs.Set(ctx, tx, discardJobs(blobIDs, tx.Now)...)
-}
-
-func (s *Store) handleDiscardPatch(ctx context.Context, blobID id.ID) error {
-	return s.discardUnused(ctx, s.db, blobID)
-}
-
-func (s *Store) discardUnused(ctx context.Context, conn bun.IDB, blobIDs ...id.ID) error {
-	var used []id.ID
-	if err := conn.NewRaw("SELECT blob_id FROM file_patches WHERE blob_id IN (?)", bun.List(blobIDs)).Scan(ctx, &used); err != nil {
-		return err
-	}
-	for _, blobID := range blobIDs {
-		if slices.Contains(used, blobID) {
-			continue
-		}
-		if err := s.blobs.Delete(blobID); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.blobs.DiscardAt(ctx, tx, tx.Now, blobIDs...)
 }

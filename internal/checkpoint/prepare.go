@@ -7,20 +7,14 @@ import (
 	"crypto/sha256"
 	"io"
 	"slices"
-	"time"
 
-	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/blob"
 	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/text"
 )
 
-const (
-	// maxRowSize is the largest patch that PostgreSQL holds. A larger one is a blob.
-	maxRowSize = 256 << 10
-	// preparedLife is how long a prepared patch's blobs wait for Add. No request takes as long.
-	preparedLife = 24 * time.Hour
-)
+// maxRowSize is the largest patch that PostgreSQL holds. A larger one is a blob.
+const maxRowSize = 256 << 10
 
 type digest = [sha256.Size]byte
 
@@ -30,6 +24,7 @@ type Prepared struct {
 	content   io.ReadSeeker
 	files     []*preparedFile // by path
 	large     []*preparedFile // those with a blobID
+	reserved  blob.Reservation
 }
 
 type preparedFile struct {
@@ -51,7 +46,7 @@ func (s *Store) Prepare(ctx context.Context, sessionID id.ID, field string, cont
 		return nil, err
 	}
 	if err := s.copyLarge(ctx, p); err != nil {
-		s.Release(ctx, p)
+		s.blobs.Abandon(ctx, blobIDs(p.large)...)
 		return nil, err
 	}
 	return p, nil
@@ -60,16 +55,9 @@ func (s *Store) Prepare(ctx context.Context, sessionID id.ID, field string, cont
 // Release deletes what Prepare copied, unless a diff now holds it. If that fails, a job does
 // it later. Call it after the transaction has ended, either way. The patch may be nil.
 func (s *Store) Release(ctx context.Context, p *Prepared) {
-	if p == nil || len(p.large) == 0 {
-		return
+	if p != nil && len(p.large) > 0 {
+		s.blobs.Release(ctx, blobIDs(p.large)...)
 	}
-	_ = s.db.Transact(ctx, func(tx *db.Tx) error {
-		// This waits for an Add that is still committing, as one whose connection broke may be.
-		if err := s.jobs.Cancel(ctx, tx, discardJobs(blobIDs(p.large), time.Time{})...); err != nil {
-			return err
-		}
-		return s.discardUnused(ctx, tx, blobIDs(p.large)...)
-	})
 }
 
 // scan reads the content twice: to find the files, and to measure each.
@@ -125,14 +113,11 @@ func measure(p *part, r io.Reader, buffer []byte) (*preparedFile, error) {
 
 // copyLarge sets a job to discard each large file's blob, even one that it need not
 // copy: the session may lose its own copy before Add, which then has to make one.
-func (s *Store) copyLarge(ctx context.Context, p *Prepared) error {
+func (s *Store) copyLarge(ctx context.Context, p *Prepared) (err error) {
 	if len(p.large) == 0 {
 		return nil
 	}
-	err := s.db.Transact(ctx, func(tx *db.Tx) error {
-		return s.jobs.Set(ctx, tx, discardJobs(blobIDs(p.large), tx.Now.Add(preparedLife))...)
-	})
-	if err != nil {
+	if p.reserved, err = s.blobs.Reserve(ctx, blobIDs(p.large)...); err != nil {
 		return err
 	}
 	missing, err := findPatches(ctx, s.db, p.sessionID, p.large)
@@ -154,7 +139,7 @@ func (s *Store) copyToBlob(ctx context.Context, p *Prepared, f *preparedFile) er
 	if _, err := p.content.Seek(f.start, io.SeekStart); err != nil {
 		return err
 	}
-	_, err := s.blobs.Put(f.blobID, io.LimitReader(interruptible{ctx, p.content}, f.Size))
+	_, err := s.blobs.Store.Put(ctx, f.blobID, io.LimitReader(p.content, f.Size))
 	f.copied = err == nil
 	return err
 }
@@ -175,14 +160,6 @@ func blobIDs(files []*preparedFile) (ids []id.ID) {
 		}
 	}
 	return ids
-}
-
-func discardJobs(blobIDs []id.ID, dueAt time.Time) []job.Job {
-	jobs := make([]job.Job, len(blobIDs))
-	for i, blobID := range blobIDs {
-		jobs[i] = job.Job{Kind: discardPatchJob, Subject: blobID, DueAt: dueAt}
-	}
-	return jobs
 }
 
 // interruptible is a reader that fails once its context has ended.

@@ -26,7 +26,9 @@ import (
 // The most that one statement writes, or reads for a download.
 const (
 	batchRows  = 2000
-	batchBytes = 4 << 20
+	writeBytes = 4 << 20
+	// readBytes is less, because a slow reader holds it for long.
+	readBytes = 256 << 10
 )
 
 // The kinds of job. They are stored, so a name never changes.
@@ -40,19 +42,20 @@ var errVanished = fault.New(fault.CodeUnavailable, "", "the diff was deleted whi
 // Store holds diffs.
 type Store struct {
 	db    *db.DB
-	blobs *blob.Store
+	blobs blob.Keeper
 	jobs  *job.Outbox
 }
 
 // NewStore returns the store in a database and its blobs.
 func NewStore(database *db.DB, blobs *blob.Store, jobs *job.Outbox) *Store {
-	return &Store{db: database, blobs: blobs, jobs: jobs}
+	keeper := blob.Keeper{Store: blobs, DB: database, Jobs: jobs, Kind: discardPatchJob, Table: "file_patches"}
+	return &Store{db: database, blobs: keeper, jobs: jobs}
 }
 
 // Handlers returns the handler of each kind of job that the store sets.
 func (s *Store) Handlers() map[job.Kind]job.Handler {
 	return map[job.Kind]job.Handler{
-		discardPatchJob: s.handleDiscardPatch,
+		discardPatchJob: s.blobs.Discard,
 		deleteDiffJob:   s.handleDeleteDiff,
 	}
 }
@@ -65,10 +68,10 @@ func lockSessions(ctx context.Context, tx *db.Tx, ids any) error {
 }
 
 // batches cuts a list into runs that are small enough for one statement.
-func batches[T any](list []T, size func(T) int64) (runs [][]T) {
+func batches[T any](list []T, maxBytes int64, size func(T) int64) (runs [][]T) {
 	start, total := 0, int64(0)
 	for i, entry := range list {
-		if total += size(entry); total >= batchBytes || i+1-start == batchRows || i+1 == len(list) {
+		if total += size(entry); total >= maxBytes || i+1-start == batchRows || i+1 == len(list) {
 			runs = append(runs, list[start:i+1])
 			start, total = i+1, 0
 		}

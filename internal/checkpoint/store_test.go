@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/errand/errand/internal/blob"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/page"
@@ -77,9 +78,49 @@ func TestNoBlobOutlivesARollbackOrACrash(t *testing.T) {
 	addAndRollBack(retried)
 	kept := f.commit(retried)
 	f.requireStored(1, 3)
-	f.workAfter(preparedLife)
+	f.workAfter(2 * blob.MaxWait)
 	f.requireStored(1, 1)
 	requireSame(t, large("retried"), f.download(f.diff(kept)))
+}
+
+func TestAddRefusesAPatchWhoseBlobsMayHaveBeenDiscarded(t *testing.T) {
+	f := newFixture(t)
+	p := f.prepare(large("a"))
+	f.workAfter(2 * blob.MaxWait)
+	require.ErrorContains(t, f.db.Transact(f.ctx, func(tx *db.Tx) error {
+		_, err := f.Add(f.ctx, tx, NewDiff{SessionID: f.session, Patch: p})
+		return err
+	}), "send it again")
+	f.requireStored(0, 0)
+}
+
+func TestReleaseOutlastsItsCaller(t *testing.T) {
+	f := newFixture(t)
+	gone, cancel := context.WithCancel(f.ctx)
+	cancel()
+	f.Release(gone, f.prepare(large("a")))
+	f.requireStored(0, 0)
+}
+
+func TestReleaseKeepsWhatACommitStillUnderWayRefersTo(t *testing.T) {
+	f := newFixture(t)
+	p, released := f.prepare(large("a")), make(chan struct{})
+	var diffID id.ID
+	f.transact(func(tx *db.Tx) (err error) {
+		diffID, err = f.Add(f.ctx, tx, NewDiff{SessionID: f.session, Patch: p})
+		go func() {
+			defer close(released)
+			f.Release(f.ctx, p)
+		}()
+		require.Eventually(t, func() bool {
+			waits, _ := f.db.NewSelect().Table("pg_stat_activity").Where("datname = current_database() AND wait_event_type = 'Lock'").Exists(f.ctx)
+			return waits
+		}, time.Minute, time.Millisecond)
+		return err
+	})
+	<-released
+	requireSame(t, large("a"), f.download(f.diff(diffID)))
+	require.Zero(t, f.rows("jobs"))
 }
 
 func TestAddMakesUpForWhatChangedSincePrepare(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 )
 
 // WritePatch writes the exact bytes of a diff's files, d.Size in all, for `git apply`. It holds
-// a few MiB at a time, and no connection while it writes. If it fails, as it does when the
+// about 1 MiB at a time, and no connection while it writes. If it fails, as it does when the
 // diff is deleted meanwhile, what it wrote may look like a whole patch: break off the response.
 func (s *Store) WritePatch(ctx context.Context, w io.Writer, d *Diff) error {
 	var written int64
@@ -24,7 +24,7 @@ func (s *Store) WritePatch(ctx context.Context, w io.Writer, d *Diff) error {
 		if err != nil {
 			return err
 		}
-		for _, batch := range batches(files, func(f *FileDiff) int64 { return rowBytes(f.Size) }) {
+		for _, batch := range batches(files, readBytes, func(f *FileDiff) int64 { return rowBytes(f.Size) }) {
 			err := s.eachPatch(ctx, batch, func(f *FileDiff) int64 { return f.Size }, w, func(f *FileDiff) { written += f.Size })
 			if err != nil {
 				return err
@@ -73,7 +73,7 @@ func (s *Store) eachPatch(ctx context.Context, files []*FileDiff, size func(*Fil
 }
 
 func (s *Store) copyFromBlob(ctx context.Context, w io.Writer, blobID id.ID, size int64) error {
-	content, err := s.blobs.Get(blobID)
+	content, err := s.blobs.Store.Get(ctx, blobID)
 	if errors.Is(err, fs.ErrNotExist) {
 		// A blob that still has its row is lost, which is for the operator to hear of.
 		if used, checkErr := s.db.NewSelect().Model((*filePatch)(nil)).Where("blob_id = ?", blobID).Exists(ctx); !used && checkErr == nil {

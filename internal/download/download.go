@@ -27,7 +27,7 @@ func Path(f *task.File, grant url.Values) string {
 
 // Handler serves files, with ranges and conditional requests.
 func Handler(tasks *task.Service, log *slog.Logger) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return untilStalled(stallTime, func(w *response, r *http.Request) {
 		f, content, err := tasks.Open(r.Context(), id.ID(r.PathValue("id")), r.URL.Query())
 		if err != nil {
 			refuse(w, r, err, log)
@@ -44,6 +44,10 @@ func Handler(tasks *task.Service, log *slog.Logger) http.Handler {
 		}
 		confine(w.Header(), contentType, disposition, f.FileName)
 		w.Header().Set("ETag", `"`+f.SHA256+`"`)
+		if strings.Contains(r.Header.Get("Range"), ",") {
+			// Each of several ranges would be a request to the store, from a goroutine that outlives this one.
+			r.Header.Del("Range")
+		}
 		http.ServeContent(w, r, "", f.CreatedAt, content)
 	})
 }
@@ -60,7 +64,7 @@ func confine(header http.Header, contentType, disposition, fileName string) {
 func refuse(w http.ResponseWriter, r *http.Request, err error, log *slog.Logger) {
 	coded := fault.From(err)
 	if coded.Code == fault.CodeInternal {
-		log.ErrorContext(r.Context(), "cannot serve a file; every server must have the same folder of files", "error", err)
+		log.ErrorContext(r.Context(), "cannot serve a file; every server must have the same file store", "error", err)
 	}
 	http.Error(w, coded.Message, coded.Code.HTTPStatus())
 }

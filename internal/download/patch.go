@@ -21,7 +21,7 @@ func PatchPath(d *checkpoint.Diff, grant url.Values) string {
 
 // PatchHandler serves the exact bytes of diffs.
 func PatchHandler(tasks *task.Service, log *slog.Logger) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return untilStalled(stallTime, func(w *response, r *http.Request) {
 		diff, err := tasks.OpenPatch(r.Context(), id.ID(r.PathValue("id")), r.URL.Query())
 		if err != nil {
 			refuse(w, r, err, log)
@@ -33,7 +33,13 @@ func PatchHandler(tasks *task.Service, log *slog.Logger) http.Handler {
 		if r.Method == http.MethodHead {
 			return
 		}
-		if err := tasks.Diffs.WritePatch(r.Context(), w, diff); err != nil && r.Context().Err() == nil {
+		switch err := tasks.Diffs.WritePatch(r.Context(), w, diff); {
+		case err == nil || r.Context().Err() != nil:
+		case !w.begun:
+			w.Header().Del("Content-Disposition")
+			w.Header().Del("Cache-Control")
+			refuse(w, r, err, log)
+		default:
 			log.WarnContext(r.Context(), "a patch was broken off", "diff", diff.ID, "error", err)
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/errand/errand/internal/fault"
@@ -17,8 +18,8 @@ import (
 // UploadPattern is the route of UploadHandler.
 const UploadPattern = "PUT /uploads/{executionId}"
 
-// uploadStall is how long an upload may send nothing.
-const uploadStall = time.Minute
+// lingerTime is how long a sender who was refused has to notice.
+const lingerTime = 10 * time.Second
 
 // UploadPath returns where UploadHandler takes a file from the holder of its grant.
 func UploadPath(executionID id.ID, grant url.Values) string {
@@ -27,25 +28,37 @@ func UploadPath(executionID id.ID, grant url.Values) string {
 
 // UploadHandler makes a request's body a deliverable.
 func UploadHandler(tasks *task.Service, log *slog.Logger) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return untilStalled(stallTime, func(w *response, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), task.MaxUploadTime)
 		defer cancel()
 		content := body{ctx, r.Body, http.NewResponseController(w)}
-		if r.ContentLength != 0 {
-			content.expect() // net/http reads on in a body that was refused
-		}
 		f, err := tasks.DeliverGranted(ctx, id.ID(r.PathValue("executionId")), r.URL.Query(), r.ContentLength, content)
 		if err != nil {
 			coded := fault.From(err)
 			if coded.Code == fault.CodeInternal {
 				log.ErrorContext(ctx, "cannot take an upload", "error", err)
 			}
-			http.Error(w, coded.Error(), coded.Code.HTTPStatus())
+			refuseUpload(w, r, coded)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(map[string]any{"id": f.ID, "name": f.FileName, "size": f.FileSize, "mimeType": f.MimeType})
 	})
+}
+
+// refuseUpload answers at once, and then reads on for a while. Closing a connection on which
+// bytes still arrive resets it, and a sender who reads only when it is done would lose the answer.
+func refuseUpload(w http.ResponseWriter, r *http.Request, err *fault.Error) {
+	connection, message := http.NewResponseController(w), err.Error()+"\n"
+	_ = connection.EnableFullDuplex()
+	w.Header().Set("Connection", "close")
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("Content-Length", strconv.Itoa(len(message)))
+	w.WriteHeader(err.Code.HTTPStatus())
+	_, _ = io.WriteString(w, message)
+	if connection.Flush() == nil && connection.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
 }
 
 // body reads an upload for as long as it keeps coming.
@@ -55,10 +68,8 @@ type body struct {
 	connection *http.ResponseController
 }
 
-func (b body) expect() { _ = b.connection.SetReadDeadline(time.Now().Add(uploadStall)) }
-
 func (b body) Read(p []byte) (int, error) {
-	b.expect()
+	_ = b.connection.SetReadDeadline(time.Now().Add(stallTime))
 	n, err := b.r.Read(p)
 	switch {
 	case err == io.EOF: //nolint:errorlint // a reader's end is never wrapped

@@ -79,7 +79,10 @@ func (s *Service) preparePatch(ctx context.Context, diff *checkpoint.NewDiff, fi
 	if patch == nil {
 		return func() {}, nil
 	}
-	content, err := s.blobs.Get(patch.blobID)
+	if err := patch.reserved.Check(s.db.Now()); err != nil {
+		return func() {}, err
+	}
+	content, err := s.blobs.Store.Fetch(ctx, patch.blobID)
 	if err != nil {
 		return func() {}, err
 	}

@@ -2,7 +2,9 @@ package task
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"net/url"
 	"strconv"
 	"time"
@@ -54,7 +56,13 @@ func (s *Service) Open(ctx context.Context, fileID id.ID, grant url.Values) (*Fi
 	if f == nil {
 		return nil, nil, fault.NotFound("", fileID.Kind(), fileID)
 	}
-	content, err := s.blobs.Get(f.BlobID)
+	content, err := s.blobs.Store.Get(ctx, f.BlobID)
+	if errors.Is(err, fs.ErrNotExist) {
+		// Its task may have been deleted just now. A blob that still has its row is lost, which is for the operator to hear of.
+		if kept, checkErr := s.db.NewSelect().Model((*File)(nil)).Where("id = ?", fileID).Exists(ctx); !kept && checkErr == nil {
+			err = fault.NotFound("", fileID.Kind(), fileID)
+		}
+	}
 	return f, content, err
 }
 

@@ -93,7 +93,7 @@ func (c *change) deliver(ctx context.Context, in Delivery) (id.ID, error) {
 			return latest.ID, nil
 		}
 	}
-	if err := c.open(); err != nil {
+	if err := fault.First(c.open(), in.File.reserved.Check(c.Now)); err != nil {
 		return "", err
 	}
 	c.emit(DeliverableAdded, Facts{DeliverableID: f.ID})
@@ -106,6 +106,9 @@ func (c *change) attach(ctx context.Context, m *Message, uploads []Upload) error
 	}
 	files := make([]*File, len(uploads))
 	for i, upload := range uploads {
+		if err := upload.reserved.Check(c.Now); err != nil {
+			return err
+		}
 		files[i] = c.newFile(id.Attachment, upload, upload.name)
 		files[i].AttachedTo = m.ID
 	}

@@ -29,7 +29,7 @@ type Service struct {
 	db       *db.DB
 	events   *event.Log
 	jobs     *job.Outbox
-	blobs    *blob.Store
+	blobs    blob.Keeper
 	accounts *account.Service
 
 	secretKey, fileKey auth.Key
@@ -42,7 +42,8 @@ func NewService(
 ) *Service {
 	s := &Service{
 		Diffs: checkpoint.NewStore(database, blobs, jobs),
-		db:    database, events: events, jobs: jobs, blobs: blobs, accounts: accounts,
+		db:    database, events: events, jobs: jobs, accounts: accounts,
+		blobs:     blob.Keeper{Store: blobs, DB: database, Jobs: jobs, Kind: discardBlobJob, Table: "files"},
 		secretKey: key.For("execution secret"), fileKey: key.For("file URL"), upSince: database.Now(),
 	}
 	s.Documents = document.NewLibrary(database, document.BotRights{Owners: documentOwnersOf, Given: versionsGivenTo})

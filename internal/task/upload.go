@@ -6,23 +6,20 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
-	"time"
 
 	"github.com/gabriel-vasile/mimetype"
-	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/blob"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/job"
 )
 
 const (
 	maxFileSize = 1 << 30
 	sniffSize   = 3072
 	// MaxUploadTime is how long a request with files may take. A blob that nothing refers to is discarded only after that.
-	MaxUploadTime = 12 * time.Hour
+	MaxUploadTime = blob.MaxWait
 )
 
 // Upload is a file that has reached the store, and that nothing refers to yet.
@@ -32,6 +29,7 @@ type Upload struct {
 	size        int64
 	sha256      string
 	sniffedType string
+	reserved    blob.Reservation
 }
 
 // Receive streams a file into the store, outside any transaction. Pass the upload to the call
@@ -45,47 +43,34 @@ func (s *Service) Receive(ctx context.Context, name string, content io.Reader) (
 		return Upload{}, err
 	}
 	u := Upload{blobID: id.New(id.Blob), name: name}
-	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		return s.jobs.Set(ctx, tx, job.Job{Kind: discardBlobJob, Subject: u.blobID, DueAt: tx.Now.Add(2 * MaxUploadTime)})
-	})
-	if err != nil {
+	if u.reserved, err = s.blobs.Reserve(ctx, u.blobID); err != nil {
 		return Upload{}, err
 	}
-
-	buffered, hash := bufio.NewReaderSize(&sizeGuard{r: content, left: maxFileSize}, 64<<10), sha256.New()
-	start, err := buffered.Peek(sniffSize)
-	if err != nil && err != io.EOF { //nolint:errorlint // a reader's end is never wrapped
+	if err := s.store(ctx, &u, content); err != nil {
+		s.blobs.Abandon(ctx, u.blobID)
 		return Upload{}, err
 	}
-	u.sniffedType = mimetype.Detect(start).String()
-	if u.size, err = s.blobs.Put(u.blobID, io.TeeReader(buffered, hash)); err != nil {
-		return Upload{}, err
-	}
-	u.sha256 = hex.EncodeToString(hash.Sum(nil))
 	return u, nil
 }
 
-// Release deletes an upload unless a file refers to it. If that fails, the job does it later.
-func (s *Service) Release(ctx context.Context, u Upload) {
-	_ = s.db.Transact(ctx, func(tx *db.Tx) error {
-		// This waits for a call that is still committing the file, as one whose connection broke may be.
-		if err := s.jobs.Cancel(ctx, tx, job.Job{Kind: discardBlobJob, Subject: u.blobID}); err != nil {
-			return err
-		}
-		return s.discardUnused(ctx, tx, u.blobID)
-	})
-}
-
-func (s *Service) handleDiscardBlob(ctx context.Context, blobID id.ID) error {
-	return s.discardUnused(ctx, s.db, blobID)
-}
-
-func (s *Service) discardUnused(ctx context.Context, conn bun.IDB, blobID id.ID) error {
-	used, err := conn.NewSelect().Model((*File)(nil)).Where("blob_id = ?", blobID).Exists(ctx)
-	if used || err != nil {
+// store writes an upload's blob, and measures it on the way.
+func (s *Service) store(ctx context.Context, u *Upload, content io.Reader) error {
+	buffered, hash := bufio.NewReaderSize(&sizeGuard{r: content, left: maxFileSize}, 64<<10), sha256.New()
+	start, err := buffered.Peek(sniffSize)
+	if err != nil && err != io.EOF { //nolint:errorlint // a reader's end is never wrapped
 		return err
 	}
-	return s.blobs.Delete(blobID)
+	u.sniffedType = mimetype.Detect(start).String()
+	u.size, err = s.blobs.Store.Put(ctx, u.blobID, io.TeeReader(buffered, hash))
+	u.sha256 = hex.EncodeToString(hash.Sum(nil))
+	return err
+}
+
+// Release deletes an upload unless a file refers to it. If that fails, the job does it later.
+func (s *Service) Release(ctx context.Context, u Upload) { s.blobs.Release(ctx, u.blobID) }
+
+func (s *Service) handleDiscardBlob(ctx context.Context, blobID id.ID) error {
+	return s.blobs.Discard(ctx, blobID)
 }
 
 // sizeGuard fails a read that goes past the limit on a file.
