@@ -29,7 +29,7 @@ func (strictVariables) MutateOperationContext(_ context.Context, op *graphql.Ope
 		if !given {
 			continue
 		}
-		value, err := checkValue(ast.Path{ast.PathName(v.Variable)}, schema().Types[v.Type.Name()], value)
+		value, err := checkValue(ast.Path{ast.PathName(v.Variable)}, v.Type, value)
 		if err != nil {
 			return gqlerror.Wrap(err)
 		}
@@ -39,18 +39,20 @@ func (strictVariables) MutateOperationContext(_ context.Context, op *graphql.Ope
 }
 
 // checkValue returns the value with each list as a []any, the one kind that gqlgen reads whatever it holds.
-func checkValue(path ast.Path, of *ast.Definition, value any) (_ any, err error) {
-	if list := reflect.ValueOf(value); list.Kind() == reflect.Slice {
+// It goes only as deep as the type does: inside a scalar, the client chooses the depth.
+func checkValue(path ast.Path, t *ast.Type, value any) (_ any, err error) {
+	of := schema().Types[t.Name()]
+	if list := reflect.ValueOf(value); t.Elem != nil && list.Kind() == reflect.Slice {
 		elements := make([]any, list.Len())
 		for i := 0; i < len(elements) && err == nil; i++ {
-			elements[i], err = checkValue(append(slices.Clip(path), ast.PathIndex(i)), of, list.Index(i).Interface())
+			elements[i], err = checkValue(append(slices.Clip(path), ast.PathIndex(i)), t.Elem, list.Index(i).Interface())
 		}
 		return elements, err
 	}
 	if object, ok := value.(map[string]any); ok {
 		for _, f := range of.Fields {
 			if object[f.Name] != nil && err == nil {
-				object[f.Name], err = checkValue(append(slices.Clip(path), ast.PathName(f.Name)), schema().Types[f.Type.Name()], object[f.Name])
+				object[f.Name], err = checkValue(append(slices.Clip(path), ast.PathName(f.Name)), f.Type, object[f.Name])
 			}
 		}
 		return object, err
@@ -114,6 +116,11 @@ func (c argumentCheck) value(v *ast.Value) (err error) {
 	if v.Kind == ast.IntValue || v.Kind == ast.FloatValue {
 		if _, err := v.Value(nil); err != nil { // validation leaves those of custom scalars, and gqlgen would panic
 			return fault.Invalid("query", "the number %.40s is too large to write here; pass it as a variable", v.Raw)
+		}
+	}
+	if v.Kind == ast.IntValue && v.Definition != nil && v.Definition.Name == "Int" {
+		if _, err := strconv.ParseInt(v.Raw, 10, 32); err != nil {
+			return fault.Invalid("query", "the number %s is not an Int; write one that fits in 32 bits", v.Raw)
 		}
 	}
 	for _, child := range v.Children {
