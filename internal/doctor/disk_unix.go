@@ -1,0 +1,12 @@
+//go:build unix
+
+package doctor
+
+import "golang.org/x/sys/unix"
+
+// freeBytes is the room that an ordinary user has in dir.
+func freeBytes(dir string) (uint64, error) {
+	var stat unix.Statfs_t
+	err := unix.Statfs(dir, &stat)
+	return stat.Bavail * uint64(stat.Bsize), err //nolint:gosec // A block's size is positive.
+}

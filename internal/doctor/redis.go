@@ -1,0 +1,49 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+)
+
+// silenceRedis stops go-redis from printing each failed dial.
+var silenceRedis = sync.OnceFunc(logging.Disable)
+
+func (e *exam) checkRedis(ctx context.Context) {
+	if e.RedisURL == "" {
+		if e.NeedsRedis {
+			e.report("redis", Warning, `none is set, and only "errand up" brings its own`, "set REDIS_URL for serve and worker")
+		}
+		return
+	}
+	silenceRedis()
+	options, err := redis.ParseURL(e.RedisURL)
+	if err != nil {
+		// go-redis's message may quote the password.
+		e.report("redis", Failure, "REDIS_URL is malformed", "write it as redis://:PASSWORD@HOST:6379/0")
+		return
+	}
+	options.ContextTimeoutEnabled, options.MaxRetries, options.DialerRetries = true, -1, 1
+	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	client := redis.NewClient(options)
+	defer client.Close()
+	if err := client.Ping(ctx).Err(); err != nil {
+		e.report("redis", Failure, fmt.Sprintf("cannot use Redis at %s (%v), so no task is dispatched", options.Addr, err),
+			"start it, or correct REDIS_URL")
+		return
+	}
+	// Some hosts withhold INFO, and Errand can do without.
+	switch info := client.InfoMap(ctx); {
+	case info.Item("Cluster", "cluster_enabled") == "1":
+		e.report("redis", Failure, options.Addr+" is a node of a Redis Cluster", "point REDIS_URL at a single Redis")
+	case info.Item("Replication", "role") == "slave":
+		e.report("redis", Failure, options.Addr+" is a replica", "point REDIS_URL at the primary")
+	default:
+		e.ok("redis", "version %s, at %s", cmp.Or(info.Item("Server", "redis_version"), "unknown"), options.Addr)
+	}
+}
