@@ -16,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/blob"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
 )
 

@@ -48,7 +48,7 @@ func (s *Service) Receive(ctx context.Context, name string, content io.Reader) (
 	}
 	if err := s.store(ctx, &u, content); err != nil {
 		s.blobs.Abandon(ctx, u.blobID)
-		return Upload{}, err
+		return Upload{}, fault.First(u.reserved.Check(s.db.Now()), err) // its job may be why
 	}
 	return u, nil
 }
