@@ -60,7 +60,7 @@ type Step struct {
 	Index  int
 	Title  string
 	Status StepStatus
-	Tokens int64 // spent while it was in progress
+	Tokens int64 // the part of the run's [Usage], without cache reads, that was spent while it was in progress
 }
 
 // StepStatus is a value of the API's StepStatus.

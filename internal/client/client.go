@@ -29,19 +29,22 @@ const attemptTimeout = 30 * time.Second
 
 // Client calls one server with one token. It is safe for concurrent use.
 type Client struct {
-	url      string
-	token    string
-	http     *http.Client
-	patience time.Duration
-	onRetry  func(error)
+	url   string
+	token string
+	http  *http.Client
+	retry Retry
 }
 
 // New returns a client for the server at baseURL, such as http://127.0.0.1:7070.
 // It tries each call once: see [Client.WithRetry].
 func New(baseURL, token string) (*Client, error) {
+	// Errors name the URL, and agents get it. A password would not be sent anyway, since the token takes its header.
+	if strings.Contains(baseURL, "@") {
+		return nil, errors.New("the server's URL must hold no user or password; write it like http://127.0.0.1:7070, and give the token apart")
+	}
 	u, err := url.Parse(baseURL)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
-		return nil, fmt.Errorf("%q is not a server's URL; write it like http://127.0.0.1:7070", baseURL)
+		return nil, fmt.Errorf("%q is not a server's URL; write it like http://127.0.0.1:7070", HideSecrets(baseURL))
 	}
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("the token holds a space or a character that no token has; copy it again")
@@ -66,7 +69,7 @@ func (c *Client) WithToken(token string) *Client {
 
 // MakeRequest carries out a generated operation. It fails with an [*Error], or with the context's error.
 func (c *Client) MakeRequest(ctx context.Context, req *graphql.Request, resp *graphql.Response) error {
-	return c.retry(ctx, effectOf(req), func() error { return c.attempt(ctx, req, resp.Data) })
+	return c.retry.do(ctx, effectOf(req), func() error { return c.attempt(ctx, req, resp.Data) })
 }
 
 func (c *Client) attempt(ctx context.Context, req *graphql.Request, data any) error {
@@ -103,7 +106,7 @@ func (c *Client) post(ctx context.Context, body io.Reader, contentType, accept s
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	res, err := c.http.Do(req)
 	if err != nil {
-		return nil, unreachable(c.url, err)
+		return nil, Unreachable(c.url, err)
 	}
 	return res, nil
 }
@@ -113,21 +116,21 @@ func (c *Client) post(ctx context.Context, body io.Reader, contentType, accept s
 func (c *Client) readResponse(res *http.Response, data any) error {
 	body, err := io.ReadAll(res.Body)
 	if err != nil {
-		return unreachable(c.url, err)
+		return Unreachable(c.url, err)
 	}
 	var r result
 	if json.Unmarshal(body, &r) == nil && (len(r.Errors) > 0 || len(r.Data) > 0) {
 		return r.into(data)
 	}
-	if passingStatus(res.StatusCode) {
-		return unreachable(c.url, fmt.Errorf("HTTP %s", res.Status))
+	if err := TryLater(c.url, res); err != nil {
+		return err
 	}
 	if res.StatusCode == http.StatusRequestEntityTooLarge {
 		return &Error{Code: LimitExceeded, Message: fmt.Sprintf("%s/graphql answered HTTP %s; raise the proxy's limit on a request", c.url, res.Status)}
 	}
 	foreign := &Error{Message: fmt.Sprintf("%s/graphql answered HTTP %s with no GraphQL result; check the URL", c.url, res.Status)}
 	// While the server is away, a proxy may have no route to it, or show a page in its place.
-	if c.patience == Forever && (res.StatusCode < http.StatusBadRequest || res.StatusCode == http.StatusNotFound) {
+	if c.retry.Patience == Forever && (res.StatusCode < http.StatusBadRequest || res.StatusCode == http.StatusNotFound) {
 		foreign.Code = Unavailable
 	}
 	return foreign
@@ -141,6 +144,7 @@ type result struct {
 		Extensions struct {
 			Code             Code
 			Field, RequestID string
+			RetryAfter       float64
 		}
 	}
 }
@@ -148,7 +152,10 @@ type result struct {
 func (r result) into(data any) error {
 	if len(r.Errors) > 0 {
 		e := r.Errors[0]
-		return &Error{Code: e.Extensions.Code, Field: e.Extensions.Field, RequestID: e.Extensions.RequestID, Message: e.Message}
+		return &Error{
+			Code: e.Extensions.Code, Field: e.Extensions.Field, RequestID: e.Extensions.RequestID, Message: e.Message,
+			RetryAfter: retryAfter(e.Extensions.RetryAfter),
+		}
 	}
 	if err := json.Unmarshal(r.Data, data); err != nil {
 		return &Error{Message: fmt.Sprintf("cannot read the server's result; is it a newer version? (%v)", err)}

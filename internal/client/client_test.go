@@ -3,6 +3,7 @@ package client_test
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -140,6 +142,8 @@ func TestSubscriptionResumesAfterItsLastWholeEvent(t *testing.T) {
 	c, _ := scripted(t,
 		stream("0", ":\n\n"+event("1")+event("2")[:40]),
 		stream("1", event("2")+next(coded(client.Unavailable))),
+		reply(429, "slow down"),
+		stream("2", next(coded(client.RateLimited))),
 		stream("2", event("3")+"event: complete\n\n"),
 		stream("3", next(coded(client.CursorExpired))),
 	)
@@ -152,4 +156,79 @@ func TestSubscriptionResumesAfterItsLastWholeEvent(t *testing.T) {
 		cursors = append(cursors, event.GetCursor())
 	}
 	assert.Equal(t, []string{"1", "2", "3"}, cursors)
+}
+
+func TestRateLimitedCallIsRepeatedThoughItIsNotSafeToRepeat(t *testing.T) {
+	c, calls := scripted(t, reply(429, "<html>"), reply(429, coded(client.RateLimited)), reply(200, `{"data":{}}`))
+	_, err := client.CreateToken(t.Context(), c, client.CreateTokenInput{Name: "once"})
+	require.NoError(t, err)
+	assert.EqualValues(t, 3, calls.Load())
+}
+
+func TestRateLimitSaysHowLongToWaitAndWhatItCannotOutlastIsNotWaitedFor(t *testing.T) {
+	inBody := reply(200, `{"errors":[{"message":"slow down","extensions":{"code":"RATE_LIMITED","retryAfter":20}}]}`)
+	inHeader := func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Retry-After", "20")
+		reply(429, "slow down")(w, r)
+	}
+	for _, refusal := range []http.HandlerFunc{inBody, inHeader} {
+		c, calls := scripted(t, refusal)
+		_, err := client.CreateTask(t.Context(), c.WithRetry(10*time.Second, nil), client.CreateTaskInput{})
+		var limited *client.Error
+		require.ErrorAs(t, err, &limited)
+		assert.Equal(t, client.RateLimited, limited.Code)
+		assert.Equal(t, 20*time.Second, limited.RetryAfter)
+		assert.NotContains(t, err.Error(), "may have taken effect")
+		assert.EqualValues(t, 1, calls.Load())
+	}
+}
+
+func TestRetryWaitsForAsLongAsARateLimitAsks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		open, tries := time.Now().Add(20*time.Second), 0
+		require.NoError(t, client.Retry{Patience: time.Minute}.Do(t.Context(), func() error {
+			if tries++; time.Now().Before(open) {
+				return &client.Error{Code: client.RateLimited, RetryAfter: time.Until(open)}
+			}
+			return nil
+		}))
+		assert.Equal(t, 2, tries)
+	})
+}
+
+func TestPagesThatHoldTooMuchAreHalved(t *testing.T) {
+	read := func(fits int) ([]int, error) {
+		next := 0
+		return client.Gather(7, func(first int, _ *string) (page []int, _ client.Page, _ error) {
+			if first > fits {
+				return nil, client.Page{}, &client.Error{Code: client.LimitExceeded}
+			}
+			for range first {
+				page, next = append(page, next), next+1
+			}
+			return page, client.Page{HasNextPage: true}, nil
+		})
+	}
+	all, err := read(2)
+	require.NoError(t, err)
+	assert.Equal(t, []int{0, 1, 2, 3, 4, 5, 6}, all)
+	_, err = read(0)
+	assert.True(t, client.Is(err, client.LimitExceeded))
+}
+
+func TestNoErrorHoldsASecret(t *testing.T) {
+	const hush = "hushhushhushhushhushhushhu"
+	c, _ := scripted(t, hangUp)
+	_, password := client.New("https://admin:"+hush+"@example.com", "token")
+	_, swapped := client.New("errand_bot_"+hush, "token")
+	for _, err := range []error{
+		password, swapped,
+		c.WithRetry(0, nil).DownloadPatch(t.Context(), c.URL()+"/a?signature="+hush, io.Discard),
+		c.DownloadPatch(t.Context(), c.URL()+"/%zz?signature="+hush, io.Discard),
+	} {
+		require.Error(t, err)
+		for ; err != nil; err = errors.Unwrap(err) {
+			assert.NotContains(t, err.Error(), hush)
+		}
+	}
 }

@@ -39,7 +39,7 @@ func (c *Client) DownloadPatch(ctx context.Context, url string, w io.Writer) err
 
 func (c *Client) download(ctx context.Context, name, url string, w io.Writer) (size int64, err error) {
 	sink := &countingWriter{w: w}
-	err = c.retry(ctx, reads, func() error { return fetch(ctx, name, url, sink) })
+	err = c.retry.Do(ctx, func() error { return fetch(ctx, name, url, sink) })
 	return sink.written, err
 }
 
@@ -47,16 +47,16 @@ func (c *Client) download(ctx context.Context, name, url string, w io.Writer) (s
 func fetch(ctx context.Context, name, url string, sink *countingWriter) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot download %s: %w", name, withoutURL(err))
 	}
 	origin := req.URL.Scheme + "://" + req.URL.Host
 	res, err := http.DefaultClient.Do(req)
 	if err != nil {
-		return unreachable(origin, err)
+		return Unreachable(origin, err)
 	}
 	defer func() { _ = res.Body.Close() }()
-	if passingStatus(res.StatusCode) {
-		return unreachable(origin, fmt.Errorf("HTTP %s", res.Status))
+	if err := TryLater(origin, res); err != nil {
+		return err
 	}
 	if res.StatusCode != http.StatusOK {
 		return &Error{Message: fmt.Sprintf("cannot download %s: %s answered HTTP %s", name, req.URL.Host, res.Status)}
@@ -65,7 +65,7 @@ func fetch(ctx context.Context, name, url string, sink *countingWriter) error {
 		_, err = io.Copy(sink, res.Body)
 	}
 	if err != nil {
-		return unreachable(origin, err)
+		return Unreachable(origin, err)
 	}
 	return nil
 }

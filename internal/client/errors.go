@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // Code is an error's extensions.code.
@@ -21,6 +23,7 @@ const (
 	InvalidInput    Code = "INVALID_INPUT"
 	Conflict        Code = "CONFLICT"
 	LimitExceeded   Code = "LIMIT_EXCEEDED"
+	RateLimited     Code = "RATE_LIMITED"
 	CursorExpired   Code = "CURSOR_EXPIRED"
 	Unavailable     Code = "UNAVAILABLE"
 	Internal        Code = "INTERNAL"
@@ -35,6 +38,8 @@ type Error struct {
 	Field     string // the argument or input field at fault, if any
 	RequestID string // finds an [Internal] error in the server's log
 	Message   string
+	// RetryAfter is how long a call that is [RateLimited] should wait, if the server said.
+	RetryAfter time.Duration
 
 	cause error // the network's error, if that is what went wrong
 }
@@ -54,31 +59,59 @@ func Is(err error, codes ...Code) bool {
 	return ok && slices.Contains(codes, e.Code)
 }
 
+// Passing reports whether err says only that the server is away or busy, so that the same call may succeed later.
+func Passing(err error) bool { return Is(err, Unavailable, RateLimited) }
+
 // NeverSent reports whether err means that no connection was made, so that the call had no effect.
 func NeverSent(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && op.Op == "dial"
 }
 
-// unreachable describes a failure on the way to the server at a URL, or back.
-func unreachable(server string, err error) error {
+// Unreachable describes a failure on the way to the server at a URL, or back.
+func Unreachable(server string, err error) error {
 	if local, ok := errors.AsType[*fileError](err); ok {
 		return local.error
 	}
+	err = withoutURL(err)
 	reason := err
-	if u, ok := errors.AsType[*url.Error](reason); ok {
-		reason = u.Err
-	}
 	if op, ok := errors.AsType[*net.OpError](reason); ok {
 		reason = op.Err
 	}
 	return &Error{Code: Unavailable, Message: fmt.Sprintf("cannot reach the server at %s (%v)", server, reason), cause: err}
 }
 
+// withoutURL strips an error of the URL that it names, which may be signed.
+func withoutURL(err error) error {
+	if u, ok := errors.AsType[*url.Error](err); ok {
+		return u.Err
+	}
+	return err
+}
+
 // fileError marks a failure of a local file during a transfer, which no retry would mend.
 type fileError struct{ error }
 
-// passingStatus reports whether an HTTP status says to try again later.
-func passingStatus(status int) bool {
-	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+// TryLater returns the error of a response whose status says to try again later, and nil for any other.
+func TryLater(server string, res *http.Response) error {
+	switch {
+	case res.StatusCode == http.StatusTooManyRequests:
+		return &Error{Code: RateLimited, Message: fmt.Sprintf("the server at %s is getting too many requests (HTTP %s)", server, res.Status), RetryAfter: retryAfterOf(res)}
+	case res.StatusCode >= http.StatusInternalServerError:
+		return Unreachable(server, fmt.Errorf("HTTP %s", res.Status))
+	}
+	return nil
+}
+
+// retryAfterOf reads Retry-After in seconds. The backoff alone paces the answer to a date, which only a proxy sends.
+func retryAfterOf(res *http.Response) time.Duration {
+	seconds, _ := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 32)
+	return retryAfter(float64(seconds))
+}
+
+// maxRetryAfter bounds a wait that is asked for. Coming back early costs one refusal, and coming late may cost a lease.
+const maxRetryAfter = 30 * time.Second
+
+func retryAfter(seconds float64) time.Duration {
+	return time.Duration(min(max(seconds, 0), maxRetryAfter.Seconds()) * float64(time.Second))
 }

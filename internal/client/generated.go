@@ -313,6 +313,135 @@ func (v *AskQuestionResponse) GetRequestIntervention() AskQuestionRequestInterve
 	return v.RequestIntervention
 }
 
+// Asked includes the requested fields of the GraphQL type Intervention.
+// The GraphQL type's documentation follows.
+//
+// A question from an agent to a person.
+type Asked struct {
+	Question `json:"-"`
+	// When it was answered or expired. Null while it is pending.
+	ResolvedAt *time.Time `json:"resolvedAt"`
+}
+
+// GetResolvedAt returns Asked.ResolvedAt, and is useful for accessing the field via an interface.
+func (v *Asked) GetResolvedAt() *time.Time { return v.ResolvedAt }
+
+// GetId returns Asked.Id, and is useful for accessing the field via an interface.
+func (v *Asked) GetId() string { return v.Question.Id }
+
+// GetKind returns Asked.Kind, and is useful for accessing the field via an interface.
+func (v *Asked) GetKind() InterventionKind { return v.Question.Kind }
+
+// GetPrompt returns Asked.Prompt, and is useful for accessing the field via an interface.
+func (v *Asked) GetPrompt() string { return v.Question.Prompt }
+
+// GetDetails returns Asked.Details, and is useful for accessing the field via an interface.
+func (v *Asked) GetDetails() *json.RawMessage { return v.Question.Details }
+
+// GetActions returns Asked.Actions, and is useful for accessing the field via an interface.
+func (v *Asked) GetActions() []Action { return v.Question.Actions }
+
+// GetDefaultAction returns Asked.DefaultAction, and is useful for accessing the field via an interface.
+func (v *Asked) GetDefaultAction() *string { return v.Question.DefaultAction }
+
+// GetStatus returns Asked.Status, and is useful for accessing the field via an interface.
+func (v *Asked) GetStatus() InterventionStatus { return v.Question.Status }
+
+// GetResponse returns Asked.Response, and is useful for accessing the field via an interface.
+func (v *Asked) GetResponse() *Answer { return v.Question.Response }
+
+// GetResolvedBy returns Asked.ResolvedBy, and is useful for accessing the field via an interface.
+func (v *Asked) GetResolvedBy() *QuestionResolvedByUser { return v.Question.ResolvedBy }
+
+// GetExecution returns Asked.Execution, and is useful for accessing the field via an interface.
+func (v *Asked) GetExecution() QuestionExecution { return v.Question.Execution }
+
+// GetExpiresAt returns Asked.ExpiresAt, and is useful for accessing the field via an interface.
+func (v *Asked) GetExpiresAt() *time.Time { return v.Question.ExpiresAt }
+
+// GetCreatedAt returns Asked.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Asked) GetCreatedAt() time.Time { return v.Question.CreatedAt }
+
+func (v *Asked) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*Asked
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.Asked = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.Question)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalAsked struct {
+	ResolvedAt *time.Time `json:"resolvedAt"`
+
+	Id string `json:"id"`
+
+	Kind InterventionKind `json:"kind"`
+
+	Prompt string `json:"prompt"`
+
+	Details *json.RawMessage `json:"details"`
+
+	Actions []Action `json:"actions"`
+
+	DefaultAction *string `json:"defaultAction"`
+
+	Status InterventionStatus `json:"status"`
+
+	Response *Answer `json:"response"`
+
+	ResolvedBy *QuestionResolvedByUser `json:"resolvedBy"`
+
+	Execution QuestionExecution `json:"execution"`
+
+	ExpiresAt *time.Time `json:"expiresAt"`
+
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+func (v *Asked) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *Asked) __premarshalJSON() (*__premarshalAsked, error) {
+	var retval __premarshalAsked
+
+	retval.ResolvedAt = v.ResolvedAt
+	retval.Id = v.Question.Id
+	retval.Kind = v.Question.Kind
+	retval.Prompt = v.Question.Prompt
+	retval.Details = v.Question.Details
+	retval.Actions = v.Question.Actions
+	retval.DefaultAction = v.Question.DefaultAction
+	retval.Status = v.Question.Status
+	retval.Response = v.Question.Response
+	retval.ResolvedBy = v.Question.ResolvedBy
+	retval.Execution = v.Question.Execution
+	retval.ExpiresAt = v.Question.ExpiresAt
+	retval.CreatedAt = v.Question.CreatedAt
+	return &retval, nil
+}
+
 // Assignment includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
 //
@@ -3713,12 +3842,17 @@ func (v *LeaveTerminalResponse) GetLeaveTerminal() LeaveTerminalLeaveTerminalSes
 type ListAskedExecution struct {
 	// The attempt before. Null for a first attempt.
 	RetryOf *ListAskedExecutionRetryOfExecution `json:"retryOf"`
+	// Null until it is finished.
+	CompletedAt *time.Time `json:"completedAt"`
 	// Its questions, oldest first.
 	Interventions ListAskedExecutionInterventionsInterventionConnection `json:"interventions"`
 }
 
 // GetRetryOf returns ListAskedExecution.RetryOf, and is useful for accessing the field via an interface.
 func (v *ListAskedExecution) GetRetryOf() *ListAskedExecutionRetryOfExecution { return v.RetryOf }
+
+// GetCompletedAt returns ListAskedExecution.CompletedAt, and is useful for accessing the field via an interface.
+func (v *ListAskedExecution) GetCompletedAt() *time.Time { return v.CompletedAt }
 
 // GetInterventions returns ListAskedExecution.Interventions, and is useful for accessing the field via an interface.
 func (v *ListAskedExecution) GetInterventions() ListAskedExecutionInterventionsInterventionConnection {
@@ -3731,13 +3865,13 @@ func (v *ListAskedExecution) GetInterventions() ListAskedExecutionInterventionsI
 // A page of interventions.
 type ListAskedExecutionInterventionsInterventionConnection struct {
 	// The interventions.
-	Nodes []Question `json:"nodes"`
+	Nodes []Asked `json:"nodes"`
 	// Where the page stands.
 	PageInfo Page `json:"pageInfo"`
 }
 
 // GetNodes returns ListAskedExecutionInterventionsInterventionConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *ListAskedExecutionInterventionsInterventionConnection) GetNodes() []Question { return v.Nodes }
+func (v *ListAskedExecutionInterventionsInterventionConnection) GetNodes() []Asked { return v.Nodes }
 
 // GetPageInfo returns ListAskedExecutionInterventionsInterventionConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *ListAskedExecutionInterventionsInterventionConnection) GetPageInfo() Page { return v.PageInfo }
@@ -4218,7 +4352,7 @@ type ListTakenMessagesExecutionSubtasksSubtaskConnection struct {
 	// The subtasks.
 	Nodes []ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask `json:"nodes"`
 	// Where the page stands.
-	PageInfo ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo `json:"pageInfo"`
+	PageInfo Page `json:"pageInfo"`
 }
 
 // GetNodes returns ListTakenMessagesExecutionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
@@ -4227,9 +4361,7 @@ func (v *ListTakenMessagesExecutionSubtasksSubtaskConnection) GetNodes() []ListT
 }
 
 // GetPageInfo returns ListTakenMessagesExecutionSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *ListTakenMessagesExecutionSubtasksSubtaskConnection) GetPageInfo() ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo {
-	return v.PageInfo
-}
+func (v *ListTakenMessagesExecutionSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
 
 // ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
@@ -4290,27 +4422,6 @@ func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessages
 // GetAttachments returns ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage.Attachments, and is useful for accessing the field via an interface.
 func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtaskMessagesMessageConnectionNodesMessage) GetAttachments() []Enclosure {
 	return v.Attachments
-}
-
-// ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo includes the requested fields of the GraphQL type PageInfo.
-// The GraphQL type's documentation follows.
-//
-// Where a page stands in its list.
-type ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo struct {
-	// Whether more follows this page.
-	HasNextPage bool `json:"hasNextPage"`
-	// Pass it as `after` for the next page. Null on an empty page, except a page of events.
-	EndCursor *string `json:"endCursor"`
-}
-
-// GetHasNextPage returns ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo.HasNextPage, and is useful for accessing the field via an interface.
-func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo) GetHasNextPage() bool {
-	return v.HasNextPage
-}
-
-// GetEndCursor returns ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo.EndCursor, and is useful for accessing the field via an interface.
-func (v *ListTakenMessagesExecutionSubtasksSubtaskConnectionPageInfo) GetEndCursor() *string {
-	return v.EndCursor
 }
 
 // ListTakenMessagesResponse is returned by ListTakenMessages on success.
@@ -8366,11 +8477,15 @@ func (v *__LeaveTerminalInput) GetSessionId() string { return v.SessionId }
 // __ListAskedInput is used internally by genqlient
 type __ListAskedInput struct {
 	ExecutionId string  `json:"executionId"`
+	First       int     `json:"first"`
 	After       *string `json:"after"`
 }
 
 // GetExecutionId returns __ListAskedInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__ListAskedInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetFirst returns __ListAskedInput.First, and is useful for accessing the field via an interface.
+func (v *__ListAskedInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListAskedInput.After, and is useful for accessing the field via an interface.
 func (v *__ListAskedInput) GetAfter() *string { return v.After }
@@ -8446,11 +8561,15 @@ func (v *__ListImportsInput) GetAfter() *string { return v.After }
 // __ListMessagesInput is used internally by genqlient
 type __ListMessagesInput struct {
 	ExecutionId string  `json:"executionId"`
+	First       int     `json:"first"`
 	After       *string `json:"after"`
 }
 
 // GetExecutionId returns __ListMessagesInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__ListMessagesInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetFirst returns __ListMessagesInput.First, and is useful for accessing the field via an interface.
+func (v *__ListMessagesInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListMessagesInput.After, and is useful for accessing the field via an interface.
 func (v *__ListMessagesInput) GetAfter() *string { return v.After }
@@ -8486,11 +8605,15 @@ func (v *__ListPromptCheckpointsInput) GetAfter() *string { return v.After }
 // __ListQuestionsInput is used internally by genqlient
 type __ListQuestionsInput struct {
 	TaskId *string `json:"taskId"`
+	First  int     `json:"first"`
 	After  *string `json:"after"`
 }
 
 // GetTaskId returns __ListQuestionsInput.TaskId, and is useful for accessing the field via an interface.
 func (v *__ListQuestionsInput) GetTaskId() *string { return v.TaskId }
+
+// GetFirst returns __ListQuestionsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListQuestionsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListQuestionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListQuestionsInput) GetAfter() *string { return v.After }
@@ -8542,11 +8665,15 @@ func (v *__ListStepsInput) GetExecutionId() string { return v.ExecutionId }
 // __ListTakenMessagesInput is used internally by genqlient
 type __ListTakenMessagesInput struct {
 	ExecutionId string  `json:"executionId"`
+	First       int     `json:"first"`
 	After       *string `json:"after"`
 }
 
 // GetExecutionId returns __ListTakenMessagesInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__ListTakenMessagesInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetFirst returns __ListTakenMessagesInput.First, and is useful for accessing the field via an interface.
+func (v *__ListTakenMessagesInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListTakenMessagesInput.After, and is useful for accessing the field via an interface.
 func (v *__ListTakenMessagesInput) GetAfter() *string { return v.After }
@@ -11774,14 +11901,16 @@ func LeaveTerminal(
 
 // The query executed by ListAsked.
 const ListAsked_Operation = `
-query ListAsked ($executionId: ID!, $after: Cursor) {
+query ListAsked ($executionId: ID!, $first: Int!, $after: Cursor) {
 	execution(id: $executionId) {
 		retryOf {
 			id
 		}
-		interventions(first: 200, after: $after) {
+		completedAt
+		interventions(first: $first, after: $after) {
 			nodes {
 				... Question
+				resolvedAt
 			}
 			pageInfo {
 				... Page
@@ -11828,6 +11957,7 @@ func ListAsked(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	executionId string,
+	first int,
 	after *string,
 ) (data_ *ListAskedResponse, err_ error) {
 	req_ := &graphql.Request{
@@ -11835,6 +11965,7 @@ func ListAsked(
 		Query:  ListAsked_Operation,
 		Variables: &__ListAskedInput{
 			ExecutionId: executionId,
+			First:       first,
 			After:       after,
 		},
 	}
@@ -12240,9 +12371,9 @@ func ListImports(
 
 // The query executed by ListMessages.
 const ListMessages_Operation = `
-query ListMessages ($executionId: ID!, $after: Cursor) {
+query ListMessages ($executionId: ID!, $first: Int!, $after: Cursor) {
 	execution(id: $executionId) {
-		messages(first: 100, after: $after) {
+		messages(first: $first, after: $after) {
 			nodes {
 				... Message
 			}
@@ -12280,6 +12411,7 @@ func ListMessages(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	executionId string,
+	first int,
 	after *string,
 ) (data_ *ListMessagesResponse, err_ error) {
 	req_ := &graphql.Request{
@@ -12287,6 +12419,7 @@ func ListMessages(
 		Query:  ListMessages_Operation,
 		Variables: &__ListMessagesInput{
 			ExecutionId: executionId,
+			First:       first,
 			After:       after,
 		},
 	}
@@ -12472,8 +12605,8 @@ func ListPromptCheckpoints(
 
 // The query executed by ListQuestions.
 const ListQuestions_Operation = `
-query ListQuestions ($taskId: ID, $after: Cursor) {
-	interventions(taskId: $taskId, first: 200, after: $after) {
+query ListQuestions ($taskId: ID, $first: Int!, $after: Cursor) {
+	interventions(taskId: $taskId, first: $first, after: $after) {
 		nodes {
 			... Question
 		}
@@ -12521,6 +12654,7 @@ func ListQuestions(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	taskId *string,
+	first int,
 	after *string,
 ) (data_ *ListQuestionsResponse, err_ error) {
 	req_ := &graphql.Request{
@@ -12528,6 +12662,7 @@ func ListQuestions(
 		Query:  ListQuestions_Operation,
 		Variables: &__ListQuestionsInput{
 			TaskId: taskId,
+			First:  first,
 			After:  after,
 		},
 	}
@@ -12825,9 +12960,9 @@ func ListSteps(
 
 // The query executed by ListTakenMessages.
 const ListTakenMessages_Operation = `
-query ListTakenMessages ($executionId: ID!, $after: Cursor) {
+query ListTakenMessages ($executionId: ID!, $first: Int!, $after: Cursor) {
 	execution(id: $executionId) {
-		subtasks(first: 20, after: $after) {
+		subtasks(first: $first, after: $after) {
 			nodes {
 				id
 				prompt
@@ -12841,8 +12976,7 @@ query ListTakenMessages ($executionId: ID!, $after: Cursor) {
 				}
 			}
 			pageInfo {
-				hasNextPage
-				endCursor
+				... Page
 			}
 		}
 	}
@@ -12853,6 +12987,10 @@ fragment Enclosure on Attachment {
 	mimeType
 	fileUrl
 }
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
 `
 
 // A subtask's first message is the person's that opened it, unless it is the execution's own prompt.
@@ -12860,6 +12998,7 @@ func ListTakenMessages(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	executionId string,
+	first int,
 	after *string,
 ) (data_ *ListTakenMessagesResponse, err_ error) {
 	req_ := &graphql.Request{
@@ -12867,6 +13006,7 @@ func ListTakenMessages(
 		Query:  ListTakenMessages_Operation,
 		Variables: &__ListTakenMessagesInput{
 			ExecutionId: executionId,
+			First:       first,
 			After:       after,
 		},
 	}

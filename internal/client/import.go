@@ -13,5 +13,5 @@ type importing struct{ *Client }
 
 func (c importing) MakeRequest(ctx context.Context, req *graphql.Request, resp *graphql.Response) error {
 	// Nobody has to check whether an unanswered one took effect, so it is retried as a query is.
-	return c.retry(ctx, reads, func() error { return c.attempt(ctx, req, resp.Data) })
+	return c.retry.Do(ctx, func() error { return c.attempt(ctx, req, resp.Data) })
 }

@@ -27,8 +27,8 @@ func (c *Client) Tasks(ctx context.Context, filter TaskFilter, limit int) (tasks
 
 // Questions returns the pending questions, oldest first: one task's, or with a nil taskID all of them.
 func (c *Client) Questions(ctx context.Context, taskID *string) ([]Question, error) {
-	return Gather(NoLimit, func(_ int, after *string) ([]Question, Page, error) {
-		reply, err := ListQuestions(ctx, c, taskID, after)
+	return Gather(NoLimit, func(first int, after *string) ([]Question, Page, error) {
+		reply, err := ListQuestions(ctx, c, taskID, first, after)
 		if err != nil {
 			return nil, Page{}, err
 		}
@@ -49,8 +49,8 @@ func (c *Client) Files(ctx context.Context, executionID string) ([]File, error) 
 
 // Messages yields an execution's channel, oldest first. An error is the last thing that it yields.
 func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Message, error] {
-	return walk(NoLimit, func(_ int, after *string) ([]Message, Page, error) {
-		reply, err := ListMessages(ctx, c, executionID, after)
+	return walk(NoLimit, func(first int, after *string) ([]Message, Page, error) {
+		reply, err := ListMessages(ctx, c, executionID, first, after)
 		if err != nil || reply.Execution == nil {
 			return nil, Page{}, err
 		}
@@ -58,14 +58,20 @@ func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Mes
 	})
 }
 
-// Pager reads one page: what follows a cursor, and no more than first if a limit is to hold.
+// Pager reads one page: what follows a cursor, and no more than first if a limit is to hold or its entries may be long.
 type Pager[T any] func(first int, after *string) ([]T, Page, error)
 
 // walk always reads the first page, which also tells how many there are in all.
+// It halves its pages for as long as the server finds them to hold too much.
 func walk[T any](limit int, read Pager[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for left, page := limit, (Page{HasNextPage: true}); page.HasNextPage; {
-			nodes, next, err := read(min(left, maxPage), page.EndCursor)
+		for left, size, page := limit, maxPage, (Page{HasNextPage: true}); page.HasNextPage; {
+			size = min(size, left)
+			nodes, next, err := read(size, page.EndCursor)
+			if Is(err, LimitExceeded) && size > 1 {
+				size /= 2
+				continue
+			}
 			if err != nil {
 				yield(*new(T), err)
 				return

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -16,12 +17,20 @@ import (
 // It also waits while a proxy answers in the server's place, which to any other client means a wrong URL.
 const Forever = time.Duration(math.MaxInt64)
 
-// WithRetry returns a copy of c that, for as long as patience, repeats calls that fail as [Unavailable].
-// A mutation that is not safe to repeat is sent again only if it was never sent.
+// Retry says how calls whose failure is [Passing] are repeated. The zero value tries once.
+type Retry struct {
+	// Patience counts from a call's first failure, since a call may work for long before it is cut off.
+	Patience time.Duration
+	// OnRetry, if set, hears the first failure of each call that is repeated.
+	OnRetry func(error)
+}
+
+// WithRetry returns a copy of c that, for as long as patience, repeats calls whose failure is [Passing].
+// A mutation that is not safe to repeat is sent again only if it cannot have run.
 // If onRetry is not nil, it hears the first failure of each call.
 func (c *Client) WithRetry(patience time.Duration, onRetry func(error)) *Client {
 	other := *c
-	other.patience, other.onRetry = patience, onRetry
+	other.retry = Retry{Patience: patience, OnRetry: onRetry}
 	return &other
 }
 
@@ -58,33 +67,39 @@ func effectOf(req *graphql.Request) effect {
 	return changesEachTime
 }
 
-func (c *Client) retry(ctx context.Context, does effect, attempt func() error) error {
-	began, pauses := time.Now(), newBackoff()
+// Do carries out a call that is safe to repeat.
+func (r Retry) Do(ctx context.Context, attempt func() error) error { return r.do(ctx, reads, attempt) }
+
+func (r Retry) do(ctx context.Context, does effect, attempt func() error) error {
+	var began time.Time
 	var unanswered error // the failure of a try that may have changed something
-	for first := true; ; first = false {
+	for first, pauses := true, newBackoff(); ; first = false {
 		err := attempt()
 		switch {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !Is(err, Unavailable):
+		case !Passing(err):
 			return err
-		case does != reads && !NeverSent(err):
+		case does != reads && Is(err, Unavailable) && !NeverSent(err):
 			unanswered = err
 		}
-		spent := time.Since(began) >= c.patience
+		if first {
+			began = time.Now()
+		}
+		spent := time.Since(began)+waitAskedBy(err) >= r.Patience
 		if unanswered != nil && (spent || does == changesEachTime) {
-			// A later try that found nobody listening must not pass for proof that nothing happened.
+			// A later try that was turned away must not pass for proof that nothing happened.
 			return fmt.Errorf("%w; the request may have taken effect, so check before you repeat it", unanswered)
 		}
 		if spent {
 			return err
 		}
-		if first && c.onRetry != nil {
-			c.onRetry(err)
+		if first && r.OnRetry != nil {
+			r.OnRetry(err)
 		}
-		if err := pause(ctx, pauses); err != nil {
+		if err := pause(ctx, pauses, err); err != nil {
 			return err
 		}
 	}
@@ -97,11 +112,19 @@ func newBackoff() backoff.BackOff {
 	return b
 }
 
-func pause(ctx context.Context, pauses backoff.BackOff) error {
+// pause waits after a failure. The backoff comes on top of what a rate limit asks, so that its callers return apart.
+func pause(ctx context.Context, pauses backoff.BackOff, failure error) error {
 	select {
-	case <-time.After(pauses.NextBackOff()):
+	case <-time.After(waitAskedBy(failure) + pauses.NextBackOff()):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func waitAskedBy(err error) time.Duration {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.RetryAfter
+	}
+	return 0
 }

@@ -68,5 +68,5 @@ func (c *Client) stream(ctx context.Context, req *graphql.Request, handle func(r
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return &Error{Message: "an event from the server is too large to read"}
 	}
-	return unreachable(c.url, io.ErrUnexpectedEOF)
+	return Unreachable(c.url, io.ErrUnexpectedEOF)
 }

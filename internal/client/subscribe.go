@@ -39,7 +39,7 @@ func (c *Client) Watch(ctx context.Context, types []string, wake func()) {
 				return true
 			})
 		}
-		if pause(ctx, pauses) != nil {
+		if pause(ctx, pauses, err) != nil {
 			return
 		}
 	}
@@ -68,13 +68,13 @@ func subscribe[T any](ctx context.Context, c *Client, req *graphql.Request, hand
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !Is(err, Unavailable):
+		case !Passing(err):
 			return err
-		case NeverSent(err) && !told && c.onRetry != nil:
+		case NeverSent(err) && !told && c.retry.OnRetry != nil:
 			told = true
-			c.onRetry(err)
+			c.retry.OnRetry(err)
 		}
-		if err := pause(ctx, pauses); err != nil {
+		if err := pause(ctx, pauses, err); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -79,6 +80,7 @@ type posed struct {
 
 func (h *host) pose(ctx context.Context, question agent.Question) (posed, error) {
 	q, input := posed{Question: question}, questionInput(question)
+	h.follow(input.Prompt)
 	err := h.call(ctx, func(at *attempt) error {
 		input.ExecutionId = at.ExecutionID
 		reply, err := client.AskQuestion(ctx, at.api, input)
@@ -114,15 +116,17 @@ func (h *host) poseAgain(ctx context.Context, open []posed) error {
 	return nil
 }
 
+// questionInput hides secrets as the outbox does, which a question does not pass through.
 func questionInput(q agent.Question) client.RequestInterventionInput {
+	hide := client.HideSecrets
 	input := client.RequestInterventionInput{
-		Kind: client.InterventionKind(q.Kind), Prompt: text.MendBody(q.Prompt), IdempotencyKey: client.NewKey(),
+		Kind: client.InterventionKind(q.Kind), Prompt: text.MendBody(hide(q.Prompt)), IdempotencyKey: client.NewKey(),
 	}
 	if len(q.Details) > 0 {
-		input.Details = &q.Details // Never cut: a person approves exactly what they show.
+		input.Details = new(json.RawMessage(hide(string(q.Details)))) // Never cut: a person approves exactly what they show.
 	}
 	for _, a := range q.Actions {
-		input.Actions = append(input.Actions, client.InterventionActionInput{Label: a.Label, Value: a.Value})
+		input.Actions = append(input.Actions, client.InterventionActionInput{Label: hide(a.Label), Value: hide(a.Value)})
 	}
 	return input
 }

@@ -3,6 +3,7 @@
 package runner_test
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -181,6 +182,75 @@ func TestResultThatWaitedForAnAnswerStillWaitsUnderTheRetry(t *testing.T) {
 	w.await(s.task, client.TaskStatusCompleted)
 	assert.Equal(t, "ran\n", w.read("runs"))
 	assert.Equal(t, []string{"EXPIRED", "RESOLVED"}, s.attempts("interventions { nodes { status } }", "interventions.nodes.0.status"))
+}
+
+func TestQuestionThatAScriptLeftWhileItsRunnerWasCutOffIsAskedAgain(t *testing.T) {
+	w := newWorldWithRetries(t)
+	network := w.newLine()
+	w.startRunner()
+	s := w.queue(`errand ask Ship --action yes & asker=$!` + "\n" + gate + "kill -KILL $asker")
+	w.await(s.task, client.TaskStatusPendingAction)
+	network.cut()
+	w.open()
+	w.awaitResultInOutbox()
+	s.lapse()
+	s.skipWait()
+	network.mend()
+
+	s.answer("yes")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Equal(t, []string{"EXPIRED", "RESOLVED"}, s.attempts("interventions { nodes { status } }", "interventions.nodes.0.status"))
+}
+
+func TestQuestionThatTheDriverGaveUpWhileCutOffIsNotAskedAgain(t *testing.T) {
+	w := newWorldWithRetries(t)
+	agents, network := w.usePuppets(), w.newLine()
+	w.startRunner()
+	s := w.queue("first")
+	p := agents.next()
+	asking, giveUp := context.WithCancel(t.Context())
+	replies := p.ask(asking)
+	w.await(s.task, client.TaskStatusPendingAction)
+	network.cut()
+	giveUp()
+	receive(w, replies)
+	p.finish("done")
+	s.lapse()
+	s.skipWait()
+	network.mend()
+
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Equal(t, []string{"1", "0"}, s.attempts("interventions { totalCount }", "interventions.totalCount"))
+}
+
+func TestTokensCountOnceWhicheverOfUsageAndStepALapseLetsThrough(t *testing.T) {
+	for name, usageFirst := range map[string]bool{"the usage": true, "the step": false} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorldWithRetries(t)
+			agents, network := w.usePuppets(), w.newLine()
+			w.startRunner()
+			s := w.queue("first")
+			p := agents.next()
+			step := []agent.Step{{Title: "Build", Status: agent.StepInProgress, Tokens: 100}}
+			if usageFirst {
+				s.spend(p, 100)
+			} else {
+				p.Steps(step)
+				agenttest.Eventually(t, "the step", func() bool { return s.current("steps { title }").Get("steps.0").Exists() })
+			}
+			network.cut()
+			s.lapse()
+			s.skipWait()
+			network.mend()
+			agenttest.Eventually(t, "the carry-over", func() bool { return p.Attempt() != p.job.ExecutionID })
+
+			p.Usage(agent.Usage{Input: 100})
+			p.Steps(step)
+			p.finish("")
+			w.await(s.task, client.TaskStatusCompleted)
+			assert.ElementsMatch(t, []string{"100", "0"}, s.attempts("tokenUsage", "tokenUsage"))
+		})
+	}
 }
 
 func TestRetryThatTheOrdinaryClaimGetsFirstIsNotStartedAfresh(t *testing.T) {

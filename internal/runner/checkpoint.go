@@ -85,7 +85,7 @@ func (e *execution) forgo(ctx context.Context, c checkpoint, d *diff, reason str
 	}
 }
 
-// upload tries once. A proxy that cuts a big upload off looks just like an outage, which would be waited out for ever.
+// upload waits out only a rate limit. A proxy that cuts a big upload off looks just like an outage, which would be waited out for ever.
 // So it waits until a small call gets through, and then counts the failure as a fault, for which patience is bounded.
 func (e *execution) upload(ctx context.Context, at *attempt, c checkpoint, diffs []*diff) error {
 	input := client.ReportCheckpointInput{SubtaskId: c.SubtaskID, Ref: c.Ref, Timestamp: &c.At, Last: c.Last, IdempotencyKey: c.Key}
@@ -95,10 +95,12 @@ func (e *execution) upload(ctx context.Context, at *attempt, c checkpoint, diffs
 	for _, d := range diffs {
 		input.Diffs = append(input.Diffs, d.DiffInput)
 	}
-	_, err := client.ReportCheckpoint(ctx, at.api.WithRetry(0, nil), input)
-	if client.Is(err, client.Unavailable, client.Foreign) {
-		_, _ = client.GetStanding(ctx, at.api, at.ExecutionID)
-		return &client.Error{Code: client.Foreign, Message: err.Error()}
-	}
-	return err
+	return client.Retry{Patience: client.Forever}.Do(ctx, func() error {
+		_, err := client.ReportCheckpoint(ctx, at.api.WithRetry(0, nil), input)
+		if client.Is(err, client.Unavailable, client.Foreign) {
+			_, _ = client.GetStanding(ctx, at.api, at.ExecutionID)
+			return &client.Error{Code: client.Foreign, Message: err.Error()}
+		}
+		return err
+	})
 }

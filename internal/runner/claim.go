@@ -37,8 +37,8 @@ type claim struct {
 	// Open is the subtask whose changes are being made, and Waiting those that the agent has yet to turn to.
 	Open    *subtask  `json:"open,omitempty"`
 	Waiting []subtask `json:"waiting,omitempty"`
-	// Awaited are the questions that the result was last seen to wait for. Only the sender changes them.
-	Awaited []string `json:"awaited,omitempty"`
+	// Followed has the digests of the questions whose end the driver hears of, and so need not be asked again for it.
+	Followed []string `json:"followed,omitempty"`
 }
 
 // newClaim records a new idempotency key.

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"os"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -58,11 +57,4 @@ func (e *execution) toolServer() *agent.ToolServer {
 	return &agent.ToolServer{
 		Name: "errand", Command: e.cfg.Errand, Args: []string{"mcp"}, Env: append(e.reportingEnv(), "ERRAND_MCP_DIR="+e.Dir),
 	}
-}
-
-var executionSecret = regexp.MustCompile(`errand_exec_[0-9a-z]{26}_[\w-]{43}`)
-
-// hideSecrets keeps an agent that prints its environment from showing its secret to everybody who can read the channel.
-func hideSecrets(said string) string {
-	return executionSecret.ReplaceAllString(said, "errand_exec_[hidden]")
 }

@@ -23,6 +23,9 @@ type execution struct {
 	// These are the sender's. bulky holds the refs from which a diff has grown too big to send with each checkpoint.
 	bulky   map[string]bool
 	counted counted
+	// metered is the latest attempt that has been sent any tokens as usage, and stepTokens has what steps are yet to be sent.
+	metered    *attempt
+	stepTokens map[int]int64
 
 	// live ends when the work must stop, with errEnded or errRunnerStopped as its cause.
 	live context.Context
@@ -43,7 +46,8 @@ func (r *Runner) newExecution(life lifetime, c *claim) (*execution, error) {
 	}
 	e := &execution{
 		Runner: r, claim: c, log: r.cfg.Log.With("execution", c.ExecutionID), life: life,
-		session: r.folder.session(c.SessionID), outbox: outbox, bulky: map[string]bool{}, halts: make(chan halt, 1),
+		session: r.folder.session(c.SessionID), outbox: outbox, bulky: map[string]bool{}, stepTokens: map[int]int64{},
+		halts:       make(chan halt, 1),
 		sessionTurn: r.sessionTurns.take(c.SessionID), dirTurn: r.dirTurns.take(c.Dir),
 	}
 	e.live, e.end = context.WithCancelCause(life.work)

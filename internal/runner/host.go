@@ -27,9 +27,9 @@ type host struct {
 }
 
 func (e *execution) Message(m agent.Message) {
-	input := &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: text.MendBody(hideSecrets(m.Body)), IdempotencyKey: client.NewKey()}
+	input := &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: text.MendBody(m.Body), IdempotencyKey: client.NewKey()}
 	if json.Valid(m.Data) {
-		input.Data = new(json.RawMessage(text.JSON(hideSecrets(string(m.Data))).Bounded()))
+		input.Data = new(json.RawMessage(text.JSON(m.Data).Bounded()))
 	}
 	e.post(report{Message: input})
 }
@@ -38,7 +38,7 @@ func (h *host) Steps(steps []agent.Step) {
 	var inputs []client.StepInput
 	for _, s := range steps {
 		if s.Index < maxSteps {
-			input := client.StepInput{OrderIndex: s.Index, Title: text.OrNil(text.MendLine(hideSecrets(s.Title))), TokenUsage: &s.Tokens}
+			input := client.StepInput{OrderIndex: s.Index, Title: text.OrNil(text.MendLine(s.Title)), TokenUsage: &s.Tokens}
 			if s.Status != "" {
 				input.Status = new(client.StepStatus(s.Status))
 			}

@@ -5,6 +5,7 @@ package runner_test
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -75,4 +76,36 @@ func TestBacklogFitsThroughAProxysLimitOnARequest(t *testing.T) {
 	open.Store(true)
 	w.await(task, client.TaskStatusCompleted)
 	assert.Equal(t, 3_000_000, strings.Count(w.log(task), "x"))
+}
+
+func TestRateLimitCostsNoReport(t *testing.T) {
+	w := newWorld(t)
+	var limited sync.Map
+	w.refuseCalls(func(operation string, _ int) int {
+		if _, again := limited.LoadOrStore(operation, true); !again {
+			return http.StatusTooManyRequests
+		}
+		return 0
+	})
+	w.startRunner()
+
+	s := w.queue("echo kept | tee a")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Equal(t, "kept\n", w.log(s.task))
+	assert.Equal(t, []string{"a"}, s.changes())
+	assert.Equal(t, "a", paths(s.get(changedFiles)))
+}
+
+func TestResultOutlastsPagesThatHoldTooMuch(t *testing.T) {
+	w := newWorld(t)
+	var pages atomic.Int64
+	w.refuseCalls(func(operation string, _ int) int {
+		if operation == "ListQuestions" && pages.Add(1) <= 3 {
+			return http.StatusRequestEntityTooLarge
+		}
+		return 0
+	})
+	w.startRunner()
+	w.await(w.run("true"), client.TaskStatusCompleted)
+	assert.EqualValues(t, 4, pages.Load())
 }

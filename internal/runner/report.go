@@ -43,7 +43,7 @@ func (e *execution) finish(summary string, result error) {
 		e.log.Info("execution ended on the server")
 		return
 	}
-	input := &client.FinishExecutionInput{Outcome: client.OutcomeCompleted, Summary: text.OrNil(text.MendBody(hideSecrets(summary)))}
+	input := &client.FinishExecutionInput{Outcome: client.OutcomeCompleted, Summary: text.OrNil(text.MendBody(summary))}
 	if result != nil {
 		input.Outcome, input.Error = client.OutcomeFailed, describe(result)
 	}
@@ -61,14 +61,14 @@ func (e *execution) post(r report) {
 }
 
 func describe(err error) *client.ExecutionErrorInput {
-	input := &client.ExecutionErrorInput{Message: text.MendBody(hideSecrets(err.Error()))}
+	input := &client.ExecutionErrorInput{Message: text.MendBody(err.Error())}
 	if failure, ok := errors.AsType[*agent.Error](err); ok {
 		input.Code, input.Retryable = failure.Code, failure.Retryable
 		if !failure.RetryAt.IsZero() {
 			input.RetryAt = &failure.RetryAt
 		}
 		if details, err := json.Marshal(failure.Details); err == nil && failure.Details != nil {
-			input.Details = new(json.RawMessage(text.JSON(hideSecrets(string(details))).Bounded()))
+			input.Details = new(json.RawMessage(text.JSON(details).Bounded()))
 		}
 	}
 	return input

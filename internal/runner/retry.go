@@ -38,15 +38,15 @@ func (e *execution) pickUp(own subtask) (further []agent.Prompt, err error) {
 }
 
 // readTaken asks the server, since a kill can fall between an acknowledgement and its reply.
-func (e *execution) readTaken() (taken []takenMessage, err error) {
-	for after := (*string)(nil); ; {
+func (e *execution) readTaken() ([]takenMessage, error) {
+	return client.Gather(client.NoLimit, func(first int, after *string) (taken []takenMessage, _ client.Page, err error) {
 		var reply *client.ListTakenMessagesResponse
-		err := e.insist(e.live, func() (err error) {
-			reply, err = client.ListTakenMessages(e.live, e.bot, e.ExecutionID, after)
+		err = e.insist(e.live, func() (err error) {
+			reply, err = client.ListTakenMessages(e.live, e.bot, e.ExecutionID, first, after)
 			return err
 		})
 		if err != nil || reply.Execution == nil {
-			return taken, err
+			return nil, client.Page{}, err
 		}
 		page := reply.Execution.Subtasks
 		for _, s := range page.Nodes {
@@ -54,10 +54,8 @@ func (e *execution) readTaken() (taken []takenMessage, err error) {
 				taken = append(taken, takenMessage{subtask{ID: s.Id, MessageID: opener[0].Id, Prompt: s.Prompt}, opener[0].Attachments})
 			}
 		}
-		if after = page.PageInfo.EndCursor; !page.PageInfo.HasNextPage {
-			return taken, nil
-		}
-	}
+		return taken, page.PageInfo, nil
+	})
 }
 
 // reopen continues the last of some subtasks that has a first snapshot, and expects those after it.

@@ -87,23 +87,11 @@ func (e *execution) sendUsage(ctx context.Context, at *attempt, totals client.Us
 	if totals.CostUsd != nil || t.CostUSD > 0 {
 		input.CostUsd = &t.CostUSD
 	}
-	_, err = client.ReportUsage(ctx, at.api, at.ExecutionID, input)
-	return err
-}
-
-// sendSteps sees to their tokens too, which are an attempt's usage while it has reported none.
-func (e *execution) sendSteps(ctx context.Context, at *attempt, steps []client.StepInput) error {
-	known, err := e.count(ctx, at.earlier)
-	if err != nil {
+	if _, err = client.ReportUsage(ctx, at.api, at.ExecutionID, input); err != nil || t.Input+t.Output+t.CacheWrite == 0 {
 		return err
 	}
-	var inputs []client.StepInput
-	for _, step := range steps {
-		step.TokenUsage = new(max(0, orZero(step.TokenUsage)-known.byStep[step.OrderIndex]))
-		inputs = append(inputs, step)
-	}
-	_, err = client.ReportSteps(ctx, at.api, at.ExecutionID, inputs)
-	return err
+	e.metered = at
+	return e.sendSteps(ctx, at, nil)
 }
 
 // bequeathUsage leaves to the session's next execution what a secret that has expired can no longer report.

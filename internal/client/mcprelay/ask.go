@@ -61,8 +61,10 @@ func (r *relay) askAndWait(tool *sdk.Tool) runner {
 						ProgressToken: progress, Progress: waits, Message: "Waiting for a person's answer",
 					})
 				}
-				if err := pause(ctx, askPause); err != nil {
-					return err
+				select {
+				case <-time.After(askPause):
+				case <-ctx.Done():
+					return ctx.Err()
 				}
 			}
 		})

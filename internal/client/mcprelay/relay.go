@@ -24,7 +24,7 @@ import (
 type Config struct {
 	// URL is the server's base URL.
 	URL, Token string
-	// Patience is how long a call is repeated while the server is away. OnRetry, if set, hears its first failure.
+	// Patience is how long a call is repeated while the server is away or busy. OnRetry, if set, hears its first failure.
 	Patience time.Duration
 	OnRetry  func(error)
 	// Only, unless it is empty, names the tools to offer.

@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/client"
@@ -31,46 +28,15 @@ const (
 	maxReply    = 16 << 20
 )
 
-// do calls attempt with the current token, again and again while the server is away.
+// do calls attempt with the current token, again and again while the server is away or busy.
 func (r *relay) do(ctx context.Context, attempt func(token string) error) error {
+	with := func(token string) error {
+		return client.Retry{Patience: r.Patience, OnRetry: r.OnRetry}.Do(ctx, func() error { return attempt(token) })
+	}
 	if r.Execution == nil {
-		return r.retry(ctx, func() error { return attempt(r.Token) })
+		return with(r.Token)
 	}
-	return r.Execution.Do(ctx, func(secret string) error {
-		return r.retry(ctx, func() error { return attempt(secret) })
-	})
-}
-
-func (r *relay) retry(ctx context.Context, attempt func() error) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 50*time.Millisecond, 3*time.Second
-	var since time.Time
-	for {
-		err := attempt()
-		if ctx.Err() != nil || !client.Is(err, client.Unavailable) {
-			return err
-		}
-		if since.IsZero() {
-			if since = time.Now(); r.OnRetry != nil {
-				r.OnRetry(err)
-			}
-		}
-		if time.Since(since) >= r.Patience {
-			return err
-		}
-		if err := pause(ctx, pauses.NextBackOff()); err != nil {
-			return err
-		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return r.Execution.Do(ctx, with)
 }
 
 // callTool makes a tool error a [*client.Error], and decodes any other result into structured, unless that is nil.
@@ -138,28 +104,22 @@ var refusals = map[int]client.Code{
 func (r *relay) send(req *http.Request, into any) error {
 	res, err := r.http.Do(req)
 	if err != nil {
-		return r.unreachable(err)
+		return client.Unreachable(r.URL, err)
 	}
 	defer func() { _ = res.Body.Close() }()
+	if err := client.TryLater(r.URL, res); err != nil {
+		return err
+	}
 	body, err := io.ReadAll(io.LimitReader(res.Body, maxReply))
 	switch status := res.StatusCode; {
 	case err != nil:
-		return r.unreachable(err)
+		return client.Unreachable(r.URL, err)
 	case refusals[status] != "":
 		return &client.Error{Code: refusals[status], Message: text.MendLine(strings.TrimSpace(string(body)))}
-	case status >= http.StatusInternalServerError || status == http.StatusTooManyRequests:
-		return r.unreachable(errors.New("HTTP " + res.Status))
 	case status != http.StatusOK || json.Unmarshal(body, into) != nil:
 		return r.foreign("HTTP " + res.Status + " and no MCP result")
 	}
 	return nil
-}
-
-func (r *relay) unreachable(err error) error {
-	if u, ok := errors.AsType[*url.Error](err); ok {
-		err = u.Err // the URL may hold a grant
-	}
-	return &client.Error{Code: client.Unavailable, Message: fmt.Sprintf("cannot reach the server at %s (%v)", r.URL, err)}
 }
 
 // foreign describes an answer that is not Errand's. Where the URL is known to be right, a proxy gave it while the server was away.
