@@ -74,7 +74,7 @@ func cutsNeitherLoseNorDoubleAPrompt(t *testing.T, g *gateway) {
 	assert.Equal(t, 1, strings.Count(g.model.heardBy(run.Job.ExecutionID), job.Prompt.Text))
 	record := run.Record()
 	assert.Equal(t, []string{lastWord}, record.Bodies(agent.Text))
-	assert.Equal(t, []agent.Step{{Title: "exec: echo ran >>log", Status: agent.StepCompleted, Tokens: 107}}, record.Steps)
+	assert.Equal(t, []agent.Step{{Title: "exec: echo ran >>log", Status: agent.StepCompleted, Tokens: 87}}, record.Steps)
 	assert.Equal(t, 1, record.Checkpoints)
 	assert.Equal(t, 2*perReply.Input, record.Usage[len(record.Usage)-1].Input)
 }

@@ -17,6 +17,9 @@ import (
 // startPatience leaves time for npx to fetch an agent.
 const startPatience = time.Minute
 
+// geminiCLI is the product whose departures from the protocol the driver allows for.
+const geminiCLI = "gemini-cli"
+
 // client is a connection to an agent, with what the agent has said of itself.
 type client struct {
 	conn

@@ -121,7 +121,7 @@ func (r *run) load(id sdk.SessionId) error {
 // a load within the same one erases what it was to read: https://github.com/google-gemini/gemini-cli/issues/28693.
 func (r *run) awaitSafeLoad() error {
 	wait := r.client.clock.Until(r.journal.Began.Truncate(time.Minute).Add(time.Minute))
-	if r.client.product != "gemini-cli" || wait <= 0 {
+	if r.client.product != geminiCLI || wait <= 0 {
 		return nil
 	}
 	r.speech.say(agent.Log, "Waiting for the next minute, because Gemini CLI loses a conversation that it continues sooner.\n")

@@ -46,10 +46,10 @@ func TestGeminiLoadsNoConversationInTheMinuteThatItBegan(t *testing.T) {
 	clock := clockwork.NewFakeClockAt(time.Date(2030, 1, 31, 9, 0, 40, 0, time.UTC))
 	driver := newDriver(t, isGemini)
 	driver.Clock = clock
-	first := agenttest.Start(t, driver, newJob(t), agenttest.NewHost(t))
+	first := agenttest.Start(t, driver, newJob(t, say("One.")), agenttest.NewHost(t))
 	first.Completes()
 
-	second := agenttest.Start(t, driver, next(first, "Go on."), agenttest.NewHost(t))
+	second := agenttest.Start(t, driver, next(first, script(t, say("Two."))), agenttest.NewHost(t))
 	require.NoError(t, clock.BlockUntilContext(t.Context(), 3)) // The patience for each start, and this wait.
 	assert.NotContains(t, second.File("requests"), "load")
 	clock.Advance(20 * time.Second)

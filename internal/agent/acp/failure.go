@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -23,14 +22,10 @@ const (
 	codeLimit       = "AGENT_LIMIT_REACHED"
 )
 
-// unknownReset is how long a rate limit is taken to last, since ACP has no place to say.
-const unknownReset = time.Minute
-
 // ACP has a code for a missing login alone. Agents pass on the rest as their provider's HTTP status, or in its words.
 var (
 	authRequired = sdk.NewAuthRequired(nil).Code
 	badKey       = regexp.MustCompile(`(?i)authentication.error|invalid.(x.)?api.key|api.key.not.valid|unauthorized`)
-	rateLimit    = regexp.MustCompile(`(?i)rate.?limit|usage.?limit|too many requests|resource.exhausted`)
 	passing      = regexp.MustCompile(`(?i)overloaded|service unavailable|bad gateway|timed out|fetch failed|ECONN(RESET|REFUSED)`)
 )
 
@@ -72,8 +67,8 @@ func (c *client) explainRefusal(refusal *sdk.RequestError) error {
 	said := wordsOf(refusal)
 	failure := &agent.Error{Details: map[string]any{"acpCode": refusal.Code}}
 	switch {
-	case refusal.Code == http.StatusTooManyRequests, rateLimit.MatchString(said):
-		failure.Code, failure.Retryable, failure.RetryAt = agent.CodeRateLimited, true, c.clock.Now().Add(unknownReset)
+	case refusal.Code == http.StatusTooManyRequests, agent.TellsOfRateLimit(said):
+		failure.Code, failure.Retryable, failure.RetryAt = agent.CodeRateLimited, true, c.clock.Now().Add(agent.UnknownReset)
 		failure.Message = fmt.Sprintf("%s has reached a rate limit (%s); wait, or raise the account's limit", c.name, said)
 	case refusal.Code == authRequired, refusal.Code == http.StatusUnauthorized, badKey.MatchString(said):
 		failure.Code = codeNotLoggedIn
@@ -95,6 +90,15 @@ func wordsOf(refusal *sdk.RequestError) string {
 		said += ": " + more
 	}
 	return agent.Excerpt(said)
+}
+
+// explainSilence is for a turn that ended well with no word and no tool call. That is how Gemini CLI reports a reply
+// of its model's that was blocked, empty or malformed. Other agents may answer a command so.
+func (c *client) explainSilence() error {
+	if c.product != geminiCLI {
+		return nil
+	}
+	return &agent.Error{Retryable: true, Message: c.name + " ended its turn with no reply, as it does when its model's is blocked or malformed"}
 }
 
 // explainStop returns nil for a turn that has done its work.

@@ -50,6 +50,19 @@ func TestFailureSaysWhatToChange(t *testing.T) {
 	}
 }
 
+func TestGeminisTurnWithNoReplyIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	end := act{End: &sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}}
+	thought := update(`{"sessionUpdate":"agent_thought_chunk","content":{"type":"text","text":"Hm."}}`)
+	failure := startJob(t, newJob(t, thought, end), isGemini).Fails()
+	assert.ErrorContains(t, failure, "ended its turn with no reply")
+	assert.True(t, failure.Retryable)
+
+	call := update(`{"sessionUpdate":"tool_call","toolCallId":"a","title":"Look","kind":"read","status":"completed"}`)
+	startJob(t, newJob(t, call, end), isGemini).Completes()
+	start(t, end).Completes()
+}
+
 func shell(t *testing.T, line string) *acp.Driver {
 	t.Helper()
 	driver, err := acp.New("sh", "-c", line)

@@ -27,6 +27,7 @@ type run struct {
 	steps   steps
 	meter   meter
 	calls   map[sdk.ToolCallId]*toolCall
+	acted   bool // in this turn, the agent has said something or turned to a tool
 	failure error
 
 	changed *sync.Cond // its lock guards the rest

@@ -28,6 +28,7 @@ func patch[T any](field *T, p sdk.Patch[T]) {
 
 // merge adds an update to what is known of its call.
 func (r *run) merge(u sdk.ToolCallUpdate) *toolCall {
+	r.acted = true
 	c := r.calls[u.ToolCallId]
 	if c == nil {
 		c = &toolCall{}

@@ -75,6 +75,7 @@ func (r *run) play(t turn) error {
 		return err
 	}
 	var answer sdk.PromptResponse
+	r.acted = false
 	err = r.client.await(&answer, forever)
 	r.speech.flush()
 	r.asks.settle()
@@ -86,6 +87,9 @@ func (r *run) play(t turn) error {
 	if notes := r.journal.takeNotes(); notes != "" {
 		said := turn{Prompt: agent.Prompt{Text: notes}}
 		r.locked(func() { r.queue = slices.Insert(r.queue, 0, said) })
+	}
+	if answer.StopReason == sdk.StopReasonEndTurn && !r.acted {
+		return r.client.explainSilence()
 	}
 	return r.client.explainStop(answer.StopReason)
 }

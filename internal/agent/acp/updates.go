@@ -33,6 +33,7 @@ func (r *run) handle(m *message) {
 func (r *run) update(u *sdk.SessionUpdate) {
 	switch {
 	case u.AgentMessageChunk != nil:
+		r.acted = true
 		r.speech.add(agent.Text, u.AgentMessageChunk.MessageId, u.AgentMessageChunk.Content)
 	case u.AgentThoughtChunk != nil:
 		r.speech.add(agent.Thought, u.AgentThoughtChunk.MessageId, u.AgentThoughtChunk.Content)

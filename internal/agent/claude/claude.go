@@ -93,6 +93,8 @@ func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []strin
 		// With no trust dialog, a repository's own settings could allow any tool and run any hook. Leaving them out
 		// loses its CLAUDE.md too, which comes back as that of an added directory.
 		"--setting-sources=user", "--add-dir=" + job.Dir,
+		// No process is left to be woken, and what is changed in another worktree is in no diff.
+		"--disallowedTools=ScheduleWakeup,EnterWorktree",
 		conversationFlag,
 	}
 	for _, rule := range rules {
@@ -106,5 +108,6 @@ func environment(job agent.Job) []string {
 		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
 		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",        // Else there is no plan to turn into steps.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // Else files change after a prompt has ended.
+		"CLAUDE_CODE_DISABLE_CRON=1",             // Else it promises work that never runs, or that runs inside a later prompt.
 	)
 }

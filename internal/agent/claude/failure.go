@@ -10,15 +10,14 @@ import (
 	"github.com/errand/errand/internal/agent/proctree"
 )
 
-const codeNotLoggedIn = "AGENT_NOT_LOGGED_IN"
-
 const (
-	// shortWait is the longest that Claude Code may wait out a rate limit. A longer wait is the server's, which holds
-	// the bot's other work too and does not count it towards the timeout.
-	shortWait = 10 * time.Second
-	// unknownReset is how long a rate limit is taken to last if the API does not say.
-	unknownReset = time.Minute
+	codeNotLoggedIn   = "AGENT_NOT_LOGGED_IN"
+	codeStoppedByHook = "AGENT_STOPPED_BY_HOOK"
 )
+
+// shortWait is the longest that Claude Code may wait out a rate limit. A longer wait is the server's, which holds
+// the bot's other work too and does not count it towards the timeout.
+const shortWait = 10 * time.Second
 
 var errStopped = &agent.Error{Message: "Claude Code was stopped"}
 
@@ -29,6 +28,8 @@ type faults struct {
 	resetAt time.Time
 	// kind is Claude Code's word for this turn's API error, which the result leaves out.
 	kind string
+	// veto is what Claude Code said as a hook stopped this turn.
+	veto string
 }
 
 func (f *faults) quota(l *line) {
@@ -42,14 +43,37 @@ func (f *faults) quota(l *line) {
 func (f *faults) notWorthRetrying(retry *line) error {
 	delay := time.Duration(retry.RetryDelayMS * float64(time.Millisecond))
 	switch {
+	case retry.UsageLimit.ResetsAt > 0 && delay > shortWait: // The delay stops at six hours, and a weekly limit lasts longer.
+		f.resetAt = time.Unix(int64(retry.UsageLimit.ResetsAt), 0)
+		return f.rateLimited("", delay)
 	case retry.ErrorStatus == http.StatusUnauthorized && retry.Attempt > 1: // The first retry may renew a token.
 		return notLoggedIn("the API refused its credentials")
 	case retry.ErrorStatus == http.StatusTooManyRequests && delay > shortWait:
 		return f.rateLimited("", delay)
 	case retry.ErrorStatus == http.StatusTooManyRequests && f.spent: // The delay is only Claude Code's own backoff.
-		return f.rateLimited("", unknownReset)
+		return f.rateLimited("", agent.UnknownReset)
 	}
 	return nil
+}
+
+// unfinished returns the failure of a turn that Claude Code calls a success, though the model never got its prompt or
+// never came to its end. It returns nil for any other.
+func (f *faults) unfinished(result *line) error {
+	switch reason := result.TerminalReason; {
+	case f.veto != "" && result.Turns == 0, reason == "hook_stopped":
+		return &agent.Error{
+			Code: codeStoppedByHook, Message: "a hook in Claude Code's settings stopped the prompt" + aside(f.veto) + "; change the prompt or the hook",
+		}
+	case reason == "", reason == "completed", reason == "stop_hook_prevented": // A Stop hook runs after the last word.
+		return nil
+	case f.spent:
+		return f.rateLimited(reason, agent.UnknownReset)
+	default:
+		return &agent.Error{
+			Message: "Claude Code ended its turn before it had finished" + aside(reason) + "; send a prompt to have it continue",
+			Details: map[string]any{"terminalReason": reason},
+		}
+	}
 }
 
 // explain turns a failed turn into the run's failure.
@@ -61,7 +85,7 @@ func (f *faults) explain(result *line) error {
 	case status == http.StatusUnauthorized, status == 0 && f.kind == "authentication_failed":
 		return notLoggedIn(said)
 	case status == http.StatusTooManyRequests, f.kind == "rate_limit", status == 0 && f.spent && !f.isNetwork(result):
-		return f.rateLimited(said, unknownReset)
+		return f.rateLimited(said, agent.UnknownReset)
 	}
 	failure := &agent.Error{
 		Message:   "Claude Code failed: " + said,

@@ -3,6 +3,7 @@
 package claude_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -73,4 +74,29 @@ func TestWrongFlagIsNamed(t *testing.T) {
 	failure := newSession(t, "--no-such-flag").start("[go]").Fails()
 	assert.ErrorContains(t, failure, "--no-such-flag")
 	assert.False(t, failure.Retryable)
+}
+
+func TestPromptThatAHookStopsIsNoSuccess(t *testing.T) {
+	for event, c := range map[string]struct{ command, words string }{
+		"UserPromptSubmit": {"echo not today >&2; exit 2", "not today"},
+		"PostToolUse":      {`echo '{"continue":false}'`, "change the prompt or the hook"},
+	} {
+		t.Run(event, func(t *testing.T) {
+			s := newSession(t, fmt.Sprintf(`--settings={"hooks":{%q:[{"hooks":[{"type":"command","command":%q}]}]}}`, event, c.command))
+			failure := s.start("[go]", script.Bash("echo hello")).Fails()
+			assert.Equal(t, "AGENT_STOPPED_BY_HOOK", failure.Code)
+			assert.ErrorContains(t, failure, c.words)
+			assert.False(t, failure.Retryable)
+		})
+	}
+}
+
+func TestModelIsOfferedNoToolWhoseWorkWouldBeLost(t *testing.T) {
+	s := newSession(t, "--disallowedTools=WebSearch")
+	s.job.Env = append(s.job.Env, "ENABLE_TOOL_SEARCH=false")
+	s.complete("[go]")
+	assert.Contains(t, s.Last().Tools, "WebFetch")
+	for _, tool := range []string{"CronCreate", "ScheduleWakeup", "EnterWorktree", "WebSearch"} {
+		assert.NotContains(t, s.Last().Tools, tool)
+	}
 }

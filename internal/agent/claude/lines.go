@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -61,6 +62,15 @@ func (r *run) system(l *line) {
 		r.meter.ask(r.process)
 	case "compact_boundary":
 		r.say(agent.Log, "Claude Code compacted the conversation.")
+	case "informational":
+		if l.StopsTurn {
+			r.faults.veto = agent.Excerpt(l.Content)
+		}
+		if l.StopsTurn || l.Level == "warning" {
+			r.say(agent.Log, agent.Excerpt(l.Content))
+		}
+	case "session_writes_lost":
+		r.say(agent.Log, "Claude Code's disk is full, so later prompts may lack part of this conversation.")
 	case "api_retry":
 		if err := r.faults.notWorthRetrying(l); err != nil {
 			r.fail(err)
@@ -105,7 +115,7 @@ func (r *run) result(l *line) {
 		r.process.Dismiss()
 		return
 	}
-	defer func() { r.faults.kind = "" }()
+	defer func() { r.faults.kind, r.faults.veto = "", "" }()
 	r.meter.settle(l)
 	if l.StartupFailure == "" && (!l.IsError || r.conversation != "") {
 		r.exists(l.SessionID)
@@ -118,6 +128,7 @@ func (r *run) result(l *line) {
 		return
 	case !l.IsError:
 		r.summary = text.MendBody(cmp.Or(l.Result, r.summary))
+		r.fail(r.faults.unfinished(l))
 	case r.wasFrozen && r.failure == nil && r.faults.isNetwork(l):
 		// No connection outlasts a long pause, and that is no fault of the work.
 		r.wasFrozen = false
@@ -125,6 +136,8 @@ func (r *run) result(l *line) {
 		return
 	default:
 		r.fail(r.faults.explain(l))
+		// A turn that fails by an exception never reports the end of the prompts that it began.
+		r.sent = slices.DeleteFunc(r.sent, func(p *sentPrompt) bool { return p.began })
 	}
 	r.busy = false
 	r.finishIfIdle()

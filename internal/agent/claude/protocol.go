@@ -17,6 +17,11 @@ type line struct {
 	RetryDelayMS   float64 `json:"retry_delay_ms"`
 	ErrorStatus    int     `json:"error_status"`
 	Error          string
+	UsageLimit     struct {
+		ResetsAt float64 `json:"resets_at"`
+	} `json:"usage_limit"`
+	Content, Level string
+	StopsTurn      bool `json:"prevent_continuation"`
 
 	// assistant, user
 	Message         modelMessage
@@ -57,6 +62,8 @@ type line struct {
 	Result         string
 	IsError        bool `json:"is_error"`
 	Errors         []string
+	Turns          int      `json:"num_turns"`
+	TerminalReason string   `json:"terminal_reason"`
 	APIErrorStatus int      `json:"api_error_status"`
 	StartupFailure string   `json:"startup_failure_reason"`
 	TurnUsage      spending `json:"model_usage_since_last_result"`

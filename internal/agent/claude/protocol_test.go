@@ -92,3 +92,29 @@ func TestSpentSubscriptionFailsUntilItsResetUnlessTheTurnGoesOn(t *testing.T) {
 	_, run = imitate(t, rejected+success)
 	run.Completes()
 }
+
+func TestLongWaitForAUsageLimitFailsUntilItsReset(t *testing.T) {
+	_, run := imitate(t, `echo '{"type":"system","subtype":"api_retry","retry_delay_ms":21600000,"error_status":429,"usage_limit":{"resets_at":4102444800}}'
+echo '{"type":"result","subtype":"error_during_execution","is_error":true}'`)
+	assert.Equal(t, time.Unix(4102444800, 0), run.Fails().RetryAt)
+}
+
+func TestTurnThatEndsEarlyIsNoSuccess(t *testing.T) {
+	_, run := imitate(t, `echo '{"type":"result","subtype":"success","terminal_reason":"tool_deferred"}'`)
+	assert.ErrorContains(t, run.Fails(), "before it had finished (tool_deferred)")
+
+	_, run = imitate(t, `echo '{"type":"system","subtype":"informational","content":"Enough","prevent_continuation":true}'
+echo '{"type":"result","subtype":"success","result":"Done.","num_turns":1,"terminal_reason":"stop_hook_prevented"}'`)
+	assert.Equal(t, "Done.", run.Completes())
+	assert.Equal(t, []string{"Enough"}, run.Record().Bodies(agent.Log))
+}
+
+func TestFailedTurnThatNeverClosesItsPromptStillEndsTheRun(t *testing.T) {
+	_, run := imitate(t, `until case $line in *Also*) true;; *) false;; esac; do read -r line; done
+name=${line##*'"uuid":"'}
+echo '{"type":"command_lifecycle","state":"started","command_uuid":"'${name%%'"'*}'"}'
+echo '{"type":"result","subtype":"error_during_execution","is_error":true,"errors":["It threw."]}'
+cat >/dev/null`)
+	run.Tell(agent.Prompt{ID: "also", Text: "Also"})
+	assert.ErrorContains(t, run.Fails(), "It threw.")
+}

@@ -36,7 +36,7 @@ type transcript map[string]bool
 // has is false for the commands that are no words to the model, and do no harm when they are repeated.
 func (t transcript) has(prompt agent.Prompt) bool {
 	words := strings.Fields(prompt.Text)
-	return t[stemOf(prompt)] && (len(words) == 0 || !slices.Contains([]string{"/compact", "/clear"}, words[0]))
+	return t[stemOf(prompt)] && (len(words) == 0 || !slices.Contains([]string{"/compact", "/clear", "/new", "/reset"}, words[0]))
 }
 
 // readTranscript returns an empty one for a conversation that has no prompt or cannot be found.

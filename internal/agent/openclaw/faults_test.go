@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/agenttest"
 )
 
@@ -123,5 +124,21 @@ func TestAnswerThatAToolReturnedIsNotToldAgain(t *testing.T) {
 			agenttest.Start(t, g.driver(t, 0), newJob(t), host).Completes()
 			assert.Equal(t, []string{"Work."}, g.heard())
 		})
+	}
+}
+
+func TestFailedRunSaysWhyAndARateLimitHoldsTheBot(t *testing.T) {
+	t.Parallel()
+	for reason, code := range map[string]string{"Context overflow": "", "API rate limit reached.": agent.CodeRateLimited} {
+		g := &gateway{}
+		g.on = script{"agent": func(params gjson.Result) []object {
+			g.begin(params)
+			g.active, g.status = false, "failed"
+			return []object{accepted, {"status": "error", "summary": "failed", "result": object{"meta": object{"error": object{"message": reason}}}}}
+		}}
+		failure := g.start(t, g.driver(t, 0)).Fails()
+		assert.EqualError(t, failure, "OpenClaw failed: "+reason)
+		assert.Equal(t, code, failure.Code)
+		assert.Equal(t, code == "", failure.RetryAt.IsZero())
 	}
 }

@@ -53,7 +53,7 @@ func (p *progress) report(m message) {
 func (p *progress) reportReply(m message) {
 	var tokens int64
 	if u := m.Usage; u != nil {
-		tokens = u.Input + u.Output + u.CacheRead + u.CacheWrite
+		tokens = u.Input + u.Output + u.CacheWrite
 		p.count(*u)
 	}
 	if m.StopReason == "error" {

@@ -32,7 +32,13 @@ type turn struct {
 }
 
 // outcome is a reply to the request "agent".
-type outcome struct{ Status, Summary, StopReason string }
+type outcome struct {
+	Status, Summary, StopReason string
+	// Result has the reason for a failure that is no refusal, whose summary is only "failed".
+	Result struct {
+		Meta struct{ Error struct{ Message string } }
+	}
+}
 
 func outcomeOf(f frame) (o outcome) {
 	_ = json.Unmarshal(f.Payload, &o) // A refusal has none.
@@ -183,10 +189,14 @@ func (r *run) conclude(t *turn) (over bool, err error) {
 	case f.Error != nil:
 		return true, runFailure(f.Error.Message)
 	default:
-		return true, runFailure(cmp.Or(o.Summary, o.Status))
+		return true, runFailure(cmp.Or(o.Result.Meta.Error.Message, o.Summary, o.Status))
 	}
 }
 
 func runFailure(reason string) error {
-	return &agent.Error{Message: "OpenClaw failed: " + text.MendBody(reason), Retryable: true}
+	failure := &agent.Error{Message: "OpenClaw failed: " + text.MendBody(reason), Retryable: true}
+	if agent.TellsOfRateLimit(reason) {
+		failure.Code, failure.RetryAt = agent.CodeRateLimited, time.Now().Add(agent.UnknownReset)
+	}
+	return failure
 }

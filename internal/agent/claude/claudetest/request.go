@@ -16,6 +16,8 @@ type Request struct {
 	Results []string
 	// Images is the media type of each image in the prompts.
 	Images []string
+	// Tools names the tools that the model is offered.
+	Tools []string
 
 	words string // Prompts, without Claude Code's notes
 }
@@ -23,6 +25,7 @@ type Request struct {
 type requestBody struct {
 	Model    string
 	Stream   bool
+	Tools    []struct{ Name string }
 	Messages []struct {
 		Role    string
 		Content content
@@ -48,6 +51,9 @@ func (c *content) UnmarshalJSON(data []byte) error {
 
 func (b *requestBody) read() Request {
 	r := Request{Model: b.Model}
+	for _, tool := range b.Tools {
+		r.Tools = append(r.Tools, tool.Name)
+	}
 	for _, message := range b.Messages {
 		if message.Role == "assistant" {
 			continue
