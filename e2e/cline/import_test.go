@@ -3,6 +3,7 @@
 package cline_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,12 +49,14 @@ func TestImportShowsWhatTheRealClineChangedForItsFirstPrompt(t *testing.T) {
 	require.Equal(t, importer.Imported, result.Status, result.Reason)
 	assert.Empty(t, result.Warnings)
 	session := server.Admin.Do(`query($id: ID!) { session(id: $id) {
-		usage { outputTokens }
+		usage { inputTokens outputTokens cacheReadTokens cacheWriteTokens }
 		subtasks { nodes { prompt noDiffReason diff { files { nodes { path patch } } } } }
 	} }`, apptest.Vars{"id": result.SessionID}).Get("session")
 	subtasks := session.Get("subtasks.nodes")
 	assert.Equal(t, []any{first, second}, subtasks.Get("#.prompt").Value())
-	assert.Equal(t, model.Usage().Output, session.Get("usage.outputTokens").Int())
+	spent := model.Usage()
+	assert.JSONEq(t, fmt.Sprintf(`{"inputTokens": %d, "outputTokens": %d, "cacheReadTokens": %d, "cacheWriteTokens": %d}`,
+		spent.Input, spent.Output, spent.CacheRead, spent.CacheWrite), session.Get("usage").Raw)
 
 	files := subtasks.Get("0.diff.files.nodes")
 	require.Equal(t, []any{"README.md", "notes.txt"}, files.Get("#.path").Value(), subtasks.Raw)

@@ -178,3 +178,20 @@ func TestAnEndThatComesAfterAReleaseIsToldToThePerson(t *testing.T) {
 	assert.Contains(t, w.prompt("resumed").Get("systemMessage").Str, "errand queue skip")
 	assert.Equal(t, `[true,"STOPPED",["PENDING"]]`, w.standing())
 }
+
+func TestQueueWaitsForBackgroundAgentsWhoseNewsIsNoPrompt(t *testing.T) {
+	w := newHookedWorld(t)
+	w.handOver("one", "two")
+	assert.Empty(t, w.send("Stop", fields{"stop_hook_active": true, "background_tasks": []fields{{"type": "subagent"}}}).Raw)
+
+	w.write("late.txt")
+	w.prompt("<task-notification>Done</task-notification>")
+	next := w.send("Stop", fields{"background_tasks": []fields{{"type": "shell"}}})
+	assert.Equal(t, transcript.Handover("two"), next.Get("reason").Str)
+
+	w.send("UserPromptSubmit", fields{"prompt": "A note from a peer", "source": "system"})
+	w.write("two.txt")
+	w.finish()
+	assert.Equal(t, []string{"typed: ", "one: late.txt", "two: two.txt"}, w.edits())
+	assert.Equal(t, `[true,null,[]]`, w.standing())
+}

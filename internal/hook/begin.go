@@ -9,12 +9,16 @@ import (
 	"github.com/Khan/genqlient/graphql"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/history/transcript"
 	"github.com/errand/errand/internal/text"
 )
 
 // beginTurn records a typed prompt. The agent waits for it, so the snapshot is still of the files before the prompt.
 func (r *run) beginTurn(ctx context.Context) (answer, error) {
 	s, prompt := r.state, text.MendBody(r.Prompt)
+	if r.Source == "system" || transcript.IsTaskNotification(r.Prompt) {
+		return answer{}, nil // Nobody typed it: the last prompt's work goes on, and the next Stop reports that again.
+	}
 	if r.doubled() && s.Turn.Prompt == prompt {
 		return answer{}, nil
 	}
@@ -58,7 +62,7 @@ func (r *run) start(ctx context.Context, prompt string) (client.TerminalPrompt, 
 
 // missTurn lets a prompt go unrecorded. The person hears of it only if the cause will not pass by itself.
 func (r *run) missTurn(cause error) (reply answer, err error) {
-	if _, refused := errors.AsType[*client.Error](cause); refused && !client.Is(cause, client.Unavailable) {
+	if _, refused := errors.AsType[*client.Error](cause); refused && !client.Passing(cause) {
 		reply.Notice = "Errand did not record this prompt: " + cause.Error() + `; run "errand hook install" again, or "errand hook uninstall"`
 	}
 	if s := r.state; s.Turn != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -45,7 +46,7 @@ func (r *run) endTurn(ctx context.Context) (answer, error) {
 
 	capped, late := s.Blocks >= r.blockCap(), time.Since(r.began) > timeout-2*callTime
 	// A turn that is not reported yet gets another try at the next prompt, which a pretask would take from it.
-	ended, err := r.end(ctx, callTime, !capped && !late && unreported == nil)
+	ended, err := r.end(ctx, callTime, !capped && !late && unreported == nil && !r.awaitsAgents())
 	if err != nil {
 		return answer{}, errors.Join(unreported, err, s.save())
 	}
@@ -62,6 +63,12 @@ func (r *run) endTurn(ctx context.Context) (answer, error) {
 		return answer{}, err
 	}
 	return block(transcript.Handover(next.Prompt)), unreported
+}
+
+// awaitsAgents reports whether Claude Code has stopped only until other agents, which may change the files, wake it.
+// A command or a monitor does not count, since it may be a server that never ends.
+func (r *run) awaitsAgents() bool {
+	return slices.ContainsFunc(r.Background, func(task struct{ Type string }) bool { return task.Type == "subagent" || task.Type == "workflow" })
 }
 
 // endsTurn reports whether this Stop is the open turn's. The Stop that handed a pretask over comes a second time if two

@@ -58,6 +58,10 @@ type event struct {
 	Transcript string `json:"transcript_path"`
 	Cwd        string `json:"cwd"`
 	Prompt     string `json:"prompt"`
+	// Source says who wrote the prompt. Claude Code may leave it out.
+	Source string `json:"source"`
+	// Background is the work that goes on after a Stop.
+	Background []struct{ Type string } `json:"background_tasks"`
 	// Continued is whether a Stop hook, and no person, began the turn that has ended.
 	Continued bool   `json:"stop_hook_active"`
 	LastText  string `json:"last_assistant_message"`
@@ -116,12 +120,12 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 }
 
 // call makes a call that is safe to repeat. It gives up at once if nobody listens, and otherwise tries until the limit,
-// since a call whose answer was lost may have taken effect.
+// since a call whose answer was lost may have taken effect, and a rate limit soon passes.
 func call[T any](ctx context.Context, api *client.Client, limit time.Duration, do func(context.Context, graphql.Client) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	result, err := do(ctx, api)
-	if client.Is(err, client.Unavailable) && !client.NeverSent(err) {
+	if client.Passing(err) && !client.NeverSent(err) {
 		return do(ctx, api.WithRetry(limit, nil).Importing())
 	}
 	return result, err

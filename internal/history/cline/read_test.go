@@ -197,3 +197,15 @@ func checkParser(t *testing.T, p parser, content string) {
 		require.GreaterOrEqual(t, min(s.Usage.Input, s.Usage.Output, s.Usage.CacheRead, s.Usage.CacheWrite), int64(0))
 	}
 }
+
+func TestCachedTokensThatRooCountsAsInputCountOnce(t *testing.T) {
+	w := newWorld(t)
+	for request, input := range map[string]int64{
+		`{"apiProtocol":"openai","tokensIn":100,"cacheReads":60,"cacheWrites":30}`:  10,
+		`{"apiProtocol":"anthropic","tokensIn":4,"cacheReads":60,"cacheWrites":30}`: 4,
+		`{"tokensIn":100,"cacheReads":60,"cacheWrites":30}`:                         100,
+	} {
+		s := w.read(w.task(taskID, say("text", "one"), say("api_req_started", request)))
+		assert.Equal(t, history.Usage{Input: input, CacheRead: 60, CacheWrite: 30}, s.Subtasks[0].Usage, request)
+	}
+}

@@ -14,7 +14,7 @@ import (
 const maxFigure = 1e12
 
 // figure cannot match inside a JSON string, where each quote has a backslash before it.
-var figure = regexp.MustCompile(`"(tokensIn|tokensOut|cacheReads|cacheWrites|cost)":\s*[-+.\deE]+`)
+var figure = regexp.MustCompile(`"(tokensIn|tokensOut|cacheReads|cacheWrites|cost)":\s*[-+.\deE]+|"apiProtocol":\s*"\w+"`)
 
 // usageOf reads the figures in the text of a request.
 func usageOf(request string) history.Usage {
@@ -34,6 +34,11 @@ func usageOf(request string) history.Usage {
 		}
 		return true
 	})
+	// Roo and Kilo, which name the protocol, count the cache in the input. Their older versions did not for Anthropic's,
+	// and then the cache is nearly always the greater.
+	if cached := u.CacheRead + u.CacheWrite; gjson.Get(request, "apiProtocol").Exists() && u.Input >= cached {
+		u.Input -= cached
+	}
 	return u
 }
 

@@ -121,10 +121,10 @@ func (m message) typed() string {
 	return strings.TrimSpace(strings.Join(parts, "\n"))
 }
 
-// addUsageTo adds the message's tokens and cost, as Cline counts them.
+// addUsageTo adds the message's tokens and cost. Cline's count of the input includes what was read from the cache or written to it.
 func (m message) addUsageTo(u *history.Usage) {
 	count := func(key string) int64 { return min(max(m.metrics.Get(key).Int(), 0), math.MaxInt32) }
-	u.Input += count("inputTokens")
+	u.Input += max(0, count("inputTokens")-count("cacheReadTokens")-count("cacheWriteTokens"))
 	u.Output += count("outputTokens")
 	u.CacheRead += count("cacheReadTokens")
 	u.CacheWrite += count("cacheWriteTokens")

@@ -25,7 +25,7 @@ func prompt(second int, typed string) string {
 
 func reply(second int, said string) string {
 	return fmt.Sprintf(`{"role":"assistant","ts":%d,"content":[{"type":"text","text":%q}],`+
-		`"metrics":{"inputTokens":100,"outputTokens":20,"cacheReadTokens":3,"cacheWriteTokens":4,"cost":0.25}}`, start+second*1000, said)
+		`"metrics":{"inputTokens":107,"outputTokens":20,"cacheReadTokens":3,"cacheWriteTokens":4,"cost":0.25}}`, start+second*1000, said)
 }
 
 func messagesFile(messages ...string) string {

@@ -136,5 +136,5 @@ func importOne(ctx context.Context, api graphql.Client, entry history.Entry, las
 
 // endsImport reports whether err is no fault of the conversation at hand.
 func endsImport(ctx context.Context, err error) bool {
-	return ctx.Err() != nil || client.Is(err, client.Unavailable, client.Unauthenticated, client.Forbidden, client.Foreign)
+	return ctx.Err() != nil || client.Passing(err) || client.Is(err, client.Unauthenticated, client.Forbidden, client.Foreign)
 }

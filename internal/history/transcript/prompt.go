@@ -16,8 +16,13 @@ const (
 // Handover words a prompt as the reason with which a Stop hook makes Claude Code go on. Such a reason is read back as a prompt.
 func Handover(prompt string) string { return handover + prompt }
 
+const taskNotification = "<task-notification>"
+
+// IsTaskNotification reports whether words in the user's name are Claude Code's own, about background work.
+func IsTaskNotification(words string) bool { return strings.HasPrefix(words, taskNotification) }
+
 // notes begin the rows that Claude Code writes in the user's name.
-var notes = []string{"<command-name>", "<local-command-", "<bash-", "<task-notification>", "[Request interrupted"}
+var notes = []string{"<command-name>", "<local-command-", "<bash-", taskNotification, "[Request interrupted"}
 
 // skill matches a slash command that goes to the model. One that Claude Code runs itself starts with its name.
 var skill = regexp.MustCompile(`(?s)^<command-message>.*?<command-name>(.*?)</command-name>(?:\s*<command-args>(.*)</command-args>)?`)
