@@ -5,6 +5,8 @@ exec:
   package: generated
   layout: single-file
   filename: graph/generated/generated.go
+  # The loader fetches for a whole list at once, so a goroutine for each entry would only cost memory.
+  worker_limit: 1
 
 model:
   package: model

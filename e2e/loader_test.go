@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/uptrace/bun"
 
-	"github.com/errand/errand/graph/transport"
 	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/request"
 )
 
 // statements counts the SQL that each request makes.
@@ -23,7 +23,7 @@ type statements struct {
 func (s *statements) BeforeQuery(ctx context.Context, _ *bun.QueryEvent) context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.byRequest[string(transport.RequestID(ctx))]++
+	s.byRequest[string(request.ID(ctx))]++
 	return ctx
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"github.com/errand/errand/graph/transport"
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/request"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -27,12 +27,15 @@ func presenter(log *slog.Logger) graphql.ErrorPresenterFunc {
 		if coded.Field != "" {
 			shown.Extensions["field"] = coded.Field
 		}
+		if coded.RetryAfter > 0 {
+			shown.Extensions["retryAfter"] = coded.RetryAfter
+		}
 		switch {
 		case coded.Code == fault.CodeInternal:
-			shown.Extensions["requestId"] = transport.RequestID(ctx)
-			log.ErrorContext(ctx, "request failed", "requestId", transport.RequestID(ctx), "error", err)
+			shown.Extensions["requestId"] = request.ID(ctx)
+			log.ErrorContext(ctx, "request failed", "error", err)
 		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil:
-			log.WarnContext(ctx, "request must be repeated", "requestId", transport.RequestID(ctx), "error", err)
+			log.WarnContext(ctx, "request must be repeated", "error", err)
 		}
 		return shown
 	}

@@ -62,49 +62,31 @@ func (r query) Events(ctx context.Context, given *model.EventFilter, first int, 
 }
 
 func (r subscription) Events(ctx context.Context, given *model.EventFilter, after *page.Cursor) (<-chan model.Event, error) {
-	filter, err := eventFilter(orZero(given))
-	if err != nil {
-		return nil, err
-	}
-	return follow[model.Event](ctx, r.services, filter, after)
+	return follow[model.Event](ctx, r.services, orZero(given), after)
 }
 
 func (r subscription) TaskEvents(ctx context.Context, taskID, botID *id.ID, after *page.Cursor) (<-chan model.TaskEvent, error) {
-	filter := event.Filter{Types: typesNamed("TaskEvent"), TaskID: orZero(taskID), BotID: orZero(botID)}
-	return follow[model.TaskEvent](ctx, r.services, filter, after)
+	return follow[model.TaskEvent](ctx, r.services, model.EventFilter{Types: []string{"TaskEvent"}, TaskID: taskID, BotID: botID}, after)
 }
 
 func (r subscription) SessionEvents(ctx context.Context, sessionID *id.ID, after *page.Cursor) (<-chan model.SessionEvent, error) {
-	filter := event.Filter{Types: typesNamed("SessionEvent"), SessionID: orZero(sessionID)}
-	return follow[model.SessionEvent](ctx, r.services, filter, after)
+	return follow[model.SessionEvent](ctx, r.services, model.EventFilter{Types: []string{"SessionEvent"}, SessionID: sessionID}, after)
 }
 
-// follow turns the log's events into a subscription's. The channel has no buffer, so a slow reader holds nothing up but itself.
-func follow[E model.Event](ctx context.Context, s *services, filter event.Filter, after *page.Cursor) (<-chan E, error) {
-	events, err := s.events.Follow(ctx, filter, orZero(after))
-	if err != nil {
-		return nil, err
-	}
-	out := make(chan E)
-	go func() {
-		defer close(out)
-		for e, err := range events {
-			var typed model.Event
-			if err == nil {
-				typed, err = model.NewEvent(e, s.links)
-			}
-			if err != nil {
-				transport.FailSubscription(ctx, err)
-				return
-			}
-			select {
-			case out <- typed.(E): //nolint:forcetypeassert // the filter lets only types of E through
-			case <-ctx.Done():
-				return
-			}
+// follow turns the log's events into a subscription's. The filter must let only types of E through.
+func follow[E model.Event](ctx context.Context, s *services, given model.EventFilter, after *page.Cursor) (<-chan E, error) {
+	open := func(ctx context.Context) (transport.Source, error) {
+		filter, err := eventFilter(given)
+		if err != nil {
+			return nil, err
 		}
-	}()
-	return out, nil
+		return s.events.Follow(ctx, filter, orZero(after))
+	}
+	return transport.Subscribe(ctx, open, func(e *event.Event) (E, error) {
+		typed, err := model.NewEvent(e, s.links)
+		resolved, _ := typed.(E)
+		return resolved, err
+	})
 }
 
 func eventFilter(given model.EventFilter) (event.Filter, error) {

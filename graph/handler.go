@@ -22,6 +22,7 @@ import (
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/notify"
+	"github.com/errand/errand/internal/ration"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -32,11 +33,15 @@ type Config struct {
 	Events   *event.Log
 	Webhooks *notify.Service
 	Gate     *auth.Gate
+	Memory   *ration.Pool
+	Observer transport.Observer
 	// PublicURL starts the URLs that the API hands out. Without it, each request's own origin does.
 	PublicURL string
 	// CookieName names the cookie in which the console keeps its sign-in.
 	CookieName string
-	Log        *slog.Logger
+	// AllowedOrigins are those of other front ends, whose pages may use the cookie too.
+	AllowedOrigins []string
+	Log            *slog.Logger
 }
 
 // schema is the served schema. It lacks gqlgen's @defer, because the transports send a query's result whole.
@@ -56,11 +61,10 @@ func NewHandler(config Config) *transport.Handler {
 	present := presenter(config.Log)
 
 	exec := executor.New(generated.NewExecutableSchema(generated.Config{Schema: schema(), Resolvers: root{s}}))
-	exec.SetErrorPresenter(present)
 	exec.SetRecoverFunc(func(_ context.Context, cause any) error { return fmt.Errorf("panic: %v\n%s", cause, debug.Stack()) })
 	exec.Use(extension.Introspection{})
 	exec.Use(strictVariables{})
-	limit.Install(exec)
+	limit.Install(exec, present)
 	exec.AroundOperations(func(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
 		return next(s.takeEventCursor(ctx))
 	})
@@ -72,6 +76,7 @@ func NewHandler(config Config) *transport.Handler {
 	})
 
 	return transport.NewHandler(transport.Config{
-		Executor: exec, Present: present, Gate: config.Gate, Uploads: config.Tasks, PublicURL: config.PublicURL, CookieName: config.CookieName,
+		Executor: exec, Present: present, Gate: config.Gate, Memory: config.Memory, Observer: config.Observer, Uploads: config.Tasks,
+		PublicURL: config.PublicURL, CookieName: config.CookieName, AllowedOrigins: config.AllowedOrigins,
 	})
 }

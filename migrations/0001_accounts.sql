@@ -100,3 +100,10 @@ CREATE TABLE tokens (
 );
 CREATE INDEX tokens_actor ON tokens (actor_id);
 CREATE INDEX tokens_expiry ON tokens (expires_at) WHERE expires_at IS NOT NULL;
+
+-- Wrong passwords, counted under a hash of what they have in common.
+CREATE TABLE password_attempts (
+    key   text PRIMARY KEY,
+    count integer NOT NULL,
+    until timestamptz NOT NULL
+);

@@ -32,6 +32,7 @@ CREATE TABLE events (
     session_id   typeid,
     execution_id typeid,
     data         json NOT NULL,
+    size         integer NOT NULL GENERATED ALWAYS AS (octet_length(data::text)) STORED, -- bounds a batch without reading it
     PRIMARY KEY (workspace_id, seq)
 );
 CREATE INDEX events_task ON events (task_id, seq);

@@ -504,7 +504,7 @@ Event cursors sort as strings, so a client can drop an event that it has already
 """
 scalar Cursor
 
-"Any JSON value."
+"Any JSON value. One nested more than 100 deep is returned as a string of its text."
 scalar JSON
 
 "A file, sent by the GraphQL multipart request convention."
@@ -550,6 +550,8 @@ enum ErrorCode {
   CONFLICT
   "The request is past a limit on size or number."
   LIMIT_EXCEEDED
+  "The caller has made too many calls, or tried too many wrong passwords. Nothing has run. Wait for ` + "`" + `extensions.retryAfter` + "`" + ` seconds."
+  RATE_LIMITED
   "The events after this cursor are no longer kept. Query the state again, with ` + "`" + `eventCursor` + "`" + `."
   CURSOR_EXPIRED
   "The server cannot do this right now. Send the same request again."
@@ -689,7 +691,7 @@ type Query {
   webhooks: [Webhook!]!
 }
 
-"A mutation happens whole or not at all. One that fails has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
+"A mutation happens whole or not at all. One that is refused has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
 type Mutation {
   "Signs in with a password. Needs no token."
   login(
@@ -38711,7 +38713,7 @@ func (ec *executionContext) unmarshalNAnnounceRunnerInput2githubᚗcomᚋseedᚑ
 }
 
 func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx, sel, v[i])
@@ -38749,7 +38751,7 @@ func (ec *executionContext) marshalNBoolean2bool(ctx context.Context, sel ast.Se
 }
 
 func (ec *executionContext) marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Bot) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, sel, v[i])
@@ -38815,7 +38817,7 @@ func (ec *executionContext) marshalNBotPayload2ᚖgithubᚗcomᚋerrand
 }
 
 func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, sel, v[i])
@@ -38847,7 +38849,7 @@ func (ec *executionContext) marshalNCheckpointConnection2ᚖgithubᚗcomᚋseed�
 }
 
 func (ec *executionContext) marshalNCheckpointEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Checkpoint]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNCheckpointEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39019,7 +39021,7 @@ func (ec *executionContext) marshalNDeletePayload2ᚖgithubᚗcomᚋseedᚑ16170
 }
 
 func (ec *executionContext) marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx, sel, v[i])
@@ -39051,7 +39053,7 @@ func (ec *executionContext) marshalNDeliverableConnection2ᚖgithubᚗcomᚋseed
 }
 
 func (ec *executionContext) marshalNDeliverableEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.File]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDeliverableEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39117,7 +39119,7 @@ func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrand
 }
 
 func (ec *executionContext) marshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpanᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Span) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx, sel, v[i])
@@ -39157,7 +39159,7 @@ func (ec *executionContext) marshalNDocumentPayload2ᚖgithubᚗcomᚋseedᚑ161
 }
 
 func (ec *executionContext) marshalNDocumentVersion2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersionᚄ(ctx context.Context, sel ast.SelectionSet, v []*document.Version) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx, sel, v[i])
@@ -39189,7 +39191,7 @@ func (ec *executionContext) marshalNDocumentVersionConnection2ᚖgithubᚗcomᚋ
 }
 
 func (ec *executionContext) marshalNDocumentVersionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[document.Version]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNDocumentVersionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39229,7 +39231,7 @@ func (ec *executionContext) marshalNEvent2githubᚗcomᚋerrandᚋerran
 }
 
 func (ec *executionContext) marshalNEvent2ᚕgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEventᚄ(ctx context.Context, sel ast.SelectionSet, v []model.Event) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNEvent2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEvent(ctx, sel, v[i])
@@ -39253,7 +39255,7 @@ func (ec *executionContext) marshalNEventConnection2ᚖgithubᚗcomᚋseedᚑ161
 }
 
 func (ec *executionContext) marshalNEventEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEventEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.EventEdge) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNEventEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEventEdge(ctx, sel, v[i])
@@ -39277,7 +39279,7 @@ func (ec *executionContext) marshalNEventEdge2ᚖgithubᚗcomᚋerrand�
 }
 
 func (ec *executionContext) marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecutionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, sel, v[i])
@@ -39309,7 +39311,7 @@ func (ec *executionContext) marshalNExecutionConnection2ᚖgithubᚗcomᚋseed�
 }
 
 func (ec *executionContext) marshalNExecutionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Execution]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNExecutionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39356,7 +39358,7 @@ func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋ
 }
 
 func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx context.Context, sel ast.SelectionSet, v []*checkpoint.FileDiff) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx, sel, v[i])
@@ -39388,7 +39390,7 @@ func (ec *executionContext) marshalNFileDiffConnection2ᚖgithubᚗcomᚋseedᚑ
 }
 
 func (ec *executionContext) marshalNFileDiffEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNFileDiffEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39523,7 +39525,7 @@ func (ec *executionContext) marshalNInt2int(ctx context.Context, sel ast.Selecti
 }
 
 func (ec *executionContext) marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Intervention) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx, sel, v[i])
@@ -39547,7 +39549,7 @@ func (ec *executionContext) marshalNIntervention2ᚖgithubᚗcomᚋseedᚑ161702
 }
 
 func (ec *executionContext) marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoiceᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Choice) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoice(ctx, sel, v[i])
@@ -39584,7 +39586,7 @@ func (ec *executionContext) marshalNInterventionConnection2ᚖgithubᚗcomᚋsee
 }
 
 func (ec *executionContext) marshalNInterventionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Intervention]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNInterventionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39689,7 +39691,7 @@ func (ec *executionContext) marshalNMemberPayload2ᚖgithubᚗcomᚋseedᚑ16170
 }
 
 func (ec *executionContext) marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Message) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx, sel, v[i])
@@ -39721,7 +39723,7 @@ func (ec *executionContext) marshalNMessageConnection2ᚖgithubᚗcomᚋseedᚑ1
 }
 
 func (ec *executionContext) marshalNMessageEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Message]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNMessageEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39783,7 +39785,7 @@ func (ec *executionContext) marshalNMissedRunPolicy2githubᚗcomᚋseedᚑ161702
 }
 
 func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*checkpoint.OmittedPath) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx, sel, v[i])
@@ -39855,7 +39857,7 @@ func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrand�
 }
 
 func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, sel, v[i])
@@ -39887,7 +39889,7 @@ func (ec *executionContext) marshalNPretaskConnection2ᚖgithubᚗcomᚋseedᚑ1
 }
 
 func (ec *executionContext) marshalNPretaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Pretask]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNPretaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -39969,7 +39971,7 @@ func (ec *executionContext) marshalNRole2githubᚗcomᚋerrandᚋerrand
 }
 
 func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Runner) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunner(ctx, sel, v[i])
@@ -40034,7 +40036,7 @@ func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋseedᚑ1
 }
 
 func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Session) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, sel, v[i])
@@ -40066,7 +40068,7 @@ func (ec *executionContext) marshalNSessionConnection2ᚖgithubᚗcomᚋseedᚑ1
 }
 
 func (ec *executionContext) marshalNSessionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Session]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNSessionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -40149,7 +40151,7 @@ func (ec *executionContext) unmarshalNStartTerminalTurnInput2githubᚗcomᚋseed
 }
 
 func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Step) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStep(ctx, sel, v[i])
@@ -40250,7 +40252,7 @@ func (ec *executionContext) marshalNString2ᚕstringᚄ(ctx context.Context, sel
 }
 
 func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, sel, v[i])
@@ -40282,7 +40284,7 @@ func (ec *executionContext) marshalNSubtaskConnection2ᚖgithubᚗcomᚋseedᚑ1
 }
 
 func (ec *executionContext) marshalNSubtaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Subtask]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNSubtaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -40314,7 +40316,7 @@ func (ec *executionContext) marshalNSubtaskPayload2ᚖgithubᚗcomᚋseedᚑ1617
 }
 
 func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Task) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, sel, v[i])
@@ -40367,7 +40369,7 @@ func (ec *executionContext) unmarshalNTaskAction2ᚕgithubᚗcomᚋseedᚑ161702
 }
 
 func (ec *executionContext) marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐActionᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Action) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAction(ctx, sel, v[i])
@@ -40399,7 +40401,7 @@ func (ec *executionContext) marshalNTaskCounts2ᚖgithubᚗcomᚋerrand
 }
 
 func (ec *executionContext) marshalNTaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Task]) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNTaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx, sel, v[i])
@@ -40469,7 +40471,7 @@ func (ec *executionContext) marshalNTaskStatus2githubᚗcomᚋerrandᚋ
 }
 
 func (ec *executionContext) marshalNToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐTokenᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Token) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐToken(ctx, sel, v[i])
@@ -40574,7 +40576,7 @@ func (ec *executionContext) unmarshalNUsageInput2githubᚗcomᚋerrand�
 }
 
 func (ec *executionContext) marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.SpendRow) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendRow(ctx, sel, v[i])
@@ -40614,7 +40616,7 @@ func (ec *executionContext) marshalNViewer2ᚖgithubᚗcomᚋerrandᚋe
 }
 
 func (ec *executionContext) marshalNWebhook2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhookᚄ(ctx context.Context, sel ast.SelectionSet, v []*notify.Webhook) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhook(ctx, sel, v[i])
@@ -40673,7 +40675,7 @@ func (ec *executionContext) marshalN__Directive2githubᚗcomᚋ99designsᚋgqlge
 }
 
 func (ec *executionContext) marshalN__Directive2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirectiveᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.Directive) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Directive2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐDirective(ctx, sel, v[i])
@@ -40717,7 +40719,7 @@ func (ec *executionContext) unmarshalN__DirectiveLocation2ᚕstringᚄ(ctx conte
 }
 
 func (ec *executionContext) marshalN__DirectiveLocation2ᚕstringᚄ(ctx context.Context, sel ast.SelectionSet, v []string) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__DirectiveLocation2string(ctx, sel, v[i])
@@ -40745,7 +40747,7 @@ func (ec *executionContext) marshalN__InputValue2githubᚗcomᚋ99designsᚋgqlg
 }
 
 func (ec *executionContext) marshalN__InputValue2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐInputValueᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.InputValue) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__InputValue2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐInputValue(ctx, sel, v[i])
@@ -40773,7 +40775,7 @@ func (ec *executionContext) marshalN__Type2githubᚗcomᚋ99designsᚋgqlgenᚋg
 }
 
 func (ec *executionContext) marshalN__Type2ᚕgithubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐTypeᚄ(ctx context.Context, sel ast.SelectionSet, v []introspection.Type) graphql.Marshaler {
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Type2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐType(ctx, sel, v[i])
@@ -41215,7 +41217,7 @@ func (ec *executionContext) marshalOMember2ᚕᚖgithubᚗcomᚋerrand�
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNMember2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐMember(ctx, sel, v[i])
@@ -41258,7 +41260,7 @@ func (ec *executionContext) marshalOMessageKind2ᚕgithubᚗcomᚋseedᚑ1617029
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx, sel, v[i])
@@ -41559,7 +41561,7 @@ func (ec *executionContext) marshalOTaskStatus2ᚕgithubᚗcomᚋerrand
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, sel, v[i])
@@ -41578,7 +41580,7 @@ func (ec *executionContext) marshalOToken2ᚕᚖgithubᚗcomᚋerrand�
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐToken(ctx, sel, v[i])
@@ -41703,7 +41705,7 @@ func (ec *executionContext) marshalO__EnumValue2ᚕgithubᚗcomᚋ99designsᚋgq
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__EnumValue2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐEnumValue(ctx, sel, v[i])
@@ -41722,7 +41724,7 @@ func (ec *executionContext) marshalO__Field2ᚕgithubᚗcomᚋ99designsᚋgqlgen
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Field2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐField(ctx, sel, v[i])
@@ -41741,7 +41743,7 @@ func (ec *executionContext) marshalO__InputValue2ᚕgithubᚗcomᚋ99designsᚋg
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__InputValue2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐInputValue(ctx, sel, v[i])
@@ -41760,7 +41762,7 @@ func (ec *executionContext) marshalO__Type2ᚕgithubᚗcomᚋ99designsᚋgqlgen�
 	if v == nil {
 		return graphql.Null
 	}
-	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
 		return ec.marshalN__Type2githubᚗcomᚋ99designsᚋgqlgenᚋgraphqlᚋintrospectionᚐType(ctx, sel, v[i])

@@ -6,46 +6,31 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/executor"
-	"github.com/99designs/gqlgen/graphql/handler/lru"
-	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 )
 
-const (
-	cachedQueries   = 500
-	maxCachedLength = 16 << 10
-)
-
 // Install adds the limits to an executor, with a cache of the queries that have passed them.
-func Install(exec *executor.Executor) {
-	g := guard{cache: lru.New[*ast.QueryDocument](cachedQueries)}
-	exec.SetQueryCache(g)
+func Install(exec *executor.Executor, present graphql.ErrorPresenterFunc) {
+	g := guard{passed: &cache{queries: map[string]cached{}}, present: present}
+	exec.SetQueryCache(g.passed)
+	exec.SetErrorPresenter(g.presentError)
 	exec.Use(g)
 }
 
 type guard struct {
-	cache *lru.LRU[*ast.QueryDocument]
+	passed  *cache
+	present graphql.ErrorPresenterFunc
 }
 
 func (guard) ExtensionName() string                   { return "Limits" }
 func (guard) Validate(graphql.ExecutableSchema) error { return nil }
 
-func (g guard) Get(ctx context.Context, query string) (*ast.QueryDocument, bool) {
-	return g.cache.Get(ctx, query)
-}
-
-func (g guard) Add(ctx context.Context, query string, document *ast.QueryDocument) {
-	if len(query) <= maxCachedLength {
-		g.cache.Add(ctx, query, document)
-	}
-}
-
 // MutateOperationParameters runs before validation, whose time grows with the square of a query's size.
 func (g guard) MutateOperationParameters(ctx context.Context, params *graphql.RawParams) *gqlerror.Error {
-	if _, passed := g.Get(ctx, params.Query); passed {
+	if _, passed := g.passed.Get(ctx, params.Query); passed {
 		return nil
 	}
-	return gqlerror.Wrap(checkSize(params.Query))
+	return gqlerror.Wrap(checkSize(ctx, params.Query))
 }
 
 // MutateOperationContext runs after it, when the variables are known.

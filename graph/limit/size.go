@@ -1,11 +1,14 @@
 package limit
 
 import (
+	"context"
+
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/lexer"
 	"github.com/vektah/gqlparser/v2/parser"
 
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/ration"
 )
 
 const (
@@ -13,15 +16,18 @@ const (
 	maxTokens = 30_000
 	maxDepth  = 100
 	maxName   = 255
+
+	// tokenCost is the bytes that a token takes once it is parsed.
+	tokenCost = 256
 )
 
 // checkSize leaves a query's syntax errors to the executor.
-func checkSize(query string) error {
-	source := &ast.Source{Input: query}
-	if err := checkTokens(source); err != nil {
+func checkSize(ctx context.Context, query string) error {
+	tokens, err := countTokens(query)
+	if err = fault.First(err, ration.Spend(ctx, tokens*tokenCost)); err != nil {
 		return err
 	}
-	document, err := parser.ParseQuery(source)
+	document, err := parser.ParseQuery(&ast.Source{Input: query})
 	if err != nil {
 		return nil //nolint:nilerr // see above
 	}
@@ -41,28 +47,28 @@ func checkSize(query string) error {
 	return nil
 }
 
-// checkTokens bounds the work and the recursion of the parser.
-func checkTokens(source *ast.Source) error {
-	tokens, depth := lexer.New(source), 0
-	for range maxTokens {
+// countTokens bounds the work and the recursion of the parser.
+func countTokens(query string) (int, error) {
+	tokens, depth := lexer.New(&ast.Source{Input: query}), 0
+	for count := range maxTokens {
 		token, err := tokens.ReadToken()
 		if err != nil || token.Kind == lexer.EOF {
-			return nil //nolint:nilerr // a syntax error is the executor's to report
+			return count, nil //nolint:nilerr // a syntax error is the executor's to report
 		}
 		switch token.Kind { //nolint:exhaustive // the others cost no more than their length
 		case lexer.Name: // validation compares an unknown one with every name that it knows, to suggest one
 			if len(token.Value) > maxName {
-				return fault.Limit("query", "has a name of more than %d characters; shorten it", maxName)
+				return 0, fault.Limit("query", "has a name of more than %d characters; shorten it", maxName)
 			}
 		case lexer.BraceL, lexer.BracketL:
 			if depth++; depth > maxDepth {
-				return fault.Limit("query", "is nested more than %d levels deep; flatten it", maxDepth)
+				return 0, fault.Limit("query", "is nested more than %d levels deep; flatten it", maxDepth)
 			}
 		case lexer.BraceR, lexer.BracketR:
 			depth--
 		}
 	}
-	return fault.Limit("query", "has more than %d tokens; pass its data as variables", maxTokens)
+	return 0, fault.Limit("query", "has more than %d tokens; pass its data as variables", maxTokens)
 }
 
 type size struct{ fields, spreads int }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -19,11 +20,14 @@ func (h *Handler) authorization(r *http.Request) string {
 	return ""
 }
 
-// usesCookie reports whether a request comes from one of this server's own pages, with no token of its own.
+// usesCookie reports whether a request comes from one of this server's own pages or an allowed origin's, with no token of its own.
 // SameSite is not enough: it lets through another port of the same host, and a sibling subdomain.
 func (h *Handler) usesCookie(r *http.Request) bool {
 	if r.Header.Get("Authorization") != "" {
 		return false
+	}
+	if slices.Contains(h.config.AllowedOrigins, r.Header.Get("Origin")) {
+		return true
 	}
 	if site := r.Header.Get("Sec-Fetch-Site"); site != "" {
 		return site == "same-origin"
@@ -52,7 +56,7 @@ func (h *Handler) keepSignInFor(w http.ResponseWriter, r *http.Request) func(tok
 	}
 }
 
-// KeepSignIn puts a token in the cookie, if the current request comes from one of this server's own pages.
+// KeepSignIn puts a token in the cookie, if the current request comes from a page that may use it.
 func KeepSignIn(ctx context.Context, token string, life time.Duration) {
 	if info, _ := ctx.Value(requestKey{}).(requestInfo); info.keepSignIn != nil {
 		info.keepSignIn(token, life)

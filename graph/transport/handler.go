@@ -16,14 +16,17 @@ import (
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/download"
+	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/ration"
 	"github.com/errand/errand/internal/task"
 )
 
 const (
-	maxRequest = 8 << 20
-	// readTimeout is how long a sender may stall.
-	readTimeout    = 60 * time.Second
+	// pongTimeout is how long a socket may leave a ping unanswered.
+	pongTimeout = 60 * time.Second
+	// answerTimeout is how long a socket that is closing waits for its mutations.
+	answerTimeout  = 10 * time.Second
 	keepAliveEvery = 15 * time.Second
 )
 
@@ -32,15 +35,27 @@ type Config struct {
 	Executor  graphql.GraphExecutor
 	Present   graphql.ErrorPresenterFunc
 	Gate      *auth.Gate
+	Memory    *ration.Pool
+	Observer  Observer
 	Uploads   *task.Service
 	PublicURL string
 	// CookieName is the installation's own, since servers on one host share their cookies.
 	CookieName string
+	// AllowedOrigins are those of other front ends, whose pages may use the cookie too.
+	AllowedOrigins []string
+}
+
+// Observer is told what the transports carry.
+type Observer interface {
+	// Operation is told the first root field and the code of the first error. Either may be empty.
+	Operation(field string, code fault.Code, took time.Duration)
+	Subscribed() (end func())
+	Delivered()
 }
 
 // Handler serves every transport at one path.
 type Handler struct {
-	// StallTimeout is how long a client may leave its results unread, or a new socket silent,
+	// StallTimeout is how long a client may leave its results unread, its request unsent or a new socket silent,
 	// before it is disconnected. A subscriber then resumes by cursor. Set it before serving.
 	StallTimeout time.Duration
 
@@ -65,8 +80,7 @@ func (h *Handler) CloseStreams() { h.closeStreams() }
 func (h *Handler) Wait() { h.sockets.Wait() }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	info := requestInfo{id: id.New(id.Request), baseURL: download.Origin(r, h.config.PublicURL)}
-	w.Header().Set("X-Request-Id", string(info.id))
+	info := requestInfo{baseURL: download.Origin(r, h.config.PublicURL)}
 	serve := h.serveSocket
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		serve, info.keepSignIn = h.serveRequest, h.keepSignInFor(w, r)
@@ -77,16 +91,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 type (
 	requestKey  struct{}
 	requestInfo struct {
-		id         id.ID
 		baseURL    string
 		keepSignIn func(token string, life time.Duration)
 	}
 )
 
-// RequestID returns the id under which the current request is logged.
-func RequestID(ctx context.Context) id.ID {
-	info, _ := ctx.Value(requestKey{}).(requestInfo)
-	return info.id
+// holder returns whose share of the server's memory the current call uses.
+func holder(ctx context.Context) id.ID {
+	caller, _ := auth.From(ctx)
+	return caller.ActorID
 }
 
 // BaseURL returns the URL at which the current request's client reaches this server, with no trailing slash.

@@ -2,25 +2,31 @@ package transport
 
 import (
 	"context"
-	"io"
 	"mime"
 	"net/http"
-	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
 )
 
-var errTooLarge = fault.Limit("body", "is past the limit of 8 MiB; send less at once, or send it as a file")
+// uploadStalls is how much more patience a request with files gets, since they may come from a pipe.
+const uploadStalls = 4
 
 // serveRequest follows the GraphQL over HTTP specification.
 func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	ctx := h.config.Gate.Identify(r.Context(), h.authorization(r))
+	if _, err := auth.From(ctx); fault.Is(err, fault.CodeRateLimited) {
+		h.refuse(ctx, w, r, err)
+		return
+	}
+	ctx, release := h.config.Memory.ForCall(ctx, holder(ctx))
+	defer release()
 	files := &uploads{service: h.config.Uploads}
 	defer files.release(ctx)
-	params, err := readRequest(ctx, w, r, files)
+	params, err := h.readRequest(ctx, w, r, files)
 	if err != nil {
 		h.refuse(ctx, w, r, err)
 		return
@@ -41,15 +47,14 @@ func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	case op.is(ast.Subscription):
 		h.refuse(ctx, w, r, fault.Invalid("query", `is a subscription; send it over a WebSocket, or with "Accept: text/event-stream"`))
 	default:
-		op.start(ctx)
-		if done := op.next(); done != nil {
+		if done := op.answer(ctx); done != nil {
 			files.release(ctx) // before the reply, so that a refused call has left nothing by then
 			h.respond(w, r, http.StatusOK, done)
 		}
 	}
 }
 
-func readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, files *uploads) (*graphql.RawParams, error) {
+func (h *Handler) readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, files *uploads) (*graphql.RawParams, error) {
 	if r.Method == http.MethodGet {
 		return readURL(r)
 	}
@@ -57,16 +62,18 @@ func readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, fi
 		w.Header().Set("Allow", "GET, POST")
 		return nil, statusError{http.StatusMethodNotAllowed, fault.Invalid("method", "must be GET or POST")}
 	}
-	body := patientBody{r.Body, http.NewResponseController(w)}
 	switch mediaType, options, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType {
 	case typeJSON:
-		data, err := readAll(body)
+		if r.ContentLength > maxRequest {
+			return nil, errTooLarge
+		}
+		data, err := readAll(ctx, paced(w, r, h.StallTimeout))
 		if err != nil {
 			return nil, err
 		}
 		return decodeRequest(data)
 	case "multipart/form-data":
-		return files.read(ctx, body, options["boundary"])
+		return files.read(ctx, paced(w, r, uploadStalls*h.StallTimeout), options["boundary"])
 	}
 	return nil, statusError{http.StatusUnsupportedMediaType, fault.Invalid("Content-Type", "must be application/json, or multipart/form-data for files")}
 }
@@ -80,29 +87,4 @@ func readURL(r *http.Request) (*graphql.RawParams, error) {
 		}
 	}
 	return params, requireQuery(params)
-}
-
-func readAll(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxRequest+1))
-	if len(data) > maxRequest {
-		return nil, errTooLarge
-	}
-	return data, err
-}
-
-// patientBody waits for a sender for as long as it keeps sending.
-type patientBody struct {
-	body       io.Reader
-	connection *http.ResponseController
-}
-
-func (b patientBody) Read(p []byte) (int, error) {
-	_ = b.connection.SetReadDeadline(time.Now().Add(readTimeout))
-	n, err := b.body.Read(p)
-	if err == io.EOF { //nolint:errorlint // a reader's end is never wrapped
-		_ = b.connection.SetReadDeadline(time.Time{}) // or it would end a subscription
-	} else if err != nil {
-		err = fault.New(fault.CodeUnavailable, "", "the request was cut off, or stalled for %v; send it again", readTimeout)
-	}
-	return n, err
 }

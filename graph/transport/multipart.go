@@ -28,7 +28,7 @@ func (u *uploads) read(ctx context.Context, body io.Reader, boundary string) (*g
 	ctx, cancel := context.WithTimeout(ctx, task.MaxUploadTime)
 	defer cancel()
 	parts := multipart.NewReader(body, boundary)
-	params, places, err := readPreamble(parts)
+	params, places, err := readPreamble(ctx, parts)
 	if err != nil {
 		return nil, err
 	}
@@ -63,15 +63,15 @@ func (u *uploads) release(ctx context.Context) {
 }
 
 // readPreamble returns the request and, for each file's part, its places among the variables.
-func readPreamble(parts *multipart.Reader) (params *graphql.RawParams, places map[string][]string, err error) {
-	data, err := readPart(parts, "operations")
+func readPreamble(ctx context.Context, parts *multipart.Reader) (params *graphql.RawParams, places map[string][]string, err error) {
+	data, err := readPart(ctx, parts, "operations")
 	if err != nil {
 		return nil, nil, err
 	}
 	if params, err = decodeRequest(data); err != nil {
 		return nil, nil, err
 	}
-	if data, err = readPart(parts, "map"); err != nil {
+	if data, err = readPart(ctx, parts, "map"); err != nil {
 		return nil, nil, err
 	}
 	if decode(data, &places) != nil {
@@ -83,12 +83,12 @@ func readPreamble(parts *multipart.Reader) (params *graphql.RawParams, places ma
 	return params, places, nil
 }
 
-func readPart(parts *multipart.Reader, name string) ([]byte, error) {
+func readPart(ctx context.Context, parts *multipart.Reader, name string) ([]byte, error) {
 	part, err := parts.NextPart()
 	if err != nil || part.FormName() != name {
 		return nil, malformed(err)
 	}
-	data, err := readAll(part)
+	data, err := readAll(ctx, part)
 	if err != nil {
 		return nil, malformed(err)
 	}

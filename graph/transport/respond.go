@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/request"
 )
 
 // The media types of responses.
@@ -53,7 +54,10 @@ func (e statusError) Unwrap() error { return e.err }
 
 // refuse answers a request that never got as far as GraphQL.
 func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, r *http.Request, err error) {
-	status := fault.From(err).Code.HTTPStatus()
+	coded := fault.From(err)
+	coded.SetHeaders(w.Header())
+	request.Note(ctx, "code", string(coded.Code))
+	status := coded.Code.HTTPStatus()
 	if own, ok := errors.AsType[statusError](err); ok {
 		status = own.status
 	}
@@ -61,23 +65,23 @@ func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, r *http.Req
 }
 
 func (h *Handler) respond(w http.ResponseWriter, r *http.Request, status int, body *result) {
-	encoded, err := encode(body)
-	if err != nil {
-		status = http.StatusInternalServerError
-		encoded, _ = encode(&result{Errors: h.refusal(r.Context(), err)})
-	}
 	w.Header().Set("Content-Type", responseType(r)+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_ = h.write(w, append(encoded, '\n'))
+	_ = h.write(w, body.between("", "\n")...)
 }
 
 // write gives the reader StallTimeout for each piece, so a slow line is served and a stalled one is not.
-func (h *Handler) write(w http.ResponseWriter, data []byte) error {
-	for piece := range slices.Chunk(data, pieceSize) {
-		h.renewDeadline(w)
-		if _, err := w.Write(piece); err != nil {
-			return err
+func (h *Handler) write(w http.ResponseWriter, parts ...[]byte) error {
+	h.renewDeadline(w)
+	for _, part := range parts {
+		for piece := range slices.Chunk(part, pieceSize) {
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+			if len(piece) == pieceSize {
+				h.renewDeadline(w)
+			}
 		}
 	}
 	return nil

@@ -14,6 +14,8 @@ import (
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/ration"
 )
 
 // The close codes of graphql-transport-ws. The older protocol has none, and gets the same.
@@ -42,6 +44,8 @@ type incoming struct {
 	ID      string          `json:"id"`
 	Type    string          `json:"type"`
 	Payload json.RawMessage `json:"payload"`
+
+	release func()
 }
 
 type outgoing struct {
@@ -57,6 +61,12 @@ type socket struct {
 	conn          *websocket.Conn
 	authorization string
 	workers       sync.WaitGroup
+	// These are set by connection_init.
+	ready  bool
+	holder id.ID
+
+	// mutating is held for reading by each mutation until it is answered.
+	mutating sync.RWMutex
 
 	mu      sync.Mutex // guards running
 	running map[string]*running
@@ -67,20 +77,20 @@ func (h *Handler) serveSocket(w http.ResponseWriter, r *http.Request) {
 	defer h.sockets.Done()
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{
 		Subprotocols: []string{"graphql-transport-ws", "graphql-ws"},
-		// Any origin may connect. Only this server's own pages have their cookie read, so any other has only the token that it sends.
+		// Any origin may connect. Only the pages that usesCookie accepts have their cookie read, so any other has only the token that it sends.
 		InsecureSkipVerify: true,
 	})
 	if err != nil {
 		return // Accept has answered
 	}
-	conn.SetReadLimit(maxRequest)
+	conn.SetReadLimit(-1) // readAll has the limit
 	s := &socket{h: h, conn: conn, authorization: h.authorization(r), running: map[string]*running{}}
 
 	ctx, cancel := context.WithCancel(r.Context())
 	defer s.workers.Wait()
 	defer cancel()
 	defer conn.CloseNow() //nolint:errcheck // it is usually closed already
-	defer context.AfterFunc(h.closing, func() { s.close(websocket.StatusServiceRestart, errResume.Error()) })()
+	defer context.AfterFunc(h.closing, func() { s.askToResume(websocket.StatusServiceRestart) })()
 
 	var spoken bool
 	if s.protocol, spoken = protocols[conn.Subprotocol()]; !spoken {
@@ -93,32 +103,52 @@ func (h *Handler) serveSocket(w http.ResponseWriter, r *http.Request) {
 func (s *socket) serve(ctx context.Context) {
 	unintroduced := time.AfterFunc(s.h.StallTimeout, func() { s.close(closeInitTimeout, "Connection initialisation timeout") })
 	defer unintroduced.Stop()
-	for ready := false; ; {
-		_, data, err := s.conn.Read(ctx)
+	for {
+		_, source, err := s.conn.Reader(ctx)
 		if err != nil {
 			return
 		}
-		var m incoming
+		// An operation keeps its message's ration until it ends.
+		rationed, release := s.h.config.Memory.ForCall(ctx, s.holder)
+		m := incoming{release: release}
+		data, err := readAll(rationed, source)
+		if err != nil {
+			release()
+			s.refuseMessage(err)
+			return
+		}
 		switch err := json.Unmarshal(data, &m); {
 		case err != nil:
 			s.close(closeBadRequest, "Invalid message")
-		case m.Type == "connection_init" && ready:
+		case m.Type == "connection_init" && s.ready:
 			s.close(closeRepeatedInit, "Too many initialisation requests")
 		case m.Type == "connection_init":
 			unintroduced.Stop()
-			ready = s.introduce(ctx, m.Payload)
-		case m.Type == s.start && !ready:
+			s.ready = s.introduce(ctx, m.Payload)
+		case m.Type == s.start && !s.ready:
 			s.close(closeUnauthorized, "Unauthorized")
+		case m.Type == s.start && m.ID != "":
+			if s.startOperation(rationed, m) {
+				continue
+			}
 		default:
-			s.handle(ctx, m)
+			s.handle(m)
 		}
+		release()
 	}
 }
 
-func (s *socket) handle(ctx context.Context, m incoming) {
+// refuseMessage closes the socket, since a message that was not read has no id to answer under.
+func (s *socket) refuseMessage(err error) {
+	if fault.Is(err, fault.CodeLimitExceeded) {
+		s.close(websocket.StatusMessageTooBig, string(fault.CodeLimitExceeded)+": the message is too large; send less at once")
+	} else if errors.Is(err, ration.ErrBusy) {
+		s.askToResume(websocket.StatusTryAgainLater)
+	}
+}
+
+func (s *socket) handle(m incoming) {
 	switch {
-	case m.Type == s.start && m.ID != "":
-		s.startOperation(ctx, m)
 	case m.Type == s.stop:
 		s.stopOperation(m.ID)
 	case m.Type == "ping":
@@ -138,10 +168,12 @@ func (s *socket) introduce(ctx context.Context, payload json.RawMessage) bool {
 	headers, _ := params["headers"].(map[string]any) // where some clients put it
 	s.authorization = cmp.Or(authorizationIn(params), authorizationIn(headers), s.authorization)
 
-	if _, err := auth.From(s.h.config.Gate.Identify(ctx, s.authorization)); err != nil && s.authorization != "" {
+	caller, err := auth.From(s.h.config.Gate.Identify(ctx, s.authorization))
+	if err != nil && s.authorization != "" {
 		s.turnAway(ctx, err)
 		return false
 	}
+	s.holder = caller.ActorID
 	s.workers.Go(func() { s.keepAlive(ctx) })
 	if s.send(outgoing{Type: "connection_ack"}) == nil && s.legacy {
 		_ = s.send(outgoing{Type: "ka"})
@@ -160,7 +192,7 @@ func authorizationIn(params map[string]any) string {
 
 func (s *socket) turnAway(ctx context.Context, err error) {
 	if !fault.Is(err, fault.CodeUnauthenticated) {
-		s.close(websocket.StatusTryAgainLater, errResume.Error())
+		s.askToResume(websocket.StatusTryAgainLater)
 		return
 	}
 	if s.legacy {
@@ -182,7 +214,7 @@ func (s *socket) keepAlive(ctx context.Context) {
 		if s.legacy {
 			_ = s.send(outgoing{Type: "ka"})
 		}
-		patience, cancel := context.WithTimeout(ctx, readTimeout)
+		patience, cancel := context.WithTimeout(ctx, pongTimeout)
 		if err := s.conn.Ping(patience); errors.Is(err, context.DeadlineExceeded) {
 			_ = s.conn.CloseNow()
 		}
@@ -190,20 +222,14 @@ func (s *socket) keepAlive(ctx context.Context) {
 	}
 }
 
-// send closes the connection if the peer does not take the message in time.
-func (s *socket) send(m outgoing) error {
-	encoded, err := encode(m)
-	if err == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), s.h.StallTimeout)
-		defer cancel()
-		err = s.conn.Write(ctx, websocket.MessageText, encoded)
-	}
-	if err != nil {
-		_ = s.conn.CloseNow()
-	}
-	return err
-}
-
 func (s *socket) close(code websocket.StatusCode, reason string) {
 	_ = s.conn.Close(code, reason)
+}
+
+// askToResume closes the socket once its mutations are answered. Clients send again whatever was not, and it could run twice.
+func (s *socket) askToResume(code websocket.StatusCode) {
+	defer time.AfterFunc(answerTimeout, func() { s.close(code, errResume.Error()) }).Stop()
+	s.mutating.Lock()
+	defer s.mutating.Unlock()
+	s.close(code, errResume.Error())
 }

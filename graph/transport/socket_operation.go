@@ -2,10 +2,13 @@ package transport
 
 import (
 	"context"
+	"sync"
 
 	"github.com/coder/websocket"
+	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
 )
 
@@ -19,7 +22,7 @@ type running struct {
 }
 
 // startOperation returns once a subscription is in place, so that it sees what the socket's next message causes.
-func (s *socket) startOperation(ctx context.Context, m incoming) {
+func (s *socket) startOperation(ctx context.Context, m incoming) (started bool) {
 	if s.legacy {
 		s.stopOperation(m.ID) // there, a repeated id replaces the operation
 	}
@@ -28,7 +31,7 @@ func (s *socket) startOperation(ctx context.Context, m incoming) {
 	s.mu.Unlock()
 	if duplicate {
 		s.close(closeDuplicateID, "Subscriber already exists")
-		return
+		return false
 	}
 	params, err := decodeRequest(m.Payload)
 	if count >= maxOperations {
@@ -36,36 +39,51 @@ func (s *socket) startOperation(ctx context.Context, m incoming) {
 	}
 	if err != nil {
 		s.fail(m.ID, s.h.refusal(ctx, err))
-		return
+		return false
 	}
 
 	// Each operation shows the token anew, so that none runs with rights that have been taken away.
 	ctx = s.h.config.Gate.Identify(ctx, s.authorization)
+	if _, err := auth.From(ctx); fault.Is(err, fault.CodeRateLimited) {
+		s.fail(m.ID, s.h.refusal(ctx, err))
+		return false
+	}
 	op, refusals := s.h.prepare(ctx, params)
 	if len(refusals) > 0 {
 		s.fail(m.ID, refusals)
-		return
+		return false
+	}
+	answered := func() {}
+	if op.is(ast.Mutation) {
+		if !s.mutating.TryRLock() {
+			return false // the socket is closing, and the client will send it on the next
+		}
+		answered = sync.OnceFunc(s.mutating.RUnlock)
 	}
 	ctx, stop := s.h.config.Gate.Watch(ctx)
 	self := &running{stop: stop}
 	s.mu.Lock()
 	s.running[m.ID] = self
 	s.mu.Unlock()
-	op.start(ctx)
+	results := op.start(ctx)
 
 	s.workers.Go(func() {
+		defer m.release()
 		defer stop()
-		refusals, err := op.stream(func(r *result) error { return s.send(outgoing{ID: m.ID, Type: s.result, Payload: r}) })
+		defer answered()
+		refusals, err := results(func(r *result) error { return s.sendResult(m.ID, r) })
 		switch {
 		case !s.forget(m.ID, self): // the client stopped it, and expects nothing more
 		case err != nil:
-			s.close(websocket.StatusTryAgainLater, errResume.Error())
+			answered()
+			s.askToResume(websocket.StatusTryAgainLater)
 		case len(refusals) > 0:
 			s.fail(m.ID, refusals)
 		default:
 			_ = s.send(outgoing{ID: m.ID, Type: "complete"})
 		}
 	})
+	return true
 }
 
 // fail ends an operation. No "complete" follows it.

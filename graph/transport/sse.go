@@ -2,13 +2,15 @@ package transport
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
 
+	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 )
+
+var comment = []byte(":\n\n")
 
 // serveStream follows the GraphQL over SSE protocol, in its mode with one connection for each
 // operation. A stream that ends without "complete" is one that the client should resume.
@@ -18,26 +20,29 @@ func (h *Handler) serveStream(ctx context.Context, w http.ResponseWriter, op *op
 	defer keepingAlive.Wait()
 	ctx, stop := h.config.Gate.Watch(ctx)
 	defer stop()
-	defer context.AfterFunc(h.closing, stop)()
+	if len(refusals) > 0 || !op.is(ast.Mutation) {
+		defer context.AfterFunc(h.closing, stop)()
+	}
+	var results stream
 	if len(refusals) == 0 {
-		op.start(ctx) // before the headers, by which a client knows that it is subscribed
+		results = op.start(ctx) // before the headers, by which a client knows that it is subscribed
 	}
 
 	w.Header().Set("Content-Type", typeStream+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no")
 	s := &eventStream{h: h, w: w}
-	err := s.send(":\n\n")
+	err := s.send(comment)
 	keepingAlive.Go(func() { s.keepAlive(ctx, stop) })
 
 	if err == nil && len(refusals) == 0 {
-		refusals, err = op.stream(s.next)
+		refusals, err = results(s.next)
 	}
 	if err == nil && len(refusals) > 0 {
 		err = s.next(&result{Errors: refusals})
 	}
 	if err == nil {
-		_ = s.send("event: complete\ndata:\n\n")
+		_ = s.send([]byte("event: complete\ndata:\n\n"))
 	}
 }
 
@@ -49,17 +54,13 @@ type eventStream struct {
 }
 
 func (s *eventStream) next(r *result) error {
-	encoded, err := encode(r)
-	if err != nil {
-		return err
-	}
-	return s.send("event: next\ndata: %s\n\n", encoded)
+	return s.send(r.between("event: next\ndata: ", "\n\n")...)
 }
 
-func (s *eventStream) send(format string, args ...any) error {
+func (s *eventStream) send(parts ...[]byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.h.write(s.w, fmt.Appendf(nil, format, args...)); err != nil {
+	if err := s.h.write(s.w, parts...); err != nil {
 		return err
 	}
 	return http.NewResponseController(s.w).Flush()
@@ -74,7 +75,7 @@ func (s *eventStream) keepAlive(ctx context.Context, gone func()) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
-			if s.send(":\n\n") != nil {
+			if s.send(comment) != nil {
 				gone()
 			}
 		}

@@ -29,7 +29,7 @@ const costFormat = "m=%d,t=%d,p=%d"
 var (
 	currentCost = cost{memoryKiB: 19 << 10, passes: 2, lanes: 1}
 	// hashing bounds the memory that a burst of sign-ins can take.
-	hashing = make(chan struct{}, runtime.GOMAXPROCS(0))
+	hashing = make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))
 )
 
 func (c cost) derive(password string, salt []byte) string {

@@ -44,9 +44,14 @@ func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, er
 	if len(users) == 0 {
 		users = []*User{{}} // takes as long, and never matches
 	}
-	users = slices.DeleteFunc(users, func(u *User) bool { return !passwordMatches(u.PasswordHash, in.Password) })
+	matched, err := s.attempt(ctx, normalize(in.Email), func() bool {
+		users = slices.DeleteFunc(users, func(u *User) bool { return !passwordMatches(u.PasswordHash, in.Password) })
+		return len(users) > 0
+	})
 	switch {
-	case len(users) == 0:
+	case err != nil:
+		return nil, err
+	case !matched:
 		return nil, errWrongLogin
 	case len(users) > 1:
 		return nil, errWhichWorkspace
@@ -80,7 +85,11 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (sig
 	if err := s.db.NewSelect().Model(u).Where("id = ?", caller.ActorID).Scan(ctx); err != nil {
 		return nil, err
 	}
-	if u.PasswordHash != "" && !passwordMatches(u.PasswordHash, current) {
+	matched, err := s.attempt(ctx, u.Email, func() bool { return u.PasswordHash == "" || passwordMatches(u.PasswordHash, current) })
+	if err != nil {
+		return nil, err
+	}
+	if !matched {
 		return nil, fault.Invalid("current", "is not your present password; if you have lost it, the server's operator can run errand admin reset-password")
 	}
 	hash, err := hashPassword("new", next)

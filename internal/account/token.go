@@ -115,7 +115,9 @@ func (s *Service) TokensOf(ctx context.Context, actorIDs []id.ID) (map[id.ID][]*
 
 // ForgetExpired deletes the sign-ins and links that have run out. An expired API token stays, so that its owner sees why it fails.
 func (s *Service) ForgetExpired(ctx context.Context) error {
-	return revoke(ctx, s.db, "expires_at < ? AND kind IN (?, ?)", s.db.Now(), signInToken, linkToken)
+	return fault.First(
+		revoke(ctx, s.db, "expires_at < ? AND kind IN (?, ?)", s.db.Now(), signInToken, linkToken),
+		forgetAttempts(ctx, s.db, s.db.Now()))
 }
 
 // manageable narrows q to the API tokens that the caller may see and revoke.

@@ -16,10 +16,14 @@ import (
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/metrics"
 	"github.com/errand/errand/internal/notify"
 	"github.com/errand/errand/internal/outbound"
 	"github.com/errand/errand/internal/push"
+	"github.com/errand/errand/internal/ration"
+	"github.com/errand/errand/internal/request"
 	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/throttle"
 	"github.com/errand/errand/internal/wake"
 	"github.com/errand/errand/migrations"
 )
@@ -31,16 +35,23 @@ type App struct {
 	config Config
 	db     *db.DB
 	// name sets this installation's queue and channel apart from others' in the same Redis.
-	name     string
-	redis    *redis.Options
-	files    *blob.Store
-	bus      *wake.Bus
-	events   *event.Log
-	jobs     *job.Outbox
-	tasks    *task.Service
-	outbound *outbound.Client
-	webhooks *notify.Service
-	calls    *push.Caller
+	name  string
+	redis *redis.Options
+	// redisClient is for all but the workers, whose client has hooks of its own.
+	redisClient *redis.Client
+	files       *blob.Store
+	bus         *wake.Bus
+	events      *event.Log
+	jobs        *job.Outbox
+	tasks       *task.Service
+	outbound    *outbound.Client
+	webhooks    *notify.Service
+	calls       *push.Caller
+	gate        *auth.Gate
+	rate        *throttle.Limiter
+	memory      *ration.Pool
+	proxies     request.Proxies
+	metrics     *metrics.Metrics
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -66,7 +77,10 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{config: config, bus: wake.NewBus()}
+	a := &App{config: config, bus: wake.NewBus(), rate: throttle.New(config.RateLimit, config.Clock), memory: ration.NewPool()}
+	if a.proxies, err = request.TrustProxies(config.TrustedProxies); err != nil {
+		return nil, err
+	}
 	if a.db, err = db.Open(ctx, config.DatabaseURL, config.Clock); err != nil {
 		return nil, err
 	}
@@ -81,11 +95,8 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	ctx, a.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if a.redis != nil {
 		a.background.Go(func() { a.events.Run(ctx) })
-		a.background.Go(func() {
-			client := a.newRedisClient()
-			defer client.Close()
-			a.bus.Run(ctx, client, a.name)
-		})
+		a.redisClient = redis.NewClient(new(*a.redis)) // a copy of the options, which go-redis changes
+		a.background.Go(func() { a.bus.Run(ctx, a.redisClient, a.name) })
 	}
 	return a, nil
 }
@@ -102,7 +113,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		return err
 	}
 	if a.config.RedisURL != "" {
-		if a.redis, err = checkRedis(ctx, a.config.RedisURL, a.config.Log); err != nil {
+		if a.redis, err = redisOptions(ctx, a.config.RedisURL, a.config.Log); err != nil {
 			return err
 		}
 	}
@@ -120,6 +131,11 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		DB: a.db, Events: a.events, Jobs: a.jobs, Tasks: a.tasks, Client: a.outbound, Key: key.For("webhook"), ServerURL: serverURL,
 	}
 	a.events.Listener = a.webhooks.Wake
+
+	a.gate = auth.NewGate(a.Accounts, a.tasks, a.rate, a.config.Log)
+	a.metrics = metrics.New(metrics.Sources{
+		DB: a.db, Jobs: a.jobs, Tasks: a.tasks, Memory: a.memory, CheckPostgres: a.checkPostgres, CheckRedis: a.checkRedis,
+	})
 	return nil
 }
 
@@ -141,6 +157,9 @@ func (a *App) loadInstallation(ctx context.Context) (auth.Key, error) {
 func (a *App) Close() {
 	a.stop()
 	a.background.Wait()
+	if a.redisClient != nil {
+		_ = a.redisClient.Close()
+	}
 	a.outbound.Close()
 	_ = a.db.Close()
 }

@@ -12,13 +12,17 @@ import (
 	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/outbound"
+	"github.com/errand/errand/internal/request"
 )
 
 const (
 	// DefaultEventRetention is how long events are kept unless the operator says otherwise.
 	DefaultEventRetention = 30 * 24 * time.Hour
+	// DefaultRateLimit is far above what a runner or the console makes.
+	DefaultRateLimit = 1000
 
-	minSecretKey = 32
+	minSecretKey    = 32
+	minMetricsToken = 16
 )
 
 // Config is an installation's settings. All of its processes must have the same.
@@ -39,11 +43,23 @@ type Config struct {
 	// Without it, one that is kept in the database does.
 	SecretKey      string
 	EventRetention time.Duration
+	// AllowedOrigins are those of other front ends, whose pages may call the API and use the console's cookie.
+	AllowedOrigins []string
+	// TrustedProxies are the addresses and ranges whose X-Forwarded-For is believed.
+	TrustedProxies []string
+	// RateLimit is the requests a second that one token may make, or 0 for any number.
+	RateLimit int
+	// MetricsToken opens /metrics. Without it, an admin's token does.
+	MetricsToken string
+	// ShutdownDelay is how long the server goes on answering after /readyz has begun to fail.
+	ShutdownDelay time.Duration
 	// StallTimeout, if set, replaces the 15 seconds after which a client that does not read is disconnected.
 	StallTimeout time.Duration
 
-	Log   *slog.Logger
-	Clock clockwork.Clock
+	Log *slog.Logger
+	// LogRequests raises each request's line from debug to info.
+	LogRequests bool
+	Clock       clockwork.Clock
 	// QueryHook, if set, sees every SQL statement.
 	QueryHook bun.QueryHook
 }
@@ -51,7 +67,7 @@ type Config struct {
 // complete checks the settings and fills in the defaults.
 func (c Config) complete() (Config, error) {
 	c.EventRetention = cmp.Or(c.EventRetention, DefaultEventRetention)
-	c.Log = cmp.Or(c.Log, slog.Default())
+	c.Log = request.Log(cmp.Or(c.Log, slog.Default()))
 	if c.Clock == nil {
 		c.Clock = clockwork.NewRealClock()
 	}
@@ -62,10 +78,18 @@ func (c Config) complete() (Config, error) {
 		return c, fmt.Errorf("the secret key is too short; give it at least %d random characters", minSecretKey)
 	case c.EventRetention < 0:
 		return c, errors.New("the event retention is negative; give a time such as 720h")
+	case c.RateLimit < 0:
+		return c, errors.New("the rate limit is negative; give the requests a second for each token, or 0 for no limit")
+	case c.ShutdownDelay < 0:
+		return c, errors.New("the shutdown delay is negative; give a time such as 5s")
+	case c.MetricsToken != "" && len(c.MetricsToken) < minMetricsToken:
+		return c, fmt.Errorf("the metrics token is too short; give it at least %d random characters", minMetricsToken)
 	case c.PublicURL != "" && !isWebURL(c.PublicURL):
 		return c, fmt.Errorf("the public URL %q is not one that a browser can open; write it as https://errand.example.com", c.PublicURL)
 	}
-	return c, nil
+	var err error
+	c.AllowedOrigins, err = normalizeOrigins(c.AllowedOrigins)
+	return c, err
 }
 
 func isWebURL(s string) bool {

@@ -16,9 +16,9 @@ import (
 // silenceRedis stops go-redis from printing each failed dial. The relay reports an outage.
 var silenceRedis = sync.OnceFunc(logging.Disable)
 
-// checkRedis refuses a Redis that answers and says no. One that does not answer is
+// redisOptions refuses a Redis that answers and says no. One that does not answer is
 // only an outage, which the server outlasts, so it is no reason not to start.
-func checkRedis(ctx context.Context, url string, log *slog.Logger) (*redis.Options, error) {
+func redisOptions(ctx context.Context, url string, log *slog.Logger) (*redis.Options, error) {
 	silenceRedis()
 	options, err := redis.ParseURL(url)
 	if err != nil {
@@ -40,11 +40,6 @@ func checkRedis(ctx context.Context, url string, log *slog.Logger) (*redis.Optio
 		log.WarnContext(ctx, "cannot reach Redis, so no task is dispatched for now; start it, or correct REDIS_URL", "address", options.Addr)
 	}
 	return options, nil
-}
-
-// newRedisClient gives each client its own copy of the options, which go-redis changes.
-func (a *App) newRedisClient() *redis.Client {
-	return redis.NewClient(new(*a.redis))
 }
 
 func (a *App) requireServices() error {

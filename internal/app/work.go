@@ -32,7 +32,8 @@ func (a *App) Work(ctx context.Context) error {
 	outgoing := a.calls.Handlers()
 	maps.Copy(outgoing, a.webhooks.Handlers())
 	return worker.Run(ctx, worker.Config{
-		Outbox: a.jobs, Handlers: handlers, Outgoing: outgoing, Redis: new(*a.redis), Queue: a.name, Bus: a.bus, Log: a.config.Log,
+		Outbox: a.jobs, Handlers: handlers, Outgoing: outgoing, Redis: new(*a.redis), Queue: a.name, Bus: a.bus,
+		Log: a.config.Log, Observe: a.metrics.Job,
 	})
 }
 

@@ -40,6 +40,8 @@ func (c Caller) IsBot() bool { return c.Role == "" }
 // Has reports whether the caller is a person with at least the given role.
 func (c Caller) Has(role Role) bool { return ranks[c.Role] >= ranks[role] }
 
+var errNoToken = fault.Unauthenticated(`this needs a token; send the header "Authorization: Bearer <token>"`)
+
 type (
 	callerKey struct{}
 	identity  struct {
@@ -76,7 +78,7 @@ func Become(ctx context.Context, caller Caller) {
 func From(ctx context.Context) (Caller, error) {
 	who, ok := ctx.Value(callerKey{}).(*identity)
 	if !ok {
-		return Caller{}, fault.Unauthenticated(`this needs a token; send the header "Authorization: Bearer <token>"`)
+		return Caller{}, errNoToken
 	}
 	return who.caller, who.err
 }

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/request"
+	"github.com/errand/errand/internal/throttle"
 )
 
 // SecretPrefix starts every execution's secret.
@@ -18,6 +21,9 @@ const SecretPrefix = "errand_exec_"
 
 // recheckEvery bounds how long a revoked token's subscriptions stay open, on any server.
 const recheckEvery = time.Second
+
+// checkTimeout is how long a token's check may take. Every call begins with one, so it bounds the wait for a database that hangs.
+const checkTimeout = 10 * time.Second
 
 var (
 	// ErrRefused is the answer to every token that does not work, whatever the reason.
@@ -37,6 +43,7 @@ type Verifier interface {
 // Gate turns an Authorization header into a caller, and ends what outlasts its credential.
 type Gate struct {
 	tokens, secrets Verifier
+	rate            *throttle.Limiter
 	log             *slog.Logger
 
 	mu      sync.Mutex // guards watches
@@ -49,28 +56,36 @@ type watch struct {
 }
 
 // NewGate returns a gate for people's and bots' tokens and for executions' secrets.
-func NewGate(tokens, secrets Verifier, log *slog.Logger) *Gate {
-	return &Gate{tokens: tokens, secrets: secrets, log: log, watches: map[*watch]struct{}{}}
+func NewGate(tokens, secrets Verifier, rate *throttle.Limiter, log *slog.Logger) *Gate {
+	return &Gate{tokens: tokens, secrets: secrets, rate: rate, log: log, watches: map[*watch]struct{}{}}
 }
 
 // Identify returns a context in which From gives the caller, or the reason that there is none.
+// It counts one request against the credential's rate, or without one that works, against its network's.
 func (g *Gate) Identify(ctx context.Context, authorization string) context.Context {
+	caller, err := g.authenticate(ctx, authorization)
+	request.Note(ctx, "actor", string(caller.ActorID))
+	if err = fault.First(g.rate.Allow(cmp.Or(string(caller.CredentialID), request.Network(ctx))), err); err != nil {
+		return withFailure(ctx, err)
+	}
+	return With(ctx, caller)
+}
+
+func (g *Gate) authenticate(ctx context.Context, authorization string) (Caller, error) {
 	words := strings.Fields(authorization)
 	if len(words) == 0 {
-		return ctx
+		return Caller{}, errNoToken
 	}
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
-		return withFailure(ctx, fault.Unauthenticated(`Authorization must be "Bearer <token>"`))
+		return Caller{}, fault.Unauthenticated(`Authorization must be "Bearer <token>"`)
 	}
 	verifier := g.tokens
 	if strings.HasPrefix(words[1], SecretPrefix) {
 		verifier = g.secrets
 	}
-	caller, err := verifier.Authenticate(ctx, words[1])
-	if err != nil {
-		return withFailure(ctx, err)
-	}
-	return With(ctx, caller)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	return verifier.Authenticate(ctx, words[1])
 }
 
 // Watch returns a context that ends when its caller's credential does, with the
@@ -109,6 +124,8 @@ func (g *Gate) Run(ctx context.Context) {
 }
 
 func (g *Gate) recheck(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
 	g.mu.Lock()
 	watches := maps.Clone(g.watches)
 	g.mu.Unlock()

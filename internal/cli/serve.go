@@ -4,7 +4,9 @@ import (
 	"net"
 	"strconv"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/errand/errand/internal/app"
 )
@@ -13,6 +15,7 @@ func newServe() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Serve the API, as one part of a deployment", Args: takes(0, 0)}
 	addListenFlag(cmd)
 	cfg := addAppFlags(cmd)
+	addAPIFlags(cmd, cfg)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := completePart(cmd, cfg); err != nil {
 			return err
@@ -35,6 +38,8 @@ func newServe() *cobra.Command {
 
 func newWorker() *cobra.Command {
 	cmd := &cobra.Command{Use: "worker", Short: "Run background jobs, as one part of a deployment", Args: takes(0, 0)}
+	listen := cmd.Flags().String("listen", "", "the `address` for /healthz, /readyz and /metrics (default: none)")
+	scopeVariables(cmd.Flags(), "worker", "listen") // a server beside it has ERRAND_LISTEN
 	cfg := addAppFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := completePart(cmd, cfg); err != nil {
@@ -45,8 +50,19 @@ func newWorker() *cobra.Command {
 			return err
 		}
 		defer a.Close()
-		cfg.Log.Info("working")
-		return a.Work(cmd.Context())
+		parts, ctx := errgroup.WithContext(cmd.Context())
+		if *listen == "" {
+			cfg.Log.Info("working")
+		} else {
+			listener, err := app.Listen(*listen)
+			if err != nil {
+				return err
+			}
+			cfg.Log.Info("working", "url", localURL(listener))
+			parts.Go(func() error { return a.ServeHealth(ctx, listener) })
+		}
+		parts.Go(func() error { return a.Work(ctx) })
+		return parts.Wait()
 	}
 	return cmd
 }
@@ -94,8 +110,19 @@ func addAppFlags(cmd *cobra.Command) *app.Config {
 	flags.StringVar(&cfg.SecretKey, "secret-key", "", "the key that signs sign-ins and links, and encrypts secrets (default: one kept in the database)")
 	flags.BoolVar(&cfg.Outbound.AllowPrivate, "allow-private-urls", cmd.Name() == "up", "let webhooks and bots' endpoints be on loopback or a private network")
 	flags.DurationVar(&cfg.EventRetention, "event-retention", 0, "how long events are kept (default 720h)")
+	flags.StringVar(&cfg.MetricsToken, "metrics-token", "", "the `token` that opens /metrics (default: any admin's)")
 	addLogFlags(cmd)
 	return cfg
+}
+
+// addAPIFlags adds the settings of a process that serves the API.
+func addAPIFlags(cmd *cobra.Command, cfg *app.Config) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&cfg.AllowedOrigins, "allowed-origins", nil, "the `origins` of other front ends, whose pages may call the API as whoever is signed in")
+	flags.StringSliceVar(&cfg.TrustedProxies, "trusted-proxies", nil, "the `addresses` or ranges of proxies whose X-Forwarded-For is believed")
+	flags.IntVar(&cfg.RateLimit, "rate-limit", app.DefaultRateLimit, "the `requests` a second that one token may make, over all servers; 0 for no limit")
+	flags.DurationVar(&cfg.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering after /readyz has begun to fail")
+	flags.BoolVar(&cfg.LogRequests, "log-requests", cmd.Name() == "serve", "log each request at the level info, and not debug")
 }
 
 // completeConfig fills in what the flags of addAppFlags leave open.
@@ -107,6 +134,7 @@ func completeConfig(cmd *cobra.Command, cfg *app.Config) (err error) {
 		}
 		cfg.FilesDir = dir.path(filesFolder)
 	}
+	_, _ = memlimit.Set() // from a container's limit, so that garbage is collected before the process is killed for it
 	cfg.Log, err = loggerOf(cmd)
 	return err
 }

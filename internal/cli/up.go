@@ -27,6 +27,7 @@ It runs an agent only if you name one.
 	}
 	addListenFlag(cmd)
 	cfg := addAppFlags(cmd)
+	addAPIFlags(cmd, cfg)
 	flags := addRunnerFlags(cmd)
 	bot := cmd.Flags().String("bot", defaultBot, "the name of the agent's bot, which is created if need be")
 	cmd.RunE = func(cmd *cobra.Command, program []string) (err error) {

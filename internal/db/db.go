@@ -3,6 +3,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"net"
@@ -49,7 +50,7 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 
 	config.DialFunc = (&net.Dialer{Control: limitSilence}).DialContext
 
-	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(limitIdleTransactions))
+	pool := sql.OpenDB(weighing{stdlib.GetConnector(*config, stdlib.OptionAfterConnect(limitIdleTransactions))})
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	pool.SetConnMaxIdleTime(5 * time.Minute)

@@ -10,8 +10,11 @@ import (
 	"github.com/errand/errand/internal/wake"
 )
 
-// windowSize is how far a follower may lag before it reads from PostgreSQL.
-const windowSize = 512
+// A follower may lag by this many events and bytes before it reads from PostgreSQL.
+const (
+	windowSize  = 512
+	windowBytes = 4 << 20
+)
 
 // feed keeps the end of one workspace's log in memory, so that each
 // event is read once, however many followers this process has.
@@ -37,16 +40,26 @@ func (w *window) extended(next []*Event) *window {
 	if next[0].Seq != w.head()+1 {
 		kept = nil // what lay between was pruned, as followers will find
 	}
+	for bytes := sizeOf(kept) + sizeOf(next); bytes > windowBytes && len(kept) > 0; kept = kept[1:] {
+		bytes -= len(kept[0].Data)
+	}
 	events := slices.Concat(kept, next)
 	return &window{base: events[0].Seq - 1, events: events, replaced: make(chan struct{})}
 }
 
+func sizeOf(events []*Event) (bytes int) {
+	for _, e := range events {
+		bytes += len(e.Data)
+	}
+	return bytes
+}
+
 // join returns the workspace's feed, which runs for as long as it has a follower.
-func (l *Log) join(ctx context.Context, b bounds) (f *feed, leave func()) {
+func (l *Log) join(b bounds) (f *feed, leave func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if f = l.feeds[b.WorkspaceID]; f == nil {
-		ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
+		ctx, stop := context.WithCancel(context.Background()) // it is no one request's
 		f = &feed{grown: wake.NewSignal(), stop: stop}
 		f.window.Store(&window{base: b.Head, replaced: make(chan struct{})})
 		f.grown.Send() // the log may have grown since b was read
@@ -72,13 +85,13 @@ func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
 		case <-f.grown:
 		}
 		w := f.window.Load()
-		next, err := db.All[Event](ctx, db.Select[Event](l.db, workspaceID).Where("seq > ?", w.head()).Order("seq").Limit(windowSize))
+		next, err := db.All[Event](ctx, l.firstOf(db.Select[Event](l.db, workspaceID).Where("seq > ?", w.head()).Order("seq"), windowSize, windowBytes))
 		l.warn(ctx, "cannot read new events", err)
 		if len(next) > 0 {
 			f.window.Store(w.extended(next))
 			close(w.replaced)
 		}
-		if len(next) == windowSize {
+		if len(next) == windowSize || sizeOf(next) > replayBytes { // it may have been cut short
 			f.grown.Send()
 		}
 	}

@@ -3,8 +3,15 @@ package event
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/errand/errand/internal/page"
+)
+
+// A follower holds at most this many events and bytes, or one larger event.
+const (
+	replayBatch = 100
+	replayBytes = 64 << 10
 )
 
 // Follow returns the events after a cursor that the caller may see, and then each
@@ -23,7 +30,7 @@ func (l *Log) Follow(ctx context.Context, filter Filter, cursor page.Cursor) (it
 		return nil, err
 	}
 	return func(yield func(*Event, error) bool) {
-		f, leave := l.join(ctx, b)
+		f, leave := l.join(b)
 		defer leave()
 		matches := v.matcher()
 		for after := start; ctx.Err() == nil; {
@@ -48,17 +55,29 @@ func (l *Log) next(ctx context.Context, f *feed, v view, after int64) (events []
 	w := f.window.Load()
 	switch {
 	case after < w.base:
-		events, err = l.read(ctx, v, after, w.base, page.MaxSize)
-		if len(events) == page.MaxSize {
+		events, err = l.read(ctx, v.caller.WorkspaceID, after, l.firstOf(l.within(v, after, w.base), replayBatch, replayBytes))
+		if len(events) > 0 {
 			return events, events[len(events)-1].Seq, err
 		}
-		return events, w.base, err
+		return nil, w.base, err
 	case after < w.head():
-		return w.events[after-w.base:], w.head(), nil
+		// Copied, and few, so that a follower which stalls keeps little of the window alive.
+		events = slices.Clone(leading(w.events[after-w.base:], replayBytes))
+		return events, after + int64(len(events)), nil
 	}
 	select {
 	case <-ctx.Done():
 	case <-w.replaced:
 	}
 	return nil, after, nil
+}
+
+// leading returns the first events, as firstOf does in SQL.
+func leading(events []*Event, bytes int) []*Event {
+	for i, e := range events {
+		if bytes -= len(e.Data); i == replayBatch || bytes < 0 && i > 0 {
+			return events[:i]
+		}
+	}
+	return events
 }

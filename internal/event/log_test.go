@@ -236,7 +236,7 @@ func TestPruningOvertakesAStalledFollowerWithAnErrorAndNoGap(t *testing.T) {
 			require.NoError(t, l.Prune(w.ctx, database.Now()))
 		}
 	}
-	require.EqualValues(t, page.MaxSize, seen)
+	require.EqualValues(t, replayBatch, seen)
 
 	emptied, err := l.Page(w.ctx, Filter{}, page.Request{Size: 1})
 	require.NoError(t, err)

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 
+	"github.com/uptrace/bun"
+
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
 )
 
@@ -37,7 +40,7 @@ func (l *Log) Page(ctx context.Context, filter Filter, r page.Request) (*page.Pa
 	if err != nil {
 		return nil, err
 	}
-	events, err := l.read(ctx, v, after, b.Head, r.Size+1)
+	events, err := l.read(ctx, b.WorkspaceID, after, l.within(v, after, b.Head).Limit(int64(r.Size+1)))
 	if errors.Is(err, errPruned) && r.After == "" {
 		return l.Page(ctx, filter, r) // the oldest event is now another
 	}
@@ -81,15 +84,25 @@ func (b bounds) start(cursor page.Cursor, otherwise int64) (int64, error) {
 	return seq, nil
 }
 
-// read returns up to limit of the view's events in (after, through], with none missing.
-func (l *Log) read(ctx context.Context, v view, after, through int64, limit int) ([]*Event, error) {
-	events, err := db.All[Event](ctx, v.where(db.Select[Event](l.db, v.caller.WorkspaceID)).
-		Where("seq > ? AND seq <= ?", after, through).Order("seq").Limit(int64(limit)))
+// within selects the view's events in (after, through], in order.
+func (l *Log) within(v view, after, through int64) *bun.SelectQuery {
+	return v.where(db.Select[Event](l.db, v.caller.WorkspaceID)).Where("seq > ? AND seq <= ?", after, through).Order("seq")
+}
+
+// firstOf narrows a query for events to its first few: at most count, and as many as fit in bytes, but at least one.
+func (l *Log) firstOf(q *bun.SelectQuery, count int64, bytes int) *bun.SelectQuery {
+	sized := q.ColumnExpr("*, sum(size) OVER (ORDER BY seq ROWS UNBOUNDED PRECEDING) AS total, row_number() OVER (ORDER BY seq) AS place").Limit(count)
+	return l.db.NewSelect().Model((*Event)(nil)).ModelTableExpr("(?) AS event", bun.SafeQuery("?", sized)).Where("total <= ? OR place = 1", bytes).Order("seq")
+}
+
+// read returns what a query for the events past after selects, with none missing.
+func (l *Log) read(ctx context.Context, workspaceID id.ID, after int64, q *bun.SelectQuery) ([]*Event, error) {
+	events, err := db.All[Event](ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	// Checked afterwards, because pruning may have run meanwhile.
-	b, err := l.bounds(ctx, v.caller.WorkspaceID)
+	b, err := l.bounds(ctx, workspaceID)
 	if err == nil && after < b.PrunedThrough {
 		err = errPruned
 	}

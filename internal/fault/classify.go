@@ -44,8 +44,8 @@ type (
 // passing reports whether err comes from an outage, so that the same call may succeed later.
 func passing(err error) bool {
 	if e, ok := errors.AsType[sqlError](err); ok {
-		// Connection, rollback (deadlock), resources, operator intervention; or a read-only standby.
-		for _, class := range []string{"08", "40", "53", "57", "25006"} {
+		// Connection, rollback (deadlock), resources, operator intervention; a read-only standby; or a transaction that was ended for standing idle.
+		for _, class := range []string{"08", "40", "53", "57", "25006", "25P03"} {
 			if strings.HasPrefix(e.SQLState(), class) {
 				return true
 			}

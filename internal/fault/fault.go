@@ -4,6 +4,8 @@ package fault
 
 import (
 	"fmt"
+	"math"
+	"time"
 
 	"github.com/errand/errand/internal/id"
 )
@@ -19,6 +21,7 @@ const (
 	CodeInvalidInput    Code = "INVALID_INPUT"
 	CodeConflict        Code = "CONFLICT"
 	CodeLimitExceeded   Code = "LIMIT_EXCEEDED"
+	CodeRateLimited     Code = "RATE_LIMITED"
 	CodeCursorExpired   Code = "CURSOR_EXPIRED"
 	CodeUnavailable     Code = "UNAVAILABLE"
 	CodeInternal        Code = "INTERNAL"
@@ -30,6 +33,8 @@ type Error struct {
 	// Field is the argument at fault, relative to the input: "title", "steps[2].orderIndex".
 	Field   string
 	Message string
+	// RetryAfter is set with CodeRateLimited: the seconds until the call will be taken.
+	RetryAfter int
 }
 
 func (e *Error) Error() string {
@@ -52,6 +57,13 @@ func Invalid(field, format string, args ...any) error {
 // Limit reports a field that is past a limit on size or number.
 func Limit(field, format string, args ...any) error {
 	return New(CodeLimitExceeded, field, format, args...)
+}
+
+// Throttled reports that the caller must wait, and that nothing of the call has run.
+func Throttled(wait time.Duration, format string, args ...any) error {
+	seconds := max(1, int(math.Ceil(wait.Seconds())))
+	message := fmt.Sprintf("%s; try again in %v", fmt.Sprintf(format, args...), time.Duration(seconds)*time.Second)
+	return &Error{Code: CodeRateLimited, Message: message, RetryAfter: seconds}
 }
 
 // Conflict reports that the current state does not allow the call.

@@ -1,6 +1,9 @@
 package fault
 
-import "net/http"
+import (
+	"net/http"
+	"strconv"
+)
 
 // HTTPStatus returns the status for a code, where a status is all that a client has to go by.
 func (c Code) HTTPStatus() int {
@@ -19,9 +22,27 @@ func (c Code) HTTPStatus() int {
 		return http.StatusGone
 	case CodeLimitExceeded:
 		return http.StatusRequestEntityTooLarge
+	case CodeRateLimited:
+		return http.StatusTooManyRequests
 	case CodeUnavailable:
 		return http.StatusServiceUnavailable
 	case CodeInternal:
 	}
 	return http.StatusInternalServerError
+}
+
+// SetHeaders adds the headers that go with the error's status.
+func (e *Error) SetHeaders(header http.Header) {
+	if e.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(e.RetryAfter))
+	}
+	if e.Code == CodeUnauthenticated {
+		header.Set("WWW-Authenticate", `Bearer realm="errand"`)
+	}
+}
+
+// Write answers a request with the error, as plain text.
+func (e *Error) Write(w http.ResponseWriter) {
+	e.SetHeaders(w.Header())
+	http.Error(w, e.Error(), e.Code.HTTPStatus())
 }

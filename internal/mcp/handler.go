@@ -5,7 +5,10 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"sync/atomic"
@@ -18,6 +21,7 @@ import (
 	"github.com/errand/errand/internal/download"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/ration"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -36,6 +40,7 @@ type Config struct {
 	Tasks    *task.Service
 	Events   *event.Log
 	Gate     *auth.Gate
+	Memory   *ration.Pool
 	// PublicURL starts the URLs that tools hand out. Without it, each request's own origin does.
 	PublicURL string
 	Log       *slog.Logger
@@ -74,18 +79,29 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	ctx := h.config.Gate.Identify(r.Context(), r.Header.Get("Authorization"))
 	caller, err := auth.From(ctx)
+	ctx, release := h.config.Memory.ForCall(ctx, caller.ActorID)
+	defer release()
+	if err == nil {
+		err = weighBody(ctx, r)
+	}
 	if err != nil {
-		coded := present(ctx, h.config.Log, err)
-		if coded.Code == fault.CodeUnauthenticated {
-			w.Header().Set("WWW-Authenticate", `Bearer realm="errand"`)
-		}
-		http.Error(w, coded.Message, coded.Code.HTTPStatus())
+		present(ctx, h.config.Log, err).Write(w)
 		return
 	}
 	watched, stop := h.config.Gate.Watch(ctx)
 	defer stop()
 	c := &call{Config: h.config, caller: caller, origin: download.Origin(r, h.config.PublicURL), request: watched, closing: h.closing}
 	h.protocol.ServeHTTP(w, r.WithContext(context.WithValue(ctx, callKey{}, c)))
+}
+
+// weighBody reads the body ahead of the SDK, which would take a ration's refusal for a malformed request.
+func weighBody(ctx context.Context, r *http.Request) error {
+	body, err := io.ReadAll(ration.JSON(ctx, io.LimitReader(r.Body, maxRequest+1)))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	if _, coded := errors.AsType[*fault.Error](err); err != nil && !coded {
+		return fault.New(fault.CodeUnavailable, "", "the request was cut off, or took more than %v to arrive; send it again", transferTime)
+	}
+	return err
 }
 
 // call is one request, as its tool sees it. The tools are its methods.

@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/request"
 )
 
 // codeKey is where a tool error's _meta has its code, for programs.
@@ -40,6 +40,7 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 			},
 		}, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (result *sdk.CallToolResult, out *Out, err error) {
 			c := callOf(ctx)
+			request.Note(ctx, "operation", name)
 			defer func() {
 				// The SDK calls a tool in a goroutine of its own, where a panic would end the server.
 				if p := recover(); p != nil {
@@ -76,15 +77,14 @@ func present(ctx context.Context, log *slog.Logger, err error) *fault.Error {
 	if coded.Code != fault.CodeInternal {
 		return coded
 	}
-	requestID := id.New(id.Request)
-	log.ErrorContext(ctx, "request failed", "requestId", requestID, "error", err)
-	return &fault.Error{Code: coded.Code, Message: fmt.Sprintf("%s (request %s)", coded.Message, requestID)}
+	log.ErrorContext(ctx, "request failed", "error", err)
+	return &fault.Error{Code: coded.Code, Message: fmt.Sprintf("%s (request %s)", coded.Message, request.ID(ctx))}
 }
 
 // labelErrors gives each tool error its code. One that no tool made is the SDK's refusal of the arguments.
 func labelErrors(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-		result, err := next(ctx, method, request)
+	return func(ctx context.Context, method string, given sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, given)
 		if failed, ok := result.(*sdk.CallToolResult); ok && failed != nil && failed.IsError {
 			code := fault.CodeInvalidInput
 			if coded, ok := errors.AsType[*fault.Error](failed.GetError()); ok {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/ration"
 )
 
 // maxWait keeps a call inside the 60 seconds after which some clients give up on it.
@@ -30,6 +31,7 @@ func (c *call) await(ctx context.Context, wait time.Duration, filter event.Filte
 	if err != nil {
 		return err
 	}
+	forget := ration.Mark(ctx) // each check drops what the last one read
 	if done, err := check(); done || err != nil {
 		return err
 	}
@@ -37,12 +39,13 @@ func (c *call) await(ctx context.Context, wait time.Duration, filter event.Filte
 	defer stop()
 	defer context.AfterFunc(c.request, stop)()
 	defer context.AfterFunc(c.closing, stop)()
-	events, err := c.Events.Follow(waiting, filter, from)
+	events, err := c.Events.Follow(ration.Without(waiting), filter, from)
 	if err == nil {
 		for _, err = range events {
 			if err != nil {
 				break
 			}
+			forget()
 			if done, err := check(); done || err != nil {
 				return err
 			}

@@ -1,0 +1,142 @@
+package limit
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/99designs/gqlgen/graphql"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/ration"
+	"github.com/errand/errand/internal/text"
+)
+
+const (
+	// maxResolvers is how many of a result's resolvers run at once, so that no query takes the database's whole pool.
+	maxResolvers = 4
+	// maxErrors is where a result is given up. gqlgen's time grows with the square of their number.
+	maxErrors = 1000
+
+	// fieldCost is what gqlgen holds for a field until the result is written, and growth what its buffer takes for a byte.
+	fieldCost = 250
+	growth    = 2
+)
+
+// result is the state of one response, or of one event of a subscription.
+type result struct {
+	resolvers chan struct{}
+	errors    atomic.Int32
+	giveUp    context.CancelCauseFunc
+}
+
+type resultKey struct{}
+
+// InterceptResponse gives a result that was given up, or ran out of time, that reason as its one error.
+func (g guard) InterceptResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
+	running, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	response := next(context.WithValue(running, resultKey{}, &result{resolvers: make(chan struct{}, maxResolvers), giveUp: giveUp}))
+	reason, coded := errors.AsType[*fault.Error](context.Cause(running))
+	if !coded || response != nil && len(response.Errors) == 0 {
+		return response
+	}
+	response = &graphql.Response{Data: json.RawMessage("null")}
+	switch graphql.GetOperationContext(ctx).Operation.Operation {
+	case ast.Subscription:
+		response.Data = nil // which ends it, or its client would go on past an event that it never saw
+	case ast.Mutation:
+		reason = &fault.Error{Code: reason.Code, Field: reason.Field, Message: fmt.Sprintf("%s (the change itself may have been made)", reason.Message)}
+	case ast.Query:
+	}
+	response.Errors = gqlerror.List{g.present(ctx, reason)}
+	return response
+}
+
+// InterceptField pays for each value before gqlgen goes into it.
+func (guard) InterceptField(ctx context.Context, next graphql.Resolver) (any, error) {
+	r, _ := ctx.Value(resultKey{}).(*result)
+	if r == nil {
+		return next(ctx) // the start of a subscription
+	}
+	field := graphql.GetFieldContext(ctx)
+	if field.IsResolver {
+		r.resolvers <- struct{}{}
+		defer func() { <-r.resolvers }()
+	}
+	value, err := next(ctx)
+	if refusal := ration.Spend(ctx, costOf(value, field.Field.Selections)); refusal != nil {
+		r.giveUp(refusal)
+		return nil, refusal
+	}
+	return value, err
+}
+
+func (g guard) presentError(ctx context.Context, err error) *gqlerror.Error {
+	shown := g.present(ctx, err)
+	if r, _ := ctx.Value(resultKey{}).(*result); r != nil && r.errors.Add(1) > maxErrors {
+		r.giveUp(shown.Err)
+	}
+	return shown
+}
+
+// costOf returns what a scalar takes in a result, or what the fields of some objects do, apart from their values.
+func costOf(value any, selections ast.SelectionSet) int {
+	switch value := value.(type) {
+	case string:
+		return growth * quotedLength(value)
+	case *string:
+		if value != nil {
+			return growth * quotedLength(*value)
+		}
+	case text.JSON:
+		return growth * len(value)
+	}
+	v := reflect.ValueOf(value)
+	switch {
+	case v.Kind() == reflect.Slice && len(selections) == 0:
+		cost := 0
+		for i := range v.Len() {
+			cost += fieldCost + costOf(v.Index(i).Interface(), nil)
+		}
+		return cost
+	case v.Kind() == reflect.Slice:
+		return v.Len() * (fieldCost + costOfFields(selections))
+	case v.Kind() == reflect.Pointer && v.IsNil():
+		return 0
+	}
+	return costOfFields(selections)
+}
+
+// costOfFields counts every fragment, whether or not it applies.
+func costOfFields(selections ast.SelectionSet) (cost int) {
+	for _, selection := range selections {
+		switch s := selection.(type) {
+		case *ast.Field:
+			cost += fieldCost + growth*len(s.Alias)
+		case *ast.InlineFragment:
+			cost += costOfFields(s.SelectionSet)
+		case *ast.FragmentSpread:
+			cost += costOfFields(s.Definition.SelectionSet)
+		}
+	}
+	return cost
+}
+
+func quotedLength(s string) int {
+	length := len(s)
+	for i := range len(s) {
+		switch b := s[i]; {
+		case b == '"' || b == '\\' || b == '\n' || b == '\r' || b == '\t':
+			length++
+		case b < ' ':
+			length += len(`\u0000`) - 1
+		}
+	}
+	return length
+}

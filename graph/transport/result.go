@@ -1,0 +1,47 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/vektah/gqlparser/v2/gqlerror"
+)
+
+// result is a response as it is sent. Unlike gqlgen's, it has no data when the request was refused.
+type result struct {
+	Errors gqlerror.List
+	Data   json.RawMessage
+}
+
+// between returns the pieces of one line of JSON, framed by two texts. The data may be large, so it is not copied.
+func (r *result) between(before, after string) [][]byte {
+	head := append([]byte(before), '{')
+	if len(r.Errors) > 0 {
+		head = append(append(head, `"errors":`...), encode(r.Errors)...)
+		if r.Data != nil {
+			head = append(head, ',')
+		}
+	}
+	if r.Data != nil {
+		head = append(head, `"data":`...)
+	}
+	data := r.Data
+	// A JSON scalar is written as it was stored. A line break in it is only white space, but would end a server-sent event.
+	for _, lineBreak := range [...]byte{'\n', '\r'} {
+		if bytes.IndexByte(data, lineBreak) >= 0 {
+			data = bytes.ReplaceAll(data, []byte{lineBreak}, nil)
+		}
+	}
+	return [][]byte{head, data, []byte("}" + after)}
+}
+
+// encode returns one of this package's messages as a line of JSON.
+func encode(v any) []byte {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err) // they hold only text and integers
+	}
+	return bytes.TrimSuffix(line.Bytes(), []byte("\n"))
+}

@@ -1,0 +1,119 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/gqlerror"
+
+	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/ration"
+)
+
+// errResume ends a stream without a verdict. Its connection is closed, and the client goes on from its last cursor.
+var errResume = errors.New("connect again, and resume by cursor")
+
+// Source is the events of a subscription.
+type Source = iter.Seq2[*event.Event, error]
+
+// turn is what a subscription's resolver is asked for: to open its source, or to resolve one of its events.
+type turn struct {
+	open  func(func(context.Context) (Source, error)) error
+	event *event.Event
+}
+
+type turnKey struct{}
+
+// Subscribe is the body of a subscription's resolver.
+//
+// As in the specification, the operation is executed once to open the source, and then anew for each event. gqlgen's
+// own loop would keep a goroutine for each subscriber, and a buffer as large as the largest event that it was ever sent.
+func Subscribe[E any](ctx context.Context, open func(context.Context) (Source, error), resolve func(*event.Event) (E, error)) (<-chan E, error) {
+	t, _ := ctx.Value(turnKey{}).(turn)
+	out := make(chan E, 1)
+	defer close(out)
+	if t.event == nil {
+		return out, t.open(open)
+	}
+	const copies = 2 // as it was stored, and decoded
+	if err := ration.Spend(ctx, copies*len(t.event.Data)); err != nil {
+		return nil, err
+	}
+	resolved, err := resolve(t.event)
+	out <- resolved
+	return out, err
+}
+
+// stream sends an operation's results. It returns the errors that ended the operation,
+// if any did, or else the reason why its connection cannot go on, if there is one.
+type stream func(send func(*result) error) (gqlerror.List, error)
+
+// start begins an operation that lasts until ctx ends. Once it returns, a subscription misses nothing.
+func (op *operation) start(ctx context.Context) stream {
+	if !op.is(ast.Subscription) {
+		return func(send func(*result) error) (gqlerror.List, error) { return op.pass(ctx, op.answer(ctx), send) }
+	}
+	ctx, end := context.WithCancel(ration.Without(ctx))
+	var source Source
+	slow := time.AfterFunc(queryTime, end)
+	refused := op.execute(context.WithValue(ctx, turnKey{}, turn{open: func(open func(context.Context) (Source, error)) (err error) {
+		source, err = open(ctx)
+		return err
+	}}))
+	slow.Stop()
+	return func(send func(*result) error) (gqlerror.List, error) {
+		defer end()
+		if refused != nil || source == nil {
+			if refused != nil {
+				op.observe(ctx, refused.Errors)
+			}
+			return op.pass(ctx, refused, send)
+		}
+		op.observe(ctx, nil)
+		defer op.h.config.Observer.Subscribed()()
+		for e, err := range source {
+			if err != nil {
+				return op.pass(ctx, &result{Errors: op.h.refusal(ctx, err)}, send)
+			}
+			if errs, err := op.deliver(ctx, e, send); errs != nil || err != nil {
+				return errs, err
+			}
+		}
+		return op.pass(ctx, nil, send)
+	}
+}
+
+func (op *operation) deliver(ctx context.Context, e *event.Event, send func(*result) error) (gqlerror.List, error) {
+	rationed, release := op.h.config.Memory.ForEvent(ctx, holder(ctx))
+	defer release()
+	errs, err := op.pass(ctx, op.execute(context.WithValue(rationed, turnKey{}, turn{event: e})), send)
+	if errs == nil && err == nil {
+		op.h.config.Observer.Delivered()
+	}
+	return errs, err
+}
+
+// pass sends a result, unless it or the end of ctx is a reason to stop. It returns as a stream does.
+func (op *operation) pass(ctx context.Context, r *result, send func(*result) error) (gqlerror.List, error) {
+	switch cause := context.Cause(ctx); {
+	case op.is(ast.Mutation) && r != nil && r.Data != nil:
+		// It has happened, and a client that heard nothing would send it again.
+	case errors.Is(cause, auth.ErrRefused):
+		return op.h.refusal(ctx, cause), nil
+	case cause != nil || r == nil:
+		return nil, errResume
+	case op.is(ast.Subscription) && slices.ContainsFunc(r.Errors, unavailable):
+		return nil, errResume // an event with holes in it is held back, or its cursor would carry the client past it
+	case r.Data == nil:
+		return r.Errors, nil
+	}
+	return nil, send(r)
+}
+
+func unavailable(err *gqlerror.Error) bool { return fault.Is(err, fault.CodeUnavailable) }

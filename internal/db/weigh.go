@@ -1,0 +1,60 @@
+package db
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/errand/errand/internal/ration"
+)
+
+// columnCost is what a value takes in a record, besides its text.
+const columnCost = 16
+
+// weighing makes every read spend its request's ration, row by row, so that no query can load more than that.
+// Reads in a transaction are free: how much a rule reads is not the caller's choice, and it must be able to finish.
+type weighing struct{ driver.Connector }
+
+func (w weighing) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := w.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return weighingConn{conn.(*stdlib.Conn)}, nil
+}
+
+type weighingConn struct{ *stdlib.Conn }
+
+func (c weighingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	const idle = 'I'
+	if c.Conn.Conn().PgConn().TxStatus() != idle {
+		return c.Conn.QueryContext(ctx, query, args)
+	}
+	rows, err := c.Conn.QueryContext(ctx, query, args)
+	if err != nil {
+		return nil, err
+	}
+	return weighingRows{rows, ctx}, nil
+}
+
+type weighingRows struct {
+	driver.Rows
+	ctx context.Context
+}
+
+func (r weighingRows) Next(values []driver.Value) error {
+	if err := r.Rows.Next(values); err != nil {
+		return err
+	}
+	cost := len(values) * columnCost
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			cost += len(value)
+		case []byte:
+			cost += len(value)
+		}
+	}
+	return ration.Spend(r.ctx, cost)
+}
