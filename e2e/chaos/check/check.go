@@ -1,0 +1,146 @@
+// Package check judges a history against Errand's promise. It is a pure function: it knows no clock, no server and no
+// database, and of the faults only that there were enough.
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/e2e/chaos/history"
+)
+
+// Kind is a way in which the promise can be broken.
+type Kind string
+
+// The kinds. docs/faults.md says what each means.
+const (
+	LostWrite     Kind = "lost-write"
+	DoubledWrite  Kind = "doubled-write"
+	PhantomWrite  Kind = "phantom-write"
+	DamagedFile   Kind = "damaged-file"
+	LostPrompt    Kind = "lost-prompt"
+	DoubledPrompt Kind = "doubled-prompt"
+	OutOfOrder    Kind = "out-of-order"
+	WrongAnswer   Kind = "wrong-answer"
+	LostSlot      Kind = "lost-slot"
+	DoubledSlot   Kind = "doubled-slot"
+	LostEvent     Kind = "lost-event"
+	PhantomEvent  Kind = "phantom-event"
+	WrongStream   Kind = "wrong-stream"
+	Stuck         Kind = "stuck"
+	Surprise      Kind = "surprise"
+	Crash         Kind = "crash"
+	Vacuous       Kind = "vacuous"
+)
+
+// Violation is one breach.
+type Violation struct {
+	Kind   Kind
+	Detail string
+}
+
+func (v Violation) String() string { return string(v.Kind) + ": " + v.Detail }
+
+// Floor is the least that a run must have done to prove anything.
+type Floor struct{ Executions, Faults int }
+
+// Check returns every violation in a history.
+func Check(h *history.History, floor Floor) []Violation {
+	c := index(h)
+	c.checkWrites()
+	c.checkPrompts()
+	c.checkOrder()
+	c.checkAnswers()
+	c.checkSlots()
+	c.checkLog()
+	c.checkSubscribers()
+	c.checkProgress()
+	for _, surprise := range h.Surprises {
+		c.fail(Surprise, "%s", surprise)
+	}
+	for _, crash := range h.Crashes {
+		c.fail(Crash, "%s", crash)
+	}
+	c.checkFloor(floor)
+	slices.SortStableFunc(c.violations, func(a, b Violation) int { return strings.Compare(a.String(), b.String()) })
+	return c.violations
+}
+
+type checker struct {
+	*history.History
+	executions map[string]*history.Execution
+	// created has each task's write, by its title.
+	created    map[string]history.Write
+	violations []Violation
+}
+
+func index(h *history.History) *checker {
+	c := &checker{History: h, executions: map[string]*history.Execution{}, created: map[string]history.Write{}}
+	for _, t := range h.Final.Tasks {
+		for _, e := range t.Executions {
+			c.executions[e.ID] = e
+		}
+	}
+	for _, w := range h.Writes {
+		if w.Op == history.CreateTask {
+			c.created[w.Key] = w
+		}
+	}
+	return c
+}
+
+func (c *checker) fail(kind Kind, format string, args ...any) {
+	c.violations = append(c.violations, Violation{kind, fmt.Sprintf(format, args...)})
+}
+
+// firstAttempt returns the id of the execution that e is, or is a retry of at any remove.
+func (c *checker) firstAttempt(e *history.Execution) string {
+	for c.executions[e.RetryOf.ID] != nil {
+		e = c.executions[e.RetryOf.ID]
+	}
+	return e.ID
+}
+
+func finished(e *history.Execution) bool {
+	return e.Status == history.Completed || e.Status == history.Failed || e.Status == history.Stopped
+}
+
+// checkProgress finds what is stuck. The load's timeouts are a day long, so one that was met is stuck too.
+func (c *checker) checkProgress() {
+	for _, t := range c.Final.Tasks {
+		if len(t.Executions) == 0 && !c.created[t.Title].EveryMinute {
+			c.fail(Stuck, "the task %s never ran", t.Title)
+		}
+		if t.NextRunAt != nil || t.QueuedRunAt != nil {
+			c.fail(Stuck, "the task %s still waits for a slot", t.Title)
+		}
+		for _, e := range t.Executions {
+			if !finished(e) {
+				c.fail(Stuck, "%s, which runs %q, is %s", e.ID, e.Prompt, e.Status)
+			}
+		}
+	}
+	for _, s := range c.Final.Sessions {
+		if len(s.Pretasks) > 0 {
+			c.fail(Stuck, "the queue of %s stands at %q", s.ID, s.Pretasks[0].Content)
+		}
+	}
+}
+
+func (c *checker) checkFloor(floor Floor) {
+	tally := Count(c.History)
+	for _, least := range []struct {
+		what      string
+		got, want int
+	}{
+		{"executions", tally.Executions, max(floor.Executions, 1)},
+		{"faults", len(c.Faults), floor.Faults},
+		{"subscribers", len(c.Subscribers), 1},
+		{"writes that were sent again", tally.Repeated, min(floor.Faults, 1)},
+	} {
+		if least.got < least.want {
+			c.fail(Vacuous, "the run has %d %s, and needs %d", least.got, least.what, least.want)
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package check_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/errand/errand/e2e/chaos/check"
+	"github.com/errand/errand/e2e/chaos/history"
+)
+
+// kindsAfter returns the kinds of violation in the story once it is changed.
+func kindsAfter(change func(*story)) (kinds []check.Kind) {
+	s := newStory()
+	change(s)
+	for _, v := range check.Check(s.History, check.Floor{Executions: 4, Faults: 1}) {
+		kinds = append(kinds, v.Kind)
+	}
+	return slices.Compact(kinds)
+}
+
+func TestWhatTheDocsAllowPasses(t *testing.T) {
+	for name, change := range map[string]func(*story){
+		"a carry-over":                          func(*story) {},
+		"an unanswered write that is not there": func(s *story) { s.write(history.AddPretask, "p2", history.Unknown) },
+		"an unanswered write that is there":     func(s *story) { s.typed("hi", history.Unknown, 1) },
+		"a second run after the runner died":    func(s *story) { s.ran("runner-1#2", "e3", "p1") },
+		"a second run that the agent asked for": func(s *story) {
+			s.Ledger[4].Act = history.GaveUp
+			s.ran(runner, "e3", "p1")
+		},
+		"a webhook that gets an event again": func(s *story) {
+			s.Subscribers[0].MayRepeat, s.Subscribers[0].Events = true, slices.Insert(s.Subscribers[0].Events, 1, s.Final.Log[0])
+		},
+		"a subscriber that sees only what it asked for": func(s *story) {
+			s.Subscribers[0].Filter.Types, s.Subscribers[0].Events = []string{"PretaskCompleted"}, s.Final.Log[len(s.Final.Log)-1:]
+		},
+	} {
+		assert.Empty(t, kindsAfter(change), name)
+	}
+}
+
+func TestEachBreachIsFoundAsWhatItIs(t *testing.T) {
+	seen := func(s *story) *[]history.Event { return &s.Subscribers[0].Events }
+	for _, c := range []struct {
+		name   string
+		want   check.Kind
+		change func(*story)
+	}{
+		{"an acknowledged write is missing", check.LostWrite, func(s *story) { s.write(history.AddPretask, "p2", history.Acknowledged) }},
+		{"a write is there under another id", check.LostWrite, func(s *story) { s.Writes[1].Result = "other" }},
+		{"both answers were acknowledged", check.LostWrite, func(s *story) { s.Writes[3].Outcome = history.Acknowledged }},
+		{"a script's output is missing", check.LostWrite, func(s *story) { s.note(runner, "e2", history.Printed, "line") }},
+		{"an unanswered write is there twice", check.DoubledWrite, func(s *story) {
+			s.typed("hi", history.Unknown, 1)
+			s.message("hi")
+		}},
+		{"two bots claimed one execution", check.DoubledWrite, func(s *story) {
+			s.write(history.Claim, "e4", history.Acknowledged)
+			s.write(history.Claim, "e4", history.Acknowledged)
+		}},
+		{"a refused write is there", check.PhantomWrite, func(s *story) { s.typed("hi", history.Refused, 1) }},
+		{"nobody sent a message", check.PhantomWrite, func(s *story) { s.message("hi") }},
+		{"a file has other bytes", check.DamagedFile, func(s *story) { s.first.Deliverables.Nodes[0].Digest = "xyz" }},
+		{"a message reached no agent", check.LostPrompt, func(s *story) { s.typed("hi", history.Acknowledged, 0) }},
+		{"an initial pretask never ran", check.LostPrompt, func(s *story) { s.Writes[0].Prompts = []string{"p0", "more"} }},
+		{"a prompt completed with no agent", check.LostPrompt, func(s *story) { s.Ledger = slices.Delete(s.Ledger, 3, 5) }},
+		{"a message was heard twice", check.DoubledPrompt, func(s *story) { s.typed("hi", history.Acknowledged, 2) }},
+		{"a living runner ran a prompt again", check.DoubledPrompt, func(s *story) { s.ran(runner, "e3", "p1") }},
+		{"an execution was begun twice", check.DoubledPrompt, func(s *story) { s.ran("runner-2#1", "e2", "p1") }},
+		{"a pretask overtook", check.OutOfOrder, func(s *story) { s.Ledger = slices.Concat(s.Ledger[3:], s.Ledger[:3]) }},
+		{"a pretask began too soon", check.OutOfOrder, func(s *story) { s.Ledger[2], s.Ledger[3] = s.Ledger[3], s.Ledger[2] }},
+		{"the agent got the answer that lost", check.WrongAnswer, func(s *story) { s.Ledger[1].Text = "no" }},
+		{"a slot passed unnoticed", check.LostSlot, func(s *story) { s.Writes[6].Began = noon.Add(61 * time.Second) }},
+		{"a slot both ran and was skipped", check.DoubledSlot, func(s *story) {
+			s.emit(history.Event{Type: "RunSkipped", TaskID: "t2", ScheduledFor: noon.Format(time.RFC3339)})
+		}},
+		{"a change has no event", check.LostEvent, func(s *story) { s.Final.Log, *seen(s) = s.Final.Log[1:], (*seen(s))[1:] }},
+		{"an event has no change", check.PhantomEvent, func(s *story) { s.emit(history.Event{Type: "TaskCreated", TaskID: "rolled back"}) }},
+		{"a subscriber skipped", check.WrongStream, func(s *story) { *seen(s) = slices.Delete(*seen(s), 2, 3) }},
+		{"a subscriber saw one twice", check.WrongStream, func(s *story) { *seen(s) = slices.Insert(*seen(s), 1, s.Final.Log[0]) }},
+		{"the log lost what was seen", check.WrongStream, func(s *story) { *seen(s) = append(*seen(s), history.Event{Cursor: "999"}) }},
+		{"a subscriber stayed behind", check.Stuck, func(s *story) { *seen(s) = (*seen(s))[:3] }},
+		{"a queue stands still", check.Stuck, func(s *story) { s.Final.Sessions[0].Pretasks = []history.Pretask{{ID: "x", Content: "m"}} }},
+		{"a client got INTERNAL", check.Surprise, func(s *story) { s.Surprises = []string{"INTERNAL"} }},
+		{"a process panicked", check.Crash, func(s *story) { s.Crashes = []string{"server-1"} }},
+		{"no fault took effect", check.Vacuous, func(s *story) { s.Faults = nil }},
+		{"no fault touched a write", check.Vacuous, func(s *story) { s.Writes[1].Tries = 1 }},
+		{"nothing ran", check.Vacuous, func(s *story) { *s.History = history.History{Faults: s.Faults} }},
+	} {
+		assert.Equal(t, []check.Kind{c.want}, kindsAfter(c.change), c.name)
+	}
+}
+
+func TestAnExecutionThatNeverEndsIsStuck(t *testing.T) {
+	assert.Contains(t, kindsAfter(func(s *story) { s.retry.Status = "IN_PROGRESS" }), check.Stuck)
+}
+
+func TestAPromptThatRunsAfterItCompletedIsDoubled(t *testing.T) {
+	assert.Contains(t, kindsAfter(func(s *story) { s.lost.Status = history.Completed }), check.DoubledPrompt)
+}

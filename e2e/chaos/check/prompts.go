@@ -1,0 +1,187 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/e2e/chaos/history"
+)
+
+// turn identifies a prompt in a session. Each session of a task has the task's own prompts.
+type turn struct{ session, prompt string }
+
+// run is one time that an agent worked on a prompt.
+type run struct {
+	history.Entry
+	// end is Ended, GaveUp, or empty if the agent was cut short.
+	end     history.Act
+	printed string
+}
+
+// checkPrompts requires that each prompt was done once: heard as a message or run to completion. Runs are counted in
+// the agents' ledgers, so it does not take the server's word for them.
+func (c *checker) checkPrompts() {
+	runs, heard := c.runs()
+	attempts, owner := map[turn][]*history.Execution{}, map[string]*history.Task{}
+	for _, t := range c.Final.Tasks {
+		for _, e := range t.Executions {
+			key := turn{e.Session.ID, e.Prompt}
+			attempts[key], owner[e.Session.ID] = append(attempts[key], e), t
+		}
+	}
+	for key := range c.owed(owner) {
+		if heard[key]+len(attempts[key]) == 0 {
+			c.fail(LostPrompt, "%q never reached an agent in %s", key.prompt, key.session)
+		}
+	}
+	for key, times := range heard {
+		if times+len(attempts[key]) > 1 {
+			c.fail(DoubledPrompt, "%q was heard %d times, and has %d executions", key.prompt, times, len(attempts[key]))
+		}
+	}
+	for key, executions := range attempts {
+		c.checkAttempts(owner[key.session], executions)
+		c.checkRuns(executions, runs)
+	}
+}
+
+// owed returns the prompts that must reach an agent: each task's own in each of its sessions, and all that were added.
+func (c *checker) owed(owner map[string]*history.Task) map[turn]bool {
+	owed := map[turn]bool{}
+	for session, t := range owner {
+		for _, prompt := range c.created[t.Title].Prompts {
+			owed[turn{session, prompt}] = true
+		}
+	}
+	effects := c.effects()
+	for _, w := range c.Writes {
+		if (w.Op == history.AddPretask || w.Op == history.SendPrompt) && len(effects[name{w.Op, w.Key}]) > 0 {
+			owed[turn{w.Target, w.Key}] = true
+		}
+	}
+	return owed
+}
+
+// runs reads the ledger: the run that began under each execution, and how often each message was heard.
+func (c *checker) runs() (runs map[string]*run, heard map[turn]int) {
+	runs, heard = map[string]*run{}, map[turn]int{}
+	for _, entry := range c.Ledger {
+		e, r := c.executions[entry.Execution], runs[entry.Execution]
+		switch {
+		case e == nil:
+			c.fail(LostWrite, "%s worked on %s, which is not there", entry.Agent, entry.Execution)
+		case entry.Act == history.Heard:
+			heard[turn{e.Session.ID, entry.Text}]++
+		case entry.Act == history.Began && r != nil:
+			c.fail(DoubledPrompt, "%s was begun by %s and again by %s", e.ID, r.Agent, entry.Agent)
+		case entry.Act == history.Began:
+			if runs[e.ID] = (&run{Entry: entry}); entry.Text != e.Prompt {
+				c.fail(LostPrompt, "%s has the prompt %q, and its agent got %q", e.ID, e.Prompt, entry.Text)
+			}
+		case r == nil:
+		case entry.Act == history.Ended || entry.Act == history.GaveUp:
+			r.end = entry.Act
+		case entry.Act == history.Printed:
+			r.printed = entry.Text
+		}
+	}
+	return runs, heard
+}
+
+// checkAttempts looks at the server's account of one prompt. A prompt gets another execution only as the retry of a
+// failure, or as a pretask that was stopped or ran out of attempts.
+func (c *checker) checkAttempts(t *history.Task, executions []*history.Execution) {
+	for i, e := range executions {
+		var next *history.Execution
+		if i+1 < len(executions) {
+			next = executions[i+1]
+		}
+		// Every failure that this load can cause is retryable.
+		switch retryDue := e.Status == history.Failed && e.Attempt < t.MaxAttempts; {
+		case retryDue && (next == nil || next.RetryOf.ID != e.ID):
+			c.fail(LostPrompt, "%s, which runs %q, failed with %s and was not retried", e.ID, e.Prompt, e.Error.Code)
+		case retryDue:
+		case next != nil && (e.Status == history.Completed || next.RetryOf.ID != "" || e.Pretask.ID == "" || next.Pretask != e.Pretask):
+			c.fail(DoubledPrompt, "%q got %s after %s, which is %s", e.Prompt, next.ID, e.ID, e.Status)
+		case next == nil && e.Pretask.ID != "" && finished(e) && e.Status != history.Completed:
+			c.fail(LostPrompt, "the pretask %q was left %s", e.Prompt, e.Status)
+		}
+	}
+}
+
+// checkRuns looks at the agents' account of one prompt.
+func (c *checker) checkRuns(executions []*history.Execution, runs map[string]*run) {
+	var last *run // within the attempts at hand
+	for _, e := range executions {
+		if e.RetryOf.ID == "" {
+			last = nil
+		}
+		if r := runs[e.ID]; r != nil {
+			if last != nil && !c.mayRepeat(last, r) {
+				c.fail(DoubledPrompt, "%s ran %q under %s, and again under %s", r.Agent, e.Prompt, last.Execution, e.ID)
+			}
+			last = r
+		}
+		switch {
+		case e.Status != history.Completed:
+		case last == nil || last.end != history.Ended || !last.ByRunner() && last.Execution != e.ID:
+			c.fail(LostPrompt, "%s is completed, and no agent finished %q", e.ID, e.Prompt)
+		case last.printed != "":
+			if times := strings.Count(output(executions), last.printed); times != 1 {
+				c.fail(map[bool]Kind{true: LostWrite, false: DoubledWrite}[times == 0], "the line %q is in the output %d times", last.printed, times)
+			}
+		}
+	}
+}
+
+// mayRepeat reports whether a retry may start the agent again after a run. A runner that lives must carry its work
+// over instead, however long it was frozen or cut off. A bot of the load's own cannot, once its lease has lapsed.
+func (c *checker) mayRepeat(before, after *run) bool {
+	switch {
+	case before.end == history.GaveUp:
+		return true
+	case before.ByRunner():
+		return before.Agent != after.Agent
+	}
+	return c.executions[before.Execution].Error.Code == "RUNNER_LOST"
+}
+
+func output(executions []*history.Execution) string {
+	var all strings.Builder
+	for _, e := range executions {
+		for _, m := range e.Messages.Nodes {
+			if m.Kind == "LOG" {
+				all.WriteString(m.Body)
+			}
+		}
+	}
+	return all.String()
+}
+
+// checkAnswers requires that an agent got the answer which won, to a question of its own, and that no run was
+// answered twice. That only one answer won follows from the check of the writes.
+func (c *checker) checkAnswers() {
+	answers, began := map[string][]string{}, map[string]int{}
+	for _, e := range c.executions {
+		for _, q := range e.Interventions.Nodes {
+			if q.Status == history.Resolved {
+				answers[c.firstAttempt(e)] = append(answers[c.firstAttempt(e)], q.Response.Message)
+			}
+		}
+	}
+	for _, entry := range c.Ledger {
+		e := c.executions[entry.Execution]
+		switch {
+		case e == nil:
+		case entry.Act == history.Began:
+			began[c.firstAttempt(e)]++
+		case entry.Act == history.Got && !slices.Contains(answers[c.firstAttempt(e)], entry.Text):
+			c.fail(WrongAnswer, "the agent of %s got %q, and the answers are %q", e.ID, entry.Text, answers[c.firstAttempt(e)])
+		}
+	}
+	for id, given := range answers {
+		if len(given) > began[id] {
+			c.fail(WrongAnswer, "%s and its retries had %d runs, and people had to answer %d times", id, began[id], len(given))
+		}
+	}
+}

@@ -1,0 +1,62 @@
+package check
+
+import "github.com/errand/errand/e2e/chaos/history"
+
+// Tally is how much one or more runs did, and how often they met the cases that are hard.
+type Tally struct {
+	Executions, Writes, Events int
+	// Repeated writes took more than one try, and Unknown ones were never acknowledged or cleanly refused.
+	Repeated, Unknown int
+	// Delivered counts each event once for every subscriber that saw it, and Resumptions their later connections.
+	Delivered, Resumptions int
+	Answers, Slots, Files  int
+	// Lapsed executions lost their lease or their runner. CarriedOver ones completed with an earlier attempt's run.
+	Lapsed, CarriedOver int
+	Faults              map[string]int
+}
+
+// Count tallies histories.
+func Count(histories ...*history.History) Tally {
+	t := Tally{Faults: map[string]int{}}
+	for _, h := range histories {
+		t.addWork(h)
+		t.Writes += len(h.Writes)
+		t.Events += len(h.Final.Log)
+		for _, w := range h.Writes {
+			t.Repeated += one(w.Tries > 1)
+			t.Unknown += one(w.Outcome == history.Unknown)
+			t.Files += one(w.Digest != "")
+		}
+		for _, s := range h.Subscribers {
+			t.Delivered += len(s.Events)
+			t.Resumptions += max(s.Connections-1, 0)
+		}
+		for _, f := range h.Faults {
+			t.Faults[f.Kind]++
+		}
+	}
+	return t
+}
+
+func (t *Tally) addWork(h *history.History) {
+	begun := map[string]bool{}
+	for _, entry := range h.Ledger {
+		begun[entry.Execution] = true
+		t.Answers += one(entry.Act == history.Got)
+	}
+	for _, task := range h.Final.Tasks {
+		for _, e := range task.Executions {
+			t.Executions++
+			t.Slots += one(e.Trigger == "SCHEDULE")
+			t.Lapsed += one(e.Error.Code == "RUNNER_LOST" || e.Error.Code == "RUNNER_STOPPED")
+			t.CarriedOver += one(e.Status == history.Completed && !begun[e.ID])
+		}
+	}
+}
+
+func one(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}

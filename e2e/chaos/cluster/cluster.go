@@ -1,0 +1,227 @@
+//go:build linux
+
+// Package cluster runs a whole installation on loopback: the errand program as servers, workers and runners, with a
+// PostgreSQL and a Redis of their own. Every connection between them goes through a proxy, and every process ends
+// with the one that started it, however that ends.
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/errand/errand/e2e/chaos/proxy"
+)
+
+// Config says what to run.
+type Config struct {
+	// Binary is the errand program.
+	Binary string
+	// Dir takes the data and, under logs, each process's output. Make it with localstack.ScratchDir.
+	Dir string
+	// RedisServer is the redis-server program. Without it, Redis runs inside this process.
+	RedisServer      string
+	Servers, Workers int
+}
+
+// Node is a server or a worker, with its lines.
+type Node struct {
+	*Process
+	ToPostgres, ToRedis *proxy.Proxy
+	// Door is the way in for clients. A worker has none.
+	Door *proxy.Proxy
+}
+
+// Cluster is a running installation with one workspace.
+type Cluster struct {
+	Servers, Workers []*Node
+	Runners          []*Runner
+	Postgres         *Postgres
+	Redis            *Redis
+	// Token is the workspace's admin's, and MetricsToken opens each node's /metrics.
+	Token, MetricsToken string
+
+	config     Config
+	processes  []*Process
+	proxies    []*proxy.Proxy
+	alive      context.Context
+	kill       context.CancelFunc
+	supervised sync.WaitGroup
+}
+
+// Start returns once every server and worker is ready. ctx bounds only that; Stop ends the cluster.
+func Start(ctx context.Context, config Config) (*Cluster, error) {
+	c := &Cluster{config: config, Postgres: &Postgres{dir: config.Dir}, Redis: &Redis{program: config.RedisServer}, MetricsToken: rand.Text()}
+	c.alive, c.kill = context.WithCancel(context.WithoutCancel(ctx))
+	for _, step := range []func(context.Context) error{c.Postgres.start, c.Redis.start, c.createWorkspace, c.startNodes, c.AwaitReady} {
+		if err := step(ctx); err != nil {
+			c.Stop()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *Cluster) createWorkspace(ctx context.Context) error {
+	cmd := exec.CommandContext(ctx, c.config.Binary, "admin", "create-workspace", "chaos", "admin@example.com", "--json")
+	cmd.Env, cmd.Stderr = c.env("DATABASE_URL="+c.Postgres.server.URL()), os.Stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("create the workspace: %w", err)
+	}
+	return json.Unmarshal(output, &struct{ Token *string }{&c.Token})
+}
+
+// env is all that a process gets, so that no setting of this machine's points it elsewhere.
+func (c *Cluster) env(more ...string) []string {
+	return append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.config.Dir, "ERRAND_DATA_DIR=" + filepath.Join(c.config.Dir, "data")}, more...)
+}
+
+func (c *Cluster) startNodes(context.Context) error {
+	front, err := c.listen(c.anyServer(), proxy.GraphQL)
+	if err != nil {
+		return err
+	}
+	for i := range c.config.Servers {
+		n, err := c.startNode(fmt.Sprintf("server-%d", i+1), "serve", front)
+		if err != nil {
+			return err
+		}
+		if n.Door, err = c.listen(n.Addr, proxy.GraphQL); err != nil {
+			return err
+		}
+		c.Servers = append(c.Servers, n)
+	}
+	for i := range c.config.Workers {
+		n, err := c.startNode(fmt.Sprintf("worker-%d", i+1), "worker", front)
+		if err != nil {
+			return err
+		}
+		c.Workers = append(c.Workers, n)
+	}
+	return nil
+}
+
+var nodeReady = regexp.MustCompile(`msg=(serving|working) `)
+
+func (c *Cluster) startNode(name, command string, front *proxy.Proxy) (n *Node, err error) {
+	n = &Node{}
+	if n.ToPostgres, err = c.listen(c.Postgres.target, proxy.Postgres); err != nil {
+		return nil, err
+	}
+	if n.ToRedis, err = c.listen(c.Redis.target, proxy.Opaque); err != nil {
+		return nil, err
+	}
+	env := c.env("DATABASE_URL="+c.Postgres.at(n.ToPostgres.Addr()), "REDIS_URL="+c.Redis.at(n.ToRedis.Addr()),
+		"ERRAND_METRICS_TOKEN="+c.MetricsToken)
+	n.Process, err = c.run(name, nodeReady, func(int) []string { return env },
+		command, "--listen", "127.0.0.1:0", "--public-url", front.URL(), "--allow-private-urls")
+	return n, err
+}
+
+func (c *Cluster) listen(target func() string, protocol proxy.Protocol) (*proxy.Proxy, error) {
+	p, err := proxy.Listen(target, protocol)
+	if err == nil {
+		c.proxies = append(c.proxies, p)
+	}
+	return p, err
+}
+
+// anyServer is a load balancer's choice: each server that is up, in turn.
+func (c *Cluster) anyServer() func() string {
+	var (
+		mu   sync.Mutex
+		turn int
+	)
+	return func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		for range c.Servers {
+			turn++
+			if addr := c.Servers[turn%len(c.Servers)].Addr(); addr != "" {
+				return addr
+			}
+		}
+		return ""
+	}
+}
+
+func (c *Cluster) run(name string, ready *regexp.Regexp, env func(life int) []string, args ...string) (*Process, error) {
+	logs := filepath.Join(c.config.Dir, "logs")
+	if err := os.MkdirAll(logs, 0o750); err != nil {
+		return nil, err
+	}
+	log, err := os.Create(filepath.Join(logs, name+".log"))
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{Name: name, ready: ready, log: log, command: func(life int) *exec.Cmd {
+		cmd := exec.Command(c.config.Binary, args...) //nolint:noctx // its supervisor ends it
+		cmd.Dir, cmd.Env = c.config.Dir, env(life)
+		return cmd
+	}}
+	c.processes = append(c.processes, p)
+	c.supervised.Go(func() {
+		defer log.Close()
+		p.supervise(c.alive)
+	})
+	return p, nil
+}
+
+// Nodes returns the servers and the workers.
+func (c *Cluster) Nodes() []*Node { return slices.Concat(c.Servers, c.Workers) }
+
+// URLs returns the servers' doors.
+func (c *Cluster) URLs() (urls []string) {
+	for _, n := range c.Servers {
+		urls = append(urls, n.Door.URL())
+	}
+	return urls
+}
+
+// AwaitReady waits until every process has started.
+func (c *Cluster) AwaitReady(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for _, p := range c.processes {
+		for !p.Ready() {
+			if Pause(ctx, 20*time.Millisecond); ctx.Err() != nil {
+				return fmt.Errorf("%s did not start (%w); see %s", p.Name, ctx.Err(), p.log.Name())
+			}
+		}
+	}
+	return nil
+}
+
+// Crashes describes each time that a process panicked, ended unasked or would not end.
+func (c *Cluster) Crashes() (crashes []string) {
+	for _, p := range c.processes {
+		p.mu.Lock()
+		crashes = append(crashes, p.crashes...)
+		p.mu.Unlock()
+	}
+	return crashes
+}
+
+// Stop ends every process, and leaves the folder as it is.
+func (c *Cluster) Stop() {
+	c.kill()
+	c.supervised.Wait()
+	for _, p := range c.proxies {
+		p.Close()
+	}
+	if c.Redis.server != nil {
+		c.Redis.server.Stop()
+	}
+	if c.Postgres.server != nil {
+		_ = c.Postgres.server.Stop() // its data is of no further use
+	}
+}

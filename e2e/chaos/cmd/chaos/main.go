@@ -1,0 +1,157 @@
+//go:build linux
+
+// Chaos runs the fault harness: "chaos seeds", "chaos breaks" or "chaos soak". The Makefile has a target for each.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/errand/errand/e2e/chaos"
+	"github.com/errand/errand/e2e/chaos/breaks"
+	"github.com/errand/errand/e2e/chaos/check"
+	"github.com/errand/errand/e2e/chaos/cluster"
+	"github.com/errand/errand/e2e/chaos/faults"
+	"github.com/errand/errand/e2e/chaos/soak"
+)
+
+var (
+	seed        = flag.Uint64("seed", 1, "the first seed")
+	seeds       = flag.Uint64("seeds", 1, "how many seeds to run")
+	parallel    = flag.Int("parallel", 3, "how many seeds run side by side")
+	duration    = flag.Duration("duration", 20*time.Minute, "how long the soak lasts")
+	redisServer = flag.String("redis-server", "redis-server", "the Redis `program`")
+	binary      = flag.String("errand", "", "the `program` for seeds and soak (default: build it)")
+)
+
+func main() {
+	flag.Parse()
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "chaos:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	command := map[string]func(context.Context, string) error{"seeds": runSeeds, "breaks": runBreaks, "soak": runSoak}[flag.Arg(0)]
+	if command == nil || flag.NArg() != 1 || *seeds < 1 || *parallel < 1 || *duration < time.Second {
+		return errors.New("give positive flags, and then one of seeds, breaks and soak")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "errand-chaos-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	return command(ctx, dir)
+}
+
+func product(ctx context.Context, dir string) (string, error) {
+	if *binary != "" {
+		return *binary, nil
+	}
+	return cluster.Build(ctx, dir)
+}
+
+func runSeeds(ctx context.Context, dir string) error {
+	program, err := product(ctx, dir)
+	if err != nil {
+		return err
+	}
+	var (
+		mu      sync.Mutex // guards results, failed and the output
+		results []*chaos.Result
+		failed  []uint64
+		all     errgroup.Group
+	)
+	all.SetLimit(*parallel)
+	for n := *seed; n < *seed+*seeds && ctx.Err() == nil; n++ {
+		all.Go(func() error {
+			began := time.Now()
+			result, err := chaos.Run(ctx, chaos.Full(n, program, *redisServer))
+			mu.Lock()
+			defer mu.Unlock()
+			if err != nil {
+				fmt.Printf("seed %d could not be judged: %v\n", n, err)
+			} else {
+				results = append(results, result)
+				fmt.Printf("%3.0fs %s\n", time.Since(began).Seconds(), result)
+			}
+			if err != nil || len(result.Violations) > 0 {
+				failed = append(failed, n)
+				fmt.Printf("  to repeat: make chaos SEED=%d SEEDS=1\n", n)
+			}
+			return nil
+		})
+	}
+	_ = all.Wait()
+	if chaos.PrintTotals(os.Stdout, results); len(failed) > 0 {
+		return fmt.Errorf("these seeds failed: %v", failed)
+	}
+	return ctx.Err()
+}
+
+func runBreaks(ctx context.Context, dir string) (missed error) {
+	for _, b := range breaks.All {
+		program, err := b.Build(ctx, dir)
+		if err != nil {
+			return err
+		}
+		config := chaos.Full(*seed, program, *redisServer)
+		config.Floor, config.Faults.Kinds = check.Floor{Executions: 200, Faults: 12}, b.Faults
+		config.Webhooks, config.Patience = false, 30*time.Second
+		result, err := chaos.Run(ctx, config)
+		if err != nil {
+			return err
+		}
+		caught := slices.DeleteFunc(slices.Clone(result.Violations), func(v check.Violation) bool { return v.Kind != b.Caught })
+		if len(caught) == 0 {
+			fmt.Printf("MISSED: %s\n  %s\n", b.Name, result)
+			missed = errors.Join(missed, fmt.Errorf("the checker found no %s when %s", b.Caught, b.Name))
+			continue
+		}
+		fmt.Printf("caught: %s\n  %d of %d violations are like this one. %s\n", b.Name, len(caught), len(result.Violations), caught[0])
+		if err := os.RemoveAll(result.Dir); err != nil {
+			return err
+		}
+	}
+	return missed
+}
+
+func runSoak(ctx context.Context, dir string) error {
+	program, err := product(ctx, dir)
+	if err != nil {
+		return err
+	}
+	var series []soak.Series
+	config := chaos.Full(*seed, program, *redisServer)
+	config.Faults, config.Pace = faults.Plan{}, 300*time.Millisecond
+	config.Floor = check.Floor{Executions: int(*duration / time.Second)}
+	config.Watch = func(ctx context.Context, c *cluster.Cluster) (err error) {
+		series, err = soak.Sample(ctx, c, *duration)
+		return err
+	}
+	result, err := chaos.Run(ctx, config)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s\n\n", result)
+	switch flat := soak.Judge(os.Stdout, series); {
+	case len(result.Violations) > 0:
+		return errors.New("the checker found violations")
+	case !flat:
+		return errors.New("a process grew")
+	}
+	return nil
+}

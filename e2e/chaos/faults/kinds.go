@@ -1,0 +1,126 @@
+//go:build linux
+
+package faults
+
+import (
+	"context"
+	"syscall"
+	"time"
+
+	"github.com/errand/errand/e2e/chaos/cluster"
+	"github.com/errand/errand/e2e/chaos/proxy"
+)
+
+// The kinds that a caller may want by name.
+const (
+	StopRedis       = "stop-redis"
+	LoseCommit      = "lose-commit"
+	LoseCommitReply = "lose-commit-reply"
+	LoseClientReply = "lose-client-reply"
+)
+
+// trapped is how many connections one trap closes at most.
+const trapped = 10
+
+// strike makes one fault of about the given length, undoes it, and reports whether it took effect.
+type strike func(ctx context.Context, d time.Duration) (bool, error)
+
+// option is a fault of some kind on one target. A target bears one fault at a time.
+type option struct {
+	target string
+	strike strike
+}
+
+// catalogue has each kind's options.
+type catalogue map[string][]option
+
+func (all catalogue) add(kind, target string, s strike) {
+	all[kind] = append(all[kind], option{target, s})
+}
+
+func catalogueOf(c *cluster.Cluster) catalogue {
+	all := catalogue{}
+	for _, n := range c.Servers {
+		all.addNode("server", n)
+		all.addDoor("clients to "+n.Name, n.Door)
+	}
+	for _, n := range c.Workers {
+		all.addNode("worker", n)
+	}
+	for _, r := range c.Runners {
+		all.add("kill-runner", r.Name, whenBusy(r, end(r.Process, syscall.SIGKILL)))
+		all.add("term-runner", r.Name, whenBusy(r, end(r.Process, syscall.SIGTERM)))
+		all.add("freeze-runner", r.Name, whenBusy(r, freeze(r.Process, 0)))
+		all.add("freeze-runner-past-lease", r.Name, whenBusy(r, freeze(r.Process, r.Lease)))
+		all.addDoor(r.Name+" to the servers", r.ToServers)
+	}
+	all.add("restart-postgres", "PostgreSQL", sure(c.Postgres.Restart))
+	all.add("crash-postgres", "PostgreSQL", sure(c.Postgres.Crash))
+	all.add("wipe-redis", "Redis", func(ctx context.Context, _ time.Duration) (bool, error) { return true, c.Redis.Wipe(ctx) })
+	if c.Redis.IsReal() {
+		all.add(StopRedis, "Redis", sure(c.Redis.Restart))
+	}
+	return all
+}
+
+func (all catalogue) addNode(role string, n *cluster.Node) {
+	all.add("kill-"+role, n.Name, end(n.Process, syscall.SIGKILL))
+	all.add("term-"+role, n.Name, end(n.Process, syscall.SIGTERM))
+	all.add("freeze-"+role, n.Name, freeze(n.Process, time.Second))
+	all.addLine("postgres", n.Name+" to PostgreSQL", n.ToPostgres)
+	all.addLine("redis", n.Name+" to Redis", n.ToRedis)
+	all.add(LoseCommit, n.Name+"'s commits", trap(n.ToPostgres, proxy.BeforeCommit))
+	all.add(LoseCommitReply, n.Name+"'s commits' replies", trap(n.ToPostgres, proxy.AfterCommit))
+}
+
+func (all catalogue) addDoor(name string, p *proxy.Proxy) {
+	all.addLine("clients", name, p)
+	all.add(LoseClientReply, "the replies of "+name, trap(p, proxy.AfterCommit))
+}
+
+func (all catalogue) addLine(to, name string, p *proxy.Proxy) {
+	all.add("cut-"+to, name, func(ctx context.Context, d time.Duration) (bool, error) {
+		defer p.Mend()
+		open := p.Cut()
+		cluster.Pause(ctx, d)
+		return open > 0, nil
+	})
+	all.add("delay-"+to, name, func(ctx context.Context, d time.Duration) (bool, error) {
+		end := p.Delay(d / 20)
+		cluster.Pause(ctx, d)
+		return end() > 0, nil
+	})
+}
+
+func end(p *cluster.Process, signal syscall.Signal) strike {
+	return func(ctx context.Context, d time.Duration) (bool, error) { return p.End(ctx, signal, d/2), nil }
+}
+
+func freeze(p *cluster.Process, more time.Duration) strike {
+	return func(ctx context.Context, d time.Duration) (bool, error) { return p.Freeze(ctx, d+more), nil }
+}
+
+func trap(p *proxy.Proxy, at proxy.Moment) strike {
+	return func(ctx context.Context, d time.Duration) (bool, error) {
+		end := p.Trap(at, trapped)
+		cluster.Pause(ctx, d)
+		return end() > 0, nil
+	}
+}
+
+// sure is a restart, which takes effect unless it fails.
+func sure(restart func(context.Context, time.Duration) error) strike {
+	return func(ctx context.Context, d time.Duration) (bool, error) { return true, restart(ctx, d/2) }
+}
+
+// whenBusy strikes a runner only while it holds an execution, and waits a little for that.
+func whenBusy(r *cluster.Runner, s strike) strike {
+	return func(ctx context.Context, d time.Duration) (bool, error) {
+		for waited := time.Now(); !r.Busy(); cluster.Pause(ctx, 10*time.Millisecond) {
+			if time.Since(waited) > 5*time.Second || ctx.Err() != nil {
+				return false, nil
+			}
+		}
+		return s(ctx, d)
+	}
+}

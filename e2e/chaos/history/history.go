@@ -1,0 +1,169 @@
+// Package history is the record of one run: what clients sent and were told, what agents did, what subscribers saw,
+// which faults struck, and what the API showed at the end. It is plain data, and is kept as JSON.
+package history
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// History is all that the checker knows of a run.
+type History struct {
+	Seed   uint64
+	Writes []Write
+	// Ledger is in the order of its entries within each session.
+	Ledger      []Entry
+	Subscribers []*Subscriber
+	Faults      []Fault
+	// Surprises are errors that the docs give a correct client no reason to expect.
+	Surprises []string
+	// Crashes are processes that panicked, ended unasked or would not end.
+	Crashes []string
+	Final   Final
+}
+
+// Op is a kind of write.
+type Op string
+
+// The kinds, each with what its key is.
+const (
+	CreateTask Op = "createTask"          // the title
+	Restart    Op = "restartTask"         // the task's id
+	AddPretask Op = "addPretask"          // the prompt
+	SendPrompt Op = "sendPrompt"          // the prompt; also for sendMessage
+	Pause      Op = "pauseTask"           // the task's id
+	Stop       Op = "stopTask"            // the execution's id
+	Unschedule Op = "setScheduleEnabled"  // the task's id
+	Answer     Op = "resolveIntervention" // the answer's text
+	Claim      Op = "claimExecution"      // the execution's id
+	Step       Op = "reportSteps"         // the step's title
+	Say        Op = "reportMessages"      // the message's text
+	Ask        Op = "requestIntervention" // the question's text
+	Deliver    Op = "addDeliverable"      // the file's name
+	Finish     Op = "finishExecution"     // the summary
+)
+
+// Outcome is what a client knows of a write.
+type Outcome string
+
+const (
+	// Acknowledged means that a try succeeded.
+	Acknowledged Outcome = "acknowledged"
+	// Refused means that its only try was refused, so it did not happen.
+	Refused Outcome = "refused"
+	// Unknown means that a try got no answer and none succeeded. Even a later refusal settles nothing, since
+	// the first try may still be on its way.
+	Unknown Outcome = "unknown"
+)
+
+// Write is one thing that a client meant to do once, with all its tries.
+type Write struct {
+	Op Op
+	// Key is unique within the Op, and can be found in the final state.
+	Key     string
+	Outcome Outcome
+	// Result is the id of what the server said it had made, if it named one.
+	Result string `json:",omitempty"`
+	// Target is the id of the session that gets a prompt, or of the question that gets an answer.
+	Target string `json:",omitempty"`
+	// Digest is the SHA-256 of the file that went with it.
+	Digest string `json:",omitempty"`
+	// Prompts are a task's instructions, and then its initial pretasks.
+	Prompts []string `json:",omitempty"`
+	// At is the time of a one-off schedule.
+	At           time.Time `json:",omitzero"`
+	EveryMinute  bool      `json:",omitempty"`
+	Tries        int
+	Began, Ended time.Time `json:",omitzero"`
+}
+
+// Act is something that an agent notes in its ledger.
+type Act string
+
+// The acts. A run is a Began, and then an Ended or a GaveUp unless the agent was cut short.
+const (
+	Began Act = "began"
+	// Ended comes just before the agent reports success.
+	Ended Act = "ended"
+	// GaveUp comes just before it asks for a retry, as its prompt told it to.
+	GaveUp Act = "gave-up"
+	// Heard is a message that it acknowledged.
+	Heard Act = "heard"
+	// Got is the answer to its question.
+	Got Act = "got"
+	// Printed is a line of a script's output.
+	Printed Act = "printed"
+)
+
+// Entry is a line of an agent's ledger.
+type Entry struct {
+	// Agent is a bot's name, or a runner's name and life, as in runner-1#2.
+	Agent     string
+	Execution string
+	Act       Act
+	// Text is the prompt, the message, the answer or the line.
+	Text string
+}
+
+// ByRunner reports whether a runner's script made the entry.
+func (e Entry) ByRunner() bool { return strings.Contains(e.Agent, "#") }
+
+// Fault is one that took effect.
+type Fault struct {
+	Kind, Target string
+	Began, Ended time.Time
+}
+
+// Subscriber is one reader of the log, over all its connections.
+type Subscriber struct {
+	Name   string
+	Filter Filter
+	// After is the cursor at which it started.
+	After string
+	// MayRepeat is true of a webhook, which may get an event again.
+	MayRepeat   bool
+	Connections int
+	Events      []Event
+}
+
+// Filter is what a subscriber asked for. An empty field picks all.
+type Filter struct {
+	// Field is events, taskEvents or sessionEvents.
+	Field string
+	Types []string `json:",omitempty"`
+	BotID string   `json:",omitempty"`
+}
+
+// Recorder collects a History from many goroutines.
+type Recorder struct {
+	mu      sync.Mutex
+	history History
+}
+
+// With calls f, which alone has the history meanwhile.
+func (r *Recorder) With(f func(*History)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f(&r.history)
+}
+
+// Due returns the events of the final log that a subscriber must see.
+func (s *Subscriber) Due(final *Final) []Event {
+	botOf := map[string]string{}
+	for _, t := range final.Tasks {
+		botOf[t.ID] = t.Bot.ID
+		for _, e := range t.Executions {
+			botOf[e.Session.ID] = t.Bot.ID
+		}
+	}
+	f := s.Filter
+	return slices.DeleteFunc(slices.Clone(final.Log), func(e Event) bool {
+		return e.Cursor <= s.After ||
+			f.Field == "taskEvents" && e.TaskID == "" ||
+			f.Field == "sessionEvents" && e.SessionID == "" ||
+			len(f.Types) > 0 && !slices.Contains(f.Types, e.Type) ||
+			f.BotID != "" && botOf[e.TaskID] != f.BotID && botOf[e.SessionID] != f.BotID
+	})
+}
