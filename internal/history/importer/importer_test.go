@@ -209,3 +209,9 @@ func TestTurnFillsInASubtaskThatAHookOpened(t *testing.T) {
 	require.Equal(t, `[["one"]]`, each(s, files))
 	require.Equal(t, "one", s.Get("diff.toRef").Str)
 }
+
+func TestTokenInAReplyIsHidden(t *testing.T) {
+	w, tk := newWorld(t), newTask("1", "one")
+	tk.reply("It is errand_user_" + strings.Repeat("a", 26))
+	require.Equal(t, `[["did one","It is errand_user_[hidden]"]]`, each(w.imports(tk), bodies))
+}
