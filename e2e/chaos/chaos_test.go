@@ -19,9 +19,9 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestNothingIsLostOrDoubledUnderFaults(t *testing.T) {
 	config := chaos.Full(1, testenv.Binary(t), os.Getenv("ERRAND_TEST_REDIS_SERVER"))
-	config.Floor = check.Floor{Executions: 40, Faults: 12}
-	config.Faults = faults.Plan{Gap: 500 * time.Millisecond, Length: time.Second}
-	config.Pace = 150 * time.Millisecond
+	config.Floor = check.Floor{Executions: 40, Faults: 20}
+	config.Faults = faults.Plan{Gap: 400 * time.Millisecond, Length: time.Second}
+	config.Pace = 250 * time.Millisecond
 	// A call whose worker dies is repeated only after 40 seconds.
 	config.Webhooks = false
 

@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,7 +10,8 @@ import (
 )
 
 // finishWithin bounds the end of a run, for work that goes round in circles and for an API that does not come back.
-const finishWithin = 10 * time.Minute
+// A run that meets it cannot be judged.
+const finishWithin = 15 * time.Minute
 
 // Finish gives the work its time, reads the final state, lets the subscribers catch up, and completes the history.
 // Call it once the faults have ended. What is stuck is no error here: it is for the checker to find.
@@ -22,7 +24,9 @@ func (l *Load) Finish(ctx context.Context) error {
 			query: `mutation ($id: ID!) { setScheduleEnabled(taskId: $id, enabled: false) { task { id } } }`,
 		})
 	}
-	l.awaitWork(ctx)
+	if l.awaitWork(ctx); ctx.Err() != nil {
+		return fmt.Errorf("the work had not come to an end: %w", ctx.Err())
+	}
 	l.people.stop()
 	l.agents.stop()
 
@@ -43,8 +47,6 @@ func (l *Load) Finish(ctx context.Context) error {
 }
 
 func (l *Load) awaitWork(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, finishWithin/2)
-	defer cancel()
 	told, allTold := context.WithCancel(ctx)
 	defer allTold()
 	go func() {

@@ -157,14 +157,25 @@ func (l *Load) Play(ctx context.Context, more func(prompts int) bool) {
 	// A story holds its place only for a while, so that those which are stuck cannot end the load.
 	const atOnce, holdFor = 24, 15 * time.Second
 	places := make(chan struct{}, atOnce)
+	// Runners are far slower than bots. A story for them is left out while this many wait, or the backlog would have no end.
+	const forRunners = 6
+	var withRunners atomic.Int64
 	for n := uint64(0); more(int(l.accepted.Load())); n++ {
 		s := l.invent(fmt.Sprintf("s%d", n), rand.New(rand.NewPCG(l.config.Seed, n))) //nolint:gosec // it must repeat
+		if s.bot == l.run {
+			if withRunners.Load() >= forRunners {
+				continue
+			}
+			withRunners.Add(1)
+		}
 		places <- struct{}{}
 		free := sync.OnceFunc(func() { <-places })
 		time.AfterFunc(holdFor, free)
 		l.people.start(func(ctx context.Context) {
 			defer free()
-			s.play(ctx)
+			if s.play(ctx); s.bot == l.run {
+				withRunners.Add(-1)
+			}
 		})
 		if !pause(ctx, time.Duration(s.size())*l.config.Pace) {
 			return

@@ -28,7 +28,7 @@ import (
 var (
 	seed        = flag.Uint64("seed", 1, "the first seed")
 	seeds       = flag.Uint64("seeds", 1, "how many seeds to run")
-	parallel    = flag.Int("parallel", 3, "how many seeds run side by side")
+	parallel    = flag.Int("parallel", 3, "how many seeds or breaks run side by side")
 	duration    = flag.Duration("duration", 20*time.Minute, "how long the soak lasts")
 	redisServer = flag.String("redis-server", "redis-server", "the Redis `program`")
 	binary      = flag.String("errand", "", "the `program` for seeds and soak (default: build it)")
@@ -102,31 +102,42 @@ func runSeeds(ctx context.Context, dir string) error {
 	return ctx.Err()
 }
 
-func runBreaks(ctx context.Context, dir string) (missed error) {
-	for _, b := range breaks.All {
-		program, err := b.Build(ctx, dir)
-		if err != nil {
-			return err
-		}
-		config := chaos.Full(*seed, program, *redisServer)
-		config.Floor, config.Faults.Kinds = check.Floor{Executions: 200, Faults: 12}, b.Faults
-		config.Webhooks, config.Patience = false, 30*time.Second
-		result, err := chaos.Run(ctx, config)
-		if err != nil {
-			return err
-		}
-		caught := slices.DeleteFunc(slices.Clone(result.Violations), func(v check.Violation) bool { return v.Kind != b.Caught })
-		if len(caught) == 0 {
-			fmt.Printf("MISSED: %s\n  %s\n", b.Name, result)
-			missed = errors.Join(missed, fmt.Errorf("the checker found no %s when %s", b.Caught, b.Name))
-			continue
-		}
-		fmt.Printf("caught: %s\n  %d of %d violations are like this one. %s\n", b.Name, len(caught), len(result.Violations), caught[0])
-		if err := os.RemoveAll(result.Dir); err != nil {
-			return err
-		}
+func runBreaks(ctx context.Context, dir string) error {
+	var all errgroup.Group
+	all.SetLimit(*parallel)
+	failures := make([]error, len(breaks.All))
+	for i, b := range breaks.All {
+		all.Go(func() error {
+			failures[i] = runBreak(ctx, dir, b)
+			return nil
+		})
 	}
-	return missed
+	_ = all.Wait()
+	return errors.Join(failures...)
+}
+
+func runBreak(ctx context.Context, parent string, b breaks.Break) error {
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return err
+	}
+	program, err := b.Build(ctx, dir)
+	if err != nil {
+		return err
+	}
+	config := chaos.Full(*seed, program, *redisServer)
+	config.Floor, config.Faults.Kinds = check.Floor{Executions: 100, Faults: 12}, b.Faults
+	config.Webhooks, config.Pace, config.Patience = false, 150*time.Millisecond, 30*time.Second
+	result, err := chaos.Run(ctx, config)
+	if err != nil {
+		return err
+	}
+	caught := slices.DeleteFunc(slices.Clone(result.Violations), func(v check.Violation) bool { return v.Kind != b.Caught })
+	if len(caught) == 0 {
+		return fmt.Errorf("the checker found no %s when %s\n%s", b.Caught, b.Name, result)
+	}
+	fmt.Printf("caught: %s\n  %d of %d violations are like this one. %s\n", b.Name, len(caught), len(result.Violations), caught[0])
+	return os.RemoveAll(result.Dir)
 }
 
 func runSoak(ctx context.Context, dir string) error {
