@@ -55,7 +55,8 @@ func Sample(ctx context.Context, c *cluster.Cluster, d time.Duration) ([]Series,
 	}
 	ticker := time.NewTicker(d / samples)
 	defer ticker.Stop()
-	for range samples {
+	// A busy machine gives fewer samples, but each quarter needs one.
+	for began, taken := time.Now(), 0; time.Since(began) < d || taken < 4; taken++ {
 		<-ticker.C
 		for i, n := range nodes {
 			metrics, err := scrape(ctx, n.Addr(), c.MetricsToken)
