@@ -117,6 +117,9 @@ linters:
             - "${base-path}/internal/checkpoint/**"
             - "${base-path}/internal/localstack/**"
             - "${base-path}/internal/outbound/**"
+            - "${base-path}/internal/ration/**"
+            - "${base-path}/internal/request/**"
+            - "${base-path}/internal/throttle/**"
             - "${base-path}/migrations/**"
           allow:
             - github.com/errand/errand/internal/id
@@ -132,6 +135,9 @@ linters:
             - github.com/errand/errand/internal/document
             - github.com/errand/errand/internal/checkpoint
             - github.com/errand/errand/internal/localstack
+            - github.com/errand/errand/internal/ration
+            - github.com/errand/errand/internal/request
+            - github.com/errand/errand/internal/throttle
             - github.com/errand/errand/migrations
           deny:
             - { pkg: github.com/errand/errand/, desc: "infrastructure imports only infrastructure and the base" }
@@ -218,6 +224,7 @@ linters:
           files:
             - "!$test"
             - "${base-path}/internal/app/**"
+            - "${base-path}/internal/metrics/**"
           deny:
             - { pkg: github.com/errand/errand/internal/cli, desc: "app wires the server alone" }
             - { pkg: github.com/errand/errand/internal/runner, desc: "app wires the server alone" }

@@ -47,7 +47,7 @@ web: web/console/node_modules/.package-lock.json web/playground/node_modules/.pa
 
 # Install what the tests need.
 tools: web $(addsuffix /node_modules/.package-lock.json,e2e/agents e2e/acp e2e/openclaw e2e/interop)
-	@scripts/install-tools cc postgres redis-server jq curl node node24 chromium
+	@scripts/install-tools cc postgres redis-server weed jq curl node node24 chromium
 
 # Run every test against real servers. `make lint` does the vetting.
 test: tools

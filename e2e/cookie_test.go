@@ -69,3 +69,34 @@ func roleOverSocket(t *testing.T, url string, header http.Header) string {
 	}
 	return string(reply)
 }
+
+func TestAnotherFrontEndWorksOnlyFromAnAllowedOrigin(t *testing.T) {
+	w := newWorld(t)
+	const allowed, stranger = "https://app.example.com", "https://app.example.com.example.net"
+	open := w.Another(apptest.WithoutWorker, func(s *apptest.Server) { s.Config.AllowedOrigins = []string{"HTTPS://App.example.com:443/"} })
+	from := func(origin, cookie string) http.Header {
+		return http.Header{"Origin": {origin}, "Sec-Fetch-Site": {"same-site"}, "Cookie": {cookie}, "Content-Type": {"application/json"}}
+	}
+	post := func(s *apptest.Server, header http.Header, query string) *apptest.Reply {
+		return s.As("").Send(http.MethodPost, s.URL+"/graphql", header, strings.NewReader(`{"query": "`+query+`"}`))
+	}
+	signedIn := post(open, from(allowed, ""), `mutation { redeemSignInLink(code: \"`+w.props(w.admin).get("code")+`\") { expiresAt } }`)
+	cookie, _, _ := strings.Cut(signedIn.Header.Get("Set-Cookie"), ";")
+
+	for _, c := range []struct {
+		server *apptest.Server
+		origin string
+		works  bool
+	}{{open, allowed, true}, {open, stranger, false}, {open, "http://app.example.com", false}, {w.Server, allowed, false}} {
+		preflight := c.server.As("").Send(http.MethodOptions, c.server.URL+"/graphql", http.Header{
+			"Origin": {c.origin}, "Access-Control-Request-Method": {"POST"}, "Access-Control-Request-Headers": {"authorization,content-type"},
+		}, nil)
+		reply := post(c.server, from(c.origin, cookie), `{ viewer { role } }`)
+		for _, header := range []http.Header{preflight.Header, reply.Header} {
+			require.Equal(t, c.works, header.Get("Access-Control-Allow-Origin") != "", c.origin)
+			require.Equal(t, c.works, header.Get("Access-Control-Allow-Credentials") == "true", c.origin)
+		}
+		require.Equal(t, c.works, reply.Code() == "", c.origin)
+		require.Equal(t, c.works, strings.Contains(roleOverSocket(t, c.server.URL, from(c.origin, cookie)), "ADMIN"), c.origin)
+	}
+}

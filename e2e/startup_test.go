@@ -65,6 +65,10 @@ func TestAServerThatCannotStartSaysWhyInOneLine(t *testing.T) {
 	refuses("correct REDIS_URL", func(c *app.Config) { c.RedisURL = withPassword(c.RedisURL) })
 	refuses("at least 32", func(c *app.Config) { c.SecretKey = password })
 	refuses("public URL", func(c *app.Config) { c.PublicURL = "errand.example.com" })
+	refuses("name each origin", func(c *app.Config) { c.AllowedOrigins = []string{"https://*.example.com"} })
+	refuses("with no path", func(c *app.Config) { c.AllowedOrigins = []string{"https://example.com/app"} })
+	refuses("not an address or a range", func(c *app.Config) { c.TrustedProxies = []string{"proxy"} })
+	refuses("0 for no limit", func(c *app.Config) { c.RateLimit = -1 })
 	refuses("retention", func(c *app.Config) { c.EventRetention = -1 })
 
 	operatorSession(t, w.Config.DatabaseURL)(`INSERT INTO migrations VALUES ('9999_future.sql', now())`)

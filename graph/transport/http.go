@@ -2,14 +2,17 @@ package transport
 
 import (
 	"context"
+	"io"
 	"mime"
 	"net/http"
+	"strings"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/request"
 )
 
 // uploadStalls is how much more patience a request with files gets, since they may come from a pipe.
@@ -18,16 +21,19 @@ const uploadStalls = 4
 // serveRequest follows the GraphQL over HTTP specification.
 func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	ctx := h.config.Gate.Identify(r.Context(), h.authorization(r))
-	if _, err := auth.From(ctx); fault.Is(err, fault.CodeRateLimited) {
-		h.refuse(ctx, w, r, err)
-		return
+	patience := h.StallTimeout
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
+		patience *= uploadStalls
 	}
+	body := request.NewBody(w, r, patience)
+	defer body.Linger()
 	ctx, release := h.config.Memory.ForCall(ctx, holder(ctx))
 	defer release()
 	files := &uploads{service: h.config.Uploads}
 	defer files.release(ctx)
-	params, err := h.readRequest(ctx, w, r, files)
+	params, err := readRequest(ctx, w, r, body, files)
 	if err != nil {
+		body.Refuse()
 		h.refuse(ctx, w, r, err)
 		return
 	}
@@ -37,7 +43,7 @@ func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case len(refusals) == 0 && op.is(ast.Mutation) && r.Method == http.MethodGet:
 		w.Header().Set("Allow", "POST")
-		h.refuse(ctx, w, r, statusError{http.StatusMethodNotAllowed, fault.Invalid("query", "is a mutation; send it with POST")})
+		h.refuse(ctx, w, r, fault.WithStatus(http.StatusMethodNotAllowed, fault.Invalid("query", "is a mutation; send it with POST")))
 	case quality(r, typeStream) > 0 && (!wantsJSON || len(refusals) == 0 && op.is(ast.Subscription)):
 		h.serveStream(ctx, w, op, refusals)
 	case len(refusals) > 0 && responseType(r) == typeResponse:
@@ -54,28 +60,31 @@ func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *Handler) readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, files *uploads) (*graphql.RawParams, error) {
+func readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, body io.Reader, files *uploads) (*graphql.RawParams, error) {
+	if err := auth.Throttled(ctx); err != nil {
+		return nil, err
+	}
 	if r.Method == http.MethodGet {
 		return readURL(r)
 	}
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", "GET, POST")
-		return nil, statusError{http.StatusMethodNotAllowed, fault.Invalid("method", "must be GET or POST")}
+		return nil, fault.WithStatus(http.StatusMethodNotAllowed, fault.Invalid("method", "must be GET or POST"))
 	}
 	switch mediaType, options, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType {
 	case typeJSON:
 		if r.ContentLength > maxRequest {
 			return nil, errTooLarge
 		}
-		data, err := readAll(ctx, paced(w, r, h.StallTimeout))
+		data, err := readAll(ctx, body)
 		if err != nil {
 			return nil, err
 		}
 		return decodeRequest(data)
 	case "multipart/form-data":
-		return files.read(ctx, paced(w, r, uploadStalls*h.StallTimeout), options["boundary"])
+		return files.read(ctx, body, options["boundary"])
 	}
-	return nil, statusError{http.StatusUnsupportedMediaType, fault.Invalid("Content-Type", "must be application/json, or multipart/form-data for files")}
+	return nil, fault.WithStatus(http.StatusUnsupportedMediaType, fault.Invalid("Content-Type", "must be application/json, or multipart/form-data for files"))
 }
 
 func readURL(r *http.Request) (*graphql.RawParams, error) {

@@ -2,7 +2,6 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"mime"
 	"net/http"
 	"slices"
@@ -43,32 +42,21 @@ func responseType(r *http.Request) string {
 	return typeJSON
 }
 
-// statusError is a refusal that has an HTTP status of its own.
-type statusError struct {
-	status int
-	err    error
-}
-
-func (e statusError) Error() string { return e.err.Error() }
-func (e statusError) Unwrap() error { return e.err }
-
 // refuse answers a request that never got as far as GraphQL.
 func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, r *http.Request, err error) {
 	coded := fault.From(err)
 	coded.SetHeaders(w.Header())
 	request.Note(ctx, "code", string(coded.Code))
-	status := coded.Code.HTTPStatus()
-	if own, ok := errors.AsType[statusError](err); ok {
-		status = own.status
-	}
-	h.respond(w, r, status, &result{Errors: h.refusal(ctx, err)})
+	h.respond(w, r, coded.HTTPStatus(), &result{Errors: h.refusal(ctx, err)})
 }
 
 func (h *Handler) respond(w http.ResponseWriter, r *http.Request, status int, body *result) {
 	w.Header().Set("Content-Type", responseType(r)+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
+	parts := body.between("", "\n")
+	w.Header().Set("Content-Length", strconv.Itoa(lengthOf(parts)))
 	w.WriteHeader(status)
-	_ = h.write(w, body.between("", "\n")...)
+	_ = h.write(w, parts...)
 }
 
 // write gives the reader StallTimeout for each piece, so a slow line is served and a stalled one is not.

@@ -35,6 +35,13 @@ func (r *result) between(before, after string) [][]byte {
 	return [][]byte{head, data, []byte("}" + after)}
 }
 
+func lengthOf(parts [][]byte) (length int) {
+	for _, part := range parts {
+		length += len(part)
+	}
+	return length
+}
+
 // encode returns one of this package's messages as a line of JSON.
 func encode(v any) []byte {
 	var line bytes.Buffer

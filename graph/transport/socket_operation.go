@@ -44,7 +44,7 @@ func (s *socket) startOperation(ctx context.Context, m incoming) (started bool) 
 
 	// Each operation shows the token anew, so that none runs with rights that have been taken away.
 	ctx = s.h.config.Gate.Identify(ctx, s.authorization)
-	if _, err := auth.From(ctx); fault.Is(err, fault.CodeRateLimited) {
+	if err := auth.Throttled(ctx); err != nil {
 		s.fail(m.ID, s.h.refusal(ctx, err))
 		return false
 	}

@@ -27,11 +27,7 @@ func (s *socket) write(parts ...[]byte) (err error) {
 			_ = s.conn.CloseNow()
 		}
 	}()
-	size := 0
-	for _, part := range parts {
-		size += len(part)
-	}
-	if size <= oneFrame {
+	if lengthOf(parts) <= oneFrame {
 		return s.conn.Write(ctx, websocket.MessageText, bytes.Join(parts, nil))
 	}
 	message, err := s.conn.Writer(ctx, websocket.MessageText)

@@ -47,7 +47,7 @@ func (a *App) requireServices() error {
 	case a.redis == nil:
 		return errors.New("no Redis is set; set REDIS_URL, or run errand up, which brings its own")
 	case a.files == nil:
-		return errors.New("no folder for files is set; give every server and worker the same one")
+		return errors.New("no store for files is set; give every server and worker the same folder or bucket")
 	}
 	return nil
 }

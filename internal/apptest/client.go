@@ -32,8 +32,11 @@ type Client struct {
 }
 
 // As returns a client with the given token, or with none.
-func (s *Server) As(token string) *Client {
-	return &Client{Token: token, t: s.t, url: s.URL + "/graphql"}
+func (s *Server) As(token string) *Client { return At(s.t, s.URL, token) }
+
+// At returns a client of a server that the test started in some other way.
+func At(t testing.TB, serverURL, token string) *Client {
+	return &Client{Token: token, t: t, url: serverURL + "/graphql"}
 }
 
 // As returns a client of the same server with another token.
@@ -191,4 +194,15 @@ func mustJSON(v any) []byte {
 		panic(err)
 	}
 	return encoded
+}
+
+// Metric returns one series of the server's /metrics, named as it is printed, or -1 if there is none.
+func (c *Client) Metric(series string) float64 {
+	reply := c.Send(http.MethodGet, strings.TrimSuffix(c.url, "/graphql")+"/metrics", nil, nil)
+	for line := range strings.Lines(reply.Body) {
+		if value, found := strings.CutPrefix(line, series+" "); found {
+			return gjson.Parse(value).Float()
+		}
+	}
+	return -1
 }

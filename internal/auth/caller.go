@@ -83,6 +83,14 @@ func From(ctx context.Context) (Caller, error) {
 	return who.caller, who.err
 }
 
+// Throttled returns the refusal of a request that is past its rate. Unlike a wrong token, that bars even what needs none.
+func Throttled(ctx context.Context) error {
+	if _, err := From(ctx); fault.Is(err, fault.CodeRateLimited) {
+		return err
+	}
+	return nil
+}
+
 // Person returns the caller if it is a person with at least the given role.
 func Person(ctx context.Context, role Role) (Caller, error) {
 	caller, err := From(ctx)

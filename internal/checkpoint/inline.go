@@ -8,16 +8,15 @@ import (
 	"github.com/uptrace/bun/dialect/pgdialect"
 
 	"github.com/errand/errand/internal/db"
-	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/ration"
 	"github.com/errand/errand/internal/text"
 )
 
-// The limits on inline patches: of a file, of a diff, and of all that one call returns.
+// The limits on inline patches: of a file, and of a diff.
 const (
-	maxInlineFile  = 1 << 20
-	maxInlineDiff  = 8 << 20
-	maxInlineBatch = 64 << 20
+	maxInlineFile = 1 << 20
+	maxInlineDiff = 8 << 20
 )
 
 // inline makes the text to show from the head of a file's patch, which stops
@@ -39,9 +38,9 @@ func inline(head []byte, partial bool) (shown string, cut bool) {
 }
 
 // FilePatches returns each file's inline patch under its Key, in one statement: mended
-// text of up to 1 MiB, with a note for a binary payload. It refuses more than 64 MiB in all.
+// text of up to 1 MiB, with a note for a binary payload.
 func (s *Store) FilePatches(ctx context.Context, files []*FileDiff) (map[id.ID]string, error) {
-	if err := checkInlineBatch(files, func(f *FileDiff) int { return f.InlineSize }); err != nil {
+	if err := payFor(ctx, files, func(f *FileDiff) int { return f.InlineSize }); err != nil {
 		return nil, err
 	}
 	patches := make(map[id.ID]string, len(files))
@@ -49,14 +48,14 @@ func (s *Store) FilePatches(ctx context.Context, files []*FileDiff) (map[id.ID]s
 }
 
 // Patches returns each diff's inline patch, in two statements: those of its files,
-// for as many as fit in 8 MiB. It refuses more than 64 MiB in all.
+// for as many as fit in 8 MiB.
 func (s *Store) Patches(ctx context.Context, diffs []*Diff) (map[id.ID]string, error) {
 	byID := make(map[id.ID]*Diff, len(diffs))
 	for _, d := range diffs {
 		byID[d.ID] = d
 	}
 	ids := keys(diffs)
-	if err := checkInlineBatch(ids, func(diffID id.ID) int { return byID[diffID].InlineSize }); err != nil {
+	if err := payFor(ctx, ids, func(diffID id.ID) int { return byID[diffID].InlineSize }); err != nil {
 		return nil, err
 	}
 	ends := make([]int64, len(ids))
@@ -93,12 +92,11 @@ func (s *Store) eachInline(ctx context.Context, files []*FileDiff, use func(f *F
 	})
 }
 
-func checkInlineBatch[T any](list []T, size func(T) int) error {
+// payFor counts patches against the request's memory before they are read, since the large ones are not rows.
+func payFor[T any](ctx context.Context, list []T, size func(T) int) error {
 	total := 0
 	for _, entry := range list {
-		if total += size(entry); total > maxInlineBatch {
-			return fault.Limit("", "these patches come to more than 64 MiB; ask for a smaller page, or download patchUrl")
-		}
+		total += size(entry)
 	}
-	return nil
+	return ration.Spend(ctx, total)
 }

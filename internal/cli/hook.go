@@ -127,7 +127,7 @@ func checkLogin(cmd *cobra.Command, api *client.Client) (accepted bool, err erro
 	switch {
 	case err == nil:
 		return true, nil
-	case cmd.Context().Err() == nil && (ctx.Err() != nil || client.Is(err, client.Unavailable)):
+	case cmd.Context().Err() == nil && (ctx.Err() != nil || client.Passing(err)):
 		stderr(cmd).linef("Warning: the token was not checked, and no prompt is recorded until the server answers: %s", err)
 		return false, nil
 	}

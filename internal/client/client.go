@@ -119,7 +119,8 @@ func (c *Client) readResponse(res *http.Response, data any) error {
 		return Unreachable(c.url, err)
 	}
 	var r result
-	if json.Unmarshal(body, &r) == nil && (len(r.Errors) > 0 || len(r.Data) > 0) {
+	// A request that was too slow, as when this machine slept, has a code that would otherwise be final.
+	if res.StatusCode != http.StatusRequestTimeout && json.Unmarshal(body, &r) == nil && (len(r.Errors) > 0 || len(r.Data) > 0) {
 		return r.into(data)
 	}
 	if err := TryLater(c.url, res); err != nil {

@@ -55,7 +55,8 @@ func TestErrorKeepsItsCodeAndFieldUnderAnyStatus(t *testing.T) {
 }
 
 func TestSafeCallOutlastsOutages(t *testing.T) {
-	c, _ := scripted(t, hangUp, reply(502, "<html>"), reply(200, coded(client.Unavailable)), reply(200, `{"data":{"eventCursor":"7"}}`))
+	c, _ := scripted(t, hangUp, reply(502, "<html>"), reply(408, coded(client.LimitExceeded)),
+		reply(200, coded(client.Unavailable)), reply(200, `{"data":{"eventCursor":"7"}}`))
 	got, err := client.GetEventCursor(t.Context(), c)
 	require.NoError(t, err)
 	assert.Equal(t, "7", got.EventCursor)

@@ -97,7 +97,7 @@ func TryLater(server string, res *http.Response) error {
 	switch {
 	case res.StatusCode == http.StatusTooManyRequests:
 		return &Error{Code: RateLimited, Message: fmt.Sprintf("the server at %s is getting too many requests (HTTP %s)", server, res.Status), RetryAfter: retryAfterOf(res)}
-	case res.StatusCode >= http.StatusInternalServerError:
+	case res.StatusCode >= http.StatusInternalServerError || res.StatusCode == http.StatusRequestTimeout:
 		return Unreachable(server, fmt.Errorf("HTTP %s", res.Status))
 	}
 	return nil

@@ -35,6 +35,8 @@ type Error struct {
 	Message string
 	// RetryAfter is set with CodeRateLimited: the seconds until the call will be taken.
 	RetryAfter int
+
+	status int // in place of the code's
 }
 
 func (e *Error) Error() string {

@@ -1,6 +1,8 @@
 package fault
 
 import (
+	"cmp"
+	"io"
 	"net/http"
 	"strconv"
 )
@@ -31,6 +33,16 @@ func (c Code) HTTPStatus() int {
 	return http.StatusInternalServerError
 }
 
+// WithStatus gives an error an HTTP status that says more than its code's.
+func WithStatus(status int, err error) error {
+	coded := *From(err)
+	coded.status = status
+	return &coded
+}
+
+// HTTPStatus returns the status of a response that holds only this error.
+func (e *Error) HTTPStatus() int { return cmp.Or(e.status, e.Code.HTTPStatus()) }
+
 // SetHeaders adds the headers that go with the error's status.
 func (e *Error) SetHeaders(header http.Header) {
 	if e.RetryAfter > 0 {
@@ -44,5 +56,9 @@ func (e *Error) SetHeaders(header http.Header) {
 // Write answers a request with the error, as plain text.
 func (e *Error) Write(w http.ResponseWriter) {
 	e.SetHeaders(w.Header())
-	http.Error(w, e.Error(), e.Code.HTTPStatus())
+	message := e.Error() + "\n"
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("Content-Length", strconv.Itoa(len(message)))
+	w.WriteHeader(e.HTTPStatus())
+	_, _ = io.WriteString(w, message)
 }

@@ -7,7 +7,6 @@ package mcp
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -20,8 +19,8 @@ import (
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/download"
 	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/ration"
+	"github.com/errand/errand/internal/request"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -30,7 +29,7 @@ const (
 	maxRequest = 4 << 20
 	// maxCalls bounds the calls in one request, which older versions of the protocol let a client batch.
 	maxCalls = 20
-	// transferTime is how long a client has to send a request, and again to read its answer.
+	// transferTime is how long a client may stall in sending a request, and has to read its answer.
 	transferTime = time.Minute
 )
 
@@ -72,22 +71,21 @@ func NewHandler(config Config) *Handler {
 func (h *Handler) EndWaits() { h.endWaits() }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	connection := http.NewResponseController(w)
-	_ = connection.SetWriteDeadline(time.Now().Add(maxWait + 2*transferTime))
-	if r.ContentLength != 0 {
-		_ = connection.SetReadDeadline(time.Now().Add(transferTime))
-	}
+	body := request.NewBody(w, r, transferTime)
+	defer body.Linger()
 	ctx := h.config.Gate.Identify(r.Context(), r.Header.Get("Authorization"))
 	caller, err := auth.From(ctx)
 	ctx, release := h.config.Memory.ForCall(ctx, caller.ActorID)
 	defer release()
 	if err == nil {
-		err = weighBody(ctx, r)
+		err = weighBody(ctx, r, body)
 	}
 	if err != nil {
+		body.Refuse()
 		present(ctx, h.config.Log, err).Write(w)
 		return
 	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(maxWait + transferTime))
 	watched, stop := h.config.Gate.Watch(ctx)
 	defer stop()
 	c := &call{Config: h.config, caller: caller, origin: download.Origin(r, h.config.PublicURL), request: watched, closing: h.closing}
@@ -95,12 +93,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // weighBody reads the body ahead of the SDK, which would take a ration's refusal for a malformed request.
-func weighBody(ctx context.Context, r *http.Request) error {
-	body, err := io.ReadAll(ration.JSON(ctx, io.LimitReader(r.Body, maxRequest+1)))
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	if _, coded := errors.AsType[*fault.Error](err); err != nil && !coded {
-		return fault.New(fault.CodeUnavailable, "", "the request was cut off, or took more than %v to arrive; send it again", transferTime)
-	}
+func weighBody(ctx context.Context, r *http.Request, body io.Reader) error {
+	whole, err := io.ReadAll(ration.JSON(ctx, io.LimitReader(body, maxRequest+1)))
+	r.Body = io.NopCloser(bytes.NewReader(whole))
 	return err
 }
 

@@ -10,7 +10,7 @@ import (
 
 var (
 	// ErrTooMuch refuses work that no server would have room for.
-	ErrTooMuch = fault.Limit("", "this needs more memory than one request may have, which is enough for about 20 MiB of text "+
+	ErrTooMuch = fault.Limit("", "this needs more memory than one request may have, which is enough for about 15 MiB of text "+
 		"or 200,000 fields; send less at once, or ask for smaller pages and fewer fields")
 	// ErrBusy refuses work that the pool has no room for now.
 	ErrBusy = fault.New(fault.CodeUnavailable, "", "the server is busy with other large requests; try again shortly")

@@ -5,7 +5,8 @@ import { useConnection } from "./feed";
 export const restAfterFailure = 2000;
 
 /** Says whether an error may pass by itself. Another tab may sign in again. */
-export const mayPass = (error: unknown): boolean => ["UNAVAILABLE", "UNAUTHENTICATED"].includes(codeOf(error) ?? "");
+export const mayPass = (error: unknown): boolean =>
+  ["UNAVAILABLE", "RATE_LIMITED", "UNAUTHENTICATED"].includes(codeOf(error) ?? "");
 
 /** Reads again and again while there is an error that may pass, except while nobody is signed in. */
 export function useRetry(error: unknown, read: () => Promise<unknown>): void {

@@ -1,0 +1,93 @@
+package strain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/errand/errand/internal/apptest"
+)
+
+// material is what the costly queries multiply.
+type material struct {
+	// large has instructions of 1 MiB, and described a description of 15 KiB.
+	large, described string
+	execution        string
+	agent            *apptest.Client
+}
+
+const createTask = `mutation($input: CreateTaskInput!) { createTask(input: $input) { task { id currentExecution { id } } } }`
+
+func prepare(admin *apptest.Client) (m material) {
+	bot := admin.NewBot("strained")
+	create := func(name string, value any) string {
+		return admin.Do(createTask, vars{"input": vars{"botId": bot.ID, "title": "Material", name: value}}).Get("createTask.task.id").String()
+	}
+	for range 140 {
+		m.described = create("description", strings.Repeat("d", 15<<10))
+	}
+	for range 59 {
+		m.large = create("instructions", strings.Repeat("i", 1<<20))
+	}
+	m.execution = admin.Do(createTask, vars{"input": vars{"botId": bot.ID, "title": "Busy", "start": true}}).Get("createTask.task.currentExecution.id").String()
+	m.agent = bot
+	steps := make([]vars, 1000)
+	for i := range steps {
+		steps[i] = vars{"orderIndex": i, "title": strings.Repeat("s", 400)}
+	}
+	bot.Do(`mutation($id: ID!, $steps: [StepInput!]!) { reportSteps(executionId: $id, steps: $steps) { __typename } }`, vars{"id": m.execution, "steps": steps})
+	return m
+}
+
+// aliased repeats a selection under new names.
+func aliased(times int, name, selection string) string {
+	var all strings.Builder
+	for i := range times {
+		fmt.Fprintf(&all, " %s%d: %s", name, i, selection)
+	}
+	return all.String()
+}
+
+type hostile struct {
+	name, code string
+	send       func(*apptest.Client) *apptest.Reply
+}
+
+func hostileRequests(m material) []hostile {
+	const limited = "LIMIT_EXCEEDED"
+	query := func(text string, variables ...vars) func(*apptest.Client) *apptest.Reply {
+		return func(c *apptest.Client) *apptest.Reply { return c.Try(text, variables...) }
+	}
+	body := func(text string) func(*apptest.Client) *apptest.Reply {
+		return func(c *apptest.Client) *apptest.Reply { return c.Post("application/json", strings.NewReader(text)) }
+	}
+	withVariable := func(value string) func(*apptest.Client) *apptest.Reply {
+		return body(`{"query": "query($id: ID!) { task(id: $id) { id } }", "variables": {"id": ` + value + `}}`)
+	}
+	var doubling strings.Builder
+	for i := range 70 {
+		fmt.Fprintf(&doubling, ` fragment f%d on Query { ...f%d ...f%[2]d }`, i, i+1)
+	}
+	longName := strings.Repeat("n", 250)
+	return []hostile{
+		{"a field repeated", limited, query(`{` + strings.Repeat(` viewer { role }`, 4900) + `}`)},
+		{"fragments that double", limited, query(`{ ...f0 } fragment f70 on Query { __typename }` + doubling.String())},
+		{"deep selections", limited, query(strings.Repeat(`{ a `, 100_000))},
+		{"a deep literal", limited, query(`{ node(id: ` + strings.Repeat(`[`, 1<<20))},
+		{"a deep variable", "INVALID_INPUT", withVariable(strings.Repeat(`[`, 9000) + strings.Repeat(`]`, 9000))},
+		{"millions of values", limited, withVariable(`[` + strings.Repeat(`{},`, 2_000_000) + `{}]`)},
+		{"an oversized body", limited, withVariable(`"` + strings.Repeat(`x`, 9<<20) + `"`)},
+		{"pages in pages", limited, query(`{ tasks(first: 200) { nodes { executions(first: 200) { nodes { messages(first: 200) { nodes { id } } } } } } }`)},
+		{"a page of large texts", limited, query(`{ tasks(first: 200) { nodes { document { currentVersion { content } } } } }`)},
+		{"a large text under many names", limited,
+			query(`query($id: ID!) { task(id: $id) { document { currentVersion {`+aliased(900, "a", "content")+`} } } }`, vars{"id": m.large})},
+		{"a large text read many times", limited,
+			query(`query($id: ID!) {`+aliased(240, "a", "task(id: $id) { document { currentVersion { id } } }")+`}`, vars{"id": m.large})},
+		{"a list with no pages, many times", limited,
+			query(`query($id: ID!) { execution(id: $id) {`+aliased(300, "a", "steps { id title }")+`} }`, vars{"id": m.execution})},
+		{"long names for nothing", limited,
+			query(`query($id: ID!) { execution(id: $id) { steps {`+aliased(990, longName, "__typename")+`} } }`, vars{"id": m.execution})},
+		{"the schema under many names", limited, query(`{ __schema { types { fields {` + aliased(990, longName, "description") + `} } } }`)},
+		{"an error in every field", "INVALID_INPUT", query(`{ tasks(first: 200) { nodes { currentExecution { id } bot {` +
+			aliased(150, "a", "tasks(first: -1) { totalCount }") + `} } } }`)},
+	}
+}
