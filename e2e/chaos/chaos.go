@@ -134,9 +134,9 @@ func strain(ctx context.Context, config Config, c *cluster.Cluster, l *load.Load
 		}
 		return config.Watch(ctx, c)
 	})
-	l.Play(ctx, func(prompts int) (more bool) {
+	l.Play(ctx, func(executions int) (more bool) {
 		recorder.With(func(h *history.History) {
-			more = prompts < config.Floor.Executions || len(h.Faults) < config.Floor.Faults
+			more = executions < config.Floor.Executions || len(h.Faults) < config.Floor.Faults
 		})
 		return more && time.Since(began) < loadWithin || watching.Err() == nil
 	})

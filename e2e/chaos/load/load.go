@@ -151,16 +151,27 @@ func (l *Load) cursor(ctx context.Context) (string, error) {
 // RunnerToken is the token of the bot that runners work for.
 func (l *Load) RunnerToken() string { return l.run.token }
 
-// Play starts one story after another, for as long as more returns true of the number of prompts that the
-// installation has accepted for its queues. Each of those will have an execution.
-func (l *Load) Play(ctx context.Context, more func(prompts int) bool) {
+// executions is how many the run is sure to have: those in the log so far, or else one for each prompt that was queued.
+func (l *Load) executions() (logged int) {
+	l.recorder.With(func(h *history.History) {
+		for _, e := range h.Subscribers[0].Events {
+			if e.Type == "ExecutionCreated" {
+				logged++
+			}
+		}
+	})
+	return max(logged, int(l.accepted.Load()))
+}
+
+// Play starts one story after another, for as long as more returns true of the executions that the run is sure to have.
+func (l *Load) Play(ctx context.Context, more func(executions int) bool) {
 	// A story holds its place only for a while, so that those which are stuck cannot end the load.
 	const atOnce, holdFor = 24, 15 * time.Second
 	places := make(chan struct{}, atOnce)
 	// Runners are far slower than bots. A story for them is left out while this many wait, or the backlog would have no end.
 	const forRunners = 6
 	var withRunners atomic.Int64
-	for n := uint64(0); more(int(l.accepted.Load())); n++ {
+	for n := uint64(0); more(l.executions()); n++ {
 		s := l.invent(fmt.Sprintf("s%d", n), rand.New(rand.NewPCG(l.config.Seed, n))) //nolint:gosec // it must repeat
 		if s.bot == l.run {
 			if withRunners.Load() >= forRunners {
