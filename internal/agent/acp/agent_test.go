@@ -42,6 +42,7 @@ const (
 	replaysLate = "replays-late"
 	loggedOut   = "logged-out"
 	isGemini    = "is-gemini"
+	isOpenCode  = "is-opencode"
 	fromFuture  = "from-the-future"
 )
 
@@ -86,6 +87,9 @@ func (a *scriptedAgent) Initialize(context.Context, sdk.InitializeRequest) (sdk.
 	}
 	if a.is(isGemini) {
 		answer.AgentInfo.Name = "gemini-cli"
+	}
+	if a.is(isOpenCode) {
+		answer.AgentInfo.Name = "OpenCode"
 	}
 	if a.is(fromFuture) {
 		answer.ProtocolVersion = 99

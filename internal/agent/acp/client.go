@@ -17,8 +17,11 @@ import (
 // startPatience leaves time for npx to fetch an agent.
 const startPatience = time.Minute
 
-// geminiCLI is the product whose departures from the protocol the driver allows for.
-const geminiCLI = "gemini-cli"
+// The products whose departures from the protocol the driver allows for.
+const (
+	geminiCLI = "gemini-cli"
+	openCode  = "OpenCode"
+)
 
 // client is a connection to an agent, with what the agent has said of itself.
 type client struct {

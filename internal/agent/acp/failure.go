@@ -92,13 +92,18 @@ func wordsOf(refusal *sdk.RequestError) string {
 	return agent.Excerpt(said)
 }
 
-// explainSilence is for a turn that ended well with no word and no tool call. That is how Gemini CLI reports a reply
-// of its model's that was blocked, empty or malformed. Other agents may answer a command so.
-func (c *client) explainSilence() error {
-	if c.product != geminiCLI {
-		return nil
+// explainSilence is for a turn that ended well with no word and no tool call, as a command may. That is also how
+// Gemini CLI reports a reply of its model's that was blocked, empty or malformed, and how OpenCode drops a prompt
+// that begins like a command which it does not have: https://github.com/anomalyco/opencode/issues/27528.
+func (c *client) explainSilence(prompt string, hasUsage bool) error {
+	switch words := strings.Fields(prompt); {
+	case c.product == geminiCLI:
+		return &agent.Error{Retryable: true, Message: c.name + " ended its turn with no reply, as it does when its model's is blocked or malformed"}
+	case c.product == openCode && !hasUsage && len(words) > 0 && words[0][0] == '/' && words[0] != "/compact":
+		return &agent.Error{Message: fmt.Sprintf(
+			"%s took %.100q for a command, and did nothing; name one that it has, or begin the prompt with another word", c.name, words[0])}
 	}
-	return &agent.Error{Retryable: true, Message: c.name + " ended its turn with no reply, as it does when its model's is blocked or malformed"}
+	return nil
 }
 
 // explainStop returns nil for a turn that has done its work.

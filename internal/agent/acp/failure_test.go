@@ -63,6 +63,21 @@ func TestGeminisTurnWithNoReplyIsNoSuccess(t *testing.T) {
 	start(t, end).Completes()
 }
 
+func TestPromptThatOpenCodeTakesForAnUnknownCommandIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	job := newJob(t, act{End: &sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}})
+	job.Prompt.Text = " /etc/hosts is wrong " + job.Prompt.Text
+	failure := startJob(t, job, isOpenCode).Fails()
+	assert.ErrorContains(t, failure, `took "/etc/hosts" for a command`)
+	assert.False(t, failure.Retryable)
+
+	for words, usage := range map[string]*sdk.Usage{"/compact": nil, "/review": {InputTokens: 1}, "Look": nil} {
+		job := newJob(t, act{End: &sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: usage}})
+		job.Prompt.Text = words + " " + job.Prompt.Text
+		startJob(t, job, isOpenCode).Completes()
+	}
+}
+
 func shell(t *testing.T, line string) *acp.Driver {
 	t.Helper()
 	driver, err := acp.New("sh", "-c", line)

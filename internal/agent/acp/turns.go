@@ -89,7 +89,7 @@ func (r *run) play(t turn) error {
 		r.locked(func() { r.queue = slices.Insert(r.queue, 0, said) })
 	}
 	if answer.StopReason == sdk.StopReasonEndTurn && !r.acted {
-		return r.client.explainSilence()
+		return r.client.explainSilence(t.preface+t.Text, answer.Usage != nil)
 	}
 	return r.client.explainStop(answer.StopReason)
 }
