@@ -209,3 +209,11 @@ func TestCachedTokensThatRooCountsAsInputCountOnce(t *testing.T) {
 		assert.Equal(t, history.Usage{Input: input, CacheRead: 60, CacheWrite: 30}, s.Subtasks[0].Usage, request)
 	}
 }
+
+func TestRequestsThatARestoreRemovedStillCount(t *testing.T) {
+	w := newWorld(t)
+	for kind, input := range map[string]int64{"deleted_api_reqs": 100, "api_req_deleted": 10} {
+		s := w.read(w.task(taskID, say("text", "one"), say(kind, `{"tokensIn":100,"tokensOut":7,"cacheReads":90,"cost":0.5}`)))
+		assert.Equal(t, history.Usage{Input: input, Output: 7, CacheRead: 90, CostUSD: new(0.5)}, s.Subtasks[0].Usage, kind)
+	}
+}

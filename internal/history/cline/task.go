@@ -16,7 +16,7 @@ import (
 )
 
 // rulesVersion is part of every fingerprint. Raise it when the same files should give another conversation.
-const rulesVersion = 1
+const rulesVersion = 2
 
 const (
 	uiName    = "ui_messages.json"

@@ -71,6 +71,8 @@ func uiEvent(kind, body string, m gjson.Result) event {
 		e := event{kind: kindRequest, usage: usageOf(body)}
 		e.body, e.cwd = splitEnvironment(gjson.Get(body, "request").Str)
 		return e
+	case "api_req_deleted": // Roo's sum of the requests that a restore removed
+		return event{kind: kindRequest, usage: cacheApart(usageOf(body))}
 	case "condense_context":
 		e := event{kind: kindRequest}
 		e.usage.CostUSD = costOf(m.Get("contextCondense.cost"))

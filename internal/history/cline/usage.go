@@ -34,9 +34,16 @@ func usageOf(request string) history.Usage {
 		}
 		return true
 	})
-	// Roo and Kilo, which name the protocol, count the cache in the input. Their older versions did not for Anthropic's,
-	// and then the cache is nearly always the greater.
-	if cached := u.CacheRead + u.CacheWrite; gjson.Get(request, "apiProtocol").Exists() && u.Input >= cached {
+	if gjson.Get(request, "apiProtocol").Exists() { // Only Roo and Kilo name it.
+		return cacheApart(u)
+	}
+	return u
+}
+
+// cacheApart takes the cache out of the input, in which Roo and Kilo count it. Their older versions did not for
+// Anthropic's protocol, and then the cache is nearly always the greater.
+func cacheApart(u history.Usage) history.Usage {
+	if cached := u.CacheRead + u.CacheWrite; u.Input >= cached {
 		u.Input -= cached
 	}
 	return u

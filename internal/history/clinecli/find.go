@@ -18,7 +18,7 @@ import (
 )
 
 // rulesVersion is part of every fingerprint. Raise it when the same files come to be read differently.
-const rulesVersion = 1
+const rulesVersion = 2
 
 const (
 	manifestSuffix = ".json"
