@@ -55,11 +55,17 @@ func (s *Service) CreateSignInLink(ctx context.Context, userID id.ID) (*SignInLi
 // RedeemSignInLink spends a link's code and signs its person in.
 func (s *Service) RedeemSignInLink(ctx context.Context, code string) (signIn *SignIn, err error) {
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		// The person first, or a change of their password would not see the new sign-in, and leave it.
+		hash := hashSecret(strings.TrimSpace(code))
+		_, err := tx.ExecContext(ctx, "SELECT FROM users WHERE id = (SELECT actor_id FROM tokens WHERE secret_hash = ?) FOR NO KEY UPDATE", hash)
+		if err != nil {
+			return err
+		}
 		var spent []*User
-		err := tx.NewRaw(`
+		err = tx.NewRaw(`
 			DELETE FROM tokens USING users
 			WHERE secret_hash = ? AND kind = ? AND expires_at > ? AND users.id = actor_id AND removed_at IS NULL
-			RETURNING users.*`, hashSecret(strings.TrimSpace(code)), linkToken, tx.Now).Scan(ctx, &spent)
+			RETURNING users.*`, hash, linkToken, tx.Now).Scan(ctx, &spent)
 		if err != nil {
 			return err
 		}

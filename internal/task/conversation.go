@@ -118,12 +118,15 @@ func (s *Service) ReportSession(ctx context.Context, in SessionReport) (session 
 			return nil
 		}
 		session.ReportedFrom = c.run.Version
+		session.Branch, session.BaseCommit = cmp.Or(in.Branch, session.Branch), cmp.Or(in.BaseCommit, session.BaseCommit)
+		if in.ExternalID == session.ExternalID {
+			return nil // and without the name's lock, whose holder may be waiting for this task
+		}
 		other, err := c.sessionKnownAs(ctx, in.ExternalID)
-		if other != nil && other.ID != session.ID {
+		if other != nil {
 			return fault.Invalid("externalId", "belongs to another session; give each session a conversation of its own")
 		}
 		session.ExternalID = cmp.Or(in.ExternalID, session.ExternalID)
-		session.Branch, session.BaseCommit = cmp.Or(in.Branch, session.Branch), cmp.Or(in.BaseCommit, session.BaseCommit)
 		return err
 	})
 	return session, err
