@@ -6,11 +6,14 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -44,6 +47,74 @@ func TestAResultThatIsTooLargeIsRefusedWhole(t *testing.T) {
 	watching := w.admin.Subscribe(`subscription($after: Cursor) { taskEvents(after: $after) { task {`+copiesOf(40)+`} } }`, vars{"after": before})
 	watching.Next().Refused("LIMIT_EXCEEDED", "")
 	require.True(t, watching.End(), "it must not go on past the event")
+}
+
+func TestAShortQueryCannotMakeValidationCostly(t *testing.T) {
+	w := newWorld(t)
+	numbered := func(times int, format string) (all string) {
+		for i := range times {
+			all += fmt.Sprintf(format, i, i+1)
+		}
+		return all
+	}
+	for says, query := range map[string]string{
+		"select each once": `{` + numbered(1000, ` a: node(id: "%d %d")`) + `}`,
+		"30000 values":     numbered(100, ` query q%d_%d { ...f }`) + ` fragment f on Query { tasks(filter: {status: [` + strings.Repeat(`$a `, 5000) + `]}) { totalCount } }`,
+		"100 levels":       `{ ...f0 }` + numbered(101, ` fragment f%d on Query { ...f%d }`),
+	} {
+		require.Contains(t, w.As("").Try(query).Refused("LIMIT_EXCEEDED", "query"), says)
+	}
+
+	for errors, literal := range map[int]string{20: "x", 1: strings.Repeat("x", 1<<20)} {
+		reply := w.As("").Try(numbered(200, ` query q%d_%d { ...f }`) + ` fragment f on Query { tasks(first: "` + literal + `") { totalCount } }`)
+		require.Contains(t, reply.Refused("INVALID_INPUT", "query"), "Int cannot represent")
+		require.Len(t, reply.Get("errors").Array(), errors)
+	}
+}
+
+func TestAListInAVariableCountsWhereverItIsUsed(t *testing.T) {
+	w := newWorld(t)
+	long := vars{"kinds": slices.Repeat([]string{"TEXT"}, 10_000), "n": 1}
+	const query = `query($kinds: [MessageKind!], $n: Int!) { tasks(first: $n) { nodes { currentExecution { messages(kinds: $kinds) { totalCount } } } } }`
+	w.admin.Do(query, long)
+	require.Contains(t, w.admin.Try(query, with(long, vars{"n": 100})).Refused("LIMIT_EXCEEDED", "query"), "shorter lists")
+}
+
+func TestSubscribersTakeTurnsAtAnEventThatDoesNotFitForAll(t *testing.T) {
+	w := newWorld(t)
+	server := w.Another(apptest.WithoutWorker, func(s *apptest.Server) { s.Config.StallTimeout = apptest.Patience })
+	r := w.upcoming(vars{"instructions": strings.Repeat("x", 1<<20)})
+	sockets := make([]*apptest.Socket, 5) // two fit, and keep their room until they are read
+	for i := range sockets {
+		sockets[i] = server.Admin.Connect(apptest.Modern)
+		sockets[i].Start("1", `subscription { taskEvents { task {`+copiesOf(12)+`} } }`)
+		sockets[i].Sync()
+	}
+	w.admin.Do(`mutation($id: ID!) { updateTask(id: $id, input: {title: "Changed"}) { __typename } }`, vars{"id": r.task})
+	w.expect("TaskUpdated")
+	var reading sync.WaitGroup
+	for _, socket := range sockets {
+		reading.Go(func() {
+			_, message, err := socket.Conn.Read(t.Context())
+			assert.NoError(t, err)
+			assert.Greater(t, len(message), 12<<20)
+		})
+	}
+	reading.Wait()
+}
+
+func TestASocketThatIsReadSlowlyGetsALargeResult(t *testing.T) {
+	w := newWorld(t)
+	server := w.Another(apptest.WithoutWorker, func(s *apptest.Server) { s.Config.StallTimeout = 3 * time.Second })
+	r := w.upcoming(vars{"instructions": strings.Repeat("x", 1<<20)})
+	socket := server.Admin.Connect(apptest.Modern)
+	socket.Start("1", `query($id: ID!) { task(id: $id) {`+copiesOf(15)+`} }`, vars{"id": r.task})
+	_, message, err := socket.Conn.Reader(t.Context())
+	for pace := time.Tick(25 * time.Millisecond); err == nil; <-pace {
+		_, err = io.CopyN(io.Discard, message, 64<<10)
+	}
+	require.Equal(t, io.EOF, err)
+	socket.Expect("complete", "1")
 }
 
 func TestLargeEventsReplayWholeAndInOrder(t *testing.T) {

@@ -21,7 +21,7 @@ func TestACostlyQueryIsRefused(t *testing.T) {
 	for name, c := range map[string]struct{ query, field, says string }{
 		"fields":              {`{` + strings.Repeat(` __typename`, 1001) + `}`, "query", "1000 fields"},
 		"before validation":   {`{` + strings.Repeat(` nothing`, 4900) + `}`, "query", "1000 fields"},
-		"fragments that grow": {`{ ...f0 } fragment f70 on Query { __typename }` + doubling.String(), "query", "1000 fields"},
+		"fragments that grow": {`{ ...f0 } fragment f70 on Query { __typename }` + doubling.String(), "query", "select each once"},
 		"an unused fragment":  {`{ __typename } fragment f on Query {` + strings.Repeat(` __typename`, 1000) + `}`, "query", "1000 fields"},
 		"depth":               {strings.Repeat(`{ a `, 101), "query", "100 levels"},
 		"a deep value":        {`{ node(id: ` + strings.Repeat(`[`, 100_000), "query", "100 levels"},

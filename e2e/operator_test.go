@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
@@ -43,6 +45,12 @@ func TestTheLogHasALineForEachRequestAndNoSecret(t *testing.T) {
 	w.expect("DeliverableAdded")
 	require.Equal(t, "a", get(logged, "", fileURL.RequestURI()).Body)
 	refused := logged.As(w.bot.Token).Try(`query Mine { webhooks { id } }`)
+	callTools := func(body string) *apptest.Reply {
+		header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+		return logged.Admin.Send(http.MethodPost, logged.URL+"/mcp", header, strings.NewReader(body))
+	}
+	tool := callTools(`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "get_diff", "arguments": {"taskId": "none"}}}`)
+	batch := callTools(`[` + strings.Repeat(`{"jsonrpc": "2.0", "method": "notifications/initialized"},`, 20) + `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}]`)
 	logged.Stop()
 
 	lines, err := os.ReadFile(log.Name())
@@ -54,6 +62,9 @@ func TestTheLogHasALineForEachRequestAndNoSecret(t *testing.T) {
 	line := gjson.GetBytes(lines, `..#(requestId="`+refused.Header.Get("X-Request-Id")+`").{level,method,path,status,address,actor,operation,code}`)
 	require.JSONEq(t, `{"level": "INFO", "method": "POST", "path": "/graphql", "status": 200, "address": "127.0.0.1",
 		"actor": "`+w.bot.ID+`", "operation": "Query.webhooks", "code": "FORBIDDEN"}`, line.Raw)
+	for reply, want := range map[*apptest.Reply]string{tool: `[200,"get_diff","NOT_FOUND"]`, batch: `[413,"LIMIT_EXCEEDED"]`} {
+		require.Equal(t, want, gjson.GetBytes(lines, `..#(requestId="`+reply.Header.Get("X-Request-Id")+`").[status,operation,code]`).Raw)
+	}
 }
 
 func TestMetricsCountWhatHappensAndAreTheOperators(t *testing.T) {
@@ -151,4 +162,41 @@ func TestShutdownAnswersAMutationOnASocketBeforeClosingIt(t *testing.T) {
 	socket.Expect("complete", "1")
 	require.Equal(t, int(websocket.StatusServiceRestart), socket.Closed())
 	w.expect("TaskUpdated")
+}
+
+func TestAStoppedMutationSaysNothingUnderItsID(t *testing.T) {
+	w := newWorld(t)
+	r, sql := w.upcoming(), operatorSession(t, w.Config.DatabaseURL)
+	sql(`BEGIN; SELECT FROM tasks FOR UPDATE`)
+	socket := w.admin.Connect(apptest.Modern)
+	socket.Start("1", `mutation($id: ID!) { updateTask(id: $id, input: {title: "Changed"}) { __typename } }`, vars{"id": r.task})
+	w.awaitRow(`SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`, nil)
+	socket.Stop("1")
+	socket.Start("1", watchTaskIDs)
+	require.Eventually(t, func() bool { return w.admin.Metric(`errand_operation_seconds_count{field="Mutation.updateTask"}`) == 1 },
+		apptest.Patience, 10*time.Millisecond)
+	socket.Sync()
+	sql(`COMMIT`)
+	require.Equal(t, w.upcoming().task, socket.Result("1").OK().Get("taskEvents.taskId").String())
+}
+
+func TestCallsWithoutATokenDoNotWaitForADatabaseThatHangs(t *testing.T) {
+	w := newWorld(t)
+	r, code := w.running(), w.props(w.admin).get("code")
+	fileURL := r.agent.Upload(deliver, vars{"input": vars{"executionId": r.execution, "file": nil}},
+		apptest.File{Variable: "input.file", Name: "a.txt", Content: strings.NewReader("a")}).OK().Get("addDeliverable.deliverable.fileUrl").String()
+	w.expect("DeliverableAdded")
+	sql, nobody := operatorSession(t, w.Config.DatabaseURL), w.As("")
+	sql(`BEGIN; LOCK users, tokens, files`)
+	defer sql(`COMMIT`)
+
+	var calls sync.WaitGroup
+	calls.Go(func() {
+		assert.Equal(t, "UNAVAILABLE", nobody.Try(login, vars{"input": vars{"email": "admin@example.com", "password": "a password"}}).Code())
+	})
+	calls.Go(func() {
+		assert.Equal(t, "UNAVAILABLE", nobody.Try(`mutation($code: String!) { redeemSignInLink(code: $code) { token } }`, vars{"code": code}).Code())
+	})
+	assert.Equal(t, http.StatusServiceUnavailable, nobody.Send(http.MethodGet, fileURL, nil, nil).Status)
+	calls.Wait()
 }

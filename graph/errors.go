@@ -12,6 +12,7 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/ration"
 	"github.com/errand/errand/internal/request"
 	"github.com/errand/errand/internal/text"
 )
@@ -34,7 +35,7 @@ func presenter(log *slog.Logger) graphql.ErrorPresenterFunc {
 		case coded.Code == fault.CodeInternal:
 			shown.Extensions["requestId"] = request.ID(ctx)
 			log.ErrorContext(ctx, "request failed", "error", err)
-		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil:
+		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil && !errors.Is(err, ration.ErrBusy): // which is a limit at work, and comes in floods
 			log.WarnContext(ctx, "request must be repeated", "error", err)
 		}
 		return shown

@@ -64,7 +64,7 @@ func NewHandler(config Config) *transport.Handler {
 	exec.SetRecoverFunc(func(_ context.Context, cause any) error { return fmt.Errorf("panic: %v\n%s", cause, debug.Stack()) })
 	exec.Use(extension.Introspection{})
 	exec.Use(strictVariables{})
-	limit.Install(exec, present)
+	limited := limit.Install(exec, present)
 	exec.AroundOperations(func(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
 		return next(s.takeEventCursor(ctx))
 	})
@@ -76,7 +76,7 @@ func NewHandler(config Config) *transport.Handler {
 	})
 
 	return transport.NewHandler(transport.Config{
-		Executor: exec, Present: present, Gate: config.Gate, Memory: config.Memory, Observer: config.Observer, Uploads: config.Tasks,
+		Executor: limited, Present: present, Gate: config.Gate, Memory: config.Memory, Observer: config.Observer, Uploads: config.Tasks,
 		PublicURL: config.PublicURL, CookieName: config.CookieName, AllowedOrigins: config.AllowedOrigins,
 	})
 }

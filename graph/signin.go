@@ -15,6 +15,8 @@ func (r mutation) Login(ctx context.Context, input account.Credentials) (*model.
 }
 
 func (r mutation) RedeemSignInLink(ctx context.Context, code string) (*model.LoginPayload, error) {
+	ctx, cancel := context.WithTimeout(ctx, auth.CheckTimeout)
+	defer cancel()
 	return signedIn(ctx)(r.accounts.RedeemSignInLink(ctx, code))
 }
 

@@ -67,10 +67,15 @@ func hostileRequests(m material) []hostile {
 	for i := range 70 {
 		fmt.Fprintf(&doubling, ` fragment f%d on Query { ...f%d ...f%[2]d }`, i, i+1)
 	}
+	var conflicting strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&conflicting, ` a: node(id: %d)`, i)
+	}
 	longName := strings.Repeat("n", 250)
 	return []hostile{
 		{"a field repeated", limited, query(`{` + strings.Repeat(` viewer { role }`, 4900) + `}`)},
 		{"fragments that double", limited, query(`{ ...f0 } fragment f70 on Query { __typename }` + doubling.String())},
+		{"fields that conflict", limited, query(`{` + conflicting.String() + `}`)},
 		{"deep selections", limited, query(strings.Repeat(`{ a `, 100_000))},
 		{"a deep literal", limited, query(`{ node(id: ` + strings.Repeat(`[`, 1<<20))},
 		{"a deep variable", "INVALID_INPUT", withVariable(strings.Repeat(`[`, 9000) + strings.Repeat(`]`, 9000))},

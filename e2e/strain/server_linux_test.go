@@ -34,7 +34,7 @@ type server struct {
 }
 
 // startCapped starts "errand serve" with a limit on its data segment, past which it dies. That needs no privilege, and is
-// stricter than a container's, since it also counts what the heap has given back. GOMEMLIMIT is what the program sets in one.
+// stricter than a container's, since it also counts what the heap has given back. In a container, the program sets GOMEMLIMIT itself.
 func startCapped(t *testing.T) *server {
 	t.Helper()
 	databaseURL := testenv.Database(t)

@@ -9,12 +9,14 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 )
 
-// Install adds the limits to an executor, with a cache of the queries that have passed them.
-func Install(exec *executor.Executor, present graphql.ErrorPresenterFunc) {
+// Install returns the executor with the limits, and with a cache of the queries that have passed them.
+func Install(exec *executor.Executor, present graphql.ErrorPresenterFunc) graphql.GraphExecutor {
 	g := guard{passed: &cache{queries: map[string]cached{}}, present: present}
 	exec.SetQueryCache(g.passed)
 	exec.SetErrorPresenter(g.presentError)
+	exec.SetDefaultRulesFn(briefRules)
 	exec.Use(g)
+	return briefExecutor{exec}
 }
 
 type guard struct {

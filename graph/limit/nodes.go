@@ -11,9 +11,11 @@ import (
 const maxNodes = 500_000
 
 // checkNodes bounds how many entries a query's pages could hold, each page once for every entry of the pages around it.
+// The entries of arguments count too, since gqlgen decodes them anew for each use, before any ration is asked.
 func checkNodes(op *graphql.OperationContext) error {
 	if nodes(op.Operation.SelectionSet, op.Variables) > maxNodes {
-		return fault.Limit("query", "could return more than %d nodes, multiplying the sizes of its nested pages; lower first or last", maxNodes)
+		return fault.Limit("query", "could return more than %d nodes, multiplying the sizes of its nested pages and of its arguments; "+
+			"lower first or last, or pass shorter lists", maxNodes)
 	}
 	return nil
 }
@@ -24,15 +26,36 @@ func nodes(set ast.SelectionSet, variables map[string]any) (total int) {
 		case *ast.Field:
 			inside := nodes(s.SelectionSet, variables)
 			if size, paged := pageSize(s, variables); paged {
-				inside = size * (1 + inside)
+				inside = size + max(size, 1)*inside
 			}
 			total += inside
+			for _, argument := range s.Arguments {
+				given, _ := argument.Value.Value(variables)
+				total += entries(given)
+			}
 		case *ast.InlineFragment:
 			total += nodes(s.SelectionSet, variables)
 		case *ast.FragmentSpread:
 			total += nodes(s.Definition.SelectionSet, variables)
 		}
-		total = min(total, maxNodes+1)
+		if total > maxNodes {
+			return maxNodes + 1
+		}
+	}
+	return total
+}
+
+// entries counts what a value's lists and objects hold.
+func entries(value any) (total int) {
+	switch value := value.(type) {
+	case []any:
+		for _, entry := range value {
+			total += 1 + entries(entry)
+		}
+	case map[string]any:
+		for _, entry := range value {
+			total += 1 + entries(entry)
+		}
 	}
 	return total
 }

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	maxFields = 1000
 	maxTokens = 30_000
 	maxDepth  = 100
 	maxName   = 255
@@ -20,6 +19,8 @@ const (
 	// tokenCost is the bytes that a token takes once it is parsed.
 	tokenCost = 256
 )
+
+var errTooDeep = fault.Limit("query", "is nested more than %d levels deep; flatten it", maxDepth)
 
 // checkSize leaves a query's syntax errors to the executor.
 func checkSize(ctx context.Context, query string) error {
@@ -31,20 +32,7 @@ func checkSize(ctx context.Context, query string) error {
 	if err != nil {
 		return nil //nolint:nilerr // see above
 	}
-	c := counter{document: document, fragments: map[*ast.FragmentDefinition]size{}}
-	var total size
-	for _, op := range document.Operations {
-		total = total.plus(c.selections(op.SelectionSet))
-	}
-	for _, fragment := range document.Fragments {
-		if _, used := c.fragments[fragment]; !used { // validation reads it all the same
-			total = total.plus(c.fragment(fragment))
-		}
-	}
-	if total.fields > maxFields || total.spreads > maxFields {
-		return fault.Limit("query", "has more than %d fields or fragments, counting each fragment where it is used; split it", maxFields)
-	}
-	return nil
+	return checkShape(document)
 }
 
 // countTokens bounds the work and the recursion of the parser.
@@ -62,46 +50,11 @@ func countTokens(query string) (int, error) {
 			}
 		case lexer.BraceL, lexer.BracketL:
 			if depth++; depth > maxDepth {
-				return 0, fault.Limit("query", "is nested more than %d levels deep; flatten it", maxDepth)
+				return 0, errTooDeep
 			}
 		case lexer.BraceR, lexer.BracketR:
 			depth--
 		}
 	}
 	return 0, fault.Limit("query", "has more than %d tokens; pass its data as variables", maxTokens)
-}
-
-type size struct{ fields, spreads int }
-
-// plus stops just past the limit, so that nested fragments cannot overflow it.
-func (s size) plus(other size) size {
-	return size{min(s.fields+other.fields, maxFields+1), min(s.spreads+other.spreads, maxFields+1)}
-}
-
-// counter measures each fragment once, however often it is used.
-type counter struct {
-	document  *ast.QueryDocument
-	fragments map[*ast.FragmentDefinition]size
-}
-
-func (c counter) selections(set ast.SelectionSet) (total size) {
-	for _, selection := range set {
-		switch s := selection.(type) {
-		case *ast.Field:
-			total = total.plus(size{fields: 1}).plus(c.selections(s.SelectionSet))
-		case *ast.InlineFragment:
-			total = total.plus(size{spreads: 1}).plus(c.selections(s.SelectionSet))
-		case *ast.FragmentSpread:
-			total = total.plus(size{spreads: 1}).plus(c.fragment(c.document.Fragments.ForName(s.Name)))
-		}
-	}
-	return total
-}
-
-func (c counter) fragment(f *ast.FragmentDefinition) size {
-	if _, known := c.fragments[f]; !known && f != nil {
-		c.fragments[f] = size{} // ends a cycle, which validation then refuses
-		c.fragments[f] = c.selections(f.SelectionSet)
-	}
-	return c.fragments[f]
 }

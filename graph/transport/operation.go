@@ -48,8 +48,6 @@ func (op *operation) validate(ctx context.Context, params *graphql.RawParams) (r
 		return op.h.refusal(ctx, fault.Invalid("operationName", "must be the name of one of the query's operations"))
 	}
 	if len(refusals) > 0 {
-		const enough = 20
-		refusals = refusals[:min(len(refusals), enough)]
 		for i, err := range refusals {
 			refusals[i] = op.h.config.Present(ctx, err)
 		}

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"io"
 	"mime"
 	"net/http"
 	"slices"
@@ -20,7 +21,7 @@ const (
 	typeStream   = "text/event-stream"
 )
 
-const pieceSize = 256 << 10
+const pieceSize = 64 << 10
 
 // quality returns how much a request's Accept header wants a media type: 0 unless it is named.
 func quality(r *http.Request, mediaType string) float64 {
@@ -62,13 +63,18 @@ func (h *Handler) respond(w http.ResponseWriter, r *http.Request, status int, bo
 // write gives the reader StallTimeout for each piece, so a slow line is served and a stalled one is not.
 func (h *Handler) write(w http.ResponseWriter, parts ...[]byte) error {
 	h.renewDeadline(w)
+	return inPieces(w, parts, func() { h.renewDeadline(w) })
+}
+
+// inPieces writes the parts, and calls progress after each whole piece.
+func inPieces(w io.Writer, parts [][]byte, progress func()) error {
 	for _, part := range parts {
 		for piece := range slices.Chunk(part, pieceSize) {
 			if _, err := w.Write(piece); err != nil {
 				return err
 			}
 			if len(piece) == pieceSize {
-				h.renewDeadline(w)
+				progress()
 			}
 		}
 	}

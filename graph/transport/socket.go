@@ -67,6 +67,8 @@ type socket struct {
 
 	// mutating is held for reading by each mutation until it is answered.
 	mutating sync.RWMutex
+	// writing is held for each message, so that none spends its time on waiting for another.
+	writing sync.Mutex
 
 	mu      sync.Mutex // guards running
 	running map[string]*running
@@ -215,7 +217,7 @@ func (s *socket) keepAlive(ctx context.Context) {
 			_ = s.send(outgoing{Type: "ka"})
 		}
 		patience, cancel := context.WithTimeout(ctx, pongTimeout)
-		if err := s.conn.Ping(patience); errors.Is(err, context.DeadlineExceeded) {
+		if err := s.conn.Ping(patience); err != nil && patience.Err() != nil {
 			_ = s.conn.CloseNow()
 		}
 		cancel()

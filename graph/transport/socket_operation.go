@@ -71,7 +71,7 @@ func (s *socket) startOperation(ctx context.Context, m incoming) (started bool) 
 		defer m.release()
 		defer stop()
 		defer answered()
-		refusals, err := results(func(r *result) error { return s.sendResult(m.ID, r) })
+		refusals, err := results(func(r *result) error { return s.sendResult(m.ID, self, r) })
 		switch {
 		case !s.forget(m.ID, self): // the client stopped it, and expects nothing more
 		case err != nil:
@@ -93,6 +93,12 @@ func (s *socket) fail(operationID string, refusals gqlerror.List) {
 		payload = refusals[0] // there, the message holds one error
 	}
 	_ = s.send(outgoing{ID: operationID, Type: "error", Payload: payload})
+}
+
+func (s *socket) operation(operationID string) *running {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running[operationID]
 }
 
 func (s *socket) stopOperation(operationID string) {

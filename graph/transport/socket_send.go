@@ -3,8 +3,7 @@ package transport
 import (
 	"bytes"
 	"context"
-	"errors"
-	"net"
+	"time"
 
 	"github.com/coder/websocket"
 )
@@ -12,16 +11,28 @@ import (
 // oneFrame is the size up to which a message is worth copying together.
 const oneFrame = 16 << 10
 
-func (s *socket) send(m outgoing) error { return s.write(encode(m)) }
+func (s *socket) send(m outgoing) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.write(encode(m))
+}
 
-func (s *socket) sendResult(operationID string, r *result) error {
+// sendResult drops the result of an operation that the client has stopped, since its id may be another's by now.
+func (s *socket) sendResult(operationID string, op *running, r *result) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.operation(operationID) != op {
+		return nil
+	}
 	return s.write(r.between(`{"id":`+string(encode(operationID))+`,"type":"`+s.result+`","payload":`, "}")...)
 }
 
-// write sends one message, and closes the connection if the peer does not take it in time.
+// write sends one message. It gives the peer StallTimeout for each piece, and then closes the connection.
 func (s *socket) write(parts ...[]byte) (err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), s.h.StallTimeout)
+	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
+	stalled := time.AfterFunc(s.h.StallTimeout, cancel)
+	defer stalled.Stop()
 	defer func() {
 		if err != nil {
 			_ = s.conn.CloseNow()
@@ -34,6 +45,8 @@ func (s *socket) write(parts ...[]byte) (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = (*net.Buffers)(&parts).WriteTo(message)
-	return errors.Join(err, message.Close())
+	if err := inPieces(message, parts, func() { stalled.Reset(s.h.StallTimeout) }); err != nil {
+		return err
+	}
+	return message.Close()
 }

@@ -89,10 +89,18 @@ func (op *operation) start(ctx context.Context) stream {
 	}
 }
 
+// deliver waits its turn when memory is short, as it is whenever many subscribers get one large event.
 func (op *operation) deliver(ctx context.Context, e *event.Event, send func(*result) error) (gqlerror.List, error) {
 	rationed, release := op.h.config.Memory.ForEvent(ctx, holder(ctx))
 	defer release()
-	errs, err := op.pass(ctx, op.execute(context.WithValue(rationed, turnKey{}, turn{event: e})), send)
+	rationed = context.WithValue(rationed, turnKey{}, turn{event: e})
+	patience, cancel := context.WithTimeout(rationed, op.h.StallTimeout)
+	defer cancel()
+	r := op.execute(rationed)
+	for ration.Again(patience) {
+		r = op.execute(rationed)
+	}
+	errs, err := op.pass(ctx, r, send)
 	if errs == nil && err == nil {
 		op.h.config.Observer.Delivered()
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/uptrace/bun"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/request"
@@ -46,6 +47,9 @@ func (s *Service) attempt(ctx context.Context, account string, matches func() bo
 	if err != nil || !matches() {
 		return false, err
 	}
+	// A right password is no guess, even if its sender has given up meanwhile.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auth.CheckTimeout)
+	defer cancel()
 	for _, t := range tallies { // one at a time, so that no two are locked in another order
 		if _, err := s.db.ExecContext(ctx, "UPDATE password_attempts SET count = count - 1 WHERE key = ? AND count > 0", t.key); err != nil {
 			return false, err

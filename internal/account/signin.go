@@ -37,7 +37,9 @@ type SignIn struct {
 
 // Login signs a person in by their password.
 func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, err error) {
-	users, err := s.usersByEmail(ctx, in.Workspace, in.Email)
+	lookup, cancel := context.WithTimeout(ctx, auth.CheckTimeout) // not for the rest, which may queue for its hash
+	defer cancel()
+	users, err := s.usersByEmail(lookup, in.Workspace, in.Email)
 	if err != nil {
 		return nil, err
 	}

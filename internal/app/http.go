@@ -13,6 +13,7 @@ import (
 
 	"github.com/felixge/httpsnoop"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/request"
 	"github.com/errand/errand/internal/text"
 )
@@ -100,5 +101,21 @@ func timed(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
 		next.ServeHTTP(w, r)
+	})
+}
+
+// prompt ends a request whose answer has not begun in time. A download shows no token, so nothing else bounds its wait for a database that hangs.
+func prompt(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		late := time.AfterFunc(auth.CheckTimeout, cancel)
+		defer late.Stop()
+		next.ServeHTTP(httpsnoop.Wrap(w, httpsnoop.Hooks{Write: func(write httpsnoop.WriteFunc) httpsnoop.WriteFunc {
+			return func(p []byte) (int, error) {
+				late.Stop()
+				return write(p)
+			}
+		}}), r.WithContext(ctx))
 	})
 }

@@ -22,8 +22,8 @@ const SecretPrefix = "errand_exec_"
 // recheckEvery bounds how long a revoked token's subscriptions stay open, on any server.
 const recheckEvery = time.Second
 
-// checkTimeout is how long a token's check may take. Every call begins with one, so it bounds the wait for a database that hangs.
-const checkTimeout = 10 * time.Second
+// CheckTimeout is how long a credential's check may take. Every call begins with one, so it bounds the wait for a database that hangs.
+const CheckTimeout = 10 * time.Second
 
 var (
 	// ErrRefused is the answer to every token that does not work, whatever the reason.
@@ -83,7 +83,7 @@ func (g *Gate) authenticate(ctx context.Context, authorization string) (Caller, 
 	if strings.HasPrefix(words[1], SecretPrefix) {
 		verifier = g.secrets
 	}
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, CheckTimeout)
 	defer cancel()
 	return verifier.Authenticate(ctx, words[1])
 }
@@ -124,7 +124,7 @@ func (g *Gate) Run(ctx context.Context) {
 }
 
 func (g *Gate) recheck(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	ctx, cancel := context.WithTimeout(ctx, CheckTimeout)
 	defer cancel()
 	g.mu.Lock()
 	watches := maps.Clone(g.watches)

@@ -10,11 +10,23 @@ import (
 )
 
 func getTurn(ctx context.Context, api *client.Client, executionID string) (*client.Turn, error) {
-	reply, err := client.GetTurn(ctx, api, executionID)
-	if err == nil && reply.Execution == nil {
-		err = errors.New("the task was deleted")
+	var turn *client.Turn
+	prompts, err := client.Gather(client.NoLimit, func(first int, after *string) ([]client.PastPrompt, client.Page, error) {
+		reply, err := client.GetTurn(ctx, api, executionID, first, after)
+		if err == nil && reply.Execution == nil {
+			err = errors.New("the task was deleted")
+		}
+		if err != nil {
+			return nil, client.Page{}, err
+		}
+		turn = reply.Execution
+		return turn.Subtasks.Nodes, turn.Subtasks.PageInfo, nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return reply.Execution, err
+	turn.Subtasks.Nodes = prompts
+	return turn, nil
 }
 
 // begin heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's,

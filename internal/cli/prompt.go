@@ -72,8 +72,8 @@ type queue struct {
 
 func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queue, error) {
 	var latest *client.Queue
-	past, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.PastPrompt, client.Page, error) {
-		reply, err := client.GetQueue(ctx, api, sessionID, after)
+	past, err := client.Gather(client.NoLimit, func(first int, after *string) ([]client.PastPrompt, client.Page, error) {
+		reply, err := client.GetQueue(ctx, api, sessionID, first, after)
 		if err == nil && reply.Session == nil {
 			err = noSuchSession(sessionID)
 		}

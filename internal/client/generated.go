@@ -7572,10 +7572,15 @@ func (v *TurnQueueSessionSubtasksSubtaskConnection) GetTotalCount() int { return
 type TurnSubtasksSubtaskConnection struct {
 	// The subtasks.
 	Nodes []PastPrompt `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
 }
 
 // GetNodes returns TurnSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
 func (v *TurnSubtasksSubtaskConnection) GetNodes() []PastPrompt { return v.Nodes }
+
+// GetPageInfo returns TurnSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *TurnSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
 
 // TurnTask includes the requested fields of the GraphQL type Task.
 // The GraphQL type's documentation follows.
@@ -8349,11 +8354,15 @@ func (v *__GetQuestionInput) GetId() string { return v.Id }
 // __GetQueueInput is used internally by genqlient
 type __GetQueueInput struct {
 	Id    string  `json:"id"`
+	First int     `json:"first"`
 	After *string `json:"after"`
 }
 
 // GetId returns __GetQueueInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetQueueInput) GetId() string { return v.Id }
+
+// GetFirst returns __GetQueueInput.First, and is useful for accessing the field via an interface.
+func (v *__GetQueueInput) GetFirst() int { return v.First }
 
 // GetAfter returns __GetQueueInput.After, and is useful for accessing the field via an interface.
 func (v *__GetQueueInput) GetAfter() *string { return v.After }
@@ -8408,11 +8417,19 @@ func (v *__GetTaskInput) GetId() string { return v.Id }
 
 // __GetTurnInput is used internally by genqlient
 type __GetTurnInput struct {
-	Id string `json:"id"`
+	Id    string  `json:"id"`
+	First int     `json:"first"`
+	After *string `json:"after"`
 }
 
 // GetId returns __GetTurnInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetTurnInput) GetId() string { return v.Id }
+
+// GetFirst returns __GetTurnInput.First, and is useful for accessing the field via an interface.
+func (v *__GetTurnInput) GetFirst() int { return v.First }
+
+// GetAfter returns __GetTurnInput.After, and is useful for accessing the field via an interface.
+func (v *__GetTurnInput) GetAfter() *string { return v.After }
 
 // __GetUsageInput is used internally by genqlient
 type __GetUsageInput struct {
@@ -10884,10 +10901,10 @@ func GetQuestion(
 
 // The query executed by GetQueue.
 const GetQueue_Operation = `
-query GetQueue ($id: ID!, $after: Cursor) {
+query GetQueue ($id: ID!, $first: Int!, $after: Cursor) {
 	session(id: $id) {
 		... Session
-		subtasks(first: 200, after: $after) {
+		subtasks(first: $first, after: $after) {
 			nodes {
 				... PastPrompt
 			}
@@ -11031,6 +11048,7 @@ func GetQueue(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	id string,
+	first int,
 	after *string,
 ) (data_ *GetQueueResponse, err_ error) {
 	req_ := &graphql.Request{
@@ -11038,6 +11056,7 @@ func GetQueue(
 		Query:  GetQueue_Operation,
 		Variables: &__GetQueueInput{
 			Id:    id,
+			First: first,
 			After: after,
 		},
 	}
@@ -11459,7 +11478,7 @@ func GetTask(
 
 // The query executed by GetTurn.
 const GetTurn_Operation = `
-query GetTurn ($id: ID!) {
+query GetTurn ($id: ID!, $first: Int!, $after: Cursor) {
 	execution(id: $id) {
 		... Execution
 		task {
@@ -11473,9 +11492,12 @@ query GetTurn ($id: ID!) {
 				totalCount
 			}
 		}
-		subtasks(first: 200) {
+		subtasks(first: $first, after: $after) {
 			nodes {
 				... PastPrompt
+			}
+			pageInfo {
+				... Page
 			}
 		}
 	}
@@ -11554,6 +11576,10 @@ fragment PastPrompt on Subtask {
 		}
 	}
 }
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
 fragment Step on Step {
 	orderIndex
 	title
@@ -11567,12 +11593,16 @@ func GetTurn(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	id string,
+	first int,
+	after *string,
 ) (data_ *GetTurnResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "GetTurn",
 		Query:  GetTurn_Operation,
 		Variables: &__GetTurnInput{
-			Id: id,
+			Id:    id,
+			First: first,
+			After: after,
 		},
 	}
 

@@ -7,10 +7,10 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"log/slog"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,6 +19,7 @@ import (
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/download"
 	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/ration"
 	"github.com/errand/errand/internal/request"
 	"github.com/errand/errand/internal/task"
@@ -92,11 +93,19 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.protocol.ServeHTTP(w, r.WithContext(context.WithValue(ctx, callKey{}, c)))
 }
 
-// weighBody reads the body ahead of the SDK, which would take a ration's refusal for a malformed request.
+// weighBody reads the body ahead of the SDK, which would take a ration's refusal for a malformed request,
+// and would start every call of a batch at once.
 func weighBody(ctx context.Context, r *http.Request, body io.Reader) error {
 	whole, err := io.ReadAll(ration.JSON(ctx, io.LimitReader(body, maxRequest+1)))
+	if err != nil {
+		return err
+	}
+	var batch []json.RawMessage
+	if json.NewDecoder(bytes.NewReader(whole)).Decode(&batch) == nil && len(batch) > maxCalls {
+		return fault.Limit("", "a request may hold at most %d calls, and none of these has run; send fewer at once", maxCalls)
+	}
 	r.Body = io.NopCloser(bytes.NewReader(whole))
-	return err
+	return nil
 }
 
 // call is one request, as its tool sees it. The tools are its methods.
@@ -106,7 +115,6 @@ type call struct {
 	origin string
 	// request ends when the client leaves or its token is revoked, and closing when the server shuts down.
 	request, closing context.Context
-	made             atomic.Int32
 }
 
 type callKey struct{}

@@ -50,9 +50,6 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 					err = present(ctx, c.Log, err)
 				}
 			}()
-			if c.made.Add(1) > maxCalls {
-				return nil, nil, fault.Limit("", "a request may hold at most %d calls; send this one in another", maxCalls)
-			}
 			if out, err = run(c, ctx, in); err != nil {
 				return nil, nil, err
 			}
@@ -74,6 +71,7 @@ func readable(out any) (*sdk.CallToolResult, error) {
 // present returns what a caller may be told. An error that has no code is logged, and the caller sees only an id for it.
 func present(ctx context.Context, log *slog.Logger, err error) *fault.Error {
 	coded := fault.From(err)
+	request.Note(ctx, "code", string(coded.Code))
 	if coded.Code != fault.CodeInternal {
 		return coded
 	}
@@ -92,6 +90,7 @@ func labelErrors(next sdk.MethodHandler) sdk.MethodHandler {
 			} else {
 				failed.Content = []sdk.Content{&sdk.TextContent{Text: cut(failed.GetError().Error(), shortText)}} // it may quote them
 			}
+			request.Note(ctx, "code", string(code))
 			if failed.Meta == nil {
 				failed.Meta = sdk.Meta{}
 			}

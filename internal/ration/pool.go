@@ -2,7 +2,7 @@
 //
 // What a request costs shows only as it runs, since one field may hold a word or a megabyte. So
 // each piece of work counts what it reads and builds, against a limit of its own and against a pool
-// that the process shares. Nobody waits for the pool, because a waiter would keep what it holds.
+// that the process shares. Nobody waits for the pool while holding a part of it.
 package ration
 
 import (
@@ -94,8 +94,13 @@ func (p *Pool) grant(r *ration, want int64) bool {
 func (p *Pool) release(r *ration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	taken := r.granted.Swap(free) - free
 	r.released = true
+	p.takeBack(r)
+}
+
+// takeBack ends a ration's grant. The caller holds the lock.
+func (p *Pool) takeBack(r *ration) {
+	taken := r.granted.Swap(free) - free
 	p.taken -= taken
 	if p.byHolder[r.holder] -= taken; p.byHolder[r.holder] == 0 {
 		delete(p.byHolder, r.holder)

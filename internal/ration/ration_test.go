@@ -60,6 +60,28 @@ func TestWorkThatOutlivesItsReleaseTakesNothing(t *testing.T) {
 	require.Zero(t, pool.Taken())
 }
 
+func TestWorkThatFoundNoRoomWaitsForItAndHoldsNothingMeanwhile(t *testing.T) {
+	pool := smallest()
+	first, release := pool.ForEvent(t.Context(), "a")
+	require.NoError(t, Spend(first, most/2))
+	require.False(t, Again(first), "it was not refused")
+	held := pool.Taken()
+
+	second, _ := pool.ForEvent(t.Context(), "a")
+	require.NoError(t, Spend(second, most/4))
+	require.ErrorIs(t, Spend(second, most/2), ErrBusy)
+	impatient, cancel := context.WithCancel(second)
+	cancel()
+	require.False(t, Again(impatient))
+	require.Equal(t, held, pool.Taken())
+
+	go release()
+	require.True(t, Again(second))
+	require.NoError(t, Spend(second, most))
+	require.ErrorIs(t, Spend(second, 1), ErrTooMuch)
+	require.False(t, Again(second), "no wait would help")
+}
+
 func TestWhatIsDroppedCanBeSpentAgain(t *testing.T) {
 	ctx, _ := smallest().ForCall(t.Context(), "a")
 	rewind := Mark(ctx)
