@@ -15,11 +15,16 @@ RACY_PACKAGES := ./internal/event ./internal/job ./internal/worker ./internal/cl
 RACY_TESTS := Rac|Socket|Subscription|Outage
 GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -tags interop $(TESTFLAGS)
 
-.PHONY: build generate verify lint web tools test race cross
+# For the fault harness: the first seed, how many, and the soak's length.
+SEED ?= 1
+SEEDS ?= 20
+SOAK ?= 20m
+
+.PHONY: build generate verify lint web tools test race cross chaos chaos-breaks soak servers
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
-generate lint test race: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
+generate lint test race chaos chaos-breaks soak: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
 
 # Build bin/errand.
 build:
@@ -57,6 +62,19 @@ test: tools
 
 race: tools
 	$(GOTEST) -race -timeout 30m ./...
+
+# The fault harness; docs/faults.md says what each shows.
+chaos: servers
+	go run ./e2e/chaos/cmd/chaos -seed $(SEED) -seeds $(SEEDS) seeds
+
+chaos-breaks: servers
+	go run ./e2e/chaos/cmd/chaos -seed $(SEED) breaks
+
+soak: servers
+	go run ./e2e/chaos/cmd/chaos -seed $(SEED) -duration $(SOAK) soak
+
+servers:
+	@scripts/install-tools postgres redis-server
 
 # Check that everything compiles for macOS and Windows; optimising would only take longer.
 cross:
