@@ -7,6 +7,8 @@ x-errand: &errand
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
+  # Any other setting goes there.
+  env_file: [.env]
   environment:
     DATABASE_URL: postgres://errand@postgres/errand?sslmode=disable
     # Apart from the URL, a password needs no escaping.
@@ -14,18 +16,14 @@ x-errand: &errand
     REDIS_URL: redis://redis
     ERRAND_SECRET_KEY: ${ERRAND_SECRET_KEY:?set it in .env, to the output of openssl rand -hex 32}
     ERRAND_PUBLIC_URL: ${ERRAND_PUBLIC_URL:-http://127.0.0.1:7070}
-    ERRAND_TRUSTED_PROXIES: ${ERRAND_TRUSTED_PROXIES:-}
-    ERRAND_METRICS_TOKEN: ${ERRAND_METRICS_TOKEN:-}
-    ERRAND_FILES_DIR: /var/lib/errand/files
-    ERRAND_LOG_FORMAT: json
-    # Go does not see the container's limit. Below it, the collector works harder before the kernel kills.
-    GOMEMLIMIT: 400MiB
+    ERRAND_LOG_FORMAT: ${ERRAND_LOG_FORMAT:-json}
+    # Uploads to a bucket pass through nameless files there. In a tmpfs they would count as memory.
+    TMPDIR: /var/lib/errand
   mem_limit: 512m
   # Requests get 10 seconds to finish, which is all that Docker would otherwise wait.
   stop_grace_period: 30s
   volumes: [files:/var/lib/errand]
   read_only: true
-  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 

@@ -37,7 +37,7 @@ func TestContainersUseCommandsAndVariablesThatExist(t *testing.T) {
 		variables = slices.AppendSeq(variables, maps.Keys(service.Environment))
 	}
 	require.ElementsMatch(t, []string{"serve", "worker"}, commands)
-	known := []string{"$GOMEMLIMIT", "$PGPASSWORD"} // read by Go, and by PostgreSQL's driver
+	known := []string{"$TMPDIR", "$PGPASSWORD"} // read by Go, and by PostgreSQL's driver
 	known = append(known, regexp.MustCompile(`\$\w+`).FindAllString(strings.Join(helps, "\n"), -1)...)
 	for _, variable := range variables {
 		assert.Contains(t, known, "$"+variable)
