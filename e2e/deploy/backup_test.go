@@ -96,9 +96,25 @@ func TestRestoredBackupReadsWholeAndGoesOn(t *testing.T) {
 	err = query(t, api, `{ events(after: "`+state.EventCursor+`") { nodes { cursor } } }`, new(any))
 	assert.True(t, client.Is(err, client.CursorExpired), "%v", err)
 	assert.Regexp(t, `(?s)opens 1 stored secret.*has the newest 1`, restored.errand("doctor"))
+
+	// Once more, under servers that run: cursors expire again, and the webhook neither repeats nor misses an event.
+	require.NoError(t, query(t, api, "{ eventCursor }", &state))
+	assert.JSONEq(t, `{"workspaces": 1}`, restored.errand("admin", "restored", "--json"))
+	err = query(t, api, `{ events(after: "`+state.EventCursor+`") { nodes { cursor } } }`, new(any))
+	assert.True(t, client.Is(err, client.CursorExpired), "%v", err)
+	last := user.errand("task", "create", "Last")
+	agenttest.Eventually(t, "the webhook's next event", func() bool { return hook.count(last) == 1 })
+	assert.Equal(t, []int{1, 1}, []int{hook.count(queued), hook.count(scheduled)})
 }
 
-// follow runs the first commands under a heading of the page, with the tools of the tests' PostgreSQL.
+func TestRestoredRefusesADatabaseWithNothingInIt(t *testing.T) {
+	t.Parallel()
+	empty, _ := newSite(t).withServices()
+	_, stderr := empty.exits(1, testenv.Binary(t), "admin", "restored")
+	assert.Contains(t, stderr, "has no workspace")
+}
+
+// follow runs the first commands under a heading of the page, with errand and the tools of the tests' PostgreSQL.
 func (s site) follow(heading string) {
 	s.t.Helper()
 	script := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(readRepo(s.t, "docs/deployment.md"))
@@ -108,7 +124,7 @@ func (s site) follow(heading string) {
 	defer os.RemoveAll(dir)
 	postgres, err := localstack.Inspect(s.t.Context(), dir)
 	require.NoError(s.t, err)
-	s.with("PATH="+postgres.BinDir+":"+os.Getenv("PATH")).exits(0, "sh", "-euc", script[1])
+	s.with("PATH="+filepath.Dir(testenv.Binary(s.t))+":"+postgres.BinDir+":"+os.Getenv("PATH")).exits(0, "sh", "-euc", script[1])
 }
 
 func query(t *testing.T, api *client.Client, text string, data any) error {

@@ -17,12 +17,12 @@ import (
 )
 
 func newAdmin() *cobra.Command {
-	return group("admin", "Create workspaces and let people in, straight through the database",
-		newCreateWorkspace(), newResetPassword(), newSignInLink())
+	return group("admin", "Create workspaces, let people in and finish a restore, straight through the database",
+		newCreateWorkspace(), newResetPassword(), newSignInLink(), newRestored())
 }
 
 // operator completes a command that works on the database: the one that it is given, or that of a running "errand up".
-func operator(cmd *cobra.Command, run func(*cobra.Command, *account.Service, []string) error) *cobra.Command {
+func operator(cmd *cobra.Command, run func(*cobra.Command, *app.App, []string) error) *cobra.Command {
 	cmd.Flags().String("database-url", "", "the `URL` of PostgreSQL (default: that of \"errand up\", while it runs)")
 	addDataDirFlag(cmd, `the data folder of "errand up"`)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -37,7 +37,7 @@ func operator(cmd *cobra.Command, run func(*cobra.Command, *account.Service, []s
 			return err
 		}
 		defer a.Close()
-		return run(cmd, a.Accounts, args)
+		return run(cmd, a, args)
 	}
 	return cmd
 }
@@ -75,23 +75,23 @@ func newCreateWorkspace() *cobra.Command {
 	name := cmd.Flags().String("workspace-name", "", "the workspace's name (default: its slug)")
 	adminName := cmd.Flags().String("admin-name", "", "the admin's name (default: the start of their address)")
 	addLinkFlag(cmd)
-	return operator(cmd, func(cmd *cobra.Command, accounts *account.Service, args []string) error {
+	return operator(cmd, func(cmd *cobra.Command, a *app.App, args []string) error {
 		slug, email := args[0], args[1]
 		mailbox, _, _ := strings.Cut(email, "@")
-		if _, err := accounts.CreateWorkspace(cmd.Context(), account.NewWorkspace{
+		if _, err := a.Accounts.CreateWorkspace(cmd.Context(), account.NewWorkspace{
 			Slug: slug, Name: cmp.Or(*name, slug), AdminEmail: email, AdminName: cmp.Or(*adminName, mailbox),
 		}); err != nil {
 			return err
 		}
-		ctx, err := accounts.AsMember(cmd.Context(), slug, email)
+		ctx, err := a.Accounts.AsMember(cmd.Context(), slug, email)
 		if err != nil {
 			return err
 		}
-		_, token, err := accounts.CreateToken(ctx, account.NewToken{Name: cmd.CommandPath()})
+		_, token, err := a.Accounts.CreateToken(ctx, account.NewToken{Name: cmd.CommandPath()})
 		if err != nil {
 			return err
 		}
-		link, err := signInLink(ctx, cmd, accounts)
+		link, err := signInLink(ctx, cmd, a.Accounts)
 		if err != nil {
 			return err
 		}
@@ -106,12 +106,12 @@ func newCreateWorkspace() *cobra.Command {
 func asMember(cmd *cobra.Command, run func(context.Context, *account.Service) error) *cobra.Command {
 	cmd.Args = takes(1, 1)
 	workspace := cmd.Flags().String("workspace", "", "the workspace's `slug`, if the address is in several")
-	return operator(cmd, func(cmd *cobra.Command, accounts *account.Service, args []string) error {
-		ctx, err := accounts.AsMember(cmd.Context(), *workspace, args[0])
+	return operator(cmd, func(cmd *cobra.Command, a *app.App, args []string) error {
+		ctx, err := a.Accounts.AsMember(cmd.Context(), *workspace, args[0])
 		if err != nil {
 			return err
 		}
-		return run(ctx, accounts)
+		return run(ctx, a.Accounts)
 	})
 }
 
@@ -166,4 +166,26 @@ func readPassword(cmd *cobra.Command) (string, error) {
 		err = context.Canceled
 	}
 	return password, err
+}
+
+func newRestored() *cobra.Command {
+	cmd := withJSON(&cobra.Command{
+		Use:   "restored",
+		Short: "Ready a database that was restored from a backup",
+		Long: `Moves each workspace's event log past every number that was used before the restore, so that no subscriber misses
+a new event and no webhook's receiver takes one for a repeat. Run it before the servers start. Running it again does no harm.`,
+		Args: takes(0, 0),
+	})
+	return operator(cmd, func(cmd *cobra.Command, a *app.App, _ []string) error {
+		workspaces, err := a.Restored(cmd.Context())
+		switch {
+		case err != nil:
+			return err
+		case workspaces == 0:
+			return errors.New("the database has no workspace; restore the backup into a new one, and point DATABASE_URL at that")
+		}
+		return show(cmd, map[string]int{"workspaces": workspaces}, func(p *printer) {
+			p.linef("Renumbered the events of %s. Subscribers will read the state again.", count(workspaces, "workspace"))
+		})
+	})
 }
