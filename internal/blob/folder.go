@@ -18,12 +18,28 @@ const partialSuffix = ".partial"
 // folder keeps each blob as a file, which gets its name only when it is whole.
 type folder string
 
-// Open returns the store in dir, which it creates if need be.
+// Open returns the store in dir, which it creates if need be. It must be writable, but its disk may be full for now.
 func Open(dir string) (*Store, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		if err = ProbeFolder(dir); isFull(err) {
+			err = nil
+		}
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot use the folder for files (%w); choose one that this user can write to", err)
 	}
 	return &Store{folder(dir)}, nil
+}
+
+// ProbeFolder makes a file in dir and deletes it. Unlike Store.Check it leaves no subfolder behind, which if it were
+// root's would shut the servers out.
+func ProbeFolder(dir string) error {
+	probe, err := os.CreateTemp(dir, ".probe-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 func (f folder) String() string { return string(f) }
@@ -106,8 +122,8 @@ func diskFailure(err error) error {
 	if err == nil {
 		return nil
 	}
-	reason, _ := errors.AsType[syscall.Errno](err)
-	if reason == syscall.ENOSPC || reason == syscall.EDQUOT || reason == syscall.EFBIG {
+	if isFull(err) {
+		reason, _ := errors.AsType[syscall.Errno](err)
 		return &failure{
 			public: fmt.Sprintf("the file store's disk is full (%v), and nothing was kept; try again once its operator has made room", reason),
 			detail: fmt.Sprintf("the file store's disk is full (%v); make room on it", err),
@@ -117,4 +133,8 @@ func diskFailure(err error) error {
 		public: "the file store's disk cannot be used; its operator can see why with errand doctor",
 		detail: fmt.Sprintf("the file store's disk cannot be used (%v); check that it is mounted, and that this user can write there", err),
 	}
+}
+
+func isFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }

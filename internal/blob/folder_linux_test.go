@@ -18,3 +18,8 @@ func TestAFullDiskIsCalledFull(t *testing.T) {
 	require.Equal(t, fault.CodeUnavailable, fault.From(err).Code)
 	require.Contains(t, fault.From(err).Message, "disk is full (no space left on device)")
 }
+
+func TestAFolderThatTakesNoFileIsRefused(t *testing.T) {
+	_, err := Open("/proc") // not even from root
+	require.ErrorContains(t, err, "choose one that this user can write to")
+}

@@ -1,5 +1,5 @@
 // Package doctor examines an installation from one machine, and says what is wrong and how to mend it.
-// It starts no service and migrates nothing. All that it writes is a probe, which it deletes again.
+// It starts no service and migrates nothing. All that it writes is probes, which it deletes again.
 package doctor
 
 import (

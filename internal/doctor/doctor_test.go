@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alicebob/miniredis/v2"
+	"github.com/alicebob/miniredis/v2/server"
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -73,15 +75,27 @@ func TestEachServiceThatIsAwayIsReportedWithoutItsPassword(t *testing.T) {
 	require.NoError(t, os.WriteFile(file, nil, 0o600))
 
 	for _, place := range []string{gone.Listener.Addr().String(), "[malformed"} {
-		server, err := client.New(gone.URL, "hunter2")
+		api, err := client.New(gone.URL, "hunter2")
 		require.NoError(t, err)
 		report := lines(t, Examine(t.Context(), Settings{
 			DatabaseURL: "postgres://errand:hunter2@" + place + "/errand", RedisURL: "redis://:hunter2@" + place,
-			FilesDir: file, Server: server, HasToken: true, Clock: clockwork.NewRealClock(),
+			FilesDir: file, Server: api, HasToken: true, Clock: clockwork.NewRealClock(),
 		}))
 		assert.Regexp(t, `^failure postgres: .*DATABASE_URL.*\nfailure redis: .*\nfailure files: cannot write.*\n.* disk: .*\nfailure server: cannot reach.*\n$`, report)
 		assert.NotContains(t, report, "hunter2")
 	}
+}
+
+func TestRedisThatTakesNoWritesIsAFailure(t *testing.T) {
+	t.Parallel()
+	full := miniredis.RunT(t)
+	full.Server().SetPreHook(func(peer *server.Peer, command string, _ ...string) bool {
+		if command == "SET" {
+			peer.WriteError("OOM command not allowed")
+		}
+		return command == "SET"
+	})
+	assert.Regexp(t, `^failure redis: .* takes no writes \(OOM`, lines(t, Examine(t.Context(), Settings{RedisURL: "redis://" + full.Addr()})))
 }
 
 func TestBucketThatCannotBeUsedIsAFailure(t *testing.T) {
@@ -103,7 +117,8 @@ func TestLimitsAreJudgedOnEitherSide(t *testing.T) {
 	for want, judge := range map[string]func(*exam){
 		"failure postgres: version 13.9":       func(e *exam) { e.judgeServer(postgresFacts{Major: 13, Version: "13.9"}) },
 		"failure postgres: the database is":    func(e *exam) { e.judgeServer(postgresFacts{Major: 14, IsReadOnly: true}) },
-		"ok postgres":                          func(e *exam) { e.judgeServer(postgresFacts{Major: 14}) },
+		"failure postgres: this user may not":  func(e *exam) { e.judgeServer(postgresFacts{Major: 14}) },
+		"ok postgres":                          func(e *exam) { e.judgeServer(postgresFacts{Major: 14, MayCreate: true}) },
 		"warning durability: synchronous":      func(e *exam) { e.judgeDurability(postgresFacts{Fsync: "on", SynchronousCommit: "off"}) },
 		"ok durability":                        func(e *exam) { e.judgeDurability(postgresFacts{Fsync: "on", SynchronousCommit: "local"}) },
 		"warning connections: 1 of 39":         func(e *exam) { e.judgeConnections(postgresFacts{Connections: 39, InUse: 1}, 20) },

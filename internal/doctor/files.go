@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
 
 	"github.com/errand/errand/internal/blob"
 )
@@ -37,14 +36,9 @@ func (e *exam) checkBucket(ctx context.Context) {
 	}
 }
 
-// checkFolder does without Store.Check, which leaves a subfolder behind: one of root's would shut the servers out.
 func (e *exam) checkFolder(ctx context.Context) {
 	place := nearestExisting(e.FilesDir)
-	probe, err := os.CreateTemp(place, ".probe-")
-	if err == nil {
-		err = errors.Join(probe.Close(), os.Remove(probe.Name()))
-	}
-	switch {
+	switch err := blob.ProbeFolder(place); {
 	case err != nil:
 		e.report("files", Failure, fmt.Sprintf("cannot write to %s (%v)", e.FilesDir, errors.Unwrap(err)), checkFolder)
 	case place != e.FilesDir && len(e.sample) > 0:

@@ -24,7 +24,7 @@ const (
 type postgresFacts struct {
 	Database, Version, Fsync, SynchronousCommit string
 	Major, Connections, InUse                   int
-	IsReadOnly                                  bool
+	IsReadOnly, MayCreate                       bool
 }
 
 func (e *exam) checkPostgres(ctx context.Context) {
@@ -42,6 +42,7 @@ func (e *exam) checkPostgres(ctx context.Context) {
 		SELECT current_database() AS database, split_part(current_setting('server_version'), ' ', 1) AS version,
 			current_setting('server_version_num')::int / 10000 AS major,
 			current_setting('transaction_read_only')::boolean AS is_read_only,
+			coalesce(has_schema_privilege(current_schema(), 'CREATE'), false) AS may_create,
 			current_setting('fsync') AS fsync, current_setting('synchronous_commit') AS synchronous_commit,
 			current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int AS connections,
 			(SELECT sum(numbackends)::int FROM pg_stat_database) AS in_use`).Scan(ctx, &facts)
@@ -65,6 +66,8 @@ func (e *exam) judgeServer(facts postgresFacts) {
 		e.report("postgres", Failure, "version "+facts.Version+" is too old", fmt.Sprintf("upgrade it to %d or later", localstack.OldestMajor))
 	case facts.IsReadOnly:
 		e.report("postgres", Failure, "the database is read-only, as a standby is", "point DATABASE_URL at the primary")
+	case !facts.MayCreate:
+		e.report("postgres", Failure, "this user may not create tables in "+facts.Database+", as migrations must", checkRights)
 	default:
 		e.ok("postgres", "version %s, with the database %s in UTF-8", facts.Version, facts.Database)
 	}

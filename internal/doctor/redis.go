@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
@@ -43,7 +44,16 @@ func (e *exam) checkRedis(ctx context.Context) {
 		e.report("redis", Failure, options.Addr+" is a node of a Redis Cluster", "point REDIS_URL at a single Redis")
 	case info.Item("Replication", "role") == "slave":
 		e.report("redis", Failure, options.Addr+" is a replica", "point REDIS_URL at the primary")
-	default:
+	case !e.failed("redis", probeRedis(ctx, client), "raise its maxmemory, mend its disk, or let REDIS_URL's user write"):
 		e.ok("redis", "version %s, at %s", cmp.Or(info.Item("Server", "redis_version"), "unknown"), options.Addr)
 	}
+}
+
+// probeRedis writes, since a Redis that is full or cannot save answers a ping and takes no job.
+func probeRedis(ctx context.Context, client *redis.Client) error {
+	const key = "errand-doctor:probe"
+	if err := client.Set(ctx, key, "", time.Minute).Err(); err != nil {
+		return fmt.Errorf("%s takes no writes (%w), so no task is dispatched", client.Options().Addr, err)
+	}
+	return client.Del(ctx, key).Err()
 }
