@@ -22,7 +22,7 @@ type Service struct {
 
 // NewService returns the service for one installation.
 func NewService(database *db.DB, key auth.Key, guard outbound.Guard) *Service {
-	return &Service{db: database, signInKey: key.For("sign-in"), endpointKey: key.For("endpoint"), guard: guard}
+	return &Service{db: database, signInKey: key.For("sign-in"), endpointKey: key.For(auth.EndpointSecrets), guard: guard}
 }
 
 // inWorkspace returns records of the caller's workspace by id, after narrow has had its say.

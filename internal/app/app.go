@@ -128,7 +128,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 		DB: a.db, Jobs: a.jobs, Accounts: a.Accounts, Client: a.outbound, Engine: a.tasks.Calls(), ServerURL: serverURL,
 	})
 	a.webhooks = &notify.Service{
-		DB: a.db, Events: a.events, Jobs: a.jobs, Tasks: a.tasks, Client: a.outbound, Key: key.For("webhook"), ServerURL: serverURL,
+		DB: a.db, Events: a.events, Jobs: a.jobs, Tasks: a.tasks, Client: a.outbound, Key: key.For(auth.WebhookSecrets), ServerURL: serverURL,
 	}
 	a.events.Listener = a.webhooks.Wake
 

@@ -11,6 +11,7 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/uptrace/bun"
 
+	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/outbound"
 	"github.com/errand/errand/internal/request"
 )
@@ -21,7 +22,6 @@ const (
 	// DefaultRateLimit is far above what a runner or the console makes.
 	DefaultRateLimit = 1000
 
-	minSecretKey    = 32
 	minMetricsToken = 16
 )
 
@@ -74,8 +74,6 @@ func (c Config) complete() (Config, error) {
 	switch {
 	case c.DatabaseURL == "":
 		return c, errors.New("no database is set; set DATABASE_URL, or run errand up, which brings its own")
-	case c.SecretKey != "" && len(c.SecretKey) < minSecretKey:
-		return c, fmt.Errorf("the secret key is too short; give it at least %d random characters", minSecretKey)
 	case c.EventRetention < 0:
 		return c, errors.New("the event retention is negative; give a time such as 720h")
 	case c.RateLimit < 0:
@@ -89,7 +87,7 @@ func (c Config) complete() (Config, error) {
 	}
 	var err error
 	c.AllowedOrigins, err = normalizeOrigins(c.AllowedOrigins)
-	return c, err
+	return c, cmp.Or(auth.CheckKey(c.SecretKey), err)
 }
 
 func isWebURL(s string) bool {

@@ -4,10 +4,27 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
+)
+
+const minKey = 32
+
+// The purposes of the keys that seal stored secrets. What was sealed under one opens under no other, so they never change.
+const (
+	WebhookSecrets  = "webhook"
+	EndpointSecrets = "endpoint"
 )
 
 // Key is the installation's signing key.
 type Key []byte
+
+// CheckKey refuses a key that an operator has set, if it could be guessed.
+func CheckKey(given string) error {
+	if given != "" && len(given) < minKey {
+		return fmt.Errorf("the secret key is too short; give it at least %d random characters", minKey)
+	}
+	return nil
+}
 
 // For returns the key for one purpose, so that a signature never passes for another.
 func (k Key) For(purpose string) Key {

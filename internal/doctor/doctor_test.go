@@ -59,7 +59,7 @@ func TestDatabaseIsFollowedFromEmptyToNewerThanTheProgram(t *testing.T) {
 	assert.Regexp(t, `ok migrations.*\nok jobs.*\nok secret key`, examine())
 
 	s.Clock, s.SecretKey = clockwork.NewFakeClockAt(time.Now().Add(2*time.Hour)), "short"
-	assert.Regexp(t, `(?s)warning clock: .* ahead of PostgreSQL.*failure jobs: 1 due.*errand worker.*failure secret key: it is too short`, examine())
+	assert.Regexp(t, `(?s)warning clock: .* ahead of PostgreSQL.*failure jobs: 1 due.*errand worker.*failure secret key: the secret key is too short`, examine())
 	s.Clock = clockwork.NewFakeClockAt(time.Now().Add(-time.Hour))
 	assert.Contains(t, examine(), "behind PostgreSQL")
 

@@ -6,21 +6,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/shadowgit"
 )
 
 const (
 	lowDisk  = 2 * humanize.GiByte // twice the largest upload
 	fullDisk = 64 * humanize.MiByte
-
-	// The oldest minor versions of git 2 that will do.
-	gitForDiffs = 32
-	gitForUndo  = 38
 )
 
 func (e *exam) checkDataDir(ctx context.Context) {
@@ -91,14 +87,13 @@ func (e *exam) checkGit(ctx context.Context) {
 }
 
 func (e *exam) judgeGit(version string) {
-	mend := fmt.Sprintf("install git 2.%d or later, and put it on the PATH", gitForUndo)
-	have := make([]int, 2)
-	switch _, err := fmt.Sscanf(version, "git version %d.%d", &have[0], &have[1]); {
-	case err != nil:
+	mend := fmt.Sprintf("install git 2.%d or later, and put it on the PATH", shadowgit.OldestGitForUndo)
+	switch {
+	case version == "":
 		e.report("git", Warning, "none runs here, so a runner on this machine makes no diffs", mend)
-	case slices.Compare(have, []int{2, gitForDiffs}) < 0:
+	case !shadowgit.CanDiff(version):
 		e.report("git", Warning, version+" is too old for diffs", mend)
-	case slices.Compare(have, []int{2, gitForUndo}) < 0:
+	case !shadowgit.CanUndo(version):
 		e.report("git", Warning, version+" is too old for undo", mend)
 	default:
 		e.ok("git", "%s", strings.TrimPrefix(version, "git "))

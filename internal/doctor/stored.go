@@ -15,11 +15,8 @@ import (
 	"github.com/errand/errand/internal/wake"
 )
 
-const (
-	// overdueAfter outlasts several hand-overs, and a post to a slow receiver.
-	overdueAfter = time.Minute
-	minSecretKey = 32
-)
+// overdueAfter outlasts several hand-overs, and a post to a slow receiver.
+const overdueAfter = time.Minute
 
 func (e *exam) checkJobs(ctx context.Context, database *db.DB) {
 	due, oldest, err := job.NewOutbox(database, wake.NewBus()).Backlog(ctx)
@@ -35,8 +32,7 @@ func (e *exam) checkJobs(ctx context.Context, database *db.DB) {
 
 func (e *exam) checkSecretKey(ctx context.Context, database *db.DB) {
 	const check = "secret key"
-	if e.SecretKey != "" && len(e.SecretKey) < minSecretKey {
-		e.report(check, Failure, "it is too short", fmt.Sprintf("give it at least %d random characters", minSecretKey))
+	if e.failed(check, auth.CheckKey(e.SecretKey), "correct ERRAND_SECRET_KEY") {
 		return
 	}
 	var secrets []struct {
@@ -46,9 +42,9 @@ func (e *exam) checkSecretKey(ctx context.Context, database *db.DB) {
 	}
 	err := database.NewRaw(`
 		SELECT owner, purpose, sealed, secret_key AS kept_here FROM installation, (
-			SELECT id AS owner, 'webhook' AS purpose, sealed_secret AS sealed FROM webhooks UNION ALL
-			SELECT id, 'endpoint', endpoint_secret FROM bots WHERE endpoint_secret IS NOT NULL AND archived_at IS NULL
-		) AS secrets ORDER BY owner`).Scan(ctx, &secrets)
+			SELECT id AS owner, ?::text AS purpose, sealed_secret AS sealed FROM webhooks UNION ALL
+			SELECT id, ?, endpoint_secret FROM bots WHERE endpoint_secret IS NOT NULL AND archived_at IS NULL
+		) AS secrets ORDER BY owner`, auth.WebhookSecrets, auth.EndpointSecrets).Scan(ctx, &secrets)
 	if e.failed(check, err, checkRights) {
 		return
 	}

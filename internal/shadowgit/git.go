@@ -19,7 +19,7 @@ var ErrNoGit = errors.New("git is needed")
 // The oldest minor versions of git 2 that will do.
 const (
 	oldestGit        = 32 // GIT_CONFIG_GLOBAL
-	oldestGitForUndo = 38 // merge-tree --write-tree
+	OldestGitForUndo = 38 // merge-tree --write-tree
 )
 
 // git runs the git program in one directory.
@@ -84,7 +84,7 @@ func (g git) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ..
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return fmt.Errorf("%w: install version 2.%d or later and put it on the PATH", ErrNoGit, oldestGitForUndo)
+		return fmt.Errorf("%w: install version 2.%d or later and put it on the PATH", ErrNoGit, OldestGitForUndo)
 	case stderr.Len() == 0:
 		return fmt.Errorf("git %s: %w", args[0], err)
 	default:
@@ -112,12 +112,22 @@ func (g git) require(ctx context.Context, minor int) error {
 	if err != nil {
 		return err
 	}
-	have := make([]int, 2)
-	if _, err := fmt.Sscanf(version, "git version %d.%d", &have[0], &have[1]); err != nil ||
-		slices.Compare(have, []int{2, minor}) < 0 {
+	if !isAtLeast(version, minor) {
 		return fmt.Errorf("%w: found %q; install version 2.%d or later", ErrNoGit, version, minor)
 	}
 	return nil
+}
+
+// CanDiff reports whether a git that gives this answer to "git version" can take snapshots and compare them.
+func CanDiff(version string) bool { return isAtLeast(version, oldestGit) }
+
+// CanUndo is CanDiff for undo.
+func CanUndo(version string) bool { return isAtLeast(version, OldestGitForUndo) }
+
+func isAtLeast(version string, minor int) bool {
+	have := make([]int, 2)
+	_, err := fmt.Sscanf(version, "git version %d.%d", &have[0], &have[1])
+	return err == nil && slices.Compare(have, []int{2, minor}) >= 0
 }
 
 // saidNo reports exit status 1, with which many git commands answer "none" or "different" without having failed.

@@ -38,7 +38,7 @@ func conflict(paths []string) error {
 func (r *Repo) Revert(ctx context.Context, from, to string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err := r.git.require(ctx, oldestGitForUndo); err != nil {
+	if err := r.git.require(ctx, OldestGitForUndo); err != nil {
 		return err
 	}
 	if err := r.rollBack(ctx); err != nil {
