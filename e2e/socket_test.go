@@ -22,6 +22,14 @@ func inBothProtocols(t *testing.T, test func(t *testing.T, w *world, protocol st
 	}
 }
 
+// stopRunning stops an operation. Only the older protocol confirms that.
+func stopRunning(s *apptest.Socket, id string) {
+	s.Stop(id)
+	if s.Conn.Subprotocol() == apptest.Legacy {
+		s.Expect("complete", id)
+	}
+}
+
 func TestASocketCarriesQueriesMutationsAndSubscriptions(t *testing.T) {
 	inBothProtocols(t, func(t *testing.T, w *world, protocol string) {
 		t.Helper()
@@ -40,7 +48,7 @@ func TestASocketCarriesQueriesMutationsAndSubscriptions(t *testing.T) {
 		r := w.upcoming()
 		require.Equal(t, r.task, s.Result("s").OK().Get("taskEvents.taskId").String())
 
-		s.Stop("s")
+		stopRunning(s, "s")
 		s.Stop("never started")
 		s.Sync()
 		w.upcoming()
@@ -70,7 +78,7 @@ func TestASocketRunsAHundredOperationsAtOnce(t *testing.T) {
 		s.Start("extra", watchTaskIDs)
 		require.Equal(t, "LIMIT_EXCEEDED", s.Failure("extra"))
 
-		s.Stop("0")
+		stopRunning(s, "0")
 		s.Start("extra", watchTaskIDs)
 		s.Sync()
 	})
@@ -96,17 +104,21 @@ func TestABreachOfTheProtocolClosesTheSocketWithItsCode(t *testing.T) {
 		messages []string
 		code     int
 	}{
-		"no JSON":          {(*apptest.Client).Connect, apptest.Modern, []string{`hello`}, 4400},
-		"an unknown type":  {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "start", "id": "1"}`}, 4400},
-		"no id":            {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "subscribe"}`}, 4400},
-		"no init":          {(*apptest.Client).Dial, apptest.Modern, []string{subscribe}, 4401},
-		"no init, older":   {(*apptest.Client).Dial, apptest.Legacy, []string{`{"type": "start", "id": "1"}`}, 4401},
-		"a wrong token":    {(*apptest.Client).Dial, apptest.Modern, []string{`{"type": "connection_init", "payload": {"authorization": "Bearer wrong"}}`}, 4403},
-		"another protocol": {(*apptest.Client).Dial, "chat", nil, 4406},
-		"a repeated id":    {(*apptest.Client).Connect, apptest.Modern, []string{subscribe, subscribe}, 4409},
-		"a second init":    {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "connection_init"}`}, 4429},
-		"a goodbye, older": {(*apptest.Client).Connect, apptest.Legacy, []string{`{"type": "connection_terminate"}`}, 1000},
-		"too large":        {(*apptest.Client).Connect, apptest.Modern, []string{strings.Repeat(" ", 8<<20+1)}, 1009},
+		"no JSON":           {(*apptest.Client).Connect, apptest.Modern, []string{`hello`}, 4400},
+		"an unknown type":   {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "start", "id": "1"}`}, 4400},
+		"no id":             {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "subscribe"}`}, 4400},
+		"no id to stop":     {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "complete"}`}, 4400},
+		"no payload":        {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "subscribe", "id": "1"}`}, 4400},
+		"a query as a tree": {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "subscribe", "id": "1", "payload": {"query": {}}}`}, 4400},
+		"a text as payload": {(*apptest.Client).Dial, apptest.Modern, []string{`{"type": "connection_init", "payload": "Bearer x"}`}, 4400},
+		"no init":           {(*apptest.Client).Dial, apptest.Modern, []string{subscribe}, 4401},
+		"no init, older":    {(*apptest.Client).Dial, apptest.Legacy, []string{`{"type": "start", "id": "1"}`}, 4401},
+		"a wrong token":     {(*apptest.Client).Dial, apptest.Modern, []string{`{"type": "connection_init", "payload": {"authorization": "Bearer wrong"}}`}, 4403},
+		"another protocol":  {(*apptest.Client).Dial, "chat", nil, 4406},
+		"a repeated id":     {(*apptest.Client).Connect, apptest.Modern, []string{subscribe, subscribe}, 4409},
+		"a second init":     {(*apptest.Client).Connect, apptest.Modern, []string{`{"type": "connection_init"}`}, 4429},
+		"a goodbye, older":  {(*apptest.Client).Connect, apptest.Legacy, []string{`{"type": "connection_terminate"}`}, 1000},
+		"too large":         {(*apptest.Client).Connect, apptest.Modern, []string{strings.Repeat(" ", 8<<20+1)}, 1009},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := c.open(w.admin.In(t), c.protocol)
@@ -116,6 +128,46 @@ func TestABreachOfTheProtocolClosesTheSocketWithItsCode(t *testing.T) {
 			require.Equal(t, c.code, s.Closed())
 		})
 	}
+}
+
+func TestARepeatedIDIsNamedInTheCloseIfItFits(t *testing.T) {
+	w := newWorld(t)
+	for id, reason := range map[string]string{
+		"one":                          "Subscriber for one already exists",
+		"x" + strings.Repeat("é", 100): "Subscriber for x" + strings.Repeat("é", 53),
+	} {
+		s := w.admin.Connect(apptest.Modern)
+		s.Start(id, watchTaskIDs)
+		s.Start(id, `{ __typename }`)
+		_, _, err := s.Conn.Read(t.Context())
+		require.ErrorIs(t, err, websocket.CloseError{Code: 4409, Reason: reason})
+	}
+}
+
+func TestTheOlderProtocolGoesOnAfterAMessageThatItCannotRead(t *testing.T) {
+	w := newWorld(t)
+	s := w.admin.Connect(apptest.Legacy)
+	s.Start("1", watchTaskIDs)
+	for _, message := range []string{`hello`, `{"type": "subscribe", "id": "2"}`, `{"type": "start", "id": 2}`} {
+		require.NoError(t, s.Conn.Write(t.Context(), websocket.MessageText, []byte(message)))
+		require.Equal(t, "INVALID_INPUT", s.Expect("connection_error", "").Get("extensions.code").String(), message)
+	}
+	require.Equal(t, w.upcoming().task, s.Result("1").OK().Get("taskEvents.taskId").String())
+
+	s.Send(vars{"type": "connection_init"})
+	s.Expect("connection_error", "")
+	require.Equal(t, 4429, s.Closed())
+}
+
+func TestTheOlderProtocolIsToldWhyItMustComeBackLater(t *testing.T) {
+	w := newWorld(t)
+	sql := operatorSession(t, w.Config.DatabaseURL)
+	sql(`BEGIN; LOCK tokens`)
+	defer sql(`COMMIT`)
+	s := w.admin.Dial(apptest.Legacy)
+	s.Send(vars{"type": "connection_init", "payload": vars{"Authorization": "Bearer " + w.admin.Token}})
+	require.Equal(t, "UNAVAILABLE", s.Expect("connection_error", "").Get("extensions.code").String())
+	require.Equal(t, 1013, s.Closed())
 }
 
 func TestASilentSocketIsClosed(t *testing.T) {

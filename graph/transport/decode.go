@@ -13,9 +13,15 @@ import (
 	"github.com/errand/errand/internal/ration"
 )
 
-const maxRequest = 8 << 20
+const (
+	maxRequest  = 8 << 20
+	requestForm = `a request is {"query": "…", "variables": {…}}`
+)
 
-var errTooLarge = fault.Limit("body", "is past the limit of 8 MiB; send less at once, or send it as a file")
+var (
+	errTooLarge = fault.Limit("body", "is past the limit of 8 MiB; send less at once, or send it as a file")
+	errNoQuery  = fault.Invalid("query", "is missing; /playground has examples")
+)
 
 // readAll reads a request's JSON, within its ration.
 func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
@@ -39,22 +45,30 @@ func decode(data []byte, into any) error {
 	return nil
 }
 
-// decodeRequest reads the JSON form of a request.
+// decodeRequest reads the JSON form of a request. It ignores other keys, where a struct would match "Query" or "headers" too.
 func decodeRequest(data []byte) (*graphql.RawParams, error) {
+	var given map[string]any
+	if decode(data, &given) != nil {
+		return nil, fault.Invalid("body", "is not one JSON object; "+requestForm)
+	}
+	if given["query"] == nil {
+		return nil, errNoQuery
+	}
 	params := &graphql.RawParams{}
-	err := decode(data, params)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-		return nil, fault.Invalid(wrong.Field, `cannot be a JSON %s; a request is {"query": "…", "variables": {…}}`, wrong.Value)
-	}
-	if err != nil {
-		return nil, fault.Invalid("body", `is not one JSON object; a request is {"query": "…", "variables": {…}}`)
-	}
-	return params, requireQuery(params)
+	return params, fault.First(
+		take(given, "query", "a string", &params.Query),
+		take(given, "operationName", "a string", &params.OperationName),
+		take(given, "variables", "an object", &params.Variables),
+		take(given, "extensions", "an object", &params.Extensions),
+	)
 }
 
-func requireQuery(params *graphql.RawParams) error {
-	if params.Query == "" {
-		return fault.Invalid("query", "is missing; /playground has examples")
+// take reads one parameter of a request. Null is the same as none.
+func take[T any](given map[string]any, name, kind string, into *T) error {
+	value, ok := given[name].(T)
+	if !ok && given[name] != nil {
+		return fault.Invalid(name, "must be %s; "+requestForm, kind)
 	}
+	*into = value
 	return nil
 }

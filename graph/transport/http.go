@@ -5,7 +5,9 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -39,25 +41,37 @@ func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	}
 
 	op, refusals := h.prepare(ctx, params)
-	wantsJSON := quality(r, typeJSON) > 0 || quality(r, typeResponse) > 0
+	subscribes := len(refusals) == 0 && op.is(ast.Subscription)
 	switch {
-	case len(refusals) == 0 && op.is(ast.Mutation) && r.Method == http.MethodGet:
+	case r.Method == http.MethodGet && op.meansToMutate(params, refusals):
 		w.Header().Set("Allow", "POST")
 		h.refuse(ctx, w, r, fault.WithStatus(http.StatusMethodNotAllowed, fault.Invalid("query", "is a mutation; send it with POST")))
-	case quality(r, typeStream) > 0 && (!wantsJSON || len(refusals) == 0 && op.is(ast.Subscription)):
+	case wantsStream(r, subscribes):
 		h.serveStream(ctx, w, op, refusals)
-	case len(refusals) > 0 && responseType(r) == typeResponse:
-		h.respond(w, r, http.StatusBadRequest, &result{Errors: refusals})
 	case len(refusals) > 0:
-		h.respond(w, r, http.StatusOK, &result{Errors: refusals}) // the older media type says nothing by its status
-	case op.is(ast.Subscription):
+		h.respondTo(w, r, &result{Errors: refusals})
+	case subscribes:
 		h.refuse(ctx, w, r, fault.Invalid("query", `is a subscription; send it over a WebSocket, or with "Accept: text/event-stream"`))
 	default:
 		if done := op.answer(ctx); done != nil {
 			files.release(ctx) // before the reply, so that a refused call has left nothing by then
-			h.respond(w, r, http.StatusOK, done)
+			h.respondTo(w, r, done)
 		}
 	}
+}
+
+// respondTo answers a well-formed request. Under the older media type, the status says nothing.
+func (h *Handler) respondTo(w http.ResponseWriter, r *http.Request, done *result) {
+	status := http.StatusOK
+	if done.Data == nil && responseType(r) == typeResponse {
+		status = http.StatusBadRequest
+		if len(done.Errors) > 0 { // the server's own faults are not the client's
+			if own := fault.From(done.Errors[0]).HTTPStatus(); own >= http.StatusInternalServerError {
+				status = own
+			}
+		}
+	}
+	h.respond(w, r, status, done)
 }
 
 func readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, body io.Reader, files *uploads) (*graphql.RawParams, error) {
@@ -80,6 +94,9 @@ func readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, bo
 		if err != nil {
 			return nil, err
 		}
+		if charset := options["charset"]; charset != "" && !strings.EqualFold(charset, "utf-8") && !utf8.Valid(data) {
+			return nil, fault.WithStatus(http.StatusUnsupportedMediaType, fault.Invalid("Content-Type", "has the charset %.40q; send UTF-8", charset))
+		}
 		return decodeRequest(data)
 	case "multipart/form-data":
 		return files.read(ctx, body, options["boundary"])
@@ -88,12 +105,18 @@ func readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, bo
 }
 
 func readURL(r *http.Request) (*graphql.RawParams, error) {
-	values := r.URL.Query()
+	values, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil { // a parameter that was left out could be a filter
+		return nil, fault.Invalid("URL", `has a ";" or a "%%" that is not encoded; URL-encode each parameter`)
+	}
+	if !values.Has("query") {
+		return nil, errNoQuery
+	}
 	params := &graphql.RawParams{Query: values.Get("query"), OperationName: values.Get("operationName")}
 	for name, into := range map[string]*map[string]any{"variables": &params.Variables, "extensions": &params.Extensions} {
 		if given := values.Get(name); given != "" && decode([]byte(given), into) != nil {
 			return nil, fault.Invalid(name, "must be a JSON object, URL-encoded")
 		}
 	}
-	return params, requireQuery(params)
+	return params, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
+	"github.com/vektah/gqlparser/v2/parser"
 
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/request"
@@ -69,6 +70,17 @@ func (h *Handler) refusal(ctx context.Context, err error) gqlerror.List {
 }
 
 func (op *operation) is(kind ast.Operation) bool { return op.parsed.Operation.Operation == kind }
+
+// meansToMutate reports whether a request names a mutation, valid or not.
+func (op *operation) meansToMutate(params *graphql.RawParams, refusals gqlerror.List) bool {
+	named := op.parsed.Operation
+	if named == nil && fault.Is(refusals[0], fault.CodeInvalidInput) { // so it is within the limits, and safe to parse
+		if document, err := parser.ParseQuery(&ast.Source{Input: params.Query}); err == nil {
+			named = document.Operations.ForName(params.OperationName)
+		}
+	}
+	return named != nil && named.Operation == ast.Mutation
+}
 
 // answer runs a query or a mutation. It returns nil if ctx has ended.
 func (op *operation) answer(ctx context.Context) *result {

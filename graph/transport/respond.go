@@ -3,45 +3,16 @@ package transport
 import (
 	"context"
 	"io"
-	"mime"
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/request"
 )
 
-// The media types of responses.
-const (
-	typeJSON     = "application/json"
-	typeResponse = "application/graphql-response+json"
-	typeStream   = "text/event-stream"
-)
-
 const pieceSize = 64 << 10
-
-// quality returns how much a request's Accept header wants a media type: 0 unless it is named.
-func quality(r *http.Request, mediaType string) float64 {
-	for entry := range strings.SplitSeq(strings.Join(r.Header.Values("Accept"), ","), ",") {
-		if named, options, _ := mime.ParseMediaType(entry); named == mediaType {
-			if q, err := strconv.ParseFloat(options["q"], 64); err == nil {
-				return q
-			}
-			return 1
-		}
-	}
-	return 0
-}
-
-func responseType(r *http.Request) string {
-	if q := quality(r, typeResponse); q > 0 && q >= quality(r, typeJSON) {
-		return typeResponse
-	}
-	return typeJSON
-}
 
 // refuse answers a request that never got as far as GraphQL.
 func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, r *http.Request, err error) {

@@ -16,43 +16,8 @@ import (
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/ration"
+	"github.com/errand/errand/internal/text"
 )
-
-// The close codes of graphql-transport-ws. The older protocol has none, and gets the same.
-const (
-	closeBadRequest   websocket.StatusCode = 4400
-	closeUnauthorized websocket.StatusCode = 4401
-	closeForbidden    websocket.StatusCode = 4403
-	closeBadProtocol  websocket.StatusCode = 4406
-	closeInitTimeout  websocket.StatusCode = 4408
-	closeDuplicateID  websocket.StatusCode = 4409
-	closeRepeatedInit websocket.StatusCode = 4429
-)
-
-// protocol holds the names that the two GraphQL WebSocket protocols give to the same messages.
-type protocol struct {
-	start, stop, result string
-	legacy              bool
-}
-
-var protocols = map[string]protocol{
-	"graphql-transport-ws": {start: "subscribe", stop: "complete", result: "next"},
-	"graphql-ws":           {start: "start", stop: "stop", result: "data", legacy: true},
-}
-
-type incoming struct {
-	ID      string          `json:"id"`
-	Type    string          `json:"type"`
-	Payload json.RawMessage `json:"payload"`
-
-	release func()
-}
-
-type outgoing struct {
-	ID      string `json:"id,omitempty"`
-	Type    string `json:"type"`
-	Payload any    `json:"payload,omitempty"`
-}
 
 // socket is one WebSocket connection.
 type socket struct {
@@ -120,9 +85,10 @@ func (s *socket) serve(ctx context.Context) {
 			return
 		}
 		switch err := json.Unmarshal(data, &m); {
-		case err != nil:
-			s.close(closeBadRequest, "Invalid message")
+		case err != nil || !s.legacy && !m.hasObjectOrNothing():
+			s.refuseInvalid(ctx, errInvalidMessage)
 		case m.Type == "connection_init" && s.ready:
+			s.explain(ctx, fault.Invalid("type", "connection_init was sent before; send it once"))
 			s.close(closeRepeatedInit, "Too many initialisation requests")
 		case m.Type == "connection_init":
 			unintroduced.Stop()
@@ -134,7 +100,7 @@ func (s *socket) serve(ctx context.Context) {
 				continue
 			}
 		default:
-			s.handle(m)
+			s.handle(ctx, m)
 		}
 		release()
 	}
@@ -149,17 +115,34 @@ func (s *socket) refuseMessage(err error) {
 	}
 }
 
-func (s *socket) handle(m incoming) {
+// refuseInvalid answers a message that its protocol does not have. The older one goes on after it.
+func (s *socket) refuseInvalid(ctx context.Context, err error) {
+	s.explain(ctx, err)
+	if !s.legacy {
+		s.close(closeBadRequest, err.Error())
+	}
+}
+
+// explain sends an error that belongs to no operation. Only the older protocol has a message for that.
+func (s *socket) explain(ctx context.Context, err error) {
+	if s.legacy {
+		_ = s.send(outgoing{Type: "connection_error", Payload: s.h.refusal(ctx, err)[0]})
+	}
+}
+
+func (s *socket) handle(ctx context.Context, m incoming) {
 	switch {
-	case m.Type == s.stop:
-		s.stopOperation(m.ID)
+	case m.Type == s.stop && m.ID != "":
+		if s.stopOperation(m.ID) && s.legacy {
+			_ = s.send(outgoing{ID: m.ID, Type: "complete"})
+		}
 	case m.Type == "ping":
 		_ = s.send(outgoing{Type: "pong"})
 	case m.Type == "pong":
 	case m.Type == "connection_terminate" && s.legacy:
 		s.close(websocket.StatusNormalClosure, "")
 	default:
-		s.close(closeBadRequest, "Invalid message")
+		s.refuseInvalid(ctx, errInvalidMessage)
 	}
 }
 
@@ -193,12 +176,10 @@ func authorizationIn(params map[string]any) string {
 }
 
 func (s *socket) turnAway(ctx context.Context, err error) {
+	s.explain(ctx, err)
 	if !fault.Is(err, fault.CodeUnauthenticated) {
 		s.askToResume(websocket.StatusTryAgainLater)
 		return
-	}
-	if s.legacy {
-		_ = s.send(outgoing{Type: "connection_error", Payload: s.h.refusal(ctx, err)[0]})
 	}
 	s.close(closeForbidden, string(fault.CodeUnauthenticated)+": "+err.Error())
 }
@@ -225,7 +206,8 @@ func (s *socket) keepAlive(ctx context.Context) {
 }
 
 func (s *socket) close(code websocket.StatusCode, reason string) {
-	_ = s.conn.Close(code, reason)
+	const room = 123 // with a longer reason, the library sends no code either
+	_ = s.conn.Close(code, text.Prefix(reason, room))
 }
 
 // askToResume closes the socket once its mutations are answered. Clients send again whatever was not, and it could run twice.

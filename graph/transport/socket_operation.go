@@ -30,10 +30,14 @@ func (s *socket) startOperation(ctx context.Context, m incoming) (started bool) 
 	duplicate, count := s.running[m.ID] != nil, len(s.running)
 	s.mu.Unlock()
 	if duplicate {
-		s.close(closeDuplicateID, "Subscriber already exists")
+		s.close(closeDuplicateID, "Subscriber for "+m.ID+" already exists")
 		return false
 	}
 	params, err := decodeRequest(m.Payload)
+	if err != nil && !s.legacy {
+		s.refuseInvalid(ctx, err)
+		return false
+	}
 	if count >= maxOperations {
 		err = errTooManyOperations
 	}
@@ -101,7 +105,7 @@ func (s *socket) operation(operationID string) *running {
 	return s.running[operationID]
 }
 
-func (s *socket) stopOperation(operationID string) {
+func (s *socket) stopOperation(operationID string) (wasRunning bool) {
 	s.mu.Lock()
 	op := s.running[operationID]
 	delete(s.running, operationID)
@@ -109,6 +113,7 @@ func (s *socket) stopOperation(operationID string) {
 	if op != nil {
 		op.stop()
 	}
+	return op != nil
 }
 
 // forget frees an operation's id, and reports whether the operation still had it.
