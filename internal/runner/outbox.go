@@ -19,7 +19,7 @@ import (
 const (
 	// outboxLimit is the backlog, in bytes, at which an agent's output has to wait.
 	outboxLimit = 64 << 20
-	// A batch ends with the report that takes it past batchBytes. It then still fits in 1 MiB, a proxy's usual limit.
+	// A batch of several reports stays within batchBytes. It then fits a proxy's usual limit, and the server's however dense it is.
 	batchBytes   = 512 << 10
 	batchReports = 200
 )
@@ -142,11 +142,10 @@ func (o *outbox) read(entries []entry, lastUsage, lastCheckpoint int) (batch []r
 			break
 		}
 		r.superseded = (r.Usage != nil && e.number < lastUsage) || (r.Checkpoint != nil && e.number < lastCheckpoint)
-		if !r.batched() && len(batch) > 0 {
+		if size += e.size; len(batch) > 0 && (!r.batched() || size > batchBytes) {
 			break
 		}
-		batch = append(batch, r)
-		if size += e.size; !r.batched() || size >= batchBytes {
+		if batch = append(batch, r); !r.batched() {
 			break
 		}
 	}

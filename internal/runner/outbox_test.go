@@ -85,6 +85,11 @@ func TestFullOutboxHoldsOutputUntilThereIsRoom(t *testing.T) {
 	})
 }
 
+func TestALargeReportGoesAlone(t *testing.T) {
+	large := line(strings.Repeat("x", batchBytes))
+	assert.Equal(t, [][]report{{line("a")}, {large}, {line("b")}}, batches(t, fill(t, line("a"), large, line("b"))))
+}
+
 func TestOnlyTheLatestUsageIsDueAndTheOthersSplitNoBatch(t *testing.T) {
 	usage := func(tokens int64) report { return report{Usage: &client.UsageInput{InputTokens: &tokens}} }
 	stale := usage(1)
