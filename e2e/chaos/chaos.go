@@ -34,7 +34,7 @@ type Config struct {
 	Seed uint64
 	// Binary is the errand program, and RedisServer a redis-server. Without that, Redis runs inside this process.
 	Binary, RedisServer string
-	// Floor is what the run must come to. The load and the faults go on until it has.
+	// Floor is what the run must come to. The load and the faults go on until it has its executions and faults.
 	Floor check.Floor
 	// Faults are made unless their Gap is 0.
 	Faults faults.Plan
@@ -49,7 +49,8 @@ type Config struct {
 func Full(seed uint64, binary, redisServer string) Config {
 	return Config{
 		Seed: seed, Binary: binary, RedisServer: redisServer, Webhooks: true,
-		Floor:  check.Floor{Executions: 500, Faults: 30},
+		// The rest come with that many executions. They are far below the mean, so that chance does not fail a seed.
+		Floor:  check.Floor{Executions: 500, Faults: 30, Answers: 15, Files: 15, Slots: 2, Lapsed: 1, Resumptions: 10, Subscribers: 10},
 		Faults: faults.Plan{Gap: 1500 * time.Millisecond, Length: 2500 * time.Millisecond},
 		// The longest wait that the docs allow here is that of a call whose worker died, and then its backoff.
 		Pace: 100 * time.Millisecond, Patience: 2 * time.Minute,

@@ -19,7 +19,7 @@ import (
 	"github.com/errand/errand/e2e/chaos/faults"
 )
 
-// Break is a bug that does no harm until a fault comes.
+// Break is a bug that does no harm until a fault comes or a connection ends.
 type Break struct {
 	Name string
 	// File, from the module's root, has Old exactly once.
@@ -54,6 +54,14 @@ var All = []Break{
 		New:    `RETURNING *` + "`, now.Add(24*time.Hour),",
 		Faults: []string{faults.StopRedis},
 		Caught: check.Stuck,
+	},
+	{
+		Name:   "a subscription that resumes skips an event",
+		File:   "internal/event/follow.go",
+		Old:    `for after := start;`,
+		New:    `for after := min(start+1, b.Head);`,
+		Faults: []string{faults.CutClients},
+		Caught: check.WrongStream,
 	},
 }
 

@@ -43,17 +43,26 @@ type Violation struct {
 func (v Violation) String() string { return string(v.Kind) + ": " + v.Detail }
 
 // Floor is the least that a run must have done to prove anything.
-type Floor struct{ Executions, Faults int }
+type Floor struct {
+	Executions, Faults int
+	// These are as in a Tally.
+	Answers, Files, Slots, Lapsed, Resumptions int
+	// Subscribers counts those that saw an event.
+	Subscribers int
+}
 
 // Check returns every violation in a history.
 func Check(h *history.History, floor Floor) []Violation {
 	c := index(h)
 	c.checkWrites()
+	c.checkConflicts()
 	c.checkPrompts()
 	c.checkOrder()
 	c.checkAnswers()
 	c.checkSlots()
+	c.checkSkips()
 	c.checkLog()
+	c.checkStatuses()
 	c.checkSubscribers()
 	c.checkProgress()
 	for _, surprise := range h.Surprises {
@@ -70,16 +79,18 @@ func Check(h *history.History, floor Floor) []Violation {
 type checker struct {
 	*history.History
 	executions map[string]*history.Execution
+	// owner has each session's task.
+	owner map[string]*history.Task
 	// created has each task's write, by its title.
 	created    map[string]history.Write
 	violations []Violation
 }
 
 func index(h *history.History) *checker {
-	c := &checker{History: h, executions: map[string]*history.Execution{}, created: map[string]history.Write{}}
+	c := &checker{History: h, executions: map[string]*history.Execution{}, owner: map[string]*history.Task{}, created: map[string]history.Write{}}
 	for _, t := range h.Final.Tasks {
 		for _, e := range t.Executions {
-			c.executions[e.ID] = e
+			c.executions[e.ID], c.owner[e.Session.ID] = e, t
 		}
 	}
 	for _, w := range h.Writes {
@@ -106,6 +117,11 @@ func finished(e *history.Execution) bool {
 	return e.Status == history.Completed || e.Status == history.Failed || e.Status == history.Stopped
 }
 
+// lapsed reports whether an execution lost its lease or its runner.
+func lapsed(e *history.Execution) bool {
+	return e.Error.Code == "RUNNER_LOST" || e.Error.Code == "RUNNER_STOPPED"
+}
+
 // checkProgress finds what is stuck. The load's timeouts are a day long, so one that was met is stuck too.
 func (c *checker) checkProgress() {
 	for _, t := range c.Final.Tasks {
@@ -129,14 +145,24 @@ func (c *checker) checkProgress() {
 }
 
 func (c *checker) checkFloor(floor Floor) {
-	tally := Count(c.History)
+	tally, served, stayed := Count(c.History), 0, 0
+	for _, s := range c.Subscribers {
+		served += one(len(s.Events) > 0)
+		stayed += one(len(s.Events) > 0 && s.Stays)
+	}
 	for _, least := range []struct {
 		what      string
 		got, want int
 	}{
 		{"executions", tally.Executions, max(floor.Executions, 1)},
 		{"faults", len(c.Faults), floor.Faults},
-		{"subscribers", len(c.Subscribers), 1},
+		{"answers that reached an agent", tally.Answers, floor.Answers},
+		{"uploads", tally.Files, floor.Files},
+		{"slots that ran", tally.Slots, floor.Slots},
+		{"executions that lost their lease or their runner", tally.Lapsed, floor.Lapsed},
+		{"resumptions", tally.Resumptions, floor.Resumptions},
+		{"subscribers that saw an event", served, floor.Subscribers},
+		{"subscribers that stayed connected and saw an event", stayed, 1},
 		{"writes that were sent again", tally.Repeated, min(floor.Faults, 1)},
 	} {
 		if least.got < least.want {

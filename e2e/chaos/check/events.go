@@ -48,6 +48,29 @@ func (c *checker) checkLog() {
 	}
 }
 
+// checkStatuses requires that each task's changes of status form one chain, which ends in the status that it has.
+func (c *checker) checkStatuses() {
+	latest := map[string]string{}
+	status := func(taskID string) string { return cmp.Or(latest[taskID], "UPCOMING") }
+	for _, e := range c.Final.Log {
+		if e.Type != "TaskStatusChanged" || e.Cursor > c.Final.Through {
+			continue
+		}
+		switch was := status(e.TaskID); {
+		case e.Status == was:
+			c.fail(PhantomEvent, "at %s, %s changes to %s, which it was already", e.Cursor, e.TaskID, was)
+		case e.PreviousStatus != was:
+			c.fail(LostEvent, "at %s, %s changes from %s, and the log had left it %s", e.Cursor, e.TaskID, e.PreviousStatus, was)
+		}
+		latest[e.TaskID] = e.Status
+	}
+	for _, t := range c.Final.Tasks {
+		if status(t.ID) != t.Status {
+			c.fail(LostEvent, "%s is %s, and the log leaves it %s", t.ID, t.Status, status(t.ID))
+		}
+	}
+}
+
 // facts counts the events that the final state implies.
 func (c *checker) facts() map[fact]int {
 	facts := map[fact]int{}

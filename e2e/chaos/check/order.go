@@ -9,12 +9,13 @@ type lane struct{ within, kind string }
 // checkOrder requires that, by the ledger, no prompt began or completed after a later one of its lane had begun.
 func (c *checker) checkOrder() {
 	queued, typed := c.ranks()
-	held := map[string]bool{}
+	// mayWait has the executions that a hold may have kept back: the one that caused it, and the pretasks after it.
+	held, mayWait := map[string]bool{}, map[string]bool{}
 	for _, t := range c.Final.Tasks {
 		for _, e := range t.Executions {
-			if e.Status == history.Stopped || e.Status == history.Failed && e.Attempt >= t.MaxAttempts {
-				held[e.Session.ID] = true
-			}
+			holds := e.Status == history.Stopped || e.Status == history.Failed && e.Attempt >= t.MaxAttempts
+			held[e.Session.ID] = held[e.Session.ID] || holds
+			mayWait[e.ID] = holds || held[e.Session.ID] && e.Pretask.ID != ""
 		}
 	}
 	latest := map[lane]history.Entry{}
@@ -30,7 +31,7 @@ func (c *checker) checkOrder() {
 			l, ranks = lane{e.ID, "heard"}, typed
 		case entry.Act != history.Began && (entry.Act != history.Ended || e.Status != history.Completed):
 			continue
-		case typed[entry.Text] > 0 && held[e.Session.ID]:
+		case typed[entry.Text] > 0 && mayWait[e.ID]:
 			continue // a prompt that is typed into a held session goes ahead of those that it holds
 		case typed[entry.Text] > 0:
 			l, ranks = lane{e.Session.ID, "typed"}, typed

@@ -22,14 +22,14 @@ type run struct {
 // the agents' ledgers, so it does not take the server's word for them.
 func (c *checker) checkPrompts() {
 	runs, heard := c.runs()
-	attempts, owner := map[turn][]*history.Execution{}, map[string]*history.Task{}
+	attempts := map[turn][]*history.Execution{}
 	for _, t := range c.Final.Tasks {
 		for _, e := range t.Executions {
 			key := turn{e.Session.ID, e.Prompt}
-			attempts[key], owner[e.Session.ID] = append(attempts[key], e), t
+			attempts[key] = append(attempts[key], e)
 		}
 	}
-	for key := range c.owed(owner) {
+	for key := range c.owed() {
 		if heard[key]+len(attempts[key]) == 0 {
 			c.fail(LostPrompt, "%q never reached an agent in %s", key.prompt, key.session)
 		}
@@ -40,15 +40,40 @@ func (c *checker) checkPrompts() {
 		}
 	}
 	for key, executions := range attempts {
-		c.checkAttempts(owner[key.session], executions)
+		c.checkAttempts(c.owner[key.session], executions)
 		c.checkRuns(executions, runs)
+	}
+	c.checkReached(attempts, runs)
+}
+
+// checkReached finds the prompts that used up their attempts, and that no agent began. Faults can do that, by taking
+// each attempt's lease or runner between its claim and its start, but only to very few.
+func (c *checker) checkReached(attempts map[turn][]*history.Execution, runs map[string]*run) {
+	var unlucky []string
+	for key, executions := range attempts {
+		switch {
+		case executions[len(executions)-1].Status != history.Failed:
+		case slices.ContainsFunc(executions, func(e *history.Execution) bool { return runs[e.ID] != nil }):
+		case slices.ContainsFunc(executions, func(e *history.Execution) bool { return !c.lostLease(e) }):
+			c.fail(LostPrompt, "%q used up its attempts in %s, and never reached an agent", key.prompt, key.session)
+		default:
+			unlucky = append(unlucky, key.prompt)
+		}
+	}
+	if slices.Sort(unlucky); len(unlucky) > 2+len(attempts)/100 {
+		c.fail(LostPrompt, "%d of %d prompts lost every lease before an agent began: %q", len(unlucky), len(attempts), unlucky)
 	}
 }
 
+// lostLease reports whether an execution lapsed, and had a lease to lose.
+func (c *checker) lostLease(e *history.Execution) bool {
+	return lapsed(e) && !e.StartedAt.IsZero() && slices.Contains(c.Leased, c.owner[e.Session.ID].Bot.ID)
+}
+
 // owed returns the prompts that must reach an agent: each task's own in each of its sessions, and all that were added.
-func (c *checker) owed(owner map[string]*history.Task) map[turn]bool {
+func (c *checker) owed() map[turn]bool {
 	owed := map[turn]bool{}
-	for session, t := range owner {
+	for session, t := range c.owner {
 		for _, prompt := range c.created[t.Title].Prompts {
 			owed[turn{session, prompt}] = true
 		}
@@ -141,9 +166,12 @@ func (c *checker) mayRepeat(before, after *run) bool {
 	case before.end == history.GaveUp:
 		return true
 	case before.ByRunner():
-		return before.Agent != after.Agent
+		// Nobody releases a session, so it stays with its runner, whose next life begins only when the last has ended.
+		runner, life := before.Life()
+		nextRunner, nextLife := after.Life()
+		return nextRunner == runner && nextLife > life
 	}
-	return c.executions[before.Execution].Error.Code == "RUNNER_LOST"
+	return c.lostLease(c.executions[before.Execution])
 }
 
 func output(executions []*history.Execution) string {

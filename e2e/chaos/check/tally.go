@@ -25,7 +25,7 @@ func Count(histories ...*history.History) Tally {
 		for _, w := range h.Writes {
 			t.Repeated += one(w.Tries > 1)
 			t.Unknown += one(w.Outcome == history.Unknown)
-			t.Files += one(w.Digest != "")
+			t.Files += one(w.Digest != "" && w.Outcome == history.Acknowledged)
 		}
 		for _, s := range h.Subscribers {
 			t.Delivered += len(s.Events)
@@ -48,7 +48,7 @@ func (t *Tally) addWork(h *history.History) {
 		for _, e := range task.Executions {
 			t.Executions++
 			t.Slots += one(e.Trigger == "SCHEDULE")
-			t.Lapsed += one(e.Error.Code == "RUNNER_LOST" || e.Error.Code == "RUNNER_STOPPED")
+			t.Lapsed += one(lapsed(e))
 			t.CarriedOver += one(e.Status == history.Completed && !begun[e.ID])
 		}
 	}

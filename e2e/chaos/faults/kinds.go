@@ -13,6 +13,7 @@ import (
 
 // The kinds that a caller may want by name.
 const (
+	CutClients      = "cut-clients"
 	StopRedis       = "stop-redis"
 	LoseCommit      = "lose-commit"
 	LoseCommitReply = "lose-commit-reply"

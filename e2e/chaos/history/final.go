@@ -20,12 +20,12 @@ type Nodes[T any] struct{ Nodes []T }
 
 // Task is a task with its executions, oldest first.
 type Task struct {
-	ID, Title   string
-	Bot         Ref
-	MaxAttempts int
-	NextRunAt   *time.Time
-	QueuedRunAt *time.Time
-	Executions  []*Execution
+	ID, Title, Status string
+	Bot               Ref
+	MaxAttempts       int
+	NextRunAt         *time.Time
+	QueuedRunAt       *time.Time
+	Executions        []*Execution
 }
 
 // Execution is an execution with all that was reported on it.
@@ -34,7 +34,8 @@ type Execution struct {
 	Attempt                              int
 	Session, RetryOf, Pretask            Ref
 	Error                                struct{ Code string }
-	StartedAt, ScheduledFor              time.Time `json:",omitzero"`
+	CreatedAt, StartedAt, CompletedAt    time.Time `json:",omitzero"`
+	ScheduledFor                         time.Time `json:",omitzero"`
 	Steps                                []struct{ Title string }
 	Attachments                          []*File
 	Messages                             Nodes[*Message]
@@ -95,5 +96,9 @@ type Event struct {
 	InterventionID string `json:"interventionId,omitempty"`
 	PretaskID      string `json:"pretaskId,omitempty"`
 	Status         string `json:"status,omitempty"`
-	ScheduledFor   string `json:"scheduledFor,omitempty"`
+	PreviousStatus string `json:"previousStatus,omitempty"`
+	// These are a RunSkipped's.
+	ScheduledFor string `json:"scheduledFor,omitempty"`
+	Reason       string `json:"reason,omitempty"`
+	At           string `json:"at,omitempty"`
 }

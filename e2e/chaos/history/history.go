@@ -4,6 +4,7 @@ package history
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -11,7 +12,9 @@ import (
 
 // History is all that the checker knows of a run.
 type History struct {
-	Seed   uint64
+	Seed uint64
+	// Leased are the ids of the bots that claim with a lease, as runners do.
+	Leased []string
 	Writes []Write
 	// Ledger is in the order of its entries within each session.
 	Ledger      []Entry
@@ -68,6 +71,10 @@ type Write struct {
 	Result string `json:",omitempty"`
 	// Target is the id of the session that gets a prompt, or of the question that gets an answer.
 	Target string `json:",omitempty"`
+	// Execution is the id of the one that it names, if that must be unfinished.
+	Execution string `json:",omitempty"`
+	// Conflict is whether its last try got CONFLICT.
+	Conflict bool `json:",omitempty"`
 	// Digest is the SHA-256 of the file that went with it.
 	Digest string `json:",omitempty"`
 	// Prompts are a task's instructions, and then its initial pretasks.
@@ -110,6 +117,13 @@ type Entry struct {
 // ByRunner reports whether a runner's script made the entry.
 func (e Entry) ByRunner() bool { return strings.Contains(e.Agent, "#") }
 
+// Life returns the name of the runner that made the entry, and which of its lives that was.
+func (e Entry) Life() (runner string, life int) {
+	runner, number, _ := strings.Cut(e.Agent, "#")
+	life, _ = strconv.Atoi(number)
+	return runner, life
+}
+
 // Fault is one that took effect.
 type Fault struct {
 	Kind, Target string
@@ -123,7 +137,9 @@ type Subscriber struct {
 	// After is the cursor at which it started.
 	After string
 	// MayRepeat is true of a webhook, which may get an event again.
-	MayRepeat   bool
+	MayRepeat bool
+	// Stays is true of one that never leaves a connection of its own accord.
+	Stays       bool
 	Connections int
 	Events      []Event
 }

@@ -44,7 +44,7 @@ func (j *job) note(act history.Act, text string) {
 
 // report writes something whose key names this execution, and reports whether the execution goes on.
 func (j *job) report(ctx context.Context, op history.Op, call string, file *upload) (history.Write, bool) {
-	w := history.Write{Op: op, Key: string(op) + ":" + j.id}
+	w := history.Write{Op: op, Key: string(op) + ":" + j.id, Execution: j.id}
 	r := request{token: j.secret, variables: object{"id": j.id, "key": w.Key}, file: file}
 	declared := "$id: ID!, $key: String!"
 	if file != nil {
@@ -134,7 +134,7 @@ func (j *job) listen(ctx context.Context, questionID string) (goOn bool) {
 func (j *job) hear(ctx context.Context, messageID, body string) bool {
 	_, err := j.call(ctx, request{
 		token: j.secret, query: `mutation ($id: ID!) { acknowledgeMessage(id: $id) { message { id } } }`, variables: object{"id": messageID},
-		refusals: []string{"NOT_FOUND"}, // it has moved on to a retry
+		refusals: []string{conflict, "NOT_FOUND"}, // the execution is over, or the message has moved on to a retry
 	})
 	if err == nil {
 		j.note(history.Heard, body)

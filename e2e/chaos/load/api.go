@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"mime/multipart"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/errand/errand/e2e/chaos/history"
@@ -30,9 +31,11 @@ type request struct {
 	into any
 	// impatient gives up after a try that got no answer.
 	impatient bool
-	// refusals are the codes, besides CONFLICT, that a correct client may get.
+	// refusals are the codes that a correct client may get.
 	refusals []string
 }
+
+const conflict = "CONFLICT"
 
 // upload is a file, and its place in the variables.
 type upload struct {
@@ -77,15 +80,24 @@ func (l *Load) read(ctx context.Context, token, query string, variables object, 
 	return err == nil
 }
 
+// nudge is call for a mutation that leaves no record, and that the state may have moved past. It reports whether it succeeded.
+func (l *Load) nudge(ctx context.Context, token, query string, variables object) bool {
+	_, err := l.call(ctx, request{token: token, query: query, variables: variables, refusals: []string{conflict}})
+	return err == nil
+}
+
 // write is call for a mutation, and records what the client may conclude. The id of the result is the one field
 // called "made", at any depth.
 func (l *Load) write(ctx context.Context, w history.Write, r request) history.Write {
 	var data any
 	r.into, w.Began = &data, time.Now()
+	r.refusals = append(r.refusals, conflict) // only the final state shows whether it was due, so the checker judges it
 	tries, err := l.call(ctx, r)
 	w.Tries, w.Ended, w.Outcome = tries, time.Now(), history.Unknown
-	if refused, ok := errors.AsType[*refusal](err); ok && !refused.passing() && tries == 1 {
-		w.Outcome = history.Refused
+	if refused, ok := errors.AsType[*refusal](err); ok && !refused.passing() {
+		if w.Conflict = refused.Extensions.Code == conflict; tries == 1 {
+			w.Outcome = history.Refused
+		}
 	} else if err == nil {
 		w.Outcome, w.Result = history.Acknowledged, made(data)
 		switch {
@@ -116,12 +128,9 @@ func made(data any) string {
 }
 
 func (l *Load) expect(refused *refusal, r request) {
-	for _, code := range append([]string{"CONFLICT"}, r.refusals...) {
-		if refused.Extensions.Code == code {
-			return
-		}
+	if !slices.Contains(r.refusals, refused.Extensions.Code) {
+		l.surprise("%.120s gave %v", r.query, refused)
 	}
-	l.surprise("%.120s gave %v", r.query, refused)
 }
 
 func (l *Load) surprise(format string, args ...any) {

@@ -60,7 +60,7 @@ func (l *Load) pull(ctx context.Context, b bot, lease int) {
 
 func (j *job) renew(ctx context.Context) {
 	for renewed := true; renewed && pause(ctx, leaseSeconds*time.Second/4); {
-		renewed = j.read(ctx, j.secret, `mutation ($id: ID!) { renewLease(executionId: $id) { execution { id } } }`, object{"id": j.id}, nil)
+		renewed = j.nudge(ctx, j.secret, `mutation ($id: ID!) { renewLease(executionId: $id) { execution { id } } }`, object{"id": j.id})
 	}
 }
 

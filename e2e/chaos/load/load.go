@@ -101,6 +101,7 @@ func (l *Load) setUp(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	l.recorder.With(func(h *history.History) { h.Leased = []string{l.leased.id, l.run.id} })
 	start, err := l.cursor(ctx)
 	if err != nil {
 		return err

@@ -15,11 +15,12 @@ const (
 	pageInfo = `pageInfo { hasNextPage endCursor }`
 
 	tasksQuery = `query ($after: Cursor) { list: tasks(first: 200, after: $after) {
-		nodes { id title bot { id } maxAttempts nextRunAt queuedRunAt } ` + pageInfo + ` } }`
+		nodes { id title status bot { id } maxAttempts nextRunAt queuedRunAt } ` + pageInfo + ` } }`
 
 	// No story comes near the size of these inner pages. If one overflowed, the checker would find writes missing.
 	executionsQuery = `query ($id: ID!, $after: Cursor) { task(id: $id) { list: executions(first: 50, after: $after) { nodes {
-		id status trigger prompt summary attempt session { id } retryOf { id } pretask { id } error { code } startedAt scheduledFor
+		id status trigger prompt summary attempt session { id } retryOf { id } pretask { id } error { code }
+		createdAt startedAt completedAt scheduledFor
 		steps { title } attachments { fileName fileUrl }
 		messages(first: 200) { nodes { id kind body author { __typename } pretask { id } attachments { fileName fileUrl } } }
 		interventions { nodes { id prompt status response { message } } }

@@ -156,7 +156,7 @@ func (s *story) interject(ctx context.Context, prompt string) {
 		s.give(ctx, history.SendPrompt, now.Session.ID, prompt, sendPrompt)
 		return
 	}
-	s.write(ctx, history.Write{Op: history.SendPrompt, Key: prompt, Target: now.Session.ID}, request{
+	s.write(ctx, history.Write{Op: history.SendPrompt, Key: prompt, Target: now.Session.ID, Execution: now.ID}, request{
 		token: s.config.Token, variables: object{"id": now.ID, "text": prompt, "file": nil}, impatient: s.impatient,
 		file: &upload{"file", s.title + ".txt", bytes.Repeat([]byte(prompt), 2000)},
 		query: `mutation ($id: ID!, $text: String!, $file: Upload!) {
@@ -170,7 +170,7 @@ func (s *story) control(ctx context.Context, op history.Op) {
 	if !ok {
 		return
 	}
-	w := history.Write{Op: op, Key: now.ID}
+	w := history.Write{Op: op, Key: now.ID, Execution: now.ID}
 	if op == history.Pause {
 		w.Key = s.taskID
 	}

@@ -15,16 +15,16 @@ const eventFields = `fragment fields on Event {
 	__typename cursor
 	... on TaskEvent { taskId executionId }
 	... on SessionEvent { sessionId }
-	... on TaskStatusChanged { status }
+	... on TaskStatusChanged { status previousStatus }
 	... on ExecutionFinished { status }
-	... on RunSkipped { scheduledFor }
+	... on RunSkipped { scheduledFor reason at }
 	... on InterventionRequested { interventionId }
 	... on InterventionResolved { interventionId }
 	... on InterventionExpired { interventionId }
 	... on PretaskCompleted { pretaskId }
 }`
 
-// subscribe starts two subscribers on each transport: one that takes all, and one with a filter.
+// subscribe starts three subscribers on each transport: one that takes all, one with a filter, and one that stays connected.
 func (l *Load) subscribe(after string) {
 	transports := []struct {
 		name   string
@@ -39,20 +39,24 @@ func (l *Load) subscribe(after string) {
 		for k, s := range []*history.Subscriber{
 			{Name: t.name, Filter: history.Filter{Field: "events"}, After: after},
 			{Name: t.name + " with a filter", Filter: t.filter, After: after},
+			{Name: t.name + " that stays", Filter: history.Filter{Field: "events"}, After: after, Stays: true},
 		} {
 			l.recorder.With(func(h *history.History) { h.Subscribers = append(h.Subscribers, s) })
-			random := rand.New(rand.NewPCG(^l.config.Seed, uint64(2*i+k))) //nolint:gosec // it must repeat
+			random := rand.New(rand.NewPCG(^l.config.Seed, uint64(3*i+k))) //nolint:gosec // it must repeat
 			l.subscribers.start(func(ctx context.Context) { l.follow(ctx, s, t.stream, random) })
 		}
 	}
 }
 
-// follow reads the log over one connection after another, on any server, each from the last cursor. It also leaves
-// of its own accord, and sometimes stays away until it is far behind. It drops nothing, so a repeat shows.
+// follow reads the log over one connection after another, on any server, each from the last cursor. Unless it stays, it
+// also leaves of its own accord. It sometimes keeps away until it is far behind. It drops nothing, so a repeat shows.
 func (l *Load) follow(ctx context.Context, s *history.Subscriber, over stream, random *rand.Rand) {
 	r := request{token: l.config.Token, query: subscription(s.Filter), variables: object{"after": s.After}}
 	for away := time.Duration(0); pause(ctx, away); {
-		connection, leave := context.WithTimeout(ctx, time.Duration(1000+random.IntN(7000))*time.Millisecond)
+		connection, leave := context.WithCancel(ctx)
+		if !s.Stays {
+			time.AfterFunc(time.Duration(1000+random.IntN(7000))*time.Millisecond, leave)
+		}
 		first := true
 		over(connection, l.config.URLs[random.IntN(len(l.config.URLs))], r, func(answer result) {
 			var data struct{ Event history.Event }

@@ -44,10 +44,10 @@ func (s *story) tend(ctx context.Context) bool {
 		idle := now.CompletedAt != nil && now.Session.CurrentExecution.ID == now.ID
 		switch {
 		case now.Status == "PAUSED":
-			s.read(ctx, s.config.Token, `mutation ($id: ID!) { resumeTask(id: $id) { task { id } } }`, object{"id": s.taskID}, nil)
+			s.nudge(ctx, s.config.Token, `mutation ($id: ID!) { resumeTask(id: $id) { task { id } } }`, object{"id": s.taskID})
 		case idle && len(now.Session.Pretasks) > 0 && now.Session.HoldReason != "":
-			s.read(ctx, s.config.Token, `mutation ($id: ID!, $key: String) { runNextPretask(sessionId: $id, idempotencyKey: $key) { session { id } } }`,
-				object{"id": now.Session.ID, "key": now.ID}, nil)
+			s.nudge(ctx, s.config.Token, `mutation ($id: ID!, $key: String) { runNextPretask(sessionId: $id, idempotencyKey: $key) { session { id } } }`,
+				object{"id": now.Session.ID, "key": now.ID})
 		}
 		return idle && len(now.Session.Pretasks) == 0
 	})
