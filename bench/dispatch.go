@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"time"
+)
+
+// measureDispatch times how soon a waiting worker hears of new work, in a system that is otherwise idle.
+func measureDispatch(ctx context.Context, l *lab) ([]row, error) {
+	taken, err := alternate(ctx, l, "dispatch", 3, side{"Errand", errandDispatch})
+	if err != nil {
+		return nil, err
+	}
+	return latencyRows("Start to a waiting bot", taken[0], "", taken[0], goal{}), nil
+}
+
+// dispatches is how many samples a side gives in a turn.
+func dispatches(l *lab) int { return size(l, 300, 10) }
+
+var (
+	startOp      = prepare(`mutation($id: ID!) { startTask(id: $id) { task { id } } }`, "id")
+	dispatchedOp = prepare(`subscription { events(filter: {types: ["ExecutionDispatched"]}) { ... on ExecutionDispatched { taskId executionId } } }`)
+)
+
+// errandDispatch times from sending startTask to the event on the bot's WebSocket. The bot then claims and finishes, untimed.
+func errandDispatch(ctx context.Context, l *lab) (samples, error) {
+	e, err := l.startErrand(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer e.close()
+	b, err := e.createBot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, err := e.subscribe(ctx, b.token, dispatchedOp)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	heard := s.listen("events.taskId")
+	task, err := e.createTask(ctx, b, false)
+	if err != nil {
+		return nil, err
+	}
+	return oneByOne(ctx, dispatches(l), func() (time.Duration, error) {
+		sent := time.Now()
+		if _, err := e.call(ctx, e.admin, startOp, task); err != nil {
+			return 0, err
+		}
+		latency, err := heard.expect(ctx, task, sent)
+		if err != nil {
+			return 0, err
+		}
+		c, err := e.claim(ctx, b)
+		if err == nil {
+			err = e.finish(ctx, c)
+		}
+		if err == nil {
+			task, err = e.createTask(ctx, b, false)
+		}
+		return latency, err
+	})
+}

@@ -1,0 +1,107 @@
+// Bench runs Errand and its peers on this machine, one at a time, and prints a Markdown table of their ratios.
+// It fails only if a measure could not be made: a goal that is missed is a result.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// measure makes rows of the table. It checks that the work was done, and leaves nothing running.
+type measure struct {
+	name string
+	run  func(context.Context, *lab) ([]row, error)
+}
+
+var measures = []measure{
+	{"dispatch", measureDispatch},
+	{"runs", measureRuns},
+}
+
+// measureTimeout ends a measure that waits for something which was lost.
+const measureTimeout = 10 * time.Minute
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		note("bench: %v", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	l := &lab{}
+	flag.StringVar(&l.binary, "errand", "", "the `path` of an errand program to measure, in place of a new build")
+	flag.BoolVar(&l.quick, "quick", false, "use tiny sizes, which show only that the measures work")
+	flag.IntVar(&l.loops, "loops", 16, "how many runs each side has under way at once")
+	only := flag.String("only", "", "the `measures` to make, with commas between (default: all)")
+	flag.Parse()
+	if runtime.GOOS != "linux" {
+		return errors.New("the measures read /proc; run them on Linux")
+	}
+	chosen, err := choose(*only)
+	if err != nil {
+		return err
+	}
+	// This process is every side's client, and its garbage should cost them little. The peers that run in it gain too.
+	debug.SetGCPercent(400)
+
+	defer l.close()
+	if err := l.open(ctx); err != nil {
+		return err
+	}
+	var (
+		rows     []row
+		failures []error
+	)
+	for _, m := range chosen {
+		began := time.Now()
+		limited, cancel := context.WithTimeout(ctx, measureTimeout)
+		made, err := m.run(limited, l)
+		cancel()
+		if ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", m.name, err))
+			continue
+		}
+		rows = append(rows, made...)
+		note("%s: took %.0f s", m.name, time.Since(began).Seconds())
+	}
+	printSetting(ctx, l)
+	printTable(rows)
+	return errors.Join(failures...)
+}
+
+func choose(only string) (chosen []measure, _ error) {
+	if only == "" {
+		return measures, nil
+	}
+	var names []string
+	for _, m := range measures {
+		names = append(names, m.name)
+	}
+	for name := range strings.SplitSeq(only, ",") {
+		i := slices.Index(names, name)
+		if i < 0 {
+			return nil, fmt.Errorf("-only: %q is no measure; choose from %s", name, strings.Join(names, ", "))
+		}
+		chosen = append(chosen, measures[i])
+	}
+	return chosen, nil
+}
+
+// note writes a line that is not part of the table.
+func note(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
