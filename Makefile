@@ -20,7 +20,10 @@ SEED ?= 1
 SEEDS ?= 20
 SOAK ?= 20m
 
-.PHONY: build generate verify lint web tools test race cross chaos chaos-breaks soak servers
+# Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step'
+BENCHFLAGS ?=
+
+.PHONY: build generate verify lint web tools test race cross chaos chaos-breaks soak servers bench
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
@@ -34,17 +37,20 @@ build:
 generate: web
 	go tool gqlgen generate
 	go generate ./...
+	cd bench && go generate ./...
 	cd web/console && npm run build
 	cd web/playground && npm run build
 
 # Fail if go.mod is untidy or generated files are stale.
 verify:
 	go mod tidy -diff
+	cd bench && go mod tidy -diff
 	scripts/changes-nothing $(MAKE) generate
 
 lint: web
 	@scripts/install-tools golangci-lint
 	golangci-lint run
+	cd bench && golangci-lint run
 	cd web/console && npm run lint
 	cd web/playground && npm run lint
 
@@ -72,6 +78,11 @@ chaos-breaks: servers
 
 soak: servers
 	go run ./e2e/chaos/cmd/chaos -seed $(SEED) -duration $(SOAK) soak
+
+# Measure Errand beside its peers, and print a table of the ratios. It needs Linux and a quiet machine.
+bench: servers
+	@scripts/install-tools temporal
+	@cd bench && go run -trimpath . $(BENCHFLAGS)
 
 servers:
 	@scripts/install-tools postgres redis-server

@@ -7,11 +7,13 @@ import (
 
 // measureDispatch times how soon a waiting worker hears of new work, in a system that is otherwise idle.
 func measureDispatch(ctx context.Context, l *lab) ([]row, error) {
-	taken, err := alternate(ctx, l, "dispatch", 3, side{"Errand", errandDispatch})
+	taken, err := alternate(ctx, l, "dispatch", 3, side{"Errand", errandDispatch}, side{"River", riverDispatch}, side{"Temporal", temporalDispatch})
 	if err != nil {
 		return nil, err
 	}
-	return latencyRows("Start to a waiting bot", taken[0], "", taken[0], goal{}), nil
+	const name = "Start to a waiting bot"
+	ahead := goal{"ratio < 1", func(r row) bool { return r.errand < r.theirs }}
+	return append(latencyRows(name, taken[0], "River", taken[1], ratioAtMost(3)), latencyRows(name, taken[0], "Temporal", taken[2], ahead)...), nil
 }
 
 // dispatches is how many samples a side gives in a turn.

@@ -26,12 +26,20 @@ type measure struct {
 var measures = []measure{
 	{"dispatch", measureDispatch},
 	{"runs", measureRuns},
+	{"step", measureStep},
+	{"fanout", measureFanout},
+	{"statements", measureStatements},
+	{"idle", measureIdle},
 }
 
 // measureTimeout ends a measure that waits for something which was lost.
 const measureTimeout = 10 * time.Minute
 
 func main() {
+	if args := os.Args[1:]; len(args) == 6 && args[0] == childMark {
+		note("%v", serveAsChild(args[1], args[2], args[3], args[4], args[5]))
+		os.Exit(1)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
 	stop()

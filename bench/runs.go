@@ -13,11 +13,14 @@ const stepsInRun = 5
 
 // measureRuns counts whole runs of five steps a second, with the same number under way at once on each side.
 func measureRuns(ctx context.Context, l *lab) ([]row, error) {
-	taken, err := alternate(ctx, l, "runs", 3, side{"Errand", errandRuns})
+	taken, err := alternate(ctx, l, "runs", 3, side{"Errand", errandRuns}, side{"Temporal", temporalRuns}, side{"DBOS", dbosRuns})
 	if err != nil {
 		return nil, err
 	}
-	return []row{{measure: "Runs of five steps", unit: "a second", errand: taken[0].median()}}, nil
+	return []row{
+		{"Runs of five steps", "a second", taken[0].median(), "Temporal", taken[1].median(), ratioAtLeast(2)},
+		{"Runs of five steps", "a second", taken[0].median(), "DBOS", taken[2].median(), ratioAtLeast(0.5)},
+	}, nil
 }
 
 // errandRuns makes eight requests for a run: create and start, claim, five reports, finish. All are one bot's, in one workspace.
