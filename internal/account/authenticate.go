@@ -44,7 +44,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 	} else {
 		q.Where("t.id = ? AND t.kind = ?", s.signInID(secret), signInToken)
 	}
-	b, err := db.One[bearer](ctx, q)
+	b, err := db.One[bearer](db.Often(ctx), q)
 	if err != nil {
 		return auth.Caller{}, err
 	}

@@ -36,8 +36,8 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 		// pgx's message may quote the password.
 		return nil, errors.New("DATABASE_URL is malformed; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
 	}
-	// bun sends finished SQL, so preparing it only adds round trips. Its quoting
-	// is safe only while backslashes are plain characters.
+	// bun sends finished SQL, so pgx's preparing it would only add round trips. Its
+	// quoting is safe only while backslashes are plain characters.
 	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
 	config.RuntimeParams["standard_conforming_strings"] = "on"
 	config.RuntimeParams["client_encoding"] = "UTF8"

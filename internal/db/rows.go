@@ -6,6 +6,7 @@ import (
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
 
+	"github.com/errand/errand/internal/db/pipeline"
 	"github.com/errand/errand/internal/id"
 )
 
@@ -31,6 +32,9 @@ func Select[T any](conn bun.IDB, workspaceID id.ID) *bun.SelectQuery {
 	return conn.NewSelect().Model((*T)(nil)).Where("?TableAlias.workspace_id = ?", workspaceID)
 }
 
+// Often is the context for a frequent statement outside a transaction, which one plan suits whatever its values.
+func Often(ctx context.Context) context.Context { return pipeline.Often(ctx) }
+
 // All returns what q selects.
 func All[T any](ctx context.Context, q *bun.SelectQuery) ([]*T, error) {
 	var rows []*T
@@ -51,6 +55,9 @@ func One[T any](ctx context.Context, q *bun.SelectQuery) (*T, error) {
 
 // ByID returns the records of q that have one of the ids.
 func ByID[T Keyed](ctx context.Context, q *bun.SelectQuery, ids []id.ID) (map[id.ID]*T, error) {
+	if len(ids) == 1 {
+		ctx = Often(ctx)
+	}
 	rows, err := All[T](ctx, q.Where("?TableAlias.id IN (?)", bun.List(ids)))
 	found := make(map[id.ID]*T, len(rows))
 	for _, row := range rows {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/db/pipeline"
 )
 
 // Tx is a transaction with one timestamp for all that it writes.
@@ -16,6 +18,9 @@ type Tx struct {
 
 	afterCommit []func()
 }
+
+// Later is the context for a write whose result is not needed. It goes with the next statement or the commit, which return its error.
+func Later(ctx context.Context) context.Context { return pipeline.Later(ctx) }
 
 // AfterCommit runs f once the transaction has committed. A crash can lose the
 // call, so f may only hasten what would happen anyway.

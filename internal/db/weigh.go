@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/errand/errand/internal/db/pipeline"
 	"github.com/errand/errand/internal/ration"
 )
 
@@ -21,14 +22,13 @@ func (w weighing) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return weighingConn{conn.(*stdlib.Conn)}, nil
+	return weighingConn{pipeline.Wrap(conn.(*stdlib.Conn))}, nil
 }
 
-type weighingConn struct{ *stdlib.Conn }
+type weighingConn struct{ *pipeline.Conn }
 
 func (c weighingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	const idle = 'I'
-	if c.Conn.Conn().PgConn().TxStatus() != idle {
+	if c.InTransaction() {
 		return c.Conn.QueryContext(ctx, query, args)
 	}
 	rows, err := c.Conn.QueryContext(ctx, query, args)

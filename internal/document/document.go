@@ -57,7 +57,7 @@ func Create(ctx context.Context, tx *db.Tx, author auth.Caller, ownerID id.ID, c
 		Row: db.NewRow(id.Document, author.WorkspaceID), OwnerID: ownerID, CreatedByID: author.ActorID, CreatedAt: tx.Now,
 	}
 	first := d.advance(tx.Now, author.ActorID, content, "")
-	_, err := tx.NewInsert().With("document", tx.NewInsert().Model(d).Returning("NULL")).Model(first).Exec(ctx)
+	_, err := tx.NewInsert().With("document", tx.NewInsert().Model(d).Returning("NULL")).Model(first).Returning("NULL").Exec(db.Later(ctx))
 	return d.ID, err
 }
 

@@ -85,7 +85,7 @@ func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
 		case <-f.grown:
 		}
 		w := f.window.Load()
-		next, err := db.All[Event](ctx, l.firstOf(db.Select[Event](l.db, workspaceID).Where("seq > ?", w.head()).Order("seq"), windowSize, windowBytes))
+		next, err := db.All[Event](db.Often(ctx), l.firstOf(db.Select[Event](l.db, workspaceID).Where("seq > ?", w.head()).Order("seq"), windowSize, windowBytes))
 		l.warn(ctx, "cannot read new events", err)
 		if len(next) > 0 {
 			f.window.Store(w.extended(next))

@@ -62,7 +62,7 @@ func (l *Log) Append(ctx context.Context, tx *db.Tx, records ...Record) error {
 		return nil
 	}
 	tx.AfterCommit(func() { l.unnumbered.Add(records[0].WorkspaceID) })
-	_, err := tx.NewInsert().Model(&records).ModelTableExpr("pending_events").Returning("NULL").Exec(ctx)
+	_, err := tx.NewInsert().Model(&records).ModelTableExpr("pending_events").Returning("NULL").Exec(db.Later(ctx))
 	return err
 }
 

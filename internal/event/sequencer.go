@@ -28,26 +28,27 @@ type bounds struct {
 func (l *Log) number(ctx context.Context, workspaceID id.ID) (more bool, err error) {
 	err = l.db.Transact(ctx, func(tx *db.Tx) error {
 		var head, moved int64
-		err := tx.NewRaw("SELECT head FROM event_logs WHERE workspace_id = ? FOR NO KEY UPDATE", workspaceID).Scan(ctx, &head)
-		if err != nil {
+		if err := Hold(db.Later(ctx), tx, workspaceID); err != nil {
 			return err
 		}
-		err = tx.NewRaw(`
-			WITH batch AS (
+		err := tx.NewRaw(`
+			WITH log AS (
+				SELECT head FROM event_logs WHERE workspace_id = ?0
+			), batch AS (
 				DELETE FROM pending_events
 				WHERE workspace_id = ?0 AND position = ANY (ARRAY(
-					SELECT position FROM pending_events WHERE workspace_id = ?0 ORDER BY position LIMIT ?2))
+					SELECT position FROM pending_events WHERE workspace_id = ?0 ORDER BY position LIMIT ?1))
 				RETURNING *
 			), logged AS (
 				INSERT INTO events (seq, workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data)
-				SELECT ?1 + row_number() OVER (ORDER BY position),
+				SELECT head + row_number() OVER (ORDER BY position),
 					workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data
-				FROM batch
+				FROM batch, log
 			), advanced AS (
-				UPDATE event_logs SET head = ?1 + (SELECT count(*) FROM batch)
+				UPDATE event_logs SET head = head + (SELECT count(*) FROM batch)
 				WHERE workspace_id = ?0 AND EXISTS (SELECT FROM batch)
 			)
-			SELECT count(*) FROM batch`, workspaceID, head, numberBatch).Scan(ctx, &moved)
+			SELECT head, (SELECT count(*) FROM batch) FROM log`, workspaceID, numberBatch).Scan(ctx, &head, &moved)
 		if more = moved == numberBatch; moved == 0 || err != nil {
 			return err
 		}

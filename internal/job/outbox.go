@@ -20,6 +20,10 @@ import (
 // added is sent when a job is written that is due before the relay would next look.
 const added wake.Topic = "jobs"
 
+// unflushed is a condition that is always true, and spares its statement the wait for the disk.
+// It is for the outbox's own bookkeeping: if a crash undoes that, a job is only handed over again.
+const unflushed = "set_config('synchronous_commit', 'off', true) = 'off'"
+
 // Kind names a job's handler.
 type Kind string
 
@@ -69,7 +73,7 @@ func (o *Outbox) Set(ctx context.Context, tx *db.Tx, jobs ...Job) error {
 		tx.AfterCommit(func() { o.bus.Notify(added, "") })
 	}
 	_, err := tx.NewInsert().Model(&rows).Returning("NULL").On("CONFLICT (subject, kind) DO UPDATE").
-		Set("due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation").Exec(ctx)
+		Set("due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation").Exec(db.Later(ctx))
 	return err
 }
 
@@ -82,7 +86,7 @@ func (o *Outbox) Cancel(ctx context.Context, tx *db.Tx, jobs ...Job) error {
 	for i, j := range jobs {
 		keys[i] = bun.SafeQuery("(?, ?)", j.Subject, j.Kind)
 	}
-	_, err := tx.ExecContext(ctx, "DELETE FROM jobs WHERE (subject, kind) IN (?)", bun.List(keys))
+	_, err := tx.ExecContext(db.Later(ctx), "DELETE FROM jobs WHERE (subject, kind) IN (?)", bun.List(keys))
 	return err
 }
 
@@ -97,7 +101,8 @@ func (o *Outbox) Do(ctx context.Context, j Job, handle Handler) error {
 	if err := handle(ctx, j.Subject); err != nil {
 		return err
 	}
-	_, err := o.db.ExecContext(ctx, "DELETE FROM jobs WHERE subject = ? AND kind = ? AND generation = ?", j.Subject, j.Kind, j.Generation)
+	_, err := o.db.ExecContext(db.Often(ctx), "DELETE FROM jobs WHERE subject = ? AND kind = ? AND generation = ? AND "+unflushed,
+		j.Subject, j.Kind, j.Generation)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/wake"
 )
 
@@ -27,8 +28,8 @@ func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job)
 	look := time.NewTicker(lookEvery)
 	defer look.Stop()
 
-	for ctx.Err() == nil {
-		wait, err := o.handOver(ctx, enqueue)
+	for expected := true; ctx.Err() == nil; {
+		wait, err := o.look(ctx, expected, enqueue)
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "cannot hand jobs to the workers; they wait in PostgreSQL", "error", err)
 		}
@@ -36,41 +37,52 @@ func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job)
 		select {
 		case <-ctx.Done():
 		case <-woken:
-		case <-look.C:
+			expected = true
 		case <-due.Chan():
+			expected = true
+		case <-look.C:
+			expected = false
 		}
 		due.Stop()
 	}
 }
 
-// handOver enqueues a batch of due jobs, and returns how long the next one can wait.
-func (o *Outbox) handOver(ctx context.Context, enqueue func(context.Context, []Job) error) (time.Duration, error) {
-	var next sql.NullTime
-	if err := o.db.NewRaw("SELECT min(hand_over_at) FROM jobs").Scan(ctx, &next); err != nil || !next.Valid {
+// look hands jobs over if some are expected to be due, and returns how long the next one can wait.
+func (o *Outbox) look(ctx context.Context, expected bool, enqueue func(context.Context, []Job) error) (time.Duration, error) {
+	var (
+		jobs []Job
+		next sql.NullTime
+		now  = o.db.Now()
+		err  error
+	)
+	if expected {
+		if jobs, err = o.takeDue(ctx, now); len(jobs) > 0 {
+			err = enqueue(ctx, jobs)
+		}
+	}
+	if err == nil {
+		err = o.db.NewRaw("SELECT min(hand_over_at) FROM jobs").Scan(db.Often(ctx), &next)
+	}
+	switch {
+	case err != nil || !next.Valid:
 		return lookEvery, err
-	}
-	now := o.db.Now()
-	if next.Time.After(now) {
-		return next.Time.Sub(now), nil
-	}
-
-	var jobs []Job
-	err := o.db.NewRaw(`
-		UPDATE jobs SET hand_over_at = ?
-		WHERE (subject, kind) IN (
-			SELECT subject, kind FROM jobs WHERE hand_over_at <= ? ORDER BY hand_over_at LIMIT ? FOR UPDATE SKIP LOCKED)
-		RETURNING *`, now.Add(HandOverAgainAfter), now, relayBatch).Scan(ctx, &jobs)
-	if err != nil {
-		return lookEvery, err
-	}
-	if len(jobs) == 0 {
+	case expected && len(jobs) == 0 && !next.Time.After(now):
 		return 10 * time.Millisecond, nil // another transaction holds them
 	}
-	slices.SortFunc(jobs, func(a, b Job) int { return a.DueAt.Compare(b.DueAt) })
-	if err := enqueue(ctx, jobs); err != nil {
-		return lookEvery, err
+	return next.Time.Sub(o.db.Now()), nil
+}
+
+// takeDue marks a batch of jobs as handed over.
+func (o *Outbox) takeDue(ctx context.Context, now time.Time) (jobs []Job, err error) {
+	err = o.db.NewRaw(`
+		UPDATE jobs SET hand_over_at = ?
+		WHERE ctid = ANY (ARRAY(SELECT ctid FROM jobs WHERE hand_over_at <= ? ORDER BY hand_over_at LIMIT ? FOR UPDATE SKIP LOCKED))
+		AND `+unflushed+` RETURNING *`, now.Add(HandOverAgainAfter), now, relayBatch).Scan(db.Often(ctx), &jobs)
+	if err != nil {
+		return nil, err
 	}
-	return 0, nil
+	slices.SortFunc(jobs, func(a, b Job) int { return a.DueAt.Compare(b.DueAt) })
+	return jobs, nil
 }
 
 // Backlog counts the jobs that are due and not done, and says how long ago the oldest of them fell due. Those under

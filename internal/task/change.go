@@ -116,7 +116,7 @@ func (c *change) saveRun(ctx context.Context) error {
 	c.resetTimers()
 	c.pushChange()
 	c.storedRun = *run
-	_, err := c.NewUpdate().Model(run).Column(executionState...).WherePK().Returning("NULL").Exec(ctx)
+	_, err := c.NewUpdate().Model(run).Column(executionState...).WherePK().Returning("NULL").Exec(db.Later(ctx))
 	return err
 }
 
@@ -132,7 +132,7 @@ func (c *change) saveSession(ctx context.Context) error {
 	session.UpdatedAt = c.Now
 	c.storedSession = *session
 	_, err := c.NewUpdate().Model(session).ExcludeColumn("position").Value("search_text", "?", text.Fold(session.Title)).
-		WherePK().Returning("NULL").Exec(ctx)
+		WherePK().Returning("NULL").Exec(db.Later(ctx))
 	return err
 }
 
@@ -147,6 +147,6 @@ func (c *change) saveTask(ctx context.Context) error {
 		return nil
 	}
 	c.resetTimer(slotJob, t.ID, c.storedTask.nextSlot(), t.nextSlot())
-	_, err := c.NewUpdate().Model(t).Column(taskState...).WherePK().Returning("NULL").Exec(ctx)
+	_, err := c.NewUpdate().Model(t).Column(taskState...).WherePK().Returning("NULL").Exec(db.Later(ctx))
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/uptrace/bun"
 
+	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/text"
@@ -77,7 +78,7 @@ func (r keyring) remember(ctx context.Context, results map[string]id.ID) error {
 		rows = append(rows, idempotencyKey{Scope: r.scope, Key: key, ResultID: resultID, CreatedAt: r.c.Now})
 	}
 	_, err := r.c.NewInsert().Model(&rows).On("CONFLICT (scope, key) DO UPDATE").
-		Set("result_id = EXCLUDED.result_id, created_at = EXCLUDED.created_at").Exec(ctx)
+		Set("result_id = EXCLUDED.result_id, created_at = EXCLUDED.created_at").Exec(db.Later(ctx))
 	return err
 }
 

@@ -37,7 +37,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 
 // Callers returns who each execution's secret stands for, leaving out those that no longer work.
 func (s *Service) Callers(ctx context.Context, executionIDs []id.ID) (map[id.ID]auth.Caller, error) {
-	open, err := db.All[Execution](ctx, s.db.NewSelect().Model((*Execution)(nil)).
+	open, err := db.All[Execution](db.Often(ctx), s.db.NewSelect().Model((*Execution)(nil)).
 		Column("id", "workspace_id", "bot_id", "task_id", "session_id").
 		Where("id IN (?)", bun.List(executionIDs)).
 		Where("completed_at IS NULL OR completed_at > ?", s.db.Now().Add(-secretGrace)))

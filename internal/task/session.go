@@ -136,7 +136,7 @@ func (c *change) createSession(ctx context.Context, workspaceID id.ID, session *
 	}
 	session.Row, session.Source = db.NewRow(id.Session, workspaceID), cmp.Or(session.Source, SourceErrand)
 	session.CreatedAt, session.UpdatedAt = c.orNow(unlessNever(session.CreatedAt)), c.Now
-	_, err := c.NewInsert().Model(session).Value("search_text", "?", text.Fold(session.Title)).Exec(ctx)
+	_, err := c.NewInsert().Model(session).Value("search_text", "?", text.Fold(session.Title)).Returning("NULL").Exec(db.Later(ctx))
 	c.session, c.storedSession = session, *session
 	return err
 }

@@ -158,7 +158,7 @@ func (c *change) applySteps(ctx context.Context, stored []*Step, reports []StepR
 		c.emit(TokenUsageUpdated, Facts{TokenUsage: c.run.TokenUsage(), StepTokenUsage: lastTokens})
 	}
 	// Without a SET clause, bun updates every column.
-	if _, err := c.NewInsert().Model(&rows).On("CONFLICT (id) DO UPDATE").Returning("NULL").Exec(ctx); err != nil || lastTokens == nil {
+	if _, err := c.NewInsert().Model(&rows).On("CONFLICT (id) DO UPDATE").Returning("NULL").Exec(db.Later(ctx)); err != nil || lastTokens == nil {
 		return err
 	}
 	return c.enforceBudget(ctx)

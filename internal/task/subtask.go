@@ -125,6 +125,6 @@ func (c *change) openSubtask(ctx context.Context, prompt string) error {
 func (c *change) addSubtask(ctx context.Context, subtask *Subtask) error {
 	subtask.Row, subtask.SessionID, subtask.Index = db.NewRow(id.Subtask, c.session.WorkspaceID), c.session.ID, c.session.SubtaskCount
 	c.session.SubtaskCount++
-	_, err := c.NewInsert().Model(subtask).Value("search_text", "?", text.Fold(subtask.Prompt)).Returning("NULL").Exec(ctx)
+	_, err := c.NewInsert().Model(subtask).Value("search_text", "?", text.Fold(subtask.Prompt)).Returning("NULL").Exec(db.Later(ctx))
 	return err
 }

@@ -134,7 +134,7 @@ func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
 		return err
 	}
 	if _, err := c.NewInsert().Model(t).Value("search_text", "?", t.searchText()).
-		Value("initial_pretasks", "?", prompts(in.InitialPretasks)).Exec(ctx); err != nil {
+		Value("initial_pretasks", "?", prompts(in.InitialPretasks)).Returning("NULL").Exec(db.Later(ctx)); err != nil {
 		return err
 	}
 	c.resetTimer(slotJob, t.ID, time.Time{}, t.nextSlot())
