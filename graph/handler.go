@@ -78,5 +78,6 @@ func NewHandler(config Config) *transport.Handler {
 	return transport.NewHandler(transport.Config{
 		Executor: limited, Present: present, Gate: config.Gate, Memory: config.Memory, Observer: config.Observer, Uploads: config.Tasks,
 		PublicURL: config.PublicURL, CookieName: config.CookieName, AllowedOrigins: config.AllowedOrigins,
+		PersonalFields: []string{"tokens"},
 	})
 }

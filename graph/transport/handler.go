@@ -43,6 +43,8 @@ type Config struct {
 	CookieName string
 	// AllowedOrigins are those of other front ends, whose pages may use the cookie too.
 	AllowedOrigins []string
+	// PersonalFields name the fields whose values depend on who asks, and not only on their rights.
+	PersonalFields []string
 }
 
 // Observer is told what the transports carry.
@@ -60,6 +62,7 @@ type Handler struct {
 	StallTimeout time.Duration
 
 	config Config
+	shares shares
 
 	closing      context.Context
 	closeStreams context.CancelFunc
@@ -68,7 +71,7 @@ type Handler struct {
 
 // NewHandler returns a handler that is ready to serve.
 func NewHandler(config Config) *Handler {
-	h := &Handler{StallTimeout: 15 * time.Second, config: config}
+	h := &Handler{StallTimeout: 15 * time.Second, config: config, shares: shares{byKey: map[shareKey]*share{}}}
 	h.closing, h.closeStreams = context.WithCancel(context.Background())
 	return h
 }

@@ -77,34 +77,40 @@ func (op *operation) start(ctx context.Context) stream {
 		}
 		op.observe(ctx, nil)
 		defer op.h.config.Observer.Subscribed()()
+		audience, as := op.audience(ctx)
+		seat := op.h.shares.join(audience)
 		for e, err := range source {
 			if err != nil {
 				return op.pass(ctx, &result{Errors: op.h.refusal(ctx, err)}, send)
 			}
-			if errs, err := op.deliver(ctx, e, send); errs != nil || err != nil {
+			var errs gqlerror.List
+			if shared, offer := seat.take(ctx, e.Seq); offer == nil {
+				errs, err = op.pass(ctx, shared, send)
+			} else {
+				errs, err = op.resolve(ctx, as, e, offer, send)
+			}
+			if errs != nil || err != nil {
 				return errs, err
 			}
+			op.h.config.Observer.Delivered()
 		}
 		return op.pass(ctx, nil, send)
 	}
 }
 
-// deliver waits its turn when memory is short, as it is whenever many subscribers get one large event.
-func (op *operation) deliver(ctx context.Context, e *event.Event, send func(*result) error) (gqlerror.List, error) {
+// resolve makes and passes an event's result. It waits its turn when memory is short, as it is whenever many subscribers get one large event.
+func (op *operation) resolve(ctx context.Context, as auth.Caller, e *event.Event, offer func(*result), send func(*result) error) (gqlerror.List, error) {
 	rationed, release := op.h.config.Memory.ForEvent(ctx, holder(ctx))
 	defer release()
-	rationed = context.WithValue(rationed, turnKey{}, turn{event: e})
+	rationed = context.WithValue(auth.With(rationed, as), turnKey{}, turn{event: e})
 	patience, cancel := context.WithTimeout(rationed, op.h.StallTimeout)
 	defer cancel()
 	r := op.execute(rationed)
+	offer(r)
 	for ration.Again(patience) {
 		r = op.execute(rationed)
 	}
-	errs, err := op.pass(ctx, r, send)
-	if errs == nil && err == nil {
-		op.h.config.Observer.Delivered()
-	}
-	return errs, err
+	return op.pass(ctx, r, send)
 }
 
 // pass sends a result, unless it or the end of ctx is a reason to stop. It returns as a stream does.

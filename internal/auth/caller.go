@@ -37,6 +37,14 @@ type Caller struct {
 // IsBot reports whether the caller is a bot, by its token or by an execution's secret.
 func (c Caller) IsBot() bool { return c.Role == "" }
 
+// Rights returns a caller who may read the same, but is nobody in particular: any person with that role, or the bot by any of its tokens.
+func (c Caller) Rights() Caller {
+	if c.CredentialID = ""; !c.IsBot() {
+		c.ActorID = ""
+	}
+	return c
+}
+
 // Has reports whether the caller is a person with at least the given role.
 func (c Caller) Has(role Role) bool { return ranks[c.Role] >= ranks[role] }
 
