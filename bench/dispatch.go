@@ -17,7 +17,7 @@ func measureDispatch(ctx context.Context, l *lab) ([]row, error) {
 }
 
 // dispatches is how many samples a side gives in a turn.
-func dispatches(l *lab) int { return size(l, 300, 10) }
+func dispatches(l *lab) int { return size(l, 250, 10) }
 
 var (
 	startOp      = prepare(`mutation($id: ID!) { startTask(id: $id) { task { id } } }`, "id")

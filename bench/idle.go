@@ -32,7 +32,7 @@ func measureIdle(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	began := time.Now()
-	if err := pause(ctx, size(l, 15*time.Second, time.Second)); err != nil {
+	if err := pause(ctx, size(l, 10*time.Second, time.Second)); err != nil {
 		return nil, err
 	}
 	after, err := treeCPU(e.pid())

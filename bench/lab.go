@@ -78,7 +78,7 @@ func (l *lab) build(ctx context.Context) error {
 	}
 	l.binary = filepath.Join(l.dir, "errand")
 	cmd := exec.CommandContext(ctx, "go", "build", "-o", l.binary, "./cmd/errand")
-	cmd.Dir, cmd.Env = strings.TrimSpace(string(root)), append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath")
+	cmd.Dir, cmd.Env = strings.TrimSpace(string(root)), append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build errand: %w\n%s", err, output)
 	}

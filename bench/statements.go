@@ -71,7 +71,7 @@ func statementsOfEvent(ctx context.Context, l *lab, subscribers int) (float64, e
 	if _, _, err := window(2, 0); err != nil {
 		return 0, err
 	}
-	events := size(l, 30, 5)
+	events := size(l, 20, 5)
 	busy, busyFor, err := window(events, 0)
 	if err != nil {
 		return 0, err
@@ -80,7 +80,7 @@ func statementsOfEvent(ctx context.Context, l *lab, subscribers int) (float64, e
 	if err != nil {
 		return 0, err
 	}
-	note("statements: %d subscribers, %.0f in %.0f s with %d events, %.0f in %.0f s with none", subscribers, busy, busyFor, events, idle, idleFor)
+	note("statements: at %d, %.0f in %.0f s with %d events, %.0f in %.0f s with none", subscribers, busy, busyFor, events, idle, idleFor)
 	each := (busy - idle/idleFor*busyFor) / float64(events)
 	if each < 1 {
 		return 0, fmt.Errorf("counted %.1f statements for an event, which cannot be", each)

@@ -55,7 +55,7 @@ func measureStep(ctx context.Context, l *lab) ([]row, error) {
 		return time.Since(sent), err
 	}
 	turnOf := func(take func() (time.Duration, error)) func(context.Context, *lab) (samples, error) {
-		return func(ctx context.Context, l *lab) (samples, error) { return oneByOne(ctx, size(l, 250, 10), take) }
+		return func(ctx context.Context, l *lab) (samples, error) { return oneByOne(ctx, size(l, 200, 10), take) }
 	}
 	taken, err := alternate(ctx, l, "step", 4, side{"report", turnOf(report)}, side{"updateTask", turnOf(rename)})
 	if err != nil {

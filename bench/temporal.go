@@ -68,11 +68,32 @@ func (l *lab) startTemporal(ctx context.Context, step func(id string)) (*tempora
 		step(id)
 		return nil
 	}, activity.RegisterOptions{Name: "step"})
-	if err := t.worker.Start(); err != nil {
+	if err = t.worker.Start(); err == nil {
+		err = t.settle(ctx)
+	}
+	if err != nil {
 		t.close()
 		return nil, err
 	}
 	return t, nil
+}
+
+// settle runs a first workflow, and gives the server, which answers while it is still starting, a moment to come to rest.
+func (t *temporal) settle(ctx context.Context) error {
+	run, err := t.start(ctx, "first", 0)
+	if err == nil {
+		err = run.Get(ctx, nil)
+	}
+	const look = 500 * time.Millisecond
+	end := time.Now().Add(6 * look)
+	for before := time.Duration(0); err == nil && time.Now().Before(end); err = pause(ctx, look) {
+		spent, err := ownCPU(t.server.pid())
+		if err != nil || spent-before < look/10 {
+			return err
+		}
+		before = spent
+	}
+	return err
 }
 
 func (t *temporal) close() {
