@@ -171,8 +171,15 @@ func (l *Load) Play(ctx context.Context, more func(executions int) bool) {
 	places := make(chan struct{}, atOnce)
 	// Runners are far slower than bots. A story for them is left out while this many wait, or the backlog would have no end.
 	const forRunners = 6
-	var withRunners atomic.Int64
+	// On a machine that cannot keep up, more stories would only add their polling to its load.
+	const unfinishedAtMost = 2 * atOnce
+	var withRunners, unfinished atomic.Int64
 	for n := uint64(0); more(l.executions()); n++ {
+		for unfinished.Load() >= unfinishedAtMost {
+			if !pause(ctx, l.config.Pace) || !more(l.executions()) {
+				return
+			}
+		}
 		s := l.invent(fmt.Sprintf("s%d", n), rand.New(rand.NewPCG(l.config.Seed, n))) //nolint:gosec // it must repeat
 		if s.bot == l.run {
 			if withRunners.Load() >= forRunners {
@@ -183,7 +190,9 @@ func (l *Load) Play(ctx context.Context, more func(executions int) bool) {
 		places <- struct{}{}
 		free := sync.OnceFunc(func() { <-places })
 		time.AfterFunc(holdFor, free)
+		unfinished.Add(1)
 		l.people.start(func(ctx context.Context) {
+			defer unfinished.Add(-1)
 			defer free()
 			if s.play(ctx); s.bot == l.run {
 				withRunners.Add(-1)
