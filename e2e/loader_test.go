@@ -35,6 +35,16 @@ func (s *statements) of(reply *apptest.Reply) int {
 	return s.byRequest[reply.Header.Get("X-Request-Id")]
 }
 
+// ofRequests leaves out the statements of the server's own loops.
+func (s *statements) ofRequests() (total int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, n := range s.byRequest {
+		total += n
+	}
+	return total - s.byRequest[""]
+}
+
 func TestNoListMakesAQueryPerRow(t *testing.T) {
 	counted := &statements{byRequest: map[string]int{}}
 	w := newWorld(t, func(s *apptest.Server) { s.Config.QueryHook = counted })

@@ -5,7 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -34,6 +37,7 @@ type socket struct {
 	mutating sync.RWMutex
 	// writing is held for each message, so that none spends its time on waiting for another.
 	writing sync.Mutex
+	stalled *time.Timer // guarded by writing
 
 	mu      sync.Mutex // guards running
 	running map[string]*running
@@ -75,35 +79,62 @@ func (s *socket) serve(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		// An operation keeps its message's ration until it ends.
-		rationed, release := s.h.config.Memory.ForCall(ctx, s.holder)
-		m := incoming{release: release}
-		data, err := readAll(rationed, source)
-		if err != nil {
-			release()
-			s.refuseMessage(err)
+		var goOn bool
+		apart(func() { goOn = s.receive(ctx, source, unintroduced) })
+		if !goOn {
 			return
 		}
-		switch err := json.Unmarshal(data, &m); {
-		case err != nil || !s.legacy && !m.hasObjectOrNothing():
-			s.refuseInvalid(ctx, errInvalidMessage)
-		case m.Type == "connection_init" && s.ready:
-			s.explain(ctx, fault.Invalid("type", "connection_init was sent before; send it once"))
-			s.close(closeRepeatedInit, "Too many initialisation requests")
-		case m.Type == "connection_init":
-			unintroduced.Stop()
-			s.ready = s.introduce(ctx, m.Payload)
-		case m.Type == s.start && !s.ready:
-			s.close(closeUnauthorized, "Unauthorized")
-		case m.Type == s.start && m.ID != "":
-			if s.startOperation(rationed, m) {
-				continue
-			}
-		default:
-			s.handle(ctx, m)
-		}
-		release()
 	}
+}
+
+// apart calls f on a stack of its own. A goroutine keeps the stack that its deepest call needed, and a socket's mostly waits.
+func apart(f func()) {
+	ended := make(chan any)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				ended <- fmt.Sprintf("%v\n%s", cause, debug.Stack())
+			}
+			close(ended)
+		}()
+		f()
+	}()
+	if cause := <-ended; cause != nil {
+		panic(cause)
+	}
+}
+
+// receive acts on one message, and reports whether it could be read.
+func (s *socket) receive(ctx context.Context, source io.Reader, unintroduced *time.Timer) bool {
+	// An operation keeps its message's ration until it ends.
+	rationed, release := s.h.config.Memory.ForCall(ctx, s.holder)
+	var m incoming
+	data, err := readAll(rationed, source)
+	if err != nil {
+		release()
+		s.refuseMessage(err)
+		return false
+	}
+	switch err := json.Unmarshal(data, &m); {
+	case err != nil || !s.legacy && !m.hasObjectOrNothing():
+		s.refuseInvalid(ctx, errInvalidMessage)
+	case m.Type == "connection_init" && s.ready:
+		s.explain(ctx, fault.Invalid("type", "connection_init was sent before; send it once"))
+		s.close(closeRepeatedInit, "Too many initialisation requests")
+	case m.Type == "connection_init":
+		unintroduced.Stop()
+		s.ready = s.introduce(ctx, m.Payload)
+	case m.Type == s.start && !s.ready:
+		s.close(closeUnauthorized, "Unauthorized")
+	case m.Type == s.start && m.ID != "":
+		if s.startOperation(rationed, m.ID, m.Payload, release) {
+			return true
+		}
+	default:
+		s.handle(ctx, m)
+	}
+	release()
+	return true
 }
 
 // refuseMessage closes the socket, since a message that was not read has no id to answer under.
@@ -159,7 +190,7 @@ func (s *socket) introduce(ctx context.Context, payload json.RawMessage) bool {
 		return false
 	}
 	s.holder = caller.ActorID
-	s.workers.Go(func() { s.keepAlive(ctx) })
+	s.keepAlive(ctx)
 	if s.send(outgoing{Type: "connection_ack"}) == nil && s.legacy {
 		_ = s.send(outgoing{Type: "ka"})
 	}
@@ -182,27 +213,6 @@ func (s *socket) turnAway(ctx context.Context, err error) {
 		return
 	}
 	s.close(closeForbidden, string(fault.CodeUnauthenticated)+": "+err.Error())
-}
-
-// keepAlive keeps proxies from closing a quiet socket, and finds a peer that has gone.
-func (s *socket) keepAlive(ctx context.Context) {
-	ticker := time.NewTicker(keepAliveEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		if s.legacy {
-			_ = s.send(outgoing{Type: "ka"})
-		}
-		patience, cancel := context.WithTimeout(ctx, pongTimeout)
-		if err := s.conn.Ping(patience); err != nil && patience.Err() != nil {
-			_ = s.conn.CloseNow()
-		}
-		cancel()
-	}
 }
 
 func (s *socket) close(code websocket.StatusCode, reason string) {

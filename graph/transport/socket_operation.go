@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"encoding/json"
 	"sync"
 
 	"github.com/coder/websocket"
@@ -19,21 +20,23 @@ var errTooManyOperations = fault.Limit("", "a socket runs at most %d operations 
 // running is an operation on a socket.
 type running struct {
 	stop func()
+	// opening starts the message of each of its results.
+	opening string
 }
 
 // startOperation returns once a subscription is in place, so that it sees what the socket's next message causes.
-func (s *socket) startOperation(ctx context.Context, m incoming) (started bool) {
+func (s *socket) startOperation(ctx context.Context, operationID string, payload json.RawMessage, release func()) (started bool) {
 	if s.legacy {
-		s.stopOperation(m.ID) // there, a repeated id replaces the operation
+		s.stopOperation(operationID) // there, a repeated id replaces the operation
 	}
 	s.mu.Lock()
-	duplicate, count := s.running[m.ID] != nil, len(s.running)
+	duplicate, count := s.running[operationID] != nil, len(s.running)
 	s.mu.Unlock()
 	if duplicate {
-		s.close(closeDuplicateID, "Subscriber for "+m.ID+" already exists")
+		s.close(closeDuplicateID, "Subscriber for "+operationID+" already exists")
 		return false
 	}
-	params, err := decodeRequest(m.Payload)
+	params, err := decodeRequest(payload)
 	if err != nil && !s.legacy {
 		s.refuseInvalid(ctx, err)
 		return false
@@ -42,19 +45,19 @@ func (s *socket) startOperation(ctx context.Context, m incoming) (started bool) 
 		err = errTooManyOperations
 	}
 	if err != nil {
-		s.fail(m.ID, s.h.refusal(ctx, err))
+		s.fail(operationID, s.h.refusal(ctx, err))
 		return false
 	}
 
 	// Each operation shows the token anew, so that none runs with rights that have been taken away.
 	ctx = s.h.config.Gate.Identify(ctx, s.authorization)
 	if err := auth.Throttled(ctx); err != nil {
-		s.fail(m.ID, s.h.refusal(ctx, err))
+		s.fail(operationID, s.h.refusal(ctx, err))
 		return false
 	}
 	op, refusals := s.h.prepare(ctx, params)
 	if len(refusals) > 0 {
-		s.fail(m.ID, refusals)
+		s.fail(operationID, refusals)
 		return false
 	}
 	answered := func() {}
@@ -65,26 +68,26 @@ func (s *socket) startOperation(ctx context.Context, m incoming) (started bool) 
 		answered = sync.OnceFunc(s.mutating.RUnlock)
 	}
 	ctx, stop := s.h.config.Gate.Watch(ctx)
-	self := &running{stop: stop}
+	self := &running{stop: stop, opening: `{"id":` + string(encode(operationID)) + `,"type":"` + s.result + `","payload":`}
 	s.mu.Lock()
-	s.running[m.ID] = self
+	s.running[operationID] = self
 	s.mu.Unlock()
 	results := op.start(ctx)
 
 	s.workers.Go(func() {
-		defer m.release()
+		defer release()
 		defer stop()
 		defer answered()
-		refusals, err := results(func(r *result) error { return s.sendResult(m.ID, self, r) })
+		refusals, err := results(func(r *result) error { return s.sendResult(operationID, self, r) })
 		switch {
-		case !s.forget(m.ID, self): // the client stopped it, and expects nothing more
+		case !s.forget(operationID, self): // the client stopped it, and expects nothing more
 		case err != nil:
 			answered()
 			s.askToResume(websocket.StatusTryAgainLater)
 		case len(refusals) > 0:
-			s.fail(m.ID, refusals)
+			s.fail(operationID, refusals)
 		default:
-			_ = s.send(outgoing{ID: m.ID, Type: "complete"})
+			_ = s.send(outgoing{ID: operationID, Type: "complete"})
 		}
 	})
 	return true

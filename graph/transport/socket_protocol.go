@@ -36,8 +36,6 @@ type incoming struct {
 	ID      string          `json:"id"`
 	Type    string          `json:"type"`
 	Payload json.RawMessage `json:"payload"`
-
-	release func()
 }
 
 func (m incoming) hasObjectOrNothing() bool {

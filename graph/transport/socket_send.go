@@ -24,15 +24,17 @@ func (s *socket) sendResult(operationID string, op *running, r *result) error {
 	if s.operation(operationID) != op {
 		return nil
 	}
-	return s.write(r.between(`{"id":`+string(encode(operationID))+`,"type":"`+s.result+`","payload":`, "}")...)
+	return s.write(r.between(op.opening, "}")...)
 }
 
 // write sends one message. It gives the peer StallTimeout for each piece, and then closes the connection.
 func (s *socket) write(parts ...[]byte) (err error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	stalled := time.AfterFunc(s.h.StallTimeout, cancel)
-	defer stalled.Stop()
+	ctx := context.Background() // one that can end would cost a good part of what the write does
+	if s.stalled == nil {
+		s.stalled = time.AfterFunc(s.h.StallTimeout, func() { _ = s.conn.CloseNow() })
+	}
+	s.stalled.Reset(s.h.StallTimeout)
+	defer s.stalled.Stop()
 	defer func() {
 		if err != nil {
 			_ = s.conn.CloseNow()
@@ -45,8 +47,26 @@ func (s *socket) write(parts ...[]byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := inPieces(message, parts, func() { stalled.Reset(s.h.StallTimeout) }); err != nil {
+	if err := inPieces(message, parts, func() { s.stalled.Reset(s.h.StallTimeout) }); err != nil {
 		return err
 	}
 	return message.Close()
+}
+
+// keepAlive keeps proxies from closing a quiet socket, and finds a peer that has gone. It has no goroutine between pings.
+func (s *socket) keepAlive(ctx context.Context) {
+	time.AfterFunc(keepAliveEvery, func() {
+		if ctx.Err() != nil {
+			return
+		}
+		if s.legacy {
+			_ = s.send(outgoing{Type: "ka"})
+		}
+		patience, cancel := context.WithTimeout(ctx, pongTimeout)
+		defer cancel()
+		if err := s.conn.Ping(patience); err != nil && patience.Err() != nil {
+			_ = s.conn.CloseNow()
+		}
+		s.keepAlive(ctx)
+	})
 }

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"regexp"
 	"sync/atomic"
 )
 
@@ -42,17 +43,22 @@ func has(data []byte, part string) bool { return bytes.Contains(data, []byte(par
 // Opaque is a protocol with no moments.
 func Opaque() watcher { return watcher{never, never} } //nolint:revive // only the proxy calls a Protocol
 
-// Postgres knows the COMMIT of a transaction that has inserted something, and its CommandComplete.
+// These are how a COMMIT and an INSERT are asked for: as text, or by the name of a prepared statement.
+var (
+	commitRequest = regexp.MustCompile("Q\x00\x00\x00\x0bcommit\x00|\x00commit[0-9]+\x00")
+	insertRequest = regexp.MustCompile("\x00insert[0-9]+\x00")
+)
+
+// Postgres knows the COMMIT of a transaction that inserts something, and its CommandComplete.
 func Postgres() watcher { //nolint:revive // only the proxy calls a Protocol
 	var wrote atomic.Bool
 	return watcher{
-		request: func(data []byte) bool { return wrote.Load() && has(data, "Q\x00\x00\x00\x0bcommit\x00") },
+		request: func(data []byte) bool {
+			return has(data, "commit") && commitRequest.Match(data) && (wrote.Load() || insertRequest.Match(data))
+		},
 		reply: func(data []byte) bool {
-			switch {
-			case has(data, "C\x00\x00\x00\x0aBEGIN\x00"):
-				wrote.Store(false)
-			case has(data, "INSERT 0 "):
-				wrote.Store(true)
+			if inserted := has(data, "INSERT 0 "); inserted || has(data, "C\x00\x00\x00\x0aBEGIN\x00") {
+				wrote.Store(inserted)
 			}
 			return has(data, "C\x00\x00\x00\x0bCOMMIT\x00") && wrote.Swap(false)
 		},

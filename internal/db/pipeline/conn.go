@@ -11,6 +11,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"strconv"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -149,7 +150,7 @@ func (c *Conn) prepare(ctx context.Context, shape string) (*prepared, error) {
 	if p := c.prepared[shape]; p != nil {
 		return p, nil
 	}
-	description, err := c.pg().Prepare(ctx, "s"+strconv.Itoa(len(c.prepared)), shape, nil)
+	description, err := c.pg().Prepare(ctx, strings.ToLower(verbOf(shape))+strconv.Itoa(len(c.prepared)), shape, nil)
 	if unfinished, ok := errors.AsType[*pgconn.PrepareError](err); ok && unfinished.ParseComplete {
 		_ = c.Close() // the name is taken
 	}

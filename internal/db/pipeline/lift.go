@@ -22,7 +22,7 @@ type statement struct {
 // A literal that it is unsure of stays where it is, which is always correct. So it takes only those that follow a
 // comparison or stand in a list, and numbers in a list only after VALUES: elsewhere they may name a column.
 func lift(sql string) (s statement, ok bool) {
-	switch verb, _, _ := strings.Cut(strings.TrimSpace(sql), " "); verb {
+	switch verbOf(sql) {
 	case "SELECT", "INSERT", "UPDATE", "DELETE", "WITH":
 	default:
 		return s, false
@@ -57,6 +57,11 @@ func lift(sql string) (s statement, ok bool) {
 	}
 	s.shape = string(shape)
 	return s, true
+}
+
+func verbOf(sql string) string {
+	verb, _, _ := strings.Cut(strings.TrimSpace(sql), " ")
+	return verb
 }
 
 func (s *statement) add(shape []byte, value, cast string) []byte {
