@@ -34,6 +34,9 @@ CREATE TABLE tasks (
 CREATE INDEX tasks_list ON tasks (workspace_id, position);
 CREATE INDEX tasks_updated ON tasks (workspace_id, updated_at, position);
 CREATE INDEX tasks_status ON tasks (workspace_id, status, position);
+-- One for each group, so that its list need not pass over the others' tasks.
+CREATE INDEX tasks_in_progress ON tasks (workspace_id, position) WHERE status IN ('IN_PROGRESS', 'PAUSED', 'PENDING_ACTION');
+CREATE INDEX tasks_finished ON tasks (workspace_id, updated_at, position) WHERE status IN ('COMPLETED', 'FAILED', 'STOPPED', 'TIMEOUT');
 CREATE INDEX tasks_upcoming ON tasks (workspace_id, position) WHERE status = 'UPCOMING' OR next_run_at IS NOT NULL;
 CREATE INDEX tasks_bot ON tasks (bot_id, position);
 CREATE INDEX tasks_creator ON tasks (creator_id, position);
@@ -128,6 +131,9 @@ CREATE TABLE executions (
     absent_since        timestamptz,
     started_at          timestamptz,
     completed_at        timestamptz,
+    -- Its bot, while it is begun and not finished. It is a column so that the planner knows how few those are.
+    begun_by            typeid GENERATED ALWAYS AS (CASE
+        WHEN (started_at IS NOT NULL OR retry_of_id IS NOT NULL OR offered_at IS NOT NULL) AND completed_at IS NULL THEN bot_id END) STORED,
     UNIQUE (task_id, version),
     CHECK ((completed_at IS NULL) = (status IN ('IN_PROGRESS', 'PAUSED', 'PENDING_ACTION')))
 );
@@ -139,9 +145,9 @@ CREATE INDEX executions_session ON executions (session_id, position);
 CREATE INDEX executions_reverting ON executions (reverts_id) WHERE reverts_id IS NOT NULL;
 CREATE INDEX executions_given ON executions (document_version_id);
 CREATE INDEX executions_unclaimed ON executions (bot_id, position) WHERE started_at IS NULL AND completed_at IS NULL;
-CREATE INDEX executions_begun ON executions (bot_id)
-    WHERE (started_at IS NOT NULL OR retry_of_id IS NOT NULL OR offered_at IS NOT NULL) AND completed_at IS NULL;
-CREATE INDEX executions_usage ON executions (workspace_id, started_at);
+CREATE INDEX executions_unclaimed_in ON executions (bot_id, worktree, coalesce(project, ''), position) WHERE started_at IS NULL AND completed_at IS NULL;
+CREATE INDEX executions_begun ON executions (begun_by) WHERE begun_by IS NOT NULL;
+CREATE INDEX executions_usage ON executions (workspace_id, started_at) WHERE started_at IS NOT NULL;
 
 CREATE TABLE steps (
     id                typeid PRIMARY KEY,

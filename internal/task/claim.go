@@ -184,7 +184,8 @@ func (c *change) claimOldest(ctx context.Context, who claimant) error {
 	if who.load.fills(who.bot) || who.bot.HeldAt(c.Now) {
 		return nil
 	}
-	oldest := oldestOnceDispatched(who.offer().narrow(unclaimed(c, c.caller).Column("id")))
+	offer := who.offer()
+	oldest := offer.oldestOnceDispatched(offer.narrow(unclaimed(c, c.caller)))
 	for {
 		candidate, err := db.One[Execution](ctx, oldest)
 		if candidate == nil {
@@ -201,10 +202,10 @@ func (c *change) claimOldest(ctx context.Context, who claimant) error {
 	}
 }
 
-// oldestOnceDispatched orders waiting executions, provided that one is dispatched. Workers dispatch side by
+// oldestOnceDispatched is oldest, provided that one is dispatched. Workers dispatch side by
 // side, so a younger one can be dispatched first. Any dispatch therefore opens the way, and the oldest takes it.
-func oldestOnceDispatched(waiting *bun.SelectQuery) *bun.SelectQuery {
-	return waiting.Clone().Where("EXISTS (?)", waiting.Where("dispatched_at IS NOT NULL")).Order("position")
+func (o offer) oldestOnceDispatched(waiting *bun.SelectQuery) *bun.SelectQuery {
+	return o.oldest(waiting).Where("EXISTS (?)", o.oldest(waiting.Clone().Where("dispatched_at IS NOT NULL")))
 }
 
 func (c *change) take(ctx context.Context, who claimant) error {

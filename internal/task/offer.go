@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/dialect/pgdialect"
 	"github.com/uptrace/bun/schema"
 
 	"github.com/errand/errand/internal/id"
@@ -29,6 +30,21 @@ func (o offer) narrow(q *bun.SelectQuery) *bun.SelectQuery {
 	return q.Where("runner_id IS NULL OR runner_id = ?", string(o.runnerID)).
 		Where("CASE WHEN worktree THEN ? WHEN retry_of_id IS NOT NULL THEN ? ELSE ? END",
 			o.inWorktree.condition(), o.retryInPlace.condition(), o.inPlace.condition())
+}
+
+// oldest selects the id of the oldest of some waiting executions, which all fit. Where the offer names
+// its projects it looks in each, so that a long queue for another, or for one that is in use, costs nothing.
+func (o offer) oldest(waiting *bun.SelectQuery) *bun.SelectQuery {
+	fitting := waiting.Clone().Column("id", "position").Limit(1)
+	q := waiting.NewSelect().Column("id").Order("position")
+	if o.retryInPlace.anyProject || o.inWorktree.anyProject {
+		return q.TableExpr("(?) AS oldest", fitting.Order("position"))
+	}
+	// The range and the order leave executions_unclaimed_in as the only good plan, and the type keeps '' from becoming a parameter.
+	const project = "coalesce(project, text '')"
+	fitting.Where("worktree = place.worktree AND " + project + " BETWEEN place.project AND place.project").OrderExpr(project + ", position")
+	return q.TableExpr("(SELECT false, unnest(?::text[]) UNION ALL SELECT true, unnest(?::text[])) AS place (worktree, project), LATERAL (?) AS oldest",
+		pgdialect.Array(o.retryInPlace.names()), pgdialect.Array(o.inWorktree.names()), fitting)
 }
 
 // places are the projects in which someone can work.
@@ -57,5 +73,8 @@ func (p places) admit(project string) bool {
 
 func (p places) condition() schema.QueryAppender {
 	return bun.SafeQuery("CASE WHEN project IS NULL THEN ? ELSE ? OR project IN (?) END",
-		p.noProject, p.anyProject, bun.List(append([]string{""}, p.projects...)))
+		p.noProject, p.anyProject, bun.List(p.names()))
 }
+
+// names returns the projects, and the empty name that stands for none.
+func (p places) names() []string { return append([]string{""}, p.projects...) }

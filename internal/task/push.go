@@ -48,8 +48,8 @@ func (c *change) offerOldest(ctx context.Context) (more bool, err error) {
 	if err := c.lockBot(ctx, &who); err != nil || who.load.fills(who.bot) {
 		return false, err
 	}
-	waiting := unclaimed(c, c.caller).Column("id").Where("offered_at IS NULL")
-	oldest, err := db.One[Execution](ctx, oldestOnceDispatched(waiting))
+	waiting := unclaimed(c, c.caller).Where("offered_at IS NULL")
+	oldest, err := db.One[Execution](ctx, who.offer().oldestOnceDispatched(waiting))
 	if oldest == nil {
 		return false, err
 	}

@@ -2,98 +2,25 @@ package task
 
 import (
 	"context"
+	"regexp"
 	"strings"
-	"time"
 
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/dialect/pgdialect"
 
 	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/text"
 )
 
-// Filter picks tasks. An empty field picks all.
-type Filter struct {
-	BotID        id.ID
-	CreatorID    id.ID
-	Status       []Status
-	Group        *Group
-	ScheduleType *ScheduleType
-	Search       string
-}
+// fewMatches is up to how many matches it is quicker to fetch and sort them all than to read down a list until a page is full.
+const fewMatches = 2000
 
-// Counts are the numbers of tasks in each group, and of those with a pending question.
-type Counts struct {
-	InProgress, Upcoming, Finished, NeedsAction int
-}
-
-// Tasks returns tasks by id. One that has left the calling bot comes without its description.
-func (s *Service) Tasks(ctx context.Context, ids []id.ID) (map[id.ID]*Task, error) {
-	tasks, err := byID[Task](ctx, s, knownTasksOf, ids)
-	for _, t := range tasks {
-		if t.OpenTo(ctx) != nil {
-			t.Description = ""
-		}
-	}
-	return tasks, err
-}
-
-// Order is what a list of tasks goes by.
-type Order string
-
-// The orders.
-const (
-	ByCreation Order = "CREATED"
-	ByUpdate   Order = "UPDATED"
+var (
+	likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+	// trigram is what a search must hold for the index to help.
+	trigram = regexp.MustCompile(`[\pL\pN]{3}`)
 )
-
-// List returns a page of tasks, latest first.
-func (s *Service) List(ctx context.Context, f Filter, order Order, r page.Request) (*page.Page[Task], error) {
-	matching, err := f.scope()
-	if err != nil {
-		return nil, err
-	}
-	if order == ByUpdate {
-		updated := func(t *Task) (*page.Listed, time.Time) { return &t.Listed, t.UpdatedAt }
-		return listLatest(ctx, s, matching, page.Timed[Task]{Column: "updated_at", Of: updated}, r)
-	}
-	return list[Task](ctx, s, matching, page.NewestFirst, r)
-}
-
-// Count counts the tasks that match.
-func (s *Service) Count(ctx context.Context, f Filter) (*Counts, error) {
-	matching, err := f.scope()
-	if err != nil {
-		return nil, err
-	}
-	q, err := s.visible(ctx, matching)
-	if err != nil {
-		return nil, err
-	}
-	counts := &Counts{}
-	return counts, q.
-		ColumnExpr("count(*) FILTER (WHERE ?) AS in_progress", GroupInProgress.condition()).
-		ColumnExpr("count(*) FILTER (WHERE ?) AS upcoming", GroupUpcoming.condition()).
-		ColumnExpr("count(*) FILTER (WHERE ?) AS finished", GroupFinished.condition()).
-		ColumnExpr("count(*) FILTER (WHERE open_questions > 0) AS needs_action").
-		Scan(ctx, counts)
-}
-
-func (f Filter) scope() (scope, error) {
-	of := where(tasksOf, "bot_id", f.BotID)
-	of = where(of, "creator_id", f.CreatorID)
-	of = whereIn(of, "status", f.Status)
-	of = where(of, "schedule_type", f.ScheduleType)
-	return searching(func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-		if f.Group == nil {
-			return of(conn, caller)
-		}
-		return of(conn, caller).Where("?", f.Group.condition())
-	}, f.Search)
-}
-
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
 
 // searching narrows a scope to the rows whose search text holds each of the words.
 func searching(of scope, words string) (scope, error) {
@@ -104,4 +31,44 @@ func searching(of scope, words string) (scope, error) {
 		}
 		return q
 	}, text.CheckLine("filter.search", words)
+}
+
+// taskText is the copy of a task's search text that has the index.
+type taskText struct{ Position int64 }
+
+// textsIn selects the positions of all the workspace's tasks, so it may only narrow a scope of tasks.
+func textsIn(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return db.Select[taskText](conn, caller.WorkspaceID).Column("position")
+}
+
+// searchForAll is searching for a scope of tasks that will be read to its end.
+func searchForAll(tasks scope, words string) (scope, error) {
+	if !trigram.MatchString(words) {
+		return searching(tasks, words)
+	}
+	found, err := searching(textsIn, words)
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		return tasks(conn, caller).Where("position IN (?)", found(conn, caller))
+	}, err
+}
+
+// searchForPage is searching for a scope of tasks of which one page will be read. It asks the index how
+// many match. PostgreSQL would guess, and read down the whole list when it expects a page's worth soon.
+func (s *Service) searchForPage(ctx context.Context, tasks scope, words string) (scope, error) {
+	matching, err := searching(tasks, words)
+	if err != nil || !trigram.MatchString(words) {
+		return matching, err
+	}
+	found, _ := searching(textsIn, words)
+	q, err := s.visible(ctx, found)
+	if err != nil {
+		return nil, err
+	}
+	var positions []int64
+	if err := s.db.NewRaw("SELECT ARRAY(?)", q.Limit(fewMatches+1)).Scan(ctx, pgdialect.Array(&positions)); err != nil || len(positions) > fewMatches {
+		return matching, err
+	}
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		return matching(conn, caller).Where("?TableAlias.position = ANY (?::bigint[])", pgdialect.Array(positions))
+	}, nil
 }

@@ -35,7 +35,7 @@ func workloadOf(ctx context.Context, conn bun.IDB, botIDs ...id.ID) (workload, e
 	}](ctx, conn.NewSelect().Table("executions").
 		ColumnExpr("bot_id, runner_id, project, worktree, started_at IS NOT NULL AS claimed").
 		ColumnExpr("count(*) FILTER (WHERE working_since IS NOT NULL OR offered_at IS NOT NULL AND started_at IS NULL AND status = ?) AS working", InProgress).
-		Where("bot_id IN (?) AND (started_at IS NOT NULL OR retry_of_id IS NOT NULL OR offered_at IS NOT NULL) AND completed_at IS NULL", bun.List(botIDs)).
+		Where("begun_by IN (?)", bun.List(botIDs)).
 		Group("bot_id", "runner_id", "project", "worktree", "claimed"))
 	load := workload{working: map[id.ID]int{}, busy: map[directory]bool{}, reserved: map[directory]bool{}}
 	for _, g := range groups {
