@@ -24,13 +24,17 @@ var (
 	dispatchedOp = prepare(`subscription { events(filter: {types: ["ExecutionDispatched"]}) { ... on ExecutionDispatched { taskId executionId } } }`)
 )
 
-// errandDispatch times from sending startTask to the event on the bot's WebSocket. The bot then claims and finishes, untimed.
 func errandDispatch(ctx context.Context, l *lab) (samples, error) {
 	e, err := l.startErrand(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer e.close()
+	return e.dispatches(ctx, l)
+}
+
+// dispatches times from sending startTask to the event on the bot's WebSocket. The bot then claims and finishes, untimed.
+func (e *errand) dispatches(ctx context.Context, l *lab) (samples, error) {
 	b, err := e.createBot(ctx)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,7 +48,8 @@ func (l *lab) startErrandOn(ctx context.Context, databaseURL string, flags ...st
 		return nil, err
 	}
 	// The limit is raised and not turned off, so that requests are still counted.
-	e, err := l.up(ctx, filepath.Join(l.dir, newName()), []string{"DATABASE_URL=" + databaseURL, "REDIS_URL=" + server.URL()},
+	u, _ := url.Parse(databaseURL) // the data folder, with the admin's token, goes with the database
+	e, err := l.up(ctx, filepath.Join(l.dir, u.Path), []string{"DATABASE_URL=" + databaseURL, "REDIS_URL=" + server.URL()},
 		append([]string{"--rate-limit", "1000000"}, flags...)...)
 	if err != nil {
 		server.Stop()

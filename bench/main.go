@@ -29,11 +29,13 @@ var measures = []measure{
 	{"step", measureStep},
 	{"fanout", measureFanout},
 	{"statements", measureStatements},
+	{"backlog", measureBacklog},
 	{"idle", measureIdle},
+	{"history", measureHistory},
 }
 
 // measureTimeout ends a measure that waits for something which was lost.
-const measureTimeout = 10 * time.Minute
+const measureTimeout = 20 * time.Minute
 
 func main() {
 	if args := os.Args[1:]; len(args) == 6 && args[0] == childMark {

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// reading is a query that is timed on a short history and on a long one.
+type reading struct {
+	name  string
+	limit float64
+	op    operation
+	// values returns the variables for a random copy, n.
+	values func(h *history, n int) []any
+	// path leads to a number in the result, which must be want.
+	path string
+	want func(h *history) int64
+}
+
+func always(n int64) func(*history) int64 { return func(*history) int64 { return n } }
+
+const listed = `totalCount nodes { id title status updatedAt bot { name } currentExecution { status currentStep { title } } } pageInfo { hasNextPage endCursor }`
+
+var (
+	noValues = func(*history, int) []any { return nil }
+	itsTask  = func(h *history, n int) []any { return []any{copyID(h.task, n)} }
+	searchOp = prepare(`query($words: String!) { tasks(filter: {search: $words}) { nodes { id title status } } }`, "words")
+
+	readings = []reading{
+		{"A page of 50 tasks", 2, prepare(`{ tasks { ` + listed + ` } }`), noValues, "tasks.nodes.#", always(50)},
+		{"A page of finished tasks, by update", 2, prepare(`{ tasks(filter: {group: FINISHED}, order: UPDATED) { ` + listed + ` } }`), noValues, "tasks.nodes.#", always(50)},
+		{
+			"A task's detail", 2, prepare(`query($id: ID!) { task(id: $id) { title status allowedActions document { currentVersion }
+				executions { nodes { status prompt steps { title status } messages { nodes { body } } session { subtasks { nodes { prompt } } } } } } }`, "id"),
+			itsTask, "task.executions.nodes.0.steps.#", always(1),
+		},
+		{
+			"Replay of a task's events", 2, prepare(`query($id: ID!) { events(filter: {taskId: $id}) { nodes { __typename cursor at } } }`, "id"),
+			itsTask, "events.nodes.#", func(h *history) int64 { return h.events },
+		},
+		{
+			"Replay of 100 events from a cursor", 2, prepare(`query($after: Cursor) { events(first: 100, after: $after) { nodes { __typename cursor at } } }`, "after"),
+			func(h *history, n int) []any { return []any{h.cursors[n%len(h.cursors)]} }, "events.nodes.#", always(100),
+		},
+		{"Counts of tasks", 10, prepare(`{ taskCounts { inProgress upcoming finished needsAction } }`), noValues, "taskCounts.finished", func(h *history) int64 { return int64(h.size) }},
+		{"Search for one task", 10, searchOp, func(_ *history, n int) []any { return []any{fmt.Sprint(n + 1_000_000)} }, "tasks.nodes.#", always(1)},
+		{"Search for a tenth of the tasks", 10, searchOp, func(*history, int) []any { return []any{"urgently"} }, "tasks.nodes.#", always(50)},
+	}
+)
+
+// history is a running Errand with many finished tasks in one workspace.
+type history struct {
+	*errand
+	model
+	size    int
+	events  int64
+	cursors []string
+}
+
+// measureHistory times each reading on two servers in turns. Each sample reads another task, as a person would.
+func measureHistory(ctx context.Context, l *lab) (rows []row, _ error) {
+	short, err := l.startHistory(ctx, size(l, 10_000, 1000))
+	if err != nil {
+		return nil, err
+	}
+	defer short.close()
+	long, err := l.startHistory(ctx, size(l, 1_000_000, 2000))
+	if err != nil {
+		return nil, err
+	}
+	defer long.close()
+	for _, r := range readings {
+		taken, err := alternate(ctx, l, r.name, 2, side{"long", long.turn(r)}, side{"short", short.turn(r)})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", r.name, err)
+		}
+		rows = append(rows, row{
+			r.name + ", of " + humanize.Comma(int64(long.size)), "ms", taken[0].median(),
+			"of " + humanize.Comma(int64(short.size)), taken[1].median(), ratioAtMost(r.limit),
+		})
+	}
+	return rows, nil
+}
+
+func (h *history) turn(r reading) func(context.Context, *lab) (samples, error) {
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the same tasks in every run
+	return func(ctx context.Context, l *lab) (samples, error) {
+		return oneByOne(ctx, size(l, 50, 10), func() (time.Duration, error) {
+			values, sent := r.values(h, 1+random.IntN(h.size-1)), time.Now()
+			data, err := h.call(ctx, h.admin, r.op, values...)
+			took := time.Since(sent)
+			if got := data.Get(r.path).Int(); err == nil && got != r.want(h) {
+				err = fmt.Errorf("%s is %d, not %d", r.path, got, r.want(h))
+			}
+			return took, err
+		})
+	}
+}
+
+var taskLogOp = prepare(`query($id: ID!) { viewer { workspace { id } } events(filter: {taskId: $id}) { nodes { cursor } } }`, "id")
+
+func (l *lab) startHistory(ctx context.Context, tasks int) (*history, error) {
+	h := &history{size: tasks}
+	var err error
+	h.errand, err = l.startWithCopies(ctx, tasks-1, func(e *errand, databaseURL string) (model, error) {
+		h.model, err = e.makeModel(ctx, databaseURL, func(b bot) error {
+			c, err := e.claim(ctx, b)
+			if err == nil {
+				err = e.report(ctx, c, 0, "Read a file")
+			}
+			if err != nil {
+				return err
+			}
+			return e.finish(ctx, c)
+		})
+		return h.model, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for n := 1; n < tasks-100; n += tasks / 100 {
+		data, err := h.call(ctx, h.admin, taskLogOp, copyID(h.task, n))
+		if err != nil {
+			h.close()
+			return nil, err
+		}
+		h.events, h.cursors = data.Get("events.nodes.#").Int(), append(h.cursors, data.Get("events.nodes.0.cursor").Str)
+	}
+	return h, nil
+}
