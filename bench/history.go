@@ -34,7 +34,7 @@ var (
 		{"A page of 50 tasks", 2, prepare(`{ tasks { ` + listed + ` } }`), noValues, "tasks.nodes.#", always(50)},
 		{"A page of finished tasks, by update", 2, prepare(`{ tasks(filter: {group: FINISHED}, order: UPDATED) { ` + listed + ` } }`), noValues, "tasks.nodes.#", always(50)},
 		{
-			"A task's detail", 2, prepare(`query($id: ID!) { task(id: $id) { title status allowedActions document { currentVersion }
+			"A task's detail", 2, prepare(`query($id: ID!) { task(id: $id) { title status allowedActions document { currentVersion { content } }
 				executions { nodes { status prompt steps { title status } messages { nodes { body } } session { subtasks { nodes { prompt } } } } } } }`, "id"),
 			itsTask, "task.executions.nodes.0.steps.#", always(1),
 		},

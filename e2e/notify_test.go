@@ -30,7 +30,7 @@ func (w *world) webhook(input ...vars) (receiver *apptest.Receiver, webhookID st
 func (w *world) settled() gjson.Result {
 	w.t.Helper()
 	w.awaitRow(`SELECT FROM webhooks WHERE NOT posting`, nil)
-	return w.admin.Do(`{ webhooks { url types lastDeliveredAt lastError } }`).Get("webhooks.0")
+	return w.admin.Do(`{ webhooks { url types lastDeliveredAt lastError lastMissedAt lastMissed } }`).Get("webhooks.0")
 }
 
 func TestAWebhookGetsEveryEventOnceAndInOrderThroughAnOutage(t *testing.T) {
@@ -131,8 +131,11 @@ func TestAnEventThatTheReceiverCannotTakeDoesNotHoldUpTheRest(t *testing.T) {
 	hook.Next(hookPath).Answer(http.StatusRequestEntityTooLarge)
 	next := hook.Next(hookPath)
 	require.Equal(t, second.task, next.Get("data.taskId").String())
-	require.Contains(t, w.admin.Do(`{ webhooks { lastError } }`).Get("webhooks.0.lastError").String(), "gave up on the TaskCreated")
 	next.Answer(http.StatusOK)
+	state := w.settled()
+	require.Nil(t, state.Get("lastError").Value())
+	require.Contains(t, state.Get("lastMissed").String(), "gave up on the TaskCreated")
+	require.NotEmpty(t, state.Get("lastMissedAt").String())
 }
 
 func TestATestDeliveryShowsItsOutcome(t *testing.T) {

@@ -68,6 +68,7 @@ func TestAPretaskWhoseTurnNeverEndedWaitsForAPerson(t *testing.T) {
 
 	w.typeInTerminal("conversation", "No, wait", "PretaskFailed:STOPPED", "SubtaskStarted", "SessionUpdated")
 	require.Empty(t, w.endTurn(r, "2"))
+	require.Equal(t, "INTERRUPTED", w.session(r, `holdReason`).Get("holdReason").String())
 	w.admin.Do(runNext, vars{"id": r.session})
 	require.Equal(t, "One", w.endTurn(r, "3", "SessionUpdated", "PretaskStarted", "SubtaskStarted"))
 

@@ -28,6 +28,8 @@ CREATE TABLE webhooks (
     posting           boolean NOT NULL,
     last_delivered_at timestamptz,
     last_error        text,
+    last_missed_at    timestamptz,
+    last_missed       text,
     created_at        timestamptz NOT NULL
 );
 CREATE INDEX webhooks_workspace ON webhooks (workspace_id);

@@ -176,7 +176,7 @@ func TestAnEndThatComesAfterAReleaseIsToldToThePerson(t *testing.T) {
 	w.down.Store(false)
 	w.errand("session", "release", w.session("id").Get("id").Str)
 	assert.Contains(t, w.prompt("resumed").Get("systemMessage").Str, "errand queue skip")
-	assert.Equal(t, `[true,"STOPPED",["PENDING"]]`, w.standing())
+	assert.Equal(t, `[true,"INTERRUPTED",["PENDING"]]`, w.standing())
 }
 
 func TestQueueWaitsForBackgroundAgentsWhoseNewsIsNoPrompt(t *testing.T) {

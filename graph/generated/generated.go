@@ -2353,8 +2353,10 @@ enum PretaskStatus {
 enum HoldReason {
   "An execution failed. A typed prompt that completes lifts this."
   FAILED
-  "A person stopped an execution. A typed prompt that completes lifts this only if nothing is queued."
+  "A person stopped an execution, or archived the bot. A typed prompt that completes lifts this only if nothing is queued."
   STOPPED
+  "A pretask's turn in a terminal was not seen to end, so it may be partly or wholly done. It is lifted as STOPPED is."
+  INTERRUPTED
   "An execution timed out. A typed prompt that completes lifts this."
   TIMEOUT
   "An execution completed just as a person paused it. A typed prompt that completes lifts this."
@@ -3698,6 +3700,10 @@ type Webhook implements Node {
   lastDeliveredAt: DateTime
   "Why the latest delivery failed, and what to change. Null if it succeeded, or there was none."
   lastError: String
+  "When it last passed over an event for good. Null if it has missed none."
+  lastMissedAt: DateTime
+  "What it passed over then, and why. Null if it has missed none."
+  lastMissed: String
   "When it was created."
   createdAt: DateTime!
 }
@@ -4966,6 +4972,10 @@ func (ec *executionContext) childFields_Webhook(ctx context.Context, field graph
 		return ec.fieldContext_Webhook_lastDeliveredAt(ctx, field)
 	case "lastError":
 		return ec.fieldContext_Webhook_lastError(ctx, field)
+	case "lastMissedAt":
+		return ec.fieldContext_Webhook_lastMissedAt(ctx, field)
+	case "lastMissed":
+		return ec.fieldContext_Webhook_lastMissed(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_Webhook_createdAt(ctx, field)
 	}
@@ -26718,6 +26728,52 @@ func (ec *executionContext) fieldContext_Webhook_lastError(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Webhook", field, false, false, "String")
 }
 
+func (ec *executionContext) _Webhook_lastMissedAt(ctx context.Context, field graphql.CollectedField, obj *notify.Webhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Webhook_lastMissedAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LastMissedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Webhook_lastMissedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Webhook", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Webhook_lastMissed(ctx context.Context, field graphql.CollectedField, obj *notify.Webhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Webhook_lastMissed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.LastMissed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Webhook_lastMissed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Webhook", field, false, false, "String")
+}
+
 func (ec *executionContext) _Webhook_createdAt(ctx context.Context, field graphql.CollectedField, obj *notify.Webhook) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -38215,6 +38271,16 @@ func (ec *executionContext) _Webhook(ctx context.Context, sel ast.SelectionSet, 
 			}
 		case "lastError":
 			out.Values[i] = ec._Webhook_lastError(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "lastMissedAt":
+			out.Values[i] = ec._Webhook_lastMissedAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "lastMissed":
+			out.Values[i] = ec._Webhook_lastMissed(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}

@@ -132,12 +132,13 @@ func (p *printer) changes(pr *prompt) styled {
 }
 
 var holds = map[client.HoldReason]string{
-	client.HoldReasonFailed:   "a prompt failed",
-	client.HoldReasonStopped:  "a person stopped it",
-	client.HoldReasonTimeout:  "a prompt timed out",
-	client.HoldReasonPaused:   "a prompt completed just as it was paused",
-	client.HoldReasonBudget:   "the session has passed its token budget, and going on grants as much again",
-	client.HoldReasonTaskBusy: "another session of its task is running, and it goes on when that one ends",
+	client.HoldReasonFailed:      "a prompt failed",
+	client.HoldReasonStopped:     "a person stopped it",
+	client.HoldReasonInterrupted: "a queued prompt was not seen to end in its terminal, and may be partly or wholly done",
+	client.HoldReasonTimeout:     "a prompt timed out",
+	client.HoldReasonPaused:      "a prompt completed just as it was paused",
+	client.HoldReasonBudget:      "the session has passed its token budget, and going on grants as much again",
+	client.HoldReasonTaskBusy:    "another session of its task is running, and it goes on when that one ends",
 }
 
 // standstill says why the session does not go on by itself, if so, and what makes it.
@@ -174,7 +175,7 @@ func (p *printer) standstill(q *queue, hint hinter) {
 	case q.heldInTerminal():
 		p.terminalHold(q, hint)
 	case s.HoldReason != nil:
-		p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), q.holdWords())
+		p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), holds[*s.HoldReason])
 		if *s.HoldReason != client.HoldReasonTaskBusy {
 			p.waysOn(waiting, hint)
 		}

@@ -81,6 +81,9 @@ func newWebhookList() *cobra.Command {
 				if w.LastError != nil {
 					p.linef("%s: %s", w.Id, *w.LastError)
 				}
+				if w.LastMissedAt != nil {
+					p.linef("%s, %s: %s", w.Id, localMoment(*w.LastMissedAt), text.Of(w.LastMissed))
+				}
 			}
 		})
 	})

@@ -3270,8 +3270,10 @@ type HoldReason string
 const (
 	// An execution failed. A typed prompt that completes lifts this.
 	HoldReasonFailed HoldReason = "FAILED"
-	// A person stopped an execution. A typed prompt that completes lifts this only if nothing is queued.
+	// A person stopped an execution, or archived the bot. A typed prompt that completes lifts this only if nothing is queued.
 	HoldReasonStopped HoldReason = "STOPPED"
+	// A pretask's turn in a terminal was not seen to end, so it may be partly or wholly done. It is lifted as STOPPED is.
+	HoldReasonInterrupted HoldReason = "INTERRUPTED"
 	// An execution timed out. A typed prompt that completes lifts this.
 	HoldReasonTimeout HoldReason = "TIMEOUT"
 	// An execution completed just as a person paused it. A typed prompt that completes lifts this.
@@ -3285,6 +3287,7 @@ const (
 var AllHoldReason = []HoldReason{
 	HoldReasonFailed,
 	HoldReasonStopped,
+	HoldReasonInterrupted,
 	HoldReasonTimeout,
 	HoldReasonPaused,
 	HoldReasonBudget,
@@ -7952,6 +7955,10 @@ type Webhook struct {
 	LastDeliveredAt *time.Time `json:"lastDeliveredAt"`
 	// Why the latest delivery failed, and what to change. Null if it succeeded, or there was none.
 	LastError *string `json:"lastError"`
+	// When it last passed over an event for good. Null if it has missed none.
+	LastMissedAt *time.Time `json:"lastMissedAt"`
+	// What it passed over then, and why. Null if it has missed none.
+	LastMissed *string `json:"lastMissed"`
 	// When it was created.
 	CreatedAt time.Time `json:"createdAt"`
 }
@@ -7973,6 +7980,12 @@ func (v *Webhook) GetLastDeliveredAt() *time.Time { return v.LastDeliveredAt }
 
 // GetLastError returns Webhook.LastError, and is useful for accessing the field via an interface.
 func (v *Webhook) GetLastError() *string { return v.LastError }
+
+// GetLastMissedAt returns Webhook.LastMissedAt, and is useful for accessing the field via an interface.
+func (v *Webhook) GetLastMissedAt() *time.Time { return v.LastMissedAt }
+
+// GetLastMissed returns Webhook.LastMissed, and is useful for accessing the field via an interface.
+func (v *Webhook) GetLastMissed() *string { return v.LastMissed }
 
 // GetCreatedAt returns Webhook.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Webhook) GetCreatedAt() time.Time { return v.CreatedAt }
@@ -9915,6 +9928,8 @@ fragment Webhook on Webhook {
 	types
 	lastDeliveredAt
 	lastError
+	lastMissedAt
+	lastMissed
 	createdAt
 }
 `
@@ -13211,6 +13226,8 @@ fragment Webhook on Webhook {
 	types
 	lastDeliveredAt
 	lastError
+	lastMissedAt
+	lastMissed
 	createdAt
 }
 `
@@ -15091,6 +15108,8 @@ fragment Webhook on Webhook {
 	types
 	lastDeliveredAt
 	lastError
+	lastMissedAt
+	lastMissed
 	createdAt
 }
 `
@@ -15406,6 +15425,8 @@ fragment Webhook on Webhook {
 	types
 	lastDeliveredAt
 	lastError
+	lastMissedAt
+	lastMissed
 	createdAt
 }
 `

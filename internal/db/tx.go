@@ -35,6 +35,16 @@ func (tx *Tx) Lock(ctx context.Context, name string) error {
 	return err
 }
 
+// Unflushed is a condition that is always true, and spares its transaction the wait for the disk. A crash can
+// undo such a commit, but only with all that committed after it.
+const Unflushed = "set_config('synchronous_commit', 'off', true) = 'off'"
+
+// Unflushed applies [Unflushed] to the transaction.
+func (tx *Tx) Unflushed(ctx context.Context) error {
+	_, err := tx.ExecContext(Later(ctx), "SELECT "+Unflushed)
+	return err
+}
+
 // Transact runs f in a transaction, and commits unless f fails. The level is READ
 // COMMITTED: a statement that follows a row lock sees all that its last holder wrote.
 func (d *DB) Transact(ctx context.Context, f func(tx *Tx) error) error {

@@ -2,7 +2,8 @@
 //
 // A job is a row, written in the transaction that calls for it. The relay hands due
 // rows to Asynq, and a worker clears a row when its handler has succeeded. A row that
-// stays is handed over again, so losing Redis or a worker only delays it.
+// stays is handed over again, so losing Redis or a worker only delays it. For the same
+// reason, marking and clearing a row do not wait for the disk.
 package job
 
 import (
@@ -19,10 +20,6 @@ import (
 
 // added is sent when a job is written that is due before the relay would next look.
 const added wake.Topic = "jobs"
-
-// unflushed is a condition that is always true, and spares its statement the wait for the disk.
-// It is for the outbox's own bookkeeping: if a crash undoes that, a job is only handed over again.
-const unflushed = "set_config('synchronous_commit', 'off', true) = 'off'"
 
 // Kind names a job's handler.
 type Kind string
@@ -101,7 +98,7 @@ func (o *Outbox) Do(ctx context.Context, j Job, handle Handler) error {
 	if err := handle(ctx, j.Subject); err != nil {
 		return err
 	}
-	_, err := o.db.ExecContext(db.Often(ctx), "DELETE FROM jobs WHERE subject = ? AND kind = ? AND generation = ? AND "+unflushed,
+	_, err := o.db.ExecContext(db.Often(ctx), "DELETE FROM jobs WHERE subject = ? AND kind = ? AND generation = ? AND "+db.Unflushed,
 		j.Subject, j.Kind, j.Generation)
 	return err
 }

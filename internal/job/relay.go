@@ -77,7 +77,7 @@ func (o *Outbox) takeDue(ctx context.Context, now time.Time) (jobs []Job, err er
 	err = o.db.NewRaw(`
 		UPDATE jobs SET hand_over_at = ?
 		WHERE ctid = ANY (ARRAY(SELECT ctid FROM jobs WHERE hand_over_at <= ? ORDER BY hand_over_at LIMIT ? FOR UPDATE SKIP LOCKED))
-		AND `+unflushed+` RETURNING *`, now.Add(HandOverAgainAfter), now, relayBatch).Scan(db.Often(ctx), &jobs)
+		AND `+db.Unflushed+` RETURNING *`, now.Add(HandOverAgainAfter), now, relayBatch).Scan(db.Often(ctx), &jobs)
 	if err != nil {
 		return nil, err
 	}

@@ -118,10 +118,10 @@ func (s *Service) end(ctx context.Context, begun *Webhook, e *event.Event, failu
 		w.note(tx.Now, failure)
 		switch {
 		case failure == nil && missedSome:
-			w.LastError = new("it was down for longer than events are kept, so it has missed some")
+			w.miss(tx.Now, "it was down for longer than events are kept, so it has missed some")
 		case failure == nil:
 		case rejectsContent(failure) && w.Tries >= maxRejections:
-			w.LastError = new(fmt.Sprintf("gave up on the %s at %s: %s", e.Type, e.Cursor(), failure.Reason))
+			w.miss(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", e.Type, e.Cursor(), failure.Reason))
 		default:
 			w.Fail(tx.Now, failure)
 			return s.save(ctx, tx, w, w.NotBefore)
@@ -159,6 +159,9 @@ func (w *Webhook) note(now time.Time, failure *outbound.Failure) {
 		w.LastError = &failure.Reason
 	}
 }
+
+// miss records a loss apart from the last error, which the next delivery clears.
+func (w *Webhook) miss(now time.Time, what string) { w.LastMissedAt, w.LastMissed = &now, &what }
 
 // change runs a rule on a locked webhook, unless that is gone.
 func (s *Service) change(ctx context.Context, webhookID id.ID, rule func(*db.Tx, *Webhook) error) error {

@@ -43,6 +43,8 @@ type Webhook struct {
 	outbound.Attempts
 	LastDeliveredAt *time.Time
 	LastError       *string
+	LastMissedAt    *time.Time
+	LastMissed      *string
 	CreatedAt       time.Time
 }
 

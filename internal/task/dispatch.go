@@ -9,7 +9,14 @@ import (
 )
 
 func (s *Service) handleDispatch(ctx context.Context, executionID id.ID) error {
-	return s.supervise(ctx, executionID, func(c *change) error { return c.dispatchWhenDue(ctx) })
+	return s.supervise(ctx, executionID, func(c *change) error {
+		// Nobody has been promised this: a crash that undoes it brings its job back too. And whatever
+		// follows from it, such as its event's number or a claim, puts it on disk with itself.
+		if err := c.Unflushed(ctx); err != nil {
+			return err
+		}
+		return c.dispatchWhenDue(ctx)
+	})
 }
 
 // dispatchWhenDue dispatches the execution, or else sets its job for the end of its backoff and of its bot's hold.

@@ -18,6 +18,7 @@ const (
 	HeldByPause   HoldReason = "PAUSED"
 	HeldByBudget  HoldReason = "BUDGET"
 	HeldByTask    HoldReason = "TASK_BUSY"
+	HeldByDoubt   HoldReason = "INTERRUPTED"
 )
 
 // goOn settles the queue of the execution that has just ended, and starts what runs next: its unread
@@ -72,7 +73,7 @@ func (c *change) haltAtEnd(ctx context.Context, paused bool) (HoldReason, error)
 // holdAfter returns what holds a queue once an execution has ended.
 func holdAfter(before HoldReason, run *Execution, halt HoldReason, waiting queue) HoldReason {
 	switch {
-	case before == HeldByStop && len(waiting) > 0:
+	case (before == HeldByStop || before == HeldByDoubt) && len(waiting) > 0:
 		return before // only a person lets go on what a person stopped
 	case run.Status == Failed && run.RevertsID != "":
 		return before // it changed nothing

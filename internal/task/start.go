@@ -21,13 +21,14 @@ func (c *change) start(ctx context.Context, run *Execution) error {
 	if err != nil {
 		return err
 	}
-	err = c.createSession(ctx, t.WorkspaceID, &Session{SessionFacts: SessionFacts{
-		TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: t.Project, Worktree: t.Worktree, AutoExecute: true,
-	}})
+	run.ID = id.New(id.Execution) // already, so that the session is written once
+	err = c.createSession(ctx, t.WorkspaceID, &Session{
+		SessionFacts:      SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: t.Project, Worktree: t.Worktree, AutoExecute: true},
+		DocumentVersionID: instructions.ID, CurrentExecutionID: run.ID,
+	})
 	if err != nil {
 		return err
 	}
-	c.session.DocumentVersionID = instructions.ID
 	prompt := instructions.Content
 	for _, fallback := range []string{t.Description, t.Title} {
 		if text.Blank(prompt) {
@@ -69,12 +70,12 @@ func (c *change) insertExecution(ctx context.Context, run *Execution, words word
 	}
 	t, session := c.task, c.session
 	t.ExecutionCount++
-	run.Row = db.NewRow(id.Execution, t.WorkspaceID)
+	run.ID, run.WorkspaceID = cmp.Or(run.ID, id.New(id.Execution)), t.WorkspaceID
 	run.TaskID, run.Version, run.TimeoutSeconds, run.TokenBudget = t.ID, t.ExecutionCount, t.TimeoutSeconds, t.TokenBudget
 	run.SessionID, run.BotID, run.RunnerID, run.DocumentVersionID = session.ID, session.BotID, session.RunnerID, session.DocumentVersionID
 	run.Project, run.Worktree, run.Status, run.CreatedAt = session.Project, session.Worktree, InProgress, c.Now
 	run.FirstAttemptID = cmp.Or(run.FirstAttemptID, run.ID)
-	_, err := c.NewInsert().Model(run).Value("prompt", "?", words.whole).Value("own_prompt", "?", words.own).Returning("position").Exec(ctx)
+	_, err := c.NewInsert().Model(run).Value("prompt", "?", words.whole).Value("own_prompt", "?", words.own).Returning("NULL").Exec(db.Later(ctx))
 	c.run, c.storedRun = run, *run
 	t.CurrentExecutionID, session.CurrentExecutionID = run.ID, run.ID
 	c.setJob(dispatchJob, run.ID, later(c.Now, orNever(run.NotBefore)))

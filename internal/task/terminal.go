@@ -140,7 +140,7 @@ func (c *change) interruptPretask(ctx context.Context) error {
 		return err
 	}
 	facts := p.facts()
-	p.Status, p.RunsNext, facts.Status, c.session.HoldReason = Waiting, false, Stopped, HeldByStop
+	p.Status, p.RunsNext, facts.Status, c.session.HoldReason = Waiting, false, Stopped, HeldByDoubt
 	c.emitForSession(PretaskFailed, c.session, facts)
 	return c.savePretask(ctx, p, "status", "runs_next")
 }

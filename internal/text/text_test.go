@@ -38,7 +38,7 @@ func TestMendedTextPassesTheChecksAndKeepsWhatItCan(t *testing.T) {
 
 func TestBoundedJSONStaysJSON(t *testing.T) {
 	require.Equal(t, text.JSON(`{"a":1}`), text.JSON(`{"a":1}`).Bounded())
-	require.Equal(t, byte('"'), text.JSON("["+strings.Repeat("0,", 400_000)+"0]").Bounded()[0], "the server would refuse so many values")
+	require.Equal(t, byte('"'), text.JSON("[" + strings.Repeat("0,", 400_000) + "0]").Bounded()[0], "the server would refuse so many values")
 	for _, filler := range []string{"<", `\"`, "🙂"} {
 		bounded := text.JSON(`"` + strings.Repeat(filler, text.MaxBody) + `"`).Bounded()
 		require.LessOrEqual(t, len(bounded), text.MaxBody)

@@ -17,8 +17,8 @@ const enqueued wake.Topic = "queue"
 const parkFor = time.Second
 
 // parking turns Asynq's polling into waiting. When its dequeue script finds nothing, this
-// Redis hook holds the answer back until a job is enqueued, so a job starts at once and an
-// idle worker costs next to nothing. It relies on the script's keys, which a test pins.
+// Redis hook waits until a job is enqueued and runs the script again, so a job starts at once and
+// an idle worker costs next to nothing. It relies on the script's keys, which a test pins.
 type parking struct {
 	pendingKey string
 	woken      wake.Signal
@@ -42,8 +42,8 @@ func (p *parking) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
 		// Any failure parks too, or Asynq would spin while Redis is down. A script that is not loaded yet is sent next.
-		if err != nil && p.isDequeue(cmd) && !redis.HasErrorPrefix(err, "NOSCRIPT") {
-			p.park()
+		if err != nil && p.isDequeue(cmd) && !redis.HasErrorPrefix(err, "NOSCRIPT") && p.park() {
+			return next(ctx, cmd) // Asynq would first sleep for a millisecond
 		}
 		return err
 	}
@@ -56,14 +56,17 @@ func (p *parking) isDequeue(cmd redis.Cmder) bool {
 		args[3] == p.pendingKey && args[4] == strings.TrimSuffix(p.pendingKey, "pending")+"paused"
 }
 
-func (p *parking) park() {
+// park reports whether it was woken for a job.
+func (p *parking) park() bool {
 	timer := time.NewTimer(parkFor)
 	defer timer.Stop()
 	select {
 	case <-p.woken:
+		return true
 	case <-p.stopped:
 	case <-timer.C:
 	}
+	return false
 }
 
 func (*parking) DialHook(next redis.DialHook) redis.DialHook { return next }

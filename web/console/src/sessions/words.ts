@@ -7,6 +7,8 @@ export const holds: Record<HoldReason, string> = {
   FAILED: "The queue is held because a prompt failed.",
   TIMEOUT: "The queue is held because a prompt ran out of time.",
   STOPPED: "The queue is held because someone stopped a prompt.",
+  INTERRUPTED:
+    "The queue is held because a prompt was not seen to end in its terminal. It may be partly or wholly done.",
   PAUSED: "The queue is held because someone paused the task just as a prompt ended.",
   BUDGET: "The queue is held because the session has used its token budget. Going on grants as much again.",
   TASK_BUSY: "Another session of this task is running. The queue goes on when that ends.",

@@ -30,7 +30,7 @@ export function WebhookRow({
   onEdit: () => void;
   onDeleted: () => Promise<void>;
 }): ReactNode {
-  const { id, url, format, types, lastDeliveredAt, lastError } = webhook;
+  const { id, url, format, types, lastDeliveredAt, lastError, lastMissedAt, lastMissed } = webhook;
   const test = useAction(SettingsTestWebhookDocument);
   const remove = useAction(SettingsDeleteWebhookDocument);
   const [deleting, setDeleting] = useState(false);
@@ -85,6 +85,13 @@ export function WebhookRow({
         <div className={styles.below}>
           <Notice tone="red" icon={TriangleAlert}>
             The last delivery failed: {lastError}
+          </Notice>
+        </div>
+      )}
+      {lastMissedAt && (
+        <div className={styles.below}>
+          <Notice tone="amber" icon={TriangleAlert}>
+            Last passed over an event <Time at={lastMissedAt} />: {lastMissed}
           </Notice>
         </div>
       )}
