@@ -11,6 +11,15 @@ import (
 type result struct {
 	Errors gqlerror.List
 	Data   json.RawMessage
+	// encoded is the whole of one that is shared, and so sent many times. Data is then a part of it.
+	encoded []byte
+}
+
+// forSharing returns a copy of a result that has no errors, without its buffer's spare room.
+func (r *result) forSharing() *result {
+	parts := r.between("", "")
+	encoded := bytes.Join(parts, nil)
+	return &result{Data: encoded[len(parts[0]) : len(encoded)-len(parts[2])], encoded: encoded}
 }
 
 // between returns the pieces of one line of JSON, framed by two texts. The data may be large, so it is not copied.

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -101,7 +100,7 @@ func (s *shares) find(key shareKey, after int64) (found *share, mine bool) {
 
 func (s *shares) finish(made *share, r *result, abandoned bool) {
 	if made.abandoned = abandoned; !abandoned && r != nil && len(r.Errors) == 0 && len(r.Data) <= largestShared {
-		made.result = &result{Data: bytes.Clone(r.Data)} // without its buffer's spare room
+		made.result = r.forSharing()
 	}
 	close(made.done)
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -37,71 +36,48 @@ type socket struct {
 	mutating sync.RWMutex
 	// writing is held for each message, so that none spends its time on waiting for another.
 	writing sync.Mutex
-	stalled *time.Timer // guarded by writing
+	stalled watchdog
 
 	mu      sync.Mutex // guards running
 	running map[string]*running
 }
 
-func (h *Handler) serveSocket(w http.ResponseWriter, r *http.Request) {
-	h.sockets.Add(1)
-	defer h.sockets.Done()
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{
-		Subprotocols: []string{"graphql-transport-ws", "graphql-ws"},
-		// Any origin may connect. Only the pages that usesCookie accepts have their cookie read, so any other has only the token that it sends.
-		InsecureSkipVerify: true,
-	})
-	if err != nil {
-		return // Accept has answered
-	}
-	conn.SetReadLimit(-1) // readAll has the limit
-	s := &socket{h: h, conn: conn, authorization: h.authorization(r), running: map[string]*running{}}
-
-	ctx, cancel := context.WithCancel(r.Context())
+func (s *socket) serve(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
 	defer s.workers.Wait()
 	defer cancel()
-	defer conn.CloseNow() //nolint:errcheck // it is usually closed already
-	defer context.AfterFunc(h.closing, func() { s.askToResume(websocket.StatusServiceRestart) })()
+	defer s.conn.CloseNow() //nolint:errcheck // it is usually closed already
+	defer context.AfterFunc(s.h.closing, func() { s.askToResume(websocket.StatusServiceRestart) })()
 
 	var spoken bool
-	if s.protocol, spoken = protocols[conn.Subprotocol()]; !spoken {
+	if s.protocol, spoken = protocols[s.conn.Subprotocol()]; !spoken {
 		s.close(closeBadProtocol, "ask for the subprotocol graphql-transport-ws or graphql-ws")
 		return
 	}
-	s.serve(ctx)
-}
-
-func (s *socket) serve(ctx context.Context) {
 	unintroduced := time.AfterFunc(s.h.StallTimeout, func() { s.close(closeInitTimeout, "Connection initialisation timeout") })
 	defer unintroduced.Stop()
 	for {
-		_, source, err := s.conn.Reader(ctx)
-		if err != nil {
-			return
-		}
-		var goOn bool
-		apart(func() { goOn = s.receive(ctx, source, unintroduced) })
-		if !goOn {
+		_, source, err := s.conn.Reader(context.WithoutCancel(ctx)) // closing the connection ends it
+		if err != nil || !s.apart(ctx, func() bool { return s.receive(ctx, source, unintroduced) }) {
 			return
 		}
 	}
 }
 
-// apart calls f on a stack of its own. A goroutine keeps the stack that its deepest call needed, and a socket's mostly waits.
-func apart(f func()) {
-	ended := make(chan any)
+// apart calls f on a stack of its own, and takes a panic for false. A goroutine keeps
+// the stack that its deepest call needed, and a socket's mostly waits.
+func (s *socket) apart(ctx context.Context, f func() bool) bool {
+	ended := make(chan bool)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				ended <- fmt.Sprintf("%v\n%s", cause, debug.Stack())
+				s.h.refusal(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())) // which logs it
 			}
 			close(ended)
 		}()
-		f()
+		ended <- f()
 	}()
-	if cause := <-ended; cause != nil {
-		panic(cause)
-	}
+	return <-ended
 }
 
 // receive acts on one message, and reports whether it could be read.

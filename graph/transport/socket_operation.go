@@ -3,7 +3,9 @@ package transport
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/coder/websocket"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -19,9 +21,10 @@ var errTooManyOperations = fault.Limit("", "a socket runs at most %d operations 
 
 // running is an operation on a socket.
 type running struct {
-	stop func()
+	stop    func()
+	stopped atomic.Bool // by the client
 	// opening starts the message of each of its results.
-	opening string
+	opening []byte
 }
 
 // startOperation returns once a subscription is in place, so that it sees what the socket's next message causes.
@@ -68,7 +71,7 @@ func (s *socket) startOperation(ctx context.Context, operationID string, payload
 		answered = sync.OnceFunc(s.mutating.RUnlock)
 	}
 	ctx, stop := s.h.config.Gate.Watch(ctx)
-	self := &running{stop: stop, opening: `{"id":` + string(encode(operationID)) + `,"type":"` + s.result + `","payload":`}
+	self := &running{stop: stop, opening: fmt.Appendf(nil, `{"id":%s,"type":%q,"payload":`, encode(operationID), s.result)}
 	s.mu.Lock()
 	s.running[operationID] = self
 	s.mu.Unlock()
@@ -78,7 +81,7 @@ func (s *socket) startOperation(ctx context.Context, operationID string, payload
 		defer release()
 		defer stop()
 		defer answered()
-		refusals, err := results(func(r *result) error { return s.sendResult(operationID, self, r) })
+		refusals, err := results(func(r *result) error { return s.sendResult(self, r) })
 		switch {
 		case !s.forget(operationID, self): // the client stopped it, and expects nothing more
 		case err != nil:
@@ -102,18 +105,13 @@ func (s *socket) fail(operationID string, refusals gqlerror.List) {
 	_ = s.send(outgoing{ID: operationID, Type: "error", Payload: payload})
 }
 
-func (s *socket) operation(operationID string) *running {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.running[operationID]
-}
-
 func (s *socket) stopOperation(operationID string) (wasRunning bool) {
 	s.mu.Lock()
 	op := s.running[operationID]
 	delete(s.running, operationID)
 	s.mu.Unlock()
 	if op != nil {
+		op.stopped.Store(true)
 		op.stop()
 	}
 	return op != nil

@@ -18,23 +18,23 @@ func (s *socket) send(m outgoing) error {
 }
 
 // sendResult drops the result of an operation that the client has stopped, since its id may be another's by now.
-func (s *socket) sendResult(operationID string, op *running, r *result) error {
+func (s *socket) sendResult(op *running, r *result) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if s.operation(operationID) != op {
+	if op.stopped.Load() {
 		return nil
 	}
-	return s.write(r.between(op.opening, "}")...)
+	if r.encoded != nil {
+		return s.write(op.opening, r.encoded, []byte("}"))
+	}
+	return s.write(r.between(string(op.opening), "}")...)
 }
 
 // write sends one message. It gives the peer StallTimeout for each piece, and then closes the connection.
 func (s *socket) write(parts ...[]byte) (err error) {
 	ctx := context.Background() // one that can end would cost a good part of what the write does
-	if s.stalled == nil {
-		s.stalled = time.AfterFunc(s.h.StallTimeout, func() { _ = s.conn.CloseNow() })
-	}
-	s.stalled.Reset(s.h.StallTimeout)
-	defer s.stalled.Stop()
+	s.stalled.begin()
+	defer s.stalled.end()
 	defer func() {
 		if err != nil {
 			_ = s.conn.CloseNow()
@@ -47,7 +47,7 @@ func (s *socket) write(parts ...[]byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := inPieces(message, parts, func() { s.stalled.Reset(s.h.StallTimeout) }); err != nil {
+	if err := inPieces(message, parts, s.stalled.begin); err != nil {
 		return err
 	}
 	return message.Close()

@@ -78,21 +78,25 @@ func (a *App) logged(next http.Handler) http.Handler {
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTime))
 		}
 
-		answer := httpsnoop.CaptureMetrics(next, w, r)
+		began := time.Now()
+		status := httpsnoop.CaptureMetrics(next, w, r).Code
 
-		a.metrics.Request(r.Pattern, answer.Code)
-		level := slog.LevelInfo
-		if !a.config.LogRequests || slices.Contains(probes, r.URL.Path) {
-			level = slog.LevelDebug
-		}
-		if a.config.Log.Enabled(ctx, level) {
-			a.config.Log.LogAttrs(ctx, level, "request", append([]slog.Attr{
-				// Without the query, which may hold a signature or an operation's variables.
-				slog.String("method", text.Prefix(r.Method, 20)), slog.String("path", text.Prefix(r.URL.Path, 200)),
-				slog.Int("status", answer.Code), slog.Float64("ms", float64(answer.Duration.Microseconds())/1000),
-				slog.String("address", current.Address.String()),
-			}, current.Notes()...)...)
-		}
+		// Without the query, which may hold a signature or an operation's variables.
+		pattern, method, path := r.Pattern, text.Prefix(r.Method, 20), text.Prefix(r.URL.Path, 200)
+		current.WhenEnded(func() {
+			a.metrics.Request(pattern, status)
+			level := slog.LevelInfo
+			if !a.config.LogRequests || slices.Contains(probes, path) {
+				level = slog.LevelDebug
+			}
+			if a.config.Log.Enabled(ctx, level) {
+				a.config.Log.LogAttrs(ctx, level, "request", append([]slog.Attr{
+					slog.String("method", method), slog.String("path", path),
+					slog.Int("status", status), slog.Float64("ms", float64(time.Since(began).Microseconds())/1000),
+					slog.String("address", current.Address.String()),
+				}, current.Notes()...)...)
+			}
+		})
 	})
 }
 

@@ -16,8 +16,11 @@ type Request struct {
 	// Address is the client's, past the proxies that are trusted.
 	Address netip.Addr
 
-	mu    sync.Mutex // guards notes
+	mu    sync.Mutex // guards the rest
 	notes []slog.Attr
+	// prolonged is set while the request goes on past its handler.
+	prolonged bool
+	ended     func()
 }
 
 type key struct{}
@@ -26,6 +29,37 @@ type key struct{}
 func Begin(ctx context.Context, address netip.Addr) (context.Context, *Request) {
 	r := &Request{ID: id.New(id.Request), Address: address}
 	return context.WithValue(ctx, key{}, r), r
+}
+
+// Prolong keeps the current request going past its handler, until end is called.
+func Prolong(ctx context.Context) (end func()) {
+	r, ok := ctx.Value(key{}).(*Request)
+	if !ok {
+		return func() {}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.prolonged = true
+	return func() {
+		r.mu.Lock()
+		ended := r.ended
+		r.prolonged = false
+		r.mu.Unlock()
+		if ended != nil {
+			ended()
+		}
+	}
+}
+
+// WhenEnded is for after the handler has returned. It calls f now, or else at the end of a request that was prolonged.
+func (r *Request) WhenEnded(f func()) {
+	r.mu.Lock()
+	later := r.prolonged
+	r.ended = f
+	r.mu.Unlock()
+	if !later {
+		f()
+	}
 }
 
 // ID returns the id under which the current request is logged, or "" outside one.
