@@ -3,6 +3,7 @@ package event
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/errand/errand/internal/db"
@@ -19,17 +20,18 @@ const (
 // feed keeps the end of one workspace's log in memory, so that each
 // event is read once, however many followers this process has.
 type feed struct {
-	window    atomic.Pointer[window]
-	grown     wake.Signal
-	stop      context.CancelFunc
-	followers int // guarded by Log.mu
+	window atomic.Pointer[window]
+	grown  wake.Signal
+	stop   context.CancelFunc
+
+	mu        sync.Mutex // guards followers. It comes after Log.mu.
+	followers map[wake.Signal]struct{}
 }
 
 // window is the events numbered (base, head]. It never changes: the feed replaces it.
 type window struct {
-	base     int64
-	events   []*Event
-	replaced chan struct{}
+	base   int64
+	events []*Event
 }
 
 func (w *window) head() int64 { return w.base + int64(len(w.events)) }
@@ -44,7 +46,7 @@ func (w *window) extended(next []*Event) *window {
 		bytes -= len(kept[0].Data)
 	}
 	events := slices.Concat(kept, next)
-	return &window{base: events[0].Seq - 1, events: events, replaced: make(chan struct{})}
+	return &window{base: events[0].Seq - 1, events: events}
 }
 
 func sizeOf(events []*Event) (bytes int) {
@@ -54,26 +56,39 @@ func sizeOf(events []*Event) (bytes int) {
 	return bytes
 }
 
-// join returns the workspace's feed, which runs for as long as it has a follower.
-func (l *Log) join(b bounds) (f *feed, leave func()) {
+// join returns the workspace's feed, which runs for as long as it has a follower, and sends woken whenever its window is replaced.
+func (l *Log) join(b bounds, woken wake.Signal) (f *feed, leave func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if f = l.feeds[b.WorkspaceID]; f == nil {
 		ctx, stop := context.WithCancel(context.Background()) // it is no one request's
-		f = &feed{grown: wake.NewSignal(), stop: stop}
-		f.window.Store(&window{base: b.Head, replaced: make(chan struct{})})
+		f = &feed{grown: wake.NewSignal(), stop: stop, followers: map[wake.Signal]struct{}{}}
+		f.window.Store(&window{base: b.Head})
 		f.grown.Send() // the log may have grown since b was read
 		l.feeds[b.WorkspaceID] = f
 		go l.fill(ctx, b.WorkspaceID, f)
 	}
-	f.followers++
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.followers[woken] = struct{}{}
 	return f, func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if f.followers--; f.followers == 0 {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if delete(f.followers, woken); len(f.followers) == 0 {
 			f.stop()
 			delete(l.feeds, b.WorkspaceID)
 		}
+	}
+}
+
+func (f *feed) replace(w *window) {
+	f.window.Store(w)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for woken := range f.followers {
+		woken.Send()
 	}
 }
 
@@ -88,8 +103,7 @@ func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
 		next, err := db.All[Event](db.Often(ctx), l.firstOf(db.Select[Event](l.db, workspaceID).Where("seq > ?", w.head()).Order("seq"), windowSize, windowBytes))
 		l.warn(ctx, "cannot read new events", err)
 		if len(next) > 0 {
-			f.window.Store(w.extended(next))
-			close(w.replaced)
+			f.replace(w.extended(next))
 		}
 		if len(next) == windowSize || sizeOf(next) > replayBytes { // it may have been cut short
 			f.grown.Send()

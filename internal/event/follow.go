@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/wake"
 )
 
 // A follower holds at most this many events and bytes, or one larger event.
@@ -30,11 +31,18 @@ func (l *Log) Follow(ctx context.Context, filter Filter, cursor page.Cursor) (it
 		return nil, err
 	}
 	return func(yield func(*Event, error) bool) {
-		f, leave := l.join(b)
+		woken := wake.NewSignal() // one channel is much cheaper to wait for than two
+		defer context.AfterFunc(ctx, woken.Send)()
+		f, leave := l.join(b, woken)
 		defer leave()
 		matches := v.matcher()
 		for after := start; ctx.Err() == nil; {
-			events, through, err := l.next(ctx, f, v, after)
+			w := f.window.Load()
+			if after >= w.head() {
+				<-woken
+				continue
+			}
+			events, through, err := l.next(ctx, w, v, after)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -49,27 +57,18 @@ func (l *Log) Follow(ctx context.Context, filter Filter, cursor page.Cursor) (it
 	}, nil
 }
 
-// next waits until the log goes on past after, and returns its events up to some later number.
-// They come from the feed if it reaches back that far, and else from PostgreSQL.
-func (l *Log) next(ctx context.Context, f *feed, v view, after int64) (events []*Event, through int64, err error) {
-	w := f.window.Load()
-	switch {
-	case after < w.base:
-		events, err = l.read(ctx, v.caller.WorkspaceID, after, l.firstOf(l.within(v, after, w.base), replayBatch, replayBytes))
-		if len(events) > 0 {
-			return events, events[len(events)-1].Seq, err
-		}
-		return nil, w.base, err
-	case after < w.head():
+// next returns the events past after, up to some later number. They come from the window if it reaches back that far, and else from PostgreSQL.
+func (l *Log) next(ctx context.Context, w *window, v view, after int64) (events []*Event, through int64, err error) {
+	if after >= w.base {
 		// Copied, and few, so that a follower which stalls keeps little of the window alive.
 		events = slices.Clone(leading(w.events[after-w.base:], replayBytes))
 		return events, after + int64(len(events)), nil
 	}
-	select {
-	case <-ctx.Done():
-	case <-w.replaced:
+	events, err = l.read(ctx, v.caller.WorkspaceID, after, l.firstOf(l.within(v, after, w.base), replayBatch, replayBytes))
+	if len(events) > 0 {
+		return events, events[len(events)-1].Seq, err
 	}
-	return nil, after, nil
+	return nil, w.base, err
 }
 
 // leading returns the first events, as firstOf does in SQL.

@@ -30,7 +30,7 @@ type Log struct {
 	// unnumbered holds the workspaces that may have events for the sequencer.
 	unnumbered *wake.Set[id.ID]
 
-	mu    sync.Mutex // guards feeds, and each feed's count of followers
+	mu    sync.Mutex // guards feeds
 	feeds map[id.ID]*feed
 }
 
