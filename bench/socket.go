@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
-	"github.com/coder/websocket"
+	"github.com/gorilla/websocket"
 	"github.com/tidwall/gjson"
 )
 
 const subprotocol = "graphql-transport-ws"
 
-// subscription is a WebSocket with one subscription.
+// subscription is a WebSocket with one subscription. It shares the cores with the server under measure, so it
+// uses the library that reads most cheaply.
 type subscription struct {
 	conn    *websocket.Conn
 	message bytes.Buffer
@@ -21,19 +21,20 @@ type subscription struct {
 
 // subscribe returns once the server has read the subscription. Errand's misses nothing from then on.
 func (a *api) subscribe(ctx context.Context, token string, op operation, values ...any) (*subscription, error) {
-	options := &websocket.DialOptions{Subprotocols: []string{subprotocol}, HTTPClient: &http.Client{Transport: a.http}}
-	conn, _, err := websocket.Dial(ctx, "ws://"+a.address+"/graphql", options) //nolint:bodyclose // Dial sees to it
+	dialer := websocket.Dialer{Subprotocols: []string{subprotocol}, ReadBufferSize: 1024, WriteBufferSize: 1024}
+	conn, _, err := dialer.DialContext(ctx, "ws://"+a.address+"/graphql", nil) //nolint:bodyclose // it needs no closing
 	if err != nil {
 		return nil, err
 	}
 	s := &subscription{conn: conn}
+	defer context.AfterFunc(ctx, s.close)()
 	for _, step := range []struct{ say, await string }{
 		{fmt.Sprintf(`{"type":"connection_init","payload":{"Authorization":"Bearer %s"}}`, token), "connection_ack"},
 		{fmt.Sprintf(`{"type":"subscribe","id":"1","payload":%s}`, op.body(values...)), ""},
 		{`{"type":"ping"}`, "pong"},
 	} {
-		if err = conn.Write(ctx, websocket.MessageText, []byte(step.say)); err == nil && step.await != "" {
-			_, err = s.read(ctx, `"type":"`+step.await+`"`)
+		if err = conn.WriteMessage(websocket.TextMessage, []byte(step.say)); err == nil && step.await != "" {
+			_, err = s.read(`"type":"`+step.await+`"`)
 		}
 		if err != nil {
 			s.close()
@@ -44,10 +45,10 @@ func (a *api) subscribe(ctx context.Context, token string, op operation, values 
 }
 
 // next returns the next event's message, which is good until the next call. Only close ends the wait.
-func (s *subscription) next() ([]byte, error) { return s.read(context.Background(), `"type":"next"`) }
+func (s *subscription) next() ([]byte, error) { return s.read(`"type":"next"`) }
 
-func (s *subscription) read(ctx context.Context, mark string) ([]byte, error) {
-	_, reader, err := s.conn.Reader(ctx)
+func (s *subscription) read(mark string) ([]byte, error) {
+	_, reader, err := s.conn.NextReader()
 	if err != nil {
 		return nil, err
 	}
@@ -78,4 +79,4 @@ func (s *subscription) listen(path string) arrivals {
 	return heard
 }
 
-func (s *subscription) close() { _ = s.conn.CloseNow() }
+func (s *subscription) close() { _ = s.conn.Close() }
