@@ -41,7 +41,8 @@ func (m model) copy(ctx context.Context, n int) error {
 	for _, statement := range []string{
 		fmt.Sprintf("UPDATE event_logs SET head = (SELECT max(seq) FROM events WHERE workspace_id = '%[1]s') WHERE workspace_id = '%[1]s'", m.workspace),
 		// What the triggers on tasks derive, and the server would have folded by now.
-		fmt.Sprintf(`INSERT INTO task_tallies SELECT workspace_id, bot_id, creator_id, status, schedule_type, NULL, 0, %d, true FROM tasks WHERE id = '%s'`, n, m.task),
+		`INSERT INTO task_tallies SELECT workspace_id, bot_id, creator_id, status, schedule_type, NULL, 0, count(*), true
+		FROM tasks WHERE position < 0 GROUP BY 1, 2, 3, 4, 5`,
 		"INSERT INTO task_texts SELECT position, workspace_id, search_text FROM tasks WHERE position < 0",
 		"VACUUM ANALYZE",
 		"CHECKPOINT",

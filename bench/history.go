@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -26,9 +27,12 @@ func always(n int64) func(*history) int64 { return func(*history) int64 { return
 const listed = `totalCount nodes { id title status updatedAt bot { name } currentExecution { status currentStep { title } } } pageInfo { hasNextPage endCursor }`
 
 var (
-	noValues = func(*history, int) []any { return nil }
-	itsTask  = func(h *history, n int) []any { return []any{copyID(h.task, n)} }
-	searchOp = prepare(`query($words: String!) { tasks(filter: {search: $words}) { nodes { id title status } } }`, "words")
+	noValues   = func(*history, int) []any { return nil }
+	itsTask    = func(h *history, n int) []any { return []any{copyID(h.task, n)} }
+	searchOp   = prepare(`query($words: String!) { tasks(filter: {search: $words}) { nodes { id title status } } }`, "words")
+	countOp    = prepare(`query($words: String!) { taskCounts(filter: {search: $words}) { finished } }`, "words")
+	itsNumber  = func(_ *history, n int) []any { return []any{strconv.Itoa(n + 1_000_000)} }
+	commonWord = func(*history, int) []any { return []any{"urgently"} }
 
 	readings = []reading{
 		{"A page of 50 tasks", 2, prepare(`{ tasks { ` + listed + ` } }`), noValues, "tasks.nodes.#", always(50)},
@@ -47,8 +51,10 @@ var (
 			func(h *history, n int) []any { return []any{h.cursors[n%len(h.cursors)]} }, "events.nodes.#", always(100),
 		},
 		{"Counts of tasks", 10, prepare(`{ taskCounts { inProgress upcoming finished needsAction } }`), noValues, "taskCounts.finished", func(h *history) int64 { return int64(h.size) }},
-		{"Search for one task", 10, searchOp, func(_ *history, n int) []any { return []any{fmt.Sprint(n + 1_000_000)} }, "tasks.nodes.#", always(1)},
-		{"Search for a tenth of the tasks", 10, searchOp, func(*history, int) []any { return []any{"urgently"} }, "tasks.nodes.#", always(50)},
+		{"Search for one task", 10, searchOp, itsNumber, "tasks.nodes.#", always(1)},
+		{"Search for a tenth of the tasks", 10, searchOp, commonWord, "tasks.nodes.#", always(50)},
+		{"Counting a search for one task", 10, countOp, itsNumber, "taskCounts.finished", always(1)},
+		{"Counting a search for a tenth", 10, countOp, commonWord, "taskCounts.finished", func(h *history) int64 { return int64(h.size-1) / 10 }},
 	}
 )
 

@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
@@ -62,8 +63,17 @@ func run(ctx context.Context) error {
 		return errors.New("the measures read /proc; run them on Linux")
 	}
 	chosen, err := choose(*only)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case flag.NArg() > 0:
+		return fmt.Errorf("%q is no flag; to choose measures, use -only", flag.Arg(0))
+	case l.loops < 1:
+		return errors.New("-loops must be 1 or more")
+	case l.binary != "":
+		if _, err := exec.LookPath(l.binary); err != nil {
+			return fmt.Errorf("-errand: %w", err)
+		}
 	}
 	// This process is every side's client, and its garbage should cost them little. The peers that run in it gain too.
 	debug.SetGCPercent(400)
@@ -92,6 +102,7 @@ func run(ctx context.Context) error {
 	}
 	printSetting(ctx, l)
 	printTable(rows)
+	fmt.Println("\nThe peers do other work than Errand; docs/figures.md says how it differs.")
 	return errors.Join(failures...)
 }
 

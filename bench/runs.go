@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -121,6 +122,9 @@ func runLoops(ctx context.Context, l *lab, name string, parts []part, run func()
 		return 0, 0, err
 	}
 	runs, took := float64(done.Load()-warmUps), time.Since(began)
+	if runs == 0 {
+		return 0, 0, errors.New("no run ended in time")
+	}
 	var costs []string
 	for i, p := range parts {
 		after, err := p.cpu(p.pid)

@@ -34,7 +34,7 @@ func (a *api) subscribe(ctx context.Context, token string, op operation, values 
 		{`{"type":"ping"}`, "pong"},
 	} {
 		if err = conn.WriteMessage(websocket.TextMessage, []byte(step.say)); err == nil && step.await != "" {
-			_, err = s.read(`"type":"`+step.await+`"`)
+			_, err = s.read(`"type":"` + step.await + `"`)
 		}
 		if err != nil {
 			s.close()

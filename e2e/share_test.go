@@ -49,12 +49,11 @@ func TestSubscribersWithDifferentRightsNeverShareAResult(t *testing.T) {
 	for i, role := range []string{"ADMIN", "MEMBER", "MEMBER", "VIEWER"} {
 		callers = append(callers, w.admin.NewMember(fmt.Sprintf("person%d@example.com", i), role))
 	}
-	// The second member's task, so that its creator's tokens are open to one member and not to the other.
 	theirs := callers[5].Do(`mutation($bot: ID!) { createTask(input: {botId: $bot, title: "Theirs", initialPretasks: ["Next"]}) { task { id } } }`,
 		vars{"bot": w.bot.ID}).Get("createTask.task.id").String()
 	w.expect("TaskCreated")
 
-	for _, fields := range []string{`allowedActions initialPretasks`, `creator { ... on User { tokens { name } } }`} {
+	for _, fields := range []string{`allowedActions initialPretasks`, `creator { ... on User { email } }`, `bot { tokens { name } }`} {
 		for _, taskID := range []string{r.task, theirs} {
 			streams := map[*apptest.Client]*apptest.Stream{}
 			for _, c := range callers {
@@ -72,7 +71,7 @@ func TestSubscribersWithDifferentRightsNeverShareAResult(t *testing.T) {
 			}
 			seen := map[string]bool{}
 			for c, stream := range streams {
-				own := c.Try(`query($id: ID!) { task(id: $id) { `+fields+` } }`, vars{"id": taskID}).Get("data.task").Raw
+				own := c.Do(`query($id: ID!) { task(id: $id) { `+fields+` } }`, vars{"id": taskID}).Get("task").Raw
 				require.Equal(t, own, stream.Next().Get("data.taskEvents.task").Raw, "what a query gives this caller")
 				seen[own] = true
 			}

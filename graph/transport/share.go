@@ -16,7 +16,7 @@ const (
 
 // shares has each event resolved once for each audience.
 type shares struct {
-	// clock orders the beginnings of subscriptions and of resolutions.
+	// clock orders the beginnings of subscriptions, and the beginnings and ends of resolutions.
 	clock atomic.Int64
 
 	mu     sync.RWMutex // guards the rest
@@ -36,6 +36,7 @@ type share struct {
 	began int64
 	done  chan struct{}
 	// These are set by then. A result that is large or has errors is left out, and each subscriber makes their own.
+	ended     int64
 	result    *result
 	abandoned bool
 }
@@ -44,7 +45,7 @@ type share struct {
 type seat struct {
 	shares   *shares
 	audience audience
-	// seen is when the latest state that it was shown was read. It takes nothing older, or a client would go back in time.
+	// seen is a time by which all that it was shown had been read. It takes nothing that began before, or a client could go back in time.
 	seen int64
 }
 
@@ -56,8 +57,10 @@ func (s *seat) take(ctx context.Context, seq int64) (_ *result, offer func(*resu
 	for {
 		found, mine := s.shares.find(shareKey{s.audience, seq}, s.seen)
 		if mine {
-			s.seen = found.began
-			return nil, func(r *result) { s.shares.finish(found, r, ctx.Err() != nil) }
+			return nil, func(r *result) {
+				s.shares.finish(found, r, ctx.Err() != nil)
+				s.seen = found.ended
+			}
 		}
 		select {
 		case <-found.done: // the usual case, and cheaper alone
@@ -70,16 +73,18 @@ func (s *seat) take(ctx context.Context, seq int64) (_ *result, offer func(*resu
 		}
 		switch {
 		case found.result != nil:
-			s.seen = found.began
+			s.seen = found.ended
 			return found.result, nil
 		case found.abandoned:
 			s.seen = found.began // which rules it out
 		default:
-			s.seen = s.shares.clock.Add(1)
-			return nil, func(*result) {}
+			return nil, func(*result) { s.readNow() }
 		}
 	}
 }
+
+// readNow records that the subscription has read a state by itself.
+func (s *seat) readNow() { s.seen = s.shares.clock.Add(1) }
 
 // find returns the share that began after a time, and begins it if there is none.
 func (s *shares) find(key shareKey, after int64) (found *share, mine bool) {
@@ -102,6 +107,7 @@ func (s *shares) finish(made *share, r *result, abandoned bool) {
 	if made.abandoned = abandoned; !abandoned && r != nil && len(r.Errors) == 0 && len(r.Data) <= largestShared {
 		made.result = r.forSharing()
 	}
+	made.ended = s.clock.Add(1)
 	close(made.done)
 
 	s.mu.Lock()

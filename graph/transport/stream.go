@@ -87,7 +87,7 @@ func (op *operation) start(ctx context.Context) stream {
 			if shared, offer := seat.take(ctx, e.Seq); offer == nil {
 				errs, err = op.pass(ctx, shared, send)
 			} else {
-				errs, err = op.resolve(ctx, as, e, offer, send)
+				errs, err = op.resolve(ctx, as, e, seat, offer, send)
 			}
 			if errs != nil || err != nil {
 				return errs, err
@@ -99,7 +99,9 @@ func (op *operation) start(ctx context.Context) stream {
 }
 
 // resolve makes and passes an event's result. It waits its turn when memory is short, as it is whenever many subscribers get one large event.
-func (op *operation) resolve(ctx context.Context, as auth.Caller, e *event.Event, offer func(*result), send func(*result) error) (gqlerror.List, error) {
+func (op *operation) resolve(
+	ctx context.Context, as auth.Caller, e *event.Event, seat *seat, offer func(*result), send func(*result) error,
+) (gqlerror.List, error) {
 	rationed, release := op.h.config.Memory.ForEvent(ctx, holder(ctx))
 	defer release()
 	rationed = context.WithValue(auth.With(rationed, as), turnKey{}, turn{event: e})
@@ -109,6 +111,7 @@ func (op *operation) resolve(ctx context.Context, as auth.Caller, e *event.Event
 	offer(r)
 	for ration.Again(patience) {
 		r = op.execute(rationed)
+		seat.readNow()
 	}
 	return op.pass(ctx, r, send)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
 )
 
 func openWith(t *testing.T, schema string) *db.DB {
@@ -98,6 +99,18 @@ func TestAWriteThatIsSentLaterKeepsItsTurnAndFailsItsTransaction(t *testing.T) {
 		}), name)
 		require.Equal(t, 2, number(t, database, "SELECT count(*) FROM notes"), name)
 	}
+}
+
+func TestATransactionThatAMigrationUpsetWorksWhenItIsRepeated(t *testing.T) {
+	database := openWith(t, `CREATE TABLE notes AS SELECT 1 AS a`)
+	var row map[string]any
+	update := func(tx *db.Tx) error { return tx.NewRaw("UPDATE notes SET a = 2 RETURNING *").Scan(t.Context(), &row) }
+	require.NoError(t, database.Transact(t.Context(), update))
+	_, err := database.ExecContext(t.Context(), "ALTER TABLE notes ADD b int")
+	require.NoError(t, err)
+	require.True(t, fault.Is(fault.From(database.Transact(t.Context(), update)), fault.CodeUnavailable))
+	require.NoError(t, database.Transact(t.Context(), update))
+	require.Len(t, row, 2)
 }
 
 func TestAPreparedStatementOutlastsAMigration(t *testing.T) {

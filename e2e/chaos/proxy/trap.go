@@ -45,8 +45,8 @@ func Opaque() watcher { return watcher{never, never} } //nolint:revive // only t
 
 // These are how a COMMIT and an INSERT are asked for: as text, or by the name of a prepared statement.
 var (
-	commitRequest = regexp.MustCompile("Q\x00\x00\x00\x0bcommit\x00|\x00commit[0-9]+\x00")
-	insertRequest = regexp.MustCompile("\x00insert[0-9]+\x00")
+	commitRequest = regexp.MustCompile("Q\x00\x00\x00\x0bcommit\x00|\x00commit_[0-9a-f]+\x00")
+	insertRequest = regexp.MustCompile("\x00insert_[0-9a-f]+\x00")
 )
 
 // Postgres knows the COMMIT of a transaction that inserts something, and its CommandComplete.

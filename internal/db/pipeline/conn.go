@@ -4,13 +4,17 @@
 // than running it. So this connection prepares each shape of statement once, and sends those whose results nobody
 // waits for together with the next. It does so inside transactions, and for what is marked with Often. Lists and
 // searches are still planned for their own values.
+//
+// To find a statement's shape, its literals are turned into parameters. PostgreSQL refuses a parameter whose type it
+// cannot infer, as in concat(a, 'b'), and one in an expression that GROUP BY repeats. Write those as text 'b', which stays.
 package pipeline
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql/driver"
 	"errors"
-	"strconv"
+	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -139,18 +143,21 @@ func (c *Conn) send(ctx context.Context, last statement) (_ *rows, err error) {
 	results := c.pg().ExecBatch(ctx, &batch)
 	for i := 1; results.NextResult(); i++ {
 		if i == len(all) {
-			return openRows(p, results)
+			r, err := openRows(p, results)
+			return r, c.retiring(err)
 		}
 		_, _ = results.ResultReader().Close() // results has its error
 	}
-	return nil, retiring(results.Close())
+	return nil, c.retiring(results.Close())
 }
 
 func (c *Conn) prepare(ctx context.Context, shape string) (*prepared, error) {
 	if p := c.prepared[shape]; p != nil {
 		return p, nil
 	}
-	description, err := c.pg().Prepare(ctx, strings.ToLower(verbOf(shape))+strconv.Itoa(len(c.prepared)), shape, nil)
+	// Named for its text, so that behind a pooler no name can stand for another statement.
+	name := fmt.Sprintf("%s_%.12x", strings.ToLower(verbOf(shape)), sha256.Sum256([]byte(shape)))
+	description, err := c.pg().Prepare(ctx, name, shape, nil)
 	if unfinished, ok := errors.AsType[*pgconn.PrepareError](err); ok && unfinished.ParseComplete {
 		_ = c.Close() // the name is taken
 	}
@@ -162,8 +169,9 @@ func (c *Conn) prepare(ctx context.Context, shape string) (*prepared, error) {
 }
 
 // retiring gives up the connection if a migration has changed what one of its statements returns. That statement has not run.
-func retiring(err error) error {
+func (c *Conn) retiring(err error) error {
 	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Routine == "RevalidateCachedQuery" {
+		_ = c.Close() // in a transaction, database/sql would keep it
 		return driver.ErrBadConn
 	}
 	return err

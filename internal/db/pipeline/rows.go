@@ -96,7 +96,7 @@ func (r *rows) Close() (err error) {
 	if results := r.results; results != nil {
 		r.results, r.waiting = nil, false // the connection reuses it
 		r.tag, err = results.ResultReader().Close()
-		err = retiring(cmp.Or(results.Close(), err))
+		err = cmp.Or(results.Close(), err)
 	}
 	return err
 }

@@ -1,0 +1,20 @@
+package transport
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestASubscriberTakesNothingThatMayHaveBeenReadBeforeItsLastResult(t *testing.T) {
+	all := &shares{byKey: map[shareKey]*share{}}
+	slow, ahead := all.join(audience{}), all.join(audience{})
+	_, offerFifth := slow.take(t.Context(), 5)
+	_, offerSixth := ahead.take(t.Context(), 6)
+	offerSixth(&result{Data: []byte(`"older"`)})
+	offerFifth(&result{Data: []byte(`"newer"`)})
+
+	shared, offer := slow.take(t.Context(), 6)
+	require.Nil(t, shared)
+	require.NotNil(t, offer)
+}
