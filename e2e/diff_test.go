@@ -86,6 +86,19 @@ func TestDeletingATaskDeletesItsPatches(t *testing.T) {
 	require.Eventually(t, func() bool { return len(w.blobs()) == 0 }, apptest.Patience, 10*time.Millisecond)
 }
 
+func TestAReplacedDiffIsRetiredUnlessSomethingStillHasIt(t *testing.T) {
+	w := newWorld(t)
+	r := w.running()
+	w.checkpoint(r, "b", adding("a.txt", "kept by its checkpoint"), "CHECKPOINT", "SUBTASK", "SESSION")
+	w.checkpoint(r, "c", adding("a.txt", "kept by nothing"), "SUBTASK", "SESSION")
+	w.checkpoint(r, "d", adding("a.txt", "kept by its subtask"), "SUBTASK", "SESSION")
+	w.checkpoint(r, "e", adding("a.txt", "kept by its session"), "SESSION")
+
+	var retired []string
+	w.awaitRow(`SELECT array_agg(to_ref) FROM diffs WHERE id IN (SELECT subject FROM jobs WHERE kind = 'delete-diff')`, nil, &retired)
+	require.Equal(t, []string{"c"}, retired)
+}
+
 func TestABadCheckpointIsRefusedWhole(t *testing.T) {
 	w := newWorld(t)
 	r := w.running()

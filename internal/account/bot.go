@@ -99,11 +99,7 @@ func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *Bot, secret stri
 
 // UpdateBot changes a bot that is not archived.
 func (s *Service) UpdateBot(ctx context.Context, tx *db.Tx, botID id.ID, changes BotChanges) (*Bot, error) {
-	caller, err := auth.Person(ctx, auth.Admin)
-	if err != nil {
-		return nil, err
-	}
-	b, err := lockBot(ctx, tx, caller.WorkspaceID, "id", botID, "NO KEY UPDATE")
+	b, err := lockAsAdmin(ctx, tx, botID, "NO KEY UPDATE")
 	if err != nil {
 		return nil, err
 	}
@@ -117,11 +113,7 @@ func (s *Service) UpdateBot(ctx context.Context, tx *db.Tx, botID id.ID, changes
 // ArchiveBot ends a bot's tokens and keeps new work from it. It waits for
 // those who keep the bot, so all its work is visible once tx has committed.
 func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
-	caller, err := auth.Person(ctx, auth.Admin)
-	if err != nil {
-		return nil, err
-	}
-	b, err := lockBot(ctx, tx, caller.WorkspaceID, "id", botID, "UPDATE")
+	b, err := lockAsAdmin(ctx, tx, botID, "UPDATE")
 	if err != nil || b.ArchivedAt != nil {
 		return b, err
 	}
@@ -144,6 +136,15 @@ func KeepBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, bo
 // LockBot makes a bot's claims take turns, so that each can count the slots in use.
 func LockBot(ctx context.Context, tx *db.Tx, workspaceID, botID id.ID) (*Bot, error) {
 	return lockBot(ctx, tx, workspaceID, "", botID, "NO KEY UPDATE")
+}
+
+// lockAsAdmin locks the bot that an admin's mutation names as its "id".
+func lockAsAdmin(ctx context.Context, tx *db.Tx, botID id.ID, strength string) (*Bot, error) {
+	caller, err := auth.Person(ctx, auth.Admin)
+	if err != nil {
+		return nil, err
+	}
+	return lockBot(ctx, tx, caller.WorkspaceID, "id", botID, strength)
 }
 
 func lockBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID, strength string) (*Bot, error) {

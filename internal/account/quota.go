@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
 )
@@ -20,11 +19,7 @@ func HoldWork(ctx context.Context, tx *db.Tx, botID id.ID, until time.Time) erro
 
 // ReleaseWork ends a bot's hold.
 func ReleaseWork(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
-	caller, err := auth.Person(ctx, auth.Admin)
-	if err != nil {
-		return nil, err
-	}
-	b, err := lockBot(ctx, tx, caller.WorkspaceID, "id", botID, "NO KEY UPDATE")
+	b, err := lockAsAdmin(ctx, tx, botID, "NO KEY UPDATE")
 	if err != nil {
 		return nil, err
 	}

@@ -51,18 +51,19 @@ func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
 	if w == nil {
 		return err
 	}
+	if w.Waits(s.DB.Now()) {
+		return s.putOff(ctx, w.ID)
+	}
 	ctx = auth.With(ctx, auth.Caller{WorkspaceID: w.WorkspaceID, Role: auth.Viewer})
 	e, expired, err := s.next(ctx, w)
 	if e == nil {
 		return err
 	}
-	var n *notice
-	if !w.Waits(s.DB.Now()) {
-		if n, err = s.describe(ctx, e); err != nil {
-			return err
-		}
+	n, err := s.describe(ctx, e)
+	if err != nil {
+		return err
 	}
-	begun, err := s.begin(ctx, w, n != nil)
+	begun, err := s.begin(ctx, w)
 	if begun == nil || err != nil {
 		return err
 	}
@@ -89,13 +90,23 @@ func (s *Service) next(ctx context.Context, w *Webhook) (e *event.Event, expired
 	return p.Nodes[0], expired, nil
 }
 
+// putOff sets a webhook's job for the end of its wait. It reads that under the lock, since the wait may just have been ended.
+func (s *Service) putOff(ctx context.Context, webhookID id.ID) error {
+	return s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
+		if w.Waits(tx.Now) {
+			return s.lookAgain(ctx, tx, w.ID, w.NotBefore)
+		}
+		return s.lookAgain(ctx, tx, w.ID, tx.Now)
+	})
+}
+
 // begin records a try, unless the webhook must wait or has moved on since it was read.
-func (s *Service) begin(ctx context.Context, read *Webhook, ready bool) (begun *Webhook, err error) {
+func (s *Service) begin(ctx context.Context, read *Webhook) (begun *Webhook, err error) {
 	err = s.change(ctx, read.ID, func(tx *db.Tx, w *Webhook) error {
 		switch {
 		case w.Waits(tx.Now):
 			return s.lookAgain(ctx, tx, w.ID, w.NotBefore)
-		case w.Cursor != read.Cursor || !ready:
+		case w.Cursor != read.Cursor:
 			return s.lookAgain(ctx, tx, w.ID, tx.Now)
 		}
 		w.Begin(tx.Now)

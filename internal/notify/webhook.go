@@ -140,13 +140,11 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 	if err != nil {
 		return nil, err
 	}
-	head, err := s.Events.Head(ctx)
-	if err != nil {
-		return nil, err
-	}
-	undelivered, _, err := s.next(ctx, read)
-	if err != nil {
-		return nil, err
+	var caughtUp page.Cursor
+	if changes.Types != nil { // or a new type would bring all of its events since the last delivery
+		if caughtUp, err = s.caughtUpTo(ctx, read); err != nil {
+			return nil, err
+		}
 	}
 	err = s.DB.Transact(ctx, func(tx *db.Tx) error {
 		if err = event.Hold(ctx, tx, read.WorkspaceID); err != nil {
@@ -155,9 +153,7 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 		if w, err = find(ctx, tx, webhookID); err != nil {
 			return err
 		}
-		if undelivered == nil {
-			w.Cursor = max(w.Cursor, head) // or a new type would bring all of its events since the last delivery
-		}
+		w.Cursor = max(w.Cursor, caughtUp)
 		if err := s.apply(w, changes); err != nil {
 			return err
 		}
@@ -165,6 +161,18 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 		return s.save(ctx, tx, w, tx.Now)
 	})
 	return w, err
+}
+
+// caughtUpTo returns the head of the log if the webhook has nothing left to deliver, and otherwise no cursor.
+func (s *Service) caughtUpTo(ctx context.Context, w *Webhook) (page.Cursor, error) {
+	head, err := s.Events.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	if undelivered, _, err := s.next(ctx, w); undelivered != nil || err != nil {
+		return "", err
+	}
+	return head, nil
 }
 
 // Delete ends a webhook.

@@ -27,6 +27,8 @@ const (
 type Engine interface {
 	// Word returns what a call has to say, or nil if it has become needless. It takes no lock.
 	Word(ctx context.Context, tx *db.Tx, call Call) (*Words, error)
+	// Complete adds the prompt, which can be megabytes, and the files' names to the words of a call that is about to be made.
+	Complete(ctx context.Context, tx *db.Tx, call Call, words *Words) error
 	// Taken is told of a call that the bot answered with a 2xx.
 	Taken(ctx context.Context, call Call) error
 	// Delayed is told of a call's first failure, if it will be tried again.
@@ -89,6 +91,7 @@ func (c *Caller) callNext(ctx context.Context, executionID id.ID) error {
 }
 
 // begin records a try at the execution's first call that is still needed, if that is due.
+// A try that it returns has entered its bot, also with an error.
 func (c *Caller) begin(ctx context.Context, tx *db.Tx, executionID id.ID) (*try, error) {
 	call, words, err := c.firstNeeded(ctx, tx, executionID)
 	switch {
@@ -110,7 +113,11 @@ func (c *Caller) begin(ctx context.Context, tx *db.Tx, executionID id.ID) (*try,
 		return nil, c.lookAgain(ctx, tx, executionID, tx.Now.Add(busyFor))
 	}
 	call.Begin(tx.Now)
-	return &try{Call: *call, words: words, bot: bot}, c.save(ctx, tx, call)
+	t := &try{Call: *call, words: words, bot: bot}
+	if err := c.Engine.Complete(ctx, tx, *call, words); err != nil {
+		return t, err
+	}
+	return t, c.save(ctx, tx, call)
 }
 
 // firstNeeded strikes off the calls that have become needless, and locks the one that follows them.

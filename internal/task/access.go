@@ -9,7 +9,6 @@ import (
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
 )
 
 // A scope selects all the records of one type that a caller may see: a person their
@@ -104,108 +103,4 @@ func (t *Task) OpenTo(ctx context.Context) error {
 		return fault.Forbidden("this task is now another bot's; read your execution's prompt instead")
 	}
 	return err
-}
-
-// visible starts a read in the caller's scope.
-func (s *Service) visible(ctx context.Context, of scope) (*bun.SelectQuery, error) {
-	caller, err := auth.From(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return of(s.db, caller), nil
-}
-
-// where narrows a scope, unless the value is empty.
-func where[V comparable](of scope, column string, value V) scope {
-	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-		var none V
-		if value == none {
-			return of(conn, caller)
-		}
-		return of(conn, caller).Where("?TableAlias.? = ?", bun.Ident(column), value)
-	}
-}
-
-// whereIn narrows a scope, unless there are no values.
-func whereIn[V any](of scope, column string, values []V) scope {
-	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-		if len(values) == 0 {
-			return of(conn, caller)
-		}
-		return of(conn, caller).Where("?TableAlias.? IN (?)", bun.Ident(column), bun.List(values))
-	}
-}
-
-func byID[T db.Keyed](ctx context.Context, s *Service, of scope, ids []id.ID) (map[id.ID]*T, error) {
-	q, err := s.visible(ctx, of)
-	if err != nil {
-		return nil, err
-	}
-	return db.ByID[T](ctx, q, ids)
-}
-
-// oneEach returns a scope's records under their parents. Of several, the last in its order wins.
-func oneEach[T any](ctx context.Context, s *Service, of scope, parent func(*T) id.ID) (map[id.ID]*T, error) {
-	q, err := s.visible(ctx, of)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := db.All[T](ctx, q)
-	found := make(map[id.ID]*T, len(rows))
-	for _, row := range rows {
-		found[parent(row)] = row
-	}
-	return found, err
-}
-
-// textsOf returns one column of text, which may be too long to read with the rest, of each of a scope's records.
-func textsOf(ctx context.Context, s *Service, of scope, column string, ids []id.ID) (map[id.ID]string, error) {
-	q, err := s.visible(ctx, whereIn(of, "id", ids))
-	if err != nil {
-		return nil, err
-	}
-	rows, err := db.All[struct {
-		ID   id.ID
-		Text string
-	}](ctx, q.Column("id").ColumnExpr("? AS text", bun.Ident(column)))
-	texts := make(map[id.ID]string, len(rows))
-	for _, row := range rows {
-		texts[row.ID] = row.Text
-	}
-	return texts, err
-}
-
-func list[T page.Entry](ctx context.Context, s *Service, of scope, order page.Order, r page.Request) (*page.Page[T], error) {
-	q, err := s.visible(ctx, of)
-	if err != nil {
-		return nil, err
-	}
-	return page.Read[T](ctx, q, order, r)
-}
-
-func listLatest[T page.Entry](ctx context.Context, s *Service, of scope, by page.Timed[T], r page.Request) (*page.Page[T], error) {
-	q, err := s.visible(ctx, of)
-	if err != nil {
-		return nil, err
-	}
-	return page.ReadLatest(ctx, q, by, r)
-}
-
-func listEach[T page.Entry](
-	ctx context.Context, s *Service, of scope, parent page.Parent[T], parents []id.ID, order page.Order, r page.Request,
-) (map[id.ID]*page.Page[T], error) {
-	q, err := s.visible(ctx, of)
-	if err != nil {
-		return nil, err
-	}
-	return page.ReadEach(ctx, q, parent, parents, order, r)
-}
-
-// find returns the record that a mutation names as its "id".
-func find[T any](ctx context.Context, fetch func(context.Context, []id.ID) (map[id.ID]*T, error), kind id.Kind, key id.ID) (*T, error) {
-	found, err := fetch(ctx, []id.ID{key})
-	if found[key] == nil && err == nil {
-		err = fault.NotFound("id", kind, key)
-	}
-	return found[key], err
 }

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"time"
 
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/db"
@@ -29,6 +30,8 @@ type change struct {
 	storedTask    Task
 	storedRun     Execution
 	storedSession Session
+	// storedSlot is when the task's slot job is due, or zero if it has none.
+	storedSlot time.Time
 
 	events []event.Record
 	// outcome are the events that follow the task's change of status.
@@ -136,17 +139,21 @@ func (c *change) saveSession(ctx context.Context) error {
 	return err
 }
 
-// saveTask gives the task the status of its latest execution. It runs once, so it reports the net change.
+// saveTask gives the task the status of its latest execution, and the timer of its next slot.
+// It runs once, so it reports the net change.
 func (c *change) saveTask(ctx context.Context) error {
 	t, run := c.task, c.run
+	if t == nil {
+		return nil
+	}
 	if run != nil && run.ID == t.CurrentExecutionID && run.Status != t.Status {
 		c.emit(TaskStatusChanged, Facts{Status: run.Status, PreviousStatus: t.Status})
 		t.Status, t.UpdatedAt = run.Status, c.Now
 	}
-	if t == nil || *t == c.storedTask {
+	c.resetTimer(slotJob, t.ID, c.storedSlot, t.nextSlot())
+	if *t == c.storedTask {
 		return nil
 	}
-	c.resetTimer(slotJob, t.ID, c.storedTask.nextSlot(), t.nextSlot())
 	_, err := c.NewUpdate().Model(t).Column(taskState...).WherePK().Returning("NULL").Exec(db.Later(ctx))
 	return err
 }

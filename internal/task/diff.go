@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/uptrace/bun/dialect/pgdialect"
+
 	"github.com/errand/errand/internal/checkpoint"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
@@ -109,19 +111,17 @@ func (c *change) addDiffs(ctx context.Context, diffs []preparedDiff) (map[Span]i
 
 // retireUnused lets go of those diffs that are no longer the session's, a subtask's or a checkpoint's.
 func (c *change) retireUnused(ctx context.Context, diffIDs ...id.ID) error {
-	for _, diffID := range slices.Compact(slices.Sorted(slices.Values(diffIDs))) {
-		if diffID == "" || diffID == c.session.DiffID {
-			continue
-		}
-		var used bool
-		err := c.NewRaw("SELECT EXISTS (SELECT FROM subtasks WHERE diff_id = ?0) OR EXISTS (SELECT FROM checkpoints WHERE diff_id = ?0)", diffID).
-			Scan(ctx, &used)
-		if err == nil && !used {
-			err = c.s.Diffs.Retire(ctx, c.Tx, diffID)
-		}
-		if err != nil {
-			return err
-		}
+	diffIDs = slices.DeleteFunc(slices.Clone(diffIDs), func(diffID id.ID) bool { return diffID == "" || diffID == c.session.DiffID })
+	if len(diffIDs) == 0 {
+		return nil
 	}
-	return nil
+	var unused []id.ID
+	err := c.NewRaw(`
+		SELECT DISTINCT diff.id FROM unnest(?::text[]) AS diff (id)
+		WHERE NOT EXISTS (SELECT FROM subtasks WHERE diff_id = diff.id) AND NOT EXISTS (SELECT FROM checkpoints WHERE diff_id = diff.id)
+		ORDER BY diff.id`, pgdialect.Array(diffIDs)).Scan(ctx, &unused)
+	if err != nil {
+		return err
+	}
+	return c.s.Diffs.Retire(ctx, c.Tx, unused...)
 }

@@ -40,7 +40,6 @@ func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Edit) err
 			}
 		}
 		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
-		c.resetTimer(slotJob, t.ID, c.storedTask.nextSlot(), t.nextSlot())
 		c.storedTask = *t
 		c.emitForTask(TaskUpdated, Facts{})
 		_, err = c.NewUpdate().Model(t).Value("search_text", "?", t.searchText()).WherePK().Exec(ctx)

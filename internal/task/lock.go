@@ -37,7 +37,7 @@ func (c *change) lock(ctx context.Context, q *bun.SelectQuery, executionID id.ID
 	}
 	// The wait for the lock may have been long, and a task's history must not run backwards.
 	c.Now = c.s.db.Now()
-	c.storedTask = *c.task
+	c.storedTask, c.storedSlot = *c.task, c.task.nextSlot()
 	if executionID == "" {
 		executionID = c.task.CurrentExecutionID
 	}

@@ -2,8 +2,6 @@ package task
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
@@ -104,44 +102,11 @@ func (c *change) pushChange() {
 	case was.IsHalted() && !now.IsHalted():
 		c.tell(push.Resume, "")
 	}
-	if was.holdsSlot() && !now.holdsSlot() || now.awaitsOffer() && !was.awaitsOffer() {
+	if was.stage().holdsSlot() && !now.stage().holdsSlot() || now.awaitsOffer() && !was.awaitsOffer() {
 		c.setJob(offerJob, now.BotID, c.Now)
 	}
 }
 
-func (e *Execution) holdsSlot() bool {
-	return e.WorkingSince != nil || e.claimable() && e.OfferedAt != nil
-}
 func (e *Execution) awaitsOffer() bool {
 	return e.claimable() && e.DispatchedAt != nil && e.OfferedAt == nil
-}
-
-// errMessageUnderWay is a finish that came before the bot's answer to a message was recorded.
-var errMessageUnderWay = errors.New("a message is on its way to the bot")
-
-// patiently runs a finish that may overtake its own bot's 2xx for a message, which would then be queued and run again.
-// After a while it goes ahead, since the bot may be finishing before it answers.
-func patiently(ctx context.Context, finish func(waits bool) (*Execution, error)) (*Execution, error) {
-	for pause := 10 * time.Millisecond; ; pause *= 2 {
-		run, err := finish(pause < 2*time.Second)
-		if !errors.Is(err, errMessageUnderWay) {
-			return run, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause):
-		}
-	}
-}
-
-func (c *change) noMessageUnderWay(ctx context.Context) error {
-	if c.run.OfferedAt == nil {
-		return nil
-	}
-	underWay, err := push.UnderWay(ctx, c.Tx, c.run.ID, push.Message)
-	if underWay {
-		return errMessageUnderWay
-	}
-	return err
 }

@@ -35,19 +35,13 @@ func (p calls) Word(ctx context.Context, tx *db.Tx, call push.Call) (*push.Words
 		if run.IsHalted() {
 			return &push.Words{Withheld: true}, nil
 		}
-		words := &push.Words{Token: p.s.secretOf(run.ID), Timeout: run.TimeoutSeconds, RetryOf: run.RetryOfID}
-		if err := tx.NewRaw("SELECT prompt FROM executions WHERE id = ?", run.ID).Scan(ctx, &words.Message); err != nil {
-			return nil, err
-		}
-		words.DocumentContent = words.Message
-		return words, nameFiles(ctx, tx, run.ID, words)
+		return &push.Words{Token: p.s.secretOf(run.ID), Timeout: run.TimeoutSeconds, RetryOf: run.RetryOfID}, nil
 	case push.Message:
 		m, err := db.One[Message](ctx, db.Select[Message](tx, call.WorkspaceID).Where("id = ?", call.AboutID).Where(unread))
 		if m == nil {
 			return nil, err
 		}
-		words := &push.Words{MessageID: m.ID, Message: m.Body}
-		return words, nameFiles(ctx, tx, m.ID, words)
+		return &push.Words{MessageID: m.ID, Message: m.Body}, nil
 	case push.Answer:
 		q, err := db.One[Intervention](ctx, db.Select[Intervention](tx, call.WorkspaceID).Where("id = ?", call.AboutID))
 		if q == nil {
@@ -60,6 +54,21 @@ func (p calls) Word(ctx context.Context, tx *db.Tx, call push.Call) (*push.Words
 		return words, nil
 	default:
 		return &push.Words{}, nil
+	}
+}
+
+func (calls) Complete(ctx context.Context, tx *db.Tx, call push.Call, words *push.Words) error {
+	switch call.Verb {
+	case push.Execute:
+		if err := tx.NewRaw("SELECT prompt FROM executions WHERE id = ?", call.ExecutionID).Scan(ctx, &words.Message); err != nil {
+			return err
+		}
+		words.DocumentContent = words.Message
+		return nameFiles(ctx, tx, call.ExecutionID, words)
+	case push.Message:
+		return nameFiles(ctx, tx, call.AboutID, words)
+	default:
+		return nil
 	}
 }
 

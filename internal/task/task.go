@@ -137,7 +137,6 @@ func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
 		Value("initial_pretasks", "?", prompts(in.InitialPretasks)).Returning("NULL").Exec(db.Later(ctx)); err != nil {
 		return err
 	}
-	c.resetTimer(slotJob, t.ID, time.Time{}, t.nextSlot())
 	c.storedTask = *t
 	c.emitForTask(TaskCreated, Facts{})
 	return nil

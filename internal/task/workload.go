@@ -26,20 +26,38 @@ type directory struct {
 	project  string
 }
 
+// stage is how far an execution has come with its bot.
+type stage struct {
+	Status                    Status
+	Offered, Claimed, Working bool
+}
+
+func (e *Execution) stage() stage {
+	return stage{Status: e.Status, Offered: e.OfferedAt != nil, Claimed: e.claimed(), Working: e.WorkingSince != nil}
+}
+
+// holdsSlot reports whether the execution counts against its bot's maxConcurrency.
+func (s stage) holdsSlot() bool {
+	return s.Working || s.Offered && !s.Claimed && s.Status == InProgress
+}
+
 func workloadOf(ctx context.Context, conn bun.IDB, botIDs ...id.ID) (workload, error) {
 	groups, err := db.All[struct {
-		BotID, RunnerID   id.ID
-		Project           string
-		Worktree, Claimed bool
-		Working           int
+		stage
+		BotID, RunnerID id.ID
+		Project         string
+		Worktree        bool
+		Count           int
 	}](ctx, conn.NewSelect().Table("executions").
-		ColumnExpr("bot_id, runner_id, project, worktree, started_at IS NOT NULL AS claimed").
-		ColumnExpr("count(*) FILTER (WHERE working_since IS NOT NULL OR offered_at IS NOT NULL AND started_at IS NULL AND status = ?) AS working", InProgress).
+		ColumnExpr("status, offered_at IS NOT NULL AS offered, started_at IS NOT NULL AS claimed, working_since IS NOT NULL AS working").
+		ColumnExpr("bot_id, runner_id, project, worktree, count(*) AS count").
 		Where("begun_by IN (?)", bun.List(botIDs)).
-		Group("bot_id", "runner_id", "project", "worktree", "claimed"))
+		Group("bot_id", "runner_id", "project", "worktree", "status", "offered", "claimed", "working"))
 	load := workload{working: map[id.ID]int{}, busy: map[directory]bool{}, reserved: map[directory]bool{}}
 	for _, g := range groups {
-		load.working[g.BotID] += g.Working
+		if g.holdsSlot() {
+			load.working[g.BotID] += g.Count
+		}
 		switch at := (directory{g.RunnerID, g.Project}); {
 		case g.Worktree:
 		case g.Claimed:
