@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,8 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/errand/errand/internal/doctor"
 )
 
 func (u *user) doctor(code int, args ...string) string {
@@ -39,9 +38,10 @@ func TestDoctorExaminesUpFromItsOwnMachineAndFromARunners(t *testing.T) {
 	u.ok("bot", "create", "called", "--endpoint-url", url, "--endpoint-secret", "the-endpoints-secret")
 
 	var checks []string
-	for _, f := range decode[[]doctor.Finding](u, "doctor") {
-		checks = append(checks, f.Check)
-		assert.True(t, f.Status == doctor.OK || f.Check == "disk", "%+v", f)
+	for _, f := range decode[[]map[string]any](u, "doctor") {
+		checks = append(checks, fmt.Sprint(f["check"]))
+		assert.True(t, f["status"] == "OK" || f["check"] == "disk", "%+v", f)
+		assert.Contains(t, f, "mend")
 	}
 	assert.Equal(t, "data folder, binaries, postgres, durability, connections, clock, migrations, jobs, secret key, files, disk, server, token, bots, git",
 		strings.Join(checks, ", "))

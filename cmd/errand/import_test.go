@@ -73,10 +73,11 @@ func TestImportTellsWhichPromptTouchedAFile(t *testing.T) {
 	assert.Regexp(t, `Skipped .*1740000000001.*: .+\n1 imported, 0 unchanged, 1 skipped.\n$`, first.stdout.String())
 	report := decode[struct {
 		Unchanged     int
-		Conversations []struct{ SessionID string }
+		Conversations []map[string]any
 	}](u, "import", "cline", task)
 	require.Equal(t, 1, report.Unchanged)
-	session := report.Conversations[0].SessionID
+	session, _ := report.Conversations[0]["sessionId"].(string)
+	assert.Subset(t, report.Conversations[0], map[string]any{"reason": nil, "warnings": []any{}, "failed": false})
 
 	u.save(task+"ui_messages.json", whole[:len(whole)/2])
 	assert.Contains(t, u.start("import", "cline").exits(1).stdout.String(), "what was imported is kept")

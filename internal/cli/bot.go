@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -114,40 +112,3 @@ func newBotArchive() *cobra.Command {
 }
 
 func isArchived(bot client.Bot) bool { return bot.ArchivedAt != nil }
-
-var errNoSuchBot = errors.New("there is no bot")
-
-// findBot returns the id of the bot that a name or an id stands for. An empty one stands for the only bot.
-func findBot(ctx context.Context, api *client.Client, nameOrID string) (string, error) {
-	reply, err := client.ListBots(ctx, api)
-	if err != nil {
-		return "", err
-	}
-	var names, ids []string
-	for _, bot := range reply.Bots {
-		if bot.Id == nameOrID || (bot.Name == nameOrID && !isArchived(bot)) {
-			return bot.Id, nil
-		}
-		if !isArchived(bot) {
-			names, ids = append(names, bot.Name), append(ids, bot.Id)
-		}
-	}
-	switch {
-	case len(names) == 0:
-		return "", fmt.Errorf(`%w yet; name an agent to "errand up", or run "errand bot create"`, errNoSuchBot)
-	case nameOrID != "":
-		return "", fmt.Errorf("%w %q; the bots are: %s", errNoSuchBot, nameOrID, strings.Join(names, ", "))
-	case len(names) > 1:
-		return "", usagef("there are several bots; pass --bot with one of: %s", strings.Join(names, ", "))
-	}
-	return ids[0], nil
-}
-
-// findBotIfNamed is findBot for a flag whose absence means no bot.
-func findBotIfNamed(ctx context.Context, api *client.Client, nameOrID string) (botID *string, err error) {
-	if nameOrID != "" {
-		botID = new(string)
-		*botID, err = findBot(ctx, api, nameOrID)
-	}
-	return botID, err
-}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/fatih/color"
 	"github.com/jonboulle/clockwork"
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/doctor"
+	"github.com/errand/errand/internal/text"
 )
 
 func newDoctor() *cobra.Command {
@@ -36,7 +38,7 @@ With none, it checks the data folder of "errand up". It starts no service and ch
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
-		err := show(cmd, findings, func(p *printer) { printFindings(p, findings) })
+		err := show(cmd, checkupsOf(findings), func(p *printer) { printFindings(p, findings) })
 		if err == nil && doctor.Count(findings, doctor.Failure) > 0 {
 			return errShown
 		}
@@ -81,6 +83,22 @@ func completeExam(cmd *cobra.Command, s *doctor.Settings) error {
 	}
 	s.HasToken, s.ServerIsUp = token != "", url == "" && urlOfUp != ""
 	return nil
+}
+
+// checkup is a [doctor.Finding] in the form that scripts depend on.
+type checkup struct {
+	Check  string  `json:"check"`
+	Status string  `json:"status"`
+	Detail string  `json:"detail"`
+	Mend   *string `json:"mend"`
+}
+
+func checkupsOf(findings []doctor.Finding) []checkup {
+	checkups := make([]checkup, len(findings))
+	for i, f := range findings {
+		checkups[i] = checkup{f.Check, strings.ToUpper(string(f.Status)), f.Detail, text.OrNil(f.Mend)}
+	}
+	return checkups
 }
 
 func printFindings(p *printer, findings []doctor.Finding) {

@@ -78,13 +78,14 @@ type importRun struct {
 func (r *importRun) once(ctx context.Context) error {
 	found := r.look()
 	r.tell(r.notes, found)
-	report, err := r.bringIn(ctx, found)
+	results, err := r.bringIn(ctx, found)
 	if err != nil {
-		if len(report.Conversations) > 0 {
-			r.notes.linef("It stopped after %d of %s. To go on from there, run it again.", len(report.Conversations), count(len(found.entries), "conversation"))
+		if len(results) > 0 {
+			r.notes.linef("It stopped after %d of %s. To go on from there, run it again.", len(results), count(len(found.entries), "conversation"))
 		}
 		return err
 	}
+	report := newImportReport(found.places, results)
 	if err := show(r.cmd, report, report.print); err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (r *importRun) once(ctx context.Context) error {
 }
 
 // bringIn imports what was found, and counts on a terminal's last line meanwhile.
-func (r *importRun) bringIn(ctx context.Context, found *findings) (*importReport, error) {
+func (r *importRun) bringIn(ctx context.Context, found *findings) ([]importer.Result, error) {
 	options := importer.Options{Recheck: r.recheck}
 	if isTerminal(r.notes.w) {
 		done := 0
@@ -110,6 +111,5 @@ func (r *importRun) bringIn(ctx context.Context, found *findings) (*importReport
 		}
 		defer r.notes.dropPrompt()
 	}
-	results, err := importer.Import(ctx, r.api, found.entries, options)
-	return newImportReport(found.places, results), err
+	return importer.Import(ctx, r.api, found.entries, options)
 }

@@ -25,9 +25,9 @@ type finder struct {
 
 // place is somewhere that an import looked. Scripts depend on its JSON.
 type place struct {
-	Path  string `json:"path"`
-	Found int    `json:"found"`
-	Error string `json:"error,omitempty"`
+	Path  string  `json:"path"`
+	Found int     `json:"found"`
+	Error *string `json:"error"`
 }
 
 type findings struct {
@@ -59,7 +59,7 @@ func (f finder) look() *findings {
 		entries, err := f.find(path)
 		at := place{Path: path, Found: len(entries)}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, cline.ErrNoHistory) {
-			at.Error = err.Error()
+			at.Error = new(err.Error())
 		}
 		found.places = append(found.places, at)
 		for _, entry := range entries {
@@ -79,8 +79,8 @@ func (f finder) tell(p *printer, found *findings) {
 	empty := 0
 	for _, at := range found.places {
 		switch {
-		case at.Error != "":
-			p.linef("%s %s: %s", p.paint("Could not look in", color.FgYellow), at.Path, at.Error)
+		case at.Error != nil:
+			p.linef("%s %s: %s", p.paint("Could not look in", color.FgYellow), at.Path, *at.Error)
 		case at.Found > 0:
 			p.linef("Found %s in %s", count(at.Found, "conversation"), at.Path)
 		case len(found.entries) == 0:

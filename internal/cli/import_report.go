@@ -6,30 +6,46 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/errand/errand/internal/history/importer"
+	"github.com/errand/errand/internal/text"
 )
 
 // importReport is what an import prints. Scripts depend on its JSON.
 type importReport struct {
-	Imported      int               `json:"imported"`
-	Unchanged     int               `json:"unchanged"`
-	Skipped       int               `json:"skipped"`
-	Places        []place           `json:"places"`
-	Conversations []importer.Result `json:"conversations"`
+	Imported      int            `json:"imported"`
+	Unchanged     int            `json:"unchanged"`
+	Skipped       int            `json:"skipped"`
+	Places        []place        `json:"places"`
+	Conversations []conversation `json:"conversations"`
+}
+
+// conversation is an [importer.Result] in the form that scripts depend on.
+type conversation struct {
+	ExternalID string          `json:"externalId"`
+	Path       string          `json:"path"`
+	Status     importer.Status `json:"status"`
+	SessionID  *string         `json:"sessionId"`
+	Reason     *string         `json:"reason"`
+	Warnings   []string        `json:"warnings"`
+	Failed     bool            `json:"failed"`
 }
 
 func newImportReport(places []place, results []importer.Result) *importReport {
-	counts := map[importer.Status]int{}
-	for _, result := range results {
-		counts[result.Status]++
+	counts, conversations := map[importer.Status]int{}, []conversation{}
+	for _, r := range results {
+		counts[r.Status]++
+		conversations = append(conversations, conversation{
+			ExternalID: r.ExternalID, Path: r.Path, Status: r.Status, SessionID: text.OrNil(r.SessionID),
+			Reason: text.OrNil(r.Reason), Warnings: append([]string{}, r.Warnings...), Failed: r.Failed,
+		})
 	}
 	return &importReport{
 		Imported: counts[importer.Imported], Unchanged: counts[importer.Unchanged], Skipped: counts[importer.Skipped],
-		Places: places, Conversations: append([]importer.Result{}, results...),
+		Places: places, Conversations: conversations,
 	}
 }
 
 func (r *importReport) allFailed() bool {
-	return !slices.ContainsFunc(r.Conversations, func(c importer.Result) bool { return !c.Failed })
+	return !slices.ContainsFunc(r.Conversations, func(c conversation) bool { return !c.Failed })
 }
 
 func (r *importReport) print(p *printer) {
@@ -39,9 +55,9 @@ func (r *importReport) print(p *printer) {
 	p.linef("%d imported, %d unchanged, %d skipped.", r.Imported, r.Unchanged, r.Skipped)
 }
 
-func printTrouble(p *printer, c importer.Result) {
+func printTrouble(p *printer, c conversation) {
 	if c.Status == importer.Skipped {
-		p.linef("%s %s: %s", p.paint("Skipped", color.FgYellow), c.Path, c.Reason)
+		p.linef("%s %s: %s", p.paint("Skipped", color.FgYellow), c.Path, text.Of(c.Reason))
 	}
 	if len(c.Warnings) > 0 {
 		p.linef("%s %s:", p.paint("Warnings on", color.FgYellow), c.Path)

@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history"
 	"github.com/errand/errand/internal/history/importer"
+	"github.com/errand/errand/internal/text"
 )
 
 // watch imports everything, and then whatever changes. While nothing does or has failed, it costs a stat of each file and no request.
@@ -42,23 +43,24 @@ func (r *importRun) catchUp(ctx context.Context, seen watched, first bool) error
 	if found.entries = seen.changed(found.entries); len(found.entries) == 0 && !first {
 		return nil
 	}
-	report, err := r.bringIn(ctx, found)
+	results, err := r.bringIn(ctx, found)
 	if err != nil {
 		return err
 	}
-	news := seen.settle(report.Conversations)
+	news := seen.settle(results)
 	if first {
 		defer r.notes.linef("%s", r.notes.faint("Watching for changes. Ctrl-C stops."))
+		report := newImportReport(found.places, results)
 		return show(r.cmd, report, report.print)
 	}
 	if len(news) == 0 {
 		return nil
 	}
-	report = newImportReport(found.places, news)
+	report := newImportReport(found.places, news)
 	return show(r.cmd, report, func(p *printer) {
 		for _, c := range report.Conversations {
 			if c.Status == importer.Imported {
-				p.linef("%s Imported %s as %s", p.faint(time.Now().Format(time.TimeOnly)), c.Path, c.SessionID)
+				p.linef("%s Imported %s as %s", p.faint(time.Now().Format(time.TimeOnly)), c.Path, text.Of(c.SessionID))
 			}
 			printTrouble(p, c)
 		}

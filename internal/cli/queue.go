@@ -145,7 +145,7 @@ func newQueueNext() *cobra.Command {
 		if _, err := client.RunNextPretask(ctx, s.api, s.Session.Id, client.NewKey()); err != nil {
 			return err
 		}
-		if s.IsInTerminal {
+		if s.Session.IsInTerminal {
 			return s.changed(ctx, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", waiting[0].Number))
 		}
 		return s.changed(ctx, did("Started", waiting[0]))

@@ -22,10 +22,10 @@ func (p *printer) session(q *queue, hint hinter) {
 	s := q.Session
 	p.linef("%s  %s", p.bold(titleOf(s)), p.faint(s.Id))
 	var facts []string
-	if q.Source != client.SessionSourceErrand {
-		facts = append(facts, "from "+sourceWords(q.Source))
+	if q.Session.Source != client.SessionSourceErrand {
+		facts = append(facts, "from "+sourceWords(q.Session.Source))
 	}
-	if q.IsInTerminal {
+	if q.Session.IsInTerminal {
 		facts = append(facts, "in a terminal")
 	}
 	if s.Bot != nil {
@@ -45,7 +45,7 @@ func (p *printer) session(q *queue, hint hinter) {
 		p.linef("It has no prompts. To queue one: %s", hint("queue add", "PROMPT"))
 	}
 	p.prompts(q, q.Prompts)
-	for _, warning := range q.ImportWarnings {
+	for _, warning := range q.Session.ImportWarnings {
 		p.linef("%s %s", p.paint("Import warning:", color.FgYellow), warning)
 	}
 	p.standstill(q, hint)
@@ -157,7 +157,7 @@ func (p *printer) standstill(q *queue, hint hinter) {
 				p.linef("  %s %s", p.faint("The attempt before:"), shorten(e.RetryOf.Error.Message, 200))
 			}
 		}
-	case q.IsInTerminal && len(waiting) == 0 && slices.ContainsFunc(q.Prompts, func(pr prompt) bool { return !pr.Status.Finished() }):
+	case q.Session.IsInTerminal && len(waiting) == 0 && slices.ContainsFunc(q.Prompts, func(pr prompt) bool { return !pr.Status.Finished() }):
 		p.linef("\nIt is waiting for a turn to end in its terminal.")
 		p.lostTerminal(s, hint)
 	case len(waiting) == 0:
@@ -166,10 +166,10 @@ func (p *printer) standstill(q *queue, hint hinter) {
 			p.terminalHold(q, hint)
 		}
 		p.linef("\nIt is waiting for a bot. To give it one: %s", hint("session open", s.Id))
-		if q.Source == client.SessionSourceClaudeCode {
+		if q.Session.Source == client.SessionSourceClaudeCode {
 			p.linef("Or resume it in a terminal with Errand's hooks: claude --resume %s", quoted(text.Of(s.ExternalId)))
 		}
-	case q.IsInTerminal && s.HoldReason == nil && s.AutoExecute:
+	case q.Session.IsInTerminal && s.HoldReason == nil && s.AutoExecute:
 		p.linef("\nIt is waiting for a turn to end in its terminal. If Claude Code is idle there, type any prompt.")
 		p.lostTerminal(s, hint)
 	case q.heldInTerminal():
@@ -179,7 +179,7 @@ func (p *printer) standstill(q *queue, hint hinter) {
 		if *s.HoldReason != client.HoldReasonTaskBusy {
 			p.waysOn(waiting, hint)
 		}
-	case s.CurrentExecution == nil && !q.IsInTerminal:
+	case s.CurrentExecution == nil && !q.Session.IsInTerminal:
 		p.linef("\nThe session has not started.")
 		p.waysOn(waiting, hint)
 	default:

@@ -73,6 +73,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	cmd.DisableFlagsInUseLine = true
 	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: "+agentKinds)
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
+	scopeVariables(cmd.Flags(), "runner", "project") // Elsewhere it is a name, and no directory.
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
 	cmd.Flags().DurationVar(&f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")

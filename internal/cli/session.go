@@ -42,8 +42,8 @@ func newSessionList() *cobra.Command {
 			filter.Source = &began
 		}
 		total := 0
-		sessions, err := client.Gather(limit, func(first int, after *string) ([]client.PlacedSession, client.Page, error) {
-			reply, err := client.ListSessionPlaces(ctx, api, filter, first, after)
+		sessions, err := client.Gather(limit, func(first int, after *string) ([]client.Session, client.Page, error) {
+			reply, err := client.ListSessions(ctx, api, filter, first, after)
 			total = reply.Sessions.TotalCount
 			return reply.Sessions.Nodes, reply.Sessions.PageInfo, err
 		})
@@ -54,7 +54,7 @@ func newSessionList() *cobra.Command {
 			rows, notes := [][]string{{"ID", "STATUS", "SOURCE", "PROJECT", "CREATED", "TITLE"}}, map[int][]string{}
 			for _, s := range sessions {
 				notes[len(rows)] = []string{waitNote(s.CurrentExecution, hinterOn(s.Id, func(command string) string { return hint(cmd, command) }))}
-				rows = append(rows, []string{s.Id, sessionStatus(&s), sourceWords(s.Source), text.Of(s.Project), when(&s.CreatedAt, ""), titleOf(&s.Session)})
+				rows = append(rows, []string{s.Id, sessionStatus(&s), sourceWords(s.Source), text.Of(s.Project), when(&s.CreatedAt, ""), titleOf(&s)})
 			}
 			p.notedTable(rows, notes)
 			noteLimit(cmd, len(sessions), total)
@@ -69,7 +69,7 @@ func sourceWords(source client.SessionSource) string {
 	return capital(words(source))
 }
 
-func sessionStatus(s *client.PlacedSession) string {
+func sessionStatus(s *client.Session) string {
 	switch {
 	case s.IsInTerminal:
 		return "in a terminal"

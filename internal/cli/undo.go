@@ -15,8 +15,8 @@ import (
 
 // undoResult is what "undo" prints. Scripts depend on its JSON.
 type undoResult struct {
-	// Prompt is the one to undo, as it was before.
-	Prompt    *prompt           `json:"prompt"`
+	// Target is the prompt to undo, as it was before.
+	Target    *prompt           `json:"target"`
 	Execution *client.Execution `json:"execution"`
 	// Number is the undo's own, and Diff what it changed. They are null unless it completed.
 	Number    *int     `json:"number"`
@@ -49,7 +49,7 @@ An undo is a prompt with a number of its own: undo that to have the changes agai
 		} else if err != nil {
 			return err
 		}
-		result := &undoResult{Prompt: target, Execution: &turn.Execution, Conflicts: conflictsOf(turn.Error)}
+		result := &undoResult{Target: target, Execution: &turn.Execution, Conflicts: conflictsOf(turn.Error)}
 		if turn.Status != client.TaskStatusCompleted {
 			if err := show(s.cmd, result, func(*printer) {}); err != nil {
 				return err
@@ -114,7 +114,7 @@ func conflictsOf(failure *client.ExecutionError) []string {
 }
 
 func (r *undoResult) print(p *printer, hint hinter) {
-	p.linef("%s %s", p.mark(client.TaskStatusCompleted), did("Undid", r.Prompt))
+	p.linef("%s %s", p.mark(client.TaskStatusCompleted), did("Undid", r.Target))
 	if r.Diff != nil && len(r.Diff.Files) == 0 {
 		p.linef("  Its changes were gone already.")
 	} else if r.Diff != nil {
@@ -126,12 +126,12 @@ func (r *undoResult) print(p *printer, hint hinter) {
 func (r *undoResult) failure(s *chosen) error {
 	switch e := r.Execution; {
 	case e.Error == nil:
-		return fmt.Errorf("the undo of prompt %d was %s", r.Prompt.Number, words(e.Status))
+		return fmt.Errorf("the undo of prompt %d was %s", r.Target.Number, words(e.Status))
 	case len(r.Conflicts) == 0:
-		return fmt.Errorf("cannot undo prompt %d: %s", r.Prompt.Number, e.Error.Message)
+		return fmt.Errorf("cannot undo prompt %d: %s", r.Target.Number, e.Error.Message)
 	}
 	p := stderr(s.cmd)
-	p.linef("errand: cannot undo prompt %d: later changes are in the way, so nothing was changed", r.Prompt.Number)
+	p.linef("errand: cannot undo prompt %d: later changes are in the way, so nothing was changed", r.Target.Number)
 	for _, path := range r.Conflicts {
 		p.linef("  %s %s", p.paint("conflict", color.FgRed), visible(path))
 	}

@@ -10,23 +10,25 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/errand/errand/internal/fault"
 )
 
 // Code is an error's extensions.code.
-type Code string
+type Code = fault.Code
 
 // The codes of the schema's ErrorCode.
 const (
-	Unauthenticated Code = "UNAUTHENTICATED"
-	Forbidden       Code = "FORBIDDEN"
-	NotFound        Code = "NOT_FOUND"
-	InvalidInput    Code = "INVALID_INPUT"
-	Conflict        Code = "CONFLICT"
-	LimitExceeded   Code = "LIMIT_EXCEEDED"
-	RateLimited     Code = "RATE_LIMITED"
-	CursorExpired   Code = "CURSOR_EXPIRED"
-	Unavailable     Code = "UNAVAILABLE"
-	Internal        Code = "INTERNAL"
+	Unauthenticated = fault.CodeUnauthenticated
+	Forbidden       = fault.CodeForbidden
+	NotFound        = fault.CodeNotFound
+	InvalidInput    = fault.CodeInvalidInput
+	Conflict        = fault.CodeConflict
+	LimitExceeded   = fault.CodeLimitExceeded
+	RateLimited     = fault.CodeRateLimited
+	CursorExpired   = fault.CodeCursorExpired
+	Unavailable     = fault.CodeUnavailable
+	Internal        = fault.CodeInternal
 )
 
 // Foreign is the code of a reply that was not Errand's.

@@ -2785,15 +2785,6 @@ type GetOrderResponse struct {
 // GetExecution returns GetOrderResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetOrderResponse) GetExecution() *Order { return v.Execution }
 
-// GetPlaceResponse is returned by GetPlace on success.
-type GetPlaceResponse struct {
-	// One session. Null if there is no such session.
-	Session *Place `json:"session"`
-}
-
-// GetSession returns GetPlaceResponse.Session, and is useful for accessing the field via an interface.
-func (v *GetPlaceResponse) GetSession() *Place { return v.Session }
-
 // GetProgressResponse is returned by GetProgress on success.
 type GetProgressResponse struct {
 	// The end of the event log, taken before the rest of the query runs. Subscribe after it, and nothing falls between.
@@ -4253,38 +4244,36 @@ func (v *ListRecentSessionsSessionsSessionConnection) GetNodes() []RecentSession
 // GetPageInfo returns ListRecentSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *ListRecentSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
 
-// ListSessionPlacesResponse is returned by ListSessionPlaces on success.
-type ListSessionPlacesResponse struct {
+// ListSessionsResponse is returned by ListSessions on success.
+type ListSessionsResponse struct {
 	// Sessions, newest first.
-	Sessions ListSessionPlacesSessionsSessionConnection `json:"sessions"`
+	Sessions ListSessionsSessionsSessionConnection `json:"sessions"`
 }
 
-// GetSessions returns ListSessionPlacesResponse.Sessions, and is useful for accessing the field via an interface.
-func (v *ListSessionPlacesResponse) GetSessions() ListSessionPlacesSessionsSessionConnection {
-	return v.Sessions
-}
+// GetSessions returns ListSessionsResponse.Sessions, and is useful for accessing the field via an interface.
+func (v *ListSessionsResponse) GetSessions() ListSessionsSessionsSessionConnection { return v.Sessions }
 
-// ListSessionPlacesSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
+// ListSessionsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
 // The GraphQL type's documentation follows.
 //
 // A page of sessions.
-type ListSessionPlacesSessionsSessionConnection struct {
+type ListSessionsSessionsSessionConnection struct {
 	// The sessions.
-	Nodes []PlacedSession `json:"nodes"`
+	Nodes []Session `json:"nodes"`
 	// Where the page stands.
 	PageInfo Page `json:"pageInfo"`
 	// How many match, over all pages.
 	TotalCount int `json:"totalCount"`
 }
 
-// GetNodes returns ListSessionPlacesSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *ListSessionPlacesSessionsSessionConnection) GetNodes() []PlacedSession { return v.Nodes }
+// GetNodes returns ListSessionsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListSessionsSessionsSessionConnection) GetNodes() []Session { return v.Nodes }
 
-// GetPageInfo returns ListSessionPlacesSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *ListSessionPlacesSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
+// GetPageInfo returns ListSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
 
-// GetTotalCount returns ListSessionPlacesSessionsSessionConnection.TotalCount, and is useful for accessing the field via an interface.
-func (v *ListSessionPlacesSessionsSessionConnection) GetTotalCount() int { return v.TotalCount }
+// GetTotalCount returns ListSessionsSessionsSessionConnection.TotalCount, and is useful for accessing the field via an interface.
+func (v *ListSessionsSessionsSessionConnection) GetTotalCount() int { return v.TotalCount }
 
 // ListSkippedRunsEventsEventConnection includes the requested fields of the GraphQL type EventConnection.
 // The GraphQL type's documentation follows.
@@ -5008,185 +4997,6 @@ type PauseTaskResultTaskPayload struct {
 // GetTask returns PauseTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *PauseTaskResultTaskPayload) GetTask() Task { return v.Task }
 
-// Place includes the GraphQL fields of Session requested by the fragment Place.
-// The GraphQL type's documentation follows.
-//
-// One conversation with an agent. It keeps the bot and the project that it began with.
-type Place struct {
-	// Where it began.
-	Source SessionSource `json:"source"`
-	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
-	IsInTerminal bool `json:"isInTerminal"`
-	// What its last import could not read.
-	ImportWarnings []string `json:"importWarnings"`
-}
-
-// GetSource returns Place.Source, and is useful for accessing the field via an interface.
-func (v *Place) GetSource() SessionSource { return v.Source }
-
-// GetIsInTerminal returns Place.IsInTerminal, and is useful for accessing the field via an interface.
-func (v *Place) GetIsInTerminal() bool { return v.IsInTerminal }
-
-// GetImportWarnings returns Place.ImportWarnings, and is useful for accessing the field via an interface.
-func (v *Place) GetImportWarnings() []string { return v.ImportWarnings }
-
-// PlacedSession includes the requested fields of the GraphQL type Session.
-// The GraphQL type's documentation follows.
-//
-// One conversation with an agent. It keeps the bot and the project that it began with.
-type PlacedSession struct {
-	Session `json:"-"`
-	Place   `json:"-"`
-}
-
-// GetId returns PlacedSession.Id, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetId() string { return v.Session.Id }
-
-// GetExternalId returns PlacedSession.ExternalId, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetExternalId() *string { return v.Session.ExternalId }
-
-// GetTitle returns PlacedSession.Title, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetTitle() *string { return v.Session.Title }
-
-// GetProject returns PlacedSession.Project, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetProject() *string { return v.Session.Project }
-
-// GetBot returns PlacedSession.Bot, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetBot() *SessionBot { return v.Session.Bot }
-
-// GetRunner returns PlacedSession.Runner, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetRunner() *SessionRunner { return v.Session.Runner }
-
-// GetTask returns PlacedSession.Task, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetTask() *SessionTask { return v.Session.Task }
-
-// GetWorktree returns PlacedSession.Worktree, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetWorktree() bool { return v.Session.Worktree }
-
-// GetBranch returns PlacedSession.Branch, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetBranch() *string { return v.Session.Branch }
-
-// GetAutoExecute returns PlacedSession.AutoExecute, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetAutoExecute() bool { return v.Session.AutoExecute }
-
-// GetHoldReason returns PlacedSession.HoldReason, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetHoldReason() *HoldReason { return v.Session.HoldReason }
-
-// GetCurrentExecution returns PlacedSession.CurrentExecution, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetCurrentExecution() *Execution { return v.Session.CurrentExecution }
-
-// GetCreatedAt returns PlacedSession.CreatedAt, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetCreatedAt() time.Time { return v.Session.CreatedAt }
-
-// GetUpdatedAt returns PlacedSession.UpdatedAt, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetUpdatedAt() time.Time { return v.Session.UpdatedAt }
-
-// GetSource returns PlacedSession.Source, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetSource() SessionSource { return v.Place.Source }
-
-// GetIsInTerminal returns PlacedSession.IsInTerminal, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetIsInTerminal() bool { return v.Place.IsInTerminal }
-
-// GetImportWarnings returns PlacedSession.ImportWarnings, and is useful for accessing the field via an interface.
-func (v *PlacedSession) GetImportWarnings() []string { return v.Place.ImportWarnings }
-
-func (v *PlacedSession) UnmarshalJSON(b []byte) error {
-
-	if string(b) == "null" {
-		return nil
-	}
-
-	var firstPass struct {
-		*PlacedSession
-		graphql.NoUnmarshalJSON
-	}
-	firstPass.PlacedSession = v
-
-	err := json.Unmarshal(b, &firstPass)
-	if err != nil {
-		return err
-	}
-
-	err = json.Unmarshal(
-		b, &v.Session)
-	if err != nil {
-		return err
-	}
-	err = json.Unmarshal(
-		b, &v.Place)
-	if err != nil {
-		return err
-	}
-	return nil
-}
-
-type __premarshalPlacedSession struct {
-	Id string `json:"id"`
-
-	ExternalId *string `json:"externalId"`
-
-	Title *string `json:"title"`
-
-	Project *string `json:"project"`
-
-	Bot *SessionBot `json:"bot"`
-
-	Runner *SessionRunner `json:"runner"`
-
-	Task *SessionTask `json:"task"`
-
-	Worktree bool `json:"worktree"`
-
-	Branch *string `json:"branch"`
-
-	AutoExecute bool `json:"autoExecute"`
-
-	HoldReason *HoldReason `json:"holdReason"`
-
-	CurrentExecution *Execution `json:"currentExecution"`
-
-	CreatedAt time.Time `json:"createdAt"`
-
-	UpdatedAt time.Time `json:"updatedAt"`
-
-	Source SessionSource `json:"source"`
-
-	IsInTerminal bool `json:"isInTerminal"`
-
-	ImportWarnings []string `json:"importWarnings"`
-}
-
-func (v *PlacedSession) MarshalJSON() ([]byte, error) {
-	premarshaled, err := v.__premarshalJSON()
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(premarshaled)
-}
-
-func (v *PlacedSession) __premarshalJSON() (*__premarshalPlacedSession, error) {
-	var retval __premarshalPlacedSession
-
-	retval.Id = v.Session.Id
-	retval.ExternalId = v.Session.ExternalId
-	retval.Title = v.Session.Title
-	retval.Project = v.Session.Project
-	retval.Bot = v.Session.Bot
-	retval.Runner = v.Session.Runner
-	retval.Task = v.Session.Task
-	retval.Worktree = v.Session.Worktree
-	retval.Branch = v.Session.Branch
-	retval.AutoExecute = v.Session.AutoExecute
-	retval.HoldReason = v.Session.HoldReason
-	retval.CurrentExecution = v.Session.CurrentExecution
-	retval.CreatedAt = v.Session.CreatedAt
-	retval.UpdatedAt = v.Session.UpdatedAt
-	retval.Source = v.Place.Source
-	retval.IsInTerminal = v.Place.IsInTerminal
-	retval.ImportWarnings = v.Place.ImportWarnings
-	return &retval, nil
-}
-
 // Where a queued prompt stands.
 type PretaskStatus string
 
@@ -5388,6 +5198,15 @@ func (v *Queue) GetAutoExecute() bool { return v.Session.AutoExecute }
 // GetHoldReason returns Queue.HoldReason, and is useful for accessing the field via an interface.
 func (v *Queue) GetHoldReason() *HoldReason { return v.Session.HoldReason }
 
+// GetSource returns Queue.Source, and is useful for accessing the field via an interface.
+func (v *Queue) GetSource() SessionSource { return v.Session.Source }
+
+// GetIsInTerminal returns Queue.IsInTerminal, and is useful for accessing the field via an interface.
+func (v *Queue) GetIsInTerminal() bool { return v.Session.IsInTerminal }
+
+// GetImportWarnings returns Queue.ImportWarnings, and is useful for accessing the field via an interface.
+func (v *Queue) GetImportWarnings() []string { return v.Session.ImportWarnings }
+
 // GetCurrentExecution returns Queue.CurrentExecution, and is useful for accessing the field via an interface.
 func (v *Queue) GetCurrentExecution() *Execution { return v.Session.CurrentExecution }
 
@@ -5451,6 +5270,12 @@ type __premarshalQueue struct {
 
 	HoldReason *HoldReason `json:"holdReason"`
 
+	Source SessionSource `json:"source"`
+
+	IsInTerminal bool `json:"isInTerminal"`
+
+	ImportWarnings []string `json:"importWarnings"`
+
 	CurrentExecution *Execution `json:"currentExecution"`
 
 	CreatedAt time.Time `json:"createdAt"`
@@ -5483,6 +5308,9 @@ func (v *Queue) __premarshalJSON() (*__premarshalQueue, error) {
 	retval.Branch = v.Session.Branch
 	retval.AutoExecute = v.Session.AutoExecute
 	retval.HoldReason = v.Session.HoldReason
+	retval.Source = v.Session.Source
+	retval.IsInTerminal = v.Session.IsInTerminal
+	retval.ImportWarnings = v.Session.ImportWarnings
 	retval.CurrentExecution = v.Session.CurrentExecution
 	retval.CreatedAt = v.Session.CreatedAt
 	retval.UpdatedAt = v.Session.UpdatedAt
@@ -6493,6 +6321,12 @@ type Session struct {
 	AutoExecute bool `json:"autoExecute"`
 	// Why the queue stands still. Null if nothing holds it.
 	HoldReason *HoldReason `json:"holdReason"`
+	// Where it began.
+	Source SessionSource `json:"source"`
+	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
+	IsInTerminal bool `json:"isInTerminal"`
+	// What its last import could not read.
+	ImportWarnings []string `json:"importWarnings"`
 	// Its latest execution. Null if it never ran.
 	CurrentExecution *Execution `json:"currentExecution"`
 	// When it was created.
@@ -6533,6 +6367,15 @@ func (v *Session) GetAutoExecute() bool { return v.AutoExecute }
 
 // GetHoldReason returns Session.HoldReason, and is useful for accessing the field via an interface.
 func (v *Session) GetHoldReason() *HoldReason { return v.HoldReason }
+
+// GetSource returns Session.Source, and is useful for accessing the field via an interface.
+func (v *Session) GetSource() SessionSource { return v.Source }
+
+// GetIsInTerminal returns Session.IsInTerminal, and is useful for accessing the field via an interface.
+func (v *Session) GetIsInTerminal() bool { return v.IsInTerminal }
+
+// GetImportWarnings returns Session.ImportWarnings, and is useful for accessing the field via an interface.
+func (v *Session) GetImportWarnings() []string { return v.ImportWarnings }
 
 // GetCurrentExecution returns Session.CurrentExecution, and is useful for accessing the field via an interface.
 func (v *Session) GetCurrentExecution() *Execution { return v.CurrentExecution }
@@ -8340,14 +8183,6 @@ type __GetOrderInput struct {
 // GetExecutionId returns __GetOrderInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetOrderInput) GetExecutionId() string { return v.ExecutionId }
 
-// __GetPlaceInput is used internally by genqlient
-type __GetPlaceInput struct {
-	Id string `json:"id"`
-}
-
-// GetId returns __GetPlaceInput.Id, and is useful for accessing the field via an interface.
-func (v *__GetPlaceInput) GetId() string { return v.Id }
-
 // __GetProgressInput is used internally by genqlient
 type __GetProgressInput struct {
 	Id string `json:"id"`
@@ -8656,21 +8491,21 @@ type __ListRecentSessionsInput struct {
 // GetAfter returns __ListRecentSessionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListRecentSessionsInput) GetAfter() *string { return v.After }
 
-// __ListSessionPlacesInput is used internally by genqlient
-type __ListSessionPlacesInput struct {
+// __ListSessionsInput is used internally by genqlient
+type __ListSessionsInput struct {
 	Filter SessionFilter `json:"filter"`
 	First  int           `json:"first"`
 	After  *string       `json:"after"`
 }
 
-// GetFilter returns __ListSessionPlacesInput.Filter, and is useful for accessing the field via an interface.
-func (v *__ListSessionPlacesInput) GetFilter() SessionFilter { return v.Filter }
+// GetFilter returns __ListSessionsInput.Filter, and is useful for accessing the field via an interface.
+func (v *__ListSessionsInput) GetFilter() SessionFilter { return v.Filter }
 
-// GetFirst returns __ListSessionPlacesInput.First, and is useful for accessing the field via an interface.
-func (v *__ListSessionPlacesInput) GetFirst() int { return v.First }
+// GetFirst returns __ListSessionsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListSessionsInput) GetFirst() int { return v.First }
 
-// GetAfter returns __ListSessionPlacesInput.After, and is useful for accessing the field via an interface.
-func (v *__ListSessionPlacesInput) GetAfter() *string { return v.After }
+// GetAfter returns __ListSessionsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListSessionsInput) GetAfter() *string { return v.After }
 
 // __ListSkippedRunsInput is used internally by genqlient
 type __ListSkippedRunsInput struct {
@@ -10653,45 +10488,6 @@ func GetOrder(
 	return data_, err_
 }
 
-// The query executed by GetPlace.
-const GetPlace_Operation = `
-query GetPlace ($id: ID!) {
-	session(id: $id) {
-		... Place
-	}
-}
-fragment Place on Session {
-	source
-	isInTerminal
-	importWarnings
-}
-`
-
-func GetPlace(
-	ctx_ context.Context,
-	client_ graphql.Client,
-	id string,
-) (data_ *GetPlaceResponse, err_ error) {
-	req_ := &graphql.Request{
-		OpName: "GetPlace",
-		Query:  GetPlace_Operation,
-		Variables: &__GetPlaceInput{
-			Id: id,
-		},
-	}
-
-	data_ = &GetPlaceResponse{}
-	resp_ := &graphql.Response{Data: data_}
-
-	err_ = client_.MakeRequest(
-		ctx_,
-		req_,
-		resp_,
-	)
-
-	return data_, err_
-}
-
 // The query executed by GetProgress.
 const GetProgress_Operation = `
 query GetProgress ($id: ID!) {
@@ -10966,6 +10762,9 @@ fragment Session on Session {
 	branch
 	autoExecute
 	holdReason
+	source
+	isInTerminal
+	importWarnings
 	currentExecution {
 		... Execution
 	}
@@ -11164,6 +10963,9 @@ fragment Session on Session {
 	branch
 	autoExecute
 	holdReason
+	source
+	isInTerminal
+	importWarnings
 	currentExecution {
 		... Execution
 	}
@@ -12774,13 +12576,12 @@ func ListRecentSessions(
 	return data_, err_
 }
 
-// The query executed by ListSessionPlaces.
-const ListSessionPlaces_Operation = `
-query ListSessionPlaces ($filter: SessionFilter!, $first: Int!, $after: Cursor) {
+// The query executed by ListSessions.
+const ListSessions_Operation = `
+query ListSessions ($filter: SessionFilter!, $first: Int!, $after: Cursor) {
 	sessions(filter: $filter, first: $first, after: $after) {
 		nodes {
 			... Session
-			... Place
 		}
 		pageInfo {
 			... Page
@@ -12808,16 +12609,14 @@ fragment Session on Session {
 	branch
 	autoExecute
 	holdReason
+	source
+	isInTerminal
+	importWarnings
 	currentExecution {
 		... Execution
 	}
 	createdAt
 	updatedAt
-}
-fragment Place on Session {
-	source
-	isInTerminal
-	importWarnings
 }
 fragment Page on PageInfo {
 	hasNextPage
@@ -12879,25 +12678,24 @@ fragment Step on Step {
 }
 `
 
-// Where a session began, and who can take its prompts.
-func ListSessionPlaces(
+func ListSessions(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	filter SessionFilter,
 	first int,
 	after *string,
-) (data_ *ListSessionPlacesResponse, err_ error) {
+) (data_ *ListSessionsResponse, err_ error) {
 	req_ := &graphql.Request{
-		OpName: "ListSessionPlaces",
-		Query:  ListSessionPlaces_Operation,
-		Variables: &__ListSessionPlacesInput{
+		OpName: "ListSessions",
+		Query:  ListSessions_Operation,
+		Variables: &__ListSessionsInput{
 			Filter: filter,
 			First:  first,
 			After:  after,
 		},
 	}
 
-	data_ = &ListSessionPlacesResponse{}
+	data_ = &ListSessionsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -12977,7 +12775,6 @@ fragment Step on Step {
 }
 `
 
-// Two are enough to tell whether any is the agent's, since at most one is the server's.
 func ListSteps(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -13282,6 +13079,9 @@ fragment Session on Session {
 	branch
 	autoExecute
 	holdReason
+	source
+	isInTerminal
+	importWarnings
 	currentExecution {
 		... Execution
 	}
@@ -13622,6 +13422,9 @@ fragment Session on Session {
 	branch
 	autoExecute
 	holdReason
+	source
+	isInTerminal
+	importWarnings
 	currentExecution {
 		... Execution
 	}

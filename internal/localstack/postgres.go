@@ -63,11 +63,6 @@ type Postgres struct {
 	err      error // written once, before done is closed
 }
 
-// StartPostgres is StartPostgresWith with the default options.
-func StartPostgres(ctx context.Context, dataDir string) (*Postgres, error) {
-	return StartPostgresWith(ctx, dataDir, PostgresOptions{})
-}
-
 // StartPostgresWith starts the cluster under dataDir/postgres, creating it the
 // first time, and returns once it accepts connections. Existing data is never
 // wiped or upgraded. ctx bounds the start alone: the server runs until Stop.

@@ -83,7 +83,7 @@ func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan stru
 // decline tells the server that the agent goes on, so that its timeout does too. It reports whether the server has
 // heard. If not, the next order to halt repeats it.
 func (e *execution) decline(at *attempt, refusal error) bool {
-	_, err := client.DeclinePause(e.live, at.api, at.ExecutionID, refusal.Error())
+	_, err := client.DeclinePause(e.live, at.api, at.ExecutionID, client.HideSecrets(refusal.Error()))
 	if err != nil && !client.Over(err) {
 		e.log.Warn("cannot decline a pause", "reason", err)
 	}

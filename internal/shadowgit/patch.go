@@ -1,12 +1,10 @@
 package shadowgit
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"path"
-	"strings"
+
+	"github.com/errand/errand/internal/shadowgit/gitpatch"
 )
 
 // Patch writes the difference between two snapshots in the form that git apply accepts, with paths from the
@@ -27,63 +25,9 @@ func (r *Repo) Patch(ctx context.Context, from, to string, w io.Writer) ([]Omiss
 		}
 		from, to = trimmed[0], trimmed[1]
 	}
-	renames := "--find-renames"
-	if folderReplacesSymlink(c.changes) {
-		// git apply writes below a former symlink only if the patch deletes it; a rename does not count.
-		renames = "--no-renames"
+	files := make([]gitpatch.File, len(c.changes))
+	for i, changed := range c.changes {
+		files[i] = gitpatch.File{Path: changed.Path, OldMode: changed.Old.Mode}
 	}
-	return c.omitted, r.git.run(ctx, nil, quoteHeaders(w, c.changes),
-		"diff-tree", "-r", "--patch", "--binary", "--full-index", renames, from, to)
-}
-
-func folderReplacesSymlink(changes []change) bool {
-	symlinks := map[string]bool{}
-	for _, c := range changes {
-		symlinks[c.Path] = c.Old.Mode == modeSymlink
-	}
-	for _, c := range changes {
-		for folder := range lineage(path.Dir(c.Path)) {
-			if symlinks[folder] {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// quoteHeaders puts quotes round the paths in which a folder's name ends with a space. Git writes them bare in a
-// section's first line, where git apply cannot tell them apart.
-func quoteHeaders(w io.Writer, changes []change) io.Writer {
-	quoted := map[string]string{}
-	for _, c := range changes {
-		if strings.Contains(c.Path, " /") {
-			quoted[fmt.Sprintf("diff --git a/%s b/%[1]s\n", c.Path)] = fmt.Sprintf("diff --git %q %q\n", "a/"+c.Path, "b/"+c.Path)
-		}
-	}
-	if len(quoted) == 0 {
-		return w
-	}
-	return &lineReplacer{w: w, replacements: quoted}
-}
-
-// lineReplacer replaces whole lines of a stream that ends with a newline.
-type lineReplacer struct {
-	w            io.Writer
-	replacements map[string]string
-	line         []byte
-}
-
-func (l *lineReplacer) Write(p []byte) (int, error) {
-	var out []byte
-	for part := range bytes.Lines(p) {
-		if l.line = append(l.line, part...); part[len(part)-1] != '\n' {
-			break
-		}
-		if replacement, ok := l.replacements[string(l.line)]; ok {
-			l.line = []byte(replacement)
-		}
-		out, l.line = append(out, l.line...), l.line[:0]
-	}
-	_, err := l.w.Write(out)
-	return len(p), err
+	return c.omitted, r.git.run(ctx, nil, gitpatch.QuoteHeaders(w, files), append(gitpatch.Args(files), from, to)...)
 }

@@ -68,14 +68,7 @@ func (r *run) announce(c *toolCall) {
 	}
 	c.announced = true
 	r.speech.flush()
-	input := c.input()
-	var shown any = input
-	if len(input) > agent.MaxExcerpt {
-		shown = agent.Excerpt(string(input))
-	}
-	r.host.Message(agent.Message{
-		Kind: agent.ToolCall, Body: c.gist(), Data: agent.Encode(object{"tool": c.tool(), "input": shown, "id": c.ToolCallId}),
-	})
+	r.host.Message(agent.Message{Kind: agent.ToolCall, Body: c.gist(), Data: agent.CallData(string(c.ToolCallId), c.tool(), c.input())})
 	c.step = r.steps.beginCall(c)
 }
 

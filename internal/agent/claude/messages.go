@@ -30,14 +30,7 @@ func (r *run) assistant(l *line) {
 		case "thinking":
 			r.say(agent.Thought, b.Thinking)
 		case "tool_use":
-			var input any = b.Input
-			if len(b.Input) > agent.MaxExcerpt {
-				input = agent.Excerpt(string(b.Input))
-			}
-			r.host.Message(agent.Message{
-				Kind: agent.ToolCall, Body: agent.Gist(b.Name, b.Input),
-				Data: agent.Encode(object{"tool": b.Name, "input": input, "id": b.ID}),
-			})
+			r.host.Message(agent.Message{Kind: agent.ToolCall, Body: agent.Gist(b.Name, b.Input), Data: agent.CallData(b.ID, b.Name, b.Input)})
 		}
 	}
 }

@@ -93,9 +93,7 @@ func (p *progress) reportCall(call block, tokens int64) {
 		p.steps = append(p.steps, agent.Step{Index: len(p.steps), Title: gist, Status: agent.StepInProgress, Tokens: tokens})
 		p.host.Steps(slices.Clone(p.steps[len(p.steps)-1:]))
 	}
-	p.host.Message(agent.Message{
-		Kind: agent.ToolCall, Body: gist, Data: agent.Encode(object{"id": call.ID, "tool": call.Name, "input": call.Arguments}),
-	})
+	p.host.Message(agent.Message{Kind: agent.ToolCall, Body: gist, Data: agent.CallData(call.ID, call.Name, call.Arguments)})
 }
 
 func (p *progress) reportResult(m message) {

@@ -1,8 +1,6 @@
 package cline
 
 import (
-	"bytes"
-	"encoding/json"
 	"iter"
 	"regexp"
 	"strings"
@@ -10,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/history"
 	"github.com/errand/errand/internal/history/jsonfile"
 	"github.com/errand/errand/internal/text"
@@ -25,9 +24,6 @@ const (
 	kindResult  = "TOOL_RESULT"
 	kindLog     = "LOG"
 )
-
-// maxExcerpt is how many bytes are kept of a tool's input or output.
-const maxExcerpt = 64 << 10
 
 var workingDirectory = regexp.MustCompile(`^# Current Work(?:ing|space) Directory \((?:Primary: )?(.+)\) Files`)
 
@@ -81,23 +77,12 @@ func (e event) isReply() bool {
 func (e event) message(subtask int) history.Message {
 	m := history.Message{Subtask: subtask, Kind: e.kind, Body: text.MendBody(e.body), Time: e.time}
 	if e.kind == kindResult || e.kind == kindLog {
-		m.Body = excerpt(e.body, maxExcerpt)
+		m.Body = agent.Excerpt(e.body)
 	}
 	if e.data != nil {
-		var b bytes.Buffer
-		encoder := json.NewEncoder(&b)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(e.data) // It holds only strings.
-		m.Data = bytes.TrimSpace(b.Bytes())
+		m.Data = agent.Encode(e.data)
 	}
 	return m
-}
-
-func excerpt(s string, n int) string {
-	if s = text.Mend(s); len(s) > n {
-		return text.Prefix(s, n) + text.CutMark
-	}
-	return s
 }
 
 // timeOf reads milliseconds since 1970. What is no plausible time is unknown.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -19,9 +20,6 @@ const (
 	mayEdit         // a command, or another program's tool
 	edits
 )
-
-// maxGist is how many bytes of a tool's input its one line shows.
-const maxGist = 200
 
 var (
 	// harmlessTool matches the tools that only look or talk, as either file spells them.
@@ -45,14 +43,14 @@ func call(tool string, input map[string]string) event {
 	for _, key := range []string{
 		"command", "regex", "query", "path", "file_path", "url", "toolName", "tool_name", "uri", "action", "mode",
 	} {
-		if words := strings.Fields(text.Prefix(input[key], maxExcerpt)); len(words) > 0 {
-			e.body += ": " + excerpt(strings.Join(words, " "), maxGist)
+		if words := strings.Fields(text.Prefix(input[key], agent.MaxExcerpt)); len(words) > 0 {
+			e.body += ": " + agent.Cut(strings.Join(words, " "), agent.MaxGist)
 			break
 		}
 	}
 	kept := map[string]string{}
 	for key, value := range input {
-		kept[excerpt(key, maxGist)] = excerpt(value, maxExcerpt)
+		kept[agent.Cut(key, agent.MaxGist)] = agent.Excerpt(value)
 	}
 	e.data = map[string]any{"tool": tool, "input": kept}
 	return e

@@ -16,11 +16,6 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
-const (
-	maxExcerpt = 64 << 10 // bytes of a tool's input or result
-	gistLength = 200      // characters that follow a tool's name
-)
-
 // replies reads the replies to the first prompts, and so to none that Cline has added since the outline was read.
 func (s session) replies(prompts int) func(context.Context) iter.Seq2[history.Message, error] {
 	return func(ctx context.Context) iter.Seq2[history.Message, error] {
@@ -75,7 +70,7 @@ func (m message) replies() (all []history.Message) {
 			if text.Blank(body) {
 				body = "(no output)"
 			}
-			add(agent.ToolResult, excerpt(body), map[string]any{"id": b.Get("tool_use_id").Str, "isError": failed || b.Get("is_error").Bool()})
+			add(agent.ToolResult, agent.Excerpt(body), map[string]any{"id": b.Get("tool_use_id").Str, "isError": failed || b.Get("is_error").Bool()})
 		}
 	}
 	if m.role != "assistant" && m.runs() == 0 {
@@ -88,7 +83,7 @@ func (m message) replies() (all []history.Message) {
 func gist(tool string, input gjson.Result) string {
 	for _, path := range []string{"path", "commands.0", "files.0.path", "queries.0", "requests.0.url", "question", "task"} {
 		if value := input.Get(path).Str; !text.Blank(value) {
-			return tool + ": " + text.Headline(value, gistLength)
+			return tool + ": " + text.Headline(value, agent.MaxGist)
 		}
 	}
 	return tool
@@ -136,15 +131,8 @@ func plain(value gjson.Result) string {
 // bounded is a tool's input, or the start of it as a string if it is no object or is too large.
 func bounded(input gjson.Result) any {
 	spelled := plain(input)
-	if input.IsObject() && len(spelled) <= maxExcerpt {
+	if input.IsObject() && len(spelled) <= agent.MaxExcerpt {
 		return json.RawMessage(spelled)
 	}
-	return excerpt(spelled)
-}
-
-func excerpt(s string) string {
-	if len(s) <= maxExcerpt {
-		return s
-	}
-	return text.Prefix(s, maxExcerpt) + text.CutMark
+	return agent.Excerpt(spelled)
 }

@@ -136,6 +136,22 @@ func TestAPatchAppliesAndLeavesOutNestedRepositories(t *testing.T) {
 	assert.Equal(t, []string{"nested"}, sh(t, dir, "git apply --index patch; git diff --cached --name-only "+h[1]))
 }
 
+func TestPatchesOfAwkwardPathsApply(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"a folder replaces a renamed symlink": `ln -s target link; save one; mv link moved; mkdir link; echo a >link/a`,
+		"a folder's name ends with a space":   `save one; mkdir 'a '; printf '\0\1' >'a /binary'`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir, h := project(t, script+"; save two; git checkout -q HEAD~")
+			text, _ := patch(t, open(t, dir), h[0], h[1])
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "patch"), []byte(text), 0o600))
+			assert.Empty(t, sh(t, dir, "git apply --index patch; git diff --cached --name-only "+h[1]))
+		})
+	}
+}
+
 func TestAStashHoldsItsUntrackedFilesAndReadingWritesNothing(t *testing.T) {
 	t.Parallel()
 	dir, h := project(t, `mkdir sub; echo a >sub/a; save one; echo b >>sub/a; echo c >'sub/"é" c'; echo d >d

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/history"
+	"github.com/errand/errand/internal/shadowgit/gitpatch"
 )
 
 const modeGitlink = "160000"
 
-// Patch writes what `git diff --binary` prints between two commits or trees. Nested repositories, of which a commit
+// Patch writes the patch between two commits or trees, for git apply. Nested repositories, of which a commit
 // holds no more than a hash, are left out and returned.
 func (r *Repo) Patch(ctx context.Context, from, to string, w io.Writer) ([]history.Omission, error) {
 	for _, hash := range []string{from, to} {
@@ -24,13 +25,15 @@ func (r *Repo) Patch(ctx context.Context, from, to string, w io.Writer) ([]histo
 		return nil, err
 	}
 	var omitted []history.Omission
+	var files []gitpatch.File
 	for f := strings.Split(changes, "\x00"); len(f) >= 2; f = f[2:] {
-		if strings.HasPrefix(f[0], ":"+modeGitlink) || strings.Contains(f[0], " "+modeGitlink+" ") {
+		oldMode, _, _ := strings.Cut(strings.TrimPrefix(f[0], ":"), " ")
+		files = append(files, gitpatch.File{Path: f[1], OldMode: oldMode})
+		if oldMode == modeGitlink || strings.Contains(f[0], " "+modeGitlink+" ") {
 			omitted = append(omitted, history.Omission{Path: f[1], Reason: "a nested repository, whose files are not in the checkpoint"})
 		}
 	}
-	return omitted, r.run(ctx, "", w,
-		"diff-tree", "-r", "--patch", "--binary", "--full-index", "--find-renames", "--ignore-submodules", from, to)
+	return omitted, r.run(ctx, "", gitpatch.QuoteHeaders(w, files), append(gitpatch.Args(files), "--ignore-submodules", from, to)...)
 }
 
 // Patcher returns a [history.Conversation]'s Patch for ranges of commits in a git directory, which it opens anew for

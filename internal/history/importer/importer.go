@@ -34,14 +34,14 @@ const (
 
 // Result is what became of one entry.
 type Result struct {
-	ExternalID string   `json:"externalId"`
-	Path       string   `json:"path"`
-	Status     Status   `json:"status"`
-	SessionID  string   `json:"sessionId,omitempty"`
-	Reason     string   `json:"reason,omitempty"` // why it was skipped
-	Warnings   []string `json:"warnings,omitempty"`
+	ExternalID string
+	Path       string
+	Status     Status
+	SessionID  string // empty if it was skipped
+	Reason     string // why it was skipped
+	Warnings   []string
 	// Failed tells a skip that is a fault from one that is right, as that of a second copy.
-	Failed bool `json:"failed,omitempty"`
+	Failed bool
 }
 
 // Options adjust an import.

@@ -41,11 +41,7 @@ func (r *row) messages() (all []history.Message) {
 			decoder := json.NewDecoder(bytes.NewReader(b.Input))
 			decoder.UseNumber()
 			_ = decoder.Decode(&input) // It is valid, or absent.
-			body := agent.Gist(b.Name, b.Input)
-			if encoded := agent.Encode(input); len(encoded) > agent.MaxExcerpt {
-				input = agent.Excerpt(string(encoded))
-			}
-			add(kindToolCall, body, agent.Encode(object{"tool": b.Name, "input": input, "id": b.ID}))
+			add(kindToolCall, agent.Gist(b.Name, b.Input), agent.CallData(b.ID, b.Name, agent.Encode(input)))
 		case "user tool_result":
 			body := agent.Excerpt(decode[content](b.Content).text())
 			if text.Blank(body) {

@@ -9,8 +9,8 @@ import (
 func newBotEdit() *cobra.Command {
 	cmd := &cobra.Command{Use: "edit BOT", Short: "Change how much a bot does at once, or its endpoint", Args: takes(1, 1)}
 	concurrency := cmd.Flags().Int("max-concurrency", 0, "how many executions it works on at once")
-	scopeVariables(cmd.Flags(), "edit", "max-concurrency")
 	readEndpoint := addEndpointFlags(cmd)
+	scopeVariables(cmd.Flags(), "edit", "max-concurrency", "endpoint-url", "endpoint-secret", "endpoint-agent-id")
 	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
 		endpoint, err := readEndpoint()
 		if err != nil {
@@ -47,19 +47,5 @@ func newBotRelease() *cobra.Command {
 		}
 		bot := &reply.Result.Bot
 		return show(cmd, bot, func(p *printer) { p.linef("%s is free to work.", bot.Name) })
-	})
-}
-
-// onBot completes a command on the bot that its argument names.
-func onBot(cmd *cobra.Command, run func(cmd *cobra.Command, api *client.Client, botID string) error) *cobra.Command {
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		if args[0] == "" {
-			return usagef("name the bot to %s", cmd.Name())
-		}
-		botID, err := findBot(cmd.Context(), api, args[0])
-		if err != nil {
-			return err
-		}
-		return run(cmd, api, botID)
 	})
 }
