@@ -55,7 +55,7 @@ func (l *lab) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if l.postgres, err = localstack.StartPostgresWith(ctx, l.dir, localstack.PostgresOptions{Settings: postgresSettings}); err != nil {
+	if l.postgres, err = localstack.StartPostgres(ctx, l.dir, localstack.PostgresOptions{Settings: postgresSettings}); err != nil {
 		return err
 	}
 	pidFile, err := os.ReadFile(filepath.Join(l.dir, "postgres", "data", "postmaster.pid"))

@@ -83,7 +83,7 @@ func (s *stack) start(ctx context.Context) error {
 func (s *stack) startServices(ctx context.Context) error {
 	_ = os.Remove(s.dir.path(databaseFile)) // A crash leaves it behind.
 	if s.config.DatabaseURL == "" {
-		postgres, err := localstack.StartPostgresWith(ctx, string(s.dir), localstack.PostgresOptions{Progress: s.progress})
+		postgres, err := localstack.StartPostgres(ctx, string(s.dir), localstack.PostgresOptions{Progress: s.progress})
 		if err != nil {
 			return err
 		}

@@ -44,7 +44,7 @@ func defaultDir(goos string, root bool, getenv func(string) string) (string, err
 	}
 }
 
-// ScratchDir creates a temporary data folder in which StartPostgresWith works, for
+// ScratchDir creates a temporary data folder in which StartPostgres works, for
 // root too. The caller removes it.
 func ScratchDir() (string, error) {
 	dir, err := os.MkdirTemp(scratchParent(), "errand-")

@@ -9,7 +9,7 @@ import (
 
 var errNotDownloaded = errors.New("it has not been downloaded")
 
-// Inspection is what StartPostgresWith would find.
+// Inspection is what StartPostgres would find.
 type Inspection struct {
 	// Major is the version that made the cluster, or 0 if there is none yet.
 	Major int
@@ -17,7 +17,7 @@ type Inspection struct {
 	BinDir string
 }
 
-// Inspect looks at a data folder, which need not exist, and fails as StartPostgresWith would.
+// Inspect looks at a data folder, which need not exist, and fails as StartPostgres would.
 // It leaves the folder as it is, downloads nothing and starts no server.
 func Inspect(ctx context.Context, dataDir string) (found Inspection, err error) {
 	if dataDir, err = filepath.Abs(dataDir); err != nil {

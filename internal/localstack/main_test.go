@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 func actAsParent(dir string) error {
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
-	postgres, err := StartPostgresWith(context.Background(), dir, quick())
+	postgres, err := StartPostgres(context.Background(), dir, quick())
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func start(t *testing.T, dir string) *Postgres {
 
 func startWith(t *testing.T, dir string, opts PostgresOptions) *Postgres {
 	t.Helper()
-	postgres, err := StartPostgresWith(t.Context(), dir, opts)
+	postgres, err := StartPostgres(t.Context(), dir, opts)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, postgres.Stop()) })
 	return postgres
@@ -75,7 +75,7 @@ func startWith(t *testing.T, dir string, opts PostgresOptions) *Postgres {
 // refusal returns the one line with which a start fails.
 func refusal(t *testing.T, dir string, opts PostgresOptions) string {
 	t.Helper()
-	postgres, err := StartPostgresWith(t.Context(), dir, opts)
+	postgres, err := StartPostgres(t.Context(), dir, opts)
 	if err == nil {
 		require.NoError(t, postgres.Stop())
 	}

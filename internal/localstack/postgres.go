@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 )
 
-// PostgresOptions adjusts StartPostgresWith. The zero value is the default.
+// PostgresOptions adjusts StartPostgres. The zero value is the default.
 type PostgresOptions struct {
 	// BinDir is the only folder to take postgres and initdb from. It defaults
 	// to ERRAND_POSTGRES_BIN; without either, installations are searched for.
@@ -63,10 +63,10 @@ type Postgres struct {
 	err      error // written once, before done is closed
 }
 
-// StartPostgresWith starts the cluster under dataDir/postgres, creating it the
+// StartPostgres starts the cluster under dataDir/postgres, creating it the
 // first time, and returns once it accepts connections. Existing data is never
 // wiped or upgraded. ctx bounds the start alone: the server runs until Stop.
-func StartPostgresWith(ctx context.Context, dataDir string, opts PostgresOptions) (_ *Postgres, err error) {
+func StartPostgres(ctx context.Context, dataDir string, opts PostgresOptions) (_ *Postgres, err error) {
 	if dataDir, err = openDataDir(dataDir); err != nil {
 		return nil, err
 	}

@@ -92,7 +92,7 @@ func TestCancelledStartLeavesAUsableFolder(t *testing.T) {
 		})
 	}()
 
-	_, err := StartPostgresWith(ctx, dir, quick())
+	_, err := StartPostgres(ctx, dir, quick())
 	require.Equal(t, context.Canceled, err)
 
 	require.Equal(t, "1", query(t, start(t, dir).URL(), "SELECT 1"))
@@ -100,7 +100,7 @@ func TestCancelledStartLeavesAUsableFolder(t *testing.T) {
 
 func TestServerOutlivesTheContextOfItsStart(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	postgres, err := StartPostgresWith(ctx, scratch(t), quick())
+	postgres, err := StartPostgres(ctx, scratch(t), quick())
 	cancel()
 	require.NoError(t, err)
 

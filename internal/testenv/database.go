@@ -51,7 +51,7 @@ var startCluster = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	atExit(func() error { return os.RemoveAll(dir) })
-	postgres, err := localstack.StartPostgresWith(context.Background(), dir, localstack.PostgresOptions{
+	postgres, err := localstack.StartPostgres(context.Background(), dir, localstack.PostgresOptions{
 		Settings: map[string]string{"fsync": "off", "full_page_writes": "off", "max_connections": "400"},
 	})
 	if err != nil {

@@ -58,7 +58,7 @@ type Postgres struct {
 }
 
 func (p *Postgres) start(ctx context.Context) error {
-	server, err := localstack.StartPostgresWith(ctx, p.dir, localstack.PostgresOptions{
+	server, err := localstack.StartPostgres(ctx, p.dir, localstack.PostgresOptions{
 		// The connections of a process that was killed or cut off may outlast it for a moment.
 		Settings: map[string]string{"fsync": "on", "synchronous_commit": "on", "max_connections": "200"},
 	})
