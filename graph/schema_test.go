@@ -57,18 +57,25 @@ func TestEveryEventInTheSchemaResolvesAsItsInterfaces(t *testing.T) {
 	}
 }
 
-func TestTheManualsOperationsAreValid(t *testing.T) {
-	pages, err := filepath.Glob("../docs/*.md")
-	require.NoError(t, err)
-	var checked int
-	for _, path := range pages {
-		page, err := os.ReadFile(path)
+func TestEveryExampleOfAnOperationIsValid(t *testing.T) {
+	// A page has them in blocks, and in the bodies of its curl commands. A whole file is one.
+	const onAPage = `(?s)\x60{3}graphql\n(.*?)\x60{3}|"query": "(.*?)"|'query=(.*?)'`
+	for pattern, example := range map[string]string{
+		"../docs/*.md":                         onAPage,
+		"../web/playground/examples/*.graphql": `(?s)(.+)`,
+	} {
+		paths, err := filepath.Glob(pattern)
 		require.NoError(t, err)
-		for _, block := range regexp.MustCompile("(?s)```graphql\n(.*?)```").FindAllSubmatch(page, -1) {
-			_, problems := gqlparser.LoadQueryWithRules(schema(), string(block[1]), nil)
-			assert.Empty(t, problems, path)
-			checked++
+		var checked int
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			require.NoError(t, err)
+			for _, match := range regexp.MustCompile(example).FindAllStringSubmatch(string(content), -1) {
+				_, problems := gqlparser.LoadQueryWithRules(schema(), strings.Join(match[1:], ""), nil)
+				assert.Empty(t, problems, path)
+				checked++
+			}
 		}
+		require.Positive(t, checked, pattern)
 	}
-	require.Positive(t, checked)
 }

@@ -48,21 +48,24 @@ func clineSaid(pairs ...string) string {
 
 const clineTasks = ".cline/data/tasks/"
 
+// clineSnapshot adds a file to a task's checkpoints, and returns the hash.
+func (u *user) clineSnapshot(task, file string) string {
+	u.save(task+"checkpoints/"+file, file+"\n")
+	cmd := exec.CommandContext(u.t.Context(), "sh", "-c",
+		"git init -q && git add . && git -c user.name=Cline -c user.email=cline@example.com commit -qm checkpoint && git rev-parse HEAD")
+	cmd.Dir, cmd.Env = filepath.Join(u.dir, task, "checkpoints"), u.env
+	hash, err := cmd.Output()
+	require.NoError(u.t, err)
+	return strings.TrimSpace(string(hash))
+}
+
 func TestImportTellsWhichPromptTouchedAFile(t *testing.T) {
 	u, _ := importing(t)
 	assert.Contains(t, u.start("import", "cline").exits(1).stderr.String(), "found no conversation")
 	assert.Contains(t, u.fails("import", "cline", "nowhere"), `no file or folder "nowhere"`)
 
 	const task = clineTasks + "1740000000000/"
-	snapshot := func(file string) string {
-		u.save(task+"checkpoints/"+file, file+"\n")
-		cmd := exec.CommandContext(t.Context(), "sh", "-c",
-			"git init -q && git add . && git -c user.name=Cline -c user.email=cline@example.com commit -qm checkpoint && git rev-parse HEAD")
-		cmd.Dir, cmd.Env = filepath.Join(u.dir, task, "checkpoints"), u.env
-		hash, err := cmd.Output()
-		require.NoError(t, err)
-		return strings.TrimSpace(string(hash))
-	}
+	snapshot := func(file string) string { return u.clineSnapshot(task, file) }
 	whole := clineSaid("task", "Add a parser", "checkpoint_created", snapshot("README"), "text", "Done", "checkpoint_created", snapshot("parser.go"),
 		"user_feedback", "Add a login", "text", "Done", "checkpoint_created", snapshot("login.go"))
 	u.save(task+"ui_messages.json", whole)
