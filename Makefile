@@ -23,11 +23,11 @@ SOAK ?= 20m
 # Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step'
 BENCHFLAGS ?=
 
-.PHONY: build generate verify lint web tools test race cross chaos chaos-breaks soak servers bench
+.PHONY: build generate record release verify lint web tools test race cross chaos chaos-breaks soak servers bench
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
-generate lint test race chaos chaos-breaks soak: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
+generate record lint test race chaos chaos-breaks soak: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
 
 # Build bin/errand.
 build:
@@ -40,6 +40,15 @@ generate: web
 	cd bench && go generate ./...
 	cd web/console && npm run build
 	cd web/playground && npm run build
+
+# Write down what has been added to the schema, the commands, the MCP tools and the database, which then stays for good.
+record: tools
+	ERRAND_TEST_RECORD=1 $(GOTEST) -count=1 -run Released ./migrations ./internal/cli ./e2e/interop ./e2e/release
+
+# Write the archives for all platforms to dist/.
+release:
+	@scripts/install-tools goreleaser
+	goreleaser release --clean --parallelism 1 --skip=publish $(if $(shell git tag --points-at HEAD),,--snapshot)
 
 # Fail if go.mod is untidy or generated files are stale.
 verify:

@@ -50,16 +50,22 @@ func WithoutWorker(s *Server) { s.noWorker = true }
 // Start starts a server that stops with the test. The test fails if the server logs an error.
 func Start(t testing.TB, options ...Option) *Server {
 	t.Helper()
-	clock := clockwork.NewFakeClockAt(time.Now().Truncate(time.Second))
-	s := start(t, clock, app.Config{
-		DatabaseURL: testenv.RecycledDatabase(t, migrate), RedisURL: testenv.Redis(t), FilesDir: t.TempDir(), Clock: clock,
-		Outbound: outbound.Guard{AllowPrivate: true},
-		Log:      slog.New(failOnError{slog.NewTextHandler(t.Output(), nil), t}),
-	}, options)
+	s := StartOn(t, testenv.RecycledDatabase(t, migrate), t.TempDir(), time.Now().Truncate(time.Second), options...)
 	admin, err := s.app.Accounts.AsFirstAdmin(t.Context())
 	require.NoError(t, err)
 	s.Admin = s.clientFor(admin)
 	return s
+}
+
+// StartOn is Start for data that is there already, at a given time. It changes no account, and so has no Admin.
+func StartOn(t testing.TB, databaseURL, filesDir string, now time.Time, options ...Option) *Server {
+	t.Helper()
+	clock := clockwork.NewFakeClockAt(now)
+	return start(t, clock, app.Config{
+		DatabaseURL: databaseURL, RedisURL: testenv.Redis(t), FilesDir: filesDir, Clock: clock,
+		Outbound: outbound.Guard{AllowPrivate: true},
+		Log:      slog.New(failOnError{slog.NewTextHandler(t.Output(), nil), t}),
+	}, options)
 }
 
 func migrate(databaseURL string) error {

@@ -2,8 +2,10 @@
 package runnertest
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,22 +15,24 @@ import (
 	"github.com/errand/errand/internal/runner"
 )
 
-// Start runs a bot's runner until the test ends. config needs a Driver, Projects and Errand.
-func Start(t testing.TB, serverURL, botToken string, config runner.Config) {
+// Start runs a bot's runner until the test ends, or calls the result. config needs a Driver, Projects and Errand.
+func Start(t testing.TB, serverURL, botToken string, config runner.Config) (end func()) {
 	t.Helper()
 	api, err := client.New(serverURL, botToken)
 	require.NoError(t, err)
 	config.Client, config.Name = api, "test"
-	config.Dir, config.Log = t.TempDir(), slog.New(slog.NewTextHandler(t.Output(), nil))
+	config.Dir, config.Log = cmp.Or(config.Dir, t.TempDir()), slog.New(slog.NewTextHandler(t.Output(), nil))
 	r, err := runner.Open(config)
 	require.NoError(t, err)
 
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- r.Run(ctx) }()
-	t.Cleanup(func() {
+	end = sync.OnceFunc(func() {
 		stop()
 		assert.NoError(t, <-done)
 		r.Close()
 	})
+	t.Cleanup(end)
+	return end
 }
