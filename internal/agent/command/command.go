@@ -45,15 +45,15 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	if err != nil {
 		return nil, err
 	}
-	stdin, prompt, err := os.Pipe()
+	stdin, err := promptFile(job)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot write the prompt for %s: %w", d.path, err)
 	}
 	defer func() { _ = stdin.Close() }()
 	// One pipe for both streams keeps their lines in the order in which they were written.
 	output, stdout, err := proctree.NewOutput()
 	if err != nil {
-		return nil, errors.Join(err, prompt.Close())
+		return nil, err
 	}
 	defer func() { _ = stdout.Close() }()
 
@@ -62,13 +62,9 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 		Stdin: stdin, Stdout: stdout, Stderr: stdout,
 	})
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot start %s: %w", d.path, err), prompt.Close(), output.Close())
+		return nil, errors.Join(fmt.Errorf("cannot start %s: %w", d.path, err), output.Close())
 	}
-	r := &run{Tree: tree, name: filepath.Base(d.path), quota: quota, prompt: prompt, output: output}
-	r.streams.Go(func() {
-		_, _ = io.WriteString(prompt, job.Prompt.WithPaths()) // A program need not read its prompt.
-		_ = prompt.Close()
-	})
+	r := &run{Tree: tree, name: filepath.Base(d.path), quota: quota, promptPath: stdin.Name(), output: output}
 	r.streams.Go(func() {
 		relay(r.output, func(text string) { host.Message(agent.Message{Kind: agent.Log, Body: text}) })
 		_ = output.Close()
@@ -76,14 +72,31 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	return r, nil
 }
 
+// promptFile returns the whole prompt, to be read. If the runner died while it fed a pipe, the program would
+// take what had come so far for its prompt, and act on that in the moment before it is ended.
+func promptFile(job agent.Job) (*os.File, error) {
+	f, err := os.CreateTemp(job.StateDir, "prompt-")
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(f.Name())
+	if _, err = f.WriteString(job.Prompt.WithPaths()); err == nil {
+		_, err = f.Seek(0, io.SeekStart)
+	}
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}
+
 // run takes Pause, Resume and Stop from its tree.
 type run struct {
 	*proctree.Tree
-	name    string
-	quota   quotaFile
-	prompt  *os.File
-	output  *proctree.Output
-	streams sync.WaitGroup
+	name       string
+	quota      quotaFile
+	promptPath string
+	output     *proctree.Output
+	streams    sync.WaitGroup
 }
 
 // Send refuses, since a program's standard input ends with its first prompt.
@@ -91,7 +104,7 @@ func (*run) Send(func() (agent.Prompt, error)) error { return agent.ErrNoMorePro
 
 func (r *run) Wait() (summary string, err error) {
 	err = r.Tree.Wait()
-	_ = r.prompt.Close()
+	_ = os.Remove(r.promptPath) // Windows would not while it was open
 	r.output.Drain()
 	r.streams.Wait()
 	if err != nil {
