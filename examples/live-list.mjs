@@ -8,9 +8,10 @@ import { createClient } from "graphql-ws";
 import { concatMap, lastValueFrom } from "rxjs";
 import WebSocket from "ws";
 
+globalThis.WebSocket ??= WebSocket; // Apollo reads it when a connection is refused, and Node before 22 has none
+
 const socket = createClient({
   url: `${process.env.ERRAND_URL.replace(/^http/, "ws")}/graphql`,
-  webSocketImpl: WebSocket,
   connectionParams: { Authorization: `Bearer ${process.env.ERRAND_TOKEN}` },
   retryAttempts: 0, // the loop below starts again
 });
