@@ -62,6 +62,9 @@ func newPrompts() *cobra.Command {
 			}
 			p.table(rows)
 			noteLimit(cmd, len(found), total)
+			if total == 0 && filter.Path != nil {
+				stderr(cmd).linef("Write the path from the project's root. Only prompts that have a diff are found by path; for the others, use --search.")
+			}
 		})
 	})
 }

@@ -12,7 +12,7 @@ import (
 func newTask() *cobra.Command {
 	return group("task", "Create, inspect and control tasks",
 		newTaskCreate(), newTaskList(), newTaskShow(), newTaskFollow(), newTaskLog(), newTaskEdit(),
-		newTaskAction("start", "Start an upcoming task", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+		newTaskAction("start", "Start a task that has never run", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
 			reply, err := client.StartTask(ctx, api, id, client.NewKey())
 			return &reply.Result.Task, err
 		}),
