@@ -46,14 +46,15 @@ func filtersOf(bot, creator string) map[string]func(gjson.Result) bool {
 // requireCountsMatchList compares what a caller is told of numbers with the tasks that it can list.
 func requireCountsMatchList(t *testing.T, caller *apptest.Client, filters map[string]func(gjson.Result) bool) {
 	t.Helper()
-	query := `{ all: tasks(first: 200) { nodes { title status scheduleType nextRunAt bot { id } creator { id } allowedActions } }`
+	var query strings.Builder
+	query.WriteString(`{ all: tasks(first: 200) { nodes { title status scheduleType nextRunAt bot { id } creator { id } allowedActions } }`)
 	var order []string
 	for filter := range filters {
-		query += fmt.Sprintf(` list%[1]d: tasks(filter: {%[2]s}) { totalCount nodes { title } }
+		fmt.Fprintf(&query, ` list%[1]d: tasks(filter: {%[2]s}) { totalCount nodes { title } }
 			counts%[1]d: taskCounts(filter: {%[2]s}) { inProgress upcoming finished }`, len(order), filter)
 		order = append(order, filter)
 	}
-	told := caller.Do(query + `}`)
+	told := caller.Do(query.String() + `}`)
 	count := func(filter, group string) (n int64) {
 		for _, task := range told.Get("all.nodes").Array() {
 			if filters[filter](task) && filters[group](task) {
@@ -82,7 +83,7 @@ func TestCountsAndSearchesFollowEveryChange(t *testing.T) {
 	stranger.Do(createTask, vars{"input": vars{"botId": stranger.NewBot("bot").ID, "title": "apple pear"}})
 	filters := filtersOf(bots[0].ID, member.ID)
 
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // the story must repeat
+	random := rand.New(rand.NewPCG(1, 2))
 	settings := func() vars {
 		return vars{
 			"botId": bots[random.IntN(2)].ID, "title": []string{"apple", "pear", "plum"}[random.IntN(3)],

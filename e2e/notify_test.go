@@ -138,6 +138,16 @@ func TestAnEventThatTheReceiverCannotTakeDoesNotHoldUpTheRest(t *testing.T) {
 	require.NotEmpty(t, state.Get("lastMissedAt").String())
 }
 
+func TestAWebhookGetsAFailuresDetailsAsAValue(t *testing.T) {
+	w := newWorld(t)
+	hook, _ := w.webhook(vars{"types": []string{"TaskFailed"}})
+	r := w.running()
+	r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "FAILED", "error": vars{"message": "No", "details": vars{"exit": 3}}}})
+	w.expect("ExecutionFinished:FAILED", "TaskStatusChanged:FAILED", "TaskFailed")
+	require.JSONEq(t, `{"code": "AGENT_ERROR", "message": "No", "retryable": false, "details": {"exit": 3}}`,
+		hook.Next(hookPath).Answer(http.StatusOK).Get("data.error").Raw)
+}
+
 func TestATestDeliveryShowsItsOutcome(t *testing.T) {
 	w := newWorld(t)
 	hook, webhookID := w.webhook()

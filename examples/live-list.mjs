@@ -41,6 +41,7 @@ for (;;) {
   } catch (error) {
     const refused = CombinedGraphQLErrors.is(error) && error.errors[0].extensions?.code === "UNAUTHENTICATED";
     if (refused || error.message.includes("UNAUTHENTICATED")) throw error;
+    console.error("Waiting for the server");
   }
   await sleep(1000);
 }

@@ -37,6 +37,8 @@ func TestTheApolloListStaysLiveThroughARestart(t *testing.T) {
 
 	watched.Stop()
 	other.Admin.Do(`mutation($id: ID!) { stopTask(id: $id) { __typename } }`, task)
+	list.shows("Waiting for the server") // when it is cut off
+	list.shows("Waiting for the server") // and when it is refused
 	watched.Resume()
 	list.shows("Audit: STOPPED")
 	other.Admin.Do(`mutation($id: ID!) { deleteTask(id: $id) { id } }`, task)

@@ -61,38 +61,12 @@ func UnmarshalDateTime(v any) (time.Time, error) {
 	return t.Truncate(time.Microsecond), nil
 }
 
-// maxJSONDepth leaves room for the response around a value. Go's encoder, like most clients' decoders,
-// refuses a whole response that nests too deep, so one such value would spoil every list and stream that held it.
-const maxJSONDepth = 100
-
-// MarshalJSON writes the value as it was stored, or as a string of that if it nests deeper than maxJSONDepth.
+// MarshalJSON writes the value as it was stored, unless it nests too deep.
 func MarshalJSON(v text.JSON) graphql.Marshaler {
 	if v == "" {
 		return graphql.Null
 	}
-	if depth(v) > maxJSONDepth {
-		return graphql.MarshalString(string(v))
-	}
-	return graphql.WriterFunc(func(w io.Writer) { _, _ = io.WriteString(w, string(v)) })
-}
-
-// depth returns how many lists and objects are around a value's innermost part.
-func depth(v text.JSON) (deepest int) {
-	for i, open, quoted := 0, 0, false; i < len(v); i++ {
-		switch c := v[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '[' || c == '{':
-			open++
-			deepest = max(deepest, open)
-		case c == ']' || c == '}':
-			open--
-		}
-	}
-	return deepest
+	return graphql.WriterFunc(func(w io.Writer) { _, _ = io.WriteString(w, string(v.Shallow())) })
 }
 
 // UnmarshalJSON encodes the value for storing.

@@ -71,7 +71,7 @@ func (s *socket) apart(ctx context.Context, f func() bool) bool {
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				s.h.refusal(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())) // which logs it
+				_ = s.h.refusal(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())) // which logs it
 			}
 			close(ended)
 		}()

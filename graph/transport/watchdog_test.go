@@ -13,8 +13,8 @@ func TestAWatchdogBarksOnlyAtWhatGoesOnForTheWholeTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var barks atomic.Int32
 		w := &watchdog{after: 15 * time.Second, bark: func() { barks.Add(1) }}
-		pass := func(seconds time.Duration) int32 {
-			<-time.After(seconds * time.Second) // of a fake clock
+		pass := func(seconds int) int32 {
+			<-time.After(time.Duration(seconds) * time.Second) // of a fake clock
 			synctest.Wait()
 			return barks.Load()
 		}

@@ -36,6 +36,7 @@ func (s *Server) As(token string) *Client { return At(s.t, s.URL, token) }
 
 // At returns a client of a server that the test started in some other way.
 func At(t testing.TB, serverURL, token string) *Client {
+	t.Helper()
 	return &Client{Token: token, t: t, url: serverURL + "/graphql"}
 }
 

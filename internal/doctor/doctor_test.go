@@ -123,7 +123,7 @@ func TestLimitsAreJudgedOnEitherSide(t *testing.T) {
 		"ok durability":                        func(e *exam) { e.judgeDurability(postgresFacts{Fsync: "on", SynchronousCommit: "local"}) },
 		"warning connections: 1 of 39":         func(e *exam) { e.judgeConnections(postgresFacts{Connections: 39, InUse: 1}, 20) },
 		"warning connections: 78 of 97":        func(e *exam) { e.judgeConnections(postgresFacts{Connections: 97, InUse: 78}, 20) },
-		"ok connections: 77 of 97 .* 4 proces": func(e *exam) { e.judgeConnections(postgresFacts{Connections: 97, InUse: 77}, 20) },
+		"ok connections: 77 of 97 .* 4 process": func(e *exam) { e.judgeConnections(postgresFacts{Connections: 97, InUse: 77}, 20) },
 		"failure disk":                         func(e *exam) { e.judgeDisk("d", fullDisk-1) },
 		"warning disk":                         func(e *exam) { e.judgeDisk("d", lowDisk-1) },
 		"ok disk: 2.0 GiB":                     func(e *exam) { e.judgeDisk("d", lowDisk) },

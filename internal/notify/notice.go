@@ -43,7 +43,14 @@ type details struct {
 	Title    string    `json:"title,omitempty"`
 	URL      string    `json:"url,omitempty"`
 	Question *question `json:"question,omitempty"`
+	Error    *failure  `json:"error,omitempty"`
 	task.Facts
+}
+
+// failure has its details as a value. They are stored as the text of one.
+type failure struct {
+	*task.Failure
+	Details json.RawMessage `json:"details,omitempty"`
 }
 
 type question struct {
@@ -61,6 +68,9 @@ func (s *Service) describe(ctx context.Context, e *event.Event) (*notice, error)
 	d := details{
 		Cursor: e.Cursor(), WorkspaceID: e.WorkspaceID, ActorID: e.ActorID, BotID: e.BotID,
 		TaskID: e.TaskID, SessionID: e.SessionID, ExecutionID: e.ExecutionID, URL: s.pageOf(e.Record), Facts: facts,
+	}
+	if facts.Error != nil {
+		d.Error = &failure{Failure: facts.Error, Details: json.RawMessage(facts.Error.Details.Shallow())}
 	}
 	if e.TaskID != "" {
 		tasks, err := s.Tasks.Tasks(ctx, []id.ID{e.TaskID})

@@ -38,7 +38,7 @@ func TestASweepRemovesWhatKilledWorkersLeftAndNothingElse(t *testing.T) {
 		require.NoError(t, q.add(ctx, name, parcel{Job: job.Job{Kind: "kind", Subject: "subject"}}))
 		require.NoError(t, inspector.PauseQueue(name))
 	}
-	require.NoError(t, client.RPopLPush(ctx, pendingKey(killed), "asynq:{"+killed+"}:active").Err())
+	require.NoError(t, client.LMove(ctx, pendingKey(killed), "asynq:{"+killed+"}:active", "RIGHT", "LEFT").Err())
 	require.NoError(t, client.ZAdd(ctx, "asynq:servers", redis.Z{Score: 1, Member: "killed"}).Err())
 	require.NoError(t, inspector.ArchiveTask(q.shared, nameOf(job.Job{Subject: "subject"})))
 	server := asynq.NewServerFromRedisClient(client, asynq.Config{

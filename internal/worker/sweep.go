@@ -64,8 +64,8 @@ func (q queues) drop(ctx context.Context, name string) error {
 	}
 	removal := q.redis.Pipeline()
 	keys := q.redis.Scan(ctx, 0, "asynq:{"+name+"}:*", 1000).Iterator()
-	for keys.Next(ctx) {
-		removal.Del(ctx, keys.Val())
+	for key := range keys.Vals(ctx) {
+		removal.Del(ctx, key)
 	}
 	if err := keys.Err(); err != nil {
 		return err

@@ -58,7 +58,7 @@ func (j *job) report(ctx context.Context, op history.Op, call string, file *uplo
 // work does what the prompt says, until it is done or the execution is over.
 func (j *job) work(ctx context.Context) {
 	j.note(history.Began, j.prompt)
-	for _, word := range strings.Fields(j.prompt) {
+	for word := range strings.FieldsSeq(j.prompt) {
 		if !j.do(ctx, word) {
 			return
 		}

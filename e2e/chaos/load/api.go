@@ -46,7 +46,7 @@ type upload struct {
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 // refusal is an error with a code.
-type refusal struct { //nolint:errname // it is the API's word
+type refusal struct {
 	Message    string
 	Extensions struct{ Code string }
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/errand/errand/e2e/chaos/history"
@@ -46,13 +47,13 @@ func (l *Load) invent(title string, random *rand.Rand) *story {
 	count := 0
 	prompts := func(n int) (list []string) {
 		for range n {
-			prompt := fmt.Sprintf("%s.p%d", title, count)
+			prompt := []string{fmt.Sprintf("%s.p%d", title, count)}
 			for _, w := range words {
 				if percent(w.percent) && (w.word != vanish || s.bot == l.leased) {
-					prompt += " " + w.word
+					prompt = append(prompt, w.word)
 				}
 			}
-			count, list = count+1, append(list, prompt)
+			count, list = count+1, append(list, strings.Join(prompt, " "))
 		}
 		return list
 	}

@@ -15,6 +15,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -123,7 +124,7 @@ func (c *Conn) send(ctx context.Context, last statement) (_ *rows, err error) {
 		if tx.failure != nil {
 			return nil, tx.failure
 		}
-		all, tx.held = append(tx.held, last), nil
+		all, tx.held = slices.Concat(tx.held, all), nil
 		defer func() { tx.failure = err }()
 	}
 	if c.pg().IsClosed() {

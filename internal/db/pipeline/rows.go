@@ -24,7 +24,8 @@ type decoder func(src []byte) (driver.Value, error)
 func describe(description *pgconn.StatementDescription, types *pgtype.Map) *prepared {
 	p := &prepared{StatementDescription: description}
 	for _, field := range description.Fields {
-		format, decode := int16(pgtype.BinaryFormatCode), decoder(nil)
+		var decode decoder
+		format := int16(pgtype.BinaryFormatCode)
 		switch oid := field.DataTypeOID; oid {
 		case pgtype.BoolOID:
 			decode = binary[pgtype.Bool](types, oid)

@@ -33,7 +33,7 @@ export function useSignInLink(): { show: (person?: Person) => Promise<void>; pen
       </p>
       {loopback.test(link.url) && (
         <p className="muted">
-          This address opens only on the server's own computer. For other devices, start the server with{" "}
+          This address opens only on the server's own computer. For other devices, put a proxy in front and set{" "}
           <code className="truncate">--public-url</code>.
         </p>
       )}

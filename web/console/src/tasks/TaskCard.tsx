@@ -68,9 +68,12 @@ function Badges({ task, group }: { task: Row["task"]; group: TaskGroup }): React
   if (group === "UPCOMING") {
     if (!schedule) return null;
     return (
-      <Badge tone={schedule.enabled ? "blue" : "gray"} icon={schedule.enabled ? CalendarClock : CalendarOff}>
-        {schedule.description}
-      </Badge>
+      <>
+        {(status === "FAILED" || status === "TIMEOUT") && <StatusBadge status={status} />}
+        <Badge tone={schedule.enabled ? "blue" : "gray"} icon={schedule.enabled ? CalendarClock : CalendarOff}>
+          {schedule.description}
+        </Badge>
+      </>
     );
   }
   return (
