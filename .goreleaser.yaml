@@ -1,5 +1,6 @@
 # "make release" runs this. The program takes its version from the git tag or commit, which Go writes into it.
 version: 2
+project_name: errand
 
 before:
   hooks:
