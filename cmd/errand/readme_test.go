@@ -58,9 +58,14 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 
 	developer := u.with("GOBIN="+bin, "ERRAND_YES=true", "ERRAND_EXIT=true")
 	developer.dir = "../.."
-	assert.Contains(t, says(developer, "go run ./cmd/errand demo"), "rename to README.md")
+	builds := func(begins string) string {
+		p := r.types(developer, begins)
+		<-p.exited // no patience suits a compiler, so the tests' own timeout bounds it
+		return p.exits(0).stdout.String()
+	}
+	assert.Contains(t, builds("go run ./cmd/errand demo"), "rename to README.md")
 	r.next("make test ") // which is running
-	says(developer, "go install ./cmd/errand")
+	builds("go install ./cmd/errand")
 
 	model, home := claudetest.NewModel(t), t.TempDir()
 	model.On("/health", claudetest.Bash("sh -c 'echo ok' >health.txt"))
