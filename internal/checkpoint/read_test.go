@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/ration"
 )
 
 func TestDiffWithoutPatchIsEmpty(t *testing.T) {
@@ -165,9 +167,14 @@ func TestInlinePatchesAreBounded(t *testing.T) {
 		another.ID = id.New(id.Diff)
 		diffs, files = append(diffs, &another), append(files, f.files(d)...)
 	}
-	_, err := f.Patches(f.ctx, diffs)
+	request := func() context.Context {
+		ctx, release := ration.NewPool().ForCall(f.ctx, "")
+		t.Cleanup(release)
+		return ctx
+	}
+	_, err := f.Patches(request(), diffs)
 	requireFault(t, err, fault.CodeLimitExceeded, "", "smaller page")
-	_, err = f.FilePatches(f.ctx, files)
+	_, err = f.FilePatches(request(), files)
 	requireFault(t, err, fault.CodeLimitExceeded, "", "smaller page")
 }
 
