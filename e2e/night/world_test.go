@@ -84,10 +84,10 @@ func (w *world) await(want int, what string, number func() int) {
 	}
 }
 
-// awaitJobs waits until every job that is due by a time has been done.
+// awaitJobs waits until every job that is due by a time has been done. Chores, which have no subject, always have a next turn.
 func (w *world) awaitJobs(dueBy time.Time) {
 	w.t.Helper()
-	w.await(0, "jobs left", func() int { return w.count(`SELECT count(*) FROM jobs WHERE due_at <= $1`, dueBy) })
+	w.await(0, "jobs left", func() int { return w.count(`SELECT count(*) FROM jobs WHERE due_at <= $1 AND subject <> ''`, dueBy) })
 }
 
 // asynq returns the installation's Redis, and its shared queue.
