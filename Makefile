@@ -71,7 +71,8 @@ tools: web $(addsuffix /node_modules/.package-lock.json,e2e/agents e2e/acp e2e/o
 
 # Run every test against real servers. `make lint` does the vetting.
 test: tools
-	$(GOTEST) ./...
+	go build -buildvcs=false -ldflags=-w -o .tools/test/errand ./cmd/errand
+	ERRAND_TEST_BUILT=$(CURDIR)/.tools/test/errand $(GOTEST) ./...
 	$(GOTEST) -race $(RACY_PACKAGES)
 	$(GOTEST) -race -run '$(RACY_TESTS)' ./e2e
 

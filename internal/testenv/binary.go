@@ -16,7 +16,7 @@ import (
 const mainPackage = "github.com/errand/errand/cmd/errand"
 
 // Binary returns the path of the errand program, alone in its folder. The
-// first call builds it, without the race detector.
+// first call builds it, without the race detector, unless `make test` has done so for all packages.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return shared(t, buildBinary)
@@ -31,6 +31,9 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(dir, "errand")
 	if runtime.GOOS == "windows" {
 		path += ".exe"
+	}
+	if os.Link(os.Getenv("ERRAND_TEST_BUILT"), path) == nil {
+		return path, nil
 	}
 	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, mainPackage)
 	cmd.Dir, cmd.Env = process.dir, process.env
