@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -28,7 +29,7 @@ import (
 var (
 	seed        = flag.Uint64("seed", 1, "the first seed")
 	seeds       = flag.Uint64("seeds", 1, "how many seeds to run")
-	parallel    = flag.Int("parallel", 3, "how many seeds or breaks run side by side")
+	parallel    = flag.Int("parallel", max(1, runtime.NumCPU()/2), "how many seeds or breaks run side by side; each can keep two cores busy")
 	duration    = flag.Duration("duration", 20*time.Minute, "how long the soak lasts")
 	redisServer = flag.String("redis-server", "redis-server", "the Redis `program`")
 	binary      = flag.String("errand", "", "the `program` for seeds and soak (default: build it)")
