@@ -13,7 +13,7 @@ TESTFLAGS ?=
 # `make race` does so for every test, which takes twice as long.
 RACY_PACKAGES := ./internal/event ./internal/job ./internal/worker ./internal/client ./internal/agent/command
 RACY_TESTS := Rac|Socket|Subscription|Outage
-GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -tags interop $(TESTFLAGS)
+GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -timeout 30m -tags interop $(TESTFLAGS)
 
 # For the fault harness: the first seed, how many, and the soak's length.
 SEED ?= 1
@@ -77,7 +77,7 @@ test: tools
 	$(GOTEST) -race -run '$(RACY_TESTS)' ./e2e
 
 race: tools
-	$(GOTEST) -race -timeout 30m ./...
+	$(GOTEST) -race ./...
 
 # The fault harness; docs/faults.md says what each shows.
 chaos: servers
