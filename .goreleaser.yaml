@@ -9,7 +9,7 @@ before:
 builds:
   - main: ./cmd/errand
     env: [CGO_ENABLED=0]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true] # whatever GOFLAGS says, or there would be no version
     ldflags: [-s -w]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
