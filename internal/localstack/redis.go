@@ -12,7 +12,7 @@ import (
 )
 
 // expiryInterval is the precision with which the in-process Redis expires keys.
-const expiryInterval = 250 * time.Millisecond
+const expiryInterval = time.Second
 
 // Redis is a running Redis on loopback that keeps nothing on disk.
 type Redis struct {

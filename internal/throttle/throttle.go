@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/wake"
 )
 
 const (
@@ -26,6 +27,7 @@ const (
 type Limiter struct {
 	perSecond int
 	clock     clockwork.Clock
+	busy      wake.Signal // a count is worth sharing
 
 	mu     sync.Mutex // guards start and counts
 	start  time.Time
@@ -39,7 +41,7 @@ type count struct {
 
 // New returns a limiter for this process alone, until it is run. A rate of 0 allows everything.
 func New(perSecond int, clock clockwork.Clock) *Limiter {
-	return &Limiter{perSecond: perSecond, clock: clock}
+	return &Limiter{perSecond: perSecond, clock: clock, busy: wake.NewSignal()}
 }
 
 func (l *Limiter) limit() int64 { return int64(l.perSecond) * int64(window/time.Second) }
@@ -61,8 +63,14 @@ func (l *Limiter) Allow(key string) error {
 		return fault.Throttled(l.start.Add(window).Sub(now), "this caller is past the limit of %d requests a second", l.perSecond)
 	}
 	c.unshared++
+	if l.worthSharing(c) {
+		l.busy.Send()
+	}
 	return nil
 }
+
+// worthSharing is false for most callers, who never come near the limit and so cost Redis nothing.
+func (l *Limiter) worthSharing(c *count) bool { return c.unshared > l.limit()/100 }
 
 // turn starts a new window if the last is over, and returns the time.
 func (l *Limiter) turn() time.Time {
@@ -75,13 +83,16 @@ func (l *Limiter) turn() time.Time {
 
 // Run shares the counts with the other servers that use the same prefix, until ctx ends.
 func (l *Limiter) Run(ctx context.Context, client *redis.Client, prefix string) {
-	ticker := time.NewTicker(shareEvery)
-	defer ticker.Stop()
-	for l.perSecond > 0 {
+	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticker.C:
+		case <-l.busy:
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(shareEvery):
 			l.share(ctx, client, prefix)
 		}
 	}
@@ -95,7 +106,7 @@ func (l *Limiter) share(ctx context.Context, client *redis.Client, prefix string
 	l.mu.Lock()
 	l.turn()
 	for key, c := range l.counts {
-		if c.unshared > l.limit()/100 { // most callers never come near the limit, and cost Redis nothing
+		if l.worthSharing(c) {
 			name := prefix + ":rate:" + strconv.FormatInt(l.start.Unix(), 10) + ":" + key
 			totals[c] = batch.IncrBy(ctx, name, c.unshared)
 			batch.Expire(ctx, name, 2*window)

@@ -7,14 +7,15 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/errand/errand/internal/job"
 	"github.com/errand/errand/internal/wake"
 )
 
 // enqueued is sent, with the name of a queue, when a job has been put in it.
 const enqueued wake.Topic = "queue"
 
-// parkFor bounds what a lost wake can cost.
-const parkFor = time.Second
+// parkFor bounds what a lost wake can cost. Only another process's can be lost, and its relay repeats it as soon.
+const parkFor = job.HandOverAgainAfter
 
 // parking turns Asynq's polling into waiting. When its dequeue script finds nothing, this
 // Redis hook waits until a job is enqueued and runs the script again, so a job starts at once and

@@ -77,6 +77,9 @@ func Run(ctx context.Context, config Config) error {
 			TaskCheckInterval: time.Millisecond, // parking does the waiting
 			ShutdownTimeout:   shutdownTimeout,
 			Logger:            quiet{config.Log},
+			// Asynq is asked to delay no task and to keep none, so these two loops never find anything.
+			DelayedTaskCheckInterval: time.Hour,
+			JanitorInterval:          time.Hour,
 		})
 		if err := server.Start(p); err != nil {
 			return err
