@@ -1,7 +1,5 @@
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
-# The linter's cache holds absolute paths. Shared between checkouts, it reports false findings once one is deleted.
-export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 # The compiler and the linter otherwise spend a third of their time collecting garbage.
 export GOGC ?= 400
 export GOMEMLIMIT ?= 3GiB
@@ -13,7 +11,7 @@ TESTFLAGS ?=
 # `make race` does so for every test, which takes twice as long.
 RACY_PACKAGES := ./internal/event ./internal/job ./internal/worker ./internal/client ./internal/agent/command
 RACY_TESTS := Rac|Socket|Subscription|Outage
-GOTEST = ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -timeout 30m -tags interop $(TESTFLAGS)
+GOTEST = ERRAND_TEST_BUILT=$(CURDIR)/.tools/test/errand ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -timeout 30m -tags interop $(TESTFLAGS)
 
 # For the fault harness: the first seed, how many, and the soak's length.
 SEED ?= 1
@@ -23,7 +21,7 @@ SOAK ?= 20m
 # Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step'
 BENCHFLAGS ?=
 
-.PHONY: build generate record release verify lint web tools test race cross chaos chaos-breaks soak servers bench
+.PHONY: build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak servers bench
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
@@ -42,7 +40,7 @@ generate: web
 	cd web/playground && npm run build
 
 # Write down what has been added to the schema, the commands, the MCP tools and the database, which then stays for good.
-record: tools
+record: tools test-program
 	ERRAND_TEST_RECORD=1 $(GOTEST) -count=1 -run Released ./migrations ./internal/cli ./e2e/interop ./e2e/release
 
 # Write the archives for all platforms to dist/.
@@ -58,25 +56,29 @@ verify:
 
 lint: web
 	@scripts/install-tools golangci-lint
-	golangci-lint run
-	cd bench && golangci-lint run
+	scripts/lint-go
 	cd web/console && npm run lint
 	cd web/playground && npm run lint
 
 web: web/console/node_modules/.package-lock.json web/playground/node_modules/.package-lock.json
 
 # Install what the tests need.
-tools: web $(addsuffix /node_modules/.package-lock.json,e2e/agents e2e/acp e2e/openclaw e2e/interop)
+tools: web programs
+
+programs: $(addsuffix /node_modules/.package-lock.json,e2e/openclaw e2e/agents e2e/acp e2e/interop)
 	@scripts/install-tools cc postgres redis-server weed jq curl node node24 chromium
 
-# Run every test against real servers. `make lint` does the vetting.
-test: tools
+# Link errand once, for all the packages whose tests run it.
+test-program:
 	go build -buildvcs=false -ldflags=-w -o .tools/test/errand ./cmd/errand
-	ERRAND_TEST_BUILT=$(CURDIR)/.tools/test/errand $(GOTEST) ./...
+
+# Run every test against real servers. `make lint` does the vetting.
+test: tools test-program
+	$(GOTEST) ./...
 	$(GOTEST) -race $(RACY_PACKAGES)
 	$(GOTEST) -race -run '$(RACY_TESTS)' ./e2e
 
-race: tools
+race: tools test-program
 	$(GOTEST) -race ./...
 
 # The fault harness; docs/faults.md says what each shows.
