@@ -25,11 +25,13 @@ until [ -s runaway.pid ]; do sleep 0.02; done
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
 	deadline := time.After(45 * time.Second)
-	for !condition() {
+	for asked := time.Now(); !condition(); asked = time.Now() {
+		// A condition that asks the server would otherwise take the processor from what it waits for.
+		rest := min(10*time.Millisecond+8*time.Since(asked), 250*time.Millisecond)
 		select {
 		case <-deadline:
 			require.FailNow(t, "gave up waiting for "+what)
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(rest):
 		}
 	}
 }
