@@ -65,6 +65,7 @@ func newRoot() *cobra.Command {
 		Use:           "errand",
 		Short:         "Hand work to AI agents, and stay in control",
 		Long:          "Errand hands work to AI agents and keeps you in control. To see it work, run: errand demo",
+		Version:       builtVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

@@ -59,6 +59,33 @@ func TestFlagBeatsErrandsVariableWhichBeatsTheConventionalOne(t *testing.T) {
 	assert.Equal(t, "flag", value("--database-url", "flag"))
 }
 
+func printed(t *testing.T, args ...string) string {
+	t.Helper()
+	var out strings.Builder
+	root := newRoot()
+	root.SetOut(&out)
+	root.SetErr(io.Discard)
+	root.SetArgs(args)
+	require.NoError(t, root.Execute())
+	return out.String()
+}
+
+func TestVersionIsAlsoAFlag(t *testing.T) {
+	assert.Equal(t, "errand version "+builtVersion()+"\n", printed(t, "--version"))
+}
+
+func TestShellsAreOfferedTheValuesOfAFlag(t *testing.T) {
+	for line, value := range map[string]string{
+		"up --agent": "openclaw", "runner --agent": "claude", "serve --log-level": "warn", "worker --log-format": "json",
+		"task create --overlap": "queue", "task edit --missed": "run-once", "task list --status": "pending-action",
+		"task list --group": "upcoming", "session list --source": "claude-code", "step --status": "in-progress",
+		"usage --by": "bot", "diff --color": "never",
+	} {
+		offered := printed(t, append(strings.Fields(cobra.ShellCompRequestCmd+" "+line), "")...)
+		assert.Contains(t, strings.Fields(offered), value, line)
+	}
+}
+
 func TestManualNamesEveryCommandAndFlag(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/cli.md")
 	require.NoError(t, err)

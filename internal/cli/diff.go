@@ -27,6 +27,7 @@ SESSION is the id of a session or of its task (default: the latest session). Eac
 	stat := flags.Bool("stat", false, "show only the files, with their numbers of lines")
 	excludes := flags.StringArray("exclude", nil, "leave out the paths that match this gitignore `pattern`; repeatable")
 	colour := flags.String("color", "auto", "`when` to colour: auto, always or never")
+	completeEnum(cmd, "color", colourings)
 	return inSession(cmd, 0, -1, func(ctx context.Context, s *chosen, args []string) (err error) {
 		r := &diffReport{chosen: s, stat: *stat, each: *each}
 		if r.out, err = diffPrinter(s.cmd, *colour); err != nil {

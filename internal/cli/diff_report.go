@@ -22,9 +22,11 @@ type diffReport struct {
 	printed    int
 }
 
+var colourings = []string{"auto", "always", "never"}
+
 func diffPrinter(cmd *cobra.Command, when string) (*printer, error) {
 	p := stdout(cmd)
-	when, err := parseEnum("color", when, []string{"auto", "always", "never"})
+	when, err := parseEnum("color", when, colourings)
 	if when != "auto" {
 		p.colours = when == "always"
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/agent/openclaw"
 )
 
-const agentKinds = claude.Kind + ", " + command.Kind + ", " + acp.Kind + ", " + openclaw.Kind
+var agentKinds = []string{claude.Kind, command.Kind, acp.Kind, openclaw.Kind}
 
 func (f *runnerFlags) newDriver(program []string) (agent.Driver, error) {
 	switch f.agent {
@@ -39,7 +39,7 @@ func (f *runnerFlags) newDriver(program []string) (agent.Driver, error) {
 	case "":
 		return nil, usagef("name the kind of agent, such as --agent claude")
 	default:
-		return nil, usagef("--agent: %q is not a kind of agent; the kinds are: %s", f.agent, agentKinds)
+		return nil, usagef("--agent: %q is not a kind of agent; the kinds are: %s", f.agent, strings.Join(agentKinds, ", "))
 	}
 }
 

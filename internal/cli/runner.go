@@ -71,7 +71,8 @@ type runnerFlags struct {
 func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	f := &runnerFlags{}
 	cmd.DisableFlagsInUseLine = true
-	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: "+agentKinds)
+	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: "+strings.Join(agentKinds, ", "))
+	completeEnum(cmd, "agent", agentKinds)
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
 	scopeVariables(cmd.Flags(), "runner", "project") // Elsewhere it is a name, and no directory.
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")

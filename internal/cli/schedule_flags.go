@@ -33,6 +33,8 @@ func addScheduleFlags(cmd *cobra.Command) {
 	addTimingFlags(cmd)
 	cmd.Flags().String("overlap", "", "the `policy` for a slot that comes while the task still runs: skip (the default) or queue")
 	cmd.Flags().String("missed", "", "the `policy` for slots that pass while the server is down: run-once (the default) or skip")
+	completeEnum(cmd, "overlap", client.AllOverlapPolicy)
+	completeEnum(cmd, "missed", client.AllMissedRunPolicy)
 }
 
 // changedAmong returns those of the flags that were set.

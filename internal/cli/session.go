@@ -23,6 +23,7 @@ func newSessionList() *cobra.Command {
 	project := cmd.Flags().String("project", "", "only the sessions in the project with this name")
 	search := cmd.Flags().String("search", "", "only sessions with all these `words` in their title")
 	source := cmd.Flags().String("source", "", "only the sessions that began in this `agent`: errand, claude-code or cline")
+	completeEnum(cmd, "source", client.AllSessionSource)
 	addLimitFlag(cmd)
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
 		ctx := cmd.Context()

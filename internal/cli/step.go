@@ -21,6 +21,7 @@ With no TITLE, --status applies to the step in progress.`,
 		Args: takes(0, 1),
 	}
 	typed := cmd.Flags().String("status", "in-progress", "pending, in-progress, completed or failed")
+	completeEnum(cmd, "status", client.AllStepStatus)
 	scopeVariables(cmd.Flags(), "step", "status")
 	return inside(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
 		status, err := parseEnum("status", *typed, client.AllStepStatus)

@@ -18,7 +18,9 @@ func newTaskList() *cobra.Command {
 		Args:    takes(0, 0),
 	}
 	statuses := cmd.Flags().StringSlice("status", nil, "only these `statuses`, such as paused,pending-action")
+	completeEnum(cmd, "status", client.AllTaskStatus)
 	taskGroup := cmd.Flags().String("group", "", "only this group: in-progress, upcoming or finished")
+	completeEnum(cmd, "group", client.AllTaskGroup)
 	bot := cmd.Flags().String("bot", "", "only the tasks of the bot with this name or id")
 	search := cmd.Flags().String("search", "", "only tasks with all these `words` in their title or description")
 	mine := cmd.Flags().Bool("mine", false, "only the tasks that you created")

@@ -33,6 +33,7 @@ func newUsage() *cobra.Command {
 		Args:    takes(0, 0),
 	}
 	cmd.Flags().String("by", "day", "what each `row` stands for: day, bot or task")
+	completeEnum(cmd, "by", client.AllUsageGroup)
 	cmd.Flags().Int("days", 30, "how many days the period has, up to its last")
 	cmd.Flags().String("from", "", "the period's first `day`, such as 2026-03-01, in place of --days")
 	cmd.Flags().String("to", "", "the period's last `day` (default: today)")

@@ -13,13 +13,17 @@ func newVersion() *cobra.Command {
 		Short: "Print the version",
 		Args:  takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			version, platform := "(devel)", runtime.GOOS+"/"+runtime.GOARCH
-			if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-				version = info.Main.Version
-			}
+			version, platform := builtVersion(), runtime.GOOS+"/"+runtime.GOARCH
 			return show(cmd, map[string]string{"version": version, "go": runtime.Version(), "platform": platform}, func(p *printer) {
 				p.linef("errand %s, %s, %s", version, runtime.Version(), platform)
 			})
 		},
 	})
+}
+
+func builtVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
 }

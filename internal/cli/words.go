@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
 )
 
 // words turns an enum's value into prose: IN_PROGRESS into "in progress".
@@ -17,16 +18,26 @@ func words[E ~string](value E) string {
 // flagWord is an enum's value as a flag takes it: RUN_ONCE as "run-once".
 func flagWord[E ~string](value E) string { return strings.ReplaceAll(words(value), " ", "-") }
 
+func flagWords[E ~string](all []E) (names []string) {
+	for _, value := range all {
+		names = append(names, flagWord(value))
+	}
+	return names
+}
+
 // parseEnum finds the value that a flag names, in any letter case and with any separator.
 func parseEnum[E ~string](flag, typed string, all []E) (E, error) {
-	var names []string
 	for _, value := range all {
 		if words(value) == words(strings.ReplaceAll(typed, "-", " ")) {
 			return value, nil
 		}
-		names = append(names, flagWord(value))
 	}
-	return "", usagef("--%s: %q is not one of %s", flag, typed, strings.Join(names, ", "))
+	return "", usagef("--%s: %q is not one of %s", flag, typed, strings.Join(flagWords(all), ", "))
+}
+
+// completeEnum has a shell offer the values of a flag.
+func completeEnum[E ~string](cmd *cobra.Command, flag string, all []E) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(flagWords(all), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // seconds turns a flag's duration into the API's whole seconds.
