@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"context"
+	"sync"
 	"time"
 
 	"github.com/coder/websocket"
@@ -10,6 +11,9 @@ import (
 
 // oneFrame is the size up to which a message is worth copying together.
 const oneFrame = 16 << 10
+
+// frames are what messages are copied into. One that was just used is still in the processor's cache.
+var frames = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (s *socket) send(m outgoing) error {
 	s.writing.Lock()
@@ -41,7 +45,13 @@ func (s *socket) write(parts ...[]byte) (err error) {
 		}
 	}()
 	if lengthOf(parts) <= oneFrame {
-		return s.conn.Write(ctx, websocket.MessageText, bytes.Join(parts, nil))
+		frame := frames.Get().(*bytes.Buffer) //nolint:forcetypeassert // the pool holds nothing else
+		defer frames.Put(frame)
+		frame.Reset()
+		for _, part := range parts {
+			frame.Write(part)
+		}
+		return s.conn.Write(ctx, websocket.MessageText, frame.Bytes())
 	}
 	message, err := s.conn.Writer(ctx, websocket.MessageText)
 	if err != nil {

@@ -2,9 +2,11 @@ package event
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
@@ -15,6 +17,13 @@ import (
 const (
 	windowSize  = 512
 	windowBytes = 4 << 20
+)
+
+// Of a crowd, this many followers are woken this long before the rest. The result that they share is then
+// ready, where otherwise all would wake only to wait for it, and keep its statements from the processor.
+const (
+	vanguard  = 256
+	headStart = 2 * time.Millisecond
 )
 
 // feed keeps the end of one workspace's log in memory, so that each
@@ -85,11 +94,22 @@ func (l *Log) join(b bounds, woken wake.Signal) (f *feed, leave func()) {
 
 func (f *feed) replace(w *window) {
 	f.window.Store(w)
+	if !f.wake(vanguard) {
+		time.AfterFunc(headStart, func() { f.wake(math.MaxInt) })
+	}
+}
+
+// wake wakes at most so many followers, and reports whether those were all.
+func (f *feed) wake(most int) (all bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for woken := range f.followers {
+		if most--; most < 0 {
+			return false
+		}
 		woken.Send()
 	}
+	return true
 }
 
 func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {

@@ -209,6 +209,28 @@ func TestTheEventsOfAWriterThatDiedAfterItsCommitArrive(t *testing.T) {
 	require.Equal(t, []text.JSON{"1"}, wait())
 }
 
+func TestOneEventWakesEveryFollowerOfACrowd(t *testing.T) {
+	database := openDatabase(t)
+	l := runLog(t, database, wake.NewBus())
+	for _, size := range []int{vanguard, vanguard + 1, 10 * vanguard} {
+		w, crowd := newWorkspace(t, database), make([]wake.Signal, size)
+		t.Cleanup(w.cancel)
+		for i := range crowd {
+			crowd[i] = wake.NewSignal()
+			_, leave := l.join(bounds{WorkspaceID: w.id}, crowd[i])
+			t.Cleanup(leave)
+		}
+		w.begin(l, "last", 1).end(nil)
+		for i, woken := range crowd {
+			select {
+			case <-woken:
+			case <-w.ctx.Done():
+				require.FailNow(t, "left asleep", "follower %d of %d", i+1, size)
+			}
+		}
+	}
+}
+
 func TestPruningOvertakesAStalledFollowerWithAnErrorAndNoGap(t *testing.T) {
 	database := openDatabase(t)
 	l := runLog(t, database, wake.NewBus())
