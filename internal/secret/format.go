@@ -1,0 +1,159 @@
+package secret
+
+import (
+	"regexp"
+	"strings"
+)
+
+// format is a well-known kind of token: a public lead, such as "ghp_", and a run of characters that is the secret.
+type format struct {
+	// pattern starts with a literal, which lets the search skip to it. Its one group is the run.
+	pattern *regexp.Regexp
+	// measure returns how much of a run is a secret, which may be nothing.
+	measure func(run string) int
+	// wholeWord is for a lead that also ends ordinary words, as "sk-" ends "task-".
+	wholeWord bool
+}
+
+const (
+	alphanumeric = `A-Za-z0-9`
+	base64URL    = `\w-`
+	base64Any    = `\w+/=.~-`
+	// urlPassword has nothing that ends a command in a shell, so a mask cannot hide one from the person who approves it.
+	urlPassword = `\w%!$*+,.:=?@^~#-`
+)
+
+func token(lead, characters string, measure func(string) int) format {
+	return format{pattern: regexp.MustCompile(lead + `([` + characters + `]+)`), measure: measure}
+}
+
+func word(lead, characters string, measure func(string) int) format {
+	f := token(lead, characters, measure)
+	f.wholeWord = true
+	return f
+}
+
+var formats = []format{
+	token(`errand_exec_`, base64URL, atLeast(28)),
+	token(`errand_(?:user|bot|link)_`, `a-z2-7`, atLeast(16)),
+	token(`sk-(?:ant|proj|svcacct|admin|or)-`, base64URL, generated(20)), // Anthropic, OpenAI, OpenRouter
+	word(`sk-`, alphanumeric, generated(20)),
+	token(`AIza`, base64URL, atLeast(30)), // Google
+	token(`GOCSPX-`, base64URL, atLeast(20)),
+	token(`ya29\.`, base64Any, atLeast(20)),
+	word(`AKIA`, `A-Z0-9`, exactly(16)), // AWS
+	word(`ASIA`, `A-Z0-9`, exactly(16)),
+	token(`_ACCESS_KEY["']? ?[=:] ?["']?`, base64Any, generated(40)),
+	token(`_access_key["']? ?[=:] ?["']?`, base64Any, generated(40)),
+	token(`SecretAccessKey["']? ?[=:] ?["']?`, base64Any, generated(40)),
+	token(`gh[pousr]_`, alphanumeric, atLeast(30)), // GitHub
+	token(`github_pat_`, `\w`, generated(30)),
+	token(`gl(?:pat|ptt|dt|rt|cbt|oas)-`, `\w.-`, generated(20)), // GitLab
+	token(`xox[abeprs]-`, base64URL, generated(16)),              // Slack
+	token(`xapp-`, base64URL, generated(30)),
+	token(`hooks\.slack\.com/(?:services|workflows|triggers)/`, `\w/`, atLeast(20)),
+	token(`discord(?:app)?\.com/api/webhooks/`, `\w/-`, atLeast(30)),
+	token(`sk_(?:live|test)_`, alphanumeric, atLeast(10)), // Stripe
+	token(`rk_(?:live|test)_`, alphanumeric, atLeast(10)),
+	token(`whsec_`, base64Any, atLeast(20)),
+	token(`npm_`, alphanumeric, generated(30)),
+	token(`pypi-`, base64URL, generated(50)),
+	word(`hf_`, alphanumeric, generated(30)),  // Hugging Face
+	word(`gsk_`, alphanumeric, generated(40)), // Groq
+	word(`xai-`, alphanumeric, generated(40)),
+	word(`SG\.`, `\w.-`, generated(60)), // SendGrid
+	token(`dckr_pat_`, base64URL, atLeast(20)),
+	token(`AGE-SECRET-KEY-`, alphanumeric, atLeast(50)),
+	token(`eyJ`, `\w.-`, jwtLength),
+	token(`://[\w%.+~@-]*:`, urlPassword, passwordLength),
+	token(`Bearer `, base64Any, generated(20)),
+	token(`uthorization\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),
+	token(`UTHORIZATION\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),
+}
+
+func atLeast(n int) func(string) int {
+	return func(run string) int { return lengthIf(run, len(run) >= n) }
+}
+
+func exactly(n int) func(string) int {
+	return func(run string) int { return lengthIf(run, len(run) == n) }
+}
+
+// generated is atLeast for a lead that is also followed by words, such as YOUR_TOKEN or authentication.
+func generated(n int) func(string) int {
+	return func(run string) int {
+		run = strings.TrimRight(run, ".")
+		return lengthIf(run, len(run) >= n && !plainWords.MatchString(run))
+	}
+}
+
+var plainWords = regexp.MustCompile(`^(?:[A-Z]?[a-z_. -]+|[A-Z_. -]+)$`)
+
+func jwtLength(run string) int {
+	run = strings.TrimRight(run, ".")
+	return lengthIf(run, len(run) >= 30 && strings.Count(run, ".") >= 2)
+}
+
+// passwordLength measures what follows "://user:", which is a password only if a host comes after it.
+func passwordLength(run string) int {
+	password := run[:max(0, strings.LastIndexByte(run, '@'))]
+	return lengthIf(password, password != "%s" && !variableOnly.MatchString(password))
+}
+
+func lengthIf(s string, isSecret bool) int {
+	if isSecret {
+		return len(s)
+	}
+	return 0
+}
+
+// span is a range of bytes in a text.
+type span struct{ start, end int }
+
+// findings is what a search of a text found, in no order.
+type findings struct {
+	secrets []span
+	// unfinished has what may be the start of a secret: it reaches the end of the text, or a place where that was cut.
+	unfinished []span
+}
+
+// findFormats finds the tokens of well-known formats and the private keys in s.
+func findFormats(s string) (found findings) {
+	for _, f := range formats {
+		if lead, _ := f.pattern.LiteralPrefix(); !strings.Contains(s, lead) {
+			continue
+		}
+		for _, match := range f.pattern.FindAllStringSubmatchIndex(s, -1) {
+			if f.wholeWord && !startsWord(s, match[0]) {
+				continue
+			}
+			start, end := match[2], match[3]
+			if n := f.measure(s[start:end]); n > 0 {
+				found.secrets = append(found.secrets, span{start, start + n})
+			}
+			if breaksOff(s, end) && !isPort(s, span{start, end}) {
+				found.unfinished = append(found.unfinished, span{start, end})
+			}
+		}
+	}
+	findPrivateKeys(s, &found)
+	return found
+}
+
+// ellipsis starts every mark that Errand puts where it cuts a text.
+const ellipsis = "…"
+
+// breaksOff reports whether s ends at i, or was cut there.
+func breaksOff(s string, i int) bool { return i == len(s) || strings.HasPrefix(s[i:], ellipsis) }
+
+func isPort(s string, run span) bool {
+	return s[run.start-1] == ':' && run.end-run.start <= 5 && strings.Trim(s[run.start:run.end], "0123456789") == ""
+}
+
+// escapeEnd matches what ends in a letter or a digit and is no word: a backslash or percent escape, or a terminal's color.
+var escapeEnd = regexp.MustCompile(`(\\[nrt]|%[0-9A-F]{2}|\[[\d;]*[mK])$`)
+
+func startsWord(s string, i int) bool {
+	const longestEscape = 24
+	return i == 0 || !isAlphanumeric(s[i-1]) || escapeEnd.MatchString(s[max(0, i-longestEscape):i])
+}
