@@ -96,6 +96,7 @@ linters:
             - "${base-path}/internal/text/**"
             - "${base-path}/internal/schedule/**"
             - "${base-path}/internal/durable/**"
+            - "${base-path}/internal/rule/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault
@@ -206,6 +207,7 @@ linters:
             - github.com/errand/errand/internal/fault
             - github.com/errand/errand/internal/text
             - github.com/errand/errand/internal/durable
+            - github.com/errand/errand/internal/rule
             - github.com/errand/errand/internal/runner
             - github.com/errand/errand/internal/agent
             - github.com/errand/errand/internal/client
