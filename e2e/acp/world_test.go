@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/acp"
 	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/apptest"
@@ -33,7 +34,7 @@ type world struct {
 // checked saves the CPU time of one start of the agent.
 type checked struct{ *acp.Driver }
 
-func (checked) Check(context.Context, []string) error { return nil }
+func (checked) Check(context.Context, agent.Job) error { return nil }
 
 // newWorld starts a runner whose agents get env, and whose own program is errand.
 func newWorld(t *testing.T, errand string, env []string, program string, args ...string) *world {

@@ -45,7 +45,7 @@ func saysWhatToChange(t *testing.T, g *gateway) {
 	} {
 		driver := g.driver(t, c.cfg)
 		_, atStart := driver.Start(t.Context(), newJob(t, "Hello."), agenttest.NewHost(t))
-		for _, err := range []error{atStart, driver.Check(t.Context(), nil)} {
+		for _, err := range []error{atStart, driver.Check(t.Context(), agent.Job{})} {
 			var failure *agent.Error
 			require.ErrorAs(t, err, &failure)
 			assert.Equal(t, c.code, failure.Code)

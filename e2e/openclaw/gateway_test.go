@@ -79,7 +79,7 @@ func startGateway(t *testing.T, mcpURL, botToken string) *gateway {
 
 	driver := g.driver(t, openclaw.Config{})
 	for deadline := time.After(4 * time.Minute); ; {
-		if err = driver.Check(t.Context(), nil); err == nil {
+		if err = driver.Check(t.Context(), agent.Job{}); err == nil {
 			g.warmUp(t, driver)
 			return g
 		}

@@ -9,17 +9,28 @@ import (
 	"errors"
 	"regexp"
 	"time"
+
+	"github.com/errand/errand/internal/sandbox"
 )
 
 // Driver starts agents of one kind. It must allow several runs at once.
 type Driver interface {
 	// Kind names the driver, as in --agent.
 	Kind() string
-	// Check looks for what would fail every job, such as an agent that is not logged in, and says how to mend it.
-	// env is the environment that the agent would get.
-	Check(ctx context.Context, env []string) error
+	// Check looks for what would fail every job, such as an agent that is not logged in, and says how to fix it.
+	// The job has an empty folder, the environment and the sandbox that the agent would get, and no prompt.
+	Check(ctx context.Context, job Job) error
 	// Start begins work on a job. ctx bounds the start alone: the run goes on until it is over or stopped.
 	Start(ctx context.Context, job Job, host Host) (Run, error)
+}
+
+// Local is a [Driver] whose agent is a program that the runner starts, and so can confine.
+type Local interface {
+	// DefaultSandbox is the level that the agent gets unless the operator picks another.
+	DefaultSandbox() sandbox.Level
+	// Needs says what the agent must have in a full sandbox. env is the runner's environment. dir is the directory
+	// that the agent is to work in, and is empty when the runner asks at its start.
+	Needs(env []string, dir string) sandbox.Needs
 }
 
 // Job is one execution, as an agent needs it.
@@ -43,8 +54,13 @@ type Job struct {
 	Dir string
 	// StateDir is a private directory that is the same for all the jobs of one session, for what a driver must remember.
 	StateDir string
+	// ScratchDir is an empty directory that the agent can write to at every sandbox level. It lasts as long as the run.
+	// Whatever is in it may be the agent's doing, symbolic links included.
+	ScratchDir string
 	// Env is the agent's whole environment.
 	Env []string
+	// Sandbox confines every program that the driver starts for the job. It is nil for an unconfined one.
+	Sandbox *sandbox.Box
 	// Tools is Errand's MCP server, for a driver whose agent can be handed one. It may be nil.
 	Tools *ToolServer
 }

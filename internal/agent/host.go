@@ -21,6 +21,9 @@ type Host interface {
 	// Began says that the agent has turned to a prompt from [Run.Send], whose changes those that follow are.
 	// Let no tool start until it returns.
 	Began(promptID string)
+	// MustAsk reports whether a rule denies a use of a tool or asks about it. The driver must then put it to Ask,
+	// even if the agent or its sandbox would allow it.
+	MustAsk(use ToolUse) bool
 	// Ask waits for a person's answer, however long that takes. If ctx ends, the question is withdrawn.
 	// An error is never an approval.
 	Ask(ctx context.Context, q Question) (Answer, error)
@@ -88,6 +91,16 @@ type Question struct {
 	Details json.RawMessage
 	// Actions are the answers on offer. With none, the answer is free text.
 	Actions []Action
+	// Use is what a permission is about. A rule may then answer in a person's place, with the action "allow", or
+	// with "deny" and its reason as the message.
+	Use *ToolUse
+}
+
+// ToolUse is a call of a tool, as rules see it.
+type ToolUse struct {
+	Tool string
+	// Command is the whole line of shell, if the tool runs one, and Dir is where it starts, if not in the job's directory.
+	Command, Dir string
 }
 
 // QuestionKind is a value of the API's InterventionKind.

@@ -84,5 +84,5 @@ func checkRunner(ctx context.Context, cfg *runner.Config) error {
 			return fmt.Errorf("--project: %q is not a directory", project.Dir)
 		}
 	}
-	return cfg.Driver.Check(ctx, cfg.Env)
+	return runner.CheckAgent(ctx, *cfg)
 }

@@ -30,7 +30,7 @@ func (w *world) usePuppets() *puppets {
 
 func (*puppets) Kind() string { return "puppet" }
 
-func (d *puppets) Check(context.Context, []string) error { return d.unready }
+func (d *puppets) Check(context.Context, agent.Job) error { return d.unready }
 
 func (d *puppets) Start(_ context.Context, job agent.Job, host agent.Host) (agent.Run, error) {
 	p := &puppet{Host: host, w: d.w, job: job, prompts: make(chan agent.Prompt, 8), result: make(chan string, 2)}

@@ -154,7 +154,7 @@ type lifetime struct{ work, reporting context.Context }
 
 // checkAgent warns of what would fail every job. The runner goes on, since that can be mended while it runs.
 func (r *Runner) checkAgent(ctx context.Context) {
-	if err := r.cfg.Driver.Check(ctx, r.inheritedEnv()); err != nil && ctx.Err() == nil {
+	if err := CheckAgent(ctx, r.cfg); err != nil && ctx.Err() == nil {
 		r.cfg.Log.Warn("the agent is not ready, and its tasks will fail until it is", "agent", r.cfg.Driver.Kind(), "reason", err)
 	}
 }

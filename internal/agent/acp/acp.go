@@ -4,14 +4,13 @@ package acp
 
 import (
 	"context"
-	"crypto/rand"
-	"os"
 	"path/filepath"
 
 	"github.com/jonboulle/clockwork"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
+	"github.com/errand/errand/internal/sandbox"
 )
 
 // Kind is this driver's name.
@@ -38,15 +37,17 @@ func New(program string, args ...string) (*Driver, error) {
 // Kind implements [agent.Driver].
 func (*Driver) Kind() string { return Kind }
 
+// DefaultSandbox implements [agent.Local].
+func (*Driver) DefaultSandbox() sandbox.Level { return sandbox.Full }
+
+// Needs implements [agent.Local].
+func (d *Driver) Needs([]string, string) sandbox.Needs {
+	return sandbox.Needs{Program: append([]string{d.path}, d.args...)}
+}
+
 // Check implements [agent.Driver]. It opens a conversation in an empty folder and gives it no prompt, so it finds a
 // program that does not speak ACP and a missing login, but not a revoked one.
-func (d *Driver) Check(ctx context.Context, env []string) error {
-	dir, err := os.MkdirTemp("", "errand-acp-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	job := agent.Job{ExecutionID: "check-" + rand.Text(), Dir: dir, Env: env}
+func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	c, err := d.connect(job)
 	if err != nil {
 		return err
@@ -65,7 +66,7 @@ func (d *Driver) Check(ctx context.Context, env []string) error {
 
 // connect starts the agent's program for a job. The caller must call close.
 func (d *Driver) connect(job agent.Job) (*client, error) {
-	p, err := startProcess(proctree.Command{Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: job.Env})
+	p, err := startProcess(job.Sandbox.Confine(proctree.Command{Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: job.Env}))
 	if err != nil {
 		return nil, err
 	}

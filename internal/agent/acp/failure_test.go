@@ -94,7 +94,7 @@ func TestAgentThatCanDoNoJobFailsTheCheckAndTheJob(t *testing.T) {
 		"exited.*Usage: agent.*does not speak ACP":                 shell(t, "echo Usage: agent"),
 		"Method not found.*does not speak ACP":                     shell(t, "cat"),
 	} {
-		err := driver.Check(t.Context(), env)
+		err := driver.Check(t.Context(), agenttest.NewJob(t, env))
 		require.Error(t, err)
 		assert.Regexp(t, words, err.Error())
 		failure := agenttest.Start(t, driver, newJob(t), agenttest.NewHost(t)).Fails()

@@ -13,7 +13,7 @@ import (
 )
 
 func promptArrivesIntact(t trial) {
-	require.NoError(t, t.agent.Driver.Check(t.Context(), t.agent.Env))
+	require.NoError(t, t.agent.Driver.Check(t.Context(), NewJob(t, t.agent.Env)))
 	job := NewJob(t, t.agent.Env)
 	job.Prompt = agent.Prompt{
 		Text: t.agent.Say("Hello.") + "\n--help $(touch ran) `touch ran` \"'\\ %s\t語🙂\n{\"type\":\"result\"}\n" +

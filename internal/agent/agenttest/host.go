@@ -13,6 +13,8 @@ import (
 type Host struct {
 	// OnCheckpoint and OnBegan, if set before the run starts, are called while the driver waits.
 	OnCheckpoint, OnBegan func()
+	// Restricts, if set before the run starts, stands in for the rules that deny or ask.
+	Restricts func(agent.ToolUse) bool
 
 	t      testing.TB
 	mu     sync.Mutex // guards the rest
@@ -138,6 +140,9 @@ func (h *Host) Began(promptID string) {
 		h.OnBegan()
 	}
 }
+
+// MustAsk implements [agent.Host].
+func (h *Host) MustAsk(use agent.ToolUse) bool { return h.Restricts != nil && h.Restricts(use) }
 
 // Ask implements [agent.Host].
 func (h *Host) Ask(ctx context.Context, question agent.Question) (agent.Answer, error) {

@@ -17,7 +17,7 @@ func NewJob(t testing.TB, env []string) agent.Job {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
-	return agent.Job{Dir: dir, StateDir: t.TempDir(), Env: env}
+	return agent.Job{ExecutionID: rand.Text(), Dir: dir, StateDir: t.TempDir(), ScratchDir: t.TempDir(), Env: env}
 }
 
 // Run is a run under test. It is stopped when the test ends.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -44,18 +43,12 @@ func New(program string, args ...string) (*Driver, error) {
 func (*Driver) Kind() string { return Kind }
 
 // Check implements [agent.Driver]. It finds a missing login without calling the model, so not a revoked one.
-func (d *Driver) Check(ctx context.Context, env []string) error {
-	// In an empty folder, no project's settings apply.
-	dir, err := os.MkdirTemp("", "errand-claude-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
+func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	var stderr proctree.Tail
 	cmd := exec.CommandContext(ctx, d.path, append(d.settingsArgs(), "auth", "status")...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = dir, append([]string{}, env...), &stderr, time.Second
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = job.Dir, append([]string{}, job.Env...), &stderr, time.Second
 	output, err := cmd.Output()
 
 	var status struct{ LoggedIn *bool }

@@ -65,7 +65,7 @@ func TestConversationGoesOnAfterARefusedRequest(t *testing.T) {
 func TestMissingLoginIsFoundWithoutCallingTheModel(t *testing.T) {
 	s := newSession(t)
 	s.job.Env = append(s.job.Env, "ANTHROPIC_API_KEY=")
-	assert.ErrorContains(t, s.driver.Check(t.Context(), s.job.Env), `run "claude auth login"`)
+	assert.ErrorContains(t, s.driver.Check(t.Context(), s.job), `run "claude auth login"`)
 	assert.Equal(t, "AGENT_NOT_LOGGED_IN", s.start("[go]").Fails().Code)
 	assert.Empty(t, s.Requests())
 }

@@ -35,7 +35,7 @@ func TestMissingProgramSaysHowToInstallIt(t *testing.T) {
 
 func TestProgramThatIsNotClaudeCodeFailsTheCheck(t *testing.T) {
 	driver, run := imitate(t, "echo hello")
-	assert.ErrorContains(t, driver.Check(t.Context(), nil), `did not answer as Claude Code does, but with "hello"`)
+	assert.ErrorContains(t, driver.Check(t.Context(), agenttest.NewJob(t, nil)), `did not answer as Claude Code does, but with "hello"`)
 	assert.ErrorContains(t, run.Fails(), "exited before it had finished")
 }
 

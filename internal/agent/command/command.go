@@ -37,7 +37,7 @@ func New(program string, args ...string) (*Driver, error) {
 func (*Driver) Kind() string { return Kind }
 
 // Check implements [agent.Driver]. Only running a program tells more about it than [New] has found.
-func (*Driver) Check(context.Context, []string) error { return nil }
+func (*Driver) Check(context.Context, agent.Job) error { return nil }
 
 // Start implements [agent.Driver].
 func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent.Run, error) {

@@ -107,7 +107,7 @@ func TestMissingSecretIsNotCalledAWrongOne(t *testing.T) {
 	g := &gateway{on: script{"connect": func(gjson.Result) []object {
 		return []object{{"error": object{"code": "INVALID_REQUEST", "details": object{"code": "AUTH_TOKEN_MISSING"}}}}
 	}}}
-	assert.ErrorContains(t, g.driver(t, 0).Check(t.Context(), nil), "the runner has none; set ERRAND_OPENCLAW_TOKEN")
+	assert.ErrorContains(t, g.driver(t, 0).Check(t.Context(), agent.Job{}), "the runner has none; set ERRAND_OPENCLAW_TOKEN")
 }
 
 func TestAnswerThatAToolReturnedIsNotToldAgain(t *testing.T) {

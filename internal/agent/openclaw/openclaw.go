@@ -71,7 +71,7 @@ func New(cfg Config) (*Driver, error) {
 func (*Driver) Kind() string { return Kind }
 
 // Check implements [agent.Driver]. It does not call the model.
-func (d *Driver) Check(ctx context.Context, _ []string) error {
+func (d *Driver) Check(ctx context.Context, _ agent.Job) error {
 	s := d.session("")
 	defer s.close()
 	return s.findAgent(ctx)

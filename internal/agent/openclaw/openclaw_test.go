@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/openclaw"
 )
 
@@ -27,5 +28,5 @@ func TestServerThatIsNoGatewayIsNamed(t *testing.T) {
 	defer server.Close()
 	driver, err := openclaw.New(openclaw.Config{URL: server.URL, KeyFile: filepath.Join(t.TempDir(), "device")})
 	require.NoError(t, err)
-	assert.Regexp(t, server.URL+": .*404.*correct --openclaw-url", driver.Check(t.Context(), nil).Error())
+	assert.Regexp(t, server.URL+": .*404.*correct --openclaw-url", driver.Check(t.Context(), agent.Job{}).Error())
 }

@@ -1,4 +1,4 @@
-package proctree
+package proctree_test
 
 import (
 	"testing"
@@ -7,10 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/agent/proctree"
 )
 
 func TestOrphanThatDroppedTheTreesNameIsStillEnded(t *testing.T) {
-	tree, pid := start(t, "unset "+treeVariable+"\n"+agenttest.Runaway)
+	tree, pid := start(t, "unset "+proctree.TreeVariable+"\n"+agenttest.Runaway)
 	require.NoError(t, tree.Wait())
 	assert.False(t, agenttest.Alive(pid("runaway.pid")))
 }

@@ -1,6 +1,6 @@
 //go:build linux || darwin
 
-package proctree
+package proctree_test
 
 import (
 	"crypto/rand"
@@ -12,14 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/agent/proctree"
 )
 
 // start runs a script, and returns its tree and a function that waits for the process id that it writes to a file.
-func start(t *testing.T, script string) (*Tree, func(file string) int) {
+func start(t *testing.T, script string) (*proctree.Tree, func(file string) int) {
 	t.Helper()
 	t.Parallel()
 	dir := t.TempDir()
-	tree, err := Start(Command{
+	tree, err := proctree.Start(proctree.Command{
 		Tree: rand.Text(), Path: "/bin/sh", Args: []string{"-c", script}, Dir: dir, Env: os.Environ(),
 		Stdin: os.Stdin, Stdout: os.Stderr, Stderr: os.Stderr,
 	})
@@ -30,7 +31,7 @@ func start(t *testing.T, script string) (*Tree, func(file string) int) {
 
 func TestNoChildOutlivesTheProgram(t *testing.T) {
 	tree, pid := start(t, agenttest.Runaway+"exit 3")
-	assert.Equal(t, &ExitError{Status: 3}, tree.Wait())
+	assert.Equal(t, &proctree.ExitError{Status: 3}, tree.Wait())
 	assert.False(t, agenttest.Alive(pid("runaway.pid")))
 }
 
@@ -38,7 +39,7 @@ func TestProgramThatIgnoresSIGTERMIsKilled(t *testing.T) {
 	tree, pid := start(t, `trap "" TERM; echo $$ >pid; while :; do sleep 1; done`)
 	pid("pid")
 	tree.Stop()
-	assert.Equal(t, &ExitError{Status: -1, Signal: "SIGKILL"}, tree.Wait())
+	assert.Equal(t, &proctree.ExitError{Status: -1, Signal: "SIGKILL"}, tree.Wait())
 }
 
 func TestPausedTreeCanCleanUpWhenStopped(t *testing.T) {
@@ -47,23 +48,23 @@ func TestPausedTreeCanCleanUpWhenStopped(t *testing.T) {
 	require.NoError(t, tree.Pause())
 	agenttest.Eventually(t, "the program to halt", func() bool { return agenttest.Halted(program) })
 	tree.Stop()
-	assert.Equal(t, &ExitError{Status: 7}, tree.Wait())
+	assert.Equal(t, &proctree.ExitError{Status: 7}, tree.Wait())
 }
 
 func TestProgramThatSignalsItsGroupSparesTheKeeper(t *testing.T) {
 	tree, _ := start(t, `kill -KILL 0`)
-	assert.Equal(t, &ExitError{Status: -1, Signal: "SIGKILL"}, tree.Wait())
+	assert.Equal(t, &proctree.ExitError{Status: -1, Signal: "SIGKILL"}, tree.Wait())
 }
 
 func TestEndFindsATreeWhoseKeeperWasKilledAndNoOther(t *testing.T) {
 	tree, pid := start(t, agenttest.Runaway+"echo $$ >pid; sleep 600")
 	program, runaway := pid("pid"), pid("runaway.pid")
-	require.NoError(t, tree.keeper.Process.Kill())
+	require.NoError(t, tree.KillKeeper())
 
-	require.NoError(t, End(tree.name[:10]))
+	require.NoError(t, proctree.End(tree.Name()[:10]))
 	require.True(t, agenttest.Alive(program) && agenttest.Alive(runaway))
 
-	require.NoError(t, End(tree.name))
+	require.NoError(t, proctree.End(tree.Name()))
 	assert.False(t, agenttest.Alive(program) || agenttest.Alive(runaway))
 	assert.ErrorContains(t, tree.Wait(), "lost the process that watched it")
 }
@@ -71,6 +72,6 @@ func TestEndFindsATreeWhoseKeeperWasKilledAndNoOther(t *testing.T) {
 func TestScriptWithNoInterpreterLineSaysSo(t *testing.T) {
 	script := filepath.Join(t.TempDir(), "agent")
 	require.NoError(t, os.WriteFile(script, []byte("echo hello\n"), 0o700))
-	_, err := Start(Command{Tree: rand.Text(), Path: script, Stdin: os.Stdin, Stdout: os.Stderr, Stderr: os.Stderr})
+	_, err := proctree.Start(proctree.Command{Tree: rand.Text(), Path: script, Stdin: os.Stdin, Stdout: os.Stderr, Stderr: os.Stderr})
 	assert.ErrorContains(t, err, "needs a #! line")
 }

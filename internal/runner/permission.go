@@ -1,0 +1,5 @@
+package runner
+
+import "github.com/errand/errand/internal/agent"
+
+func (*host) MustAsk(agent.ToolUse) bool { return false }

@@ -1,0 +1,22 @@
+package sandbox
+
+// Needs is what an agent must have to work in a full sandbox, where its home folder is a private one.
+// All paths are absolute. Those that do not exist are passed over, except for Folders and Shared, which are created.
+type Needs struct {
+	// Program is the agent's path and arguments. The installation that it belongs to can be read, as can the
+	// files that its arguments name.
+	Program []string
+	// Folders are its configuration folders. Each is replaced by a private one, which lasts between prompts.
+	Folders []string
+	// Settings are files and folders that it can read. What it changes in them never reaches the real ones.
+	Settings []string
+	// Logins are JSON files whose changes are copied back to the real ones, since agents refresh their tokens.
+	Logins []string
+	// Shared are real folders that it can write to, such as that of its transcripts.
+	// Nothing in them may be something that is later run outside the sandbox.
+	Shared []string
+	// Hosts are the host patterns or URLs of its model.
+	Hosts []string
+	// Variables are the secret variables that its model needs, by name. A name may end in *.
+	Variables []string
+}
