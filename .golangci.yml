@@ -149,6 +149,7 @@ linters:
             - "${base-path}/internal/account/**"
             - "${base-path}/internal/task/**"
             - "${base-path}/internal/push/**"
+            - "${base-path}/internal/policy/**"
             - "${base-path}/internal/notify/**"
           deny:
             - { pkg: github.com/errand/errand/graph, desc: "features do not know their callers" }

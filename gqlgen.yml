@@ -54,6 +54,8 @@ models:
     model: github.com/errand/errand/internal/account.User
   Token:
     model: github.com/errand/errand/internal/account.Token
+    fields: # an empty id is null
+      parentId: { resolver: true }
   Bot:
     model: github.com/errand/errand/internal/account.Bot
     fields: # a hold that has passed is null
@@ -163,9 +165,29 @@ models:
   InterventionResponse:
     model: github.com/errand/errand/internal/task.Response
   ResolveInterventionInput:
-    model: github.com/errand/errand/internal/task.Response
+    model: github.com/errand/errand/internal/task.Answer
   RequestInterventionInput:
     model: github.com/errand/errand/internal/task.Question
+  Rule:
+    model: github.com/errand/errand/internal/policy.Rule
+  RuleEffect:
+    model: github.com/errand/errand/internal/rule.Effect
+  RuleKind:
+    model: github.com/errand/errand/internal/rule.Kind
+  RuleScope:
+    model: github.com/errand/errand/internal/task.RuleScope
+  AddRuleInput:
+    model: github.com/errand/errand/internal/policy.NewRule
+  AppliedRule:
+    model: github.com/errand/errand/internal/policy.AppliedRule
+  SuggestedRule:
+    model: github.com/errand/errand/internal/policy.Suggestion
+  PermissionSubjectInput:
+    model: github.com/errand/errand/internal/rule.Subject
+  SandboxLevel:
+    model: github.com/errand/errand/internal/task.SandboxLevel
+  ReportSandboxInput:
+    model: github.com/errand/errand/internal/task.SandboxReport
   Deliverable:
     model: github.com/errand/errand/internal/task.File
   Attachment:

@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/text"
 )
 
 func (r query) Viewer(ctx context.Context) (*model.Viewer, error) {
@@ -74,4 +75,12 @@ func (r mutation) RevokeToken(ctx context.Context, tokenID id.ID) (*model.Delete
 
 func (r tokenResolver) CreatedBy(ctx context.Context, t *account.Token) (*account.User, error) {
 	return loader.Load(ctx, t, func(t *account.Token) id.ID { return t.CreatedByID }, r.accounts.NamedUsers)
+}
+
+func (tokenResolver) ParentID(_ context.Context, t *account.Token) (*id.ID, error) {
+	return text.OrNil(t.ParentID), nil
+}
+
+func (r tokenResolver) DependentCount(ctx context.Context, t *account.Token) (int, error) {
+	return own(ctx, t, r.accounts.DependentCounts)
 }

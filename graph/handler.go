@@ -22,6 +22,7 @@ import (
 	"github.com/errand/errand/internal/auth"
 	"github.com/errand/errand/internal/event"
 	"github.com/errand/errand/internal/notify"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/ration"
 	"github.com/errand/errand/internal/task"
 )
@@ -32,6 +33,7 @@ type Config struct {
 	Tasks    *task.Service
 	Events   *event.Log
 	Webhooks *notify.Service
+	Rules    *policy.Service
 	Gate     *auth.Gate
 	Memory   *ration.Pool
 	Observer transport.Observer
@@ -55,7 +57,7 @@ var schema = sync.OnceValue(func() *ast.Schema {
 // NewHandler returns the handler of /graphql.
 func NewHandler(config Config) *transport.Handler {
 	s := &services{
-		accounts: config.Accounts, tasks: config.Tasks, events: config.Events, webhooks: config.Webhooks,
+		accounts: config.Accounts, tasks: config.Tasks, events: config.Events, webhooks: config.Webhooks, rules: config.Rules,
 		links: &model.Links{Accounts: config.Accounts, Tasks: config.Tasks},
 	}
 	present := presenter(config.Log)

@@ -8,6 +8,7 @@ import (
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -33,7 +34,7 @@ func (r mutation) WithdrawIntervention(ctx context.Context, questionID id.ID) (*
 	return interventionPayload(r.tasks.Withdraw(ctx, questionID))
 }
 
-func (r mutation) ResolveIntervention(ctx context.Context, questionID id.ID, input task.Response) (*model.InterventionPayload, error) {
+func (r mutation) ResolveIntervention(ctx context.Context, questionID id.ID, input task.Answer) (*model.InterventionPayload, error) {
 	return interventionPayload(r.tasks.Resolve(ctx, questionID, input))
 }
 
@@ -54,9 +55,9 @@ func (r interventionResolver) ResolvedBy(ctx context.Context, q *task.Interventi
 }
 
 func (interventionResolver) Actions(_ context.Context, q *task.Intervention) ([]*task.Choice, error) {
-	actions := make([]*task.Choice, len(q.Actions))
-	for i := range q.Actions {
-		actions[i] = &q.Actions[i]
-	}
-	return actions, nil
+	return pointers(q.Actions), nil
+}
+
+func (interventionResolver) SuggestedRules(_ context.Context, q *task.Intervention) ([]*policy.Suggestion, error) {
+	return pointers(q.SuggestedRules), nil
 }

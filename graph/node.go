@@ -17,6 +17,7 @@ func (r query) Node(ctx context.Context, key id.ID) (model.Node, error) {
 		id.Bot:             node(r.accounts.Bots),
 		id.Runner:          node(r.accounts.Runners),
 		id.Webhook:         node(r.webhooks.Webhooks),
+		id.Rule:            node(r.rules.Rules),
 		id.Task:            node(r.tasks.Tasks),
 		id.Session:         node(r.tasks.Sessions),
 		id.Pretask:         node(r.tasks.Pretasks),

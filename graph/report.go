@@ -28,6 +28,10 @@ func (r mutation) ReportUsage(ctx context.Context, executionID id.ID, usage task
 	return executionPayload(r.tasks.ReportUsage(ctx, executionID, usage))
 }
 
+func (r mutation) ReportSandbox(ctx context.Context, input task.SandboxReport) (*model.ExecutionPayload, error) {
+	return executionPayload(r.tasks.ReportSandbox(ctx, input))
+}
+
 func (r mutation) ReportMessages(ctx context.Context, executionID id.ID, messages []*task.BotMessage) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.ReportMessages(ctx, executionID, values(messages)))
 }

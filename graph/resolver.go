@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/notify"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -22,6 +23,7 @@ type services struct {
 	tasks    *task.Service
 	events   *event.Log
 	webhooks *notify.Service
+	rules    *policy.Service
 	links    *model.Links
 }
 
@@ -45,6 +47,7 @@ type (
 	interventionResolver struct{ *services }
 	memberResolver       struct{ *services }
 	messageResolver      struct{ *services }
+	ruleResolver         struct{ *services }
 	runnerResolver       struct{ *services }
 	sessionResolver      struct{ *services }
 	taskResolver         struct{ *services }
@@ -70,6 +73,7 @@ func (r root) Intervention() generated.InterventionResolver       { return inter
 func (r root) Member() generated.MemberResolver                   { return memberResolver(r) }
 func (r root) Message() generated.MessageResolver                 { return messageResolver(r) }
 func (r root) Pretask() generated.PretaskResolver                 { return pretaskResolver(r) }
+func (r root) Rule() generated.RuleResolver                       { return ruleResolver(r) }
 func (r root) Runner() generated.RunnerResolver                   { return runnerResolver(r) }
 func (r root) Session() generated.SessionResolver                 { return sessionResolver(r) }
 func (r root) Subtask() generated.SubtaskResolver                 { return subtaskResolver(r) }
@@ -111,6 +115,15 @@ func orZero[T any](p *T) (value T) {
 		value = *p
 	}
 	return value
+}
+
+// pointers returns a list as gqlgen wants it from a resolver.
+func pointers[T any](list []T) []*T {
+	all := make([]*T, len(list))
+	for i := range list {
+		all[i] = &list[i]
+	}
+	return all
 }
 
 // values undoes the pointers that gqlgen puts in a list of inputs.

@@ -22,6 +22,8 @@ import (
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/notify"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/rule"
 	"github.com/errand/errand/internal/schedule"
 	"github.com/errand/errand/internal/task"
 	"github.com/errand/errand/internal/text"
@@ -54,6 +56,7 @@ type ResolverRoot interface {
 	Mutation() MutationResolver
 	Pretask() PretaskResolver
 	Query() QueryResolver
+	Rule() RuleResolver
 	Runner() RunnerResolver
 	Session() SessionResolver
 	Subscription() SubscriptionResolver
@@ -147,6 +150,7 @@ type InterventionResolver interface {
 
 	Actions(ctx context.Context, obj *task.Intervention) ([]*task.Choice, error)
 
+	SuggestedRules(ctx context.Context, obj *task.Intervention) ([]*policy.Suggestion, error)
 	ResolvedBy(ctx context.Context, obj *task.Intervention) (*account.User, error)
 }
 type MemberResolver interface {
@@ -175,6 +179,8 @@ type MutationResolver interface {
 	ReleaseBotHold(ctx context.Context, id id.ID) (*model.BotPayload, error)
 	CreateToken(ctx context.Context, input account.NewToken) (*model.CreateTokenPayload, error)
 	RevokeToken(ctx context.Context, id id.ID) (*model.DeletePayload, error)
+	AddRule(ctx context.Context, input policy.NewRule) (*model.RulePayload, error)
+	RemoveRule(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 	CreateTask(ctx context.Context, input task.NewTask) (*model.TaskPayload, error)
 	UpdateTask(ctx context.Context, id id.ID, input model.UpdateTaskInput) (*model.TaskPayload, error)
 	DeleteTask(ctx context.Context, id id.ID) (*model.DeletePayload, error)
@@ -185,7 +191,7 @@ type MutationResolver interface {
 	RestartTask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.TaskPayload, error)
 	SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*model.TaskPayload, error)
 	SendMessage(ctx context.Context, input task.PersonMessage) (*model.MessagePayload, error)
-	ResolveIntervention(ctx context.Context, id id.ID, input task.Response) (*model.InterventionPayload, error)
+	ResolveIntervention(ctx context.Context, id id.ID, input task.Answer) (*model.InterventionPayload, error)
 	UpdateDocument(ctx context.Context, id id.ID, input document.Edit) (*model.DocumentPayload, error)
 	RestoreDocumentVersion(ctx context.Context, id id.ID, version int) (*model.DocumentPayload, error)
 	OpenSession(ctx context.Context, input task.NewSession) (*model.SessionPayload, error)
@@ -213,6 +219,7 @@ type MutationResolver interface {
 	RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error)
 	ReportSteps(ctx context.Context, executionID id.ID, steps []*task.StepReport) (*model.ExecutionPayload, error)
 	ReportUsage(ctx context.Context, executionID id.ID, usage task.Usage) (*model.ExecutionPayload, error)
+	ReportSandbox(ctx context.Context, input task.SandboxReport) (*model.ExecutionPayload, error)
 	ReportMessages(ctx context.Context, executionID id.ID, messages []*task.BotMessage) (*model.ExecutionPayload, error)
 	AcknowledgeMessage(ctx context.Context, id id.ID) (*model.MessagePayload, error)
 	RequestIntervention(ctx context.Context, input task.Question) (*model.InterventionPayload, error)
@@ -255,6 +262,10 @@ type QueryResolver interface {
 	EventCursor(ctx context.Context) (page.Cursor, error)
 	Events(ctx context.Context, filter *model.EventFilter, first int, after *page.Cursor) (*model.EventConnection, error)
 	Webhooks(ctx context.Context) ([]*notify.Webhook, error)
+	Rules(ctx context.Context, project *string) ([]*policy.Rule, error)
+}
+type RuleResolver interface {
+	CreatedBy(ctx context.Context, obj *policy.Rule) (*account.User, error)
 }
 type RunnerResolver interface {
 	Projects(ctx context.Context, obj *account.Runner) ([]string, error)
@@ -320,6 +331,9 @@ type TaskResolver interface {
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
+
+	ParentID(ctx context.Context, obj *account.Token) (*id.ID, error)
+	DependentCount(ctx context.Context, obj *account.Token) (int, error)
 }
 type ViewerResolver interface {
 	Actor(ctx context.Context, obj *model.Viewer) (model.Actor, error)
@@ -358,6 +372,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("AddDeliverableInput", ec.unmarshalInputAddDeliverableInput),
 			graphql.NewInputUnmarshaler("AddMemberInput", ec.unmarshalInputAddMemberInput),
 			graphql.NewInputUnmarshaler("AddPretaskInput", ec.unmarshalInputAddPretaskInput),
+			graphql.NewInputUnmarshaler("AddRuleInput", ec.unmarshalInputAddRuleInput),
 			graphql.NewInputUnmarshaler("AnnounceRunnerInput", ec.unmarshalInputAnnounceRunnerInput),
 			graphql.NewInputUnmarshaler("BotEndpointInput", ec.unmarshalInputBotEndpointInput),
 			graphql.NewInputUnmarshaler("BotMessageInput", ec.unmarshalInputBotMessageInput),
@@ -381,7 +396,9 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("LoginInput", ec.unmarshalInputLoginInput),
 			graphql.NewInputUnmarshaler("OmittedPathInput", ec.unmarshalInputOmittedPathInput),
 			graphql.NewInputUnmarshaler("OpenSessionInput", ec.unmarshalInputOpenSessionInput),
+			graphql.NewInputUnmarshaler("PermissionSubjectInput", ec.unmarshalInputPermissionSubjectInput),
 			graphql.NewInputUnmarshaler("ReportCheckpointInput", ec.unmarshalInputReportCheckpointInput),
+			graphql.NewInputUnmarshaler("ReportSandboxInput", ec.unmarshalInputReportSandboxInput),
 			graphql.NewInputUnmarshaler("ReportSessionInput", ec.unmarshalInputReportSessionInput),
 			graphql.NewInputUnmarshaler("RequestInterventionInput", ec.unmarshalInputRequestInterventionInput),
 			graphql.NewInputUnmarshaler("ResolveInterventionInput", ec.unmarshalInputResolveInterventionInput),
@@ -689,6 +706,11 @@ type Query {
   ): EventConnection!
   "The workspace's webhooks, oldest first. For admins."
   webhooks: [Webhook!]!
+  "The permission rules, oldest first, and then the built-in ones. For people and bots' tokens, not for an execution's secret."
+  rules(
+    "Only those that apply in this project: its own and the whole workspace's. The empty name leaves only the latter."
+    project: String
+  ): [Rule!]!
 }
 
 "A mutation happens whole or not at all. One that is refused has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
@@ -761,9 +783,20 @@ type Mutation {
     "The token."
     input: CreateTokenInput!
   ): CreateTokenPayload!
-  "Ends a token and its open subscriptions. A person may revoke their own, and an admin any."
+  "Ends a token, every token, link and sign-in that was obtained with it, and their open subscriptions. A person may revoke their own, and an admin any."
   revokeToken(
     "The token's id."
+    id: ID!
+  ): DeletePayload!
+
+  "For an admin: adds a permission rule, of up to 500. If the same rule is there already, it returns that one."
+  addRule(
+    "The rule."
+    input: AddRuleInput!
+  ): RulePayload!
+  "For an admin: removes a permission rule. A built-in one stays; an allow rule overrides it."
+  removeRule(
+    "The rule's id."
     id: ID!
   ): DeletePayload!
 
@@ -1014,6 +1047,11 @@ type Mutation {
     "The totals."
     usage: UsageInput!
   ): ExecutionPayload!
+  "For a bot: says how the execution is confined, and adds to its ` + "`" + `blockedHosts` + "`" + `. The execution's secret may also do so shortly after the end."
+  reportSandbox(
+    "The report."
+    input: ReportSandboxInput!
+  ): ExecutionPayload!
   "For a bot: adds to the execution's channel. The execution's secret may also do so shortly after the end."
   reportMessages(
     "The execution's id."
@@ -1026,7 +1064,7 @@ type Mutation {
     "The message's id."
     id: ID!
   ): MessagePayload!
-  "For a bot: asks a person. The execution is PENDING_ACTION until no question is pending."
+  "For a bot: asks a person. The execution is PENDING_ACTION until no question is pending. A question that a rule answers comes back RESOLVED."
   requestIntervention(
     "The question."
     input: RequestInterventionInput!
@@ -1205,6 +1243,10 @@ type Token implements Node {
   lastUsedAt: DateTime
   "Null if it does not expire."
   expiresAt: DateTime
+  "The API token that it was obtained with, directly or through a sign-in link. It ends when that one does. Null if there is none."
+  parentId: ID
+  "How many other API tokens end with it, because they were obtained with it or with one of those."
+  dependentCount: Int!
 }
 
 "Who does the work."
@@ -1315,7 +1357,7 @@ input CreateTokenInput {
   name: String!
   "The bot that it acts as. Without it, the token is the caller's own."
   botId: ID
-  "When it ends. Without it, never."
+  "When it ends. Without it, never. A token that is made with another ends no later than that one."
   expiresAt: DateTime
 }
 
@@ -1878,6 +1920,10 @@ type Execution implements Node {
   usage: Usage!
   "The agent's closing words. Null until it finishes, or if it gave none."
   summary: String
+  "How its programs were confined. Null if none was reported, as for a bot with no runner or for an undo."
+  sandbox: SandboxLevel
+  "The first 100 hosts that its sandbox refused, oldest first and each once, as patterns that ` + "`" + `addRule` + "`" + ` takes."
+  blockedHosts: [String!]!
   "Null unless it is FAILED or TIMEOUT."
   error: ExecutionError
   "The slot that it runs for. Null unless its trigger is SCHEDULE."
@@ -1980,6 +2026,10 @@ type Intervention implements Node {
   status: InterventionStatus!
   "The answer. Null while it is pending, and if it expired without taking a default. Null never means yes."
   response: InterventionResponse
+  "The rule that answered it, or that made it ask, as it was then. A DENY rule makes it ask if a command's text does not show whether it applies. Null if none."
+  rule: AppliedRule
+  "The allow rules that ` + "`" + `saveAsRule` + "`" + ` adds. Empty if no narrow rule would spare the question, or if its subject holds masked text."
+  suggestedRules: [SuggestedRule!]!
   "Null unless a person answered it."
   resolvedBy: User
   "When it was answered or expired. Null while it is pending."
@@ -2002,7 +2052,7 @@ type InterventionAction {
 type InterventionResponse {
   "The value of the chosen action. Null for a free-text answer."
   action: String
-  "The person's words. Null if they wrote none."
+  "The person's words, or a rule's reason for denying. Null if there are none."
   message: String
 }
 
@@ -2153,6 +2203,8 @@ input RequestInterventionInput {
   prompt: String!
   "For a PERMISSION, ` + "`" + `{tool, input}` + "`" + `: exactly what would run."
   details: JSON
+  "What rules are compared with, for a PERMISSION that offers the actions ` + "`" + `allow` + "`" + ` and ` + "`" + `deny` + "`" + `. If they allow or deny it, nobody is asked."
+  subject: PermissionSubjectInput
   "The step that it belongs to. Without it, the current step."
   stepOrderIndex: Int
   "Up to 50 answers to offer. Without any, the answer is free text."
@@ -2171,6 +2223,8 @@ input ResolveInterventionInput {
   action: String
   "Their words. Required when no actions are offered."
   message: String
+  "For an admin: also adds the question's ` + "`" + `suggestedRules` + "`" + `. The action must be ` + "`" + `allow` + "`" + `, or start with ` + "`" + `always` + "`" + `."
+  saveAsRule: RuleScope
 }
 
 "A file from an agent."
@@ -2241,6 +2295,126 @@ type DeliverablePayload {
 type MessagePayload {
   "The message, as the mutation left it."
   message: Message!
+}
+
+# ---- Rules and the sandbox
+
+"What a rule does. DENY wins over ASK, and ASK over ALLOW. The built-in rules come last."
+enum RuleEffect {
+  "The agent goes ahead without a question."
+  ALLOW
+  "A person must approve, also inside the sandbox."
+  ASK
+  "The agent is refused, and told the rule."
+  DENY
+}
+
+"What a rule's pattern is compared with."
+enum RuleKind {
+  "A tool's name, in any letter case, with ` + "`" + `*` + "`" + ` for any text: ` + "`" + `mcp__github__*` + "`" + `."
+  TOOL
+  "The leading words of one simple command, with ` + "`" + `*` + "`" + ` for any text in a word: ` + "`" + `npm test` + "`" + `."
+  COMMAND
+  "A host: ` + "`" + `example.com` + "`" + ` for ports 80 and 443, ` + "`" + `example.com:8443` + "`" + `, ` + "`" + `*.example.com` + "`" + ` or ` + "`" + `localhost:5432` + "`" + `."
+  HOST
+}
+
+"Where a rule that is saved from an answer applies."
+enum RuleScope {
+  "In the project of the execution that asked."
+  PROJECT
+  "In every project."
+  WORKSPACE
+}
+
+"How far a runner confines the programs that it starts."
+enum SandboxLevel {
+  "They are unconfined."
+  OFF
+  "They cannot reach Errand's data, tokens or processes."
+  BASIC
+  "They also write only to their project, cannot read the user's credentials, and reach only allowed hosts."
+  FULL
+}
+
+"Allows, asks about or denies a tool, a command or a host."
+type Rule implements Node {
+  "Its id."
+  id: ID!
+  "What it does."
+  effect: RuleEffect!
+  "What its pattern is compared with."
+  kind: RuleKind!
+  "What it matches. A built-in rule also matches other spellings with the same result."
+  pattern: String!
+  "The project that it applies in. Null for the whole workspace."
+  project: String
+  "Whether Errand itself has it. Such a rule cannot be removed, and an allow rule overrides it."
+  isBuiltIn: Boolean!
+  "Who added it. Null if it is built in."
+  createdBy: User
+  "When it was added. Null if it is built in."
+  createdAt: DateTime
+}
+
+"A rule as it was when it applied to a question. It may have been removed since."
+type AppliedRule {
+  "The rule's id."
+  id: ID!
+  "What it does."
+  effect: RuleEffect!
+  "What its pattern is compared with."
+  kind: RuleKind!
+  "What it matches."
+  pattern: String!
+  "The project that it applies in. Null for the whole workspace."
+  project: String
+}
+
+"An allow rule that would cover a question's subject, or a part of it."
+type SuggestedRule {
+  "What its pattern is compared with."
+  kind: RuleKind!
+  "What it matches."
+  pattern: String!
+}
+
+"A new rule."
+input AddRuleInput {
+  "What it does."
+  effect: RuleEffect!
+  "What its pattern is compared with."
+  kind: RuleKind!
+  "What it matches, in up to 500 bytes. It is stored in a normal form, so a host may be given as a URL."
+  pattern: String!
+  "The name of a project that a runner offers or a task has. Without it, the whole workspace."
+  project: String
+}
+
+"What an agent wants permission for."
+input PermissionSubjectInput {
+  "The tool's name."
+  tool: String
+  "The whole shell line, if the tool runs one."
+  command: String
+  "The host that it would reach, as ` + "`" + `name:port` + "`" + `."
+  host: String
+}
+
+"What a runner says about an execution's sandbox. It may be repeated."
+input ReportSandboxInput {
+  "The execution's id."
+  executionId: ID!
+  "The level that it really has. Of several reports, the weakest level stays."
+  level: SandboxLevel!
+  "Hosts that were refused, each as ` + "`" + `name:port` + "`" + `. One that no rule could name is left out."
+  blockedHosts: [String!]
+}
+
+"A rule that was added."
+type RulePayload {
+  "The rule."
+  rule: Rule!
 }
 
 # ---- Documents
@@ -3166,7 +3340,7 @@ type InterventionRequested implements TaskEvent & Event {
   task: Task
 }
 
-"A person answered."
+"A person or a rule answered. A question that a rule answered has no ` + "`" + `InterventionRequested` + "`" + `."
 type InterventionResolved implements TaskEvent & Event {
   "The intervention's id."
   interventionId: ID!
@@ -3196,6 +3370,24 @@ type InterventionExpired implements TaskEvent & Event {
   response: InterventionResponse
   "The intervention. Null once deleted."
   intervention: Intervention
+  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The task's id."
+  taskId: ID!
+  "The execution's id. Null if it is about the task alone."
+  executionId: ID
+  "The task. Null once deleted."
+  task: Task
+}
+
+"An execution's sandbox refused a host for the first time."
+type HostBlocked implements TaskEvent & Event {
+  "The host, as a pattern that ` + "`" + `addRule` + "`" + ` takes."
+  host: String!
   "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
@@ -3752,6 +3944,22 @@ var parsedSchema = gqlparser.MustLoadSchema(sources...)
 // Each function is generated once per unique object type, deduplicating the
 // switch statements that were previously inlined in every fieldContext_* function.
 
+func (ec *executionContext) childFields_AppliedRule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_AppliedRule_id(ctx, field)
+	case "effect":
+		return ec.fieldContext_AppliedRule_effect(ctx, field)
+	case "kind":
+		return ec.fieldContext_AppliedRule_kind(ctx, field)
+	case "pattern":
+		return ec.fieldContext_AppliedRule_pattern(ctx, field)
+	case "project":
+		return ec.fieldContext_AppliedRule_project(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type AppliedRule", field.Name)
+}
+
 func (ec *executionContext) childFields_Attachment(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "fileName":
@@ -4154,6 +4362,10 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_usage(ctx, field)
 	case "summary":
 		return ec.fieldContext_Execution_summary(ctx, field)
+	case "sandbox":
+		return ec.fieldContext_Execution_sandbox(ctx, field)
+	case "blockedHosts":
+		return ec.fieldContext_Execution_blockedHosts(ctx, field)
 	case "error":
 		return ec.fieldContext_Execution_error(ctx, field)
 	case "scheduledFor":
@@ -4286,6 +4498,10 @@ func (ec *executionContext) childFields_Intervention(ctx context.Context, field 
 		return ec.fieldContext_Intervention_status(ctx, field)
 	case "response":
 		return ec.fieldContext_Intervention_response(ctx, field)
+	case "rule":
+		return ec.fieldContext_Intervention_rule(ctx, field)
+	case "suggestedRules":
+		return ec.fieldContext_Intervention_suggestedRules(ctx, field)
 	case "resolvedBy":
 		return ec.fieldContext_Intervention_resolvedBy(ctx, field)
 	case "resolvedAt":
@@ -4520,6 +4736,36 @@ func (ec *executionContext) childFields_PretaskPayload(ctx context.Context, fiel
 		return ec.fieldContext_PretaskPayload_pretask(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type PretaskPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Rule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_Rule_id(ctx, field)
+	case "effect":
+		return ec.fieldContext_Rule_effect(ctx, field)
+	case "kind":
+		return ec.fieldContext_Rule_kind(ctx, field)
+	case "pattern":
+		return ec.fieldContext_Rule_pattern(ctx, field)
+	case "project":
+		return ec.fieldContext_Rule_project(ctx, field)
+	case "isBuiltIn":
+		return ec.fieldContext_Rule_isBuiltIn(ctx, field)
+	case "createdBy":
+		return ec.fieldContext_Rule_createdBy(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_Rule_createdAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Rule", field.Name)
+}
+
+func (ec *executionContext) childFields_RulePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "rule":
+		return ec.fieldContext_RulePayload_rule(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type RulePayload", field.Name)
 }
 
 func (ec *executionContext) childFields_Runner(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4782,6 +5028,16 @@ func (ec *executionContext) childFields_SubtaskPayload(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type SubtaskPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_SuggestedRule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "kind":
+		return ec.fieldContext_SuggestedRule_kind(ctx, field)
+	case "pattern":
+		return ec.fieldContext_SuggestedRule_pattern(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SuggestedRule", field.Name)
+}
+
 func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -4894,6 +5150,10 @@ func (ec *executionContext) childFields_Token(ctx context.Context, field graphql
 		return ec.fieldContext_Token_lastUsedAt(ctx, field)
 	case "expiresAt":
 		return ec.fieldContext_Token_expiresAt(ctx, field)
+	case "parentId":
+		return ec.fieldContext_Token_parentId(ctx, field)
+	case "dependentCount":
+		return ec.fieldContext_Token_dependentCount(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Token", field.Name)
 }
@@ -5406,6 +5666,20 @@ func (ec *executionContext) field_Mutation_addPretask_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_addRule_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (policy.NewRule, error) {
+			return ec.unmarshalNAddRuleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐNewRule(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_announceRunner_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5882,6 +6156,20 @@ func (ec *executionContext) field_Mutation_removeMember_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_removeRule_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_renewLease_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -5976,6 +6264,20 @@ func (ec *executionContext) field_Mutation_reportNoDiff_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_reportSandbox_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (task.SandboxReport, error) {
+			return ec.unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_reportSession_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6060,8 +6362,8 @@ func (ec *executionContext) field_Mutation_resolveIntervention_args(ctx context.
 	}
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.Response, error) {
-			return ec.unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResponse(ctx, v)
+		func(ctx context.Context, v any) (task.Answer, error) {
+			return ec.unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAnswer(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6682,6 +6984,20 @@ func (ec *executionContext) field_Query_previewSchedule_args(ctx context.Context
 	return args, nil
 }
 
+func (ec *executionContext) field_Query_rules_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "project",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["project"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Query_session_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -7257,6 +7573,121 @@ func (ec *executionContext) field___Type_inputFields_args(ctx context.Context, r
 // endregion ***************************** args.gotpl *****************************
 
 // region    **************************** field.gotpl *****************************
+
+func (ec *executionContext) _AppliedRule_id(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRule_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRule_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "ID")
+}
+
+func (ec *executionContext) _AppliedRule_effect(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRule_effect(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Effect, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v rule.Effect) graphql.Marshaler {
+			return ec.marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRule_effect(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "RuleEffect")
+}
+
+func (ec *executionContext) _AppliedRule_kind(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRule_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v rule.Kind) graphql.Marshaler {
+			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRule_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "RuleKind")
+}
+
+func (ec *executionContext) _AppliedRule_pattern(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRule_pattern(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pattern, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRule_pattern(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "String")
+}
+
+func (ec *executionContext) _AppliedRule_project(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_AppliedRule_project(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Project, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_AppliedRule_project(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "String")
+}
 
 func (ec *executionContext) _Attachment_fileName(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
@@ -11226,6 +11657,52 @@ func (ec *executionContext) fieldContext_Execution_summary(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "String")
 }
 
+func (ec *executionContext) _Execution_sandbox(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_sandbox(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Sandbox, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.SandboxLevel) graphql.Marshaler {
+			return ec.marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_sandbox(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "SandboxLevel")
+}
+
+func (ec *executionContext) _Execution_blockedHosts(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_blockedHosts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.BlockedHosts(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_blockedHosts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, true, false, "String")
+}
+
 func (ec *executionContext) _Execution_error(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -12850,6 +13327,185 @@ func (ec *executionContext) fieldContext_FileDiffEdge_cursor(_ context.Context, 
 	return graphql.NewScalarFieldContext("FileDiffEdge", field, false, false, "Cursor")
 }
 
+func (ec *executionContext) _HostBlocked_host(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HostBlocked_host(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Host, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HostBlocked_host(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HostBlocked", field, false, false, "String")
+}
+
+func (ec *executionContext) _HostBlocked_cursor(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HostBlocked_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HostBlocked_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HostBlocked", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _HostBlocked_at(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HostBlocked_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HostBlocked_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HostBlocked", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _HostBlocked_actor(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HostBlocked_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HostBlocked_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HostBlocked",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _HostBlocked_taskId(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HostBlocked_taskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_HostBlocked_taskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HostBlocked", field, false, false, "ID")
+}
+
+func (ec *executionContext) _HostBlocked_executionId(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HostBlocked_executionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExecutionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HostBlocked_executionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("HostBlocked", field, false, false, "ID")
+}
+
+func (ec *executionContext) _HostBlocked_task(ctx context.Context, field graphql.CollectedField, obj *model.HostBlocked) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_HostBlocked_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Task(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_HostBlocked_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "HostBlocked",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Intervention_id(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13111,6 +13767,70 @@ func (ec *executionContext) fieldContext_Intervention_response(_ context.Context
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_InterventionResponse(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Intervention_rule(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Intervention_rule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rule, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *policy.AppliedRule) graphql.Marshaler {
+			return ec.marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐAppliedRule(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Intervention_rule(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Intervention",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_AppliedRule(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Intervention_suggestedRules(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Intervention_suggestedRules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Intervention().SuggestedRules(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*policy.Suggestion) graphql.Marshaler {
+			return ec.marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Intervention_suggestedRules(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Intervention",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SuggestedRule(ctx, field)
 		},
 	}
 	return fc, nil
@@ -15705,6 +16425,94 @@ func (ec *executionContext) fieldContext_Mutation_revokeToken(ctx context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_addRule(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_addRule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().AddRule(ctx, fc.Args["input"].(policy.NewRule))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.RulePayload) graphql.Marshaler {
+			return ec.marshalNRulePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐRulePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_addRule(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_RulePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_addRule_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_removeRule(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_removeRule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RemoveRule(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DeletePayload) graphql.Marshaler {
+			return ec.marshalNDeletePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDeletePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_removeRule(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DeletePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_removeRule_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_createTask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -16155,7 +16963,7 @@ func (ec *executionContext) _Mutation_resolveIntervention(ctx context.Context, f
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ResolveIntervention(ctx, fc.Args["id"].(id.ID), fc.Args["input"].(task.Response))
+			return ec.Resolvers.Mutation().ResolveIntervention(ctx, fc.Args["id"].(id.ID), fc.Args["input"].(task.Answer))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.InterventionPayload) graphql.Marshaler {
@@ -17371,6 +18179,50 @@ func (ec *executionContext) fieldContext_Mutation_reportUsage(ctx context.Contex
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_reportUsage_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportSandbox(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportSandbox(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportSandbox(ctx, fc.Args["input"].(task.SandboxReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
+			return ec.marshalNExecutionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐExecutionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportSandbox(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportSandbox_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -20408,6 +21260,50 @@ func (ec *executionContext) fieldContext_Query_webhooks(_ context.Context, field
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_rules(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_rules(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Rules(ctx, fc.Args["project"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*policy.Rule) graphql.Marshaler {
+			return ec.marshalNRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRuleᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_rules(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Rule(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_rules_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query___type(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -20479,6 +21375,231 @@ func (ec *executionContext) fieldContext_Query___schema(_ context.Context, field
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields___Schema(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rule_id(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_id(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_id(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rule", field, false, false, "ID")
+}
+
+func (ec *executionContext) _Rule_effect(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_effect(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Effect, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v rule.Effect) graphql.Marshaler {
+			return ec.marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_effect(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rule", field, false, false, "RuleEffect")
+}
+
+func (ec *executionContext) _Rule_kind(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v rule.Kind) graphql.Marshaler {
+			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rule", field, false, false, "RuleKind")
+}
+
+func (ec *executionContext) _Rule_pattern(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_pattern(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pattern, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_pattern(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Rule_project(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_project(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Project, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_project(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rule", field, false, false, "String")
+}
+
+func (ec *executionContext) _Rule_isBuiltIn(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_isBuiltIn(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsBuiltIn(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_isBuiltIn(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rule", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _Rule_createdBy(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_createdBy(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Rule().CreatedBy(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
+			return ec.marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_createdBy(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Rule",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_User(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Rule_createdAt(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Rule_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Rule_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Rule", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _RulePayload_rule(ctx context.Context, field graphql.CollectedField, obj *model.RulePayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_RulePayload_rule(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Rule, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *policy.Rule) graphql.Marshaler {
+			return ec.marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRule(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_RulePayload_rule(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "RulePayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Rule(ctx, field)
 		},
 	}
 	return fc, nil
@@ -24019,6 +25140,52 @@ func (ec *executionContext) fieldContext_SubtaskUpdated_session(_ context.Contex
 	return fc, nil
 }
 
+func (ec *executionContext) _SuggestedRule_kind(ctx context.Context, field graphql.CollectedField, obj *policy.Suggestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SuggestedRule_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v rule.Kind) graphql.Marshaler {
+			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SuggestedRule_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SuggestedRule", field, false, false, "RuleKind")
+}
+
+func (ec *executionContext) _SuggestedRule_pattern(ctx context.Context, field graphql.CollectedField, obj *policy.Suggestion) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SuggestedRule_pattern(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Pattern, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SuggestedRule_pattern(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SuggestedRule", field, false, false, "String")
+}
+
 func (ec *executionContext) _Task_id(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -25936,6 +27103,52 @@ func (ec *executionContext) _Token_expiresAt(ctx context.Context, field graphql.
 }
 func (ec *executionContext) fieldContext_Token_expiresAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Token", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Token_parentId(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_parentId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Token().ParentID(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *id.ID) graphql.Marshaler {
+			return ec.marshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Token_parentId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, true, true, "ID")
+}
+
+func (ec *executionContext) _Token_dependentCount(ctx context.Context, field graphql.CollectedField, obj *account.Token) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Token_dependentCount(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Token().DependentCount(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Token_dependentCount(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Token", field, true, true, "Int")
 }
 
 func (ec *executionContext) _TokenUsageUpdated_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *model.TokenUsageUpdated) (ret graphql.Marshaler) {
@@ -28182,6 +29395,69 @@ func UnmarshalAddPretaskInput(ctx context.Context, raw any) (task.NewPretask, er
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputAddRuleInput(ctx context.Context, obj any) (policy.NewRule, error) {
+	var it policy.NewRule
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"effect", "kind", "pattern", "project"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "effect":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("effect"))
+			data, err := ec.unmarshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Effect = data
+		case "kind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
+			data, err := ec.unmarshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kind = data
+		case "pattern":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("pattern"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Pattern = data
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalOString2ᚖstring(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalAddRuleInput unmarshals raw into the AddRuleInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalAddRuleInput(ctx context.Context, raw any) (policy.NewRule, error) {
+	var out policy.NewRule
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "AddRuleInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Context, obj any) (account.Announcement, error) {
 	var it account.Announcement
 	if obj == nil {
@@ -29761,6 +31037,62 @@ func UnmarshalOpenSessionInput(ctx context.Context, raw any) (task.NewSession, e
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputPermissionSubjectInput(ctx context.Context, obj any) (rule.Subject, error) {
+	var it rule.Subject
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"tool", "command", "host"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "tool":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("tool"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Tool = data
+		case "command":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("command"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Command = data
+		case "host":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("host"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Host = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalPermissionSubjectInput unmarshals raw into the PermissionSubjectInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalPermissionSubjectInput(ctx context.Context, raw any) (rule.Subject, error) {
+	var out rule.Subject
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "PermissionSubjectInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReportCheckpointInput(ctx context.Context, obj any) (task.CheckpointReport, error) {
 	var it task.CheckpointReport
 	if obj == nil {
@@ -29842,6 +31174,62 @@ func UnmarshalReportCheckpointInput(ctx context.Context, raw any) (task.Checkpoi
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputReportSandboxInput(ctx context.Context, obj any) (task.SandboxReport, error) {
+	var it task.SandboxReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"executionId", "level", "blockedHosts"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "executionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExecutionID = data
+		case "level":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("level"))
+			data, err := ec.unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Level = data
+		case "blockedHosts":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("blockedHosts"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BlockedHosts = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportSandboxInput unmarshals raw into the ReportSandboxInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportSandboxInput(ctx context.Context, raw any) (task.SandboxReport, error) {
+	var out task.SandboxReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportSandboxInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context, obj any) (task.SessionReport, error) {
 	var it task.SessionReport
 	if obj == nil {
@@ -29920,7 +31308,7 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 		asMap["kind"] = "QUESTION"
 	}
 
-	fieldsInOrder := [...]string{"executionId", "kind", "prompt", "details", "stepOrderIndex", "actions", "expiresAt", "defaultAction", "idempotencyKey"}
+	fieldsInOrder := [...]string{"executionId", "kind", "prompt", "details", "subject", "stepOrderIndex", "actions", "expiresAt", "defaultAction", "idempotencyKey"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -29955,6 +31343,13 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 				return it, err
 			}
 			it.Details = data
+		case "subject":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subject"))
+			data, err := ec.unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐSubject(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Subject = data
 		case "stepOrderIndex":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("stepOrderIndex"))
 			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
@@ -30007,8 +31402,8 @@ func UnmarshalRequestInterventionInput(ctx context.Context, raw any) (task.Quest
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.Context, obj any) (task.Response, error) {
-	var it task.Response
+func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.Context, obj any) (task.Answer, error) {
+	var it task.Answer
 	if obj == nil {
 		return it, nil
 	}
@@ -30018,7 +31413,7 @@ func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.C
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"action", "message"}
+	fieldsInOrder := [...]string{"action", "message", "saveAsRule"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -30039,6 +31434,13 @@ func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.C
 				return it, err
 			}
 			it.Message = data
+		case "saveAsRule":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("saveAsRule"))
+			data, err := ec.unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐRuleScope(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.SaveAsRule = data
 		}
 	}
 	return it, nil
@@ -30050,8 +31452,8 @@ func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.C
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalResolveInterventionInput(ctx context.Context, raw any) (task.Response, error) {
-	var out task.Response
+func UnmarshalResolveInterventionInput(ctx context.Context, raw any) (task.Answer, error) {
+	var out task.Answer
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ResolveInterventionInput", raw, &out)
 	return out, err
 }
@@ -31136,6 +32538,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._InterventionExpired(ctx, sel, obj)
+	case model.HostBlocked:
+		return ec._HostBlocked(ctx, sel, &obj)
+	case *model.HostBlocked:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._HostBlocked(ctx, sel, obj)
 	case model.ExecutionFinished:
 		return ec._ExecutionFinished(ctx, sel, &obj)
 	case *model.ExecutionFinished:
@@ -31278,6 +32687,13 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Runner(ctx, sel, obj)
+	case policy.Rule:
+		return ec._Rule(ctx, sel, &obj)
+	case *policy.Rule:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._Rule(ctx, sel, obj)
 	case task.Pretask:
 		return ec._Pretask(ctx, sel, &obj)
 	case *task.Pretask:
@@ -31514,6 +32930,13 @@ func (ec *executionContext) _TaskEvent(ctx context.Context, sel ast.SelectionSet
 			return graphql.Null
 		}
 		return ec._InterventionExpired(ctx, sel, obj)
+	case model.HostBlocked:
+		return ec._HostBlocked(ctx, sel, &obj)
+	case *model.HostBlocked:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._HostBlocked(ctx, sel, obj)
 	case model.ExecutionFinished:
 		return ec._ExecutionFinished(ctx, sel, &obj)
 	case *model.ExecutionFinished:
@@ -31561,6 +32984,59 @@ func (ec *executionContext) _TaskEvent(ctx context.Context, sel ast.SelectionSet
 // endregion ************************** interface.gotpl ***************************
 
 // region    **************************** object.gotpl ****************************
+
+var appliedRuleImplementors = []string{"AppliedRule"}
+
+func (ec *executionContext) _AppliedRule(ctx context.Context, sel ast.SelectionSet, obj *policy.AppliedRule) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, appliedRuleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("AppliedRule")
+		case "id":
+			out.Values[i] = ec._AppliedRule_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "effect":
+			out.Values[i] = ec._AppliedRule_effect(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "kind":
+			out.Values[i] = ec._AppliedRule_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pattern":
+			out.Values[i] = ec._AppliedRule_pattern(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "project":
+			out.Values[i] = ec._AppliedRule_project(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
 
 var attachmentImplementors = []string{"Attachment"}
 
@@ -33146,6 +34622,16 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_summary(ctx, field, obj)
 				})
+		case "sandbox":
+			out.Values[i] = ec._Execution_sandbox(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "blockedHosts":
+			out.Values[i] = ec._Execution_blockedHosts(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "error":
 			out.Values[i] = ec._Execution_error(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
@@ -33796,6 +35282,71 @@ func (ec *executionContext) _FileDiffEdge(ctx context.Context, sel ast.Selection
 	return out
 }
 
+var hostBlockedImplementors = []string{"HostBlocked", "TaskEvent", "Event"}
+
+func (ec *executionContext) _HostBlocked(ctx context.Context, sel ast.SelectionSet, obj *model.HostBlocked) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, hostBlockedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("HostBlocked")
+		case "host":
+			out.Values[i] = ec._HostBlocked_host(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cursor":
+			out.Values[i] = ec._HostBlocked_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._HostBlocked_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._HostBlocked_actor(ctx, field, obj)
+				})
+		case "taskId":
+			out.Values[i] = ec._HostBlocked_taskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "executionId":
+			out.Values[i] = ec._HostBlocked_executionId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._HostBlocked_task(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var interventionImplementors = []string{"Intervention", "Node"}
 
 func (ec *executionContext) _Intervention(ctx context.Context, sel ast.SelectionSet, obj *task.Intervention) graphql.Marshaler {
@@ -33860,6 +35411,17 @@ func (ec *executionContext) _Intervention(ctx context.Context, sel ast.Selection
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "rule":
+			out.Values[i] = ec._Intervention_rule(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "suggestedRules":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Intervention_suggestedRules(ctx, field, obj)
+				})
 		case "resolvedBy":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -34828,6 +36390,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "addRule":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_addRule(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "removeRule":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_removeRule(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "createTask":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_createTask(ctx, field)
@@ -35090,6 +36666,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "reportUsage":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_reportUsage(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reportSandbox":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportSandbox(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -35978,6 +37561,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_webhooks(ctx, field)
 				})
+		case "rules":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_rules(ctx, field)
+				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Query___type(ctx, field)
@@ -35991,6 +37580,108 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 			})
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var ruleImplementors = []string{"Rule", "Node"}
+
+func (ec *executionContext) _Rule(ctx context.Context, sel ast.SelectionSet, obj *policy.Rule) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, ruleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Rule")
+		case "id":
+			out.Values[i] = ec._Rule_id(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "effect":
+			out.Values[i] = ec._Rule_effect(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "kind":
+			out.Values[i] = ec._Rule_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "pattern":
+			out.Values[i] = ec._Rule_pattern(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "project":
+			out.Values[i] = ec._Rule_project(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isBuiltIn":
+			out.Values[i] = ec._Rule_isBuiltIn(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "createdBy":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Rule_createdBy(ctx, field, obj)
+				})
+		case "createdAt":
+			out.Values[i] = ec._Rule_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var rulePayloadImplementors = []string{"RulePayload"}
+
+func (ec *executionContext) _RulePayload(ctx context.Context, sel ast.SelectionSet, obj *model.RulePayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, rulePayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("RulePayload")
+		case "rule":
+			out.Values[i] = ec._RulePayload_rule(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -37261,6 +38952,44 @@ func (ec *executionContext) _SubtaskUpdated(ctx context.Context, sel ast.Selecti
 	return out
 }
 
+var suggestedRuleImplementors = []string{"SuggestedRule"}
+
+func (ec *executionContext) _SuggestedRule(ctx context.Context, sel ast.SelectionSet, obj *policy.Suggestion) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, suggestedRuleImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SuggestedRule")
+		case "kind":
+			out.Values[i] = ec._SuggestedRule_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "pattern":
+			out.Values[i] = ec._SuggestedRule_pattern(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var taskImplementors = []string{"Task", "Node", "DocumentOwner"}
 
 func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj *task.Task) graphql.Marshaler {
@@ -37941,6 +39670,18 @@ func (ec *executionContext) _Token(ctx context.Context, sel ast.SelectionSet, ob
 			if out.Values[i] == graphql.RequiredNull {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "parentId":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Token_parentId(ctx, field, obj)
+				})
+		case "dependentCount":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Token_dependentCount(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -38770,6 +40511,11 @@ func (ec *executionContext) unmarshalNAddMemberInput2githubᚗcomᚋseedᚑ16170
 
 func (ec *executionContext) unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewPretask(ctx context.Context, v any) (task.NewPretask, error) {
 	res, err := ec.unmarshalInputAddPretaskInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNAddRuleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐNewRule(ctx context.Context, v any) (policy.NewRule, error) {
+	res, err := ec.unmarshalInputAddRuleInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -40006,6 +41752,11 @@ func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋseed�
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxReport(ctx context.Context, v any) (task.SandboxReport, error) {
+	res, err := ec.unmarshalInputReportSandboxInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionReport(ctx context.Context, v any) (task.SessionReport, error) {
 	res, err := ec.unmarshalInputReportSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -40016,7 +41767,7 @@ func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋse
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResponse(ctx context.Context, v any) (task.Response, error) {
+func (ec *executionContext) unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAnswer(ctx context.Context, v any) (task.Answer, error) {
 	res, err := ec.unmarshalInputResolveInterventionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -40034,6 +41785,68 @@ func (ec *executionContext) marshalNRole2githubᚗcomᚋerrandᚋerrand
 		graphql.AddInvalidNullFromMarshaler(ctx, "Role!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRuleᚄ(ctx context.Context, sel ast.SelectionSet, v []*policy.Rule) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRule(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRule(ctx context.Context, sel ast.SelectionSet, v *policy.Rule) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Rule!")
+		return graphql.Null
+	}
+	return ec._Rule(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx context.Context, v any) (rule.Effect, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := rule.Effect(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx context.Context, sel ast.SelectionSet, v rule.Effect) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "RuleEffect!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx context.Context, v any) (rule.Kind, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := rule.Kind(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx context.Context, sel ast.SelectionSet, v rule.Kind) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "RuleKind!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNRulePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐRulePayload(ctx context.Context, sel ast.SelectionSet, v *model.RulePayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "RulePayload!")
+		return graphql.Null
+	}
+	return ec._RulePayload(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Runner) graphql.Marshaler {
@@ -40066,6 +41879,21 @@ func (ec *executionContext) marshalNRunnerPayload2ᚖgithubᚗcomᚋseedᚑ16170
 		return graphql.Null
 	}
 	return ec._RunnerPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, v any) (task.SandboxLevel, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.SandboxLevel(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v task.SandboxLevel) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "SandboxLevel!")
+	}
+	return res
 }
 
 func (ec *executionContext) unmarshalNScheduleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx context.Context, v any) (schedule.Input, error) {
@@ -40379,6 +42207,30 @@ func (ec *executionContext) marshalNSubtaskPayload2ᚖgithubᚗcomᚋseedᚑ1617
 		return graphql.Null
 	}
 	return ec._SubtaskPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestionᚄ(ctx context.Context, sel ast.SelectionSet, v []*policy.Suggestion) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestion(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestion(ctx context.Context, sel ast.SelectionSet, v *policy.Suggestion) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "SuggestedRule!")
+		return graphql.Null
+	}
+	return ec._SuggestedRule(ctx, sel, v)
 }
 
 func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Task) graphql.Marshaler {
@@ -40885,6 +42737,13 @@ func (ec *executionContext) marshalOActor2githubᚗcomᚋerrandᚋerran
 	return ec._Actor(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐAppliedRule(ctx context.Context, sel ast.SelectionSet, v *policy.AppliedRule) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._AppliedRule(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalOBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -41365,6 +43224,14 @@ func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋseed
 	return res, nil
 }
 
+func (ec *executionContext) unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐSubject(ctx context.Context, v any) (*rule.Subject, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputPermissionSubjectInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -41391,11 +43258,49 @@ func (ec *executionContext) marshalORole2ᚖgithubᚗcomᚋerrandᚋerr
 	return res
 }
 
+func (ec *executionContext) unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐRuleScope(ctx context.Context, v any) (*task.RuleScope, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.RuleScope(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐRuleScope(ctx context.Context, sel ast.SelectionSet, v *task.RuleScope) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
 func (ec *executionContext) marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunner(ctx context.Context, sel ast.SelectionSet, v *account.Runner) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Runner(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, v any) (*task.SandboxLevel, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := task.SandboxLevel(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v *task.SandboxLevel) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
 }
 
 func (ec *executionContext) marshalOSchedule2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSchedule(ctx context.Context, sel ast.SelectionSet, v *model.Schedule) graphql.Marshaler {

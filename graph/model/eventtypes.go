@@ -32,6 +32,7 @@ type (
 	InterventionRequested struct{ ofTask }
 	InterventionResolved  struct{ ofTask }
 	InterventionExpired   struct{ ofTask }
+	HostBlocked           struct{ ofTask }
 	DeliverableAdded      struct{ ofTask }
 	MessageAdded          struct{ ofTask }
 	SessionUpdated        struct{ ofSession }
@@ -63,6 +64,7 @@ var eventTypes = map[event.Type]func(*Logged) Event{
 	task.InterventionRequested: func(l *Logged) Event { return &InterventionRequested{ofTask{l}} },
 	task.InterventionResolved:  func(l *Logged) Event { return &InterventionResolved{ofTask{l}} },
 	task.InterventionExpired:   func(l *Logged) Event { return &InterventionExpired{ofTask{l}} },
+	task.HostBlocked:           func(l *Logged) Event { return &HostBlocked{ofTask{l}} },
 	task.DeliverableAdded:      func(l *Logged) Event { return &DeliverableAdded{ofTask{l}} },
 	task.MessageAdded:          func(l *Logged) Event { return &MessageAdded{ofTask{l}} },
 	task.SessionUpdated:        func(l *Logged) Event { return &SessionUpdated{ofSession{l}} },

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/document"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/notify"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/schedule"
 	"github.com/errand/errand/internal/task"
 )
@@ -118,6 +119,12 @@ type MessagePayload struct {
 type PretaskPayload struct {
 	// The pretask, as it is now.
 	Pretask *task.Pretask `json:"pretask"`
+}
+
+// A rule that was added.
+type RulePayload struct {
+	// The rule.
+	Rule *policy.Rule `json:"rule"`
 }
 
 // The result of a mutation on a runner.

@@ -91,7 +91,7 @@ func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *Bot, secret stri
 		if _, err := tx.NewInsert().Model(b).Exec(ctx); err != nil {
 			return b.explain(err)
 		}
-		secret, err = issue(ctx, tx, newToken(tx, caller, botToken, b.ID, "first token", nil))
+		secret, err = issue(ctx, tx, caller, newToken(tx, caller, botToken, b.ID, "first token", nil))
 		return err
 	})
 	return b, secret, err

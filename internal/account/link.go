@@ -45,8 +45,9 @@ func (s *Service) CreateSignInLink(ctx context.Context, userID id.ID) (*SignInLi
 		if _, err := lockMember(ctx, tx, caller.WorkspaceID, "userId", userID); err != nil {
 			return err
 		}
-		link.ExpiresAt = tx.Now.Add(life)
-		link.Code, err = issue(ctx, tx, newToken(tx, caller, linkToken, userID, "sign-in link", &link.ExpiresAt))
+		t := newToken(tx, caller, linkToken, userID, "sign-in link", new(tx.Now.Add(life)))
+		link.Code, err = issue(ctx, tx, caller, t)
+		link.ExpiresAt = *t.ExpiresAt
 		return err
 	})
 	return link, err
@@ -61,6 +62,10 @@ func (s *Service) RedeemSignInLink(ctx context.Context, code string) (signIn *Si
 		if err != nil {
 			return err
 		}
+		parent, err := lockToken(ctx, tx, "id = (SELECT parent_id FROM tokens WHERE secret_hash = ?)", hash)
+		if err != nil {
+			return err
+		}
 		var spent []*User
 		err = tx.NewRaw(`
 			DELETE FROM tokens USING users
@@ -72,7 +77,7 @@ func (s *Service) RedeemSignInLink(ctx context.Context, code string) (signIn *Si
 		if len(spent) == 0 {
 			return fault.Unauthenticated("this sign-in link is wrong, used or expired; ask for a new one")
 		}
-		signIn, err = s.signIn(ctx, tx, spent[0])
+		signIn, err = s.signIn(ctx, tx, spent[0], parent)
 		return err
 	})
 	return signIn, err

@@ -62,7 +62,7 @@ func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, er
 		if err := lockPassword(ctx, tx, users[0]); err != nil {
 			return err
 		}
-		signIn, err = s.signIn(ctx, tx, users[0])
+		signIn, err = s.signIn(ctx, tx, users[0], nil)
 		return err
 	})
 	return signIn, err
@@ -102,10 +102,14 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (sig
 		if err := lockPassword(ctx, tx, u); err != nil {
 			return err
 		}
+		parent, err := parentForNewPassword(ctx, tx, caller, u)
+		if err != nil {
+			return err
+		}
 		if err := setPassword(ctx, tx, u.ID, hash); err != nil {
 			return err
 		}
-		signIn, err = s.signIn(ctx, tx, u)
+		signIn, err = s.signIn(ctx, tx, u, parent)
 		return err
 	})
 	return signIn, err
@@ -127,9 +131,11 @@ func setPassword(ctx context.Context, tx *db.Tx, userID id.ID, hash string) erro
 	return revoke(ctx, tx, "actor_id = ? AND kind IN (?, ?)", userID, signInToken, linkToken)
 }
 
-func (s *Service) signIn(ctx context.Context, tx *db.Tx, u *User) (*SignIn, error) {
-	expires := tx.Now.Add(SignInLife).Truncate(time.Second)
-	t := newToken(tx, u.caller(), signInToken, u.ID, "sign-in", &expires)
+// signIn starts a sign-in, which ends with parent unless that is nil.
+func (s *Service) signIn(ctx context.Context, tx *db.Tx, u *User, parent *Token) (*SignIn, error) {
+	t := newToken(tx, u.caller(), signInToken, u.ID, "sign-in", new(tx.Now.Add(SignInLife).Truncate(time.Second)))
+	t.tieTo(parent)
+	expires := *t.ExpiresAt
 	if _, err := tx.NewInsert().Model(t).Exec(ctx); err != nil {
 		return nil, err
 	}

@@ -40,6 +40,8 @@ type Token struct {
 	CreatedAt   time.Time
 	LastUsedAt  *time.Time
 	ExpiresAt   *time.Time
+	// ParentID is the API token that it was obtained with, if any. It never outlives that one.
+	ParentID id.ID `bun:",nullzero"`
 }
 
 // NewToken describes an API token: a bot's, or without BotID the caller's own.
@@ -70,13 +72,13 @@ func (s *Service) CreateToken(ctx context.Context, in NewToken) (t *Token, secre
 			}
 			t.Kind, t.ActorID = botToken, in.BotID
 		}
-		secret, err = issue(ctx, tx, t)
+		secret, err = issue(ctx, tx, caller, t)
 		return err
 	})
 	return t, secret, err
 }
 
-// RevokeToken ends one of the caller's own API tokens or, for an admin, anyone's.
+// RevokeToken ends one of the caller's own API tokens or, for an admin, anyone's, and all that was obtained with it.
 func (s *Service) RevokeToken(ctx context.Context, tokenID id.ID) error {
 	if _, err := auth.Person(ctx, auth.Viewer); err != nil {
 		return err
@@ -136,11 +138,16 @@ func newToken(tx *db.Tx, creator auth.Caller, kind tokenKind, actorID id.ID, nam
 	}
 }
 
-// issue stores t with a new secret, and returns that secret.
-func issue(ctx context.Context, tx *db.Tx, t *Token) (string, error) {
+// issue stores t with a new secret, and returns that secret. If the creator acts through an API token, t ends with that one.
+func issue(ctx context.Context, tx *db.Tx, creator auth.Caller, t *Token) (string, error) {
+	parent, err := parentFor(ctx, tx, creator)
+	if err != nil {
+		return "", err
+	}
+	t.tieTo(parent)
 	secret := secretPrefix + string(t.Kind) + "_" + strings.ToLower(rand.Text())
 	t.SecretHash = hashSecret(secret)
-	_, err := tx.NewInsert().Model(t).Exec(ctx)
+	_, err = tx.NewInsert().Model(t).Exec(ctx)
 	return secret, err
 }
 

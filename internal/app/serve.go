@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/download"
 	"github.com/errand/errand/internal/mcp"
 	"github.com/errand/errand/internal/playground"
+	"github.com/errand/errand/internal/policy"
 )
 
 // Serve answers HTTP until ctx ends. Requests under way then finish, and subscribers are told to resume.
@@ -20,7 +21,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	}
 	api := graph.NewHandler(graph.Config{
-		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Gate: a.gate, Memory: a.memory, Observer: a.metrics,
+		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Rules: &policy.Service{DB: a.db},
+		Gate: a.gate, Memory: a.memory, Observer: a.metrics,
 		CookieName: a.name, PublicURL: a.config.PublicURL, AllowedOrigins: a.config.AllowedOrigins, Log: a.config.Log,
 	})
 	api.StallTimeout = cmp.Or(a.config.StallTimeout, api.StallTimeout)

@@ -164,6 +164,51 @@ type AddPretaskResponse struct {
 // GetAddPretask returns AddPretaskResponse.AddPretask, and is useful for accessing the field via an interface.
 func (v *AddPretaskResponse) GetAddPretask() AddPretaskAddPretaskPretaskPayload { return v.AddPretask }
 
+// AddRuleAddRuleRulePayload includes the requested fields of the GraphQL type RulePayload.
+// The GraphQL type's documentation follows.
+//
+// A rule that was added.
+type AddRuleAddRuleRulePayload struct {
+	// The rule.
+	Rule Rule `json:"rule"`
+}
+
+// GetRule returns AddRuleAddRuleRulePayload.Rule, and is useful for accessing the field via an interface.
+func (v *AddRuleAddRuleRulePayload) GetRule() Rule { return v.Rule }
+
+// A new rule.
+type AddRuleInput struct {
+	// What it does.
+	Effect RuleEffect `json:"effect"`
+	// What its pattern is compared with.
+	Kind RuleKind `json:"kind"`
+	// What it matches, in up to 500 bytes. It is stored in a normal form, so a host may be given as a URL.
+	Pattern string `json:"pattern"`
+	// The name of a project that a runner offers or a task has. Without it, the whole workspace.
+	Project *string `json:"project"`
+}
+
+// GetEffect returns AddRuleInput.Effect, and is useful for accessing the field via an interface.
+func (v *AddRuleInput) GetEffect() RuleEffect { return v.Effect }
+
+// GetKind returns AddRuleInput.Kind, and is useful for accessing the field via an interface.
+func (v *AddRuleInput) GetKind() RuleKind { return v.Kind }
+
+// GetPattern returns AddRuleInput.Pattern, and is useful for accessing the field via an interface.
+func (v *AddRuleInput) GetPattern() string { return v.Pattern }
+
+// GetProject returns AddRuleInput.Project, and is useful for accessing the field via an interface.
+func (v *AddRuleInput) GetProject() *string { return v.Project }
+
+// AddRuleResponse is returned by AddRule on success.
+type AddRuleResponse struct {
+	// For an admin: adds a permission rule, of up to 500. If the same rule is there already, it returns that one.
+	AddRule AddRuleAddRuleRulePayload `json:"addRule"`
+}
+
+// GetAddRule returns AddRuleResponse.AddRule, and is useful for accessing the field via an interface.
+func (v *AddRuleResponse) GetAddRule() AddRuleAddRuleRulePayload { return v.AddRule }
+
 // AnnounceRunnerAnnounceRunnerRunnerPayload includes the requested fields of the GraphQL type RunnerPayload.
 // The GraphQL type's documentation follows.
 //
@@ -232,7 +277,7 @@ func (v *AnnounceRunnerResponse) GetAnnounceRunner() AnnounceRunnerAnnounceRunne
 type Answer struct {
 	// The value of the chosen action. Null for a free-text answer.
 	Action *string `json:"action"`
-	// The person's words. Null if they wrote none.
+	// The person's words, or a rule's reason for denying. Null if there are none.
 	Message *string `json:"message"`
 }
 
@@ -266,6 +311,38 @@ type AnswerQuestionResponse struct {
 func (v *AnswerQuestionResponse) GetResolveIntervention() AnswerQuestionResolveInterventionInterventionPayload {
 	return v.ResolveIntervention
 }
+
+// AppliedRule includes the requested fields of the GraphQL type AppliedRule.
+// The GraphQL type's documentation follows.
+//
+// A rule as it was when it applied to a question. It may have been removed since.
+type AppliedRule struct {
+	// The rule's id.
+	Id string `json:"id"`
+	// What it does.
+	Effect RuleEffect `json:"effect"`
+	// What its pattern is compared with.
+	Kind RuleKind `json:"kind"`
+	// What it matches.
+	Pattern string `json:"pattern"`
+	// The project that it applies in. Null for the whole workspace.
+	Project *string `json:"project"`
+}
+
+// GetId returns AppliedRule.Id, and is useful for accessing the field via an interface.
+func (v *AppliedRule) GetId() string { return v.Id }
+
+// GetEffect returns AppliedRule.Effect, and is useful for accessing the field via an interface.
+func (v *AppliedRule) GetEffect() RuleEffect { return v.Effect }
+
+// GetKind returns AppliedRule.Kind, and is useful for accessing the field via an interface.
+func (v *AppliedRule) GetKind() RuleKind { return v.Kind }
+
+// GetPattern returns AppliedRule.Pattern, and is useful for accessing the field via an interface.
+func (v *AppliedRule) GetPattern() string { return v.Pattern }
+
+// GetProject returns AppliedRule.Project, and is useful for accessing the field via an interface.
+func (v *AppliedRule) GetProject() *string { return v.Project }
 
 // ArchiveBotArchiveBotBotPayload includes the requested fields of the GraphQL type BotPayload.
 // The GraphQL type's documentation follows.
@@ -304,7 +381,7 @@ func (v *AskQuestionRequestInterventionInterventionPayload) GetIntervention() Qu
 
 // AskQuestionResponse is returned by AskQuestion on success.
 type AskQuestionResponse struct {
-	// For a bot: asks a person. The execution is PENDING_ACTION until no question is pending.
+	// For a bot: asks a person. The execution is PENDING_ACTION until no question is pending. A question that a rule answers comes back RESOLVED.
 	RequestIntervention AskQuestionRequestInterventionInterventionPayload `json:"requestIntervention"`
 }
 
@@ -352,6 +429,12 @@ func (v *Asked) GetResponse() *Answer { return v.Question.Response }
 
 // GetResolvedBy returns Asked.ResolvedBy, and is useful for accessing the field via an interface.
 func (v *Asked) GetResolvedBy() *QuestionResolvedByUser { return v.Question.ResolvedBy }
+
+// GetRule returns Asked.Rule, and is useful for accessing the field via an interface.
+func (v *Asked) GetRule() *AppliedRule { return v.Question.Rule }
+
+// GetSuggestedRules returns Asked.SuggestedRules, and is useful for accessing the field via an interface.
+func (v *Asked) GetSuggestedRules() []SuggestedRule { return v.Question.SuggestedRules }
 
 // GetExecution returns Asked.Execution, and is useful for accessing the field via an interface.
 func (v *Asked) GetExecution() QuestionExecution { return v.Question.Execution }
@@ -408,6 +491,10 @@ type __premarshalAsked struct {
 
 	ResolvedBy *QuestionResolvedByUser `json:"resolvedBy"`
 
+	Rule *AppliedRule `json:"rule"`
+
+	SuggestedRules []SuggestedRule `json:"suggestedRules"`
+
 	Execution QuestionExecution `json:"execution"`
 
 	ExpiresAt *time.Time `json:"expiresAt"`
@@ -436,6 +523,8 @@ func (v *Asked) __premarshalJSON() (*__premarshalAsked, error) {
 	retval.Status = v.Question.Status
 	retval.Response = v.Question.Response
 	retval.ResolvedBy = v.Question.ResolvedBy
+	retval.Rule = v.Question.Rule
+	retval.SuggestedRules = v.Question.SuggestedRules
 	retval.Execution = v.Question.Execution
 	retval.ExpiresAt = v.Question.ExpiresAt
 	retval.CreatedAt = v.Question.CreatedAt
@@ -1007,7 +1096,7 @@ type CreateTokenInput struct {
 	Name string `json:"name"`
 	// The bot that it acts as. Without it, the token is the caller's own.
 	BotId *string `json:"botId"`
-	// When it ends. Without it, never.
+	// When it ends. Without it, never. A token that is made with another ends no later than that one.
 	ExpiresAt *time.Time `json:"expiresAt"`
 }
 
@@ -1358,6 +1447,7 @@ func (v *EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask) GetI
 // EventExecutionCreated
 // EventExecutionDispatched
 // EventExecutionFinished
+// EventHostBlocked
 // EventInterventionExpired
 // EventInterventionRequested
 // EventInterventionResolved
@@ -1389,6 +1479,7 @@ func (v *EventExecutionClaimed) implementsGraphQLInterfaceEvent()      {}
 func (v *EventExecutionCreated) implementsGraphQLInterfaceEvent()      {}
 func (v *EventExecutionDispatched) implementsGraphQLInterfaceEvent()   {}
 func (v *EventExecutionFinished) implementsGraphQLInterfaceEvent()     {}
+func (v *EventHostBlocked) implementsGraphQLInterfaceEvent()           {}
 func (v *EventInterventionExpired) implementsGraphQLInterfaceEvent()   {}
 func (v *EventInterventionRequested) implementsGraphQLInterfaceEvent() {}
 func (v *EventInterventionResolved) implementsGraphQLInterfaceEvent()  {}
@@ -1430,6 +1521,9 @@ func __unmarshalEvent(b []byte, v *Event) error {
 		return json.Unmarshal(b, *v)
 	case "ExecutionFinished":
 		*v = new(EventExecutionFinished)
+		return json.Unmarshal(b, *v)
+	case "HostBlocked":
+		*v = new(EventHostBlocked)
 		return json.Unmarshal(b, *v)
 	case "InterventionExpired":
 		*v = new(EventInterventionExpired)
@@ -1518,6 +1612,14 @@ func __marshalEvent(v *Event) ([]byte, error) {
 		result := struct {
 			TypeName string `json:"__typename"`
 			*EventExecutionFinished
+		}{typename, v}
+		return json.Marshal(result)
+	case *EventHostBlocked:
+		typename = "HostBlocked"
+
+		result := struct {
+			TypeName string `json:"__typename"`
+			*EventHostBlocked
 		}{typename, v}
 		return json.Marshal(result)
 	case *EventInterventionExpired:
@@ -1724,6 +1826,32 @@ func (v *EventExecutionFinished) GetCursor() string { return v.Cursor }
 // GetExecutionId returns EventExecutionFinished.ExecutionId, and is useful for accessing the field via an interface.
 func (v *EventExecutionFinished) GetExecutionId() *string { return v.ExecutionId }
 
+// EventHostBlocked includes the requested fields of the GraphQL type HostBlocked.
+// The GraphQL type's documentation follows.
+//
+// An execution's sandbox refused a host for the first time.
+type EventHostBlocked struct {
+	Typename *string `json:"__typename"`
+	// Its place in the log. Pass it as `after` to resume.
+	Cursor string `json:"cursor"`
+	// The host, as a pattern that `addRule` takes.
+	Host string `json:"host"`
+	// The execution's id. Null if it is about the task alone.
+	ExecutionId *string `json:"executionId"`
+}
+
+// GetTypename returns EventHostBlocked.Typename, and is useful for accessing the field via an interface.
+func (v *EventHostBlocked) GetTypename() *string { return v.Typename }
+
+// GetCursor returns EventHostBlocked.Cursor, and is useful for accessing the field via an interface.
+func (v *EventHostBlocked) GetCursor() string { return v.Cursor }
+
+// GetHost returns EventHostBlocked.Host, and is useful for accessing the field via an interface.
+func (v *EventHostBlocked) GetHost() string { return v.Host }
+
+// GetExecutionId returns EventHostBlocked.ExecutionId, and is useful for accessing the field via an interface.
+func (v *EventHostBlocked) GetExecutionId() *string { return v.ExecutionId }
+
 // EventInterventionExpired includes the requested fields of the GraphQL type InterventionExpired.
 // The GraphQL type's documentation follows.
 //
@@ -1769,7 +1897,7 @@ func (v *EventInterventionRequested) GetIntervention() *Question { return v.Inte
 // EventInterventionResolved includes the requested fields of the GraphQL type InterventionResolved.
 // The GraphQL type's documentation follows.
 //
-// A person answered.
+// A person or a rule answered. A question that a rule answered has no `InterventionRequested`.
 type EventInterventionResolved struct {
 	Typename *string `json:"__typename"`
 	// Its place in the log. Pass it as `after` to resume.
@@ -2003,6 +2131,10 @@ type Execution struct {
 	Summary *string `json:"summary"`
 	// Null unless it is FAILED or TIMEOUT.
 	Error *ExecutionError `json:"error"`
+	// How its programs were confined. Null if none was reported, as for a bot with no runner or for an undo.
+	Sandbox *SandboxLevel `json:"sandbox"`
+	// The first 100 hosts that its sandbox refused, oldest first and each once, as patterns that `addRule` takes.
+	BlockedHosts []string `json:"blockedHosts"`
 	// When it was created.
 	CreatedAt time.Time `json:"createdAt"`
 	// When an agent took it. Null while it is unclaimed.
@@ -2060,6 +2192,12 @@ func (v *Execution) GetSummary() *string { return v.Summary }
 
 // GetError returns Execution.Error, and is useful for accessing the field via an interface.
 func (v *Execution) GetError() *ExecutionError { return v.Error }
+
+// GetSandbox returns Execution.Sandbox, and is useful for accessing the field via an interface.
+func (v *Execution) GetSandbox() *SandboxLevel { return v.Sandbox }
+
+// GetBlockedHosts returns Execution.BlockedHosts, and is useful for accessing the field via an interface.
+func (v *Execution) GetBlockedHosts() []string { return v.BlockedHosts }
 
 // GetCreatedAt returns Execution.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Execution) GetCreatedAt() time.Time { return v.CreatedAt }
@@ -3211,6 +3349,15 @@ type GetTaskResponse struct {
 // GetTask returns GetTaskResponse.Task, and is useful for accessing the field via an interface.
 func (v *GetTaskResponse) GetTask() *Task { return v.Task }
 
+// GetTokenDependentsResponse is returned by GetTokenDependents on success.
+type GetTokenDependentsResponse struct {
+	// Anything by its id. Null if there is no such thing.
+	Node *TokenDependents `json:"node"`
+}
+
+// GetNode returns GetTokenDependentsResponse.Node, and is useful for accessing the field via an interface.
+func (v *GetTokenDependentsResponse) GetNode() *TokenDependents { return v.Node }
+
 // GetTurnResponse is returned by GetTurn on success.
 type GetTurnResponse struct {
 	// One execution. Null if there is no such execution.
@@ -4244,6 +4391,15 @@ func (v *ListRecentSessionsSessionsSessionConnection) GetNodes() []RecentSession
 // GetPageInfo returns ListRecentSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *ListRecentSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
 
+// ListRulesResponse is returned by ListRules on success.
+type ListRulesResponse struct {
+	// The permission rules, oldest first, and then the built-in ones. For people and bots' tokens, not for an execution's secret.
+	Rules []Rule `json:"rules"`
+}
+
+// GetRules returns ListRulesResponse.Rules, and is useful for accessing the field via an interface.
+func (v *ListRulesResponse) GetRules() []Rule { return v.Rules }
+
 // ListSessionsResponse is returned by ListSessions on success.
 type ListSessionsResponse struct {
 	// Sessions, newest first.
@@ -4997,6 +5153,25 @@ type PauseTaskResultTaskPayload struct {
 // GetTask returns PauseTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *PauseTaskResultTaskPayload) GetTask() Task { return v.Task }
 
+// What an agent wants permission for.
+type PermissionSubjectInput struct {
+	// The tool's name.
+	Tool *string `json:"tool"`
+	// The whole shell line, if the tool runs one.
+	Command *string `json:"command"`
+	// The host that it would reach, as `name:port`.
+	Host *string `json:"host"`
+}
+
+// GetTool returns PermissionSubjectInput.Tool, and is useful for accessing the field via an interface.
+func (v *PermissionSubjectInput) GetTool() *string { return v.Tool }
+
+// GetCommand returns PermissionSubjectInput.Command, and is useful for accessing the field via an interface.
+func (v *PermissionSubjectInput) GetCommand() *string { return v.Command }
+
+// GetHost returns PermissionSubjectInput.Host, and is useful for accessing the field via an interface.
+func (v *PermissionSubjectInput) GetHost() *string { return v.Host }
+
 // Where a queued prompt stands.
 type PretaskStatus string
 
@@ -5047,6 +5222,10 @@ type Question struct {
 	Response *Answer `json:"response"`
 	// Null unless a person answered it.
 	ResolvedBy *QuestionResolvedByUser `json:"resolvedBy"`
+	// The rule that answered it, or that made it ask, as it was then. A DENY rule makes it ask if a command's text does not show whether it applies. Null if none.
+	Rule *AppliedRule `json:"rule"`
+	// The allow rules that `saveAsRule` adds. Empty if no narrow rule would spare the question, or if its subject holds masked text.
+	SuggestedRules []SuggestedRule `json:"suggestedRules"`
 	// The execution that asks.
 	Execution QuestionExecution `json:"execution"`
 	// Null if it waits for as long as its execution lasts.
@@ -5081,6 +5260,12 @@ func (v *Question) GetResponse() *Answer { return v.Response }
 
 // GetResolvedBy returns Question.ResolvedBy, and is useful for accessing the field via an interface.
 func (v *Question) GetResolvedBy() *QuestionResolvedByUser { return v.ResolvedBy }
+
+// GetRule returns Question.Rule, and is useful for accessing the field via an interface.
+func (v *Question) GetRule() *AppliedRule { return v.Rule }
+
+// GetSuggestedRules returns Question.SuggestedRules, and is useful for accessing the field via an interface.
+func (v *Question) GetSuggestedRules() []SuggestedRule { return v.SuggestedRules }
 
 // GetExecution returns Question.Execution, and is useful for accessing the field via an interface.
 func (v *Question) GetExecution() QuestionExecution { return v.Execution }
@@ -5503,6 +5688,27 @@ type ReleaseSessionResultSessionPayload struct {
 // GetSession returns ReleaseSessionResultSessionPayload.Session, and is useful for accessing the field via an interface.
 func (v *ReleaseSessionResultSessionPayload) GetSession() Session { return v.Session }
 
+// RemoveRuleRemoveRuleDeletePayload includes the requested fields of the GraphQL type DeletePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of removing something.
+type RemoveRuleRemoveRuleDeletePayload struct {
+	// The id of what is gone.
+	Id string `json:"id"`
+}
+
+// GetId returns RemoveRuleRemoveRuleDeletePayload.Id, and is useful for accessing the field via an interface.
+func (v *RemoveRuleRemoveRuleDeletePayload) GetId() string { return v.Id }
+
+// RemoveRuleResponse is returned by RemoveRule on success.
+type RemoveRuleResponse struct {
+	// For an admin: removes a permission rule. A built-in one stays; an allow rule overrides it.
+	RemoveRule RemoveRuleRemoveRuleDeletePayload `json:"removeRule"`
+}
+
+// GetRemoveRule returns RemoveRuleResponse.RemoveRule, and is useful for accessing the field via an interface.
+func (v *RemoveRuleResponse) GetRemoveRule() RemoveRuleRemoveRuleDeletePayload { return v.RemoveRule }
+
 // RenewLeaseRenewLeaseExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -5727,6 +5933,62 @@ func (v *ReportNoDiffResponse) GetReportNoDiff() ReportNoDiffReportNoDiffSubtask
 	return v.ReportNoDiff
 }
 
+// What a runner says about an execution's sandbox. It may be repeated.
+type ReportSandboxInput struct {
+	// The execution's id.
+	ExecutionId string `json:"executionId"`
+	// The level that it really has. Of several reports, the weakest level stays.
+	Level SandboxLevel `json:"level"`
+	// Hosts that were refused, each as `name:port`. One that no rule could name is left out.
+	BlockedHosts []string `json:"blockedHosts"`
+}
+
+// GetExecutionId returns ReportSandboxInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *ReportSandboxInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetLevel returns ReportSandboxInput.Level, and is useful for accessing the field via an interface.
+func (v *ReportSandboxInput) GetLevel() SandboxLevel { return v.Level }
+
+// GetBlockedHosts returns ReportSandboxInput.BlockedHosts, and is useful for accessing the field via an interface.
+func (v *ReportSandboxInput) GetBlockedHosts() []string { return v.BlockedHosts }
+
+// ReportSandboxReportSandboxExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on an execution.
+type ReportSandboxReportSandboxExecutionPayload struct {
+	// The execution, as the mutation left it.
+	Execution ReportSandboxReportSandboxExecutionPayloadExecution `json:"execution"`
+}
+
+// GetExecution returns ReportSandboxReportSandboxExecutionPayload.Execution, and is useful for accessing the field via an interface.
+func (v *ReportSandboxReportSandboxExecutionPayload) GetExecution() ReportSandboxReportSandboxExecutionPayloadExecution {
+	return v.Execution
+}
+
+// ReportSandboxReportSandboxExecutionPayloadExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ReportSandboxReportSandboxExecutionPayloadExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportSandboxReportSandboxExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
+func (v *ReportSandboxReportSandboxExecutionPayloadExecution) GetId() string { return v.Id }
+
+// ReportSandboxResponse is returned by ReportSandbox on success.
+type ReportSandboxResponse struct {
+	// For a bot: says how the execution is confined, and adds to its `blockedHosts`. The execution's secret may also do so shortly after the end.
+	ReportSandbox ReportSandboxReportSandboxExecutionPayload `json:"reportSandbox"`
+}
+
+// GetReportSandbox returns ReportSandboxResponse.ReportSandbox, and is useful for accessing the field via an interface.
+func (v *ReportSandboxResponse) GetReportSandbox() ReportSandboxReportSandboxExecutionPayload {
+	return v.ReportSandbox
+}
+
 // What a bot knows of a session. An omitted field stays as it is.
 type ReportSessionInput struct {
 	// The execution that the bot is working on.
@@ -5872,6 +6134,8 @@ type RequestInterventionInput struct {
 	Prompt string `json:"prompt"`
 	// For a PERMISSION, `{tool, input}`: exactly what would run.
 	Details *json.RawMessage `json:"details"`
+	// What rules are compared with, for a PERMISSION that offers the actions `allow` and `deny`. If they allow or deny it, nobody is asked.
+	Subject *PermissionSubjectInput `json:"subject"`
 	// The step that it belongs to. Without it, the current step.
 	StepOrderIndex *int `json:"stepOrderIndex"`
 	// Up to 50 answers to offer. Without any, the answer is free text.
@@ -5896,6 +6160,9 @@ func (v *RequestInterventionInput) GetPrompt() string { return v.Prompt }
 // GetDetails returns RequestInterventionInput.Details, and is useful for accessing the field via an interface.
 func (v *RequestInterventionInput) GetDetails() *json.RawMessage { return v.Details }
 
+// GetSubject returns RequestInterventionInput.Subject, and is useful for accessing the field via an interface.
+func (v *RequestInterventionInput) GetSubject() *PermissionSubjectInput { return v.Subject }
+
 // GetStepOrderIndex returns RequestInterventionInput.StepOrderIndex, and is useful for accessing the field via an interface.
 func (v *RequestInterventionInput) GetStepOrderIndex() *int { return v.StepOrderIndex }
 
@@ -5917,6 +6184,8 @@ type ResolveInterventionInput struct {
 	Action *string `json:"action"`
 	// Their words. Required when no actions are offered.
 	Message *string `json:"message"`
+	// For an admin: also adds the question's `suggestedRules`. The action must be `allow`, or start with `always`.
+	SaveAsRule *RuleScope `json:"saveAsRule"`
 }
 
 // GetAction returns ResolveInterventionInput.Action, and is useful for accessing the field via an interface.
@@ -5924,6 +6193,9 @@ func (v *ResolveInterventionInput) GetAction() *string { return v.Action }
 
 // GetMessage returns ResolveInterventionInput.Message, and is useful for accessing the field via an interface.
 func (v *ResolveInterventionInput) GetMessage() *string { return v.Message }
+
+// GetSaveAsRule returns ResolveInterventionInput.SaveAsRule, and is useful for accessing the field via an interface.
+func (v *ResolveInterventionInput) GetSaveAsRule() *RuleScope { return v.SaveAsRule }
 
 // RestartTaskResponse is returned by RestartTask on success.
 type RestartTaskResponse struct {
@@ -6007,7 +6279,7 @@ func (v *RevertSubtaskRevertSubtaskExecutionPayloadExecution) GetId() string { r
 
 // RevokeTokenResponse is returned by RevokeToken on success.
 type RevokeTokenResponse struct {
-	// Ends a token and its open subscriptions. A person may revoke their own, and an admin any.
+	// Ends a token, every token, link and sign-in that was obtained with it, and their open subscriptions. A person may revoke their own, and an admin any.
 	RevokeToken RevokeTokenRevokeTokenDeletePayload `json:"revokeToken"`
 }
 
@@ -6046,6 +6318,99 @@ var AllRole = []Role{
 	RoleViewer,
 }
 
+// Rule includes the GraphQL fields of Rule requested by the fragment Rule.
+// The GraphQL type's documentation follows.
+//
+// Allows, asks about or denies a tool, a command or a host.
+type Rule struct {
+	// Its id.
+	Id string `json:"id"`
+	// What it does.
+	Effect RuleEffect `json:"effect"`
+	// What its pattern is compared with.
+	Kind RuleKind `json:"kind"`
+	// What it matches. A built-in rule also matches other spellings with the same result.
+	Pattern string `json:"pattern"`
+	// The project that it applies in. Null for the whole workspace.
+	Project *string `json:"project"`
+	// Whether Errand itself has it. Such a rule cannot be removed, and an allow rule overrides it.
+	IsBuiltIn bool `json:"isBuiltIn"`
+	// When it was added. Null if it is built in.
+	CreatedAt *time.Time `json:"createdAt"`
+}
+
+// GetId returns Rule.Id, and is useful for accessing the field via an interface.
+func (v *Rule) GetId() string { return v.Id }
+
+// GetEffect returns Rule.Effect, and is useful for accessing the field via an interface.
+func (v *Rule) GetEffect() RuleEffect { return v.Effect }
+
+// GetKind returns Rule.Kind, and is useful for accessing the field via an interface.
+func (v *Rule) GetKind() RuleKind { return v.Kind }
+
+// GetPattern returns Rule.Pattern, and is useful for accessing the field via an interface.
+func (v *Rule) GetPattern() string { return v.Pattern }
+
+// GetProject returns Rule.Project, and is useful for accessing the field via an interface.
+func (v *Rule) GetProject() *string { return v.Project }
+
+// GetIsBuiltIn returns Rule.IsBuiltIn, and is useful for accessing the field via an interface.
+func (v *Rule) GetIsBuiltIn() bool { return v.IsBuiltIn }
+
+// GetCreatedAt returns Rule.CreatedAt, and is useful for accessing the field via an interface.
+func (v *Rule) GetCreatedAt() *time.Time { return v.CreatedAt }
+
+// What a rule does. DENY wins over ASK, and ASK over ALLOW. The built-in rules come last.
+type RuleEffect string
+
+const (
+	// The agent goes ahead without a question.
+	RuleEffectAllow RuleEffect = "ALLOW"
+	// A person must approve, also inside the sandbox.
+	RuleEffectAsk RuleEffect = "ASK"
+	// The agent is refused, and told the rule.
+	RuleEffectDeny RuleEffect = "DENY"
+)
+
+var AllRuleEffect = []RuleEffect{
+	RuleEffectAllow,
+	RuleEffectAsk,
+	RuleEffectDeny,
+}
+
+// What a rule's pattern is compared with.
+type RuleKind string
+
+const (
+	// A tool's name, in any letter case, with `*` for any text: `mcp__github__*`.
+	RuleKindTool RuleKind = "TOOL"
+	// The leading words of one simple command, with `*` for any text in a word: `npm test`.
+	RuleKindCommand RuleKind = "COMMAND"
+	// A host: `example.com` for ports 80 and 443, `example.com:8443`, `*.example.com` or `localhost:5432`.
+	RuleKindHost RuleKind = "HOST"
+)
+
+var AllRuleKind = []RuleKind{
+	RuleKindTool,
+	RuleKindCommand,
+	RuleKindHost,
+}
+
+// Where a rule that is saved from an answer applies.
+type RuleScope string
+
+const (
+	// In the project of the execution that asked.
+	RuleScopeProject RuleScope = "PROJECT"
+	// In every project.
+	RuleScopeWorkspace RuleScope = "WORKSPACE"
+)
+
+var AllRuleScope = []RuleScope{
+	RuleScopeProject,
+	RuleScopeWorkspace,
+}
+
 // RunNextPretaskResponse is returned by RunNextPretask on success.
 type RunNextPretaskResponse struct {
 	// Lifts a hold, and starts the first pretask of an idle session. In a terminal, that is when the next turn ends.
@@ -6082,6 +6447,24 @@ type RunNextPretaskRunNextPretaskSessionPayloadSession struct {
 
 // GetId returns RunNextPretaskRunNextPretaskSessionPayloadSession.Id, and is useful for accessing the field via an interface.
 func (v *RunNextPretaskRunNextPretaskSessionPayloadSession) GetId() string { return v.Id }
+
+// How far a runner confines the programs that it starts.
+type SandboxLevel string
+
+const (
+	// They are unconfined.
+	SandboxLevelOff SandboxLevel = "OFF"
+	// They cannot reach Errand's data, tokens or processes.
+	SandboxLevelBasic SandboxLevel = "BASIC"
+	// They also write only to their project, cannot read the user's credentials, and reach only allowed hosts.
+	SandboxLevelFull SandboxLevel = "FULL"
+)
+
+var AllSandboxLevel = []SandboxLevel{
+	SandboxLevelOff,
+	SandboxLevelBasic,
+	SandboxLevelFull,
+}
 
 // Schedule includes the requested fields of the GraphQL type Schedule.
 // The GraphQL type's documentation follows.
@@ -6815,6 +7198,23 @@ func (v *SubtaskFilter) GetProject() *string { return v.Project }
 // GetSearch returns SubtaskFilter.Search, and is useful for accessing the field via an interface.
 func (v *SubtaskFilter) GetSearch() *string { return v.Search }
 
+// SuggestedRule includes the requested fields of the GraphQL type SuggestedRule.
+// The GraphQL type's documentation follows.
+//
+// An allow rule that would cover a question's subject, or a part of it.
+type SuggestedRule struct {
+	// What its pattern is compared with.
+	Kind RuleKind `json:"kind"`
+	// What it matches.
+	Pattern string `json:"pattern"`
+}
+
+// GetKind returns SuggestedRule.Kind, and is useful for accessing the field via an interface.
+func (v *SuggestedRule) GetKind() RuleKind { return v.Kind }
+
+// GetPattern returns SuggestedRule.Pattern, and is useful for accessing the field via an interface.
+func (v *SuggestedRule) GetPattern() string { return v.Pattern }
+
 // Task includes the GraphQL fields of Task requested by the fragment Task.
 // The GraphQL type's documentation follows.
 //
@@ -7130,6 +7530,8 @@ type Token struct {
 	LastUsedAt *time.Time `json:"lastUsedAt"`
 	// Null if it does not expire.
 	ExpiresAt *time.Time `json:"expiresAt"`
+	// The API token that it was obtained with, directly or through a sign-in link. It ends when that one does. Null if there is none.
+	ParentId *string `json:"parentId"`
 }
 
 // GetId returns Token.Id, and is useful for accessing the field via an interface.
@@ -7146,6 +7548,9 @@ func (v *Token) GetLastUsedAt() *time.Time { return v.LastUsedAt }
 
 // GetExpiresAt returns Token.ExpiresAt, and is useful for accessing the field via an interface.
 func (v *Token) GetExpiresAt() *time.Time { return v.ExpiresAt }
+
+// GetParentId returns Token.ParentId, and is useful for accessing the field via an interface.
+func (v *Token) GetParentId() *string { return v.ParentId }
 
 // What created an execution.
 type Trigger string
@@ -7248,6 +7653,12 @@ func (v *Turn) GetSummary() *string { return v.Execution.Summary }
 // GetError returns Turn.Error, and is useful for accessing the field via an interface.
 func (v *Turn) GetError() *ExecutionError { return v.Execution.Error }
 
+// GetSandbox returns Turn.Sandbox, and is useful for accessing the field via an interface.
+func (v *Turn) GetSandbox() *SandboxLevel { return v.Execution.Sandbox }
+
+// GetBlockedHosts returns Turn.BlockedHosts, and is useful for accessing the field via an interface.
+func (v *Turn) GetBlockedHosts() []string { return v.Execution.BlockedHosts }
+
 // GetCreatedAt returns Turn.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Turn) GetCreatedAt() time.Time { return v.Execution.CreatedAt }
 
@@ -7324,6 +7735,10 @@ type __premarshalTurn struct {
 
 	Error *ExecutionError `json:"error"`
 
+	Sandbox *SandboxLevel `json:"sandbox"`
+
+	BlockedHosts []string `json:"blockedHosts"`
+
 	CreatedAt time.Time `json:"createdAt"`
 
 	StartedAt *time.Time `json:"startedAt"`
@@ -7363,6 +7778,8 @@ func (v *Turn) __premarshalJSON() (*__premarshalTurn, error) {
 	retval.TokenUsage = v.Execution.TokenUsage
 	retval.Summary = v.Execution.Summary
 	retval.Error = v.Execution.Error
+	retval.Sandbox = v.Execution.Sandbox
+	retval.BlockedHosts = v.Execution.BlockedHosts
 	retval.CreatedAt = v.Execution.CreatedAt
 	retval.StartedAt = v.Execution.StartedAt
 	retval.CompletedAt = v.Execution.CompletedAt
@@ -7919,6 +8336,14 @@ func (v *__AddPretaskInput) GetContent() string { return v.Content }
 // GetKey returns __AddPretaskInput.Key, and is useful for accessing the field via an interface.
 func (v *__AddPretaskInput) GetKey() string { return v.Key }
 
+// __AddRuleInput is used internally by genqlient
+type __AddRuleInput struct {
+	Input AddRuleInput `json:"input"`
+}
+
+// GetInput returns __AddRuleInput.Input, and is useful for accessing the field via an interface.
+func (v *__AddRuleInput) GetInput() AddRuleInput { return v.Input }
+
 // __AnnounceRunnerInput is used internally by genqlient
 type __AnnounceRunnerInput struct {
 	Input AnnounceRunnerInput `json:"input"`
@@ -8263,6 +8688,14 @@ type __GetTaskInput struct {
 // GetId returns __GetTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__GetTaskInput) GetId() string { return v.Id }
 
+// __GetTokenDependentsInput is used internally by genqlient
+type __GetTokenDependentsInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetTokenDependentsInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetTokenDependentsInput) GetId() string { return v.Id }
+
 // __GetTurnInput is used internally by genqlient
 type __GetTurnInput struct {
 	Id    string  `json:"id"`
@@ -8491,6 +8924,14 @@ type __ListRecentSessionsInput struct {
 // GetAfter returns __ListRecentSessionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListRecentSessionsInput) GetAfter() *string { return v.After }
 
+// __ListRulesInput is used internally by genqlient
+type __ListRulesInput struct {
+	Project *string `json:"project"`
+}
+
+// GetProject returns __ListRulesInput.Project, and is useful for accessing the field via an interface.
+func (v *__ListRulesInput) GetProject() *string { return v.Project }
+
 // __ListSessionsInput is used internally by genqlient
 type __ListSessionsInput struct {
 	Filter SessionFilter `json:"filter"`
@@ -8607,6 +9048,14 @@ type __ReleaseSessionInput struct {
 // GetId returns __ReleaseSessionInput.Id, and is useful for accessing the field via an interface.
 func (v *__ReleaseSessionInput) GetId() string { return v.Id }
 
+// __RemoveRuleInput is used internally by genqlient
+type __RemoveRuleInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __RemoveRuleInput.Id, and is useful for accessing the field via an interface.
+func (v *__RemoveRuleInput) GetId() string { return v.Id }
+
 // __RenewLeaseInput is used internally by genqlient
 type __RenewLeaseInput struct {
 	ExecutionId string `json:"executionId"`
@@ -8658,6 +9107,14 @@ func (v *__ReportNoDiffInput) GetSubtaskId() string { return v.SubtaskId }
 
 // GetReason returns __ReportNoDiffInput.Reason, and is useful for accessing the field via an interface.
 func (v *__ReportNoDiffInput) GetReason() string { return v.Reason }
+
+// __ReportSandboxInput is used internally by genqlient
+type __ReportSandboxInput struct {
+	Input ReportSandboxInput `json:"input"`
+}
+
+// GetInput returns __ReportSandboxInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportSandboxInput) GetInput() ReportSandboxInput { return v.Input }
 
 // __ReportSessionInput is used internally by genqlient
 type __ReportSessionInput struct {
@@ -9152,6 +9609,51 @@ func AddPretask(
 	return data_, err_
 }
 
+// The mutation executed by AddRule.
+const AddRule_Operation = `
+mutation AddRule ($input: AddRuleInput!) {
+	addRule(input: $input) {
+		rule {
+			... Rule
+		}
+	}
+}
+fragment Rule on Rule {
+	id
+	effect
+	kind
+	pattern
+	project
+	isBuiltIn
+	createdAt
+}
+`
+
+func AddRule(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input AddRuleInput,
+) (data_ *AddRuleResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "AddRule",
+		Query:  AddRule_Operation,
+		Variables: &__AddRuleInput{
+			Input: input,
+		},
+	}
+
+	data_ = &AddRuleResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by AnnounceRunner.
 const AnnounceRunner_Operation = `
 mutation AnnounceRunner ($input: AnnounceRunnerInput!) {
@@ -9215,6 +9717,17 @@ fragment Question on Intervention {
 	resolvedBy {
 		id
 		name
+	}
+	rule {
+		id
+		effect
+		kind
+		pattern
+		project
+	}
+	suggestedRules {
+		kind
+		pattern
 	}
 	execution {
 		id
@@ -9338,6 +9851,17 @@ fragment Question on Intervention {
 	resolvedBy {
 		id
 		name
+	}
+	rule {
+		id
+		effect
+		kind
+		pattern
+		project
+	}
+	suggestedRules {
+		kind
+		pattern
 	}
 	execution {
 		id
@@ -9664,6 +10188,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -9718,6 +10244,7 @@ fragment Token on Token {
 	createdAt
 	lastUsedAt
 	expiresAt
+	parentId
 }
 `
 
@@ -10607,6 +11134,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -10672,6 +11201,17 @@ fragment Question on Intervention {
 	resolvedBy {
 		id
 		name
+	}
+	rule {
+		id
+		effect
+		kind
+		pattern
+		project
+	}
+	suggestedRules {
+		kind
+		pattern
 	}
 	execution {
 		id
@@ -10844,6 +11384,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -11015,6 +11557,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -11255,6 +11799,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -11282,6 +11828,43 @@ func GetTask(
 	}
 
 	data_ = &GetTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetTokenDependents.
+const GetTokenDependents_Operation = `
+query GetTokenDependents ($id: ID!) {
+	node(id: $id) {
+		__typename
+		... on Token {
+			dependentCount
+		}
+	}
+}
+`
+
+func GetTokenDependents(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetTokenDependentsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetTokenDependents",
+		Query:  GetTokenDependents_Operation,
+		Variables: &__GetTokenDependentsInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetTokenDependentsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -11362,6 +11945,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -11784,6 +12369,17 @@ fragment Question on Intervention {
 		id
 		name
 	}
+	rule {
+		id
+		effect
+		kind
+		pattern
+		project
+	}
+	suggestedRules {
+		kind
+		pattern
+	}
 	execution {
 		id
 		task {
@@ -11844,6 +12440,7 @@ fragment Token on Token {
 	createdAt
 	lastUsedAt
 	expiresAt
+	parentId
 }
 `
 
@@ -12298,6 +12895,7 @@ fragment Token on Token {
 	createdAt
 	lastUsedAt
 	expiresAt
+	parentId
 }
 `
 
@@ -12481,6 +13079,17 @@ fragment Question on Intervention {
 		id
 		name
 	}
+	rule {
+		id
+		effect
+		kind
+		pattern
+		project
+	}
+	suggestedRules {
+		kind
+		pattern
+	}
 	execution {
 		id
 		task {
@@ -12565,6 +13174,50 @@ func ListRecentSessions(
 	}
 
 	data_ = &ListRecentSessionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListRules.
+const ListRules_Operation = `
+query ListRules ($project: String) {
+	rules(project: $project) {
+		... Rule
+	}
+}
+fragment Rule on Rule {
+	id
+	effect
+	kind
+	pattern
+	project
+	isBuiltIn
+	createdAt
+}
+`
+
+// Without a project, every project's rules. With one, those that apply there; "" stands for work that has no project.
+func ListRules(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	project *string,
+) (data_ *ListRulesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListRules",
+		Query:  ListRules_Operation,
+		Variables: &__ListRulesInput{
+			Project: project,
+		},
+	}
+
+	data_ = &ListRulesResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -12665,6 +13318,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -12967,6 +13622,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -13131,6 +13788,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -13263,6 +13922,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -13474,6 +14135,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -13501,6 +14164,40 @@ func ReleaseSession(
 	}
 
 	data_ = &ReleaseSessionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by RemoveRule.
+const RemoveRule_Operation = `
+mutation RemoveRule ($id: ID!) {
+	removeRule(id: $id) {
+		id
+	}
+}
+`
+
+func RemoveRule(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *RemoveRuleResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RemoveRule",
+		Query:  RemoveRule_Operation,
+		Variables: &__RemoveRuleInput{
+			Id: id,
+		},
+	}
+
+	data_ = &RemoveRuleResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13688,6 +14385,42 @@ func ReportNoDiff(
 	}
 
 	data_ = &ReportNoDiffResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReportSandbox.
+const ReportSandbox_Operation = `
+mutation ReportSandbox ($input: ReportSandboxInput!) {
+	reportSandbox(input: $input) {
+		execution {
+			id
+		}
+	}
+}
+`
+
+func ReportSandbox(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportSandboxInput,
+) (data_ *ReportSandboxResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportSandbox",
+		Query:  ReportSandbox_Operation,
+		Variables: &__ReportSandboxInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportSandboxResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13905,6 +14638,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -14039,6 +14774,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -14413,6 +15150,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -14547,6 +15286,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -14725,6 +15466,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -14857,6 +15600,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -15172,6 +15917,8 @@ fragment Execution on Execution {
 		retryAt
 		details
 	}
+	sandbox
+	blockedHosts
 	createdAt
 	startedAt
 	completedAt
@@ -15317,6 +16064,10 @@ subscription taskFeed ($taskId: ID!, $after: Cursor!) {
 		... on ExecutionFinished {
 			executionId
 		}
+		... on HostBlocked {
+			host
+			executionId
+		}
 		... on RunSkipped {
 			scheduledFor
 			reason
@@ -15404,6 +16155,17 @@ fragment Question on Intervention {
 	resolvedBy {
 		id
 		name
+	}
+	rule {
+		id
+		effect
+		kind
+		pattern
+		project
+	}
+	suggestedRules {
+		kind
+		pattern
 	}
 	execution {
 		id

@@ -20,3 +20,6 @@ type Delivery struct {
 	Body    string
 	Subtask *struct{ ID string }
 }
+
+// TokenDependents says how many other API tokens end with a token.
+type TokenDependents struct{ DependentCount int }

@@ -38,6 +38,7 @@ const (
 	Attachment      Kind = "attachment"
 	Blob            Kind = "blob"
 	Webhook         Kind = "webhook"
+	Rule            Kind = "rule"
 	Request         Kind = "request"
 )
 

@@ -13,16 +13,27 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
+// Answer is a person's answer to a question.
+type Answer struct {
+	Response
+	// SaveAsRule, if set, also adds the rules that the question suggests. That needs an admin.
+	SaveAsRule *RuleScope
+}
+
 // Resolve answers a question. Of two answers, the first wins and the second is a conflict.
-func (s *Service) Resolve(ctx context.Context, questionID id.ID, answer Response) (*Intervention, error) {
-	if _, err := auth.Person(ctx, controller); err != nil {
+func (s *Service) Resolve(ctx context.Context, questionID id.ID, in Answer) (*Intervention, error) {
+	needed := controller
+	if in.SaveAsRule != nil {
+		needed = auth.Admin
+	}
+	if _, err := auth.Person(ctx, needed); err != nil {
 		return nil, err
 	}
 	q, err := find(ctx, s.Interventions, id.Intervention, questionID)
 	if err != nil {
 		return nil, err
 	}
-	answer = Response{Action: text.OrNil(text.Of(answer.Action)), Message: text.OrNil(text.Of(answer.Message))}
+	answer := Response{Action: text.OrNil(text.Of(in.Action)), Message: text.OrNil(text.Of(in.Message))}
 	_, err = s.act(ctx, func(c *change) error {
 		if err := c.lockExecution(ctx, "id", q.ExecutionID); err != nil {
 			return err
@@ -31,6 +42,9 @@ func (s *Service) Resolve(ctx context.Context, questionID id.ID, answer Response
 			return err
 		}
 		if err := fault.First(c.stillOpen(q), c.allowOnRun(ActionResolve), q.accepts(answer)); err != nil {
+			return err
+		}
+		if err := c.saveRules(ctx, q, in); err != nil {
 			return err
 		}
 		q.ResolvedByID = c.caller.ActorID

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/rule"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -22,6 +23,8 @@ type Question struct {
 	Prompt      string
 	// Details are never cut, because a person approves exactly what they show.
 	Details text.JSON
+	// Subject is what rules are compared with. It is not stored.
+	Subject *rule.Subject
 	// StepOrderIndex is the step that it belongs to. Without it, the current one.
 	StepOrderIndex *int
 	Actions        []Choice
@@ -30,7 +33,7 @@ type Question struct {
 	IdempotencyKey string
 }
 
-// Ask puts a question to the workspace's people. The execution waits until it has none pending.
+// Ask puts a question to the workspace's people, unless a rule answers it. The execution waits until it has none pending.
 func (s *Service) Ask(ctx context.Context, in Question) (q *Intervention, err error) {
 	_, err = s.report(ctx, in.ExecutionID, func(c *change) error {
 		if in.Kind == OverBudget {
@@ -53,7 +56,10 @@ func (c *change) ask(ctx context.Context, in Question) (id.ID, error) {
 	if text.Blank(q.Prompt) {
 		return "", fault.Invalid("prompt", "must not be empty")
 	}
-	if in.IdempotencyKey == "" {
+	if err := c.applyRules(ctx, q, in.Subject); err != nil {
+		return "", err
+	}
+	if in.IdempotencyKey == "" && q.Status == Pending {
 		pending, err := c.pendingQuestions(ctx)
 		if err != nil {
 			return "", err
@@ -68,8 +74,12 @@ func (c *change) ask(ctx context.Context, in Question) (id.ID, error) {
 	if q.ExpiresAt != nil {
 		c.setJob(expireQuestionJob, q.ID, *q.ExpiresAt)
 	}
-	c.task.OpenQuestions++
-	c.emit(InterventionRequested, Facts{InterventionID: q.ID})
+	if q.Status == Pending {
+		c.task.OpenQuestions++
+		c.emit(InterventionRequested, Facts{InterventionID: q.ID})
+	} else {
+		c.announceRuleAnswer(q)
+	}
 	_, err := c.NewInsert().Model(q).Returning("NULL").Exec(ctx)
 	return q.ID, err
 }

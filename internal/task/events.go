@@ -26,6 +26,7 @@ const (
 	InterventionRequested event.Type = "InterventionRequested"
 	InterventionResolved  event.Type = "InterventionResolved"
 	InterventionExpired   event.Type = "InterventionExpired"
+	HostBlocked           event.Type = "HostBlocked"
 	DeliverableAdded      event.Type = "DeliverableAdded"
 	MessageAdded          event.Type = "MessageAdded"
 	SessionUpdated        event.Type = "SessionUpdated"
@@ -55,6 +56,7 @@ type Facts struct {
 	StepTokenUsage *int64    `json:"stepTokenUsage,omitempty"`
 	InterventionID id.ID     `json:"interventionId,omitempty"`
 	Response       *Response `json:"response,omitempty"`
+	Host           string    `json:"host,omitempty"`
 	DeliverableID  id.ID     `json:"deliverableId,omitempty"`
 	MessageID      id.ID     `json:"messageId,omitempty"`
 	PretaskID      id.ID     `json:"pretaskId,omitempty"`

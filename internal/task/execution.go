@@ -65,6 +65,10 @@ type Execution struct {
 	StepTokens int64
 	Summary    string `bun:",nullzero"`
 	Error      *Failure
+	// Sandbox is nil until a runner reports it.
+	Sandbox *SandboxLevel
+	// Blocked is read with BlockedHosts. It is a pointer so that executions can be compared.
+	Blocked *Hosts `bun:"blocked_hosts"`
 	// BudgetQuestionID is set while that question is pending.
 	BudgetQuestionID id.ID `bun:",nullzero"`
 	// CannotHalt is whether its agent has said that it works on meanwhile.
@@ -84,7 +88,7 @@ var executionState = []string{
 	"status", "project", "runner_id", "subtask_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "step_tokens",
 	"summary", "error", "budget_question_id", "cannot_halt", "not_before", "dispatched_at", "offered_at",
-	"absent_since", "started_at", "completed_at",
+	"absent_since", "started_at", "completed_at", "sandbox", "blocked_hosts",
 }
 
 func (e *Execution) claimed() bool  { return e.StartedAt != nil }

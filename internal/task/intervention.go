@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -43,6 +44,9 @@ type Intervention struct {
 	ResolvedAt    *time.Time
 	ExpiresAt     *time.Time
 	CreatedAt     time.Time
+	// Rule answered it, or made it ask.
+	Rule           *policy.AppliedRule
+	SuggestedRules policy.Suggestions `bun:",nullzero"`
 }
 
 // Choice is an answer on offer.

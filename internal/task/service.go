@@ -2,7 +2,7 @@
 //
 // Every write is a change (see change.go): one transaction that locks a task, applies a
 // rule, and saves the new state with its events and jobs. A task's lock covers its sessions.
-// Locks are taken in one order: bot, a conversation's name, a session that has no task yet, task.
+// Locks are taken in one order: bot, a conversation's name, a session that has no task yet, task, the workspace's rules.
 // Two may follow a task's lock: account.KeepBot, which waits for nothing but archiving, and a name
 // that the task's session does not have yet, whose holder has no reason to wait for this task.
 package task

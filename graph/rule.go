@@ -1,0 +1,28 @@
+package graph
+
+import (
+	"context"
+
+	"github.com/errand/errand/graph/loader"
+	"github.com/errand/errand/graph/model"
+	"github.com/errand/errand/internal/account"
+	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/policy"
+)
+
+func (r query) Rules(ctx context.Context, project *string) ([]*policy.Rule, error) {
+	return r.rules.List(ctx, project)
+}
+
+func (r mutation) AddRule(ctx context.Context, input policy.NewRule) (*model.RulePayload, error) {
+	added, err := r.rules.Add(ctx, input)
+	return &model.RulePayload{Rule: added}, err
+}
+
+func (r mutation) RemoveRule(ctx context.Context, ruleID id.ID) (*model.DeletePayload, error) {
+	return &model.DeletePayload{ID: ruleID}, r.rules.Remove(ctx, ruleID)
+}
+
+func (r ruleResolver) CreatedBy(ctx context.Context, rule *policy.Rule) (*account.User, error) {
+	return loader.Load(ctx, rule, func(rule *policy.Rule) id.ID { return rule.CreatedByID }, r.accounts.NamedUsers)
+}
