@@ -81,7 +81,7 @@ func newRoot() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	section("Start", newDemo(), newUp(), newRunner())
-	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newSchedule(), newInbox(), newUsage(), newBot(), newWebhook(), newToken())
+	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newSchedule(), newInbox(), newRule(), newUsage(), newBot(), newWebhook(), newToken())
 	section("Work done elsewhere", newImport(), newHookCommand(), newMCP())
 	section("Inside a script agent", newStep(), newAsk(), newDeliver())
 	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin(), newDoctor())

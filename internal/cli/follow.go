@@ -93,12 +93,8 @@ func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 	}
 	f.view.progress(task.CurrentExecution.Steps)
 	messages := reply.Task.Latest.Messages
-	if earlier := messages.TotalCount - len(messages.Nodes); earlier > 0 {
-		f.view.notice(fmt.Sprintf(`"errand task log" has %d earlier messages`, earlier))
-	}
-	for _, message := range messages.Nodes {
-		f.message(&message)
-		f.replayed[message.Id] = true
+	if err := f.replay(ctx, task.CurrentExecution, messages.Nodes, messages.TotalCount); err != nil {
+		return nil, "", err
 	}
 	files, err := f.api.Files(ctx, task.CurrentExecution.Id)
 	if err != nil {
@@ -112,6 +108,27 @@ func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 	f.pauseChanged(client.TaskStatusInProgress, task.Status)
 	f.waits.see(waitOf(task.CurrentExecution, f.hint))
 	return task, reply.EventCursor, err
+}
+
+// replay shows an execution's latest messages, out of total, with what its rules and its sandbox did meanwhile.
+func (f *follower) replay(ctx context.Context, execution *client.Execution, latest []client.Message, total int) error {
+	answers, err := ruleAnswers(ctx, f.api, execution.Id)
+	if err != nil {
+		return err
+	}
+	if earlier := total - len(latest); earlier > 0 && len(latest) > 0 {
+		f.view.notice(fmt.Sprintf(`"errand task log" has %d earlier messages`, earlier))
+		_, answers = splitAnswers(answers, latest[0].CreatedAt)
+	}
+	for _, message := range latest {
+		before, rest := splitAnswers(answers, message.CreatedAt)
+		f.view.ruleAnswers(before)
+		f.message(&message)
+		f.replayed[message.Id], answers = true, rest
+	}
+	f.view.ruleAnswers(answers)
+	f.view.blockedHosts(f.interview.hint, execution.BlockedHosts...)
+	return nil
 }
 
 func (f *follower) live(ctx context.Context, after string) (*client.Task, error) {
@@ -179,6 +196,8 @@ func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task
 		if e.Deliverable != nil {
 			f.view.files(*e.Deliverable)
 		}
+	case *client.EventHostBlocked:
+		f.view.blockedHosts(f.interview.hint, e.Host)
 	case *client.EventInterventionRequested:
 		f.interview.add(ctx, e.Intervention)
 	case *client.EventInterventionResolved:

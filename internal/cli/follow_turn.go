@@ -76,6 +76,7 @@ func (f *follower) end(ctx context.Context, executionID string) error {
 	f.ended[executionID] = true
 	f.view.progress(turn.Steps)
 	clear(f.view.steps)
+	f.view.blockedHosts(f.interview.hint, turn.BlockedHosts...)
 	if turn.Retry != nil {
 		f.view.setback(turn)
 		return nil

@@ -42,7 +42,7 @@ func newInboxList(use, short string) *cobra.Command {
 				p.linef("%s  %s", p.bold(shorten(q.Execution.Task.Title, 60)), p.faint(q.Execution.Task.Id+", asked "+when(&q.CreatedAt, "")))
 				v := newView(p)
 				v.question(&q)
-				v.howToAnswer(hint(cmd, "inbox answer "+q.Id+" ANSWER"))
+				v.howToAnswer(&q, hintFor(cmd))
 			}
 		})
 	})
@@ -56,6 +56,10 @@ func newInboxAnswer() *cobra.Command {
 		Args:  takes(2, 2),
 	}
 	note := cmd.Flags().String("note", "", "words to send along with an action")
+	saveRule := cmd.Flags().String("save-rule", "", "also save the allow rules that the question suggests, for its project or the workspace")
+	cmd.Flag("save-rule").NoOptDefVal = flagWord(client.RuleScopeProject)
+	completeEnum(cmd, "save-rule", client.AllRuleScope)
+	scopeVariables(cmd.Flags(), "inbox", "save-rule")
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		question, err := getQuestion(cmd.Context(), api, args[0])
 		if err != nil {
@@ -71,12 +75,24 @@ func newInboxAnswer() *cobra.Command {
 		} else if *note != "" {
 			input.Message = note
 		}
+		if cmd.Flags().Changed("save-rule") {
+			scope, err := parseEnum("save-rule", *saveRule, client.AllRuleScope)
+			if err != nil {
+				return err
+			}
+			input.SaveAsRule = &scope
+		}
 		reply, err := client.AnswerQuestion(cmd.Context(), api, question.Id, input)
 		if err != nil {
-			return err
+			return underArguments(err, map[string]string{"saveAsRule": "--save-rule: "})
 		}
 		answered := &reply.ResolveIntervention.Intervention
-		return show(cmd, answered, func(p *printer) { p.linef("Answered: %s", describeAnswer(answered)) })
+		return show(cmd, answered, func(p *printer) {
+			p.linef("Answered: %s", describeAnswer(answered))
+			if input.SaveAsRule != nil {
+				p.linef("Saved for the %s: %s", words(*input.SaveAsRule), describeSuggestedRules(answered))
+			}
+		})
 	})
 }
 
@@ -123,4 +139,9 @@ func describeAnswer(q *client.Question) string {
 		parts = append(parts, *q.Response.Message)
 	}
 	return strings.Join(parts, ": ")
+}
+
+// hintFor returns hint for one command.
+func hintFor(cmd *cobra.Command) func(string) string {
+	return func(command string) string { return hint(cmd, command) }
 }

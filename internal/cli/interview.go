@@ -51,6 +51,10 @@ func (i *interview) settle(ctx context.Context, q *client.Question) {
 	if q == nil {
 		return
 	}
+	if isAnsweredByRule(q) {
+		i.view.ruleAnswer(q)
+		return
+	}
 	by := "the default, as time ran out"
 	if q.ResolvedBy != nil {
 		by = "answered by " + q.ResolvedBy.Name
@@ -94,7 +98,7 @@ func (i *interview) present(ctx context.Context) {
 			i.prompt(q)
 			return
 		case fresh:
-			i.view.howToAnswer(i.hint("inbox answer " + q.Id + " ANSWER"))
+			i.view.howToAnswer(q, i.hint)
 		}
 	}
 }

@@ -18,7 +18,7 @@ func newTaskLog() *cobra.Command {
 		}
 		channel := api.Messages(cmd.Context(), executionID)
 		if !wantsJSON(cmd) {
-			return printLog(newView(stdout(cmd)), channel)
+			return showLog(cmd, api, executionID, channel)
 		}
 		messages := []client.Message{}
 		for message, err := range channel {
@@ -31,8 +31,26 @@ func newTaskLog() *cobra.Command {
 	})
 }
 
+// showLog prints an execution's messages for people, with what its rules and its sandbox did.
+func showLog(cmd *cobra.Command, api *client.Client, executionID string, channel iter.Seq2[client.Message, error]) error {
+	answers, err := ruleAnswers(cmd.Context(), api, executionID)
+	if err != nil {
+		return err
+	}
+	turn, err := getTurn(cmd.Context(), api, executionID)
+	if err != nil {
+		return err
+	}
+	v := newView(stdout(cmd))
+	if err := printLog(v, channel, answers...); err != nil {
+		return err
+	}
+	v.blockedHosts(hintFor(cmd), turn.BlockedHosts...)
+	return v.err
+}
+
 // printLog prints output in the lines in which it was written. A slow or long line comes in several messages.
-func printLog(v *view, channel iter.Seq2[client.Message, error]) error {
+func printLog(v *view, channel iter.Seq2[client.Message, error], answers ...client.Asked) error {
 	var unfinished strings.Builder
 	flush := func() {
 		v.block("", unfinished.String())
@@ -41,6 +59,11 @@ func printLog(v *view, channel iter.Seq2[client.Message, error]) error {
 	for message, err := range channel {
 		if err != nil {
 			return err
+		}
+		if before, rest := splitAnswers(answers, message.CreatedAt); len(before) > 0 {
+			flush()
+			v.ruleAnswers(before)
+			answers = rest
 		}
 		if message.Kind != client.MessageKindLog {
 			flush()
@@ -55,5 +78,6 @@ func printLog(v *view, channel iter.Seq2[client.Message, error]) error {
 		unfinished.WriteString(message.Body[end:])
 	}
 	flush()
+	v.ruleAnswers(answers)
 	return v.err
 }

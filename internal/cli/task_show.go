@@ -34,7 +34,7 @@ func newTaskShow() *cobra.Command {
 			return err
 		}
 		return show(cmd, details, func(p *printer) {
-			details.print(p, taskHinter(cmd, details.Task))
+			details.print(p, hintFor(cmd))
 		})
 	})
 }
@@ -71,8 +71,9 @@ func getDetails(ctx context.Context, api *client.Client, taskID string) (d *task
 	return d, err
 }
 
-func (d *taskDetails) print(p *printer, hint hinter) {
-	task := d.Task
+// print draws the details. commandLine gives the command line of an errand command.
+func (d *taskDetails) print(p *printer, commandLine func(string) string) {
+	task, hint := d.Task, hinterOn(d.Task.Id, commandLine)
 	var actions []string
 	for _, action := range task.AllowedActions {
 		actions = append(actions, words(action))
@@ -90,6 +91,7 @@ func (d *taskDetails) print(p *printer, hint hinter) {
 		{"Bot", task.Bot.Name},
 		{"Project", text.Of(task.Project)},
 		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},
+		{"Sandbox", describeSandbox(task.CurrentExecution)},
 		{"Timeout", span(task.TimeoutSeconds)},
 		{"Attempts", "at most " + strconv.Itoa(task.MaxAttempts) + " for each prompt"},
 		{"Budget", budget},
@@ -120,6 +122,7 @@ func (d *taskDetails) print(p *printer, hint hinter) {
 		v.question(&question)
 		p.linef("  %s", p.faint(question.Id))
 	}
+	v.blockedHosts(commandLine, execution.BlockedHosts...)
 	v.files(d.Files...)
 	if task.Status.Finished() {
 		v.result(execution)

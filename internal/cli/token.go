@@ -32,10 +32,21 @@ func newTokenCreate() *cobra.Command {
 		}
 		created := &reply.CreateToken
 		return show(cmd, created, func(p *printer) {
+			if parent := created.Token.ParentId; parent != nil {
+				stderr(cmd).linef("This token ends when %s, which made it, is revoked%s. For one that stands alone, use the console.",
+					*parent, describeExpiry(created.Token.ExpiresAt))
+			}
 			stderr(cmd).linef("Created the token %s (%s). It is shown only this once:", created.Token.Name, created.Token.Id)
 			p.linef("%s", created.Secret)
 		})
 	})
+}
+
+func describeExpiry(at *time.Time) string {
+	if at == nil {
+		return ""
+	}
+	return ", or at the latest on " + localMoment(*at)
 }
 
 func newTokenList() *cobra.Command {
@@ -77,12 +88,22 @@ func listTokens(ctx context.Context, api *client.Client, bot string) ([]client.T
 }
 
 func newTokenRevoke() *cobra.Command {
-	cmd := &cobra.Command{Use: "revoke TOKEN_ID", Short: "End an API token", Args: takes(1, 1)}
+	cmd := &cobra.Command{Use: "revoke TOKEN_ID", Short: "End an API token, and those that were made with it", Args: takes(1, 1)}
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		token, err := client.GetTokenDependents(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
 		reply, err := client.RevokeToken(cmd.Context(), api, args[0])
 		if err != nil {
 			return err
 		}
-		return show(cmd, reply.RevokeToken, func(p *printer) { p.linef("Revoked %s.", reply.RevokeToken.Id) })
+		return show(cmd, reply.RevokeToken, func(p *printer) {
+			if token.Node != nil && token.Node.DependentCount > 0 {
+				p.linef("Revoked %s, and %s made with it.", reply.RevokeToken.Id, count(token.Node.DependentCount, "token"))
+			} else {
+				p.linef("Revoked %s.", reply.RevokeToken.Id)
+			}
+		})
 	})
 }

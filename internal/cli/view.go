@@ -17,6 +17,7 @@ type view struct {
 	*printer
 	steps map[int]client.StepStatus // as last seen, by index
 	drawn map[string]bool           // files, by id
+	noted map[string]bool           // answers by rules, and blocked hosts
 	// brief cuts thoughts and tools' results short.
 	brief bool
 	// lastWords is the latest prose that was drawn, which an agent often gives as its summary too.
@@ -24,7 +25,7 @@ type view struct {
 }
 
 func newView(p *printer) *view {
-	return &view{printer: p, steps: map[int]client.StepStatus{}, drawn: map[string]bool{}}
+	return &view{printer: p, steps: map[int]client.StepStatus{}, drawn: map[string]bool{}, noted: map[string]bool{}}
 }
 
 func (v *view) heading(task *client.Task) {
@@ -84,6 +85,9 @@ func (v *view) question(q *client.Question) {
 	if details != nil {
 		v.details(*details)
 	}
+	if q.Rule != nil {
+		v.linef("  %s", v.faint("Asked because of the rule "+describeAppliedRule(q.Rule)))
+	}
 	for i, action := range q.Actions {
 		if action.Value == action.Label {
 			v.linef("  %s %s", v.paint(strconv.Itoa(i+1)+".", color.FgYellow), action.Label)
@@ -93,7 +97,13 @@ func (v *view) question(q *client.Question) {
 	}
 }
 
-func (v *view) howToAnswer(command string) { v.linef("  %s %s", v.faint("To answer:"), command) }
+// howToAnswer names the commands that answer a question. hint gives the command line of an errand command.
+func (v *view) howToAnswer(q *client.Question, hint func(string) string) {
+	v.linef("  %s %s", v.faint("To answer:"), hint("inbox answer "+q.Id+" ANSWER"))
+	if len(q.SuggestedRules) > 0 {
+		v.linef("  %s %s", v.faint("To allow it, and save "+describeSuggestedRules(q)+":"), hint("inbox answer "+q.Id+" allow --save-rule"))
+	}
+}
 
 // answer says how a question was settled. by is empty for an answer that was given here.
 func (v *view) answer(q *client.Question, by string) {

@@ -20,7 +20,7 @@ var followTaskTool = newTool("follow_task", "Follow a task", reads,
 // milestones are the events that are worth a model's turn.
 var milestones = []event.Type{
 	task.TaskStatusChanged, task.TaskDeleted, task.ExecutionClaimed, task.ExecutionFinished, task.StepUpdated, task.DeliverableAdded,
-	task.InterventionRequested, task.InterventionResolved, task.InterventionExpired, task.PretaskStarted,
+	task.InterventionRequested, task.InterventionResolved, task.InterventionExpired, task.PretaskStarted, task.HostBlocked,
 }
 
 type followTaskInput struct {
@@ -81,7 +81,7 @@ func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error
 // describe puts an event's facts in a line.
 func describe(facts task.Facts) string {
 	parts := mapped(facts.Steps, func(s *task.Step) string { return fmt.Sprintf("step %d is %s: %s", s.OrderIndex, s.Status, s.Title) })
-	for _, fact := range []string{string(facts.Status), string(facts.InterventionID), string(facts.DeliverableID), facts.Content} {
+	for _, fact := range []string{string(facts.Status), string(facts.InterventionID), string(facts.DeliverableID), facts.Content, facts.Host} {
 		if fact != "" {
 			parts = append(parts, fact)
 		}

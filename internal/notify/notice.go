@@ -16,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/outbound"
 	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/policy"
 	"github.com/errand/errand/internal/task"
 )
 
@@ -57,6 +58,8 @@ type question struct {
 	Kind    task.InterventionKind `json:"kind"`
 	Prompt  string                `json:"prompt"`
 	Actions task.Choices          `json:"actions"`
+	// Rule answered it, or made it ask.
+	Rule *policy.AppliedRule `json:"rule,omitempty"`
 }
 
 // describe adds to an event what a person would want to know without asking.
@@ -87,7 +90,7 @@ func (s *Service) describe(ctx context.Context, e *event.Event) (*notice, error)
 			return nil, err
 		}
 		if q := asked[facts.InterventionID]; q != nil {
-			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(task.Choices{}, q.Actions...)}
+			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(task.Choices{}, q.Actions...), Rule: q.Rule}
 		}
 	}
 	return &notice{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -57,7 +58,7 @@ func wordsOf(n *notice) (headline, more string) {
 	case d.Error != nil:
 		more = d.Error.Message
 	default:
-		more = d.Content
+		more = cmp.Or(d.Content, d.Host)
 	}
 	switch n.Type {
 	case task.InterventionRequested:

@@ -61,6 +61,8 @@ func (c *command) identifyingWords() []word {
 		return c.words[:end]
 	case c.input != nil:
 		return nil // As in python <<EOF, the input may be the program.
+	case slices.ContainsFunc(c.words, func(w word) bool { return !w.isKnown() }):
+		return nil
 	}
 	return c.words
 }

@@ -146,6 +146,8 @@ func (p *lineParser) unwrapShell(c *command) {
 
 func (p *lineParser) unwrapFind(c *command) {
 	files := foundFiles(c)
+	// A variable could hold an -exec.
+	p.sideEffects = p.sideEffects || !literal(strings.Join(texts(c.words), "")).isKnown()
 	for i := 1; i < len(c.words) && !p.pastLimits(); i++ {
 		if !slices.Contains(findRunActions, c.words[i].text) {
 			continue
