@@ -1,17 +1,23 @@
 package secret
 
 import (
+	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 )
 
 var (
-	secretFile = regexp.MustCompile(`(^|/)(` + strings.Join([]string{
+	secretFile = regexp.MustCompile(`^([^/]*/)?(` + strings.Join([]string{
 		`\.env([._-][^/]+)?`, `[^/]+\.env`, `\.envrc`, `\.dev\.vars(\.[^/]+)?`,
 		`id_(rsa|dsa|ecdsa|ed25519)(_sk)?`, `[^/]+\.(p12|pfx|jks|keystore|ppk)`, `(master|private|server)\.key`, `credentials/[^/]+\.key`,
 		`[._]netrc`, `\.pgpass`, `\.pypirc`, `\.git-credentials`, `\.htpasswd`, `\.vault-token`, `\.s3cfg`,
-		`\.?credentials(\.(json|toml|ya?ml|ini))?`, `\.?secrets?\.(json|toml|ya?ml|ini|properties|tfvars)`, `\.secrets`,
+		`\.?credentials(\.(json|toml|ya?ml|ini))?`, `\.?secrets\.(json|toml|ya?ml|ini|properties|tfvars)`, `\.secrets`,
 		`client_secret[^/]*\.json`, `service[_-]?account([_-]?key)?\.json`, `oauth_creds\.json`, `application_default_credentials\.json`,
 		`\.docker/config\.json`, `\.kube/config`, `kubeconfig`, `[^/]+\.tfstate(\.backup)?`,
 	}, "|") + `)$`)
@@ -23,5 +29,57 @@ var (
 func IsFile(path string) bool {
 	path = strings.ToLower(filepath.ToSlash(path))
 	name := path[strings.LastIndexByte(path, '/')+1:]
-	return secretFile.MatchString(path) && !harmlessFile.MatchString(name)
+	return secretFile.MatchString(lastTwo(path)) && !harmlessFile.MatchString(name) && !strings.HasPrefix(lastTwo(path), "templates/")
+}
+
+// lastTwo returns a slash-separated path's last folder and its name.
+func lastTwo(path string) string {
+	folder := path[:max(0, strings.LastIndexByte(path, '/'))]
+	return path[strings.LastIndexByte(folder, '/')+1:]
+}
+
+// MaxFileSize is the size in bytes above which a file is not searched for secrets.
+const MaxFileSize = 1 << 20
+
+// HoldsPrivateKey reports whether a file's content has a PEM private key in it.
+func HoldsPrivateKey(content []byte) bool {
+	if len(content) > MaxFileSize || !bytes.Contains(content, []byte("PRIVATE KEY")) {
+		return false
+	}
+	var found findings
+	findPrivateKeys(string(content), &found)
+	return len(found.secrets) > 0
+}
+
+// IsFileOnDisk reports whether a file is one of secrets, by its name or because it holds a private key.
+func IsFileOnDisk(path string) bool {
+	return IsFile(path) || HoldsPrivateKey(readSmall(os.OpenFile, path))
+}
+
+// CheckDeliverable refuses a file of secrets, under its own name, that of a link's target, or the one that it is given.
+func CheckDeliverable(path, name string) error {
+	if target, _ := filepath.EvalSymlinks(path); IsFile(name) || IsFile(target) || IsFileOnDisk(path) {
+		return NotDeliverable(name)
+	}
+	return nil
+}
+
+// NotDeliverable is the error for an attempt to deliver a file of secrets.
+func NotDeliverable(name string) error {
+	return fmt.Errorf("%q is a file of secrets, which everyone in the workspace could read; "+
+		"deliver a copy without them under another name, such as .env.example", name)
+}
+
+// readSmall returns the content of a regular file of up to MaxFileSize, and nothing for any other. A FIFO does not block it.
+func readSmall(open func(string, int, fs.FileMode) (*os.File, error), path string) []byte {
+	f, err := open(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > MaxFileSize {
+		return nil
+	}
+	content, _ := io.ReadAll(io.LimitReader(f, MaxFileSize))
+	return content
 }

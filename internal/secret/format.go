@@ -120,24 +120,37 @@ type findings struct {
 // findFormats finds the tokens of well-known formats and the private keys in s.
 func findFormats(s string) (found findings) {
 	for _, f := range formats {
-		if lead, _ := f.pattern.LiteralPrefix(); !strings.Contains(s, lead) {
-			continue
-		}
-		for _, match := range f.pattern.FindAllStringSubmatchIndex(s, -1) {
-			if f.wholeWord && !startsWord(s, match[0]) {
-				continue
-			}
-			start, end := match[2], match[3]
-			if n := f.measure(s[start:end]); n > 0 {
-				found.secrets = append(found.secrets, span{start, start + n})
-			}
-			if breaksOff(s, end) && !isPort(s, span{start, end}) {
-				found.unfinished = append(found.unfinished, span{start, end})
-			}
-		}
+		f.find(s, &found)
 	}
 	findPrivateKeys(s, &found)
 	return found
+}
+
+func (f format) find(s string, found *findings) {
+	const longestOverlap = 4 // of a run's end with the next lead, as in http://a:80,http://b
+	literal, _ := f.pattern.LiteralPrefix()
+	for from := 0; ; {
+		skip := strings.Index(s[from:], literal)
+		if skip < 0 {
+			return
+		}
+		from += skip
+		match := f.pattern.FindStringSubmatchIndex(s[from:])
+		if match == nil {
+			return
+		}
+		lead, run := from+match[0], span{from + match[2], from + match[3]}
+		from = max(run.start, run.end-longestOverlap)
+		if f.wholeWord && !startsWord(s, lead) {
+			continue
+		}
+		if n := f.measure(s[run.start:run.end]); n > 0 {
+			found.secrets = append(found.secrets, span{run.start, run.start + n})
+		}
+		if breaksOff(s, run.end) && !isPort(s, run) {
+			found.unfinished = append(found.unfinished, run)
+		}
+	}
 }
 
 // ellipsis starts every mark that Errand puts where it cuts a text.

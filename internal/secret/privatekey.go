@@ -16,6 +16,8 @@ var (
 	keyMarker = regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----`)
 	// lineBreak matches what lies between two lines of a key that is shown as it is, or inside a JSON string.
 	lineBreak = regexp.MustCompile(`^(?:\s|\\+[nr])*$`)
+	// lastLineEnd matches what follows a key's last line: the end marker, or a cut just before it.
+	lastLineEnd = regexp.MustCompile(`^(?:[\s\\"'][^\n]*\n?[^\n]*)?(?:-----END|…)`)
 )
 
 // findPrivateKeys finds the lines of the PEM private keys in s, also of one that has lost its start or its end.
@@ -40,9 +42,10 @@ func findKeyLines(s string, within span, found *findings) {
 	var lines []span
 	reached := within.start
 	for run := nextBase64(s[:within.end], reached); run.start < within.end && run.start-reached <= maxKeyGap; run = nextBase64(s[:within.end], run.end) {
-		// A key's last line may be short.
-		isLast := len(lines) > 0 && within.end-run.end <= maxKeyGap && within.end < len(s) && lineBreak.MatchString(s[run.end:within.end])
-		if run.end-run.start < minKeyLine && !isLast && !strings.HasPrefix(s[run.end:], ellipsis) && (len(lines) == 0 || s[run.end-1] != '=') {
+		// A key's last line may be short, and so may one that was cut.
+		next := s[run.end:min(len(s), run.end+maxKeyGap)]
+		isLast := len(lines) > 0 && run.end-run.start >= minPart && lastLineEnd.MatchString(next)
+		if run.end-run.start < minKeyLine && !isLast && !strings.HasPrefix(next, ellipsis) {
 			continue
 		}
 		if len(lines) > 0 && lineBreak.MatchString(s[reached:run.start]) {

@@ -1,4 +1,3 @@
-// Package secret recognizes secrets, in variables, files and text, and masks them.
 package secret
 
 import (

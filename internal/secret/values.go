@@ -1,0 +1,156 @@
+package secret
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/joho/godotenv"
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// value is a known secret, in one of its spellings.
+type value struct {
+	// lead, if any, must come before the secret, and stays as it is.
+	lead, secret string
+	withheld     bool
+}
+
+const (
+	// A value that is shorter than minDistinct, or is plain words and shorter than minPhrase, also occurs in ordinary text.
+	minDistinct = 8
+	minPhrase   = 20
+)
+
+var pathStart = regexp.MustCompile(`^(/|~/|\.\.?/|[A-Za-z]:[\\/])`)
+
+// valuesOf returns the secrets in a variable or a setting.
+func valuesOf(name, content string) (values []value) {
+	content = strings.TrimSpace(content)
+	values = valuesOfFormats(content)
+	if len(values) > 0 && isOneToken(content) {
+		return values // Its public lead stays, which tells people what was hidden.
+	}
+	if !isSecretAsWhole(name, content) || variableOnly.MatchString(content) || (pathStart.MatchString(content) && !looksRandom(content)) {
+		return values
+	}
+	if isDistinct(content) {
+		return append(values, spellings(content)...)
+	}
+	if len(content) >= minPart {
+		for _, sign := range []string{`=`, `="`, `='`, ` = `, ` = "`, `: `, `: "`, `": "`, `":"`} {
+			values = append(values, value{lead: name + sign, secret: content})
+		}
+	}
+	return values
+}
+
+func isOneToken(s string) bool {
+	const longestLead = 16
+	found := noValues.findAll(s).secrets
+	return len(found) == 1 && found[0].start <= longestLead && found[0].end == len(s)
+}
+
+func isDistinct(s string) bool {
+	return len(s) >= minDistinct && (len(s) >= minPhrase || !plainWords.MatchString(s))
+}
+
+// valuesOfFormats returns the tokens, keys and passwords of URLs in s, to be known also where they stand alone.
+func valuesOfFormats(s string) (values []value) {
+	for _, found := range findFormats(s).secrets {
+		secret := s[found.start:found.end]
+		decoded, _ := url.PathUnescape(secret)
+		for _, form := range []string{secret, decoded} {
+			if isDistinct(form) {
+				values = append(values, spellings(form)...)
+			}
+		}
+	}
+	return values
+}
+
+// spellings returns a secret as it is, on one line, and inside JSON; and each line of a key by itself.
+func spellings(secret string) (values []value) {
+	inJSON := func(s string, escapeHTML bool) string {
+		quoted := quote(s, escapeHTML)
+		return quoted[1 : len(quoted)-1]
+	}
+	escaped := inJSON(secret, false)
+	for _, s := range []string{
+		secret, strings.Join(strings.Fields(secret), " "),
+		escaped, inJSON(secret, true), inJSON(escaped, false), strings.ReplaceAll(escaped, "/", `\/`),
+	} {
+		values = append(values, value{secret: s})
+	}
+	for line := range strings.FieldsSeq(strings.ReplaceAll(secret, `\n`, "\n")) {
+		if looksRandom(line) {
+			values = append(values, value{secret: line})
+		}
+	}
+	return values
+}
+
+var (
+	// quotedValue matches a value in quotes that ends a line, and may span several.
+	quotedValue = regexp.MustCompile(`^(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)')[ \t]*(?:#.*)?(?:\n|$)`)
+	// barePassword matches the password of a .netrc or a .pgpass line.
+	barePassword = regexp.MustCompile(`(?m)(?:\bpassword[ \t]+|^[^:\s]+:[\d*]+:[^:\s]+:[^:\s]+:)(\S+)`)
+)
+
+// valuesInFile returns the secrets in a dotenv, JSON, YAML, TOML or ini file, or in one that is only a key or a token.
+func valuesInFile(content []byte) []value {
+	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	s := strings.ReplaceAll(string(content), "\r\n", "\n")
+	values := valuesOfFormats(s)
+	if token := strings.TrimSpace(s); looksRandom(token) {
+		return append(values, spellings(token)...)
+	}
+	if gjson.Valid(s) {
+		return appendValuesInJSON(values, "", gjson.Parse(s), 0)
+	}
+	for _, match := range barePassword.FindAllStringSubmatch(s, -1) {
+		values = append(values, valuesOf("password", match[1])...)
+	}
+	// Each line is read by itself, so that a broken one costs no other.
+	for rest := s; rest != ""; {
+		line, after, _ := strings.Cut(rest, "\n")
+		if at := setting.FindStringSubmatchIndex(line); at != nil {
+			name := strings.Trim(line[at[4]:at[5]], `"'= `)
+			for _, reading := range readings(rest[at[6]:]) {
+				values = append(values, valuesOf(name[strings.LastIndexByte(name, ':')+1:], reading)...)
+			}
+		}
+		rest = after
+	}
+	return values
+}
+
+// readings returns the dotenv value that s starts with, as the file spells it and as a program that loads it gets it.
+func readings(s string) []string {
+	source, _, _ := strings.Cut(s, "\n")
+	spelled, _, _ := strings.Cut(source, " #")
+	spelled = strings.Trim(strings.TrimSpace(spelled), `"'`)
+	if match := quotedValue.FindStringSubmatch(s); match != nil {
+		source, spelled = match[0], match[1]+match[2]
+	}
+	loaded, _ := godotenv.Unmarshal("VALUE=" + source) // If it is broken, no program gets it.
+	return []string{spelled, loaded["VALUE"]}
+}
+
+func appendValuesInJSON(values []value, name string, v gjson.Result, depth int) []value {
+	const maxDepth = 16
+	switch {
+	case v.Type == gjson.String:
+		values = append(values, valuesOf(name, v.Str)...)
+	case v.Type == gjson.JSON && depth < maxDepth:
+		for key, member := range v.ForEach {
+			if v.IsObject() {
+				name = key.Str
+			}
+			values = appendValuesInJSON(values, name, member, depth+1)
+		}
+	}
+	return values
+}
