@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/sandbox"
+	"github.com/errand/errand/internal/secret"
 )
 
 // Driver starts agents of one kind. It must allow several runs at once.
@@ -61,6 +62,8 @@ type Job struct {
 	Env []string
 	// Sandbox confines every program that the driver starts for the job. It is nil for an unconfined one.
 	Sandbox *sandbox.Box
+	// Masker is for a driver that reports a stream in pieces, which could split a secret. The host masks all else.
+	Masker *secret.Masker
 	// Tools is Errand's MCP server, for a driver whose agent can be handed one. It may be nil.
 	Tools *ToolServer
 }

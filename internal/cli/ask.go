@@ -36,6 +36,7 @@ It fails if the question closes with no answer, and takes the question back if i
 			value, label, _ := strings.Cut(action, "=")
 			input.Actions = append(input.Actions, client.InterventionActionInput{Value: value, Label: cmp.Or(label, value)})
 		}
+		values := input.Mask(insideMasker())
 		var question *client.Question
 		err := r.do(cmd.Context(), func(api *client.Client, executionID string) error {
 			input.ExecutionId = executionID
@@ -52,6 +53,7 @@ It fails if the question closes with no answer, and takes the question back if i
 		if err != nil {
 			return err
 		}
+		question.Response.Action = text.OrNil(values.Given(text.Of(question.Response.Action)))
 		answer := cmp.Or(text.Of(question.Response.Action), text.Of(question.Response.Message))
 		return show(cmd, question, func(p *printer) {
 			if isTerminal(p.w) {

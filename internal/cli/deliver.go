@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/secret"
 )
 
 func newDeliver() *cobra.Command {
@@ -40,9 +41,13 @@ func newDeliver() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			fileName := cmp.Or(*name, upload.Name)
+			if err := secret.CheckDeliverable(path, fileName); err != nil {
+				return err
+			}
 			// The name goes as a variable too, since a part's header cannot hold every name.
 			inputs = append(inputs, client.AddDeliverableInput{
-				File: upload, FileName: new(cmp.Or(*name, upload.Name)), IdempotencyKey: client.NewKey(),
+				File: upload, FileName: &fileName, IdempotencyKey: client.NewKey(),
 			})
 		}
 		var files []client.File

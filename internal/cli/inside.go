@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/secret"
 )
 
 // attemptsInterval is how often a command that waits for a retry looks at its runner's file.
@@ -38,6 +41,14 @@ func inside(cmd *cobra.Command, run insideRun) *cobra.Command {
 		return run(cmd, r, args)
 	}
 	return cmd
+}
+
+// insideMasker knows the secrets that the calling agent has: those of its environment, and of its folder's files.
+func insideMasker() *secret.Masker {
+	masker := &secret.Masker{}
+	masker.AddEnv(os.Environ())
+	masker.WatchFolder(cmp.Or(os.Getenv("ERRAND_WORK_DIR"), "."))
+	return masker
 }
 
 // reporter follows an agent's work to the retries that its runner carries it over to.

@@ -77,5 +77,5 @@ func relayInside(cmd *cobra.Command) (mcprelay.Config, error) {
 		r := &reporter{api: api.WithRetry(client.Forever, nil), file: flagValue(cmd, "attempts-file"), at: first}
 		return r.do(ctx, func(*client.Client, string) error { return report(r.at.Secret) })
 	}
-	return mcprelay.Config{URL: api.URL(), Patience: client.Forever, Execution: &mcprelay.Execution{Dir: dir, Do: do}}, err
+	return mcprelay.Config{URL: api.URL(), Patience: client.Forever, Execution: &mcprelay.Execution{Dir: dir, Masker: insideMasker(), Do: do}}, err
 }

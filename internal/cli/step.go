@@ -31,6 +31,9 @@ With no TITLE, --status applies to the step in progress.`,
 		if len(args) == 0 && !cmd.Flags().Changed("status") {
 			return usagef("give the step's TITLE, or a --status for the step in progress")
 		}
+		if len(args) > 0 {
+			args = []string{insideMasker().Mask(args[0])}
+		}
 		var step client.Step
 		err = r.do(cmd.Context(), func(api *client.Client, executionID string) (err error) {
 			step, err = reportStep(cmd.Context(), api, executionID, args, status)

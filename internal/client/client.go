@@ -22,6 +22,8 @@ import (
 	"time"
 
 	"github.com/Khan/genqlient/graphql"
+
+	"github.com/errand/errand/internal/secret"
 )
 
 // attemptTimeout bounds one try of a call that carries no file, so that a dead connection is noticed.
@@ -44,7 +46,7 @@ func New(baseURL, token string) (*Client, error) {
 	}
 	u, err := url.Parse(baseURL)
 	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
-		return nil, fmt.Errorf("%q is not a server's URL; write it like http://127.0.0.1:7070", HideSecrets(baseURL))
+		return nil, fmt.Errorf("%q is not a server's URL; write it like http://127.0.0.1:7070", secret.Mask(baseURL))
 	}
 	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, errors.New("the token holds a space or a character that no token has; copy it again")

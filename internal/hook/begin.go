@@ -10,12 +10,13 @@ import (
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history/transcript"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/text"
 )
 
 // beginTurn records a typed prompt. The agent waits for it, so the snapshot is still of the files before the prompt.
 func (r *run) beginTurn(ctx context.Context) (answer, error) {
-	s, prompt := r.state, text.MendBody(r.Prompt)
+	s, prompt := r.state, text.MendBody(secret.Mask(r.Prompt)) // as an import of this conversation has it
 	if r.Source == "system" || transcript.IsTaskNotification(r.Prompt) {
 		return answer{}, nil // Nobody typed it: the last prompt's work goes on, and the next Stop reports that again.
 	}

@@ -3,12 +3,16 @@ package hook
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/agent/claude"
 	"github.com/errand/errand/internal/history"
 	"github.com/errand/errand/internal/history/importer"
 	"github.com/errand/errand/internal/history/transcript"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -26,6 +30,8 @@ func (r *run) report(ctx context.Context, t *turn, to snapshot) (transcript.Summ
 			NoDiffReason: cmp.Or(t.From.Fault, to.Fault, "the conversation moved to another directory before this prompt was seen to end"),
 		},
 	}
+	report.Masker = r.masker()
+	report.Subtask.NoDiffReason = report.Masker.Mask(report.Subtask.NoDiffReason)
 	if diff := report.Subtask.Diff; diff != nil {
 		report.Subtask.Checkpoints = []history.Checkpoint{{Ref: diff.From, Time: t.From.Time}}
 		if diff.To != diff.From {
@@ -40,6 +46,17 @@ func (r *run) report(ctx context.Context, t *turn, to snapshot) (transcript.Summ
 	_, err = importer.ImportTurn(ctx, r.API.WithRetry(r.Patience, nil), report)
 	t.Reported = err == nil
 	return summary, err
+}
+
+// masker knows the secrets of Claude Code's environment, of its login and of the project.
+func (r *run) masker() *secret.Masker {
+	masker := &secret.Masker{}
+	masker.AddEnv(os.Environ())
+	masker.WatchFiles(filepath.Join(claude.ConfigDir(r.Env), ".credentials.json"))
+	if !r.camera.holdsHome() {
+		masker.WatchFolder(r.camera.dir)
+	}
+	return masker
 }
 
 // periodOf is a turn's part of the transcript, which counts in milliseconds.

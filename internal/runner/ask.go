@@ -3,12 +3,12 @@ package runner
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -61,6 +61,7 @@ func (h *host) AskAll(ctx context.Context, questions []agent.Question) (answers 
 			continue
 		}
 		if err == nil || errors.Is(err, errUnanswered) {
+			answer.Action = open[0].values.Given(answer.Action)
 			open = open[1:]
 		}
 		if err != nil {
@@ -74,12 +75,14 @@ func (h *host) AskAll(ctx context.Context, questions []agent.Question) (answers 
 // posed is a question that the server has.
 type posed struct {
 	agent.Question
-	id string
-	at *attempt
+	id     string
+	at     *attempt
+	values secret.Choices // of its actions
 }
 
 func (h *host) pose(ctx context.Context, question agent.Question) (posed, error) {
-	q, input := posed{Question: question}, questionInput(question)
+	input, values := questionInput(question, h.masker)
+	q := posed{Question: question, values: values}
 	h.follow(input.Prompt)
 	err := h.call(ctx, func(at *attempt) error {
 		input.ExecutionId = at.ExecutionID
@@ -114,21 +117,6 @@ func (h *host) poseAgain(ctx context.Context, open []posed) error {
 		open[i] = again
 	}
 	return nil
-}
-
-// questionInput hides secrets as the outbox does, which a question does not pass through.
-func questionInput(q agent.Question) client.RequestInterventionInput {
-	hide := client.HideSecrets
-	input := client.RequestInterventionInput{
-		Kind: client.InterventionKind(q.Kind), Prompt: text.MendBody(hide(q.Prompt)), IdempotencyKey: client.NewKey(),
-	}
-	if len(q.Details) > 0 {
-		input.Details = new(json.RawMessage(hide(string(q.Details)))) // Never cut: a person approves exactly what they show.
-	}
-	for _, a := range q.Actions {
-		input.Actions = append(input.Actions, client.InterventionActionInput{Label: hide(a.Label), Value: hide(a.Value)})
-	}
-	return input
 }
 
 // awaitAnswer uses the bot's token, since an answer may be older than the attempt that is current.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 // checkpoint is a snapshot in the outbox. It holds only refs: its patches are made when it is sent.
@@ -78,7 +77,8 @@ func (e *execution) forgo(ctx context.Context, c checkpoint, d *diff, reason str
 	}
 	e.log.Warn("a diff is left out", "of", d.Of, "reason", reason)
 	if c.Last && d.serves(client.DiffSpanSubtask) {
-		excuse := report{NoDiff: &noDiff{SubtaskID: c.SubtaskID, Reason: text.MendBody(reason)}}
+		excuse := report{NoDiff: &noDiff{SubtaskID: c.SubtaskID, Reason: reason}}
+		excuse.sanitize(e.masker)
 		if err := e.deliver(ctx, []report{excuse}); err != nil && !client.Over(err) {
 			e.log.Error("cannot say why a prompt has no diff", "reason", err)
 		}

@@ -21,6 +21,7 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 		defer h.asking.Unlock()
 	}()
 	e.publishAttempts()
+	job.Masker = e.maskerFor(job)
 	run, err := driver.Start(e.live, job, h)
 	if err != nil {
 		return "", err
@@ -83,7 +84,7 @@ func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan stru
 // decline tells the server that the agent goes on, so that its timeout does too. It reports whether the server has
 // heard. If not, the next order to halt repeats it.
 func (e *execution) decline(at *attempt, refusal error) bool {
-	_, err := client.DeclinePause(e.live, at.api, at.ExecutionID, client.HideSecrets(refusal.Error()))
+	_, err := client.DeclinePause(e.live, at.api, at.ExecutionID, e.masker.Mask(refusal.Error()))
 	if err != nil && !client.Over(err) {
 		e.log.Warn("cannot decline a pause", "reason", err)
 	}

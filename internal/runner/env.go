@@ -49,6 +49,7 @@ func (e *execution) reportingEnv() []string {
 		"ERRAND_TOKEN=" + at.Secret,
 		"ERRAND_EXECUTION_ID=" + at.ExecutionID,
 		"ERRAND_ATTEMPTS_FILE=" + e.attemptsFile(),
+		"ERRAND_WORK_DIR=" + e.Dir,
 	}
 }
 

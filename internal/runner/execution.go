@@ -5,13 +5,17 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+
+	"github.com/errand/errand/internal/secret"
 )
 
 // execution is the runner's side of one claimed execution, and of the retries that its work is carried over to.
 type execution struct {
 	*Runner
 	*claim
-	log      *slog.Logger
+	log *slog.Logger
+	// masker hides secrets in all that leaves the runner for this execution.
+	masker   *secret.Masker
 	life     lifetime
 	session  sessionFolder
 	outbox   *outbox
@@ -44,8 +48,9 @@ func (r *Runner) newExecution(life lifetime, c *claim) (*execution, error) {
 	if err != nil {
 		return nil, err
 	}
+	masker := newMasker(r.cfg)
 	e := &execution{
-		Runner: r, claim: c, log: r.cfg.Log.With("execution", c.ExecutionID), life: life,
+		Runner: r, claim: c, log: masker.Logger(r.cfg.Log.With("execution", c.ExecutionID)), masker: masker, life: life,
 		session: r.folder.session(c.SessionID), outbox: outbox, bulky: map[string]bool{}, stepTokens: map[int]int64{},
 		halts:       make(chan halt, 1),
 		sessionTurn: r.sessionTurns.take(c.SessionID), dirTurn: r.dirTurns.take(c.Dir),

@@ -14,7 +14,7 @@ import (
 // maxSteps is the API's limit. One step past it would have a whole report refused.
 const maxSteps = 1000
 
-// host is the [agent.Host] of one run. All that it is told goes through the outbox, cut to what the server takes.
+// host is the [agent.Host] of one run. All that it is told goes through [execution.post].
 type host struct {
 	*execution
 	// running ends with the run.
@@ -27,9 +27,9 @@ type host struct {
 }
 
 func (e *execution) Message(m agent.Message) {
-	input := &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: text.MendBody(m.Body), IdempotencyKey: client.NewKey()}
+	input := &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: m.Body, IdempotencyKey: client.NewKey()}
 	if json.Valid(m.Data) {
-		input.Data = new(json.RawMessage(text.JSON(m.Data).Bounded()))
+		input.Data = &m.Data
 	}
 	e.post(report{Message: input})
 }
@@ -38,7 +38,7 @@ func (h *host) Steps(steps []agent.Step) {
 	var inputs []client.StepInput
 	for _, s := range steps {
 		if s.Index < maxSteps {
-			input := client.StepInput{OrderIndex: s.Index, Title: text.OrNil(text.MendLine(s.Title)), TokenUsage: &s.Tokens}
+			input := client.StepInput{OrderIndex: s.Index, Title: text.OrNil(s.Title), TokenUsage: &s.Tokens}
 			if s.Status != "" {
 				input.Status = new(client.StepStatus(s.Status))
 			}

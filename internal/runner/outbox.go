@@ -70,14 +70,12 @@ func (o *outbox) push(e entry) {
 func (o *outbox) path(e entry) string { return filepath.Join(o.dir, fmt.Sprintf("%012d", e.number)) }
 
 // add queues a report, and for a message first waits while the backlog is at its limit.
-// It hides secrets, since an agent may print its environment, and viewers read what it reports.
 // A report that cannot be written is still queued, in memory, and the error says why.
 func (o *outbox) add(r report) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	data = []byte(client.HideSecrets(string(data)))
 	_ = o.lockWhen(context.Background(), func() bool { return r.Message == nil || o.unlimited || o.backlog < outboxLimit })
 	defer o.changed.ring()
 	defer o.mu.Unlock()

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 // subtask is a prompt of this execution, and how far its snapshots have got.
@@ -193,7 +192,7 @@ func (r *recorder) snapshot(ctx context.Context) snapshot {
 }
 
 func (r *recorder) excuse(subtaskID, reason string) {
-	r.post(report{NoDiff: &noDiff{SubtaskID: subtaskID, Reason: text.MendBody(reason)}})
+	r.post(report{NoDiff: &noDiff{SubtaskID: subtaskID, Reason: reason}})
 }
 
 func (r *recorder) waiting() []subtask {

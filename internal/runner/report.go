@@ -43,7 +43,7 @@ func (e *execution) finish(summary string, result error) {
 		e.log.Info("execution ended on the server")
 		return
 	}
-	input := &client.FinishExecutionInput{Outcome: client.OutcomeCompleted, Summary: text.OrNil(text.MendBody(summary))}
+	input := &client.FinishExecutionInput{Outcome: client.OutcomeCompleted, Summary: text.OrNil(summary)}
 	if result != nil {
 		input.Outcome, input.Error = client.OutcomeFailed, describe(result)
 	}
@@ -54,21 +54,23 @@ func (e *execution) finish(summary string, result error) {
 	e.post(report{Finish: input})
 }
 
+// post masks a report's secrets, cuts its text to what the server takes, and queues it.
 func (e *execution) post(r report) {
+	r.sanitize(e.masker)
 	if err := e.outbox.add(r); err != nil {
 		e.log.Error("cannot store a report, which would not survive a crash", "reason", err)
 	}
 }
 
 func describe(err error) *client.ExecutionErrorInput {
-	input := &client.ExecutionErrorInput{Message: text.MendBody(err.Error())}
+	input := &client.ExecutionErrorInput{Message: err.Error()}
 	if failure, ok := errors.AsType[*agent.Error](err); ok {
 		input.Code, input.Retryable = failure.Code, failure.Retryable
 		if !failure.RetryAt.IsZero() {
 			input.RetryAt = &failure.RetryAt
 		}
 		if details, err := json.Marshal(failure.Details); err == nil && failure.Details != nil {
-			input.Details = new(json.RawMessage(text.JSON(details).Bounded()))
+			input.Details = new(json.RawMessage(details))
 		}
 	}
 	return input

@@ -70,6 +70,8 @@ type Config struct {
 	Setup string
 	// Exclude names folders to keep out of snapshots, such as a server's data. Dir is always kept out.
 	Exclude []string
+	// SecretFiles names files outside the projects whose secrets are masked too, such as the agent's login.
+	SecretFiles []string
 	// GitTimeout bounds each snapshot, patch, undo and commit.
 	GitTimeout time.Duration
 	Lease      time.Duration
@@ -95,7 +97,7 @@ type Runner struct {
 func Open(cfg Config) (*Runner, error) {
 	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
 	cfg.GitTimeout = cmp.Or(cfg.GitTimeout, defaultGitTimeout)
-	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
+	cfg.Log = newMasker(cfg).Logger(cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)))
 	projects, err := newProjects(cfg.Projects)
 	if err != nil {
 		return nil, err

@@ -21,15 +21,26 @@ var (
 		`client_secret[^/]*\.json`, `service[_-]?account([_-]?key)?\.json`, `oauth_creds\.json`, `application_default_credentials\.json`,
 		`\.docker/config\.json`, `\.kube/config`, `kubeconfig`, `[^/]+\.tfstate(\.backup)?`,
 	}, "|") + `)$`)
-	// harmlessFile matches the names of templates, and of programs such as .env.d.ts.
-	harmlessFile = regexp.MustCompile(`(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema)([._-]|$)|\.([cm]?[jt]s|go|py|rb|md)$`)
+	template = regexp.MustCompile(`^templates/|(^|[/._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema)([._-][^/]*)?$`)
 )
+
+// isSource reports whether a file is code, prose or a picture, as most of a project is and as .env.d.ts is too.
+func isSource(path string) bool {
+	switch filepath.Ext(path) {
+	case ".c", ".cc", ".cjs", ".class", ".cpp", ".cs", ".css", ".go", ".h", ".html", ".java", ".js", ".jsx", ".kt", ".map", ".md", ".mjs",
+		".o", ".php", ".png", ".py", ".rb", ".rs", ".svg", ".swift", ".ts", ".tsx", ".vue":
+		return true
+	}
+	return false
+}
 
 // IsFile reports whether a file is named like one that holds secrets. A template, such as .env.example, is not.
 func IsFile(path string) bool {
-	path = strings.ToLower(filepath.ToSlash(path))
-	name := path[strings.LastIndexByte(path, '/')+1:]
-	return secretFile.MatchString(lastTwo(path)) && !harmlessFile.MatchString(name) && !strings.HasPrefix(lastTwo(path), "templates/")
+	if isSource(path) {
+		return false
+	}
+	path = strings.ToLower(lastTwo(filepath.ToSlash(path)))
+	return secretFile.MatchString(path) && !template.MatchString(path)
 }
 
 // lastTwo returns a slash-separated path's last folder and its name.

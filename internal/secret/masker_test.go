@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -235,6 +236,9 @@ func BenchmarkProject(b *testing.B) {
 	for i := range 50_000 {
 		write(b, dir, fmt.Sprintf("%d/%d/source_file_%d.go", i%50, i/50%50, i), "")
 	}
+	require.NoError(b, filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
+		return errors.Join(err, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
+	}))
 	m := &secret.Masker{}
 	b.Run("prompt", func(b *testing.B) {
 		for b.Loop() {

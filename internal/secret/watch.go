@@ -140,7 +140,7 @@ func (w *watchedFolder) list(dir string, l *listing) {
 			l.folders = append(l.folders, before[path])
 		case entry.IsDir() && !slices.Contains(skippedFolders, entry.Name()):
 			l.folders = append(l.folders, &listing{path: path})
-		case !entry.IsDir() && w.files[path] == nil && (IsFile(path) || mayHoldSecrets.MatchString(entry.Name())):
+		case !entry.IsDir() && !isSource(path) && w.files[path] == nil && (IsFile(path) || mayHoldSecrets.MatchString(entry.Name())):
 			w.files = with(w.files, path, &watchedFile{})
 		}
 	}

@@ -66,7 +66,7 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	}
 	r := &run{Tree: tree, name: filepath.Base(d.path), quota: quota, promptPath: stdin.Name(), output: output}
 	r.streams.Go(func() {
-		relay(r.output, func(text string) { host.Message(agent.Message{Kind: agent.Log, Body: text}) })
+		relay(r.output, job.Masker, func(text string) { host.Message(agent.Message{Kind: agent.Log, Body: text}) })
 		_ = output.Close()
 	})
 	return r, nil

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -22,14 +23,27 @@ const (
 
 // relay passes r's text to emit in pieces that add up to the whole, in bounded memory. A piece ends with a line where
 // it can, and never inside a character. Sparse output goes at once, and a chatty program's a few times a second.
-func relay(r io.Reader, emit func(string)) {
+// It masks secrets, which a piece by itself may hold only a part of.
+func relay(r io.Reader, masker *secret.Masker, emit func(string)) {
 	chunks := make(chan []byte)
 	go readChunks(r, chunks)
 
+	stream := masker.NewStream()
+	emitAll := func(masked string) {
+		// What the stream held back can make a piece too long.
+		for rest := []byte(masked); len(rest) > 0; {
+			n := len(rest)
+			if n > maxPiece {
+				n = bestCut(rest[:maxPiece])
+			}
+			emit(string(rest[:n]))
+			rest = rest[n:]
+		}
+	}
 	var pending []byte
 	send := func(n int) {
 		if n > 0 {
-			emit(text.Mend(string(pending[:n])))
+			emitAll(stream.Next(text.Mend(string(pending[:n]))))
 			pending = pending[n:]
 		}
 	}
@@ -40,6 +54,7 @@ func relay(r io.Reader, emit func(string)) {
 		case chunk, open := <-chunks:
 			if !open {
 				send(len(pending))
+				emitAll(stream.End())
 				return
 			}
 			pending = append(pending, chunk...)

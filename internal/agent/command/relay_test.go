@@ -19,7 +19,7 @@ func relayed(write func(io.Writer)) (pieces []string) {
 		write(w)
 		_ = w.Close()
 	}()
-	relay(r, func(piece string) { pieces = append(pieces, piece) })
+	relay(r, nil, func(piece string) { pieces = append(pieces, piece) })
 	return pieces
 }
 

@@ -10,6 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/secret"
 )
 
 const (
@@ -32,7 +33,11 @@ func (r *relay) askAndWait(tool *sdk.Tool) runner {
 	var unheard sync.Map // the key of each question whose end the client has yet to hear
 	return func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
 		var actions []string
-		_ = json.Unmarshal(args["actions"], &actions) // The server refuses any other form.
+		var choices secret.Choices
+		if json.Unmarshal(args["actions"], &actions) == nil && len(actions) > 0 { // The server refuses any other form.
+			choices = r.Execution.Masker.MaskChoices(actions)
+			args.set("actions", choices.Shown)
+		}
 		question := fmt.Sprintf("%q %q", args.text("question"), actions)
 		key, _ := unheard.LoadOrStore(question, client.NewKey())
 		defer func() {
@@ -68,6 +73,26 @@ func (r *relay) askAndWait(tool *sdk.Tool) runner {
 				}
 			}
 		})
-		return result, err
+		if err != nil {
+			return nil, err
+		}
+		return withActionAsGiven(result, choices), nil
 	}
+}
+
+// withActionAsGiven undoes the masking of the action that a person chose.
+func withActionAsGiven(result *sdk.CallToolResult, choices secret.Choices) *sdk.CallToolResult {
+	var asked, answer arguments
+	structured, _ := result.StructuredContent.(json.RawMessage)
+	if json.Unmarshal(structured, &asked) != nil || json.Unmarshal(asked["answer"], &answer) != nil {
+		return result
+	}
+	given := choices.Given(answer.text("action"))
+	if given == answer.text("action") {
+		return result
+	}
+	answer.set("action", given)
+	asked.set("answer", answer)
+	structured, _ = json.Marshal(asked)
+	return resultOf(string(structured), structured)
 }

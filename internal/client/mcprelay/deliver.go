@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/secret"
 )
 
 // deliverByPath lets deliver_file take a file of the project, which is streamed to an upload URL.
@@ -30,6 +32,8 @@ func (r *relay) deliverByPath(tool *sdk.Tool) runner {
 		switch {
 		case path == "" && args["content"] == nil, path != "" && args.text("content") != "":
 			return nil, errors.New("give either path, or name and content")
+		case path == "" && (secret.IsFile(args.text("name")) || secret.HoldsPrivateKey([]byte(args.text("content")))):
+			return nil, secret.NotDeliverable(args.text("name"))
 		case path == "":
 			return r.forward(ctx, request, args)
 		}
@@ -38,8 +42,12 @@ func (r *relay) deliverByPath(tool *sdk.Tool) runner {
 			return nil, err
 		}
 		defer func() { _ = f.Close() }()
+		name := cmp.Or(args.text("name"), filepath.Base(path))
+		if err := secret.CheckDeliverable(f.Name(), name); err != nil {
+			return nil, err
+		}
 		err = r.do(ctx, func(token string) (err error) {
-			result, err = r.upload(ctx, token, cmp.Or(args.text("name"), filepath.Base(path)), f)
+			result, err = r.upload(ctx, token, name, f)
 			return err
 		})
 		return result, err

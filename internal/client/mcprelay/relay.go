@@ -18,6 +18,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/secret"
 )
 
 // Config says where calls go.
@@ -37,8 +38,10 @@ type Config struct {
 type Execution struct {
 	// Dir is the folder that files may be delivered from.
 	Dir string
+	// Masker hides secrets in the calls' arguments.
+	Masker *secret.Masker
 	// Do calls report with the latest attempt's secret, and again with its retry's if that attempt has lapsed.
-	Do func(ctx context.Context, report func(secret string) error) error
+	Do func(ctx context.Context, report func(token string) error) error
 }
 
 type relay struct {
@@ -140,6 +143,7 @@ func (r *relay) handler(life context.Context, tool *sdk.Tool) sdk.ToolHandler {
 		}
 		if r.Execution != nil {
 			delete(args, "executionId") // the secret names it, and after a retry the agent's is out of date
+			r.mask(args)
 		}
 		if keyed && args.text("idempotencyKey") == "" {
 			args.set("idempotencyKey", client.NewKey()) // which makes every call safe to repeat
@@ -149,6 +153,17 @@ func (r *relay) handler(life context.Context, tool *sdk.Tool) sdk.ToolHandler {
 			return failure(err), nil
 		}
 		return result, nil
+	}
+}
+
+// mask hides the secrets in a call's arguments. A file's path and content stay exact, and askAndWait masks a question's
+// actions, since it must give the chosen one back as it was.
+func (r *relay) mask(args arguments) {
+	masker := r.Execution.Masker.Snapshot()
+	for name, value := range args {
+		if name != "path" && name != "content" && name != "actions" {
+			args[name] = masker.MaskJSON(value)
+		}
 	}
 }
 

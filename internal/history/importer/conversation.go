@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/Khan/genqlient/graphql"
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -17,8 +19,9 @@ const maxWarnings = 100
 
 // session is one conversation on its way to the server.
 type session struct {
-	api graphql.Client
-	id  string
+	api    graphql.Client
+	masker *secret.Masker
+	id     string
 	*history.Conversation
 	// stored is what the server has of each subtask.
 	stored []client.ImportedSubtask
@@ -73,7 +76,13 @@ func read(ctx context.Context, api graphql.Client, entry history.Entry) (*sessio
 	if len(conversation.Subtasks) == 0 {
 		return nil, errors.New("it has no prompt")
 	}
-	s := &session{api: api, Conversation: conversation}
+	s := &session{api: api, masker: &secret.Masker{}, Conversation: conversation}
+	s.masker.AddEnv(os.Environ())
+	s.Title = s.masker.Mask(s.Title)
+	for i, subtask := range s.Subtasks {
+		// The next import finds a prompt by its text, so that must not depend on the environment.
+		s.Subtasks[i].Prompt = secret.Mask(subtask.Prompt)
+	}
 	for _, warning := range conversation.Warnings {
 		s.warn("%s", warning)
 	}
@@ -81,7 +90,7 @@ func read(ctx context.Context, api graphql.Client, entry history.Entry) (*sessio
 }
 
 func (s *session) warn(format string, args ...any) {
-	warning := text.MendLine(fmt.Sprintf(format, args...))
+	warning := text.MendLine(s.masker.Mask(fmt.Sprintf(format, args...)))
 	if len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, warning) {
 		s.warnings = append(s.warnings, warning)
 	}

@@ -99,7 +99,7 @@ func (s *session) giveUpDiff(ctx context.Context, first int, r history.Range, ow
 		}
 		_, err := client.ImportSubtask(ctx, s.api, client.ImportSubtaskInput{
 			SessionId: s.id, Index: first + i, Prompt: text.MendBody(subtask.Prompt), Timestamp: &s.stored[i].Timestamp,
-			NoDiffReason: new(text.MendLine("its diff could not be made: " + cause.Error())),
+			NoDiffReason: new(text.MendLine("its diff could not be made: " + s.masker.Mask(cause.Error()))),
 		})
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history"
+	"github.com/errand/errand/internal/secret"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -52,8 +53,8 @@ func usageInput(u history.Usage) *client.UsageInput {
 }
 
 // messageInput also returns at least the size of the message in a request, which is at most 7 MiB and a little.
-func messageInput(m history.Message) (input client.ImportedMessageInput, size int) {
-	input = client.ImportedMessageInput{Kind: client.MessageKind(m.Kind), Body: text.MendBody(client.HideSecrets(m.Body)), Timestamp: instant(m.Time)}
+func messageInput(m history.Message, masker *secret.Masker) (input client.ImportedMessageInput, size int) {
+	input = client.ImportedMessageInput{Kind: client.MessageKind(m.Kind), Body: text.MendBody(masker.Mask(m.Body)), Timestamp: instant(m.Time)}
 	size = 128 + len(input.Body)
 	for _, r := range input.Body {
 		switch {
@@ -66,7 +67,7 @@ func messageInput(m history.Message) (input client.ImportedMessageInput, size in
 	if len(m.Data) > 0 {
 		// It is bounded as the request will spell it, with its escapes.
 		if encoded, err := json.Marshal(m.Data); err == nil {
-			input.Data = new(json.RawMessage(text.JSON(text.Mend(client.HideSecrets(string(encoded)))).Bounded()))
+			input.Data = new(json.RawMessage(text.JSON(text.Mend(string(masker.MaskJSON(encoded)))).Bounded()))
 			size += len(*input.Data)
 		}
 	}

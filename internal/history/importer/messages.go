@@ -4,8 +4,6 @@ import (
 	"context"
 	"iter"
 
-	"github.com/Khan/genqlient/graphql"
-
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history"
 )
@@ -48,7 +46,7 @@ func (s *session) sendMessages(ctx context.Context) error {
 		if s.surveys != nil {
 			seen = s.surveys[i]
 		}
-		if err := sendRun(ctx, s.api, s.stored[i], s.Subtasks[i], seen, own); err != nil {
+		if err := s.sendRun(ctx, s.stored[i], s.Subtasks[i], seen, own); err != nil {
 			return err
 		}
 	}
@@ -57,12 +55,12 @@ func (s *session) sendMessages(ctx context.Context) error {
 
 // sendRun sends those of a subtask's messages that the server lacks. Each batch carries the mark of all so far, so an
 // import that is cut short goes on from there.
-func sendRun(ctx context.Context, api graphql.Client, stored client.ImportedSubtask, subtask history.Subtask, seen survey, run messages) error {
+func (s *session) sendRun(ctx context.Context, stored client.ImportedSubtask, subtask history.Subtask, seen survey, run messages) error {
 	had, sum := markOf(stored), newTally(subtask)
 	kept := min(seen.kept, had.count) // none, if the subtask has been replaced since the survey
 	batch, bytes := []client.ImportedMessageInput{}, 0
 	flush := func(last bool) error {
-		_, err := client.ImportMessages(ctx, api, client.ImportMessagesInput{
+		_, err := client.ImportMessages(ctx, s.api, client.ImportMessagesInput{
 			SubtaskId: stored.Id, Offset: sum.count - len(batch), Messages: batch, Last: last, Fingerprint: new(sum.mark(last).String()),
 		})
 		had, bytes = sum.mark(last), 0
@@ -80,7 +78,7 @@ func sendRun(ctx context.Context, api graphql.Client, stored client.ImportedSubt
 			}
 			continue
 		}
-		input, size := messageInput(m)
+		input, size := messageInput(m, s.masker)
 		if len(batch) == batchMessages || len(batch) > 0 && bytes+size > batchBytes {
 			if err := flush(false); err != nil {
 				return err

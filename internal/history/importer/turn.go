@@ -7,6 +7,7 @@ import (
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/history"
+	"github.com/errand/errand/internal/secret"
 )
 
 // Turn is what one subtask of a session should hold.
@@ -20,6 +21,8 @@ type Turn struct {
 	Subtask history.Subtask
 	// Messages are all the subtask's messages, whatever their Subtask says. They are read once. If nil, they stay as they are.
 	Messages iter.Seq2[history.Message, error]
+	// Masker hides the secrets in them.
+	Masker *secret.Masker
 	// SessionDiff is the session's full diff. If nil, it stays as it is.
 	SessionDiff *history.Range
 	// Patch writes what `git diff --binary` prints for a range. It is not called for one that the server has, or that is empty.
@@ -41,12 +44,12 @@ func ImportTurn(ctx context.Context, c *client.Client, turn Turn) (warnings []st
 		return nil, err
 	}
 	s := &session{
-		api: api, id: turn.SessionID, stored: []client.ImportedSubtask{stored},
+		api: api, masker: turn.Masker.Snapshot(), id: turn.SessionID, stored: []client.ImportedSubtask{stored},
 		Conversation: &history.Conversation{Subtasks: []history.Subtask{turn.Subtask}, Diff: turn.SessionDiff, Patch: turn.Patch},
 	}
 	// The diffs come first, since a transcript that cannot be read must not cost them.
 	if err = s.sendDiffs(ctx, turn.Index, false); err == nil && turn.Messages != nil {
-		err = sendRun(ctx, api, stored, turn.Subtask, survey{}, turn.Messages)
+		err = s.sendRun(ctx, stored, turn.Subtask, survey{}, turn.Messages)
 	}
 	return s.warnings, err
 }
