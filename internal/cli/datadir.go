@@ -1,17 +1,20 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/durable"
 	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/shadowgit"
 )
 
 // What "errand up" keeps in the data folder, beside the database.
@@ -64,3 +67,39 @@ func (d dataDir) write(name, line string) error {
 // makePassable creates the folder so that the PostgreSQL of "errand up" can pass through it as another user.
 // What is inside is private, and whoever writes there reports a failure.
 func (d dataDir) makePassable() { _ = os.MkdirAll(string(d), 0o711) } //nolint:gosec // See above.
+
+// dataNames are all that Errand keeps at the top of a data folder.
+var dataNames = []string{urlFile, tokenFile, botTokenFile, databaseFile, filesFolder, runnerFolder, "hook", "lock", "postgres"}
+
+// hideFromGit has git ignore Errand's data, so that a "git add" around the folder stages no token.
+// It changes no .gitignore that is there, and hides none of a person's own files.
+func (d dataDir) hideFromGit(ctx context.Context) error {
+	const everything = "# Errand's data\n*\n"
+	d.makePassable()
+	rules := d.path(".gitignore")
+	existing, missing := os.ReadFile(rules)
+	var err error
+	switch {
+	case string(existing) == everything:
+	case !d.isShared():
+		err = durable.Replace(rules, []byte(everything), 0o644)
+	default:
+		var inRepository bool
+		inRepository, err = shadowgit.Ignore(ctx, string(d), dataNames)
+		if (err != nil || !inRepository) && errors.Is(missing, fs.ErrNotExist) {
+			err = durable.Replace(rules, []byte("/"+strings.Join(dataNames, "\n/")+"\n"), 0o644)
+		}
+	}
+	if err != nil && !errors.Is(err, shadowgit.ErrNoGit) {
+		return fmt.Errorf("cannot have git ignore the data folder: %w; pass another --data-dir", err)
+	}
+	return nil
+}
+
+// isShared reports whether the folder is the current one, or holds anything but Errand's data.
+func (d dataDir) isShared() bool {
+	here, _ := os.Stat(".")
+	folder, _ := os.Stat(string(d))
+	entries, _ := os.ReadDir(string(d))
+	return os.SameFile(here, folder) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(dataNames, e.Name()) })
+}

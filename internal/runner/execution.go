@@ -24,6 +24,9 @@ type execution struct {
 	// fruitless is set once the work has ended with nothing to carry over.
 	fruitless atomic.Bool
 
+	// uncommitted has the files of secrets that the log has named as left out of a commit. It is the recorder's.
+	uncommitted []string
+
 	// These are the sender's. bulky holds the refs from which a diff has grown too big to send with each checkpoint.
 	bulky   map[string]bool
 	counted counted

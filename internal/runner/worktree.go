@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -93,7 +95,12 @@ func (e *execution) commit(message string) {
 	}
 	ctx, cancel := context.WithTimeout(e.life.reporting, e.cfg.GitTimeout)
 	defer cancel()
-	if _, err := shadowgit.Commit(ctx, e.Dir, message); err != nil {
+	_, leftOut, err := shadowgit.Commit(ctx, e.Project, e.folder.worktreeDir(e.SessionID), message)
+	if !slices.Equal(leftOut, e.uncommitted) && len(leftOut) > 0 {
+		e.uncommitted = leftOut
+		e.Message(agent.Message{Kind: agent.Log, Body: fmt.Sprintf("Files of secrets are left out of the commit: %q\n", leftOut)})
+	}
+	if err != nil {
 		e.log.Warn("cannot commit in a worktree", "reason", err)
 		e.Message(agent.Message{Kind: agent.Log, Body: "The changes in the worktree could not be committed: " + err.Error() + "\n"})
 	}

@@ -62,14 +62,12 @@ func HoldsPrivateKey(content []byte) bool {
 	return len(found.secrets) > 0
 }
 
-// IsFileOnDisk reports whether a file is one of secrets, by its name or because it holds a private key.
-func IsFileOnDisk(path string) bool {
-	return IsFile(path) || HoldsPrivateKey(readSmall(os.OpenFile, path))
-}
+// FileHoldsPrivateKey is HoldsPrivateKey for a file on disk.
+func FileHoldsPrivateKey(path string) bool { return HoldsPrivateKey(readSmall(os.OpenFile, path)) }
 
 // CheckDeliverable refuses a file of secrets, under its own name, that of a link's target, or the one that it is given.
 func CheckDeliverable(path, name string) error {
-	if target, _ := filepath.EvalSymlinks(path); IsFile(name) || IsFile(target) || IsFileOnDisk(path) {
+	if target, _ := filepath.EvalSymlinks(path); IsFile(name) || IsFile(target) || IsFile(path) || FileHoldsPrivateKey(path) {
 		return NotDeliverable(name)
 	}
 	return nil

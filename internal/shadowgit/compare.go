@@ -77,6 +77,7 @@ type comparison struct {
 	from, to string // trees
 	changes  []change
 	hidden   []string // files that one snapshot holds and the other left out
+	secrets  []change // those that were taken out of changes
 	omitted  []Omission
 }
 
@@ -113,11 +114,17 @@ func (r *Repo) compare(ctx context.Context, from, to string) (comparison, error)
 	return c, nil
 }
 
-// commit writes one of the two trees without the hidden files, which would otherwise look added or deleted.
+// commit writes one of the two trees without the hidden files and those of secrets, which would otherwise look added or deleted.
 func (c comparison) commit(im *importer, tree, parent string) string {
 	mark := im.commit("", tree, parent)
 	for _, path := range c.hidden {
 		im.remove(path)
+	}
+	for _, s := range c.secrets {
+		// In the other tree, the name may be a folder's.
+		if (tree == c.from && !s.Old.absent()) || (tree == c.to && !s.New.absent()) {
+			im.remove(s.Path)
+		}
 	}
 	return mark
 }

@@ -17,6 +17,7 @@ const (
 	modeFile       = "100644"
 	modeExecutable = "100755"
 	modeSymlink    = "120000"
+	modeGitlink    = "160000"
 )
 
 var (

@@ -41,6 +41,14 @@ func userGit(dir string) git {
 	}
 }
 
+// readingGit only reads a repository, which may be an agent's or another user's. The commands that it is used for
+// start no program of the repository's choosing, except to fetch a missing object, and it allows no way to fetch.
+func readingGit(dir string) git {
+	g := userGit(dir)
+	g.env, g.config = append(g.env, "GIT_ALLOW_PROTOCOL="), append(g.config, "safe.directory=*")
+	return g
+}
+
 // shadowGit works on a shadow repository. It has no work tree and reads none of the person's settings, so no
 // attribute, filter or diff driver can come between the bytes on disk and a patch.
 func shadowGit(gitDir string) git {
@@ -134,6 +142,26 @@ func isAtLeast(version string, minor int) bool {
 func saidNo(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
+}
+
+// foundNoRepository reports whether git failed because it saw no repository, as against one that it would not use.
+func foundNoRepository(err error) bool {
+	return err != nil && (strings.Contains(err.Error(), "not a git repository") || strings.Contains(err.Error(), "invalid gitfile format"))
+}
+
+// list returns the fields of a command that was given -z.
+func (g git) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.text(ctx, args...)
+	return fields(out), err
+}
+
+// commitOf returns the commit that a name such as HEAD stands for, or "" if there is none.
+func (g git) commitOf(ctx context.Context, name string) (string, error) {
+	id, err := g.text(ctx, "rev-parse", "--quiet", "--verify", name)
+	if saidNo(err) {
+		return "", nil
+	}
+	return id, err
 }
 
 // fields splits the output of a command that was given -z.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/internal/shadowgit/gitpatch"
 )
 
 // Reason says why a snapshot does not hold a path, in words for a person.
@@ -16,6 +18,8 @@ const (
 	Unreadable Reason = "unreadable"
 	Special    Reason = "not a regular file"
 	Reserved   Reason = "a name that git reserves"
+	// Secrets is given for a file that snapshots do hold, so that undo covers it.
+	Secrets Reason = gitpatch.ReasonSecrets
 	// Ignored is given only for a path that one snapshot holds and the other ignores.
 	Ignored Reason = "ignored"
 )

@@ -32,11 +32,7 @@ func (r *Repo) Marked(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	ref, err := r.git.text(ctx, "rev-parse", "--quiet", "--verify", full)
-	if saidNo(err) {
-		return "", nil
-	}
-	return ref, err
+	return r.git.commitOf(ctx, full)
 }
 
 // Unmark forgets the name prefix and every name below it.

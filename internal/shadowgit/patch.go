@@ -12,10 +12,13 @@ import (
 // one that deletes it and one that adds it.
 func (r *Repo) Patch(ctx context.Context, from, to string, w io.Writer) ([]Omission, error) {
 	c, err := r.compare(ctx, from, to)
+	if err == nil {
+		err = r.leaveOutSecrets(ctx, &c, from)
+	}
 	if err != nil || len(c.changes) == 0 {
 		return c.omitted, err
 	}
-	if len(c.hidden) > 0 {
+	if len(c.hidden)+len(c.secrets) > 0 {
 		trimmed, err := r.write(ctx, func(im *importer) {
 			c.commit(im, c.from, "")
 			c.commit(im, c.to, "")

@@ -23,6 +23,8 @@ type scan struct {
 	changed []string // the files to read
 }
 
+var errUnknownRules = errors.New("git cannot read this repository")
+
 // visit is a folder on the walk.
 type visit struct {
 	folder
@@ -81,7 +83,12 @@ func list(dir string) (map[string]entry, error) {
 func (s *scan) matchRules(ctx context.Context, level []*visit) error {
 	unknown := map[*ignoring][]string{}
 	for _, v := range level {
-		s.findRules(ctx, v)
+		if err := s.findRules(ctx, v); err != nil {
+			if v.path == "" || ctx.Err() != nil {
+				return err
+			}
+			v.Entries, v.err = nil, errUnknownRules // One nested repository does not cost the rest its diff.
+		}
 		s.folders[v.path] = v.folder
 		before := s.repo.index.Folders[v.path]
 		for name, e := range v.Entries {
@@ -107,15 +114,20 @@ func (s *scan) matchRules(ctx context.Context, level []*visit) error {
 }
 
 // findRules replaces the rules that a folder inherits if it starts a repository, and adds its own.
-func (s *scan) findRules(ctx context.Context, v *visit) {
+func (s *scan) findRules(ctx context.Context, v *visit) error {
 	if dotGit, ok := v.Entries[".git"]; ok || v.path == "" {
-		if ig := s.repo.ignoringAt(ctx, v.path, dotGit.Stat); ig != nil {
+		ig, err := s.repo.ignoringAt(ctx, v.path, dotGit.Stat)
+		if err != nil {
+			return err
+		}
+		if ig != nil {
 			v.ignoring, v.Rules = ig, digestRules([32]byte{}, ig.sources...)
 		}
 	}
 	if _, ok := v.Entries[".gitignore"]; ok {
 		v.Rules = digestRules(v.Rules, s.repo.abs(v.path+".gitignore"))
 	}
+	return nil
 }
 
 // sort decides what becomes of each of a folder's entries, and returns the folders to enter.

@@ -18,6 +18,9 @@ func (r *Repo) Snapshot(ctx context.Context) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s, err := r.snapshot(ctx)
+	if err == nil {
+		err = r.recordHead(ctx, s.ref)
+	}
 	return s.ref, err
 }
 

@@ -44,13 +44,16 @@ func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree
 	if w.Created {
 		err = checkOut(ctx, project, path, branch, unfinished)
 	} else {
-		err = belongsTo(ctx, project, path)
+		_, err = openCheckout(ctx, project, path)
 	}
 	if err != nil {
 		return Worktree{}, err
 	}
 	if w.Base, err = branchBase(ctx, project, "refs/heads/"+branch); err != nil {
 		return Worktree{}, err
+	}
+	if resolve(w.Dir) != w.Dir {
+		return Worktree{}, fmt.Errorf("%s has become a symbolic link; make it a folder again", w.Dir)
 	}
 	return w, os.MkdirAll(w.Dir, 0o750) // the branch may have no files left in it
 }
@@ -62,7 +65,7 @@ func startingFolder(ctx context.Context, project git) (string, error) {
 	}
 	subfolder, err := project.text(ctx, "rev-parse", "--show-prefix")
 	if err != nil {
-		if strings.Contains(err.Error(), "not a git repository") {
+		if foundNoRepository(err) {
 			err = fmt.Errorf("%w: %s is not in one; run git init there, or work without a worktree", ErrNotRepository, project.dir)
 		}
 		return "", err
@@ -107,20 +110,6 @@ func forget(ctx context.Context, project git, path string) {
 	_, _ = project.text(ctx, "worktree", "remove", "--force", "--force", path) // fails when there is no record
 }
 
-// belongsTo checks that path is a worktree that was added to the project's repository.
-func belongsTo(ctx context.Context, project git, path string) error {
-	shared, err := project.text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
-	if err != nil {
-		return err
-	}
-	own, err := userGit(path).text(ctx, "rev-parse", "--absolute-git-dir")
-	_, statErr := os.Lstat(filepath.Join(path, ".git"))
-	if err != nil || statErr != nil || filepath.Dir(resolve(own)) != filepath.Join(resolve(shared), "worktrees") {
-		return errors.Join(ctx.Err(), fmt.Errorf("%s is not a worktree of %s; move it out of the way", path, project.dir))
-	}
-	return nil
-}
-
 // branchBase returns the oldest commit in a branch's reflog, or else the one at which it leaves the project's HEAD.
 func branchBase(ctx context.Context, project git, ref string) (string, error) {
 	log, err := project.text(ctx, "rev-list", "--walk-reflogs", ref, "--")
@@ -130,27 +119,25 @@ func branchBase(ctx context.Context, project git, ref string) (string, error) {
 	return project.text(ctx, "merge-base", "HEAD", ref)
 }
 
-// RemoveWorktree deletes a worktree's folder, with its ignored files, and keeps its branch. It returns ErrUnsavedWork
-// if the folder has changes that are not committed, or commits that are on no branch. It may be repeated.
+// RemoveWorktree deletes a worktree's folder, with its ignored files and its untracked files of secrets, and keeps its
+// branch. It returns ErrUnsavedWork if the folder has other changes that are not committed, commits that are on no
+// branch, or a nested repository. It may be repeated.
 func RemoveWorktree(ctx context.Context, projectDir, path string) error {
 	project, path := userGit(projectDir), resolve(path)
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		forget(ctx, project, path)
 		return ctx.Err()
 	}
-	if err := belongsTo(ctx, project, path); err != nil {
+	w, err := openCheckout(ctx, project, path)
+	if err != nil {
 		return err
 	}
-	for _, unsaved := range [][]string{
-		{"status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"},
-		{"rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes", "--"},
-	} {
-		if out, err := userGit(path).text(ctx, unsaved...); err != nil {
-			return err
-		} else if out != "" {
-			return fmt.Errorf("%w: commit it to a branch in %s, or discard it", ErrUnsavedWork, path)
-		}
+	if unsaved, err := w.hasUnsavedWork(ctx); err != nil {
+		return err
+	} else if unsaved {
+		return fmt.Errorf("%w: commit it to a branch in %s, or discard it", ErrUnsavedWork, path)
 	}
-	_, err := project.text(ctx, "worktree", "remove", path)
+	// Without --force, git would run git status there, and stop at a file of secrets.
+	_, err = project.text(ctx, "worktree", "remove", "--force", path)
 	return err
 }

@@ -29,10 +29,11 @@ func newWorktree(t *testing.T) (projectDir, path string, w Worktree) {
 	return projectDir, path, w
 }
 
-func commit(t *testing.T, dir, message string, changed files) string {
+// commit writes files in the project's folder of a worktree from newWorktree, and commits.
+func commit(t *testing.T, projectDir, dir, message string, changed files) string {
 	t.Helper()
 	writeFiles(t, dir, changed)
-	id, err := Commit(t.Context(), dir, message)
+	id, _, err := Commit(t.Context(), projectDir, filepath.Dir(dir), message)
 	require.NoError(t, err)
 	return id
 }
@@ -42,24 +43,24 @@ func TestEachPromptIsOneCommitOnTheWorktreesBranch(t *testing.T) {
 	projectDir, path, w := newWorktree(t)
 	assert.Equal(t, Worktree{runGit(t, projectDir, "rev-parse", "HEAD"), filepath.Join(path, "app"), true}, w)
 
-	commit(t, w.Dir, "--amend $(id)\x00", files{"a": "2"})
-	assert.Empty(t, commit(t, w.Dir, "Nothing", nil))
+	commit(t, projectDir, w.Dir, "--amend $(id)\x00", files{"a": "2"})
+	assert.Empty(t, commit(t, projectDir, w.Dir, "Nothing", nil))
 	runGit(t, projectDir, "config", "user.name", "Member")
 	runGit(t, projectDir, "config", "user.email", "member@example.com")
-	last := commit(t, w.Dir, "# A heading", files{"b": "1"})
+	last := commit(t, projectDir, w.Dir, "# A heading", files{"b": "1"})
 
 	assert.Equal(t, last, runGit(t, projectDir, "rev-parse", branch))
 	assert.Equal(t, "member@example.com # A heading\nerrand@localhost --amend $(id)\uFFFD",
 		runGit(t, projectDir, "log", "--format=%ae %s", "main.."+branch))
 	assert.Equal(t, files{"a": "1"}, readFiles(t, projectDir))
-	_, err := Commit(t.Context(), projectDir, "On main")
-	assert.ErrorContains(t, err, "not in an added worktree")
+	_, _, err := Commit(t.Context(), projectDir, filepath.Dir(projectDir), "On main")
+	assert.ErrorContains(t, err, "is not a worktree of")
 }
 
 func TestAddingAWorktreeAgainKeepsItsWork(t *testing.T) {
 	t.Parallel()
 	projectDir, path, first := newWorktree(t)
-	commit(t, first.Dir, "Edit", files{"a": "2"})
+	commit(t, projectDir, first.Dir, "Edit", files{"a": "2"})
 	again := func(created bool, want files) {
 		w, err := AddWorktree(t.Context(), projectDir, path, branch)
 		require.NoError(t, err)
@@ -87,7 +88,7 @@ func TestWorktreeWithUnsavedWorkIsNotRemoved(t *testing.T) {
 	assert.ErrorIs(t, RemoveWorktree(t.Context(), projectDir, path), ErrUnsavedWork)
 
 	runGit(t, path, "-c", "core.hooksPath=none", "checkout", "--detach")
-	id := commit(t, w.Dir, "On no branch", nil)
+	id := commit(t, projectDir, w.Dir, "On no branch", nil)
 	assert.ErrorIs(t, RemoveWorktree(t.Context(), projectDir, path), ErrUnsavedWork)
 
 	runGit(t, path, "-c", "core.hooksPath=none", "checkout", "-B", branch)

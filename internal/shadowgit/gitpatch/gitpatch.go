@@ -14,6 +14,8 @@ const modeSymlink = "120000"
 // File is a path that differs between two trees, with git's mode for it in the first.
 type File struct {
 	Path, OldMode string
+	// OldBlob and NewBlob name its contents. Only [FindSecrets] needs them.
+	OldBlob, NewBlob string
 }
 
 // Args returns git's arguments for the patch that changes these files. The two trees go after them.
