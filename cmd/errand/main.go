@@ -7,4 +7,4 @@ import (
 	"github.com/errand/errand/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() { os.Exit(cli.Main(cli.TakeArguments(os.Args[1:]))) }

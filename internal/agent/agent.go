@@ -53,6 +53,8 @@ type Job struct {
 	Standing string
 	// Dir is the directory to work in. No other job uses it meanwhile.
 	Dir string
+	// Project is the project's own directory. It differs from Dir if that is in a worktree.
+	Project string
 	// StateDir is a private directory that is the same for all the jobs of one session, for what a driver must remember.
 	StateDir string
 	// ScratchDir is an empty directory that the agent can write to at every sandbox level. It lasts as long as the run.

@@ -101,6 +101,8 @@ type ToolUse struct {
 	Tool string
 	// Command is the whole line of shell, if the tool runs one, and Dir is where it starts, if not in the job's directory.
 	Command, Dir string
+	// Host is a name and a port. Only the runner sets it, for a connection from the sandbox.
+	Host string
 }
 
 // QuestionKind is a value of the API's InterventionKind.
@@ -117,7 +119,11 @@ const (
 type Action struct{ Label, Value string }
 
 // Answer is a person's choice, their words, or both.
-type Answer struct{ Action, Message string }
+type Answer struct {
+	Action, Message string
+	// ByRule is whether a rule gave it in a person's place.
+	ByRule bool
+}
 
 // Settled is a question that is no longer open.
 type Settled struct {

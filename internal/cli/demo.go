@@ -19,6 +19,7 @@ import (
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/localstack"
 	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/sandbox"
 )
 
 func newDemo() *cobra.Command {
@@ -100,6 +101,7 @@ func (d *demo) prepare(dir dataDir) error {
 		return err
 	}
 	cfg.Env = append(cfg.Env, "TMPDIR="+string(dir))
+	cfg.Sandbox.Level = sandbox.Off // Its agent is Errand's own script, which lies in the data folder.
 	log := slog.New(slog.NewTextHandler(d.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
 	d.stack = stack{
 		listen: "127.0.0.1:0", dir: dir, runner: cfg, bot: "script", progress: d.cmd.ErrOrStderr(),

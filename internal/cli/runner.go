@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/app"
 	"github.com/errand/errand/internal/runner"
 )
 
@@ -18,7 +19,7 @@ func newRunner() *cobra.Command {
 		Use:   "runner --agent KIND --project NAME=DIR... [-- PROGRAM [ARG]...]",
 		Short: "Run one bot's work on this machine",
 		Long: `Claims a bot's tasks and runs an agent on each, in the task's project.
-The agent can do whatever this user can: the runner is no sandbox.
+Agents run in a sandbox, which --sandbox adjusts.
 ` + programHelp,
 		Example: "  ERRAND_TOKEN=$(errand bot create builder) errand runner --agent command --project web=./web -- ./agent.sh",
 		Args:    programAfterDashes,
@@ -47,11 +48,17 @@ The agent can do whatever this user can: the runner is no sandbox.
 		}
 		dir.makePassable()
 		cfg.Dir, cfg.Exclude = dir.path(runnerFolder), []string{string(dir)}
+		cfg.Sandbox.Hidden = ownData(dir, app.Config{})
 		r, err := runner.Open(*cfg)
 		if err != nil {
 			return err
 		}
 		defer r.Close()
+		if status := r.SandboxStatus(); status.Problem != "" {
+			cfg.Log.Warn("the sandbox is " + status.String())
+		} else {
+			cfg.Log.Info("the sandbox is " + status.String())
+		}
 		return r.Run(cmd.Context())
 	}
 	return cmd
@@ -65,6 +72,7 @@ type runnerFlags struct {
 	agent, name, setup string
 	projects           []string
 	lease              time.Duration
+	sandbox            sandboxFlags
 	openclaw           openclawFlags
 }
 
@@ -78,6 +86,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
 	cmd.Flags().DurationVar(&f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
+	f.sandbox.addTo(cmd)
 	f.openclaw.addTo(cmd)
 	return f
 }
@@ -109,6 +118,9 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 	if cfg.Driver, err = f.newDriver(program); err != nil {
 		return nil, err
 	}
+	if err := f.sandbox.apply(cfg); err != nil {
+		return nil, err
+	}
 	if cfg.Errand, err = os.Executable(); err != nil {
 		return nil, fmt.Errorf("cannot find the errand program, which agents call: %w", err)
 	}
@@ -127,11 +139,15 @@ func parseProject(typed string) (runner.Project, error) {
 	if name == "" || dir == "" {
 		return runner.Project{}, usagef("--project: %q is neither NAME=DIR nor DIR", typed)
 	}
-	// A shell leaves ~ alone in the middle of a word.
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+	return runner.Project{Name: name, Dir: expandHome(dir)}, nil
+}
+
+// expandHome is for a ~ in the middle of a word, which a shell leaves alone.
+func expandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {
-			dir = filepath.Join(home, rest)
+			return filepath.Join(home, rest)
 		}
 	}
-	return runner.Project{Name: name, Dir: dir}, nil
+	return path
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/localstack"
 	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/sandbox"
 )
 
 // stack is everything in one process: what "up" and "demo" run.
@@ -28,6 +29,7 @@ type stack struct {
 	admin      *client.Client
 	publicURL  string
 	signInLink string
+	sandbox    sandbox.Status
 
 	fail  context.CancelCauseFunc
 	stops []func()
@@ -142,6 +144,7 @@ func (s *stack) startRunner(ctx context.Context) error {
 		return err
 	}
 	s.atStop(r.Close)
+	s.sandbox = r.SandboxStatus()
 	s.background(ctx, func(ctx context.Context) error {
 		// Archiving the bot or revoking its token ends the runner, and must not take the server along.
 		if err := r.Run(ctx); err != nil {

@@ -42,6 +42,7 @@ It runs an agent only if you name one.
 			if s.runner, err = flags.config(program); err != nil {
 				return err
 			}
+			s.runner.Sandbox.Hidden = ownData(s.dir, s.config)
 			// A mistake here should not cost the first start's wait for a database, nor leave one behind.
 			if err := checkRunner(cmd.Context(), s.runner); err != nil {
 				return err
@@ -68,12 +69,11 @@ func (s *stack) welcome(cmd *cobra.Command) {
 	}
 	p := stdout(cmd)
 	p.linef("%s\n", p.bold("Errand is up at "+s.publicURL))
-	p.table([][]string{
-		{"  Sign in, once", s.signInLink},
-		{"  Data", string(s.dir)},
-		{"  Agent", agent},
-		{"  Next", hint(cmd, next)},
-	})
+	rows := [][]string{{"  Sign in, once", s.signInLink}, {"  Data", string(s.dir)}, {"  Agent", agent}}
+	if s.runner != nil {
+		rows = append(rows, []string{"  Sandbox", s.sandbox.String()})
+	}
+	p.table(append(rows, []string{"  Next", hint(cmd, next)}))
 	p.linef("\n%s", p.faint("Ctrl-C stops it."))
 }
 
@@ -84,5 +84,5 @@ func checkRunner(ctx context.Context, cfg *runner.Config) error {
 			return fmt.Errorf("--project: %q is not a directory", project.Dir)
 		}
 	}
-	return runner.CheckAgent(ctx, *cfg)
+	return runner.Preflight(ctx, *cfg)
 }

@@ -21,6 +21,13 @@ type withdrawal struct {
 }
 
 func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) {
+	if q.Use != nil {
+		return h.askPermission(ctx, q)
+	}
+	return h.askOne(ctx, q)
+}
+
+func (h *host) askOne(ctx context.Context, q agent.Question) (agent.Answer, error) {
 	answers, err := h.AskAll(ctx, []agent.Question{q})
 	if err != nil {
 		return agent.Answer{}, err
@@ -82,6 +89,7 @@ type posed struct {
 
 func (h *host) pose(ctx context.Context, question agent.Question) (posed, error) {
 	input, values := questionInput(question, h.masker)
+	input.Subject = subjectInput(question.Use)
 	q := posed{Question: question, values: values}
 	h.follow(input.Prompt)
 	err := h.call(ctx, func(at *attempt) error {
@@ -130,7 +138,8 @@ func (h *host) awaitAnswer(ctx context.Context, id string) (agent.Answer, error)
 		case err != nil:
 			await(ctx, nil, faultPause)
 		case reply.Node.Response != nil:
-			return agent.Answer{Action: text.Of(reply.Node.Response.Action), Message: text.Of(reply.Node.Response.Message)}, nil
+			q := reply.Node
+			return agent.Answer{Action: text.Of(q.Response.Action), Message: text.Of(q.Response.Message), ByRule: q.Rule != nil && q.ResolvedBy == nil}, nil
 		case reply.Node.Status != client.InterventionStatusPending:
 			return agent.Answer{}, errUnanswered
 		default:

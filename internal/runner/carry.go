@@ -50,6 +50,9 @@ func (e *execution) takeRetry(ctx context.Context, from *attempt) error {
 	if err := e.copySteps(ctx, from.ExecutionID, to); err != nil {
 		return err
 	}
+	if err := e.copySandboxLevel(ctx, to); err != nil {
+		return err
+	}
 	e.recorder.note(func() { e.Attempts = append(e.Attempts, to) })
 	e.carriers.join(e)
 	e.enter()

@@ -37,6 +37,8 @@ type claim struct {
 	// Open is the subtask whose changes are being made, and Waiting those that the agent has yet to turn to.
 	Open    *subtask  `json:"open,omitempty"`
 	Waiting []subtask `json:"waiting,omitempty"`
+	// Sandbox is the level at which the work runs, once it has begun.
+	Sandbox client.SandboxLevel `json:"sandbox,omitempty"`
 	// Followed has the digests of the questions whose end the driver hears of, and so need not be asked again for it.
 	Followed []string `json:"followed,omitempty"`
 }

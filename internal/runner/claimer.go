@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/text"
 )
 
 // claimer keeps the runner announced, and takes work for the directories that are free, and for worktrees.
@@ -108,6 +110,7 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 	if err != nil {
 		return err
 	}
+	e.rules.bot, e.rules.project = c.bot, cmp.Or(text.Of(work.Session.Project), c.projects.names()[0])
 	e.log.Info("execution claimed", "task", work.Task.Id)
 	if refusal != nil {
 		c.executions.Go(func() { e.run(func() (string, error) { return "", refusal }) })

@@ -17,10 +17,14 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 	defer func() {
 		end()
 		courier.Wait()
+		h.closeSandbox()
 		h.asking.Lock()
 		defer h.asking.Unlock()
 	}()
 	e.publishAttempts()
+	if err := h.openSandbox(driver, &job); err != nil {
+		return "", err
+	}
 	job.Masker = e.maskerFor(job)
 	run, err := driver.Start(e.live, job, h)
 	if err != nil {

@@ -17,11 +17,16 @@ var serverSettings = []string{
 	"PGSSLCERT", "PGSSLKEY", "PGSSLPASSWORD", "PGUSER",
 }
 
+// IsServerSetting reports whether a variable is one of those that agents do not inherit.
+func IsServerSetting(name string) bool {
+	return strings.HasPrefix(name, "ERRAND_") || slices.Contains(serverSettings, name)
+}
+
 // inheritedEnv is the part of an agent's environment that is the same for every execution.
-func (r *Runner) inheritedEnv() []string {
+func inheritedEnv(own []string, bin string) []string {
 	var env []string
-	path := []string{r.folder.bin}
-	for _, entry := range r.cfg.Env {
+	path := []string{bin}
+	for _, entry := range own {
 		name, value, _ := strings.Cut(entry, "=")
 		if runtime.GOOS == "windows" {
 			name = strings.ToUpper(name)
@@ -29,16 +34,16 @@ func (r *Runner) inheritedEnv() []string {
 		switch {
 		case name == "PATH" && value != "":
 			path = append(path, value)
-		case !strings.HasPrefix(name, "ERRAND_") && !slices.Contains(serverSettings, name):
+		case !IsServerSetting(name):
 			env = append(env, entry)
 		}
 	}
 	return append(env, "PATH="+strings.Join(path, string(os.PathListSeparator)))
 }
 
-// agentEnv is the whole environment of the execution's agent.
+// agentEnv is the part of the agent's environment that is particular to the execution.
 func (e *execution) agentEnv() []string {
-	return append(append(e.inheritedEnv(), "PWD="+e.Dir), e.reportingEnv()...)
+	return append(e.reportingEnv(), "PWD="+e.Dir)
 }
 
 // reportingEnv is what lets the errand commands of an agent report on its execution.

@@ -20,6 +20,7 @@ type execution struct {
 	session  sessionFolder
 	outbox   *outbox
 	recorder *recorder
+	rules    ruleCache
 	current  atomic.Pointer[attempt]
 	// fruitless is set once the work has ended with nothing to carry over.
 	fruitless atomic.Bool

@@ -8,6 +8,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/sandbox"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -19,6 +20,8 @@ type host struct {
 	*execution
 	// running ends with the run.
 	running context.Context
+	// box is the run's sandbox, and is nil for an agent that runs elsewhere.
+	box *sandbox.Box
 	// asking is held for reading by each open question, so that the run's end can wait for their withdrawal.
 	asking sync.RWMutex
 
@@ -70,6 +73,9 @@ func (h *host) Conversation(id string) {
 	h.post(report{Session: &client.ReportSessionInput{ExternalId: &id}})
 }
 
-func (h *host) Checkpoint() { h.recorder.checkpoint() }
+func (h *host) Checkpoint() {
+	h.notify(h.box.Checkpoint(h.live))
+	h.recorder.checkpoint()
+}
 
 func (h *host) Began(promptID string) { h.recorder.turnTo(promptID) }

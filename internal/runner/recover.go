@@ -40,6 +40,7 @@ func (r *Runner) recover(life lifetime) (unanswered *claim, err error) {
 		e.fruitless.Store(result == nil || isFruitless(result))
 		r.executions.Go(func() {
 			e.run(func() (string, error) {
+				e.recoverSandbox()
 				if result == nil {
 					e.endRemote()
 				}

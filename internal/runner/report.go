@@ -16,6 +16,7 @@ type report struct {
 	Steps      []client.StepInput           `json:"steps,omitempty"`
 	Usage      *client.UsageInput           `json:"usage,omitempty"`
 	Session    *client.ReportSessionInput   `json:"session,omitempty"`
+	Sandbox    *client.ReportSandboxInput   `json:"sandbox,omitempty"`
 	Checkpoint *checkpoint                  `json:"checkpoint,omitempty"`
 	NoDiff     *noDiff                      `json:"noDiff,omitempty"`
 	Withdrawal *withdrawal                  `json:"withdrawal,omitempty"`

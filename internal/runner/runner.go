@@ -18,6 +18,7 @@
 //	  state/           the driver's
 //	  attachments/     the files that came with its prompts
 //	worktrees/ID/      a session's git worktree
+//	sandbox/           the launcher's: private home folders, and copies of git history
 //	shadows/HASH/      the snapshots of one directory
 package runner
 
@@ -28,11 +29,13 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/sandbox"
 )
 
 const (
@@ -52,7 +55,7 @@ var wakingEvents = []string{
 	"InterventionRequested", "InterventionResolved", "InterventionExpired",
 }
 
-// Config is what a runner needs. The fields from Setup on are optional.
+// Config is what a runner needs. The fields from PassEnv on are optional.
 type Config struct {
 	// Client has the bot's token, which agents never get.
 	Client *client.Client
@@ -66,6 +69,10 @@ type Config struct {
 	Errand string
 	// Env is the environment that agents inherit, less Errand's own settings.
 	Env []string
+	// PassEnv has the NAME=VALUE of further variables, which agents get even if they are secret.
+	PassEnv []string
+	// Sandbox says how programs are confined. With no Level, the driver's default applies. Dir is always hidden.
+	Sandbox sandbox.Options
 	// Setup is a shell command that prepares each new worktree.
 	Setup string
 	// Exclude names folders to keep out of snapshots, such as a server's data. Dir is always kept out.
@@ -84,6 +91,7 @@ type Runner struct {
 	bot      *client.Client // with the bot's token
 	folder   *folder
 	projects *projects
+	confiner *confiner
 	shadows  *shadows
 	carriers *carriers
 	changed  *bell // rings when the server's state or the free projects may have changed
@@ -93,10 +101,13 @@ type Runner struct {
 	executions             sync.WaitGroup
 }
 
-// Open checks the configuration and locks the runner's folder. It does not call the server.
+// Open checks the configuration, locks the runner's folder and proves the sandbox. It does not call the server.
 func Open(cfg Config) (*Runner, error) {
 	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
 	cfg.GitTimeout = cmp.Or(cfg.GitTimeout, defaultGitTimeout)
+	if local, ok := cfg.Driver.(agent.Local); ok {
+		cfg.SecretFiles = slices.Concat(cfg.SecretFiles, local.Needs(cfg.Env, "").Logins)
+	}
 	cfg.Log = newMasker(cfg).Logger(cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)))
 	projects, err := newProjects(cfg.Projects)
 	if err != nil {
@@ -106,9 +117,15 @@ func Open(cfg Config) (*Runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	cfg.Dir = folder.dir
+	confiner, err := newConfiner(context.Background(), cfg, projects, filepath.Join(folder.dir, "sandbox"), folder.bin)
+	if err != nil {
+		folder.close()
+		return nil, err
+	}
 	api := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
 	return &Runner{
-		cfg: cfg, bot: api, folder: folder, projects: projects,
+		cfg: cfg, bot: api, folder: folder, projects: projects, confiner: confiner,
 		shadows:  &shadows{dir: filepath.Join(folder.dir, "shadows"), exclude: append([]string{folder.dir}, cfg.Exclude...), patience: cfg.GitTimeout},
 		carriers: newCarriers(), changed: newBell(), mail: newBell(), sessionTurns: newTurns(), dirTurns: newTurns(),
 	}, nil
@@ -156,7 +173,7 @@ type lifetime struct{ work, reporting context.Context }
 
 // checkAgent warns of what would fail every job. The runner goes on, since that can be mended while it runs.
 func (r *Runner) checkAgent(ctx context.Context) {
-	if err := CheckAgent(ctx, r.cfg); err != nil && ctx.Err() == nil {
+	if err := r.confiner.checkAgent(ctx, r.cfg.Driver); err != nil && ctx.Err() == nil {
 		r.cfg.Log.Warn("the agent is not ready, and its tasks will fail until it is", "agent", r.cfg.Driver.Kind(), "reason", err)
 	}
 }

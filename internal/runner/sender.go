@@ -90,6 +90,9 @@ func (e *execution) deliver(ctx context.Context, batch []report) error {
 		case r.Session != nil:
 			r.Session.ExecutionId = at.ExecutionID
 			_, err = client.ReportSession(ctx, at.api, *r.Session)
+		case r.Sandbox != nil:
+			r.Sandbox.ExecutionId = at.ExecutionID
+			_, err = client.ReportSandbox(ctx, at.api, *r.Sandbox)
 		case r.NoDiff != nil:
 			_, err = client.ReportNoDiff(ctx, at.api, r.NoDiff.SubtaskID, r.NoDiff.Reason)
 		case r.Withdrawal != nil:

@@ -24,6 +24,9 @@ func (r *Runner) keepTidy(ctx context.Context, announced <-chan string) {
 			if time.Since(last) >= upkeepInterval {
 				last = time.Now()
 				r.tidy(ctx, runnerID)
+				if err := r.confiner.launcher.Prune(); err != nil {
+					r.cfg.Log.Warn("cannot free the sandbox's copies of deleted repositories", "reason", err)
+				}
 			}
 		}
 	}

@@ -26,6 +26,9 @@ func (e *execution) work(isRetry bool) (summary string, err error) {
 		return "", err
 	}
 	e.inheritUsage()
+	if err := e.insist(e.live, func() error { return e.rules.load(e.live) }); err != nil {
+		return "", fmt.Errorf("the runner cannot read the rules: %w; is the server an older version?", err)
+	}
 	own := subtask{ID: order.Subtasks.Nodes[0].Id, Prompt: order.Subtasks.Nodes[0].Prompt}
 	if !isRetry { // A retry that fails here must not cost the subtask the diff that it has.
 		if err := e.recorder.expect(own); err != nil {
@@ -68,6 +71,7 @@ func (e *execution) work(isRetry bool) (summary string, err error) {
 		Further:      further,
 		Standing:     order.Bot.Document.CurrentVersion.Content,
 		Dir:          e.Dir,
+		Project:      e.Project,
 		StateDir:     e.session.stateDir(),
 		Env:          e.agentEnv(),
 		Tools:        e.toolServer(),

@@ -19,7 +19,9 @@ const (
 type asks struct {
 	open  map[string]context.CancelFunc // by request id; the reading goroutine's alone
 	notes sync.Map                      // by tool use id, what a person said as they allowed it
-	tasks sync.WaitGroup
+	// approved has the ids of the tool uses that a person has allowed already, because a rule asked.
+	approved sync.Map
+	tasks    sync.WaitGroup
 }
 
 func (a *asks) start(id string, decide func(context.Context)) {
@@ -48,6 +50,7 @@ func (a *asks) close() {
 // ask puts a request to a person, while the reading goes on.
 func (r *run) ask(id string, req *request) {
 	p, planFirst := r.process, r.planFirst
+	req.mode = r.mode
 	r.asks.start(id, func(ctx context.Context) {
 		var decision object
 		var err error
@@ -60,7 +63,7 @@ func (r *run) ask(id string, req *request) {
 			decision, err = r.askPermission(ctx, req)
 		}
 		if err != nil {
-			decision = denial("This is not approved, because it got no answer: "+err.Error()+".", "")
+			decision = unanswered(err)
 		}
 		if ctx.Err() == nil {
 			p.respond(id, decision)
@@ -74,6 +77,10 @@ func (r *run) approval(req *request, answer agent.Answer) object {
 		r.asks.notes.Store(req.ToolUseID, "The user allowed this, and said: "+answer.Message)
 	}
 	return object{"behavior": "allow", "updatedInput": req.Input}
+}
+
+func unanswered(err error) object {
+	return denial("This is not approved, because it got no answer: "+err.Error()+".", "")
 }
 
 func denial(reason, words string) object {

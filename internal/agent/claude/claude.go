@@ -6,13 +6,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
+	"github.com/errand/errand/internal/sandbox"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -46,14 +46,19 @@ func (*Driver) Kind() string { return Kind }
 func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	var stderr proctree.Tail
-	cmd := exec.CommandContext(ctx, d.path, append(d.settingsArgs(), "auth", "status")...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = job.Dir, append([]string{}, job.Env...), &stderr, time.Second
-	output, err := cmd.Output()
-
+	p, err := proctree.StartPiped(job.Sandbox.Confine(proctree.Command{
+		Tree: job.ExecutionID, Path: d.path, Args: append(d.settingsArgs(), "auth", "status"), Dir: job.Dir, Env: environment(job),
+	}))
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, p.Stop)()
+	p.EndInput()
+	var output []byte
+	err = p.ReadLines(func(line []byte) { output = append(append(output, line...), '\n') })
 	var status struct{ LoggedIn *bool }
 	if json.Unmarshal(output, &status) != nil || status.LoggedIn == nil {
-		said := strings.TrimSpace(stderr.String() + " " + string(output))
+		said := strings.TrimSpace(p.Remarks.String() + " " + string(output))
 		if said == "" && err != nil {
 			said = err.Error()
 		}
@@ -79,13 +84,10 @@ func (d *Driver) settingsArgs() (args []string) {
 }
 
 // arguments joins each value to its flag, so that none can be read as a flag, and no list swallows what follows it.
-func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []string) []string {
+func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []string) ([]string, error) {
 	args := []string{
 		"--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages",
 		"--permission-prompt-tool=stdio", "--permission-mode=acceptEdits",
-		// With no trust dialog, a repository's own settings could allow any tool and run any hook. Leaving them out
-		// loses its CLAUDE.md too, which comes back as that of an added directory.
-		"--setting-sources=user", "--add-dir=" + job.Dir,
 		// No process is left to be woken, and what is changed in another worktree is in no diff.
 		"--disallowedTools=ScheduleWakeup,EnterWorktree",
 		conversationFlag,
@@ -93,12 +95,16 @@ func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []strin
 	for _, rule := range rules {
 		args = append(args, "--allowedTools="+rule)
 	}
-	return slices.Concat(args, toolArguments(job.Tools), d.args)
+	project, err := d.projectArguments(job)
+	return slices.Concat(args, project, toolArguments(job.Tools), d.args), err
 }
 
 func environment(job agent.Job) []string {
-	return append(slices.Concat(job.Env, toolEnvironment(job.Tools)),
-		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1",
+	env := slices.Concat(job.Env, toolEnvironment(job.Tools))
+	if job.Sandbox.Level() == sandbox.Full {
+		env = append(env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1") // Else every prompt lists those hosts as blocked.
+	}
+	return append(env,
 		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",        // Else there is no plan to turn into steps.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // Else files change after a prompt has ended.
 		"CLAUDE_CODE_DISABLE_CRON=1",             // Else it promises work that never runs, or that runs inside a later prompt.

@@ -47,10 +47,13 @@ func (r *run) open() error {
 
 // launch starts a process, and gives it all the prompts so far. The caller holds mu, or is alone with the run.
 func (r *run) launch(conversationFlag string, first object) error {
-	piped, err := proctree.StartPiped(proctree.Command{
-		Tree: r.job.ExecutionID, Path: r.driver.path, Dir: r.job.Dir, Env: environment(r.job),
-		Args: r.driver.arguments(r.job, conversationFlag, r.memory.rules()),
-	})
+	args, err := r.driver.arguments(r.job, conversationFlag, r.memory.rules())
+	if err != nil {
+		return err
+	}
+	piped, err := proctree.StartPiped(r.job.Sandbox.Confine(proctree.Command{
+		Tree: r.job.ExecutionID, Path: r.driver.path, Args: args, Dir: r.job.Dir, Env: environment(r.job),
+	}))
 	if err != nil {
 		return err
 	}

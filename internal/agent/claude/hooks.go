@@ -3,6 +3,7 @@ package claude
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 const (
@@ -29,6 +30,8 @@ type toolUse struct {
 	Input    json.RawMessage `json:"tool_input"`
 	Response json.RawMessage `json:"tool_response"`
 	Subagent string          `json:"agent_id"`
+	Dir      string          `json:"cwd"`
+	Mode     string          `json:"permission_mode"`
 }
 
 func hooks() object {
@@ -39,20 +42,27 @@ func hooks() object {
 	return all
 }
 
-// hook does what Claude Code must wait for, and returns the reply. Before a tool, that is only to have read this far.
-func (r *run) hook(req *request) object {
-	if req.CallbackID == beforeTool {
-		return object{}
-	}
+// hook does what Claude Code must wait for, and replies.
+func (r *run) hook(id string, req *request) {
 	use := decode[toolUse](req.Input)
+	if r.mode = use.Mode; req.CallbackID == beforeTool {
+		r.beforeTool(id, &use)
+		return
+	}
 	if !slices.Contains(readOnlyTools, use.Tool) && (r.job.Tools == nil || use.Tool != deliverToolOf(r.job.Tools)) {
 		r.host.Checkpoint()
 	}
 	if req.CallbackID == afterTool {
 		r.plan.apply(&use)
 	}
+	r.asks.approved.Delete(use.ID)
+	notes := r.job.Sandbox.TakeNotice()
 	if note, ok := r.asks.notes.LoadAndDelete(use.ID); ok {
-		return object{"hookSpecificOutput": object{"hookEventName": req.CallbackID, "additionalContext": note}}
+		notes = strings.TrimSpace(note.(string) + "\n" + notes)
 	}
-	return object{}
+	reply := object{}
+	if notes != "" {
+		reply["hookSpecificOutput"] = object{"hookEventName": req.CallbackID, "additionalContext": notes}
+	}
+	r.process.respond(id, reply)
 }

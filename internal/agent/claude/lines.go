@@ -99,7 +99,7 @@ func (r *run) control(l *line) {
 	switch {
 	case !r.isWorking(): // With no reply, no tool starts.
 	case l.Request.Subtype == "hook_callback":
-		r.process.respond(l.RequestID, r.hook(&l.Request))
+		r.hook(l.RequestID, &l.Request)
 	case l.Request.Subtype == "can_use_tool":
 		r.ask(l.RequestID, &l.Request)
 	default:

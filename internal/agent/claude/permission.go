@@ -27,12 +27,18 @@ func (r rule) String() string {
 var plainRule = regexp.MustCompile(`^[\w.-]+(\([^()\\\pC]+\))?$`)
 
 func (r *run) askPermission(ctx context.Context, req *request) (object, error) {
-	if req.ToolName == "Read" && r.memory.isAttachment(decode[struct {
+	_, approved := r.asks.approved.Load(req.ToolUseID)
+	readsAttachment := req.ToolName == "Read" && r.memory.isAttachment(decode[struct {
 		Path string `json:"file_path"`
-	}](req.Input).Path) {
+	}](req.Input).Path)
+	if approved || readsAttachment || r.needsNoQuestion(req) {
 		return r.approval(req, agent.Answer{}), nil
 	}
+	return r.askPerson(ctx, req, (&toolUse{Tool: req.ToolName, Input: req.Input}).forRules())
+}
 
+// askPerson asks for a permission, which one of Errand's rules may answer in the person's place.
+func (r *run) askPerson(ctx context.Context, req *request, use agent.ToolUse) (object, error) {
 	actions := []agent.Action{{Label: "Allow", Value: allow}}
 	rules, label := req.offer()
 	if rules != nil {
@@ -40,7 +46,7 @@ func (r *run) askPermission(ctx context.Context, req *request) (object, error) {
 	}
 	answer, err := r.host.Ask(ctx, agent.Question{
 		Kind: agent.Permission, Prompt: "Claude Code asks to use " + agent.Gist(req.ToolName, req.Input),
-		Details: req.details(), Actions: append(actions, agent.Action{Label: "Deny", Value: deny}),
+		Details: req.details(), Actions: append(actions, agent.Action{Label: "Deny", Value: deny}), Use: &use,
 	})
 	switch {
 	case err != nil:
@@ -54,6 +60,8 @@ func (r *run) askPermission(ctx context.Context, req *request) (object, error) {
 			{"type": "addRules", "rules": rules, "behavior": "allow", "destination": "session"},
 		}
 		return decision, nil
+	case answer.ByRule:
+		return denial(answer.Message, ""), nil
 	default:
 		return denial("The user denied this.", answer.Message), nil
 	}

@@ -114,6 +114,11 @@ type request struct {
 		Rules          []rule
 	} `json:"permission_suggestions"`
 	SuppressAlways bool `json:"suppress_always_allow_rule"`
+	// These say why permission is asked for.
+	ReasonType     string    `json:"decision_reason_type"`
+	MatchedAskRule *struct{} `json:"matched_ask_rule"`
+
+	mode string // the permission mode when the request came
 }
 
 // decode reads what it can of a value. Versions add and change fields, and what does not fit stays zero.

@@ -22,6 +22,7 @@ type run struct {
 	conversation string // the latest id that the host was told
 	lost         bool   // the process did not find the conversation to resume
 	planFirst    bool   // the operator has it start in plan mode
+	mode         string // the permission mode, as of the latest tool
 	plan         plan
 	meter        meter
 	faults       faults

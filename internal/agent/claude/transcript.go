@@ -15,6 +15,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
+	"github.com/errand/errand/internal/untrusted"
 )
 
 // stemLength is that of a UUID's first two groups.
@@ -48,7 +49,7 @@ func readTranscript(job agent.Job, conversation string) transcript {
 	projects := filepath.Join(configDir(job), "projects")
 	folders, _ := os.ReadDir(projects)
 	for _, folder := range folders {
-		if f, err := os.Open(filepath.Join(projects, folder.Name(), conversation+".jsonl")); err == nil {
+		if f, err := untrusted.Open(filepath.Join(projects, folder.Name()), conversation+".jsonl"); err == nil {
 			rows := bufio.NewScanner(f)
 			for rows.Buffer(nil, proctree.MaxLine); rows.Scan(); {
 				t.add(rows.Bytes())
@@ -79,12 +80,7 @@ func (t transcript) add(data []byte) {
 }
 
 func configDir(job agent.Job) string {
-	env := map[string]string{}
-	for _, entry := range job.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		env[name] = value
-	}
-	dir := ConfigDir(func(name string) string { return env[name] })
+	dir := ConfigDir(lookup(job.Env))
 	if !filepath.IsAbs(dir) {
 		return filepath.Join(job.Dir, dir)
 	}

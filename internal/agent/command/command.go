@@ -13,6 +13,7 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
+	"github.com/errand/errand/internal/sandbox"
 )
 
 // Kind is this driver's name.
@@ -36,6 +37,14 @@ func New(program string, args ...string) (*Driver, error) {
 // Kind implements [agent.Driver].
 func (*Driver) Kind() string { return Kind }
 
+// DefaultSandbox implements [agent.Local].
+func (*Driver) DefaultSandbox() sandbox.Level { return sandbox.Basic }
+
+// Needs implements [agent.Local].
+func (d *Driver) Needs([]string, string) sandbox.Needs {
+	return sandbox.Needs{Program: append([]string{d.path}, d.args...)}
+}
+
 // Check implements [agent.Driver]. Only running a program tells more about it than [New] has found.
 func (*Driver) Check(context.Context, agent.Job) error { return nil }
 
@@ -57,10 +66,10 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	}
 	defer func() { _ = stdout.Close() }()
 
-	tree, err := proctree.Start(proctree.Command{
+	tree, err := proctree.Start(job.Sandbox.Confine(proctree.Command{
 		Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: env,
 		Stdin: stdin, Stdout: stdout, Stderr: stdout,
-	})
+	}))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start %s: %w", d.path, err), output.Close())
 	}

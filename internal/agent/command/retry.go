@@ -14,12 +14,13 @@ import (
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
+	"github.com/errand/errand/internal/untrusted"
 )
 
 // exitTryAgain is EX_TEMPFAIL of sysexits.h.
 const exitTryAgain = 75
 
-// quotaFile is where a program may write when its quota is reset. It is empty for a job with no StateDir.
+// quotaFile is where a program may write when its quota is reset.
 type quotaFile string
 
 // retrySettings returns a job's environment with what a program needs for retries, and its quota file, cleared.
@@ -27,17 +28,14 @@ func retrySettings(job agent.Job) (env []string, quota quotaFile, err error) {
 	if env = slices.Clone(job.Env); job.Retry {
 		env = append(env, "ERRAND_RETRY=1")
 	}
-	if job.StateDir == "" {
-		return env, "", nil
-	}
-	path := filepath.Join(job.StateDir, "quota")
+	path := filepath.Join(job.ScratchDir, "quota")
 	return append(env, "ERRAND_QUOTA_FILE="+path), quotaFile(path), os.RemoveAll(path)
 }
 
 // resetAt returns the zero time if the program wrote no file.
 func (q quotaFile) resetAt() (time.Time, error) {
 	const longest = 64
-	f, err := os.Open(string(q))
+	f, err := untrusted.Open(filepath.Dir(string(q)), filepath.Base(string(q)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return time.Time{}, nil
 	} else if err != nil {

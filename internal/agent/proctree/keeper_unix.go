@@ -21,6 +21,8 @@ const keeperName = "errand-keeper"
 const (
 	lifelineFD = 3
 	newsFD     = 4
+	// stderrFD is the program's standard error under a [Wrapper], which has one of its own.
+	stderrFD = 5
 )
 
 // Taking over here makes every executable that can start a tree able to keep one, test binaries included.
@@ -28,6 +30,15 @@ func init() {
 	if len(os.Args) > 1 && os.Args[0] == keeperName {
 		syscall.Exit(keep(os.Args[1:]))
 	}
+}
+
+// KeepWrapped makes this process the keeper that a [Wrapper] was to start. It does not return.
+// The program is forked from the calling thread, and so inherits what was set on it.
+func KeepWrapped(argv []string) {
+	if unix.Dup2(stderrFD, unix.Stderr) != nil || unix.Close(stderrFD) != nil {
+		syscall.Exit(1)
+	}
+	syscall.Exit(keep(argv))
 }
 
 // keep runs the program, and returns the keeper's exit status: 0 if nothing is left of the tree.

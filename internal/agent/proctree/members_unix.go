@@ -56,6 +56,9 @@ func members(tree string) ([]int, error) {
 	marked, followers := map[int]bool{}, map[int][]int{}
 	for _, p := range all {
 		marked[p.pid] = bytes.Contains(append([]byte{0}, p.environment...), mark)
+		if p.pid == os.Getpid() { // A keeper in a sandbox cannot read its own environment from the system.
+			marked[p.pid] = os.Getenv(treeVariable) == tree
+		}
 		followers[p.parent] = append(followers[p.parent], p.pid)
 		followers[p.group] = append(followers[p.group], p.pid)
 	}

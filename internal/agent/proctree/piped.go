@@ -86,9 +86,12 @@ func (p *Piped) WriteLine(line []byte) {
 
 // Dismiss ends the input after what is queued, on which an idle program exits, and ends the tree soon whether or not it does.
 func (p *Piped) Dismiss() {
-	p.inOrder(func() { closeEach(p.stdin) })
+	p.EndInput()
 	p.StopSoon()
 }
+
+// EndInput closes the program's standard input after what is queued.
+func (p *Piped) EndInput() { p.inOrder(func() { closeEach(p.stdin) }) }
 
 // StopSoon ends the tree, if the program has not exited after a moment.
 func (p *Piped) StopSoon() { time.AfterFunc(exitGrace, p.Stop) }

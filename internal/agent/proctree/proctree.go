@@ -26,7 +26,23 @@ type Command struct {
 	Env []string
 	// The caller closes its own copies of these once Start returns.
 	Stdin, Stdout, Stderr *os.File
+	// Wrapper, if set, starts the keeper inside a sandbox. It has no effect on Windows.
+	Wrapper *Wrapper
 }
+
+// Wrapper is a command line that sets a sandbox up, and there runs a process that calls [KeepWrapped].
+// The keeper is inside the sandbox so that it sees the program's own exit status, and can end it gracefully.
+type Wrapper struct {
+	// Args begin with the wrapper's path. The program and its arguments are appended.
+	Args []string
+	// Files get the descriptors from FirstWrapperFD on.
+	Files []*os.File
+	// Forks is whether the keeper is a child of the wrapper, and not the same process.
+	Forks bool
+}
+
+// FirstWrapperFD is the descriptor of the first of a [Wrapper]'s files.
+const FirstWrapperFD = 6
 
 // ExitError is how a program ended, when that was not with status 0.
 type ExitError struct {

@@ -21,6 +21,9 @@ type Tree struct {
 	lifeline *os.File // the keeper ends the tree when this closes, as it does if this process dies
 	news     *os.File // the keeper writes a start error, empty for none, and later an ExitError
 	decoder  *json.Decoder
+	// wrapperOutput is what the sandbox said as it was set up, and wrapperForks whether the keeper is its child.
+	wrapperOutput *Tail
+	wrapperForks  bool
 }
 
 // Start runs a program in a new tree, with no controlling terminal. The caller must call Wait.
@@ -32,7 +35,11 @@ func Start(c Command) (*Tree, error) {
 	// Until the program exists, a pause would find nothing to halt.
 	var startError string
 	if err := t.decoder.Decode(&startError); err != nil {
-		return nil, t.Wait()
+		err = t.Wait()
+		if said := t.wrapperOutput.String(); said != "" {
+			err = fmt.Errorf("the sandbox did not start: %s", said)
+		}
+		return nil, err
 	}
 	if startError != "" {
 		_ = t.Wait()
@@ -68,10 +75,16 @@ func startKeeper(c Command) (*Tree, error) {
 		ExtraFiles:  []*os.File{theirLifeline, theirNews},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
+	t := &Tree{name: c.Tree, keeper: keeper, lifeline: lifeline, news: news, decoder: json.NewDecoder(news), wrapperOutput: &Tail{}}
+	if w := c.Wrapper; w != nil {
+		keeper.Path, keeper.Args = w.Args[0], slices.Concat(w.Args, keeper.Args[1:])
+		keeper.ExtraFiles = slices.Concat(keeper.ExtraFiles, []*os.File{c.Stderr}, w.Files)
+		keeper.Stderr, keeper.WaitDelay, t.wrapperForks = t.wrapperOutput, drainWait, w.Forks
+	}
 	if err := keeper.Start(); err != nil {
 		return nil, errors.Join(err, lifeline.Close(), news.Close())
 	}
-	return &Tree{name: c.Tree, keeper: keeper, lifeline: lifeline, news: news, decoder: json.NewDecoder(news)}, nil
+	return t, nil
 }
 
 // Wait returns once the program has ended and nothing is left of its tree.
@@ -98,8 +111,11 @@ func (t *Tree) Stop() { _ = t.lifeline.Close() }
 
 // Pause halts every process in the tree. If one cannot be halted, all go on.
 func (t *Tree) Pause() error {
-	halted := map[int]bool{t.keeper.Process.Pid: true} // The keeper stays awake, to end the tree if need be.
-	for known := 0; len(halted) > known; {             // Look again, for a child that was born meanwhile.
+	halted, err := t.keepers() // They stay awake, to end the tree if need be.
+	if err != nil {
+		return err
+	}
+	for known := 0; len(halted) > known; { // Look again, for a child that was born meanwhile.
 		known = len(halted)
 		pids, err := members(t.name)
 		pids = slices.DeleteFunc(pids, func(pid int) bool { return halted[pid] })
@@ -112,6 +128,21 @@ func (t *Tree) Pause() error {
 		}
 	}
 	return nil
+}
+
+// keepers returns the process ids of the keeper and of its wrapper.
+func (t *Tree) keepers() (map[int]bool, error) {
+	keepers := map[int]bool{t.keeper.Process.Pid: true}
+	if !t.wrapperForks {
+		return keepers, nil
+	}
+	all, err := processes()
+	for _, p := range all {
+		if p.parent == t.keeper.Process.Pid {
+			keepers[p.pid] = true
+		}
+	}
+	return keepers, err
 }
 
 // Resume lets every process in the tree go on.

@@ -1,0 +1,191 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/errand/errand/internal/durable"
+	"github.com/errand/errand/internal/gitguard"
+	"github.com/errand/errand/internal/untrusted"
+)
+
+// agentSettings are the files of a project that make an agent or an editor run commands, with no question, when a
+// person next opens the project in it.
+var agentSettings = []string{
+	".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".mcp.json",
+	".codex/config.toml", ".codex/hooks.json", ".codex/rules", ".gemini/settings.json", ".gemini/.env",
+	"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/plugin", ".opencode/plugins", ".clinerules/hooks",
+	".cursor/mcp.json", ".cursor/hooks.json", ".vscode/mcp.json", ".vscode/tasks.json",
+}
+
+// proposedSuffix is added to the name of such a file that appears during a prompt, so that nothing obeys it.
+const proposedSuffix = ".proposed"
+
+// projectGuard keeps a prompt from leaving anything in a project that acts outside the sandbox later.
+type projectGuard struct {
+	launcher *Launcher
+	git      *gitguard.Guard // nil only after a crash that came before it began
+	projectRecord
+	// settings are the real paths of the agent settings that exist, which are to be read-only.
+	settings []string
+	// registries are the host patterns of the project's own registries, but for those that an agent has added.
+	registries []string
+}
+
+// projectRecord is the part of a guard that outlasts a crash.
+type projectRecord struct {
+	Project string `json:"project"`
+	Root    string `json:"root"`
+	// Settings has the real path of each of the agent settings, by its path from Root. It is empty if there was none.
+	Settings map[string]string `json:"settings"`
+}
+
+func (l *Launcher) projectRecordFile(name string) string {
+	return filepath.Join(l.runDir(name), "project.json")
+}
+
+func (l *Launcher) beginProjectGuard(ctx context.Context, spec Spec) (*projectGuard, error) {
+	g := &projectGuard{launcher: l, projectRecord: projectRecord{Project: spec.Project, Root: spec.Root, Settings: map[string]string{}}}
+	for _, dir := range slices.Compact([]string{".", g.projectInRoot()}) {
+		for _, name := range under(dir, agentSettings...) {
+			target, _ := filepath.EvalSymlinks(filepath.Join(g.Root, name))
+			if g.Settings[name] = target; target != "" && contains(g.Root, target) {
+				g.settings = append(g.settings, target)
+			}
+		}
+	}
+	record, err := json.Marshal(g.projectRecord)
+	if err == nil {
+		err = durable.Replace(l.projectRecordFile(spec.Name), record, durable.Private)
+	}
+	if err == nil {
+		g.registries, err = g.reviewRegistries(true)
+	}
+	if err == nil {
+		g.git, err = gitguard.Begin(ctx, l.gitStore(), spec.Name, spec.Root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// projectInRoot returns the project's path within a worktree, which is "." unless it is a subfolder of its repository.
+func (g *projectGuard) projectInRoot() string {
+	if path, err := filepath.Rel(repositoryTop(g.Project), g.Project); err == nil && g.Root != g.Project {
+		return path
+	}
+	return "."
+}
+
+// resumeProjectGuard returns nil if the box of this name had no guard, or has ended it.
+func (l *Launcher) resumeProjectGuard(name string) (*projectGuard, error) {
+	g := &projectGuard{launcher: l}
+	record, err := os.ReadFile(l.projectRecordFile(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err = errors.Join(err, json.Unmarshal(record, &g.projectRecord)); err != nil {
+		return nil, err
+	}
+	g.git, err = gitguard.Resume(l.gitStore(), name)
+	return g, err
+}
+
+func (g *projectGuard) end(ctx context.Context) (notices []string, err error) {
+	if g.git != nil {
+		notices, err = g.git.End(ctx)
+	}
+	_, registriesErr := g.reviewRegistries(false)
+	renamed, renameErr := g.renameNewSettings()
+	return append(notices, renamed...), errors.Join(err, registriesErr, renameErr)
+}
+
+// renameNewSettings disarms the agent settings that are not the files which were read-only.
+func (g *projectGuard) renameNewSettings() (notices []string, err error) {
+	root, err := os.OpenRoot(g.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	for _, name := range slices.Sorted(maps.Keys(g.Settings)) {
+		if target, _ := filepath.EvalSymlinks(filepath.Join(g.Root, name)); target == "" || target == g.Settings[name] || g.isProjectsOwn(name) {
+			continue
+		}
+		if _, outside := root.Lstat(name); outside != nil {
+			name = filepath.Dir(name) // Its folder is a link that leads out of the project.
+		}
+		proposed := name + proposedSuffix
+		for n := 2; exists(filepath.Join(g.Root, proposed)); n++ {
+			proposed = fmt.Sprintf("%s%s-%d", name, proposedSuffix, n)
+		}
+		if renameErr := root.Rename(name, proposed); renameErr != nil {
+			err = errors.Join(err, renameErr)
+			continue
+		}
+		notices = append(notices, fmt.Sprintf("%s appeared during the prompt. It can make an agent or an editor run commands "+
+			"outside the sandbox, so it is now named %s. If you want it, read it and rename it back.", name, proposed))
+	}
+	return notices, err
+}
+
+// isProjectsOwn reports whether a file in a worktree is the same as in the person's checkout, as after a merge.
+func (g *projectGuard) isProjectsOwn(name string) bool {
+	if g.Root == g.Project {
+		return false
+	}
+	theirs, theirErr := untrusted.ReadFile(repositoryTop(g.Project), name, maxSettingsFile)
+	ours, ourErr := untrusted.ReadFile(g.Root, name, maxSettingsFile)
+	return theirErr == nil && ourErr == nil && bytes.Equal(theirs, ours)
+}
+
+// registryRecord tells the registries that a person has named in a project from those that an agent has.
+// Without it, an agent could reach any host in its next prompt by writing that host into .npmrc.
+type registryRecord struct {
+	// Open is whether an agent can write to the project's own folder now, and Before is what that named until then.
+	Open   bool     `json:"open"`
+	Before []string `json:"before"`
+	// AddedByAgent are never allowed for being named in the project.
+	AddedByAgent []string `json:"addedByAgent"`
+}
+
+// reviewRegistries returns the project's registries that can be trusted. working is whether the agent is about to start.
+func (g *projectGuard) reviewRegistries(working bool) ([]string, error) {
+	g.launcher.state.Lock()
+	defer g.launcher.state.Unlock()
+	path := filepath.Join(g.launcher.projectDir(g.Project), "registries.json")
+	var record registryRecord
+	stored, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(stored, &record)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var trusted []string
+	for _, host := range projectRegistries(g.Project) {
+		switch {
+		case slices.Contains(record.AddedByAgent, host):
+		case record.Open && !slices.Contains(record.Before, host):
+			record.AddedByAgent = append(record.AddedByAgent, host)
+		default:
+			trusted = append(trusted, host)
+		}
+	}
+	if g.Root == g.Project {
+		record.Open, record.Before = working, trusted
+	}
+	updated, err := json.Marshal(record)
+	if err == nil && !bytes.Equal(updated, stored) {
+		err = durable.Write(path, updated, durable.Private)
+	}
+	return trusted, err
+}

@@ -1,0 +1,218 @@
+package sandbox
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// access is what a program may do under a path.
+type access int
+
+const (
+	hidden access = iota
+	// visible is readOnly where the path would be out of sight, and leaves it writable where it would be that.
+	visible
+	readOnly
+	writable
+	// private is a writable folder of the launcher's in place of the real one.
+	private
+)
+
+// mount gives a path, and all under it that has no mount of its own, an access.
+type mount struct {
+	path   string
+	access access
+	// source is the real path of what is seen at path. It is empty for a hidden one.
+	source string
+	isDir  bool
+}
+
+func (m mount) showsRealFiles() bool { return m.access != hidden && m.access != private }
+
+// view is the file system as a program sees it. The deepest mount above a path decides, and of two the later.
+type view struct {
+	root   access
+	mounts []mount
+}
+
+// add mounts those of the paths that exist.
+func (v *view) add(a access, paths ...string) {
+	for _, path := range paths {
+		if !filepath.IsAbs(path) {
+			continue
+		}
+		source, err := filepath.EvalSymlinks(path)
+		if err != nil {
+			continue
+		}
+		info, err := os.Stat(source)
+		if err != nil || source == "/" {
+			continue
+		}
+		m := mount{path: source, access: a, source: source, isDir: info.IsDir()}
+		if a == hidden {
+			m.source = ""
+		}
+		v.mounts = append(v.mounts, m)
+		// A symbolic link that is itself out of sight must still lead there.
+		if link := filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)); a != hidden {
+			for _, alias := range slices.Compact([]string{filepath.Clean(path), link}) {
+				if m.path = alias; alias != source && v.hidesFirstLink(alias) {
+					v.mounts = append(v.mounts, m)
+				}
+			}
+		}
+	}
+}
+
+// hidesFirstLink reports whether the first symbolic link on a path is out of sight.
+func (v *view) hidesFirstLink(path string) bool {
+	for _, above := range slices.Backward(ancestors(path)) {
+		if info, err := os.Lstat(above); err == nil && info.Mode()&os.ModeSymlink != 0 {
+			return !v.at(above).showsRealFiles()
+		}
+	}
+	return false
+}
+
+// replace puts a folder of the launcher's in the place of a real one.
+func (v *view) replace(path, source string) {
+	v.mounts = append(v.mounts, mount{path: realPath(path), access: private, source: source, isDir: true})
+}
+
+// at returns the mount that decides about a path.
+func (v *view) at(path string) mount {
+	found := mount{path: "/", access: v.root, source: "/", isDir: true}
+	for _, m := range v.mounts {
+		if contains(m.path, path) && len(m.path) >= len(found.path) {
+			found = m
+		}
+	}
+	return found
+}
+
+// simplified returns the view with only the mounts that change something, parents first, and none that is visible.
+func (v *view) simplified() *view {
+	sorted := slices.Clone(v.mounts)
+	slices.SortStableFunc(sorted, func(a, b mount) int { return cmp.Compare(a.path, b.path) })
+	simple := &view{root: v.root}
+	for same := range runsOfSamePath(sorted) {
+		m := strongest(same)
+		switch above := simple.at(m.path); {
+		case above.showsRealFiles() && (m.access == visible || m.access == readOnly && above.access == readOnly):
+			continue
+		case m.access == hidden && above.access == hidden:
+			continue
+		case m.access == hidden && above.access == private && !v.hasMountsUnder(m.path):
+			continue
+		case m.access == visible:
+			m.access = readOnly
+		}
+		simple.mounts = append(simple.mounts, m)
+	}
+	return simple
+}
+
+func runsOfSamePath(sorted []mount) func(yield func([]mount) bool) {
+	return func(yield func([]mount) bool) {
+		for len(sorted) > 0 {
+			n := 1
+			for n < len(sorted) && sorted[n].path == sorted[0].path {
+				n++
+			}
+			if !yield(sorted[:n]) {
+				return
+			}
+			sorted = sorted[n:]
+		}
+	}
+}
+
+// strongest picks among the mounts of one path: the latest, but one that is only visible overrides no other.
+func strongest(mounts []mount) mount {
+	for _, m := range slices.Backward(mounts) {
+		if m.access != visible {
+			return m
+		}
+	}
+	return mounts[0]
+}
+
+func (v *view) hasMountsUnder(path string) bool {
+	return slices.ContainsFunc(v.mounts, func(m mount) bool { return m.path != path && m.access != hidden && contains(path, m.path) })
+}
+
+// pin mounts the folders between a path and the writable mount above it on themselves. A mount point cannot be
+// renamed, so the program cannot move the path aside and put its own in that place.
+func (v *view) pin(path string) {
+	above := v.at(filepath.Dir(path))
+	if above.access != writable {
+		return
+	}
+	for _, dir := range ancestors(filepath.Dir(path)) {
+		if len(dir) > len(above.path) {
+			v.add(writable, dir)
+		}
+	}
+}
+
+// backing returns the launcher's folder that stands in for a path's, and the path's name within it.
+// ok is false unless the path is in a private folder.
+func (v *view) backing(path string) (dir, name string, ok bool) {
+	path = filepath.Join(realPathOutsidePrivate(v, filepath.Dir(path)), filepath.Base(path))
+	m := v.at(filepath.Dir(path))
+	if m.access != private {
+		return "", "", false
+	}
+	name, err := filepath.Rel(m.path, path)
+	return m.source, name, err == nil
+}
+
+// realPathOutsidePrivate follows a path's symbolic links as a program would: the real ones in a private folder are not there.
+func realPathOutsidePrivate(v *view, path string) string {
+	if parent := filepath.Dir(path); parent != path {
+		parent = realPathOutsidePrivate(v, parent)
+		if path = filepath.Join(parent, filepath.Base(path)); v.at(parent).access == private {
+			return path
+		}
+	}
+	return realPath(path)
+}
+
+// contains reports whether path is dir or lies under it. Both are clean.
+func contains(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
+}
+
+// ancestors returns a path and the folders above it, the root last.
+func ancestors(path string) []string {
+	all := []string{path}
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		all = append(all, parent)
+	}
+	return all
+}
+
+// realPath follows the symbolic links in as much of an absolute path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// under joins each name to a folder.
+func under(dir string, names ...string) []string {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = filepath.Join(dir, name)
+	}
+	return paths
+}
