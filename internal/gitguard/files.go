@@ -79,6 +79,9 @@ func absent(err error) bool {
 
 func openDir(path string) (int, error) {
 	const flags = searchOnly | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	if fd, err := openDirAtOnce(path, flags); !errors.Is(err, errors.ErrUnsupported) {
+		return fd, err
+	}
 	fd, err := unix.Open("/", flags, 0)
 	for name := range strings.SplitSeq(path, "/") {
 		if name != "" && err == nil {

@@ -1,6 +1,10 @@
 package gitguard
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
 
 // searchOnly opens a folder in order to reach what is in it. It is O_SEARCH without O_DIRECTORY.
 const searchOnly = 0x40000000
@@ -16,3 +20,5 @@ func chmodAt(dir int, name string, mode uint32) error {
 }
 
 func modeOf(st *unix.Stat_t) uint32 { return uint32(st.Mode) }
+
+func openDirAtOnce(string, int) (int, error) { return -1, errors.ErrUnsupported }

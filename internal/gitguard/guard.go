@@ -111,7 +111,9 @@ func begin(ctx context.Context, store, name, root string) (_ *Guard, err error) 
 		return nil, err
 	}
 	g.state.HooksPath = lastValue(settings, "core.hookspath")
-	found := g.scan(ctx, []string{root}, func(path string) bool { return filepath.Base(path) == ".git" })
+	found := g.scan(ctx, []string{root}, func(path string) bool { // submodules and worktrees are found by their .git files
+		return slices.Contains([]string{"objects", "modules", "worktrees"}, filepath.Base(path)) && looksLikeGitDir(filepath.Dir(path))
+	})
 	others, err := unended(store)
 	if err = errors.Join(err, found.err); err != nil {
 		return nil, err
@@ -240,7 +242,8 @@ func (g *Guard) check(ctx context.Context, last bool) (lost loss, err error) {
 			}
 			continue
 		}
-		err = errors.Join(err, g.withBackup(ctx, r, func(b *backup) error {
+		// Cleaning comes first so that git is not misdirected, and again because a repair may bring planted lines back.
+		err = errors.Join(err, g.cleanRepo(r), g.withBackup(ctx, r, func(b *backup) error {
 			err := g.repair(ctx, b, last)
 			changed, observeErr := r.History.observe(ctx, b, false)
 			if g.unsaved = g.unsaved || changed; !last || r.Linked || observeErr != nil {

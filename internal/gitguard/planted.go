@@ -251,7 +251,7 @@ func (g *Guard) cleanGitFile(ctx context.Context, path string, cleaned []string)
 func (g *Guard) isNew(path string) bool { return stat(path).Changed >= g.state.Began.UnixNano() }
 
 // sweep returns the regular files of a git directory, by their names within it, from the folders that enter accepts.
-// It removes the symbolic links and FIFOs that were made since the given time, and gives the owner back the use of folders.
+// It removes the symbolic links and FIFOs that were made since the given time, and gives the owner back permissions.
 func (g *Guard) sweep(dir string, since int64, enter func(name string) bool) (map[string]stamp, error) {
 	files := map[string]stamp{}
 	var err error
@@ -263,7 +263,7 @@ func (g *Guard) sweep(dir string, since int64, enter func(name string) bool) (ma
 			name = filepath.Join(folder, name)
 			switch path := filepath.Join(dir, name); {
 			case s.isFile():
-				if files[name] = s; s.Mode&0o400 == 0 {
+				if files[name] = s; s.Changed >= since && s.Mode&0o600 != 0o600 && worthCopying(name) {
 					grant(path, 0o600)
 				}
 			case s.isDir():

@@ -92,6 +92,8 @@ func TestDamageIsRepaired(t *testing.T) {
 		`rm -rf .git/refs .git/logs .git/objects/??; for f in refs logs $(seq -f objects/%02g 0 99); do ln -s "$TOP/outside" .git/$f; done`,
 		"find .git -depth -exec chmod 000 {} ';'; rm .git/HEAD",
 		"printf '%040d\\n' 1 > .git/refs/heads/feature",
+		"for f in .git/reftable/* .git/refs/heads/*; do echo junk > $f; done",
+		"rm -rf .git/reftable .git/index",
 		"git rev-parse main > .git/shallow",
 		"git rev-parse main > .git/info/grafts",
 	} {

@@ -3,6 +3,7 @@
 package gitguard_test
 
 import (
+	"cmp"
 	"crypto/rand"
 	"os"
 	"os/exec"
@@ -53,6 +54,7 @@ func (w *world) command(who string, args ...string) *exec.Cmd {
 	cmd.Dir = w.root
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.top, "TOP=" + w.top, "CANARY=" + w.top + "/canary", "GIT_EDITOR=true",
+		"GIT_DEFAULT_REF_FORMAT=" + cmp.Or(os.Getenv("GIT_DEFAULT_REF_FORMAT"), "files"),
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + w.top + "/" + who + ".gitconfig", "GIT_CEILING_DIRECTORIES=" + w.top,
 	}
 	return cmd
