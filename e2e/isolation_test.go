@@ -100,7 +100,8 @@ func TestAnotherBotFindsNothing(t *testing.T) {
 	w.bot = w.admin.NewBot("other")
 	theirs := w.props(w.admin).running()
 
-	probe(t, p, hidden, w.bot, start)
+	// Every bot's token reads the workspace's rules.
+	probe(t, p, slices.DeleteFunc(slices.Clone(hidden), func(i string) bool { return strings.HasPrefix(i, "rule_") }), w.bot, start)
 	probe(t, p, hidden, theirs.agent, start)
 }
 

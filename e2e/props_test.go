@@ -122,6 +122,8 @@ func (p *props) makeAccount(thing string) string {
 		return w.URL + "/healthz"
 	case "webhook":
 		return w.admin.Do(createWebhook, vars{"input": vars{"url": p.get("url"), "types": []string{"RunSkipped"}}}).Get("createWebhook.webhook.id").String()
+	case "rule":
+		return w.addRule("DENY", "TOOL", unique)
 	case "slug":
 		return w.admin.Do(`{ viewer { workspace { slug } } }`).Get("viewer.workspace.slug").String()
 	case "code":

@@ -54,6 +54,7 @@ var rootFields = map[string]struct {
 	"Query.usage":             {people, `usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) { key }`, nil},
 	"Query.eventCursor":       {signedIn, `eventCursor`, nil},
 	"Query.webhooks":          {admins, `webhooks { id }`, nil},
+	"Query.rules":             {slices.Concat(botToken, people), `rules { isBuiltIn createdBy { id } }`, nil},
 	"Query.events":            {signedIn, `events(first: 200) { nodes {` + eventFields + `} }`, nil},
 
 	"Mutation.login":            {everyone, `login(input: {email: <email>, password: "correct horse", workspace: <slug>}) { token }`, nil},
@@ -75,6 +76,9 @@ var rootFields = map[string]struct {
 	"Mutation.updateWebhook": {admins, `updateWebhook(id: <webhook>, input: {format: SLACK}) { webhook { id } }`, nil},
 	"Mutation.testWebhook":   {admins, `testWebhook(id: <webhook>) { webhook { id } }`, nil},
 	"Mutation.deleteWebhook": {admins, `deleteWebhook(id: <webhook>) { id }`, nil},
+
+	"Mutation.addRule":    {admins, `addRule(input: {effect: ALLOW, kind: HOST, pattern: "example.com"}) { rule { id } }`, nil},
+	"Mutation.removeRule": {admins, `removeRule(id: <rule>) { id }`, nil},
 
 	"Mutation.createTask":         {members, `createTask(input: {botId: <bot>, title: "New"}) { task { id } }`, []string{"TaskCreated"}},
 	"Mutation.updateTask":         {members, `updateTask(id: <upcoming>, input: {title: "Edited"}) { task { id } }`, []string{"TaskUpdated"}},
@@ -126,6 +130,9 @@ var rootFields = map[string]struct {
 	"Mutation.reportSteps":    {bots, `reportSteps(executionId: <execution>, steps: [{orderIndex: 7}]) { execution { id } }`, []string{"StepUpdated"}},
 	"Mutation.reportUsage": {
 		bots, `reportUsage(executionId: <execution>, usage: {inputTokens: 5}) { execution { id } }`, []string{"TokenUsageUpdated"},
+	},
+	"Mutation.reportSandbox": {
+		bots, `reportSandbox(input: {executionId: <execution>, level: FULL, blockedHosts: ["example.com:443"]}) { execution { id } }`, []string{"HostBlocked"},
 	},
 	"Mutation.reportMessages": {
 		bots, `reportMessages(executionId: <execution>, messages: [{body: "Hi"}]) { execution { id } }`, []string{"MessageAdded"},

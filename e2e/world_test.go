@@ -65,6 +65,7 @@ const eventFields = `__typename cursor at actor { id }
 	... on InterventionRequested { interventionId }
 	... on InterventionResolved { interventionId response { action message } }
 	... on InterventionExpired { interventionId response { action message } }
+	... on HostBlocked { host }
 	... on DeliverableAdded { deliverable { id } }
 	... on MessageAdded { message { id } }
 	... on PretaskStarted { pretaskId content orderIndex }

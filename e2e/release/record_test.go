@@ -81,7 +81,7 @@ func record(t *testing.T, set string) {
 	for _, commandLine := range []string{
 		"task list", "task show " + rich, "task show " + in.Names["askingTask"], "task show " + in.Names["scheduledTask"],
 		"task show " + in.Names["failedTask"], "task log " + rich, "task files " + rich, "inbox", "bot list --archived", "token list",
-		"webhook list", "session list", "queue " + ran, "queue " + in.Names["failedTask"], "queue show " + ran + " 1", "prompts",
+		"webhook list", "rule list", "session list", "queue " + ran, "queue " + in.Names["failedTask"], "queue show " + ran + " 1", "prompts",
 		"diff " + rich, "diff " + ran + " --each", "diff " + ran + " 1 --stat", "usage --by task --days 7 --to " + day,
 		"schedule preview --daily 9:00 --timezone Europe/Paris",
 	} {
@@ -103,7 +103,7 @@ func queries() map[string]string {
 	all := map[string]string{
 		"usage": `{ usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) ` + selection("UsageRow") + ` }`,
 	}
-	for _, name := range []string{"viewer", "bots", "tasks", "taskCounts", "interventions", "sessions", "subtasks", "webhooks", "eventCursor"} {
+	for _, name := range []string{"viewer", "bots", "tasks", "taskCounts", "interventions", "sessions", "subtasks", "webhooks", "rules", "eventCursor"} {
 		all[name] = "{ " + name + link(schema.Query.Fields.ForName(name).Type.Name()) + " }"
 	}
 	all["search"] = `{ tasks(filter: {search: "straße"}) ` + selection("TaskConnection") + ` }`

@@ -31,6 +31,7 @@ func tellStory(t *testing.T) *installation {
 
 	in.makeAccounts(down.URL)
 	in.makeRichTask()
+	in.makeRules()
 	in.makeEndings()
 	in.makeSchedules()
 	in.makeOutsideWork()
@@ -105,6 +106,21 @@ func (in *installation) makeRichTask() {
 	call(in.Admin, r.document, `updateDocument(id: $id, input: {content: "Second", summary: "Shorter", title: "Orders"})`)
 	call(in.Admin, r.task, `updateTask(id: $id, input: {worktree: true, initialPretasks: ["Test it"]})`)
 	in.Names["richTask"] = r.task
+}
+
+func (in *installation) makeRules() {
+	mutate(in.Admin, "addRule", vars{"effect": "DENY", "kind": "COMMAND", "pattern": "git push"}, "rule.id")
+	mutate(in.Admin, "addRule", vars{"effect": "ALLOW", "kind": "HOST", "pattern": "*.example.com", "project": "web"}, "rule.id")
+	mutate(in.Admin, "addRule", vars{"effect": "ASK", "kind": "TOOL", "pattern": "mcp__*"}, "rule.id")
+	r := in.begin(vars{"title": "Meets the rules", "project": "web"})
+	askToRun := func(command string) string {
+		actions := []vars{{"label": "Allow", "value": "allow"}, {"label": "Deny", "value": "deny"}}
+		return in.ask(r, vars{"kind": "PERMISSION", "actions": actions, "subject": vars{"tool": "Bash", "command": command}})
+	}
+	askToRun("git push")
+	call(in.Admin, askToRun("git clean -fdx"), `resolveIntervention(id: $id, input: {action: "allow", saveAsRule: PROJECT})`)
+	mutate(r.agent, "reportSandbox", vars{"executionId": r.execution, "level": "FULL", "blockedHosts": []string{"example.org:443"}}, "execution.id")
+	in.finish(r, vars{"outcome": "COMPLETED"})
 }
 
 func (in *installation) makeEndings() {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
@@ -146,8 +147,8 @@ func MatchHost(pattern, hostPort string) bool {
 
 // parseHost reads one host that an agent wants to reach. Without a port it means 443.
 func parseHost(hostPort string) (address, error) {
-	if len(hostPort) > MaxPattern {
-		return address{}, fmt.Errorf("the host is longer than %d bytes", MaxPattern)
+	if len(hostPort) > MaxPattern || !utf8.ValidString(hostPort) {
+		return address{}, fmt.Errorf("the host is not text of at most %d bytes", MaxPattern)
 	}
 	a, err := parseAddress(hostPort)
 	if err == nil && a.subdomains {

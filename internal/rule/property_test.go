@@ -50,7 +50,7 @@ func singleQuoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\
 // FuzzText takes any text as each kind of pattern, as a host and as a command line.
 func FuzzText(f *testing.F) {
 	for _, seed := range []string{
-		"npm test -- -t 'a b'", "Bash(npm test:*)", "https://Bücher.example:8443/a", "[::1]:80", "*.example.com", "A=1 sudo -u a git clean -fdx",
+		"npm test -- -t 'a b'", "Bash(npm test:*)", "https://Bücher.example:8443/a", "[::1]:80", "0\xff", "*.example.com", "A=1 sudo -u a git clean -fdx",
 		`find . \( -name a -o -name b \) -exec rm {} +`, "cd a; sh <<EOF\nrm {a,b}* $(c)\nEOF", "export A=(1) B; xargs -I{} eval $'\\x41'",
 	} {
 		f.Add(seed)
