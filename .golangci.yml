@@ -203,6 +203,10 @@ linters:
             - "${base-path}/internal/shadowgit/**"
             - "${base-path}/internal/history/**"
             - "${base-path}/internal/hook/**"
+            - "${base-path}/internal/secret/**"
+            - "${base-path}/internal/sandbox/**"
+            - "${base-path}/internal/gitguard/**"
+            - "${base-path}/internal/untrusted/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault
@@ -215,6 +219,10 @@ linters:
             - github.com/errand/errand/internal/shadowgit
             - github.com/errand/errand/internal/history
             - github.com/errand/errand/internal/hook
+            - github.com/errand/errand/internal/secret
+            - github.com/errand/errand/internal/sandbox
+            - github.com/errand/errand/internal/gitguard
+            - github.com/errand/errand/internal/untrusted
           deny:
             - { pkg: github.com/errand/errand/, desc: "the agent's side speaks only the public API" }
             - { pkg: github.com/uptrace/bun, desc: "the agent's side speaks only the public API" }

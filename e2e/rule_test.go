@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/secret"
 )
 
 const (
@@ -200,7 +201,7 @@ func TestNoRuleIsSuggestedThatWouldHaveNoEffect(t *testing.T) {
 	w := newWorld(t)
 	w.addRule("ASK", "COMMAND", "git push")
 	r := w.running()
-	for command, askedBy := range map[string]string{"git push origin": "git push", "KEY=[hidden] make deploy": "", "make > log": ""} {
+	for command, askedBy := range map[string]string{"git push origin": "git push", "KEY=" + secret.Hidden + " make deploy": "", "make > log": ""} {
 		q := w.waitsToRun(r, command)
 		require.Equal(t, askedBy, q.Get("rule.pattern").String())
 		require.Equal(t, "[]", q.Get("suggestedRules").Raw)
