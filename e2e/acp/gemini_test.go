@@ -13,18 +13,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/testenv"
 )
-
-// backdate stands in for the minute that the driver lets pass before Gemini CLI loads a conversation.
-const backdate = `for f in "$HOME"/.gemini/tmp/*/chats/*.jsonl; do [ ! -e "$f" ] || mv "$f" "${f%/*}/session-2000-01-01T00-00-${f##*-}"; done`
 
 func TestGeminiAsksForPermissionContinuesItsConversationAndDeliversAFile(t *testing.T) {
 	t.Parallel()
@@ -33,35 +28,32 @@ func TestGeminiAsksForPermissionContinuesItsConversationAndDeliversAFile(t *test
 		`{"text":"I listed the prices."}`,
 		`{"functionCall":{"name":"mcp_errand_deliver_file","args":{"path":"prices.txt"}}}`,
 		`{"text":"I handed them in."}`,
+		`{"text":"You are welcome."}`,
 	}}
-	program, env := gemini(t, model)
-	w := newWorld(t, testenv.Binary(t), env, "sh", "-c", backdate+`; exec "$@"`, "sh",
-		program, "--acp", "--skip-trust", "--model", "gemini-2.5-flash")
-	w.start("[list]", "[hand in]")
+	program, env := gemini(t, model, t.TempDir())
+	w := newWorld(t, testenv.Binary(t), env, program, "--acp", "--skip-trust", "--model", "gemini-2.5-flash")
+	w.start("[list]", "[hand in]", "[thanks]")
 
-	w.await(client.TaskStatusPendingAction)
-	w.clock.Advance(time.Minute)
 	assert.Equal(t, "echo Tea | tee prices.txt", w.answer("allow", "").Get("input.title").Str)
 	assert.Regexp(t, `deliver_file.*prices.txt|prices.txt.*deliver_file`, w.answer("allow", "").Raw)
 
 	executions := w.executions()
-	require.Len(t, executions, 2)
+	require.Len(t, executions, 3)
 	assert.Equal(t, "I listed the prices.", executions[0].Get("summary").Str)
 	assert.JSONEq(t, `[{"title":"echo Tea | tee prices.txt","status":"COMPLETED"}]`, executions[0].Get("steps").Raw)
 	assert.JSONEq(t, `["I handed them in."]`, executions[1].Get("messages.nodes.#.body").Raw, "the replay is not reported")
 	assert.JSONEq(t, `[{"fileName":"prices.txt","fileSize":4}]`, executions[1].Get("deliverables.nodes").Raw)
-	assert.JSONEq(t, `[["prices.txt"],[]]`, w.changed())
-	assert.JSONEq(t, `{"inputTokens":400,"outputTokens":80}`, w.session("usage { inputTokens outputTokens }").Get("usage").Raw)
+	assert.JSONEq(t, `[["prices.txt"],[],[]]`, w.changed())
+	assert.JSONEq(t, `{"inputTokens":500,"outputTokens":100}`, w.session("usage { inputTokens outputTokens }").Get("usage").Raw)
 	assert.Equal(t, 1, strings.Count(model.conversation(), "[list]"))
 	assert.Contains(t, model.conversation(), "I listed the prices.")
+	assert.Contains(t, model.conversation(), "I handed them in.")
 }
 
 // gemini returns the pinned Gemini CLI, and an environment in which it has a scratch home and reaches this model alone.
-func gemini(t *testing.T, model *geminiModel) (program string, env []string) {
+func gemini(t *testing.T, model *geminiModel, home string) (program string, env []string) {
 	t.Helper()
-	program, err := filepath.Abs("node_modules/@google/gemini-cli/bundle/gemini.js")
-	require.NoError(t, err)
-	require.FileExists(t, program, `the pinned Gemini CLI is not installed; run "npm ci" in e2e/acp`)
+	program = pinned(t, "@google/gemini-cli/bundle/gemini.js")
 	node, err := exec.LookPath("node")
 	require.NoError(t, err)
 
@@ -70,14 +62,13 @@ func gemini(t *testing.T, model *geminiModel) (program string, env []string) {
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)
 
-	home := t.TempDir()
 	require.NoError(t, os.Mkdir(filepath.Join(home, ".gemini"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(home, ".gemini", "settings.json"), []byte(`{
 		"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
 		"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}, "tools": {"useRipgrep": false}
 	}`), 0o600))
 	return program, []string{
-		"PATH=" + filepath.Dir(node) + ":/usr/bin:/bin", "HOME=" + home, "TMPDIR=" + t.TempDir(), "GEMINI_CLI_NO_RELAUNCH=true",
+		"PATH=" + filepath.Dir(node) + ":/usr/bin:/bin", "HOME=" + home, "GEMINI_CLI_NO_RELAUNCH=true",
 		"GEMINI_API_KEY=scripted", "GOOGLE_GEMINI_BASE_URL=" + server.URL,
 		"HTTP_PROXY=" + server.URL, "HTTPS_PROXY=" + server.URL, "NO_PROXY=127.0.0.1",
 	}

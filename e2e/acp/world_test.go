@@ -4,9 +4,9 @@ package acp_test
 
 import (
 	"context"
+	"path/filepath"
 	"testing"
 
-	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -18,16 +18,25 @@ import (
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/runner"
 	"github.com/errand/errand/internal/runner/runnertest"
+	"github.com/errand/errand/internal/sandbox"
 	"github.com/errand/errand/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
+// pinned returns the path of a file in one of the pinned packages.
+func pinned(t *testing.T, file string) string {
+	t.Helper()
+	path, err := filepath.Abs(filepath.Join("node_modules", file))
+	require.NoError(t, err)
+	require.FileExists(t, path, `the pinned agents are not installed; run "npm ci" in e2e/acp`)
+	return path
+}
+
 // world is a server, and a runner with an ACP agent that offers one folder. A test has one task in it.
 type world struct {
 	t                     *testing.T
 	admin                 *apptest.Client
-	clock                 *clockwork.FakeClock // the driver's
 	dir, botID, sessionID string
 }
 
@@ -36,18 +45,17 @@ type checked struct{ *acp.Driver }
 
 func (checked) Check(context.Context, agent.Job) error { return nil }
 
-// newWorld starts a runner whose agents get env, and whose own program is errand.
+// newWorld starts a runner at the level basic, whose agents get env, and whose own program is errand.
 func newWorld(t *testing.T, errand string, env []string, program string, args ...string) *world {
 	t.Helper()
 	server := apptest.Start(t)
 	bot := server.NewBot("acp")
-	w := &world{t: t, admin: server.Admin, clock: clockwork.NewFakeClock(), dir: t.TempDir(), botID: bot.ID}
+	w := &world{t: t, admin: server.Admin, dir: t.TempDir(), botID: bot.ID}
 	driver, err := acp.New(program, args...)
 	require.NoError(t, err)
-	driver.Clock = w.clock
 	runnertest.Start(t, server.URL, bot.Token, runner.Config{
 		Driver: checked{driver}, Errand: errand, Env: append(env, "GORACE=atexit_sleep_ms=0"),
-		Projects: []runner.Project{{Name: "project", Dir: w.dir}},
+		Projects: []runner.Project{{Name: "project", Dir: w.dir}}, Sandbox: sandbox.Options{Level: sandbox.Basic},
 	})
 	return w
 }
@@ -92,7 +100,9 @@ func (w *world) executions() []gjson.Result {
 	w.t.Helper()
 	w.await(client.TaskStatusCompleted)
 	all := w.session(`task { executions { nodes {
+		sandbox blockedHosts interventions { nodes { rule { pattern } } }
 		summary steps { title status } messages(kinds: [TEXT]) { nodes { body } } deliverables { nodes { fileName fileSize } }
+		results: messages(kinds: [TOOL_RESULT]) { nodes { body } }
 	} } }`).Get("task.executions.nodes|@reverse")
 	return all.Array()
 }

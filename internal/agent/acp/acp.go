@@ -1,5 +1,5 @@
-// Package acp is the driver for agents that speak the Agent Client Protocol, such as Gemini CLI, OpenCode and Cline.
-// It runs one process of the agent for each job, and is its client on standard input and output.
+// Package acp is the driver for agents that speak the Agent Client Protocol, such as Codex, Gemini CLI, OpenCode
+// and Cline. It runs one process of the agent for each job, and is its client on standard input and output.
 package acp
 
 import (
@@ -40,11 +40,6 @@ func (*Driver) Kind() string { return Kind }
 // DefaultSandbox implements [agent.Local].
 func (*Driver) DefaultSandbox() sandbox.Level { return sandbox.Full }
 
-// Needs implements [agent.Local].
-func (d *Driver) Needs([]string, string) sandbox.Needs {
-	return sandbox.Needs{Program: append([]string{d.path}, d.args...)}
-}
-
 // Check implements [agent.Driver]. It opens a conversation in an empty folder and gives it no prompt, so it finds a
 // program that does not speak ACP and a missing login, but not a revoked one.
 func (d *Driver) Check(ctx context.Context, job agent.Job) error {
@@ -53,7 +48,11 @@ func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, c.Stop)()
-	if err = c.initialize(); err == nil {
+	switch err = c.initialize(); {
+	case err != nil:
+	case c.isCodex() && job.Sandbox.Level() != sandbox.Full:
+		err = c.checkCodexDistrust(job)
+	default:
 		_, err = c.newSession(job, startPatience)
 	}
 	c.Stop()
@@ -66,7 +65,11 @@ func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 
 // connect starts the agent's program for a job. The caller must call close.
 func (d *Driver) connect(job agent.Job) (*client, error) {
-	p, err := startProcess(job.Sandbox.Confine(proctree.Command{Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: job.Env}))
+	env, err := environment(job)
+	if err != nil {
+		return nil, err
+	}
+	p, err := startProcess(job.Sandbox.Confine(proctree.Command{Tree: job.ExecutionID, Path: d.path, Args: d.args, Dir: job.Dir, Env: env}))
 	if err != nil {
 		return nil, err
 	}

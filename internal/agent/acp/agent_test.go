@@ -43,6 +43,9 @@ const (
 	loggedOut   = "logged-out"
 	isGemini    = "is-gemini"
 	isOpenCode  = "is-opencode"
+	isCodex     = "is-codex"
+	isCline     = "is-cline"
+	isUpToDate  = "is-up-to-date"
 	fromFuture  = "from-the-future"
 )
 
@@ -85,11 +88,15 @@ func (a *scriptedAgent) Initialize(context.Context, sdk.InitializeRequest) (sdk.
 	if a.is(resumes) {
 		answer.AgentCapabilities.SessionCapabilities.Resume = &sdk.SessionResumeCapabilities{}
 	}
-	if a.is(isGemini) {
-		answer.AgentInfo.Name = "gemini-cli"
+	for trait, name := range map[string]string{
+		isGemini: "gemini-cli", isOpenCode: "OpenCode", isCodex: "@agentclientprotocol/codex-acp", isCline: "cline",
+	} {
+		if a.is(trait) {
+			answer.AgentInfo.Name, answer.AgentInfo.Version = name, "0.61.0"
+		}
 	}
-	if a.is(isOpenCode) {
-		answer.AgentInfo.Name = "OpenCode"
+	if a.is(isUpToDate) {
+		answer.AgentInfo.Version = "0.100.0"
 	}
 	if a.is(fromFuture) {
 		answer.ProtocolVersion = 99
@@ -104,6 +111,10 @@ func (a *scriptedAgent) NewSession(_ context.Context, r sdk.NewSessionRequest) (
 	id := rand.Text()
 	return sdk.NewSessionResponse{SessionId: sdk.SessionId(id)},
 		errors.Join(os.WriteFile(id+".history", nil, 0o600), note("requests", "new "+string(agent.Encode(r.McpServers))))
+}
+
+func (*scriptedAgent) SetSessionMode(_ context.Context, r sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+	return sdk.SetSessionModeResponse{}, note("requests", "mode "+string(r.ModeId))
 }
 
 func (a *scriptedAgent) ResumeSession(_ context.Context, r sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {

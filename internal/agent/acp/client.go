@@ -21,6 +21,7 @@ const startPatience = time.Minute
 const (
 	geminiCLI = "gemini-cli"
 	openCode  = "OpenCode"
+	cline     = "cline"
 )
 
 // client is a connection to an agent, with what the agent has said of itself.
@@ -28,20 +29,22 @@ type client struct {
 	conn
 	name     string // for people
 	product  string // its own name for programs
-	speaks   bool   // it has answered in ACP
+	version  string
+	speaks   bool // it has answered in ACP
 	features sdk.AgentCapabilities
 }
 
 // initialize offers neither files nor terminals, so the agent uses its own, inside its process tree.
 func (c *client) initialize() error {
 	var answer sdk.InitializeResponse
-	err := c.call(sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber}, &answer, startPatience)
-	if err != nil {
+	request := sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber}
+	request.ClientCapabilities.Auth.Meta = sdk.Meta{"gateway": agent.Encode(true)} // See codexLogin.
+	if err := c.call(sdk.AgentMethodInitialize, request, &answer, startPatience); err != nil {
 		return err
 	}
 	c.speaks, c.features = true, answer.AgentCapabilities
 	if info := answer.AgentInfo; info != nil {
-		c.product = info.Name
+		c.product, c.version = info.Name, info.Version
 		c.name = cmp.Or(text.Headline(text.Mend(cmp.Or(text.Of(info.Title), info.Name)), 60), c.name)
 	}
 	if answer.ProtocolVersion != sdk.ProtocolVersionNumber {
@@ -54,11 +57,32 @@ func (c *client) initialize() error {
 
 func (c *client) newSession(job agent.Job, patience time.Duration) (sdk.SessionId, error) {
 	var answer sdk.NewSessionResponse
-	err := c.call(sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: job.Dir, McpServers: toolServers(job)}, &answer, patience)
+	err := c.openSession(job, sdk.AgentMethodSessionNew, newSessionRequest(job), &answer, patience)
 	if err == nil && answer.SessionId == "" {
 		err = errors.New("its new session has no id")
 	}
 	return answer.SessionId, err
+}
+
+func newSessionRequest(job agent.Job) sdk.NewSessionRequest {
+	return sdk.NewSessionRequest{Cwd: job.Dir, McpServers: toolServers(job)}
+}
+
+// openSession makes a request that begins or continues a conversation. Codex uses an API key in its environment only
+// when it is told to, so if it has no login of its own, it is told to and asked again.
+func (c *client) openSession(job agent.Job, method string, request, answer any, patience time.Duration) error {
+	err := c.call(method, request, answer, patience)
+	if refusal, ok := errors.AsType[*sdk.RequestError](err); !ok || refusal.Code != authRequired || !c.isCodex() {
+		return err
+	}
+	login := codexLogin(variablesOf(job.Env))
+	if login == nil {
+		return err
+	}
+	if err := c.call(sdk.AgentMethodAuthenticate, login, nil, patience); err != nil {
+		return err
+	}
+	return c.call(method, request, answer, patience)
 }
 
 // onlyTools leaves out those of Errand's tools that report steps and the end. Both already pass through the driver,

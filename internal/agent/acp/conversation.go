@@ -7,6 +7,7 @@ import (
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"golang.org/x/mod/semver"
 
 	"github.com/errand/errand/internal/agent"
 )
@@ -17,6 +18,8 @@ const (
 	// ping is an extension that no agent has, so each answers at once that it does not.
 	ping         = "_errand/ping"
 	pingPatience = 5 * time.Second
+	// geminiLoadsSafely is the first version of Gemini CLI that is known not to need awaitSafeLoad.
+	geminiLoadsSafely = "v0.72.0"
 )
 
 // open continues the job's conversation or begins one, and returns what it has yet to be told.
@@ -75,7 +78,7 @@ func (r *run) reopen(id sdk.SessionId) (whyNot string, err error) {
 	case features.SessionCapabilities.Resume != nil:
 		r.journal.blind = true
 		request := sdk.ResumeSessionRequest{SessionId: id, Cwd: r.job.Dir, McpServers: toolServers(r.job)}
-		err = r.client.call(sdk.AgentMethodSessionResume, request, nil, forever)
+		err = r.client.openSession(r.job, sdk.AgentMethodSessionResume, request, nil, forever)
 	default:
 		return "it offers no way to", nil
 	}
@@ -104,7 +107,7 @@ func (r *run) load(id sdk.SessionId) error {
 	}
 	defer func() { r.client.handle = r.client.decline }()
 	request := sdk.LoadSessionRequest{SessionId: id, Cwd: r.job.Dir, McpServers: toolServers(r.job)}
-	if err := r.client.call(sdk.AgentMethodSessionLoad, request, nil, forever); err != nil {
+	if err := r.client.openSession(r.job, sdk.AgentMethodSessionLoad, request, nil, forever); err != nil {
 		return err
 	}
 	// Gemini CLI answers before it has replayed everything. It has once a round trip passes with no update.
@@ -117,14 +120,15 @@ func (r *run) load(id sdk.SessionId) error {
 	return nil
 }
 
-// awaitSafeLoad sits out the minute in which Gemini CLI began a conversation. It names its files by the minute, and
-// a load within the same one erases what it was to read: https://github.com/google-gemini/gemini-cli/issues/28693.
+// awaitSafeLoad sits out the minute in which an older Gemini CLI began a conversation. It names its files by the minute,
+// and a load within the same one erases what it was to read: https://github.com/google-gemini/gemini-cli/issues/28693.
 func (r *run) awaitSafeLoad() error {
 	wait := r.client.clock.Until(r.journal.Began.Truncate(time.Minute).Add(time.Minute))
-	if r.client.product != geminiCLI || wait <= 0 {
+	if r.client.product != geminiCLI || semver.Compare("v"+r.client.version, geminiLoadsSafely) >= 0 || wait <= 0 {
 		return nil
 	}
-	r.speech.say(agent.Log, "Waiting for the next minute, because Gemini CLI loses a conversation that it continues sooner.\n")
+	r.speech.say(agent.Log, "Waiting for the next minute, because this version of Gemini CLI loses a conversation that it continues sooner. "+
+		"Update it to avoid the wait.\n")
 	if err := r.client.await(nil, min(wait, time.Minute)); !errors.Is(err, errSilent) {
 		return err
 	}

@@ -41,7 +41,7 @@ func TestSessionGoesOnWithItsToolsAndWithoutItsReplay(t *testing.T) {
 	}
 }
 
-func TestGeminiLoadsNoConversationInTheMinuteThatItBegan(t *testing.T) {
+func TestOlderGeminiLoadsNoConversationInTheMinuteThatItBegan(t *testing.T) {
 	t.Parallel()
 	clock := clockwork.NewFakeClockAt(time.Date(2030, 1, 31, 9, 0, 40, 0, time.UTC))
 	driver := newDriver(t, isGemini)
@@ -55,6 +55,16 @@ func TestGeminiLoadsNoConversationInTheMinuteThatItBegan(t *testing.T) {
 	clock.Advance(20 * time.Second)
 	second.Completes()
 	assert.Contains(t, second.File("requests"), "load")
+}
+
+func TestNewerGeminiLoadsAConversationAtOnce(t *testing.T) {
+	t.Parallel()
+	driver := newDriver(t, isGemini, isUpToDate)
+	driver.Clock = clockwork.NewFakeClock()
+	first := agenttest.Start(t, driver, newJob(t, say("One.")), agenttest.NewHost(t))
+	first.Completes()
+	agenttest.Start(t, driver, next(first, script(t, say("Two."))), agenttest.NewHost(t)).Completes()
+	assert.Contains(t, first.File("requests"), "load")
 }
 
 func TestConversationThatCannotGoOnStartsAfreshAndSaysSo(t *testing.T) {

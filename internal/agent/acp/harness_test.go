@@ -56,6 +56,14 @@ func ask(title string, offered ...sdk.PermissionOption) act {
 	}}
 }
 
+// askAbout asks for permission for a call that is given as JSON.
+func askAbout(t *testing.T, call string) act {
+	t.Helper()
+	request := &sdk.RequestPermissionRequest{Options: options}
+	require.NoError(t, json.Unmarshal([]byte(`{"toolCallId":"call",`+call[1:]), &request.ToolCall))
+	return act{Ask: request}
+}
+
 func newJob(t *testing.T, acts ...act) agent.Job {
 	t.Helper()
 	job := agenttest.NewJob(t, env)

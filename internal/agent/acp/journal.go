@@ -20,6 +20,8 @@ type journal struct {
 	Began time.Time `json:"began"`
 	// CostUSD is what the agent last said that the whole conversation had cost.
 	CostUSD float64 `json:"costUsd"`
+	// Briefing is the digest of the latest briefing that the conversation was given.
+	Briefing string `json:"briefing"`
 
 	// The rest is about the attempts at one job, the one whose prompt has the id Job.
 	Job string `json:"job"`
@@ -45,6 +47,9 @@ func readJournal(job agent.Job) *journal {
 	if !job.Retry || j.Job != job.Prompt.ID || j.Given == nil {
 		j.Job, j.Opening, j.Given, j.Notes = job.Prompt.ID, false, map[string]int{}, nil
 	}
+	if job.Retry { // The agent may have been cut off before it saved the briefing.
+		j.Briefing = ""
+	}
 	return j
 }
 
@@ -58,13 +63,14 @@ func (j *journal) attempted() string {
 
 func (j *journal) begins(conversation string, now time.Time) {
 	j.Conversation, j.Began, j.CostUSD, j.Opening, j.blind = conversation, now, 0, true, false
+	j.Briefing = ""
 	j.history.Reset()
 	clear(j.Given)
 }
 
 func (j *journal) continues(conversation string) {
 	if j.Conversation != conversation {
-		j.Conversation, j.CostUSD = conversation, 0
+		j.Conversation, j.CostUSD, j.Briefing = conversation, 0, ""
 	}
 }
 

@@ -4,12 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/sandbox"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -59,7 +62,31 @@ func (o *offer) add(label, value string, outcome sdk.RequestPermissionOutcome) {
 	o.actions, o.outcomes[value] = append(o.actions, agent.Action{Label: text.MendLine(label), Value: value}), outcome
 }
 
-// askPermission puts a request to a person, while the turn goes on. Only an action that was offered allows anything.
+// limitAlways keeps the agent asking about commands. Its own lasting choices cover a whole program, such as git, and
+// rules would see no more of that. So "always" allows the command once, and the driver remembers the exact line.
+func (o *offer) limitAlways(use agent.ToolUse) {
+	once, canAllowOnce := o.outcomes[allow]
+	if use.Command == "" || !canAllowOnce {
+		return
+	}
+	o.actions = slices.DeleteFunc(o.actions, func(a agent.Action) bool { return strings.HasPrefix(a.Value, always) })
+	maps.DeleteFunc(o.outcomes, func(value string, _ sdk.RequestPermissionOutcome) bool { return strings.HasPrefix(value, always) })
+	if isExact(use.Command) {
+		o.add("Always allow this command", always, once)
+	}
+}
+
+// permission is an agent's request, as a person or a rule gets it.
+type permission struct {
+	agent.Question
+	offer offer
+	call  *toolCall
+	gist  string
+	// isDecision is set if it asks for a person's judgement, and not for access.
+	isDecision bool
+}
+
+// askPermission answers a request, while the turn goes on.
 func (r *run) askPermission(m *message) {
 	var request sdk.RequestPermissionRequest
 	if err := json.Unmarshal(m.Params, &request); err != nil {
@@ -67,41 +94,66 @@ func (r *run) askPermission(m *message) {
 		return
 	}
 	if c := r.calls[request.ToolCall.ToolCallId]; c != nil && c.over() {
+		r.reportLateOutput(c)
 		delete(r.calls, c.ToolCallId)
 	}
 	call := r.merge(request.ToolCall)
 	r.announce(call)
-	offer, gist := offerOf(request.Options), call.gist()
-	question := agent.Question{
-		Kind: agent.Permission, Prompt: r.client.name + " asks for permission: " + gist, Actions: offer.actions,
-		Details: agent.Encode(object{"tool": call.tool(), "input": call.input()}),
+	meta, _ := request.ToolCall.Meta.Value()
+	tool := r.client.toolName(call, meta)
+	use := r.useOf(call, tool)
+	p := permission{offer: offerOf(request.Options), call: call, gist: call.gist(), isDecision: slices.Contains(decisions, tool)}
+	p.offer.limitAlways(use)
+	p.Question = agent.Question{
+		Kind: agent.Permission, Prompt: r.client.name + " asks for permission: " + p.gist, Actions: p.offer.actions,
+		Details: agent.Encode(object{"tool": call.tool(), "input": call.input()}), Use: &use,
 	}
-	if len(question.Details) > text.MaxBody {
-		question.Prompt += "\n\nThis call is too long to show whole. Its details are cut."
+	if len(p.Details) > text.MaxBody {
+		p.Prompt += "\n\nThis call is too long to show whole. Its details are cut."
 	}
-
 	r.asks.start(&ask{request: string(m.ID), call: call}, func(ctx context.Context) {
-		answer, err := agent.Answer{}, ctx.Err()
-		if err == nil {
-			answer, err = r.host.Ask(ctx, question)
-		}
-		outcome, offered := offer.outcomes[answer.Action]
-		switch {
-		case ctx.Err() != nil:
-			outcome = sdk.NewRequestPermissionOutcomeCancelled()
-		case err != nil:
-			outcome = offer.outcomes[deny]
-			r.speech.say(agent.Log, fmt.Sprintf("Denied, because it got no answer (%v): %s\n", err, gist))
-		case !offered:
-			outcome = offer.outcomes[deny]
-		case strings.HasPrefix(answer.Action, allow), strings.HasPrefix(answer.Action, always):
-			call.allowed.Store(true)
-		}
-		if err == nil && !text.Blank(answer.Message) {
-			// The protocol has no place for the person's words, so they get the next turn, if need be a retry's.
-			note := fmt.Sprintf("You asked for permission for %q. The user answered %q, and said: %s", gist, answer.Action, answer.Message)
-			r.journal.amend(func() { r.journal.Notes = append(r.journal.Notes, note) })
-		}
-		r.client.respond(m, sdk.RequestPermissionResponse{Outcome: outcome})
+		r.client.respond(m, sdk.RequestPermissionResponse{Outcome: r.decide(ctx, p)})
 	})
+}
+
+// needsNoQuestion reports whether a full sandbox, or an earlier "always", allows a request.
+func (r *run) needsNoQuestion(p permission) bool {
+	_, canAllowOnce := p.offer.outcomes[allow]
+	_, remembered := r.alwaysAllowed.Load(*p.Use)
+	confined := r.job.Sandbox.Level() == sandbox.Full && !p.isDecision
+	return canAllowOnce && (remembered || confined) && !r.host.MustAsk(*p.Use)
+}
+
+// decide returns the outcome of a request. Only an action that was offered allows anything.
+func (r *run) decide(ctx context.Context, p permission) sdk.RequestPermissionOutcome {
+	answer, err := agent.Answer{Action: allow}, ctx.Err()
+	if err == nil && !r.needsNoQuestion(p) {
+		answer, err = r.host.Ask(ctx, p.Question)
+	}
+	if err == nil && !text.Blank(answer.Message) {
+		// The protocol has no place for words with an answer, so they get the next turn, if need be a retry's.
+		r.addNote(fmt.Sprintf("You asked for permission for %q. The answer was %q, with this message: %s", p.gist, answer.Action, answer.Message))
+	}
+	outcome, offered := p.offer.outcomes[answer.Action]
+	switch {
+	case ctx.Err() != nil:
+		return sdk.NewRequestPermissionOutcomeCancelled()
+	case err != nil:
+		r.speech.say(agent.Log, fmt.Sprintf("Denied, because it got no answer (%v): %s\n", err, p.gist))
+		outcome = p.offer.outcomes[deny]
+	case !offered:
+		outcome = p.offer.outcomes[deny]
+	case strings.HasPrefix(answer.Action, allow), strings.HasPrefix(answer.Action, always):
+		if answer.Action == always && isExact(p.Use.Command) {
+			r.alwaysAllowed.Store(*p.Use, true)
+		}
+		p.call.allowed.Store(true)
+		return outcome
+	}
+	r.denied.Store(&p.gist)
+	return outcome
+}
+
+func (r *run) addNote(note string) {
+	r.journal.amend(func() { r.journal.Notes = append(r.journal.Notes, note) })
 }

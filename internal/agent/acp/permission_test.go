@@ -23,12 +23,32 @@ func TestPermissionShowsAllThatIsKnownOfTheCall(t *testing.T) {
 	assert.Equal(t, "Scripted asks for permission: Build: make >log && ls", question.Prompt)
 	assert.JSONEq(t, `{"tool":"execute","input":{"command":"make >log && ls"}}`, string(question.Details))
 	assert.Equal(t, []agent.Action{
-		{Label: "Always", Value: "always"}, {Label: "Go ahead", Value: "allow"}, {Label: "Reject", Value: "deny"}, {Label: "Always", Value: "always-2"},
+		{Label: "Go ahead", Value: "allow"}, {Label: "Reject", Value: "deny"}, {Label: "Always allow this command", Value: "always"},
 	}, question.Actions)
 	question.Answer("allow", "")
 	run.Completes()
 	assert.Equal(t, "yes\n", run.File("outcomes"))
 	assert.Equal(t, []string{"COMPLETED Build: make >log && ls"}, stepsOf(run))
+}
+
+func TestAlwaysIsTheAgentsOwnChoiceExceptForACommand(t *testing.T) {
+	t.Parallel()
+	command := func(line string) act {
+		return askAbout(t, `{"kind":"execute","rawInput":{"command":"`+line+`"}}`)
+	}
+	host := agenttest.NewHost(t)
+	host.Restricts = func(use agent.ToolUse) bool { return use.Command == "git push" }
+	run := agenttest.Start(t, newDriver(t), newJob(t,
+		ask("Edit", append(options[:3:3], options[0])...),
+		command("git status"), command("git status"), command("git log"), command("git push"), command("git push"),
+	), host)
+	for _, answer := range [][2]string{{"", "always-2"}, {"git status", "always"}, {"git log", "deny"}, {"git push", "always"}, {"git push", "deny"}} {
+		question := run.NextQuestion()
+		assert.Equal(t, answer[0], question.Use.Command)
+		question.Answer(answer[1], "")
+	}
+	run.Completes()
+	assert.Equal(t, []string{"for-good", "yes", "yes", "no", "yes", "no"}, strings.Fields(run.File("outcomes")))
 }
 
 func TestOnlyAnOfferedActionAllows(t *testing.T) {

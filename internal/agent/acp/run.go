@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -20,6 +21,10 @@ type run struct {
 	host   agent.Host
 	asks   asks
 	done   chan struct{}
+	// alwaysAllowed has the uses, each with an exact command, to which a person has answered "always".
+	alwaysAllowed sync.Map
+	// denied is the gist of the latest call that was denied in this turn, or nil.
+	denied atomic.Pointer[string]
 
 	// The talking goroutine's alone, until done is closed.
 	journal *journal
@@ -27,7 +32,8 @@ type run struct {
 	steps   steps
 	meter   meter
 	calls   map[sdk.ToolCallId]*toolCall
-	acted   bool // in this turn, the agent has said something or turned to a tool
+	acted   bool           // in this turn, the agent has said something or turned to a tool
+	noted   map[string]int // how often each note has had a turn
 	failure error
 
 	changed *sync.Cond // its lock guards the rest
@@ -47,6 +53,7 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	r := &run{
 		client: c, job: job, host: host, done: make(chan struct{}), changed: sync.NewCond(&sync.Mutex{}),
 		journal: readJournal(job), speech: speech{host: host}, steps: steps{host: host}, calls: map[sdk.ToolCallId]*toolCall{},
+		noted: map[string]int{},
 	}
 	r.meter = meter{host: host, journal: r.journal}
 	go r.work()
@@ -73,11 +80,15 @@ func (r *run) converse() error {
 	if err != nil {
 		return err
 	}
+	if err := r.requireCodexMode(session); err != nil {
+		return err
+	}
 	if notes := r.journal.takeNotes(); notes != "" { // An earlier attempt ended before their turn.
 		turns[0].preface += notes + "\n\n"
 	}
 	r.locked(func() { r.session, r.queue = session, slices.Concat(turns, r.queue) })
 	r.client.handle = r.handle
+	r.job.Sandbox.TakeNotice() // What was blocked so far is the agent's own traffic, and nothing that its model asked for.
 	for next, ok := r.nextTurn(); ok; next, ok = r.nextTurn() {
 		if err := r.play(next); err != nil {
 			return err

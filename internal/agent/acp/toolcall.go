@@ -17,6 +17,7 @@ import (
 type toolCall struct {
 	sdk.SessionUpdateToolCall
 	announced bool
+	terminal  terminal
 	allowed   atomic.Bool
 	step      *agent.Step // nil if it is none
 }
@@ -97,7 +98,7 @@ func (c *toolCall) output() string {
 			parts = append(parts, "[diff of "+part.Diff.Path+"]")
 		}
 	}
-	output := strings.Join(parts, "\n")
+	output := cmp.Or(c.terminal.String(), strings.Join(parts, "\n"))
 	if text.Blank(output) && json.Unmarshal(c.RawOutput, &output) != nil {
 		output = string(c.RawOutput)
 	}

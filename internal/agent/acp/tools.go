@@ -7,6 +7,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/text"
 )
 
 // readOnly are the kinds of tool that change no file.
@@ -16,7 +17,7 @@ func asUpdate(c *sdk.SessionUpdateToolCall) sdk.ToolCallUpdate {
 	return sdk.ToolCallUpdate{
 		ToolCallId: c.ToolCallId, Name: sdk.PatchFromPtr(c.Name), Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind),
 		Status: sdk.PatchSet(c.Status), RawInput: sdk.PatchSet(c.RawInput), RawOutput: sdk.PatchSet(c.RawOutput),
-		Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations),
+		Content: sdk.PatchSet(c.Content), Locations: sdk.PatchSet(c.Locations), Meta: sdk.PatchSet(c.Meta),
 	}
 }
 
@@ -42,6 +43,7 @@ func (r *run) merge(u sdk.ToolCallUpdate) *toolCall {
 	patch(&c.RawOutput, u.RawOutput)
 	patch(&c.Content, u.Content)
 	patch(&c.Locations, u.Locations)
+	c.terminal.add(u.Meta)
 	return c
 }
 
@@ -49,8 +51,12 @@ func (r *run) updateCall(u sdk.ToolCallUpdate) {
 	c := r.calls[u.ToolCallId]
 	if c != nil && c.over() {
 		if !c.isReusedBy(u) {
+			if c.terminal.add(u.Meta); c.terminal.exited {
+				r.reportLateOutput(c)
+			}
 			return
 		}
+		r.reportLateOutput(c)
 		delete(r.calls, u.ToolCallId)
 	}
 	// A pending call may be one that the model is still writing.
@@ -84,14 +90,24 @@ func (r *run) finish(c *toolCall) {
 	} else if !slices.Contains(readOnly, c.Kind) {
 		r.host.Checkpoint()
 	}
-	c.RawInput, c.RawOutput, c.Content = nil, nil, nil
+	c.RawInput, c.RawOutput, c.Content, c.terminal = nil, nil, nil, terminal{}
+}
+
+// reportLateOutput reports what a command has printed since its call was over, or by the end of its turn.
+func (r *run) reportLateOutput(c *toolCall) {
+	if output := c.terminal.String(); !text.Blank(output) {
+		r.host.Message(agent.Message{
+			Kind: agent.ToolResult, Body: agent.Excerpt(output), Data: agent.Encode(object{"id": c.ToolCallId, "isError": c.terminal.exitCode != 0}),
+		})
+	}
+	c.terminal = terminal{}
 }
 
 // abandonCalls is for the end of a turn. Gemini CLI, for one, says no more of a call that was denied,
 // or of its request to read an attachment.
 func (r *run) abandonCalls(cutShort bool) {
 	for _, c := range r.calls {
-		if !c.over() {
+		if r.reportLateOutput(c); !c.over() {
 			r.steps.endCall(c, !c.allowed.Load() || cutShort)
 		}
 	}

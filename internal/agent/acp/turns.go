@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -61,6 +62,7 @@ func (r *run) play(t turn) error {
 	if t.origin == fromSend {
 		r.host.Began(t.ID)
 	}
+	t = r.brief(t)
 	if err := r.journal.noteGiven(t); err != nil {
 		return err
 	}
@@ -76,6 +78,7 @@ func (r *run) play(t turn) error {
 	}
 	var answer sdk.PromptResponse
 	r.acted = false
+	r.denied.Store(nil)
 	err = r.client.await(&answer, forever)
 	r.speech.flush()
 	r.asks.settle()
@@ -84,11 +87,31 @@ func (r *run) play(t turn) error {
 		return err
 	}
 	r.meter.addTurn(&answer)
-	if notes := r.journal.takeNotes(); notes != "" {
-		said := turn{Prompt: agent.Prompt{Text: notes}}
-		r.locked(func() { r.queue = slices.Insert(r.queue, 0, said) })
+	return r.afterTurn(t, &answer)
+}
+
+// maxRepeats is how often a run gives the same note a turn. A rule has the same answer for a model that keeps asking.
+const maxRepeats = 3
+
+// afterTurn queues what came with the answers to a turn's requests, and returns why the run cannot go on.
+func (r *run) afterTurn(t turn, answer *sdk.PromptResponse) error {
+	notes := r.journal.takeNotes()
+	// Codex's only way to refuse a call is to cancel the turn.
+	denied := r.denied.Load()
+	endedByDenial := answer.StopReason == sdk.StopReasonCancelled && denied != nil
+	if endedByDenial {
+		notes = strings.TrimSpace(fmt.Sprintf("%s\n\nYour turn ended only because %q was denied. "+
+			"Do not do that in another way. Go on with the rest of your work.", notes, *denied))
 	}
-	if answer.StopReason == sdk.StopReasonEndTurn && !r.acted {
+	if r.noted[notes]++; notes != "" && r.noted[notes] <= maxRepeats {
+		r.locked(func() { r.queue = slices.Insert(r.queue, 0, turn{Prompt: agent.Prompt{Text: notes}}) })
+	} else if endedByDenial {
+		return &agent.Error{Message: r.client.name + " keeps asking for what was denied; allow it, or tell it what to do instead"}
+	}
+	switch {
+	case endedByDenial:
+		return nil
+	case answer.StopReason == sdk.StopReasonEndTurn && !r.acted:
 		return r.client.explainSilence(t.preface+t.Text, answer.Usage != nil)
 	}
 	return r.client.explainStop(answer.StopReason)

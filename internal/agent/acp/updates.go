@@ -43,7 +43,7 @@ func (r *run) update(u *sdk.SessionUpdate) {
 		c := u.ToolCallUpdate
 		r.updateCall(sdk.ToolCallUpdate{
 			ToolCallId: c.ToolCallId, Name: c.Name, Title: c.Title, Kind: c.Kind, Status: c.Status,
-			RawInput: c.RawInput, RawOutput: c.RawOutput, Content: c.Content, Locations: c.Locations,
+			RawInput: c.RawInput, RawOutput: c.RawOutput, Content: c.Content, Locations: c.Locations, Meta: c.Meta,
 		})
 	case u.Plan != nil:
 		r.speech.flush()
