@@ -70,6 +70,20 @@ export function apiOf(origin, token) {
         usage,
       }),
     ask: ({ executionId }, input) => mutate("requestIntervention", { executionId, ...input }, "intervention { id }"),
+    /** Asks as a runner does, so that rules apply. */
+    askToRun: ({ executionId }, command) =>
+      mutate("requestIntervention", {
+        executionId,
+        kind: "PERMISSION",
+        prompt: `Run ${command}?`,
+        details: { tool: "Bash", input: { command } },
+        subject: { tool: "Bash", command },
+        actions: [
+          { label: "Allow", value: "allow" },
+          { label: "Deny", value: "deny" },
+        ],
+      }),
+    confine: ({ executionId }, level, blockedHosts) => mutate("reportSandbox", { executionId, level, blockedHosts }),
     deliver: ({ executionId }, name, content) =>
       upload(
         "mutation ($input: AddDeliverableInput!) { addDeliverable(input: $input) { deliverable { fileUrl } } }",
@@ -79,11 +93,11 @@ export function apiOf(origin, token) {
       ),
     finish: ({ executionId }, input = {}) => mutate("finishExecution", { executionId, outcome: "COMPLETED", ...input }),
     /** Gives the task's one prompt, and its session, a diff. */
-    async changed({ executionId }, patch) {
+    async changed({ executionId }, patch, omitted) {
       const run = await call("query ($id: ID!) { execution(id: $id) { subtasks { nodes { id } } } }", {
         id: executionId,
       });
-      const diffs = [{ of: ["CHECKPOINT", "SUBTASK", "SESSION"], fromRef: "before", patch: null }];
+      const diffs = [{ of: ["CHECKPOINT", "SUBTASK", "SESSION"], fromRef: "before", patch: null, omitted }];
       const input = { subtaskId: run.subtasks.nodes[0].id, ref: "after", last: true, diffs };
       const query = "mutation ($input: ReportCheckpointInput!) { reportCheckpoint(input: $input) { __typename } }";
       return upload(query, { input }, "input.diffs.0.patch", new File([patch], "changes.patch"));

@@ -49,12 +49,14 @@ export async function fillWithSample(admin, startRunner) {
 
   const start = (title, more) => admin.newTask(bot, { title, start: true, ...more });
   const failed = await start("Check the mirror for broken links");
+  await bot.confine(failed, "BASIC");
   await bot.steps(failed, [done("Fetch the site map", 2100, 4), { title: "Follow each link", status: "IN_PROGRESS" }]);
   await bot.finish(failed, { outcome: "FAILED", error: { message: "The mirror answered 502 to every request." } });
 
   const completed = await start("Weekly dependency report", {
     schedule: { frequency: "WEEKLY", dayOfWeek: 1, time: "07:30" },
   });
+  await bot.confine(completed, "OFF");
   await bot.steps(completed, [done("List outdated packages", 5400, 21), done("Write the report", 12800, 64)]);
   await bot.spend(completed, { inputTokens: 14200, outputTokens: 4000, cacheReadTokens: 88000, costUsd: 0.21 });
   await bot.deliver(
@@ -102,6 +104,21 @@ export async function fillWithSample(admin, startRunner) {
   ]);
   await bot.spend(running, { inputTokens: 10200, outputTokens: 2200, costUsd: 0.09 });
 
+  const confined = await start("Upgrade the build tools", { project: "site" });
+  for (const [effect, kind, pattern, project] of [
+    ["ALLOW", "COMMAND", "npm test"],
+    ["ALLOW", "HOST", "*.cdn.example.com", "site"],
+    ["ASK", "COMMAND", "npm publish", "site"],
+    ["DENY", "HOST", "telemetry.example.com"],
+    ["DENY", "TOOL", "mcp__github__*"],
+  ]) {
+    await admin.mutate("addRule", { effect, kind, pattern, project });
+  }
+  await bot.confine(confined, "FULL", ["localhost:5432", "eu.cdn.example.com:443", "telemetry.example.com:443"]);
+  await bot.changed(confined, "", [{ path: ".env.local", reason: "holds secrets" }]);
+  await bot.askToRun(confined, "npm test");
+  await bot.askToRun(confined, "git clean -xdf");
+
   const asking = await start("Remove unused database indexes", {
     instructions: "Find indexes that no query uses, and drop them.",
   });
@@ -138,5 +155,5 @@ export async function fillWithSample(admin, startRunner) {
     async () =>
       (await admin.call("query ($id: ID!) { task(id: $id) { status } }", { id: coded.id })).status === "FAILED",
   );
-  return { coder, bot, coded, failed, completed, upcoming, paused, curious, running, asking };
+  return { coder, bot, coded, failed, completed, upcoming, paused, curious, confined, running, asking };
 }

@@ -183,7 +183,7 @@ test("settings and usage", async (t) => {
     await signIn(page, `/sign-in?next=/settings/webhooks${new URL(invitation).hash}`);
     await page.getByText("reviewer@example.com").waitFor();
     const tabs = page.getByRole("navigation", { name: "Settings" }).getByRole("link");
-    assert.deepEqual(await tabs.allInnerTexts(), ["Account", "Members", "Tokens"]);
+    assert.deepEqual(await tabs.allInnerTexts(), ["Account", "Members", "Rules", "Tokens"]);
     await tabs.nth(1).click();
     await page.getByRole("list", { name: "Members" }).waitFor();
     assert.equal(await page.getByRole("main").getByRole("button").count(), 0);

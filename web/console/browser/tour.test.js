@@ -18,12 +18,13 @@ const looks = [
     : []),
 ];
 
-const pagesOf = ({ asking, failed, completed, paused, upcoming, coded, coder, bot }) => ({
+const pagesOf = ({ asking, confined, failed, completed, paused, upcoming, coded, coder, bot }) => ({
   tasks: "/tasks",
   upcoming: "/tasks?tab=upcoming",
   finished: "/tasks?tab=finished",
   asking: `/tasks/${asking.id}`,
   channel: `/tasks/${asking.id}?view=channel`,
+  confined: `/tasks/${confined.id}`,
   paused: `/tasks/${paused.id}`,
   completed: `/tasks/${completed.id}`,
   failed: `/tasks/${failed.id}`,
@@ -35,13 +36,14 @@ const pagesOf = ({ asking, failed, completed, paused, upcoming, coded, coder, bo
   sessions: "/sessions",
   session: `/sessions/${coded.sessionId}`,
   diff: `/sessions/${coded.sessionId}?prompt=2`,
+  "confined-prompt": `/sessions/${confined.sessionId}?prompt=1`,
   bots: "/bots",
   bot: `/bots/${bot.id}`,
   instructions: `/bots/${coder.id}/instructions`,
   runners: `/bots/${coder.id}/runners`,
   usage: "/usage",
   ...Object.fromEntries(
-    ["account", "members", "bots", "tokens", "webhooks"].map((tab) => [`settings-${tab}`, `/settings/${tab}`]),
+    ["account", "members", "bots", "rules", "tokens", "webhooks"].map((tab) => [`settings-${tab}`, `/settings/${tab}`]),
   ),
   missing: "/nowhere",
 });

@@ -58,7 +58,7 @@ export interface Live<Data> {
 interface LiveOptions {
   /** Says which changes make it read again. */
   on?: (change: Change) => boolean;
-  /** Reads again this often, in milliseconds, for what has no event: bots, runners, members and webhooks. */
+  /** Reads again this often, in milliseconds, for what has no event: bots, runners, members, rules and webhooks. */
   every?: number;
   skip?: boolean;
 }

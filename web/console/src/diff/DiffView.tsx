@@ -93,7 +93,7 @@ export function DiffView({ id, stat, excludes, onExcludes, startAt }: Props): Re
           action={<Button onClick={() => onExcludes([])}>Show all files</Button>}
         />
       ) : (
-        <Empty icon={FileCheck} title="No files changed" />
+        <Empty icon={FileCheck} title={diff?.omitted.length ? "No other files changed" : "No files changed"} />
       )}
       {excluding && <ExcludesDialog excludes={excludes} onChange={onExcludes} onClose={() => setExcluding(false)} />}
     </div>

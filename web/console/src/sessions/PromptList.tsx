@@ -1,9 +1,10 @@
-import { ArrowUpRight, TriangleAlert, Undo2 } from "lucide-react";
+import { ArrowUpRight, GlobeLock, TriangleAlert, Undo2 } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import { useViewer } from "../account/viewer";
 import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
 import { Counts } from "../diff/File";
+import { SandboxBadge } from "../sandbox/Sandbox";
 import { useAddress } from "../ui/address";
 import { Badge, Notice, StatusBadge } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
@@ -122,6 +123,10 @@ function Entry({ prompt, current, onUndo }: { prompt: Prompt; current: boolean; 
           </Badge>
         )}
         {execution && execution.status !== "COMPLETED" && <StatusBadge status={execution.status} />}
+        {execution && <SandboxBadge level={execution.sandbox} />}
+        {execution && execution.blockedHosts.length > 0 && (
+          <Badge icon={GlobeLock}>{count(execution.blockedHosts.length, "host")} blocked</Badge>
+        )}
         <Time at={prompt.timestamp} />
         <Stat diff={diff} />
       </div>

@@ -1,10 +1,13 @@
 import { FileQuestion, SearchX } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
 import { DiffView } from "../diff/DiffView";
+import { BlockedHosts } from "../sandbox/BlockedHosts";
+import { SandboxSummary } from "../sandbox/Sandbox";
 import { useAddress } from "../ui/address";
 import { Badge, type Tone } from "../ui/Badge";
 import { ButtonLink } from "../ui/Button";
+import { count } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
 import { Empty, Pending } from "../ui/States";
 import { Tabs } from "../ui/Tabs";
@@ -43,7 +46,7 @@ export function Selected({ session, prompt, steps }: Props): ReactNode {
       </Pane>
     );
   }
-  if (prompt && !params.has("step")) return <PromptPane key={prompt.id} sessionId={session.id} prompt={prompt} />;
+  if (prompt && !params.has("step")) return <PromptPane key={prompt.id} session={session} prompt={prompt} />;
   if (prompt && step) {
     const what =
       step.number === 0
@@ -114,9 +117,11 @@ function Diff({ id, stat }: { id: string; stat: DiffStatFragment }): ReactNode {
   );
 }
 
-function PromptPane({ sessionId, prompt }: { sessionId: string; prompt: Prompt }): ReactNode {
+function PromptPane({ session, prompt }: { session: SessionFactsFragment; prompt: Prompt }): ReactNode {
   const { params, to } = useAddress();
   const { execution, diff, noDiffReason } = prompt;
+  // After a prompt that went well, its diff needs the room more than its blocked hosts do.
+  const [opensHosts] = useState(execution?.status !== "COMPLETED");
   const show = params.get("show");
   const onlyMessages = !diff && !execution?.reverts && !isUnfinished(execution);
   const reading = show === "messages" || (onlyMessages && show !== "changes");
@@ -153,9 +158,20 @@ function PromptPane({ sessionId, prompt }: { sessionId: string; prompt: Prompt }
               : "This diff ends at the last snapshot, so it may lack the last changes."}
           </p>
         )}
+        {execution?.sandbox && (
+          <div className={styles.sandbox}>
+            <SandboxSummary level={execution.sandbox} />
+            {execution.blockedHosts.length > 0 && (
+              <details open={opensHosts}>
+                <summary>{count(execution.blockedHosts.length, "host")} blocked</summary>
+                <BlockedHosts hosts={execution.blockedHosts} project={session.project} />
+              </details>
+            )}
+          </div>
+        )}
       </div>
       {reading ? (
-        <Messages sessionId={sessionId} prompt={prompt} />
+        <Messages sessionId={session.id} prompt={prompt} />
       ) : execution?.reverts && execution.error ? (
         <div className={styles.outcome}>
           <UndoOutcome run={execution} />

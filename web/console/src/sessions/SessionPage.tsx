@@ -6,6 +6,7 @@ import type { Change } from "../api/feed";
 import { SessionDetailsDocument, SessionSubtasksDocument } from "../api/generated";
 import { useLive } from "../api/live";
 import { usePages } from "../api/pages";
+import { useSandboxLevelPolling } from "../sandbox/level";
 import { useAddress } from "../ui/address";
 import { Notice } from "../ui/Badge";
 import { ButtonLink } from "../ui/Button";
@@ -37,10 +38,11 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
   const session = details.data?.session;
   useEvery(readWaitsEvery, async () => session?.currentExecution?.waitingFor && details.refetch());
   const subtasks = usePages(SessionSubtasksDocument, { id }, (data) => data.session?.subtasks, {
-    on: (change) => ofHistory(change) || (ofTask(change) && /^(Execution|TaskStatus)/.test(change.type)),
+    on: (change) => ofHistory(change) || (ofTask(change) && /^(Execution|TaskStatus|HostBlocked)/.test(change.type)),
     all: true,
   });
   const prompts = useMemo(() => promptsOf(subtasks.nodes), [subtasks.nodes]);
+  useSandboxLevelPolling(prompts.at(-1)?.execution, Boolean(session?.runner), subtasks.refetch);
   const { params, to } = useAddress();
   const prompt = prompts.find(({ number }) => String(number) === params.get("prompt"));
   const steps = useSteps(prompt, ofHistory);

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Redirect } from "wouter";
 import { useViewer } from "../account/viewer";
 import { BotList } from "../bots/BotList";
+import { Rules } from "../rules/Rules";
 import { Page } from "../ui/Page";
 import { Tabs } from "../ui/Tabs";
 import { Account } from "./Account";
@@ -13,6 +14,7 @@ const tabs = [
   { name: "account", label: "Account", Content: Account },
   { name: "members", label: "Members", Content: Members },
   { name: "bots", label: "Bots", Content: BotList, forAdmins: true },
+  { name: "rules", label: "Rules", Content: Rules },
   { name: "tokens", label: "Tokens", Content: Tokens },
   { name: "webhooks", label: "Webhooks", Content: Webhooks, forAdmins: true },
 ];

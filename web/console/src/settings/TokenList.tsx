@@ -12,6 +12,12 @@ type Token = SettingsTokenFragment & { owner?: string };
 
 const nameOf = ({ name, owner }: Token): string => (owner ? `${name} of ${owner}` : name);
 
+/** Names the token that another was made with. It may be in another list, as a bot's is made with an admin's. */
+function parentOf({ parentId }: Token, tokens: Token[]): string {
+  const parent = tokens.find(({ id }) => id === parentId);
+  return parent ? `“${parent.name}”` : "an admin's token";
+}
+
 export function TokenList({
   label,
   tokens,
@@ -70,6 +76,7 @@ export function TokenList({
                       "No expiry"
                     )}
                   </span>
+                  {token.parentId && <span>Ends with {parentOf(token, tokens)}, which made it</span>}
                 </p>
               </div>
               <Button small aria-label={`Revoke ${nameOf(token)}`} onClick={() => setDoomed(token)}>
@@ -88,6 +95,7 @@ export function TokenList({
           onClose={() => setDoomed(undefined)}
         >
           Whatever uses <strong>{doomed.name}</strong> {doomed.owner && `(${doomed.owner}) `}loses its access at once.
+          So does every token, link and sign-in that was obtained with it.
         </Confirm>
       )}
     </>

@@ -18,6 +18,7 @@ const events: Record<Change["type"], [group: string, label: string]> = {
   ExecutionFinished: ["Executions", "Execution finished"],
   StepUpdated: ["Executions", "Steps changed"],
   TokenUsageUpdated: ["Executions", "Usage changed"],
+  HostBlocked: ["Executions", "Host blocked"],
   DeliverableAdded: ["Executions", "File delivered"],
   MessageAdded: ["Executions", "Message added"],
   SessionUpdated: ["Sessions", "Session changed"],

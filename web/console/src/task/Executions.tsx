@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { PanelExecutionsDocument, type Trigger } from "../api/generated";
 import { usePages } from "../api/pages";
+import { SandboxBadge } from "../sandbox/Sandbox";
 import { RunIcon } from "../tasks/Wait";
 import { duration, tokens } from "../ui/format";
 import { More } from "../ui/More";
@@ -47,6 +48,7 @@ export function Executions({ taskId, shownId }: { taskId: string; shownId?: stri
               <span className={`truncate ${styles.trigger}`} title={triggers[run.trigger]}>
                 {nameOf(run.trigger, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
               </span>
+              <SandboxBadge level={run.sandbox} />
               <span className="muted">
                 <Time at={run.createdAt} />
                 {run.duration !== null && ` · ${duration(run.duration)}`}

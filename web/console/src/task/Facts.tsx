@@ -2,6 +2,7 @@ import { Coins, Timer } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
+import { SandboxSummary } from "../sandbox/Sandbox";
 import { StatusBadge } from "../ui/Badge";
 import { dollars, short, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
@@ -44,6 +45,7 @@ export function Facts({ task, execution }: Shown): ReactNode {
     Bot: <Link to={`/bots/${bot.id}`}>{bot.name}</Link>,
     Project: task.project,
     Branch: execution?.session.branch,
+    Sandbox: execution?.sandbox && <SandboxSummary level={execution.sandbox} />,
     Started: execution?.startedAt && <Time at={execution.startedAt} />,
     Ended: execution?.completedAt && <Time at={execution.completedAt} />,
     Attempt: execution && execution.attempt > 1 && `${execution.attempt} of ${task.maxAttempts}`,

@@ -2,6 +2,8 @@ import { ChevronRight, GitCompareArrows, History } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
+import { BlockedHosts } from "../sandbox/BlockedHosts";
+import { useSandboxLevelPolling } from "../sandbox/level";
 import { Badge } from "../ui/Badge";
 import { ButtonLink } from "../ui/Button";
 import { count } from "../ui/format";
@@ -17,6 +19,7 @@ import { Timeline } from "./Timeline";
 
 export function Overview(shown: Shown): ReactNode {
   const { task, execution, refetch } = shown;
+  useSandboxLevelPolling(execution, Boolean(execution?.session.runner), refetch);
   const history = (
     <ButtonLink variant="quiet" small icon={History} to={`/documents/${task.document.id}`}>
       History of the instructions
@@ -30,6 +33,11 @@ export function Overview(shown: Shown): ReactNode {
       {task.description && <p className={styles.description}>{task.description}</p>}
       <Facts {...shown} />
       {execution && <SessionLink session={execution.session} />}
+      {execution && execution.blockedHosts.length > 0 && (
+        <Section title="Blocked hosts">
+          <BlockedHosts hosts={execution.blockedHosts} project={execution.session.project} />
+        </Section>
+      )}
       {execution?.summary && (
         <Section title="Summary">
           <Markdown text={execution.summary} />

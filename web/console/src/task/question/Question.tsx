@@ -2,13 +2,20 @@ import { ClipboardList, Coins, type LucideIcon, MessageCircleQuestion, ShieldQue
 import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
 import { useViewer } from "../../account/viewer";
 import { useAction } from "../../api/action";
-import { type InterventionKind, PanelAnswerDocument, type PanelQuestionFragment } from "../../api/generated";
+import {
+  type InterventionKind,
+  PanelAnswerDocument,
+  type PanelQuestionFragment,
+  type RuleScope,
+} from "../../api/generated";
 import { catchFocus } from "../../tasks/focus";
 import { Button } from "../../ui/Button";
 import { useDraft } from "../../ui/draft";
 import { Time } from "../../ui/Time";
+import { AppliedRule } from "./AppliedRule";
 import { Asked, labelOf } from "./Asked";
 import styles from "./Question.module.css";
+import { SaveAsRule } from "./SaveAsRule";
 import { useSteady } from "./steady";
 import { Visible } from "./Visible";
 
@@ -33,11 +40,12 @@ interface Props {
 export function Question({ question, reveal, onGone, next }: Props): ReactNode {
   const { id, kind, actions, expiresAt, defaultAction } = question;
   const { label, icon: Icon } = kinds[kind];
-  const { canAct } = useViewer();
+  const { canAct, isAdmin } = useViewer();
   const draft = useDraft(`answer ${id}`, "");
   const resolve = useAction(PanelAnswerDocument); // Its error is a toast, which outlasts a question that has gone.
   const [sending, setSending] = useState<{ action?: string }>();
   const [refused, setRefused] = useState(false);
+  const [saving, setSaving] = useState(false);
   const [card, buttons, askedId] = [useRef<HTMLFormElement>(null), useRef<HTMLDivElement>(null), useId()];
   const { steady, check, unsettle } = useSteady(buttons);
   const isFreeText = actions.length === 0;
@@ -51,89 +59,105 @@ export function Question({ question, reveal, onGone, next }: Props): ReactNode {
     if (reveal) show();
   }, [reveal]);
 
-  async function answer(action?: string): Promise<void> {
+  async function answer(action?: string, saveAsRule?: RuleScope): Promise<void> {
     if (sending) return;
     setSending({ action });
-    if (await resolve.run({ id, input: { action, message } })) draft.clear();
+    if (await resolve.run({ id, input: { action, message, saveAsRule } })) draft.clear();
     await onGone().catch(() => {}); // The list holds its own error.
     setSending(undefined);
     catchFocus(next);
   }
 
-  function choose(action: string): void {
+  function ifMeant(act: () => unknown): void {
     const meant = check();
     setRefused(!meant);
-    if (meant) void answer(action);
+    if (meant) act();
   }
 
   return (
-    <form
-      ref={card}
-      className={styles.question}
-      aria-label={label}
-      aria-describedby={askedId}
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (isFreeText && message) void answer();
-      }}
-    >
-      <p className={styles.kind}>
-        <Icon />
-        {label}
-        <Time at={question.createdAt} />
-      </p>
-      <div id={askedId} className={styles.asked}>
-        <Asked question={question} />
-      </div>
-      {expiresAt && (
-        <p className="muted">
-          Deadline: <Time at={expiresAt} />.{" "}
-          {defaultAction === null
-            ? "Then it expires with no answer."
-            : `Then the answer is “${labelOf(question, defaultAction)}”.`}
+    <>
+      <form
+        ref={card}
+        className={styles.question}
+        aria-label={label}
+        aria-describedby={askedId}
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (isFreeText && message) void answer();
+        }}
+      >
+        <p className={styles.kind}>
+          <Icon />
+          {label}
+          <Time at={question.createdAt} />
         </p>
-      )}
-      {canAct ? (
-        <>
-          <textarea
-            rows={isFreeText ? 2 : 1}
-            aria-label={isFreeText ? "Your answer" : "Note"}
-            placeholder={isFreeText ? "Your answer" : "Add a note (optional)"}
-            value={draft.value}
-            onChange={(event) => draft.set(event.target.value)}
-          />
-          <div ref={buttons} className={styles.buttons}>
-            {actions.map(({ label, value }, index) => (
-              <Button
-                key={value}
-                variant={index === 0 && kind !== "QUESTION" ? "primary" : "plain"}
-                pending={sending?.action === value}
-                aria-disabled={!steady || sending !== undefined}
-                onClick={() => choose(value)}
-              >
-                <span>
-                  <Visible text={label} />
-                </span>
-              </Button>
-            ))}
-            {isFreeText && (
-              <Button type="submit" variant="primary" disabled={!message} pending={sending !== undefined}>
-                Answer
-              </Button>
+        <div id={askedId} className={styles.asked}>
+          <Asked question={question} />
+        </div>
+        <AppliedRule question={question} />
+        {expiresAt && (
+          <p className="muted">
+            Deadline: <Time at={expiresAt} />.{" "}
+            {defaultAction === null
+              ? "Then it expires with no answer."
+              : `Then the answer is “${labelOf(question, defaultAction)}”.`}
+          </p>
+        )}
+        {canAct ? (
+          <>
+            <textarea
+              rows={isFreeText ? 2 : 1}
+              aria-label={isFreeText ? "Your answer" : "Note"}
+              placeholder={isFreeText ? "Your answer" : "Add a note (optional)"}
+              value={draft.value}
+              onChange={(event) => draft.set(event.target.value)}
+            />
+            <div ref={buttons} className={styles.buttons}>
+              {actions.map(({ label, value }, index) => (
+                <Button
+                  key={value}
+                  variant={index === 0 && kind !== "QUESTION" ? "primary" : "plain"}
+                  pending={sending?.action === value}
+                  aria-disabled={!steady || sending !== undefined}
+                  onClick={() => ifMeant(() => answer(value))}
+                >
+                  <span>
+                    <Visible text={label} />
+                  </span>
+                </Button>
+              ))}
+              {isAdmin && question.suggestedRules.length > 0 && (
+                <Button aria-disabled={!steady || sending !== undefined} onClick={() => ifMeant(() => setSaving(true))}>
+                  Allow and save as a rule…
+                </Button>
+              )}
+              {isFreeText && (
+                <Button type="submit" variant="primary" disabled={!message} pending={sending !== undefined}>
+                  Answer
+                </Button>
+              )}
+            </div>
+            {refused && (
+              <p className="muted" role="alert">
+                This question had just moved, so nothing was sent. Check it, and choose again.
+              </p>
             )}
-          </div>
-          {refused && (
-            <p className="muted" role="alert">
-              This question had just moved, so nothing was sent. Check it, and choose again.
-            </p>
-          )}
-        </>
-      ) : (
-        <p className="muted">
-          A member can answer this
-          {isFreeText ? "." : `: ${actions.map(({ value }) => labelOf(question, value)).join(" · ")}`}
-        </p>
+          </>
+        ) : (
+          <p className="muted">
+            A member can answer this
+            {isFreeText ? "." : `: ${actions.map(({ value }) => labelOf(question, value)).join(" · ")}`}
+          </p>
+        )}
+      </form>
+      {saving && (
+        <SaveAsRule
+          question={question}
+          pending={sending !== undefined}
+          onSave={(scope) => answer("allow", scope)}
+          onClose={() => setSaving(false)}
+        />
       )}
-    </form>
+    </>
   );
 }

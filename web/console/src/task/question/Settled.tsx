@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { PanelQuestionFragment } from "../../api/generated";
 import { useDraft } from "../../ui/draft";
 import { Time } from "../../ui/Time";
+import { AppliedRule, isAnsweredByRule } from "./AppliedRule";
 import { Asked, labelOf } from "./Asked";
 import styles from "./Question.module.css";
 import { Unsent } from "./Unsent";
@@ -10,10 +11,9 @@ import { straighten } from "./Visible";
 
 /** A question that waits no more: who answered what, and on request all that was asked. */
 export function Settled({ question }: { question: PanelQuestionFragment }): ReactNode {
-  const { prompt, response, resolvedBy, resolvedAt } = question;
+  const { prompt, response, resolvedAt } = question;
   const [open, setOpen] = useState(false);
   const draft = useDraft(`answer ${question.id}`, "");
-  const unanswered = response ? "Time ran out, so the answer was" : "Expired with no answer";
   return (
     <>
       <details className={styles.settled} onToggle={(event) => setOpen(event.currentTarget.open)}>
@@ -21,12 +21,13 @@ export function Settled({ question }: { question: PanelQuestionFragment }): Reac
           <ChevronRight />
           <span className="truncate">{straighten(prompt.slice(0, 200))}</span>
           <span className={`muted ${styles.words}`}>
-            {resolvedBy ? `${resolvedBy.name} answered` : unanswered}
+            {outcomeOf(question)}
             {response?.action && <strong> {labelOf(question, response.action)}</strong>}
             {resolvedAt && " · "}
             {resolvedAt && <Time at={resolvedAt} />}
           </span>
-          {response?.message && <q className={styles.words}>{response.message}</q>}
+          <AppliedRule question={question} />
+          {response?.message && !isAnsweredByRule(question) && <q className={styles.words}>{response.message}</q>}
         </summary>
         {open && (
           <div className={styles.asked}>
@@ -37,4 +38,10 @@ export function Settled({ question }: { question: PanelQuestionFragment }): Reac
       {draft.value.trim() !== "" && draft.value !== response?.message && <Unsent draft={draft} />}
     </>
   );
+}
+
+function outcomeOf(question: PanelQuestionFragment): string {
+  if (question.resolvedBy) return `${question.resolvedBy.name} answered`;
+  if (isAnsweredByRule(question)) return "A rule answered";
+  return question.response ? "Time ran out, so the answer was" : "Expired with no answer";
 }
