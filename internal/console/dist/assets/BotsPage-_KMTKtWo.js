@@ -1,1 +1,0 @@
-import{F as e,sr as t}from"./index-rG5ujWMt.js";import{t as n}from"./BotList-CsFDHZeb.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

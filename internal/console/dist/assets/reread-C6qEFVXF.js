@@ -1,0 +1,1 @@
+var e=1e4;async function t(e){await e.refetch().catch(()=>{})}export{t as n,e as t};
