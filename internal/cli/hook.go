@@ -143,6 +143,9 @@ func hookCommand(cmd *cobra.Command, api *client.Client) (c hook.Command, err er
 	if token := flagValue(cmd, "token"); token != "" && err == nil {
 		c.Login, err = hook.Login{URL: api.URL(), Token: token}.Save(c.DataDir)
 	}
+	if err == nil {
+		err = dir.hideFromGit(cmd.Context())
+	}
 	if err != nil {
 		return c, fmt.Errorf("cannot use the data folder: %w", err)
 	}

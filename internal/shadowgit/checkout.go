@@ -1,6 +1,7 @@
 package shadowgit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,11 +22,10 @@ type checkout struct {
 
 // openCheckout finds a worktree's git directory from the project's side, and checks that it leads nowhere else.
 func openCheckout(ctx context.Context, project git, path string) (checkout, error) {
-	shared, err := project.text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	shared, err := sharedDirOf(ctx, project)
 	if err != nil {
 		return checkout{}, err
 	}
-	shared = resolve(shared)
 	w := checkout{git: userGit(path), gitDir: gitDirOf(shared, path)}
 	if w.gitDir == "" || follow(filepath.Join(w.gitDir, "commondir"), "") != shared {
 		return checkout{}, fmt.Errorf("%s is not a worktree of %s; move it out of the way", path, project.dir)
@@ -33,6 +33,19 @@ func openCheckout(ctx context.Context, project git, path string) (checkout, erro
 	w.env = append(w.env, "GIT_DIR="+w.gitDir, "GIT_COMMON_DIR="+shared, "GIT_WORK_TREE="+path)
 	return w, errors.Join(
 		checkNoLinks(w.gitDir), checkNoLinks(filepath.Join(shared, "logs", "refs", "heads")), checkOwnSettings(ctx, project, shared, w.gitDir))
+}
+
+// sharedDirOf returns the git directory that has the project's settings. It refuses one that a stray commondir file names.
+func sharedDirOf(ctx context.Context, project git) (string, error) {
+	own, ownErr := project.text(ctx, "rev-parse", "--absolute-git-dir")
+	shared, err := project.text(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	if err := cmp.Or(ownErr, err); err != nil {
+		return "", err
+	}
+	if own, shared = resolve(own), resolve(shared); own != shared && filepath.Dir(own) != filepath.Join(shared, "worktrees") {
+		return "", fmt.Errorf("%s leads to another repository; delete it", filepath.Join(own, "commondir"))
+	}
+	return shared, nil
 }
 
 // gitDirOf returns the folder in which a repository keeps a worktree's state, or "". Git names that after the worktree.

@@ -25,7 +25,7 @@ func shell(t *testing.T, dir, script string, env ...string) {
 
 func TestErrandsGitObeysNothingThatAnAgentWrote(t *testing.T) {
 	t.Parallel()
-	// trap makes the repository in the current folder start the canary as a filter, as a monitor and as a hook.
+	// trap_it makes the repository in the current folder start the canary as a filter, as a monitor and as a hook.
 	const prelude = `trap_it() {
 		git init -q --template= . && echo 1 >f && echo '* filter=x' >.gitattributes && git add . && git commit -qm 1
 		git config filter.x.clean "touch $CANARY; cat" && git config core.fsmonitor "touch $CANARY; false"
@@ -79,6 +79,20 @@ func TestErrandsGitObeysNothingThatAnAgentWrote(t *testing.T) {
 			assert.NoFileExists(t, canary)
 		})
 	}
+}
+
+func TestCheckoutTakesNoSettingsFromAStrayCommondir(t *testing.T) {
+	t.Parallel()
+	p, canary := newProject(t, files{".gitattributes": "* filter=x\n"}), filepath.Join(t.TempDir(), "canary")
+	commitAll(t, p.dir)
+	shell(t, p.dir, `cp -R .git other; git config -f other/config filter.x.smudge "touch $CANARY; cat"; echo ../other >.git/commondir`, "CANARY="+canary)
+
+	_, err := AddWorktree(t.Context(), p.dir, t.TempDir(), branch)
+
+	assert.ErrorContains(t, err, "leads to another repository")
+	assert.NoFileExists(t, canary)
+	runGit(t, p.dir, "worktree", "add", "--detach", t.TempDir())
+	assert.FileExists(t, canary, "plain git springs the trap")
 }
 
 func TestReadingARepositoryFetchesNothing(t *testing.T) {

@@ -82,6 +82,9 @@ func vacant(path string) bool {
 }
 
 func checkOut(ctx context.Context, project git, path, branch, unfinished string) error {
+	if _, err := sharedDirOf(ctx, project); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -69,7 +69,8 @@ func Locate(folder string) (string, error) {
 	}
 	for dir := start; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
-		if _, err := os.Stat(gitDir); err == nil {
+		entries, notFolder := os.ReadDir(gitDir)
+		if _, err := os.Stat(gitDir); err == nil && (notFolder != nil || len(entries) > 0) { // Git too passes over an empty one.
 			return gitDir, nil
 		}
 		if dir == filepath.Dir(dir) {
