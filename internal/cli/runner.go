@@ -54,6 +54,9 @@ Agents run in a sandbox, which --sandbox adjusts.
 			return err
 		}
 		defer r.Close()
+		if err := dir.hideFromGit(cmd.Context()); err != nil {
+			return err
+		}
 		if status := r.SandboxStatus(); status.Problem != "" {
 			cfg.Log.Warn("the sandbox is " + status.String())
 		} else {

@@ -147,7 +147,16 @@ func completePart(cmd *cobra.Command, cfg *app.Config) error {
 	if cfg.RedisURL == "" {
 		return usagef("there is no Redis; set REDIS_URL, or pass --redis-url")
 	}
-	return completeConfig(cmd, cfg)
+	if err := completeConfig(cmd, cfg); err != nil {
+		return err
+	}
+	if dir, _ := dataDirOf(cmd); cfg.FilesDir == dir.path(filesFolder) {
+		// In a container, only the files' own folder may be writable.
+		if err := dir.hideFromGit(cmd.Context()); err != nil {
+			cfg.Log.Warn("git may not ignore the data folder", "reason", err)
+		}
+	}
+	return nil
 }
 
 // localURL is where this machine reaches a listener.

@@ -70,6 +70,9 @@ func (s *stack) start(ctx context.Context) error {
 		return err
 	}
 	s.atStop(unlock)
+	if err := s.dir.hideFromGit(ctx); err != nil {
+		return err
+	}
 	if err := s.startServices(ctx); err != nil {
 		return err
 	}
