@@ -3,7 +3,6 @@
 package runner_test
 
 import (
-	"encoding/hex"
 	"fmt"
 	"io"
 	"io/fs"
@@ -24,6 +23,7 @@ import (
 	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/testenv"
 )
 
 // madeUp returns n random letters and digits, of which the last is a digit.
@@ -63,6 +63,8 @@ func (w *world) everythingStored() string {
 	conn, err := pgx.Connect(ctx, w.server.Config.DatabaseURL)
 	require.NoError(w.t, err)
 	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, `SET bytea_output = 'escape'`) // Small patches are in such a column.
+	require.NoError(w.t, err)
 	var query string
 	require.NoError(w.t, conn.QueryRow(ctx, `SELECT string_agg(format('SELECT t::text FROM %I t', table_name), ' UNION ALL ')
 		FROM information_schema.tables WHERE table_schema = current_schema()`).Scan(&query))
@@ -177,7 +179,7 @@ func (w *world) plant(chance *rand.Rand) (secrets []planted, script string) {
 }
 
 func TestNoPlantedSecretIsStoredOrPosted(t *testing.T) {
-	// shown waits until the log has a mark, so that the rest of a secret is sure to come in a later message.
+	// shown waits until the test has seen a half line, so that the rest of its secret is sure to come in a later message.
 	const shown = "until [ -e seen-%d ]; do sleep 0.02; done\n"
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -193,7 +195,7 @@ func TestNoPlantedSecretIsStoredOrPosted(t *testing.T) {
 			for _, s := range secrets {
 				script += fmt.Sprintf(`errand step "Use $(cat %s)"; all="$all $(cat %[1]s)"`+"\n", s.file)
 			}
-			script += fmt.Sprintf(`cp %s deploy; echo kept >work
+			script += fmt.Sprintf(`cp %s deploy; echo kept >work; seq 100000 200000 >large
 				[ "$(errand ask "Use $all?" --action "$SHOP_TOKEN=$SHOP_TOKEN" --action "$DB_PASSWORD")" = "$DB_PASSWORD" ] && echo "same answer"
 				echo "failed with $all" >&2; exit 1`, secrets[8].file)
 			w.startRunner()
@@ -214,13 +216,16 @@ func TestNoPlantedSecretIsStoredOrPosted(t *testing.T) {
 			w.awaitAllSent()
 
 			log, everything := w.log(s.task), w.everythingStored()+posted()
-			require.True(t, strings.Contains(log, "same answer") && strings.Contains(everything, "+kept"), "the search sees messages and patches")
+			require.Regexp(t, `same answer\nfailed with`, log[max(0, len(log)-2000):])
+			for _, sign := range []string{"half-0", "+kept", "+200000"} {
+				require.True(t, strings.Contains(everything, sign), "the search sees messages and patches: %s", sign) //nolint:testifylint // A failure would print it all.
+			}
+			require.NotEmpty(t, testenv.FilesIn(w.server.Config.FilesDir), "the large patch")
 			for i, secret := range secrets {
 				for _, part := range secret.parts {
 					for at := range len(part) - 7 {
-						// The log is searched joined too, and a binary column is shown in hexadecimal.
 						piece := part[at : at+8]
-						if strings.Contains(log, piece) || strings.Contains(everything, piece) || strings.Contains(everything, hex.EncodeToString([]byte(piece))) {
+						if strings.Contains(log, piece) || strings.Contains(everything, piece) {
 							assert.Failf(t, "a secret got out", "%q of number %d", piece, i)
 							break
 						}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
@@ -12,7 +13,7 @@ import (
 // newMasker returns a masker that knows the runner's own secrets.
 func newMasker(cfg Config) *secret.Masker {
 	masker := &secret.Masker{}
-	masker.AddWithheldEnv(cfg.Env)
+	masker.AddWithheldEnv(slices.Concat(cfg.Env, cfg.PassEnv))
 	masker.WatchFiles(cfg.SecretFiles...)
 	return masker
 }

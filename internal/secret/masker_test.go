@@ -108,6 +108,14 @@ func TestDotenvIsReadAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestFileOfOneLineIsATokenOrASetting(t *testing.T) {
+	dir, m := t.TempDir(), &secret.Masker{}
+	write(t, dir, "master.key", random("a", 32)+"\n")
+	write(t, dir, ".env", "API_KEY="+random("b", 32))
+	m.WatchFolder(dir)
+	assert.Equal(t, "[hidden] API_KEY=[hidden] [hidden]", m.Mask(random("a", 32)+" API_KEY="+random("b", 32)+" "+random("b", 32)))
+}
+
 func TestValueIsMaskedAsSavedAsLoadedAndAsEscaped(t *testing.T) {
 	dir, m := t.TempDir(), &secret.Masker{}
 	write(t, dir, ".env", "SECRET=\"one \\\"1\\\" <&>\ntwo/2\"\n")

@@ -104,7 +104,7 @@ func valuesInFile(content []byte) []value {
 	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	s := strings.ReplaceAll(string(content), "\r\n", "\n")
 	values := valuesOfFormats(s)
-	if token := strings.TrimSpace(s); looksRandom(token) {
+	if token := strings.TrimSpace(s); looksRandom(token) && !strings.Contains(strings.TrimRight(token, "="), "=") {
 		return append(values, spellings(token)...)
 	}
 	if gjson.Valid(s) {
