@@ -205,6 +205,7 @@ linters:
             - "${base-path}/internal/hook/**"
             - "${base-path}/internal/secret/**"
             - "${base-path}/internal/sandbox/**"
+            - "!${base-path}/internal/sandbox/sandboxtest/**"
             - "${base-path}/internal/gitguard/**"
             - "${base-path}/internal/untrusted/**"
           allow:

@@ -44,7 +44,7 @@ func expect(t *testing.T, given []rule.Rule, want rule.Effect, lines ...string) 
 func TestPatternsAreTakenAsPeopleWriteThem(t *testing.T) {
 	for kind, cases := range map[rule.Kind]map[string]string{
 		rule.Host: {
-			"example.com": "example.com", " Example.COM. \r\n": "example.com", "example.com/": "example.com", "\ufeffexample.com": "example.com",
+			"example.com": "example.com", "  Example.COM.  \r\n": "example.com", "example.com/": "example.com", "\ufeffexample.com": "example.com",
 			"https://example.com/a?b=c#d": "example.com", "HTTP://example.com:8443/": "example.com:8443", "example.com.:08443": "example.com:8443",
 			"https://registry.npmjs.org/@scope/name": "registry.npmjs.org", "postgres://db.example.com:5432/shop": "db.example.com:5432",
 			"*.Example.com": "*.example.com", "*.example.com:8443": "*.example.com:8443", "*.internal": "*.internal", "*.github.io": "*.github.io",
@@ -53,7 +53,7 @@ func TestPatternsAreTakenAsPeopleWriteThem(t *testing.T) {
 			"LOCALHOST:5432": "localhost:5432", "127.0.0.1:5432": "localhost:5432", "[::1]:5432": "localhost:5432",
 			"[::ffff:127.0.0.1]:5432": "localhost:5432", "http://localhost/": "localhost:80",
 		},
-		rule.Tool: {" WebFetch ": "WebFetch", "mcp__github__*": "mcp__github__*", "*": "*"},
+		rule.Tool: {"  WebFetch  ": "WebFetch", "mcp__github__*": "mcp__github__*", "*": "*"},
 		rule.Command: {
 			"npm test": "npm test", "  npm \t test\n": "npm test", "npm\u00a0test": "npm test", `"npm" 'test'`: "npm test",
 			"Bash(npm test:*)": "npm test", "Bash(npm test *)": "npm test", "npm test *": "npm test", "Bash(*)": "*",

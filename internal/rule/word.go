@@ -109,7 +109,7 @@ func (b *wordBuilder) addEscaped(s string, quoted bool) {
 	for s != "" {
 		before, after, found := strings.Cut(s, `\`)
 		b.add(before, quoted)
-		if found && (after == "" || quoted && !strings.Contains("\"\\$`", after[:1])) {
+		if found && (after == "" || quoted && !strings.ContainsAny(after[:1], "\"\\$`")) {
 			b.add(`\`, true)
 		} else if found {
 			b.add(after[:1], true)
