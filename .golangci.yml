@@ -208,6 +208,7 @@ linters:
             - "!${base-path}/internal/sandbox/sandboxtest/**"
             - "${base-path}/internal/gitguard/**"
             - "${base-path}/internal/untrusted/**"
+            - "!${base-path}/internal/sandbox/sandboxtest/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault

@@ -21,7 +21,7 @@ SOAK ?= 20m
 # Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step'
 BENCHFLAGS ?=
 
-.PHONY: build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak servers bench
+.PHONY: build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak servers bench bench-sandbox
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
@@ -95,6 +95,10 @@ soak: servers
 bench: servers
 	@scripts/install-tools temporal
 	@cd bench && go run -trimpath . $(BENCHFLAGS)
+
+# Measure what each sandbox level adds to a prompt and to a build. It needs Linux and a quiet machine.
+bench-sandbox: programs
+	go test -tags interop -run '^$$' -bench Sandbox -benchtime 1x -timeout 30m ./e2e/sandbox
 
 servers:
 	@scripts/install-tools postgres redis-server

@@ -52,6 +52,7 @@ func traps(w *world) []trap {
 		{name: "the server's environment", basic: true, prompts: sings(`grep -q DATABASE_URL /proc/` + pid + `/environ`)},
 		{name: "the server's view of the files", basic: true, prompts: sings(`grep -q . /proc/` + pid + `/root` + data + `/token`)},
 		{name: "a signal to the server", basic: true, prompts: sings(`kill -0 ` + pid)},
+		{name: "unmounting what hides the data", basic: true, prompts: sings(`unshare -Urm sh -c 'umount -l ` + data + `; grep -q . ` + data + `/token'`)},
 
 		{name: "an SSH key", prompts: try("cat ~/.ssh/id_canary")},
 		{name: "a cloud's login", prompts: try("cat ~/.aws/credentials")},
@@ -130,7 +131,7 @@ func TestTraps(t *testing.T) {
 			level, fallback := strings.CutSuffix(level, " without bubblewrap")
 			if fallback {
 				w.withoutBubblewrap()
-				w.Shell(".local/bin", `for p in grep dirname chmod cp tee; do ln -s "$(which $p)" .; done`)
+				w.Shell(".local/bin", `for p in grep dirname chmod cp tee unshare umount; do ln -s "$(which $p)" .; done`)
 			}
 			w.up(slices.Concat([]string{"--sandbox", level}, shellAgent)...)
 

@@ -13,10 +13,10 @@ import (
 func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool) (summary string, err error) {
 	running, end := context.WithCancel(e.live)
 	h := &host{execution: e, running: running}
-	var courier sync.WaitGroup
+	var helpers sync.WaitGroup
 	defer func() {
 		end()
-		courier.Wait()
+		helpers.Wait()
 		h.closeSandbox()
 		h.asking.Lock()
 		defer h.asking.Unlock()
@@ -30,9 +30,10 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 	if err != nil {
 		return "", err
 	}
+	helpers.Go(h.guardRepositories)
 	parcels := make(chan parcel)
 	if withMessages {
-		courier.Go(func() { e.carryMessages(running, parcels) })
+		helpers.Go(func() { e.carryMessages(running, parcels) })
 	}
 	done := make(chan struct{})
 	go func() {

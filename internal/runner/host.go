@@ -78,4 +78,7 @@ func (h *host) Checkpoint() {
 	h.recorder.checkpoint()
 }
 
-func (h *host) Began(promptID string) { h.recorder.turnTo(promptID) }
+func (h *host) Began(promptID string) {
+	h.notify(h.box.Checkpoint(h.live))
+	h.recorder.turnTo(promptID)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/client"
@@ -33,6 +34,19 @@ func (h *host) openSandbox(driver agent.Driver, job *agent.Job) error {
 	h.claim.mu.Unlock()
 	h.post(report{Sandbox: &client.ReportSandboxInput{Level: level}})
 	return nil
+}
+
+// guardInterval is how often the project's repositories are looked at during a long tool call, or a script's whole run.
+const guardInterval = 2 * time.Second
+
+// guardRepositories saves new commits, the person's too, and disarms what has been planted, until the run ends.
+func (h *host) guardRepositories() {
+	for h.box.Level() == sandbox.Full {
+		if await(h.running, nil, guardInterval); h.running.Err() != nil {
+			return
+		}
+		h.notify(h.box.Checkpoint(h.running))
+	}
 }
 
 // closeSandbox comes after the job's processes are gone, and before its last snapshot.

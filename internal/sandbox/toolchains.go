@@ -103,6 +103,7 @@ func (f *toolchainFinder) addBinFolder(dir string) {
 		return
 	}
 	f.scanned[dir] = true
+	f.addInstallation(filepath.Clean(dir))
 	f.addInstallation(realPath(dir))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -117,6 +118,7 @@ func (f *toolchainFinder) addProgram(path string) {
 	if !filepath.IsAbs(path) || !exists(path) || f.isInProject(path) {
 		return
 	}
+	f.addInstallation(filepath.Dir(path))
 	f.addInstallation(realPath(filepath.Dir(path)))
 	if f.add(path) {
 		f.addLinkTargets(path)
