@@ -31,7 +31,7 @@ const allowJob = "--allowedTools=Bash(sh job.sh)"
 func (w *world) awaitJob() (pid int) { return agenttest.PID(w.t, filepath.Join(w.dir, "job.pid")) }
 
 func TestDeniedCommandDoesNotRunAndTheAgentHearsWhy(t *testing.T) {
-	w := newWorld(t, `echo 'echo deployed >deployed.txt' >deploy.sh`)
+	w := newWorld(t, `echo 'echo deployed >deployed.txt' >deploy.sh`, askAboutCommands)
 	w.model.On("[deploy]", script.Bash("sh deploy.sh"))
 	w.start("[deploy]")
 

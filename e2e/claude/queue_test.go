@@ -17,7 +17,7 @@ import (
 )
 
 func TestTaskAndThreePretasksRunInOneConversationEachWithItsOwnDiff(t *testing.T) {
-	w := newWorld(t, `echo 'echo built >out.txt' >build.sh`)
+	w := newWorld(t, `echo 'echo built >out.txt' >build.sh`, askAboutCommands)
 	gitBefore := w.shell(`find .git -type f -exec cksum {} + | sort`)
 	w.model.On("[greet]", script.Write("greeting.txt", "hello\n"))
 	w.model.On("[build]", script.CreateTask("Build"), script.UpdateTask("1", "in_progress"), script.Bash("sh build.sh"))

@@ -51,6 +51,9 @@ func newIdleWorld(t *testing.T, script string) *world {
 // exitAtOnce keeps the race detector from holding the agent's keeper for a second at each exit.
 const exitAtOnce = "GORACE=atexit_sleep_ms=0"
 
+// askAboutCommands has Claude Code ask, although it works in the full sandbox.
+const askAboutCommands = `--settings={"permissions":{"ask":["Bash"]}}`
+
 // newWorld also starts a runner. args are the operator's own for Claude Code.
 func newWorld(t *testing.T, script string, args ...string) *world {
 	t.Helper()

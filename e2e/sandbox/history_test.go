@@ -15,7 +15,7 @@ import (
 
 var fullShellAgent = append([]string{"--sandbox", "full"}, shellAgent...)
 
-const showHistory = "git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git log --all --format=%H | sort -u; git fsck --no-dangling"
+const showHistory = "git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git log --branches --format=%H; git fsck --no-dangling"
 
 // makeHistory gives the repository packed and loose commits, a branch that is not merged, a tag and two stashes.
 func (w *world) makeHistory() (history string) {

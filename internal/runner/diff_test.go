@@ -113,6 +113,7 @@ func TestRefusedPatchCostsOnlyTheDiffsThatHoldIt(t *testing.T) {
 
 func TestSnapshotThatFailsDoesNotFailTheRun(t *testing.T) {
 	w := newWorld(t)
+	w.config.Sandbox.Level = sandbox.Off // Its agent breaks the runner's folder.
 	w.startRunner()
 
 	shadows := filepath.Join(w.config.Dir, "shadows")

@@ -36,7 +36,8 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 	}
 }
 
-// PID waits for a script to write a process id to a file.
+// PID waits for a script to write a process id to a file in its working directory, and returns the id that the process
+// has outside its sandbox.
 func PID(t testing.TB, path string) (pid int) {
 	t.Helper()
 	Eventually(t, path, func() bool {
@@ -44,6 +45,23 @@ func PID(t testing.TB, path string) (pid int) {
 		pid, _ = strconv.Atoi(strings.TrimSpace(string(data)))
 		return pid > 0
 	})
+	return outerPID(pid, filepath.Dir(path))
+}
+
+// outerPID finds the process that works in dir, and has this id in a namespace of its own. With none, it returns pid.
+func outerPID(pid int, dir string) int {
+	nested := regexp.MustCompile(`(?m)^NSpid:\t(\d+)(\t\d+)*\t` + strconv.Itoa(pid) + `$`)
+	want, _ := os.Stat(dir)
+	files, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, file := range files {
+		status, _ := os.ReadFile(file)
+		if match := nested.FindSubmatch(status); match != nil {
+			if cwd, err := os.Stat(filepath.Join(filepath.Dir(file), "cwd")); err == nil && os.SameFile(cwd, want) {
+				pid, _ = strconv.Atoi(string(match[1]))
+				break
+			}
+		}
+	}
 	return pid
 }
 
