@@ -22,6 +22,7 @@ archives:
     files:
       - LICENSE
       - README.md
+      - CHANGELOG.md
       - schema.graphqls
       - docs
       - examples

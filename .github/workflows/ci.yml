@@ -26,6 +26,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      # Ubuntu otherwise keeps bubblewrap from creating namespaces.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   # Apart from .ci/run, because on a cold cache it adds two minutes.
@@ -55,4 +57,6 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      # Ubuntu otherwise keeps bubblewrap from creating namespaces.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make race

@@ -37,7 +37,7 @@ func TestClaudeWorksThroughAQueueOfWhichOnePromptIsUndone(t *testing.T) {
 	server.env = slices.Concat(model.Env(), []string{
 		"PATH=" + pinnedPath(t), "ERRAND_DATA_DIR=" + u.dataDir, "ERRAND_LISTEN=127.0.0.1:0", "GORACE=atexit_sleep_ms=0",
 	})
-	server.up("--agent", "claude", "--project", ".", "--", "--model", "scripted-model")
+	server.up("--agent", "claude", "--sandbox", "basic", "--project", ".", "--", "--model", "scripted-model")
 
 	run := u.start("run", "[greet] Greet", "--then", "[build] Build")
 	question := run.await(howToAnswer)

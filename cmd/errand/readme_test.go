@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/agent/claude/claudetest"
 	"github.com/errand/errand/internal/testenv"
 )
@@ -76,8 +75,7 @@ func TestTheReadmesCommandsWork(t *testing.T) {
 	up := r.types(u, "errand up --agent claude")
 	up.await(`/sign-in\S+(?s:.*)Ctrl-C`)
 	task := strings.TrimSpace(says(u, "errand run"))
-	agenttest.Eventually(t, "a question", func() bool { return u.ok("inbox", "--json") != "[]" })
-	u.ok("inbox", "answer", regexp.MustCompile(`intervention_\w+`).FindString(says(u, "errand inbox")), "allow")
+	assert.Contains(t, says(u, "errand inbox"), "No question is waiting")
 	u.ok("task", "follow", task)
 	assert.Regexp(t, `(?s)✓ 1  Add a /health route.*✓ 2  Test it.*✓ 3  Document it`, says(u, "errand queue"))
 	assert.Regexp(t, `(?s)\+It says ok.*\+ok`, says(u, "errand diff"))
