@@ -79,7 +79,8 @@ func TestATokenMadeFromASignInOutlivesThatSignIn(t *testing.T) {
 	w.Clock.Advance(31 * 24 * time.Hour)
 	w.refusesToken(withPassword)
 	for _, token := range tokens {
-		require.Equal(t, "[null,null]", token.Do(`{ viewer { tokens { parentId expiresAt } } }`).Get("viewer.tokens.0.[parentId,expiresAt]").Raw)
+		require.Equal(t, "[null,null,0]",
+			token.Do(`{ viewer { tokens { parentId expiresAt dependentCount } } }`).Get("viewer.tokens.0.[parentId,expiresAt,dependentCount]").Raw)
 	}
 }
 

@@ -117,6 +117,8 @@ func TestTokenCommandsSayWhatEndsWithAToken(t *testing.T) {
 	made := u.with("ERRAND_TOKEN="+maker.Secret).start("token", "create", "made").exits(0)
 	assert.Contains(t, made.stderr.String(), "ends when "+maker.Token.Id+", which made it, is revoked")
 
+	alone := decode[struct{ Token client.Token }](u, "token", "create", "alone").Token.Id
+	assert.Equal(t, "Revoked "+alone+".", u.ok("token", "revoke", alone))
 	require.Equal(t, "Revoked "+maker.Token.Id+", and 1 token made with it.", u.ok("token", "revoke", maker.Token.Id))
 	assert.Contains(t, u.with("ERRAND_TOKEN="+strings.TrimSpace(made.stdout.String())).fails("rule", "list"), "check --token")
 }

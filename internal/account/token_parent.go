@@ -79,7 +79,10 @@ func (s *Service) DependentCounts(ctx context.Context, tokenIDs []id.ID) (map[id
 			UNION ALL SELECT d.root, t.id, t.kind FROM dependents d JOIN tokens t ON t.parent_id = d.id)
 		SELECT root, count(*) AS count FROM dependents WHERE kind IN (?, ?) GROUP BY root`,
 		caller.WorkspaceID, bun.List(tokenIDs), personalToken, botToken).Scan(ctx, &rows)
-	counts := make(map[id.ID]int, len(rows))
+	counts := make(map[id.ID]int, len(tokenIDs))
+	for _, tokenID := range tokenIDs {
+		counts[tokenID] = 0
+	}
 	for _, row := range rows {
 		counts[row.Root] = row.Count
 	}
