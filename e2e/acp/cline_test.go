@@ -15,6 +15,8 @@ import (
 	script "github.com/errand/errand/internal/agent/claude/claudetest"
 )
 
+var clineKey = []string{"CLINE_PROVIDER=anthropic", "CLINE_MODEL=claude-sonnet-4-6", "CLINE_API_KEY=scripted"}
+
 func TestClineRunsOnlyWhatIsAllowedAndContinuesItsConversation(t *testing.T) {
 	t.Parallel()
 	shell := func(command string) script.Reply {
@@ -24,7 +26,7 @@ func TestClineRunsOnlyWhatIsAllowedAndContinuesItsConversation(t *testing.T) {
 	model.On("[build]", shell("echo built >built.txt"), script.Say("I built it."))
 	model.On("[deploy]", shell("echo deployed >deployed.txt"), script.Say("I may not."), script.Say("On Monday, then."))
 	cline := clinetest.New(t, model)
-	env := append(slices.Clone(cline.Env), "CLINE_PROVIDER=anthropic", "CLINE_MODEL=claude-sonnet-4-6", "CLINE_API_KEY=scripted")
+	env := slices.Concat(cline.Env, clineKey)
 	w := newWorld(t, filepath.Join(t.TempDir(), "errand"), env, cline.Program, "--data-dir", cline.Data, "--acp")
 	w.start("[build]", "[deploy]")
 

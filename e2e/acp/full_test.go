@@ -161,7 +161,7 @@ func TestClineSpendsAnEveningInAFullSandbox(t *testing.T) {
 	cline, u := clinetest.New(t, model), sandboxtest.NewUser(t)
 	data := filepath.Join(u.Home, ".cline", "data")
 	require.NoError(t, os.CopyFS(data, os.DirFS(cline.Data)))
-	env := slices.Concat(cline.Env, []string{"TMPDIR=/tmp", "CLINE_PROVIDER=anthropic", "CLINE_MODEL=claude-sonnet-4-6", "CLINE_API_KEY=scripted"})
+	env := slices.Concat(cline.Env, clineKey, []string{"TMPDIR=/tmp"})
 	w := up(t, u, env, reach(u, cline.Program), "--data-dir", data, "--acp")
 	spendEvening(t, u, w, func() string { return model.Last().Prompts }, "data.cline.bot")
 }
