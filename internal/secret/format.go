@@ -19,8 +19,9 @@ const (
 	alphanumeric = `A-Za-z0-9`
 	base64URL    = `\w-`
 	base64Any    = `\w+/=.~-`
-	// urlPassword has nothing that ends a command in a shell, so a mask cannot hide one from the person who approves it.
-	urlPassword = `\w%!$*+,.:=?@^~#-`
+	// inURL is what a URL's password may have. It has nothing that ends a command in a shell, so a mask cannot
+	// hide one from the person who approves it.
+	inURL = `\w%!$*+,.:=?@^~#-`
 )
 
 func token(lead, characters string, measure func(string) int) format {
@@ -65,7 +66,7 @@ var formats = []format{
 	token(`dckr_pat_`, base64URL, atLeast(20)),
 	token(`AGE-SECRET-KEY-`, alphanumeric, atLeast(50)),
 	token(`eyJ`, `\w.-`, jwtLength),
-	token(`://[\w%.+~@-]*:`, urlPassword, passwordLength),
+	token(`://[\w%.+~@-]*:`, inURL, passwordLength),
 	token(`Bearer `, base64Any, generated(20)),
 	token(`uthorization\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),
 	token(`UTHORIZATION\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),

@@ -55,13 +55,13 @@ func TestWellKnownFormatsAreMasked(t *testing.T) {
 
 func TestKeyIsMaskedHoweverItIsShown(t *testing.T) {
 	key, lines := privateKey("a")
-	var numbered string
+	var numbered strings.Builder
 	for i, line := range strings.Split(key, "\n") {
-		numbered += fmt.Sprintf("%6d→%s\n", i+1, line)
+		fmt.Fprintf(&numbered, "%6d→%s\n", i+1, line)
 	}
 	for _, shown := range []string{
-		numbered, strings.ReplaceAll(key, "\n", "\r\n"), strings.ReplaceAll(key, "\n", `\n`), strings.ReplaceAll(key, "\n", " "),
-		key[strings.Index(key, lines[1]):], key[:strings.Index(key, lines[3])],
+		numbered.String(), strings.ReplaceAll(key, "\n", "\r\n"), strings.ReplaceAll(key, "\n", `\n`), strings.ReplaceAll(key, "\n", " "),
+		strings.SplitAfter(key, lines[0])[1], strings.Split(key, lines[3])[0],
 	} {
 		for _, line := range lines {
 			assert.NotContains(t, secret.Mask(shown), line[:12])
@@ -93,13 +93,15 @@ func TestDotenvIsReadAsPeopleSaveIt(t *testing.T) {
 	require.NoError(t, err)
 	for name, content := range map[string]string{
 		"plain": plain, "crlf": strings.ReplaceAll(plain, "\n", "\r\n"), "bom": "\uFEFF" + plain, "utf-16": utf16,
-		"export":   "export API_KEY=" + a + " # ours\n  DB_PASS = " + b,
-		"quotes":   "API_KEY=\"" + a + "\" # ours\nDB_PASS='" + b + "'",
-		"broken":   "what is this?\nNAME=\"unclosed\nAPI_KEY=\"" + a + "\n=\nDB_PASS=" + b + "\n",
-		"comments": "# API_KEY=" + a + "\n#DB_PASS=" + b,
-		"json":     `{"login":{"accessToken":"` + a + `","apiKeys":["` + b + `"]}}`,
-		"yaml":     "db:\n  password: " + a + "\n  api-key: '" + b + "'\n",
-		"netrc":    "machine a login me password " + a + "\ndb:5432:app:me:" + b + "\n",
+		"export":     "export API_KEY=" + a + " # ours\n  DB_PASS = " + b,
+		"quotes":     "API_KEY=\"" + a + "\" # ours\nDB_PASS='" + b + "'",
+		"broken":     "what is this?\nNAME=\"unclosed\nAPI_KEY=\"" + a + "\n=\nDB_PASS=" + b + "\n",
+		"comments":   "# API_KEY=" + a + "\n#DB_PASS=" + b,
+		"json":       `{"login":{"accessToken":"` + a + `","apiKeys":["` + b + `"]}}`,
+		"cr":         strings.ReplaceAll(plain, "\n", "\r"),
+		"loose json": "// ours\n" + `{"token":"` + a + `","secret":"` + b + `",}`,
+		"yaml":       "db:\n  password: " + a + "\n  api-key: '" + b + "'\n",
+		"netrc":      "machine a login me password " + a + "\ndb:5432:app:me:" + b + "\n",
 	} {
 		dir, m := t.TempDir(), &secret.Masker{}
 		write(t, dir, "web/.env.local", content)

@@ -102,13 +102,16 @@ var (
 // valuesInFile returns the secrets in a dotenv, JSON, YAML, TOML or ini file, or in one that is only a key or a token.
 func valuesInFile(content []byte) []value {
 	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	s := strings.ReplaceAll(string(content), "\r\n", "\n")
+	s := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
 	values := valuesOfFormats(s)
 	if token := strings.TrimSpace(s); looksRandom(token) && !strings.Contains(strings.TrimRight(token, "="), "=") {
 		return append(values, spellings(token)...)
 	}
 	if gjson.Valid(s) {
 		return appendValuesInJSON(values, "", gjson.Parse(s), 0)
+	}
+	if start := strings.IndexByte(s, '{'); start >= 0 { // JSON with a comment or a stray comma still has its values.
+		values = appendValuesInJSON(values, "", gjson.Parse(s[start:]), 0)
 	}
 	for _, match := range barePassword.FindAllStringSubmatch(s, -1) {
 		values = append(values, valuesOf("password", match[1])...)

@@ -112,9 +112,8 @@ func (w *watchedFolder) walk(dir string) {
 		limit = maxFolders
 		defer func() { w.walkedAt = time.Now() }()
 	}
-	queue := []*listing{&w.top}
-	for i := 0; i < min(len(queue), limit); i++ {
-		l := queue[i]
+	for queue := []*listing{&w.top}; len(queue) > 0 && limit > 0; queue, limit = queue[1:], limit-1 {
+		l := queue[0]
 		info, err := os.Lstat(filepath.Join(dir, l.path))
 		if err != nil || !info.IsDir() {
 			continue
