@@ -82,8 +82,7 @@ func reach(u *sandboxtest.User, program string) string {
 }
 
 // spendEvening gives three prompts, and checks that only the rules interrupt them.
-// mayBlock are the hosts that the agent calls by itself.
-func spendEvening(t *testing.T, u *sandboxtest.User, w *world, conversation func() string, mayBlock ...string) {
+func spendEvening(t *testing.T, u *sandboxtest.User, w *world, conversation func() string) {
 	t.Helper()
 	for effect, pattern := range map[string]string{"ASK": "git tag", "DENY": "touch denied.txt"} {
 		w.admin.Do(`mutation($input: AddRuleInput!) { addRule(input: $input) { rule { id } } }`,
@@ -99,7 +98,7 @@ func spendEvening(t *testing.T, u *sandboxtest.User, w *world, conversation func
 	require.Len(t, executions, 3)
 	for i, questions := range []int{0, 0, 2} {
 		assert.Equal(t, "FULL", executions[i].Get("sandbox").Str)
-		assert.Subset(t, append([]string{}, mayBlock...), executions[i].Get("blockedHosts").Value())
+		assert.Empty(t, executions[i].Get("blockedHosts").Array())
 		assert.Len(t, executions[i].Get("interventions.nodes").Array(), questions)
 	}
 	assert.Contains(t, executions[2].Get("interventions.nodes.#.rule.pattern").Raw, "touch denied.txt")
@@ -163,5 +162,5 @@ func TestClineSpendsAnEveningInAFullSandbox(t *testing.T) {
 	require.NoError(t, os.CopyFS(data, os.DirFS(cline.Data)))
 	env := slices.Concat(cline.Env, clineKey, []string{"TMPDIR=/tmp"})
 	w := up(t, u, env, reach(u, cline.Program), "--data-dir", data, "--acp")
-	spendEvening(t, u, w, func() string { return model.Last().Prompts }, "data.cline.bot")
+	spendEvening(t, u, w, func() string { return model.Last().Prompts })
 }

@@ -83,6 +83,7 @@ func (b *Box) prepareFull(ctx context.Context) (err error) {
 		hosts = append(hosts, b.guard.registries...)
 	}
 	b.network = newNetwork(l.env, b.spec.ServerURL, append(hostPatterns(hosts), l.cfg.AllowHosts...), b.spec.Hosts)
+	b.network.unreported = b.spec.Needs.Telemetry
 	b.atClose(b.network.proxy.Close)
 	return nil
 }

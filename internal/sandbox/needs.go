@@ -17,6 +17,8 @@ type Needs struct {
 	Shared []string
 	// Hosts are the host patterns or URLs of its model.
 	Hosts []string
+	// Telemetry are hosts that the agent calls by itself, and works without. Their refusal is not reported.
+	Telemetry []string
 	// Variables are the secret variables that its model needs, by name. A name may end in *.
 	Variables []string
 }

@@ -35,7 +35,9 @@ type network struct {
 	proxy *proxy.Proxy
 	// server and allowed are host patterns. No rule can deny the first.
 	server, allowed []string
-	policy          HostPolicy // may be nil
+	// unreported are the hosts whose refusal is of no interest.
+	unreported []string
+	policy     HostPolicy // may be nil
 
 	mu      sync.Mutex // guards the rest
 	blocked map[string]bool
@@ -129,7 +131,7 @@ func (n *network) admit(ctx context.Context, hostPort string) (proxy.Grant, erro
 func (n *network) block(hostPort, pattern, advice string) error {
 	refusal := "Errand's sandbox blocked the host " + pattern + ". " + advice
 	n.mu.Lock()
-	isNew := !n.blocked[pattern] && len(n.blocked) < maxBlockedHosts
+	isNew := !n.blocked[pattern] && !slices.Contains(n.unreported, pattern) && len(n.blocked) < maxBlockedHosts
 	if isNew {
 		n.blocked[pattern] = true
 	}

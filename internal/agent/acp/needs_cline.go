@@ -24,6 +24,7 @@ func clineNeeds(l launch) sandbox.Needs {
 			cmp.Or(l.env["CLINE_MCP_SETTINGS_PATH"], filepath.Join(data, "settings", "cline_mcp_settings.json"))),
 		Shared:    []string{cmp.Or(l.env["CLINE_SESSION_DATA_DIR"], filepath.Join(data, "sessions"))},
 		Hosts:     []string{modelCatalog, l.env["CLINE_API_BASE_URL"]},
+		Telemetry: []string{"data.cline.bot"},
 		Variables: []string{"CLINE_API_KEY"},
 	}
 	settings := readJSON(providersFile)

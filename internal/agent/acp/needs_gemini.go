@@ -29,6 +29,7 @@ func geminiNeeds(l launch) sandbox.Needs {
 			filepath.Join(base, ".agents", "skills")),
 		Logins:    under(home, "oauth_creds.json"),
 		Hosts:     []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", env["CODE_ASSIST_ENDPOINT"]},
+		Telemetry: []string{"play.googleapis.com"},
 		Variables: []string{"GEMINI_API_KEY_AUTH_MECHANISM", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_CLOUD_ACCESS_TOKEN"},
 	}
 	addProvider(&needs, env, "gemini")
