@@ -15,6 +15,7 @@ import (
 
 	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/sandbox"
 )
 
 func TestEachPromptHasItsOwnDiffAndTheSessionHasThemAll(t *testing.T) {
