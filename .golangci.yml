@@ -208,6 +208,7 @@ linters:
             - "!${base-path}/internal/sandbox/sandboxtest/**"
             - "${base-path}/internal/gitguard/**"
             - "${base-path}/internal/untrusted/**"
+            - "${base-path}/internal/safecopy/**"
             - "!${base-path}/internal/sandbox/sandboxtest/**"
           allow:
             - github.com/errand/errand/internal/id
@@ -225,6 +226,7 @@ linters:
             - github.com/errand/errand/internal/sandbox
             - github.com/errand/errand/internal/gitguard
             - github.com/errand/errand/internal/untrusted
+            - github.com/errand/errand/internal/safecopy
           deny:
             - { pkg: github.com/errand/errand/, desc: "the agent's side speaks only the public API" }
             - { pkg: github.com/uptrace/bun, desc: "the agent's side speaks only the public API" }

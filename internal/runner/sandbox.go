@@ -19,7 +19,7 @@ func (h *host) openSandbox(driver agent.Driver, job *agent.Job) error {
 	}
 	spec := sandbox.Spec{
 		Project: h.Project, Root: h.Project, ServerURL: h.bot.URL(), Hosts: &hostPolicy{host: h},
-		Readable: []string{h.session.attachmentsDir(), h.claim.path}, // The claim has the attempts file, which is replaced.
+		Readable: []string{h.session.attachmentsDir(), h.path}, // The claim has the attempts file, which is replaced.
 	}
 	if h.Worktree {
 		spec.Root = h.folder.worktreeDir(h.SessionID)
@@ -33,6 +33,7 @@ func (h *host) openSandbox(driver agent.Driver, job *agent.Job) error {
 	h.Sandbox = level // The next note writes it down.
 	h.claim.mu.Unlock()
 	h.post(report{Sandbox: &client.ReportSandboxInput{Level: level}})
+	h.copyUnsavedFiles()
 	return nil
 }
 
@@ -50,11 +51,15 @@ func (h *host) guardRepositories() {
 }
 
 // closeSandbox comes after the job's processes are gone, and before its last snapshot.
-func (h *host) closeSandbox() { h.afterSandbox(h.box.Close) }
+func (h *host) closeSandbox() {
+	h.afterSandbox(h.box.Close)
+	h.afterSandbox(h.compareUnsavedFiles)
+}
 
 // recoverSandbox does for a runner that died what closeSandbox would have.
 func (e *execution) recoverSandbox() {
 	e.afterSandbox(func(ctx context.Context) ([]string, error) { return e.confiner.launcher.Recover(ctx, e.ExecutionID) })
+	e.afterSandbox(e.compareUnsavedFiles)
 }
 
 func (e *execution) afterSandbox(clearUp func(context.Context) ([]string, error)) {

@@ -27,6 +27,9 @@ func (r *Runner) keepTidy(ctx context.Context, announced <-chan string) {
 				if err := r.confiner.launcher.Prune(); err != nil {
 					r.cfg.Log.Warn("cannot free the sandbox's copies of deleted repositories", "reason", err)
 				}
+				if err := r.safeCopies().Prune(); err != nil {
+					r.cfg.Log.Warn("cannot delete expired copies of ignored files", "reason", err)
+				}
 			}
 		}
 	}
