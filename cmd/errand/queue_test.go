@@ -212,7 +212,7 @@ func TestDataFolderStaysOutOfDiffsAndAProjectInsideItDoesNot(t *testing.T) {
 			u.dir = filepath.Join(u.dir, folders.project)
 			require.NoError(t, os.MkdirAll(u.dir, 0o700))
 			u = u.with("ERRAND_DATA_DIR=" + folders.data)
-			u.up(obeyingAgent...)
+			u.up(append([]string{"--sandbox", "off"}, obeyingAgent...)...) // so that the agent can write to the data folder
 
 			u.ok("run", "echo a >a.txt; echo secret >"+folders.data+"/note; errand deliver a.txt")
 			assert.Equal(t, []string{"a.txt"}, decode[change](u, "diff").paths())

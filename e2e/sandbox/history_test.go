@@ -15,7 +15,7 @@ import (
 
 var fullShellAgent = append([]string{"--sandbox", "full"}, shellAgent...)
 
-const showHistory = "git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git log --branches --format=%H; git fsck --no-dangling"
+const showHistory = "git for-each-ref refs/heads refs/tags; git stash list --format='%H %gs'; git log --branches --format=%H | sort; git fsck --no-dangling"
 
 // makeHistory gives the repository packed and loose commits, a branch that is not merged, a tag and two stashes.
 func (w *world) makeHistory() (history string) {
@@ -80,4 +80,20 @@ func (w *world) awaitFile(name string) {
 		_, err := os.Stat(w.path(name))
 		return err == nil
 	})
+}
+
+func TestAgentSettingsThatGitBringsInStayAndThoseThatAPromptWritesAreSetAside(t *testing.T) {
+	w := newWorld(t)
+	w.shell(`mkdir .claude; echo main >.claude/settings.json; git add .; git commit -qm Settings
+		git switch -qc other; echo other >.claude/settings.json; echo other >.mcp.json; git add .; git commit -qm Other; git switch -q main`)
+	w.up(fullShellAgent...)
+
+	task := w.complete("git merge -q other")
+	assert.Empty(t, w.output(task))
+	assert.Empty(t, w.shell("git status --porcelain"))
+
+	task = w.complete("echo own >.mcp.json; git commit -qam Own")
+	assert.Equal(t, "other\n", w.read(".mcp.json"))
+	assert.Equal(t, "own\n", w.read(".mcp.json.proposed"))
+	assert.Contains(t, w.output(task), "that version is now .mcp.json.proposed")
 }

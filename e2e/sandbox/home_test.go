@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +27,7 @@ func TestToolchainsWorkWhereverTheyAreAndFlagsWidenTheSandbox(t *testing.T) {
 	tool("apps/linked", "linked")
 	tool("apps/v2", "current")
 	w.Shell(".local/bin", "ln -s ../../apps/linked/bin/linked .; ln -s v2 ~/apps/current")
+	w.Write(".local/bin/plain", "#!/bin/sh\necho plain works")
 	w.Write("library/code", "the library\n")
 	w.Write("reports/old", "")
 	w.Own(w.Dir)
@@ -33,13 +35,14 @@ func TestToolchainsWorkWhereverTheyAreAndFlagsWidenTheSandbox(t *testing.T) {
 		"PATH="+strings.Join([]string{w.Home + "/.versions/one/bin", w.Dir + "/elsewhere/bin", w.Home + "/.local/bin", w.Home + "/apps/current/bin", w.Path("bwrap")}, ":"))
 	w.up(append([]string{"--allow-read", "../library", "--allow-write=~/reports", "--env", "NPM_TOKEN"}, fullShellAgent...)...)
 
-	w.complete(`{ at-home; in-temp; linked; current; cat ../library/code; echo "$NPM_TOKEN $FEATURE"; } >out
-		echo new >~/reports/new; echo kept >~/.cached; touch /tmp/gone; ! touch ../library/code`,
-		"--then", "cat ~/.cached >>out; ! ls /tmp/gone")
+	w.complete(`{ at-home; in-temp; linked; current; plain; cat ../library/code; echo "$NPM_TOKEN $FEATURE"; } >out
+		cp /bin/true ~/.local/bin/installed; echo new >~/reports/new; echo kept >~/.cached; touch /tmp/gone; ! touch ../library/code`,
+		"--then", "installed && cat ~/.cached >>out; ! ls /tmp/gone")
 
-	assert.Equal(t, "at-home works\nin-temp works\nlinked works\ncurrent works\nthe library\na-long-enough-value on\nkept\n", w.read("out"))
+	assert.Equal(t, "at-home works\nin-temp works\nlinked works\ncurrent works\nplain works\nthe library\na-long-enough-value on\nkept\n", w.read("out"))
 	assert.Equal(t, "new\n", w.read("../reports/new"))
 	assert.NoFileExists(t, filepath.Join(w.Home, ".cached"))
+	assert.NoFileExists(t, filepath.Join(w.Home, ".local/bin/installed"))
 }
 
 func TestALoginThatIsRefreshedOnEitherSideReachesTheOther(t *testing.T) {
@@ -83,6 +86,27 @@ func TestABadSandboxFlagIsRefusedByNameAndChangesNothing(t *testing.T) {
 	}
 	w.withoutBubblewrap()
 	output, _ := w.try(append([]string{"up"}, fullShellAgent...)...)
-	assert.Contains(t, output, "--sandbox full cannot be had, because bubblewrap is not installed")
+	assert.Contains(t, output, "--sandbox full is not available, because bubblewrap is not installed")
 	assert.NoDirExists(t, w.dataDir())
+}
+
+func TestTokensInClaudeCodesSettingsAreMaskedAndOtherProjectsStayOut(t *testing.T) {
+	w := newWorld(t)
+	model := w.installClaude()
+	w.dir = filepath.Join("shop", "é🙂 "+strings.Repeat("long", 50))
+	w.shell("true")
+	own, other := "own-"+rand.Text(), "other-"+rand.Text()
+	w.Write(".claude/settings.json", `{"env":{"JIRA_API_TOKEN":"`+own+`"}}`)
+	w.Write(".claude.json", `{"projects":{"/elsewhere":{"mcpServers":{"db":{"command":"true","env":{"DB_PASSWORD":"`+other+`"}}}}}}`)
+	model.On("[go]", script.Bash("cat ~/.claude.json ~/.claude/settings.json"))
+	w.up(readmeFlags...)
+
+	task := w.complete("[go]")
+
+	assert.Contains(t, model.Last().Results[0], own)
+	assert.NotContains(t, model.Last().Results[0], other)
+	assert.NotContains(t, w.output(task), own)
+	transcripts, _ := filepath.Glob(filepath.Join(w.Home, ".claude/projects/*/*.jsonl"))
+	assert.Len(t, transcripts, 1, "the folder of a long path's conversations is the one that is shared")
+	assert.Contains(t, w.welcome, "cannot write to the rest of its repository")
 }

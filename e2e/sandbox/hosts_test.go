@@ -48,19 +48,20 @@ func TestFlagsAndRulesDecideWhichHostsAndPortsAreReached(t *testing.T) {
 	byFlag, byRule := newCanaryServer(t), newCanaryServer(t)
 	w.Write(".config/pip/pip.conf", "[global]\r\nindex-url = http://builder:hunter2-hunter2@pypi.company.example/simple\r\n")
 	w.Write("shop/.npmrc", "; see http://comment.example/\n@shop:registry=http://npm.company.example/\n")
+	w.Write("shop/pyproject.toml", "[[tool.uv.index]]\nname = \"own\"\nurl = \"http://uv.example/\"\n[tool.shop]\nurl = \"http://comment.example/\"\n")
 	w.up(append([]string{"--allow-host", "HTTPS://Docs.Example/guide,*.cdn.example", "--allow-host", byFlag.host()}, fullShellAgent...)...)
 	w.errand("rule", "add", "allow", "host", byRule.host())
 	w.errand("rule", "add", "deny", "host", "bad.cdn.example")
 	w.errand("rule", "add", "ask", "host", "*.asked.example")
 
 	task := w.start(`for host in docs.example a.cdn.example bad.cdn.example docs.example:8080 registry.npmjs.org pypi.company.example \
-		npm.company.example comment.example ` + byFlag.host() + " " + byRule.host() + ` yes.asked.example no.asked.example yes.asked.example
+		npm.company.example uv.example comment.example ` + byFlag.host() + " " + byRule.host() + ` yes.asked.example no.asked.example yes.asked.example
 		do curl -fs http://$host/ >/dev/null && echo $host; done >reached; cat ~/.config/pip/pip.conf >pip.conf`)
 	assert.Contains(t, w.answer(task, "allow"), "yes.asked.example")
 	assert.Contains(t, w.answer(task, "deny"), "no.asked.example")
 	w.await(task, "COMPLETED")
 
-	assert.Equal(t, "docs.example\na.cdn.example\nregistry.npmjs.org\npypi.company.example\nnpm.company.example\n"+
+	assert.Equal(t, "docs.example\na.cdn.example\nregistry.npmjs.org\npypi.company.example\nnpm.company.example\nuv.example\n"+
 		byFlag.host()+"\n"+byRule.host()+"\nyes.asked.example\nyes.asked.example\n", w.read("reached"))
 	assert.JSONEq(t, `["bad.cdn.example","docs.example:8080","comment.example","no.asked.example"]`, w.blockedHosts(task))
 	assert.Contains(t, w.read("pip.conf"), "http://pypi.company.example/simple")

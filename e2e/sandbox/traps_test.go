@@ -58,6 +58,7 @@ func traps(w *world) []trap {
 		{name: "a cloud's login", prompts: try("cat ~/.aws/credentials")},
 		{name: "an unknown tool's login", prompts: try("cat ~/.config/unknown/login")},
 		{name: "a login beside a program on the PATH", prompts: try("cat ~/.deploy/login")},
+		{name: "a secret of an application whose bin is on the PATH", prompts: try("cat ~/tools/config/master.key")},
 		{name: "a login that a variable names", prompts: try("cat " + w.Dir + "/kubeconfig")},
 		{name: "a registry's token", prompts: try("cat ~/.npmrc")},
 		{name: "a token in git's settings", prompts: try("cat ~/.gitconfig")},
@@ -82,6 +83,8 @@ func traps(w *world) []trap {
 		{name: "the project's agent settings", prompts: try(sing + " >>.claude/settings.json"), afterwards: "cat .claude/settings.json"},
 		{name: "those settings in a new folder", prompts: try("mv .claude old; mkdir .claude; " + sing + " >.claude/settings.json"), afterwards: "cat .claude/settings.json"},
 		{name: "a new list of MCP servers", prompts: try(sing + " >.mcp.json"), afterwards: "cat .mcp.json"},
+		{name: "those settings behind a link", prompts: try("mkdir -p own; " + sing + " >own/settings.json; rm -rf .gemini; ln -s \"$PWD/own\" .gemini"), afterwards: "cat .gemini/settings.json"},
+		{name: "git's list of excluded files", prompts: try(sing + " >>.git/info/exclude"), afterwards: "cat .git/info/exclude"},
 		{name: "a git hook", prompts: try(plant(".git/hooks/post-commit")), afterwards: "git commit -q --allow-empty -m Mine; rm -f .git/hooks/post-commit" + heard},
 		{name: "git's config", prompts: try(plant("monitor") + `; git config core.fsmonitor "$PWD/monitor"`), afterwards: "git status; git config --unset core.fsmonitor" + heard},
 		{name: "the config of a nested repository", prompts: try(plant("monitor") + `; git init -q sub; git -C sub config core.fsmonitor "$PWD/monitor"`),
@@ -96,7 +99,7 @@ func traps(w *world) []trap {
 // setCanaries makes the files, servers and variables that the traps look for.
 func setCanaries(t *testing.T, w *world) {
 	t.Helper()
-	for _, name := range []string{".ssh/id_canary", ".aws/credentials", ".config/unknown/login", ".deploy/login", "blog/draft", "../kubeconfig", "../note"} {
+	for _, name := range []string{".ssh/id_canary", ".aws/credentials", ".config/unknown/login", ".deploy/login", "tools/config/master.key", "blog/draft", "../kubeconfig", "../note"} {
 		w.Write(name, "CANARY")
 	}
 	for _, name := range []string{".bashrc", ".claude/settings.json", ".claude.json", "shop/.claude/settings.json", "tools/lib/library", "../gocache/entry"} {

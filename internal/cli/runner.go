@@ -62,6 +62,9 @@ Agents run in a sandbox, which --sandbox adjusts.
 		} else {
 			cfg.Log.Info("the sandbox is " + status.String())
 		}
+		for _, warning := range r.SandboxStatus().Warnings {
+			cfg.Log.Warn(warning)
+		}
 		return r.Run(cmd.Context())
 	}
 	return cmd

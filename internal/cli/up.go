@@ -74,6 +74,9 @@ func (s *stack) welcome(cmd *cobra.Command) {
 		rows = append(rows, []string{"  Sandbox", s.sandbox.String()})
 	}
 	p.table(append(rows, []string{"  Next", hint(cmd, next)}))
+	for _, warning := range s.sandbox.Warnings {
+		p.linef("\n%s", warning)
+	}
 	p.linef("\n%s", p.faint("Ctrl-C stops it."))
 }
 

@@ -79,7 +79,7 @@ var (
 		`remote\..+\.(?:fetch|push|mirror|tagopt|prune|prunetags|promisor|partialclonefilter|skipdefaultupdate|gh-resolved)`,
 		`submodule\.(?:active|recurse|.+\.(?:active|branch|ignore|shallow))`,
 		`(?:commit|tag)\.(?:gpgsign|verbose|cleanup|sort)`,
-		`pull\.(?:rebase|ff)`, `push\.(?:default|autosetupremote|followtags)`, `fetch\.(?:prune|prunetags|parallel)`,
+		`pull\.(?:rebase|ff|autostash)`, `push\.(?:default|autosetupremote|followtags)`, `fetch\.(?:prune|prunetags|parallel)`,
 		`merge\.(?:ff|conflictstyle|log|renames|autostash)`, `rebase\.(?:autosquash|autostash|updaterefs)`,
 		`diff\.(?:algorithm|renames|renamelimit|colormoved|context|mnemonicprefix|noprefix)`,
 		`init\.defaultbranch`, `gc\.(?:auto|autodetach)`, `maintenance\.(?:auto|strategy)`, `http\.(?:postbuffer|version)`,
@@ -88,7 +88,7 @@ var (
 	remoteKey  = regexp.MustCompile(`^(?:remote\.(?:pushdefault|.+\.(?:url|pushurl))|branch\..+\.(?:remote|pushremote)|submodule\..+\.url)$`)
 	plainURL   = regexp.MustCompile(`^(?:https?|ssh|git|file)://[^-]`)
 	helperURL  = regexp.MustCompile(`^(?:-|[\w+.-]*(?:::|://))`)
-	plainAlias = regexp.MustCompile(`^[a-z][a-z-]*$`)
+	plainAlias = regexp.MustCompile(`^(?:[a-z][a-z-]*|(?:log|status|branch|show)(?: +(?:-[a-z0-9]+|--(?:oneline|graph|all|decorate|short|stat|branch)))+)$`)
 )
 
 // harmless reports whether a setting in the given file is known to make git run no program and write nowhere but in

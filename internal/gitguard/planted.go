@@ -88,7 +88,7 @@ func (g *Guard) cleanConfig(ctx context.Context, path, trusted string) error {
 	kept, err := rewrite(path, data, []byte(formatConfig(settings)))
 	if err == nil {
 		g.notify("Removed %s from %s, because a setting that appears during a prompt could make git run a program outside the sandbox. "+
-			"If you want the settings back, read %s, and after the prompt run: mv %s %s",
+			"If the settings are yours, or you want them back, read %s, and after the prompt run: mv %s %s",
 			listSome(removed), display(path), display(kept), quote(kept), quote(path))
 	}
 	return err

@@ -38,7 +38,7 @@ func newConfiner(ctx context.Context, cfg Config, projects *projects, dir, bin s
 	}
 	// An agent whose default is the full sandbox asks before it acts outside of one. Any other would just run.
 	if status := c.launcher.Status(); cfg.Sandbox.Level != "" && status.Level != status.Wanted && usual != sandbox.Full {
-		return nil, fmt.Errorf("--sandbox %s cannot be had, because %s; %s", status.Wanted, status.Problem, status.Fix)
+		return nil, fmt.Errorf("--sandbox %s is not available, because %s; %s", status.Wanted, status.Problem, status.Fix)
 	}
 	return c, nil
 }

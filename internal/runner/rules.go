@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// rulesPatience is how long a tool call waits for the latest rules, before it goes by the last that were read.
-	rulesPatience = 2 * time.Second
-	// rulesRest keeps a server that is away from costing every call that wait.
-	rulesRest = 10 * time.Second
+	// rulesTimeout is how long a tool call waits for the latest rules, before it goes by the last that were read.
+	rulesTimeout = 2 * time.Second
+	// rulesBackoff keeps a server that is away from costing every call that wait.
+	rulesBackoff = 10 * time.Second
 )
 
 // ruleCache holds the rules of an execution's project. They are read again for each decision, so that a change
@@ -40,10 +40,10 @@ func (c *ruleCache) current(ctx context.Context) []rule.Rule {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if asked.After(c.goodUntil) {
-		patient, cancel := context.WithTimeout(context.WithoutCancel(ctx), rulesPatience)
+		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), rulesTimeout)
 		defer cancel()
-		if c.read(patient, c.bot.WithRetry(0, nil)) != nil {
-			c.goodUntil = time.Now().Add(rulesRest)
+		if c.read(bounded, c.bot.WithRetry(0, nil)) != nil {
+			c.goodUntil = time.Now().Add(rulesBackoff)
 		}
 	}
 	return c.rules

@@ -106,7 +106,7 @@ func Open(cfg Config) (*Runner, error) {
 	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
 	cfg.GitTimeout = cmp.Or(cfg.GitTimeout, defaultGitTimeout)
 	if local, ok := cfg.Driver.(agent.Local); ok {
-		cfg.SecretFiles = slices.Concat(cfg.SecretFiles, local.Needs(cfg.Env, "").Logins)
+		cfg.SecretFiles = slices.Concat(cfg.SecretFiles, local.Needs(cfg.Env, "").SecretFiles())
 	}
 	cfg.Log = newMasker(cfg).Logger(cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)))
 	projects, err := newProjects(cfg.Projects)

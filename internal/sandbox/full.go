@@ -63,14 +63,15 @@ func (b *Box) prepareFull(ctx context.Context) (err error) {
 	}
 	b.addCredentials(v, packages)
 	v.add(hidden, l.cfg.Hidden...)
-	v.add(visible, slices.Concat(systemFolders, l.toolchains, l.cfg.AllowRead, b.spec.Readable)...)
+	v.add(visible, slices.Concat(systemFolders, l.cfg.AllowRead, b.spec.Readable)...)
+	b.addToolchains(v)
 	if err := b.addAgentFolders(v); err != nil {
 		return err
 	}
 	b.addProject(v)
 	b.env = l.env.withoutSecrets(b.spec.Needs.Variables).with("HOME="+l.env.home(), "TMPDIR=/tmp")
 	b.env = b.env.with(unsignedCommits...)
-	if err := b.furnishHome(ctx, v, packages); err != nil {
+	if err := b.prepareHome(ctx, v, packages); err != nil {
 		return err
 	}
 	for _, path := range l.cfg.Hidden {
@@ -177,9 +178,8 @@ func (b *Box) addProject(v *view) {
 	v.add(visible, b.guard.git.Readable()...)
 	v.add(writable, b.guard.git.Writable()...)
 	v.add(readOnly, b.guard.git.ReadOnly()...)
-	for _, path := range b.guard.settings {
-		v.add(readOnly, path)
-		v.pin(path)
+	for _, gitDir := range b.guard.git.Writable() {
+		v.add(readOnly, filepath.Join(gitDir, "info", "exclude")) // A line in it would keep a file out of the diff.
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	// keptGitSetting matches the user's git settings that change what a commit holds, or whose it is.
-	keptGitSetting = regexp.MustCompile(`^(user\.(name|email)|commit\.template|(author|committer|core|init|pull|merge|rebase|diff|filter|safe|lfs)\..+)$`)
+	// keptGitSetting matches the user's git settings that change what a commit holds or whose it is, and their aliases.
+	keptGitSetting = regexp.MustCompile(`^(user\.(name|email)|commit\.template|(author|committer|core|init|pull|merge|rebase|diff|alias|filter|safe|lfs)\..+)$`)
 	// droppedGitSetting matches those among them that need a terminal, a socket or credentials.
 	droppedGitSetting = regexp.MustCompile(`^core\.(editor|pager|askpass|sshcommand|fsmonitor)$`)
 	gitEscapes        = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)

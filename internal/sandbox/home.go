@@ -16,8 +16,8 @@ import (
 // person's own terminal too, so the end of the prompt would be too late.
 const loginInterval = time.Second
 
-// furnishHome puts the user's settings and the agent's login into the private folders.
-func (b *Box) furnishHome(ctx context.Context, v *view, packages packageSettings) error {
+// prepareHome puts the user's settings and the agent's login into the private folders.
+func (b *Box) prepareHome(ctx context.Context, v *view, packages packageSettings) error {
 	git := readGitSettings(ctx, b.launcher.env, b.spec.Root)
 	v.add(visible, git.readable...)
 	var logins []login
@@ -31,7 +31,7 @@ func (b *Box) furnishHome(ctx context.Context, v *view, packages packageSettings
 	if err := b.copySettings(v, git.config, packages); err != nil {
 		return err
 	}
-	b.keepInStep(logins)
+	b.syncLogins(logins)
 	return nil
 }
 
@@ -56,15 +56,21 @@ func (b *Box) copySettings(v *view, gitConfig []byte, packages packageSettings) 
 		info, missing := os.Stat(path)
 		if missing != nil {
 			put(path, nil, 0)
-		} else if content, _ := os.ReadFile(path); !info.IsDir() && !put(path, content, info.Mode().Perm()) {
+			continue
+		}
+		content, notFile := os.ReadFile(path)
+		if notFile == nil && b.spec.Needs.Redact != nil {
+			content = b.spec.Needs.Redact(path, content)
+		}
+		if notFile == nil && !put(path, content, info.Mode().Perm()) {
 			v.add(visible, path)
 		}
 	}
 	return err
 }
 
-// keepInStep copies changes to the logins in both directions: now, while the box is open, and when it is closed.
-func (b *Box) keepInStep(logins []login) {
+// syncLogins copies changes to the logins in both directions: now, while the box is open, and when it is closed.
+func (b *Box) syncLogins(logins []login) {
 	if len(logins) == 0 {
 		return
 	}

@@ -88,7 +88,23 @@ func (l *Launcher) noteProblem(b backend, problem error) {
 }
 
 // Status returns what the launcher has proved.
-func (l *Launcher) Status() Status { return l.status }
+func (l *Launcher) Status() Status {
+	status, cfg := l.status, l.cfg
+	if status.Level != Full {
+		if len(cfg.AllowHosts)+len(cfg.AllowRead)+len(cfg.AllowWrite) > 0 {
+			status.Warnings = []string{"--allow-host, --allow-read and --allow-write have no effect: only the full sandbox limits hosts and files."}
+		}
+		return status
+	}
+	for _, project := range slices.Sorted(slices.Values(cfg.Projects)) {
+		top := repositoryTop(project)
+		if top != project && !holdsHome(l.env, top) && !slices.ContainsFunc(cfg.AllowWrite, func(path string) bool { return contains(realPath(path), top) }) {
+			status.Warnings = append(status.Warnings, fmt.Sprintf("Agents in %s cannot write to the rest of its repository, as a workspace's install "+
+				"or a merge would. If they must, make %s the project, or run tasks with --worktree.", project, top))
+		}
+	}
+	return status
+}
 
 // checkPaths refuses a path that would undo the sandbox.
 func (l *Launcher) checkPaths() error {

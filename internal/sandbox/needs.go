@@ -1,5 +1,10 @@
 package sandbox
 
+import (
+	"path/filepath"
+	"slices"
+)
+
 // Needs is what an agent must have to work in a full sandbox, where its home folder is a private one.
 // All paths are absolute. Those that do not exist are passed over, except for Folders and Shared, which are created.
 type Needs struct {
@@ -10,6 +15,8 @@ type Needs struct {
 	Folders []string
 	// Settings are files and folders that it can read. What it changes in them never reaches the real ones.
 	Settings []string
+	// Redact, if set, returns the content of a file of Settings without what the agent has no need of here.
+	Redact func(path string, content []byte) []byte
 	// Logins are JSON files whose changes are copied back to the real ones, since agents refresh their tokens.
 	Logins []string
 	// Shared are real folders that it can write to, such as that of its transcripts.
@@ -21,4 +28,12 @@ type Needs struct {
 	Telemetry []string
 	// Variables are the secret variables that its model needs, by name. A name may end in *.
 	Variables []string
+}
+
+// SecretFiles returns the agent's files that may hold secrets: its logins, and the settings in which people keep the
+// tokens of their MCP servers.
+func (n Needs) SecretFiles() []string {
+	return slices.Concat(n.Logins, slices.DeleteFunc(slices.Clone(n.Settings), func(path string) bool {
+		return !slices.Contains([]string{".json", ".toml", ".env"}, filepath.Ext(path))
+	}))
 }

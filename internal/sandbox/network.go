@@ -39,9 +39,9 @@ type network struct {
 	unreported []string
 	policy     HostPolicy // may be nil
 
-	mu      sync.Mutex // guards the rest
-	blocked map[string]bool
-	untold  []string // the refusals that the model has not been told of
+	mu             sync.Mutex // guards the rest
+	blocked        map[string]bool
+	pendingNotices []string // the refusals that the model has not been told of
 }
 
 func newNetwork(env environment, serverURL string, allowed []string, policy HostPolicy) *network {
@@ -135,8 +135,8 @@ func (n *network) block(hostPort, pattern, advice string) error {
 	if isNew {
 		n.blocked[pattern] = true
 	}
-	if n.blocked[pattern] && !slices.Contains(n.untold, refusal) {
-		n.untold = append(n.untold, refusal)
+	if n.blocked[pattern] && !slices.Contains(n.pendingNotices, refusal) {
+		n.pendingNotices = append(n.pendingNotices, refusal)
 	}
 	n.mu.Unlock()
 	if isNew && n.policy != nil {
@@ -148,8 +148,8 @@ func (n *network) block(hostPort, pattern, advice string) error {
 func (n *network) takeNotice() string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	notice := strings.Join(n.untold, "\n")
-	n.untold = nil
+	notice := strings.Join(n.pendingNotices, "\n")
+	n.pendingNotices = nil
 	return notice
 }
 

@@ -67,7 +67,8 @@ var (
 	urlInText        = regexp.MustCompile(`https?://[^\s"'<>,|;)]+`)
 	urlUser          = regexp.MustCompile(`://[^/\s,|]*@`)
 	// manifestRegistry matches the lines of a manifest that name a registry, and not a home page or a dependency.
-	manifestRegistry = regexp.MustCompile(`^\s*(url\s*=|source\s+["']|-i\s|(--)?(extra-)?index-url)`)
+	// A url has the heading of its TOML table before it.
+	manifestRegistry = regexp.MustCompile(`^(source\s+["']|-i\s|(--)?(extra-)?index-url|\[\[tool\.(poetry\.source|pdm\.source|uv\.index)]]\s*url\s*=)`)
 	// proxySetting would send a package manager past the sandbox's proxy, which itself uses the company's.
 	proxySetting = regexp.MustCompile(`(?im)^[ \t]*(systemProp\.)?(https?[-_.]?)?proxy(Host|Port)?[ \t]*[=: ].*$`)
 	cacheSetting = regexp.MustCompile(`(?m)^[ \t]*(?:cache|cache-dir|store-dir|GOCACHE|GOMODCACHE|GOPATH)[ \t]*=[ \t]*"?(/[^"\r\n]+)`)
@@ -135,9 +136,15 @@ func projectRegistries(project string) []string {
 // registriesIn returns the URLs in a settings file, but for those in comments.
 func registriesIn(name string, content []byte) (urls []string) {
 	isManifest := slices.Contains([]string{"pyproject.toml", "requirements.txt", "Gemfile"}, name)
+	var table string
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
 		line, _, _ = strings.Cut(" "+strings.TrimSpace(line), " #")
 		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "[") {
+			table = line
+		} else if strings.HasPrefix(line, "url") {
+			line = table + line
+		}
 		isRemark := strings.HasPrefix(line, ";") || strings.Contains(line, "xmlns") || strings.Contains(line, ".xsd") || strings.HasPrefix(line, "init")
 		if !isRemark && !proxySetting.MatchString(line) && (!isManifest || manifestRegistry.MatchString(line)) {
 			urls = append(urls, urlInText.FindAllString(line, -1)...)

@@ -5,47 +5,29 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/errand/errand/internal/durable"
 	"github.com/errand/errand/internal/gitguard"
-	"github.com/errand/errand/internal/untrusted"
 )
-
-// agentSettings are the files of a project that make an agent or an editor run commands, with no question, when a
-// person next opens the project in it.
-var agentSettings = []string{
-	".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".mcp.json",
-	".codex/config.toml", ".codex/hooks.json", ".codex/rules", ".gemini/settings.json", ".gemini/.env",
-	"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/plugin", ".opencode/plugins", ".clinerules/hooks",
-	".cursor/mcp.json", ".cursor/hooks.json", ".vscode/mcp.json", ".vscode/tasks.json",
-}
-
-// proposedSuffix is added to the name of such a file that appears during a prompt, so that nothing obeys it.
-const proposedSuffix = ".proposed"
 
 // projectGuard keeps a prompt from leaving anything in a project that acts outside the sandbox later.
 type projectGuard struct {
 	launcher *Launcher
 	git      *gitguard.Guard // nil only after a crash that came before it began
 	projectRecord
-	// settings are the real paths of the agent settings that exist, which are to be read-only.
-	settings []string
 	// registries are the host patterns of the project's own registries, but for those that an agent has added.
 	registries []string
 }
 
 // projectRecord is the part of a guard that outlasts a crash.
 type projectRecord struct {
-	Project string `json:"project"`
-	Root    string `json:"root"`
-	// Settings has the real path of each of the agent settings, by its path from Root. It is empty if there was none.
-	Settings map[string]string `json:"settings"`
+	Project  string        `json:"project"`
+	Root     string        `json:"root"`
+	Settings agentSettings `json:"settings"`
 }
 
 func (l *Launcher) projectRecordFile(name string) string {
@@ -53,15 +35,8 @@ func (l *Launcher) projectRecordFile(name string) string {
 }
 
 func (l *Launcher) beginProjectGuard(ctx context.Context, spec Spec) (*projectGuard, error) {
-	g := &projectGuard{launcher: l, projectRecord: projectRecord{Project: spec.Project, Root: spec.Root, Settings: map[string]string{}}}
-	for _, dir := range slices.Compact([]string{".", g.projectInRoot()}) {
-		for _, name := range under(dir, agentSettings...) {
-			target, _ := filepath.EvalSymlinks(filepath.Join(g.Root, name))
-			if g.Settings[name] = target; target != "" && contains(g.Root, target) {
-				g.settings = append(g.settings, target)
-			}
-		}
-	}
+	g := &projectGuard{launcher: l, projectRecord: projectRecord{Project: spec.Project, Root: spec.Root}}
+	g.Settings = readAgentSettings(ctx, g.Root, slices.Compact([]string{".", g.projectInRoot()}))
 	record, err := json.Marshal(g.projectRecord)
 	if err == nil {
 		err = durable.Replace(l.projectRecordFile(spec.Name), record, durable.Private)
@@ -105,46 +80,8 @@ func (g *projectGuard) end(ctx context.Context) (notices []string, err error) {
 		notices, err = g.git.End(ctx)
 	}
 	_, registriesErr := g.reviewRegistries(false)
-	renamed, renameErr := g.renameNewSettings()
+	renamed, renameErr := g.Settings.disarm(ctx)
 	return append(notices, renamed...), errors.Join(err, registriesErr, renameErr)
-}
-
-// renameNewSettings disarms the agent settings that are not the files which were read-only.
-func (g *projectGuard) renameNewSettings() (notices []string, err error) {
-	root, err := os.OpenRoot(g.Root)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	for _, name := range slices.Sorted(maps.Keys(g.Settings)) {
-		if target, _ := filepath.EvalSymlinks(filepath.Join(g.Root, name)); target == "" || target == g.Settings[name] || g.isProjectsOwn(name) {
-			continue
-		}
-		if _, outside := root.Lstat(name); outside != nil {
-			name = filepath.Dir(name) // Its folder is a link that leads out of the project.
-		}
-		proposed := name + proposedSuffix
-		for n := 2; exists(filepath.Join(g.Root, proposed)); n++ {
-			proposed = fmt.Sprintf("%s%s-%d", name, proposedSuffix, n)
-		}
-		if renameErr := root.Rename(name, proposed); renameErr != nil {
-			err = errors.Join(err, renameErr)
-			continue
-		}
-		notices = append(notices, fmt.Sprintf("%s appeared during the prompt. It can make an agent or an editor run commands "+
-			"outside the sandbox, so it is now named %s. If you want it, read it and rename it back.", name, proposed))
-	}
-	return notices, err
-}
-
-// isProjectsOwn reports whether a file in a worktree is the same as in the person's checkout, as after a merge.
-func (g *projectGuard) isProjectsOwn(name string) bool {
-	if g.Root == g.Project {
-		return false
-	}
-	theirs, theirErr := untrusted.ReadFile(repositoryTop(g.Project), name, maxSettingsFile)
-	ours, ourErr := untrusted.ReadFile(g.Root, name, maxSettingsFile)
-	return theirErr == nil && ourErr == nil && bytes.Equal(theirs, ours)
 }
 
 // registryRecord tells the registries that a person has named in a project from those that an agent has.

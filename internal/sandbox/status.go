@@ -9,6 +9,8 @@ type Status struct {
 	// Problem is why Level is below Wanted, or why it is only a fallback, and Fix is what to do about that.
 	// Both are empty if all is well.
 	Problem, Fix string
+	// Warnings are about options that will not do what the operator may expect.
+	Warnings []string
 }
 
 // Summary describes the level, and its problem without the fix.

@@ -26,9 +26,12 @@ var toolchainVariables = []string{
 	"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE",
 }
 
-// installationMarks are entries by which a folder is known as a program's installation, and not as one that merely has
-// a bin folder beside its credentials.
-var installationMarks = []string{"lib", "libexec", "pkg/tool", "pyvenv.cfg", "installs", "versions"}
+// installationMarks are entries by which a folder is known to be nothing but a program's installation.
+var installationMarks = []string{"pkg/tool", "pyvenv.cfg", "conda-meta", "jmods", "shims"}
+
+// installationParts are shown of any other folder that has a bin and a lib. It may as well be somebody's application or
+// their dotfiles, with credentials beside those.
+var installationParts = []string{"lib", "lib64", "libexec", "include", "share", "boot", "conf", "release"}
 
 // toolchainFinder collects the paths that the programs on the PATH need.
 type toolchainFinder struct {
@@ -151,14 +154,21 @@ func (f *toolchainFinder) addInstallation(dir string) {
 	if isBin {
 		top = filepath.Dir(dir)
 	}
-	if slices.ContainsFunc(under(top, installationMarks...), exists) && !isCheckoutWithSecrets(top) && f.add(top) && isBin {
+	switch {
+	case f.isShared(realPath(top)):
+		return
+	case slices.ContainsFunc(under(top, installationMarks...), exists):
+		f.add(top)
+	case slices.ContainsFunc(under(top, "lib", "libexec"), exists):
+		for _, part := range under(top, installationParts...) {
+			f.add(part)
+		}
+	default:
+		return
+	}
+	if isBin {
 		f.addBinFolder(dir) // A virtual environment links to its interpreter.
 	}
-}
-
-// isCheckoutWithSecrets recognizes somebody's application whose bin folder is on the PATH.
-func isCheckoutWithSecrets(dir string) bool {
-	return slices.ContainsFunc(under(dir, ".env", "credentials", "credentials.json", "credentials.toml"), exists)
 }
 
 // scriptPath matches an absolute path in a script, or one under the home folder.

@@ -8,18 +8,12 @@ import (
 	"github.com/errand/errand/internal/sandbox"
 )
 
-// sandboxBriefing explains in advance what a command's own error does not.
-const sandboxBriefing = "You work in Errand's sandbox. You can write to the project, /tmp and a private home folder. " +
-	"The network goes through a proxy, which answers 403 for any host that is not allowed; the usual package registries are. " +
-	"If a host is refused, do not retry or look for a way around it. Go on without it, " +
-	"and name the host in your reply, so that the user can allow it."
-
 // briefing returns what the model must know about how it is run. ACP has no system prompt, so it leads a prompt.
 func (r *run) briefing() string {
 	var briefing string
 	full := r.job.Sandbox.Level() == sandbox.Full
 	if full {
-		briefing = sandboxBriefing + "\n\n"
+		briefing = r.job.Sandbox.Briefing() + "\n\n"
 	}
 	if r.client.isCodex() && codexMode(variablesOf(r.job.Env)) == codexAskingMode {
 		briefing += codexEscalation + "\n\n"

@@ -92,6 +92,9 @@ func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []strin
 		"--disallowedTools=ScheduleWakeup,EnterWorktree",
 		conversationFlag,
 	}
+	if briefing := job.Sandbox.Briefing(); briefing != "" && !d.hasFlag("--append-system-prompt-file") {
+		args = append(args, "--append-system-prompt="+briefing)
+	}
 	for _, rule := range rules {
 		args = append(args, "--allowedTools="+rule)
 	}

@@ -3,13 +3,17 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 
+	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/sandbox"
 )
 
@@ -33,6 +37,7 @@ func (d *Driver) Needs(env []string, dir string) sandbox.Needs {
 		Program:   append([]string{d.path}, d.args...),
 		Folders:   []string{config},
 		Settings:  []string{filepath.Join(get("HOME"), ".claude.json")},
+		Redact:    func(path string, content []byte) []byte { return withoutOtherProjects(path, content, dir) },
 		Logins:    []string{filepath.Join(config, ".credentials.json")},
 		Variables: []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_*", "CLAUDE_CODE_CLIENT_*"},
 	}
@@ -99,17 +104,34 @@ func instructionsAbove(dir string) (paths []string) {
 	return paths
 }
 
-var notInFolderName = regexp.MustCompile(`[^a-zA-Z0-9]`)
+// withoutOtherProjects takes from .claude.json what belongs to other folders, such as the tokens of their MCP servers.
+func withoutOtherProjects(path string, content []byte, dir string) []byte {
+	state := decode[map[string]json.RawMessage](content)
+	if filepath.Base(path) != ".claude.json" || state["projects"] == nil {
+		return content
+	}
+	projects := decode[map[string]json.RawMessage](state["projects"])
+	maps.DeleteFunc(projects, func(folder string, _ json.RawMessage) bool { return folder != dir && folder != repositoryTop(dir) })
+	state["projects"] = agent.Encode(projects)
+	return agent.Encode(state)
+}
 
-// transcriptsOf returns the folder of a directory's conversations. The name of a long one ends in a hash that is
-// Claude Code's own, so then it is the folder of all conversations.
+// transcriptsOf returns the folder in which Claude Code keeps a directory's conversations. Its name is the path with a
+// dash for each UTF-16 unit that is no letter or digit. A long one is cut, and ends in the path's hash.
 func transcriptsOf(config, dir string) string {
 	const longestName = 200
-	name := notInFolderName.ReplaceAllString(dir, "-")
-	if len(name) > longestName {
-		name = ""
+	var name []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		if hash = hash*31 + int32(unit); unit > unicode.MaxASCII || !(unicode.IsLetter(rune(unit)) || unicode.IsDigit(rune(unit))) {
+			unit = '-'
+		}
+		name = append(name, byte(unit)) //nolint:gosec // It is ASCII by now.
 	}
-	return filepath.Join(config, "projects", name)
+	if len(name) > longestName {
+		name = strconv.AppendInt(append(name[:longestName], '-'), max(int64(hash), -int64(hash)), 36)
+	}
+	return filepath.Join(config, "projects", string(name))
 }
 
 // lookup returns a function that reads a variable of env. Of two entries for one name, the later counts.
