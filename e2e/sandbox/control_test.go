@@ -56,6 +56,7 @@ func sleeper(t *testing.T) (line string, pid func() int) {
 
 func TestPauseStopAndACrashReachEveryProcessAtEveryLevel(t *testing.T) {
 	atEveryLevel(t, func(t *testing.T, w *world, up func(...string)) {
+		t.Helper()
 		up()
 		line, find := sleeper(t)
 		task := w.start(`trap "touch cleaned-up; exit" TERM; ` + line + "sleep 600 & wait")
@@ -82,6 +83,7 @@ func TestPauseStopAndACrashReachEveryProcessAtEveryLevel(t *testing.T) {
 
 func TestWhatTheManualPromisesAScriptHoldsAtEveryLevel(t *testing.T) {
 	atEveryLevel(t, func(t *testing.T, w *world, up func(...string)) {
+		t.Helper()
 		w.shell("echo .env >.gitignore; git add .; git commit -qm Ignore; echo PORT=1 >.env")
 		up("--setup", `cp "$ERRAND_PROJECT_DIR/.env" .`)
 

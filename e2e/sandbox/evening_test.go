@@ -93,11 +93,11 @@ func TestRulesAndDefaultsStillAskAndDenyInFull(t *testing.T) {
 	model.On("[go]", script.Bash("rm -rf node_modules"), script.Bash("git clean -fdx"), script.Bash("cd . && rm *.db"),
 		script.Bash("true; touch denied"), script.Bash("mkdir asked"))
 	w.up(readmeFlags...)
-	task := w.complete("[nothing]") // It has announced its project by now.
+	w.complete("[nothing]") // It has announced its project by now.
 	w.errand("rule", "add", "deny", "command", "touch")
 	w.errand("rule", "add", "ask", "command", "mkdir", "--project", "shop")
 
-	task = w.start("[go]")
+	task := w.start("[go]")
 	assert.Contains(t, w.answer(task, "deny"), "git clean -fdx")
 	assert.Contains(t, w.answer(task, "deny"), `It deletes "notes.db", which no snapshot holds`)
 	assert.Contains(t, w.answer(task, "allow"), "mkdir asked")

@@ -278,12 +278,12 @@ var namesFiles = regexp.MustCompile(`(?i)include|hookspath`)
 
 // watchConfig watches a config file and those that it includes, and returns their values of core.hooksPath.
 func (d *discovery) watchConfig(ctx context.Context, path string, depth int) (hooksPaths []string, err error) {
-	real := d.watchLinks(path, false)
-	text := readText(real)
-	if d.writable(real) {
-		text = d.watch(watch{Path: real, Config: text}).Config
-	} else if stat(real).isFile() {
-		d.Reads = append(d.Reads, real)
+	resolved := d.watchLinks(path, false)
+	text := readText(resolved)
+	if d.writable(resolved) {
+		text = d.watch(watch{Path: resolved, Config: text}).Config
+	} else if stat(resolved).isFile() {
+		d.Reads = append(d.Reads, resolved)
 	}
 	if depth > 10 || !namesFiles.MatchString(text) {
 		return nil, nil
@@ -305,12 +305,12 @@ func (d *discovery) watchConfig(ctx context.Context, path string, depth int) (ho
 
 // watchHooks watches a folder of hooks, unless git tracks it: then it is the project's code, and changes show in diffs.
 func (d *discovery) watchHooks(ctx context.Context, path string) {
-	real := d.watchLinks(path, true)
+	resolved := d.watchLinks(path, true)
 	switch {
-	case d.writable(real) && real != d.Root && !d.tracked(ctx, real):
-		d.watch(watch{Path: real, IsHooks: true, Hooks: listHooks(real)})
-	case !d.writable(real) && stat(real).isDir():
-		d.Reads = append(d.Reads, real)
+	case d.writable(resolved) && resolved != d.Root && !d.tracked(ctx, resolved):
+		d.watch(watch{Path: resolved, IsHooks: true, Hooks: listHooks(resolved)})
+	case !d.writable(resolved) && stat(resolved).isDir():
+		d.Reads = append(d.Reads, resolved)
 	}
 }
 

@@ -65,7 +65,7 @@ func readObject(dir, name string, w io.Writer) error {
 		content, err = zlib.NewReader(content)
 	}
 	if err == nil {
-		_, err = io.Copy(sum, content)
+		_, err = io.Copy(sum, content) //nolint:gosec // It is only hashed, in constant memory.
 	}
 	if _, isIO := errors.AsType[*fs.PathError](err); isIO {
 		return err

@@ -19,6 +19,7 @@
 //	  attachments/     the files that came with its prompts
 //	worktrees/ID/      a session's git worktree
 //	sandbox/           the launcher's: private home folders, and copies of git history
+//	safecopy/          copies of the files that no snapshot holds
 //	shadows/HASH/      the snapshots of one directory
 package runner
 

@@ -151,7 +151,7 @@ func receiveListeners(b *Box, setup *innerSetup) (*os.File, error) {
 	for slices.Contains(ports, strconv.Itoa(proxyPort)) {
 		proxyPort++
 	}
-	setup.Ports = append(ports, strconv.Itoa(proxyPort))
+	setup.Ports = slices.Concat(ports, []string{strconv.Itoa(proxyPort)})
 	b.env = withProxy(b.env, strconv.Itoa(proxyPort))
 
 	channel, err := newListenerChannel()

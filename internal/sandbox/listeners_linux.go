@@ -81,7 +81,7 @@ func sendListener(channel, family int, address unix.Sockaddr) error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(fd) //nolint:errcheck // The runner has its own copy by then.
+	defer unix.Close(fd) // The runner has its own copy by then.
 	if err := unix.Bind(fd, address); err != nil {
 		return err
 	}

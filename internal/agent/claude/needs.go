@@ -123,10 +123,10 @@ func transcriptsOf(config, dir string) string {
 	var name []byte
 	var hash int32
 	for _, unit := range utf16.Encode([]rune(dir)) {
-		if hash = hash*31 + int32(unit); unit > unicode.MaxASCII || !(unicode.IsLetter(rune(unit)) || unicode.IsDigit(rune(unit))) {
+		if hash = hash*31 + int32(unit); unit > unicode.MaxASCII || !unicode.In(rune(unit), unicode.Letter, unicode.Digit) {
 			unit = '-'
 		}
-		name = append(name, byte(unit)) //nolint:gosec // It is ASCII by now.
+		name = append(name, byte(unit))
 	}
 	if len(name) > longestName {
 		name = strconv.AppendInt(append(name[:longestName], '-'), max(int64(hash), -int64(hash)), 36)
