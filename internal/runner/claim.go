@@ -39,6 +39,8 @@ type claim struct {
 	Waiting []subtask `json:"waiting,omitempty"`
 	// Sandbox is the level at which the work runs, once it has begun.
 	Sandbox client.SandboxLevel `json:"sandbox,omitempty"`
+	// Hold is why the queue must not go on after this work, if it must not.
+	Hold string `json:"hold,omitempty"`
 	// Followed has the digests of the questions whose end the driver hears of, and so need not be asked again for it.
 	Followed []string `json:"followed,omitempty"`
 }

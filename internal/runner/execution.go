@@ -85,7 +85,7 @@ func (e *execution) run(work func() (summary string, err error)) {
 	e.end(errEnded)
 	e.recorder.close()
 	e.dirTurn.leave()
-	e.finish(summary, err)
+	e.finish(summary, e.withHold(err))
 
 	if err = <-sent; err == nil {
 		err = e.sendUnread(e.life.reporting)
