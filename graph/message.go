@@ -55,6 +55,11 @@ func (r mutation) AcknowledgeMessage(ctx context.Context, messageID id.ID) (*mod
 	return &model.MessagePayload{Message: m}, err
 }
 
+func (r mutation) ReturnMessage(ctx context.Context, messageID id.ID) (*model.MessagePayload, error) {
+	m, err := r.tasks.ReturnMessage(ctx, messageID)
+	return &model.MessagePayload{Message: m}, err
+}
+
 func (r messageResolver) Author(ctx context.Context, m *task.Message) (model.Actor, error) {
 	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.AuthorID }, r.links.Actors)
 }

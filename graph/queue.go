@@ -39,6 +39,14 @@ func (r mutation) RunNextPretask(ctx context.Context, sessionID id.ID, idempoten
 	return sessionPayload(r.tasks.RunNextPretask(ctx, sessionID, orZero(idempotencyKey)))
 }
 
+func (r mutation) RetryPrompt(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error) {
+	return sessionPayload(r.tasks.RetryPrompt(ctx, sessionID, orZero(idempotencyKey)))
+}
+
+func (r mutation) SkipPrompt(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error) {
+	return sessionPayload(r.tasks.SkipPrompt(ctx, sessionID, orZero(idempotencyKey)))
+}
+
 func pretaskPayload(p *task.Pretask, err error) (*model.PretaskPayload, error) {
 	return &model.PretaskPayload{Pretask: p}, err
 }
@@ -53,6 +61,10 @@ func (r sessionResolver) Pretasks(ctx context.Context, s *task.Session) ([]*task
 
 func (r sessionResolver) NextPretask(ctx context.Context, s *task.Session) (*task.Pretask, error) {
 	return own(ctx, s, r.tasks.NextPretasks)
+}
+
+func (r sessionResolver) FailedPrompt(ctx context.Context, s *task.Session) (*task.Pretask, error) {
+	return own(ctx, s, r.tasks.FailedPrompts)
 }
 
 func (r sessionResolver) CompletedPretasks(ctx context.Context, s *task.Session, first int, after *page.Cursor) (*model.PretaskConnection, error) {

@@ -90,7 +90,8 @@ func (r mutation) StopTask(ctx context.Context, taskID id.ID, executionID *id.ID
 }
 
 func (r mutation) RestartTask(ctx context.Context, taskID id.ID, idempotencyKey *string) (*model.TaskPayload, error) {
-	return taskPayload(r.tasks.Restart(ctx, taskID, orZero(idempotencyKey)))
+	t, notices, err := r.tasks.Restart(ctx, taskID, orZero(idempotencyKey))
+	return &model.TaskPayload{Task: t, Notices: notices}, err
 }
 
 func taskPayload(t *task.Task, err error) (*model.TaskPayload, error) {

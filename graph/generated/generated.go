@@ -205,6 +205,8 @@ type MutationResolver interface {
 	ReorderPretasks(ctx context.Context, sessionID id.ID, pretaskIds []id.ID) (*model.SessionPayload, error)
 	SetAutoExecute(ctx context.Context, sessionID id.ID, enabled bool) (*model.SessionPayload, error)
 	RunNextPretask(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
+	RetryPrompt(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
+	SkipPrompt(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
 	CompletePretask(ctx context.Context, id id.ID) (*model.PretaskPayload, error)
 	ImportSession(ctx context.Context, input task.Import) (*model.SessionPayload, error)
 	ImportSubtask(ctx context.Context, input task.ImportedSubtask) (*model.SubtaskPayload, error)
@@ -222,6 +224,7 @@ type MutationResolver interface {
 	ReportSandbox(ctx context.Context, input task.SandboxReport) (*model.ExecutionPayload, error)
 	ReportMessages(ctx context.Context, executionID id.ID, messages []*task.BotMessage) (*model.ExecutionPayload, error)
 	AcknowledgeMessage(ctx context.Context, id id.ID) (*model.MessagePayload, error)
+	ReturnMessage(ctx context.Context, id id.ID) (*model.MessagePayload, error)
 	RequestIntervention(ctx context.Context, input task.Question) (*model.InterventionPayload, error)
 	WithdrawIntervention(ctx context.Context, id id.ID) (*model.InterventionPayload, error)
 	DeclinePause(ctx context.Context, executionID id.ID, reason string, idempotencyKey *string) (*model.ExecutionPayload, error)
@@ -287,6 +290,7 @@ type SessionResolver interface {
 	Pretasks(ctx context.Context, obj *task.Session) ([]*task.Pretask, error)
 	CompletedPretasks(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Pretask], error)
 	NextPretask(ctx context.Context, obj *task.Session) (*task.Pretask, error)
+	FailedPrompt(ctx context.Context, obj *task.Session) (*task.Pretask, error)
 	Subtask(ctx context.Context, obj *task.Session, index int) (*task.Subtask, error)
 	Subtasks(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
 	Checkpoints(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
@@ -845,7 +849,11 @@ type Mutation {
     "Whether the task's schedule stays on. Otherwise this turns it off."
     keepSchedule: Boolean! = false
   ): TaskPayload!
-  "Runs a finished task again, in a new session, and turns its schedule on."
+  """
+  Runs a finished task again, in a new session, which takes over the queue of the session that ran last: the task's own
+  prompts start over, and prompts that people added move behind them. A schedule that a stop turned off is turned on.
+  The payload's ` + "`" + `notices` + "`" + ` say what happened to both.
+  """
   restartTask(
     "The task's id."
     id: ID!
@@ -933,7 +941,7 @@ type Mutation {
     "The prompt, up to 1 MiB."
     content: String!
   ): PretaskPayload!
-  "Deletes a pretask that is not running."
+  "Deletes a pending pretask. CONFLICT if it is running or has run."
   deletePretask(
     "The pretask's id."
     id: ID!
@@ -957,6 +965,20 @@ type Mutation {
     "The session's id."
     sessionId: ID!
     "Repeating the key starts nothing more."
+    idempotencyKey: String
+  ): SessionPayload!
+  "Runs the session's ` + "`" + `failedPrompt` + "`" + ` again, ahead of the queue, and lifts the hold. CONFLICT if there is none."
+  retryPrompt(
+    "The session's id."
+    sessionId: ID!
+    "Repeating the key starts nothing more."
+    idempotencyKey: String
+  ): SessionPayload!
+  "Completes the session's ` + "`" + `failedPrompt` + "`" + ` without running it. The queue then goes on, unless another failed prompt waits. CONFLICT if there is none."
+  skipPrompt(
+    "The session's id."
+    sessionId: ID!
+    "Repeating the key skips nothing more."
     idempotencyKey: String
   ): SessionPayload!
   "Marks a pretask that no execution is running as completed: it was done elsewhere, or is to be skipped."
@@ -1061,6 +1083,11 @@ type Mutation {
   ): ExecutionPayload!
   "For a bot: says that the agent has a person's message, which opens its subtask. One that is never acknowledged becomes a pretask when the execution ends."
   acknowledgeMessage(
+    "The message's id."
+    id: ID!
+  ): MessagePayload!
+  "For a bot, after an execution has ended with no retry: says that the agent never read a message that was acknowledged. It goes to the head of the queue, once."
+  returnMessage(
     "The message's id."
     id: ID!
   ): MessagePayload!
@@ -1728,6 +1755,8 @@ input TaskFilter {
 type TaskPayload {
   "The task, as the mutation left it."
   task: Task!
+  "What else the mutation did, in sentences to show to the person. Only ` + "`" + `restartTask` + "`" + ` has any, and not when its key is repeated."
+  notices: [String!]!
 }
 
 # ---- Executions
@@ -2525,13 +2554,13 @@ enum PretaskStatus {
 
 "Why a queue stands still. ` + "`" + `runNextPretask` + "`" + `, or turning ` + "`" + `autoExecute` + "`" + ` on, lifts any hold."
 enum HoldReason {
-  "An execution failed. A typed prompt that completes lifts this."
+  "An execution failed. A typed prompt that completes lifts this, unless the session has a ` + "`" + `failedPrompt` + "`" + `."
   FAILED
   "A person stopped an execution, or archived the bot. A typed prompt that completes lifts this only if nothing is queued."
   STOPPED
   "A pretask's turn in a terminal was not seen to end, so it may be partly or wholly done. It is lifted as STOPPED is."
   INTERRUPTED
-  "An execution timed out. A typed prompt that completes lifts this."
+  "An execution timed out. It is lifted as FAILED is."
   TIMEOUT
   "An execution completed just as a person paused it. A typed prompt that completes lifts this."
   PAUSED
@@ -2539,6 +2568,11 @@ enum HoldReason {
   BUDGET
   "Another session of the same task is running. The queue goes on when the task is free."
   TASK_BUSY
+  """
+  An execution failed with the code ` + "`" + `REPOSITORY_STATE` + "`" + `: the agent did its work, but git is in a state that the runner will
+  not commit or build on. The prompt counts as run, and the execution's error says what to do. A typed prompt that completes lifts this.
+  """
+  REPOSITORY
 }
 
 "What happened to a file."
@@ -2606,6 +2640,11 @@ type Session implements Node {
   ): PretaskConnection!
   "The first pending pretask. Null if there is none."
   nextPretask: Pretask
+  """
+  The first prompt that waits because it failed, timed out, or was stopped or interrupted, whether it was the task's first, a
+  typed or a queued one. ` + "`" + `retryPrompt` + "`" + ` and ` + "`" + `skipPrompt` + "`" + ` act on it. Null if there is none.
+  """
+  failedPrompt: Pretask
   "One of its past prompts. Null if it has no such subtask."
   subtask(
     "The subtask's index, from 0."
@@ -4870,6 +4909,8 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_completedPretasks(ctx, field)
 	case "nextPretask":
 		return ec.fieldContext_Session_nextPretask(ctx, field)
+	case "failedPrompt":
+		return ec.fieldContext_Session_failedPrompt(ctx, field)
 	case "subtask":
 		return ec.fieldContext_Session_subtask(ctx, field)
 	case "subtasks":
@@ -5132,6 +5173,8 @@ func (ec *executionContext) childFields_TaskPayload(ctx context.Context, field g
 	switch field.Name {
 	case "task":
 		return ec.fieldContext_TaskPayload_task(ctx, field)
+	case "notices":
+		return ec.fieldContext_TaskPayload_notices(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type TaskPayload", field.Name)
 }
@@ -6430,6 +6473,42 @@ func (ec *executionContext) field_Mutation_resumeTask_args(ctx context.Context, 
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_retryPrompt_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_returnMessage_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["id"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_revertSubtask_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6573,6 +6652,28 @@ func (ec *executionContext) field_Mutation_setScheduleEnabled_args(ctx context.C
 		return nil, err
 	}
 	args["enabled"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_skipPrompt_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
+		func(ctx context.Context, v any) (id.ID, error) {
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["sessionId"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "idempotencyKey",
+		func(ctx context.Context, v any) (*string, error) {
+			return ec.unmarshalOString2ᚖstring(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["idempotencyKey"] = arg1
 	return args, nil
 }
 
@@ -17569,6 +17670,94 @@ func (ec *executionContext) fieldContext_Mutation_runNextPretask(ctx context.Con
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_retryPrompt(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_retryPrompt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().RetryPrompt(ctx, fc.Args["sessionId"].(id.ID), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_retryPrompt(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_retryPrompt_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_skipPrompt(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_skipPrompt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SkipPrompt(ctx, fc.Args["sessionId"].(id.ID), fc.Args["idempotencyKey"].(*string))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
+			return ec.marshalNSessionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSessionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_skipPrompt(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_skipPrompt_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_completePretask(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -18311,6 +18500,50 @@ func (ec *executionContext) fieldContext_Mutation_acknowledgeMessage(ctx context
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_acknowledgeMessage_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_returnMessage(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_returnMessage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReturnMessage(ctx, fc.Args["id"].(id.ID))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.MessagePayload) graphql.Marshaler {
+			return ec.marshalNMessagePayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐMessagePayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_returnMessage(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_MessagePayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_returnMessage_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -22792,6 +23025,38 @@ func (ec *executionContext) fieldContext_Session_nextPretask(_ context.Context, 
 	return fc, nil
 }
 
+func (ec *executionContext) _Session_failedPrompt(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_failedPrompt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Session().FailedPrompt(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_failedPrompt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Pretask(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Session_subtask(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -26598,6 +26863,29 @@ func (ec *executionContext) fieldContext_TaskPayload_task(_ context.Context, fie
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _TaskPayload_notices(ctx context.Context, field graphql.CollectedField, obj *model.TaskPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_TaskPayload_notices(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Notices, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_TaskPayload_notices(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("TaskPayload", field, false, false, "String")
 }
 
 func (ec *executionContext) _TaskStatusChanged_status(ctx context.Context, field graphql.CollectedField, obj *model.TaskStatusChanged) (ret graphql.Marshaler) {
@@ -36572,6 +36860,20 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "retryPrompt":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_retryPrompt(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "skipPrompt":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_skipPrompt(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "completePretask":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_completePretask(ctx, field)
@@ -36687,6 +36989,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "acknowledgeMessage":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_acknowledgeMessage(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "returnMessage":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_returnMessage(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
@@ -38097,6 +38406,12 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_nextPretask(ctx, field, obj)
 				})
+		case "failedPrompt":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Session_failedPrompt(ctx, field, obj)
+				})
 		case "subtask":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -39478,6 +39793,11 @@ func (ec *executionContext) _TaskPayload(ctx context.Context, sel ast.SelectionS
 			out.Values[i] = graphql.MarshalString("TaskPayload")
 		case "task":
 			out.Values[i] = ec._TaskPayload_task(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "notices":
+			out.Values[i] = ec._TaskPayload_notices(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}

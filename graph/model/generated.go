@@ -159,6 +159,8 @@ type SubtaskPayload struct {
 type TaskPayload struct {
 	// The task, as the mutation left it.
 	Task *task.Task `json:"task"`
+	// What else the mutation did, in sentences to show to the person. Only `restartTask` has any, and not when its key is repeated.
+	Notices []string `json:"notices"`
 }
 
 // Changes to a task. An omitted field stays, and null clears an optional one.

@@ -1219,7 +1219,7 @@ func (v *DeletePretaskDeletePretaskDeletePayload) GetId() string { return v.Id }
 
 // DeletePretaskResponse is returned by DeletePretask on success.
 type DeletePretaskResponse struct {
-	// Deletes a pretask that is not running.
+	// Deletes a pending pretask. CONFLICT if it is running or has run.
 	DeletePretask DeletePretaskDeletePretaskDeletePayload `json:"deletePretask"`
 }
 
@@ -3406,13 +3406,13 @@ func (v *GetViewerViewer) GetRole() *Role { return v.Role }
 type HoldReason string
 
 const (
-	// An execution failed. A typed prompt that completes lifts this.
+	// An execution failed. A typed prompt that completes lifts this, unless the session has a `failedPrompt`.
 	HoldReasonFailed HoldReason = "FAILED"
 	// A person stopped an execution, or archived the bot. A typed prompt that completes lifts this only if nothing is queued.
 	HoldReasonStopped HoldReason = "STOPPED"
 	// A pretask's turn in a terminal was not seen to end, so it may be partly or wholly done. It is lifted as STOPPED is.
 	HoldReasonInterrupted HoldReason = "INTERRUPTED"
-	// An execution timed out. A typed prompt that completes lifts this.
+	// An execution timed out. It is lifted as FAILED is.
 	HoldReasonTimeout HoldReason = "TIMEOUT"
 	// An execution completed just as a person paused it. A typed prompt that completes lifts this.
 	HoldReasonPaused HoldReason = "PAUSED"
@@ -3420,6 +3420,9 @@ const (
 	HoldReasonBudget HoldReason = "BUDGET"
 	// Another session of the same task is running. The queue goes on when the task is free.
 	HoldReasonTaskBusy HoldReason = "TASK_BUSY"
+	// An execution failed with the code `REPOSITORY_STATE`: the agent did its work, but git is in a state that the runner will
+	// not commit or build on. The prompt counts as run, and the execution's error says what to do. A typed prompt that completes lifts this.
+	HoldReasonRepository HoldReason = "REPOSITORY"
 )
 
 var AllHoldReason = []HoldReason{
@@ -3430,6 +3433,7 @@ var AllHoldReason = []HoldReason{
 	HoldReasonPaused,
 	HoldReasonBudget,
 	HoldReasonTaskBusy,
+	HoldReasonRepository,
 }
 
 // ImportDiffImportDiffSessionPayload includes the requested fields of the GraphQL type SessionPayload.
@@ -5337,6 +5341,9 @@ type Queue struct {
 	Subtasks QueueSubtasksSubtaskConnection `json:"subtasks"`
 	// Its latest execution. Null if it never ran.
 	Latest *QueueLatestExecution `json:"latest"`
+	// The first prompt that waits because it failed, timed out, or was stopped or interrupted, whether it was the task's first, a
+	// typed or a queued one. `retryPrompt` and `skipPrompt` act on it. Null if there is none.
+	FailedPrompt *QueueFailedPromptPretask `json:"failedPrompt"`
 	// The queue: the pretasks that are not yet completed, in order.
 	Pretasks []QueuedPrompt `json:"pretasks"`
 }
@@ -5346,6 +5353,9 @@ func (v *Queue) GetSubtasks() QueueSubtasksSubtaskConnection { return v.Subtasks
 
 // GetLatest returns Queue.Latest, and is useful for accessing the field via an interface.
 func (v *Queue) GetLatest() *QueueLatestExecution { return v.Latest }
+
+// GetFailedPrompt returns Queue.FailedPrompt, and is useful for accessing the field via an interface.
+func (v *Queue) GetFailedPrompt() *QueueFailedPromptPretask { return v.FailedPrompt }
 
 // GetPretasks returns Queue.Pretasks, and is useful for accessing the field via an interface.
 func (v *Queue) GetPretasks() []QueuedPrompt { return v.Pretasks }
@@ -5431,6 +5441,8 @@ type __premarshalQueue struct {
 
 	Latest *QueueLatestExecution `json:"latest"`
 
+	FailedPrompt *QueueFailedPromptPretask `json:"failedPrompt"`
+
 	Pretasks []QueuedPrompt `json:"pretasks"`
 
 	Id string `json:"id"`
@@ -5481,6 +5493,7 @@ func (v *Queue) __premarshalJSON() (*__premarshalQueue, error) {
 
 	retval.Subtasks = v.Subtasks
 	retval.Latest = v.Latest
+	retval.FailedPrompt = v.FailedPrompt
 	retval.Pretasks = v.Pretasks
 	retval.Id = v.Session.Id
 	retval.ExternalId = v.Session.ExternalId
@@ -5501,6 +5514,18 @@ func (v *Queue) __premarshalJSON() (*__premarshalQueue, error) {
 	retval.UpdatedAt = v.Session.UpdatedAt
 	return &retval, nil
 }
+
+// QueueFailedPromptPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type QueueFailedPromptPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns QueueFailedPromptPretask.Id, and is useful for accessing the field via an interface.
+func (v *QueueFailedPromptPretask) GetId() string { return v.Id }
 
 // QueueLatestExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -6199,7 +6224,9 @@ func (v *ResolveInterventionInput) GetSaveAsRule() *RuleScope { return v.SaveAsR
 
 // RestartTaskResponse is returned by RestartTask on success.
 type RestartTaskResponse struct {
-	// Runs a finished task again, in a new session, and turns its schedule on.
+	// Runs a finished task again, in a new session, which takes over the queue of the session that ran last: the task's own
+	// prompts start over, and prompts that people added move behind them. A schedule that a stop turned off is turned on.
+	// The payload's `notices` say what happened to both.
 	Result RestartTaskResultTaskPayload `json:"result"`
 }
 
@@ -6211,9 +6238,14 @@ func (v *RestartTaskResponse) GetResult() RestartTaskResultTaskPayload { return 
 //
 // The result of a mutation on a task.
 type RestartTaskResultTaskPayload struct {
+	// What else the mutation did, in sentences to show to the person. Only `restartTask` has any, and not when its key is repeated.
+	Notices []string `json:"notices"`
 	// The task, as the mutation left it.
 	Task Task `json:"task"`
 }
+
+// GetNotices returns RestartTaskResultTaskPayload.Notices, and is useful for accessing the field via an interface.
+func (v *RestartTaskResultTaskPayload) GetNotices() []string { return v.Notices }
 
 // GetTask returns RestartTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *RestartTaskResultTaskPayload) GetTask() Task { return v.Task }
@@ -6238,6 +6270,80 @@ type ResumeTaskResultTaskPayload struct {
 
 // GetTask returns ResumeTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *ResumeTaskResultTaskPayload) GetTask() Task { return v.Task }
+
+// RetryPromptResponse is returned by RetryPrompt on success.
+type RetryPromptResponse struct {
+	// Runs the session's `failedPrompt` again, ahead of the queue, and lifts the hold. CONFLICT if there is none.
+	RetryPrompt RetryPromptRetryPromptSessionPayload `json:"retryPrompt"`
+}
+
+// GetRetryPrompt returns RetryPromptResponse.RetryPrompt, and is useful for accessing the field via an interface.
+func (v *RetryPromptResponse) GetRetryPrompt() RetryPromptRetryPromptSessionPayload {
+	return v.RetryPrompt
+}
+
+// RetryPromptRetryPromptSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type RetryPromptRetryPromptSessionPayload struct {
+	// The session, as it is now.
+	Session RetryPromptRetryPromptSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns RetryPromptRetryPromptSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *RetryPromptRetryPromptSessionPayload) GetSession() RetryPromptRetryPromptSessionPayloadSession {
+	return v.Session
+}
+
+// RetryPromptRetryPromptSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type RetryPromptRetryPromptSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns RetryPromptRetryPromptSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *RetryPromptRetryPromptSessionPayloadSession) GetId() string { return v.Id }
+
+// ReturnMessageResponse is returned by ReturnMessage on success.
+type ReturnMessageResponse struct {
+	// For a bot, after an execution has ended with no retry: says that the agent never read a message that was acknowledged. It goes to the head of the queue, once.
+	ReturnMessage ReturnMessageReturnMessageMessagePayload `json:"returnMessage"`
+}
+
+// GetReturnMessage returns ReturnMessageResponse.ReturnMessage, and is useful for accessing the field via an interface.
+func (v *ReturnMessageResponse) GetReturnMessage() ReturnMessageReturnMessageMessagePayload {
+	return v.ReturnMessage
+}
+
+// ReturnMessageReturnMessageMessagePayload includes the requested fields of the GraphQL type MessagePayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a message.
+type ReturnMessageReturnMessageMessagePayload struct {
+	// The message, as the mutation left it.
+	Message ReturnMessageReturnMessageMessagePayloadMessage `json:"message"`
+}
+
+// GetMessage returns ReturnMessageReturnMessageMessagePayload.Message, and is useful for accessing the field via an interface.
+func (v *ReturnMessageReturnMessageMessagePayload) GetMessage() ReturnMessageReturnMessageMessagePayloadMessage {
+	return v.Message
+}
+
+// ReturnMessageReturnMessageMessagePayloadMessage includes the requested fields of the GraphQL type Message.
+// The GraphQL type's documentation follows.
+//
+// An entry in an execution's channel.
+type ReturnMessageReturnMessageMessagePayloadMessage struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReturnMessageReturnMessageMessagePayloadMessage.Id, and is useful for accessing the field via an interface.
+func (v *ReturnMessageReturnMessageMessagePayloadMessage) GetId() string { return v.Id }
 
 // RevertSubtaskResponse is returned by RevertSubtask on success.
 type RevertSubtaskResponse struct {
@@ -6924,6 +7030,41 @@ type SetScheduleEnabledResultTaskPayload struct {
 
 // GetTask returns SetScheduleEnabledResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *SetScheduleEnabledResultTaskPayload) GetTask() Task { return v.Task }
+
+// SkipPromptResponse is returned by SkipPrompt on success.
+type SkipPromptResponse struct {
+	// Completes the session's `failedPrompt` without running it. The queue then goes on, unless another failed prompt waits. CONFLICT if there is none.
+	SkipPrompt SkipPromptSkipPromptSessionPayload `json:"skipPrompt"`
+}
+
+// GetSkipPrompt returns SkipPromptResponse.SkipPrompt, and is useful for accessing the field via an interface.
+func (v *SkipPromptResponse) GetSkipPrompt() SkipPromptSkipPromptSessionPayload { return v.SkipPrompt }
+
+// SkipPromptSkipPromptSessionPayload includes the requested fields of the GraphQL type SessionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on a session.
+type SkipPromptSkipPromptSessionPayload struct {
+	// The session, as it is now.
+	Session SkipPromptSkipPromptSessionPayloadSession `json:"session"`
+}
+
+// GetSession returns SkipPromptSkipPromptSessionPayload.Session, and is useful for accessing the field via an interface.
+func (v *SkipPromptSkipPromptSessionPayload) GetSession() SkipPromptSkipPromptSessionPayloadSession {
+	return v.Session
+}
+
+// SkipPromptSkipPromptSessionPayloadSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type SkipPromptSkipPromptSessionPayloadSession struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns SkipPromptSkipPromptSessionPayloadSession.Id, and is useful for accessing the field via an interface.
+func (v *SkipPromptSkipPromptSessionPayloadSession) GetId() string { return v.Id }
 
 // Spend includes the GraphQL fields of UsageRow requested by the fragment Spend.
 // The GraphQL type's documentation follows.
@@ -9168,6 +9309,26 @@ type __ResumeTaskInput struct {
 // GetId returns __ResumeTaskInput.Id, and is useful for accessing the field via an interface.
 func (v *__ResumeTaskInput) GetId() string { return v.Id }
 
+// __RetryPromptInput is used internally by genqlient
+type __RetryPromptInput struct {
+	SessionId string `json:"sessionId"`
+	Key       string `json:"key"`
+}
+
+// GetSessionId returns __RetryPromptInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__RetryPromptInput) GetSessionId() string { return v.SessionId }
+
+// GetKey returns __RetryPromptInput.Key, and is useful for accessing the field via an interface.
+func (v *__RetryPromptInput) GetKey() string { return v.Key }
+
+// __ReturnMessageInput is used internally by genqlient
+type __ReturnMessageInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __ReturnMessageInput.Id, and is useful for accessing the field via an interface.
+func (v *__ReturnMessageInput) GetId() string { return v.Id }
+
 // __RevertSubtaskInput is used internally by genqlient
 type __RevertSubtaskInput struct {
 	Id  string `json:"id"`
@@ -9247,6 +9408,18 @@ func (v *__SetScheduleEnabledInput) GetTaskId() string { return v.TaskId }
 
 // GetEnabled returns __SetScheduleEnabledInput.Enabled, and is useful for accessing the field via an interface.
 func (v *__SetScheduleEnabledInput) GetEnabled() bool { return v.Enabled }
+
+// __SkipPromptInput is used internally by genqlient
+type __SkipPromptInput struct {
+	SessionId string `json:"sessionId"`
+	Key       string `json:"key"`
+}
+
+// GetSessionId returns __SkipPromptInput.SessionId, and is useful for accessing the field via an interface.
+func (v *__SkipPromptInput) GetSessionId() string { return v.SessionId }
+
+// GetKey returns __SkipPromptInput.Key, and is useful for accessing the field via an interface.
+func (v *__SkipPromptInput) GetKey() string { return v.Key }
 
 // __StartTaskInput is used internally by genqlient
 type __StartTaskInput struct {
@@ -11270,6 +11443,9 @@ query GetQueue ($id: ID!, $first: Int!, $after: Cursor) {
 			reverts {
 				index
 			}
+		}
+		failedPrompt {
+			id
 		}
 		pretasks {
 			id
@@ -14548,6 +14724,7 @@ func ReportUsage(
 const RestartTask_Operation = `
 mutation RestartTask ($id: ID!, $key: String!) {
 	result: restartTask(id: $id, idempotencyKey: $key) {
+		notices
 		task {
 			... Task
 		}
@@ -14803,6 +14980,80 @@ func ResumeTask(
 	}
 
 	data_ = &ResumeTaskResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by RetryPrompt.
+const RetryPrompt_Operation = `
+mutation RetryPrompt ($sessionId: ID!, $key: String!) {
+	retryPrompt(sessionId: $sessionId, idempotencyKey: $key) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func RetryPrompt(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	key string,
+) (data_ *RetryPromptResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "RetryPrompt",
+		Query:  RetryPrompt_Operation,
+		Variables: &__RetryPromptInput{
+			SessionId: sessionId,
+			Key:       key,
+		},
+	}
+
+	data_ = &RetryPromptResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by ReturnMessage.
+const ReturnMessage_Operation = `
+mutation ReturnMessage ($id: ID!) {
+	returnMessage(id: $id) {
+		message {
+			id
+		}
+	}
+}
+`
+
+func ReturnMessage(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *ReturnMessageResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReturnMessage",
+		Query:  ReturnMessage_Operation,
+		Variables: &__ReturnMessageInput{
+			Id: id,
+		},
+	}
+
+	data_ = &ReturnMessageResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -15181,6 +15432,44 @@ func SetScheduleEnabled(
 	}
 
 	data_ = &SetScheduleEnabledResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The mutation executed by SkipPrompt.
+const SkipPrompt_Operation = `
+mutation SkipPrompt ($sessionId: ID!, $key: String!) {
+	skipPrompt(sessionId: $sessionId, idempotencyKey: $key) {
+		session {
+			id
+		}
+	}
+}
+`
+
+func SkipPrompt(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	sessionId string,
+	key string,
+) (data_ *SkipPromptResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SkipPrompt",
+		Query:  SkipPrompt_Operation,
+		Variables: &__SkipPromptInput{
+			SessionId: sessionId,
+			Key:       key,
+		},
+	}
+
+	data_ = &SkipPromptResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

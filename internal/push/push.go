@@ -98,11 +98,30 @@ func lookNow(ctx context.Context, tx *db.Tx, jobs *job.Outbox, executionIDs ...i
 	return jobs.Set(ctx, tx, due...)
 }
 
-// UnderWay reports whether a call with a verb has been sent to an execution's bot, and its answer is not yet recorded.
-// If not, none is sent before tx has ended.
-func UnderWay(ctx context.Context, tx *db.Tx, executionID id.ID, verb Verb) (bool, error) {
+// Unanswered returns what a call with a verb is about, if that has been sent to an execution's bot and has no final answer yet.
+// If there is none, none is sent before tx has ended.
+func Unanswered(ctx context.Context, tx *db.Tx, executionID id.ID, verb Verb) (aboutID id.ID, err error) {
 	call, err := db.One[Call](ctx, callsOf(tx, executionID).For("UPDATE"))
-	return call != nil && call.Verb == verb && call.UnderWay(tx.Now), err
+	if call == nil || call.Verb != verb || call.Tries == 0 {
+		return "", err
+	}
+	return call.AboutID, nil
+}
+
+// RetryNow ends the wait of an execution's call that has failed.
+func RetryNow(ctx context.Context, tx *db.Tx, jobs *job.Outbox, executionID id.ID) error {
+	if _, err := tx.ExecContext(ctx, "UPDATE bot_calls SET not_before = NULL WHERE execution_id = ? AND tries > 0 AND NOT posting", executionID); err != nil {
+		return err
+	}
+	return lookNow(ctx, tx, jobs, executionID)
+}
+
+// Drop removes a call that has had its final answer, and has the execution's next call made.
+func Drop(ctx context.Context, tx *db.Tx, jobs *job.Outbox, call Call) error {
+	if _, err := tx.NewDelete().Model(&call).WherePK().Exec(ctx); err != nil {
+		return err
+	}
+	return lookNow(ctx, tx, jobs, call.ExecutionID)
 }
 
 func callsOf(conn bun.IDB, executionID id.ID) *bun.SelectQuery {

@@ -3,6 +3,8 @@ package task
 import (
 	"context"
 	"time"
+
+	"github.com/errand/errand/internal/db"
 )
 
 const (
@@ -46,8 +48,19 @@ func (s *Service) attend(ctx context.Context) error {
 	if err != nil || len(unbroken) > 0 {
 		return err
 	}
-	_, err = s.db.ExecContext(ctx, `
-		INSERT INTO attendance (since, seen_at) VALUES (?, clock_timestamp())
-		ON CONFLICT (only_row) DO UPDATE SET since = EXCLUDED.since, seen_at = EXCLUDED.seen_at`, s.db.Now())
-	return err
+	return s.db.Transact(ctx, func(tx *db.Tx) error {
+		var outages []int64 // none if this is the first start, or another server has ended the outage meanwhile
+		err := tx.NewRaw("SELECT (extract(epoch FROM clock_timestamp() - seen_at) * 1e6)::bigint FROM attendance WHERE "+absent+" FOR UPDATE").
+			Scan(ctx, &outages)
+		if err == nil && len(outages) > 0 {
+			err = discountOutage(ctx, tx, time.Duration(outages[0])*time.Microsecond)
+		}
+		if err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `
+			INSERT INTO attendance (since, seen_at) VALUES (?, clock_timestamp())
+			ON CONFLICT (only_row) DO UPDATE SET since = EXCLUDED.since, seen_at = EXCLUDED.seen_at`, s.db.Now())
+		return err
+	})
 }

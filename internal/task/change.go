@@ -142,18 +142,38 @@ func (c *change) saveSession(ctx context.Context) error {
 // saveTask gives the task the status of its latest execution, and the timer of its next slot.
 // It runs once, so it reports the net change.
 func (c *change) saveTask(ctx context.Context) error {
-	t, run := c.task, c.run
+	t := c.task
 	if t == nil {
 		return nil
 	}
-	if run != nil && run.ID == t.CurrentExecutionID && run.Status != t.Status {
-		c.emit(TaskStatusChanged, Facts{Status: run.Status, PreviousStatus: t.Status})
-		t.Status, t.UpdatedAt = run.Status, c.Now
+	status, err := c.taskStatus(ctx)
+	if err != nil {
+		return err
+	}
+	if status != t.Status {
+		c.emit(TaskStatusChanged, Facts{Status: status, PreviousStatus: t.Status})
+		t.Status, t.UpdatedAt = status, c.Now
 	}
 	c.resetTimer(slotJob, t.ID, c.storedSlot, t.nextSlot())
 	if *t == c.storedTask {
 		return nil
 	}
-	_, err := c.NewUpdate().Model(t).Column(taskState...).WherePK().Returning("NULL").Exec(db.Later(ctx))
+	_, err = c.NewUpdate().Model(t).Column(taskState...).WherePK().Returning("NULL").Exec(db.Later(ctx))
 	return err
+}
+
+// taskStatus returns the status of the task's latest execution that is not a failed undo.
+func (c *change) taskStatus(ctx context.Context) (Status, error) {
+	if c.run == nil || c.run.ID != c.task.CurrentExecutionID {
+		return c.task.Status, nil
+	}
+	run := c.run
+	for run.isFailedUndo() {
+		before := &Execution{} // there is one: the prompt that was to be undone
+		if err := c.NewSelect().Model(before).Where("task_id = ? AND version = ?", run.TaskID, run.Version-1).Scan(ctx); err != nil {
+			return "", err
+		}
+		run = before
+	}
+	return run.Status, nil
 }

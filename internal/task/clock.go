@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/errand/errand/internal/db"
 	"github.com/errand/errand/internal/id"
 )
 
@@ -46,9 +47,23 @@ func (e *Execution) deadline() time.Time {
 	return e.WorkingSince.Add(time.Duration(e.TimeoutSeconds)*time.Second - e.worked(*e.WorkingSince))
 }
 
+// discountOutage takes an outage that has just ended off the clocks of the executions that were being worked on.
+// The machine may have been asleep or off, with their agents, so the time is not known to be work.
+func discountOutage(ctx context.Context, tx *db.Tx, length time.Duration) error {
+	const working = "begun_by IS NOT NULL AND working_since IS NOT NULL"
+	_, err := tx.ExecContext(ctx, "SELECT FROM tasks WHERE id IN (SELECT task_id FROM executions WHERE "+working+") ORDER BY position FOR NO KEY UPDATE")
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "UPDATE executions SET working_since = least(working_since + ?0 * interval '1 microsecond', ?1) WHERE working_since < ?1 AND "+working,
+		length.Microseconds(), tx.Now)
+	return err
+}
+
 func (s *Service) handleTimeout(ctx context.Context, executionID id.ID) error {
 	return s.supervise(ctx, executionID, func(c *change) error {
-		if !c.passed(c.run.deadline()) {
+		if deadline := c.run.deadline(); !c.passed(deadline) {
+			c.resetTimer(timeoutJob, c.run.ID, time.Time{}, deadline) // an outage may have moved it
 			return nil
 		}
 		outageEnd, err := c.outageEnd(ctx)

@@ -9,16 +9,11 @@ import (
 
 // Start runs an upcoming task.
 func (s *Service) Start(ctx context.Context, taskID id.ID, idempotencyKey string) (*Task, error) {
-	return s.launch(ctx, taskID, ActionStart, Manual, idempotencyKey)
-}
-
-// Restart runs a finished task again, and turns its schedule on.
-func (s *Service) Restart(ctx context.Context, taskID id.ID, idempotencyKey string) (*Task, error) {
-	return s.launch(ctx, taskID, ActionRestart, Restarted, idempotencyKey)
+	return s.launch(ctx, taskID, ActionStart, idempotencyKey, func(c *change) error { return c.start(ctx, &Execution{Trigger: Manual}) })
 }
 
 // launch looks at the key before the action table, which would refuse a repeat.
-func (s *Service) launch(ctx context.Context, taskID id.ID, action Action, trigger Trigger, key string) (*Task, error) {
+func (s *Service) launch(ctx context.Context, taskID id.ID, action Action, key string, start func(*change) error) (*Task, error) {
 	c, err := s.act(ctx, func(c *change) error {
 		if err := c.lockTask(ctx, "id", taskID); err != nil {
 			return err
@@ -27,10 +22,7 @@ func (s *Service) launch(ctx context.Context, taskID id.ID, action Action, trigg
 			if err := c.task.allow(action); err != nil {
 				return "", err
 			}
-			if trigger == Restarted {
-				c.switchSchedule(true)
-			}
-			return taskID, c.start(ctx, &Execution{Trigger: trigger})
+			return taskID, start(c)
 		})
 		return err
 	})
@@ -80,8 +72,9 @@ func (s *Service) Stop(ctx context.Context, taskID, executionID id.ID, keepSched
 		if err := c.expect(executionID); err != nil {
 			return err
 		}
-		if !keepSchedule {
+		if !keepSchedule && c.task.ScheduleEnabled {
 			c.switchSchedule(false)
+			c.task.ScheduleStopped = true
 		}
 		return c.finish(ctx, Stopped, nil)
 	})

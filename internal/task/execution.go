@@ -94,6 +94,14 @@ var executionState = []string{
 func (e *Execution) claimed() bool  { return e.StartedAt != nil }
 func (e *Execution) finished() bool { return e.CompletedAt != nil }
 
+// ranToEnd reports whether the agent did all the work of a finished execution, whose prompt therefore must not run again.
+func (e *Execution) ranToEnd() bool { return e.Status == Completed || e.Error.isRepositoryState() }
+
+// isFailedUndo reports whether the execution is an undo that changed nothing, and so says nothing about how its task went.
+func (e *Execution) isFailedUndo() bool {
+	return e.RevertsID != "" && (e.Status == Failed || e.Status == TimedOut) && !e.ranToEnd()
+}
+
 // claimable reports whether the execution waits for an agent.
 func (e *Execution) claimable() bool { return !e.claimed() && e.Status == InProgress }
 

@@ -27,6 +27,9 @@ func (f Failure) Value() (driver.Value, error) { return db.ValueJSON(f) }
 // Scan implements sql.Scanner.
 func (f *Failure) Scan(src any) error { return db.ScanJSON(src, f) }
 
+// isRepositoryState reports whether the agent did its work, but left git in a state that the runner will not commit or build on.
+func (f *Failure) isRepositoryState() bool { return f != nil && f.Code == "REPOSITORY_STATE" }
+
 func (f *Failure) equal(other *Failure) bool {
 	if f == nil || other == nil {
 		return f == other
@@ -49,7 +52,7 @@ type Result struct {
 
 // Finish ends an execution as its bot says. Repeating the same finish succeeds.
 func (s *Service) Finish(ctx context.Context, in Result) (*Execution, error) {
-	return patiently(ctx, func(waits bool) (*Execution, error) { return s.finish(ctx, in, waits) })
+	return s.patiently(ctx, in.ExecutionID, func(waits bool) (*Execution, error) { return s.finish(ctx, in, waits) })
 }
 
 func (s *Service) finish(ctx context.Context, in Result, waits bool) (*Execution, error) {
@@ -66,8 +69,8 @@ func (s *Service) finish(ctx context.Context, in Result, waits bool) (*Execution
 			return err
 		}
 		if waits {
-			if err := c.noMessageUnderWay(ctx); err != nil {
-				return err
+			if unanswered, err := c.unansweredMessage(ctx); unanswered != "" || err != nil {
+				return cmp.Or(err, errMessageUnanswered)
 			}
 		}
 		if failure.spentQuota() {
@@ -120,7 +123,7 @@ func (c *change) finish(ctx context.Context, status Status, failure *Failure) er
 	if willRetry {
 		return c.retry(ctx, paused)
 	}
-	if failure != nil {
+	if failure != nil && !c.run.isFailedUndo() {
 		c.outcome = append(c.outcome, c.runRecord(TaskFailed, Facts{Error: failure}))
 	}
 	return c.goOn(ctx, paused)

@@ -77,6 +77,7 @@ func (c *change) queueInitialPretasks(ctx context.Context) error {
 	added := make([]*Pretask, len(initial))
 	for i, prompt := range initial {
 		added[i] = c.newPretask(prompt)
+		added[i].FromTask = true
 	}
 	return c.insert(ctx, nil, 0, added)
 }

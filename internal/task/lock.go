@@ -90,6 +90,19 @@ func (c *change) useSession(ctx context.Context, sessionID id.ID) (err error) {
 	return err
 }
 
+// useLatestRun makes the locked task's latest execution the change's.
+func (c *change) useLatestRun(ctx context.Context) (err error) {
+	if c.run.ID == c.task.CurrentExecutionID {
+		return nil
+	}
+	if err := c.saveRun(ctx); err != nil {
+		return err
+	}
+	c.run, err = reread[Execution](ctx, c, c.task.CurrentExecutionID)
+	c.storedRun = *c.run
+	return err
+}
+
 // botIsActive reports whether a bot is not archived, and keeps it so. What follows from the end
 // of an execution asks first, since that end must not fail because its bot has just been archived.
 func (c *change) botIsActive(ctx context.Context, botID id.ID) (bool, error) {

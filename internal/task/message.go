@@ -161,6 +161,19 @@ func (s *Service) ReportMessages(ctx context.Context, executionID id.ID, reports
 
 // Acknowledge records that the agent has a person's message, which makes that a subtask.
 func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, error) {
+	m, err := s.personsMessage(ctx, messageID)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.report(ctx, m.ExecutionID, func(c *change) error {
+		m, err = c.acknowledge(ctx, messageID)
+		return err
+	})
+	return m, err
+}
+
+// personsMessage returns a message that a person wrote, to the bot that it is for.
+func (s *Service) personsMessage(ctx context.Context, messageID id.ID) (*Message, error) {
 	if _, err := auth.Bot(ctx); err != nil {
 		return nil, err
 	}
@@ -171,11 +184,7 @@ func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*Message, e
 	if m.AuthorID.Kind() != id.User {
 		return nil, fault.Invalid("id", "is not a person's message; only those are acknowledged")
 	}
-	_, err = s.report(ctx, m.ExecutionID, func(c *change) error {
-		m, err = c.acknowledge(ctx, messageID)
-		return err
-	})
-	return m, err
+	return m, nil
 }
 
 func (c *change) acknowledge(ctx context.Context, messageID id.ID) (*Message, error) {
@@ -189,12 +198,16 @@ func (c *change) acknowledge(ctx context.Context, messageID id.ID) (*Message, er
 	if c.run.RevertsID != "" {
 		return nil, fault.Invalid("id", "was sent during an undo, which has no agent; leave it, and it runs next")
 	}
+	return m, c.markDelivered(ctx, m)
+}
+
+func (c *change) markDelivered(ctx context.Context, m *Message) error {
 	if err := c.openSubtask(ctx, m.Body); err != nil {
-		return nil, err
+		return err
 	}
 	m.DeliveredAt, m.SubtaskID = &c.Now, c.run.SubtaskID
-	_, err = c.NewUpdate().Model(m).Column("delivered_at", "subtask_id").WherePK().Exec(ctx)
-	return m, err
+	_, err := c.NewUpdate().Model(m).Column("delivered_at", "subtask_id").WherePK().Exec(ctx)
+	return err
 }
 
 // remark tells people something in the execution's channel.

@@ -12,14 +12,20 @@ type HoldReason string
 
 // The reasons. The first three are named after the status that an execution ended with.
 const (
-	HeldByFailure            = HoldReason(Failed)
-	HeldByStop               = HoldReason(Stopped)
-	HeldByTimeout            = HoldReason(TimedOut)
-	HeldByPause   HoldReason = "PAUSED"
-	HeldByBudget  HoldReason = "BUDGET"
-	HeldByTask    HoldReason = "TASK_BUSY"
-	HeldByDoubt   HoldReason = "INTERRUPTED"
+	HeldByFailure               = HoldReason(Failed)
+	HeldByStop                  = HoldReason(Stopped)
+	HeldByTimeout               = HoldReason(TimedOut)
+	HeldByPause      HoldReason = "PAUSED"
+	HeldByBudget     HoldReason = "BUDGET"
+	HeldByTask       HoldReason = "TASK_BUSY"
+	HeldByDoubt      HoldReason = "INTERRUPTED"
+	HeldByRepository HoldReason = "REPOSITORY"
 )
+
+// isUnfinishedPrompt reports whether the reason is a prompt that did not complete.
+func (r HoldReason) isUnfinishedPrompt() bool {
+	return r == HeldByFailure || r == HeldByTimeout || r == HeldByStop || r == HeldByDoubt
+}
 
 // goOn settles the queue of the execution that has just ended, and starts what runs next: its unread
 // messages, its session's queue, a slot that waited, or the queue of another of the task's sessions.
@@ -29,7 +35,7 @@ func (c *change) goOn(ctx context.Context, paused bool) error {
 		return err
 	}
 	c.doubtBriefing()
-	if err := c.settlePretask(ctx); err != nil {
+	if err := c.settlePrompt(ctx); err != nil {
 		return err
 	}
 	q, err := c.queue(ctx)
@@ -75,13 +81,15 @@ func holdAfter(before HoldReason, run *Execution, halt HoldReason, waiting queue
 	switch {
 	case (before == HeldByStop || before == HeldByDoubt) && len(waiting) > 0:
 		return before // only a person lets go on what a person stopped
-	case run.Status == Failed && run.RevertsID != "":
+	case run.Error.isRepositoryState():
+		return HeldByRepository
+	case run.isFailedUndo():
 		return before // it changed nothing
 	case run.Status != Completed:
 		return HoldReason(run.Status)
 	case halt != "":
 		return halt
-	case run.PretaskID == "" && run.RevertsID == "":
+	case run.PretaskID == "" && run.RevertsID == "" && waiting.failed() == nil:
 		return "" // a typed prompt, or the retry of one
 	}
 	return before
@@ -92,23 +100,27 @@ func holdAfterTyped(before HoldReason, waiting queue) HoldReason {
 	return holdAfter(before, &Execution{Status: Completed}, "", waiting)
 }
 
-// settlePretask completes the pretask of the execution that has ended, or else leaves it pending at the head.
-func (c *change) settlePretask(ctx context.Context) error {
-	if c.run.PretaskID == "" {
+// settlePrompt completes the pretask of the execution that has ended. A prompt that did not run to its end is left
+// pending at the head of the queue, even if it was no pretask before.
+func (c *change) settlePrompt(ctx context.Context) error {
+	switch run := c.run; {
+	case run.PretaskID == "" && (run.ranToEnd() || run.RevertsID != ""):
 		return nil
+	case run.PretaskID == "":
+		return c.queueFailedPrompt(ctx)
 	}
 	p, err := reread[Pretask](ctx, c, c.run.PretaskID)
 	if err != nil {
 		return err
 	}
 	facts := p.facts()
-	if c.run.Status == Completed {
+	if c.run.ranToEnd() {
 		c.emit(PretaskCompleted, facts)
 		return c.completePretask(ctx, p)
 	}
-	p.Status, facts.Status, facts.Error = Waiting, c.run.Status, c.run.Error
+	p.Status, p.Failed, facts.Status, facts.Error = Waiting, true, c.run.Status, c.run.Error
 	c.emit(PretaskFailed, facts)
-	return c.savePretask(ctx, p, "status")
+	return c.savePretask(ctx, p, "status", "failed")
 }
 
 // advance starts the session's next pretask, if one is due.

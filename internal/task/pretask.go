@@ -32,7 +32,11 @@ type Pretask struct {
 	// MessageID is the message that it was, until the execution ended without the agent's having read it.
 	MessageID id.ID `bun:",nullzero"`
 	// RunsNext is whether it runs even if the queue does not go on by itself.
-	RunsNext   bool
+	RunsNext bool
+	// Failed is whether it was started and did not complete: it failed, timed out, or was stopped or interrupted.
+	Failed bool
+	// FromTask is whether it is an unedited copy of the task's instructions or of one of its initial pretasks.
+	FromTask   bool
 	Content    string
 	OrderIndex int
 	Status     PretaskStatus

@@ -56,15 +56,18 @@ func (s *Service) UpdatePretask(ctx context.Context, pretaskID id.ID, content st
 		if err := checkPrompt("content", content); err != nil || content == p.Content {
 			return err
 		}
-		p.Content = content
+		p.Content, p.FromTask = content, false
 		c.emitForSession(PretaskQueueChanged, c.session, Facts{})
-		return c.savePretask(ctx, p, "content")
+		return c.savePretask(ctx, p, "content", "from_task")
 	})
 }
 
-// DeletePretask removes a pretask that is not running.
+// DeletePretask removes a pending pretask.
 func (s *Service) DeletePretask(ctx context.Context, pretaskID id.ID) error {
 	_, err := s.actOnPretask(ctx, pretaskID, "delete", func(c *change, p *Pretask) error {
+		if p.Status == Done {
+			return fault.Conflict("cannot delete this prompt: it no longer waits, because it has already run or was skipped")
+		}
 		c.emitForSession(PretaskQueueChanged, c.session, Facts{})
 		_, err := c.NewDelete().Model(p).WherePK().Exec(ctx)
 		return err

@@ -40,6 +40,14 @@ func (c *change) sendPrompt(ctx context.Context, content string) (id.ID, error) 
 	if c.sessionRuns() {
 		return c.send(ctx, PersonMessage{Body: content})
 	}
+	failed, err := c.failedPrompt(ctx)
+	if err != nil {
+		return "", err
+	}
+	if failed != nil && failed.Content == content && !c.session.InTerminal { // typing it again is a retry, or it would run twice
+		err := c.retryPrompt(ctx, failed)
+		return c.session.CurrentExecutionID, err
+	}
 	if err := c.consentToSpend(ctx); err != nil {
 		return "", err
 	}

@@ -23,8 +23,8 @@ func (p calls) Word(ctx context.Context, tx *db.Tx, call push.Call) (*push.Words
 	if call.Verb == push.Stop {
 		return &push.Words{}, nil
 	}
-	run, err := db.One[Execution](ctx, db.Select[Execution](tx, call.WorkspaceID).Where("id = ? AND completed_at IS NULL", call.ExecutionID))
-	if run == nil {
+	run, err := db.One[Execution](ctx, db.Select[Execution](tx, call.WorkspaceID).Where("id = ?", call.ExecutionID))
+	if run == nil || run.finished() && (call.Verb != push.Message || call.Tries == 0) {
 		return nil, err
 	}
 	switch call.Verb {
@@ -37,7 +37,7 @@ func (p calls) Word(ctx context.Context, tx *db.Tx, call push.Call) (*push.Words
 		}
 		return &push.Words{Token: p.s.secretOf(run.ID), Timeout: run.TimeoutSeconds, RetryOf: run.RetryOfID}, nil
 	case push.Message:
-		m, err := db.One[Message](ctx, db.Select[Message](tx, call.WorkspaceID).Where("id = ?", call.AboutID).Where(unread))
+		m, err := db.One[Message](ctx, undecidedMessage(tx, call))
 		if m == nil {
 			return nil, err
 		}
@@ -77,14 +77,13 @@ func nameFiles(ctx context.Context, tx *db.Tx, attachedTo id.ID, words *push.Wor
 }
 
 func (p calls) Taken(ctx context.Context, call push.Call) error {
+	if call.Verb == push.Message {
+		return p.s.settleMessage(ctx, call, true)
+	}
 	return p.s.supervise(ctx, call.ExecutionID, func(c *change) error {
 		c.caller = auth.Caller{WorkspaceID: call.WorkspaceID, ActorID: call.BotID}
-		switch {
-		case call.Verb == push.Execute && !c.run.claimed():
+		if call.Verb == push.Execute && !c.run.claimed() {
 			return c.take(ctx, claimant{})
-		case call.Verb == push.Message:
-			_, err := c.acknowledge(ctx, call.AboutID)
-			return err
 		}
 		return nil
 	})
@@ -104,7 +103,7 @@ func (p calls) Failed(ctx context.Context, call push.Call, failure *outbound.Fai
 	if failure.Passing {
 		reason = fmt.Sprintf("after %d tries, %s", call.Tries, reason)
 	}
-	return p.s.supervise(ctx, call.ExecutionID, func(c *change) error {
+	err := p.s.supervise(ctx, call.ExecutionID, func(c *change) error {
 		switch {
 		case call.Verb == push.Execute && !c.run.claimed():
 			// Not retryable: a new execution has a new key, so a bot that got a try without answering would work twice.
@@ -124,4 +123,8 @@ func (p calls) Failed(ctx context.Context, call push.Call, failure *outbound.Fai
 		}
 		return c.remark(ctx, fmt.Sprintf("The call to /%s failed: %s", call.Verb, reason))
 	})
+	if err != nil || call.Verb != push.Message {
+		return err
+	}
+	return p.s.settleMessage(ctx, call, false)
 }

@@ -62,25 +62,30 @@ func (s *Service) ReorderPretasks(ctx context.Context, sessionID id.ID, pretaskI
 		if err != nil {
 			return err
 		}
-		q, err := c.queue(ctx)
-		if err != nil {
-			return err
-		}
-		before := slices.DeleteFunc(q, func(p *Pretask) bool { return p.Status == Running })
-		after := slices.SortedStableFunc(slices.Values(before), func(a, b *Pretask) int { return rank[a.ID] - rank[b.ID] })
-		if slices.Equal(before, after) {
-			return nil
-		}
-		ids, indexes := make([]id.ID, len(after)), make([]int, len(after))
-		for i := range after {
-			ids[i], indexes[i] = after[i].ID, before[i].OrderIndex
-		}
-		c.emitForSession(PretaskQueueChanged, c.session, Facts{})
-		_, err = c.ExecContext(ctx, `
+		return c.putFirst(ctx, rank)
+	})
+}
+
+// putFirst sorts the pending pretasks by rank, lowest first. Those of equal rank keep their order.
+func (c *change) putFirst(ctx context.Context, rank map[id.ID]int) error {
+	q, err := c.queue(ctx)
+	if err != nil {
+		return err
+	}
+	before := slices.DeleteFunc(q, func(p *Pretask) bool { return p.Status == Running })
+	after := slices.SortedStableFunc(slices.Values(before), func(a, b *Pretask) int { return rank[a.ID] - rank[b.ID] })
+	if slices.Equal(before, after) {
+		return nil
+	}
+	ids, indexes := make([]id.ID, len(after)), make([]int, len(after))
+	for i := range after {
+		ids[i], indexes[i] = after[i].ID, before[i].OrderIndex
+	}
+	c.emitForSession(PretaskQueueChanged, c.session, Facts{})
+	_, err = c.ExecContext(ctx, `
 			UPDATE pretasks SET order_index = placed.order_index FROM unnest(?::text[], ?::integer[]) AS placed (id, order_index)
 			WHERE pretasks.id = placed.id AND pretasks.order_index <> placed.order_index`, pgdialect.Array(ids), pgdialect.Array(indexes))
-		return err
-	})
+	return err
 }
 
 // rank gives the named pretasks rising numbers below 0, which is the rank of all others.
@@ -167,9 +172,9 @@ func (c *change) runPretask(ctx context.Context, pretaskID id.ID) error {
 			return err
 		}
 	}
-	p.Status, p.ExecutionID = Running, c.run.ID
+	p.Status, p.ExecutionID, p.FromTask = Running, c.run.ID, p.FromTask || c.run.madeItsTask()
 	c.emit(PretaskStarted, p.facts())
-	return c.savePretask(ctx, p, "status", "execution_id")
+	return c.savePretask(ctx, p, "status", "execution_id", "from_task")
 }
 
 func (c *change) announceIfEmpty(ctx context.Context) error {

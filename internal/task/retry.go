@@ -39,7 +39,7 @@ func (s *Service) RetriesOf(ctx context.Context, executionIDs []id.ID) (map[id.I
 // deservesRetry reports whether the execution that has just ended gets another attempt.
 func (c *change) deservesRetry(ctx context.Context) (bool, error) {
 	run := c.run
-	if run.Status != Failed || !run.Error.spentQuota() && (!run.Error.Retryable || run.Attempt >= c.task.MaxAttempts) {
+	if run.Status != Failed || run.ranToEnd() || !run.Error.spentQuota() && (!run.Error.Retryable || run.Attempt >= c.task.MaxAttempts) {
 		return false, nil
 	}
 	return c.botIsActive(ctx, run.BotID)

@@ -27,6 +27,8 @@ type Timetable struct {
 	Schedule        *schedule.Schedule
 	ScheduleType    ScheduleType
 	ScheduleEnabled bool
+	// ScheduleStopped is whether it is off because the task was stopped. Only then does a restart turn it on.
+	ScheduleStopped bool
 	NextRunAt       *time.Time
 	// QueuedRunAt is a slot that waits for the task to be free.
 	QueuedRunAt *time.Time
@@ -116,7 +118,7 @@ func (s *Service) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled 
 // switchSchedule turns the task's schedule on or off, if it has one.
 func (c *change) switchSchedule(on bool) {
 	t := c.task
-	if t.Schedule == nil || t.ScheduleEnabled == on {
+	if t.ScheduleStopped = false; t.Schedule == nil || t.ScheduleEnabled == on {
 		return
 	}
 	c.cancelSlots()

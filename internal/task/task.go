@@ -39,7 +39,7 @@ type Task struct {
 // taskState are the columns that change without an edit.
 var taskState = []string{
 	"current_execution_id", "execution_count", "status", "open_questions", "updated_at",
-	"schedule_enabled", "next_run_at", "queued_run_at", "last_slot",
+	"schedule_enabled", "schedule_stopped", "next_run_at", "queued_run_at", "last_slot",
 }
 
 // Settings are what a person edits. An empty description or project is none, and so is a budget of 0.

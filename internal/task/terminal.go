@@ -140,9 +140,10 @@ func (c *change) interruptPretask(ctx context.Context) error {
 		return err
 	}
 	facts := p.facts()
-	p.Status, p.RunsNext, facts.Status, c.session.HoldReason = Waiting, false, Stopped, HeldByDoubt
+	p.Status, p.RunsNext, p.Failed = Waiting, false, true
+	facts.Status, c.session.HoldReason = Stopped, HeldByDoubt
 	c.emitForSession(PretaskFailed, c.session, facts)
-	return c.savePretask(ctx, p, "status", "runs_next")
+	return c.savePretask(ctx, p, "status", "runs_next", "failed")
 }
 
 // handedOver returns the pretask that is running in the session's terminal, or nil.

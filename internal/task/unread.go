@@ -7,6 +7,7 @@ import (
 	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/db"
+	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/text"
 )
@@ -22,6 +23,61 @@ func (c *change) queueUnread(ctx context.Context, q queue, runNext bool) error {
 	messages, err := db.All[Message](ctx, c.NewSelect().Model((*Message)(nil)).Where("execution_id = ?", c.run.ID).Where(unread).Order("position"))
 	if len(messages) == 0 {
 		return err
+	}
+	unanswered, err := c.unansweredMessage(ctx)
+	if err != nil {
+		return err
+	}
+	return c.queueMessages(ctx, q, slices.DeleteFunc(messages, func(m *Message) bool { return m.ID == unanswered }), runNext)
+}
+
+// ReturnMessage queues a message that a bot acknowledged, but that its agent had not read when the execution ended.
+// It changes nothing if the execution has a retry, which gives the message to the agent.
+func (s *Service) ReturnMessage(ctx context.Context, messageID id.ID) (*Message, error) {
+	m, err := s.personsMessage(ctx, messageID)
+	if err != nil {
+		return nil, err
+	}
+	_, err = s.report(ctx, m.ExecutionID, func(c *change) error {
+		if !c.run.finished() {
+			return fault.Conflict("this message's execution is %s; finish it first", c.run.Status)
+		}
+		retried, err := c.NewSelect().Table("executions").Where("retry_of_id = ?", c.run.ID).Exists(ctx)
+		if retried || err != nil || m.DeliveredAt == nil { // the end of the execution has queued one that was never acknowledged
+			return err
+		}
+		return c.queueLate(ctx, m)
+	})
+	return m, err
+}
+
+// queueLate queues a message that turns out to be unread after its execution has ended, once.
+// Afterwards c.run is the task's latest execution.
+func (c *change) queueLate(ctx context.Context, m *Message) error {
+	_, err := keyring{c: c, scope: "unread"}.once(ctx, string(m.ID), func() (id.ID, error) {
+		completed := c.run.Status == Completed
+		if err := c.useLatestRun(ctx); err != nil {
+			return "", err
+		}
+		if err := c.useSession(ctx, m.SessionID); err != nil {
+			return "", err
+		}
+		q, err := c.queue(ctx)
+		if err != nil {
+			return "", err
+		}
+		pending := slices.DeleteFunc(q, func(p *Pretask) bool { return p.Status == Running })
+		if err := c.queueMessages(ctx, pending, []*Message{m}, completed && c.session.HoldReason == ""); err != nil {
+			return "", err
+		}
+		return m.ID, c.advance(ctx)
+	})
+	return err
+}
+
+func (c *change) queueMessages(ctx context.Context, q queue, messages []*Message, runNext bool) error {
+	if len(messages) == 0 {
+		return nil
 	}
 	added := make([]*Pretask, len(messages))
 	for i, m := range messages {

@@ -34,7 +34,7 @@ func (c *change) word(ctx context.Context, bot *account.Bot, run *Execution, own
 		if !text.Blank(standing.Content) {
 			whole = paragraphs(standing.Content, own)
 		}
-	} else if run.RevertsID == "" {
+	} else if run.RevertsID == "" && c.session.ExternalID != "" { // without a conversation, it remembers no earlier work
 		undone, err := c.untoldReverts(ctx)
 		if err != nil {
 			return wording{}, err
@@ -52,9 +52,9 @@ func (c *change) word(ctx context.Context, bot *account.Bot, run *Execution, own
 	return wording{whole: whole, own: &own}, nil
 }
 
-// doubtBriefing takes a session's first prompt for unheard if it failed before there was a conversation, as it does when the agent cannot start.
+// doubtBriefing takes a session's first prompt for unheard if it did not complete and there is no conversation, as it does when the agent cannot start.
 func (c *change) doubtBriefing() {
-	if c.run.Status == Failed && c.session.BriefedBy == c.run.FirstAttemptID && c.session.ExternalID == "" {
+	if !c.run.ranToEnd() && c.session.BriefedBy == c.run.FirstAttemptID && c.session.ExternalID == "" {
 		c.session.BriefedBy = ""
 	}
 }
