@@ -162,3 +162,47 @@ func TestATestDeliveryShowsItsOutcome(t *testing.T) {
 	w.admin.Do(`mutation($id: ID!) { deleteWebhook(id: $id) { id } }`, vars{"id": webhookID})
 	w.complete(w.running()) // the receiver gets none of it
 }
+
+func TestA400SkipsThatEventAtOnce(t *testing.T) {
+	w := newWorld(t)
+	hook, _ := w.webhook()
+	first, second := w.upcoming(), w.upcoming()
+	require.Equal(t, first.task, hook.Next(hookPath).Answer(http.StatusBadRequest).Get("data.taskId").String())
+	require.Equal(t, second.task, hook.Next(hookPath).Answer(http.StatusOK).Get("data.taskId").String())
+	require.Regexp(t, "gave up on the TaskCreated .* answered 400 Bad Request", w.settled().Get("lastMissed").String())
+}
+
+func TestA410DisablesAWebhookUntilItIsEditedOrATestSucceeds(t *testing.T) {
+	const disabled = "The webhook is disabled until it is edited or a test succeeds."
+	w := newWorld(t)
+	hook, webhookID := w.webhook()
+	test := func(status int) {
+		replies := make(chan *apptest.Reply)
+		go func() {
+			replies <- w.admin.Try(`mutation($id: ID!) { testWebhook(id: $id) { webhook { id } } }`, vars{"id": webhookID})
+		}()
+		require.Equal(t, "WebhookTest", hook.Next(hookPath).Answer(status).Get("type").String())
+		(<-replies).OK()
+	}
+	for _, enable := range []func(){
+		func() { test(http.StatusOK) },
+		func() { w.admin.Do(updateWebhook, vars{"id": webhookID, "input": vars{}}) },
+	} {
+		first := w.upcoming()
+		hook.Next(hookPath).Answer(http.StatusGone)
+		require.Regexp(t, "answered 410 Gone.*"+disabled, w.settled().Get("lastError").String())
+
+		// Once its wait is over, its job ends without a try, and a new event sets no other.
+		w.backOff("webhooks")
+		second := w.upcoming()
+		w.awaitRow(`SELECT FROM webhooks WHERE tries = 1 AND NOT EXISTS (SELECT FROM jobs WHERE kind = 'notify')`, nil)
+		test(http.StatusBadGateway)
+		require.Regexp(t, "answered 502.*"+disabled, w.settled().Get("lastError").String())
+
+		enable()
+		for _, waiting := range []*run{first, second} {
+			require.Equal(t, waiting.task, hook.Next(hookPath).Answer(http.StatusOK).Get("data.taskId").String())
+		}
+		require.Nil(t, w.settled().Get("lastError").Value())
+	}
+}

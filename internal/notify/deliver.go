@@ -33,7 +33,7 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 func (s *Service) Wake(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error {
 	var wanting []id.ID
 	err := tx.NewRaw(`
-		SELECT id FROM webhooks w WHERE workspace_id = ?0
+		SELECT id FROM webhooks w WHERE workspace_id = ?0 AND NOT disabled
 		AND (types = '{}' OR EXISTS (SELECT FROM events WHERE workspace_id = ?0 AND seq > ?1 AND type = ANY (w.types)))
 		ORDER BY id`, workspaceID, after).Scan(ctx, &wanting)
 	if err != nil {
@@ -48,7 +48,7 @@ func (s *Service) Wake(ctx context.Context, tx *db.Tx, workspaceID id.ID, after 
 
 func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
 	w, err := db.One[Webhook](ctx, s.DB.NewSelect().Model((*Webhook)(nil)).Where("id = ?", webhookID))
-	if w == nil {
+	if w == nil || w.Disabled {
 		return err
 	}
 	if w.Waits(s.DB.Now()) {
@@ -104,6 +104,8 @@ func (s *Service) putOff(ctx context.Context, webhookID id.ID) error {
 func (s *Service) begin(ctx context.Context, read *Webhook) (begun *Webhook, err error) {
 	err = s.change(ctx, read.ID, func(tx *db.Tx, w *Webhook) error {
 		switch {
+		case w.Disabled:
+			return nil
 		case w.Waits(tx.Now):
 			return s.lookAgain(ctx, tx, w.ID, w.NotBefore)
 		case w.Cursor != read.Cursor:
@@ -131,7 +133,7 @@ func (s *Service) end(ctx context.Context, begun *Webhook, e *event.Event, failu
 		case failure == nil && missedSome:
 			w.miss(tx.Now, "it was down for longer than events are kept, so it has missed some")
 		case failure == nil:
-		case rejectsContent(failure) && w.Tries >= maxRejections:
+		case failure.Status == http.StatusBadRequest, rejectsContent(failure) && w.Tries >= maxRejections:
 			w.miss(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", e.Type, e.Cursor(), failure.Reason))
 		default:
 			w.Fail(tx.Now, failure)
@@ -146,7 +148,7 @@ func rejectsContent(f *outbound.Failure) bool {
 	return f.Status == http.StatusRequestEntityTooLarge || f.Status == http.StatusUnprocessableEntity
 }
 
-// Test posts a test message, and returns the webhook with the outcome. One that succeeds ends the wait after a failure.
+// Test posts a test message, and returns the webhook with the outcome. One that succeeds enables it, and ends the wait after a failure.
 func (s *Service) Test(ctx context.Context, webhookID id.ID) (*Webhook, error) {
 	tested, err := find(ctx, s.DB, webhookID)
 	if err != nil {
@@ -154,7 +156,12 @@ func (s *Service) Test(ctx context.Context, webhookID id.ID) (*Webhook, error) {
 	}
 	failure := s.post(ctx, tested, s.testNotice(tested))
 	err = s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
-		if tested = w; failure == nil {
+		edited := !bytes.Equal(w.SealedURL, tested.SealedURL)
+		if tested = w; edited && failure != nil {
+			w.LastError = &failure.Reason // The old URL's answer must not disable the new one.
+			return s.save(ctx, tx, w, tx.Now)
+		}
+		if failure == nil {
 			w.hasten()
 		}
 		w.note(tx.Now, failure)
@@ -163,12 +170,17 @@ func (s *Service) Test(ctx context.Context, webhookID id.ID) (*Webhook, error) {
 	return tested, err
 }
 
+// note records the outcome of a post. A success enables the webhook, and a 410 disables it.
 func (w *Webhook) note(now time.Time, failure *outbound.Failure) {
 	if failure == nil {
-		w.LastDeliveredAt, w.LastError = &now, nil
-	} else {
-		w.LastError = &failure.Reason
+		w.LastDeliveredAt, w.LastError, w.Disabled = &now, nil, false
+		return
 	}
+	reason := failure.Reason
+	if w.Disabled = w.Disabled || failure.Status == http.StatusGone; w.Disabled {
+		reason += ". The webhook is disabled until it is edited or a test succeeds."
+	}
+	w.LastError = &reason
 }
 
 // miss records a loss apart from the last error, which the next delivery clears.

@@ -41,6 +41,8 @@ type Webhook struct {
 	Types                   []string `bun:",array"`
 	Cursor                  page.Cursor
 	outbound.Attempts
+	// Disabled is set when the receiver answers 410 Gone. Events wait until an edit or a successful test clears it.
+	Disabled        bool
 	LastDeliveredAt *time.Time
 	LastError       *string
 	LastMissedAt    *time.Time
@@ -134,7 +136,7 @@ func (s *Service) insert(ctx context.Context, tx *db.Tx, w *Webhook) error {
 	return s.lookAgain(ctx, tx, w.ID, tx.Now)
 }
 
-// Update changes a webhook, and ends its wait after a failure.
+// Update changes a webhook, enables it, and ends its wait after a failure.
 func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) (w *Webhook, err error) {
 	read, err := find(ctx, s.DB, webhookID)
 	if err != nil {
@@ -215,8 +217,11 @@ func (s *Service) apply(w *Webhook, changes Changes) error {
 	return s.Client.CheckURL("url", to)
 }
 
-// hasten ends the wait after a failure.
+// hasten enables the webhook, and ends the wait after a failure.
 func (w *Webhook) hasten() {
+	if w.Disabled {
+		w.Disabled, w.LastError = false, nil // which says that it is disabled
+	}
 	if !w.Posting {
 		w.NotBefore = time.Time{}
 	}
