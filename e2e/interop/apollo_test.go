@@ -46,3 +46,17 @@ func TestTheApolloListStaysLiveThroughARestart(t *testing.T) {
 
 	require.Contains(t, strings.Join(node(t, watched, "wrong", example).rest(), "\n"), "UNAUTHENTICATED")
 }
+
+func TestApollosPersistedQueryLinkSendsEachTextOnce(t *testing.T) {
+	t.Parallel()
+	s := apptest.Start(t, apptest.WithoutWorker)
+	// The second caller finds none of the first one's queries.
+	for method, admin := range map[string]*apptest.Client{"POST": s.Admin, "GET": s.NewWorkspace("other")} {
+		bot := admin.Do(`mutation { createBot(input: {name: "bot"}) { bot { id } } }`).Get("createBot.bot.id").String()
+		require.Equal(t, []string{
+			method + " hash", "POST text", "ADMIN", "POST hash", "POST text", "First",
+			method + " hash", "ADMIN", "POST hash", "Second",
+		}, node(t, s, admin.Token, "persisted.mjs", method, bot).rest())
+		require.EqualValues(t, 2, admin.Do(`{ tasks { totalCount } }`).Get("tasks.totalCount").Int())
+	}
+}

@@ -51,7 +51,7 @@ func decodeRequest(data []byte) (*graphql.RawParams, error) {
 	if decode(data, &given) != nil {
 		return nil, fault.Invalid("body", "is not one JSON object; "+requestForm)
 	}
-	if given["query"] == nil {
+	if given["query"] == nil && persistedHash(given["extensions"]) == "" {
 		return nil, errNoQuery
 	}
 	params := &graphql.RawParams{}

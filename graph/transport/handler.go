@@ -61,8 +61,9 @@ type Handler struct {
 	// before it is disconnected. A subscriber then resumes by cursor. Set it before serving.
 	StallTimeout time.Duration
 
-	config Config
-	shares shares
+	config    Config
+	shares    shares
+	persisted persistedQueries
 
 	closing      context.Context
 	closeStreams context.CancelFunc
@@ -71,7 +72,7 @@ type Handler struct {
 
 // NewHandler returns a handler that is ready to serve.
 func NewHandler(config Config) *Handler {
-	h := &Handler{StallTimeout: 15 * time.Second, config: config, shares: shares{byKey: map[shareKey]*share{}}}
+	h := &Handler{StallTimeout: 15 * time.Second, config: config, shares: shares{byKey: map[shareKey]*share{}}, persisted: newPersistedQueries()}
 	h.closing, h.closeStreams = context.WithCancel(context.Background())
 	return h
 }

@@ -109,14 +109,14 @@ func readURL(r *http.Request) (*graphql.RawParams, error) {
 	if err != nil { // a parameter that was left out could be a filter
 		return nil, fault.Invalid("URL", `has a ";" or a "%%" that is not encoded; URL-encode each parameter`)
 	}
-	if !values.Has("query") {
-		return nil, errNoQuery
-	}
 	params := &graphql.RawParams{Query: values.Get("query"), OperationName: values.Get("operationName")}
 	for name, into := range map[string]*map[string]any{"variables": &params.Variables, "extensions": &params.Extensions} {
 		if given := values.Get(name); given != "" && decode([]byte(given), into) != nil {
 			return nil, fault.Invalid(name, "must be a JSON object, URL-encoded")
 		}
+	}
+	if !values.Has("query") && persistedHash(params.Extensions) == "" {
+		return nil, errNoQuery
 	}
 	return params, nil
 }

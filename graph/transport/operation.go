@@ -44,6 +44,10 @@ func (h *Handler) prepare(ctx context.Context, params *graphql.RawParams) (*oper
 }
 
 func (op *operation) validate(ctx context.Context, params *graphql.RawParams) (refusals gqlerror.List) {
+	if err := op.h.persisted.resolve(ctx, params); err != nil {
+		op.parsed = &graphql.OperationContext{}
+		return op.h.refusal(ctx, err)
+	}
 	op.parsed, refusals = op.h.config.Executor.CreateOperationContext(graphql.StartOperationTrace(ctx), params)
 	if op.parsed.Doc != nil && op.parsed.Operation == nil {
 		return op.h.refusal(ctx, fault.Invalid("operationName", "must be the name of one of the query's operations"))
