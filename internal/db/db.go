@@ -49,8 +49,9 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 	}
 
 	config.DialFunc = (&net.Dialer{Control: limitSilence}).DialContext
+	config.DialFunc = newHangDetector(config.Config.Copy()).dial
 
-	pool := sql.OpenDB(weighing{stdlib.GetConnector(*config, stdlib.OptionAfterConnect(limitIdleTransactions))})
+	pool := sql.OpenDB(weighing{stdlib.GetConnector(*config)})
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
@@ -68,14 +69,6 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 		return nil, err
 	}
 	return &DB{DB: bun.NewDB(pool, pgdialect.New(), bun.WithDiscardUnknownColumns()), Clock: clock}, nil
-}
-
-// limitIdleTransactions has PostgreSQL end the transaction of a server that froze or was cut off.
-// Its locks would otherwise stop a task, or a workspace's events, on every server for hours.
-func limitIdleTransactions(ctx context.Context, conn *pgx.Conn) error {
-	_, err := conn.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '1min', false)
-		WHERE current_setting('idle_in_transaction_session_timeout') = '0'`)
-	return err
 }
 
 // cause picks the last reason out of pgx's account of every address that it tried.

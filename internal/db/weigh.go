@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5/stdlib"
 
-	"github.com/errand/errand/internal/db/pipeline"
 	"github.com/errand/errand/internal/ration"
 )
 
@@ -22,16 +21,21 @@ func (w weighing) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return weighingConn{pipeline.Wrap(conn.(*stdlib.Conn))}, nil
+	ready, err := setUp(ctx, conn.(*stdlib.Conn))
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return weighingConn{ready}, nil
 }
 
-type weighingConn struct{ *pipeline.Conn }
+type weighingConn struct{ connection }
 
 func (c weighingConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	if c.InTransaction() {
-		return c.Conn.QueryContext(ctx, query, args)
+		return c.connection.QueryContext(ctx, query, args)
 	}
-	rows, err := c.Conn.QueryContext(ctx, query, args)
+	rows, err := c.connection.QueryContext(ctx, query, args)
 	if err != nil {
 		return nil, err
 	}
