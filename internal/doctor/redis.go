@@ -44,7 +44,8 @@ func (e *exam) checkRedis(ctx context.Context) {
 		e.report("redis", Failure, options.Addr+" is a node of a Redis Cluster", "point REDIS_URL at a single Redis")
 	case info.Item("Replication", "role") == "slave":
 		e.report("redis", Failure, options.Addr+" is a replica", "point REDIS_URL at the primary")
-	case !e.failed("redis", probeRedis(ctx, client), "raise its maxmemory, mend its disk, or let REDIS_URL's user write"):
+	case e.failed("redis", probeRedis(ctx, client), "raise its maxmemory, mend its disk, or let REDIS_URL's user write"):
+	case e.checkRedisRights(ctx, client):
 		e.ok("redis", "version %s, at %s", cmp.Or(info.Item("Server", "redis_version"), "unknown"), options.Addr)
 	}
 }
@@ -56,4 +57,27 @@ func probeRedis(ctx context.Context, client *redis.Client) error {
 		return fmt.Errorf("%s takes no writes (%w), so no task is dispatched", client.Options().Addr, err)
 	}
 	return client.Del(ctx, key).Err()
+}
+
+// checkRedisRights reports each right that Errand needs and an ACL withholds, and returns whether there is none.
+func (e *exam) checkRedisRights(ctx context.Context, client *redis.Client) bool {
+	// Asynq sends a script's hash first, and its text if Redis does not know it.
+	script := redis.NewScript("return 1")
+	scriptErr := cmp.Or(script.Eval(ctx, client, nil).Err(), script.EvalSha(ctx, client, nil).Err())
+	if scriptErr != nil {
+		e.report("redis", Failure, fmt.Sprintf("REDIS_URL's user may not run scripts (%v), so no task is dispatched", scriptErr),
+			"add +@scripting to its ACL")
+	}
+	const channel = "errand-doctor" // An installation's own is "errand-" and its id.
+	subscription := client.Subscribe(ctx, channel)
+	defer subscription.Close()
+	_, channelErr := subscription.Receive(ctx)
+	if channelErr == nil {
+		channelErr = client.Publish(ctx, channel, "").Err()
+	}
+	if channelErr != nil {
+		e.report("redis", Failure, fmt.Sprintf("REDIS_URL's user may not use the channel %s (%v), so processes cannot wake each other, and jobs and events come late", channel, channelErr),
+			"add &errand-* and +@pubsub to its ACL")
+	}
+	return scriptErr == nil && channelErr == nil
 }

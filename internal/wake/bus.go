@@ -4,18 +4,27 @@
 package wake
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/redis/go-redis/v9"
 )
 
-const rejoinAfter = 100 * time.Millisecond
+const (
+	rejoinAfter = 100 * time.Millisecond
+	// warnEvery keeps a refusal that lasts from filling the log.
+	warnEvery = time.Minute
+)
 
 // Topic names a kind of wake.
 type Topic string
@@ -26,6 +35,7 @@ type Bus struct {
 	outgoing *Set[string]
 	// quietFor is how long Redis may be silent before it is pinged, and then before it is given up.
 	quietFor time.Duration
+	log      atomic.Pointer[slog.Logger]
 
 	mu        sync.RWMutex // guards listeners
 	listeners map[Topic][]func(key string)
@@ -35,6 +45,9 @@ type Bus struct {
 func NewBus() *Bus {
 	return &Bus{origin: rand.Text(), outgoing: NewSet[string](), quietFor: 3 * time.Second, listeners: map[Topic][]func(string){}}
 }
+
+// LogTo sets where the bus warns of wakes that Redis refuses, in place of the default logger.
+func (b *Bus) LogTo(log *slog.Logger) { b.log.Store(log) }
 
 // Listen calls f for each wake on the topic. f must not block.
 func (b *Bus) Listen(topic Topic, f func(key string)) {
@@ -63,8 +76,9 @@ func (b *Bus) Run(ctx context.Context, client *redis.Client, channel string) {
 	defer publisher.Wait()
 	publisher.Go(func() { b.publish(ctx, client, channel) })
 
+	warnings := &rate.Sometimes{Interval: warnEvery}
 	for ctx.Err() == nil {
-		b.receive(ctx, client, channel)
+		b.warnIfRefused(ctx, warnings, "subscribe", b.receive(ctx, client, channel))
 		select {
 		case <-ctx.Done():
 		case <-time.After(rejoinAfter):
@@ -74,14 +88,14 @@ func (b *Bus) Run(ctx context.Context, client *redis.Client, channel string) {
 
 // receive delivers the others' wakes until its connection fails, or leaves a ping unanswered.
 // go-redis's own health check only writes its pings, so it keeps a connection that has gone silent.
-func (b *Bus) receive(ctx context.Context, client *redis.Client, channel string) {
+func (b *Bus) receive(ctx context.Context, client *redis.Client, channel string) error {
 	subscription := client.Subscribe(ctx, channel)
 	defer subscription.Close()
 	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
 	for pinged := false; ; {
 		received, err := subscription.ReceiveTimeout(ctx, b.quietFor)
 		if err != nil && (pinged || !errors.Is(err, os.ErrDeadlineExceeded) || subscription.Ping(ctx) != nil) {
-			return
+			return err
 		}
 		pinged = err != nil
 		if message, ok := received.(*redis.Message); ok {
@@ -93,6 +107,7 @@ func (b *Bus) receive(ctx context.Context, client *redis.Client, channel string)
 }
 
 func (b *Bus) publish(ctx context.Context, client *redis.Client, channel string) {
+	warnings := &rate.Sometimes{Interval: warnEvery}
 	for {
 		select {
 		case <-ctx.Done():
@@ -102,7 +117,18 @@ func (b *Bus) publish(ctx context.Context, client *redis.Client, channel string)
 			for _, message := range b.outgoing.Take() {
 				batch.Publish(ctx, channel, message)
 			}
-			_, _ = batch.Exec(ctx) // a lost wake only costs time
+			_, err := batch.Exec(ctx) // a lost wake only costs time
+			b.warnIfRefused(ctx, warnings, "publish", err)
 		}
+	}
+}
+
+// warnIfRefused logs an error that Redis itself answered with. An outage is logged elsewhere.
+func (b *Bus) warnIfRefused(ctx context.Context, warnings *rate.Sometimes, command string, err error) {
+	if _, refused := errors.AsType[redis.Error](err); refused {
+		warnings.Do(func() {
+			cmp.Or(b.log.Load(), slog.Default()).WarnContext(ctx,
+				"Redis refuses wakes, so jobs and events come late; run errand doctor", "command", command, "error", err)
+		})
 	}
 }

@@ -2,6 +2,7 @@ package wake
 
 import (
 	"context"
+	"log/slog"
 	"net"
 	"sync"
 	"sync/atomic"
@@ -59,5 +60,36 @@ func TestWakesArriveAgainAfterAConnectionGoesSilent(t *testing.T) {
 			return arrived
 		}, time.Minute, 5*time.Millisecond, key)
 		cuts.Add(1)
+	}
+}
+
+// logLines passes on each line of a log.
+type logLines chan string
+
+func (l logLines) Write(line []byte) (int, error) {
+	l <- string(line)
+	return len(line), nil
+}
+
+func TestRefusedWakesAreLogged(t *testing.T) {
+	options, err := redis.ParseURL(testenv.RedisUser(t, "resetchannels"))
+	require.NoError(t, err)
+	client, bus, logged := redis.NewClient(options), NewBus(), make(logLines, 10)
+	bus.LogTo(slog.New(slog.NewTextHandler(logged, nil)))
+	var running sync.WaitGroup
+	running.Go(func() { bus.Run(t.Context(), client, "channel") })
+	t.Cleanup(func() {
+		running.Wait()
+		_ = client.Close()
+	})
+
+	for _, command := range []string{"subscribe", "publish"} {
+		select {
+		case line := <-logged:
+			require.Regexp(t, "WARN.*Redis refuses wakes.*command="+command+".*NOPERM", line)
+		case <-time.After(time.Minute):
+			require.Fail(t, "nothing was logged", command)
+		}
+		bus.Notify("topic", "key")
 	}
 }
