@@ -183,10 +183,12 @@ func (b *Box) addProject(v *view) {
 	}
 }
 
-// repositoryTop returns the nearest folder from dir upwards that has a .git, or else dir.
+// repositoryTop returns the nearest folder from dir upwards that has a .git, or else dir. Like git, it passes over an
+// empty .git folder, which would otherwise show the agent all that lies around it.
 func repositoryTop(dir string) string {
 	for _, above := range ancestors(dir) {
-		if exists(filepath.Join(above, ".git")) {
+		dotGit := filepath.Join(above, ".git")
+		if entries, err := os.ReadDir(dotGit); exists(dotGit) && (err != nil || len(entries) > 0) {
 			return above
 		}
 	}

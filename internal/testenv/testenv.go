@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	_ "github.com/errand/errand/internal/testenv/cleantemp" // Temporary folders are in no repository.
 )
 
 // process is what the tests of one binary share.
