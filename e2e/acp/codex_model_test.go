@@ -93,7 +93,7 @@ func (m *codexModel) authorization() string {
 
 // codex returns the pinned adapter, and an environment in which Codex has a home folder, no login but OPENAI_API_KEY,
 // and reaches this model alone. Its settings change nothing about approvals or trust.
-func codex(t *testing.T, model *codexModel, home string) (program string, env []string) {
+func codex(t *testing.T, model http.Handler, home string) (program string, env []string) {
 	t.Helper()
 	adapter := pinned(t, "@agentclientprotocol/codex-acp/dist/index.js")
 	node, err := exec.LookPath("node24")

@@ -51,7 +51,7 @@ func TestGeminiAsksForPermissionContinuesItsConversationAndDeliversAFile(t *test
 }
 
 // gemini returns the pinned Gemini CLI, and an environment in which it has a scratch home and reaches this model alone.
-func gemini(t *testing.T, model *geminiModel, home string) (program string, env []string) {
+func gemini(t *testing.T, model http.Handler, home string) (program string, env []string) {
 	t.Helper()
 	program = pinned(t, "@google/gemini-cli/bundle/gemini.js")
 	node, err := exec.LookPath("node")
@@ -65,7 +65,7 @@ func gemini(t *testing.T, model *geminiModel, home string) (program string, env 
 	require.NoError(t, os.Mkdir(filepath.Join(home, ".gemini"), 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(home, ".gemini", "settings.json"), []byte(`{
 		"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
-		"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}, "tools": {"useRipgrep": false}
+		"general": {"maxAttempts": 1, "enableAutoUpdate": false, "enableAutoUpdateNotification": false}, "tools": {"useRipgrep": false}
 	}`), 0o600))
 	return program, []string{
 		"PATH=" + filepath.Dir(node) + ":/usr/bin:/bin", "HOME=" + home, "GEMINI_CLI_NO_RELAUNCH=true",

@@ -86,6 +86,26 @@ func TestRunnerKilledMidPromptAndStartedAgainFinishesTheQueue(t *testing.T) {
 	w.assertUsageIsTheModels()
 }
 
+func TestQuestionThatWasOpenWhenTheRunnerDiedIsNotTakenForAnswered(t *testing.T) {
+	w := newIdleWorld(t, "")
+	question := script.Ask("Which database?", "PostgreSQL", "SQLite")
+	w.model.On("[choose]", question)
+	w.model.On(agent.NeverAnswered, question) // Only a model that is told asks again.
+	dataDir := t.TempDir()
+	kill := w.startProcess(dataDir)
+	w.start("[choose]")
+	w.await(client.TaskStatusPendingAction)
+
+	kill()
+	w.startProcess(dataDir)
+	w.skipWait("RETRY_DELAY")
+	w.answer("SQLite", "")
+	w.await(client.TaskStatusCompleted)
+
+	w.assertHeardOnce("[choose]", agent.CutOff, agent.NeverAnswered, "Which database?")
+	assert.Contains(t, strings.Join(w.model.Last().Results, ""), "SQLite")
+}
+
 func TestServerRestartedMidPromptCostsNothing(t *testing.T) {
 	w := newWorld(t, slowJob, allowJob)
 	working := script.NewHold()

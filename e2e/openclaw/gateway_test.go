@@ -45,6 +45,9 @@ func startGateway(t *testing.T, mcpURL, botToken string) *gateway {
 	g := &gateway{url: fmt.Sprintf("ws://127.0.0.1:%d", port), workspace: filepath.Join(home, "workspace"), model: newModel(t)}
 	require.NoError(t, os.Mkdir(g.workspace, 0o700))
 	require.NoError(t, os.WriteFile(filepath.Join(home, "openclaw.json"), agent.Encode(g.config(port, mcpURL, botToken)), 0o600))
+	agentDir := filepath.Join(home, ".openclaw/agents/main/agent")
+	require.NoError(t, os.MkdirAll(agentDir, 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(agentDir, "settings.json"), []byte(`{"retry":{"provider":{"maxRetries":0}}}`), 0o600))
 	log, err := os.Create(filepath.Join(home, "output"))
 	require.NoError(t, err)
 

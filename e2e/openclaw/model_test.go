@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/agenttest"
 )
 
 // perReply is the usage of each of the model's replies.
@@ -30,6 +31,8 @@ type reply struct {
 	text, tool string
 	args       object
 	status     int
+	// fault lasts: it is also the answer when the gateway tries again.
+	fault agenttest.ProviderFault
 }
 
 func say(text string) reply { return reply{text: text} }
@@ -95,7 +98,7 @@ func (m *model) choose(messages []gjson.Result) reply {
 	var script []reply
 	for _, message := range messages {
 		switch role := message.Get("role").Str; {
-		case role == "assistant" && len(script) > 0:
+		case role == "assistant" && len(script) > 0 && script[0].fault == "":
 			script = script[1:]
 		case role == "user":
 			words := textOf(message)
@@ -135,6 +138,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	next := m.choose(gjson.GetBytes(body, "messages").Array())
+	if next.fault != "" {
+		next.fault.ServeHTTP(w, r)
+		return
+	}
 	if next.status != 0 {
 		http.Error(w, `{"error":{"message":"scripted refusal"}}`, next.status)
 		return

@@ -63,4 +63,12 @@ func TestOpenClaw(t *testing.T) {
 			}
 		})
 	})
+
+	// Last, because the gateway may avoid a provider that has failed.
+	t.Run("ProviderFaults", func(t *testing.T) {
+		agenttest.ConformOnProviderFaults(t, func(t *testing.T, fault agenttest.ProviderFault) agenttest.FailingAgent {
+			t.Helper()
+			return agenttest.FailingAgent{Driver: g.driver(t, openclaw.Config{}), Prompt: g.model.prompt(reply{fault: fault})}
+		})
+	})
 }

@@ -7,7 +7,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"regexp"
 	"time"
 
 	"github.com/errand/errand/internal/sandbox"
@@ -114,17 +113,6 @@ type Run interface {
 // ErrNoMorePrompts means that a run is ending, or that its agent takes no prompt while it works.
 // Nothing is lost: the server queues a message that was never taken.
 var ErrNoMorePrompts = errors.New("the agent takes no further prompt in this run")
-
-// CodeRateLimited is the code of a spent quota. With a RetryAt it uses no attempt, and holds the bot until then.
-const CodeRateLimited = "RATE_LIMITED"
-
-// UnknownReset is how long a rate limit is taken to last if the agent does not say.
-const UnknownReset = time.Minute
-
-var rateLimitWords = regexp.MustCompile(`(?i)rate.?limit|usage.?limit|too many requests|resource.exhausted`)
-
-// TellsOfRateLimit is for an agent whose protocol has only words for its provider's errors.
-func TellsOfRateLimit(said string) bool { return rateLimitWords.MatchString(said) }
 
 // Error is a failure with what the API can record beyond a message.
 type Error struct {

@@ -32,6 +32,16 @@ type client struct {
 	version  string
 	speaks   bool // it has answered in ACP
 	features sdk.AgentCapabilities
+	// quotaResetAt is when the quota is reset, if the agent has said that it is spent.
+	quotaResetAt time.Time
+}
+
+// decline also takes the news of the account's quota, which can come at any time.
+func (c *client) decline(m *message) {
+	if m.Method == "quota/status_update" {
+		c.quotaResetAt = quotaResetAt(m.Params)
+	}
+	c.conn.decline(m)
 }
 
 // initialize offers neither files nor terminals, so the agent uses its own, inside its process tree.

@@ -150,5 +150,5 @@ func (r *run) withoutHeard(turns []turn) []turn {
 	for _, t := range turns[1:heard] {
 		r.host.Began(t.ID)
 	}
-	return append([]turn{{Prompt: agent.Prompt{Text: agent.CutOff}}}, turns[heard:]...)
+	return append([]turn{{Prompt: agent.Prompt{Text: r.host.CutOff()}}}, turns[heard:]...)
 }

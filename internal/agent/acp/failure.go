@@ -6,28 +6,23 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
 )
 
 const (
-	codeNotACP      = "AGENT_NOT_ACP"
-	codeNotLoggedIn = "AGENT_NOT_LOGGED_IN"
-	codeRefused     = "AGENT_REFUSED"
-	codeLimit       = "AGENT_LIMIT_REACHED"
+	codeNotACP  = "AGENT_NOT_ACP"
+	codeRefused = "AGENT_REFUSED"
+	// quotaExceeded is the code of Codex's error for a spent quota.
+	quotaExceeded = -32003
 )
 
-// ACP has a code for a missing login alone. Agents pass on the rest as their provider's HTTP status, or in its words.
-var (
-	authRequired = sdk.NewAuthRequired(nil).Code
-	badKey       = regexp.MustCompile(`(?i)authentication.error|invalid.(x.)?api.key|api.key.not.valid|unauthorized`)
-	passing      = regexp.MustCompile(`(?i)overloaded|service unavailable|bad gateway|timed out|fetch failed|ECONN(RESET|REFUSED)`)
-)
+var authRequired = sdk.NewAuthRequired(nil).Code
 
 // explain turns what ended the talk with an agent into a failure that says what to change. Call it after close.
 func (c *client) explain(err error) error {
@@ -63,21 +58,19 @@ func (c *client) explain(err error) error {
 	return failure
 }
 
+// explainRefusal reads the few codes that ACP has. Agents pass on other errors as their provider's HTTP status, or in its words.
 func (c *client) explainRefusal(refusal *sdk.RequestError) error {
-	said := wordsOf(refusal)
-	failure := &agent.Error{Details: map[string]any{"acpCode": refusal.Code}}
+	cause := agent.ProviderError{Status: max(0, int(refusal.Code)), Words: wordsOf(refusal)}
+	resetAt := cmp.Or(gjson.GetBytes(refusal.Data, "resetsAt").Time(), c.quotaResetAt)
 	switch {
-	case refusal.Code == http.StatusTooManyRequests, agent.TellsOfRateLimit(said):
-		failure.Code, failure.Retryable, failure.RetryAt = agent.CodeRateLimited, true, c.clock.Now().Add(agent.UnknownReset)
-		failure.Message = fmt.Sprintf("%s has reached a rate limit (%s); wait, or raise the account's limit", c.name, said)
-	case refusal.Code == authRequired, refusal.Code == http.StatusUnauthorized, badKey.MatchString(said):
-		failure.Code = codeNotLoggedIn
-		failure.Message = fmt.Sprintf("%s is not logged in (%s); log in to it in a terminal as the runner's user, "+
-			"or put its API key in the runner's environment", c.name, said)
-	default:
-		failure.Message = c.name + " failed: " + said
-		failure.Retryable = refusal.Code/100 == 5 || passing.MatchString(said)
+	case refusal.Code == authRequired:
+		cause.Status = http.StatusUnauthorized
+	case refusal.Code == quotaExceeded && !resetAt.IsZero(): // With no reset it may be a spending cap, which waiting does not lift.
+		cause.Status, cause.ResetAt = http.StatusTooManyRequests, resetAt
 	}
+	cause.HidesStatus = c.product == cline
+	failure := cause.Explain(c.name, c.clock.Now())
+	failure.Details = map[string]any{"acpCode": refusal.Code}
 	return failure
 }
 
@@ -117,9 +110,9 @@ func (c *client) explainStop(reason sdk.StopReason) error {
 	case sdk.StopReasonRefusal:
 		return failure(codeRefused, "refused to go on; reword the prompt")
 	case sdk.StopReasonMaxTokens:
-		return failure(codeLimit, "reached its model's token limit; ask for less at once, or start a new session")
+		return failure(agent.CodeLimitReached, "reached its model's token limit; ask for less at once, or start a new session")
 	case sdk.StopReasonMaxTurnRequests:
-		return failure(codeLimit, "reached its limit of model requests for one prompt; tell it to continue, or raise the limit in its settings")
+		return failure(agent.CodeLimitReached, "reached its limit of model requests for one prompt; tell it to continue, or raise the limit in its settings")
 	case sdk.StopReasonCancelled:
 		return failure("", "cancelled its work by itself; send a prompt to have it continue")
 	}

@@ -123,3 +123,36 @@ func TestSilentProgramFailsAfterAMinuteThatAPauseDoesNotUseUp(t *testing.T) {
 	assert.Equal(t, "AGENT_NOT_ACP", failure.Code)
 	assert.ErrorContains(t, failure, "gave no answer in 60 seconds")
 }
+
+func TestGeminisTurnThatEndsOnAnUnfinishedReplyIsNoSuccess(t *testing.T) {
+	t.Parallel()
+	end := act{End: &sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: &sdk.Usage{}}}
+	finished := update(`{"sessionUpdate":"usage_update","used":1,"size":2}`)
+	call := update(`{"sessionUpdate":"tool_call","toolCallId":"a","title":"Look","kind":"read","status":"completed"}`)
+	retry := update(`{"sessionUpdate":"agent_thought_chunk","content":{"type":"text","text":"Again."},"_meta":{"retry":true}}`)
+	assert.True(t, startJob(t, newJob(t, finished, call, say("I will"), end), isGemini).Fails().Retryable)
+	assert.True(t, startJob(t, newJob(t, finished, call, finished, retry, finished, end), isGemini).Fails().Retryable)
+	startJob(t, newJob(t, say("I will"), retry, say("Done."), finished, end), isGemini).Completes()
+
+	command := newJob(t, say("Your memory is empty."), end)
+	command.Prompt.Text = "/memory " + command.Prompt.Text
+	startJob(t, command, isGemini).Completes()
+}
+
+func TestRetryNamesAQuestionOfAskHumanThatWasOpen(t *testing.T) {
+	t.Parallel()
+	call := func(id, fields string) act {
+		return update(`{"sessionUpdate":"tool_call_update","toolCallId":"` + id + `",` + fields + `}`)
+	}
+	asks := func(words string) string {
+		return `"status":"in_progress","rawInput":{"server":"errand","tool":"ask_human","arguments":{"question":"` + words + `"}}`
+	}
+	first := startJob(t, newJob(t,
+		call("a", asks("Tea?")), call("a", `"status":"completed"`), call("b", asks("Milk?")), act{Run: "kill -9 $PPID"},
+	), isCodex)
+	job := first.Job
+	job.Retry = first.Fails().Retryable
+	startJob(t, job, isCodex).Completes()
+	assert.Regexp(t, `(?s)`+agent.NeverAnswered+`.*Milk\?`, first.File("heard"))
+	assert.NotContains(t, first.File("heard"), "Tea?")
+}

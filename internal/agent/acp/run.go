@@ -18,7 +18,7 @@ var errStopped = errors.New("it was stopped")
 type run struct {
 	client *client
 	job    agent.Job
-	host   agent.Host
+	host   *agent.OpenQuestions
 	asks   asks
 	done   chan struct{}
 	// alwaysAllowed has the uses, each with an exact command, to which a person has answered "always".
@@ -34,6 +34,7 @@ type run struct {
 	calls   map[sdk.ToolCallId]*toolCall
 	acted   bool           // in this turn, the agent has said something or turned to a tool
 	noted   map[string]int // how often each note has had a turn
+	signs   turnSigns
 	failure error
 
 	changed *sync.Cond // its lock guards the rest
@@ -51,7 +52,7 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 		return nil, err
 	}
 	r := &run{
-		client: c, job: job, host: host, done: make(chan struct{}), changed: sync.NewCond(&sync.Mutex{}),
+		client: c, job: job, host: agent.TrackQuestions(job, host), done: make(chan struct{}), changed: sync.NewCond(&sync.Mutex{}),
 		journal: readJournal(job), speech: speech{host: host}, steps: steps{host: host}, calls: map[sdk.ToolCallId]*toolCall{},
 		noted: map[string]int{},
 	}

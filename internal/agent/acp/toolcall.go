@@ -20,6 +20,7 @@ type toolCall struct {
 	terminal  terminal
 	allowed   atomic.Bool
 	step      *agent.Step // nil if it is none
+	answered  func()      // nil unless it is a question for a person
 }
 
 // isReusedBy tells a new call with the id of one that is over, as some models make, from a repeat:

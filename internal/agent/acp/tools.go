@@ -3,6 +3,7 @@ package acp
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -76,11 +77,17 @@ func (r *run) announce(c *toolCall) {
 	r.speech.flush()
 	r.host.Message(agent.Message{Kind: agent.ToolCall, Body: c.gist(), Data: agent.CallData(string(c.ToolCallId), c.tool(), c.input())})
 	c.step = r.steps.beginCall(c)
+	if strings.HasSuffix(r.client.toolName(c, nil), "ask_human") { // It reaches the server without the driver.
+		c.answered = r.host.Note(c.gist() + " " + string(c.input()))
+	}
 }
 
 func (r *run) finish(c *toolCall) {
 	r.asks.withdraw(func(a *ask) bool { return a.call == c })
 	failed := c.Status == sdk.ToolCallStatusFailed
+	if c.answered != nil && !failed {
+		c.answered()
+	}
 	r.host.Message(agent.Message{
 		Kind: agent.ToolResult, Body: c.output(), Data: agent.Encode(object{"id": c.ToolCallId, "isError": failed}),
 	})

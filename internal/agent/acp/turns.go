@@ -77,16 +77,19 @@ func (r *run) play(t turn) error {
 		return err
 	}
 	var answer sdk.PromptResponse
-	r.acted = false
+	r.acted, r.signs = false, turnSigns{}
 	r.denied.Store(nil)
 	err = r.client.await(&answer, forever)
 	r.speech.flush()
 	r.asks.settle()
+	if err == nil {
+		r.meter.addTurn(&answer)
+		err = r.client.explainHidden(r.signs, t.preface+t.Text, &answer)
+	}
 	r.abandonCalls(err != nil || answer.StopReason != sdk.StopReasonEndTurn)
 	if err != nil {
 		return err
 	}
-	r.meter.addTurn(&answer)
 	return r.afterTurn(t, &answer)
 }
 

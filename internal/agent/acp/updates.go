@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/text"
@@ -17,6 +18,7 @@ func (r *run) handle(m *message) {
 		var n sdk.SessionNotification
 		// An update that this version of the protocol does not have is no reason to fail.
 		if json.Unmarshal(m.Params, &n) == nil && n.SessionId == r.session {
+			r.signs.note(gjson.GetBytes(m.Params, "update"))
 			r.update(&n.Update)
 		}
 	case m.Method == sdk.ClientMethodSessionRequestPermission && m.ID != nil:

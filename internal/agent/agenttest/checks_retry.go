@@ -54,3 +54,31 @@ func retryRepeatsNoPromptThatArrived(t trial) {
 	}
 	assert.Equal(t, ids, retry.Record().Began)
 }
+
+func retryNamesOnlyUnansweredQuestions(t trial) {
+	retry := func(first *Run) (heard string) {
+		job := first.Job
+		job.Retry = true
+		run := Start(t, t.agent.Driver, job, NewHost(t))
+		run.Completes()
+		return t.agent.Heard(run)
+	}
+	if t.agent.Ask == nil {
+		first := t.start(t.agent.Say("Hello."))
+		first.Completes()
+		assert.NotContains(t, retry(first), agent.NeverAnswered)
+		return
+	}
+	cutOff := t.start(t.agent.Ask())
+	open := cutOff.NextQuestion()
+	cutOff.Stop()
+	_ = cutOff.Fails()
+	_, listed, _ := strings.Cut(retry(cutOff), agent.NeverAnswered)
+	assert.Contains(t, listed, strings.Split(open.Prompt, "\n")[0])
+
+	answered := t.start(t.agent.Ask())
+	question := answered.NextQuestion()
+	question.Answer(question.Actions[0].Value, "")
+	answered.Completes()
+	assert.NotContains(t, retry(answered), agent.NeverAnswered)
+}

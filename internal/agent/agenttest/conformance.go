@@ -67,6 +67,7 @@ func Conform(t *testing.T, newSubject func(*testing.T) Subject) {
 		"PromptTakenAsTheRunEndsIsDealtWith": promptTakenAsTheRunEndsIsDealtWith,
 		"FailedTakeLeavesTheRunAsItWas":      failedTakeLeavesTheRunAsItWas,
 		"RetryGivesPromptsThatNeverArrived":  retryGivesPromptsThatNeverArrived,
+		"RetryNamesOnlyUnansweredQuestions":  retryNamesOnlyUnansweredQuestions,
 		"RetryRepeatsNoPromptThatArrived":    retryRepeatsNoPromptThatArrived,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,3 +34,15 @@ func TestConformance(t *testing.T) {
 		}
 	})
 }
+
+func TestConformanceOnProviderFaults(t *testing.T) {
+	t.Parallel()
+	agenttest.ConformOnProviderFaults(t, func(t *testing.T, fault agenttest.ProviderFault) agenttest.FailingAgent {
+		t.Helper()
+		driver, err := claude.New(script.Program(t))
+		require.NoError(t, err)
+		model := script.NewModel(t)
+		model.On("[go]", script.Fault(fault))
+		return agenttest.FailingAgent{Driver: driver, Env: model.Env(), Prompt: "[go]"}
+	})
+}

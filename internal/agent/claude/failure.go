@@ -10,10 +10,7 @@ import (
 	"github.com/errand/errand/internal/agent/proctree"
 )
 
-const (
-	codeNotLoggedIn   = "AGENT_NOT_LOGGED_IN"
-	codeStoppedByHook = "AGENT_STOPPED_BY_HOOK"
-)
+const codeStoppedByHook = "AGENT_STOPPED_BY_HOOK"
 
 // shortWait is the longest that Claude Code may wait out a rate limit. A longer wait is the server's, which holds
 // the bot's other work too and does not count it towards the timeout.
@@ -23,7 +20,7 @@ var errStopped = &agent.Error{Message: "Claude Code was stopped"}
 
 // faults explains what goes wrong between Claude Code and the API.
 type faults struct {
-	// spent is whether a subscription's quota is. That alone fails nothing: the account may pay for more.
+	// spent is whether a subscription's quota is, and the account may not pay for more.
 	spent   bool
 	resetAt time.Time
 	// kind is Claude Code's word for this turn's API error, which the result leaves out.
@@ -33,7 +30,8 @@ type faults struct {
 }
 
 func (f *faults) quota(l *line) {
-	f.spent, f.resetAt = l.RateLimit.Status == "rejected", time.Time{}
+	hasOverage := l.RateLimit.IsUsingOverage || strings.HasPrefix(l.RateLimit.OverageStatus, "allowed")
+	f.spent, f.resetAt = l.RateLimit.Status == "rejected" && !hasOverage, time.Time{}
 	if f.spent && l.RateLimit.ResetsAt > 0 {
 		f.resetAt = time.Unix(int64(l.RateLimit.ResetsAt), 0)
 	}
@@ -46,7 +44,7 @@ func (f *faults) notWorthRetrying(retry *line) error {
 	case retry.UsageLimit.ResetsAt > 0 && delay > shortWait: // The delay stops at six hours, and a weekly limit lasts longer.
 		f.resetAt = time.Unix(int64(retry.UsageLimit.ResetsAt), 0)
 		return f.rateLimited("", delay)
-	case retry.ErrorStatus == http.StatusUnauthorized && retry.Attempt > 1: // The first retry may renew a token.
+	case isRefusedLogin(retry.ErrorStatus, retry.Error) && retry.Attempt > 1: // The first retry may renew a token.
 		return notLoggedIn("the API refused its credentials")
 	case retry.ErrorStatus == http.StatusTooManyRequests && delay > shortWait:
 		return f.rateLimited("", delay)
@@ -80,12 +78,18 @@ func (f *faults) unfinished(result *line) error {
 func (f *faults) explain(result *line) error {
 	// Beside errors, the result is only the model's last word.
 	said := agent.Excerpt(cmp.Or(strings.Join(result.Errors, "; "), result.Result, result.Subtype))
-	status := result.APIErrorStatus
+	status, cause := result.APIErrorStatus, agent.ProviderError{Words: said}
 	switch {
-	case status == http.StatusUnauthorized, status == 0 && f.kind == "authentication_failed":
+	case strings.HasPrefix(result.Subtype, "error_max_"): // --max-turns or --max-budget-usd, whatever the quota is.
+		return &agent.Error{
+			Code: agent.CodeLimitReached, Message: "Claude Code has reached a limit" + aside(said) + "; tell it to continue, or raise the limit",
+		}
+	case isRefusedLogin(status, f.kind):
 		return notLoggedIn(said)
+	case cause.IsFullContext():
+		return cause.Explain("Claude Code", time.Now())
 	case status == http.StatusTooManyRequests, f.kind == "rate_limit", status == 0 && f.spent && !f.isNetwork(result):
-		return f.rateLimited(said, agent.UnknownReset)
+		return f.rateLimited(said, cause.Wait())
 	}
 	failure := &agent.Error{
 		Message:   "Claude Code failed: " + said,
@@ -95,6 +99,11 @@ func (f *faults) explain(result *line) error {
 		failure.Details = map[string]any{"apiStatus": status}
 	}
 	return failure
+}
+
+// isRefusedLogin also goes by Claude Code's word for an error, because a revoked login is a 403, and a missing one has no status.
+func isRefusedLogin(status int, kind string) bool {
+	return status == http.StatusUnauthorized || kind == "authentication_failed"
 }
 
 // isNetwork reports whether a request got no whole answer: a refused or broken connection, a timeout, or an
@@ -115,7 +124,7 @@ func (f *faults) rateLimited(said string, wait time.Duration) error {
 
 func notLoggedIn(said string) error {
 	return &agent.Error{
-		Code: codeNotLoggedIn,
+		Code: agent.CodeNotLoggedIn,
 		Message: "Claude Code is not logged in" + aside(said) +
 			`; run "claude auth login" as the runner's user, or give the runner a valid ANTHROPIC_API_KEY`,
 	}

@@ -41,8 +41,9 @@ type line struct {
 
 	// rate_limit_event
 	RateLimit struct {
-		Status   string
-		ResetsAt float64
+		Status, OverageStatus string
+		ResetsAt              float64
+		IsUsingOverage        bool
 	} `json:"rate_limit_info"`
 
 	// control_request, control_cancel_request, control_response

@@ -3,6 +3,7 @@
 package claude_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -117,4 +118,26 @@ echo '{"type":"result","subtype":"error_during_execution","is_error":true,"error
 cat >/dev/null`)
 	run.Tell(agent.Prompt{ID: "also", Text: "Also"})
 	assert.ErrorContains(t, run.Fails(), "It threw.")
+}
+
+func TestOnlyAQuotaThatIsReallySpentHoldsTheBot(t *testing.T) {
+	const (
+		event    = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":4102444800,"overageStatus":"%s"}}'` + "\n"
+		maxTurns = `echo '{"type":"result","subtype":"error_max_turns","is_error":true,"errors":["Reached maximum number of turns (1)"]}'`
+		retry    = `echo '{"type":"system","subtype":"api_retry","attempt":1,"retry_delay_ms":2000,"error_status":429}'` + "\n"
+		refused  = `echo '{"type":"result","subtype":"success","is_error":true,"api_error_status":429}'`
+	)
+	for overage, spent := range map[string]bool{"allowed": false, "allowed_warning": false, "rejected": true} {
+		rejected := fmt.Sprintf(event, overage)
+		_, run := imitate(t, rejected+maxTurns)
+		assert.Equal(t, agent.CodeLimitReached, run.Fails().Code, overage)
+		assert.Zero(t, run.Fails().RetryAt, overage)
+
+		_, run = imitate(t, rejected+refused)
+		assert.Equal(t, spent, run.Fails().RetryAt.Unix() == 4102444800, overage)
+
+		_, run = imitate(t, rejected+retry+success)
+		_, err := run.Wait()
+		assert.Equal(t, spent, err != nil, overage)
+	}
 }

@@ -36,7 +36,7 @@ func (r *run) queueFurther(condition func(agent.Prompt) bool) {
 // firstLine is what a conversation that is resumed is told first.
 func (r *run) firstLine() object {
 	if r.heard.has(r.job.Prompt) || slices.ContainsFunc(r.job.Further, r.heard.has) {
-		return userLine(uuid.NewString(), agent.Prompt{Text: agent.CutOff})
+		return userLine(uuid.NewString(), agent.Prompt{Text: r.host.CutOff()})
 	}
 	return userLine(nameOf(r.job.Prompt), r.job.Prompt)
 }

@@ -12,7 +12,7 @@ import (
 type run struct {
 	driver *Driver
 	job    agent.Job
-	host   agent.Host
+	host   *agent.OpenQuestions
 	memory *memory
 	heard  transcript // what a retry's conversation held at the start
 	asks   asks
@@ -48,7 +48,7 @@ const (
 
 // Start implements [agent.Driver].
 func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent.Run, error) {
-	r := &run{driver: d, job: job, host: host, done: make(chan struct{}), busy: true, meter: newMeter(host)}
+	r := &run{driver: d, job: job, host: agent.TrackQuestions(job, host), done: make(chan struct{}), busy: true, meter: newMeter(host)}
 	r.memory = recall(job.StateDir, func(err error) {
 		r.say(agent.Log, "Cannot save what this session's later prompts should know, such as allowed tools: "+err.Error())
 	})

@@ -9,11 +9,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/errand/errand/internal/agent"
 	"github.com/errand/errand/internal/agent/proctree"
 	"github.com/errand/errand/internal/sandbox"
+	"github.com/errand/errand/internal/text"
 )
 
 // Kind is this driver's name.
@@ -75,7 +78,10 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	}
 	r := &run{Tree: tree, name: filepath.Base(d.path), quota: quota, promptPath: stdin.Name(), output: output}
 	r.streams.Go(func() {
-		relay(r.output, job.Masker, func(text string) { host.Message(agent.Message{Kind: agent.Log, Body: text}) })
+		relay(r.output, job.Masker, func(masked string) {
+			_, _ = r.tail.Write([]byte(masked))
+			host.Message(agent.Message{Kind: agent.Log, Body: masked})
+		})
 		_ = output.Close()
 	})
 	return r, nil
@@ -105,6 +111,7 @@ type run struct {
 	quota      quotaFile
 	promptPath string
 	output     *proctree.Output
+	tail       proctree.Tail // of the masked output, so that no cut can split a secret
 	streams    sync.WaitGroup
 }
 
@@ -117,7 +124,18 @@ func (r *run) Wait() (summary string, err error) {
 	r.output.Drain()
 	r.streams.Wait()
 	if err != nil {
-		return "", r.failure(err)
+		failure := r.failure(err)
+		if lines := lastLines(r.tail.String()); lines != "" {
+			failure.Message += ":\n" + lines
+		}
+		return "", failure
 	}
 	return "", nil
+}
+
+// lastLines returns the last few lines that are not blank. Each state of a progress display counts as one.
+func lastLines(output string) string {
+	const most = 5
+	lines := slices.DeleteFunc(strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' }), text.Blank)
+	return strings.Join(lines[max(0, len(lines)-most):], "\n")
 }

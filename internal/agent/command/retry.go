@@ -54,7 +54,7 @@ func (q quotaFile) resetAt() (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is no time; write Unix seconds, or a time like 2030-01-31T09:00:00Z", written)
 }
 
-func (r *run) failure(exit error) error {
+func (r *run) failure(exit error) *agent.Error {
 	failure := &agent.Error{Message: r.name + " " + exit.Error(), Details: proctree.ExitDetails(exit)}
 	if status, ok := errors.AsType[*proctree.ExitError](exit); !ok || status.Status != exitTryAgain {
 		return failure

@@ -194,9 +194,5 @@ func (r *run) conclude(t *turn) (over bool, err error) {
 }
 
 func runFailure(reason string) error {
-	failure := &agent.Error{Message: "OpenClaw failed: " + text.MendBody(reason), Retryable: true}
-	if agent.TellsOfRateLimit(reason) {
-		failure.Code, failure.RetryAt = agent.CodeRateLimited, time.Now().Add(agent.UnknownReset)
-	}
-	return failure
+	return agent.ProviderError{Words: text.MendBody(reason), HidesStatus: true}.Explain("OpenClaw", time.Now())
 }

@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/agent/agenttest"
 )
 
 // Model is an Anthropic Messages API that follows scripts.
@@ -31,6 +32,7 @@ type Model struct {
 	mu       sync.Mutex // guards the rest
 	scripts  map[string][]Reply
 	refused  map[string]Reply // lasting errors, by the words of the request that got them
+	fault    agenttest.ProviderFault
 	requests []Request
 	usage    agent.Usage
 }
@@ -96,6 +98,10 @@ func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
 	if reply.hold != nil && !reply.hold.wait(r.Context().Done(), m.closing) {
 		return
 	}
+	if reply.fault != "" {
+		reply.fault.ServeHTTP(w, r)
+		return
+	}
 	if reply.status != 0 {
 		reply.refuse(w)
 		return
@@ -123,6 +129,9 @@ func (m *Model) next(request *Request) Reply {
 		}
 	}
 	m.requests = append(m.requests, *request)
+	if m.fault != "" {
+		return Fault(m.fault)
+	}
 	if reply, ok := m.refused[request.words]; ok {
 		return reply
 	}
@@ -130,7 +139,7 @@ func (m *Model) next(request *Request) Reply {
 	if len(script) == 0 {
 		return Say("Done.")
 	}
-	m.scripts[request.Marker] = script[1:]
+	m.scripts[request.Marker], m.fault = script[1:], script[0].fault
 	if script[0].lasts() {
 		m.refused[request.words] = script[0]
 	}

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+
+	"github.com/errand/errand/internal/agent/agenttest"
 )
 
 type object = map[string]any
@@ -16,6 +18,7 @@ type Reply struct {
 	headers http.Header
 	broken  bool
 	hold    *Hold
+	fault   agenttest.ProviderFault
 }
 
 func fixed(block object) Reply {
@@ -112,6 +115,9 @@ func Fail(status int, headers ...string) Reply {
 	}
 	return r
 }
+
+// Fault is a failure of the provider's. Every later request meets it too, such as one to compact the conversation.
+func Fault(fault agenttest.ProviderFault) Reply { return Reply{fault: fault} }
 
 func (r Reply) lasts() bool {
 	return r.status == http.StatusBadRequest || r.status == http.StatusForbidden || r.status == http.StatusNotFound
