@@ -156,3 +156,12 @@ func TestRetryNamesAQuestionOfAskHumanThatWasOpen(t *testing.T) {
 	assert.Regexp(t, `(?s)`+agent.NeverAnswered+`.*Milk\?`, first.File("heard"))
 	assert.NotContains(t, first.File("heard"), "Tea?")
 }
+
+func TestCodexsQuotaHoldsOnlyIfItIsReset(t *testing.T) {
+	t.Parallel()
+	spent := act{Fail: sdk.NewRequestError(-32003, "Quota exceeded. Check your plan.", nil)}
+	status := act{Line: `{"jsonrpc":"2.0","method":"quota/status_update","params":{"pools":[{"meters":[` +
+		`{"status":"exceeded","resetsAt":"2100-01-01T00:00:00Z"},{"status":"ok","resetsAt":"2100-01-07T00:00:00Z"}]}]}}`}
+	assert.Equal(t, "2100-01-01", startJob(t, newJob(t, status, spent), isCodex).Fails().RetryAt.Format(time.DateOnly))
+	assert.False(t, startJob(t, newJob(t, spent), isCodex).Fails().Retryable)
+}
