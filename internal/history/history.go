@@ -9,7 +9,10 @@ import (
 	"encoding/json"
 	"io"
 	"iter"
+	"strings"
 	"time"
+
+	"github.com/errand/errand/internal/text"
 )
 
 // Source is a value of the API's SessionSource.
@@ -67,6 +70,14 @@ type Subtask struct {
 	// Diff is nil if NoDiffReason says why there is none.
 	Diff         *Range
 	NoDiffReason string
+}
+
+// PromptText is what was typed, or for a prompt without words what was attached to it, as in "[image]".
+func PromptText(words string, images, files int) string {
+	if !text.Blank(words) || images+files == 0 {
+		return words
+	}
+	return strings.TrimSpace(strings.Repeat("[image]\n", images) + strings.Repeat("[file]\n", files))
 }
 
 // Checkpoint is a snapshot of the project's files.

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/errand/errand/internal/history"
 )
 
 var (
@@ -43,6 +45,9 @@ func (p *apiParser) parse(m gjson.Result) []event {
 	}
 	for i := range out {
 		out[i].time = timeOf(m.Get("ts").Float())
+		if out[i].kind == kindPrompt {
+			out[i].body = history.PromptText(out[i].body, imagesIn(m.Get("content")), 0)
+		}
 	}
 	return out
 }
@@ -64,6 +69,11 @@ func textsOf(content gjson.Result) (texts []string) {
 		}
 	}
 	return texts
+}
+
+// imagesIn counts a message's images, also those in a tool's result.
+func imagesIn(content gjson.Result) int {
+	return len(content.Get(`#(type=="image")#`).Array()) + len(content.Get(`#.content|@flatten|#(type=="image")#`).Array())
 }
 
 func firstPrompt(texts []string) event {

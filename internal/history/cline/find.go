@@ -43,6 +43,8 @@ func Find(path string) ([]history.Entry, error) {
 		err = f.file(resolved)
 	}
 	switch {
+	case len(f.entries) == 0 && holdsKiloDatabase(resolved):
+		return nil, ErrKiloDatabase
 	case err != nil:
 		return nil, err
 	case len(f.entries) == 0:

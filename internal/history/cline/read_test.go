@@ -50,7 +50,7 @@ func sampleAPI() string {
 func TestRepliesAndUsageBelongToTheirPrompts(t *testing.T) {
 	w := newWorld(t)
 	s := w.read(w.write("tasks/"+taskID+"/"+oldUIName, sampleUI()))
-	assert.Equal(t, []string{"écris un test", "", "go on 😀"}, s.prompts)
+	assert.Equal(t, []string{"écris un test", "[image]", "go on 😀"}, s.prompts)
 	assert.Equal(t, []string{
 		"0 THOUGHT Hm.", "0 TEXT I will look.", "0 TOOL_CALL readFile: a.go", "0 TOOL_RESULT package a",
 		"0 TOOL_CALL execute_command: go test ./...", "0 TOOL_RESULT ok", "0 TEXT Which?\n\n- A\n- B",
@@ -216,4 +216,19 @@ func TestRequestsThatARestoreRemovedStillCount(t *testing.T) {
 		s := w.read(w.task(taskID, say("text", "one"), say(kind, `{"tokensIn":100,"tokensOut":7,"cacheReads":90,"cost":0.5}`)))
 		assert.Equal(t, history.Usage{Input: input, Output: 7, CacheRead: 90, CostUSD: new(0.5)}, s.Subtasks[0].Usage, kind)
 	}
+}
+
+func TestPromptWithoutWordsNamesWhatWasAttached(t *testing.T) {
+	w := newWorld(t)
+	images := []string{"data:image/png;base64,AAAA"}
+	ui := uiFile(with(say("task", ""), "images", images), with(prompt("Like this"), "images", images), with(prompt(" "), "files", []string{"a.pdf"}))
+	assert.Equal(t, []string{"[image]", "Like this", "[file]"}, w.read(w.write("ui/tasks/"+taskID+"/"+uiName, ui)).prompts)
+
+	image := object{"type": "image"}
+	api := encode([]object{
+		{"role": "user", "content": []object{{"type": "text", "text": "<task>\n\n</task>"}, image}},
+		{"role": "assistant", "content": []object{{"type": "tool_use", "id": "1", "name": "ask_followup_question"}}},
+		{"role": "user", "content": []object{{"type": "tool_result", "tool_use_id": "1", "content": []object{{"type": "text", "text": "<answer>\n\n</answer>"}, image}}}},
+	})
+	assert.Equal(t, []string{"[image]", "[image]"}, w.read(w.write("api/tasks/"+taskID+"/api_conversation_history.json", api)).prompts)
 }

@@ -21,7 +21,8 @@ var extensions = []string{
 }
 
 // Stores returns the stores that exist for the user whom env describes, on the system that goos names: those of every
-// editor derived from VS Code, local or remote, and the data folder of Cline's CLI.
+// editor derived from VS Code, local or remote, and the data folder of Cline's CLI. Kilo Code 7's database is listed too,
+// so that Find can say that it is not read.
 func Stores(env func(string) string, goos string) []string {
 	home := env("HOME")
 	var settings string
@@ -60,6 +61,9 @@ func Stores(env func(string) string, goos string) []string {
 		}
 	}
 	add(cmp.Or(env("CLINE_DATA_DIR"), below(env("CLINE_DIR"), "data"), below(home, ".cline/data")))
+	if database := kiloDatabaseOf(env, home); holdsKiloDatabase(database) {
+		stores = append(stores, database)
+	}
 	return stores
 }
 

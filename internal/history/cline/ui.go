@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/errand/errand/internal/history"
 )
 
 // uiParser reads the UI file.
@@ -66,7 +68,7 @@ func (p *uiParser) flush() []event {
 func uiEvent(kind, body string, m gjson.Result) event {
 	switch kind {
 	case "user_feedback":
-		return event{kind: kindPrompt, body: body}
+		return event{kind: kindPrompt, body: history.PromptText(body, int(m.Get("images.#").Int()), int(m.Get("files.#").Int()))}
 	case "api_req_started", "api_req_finished", "deleted_api_reqs", "subagent_usage":
 		e := event{kind: kindRequest, usage: usageOf(body)}
 		e.body, e.cwd = splitEnvironment(gjson.Get(body, "request").Str)

@@ -99,6 +99,15 @@ func (m message) has(types ...string) bool {
 	return slices.ContainsFunc(m.blocks, func(b gjson.Result) bool { return slices.Contains(types, b.Get("type").Str) })
 }
 
+func (m message) count(blockType string) (n int) {
+	for _, b := range m.blocks {
+		if b.Get("type").Str == blockType {
+			n++
+		}
+	}
+	return n
+}
+
 // unknownBlock returns the type of a block whose content would be lost, if the message has one.
 func (m message) unknownBlock() (kind string, found bool) {
 	for _, b := range m.blocks {

@@ -55,7 +55,7 @@ func (s session) readPrompts(ctx context.Context, c *history.Conversation) (runs
 			c.Warnings = append(c.Warnings, fmt.Sprintf("content of an unknown type, such as %.40q, is left out", kind))
 		}
 		if n := m.runs(); n > 0 {
-			c.Subtasks = append(c.Subtasks, history.Subtask{Prompt: m.typed(), Time: m.time})
+			c.Subtasks = append(c.Subtasks, history.Subtask{Prompt: history.PromptText(m.typed(), m.count("image"), m.count("file")), Time: m.time})
 			runs = append(runs, runs[len(runs)-1]+n)
 		}
 		if len(c.Subtasks) > 0 {

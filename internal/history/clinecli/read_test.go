@@ -81,7 +81,7 @@ func TestOnlyWhatStartsARunIsAPrompt(t *testing.T) {
 		prompt(5, `<user_command slash="review">it all</user_command>`),
 		`{"role":"user","content":[{"type":"image","data":"AAAA"}]}`,
 	)))
-	assert.Equal(t, []string{"Bare text", "What is </user_input> for?", "/review it all", ""}, prompts(c))
+	assert.Equal(t, []string{"Bare text", "What is </user_input> for?", "/review it all", "[image]"}, prompts(c))
 	assert.Equal(t, []string{"0 LOG Finish up", "0 LOG Use tabs"}, replies(t, c)[:2])
 	assert.Nil(t, c.Subtasks[0].Usage.CostUSD)
 	assert.Contains(t, c.Subtasks[0].NoDiffReason, "manifest is missing")

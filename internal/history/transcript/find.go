@@ -2,12 +2,13 @@
 package transcript
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -19,7 +20,7 @@ import (
 const (
 	extension = ".jsonl"
 	// rules is part of every fingerprint. Raise it when the same files would be read differently.
-	rules = 1
+	rules = 2
 )
 
 // Stores returns the folder of Claude Code's transcripts on this machine, if there is one.
@@ -41,7 +42,7 @@ func Find(path string) ([]history.Entry, error) {
 		if !isTranscript(info.Name()) {
 			return nil, nil
 		}
-		return []history.Entry{entryOf(path)}, nil
+		return []history.Entry{entryOf(path, siblingsIn(filepath.Dir(path)))}, nil
 	}
 	if projects := filepath.Join(path, "projects"); isDir(projects) {
 		path = projects
@@ -51,10 +52,11 @@ func Find(path string) ([]history.Entry, error) {
 
 func list(dir string, descend bool) (entries []history.Entry, err error) {
 	children, err := os.ReadDir(dir)
+	beside := siblingsIn(dir)
 	for _, child := range children {
 		path := filepath.Join(dir, child.Name())
 		if isTranscript(child.Name()) {
-			entries = append(entries, entryOf(path))
+			entries = append(entries, entryOf(path, beside))
 		} else if descend && isDir(path) {
 			more, err := list(path, false)
 			if entries = append(entries, more...); err != nil {
@@ -72,22 +74,19 @@ func isTranscript(name string) bool {
 	return strings.EqualFold(filepath.Ext(name), extension) && !isSubagent(name) && !strings.HasPrefix(name, ".")
 }
 
-func isSubagent(name string) bool {
-	return strings.HasPrefix(name, "agent-") && filepath.Ext(name) == extension
-}
-
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 
-func entryOf(path string) history.Entry {
+func entryOf(path string, beside siblings) history.Entry {
+	subagents := subagentFiles(path, beside)
 	entry := history.Entry{
 		Source: history.ClaudeCode, ID: idOf(path), Path: path,
-		Read: func(ctx context.Context) (*history.Conversation, error) { return read(ctx, path) },
+		Read: func(ctx context.Context) (*history.Conversation, error) { return read(ctx, path, subagents) },
 	}
 	sum := sha256.New()
-	for _, file := range append(subagentFiles(path), path) {
+	for _, file := range append(slices.Clip(subagents), path) {
 		if info, err := os.Stat(file); err == nil { // Read reports the error.
 			_, _ = fmt.Fprintln(sum, info.Name(), info.Size(), info.ModTime().UnixNano())
 			if info.ModTime().After(entry.Modified) {
@@ -108,23 +107,7 @@ func idOf(path string) string {
 	if uuid.Validate(name) == nil {
 		return name
 	}
-	for r := range rows(context.Background(), path) {
-		if r.SessionID != "" {
-			return r.SessionID
-		}
-	}
-	return name
+	return cmp.Or(sessionIn(path), name)
 }
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
-
-// subagentFiles returns the transcripts of a conversation's subagents.
-func subagentFiles(path string) (files []string) {
-	_ = filepath.WalkDir(filepath.Join(stem(path), "subagents"), func(file string, d fs.DirEntry, err error) error {
-		if err == nil && isSubagent(d.Name()) {
-			files = append(files, file)
-		}
-		return nil // Most conversations have no such folder.
-	})
-	return files
-}

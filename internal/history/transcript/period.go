@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"path/filepath"
 	"time"
 
 	"github.com/errand/errand/internal/history"
@@ -45,7 +46,7 @@ func (p Period) Summarize(ctx context.Context) (s Summary, err error) {
 			}
 		}
 	}
-	for _, subagent := range subagentFiles(p.Path) {
+	for _, subagent := range subagentFiles(p.Path, siblingsIn(filepath.Dir(p.Path))) {
 		for r := range p.rows(ctx, subagent) { // One that cannot be read costs only its own usage.
 			m.add(r, 0)
 		}

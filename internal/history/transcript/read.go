@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
 
 	"github.com/errand/errand/internal/history"
 	"github.com/errand/errand/internal/history/jsonfile"
@@ -28,10 +29,11 @@ type outline struct {
 	tree  *tree
 	meter meter
 	// A person's title beats the model's.
-	named, titled, summary string
+	named, titled string
+	summaries     []*row
 }
 
-func read(ctx context.Context, file string) (*history.Conversation, error) {
+func read(ctx context.Context, file string, subagents []string) (*history.Conversation, error) {
 	o := &outline{tree: newTree(), meter: meter{}}
 	for r, err := range rows(ctx, file) {
 		if err != nil {
@@ -42,13 +44,12 @@ func read(ctx context.Context, file string) (*history.Conversation, error) {
 		}
 		o.add(r)
 	}
-	for _, subagent := range subagentFiles(file) {
+	for _, subagent := range subagents {
 		for r, err := range rows(ctx, subagent) {
 			if err != nil {
 				o.warn(err)
 			}
-			at := r.time()
-			o.meter.add(r, sort.Search(len(o.turns), func(i int) bool { return o.turns[i].Time.After(at) })-1)
+			o.meter.add(r, o.turnAt(r.time()))
 		}
 	}
 	for _, reply := range o.meter {
@@ -61,9 +62,27 @@ func read(ctx context.Context, file string) (*history.Conversation, error) {
 		c.Subtasks = append(c.Subtasks, o.turns[turn])
 		c.Title = cmp.Or(c.Title, text.Headline(o.turns[turn].Prompt, titleLength))
 	}
-	c.Title = cmp.Or(o.named, o.titled, o.summary, c.Title)
+	c.Title = cmp.Or(o.named, o.titled, o.summary(), c.Title)
 	c.Messages = func(ctx context.Context) iter.Seq2[history.Message, error] { return replies(ctx, file, standing) }
 	return &c, ctx.Err()
+}
+
+// turnAt returns the turn that ran at a time. A subagent that warms up before the first prompt counts for that.
+func (o *outline) turnAt(at time.Time) int {
+	if len(o.turns) == 0 {
+		return noTurn
+	}
+	return max(sort.Search(len(o.turns), func(i int) bool { return o.turns[i].Time.After(at) })-1, 0)
+}
+
+// summary returns the last summary that is of this conversation. Claude Code also writes those of earlier ones here.
+func (o *outline) summary() string {
+	for _, r := range slices.Backward(o.summaries) {
+		if _, own := o.tree.turnOf[r.LeafUUID]; own || r.LeafUUID == "" {
+			return r.Summary
+		}
+	}
+	return ""
 }
 
 func (o *outline) warn(err error) { o.Warnings, o.Partial = append(o.Warnings, err.Error()), true }
@@ -86,7 +105,7 @@ func (o *outline) add(r *row) {
 	case "ai-title":
 		o.titled = r.AITitle
 	case "summary":
-		o.summary = r.Summary
+		o.summaries = append(o.summaries, r)
 	}
 }
 

@@ -19,7 +19,9 @@ type row struct {
 	IsSidechain, IsMeta, IsCompactSummary bool
 	PromptSource                          string
 
-	CustomTitle, AITitle, Summary string
+	CustomTitle, AITitle string
+	// Summary describes the conversation that ends at LeafUUID, which may be in another file.
+	Summary, LeafUUID string
 
 	Message struct {
 		ID      string

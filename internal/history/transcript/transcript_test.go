@@ -191,3 +191,41 @@ func FuzzTranscript(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyASummaryOfThisConversationIsItsTitle(t *testing.T) {
+	const (
+		prompt  = `{"type":"user","uuid":"u1","message":{"content":"Add a menu"}}` + "\n"
+		own     = `{"type":"summary","summary":"The menu","leafUuid":"u1"}` + "\n"
+		foreign = `{"type":"summary","summary":"Last week's work","leafUuid":"elsewhere"}` + "\n"
+	)
+	for content, want := range map[string]string{
+		foreign + prompt: "Add a menu", own + foreign + prompt: "The menu", prompt + own + foreign: "The menu",
+	} {
+		assert.Equal(t, want, read(t, save(t, content)).Title)
+	}
+}
+
+func TestSubagentsBesideTheTranscriptCountForTheirSession(t *testing.T) {
+	path := save(t, sample(t))
+	before := only(t, path).Fingerprint
+	subagent := func(name, session, at string, tokens int) {
+		write(t, filepath.Join(filepath.Dir(path), "agent-"+name+".jsonl"), fmt.Sprintf(
+			`{"type":"assistant","isSidechain":true,"sessionId":%q,"timestamp":"2026-03-01T%sZ","message":{"id":%q,"usage":{"output_tokens":%d}}}`,
+			session, at, name, tokens))
+	}
+	subagent("foreign", "22222222-2222-4222-8222-222222222222", "10:00:04", 1000)
+	assert.Equal(t, before, only(t, path).Fingerprint)
+
+	subagent("warmup", sessionID, "09:59:00", 2)
+	subagent("first", sessionID, "10:00:04", 5)
+	subagent("last", sessionID, "10:00:30", 300)
+	assert.NotEqual(t, before, only(t, path).Fingerprint)
+	for _, place := range []string{path, filepath.Dir(path)} {
+		c := read(t, place)
+		assert.EqualValues(t, 47, c.Subtasks[0].Usage.Output)
+		assert.EqualValues(t, 320, c.Subtasks[3].Usage.Output)
+	}
+	summary, err := transcript.Period{Path: path, Since: time.Date(2026, 3, 1, 10, 0, 29, 0, time.UTC)}.Summarize(t.Context())
+	require.NoError(t, err)
+	assert.EqualValues(t, 300, summary.Usage.Output)
+}
