@@ -97,6 +97,7 @@ linters:
             - "${base-path}/internal/schedule/**"
             - "${base-path}/internal/durable/**"
             - "${base-path}/internal/rule/**"
+            - "${base-path}/internal/typed/**"
           allow:
             - github.com/errand/errand/internal/id
             - github.com/errand/errand/internal/fault

@@ -137,7 +137,7 @@ func TestSubtasksSayWhichPromptsTouchedAPath(t *testing.T) {
 		w.checkpoint(r, "b", adding(c[2], "text"), "SUBTASK")
 	}
 	for filter, want := range map[string][]string{
-		`path: "src/menu.ts"`: {"Fix it", "Add the Menu"}, `path: "./src/"`: {"Fix it", "Add the Menu"}, `path: "menu.ts"`: {},
+		`path: "src/menu.ts"`: {"Fix it", "Add the Menu"}, `path: "./src/"`: {"Fix it", "Add the Menu"}, `path: "menu.ts"`: {"Fix it", "Add the Menu"},
 		`project: "docs"`: {"Document"}, `search: "menu", path: "src"`: {"Add the Menu"},
 	} {
 		require.Equal(t, want, texts(w.admin.Do(`{ subtasks(filter: {`+filter+`}) { nodes { prompt } } }`).Get("subtasks.nodes.#.prompt")), filter)

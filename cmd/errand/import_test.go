@@ -86,7 +86,7 @@ func TestImportTellsWhichPromptTouchedAFile(t *testing.T) {
 	assert.Contains(t, u.start("import", "cline").exits(1).stdout.String(), "what was imported is kept")
 
 	assert.Regexp(t, `PROMPT\n`+session+` +2 .*Add a login$`, u.ok("prompts", "login.go"))
-	assert.Contains(t, u.start("prompts", "logout.go").exits(0).stderr.String(), "Only prompts that have a diff")
+	assert.Contains(t, u.start("prompts", "logout.go").exits(0).stderr.String(), "No diff has this path")
 	assert.Regexp(t, `^diff --git a/login.go b/login.go\n(?s:.*)\+login.go$`, u.ok("diff", session, "2"))
 	assert.Regexp(t, session+` +no bot +Cline`, u.ok("session", "list", "--source", "cline"))
 	assert.Contains(t, u.fails("undo"), "only imported sessions")

@@ -28,7 +28,7 @@ It fails if the question closes with no answer, and takes the question back if i
 		Args:    takes(1, 1),
 	}
 	actions := cmd.Flags().StringArray("action", nil, "an answer to offer, as `VALUE[=LABEL]`; repeatable")
-	lifetime := cmd.Flags().Duration("expires-in", 0, "how long to wait, such as 10m (default: as long as the execution lasts)")
+	lifetime := durationFlag(cmd, "expires-in", 0, "how long to wait, such as 10m (default: as long as the execution lasts)")
 	return inside(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
 		input := client.RequestInterventionInput{Prompt: args[0], IdempotencyKey: client.NewKey()}
 		input.ExpiresAt = given(cmd, "expires-in", time.Now().Add(*lifetime))

@@ -23,7 +23,7 @@ func newBotCreate() *cobra.Command {
 		Example: `  token=$(errand bot create builder)`,
 		Args:    takes(1, 1),
 	}
-	concurrency := cmd.Flags().Int("max-concurrency", 0, "how many executions it works on at once (default 4)")
+	concurrency := numberFlag(cmd, "max-concurrency", 0, "how many executions it works on at once (default 4)")
 	instructions := cmd.Flags().String("instructions", "", "standing instructions that precede each task's, or - to read them")
 	scopeVariables(cmd.Flags(), "bot", "instructions")
 	readEndpoint := addEndpointFlags(cmd)

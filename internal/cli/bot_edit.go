@@ -8,7 +8,7 @@ import (
 
 func newBotEdit() *cobra.Command {
 	cmd := &cobra.Command{Use: "edit BOT", Short: "Change how much a bot does at once, or its endpoint", Args: takes(1, 1)}
-	concurrency := cmd.Flags().Int("max-concurrency", 0, "how many executions it works on at once")
+	concurrency := numberFlag(cmd, "max-concurrency", 0, "how many executions it works on at once")
 	readEndpoint := addEndpointFlags(cmd)
 	scopeVariables(cmd.Flags(), "edit", "max-concurrency", "endpoint-url", "endpoint-secret", "endpoint-agent-id")
 	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {

@@ -18,12 +18,13 @@ func newDiff() *cobra.Command {
 		Short: "Show what a session or one prompt changed",
 		Long: `Shows what the prompt with NUMBER changed, or without one what the whole session did.
 On a terminal it is coloured. In a pipe it is the exact patch, for "git apply", and notes go to standard error.
-SESSION is the id of a session or of its task (default: the latest session). Each PATH is from the project's root.`,
+SESSION is the id of a session or of its task (default: the latest session).
+Each PATH is a file or a folder: from the project's root, absolute, or only its last parts, such as its name.`,
 		Example: "  errand diff --each\n  errand diff 3 src/\n  errand diff --stat --exclude '*.lock'\n  errand diff 3 | git apply",
 	}
 	flags := cmd.Flags()
 	each := flags.Bool("each", false, "show each prompt in turn, or with NUMBER each of that prompt's checkpoints")
-	checkpoint := flags.Int("checkpoint", 0, "show the step that ends at the checkpoint with this `number`")
+	checkpoint := numberFlag(cmd, "checkpoint", 0, "show the step that ends at the checkpoint with this `number`")
 	stat := flags.Bool("stat", false, "show only the files, with their numbers of lines")
 	excludes := flags.StringArray("exclude", nil, "leave out the paths that match this gitignore `pattern`; repeatable")
 	colour := flags.String("color", "auto", "`when` to colour: auto, always or never")
@@ -42,12 +43,6 @@ SESSION is the id of a session or of its task (default: the latest session). Eac
 			}
 			args = args[1:]
 		}
-		paths, err := projectPaths(args)
-		if err != nil {
-			return err
-		}
-		r.excludes, r.byPath = slices.Concat(allBut(paths), *excludes), len(paths) > 0
-
 		var parts []change
 		switch {
 		case flags.Changed("checkpoint") && (one != nil || *each):
@@ -66,8 +61,31 @@ SESSION is the id of a session or of its task (default: the latest session). Eac
 		if err != nil {
 			return err
 		}
+		paths, err := s.pathsIn(ctx, parts, args)
+		if err != nil {
+			return err
+		}
+		r.excludes, r.byPath = slices.Concat(allBut(paths), *excludes), len(paths) > 0
 		return r.print(ctx, parts)
 	})
+}
+
+// pathsIn returns what typed paths name among the changes' files.
+func (s *chosen) pathsIn(ctx context.Context, parts []change, args []string) ([]string, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	var files []fileDiff
+	for _, c := range parts {
+		d, err := readDiff(ctx, s.api, c.nodeID, nil, false)
+		if err != nil {
+			return nil, err
+		}
+		if d != nil {
+			files = append(files, d.Files...)
+		}
+	}
+	return findPaths(args, text.Of(s.Session.Project), files)
 }
 
 // change is what a session, a prompt or a checkpoint changed. Scripts depend on its JSON.

@@ -100,7 +100,7 @@ func (r *diffReport) printOne(ctx context.Context, c *change) error {
 
 func (r *diffReport) nothing() string {
 	if r.byPath {
-		return "no changes at these paths, which start from the project's root."
+		return "no changes at these paths."
 	}
 	return "no changes."
 }

@@ -24,7 +24,7 @@ func newImport() *cobra.Command {
 			Short: "Import the tasks of Cline, Roo Code and Kilo Code",
 			Long: `Makes a session of each task, with its prompts, replies, usage, checkpoints and diffs. It only reads their files.
 PATH is a store, a task's folder or one of its files. Without it, it looks where editors and Cline's CLI keep them.
-Importing again sends only what is new.`,
+Kilo Code is imported before version 7, whose database is not read. Importing again sends only what is new.`,
 			Example: "  errand import cline\n  errand prompts src/login.go",
 		}, finder{
 			find: cline.Find, stores: func() []string { return cline.Stores(os.Getenv, runtime.GOOS) },
@@ -47,7 +47,7 @@ Importing again sends only what is new. To continue a conversation, give it a bo
 func newImportOf(cmd *cobra.Command, f finder) *cobra.Command {
 	cmd.Args = takes(0, -1)
 	watch := cmd.Flags().Bool("watch", false, "go on until interrupted, and import whatever changes")
-	interval := cmd.Flags().Duration("interval", 2*time.Second, "how long --watch waits between its looks")
+	interval := durationFlag(cmd, "interval", 2*time.Second, "how long --watch waits between its looks")
 	recheck := cmd.Flags().Bool("recheck", false, "also read what has not changed, as after mending the cause of a warning")
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
 		if *interval <= 0 {

@@ -21,35 +21,46 @@ import (
 	"github.com/errand/errand/internal/text"
 )
 
+const standardInput = "standard input"
+
 // readText returns an argument's text, which for "-" is standard input.
-// That is UTF-8, or whatever its byte-order mark says, as files from Windows have one. Line ends stay as they are.
 func readText(cmd *cobra.Command, arg string) (string, error) {
 	if arg != "-" {
 		return arg, nil
 	}
+	return decodeText(cmd.Context(), cmd.InOrStdin(), standardInput)
+}
+
+// decodeText reads UTF-8, or whatever a byte-order mark says, as files from Windows have one. Line ends stay as they are.
+// Its errors call the text source.
+func decodeText(ctx context.Context, r io.Reader, source string) (string, error) {
 	var b strings.Builder
-	decoded := transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop))
-	if err := copyInput(cmd.Context(), &b, io.LimitReader(decoded, text.MaxBody+1)); err != nil {
+	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	if err := copyInput(ctx, &b, io.LimitReader(decoded, text.MaxBody+1)); err != nil {
 		return "", err
 	}
 	switch content := b.String(); {
 	case len(content) > text.MaxBody:
-		return "", fmt.Errorf("standard input is past the limit of %s; shorten it", humanize.IBytes(text.MaxBody))
+		return "", fmt.Errorf("%s is past the limit of %s; shorten it", source, humanize.IBytes(text.MaxBody))
 	case text.Blank(content):
-		return "", errors.New("standard input is empty; check the file or the command that feeds it")
+		return "", fmt.Errorf("%s is empty; check the file or the command that feeds it", source)
 	case strings.ContainsRune(content, 0):
-		return "", errors.New("standard input holds a NUL character; remove it, or if this is UTF-16 or UTF-32 convert it to UTF-8")
+		return "", fmt.Errorf("%s holds a NUL character; remove it, or if this is UTF-16 or UTF-32 convert it to UTF-8", source)
 	case !utf8.ValidString(content):
-		return "", errors.New("standard input is not UTF-8 text; convert it, with iconv for example")
+		return "", fmt.Errorf("%s is not UTF-8 text; convert it, with iconv for example", source)
 	default:
 		return content, nil
 	}
 }
 
 // readPrompts is readText for prompts. It reads them all before any is sent, so that a bad one stops the lot.
+// With --lines, each argument is a list of prompts.
 func readPrompts(cmd *cobra.Command, args ...string) (prompts []string, err error) {
 	if first := slices.Index(args, "-"); first >= 0 && slices.Contains(args[first+1:], "-") {
 		return nil, usagef("standard input can be only one of the prompts")
+	}
+	if lines, _ := cmd.Flags().GetBool("lines"); lines {
+		return readPromptLists(cmd, args)
 	}
 	for _, arg := range args {
 		prompt, err := readText(cmd, arg)

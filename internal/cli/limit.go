@@ -2,7 +2,7 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func addLimitFlag(cmd *cobra.Command) { cmd.Flags().Int("limit", 50, "how many to list at most") }
+func addLimitFlag(cmd *cobra.Command) { numberFlag(cmd, "limit", 50, "how many to list at most") }
 
 func limitOf(cmd *cobra.Command) (int, error) {
 	limit, _ := cmd.Flags().GetInt("limit")

@@ -2,23 +2,68 @@ package cli
 
 import (
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/typed"
 )
 
-// projectPaths cleans paths that were typed from the project's root. It returns none if one is the root itself.
-func projectPaths(typed []string) (paths []string, err error) {
-	for _, arg := range typed {
-		if !filepath.IsLocal(arg) {
-			return nil, usagef("%q is not a path inside the project; write it from the project's root, such as src/main.go", arg)
+// locate returns a typed path in a form that does not depend on the current folder.
+// One that starts with "./" or "../" and is there becomes absolute.
+func locate(arg string) (string, error) {
+	if text.Blank(arg) {
+		return "", usagef("the path is empty; name a file or a folder, such as src/main.go")
+	}
+	slashed := strings.ReplaceAll(arg, `\`, "/")
+	if !strings.HasPrefix(slashed, "./") && !strings.HasPrefix(slashed, "../") || typed.ParsePath(arg).Name == "." {
+		return arg, nil
+	}
+	if _, err := os.Lstat(slashed); err != nil {
+		return arg, nil
+	}
+	return filepath.Abs(slashed)
+}
+
+// findPaths returns what typed paths name in some diffs' files, from the project's root, and none if one is the root
+// itself. A diff shows a renamed file under its new path, so that is added for one whose old path is named.
+func findPaths(args []string, project string, files []fileDiff) (paths []string, err error) {
+	var names []string
+	for _, f := range files {
+		if names = append(names, f.Path); f.OldPath != nil {
+			names = append(names, *f.OldPath)
 		}
-		paths = append(paths, path.Clean(filepath.ToSlash(arg)))
+	}
+	for _, arg := range args {
+		located, err := locate(arg)
+		if err != nil {
+			return nil, err
+		}
+		p := typed.ParsePath(located)
+		found := p.Resolve(project, names)
+		if slices.Contains(names, located) { // Its own name may have a backslash in it.
+			found = []string{located}
+		}
+		if found == nil {
+			found = []string{p.Name}
+		}
+		paths = append(paths, found...)
 	}
 	if slices.Contains(paths, ".") {
 		return nil, nil
+	}
+	named := slices.Clone(paths)
+	isNamed := func(file string) bool {
+		return slices.ContainsFunc(named, func(name string) bool { return typed.IsWithin(file, name) })
+	}
+	for _, f := range files {
+		if f.OldPath != nil && isNamed(*f.OldPath) && !isNamed(f.Path) {
+			paths = append(paths, f.Path)
+		}
 	}
 	return paths, nil
 }

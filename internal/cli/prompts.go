@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/typed"
 )
 
 // foundPrompt is a past prompt of any session.
@@ -21,7 +22,7 @@ func newPrompts() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "prompts [PATH]",
 		Short:   "List past prompts, or those that touched a path",
-		Long:    "Lists the past prompts of all sessions, newest first. PATH is a file or a folder, from the project's root.",
+		Long:    "Lists the past prompts of all sessions, newest first.\nPATH is a file or a folder: from the project's root, absolute, or only its last parts, such as its name.",
 		Example: "  errand prompts src/login.go\n  errand prompts --search \"rate limit\"",
 		Args:    takes(0, 1),
 	}
@@ -34,12 +35,14 @@ func newPrompts() *cobra.Command {
 			return err
 		}
 		filter := client.SubtaskFilter{Project: text.OrNil(*project), Search: text.OrNil(strings.TrimSpace(*search))}
-		paths, err := projectPaths(args)
-		if err != nil {
-			return err
-		}
-		if len(paths) > 0 {
-			filter.Path = &paths[0]
+		if len(args) > 0 {
+			path, err := locate(args[0])
+			if err != nil {
+				return err
+			}
+			if typed.ParsePath(path).Name != "." {
+				filter.Path = &path
+			}
 		}
 		total := 0
 		found, err := client.Gather(limit, func(first int, after *string) (page []foundPrompt, _ client.Page, _ error) {
@@ -63,7 +66,7 @@ func newPrompts() *cobra.Command {
 			p.table(rows)
 			noteLimit(cmd, len(found), total)
 			if total == 0 && filter.Path != nil {
-				stderr(cmd).linef("Write the path from the project's root. Only prompts that have a diff are found by path; for the others, use --search.")
+				stderr(cmd).linef("No diff has this path, and no tool call edited it. What a shell command changed without a diff is not known; try --search.")
 			}
 		})
 	})

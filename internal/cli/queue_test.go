@@ -29,10 +29,6 @@ func TestUndoingAnUndoMakesThePromptTheDefaultAgain(t *testing.T) {
 func TestPathsBecomePatternsThatKeepOnlyThem(t *testing.T) {
 	assert.Empty(t, allBut(nil))
 	assert.Equal(t, []string{"/*", "!/docs", "!/src", "/src/*", `!/src/\[id]\ \*.go`}, allBut([]string{"src/[id] *.go", "docs/api/a.md", "docs"}))
-	for _, outside := range []string{"../a", "/etc", ""} {
-		_, err := projectPaths([]string{outside})
-		assert.ErrorContains(t, err, "not a path inside the project")
-	}
 }
 
 func TestPermissionShowsEveryCharacterOfWhatWouldRun(t *testing.T) {

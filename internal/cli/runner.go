@@ -91,7 +91,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	scopeVariables(cmd.Flags(), "runner", "project") // Elsewhere it is a name, and no directory.
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
-	cmd.Flags().DurationVar(&f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
+	durationFlagVar(cmd, &f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
 	f.sandbox.addTo(cmd)
 	f.openclaw.addTo(cmd)
 	return f

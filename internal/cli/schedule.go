@@ -31,7 +31,7 @@ func newSchedulePreview() *cobra.Command {
 		Args:    takes(0, 0),
 	}
 	addTimingFlags(cmd)
-	runs := cmd.Flags().Int("count", 5, "how many runs to print")
+	runs := numberFlag(cmd, "count", 5, "how many runs to print")
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
 		if timingFlag(cmd) == "" {
 			return usagef("name a schedule with %s", anyTimingFlag)

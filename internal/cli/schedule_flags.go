@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/schedule"
+	"github.com/errand/errand/internal/typed"
 )
 
 var (
@@ -25,7 +27,7 @@ func addTimingFlags(cmd *cobra.Command) {
 	flags.String("weekly", "", "run every week at this `\"day time\"`, such as \"mon 9:00\"")
 	flags.String("monthly", "", "run every month at this `\"day time\"`, such as \"1 9:00\" or \"last 18:00\"")
 	flags.String("cron", "", "run by this cron `expression`, such as \"0 9 * * mon-fri\"")
-	flags.String("at", "", "run once at this `time`: 23:00, \"tomorrow 9:00\", \"in 2h\", \"2030-01-31 9:00\" or RFC 3339")
+	flags.String("at", "", "run once at this `time`: 23:00, \"fri 9:00\", \"in 2 hours\", \"2030-01-31 9:00\" or RFC 3339")
 	flags.String("timezone", "", "the IANA `zone` of these times (default: this machine's, or else UTC)")
 }
 
@@ -99,10 +101,11 @@ func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput,
 	if value == "" {
 		return usagef("--%s is empty; say when to run", flag)
 	}
-	if flag != "cron" {
-		value = withoutFillers(value)
+	if flag != "cron" && flag != "at" {
+		value = typed.Clock(withoutFillers(value))
 	}
 	day, clock, _ := strings.Cut(strings.ToLower(value), " ")
+	clock = typed.Clock(clock)
 	switch flag {
 	case "daily":
 		in.Frequency, in.Time = new(client.FrequencyDaily), &value
@@ -117,38 +120,39 @@ func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput,
 	case "cron":
 		in.Cron = &value
 	default:
-		if value, err = absolute(value, in.Timezone, time.Now()); err == nil {
-			in.At, err = instantOf(cmd, api, value, in.Timezone)
-		}
+		in.At, err = instantOf(cmd, api, value, in.Timezone)
 	}
 	return err
 }
 
-// instantOf reads --at. A time on a zone's clock is asked for as the first slot of a daily or a monthly schedule,
+// instantOf reads --at. A time on a zone's clock is asked for as the first slot of a daily, weekly or monthly schedule,
 // so that it is read like any other, also where the clock changes.
-func instantOf(cmd *cobra.Command, api *client.Client, typed, zone string) (*time.Time, error) {
-	stamp := strings.ToUpper(strings.Replace(typed, " ", "T", 1))
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
-		if exact, err := time.Parse(layout, stamp); err == nil {
-			return &exact, nil
-		}
+func instantOf(cmd *cobra.Command, api *client.Client, value, timezone string) (*time.Time, error) {
+	zone, err := schedule.LoadZone("--timezone", timezone)
+	if err != nil {
+		return nil, err
 	}
-	in := client.ScheduleInput{Frequency: new(client.FrequencyDaily), Time: &typed, Timezone: zone}
+	at, err := typed.ParseTime(value, time.Now().In(zone))
+	if err != nil {
+		return nil, usagef("--at: %w", err)
+	}
+	in := client.ScheduleInput{Frequency: new(client.FrequencyDaily), Time: &at.Clock, Timezone: timezone}
 	var from *time.Time
-	if day, _, _ := strings.Cut(stamp, "T"); strings.ContainsAny(day, "-/") {
-		date, err := time.Parse(time.DateOnly, day)
-		if err != nil || day == stamp {
-			return nil, usagef(`--at: %q is not a time such as 23:00, "2030-01-31 9:00" or 2030-01-31T09:00:00Z`, typed)
-		}
+	switch {
+	case at.Instant != nil:
+		return at.Instant, nil
+	case at.Weekday != nil:
+		in.Frequency, in.DayOfWeek = new(client.FrequencyWeekly), new(int(*at.Weekday))
+	case at.Date != nil:
 		// No zone is two days ahead of UTC.
-		in.Frequency, in.DayOfMonth, in.Time, from = new(client.FrequencyMonthly), new(date.Day()), new(typed[len(day)+1:]), new(date.AddDate(0, 0, -2))
+		in.Frequency, in.DayOfMonth, from = new(client.FrequencyMonthly), new(at.Date.Day()), new(at.Date.AddDate(0, 0, -2))
 	}
 	reply, err := client.PreviewSchedule(cmd.Context(), api, in, from, 1)
 	if err != nil {
 		return nil, underFlag(err, "at")
 	}
 	if len(reply.PreviewSchedule) == 0 {
-		return nil, usagef("--at: %q never comes; name an earlier time", typed)
+		return nil, usagef("--at: %q never comes; name an earlier time", value)
 	}
 	return &reply.PreviewSchedule[0], nil
 }

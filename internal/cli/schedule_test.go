@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,21 +17,6 @@ func TestWeeklyScheduleIsReadAsPeopleSayIt(t *testing.T) {
 		var in client.ScheduleInput
 		require.NoError(t, setTiming(cmd, nil, &in, "weekly"), typed)
 		assert.Equal(t, client.ScheduleInput{Frequency: new(client.FrequencyWeekly), DayOfWeek: new(1), Time: new("9am")}, in, typed)
-	}
-}
-
-func TestRelativeTimeCountsFromTheDayInItsZone(t *testing.T) {
-	now := time.Date(2030, 1, 30, 20, 0, 0, 0, time.UTC)
-	for typed, want := range map[string]string{
-		"today 9pm": "2030-01-31 9pm", "Tomorrow 9:00": "2030-02-01 9:00", "in 1h 30m": "2030-01-30T21:30:00Z", "23:00": "23:00",
-	} {
-		got, err := absolute(typed, "Asia/Shanghai", now)
-		require.NoError(t, err)
-		assert.Equal(t, want, got)
-	}
-	for _, typed := range []string{"tomorrow", "in", "in a while", "in -1h"} {
-		_, err := absolute(typed, "UTC", now)
-		assert.ErrorContains(t, err, "--at: ", typed)
 	}
 }
 

@@ -109,7 +109,7 @@ func addAppFlags(cmd *cobra.Command) *app.Config {
 	flags.StringVar(&cfg.PublicURL, "public-url", "", "the `URL` at which people reach the server, for links")
 	flags.StringVar(&cfg.SecretKey, "secret-key", "", "the key that signs sign-ins and links, and encrypts secrets (default: one kept in the database)")
 	flags.BoolVar(&cfg.Outbound.AllowPrivate, "allow-private-urls", cmd.Name() == "up", "let webhooks and bots' endpoints be on loopback or a private network")
-	flags.DurationVar(&cfg.EventRetention, "event-retention", 0, "how long events are kept (default 720h)")
+	durationFlagVar(cmd, &cfg.EventRetention, "event-retention", 0, "how long events are kept (default 30d)")
 	flags.StringVar(&cfg.MetricsToken, "metrics-token", "", "the `token` that opens /metrics (default: any admin's)")
 	addLogFlags(cmd)
 	return cfg
@@ -120,8 +120,8 @@ func addAPIFlags(cmd *cobra.Command, cfg *app.Config) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&cfg.AllowedOrigins, "allowed-origins", nil, "the `origins` of other front ends, whose pages may call the API as whoever is signed in")
 	flags.StringSliceVar(&cfg.TrustedProxies, "trusted-proxies", nil, "the `addresses` or ranges of proxies whose X-Forwarded-For is believed")
-	flags.IntVar(&cfg.RateLimit, "rate-limit", app.DefaultRateLimit, "the `requests` a second that one token may make, over all servers; 0 for no limit")
-	flags.DurationVar(&cfg.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering after /readyz has begun to fail")
+	numberFlagVar(cmd, &cfg.RateLimit, "rate-limit", app.DefaultRateLimit, "the `requests` a second that one token may make, over all servers; 0 for no limit")
+	durationFlagVar(cmd, &cfg.ShutdownDelay, "shutdown-delay", 0, "how long to go on answering after /readyz has begun to fail")
 	flags.BoolVar(&cfg.LogRequests, "log-requests", cmd.Name() == "serve", "log each request at the level info, and not debug")
 }
 

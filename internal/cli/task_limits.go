@@ -1,18 +1,18 @@
 package cli
 
 import (
-	"math/big"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/typed"
 )
 
 // addTaskLimits adds the flags that bound what a task may spend. A new task's help names the defaults, which an edit does not have.
 func addTaskLimits(cmd *cobra.Command, isNew bool) {
 	byDefault := func(value string) string { return map[bool]string{true: " (default " + value + ")"}[isNew] }
-	cmd.Flags().Duration("timeout", 0, "how long it may work, such as 30m"+byDefault("24h"))
-	cmd.Flags().Int("max-attempts", 0, "how many attempts a prompt gets if its failure may pass, such as a lost runner"+byDefault("3"))
+	durationFlag(cmd, "timeout", 0, "how long it may work, such as 30m"+byDefault("24h"))
+	numberFlag(cmd, "max-attempts", 0, "how many attempts a prompt gets if its failure may pass, such as a lost runner"+byDefault("3"))
 	cmd.Flags().String("token-budget", "", "the `tokens` that a session may use before it asks to go on: 200k, 1.5m or none"+byDefault("none"))
 }
 
@@ -34,21 +34,17 @@ func taskLimitsOf(cmd *cobra.Command) (limits taskLimits, err error) {
 	return limits, err
 }
 
-// tokenCount takes commas only between thousands, since "1,5m" means one and a half million to many.
-var tokenCount = regexp.MustCompile(`^((?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?) ?([km]?)$`)
-
 // parseBudget returns nil for no budget.
-func parseBudget(typed string) (*int64, error) {
-	plain := strings.ToLower(strings.TrimSpace(typed))
-	if plain == "" || plain == "none" {
+func parseBudget(value string) (*int64, error) {
+	if plain := strings.ToLower(strings.TrimSpace(value)); plain == "" || plain == "none" {
 		return nil, nil
 	}
-	if parts := tokenCount.FindStringSubmatch(plain); parts != nil {
-		exponent := map[string]string{"k": "e3", "m": "e6"}[parts[2]]
-		tokens, ok := new(big.Rat).SetString(strings.ReplaceAll(parts[1], ",", "") + exponent)
-		if ok && tokens.IsInt() && tokens.Sign() > 0 && tokens.Num().BitLen() <= 53 {
-			return new(tokens.Num().Int64()), nil
-		}
+	tokens, err := typed.Number(value)
+	if err != nil {
+		return nil, usagef("--token-budget: %w", err)
 	}
-	return nil, usagef("--token-budget: %q is not a number of tokens, such as 50000, 200k or 1.5m; for no limit, pass none", typed)
+	if tokens <= 0 {
+		return nil, usagef("--token-budget: %q is less than one token; for no limit, pass none", value)
+	}
+	return &tokens, nil
 }

@@ -17,7 +17,7 @@ func newToken() *cobra.Command {
 func newTokenCreate() *cobra.Command {
 	cmd := &cobra.Command{Use: "create NAME", Short: "Create an API token, and print it", Args: takes(1, 1)}
 	bot := cmd.Flags().String("bot", "", "the name or id of the bot that it acts as (default: it acts as you)")
-	lifetime := cmd.Flags().Duration("expires-in", 0, "how long it lasts, such as 720h (default: until it is revoked)")
+	lifetime := durationFlag(cmd, "expires-in", 0, "how long it lasts, such as 30d (default: until it is revoked)")
 	scopeVariables(cmd.Flags(), "token", "bot", "expires-in")
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		botID, err := findBotIfNamed(cmd.Context(), api, *bot)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/typed"
 )
 
 // usageReport is what "usage" prints. Scripts depend on its JSON.
@@ -34,7 +35,7 @@ func newUsage() *cobra.Command {
 	}
 	cmd.Flags().String("by", "day", "what each `row` stands for: day, bot or task")
 	completeEnum(cmd, "by", client.AllUsageGroup)
-	cmd.Flags().Int("days", 30, "how many days the period has, up to its last")
+	numberFlag(cmd, "days", 30, "how many days the period has, up to its last")
 	cmd.Flags().String("from", "", "the period's first `day`, such as 2026-03-01, in place of --days")
 	cmd.Flags().String("to", "", "the period's last `day` (default: today)")
 	cmd.Flags().String("timezone", "", "the IANA `zone` in which days begin (default: this machine's, or else UTC)")
@@ -70,24 +71,24 @@ func periodOf(cmd *cobra.Command, now time.Time) (from, to time.Time, err error)
 	if onCommandLine(cmd, "days") && cmd.Flags().Changed("from") {
 		return from, to, usagef("--days and --from both say where the period starts; pass one")
 	}
-	last, err := dateOf(cmd, "to", time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, time.UTC))
+	last, err := dateOf(cmd, "to", now, time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, time.UTC))
 	if err != nil {
 		return from, to, err
 	}
-	first, err := dateOf(cmd, "from", last.AddDate(0, 0, 1-days))
+	first, err := dateOf(cmd, "from", now, last.AddDate(0, 0, 1-days))
 	if err == nil && first.After(last) {
 		err = usagef("--from: %s is after the period's last day, %s", first.Format(time.DateOnly), last.Format(time.DateOnly))
 	}
 	return dayStart(first, now.Location()), dayStart(last.AddDate(0, 0, 1), now.Location()), err
 }
 
-func dateOf(cmd *cobra.Command, flag string, otherwise time.Time) (time.Time, error) {
+func dateOf(cmd *cobra.Command, flag string, now, otherwise time.Time) (time.Time, error) {
 	if !cmd.Flags().Changed(flag) {
 		return otherwise, nil
 	}
-	date, err := time.Parse(time.DateOnly, strings.TrimSpace(flagValue(cmd, flag)))
+	date, err := typed.Date(flagValue(cmd, flag), now)
 	if err != nil {
-		return date, usagef("--%s: %q is not a date such as 2026-03-01", flag, flagValue(cmd, flag))
+		return date, usagef("--%s: %w", flag, err)
 	}
 	return date, nil
 }

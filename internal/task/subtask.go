@@ -7,9 +7,7 @@ import (
 	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/checkpoint"
 	"github.com/errand/errand/internal/db"
-	"github.com/errand/errand/internal/fault"
 	"github.com/errand/errand/internal/id"
 	"github.com/errand/errand/internal/page"
 	"github.com/errand/errand/internal/text"
@@ -60,21 +58,21 @@ type SubtaskFilter struct {
 	Path, Project, Search string
 }
 
-func (f SubtaskFilter) scope(conn bun.IDB) (scope, error) {
-	touching, err := checkpoint.Touching(conn, f.Path)
-	if err = fault.First(err, text.CheckLine("filter.project", f.Project)); err != nil {
+func (s *Service) filteredSubtasks(ctx context.Context, f SubtaskFilter) (scope, error) {
+	if err := text.CheckLine("filter.project", f.Project); err != nil {
 		return nil, err
 	}
-	return searching(func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	touching, err := s.touchingPath(ctx, func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 		q := subtasksOf(conn, caller)
 		if f.Project != "" {
 			q.Where("session_id IN (?)", where(sessionsOf, "project", f.Project)(conn, caller).Column("id"))
 		}
-		if f.Path != "" {
-			q.Where("diff_id IN (?)", touching)
-		}
 		return q
-	}, f.Search)
+	}, f.Path)
+	if err != nil {
+		return nil, err
+	}
+	return searching(touching, f.Search)
 }
 
 // Subtasks returns subtasks by id.
@@ -84,7 +82,7 @@ func (s *Service) Subtasks(ctx context.Context, ids []id.ID) (map[id.ID]*Subtask
 
 // ListSubtasks returns a page of subtasks, newest first.
 func (s *Service) ListSubtasks(ctx context.Context, f SubtaskFilter, r page.Request) (*page.Page[Subtask], error) {
-	of, err := f.scope(s.db)
+	of, err := s.filteredSubtasks(ctx, f)
 	if err != nil {
 		return nil, err
 	}
