@@ -134,6 +134,13 @@ type Settled struct {
 	Expired bool
 }
 
+// ToolHolder is a [Driver] whose agent changes files only with tools, and starts none until [Host.MustAsk] has returned.
+// It reports each call and each result as a [Message]. What changes between its tools is then somebody else's work.
+type ToolHolder interface {
+	// WritingTools returns a test for the tools that may change a file, or nil if this job may also write without one.
+	WritingTools(job Job) func(tool string) bool
+}
+
 // Remote is a [Driver] whose agent works in a server of its own, and so outlives a runner that dies.
 type Remote interface {
 	// End ends whatever a job with this [Job.StateDir] has left at work. An error is shown to people, and says what

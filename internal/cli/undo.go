@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
@@ -30,13 +32,20 @@ func newUndo() *cobra.Command {
 		Short: "Take back one prompt's changes, and keep the later ones",
 		Long: `Has the session's runner take back what the prompt with NUMBER changed, waits, and shows what changed back.
 Without NUMBER it takes the latest prompt that changed something, and is neither an undo nor undone.
-If a later change is in the way, it changes nothing, names the files and exits with 1.
+If a later change is in the way, it changes nothing, names the files and the prompt or edit, and exits with 1.
+On a terminal it first shows the files and asks, since they may include what you edited while the agent was writing.
 An undo is a prompt with a number of its own: undo that to have the changes again.`,
 	}
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
 	return inSession(cmd, 0, 1, func(ctx context.Context, s *chosen, args []string) error {
 		target, err := s.toUndo(args)
 		if err != nil {
 			return err
+		}
+		if !*yes && isTerminal(cmd.InOrStdin()) && isTerminal(cmd.ErrOrStderr()) {
+			if err := s.confirmUndo(ctx, target); err != nil {
+				return err
+			}
 		}
 		reply, err := client.RevertSubtask(ctx, s.api, *target.SubtaskID, client.NewKey())
 		if err != nil {
@@ -86,6 +95,36 @@ func (s *chosen) toUndo(args []string) (*prompt, error) {
 	return target, nil
 }
 
+// confirmUndo shows what an undo would take back, and fails unless the person agrees.
+func (s *chosen) confirmUndo(ctx context.Context, target *prompt) error {
+	changes, err := readDiff(ctx, s.api, *target.SubtaskID, nil, false)
+	if err != nil || changes == nil { // With no diff, the server refuses the undo and says why.
+		return err
+	}
+	p := stderr(s.cmd)
+	p.linef("Prompt %d: %s", target.Number, target.label())
+	p.fileStats(changes)
+	for _, o := range changes.Omitted {
+		p.linef("  %s %s (%s)", p.faint("left out"), visible(o.Path), o.Reason)
+	}
+	p.linef("An edit of yours is among these if you made it while the agent was writing. To see them: %s", s.hint("diff", strconv.Itoa(target.Number)))
+	p.ask("Undo these changes? [y/N] ")
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(s.cmd.InOrStdin()).ReadString('\n')
+		typed <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-typed:
+		if p.entered(); answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		p.dropPrompt()
+	}
+	return errors.New("nothing was undone")
+}
+
 // awaitEnd returns an execution's last attempt once that is finished, and says why if it has to wait.
 func (s *chosen) awaitEnd(ctx context.Context, executionID string) (turn *client.Turn, err error) {
 	api, waits := s.api.WithRetry(client.Forever, nil), waitTeller{view: newView(stderr(s.cmd))}
@@ -131,10 +170,10 @@ func (r *undoResult) failure(s *chosen) error {
 		return fmt.Errorf("cannot undo prompt %d: %s", r.Target.Number, e.Error.Message)
 	}
 	p := stderr(s.cmd)
-	p.linef("errand: cannot undo prompt %d: later changes are in the way, so nothing was changed", r.Target.Number)
+	p.linef("errand: cannot undo prompt %d: %s", r.Target.Number, r.Execution.Error.Message)
 	for _, path := range r.Conflicts {
 		p.linef("  %s %s", p.paint("conflict", color.FgRed), visible(path))
 	}
-	p.linef("Undo the later prompts first. To see them: %s", s.hint("diff", "--each", quoted("./"+r.Conflicts[0])))
+	p.linef("To see what each prompt changed there: %s", s.hint("diff", "--each", quoted("./"+r.Conflicts[0])))
 	return errShown
 }

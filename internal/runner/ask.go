@@ -21,6 +21,7 @@ type withdrawal struct {
 }
 
 func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) {
+	defer h.tools.asking(q.Use)()
 	if q.Use != nil {
 		return h.askPermission(ctx, q)
 	}
@@ -28,14 +29,19 @@ func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) 
 }
 
 func (h *host) askOne(ctx context.Context, q agent.Question) (agent.Answer, error) {
-	answers, err := h.AskAll(ctx, []agent.Question{q})
+	answers, err := h.askAll(ctx, []agent.Question{q})
 	if err != nil {
 		return agent.Answer{}, err
 	}
 	return answers[0], nil
 }
 
-func (h *host) AskAll(ctx context.Context, questions []agent.Question) (answers []agent.Answer, err error) {
+func (h *host) AskAll(ctx context.Context, questions []agent.Question) ([]agent.Answer, error) {
+	defer h.tools.asking(nil)()
+	return h.askAll(ctx, questions)
+}
+
+func (h *host) askAll(ctx context.Context, questions []agent.Question) (answers []agent.Answer, err error) {
 	h.asking.RLock()
 	defer h.asking.RUnlock()
 	ctx, cancel := context.WithCancel(ctx)

@@ -3,11 +3,14 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/shadowgit"
 )
 
 // checkpoint is a snapshot in the outbox. It holds only refs: its patches are made when it is sent.
@@ -21,19 +24,25 @@ type checkpoint struct {
 	Previous     string `json:"previous,omitempty"`
 	SubtaskFirst string `json:"subtaskFirst,omitempty"`
 	SessionFirst string `json:"sessionFirst,omitempty"`
+	// Earlier is the subtask's work before SubtaskFirst.
+	Earlier []shadowgit.Span `json:"earlier,omitempty"`
 }
 
 // diffs returns the checkpoint's diffs, still without their patches. Spans with the same start share one.
 func (c checkpoint) diffs() (diffs []*diff) {
 	add := func(span client.DiffSpan, from string) {
-		if i := slices.IndexFunc(diffs, func(d *diff) bool { return d.FromRef == from }); i >= 0 {
+		if i := slices.IndexFunc(diffs, func(d *diff) bool { return d.FromRef == from && d.earlier == nil }); i >= 0 {
 			diffs[i].Of = append(diffs[i].Of, span)
 		} else if from != "" {
 			diffs = append(diffs, &diff{DiffInput: client.DiffInput{Of: []client.DiffSpan{span}, FromRef: from}})
 		}
 	}
 	add(client.DiffSpanCheckpoint, c.Previous)
-	add(client.DiffSpanSubtask, c.SubtaskFirst)
+	if len(c.Earlier) == 0 {
+		add(client.DiffSpanSubtask, c.SubtaskFirst)
+	} else {
+		diffs = append(diffs, &diff{DiffInput: client.DiffInput{Of: []client.DiffSpan{client.DiffSpanSubtask}, FromRef: c.SubtaskFirst}, earlier: c.Earlier})
+	}
 	add(client.DiffSpanSession, c.SessionFirst)
 	return diffs
 }
@@ -85,7 +94,8 @@ func (e *execution) forgo(ctx context.Context, c checkpoint, d *diff, reason str
 	}
 }
 
-// upload waits out only a rate limit. A proxy that cuts a big upload off looks just like an outage, which would be waited out for ever.
+// upload waits out only a rate limit and a file store that is full or away.
+// A proxy that cuts a big upload off looks just like an outage, which would be waited out for ever.
 // So it waits until a small call gets through, and then counts the failure as a fault, for which patience is bounded.
 func (e *execution) upload(ctx context.Context, at *attempt, c checkpoint, diffs []*diff) error {
 	input := client.ReportCheckpointInput{SubtaskId: c.SubtaskID, Ref: c.Ref, Timestamp: &c.At, Last: c.Last, IdempotencyKey: c.Key}
@@ -95,12 +105,35 @@ func (e *execution) upload(ctx context.Context, at *attempt, c checkpoint, diffs
 	for _, d := range diffs {
 		input.Diffs = append(input.Diffs, d.DiffInput)
 	}
+	var told bool
 	return client.Retry{Patience: client.Forever}.Do(ctx, func() error {
 		_, err := client.ReportCheckpoint(ctx, at.api.WithRetry(0, nil), input)
+		if reason := fileStoreFault(err); reason != "" {
+			told = told || e.explainWait(ctx, at, input.IdempotencyKey, reason)
+			return err
+		}
 		if client.Is(err, client.Unavailable, client.Foreign) {
 			_, _ = client.GetStanding(ctx, at.api, at.ExecutionID)
 			return &client.Error{Code: client.Foreign, Message: err.Error()}
 		}
 		return err
 	})
+}
+
+// fileStoreFault returns the server's words if it could not store an upload, and else "".
+func fileStoreFault(err error) string {
+	if e, ok := errors.AsType[*client.Error](err); ok && e.Code == client.Unavailable && strings.Contains(e.Message, "file store") {
+		return e.Message
+	}
+	return ""
+}
+
+// explainWait tells people why the prompt stands still, ahead of the outbox. It reports whether the server has heard.
+func (e *execution) explainWait(ctx context.Context, at *attempt, key, reason string) bool {
+	e.log.Warn("a diff waits for the server's file store", "reason", reason)
+	_, err := client.ReportMessages(ctx, at.api, at.ExecutionID, []client.BotMessageInput{{
+		Kind: client.MessageKindText, IdempotencyKey: "store-" + digest(key),
+		Body: "The diff waits on the runner, and is sent as soon as the server can store it. The server says: " + reason,
+	}})
+	return err == nil || client.Over(err)
 }

@@ -187,14 +187,14 @@ func TestUndoKeepsLaterEditsAndAConflictChangesNothing(t *testing.T) {
 	w.await(s.task, client.TaskStatusCompleted)
 
 	s.undo(1)
-	failure := w.await(s.task, client.TaskStatusFailed).Error
+	failure := s.awaitUndo()
 	assert.Equal(t, "REVERT_CONFLICT", failure.Code)
 	assert.False(t, failure.Retryable)
 	assert.Contains(t, failure.Message, `"list"`)
-	assert.JSONEq(t, `{"files": ["list"]}`, string(*failure.Details))
+	assert.JSONEq(t, `{"files": ["list"], "prompts": [3], "outsideEdit": false}`, string(*failure.Details))
 
-	s.undo(0)
-	assert.Equal(t, "The prompt's changes are undone.", *w.await(s.task, client.TaskStatusCompleted).Summary)
+	s.undone(0)
+	assert.Equal(t, "The prompt's changes are undone.", s.current("summary").Get("summary").Str)
 	assert.Equal(t, "1\n2\n3\nFOUR\n5\n", w.read("list"))
 	assert.Equal(t, []string{"a list", "b list", "list", "", "a list"}, s.changes())
 	assert.Equal(t, "b\nlist", w.inProject("ls"))

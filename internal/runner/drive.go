@@ -26,6 +26,9 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 		return "", err
 	}
 	job.Masker = e.maskerFor(job)
+	h.tools = e.watchTools(driver, job)
+	helpers.Go(func() { e.stayAlive(running) })
+	e.recorder.resume(idleBeforeRetry)
 	run, err := driver.Start(e.live, job, h)
 	if err != nil {
 		return "", err
@@ -42,6 +45,7 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 	}()
 	if reason := e.steer(run, parcels, done); reason != nil {
 		e.outbox.liftLimit()
+		e.recorder.resume(idlePaused) // A stop wakes the agent, which may then clean up.
 		run.Stop()
 		<-done
 		return "", reason // An agent that is stopped may well exit with status 0, so its own result does not count.
@@ -71,6 +75,7 @@ func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan stru
 			}
 			switch at := e.current.Load(); {
 			case order == notHalted && paused:
+				e.recorder.resume(idlePaused)
 				if err := run.Resume(); err != nil {
 					return err
 				}
@@ -78,7 +83,9 @@ func (e *execution) steer(run agent.Run, parcels <-chan parcel, done <-chan stru
 			case order == notHalted, paused, declined == at:
 			default:
 				refusal := run.Pause()
-				if paused = refusal == nil; !paused && e.decline(at, refusal) && order == haltedByBudget {
+				if paused = refusal == nil; paused {
+					e.recorder.suspend(idlePaused)
+				} else if e.decline(at, refusal) && order == haltedByBudget {
 					declined = at
 				}
 			}

@@ -21,7 +21,8 @@ type host struct {
 	// running ends with the run.
 	running context.Context
 	// box is the run's sandbox, and is nil for an agent that runs elsewhere.
-	box *sandbox.Box
+	box   *sandbox.Box
+	tools *toolWatch
 	// asking is held for reading by each open question, so that the run's end can wait for their withdrawal.
 	asking sync.RWMutex
 
@@ -35,6 +36,11 @@ func (e *execution) Message(m agent.Message) {
 		input.Data = &m.Data
 	}
 	e.post(report{Message: input})
+}
+
+func (h *host) Message(m agent.Message) {
+	h.tools.see(m)
+	h.execution.Message(m)
 }
 
 func (h *host) Steps(steps []agent.Step) {
@@ -75,6 +81,7 @@ func (h *host) Conversation(id string) {
 
 func (h *host) Checkpoint() {
 	h.notify(h.box.Checkpoint(h.live))
+	h.tools.wrote()
 	h.recorder.checkpoint()
 }
 

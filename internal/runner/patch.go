@@ -28,6 +28,8 @@ const (
 type diff struct {
 	client.DiffInput
 	size int64
+	// earlier is work before FromRef that the patch also holds.
+	earlier []shadowgit.Span
 }
 
 func (d *diff) serves(span client.DiffSpan) bool { return slices.Contains(d.Of, span) }
@@ -35,13 +37,23 @@ func (d *diff) serves(span client.DiffSpan) bool { return slices.Contains(d.Of, 
 // makePatch streams a diff's patch into a file. So memory stays bounded, a repeated upload runs no git,
 // and a patch that cannot be made is never taken for a failure of the network.
 func (e *execution) makePatch(ctx context.Context, d *diff, to string, limit int64) error {
+	if d.earlier != nil {
+		spans := append(slices.Clone(d.earlier), shadowgit.Span{From: d.FromRef, To: to})
+		joined, err := inShadow(ctx, e.shadows.of(e.Dir), func(ctx context.Context, repo *shadowgit.Repo) (shadowgit.Span, error) {
+			return repo.Join(ctx, spans)
+		})
+		if err != nil {
+			return err
+		}
+		d.FromRef, to = joined.From, joined.To
+	}
 	if d.FromRef == to {
 		return nil
 	}
 	if err := os.MkdirAll(e.patchDir(), 0o700); err != nil {
 		return err
 	}
-	path := filepath.Join(e.patchDir(), d.FromRef)
+	path := filepath.Join(e.patchDir(), d.FromRef+to)
 	omitted, err := inShadow(ctx, e.shadows.of(e.Dir), func(ctx context.Context, repo *shadowgit.Repo) ([]shadowgit.Omission, error) {
 		f, err := os.Create(path)
 		if err != nil {

@@ -17,6 +17,7 @@ const (
 )
 
 func (h *host) MustAsk(use agent.ToolUse) bool {
+	h.tools.starting(use)
 	effect := h.decide(h.running, use).Effect
 	return effect == rule.Deny || effect == rule.Ask
 }

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/shadowgit"
 )
 
 // subtask is a prompt of this execution, and how far its snapshots have got.
@@ -21,6 +23,13 @@ type subtask struct {
 	SessionFirst string `json:"sessionFirst,omitempty"`
 	First        string `json:"first,omitempty"`
 	Latest       string `json:"latest,omitempty"`
+	// Earlier is its work before First, which could not be carried over somebody else's change to the same lines.
+	Earlier []shadowgit.Span `json:"earlier,omitempty"`
+	// Idle is whether the agent has been unable to write since Latest.
+	Idle bool `json:"idle,omitempty"`
+	// Position is what the project's repository had checked out at Latest, and Branches those that it had at the start.
+	Position shadowgit.Position `json:"position,omitzero"`
+	Branches []string           `json:"branches,omitempty"`
 }
 
 // noDiff says why a subtask has no diff.
@@ -34,8 +43,14 @@ type noDiff struct {
 type recorder struct {
 	*execution
 
-	busy sync.Mutex // lets one call run at a time, and guards slow and the reading of Open
-	slow bool       // a checkpoint ran out of time, so the agent is held up for no more of them
+	busy  sync.Mutex // lets one call run at a time, and guards the plain fields below and the reading of Open
+	slow  bool       // a checkpoint ran out of time, so the agent is held up for no more of them
+	idle  idleReason
+	begun bool // this runner has opened a subtask; if not, one that is open is a dead runner's
+	// switching is whether the agent has run a command that changes branch, since it was last known to run none.
+	switching atomic.Bool
+	// switchedFrom is where the repository stood before a person switched branch, if one has.
+	switchedFrom shadowgit.Position
 }
 
 // snapshot is the state of the files, or why that is unknown.
@@ -69,7 +84,7 @@ func (r *recorder) turnTo(subtaskID string) {
 		r.begin(waiting[i], r.snapshot(ctx))
 		return
 	}
-	now := r.snapshot(r.life.reporting)
+	now := r.observe(r.life.reporting)
 	r.conclude(now)
 	r.begin(waiting[i], now)
 }
@@ -78,15 +93,21 @@ func (r *recorder) turnTo(subtaskID string) {
 func (r *recorder) checkpoint() {
 	r.busy.Lock()
 	defer r.busy.Unlock()
+	r.takeCheckpoint()
+}
+
+// takeCheckpoint reports whether Latest is now the state of the files.
+func (r *recorder) takeCheckpoint() bool {
 	if r.Open == nil || r.Open.First == "" || r.slow {
-		return
+		return false
 	}
-	now := r.snapshot(r.live)
+	now := r.observe(r.live)
 	r.slow = errors.Is(now.err, errSlow)
 	if now.err == nil && now.ref != r.Open.Latest {
 		r.post(report{Checkpoint: r.Open.checkpointAt(now.ref)})
 		r.note(func() { r.Open.Latest = now.ref })
 	}
+	return now.err == nil
 }
 
 // close ends the open subtask, and leaves waiting only the messages that the agent never turned to.
@@ -95,7 +116,10 @@ func (r *recorder) close() {
 	r.busy.Lock()
 	defer r.busy.Unlock()
 	if r.Open != nil {
-		r.conclude(r.snapshot(r.life.reporting))
+		if !r.begun {
+			r.excludeDowntime()
+		}
+		r.conclude(r.observe(r.life.reporting))
 	}
 	for _, s := range r.waiting() {
 		if s.MessageID == "" {
@@ -107,7 +131,7 @@ func (r *recorder) close() {
 	})
 }
 
-// begin opens a subtask. One that an earlier attempt began keeps its first snapshot.
+// begin opens a subtask. One that an earlier attempt began keeps its work, without what has changed since that ended.
 func (r *recorder) begin(s subtask, now snapshot) {
 	ctx, shadow := r.life.reporting, r.shadows.of(r.Dir)
 	var sessionFirst, previous string
@@ -123,10 +147,18 @@ func (r *recorder) begin(s subtask, now snapshot) {
 		err = shadow.mark(ctx, now.ref, marks...)
 	}
 	if err == nil {
-		s.SessionFirst, s.First, s.Latest = cmp.Or(sessionFirst, now.ref), cmp.Or(s.First, now.ref), now.ref
+		s.SessionFirst, s.First, s.Latest = cmp.Or(sessionFirst, now.ref), cmp.Or(s.First, now.ref), cmp.Or(s.Latest, now.ref)
+		if s.Position.Commit == "" {
+			s.Position, _ = r.switchesSince(ctx, shadowgit.Position{})
+		}
+		if s.Position.Commit != "" && !r.Worktree {
+			s.Branches = r.branches(ctx)
+		}
 	} else {
 		s.First = ""
 	}
+	s.Idle, r.begun = r.idle != 0, true
+	r.switching.Store(false)
 	r.note(func() {
 		r.Open, r.Waiting = &s, slices.DeleteFunc(r.Waiting, func(other subtask) bool { return other.ID == s.ID })
 	})
@@ -150,7 +182,9 @@ func (r *recorder) conclude(now snapshot) {
 	}
 	err := now.err
 	if err == nil {
-		err = r.shadows.of(r.Dir).mark(r.life.reporting, now.ref, r.marksOf(s.ID)+lastMark, r.SessionID+lastMark)
+		ctx, shadow := r.life.reporting, r.shadows.of(r.Dir)
+		err = errors.Join(shadow.markSpans(ctx, r.marksOf(s.ID), s.spansTo(now.ref)), shadow.mark(ctx, now.ref, r.SessionID+lastMark))
+		r.savePosition(s)
 	}
 	if err != nil {
 		r.excuse(s.ID, "the snapshot after the prompt failed: "+err.Error())
@@ -179,7 +213,7 @@ func (r *recorder) closing() *checkpoint {
 func (s *subtask) checkpointAt(ref string) *checkpoint {
 	return &checkpoint{
 		SubtaskID: s.ID, Key: client.NewKey(), At: time.Now(), Ref: ref,
-		Previous: s.Latest, SubtaskFirst: s.First, SessionFirst: s.SessionFirst,
+		Previous: s.Latest, SubtaskFirst: s.First, SessionFirst: s.SessionFirst, Earlier: s.Earlier,
 	}
 }
 

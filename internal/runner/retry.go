@@ -64,13 +64,18 @@ func (r *recorder) reopen(subtasks []subtask) error {
 	var begun string
 	for i, s := range slices.Backward(subtasks) {
 		// If the snapshots cannot be read, none can be taken either, and the subtask will say so.
-		if first, _, _ := r.shadows.of(r.Dir).span(r.life.reporting, r.marksOf(s.ID)); first != "" {
+		if spans, _ := r.shadows.of(r.Dir).spans(r.life.reporting, r.marksOf(s.ID)); len(spans) > 0 {
+			last := len(spans) - 1
+			s.Earlier, s.First, s.Latest, s.Position = spans[:last], spans[last].From, spans[last].To, r.savedPosition(s.ID)
 			begun, subtasks = s.ID, subtasks[i:]
-			subtasks[0].First = first
+			subtasks[0] = s
 			break
 		}
 	}
 	err := r.update(func() { r.Waiting = subtasks })
-	r.turnTo(begun)
+	if begun != "" {
+		r.suspend(idleBeforeRetry)
+		r.turnTo(begun)
+	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,15 +19,17 @@ type journal struct {
 
 func (r *Repo) journalPath() string { return filepath.Join(r.gitDir, "errand-undo") }
 
-// apply makes all of the edits to the directory, or none.
-func (r *Repo) apply(ctx context.Context, edits []change) error {
+// apply makes all of the edits to the directory, or none. A file keeps its permissions, unless restored has others.
+func (r *Repo) apply(ctx context.Context, edits []change, restored map[string]fs.FileMode) error {
 	j := journal{Edits: edits, Perms: map[string]fs.FileMode{}}
 	for _, c := range edits {
 		if info, err := os.Lstat(r.abs(c.Path)); err == nil && info.Mode().IsRegular() {
 			j.Perms[c.Path] = info.Mode().Perm()
 		}
 	}
-	ed, err := r.editor(j.Perms)
+	perms := maps.Clone(j.Perms)
+	maps.Copy(perms, restored)
+	ed, err := r.editor(perms)
 	if err != nil {
 		return err
 	}

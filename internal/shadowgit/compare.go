@@ -16,6 +16,12 @@ var ErrUnknownSnapshot = errors.New("no such snapshot on this runner")
 type snapshot struct {
 	ref, tree string
 	leftOut   leftOut
+	perms     perms
+}
+
+func (s snapshot) omits(path string) bool {
+	_, ok := s.leftOut.covering(path)
+	return ok
 }
 
 func (r *Repo) read(ctx context.Context, refs ...string) ([]snapshot, error) {
@@ -35,11 +41,12 @@ func (r *Repo) read(ctx context.Context, refs ...string) ([]snapshot, error) {
 		}
 		head, message, _ := strings.Cut(rest[:size], "\n\n")
 		tree, _, _ := strings.Cut(strings.TrimPrefix(head, "tree "), "\n")
+		perms, message, permsErr := parsePerms(message)
 		left, err := parseLeftOut(message)
-		if err != nil {
+		if err := errors.Join(permsErr, err); err != nil {
 			return nil, fmt.Errorf("read snapshot %s: %w", ref, err)
 		}
-		snapshots[i], out = snapshot{ref, tree, left}, rest[size+1:]
+		snapshots[i], out = snapshot{ref, tree, left, perms}, rest[size+1:]
 	}
 	return snapshots, nil
 }
@@ -57,7 +64,11 @@ type version struct {
 func (v version) absent() bool { return v.Mode == modeAbsent }
 
 func (r *Repo) changes(ctx context.Context, from, to string) ([]change, error) {
-	out, err := r.git.text(ctx, "diff-tree", "-r", "-z", "--no-renames", from, to)
+	return changesIn(ctx, r.git, from, to)
+}
+
+func changesIn(ctx context.Context, g git, args ...string) ([]change, error) {
+	out, err := g.text(ctx, append([]string{"diff-tree", "-r", "-z", "--no-renames"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -79,6 +90,7 @@ type comparison struct {
 	hidden   []string // files that one snapshot holds and the other left out
 	secrets  []change // those that were taken out of changes
 	omitted  []Omission
+	ends     []snapshot // the two
 }
 
 func (r *Repo) compare(ctx context.Context, from, to string) (comparison, error) {
@@ -90,7 +102,7 @@ func (r *Repo) compare(ctx context.Context, from, to string) (comparison, error)
 	if err != nil {
 		return comparison{}, err
 	}
-	c := comparison{from: pair[0].tree, to: pair[1].tree}
+	c := comparison{from: pair[0].tree, to: pair[1].tree, ends: pair}
 	reasons := map[string]Reason{}
 	either := leftOut{}
 	for i, s := range pair {

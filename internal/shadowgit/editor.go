@@ -18,7 +18,7 @@ const draftName = ".errand-undo.tmp"
 type editor struct {
 	repo  *Repo
 	root  *os.Root
-	perms map[string]fs.FileMode // to keep, by path
+	perms map[string]fs.FileMode // by path; a folder's has a final slash
 }
 
 func (r *Repo) editor(perms map[string]fs.FileMode) (editor, error) {
@@ -66,7 +66,7 @@ func (ed editor) set(ctx context.Context, name string, v version) error {
 			return err
 		}
 	}
-	if err := ed.root.MkdirAll(path.Dir(name), 0o777); err != nil {
+	if err := ed.makeFolder(path.Dir(name)); err != nil {
 		return err
 	}
 	draft := path.Join(path.Dir(name), draftName)
@@ -74,6 +74,25 @@ func (ed editor) set(ctx context.Context, name string, v version) error {
 		return err
 	}
 	return ed.root.Rename(draft, name)
+}
+
+// makeFolder creates a folder and those above it, where they are missing.
+func (ed editor) makeFolder(name string) error {
+	if _, err := ed.root.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := ed.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	perm := ed.perms[name+"/"]
+	if perm == 0 {
+		return ed.root.Mkdir(name, 0o777)
+	}
+	perm |= 0o700 // It has files to take.
+	if err := ed.root.Mkdir(name, perm); err != nil {
+		return err
+	}
+	return ed.root.Chmod(name, perm) // whatever the umask
 }
 
 // write creates a file with the given permissions, or the usual ones for 0, and the version's executable bit.

@@ -65,7 +65,7 @@ func (im *importer) commit(message, tree, parent string) string {
 		im.printf("from %s\n", parent)
 	}
 	if tree != "" {
-		im.put("", "040000", tree)
+		im.put("", modeFolder, tree)
 	}
 	return mark
 }

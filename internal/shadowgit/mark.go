@@ -64,3 +64,55 @@ func checkRefs(refs ...string) error {
 	}
 	return nil
 }
+
+// The marks of a piece of work are OWNER/first and OWNER/last for its latest span, and OWNER/earlier-N-first and
+// OWNER/earlier-N-last for those before it.
+func spanMarks(owner string, earlier int) (first, last string) {
+	prefix := fmt.Sprintf("%s/earlier-%d-", owner, earlier)
+	return prefix + "first", prefix + "last"
+}
+
+// MarkSpans names the spans of a piece of work, in one step.
+func (r *Repo) MarkSpans(ctx context.Context, owner string, spans []Span) error {
+	owner, err := markRef(owner)
+	if err != nil {
+		return err
+	}
+	var updates strings.Builder
+	for i, s := range spans {
+		first, last := spanMarks(owner, i)
+		if i == len(spans)-1 {
+			first, last = owner+"/first", owner+"/last"
+		}
+		if err := checkRefs(s.From, s.To); err != nil {
+			return err
+		}
+		fmt.Fprintf(&updates, "update %s %s\nupdate %s %s\n", first, s.From, last, s.To)
+	}
+	_, err = r.git.pipe(ctx, updates.String(), "update-ref", "--stdin")
+	return err
+}
+
+// MarkedSpans returns what MarkSpans was given, or nothing if the work has no first snapshot.
+// The end is empty for work of which only the first is marked.
+func (r *Repo) MarkedSpans(ctx context.Context, owner string) (spans []Span, err error) {
+	if owner, err = markRef(owner); err != nil {
+		return nil, err
+	}
+	out, err := r.git.text(ctx, "for-each-ref", "--format=%(refname) %(objectname)", owner)
+	marked := map[string]string{}
+	for line := range strings.SplitSeq(out, "\n") {
+		name, ref, _ := strings.Cut(line, " ")
+		marked[name] = ref
+	}
+	if err != nil || marked[owner+"/first"] == "" {
+		return nil, err
+	}
+	for {
+		first, last := spanMarks(owner, len(spans))
+		if marked[first] == "" {
+			return append(spans, Span{marked[owner+"/first"], marked[owner+"/last"]}), nil
+		}
+		spans = append(spans, Span{marked[first], marked[last]})
+	}
+}

@@ -1,9 +1,12 @@
 package shadowgit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,10 +35,11 @@ func conflict(paths []string) error {
 	return &ConflictError{Paths: slices.Compact(paths)}
 }
 
-// Revert takes the changes between two snapshots out of the current files, by a three-way merge. It undoes everything
-// in their patch or nothing, and returns a *ConflictError if later changes are in the way. What the patch omits stays
-// as it is, as does every file that is ignored or left out now. Reverting again changes nothing.
-func (r *Repo) Revert(ctx context.Context, from, to string) error {
+// Revert takes the changes between two snapshots out of the current files, by a three-way merge, and then those of any
+// earlier spans, which are given oldest first. It undoes everything in their patches or nothing, and returns
+// a *ConflictError if later changes are in the way. What a patch omits stays as it is, as does every file that is
+// ignored or left out now. Reverting one span again changes nothing.
+func (r *Repo) Revert(ctx context.Context, from, to string, earlier ...Span) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.git.require(ctx, OldestGitForUndo); err != nil {
@@ -44,33 +48,106 @@ func (r *Repo) Revert(ctx context.Context, from, to string) error {
 	if err := r.rollBack(ctx); err != nil {
 		return err
 	}
-	undone, err := r.compare(ctx, from, to)
-	if err != nil || len(undone.changes) == 0 {
+	undone, err := r.compareEach(ctx, append(slices.Clone(earlier), Span{from, to}))
+	if err != nil || len(undone) == 0 {
 		return err
 	}
 	now, err := r.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	merged, conflicts, err := r.merge(ctx, undone, now)
+	edits, conflicts, err := r.planRevert(ctx, undone, now)
 	if err != nil {
 		return err
 	}
-	edits, err := r.changes(ctx, now.tree, merged)
-	if err != nil {
-		return err
-	}
-	if conflicts = append(conflicts, blocked(now.leftOut, undone.changes, edits)...); len(conflicts) > 0 {
+	if len(conflicts) > 0 {
 		return conflict(conflicts)
 	}
-	return r.apply(ctx, edits)
+	return r.apply(ctx, edits, earlierPerms(undone, now))
 }
 
-// merge returns the tree that the current files have once a comparison's changes are undone.
-func (r *Repo) merge(ctx context.Context, undone comparison, now snapshot) (tree string, conflicts []string, err error) {
+// Conflicts returns the files that would be in the way of reverting some spans, if the directory were at a snapshot.
+func (r *Repo) Conflicts(ctx context.Context, spans []Span, at string) ([]string, error) {
+	undone, err := r.compareEach(ctx, spans)
+	if err != nil {
+		return nil, err
+	}
+	state, err := r.read(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	_, conflicts, err := r.planRevert(ctx, undone, state[0])
+	return conflicts, err
+}
+
+// Changed returns the files that some spans changed.
+func (r *Repo) Changed(ctx context.Context, spans []Span) (paths []string, err error) {
+	all, err := r.compareEach(ctx, spans)
+	for _, c := range all {
+		for _, changed := range c.changes {
+			paths = append(paths, changed.Path)
+		}
+	}
+	return paths, err
+}
+
+// compareEach returns the comparisons of the spans that changed something, latest first.
+func (r *Repo) compareEach(ctx context.Context, spans []Span) (all []comparison, err error) {
+	for _, s := range slices.Backward(spans) {
+		c, err := r.compare(ctx, s.From, s.To)
+		if err != nil {
+			return nil, err
+		}
+		if len(c.changes) > 0 {
+			all = append(all, c)
+		}
+	}
+	return all, nil
+}
+
+// planRevert returns the edits that take some comparisons out of a snapshot, and the files that are in the way.
+func (r *Repo) planRevert(ctx context.Context, undone []comparison, now snapshot) (edits []change, conflicts []string, err error) {
+	tree := now.tree
+	var changes []change
+	for _, c := range undone {
+		var more []string
+		if tree, more, err = r.merge(ctx, c, tree); err != nil {
+			return nil, nil, err
+		}
+		conflicts, changes = append(conflicts, more...), append(changes, c.changes...)
+	}
+	edits, err = r.changes(ctx, now.tree, tree)
+	return edits, append(conflicts, blocked(now.leftOut, changes, edits)...), err
+}
+
+// earlierPerms returns the permissions that an undo puts back: those of the changed files, unless somebody has set others
+// since, and those of their folders, under names with a final slash.
+func earlierPerms(undone []comparison, now snapshot) map[string]fs.FileMode {
+	earlier := map[string]fs.FileMode{}
+	for _, c := range undone {
+		before, after := c.ends[0].perms, c.ends[1].perms
+		for _, file := range c.changes {
+			perm := before.of(file.Old.Mode, file.Path)
+			if perm == 0 {
+				continue
+			}
+			current := cmp.Or(earlier[file.Path], now.perms.of(file.New.Mode, file.Path))
+			if file.New.absent() || current == after.of(file.New.Mode, file.Path) {
+				earlier[file.Path] = perm
+			}
+			for folder := range lineage(path.Dir(file.Path)) {
+				earlier[folder+"/"] = before.of(modeFolder, folder)
+			}
+		}
+	}
+	return earlier
+}
+
+// merge returns what becomes of a tree once a comparison's changes are undone.
+func (r *Repo) merge(ctx context.Context, undone comparison, now string) (tree string, conflicts []string, err error) {
 	commits, err := r.write(ctx, func(im *importer) {
 		base := undone.commit(im, undone.to, "")
-		im.commit("", now.tree, base)
+		im.commit("", now, base)
 		undone.commit(im, undone.from, base)
 	})
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // Snapshot records the directory's files, durably, and returns the snapshot's ref: 40 hexadecimal digits. A directory
-// in which nothing changed gives the same ref. The ref also covers the names of what was left out, so two that differ
+// in which nothing changed gives the same ref. The ref also covers permissions and the names of what was left out, so two that differ
 // may have an empty patch.
 //
 // No single file can make it fail: one that cannot be held is left out, and Patch says so.
@@ -63,7 +63,7 @@ func (s *scan) store(ctx context.Context) (snapshot, error) {
 				files = append(files, file{path, mode, im.blob(content)})
 			}
 		}
-		im.commit(s.leftOut.String(), before.Tree, "")
+		im.commit(s.leftOut.String()+s.perms().String(), before.Tree, "")
 		for path, old := range before.Folders {
 			now := s.folders[path].Entries
 			for name, e := range old.Entries {

@@ -1,0 +1,211 @@
+package shadowgit
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"time"
+)
+
+// Span is a stretch of one author's work: the snapshots at its start and at its end.
+type Span struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// Carry moves a span onto a later snapshot, which has somebody else's changes. It returns a snapshot that differs from
+// the later one by the span's changes alone. If both changed the same lines there is no such snapshot, and ok is false.
+func (r *Repo) Carry(ctx context.Context, s Span, later string) (from string, ok bool, err error) {
+	switch s.To {
+	case later:
+		return s.From, true, nil
+	case s.From:
+		return later, true, nil
+	}
+	from, clashes, err := r.carry(ctx, s, later)
+	return from, len(clashes) == 0, err
+}
+
+// carry also returns the span's changes that clash. Those files are in the result as the later snapshot has them.
+func (r *Repo) carry(ctx context.Context, s Span, later string) (from string, clashes []change, err error) {
+	all, err := r.read(ctx, s.From, s.To, later)
+	if err != nil {
+		return "", nil, err
+	}
+	start, end := all[0], all[1]
+	own, err := r.changes(ctx, s.From, s.To)
+	if err != nil {
+		return "", nil, err
+	}
+	others, err := r.changeSet(ctx, s.To, later)
+	if err != nil {
+		return "", nil, err
+	}
+	d := derive(all[2])
+	for path, g := range end.leftOut {
+		if _, before := start.leftOut[path]; !before && d.leftOut[path].reason == g.reason {
+			delete(d.leftOut, path)
+		}
+	}
+	for path, g := range start.leftOut {
+		if end.leftOut[path] != g {
+			d.leftOut[path] = g
+		}
+	}
+	for _, c := range own {
+		v, ok := c.Old, !others.crosses(c.Path)
+		if other, both := others.files[c.Path]; ok && both {
+			if v, ok, err = r.mergeVersions(ctx, c.New, c.Old, other.New); err != nil {
+				return "", nil, err
+			}
+		}
+		if ok {
+			d.set(c.Path, v, start)
+		} else {
+			clashes = append(clashes, c)
+		}
+	}
+	from, err = r.storeDerived(ctx, d, s.From)
+	return from, clashes, err
+}
+
+// Join returns two snapshots whose patch has the changes of some spans, in order, and nothing from between them.
+// Where a file's changes on both sides of a gap cannot be told without those in the gap, it has the later span's.
+func (r *Repo) Join(ctx context.Context, spans []Span) (Span, error) {
+	whole := spans[0]
+	for _, next := range spans[1:] {
+		from, clashes, err := r.carry(ctx, whole, next.From)
+		if err == nil {
+			whole, err = r.addClashes(ctx, whole, next, from, clashes)
+		}
+		if err != nil {
+			return Span{}, err
+		}
+	}
+	return whole, nil
+}
+
+// addClashes completes a join. A change that could not be carried forward stays as it was made, and the next span's
+// change to that file is carried back onto it.
+func (r *Repo) addClashes(ctx context.Context, earlier, next Span, from string, clashes []change) (joined Span, err error) {
+	all, err := r.read(ctx, earlier.From, earlier.To, from, next.To)
+	if err != nil {
+		return Span{}, err
+	}
+	later, err := r.changeSet(ctx, next.From, next.To)
+	if err != nil {
+		return Span{}, err
+	}
+	sinceThen, err := r.changeSet(ctx, earlier.To, next.To)
+	if err != nil {
+		return Span{}, err
+	}
+	start, end := derive(all[2]), derive(all[3])
+	for _, c := range clashes {
+		v, ok := c.New, !sinceThen.crosses(c.Path) && !all[0].omits(c.Path) && !all[1].omits(c.Path)
+		if again, both := later.files[c.Path]; ok && both {
+			if v, ok, err = r.mergeVersions(ctx, again.Old, again.New, c.New); err != nil {
+				return Span{}, err
+			}
+		}
+		if ok {
+			start.set(c.Path, c.Old, all[0])
+			end.set(c.Path, v, all[1])
+		}
+	}
+	if joined.From, err = r.storeDerived(ctx, start, from); err == nil {
+		joined.To, err = r.storeDerived(ctx, end, next.To)
+	}
+	return joined, err
+}
+
+// AsOf returns a span's end without the files that were written after a time, which it has as they were at the start.
+// The end must be the directory as it is now. A deletion has no time, and stays.
+func (r *Repo) AsOf(ctx context.Context, s Span, at time.Time) (string, error) {
+	pair, err := r.read(ctx, s.From, s.To)
+	if err != nil {
+		return "", err
+	}
+	changes, err := r.changes(ctx, s.From, s.To)
+	if err != nil {
+		return "", err
+	}
+	d := derive(pair[1])
+	for _, c := range changes {
+		if info, err := os.Lstat(r.abs(c.Path)); err == nil && !c.New.absent() && statOf(info).Changed > at.UnixNano() {
+			d.set(c.Path, c.Old, pair[0])
+		}
+	}
+	if len(d.files) == 0 {
+		return s.To, nil
+	}
+	return r.storeDerived(ctx, d, s.To)
+}
+
+// changeSet is the changes between two snapshots, for look-up.
+type changeSet struct {
+	files   map[string]change
+	folders map[string]bool // those above a file that was written
+}
+
+func (r *Repo) changeSet(ctx context.Context, from, to string) (changeSet, error) {
+	changes, err := r.changes(ctx, from, to)
+	set := changeSet{map[string]change{}, map[string]bool{}}
+	for _, c := range changes {
+		set.files[c.Path] = c
+		for folder := range lineage(c.Path) {
+			if folder != c.Path && !c.New.absent() {
+				set.folders[folder] = true
+			}
+		}
+	}
+	return set, err
+}
+
+// crosses reports whether the changes need a folder at a file's path, or put a file in the place of one of its folders.
+func (s changeSet) crosses(path string) bool {
+	for folder := range lineage(path) {
+		if c, ok := s.files[folder]; ok && folder != path && !c.New.absent() {
+			return true
+		}
+	}
+	return s.folders[path]
+}
+
+// mergeVersions is a three-way merge of one file. It reports false for a conflict.
+func (r *Repo) mergeVersions(ctx context.Context, base, ours, theirs version) (merged version, ok bool, err error) {
+	if ours == theirs {
+		return ours, true, nil
+	}
+	dir, err := os.MkdirTemp(r.gitDir, "errand-merge-")
+	if err != nil {
+		return merged, false, err
+	}
+	defer os.RemoveAll(dir)
+	args := []string{"merge-file", "--stdout", "--quiet"}
+	for i, v := range []version{ours, base, theirs} {
+		if v.Mode != modeFile && v.Mode != modeExecutable {
+			return merged, false, nil
+		}
+		path := filepath.Join(dir, strconv.Itoa(i))
+		content, err := r.git.pipe(ctx, "", "cat-file", "blob", v.Blob)
+		if err := errors.Join(err, os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return merged, false, err
+		}
+		args = append(args, path)
+	}
+	content, err := r.git.pipe(ctx, "", args...)
+	if _, refused := errors.AsType[*exec.ExitError](err); refused { // There are conflicts, or the file is binary.
+		return merged, false, nil
+	} else if err != nil {
+		return merged, false, err
+	}
+	if merged.Mode = ours.Mode; ours.Mode == base.Mode {
+		merged.Mode = theirs.Mode
+	}
+	merged.Blob, err = r.storeBlob(ctx, content)
+	return merged, err == nil, err
+}
