@@ -84,6 +84,7 @@ func (e *execution) run(work func() (summary string, err error)) {
 	summary, err := work()
 	e.end(errEnded)
 	e.recorder.close()
+	e.releaseBranch()
 	e.dirTurn.leave()
 	e.finish(summary, e.withHold(err))
 

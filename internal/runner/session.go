@@ -20,6 +20,8 @@ type sessionRecord struct {
 	Dir     string `json:"dir"`
 	// Branch is that of its worktree, and empty without one.
 	Branch string `json:"branch,omitempty"`
+	// Base is the commit at which a worktree session's diff starts.
+	Base string `json:"base,omitempty"`
 	// SetUp is whether the setup command has succeeded in the worktree.
 	SetUp bool `json:"setUp,omitempty"`
 }

@@ -37,7 +37,9 @@ func (e *execution) prepareWorktree(order *client.Order) error {
 	if err != nil {
 		return &agent.Error{Code: "WORKTREE_FAILED", Message: "cannot give the session a worktree: " + err.Error()}
 	}
+	e.notify(tree.Notices)
 	record.Project, record.Dir, record.SetUp = e.Project, tree.Dir, record.SetUp && !tree.Created
+	record.Branch, record.Base = tree.Branch, cmp.Or(record.Base, tree.Base)
 	if err := errors.Join(e.session.write(record), e.update(func() { e.Dir = tree.Dir })); err != nil {
 		return err
 	}
@@ -88,20 +90,95 @@ func (e *execution) setUp() error {
 	return nil
 }
 
-// commit saves what has changed in the session's worktree, if it has one. If that fails, the changes stay as they are.
+// commit saves what has changed in the session's worktree, if it has one. What it cannot save stays on disk, and after
+// a prompt it holds the queue. Before one it does not, since that prompt may be the one that sets things right.
 func (e *execution) commit(message string) {
 	if !e.Worktree {
 		return
 	}
 	ctx, cancel := context.WithTimeout(e.life.reporting, e.cfg.GitTimeout)
 	defer cancel()
-	_, leftOut, err := shadowgit.Commit(ctx, e.Project, e.folder.worktreeDir(e.SessionID), message)
-	if !slices.Equal(leftOut, e.uncommitted) && len(leftOut) > 0 {
-		e.uncommitted = leftOut
-		e.Message(agent.Message{Kind: agent.Log, Body: fmt.Sprintf("Files of secrets are left out of the commit: %q\n", leftOut)})
+	dir, afterPrompt := e.folder.worktreeDir(e.SessionID), message != outsideChanges
+	record, err := e.session.read()
+	var c shadowgit.Committed
+	if err == nil {
+		c, err = shadowgit.Commit(ctx, e.Project, dir, record.Branch, message)
+		e.notify(c.Notices)
+		e.followBranch(ctx, record, c)
 	}
-	if err != nil {
+	if !slices.Equal(c.Secrets, e.uncommitted) && len(c.Secrets) > 0 {
+		e.uncommitted = c.Secrets
+		e.Message(agent.Message{Kind: agent.Log, Body: fmt.Sprintf("Files of secrets are left out of the commit: %q\n", c.Secrets)})
+	}
+	if afterPrompt && len(c.Hidden) > 0 {
+		e.notify([]string{"Git was told to overlook " + shadowgit.NamePaths(c.Hidden) + ", so the changes there are in no commit."})
+	}
+	nested := fmt.Sprintf("no commit of the project holds the work in %s, which is in a submodule or a nested repository. It is kept in %s",
+		shadowgit.NamePaths(c.Nested), dir)
+	switch {
+	case err != nil && afterPrompt:
 		e.log.Warn("cannot commit in a worktree", "reason", err)
-		e.Message(agent.Message{Kind: agent.Log, Body: "The changes in the worktree could not be committed: " + err.Error() + "\n"})
+		e.holdQueue(fmt.Sprintf("the prompt's changes are not committed: %v. They are kept in %s; fix this there, or with another prompt", err, dir))
+	case err != nil:
+		e.Message(agent.Message{Kind: agent.Log, Body: "The earlier changes in the worktree are not committed: " + err.Error() + "\n"})
+	case afterPrompt && c.NestedChanged:
+		e.holdQueue(nested + "; commit and push it there, or delete the nested .git to make plain files of it")
+	case afterPrompt && len(c.Nested) > 0:
+		e.notify([]string{"As before this prompt, " + nested + "."})
+	}
+}
+
+// followBranch records and reports a branch that has a new name, or that has taken in commits of its base.
+func (e *execution) followBranch(ctx context.Context, record sessionRecord, c shadowgit.Committed) {
+	before := record
+	record.Branch = cmp.Or(c.Branch, record.Branch)
+	if c.Base != "" && record.Base != "" && c.Base != record.Base {
+		if err := e.moveSessionStart(ctx, record.Base, c.Base); err != nil {
+			e.log.Warn("the session's diff still starts at its old base", "reason", err)
+		} else {
+			record.Base = c.Base
+		}
+	}
+	if record.Branch == before.Branch && record.Base == before.Base {
+		return
+	}
+	e.post(report{Session: &client.ReportSessionInput{Branch: &record.Branch, BaseCommit: text.OrNil(record.Base)}})
+	if err := e.session.write(record); err != nil {
+		e.log.Error("cannot record the session's branch", "reason", err)
+	}
+}
+
+// moveSessionStart keeps the commits that the branch took from its base out of the session's diff.
+func (e *execution) moveSessionStart(ctx context.Context, oldBase, newBase string) error {
+	start, err := inShadow(ctx, e.shadows.of(e.Dir), func(ctx context.Context, repo *shadowgit.Repo) (string, error) {
+		start, err := repo.Marked(ctx, e.SessionID+firstMark)
+		if err != nil || start == "" {
+			return "", err
+		}
+		if start, err = repo.Rebase(ctx, start, e.Project, e.folder.worktreeDir(e.SessionID), oldBase, newBase); err != nil {
+			return "", err
+		}
+		return start, repo.Mark(ctx, e.SessionID+firstMark, start)
+	})
+	if err != nil || start == "" {
+		return err
+	}
+	return e.update(func() {
+		if e.Open != nil {
+			e.Open.SessionFirst = start
+		}
+	})
+}
+
+// releaseBranch lets a person have the session's branch until its next prompt.
+func (e *execution) releaseBranch() {
+	record, err := e.session.read()
+	if !e.Worktree || err != nil || record.Dir == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(e.life.reporting, e.cfg.GitTimeout)
+	defer cancel()
+	if err := shadowgit.ReleaseBranch(ctx, e.Project, e.folder.worktreeDir(e.SessionID), record.Branch); err != nil {
+		e.log.Warn("the worktree keeps its branch checked out", "reason", err)
 	}
 }

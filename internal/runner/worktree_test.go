@@ -164,3 +164,62 @@ func TestSessionsThatTheServerNoLongerHasAreForgottenButNotUnsavedWork(t *testin
 	assert.DirExists(t, kept.worktree())
 	assert.DirExists(t, filepath.Join(w.config.Dir, "sessions", kept.id, "state"))
 }
+
+// asAgent gives a prompt's own git commands an identity.
+const asAgent = "export GIT_AUTHOR_NAME=A GIT_COMMITTER_NAME=A EMAIL=a@example.com; "
+
+// held waits for the session's prompt to hold its queue for the repository's state, and returns the reason.
+func (s session) held() string {
+	failure := s.await(s.task, client.TaskStatusFailed).Error
+	require.Equal(s.t, "REPOSITORY_STATE", failure.Code, failure.Message)
+	return failure.Message
+}
+
+func (s session) complete(prompt string) {
+	s.send(prompt)
+	s.await(s.task, client.TaskStatusCompleted)
+}
+
+func TestWorkThatCannotBeCommittedHoldsTheQueueUntilAPromptSetsItRight(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository + "; git branch mine")
+	w.startRunner()
+	s := w.queueInWorktree("echo ours >README")
+	w.await(s.task, client.TaskStatusCompleted)
+	w.inProject("echo theirs >README; git commit -qam Theirs")
+
+	s.send(asAgent + "git merge main || true")
+	assert.Contains(t, s.held(), `a merge is under way, with conflicts in "README"`)
+	s.complete(asAgent + "echo both >README; git commit -qam Merged")
+
+	s.send("git checkout -q mine; echo junk >junk.txt")
+	assert.Contains(t, s.held(), "the branch mine is checked out")
+	s.send("git init -q sub; echo 1 >sub/f")
+	assert.Contains(t, s.held(), `the work in "sub"`)
+
+	assert.Equal(t, "Begin", w.inProject("git log --format=%s mine"))
+	assert.Equal(t, "both\njunk", w.inProject("git show "+s.branch()+":README "+s.branch()+":junk.txt"))
+	assert.NotContains(t, w.inProject("git log --all --patch --cc"), "<<<<<<<")
+}
+
+func TestSessionNamesItsBranchAndItsDiffHasWhatThatAdds(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository + "; seq 9 >shared; echo 1 >old; git add .; git commit -qm More")
+	w.startRunner()
+	s := w.queueInWorktree("git branch -m feature/x; echo ours >>shared")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Equal(t, "feature/x", s.branch())
+	w.inProject("git switch -q feature/x; git switch -q main; (echo theirs; seq 9) >shared; echo 1 >other; rm old; git add .; git commit -qm Theirs")
+
+	s.complete(asAgent + "git merge -q --no-edit main; echo 1 >new")
+
+	whole := s.get("baseCommit " + changedFiles)
+	assert.Equal(t, "new shared", paths(whole))
+	assert.NotContains(t, whole.Get("diff.patch").Str, "theirs")
+	assert.Equal(t, w.inProject("git rev-parse main"), whole.Get("baseCommit").Str)
+
+	w.inProject("git merge -q feature/x; git branch -d feature/x")
+	s.complete("cp new newer")
+	assert.Equal(t, "* cp new newer\nnewer", s.commits())
+	assert.Equal(t, "newer", paths(s.get(changedFiles)))
+}

@@ -49,19 +49,16 @@ func sharedDirOf(ctx context.Context, project git) (string, error) {
 }
 
 // gitDirOf returns the folder in which a repository keeps a worktree's state, or "". Git names that after the worktree.
-// Only if none points at path, as after a move, does the worktree's .git file choose among them.
+// Only if none points at path, as after a move, does the name in the worktree's .git file choose among them.
 func gitDirOf(shared, path string) (gitDir string) {
 	dotGit := filepath.Join(path, ".git")
-	if _, err := os.Lstat(dotGit); err != nil {
-		return ""
-	}
 	entries, _ := os.ReadDir(filepath.Join(shared, "worktrees"))
 	for _, entry := range entries {
 		switch candidate := filepath.Join(shared, "worktrees", entry.Name()); {
 		case !entry.IsDir() || !strings.HasPrefix(entry.Name(), filepath.Base(path)):
 		case follow(filepath.Join(candidate, "gitdir"), "") == dotGit:
 			return candidate
-		case follow(dotGit, "gitdir:") == candidate:
+		case strings.HasSuffix(follow(dotGit, "gitdir:"), filepath.Join("worktrees", entry.Name())) && dotGitStat(path).Size > 0:
 			gitDir = candidate
 		}
 	}

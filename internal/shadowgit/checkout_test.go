@@ -66,14 +66,15 @@ func TestErrandsGitObeysNothingThatAnAgentWrote(t *testing.T) {
 			p := openProject(t, t.TempDir(), w.Dir)
 			p.patch(p.prompt(files{".env": "A=1\n"}))
 			assert.Error(t, RemoveWorktree(t.Context(), projectDir, path))
-			_, _, err := Commit(t.Context(), projectDir, path, "Work")
+			_, err := Commit(t.Context(), projectDir, path, branch, "Work")
 			if c.refusal == "" {
 				require.NoError(t, err)
 				assert.Equal(t, "1", runGit(t, projectDir, "show", branch+":app/new"))
 			} else {
 				assert.ErrorContains(t, err, c.refusal)
 			}
-			_, _, _ = Commit(t.Context(), projectDir, path, "Nothing more")
+			_, _ = Commit(t.Context(), projectDir, path, branch, "Nothing more")
+			_ = ReleaseBranch(t.Context(), projectDir, path, branch)
 			_, _ = AddWorktree(t.Context(), projectDir, path, branch)
 			_ = RemoveWorktree(t.Context(), projectDir, path)
 			assert.NoFileExists(t, canary)

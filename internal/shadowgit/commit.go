@@ -1,37 +1,84 @@
 package shadowgit
 
 import (
+	"cmp"
 	"context"
-	"os"
-	"path/filepath"
+	"errors"
+	"fmt"
 	"strings"
-	"time"
 )
 
-// staleLockAge is how long a worktree's index may be locked before the lock is taken for that of a killed git.
-const staleLockAge = time.Minute
+// Committed is what came of a Commit. Branch and Base may be set even if it failed.
+type Committed struct {
+	ID     string // "" if nothing changed
+	Branch string // the session's, which may have been renamed
+	Base   string // the latest commit that the branch shares with the one it started from
+	// Secrets are the untracked files of secrets, and Hidden the changed files that git was told to overlook.
+	Secrets, Hidden []string
+	// Nested is the work in submodules and other nested repositories, which stays on disk alone.
+	// NestedChanged is whether it differs from that at the Commit before.
+	Nested        []string
+	NestedChanged bool
+	Notices       []string
+}
 
-// Commit makes one commit of every change in the project's worktree at path, and returns its id, or "" if nothing
-// changed. It leaves out the untracked files of secrets, and returns their paths. The author is the person whom git is
-// configured for, or else Errand. It runs no hook, signs nothing, and refuses a repository's main checkout.
-func Commit(ctx context.Context, projectDir, path, message string) (id string, leftOut []string, err error) {
-	w, err := openCheckout(ctx, userGit(projectDir), resolve(path))
+// Commit makes one commit of every change in the project's worktree at path. It refuses if a git operation is under
+// way, if a conflict is unresolved, or if the worktree is not on the session's branch, which began as branch.
+// The author is the person whom git is configured for, or else Errand. It runs no hook and signs nothing.
+func Commit(ctx context.Context, projectDir, path, branch, message string) (Committed, error) {
+	w, err := openWorktree(ctx, userGit(projectDir), resolve(path), branch)
 	if err != nil {
-		return "", nil, err
+		return Committed{}, err
 	}
-	lock := filepath.Join(w.gitDir, "index.lock")
-	if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > staleLockAge {
-		_ = os.Remove(lock) // if it stays, git names it below
-	}
+	c, err := w.commit(ctx, message)
+	c.Branch, c.Base, c.Notices = w.Branch, w.Base, w.notices
+	return c, errors.Join(err, w.save(ctx))
+}
 
+func (w *managedWorktree) commit(ctx context.Context, message string) (c Committed, err error) {
+	if err := w.requireOwnBranch(ctx); err != nil {
+		return c, err
+	}
 	changes, err := w.unstaged(ctx)
-	if err == nil {
-		err = w.stage(ctx, changes)
+	if err != nil {
+		return c, err
 	}
-	if err == nil {
-		id, err = commitIndex(ctx, w.git, message)
+	nested, moved, err := w.nestedWork(ctx, changes)
+	if err != nil {
+		return c, err
 	}
-	return id, changes.secrets, err
+	changes.written = append(changes.written, moved...)
+	if err := w.stage(ctx, changes); err != nil {
+		return c, err
+	}
+	if c.ID, err = commitIndex(ctx, w.git, message); err != nil {
+		return c, err
+	}
+	digest := w.digestOf(ctx, nested)
+	c.Secrets, c.Nested, c.NestedChanged = changes.secrets, nested, len(nested) > 0 && digest != w.NestedWork
+	w.Tip, w.NestedWork = cmp.Or(c.ID, w.Tip), digest
+	w.advanceBase(ctx)
+	c.Hidden, err = w.hiddenChanges(ctx)
+	return c, err
+}
+
+// requireOwnBranch fails unless a commit would be an ordinary one on the session's branch.
+func (w *managedWorktree) requireOwnBranch(ctx context.Context) error {
+	current, err := w.followBranch(ctx)
+	if err != nil {
+		return err
+	}
+	switch obstacle, err := w.unfinishedWork(ctx); {
+	case err != nil:
+		return err
+	case obstacle != "":
+		return errors.New(obstacle)
+	case current == "":
+		return fmt.Errorf("HEAD is detached from the session's branch; bring the work to %s", w.Branch)
+	case current != w.Branch:
+		return fmt.Errorf("the branch %s is checked out, which is not the session's; switch back to %s", current, w.Branch)
+	}
+	return nil
 }
 
 func commitIndex(ctx context.Context, g git, message string) (string, error) {

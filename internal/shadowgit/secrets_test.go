@@ -64,10 +64,10 @@ func TestUntrackedFilesOfSecretsAreInNoCommitAndKeepNoWorktree(t *testing.T) {
 	writeFiles(t, w.Dir, files{".env": "A=1\n", "staged/.env": "B=1\n", "deploy": madeUpKey, "b": "1"})
 	runGit(t, w.Dir, "add", "staged")
 
-	_, leftOut, err := Commit(t.Context(), projectDir, path, "Work")
+	c, err := Commit(t.Context(), projectDir, path, branch, "Work")
 
 	require.NoError(t, err)
-	assert.Equal(t, []string{"app/.env", "app/deploy", "app/staged/.env"}, leftOut)
+	assert.Equal(t, []string{"app/.env", "app/deploy", "app/staged/.env"}, c.Secrets)
 	assert.Equal(t, "a\nb", runGit(t, projectDir, "ls-tree", "-r", "--name-only", branch))
 	runGit(t, w.Dir, "add", "staged")
 	require.NoError(t, RemoveWorktree(t.Context(), projectDir, path))

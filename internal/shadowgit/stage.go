@@ -13,6 +13,8 @@ import (
 // unstaged is how a worktree's files differ from its index, by path.
 type unstaged struct {
 	removed, written []string
+	// nested are the repositories that are new, or whose HEAD has moved.
+	nested []string
 	// secrets are the files of secrets that no commit at HEAD has, staged or not. They are in neither other list.
 	secrets []string
 }
@@ -41,9 +43,13 @@ func (w checkout) unstaged(ctx context.Context) (u unstaged, err error) {
 		_, found := slices.BinarySearch(u.secrets, path)
 		return found
 	}
-	u.removed, u.written = slices.DeleteFunc(removed, isSecret), slices.DeleteFunc(slices.Concat(modified, untracked), isSecret)
-	for i, path := range u.written {
-		u.written[i] = strings.TrimSuffix(path, "/") // of a nested repository
+	u.removed = slices.DeleteFunc(removed, isSecret)
+	for _, path := range slices.DeleteFunc(slices.Concat(modified, untracked), isSecret) {
+		if info, err := os.Lstat(filepath.Join(w.dir, path)); err == nil && info.IsDir() {
+			u.nested = append(u.nested, strings.TrimSuffix(path, "/"))
+		} else {
+			u.written = append(u.written, path)
+		}
 	}
 	return u, nil
 }
@@ -81,23 +87,34 @@ func (w checkout) stage(ctx context.Context, u unstaged) error {
 	return update(u.written, "--add", "--remove", "--replace")
 }
 
-// hasUnsavedWork reports whether removing the worktree would lose more than ignored files and untracked files of secrets.
-func (w checkout) hasUnsavedWork(ctx context.Context) (bool, error) {
+// isDirty reports whether an operation is under way, or there are changes that a commit would take.
+func (w checkout) isDirty(ctx context.Context) (bool, error) {
+	if obstacle, err := w.unfinishedWork(ctx); err != nil || obstacle != "" {
+		return true, err
+	}
 	u, err := w.unstaged(ctx)
 	if err != nil || len(u.removed)+len(u.written) > 0 {
 		return true, err
 	}
 	staged, err := w.list(ctx, "diff-index", "-z", "--name-only", "--ignore-submodules=dirty", "--cached", "HEAD", "--")
-	if err != nil || slices.ContainsFunc(staged, func(path string) bool { return !slices.Contains(u.secrets, path) }) {
+	return slices.ContainsFunc(staged, func(path string) bool { return !slices.Contains(u.secrets, path) }), err
+}
+
+// hasUnsavedWork reports whether removing the worktree would lose more than ignored files and untracked files of secrets.
+func (w *managedWorktree) hasUnsavedWork(ctx context.Context) (bool, error) {
+	if dirty, err := w.isDirty(ctx); err != nil || dirty {
 		return true, err
 	}
-	if adrift, err := w.text(ctx, "rev-list", "--max-count=1", "HEAD", "--not", "--branches", "--tags", "--remotes", "--"); err != nil || adrift != "" {
+	if onlyHere, err := w.hasCommitsOnNoBranch(ctx); err != nil || onlyHere {
 		return true, err
 	}
-	// No commit holds a nested repository's files or its history.
-	entries, err := w.list(ctx, "ls-files", "-z", "--stage")
-	return !vacant(filepath.Join(w.gitDir, "modules")) || slices.ContainsFunc(entries, func(entry string) bool {
-		_, path, _ := strings.Cut(entry, "\t")
-		return strings.HasPrefix(entry, modeGitlink) && !vacant(filepath.Join(w.dir, path))
-	}), err
+	if hidden, err := w.hiddenChanges(ctx); err != nil || len(hidden) > 0 {
+		return true, err
+	}
+	u, err := w.unstaged(ctx)
+	if err != nil {
+		return true, err
+	}
+	nested, moved, err := w.nestedWork(ctx, u)
+	return len(nested)+len(moved) > 0 || !vacant(filepath.Join(w.gitDir, "modules")), err
 }

@@ -1,12 +1,14 @@
 package shadowgit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,14 +21,17 @@ var (
 
 // Worktree is a checkout of a project's repository on a branch of its own.
 type Worktree struct {
-	Base    string // the commit at which the branch began
+	Branch  string // the session's, which may have been renamed
+	Base    string // the latest commit that the branch shares with the one it started from
 	Dir     string // the project's folder within the checkout
 	Created bool   // the files were checked out just now, and so are not yet set up
+	Notices []string
 }
 
-// AddWorktree makes sure that path is a worktree of the repository that holds projectDir. A new branch starts at the
-// project's HEAD, and one that exists is checked out as it is. It may be repeated, also after a crash or after the
-// folder was deleted, and it never deletes a folder that it did not make.
+// AddWorktree makes sure that path is a worktree of the repository that holds projectDir, on the session's branch,
+// which began as branch. A new branch starts at the project's HEAD, and one that exists is checked out as it is.
+// It may be repeated, also after a crash or after the folder was moved or deleted, and it never deletes a folder that
+// it did not make.
 func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree, error) {
 	project, path := userGit(projectDir), resolve(path)
 	subfolder, err := startingFolder(ctx, project)
@@ -36,26 +41,53 @@ func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree
 	if name, err := project.text(ctx, "check-ref-format", "--branch", branch); err != nil || name != branch {
 		return Worktree{}, fmt.Errorf("%q is not a valid name for a git branch", branch)
 	}
-
-	// While this file exists, whatever is at path is an unfinished checkout that nobody has worked in.
-	unfinished := path + ".unfinished"
-	_, err = os.Lstat(unfinished)
-	w := Worktree{Dir: filepath.Join(path, subfolder), Created: err == nil || vacant(path)}
-	if w.Created {
-		err = checkOut(ctx, project, path, branch, unfinished)
-	} else {
-		_, err = openCheckout(ctx, project, path)
+	if _, err := os.Lstat(path + unfinishedSuffix); err == nil || vacant(path) {
+		if err := checkOut(ctx, project, path, branch); err != nil {
+			return Worktree{}, err
+		}
 	}
+	w, err := openWorktree(ctx, project, path, branch)
 	if err != nil {
 		return Worktree{}, err
 	}
-	if w.Base, err = branchBase(ctx, project, "refs/heads/"+branch); err != nil {
-		return Worktree{}, err
+	if err := w.prepare(ctx); err != nil {
+		return Worktree{}, errors.Join(err, w.save(ctx))
 	}
-	if resolve(w.Dir) != w.Dir {
-		return Worktree{}, fmt.Errorf("%s has become a symbolic link; make it a folder again", w.Dir)
+	tree := Worktree{Branch: w.Branch, Base: w.Base, Dir: filepath.Join(path, subfolder), Created: w.NeedsSetup, Notices: w.notices}
+	if resolve(tree.Dir) != tree.Dir {
+		return Worktree{}, fmt.Errorf("%s has become a symbolic link; make it a folder again", tree.Dir)
 	}
-	return w, os.MkdirAll(w.Dir, 0o750) // the branch may have no files left in it
+	w.NeedsSetup = false
+	return tree, errors.Join(w.save(ctx), os.MkdirAll(tree.Dir, 0o750)) // the branch may have no files left in it
+}
+
+// prepare readies the worktree for a prompt.
+func (w *managedWorktree) prepare(ctx context.Context) error {
+	if err := w.takeBranch(ctx); err != nil {
+		return err
+	}
+	w.Released = ""
+	if w.Base == "" {
+		started, err := w.project.currentBranch(ctx)
+		if err != nil {
+			return err
+		}
+		if started != "" {
+			w.BaseRef = branchPrefix + started
+		}
+		if w.Base, err = branchBase(ctx, w.project, cmp.Or(w.Tip, "HEAD"), branchPrefix+w.Branch); err != nil {
+			return err
+		}
+	}
+	branches, err := w.text(ctx, "for-each-ref", "--format=%(refname)", branchPrefix)
+	if err != nil {
+		return err
+	}
+	w.Existing = strings.Split(branches, "\n")
+	if err := w.checkOutSubmodules(ctx, w.git, ""); err != nil {
+		return err
+	}
+	return w.restoreKeptFiles()
 }
 
 // startingFolder returns the project's path within its repository.
@@ -81,7 +113,8 @@ func vacant(path string) bool {
 	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
 }
 
-func checkOut(ctx context.Context, project git, path, branch, unfinished string) error {
+func checkOut(ctx context.Context, project git, path, branch string) error {
+	unfinished := path + unfinishedSuffix
 	if _, err := sharedDirOf(ctx, project); err != nil {
 		return err
 	}
@@ -95,14 +128,24 @@ func checkOut(ctx context.Context, project git, path, branch, unfinished string)
 		return err
 	}
 	forget(ctx, project, path)
-	_, err := project.text(ctx, "rev-parse", "--quiet", "--verify", "refs/heads/"+branch)
-	if saidNo(err) {
-		_, err = project.text(ctx, "branch", "--create-reflog", "--no-track", branch, "HEAD")
-	}
+	state, err := loadWorktreeState(path, branch)
 	if err != nil {
 		return err
 	}
-	if _, err := project.text(ctx, "worktree", "add", "--quiet", path, branch); err != nil {
+	start := "HEAD"
+	for _, name := range []string{state.Tip, branchPrefix + state.Branch} {
+		if name != "" && project.hasCommit(ctx, name) {
+			start = name
+		}
+	}
+	if start, err = project.commitOf(ctx, start); err != nil {
+		return err
+	}
+	if _, err := project.text(ctx, "worktree", "add", "--quiet", "--detach", path, start); err != nil {
+		return err
+	}
+	state.Head, state.Released, state.DotGit, state.NeedsSetup = start, start, dotGitStat(path), true
+	if err := save(path+stateSuffix, state); err != nil {
 		return err
 	}
 	return os.Remove(unfinished)
@@ -114,24 +157,37 @@ func forget(ctx context.Context, project git, path string) {
 }
 
 // branchBase returns the oldest commit in a branch's reflog, or else the one at which it leaves the project's HEAD.
-func branchBase(ctx context.Context, project git, ref string) (string, error) {
+func branchBase(ctx context.Context, project git, tip, ref string) (string, error) {
 	log, err := project.text(ctx, "rev-list", "--walk-reflogs", ref, "--")
 	if err == nil && log != "" {
 		return log[strings.LastIndexByte(log, '\n')+1:], nil
 	}
-	return project.text(ctx, "merge-base", "HEAD", ref)
+	return project.text(ctx, "merge-base", "HEAD", tip)
 }
 
 // RemoveWorktree deletes a worktree's folder, with its ignored files and its untracked files of secrets, and keeps its
 // branch. It returns ErrUnsavedWork if the folder has other changes that are not committed, commits that are on no
-// branch, or a nested repository. It may be repeated.
+// branch, or work in a nested repository. It may be repeated.
 func RemoveWorktree(ctx context.Context, projectDir, path string) error {
-	project, path := userGit(projectDir), resolve(path)
+	path = resolve(path)
+	if err := removeFolder(ctx, userGit(projectDir), path, false); err != nil {
+		return err
+	}
+	return errors.Join(os.RemoveAll(path+keptSuffix), os.RemoveAll(path+stateSuffix))
+}
+
+// RemoveIdleWorktree is RemoveWorktree for a session that may go on. Of what no commit holds, it deletes only ignored
+// folders: AddWorktree puts back the other ignored files and the files of secrets.
+func RemoveIdleWorktree(ctx context.Context, projectDir, path string) error {
+	return removeFolder(ctx, userGit(projectDir), resolve(path), true)
+}
+
+func removeFolder(ctx context.Context, project git, path string, keepFiles bool) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		forget(ctx, project, path)
 		return ctx.Err()
 	}
-	w, err := openCheckout(ctx, project, path)
+	w, err := openWorktree(ctx, project, path, "")
 	if err != nil {
 		return err
 	}
@@ -140,7 +196,70 @@ func RemoveWorktree(ctx context.Context, projectDir, path string) error {
 	} else if unsaved {
 		return fmt.Errorf("%w: commit it to a branch in %s, or discard it", ErrUnsavedWork, path)
 	}
+	if keepFiles {
+		if err := w.keepFiles(ctx); err != nil {
+			return err
+		}
+	}
+	// What a crash leaves of the folder must not be taken for a person's deletions.
+	if err := os.WriteFile(path+unfinishedSuffix, nil, 0o600); err != nil {
+		return err
+	}
 	// Without --force, git would run git status there, and stop at a file of secrets.
-	_, err = project.text(ctx, "worktree", "remove", "--force", path)
+	if _, err = project.text(ctx, "worktree", "remove", "--force", path); err != nil {
+		return err
+	}
+	return os.Remove(path + unfinishedSuffix)
+}
+
+// keepFiles moves the untracked files of secrets, and the ignored files outside ignored folders, beside the worktree.
+func (w *managedWorktree) keepFiles(ctx context.Context) error {
+	u, err := w.unstaged(ctx)
+	if err != nil {
+		return err
+	}
+	ignored, err := w.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return err
+	}
+	ignored = slices.DeleteFunc(ignored, func(path string) bool { return strings.HasSuffix(path, "/") })
+	return moveFiles(w.dir, w.dir+keptSuffix, slices.Concat(u.secrets, ignored))
+}
+
+func (w *managedWorktree) restoreKeptFiles() error {
+	kept := w.dir + keptSuffix
+	var paths []string
+	err := filepath.WalkDir(kept, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			paths = append(paths, strings.TrimPrefix(path, kept))
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		err = moveFiles(kept, w.dir, paths)
+	}
+	if err != nil {
+		w.notify("Some ignored files could not be put back in the worktree, and are in %s: %v.", kept, err)
+		return nil
+	}
+	return os.RemoveAll(kept)
+}
+
+// moveFiles replaces no file, and follows no link.
+func moveFiles(from, to string, paths []string) (err error) {
+	for _, path := range paths {
+		source, target := filepath.Join(from, path), filepath.Join(to, path)
+		if _, missing := os.Lstat(source); missing != nil {
+			continue
+		}
+		if _, missing := os.Lstat(target); missing == nil || resolve(target) != target {
+			err = errors.Join(err, fmt.Errorf("%s is in the way", target))
+			continue
+		}
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o700), os.Rename(source, target))
+	}
 	return err
 }

@@ -33,15 +33,15 @@ func newWorktree(t *testing.T) (projectDir, path string, w Worktree) {
 func commit(t *testing.T, projectDir, dir, message string, changed files) string {
 	t.Helper()
 	writeFiles(t, dir, changed)
-	id, _, err := Commit(t.Context(), projectDir, filepath.Dir(dir), message)
+	c, err := Commit(t.Context(), projectDir, filepath.Dir(dir), branch, message)
 	require.NoError(t, err)
-	return id
+	return c.ID
 }
 
 func TestEachPromptIsOneCommitOnTheWorktreesBranch(t *testing.T) {
 	t.Parallel()
 	projectDir, path, w := newWorktree(t)
-	assert.Equal(t, Worktree{runGit(t, projectDir, "rev-parse", "HEAD"), filepath.Join(path, "app"), true}, w)
+	assert.Equal(t, Worktree{Branch: branch, Base: runGit(t, projectDir, "rev-parse", "HEAD"), Dir: filepath.Join(path, "app"), Created: true}, w)
 
 	commit(t, projectDir, w.Dir, "--amend $(id)\x00", files{"a": "2"})
 	assert.Empty(t, commit(t, projectDir, w.Dir, "Nothing", nil))
@@ -53,7 +53,7 @@ func TestEachPromptIsOneCommitOnTheWorktreesBranch(t *testing.T) {
 	assert.Equal(t, "member@example.com # A heading\nerrand@localhost --amend $(id)\uFFFD",
 		runGit(t, projectDir, "log", "--format=%ae %s", "main.."+branch))
 	assert.Equal(t, files{"a": "1"}, readFiles(t, projectDir))
-	_, _, err := Commit(t.Context(), projectDir, filepath.Dir(projectDir), "On main")
+	_, err := Commit(t.Context(), projectDir, filepath.Dir(projectDir), branch, "On main")
 	assert.ErrorContains(t, err, "is not a worktree of")
 }
 
@@ -64,7 +64,7 @@ func TestAddingAWorktreeAgainKeepsItsWork(t *testing.T) {
 	again := func(created bool, want files) {
 		w, err := AddWorktree(t.Context(), projectDir, path, branch)
 		require.NoError(t, err)
-		assert.Equal(t, Worktree{first.Base, first.Dir, created}, w)
+		assert.Equal(t, Worktree{Branch: branch, Base: first.Base, Dir: first.Dir, Created: created}, w)
 		assert.Equal(t, want, readFiles(t, w.Dir))
 	}
 
@@ -88,7 +88,8 @@ func TestWorktreeWithUnsavedWorkIsNotRemoved(t *testing.T) {
 	assert.ErrorIs(t, RemoveWorktree(t.Context(), projectDir, path), ErrUnsavedWork)
 
 	runGit(t, path, "-c", "core.hooksPath=none", "checkout", "--detach")
-	id := commit(t, projectDir, w.Dir, "On no branch", nil)
+	shell(t, w.Dir, "git add .; git -c core.hooksPath=none commit -q --no-gpg-sign -m 'On no branch'")
+	id := runGit(t, path, "rev-parse", "HEAD")
 	assert.ErrorIs(t, RemoveWorktree(t.Context(), projectDir, path), ErrUnsavedWork)
 
 	runGit(t, path, "-c", "core.hooksPath=none", "checkout", "-B", branch)

@@ -1,0 +1,193 @@
+package shadowgit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const branchPrefix = "refs/heads/"
+
+// followBranch updates the session's branch after a rename, or after the agent has continued it on a new branch.
+// It returns the branch that is checked out, or "" for a detached HEAD.
+func (w *managedWorktree) followBranch(ctx context.Context) (current string, err error) {
+	if current, err = w.currentBranch(ctx); err != nil {
+		return "", err
+	}
+	tip, err := w.commitOf(ctx, branchPrefix+w.Branch)
+	if err != nil {
+		return "", err
+	}
+	if tip == "" && (w.Tip != "" || w.Released == "") {
+		w.Branch = cmp.Or(renamedTo(ctx, w.project, w.Branch), w.Branch)
+		if tip, err = w.commitOf(ctx, branchPrefix+w.Branch); err != nil {
+			return "", err
+		}
+	}
+	if w.Tip = cmp.Or(tip, w.Tip); current != "" && current != w.Branch && w.continuesOn(ctx, current) {
+		w.Branch = current
+		w.Tip, err = w.commitOf(ctx, "HEAD")
+	}
+	return current, err
+}
+
+// renamedTo returns the present name of a branch that was renamed, or "". A branch's reflog moves with it.
+func renamedTo(ctx context.Context, g git, branch string) string {
+	entry, _ := g.text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=1", "--format=%gD", "--fixed-strings",
+		"--grep-reflog=renamed "+branchPrefix+branch+" to ", "--branches", "--")
+	name, _, _ := strings.Cut(entry, "@{")
+	return strings.TrimPrefix(name, branchPrefix)
+}
+
+// continuesOn reports whether a branch was made from the session's own during the prompt, as by "git switch -c".
+func (w *managedWorktree) continuesOn(ctx context.Context, branch string) bool {
+	if len(w.Existing) == 0 || slices.Contains(w.Existing, branchPrefix+branch) || !w.isAncestor(ctx, w.Tip, "HEAD") {
+		return false
+	}
+	log, _ := w.text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", branchPrefix+branch, "--")
+	return strings.HasSuffix(log, "Created from HEAD") || strings.HasSuffix(log, "Created from "+w.Branch)
+}
+
+// takeBranch checks out the session's branch, as it is now, and carries uncommitted changes along. It leaves an
+// operation under way, and commits that only HEAD holds, for the next prompt to deal with.
+func (w *managedWorktree) takeBranch(ctx context.Context) error {
+	current, err := w.followBranch(ctx)
+	if err != nil || current == w.Branch {
+		return err
+	}
+	if obstacle, err := w.unfinishedWork(ctx); err != nil || obstacle != "" {
+		return err
+	}
+	head, err := w.commitOf(ctx, "HEAD")
+	if err != nil || head == "" {
+		return err
+	}
+	target, err := w.resumePoint(ctx, head)
+	if err != nil || target == "" {
+		return err
+	}
+	if err := w.switchFiles(ctx, head, target); err != nil {
+		if head != w.Released {
+			return ctx.Err()
+		}
+		return fmt.Errorf("the branch %s has moved, and changes in %s are in the way: %w; commit them to the branch, or discard them", w.Branch, w.dir, err)
+	}
+	if err := w.claimBranch(ctx, target); err != nil {
+		return err
+	}
+	if current != "" {
+		w.notify("The worktree was on the branch %s, and is back on %s.", current, w.Branch)
+	}
+	w.Tip = target
+	_, err = w.text(ctx, "symbolic-ref", "HEAD", branchPrefix+w.Branch)
+	return err
+}
+
+// resumePoint returns the commit from which the session goes on, or "" if HEAD and the branch each have commits to lose.
+func (w *managedWorktree) resumePoint(ctx context.Context, head string) (string, error) {
+	tip, err := w.commitOf(ctx, branchPrefix+w.Branch)
+	if err != nil {
+		return "", err
+	}
+	switch onlyHere, err := w.hasCommitsOnNoBranch(ctx); {
+	case err != nil:
+		return "", err
+	case onlyHere && (tip == "" || w.isAncestor(ctx, tip, head)):
+		return head, nil
+	case onlyHere:
+		return "", nil
+	case tip != "":
+		return tip, nil
+	}
+	// The branch is new, or was deleted.
+	if w.Tip == "" || !w.hasCommit(ctx, w.Tip) {
+		return head, nil
+	}
+	if w.BaseRef != "" && w.isAncestor(ctx, w.Tip, w.BaseRef) {
+		return w.commitOf(ctx, w.BaseRef)
+	}
+	return w.Tip, nil
+}
+
+// hasCommitsOnNoBranch does not count those that the branch had when it was released: a person has dropped them since.
+func (w *managedWorktree) hasCommitsOnNoBranch(ctx context.Context) (bool, error) {
+	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes"}
+	if w.Released != "" {
+		args = append(args, w.Released)
+	}
+	commit, err := w.text(ctx, append(args, "--")...)
+	return commit != "", err
+}
+
+// claimBranch points the session's branch at a commit. If a person has that branch checked out, the session goes on
+// with a new one, since a commit would change their branch under them.
+func (w *managedWorktree) claimBranch(ctx context.Context, commit string) error {
+	_, err := w.project.text(ctx, "branch", "--force", "--create-reflog", "--no-track", w.Branch, commit)
+	if err == nil || !strings.Contains(strings.ToLower(err.Error()), "cannot force update") {
+		return err
+	}
+	for n := 2; ; n++ {
+		name := fmt.Sprintf("%s-%d", w.Branch, n)
+		if taken, err := w.commitOf(ctx, branchPrefix+name); err != nil {
+			return err
+		} else if taken == "" {
+			w.notify("The branch %s is checked out elsewhere, so the session continues it on %s.", w.Branch, name)
+			w.Branch = name
+			_, err = w.project.text(ctx, "branch", "--create-reflog", "--no-track", name, commit)
+			return err
+		}
+	}
+}
+
+// switchFiles changes the files from one commit's to another's, and keeps their changes. It changes none if it cannot.
+func (w checkout) switchFiles(ctx context.Context, from, to string) error {
+	if from == to {
+		return nil
+	}
+	changes, err := w.unstaged(ctx)
+	if err == nil {
+		err = w.stage(ctx, changes)
+	}
+	if err == nil {
+		_, err = w.text(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", from, to)
+	}
+	return err
+}
+
+// advanceBase moves Base to the latest commit that HEAD shares with the branch that the session started from.
+func (w *managedWorktree) advanceBase(ctx context.Context) {
+	if w.BaseRef == "" {
+		return
+	}
+	args := []string{"merge-base", "HEAD", w.BaseRef}
+	if upstream, err := w.commitOf(ctx, strings.TrimPrefix(w.BaseRef, branchPrefix)+"@{upstream}"); err == nil && upstream != "" {
+		args = append(args, upstream)
+	}
+	base, err := w.text(ctx, args...)
+	if err == nil && base != w.Base && (!w.isAncestor(ctx, base, w.Base) || !w.isAncestor(ctx, w.Base, "HEAD")) {
+		w.Base = base
+	}
+}
+
+// ReleaseBranch detaches a clean worktree from its branch, so that a person can check the branch out or delete it.
+// AddWorktree takes it again.
+func ReleaseBranch(ctx context.Context, projectDir, path, branch string) error {
+	w, err := openWorktree(ctx, userGit(projectDir), resolve(path), branch)
+	if err != nil {
+		return err
+	}
+	if current, err := w.followBranch(ctx); err != nil || current != w.Branch {
+		return err
+	}
+	if dirty, err := w.isDirty(ctx); err != nil || dirty {
+		return err
+	}
+	w.Released = w.Tip
+	if err := w.save(ctx); err != nil {
+		return err
+	}
+	_, err = w.text(ctx, "update-ref", "--no-deref", "-m", "errand: release the branch", "HEAD", w.Released)
+	return err
+}
