@@ -43,7 +43,7 @@ func TestDoctorExaminesUpFromItsOwnMachineAndFromARunners(t *testing.T) {
 		assert.True(t, f["status"] == "OK" || f["check"] == "disk", "%+v", f)
 		assert.Contains(t, f, "mend")
 	}
-	assert.Equal(t, "data folder, binaries, postgres, durability, connections, clock, migrations, jobs, secret key, files, disk, server, token, bots, git, sandbox",
+	assert.Equal(t, "data folder, binaries, postgres, durability, connections, clock, migrations, jobs, secret key, files, disk, disk use, server, token, bots, git, sandbox",
 		strings.Join(checks, ", "))
 
 	otherKey := strings.Repeat("k", 32)

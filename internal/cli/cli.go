@@ -84,7 +84,7 @@ func newRoot() *cobra.Command {
 	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newSchedule(), newInbox(), newRule(), newUsage(), newBot(), newWebhook(), newToken())
 	section("Work done elsewhere", newImport(), newHookCommand(), newMCP())
 	section("Inside a script agent", newStep(), newAsk(), newDeliver())
-	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin(), newDoctor())
+	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin(), newDoctor(), newGC())
 	root.AddCommand(newVersion())
 	root.InitDefaultCompletionCmd()
 	prepare(root)

@@ -127,22 +127,6 @@ and can be named by its own id too.`,
 	})
 }
 
-func newSessionRelease() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "release SESSION",
-		Short: "Free a session from a terminal or a runner that is gone",
-		Long:  "Lets any runner take the session's next prompt. After a runner, that prompt starts a fresh conversation.",
-		Args:  takes(1, 1),
-	}
-	return onNamedSession(cmd, func(cmd *cobra.Command, api *client.Client, sessionID string) error {
-		reply, err := client.ReleaseSession(cmd.Context(), api, sessionID)
-		if err != nil {
-			return err
-		}
-		return show(cmd, &reply.Result.Session, func(p *printer) { p.linef("Released %s.", sessionID) })
-	})
-}
-
 func newSessionDelete() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete SESSION",
@@ -150,25 +134,23 @@ func newSessionDelete() *cobra.Command {
 		Long:  `Deletes a session that never ran in Errand, such as an imported one, with its queue. One that has run goes with its task: see "errand task delete".`,
 		Args:  takes(1, 1),
 	}
-	return onNamedSession(cmd, func(cmd *cobra.Command, api *client.Client, sessionID string) error {
-		reply, err := client.DeleteSession(cmd.Context(), api, sessionID)
+	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		session, err := findNamedSession(cmd, api, args[0])
 		if err != nil {
 			return err
 		}
-		return show(cmd, reply.DeleteSession, func(p *printer) { p.linef("Deleted %s.", sessionID) })
+		reply, err := client.DeleteSession(cmd.Context(), api, session.Id)
+		if err != nil {
+			return err
+		}
+		return show(cmd, reply.DeleteSession, func(p *printer) { p.linef("Deleted %s.", session.Id) })
 	})
 }
 
-// onNamedSession completes a command that cannot be taken back, and so never falls back on the latest session.
-func onNamedSession(cmd *cobra.Command, run func(cmd *cobra.Command, api *client.Client, sessionID string) error) *cobra.Command {
-	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		if args[0] == "" {
-			return noSuchSession("")
-		}
-		session, err := findSession(cmd.Context(), api, args[0])
-		if err != nil {
-			return err
-		}
-		return run(cmd, api, session.Id)
-	})
+// findNamedSession is for a command that cannot be taken back, and so never falls back on the latest session.
+func findNamedSession(cmd *cobra.Command, api *client.Client, typed string) (*client.Session, error) {
+	if typed == "" {
+		return nil, noSuchSession("")
+	}
+	return findSession(cmd.Context(), api, typed)
 }

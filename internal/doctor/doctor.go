@@ -64,7 +64,7 @@ type Settings struct {
 func Examine(ctx context.Context, settings Settings) []Finding {
 	e := &exam{Settings: settings}
 	for _, check := range []func(context.Context){
-		e.checkDataDir, e.checkPostgres, e.checkRedis, e.checkFiles, e.checkDisks, e.checkServer, e.checkGit, e.checkSandbox,
+		e.checkDataDir, e.checkPostgres, e.checkRedis, e.checkFiles, e.checkDisks, e.checkDiskUse, e.checkServer, e.checkGit, e.checkSandbox,
 	} {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		check(ctx)

@@ -2,76 +2,79 @@ package runner
 
 import (
 	"context"
-	"errors"
-	"os"
+	"sync"
 	"time"
 
-	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/shadowgit"
+	"github.com/errand/errand/internal/durable"
 )
 
-const upkeepInterval = time.Hour
+const (
+	upkeepInterval = time.Hour
+	// requestInterval is how often the runner looks for a request from "errand gc".
+	requestInterval = time.Second
+)
 
-// keepTidy forgets the sessions that the server has deleted or released: after the runner's first announcement,
-// and then now and again. announced gives the runner's id.
+// keepTidy frees disk space: after the runner's first announcement, when a task or a session is deleted, every hour,
+// and when "errand gc" asks. announced gives the runner's id.
 func (r *Runner) keepTidy(ctx context.Context, announced <-chan string) {
-	var last time.Time
+	deleted := make(chan struct{}, 1)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() {
+		r.bot.Watch(ctx, []string{"TaskDeleted", "SessionDeleted"}, func() {
+			select {
+			case deleted <- struct{}{}:
+			default:
+			}
+		})
+	})
+	requests := time.NewTicker(requestInterval)
+	defer requests.Stop()
+
+	var runnerID string
+	var due time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case runnerID := <-announced:
-			if time.Since(last) >= upkeepInterval {
-				last = time.Now()
-				r.tidy(ctx, runnerID)
-				if err := r.confiner.launcher.Prune(); err != nil {
-					r.cfg.Log.Warn("cannot free the sandbox's copies of deleted repositories", "reason", err)
-				}
-				if err := r.safeCopies().Prune(); err != nil {
-					r.cfg.Log.Warn("cannot delete expired copies of ignored files", "reason", err)
+		case <-requests.C:
+			r.folder.answerRequests(func(keep Retention) []string { return r.newCollector(runnerID, keep).collectAll(ctx) })
+			continue
+		case <-deleted:
+			due = time.Time{}
+		case id := <-announced:
+			if id != runnerID {
+				runnerID = id
+				if err := durable.Replace(r.folder.idFile(), []byte(id), durable.Private); err != nil {
+					r.cfg.Log.Warn("cannot note the runner's id", "reason", err)
 				}
 			}
+		}
+		if runnerID == "" || time.Now().Before(due) {
+			continue
+		}
+		c := r.newCollector(runnerID, DefaultRetention)
+		c.collect(ctx)
+		for _, note := range c.notes {
+			if ctx.Err() == nil && !c.postponed {
+				r.cfg.Log.Warn("some disk space is not freed", "reason", note)
+			}
+		}
+		if !c.postponed { // Otherwise it goes on after the next announcement.
+			due = time.Now().Add(upkeepInterval)
 		}
 	}
 }
 
-func (r *Runner) tidy(ctx context.Context, runnerID string) {
-	entries, _ := os.ReadDir(r.folder.sessionsDir()) // It is made with the first session.
-	for _, entry := range entries {
-		// With the turn in hand, the session cannot start here between the server's answer and the removal.
-		turn := r.sessionTurns.take(entry.Name())
-		if entry.IsDir() && turn.come() {
-			if err := r.forgetIfGone(ctx, entry.Name(), runnerID); err != nil && ctx.Err() == nil {
-				r.cfg.Log.Warn("a session's files are kept", "session", entry.Name(), "reason", err)
-			}
+func (r *Runner) newCollector(runnerID string, keep Retention) *collector {
+	c := &collector{folder: r.folder, shadows: r.shadows, sessionTurns: r.sessionTurns, keep: keep}
+	if runnerID != "" {
+		c.api, c.runnerID = r.bot.WithRetry(0, nil), runnerID
+	}
+	for _, project := range r.cfg.Projects {
+		if dir, err := realDir(project.Dir); err == nil {
+			c.projects = append(c.projects, dir)
 		}
-		turn.leave()
 	}
-}
-
-func (r *Runner) forgetIfGone(ctx context.Context, sessionID, runnerID string) error {
-	reply, err := client.GetSessionHolder(ctx, r.bot, sessionID)
-	if err != nil || (reply.Session != nil && reply.Session.Runner != nil && reply.Session.Runner.Id == runnerID) {
-		return err
-	}
-	session := r.folder.session(sessionID)
-	record, err := session.read()
-	if err = errors.Join(err, os.RemoveAll(session.stateDir()), os.RemoveAll(session.attachmentsDir())); err != nil {
-		return err
-	}
-	// The record goes last, so a worktree with unsaved work is looked at again next time.
-	if record.Branch != "" {
-		if err := shadowgit.RemoveWorktree(ctx, record.Project, r.folder.worktreeDir(sessionID)); err != nil {
-			return err
-		}
-		err = r.shadows.of(record.Dir).remove()
-	} else if _, missing := os.Stat(record.Dir); missing == nil {
-		_, err = inShadow(ctx, r.shadows.of(record.Dir), func(ctx context.Context, repo *shadowgit.Repo) (struct{}, error) {
-			return struct{}{}, repo.Unmark(ctx, sessionID)
-		})
-	}
-	if err != nil && !errors.Is(err, shadowgit.ErrNoGit) {
-		return err
-	}
-	return os.RemoveAll(string(session))
+	return c
 }

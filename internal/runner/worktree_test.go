@@ -215,7 +215,7 @@ func TestSessionNamesItsBranchAndItsDiffHasWhatThatAdds(t *testing.T) {
 
 	whole := s.get("baseCommit " + changedFiles)
 	assert.Equal(t, "new shared", paths(whole))
-	assert.NotContains(t, whole.Get("diff.patch").Str, "theirs")
+	assert.NotContains(t, whole.Get("diff.patch").Str, "+theirs")
 	assert.Equal(t, w.inProject("git rev-parse main"), whole.Get("baseCommit").Str)
 
 	w.inProject("git merge -q feature/x; git branch -d feature/x")

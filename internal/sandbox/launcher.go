@@ -146,8 +146,8 @@ func (l *Launcher) Recover(ctx context.Context, name string) (notices []string, 
 	return notices, errors.Join(err, removeAll(l.runDir(name)))
 }
 
-// Prune frees what is kept for repositories that no longer exist.
-func (l *Launcher) Prune() error { return gitguard.Prune(l.gitStore()) }
+// Prune frees what a launcher's folder keeps for repositories that no longer exist.
+func Prune(dir string) error { return gitguard.Prune(gitStoreIn(dir)) }
 
 func (l *Launcher) runDir(name string) string { return filepath.Join(l.cfg.Dir, "runs", digest(name)) }
 
@@ -155,4 +155,6 @@ func (l *Launcher) projectDir(project string) string {
 	return filepath.Join(l.cfg.Dir, "projects", digest(project))
 }
 
-func (l *Launcher) gitStore() string { return filepath.Join(l.cfg.Dir, "git") }
+func (l *Launcher) gitStore() string { return gitStoreIn(l.cfg.Dir) }
+
+func gitStoreIn(dir string) string { return filepath.Join(dir, "git") }

@@ -14,6 +14,11 @@ func (r *Repo) Rebase(ctx context.Context, start, projectDir, path, oldBase, new
 	if err != nil {
 		return "", err
 	}
+	object, err := r.git.pipe(ctx, "", "cat-file", "commit", start)
+	if err != nil {
+		return "", err
+	}
+	_, message, _ := strings.Cut(object, "\n\n")
 	w, err := openCheckout(ctx, userGit(projectDir), resolve(path))
 	if err != nil {
 		return "", err
@@ -60,7 +65,7 @@ func (r *Repo) Rebase(ctx context.Context, start, projectDir, path, oldBase, new
 				held = append(held, file{name, mode, im.blob(content)})
 			}
 		}
-		im.commit(snapshots[0].leftOut.String(), snapshots[0].tree, "")
+		im.commit(message, snapshots[0].tree, "")
 		for _, name := range changed {
 			im.remove(name)
 		}

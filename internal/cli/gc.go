@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/doctor"
+	"github.com/errand/errand/internal/runner"
+)
+
+// collection is the result of "errand gc", in the form that scripts depend on.
+type collection struct {
+	FreedBytes int64        `json:"freedBytes"`
+	Uses       []doctor.Use `json:"uses"`
+	Notes      []string     `json:"notes"`
+}
+
+func newGC() *cobra.Command {
+	const day, mostDays = 24 * time.Hour, 36500
+	keep := runner.DefaultRetention
+	cmd := withJSON(&cobra.Command{
+		Use:   "gc",
+		Short: "Free disk space, and show what takes the rest",
+		Long: fmt.Sprintf(`Frees the snapshots and worktrees of deleted tasks, the snapshots of prompts that are over %d days old, and worktrees
+that have been idle for %d days. Branches and work that no commit holds always stay.
+A runner does the same by itself. This does it now, whether or not the runner is running.`, keep.Snapshots/day, keep.Worktrees/day),
+		Args: takes(0, 0),
+	})
+	addDataDirFlag(cmd, `the data folder of "errand up", or of a runner`)
+	addServerFlags(cmd, "a token with which to ask the server what was deleted, if the runner is stopped (default: the one in the data folder)")
+	days := cmd.Flags().Int("keep-days", 0, "keep snapshots and idle worktrees for only this many `days`; older prompts can then not be undone")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *days < 0 || *days > mostDays {
+			return usagef("--keep-days: %d is not between 0 and %d", *days, mostDays)
+		}
+		if cmd.Flags().Changed("keep-days") {
+			keep.Snapshots, keep.Worktrees = time.Duration(*days)*day, time.Duration(*days)*day
+		}
+		result, err := collect(cmd, keep)
+		if err != nil {
+			return err
+		}
+		return show(cmd, result, func(p *printer) {
+			p.linef("Freed %s.\n", size(result.FreedBytes))
+			rows := [][]string{{"SIZE", "WHAT"}}
+			for _, use := range result.Uses {
+				rows = append(rows, []string{size(use.Bytes), use.What})
+			}
+			p.table(rows)
+			for _, note := range result.Notes {
+				p.linef("\n%s", note)
+			}
+		})
+	}
+	return cmd
+}
+
+func collect(cmd *cobra.Command, keep runner.Retention) (collection, error) {
+	ctx, result := cmd.Context(), collection{Notes: []string{}}
+	dir, err := dataDirOf(cmd)
+	if err != nil {
+		return result, err
+	}
+	entries, err := os.ReadDir(string(dir))
+	if err != nil {
+		return result, fmt.Errorf("cannot read the data folder: %w; check --data-dir", err)
+	}
+	api, _ := connect(cmd) // Without a server, the notes say what is kept.
+	before := doctor.DiskUse(ctx, string(dir))
+	for _, entry := range entries {
+		if name := entry.Name(); name == runnerFolder || strings.HasPrefix(name, runnerFolder+"-bot_") {
+			notes, err := runner.Collect(ctx, dir.path(name), api, keep)
+			if err != nil {
+				return result, err
+			}
+			result.Notes = append(result.Notes, notes...)
+		}
+	}
+	awaitFileStore(ctx, dir)
+	result.Uses = doctor.DiskUse(ctx, string(dir))
+	for _, was := range before {
+		now := result.Uses[slices.IndexFunc(result.Uses, func(use doctor.Use) bool { return use.What == was.What })]
+		result.FreedBytes += max(was.Bytes-now.Bytes, 0)
+	}
+	return result, ctx.Err()
+}
+
+// awaitFileStore waits while the server's workers are deleting files from the data folder.
+func awaitFileStore(ctx context.Context, dir dataDir) {
+	const quiet = 2 * time.Second
+	for last := doctor.FolderSize(ctx, dir.path(filesFolder)); last > 0; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(quiet):
+		}
+		now := doctor.FolderSize(ctx, dir.path(filesFolder))
+		if now >= last {
+			return
+		}
+		last = now
+	}
+}
