@@ -16,7 +16,7 @@ import (
 const maxNamedConflicts = 20
 
 var (
-	errNoSnapshots = errors.New("this runner does not have its snapshots; undo it by hand, with its patch and git apply --reverse")
+	errNoSnapshots = errors.New("its snapshots were pruned for their age, or another runner took them; undo it by hand, with its patch and git apply --reverse")
 	errNoWayBack   = errors.New("the snapshot of the current files failed, so the undo could not be taken back; nothing was changed")
 )
 
