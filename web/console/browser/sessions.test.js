@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { script, until } from "./api.js";
 import { newWorkspace, visit } from "./harness.js";
-import { go } from "./page.js";
+import { assertAccessible, go } from "./page.js";
 import { startRunner } from "./server.js";
 
 const added = (path, lines) =>
@@ -176,8 +176,19 @@ test("sessions", async (t) => {
       await button("Undo", dialog).click();
     }
     await button("Undo prompt 2").waitFor();
-    await undo(1);
+    await button("Undo prompt 1").click();
+    await dialog.getByRole("list", { name: "Files to undo" }).getByText("count.txt is deleted").waitFor();
+    await dialog.getByText("Edits of your own, made while the agent worked, may be among").waitFor();
+    await assertAccessible(page);
+    await button("Undo", dialog).click();
     await prompts.getByRole("list", { name: "Files in conflict" }).getByText("count.txt").waitFor();
+    await prompts.getByText(/Prompt 1 was not undone: .*in the way/).waitFor();
+    await go(page, "/tasks?tab=finished");
+    await page
+      .getByRole("article", { name: "Count" })
+      .getByText(/Undo failed: .*in the way/)
+      .waitFor();
+    await go(page, `/sessions/${coded.sessionId}`);
     await undo(2);
     await mark.waitFor();
     await prompts.getByRole("listitem").last().getByText("Undo", { exact: true }).waitFor();

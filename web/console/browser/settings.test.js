@@ -106,7 +106,7 @@ test("settings and usage", async (t) => {
   await t.test("a webhook keeps its URL through an edit, and shows how a test went", async (t) => {
     const paths = [];
     const receiver = createServer((request, response) => {
-      response.writeHead(paths.push(request.url) === 1 ? 500 : 204).end();
+      response.writeHead(paths.push(request.url) === 1 ? 410 : 204).end();
     }).listen(0, "127.0.0.1");
     t.after(() => receiver.close());
     await once(receiver, "listening");
@@ -121,7 +121,7 @@ test("settings and usage", async (t) => {
     await button("Create").click();
     assert.match(await takeSecret("The webhook's secret"), /^whsec_/);
     await button("Send a test").click();
-    await page.getByText(/The last delivery failed.*500/).waitFor();
+    await page.getByText(/The last delivery failed.*410.*The webhook is disabled/).waitFor();
 
     await choose("http", "Edit");
     await field("Question asked").uncheck();

@@ -18,8 +18,9 @@ import { describeWait } from "../ui/waiting";
 import { Composer } from "./Composer";
 import type { Prompt } from "./prompts";
 import styles from "./Queue.module.css";
+import { RetryOrSkip } from "./RetryOrSkip";
 import { Waiting } from "./Waiting";
-import { executionUrl, firstLine, headline, holds, isUnfinished } from "./words";
+import { executionUrl, firstLine, headline, holds, isRepositoryState, isUnfinished } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
@@ -103,6 +104,7 @@ function Standstill({ session }: Props): ReactNode {
   const running = isUnfinished(run) || pretasks.some(({ status }) => status === "RUNNING");
   if (running || (!holdReason && pretasks.length === 0)) return null;
   const mayRun = canAct && pretasks.length > 0 && holdReason !== "TASK_BUSY" && (session.bot !== null || isInTerminal);
+  const failed = pretasks.find((each) => each.id === session.failedPrompt?.id);
   const idle =
     isInTerminal && session.autoExecute
       ? "The next prompt runs when the terminal's turn ends."
@@ -115,14 +117,19 @@ function Standstill({ session }: Props): ReactNode {
       icon={CirclePause}
       action={
         mayRun && (
-          <Button
-            small
-            icon={Play}
-            pending={runNext.pending}
-            onClick={async () => (await runNext.run({ id, key })) && renew()}
-          >
-            Run next
-          </Button>
+          <div className={styles.buttons}>
+            <RetryOrSkip session={session} executionId={run?.id} />
+            {failed !== pretasks[0] && (
+              <Button
+                small
+                icon={Play}
+                pending={runNext.pending}
+                onClick={async () => (await runNext.run({ id, key })) && renew()}
+              >
+                Run next
+              </Button>
+            )}
+          </div>
         )
       }
     >
@@ -131,6 +138,10 @@ function Standstill({ session }: Props): ReactNode {
         pretasks.length === 0 &&
         holdReason !== "TASK_BUSY" &&
         " To go on, write a prompt and choose Send now."}
+      {failed && <b className={`${styles.failed} truncate`}>{headline(failed.content)}</b>}
+      {holdReason === "REPOSITORY" && run?.error && isRepositoryState(run.error) && (
+        <p className={styles.advice}>{run.error.message}</p>
+      )}
       {holdReason === "FAILED" && run?.error && !run.reverts && (
         <Link to={executionUrl(run)} className={`${styles.error} truncate`}>
           {firstLine(run.error.message)}

@@ -11,6 +11,8 @@ export const holds: Record<HoldReason, string> = {
     "The queue is held because a prompt was not seen to end in its terminal. It may be partly or wholly done.",
   PAUSED: "The queue is held because someone paused the task just as a prompt ended.",
   BUDGET: "The queue is held because the session has used its token budget. Going on grants as much again.",
+  REPOSITORY:
+    "The queue is held because git is in a state that Errand will not build on. The agent did its work, so going on does not run that prompt again.",
   TASK_BUSY: "Another session of this task is running. The queue goes on when that ends.",
 };
 
@@ -41,3 +43,7 @@ export function isUnfinished(run: { status: TaskStatus } | null | undefined): bo
 
 export const executionUrl = (run: { id: string; task: { id: string } }): string =>
   `/tasks/${run.task.id}?execution=${run.id}`;
+
+/** Says whether the agent did its work, and only git's state kept the runner from going on. */
+export const isRepositoryState = (error: { code: string } | null | undefined): boolean =>
+  error?.code === "REPOSITORY_STATE";

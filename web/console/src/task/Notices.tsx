@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { useAction } from "../api/action";
 import { useEvery } from "../api/every";
 import { type PanelExecutionFragment, PanelResumeDocument, type PanelTaskFieldsFragment } from "../api/generated";
+import { isRepositoryState } from "../sessions/words";
 import { Wait } from "../tasks/Wait";
 import { Notice } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
@@ -58,12 +59,14 @@ function Failed({ execution: { error, retry } }: Pick<Props, "execution">): Reac
       See the retry
     </ButtonLink>
   );
-  const noRetry = error.retryable ? "No retry follows, but running it again might help." : "It is not retried.";
+  let next = error.retryable ? "No retry follows, but running it again might help." : "It is not retried by itself.";
+  if (isRepositoryState(error)) next = "The agent did its work, so going on does not run this prompt again.";
+  if (retry) next = `It is retried, as attempt ${retry.attempt}.`;
   return (
     <section aria-label="Error">
       <Notice tone="red" icon={TriangleAlert} action={action}>
         <p className={styles.error}>{error.message}</p>
-        <p className="muted">{retry ? `It is retried, as attempt ${retry.attempt}.` : noRetry}</p>
+        <p className="muted">{next}</p>
         <details className={styles.cause}>
           <summary className="muted">Details</summary>
           <Details

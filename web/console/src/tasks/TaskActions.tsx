@@ -13,9 +13,11 @@ import {
   TaskActionStopDocument,
   type TaskActionsFieldsFragment,
 } from "../api/generated";
+import { RetryOrSkip } from "../sessions/RetryOrSkip";
 import { Button, ButtonLink } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { Menu, MenuItem } from "../ui/Menu";
+import { toast } from "../ui/Toasts";
 import { catchFocus } from "./focus";
 import styles from "./TaskActions.module.css";
 
@@ -27,8 +29,10 @@ interface Props {
 /** The buttons for what the viewer may do to a task now. */
 export function TaskActions({ task, onDeleted }: Props): ReactNode {
   if (!useViewer().canAct) return null;
+  const run = task.currentExecution;
   return (
     <div className={styles.actions}>
+      {run && may(task, "RESTART") && <RetryOrSkip session={run.session} executionId={run.id} onDone={catchFocus} />}
       <Control task={task} />
       {may(task, "STOP") && <Stop task={task} />}
       {may(task, "EDIT") && (
@@ -51,11 +55,15 @@ function Control({ task }: Props): ReactNode {
   const executionId = task.currentExecution?.id;
   // A key is for the run that follows this execution: a repeated click starts nothing more, and a later one does.
   const key = `${useKey()[0]} ${id} ${executionId ?? "first"}`;
+  async function restartAndTell(): Promise<void> {
+    const notices = (await restart.run({ id, key }))?.restartTask.notices;
+    if (notices?.length) toast(notices.join(" "));
+  }
   const controls = [
     { action: "START", words: "Start", icon: Play, run: () => start.run({ id, key }) },
     { action: "PAUSE", words: "Pause", icon: Pause, run: () => pause.run({ id, executionId }) },
     { action: "RESUME", words: "Resume", icon: Play, run: () => resume.run({ id }) },
-    { action: "RESTART", words: "Restart", icon: RotateCw, run: () => restart.run({ id, key }) },
+    { action: "RESTART", words: "Restart", icon: RotateCw, run: restartAndTell },
   ] as const;
   const control = controls.find(({ action }) => may(task, action));
   if (!control) return null;

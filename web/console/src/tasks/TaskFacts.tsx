@@ -23,13 +23,13 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
   const retry = retryOf && (
     <span>
       Attempt {run.attempt}
-      {!completedAt && retryOf.error && `, after: ${retryOf.error.message.slice(0, 200).toWellFormed()}`}
+      {!completedAt && retryOf.error && `, after: ${shortened(retryOf.error.message)}`}
     </span>
   );
   if (!completedAt && !start) return retry ?? <span>Not started yet</span>;
   return (
     <>
-      {run.reverts && <span>Undo</span>}
+      {run.reverts && <span>{run.error ? `Undo failed: ${shortened(run.error.message)}` : "Undo"}</span>}
       {!completedAt && <span>Started {start}</span>}
       {completedAt && (
         <span>
@@ -56,6 +56,8 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
     </>
   );
 }
+
+const shortened = (message: string): string => message.slice(0, 200).toWellFormed();
 
 const sameDay = (a: string, b: string): boolean => new Date(a).toDateString() === new Date(b).toDateString();
 

@@ -86,6 +86,7 @@ export function useListing({ group, botId, search }: Filter): { listing: Listing
   useChanges(
     (change) =>
       movesTask(change) ||
+      (group !== "IN_PROGRESS" && change.type.startsWith("Pretask")) || // A failed prompt may have left its queue.
       (group === "FINISHED" && !!change.documentId) || // New instructions are a change too.
       (group === "IN_PROGRESS" && !!change.taskId && change.type !== "MessageAdded"),
     (changes) => wanted.follow(changes),

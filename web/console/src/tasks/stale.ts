@@ -18,6 +18,7 @@ export async function staleSpans(filter: Filter, list: Stretch, changes: Change[
   const idsOf = (some: Change[]): Set<string> => new Set(some.flatMap((change) => change.taskId ?? []));
   const around = (index: number): Span => [Math.max(index - margin, 0), index + margin];
   const changed = idsOf(changes);
+  const sessions = new Set(changes.flatMap((change) => change.sessionId ?? []));
   const created = idsOf(changes.filter((change) => change.type === "TaskCreated"));
   const moved = idsOf(changes.filter(movesTask));
 
@@ -25,7 +26,7 @@ export async function staleSpans(filter: Filter, list: Stretch, changes: Change[
   const rises = orderOf(filter) === "UPDATED";
   const spans: Span[] = rises ? [[0, 0]] : [];
   list.rows.forEach(({ task }, index) => {
-    if (changed.has(task.id)) spans.push([index, index]);
+    if (changed.has(task.id) || sessions.has(task.currentExecution?.session.id ?? "")) spans.push([index, index]);
     if (!rises) moved.delete(task.id);
   });
   const unknown = [...moved].filter((id) => !created.has(id));

@@ -38,16 +38,22 @@ export function Confirm({
   title,
   verb,
   pending,
+  disabled,
   onConfirm,
   onClose,
   children,
-}: DialogProps & { verb: string; pending: boolean; onConfirm: () => Promise<unknown> }): ReactNode {
+}: DialogProps & { verb: string; pending: boolean; disabled?: boolean; onConfirm: () => Promise<unknown> }): ReactNode {
   return (
     <Dialog title={title} onClose={onClose}>
       <div>{children}</div>
       <Buttons>
         <Button onClick={onClose}>Cancel</Button>
-        <Button variant="danger" pending={pending} onClick={async () => (await onConfirm()) && onClose()}>
+        <Button
+          variant="danger"
+          pending={pending}
+          disabled={disabled}
+          onClick={async () => (await onConfirm()) && onClose()}
+        >
           {verb}
         </Button>
       </Buttons>

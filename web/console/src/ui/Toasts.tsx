@@ -8,7 +8,8 @@ const manager = Toast.createToastManager();
 
 /** Says for a moment how an action went. */
 export function toast(description: string, type: "success" | "error" = "success"): void {
-  manager.add({ description, type, timeout: type === "error" ? 10_000 : 4000 });
+  const timeToRead = description.length * 80;
+  manager.add({ description, type, timeout: Math.max(timeToRead, type === "error" ? 10_000 : 4000) });
 }
 
 export function Toasts(): ReactNode {

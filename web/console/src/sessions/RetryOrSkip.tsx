@@ -1,0 +1,52 @@
+import type { ReactNode } from "react";
+import { useAction, useKey } from "../api/action";
+import {
+  type SessionFailedPromptFragment,
+  SessionRetryPromptDocument,
+  SessionSkipPromptDocument,
+} from "../api/generated";
+import { Button } from "../ui/Button";
+import { toast } from "../ui/Toasts";
+
+interface Props {
+  session: SessionFailedPromptFragment;
+  /** The session's latest execution. */
+  executionId: string | undefined;
+  /** Called after either has succeeded, and the buttons are about to go. */
+  onDone?: () => void;
+}
+
+/** The two buttons for a prompt that failed, was stopped or timed out. */
+export function RetryOrSkip({ session: { id, failedPrompt }, executionId, onDone }: Props): ReactNode {
+  const retry = useAction(SessionRetryPromptDocument);
+  const skip = useAction(SessionSkipPromptDocument);
+  const [ownKey, renew] = useKey();
+  if (!failedPrompt) return null;
+  // A key is for one failure: a repeated click does nothing more, and one after the next failure does.
+  const variables = { id, key: `${ownKey} ${executionId} ${failedPrompt.id}` };
+  function done(words?: string): void {
+    renew();
+    if (words) toast(words);
+    onDone?.();
+  }
+  return (
+    <>
+      <Button
+        small
+        title="Run the prompt again, in the same session"
+        pending={retry.pending}
+        onClick={async () => (await retry.run(variables)) && done()}
+      >
+        Retry
+      </Button>
+      <Button
+        small
+        title="Go on without the prompt"
+        pending={skip.pending}
+        onClick={async () => (await skip.run(variables)) && done("The prompt was skipped.")}
+      >
+        Skip
+      </Button>
+    </>
+  );
+}
