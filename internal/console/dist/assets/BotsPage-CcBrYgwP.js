@@ -1,1 +1,0 @@
-import{F as e,fr as t}from"./index-BjTnUabN.js";import{t as n}from"./BotList-BAwNp4Gk.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};
