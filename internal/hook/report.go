@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/history/importer"
 	"github.com/errand/errand/internal/history/transcript"
 	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/shadowgit"
 	"github.com/errand/errand/internal/text"
 )
 
@@ -82,7 +83,21 @@ func (r *run) catchUp(ctx context.Context, behind, last *turn, now snapshot) (er
 		_, err = r.report(ctx, behind, snapshot{Fault: "the server was away when this prompt ended, and other prompts have changed the files since"})
 	}
 	if last != nil && !last.Reported && err == nil {
-		_, err = r.report(ctx, last, now)
+		_, err = r.report(ctx, last, r.endOf(ctx, last, now))
 	}
 	return err
+}
+
+// endOf returns the snapshot just taken, without the files that were written after a turn was interrupted.
+func (r *run) endOf(ctx context.Context, t *turn, now snapshot) snapshot {
+	at := r.periodOf(t).InterruptedAt(ctx)
+	if at.IsZero() || t.From.rangeTo(now) == nil {
+		return now
+	}
+	// The transcript's times are rounded down.
+	ref, err := r.camera.repo.AsOf(ctx, shadowgit.Span{From: t.From.Ref, To: now.Ref}, at.Add(time.Millisecond))
+	if err != nil {
+		return snapshot{Fault: "the agent's changes cannot be told from later ones: " + err.Error()}
+	}
+	return snapshot{Dir: now.Dir, Ref: ref, Time: at}
 }

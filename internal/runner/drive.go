@@ -22,13 +22,13 @@ func (e *execution) drive(driver agent.Driver, job agent.Job, withMessages bool)
 		defer h.asking.Unlock()
 	}()
 	e.publishAttempts()
+	e.recorder.resume(idleBeforeRetry)
 	if err := h.openSandbox(driver, &job); err != nil {
 		return "", err
 	}
 	job.Masker = e.maskerFor(job)
 	h.tools = e.watchTools(driver, job)
 	helpers.Go(func() { e.stayAlive(running) })
-	e.recorder.resume(idleBeforeRetry)
 	run, err := driver.Start(e.live, job, h)
 	if err != nil {
 		return "", err

@@ -62,10 +62,13 @@ func (r *Repo) carry(ctx context.Context, s Span, later string) (from string, cl
 				return "", nil, err
 			}
 		}
-		if ok {
-			d.set(c.Path, v, start)
-		} else {
+		switch {
+		case !ok:
 			clashes = append(clashes, c)
+		case v.Mode == c.New.Mode && end.perms.of(v.Mode, c.Path) != all[2].perms.of(v.Mode, c.Path):
+			d.set(c.Path, v, all[2]) // The other author set its permissions.
+		default:
+			d.set(c.Path, v, start)
 		}
 	}
 	from, err = r.storeDerived(ctx, d, s.From)

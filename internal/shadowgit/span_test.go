@@ -78,3 +78,18 @@ func TestMarksAndSnapshotsWithoutPermissionsStillUndo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, os.FileMode(0o644), info.Mode().Perm())
 }
+
+func TestPermissionsThatSomebodySetDuringAWaitSurviveUndo(t *testing.T) {
+	p := newProject(t, files{"a": "a", "key": "old"})
+	from, to := p.prompt(files{"key": "new"})
+	require.NoError(t, os.Chmod(p.abs("key"), 0o600))
+	later := p.snap()
+
+	carried, _, err := p.Carry(t.Context(), Span{from, to}, later)
+	require.NoError(t, err)
+	require.NoError(t, p.Revert(t.Context(), carried, later))
+	info, err := os.Stat(p.abs("key"))
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), info.Mode().Perm())
+	assert.Equal(t, "old", p.files()["key"])
+}
