@@ -13,10 +13,14 @@ import (
 
 var (
 	started = []string{"ExecutionCreated", "TaskStatusChanged:IN_PROGRESS", "ExecutionDispatched"}
-	stopped = []string{"ExecutionFinished:STOPPED", "SessionUpdated", "TaskStatusChanged:STOPPED"}
+	stopped = []string{"ExecutionFinished:STOPPED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:STOPPED"}
 	edited  = []string{"TaskUpdated", "DocumentUpdated"}
 
-	whenFinished = map[string][]string{"RESTART": started, "EDIT": edited, "DELETE": {"SessionDeleted", "TaskDeleted"}}
+	// startedOver is the restart of a task whose first prompt did not complete, and so leaves the old session's queue.
+	startedOver = append([]string{"PretaskQueueChanged"}, started...)
+
+	whenCompleted = map[string][]string{"RESTART": started, "EDIT": edited, "DELETE": {"SessionDeleted", "TaskDeleted"}}
+	whenFinished  = map[string][]string{"RESTART": startedOver, "EDIT": edited, "DELETE": whenCompleted["DELETE"]}
 )
 
 // actionTable has a row for each status: how to get there, and the events of each action that it allows.
@@ -61,15 +65,15 @@ var actionTable = []struct {
 			"STOP":    append([]string{"InterventionExpired"}, stopped...), "MESSAGE": {"MessageAdded"},
 		},
 	},
-	{"completed", "COMPLETED", after((*world).complete), whenFinished},
+	{"completed", "COMPLETED", after((*world).complete), whenCompleted},
 	{"failed", "FAILED", after(func(w *world, r *run) {
 		r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "FAILED"}})
-		w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
+		w.expect("ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
 	}), whenFinished},
 	{"stopped", "STOPPED", after(func(w *world, r *run) { w.stop(r) }), whenFinished},
 	{"timed out", "TIMEOUT", after(func(w *world, _ *run) {
 		w.Clock.Advance(time.Minute)
-		w.expect("ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
+		w.expect("ExecutionFinished:TIMEOUT", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
 	}), whenFinished},
 }
 

@@ -87,7 +87,7 @@ func TestAnAgentThatCannotHaltForItsBudgetStillTimesOut(t *testing.T) {
 	}
 	w.expect("MessageAdded")
 	w.Clock.Advance(time.Minute)
-	w.expect("InterventionExpired", "ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
+	w.expect("InterventionExpired", "ExecutionFinished:TIMEOUT", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
 }
 
 func TestAFailureIsNoWayPastABudget(t *testing.T) {

@@ -147,6 +147,8 @@ func TestSubtasksSayWhichPromptsTouchedAPath(t *testing.T) {
 func TestAnUndoIsTheRunnersExecutionAndIsToldToTheAgentOnce(t *testing.T) {
 	w := newWorld(t)
 	r := w.withDiff(vars{"title": "Add a file"})
+	r.agent.Do(`mutation($id: ID!) { reportSession(input: {executionId: $id, externalId: "conversation"}) { session { id } } }`, vars{"id": r.execution})
+	w.expect("SessionUpdated")
 	undone, asRunner := w.subtaskOf(r), vars{"runnerId": w.runner("props")}
 	for range 2 {
 		w.admin.Do(revert, vars{"id": undone, "key": "k"})
@@ -176,7 +178,7 @@ func TestAFailedUndoHoldsNothingAndSwallowsNoMessage(t *testing.T) {
 	w.expect(started...)
 	undo := w.claim(w.bot, w.latest(r), vars{"runnerId": w.runner("props")})
 	undo.agent.Try(acknowledge, vars{"id": w.write(r, "Meanwhile")}).Refused("INVALID_INPUT", "id")
-	w.end(undo, "FAILED", "PretaskQueueChanged", "ExecutionCreated", "PretaskStarted", "TaskFailed", "ExecutionDispatched")
+	w.end(undo, "FAILED", "PretaskQueueChanged", "ExecutionCreated", "PretaskStarted", "ExecutionDispatched")
 	require.Equal(t, "Meanwhile", w.execution(w.latest(r), `prompt`).Get("prompt").String())
 }
 

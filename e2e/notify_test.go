@@ -143,7 +143,7 @@ func TestAWebhookGetsAFailuresDetailsAsAValue(t *testing.T) {
 	hook, _ := w.webhook(vars{"types": []string{"TaskFailed"}})
 	r := w.running()
 	r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "FAILED", "error": vars{"message": "No", "details": vars{"exit": 3}}}})
-	w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
+	w.expect("ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
 	require.JSONEq(t, `{"code": "AGENT_ERROR", "message": "No", "retryable": false, "details": {"exit": 3}}`,
 		hook.Next(hookPath).Answer(http.StatusOK).Get("data.error").Raw)
 }

@@ -71,6 +71,10 @@ func (p *props) make(thing string) string {
 		r := w.open()
 		w.queue(r, "First")
 		return r.session
+	case "failed":
+		r := w.running()
+		w.fail(r)
+		return r.session
 	case "held":
 		return w.withDiff().session
 	case "undoable":

@@ -125,6 +125,7 @@ func TestAFinishTakesTurnsWithAWorkerThatIsAboutToPostAMessage(t *testing.T) {
 		}()
 		w.awaitRow(`SELECT FROM pg_stat_activity WHERE $1 = ANY (pg_blocking_pids(pid))`, []any{worker.PgConn().PID()})
 	})
+	bot.Next("/message").Answer(http.StatusConflict)
 	(<-finished).OK()
 	require.Equal(t, "One more thing", bot.Next("/execute").Get("message").String())
 	w.skipTo("ExecutionDispatched")

@@ -57,7 +57,7 @@ func (w *world) channel(r *run) string {
 	return strings.Join(texts(w.execution(r, `messages { nodes { body } }`).Get("messages.nodes.#.body")), "\n")
 }
 
-var failedForGood = []string{"ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed"}
+var failedForGood = []string{"ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed"}
 
 func TestAWebhookBotGetsItsWorkAndEveryControlInOrder(t *testing.T) {
 	w := newWorld(t)
@@ -175,7 +175,7 @@ func TestAWebhookBotThatDiesAfterAcceptingTimesOut(t *testing.T) {
 	w.accept(bot, w.dispatched(vars{"timeoutSeconds": 60}))
 	w.noCallsLeft()
 	w.Clock.Advance(time.Minute)
-	w.expect("ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
+	w.expect("ExecutionFinished:TIMEOUT", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
 	bot.Next("/stop").Drop()
 	w.backOff("bot_calls")
 	bot.Next("/stop").Answer(http.StatusOK) // once it is back

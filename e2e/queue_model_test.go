@@ -36,6 +36,8 @@ type modelPrompt struct {
 	id, text string
 	// typed went straight to an execution, wasMessage was never read, and urgent runs whatever autoExecute says.
 	typed, wasMessage, urgent bool
+	// failed was started, and did not complete.
+	failed bool
 }
 
 func (m *queueModel) newPrompt() *modelPrompt {
@@ -65,17 +67,17 @@ func (m *queueModel) end(status string) {
 	ended, completed := m.running, status == "COMPLETED"
 	m.running = nil
 	switch {
-	case ended.typed:
-	case completed:
-		m.completed = append(m.completed, ended.text)
-	default:
+	case !completed:
+		ended.typed, ended.failed = false, true
 		m.queue = slices.Insert(m.queue, 0, ended)
+	case !ended.typed:
+		m.completed = append(m.completed, ended.text)
 	}
 	switch {
 	case m.hold == "STOPPED" && len(m.queue) > 0:
 	case !completed:
 		m.hold = status
-	case ended.typed:
+	case ended.typed && m.failed() < 0:
 		m.hold = ""
 	}
 	// Unread messages go behind earlier ones, unless those are held and these are to run.
@@ -91,6 +93,11 @@ func (m *queueModel) end(status string) {
 	}
 	m.queue, m.unread = slices.Insert(m.queue, earlier, m.unread...), nil
 	m.advance()
+}
+
+// failed returns the place of the prompt that Retry and Skip act on, or -1.
+func (m *queueModel) failed() int {
+	return slices.IndexFunc(m.queue, func(p *modelPrompt) bool { return p.failed })
 }
 
 func (m *queueModel) claim() {
@@ -209,6 +216,28 @@ func (m *queueModel) actions() map[string]func(*rapid.T) {
 				m.hold = ""
 			}
 			m.admin.Do(autoExecute, vars{"id": m.session, "on": m.auto})
+			m.advance()
+		},
+		"retry": func(t *rapid.T) {
+			reply := m.twice(func(key string) *apptest.Reply { return m.admin.Try(retryPrompt, vars{"id": m.session, "key": key}) })
+			if m.running != nil || m.failed() < 0 {
+				require.Equal(t, "CONFLICT", reply.Code())
+				return
+			}
+			m.hold = ""
+			m.runQueued(m.failed())
+		},
+		"skip the failed": func(t *rapid.T) {
+			reply := m.twice(func(key string) *apptest.Reply { return m.admin.Try(skipPrompt, vars{"id": m.session, "key": key}) })
+			i := m.failed()
+			if i < 0 {
+				require.Equal(t, "CONFLICT", reply.Code())
+				return
+			}
+			m.completed = append(m.completed, m.queue[i].text)
+			if m.queue = slices.Delete(m.queue, i, i+1); m.failed() < 0 {
+				m.hold = ""
+			}
 			m.advance()
 		},
 		"next": func(t *rapid.T) {

@@ -201,8 +201,8 @@ func TestAQueueWaitsWhileAnotherSessionOfItsTaskRuns(t *testing.T) {
 		w.admin.Try(runNext, vars{"id": first.session}).Refused("CONFLICT", "")
 	})
 
-	events := w.end(second, "FAILED", "SessionUpdated", "ExecutionCreated", "PretaskStarted", "SessionUpdated", "TaskFailed", "ExecutionDispatched")
-	require.Equal(t, second.execution, events[5].Get("executionId").String())
+	events := w.end(second, "FAILED", "PretaskQueueChanged", "SessionUpdated", "ExecutionCreated", "PretaskStarted", "SessionUpdated", "TaskFailed", "ExecutionDispatched")
+	require.Equal(t, second.execution, events[6].Get("executionId").String())
 	require.JSONEq(t, `{"holdReason": null, "currentExecution": {"prompt": "Waits"}}`, w.session(first, `holdReason currentExecution { prompt }`).Raw)
 }
 

@@ -143,7 +143,7 @@ func TestAnAgentsTextNeverFailsItsRun(t *testing.T) {
 	r.agent.Do(finish, vars{"input": vars{
 		"executionId": r.execution, "outcome": "FAILED", "summary": given, "error": vars{"code": given, "message": given, "details": data},
 	}})
-	failed := w.expect("InterventionExpired", "ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[4]
+	failed := w.expect("InterventionExpired", "ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[5]
 
 	got := w.execution(r, `summary error { code message details } steps { title } messages { nodes { body data } }
 		interventions { nodes { prompt details actions { label value } } }`)
@@ -225,11 +225,11 @@ func TestAFinishLandsOnceAndAFinishedExecutionNeverChanges(t *testing.T) {
 	r.agent.Try(finish, vars{"input": with(result, vars{"outcome": "COMPLETED"})}).Refused("INVALID_INPUT", "error")
 	codes, _ := race(5, func(int) *apptest.Reply { return r.agent.Try(finish, vars{"input": result}) })
 	require.Equal(t, map[string]int{"": 5}, codes)
-	failed := w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[3]
+	failed := w.expect("ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[4]
 	require.JSONEq(t, `{"code": "AGENT_ERROR", "message": "Boom", "retryable": true, "details": null}`, failed.Get("error").Raw)
 
 	w.control("restart", r).OK()
-	w.expect(started...)
+	w.expect(startedOver...)
 	w.unchanged(func() {
 		r.agent.Do(finish, vars{"input": result})
 		for _, late := range []*apptest.Reply{

@@ -73,7 +73,7 @@ func TestARetryableFailureIsTriedAgainAfterAGrowingWait(t *testing.T) {
 		w.claimRetry(r)
 	}
 	r.agent.Do(finish, failing(r.execution, vars{"retryable": true}))
-	require.False(t, w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[0].Get("willRetry").Bool())
+	require.False(t, w.expect("ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[0].Get("willRetry").Bool())
 	require.EqualValues(t, 1, w.session(r, `subtasks { totalCount }`).Get("subtasks.totalCount").Int())
 }
 

@@ -87,7 +87,7 @@ var rootFields = map[string]struct {
 	"Mutation.pauseTask":          {members, `pauseTask(id: <task>) { task { id } }`, []string{"TaskStatusChanged:PAUSED"}},
 	"Mutation.resumeTask":         {members, `resumeTask(id: <paused>) { task { id } }`, []string{"TaskStatusChanged:IN_PROGRESS"}},
 	"Mutation.stopTask":           {members, `stopTask(id: <task>) { task { id } }`, stopped},
-	"Mutation.restartTask":        {members, `restartTask(id: <finished>) { task { id } }`, started},
+	"Mutation.restartTask":        {members, `restartTask(id: <finished>) { task { id } }`, startedOver},
 	"Mutation.sendMessage":        {members, `sendMessage(input: {executionId: <execution>, body: "Hi"}) { message { id } }`, []string{"MessageAdded"}},
 	"Mutation.setScheduleEnabled": {members, `setScheduleEnabled(taskId: <scheduled>, enabled: false) { task { id } }`, []string{"TaskUpdated"}},
 	"Mutation.resolveIntervention": {
@@ -108,6 +108,8 @@ var rootFields = map[string]struct {
 	"Mutation.reorderPretasks": {members, `reorderPretasks(sessionId: <session>, pretaskIds: [<pretask>]) { session { id } }`, nil},
 	"Mutation.setAutoExecute":  {members, `setAutoExecute(sessionId: <session>, enabled: false) { session { id } }`, []string{"SessionUpdated"}},
 	"Mutation.runNextPretask":  {members, `runNextPretask(sessionId: <queued>) { session { id } }`, firstPretaskStarted},
+	"Mutation.retryPrompt":     {members, `retryPrompt(sessionId: <failed>) { session { id } }`, pretaskResumed},
+	"Mutation.skipPrompt":      {members, `skipPrompt(sessionId: <failed>) { session { id } }`, []string{"PretaskCompleted", "PretaskQueueEmpty", "SessionUpdated"}},
 	"Mutation.completePretask": {members, `completePretask(id: <pretask>) { pretask { id } }`, []string{"PretaskCompleted", "PretaskQueueEmpty"}},
 
 	"Mutation.importSession": {members, `importSession(input: {source: CLINE, externalId: <fresh>}) { session { title } }`, []string{"SessionUpdated"}},
@@ -138,6 +140,7 @@ var rootFields = map[string]struct {
 		bots, `reportMessages(executionId: <execution>, messages: [{body: "Hi"}]) { execution { id } }`, []string{"MessageAdded"},
 	},
 	"Mutation.acknowledgeMessage": {bots, `acknowledgeMessage(id: <message>) { message { id } }`, []string{"SubtaskStarted"}},
+	"Mutation.returnMessage":      {bots, `returnMessage(id: <message>) { message { id } }`, nil},
 	"Mutation.reportSession":      {bots, `reportSession(input: {executionId: <execution>, branch: "b"}) { session { id } }`, []string{"SessionUpdated"}},
 	"Mutation.reportCheckpoint":   {bots, `reportCheckpoint(input: {subtaskId: <subtask>, ref: "a"}) { checkpoint { id } }`, []string{"CheckpointAdded"}},
 	"Mutation.reportNoDiff":       {bots, `reportNoDiff(subtaskId: <subtask>, reason: "No git") { subtask { id } }`, []string{"SubtaskUpdated"}},

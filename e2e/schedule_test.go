@@ -61,7 +61,7 @@ func TestEachSlotOpensANewSessionWhateverBecameOfTheLast(t *testing.T) {
 	require.Equal(t, "Sunday 01:00", slot.Format("Monday 15:04"))
 	require.Nil(t, w.expect(started...)[0].Get("actor").Value())
 	first := w.claim(w.bot, w.current(r))
-	w.end(first, "FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
+	w.end(first, "FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
 
 	const counts = `{ taskCounts(filter: {scheduleType: RECURRING}) { inProgress upcoming finished } tasks(filter: {group: UPCOMING}) { totalCount } }`
 	require.JSONEq(t, `{"taskCounts": {"inProgress": 0, "upcoming": 1, "finished": 1}, "tasks": {"totalCount": 1}}`, w.admin.Do(counts).Raw)
@@ -181,7 +181,7 @@ func TestAStopTurnsAScheduleOffUnlessToldToKeepIt(t *testing.T) {
 	require.JSONEq(t, `{"schedule": {"enabled": false}, "nextRunAt": null, "queuedRunAt": null}`, w.task(r, `schedule { enabled } nextRunAt queuedRunAt`).Raw)
 
 	w.control("restart", r).OK()
-	w.expect(append([]string{"TaskUpdated"}, started...)...)
+	w.expect(append([]string{"TaskUpdated"}, startedOver...)...)
 	require.Equal(t, w.Clock.Now().Add(time.Hour).UTC(), w.nextRun(r))
 }
 

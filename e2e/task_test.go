@@ -128,7 +128,7 @@ func TestARepeatedRestartRunsOnceEvenAfterThatRunEnded(t *testing.T) {
 	w.stop(r)
 	const restart = `mutation($id: ID!) { restartTask(id: $id, idempotencyKey: "k") { task { id } } }`
 	w.admin.Do(restart, vars{"id": r.task})
-	w.expect(started...)
+	w.expect(startedOver...)
 	w.stop(r)
 	w.unchanged(func() { w.admin.Do(restart, vars{"id": r.task}) })
 
@@ -275,7 +275,7 @@ func TestTheDatabaseAllowsOneUnfinishedExecution(t *testing.T) {
 	first := w.dispatched()
 	w.stop(first)
 	w.control("restart", first).OK()
-	w.expect(started...)
+	w.expect(startedOver...)
 	w.sql(func(ctx context.Context, conn *pgx.Conn) {
 		_, err := conn.Exec(ctx, `UPDATE executions SET status = 'PAUSED', completed_at = NULL WHERE id = $1`, first.execution)
 		require.ErrorContains(t, err, "executions_one_unfinished")

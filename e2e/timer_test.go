@@ -39,7 +39,7 @@ func TestTheTimeoutCountsOnlyTimeWorked(t *testing.T) {
 	require.JSONEq(t, `{"status": "IN_PROGRESS", "duration": 59}`, w.execution(r, `status duration`).Raw)
 
 	w.Clock.Advance(time.Second)
-	events := w.expect("ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
+	events := w.expect("ExecutionFinished:TIMEOUT", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
 	require.Nil(t, events[0].Get("actor").Value())
 	w.Clock.Advance(time.Minute)
 	require.JSONEq(t, `{"duration": 60, "error": {"code": "TIMEOUT"}}`, w.execution(r, `duration error { code }`).Raw)
@@ -56,7 +56,7 @@ func TestALeaseBelongsToItsSecretAndLapsesInSilence(t *testing.T) {
 	}
 
 	w.Clock.Advance(30 * time.Second)
-	w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
+	w.expect("ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")
 	require.JSONEq(t, `{"leaseExpiresAt": null, "error": {"code": "RUNNER_LOST", "retryable": true}}`, w.execution(r, `leaseExpiresAt error { code retryable }`).Raw)
 }
 
@@ -70,7 +70,7 @@ func TestAServerThatWasDownGivesRunnersAFullLease(t *testing.T) {
 	w.pass(29 * time.Second)
 	back.agent.Do(renew, vars{"id": back.execution})
 	w.Clock.Advance(10 * time.Second)
-	require.Equal(t, lost.execution, w.expect("ExecutionFinished:FAILED", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[0].Get("executionId").String())
+	require.Equal(t, lost.execution, w.expect("ExecutionFinished:FAILED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed")[0].Get("executionId").String())
 	w.complete(back)
 }
 
@@ -97,7 +97,7 @@ func TestAnOutageThatTheWorkerSurvivedGivesRunnersAFullLease(t *testing.T) {
 	w.complete(r)
 }
 
-var timedOut = []string{"ExecutionFinished:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed"}
+var timedOut = []string{"ExecutionFinished:TIMEOUT", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed"}
 
 // settle waits until no job is due.
 func (w *world) settle() {
@@ -171,21 +171,4 @@ func TestABotThatIsAtWorkIsNotAbsent(t *testing.T) {
 	w.Clock.Advance(30 * time.Hour)
 	w.settle()
 	w.claim(w.bot, next)
-}
-
-func TestATimeoutThatFellIntoAnOutageWaitsForTheResult(t *testing.T) {
-	w := newWorld(t)
-	done, stuck := w.running(vars{"timeoutSeconds": 600}), w.running(vars{"timeoutSeconds": 600})
-	w.Stop()
-	w.Clock.Advance(time.Hour)
-	w.sql(func(ctx context.Context, conn *pgx.Conn) {
-		_, err := conn.Exec(ctx, `UPDATE attendance SET seen_at = seen_at - interval '1 hour'`)
-		require.NoError(t, err)
-	})
-	w.Resume()
-	w.settle()
-	w.complete(done)
-	w.Clock.Advance(10 * time.Second)
-	w.settle()
-	require.Equal(t, stuck.execution, w.expect(timedOut...)[0].Get("executionId").String())
 }

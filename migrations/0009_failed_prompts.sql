@@ -10,15 +10,13 @@ UPDATE pretasks SET from_task = true
 FROM sessions JOIN tasks ON tasks.id = sessions.task_id CROSS JOIN json_array_elements_text(tasks.initial_pretasks) AS initial (content)
 WHERE pretasks.session_id = sessions.id AND pretasks.status <> 'COMPLETED' AND pretasks.content = initial.content;
 
--- A first or typed prompt that holds its queue goes to the head of that queue, unless the task
--- has moved on to another session and nothing waits in this one.
+-- A first or typed prompt that holds its queue goes to the head of that queue, if other prompts wait there.
+-- Old sessions in which nothing waits stay as they are.
 WITH last_prompts AS (
     SELECT e.* FROM sessions s
-    JOIN tasks t ON t.id = s.task_id
-    JOIN executions latest ON latest.id = t.current_execution_id
     CROSS JOIN LATERAL (SELECT * FROM executions WHERE session_id = s.id AND reverts_id IS NULL ORDER BY position DESC LIMIT 1) e
     WHERE s.hold_reason IN ('FAILED', 'TIMEOUT', 'STOPPED') AND NOT s.in_terminal
-        AND (latest.session_id = s.id OR EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
+        AND EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED')
 ), dropped AS (
     SELECT * FROM last_prompts WHERE pretask_id IS NULL AND status IN ('FAILED', 'TIMEOUT', 'STOPPED')
 ), moved_back AS (
@@ -26,6 +24,6 @@ WITH last_prompts AS (
 )
 INSERT INTO pretasks (id, workspace_id, session_id, execution_id, runs_next, content, order_index, status, created_at, updated_at, failed, from_task)
 SELECT 'pretask_' || split_part(d.id, '_', 2), d.workspace_id, d.session_id, d.id, false, coalesce(d.own_prompt, d.prompt),
-    (SELECT coalesce(min(order_index) FILTER (WHERE status <> 'COMPLETED'), max(order_index) + 1, 0) FROM pretasks WHERE session_id = d.session_id),
+    (SELECT min(order_index) FROM pretasks WHERE session_id = d.session_id AND status <> 'COMPLETED'),
     'PENDING', d.completed_at, d.completed_at, true, first.version = 1 OR first.trigger <> 'PROMPT'
 FROM dropped d JOIN executions first ON first.id = d.first_attempt_id;

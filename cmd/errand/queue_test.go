@@ -144,7 +144,7 @@ func TestAFailedPromptHoldsTheQueueUntilAPersonGoesOn(t *testing.T) {
 	u.up(obeyingAgent...)
 	run := u.start("run", "echo 1 >>log", "--then", "exit 3", "--then", "echo 3 >>log").exits(1)
 	task := run.await(taskID)
-	assert.Regexp(t, `(?s)Prompt 2: exit 3.*✗ Failed.*The queue is held: a prompt failed.*errand queue next `+task, run.stdout.String())
+	assert.Regexp(t, `(?s)Prompt 2: exit 3.*✗ Failed.*The queue is held: a prompt failed.*errand queue retry `+task, run.stdout.String())
 	assert.Equal(t, []string{"1 COMPLETED echo 1 >>log", "2 FAILED exit 3", "3 PENDING exit 3", "4 PENDING echo 3 >>log"}, u.prompts(task))
 	assert.Regexp(t, `(?s)Queue  session_.*○ 4  echo 3.*The queue is held`, u.ok("task", "show", task))
 
@@ -154,7 +154,7 @@ func TestAFailedPromptHoldsTheQueueUntilAPersonGoesOn(t *testing.T) {
 	u.typing("echo 4 >>log\n\necho removed >>log\r\necho skipped >>log\n").ok("queue", "add", "--lines", "-")
 	u.ok("queue", "reorder", "7", "6")
 	u.ok("queue", "remove", "4")
-	u.ok("queue", "skip")
+	u.ok("queue", "skip", "3")
 	assert.Equal(t, []string{"3 PENDING echo 3 >>log", "4 PENDING echo 4 >>log", "5 PENDING echo 2 >>log"}, u.prompts("move", "3", "5")[2:])
 
 	u.ok("queue", "auto", "off")

@@ -84,7 +84,7 @@ func TestStopKeepsTheDiffAndALostConversationStartsAfreshAndSaysSo(t *testing.T)
 	assert.NotContains(t, []string{"", lost}, session.Get("externalId").Str)
 	hold, prompts := w.queue()
 	assert.Equal(t, "STOPPED", hold)
-	assert.Equal(t, []string{"[queued]"}, prompts)
+	assert.Equal(t, []string{"[job]", "[queued]"}, prompts)
 }
 
 func TestMessageWithAnAttachmentReachesTheWorkingAgentAndHasItsOwnDiff(t *testing.T) {

@@ -61,7 +61,7 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 	member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort", "instructions": "Sort it."})
 	member.ok("queue_prompt", args{"taskId": r.taskID, "prompt": "Again."})
 	assert.JSONEq(t, reading, viewer.tools().Get("#.name").Raw)
-	viewer.lacks("create_task", "queue_prompt")
+	viewer.lacks("create_task", "queue_prompt", "retry_prompt", "skip_prompt")
 }
 
 func TestNobodyReachesWorkThatIsNotTheirs(t *testing.T) {

@@ -99,3 +99,20 @@ func TestLongDiffComesInBoundedPages(t *testing.T) {
 	w.admin.refused("INVALID_INPUT", "get_diff", with(on, "path", "a\x00b"))
 	assert.Empty(t, w.admin.ok("get_diff", with(on, "path", "d.txt")).Get("files").Array())
 }
+
+func TestAFailedPromptIsRetriedOrSkipped(t *testing.T) {
+	w := newWorld(t)
+	for tool, next := range map[string]string{"retry_prompt": "Count.", "skip_prompt": "Sort."} {
+		r := w.claimed("Count.")
+		on := args{"taskId": r.taskID}
+		w.admin.ok("queue_prompt", with(on, "prompt", "Sort."))
+		w.admin.refused("CONFLICT", tool, on)
+		w.bot.ok("finish_task", args{"executionId": r.id, "outcome": "FAILED", "summary": "No shelves."})
+		assert.Equal(t, "Count.", w.admin.ok("get_task", on).Get("failedPrompt").Str)
+
+		state := w.admin.ok(tool, on)
+		assert.False(t, state.Get("failedPrompt").Exists())
+		assert.Equal(t, next, w.execution(run{id: state.Get("execution.id").Str}, `prompt`).Get("prompt").Str)
+		w.Admin.Do(`mutation($id: ID!) { stopTask(id: $id) { task { id } } }`, args{"id": r.taskID})
+	}
+}

@@ -113,7 +113,8 @@ func (in *installation) pack(archive string) {
 }
 
 // open puts a data set back as its release left it, and starts today's server on it, without a worker.
-func open(t *testing.T, set string) *installation {
+// The edits are SQL that changes the data before that.
+func open(t *testing.T, set string, edits ...string) *installation {
 	t.Helper()
 	in := &installation{t: t, root: newRoot(t)}
 	archive, err := zip.OpenReader(filepath.Join(set, "data.zip"))
@@ -125,7 +126,12 @@ func open(t *testing.T, set string) *installation {
 
 	databaseURL := testenv.Database(t)
 	in.migrateAsReleased(databaseURL)
-	in.fillTables(connect(t, databaseURL))
+	conn := connect(t, databaseURL)
+	in.fillTables(conn)
+	for _, edit := range edits {
+		_, err := conn.Exec(t.Context(), edit)
+		require.NoError(t, err)
+	}
 	in.Server = apptest.StartOn(t, databaseURL, in.path("files"), in.Now, withPublicURL, apptest.WithoutWorker)
 	in.Admin = in.As(in.Names["adminToken"])
 	return in

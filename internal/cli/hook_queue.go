@@ -41,7 +41,7 @@ func (p *printer) terminalHold(q *queue, hint hinter) {
 	p.table([][]string{
 		{"  Next is", "prompt " + strconv.Itoa(next.Number) + ": " + next.label()},
 		{"  If it is done", hint("queue skip", strconv.Itoa(next.Number))},
-		{"  To run it", hint("queue next")},
+		{"  To retry it", hint("queue retry")},
 	})
 }
 

@@ -19,7 +19,7 @@ Prompts are numbered from 1, the same in "queue", "diff" and "undo".`
 	cmd.Example = "  errand queue add \"Add tests for the parser\" \"Update the changelog\"\n  errand queue move 5 3\n  errand queue"
 	cmd.AddCommand(
 		newQueueShow("show", "Show the prompts, or the whole text of one"), newQueueAdd(), newQueueSend(),
-		newQueueEdit(), newQueueRemove(), newQueueMove(), newQueueReorder(), newQueueSkip(),
+		newQueueEdit(), newQueueRemove(), newQueueMove(), newQueueReorder(), newQueueRetry(), newQueueSkip(),
 		newQueueNext(), newQueueAuto(), newQueueFollow(),
 	)
 	return cmd

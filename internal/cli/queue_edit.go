@@ -52,9 +52,14 @@ func newQueueSkip() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "skip [SESSION] [NUMBER]...",
 		Aliases: []string{"complete"},
-		Short:   "Mark prompts that wait as completed, without running them (default: the first)",
+		Short:   "Skip the prompt that did not complete and go on, or skip other prompts that wait",
+		Long: `Marks prompts that wait as completed, without running them. Without NUMBER it takes the one that failed, timed out
+or was stopped, or else the first. Skipping that one alone also lets the queue go on.`,
 	}
 	return inSession(cmd, 0, -1, func(ctx context.Context, s *chosen, args []string) error {
+		if failed := s.failed(); failed != nil && (len(args) == 0 || slices.Equal(args, []string{strconv.Itoa(failed.Number)})) {
+			return s.skipFailed(ctx, failed)
+		}
 		if waiting := s.waiting(); len(args) == 0 && len(waiting) == 0 {
 			return fmt.Errorf("no prompt waits; queue one with: %s", s.hint("queue add", "PROMPT"))
 		} else if len(args) == 0 {

@@ -13,6 +13,8 @@ import (
 type queue struct {
 	Session *client.Session `json:"session"`
 	Prompts []prompt        `json:"prompts"`
+	// failedID is the pretask that waits because it did not complete, if there is one.
+	failedID string
 }
 
 func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queue, error) {
@@ -37,6 +39,9 @@ func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queu
 // newQueue numbers the prompts. An execution has no subtask until an agent claims it, and must keep its number meanwhile.
 func newQueue(session *client.Queue, past []client.PastPrompt) *queue {
 	q := &queue{Session: &session.Session, Prompts: []prompt{}}
+	if session.FailedPrompt != nil {
+		q.failedID = session.FailedPrompt.Id
+	}
 	add := func(p prompt) {
 		p.Number = len(q.Prompts) + 1
 		q.Prompts = append(q.Prompts, p)

@@ -138,6 +138,7 @@ var holds = map[client.HoldReason]string{
 	client.HoldReasonTimeout:     "a prompt timed out",
 	client.HoldReasonPaused:      "a prompt completed just as it was paused",
 	client.HoldReasonBudget:      "the session has passed its token budget, and going on grants as much again",
+	client.HoldReasonRepository:  "a prompt ran, but left its git repository in a state that Errand will not commit or build on",
 	client.HoldReasonTaskBusy:    "another session of its task is running, and it goes on when that one ends",
 }
 
@@ -175,16 +176,29 @@ func (p *printer) standstill(q *queue, hint hinter) {
 	case q.heldInTerminal():
 		p.terminalHold(q, hint)
 	case s.HoldReason != nil:
-		p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), holds[*s.HoldReason])
-		if *s.HoldReason != client.HoldReasonTaskBusy {
-			p.waysOn(waiting, hint)
-		}
+		p.hold(q, hint)
 	case s.CurrentExecution == nil && !q.Session.IsInTerminal:
 		p.linef("\nThe session has not started.")
 		p.waysOn(waiting, hint)
 	default:
 		p.linef("\n%s", p.paint("The queue stands still: auto is off.", color.FgYellow, color.Bold))
 		p.table([][]string{{"  To run one prompt", hint("queue next")}, {"  To run them all", hint("queue auto", "on")}})
+	}
+}
+
+// hold explains a queue that is held with prompts waiting.
+func (p *printer) hold(q *queue, hint hinter) {
+	reason := *q.Session.HoldReason
+	p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), holds[reason])
+	if e := q.Session.CurrentExecution; reason == client.HoldReasonRepository && e != nil && e.Error != nil {
+		p.block("  ", e.Error.Message)
+	}
+	switch failed := q.failed(); {
+	case reason == client.HoldReasonTaskBusy:
+	case failed != nil:
+		p.retryOrSkip(failed, hint)
+	default:
+		p.waysOn(q.waiting(), hint)
 	}
 }
 

@@ -25,10 +25,7 @@ func newTask() *cobra.Command {
 			return &reply.Result.Task, err
 		}),
 		newTaskStop(),
-		newTaskAction("restart", "Run a finished task again, and turn its schedule on", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
-			reply, err := client.RestartTask(ctx, api, id, client.NewKey())
-			return &reply.Result.Task, err
-		}),
+		newTaskRestart(),
 		newTaskDelete(), newTaskMessage(), newTaskFiles(), newTaskDownload(),
 	)
 }
@@ -44,10 +41,30 @@ func newTaskAction(name, short string, act func(context.Context, *client.Client,
 	})
 }
 
-// showStatus says what an action left the task as.
-func showStatus(cmd *cobra.Command, task *client.Task) error {
+func newTaskRestart() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restart TASK",
+		Short: "Run a finished task again from its first prompt, in a new session",
+		Long: `Runs the task's own prompts again in a new session. Prompts that you added to the old queue move behind them.
+A schedule that "errand task stop" turned off is turned on. To run only a failed prompt again, use "errand queue retry".`,
+		Args: takes(1, 1),
+	}
+	return onTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		reply, err := client.RestartTask(cmd.Context(), api, args[0], client.NewKey())
+		if err != nil {
+			return err
+		}
+		return showStatus(cmd, &reply.Result.Task, reply.Result.Notices...)
+	})
+}
+
+// showStatus says what an action left the task as, and what else it did.
+func showStatus(cmd *cobra.Command, task *client.Task, notices ...string) error {
 	return show(cmd, task, func(p *printer) {
 		p.linef("%s is now %s.", task.Id, words(task.Status))
+		for _, notice := range notices {
+			p.linef("%s", notice)
+		}
 		// A wait of any other kind may be over before it is read.
 		if w := waitOf(task.CurrentExecution, taskHinter(cmd, task)); w.until != nil {
 			p.linef("It is waiting for %s", w)

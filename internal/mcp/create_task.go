@@ -15,7 +15,7 @@ var (
 		(*call).createTask)
 	queuePromptTool = newTool("queue_prompt", "Queue a prompt", changesEachTime,
 		`Puts a further prompt last in the queue of a task's latest session. The bot gets it in the same conversation once the prompts `+
-			`before it are done, or at once if they are. A queue that is held, as after a failure, waits for a person.`,
+			`before it are done, or at once if they are. After a failure the queue is held until retry_prompt or skip_prompt.`,
 		(*call).queuePrompt)
 )
 

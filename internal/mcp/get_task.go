@@ -37,13 +37,14 @@ type executionView struct {
 
 type taskDetail struct {
 	taskState
-	Description string          `json:"description,omitempty"`
-	Steps       []stepView      `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
-	Files       []fileView      `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
-	Prompts     []promptView    `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
-	Queue       []string        `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
-	HoldReason  task.HoldReason `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
-	Cursor      page.Cursor     `json:"cursor" jsonschema:"For follow_task."`
+	Description  string          `json:"description,omitempty"`
+	Steps        []stepView      `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
+	Files        []fileView      `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
+	Prompts      []promptView    `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
+	Queue        []string        `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
+	HoldReason   task.HoldReason `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
+	FailedPrompt string          `json:"failedPrompt,omitempty" jsonschema:"The start of the prompt that did not complete. Retry it with retry_prompt, or skip it with skip_prompt."`
+	Cursor       page.Cursor     `json:"cursor" jsonschema:"For follow_task."`
 }
 
 type promptView struct {
@@ -111,14 +112,18 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 	prompts, promptsErr := c.Tasks.SubtasksOfSessions(ctx, []id.ID{run.SessionID}, latest(manyItems))
 	queue, queueErr := c.queueOf(ctx, run.SessionID)
 	session, sessionErr := of(ctx, run.SessionID, c.Tasks.Sessions)
+	failed, failedErr := of(ctx, run.SessionID, c.Tasks.FailedPrompts)
 	d.Steps, err = c.stepsOf(ctx, run.ID)
-	if err := fault.First(filesErr, promptsErr, queueErr, sessionErr, err); err != nil {
+	if err := fault.First(filesErr, promptsErr, queueErr, sessionErr, failedErr, err); err != nil {
 		return nil, err
 	}
 	d.Files, d.Queue = mapped(files[t.ID].Nodes, c.viewFile), queue
 	d.Prompts = mapped(prompts[run.SessionID].Nodes, func(s *task.Subtask) promptView { return promptView{s.Index, cut(s.Prompt, lineText)} })
 	if session != nil {
 		d.HoldReason = session.HoldReason
+	}
+	if failed != nil {
+		d.FailedPrompt = cut(failed.Content, lineText)
 	}
 	return d, nil
 }

@@ -29,7 +29,8 @@ var (
 		return newServer(personInstructions, listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool)
 	})
 	memberServer = sync.OnceValue(func() *sdk.Server {
-		return newServer(personInstructions, listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool, createTaskTool, queuePromptTool)
+		return newServer(personInstructions, listBotsTool, listTasksTool, getTaskTool, followTaskTool, getDiffTool,
+			createTaskTool, queuePromptTool, retryPromptTool, skipPromptTool)
 	})
 )
 

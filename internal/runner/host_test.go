@@ -254,7 +254,7 @@ func TestMessagesReachTheAgentInOrderOnceAndNotWhileItIsPaused(t *testing.T) {
 	assert.Empty(t, p.prompts)
 }
 
-func TestMessageThatWasTakenAndNeverReadIsOwnedUpTo(t *testing.T) {
+func TestMessageThatWasTakenAndNeverReadIsQueued(t *testing.T) {
 	for name, replyIsLost := range map[string]bool{"the agent had it": false, "the runner never heard back": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -274,8 +274,7 @@ func TestMessageThatWasTakenAndNeverReadIsOwnedUpTo(t *testing.T) {
 			w.awaitAllSent()
 
 			assert.Equal(t, "the agent never read this message", s.subtasks()[1].Get("noDiffReason").Str)
-			channel := s.get(`currentExecution { messages { nodes { body } } }`).Raw
-			assert.Equal(t, 1, strings.Count(channel, "before the agent read the message “Mind the tests”"), channel)
+			assert.JSONEq(t, `["Mind the tests", "first"]`, s.get(`pretasks { content }`).Get("pretasks.#.content").Raw)
 		})
 	}
 }

@@ -39,11 +39,14 @@ func (s *Service) ReturnMessage(ctx context.Context, messageID id.ID) (*Message,
 		return nil, err
 	}
 	_, err = s.report(ctx, m.ExecutionID, func(c *change) error {
+		if m.DeliveredAt == nil {
+			return nil // the end of its execution queues it
+		}
 		if !c.run.finished() {
 			return fault.Conflict("this message's execution is %s; finish it first", c.run.Status)
 		}
 		retried, err := c.NewSelect().Table("executions").Where("retry_of_id = ?", c.run.ID).Exists(ctx)
-		if retried || err != nil || m.DeliveredAt == nil { // the end of the execution has queued one that was never acknowledged
+		if retried || err != nil {
 			return err
 		}
 		return c.queueLate(ctx, m)

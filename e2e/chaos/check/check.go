@@ -138,10 +138,19 @@ func (c *checker) checkProgress() {
 		}
 	}
 	for _, s := range c.Final.Sessions {
-		if len(s.Pretasks) > 0 {
+		if len(s.Pretasks) > 0 && !c.onlyFirstPromptWaits(s) {
 			c.fail(Stuck, "the queue of %s stands at %q", s.ID, s.Pretasks[0].Content)
 		}
 	}
+}
+
+// onlyFirstPromptWaits reports whether all that a session holds is its first prompt, out of attempts. Nobody retries a scheduled run.
+func (c *checker) onlyFirstPromptWaits(s *history.Session) bool {
+	t := c.owner[s.ID]
+	return t != nil && len(s.Pretasks) == 1 && slices.ContainsFunc(t.Executions, func(e *history.Execution) bool {
+		return e.Session.ID == s.ID && e.Prompt == s.Pretasks[0].Content && e.Prompt == c.created[t.Title].Prompts[0] &&
+			e.Status == history.Failed && e.Attempt >= t.MaxAttempts
+	})
 }
 
 func (c *checker) checkFloor(floor Floor) {

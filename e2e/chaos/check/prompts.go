@@ -114,7 +114,7 @@ func (c *checker) runs() (runs map[string]*run, heard map[turn]int) {
 }
 
 // checkAttempts looks at the server's account of one prompt. A prompt gets another execution only as the retry of a
-// failure, or as a pretask that was stopped or ran out of attempts.
+// failure, or as a pretask after it was stopped or ran out of attempts.
 func (c *checker) checkAttempts(t *history.Task, executions []*history.Execution) {
 	for i, e := range executions {
 		var next *history.Execution
@@ -126,7 +126,7 @@ func (c *checker) checkAttempts(t *history.Task, executions []*history.Execution
 		case retryDue && (next == nil || next.RetryOf.ID != e.ID):
 			c.fail(LostPrompt, "%s, which runs %q, failed with %s and was not retried", e.ID, e.Prompt, e.Error.Code)
 		case retryDue:
-		case next != nil && (e.Status == history.Completed || next.RetryOf.ID != "" || e.Pretask.ID == "" || next.Pretask != e.Pretask):
+		case next != nil && (e.Status == history.Completed || next.RetryOf.ID != "" || next.Pretask.ID == "" || e.Pretask.ID != "" && next.Pretask != e.Pretask):
 			c.fail(DoubledPrompt, "%q got %s after %s, which is %s", e.Prompt, next.ID, e.ID, e.Status)
 		case next == nil && e.Pretask.ID != "" && finished(e) && e.Status != history.Completed:
 			c.fail(LostPrompt, "the pretask %q was left %s", e.Prompt, e.Status)

@@ -60,7 +60,8 @@ func (all effects) add(op history.Op, key, id string, files ...*history.File) {
 
 func (c *checker) effects() effects {
 	all := effects{}
-	// own has the pretasks that no addPretask made: a task's initial ones, and the messages that no agent read.
+	// own has the pretasks that no addPretask made: a task's initial ones, typed prompts that did not complete, and
+	// the messages that no agent read.
 	own := map[string]bool{}
 	for _, t := range c.Final.Tasks {
 		all.add(history.CreateTask, t.Title, t.ID)
@@ -72,6 +73,9 @@ func (c *checker) effects() effects {
 		}
 		for _, e := range t.Executions {
 			c.addEffects(all, t, e)
+			if e.Trigger == "PROMPT" {
+				own[e.Prompt] = true
+			}
 			for _, m := range e.Messages.Nodes {
 				own[m.Pretask.ID] = true
 			}
