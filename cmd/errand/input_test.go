@@ -61,7 +61,7 @@ func TestPromptsWithoutADiffAreFoundByTheirToolCalls(t *testing.T) {
 		"/Users/me/web/src/ui/menu.tsx": {"Edit"}, "/home/other/web/src/ui": {"Edit"}, "/mnt/copy/src/ui/menu.tsx": {"Edit"},
 		"README.md": {"Patch"}, "docs/README.md": {"Document"}, "old.go": {"Classic"}, "src": {"Edit", "Patch", "Large"},
 		"src/cart.go": {"Large"}, `c:\work\shop\src\cart.go`: {"Large"}, "100%_a&b.go": {"Patch"},
-		"enu.tsx": nil, "notes.md": nil, "%": nil, "/Users/me/web/src/cart.go": nil, "/Users/me/web/test/README.md": nil,
+		"enu.tsx": nil, "me": nil, "work": nil, "notes.md": nil, "%": nil, "/Users/me/web/src/cart.go": nil, "/Users/me/web/test/README.md": nil,
 	} {
 		assert.ElementsMatch(t, want, u.promptsTouching(path), path)
 	}

@@ -130,14 +130,17 @@ func (s *Service) touched(name string) (schema.QueryAppender, error) {
 	return bun.SafeQuery("diff_id IN (?) OR ?", diffs, editedByTool(name, within)), err
 }
 
-// touchedAnywhere is touched for a path that may start in any folder.
+// touchedAnywhere is touched for a path that may start in any folder of the project.
 func (s *Service) touchedAnywhere(name string) schema.QueryAppender {
-	anywhere := bun.SafeQuery("strpos(edited, ?) > 0", "/"+name+"/")
+	// An absolute path also has the folders above the project.
+	const start = "CASE WHEN named.path ~ '^([A-Za-z]:|[/\\\\])' THEN strpos(edited, '/' || " + projectOfSubtask + " || '/') END"
+	anywhere := bun.SafeQuery("strpos(substr(edited, greatest("+start+", 1)), ?) > 0", "/"+name+"/")
 	return bun.SafeQuery("diff_id IN (?) OR ?", checkpoint.TouchingAnywhere(s.db, name), editedByTool(name, anywhere))
 }
 
 // editedByTool is the condition that a subtask has no diff, and called a tool to write a file that matches.
-// There, "edited" is the file's path with a slash at each end. Only calls that mention the last part of name are parsed.
+// There, "named.path" is the path as the call has it, and "edited" has forward slashes, also at each end.
+// Only calls that mention the last part of name are parsed.
 func editedByTool(name string, matches schema.QueryAppender) schema.QueryAppender {
 	_, lastPart := path.Split(name)
 	return bun.SafeQuery(`diff_id IS NULL AND EXISTS (

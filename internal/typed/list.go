@@ -5,12 +5,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
 	lineEnd = regexp.MustCompile(`\r\n?|\n`)
 	// listItem has a bullet or a number, a checkbox, or both. Its groups are the two places of the tick, and the text.
-	listItem = regexp.MustCompile(`^(?:(?:[-*+•]|\d{1,9}[.)])(?:[\s\pZ]+|$)(?:\[([ xX]?)\](?:[\s\pZ]+|$))?|\[([ xX])\][\s\pZ]+)(.*)$`)
+	listItem = regexp.MustCompile(`^(?:(?:[-*+•]|\d{1,9}[.)])(?:[\s\pZ]+|$)(?:\[([\pZxX]?)\](?:[\s\pZ]+|$))?|\[([\pZxX])\][\s\pZ]+)(.*)$`)
 	heading  = regexp.MustCompile(`^#{1,6}(?:[\s\pZ]|$)`)
 	rule     = regexp.MustCompile(`^(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,}|={3,})$`)
 	comment  = regexp.MustCompile(`^<!--.*-->$`)
@@ -31,7 +32,7 @@ func List(content string) ([]string, error) {
 	for i, raw := range lineEnd.Split(content, -1) {
 		if text := strings.TrimSpace(raw); text != "" {
 			margin := raw[:strings.Index(raw, text)]
-			lines = append(lines, line{i + 1, len(margin) + 3*strings.Count(margin, "\t"), text})
+			lines = append(lines, line{i + 1, utf8.RuneCountInString(margin) + 3*strings.Count(margin, "\t"), text})
 			plain = append(plain, text)
 		}
 	}
@@ -50,7 +51,7 @@ func (l line) isTicked() bool {
 
 func (l line) isOpenBox() bool {
 	parts := listItem.FindStringSubmatch(l.text)
-	return parts != nil && parts[1]+parts[2] == " "
+	return parts != nil && parts[1]+parts[2] != "" && !l.isTicked()
 }
 
 // isUnder reports whether a line is nested in an item. One space is a slip, and nests nothing.

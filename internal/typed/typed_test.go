@@ -142,6 +142,10 @@ Later
 			"Add a parser for dates", "Pin Go", "[link](x) is dead", "Update __init__.py", "Test it - on Windows", "Ship it", "Rest",
 		}, got)
 	}
+	pasted, err := typed.List("-\u00a0[\u00a0]\u00a0One\n\u00a0-\u00a0Two\n-\u00a0[x]\u00a0Three")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"One", "Two"}, pasted, "a no-break space is a space")
+
 	for list, cause := range map[string]string{
 		"- One\n\nIs this a prompt?\n- Two": `line 3, "Is this a prompt?"`,
 		"- Run\n  ```\n  make\n  ```":       "line 2 starts a code block",
