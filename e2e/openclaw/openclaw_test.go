@@ -64,7 +64,7 @@ func TestOpenClaw(t *testing.T) {
 		})
 	})
 
-	// Last, because the gateway may avoid a provider that has failed.
+	// Last, because the gateway stops using a key that was refused.
 	t.Run("ProviderFaults", func(t *testing.T) {
 		agenttest.ConformOnProviderFaults(t, func(t *testing.T, fault agenttest.ProviderFault) agenttest.FailingAgent {
 			t.Helper()

@@ -37,11 +37,11 @@ var (
 	statusWords = regexp.MustCompile(`(?i)(?:^|status:? |status code:? |HTTP |\()([45]\d\d)\b`)
 	rateLimit   = regexp.MustCompile(`(?i)rate.?limit|usage.?limit|too many requests|resource.exhausted`)
 	refusedKey  = regexp.MustCompile(`(?i)authentication.(error|failed)|(invalid|incorrect).(x.)?api.key|api.key.not.valid|unauthorized|` +
-		`(token|key|login) (has been |has |was )?(revoked|expired|reported as leaked)`)
+		`(token|key|login) (has been |has |was )?(revoked|expired|reported as leaked)|auth/billing failure|has auth(_permanent)? issue`)
 	fullContext = regexp.MustCompile(`(?i)context.(window|length|overflow)|prompt is too long|exceeds the maximum number of tokens`)
 	outage      = regexp.MustCompile(`(?i)overloaded|high demand|at capacity|internal server error|service unavailable|bad gateway|timed out|` +
 		`fetch failed|ECONN(RESET|REFUSED)|stream (disconnected|ended|closed)|connection (failed|error|was closed|reset|refused)`)
-	waitWords = regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after) ~?((?:\d+(?:\.\d+)? ?[a-z]+(?:,? (?:and )?)?)+)`)
+	waitWords = regexp.MustCompile(`(?i)(?:try again|retry|resets?)[ -](?:in|after):? ~?((?:\d+(?:\.\d+)? ?[a-z]+(?:,? (?:and )?)?)+)`)
 	waitPart  = regexp.MustCompile(`(\d+(?:\.\d+)?) ?([a-z]+)`)
 )
 

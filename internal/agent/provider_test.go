@@ -17,6 +17,7 @@ func TestRateLimitLastsAsLongAsItsWordsSay(t *testing.T) {
 		"Rate limit reached. Please try again in 6m30.5s.":      6*time.Minute + 30500*time.Millisecond,
 		"You have hit your usage limit. Try again in ~180 min.": 3 * time.Hour,
 		"Usage limit: resets in 2 days, 3 hours and 1 minute":   51*time.Hour + time.Minute,
+		"Rate limit reached.; Retry-After: 600 seconds":         10 * time.Minute,
 		"429 Your quota will reset after 2h5m.":                 125 * time.Minute,
 		"Rate limit: retry in 99999999999999999999 days":        32 * 24 * time.Hour,
 	} {
@@ -33,5 +34,14 @@ func TestOnlyAStatusInAnErrorsWordsCountsAsOne(t *testing.T) {
 		"unexpected status 502 from the proxy": true, "503 Down": true, "unexpected status 404": false, "line 500 is wrong": false,
 	} {
 		assert.Equal(t, retryable, agent.ProviderError{Words: words}.Explain("It", time.Time{}).Retryable, words)
+	}
+}
+
+func TestKeyThatOpenClawHasSetAsideIsStillARefusedOne(t *testing.T) {
+	for _, words := range []string{
+		`Inline API key for provider "a" is temporarily disabled after a provider auth/billing failure. Retry after about 1 minute`,
+		"Provider a has auth issue (skipping all models)",
+	} {
+		assert.Equal(t, agent.CodeNotLoggedIn, agent.ProviderError{Words: words}.Explain("OpenClaw", time.Time{}).Code, words)
 	}
 }

@@ -14,46 +14,55 @@ type FailingAgent struct {
 	Driver agent.Driver
 	Env    []string
 	Prompt string
-	// HidesReset is for an agent that tells its client nothing of when a quota is reset. The hold is then
-	// [agent.UnknownReset].
-	HidesReset bool
+}
+
+// verdict is how a run must fail.
+type verdict struct {
+	code      string
+	retryable bool
+	hold      time.Duration
 }
 
 // ConformOnProviderFaults checks that no fault of a provider's ends as a success, and that it is failed, retried or
-// held alike for every agent. The checks run in parallel.
+// held alike for every agent.
 func ConformOnProviderFaults(t *testing.T, newAgent func(*testing.T, ProviderFault) FailingAgent) {
 	t.Helper()
-	for fault, want := range map[ProviderFault]struct {
-		code      string
-		retryable bool
-		hold      time.Duration
-	}{
+	inParallel := func(verdicts map[ProviderFault]verdict) func(*testing.T) {
+		return func(t *testing.T) {
+			t.Helper()
+			for fault, want := range verdicts {
+				t.Run(string(fault), func(t *testing.T) {
+					t.Parallel()
+					want.check(t, newAgent(t, fault))
+				})
+			}
+		}
+	}
+	t.Run("Requests", inParallel(map[ProviderFault]verdict{
 		ServerError:   {retryable: true},
 		DroppedStream: {retryable: true},
 		EndedStream:   {retryable: true},
 		RateLimit:     {agent.CodeRateLimited, true, agent.UnknownReset},
 		UsageLimit:    {agent.CodeRateLimited, true, UsageLimitLasts},
 		FullContext:   {code: agent.CodeLimitReached},
-		RefusedKey:    {code: agent.CodeNotLoggedIn},
-		RevokedLogin:  {code: agent.CodeNotLoggedIn},
-	} {
-		t.Run(string(fault), func(t *testing.T) {
-			t.Parallel()
-			subject, began := newAgent(t, fault), time.Now()
-			job := NewJob(t, subject.Env)
-			job.Prompt = agent.Prompt{ID: "own", Text: subject.Prompt}
-			failure := Start(t, subject.Driver, job, NewHost(t)).Fails()
-			t.Log(failure.Message)
-			assert.Equal(t, want.code, failure.Code)
-			assert.Equal(t, want.retryable, failure.Retryable)
-			if subject.HidesReset {
-				want.hold = min(want.hold, agent.UnknownReset)
-			}
-			if want.hold == 0 {
-				assert.Zero(t, failure.RetryAt)
-			} else {
-				assert.WithinRange(t, failure.RetryAt, began.Add(want.hold), time.Now().Add(want.hold+2*time.Second))
-			}
-		})
+	}))
+	// These come last, because an agent that serves several runs may stop using a key that was refused.
+	t.Run("Logins", inParallel(map[ProviderFault]verdict{
+		RefusedKey:   {code: agent.CodeNotLoggedIn},
+		RevokedLogin: {code: agent.CodeNotLoggedIn},
+	}))
+}
+
+func (want verdict) check(t *testing.T, subject FailingAgent) {
+	t.Helper()
+	job, began := NewJob(t, subject.Env), time.Now()
+	job.Prompt = agent.Prompt{ID: "own", Text: subject.Prompt}
+	failure := Start(t, subject.Driver, job, NewHost(t)).Fails()
+	assert.Equal(t, want.code, failure.Code, failure.Message)
+	assert.Equal(t, want.retryable, failure.Retryable, failure.Message)
+	if want.hold == 0 {
+		assert.Zero(t, failure.RetryAt)
+	} else {
+		assert.WithinRange(t, failure.RetryAt, began.Add(want.hold), time.Now().Add(want.hold+2*time.Second))
 	}
 }
