@@ -60,7 +60,7 @@ func (c *client) explain(err error) error {
 
 // explainRefusal reads the few codes that ACP has. Agents pass on other errors as their provider's HTTP status, or in its words.
 func (c *client) explainRefusal(refusal *sdk.RequestError) error {
-	cause := agent.ProviderError{Status: max(0, int(refusal.Code)), Words: wordsOf(refusal)}
+	cause := agent.ProviderError{Status: max(0, refusal.Code), Words: wordsOf(refusal)}
 	resetAt := cmp.Or(gjson.GetBytes(refusal.Data, "resetsAt").Time(), c.quotaResetAt)
 	switch {
 	case refusal.Code == authRequired:
