@@ -15,6 +15,8 @@ import (
 const (
 	// againPreface leads a prompt that the agent may have worked on, and does not remember.
 	againPreface = "An earlier attempt at what follows was cut off, so check what is done already before you repeat it.\n\n"
+	// unsurePreface leads a prompt that may or may not be in the conversation.
+	unsurePreface = "\n\nYour latest prompt follows. If it never reached you, begin on it now. If it did, do not start over.\n\n"
 	// ping is an extension that no agent has, so each answers at once that it does not.
 	ping         = "_errand/ping"
 	pingPatience = 5 * time.Second
@@ -150,5 +152,9 @@ func (r *run) withoutHeard(turns []turn) []turn {
 	for _, t := range turns[1:heard] {
 		r.host.Began(t.ID)
 	}
-	return append([]turn{{Prompt: agent.Prompt{Text: r.host.CutOff()}}}, turns[heard:]...)
+	cutOff := r.host.CutOff()
+	if r.journal.blind { // It may have died before it read the last one.
+		cutOff += unsurePreface + turns[heard-1].WithPaths()
+	}
+	return append([]turn{{Prompt: agent.Prompt{Text: cutOff}}}, turns[heard:]...)
 }
