@@ -86,6 +86,10 @@ models:
     model: github.com/errand/errand/internal/account.BotChanges
   CreateTokenInput:
     model: github.com/errand/errand/internal/account.NewToken
+  ProjectFolderInput:
+    model: github.com/errand/errand/internal/account.Folder
+  SessionFolder:
+    model: github.com/errand/errand/internal/task.SessionFolder
   AnnounceRunnerInput:
     model: github.com/errand/errand/internal/account.Announcement
   Document:

@@ -36,6 +36,7 @@ func (r mutation) UpdateTask(ctx context.Context, taskID id.ID, input model.Upda
 	return taskPayload(r.tasks.Update(ctx, taskID, func(s *task.Edit) error {
 		setOptional(&s.Description, input.Description)
 		setOptional(&s.Project, input.Project)
+		s.Rebind = orZero(input.Rebind)
 		if input.InitialPretasks.IsSet() {
 			s.InitialPretasks = new(input.InitialPretasks.Value())
 		}

@@ -278,6 +278,7 @@ type SessionResolver interface {
 
 	Title(ctx context.Context, obj *task.Session) (*string, error)
 	Project(ctx context.Context, obj *task.Session) (*string, error)
+
 	Bot(ctx context.Context, obj *task.Session) (*account.Bot, error)
 	Runner(ctx context.Context, obj *task.Session) (*account.Runner, error)
 
@@ -401,6 +402,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("OmittedPathInput", ec.unmarshalInputOmittedPathInput),
 			graphql.NewInputUnmarshaler("OpenSessionInput", ec.unmarshalInputOpenSessionInput),
 			graphql.NewInputUnmarshaler("PermissionSubjectInput", ec.unmarshalInputPermissionSubjectInput),
+			graphql.NewInputUnmarshaler("ProjectFolderInput", ec.unmarshalInputProjectFolderInput),
 			graphql.NewInputUnmarshaler("ReportCheckpointInput", ec.unmarshalInputReportCheckpointInput),
 			graphql.NewInputUnmarshaler("ReportSandboxInput", ec.unmarshalInputReportSandboxInput),
 			graphql.NewInputUnmarshaler("ReportSessionInput", ec.unmarshalInputReportSessionInput),
@@ -1398,6 +1400,28 @@ input AnnounceRunnerInput {
   agent: String!
   "The names of the directories that it offers."
   projects: [String!]!
+  "The folders behind those names. Work is bound to its folder when it is created. Without them, a name is enough."
+  folders: [ProjectFolderInput!]
+}
+
+"The folder behind one of a runner's projects."
+input ProjectFolderInput {
+  "The project's name."
+  project: String!
+  "A random text that the runner keeps for the folder, wherever it moves."
+  key: String!
+  "A text that is the same for every checkout of its repository. Another runner may do the work in its own checkout."
+  repository: String
+  "The runner's other projects that lie inside it or around it. They take turns with it."
+  overlaps: [String!]
+}
+
+"The folder that a session is bound to."
+type SessionFolder {
+  "The key that its runner keeps for it."
+  key: String!
+  "The same for every checkout of its repository. Null if it is in none."
+  repository: String
 }
 
 "A sign-in."
@@ -1721,6 +1745,8 @@ input UpdateTaskInput {
   description: String
   "The name of a directory that the bot's runner offers."
   project: String
+  "Binds it to the folder that its project is now. A change of its bot or its project does so anyway."
+  rebind: Boolean
   "Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt."
   worktree: Boolean
   "Up to 1,000 prompts to queue in each new session."
@@ -2609,6 +2635,8 @@ type Session implements Node {
   title: String
   "The name of the directory that it works in. Null if none is known."
   project: String
+  "The folder behind that name, in which alone it runs. Null if no runner has named one."
+  folder: SessionFolder
   "Null if it has no bot."
   bot: Bot
   "The runner that holds its files and conversation, and alone may run it. Null if none does."
@@ -2864,6 +2892,8 @@ input SessionFilter {
   botId: ID
   "It is this task's."
   taskId: ID
+  "This person began it or, if a schedule did, created its task."
+  creatorId: ID
   "It works in this project."
   project: String
   "It began here."
@@ -4883,6 +4913,8 @@ func (ec *executionContext) childFields_Session(ctx context.Context, field graph
 		return ec.fieldContext_Session_title(ctx, field)
 	case "project":
 		return ec.fieldContext_Session_project(ctx, field)
+	case "folder":
+		return ec.fieldContext_Session_folder(ctx, field)
 	case "bot":
 		return ec.fieldContext_Session_bot(ctx, field)
 	case "runner":
@@ -4955,6 +4987,16 @@ func (ec *executionContext) childFields_SessionEdge(ctx context.Context, field g
 		return ec.fieldContext_SessionEdge_cursor(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type SessionEdge", field.Name)
+}
+
+func (ec *executionContext) childFields_SessionFolder(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_SessionFolder_key(ctx, field)
+	case "repository":
+		return ec.fieldContext_SessionFolder_repository(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type SessionFolder", field.Name)
 }
 
 func (ec *executionContext) childFields_SessionPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -22651,6 +22693,38 @@ func (ec *executionContext) fieldContext_Session_project(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
+func (ec *executionContext) _Session_folder(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Session_folder(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Folder(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *task.SessionFolder) graphql.Marshaler {
+			return ec.marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionFolder(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Session_folder(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Session",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SessionFolder(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Session_bot(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -23662,6 +23736,52 @@ func (ec *executionContext) _SessionEdge_cursor(ctx context.Context, field graph
 }
 func (ec *executionContext) fieldContext_SessionEdge_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("SessionEdge", field, false, false, "Cursor")
+}
+
+func (ec *executionContext) _SessionFolder_key(ctx context.Context, field graphql.CollectedField, obj *task.SessionFolder) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SessionFolder_key(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Key, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_SessionFolder_key(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SessionFolder", field, false, false, "String")
+}
+
+func (ec *executionContext) _SessionFolder_repository(ctx context.Context, field graphql.CollectedField, obj *task.SessionFolder) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_SessionFolder_repository(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Repository, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_SessionFolder_repository(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("SessionFolder", field, false, false, "String")
 }
 
 func (ec *executionContext) _SessionPayload_session(ctx context.Context, field graphql.CollectedField, obj *model.SessionPayload) (ret graphql.Marshaler) {
@@ -29757,7 +29877,7 @@ func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Contex
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"key", "name", "agent", "projects"}
+	fieldsInOrder := [...]string{"key", "name", "agent", "projects", "folders"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -29792,6 +29912,13 @@ func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Contex
 				return it, err
 			}
 			it.Projects = data
+		case "folders":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("folders"))
+			data, err := ec.unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolderᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Folders = data
 		}
 	}
 	return it, nil
@@ -31381,6 +31508,69 @@ func UnmarshalPermissionSubjectInput(ctx context.Context, raw any) (rule.Subject
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context, obj any) (account.Folder, error) {
+	var it account.Folder
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"project", "key", "repository", "overlaps"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "project":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Project = data
+		case "key":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("key"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Key = data
+		case "repository":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("repository"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Repository = data
+		case "overlaps":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("overlaps"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Overlaps = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalProjectFolderInput unmarshals raw into the ProjectFolderInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalProjectFolderInput(ctx context.Context, raw any) (account.Folder, error) {
+	var out account.Folder
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ProjectFolderInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputReportCheckpointInput(ctx context.Context, obj any) (task.CheckpointReport, error) {
 	var it task.CheckpointReport
 	if obj == nil {
@@ -31928,7 +32118,7 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "taskId", "project", "source", "externalId", "search"}
+	fieldsInOrder := [...]string{"botId", "taskId", "creatorId", "project", "source", "externalId", "search"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -31949,6 +32139,13 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 				return it, err
 			}
 			it.TaskID = data
+		case "creatorId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("creatorId"))
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.CreatorID = data
 		case "project":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("project"))
 			data, err := ec.unmarshalOString2string(ctx, v)
@@ -32397,7 +32594,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32432,6 +32629,13 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.Project = graphql.OmittableOf(data)
+		case "rebind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("rebind"))
+			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Rebind = data
 		case "worktree":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("worktree"))
 			data, err := ec.unmarshalOBoolean2ᚖbool(ctx, v)
@@ -38331,6 +38535,11 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Session_project(ctx, field, obj)
 				})
+		case "folder":
+			out.Values[i] = ec._Session_folder(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "bot":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -38603,6 +38812,44 @@ func (ec *executionContext) _SessionEdge(ctx context.Context, sel ast.SelectionS
 		case "cursor":
 			out.Values[i] = ec._SessionEdge_cursor(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var sessionFolderImplementors = []string{"SessionFolder"}
+
+func (ec *executionContext) _SessionFolder(ctx context.Context, sel ast.SelectionSet, obj *task.SessionFolder) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, sessionFolderImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("SessionFolder")
+		case "key":
+			out.Values[i] = ec._SessionFolder_key(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "repository":
+			out.Values[i] = ec._SessionFolder_repository(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -42067,6 +42314,11 @@ func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrand
 	return res
 }
 
+func (ec *executionContext) unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolder(ctx context.Context, v any) (account.Folder, error) {
+	res, err := ec.unmarshalInputProjectFolderInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointReport(ctx context.Context, v any) (task.CheckpointReport, error) {
 	res, err := ec.unmarshalInputReportCheckpointInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -43559,6 +43811,23 @@ func (ec *executionContext) marshalOPretask2ᚖgithubᚗcomᚋerrandᚋ
 	return ec._Pretask(ctx, sel, v)
 }
 
+func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolderᚄ(ctx context.Context, v any) ([]account.Folder, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]account.Folder, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolder(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
 func (ec *executionContext) unmarshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx context.Context, v any) (*auth.Role, error) {
 	if v == nil {
 		return nil, nil
@@ -43670,6 +43939,13 @@ func (ec *executionContext) unmarshalOSessionFilter2ᚖgithubᚗcomᚋseedᚑ161
 	}
 	res, err := ec.unmarshalInputSessionFilter(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionFolder(ctx context.Context, sel ast.SelectionSet, v *task.SessionFolder) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._SessionFolder(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx context.Context, v any) (*task.Source, error) {

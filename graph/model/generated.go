@@ -173,6 +173,8 @@ type UpdateTaskInput struct {
 	Description graphql.Omittable[*string] `json:"description,omitempty"`
 	// The name of a directory that the bot's runner offers.
 	Project graphql.Omittable[*string] `json:"project,omitempty"`
+	// Binds it to the folder that its project is now. A change of its bot or its project does so anyway.
+	Rebind *bool `json:"rebind,omitempty"`
 	// Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt.
 	Worktree graphql.Omittable[*bool] `json:"worktree,omitempty"`
 	// Up to 1,000 prompts to queue in each new session.

@@ -30,6 +30,7 @@ type Runner struct {
 	Name       string
 	Agent      string
 	Projects   Projects
+	Folders    Folders `bun:",nullzero"`
 	LastSeenAt time.Time
 }
 
@@ -37,6 +38,7 @@ type Runner struct {
 type Announcement struct {
 	Key, Name, Agent string
 	Projects         []string
+	Folders          []Folder
 }
 
 // Projects are the names of the directories that a runner offers.
@@ -73,7 +75,7 @@ func CheckProjects(names []string) error {
 func (s *Service) Announce(ctx context.Context, in Announcement) (*Runner, error) {
 	caller, err := auth.WholeBot(ctx)
 	err = fault.First(err, text.CheckName("key", in.Key), text.CheckName("name", in.Name),
-		text.CheckName("agent", in.Agent), CheckProjects(in.Projects))
+		text.CheckName("agent", in.Agent), CheckProjects(in.Projects), Folders(in.Folders).check(in.Projects))
 	if err != nil {
 		return nil, err
 	}
@@ -86,10 +88,10 @@ func (s *Service) Announce(ctx context.Context, in Announcement) (*Runner, error
 	}
 	r := &Runner{
 		Row: db.NewRow(id.Runner, caller.WorkspaceID), BotID: caller.ActorID,
-		OwnKey: in.Key, Name: in.Name, Agent: in.Agent, Projects: in.Projects, LastSeenAt: s.db.Now(),
+		OwnKey: in.Key, Name: in.Name, Agent: in.Agent, Projects: in.Projects, Folders: in.Folders, LastSeenAt: s.db.Now(),
 	}
 	_, err = s.db.NewInsert().Model(r).On("CONFLICT (bot_id, key) DO UPDATE").
-		Set("name = EXCLUDED.name, agent = EXCLUDED.agent, projects = EXCLUDED.projects, last_seen_at = EXCLUDED.last_seen_at").
+		Set("name = EXCLUDED.name, agent = EXCLUDED.agent, projects = EXCLUDED.projects, folders = EXCLUDED.folders, last_seen_at = EXCLUDED.last_seen_at").
 		Returning("id").Exec(ctx)
 	return r, err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -28,7 +27,7 @@ type chosen struct {
 // inSession completes a command on one session: the one that its first argument or --session names, or else the latest.
 // The command takes from least to most further arguments.
 func inSession(cmd *cobra.Command, least, most int, run func(ctx context.Context, s *chosen, args []string) error) *cobra.Command {
-	cmd.Flags().String("session", "", "the `id` of a session or of its task, as SESSION is (default: the latest session)")
+	cmd.Flags().String("session", "", "the `id` of a session or of its task, as SESSION is (default: your latest in this folder's project)")
 	split := func(args []string) (name string, rest []string) {
 		if len(args) > 0 && cmd.ArgsLenAtDash() != 0 && sessionName.MatchString(args[0]) {
 			return args[0], args[1:]
@@ -41,11 +40,17 @@ func inSession(cmd *cobra.Command, least, most int, run func(ctx context.Context
 	}
 	return remote(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		name, rest := split(args)
+		s := &chosen{cmd: cmd, api: api, named: name != ""}
+		var err error
+		if !s.named {
+			if name, err = defaultSession(cmd, api); err != nil {
+				return err
+			}
+		}
 		session, err := findSession(cmd.Context(), api, name)
 		if err != nil {
 			return err
 		}
-		s := &chosen{cmd: cmd, api: api, named: name != ""}
 		if s.queue, err = readQueue(cmd.Context(), api, session.Id); err != nil {
 			return err
 		}
@@ -91,7 +96,7 @@ func (s *chosen) refresh(ctx context.Context) (err error) {
 	return err
 }
 
-// findSession returns the session with an id, the one in which the task with an id last ran, or for no name the newest.
+// findSession returns the session with an id, or the one in which the task with an id last ran.
 func findSession(ctx context.Context, api *client.Client, name string) (*client.Session, error) {
 	if isID(name, id.Task) {
 		task, err := getTask(ctx, api, name)
@@ -103,36 +108,11 @@ func findSession(ctx context.Context, api *client.Client, name string) (*client.
 		}
 		name = task.CurrentExecution.Session.Id
 	}
-	if name == "" {
-		var err error
-		if name, err = latestSession(ctx, api); err != nil {
-			return nil, err
-		}
-	}
 	reply, err := client.GetSession(ctx, api, name)
 	if err == nil && reply.Session == nil {
 		err = noSuchSession(name)
 	}
 	return reply.Session, err
-}
-
-// latestSession passes over conversations that were only imported: however old, they are the newest sessions.
-func latestSession(ctx context.Context, api *client.Client) (string, error) {
-	none := errors.New(`there is no session yet; "errand run PROMPT" starts one`)
-	for page := (client.Page{HasNextPage: true}); page.HasNextPage; {
-		reply, err := client.ListRecentSessions(ctx, api, page.EndCursor)
-		if err != nil {
-			return "", err
-		}
-		for _, s := range reply.Sessions.Nodes {
-			if imported := s.ImportFingerprint != nil || s.Source == client.SessionSourceCline; !imported || s.Bot != nil || s.IsInTerminal {
-				return s.Id, nil
-			}
-			none = errors.New(`there are only imported sessions, so name one; "errand session list" shows their ids`)
-		}
-		page = reply.Sessions.PageInfo
-	}
-	return "", none
 }
 
 func noSuchSession(name string) error {

@@ -22,6 +22,7 @@ const (
 	urlFile      = "url"          // where the server listens
 	tokenFile    = "token"        // the first admin's token
 	botTokenFile = "bot-token"    // the token of the bot that it runs
+	botFile      = "bot"          // that bot's id, and the name that --bot gave it, which it may no longer have
 	databaseFile = "database-url" // the embedded PostgreSQL, while it runs
 	filesFolder  = "files"
 	runnerFolder = "runner"

@@ -18,7 +18,7 @@ func newDiff() *cobra.Command {
 		Short: "Show what a session or one prompt changed",
 		Long: `Shows what the prompt with NUMBER changed, or without one what the whole session did.
 On a terminal it is coloured. In a pipe it is the exact patch, for "git apply", and notes go to standard error.
-SESSION is the id of a session or of its task (default: the latest session).
+SESSION is the id of a session or of its task (default: your latest session in this folder's project).
 Each PATH is a file or a folder: from the project's root, absolute, or only its last parts, such as its name.`,
 		Example: "  errand diff --each\n  errand diff 3 src/\n  errand diff --stat --exclude '*.lock'\n  errand diff 3 | git apply",
 	}

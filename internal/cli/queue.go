@@ -14,7 +14,7 @@ import (
 func newQueueCommand() *cobra.Command {
 	cmd := newQueueShow("queue", "Show and change a session's prompts")
 	cmd.Long = `Shows a session's prompts: the past ones with what they changed, the one that runs, and those that wait.
-SESSION is the id of a session or of its task. Without it, a command uses the latest session, and says so.
+SESSION is the id of a session or of its task. Without it, a command uses your latest session in this folder's project.
 Prompts are numbered from 1, the same in "queue", "diff" and "undo".`
 	cmd.Example = "  errand queue add \"Add tests for the parser\" \"Update the changelog\"\n  errand queue move 5 3\n  errand queue"
 	cmd.AddCommand(

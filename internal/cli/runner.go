@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/app"
+	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/runner"
 )
 
@@ -47,14 +49,16 @@ Agents run in a sandbox, which --sandbox adjusts.
 			return err
 		}
 		dir.makePassable()
-		cfg.Dir, cfg.Exclude = dir.path(runnerFolder), []string{string(dir)}
+		patient := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
+		folder, botID := dir.runnerFolderFor(cmd.Context(), patient, flagValue(cmd, "token"))
+		cfg.Dir, cfg.Exclude = folder, []string{string(dir)}
 		cfg.Sandbox.Hidden = ownData(dir, app.Config{})
 		r, err := runner.Open(*cfg)
 		if err != nil {
 			return err
 		}
 		defer r.Close()
-		if err := dir.hideFromGit(cmd.Context()); err != nil {
+		if err := errors.Join(noteOwner(folder, botID, flagValue(cmd, "token")), dir.hideFromGit(cmd.Context())); err != nil {
 			return err
 		}
 		if status := r.SandboxStatus(); status.Problem != "" {
@@ -145,7 +149,7 @@ func parseProject(typed string) (runner.Project, error) {
 	if name == "" || dir == "" {
 		return runner.Project{}, usagef("--project: %q is neither NAME=DIR nor DIR", typed)
 	}
-	return runner.Project{Name: name, Dir: expandHome(dir)}, nil
+	return runner.Project{Name: name, Dir: expandHome(dir), NamedAfterDir: !named}, nil
 }
 
 // expandHome is for a ~ in the middle of a word, which a shell leaves alone.

@@ -29,6 +29,7 @@ type stack struct {
 	admin      *client.Client
 	publicURL  string
 	signInLink string
+	projects   []string
 	sandbox    sandbox.Status
 
 	fail  context.CancelCauseFunc
@@ -135,7 +136,7 @@ func (s *stack) startServer(ctx context.Context, listener net.Listener) error {
 }
 
 func (s *stack) startRunner(ctx context.Context) error {
-	token, err := s.botToken(ctx)
+	botID, token, err := s.botToken(ctx)
 	if err != nil {
 		return err
 	}
@@ -147,14 +148,25 @@ func (s *stack) startRunner(ctx context.Context) error {
 		return err
 	}
 	s.atStop(r.Close)
-	s.sandbox = r.SandboxStatus()
+	s.sandbox, s.projects = r.SandboxStatus(), r.ProjectNames()
+	if err := noteOwner(cfg.Dir, botID, token); err != nil {
+		return err
+	}
+	stopped := make(chan struct{})
 	s.background(ctx, func(ctx context.Context) error {
+		defer close(stopped)
 		// Archiving the bot or revoking its token ends the runner, and must not take the server along.
 		if err := r.Run(ctx); err != nil {
 			cfg.Log.Error("the runner has stopped; start Errand again to bring it back", "reason", err)
 		}
 		return nil
 	})
+	// Work that is created from now on is bound to these projects, and not to those of the last start.
+	select {
+	case <-r.Online():
+	case <-stopped:
+	case <-ctx.Done():
+	}
 	return nil
 }
 

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/app"
@@ -41,32 +43,39 @@ func (s *stack) admit(ctx context.Context, a *app.App, url string) error {
 	return err
 }
 
-// botToken returns a token of the runner's bot: the one in the data folder, if that still is one.
-func (s *stack) botToken(ctx context.Context) (string, error) {
-	token, err := s.dir.read(botTokenFile)
+// botToken returns the runner's bot and a token of it: the one in the data folder, if that still is one.
+func (s *stack) botToken(ctx context.Context) (botID, token string, err error) {
+	if token, err = s.dir.read(botTokenFile); err != nil {
+		return "", "", err
+	}
+	botID, err = s.findOwnBot(ctx)
+	switch viewer, refused := client.GetViewer(ctx, s.admin.WithToken(token)); {
+	case errors.Is(err, errNoSuchBot):
+		var reply *client.CreateBotResponse
+		reply, err = client.CreateBot(ctx, s.admin, client.CreateBotInput{Name: s.bot})
+		botID, token = reply.CreateBot.Bot.Id, reply.CreateBot.Secret
+	case err == nil && (refused != nil || viewer.Viewer.Actor.ID != botID):
+		var reply *client.CreateTokenResponse
+		reply, err = client.CreateToken(ctx, s.admin, client.CreateTokenInput{Name: ownTokenName, BotId: &botID})
+		token = reply.CreateToken.Secret
+	}
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	if reply, err := client.GetViewer(ctx, s.admin.WithToken(token)); err == nil {
-		if bot := reply.Viewer.Actor; bot.Name == s.bot || bot.ID == s.bot {
-			return token, nil
-		}
-	}
-	if token, err = s.newBotToken(ctx); err != nil {
-		return "", err
-	}
-	return token, s.dir.write(botTokenFile, token)
+	return botID, token, errors.Join(s.dir.write(botTokenFile, token), s.dir.write(botFile, botID+" "+s.bot))
 }
 
-func (s *stack) newBotToken(ctx context.Context) (string, error) {
-	botID, err := findBot(ctx, s.admin, s.bot)
-	if errors.Is(err, errNoSuchBot) {
-		reply, err := client.CreateBot(ctx, s.admin, client.CreateBotInput{Name: s.bot})
-		return reply.CreateBot.Secret, err
-	}
+// findOwnBot takes the same --bot for the same bot as at the last start, even if that has been renamed.
+func (s *stack) findOwnBot(ctx context.Context) (string, error) {
+	last, err := s.dir.read(botFile)
 	if err != nil {
 		return "", err
 	}
-	reply, err := client.CreateToken(ctx, s.admin, client.CreateTokenInput{Name: ownTokenName, BotId: &botID})
-	return reply.CreateToken.Secret, err
+	if lastID, lastName, _ := strings.Cut(last, " "); lastName == s.bot {
+		reply, err := client.ListBots(ctx, s.admin)
+		if err != nil || slices.ContainsFunc(reply.Bots, func(bot client.Bot) bool { return bot.Id == lastID && !isArchived(bot) }) {
+			return lastID, err
+		}
+	}
+	return findBot(ctx, s.admin, s.bot)
 }

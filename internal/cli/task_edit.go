@@ -111,6 +111,9 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 	if flags.Changed("title") {
 		changes["title"] = flagValue(cmd, "title")
 	}
+	if cmd.Flags().Changed("project") {
+		changes["rebind"] = true
+	}
 	for _, name := range []string{"description", "project"} {
 		if flags.Changed(name) {
 			changes[name] = text.OrNil(flagValue(cmd, name))

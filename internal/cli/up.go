@@ -60,11 +60,7 @@ It runs an agent only if you name one.
 func (s *stack) welcome(cmd *cobra.Command) {
 	agent, next := `none; "errand up --help" says how to name one`, `bot create NAME`
 	if s.runner != nil {
-		var projects []string
-		for _, project := range s.runner.Projects {
-			projects = append(projects, project.Name)
-		}
-		agent = s.runner.Driver.Kind() + ", as the bot " + s.bot + ", in " + strings.Join(projects, ", ")
+		agent = s.runner.Driver.Kind() + ", as the bot " + s.bot + ", in " + strings.Join(s.projects, ", ")
 		next = `run "What to do" --then "What to do next"`
 	}
 	p := stdout(cmd)

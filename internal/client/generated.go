@@ -245,6 +245,8 @@ type AnnounceRunnerInput struct {
 	Agent string `json:"agent"`
 	// The names of the directories that it offers.
 	Projects []string `json:"projects"`
+	// The folders behind those names. Work is bound to its folder when it is created. Without them, a name is enough.
+	Folders []ProjectFolderInput `json:"folders"`
 }
 
 // GetKey returns AnnounceRunnerInput.Key, and is useful for accessing the field via an interface.
@@ -258,6 +260,9 @@ func (v *AnnounceRunnerInput) GetAgent() string { return v.Agent }
 
 // GetProjects returns AnnounceRunnerInput.Projects, and is useful for accessing the field via an interface.
 func (v *AnnounceRunnerInput) GetProjects() []string { return v.Projects }
+
+// GetFolders returns AnnounceRunnerInput.Folders, and is useful for accessing the field via an interface.
+func (v *AnnounceRunnerInput) GetFolders() []ProjectFolderInput { return v.Folders }
 
 // AnnounceRunnerResponse is returned by AnnounceRunner on success.
 type AnnounceRunnerResponse struct {
@@ -4264,6 +4269,34 @@ type ListMessagesResponse struct {
 // GetExecution returns ListMessagesResponse.Execution, and is useful for accessing the field via an interface.
 func (v *ListMessagesResponse) GetExecution() *ListMessagesExecution { return v.Execution }
 
+// ListOwnSessionsResponse is returned by ListOwnSessions on success.
+type ListOwnSessionsResponse struct {
+	// Sessions, newest first.
+	Sessions ListOwnSessionsSessionsSessionConnection `json:"sessions"`
+}
+
+// GetSessions returns ListOwnSessionsResponse.Sessions, and is useful for accessing the field via an interface.
+func (v *ListOwnSessionsResponse) GetSessions() ListOwnSessionsSessionsSessionConnection {
+	return v.Sessions
+}
+
+// ListOwnSessionsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of sessions.
+type ListOwnSessionsSessionsSessionConnection struct {
+	// The sessions.
+	Nodes []OwnSession `json:"nodes"`
+	// Where the page stands.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListOwnSessionsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListOwnSessionsSessionsSessionConnection) GetNodes() []OwnSession { return v.Nodes }
+
+// GetPageInfo returns ListOwnSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListOwnSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
+
 // ListOwnTokensResponse is returned by ListOwnTokens on success.
 type ListOwnTokensResponse struct {
 	// Who is calling.
@@ -4366,34 +4399,6 @@ type ListQuestionsResponse struct {
 func (v *ListQuestionsResponse) GetInterventions() ListQuestionsInterventionsInterventionConnection {
 	return v.Interventions
 }
-
-// ListRecentSessionsResponse is returned by ListRecentSessions on success.
-type ListRecentSessionsResponse struct {
-	// Sessions, newest first.
-	Sessions ListRecentSessionsSessionsSessionConnection `json:"sessions"`
-}
-
-// GetSessions returns ListRecentSessionsResponse.Sessions, and is useful for accessing the field via an interface.
-func (v *ListRecentSessionsResponse) GetSessions() ListRecentSessionsSessionsSessionConnection {
-	return v.Sessions
-}
-
-// ListRecentSessionsSessionsSessionConnection includes the requested fields of the GraphQL type SessionConnection.
-// The GraphQL type's documentation follows.
-//
-// A page of sessions.
-type ListRecentSessionsSessionsSessionConnection struct {
-	// The sessions.
-	Nodes []RecentSession `json:"nodes"`
-	// Where the page stands.
-	PageInfo Page `json:"pageInfo"`
-}
-
-// GetNodes returns ListRecentSessionsSessionsSessionConnection.Nodes, and is useful for accessing the field via an interface.
-func (v *ListRecentSessionsSessionsSessionConnection) GetNodes() []RecentSession { return v.Nodes }
-
-// GetPageInfo returns ListRecentSessionsSessionsSessionConnection.PageInfo, and is useful for accessing the field via an interface.
-func (v *ListRecentSessionsSessionsSessionConnection) GetPageInfo() Page { return v.PageInfo }
 
 // ListRulesResponse is returned by ListRules on success.
 type ListRulesResponse struct {
@@ -4982,6 +4987,82 @@ var AllOverlapPolicy = []OverlapPolicy{
 	OverlapPolicyQueue,
 }
 
+// OwnSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type OwnSession struct {
+	// Its id.
+	Id string `json:"id"`
+	// The title that it was opened with, or its task's when it began. Null if it has none.
+	Title *string `json:"title"`
+	// The name of the directory that it works in. Null if none is known.
+	Project *string `json:"project"`
+	// The folder behind that name, in which alone it runs. Null if no runner has named one.
+	Folder *OwnSessionFolder `json:"folder"`
+	// Where it began.
+	Source SessionSource `json:"source"`
+	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
+	IsInTerminal bool `json:"isInTerminal"`
+	// What its last import gave to `finishImport`. Null if there was none, or it did not finish.
+	ImportFingerprint *string `json:"importFingerprint"`
+	// Null if it has no bot.
+	Bot *OwnSessionBot `json:"bot"`
+}
+
+// GetId returns OwnSession.Id, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetId() string { return v.Id }
+
+// GetTitle returns OwnSession.Title, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetTitle() *string { return v.Title }
+
+// GetProject returns OwnSession.Project, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetProject() *string { return v.Project }
+
+// GetFolder returns OwnSession.Folder, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetFolder() *OwnSessionFolder { return v.Folder }
+
+// GetSource returns OwnSession.Source, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetSource() SessionSource { return v.Source }
+
+// GetIsInTerminal returns OwnSession.IsInTerminal, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetIsInTerminal() bool { return v.IsInTerminal }
+
+// GetImportFingerprint returns OwnSession.ImportFingerprint, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetImportFingerprint() *string { return v.ImportFingerprint }
+
+// GetBot returns OwnSession.Bot, and is useful for accessing the field via an interface.
+func (v *OwnSession) GetBot() *OwnSessionBot { return v.Bot }
+
+// OwnSessionBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// Who does the work.
+type OwnSessionBot struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns OwnSessionBot.Id, and is useful for accessing the field via an interface.
+func (v *OwnSessionBot) GetId() string { return v.Id }
+
+// OwnSessionFolder includes the requested fields of the GraphQL type SessionFolder.
+// The GraphQL type's documentation follows.
+//
+// The folder that a session is bound to.
+type OwnSessionFolder struct {
+	// The key that its runner keeps for it.
+	Key string `json:"key"`
+	// The same for every checkout of its repository. Null if it is in none.
+	Repository *string `json:"repository"`
+}
+
+// GetKey returns OwnSessionFolder.Key, and is useful for accessing the field via an interface.
+func (v *OwnSessionFolder) GetKey() string { return v.Key }
+
+// GetRepository returns OwnSessionFolder.Repository, and is useful for accessing the field via an interface.
+func (v *OwnSessionFolder) GetRepository() *string { return v.Repository }
+
 // Page includes the GraphQL fields of PageInfo requested by the fragment Page.
 // The GraphQL type's documentation follows.
 //
@@ -5202,6 +5283,30 @@ type PreviewScheduleResponse struct {
 
 // GetPreviewSchedule returns PreviewScheduleResponse.PreviewSchedule, and is useful for accessing the field via an interface.
 func (v *PreviewScheduleResponse) GetPreviewSchedule() []time.Time { return v.PreviewSchedule }
+
+// The folder behind one of a runner's projects.
+type ProjectFolderInput struct {
+	// The project's name.
+	Project string `json:"project"`
+	// A random text that the runner keeps for the folder, wherever it moves.
+	Key string `json:"key"`
+	// A text that is the same for every checkout of its repository. Another runner may do the work in its own checkout.
+	Repository *string `json:"repository"`
+	// The runner's other projects that lie inside it or around it. They take turns with it.
+	Overlaps []string `json:"overlaps"`
+}
+
+// GetProject returns ProjectFolderInput.Project, and is useful for accessing the field via an interface.
+func (v *ProjectFolderInput) GetProject() string { return v.Project }
+
+// GetKey returns ProjectFolderInput.Key, and is useful for accessing the field via an interface.
+func (v *ProjectFolderInput) GetKey() string { return v.Key }
+
+// GetRepository returns ProjectFolderInput.Repository, and is useful for accessing the field via an interface.
+func (v *ProjectFolderInput) GetRepository() *string { return v.Repository }
+
+// GetOverlaps returns ProjectFolderInput.Overlaps, and is useful for accessing the field via an interface.
+func (v *ProjectFolderInput) GetOverlaps() []string { return v.Overlaps }
 
 // Question includes the GraphQL fields of Intervention requested by the fragment Question.
 // The GraphQL type's documentation follows.
@@ -5626,50 +5731,6 @@ func (v *QueuedPromptExecution) GetId() string { return v.Id }
 
 // GetStatus returns QueuedPromptExecution.Status, and is useful for accessing the field via an interface.
 func (v *QueuedPromptExecution) GetStatus() TaskStatus { return v.Status }
-
-// RecentSession includes the requested fields of the GraphQL type Session.
-// The GraphQL type's documentation follows.
-//
-// One conversation with an agent. It keeps the bot and the project that it began with.
-type RecentSession struct {
-	// Its id.
-	Id string `json:"id"`
-	// Where it began.
-	Source SessionSource `json:"source"`
-	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
-	IsInTerminal bool `json:"isInTerminal"`
-	// What its last import gave to `finishImport`. Null if there was none, or it did not finish.
-	ImportFingerprint *string `json:"importFingerprint"`
-	// Null if it has no bot.
-	Bot *RecentSessionBot `json:"bot"`
-}
-
-// GetId returns RecentSession.Id, and is useful for accessing the field via an interface.
-func (v *RecentSession) GetId() string { return v.Id }
-
-// GetSource returns RecentSession.Source, and is useful for accessing the field via an interface.
-func (v *RecentSession) GetSource() SessionSource { return v.Source }
-
-// GetIsInTerminal returns RecentSession.IsInTerminal, and is useful for accessing the field via an interface.
-func (v *RecentSession) GetIsInTerminal() bool { return v.IsInTerminal }
-
-// GetImportFingerprint returns RecentSession.ImportFingerprint, and is useful for accessing the field via an interface.
-func (v *RecentSession) GetImportFingerprint() *string { return v.ImportFingerprint }
-
-// GetBot returns RecentSession.Bot, and is useful for accessing the field via an interface.
-func (v *RecentSession) GetBot() *RecentSessionBot { return v.Bot }
-
-// RecentSessionBot includes the requested fields of the GraphQL type Bot.
-// The GraphQL type's documentation follows.
-//
-// Who does the work.
-type RecentSessionBot struct {
-	// Its id.
-	Id string `json:"id"`
-}
-
-// GetId returns RecentSessionBot.Id, and is useful for accessing the field via an interface.
-func (v *RecentSessionBot) GetId() string { return v.Id }
 
 // ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
 type ReleaseBotHoldResponse struct {
@@ -6898,6 +6959,8 @@ type SessionFilter struct {
 	BotId *string `json:"botId"`
 	// It is this task's.
 	TaskId *string `json:"taskId"`
+	// This person began it or, if a schedule did, created its task.
+	CreatorId *string `json:"creatorId"`
 	// It works in this project.
 	Project *string `json:"project"`
 	// It began here.
@@ -6913,6 +6976,9 @@ func (v *SessionFilter) GetBotId() *string { return v.BotId }
 
 // GetTaskId returns SessionFilter.TaskId, and is useful for accessing the field via an interface.
 func (v *SessionFilter) GetTaskId() *string { return v.TaskId }
+
+// GetCreatorId returns SessionFilter.CreatorId, and is useful for accessing the field via an interface.
+func (v *SessionFilter) GetCreatorId() *string { return v.CreatorId }
 
 // GetProject returns SessionFilter.Project, and is useful for accessing the field via an interface.
 func (v *SessionFilter) GetProject() *string { return v.Project }
@@ -9013,6 +9079,18 @@ func (v *__ListMessagesInput) GetFirst() int { return v.First }
 // GetAfter returns __ListMessagesInput.After, and is useful for accessing the field via an interface.
 func (v *__ListMessagesInput) GetAfter() *string { return v.After }
 
+// __ListOwnSessionsInput is used internally by genqlient
+type __ListOwnSessionsInput struct {
+	CreatorId *string `json:"creatorId"`
+	After     *string `json:"after"`
+}
+
+// GetCreatorId returns __ListOwnSessionsInput.CreatorId, and is useful for accessing the field via an interface.
+func (v *__ListOwnSessionsInput) GetCreatorId() *string { return v.CreatorId }
+
+// GetAfter returns __ListOwnSessionsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListOwnSessionsInput) GetAfter() *string { return v.After }
+
 // __ListPastPromptsInput is used internally by genqlient
 type __ListPastPromptsInput struct {
 	Filter SubtaskFilter `json:"filter"`
@@ -9056,14 +9134,6 @@ func (v *__ListQuestionsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListQuestionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListQuestionsInput) GetAfter() *string { return v.After }
-
-// __ListRecentSessionsInput is used internally by genqlient
-type __ListRecentSessionsInput struct {
-	After *string `json:"after"`
-}
-
-// GetAfter returns __ListRecentSessionsInput.After, and is useful for accessing the field via an interface.
-func (v *__ListRecentSessionsInput) GetAfter() *string { return v.After }
 
 // __ListRulesInput is used internally by genqlient
 type __ListRulesInput struct {
@@ -11575,6 +11645,7 @@ fragment Step on Step {
 }
 `
 
+// The newest sessions, with what tells an old conversation that was only imported from one that somebody works on.
 // What a session's prompts are numbered from: a page of the past, what runs, and what waits.
 func GetQueue(
 	ctx_ context.Context,
@@ -13056,6 +13127,64 @@ func ListMessages(
 	return data_, err_
 }
 
+// The query executed by ListOwnSessions.
+const ListOwnSessions_Operation = `
+query ListOwnSessions ($creatorId: ID, $after: Cursor) {
+	sessions(filter: {creatorId:$creatorId}, first: 200, after: $after) {
+		nodes {
+			id
+			title
+			project
+			folder {
+				key
+				repository
+			}
+			source
+			isInTerminal
+			importFingerprint
+			bot {
+				id
+			}
+		}
+		pageInfo {
+			... Page
+		}
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+// The sessions among which a command picks its default, latest first.
+func ListOwnSessions(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	creatorId *string,
+	after *string,
+) (data_ *ListOwnSessionsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListOwnSessions",
+		Query:  ListOwnSessions_Operation,
+		Variables: &__ListOwnSessionsInput{
+			CreatorId: creatorId,
+			After:     after,
+		},
+	}
+
+	data_ = &ListOwnSessionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListOwnTokens.
 const ListOwnTokens_Operation = `
 query ListOwnTokens {
@@ -13300,56 +13429,6 @@ func ListQuestions(
 	}
 
 	data_ = &ListQuestionsResponse{}
-	resp_ := &graphql.Response{Data: data_}
-
-	err_ = client_.MakeRequest(
-		ctx_,
-		req_,
-		resp_,
-	)
-
-	return data_, err_
-}
-
-// The query executed by ListRecentSessions.
-const ListRecentSessions_Operation = `
-query ListRecentSessions ($after: Cursor) {
-	sessions(first: 200, after: $after) {
-		nodes {
-			id
-			source
-			isInTerminal
-			importFingerprint
-			bot {
-				id
-			}
-		}
-		pageInfo {
-			... Page
-		}
-	}
-}
-fragment Page on PageInfo {
-	hasNextPage
-	endCursor
-}
-`
-
-// The newest sessions, with what tells an old conversation that was only imported from one that somebody works on.
-func ListRecentSessions(
-	ctx_ context.Context,
-	client_ graphql.Client,
-	after *string,
-) (data_ *ListRecentSessionsResponse, err_ error) {
-	req_ := &graphql.Request{
-		OpName: "ListRecentSessions",
-		Query:  ListRecentSessions_Operation,
-		Variables: &__ListRecentSessionsInput{
-			After: after,
-		},
-	}
-
-	data_ = &ListRecentSessionsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

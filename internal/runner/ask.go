@@ -138,6 +138,9 @@ func (h *host) awaitAnswer(ctx context.Context, id string) (agent.Answer, error)
 	for ctx.Err() == nil {
 		changed := h.changed.next()
 		reply, err := client.GetQuestion(ctx, h.bot, id)
+		if client.Is(err, client.Unauthenticated) { // That token was revoked.
+			reply, err = client.GetQuestion(ctx, h.current.Load().api, id)
+		}
 		switch {
 		case client.Over(err), err == nil && reply.Node == nil:
 			return agent.Answer{}, errUnanswered

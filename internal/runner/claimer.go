@@ -66,13 +66,14 @@ func (c *claimer) announce(ctx context.Context) error {
 		return nil
 	}
 	reply, err := client.AnnounceRunner(ctx, c.bot, client.AnnounceRunnerInput{
-		Key: c.folder.key, Name: c.cfg.Name, Agent: c.cfg.Driver.Kind(), Projects: c.projects.names(),
+		Key: c.folder.key, Name: c.cfg.Name, Agent: c.cfg.Driver.Kind(), Projects: c.projects.names(), Folders: c.projects.describe(),
 	})
 	if err != nil {
 		return err
 	}
 	if c.runnerID == "" {
 		c.cfg.Log.Info("runner online", "name", c.cfg.Name, "agent", c.cfg.Driver.Kind(), "projects", c.projects.names())
+		close(c.online)
 	}
 	c.runnerID, c.announcedAt = reply.AnnounceRunner.Runner.Id, time.Now()
 	select {
@@ -94,7 +95,7 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 		c.changed.ring()
 		return claim.remove()
 	}
-	project, refusal := c.projects.dirOf(work.Session.Project)
+	project, refusal := c.projects.dirOf(c.life.work, work.Session.Project)
 	err := claim.update(func() {
 		claim.ExecutionID, claim.RunnerID, claim.SessionID, claim.PromptID = work.Id, c.runnerID, work.Session.Id, promptID
 		claim.Attempts = []client.Attempt{{ExecutionID: work.Id, Secret: secret}}

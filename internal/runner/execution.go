@@ -53,11 +53,15 @@ func (r *Runner) newExecution(life lifetime, c *claim) (*execution, error) {
 		return nil, err
 	}
 	masker := newMasker(r.cfg)
+	place := c.Dir
+	if !c.Worktree {
+		place = r.projects.outermost(c.Dir)
+	}
 	e := &execution{
 		Runner: r, claim: c, log: masker.Logger(r.cfg.Log.With("execution", c.ExecutionID)), masker: masker, life: life,
 		session: r.folder.session(c.SessionID), outbox: outbox, bulky: map[string]bool{}, stepTokens: map[int]int64{},
 		halts:       make(chan halt, 1),
-		sessionTurn: r.sessionTurns.take(c.SessionID), dirTurn: r.dirTurns.take(c.Dir),
+		sessionTurn: r.sessionTurns.take(c.SessionID), dirTurn: r.dirTurns.take(place),
 	}
 	e.live, e.end = context.WithCancelCause(life.work)
 	e.recorder = &recorder{execution: e}

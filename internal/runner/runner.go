@@ -4,6 +4,8 @@
 //
 //	lock               held while a runner uses the folder
 //	key                who this runner is to the server
+//	bot                whose runner it is
+//	projects.json      the folders that it has offered, and how to know each again
 //	openclaw-device    who it is to an OpenClaw gateway
 //	bin/errand         what agents find on their PATH
 //	claims/KEY/        made before the claim with this idempotency key is sent
@@ -100,6 +102,7 @@ type Runner struct {
 
 	sessionTurns, dirTurns *turns
 	executions             sync.WaitGroup
+	online                 chan struct{}
 }
 
 // Open checks the configuration, locks the runner's folder and proves the sandbox. It does not call the server.
@@ -125,12 +128,24 @@ func Open(cfg Config) (*Runner, error) {
 		return nil, err
 	}
 	api := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
-	return &Runner{
+	r := &Runner{
 		cfg: cfg, bot: api, folder: folder, projects: projects, confiner: confiner,
 		shadows:  &shadows{dir: filepath.Join(folder.dir, "shadows"), exclude: append([]string{folder.dir}, cfg.Exclude...), patience: cfg.GitTimeout},
 		carriers: newCarriers(), changed: newBell(), mail: newBell(), sessionTurns: newTurns(), dirTurns: newTurns(),
-	}, nil
+		online: make(chan struct{}),
+	}
+	if err := r.identify(context.Background()); err != nil {
+		folder.close()
+		return nil, err
+	}
+	return r, nil
 }
+
+// Online is closed once the server knows the runner and its projects.
+func (r *Runner) Online() <-chan struct{} { return r.online }
+
+// ProjectNames returns the names under which the projects are offered.
+func (r *Runner) ProjectNames() []string { return r.projects.names() }
 
 // Close unlocks the runner's folder.
 func (r *Runner) Close() { r.folder.close() }
@@ -155,6 +170,10 @@ func (r *Runner) Run(ctx context.Context) error {
 		err = r.claimWork(life, unanswered, announced)
 	}
 
+	if client.Is(err, client.Unauthenticated) {
+		r.cfg.Log.Warn("the runner's token no longer works, so it takes no new work, and stops when its agents have finished")
+		r.executions.Wait() // Each has its own secret.
+	}
 	stopWork()
 	defer time.AfterFunc(farewellTime, stopReporting).Stop()
 	r.executions.Wait()

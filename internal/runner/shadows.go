@@ -37,9 +37,13 @@ type shadow struct {
 }
 
 func (s *shadows) of(workDir string) *shadow {
-	hash := sha256.Sum256([]byte(workDir))
-	found, _ := s.byDir.LoadOrStore(workDir, &shadow{shadows: s, gitDir: filepath.Join(s.dir, hex.EncodeToString(hash[:10])), workDir: workDir})
+	found, _ := s.byDir.LoadOrStore(workDir, &shadow{shadows: s, gitDir: s.gitDirOf(workDir), workDir: workDir})
 	return found.(*shadow)
+}
+
+func (s *shadows) gitDirOf(workDir string) string {
+	hash := sha256.Sum256([]byte(workDir))
+	return filepath.Join(s.dir, hex.EncodeToString(hash[:10]))
 }
 
 func (s *shadow) open(ctx context.Context) (repo *shadowgit.Repo, err error) {

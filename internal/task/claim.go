@@ -173,7 +173,7 @@ func (c *change) claimLocked(ctx context.Context, who claimant) error {
 	case run.RunnerID != "" && run.RunnerID != who.RunnerID:
 		return fault.New(fault.CodeConflict, "runnerId", "this execution's session is with %s; claim it as that runner, or release the session", run.RunnerID)
 	case !who.offer().fits(run):
-		return fault.New(fault.CodeConflict, "projects", "this execution's project, %q, is not on offer or is in use", run.Project)
+		return fault.New(fault.CodeConflict, "projects", "this execution's project, %q, is not on offer, is another folder of that name, or is in use", run.Project)
 	case who.load.fills(who.bot):
 		return fault.Conflict("the bot is at its maxConcurrency of %d; finish another execution first", who.bot.MaxConcurrency)
 	}
@@ -224,6 +224,8 @@ func (c *change) take(ctx context.Context, who claimant) error {
 			c.run.Project = who.runner.Projects[0]
 		}
 		c.run.RunnerID, c.session.RunnerID, c.session.Project = who.runner.ID, who.runner.ID, c.run.Project
+		c.run.Binding = bindingTo(who.runner, c.run.Project)
+		c.session.Binding = c.run.Binding
 	}
 	c.session.BriefedBy = cmp.Or(c.session.BriefedBy, c.run.FirstAttemptID)
 	if c.run.SubtaskID != "" {

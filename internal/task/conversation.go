@@ -41,8 +41,12 @@ func (s *Service) OpenSession(ctx context.Context, in NewSession) (*Session, err
 			c.session, c.storedSession = known, *known
 			return in.agreesWith(known)
 		}
-		err = c.createSession(ctx, c.caller.WorkspaceID, &Session{SessionFacts: SessionFacts{
-			BotID: in.BotID, Project: in.Project, Worktree: in.Worktree, ExternalID: in.ExternalID, Title: in.Title, AutoExecute: in.AutoExecute,
+		project, binding, err := c.findFolder(ctx, in.BotID, in.Project)
+		if err != nil {
+			return err
+		}
+		err = c.createSession(ctx, c.caller.WorkspaceID, &Session{Binding: binding, SessionFacts: SessionFacts{
+			BotID: in.BotID, Project: project, Worktree: in.Worktree, ExternalID: in.ExternalID, Title: in.Title, AutoExecute: in.AutoExecute,
 		}})
 		c.emitForSession(SessionUpdated, c.session, Facts{})
 		return err
@@ -66,7 +70,9 @@ func (c *change) giveBot(ctx context.Context, sessionID id.ID, in NewSession) er
 	session := c.session
 	session.BotID, session.Worktree, session.AutoExecute = in.BotID, in.Worktree, in.AutoExecute || session.InTerminal && session.AutoExecute
 	session.Project, session.Title = cmp.Or(in.Project, session.Project), cmp.Or(in.Title, session.Title)
-	return nil
+	var err error
+	session.Project, session.Binding, err = c.findFolder(ctx, in.BotID, session.Project)
+	return err
 }
 
 // agreesWith keeps prompts from going to another bot or directory than the caller means.
@@ -135,7 +141,7 @@ func (s *Service) ReportSession(ctx context.Context, in SessionReport) (session 
 // ReleaseSession frees a session from its terminal, or else from its runner. After a runner, its next prompt starts a fresh conversation, wherever it is claimed.
 func (s *Service) ReleaseSession(ctx context.Context, sessionID id.ID) (*Session, error) {
 	return s.actOnSession(ctx, "id", sessionID, func(c *change) error {
-		if c.session.InTerminal || c.session.RunnerID == "" {
+		if c.session.InTerminal || c.session.RunnerID == "" && c.session.FolderKey == "" {
 			return c.leaveTerminal(ctx)
 		}
 		if c.sessionRuns() && (c.run.claimed() || c.run.RevertsID != "") {
@@ -143,12 +149,15 @@ func (s *Service) ReleaseSession(ctx context.Context, sessionID id.ID) (*Session
 		}
 		session := c.session
 		session.RunnerID, session.ExternalID, session.Branch, session.BaseCommit, session.BriefedBy = "", "", "", "", ""
+		session.Binding = Binding{}
 		if !c.sessionRuns() {
-			session.ReportedFrom = c.task.ExecutionCount + 1
+			if c.task != nil {
+				session.ReportedFrom = c.task.ExecutionCount + 1
+			}
 			return nil
 		}
 		session.ReportedFrom = c.run.Version
-		c.run.RunnerID, c.run.DispatchedAt = "", nil
+		c.run.RunnerID, c.run.Binding, c.run.DispatchedAt = "", Binding{}, nil
 		c.setJob(dispatchJob, c.run.ID, c.Now) // the other runners have to hear of it
 		return c.rewordPrompt(ctx)
 	})

@@ -12,6 +12,8 @@ import (
 // Edit is a change to a task.
 type Edit struct {
 	Settings
+	// Rebind binds the task to the folder that its project is now. A new bot or project does too.
+	Rebind bool
 	// InitialPretasks, unless nil, replace the task's.
 	InitialPretasks *[]string
 	// With ReplaceSchedule, Schedule replaces the task's, or if it is nil takes that away.
@@ -31,7 +33,13 @@ func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*Edit) err
 		if err == nil && wanted.ReplaceSchedule {
 			rescheduled, err = c.replaceSchedule(wanted.Schedule)
 		}
-		if err = fault.First(err, wanted.check()); err != nil || wanted.Settings == t.Settings && !requeued && !rescheduled {
+		if err = fault.First(err, wanted.check()); err != nil {
+			return err
+		}
+		if wanted.Rebind || wanted.BotID != t.BotID || wanted.Project != t.Project {
+			t.BoundProject, t.Binding, err = c.findFolder(ctx, wanted.BotID, wanted.Project)
+		}
+		if err != nil || wanted.Settings == t.Settings && !requeued && !rescheduled {
 			return err
 		}
 		if wanted.BotID != t.BotID || rescheduled && t.ScheduleEnabled {

@@ -44,6 +44,8 @@ type Execution struct {
 	PretaskID      id.ID `bun:",nullzero"`
 	RevertsID      id.ID `bun:",nullzero"`
 	Worktree       bool
+	// KeepsFolder is whether it follows its session's last prompt at once. No other session's work then comes between.
+	KeepsFolder bool
 	// Pushed is whether its bot is a webhook bot.
 	Pushed         bool
 	TimeoutSeconds int
@@ -53,6 +55,7 @@ type Execution struct {
 
 	Status  Status
 	Project string `bun:",nullzero"`
+	Binding
 	// RunnerID has claimed it or, before that, is the only one that may.
 	RunnerID id.ID `bun:",nullzero"`
 	// SubtaskID is the prompt that its agent got last.
@@ -88,7 +91,7 @@ var executionState = []string{
 	"status", "project", "runner_id", "subtask_id", "worked_micros", "working_since", "lease_seconds", "lease_expires_at",
 	"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "step_tokens",
 	"summary", "error", "budget_question_id", "cannot_halt", "not_before", "dispatched_at", "offered_at",
-	"absent_since", "started_at", "completed_at", "sandbox", "blocked_hosts",
+	"absent_since", "started_at", "completed_at", "sandbox", "blocked_hosts", "folder_key", "folder_runner_id", "folder_repository",
 }
 
 func (e *Execution) claimed() bool  { return e.StartedAt != nil }

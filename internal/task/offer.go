@@ -7,12 +7,15 @@ import (
 	"github.com/uptrace/bun/dialect/pgdialect"
 	"github.com/uptrace/bun/schema"
 
+	"github.com/errand/errand/internal/account"
 	"github.com/errand/errand/internal/id"
 )
 
 // offer is the work that someone can run now. fits and narrow are the same rule, in memory and in SQL.
 type offer struct {
-	runnerID                          id.ID // empty for a bot without a runner
+	runnerID id.ID // empty for a bot without a runner
+	folders  account.Folders
+	// retryInPlace is also for a session that keeps its folder.
 	inPlace, retryInPlace, inWorktree places
 }
 
@@ -20,15 +23,24 @@ func (o offer) fits(e *Execution) bool {
 	where := o.inPlace
 	if e.Worktree {
 		where = o.inWorktree
-	} else if e.RetryOfID != "" {
+	} else if e.RetryOfID != "" || e.KeepsFolder {
 		where = o.retryInPlace
 	}
-	return (e.RunnerID == "" || e.RunnerID == o.runnerID) && where.admit(e.Project)
+	return (e.RunnerID == "" || e.RunnerID == o.runnerID) && where.admit(e.Project) && e.allows(o.runnerID, o.folders.Of(e.Project))
 }
 
 func (o offer) narrow(q *bun.SelectQuery) *bun.SelectQuery {
+	if len(o.folders) > 0 {
+		var keys, repositories []string
+		for _, folder := range o.folders {
+			keys, repositories = append(keys, folder.Project+"/"+folder.Key), append(repositories, folder.Project+"/"+folder.Repository)
+		}
+		q.Where(`folder_key IS NULL OR project || '/' || folder_key = ANY(?::text[])
+			OR folder_runner_id <> ? AND project || '/' || folder_repository = ANY(?::text[])`,
+			pgdialect.Array(keys), string(o.runnerID), pgdialect.Array(repositories))
+	}
 	return q.Where("runner_id IS NULL OR runner_id = ?", string(o.runnerID)).
-		Where("CASE WHEN worktree THEN ? WHEN retry_of_id IS NOT NULL THEN ? ELSE ? END",
+		Where("CASE WHEN worktree THEN ? WHEN retry_of_id IS NOT NULL OR keeps_folder THEN ? ELSE ? END",
 			o.inWorktree.condition(), o.retryInPlace.condition(), o.inPlace.condition())
 }
 

@@ -28,6 +28,9 @@ type Session struct {
 	page.Listed
 	Source Source
 	SessionFacts
+	Binding
+	// CreatorID began it or, if a schedule did, created its task.
+	CreatorID id.ID `bun:",nullzero"`
 
 	// ImportedID is the external id that it came from elsewhere with.
 	ImportedID string `bun:",nullzero"`
@@ -80,11 +83,11 @@ func (s *Session) FullDiffID(ctx context.Context) id.ID {
 
 // SessionFilter picks sessions. An empty field picks all.
 type SessionFilter struct {
-	BotID, TaskID id.ID
-	Project       string
-	Source        *Source
-	ExternalID    string
-	Search        string
+	BotID, TaskID, CreatorID id.ID
+	Project                  string
+	Source                   *Source
+	ExternalID               string
+	Search                   string
 }
 
 // Sessions returns sessions by id.
@@ -102,6 +105,7 @@ const ByBeginning SessionOrder = "BEGAN"
 func (s *Service) ListSessions(ctx context.Context, f SessionFilter, order SessionOrder, r page.Request) (*page.Page[Session], error) {
 	of := where(sessionsOf, "bot_id", f.BotID)
 	of = where(of, "task_id", f.TaskID)
+	of = where(of, "creator_id", f.CreatorID)
 	of = where(of, "project", f.Project)
 	of = where(of, "source", f.Source)
 	of = where(of, "external_id", f.ExternalID)
@@ -135,6 +139,9 @@ func (c *change) createSession(ctx context.Context, workspaceID id.ID, session *
 		return err
 	}
 	session.Row, session.Source = db.NewRow(id.Session, workspaceID), cmp.Or(session.Source, SourceErrand)
+	if session.CreatorID = c.caller.ActorID; session.CreatorID.Kind() != id.User && c.task != nil {
+		session.CreatorID = c.task.CreatorID
+	}
 	session.CreatedAt, session.UpdatedAt = c.orNow(unlessNever(session.CreatedAt)), c.Now
 	_, err := c.NewInsert().Model(session).Value("search_text", "?", text.Fold(session.Title)).Returning("NULL").Exec(db.Later(ctx))
 	c.session, c.storedSession = session, *session

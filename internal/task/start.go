@@ -21,10 +21,13 @@ func (c *change) start(ctx context.Context, run *Execution) error {
 	if err != nil {
 		return err
 	}
+	if err := c.bindTask(ctx); err != nil {
+		return err
+	}
 	run.ID = id.New(id.Execution) // already, so that the session is written once
 	err = c.createSession(ctx, t.WorkspaceID, &Session{
-		SessionFacts:      SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: t.Project, Worktree: t.Worktree, AutoExecute: true},
-		DocumentVersionID: instructions.ID, CurrentExecutionID: run.ID,
+		SessionFacts: SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: cmp.Or(t.Project, t.BoundProject), Worktree: t.Worktree, AutoExecute: true},
+		Binding:      t.Binding, DocumentVersionID: instructions.ID, CurrentExecutionID: run.ID,
 	})
 	if err != nil {
 		return err
@@ -74,6 +77,9 @@ func (c *change) insertExecution(ctx context.Context, run *Execution, words word
 	run.TaskID, run.Version, run.TimeoutSeconds, run.TokenBudget = t.ID, t.ExecutionCount, t.TimeoutSeconds, t.TokenBudget
 	run.SessionID, run.BotID, run.RunnerID, run.DocumentVersionID = session.ID, session.BotID, session.RunnerID, session.DocumentVersionID
 	run.Project, run.Worktree, run.Status, run.CreatedAt = session.Project, session.Worktree, InProgress, c.Now
+	run.Binding = session.Binding
+	before := c.run
+	run.KeepsFolder = before != nil && before.SessionID == session.ID && before.claimed() && orNever(before.CompletedAt).Equal(c.Now) && !run.Worktree
 	run.FirstAttemptID = cmp.Or(run.FirstAttemptID, run.ID)
 	_, err := c.NewInsert().Model(run).Value("prompt", "?", words.whole).Value("own_prompt", "?", words.own).Returning("NULL").Exec(db.Later(ctx))
 	c.run, c.storedRun = run, *run
@@ -99,6 +105,9 @@ func (c *change) giveTask(ctx context.Context, prompt string) error {
 	instructions, err := document.Current(ctx, c, c.task.DocumentID)
 	if err != nil {
 		return err
+	}
+	if session.FolderKey != "" {
+		c.task.Binding = session.Binding
 	}
 	session.TaskID, session.DocumentVersionID = c.task.ID, instructions.ID
 	return nil

@@ -27,6 +27,9 @@ type Task struct {
 	DocumentID id.ID
 	Settings
 	Timetable
+	// BoundProject is the project of its Binding, also if its Settings name none.
+	BoundProject string `bun:",nullzero"`
+	Binding
 
 	CurrentExecutionID id.ID `bun:",nullzero"`
 	ExecutionCount     int
@@ -40,6 +43,7 @@ type Task struct {
 var taskState = []string{
 	"current_execution_id", "execution_count", "status", "open_questions", "updated_at",
 	"schedule_enabled", "schedule_stopped", "next_run_at", "queued_run_at", "last_slot",
+	"bound_project", "folder_key", "folder_runner_id", "folder_repository",
 }
 
 // Settings are what a person edits. An empty description or project is none, and so is a budget of 0.
@@ -127,6 +131,9 @@ func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
 		Status: Upcoming, CreatedAt: c.Now, UpdatedAt: c.Now,
 	}
 	c.task = t
+	if err := c.bindTask(ctx); err != nil {
+		return err
+	}
 	if _, err := c.replaceSchedule(in.Schedule); err != nil {
 		return err
 	}

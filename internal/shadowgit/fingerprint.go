@@ -1,0 +1,32 @@
+package shadowgit
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+)
+
+// Fingerprint is the same for one folder in every checkout of a repository: it hashes the first commit, and the folder's
+// path in the repository. It is empty for a folder that is in no repository, or has nothing committed.
+func Fingerprint(ctx context.Context, dir string) string {
+	g := userGit(dir)
+	g.config = append(g.config, "safe.directory=*")
+	prefix, err := startingFolder(ctx, g)
+	if err != nil {
+		return ""
+	}
+	first, err := g.text(ctx, "rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(first+"\n"+prefix)))
+}
+
+// TopFingerprint is the [Fingerprint] of the top of the checkout that holds dir.
+func TopFingerprint(ctx context.Context, dir string) string {
+	top, err := userGit(dir).text(ctx, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return ""
+	}
+	return Fingerprint(ctx, top)
+}
