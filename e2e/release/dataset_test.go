@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -167,14 +168,25 @@ func (in *installation) fillTables(conn *pgx.Conn) {
 
 // moveRunner rewrites the runner's folder for a root in another place.
 func (in *installation) moveRunner(from, to string) {
-	shadowOf := func(root string) string {
-		hash := sha256.Sum256([]byte(filepath.Join(root, "project")))
+	shadowOf := func(dir string) string {
+		hash := sha256.Sum256([]byte(dir))
 		return in.path("runner", "shadows", hex.EncodeToString(hash[:10]))
 	}
-	require.NoError(in.t, os.Rename(shadowOf(from), shadowOf(to)))
-	records, err := filepath.Glob(in.path("runner", "*", "*", "*.json"))
-	require.NoError(in.t, err)
-	for _, path := range records {
+	matching := func(patterns ...string) (paths []string) {
+		for _, pattern := range patterns {
+			found, err := filepath.Glob(in.path(pattern))
+			require.NoError(in.t, err)
+			paths = append(paths, found...)
+		}
+		return paths
+	}
+	for _, dir := range matching("project", "runner/worktrees/*") {
+		dir = strings.TrimPrefix(dir, in.root)
+		if err := os.Rename(shadowOf(from+dir), shadowOf(to+dir)); !errors.Is(err, fs.ErrNotExist) {
+			require.NoError(in.t, err)
+		}
+	}
+	for _, path := range matching("runner/projects.json", "runner/*/*/*.json", "runner/worktrees/*/.git", "project/.git/worktrees/*/gitdir") {
 		record, err := os.ReadFile(path)
 		require.NoError(in.t, err)
 		require.NoError(in.t, os.WriteFile(path, bytes.ReplaceAll(record, []byte(from), []byte(to)), 0o600))
