@@ -1,3 +1,4 @@
+// Visits every page. With ERRAND_TEST_SCREENSHOTS it does so at both widths in both themes, and saves what it sees.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { newWorkspace, visit } from "./harness.js";
@@ -5,6 +6,7 @@ import { assertAccessible, go, settled, signIn } from "./page.js";
 import { fillWithSample } from "./sample.js";
 import { startRunner } from "./server.js";
 
+const folder = process.env.ERRAND_TEST_SCREENSHOTS;
 const looks = [
   [1440, "light"],
   [390, "dark"],
