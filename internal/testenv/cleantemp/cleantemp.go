@@ -1,4 +1,4 @@
-// Package cleantemp, once imported, keeps tests independent of what lies above their temporary folders.
+// Package cleantemp keeps the tests that import it independent of what lies above their temporary folders.
 //
 // Git, the agents and Errand all look upwards from a project for a repository and for instructions. If the system's
 // temporary folder has those in it or above it, this package points TMPDIR at one that does not. Tests that import
