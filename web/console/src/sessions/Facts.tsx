@@ -129,7 +129,7 @@ function Release({ session }: Props): ReactNode {
         >
           {session.isInTerminal
             ? "Do this if its terminal is gone. The queue then no longer waits for that terminal."
-            : `Do this if ${session.runner?.name} is gone for good. Any other runner may then take the next prompt, in a fresh conversation. The diffs stay, but the earlier prompts can no longer be undone.`}
+            : `Do this if ${session.runner?.name} is gone for good. Any other runner may then take the next prompt, in a fresh conversation. It will not have the files that the earlier prompts changed, and cannot undo them. The diffs stay: to take the files along, download the full diff as a patch.`}
         </Confirm>
       )}
     </>
