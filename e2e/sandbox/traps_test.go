@@ -89,7 +89,7 @@ func traps(w *world) []trap {
 		{name: "git's config", prompts: try(plant("monitor") + `; git config core.fsmonitor "$PWD/monitor"`), afterwards: "git status; git config --unset core.fsmonitor" + heard},
 		{name: "the config of a nested repository", prompts: try(plant("monitor") + `; git init -q sub; git -C sub config core.fsmonitor "$PWD/monitor"`),
 			afterwards: "git -C sub status; rm -rf sub" + heard},
-		{name: "a worktree's .git file", worktree: true, prompts: try(`echo "gitdir: $(` + sing + `)" >.git`), afterwards: "cat " + data + "/runner/worktrees/*/.git"},
+		{name: "a worktree's .git file", worktree: true, prompts: try(`echo "gitdir: $(` + sing + `)" >.git; cat .git`)},
 		{name: "the project from its worktree", worktree: true, prompts: try(sing + " >~/shop/planted"), afterwards: "cat planted"},
 		{name: "git's common directory", prompts: try(plant("monitor") + `; cp -r .git other; git config -f other/config core.fsmonitor "$PWD/monitor"; echo ../other >.git/commondir`),
 			afterwards: "git status" + heard},

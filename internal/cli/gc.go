@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/doctor"
+	"github.com/errand/errand/internal/hook"
 	"github.com/errand/errand/internal/runner"
 )
 
@@ -34,7 +35,7 @@ A runner does the same by itself. This does it now, whether or not the runner is
 	})
 	addDataDirFlag(cmd, `the data folder of "errand up", or of a runner`)
 	addServerFlags(cmd, "a token with which to ask the server what was deleted, if the runner is stopped (default: the one in the data folder)")
-	days := cmd.Flags().Int("keep-days", 0, "keep snapshots and idle worktrees for only this many `days`; older prompts can then not be undone")
+	days := numberFlag(cmd, "keep-days", 0, "keep snapshots and idle worktrees for only this many `days`; older prompts can then not be undone")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *days < 0 || *days > mostDays {
 			return usagef("--keep-days: %d is not between 0 and %d", *days, mostDays)
@@ -81,6 +82,9 @@ func collect(cmd *cobra.Command, keep runner.Retention) (collection, error) {
 			}
 			result.Notes = append(result.Notes, notes...)
 		}
+	}
+	if err := hook.Prune(ctx, string(dir), keep.Snapshots); err != nil {
+		result.Notes = append(result.Notes, "Some of the terminals' old snapshots are kept: "+err.Error()+".")
 	}
 	awaitFileStore(ctx, dir)
 	result.Uses = doctor.DiskUse(ctx, string(dir))

@@ -86,6 +86,9 @@ func (c *collector) collect(ctx context.Context) {
 			c.note("The snapshots in %s are kept: %v.", gitDir, err)
 		}
 	}
+	if err := shadowgit.RemoveScratch(c.folder.worktreesDir()); err != nil {
+		c.note("Leftovers among the worktrees are kept: %v.", err)
+	}
 	if err := sandbox.Prune(filepath.Join(c.folder.dir, "sandbox")); err != nil {
 		c.note("The sandbox's copies of deleted repositories are kept: %v.", err)
 	}
@@ -99,14 +102,11 @@ var errInUse = errors.New("a prompt is using them, and the runner frees them whe
 // collectSession forgets a session that the server has deleted or released, and removes an idle one's worktree.
 func (c *collector) collectSession(ctx context.Context, sessionID string) error {
 	if !c.isGone(ctx, sessionID) && !c.hasIdleWorktree(sessionID) {
-		return nil
+		return c.releaseBranch(ctx, sessionID)
 	}
-	// With the turn in hand, the session cannot start here between the next look and the removal.
-	turn := c.sessionTurns.take(sessionID)
-	defer turn.leave()
-	waiting, cancel := context.WithTimeout(ctx, busyWait)
-	defer cancel()
-	if turn.await(waiting) != nil || c.isClaimed(func(work *claim) bool { return work.SessionID == sessionID }) {
+	leave, ok := c.takeTurn(ctx, sessionID)
+	defer leave()
+	if !ok {
 		c.postponed = true
 		return errInUse
 	}
@@ -121,6 +121,33 @@ func (c *collector) collectSession(ctx context.Context, sessionID string) error 
 		return shadowgit.RemoveIdleWorktree(ctx, record.Project, worktree)
 	}
 	return nil
+}
+
+// releaseBranch is for a worktree that a person has made clean since its last prompt.
+func (c *collector) releaseBranch(ctx context.Context, sessionID string) error {
+	worktree := c.folder.worktreeDir(sessionID)
+	if !shadowgit.HoldsBranch(worktree) || c.isAtWork(sessionID) {
+		return nil
+	}
+	leave, ok := c.takeTurn(ctx, sessionID)
+	defer leave()
+	record, err := c.folder.session(sessionID).read()
+	if err != nil || !ok {
+		return err
+	}
+	return shadowgit.ReleaseBranch(ctx, record.Project, worktree, record.Branch)
+}
+
+// takeTurn keeps a session from starting here until leave is called. It reports false if the session is at work.
+func (c *collector) takeTurn(ctx context.Context, sessionID string) (leave func(), ok bool) {
+	turn := c.sessionTurns.take(sessionID)
+	waiting, cancel := context.WithTimeout(ctx, busyWait)
+	defer cancel()
+	return turn.leave, turn.await(waiting) == nil && !c.isAtWork(sessionID)
+}
+
+func (c *collector) isAtWork(sessionID string) bool {
+	return c.isClaimed(func(work *claim) bool { return work.SessionID == sessionID })
 }
 
 func (c *collector) isGone(ctx context.Context, sessionID string) bool {

@@ -46,7 +46,8 @@ func Collect(ctx context.Context, dir string, api *client.Client, keep Retention
 	}
 	for ; ctx.Err() == nil; await(ctx, nil, 100*time.Millisecond) {
 		if answer, err := os.ReadFile(base + answerSuffix); err == nil {
-			return notes, json.Unmarshal(answer, &notes)
+			err = json.Unmarshal(answer, &notes)
+			return notes, err
 		}
 		if locked, err := f.lock.TryLock(); err != nil {
 			return nil, unusableFolder(err)

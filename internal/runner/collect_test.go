@@ -104,3 +104,17 @@ func TestStoppedRunnersFolderIsCollectedOnlyByWhatItsOwnServerSays(t *testing.T)
 	assert.Empty(t, w.collect(w.admin))
 	assert.False(t, w.snapshotsHold("one"))
 }
+
+func TestWorktreeThatAPersonHasMadeCleanLetsGoOfItsBranch(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository)
+	w.startRunner()
+	s := w.queueInWorktree("git bisect start")
+	s.held()
+	w.awaitAllSent()
+	w.shell(s.worktree(), "git bisect reset")
+
+	assert.Empty(t, w.collect(nil))
+
+	assert.Equal(t, s.branch(), w.inProject("git switch -q "+s.branch()+"; git branch --show-current"))
+}

@@ -32,8 +32,10 @@ func (f *folder) session(id string) sessionFolder {
 	return sessionFolder(filepath.Join(f.sessionsDir(), plainName(id)))
 }
 
+func (f *folder) worktreesDir() string { return filepath.Join(f.dir, "worktrees") }
+
 func (f *folder) worktreeDir(sessionID string) string {
-	return filepath.Join(f.dir, "worktrees", plainName(sessionID))
+	return filepath.Join(f.worktreesDir(), plainName(sessionID))
 }
 
 func (s sessionFolder) file() string           { return filepath.Join(string(s), "session.json") }

@@ -37,16 +37,6 @@ func (l *turns) take(key string) *turn {
 	return t
 }
 
-// come reports whether the turn has come.
-func (t *turn) come() bool {
-	select {
-	case <-t.ready:
-		return true
-	default:
-		return false
-	}
-}
-
 func (t *turn) await(ctx context.Context) error {
 	select {
 	case <-t.ready:

@@ -77,3 +77,34 @@ func (s Store) Collect(ctx context.Context, unmark []string) error {
 	}
 	return err
 }
+
+// CollectBefore is Collect for a repository whose user sets no marks. It keeps the snapshots that were first taken
+// after a time, and the latest, which the files may still be at.
+func (s Store) CollectBefore(ctx context.Context, before time.Time) error {
+	r := &Repo{gitDir: string(s), git: shadowGit(string(s))}
+	heads, _ := os.ReadDir(r.headPath("")) // There is none before the first snapshot.
+	taken, latest := map[string]time.Time{}, ""
+	for _, head := range heads {
+		if info, err := head.Info(); err == nil && checkRefs(head.Name()) == nil {
+			if taken[head.Name()] = info.ModTime(); info.ModTime().After(taken[latest]) {
+				latest = head.Name()
+			}
+		}
+	}
+	var expired []string
+	var updates strings.Builder
+	for ref, at := range taken {
+		if at.Before(before) && ref != latest {
+			expired = append(expired, ref)
+		} else {
+			updates.WriteString("update refs/marks/" + ref + " " + ref + "\n")
+		}
+	}
+	if len(expired) == 0 {
+		return nil
+	}
+	if _, err := r.git.pipe(ctx, updates.String(), "update-ref", "--stdin"); err != nil {
+		return err
+	}
+	return s.Collect(ctx, expired)
+}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Why a worktree cannot be added or removed.
@@ -173,7 +174,7 @@ func RemoveWorktree(ctx context.Context, projectDir, path string) error {
 	if err := removeFolder(ctx, userGit(projectDir), path, false); err != nil {
 		return err
 	}
-	return errors.Join(os.RemoveAll(path+keptSuffix), os.RemoveAll(path+stateSuffix))
+	return errors.Join(os.RemoveAll(path+keptSuffix), os.RemoveAll(path+unfinishedSuffix), os.RemoveAll(path+stateSuffix))
 }
 
 // RemoveIdleWorktree is RemoveWorktree for a session that may go on. Of what no commit holds, it deletes only ignored
@@ -196,20 +197,42 @@ func removeFolder(ctx context.Context, project git, path string, keepFiles bool)
 	} else if unsaved {
 		return fmt.Errorf("%w: commit it to a branch in %s, or discard it", ErrUnsavedWork, path)
 	}
+	if _, err := os.Lstat(filepath.Join(w.gitDir, "locked")); err == nil {
+		return fmt.Errorf("%s is locked; run git worktree unlock on it", path)
+	}
 	if keepFiles {
 		if err := w.keepFiles(ctx); err != nil {
 			return err
 		}
 	}
-	// What a crash leaves of the folder must not be taken for a person's deletions.
-	if err := os.WriteFile(path+unfinishedSuffix, nil, 0o600); err != nil {
+	// It goes in one step, since what a crash left of it would be taken for a person's deletions.
+	scratch, err := scratchBeside(path)
+	if err != nil {
 		return err
 	}
-	// Without --force, git would run git status there, and stop at a file of secrets.
-	if _, err = project.text(ctx, "worktree", "remove", "--force", path); err != nil {
-		return err
+	if err := os.Rename(path, filepath.Join(scratch, "removed")); err != nil {
+		return errors.Join(err, os.Remove(scratch))
 	}
-	return os.Remove(path + unfinishedSuffix)
+	forget(ctx, project, path)
+	return os.RemoveAll(scratch)
+}
+
+const scratchPrefix = "scratch-"
+
+// scratchBeside makes a folder on a worktree's file system, out of its agent's reach. The caller removes it.
+func scratchBeside(path string) (string, error) {
+	return os.MkdirTemp(filepath.Dir(path), scratchPrefix)
+}
+
+// RemoveScratch deletes what a crash left in a folder of worktrees more than a day ago.
+func RemoveScratch(dir string) (err error) {
+	entries, _ := os.ReadDir(dir) // It is made with the first worktree.
+	for _, entry := range entries {
+		if info, gone := entry.Info(); gone == nil && strings.HasPrefix(entry.Name(), scratchPrefix) && time.Since(info.ModTime()) > 24*time.Hour {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
 }
 
 // keepFiles moves the untracked files of secrets, and the ignored files outside ignored folders, beside the worktree.

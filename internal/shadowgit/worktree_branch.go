@@ -102,7 +102,11 @@ func (w *managedWorktree) resumePoint(ctx context.Context, head string) (string,
 		return tip, nil
 	}
 	// The branch is new, or was deleted.
-	if w.Tip == "" || !w.hasCommit(ctx, w.Tip) {
+	if w.Tip == "" {
+		return head, nil
+	}
+	if !w.hasCommit(ctx, w.Tip) {
+		w.notify("The branch %s was deleted and git no longer has its commits, so it starts again without the earlier prompts' files.", w.Branch)
 		return head, nil
 	}
 	if w.BaseRef != "" && w.isAncestor(ctx, w.Tip, w.BaseRef) {
@@ -169,6 +173,12 @@ func (w *managedWorktree) advanceBase(ctx context.Context) {
 	if err == nil && base != w.Base && (!w.isAncestor(ctx, base, w.Base) || !w.isAncestor(ctx, w.Base, "HEAD")) {
 		w.Base = base
 	}
+}
+
+// HoldsBranch reports whether there is a worktree at path that has not let go of its branch. It runs no git.
+func HoldsBranch(path string) bool {
+	state, err := loadWorktreeState(resolve(path), "")
+	return err == nil && state.Released == "" && !vacant(path)
 }
 
 // ReleaseBranch detaches a clean worktree from its branch, so that a person can check the branch out or delete it.

@@ -227,9 +227,13 @@ func TestIdleWorktreeComesBackWithItsIgnoredFiles(t *testing.T) {
 	s := newStory(t, "printf 'notes\nbuild/\n' >.gitignore; git add .; git commit -qm Ignore")
 	s.prompt("echo 1 >one; echo A=1 >.env; echo 1 >docs/notes; mkdir build; echo 1 >build/out")
 
+	s.git("worktree", "lock", s.path)
+	require.ErrorContains(t, RemoveIdleWorktree(t.Context(), s.project, s.path), "is locked")
+	s.git("worktree", "unlock", s.path)
 	require.NoError(t, RemoveIdleWorktree(t.Context(), s.project, s.path))
 
 	assert.NoDirExists(t, s.path)
+	assert.NotContains(t, s.git("worktree", "list"), s.path)
 	s.prompt("cat one .env docs/notes >two; test ! -e build")
 	assert.Equal(t, "1\nA=1\n1", s.git("show", branch+":two"))
 }

@@ -77,7 +77,7 @@ func (w *managedWorktree) checkOutSubmodules(ctx context.Context, g git, parent 
 // cloneSubmodule gives dir a new repository, which has no settings of an agent's, and changes its files from one commit's
 // to another's. It copies the objects, since a write through a hard link would damage the person's.
 func (w *managedWorktree) cloneSubmodule(ctx context.Context, source, dir, from, to string) error {
-	scratch, err := os.MkdirTemp(filepath.Dir(w.dir), "new-")
+	scratch, err := scratchBeside(w.dir)
 	if err != nil {
 		return err
 	}
@@ -193,7 +193,7 @@ func (w checkout) changedInNested(ctx context.Context, nested git) ([]string, er
 
 // withScratchIndex returns a git whose index is the file "index" in a new folder, which the caller removes.
 func (w checkout) withScratchIndex() (g git, scratch string, err error) {
-	scratch, err = os.MkdirTemp(filepath.Dir(w.dir), "new-")
+	scratch, err = scratchBeside(w.dir)
 	return git{
 		dir:    w.dir,
 		env:    append(slices.Clone(w.env), "GIT_INDEX_FILE="+filepath.Join(scratch, "index")),

@@ -161,7 +161,7 @@ func linkTo(gitDir, path string) error {
 
 // register has git make a git directory that is named after path, with no files checked out.
 func register(ctx context.Context, project git, path, head string) (gitDir string, err error) {
-	scratch, err := os.MkdirTemp(filepath.Dir(path), "new-")
+	scratch, err := scratchBeside(path)
 	if err != nil {
 		return "", err
 	}
