@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -68,20 +67,17 @@ func collect(cmd *cobra.Command, keep runner.Retention) (collection, error) {
 	if err != nil {
 		return result, err
 	}
-	entries, err := os.ReadDir(string(dir))
-	if err != nil {
+	if _, err := os.ReadDir(string(dir)); err != nil {
 		return result, fmt.Errorf("cannot read the data folder: %w; check --data-dir", err)
 	}
 	api, _ := connect(cmd) // Without a server, the notes say what is kept.
 	before := doctor.DiskUse(ctx, string(dir))
-	for _, entry := range entries {
-		if name := entry.Name(); name == runnerFolder || strings.HasPrefix(name, runnerFolder+"-bot_") {
-			notes, err := runner.Collect(ctx, dir.path(name), api, keep)
-			if err != nil {
-				return result, err
-			}
-			result.Notes = append(result.Notes, notes...)
+	for _, folder := range dir.runnerFolders() {
+		notes, err := runner.Collect(ctx, folder, api, keep)
+		if err != nil {
+			return result, err
 		}
+		result.Notes = append(result.Notes, notes...)
 	}
 	if err := hook.Prune(ctx, string(dir), keep.Snapshots); err != nil {
 		result.Notes = append(result.Notes, "Some of the terminals' old snapshots are kept: "+err.Error()+".")

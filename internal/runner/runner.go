@@ -20,6 +20,9 @@
 //	  state/           the driver's
 //	  attachments/     the files that came with its prompts
 //	worktrees/ID/      a session's git worktree
+//	worktrees/ID.state its branch, and the commit that its files rest on
+//	id                 its id on the server, by which "errand gc" knows that server
+//	gc/                requests from "errand gc", and their answers
 //	sandbox/           the launcher's: private home folders, and copies of git history
 //	safecopy/          copies of the files that no snapshot holds
 //	shadows/HASH/      the snapshots of one directory
