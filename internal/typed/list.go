@@ -31,7 +31,7 @@ func List(content string) ([]string, error) {
 	var plain []string
 	for i, raw := range lineEnd.Split(content, -1) {
 		if text := strings.TrimSpace(raw); text != "" {
-			margin := raw[:strings.Index(raw, text)]
+			margin, _, _ := strings.Cut(raw, text)
 			lines = append(lines, line{i + 1, utf8.RuneCountInString(margin) + 3*strings.Count(margin, "\t"), text})
 			plain = append(plain, text)
 		}
