@@ -49,7 +49,7 @@ func (r *Repo) storeDerived(ctx context.Context, d *derived, like string) (strin
 	}
 	head, err := os.ReadFile(r.headPath(like))
 	if _, missing := os.Lstat(r.headPath(ids[0])); err == nil && missing != nil {
-		err = os.WriteFile(r.headPath(ids[0]), head, 0o600) //nolint:gosec // The name is a hash from git.
+		err = os.WriteFile(r.headPath(ids[0]), head, 0o600)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
