@@ -103,6 +103,8 @@ func TestEachPromptsDiffIsAPatchThatGitApplies(t *testing.T) {
 
 	assert.Equal(t, []string{"mark.bin", "src/deep/[a] b.txt"}, decode[change](u, "diff", "--exclude", "*.lock").paths())
 	assert.Equal(t, []string{"src/deep/[a] b.txt"}, decode[change](u, "diff", "./src/deep/[a] b.txt").paths())
+	assert.NotContains(t, decode[change](u, "diff", "4", "--exclude", "mark.bin").paths(), "mark.bin")
+	assert.Equal(t, []string{"mark.bin"}, decode[change](u, "diff", "4", "logo.bin").paths())
 	assert.Regexp(t, `renamed +logo.bin → mark.bin`, u.ok("diff", "4", "--stat"))
 	assert.Regexp(t, `(?s)^# Prompt 1: .*\n\+x\n# Prompt 2: .*\n\+y$`, u.ok("diff", "--each", "--", "src/x.lock"))
 	assert.Regexp(t, `(?s)NUMBER.*`+session+` +2 .*`+session+` +1 `, u.ok("prompts", "src"))

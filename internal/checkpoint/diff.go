@@ -77,8 +77,7 @@ func visible(diffs ...*Diff) schema.QueryAppender {
 // It takes one statement, and one more if there are patterns.
 //
 // A file is shown or hidden whole, so what remains is still a patch. A renamed
-// file is hidden only if both its paths match, so that no change to a path that
-// the reader wants goes unseen.
+// file goes by its new path, under which it is listed.
 //
 // The calls that take a list of diffs need them to have been read with the same patterns.
 func (s *Store) Diffs(ctx context.Context, ids []id.ID, patterns []string) (map[id.ID]*Diff, error) {
@@ -106,7 +105,7 @@ func (s *Store) sift(ctx context.Context, diffs map[id.ID]*Diff, filter excludes
 		ids, unseen = append(ids, d.ID), unseen+d.FileCount
 	}
 	rows, err := selectFiles(s.db).
-		Column("diff_id", "position", "path", "old_path", "additions", "deletions", "size", "inline_size", "truncated").
+		Column("diff_id", "position", "path", "additions", "deletions", "size", "inline_size", "truncated").
 		Where("diff_id IN (?)", bun.List(ids)).Order("diff_id", "position").Rows(ctx)
 	if err != nil {
 		return err
@@ -114,11 +113,11 @@ func (s *Store) sift(ctx context.Context, diffs map[id.ID]*Diff, filter excludes
 	defer rows.Close()
 	var f FileDiff
 	for ; rows.Next(); unseen-- {
-		err := rows.Scan(&f.DiffID, &f.Position, &f.Path, &f.OldPath, &f.Additions, &f.Deletions, &f.Size, &f.InlineSize, &f.Truncated)
+		err := rows.Scan(&f.DiffID, &f.Position, &f.Path, &f.Additions, &f.Deletions, &f.Size, &f.InlineSize, &f.Truncated)
 		if err != nil {
 			return err
 		}
-		if filter.match(f.Path) && (f.OldPath == nil || filter.match(*f.OldPath)) {
+		if filter.match(f.Path) {
 			diffs[f.DiffID].hide(&f)
 		} else {
 			diffs[f.DiffID].count(&f)

@@ -31,15 +31,15 @@ func TestDiffWithoutPatchIsEmpty(t *testing.T) {
 
 func TestExcludesApplyToEveryPartOfADiff(t *testing.T) {
 	f := newFixture(t)
-	kept := added("a.go", "x", 2) + renamed("b.go", "dist/b.go") + small("keep.lock") + renamed("dist/c.go", "src/c.go")
-	hidden := added("dist/big.js", strings.Repeat("x", maxInlineFile), 1) + renamed("dist/d", "dist/e") + small("z.lock")
+	kept := added("a.go", "x", 2) + small("keep.lock") + renamed("dist/c.go", "src/c.go")
+	hidden := renamed("b.go", "dist/b.go") + added("dist/big.js", strings.Repeat("x", maxInlineFile), 1) + renamed("dist/d", "dist/e") + small("z.lock")
 	diffID := f.commit(f.prepare(hidden+kept), &OmittedPath{"dist/", "nested"}, &OmittedPath{"video.mp4", "huge"})
 	require.True(t, f.diff(diffID).Truncated)
 
 	d := f.diff(diffID, "dist/", "*.lock", "!keep.lock")
 	require.Equal(t, 3, d.Additions)
 	require.False(t, d.Truncated)
-	require.Equal(t, []string{"a.go", "dist/b.go", "keep.lock", "src/c.go"}, paths(f.files(d)))
+	require.Equal(t, []string{"a.go", "keep.lock", "src/c.go"}, paths(f.files(d)))
 	require.Equal(t, kept, f.shown(d))
 	require.Equal(t, kept, f.download(d))
 	omitted, err := f.Omitted(f.ctx, []*Diff{d})
@@ -48,11 +48,11 @@ func TestExcludesApplyToEveryPartOfADiff(t *testing.T) {
 
 	first := f.page(d, "", page.Request{Size: 2})
 	second := f.page(d, "", page.Request{Size: 2, After: first.Info.EndCursor})
-	require.Equal(t, []string{"keep.lock", "src/c.go"}, paths(second.Nodes))
+	require.Equal(t, []string{"src/c.go"}, paths(second.Nodes))
 	require.Equal(t, []bool{true, false}, []bool{first.Info.HasNextPage, second.Info.HasNextPage})
 	total, err := second.Total(f.ctx)
 	require.NoError(t, err)
-	require.Equal(t, 4, total)
+	require.Equal(t, 3, total)
 }
 
 func TestEachDiffOfABatchGetsItsOwnFiles(t *testing.T) {

@@ -16,8 +16,8 @@ func newHookRun() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&cfg.DataDir, "data-dir", "", "the data folder")
 	flags.StringVar(&cfg.Server, "login", "", "the `name` under which the data folder keeps a URL and a token (default: its own)")
-	flags.DurationVar(&cfg.Patience, "patience", hook.DefaultPatience, "how long to wait for a server that does not answer")
-	flags.DurationVar(&cfg.SnapshotTime, "snapshot-time", hook.DefaultSnapshotTime, "how long a snapshot may take")
+	durationFlagVar(cmd, &cfg.Patience, "patience", hook.DefaultPatience, "how long to wait for a server that does not answer")
+	durationFlagVar(cmd, &cfg.SnapshotTime, "snapshot-time", hook.DefaultSnapshotTime, "how long a snapshot may take")
 	scopeVariables(flags, "hook", "login", "patience", "snapshot-time")
 	_ = cmd.MarkFlagRequired("data-dir")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 func newQueueCommand() *cobra.Command {
@@ -73,9 +72,9 @@ func newQueueAdd() *cobra.Command {
 		Use:     "add [SESSION] PROMPT...",
 		Short:   "Queue prompts, after those that wait",
 		Long:    "Queues each PROMPT. If the queue has run empty, it starts again. With - as PROMPT, it reads standard input.",
-		Example: "  errand queue add \"Add tests for the parser\" \"Update the changelog\"\n  errand queue add --lines - < tonight.txt",
+		Example: "  errand queue add \"Add tests for the parser\" \"Update the changelog\"\n  errand queue add --lines tonight.txt",
 	}
-	lines := cmd.Flags().Bool("lines", false, "take each line that is not blank as a prompt of its own")
+	lines := cmd.Flags().Bool("lines", false, "take each PROMPT as a file, or as text, and queue its lines or the open items of its Markdown list")
 	return inSession(cmd, 1, -1, func(ctx context.Context, s *chosen, args []string) error {
 		if len(args) > 1 && !*lines && !strings.ContainsAny(strings.Join(args, ""), " \n") {
 			return usagef("these %d words would be %[1]d prompts; quote each prompt, or if you mean that pass --lines", len(args))
@@ -83,9 +82,6 @@ func newQueueAdd() *cobra.Command {
 		prompts, err := readPrompts(s.cmd, args...)
 		if err != nil {
 			return err
-		}
-		if *lines {
-			prompts = filledLines(strings.Join(prompts, "\n"))
 		}
 		for i, content := range prompts {
 			if _, err := client.AddPretask(ctx, s.api, s.Session.Id, content, client.NewKey()); err != nil && i > 0 {
@@ -96,15 +92,6 @@ func newQueueAdd() *cobra.Command {
 		}
 		return s.changed(ctx, "Queued "+count(len(prompts), "prompt")+".")
 	})
-}
-
-func filledLines(s string) (lines []string) {
-	for line := range strings.Lines(s) {
-		if !text.Blank(line) {
-			lines = append(lines, strings.TrimSpace(line))
-		}
-	}
-	return lines
 }
 
 func newQueueSend() *cobra.Command {

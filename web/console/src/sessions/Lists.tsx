@@ -87,7 +87,7 @@ export function TouchingList({ path, search }: { path: string; search: string })
         icon={FileSearch}
         title={search ? "No prompt with these words touched this path" : "No prompt touched this path"}
       >
-        Give the whole path of a file or a folder within its project, such as <code>src/server.js</code>.
+        Give the name or the path of a file or a folder, such as <code>src/server.js</code>.
       </Empty>
     );
   }
