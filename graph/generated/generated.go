@@ -2906,7 +2906,7 @@ input SessionFilter {
 
 "Picks subtasks. All that is given must hold."
 input SubtaskFilter {
-  "Its diff holds this file, under its old or new path, or a file in this folder."
+  "It changed this file, under its old or new path, or a file in this folder. The path's last parts are enough. Without a diff, its tool calls count."
   path: String
   "Its session works in this project."
   project: String

@@ -7388,7 +7388,7 @@ func (v *StopTaskResultTaskPayload) GetTask() Task { return v.Task }
 
 // Picks subtasks. All that is given must hold.
 type SubtaskFilter struct {
-	// Its diff holds this file, under its old or new path, or a file in this folder.
+	// It changed this file, under its old or new path, or a file in this folder. The path's last parts are enough. Without a diff, its tool calls count.
 	Path *string `json:"path"`
 	// Its session works in this project.
 	Project *string `json:"project"`

@@ -47,7 +47,6 @@ type Config struct {
 
 // Run relays and runs jobs until ctx ends, and then waits for those under way.
 func Run(ctx context.Context, config Config) error {
-	config.Bus.LogTo(config.Log)
 	client := redis.NewClient(config.Redis)
 	q := queues{shared: config.Queue, own: config.Queue + ownMark + rand.Text(), redis: client, bus: config.Bus}
 	p := &processor{Config: config, queues: q}

@@ -1,1 +1,0 @@
-import{I as e,mr as t}from"./index-ZIylpf0o.js";import{t as n}from"./BotList-71uCCiBk.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};
