@@ -98,6 +98,7 @@ func TestImportedTranscriptWaitsForABotOrATerminal(t *testing.T) {
 	u.save(".claude/projects/-home-user-web/"+conversation+".jsonl", fmt.Sprintf(`{"type":"user","uuid":"a","parentUuid":null,"sessionId":%q,`+
 		`"cwd":"/home/user/web","timestamp":"2025-03-01T09:00:00Z","message":{"role":"user","content":"Add a parser"}}`+"\n", conversation))
 	server.NewBot("local")
+	u = u.in("web")
 	own := u.ok("session", "open")
 	session := decode[struct{ Conversations []struct{ SessionID string } }](u, "import", "claude").Conversations[0].SessionID
 	assert.Contains(t, u.ok("queue"), own, "an import does not change the latest session")

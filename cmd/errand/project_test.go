@@ -72,7 +72,7 @@ func TestWorkWaitsForItsOwnFolder(t *testing.T) {
 			shop, blog := u.in("shop"), u.in(other)
 			shop.runScript("touch a.txt; git init -q; git add .; git commit -qm Begin; cp -r . ../" + other)
 			up := shop.offering("--project", ".")
-			task, moved := shop.ok("task", "create", "rm a.txt"), shop.ok("task", "create", "touch moved")
+			task, moved := shop.ok("task", "create", "nightly", "--instructions", "rm a.txt"), shop.ok("task", "create", "touch moved")
 			up.interrupt().exits(0)
 
 			up = blog.offering("--project", ".")
@@ -187,4 +187,54 @@ func TestTwoBotsShareADataFolderAndARevokedTokenCutsNoRunOff(t *testing.T) {
 	u.ok("task", "follow", task)
 	assert.Equal(t, []string{"begun", "done", "open"}, decode[change](u, "diff", task).paths())
 	second.exits(1)
+}
+
+func TestOnlyTheSameFolderInheritsATask(t *testing.T) {
+	const repository = "touch a.txt; git init -q; git add .; git commit -qm Begin"
+	for name, c := range map[string]struct {
+		begin, change, next string
+		inherits            bool
+	}{
+		"a move to another disk":             {repository, "cp -r shop next; rm -rf shop", "next", true},
+		"another clone":                      {repository, "git clone -q shop next; mv shop away", "next", false},
+		"a repository where a plain one was": {"touch a.txt", "mv shop away; mkdir shop; cd shop; " + repository, "shop", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newRestartingUser(t)
+			u.in("shop").runScript(c.begin)
+			up := u.offering("--project", "shop=shop")
+			task := u.ok("task", "create", "nightly", "--instructions", "rm a.txt")
+			up.interrupt().exits(0)
+			u.runScript(c.change)
+
+			u.offering("--project", "shop="+c.next)
+			u.ok("task", "start", task)
+
+			if c.inherits {
+				u.ok("task", "follow", task)
+				assert.NoFileExists(t, filepath.Join(u.dir, c.next, "a.txt"))
+				return
+			}
+			u.ok("run", "true")
+			u.awaitWaitingFor(task, "PROJECT")
+			assert.FileExists(t, filepath.Join(u.dir, c.next, "a.txt"))
+		})
+	}
+}
+
+func TestAnUndoOnAnotherBranchCanBeRepeatedAndAConflictHoldsTheQueue(t *testing.T) {
+	u := newRestartingUser(t)
+	u.runScript("echo >a; git init -qb main; git add .; git commit -qm Begin; git branch release")
+	u.offering("--project", ".")
+	u.ok("run", "echo x >x")
+	u.runScript("git add .; git commit -qm Work; git switch -q release")
+	assert.Contains(t, u.ok("undo"), "Nothing changed")
+	u.runScript("git switch -q main")
+	u.ok("undo", "1")
+	assert.Equal(t, "a", u.runScript("ls"))
+
+	u.runScript("echo ours >a; git commit -qam Ours; git switch -q release; echo theirs >a; git commit -qam Theirs")
+	run := u.start("run", "git -c user.name=A -c user.email=a@example.com merge main || true", "--then", "touch next").exits(1)
+	assert.Contains(t, run.stdout.String()+run.stderr.String(), "unresolved conflicts")
+	assert.Equal(t, "a", u.runScript("ls"))
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -134,7 +135,7 @@ func TestTasksAreManagedFromTheCommandLine(t *testing.T) {
 	for _, step := range [][2]string{
 		{"start", "in progress"}, {"pause", "paused"}, {"resume", "in progress"}, {"stop", "stopped"}, {"restart", "in progress"}, {"stop", "stopped"},
 	} {
-		assert.Equal(t, id+" is now "+step[1]+".", u.ok("task", step[0], id))
+		assert.Equal(t, id+" is now "+step[1]+".", strings.Split(u.ok("task", step[0], id), "\n")[0])
 	}
 	u.ok("task", "delete", id)
 	assert.Contains(t, u.fails("task", "show", id), "there is no task")

@@ -136,11 +136,13 @@ func (q *queue) running() bool {
 // hasNobody reports whether neither a bot nor a terminal can take the session's prompts.
 func (q *queue) hasNobody() bool { return q.Session.Bot == nil && !q.Session.IsInTerminal }
 
-// undone gives, by a prompt's number, that of the undo which took it back. An undo that was itself undone does not count.
+// undone gives, by a prompt's number, that of the undo which took it back. An undo that was itself undone does not count,
+// nor one that found nothing to change, as on another branch.
 func (q *queue) undone() map[int]int {
 	by := map[int]int{}
 	for _, p := range slices.Backward(q.Prompts) {
-		if p.Undoes != nil && p.Status == client.TaskStatusCompleted && by[p.Number] == 0 {
+		changedNothing := p.Stat != nil && p.IsDiffFinal && !p.changedFiles()
+		if p.Undoes != nil && p.Status == client.TaskStatusCompleted && by[p.Number] == 0 && !changedNothing {
 			by[*p.Undoes] = p.Number
 		}
 	}

@@ -155,7 +155,7 @@ func conflictsOf(failure *client.ExecutionError) []string {
 func (r *undoResult) print(p *printer, hint hinter) {
 	p.linef("%s %s", p.mark(client.TaskStatusCompleted), did("Undid", r.Target))
 	if r.Diff != nil && len(r.Diff.Files) == 0 {
-		p.linef("  Its changes were gone already.")
+		p.linef("  Nothing changed: its changes are not in the folder now. If they are on another branch, switch to that and undo again.")
 	} else if r.Diff != nil {
 		p.fileStats(r.Diff)
 		p.linef("\n%s %s", p.faint("To have them again:"), hint("undo", strconv.Itoa(*r.Number)))

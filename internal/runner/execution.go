@@ -85,8 +85,12 @@ func (e *execution) run(work func() (summary string, err error)) {
 	context.AfterFunc(e.live, e.outbox.liftLimit)
 	context.AfterFunc(e.live, e.publishAttempts)
 
+	conflictsBefore := e.conflictsInProject()
 	summary, err := work()
 	e.end(errEnded)
+	if err == nil && len(conflictsBefore) == 0 {
+		e.holdForConflicts()
+	}
 	e.recorder.close()
 	e.releaseBranch()
 	e.dirTurn.leave()

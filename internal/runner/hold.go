@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/shadowgit"
 )
 
 // codeRepositoryState is the failure of a prompt that ran to its end, and left the repository in a state on which the
@@ -33,4 +34,18 @@ func (e *execution) withHold(result error) error {
 	}
 	e.Message(agent.Message{Kind: agent.Text, Body: reason}) // The prompt's own failure or stop holds the queue already.
 	return result
+}
+
+// conflictsInProject returns the unmerged paths of a session without a worktree. A worktree is checked at its commit.
+func (e *execution) conflictsInProject() []string {
+	if e.Worktree || e.Project == "" {
+		return nil
+	}
+	return shadowgit.Unmerged(e.life.reporting, e.Project)
+}
+
+func (e *execution) holdForConflicts() {
+	if paths := e.conflictsInProject(); len(paths) > 0 {
+		e.holdQueue("the prompt left unresolved conflicts in " + shadowgit.NamePaths(paths) + "; resolve them or abort the operation, then resume the queue")
+	}
 }

@@ -28,6 +28,8 @@ type Identity struct {
 	Birth string `json:"birth,omitempty"`
 	// Repository is the same for every checkout of its repository, and empty outside one.
 	Repository string `json:"repository,omitempty"`
+	// Checkout tells it from the repository's other clones, and is empty if git keeps no reflog.
+	Checkout string `json:"checkout,omitempty"`
 }
 
 func identitiesFile(runnerDir string) string { return filepath.Join(runnerDir, "projects.json") }
@@ -57,7 +59,7 @@ func writeIdentities(runnerDir string, known []*Identity) error {
 
 // observe describes a folder as it is now, with no key or name.
 func observe(ctx context.Context, dir string) *Identity {
-	return &Identity{Dir: dir, Birth: birthOf(dir), Repository: shadowgit.Fingerprint(ctx, dir)}
+	return &Identity{Dir: dir, Birth: birthOf(dir), Repository: shadowgit.Fingerprint(ctx, dir), Checkout: shadowgit.CheckoutFingerprint(ctx, dir)}
 }
 
 // sameFolder has the ways to know a folder again, the surest first.
@@ -66,12 +68,12 @@ var sameFolder = []func(known, seen *Identity) bool{
 	func(known, seen *Identity) bool { return known.Birth != "" && known.Birth == seen.Birth },
 	// It was cloned again, restored or mounted anew in the same place.
 	func(known, seen *Identity) bool {
-		return known.Dir == seen.Dir && (known.Repository == "" || known.Repository == seen.Repository)
+		return known.Dir == seen.Dir && (known.Repository == seen.Repository || known.Repository == "" && known.Birth == "")
 	},
 	// It was moved to another disk.
 	func(known, seen *Identity) bool {
 		_, err := os.Stat(known.Dir)
-		return errors.Is(err, fs.ErrNotExist) && known.Repository != "" && known.Repository == seen.Repository
+		return errors.Is(err, fs.ErrNotExist) && known.Repository == seen.Repository && known.Checkout != "" && known.Checkout == seen.Checkout
 	},
 }
 

@@ -41,7 +41,7 @@ func (r *Runner) identify(ctx context.Context) error {
 				return err
 			}
 		}
-		identity.Birth, identity.Repository = folder.Birth, folder.Repository
+		identity.Birth, identity.Repository, identity.Checkout = folder.Birth, folder.Repository, folder.Checkout
 		r.projects.identify(identity)
 	}
 	return errors.Join(writeIdentities(r.folder.dir, known), r.followDataFolder())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Committed is what came of a Commit. Branch and Base may be set even if it failed.
@@ -31,6 +32,7 @@ func Commit(ctx context.Context, projectDir, path, branch, message string) (Comm
 		return Committed{}, err
 	}
 	c, err := w.commit(ctx, message)
+	w.PromptEnd = time.Now()
 	c.Branch, c.Base, c.Notices = w.Branch, w.Base, w.notices
 	return c, errors.Join(err, w.save(ctx))
 }

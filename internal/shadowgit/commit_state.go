@@ -117,3 +117,9 @@ func NamePaths(paths []string) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Unmerged returns the paths under a folder that have unresolved conflicts. Outside a repository there are none.
+func Unmerged(ctx context.Context, dir string) []string {
+	paths, _ := checkout{git: userGit(dir)}.indexPaths(ctx, "--unmerged")
+	return paths
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 )
 
 // Fingerprint is the same for one folder in every checkout of a repository: it hashes the first commit, and the folder's
@@ -29,4 +30,16 @@ func TopFingerprint(ctx context.Context, dir string) string {
 		return ""
 	}
 	return Fingerprint(ctx, top)
+}
+
+// CheckoutFingerprint differs between the clones of a repository, and survives a move to another disk: it hashes the
+// oldest entry in HEAD's reflog, with its time. It is empty if there is none.
+func CheckoutFingerprint(ctx context.Context, dir string) string {
+	g := userGit(dir)
+	g.config = append(g.config, "safe.directory=*")
+	log, err := g.text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--date=raw", "--format=%H %gd %gs", "HEAD", "--")
+	if err != nil || log == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(log[strings.LastIndexByte(log, '\n')+1:])))
 }

@@ -168,9 +168,14 @@ func branchBase(ctx context.Context, project git, tip, ref string) (string, erro
 
 // RemoveWorktree deletes a worktree's folder, with its ignored files and its untracked files of secrets, and keeps its
 // branch. It returns ErrUnsavedWork if the folder has other changes that are not committed, commits that are on no
-// branch, or work in a nested repository. It may be repeated.
+// branch, work in a nested repository, or any file that was written after the last prompt. It may be repeated.
 func RemoveWorktree(ctx context.Context, projectDir, path string) error {
 	path = resolve(path)
+	if state, err := loadWorktreeState(path, ""); err == nil && !state.PromptEnd.IsZero() {
+		if err := requireNoneAfter(state.PromptEnd, path+keptSuffix); err != nil {
+			return err
+		}
+	}
 	if err := removeFolder(ctx, userGit(projectDir), path, false); err != nil {
 		return err
 	}
@@ -196,6 +201,9 @@ func removeFolder(ctx context.Context, project git, path string, keepFiles bool)
 		return err
 	} else if unsaved {
 		return fmt.Errorf("%w: commit it to a branch in %s, or discard it", ErrUnsavedWork, path)
+	}
+	if err := w.requireNoLaterFiles(ctx, keepFiles); err != nil {
+		return err
 	}
 	if _, err := os.Lstat(filepath.Join(w.gitDir, "locked")); err == nil {
 		return fmt.Errorf("%s is locked; run git worktree unlock on it", path)

@@ -28,6 +28,7 @@ type worktreeState struct {
 	Submodules    map[string]string
 	NestedWork    string // a digest of the work in nested repositories at the last commit
 	NeedsSetup    bool
+	PromptEnd     time.Time // when the last prompt's work was committed; later files are a person's
 	// Version is also written to the git directory, which has a later one if this folder is an older copy.
 	Version int64
 	DotGit  stat // of the folder's .git file, which differs in any copy

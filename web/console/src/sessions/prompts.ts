@@ -11,8 +11,9 @@ export interface Prompt extends SessionSubtaskFragment {
 
 export function promptsOf(subtasks: SessionSubtaskFragment[]): Prompt[] {
   const undoneBy = new Map<number, number>();
-  for (const { index, execution } of subtasks.toReversed()) {
-    if (execution?.reverts && execution.status === "COMPLETED" && !undoneBy.has(index)) {
+  for (const { index, execution, diff } of subtasks.toReversed()) {
+    const changedNothing = diff?.changed.totalCount === 0; // as on another branch
+    if (execution?.reverts && execution.status === "COMPLETED" && !undoneBy.has(index) && !changedNothing) {
       undoneBy.set(execution.reverts.index, index + 1);
     }
   }

@@ -1,0 +1,54 @@
+package shadowgit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// requireNoLaterFiles fails if removing the worktree would delete an ignored file or a file of secrets that was written
+// after the last prompt, and so by a person. With keepFiles, only ignored folders would be deleted.
+// A worktree with no record of that time keeps its ignored folders until its task is deleted.
+func (w *managedWorktree) requireNoLaterFiles(ctx context.Context, keepFiles bool) error {
+	if w.PromptEnd.IsZero() && !keepFiles {
+		return nil
+	}
+	u, err := w.unstaged(ctx)
+	if err != nil {
+		return err
+	}
+	ignored, err := w.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return err
+	}
+	for _, path := range append(ignored, u.secrets...) {
+		if keepFiles && !strings.HasSuffix(path, "/") {
+			continue
+		}
+		if err := requireNoneAfter(w.PromptEnd, filepath.Join(w.dir, path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func requireNoneAfter(promptEnd time.Time, root string) error {
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil && info.ModTime().After(promptEnd) {
+			return fmt.Errorf("%w: %s may be yours, and is in no commit; move it elsewhere, or delete it", ErrUnsavedWork, path)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
