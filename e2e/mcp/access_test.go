@@ -57,7 +57,7 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 		}
 		person.lacks("report_steps", "ask_human", "deliver_file", "finish_task")
 	}
-	assert.Len(t, member.tools().Array(), 7)
+	assert.Len(t, member.tools().Array(), 9)
 	member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort", "instructions": "Sort it."})
 	member.ok("queue_prompt", args{"taskId": r.taskID, "prompt": "Again."})
 	assert.JSONEq(t, reading, viewer.tools().Get("#.name").Raw)
