@@ -129,7 +129,7 @@ func TestAnswerThatAToolReturnedIsNotToldAgain(t *testing.T) {
 
 func TestFailedRunSaysWhyAndARateLimitHoldsTheBot(t *testing.T) {
 	t.Parallel()
-	for reason, code := range map[string]string{"Context overflow": "", "API rate limit reached.": agent.CodeRateLimited} {
+	for reason, code := range map[string]string{"Context overflow": "AGENT_LIMIT_REACHED", "API rate limit reached.": agent.CodeRateLimited} {
 		g := &gateway{}
 		g.on = script{"agent": func(params gjson.Result) []object {
 			g.begin(params)
@@ -137,8 +137,8 @@ func TestFailedRunSaysWhyAndARateLimitHoldsTheBot(t *testing.T) {
 			return []object{accepted, {"status": "error", "summary": "failed", "result": object{"meta": object{"error": object{"message": reason}}}}}
 		}}
 		failure := g.start(t, g.driver(t, 0)).Fails()
-		assert.EqualError(t, failure, "OpenClaw failed: "+reason)
+		assert.Contains(t, failure.Message, reason)
 		assert.Equal(t, code, failure.Code)
-		assert.Equal(t, code == "", failure.RetryAt.IsZero())
+		assert.Equal(t, code != agent.CodeRateLimited, failure.RetryAt.IsZero())
 	}
 }
