@@ -10,8 +10,7 @@ import (
 // Fingerprint is the same for one folder in every checkout of a repository: it hashes the first commit, and the folder's
 // path in the repository. It is empty for a folder that is in no repository, or has nothing committed.
 func Fingerprint(ctx context.Context, dir string) string {
-	g := userGit(dir)
-	g.config = append(g.config, "safe.directory=*")
+	g := readingGit(dir)
 	prefix, err := startingFolder(ctx, g)
 	if err != nil {
 		return ""
@@ -35,9 +34,7 @@ func TopFingerprint(ctx context.Context, dir string) string {
 // CheckoutFingerprint differs between the clones of a repository, and survives a move to another disk: it hashes the
 // oldest entry in HEAD's reflog, with its time. It is empty if there is none.
 func CheckoutFingerprint(ctx context.Context, dir string) string {
-	g := userGit(dir)
-	g.config = append(g.config, "safe.directory=*")
-	log, err := g.text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--date=raw", "--format=%H %gd %gs", "HEAD", "--")
+	log, err := readingGit(dir).text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--date=raw", "--format=%H %gd %gs", "HEAD", "--")
 	if err != nil || log == "" {
 		return ""
 	}

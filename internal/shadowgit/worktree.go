@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -245,16 +244,30 @@ func RemoveScratch(dir string) (err error) {
 
 // keepFiles moves the untracked files of secrets, and the ignored files outside ignored folders, beside the worktree.
 func (w *managedWorktree) keepFiles(ctx context.Context) error {
+	files, _, err := w.leftOut(ctx)
+	if err != nil {
+		return err
+	}
+	return moveFiles(w.dir, w.dir+keptSuffix, files)
+}
+
+// leftOut returns what commits leave out: the untracked files of secrets with the ignored files that are outside
+// ignored folders, and those folders.
+func (w *managedWorktree) leftOut(ctx context.Context) (files, folders []string, err error) {
 	u, err := w.unstaged(ctx)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	ignored, err := w.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err != nil {
-		return err
+	files = u.secrets
+	for _, path := range ignored {
+		if strings.HasSuffix(path, "/") {
+			folders = append(folders, path)
+		} else {
+			files = append(files, path)
+		}
 	}
-	ignored = slices.DeleteFunc(ignored, func(path string) bool { return strings.HasSuffix(path, "/") })
-	return moveFiles(w.dir, w.dir+keptSuffix, slices.Concat(u.secrets, ignored))
+	return files, folders, err
 }
 
 func (w *managedWorktree) restoreKeptFiles() error {

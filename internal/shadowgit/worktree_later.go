@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -17,18 +16,15 @@ func (w *managedWorktree) requireNoLaterFiles(ctx context.Context, keepFiles boo
 	if w.PromptEnd.IsZero() && !keepFiles {
 		return nil
 	}
-	u, err := w.unstaged(ctx)
+	files, folders, err := w.leftOut(ctx)
 	if err != nil {
 		return err
 	}
-	ignored, err := w.list(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	if err != nil {
-		return err
+	deleted := folders
+	if !keepFiles {
+		deleted = append(deleted, files...)
 	}
-	for _, path := range append(ignored, u.secrets...) {
-		if keepFiles && !strings.HasSuffix(path, "/") {
-			continue
-		}
+	for _, path := range deleted {
 		if err := requireNoneAfter(w.PromptEnd, filepath.Join(w.dir, path)); err != nil {
 			return err
 		}
