@@ -9,7 +9,7 @@ TESTFLAGS ?=
 
 # `make test` runs these again under the race detector: the packages that are about concurrency, and the API's tests of it.
 # `make race` does so for every test, which takes twice as long.
-RACY_PACKAGES := ./internal/event ./internal/job ./internal/worker ./internal/client ./internal/agent/command
+RACY_PACKAGES := ./internal/server/infra/eventlog ./internal/server/infra/job ./internal/server/infra/worker ./internal/client ./internal/local/agent/command
 RACY_TESTS := Rac|Socket|Subscription|Outage
 GOTEST = ERRAND_TEST_BUILT=$(CURDIR)/.tools/test/errand ERRAND_TEST_REDIS_SERVER="$$(command -v redis-server)" GORACE=atexit_sleep_ms=0 go test -vet=off -parallel 4 -timeout 30m -tags interop $(TESTFLAGS)
 

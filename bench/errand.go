@@ -13,7 +13,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 // errand is a running "errand up": one process that serves and works. It logs no requests.
@@ -43,7 +43,7 @@ func (l *lab) startErrand(ctx context.Context) (*errand, error) {
 
 // startErrandOn starts Errand on a database, with a new redis-server and any more flags.
 func (l *lab) startErrandOn(ctx context.Context, databaseURL string, flags ...string) (*errand, error) {
-	server, err := localstack.StartRedisServer(ctx, "redis-server")
+	server, err := embedded.StartRedisServer(ctx, "redis-server")
 	if err != nil {
 		return nil, err
 	}

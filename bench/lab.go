@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 // postgresSettings are the same for every side. All else is PostgreSQL's default.
@@ -33,7 +33,7 @@ type lab struct {
 	loops  int
 
 	dir             string
-	postgres        *localstack.Postgres
+	postgres        *embedded.Postgres
 	postgresPID     int
 	postgresVersion string
 }
@@ -47,7 +47,7 @@ func size[T any](l *lab, full, tiny T) T {
 }
 
 func (l *lab) open(ctx context.Context) (err error) {
-	if l.dir, err = localstack.ScratchDir(); err != nil {
+	if l.dir, err = embedded.ScratchDir(); err != nil {
 		return err
 	}
 	if l.binary == "" {
@@ -55,7 +55,7 @@ func (l *lab) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if l.postgres, err = localstack.StartPostgres(ctx, l.dir, localstack.PostgresOptions{Settings: postgresSettings}); err != nil {
+	if l.postgres, err = embedded.StartPostgres(ctx, l.dir, embedded.PostgresOptions{Settings: postgresSettings}); err != nil {
 		return err
 	}
 	pidFile, err := os.ReadFile(filepath.Join(l.dir, "postgres", "data", "postmaster.pid"))

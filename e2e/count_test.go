@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // filtersOf says of each filter, in words of its own, which tasks it picks.

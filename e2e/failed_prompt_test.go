@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 const (

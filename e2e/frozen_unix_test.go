@@ -15,15 +15,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/server/infra/embedded"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 func TestAMutationIsUnavailableWhenPostgresFreezesInTheMiddleOfIt(t *testing.T) {
-	dir, err := localstack.ScratchDir()
+	dir, err := embedded.ScratchDir()
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	postgres, err := localstack.StartPostgres(t.Context(), dir, localstack.PostgresOptions{Settings: map[string]string{"fsync": "off"}})
+	postgres, err := embedded.StartPostgres(t.Context(), dir, embedded.PostgresOptions{Settings: map[string]string{"fsync": "off"}})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, postgres.Stop()) })
 	w := newWorld(t, apptest.WithoutWorker, func(s *apptest.Server) { s.Config.DatabaseURL = postgres.URL() })

@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 var anyID = regexp.MustCompile(`[a-z]+_[0-9a-z]{26}`)

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/uptrace/bun"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/request"
+	"github.com/errand/errand/internal/server/infra/request"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // statements counts the SQL that each request makes.

@@ -10,8 +10,8 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/job"
+	"github.com/errand/errand/internal/server/infra/job"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // undispatched starts a task, and requires that its bot cannot claim it.

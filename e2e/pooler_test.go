@@ -3,8 +3,8 @@ package e2e
 import (
 	"testing"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestTasksRunBehindPgBouncerInTransactionMode(t *testing.T) {

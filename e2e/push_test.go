@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/outbound"
-	"github.com/errand/errand/internal/push"
+	"github.com/errand/errand/internal/server/webhook/botcall"
+	"github.com/errand/errand/internal/server/webhook/safehttp"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 const createBot = `mutation($input: CreateBotInput!) { createBot(input: $input) { secret bot { id kind endpoint { url agentId } } } }`
@@ -115,7 +115,7 @@ func TestAWebhookBotThatNeverRecoversFailsItsExecution(t *testing.T) {
 	w := newWorld(t)
 	bot := w.webhookBot()
 	r := w.dispatched()
-	for range push.MaxTries - 1 {
+	for range botcall.MaxTries - 1 {
 		bot.Next("/execute").Answer(http.StatusServiceUnavailable)
 		w.backOff("bot_calls")
 	}
@@ -149,7 +149,7 @@ func TestAWebhookBotThatHangsIsCalledAgainWithTheSameKey(t *testing.T) {
 	bot := w.webhookBot()
 	r := w.dispatched()
 	bot.Next("/execute")
-	w.Clock.Advance(outbound.Timeout)
+	w.Clock.Advance(safehttp.Timeout)
 	w.expect("MessageAdded")
 	require.Contains(t, w.channel(r), "did not answer within 30 seconds")
 	w.backOff("bot_calls")
@@ -190,7 +190,7 @@ func TestAStopThatRacesWithExecuteReachesTheBotAfterIt(t *testing.T) {
 		func(call *apptest.Request) { call.Answer(http.StatusOK) },
 		func(call *apptest.Request) { call.Answer(http.StatusServiceUnavailable, "Retry-After", "600") },
 		(*apptest.Request).Drop,
-		func(*apptest.Request) { w.Clock.Advance(outbound.Timeout) },
+		func(*apptest.Request) { w.Clock.Advance(safehttp.Timeout) },
 	} {
 		r := w.dispatched()
 		call := bot.Next("/execute")

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // queueModel is what a session's manual promises, kept beside the real one. Every prompt has a text of its own.

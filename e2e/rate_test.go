@@ -13,7 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 func fiveASecond(s *apptest.Server) { s.Config.RateLimit = 5 }

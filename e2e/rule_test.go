@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/base/secret"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 const renameTask = `mutation($id: ID!, $title: String) { updateTask(id: $id, input: {title: $title}) { __typename } }`

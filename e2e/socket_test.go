@@ -9,7 +9,7 @@ import (
 	"github.com/coder/websocket"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 const watchTaskIDs = `subscription($after: Cursor) { taskEvents(after: $after) { taskId } }`

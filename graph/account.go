@@ -5,10 +5,10 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/auth"
 )
 
 func (r query) Viewer(ctx context.Context) (*model.Viewer, error) {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/document"
 )
 
 func (r query) Bot(ctx context.Context, botID id.ID) (*account.Bot, error) {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
 func (r query) Document(ctx context.Context, documentID id.ID) (*document.Document, error) {
@@ -43,7 +43,7 @@ func (r documentResolver) Version(ctx context.Context, d *document.Document, num
 }
 
 func (r documentResolver) Versions(
-	ctx context.Context, d *document.Document, first int, after *page.Cursor,
+	ctx context.Context, d *document.Document, first int, after *keyset.Cursor,
 ) (*model.DocumentVersionConnection, error) {
 	return ownPage(ctx, d, forward(first, after), r.tasks.Documents.Histories)
 }

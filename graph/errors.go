@@ -11,10 +11,10 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/ration"
-	"github.com/errand/errand/internal/request"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/infra/memlimit"
+	"github.com/errand/errand/internal/server/infra/request"
 )
 
 // presenter gives every error a code. One that has none of its own is logged, and the caller sees only its request's id.
@@ -35,7 +35,7 @@ func presenter(log *slog.Logger) graphql.ErrorPresenterFunc {
 		case coded.Code == fault.CodeInternal:
 			shown.Extensions["requestId"] = request.ID(ctx)
 			log.ErrorContext(ctx, "request failed", "error", err)
-		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil && !errors.Is(err, ration.ErrBusy): // which is a limit at work, and comes in floods
+		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil && !errors.Is(err, memlimit.ErrBusy): // which is a limit at work, and comes in floods
 			log.WarnContext(ctx, "request must be repeated", "error", err)
 		}
 		return shown

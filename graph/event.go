@@ -9,16 +9,16 @@ import (
 
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/graph/transport"
-	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
 type (
 	headKey struct{}
 	head    struct {
-		cursor page.Cursor
+		cursor keyset.Cursor
 		err    error
 	}
 )
@@ -38,12 +38,12 @@ func (s *services) takeEventCursor(ctx context.Context) context.Context {
 	return context.WithValue(ctx, headKey{}, head{cursor, err})
 }
 
-func (query) EventCursor(ctx context.Context) (page.Cursor, error) {
+func (query) EventCursor(ctx context.Context) (keyset.Cursor, error) {
 	taken, _ := ctx.Value(headKey{}).(head)
 	return taken.cursor, taken.err
 }
 
-func (r query) Events(ctx context.Context, given *model.EventFilter, first int, after *page.Cursor) (*model.EventConnection, error) {
+func (r query) Events(ctx context.Context, given *model.EventFilter, first int, after *keyset.Cursor) (*model.EventConnection, error) {
 	filter, err := eventFilter(orZero(given))
 	if err != nil {
 		return nil, err
@@ -61,20 +61,20 @@ func (r query) Events(ctx context.Context, given *model.EventFilter, first int, 
 	return &model.EventConnection{Nodes: nodes, PageInfo: &p.Info}, nil
 }
 
-func (r subscription) Events(ctx context.Context, given *model.EventFilter, after *page.Cursor) (<-chan model.Event, error) {
+func (r subscription) Events(ctx context.Context, given *model.EventFilter, after *keyset.Cursor) (<-chan model.Event, error) {
 	return follow[model.Event](ctx, r.services, orZero(given), after)
 }
 
-func (r subscription) TaskEvents(ctx context.Context, taskID, botID *id.ID, after *page.Cursor) (<-chan model.TaskEvent, error) {
+func (r subscription) TaskEvents(ctx context.Context, taskID, botID *id.ID, after *keyset.Cursor) (<-chan model.TaskEvent, error) {
 	return follow[model.TaskEvent](ctx, r.services, model.EventFilter{Types: []string{"TaskEvent"}, TaskID: taskID, BotID: botID}, after)
 }
 
-func (r subscription) SessionEvents(ctx context.Context, sessionID *id.ID, after *page.Cursor) (<-chan model.SessionEvent, error) {
+func (r subscription) SessionEvents(ctx context.Context, sessionID *id.ID, after *keyset.Cursor) (<-chan model.SessionEvent, error) {
 	return follow[model.SessionEvent](ctx, r.services, model.EventFilter{Types: []string{"SessionEvent"}, SessionID: sessionID}, after)
 }
 
 // follow turns the log's events into a subscription's. The filter must let only types of E through.
-func follow[E model.Event](ctx context.Context, s *services, given model.EventFilter, after *page.Cursor) (<-chan E, error) {
+func follow[E model.Event](ctx context.Context, s *services, given model.EventFilter, after *keyset.Cursor) (<-chan E, error) {
 	open := func(ctx context.Context) (transport.Source, error) {
 		filter, err := eventFilter(given)
 		if err != nil {
@@ -82,16 +82,16 @@ func follow[E model.Event](ctx context.Context, s *services, given model.EventFi
 		}
 		return s.events.Follow(ctx, filter, orZero(after))
 	}
-	return transport.Subscribe(ctx, open, func(e *event.Event) (E, error) {
+	return transport.Subscribe(ctx, open, func(e *eventlog.Event) (E, error) {
 		typed, err := model.NewEvent(e, s.links)
 		resolved, _ := typed.(E)
 		return resolved, err
 	})
 }
 
-func eventFilter(given model.EventFilter) (event.Filter, error) {
-	types, err := eventTypes[event.Type]("filter.types", given.Types)
-	return event.Filter{Types: types, TaskID: orZero(given.TaskID), BotID: orZero(given.BotID), SessionID: orZero(given.SessionID)}, err
+func eventFilter(given model.EventFilter) (eventlog.Filter, error) {
+	types, err := eventTypes[eventlog.Type]("filter.types", given.Types)
+	return eventlog.Filter{Types: types, TaskID: orZero(given.TaskID), BotID: orZero(given.BotID), SessionID: orZero(given.SessionID)}, err
 }
 
 // eventTypes returns the types of event that some names stand for, each once. It is nil only if names is.
@@ -114,10 +114,10 @@ func eventTypes[T ~string](field string, names []string) ([]T, error) {
 }
 
 // typesNamed returns the types of event that have this name, or implement the interface that has.
-func typesNamed(name string) (types []event.Type) {
+func typesNamed(name string) (types []eventlog.Type) {
 	for _, t := range schema().PossibleTypes["Event"] {
 		if t.Kind == ast.Object && (t.Name == name || slices.Contains(t.Interfaces, name)) {
-			types = append(types, event.Type(t.Name))
+			types = append(types, eventlog.Type(t.Name))
 		}
 	}
 	return types

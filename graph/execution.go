@@ -6,12 +6,12 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r query) Execution(ctx context.Context, executionID id.ID) (*task.Execution, error) {
@@ -70,7 +70,7 @@ func (r executionResolver) CurrentStep(ctx context.Context, e *task.Execution) (
 }
 
 func (r executionResolver) Deliverables(
-	ctx context.Context, e *task.Execution, first int, after *page.Cursor,
+	ctx context.Context, e *task.Execution, first int, after *keyset.Cursor,
 ) (*model.DeliverableConnection, error) {
 	return ownPage(ctx, e, forward(first, after), r.tasks.DeliverablesOfExecutions)
 }

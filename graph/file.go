@@ -6,9 +6,9 @@ import (
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/graph/transport"
-	"github.com/errand/errand/internal/download"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/api/files"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r mutation) AddDeliverable(ctx context.Context, input task.Delivery) (*model.DeliverablePayload, error) {
@@ -21,5 +21,5 @@ func (r fileResolver) Execution(ctx context.Context, f *task.File) (*task.Execut
 }
 
 func (r fileResolver) FileURL(ctx context.Context, f *task.File) (string, error) {
-	return transport.BaseURL(ctx) + download.Path(f, r.tasks.Grant(f)), nil
+	return transport.BaseURL(ctx) + files.Path(f, r.tasks.Grant(f)), nil
 }

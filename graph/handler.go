@@ -18,24 +18,24 @@ import (
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/graph/transport"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/notify"
-	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/ration"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/memlimit"
+	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
 // Config is what the API is built on.
 type Config struct {
 	Accounts *account.Service
 	Tasks    *task.Service
-	Events   *event.Log
+	Events   *eventlog.Log
 	Webhooks *notify.Service
 	Rules    *policy.Service
 	Gate     *auth.Gate
-	Memory   *ration.Pool
+	Memory   *memlimit.Pool
 	Observer transport.Observer
 	// PublicURL starts the URLs that the API hands out. Without it, each request's own origin does.
 	PublicURL string

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/task"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r mutation) ImportSession(ctx context.Context, input task.Import) (*model.SessionPayload, error) {

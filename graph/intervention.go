@@ -5,23 +5,23 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r query) Interventions(
-	ctx context.Context, status task.InterventionStatus, taskID *id.ID, first int, after *page.Cursor,
+	ctx context.Context, status task.InterventionStatus, taskID *id.ID, first int, after *keyset.Cursor,
 ) (*model.InterventionConnection, error) {
 	return model.Connect(r.tasks.Inbox(ctx, status, orZero(taskID), forward(first, after)))
 }
 
 func (r executionResolver) Interventions(
-	ctx context.Context, e *task.Execution, status *task.InterventionStatus, first int, after *page.Cursor,
+	ctx context.Context, e *task.Execution, status *task.InterventionStatus, first int, after *keyset.Cursor,
 ) (*model.InterventionConnection, error) {
-	return model.Connect(own(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*page.Page[task.Intervention], error) {
+	return model.Connect(own(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*keyset.Page[task.Intervention], error) {
 		return r.tasks.InterventionsOf(ctx, executionIDs, status, forward(first, after))
 	}))
 }

@@ -5,14 +5,14 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r executionResolver) Messages(
-	ctx context.Context, e *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor,
+	ctx context.Context, e *task.Execution, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor,
 	kinds []task.MessageKind, undelivered bool,
 ) (*model.MessageConnection, error) {
 	filter := task.MessageFilter{Kinds: kinds, Undelivered: undelivered}
@@ -20,7 +20,7 @@ func (r executionResolver) Messages(
 }
 
 func (r subtaskResolver) Messages(
-	ctx context.Context, s *task.Subtask, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind,
+	ctx context.Context, s *task.Subtask, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor, kinds []task.MessageKind,
 ) (*model.MessageConnection, error) {
 	return channel(ctx, s, r.tasks.MessagesOfSubtasks, task.MessageFilter{Kinds: kinds}, first, after, last, before)
 }
@@ -28,10 +28,10 @@ func (r subtaskResolver) Messages(
 // channel loads a page of the parent's messages, by default the last.
 func channel[P keyed](
 	ctx context.Context, parent P,
-	fetch func(context.Context, []id.ID, task.MessageFilter, page.Request) (map[id.ID]*page.Page[task.Message], error),
-	filter task.MessageFilter, first *int, after *page.Cursor, last *int, before *page.Cursor,
+	fetch func(context.Context, []id.ID, task.MessageFilter, keyset.Request) (map[id.ID]*keyset.Page[task.Message], error),
+	filter task.MessageFilter, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor,
 ) (*model.MessageConnection, error) {
-	request := page.Request{Size: page.DefaultSize, After: orZero(after), Before: orZero(before), FromEnd: orZero(after) == ""}
+	request := keyset.Request{Size: keyset.DefaultSize, After: orZero(after), Before: orZero(before), FromEnd: orZero(after) == ""}
 	switch {
 	case first != nil && last != nil:
 		return nil, fault.Invalid("last", "cannot go with first; give one of them")
@@ -40,7 +40,7 @@ func channel[P keyed](
 	case last != nil:
 		request.Size, request.FromEnd = *last, true
 	}
-	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*page.Page[task.Message], error) {
+	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[task.Message], error) {
 		return fetch(ctx, keys, filter, request)
 	}))
 }

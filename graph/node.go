@@ -5,8 +5,8 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
 )
 
 func (r query) Node(ctx context.Context, key id.ID) (model.Node, error) {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r mutation) AddPretask(ctx context.Context, input task.NewPretask) (*model.PretaskPayload, error) {
@@ -67,7 +67,7 @@ func (r sessionResolver) FailedPrompt(ctx context.Context, s *task.Session) (*ta
 	return own(ctx, s, r.tasks.FailedPrompts)
 }
 
-func (r sessionResolver) CompletedPretasks(ctx context.Context, s *task.Session, first int, after *page.Cursor) (*model.PretaskConnection, error) {
+func (r sessionResolver) CompletedPretasks(ctx context.Context, s *task.Session, first int, after *keyset.Cursor) (*model.PretaskConnection, error) {
 	return ownPage(ctx, s, forward(first, after), r.tasks.CompletedPretasks)
 }
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r query) PendingExecutions(ctx context.Context, first int) ([]*task.Execution, error) {

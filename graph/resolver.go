@@ -8,20 +8,20 @@ import (
 	"github.com/errand/errand/graph/generated"
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/notify"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
 // services is what every resolver works with.
 type services struct {
 	accounts *account.Service
 	tasks    *task.Service
-	events   *event.Log
+	events   *eventlog.Log
 	webhooks *notify.Service
 	rules    *policy.Service
 	links    *model.Links
@@ -97,16 +97,16 @@ func own[P keyed, V any](ctx context.Context, parent P, fetch loader.Fetch[V]) (
 }
 
 // ownPage loads a page of one of the parent's own lists.
-func ownPage[P keyed, T page.Entry](
-	ctx context.Context, parent P, r page.Request, fetch func(context.Context, []id.ID, page.Request) (map[id.ID]*page.Page[T], error),
+func ownPage[P keyed, T keyset.Entry](
+	ctx context.Context, parent P, r keyset.Request, fetch func(context.Context, []id.ID, keyset.Request) (map[id.ID]*keyset.Page[T], error),
 ) (*model.Connection[T], error) {
-	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*page.Page[T], error) {
+	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[T], error) {
 		return fetch(ctx, keys, r)
 	}))
 }
 
-func forward(first int, after *page.Cursor) page.Request {
-	return page.Request{Size: first, After: orZero(after)}
+func forward(first int, after *keyset.Cursor) keyset.Request {
+	return keyset.Request{Size: first, After: orZero(after)}
 }
 
 // orZero reads an optional argument.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/policy"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/policy"
 )
 
 func (r query) Rules(ctx context.Context, project *string) ([]*policy.Rule, error) {

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/schedule"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/schedule"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r query) PreviewSchedule(ctx context.Context, input schedule.Input, from *time.Time, count int) ([]*time.Time, error) {

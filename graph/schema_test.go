@@ -13,7 +13,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/event"
+	"github.com/errand/errand/internal/server/infra/eventlog"
 )
 
 func TestEverythingInTheSchemaIsDescribed(t *testing.T) {
@@ -44,7 +44,7 @@ func TestEveryEventInTheSchemaResolvesAsItsInterfaces(t *testing.T) {
 	types := typesNamed("Event")
 	require.NotEmpty(t, types)
 	for _, eventType := range types {
-		typed, err := model.NewEvent(&event.Event{Record: event.Record{Type: eventType, Data: "{}"}}, nil)
+		typed, err := model.NewEvent(&eventlog.Event{Record: eventlog.Record{Type: eventType, Data: "{}"}}, nil)
 		require.NoError(t, err)
 		interfaces := []string{"Event"}
 		if _, ok := typed.(model.TaskEvent); ok {

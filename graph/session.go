@@ -5,11 +5,11 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r query) Session(ctx context.Context, sessionID id.ID) (*task.Session, error) {
@@ -17,7 +17,7 @@ func (r query) Session(ctx context.Context, sessionID id.ID) (*task.Session, err
 }
 
 func (r query) Sessions(
-	ctx context.Context, filter *task.SessionFilter, order task.SessionOrder, first int, after *page.Cursor,
+	ctx context.Context, filter *task.SessionFilter, order task.SessionOrder, first int, after *keyset.Cursor,
 ) (*model.SessionConnection, error) {
 	return model.Connect(r.tasks.ListSessions(ctx, orZero(filter), order, forward(first, after)))
 }

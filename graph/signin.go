@@ -5,9 +5,9 @@ import (
 
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/graph/transport"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/auth"
 )
 
 func (r mutation) Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error) {

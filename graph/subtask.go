@@ -5,16 +5,16 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r query) Subtask(ctx context.Context, subtaskID id.ID) (*task.Subtask, error) {
 	return one(ctx, subtaskID, r.tasks.Subtasks)
 }
 
-func (r query) Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *page.Cursor) (*model.SubtaskConnection, error) {
+func (r query) Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *keyset.Cursor) (*model.SubtaskConnection, error) {
 	return model.Connect(r.tasks.ListSubtasks(ctx, orZero(filter), forward(first, after)))
 }
 
@@ -32,13 +32,13 @@ func (r sessionResolver) Subtask(ctx context.Context, s *task.Session, index int
 	})
 }
 
-func (r sessionResolver) Subtasks(ctx context.Context, s *task.Session, first int, after *page.Cursor) (*model.SubtaskConnection, error) {
+func (r sessionResolver) Subtasks(ctx context.Context, s *task.Session, first int, after *keyset.Cursor) (*model.SubtaskConnection, error) {
 	return ownPage(ctx, s, forward(first, after), r.tasks.SubtasksOfSessions)
 }
 
-func (r executionResolver) Subtasks(ctx context.Context, e *task.Execution, first int, after *page.Cursor) (*model.SubtaskConnection, error) {
+func (r executionResolver) Subtasks(ctx context.Context, e *task.Execution, first int, after *keyset.Cursor) (*model.SubtaskConnection, error) {
 	return model.Connect(loader.Load(ctx, e, func(e *task.Execution) id.ID { return e.FirstAttemptID },
-		func(ctx context.Context, firstAttemptIDs []id.ID) (map[id.ID]*page.Page[task.Subtask], error) {
+		func(ctx context.Context, firstAttemptIDs []id.ID) (map[id.ID]*keyset.Page[task.Subtask], error) {
 			return r.tasks.SubtasksOfAttempts(ctx, firstAttemptIDs, forward(first, after))
 		}))
 }

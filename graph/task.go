@@ -7,20 +7,20 @@ import (
 
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 func (r query) Task(ctx context.Context, taskID id.ID) (*task.Task, error) {
 	return one(ctx, taskID, r.tasks.Tasks)
 }
 
-func (r query) Tasks(ctx context.Context, filter *task.Filter, order task.Order, first int, after *page.Cursor) (*model.TaskConnection, error) {
+func (r query) Tasks(ctx context.Context, filter *task.Filter, order task.Order, first int, after *keyset.Cursor) (*model.TaskConnection, error) {
 	return model.Connect(r.tasks.List(ctx, orZero(filter), order, forward(first, after)))
 }
 
@@ -145,14 +145,14 @@ func (r taskResolver) CurrentExecution(ctx context.Context, t *task.Task) (*task
 	return own(ctx, t, r.tasks.LatestOfTasks)
 }
 
-func (r taskResolver) Executions(ctx context.Context, t *task.Task, first int, after *page.Cursor) (*model.ExecutionConnection, error) {
+func (r taskResolver) Executions(ctx context.Context, t *task.Task, first int, after *keyset.Cursor) (*model.ExecutionConnection, error) {
 	return ownPage(ctx, t, forward(first, after), r.tasks.ExecutionsOfTasks)
 }
 
 func (r taskResolver) Deliverables(
-	ctx context.Context, t *task.Task, executionID *id.ID, first int, after *page.Cursor,
+	ctx context.Context, t *task.Task, executionID *id.ID, first int, after *keyset.Cursor,
 ) (*model.DeliverableConnection, error) {
-	return model.Connect(own(ctx, t, func(ctx context.Context, taskIDs []id.ID) (map[id.ID]*page.Page[task.File], error) {
+	return model.Connect(own(ctx, t, func(ctx context.Context, taskIDs []id.ID) (map[id.ID]*keyset.Page[task.File], error) {
 		return r.tasks.DeliverablesOfTasks(ctx, taskIDs, orZero(executionID), forward(first, after))
 	}))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/base/fault"
 )
 
 // strictVariables refuses what gqlparser lets through and the specification does not: an enum value in another

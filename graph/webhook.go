@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/notify"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
 func (r query) Webhooks(ctx context.Context) ([]*notify.Webhook, error) {

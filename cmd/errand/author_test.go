@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 func (u *user) upWithClaude(model *claudetest.Model) *process {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 // pinnedPath returns a PATH on which the only claude is the pinned one.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/doctor"
+	"github.com/errand/errand/internal/cli/doctor"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // stagesIn runs a script in dir, and then returns what "git add -A" stages there.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 func TestAnAgentWhoseRunnerIsKilledNeverTakesAPartOfItsPromptForTheWhole(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // TestAPersonWorksBesideTheAgentAndLosesNothing plays every scene once in a seeded order. A person works in the project

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // reader types the README's commands into a shell, in order.

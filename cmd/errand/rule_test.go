@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // newAdmin returns the admin of a server that has no runner.

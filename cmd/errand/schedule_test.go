@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
 func TestAScheduleIsEditedInPartsAndTurnedOnAndOff(t *testing.T) {

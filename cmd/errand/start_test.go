@@ -14,10 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/localstack"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/server/infra/embedded"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func listen(t *testing.T) net.Listener {
@@ -132,7 +132,7 @@ func TestStartUpErrorsAreOneLineWithTheMend(t *testing.T) {
 	assert.NotContains(t, unreachable, "hush")
 	assert.Contains(t, u.with("ERRAND_POSTGRES_BIN="+t.TempDir()).fails("up"), "ERRAND_POSTGRES_BIN")
 
-	unlock, err := localstack.Lock(u.dataDir)
+	unlock, err := embedded.Lock(u.dataDir)
 	require.NoError(t, err)
 	defer unlock()
 	assert.Regexp(t, `in use by another Errand.*--data-dir`, u.fails("up"))

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
 // onTerminal starts a command whose input and errors are a terminal, and returns that terminal and what it shows.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 const (

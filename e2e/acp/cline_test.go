@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/e2e/cline/clinetest"
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 var clineKey = []string{"CLINE_PROVIDER=anthropic", "CLINE_MODEL=claude-sonnet-4-6", "CLINE_API_KEY=scripted"}

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/agent"
+	"github.com/errand/errand/internal/local/agent"
 )
 
 type object = map[string]any

@@ -11,10 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/agent/acp"
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/agent/acp"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestCodexAsksForPermissionContinuesItsConversationAndDeliversAFile(t *testing.T) {

@@ -17,12 +17,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/e2e/cline/clinetest"
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/agent/agenttest"
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/sandbox/sandboxtest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/sandbox/sandboxtest"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // The commands of an evening. A rule denies the last, and one asks about the one before.

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/e2e/cline/clinetest"
-	"github.com/errand/errand/internal/agent/acp"
-	"github.com/errand/errand/internal/agent/agenttest"
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/agent/acp"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 func failingAgent(t *testing.T, env []string, program string, args ...string) agenttest.FailingAgent {

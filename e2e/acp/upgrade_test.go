@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/e2e/cline/clinetest"
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/agent/acp"
-	"github.com/errand/errand/internal/agent/agenttest"
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/sandbox"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/agent/acp"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/sandbox"
 )
 
 // continueInFull gives one prompt unconfined, and the conversation's next in a full sandbox.

@@ -20,7 +20,7 @@ import (
 	"github.com/errand/errand/e2e/chaos/faults"
 	"github.com/errand/errand/e2e/chaos/history"
 	"github.com/errand/errand/e2e/chaos/load"
-	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 const (
@@ -67,7 +67,7 @@ type Result struct {
 
 // Run makes one run. An error means that it could not be judged, and names the folder with the logs.
 func Run(ctx context.Context, config Config) (*Result, error) {
-	dir, err := localstack.ScratchDir()
+	dir, err := embedded.ScratchDir()
 	if err != nil {
 		return nil, err
 	}

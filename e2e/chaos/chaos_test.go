@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/e2e/chaos"
 	"github.com/errand/errand/e2e/chaos/check"
 	"github.com/errand/errand/e2e/chaos/faults"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
 	"github.com/errand/errand/internal/client"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 func TestClaudeCodeDeliversAFileWithoutAskingAndCannotFinishByItself(t *testing.T) {

@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/agent/agenttest"
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // startProcess runs "errand runner", and returns a function that ends it with SIGKILL.

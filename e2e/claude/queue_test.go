@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 func TestTaskAndThreePretasksRunInOneConversationEachWithItsOwnDiff(t *testing.T) {

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
-	reader "github.com/errand/errand/internal/history/cline"
-	"github.com/errand/errand/internal/history/importer"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
+	reader "github.com/errand/errand/internal/local/history/cline"
+	"github.com/errand/errand/internal/local/history/importer"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/e2e/cline/clinetest"
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 var escapes = regexp.MustCompile(`\x1b\[[0-9;?<>]*[a-zA-Z]`)

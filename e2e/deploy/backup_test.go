@@ -21,10 +21,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/localstack"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/server/infra/embedded"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestRestoredBackupReadsWholeAndGoesOn(t *testing.T) {
@@ -119,10 +119,10 @@ func (s site) follow(heading string) {
 	s.t.Helper()
 	script := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(readRepo(s.t, "docs/deployment.md"))
 	require.NotNil(s.t, script)
-	dir, err := localstack.ScratchDir()
+	dir, err := embedded.ScratchDir()
 	require.NoError(s.t, err)
 	defer os.RemoveAll(dir)
-	postgres, err := localstack.Inspect(s.t.Context(), dir)
+	postgres, err := embedded.Inspect(s.t.Context(), dir)
 	require.NoError(s.t, err)
 	s.with("PATH="+filepath.Dir(testenv.Binary(s.t))+":"+postgres.BinDir+":"+os.Getenv("PATH")).exits(0, "sh", "-euc", script[1])
 }

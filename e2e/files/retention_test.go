@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/app"
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/blob"
+	"github.com/errand/errand/internal/server/app"
+	"github.com/errand/errand/internal/server/infra/blob"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // A request that stands still leaves what a crash would: a whole file, half of one, and nobody to release them.

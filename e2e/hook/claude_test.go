@@ -10,14 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/agent/claude"
-	"github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/history/transcript"
-	"github.com/errand/errand/internal/runner"
-	"github.com/errand/errand/internal/runner/runnertest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/claude"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/history/transcript"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/runner/runnertest"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // converse types the first prompt, whose reply waits for hold, and queues the others meanwhile.

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/history/transcript"
+	"github.com/errand/errand/internal/local/history/transcript"
 )
 
 // These tests play Claude Code's part, to put its events in orders that need a keyboard or a fault.

@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // shows passes over lines until this one.

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // command is "errand mcp" with these variables and an empty data folder.

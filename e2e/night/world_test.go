@@ -13,8 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 	"github.com/uptrace/bun"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

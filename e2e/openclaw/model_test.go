@@ -17,8 +17,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
 // perReply is the usage of each of the model's replies.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 func taskAndPretaskShareAConversation(w *world) {

@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/agent/openclaw"
-	"github.com/errand/errand/internal/apptest"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/runner"
-	"github.com/errand/errand/internal/runner/runnertest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/openclaw"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/runner/runnertest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // world is a runner that offers the agent's workspace as its project. A test has one task in it.

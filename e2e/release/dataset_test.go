@@ -22,9 +22,9 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/db"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 	"github.com/errand/errand/migrations"
 )
 

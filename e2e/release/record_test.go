@@ -18,7 +18,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 
 	"github.com/errand/errand/graph/generated"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 var schema = generated.NewExecutableSchema(generated.Config{}).Schema()

@@ -13,8 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/apptest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/testkit/apptest"
 )
 
 // awkward is text that a careless migration would damage.

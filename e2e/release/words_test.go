@@ -8,12 +8,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/agent/command"
-	"github.com/errand/errand/internal/apptest"
-	"github.com/errand/errand/internal/runner"
-	"github.com/errand/errand/internal/runner/runnertest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/command"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/runner/runnertest"
+	"github.com/errand/errand/internal/testkit/apptest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 // run is a task, and an execution of it.

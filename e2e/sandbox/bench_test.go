@@ -17,7 +17,7 @@ func BenchmarkSandbox(b *testing.B) {
 		w := newSerialWorld(b)
 		w.cloneErrand()
 		w.up(append([]string{"--sandbox", level}, shellAgent...)...)
-		w.errand("run", "go list -deps ./internal/fault") // This downloads the modules, and takes the first snapshot.
+		w.errand("run", "go list -deps ./internal/base/fault") // This downloads the modules, and takes the first snapshot.
 		worlds[level] = w
 	}
 	measure := func(b *testing.B, rounds int, prompt string) map[string]time.Duration {
@@ -49,7 +49,7 @@ func BenchmarkSandbox(b *testing.B) {
 		}
 	})
 	b.Run("build", func(b *testing.B) {
-		medians := measure(b, 9, "go clean -cache && go build ./internal/fault")
+		medians := measure(b, 9, "go clean -cache && go build ./internal/base/fault")
 		for _, level := range levels[1:] {
 			b.ReportMetric(float64(medians[level])/float64(medians["off"]), level+"-ratio")
 		}

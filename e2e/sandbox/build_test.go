@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 // cloneErrand makes the world's project a clone of this repository. Its Go modules come from a proxy on loopback, which
@@ -47,8 +47,8 @@ func TestThisRepositoryIsEditedAndTestedInFullAndThenFromAWarmCache(t *testing.T
 	model, requests := w.installClaude(), w.cloneErrand()
 	for _, name := range []string{"one", "two", "three", "four"} {
 		model.On("["+name+"]",
-			script.Write("internal/fault/"+name+"_test.go", "package fault\n\nimport \"testing\"\n\nfunc Test_"+name+"(t *testing.T) {}\n"),
-			script.Tool("Bash", map[string]any{"timeout": 600_000, "command": `go test -vet=off -v -x -run ` + name + ` ./internal/fault 2>/tmp/steps; echo "compiled $(grep -c '/compile ' /tmp/steps) packages"`}))
+			script.Write("internal/base/fault/"+name+"_test.go", "package fault\n\nimport \"testing\"\n\nfunc Test_"+name+"(t *testing.T) {}\n"),
+			script.Tool("Bash", map[string]any{"timeout": 600_000, "command": `go test -vet=off -v -x -run ` + name + ` ./internal/base/fault 2>/tmp/steps; echo "compiled $(grep -c '/compile ' /tmp/steps) packages"`}))
 	}
 	w.up(readmeFlags...)
 	compiled := regexp.MustCompile(`(?s)--- PASS: Test_(\w+).*?compiled (\d+) packages`)

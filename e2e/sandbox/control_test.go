@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
 // atEveryLevel runs a test with the shell agent in each kind of sandbox. up starts the server, with further flags.

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
-	"github.com/errand/errand/internal/sandbox/sandboxtest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/sandbox/sandboxtest"
 )
 
 var readmeFlags = []string{"--agent", "claude", "--project", "."}

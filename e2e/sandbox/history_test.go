@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
 var fullShellAgent = append([]string{"--sandbox", "full"}, shellAgent...)

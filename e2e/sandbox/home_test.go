@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 func TestToolchainsWorkWhereverTheyAreAndFlagsWidenTheSandbox(t *testing.T) {

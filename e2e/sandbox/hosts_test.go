@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	script "github.com/errand/errand/internal/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
 // withInternet names a canary as the company's proxy, where it stands in for every host of the internet.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
 const showIgnored = "find .env data local.db -printf '%p %m\\n' -type f -exec cat {} ';' 2>&1 | sort"

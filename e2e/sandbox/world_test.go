@@ -23,11 +23,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/errand/errand/internal/agent/agenttest"
-	"github.com/errand/errand/internal/agent/claude/claudetest"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/sandbox/sandboxtest"
-	"github.com/errand/errand/internal/testenv"
+	"github.com/errand/errand/internal/local/agent/agenttest"
+	"github.com/errand/errand/internal/local/agent/claude/claudetest"
+	"github.com/errand/errand/internal/local/sandbox/sandboxtest"
+	"github.com/errand/errand/internal/testkit/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -15,18 +15,18 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
 	"github.com/errand/errand/graph/model"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/checkpoint"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/notify"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/rule"
-	"github.com/errand/errand/internal/schedule"
-	"github.com/errand/errand/internal/task"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/rule"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/diffstore"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/schedule"
+	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/webhook/notify"
 	gqlparser "github.com/vektah/gqlparser/v2"
 	"github.com/vektah/gqlparser/v2/ast"
 )
@@ -89,7 +89,7 @@ type BotResolver interface {
 type CheckpointResolver interface {
 	Subtask(ctx context.Context, obj *task.Checkpoint) (*task.Subtask, error)
 
-	Diff(ctx context.Context, obj *task.Checkpoint, excludes []string) (*checkpoint.Diff, error)
+	Diff(ctx context.Context, obj *task.Checkpoint, excludes []string) (*diffstore.Diff, error)
 }
 type DeliverableResolver interface {
 	Execution(ctx context.Context, obj *task.File) (*task.Execution, error)
@@ -97,17 +97,17 @@ type DeliverableResolver interface {
 	FileURL(ctx context.Context, obj *task.File) (string, error)
 }
 type DiffResolver interface {
-	Files(ctx context.Context, obj *checkpoint.Diff, path *string, first int, after *page.Cursor) (*model.Connection[checkpoint.FileDiff], error)
-	Omitted(ctx context.Context, obj *checkpoint.Diff) ([]*checkpoint.OmittedPath, error)
-	Patch(ctx context.Context, obj *checkpoint.Diff) (string, error)
-	PatchURL(ctx context.Context, obj *checkpoint.Diff) (string, error)
+	Files(ctx context.Context, obj *diffstore.Diff, path *string, first int, after *keyset.Cursor) (*model.Connection[diffstore.FileDiff], error)
+	Omitted(ctx context.Context, obj *diffstore.Diff) ([]*diffstore.OmittedPath, error)
+	Patch(ctx context.Context, obj *diffstore.Diff) (string, error)
+	PatchURL(ctx context.Context, obj *diffstore.Diff) (string, error)
 }
 type DocumentResolver interface {
 	Owner(ctx context.Context, obj *document.Document) (model.DocumentOwner, error)
 
 	CurrentVersion(ctx context.Context, obj *document.Document) (*document.Version, error)
 	Version(ctx context.Context, obj *document.Document, number int) (*document.Version, error)
-	Versions(ctx context.Context, obj *document.Document, first int, after *page.Cursor) (*model.Connection[document.Version], error)
+	Versions(ctx context.Context, obj *document.Document, first int, after *keyset.Cursor) (*model.Connection[document.Version], error)
 	Patch(ctx context.Context, obj *document.Document, from int, to int) (string, error)
 	CreatedBy(ctx context.Context, obj *document.Document) (model.Actor, error)
 }
@@ -132,17 +132,17 @@ type ExecutionResolver interface {
 	Pretask(ctx context.Context, obj *task.Execution) (*task.Pretask, error)
 	Steps(ctx context.Context, obj *task.Execution) ([]*task.Step, error)
 	CurrentStep(ctx context.Context, obj *task.Execution) (*task.Step, error)
-	Interventions(ctx context.Context, obj *task.Execution, status *task.InterventionStatus, first int, after *page.Cursor) (*model.Connection[task.Intervention], error)
-	Deliverables(ctx context.Context, obj *task.Execution, first int, after *page.Cursor) (*model.Connection[task.File], error)
-	Messages(ctx context.Context, obj *task.Execution, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind, undelivered bool) (*model.Connection[task.Message], error)
-	Subtasks(ctx context.Context, obj *task.Execution, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
+	Interventions(ctx context.Context, obj *task.Execution, status *task.InterventionStatus, first int, after *keyset.Cursor) (*model.Connection[task.Intervention], error)
+	Deliverables(ctx context.Context, obj *task.Execution, first int, after *keyset.Cursor) (*model.Connection[task.File], error)
+	Messages(ctx context.Context, obj *task.Execution, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor, kinds []task.MessageKind, undelivered bool) (*model.Connection[task.Message], error)
+	Subtasks(ctx context.Context, obj *task.Execution, first int, after *keyset.Cursor) (*model.Connection[task.Subtask], error)
 
 	Summary(ctx context.Context, obj *task.Execution) (*string, error)
 
 	Duration(ctx context.Context, obj *task.Execution) (*int, error)
 }
 type FileDiffResolver interface {
-	Patch(ctx context.Context, obj *checkpoint.FileDiff) (string, error)
+	Patch(ctx context.Context, obj *diffstore.FileDiff) (string, error)
 }
 type InterventionResolver interface {
 	Execution(ctx context.Context, obj *task.Intervention) (*task.Execution, error)
@@ -250,20 +250,20 @@ type QueryResolver interface {
 	Bot(ctx context.Context, id id.ID) (*account.Bot, error)
 	Bots(ctx context.Context) ([]*account.Bot, error)
 	Task(ctx context.Context, id id.ID) (*task.Task, error)
-	Tasks(ctx context.Context, filter *task.Filter, order task.Order, first int, after *page.Cursor) (*model.Connection[task.Task], error)
+	Tasks(ctx context.Context, filter *task.Filter, order task.Order, first int, after *keyset.Cursor) (*model.Connection[task.Task], error)
 	TaskCounts(ctx context.Context, filter *task.Filter) (*task.Counts, error)
 	Execution(ctx context.Context, id id.ID) (*task.Execution, error)
 	PendingExecutions(ctx context.Context, first int) ([]*task.Execution, error)
-	Interventions(ctx context.Context, status task.InterventionStatus, taskID *id.ID, first int, after *page.Cursor) (*model.Connection[task.Intervention], error)
+	Interventions(ctx context.Context, status task.InterventionStatus, taskID *id.ID, first int, after *keyset.Cursor) (*model.Connection[task.Intervention], error)
 	Document(ctx context.Context, id id.ID) (*document.Document, error)
 	Session(ctx context.Context, id id.ID) (*task.Session, error)
-	Sessions(ctx context.Context, filter *task.SessionFilter, order task.SessionOrder, first int, after *page.Cursor) (*model.Connection[task.Session], error)
+	Sessions(ctx context.Context, filter *task.SessionFilter, order task.SessionOrder, first int, after *keyset.Cursor) (*model.Connection[task.Session], error)
 	Subtask(ctx context.Context, id id.ID) (*task.Subtask, error)
-	Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
+	Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *keyset.Cursor) (*model.Connection[task.Subtask], error)
 	PreviewSchedule(ctx context.Context, schedule schedule.Input, from *time.Time, count int) ([]*time.Time, error)
 	Usage(ctx context.Context, from time.Time, to time.Time, groupBy task.SpendGroup, timezone string) ([]*task.SpendRow, error)
-	EventCursor(ctx context.Context) (page.Cursor, error)
-	Events(ctx context.Context, filter *model.EventFilter, first int, after *page.Cursor) (*model.EventConnection, error)
+	EventCursor(ctx context.Context) (keyset.Cursor, error)
+	Events(ctx context.Context, filter *model.EventFilter, first int, after *keyset.Cursor) (*model.EventConnection, error)
 	Webhooks(ctx context.Context) ([]*notify.Webhook, error)
 	Rules(ctx context.Context, project *string) ([]*policy.Rule, error)
 }
@@ -289,30 +289,30 @@ type SessionResolver interface {
 
 	HoldReason(ctx context.Context, obj *task.Session) (*task.HoldReason, error)
 	Pretasks(ctx context.Context, obj *task.Session) ([]*task.Pretask, error)
-	CompletedPretasks(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Pretask], error)
+	CompletedPretasks(ctx context.Context, obj *task.Session, first int, after *keyset.Cursor) (*model.Connection[task.Pretask], error)
 	NextPretask(ctx context.Context, obj *task.Session) (*task.Pretask, error)
 	FailedPrompt(ctx context.Context, obj *task.Session) (*task.Pretask, error)
 	Subtask(ctx context.Context, obj *task.Session, index int) (*task.Subtask, error)
-	Subtasks(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Subtask], error)
-	Checkpoints(ctx context.Context, obj *task.Session, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
-	Diff(ctx context.Context, obj *task.Session, excludes []string) (*checkpoint.Diff, error)
+	Subtasks(ctx context.Context, obj *task.Session, first int, after *keyset.Cursor) (*model.Connection[task.Subtask], error)
+	Checkpoints(ctx context.Context, obj *task.Session, first int, after *keyset.Cursor) (*model.Connection[task.Checkpoint], error)
+	Diff(ctx context.Context, obj *task.Session, excludes []string) (*diffstore.Diff, error)
 
 	ImportFingerprint(ctx context.Context, obj *task.Session) (*string, error)
 	Usage(ctx context.Context, obj *task.Session) (*task.Usage, error)
 }
 type SubscriptionResolver interface {
-	Events(ctx context.Context, filter *model.EventFilter, after *page.Cursor) (<-chan model.Event, error)
-	TaskEvents(ctx context.Context, taskID *id.ID, botID *id.ID, after *page.Cursor) (<-chan model.TaskEvent, error)
-	SessionEvents(ctx context.Context, sessionID *id.ID, after *page.Cursor) (<-chan model.SessionEvent, error)
+	Events(ctx context.Context, filter *model.EventFilter, after *keyset.Cursor) (<-chan model.Event, error)
+	TaskEvents(ctx context.Context, taskID *id.ID, botID *id.ID, after *keyset.Cursor) (<-chan model.TaskEvent, error)
+	SessionEvents(ctx context.Context, sessionID *id.ID, after *keyset.Cursor) (<-chan model.SessionEvent, error)
 }
 type SubtaskResolver interface {
 	Session(ctx context.Context, obj *task.Subtask) (*task.Session, error)
 
 	Execution(ctx context.Context, obj *task.Subtask) (*task.Execution, error)
 	RevertedBy(ctx context.Context, obj *task.Subtask) (*task.Execution, error)
-	Messages(ctx context.Context, obj *task.Subtask, first *int, after *page.Cursor, last *int, before *page.Cursor, kinds []task.MessageKind) (*model.Connection[task.Message], error)
-	Checkpoints(ctx context.Context, obj *task.Subtask, first int, after *page.Cursor) (*model.Connection[task.Checkpoint], error)
-	Diff(ctx context.Context, obj *task.Subtask, excludes []string) (*checkpoint.Diff, error)
+	Messages(ctx context.Context, obj *task.Subtask, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor, kinds []task.MessageKind) (*model.Connection[task.Message], error)
+	Checkpoints(ctx context.Context, obj *task.Subtask, first int, after *keyset.Cursor) (*model.Connection[task.Checkpoint], error)
+	Diff(ctx context.Context, obj *task.Subtask, excludes []string) (*diffstore.Diff, error)
 
 	ImportFingerprint(ctx context.Context, obj *task.Subtask) (*string, error)
 }
@@ -331,8 +331,8 @@ type TaskResolver interface {
 
 	TokenBudget(ctx context.Context, obj *task.Task) (*int64, error)
 	CurrentExecution(ctx context.Context, obj *task.Task) (*task.Execution, error)
-	Executions(ctx context.Context, obj *task.Task, first int, after *page.Cursor) (*model.Connection[task.Execution], error)
-	Deliverables(ctx context.Context, obj *task.Task, executionID *id.ID, first int, after *page.Cursor) (*model.Connection[task.File], error)
+	Executions(ctx context.Context, obj *task.Task, first int, after *keyset.Cursor) (*model.Connection[task.Execution], error)
+	Deliverables(ctx context.Context, obj *task.Task, executionID *id.ID, first int, after *keyset.Cursor) (*model.Connection[task.File], error)
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
@@ -5499,7 +5499,7 @@ func (ec *executionContext) field_Diff_files_args(ctx context.Context, rawArgs m
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -5557,7 +5557,7 @@ func (ec *executionContext) field_Document_versions_args(ctx context.Context, ra
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -5579,7 +5579,7 @@ func (ec *executionContext) field_Execution_deliverables_args(ctx context.Contex
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -5609,7 +5609,7 @@ func (ec *executionContext) field_Execution_interventions_args(ctx context.Conte
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -5631,7 +5631,7 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -5647,7 +5647,7 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	}
 	args["last"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "before",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -5685,7 +5685,7 @@ func (ec *executionContext) field_Execution_subtasks_args(ctx context.Context, r
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7007,7 +7007,7 @@ func (ec *executionContext) field_Query_events_args(ctx context.Context, rawArgs
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7059,7 +7059,7 @@ func (ec *executionContext) field_Query_interventions_args(ctx context.Context, 
 	}
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7183,7 +7183,7 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	}
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7227,7 +7227,7 @@ func (ec *executionContext) field_Query_subtasks_args(ctx context.Context, rawAr
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7293,7 +7293,7 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 	}
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7353,7 +7353,7 @@ func (ec *executionContext) field_Session_checkpoints_args(ctx context.Context, 
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7375,7 +7375,7 @@ func (ec *executionContext) field_Session_completedPretasks_args(ctx context.Con
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7425,7 +7425,7 @@ func (ec *executionContext) field_Session_subtasks_args(ctx context.Context, raw
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7447,7 +7447,7 @@ func (ec *executionContext) field_Subscription_events_args(ctx context.Context, 
 	}
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7469,7 +7469,7 @@ func (ec *executionContext) field_Subscription_sessionEvents_args(ctx context.Co
 	}
 	args["sessionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7499,7 +7499,7 @@ func (ec *executionContext) field_Subscription_taskEvents_args(ctx context.Conte
 	}
 	args["botId"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7521,7 +7521,7 @@ func (ec *executionContext) field_Subtask_checkpoints_args(ctx context.Context, 
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7557,7 +7557,7 @@ func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, raw
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7573,7 +7573,7 @@ func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, raw
 	}
 	args["last"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "before",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7611,7 +7611,7 @@ func (ec *executionContext) field_Task_deliverables_args(ctx context.Context, ra
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -7633,7 +7633,7 @@ func (ec *executionContext) field_Task_executions_args(ctx context.Context, rawA
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*page.Cursor, error) {
+		func(ctx context.Context, v any) (*keyset.Cursor, error) {
 			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
 		})
 	if err != nil {
@@ -8428,7 +8428,7 @@ func (ec *executionContext) _Checkpoint_diff(ctx context.Context, field graphql.
 			return ec.Resolvers.Checkpoint().Diff(ctx, obj, fc.Args["excludes"].([]string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
 			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
 		},
 		true,
@@ -8535,7 +8535,7 @@ func (ec *executionContext) _CheckpointAdded_cursor(ctx context.Context, field g
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -8732,7 +8732,7 @@ func (ec *executionContext) _CheckpointConnection_pageInfo(ctx context.Context, 
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -8819,7 +8819,7 @@ func (ec *executionContext) _CheckpointEdge_cursor(ctx context.Context, field gr
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -9342,7 +9342,7 @@ func (ec *executionContext) _DeliverableAdded_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -9562,7 +9562,7 @@ func (ec *executionContext) _DeliverableConnection_pageInfo(ctx context.Context,
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -9649,7 +9649,7 @@ func (ec *executionContext) _DeliverableEdge_cursor(ctx context.Context, field g
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -9692,7 +9692,7 @@ func (ec *executionContext) fieldContext_DeliverablePayload_deliverable(_ contex
 	return fc, nil
 }
 
-func (ec *executionContext) _Diff_fromRef(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_fromRef(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9715,7 +9715,7 @@ func (ec *executionContext) fieldContext_Diff_fromRef(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Diff", field, false, false, "String")
 }
 
-func (ec *executionContext) _Diff_toRef(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_toRef(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9738,7 +9738,7 @@ func (ec *executionContext) fieldContext_Diff_toRef(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Diff", field, false, false, "String")
 }
 
-func (ec *executionContext) _Diff_additions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_additions(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9761,7 +9761,7 @@ func (ec *executionContext) fieldContext_Diff_additions(_ context.Context, field
 	return graphql.NewScalarFieldContext("Diff", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Diff_deletions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_deletions(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9784,7 +9784,7 @@ func (ec *executionContext) fieldContext_Diff_deletions(_ context.Context, field
 	return graphql.NewScalarFieldContext("Diff", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Diff_files(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_files(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9794,10 +9794,10 @@ func (ec *executionContext) _Diff_files(ctx context.Context, field graphql.Colle
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Diff().Files(ctx, obj, fc.Args["path"].(*string), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Diff().Files(ctx, obj, fc.Args["path"].(*string), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[checkpoint.FileDiff]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[diffstore.FileDiff]) graphql.Marshaler {
 			return ec.marshalNFileDiffConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -9828,7 +9828,7 @@ func (ec *executionContext) fieldContext_Diff_files(ctx context.Context, field g
 	return fc, nil
 }
 
-func (ec *executionContext) _Diff_omitted(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_omitted(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9840,7 +9840,7 @@ func (ec *executionContext) _Diff_omitted(ctx context.Context, field graphql.Col
 			return ec.Resolvers.Diff().Omitted(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*checkpoint.OmittedPath) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*diffstore.OmittedPath) graphql.Marshaler {
 			return ec.marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx, selections, v)
 		},
 		true,
@@ -9860,7 +9860,7 @@ func (ec *executionContext) fieldContext_Diff_omitted(_ context.Context, field g
 	return fc, nil
 }
 
-func (ec *executionContext) _Diff_patch(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_patch(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9883,7 +9883,7 @@ func (ec *executionContext) fieldContext_Diff_patch(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Diff", field, true, true, "String")
 }
 
-func (ec *executionContext) _Diff_patchUrl(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_patchUrl(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9906,7 +9906,7 @@ func (ec *executionContext) fieldContext_Diff_patchUrl(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Diff", field, true, true, "String")
 }
 
-func (ec *executionContext) _Diff_truncated(ctx context.Context, field graphql.CollectedField, obj *checkpoint.Diff) (ret graphql.Marshaler) {
+func (ec *executionContext) _Diff_truncated(ctx context.Context, field graphql.CollectedField, obj *diffstore.Diff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10084,7 +10084,7 @@ func (ec *executionContext) _Document_versions(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Document().Versions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Document().Versions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[document.Version]) graphql.Marshaler {
@@ -10362,7 +10362,7 @@ func (ec *executionContext) _DocumentUpdated_cursor(ctx context.Context, field g
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -10651,7 +10651,7 @@ func (ec *executionContext) _DocumentVersionConnection_pageInfo(ctx context.Cont
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -10738,7 +10738,7 @@ func (ec *executionContext) _DocumentVersionEdge_cursor(ctx context.Context, fie
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -10889,7 +10889,7 @@ func (ec *executionContext) _EventConnection_pageInfo(ctx context.Context, field
 			return obj.PageInfo, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -10953,7 +10953,7 @@ func (ec *executionContext) _EventEdge_cursor(ctx context.Context, field graphql
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -11556,7 +11556,7 @@ func (ec *executionContext) _Execution_interventions(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Interventions(ctx, obj, fc.Args["status"].(*task.InterventionStatus), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Execution().Interventions(ctx, obj, fc.Args["status"].(*task.InterventionStatus), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Intervention]) graphql.Marshaler {
@@ -11600,7 +11600,7 @@ func (ec *executionContext) _Execution_deliverables(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Deliverables(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Execution().Deliverables(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.File]) graphql.Marshaler {
@@ -11644,7 +11644,7 @@ func (ec *executionContext) _Execution_messages(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*page.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*page.Cursor), fc.Args["kinds"].([]task.MessageKind), fc.Args["undelivered"].(bool))
+			return ec.Resolvers.Execution().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*keyset.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*keyset.Cursor), fc.Args["kinds"].([]task.MessageKind), fc.Args["undelivered"].(bool))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Message]) graphql.Marshaler {
@@ -11688,7 +11688,7 @@ func (ec *executionContext) _Execution_subtasks(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Execution().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
@@ -12037,7 +12037,7 @@ func (ec *executionContext) _ExecutionClaimed_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -12257,7 +12257,7 @@ func (ec *executionContext) _ExecutionConnection_pageInfo(ctx context.Context, f
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -12344,7 +12344,7 @@ func (ec *executionContext) _ExecutionCreated_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -12532,7 +12532,7 @@ func (ec *executionContext) _ExecutionDispatched_cursor(ctx context.Context, fie
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -12720,7 +12720,7 @@ func (ec *executionContext) _ExecutionEdge_cursor(ctx context.Context, field gra
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -12936,7 +12936,7 @@ func (ec *executionContext) _ExecutionFinished_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -13112,7 +13112,7 @@ func (ec *executionContext) fieldContext_ExecutionPayload_execution(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _FileDiff_path(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_path(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13135,7 +13135,7 @@ func (ec *executionContext) fieldContext_FileDiff_path(_ context.Context, field 
 	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "String")
 }
 
-func (ec *executionContext) _FileDiff_oldPath(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_oldPath(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13158,7 +13158,7 @@ func (ec *executionContext) fieldContext_FileDiff_oldPath(_ context.Context, fie
 	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "String")
 }
 
-func (ec *executionContext) _FileDiff_change(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_change(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13170,7 +13170,7 @@ func (ec *executionContext) _FileDiff_change(ctx context.Context, field graphql.
 			return obj.Change, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v checkpoint.FileChange) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v diffstore.FileChange) graphql.Marshaler {
 			return ec.marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx, selections, v)
 		},
 		true,
@@ -13181,7 +13181,7 @@ func (ec *executionContext) fieldContext_FileDiff_change(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "FileChange")
 }
 
-func (ec *executionContext) _FileDiff_additions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_additions(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13204,7 +13204,7 @@ func (ec *executionContext) fieldContext_FileDiff_additions(_ context.Context, f
 	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Int")
 }
 
-func (ec *executionContext) _FileDiff_deletions(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_deletions(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13227,7 +13227,7 @@ func (ec *executionContext) fieldContext_FileDiff_deletions(_ context.Context, f
 	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Int")
 }
 
-func (ec *executionContext) _FileDiff_isBinary(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_isBinary(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13250,7 +13250,7 @@ func (ec *executionContext) fieldContext_FileDiff_isBinary(_ context.Context, fi
 	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _FileDiff_patch(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_patch(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13273,7 +13273,7 @@ func (ec *executionContext) fieldContext_FileDiff_patch(_ context.Context, field
 	return graphql.NewScalarFieldContext("FileDiff", field, true, true, "String")
 }
 
-func (ec *executionContext) _FileDiff_truncated(ctx context.Context, field graphql.CollectedField, obj *checkpoint.FileDiff) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiff_truncated(ctx context.Context, field graphql.CollectedField, obj *diffstore.FileDiff) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13296,7 +13296,7 @@ func (ec *executionContext) fieldContext_FileDiff_truncated(_ context.Context, f
 	return graphql.NewScalarFieldContext("FileDiff", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _FileDiffConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiffConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[diffstore.FileDiff]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13308,7 +13308,7 @@ func (ec *executionContext) _FileDiffConnection_nodes(ctx context.Context, field
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*checkpoint.FileDiff) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*diffstore.FileDiff) graphql.Marshaler {
 			return ec.marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx, selections, v)
 		},
 		true,
@@ -13328,7 +13328,7 @@ func (ec *executionContext) fieldContext_FileDiffConnection_nodes(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _FileDiffConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiffConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[diffstore.FileDiff]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13340,7 +13340,7 @@ func (ec *executionContext) _FileDiffConnection_edges(ctx context.Context, field
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[diffstore.FileDiff]) graphql.Marshaler {
 			return ec.marshalNFileDiffEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -13360,7 +13360,7 @@ func (ec *executionContext) fieldContext_FileDiffConnection_edges(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _FileDiffConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiffConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[diffstore.FileDiff]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13372,7 +13372,7 @@ func (ec *executionContext) _FileDiffConnection_pageInfo(ctx context.Context, fi
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -13392,7 +13392,7 @@ func (ec *executionContext) fieldContext_FileDiffConnection_pageInfo(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _FileDiffConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiffConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[diffstore.FileDiff]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13415,7 +13415,7 @@ func (ec *executionContext) fieldContext_FileDiffConnection_totalCount(_ context
 	return graphql.NewScalarFieldContext("FileDiffConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _FileDiffEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiffEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[diffstore.FileDiff]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13427,7 +13427,7 @@ func (ec *executionContext) _FileDiffEdge_node(ctx context.Context, field graphq
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.FileDiff) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.FileDiff) graphql.Marshaler {
 			return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx, selections, v)
 		},
 		true,
@@ -13447,7 +13447,7 @@ func (ec *executionContext) fieldContext_FileDiffEdge_node(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _FileDiffEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[checkpoint.FileDiff]) (ret graphql.Marshaler) {
+func (ec *executionContext) _FileDiffEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[diffstore.FileDiff]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13459,7 +13459,7 @@ func (ec *executionContext) _FileDiffEdge_cursor(ctx context.Context, field grap
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -13505,7 +13505,7 @@ func (ec *executionContext) _HostBlocked_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -14202,7 +14202,7 @@ func (ec *executionContext) _InterventionConnection_pageInfo(ctx context.Context
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -14289,7 +14289,7 @@ func (ec *executionContext) _InterventionEdge_cursor(ctx context.Context, field 
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -14399,7 +14399,7 @@ func (ec *executionContext) _InterventionExpired_cursor(ctx context.Context, fie
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -14642,7 +14642,7 @@ func (ec *executionContext) _InterventionRequested_cursor(ctx context.Context, f
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -14885,7 +14885,7 @@ func (ec *executionContext) _InterventionResolved_cursor(ctx context.Context, fi
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -15614,7 +15614,7 @@ func (ec *executionContext) _MessageAdded_cursor(ctx context.Context, field grap
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -15834,7 +15834,7 @@ func (ec *executionContext) _MessageConnection_pageInfo(ctx context.Context, fie
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -15921,7 +15921,7 @@ func (ec *executionContext) _MessageEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -19120,7 +19120,7 @@ func (ec *executionContext) fieldContext_Mutation_deleteWebhook(ctx context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _OmittedPath_path(ctx context.Context, field graphql.CollectedField, obj *checkpoint.OmittedPath) (ret graphql.Marshaler) {
+func (ec *executionContext) _OmittedPath_path(ctx context.Context, field graphql.CollectedField, obj *diffstore.OmittedPath) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19143,7 +19143,7 @@ func (ec *executionContext) fieldContext_OmittedPath_path(_ context.Context, fie
 	return graphql.NewScalarFieldContext("OmittedPath", field, false, false, "String")
 }
 
-func (ec *executionContext) _OmittedPath_reason(ctx context.Context, field graphql.CollectedField, obj *checkpoint.OmittedPath) (ret graphql.Marshaler) {
+func (ec *executionContext) _OmittedPath_reason(ctx context.Context, field graphql.CollectedField, obj *diffstore.OmittedPath) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19166,7 +19166,7 @@ func (ec *executionContext) fieldContext_OmittedPath_reason(_ context.Context, f
 	return graphql.NewScalarFieldContext("OmittedPath", field, false, false, "String")
 }
 
-func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *page.Info) (ret graphql.Marshaler) {
+func (ec *executionContext) _PageInfo_hasNextPage(ctx context.Context, field graphql.CollectedField, obj *keyset.Info) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19189,7 +19189,7 @@ func (ec *executionContext) fieldContext_PageInfo_hasNextPage(_ context.Context,
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _PageInfo_hasPreviousPage(ctx context.Context, field graphql.CollectedField, obj *page.Info) (ret graphql.Marshaler) {
+func (ec *executionContext) _PageInfo_hasPreviousPage(ctx context.Context, field graphql.CollectedField, obj *keyset.Info) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19212,7 +19212,7 @@ func (ec *executionContext) fieldContext_PageInfo_hasPreviousPage(_ context.Cont
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _PageInfo_startCursor(ctx context.Context, field graphql.CollectedField, obj *page.Info) (ret graphql.Marshaler) {
+func (ec *executionContext) _PageInfo_startCursor(ctx context.Context, field graphql.CollectedField, obj *keyset.Info) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19224,7 +19224,7 @@ func (ec *executionContext) _PageInfo_startCursor(ctx context.Context, field gra
 			return obj.StartCursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -19235,7 +19235,7 @@ func (ec *executionContext) fieldContext_PageInfo_startCursor(_ context.Context,
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "Cursor")
 }
 
-func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graphql.CollectedField, obj *page.Info) (ret graphql.Marshaler) {
+func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graphql.CollectedField, obj *keyset.Info) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19247,7 +19247,7 @@ func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graph
 			return obj.EndCursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -19596,7 +19596,7 @@ func (ec *executionContext) _PretaskCompleted_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -19793,7 +19793,7 @@ func (ec *executionContext) _PretaskConnection_pageInfo(ctx context.Context, fie
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -19880,7 +19880,7 @@ func (ec *executionContext) _PretaskEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -20059,7 +20059,7 @@ func (ec *executionContext) _PretaskFailed_cursor(ctx context.Context, field gra
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -20224,7 +20224,7 @@ func (ec *executionContext) _PretaskQueueChanged_cursor(ctx context.Context, fie
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -20357,7 +20357,7 @@ func (ec *executionContext) _PretaskQueueEmpty_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -20591,7 +20591,7 @@ func (ec *executionContext) _PretaskStarted_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -20918,7 +20918,7 @@ func (ec *executionContext) _Query_tasks(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*task.Filter), fc.Args["order"].(task.Order), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*task.Filter), fc.Args["order"].(task.Order), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Task]) graphql.Marshaler {
@@ -21094,7 +21094,7 @@ func (ec *executionContext) _Query_interventions(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Interventions(ctx, fc.Args["status"].(task.InterventionStatus), fc.Args["taskId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Query().Interventions(ctx, fc.Args["status"].(task.InterventionStatus), fc.Args["taskId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Intervention]) graphql.Marshaler {
@@ -21226,7 +21226,7 @@ func (ec *executionContext) _Query_sessions(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*task.SessionFilter), fc.Args["order"].(task.SessionOrder), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*task.SessionFilter), fc.Args["order"].(task.SessionOrder), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Session]) graphql.Marshaler {
@@ -21314,7 +21314,7 @@ func (ec *executionContext) _Query_subtasks(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Subtasks(ctx, fc.Args["filter"].(*task.SubtaskFilter), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Query().Subtasks(ctx, fc.Args["filter"].(*task.SubtaskFilter), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
@@ -21448,7 +21448,7 @@ func (ec *executionContext) _Query_eventCursor(ctx context.Context, field graphq
 			return ec.Resolvers.Query().EventCursor(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -21469,7 +21469,7 @@ func (ec *executionContext) _Query_events(ctx context.Context, field graphql.Col
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Query().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.EventConnection) graphql.Marshaler {
@@ -21938,7 +21938,7 @@ func (ec *executionContext) _RunSkipped_cursor(ctx context.Context, field graphq
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -23033,7 +23033,7 @@ func (ec *executionContext) _Session_completedPretasks(ctx context.Context, fiel
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Session().CompletedPretasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Session().CompletedPretasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Pretask]) graphql.Marshaler {
@@ -23185,7 +23185,7 @@ func (ec *executionContext) _Session_subtasks(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Session().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Session().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
@@ -23229,7 +23229,7 @@ func (ec *executionContext) _Session_checkpoints(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Session().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Session().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
@@ -23276,7 +23276,7 @@ func (ec *executionContext) _Session_diff(ctx context.Context, field graphql.Col
 			return ec.Resolvers.Session().Diff(ctx, obj, fc.Args["excludes"].([]string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
 			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
 		},
 		true,
@@ -23507,7 +23507,7 @@ func (ec *executionContext) _SessionConnection_pageInfo(ctx context.Context, fie
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -23562,7 +23562,7 @@ func (ec *executionContext) _SessionDeleted_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -23727,7 +23727,7 @@ func (ec *executionContext) _SessionEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -23828,7 +23828,7 @@ func (ec *executionContext) _SessionUpdated_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -24269,7 +24269,7 @@ func (ec *executionContext) _StepUpdated_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -24423,7 +24423,7 @@ func (ec *executionContext) _Subscription_events(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subscription().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Subscription().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.Event) graphql.Marshaler {
@@ -24467,7 +24467,7 @@ func (ec *executionContext) _Subscription_taskEvents(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subscription().TaskEvents(ctx, fc.Args["taskId"].(*id.ID), fc.Args["botId"].(*id.ID), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Subscription().TaskEvents(ctx, fc.Args["taskId"].(*id.ID), fc.Args["botId"].(*id.ID), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.TaskEvent) graphql.Marshaler {
@@ -24511,7 +24511,7 @@ func (ec *executionContext) _Subscription_sessionEvents(ctx context.Context, fie
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subscription().SessionEvents(ctx, fc.Args["sessionId"].(*id.ID), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Subscription().SessionEvents(ctx, fc.Args["sessionId"].(*id.ID), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.SessionEvent) graphql.Marshaler {
@@ -24766,7 +24766,7 @@ func (ec *executionContext) _Subtask_messages(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subtask().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*page.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*page.Cursor), fc.Args["kinds"].([]task.MessageKind))
+			return ec.Resolvers.Subtask().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*keyset.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*keyset.Cursor), fc.Args["kinds"].([]task.MessageKind))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Message]) graphql.Marshaler {
@@ -24810,7 +24810,7 @@ func (ec *executionContext) _Subtask_checkpoints(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subtask().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Subtask().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
@@ -24857,7 +24857,7 @@ func (ec *executionContext) _Subtask_diff(ctx context.Context, field graphql.Col
 			return ec.Resolvers.Subtask().Diff(ctx, obj, fc.Args["excludes"].([]string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
 			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
 		},
 		true,
@@ -25065,7 +25065,7 @@ func (ec *executionContext) _SubtaskConnection_pageInfo(ctx context.Context, fie
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -25152,7 +25152,7 @@ func (ec *executionContext) _SubtaskEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -25239,7 +25239,7 @@ func (ec *executionContext) _SubtaskStarted_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -25404,7 +25404,7 @@ func (ec *executionContext) _SubtaskUpdated_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -26063,7 +26063,7 @@ func (ec *executionContext) _Task_executions(ctx context.Context, field graphql.
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Task().Executions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Task().Executions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Execution]) graphql.Marshaler {
@@ -26107,7 +26107,7 @@ func (ec *executionContext) _Task_deliverables(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Task().Deliverables(ctx, obj, fc.Args["executionId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*page.Cursor))
+			return ec.Resolvers.Task().Deliverables(ctx, obj, fc.Args["executionId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.File]) graphql.Marshaler {
@@ -26263,7 +26263,7 @@ func (ec *executionContext) _TaskConnection_pageInfo(ctx context.Context, field 
 			return obj.PageInfo(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *page.Info) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
 		},
 		true,
@@ -26410,7 +26410,7 @@ func (ec *executionContext) _TaskCreated_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -26566,7 +26566,7 @@ func (ec *executionContext) _TaskDeleted_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -26754,7 +26754,7 @@ func (ec *executionContext) _TaskEdge_cursor(ctx context.Context, field graphql.
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -26809,7 +26809,7 @@ func (ec *executionContext) _TaskFailed_cursor(ctx context.Context, field graphq
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -27066,7 +27066,7 @@ func (ec *executionContext) _TaskStatusChanged_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -27222,7 +27222,7 @@ func (ec *executionContext) _TaskUpdated_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -27617,7 +27617,7 @@ func (ec *executionContext) _TokenUsageUpdated_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
 		},
 		true,
@@ -31319,8 +31319,8 @@ func UnmarshalLoginInput(ctx context.Context, raw any) (account.Credentials, err
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputOmittedPathInput(ctx context.Context, obj any) (checkpoint.OmittedPath, error) {
-	var it checkpoint.OmittedPath
+func (ec *executionContext) unmarshalInputOmittedPathInput(ctx context.Context, obj any) (diffstore.OmittedPath, error) {
+	var it diffstore.OmittedPath
 	if obj == nil {
 		return it, nil
 	}
@@ -31362,8 +31362,8 @@ func (ec *executionContext) unmarshalInputOmittedPathInput(ctx context.Context, 
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalOmittedPathInput(ctx context.Context, raw any) (checkpoint.OmittedPath, error) {
-	var out checkpoint.OmittedPath
+func UnmarshalOmittedPathInput(ctx context.Context, raw any) (diffstore.OmittedPath, error) {
+	var out diffstore.OmittedPath
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "OmittedPathInput", raw, &out)
 	return out, err
 }
@@ -34427,7 +34427,7 @@ func (ec *executionContext) _DeliverablePayload(ctx context.Context, sel ast.Sel
 
 var diffImplementors = []string{"Diff"}
 
-func (ec *executionContext) _Diff(ctx context.Context, sel ast.SelectionSet, obj *checkpoint.Diff) graphql.Marshaler {
+func (ec *executionContext) _Diff(ctx context.Context, sel ast.SelectionSet, obj *diffstore.Diff) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, diffImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35620,7 +35620,7 @@ func (ec *executionContext) _ExecutionPayload(ctx context.Context, sel ast.Selec
 
 var fileDiffImplementors = []string{"FileDiff"}
 
-func (ec *executionContext) _FileDiff(ctx context.Context, sel ast.SelectionSet, obj *checkpoint.FileDiff) graphql.Marshaler {
+func (ec *executionContext) _FileDiff(ctx context.Context, sel ast.SelectionSet, obj *diffstore.FileDiff) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, fileDiffImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35689,7 +35689,7 @@ func (ec *executionContext) _FileDiff(ctx context.Context, sel ast.SelectionSet,
 
 var fileDiffConnectionImplementors = []string{"FileDiffConnection"}
 
-func (ec *executionContext) _FileDiffConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[checkpoint.FileDiff]) graphql.Marshaler {
+func (ec *executionContext) _FileDiffConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[diffstore.FileDiff]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, fileDiffConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35738,7 +35738,7 @@ func (ec *executionContext) _FileDiffConnection(ctx context.Context, sel ast.Sel
 
 var fileDiffEdgeImplementors = []string{"FileDiffEdge"}
 
-func (ec *executionContext) _FileDiffEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+func (ec *executionContext) _FileDiffEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[diffstore.FileDiff]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, fileDiffEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -37307,7 +37307,7 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 
 var omittedPathImplementors = []string{"OmittedPath"}
 
-func (ec *executionContext) _OmittedPath(ctx context.Context, sel ast.SelectionSet, obj *checkpoint.OmittedPath) graphql.Marshaler {
+func (ec *executionContext) _OmittedPath(ctx context.Context, sel ast.SelectionSet, obj *diffstore.OmittedPath) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, omittedPathImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -37345,7 +37345,7 @@ func (ec *executionContext) _OmittedPath(ctx context.Context, sel ast.SelectionS
 
 var pageInfoImplementors = []string{"PageInfo"}
 
-func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet, obj *page.Info) graphql.Marshaler {
+func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet, obj *keyset.Info) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, pageInfoImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -41316,12 +41316,12 @@ func (ec *executionContext) marshalNCreateWebhookPayload2ᚖgithubᚗcomᚋseed�
 	return ec._CreateWebhookPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (page.Cursor, error) {
+func (ec *executionContext) unmarshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
 	res, err := model.UnmarshalCursor(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 	_ = sel
 	res := model.MarshalCursor(v)
 	if res == graphql.Null {
@@ -41721,13 +41721,13 @@ func (ec *executionContext) marshalNExecutionPayload2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._ExecutionPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, v any) (checkpoint.FileChange, error) {
+func (ec *executionContext) unmarshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, v any) (diffstore.FileChange, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := checkpoint.FileChange(tmp)
+	res := diffstore.FileChange(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, sel ast.SelectionSet, v checkpoint.FileChange) graphql.Marshaler {
+func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, sel ast.SelectionSet, v diffstore.FileChange) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -41736,7 +41736,7 @@ func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx context.Context, sel ast.SelectionSet, v []*checkpoint.FileDiff) graphql.Marshaler {
+func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx context.Context, sel ast.SelectionSet, v []*diffstore.FileDiff) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -41752,7 +41752,7 @@ func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋseedᚑ1617029
 	return ret
 }
 
-func (ec *executionContext) marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx context.Context, sel ast.SelectionSet, v *checkpoint.FileDiff) graphql.Marshaler {
+func (ec *executionContext) marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx context.Context, sel ast.SelectionSet, v *diffstore.FileDiff) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "FileDiff!")
 		return graphql.Null
@@ -41760,7 +41760,7 @@ func (ec *executionContext) marshalNFileDiff2ᚖgithubᚗcomᚋerrand�
 	return ec._FileDiff(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNFileDiffConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[checkpoint.FileDiff]) graphql.Marshaler {
+func (ec *executionContext) marshalNFileDiffConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[diffstore.FileDiff]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "FileDiffConnection!")
 		return graphql.Null
@@ -41768,7 +41768,7 @@ func (ec *executionContext) marshalNFileDiffConnection2ᚖgithubᚗcomᚋseedᚑ
 	return ec._FileDiffConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNFileDiffEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+func (ec *executionContext) marshalNFileDiffEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[diffstore.FileDiff]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -41784,7 +41784,7 @@ func (ec *executionContext) marshalNFileDiffEdge2ᚕᚖgithubᚗcomᚋseedᚑ161
 	return ret
 }
 
-func (ec *executionContext) marshalNFileDiffEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[checkpoint.FileDiff]) graphql.Marshaler {
+func (ec *executionContext) marshalNFileDiffEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[diffstore.FileDiff]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "FileDiffEdge!")
 		return graphql.Null
@@ -42163,7 +42163,7 @@ func (ec *executionContext) marshalNMissedRunPolicy2githubᚗcomᚋseedᚑ161702
 	return res
 }
 
-func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*checkpoint.OmittedPath) graphql.Marshaler {
+func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*diffstore.OmittedPath) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -42179,7 +42179,7 @@ func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, sel ast.SelectionSet, v *checkpoint.OmittedPath) graphql.Marshaler {
+func (ec *executionContext) marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, sel ast.SelectionSet, v *diffstore.OmittedPath) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "OmittedPath!")
 		return graphql.Null
@@ -42187,7 +42187,7 @@ func (ec *executionContext) marshalNOmittedPath2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._OmittedPath(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, v any) (*checkpoint.OmittedPath, error) {
+func (ec *executionContext) unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, v any) (*diffstore.OmittedPath, error) {
 	res, err := ec.unmarshalInputOmittedPathInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -42227,7 +42227,7 @@ func (ec *executionContext) marshalNOverlapPolicy2githubᚗcomᚋerrand
 	return res
 }
 
-func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx context.Context, sel ast.SelectionSet, v *page.Info) graphql.Marshaler {
+func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx context.Context, sel ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "PageInfo!")
 		return graphql.Null
@@ -43375,19 +43375,19 @@ func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrand
 	return ec._Checkpoint(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (page.Cursor, error) {
+func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
 	res, err := model.UnmarshalCursor(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v page.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 	_ = sel
 	_ = ctx
 	res := model.MarshalCursor(v)
 	return res
 }
 
-func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (*page.Cursor, error) {
+func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (*keyset.Cursor, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43395,7 +43395,7 @@ func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrand�
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v *page.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v *keyset.Cursor) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43430,7 +43430,7 @@ func (ec *executionContext) marshalODeliverable2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._Deliverable(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx context.Context, sel ast.SelectionSet, v *checkpoint.Diff) graphql.Marshaler {
+func (ec *executionContext) marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx context.Context, sel ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43779,13 +43779,13 @@ func (ec *executionContext) marshalONode2githubᚗcomᚋerrandᚋerrand
 	return ec._Node(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, v any) ([]*checkpoint.OmittedPath, error) {
+func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, v any) ([]*diffstore.OmittedPath, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*checkpoint.OmittedPath, len(vSlice))
+	res := make([]*diffstore.OmittedPath, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
 		res[i], err = ec.unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx, vSlice[i])

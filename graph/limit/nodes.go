@@ -4,8 +4,8 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/page"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
 const maxNodes = 500_000
@@ -65,7 +65,7 @@ func pageSize(f *ast.Field, variables map[string]any) (size int, paged bool) {
 	if f.Definition == nil || f.Definition.Arguments.ForName("first") == nil {
 		return 0, false
 	}
-	size = page.DefaultSize
+	size = keyset.DefaultSize
 	for _, name := range []string{"first", "last"} {
 		argument := f.Arguments.ForName(name)
 		if argument == nil {
@@ -75,5 +75,5 @@ func pageSize(f *ast.Field, variables map[string]any) (size int, paged bool) {
 			size, _ = graphql.UnmarshalInt(given)
 		}
 	}
-	return min(max(size, 0), page.MaxSize), true
+	return min(max(size, 0), keyset.MaxSize), true
 }

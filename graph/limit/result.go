@@ -12,9 +12,9 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/ration"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/infra/memlimit"
 )
 
 const (
@@ -70,7 +70,7 @@ func (guard) InterceptField(ctx context.Context, next graphql.Resolver) (any, er
 		defer func() { <-r.resolvers }()
 	}
 	value, err := next(ctx)
-	if refusal := ration.Spend(ctx, costOf(value, field.Field.Selections)); refusal != nil {
+	if refusal := memlimit.Spend(ctx, costOf(value, field.Field.Selections)); refusal != nil {
 		r.giveUp(refusal)
 		return nil, refusal
 	}

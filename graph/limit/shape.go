@@ -3,7 +3,7 @@ package limit
 import (
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/base/fault"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"github.com/vektah/gqlparser/v2/lexer"
 	"github.com/vektah/gqlparser/v2/parser"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/ration"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/infra/memlimit"
 )
 
 const (
@@ -25,7 +25,7 @@ var errTooDeep = fault.Limit("query", "is nested more than %d levels deep; flatt
 // checkSize leaves a query's syntax errors to the executor.
 func checkSize(ctx context.Context, query string) error {
 	tokens, err := countTokens(query)
-	if err = fault.First(err, ration.Spend(ctx, tokens*tokenCost)); err != nil {
+	if err = fault.First(err, memlimit.Spend(ctx, tokens*tokenCost)); err != nil {
 		return err
 	}
 	document, err := parser.ParseQuery(&ast.Source{Input: query})

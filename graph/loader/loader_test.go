@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/base/id"
 )
 
 func TestAFetchThatPanicsFailsEverySibling(t *testing.T) {

@@ -3,10 +3,10 @@ package model
 import (
 	"context"
 
-	"github.com/errand/errand/internal/checkpoint"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/server/diffstore"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 // These are the schema's connections and edges.
@@ -31,25 +31,25 @@ type (
 	SubtaskEdge               = Edge[task.Subtask]
 	CheckpointConnection      = Connection[task.Checkpoint]
 	CheckpointEdge            = Edge[task.Checkpoint]
-	FileDiffConnection        = Connection[checkpoint.FileDiff]
-	FileDiffEdge              = Edge[checkpoint.FileDiff]
+	FileDiffConnection        = Connection[diffstore.FileDiff]
+	FileDiffEdge              = Edge[diffstore.FileDiff]
 	DocumentVersionConnection = Connection[document.Version]
 	DocumentVersionEdge       = Edge[document.Version]
 )
 
 // Connection is a page, in the shape that GraphQL clients know.
-type Connection[T page.Entry] struct {
-	*page.Page[T]
+type Connection[T keyset.Entry] struct {
+	*keyset.Page[T]
 }
 
 // Edge is an entry with its cursor.
-type Edge[T page.Entry] struct {
+type Edge[T keyset.Entry] struct {
 	Node   *T
-	Cursor page.Cursor
+	Cursor keyset.Cursor
 }
 
 // Connect wraps the result of reading a page.
-func Connect[T page.Entry](p *page.Page[T], err error) (*Connection[T], error) {
+func Connect[T keyset.Entry](p *keyset.Page[T], err error) (*Connection[T], error) {
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (c *Connection[T]) Edges() []*Edge[T] {
 }
 
 // PageInfo resolves the field.
-func (c *Connection[T]) PageInfo() *page.Info { return &c.Info }
+func (c *Connection[T]) PageInfo() *keyset.Info { return &c.Info }
 
 // TotalCount resolves the field.
 func (c *Connection[T]) TotalCount(ctx context.Context) (int, error) { return c.Total(ctx) }
@@ -74,13 +74,13 @@ func (c *Connection[T]) TotalCount(ctx context.Context) (int, error) { return c.
 // EventConnection is a page of events, each as its own type.
 type EventConnection struct {
 	Nodes    []Event
-	PageInfo *page.Info
+	PageInfo *keyset.Info
 }
 
 // EventEdge is an event with its cursor.
 type EventEdge struct {
 	Node   Event
-	Cursor page.Cursor
+	Cursor keyset.Cursor
 }
 
 // Entries gives the loader the events.

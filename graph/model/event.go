@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/errand/errand/graph/loader"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/task"
 )
 
 // The schema's event interfaces.
@@ -29,14 +29,14 @@ type (
 
 // Logged resolves the fields of every type of event.
 type Logged struct {
-	*event.Event
+	*eventlog.Event
 	task.Facts
 
 	links *Links
 }
 
 // NewEvent returns a logged event as its type in the schema.
-func NewEvent(e *event.Event, links *Links) (Event, error) {
+func NewEvent(e *eventlog.Event, links *Links) (Event, error) {
 	typed, known := eventTypes[e.Type]
 	if !known {
 		return nil, fmt.Errorf("event %d has the unknown type %q", e.Seq, e.Type)

@@ -1,8 +1,8 @@
 package model
 
 import (
-	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/task"
 )
 
 type (
@@ -48,7 +48,7 @@ type (
 	DocumentUpdated       struct{ *Logged }
 )
 
-var eventTypes = map[event.Type]func(*Logged) Event{
+var eventTypes = map[eventlog.Type]func(*Logged) Event{
 	task.TaskCreated:           func(l *Logged) Event { return &TaskCreated{ofTask{l}} },
 	task.TaskUpdated:           func(l *Logged) Event { return &TaskUpdated{ofTask{l}} },
 	task.TaskDeleted:           func(l *Logged) Event { return &TaskDeleted{ofTask{l}} },

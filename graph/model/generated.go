@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/document"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/notify"
-	"github.com/errand/errand/internal/policy"
-	"github.com/errand/errand/internal/schedule"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/schedule"
+	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
 // The result of a mutation on a bot.

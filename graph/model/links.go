@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/schedule"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/schedule"
+	"github.com/errand/errand/internal/server/task"
 )
 
 // The schema's abstract types. Their members are the feature packages' own types, which know nothing of GraphQL.

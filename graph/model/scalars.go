@@ -9,11 +9,11 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/page"
-	"github.com/errand/errand/internal/task"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
 )
 
 // The errors in this file name no field, because the error presenter knows it.
@@ -35,15 +35,15 @@ func UnmarshalID(v any) (id.ID, error) {
 }
 
 // MarshalCursor writes the empty cursor as null.
-func MarshalCursor(v page.Cursor) graphql.Marshaler { return marshalOptional(string(v)) }
+func MarshalCursor(v keyset.Cursor) graphql.Marshaler { return marshalOptional(string(v)) }
 
 // UnmarshalCursor leaves it to each list to check its own cursors.
-func UnmarshalCursor(v any) (page.Cursor, error) {
+func UnmarshalCursor(v any) (keyset.Cursor, error) {
 	s, _ := v.(string)
 	if s == "" {
 		return "", fault.Invalid("", "must be a cursor that this API gave, or null")
 	}
-	return page.Cursor(s), nil
+	return keyset.Cursor(s), nil
 }
 
 // MarshalDateTime writes UTC.

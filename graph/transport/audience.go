@@ -7,7 +7,7 @@ import (
 
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/errand/errand/internal/auth"
+	"github.com/errand/errand/internal/server/auth"
 )
 
 // audience names the subscribers who get the same result for any event.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/ration"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/infra/memlimit"
 )
 
 const (
@@ -25,7 +25,7 @@ var (
 
 // readAll reads a request's JSON, within its ration.
 func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(ration.JSON(ctx, io.LimitReader(r, maxRequest+1)))
+	data, err := io.ReadAll(memlimit.JSON(ctx, io.LimitReader(r, maxRequest+1)))
 	if len(data) > maxRequest {
 		return nil, errTooLarge
 	}

@@ -14,12 +14,12 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/download"
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/ration"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/api/files"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/memlimit"
+	"github.com/errand/errand/internal/server/task"
 )
 
 const (
@@ -35,7 +35,7 @@ type Config struct {
 	Executor  graphql.GraphExecutor
 	Present   graphql.ErrorPresenterFunc
 	Gate      *auth.Gate
-	Memory    *ration.Pool
+	Memory    *memlimit.Pool
 	Observer  Observer
 	Uploads   *task.Service
 	PublicURL string
@@ -84,7 +84,7 @@ func (h *Handler) CloseStreams() { h.closeStreams() }
 func (h *Handler) Wait() { h.sockets.Wait() }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	info := requestInfo{baseURL: download.Origin(r, h.config.PublicURL)}
+	info := requestInfo{baseURL: files.Origin(r, h.config.PublicURL)}
 	serve := h.serveSocket
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		serve, info.keepSignIn = h.serveRequest, h.keepSignInFor(w, r)

@@ -12,9 +12,9 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
 
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/request"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/request"
 )
 
 // uploadStalls is how much more patience a request with files gets, since they may come from a pipe.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/base/fault"
 )
 
 func TestAResultWithoutDataSaysByItsStatusWhoseFaultItIs(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/task"
 )
 
 var errMalformed = fault.Invalid("body", `must have the parts "operations", "map" and then each file that the map names, in that order`)

@@ -11,9 +11,9 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 	"github.com/vektah/gqlparser/v2/parser"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/request"
-	"github.com/errand/errand/internal/task"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/infra/request"
+	"github.com/errand/errand/internal/server/task"
 )
 
 // How long an operation may run. A mutation may have to read a file of 1 GiB.

@@ -9,8 +9,8 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
 )
 
 // These keep the stored queries within 16 MiB. A client sends a longer query whole each time.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/request"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/infra/request"
 )
 
 const pieceSize = 64 << 10

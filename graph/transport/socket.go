@@ -14,11 +14,11 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/ration"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/memlimit"
 )
 
 // socket is one WebSocket connection.
@@ -117,7 +117,7 @@ func (s *socket) receive(ctx context.Context, source io.Reader, unintroduced *ti
 func (s *socket) refuseMessage(err error) {
 	if fault.Is(err, fault.CodeLimitExceeded) {
 		s.close(websocket.StatusMessageTooBig, string(fault.CodeLimitExceeded)+": the message is too large; send less at once")
-	} else if errors.Is(err, ration.ErrBusy) {
+	} else if errors.Is(err, memlimit.ErrBusy) {
 		s.askToResume(websocket.StatusTryAgainLater)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/errand/errand/internal/request"
+	"github.com/errand/errand/internal/server/infra/request"
 )
 
 // A socket keeps its buffers for as long as it is open. A larger message goes past them.

@@ -11,8 +11,8 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/auth"
 )
 
 const maxOperations = 100

@@ -5,7 +5,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/base/fault"
 )
 
 // The close codes of graphql-transport-ws. The older protocol has none, and gets the same.

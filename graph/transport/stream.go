@@ -10,22 +10,22 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/gqlerror"
 
-	"github.com/errand/errand/internal/auth"
-	"github.com/errand/errand/internal/event"
-	"github.com/errand/errand/internal/fault"
-	"github.com/errand/errand/internal/ration"
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/memlimit"
 )
 
 // errResume ends a stream without a verdict. Its connection is closed, and the client goes on from its last cursor.
 var errResume = errors.New("connect again, and resume by cursor")
 
 // Source is the events of a subscription.
-type Source = iter.Seq2[*event.Event, error]
+type Source = iter.Seq2[*eventlog.Event, error]
 
 // turn is what a subscription's resolver is asked for: to open its source, or to resolve one of its events.
 type turn struct {
 	open  func(func(context.Context) (Source, error)) error
-	event *event.Event
+	event *eventlog.Event
 }
 
 type turnKey struct{}
@@ -34,7 +34,7 @@ type turnKey struct{}
 //
 // As in the specification, the operation is executed once to open the source, and then anew for each event. gqlgen's
 // own loop would keep a goroutine for each subscriber, and a buffer as large as the largest event that it was ever sent.
-func Subscribe[E any](ctx context.Context, open func(context.Context) (Source, error), resolve func(*event.Event) (E, error)) (<-chan E, error) {
+func Subscribe[E any](ctx context.Context, open func(context.Context) (Source, error), resolve func(*eventlog.Event) (E, error)) (<-chan E, error) {
 	t, _ := ctx.Value(turnKey{}).(turn)
 	out := make(chan E, 1)
 	defer close(out)
@@ -42,7 +42,7 @@ func Subscribe[E any](ctx context.Context, open func(context.Context) (Source, e
 		return out, t.open(open)
 	}
 	const copies = 2 // as it was stored, and decoded
-	if err := ration.Spend(ctx, copies*len(t.event.Data)); err != nil {
+	if err := memlimit.Spend(ctx, copies*len(t.event.Data)); err != nil {
 		return nil, err
 	}
 	resolved, err := resolve(t.event)
@@ -59,7 +59,7 @@ func (op *operation) start(ctx context.Context) stream {
 	if !op.is(ast.Subscription) {
 		return func(send func(*result) error) (gqlerror.List, error) { return op.pass(ctx, op.answer(ctx), send) }
 	}
-	ctx, end := context.WithCancel(ration.Without(ctx))
+	ctx, end := context.WithCancel(memlimit.Without(ctx))
 	var source Source
 	slow := time.AfterFunc(queryTime, end)
 	refused := op.execute(context.WithValue(ctx, turnKey{}, turn{open: func(open func(context.Context) (Source, error)) (err error) {
@@ -100,7 +100,7 @@ func (op *operation) start(ctx context.Context) stream {
 
 // resolve makes and passes an event's result. It waits its turn when memory is short, as it is whenever many subscribers get one large event.
 func (op *operation) resolve(
-	ctx context.Context, as auth.Caller, e *event.Event, seat *seat, offer func(*result), send func(*result) error,
+	ctx context.Context, as auth.Caller, e *eventlog.Event, seat *seat, offer func(*result), send func(*result) error,
 ) (gqlerror.List, error) {
 	rationed, release := op.h.config.Memory.ForEvent(ctx, holder(ctx))
 	defer release()
@@ -109,7 +109,7 @@ func (op *operation) resolve(
 	defer cancel()
 	r := op.execute(rationed)
 	offer(r)
-	for ration.Again(patience) {
+	for memlimit.Again(patience) {
 		r = op.execute(rationed)
 		seat.readNow()
 	}

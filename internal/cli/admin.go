@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/app"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/app"
 )
 
 func newAdmin() *cobra.Command {

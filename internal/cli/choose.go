@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/id"
 )
 
 // sessionName also matches a mistyped id, which must be refused and not taken for a prompt or a path.

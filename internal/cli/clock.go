@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/schedule"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/schedule"
 )
 
 // moment writes a time on the clock of now's zone, and how far off it is: "14:05 CET (in 4 min)".

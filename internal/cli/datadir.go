@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/durable"
-	"github.com/errand/errand/internal/localstack"
-	"github.com/errand/errand/internal/shadowgit"
+	"github.com/errand/errand/internal/base/atomicfile"
+	"github.com/errand/errand/internal/local/shadowgit"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 // What "errand up" keeps in the data folder, beside the database.
@@ -32,14 +32,14 @@ const (
 type dataDir string
 
 func addDataDirFlag(cmd *cobra.Command, usage string) {
-	fallback, _ := localstack.DefaultDir() // dataDirOf reports the error, if it comes to matter.
+	fallback, _ := embedded.DefaultDir() // dataDirOf reports the error, if it comes to matter.
 	cmd.Flags().String("data-dir", fallback, usage)
 }
 
 func dataDirOf(cmd *cobra.Command) (dataDir, error) {
 	dir, err := cmd.Flags().GetString("data-dir")
 	if err == nil && dir == "" {
-		dir, err = localstack.DefaultDir()
+		dir, err = embedded.DefaultDir()
 	}
 	return dataDir(dir), err
 }
@@ -59,7 +59,7 @@ func (d dataDir) read(name string) (string, error) {
 
 // write replaces a file, in one step, with one that only its owner can read.
 func (d dataDir) write(name, line string) error {
-	if err := durable.Replace(d.path(name), []byte(line+"\n"), durable.Private); err != nil {
+	if err := atomicfile.Replace(d.path(name), []byte(line+"\n"), atomicfile.Private); err != nil {
 		return fmt.Errorf("cannot write to the data folder: %w", err)
 	}
 	return nil
@@ -83,12 +83,12 @@ func (d dataDir) hideFromGit(ctx context.Context) error {
 	switch {
 	case string(existing) == everything:
 	case !d.isShared():
-		err = durable.Replace(rules, []byte(everything), 0o644)
+		err = atomicfile.Replace(rules, []byte(everything), 0o644)
 	default:
 		var inRepository bool
 		inRepository, err = shadowgit.Ignore(ctx, string(d), dataNames)
 		if (err != nil || !inRepository) && errors.Is(missing, fs.ErrNotExist) {
-			err = durable.Replace(rules, []byte("/"+strings.Join(dataNames, "\n/")+"\n"), 0o644)
+			err = atomicfile.Replace(rules, []byte("/"+strings.Join(dataNames, "\n/")+"\n"), 0o644)
 		}
 	}
 	if err != nil && !errors.Is(err, shadowgit.ErrNoGit) {

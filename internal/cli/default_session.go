@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/id"
-	"github.com/errand/errand/internal/runner"
-	"github.com/errand/errand/internal/shadowgit"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/shadowgit"
 )
 
 // maxChoices is how many sessions an error offers.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/secret"
 )
 
 func newDeliver() *cobra.Command {

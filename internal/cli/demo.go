@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/examples"
-	"github.com/errand/errand/internal/agent/command"
-	"github.com/errand/errand/internal/app"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/localstack"
-	"github.com/errand/errand/internal/runner"
-	"github.com/errand/errand/internal/sandbox"
+	"github.com/errand/errand/internal/local/agent/command"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/sandbox"
+	"github.com/errand/errand/internal/server/app"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 func newDemo() *cobra.Command {
@@ -36,7 +36,7 @@ The server then stays up to be explored, and its data is deleted when it stops.`
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		// A reader that goes away, such as head, would otherwise end the process before it has cleaned up.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		dir, err := localstack.ScratchDir()
+		dir, err := embedded.ScratchDir()
 		if err != nil {
 			return err
 		}

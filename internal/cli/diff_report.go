@@ -9,7 +9,7 @@ import (
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/text"
 )
 
 // diffReport prints changes. Standard output gets the diffs, and standard error the notes about them.

@@ -10,8 +10,8 @@ import (
 	"github.com/jonboulle/clockwork"
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/doctor"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/doctor"
 )
 
 func newDoctor() *cobra.Command {

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/agent/acp"
-	"github.com/errand/errand/internal/agent/claude"
-	"github.com/errand/errand/internal/agent/command"
-	"github.com/errand/errand/internal/agent/openclaw"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/agent/acp"
+	"github.com/errand/errand/internal/local/agent/claude"
+	"github.com/errand/errand/internal/local/agent/command"
+	"github.com/errand/errand/internal/local/agent/openclaw"
 )
 
 var agentKinds = []string{claude.Kind, command.Kind, acp.Kind, openclaw.Kind}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 // follower shows a task live, and puts its questions to the user.

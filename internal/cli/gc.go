@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/doctor"
-	"github.com/errand/errand/internal/hook"
-	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/cli/doctor"
+	"github.com/errand/errand/internal/local/claudehook"
+	"github.com/errand/errand/internal/local/runner"
 )
 
 // collection is the result of "errand gc", in the form that scripts depend on.
@@ -79,7 +79,7 @@ func collect(cmd *cobra.Command, keep runner.Retention) (collection, error) {
 		}
 		result.Notes = append(result.Notes, notes...)
 	}
-	if err := hook.Prune(ctx, string(dir), keep.Snapshots); err != nil {
+	if err := claudehook.Prune(ctx, string(dir), keep.Snapshots); err != nil {
 		result.Notes = append(result.Notes, "Some of the terminals' old snapshots are kept: "+err.Error()+".")
 	}
 	awaitFileStore(ctx, dir)

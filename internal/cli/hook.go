@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/agent/claude"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/hook"
+	"github.com/errand/errand/internal/local/agent/claude"
+	"github.com/errand/errand/internal/local/claudehook"
 )
 
 // loginCheckTime is how long install waits for the server to accept its token.
@@ -58,7 +58,7 @@ func newHookInstall() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		changed, err := hook.Install(settings, command)
+		changed, err := claudehook.Install(settings, command)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func newHookUninstall() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		changed, err := hook.Uninstall(settings)
+		changed, err := claudehook.Uninstall(settings)
 		if err != nil {
 			return err
 		}
@@ -135,13 +135,13 @@ func checkLogin(cmd *cobra.Command, api *client.Client) (accepted bool, err erro
 }
 
 // hookCommand pins the server that this command would call, whatever a terminal's variables say later.
-func hookCommand(cmd *cobra.Command, api *client.Client) (c hook.Command, err error) {
+func hookCommand(cmd *cobra.Command, api *client.Client) (c claudehook.Command, err error) {
 	dir, err := dataDirOf(cmd)
 	if err == nil {
 		c.DataDir, err = filepath.Abs(string(dir))
 	}
 	if token := flagValue(cmd, "token"); token != "" && err == nil {
-		c.Login, err = hook.Login{URL: api.URL(), Token: token}.Save(c.DataDir)
+		c.Login, err = claudehook.Login{URL: api.URL(), Token: token}.Save(c.DataDir)
 	}
 	if err == nil {
 		err = dir.hideFromGit(cmd.Context())

@@ -6,8 +6,8 @@ import (
 
 	"github.com/fatih/color"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 // heldInTerminal reports whether the queue is held for a pretask that was interrupted in a terminal.

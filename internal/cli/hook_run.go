@@ -7,22 +7,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/hook"
+	"github.com/errand/errand/internal/local/claudehook"
 )
 
 func newHookRun() *cobra.Command {
 	cmd := &cobra.Command{Use: "run", Short: "Handle one event of Claude Code's, which calls this itself", Hidden: true, Args: takes(0, 0)}
-	cfg := hook.Config{Env: os.Getenv}
+	cfg := claudehook.Config{Env: os.Getenv}
 	flags := cmd.Flags()
 	flags.StringVar(&cfg.DataDir, "data-dir", "", "the data folder")
 	flags.StringVar(&cfg.Server, "login", "", "the `name` under which the data folder keeps a URL and a token (default: its own)")
-	durationFlagVar(cmd, &cfg.Patience, "patience", hook.DefaultPatience, "how long to wait for a server that does not answer")
-	durationFlagVar(cmd, &cfg.SnapshotTime, "snapshot-time", hook.DefaultSnapshotTime, "how long a snapshot may take")
+	durationFlagVar(cmd, &cfg.Patience, "patience", claudehook.DefaultPatience, "how long to wait for a server that does not answer")
+	durationFlagVar(cmd, &cfg.SnapshotTime, "snapshot-time", claudehook.DefaultSnapshotTime, "how long a snapshot may take")
 	scopeVariables(flags, "hook", "login", "patience", "snapshot-time")
 	_ = cmd.MarkFlagRequired("data-dir")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if cfg.API, err = hookClient(dataDir(cfg.DataDir), cfg.Server); err == nil {
-			err = hook.Run(cmd.Context(), cfg, cmd.InOrStdin(), cmd.OutOrStdout())
+			err = claudehook.Run(cmd.Context(), cfg, cmd.InOrStdin(), cmd.OutOrStdout())
 		}
 		if err != nil {
 			stderr(cmd).linef("errand: %s", err)
@@ -34,7 +34,7 @@ func newHookRun() *cobra.Command {
 
 func hookClient(dir dataDir, login string) (*client.Client, error) {
 	if login != "" {
-		saved, err := hook.ReadLogin(string(dir), login)
+		saved, err := claudehook.ReadLogin(string(dir), login)
 		if err != nil {
 			return nil, err
 		}

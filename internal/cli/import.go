@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/history/cline"
-	"github.com/errand/errand/internal/history/importer"
-	"github.com/errand/errand/internal/history/transcript"
+	"github.com/errand/errand/internal/local/history/cline"
+	"github.com/errand/errand/internal/local/history/importer"
+	"github.com/errand/errand/internal/local/history/transcript"
 )
 
 func newImport() *cobra.Command {

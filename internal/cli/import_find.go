@@ -9,8 +9,8 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/errand/errand/internal/history"
-	"github.com/errand/errand/internal/history/cline"
+	"github.com/errand/errand/internal/local/history"
+	"github.com/errand/errand/internal/local/history/cline"
 )
 
 // finder finds one agent's conversations.

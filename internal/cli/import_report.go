@@ -5,8 +5,8 @@ import (
 
 	"github.com/fatih/color"
 
-	"github.com/errand/errand/internal/history/importer"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/local/history/importer"
 )
 
 // importReport is what an import prints. Scripts depend on its JSON.

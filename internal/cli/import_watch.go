@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/history"
-	"github.com/errand/errand/internal/history/importer"
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/local/history"
+	"github.com/errand/errand/internal/local/history/importer"
 )
 
 // watch imports everything, and then whatever changes. While nothing does or has failed, it costs a stat of each file and no request.

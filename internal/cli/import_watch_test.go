@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/errand/errand/internal/history"
-	"github.com/errand/errand/internal/history/importer"
+	"github.com/errand/errand/internal/local/history"
+	"github.com/errand/errand/internal/local/history/importer"
 )
 
 func TestWatchRetriesAFailureEverMoreRarelyAndTellsItOnce(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/errand/errand/internal/typed"
+	"github.com/errand/errand/internal/base/typed"
 )
 
 // durationFlag defines a flag that takes a duration as people type one. Use it in place of pflag's Duration.

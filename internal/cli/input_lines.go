@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/typed"
+	"github.com/errand/errand/internal/base/typed"
 )
 
 // listFileName is an argument that can only be meant as a file of prompts, whether or not there is one.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/text"
+	"github.com/errand/errand/internal/base/text"
 )
 
 func TestStandardInputArrivesRightOrIsRefused(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/secret"
 )
 
 // attemptsInterval is how often a command that waits for a retry looks at its runner's file.

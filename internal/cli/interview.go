@@ -11,8 +11,8 @@ import (
 
 	"github.com/fatih/color"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 // interview puts a task's questions to the user, one at a time. With no terminal it says how to answer them.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/text"
-	"github.com/errand/errand/internal/typed"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/base/typed"
 )
 
 // locate returns a typed path in a form that does not depend on the current folder.

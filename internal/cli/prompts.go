@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/base/typed"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
-	"github.com/errand/errand/internal/typed"
 )
 
 // foundPrompt is a past prompt of any session.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/fatih/color"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 // hinter gives the command line of another errand command on the same session.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/fatih/color"
 
+	"github.com/errand/errand/internal/base/rule"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/rule"
-	"github.com/errand/errand/internal/text"
 )
 
 // describeRule is such as: deny command "git push" in shop.

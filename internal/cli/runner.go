@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/app"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/server/app"
 )
 
 func newRunner() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/errand/errand/internal/base/atomicfile"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/durable"
 )
 
 // ownerFile is in a runner's folder. It has the id of the bot whose folder it is, and the digest of the token last used.
@@ -56,7 +56,7 @@ func noteOwner(folder, botID, token string) error {
 	if !strings.HasPrefix(botID, "bot_") {
 		return nil
 	}
-	return durable.Replace(filepath.Join(folder, ownerFile), []byte(botID+" "+tokenDigest(token)), durable.Private)
+	return atomicfile.Replace(filepath.Join(folder, ownerFile), []byte(botID+" "+tokenDigest(token)), atomicfile.Private)
 }
 
 func tokenDigest(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }

@@ -10,12 +10,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/agent"
-	"github.com/errand/errand/internal/app"
-	"github.com/errand/errand/internal/localstack"
-	"github.com/errand/errand/internal/rule"
-	"github.com/errand/errand/internal/runner"
-	"github.com/errand/errand/internal/sandbox"
+	"github.com/errand/errand/internal/base/rule"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/sandbox"
+	"github.com/errand/errand/internal/server/app"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 // sandboxFlags say how a runner confines its programs.
@@ -107,7 +107,7 @@ func passedVariable(typed string) (string, error) {
 // ownData returns the paths by which a program could reach Errand's data: a data folder, the default one, in which
 // another Errand may be running, and what a server's settings name.
 func ownData(dir dataDir, server app.Config) []string {
-	usual, _ := localstack.DefaultDir()
+	usual, _ := embedded.DefaultDir()
 	paths := []string{string(dir), usual, server.FilesDir}
 	if database, err := pgconn.ParseConfig(server.DatabaseURL); err == nil && server.DatabaseURL != "" {
 		if network, socket := pgconn.NetworkAddress(database.Host, database.Port); network == "unix" {

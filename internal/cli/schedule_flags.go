@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/typed"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/schedule"
-	"github.com/errand/errand/internal/typed"
+	"github.com/errand/errand/internal/server/schedule"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/schedule"
+	"github.com/errand/errand/internal/server/schedule"
 )
 
 // recentSkips is how many of a task's skipped slots are shown.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/errand/errand/internal/typed"
+	"github.com/errand/errand/internal/base/typed"
 )
 
 // withoutFillers drops what only makes a sentence of a day and a time, as in "every Monday, at 9:00".

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/errand/errand/internal/app"
+	"github.com/errand/errand/internal/server/app"
 )
 
 func newServe() *cobra.Command {

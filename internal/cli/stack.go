@@ -9,11 +9,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/errand/errand/internal/app"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/localstack"
-	"github.com/errand/errand/internal/runner"
-	"github.com/errand/errand/internal/sandbox"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/sandbox"
+	"github.com/errand/errand/internal/server/app"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 // stack is everything in one process: what "up" and "demo" run.
@@ -66,7 +66,7 @@ func (s *stack) start(ctx context.Context) error {
 		return err
 	}
 	s.atStop(func() { _ = listener.Close() })
-	unlock, err := localstack.Lock(string(s.dir))
+	unlock, err := embedded.Lock(string(s.dir))
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (s *stack) start(ctx context.Context) error {
 func (s *stack) startServices(ctx context.Context) error {
 	_ = os.Remove(s.dir.path(databaseFile)) // A crash leaves it behind.
 	if s.config.DatabaseURL == "" {
-		postgres, err := localstack.StartPostgres(ctx, string(s.dir), localstack.PostgresOptions{Progress: s.progress})
+		postgres, err := embedded.StartPostgres(ctx, string(s.dir), embedded.PostgresOptions{Progress: s.progress})
 		if err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (s *stack) startServices(ctx context.Context) error {
 		}
 	}
 	if s.config.RedisURL == "" {
-		redis, err := localstack.StartRedis()
+		redis, err := embedded.StartRedis()
 		if err != nil {
 			return err
 		}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/errand/errand/internal/account"
-	"github.com/errand/errand/internal/app"
+	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/app"
 )
 
 // ownTokenName marks the tokens that are kept in the data folder.

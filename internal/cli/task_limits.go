@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/typed"
+	"github.com/errand/errand/internal/base/typed"
 )
 
 // addTaskLimits adds the flags that bound what a task may spend. A new task's help names the defaults, which an edit does not have.

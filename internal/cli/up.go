@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/errand/errand/internal/runner"
+	"github.com/errand/errand/internal/local/runner"
 )
 
 const defaultBot = "local"

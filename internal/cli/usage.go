@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/typed"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/typed"
 )
 
 // usageReport is what "usage" prints. Scripts depend on its JSON.

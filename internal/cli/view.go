@@ -7,8 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/fatih/color"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/text"
 )
 
 // view draws an execution as lines that are only ever added, so that it reads the same in a terminal and in a file.

@@ -23,7 +23,7 @@ import (
 
 	"github.com/Khan/genqlient/graphql"
 
-	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/base/secret"
 )
 
 // attemptTimeout bounds one try of a call that carries no file, so that a dead connection is noticed.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/errand/errand/internal/fault"
+	"github.com/errand/errand/internal/base/fault"
 )
 
 // Code is an error's extensions.code.

@@ -3,7 +3,7 @@ package client
 import (
 	"encoding/json"
 
-	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/base/secret"
 )
 
 // Mask hides the secrets in a question. It returns the actions' values, which turn an answer back into what was offered.

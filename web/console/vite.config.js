@@ -5,7 +5,7 @@ const api = { target: process.env.ERRAND_URL ?? "http://127.0.0.1:7070", ws: tru
 
 export default defineConfig({
   build: {
-    outDir: "../../internal/console/dist",
+    outDir: "../../internal/server/api/webui/console/dist",
     emptyOutDir: true,
     assetsInlineLimit: 0, // The content security policy allows no data: URL.
     license: { fileName: "licenses.txt" },

@@ -1,10 +1,10 @@
-// Writes the playground to internal/playground/dist. The same sources and lock file give the same bytes.
+// Writes the playground to internal/server/api/webui/playground/dist. The same sources and lock file give the same bytes.
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { notices } from "./notices.js";
 
-const dist = "../../internal/playground/dist";
+const dist = "../../internal/server/api/webui/playground/dist";
 
 // GraphiQL's style sheet holds 350 kB of fonts as data: URLs. The system's fonts need no bytes and no hole in the CSP.
 const withoutFonts = {

@@ -33,7 +33,7 @@ type Break struct {
 var All = []Break{
 	{
 		Name:   "events are published before the commit",
-		File:   "internal/event/log.go",
+		File:   "internal/server/infra/eventlog/log.go",
 		Old:    `tx.NewInsert().Model(&records)`,
 		New:    `l.db.NewInsert().Model(&records)`,
 		Faults: []string{faults.LoseCommit},
@@ -41,7 +41,7 @@ var All = []Break{
 	},
 	{
 		Name:   "idempotency keys are ignored",
-		File:   "internal/task/idempotency.go",
+		File:   "internal/server/task/idempotency.go",
 		Old:    `if err != nil || known[key] != "" {`,
 		New:    `if err != nil {`,
 		Faults: []string{faults.LoseCommitReply, faults.LoseClientReply},
@@ -49,7 +49,7 @@ var All = []Break{
 	},
 	{
 		Name:   "a job is entrusted to Redis alone",
-		File:   "internal/job/relay.go",
+		File:   "internal/server/infra/job/relay.go",
 		Old:    `RETURNING *` + "`, now.Add(HandOverAgainAfter),",
 		New:    `RETURNING *` + "`, now.Add(24*time.Hour),",
 		Faults: []string{faults.StopRedis},
@@ -57,7 +57,7 @@ var All = []Break{
 	},
 	{
 		Name:   "a subscription that resumes skips an event",
-		File:   "internal/event/follow.go",
+		File:   "internal/server/infra/eventlog/follow.go",
 		Old:    `for after := start;`,
 		New:    `for after := min(start+1, b.Head);`,
 		Faults: []string{faults.CutClients},

@@ -17,7 +17,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/errand/errand/internal/localstack"
+	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
 // service is where PostgreSQL or Redis listens now. Each start takes a new port, which the proxies hide.
@@ -54,11 +54,11 @@ func (s *service) at(addr string) string {
 type Postgres struct {
 	service
 	dir    string
-	server *localstack.Postgres
+	server *embedded.Postgres
 }
 
 func (p *Postgres) start(ctx context.Context) error {
-	server, err := localstack.StartPostgres(ctx, p.dir, localstack.PostgresOptions{
+	server, err := embedded.StartPostgres(ctx, p.dir, embedded.PostgresOptions{
 		// The connections of a process that was killed or cut off may outlast it for a moment.
 		Settings: map[string]string{"fsync": "on", "synchronous_commit": "on", "max_connections": "200"},
 	})
@@ -112,15 +112,15 @@ func (p *Postgres) comeBack(ctx context.Context, down time.Duration) error {
 type Redis struct {
 	service
 	program string
-	server  *localstack.Redis
+	server  *embedded.Redis
 }
 
 func (r *Redis) start(ctx context.Context) (err error) {
-	var server *localstack.Redis
+	var server *embedded.Redis
 	if r.program == "" {
-		server, err = localstack.StartRedis()
+		server, err = embedded.StartRedis()
 	} else {
-		server, err = localstack.StartRedisServer(ctx, r.program)
+		server, err = embedded.StartRedisServer(ctx, r.program)
 	}
 	if err != nil {
 		return err

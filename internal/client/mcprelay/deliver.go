@@ -16,7 +16,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/errand/errand/internal/secret"
+	"github.com/errand/errand/internal/base/secret"
 )
 
 // deliverByPath lets deliver_file take a file of the project, which is streamed to an upload URL.

@@ -17,8 +17,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/secret"
 )
 
 // Config says where calls go.

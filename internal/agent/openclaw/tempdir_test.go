@@ -1,3 +1,0 @@
-package openclaw_test
-
-import _ "github.com/errand/errand/internal/testenv/cleantemp" // Temporary folders are in no repository.

@@ -1,0 +1,122 @@
+// Package text holds the two rules for text. A person's is refused when it cannot
+// be stored as it is. An agent's is mended, because it must never fail a run.
+package text
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/errand/errand/internal/base/fault"
+)
+
+// The limits on text.
+const (
+	MaxLine = 500     // characters in a title or a name
+	MaxBody = 1 << 20 // bytes in a document, a prompt or a message
+)
+
+// CutMark ends text that was cut to fit a limit.
+const CutMark = "… [cut]"
+
+// CheckBody refuses a person's text that is too long or cannot be stored.
+func CheckBody(field, s string) error {
+	switch {
+	case len(s) > MaxBody:
+		return fault.Limit(field, "is %d bytes, and the limit is 1 MiB; shorten it", len(s))
+	case strings.ContainsRune(s, 0):
+		return fault.Invalid(field, "holds a NUL character; remove it")
+	case !utf8.ValidString(s):
+		return fault.Invalid(field, "is not valid UTF-8; convert it")
+	}
+	return nil
+}
+
+// CheckLine is CheckBody for short text, which may be empty.
+func CheckLine(field, s string) error {
+	if n := utf8.RuneCountInString(s); n > MaxLine {
+		return fault.Limit(field, "is %d characters, and the limit is %d; shorten it", n, MaxLine)
+	}
+	return CheckBody(field, s)
+}
+
+// CheckName is CheckLine for text that must say something.
+func CheckName(field, s string) error {
+	if Blank(s) {
+		return fault.Invalid(field, "must not be empty")
+	}
+	return CheckLine(field, s)
+}
+
+// Blank reports whether s holds nothing but white space.
+func Blank(s string) bool {
+	return strings.TrimSpace(s) == ""
+}
+
+// OrNil returns nil for empty text.
+func OrNil[S ~string](s S) *S {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+// Of returns "" for nil.
+func Of(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}
+
+// Mend replaces NUL and invalid UTF-8 with U+FFFD.
+func Mend(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// MendBody mends an agent's text and cuts it to MaxBody.
+func MendBody(s string) string {
+	s = Mend(s)
+	if len(s) <= MaxBody {
+		return s
+	}
+	return Prefix(s, MaxBody-len(CutMark)) + CutMark
+}
+
+// MendLine mends an agent's text and cuts it to MaxLine.
+func MendLine(s string) string {
+	s = Mend(s)
+	if utf8.RuneCountInString(s) <= MaxLine {
+		return s
+	}
+	runes := []rune(Prefix(s, MaxLine*utf8.UTFMax))
+	return string(runes[:MaxLine-utf8.RuneCountInString(CutMark)]) + CutMark
+}
+
+// Headline returns the first line of s that says something, cut to at most n characters.
+func Headline(s string, n int) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
+	runes := []rune(Prefix(strings.TrimSpace(line), (n+1)*utf8.UTFMax))
+	if len(runes) > n {
+		runes = append(runes[:n-1], '…')
+	}
+	return string(runes)
+}
+
+// Prefix returns the longest start of s that has at most n bytes and splits no character.
+func Prefix(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n]
+}
+
+// Fold returns s in the form that searches compare: one letter case, and one spelling of each accent.
+func Fold(s string) string {
+	return norm.NFC.String(cases.Fold().String(s))
+}

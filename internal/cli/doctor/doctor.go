@@ -1,0 +1,108 @@
+// Package doctor examines an installation from one machine, and says what is wrong and how to mend it.
+// It starts no service and migrates nothing. All that it writes is probes, which it deletes again.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jonboulle/clockwork"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/client"
+)
+
+// patience bounds the checks of one service, so that a silent one cannot keep the others from being reported.
+const patience = 15 * time.Second
+
+// Status is how a check came out.
+type Status string
+
+// A Warning may be as the operator wants it. A Failure keeps Errand from working, or from keeping its promise.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Failure Status = "failure"
+)
+
+// Finding is the result of one check. It holds no secret.
+type Finding struct {
+	Check  string
+	Status Status
+	Detail string
+	Mend   string
+}
+
+// Settings say what there is to examine. What is left empty is not checked.
+type Settings struct {
+	DatabaseURL, RedisURL string
+	FilesDir, FilesURL    string
+	SecretKey             string
+
+	// DataDir is the data folder of "errand up" or of a runner.
+	DataDir string
+	// EmbedsPostgres says that "errand up" runs a PostgreSQL in DataDir. DatabaseURL is that one's, while it runs.
+	EmbedsPostgres bool
+	// NeedsRedis says that nothing here starts a Redis of its own.
+	NeedsRedis bool
+	// RunsAgents says that a runner may work on this machine.
+	RunsAgents bool
+
+	// Server is the API, and HasToken whether its client has a token.
+	Server   *client.Client
+	HasToken bool
+	// ServerIsUp says that Server is only where "errand up" last listened, so that it may well be stopped.
+	ServerIsUp bool
+
+	Clock clockwork.Clock
+}
+
+// Examine runs the checks that apply. Those that depend on one that failed are left out.
+func Examine(ctx context.Context, settings Settings) []Finding {
+	e := &exam{Settings: settings}
+	for _, check := range []func(context.Context){
+		e.checkDataDir, e.checkPostgres, e.checkRedis, e.checkFiles, e.checkDisks, e.checkDiskUse, e.checkServer, e.checkGit, e.checkSandbox,
+	} {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		check(ctx)
+		cancel()
+	}
+	return e.findings
+}
+
+// Count returns how many findings have a status.
+func Count(findings []Finding, status Status) int {
+	return len(slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Status != status }))
+}
+
+// exam is one run of the checks.
+type exam struct {
+	Settings
+	findings []Finding
+	// sample holds some of the blobs that the database refers to.
+	sample []id.ID
+}
+
+func (e *exam) report(check string, status Status, detail, mend string) {
+	e.findings = append(e.findings, Finding{check, status, detail, mend})
+}
+
+func (e *exam) ok(check, format string, args ...any) {
+	e.report(check, OK, fmt.Sprintf(format, args...), "")
+}
+
+// failed reports an error, if there is one. Errand's own errors end in their mend, after a semicolon.
+func (e *exam) failed(check string, err error, otherwise string) bool {
+	if err == nil {
+		return false
+	}
+	detail, mend, found := strings.Cut(err.Error(), "; ")
+	if !found {
+		mend = otherwise
+	}
+	e.report(check, Failure, detail, mend)
+	return true
+}

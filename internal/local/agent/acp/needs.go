@@ -1,0 +1,111 @@
+package acp
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/jsonc"
+
+	"github.com/errand/errand/internal/local/sandbox"
+)
+
+// launch is how an agent is about to be started.
+type launch struct {
+	env  variables
+	args []string
+	dir  string // empty if it is not known yet
+}
+
+// knownAgents says what each agent needs, by the names of its program and its package.
+// None reads a project's settings, because the agent can write those, and would then choose its own hosts and secrets.
+var knownAgents = map[string]func(launch) sandbox.Needs{
+	"codex": codexNeeds, "codex-acp": codexNeeds, "gemini": geminiNeeds, "gemini-cli": geminiNeeds,
+	"cline": clineNeeds, "opencode": openCodeNeeds, "opencode-ai": openCodeNeeds,
+}
+
+// Needs implements [agent.Local].
+func (d *Driver) Needs(env []string, dir string) sandbox.Needs {
+	needs := d.findAgent()(launch{env: variablesOf(env), args: d.args, dir: dir})
+	// The sandbox shows what the arguments name, which would put a real folder in the place of its private copy.
+	needs.Program = slices.DeleteFunc(append([]string{d.path}, d.args...), func(arg string) bool {
+		_, value, _ := strings.Cut(arg, "=")
+		return slices.Contains(needs.Folders, arg) || slices.Contains(needs.Folders, value)
+	})
+	isRelative := func(path string) bool { return !filepath.IsAbs(path) } // As it is when there is no home folder.
+	for _, paths := range []*[]string{&needs.Folders, &needs.Settings, &needs.Logins, &needs.Shared} {
+		*paths = slices.DeleteFunc(*paths, isRelative)
+	}
+	for _, names := range []*[]string{&needs.Hosts, &needs.Variables} {
+		*names = slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(*names, func(s string) bool { return s == "" }))))
+	}
+	return needs
+}
+
+var (
+	shellWord    = regexp.MustCompile(`[^\s"';&|()=]+`)
+	shellComment = regexp.MustCompile(`(?m)^\s*#.*`)
+	// programName finds the npm package in a path, or else the last name without a version or an extension.
+	programName = regexp.MustCompile(`node_modules/(?:@[^/]+/)?([^/.]+)/|([^/@.]+)(?:[@.][^/]*)?$`)
+)
+
+// maxWrapper is the size of the largest script that is searched for the agent that it starts.
+const maxWrapper = 16 << 10
+
+// findAgent returns the needs of the first known agent that the program, its arguments or its script name.
+func (d *Driver) findAgent() func(launch) sandbox.Needs {
+	target, _ := filepath.EvalSymlinks(d.path)
+	words := append([]string{d.path, target}, shellWord.FindAllString(strings.Join(d.args, " "), -1)...)
+	if script := readStart(filepath.Dir(target), filepath.Base(target), maxWrapper); strings.HasPrefix(script, "#!") && len(script) < maxWrapper {
+		words = append(words, shellWord.FindAllString(shellComment.ReplaceAllString(script, ""), -1)...)
+	}
+	for _, word := range words {
+		for _, match := range programName.FindAllStringSubmatch(filepath.ToSlash(word), -1) {
+			if needs, ok := knownAgents[match[1]+match[2]]; ok {
+				return needs
+			}
+		}
+	}
+	return unknownAgentNeeds
+}
+
+// unknownAgentNeeds gives an agent the well-known providers, and nothing of the home folder.
+func unknownAgentNeeds(l launch) (needs sandbox.Needs) {
+	for _, p := range providers {
+		p.addTo(&needs, l.env)
+	}
+	return needs
+}
+
+// option returns the value of the agent's last argument --name, as an absolute path, or "".
+func (l launch) option(name string) (path string) {
+	for i, arg := range l.args {
+		if value, ok := strings.CutPrefix(arg, name+"="); ok {
+			path = value
+		} else if arg == name && i+1 < len(l.args) {
+			path = l.args[i+1]
+		}
+	}
+	if path != "" && !filepath.IsAbs(path) {
+		return filepath.Join(l.dir, path)
+	}
+	return path
+}
+
+// under joins each name to a folder.
+func under(dir string, names ...string) []string {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = filepath.Join(dir, name)
+	}
+	return paths
+}
+
+// readJSON reads a settings file, which may have comments. One that cannot be read is the agent's to complain of.
+func readJSON(path string) gjson.Result {
+	content, _ := os.ReadFile(path)
+	return gjson.ParseBytes(jsonc.ToJSON(content))
+}

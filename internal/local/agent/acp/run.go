@@ -1,0 +1,153 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/errand/errand/internal/local/agent"
+)
+
+var errStopped = errors.New("it was stopped")
+
+// run is one job. One goroutine talks to the agent and reports what it does, in order.
+type run struct {
+	client *client
+	job    agent.Job
+	host   *agent.OpenQuestions
+	asks   asks
+	done   chan struct{}
+	// alwaysAllowed has the uses, each with an exact command, to which a person has answered "always".
+	alwaysAllowed sync.Map
+	// denied is the gist of the latest call that was denied in this turn, or nil.
+	denied atomic.Pointer[string]
+
+	// The talking goroutine's alone, until done is closed.
+	journal *journal
+	speech  speech
+	steps   steps
+	meter   meter
+	calls   map[sdk.ToolCallId]*toolCall
+	acted   bool           // in this turn, the agent has said something or turned to a tool
+	noted   map[string]int // how often each note has had a turn
+	signs   turnSigns
+	failure error
+
+	changed *sync.Cond // its lock guards the rest
+	session sdk.SessionId
+	queue   []turn
+	taking  bool // Send is waiting for its prompt
+	ending  bool
+	stopped bool
+}
+
+// Start implements [agent.Driver].
+func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent.Run, error) {
+	c, err := d.connect(job)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{
+		client: c, job: job, host: agent.TrackQuestions(job, host), done: make(chan struct{}), changed: sync.NewCond(&sync.Mutex{}),
+		journal: readJournal(job), speech: speech{host: host}, steps: steps{host: host}, calls: map[sdk.ToolCallId]*toolCall{},
+		noted: map[string]int{},
+	}
+	r.meter = meter{host: host, journal: r.journal}
+	go r.work()
+	return r, nil
+}
+
+func (r *run) work() {
+	defer close(r.done)
+	err := r.converse()
+	r.locked(func() {
+		if r.ending = true; r.stopped {
+			err = &agent.Error{Message: r.client.name + " was stopped"}
+		}
+	})
+	r.client.close()
+	r.failure = r.client.explain(err)
+}
+
+func (r *run) converse() error {
+	if err := r.client.initialize(); err != nil {
+		return err
+	}
+	session, turns, err := r.open()
+	if err != nil {
+		return err
+	}
+	if err := r.requireCodexMode(session); err != nil {
+		return err
+	}
+	if notes := r.journal.takeNotes(); notes != "" { // An earlier attempt ended before their turn.
+		turns[0].preface += notes + "\n\n"
+	}
+	r.locked(func() { r.session, r.queue = session, slices.Concat(turns, r.queue) })
+	r.client.handle = r.handle
+	r.job.Sandbox.TakeNotice() // What was blocked so far is the agent's own traffic, and nothing that its model asked for.
+	for next, ok := r.nextTurn(); ok; next, ok = r.nextTurn() {
+		if err := r.play(next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) locked(do func()) {
+	r.changed.L.Lock()
+	defer r.changed.L.Unlock()
+	do()
+	r.changed.Signal()
+}
+
+func (r *run) Wait() (summary string, err error) {
+	<-r.done
+	if r.failure != nil {
+		return "", r.failure
+	}
+	return r.speech.last, nil
+}
+
+// Pause freezes the whole tree, since ACP can only cancel.
+func (r *run) Pause() (err error) {
+	r.locked(func() {
+		if !r.ending && !r.paused() {
+			if err = r.client.Pause(); err == nil {
+				r.client.pauses.Add(1)
+			}
+		}
+	})
+	return err
+}
+
+func (r *run) Resume() (err error) {
+	r.locked(func() {
+		if r.paused() {
+			r.client.pauses.Add(1)
+			err = r.client.Resume()
+		}
+	})
+	return err
+}
+
+func (r *run) paused() bool { return r.client.pauses.Load()%2 == 1 }
+
+// Stop cancels the turn first, so that the agent can save it and give its usage. A paused one gets no such chance to act.
+func (r *run) Stop() {
+	r.locked(func() {
+		if !r.ending && r.session != "" {
+			r.client.notify(sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: r.session})
+		}
+		r.stopped, r.ending = r.stopped || !r.ending, true
+		if r.paused() || r.session == "" {
+			r.client.Stop()
+		}
+	})
+	r.client.StopSoon()
+	r.asks.withdrawAll()
+}

@@ -1,0 +1,113 @@
+package claude
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/local/agent"
+)
+
+// maxSteps is the API's limit for one execution.
+const maxSteps = 1000
+
+var stepStatuses = map[string]agent.StepStatus{
+	"pending": agent.StepPending, "in_progress": agent.StepInProgress, "completed": agent.StepCompleted,
+}
+
+// plan turns Claude Code's task list into steps. The list belongs to the conversation, and steps to one run:
+// a task is a step of each run that creates or updates it.
+type plan struct {
+	host    agent.Host
+	memory  *memory
+	resumed bool
+
+	steps  []*agent.Step
+	byKey  map[string]*agent.Step
+	active []*agent.Step // those in progress, in the order in which they began
+	payer  *agent.Step   // the step that the reply being streamed counts towards
+}
+
+// forget is for a new conversation, whose task ids start again.
+func (p *plan) forget() {
+	p.byKey, p.resumed = nil, false
+	p.memory.forgetTasks()
+}
+
+// apply takes the effect on the list of a tool that has succeeded.
+func (p *plan) apply(use *toolUse) {
+	input := decode[struct {
+		TaskID, Subject, Status string
+		Todos                   []struct{ Content, Status string }
+	}](use.Input)
+	response := decode[struct {
+		Task    struct{ ID string }
+		Success *bool
+	}](use.Response)
+
+	switch {
+	case use.Tool == "TaskCreate" && response.Task.ID != "":
+		p.setTask(response.Task.ID, input.Subject, "pending")
+	case use.Tool == "TaskUpdate" && (response.Success == nil || *response.Success):
+		p.setTask(input.TaskID, input.Subject, input.Status)
+	case use.Tool == "TodoWrite" && use.Subagent == "": // A subagent has a list of its own.
+		seen := map[string]int{}
+		for _, todo := range input.Todos {
+			seen[todo.Content]++
+			key := "todo " + strconv.Itoa(seen[todo.Content]) + " " + todo.Content
+			// The whole list is written each time, with what earlier runs have done.
+			if p.byKey[key] != nil || !p.resumed || todo.Status != "completed" {
+				p.set(key, todo.Content, todo.Status)
+			}
+		}
+	}
+}
+
+func (p *plan) setTask(id, title, status string) {
+	p.set("task "+id, cmp.Or(p.memory.taskTitle(id, text.MendLine(title)), "Task "+id), status)
+}
+
+func (p *plan) set(key, title, status string) {
+	step := p.byKey[key]
+	if step == nil {
+		if status == "deleted" || len(p.steps) == maxSteps {
+			return
+		}
+		if p.byKey == nil {
+			p.byKey = map[string]*agent.Step{}
+		}
+		step = &agent.Step{Index: len(p.steps)}
+		p.steps, p.byKey[key] = append(p.steps, step), step
+	}
+	before := *step
+	if step.Title = text.MendLine(title); text.Blank(step.Title) {
+		step.Title = "Step " + strconv.Itoa(step.Index+1)
+	}
+	step.Status = cmp.Or(stepStatuses[status], step.Status, agent.StepPending)
+	if status == "deleted" && step.Status != agent.StepCompleted { // A step cannot be removed.
+		step.Status = agent.StepFailed
+	}
+	if *step == before {
+		return
+	}
+	p.active = slices.DeleteFunc(p.active, func(s *agent.Step) bool { return s == step })
+	if step.Status == agent.StepInProgress {
+		p.active = append(p.active, step)
+	}
+	p.host.Steps([]agent.Step{*step})
+}
+
+// replyBegins picks the step now, because a reply's tools may have changed the list by the time that it ends.
+func (p *plan) replyBegins() {
+	if p.payer = nil; len(p.active) > 0 {
+		p.payer = p.active[len(p.active)-1]
+	}
+}
+
+func (p *plan) charge(spent tokens) {
+	if p.payer != nil {
+		p.payer.Tokens += spent.Input + spent.Output + spent.CacheWrite
+		p.host.Steps([]agent.Step{*p.payer})
+	}
+}

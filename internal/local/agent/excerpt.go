@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/errand/errand/internal/base/text"
+)
+
+const (
+	// MaxExcerpt bounds a tool's input or result in a message. The model still gets all of it.
+	MaxExcerpt = 64 << 10
+	// MaxGist bounds the part of a tool's input that its one line shows.
+	MaxGist = 200
+)
+
+// Excerpt returns as much of a tool's input or result as a message holds.
+func Excerpt(s string) string { return Cut(s, MaxExcerpt) }
+
+// Gist is a tool call on one line: the tool's name, and the part of its input that says most.
+func Gist(tool string, input json.RawMessage) string {
+	var fields map[string]any
+	_ = json.Unmarshal(input, &fields) // An input that is no object has no such part.
+	for _, key := range []string{
+		"command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject", "description", "status",
+	} {
+		if value, _ := fields[key].(string); !text.Blank(value) {
+			return text.MendLine(tool + ": " + Cut(strings.Join(strings.Fields(value), " "), MaxGist))
+		}
+	}
+	return text.MendLine(tool)
+}
+
+// CallData is the data of a [ToolCall] message. An input that is too large becomes a string with its start.
+func CallData(id, tool string, input json.RawMessage) json.RawMessage {
+	var shown any = input
+	if len(input) > MaxExcerpt {
+		shown = Excerpt(string(input))
+	}
+	return Encode(map[string]any{"id": id, "tool": tool, "input": shown})
+}
+
+// Cut mends s, and puts a mark in place of whatever follows its first n bytes.
+func Cut(s string, n int) string {
+	if s = text.Mend(s); len(s) <= n {
+		return s
+	}
+	return text.Prefix(s, n) + text.CutMark
+}
+
+// Encode encodes what was decoded from JSON. It leaves characters such as & and > as they are, for people who read a command in it.
+func Encode(value any) json.RawMessage {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(b.Bytes())
+}

@@ -1,0 +1,103 @@
+package openclaw
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/local/agent"
+)
+
+// The codes of failures that an operator can mend.
+const (
+	codeUnreachable  = "GATEWAY_UNREACHABLE"
+	codeUnauthorized = "GATEWAY_UNAUTHORIZED"
+	codeNotPaired    = "DEVICE_NOT_PAIRED"
+	codeUnknownAgent = "UNKNOWN_AGENT"
+)
+
+const versionAdvice = "Errand is tested with OpenClaw 2026.9.6"
+
+var errStopped = &agent.Error{Message: "OpenClaw was stopped"}
+
+// refusal is a gateway's error.
+type refusal struct {
+	method  string
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	Details struct {
+		Code      string `json:"code"`
+		RequestID string `json:"requestId"`
+	} `json:"details"`
+}
+
+func (r *refusal) Error() string {
+	return fmt.Sprintf("OpenClaw refused %s: %s", r.method, text.MendLine(r.Message))
+}
+
+// passes reports whether the gateway is only starting, stopping or busy.
+func (r *refusal) passes() bool { return r.Code == "UNAVAILABLE" }
+
+// passing reports whether the same call may yet succeed, as after a broken connection.
+func passing(err error) bool {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.passes()
+	}
+	if failure, ok := errors.AsType[*agent.Error](err); ok {
+		return failure.Code == codeUnreachable
+	}
+	return err != nil
+}
+
+func failureOf(err error) error {
+	if _, ok := errors.AsType[*agent.Error](err); ok || err == nil {
+		return err
+	}
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return &agent.Error{Message: r.Error(), Retryable: r.passes()}
+	}
+	return &agent.Error{Code: codeUnreachable, Retryable: true, Message: "lost OpenClaw's gateway: " + err.Error()}
+}
+
+// notHalted tells a person what is left to them.
+func (s *session) notHalted(cause error) error {
+	return &agent.Error{Message: fmt.Sprintf(
+		"OpenClaw may still be working, since Errand could not halt it (%v). Stop the session `%s` there.", cause, s.key)}
+}
+
+// turnedAway says what to change, after a connection could not be made.
+func (d *Driver) turnedAway(err error) error {
+	gateway := "OpenClaw's gateway at " + d.address
+	r, ok := errors.AsType[*refusal](err)
+	if !ok || r.passes() {
+		return &agent.Error{Code: codeUnreachable, Retryable: true, Message: fmt.Sprintf(
+			`cannot reach %s: %v; start it with "openclaw gateway", or correct --openclaw-url`, gateway, err)}
+	}
+	switch code, said := r.Details.Code, text.MendLine(r.Message); {
+	case code == "PAIRING_REQUIRED" || r.Code == "NOT_PAIRED":
+		return &agent.Error{Code: codeNotPaired, Message: fmt.Sprintf(
+			`%s has not approved this runner as a device; on its machine, run "openclaw devices approve %s"`,
+			gateway, requestOrLatest(r.Details.RequestID))}
+	case code == "AUTH_RATE_LIMITED":
+		return &agent.Error{Code: codeUnauthorized, Retryable: true, Message: gateway +
+			" has seen too many wrong secrets from this machine; check ERRAND_OPENCLAW_TOKEN, and wait some minutes"}
+	case strings.HasPrefix(code, "AUTH_"):
+		cause := "did not accept the runner's secret (" + text.MendLine(code) + ")"
+		if d.cfg.Token == "" {
+			cause = "wants a secret, and the runner has none"
+		}
+		return &agent.Error{Code: codeUnauthorized, Message: fmt.Sprintf(
+			"%s %s; set ERRAND_OPENCLAW_TOKEN or --openclaw-token to its gateway.auth.token, or its password", gateway, cause)}
+	default:
+		return &agent.Error{Message: fmt.Sprintf("%s refused the connection: %s; %s", gateway, said, versionAdvice)}
+	}
+}
+
+// requestOrLatest keeps all but an id out of a command that a person will copy.
+func requestOrLatest(id string) string {
+	if id == "" || strings.Trim(id, "0123456789abcdef-") != "" {
+		return "--latest"
+	}
+	return id
+}

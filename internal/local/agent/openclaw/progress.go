@@ -1,0 +1,127 @@
+package openclaw
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/local/agent"
+)
+
+// readOnlyTools are those of OpenClaw's own that change no file.
+var readOnlyTools = []string{
+	"read", "ls", "grep", "find", "web_search", "web_fetch", "memory_search", "memory_get", "session_status", "sessions_list", "sessions_history",
+}
+
+// lookupTools only find other tools, and so are no step of the work.
+var lookupTools = []string{"tool_search", "tool_describe"}
+
+// errandTool returns the name of one of Errand's MCP tools without its server's, which the operator chooses, or else "".
+func errandTool(name string) string {
+	for _, tool := range []string{"get_task", "report_steps", "ask_human", "deliver_file", "finish_task"} {
+		if strings.HasSuffix(name, "__"+tool) {
+			return tool
+		}
+	}
+	return ""
+}
+
+// progress turns a transcript's entries into reports.
+type progress struct {
+	host agent.Host
+	// said is the agent's last word in this turn.
+	said  string
+	usage agent.Usage
+	cost  float64
+	// steps has one for each tool call, and calls the indexes of those that are in progress, by the call's id.
+	steps []agent.Step
+	calls map[string]int
+	// planned is set once the agent reports steps of its own, which those of its tool calls would overwrite.
+	planned   bool
+	usedTools bool
+}
+
+func (p *progress) report(m message) {
+	switch m.Role {
+	case "assistant":
+		p.reportReply(m)
+	case "toolResult":
+		p.reportResult(m)
+	}
+}
+
+func (p *progress) reportReply(m message) {
+	var tokens int64
+	if u := m.Usage; u != nil {
+		tokens = u.Input + u.Output + u.CacheWrite
+		p.count(*u)
+	}
+	if m.StopReason == "error" {
+		return // Its text is the gateway's notice, and the failure says more.
+	}
+	for _, b := range m.Content {
+		switch {
+		case b.Type == "text" && !text.Blank(b.Text):
+			p.said = text.MendBody(b.Text)
+			p.host.Message(agent.Message{Kind: agent.Text, Body: p.said})
+		case b.Type == "thinking" && !text.Blank(b.Thinking):
+			p.host.Message(agent.Message{Kind: agent.Thought, Body: text.MendBody(b.Thinking)})
+		case b.Type == "toolCall":
+			p.reportCall(b, tokens)
+			tokens = 0
+		}
+	}
+}
+
+func (p *progress) count(u usage) {
+	p.usage.Input += u.Input
+	p.usage.Output += u.Output
+	p.usage.CacheRead += u.CacheRead
+	p.usage.CacheWrite += u.CacheWrite
+	if p.cost += u.Cost.Total; p.cost > 0 { // A model whose prices the gateway lacks costs zero.
+		p.usage.CostUSD = new(p.cost)
+	}
+	p.host.Usage(p.usage)
+}
+
+func (p *progress) reportCall(call block, tokens int64) {
+	gist, own := agent.Gist(call.Name, call.Arguments), errandTool(call.target())
+	p.usedTools = true
+	p.planned = p.planned || own == "report_steps"
+	if !p.planned && own == "" && !slices.Contains(lookupTools, call.Name) {
+		p.calls[call.ID] = len(p.steps)
+		p.steps = append(p.steps, agent.Step{Index: len(p.steps), Title: gist, Status: agent.StepInProgress, Tokens: tokens})
+		p.host.Steps(slices.Clone(p.steps[len(p.steps)-1:]))
+	}
+	p.host.Message(agent.Message{Kind: agent.ToolCall, Body: gist, Data: agent.CallData(call.ID, call.Name, call.Arguments)})
+}
+
+func (p *progress) reportResult(m message) {
+	p.host.Message(agent.Message{
+		Kind: agent.ToolResult, Body: agent.Excerpt(m.Content.text()),
+		Data: agent.Encode(object{"id": m.ToolCallID, "tool": m.ToolName, "isError": m.IsError}),
+	})
+	if !slices.Contains(slices.Concat(readOnlyTools, lookupTools), m.ToolName) && errandTool(m.ToolName) == "" {
+		p.host.Checkpoint()
+	}
+	if m.IsError {
+		p.endCall(m.ToolCallID, agent.StepFailed)
+	} else {
+		p.endCall(m.ToolCallID, agent.StepCompleted)
+	}
+}
+
+func (p *progress) endCall(id string, status agent.StepStatus) {
+	if i, ok := p.calls[id]; ok {
+		delete(p.calls, id)
+		p.steps[i].Status = status
+		p.host.Steps([]agent.Step{p.steps[i]})
+	}
+}
+
+// abandonCalls fails the steps of the calls that will have no result.
+func (p *progress) abandonCalls() {
+	for id := range p.calls {
+		p.endCall(id, agent.StepFailed)
+	}
+}

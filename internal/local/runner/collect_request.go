@@ -1,0 +1,105 @@
+package runner
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/errand/errand/internal/base/atomicfile"
+	"github.com/errand/errand/internal/client"
+)
+
+// Only the holder of a folder's lock may delete from it. Anyone else leaves gc/KEY.request there, with a Retention,
+// and the runner answers with gc/KEY.answer.
+const (
+	requestSuffix = ".request"
+	answerSuffix  = ".answer"
+)
+
+func (f *folder) requestsDir() string { return filepath.Join(f.dir, "gc") }
+
+// idFile has the runner's id on its server.
+func (f *folder) idFile() string { return filepath.Join(f.dir, "id") }
+
+// Collect frees disk space in a runner's folder now, or has the runner do so if it is running. It returns what was
+// kept, and why. api may be nil, and is trusted to know the runner's sessions only if it knows the runner.
+func Collect(ctx context.Context, dir string, api *client.Client, keep Retention) (notes []string, err error) {
+	if dir, err = realDir(dir); err != nil {
+		return nil, unusableFolder(err)
+	}
+	f := &folder{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	defer f.close()
+	base := filepath.Join(f.requestsDir(), client.NewKey())
+	defer os.Remove(base + requestSuffix)
+	defer os.Remove(base + answerSuffix)
+	if err := os.MkdirAll(f.requestsDir(), 0o700); err != nil {
+		return nil, unusableFolder(err)
+	}
+	if err := writeJSON(base+requestSuffix, keep); err != nil {
+		return nil, unusableFolder(err)
+	}
+	for ; ctx.Err() == nil; await(ctx, nil, 100*time.Millisecond) {
+		if answer, err := os.ReadFile(base + answerSuffix); err == nil {
+			err = json.Unmarshal(answer, &notes)
+			return notes, err
+		}
+		if locked, err := f.lock.TryLock(); err != nil {
+			return nil, unusableFolder(err)
+		} else if locked {
+			return f.collectAlone(ctx, api, keep), ctx.Err()
+		}
+	}
+	return nil, ctx.Err()
+}
+
+func (f *folder) collectAlone(ctx context.Context, api *client.Client, keep Retention) []string {
+	c := &collector{folder: f, shadows: &shadows{dir: filepath.Join(f.dir, "shadows")}, sessionTurns: newTurns(), keep: keep}
+	if id, err := os.ReadFile(f.idFile()); err == nil && api != nil && knowsRunner(ctx, api, string(id)) {
+		c.api, c.runnerID = api, string(id)
+	}
+	return c.collectAll(ctx)
+}
+
+// knowsRunner tells the runner's own server from another, to which all its sessions would look deleted.
+func knowsRunner(ctx context.Context, api *client.Client, runnerID string) bool {
+	reply, err := client.ListBots(ctx, api)
+	return err == nil && slices.ContainsFunc(reply.Bots, func(bot client.Bot) bool {
+		for _, runner := range bot.Runners {
+			if runner.Id == runnerID {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (f *folder) answerRequests(collect func(Retention) []string) {
+	entries, _ := os.ReadDir(f.requestsDir()) // It is made with the first request.
+	for _, entry := range entries {
+		base, isRequest := strings.CutSuffix(filepath.Join(f.requestsDir(), entry.Name()), requestSuffix)
+		if !isRequest {
+			continue
+		}
+		var keep Retention
+		if data, err := os.ReadFile(base + requestSuffix); err == nil && json.Unmarshal(data, &keep) == nil {
+			if writeJSON(base+answerSuffix, collect(keep)) != nil {
+				continue // It is answered once there is room.
+			}
+		}
+		_ = os.Remove(base + requestSuffix)
+	}
+}
+
+func writeJSON(path string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Replace(path, data, atomicfile.Private)
+}

@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/errand/errand/internal/base/rule"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/shadowgit"
+)
+
+// rebuildable names what tools make again. Git ignores it, and deleting it is ordinary work.
+// A .git is here because the sandbox restores it, and a built-in rule asks about it.
+var rebuildable = []string{
+	".git", "node_modules", "vendor", ".venv", "venv", ".tox", ".gradle", ".terraform", "Pods", "deps",
+	"dist", "build", "_build", "out", "target", "bin", "obj", ".next", ".nuxt", ".svelte-kit", ".turbo", ".vite", ".output",
+	"coverage", ".coverage", "htmlcov", ".nyc_output", "test-results", "playwright-report", "tmp", ".tmp",
+	".cache", ".*cache", "__pycache__", "*.egg-info", "*.tsbuildinfo", "*.pyc", "*.o", "*.class", "*.test", "*.out", "*.log",
+	".DS_Store", "package-lock.json",
+}
+
+// unsavedDeletion returns a path that a command would delete, which was there before the prompt and is in no snapshot,
+// such as a file that git ignores. It returns "" if there is none. A worktree has only copies of such files.
+func (h *host) unsavedDeletion(ctx context.Context, use agent.ToolUse) string {
+	targets := rule.Deletes(use.Command)
+	if len(targets) == 0 || h.Worktree {
+		return ""
+	}
+	for i, target := range targets {
+		if !path.IsAbs(target) {
+			targets[i] = path.Join(globEscapes.Replace(filepath.ToSlash(cmp.Or(use.Dir, h.Dir))), target)
+		}
+	}
+	for _, name := range h.leftOutBeforePrompt(ctx) {
+		whole := filepath.Join(h.Dir, name)
+		if _, err := os.Lstat(whole); err == nil && !isRebuildable(name) &&
+			slices.ContainsFunc(targets, func(target string) bool { return overlaps(target, filepath.ToSlash(whole)) }) {
+			return name
+		}
+	}
+	return ""
+}
+
+var globEscapes = strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
+
+func (h *host) leftOutBeforePrompt(ctx context.Context) []string {
+	h.claim.mu.Lock()
+	var first string
+	if h.Open != nil {
+		first = h.Open.First
+	}
+	h.claim.mu.Unlock()
+	// With no snapshot there is no undo at all, which the prompt says already.
+	names, _ := inShadow(ctx, h.shadows.of(h.Dir), func(ctx context.Context, repo *shadowgit.Repo) ([]string, error) {
+		return repo.LeftOut(ctx, first)
+	})
+	return names
+}
+
+func isRebuildable(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
+		return slices.ContainsFunc(rebuildable, func(pattern string) bool {
+			matched, _ := path.Match(pattern, part)
+			return matched
+		})
+	})
+}
+
+// overlaps reports whether a glob names a path, a folder above it, or something inside it.
+func overlaps(glob, name string) bool {
+	for above := name; above != path.Dir(above); above = path.Dir(above) {
+		if matched, _ := doublestar.Match(glob, above); matched {
+			return true
+		}
+	}
+	for above := path.Dir(glob); above != path.Dir(above); above = path.Dir(above) {
+		// Every folder may hold what ** looks for, as in find . -name '*.pyc' -delete.
+		if matched, _ := doublestar.Match(above, name); matched && !strings.Contains(above, "**") {
+			return true
+		}
+	}
+	return false
+}

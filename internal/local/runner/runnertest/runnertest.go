@@ -1,0 +1,38 @@
+// Package runnertest runs a real runner for a test.
+package runnertest
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/runner"
+)
+
+// Start runs a bot's runner until the test ends, or calls the result. config needs a Driver, Projects and Errand.
+func Start(t testing.TB, serverURL, botToken string, config runner.Config) (end func()) {
+	t.Helper()
+	api, err := client.New(serverURL, botToken)
+	require.NoError(t, err)
+	config.Client, config.Name = api, "test"
+	config.Dir, config.Log = cmp.Or(config.Dir, t.TempDir()), slog.New(slog.NewTextHandler(t.Output(), nil))
+	r, err := runner.Open(config)
+	require.NoError(t, err)
+
+	ctx, stop := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- r.Run(ctx) }()
+	end = sync.OnceFunc(func() {
+		stop()
+		assert.NoError(t, <-done)
+		r.Close()
+	})
+	t.Cleanup(end)
+	return end
+}

@@ -1,0 +1,237 @@
+package shadowgit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/base/atomicfile"
+)
+
+// worktreeState is what Errand remembers of a worktree. It is in a file beside the folder, so that an agent cannot
+// write it and a copy of the data folder has the state that goes with the copied files.
+type worktreeState struct {
+	Branch string // the session's own, by its latest name
+	Tip    string // that branch's commit when it was last seen
+	// BaseRef is the branch that the project was on at the start, and Base the latest of its commits that Branch has.
+	BaseRef, Base string
+	Head          string   // the commit that the files were last known to rest on
+	Released      string   // the commit at which the worktree let go of its branch, until it takes it again
+	Existing      []string // the repository's branches before the prompt
+	Submodules    map[string]string
+	NestedWork    string // a digest of the work in nested repositories at the last commit
+	NeedsSetup    bool
+	PromptEnd     time.Time // when the last prompt's work was committed; later files are a person's
+	// Version is also written to the git directory, which has a later one if this folder is an older copy.
+	Version int64
+	DotGit  stat // of the folder's .git file, which differs in any copy
+}
+
+// The endings of the names that Errand keeps beside a worktree's folder.
+const (
+	stateSuffix      = ".state"
+	unfinishedSuffix = ".unfinished" // while this file exists, the folder is a checkout that nobody has worked in
+	keptSuffix       = ".kept"       // the files that no commit holds, while the folder is removed
+)
+
+const versionFile = "errand-version"
+
+// managedWorktree is a session's worktree with its state.
+type managedWorktree struct {
+	checkout
+	worktreeState
+	project git
+	notices []string
+}
+
+func loadWorktreeState(path, branch string) (state worktreeState, err error) {
+	if err := load(path+stateSuffix, &state); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return state, fmt.Errorf("read %s: %w; delete that file", path+stateSuffix, err)
+	}
+	state.Branch = cmp.Or(state.Branch, branch)
+	if state.Submodules == nil {
+		state.Submodules = map[string]string{}
+	}
+	return state, nil
+}
+
+// openWorktree opens a worktree, also if it or the project has moved, or if it is an older copy of itself.
+func openWorktree(ctx context.Context, project git, path, branch string) (*managedWorktree, error) {
+	state, err := loadWorktreeState(path, branch)
+	if err != nil {
+		return nil, err
+	}
+	copied := state.Head != "" && dotGitStat(path) != state.DotGit
+	registered, err := repairLinks(ctx, project, path, state.Head)
+	if err != nil {
+		return nil, err
+	}
+	w := &managedWorktree{worktreeState: state, project: project}
+	if w.checkout, err = openCheckout(ctx, project, path); err != nil {
+		return nil, err
+	}
+	if err := w.removeStaleLock(ctx); err != nil {
+		return nil, err
+	}
+	head, err := w.commitOf(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	content, _, _ := readFile(filepath.Join(w.gitDir, versionFile), 64)
+	version, _ := strconv.ParseInt(string(content), 10, 64)
+	if registered {
+		w.Released = head
+	}
+	if older := version > w.Version; older || registered || copied && head != w.Head {
+		if w.Version = max(w.Version, version); older {
+			w.forgetOperation()
+		}
+		if err := w.catchUp(ctx); err != nil {
+			return nil, err
+		}
+		return w, w.save(ctx)
+	}
+	return w, nil
+}
+
+func dotGitStat(path string) stat {
+	info, err := os.Lstat(filepath.Join(path, ".git"))
+	if err != nil {
+		return stat{}
+	}
+	return statOf(info)
+}
+
+// save writes the state before the version, so that a crash between the two does not make the folder look older.
+func (w *managedWorktree) save(ctx context.Context) (err error) {
+	if w.Head, err = w.commitOf(ctx, "HEAD"); err != nil {
+		return err
+	}
+	w.Version, w.DotGit = max(w.Version+1, time.Now().UnixNano()), dotGitStat(w.dir)
+	if err := save(w.dir+stateSuffix, w.worktreeState); err != nil {
+		return err
+	}
+	return atomicfile.Replace(filepath.Join(w.gitDir, versionFile), []byte(strconv.FormatInt(w.Version, 10)), atomicfile.Private)
+}
+
+func (w *managedWorktree) notify(format string, args ...any) {
+	w.notices = append(w.notices, fmt.Sprintf(format, args...))
+}
+
+// repairLinks makes a worktree and its git directory name each other again. It does the work of "git worktree repair",
+// which would follow a .git file that an agent wrote, and would touch the person's other worktrees.
+// If git has forgotten the worktree, it is registered anew at head, and the result is true.
+func repairLinks(ctx context.Context, project git, path, head string) (registered bool, err error) {
+	shared, err := sharedDirOf(ctx, project)
+	if err != nil {
+		return false, err
+	}
+	dotGit := filepath.Join(path, ".git")
+	if dotGitStat(path).Mode.IsDir() {
+		return false, nil
+	}
+	gitDir := gitDirOf(shared, path)
+	if gitDir == "" {
+		if head == "" || !project.hasCommit(ctx, head) {
+			return false, nil
+		}
+		if gitDir, err = register(ctx, project, path, head); err != nil {
+			return false, err
+		}
+		registered = true
+	}
+	if back := filepath.Join(gitDir, "gitdir"); follow(back, "") != dotGit {
+		err = atomicfile.Replace(back, []byte(filepath.ToSlash(dotGit)+"\n"), 0o644)
+	}
+	if err == nil && follow(dotGit, "gitdir:") != gitDir {
+		err = linkTo(gitDir, path)
+	}
+	return registered, err
+}
+
+func linkTo(gitDir, path string) error {
+	return atomicfile.Replace(filepath.Join(path, ".git"), []byte("gitdir: "+filepath.ToSlash(gitDir)+"\n"), 0o644)
+}
+
+// register has git make a git directory that is named after path, with no files checked out.
+func register(ctx context.Context, project git, path, head string) (gitDir string, err error) {
+	scratch, err := scratchBeside(path)
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	stub := filepath.Join(scratch, filepath.Base(path))
+	_, err = project.text(ctx, "worktree", "add", "--quiet", "--no-checkout", "--detach", stub, head)
+	return follow(filepath.Join(stub, ".git"), "gitdir:"), err
+}
+
+// catchUp brings the files of an older copy up to HEAD, with the changes that were not committed in it.
+// If those are in the way, the copy is kept beside the worktree.
+func (w *managedWorktree) catchUp(ctx context.Context) error {
+	if w.Head != "" {
+		_, err := w.text(ctx, "read-tree", "--reset", "--no-recurse-submodules", w.Head)
+		if err == nil {
+			err = w.switchFiles(ctx, w.Head, "HEAD")
+		}
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	aside := w.dir + ".restored-" + time.Now().Format("20060102-150405")
+	if err := os.Rename(w.dir, aside); err != nil {
+		return err
+	}
+	if err := errors.Join(os.Remove(filepath.Join(aside, ".git")), os.Mkdir(w.dir, 0o750), linkTo(w.gitDir, w.dir)); err != nil {
+		return err
+	}
+	w.NeedsSetup = true
+	w.notify("The worktree was an older copy, so it was checked out again. The copy's files are in %s; delete that folder when you need nothing from it.", aside)
+	_, err := w.text(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+	return err
+}
+
+// staleLockAge is how long a worktree's index may be locked before the lock is taken for that of a killed git.
+const staleLockAge = 3 * time.Second
+
+// removeStaleLock waits for a git that is writing the index, and removes the lock of one that has gone.
+func (w checkout) removeStaleLock(ctx context.Context) error {
+	lock := filepath.Join(w.gitDir, "index.lock")
+	for ctx.Err() == nil {
+		info, err := os.Lstat(lock)
+		if err != nil {
+			break
+		}
+		if time.Since(info.ModTime()).Abs() > staleLockAge {
+			_ = os.Remove(lock) // If it stays, git names it.
+			break
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return ctx.Err()
+}
+
+func (g git) hasCommit(ctx context.Context, id string) bool {
+	found, err := g.commitOf(ctx, id+"^{commit}")
+	return err == nil && found != ""
+}
+
+func (g git) isAncestor(ctx context.Context, ancestor, commit string) bool {
+	_, err := g.text(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+	return err == nil
+}
+
+// currentBranch returns "" for a detached HEAD.
+func (g git) currentBranch(ctx context.Context) (string, error) {
+	ref, err := g.text(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if saidNo(err) {
+		return "", nil
+	}
+	return strings.TrimPrefix(ref, branchPrefix), err
+}

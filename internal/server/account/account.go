@@ -1,0 +1,50 @@
+// Package account owns workspaces and those who act in them: people, bots and
+// their runners, and the tokens that they show.
+package account
+
+import (
+	"context"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/webhook/safehttp"
+)
+
+// Service holds the use cases. Each checks its caller.
+type Service struct {
+	db                     *db.DB
+	guard                  safehttp.Guard
+	signInKey, endpointKey auth.Key
+}
+
+// NewService returns the service for one installation.
+func NewService(database *db.DB, key auth.Key, guard safehttp.Guard) *Service {
+	return &Service{db: database, signInKey: key.For("sign-in"), endpointKey: key.For(auth.EndpointSecrets), guard: guard}
+}
+
+// inWorkspace returns records of the caller's workspace by id, after narrow has had its say.
+func inWorkspace[T db.Keyed](
+	ctx context.Context, s *Service, ids []id.ID, narrow func(*bun.SelectQuery, auth.Caller),
+) (map[id.ID]*T, error) {
+	caller, err := auth.From(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q := db.Select[T](s.db, caller.WorkspaceID)
+	if narrow != nil {
+		narrow(q, caller)
+	}
+	return db.ByID[T](ctx, q, ids)
+}
+
+// ownBot confines a bot to the rows whose column names that bot.
+func ownBot(column string) func(*bun.SelectQuery, auth.Caller) {
+	return func(q *bun.SelectQuery, caller auth.Caller) {
+		if caller.IsBot() {
+			q.Where("? = ?", bun.Ident(column), caller.ActorID)
+		}
+	}
+}

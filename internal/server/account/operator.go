@@ -1,0 +1,72 @@
+package account
+
+import (
+	"context"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// The calls in this file are for the server's operator, who has the database
+// anyway. They ask for no token, so no network transport may offer them.
+
+// CreateWorkspace creates a workspace and returns its first admin.
+func (s *Service) CreateWorkspace(ctx context.Context, in NewWorkspace) (admin *User, err error) {
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		admin, err = createWorkspace(ctx, tx, in)
+		return err
+	})
+	return admin, err
+}
+
+// AsFirstAdmin returns a context that acts as the oldest admin of the oldest
+// workspace. On an empty server it creates both.
+func (s *Service) AsFirstAdmin(ctx context.Context) (context.Context, error) {
+	var admin *User
+	err := s.db.Transact(ctx, func(tx *db.Tx) (err error) {
+		if err := tx.Lock(ctx, "first workspace"); err != nil {
+			return err
+		}
+		admin, err = db.One[User](ctx, tx.NewSelect().Model((*User)(nil)).
+			Where("role = ? AND removed_at IS NULL", auth.Admin).Order("workspace_id", "id"))
+		if admin == nil && err == nil {
+			admin, err = createWorkspace(ctx, tx, NewWorkspace{
+				Slug: "default", Name: "Errand", AdminEmail: "admin@localhost", AdminName: "Admin",
+			})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return auth.With(ctx, admin.caller()), nil
+}
+
+// AsMember returns a context that acts as the member with this address.
+// The workspace's slug may be empty if the address is in only one.
+func (s *Service) AsMember(ctx context.Context, workspace, email string) (context.Context, error) {
+	users, err := s.usersByEmail(ctx, workspace, email)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(users) == 0:
+		return nil, fault.New(fault.CodeNotFound, "email", "no member has the address %q; check it and the workspace", email)
+	case len(users) > 1:
+		return nil, errWhichWorkspace
+	}
+	return auth.With(ctx, users[0].caller()), nil
+}
+
+// ResetPassword sets the password of the member that ctx acts as, and ends their sign-ins.
+func (s *Service) ResetPassword(ctx context.Context, password string) error {
+	caller, err := auth.Person(ctx, auth.Viewer)
+	if err != nil {
+		return err
+	}
+	hash, err := hashPassword("password", password)
+	if err != nil {
+		return err
+	}
+	return s.db.Transact(ctx, func(tx *db.Tx) error { return setPassword(ctx, tx, caller.ActorID, hash) })
+}

@@ -1,0 +1,160 @@
+package account
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// SignInLife is how long a sign-in lasts.
+const SignInLife = 30 * 24 * time.Hour
+
+var (
+	errWrongLogin     = fault.Unauthenticated("the address or the password is wrong; if you have no password yet, ask an admin for a sign-in link")
+	errWhichWorkspace = fault.Invalid("workspace", "this address is in several workspaces; name one by its slug")
+)
+
+// Credentials are what a person types to sign in.
+type Credentials struct {
+	Email, Password string
+	// Workspace is a slug, and is needed only if the rest fits in several.
+	Workspace string
+}
+
+// SignIn is a JWT. It names a row among the tokens, so it can be revoked.
+type SignIn struct {
+	Token     string
+	ExpiresAt time.Time
+	Caller    auth.Caller
+}
+
+// Login signs a person in by their password.
+func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, err error) {
+	lookup, cancel := context.WithTimeout(ctx, auth.CheckTimeout) // not for the rest, which may queue for its hash
+	defer cancel()
+	users, err := s.usersByEmail(lookup, in.Workspace, in.Email)
+	if err != nil {
+		return nil, err
+	}
+	if len(users) == 0 {
+		users = []*User{{}} // takes as long, and never matches
+	}
+	matched, err := s.attempt(ctx, normalize(in.Email), func() bool {
+		users = slices.DeleteFunc(users, func(u *User) bool { return !passwordMatches(u.PasswordHash, in.Password) })
+		return len(users) > 0
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case !matched:
+		return nil, errWrongLogin
+	case len(users) > 1:
+		return nil, errWhichWorkspace
+	}
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		if err := lockPassword(ctx, tx, users[0]); err != nil {
+			return err
+		}
+		signIn, err = s.signIn(ctx, tx, users[0], nil)
+		return err
+	})
+	return signIn, err
+}
+
+// Logout revokes the token that the caller showed, and returns its id.
+func (s *Service) Logout(ctx context.Context) (id.ID, error) {
+	caller, err := auth.Person(ctx, auth.Viewer)
+	if err != nil {
+		return "", err
+	}
+	return caller.CredentialID, revoke(ctx, s.db, "id = ?", caller.CredentialID)
+}
+
+// ChangePassword sets the caller's password, ends all their sign-ins, and starts a new one.
+func (s *Service) ChangePassword(ctx context.Context, current, next string) (signIn *SignIn, err error) {
+	caller, err := auth.Person(ctx, auth.Viewer)
+	if err != nil {
+		return nil, err
+	}
+	u := &User{}
+	if err := s.db.NewSelect().Model(u).Where("id = ?", caller.ActorID).Scan(ctx); err != nil {
+		return nil, err
+	}
+	matched, err := s.attempt(ctx, u.Email, func() bool { return u.PasswordHash == "" || passwordMatches(u.PasswordHash, current) })
+	if err != nil {
+		return nil, err
+	}
+	if !matched {
+		return nil, fault.Invalid("current", "is not your present password; if you have lost it, the server's operator can run errand admin reset-password")
+	}
+	hash, err := hashPassword("new", next)
+	if err != nil {
+		return nil, err
+	}
+	err = s.db.Transact(ctx, func(tx *db.Tx) error {
+		if err := lockPassword(ctx, tx, u); err != nil {
+			return err
+		}
+		parent, err := parentForNewPassword(ctx, tx, caller, u)
+		if err != nil {
+			return err
+		}
+		if err := setPassword(ctx, tx, u.ID, hash); err != nil {
+			return err
+		}
+		signIn, err = s.signIn(ctx, tx, u, parent)
+		return err
+	})
+	return signIn, err
+}
+
+// lockPassword fails if the password changed while it was being checked, which is too slow to do under a lock.
+func lockPassword(ctx context.Context, tx *db.Tx, checked *User) error {
+	u, err := lockMember(ctx, tx, checked.WorkspaceID, "", checked.ID)
+	if fault.Is(err, fault.CodeNotFound) || err == nil && u.PasswordHash != checked.PasswordHash {
+		return errWrongLogin
+	}
+	return err
+}
+
+func setPassword(ctx context.Context, tx *db.Tx, userID id.ID, hash string) error {
+	if _, err := tx.NewUpdate().Model((*User)(nil)).Set("password_hash = ?", hash).Where("id = ?", userID).Exec(ctx); err != nil {
+		return err
+	}
+	return revoke(ctx, tx, "actor_id = ? AND kind IN (?, ?)", userID, signInToken, linkToken)
+}
+
+// signIn starts a sign-in, which ends with parent unless that is nil.
+func (s *Service) signIn(ctx context.Context, tx *db.Tx, u *User, parent *Token) (*SignIn, error) {
+	t := newToken(tx, u.caller(), signInToken, u.ID, "sign-in", new(tx.Now.Add(SignInLife).Truncate(time.Second)))
+	t.tieTo(parent)
+	expires := *t.ExpiresAt
+	if _, err := tx.NewInsert().Model(t).Exec(ctx); err != nil {
+		return nil, err
+	}
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{
+		ID: string(t.ID), Subject: string(u.ID), IssuedAt: jwt.NewNumericDate(tx.Now), ExpiresAt: jwt.NewNumericDate(expires),
+	}).SignedString([]byte(s.signInKey))
+	caller := u.caller()
+	caller.CredentialID = t.ID
+	return &SignIn{Token: signed, ExpiresAt: expires, Caller: caller}, err
+}
+
+// signInID returns the id of the row that a JWT names, or "" if this server did not sign it.
+// Whether it has expired is for that row to say.
+func (s *Service) signInID(signed string) id.ID {
+	var claims jwt.RegisteredClaims
+	_, err := jwt.ParseWithClaims(signed, &claims, func(*jwt.Token) (any, error) { return []byte(s.signInKey), nil },
+		jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithoutClaimsValidation(), jwt.WithStrictDecoding())
+	if err != nil {
+		return ""
+	}
+	return id.ID(claims.ID)
+}

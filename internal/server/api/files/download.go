@@ -1,0 +1,70 @@
+// Package files serves deliverables, attachments and patches at their signed URLs, and takes uploads at theirs.
+package files
+
+import (
+	"log/slog"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/task"
+)
+
+// Pattern is the route of Handler. The name is there for browsers and curl -O, and is not read.
+const Pattern = "GET /files/{id}/{name}"
+
+// shownInline are the types that cannot hold a script. A browser saves all others.
+var shownInline = []string{"text/plain", "text/markdown", "image/png", "image/jpeg", "image/gif", "image/webp"}
+
+// Path returns where Handler serves a file, to the holder of its grant.
+func Path(f *task.File, grant url.Values) string {
+	return "/files/" + string(f.ID) + "/" + url.PathEscape(f.FileName) + "?" + grant.Encode()
+}
+
+// Handler serves files, with ranges and conditional requests.
+func Handler(tasks *task.Service, log *slog.Logger) http.Handler {
+	return untilStalled(stallTime, func(w *response, r *http.Request) {
+		f, content, err := tasks.Open(r.Context(), id.ID(r.PathValue("id")), r.URL.Query())
+		if err != nil {
+			refuse(w, r, err, log)
+			return
+		}
+		defer content.Close()
+
+		contentType, disposition := f.MimeType, "attachment"
+		if strings.HasPrefix(contentType, "text/") {
+			contentType += "; charset=utf-8"
+		}
+		if slices.Contains(shownInline, f.MimeType) {
+			disposition = "inline"
+		}
+		confine(w.Header(), contentType, disposition, f.FileName)
+		w.Header().Set("ETag", `"`+f.SHA256+`"`)
+		if strings.Contains(r.Header.Get("Range"), ",") {
+			// Each of several ranges would be a request to the store, from a goroutine that outlives this one.
+			r.Header.Del("Range")
+		}
+		http.ServeContent(w, r, "", f.CreatedAt, content)
+	})
+}
+
+// confine sets the headers of bytes that an agent wrote, and that are served from the API's own origin.
+func confine(header http.Header, contentType, disposition, fileName string) {
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": fileName}))
+	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cache-Control", "private, max-age=900")
+}
+
+func refuse(w http.ResponseWriter, r *http.Request, err error, log *slog.Logger) {
+	coded := fault.From(err)
+	if coded.Code == fault.CodeInternal {
+		log.ErrorContext(r.Context(), "cannot serve a file; every server must have the same file store", "error", err)
+	}
+	http.Error(w, coded.Message, coded.Code.HTTPStatus())
+}

@@ -1,0 +1,46 @@
+package files
+
+import (
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/diffstore"
+	"github.com/errand/errand/internal/server/task"
+)
+
+// PatchPattern is the route of PatchHandler.
+const PatchPattern = "GET /patches/{id}/changes.patch"
+
+// PatchPath returns where PatchHandler serves a diff, to the holder of its grant.
+func PatchPath(d *diffstore.Diff, grant url.Values) string {
+	return "/patches/" + string(d.ID) + "/changes.patch?" + grant.Encode()
+}
+
+// PatchHandler serves the exact bytes of diffs.
+func PatchHandler(tasks *task.Service, log *slog.Logger) http.Handler {
+	return untilStalled(stallTime, func(w *response, r *http.Request) {
+		diff, err := tasks.OpenPatch(r.Context(), id.ID(r.PathValue("id")), r.URL.Query())
+		if err != nil {
+			refuse(w, r, err, log)
+			return
+		}
+		confine(w.Header(), "text/x-diff", "attachment", "changes.patch")
+		// The length is also how a client knows a patch that was broken off from a whole one.
+		w.Header().Set("Content-Length", strconv.FormatInt(diff.Size, 10))
+		if r.Method == http.MethodHead {
+			return
+		}
+		switch err := tasks.Diffs.WritePatch(r.Context(), w, diff); {
+		case err == nil || r.Context().Err() != nil:
+		case !w.begun:
+			w.Header().Del("Content-Disposition")
+			w.Header().Del("Cache-Control")
+			refuse(w, r, err, log)
+		default:
+			log.WarnContext(r.Context(), "a patch was broken off", "diff", diff.ID, "error", err)
+		}
+	})
+}

@@ -1,0 +1,85 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/task"
+)
+
+var askHumanTool = newTool("ask_human", "Ask a person", changesEachTime,
+	`Asks the people who follow this task, when you need a decision, an approval or a fact that you cannot find out. `+
+		`Only a result with an answer is an answer: PENDING, EXPIRED and errors are never approval. `+
+		`Asking again while a question is pending does not ask twice.`,
+	(*call).askHuman)
+
+type askHumanInput struct {
+	onExecution
+	Question       string   `json:"question,omitempty" jsonschema:"One question, with all that a person needs to answer it. Markdown."`
+	Actions        []string `json:"actions,omitempty" jsonschema:"Short answers to choose from, such as Deploy and Wait. Without them the answer is free text."`
+	QuestionID     id.ID    `json:"questionId,omitempty" jsonschema:"In place of question: one that you asked before, to go on waiting for its answer."`
+	WaitSeconds    *int     `json:"waitSeconds,omitempty" jsonschema:"How long this call waits for the answer, at most 50."`
+	IdempotencyKey string   `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating it gives the first question, even once that is answered."`
+}
+
+type asked struct {
+	QuestionID id.ID                   `json:"questionId"`
+	Status     task.InterventionStatus `json:"status" jsonschema:"PENDING, RESOLVED or EXPIRED."`
+	Answer     *answerView             `json:"answer,omitempty"`
+	Next       string                  `json:"next,omitempty"`
+}
+
+func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
+	ctx, run, err := c.Tasks.ActFor(ctx, in.ExecutionID)
+	if err != nil {
+		return nil, err
+	}
+	// A bot's token asks without waiting, since its agent may get the answer as a prompt.
+	var wait time.Duration
+	if c.caller.ExecutionID != "" || in.QuestionID != "" {
+		wait = maxWait
+	}
+	if in.QuestionID == "" {
+		q, err := c.Tasks.AskOnce(ctx, task.Question{
+			ExecutionID: run.ID, Prompt: in.Question, IdempotencyKey: in.IdempotencyKey,
+			Actions: mapped(in.Actions, func(action string) task.Choice { return task.Choice{Label: action, Value: action} }),
+		})
+		if err != nil {
+			return nil, renamed(err, "prompt", "question")
+		}
+		in.QuestionID = q.ID
+	}
+
+	var q *task.Intervention
+	closings := eventlog.Filter{TaskID: run.TaskID, Types: []eventlog.Type{task.InterventionResolved, task.InterventionExpired}}
+	err = c.await(ctx, patience(in.WaitSeconds, wait), closings, func() (done bool, err error) {
+		if q, err = of(ctx, in.QuestionID, c.Tasks.Interventions); q == nil {
+			return false, fault.First(err, fault.NotFound("questionId", id.Intervention, in.QuestionID))
+		}
+		if in.Question != "" {
+			err = q.Asks("questionId", in.Question)
+		}
+		return q.Status != task.Pending, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &asked{QuestionID: q.ID, Status: q.Status, Answer: viewAnswer(q, longText), Next: c.askAdvice(run, q)}, nil
+}
+
+func (c *call) askAdvice(run *task.Execution, q *task.Intervention) string {
+	const unanswered = "Nobody has answered yet, which is not approval. "
+	switch {
+	case q.Status == task.Pending && run.Driven() && c.caller.ExecutionID == "":
+		return unanswered + "End your turn now, without finishing the task: the answer will come as your next message."
+	case q.Status == task.Pending:
+		return unanswered + fmt.Sprintf("To go on waiting, call ask_human with the executionId and questionId %q, as often as it takes.", q.ID)
+	case q.Status != task.Resolved:
+		return "The question was closed with no answer, which is not approval. Call get_task to see whether to go on."
+	}
+	return ""
+}

@@ -1,0 +1,78 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/task"
+)
+
+var (
+	createTaskTool = newTool("create_task", "Create a task", changesEachTime,
+		`Gives a bot a new task, and starts it. The bot knows nothing of this conversation, so the instructions must stand alone. `+
+			`It returns at once: use follow_task to see the work.`,
+		(*call).createTask)
+	queuePromptTool = newTool("queue_prompt", "Queue a prompt", changesEachTime,
+		`Puts a further prompt last in the queue of a task's latest session. The bot gets it in the same conversation once the prompts `+
+			`before it are done, or at once if they are. After a failure the queue is held until retry_prompt or skip_prompt.`,
+		(*call).queuePrompt)
+)
+
+// The same as those of the schema's CreateTaskInput.
+const (
+	defaultTimeoutSeconds = 24 * 60 * 60
+	defaultMaxAttempts    = 3
+)
+
+type createTaskInput struct {
+	BotID          id.ID    `json:"botId" jsonschema:"From list_bots."`
+	Title          string   `json:"title" jsonschema:"One line."`
+	Instructions   string   `json:"instructions" jsonschema:"What to do, and how to tell that it is done. Markdown."`
+	Prompts        []string `json:"prompts,omitempty" jsonschema:"Further prompts to run after the instructions, in order."`
+	Project        string   `json:"project,omitempty" jsonschema:"The name of a directory that the bot's runner offers. Not needed if it offers one."`
+	Worktree       bool     `json:"worktree,omitempty" jsonschema:"Whether to work in a git worktree and on a branch of its own."`
+	TimeoutSeconds *int     `json:"timeoutSeconds,omitempty" jsonschema:"How long each prompt may take. By default a day."`
+	TokenBudget    *int64   `json:"tokenBudget,omitempty" jsonschema:"The tokens after which a person is asked whether to go on."`
+	Start          *bool    `json:"start,omitempty" jsonschema:"False leaves it for a person to start."`
+	IdempotencyKey string   `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating it gives the first task, and creates no other."`
+}
+
+func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, error) {
+	t, err := c.Tasks.Create(ctx, task.NewTask{
+		Settings: task.Settings{
+			BotID: in.BotID, Title: in.Title, Project: in.Project, Worktree: in.Worktree,
+			TimeoutSeconds: *cmp.Or(in.TimeoutSeconds, new(defaultTimeoutSeconds)), MaxAttempts: defaultMaxAttempts,
+		},
+		Instructions: in.Instructions, InitialPretasks: in.Prompts, TokenBudget: in.TokenBudget,
+		Start: *cmp.Or(in.Start, new(true)), IdempotencyKey: in.IdempotencyKey,
+	})
+	if err != nil {
+		return nil, renamed(err, "initialPretasks", "prompts")
+	}
+	return new(viewTask(t)), nil
+}
+
+type queuePromptInput struct {
+	onTask
+	Prompt         string `json:"prompt" jsonschema:"What to do next. Markdown."`
+	IdempotencyKey string `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating it queues nothing more."`
+}
+
+type queued struct {
+	PretaskID  id.ID              `json:"pretaskId"`
+	Status     task.PretaskStatus `json:"status" jsonschema:"PENDING, RUNNING or COMPLETED."`
+	HoldReason task.HoldReason    `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
+}
+
+func (c *call) queuePrompt(ctx context.Context, in queuePromptInput) (*queued, error) {
+	session, err := c.sessionOf(ctx, in.TaskID)
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.Tasks.AddPretask(ctx, task.NewPretask{SessionID: session.ID, Content: in.Prompt, IdempotencyKey: in.IdempotencyKey})
+	if err != nil {
+		return nil, renamed(err, "content", "prompt")
+	}
+	return &queued{PretaskID: p.ID, Status: p.Status, HoldReason: session.HoldReason}, nil
+}

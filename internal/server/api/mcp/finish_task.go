@@ -1,0 +1,40 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/errand/errand/internal/server/task"
+)
+
+var finishTaskTool = newTool("finish_task", "Finish the task", changesOnce,
+	`Ends your work on the execution. Call it last, after delivering any files: nothing can be added afterwards, `+
+		`and a question that is still pending is closed. If you could not do what was asked, say FAILED and why.`,
+	(*call).finishTask)
+
+type finishTaskInput struct {
+	onExecution
+	acknowledging
+	Outcome   task.Outcome `json:"outcome,omitempty" jsonschema:"By default COMPLETED."`
+	Summary   string       `json:"summary" jsonschema:"What you did or why you failed, for the person who asked. Markdown."`
+	Retryable bool         `json:"retryable,omitempty" jsonschema:"With FAILED: whether another attempt may succeed, as after an outage."`
+}
+
+func (c *call) finishTask(ctx context.Context, in finishTaskInput) (*standing, error) {
+	ctx, run, err := c.Tasks.ActFor(ctx, in.ExecutionID)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.acknowledge(ctx, in.Acknowledge); err != nil {
+		return nil, err
+	}
+	result := task.Result{ExecutionID: run.ID, Outcome: cmp.Or(in.Outcome, task.Outcome(task.Completed)), Summary: in.Summary}
+	if task.Status(result.Outcome) == task.Failed {
+		result.Summary, result.Error = "", &task.Failure{Message: in.Summary, Retryable: in.Retryable}
+	}
+	if run, err = c.Tasks.Conclude(ctx, result); err != nil {
+		return nil, err
+	}
+	next := cmp.Or(haltAdvice(run), "Your runner completes this execution when your turn ends. End it now, with the summary as your last message.")
+	return &standing{Status: run.Status, Next: next}, nil
+}

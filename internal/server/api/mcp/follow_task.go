@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
+)
+
+var followTaskTool = newTool("follow_task", "Follow a task", reads,
+	`Returns what has happened to a task since a cursor, and where it stands now. If nothing has, it waits for the next event. `+
+		`Call it again with the cursor that it returns until the task has ended or needs a person: no event is missed or repeated.`,
+	(*call).followTask)
+
+// milestones are the events that are worth a model's turn.
+var milestones = []eventlog.Type{
+	task.TaskStatusChanged, task.TaskDeleted, task.ExecutionClaimed, task.ExecutionFinished, task.StepUpdated, task.DeliverableAdded,
+	task.InterventionRequested, task.InterventionResolved, task.InterventionExpired, task.PretaskStarted, task.HostBlocked,
+}
+
+type followTaskInput struct {
+	onTask
+	Cursor      keyset.Cursor `json:"cursor,omitempty" jsonschema:"From get_task or follow_task. Without it, from the task's start."`
+	WaitSeconds *int          `json:"waitSeconds,omitempty" jsonschema:"How long to wait for an event, at most 50. By default 50 while the task runs, and else 0."`
+}
+
+type news struct {
+	taskState
+	Events  []eventView   `json:"events" jsonschema:"Up to 50, oldest first."`
+	Cursor  keyset.Cursor `json:"cursor"`
+	HasMore bool          `json:"hasMore" jsonschema:"Whether more events are there already."`
+}
+
+type eventView struct {
+	Type   eventlog.Type `json:"type"`
+	At     time.Time     `json:"at"`
+	Detail string        `json:"detail,omitempty"`
+}
+
+func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error) {
+	_, run, err := c.findTask(ctx, in.TaskID)
+	if err != nil {
+		return nil, err
+	}
+	var wait time.Duration
+	if run != nil && run.CompletedAt == nil {
+		wait = maxWait
+	}
+	var found *keyset.Page[eventlog.Event]
+	filter := eventlog.Filter{TaskID: in.TaskID, Types: milestones}
+	err = c.await(ctx, patience(in.WaitSeconds, wait), filter, func() (done bool, err error) {
+		found, err = c.Events.Page(ctx, filter, keyset.Request{Size: manyItems, After: in.Cursor})
+		return err == nil && len(found.Nodes) > 0, err
+	})
+	if coded := fault.From(err); err != nil && coded.Field == "after" {
+		err = fault.New(coded.Code, "cursor", "is wrong or too old; take a new one from get_task")
+	}
+	if err != nil {
+		return nil, err
+	}
+	n := &news{Events: []eventView{}, Cursor: found.Info.EndCursor, HasMore: found.Info.HasNextPage}
+	for _, e := range found.Nodes {
+		facts, err := task.FactsOf(e)
+		if err != nil {
+			return nil, err
+		}
+		n.Events = append(n.Events, eventView{e.Type, e.At.UTC(), cut(describe(facts), 2*lineText)})
+	}
+	t, run, err := c.findTask(ctx, in.TaskID)
+	if err == nil {
+		n.taskState, err = c.stateOf(ctx, t, run)
+	}
+	return n, err
+}
+
+// describe puts an event's facts in a line.
+func describe(facts task.Facts) string {
+	parts := mapped(facts.Steps, func(s *task.Step) string { return fmt.Sprintf("step %d is %s: %s", s.OrderIndex, s.Status, s.Title) })
+	for _, fact := range []string{string(facts.Status), string(facts.InterventionID), string(facts.DeliverableID), facts.Content, facts.Host} {
+		if fact != "" {
+			parts = append(parts, fact)
+		}
+	}
+	if facts.WillRetry {
+		parts = append(parts, "will be retried")
+	}
+	if facts.Error != nil {
+		parts = append(parts, facts.Error.Message)
+	}
+	return strings.Join(parts, "; ")
+}

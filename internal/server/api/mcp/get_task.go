@@ -1,0 +1,145 @@
+package mcp
+
+import (
+	"context"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
+)
+
+var getTaskTool = newTool("get_task", "Get a task", reads,
+	`Returns where a task stands: its latest execution's steps, pending questions and summary or error, its delivered files, `+
+		`and the prompts that have run and that are queued. To wait for a change, pass the cursor to follow_task.`,
+	(*call).getTask)
+
+type onTask struct {
+	TaskID id.ID `json:"taskId"`
+}
+
+type taskState struct {
+	Task      taskView       `json:"task"`
+	Execution *executionView `json:"execution,omitempty" jsonschema:"The latest. Absent if the task has never started."`
+}
+
+type executionView struct {
+	ID               id.ID          `json:"id"`
+	Status           task.Status    `json:"status"`
+	Attempt          int            `json:"attempt"`
+	IsClaimed        bool           `json:"isClaimed" jsonschema:"False until an agent has taken it."`
+	WaitingFor       string         `json:"waitingFor,omitempty" jsonschema:"Why no agent has."`
+	TokenUsage       int64          `json:"tokenUsage"`
+	Summary          string         `json:"summary,omitempty"`
+	Error            string         `json:"error,omitempty"`
+	PendingQuestions []questionView `json:"pendingQuestions,omitempty" jsonschema:"A person must answer these, with errand inbox."`
+}
+
+type taskDetail struct {
+	taskState
+	Description  string          `json:"description,omitempty"`
+	Steps        []stepView      `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
+	Files        []fileView      `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
+	Prompts      []promptView    `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
+	Queue        []string        `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
+	HoldReason   task.HoldReason `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
+	FailedPrompt string          `json:"failedPrompt,omitempty" jsonschema:"The start of the prompt that did not complete. Retry it with retry_prompt, or skip it with skip_prompt."`
+	Cursor       keyset.Cursor   `json:"cursor" jsonschema:"For follow_task."`
+}
+
+type promptView struct {
+	Index int    `json:"index" jsonschema:"For get_diff."`
+	Start string `json:"start"`
+}
+
+// findTask returns a task and its latest execution, if it has one.
+func (c *call) findTask(ctx context.Context, taskID id.ID) (*task.Task, *task.Execution, error) {
+	t, err := of(ctx, taskID, c.Tasks.Tasks)
+	if t == nil {
+		return nil, nil, fault.First(err, fault.NotFound("taskId", id.Task, taskID))
+	}
+	run, err := of(ctx, taskID, c.Tasks.LatestOfTasks)
+	return t, run, err
+}
+
+// sessionOf returns a task's latest session.
+func (c *call) sessionOf(ctx context.Context, taskID id.ID) (*task.Session, error) {
+	_, run, err := c.findTask(ctx, taskID)
+	if run == nil {
+		return nil, fault.First(err, fault.Conflict("this task has never started, so it has no session yet; start it first"))
+	}
+	session, err := of(ctx, run.SessionID, c.Tasks.Sessions)
+	if session == nil {
+		return nil, fault.First(err, fault.NotFound("taskId", id.Task, taskID))
+	}
+	return session, nil
+}
+
+func (c *call) stateOf(ctx context.Context, t *task.Task, run *task.Execution) (state taskState, err error) {
+	if state.Task = viewTask(t); run == nil {
+		return state, nil
+	}
+	state.Execution = &executionView{
+		ID: run.ID, Status: run.Status, Attempt: run.Attempt, IsClaimed: run.StartedAt != nil,
+		TokenUsage: run.TokenUsage(), Summary: cut(run.Summary, longText),
+	}
+	if run.Error != nil {
+		state.Execution.Error = cut(run.Error.Code+": "+run.Error.Message, shortText)
+	}
+	waits, waitsErr := c.Tasks.Waits(ctx, []*task.Execution{run})
+	if wait := waits[run.ID]; wait != nil {
+		state.Execution.WaitingFor = string(wait.Reason)
+	}
+	state.Execution.PendingQuestions, err = c.questionsOf(ctx, run.ID, new(task.Pending))
+	return state, fault.First(waitsErr, err)
+}
+
+func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
+	// The cursor comes first, so that following from it misses nothing that the rest does not show.
+	cursor, err := c.Events.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t, run, err := c.findTask(ctx, in.TaskID)
+	if err != nil {
+		return nil, err
+	}
+	d := &taskDetail{Description: cut(t.Description, shortText), Cursor: cursor}
+	if d.taskState, err = c.stateOf(ctx, t, run); err != nil || run == nil {
+		return d, err
+	}
+	files, filesErr := c.Tasks.DeliverablesOfTasks(ctx, []id.ID{t.ID}, "", latest(fewItems))
+	prompts, promptsErr := c.Tasks.SubtasksOfSessions(ctx, []id.ID{run.SessionID}, latest(manyItems))
+	queue, queueErr := c.queueOf(ctx, run.SessionID)
+	session, sessionErr := of(ctx, run.SessionID, c.Tasks.Sessions)
+	failed, failedErr := of(ctx, run.SessionID, c.Tasks.FailedPrompts)
+	d.Steps, err = c.stepsOf(ctx, run.ID)
+	if err := fault.First(filesErr, promptsErr, queueErr, sessionErr, failedErr, err); err != nil {
+		return nil, err
+	}
+	d.Files, d.Queue = mapped(files[t.ID].Nodes, c.viewFile), queue
+	d.Prompts = mapped(prompts[run.SessionID].Nodes, func(s *task.Subtask) promptView { return promptView{s.Index, cut(s.Prompt, lineText)} })
+	if session != nil {
+		d.HoldReason = session.HoldReason
+	}
+	if failed != nil {
+		d.FailedPrompt = cut(failed.Content, lineText)
+	}
+	return d, nil
+}
+
+// queueOf returns the starts of the first prompts that wait in a session's queue.
+func (c *call) queueOf(ctx context.Context, sessionID id.ID) ([]string, error) {
+	queue, err := of(ctx, sessionID, c.Tasks.Queues)
+	var waiting []id.ID
+	for _, p := range queue {
+		if p.Status == task.Waiting && len(waiting) < fewItems {
+			waiting = append(waiting, p.ID)
+		}
+	}
+	if len(waiting) == 0 {
+		return nil, err
+	}
+	contents, err := c.Tasks.PretaskContents(ctx, waiting)
+	return mapped(waiting, func(pretaskID id.ID) string { return cut(contents[pretaskID], lineText) }), err
+}

@@ -1,0 +1,63 @@
+package mcp
+
+import (
+	"reflect"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/task"
+)
+
+// scalars are the types that hold only some strings. The SDK refuses any other before a tool sees it.
+var scalars = map[reflect.Type]*jsonschema.Schema{
+	reflect.TypeFor[id.ID]():           {Type: "string", Pattern: "^[a-z0-9_]*$"},
+	reflect.TypeFor[task.StepStatus](): enum(task.StepPending, task.StepInProgress, task.StepCompleted, task.StepFailed),
+	reflect.TypeFor[task.Outcome]():    enum(task.Completed, task.Failed),
+	reflect.TypeFor[task.Status](): enum(
+		task.Upcoming, task.InProgress, task.Paused, task.PendingAction, task.Completed, task.Failed, task.Stopped, task.TimedOut),
+	reflect.TypeFor[encoding](): enum(plain, base64Encoded),
+}
+
+func enum[S ~string](values ...S) *jsonschema.Schema {
+	schema := &jsonschema.Schema{Type: "string"}
+	for _, value := range values {
+		schema.Enum = append(schema.Enum, string(value))
+	}
+	return schema
+}
+
+// schemaOf avoids what some models' APIs refuse: a value of a type or null, and an object that lists no properties.
+func schemaOf[T any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: scalars})
+	if err != nil {
+		panic(err) // the types are this package's own
+	}
+	if schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{}
+	}
+	walk(schema, func(s *jsonschema.Schema) {
+		if len(s.Types) == 2 {
+			s.Type, s.Types = s.Types[1], nil
+		}
+	})
+	return schema
+}
+
+// openSchemaOf lets a result gain fields and values, which a client that has an older server's schema would refuse.
+func openSchemaOf[T any]() *jsonschema.Schema {
+	schema := schemaOf[T]()
+	walk(schema, func(s *jsonschema.Schema) { s.AdditionalProperties, s.Enum, s.Pattern = nil, nil, "" })
+	return schema
+}
+
+func walk(s *jsonschema.Schema, visit func(*jsonschema.Schema)) {
+	if s == nil {
+		return
+	}
+	visit(s)
+	walk(s.Items, visit)
+	for _, property := range s.Properties {
+		walk(property, visit)
+	}
+}

@@ -1,0 +1,112 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/infra/request"
+)
+
+// codeKey is where a tool error's _meta has its code, for programs.
+const codeKey = "errand/code"
+
+// tool adds itself to a server.
+type tool func(*sdk.Server)
+
+// effect is what a tool does to the workspace. None deletes anything.
+type effect int
+
+const (
+	reads effect = iota
+	changesOnce
+	changesEachTime
+)
+
+// newTool makes a tool of a method, whose argument and result give the schemas.
+func newTool[In, Out any](name, title string, does effect, description string, run func(*call, context.Context, In) (*Out, error)) tool {
+	return func(server *sdk.Server) {
+		sdk.AddTool(server, &sdk.Tool{
+			Name: name, Title: title, Description: description, InputSchema: schemaOf[In](), OutputSchema: openSchemaOf[Out](),
+			Annotations: &sdk.ToolAnnotations{
+				ReadOnlyHint: does == reads, IdempotentHint: does != changesEachTime, DestructiveHint: new(false), OpenWorldHint: new(false),
+			},
+		}, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (result *sdk.CallToolResult, out *Out, err error) {
+			c := callOf(ctx)
+			request.Note(ctx, "operation", name)
+			defer func() {
+				// The SDK calls a tool in a goroutine of its own, where a panic would end the server.
+				if p := recover(); p != nil {
+					err = fmt.Errorf("panic in %s: %v\n%s", name, p, debug.Stack())
+				}
+				if err != nil {
+					err = present(ctx, c.Log, err)
+				}
+			}()
+			if out, err = run(c, ctx, in); err != nil {
+				return nil, nil, err
+			}
+			result, err = readable(out)
+			return result, out, err
+		})
+	}
+}
+
+// readable gives a result the text that a model reads. The SDK's own has \u0026 for each &, which breaks a URL that is copied from it.
+func readable(out any) (*sdk.CallToolResult, error) {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(out)
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSpace(encoded.String())}}}, err
+}
+
+// present returns what a caller may be told. An error that has no code is logged, and the caller sees only an id for it.
+func present(ctx context.Context, log *slog.Logger, err error) *fault.Error {
+	coded := fault.From(err)
+	request.Note(ctx, "code", string(coded.Code))
+	if coded.Code != fault.CodeInternal {
+		return coded
+	}
+	log.ErrorContext(ctx, "request failed", "error", err)
+	return &fault.Error{Code: coded.Code, Message: fmt.Sprintf("%s (request %s)", coded.Message, request.ID(ctx))}
+}
+
+// labelErrors gives each tool error its code. One that no tool made is the SDK's refusal of the arguments.
+func labelErrors(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, given sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, given)
+		if failed, ok := result.(*sdk.CallToolResult); ok && failed != nil && failed.IsError {
+			code := fault.CodeInvalidInput
+			if coded, ok := errors.AsType[*fault.Error](failed.GetError()); ok {
+				code = coded.Code
+			} else {
+				failed.Content = []sdk.Content{&sdk.TextContent{Text: cut(failed.GetError().Error(), shortText)}} // it may quote them
+			}
+			request.Note(ctx, "code", string(code))
+			if failed.Meta == nil {
+				failed.Meta = sdk.Meta{}
+			}
+			failed.Meta[codeKey] = code
+		}
+		return result, err
+	}
+}
+
+// keepPrivate keeps shared caches from giving one caller's list of tools to another.
+func keepPrivate(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" }
+
+// renamed calls a field that an error blames by the tool's name for it.
+func renamed(err error, field, name string) error {
+	if coded, ok := errors.AsType[*fault.Error](err); ok && coded.Field == field {
+		return &fault.Error{Code: coded.Code, Field: name, Message: coded.Message}
+	}
+	return err
+}

@@ -1,0 +1,25 @@
+package app
+
+import (
+	"context"
+
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+)
+
+// Restored readies a database that came from a backup, and returns how many workspaces it has.
+// It is safe to run again, and while servers run.
+func (a *App) Restored(ctx context.Context) (workspaces int, err error) {
+	err = a.db.Transact(ctx, func(tx *db.Tx) error {
+		shift, err := eventlog.Renumber(ctx, tx)
+		if err != nil {
+			return err
+		}
+		workspaces = len(shift)
+		return a.webhooks.KeepPlaces(ctx, tx, shift)
+	})
+	if err == nil {
+		_, err = a.db.ExecContext(ctx, "ANALYZE") // a dump has no statistics for the planner
+	}
+	return workspaces, err
+}

@@ -1,0 +1,68 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"sync"
+
+	"github.com/errand/errand/graph"
+	"github.com/errand/errand/internal/server/api/files"
+	"github.com/errand/errand/internal/server/api/mcp"
+	"github.com/errand/errand/internal/server/api/webui/console"
+	"github.com/errand/errand/internal/server/api/webui/playground"
+	"github.com/errand/errand/internal/server/policy"
+)
+
+// Serve answers HTTP until ctx ends. Requests under way then finish, and subscribers are told to resume.
+func (a *App) Serve(ctx context.Context, listener net.Listener) error {
+	if err := a.requireServices(); err != nil {
+		return err
+	}
+	api := graph.NewHandler(graph.Config{
+		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Webhooks: a.webhooks, Rules: &policy.Service{DB: a.db},
+		Gate: a.gate, Memory: a.memory, Observer: a.metrics,
+		CookieName: a.name, PublicURL: a.config.PublicURL, AllowedOrigins: a.config.AllowedOrigins, Log: a.config.Log,
+	})
+	api.StallTimeout = cmp.Or(a.config.StallTimeout, api.StallTimeout)
+	tools := mcp.NewHandler(mcp.Config{
+		Accounts: a.Accounts, Tasks: a.tasks, Events: a.events, Gate: a.gate, Memory: a.memory, PublicURL: a.config.PublicURL, Log: a.config.Log,
+	})
+
+	mux := http.NewServeMux()
+	mux.Handle("/graphql", api)
+	mux.Handle("/mcp", tools)
+	mux.Handle(files.UploadPattern, files.UploadHandler(a.tasks, a.config.Log))
+	mux.Handle(files.Pattern, prompt(files.Handler(a.tasks, a.config.Log)))
+	mux.Handle(files.PatchPattern, prompt(files.PatchHandler(a.tasks, a.config.Log)))
+	mux.Handle("/playground", timed(playground.Handler()))
+	mux.Handle("/playground/", timed(playground.Handler()))
+	mux.Handle("/", timed(console.Handler()))
+	a.addHealthRoutes(mux, ctx, false)
+
+	// These go on until the last request has ended.
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	helpers.Go(func() { a.gate.Run(serving) })
+	helpers.Go(func() { a.tasks.Attend(serving) })
+	helpers.Go(func() { a.rate.Run(serving, a.redisClient, a.name) })
+
+	defer api.Wait()
+	return a.serveHTTP(ctx, listener, shareWith(a.config.AllowedOrigins, mux), a.config.ShutdownDelay, func() {
+		api.CloseStreams()
+		tools.EndWaits()
+	})
+}
+
+// ServeHealth answers only the health checks and /metrics, for a process that works and does not Serve.
+func (a *App) ServeHealth(ctx context.Context, listener net.Listener) error {
+	if err := a.requireServices(); err != nil {
+		return err
+	}
+	mux := http.NewServeMux()
+	a.addHealthRoutes(mux, ctx, true)
+	return a.serveHTTP(ctx, listener, mux, 0, func() {})
+}

@@ -1,0 +1,48 @@
+package diffstore
+
+import (
+	"context"
+	"database/sql/driver"
+	"slices"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+const maxOmitted = 1000
+
+// OmittedPath is what may have changed but is in no snapshot. To excludes, a path that ends in a slash is a folder.
+type OmittedPath struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+type omittedPaths []*OmittedPath
+
+func (o omittedPaths) Value() (driver.Value, error) { return db.ValueJSON([]*OmittedPath(o)) }
+func (o *omittedPaths) Scan(src any) error          { return db.ScanJSON(src, (*[]*OmittedPath)(o)) }
+
+func mendOmitted(reported []*OmittedPath) omittedPaths {
+	mended := make(omittedPaths, min(len(reported), maxOmitted))
+	for i := range mended {
+		mended[i] = &OmittedPath{Path: text.MendLine(reported[i].Path), Reason: text.MendLine(reported[i].Reason)}
+	}
+	return mended
+}
+
+// Omitted returns what each diff's snapshots left out, less what its excludes match, in one statement.
+func (s *Store) Omitted(ctx context.Context, diffs []*Diff) (map[id.ID][]*OmittedPath, error) {
+	type row struct {
+		ID      id.ID
+		Omitted omittedPaths
+	}
+	rows, err := db.All[row](ctx, s.db.NewSelect().Table("diffs").Column("id", "omitted").Where("id IN (?)", bun.List(keys(diffs))))
+	lists := make(map[id.ID][]*OmittedPath, len(rows))
+	for _, r := range rows {
+		lists[r.ID] = slices.DeleteFunc(r.Omitted, func(o *OmittedPath) bool { return diffs[0].filter.match(o.Path) })
+	}
+	return lists, err
+}

@@ -1,0 +1,124 @@
+// Package document keeps Markdown text with every version of it.
+// Its callers decide who may read and change a document.
+package document
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/keyset"
+)
+
+// Document is the instructions of a task or a bot.
+type Document struct {
+	db.Row
+	OwnerID          id.ID
+	Title            *string
+	LatestVersion    int `bun:"current_version"`
+	CurrentVersionID id.ID
+	CreatedByID      id.ID
+	CreatedAt        time.Time
+	UpdatedAt        time.Time
+}
+
+// Version is a document as it once was. It never changes.
+type Version struct {
+	bun.BaseModel `bun:"table:document_versions"`
+	db.Row
+	keyset.Listed
+	DocumentID  id.ID
+	Version     int
+	Content     string
+	Summary     *string
+	UpdatedByID id.ID
+	CreatedAt   time.Time
+}
+
+// Edit is a document's new text.
+type Edit struct {
+	Content string
+	Summary string
+	// Title replaces the title unless it is nil.
+	Title *string
+	// BaseVersion, unless it is nil, must still be the latest.
+	BaseVersion *int
+}
+
+// Create writes a new document with its version 1, and returns its id.
+func Create(ctx context.Context, tx *db.Tx, author auth.Caller, ownerID id.ID, content string) (id.ID, error) {
+	d := &Document{
+		Row: db.NewRow(id.Document, author.WorkspaceID), OwnerID: ownerID, CreatedByID: author.ActorID, CreatedAt: tx.Now,
+	}
+	first := d.advance(tx.Now, author.ActorID, content, "")
+	_, err := tx.NewInsert().With("document", tx.NewInsert().Model(d).Returning("NULL")).Model(first).Returning("NULL").Exec(db.Later(ctx))
+	return d.ID, err
+}
+
+// Update applies an edit and reports whether it changed anything.
+func Update(ctx context.Context, tx *db.Tx, documentID, authorID id.ID, edit Edit) (d *Document, changed bool, err error) {
+	err = fault.First(
+		text.CheckBody("content", edit.Content),
+		text.CheckLine("summary", edit.Summary),
+		text.CheckLine("title", text.Of(edit.Title)))
+	if err != nil {
+		return nil, false, err
+	}
+	d = &Document{}
+	if err := tx.NewSelect().Model(d).Where("id = ?", documentID).For("NO KEY UPDATE").Scan(ctx); err != nil {
+		return nil, false, err
+	}
+	current, err := Current(ctx, tx, d.ID)
+	if err != nil {
+		return nil, false, err
+	}
+	// The version after the base is no conflict if it is this very edit, sent again.
+	repeated := current.UpdatedByID == authorID && current.Content == edit.Content
+	if base := edit.BaseVersion; base != nil && *base != d.LatestVersion && (!repeated || *base != d.LatestVersion-1) {
+		return nil, false, fault.New(fault.CodeConflict, "baseVersion",
+			"the document is at version %d, not %d; merge that version into your text and save again", d.LatestVersion, *base)
+	}
+
+	if edit.Title != nil && *edit.Title != text.Of(d.Title) {
+		d.Title, d.UpdatedAt, changed = text.OrNil(*edit.Title), tx.Now, true
+	}
+	if edit.Content != current.Content {
+		if _, err := tx.NewInsert().Model(d.advance(tx.Now, authorID, edit.Content, edit.Summary)).Exec(ctx); err != nil {
+			return nil, false, err
+		}
+		changed = true
+	}
+	if changed {
+		_, err = tx.NewUpdate().Model(d).WherePK().Exec(ctx)
+	}
+	return d, changed, err
+}
+
+// advance makes the next version the current one, and returns it to be stored.
+func (d *Document) advance(now time.Time, authorID id.ID, content, summary string) *Version {
+	v := &Version{
+		Row: db.NewRow(id.DocumentVersion, d.WorkspaceID), DocumentID: d.ID, Version: d.LatestVersion + 1,
+		Content: content, Summary: text.OrNil(summary), UpdatedByID: authorID, CreatedAt: now,
+	}
+	d.LatestVersion, d.CurrentVersionID, d.UpdatedAt = v.Version, v.ID, now
+	return v
+}
+
+// Current returns a document's latest version.
+func Current(ctx context.Context, conn bun.IDB, documentID id.ID) (*Version, error) {
+	v := &Version{}
+	err := conn.NewSelect().Model(v).Where("id = (SELECT current_version_id FROM documents WHERE id = ?)", documentID).Scan(ctx)
+	return v, err
+}
+
+// Delete removes a document with its history.
+func Delete(ctx context.Context, tx *db.Tx, documentID id.ID) error {
+	_, err := tx.NewDelete().Model((*Document)(nil)).Where("id = ?", documentID).Exec(ctx)
+	return err
+}

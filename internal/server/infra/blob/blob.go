@@ -1,0 +1,98 @@
+// Package blob stores the bytes of files, in a folder or in an S3 bucket.
+//
+// Both have the same layout, so a plain copy moves an installation from one to the other.
+// When the store is at fault, the error is UNAVAILABLE and names it. No error holds a secret.
+package blob
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+)
+
+// cleanUpTime bounds the cleaning up that goes on after its caller has gone.
+const cleanUpTime = 10 * time.Second
+
+// backend is a place for bytes. A key is a relative path with slashes.
+type backend interface {
+	fmt.Stringer
+	// put returns the errors of content as they are. If it fails, remove clears what it left.
+	put(ctx context.Context, key string, content io.Reader) (size int64, err error)
+	get(ctx context.Context, key string) (io.ReadSeekCloser, error)
+	fetch(ctx context.Context, key string) (io.ReadSeekCloser, error)
+	remove(ctx context.Context, key string) error
+}
+
+// Store holds blobs, each written once under a new id.
+type Store struct {
+	backend backend
+}
+
+// String says where the store is. It holds no secret.
+func (s *Store) String() string { return s.backend.String() }
+
+// keyOf spreads blobs over subfolders by the random end of their ids.
+func keyOf(blobID id.ID) string {
+	return string(blobID[len(blobID)-2:] + "/" + blobID)
+}
+
+// Put streams content into a blob and returns its size. On success the blob is whole and durable.
+// On failure nothing is left of it, unless the store cannot be reached: Delete then clears the rest.
+// An error from content is returned as it is.
+func (s *Store) Put(ctx context.Context, blobID id.ID, content io.Reader) (int64, error) {
+	size, err := s.backend.put(ctx, keyOf(blobID), interruptible{ctx, content})
+	if err != nil {
+		ctx, cancel := cleanUpContext(ctx)
+		defer cancel()
+		_ = s.Delete(ctx, blobID)
+		return 0, err
+	}
+	return size, nil
+}
+
+// Get opens a blob, to be read by one goroutine while ctx lasts. A missing one is fs.ErrNotExist.
+func (s *Store) Get(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
+	return s.backend.get(ctx, keyOf(blobID))
+}
+
+// Fetch is Get for a reader who seeks often or holds a lock: once it has returned, no read waits for a network.
+func (s *Store) Fetch(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
+	return s.backend.fetch(ctx, keyOf(blobID))
+}
+
+// Delete removes a blob, or what a crash left of it. A missing one is no error.
+func (s *Store) Delete(ctx context.Context, blobID id.ID) error {
+	return s.backend.remove(ctx, keyOf(blobID))
+}
+
+func cleanUpContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+}
+
+// failure is a fault of the store's. It does not wrap its cause, which would pass for the database's.
+type failure struct {
+	// public is for the caller, and detail for the operator.
+	public, detail string
+	// lasting says that a setting is wrong, so that waiting will not help.
+	lasting bool
+}
+
+func (f *failure) Error() string { return f.detail }
+func (f *failure) Unwrap() error { return fault.New(fault.CodeUnavailable, "", "%s", f.public) }
+
+// interruptible is a reader that fails once its context has ended.
+type interruptible struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (i interruptible) Read(p []byte) (int, error) {
+	if i.ctx.Err() != nil {
+		return 0, fault.New(fault.CodeUnavailable, "", "the upload was cut off or took too long, and nothing was kept; send it again")
+	}
+	return i.r.Read(p)
+}

@@ -1,0 +1,118 @@
+// Package eventlog is each workspace's durable, ordered log of what happened.
+//
+// A writer inserts events, unnumbered, in the transaction that causes them. The
+// sequencer then numbers those that have committed. A number is therefore never
+// visible before a lower one, and a cursor cannot skip a slow transaction.
+// Subscribers read the numbered log, and Redis only tells them when to look.
+package eventlog
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/keyset"
+)
+
+// Type is the name of an event's type in the schema.
+type Type string
+
+// Record is what a writer says about an event. The ids are empty where they do not apply.
+type Record struct {
+	WorkspaceID id.ID
+	Type        Type
+	At          time.Time
+	ActorID     id.ID `bun:",nullzero"`
+	BotID       id.ID `bun:",nullzero"`
+	TaskID      id.ID `bun:",nullzero"`
+	SessionID   id.ID `bun:",nullzero"`
+	ExecutionID id.ID `bun:",nullzero"`
+	Data        text.JSON
+}
+
+// Event is a record with its number in the log. Subscribers share it, so it is never changed.
+type Event struct {
+	Record
+	Seq int64
+}
+
+// Cursor returns the event's place in the log.
+func (e Event) Cursor() keyset.Cursor { return cursorAt(e.WorkspaceID, e.Seq) }
+
+const seqDigits = 16
+
+// cursorAt has a fixed width, so that cursors sort as strings, and ends with a
+// mark of the workspace, so that another log's cursor is never taken for this one's.
+func cursorAt(workspaceID id.ID, seq int64) keyset.Cursor {
+	return keyset.Cursor(fmt.Sprintf("%0*x%s", seqDigits, seq, workspaceID[len(workspaceID)-6:]))
+}
+
+func parseCursor(workspaceID id.ID, cursor keyset.Cursor) (int64, error) {
+	seq, err := strconv.ParseInt(string(cursor[:min(seqDigits, len(cursor))]), 16, 64)
+	if err != nil || seq < 0 || cursor != cursorAt(workspaceID, seq) {
+		return 0, fault.Invalid("after", "is not a cursor of this workspace's events; take one from eventCursor or from an event")
+	}
+	return seq, nil
+}
+
+// Filter picks events. An empty field picks all.
+type Filter struct {
+	Types                    []Type
+	BotID, TaskID, SessionID id.ID
+}
+
+// view is what one reader sees: their filter, within their rights.
+// matcher and where are the same rule, in memory and in SQL.
+type view struct {
+	Filter
+	caller auth.Caller
+}
+
+type condition struct {
+	column string
+	want   id.ID
+	of     func(*Event) id.ID
+}
+
+func (v view) conditions() []condition {
+	var ownBot id.ID
+	if v.caller.IsBot() {
+		ownBot = v.caller.ActorID
+	}
+	return slices.DeleteFunc([]condition{
+		{"bot_id", ownBot, func(e *Event) id.ID { return e.BotID }},
+		{"execution_id", v.caller.ExecutionID, func(e *Event) id.ID { return e.ExecutionID }},
+		{"bot_id", v.BotID, func(e *Event) id.ID { return e.BotID }},
+		{"task_id", v.TaskID, func(e *Event) id.ID { return e.TaskID }},
+		{"session_id", v.SessionID, func(e *Event) id.ID { return e.SessionID }},
+	}, func(c condition) bool { return c.want == "" })
+}
+
+func (v view) matcher() func(*Event) bool {
+	conditions := v.conditions()
+	return func(e *Event) bool {
+		for _, c := range conditions {
+			if c.of(e) != c.want {
+				return false
+			}
+		}
+		return len(v.Types) == 0 || slices.Contains(v.Types, e.Type)
+	}
+}
+
+func (v view) where(q *bun.SelectQuery) *bun.SelectQuery {
+	for _, c := range v.conditions() {
+		q.Where("? = ?", bun.Ident(c.column), c.want)
+	}
+	if len(v.Types) > 0 {
+		q.Where("type IN (?)", bun.List(v.Types))
+	}
+	return q
+}

@@ -1,0 +1,82 @@
+package eventlog
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/infra/wake"
+)
+
+// A follower holds at most this many events and bytes, or one larger event.
+const (
+	replayBatch = 100
+	replayBytes = 64 << 10
+)
+
+// Follow returns the events after a cursor that the caller may see, and then each
+// new one: in order, with no gap and no repeat. Without a cursor it starts from now.
+// The sequence ends with ctx, or with one error.
+//
+// A follower holds only its own place in the log and reads at its own pace, so a
+// slow one neither delays the others nor makes anything queue up.
+func (l *Log) Follow(ctx context.Context, filter Filter, cursor keyset.Cursor) (iter.Seq2[*Event, error], error) {
+	v, b, err := l.open(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	start, err := b.start(cursor, b.Head)
+	if err != nil {
+		return nil, err
+	}
+	return func(yield func(*Event, error) bool) {
+		woken := wake.NewSignal() // one channel is much cheaper to wait for than two
+		defer context.AfterFunc(ctx, woken.Send)()
+		f, leave := l.join(b, woken)
+		defer leave()
+		matches := v.matcher()
+		for after := start; ctx.Err() == nil; {
+			w := f.window.Load()
+			if after >= w.head() {
+				<-woken
+				continue
+			}
+			events, through, err := l.next(ctx, w, v, after)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, e := range events {
+				if matches(e) && !yield(e, nil) {
+					return
+				}
+			}
+			after = through
+		}
+	}, nil
+}
+
+// next returns the events past after, up to some later number. They come from the window if it reaches back that far, and else from PostgreSQL.
+func (l *Log) next(ctx context.Context, w *window, v view, after int64) (events []*Event, through int64, err error) {
+	if after >= w.base {
+		// Copied, and few, so that a follower which stalls keeps little of the window alive.
+		events = slices.Clone(leading(w.events[after-w.base:], replayBytes))
+		return events, after + int64(len(events)), nil
+	}
+	events, err = l.read(ctx, v.caller.WorkspaceID, after, l.firstOf(l.within(v, after, w.base), replayBatch, replayBytes))
+	if len(events) > 0 {
+		return events, events[len(events)-1].Seq, err
+	}
+	return nil, w.base, err
+}
+
+// leading returns the first events, as firstOf does in SQL.
+func leading(events []*Event, bytes int) []*Event {
+	for i, e := range events {
+		if bytes -= len(e.Data); i == replayBatch || bytes < 0 && i > 0 {
+			return events[:i]
+		}
+	}
+	return events
+}

@@ -1,0 +1,124 @@
+package eventlog
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/wake"
+)
+
+// numbered is sent, with a workspace's id, when its log has grown.
+const numbered wake.Topic = "events"
+
+// sweepEvery bounds what a lost wake, or a writer that died after its commit, can cost.
+const sweepEvery = time.Second
+
+// Log writes, reads and follows the events of all workspaces.
+type Log struct {
+	// Listener may be set before the log is used.
+	Listener Listener
+
+	db  *db.DB
+	bus *wake.Bus
+	log *slog.Logger
+	// unnumbered holds the workspaces that may have events for the sequencer.
+	unnumbered *wake.Set[id.ID]
+
+	mu    sync.Mutex // guards feeds
+	feeds map[id.ID]*feed
+}
+
+// Listener runs in each transaction that adds to a workspace's log. The new events are those past after.
+type Listener func(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error
+
+// NewLog returns a log, which delivers events while it is run.
+func NewLog(database *db.DB, bus *wake.Bus, log *slog.Logger) *Log {
+	l := &Log{db: database, bus: bus, log: log, unnumbered: wake.NewSet[id.ID](), feeds: map[id.ID]*feed{}}
+	bus.Listen(numbered, func(workspaceID string) { l.wakeFeed(id.ID(workspaceID)) })
+	return l
+}
+
+// Create gives a new workspace its empty log.
+func Create(ctx context.Context, tx *db.Tx, workspaceID id.ID) error {
+	_, err := tx.ExecContext(ctx, "INSERT INTO event_logs (workspace_id) VALUES (?)", workspaceID)
+	return err
+}
+
+// Hold keeps a workspace's log from growing until tx ends, so the next Listener sees what tx wrote.
+func Hold(ctx context.Context, tx *db.Tx, workspaceID id.ID) error {
+	_, err := tx.ExecContext(ctx, "SELECT FROM event_logs WHERE workspace_id = ? FOR NO KEY UPDATE", workspaceID)
+	return err
+}
+
+// Append adds one workspace's events, in order. They exist if and only if tx commits.
+func (l *Log) Append(ctx context.Context, tx *db.Tx, records ...Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	tx.AfterCommit(func() { l.unnumbered.Add(records[0].WorkspaceID) })
+	_, err := tx.NewInsert().Model(&records).ModelTableExpr("pending_events").Returning("NULL").Exec(db.Later(ctx))
+	return err
+}
+
+// Run numbers committed events, and makes up for lost wakes, until ctx ends.
+func (l *Log) Run(ctx context.Context) {
+	ticker := time.NewTicker(sweepEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.unnumbered.Ready:
+			for _, workspaceID := range l.unnumbered.Take() {
+				more, err := l.number(ctx, workspaceID)
+				l.warn(ctx, "cannot number events", err)
+				if more {
+					l.unnumbered.Add(workspaceID)
+				}
+			}
+		case <-ticker.C:
+			l.warn(ctx, "cannot look for unnumbered events", l.findUnnumbered(ctx))
+			l.warn(ctx, "cannot look for undelivered events", l.findStaleFeeds(ctx))
+		}
+	}
+}
+
+func (l *Log) findUnnumbered(ctx context.Context) error {
+	var workspaceIDs []id.ID
+	err := l.db.NewRaw("SELECT DISTINCT workspace_id FROM pending_events").Scan(ctx, &workspaceIDs)
+	for _, workspaceID := range workspaceIDs {
+		l.unnumbered.Add(workspaceID)
+	}
+	return err
+}
+
+func (l *Log) findStaleFeeds(ctx context.Context) error {
+	heads := l.feedHeads()
+	if len(heads) == 0 {
+		return nil
+	}
+	followed := make([]id.ID, 0, len(heads))
+	for workspaceID := range heads {
+		followed = append(followed, workspaceID)
+	}
+	logs, err := db.All[bounds](ctx, l.db.NewSelect().Model((*bounds)(nil)).Where("workspace_id IN (?)", bun.List(followed)))
+	for _, b := range logs {
+		if b.Head > heads[b.WorkspaceID] {
+			l.wakeFeed(b.WorkspaceID)
+		}
+	}
+	return err
+}
+
+// warn logs a background failure. The next sweep tries again.
+func (l *Log) warn(ctx context.Context, message string, err error) {
+	if err != nil && ctx.Err() == nil {
+		l.log.WarnContext(ctx, message, "error", err)
+	}
+}

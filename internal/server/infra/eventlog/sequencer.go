@@ -1,0 +1,80 @@
+package eventlog
+
+import (
+	"context"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// numberBatch keeps one busy workspace from holding up the others.
+const numberBatch = 5000
+
+// bounds says which events a workspace's log holds: (PrunedThrough, Head].
+type bounds struct {
+	bun.BaseModel `bun:"table:event_logs"`
+
+	WorkspaceID   id.ID
+	Head          int64
+	PrunedThrough int64
+}
+
+// number moves a batch of committed events into the log, and reports whether more may be left.
+//
+// They keep the order of their insertion. If one transaction committed before another
+// wrote, a snapshot that sees the second sees the first, so causes precede effects.
+func (l *Log) number(ctx context.Context, workspaceID id.ID) (more bool, err error) {
+	err = l.db.Transact(ctx, func(tx *db.Tx) error {
+		var head, moved int64
+		if err := Hold(db.Later(ctx), tx, workspaceID); err != nil {
+			return err
+		}
+		err := tx.NewRaw(`
+			WITH log AS (
+				SELECT head FROM event_logs WHERE workspace_id = ?0
+			), batch AS (
+				DELETE FROM pending_events
+				WHERE workspace_id = ?0 AND position = ANY (ARRAY(
+					SELECT position FROM pending_events WHERE workspace_id = ?0 ORDER BY position LIMIT ?1))
+				RETURNING *
+			), logged AS (
+				INSERT INTO events (seq, workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data)
+				SELECT head + row_number() OVER (ORDER BY position),
+					workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data
+				FROM batch, log
+			), advanced AS (
+				UPDATE event_logs SET head = head + (SELECT count(*) FROM batch)
+				WHERE workspace_id = ?0 AND EXISTS (SELECT FROM batch)
+			)
+			SELECT head, (SELECT count(*) FROM batch) FROM log`, workspaceID, numberBatch).Scan(ctx, &head, &moved)
+		if more = moved == numberBatch; moved == 0 || err != nil {
+			return err
+		}
+		tx.AfterCommit(func() { l.bus.Notify(numbered, string(workspaceID)) })
+		if l.Listener == nil {
+			return nil
+		}
+		return l.Listener(ctx, tx, workspaceID, head)
+	})
+	return more && err == nil, err
+}
+
+// settle numbers all that has committed and returns the log's bounds, so that a caller reads their own writes.
+func (l *Log) settle(ctx context.Context, workspaceID id.ID) (bounds, error) {
+	var more bool
+	err := l.db.NewRaw("SELECT EXISTS (SELECT FROM pending_events WHERE workspace_id = ?)", workspaceID).Scan(ctx, &more)
+	for more {
+		more, err = l.number(ctx, workspaceID)
+	}
+	if err != nil {
+		return bounds{}, err
+	}
+	return l.bounds(ctx, workspaceID)
+}
+
+func (l *Log) bounds(ctx context.Context, workspaceID id.ID) (b bounds, err error) {
+	err = db.Select[bounds](l.db, workspaceID).Scan(ctx, &b)
+	return b, err
+}

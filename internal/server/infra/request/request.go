@@ -1,0 +1,106 @@
+// Package request says which HTTP request a context belongs to, and puts that in the log.
+package request
+
+import (
+	"context"
+	"log/slog"
+	"net/netip"
+	"sync"
+
+	"github.com/errand/errand/internal/base/id"
+)
+
+// Request is one HTTP request. A WebSocket is one, with all its operations.
+type Request struct {
+	ID id.ID
+	// Address is the client's, past the proxies that are trusted.
+	Address netip.Addr
+
+	mu    sync.Mutex // guards the rest
+	notes []slog.Attr
+	// prolonged is set while the request goes on past its handler.
+	prolonged bool
+	ended     func()
+}
+
+type key struct{}
+
+// Begin returns the context of a new request.
+func Begin(ctx context.Context, address netip.Addr) (context.Context, *Request) {
+	r := &Request{ID: id.New(id.Request), Address: address}
+	return context.WithValue(ctx, key{}, r), r
+}
+
+// Prolong keeps the current request going past its handler, until end is called.
+func Prolong(ctx context.Context) (end func()) {
+	r, ok := ctx.Value(key{}).(*Request)
+	if !ok {
+		return func() {}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.prolonged = true
+	return func() {
+		r.mu.Lock()
+		ended := r.ended
+		r.prolonged = false
+		r.mu.Unlock()
+		if ended != nil {
+			ended()
+		}
+	}
+}
+
+// WhenEnded is for after the handler has returned. It calls f now, or else at the end of a request that was prolonged.
+func (r *Request) WhenEnded(f func()) {
+	r.mu.Lock()
+	later := r.prolonged
+	r.ended = f
+	r.mu.Unlock()
+	if !later {
+		f()
+	}
+}
+
+// ID returns the id under which the current request is logged, or "" outside one.
+func ID(ctx context.Context) id.ID {
+	if r, ok := ctx.Value(key{}).(*Request); ok {
+		return r.ID
+	}
+	return ""
+}
+
+// Network names where the current request comes from, for counting: its address, or for IPv6 the /64 that one customer gets.
+func Network(ctx context.Context) string {
+	r, ok := ctx.Value(key{}).(*Request)
+	switch {
+	case !ok:
+		return ""
+	case r.Address.Is6():
+		return netip.PrefixFrom(r.Address, 64).Masked().String()
+	}
+	return r.Address.String()
+}
+
+// Note adds to the current request's line in the log. Of two notes with one name, the first stays.
+func Note(ctx context.Context, name, value string) {
+	r, ok := ctx.Value(key{}).(*Request)
+	if !ok || value == "" {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, note := range r.notes {
+		if note.Key == name {
+			return
+		}
+	}
+	r.notes = append(r.notes, slog.String(name, value))
+}
+
+// Notes returns what was noted.
+func (r *Request) Notes() []slog.Attr {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.notes
+}

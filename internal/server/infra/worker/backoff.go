@@ -1,0 +1,30 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"github.com/errand/errand/internal/server/infra/job"
+)
+
+const maxBackoff = 3 * time.Minute
+
+// backOff counts a job's failure, puts off its next run, and returns by how long. Only failures count,
+// so a job that is lost comes back as soon as ever. The count is in Redis: losing it only hastens a run.
+func (p *processor) backOff(ctx context.Context, j job.Job) time.Duration {
+	// The job may have failed by running out of time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), job.HandOverAgainAfter)
+	defer cancel()
+
+	key, count := p.Queue+":failures:"+nameOf(j), p.queues.redis.TxPipeline()
+	failures := count.Incr(ctx, key)
+	count.Expire(ctx, key, 2*(maxBackoff+jobTimeout))
+	if _, err := count.Exec(ctx); err != nil || failures.Val() == 1 {
+		return job.HandOverAgainAfter
+	}
+	wait := min(job.HandOverAgainAfter<<min(failures.Val()-1, 16), maxBackoff)
+	if p.Outbox.Postpone(ctx, j, wait) != nil {
+		return job.HandOverAgainAfter
+	}
+	return wait
+}

@@ -1,0 +1,99 @@
+// Package policy keeps a workspace's permission rules. Package rule says what they mean.
+package policy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/rule"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// Service holds the use cases. Each checks its caller.
+type Service struct{ DB *db.DB }
+
+// Rule is a rule of a workspace, or a built-in one, which has no creator.
+type Rule struct {
+	db.Row
+	Effect  rule.Effect
+	Kind    rule.Kind
+	Pattern string
+	// Project is nil for the whole workspace.
+	Project     *string
+	CreatedByID id.ID
+	CreatedAt   *time.Time
+}
+
+func (r *Rule) definition() rule.Rule {
+	return rule.Rule{ID: string(r.ID), Effect: r.Effect, Kind: r.Kind, Pattern: r.Pattern}
+}
+
+// IsBuiltIn reports whether Errand itself has the rule.
+func (r *Rule) IsBuiltIn() bool { return r.definition().IsBuiltIn() }
+
+// List returns the workspace's rules, oldest first, and then the built-in ones.
+// With a project it returns those that apply there. The empty name stands for work that has no project.
+func (s *Service) List(ctx context.Context, project *string) ([]*Rule, error) {
+	caller, err := auth.From(ctx)
+	if err == nil && caller.IsBot() {
+		_, err = auth.WholeBot(ctx)
+	}
+	if err = fault.First(err, text.CheckLine("project", text.Of(project))); err != nil {
+		return nil, err
+	}
+	return list(db.Often(ctx), s.DB, caller.WorkspaceID, project)
+}
+
+func list(ctx context.Context, conn bun.IDB, workspaceID id.ID, project *string) ([]*Rule, error) {
+	q := db.Select[Rule](conn, workspaceID).Order("position")
+	if project != nil {
+		q.Where("project IS NULL OR project = ?", *project)
+	}
+	rules, err := db.All[Rule](ctx, q)
+	for _, r := range rule.Defaults() {
+		rules = append(rules, &Rule{Row: db.Row{ID: id.ID(r.ID), WorkspaceID: workspaceID}, Effect: r.Effect, Kind: r.Kind, Pattern: r.Pattern})
+	}
+	return rules, err
+}
+
+// Rules returns rules by id. An execution's secret finds none.
+func (s *Service) Rules(ctx context.Context, ids []id.ID) (map[id.ID]*Rule, error) {
+	caller, err := auth.From(ctx)
+	if err != nil || caller.ExecutionID != "" {
+		return nil, err
+	}
+	rules, err := list(ctx, s.DB, caller.WorkspaceID, nil)
+	found := map[id.ID]*Rule{}
+	for _, r := range rules {
+		if slices.Contains(ids, r.ID) {
+			found[r.ID] = r
+		}
+	}
+	return found, err
+}
+
+// Remove deletes a rule. The questions that it answered keep their copy of it.
+func (s *Service) Remove(ctx context.Context, ruleID id.ID) error {
+	if _, err := auth.Person(ctx, auth.Admin); err != nil {
+		return err
+	}
+	found, err := s.Rules(ctx, []id.ID{ruleID})
+	switch r := found[ruleID]; {
+	case err != nil:
+		return err
+	case r == nil:
+		return fault.NotFound("id", id.Rule, ruleID)
+	case r.IsBuiltIn():
+		return fault.Invalid("id", "the rule %s is built in and cannot be removed; "+
+			"to override it, add an allow rule for the command as the agent runs it", r.definition())
+	}
+	_, err = s.DB.NewDelete().Model((*Rule)(nil)).Where("id = ?", ruleID).Exec(ctx)
+	return err
+}

@@ -1,0 +1,209 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/job"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/webhook/safehttp"
+)
+
+const (
+	// deliverJob delivers a webhook's next event. It is stored, so the name never changes.
+	deliverJob job.Kind = "notify"
+	// maxRejections is how often an event is sent whose content the receiver rejects. It would hold up all the others for good.
+	maxRejections = 3
+)
+
+// Handlers returns the service's job, which waits for other people's servers.
+func (s *Service) Handlers() map[job.Kind]job.Handler {
+	return map[job.Kind]job.Handler{deliverJob: s.deliverNext}
+}
+
+// Wake is an [event.Listener]. It sets the job of each webhook that wants one of the new events.
+func (s *Service) Wake(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error {
+	var wanting []id.ID
+	err := tx.NewRaw(`
+		SELECT id FROM webhooks w WHERE workspace_id = ?0 AND NOT disabled
+		AND (types = '{}' OR EXISTS (SELECT FROM events WHERE workspace_id = ?0 AND seq > ?1 AND type = ANY (w.types)))
+		ORDER BY id`, workspaceID, after).Scan(ctx, &wanting)
+	if err != nil {
+		return err
+	}
+	jobs := make([]job.Job, len(wanting))
+	for i, webhookID := range wanting {
+		jobs[i] = job.Job{Kind: deliverJob, Subject: webhookID, DueAt: tx.Now}
+	}
+	return s.Jobs.Set(ctx, tx, jobs...)
+}
+
+func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
+	w, err := db.One[Webhook](ctx, s.DB.NewSelect().Model((*Webhook)(nil)).Where("id = ?", webhookID))
+	if w == nil || w.Disabled {
+		return err
+	}
+	if w.Waits(s.DB.Now()) {
+		return s.putOff(ctx, w.ID)
+	}
+	ctx = auth.With(ctx, auth.Caller{WorkspaceID: w.WorkspaceID, Role: auth.Viewer})
+	e, expired, err := s.next(ctx, w)
+	if e == nil {
+		return err
+	}
+	n, err := s.describe(ctx, e)
+	if err != nil {
+		return err
+	}
+	begun, err := s.begin(ctx, w)
+	if begun == nil || err != nil {
+		return err
+	}
+	failure := s.post(ctx, begun, n)
+	// An answer is recorded even by a worker that is shutting down, or the event would be sent again.
+	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), safehttp.Timeout)
+	defer cancel()
+	return s.end(recording, begun, e, failure, expired && w.Tries > 0)
+}
+
+// next returns the first event that a webhook has yet to deliver, and whether the log has since let go of its cursor.
+func (s *Service) next(ctx context.Context, w *Webhook) (e *eventlog.Event, expired bool, err error) {
+	var filter eventlog.Filter
+	for _, name := range w.Types {
+		filter.Types = append(filter.Types, eventlog.Type(name))
+	}
+	p, err := s.Events.Page(ctx, filter, keyset.Request{Size: 1, After: w.Cursor})
+	if expired = fault.Is(err, fault.CodeCursorExpired); expired {
+		p, err = s.Events.Page(ctx, filter, keyset.Request{Size: 1})
+	}
+	if err != nil || len(p.Nodes) == 0 {
+		return nil, expired, err
+	}
+	return p.Nodes[0], expired, nil
+}
+
+// putOff sets a webhook's job for the end of its wait. It reads that under the lock, since the wait may just have been ended.
+func (s *Service) putOff(ctx context.Context, webhookID id.ID) error {
+	return s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
+		if w.Waits(tx.Now) {
+			return s.lookAgain(ctx, tx, w.ID, w.NotBefore)
+		}
+		return s.lookAgain(ctx, tx, w.ID, tx.Now)
+	})
+}
+
+// begin records a try, unless the webhook must wait or has moved on since it was read.
+func (s *Service) begin(ctx context.Context, read *Webhook) (begun *Webhook, err error) {
+	err = s.change(ctx, read.ID, func(tx *db.Tx, w *Webhook) error {
+		switch {
+		case w.Disabled:
+			return nil
+		case w.Waits(tx.Now):
+			return s.lookAgain(ctx, tx, w.ID, w.NotBefore)
+		case w.Cursor != read.Cursor:
+			return s.lookAgain(ctx, tx, w.ID, tx.Now)
+		}
+		w.Begin(tx.Now)
+		begun = w
+		return s.save(ctx, tx, w, w.NotBefore)
+	})
+	return begun, err
+}
+
+// end records how a try went.
+func (s *Service) end(ctx context.Context, begun *Webhook, e *eventlog.Event, failure *safehttp.Failure, missedSome bool) error {
+	return s.change(ctx, begun.ID, func(tx *db.Tx, w *Webhook) error {
+		if !w.Is(begun.Attempts) {
+			return nil // another worker took this one for dead
+		}
+		if failure != nil && !bytes.Equal(w.SealedURL, begun.SealedURL) {
+			w.Attempts = safehttp.Attempts{} // the failure was not that of the URL which it has now
+			return s.save(ctx, tx, w, tx.Now)
+		}
+		w.note(tx.Now, failure)
+		switch {
+		case failure == nil && missedSome:
+			w.miss(tx.Now, "it was down for longer than events are kept, so it has missed some")
+		case failure == nil:
+		case failure.Status == http.StatusBadRequest, rejectsContent(failure) && w.Tries >= maxRejections:
+			w.miss(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", e.Type, e.Cursor(), failure.Reason))
+		default:
+			w.Fail(tx.Now, failure)
+			return s.save(ctx, tx, w, w.NotBefore)
+		}
+		w.Cursor, w.Attempts = e.Cursor(), safehttp.Attempts{}
+		return s.save(ctx, tx, w, tx.Now)
+	})
+}
+
+func rejectsContent(f *safehttp.Failure) bool {
+	return f.Status == http.StatusRequestEntityTooLarge || f.Status == http.StatusUnprocessableEntity
+}
+
+// Test posts a test message, and returns the webhook with the outcome. One that succeeds enables it, and ends the wait after a failure.
+func (s *Service) Test(ctx context.Context, webhookID id.ID) (*Webhook, error) {
+	tested, err := find(ctx, s.DB, webhookID)
+	if err != nil {
+		return nil, err
+	}
+	failure := s.post(ctx, tested, s.testNotice(tested))
+	err = s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
+		edited := !bytes.Equal(w.SealedURL, tested.SealedURL)
+		if tested = w; edited && failure != nil {
+			w.LastError = &failure.Reason // The old URL's answer must not disable the new one.
+			return s.save(ctx, tx, w, tx.Now)
+		}
+		if failure == nil {
+			w.hasten()
+		}
+		w.note(tx.Now, failure)
+		return s.save(ctx, tx, w, tx.Now)
+	})
+	return tested, err
+}
+
+// note records the outcome of a post. A success enables the webhook, and a 410 disables it.
+func (w *Webhook) note(now time.Time, failure *safehttp.Failure) {
+	if failure == nil {
+		w.LastDeliveredAt, w.LastError, w.Disabled = &now, nil, false
+		return
+	}
+	reason := failure.Reason
+	if w.Disabled = w.Disabled || failure.Status == http.StatusGone; w.Disabled {
+		reason += ". The webhook is disabled until it is edited or a test succeeds."
+	}
+	w.LastError = &reason
+}
+
+// miss records a loss apart from the last error, which the next delivery clears.
+func (w *Webhook) miss(now time.Time, what string) { w.LastMissedAt, w.LastMissed = &now, &what }
+
+// change runs a rule on a locked webhook, unless that is gone.
+func (s *Service) change(ctx context.Context, webhookID id.ID, rule func(*db.Tx, *Webhook) error) error {
+	return s.DB.Transact(ctx, func(tx *db.Tx) error {
+		w, err := db.One[Webhook](ctx, tx.NewSelect().Model((*Webhook)(nil)).Where("id = ?", webhookID).For("UPDATE"))
+		if w == nil {
+			return err
+		}
+		return rule(tx, w)
+	})
+}
+
+func (s *Service) save(ctx context.Context, tx *db.Tx, w *Webhook, lookAt time.Time) error {
+	if _, err := tx.NewUpdate().Model(w).WherePK().Exec(ctx); err != nil {
+		return err
+	}
+	return s.lookAgain(ctx, tx, w.ID, lookAt)
+}
+
+func (s *Service) lookAgain(ctx context.Context, tx *db.Tx, webhookID id.ID, at time.Time) error {
+	return s.Jobs.Set(ctx, tx, job.Job{Kind: deliverJob, Subject: webhookID, DueAt: at})
+}

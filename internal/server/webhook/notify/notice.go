@@ -1,0 +1,156 @@
+package notify
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/webhook/safehttp"
+)
+
+const testType eventlog.Type = "WebhookTest"
+
+// notice is an event as the standard format sends it. Receivers read it, so a JSON name never changes.
+type notice struct {
+	Type      eventlog.Type `json:"type"`
+	Timestamp time.Time     `json:"timestamp"`
+	Data      details       `json:"data"`
+
+	// id is the same for every try.
+	id string
+}
+
+type details struct {
+	Cursor      keyset.Cursor `json:"cursor,omitempty"`
+	WorkspaceID id.ID         `json:"workspaceId"`
+	ActorID     id.ID         `json:"actorId,omitempty"`
+	BotID       id.ID         `json:"botId,omitempty"`
+	TaskID      id.ID         `json:"taskId,omitempty"`
+	SessionID   id.ID         `json:"sessionId,omitempty"`
+	ExecutionID id.ID         `json:"executionId,omitempty"`
+	// Title is the task's, as it is now.
+	Title    string    `json:"title,omitempty"`
+	URL      string    `json:"url,omitempty"`
+	Question *question `json:"question,omitempty"`
+	Error    *failure  `json:"error,omitempty"`
+	task.Facts
+}
+
+// failure has its details as a value. They are stored as the text of one.
+type failure struct {
+	*task.Failure
+	Details json.RawMessage `json:"details,omitempty"`
+}
+
+type question struct {
+	Kind    task.InterventionKind `json:"kind"`
+	Prompt  string                `json:"prompt"`
+	Actions task.Choices          `json:"actions"`
+	// Rule answered it, or made it ask.
+	Rule *policy.AppliedRule `json:"rule,omitempty"`
+}
+
+// describe adds to an event what a person would want to know without asking.
+func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notice, error) {
+	facts, err := task.FactsOf(e)
+	if err != nil {
+		return nil, err
+	}
+	d := details{
+		Cursor: e.Cursor(), WorkspaceID: e.WorkspaceID, ActorID: e.ActorID, BotID: e.BotID,
+		TaskID: e.TaskID, SessionID: e.SessionID, ExecutionID: e.ExecutionID, URL: s.pageOf(e.Record), Facts: facts,
+	}
+	if facts.Error != nil {
+		d.Error = &failure{Failure: facts.Error, Details: json.RawMessage(facts.Error.Details.Shallow())}
+	}
+	if e.TaskID != "" {
+		tasks, err := s.Tasks.Tasks(ctx, []id.ID{e.TaskID})
+		if err != nil {
+			return nil, err
+		}
+		if t := tasks[e.TaskID]; t != nil {
+			d.Title = t.Title
+		}
+	}
+	if facts.InterventionID != "" {
+		asked, err := s.Tasks.Interventions(ctx, []id.ID{facts.InterventionID})
+		if err != nil {
+			return nil, err
+		}
+		if q := asked[facts.InterventionID]; q != nil {
+			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(task.Choices{}, q.Actions...), Rule: q.Rule}
+		}
+	}
+	return &notice{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil
+}
+
+func (s *Service) testNotice(w *Webhook) *notice {
+	d := details{WorkspaceID: w.WorkspaceID, URL: s.pageOf(eventlog.Record{})}
+	return &notice{Type: testType, Timestamp: s.DB.Now().UTC(), Data: d, id: "test_" + rand.Text()}
+}
+
+// pageOf returns the console's page for what an event is about.
+func (s *Service) pageOf(r eventlog.Record) string {
+	base := strings.TrimSuffix(s.ServerURL, "/")
+	switch {
+	case base == "":
+		return ""
+	case r.TaskID != "":
+		return base + "/tasks/" + string(r.TaskID)
+	case r.SessionID != "":
+		return base + "/sessions/" + string(r.SessionID)
+	case r.BotID != "":
+		return base + "/bots/" + string(r.BotID)
+	}
+	return base + "/"
+}
+
+func (s *Service) post(ctx context.Context, w *Webhook, n *notice) *safehttp.Failure {
+	to, header, body, err := s.request(w, n)
+	if err != nil {
+		return &safehttp.Failure{Reason: fmt.Sprintf("the webhook cannot be used, since %s; create it again", err)}
+	}
+	return s.Client.Post(ctx, to, header, body)
+}
+
+// request words and signs a notice.
+func (s *Service) request(w *Webhook, n *notice) (to string, header http.Header, body []byte, err error) {
+	var content any = n
+	if w.Format == Slack {
+		content = slackMessage(n)
+	}
+	if body, err = json.Marshal(content); err != nil {
+		return "", nil, nil, err
+	}
+	secret, err := s.Key.Open(w.ID, w.SealedSecret)
+	if err != nil {
+		return "", nil, nil, err
+	}
+	signer, err := standardwebhooks.NewWebhook(secret)
+	if err != nil {
+		return "", nil, nil, err
+	}
+	now := s.DB.Now()
+	signature, err := signer.Sign(n.id, now, body)
+	if err != nil {
+		return "", nil, nil, err
+	}
+	header = http.Header{}
+	header.Set(standardwebhooks.HeaderWebhookID, n.id)
+	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	to, err = s.Key.Open(w.ID, w.SealedURL)
+	return to, header, body, err
+}

@@ -1,0 +1,228 @@
+// Package notify posts a workspace's events to its webhooks.
+//
+// A webhook is a reader of the event log with a stored cursor. The cursor moves once the URL has taken an event, so
+// events arrive in order, and a receiver that is down misses none for as long as the log keeps them.
+package notify
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"strings"
+	"time"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/eventlog"
+	"github.com/errand/errand/internal/server/infra/job"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/webhook/safehttp"
+)
+
+const maxWebhooks = 20
+
+// Format is how a webhook words its events.
+type Format string
+
+// Slack is the format for people. The other is for programs.
+const Slack Format = "SLACK"
+
+// Webhook is a URL that events are posted to.
+type Webhook struct {
+	db.Row
+	URL                     string // masked
+	SealedURL, SealedSecret []byte
+	Format                  Format
+	Types                   []string `bun:",array"`
+	Cursor                  keyset.Cursor
+	safehttp.Attempts
+	// Disabled is set when the receiver answers 410 Gone. Events wait until an edit or a successful test clears it.
+	Disabled        bool
+	LastDeliveredAt *time.Time
+	LastError       *string
+	LastMissedAt    *time.Time
+	LastMissed      *string
+	CreatedAt       time.Time
+}
+
+// NewWebhook describes a webhook to create. Without Types, its format chooses.
+type NewWebhook struct {
+	URL    string
+	Format Format
+	Types  []string
+}
+
+// Changes are changes to a webhook. A nil field stays.
+type Changes struct {
+	URL    *string
+	Format *Format
+	Types  []string
+}
+
+// Service holds the use cases, which are all for admins.
+type Service struct {
+	DB     *db.DB
+	Events *eventlog.Log
+	Jobs   *job.Outbox
+	Tasks  *task.Service
+	Client *safehttp.Client
+	// Key seals the URLs and the secrets.
+	Key auth.Key
+	// ServerURL starts the links to pages. Without it there are none.
+	ServerURL string
+}
+
+// Webhooks returns webhooks by id. Only an admin finds any.
+func (s *Service) Webhooks(ctx context.Context, ids []id.ID) (map[id.ID]*Webhook, error) {
+	caller, err := auth.From(ctx)
+	if err != nil || !caller.Has(auth.Admin) {
+		return nil, err
+	}
+	return db.ByID[Webhook](ctx, db.Select[Webhook](s.DB, caller.WorkspaceID), ids)
+}
+
+// List returns the workspace's webhooks, oldest first.
+func (s *Service) List(ctx context.Context) ([]*Webhook, error) {
+	caller, err := auth.Person(ctx, auth.Admin)
+	if err != nil {
+		return nil, err
+	}
+	return db.All[Webhook](ctx, db.Select[Webhook](s.DB, caller.WorkspaceID).Order("id"))
+}
+
+// Create returns a webhook that gets the events from now on, and the secret that signs them.
+func (s *Service) Create(ctx context.Context, in NewWebhook) (w *Webhook, secret string, err error) {
+	caller, err := auth.Person(ctx, auth.Admin)
+	if err != nil {
+		return nil, "", err
+	}
+	w = &Webhook{Row: db.NewRow(id.Webhook, caller.WorkspaceID), Types: []string{}}
+	if in.Format == Slack {
+		w.Types = []string{string(task.InterventionRequested), string(task.TaskFailed)}
+	}
+	if err := s.apply(w, Changes{&in.URL, &in.Format, in.Types}); err != nil {
+		return nil, "", err
+	}
+	random := make([]byte, 32)
+	_, _ = rand.Read(random) // it never fails
+	secret = "whsec_" + base64.StdEncoding.EncodeToString(random)
+	w.SealedSecret = s.Key.Seal(w.ID, secret)
+	if w.Cursor, err = s.Events.Head(ctx); err != nil {
+		return nil, "", err
+	}
+	return w, secret, s.DB.Transact(ctx, func(tx *db.Tx) error { return s.insert(ctx, tx, w) })
+}
+
+func (s *Service) insert(ctx context.Context, tx *db.Tx, w *Webhook) error {
+	if err := eventlog.Hold(ctx, tx, w.WorkspaceID); err != nil {
+		return err
+	}
+	count, err := db.Select[Webhook](tx, w.WorkspaceID).Count(ctx)
+	if err != nil {
+		return err
+	}
+	if count >= maxWebhooks {
+		return fault.Limit("", "a workspace may have at most %d webhooks; delete one first", maxWebhooks)
+	}
+	w.CreatedAt = tx.Now
+	if _, err := tx.NewInsert().Model(w).Exec(ctx); err != nil {
+		return err
+	}
+	return s.lookAgain(ctx, tx, w.ID, tx.Now)
+}
+
+// Update changes a webhook, enables it, and ends its wait after a failure.
+func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) (w *Webhook, err error) {
+	read, err := find(ctx, s.DB, webhookID)
+	if err != nil {
+		return nil, err
+	}
+	var caughtUp keyset.Cursor
+	if changes.Types != nil { // or a new type would bring all of its events since the last delivery
+		if caughtUp, err = s.caughtUpTo(ctx, read); err != nil {
+			return nil, err
+		}
+	}
+	err = s.DB.Transact(ctx, func(tx *db.Tx) error {
+		if err = eventlog.Hold(ctx, tx, read.WorkspaceID); err != nil {
+			return err
+		}
+		if w, err = find(ctx, tx, webhookID); err != nil {
+			return err
+		}
+		w.Cursor = max(w.Cursor, caughtUp)
+		if err := s.apply(w, changes); err != nil {
+			return err
+		}
+		w.hasten()
+		return s.save(ctx, tx, w, tx.Now)
+	})
+	return w, err
+}
+
+// caughtUpTo returns the head of the log if the webhook has nothing left to deliver, and otherwise no cursor.
+func (s *Service) caughtUpTo(ctx context.Context, w *Webhook) (keyset.Cursor, error) {
+	head, err := s.Events.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	if undelivered, _, err := s.next(ctx, w); undelivered != nil || err != nil {
+		return "", err
+	}
+	return head, nil
+}
+
+// Delete ends a webhook.
+func (s *Service) Delete(ctx context.Context, webhookID id.ID) error {
+	return s.DB.Transact(ctx, func(tx *db.Tx) error {
+		w, err := find(ctx, tx, webhookID)
+		if err != nil {
+			return err
+		}
+		_, err = tx.NewDelete().Model(w).WherePK().Exec(ctx)
+		return err
+	})
+}
+
+// find returns the admin's webhook, locked if conn is a transaction.
+func find(ctx context.Context, conn bun.IDB, webhookID id.ID) (*Webhook, error) {
+	caller, err := auth.Person(ctx, auth.Admin)
+	if err != nil {
+		return nil, err
+	}
+	w, err := db.One[Webhook](ctx, db.Select[Webhook](conn, caller.WorkspaceID).Where("id = ?", webhookID).For("UPDATE"))
+	if w == nil && err == nil {
+		err = fault.NotFound("id", id.Webhook, webhookID)
+	}
+	return w, err
+}
+
+func (s *Service) apply(w *Webhook, changes Changes) error {
+	if changes.Format != nil {
+		w.Format = *changes.Format
+	}
+	if changes.Types != nil {
+		w.Types = changes.Types
+	}
+	if changes.URL == nil {
+		return nil
+	}
+	to := strings.TrimSpace(*changes.URL)
+	w.URL, w.SealedURL = safehttp.Mask(to), s.Key.Seal(w.ID, to)
+	return s.Client.CheckURL("url", to)
+}
+
+// hasten enables the webhook, and ends the wait after a failure.
+func (w *Webhook) hasten() {
+	if w.Disabled {
+		w.Disabled, w.LastError = false, nil // which says that it is disabled
+	}
+	if !w.Posting {
+		w.NotBefore = time.Time{}
+	}
+}
