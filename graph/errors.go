@@ -44,7 +44,7 @@ func presenter(log *slog.Logger) graphql.ErrorPresenterFunc {
 
 // classify returns an error's coded form, and its path in the response, given the path of the field that was being resolved.
 func classify(raw *gqlerror.Error, resolving ast.Path) (*fault.Error, ast.Path) {
-	message := text.MendLine(raw.Message) // it may quote the request
+	message := text.SanitizeLine(raw.Message) // it may quote the request
 	if coded, ok := errors.AsType[*fault.Error](raw); ok && coded.Field != "" {
 		return coded, raw.Path
 	}

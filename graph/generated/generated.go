@@ -14,6 +14,9 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
+	gqlparser "github.com/vektah/gqlparser/v2"
+	"github.com/vektah/gqlparser/v2/ast"
+
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/rule"
@@ -27,8 +30,6 @@ import (
 	"github.com/errand/errand/internal/server/schedule"
 	"github.com/errand/errand/internal/server/task"
 	"github.com/errand/errand/internal/server/webhook/notify"
-	gqlparser "github.com/vektah/gqlparser/v2"
-	"github.com/vektah/gqlparser/v2/ast"
 )
 
 // region    ***************************** api!.gotpl *****************************
@@ -5500,7 +5501,7 @@ func (ec *executionContext) field_Diff_files_args(ctx context.Context, rawArgs m
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5558,7 +5559,7 @@ func (ec *executionContext) field_Document_versions_args(ctx context.Context, ra
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5580,7 +5581,7 @@ func (ec *executionContext) field_Execution_deliverables_args(ctx context.Contex
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5594,7 +5595,7 @@ func (ec *executionContext) field_Execution_interventions_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "status",
 		func(ctx context.Context, v any) (*task.InterventionStatus, error) {
-			return ec.unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionStatus(ctx, v)
+			return ec.unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5610,7 +5611,7 @@ func (ec *executionContext) field_Execution_interventions_args(ctx context.Conte
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5632,7 +5633,7 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5648,7 +5649,7 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	args["last"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "before",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5656,7 +5657,7 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	args["before"] = arg3
 	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "kinds",
 		func(ctx context.Context, v any) ([]task.MessageKind, error) {
-			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKindᚄ(ctx, v)
+			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5686,7 +5687,7 @@ func (ec *executionContext) field_Execution_subtasks_args(ctx context.Context, r
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5700,7 +5701,7 @@ func (ec *executionContext) field_Mutation_acknowledgeMessage_args(ctx context.C
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5714,7 +5715,7 @@ func (ec *executionContext) field_Mutation_addDeliverable_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.Delivery, error) {
-			return ec.unmarshalNAddDeliverableInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDelivery(ctx, v)
+			return ec.unmarshalNAddDeliverableInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDelivery(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5728,7 +5729,7 @@ func (ec *executionContext) field_Mutation_addMember_args(ctx context.Context, r
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.NewMember, error) {
-			return ec.unmarshalNAddMemberInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐNewMember(ctx, v)
+			return ec.unmarshalNAddMemberInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewMember(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5742,7 +5743,7 @@ func (ec *executionContext) field_Mutation_addPretask_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.NewPretask, error) {
-			return ec.unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewPretask(ctx, v)
+			return ec.unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewPretask(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5756,7 +5757,7 @@ func (ec *executionContext) field_Mutation_addRule_args(ctx context.Context, raw
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (policy.NewRule, error) {
-			return ec.unmarshalNAddRuleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐNewRule(ctx, v)
+			return ec.unmarshalNAddRuleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐNewRule(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5770,7 +5771,7 @@ func (ec *executionContext) field_Mutation_announceRunner_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.Announcement, error) {
-			return ec.unmarshalNAnnounceRunnerInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐAnnouncement(ctx, v)
+			return ec.unmarshalNAnnounceRunnerInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐAnnouncement(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5784,7 +5785,7 @@ func (ec *executionContext) field_Mutation_archiveBot_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5820,7 +5821,7 @@ func (ec *executionContext) field_Mutation_claimExecution_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.ClaimRequest, error) {
-			return ec.unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐClaimRequest(ctx, v)
+			return ec.unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐClaimRequest(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5834,7 +5835,7 @@ func (ec *executionContext) field_Mutation_completePretask_args(ctx context.Cont
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5848,7 +5849,7 @@ func (ec *executionContext) field_Mutation_createBot_args(ctx context.Context, r
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.NewBot, error) {
-			return ec.unmarshalNCreateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐNewBot(ctx, v)
+			return ec.unmarshalNCreateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewBot(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5862,7 +5863,7 @@ func (ec *executionContext) field_Mutation_createSignInLink_args(ctx context.Con
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "userId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5876,7 +5877,7 @@ func (ec *executionContext) field_Mutation_createTask_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.NewTask, error) {
-			return ec.unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewTask(ctx, v)
+			return ec.unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewTask(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5890,7 +5891,7 @@ func (ec *executionContext) field_Mutation_createToken_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.NewToken, error) {
-			return ec.unmarshalNCreateTokenInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐNewToken(ctx, v)
+			return ec.unmarshalNCreateTokenInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewToken(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5904,7 +5905,7 @@ func (ec *executionContext) field_Mutation_createWebhook_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (notify.NewWebhook, error) {
-			return ec.unmarshalNCreateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐNewWebhook(ctx, v)
+			return ec.unmarshalNCreateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐNewWebhook(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5918,7 +5919,7 @@ func (ec *executionContext) field_Mutation_declinePause_args(ctx context.Context
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5948,7 +5949,7 @@ func (ec *executionContext) field_Mutation_deletePretask_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5962,7 +5963,7 @@ func (ec *executionContext) field_Mutation_deleteSession_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5976,7 +5977,7 @@ func (ec *executionContext) field_Mutation_deleteTask_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5990,7 +5991,7 @@ func (ec *executionContext) field_Mutation_deleteWebhook_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6004,7 +6005,7 @@ func (ec *executionContext) field_Mutation_endTerminalTurn_args(ctx context.Cont
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6012,7 +6013,7 @@ func (ec *executionContext) field_Mutation_endTerminalTurn_args(ctx context.Cont
 	args["sessionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "subtaskId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6042,7 +6043,7 @@ func (ec *executionContext) field_Mutation_finishExecution_args(ctx context.Cont
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.Result, error) {
-			return ec.unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResult(ctx, v)
+			return ec.unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResult(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6056,7 +6057,7 @@ func (ec *executionContext) field_Mutation_finishImport_args(ctx context.Context
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.ImportEnd, error) {
-			return ec.unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportEnd(ctx, v)
+			return ec.unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportEnd(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6070,7 +6071,7 @@ func (ec *executionContext) field_Mutation_importDiff_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.ImportedDiff, error) {
-			return ec.unmarshalNImportDiffInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedDiff(ctx, v)
+			return ec.unmarshalNImportDiffInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedDiff(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6084,7 +6085,7 @@ func (ec *executionContext) field_Mutation_importMessages_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.ImportedMessages, error) {
-			return ec.unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessages(ctx, v)
+			return ec.unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessages(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6098,7 +6099,7 @@ func (ec *executionContext) field_Mutation_importSession_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.Import, error) {
-			return ec.unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImport(ctx, v)
+			return ec.unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6112,7 +6113,7 @@ func (ec *executionContext) field_Mutation_importSubtask_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.ImportedSubtask, error) {
-			return ec.unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedSubtask(ctx, v)
+			return ec.unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedSubtask(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6126,7 +6127,7 @@ func (ec *executionContext) field_Mutation_leaveTerminal_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6140,7 +6141,7 @@ func (ec *executionContext) field_Mutation_login_args(ctx context.Context, rawAr
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.Credentials, error) {
-			return ec.unmarshalNLoginInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐCredentials(ctx, v)
+			return ec.unmarshalNLoginInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐCredentials(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6154,7 +6155,7 @@ func (ec *executionContext) field_Mutation_openSession_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.NewSession, error) {
-			return ec.unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewSession(ctx, v)
+			return ec.unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewSession(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6168,7 +6169,7 @@ func (ec *executionContext) field_Mutation_pauseTask_args(ctx context.Context, r
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6176,7 +6177,7 @@ func (ec *executionContext) field_Mutation_pauseTask_args(ctx context.Context, r
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6204,7 +6205,7 @@ func (ec *executionContext) field_Mutation_releaseBotHold_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6218,7 +6219,7 @@ func (ec *executionContext) field_Mutation_releaseSession_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6232,7 +6233,7 @@ func (ec *executionContext) field_Mutation_removeMember_args(ctx context.Context
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6246,7 +6247,7 @@ func (ec *executionContext) field_Mutation_removeRule_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6260,7 +6261,7 @@ func (ec *executionContext) field_Mutation_renewLease_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6274,7 +6275,7 @@ func (ec *executionContext) field_Mutation_reorderPretasks_args(ctx context.Cont
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6282,7 +6283,7 @@ func (ec *executionContext) field_Mutation_reorderPretasks_args(ctx context.Cont
 	args["sessionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "pretaskIds",
 		func(ctx context.Context, v any) ([]id.ID, error) {
-			return ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx, v)
+			return ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6296,7 +6297,7 @@ func (ec *executionContext) field_Mutation_reportCheckpoint_args(ctx context.Con
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.CheckpointReport, error) {
-			return ec.unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointReport(ctx, v)
+			return ec.unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointReport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6310,7 +6311,7 @@ func (ec *executionContext) field_Mutation_reportMessages_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6318,7 +6319,7 @@ func (ec *executionContext) field_Mutation_reportMessages_args(ctx context.Conte
 	args["executionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "messages",
 		func(ctx context.Context, v any) ([]*task.BotMessage, error) {
-			return ec.unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐBotMessageᚄ(ctx, v)
+			return ec.unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessageᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6332,7 +6333,7 @@ func (ec *executionContext) field_Mutation_reportNoDiff_args(ctx context.Context
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "subtaskId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6354,7 +6355,7 @@ func (ec *executionContext) field_Mutation_reportSandbox_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.SandboxReport, error) {
-			return ec.unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxReport(ctx, v)
+			return ec.unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxReport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6368,7 +6369,7 @@ func (ec *executionContext) field_Mutation_reportSession_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.SessionReport, error) {
-			return ec.unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionReport(ctx, v)
+			return ec.unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionReport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6382,7 +6383,7 @@ func (ec *executionContext) field_Mutation_reportSteps_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6390,7 +6391,7 @@ func (ec *executionContext) field_Mutation_reportSteps_args(ctx context.Context,
 	args["executionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "steps",
 		func(ctx context.Context, v any) ([]*task.StepReport, error) {
-			return ec.unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepReportᚄ(ctx, v)
+			return ec.unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReportᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6404,7 +6405,7 @@ func (ec *executionContext) field_Mutation_reportUsage_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6412,7 +6413,7 @@ func (ec *executionContext) field_Mutation_reportUsage_args(ctx context.Context,
 	args["executionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "usage",
 		func(ctx context.Context, v any) (task.Usage, error) {
-			return ec.unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, v)
+			return ec.unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6426,7 +6427,7 @@ func (ec *executionContext) field_Mutation_requestIntervention_args(ctx context.
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.Question, error) {
-			return ec.unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐQuestion(ctx, v)
+			return ec.unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐQuestion(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6440,7 +6441,7 @@ func (ec *executionContext) field_Mutation_resolveIntervention_args(ctx context.
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6448,7 +6449,7 @@ func (ec *executionContext) field_Mutation_resolveIntervention_args(ctx context.
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.Answer, error) {
-			return ec.unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAnswer(ctx, v)
+			return ec.unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAnswer(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6462,7 +6463,7 @@ func (ec *executionContext) field_Mutation_restartTask_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6484,7 +6485,7 @@ func (ec *executionContext) field_Mutation_restoreDocumentVersion_args(ctx conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6506,7 +6507,7 @@ func (ec *executionContext) field_Mutation_resumeTask_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6520,7 +6521,7 @@ func (ec *executionContext) field_Mutation_retryPrompt_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6542,7 +6543,7 @@ func (ec *executionContext) field_Mutation_returnMessage_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6556,7 +6557,7 @@ func (ec *executionContext) field_Mutation_revertSubtask_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6578,7 +6579,7 @@ func (ec *executionContext) field_Mutation_revokeToken_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6592,7 +6593,7 @@ func (ec *executionContext) field_Mutation_runNextPretask_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6614,7 +6615,7 @@ func (ec *executionContext) field_Mutation_sendMessage_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.PersonMessage, error) {
-			return ec.unmarshalNSendMessageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPersonMessage(ctx, v)
+			return ec.unmarshalNSendMessageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPersonMessage(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6628,7 +6629,7 @@ func (ec *executionContext) field_Mutation_sendPrompt_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6658,7 +6659,7 @@ func (ec *executionContext) field_Mutation_setAutoExecute_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6680,7 +6681,7 @@ func (ec *executionContext) field_Mutation_setScheduleEnabled_args(ctx context.C
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "taskId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6702,7 +6703,7 @@ func (ec *executionContext) field_Mutation_skipPrompt_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6724,7 +6725,7 @@ func (ec *executionContext) field_Mutation_startTask_args(ctx context.Context, r
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6746,7 +6747,7 @@ func (ec *executionContext) field_Mutation_startTerminalTurn_args(ctx context.Co
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (task.TerminalTurn, error) {
-			return ec.unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTerminalTurn(ctx, v)
+			return ec.unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTerminalTurn(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6760,7 +6761,7 @@ func (ec *executionContext) field_Mutation_stopTask_args(ctx context.Context, ra
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6768,7 +6769,7 @@ func (ec *executionContext) field_Mutation_stopTask_args(ctx context.Context, ra
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6790,7 +6791,7 @@ func (ec *executionContext) field_Mutation_testWebhook_args(ctx context.Context,
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6804,7 +6805,7 @@ func (ec *executionContext) field_Mutation_updateBot_args(ctx context.Context, r
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6812,7 +6813,7 @@ func (ec *executionContext) field_Mutation_updateBot_args(ctx context.Context, r
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (account.BotChanges, error) {
-			return ec.unmarshalNUpdateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotChanges(ctx, v)
+			return ec.unmarshalNUpdateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotChanges(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6826,7 +6827,7 @@ func (ec *executionContext) field_Mutation_updateDocument_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6834,7 +6835,7 @@ func (ec *executionContext) field_Mutation_updateDocument_args(ctx context.Conte
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (document.Edit, error) {
-			return ec.unmarshalNUpdateDocumentInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐEdit(ctx, v)
+			return ec.unmarshalNUpdateDocumentInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐEdit(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6848,7 +6849,7 @@ func (ec *executionContext) field_Mutation_updateMember_args(ctx context.Context
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6856,7 +6857,7 @@ func (ec *executionContext) field_Mutation_updateMember_args(ctx context.Context
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "role",
 		func(ctx context.Context, v any) (auth.Role, error) {
-			return ec.unmarshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx, v)
+			return ec.unmarshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6870,7 +6871,7 @@ func (ec *executionContext) field_Mutation_updatePretask_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6892,7 +6893,7 @@ func (ec *executionContext) field_Mutation_updateTask_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6914,7 +6915,7 @@ func (ec *executionContext) field_Mutation_updateWebhook_args(ctx context.Contex
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6922,7 +6923,7 @@ func (ec *executionContext) field_Mutation_updateWebhook_args(ctx context.Contex
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (notify.Changes, error) {
-			return ec.unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐChanges(ctx, v)
+			return ec.unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐChanges(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6936,7 +6937,7 @@ func (ec *executionContext) field_Mutation_withdrawIntervention_args(ctx context
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6964,7 +6965,7 @@ func (ec *executionContext) field_Query_bot_args(ctx context.Context, rawArgs ma
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6978,7 +6979,7 @@ func (ec *executionContext) field_Query_document_args(ctx context.Context, rawAr
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7008,7 +7009,7 @@ func (ec *executionContext) field_Query_events_args(ctx context.Context, rawArgs
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7022,7 +7023,7 @@ func (ec *executionContext) field_Query_execution_args(ctx context.Context, rawA
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7036,7 +7037,7 @@ func (ec *executionContext) field_Query_interventions_args(ctx context.Context, 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "status",
 		func(ctx context.Context, v any) (task.InterventionStatus, error) {
-			return ec.unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionStatus(ctx, v)
+			return ec.unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7044,7 +7045,7 @@ func (ec *executionContext) field_Query_interventions_args(ctx context.Context, 
 	args["status"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "taskId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7060,7 +7061,7 @@ func (ec *executionContext) field_Query_interventions_args(ctx context.Context, 
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7074,7 +7075,7 @@ func (ec *executionContext) field_Query_node_args(ctx context.Context, rawArgs m
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7102,7 +7103,7 @@ func (ec *executionContext) field_Query_previewSchedule_args(ctx context.Context
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "schedule",
 		func(ctx context.Context, v any) (schedule.Input, error) {
-			return ec.unmarshalNScheduleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx, v)
+			return ec.unmarshalNScheduleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7146,7 +7147,7 @@ func (ec *executionContext) field_Query_session_args(ctx context.Context, rawArg
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7160,7 +7161,7 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
 		func(ctx context.Context, v any) (*task.SessionFilter, error) {
-			return ec.unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionFilter(ctx, v)
+			return ec.unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7168,7 +7169,7 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "order",
 		func(ctx context.Context, v any) (task.SessionOrder, error) {
-			return ec.unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionOrder(ctx, v)
+			return ec.unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionOrder(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7184,7 +7185,7 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7198,7 +7199,7 @@ func (ec *executionContext) field_Query_subtask_args(ctx context.Context, rawArg
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7212,7 +7213,7 @@ func (ec *executionContext) field_Query_subtasks_args(ctx context.Context, rawAr
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
 		func(ctx context.Context, v any) (*task.SubtaskFilter, error) {
-			return ec.unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskFilter(ctx, v)
+			return ec.unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7228,7 +7229,7 @@ func (ec *executionContext) field_Query_subtasks_args(ctx context.Context, rawAr
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7242,7 +7243,7 @@ func (ec *executionContext) field_Query_taskCounts_args(ctx context.Context, raw
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
 		func(ctx context.Context, v any) (*task.Filter, error) {
-			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFilter(ctx, v)
+			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7256,7 +7257,7 @@ func (ec *executionContext) field_Query_task_args(ctx context.Context, rawArgs m
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "id",
 		func(ctx context.Context, v any) (id.ID, error) {
-			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7270,7 +7271,7 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
 		func(ctx context.Context, v any) (*task.Filter, error) {
-			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFilter(ctx, v)
+			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7278,7 +7279,7 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "order",
 		func(ctx context.Context, v any) (task.Order, error) {
-			return ec.unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOrder(ctx, v)
+			return ec.unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOrder(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7294,7 +7295,7 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7324,7 +7325,7 @@ func (ec *executionContext) field_Query_usage_args(ctx context.Context, rawArgs 
 	args["to"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "groupBy",
 		func(ctx context.Context, v any) (task.SpendGroup, error) {
-			return ec.unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendGroup(ctx, v)
+			return ec.unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendGroup(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7354,7 +7355,7 @@ func (ec *executionContext) field_Session_checkpoints_args(ctx context.Context, 
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7376,7 +7377,7 @@ func (ec *executionContext) field_Session_completedPretasks_args(ctx context.Con
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7426,7 +7427,7 @@ func (ec *executionContext) field_Session_subtasks_args(ctx context.Context, raw
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7448,7 +7449,7 @@ func (ec *executionContext) field_Subscription_events_args(ctx context.Context, 
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7462,7 +7463,7 @@ func (ec *executionContext) field_Subscription_sessionEvents_args(ctx context.Co
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "sessionId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7470,7 +7471,7 @@ func (ec *executionContext) field_Subscription_sessionEvents_args(ctx context.Co
 	args["sessionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7484,7 +7485,7 @@ func (ec *executionContext) field_Subscription_taskEvents_args(ctx context.Conte
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "taskId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7492,7 +7493,7 @@ func (ec *executionContext) field_Subscription_taskEvents_args(ctx context.Conte
 	args["taskId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "botId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7500,7 +7501,7 @@ func (ec *executionContext) field_Subscription_taskEvents_args(ctx context.Conte
 	args["botId"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7522,7 +7523,7 @@ func (ec *executionContext) field_Subtask_checkpoints_args(ctx context.Context, 
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7558,7 +7559,7 @@ func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, raw
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7574,7 +7575,7 @@ func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, raw
 	args["last"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "before",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7582,7 +7583,7 @@ func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, raw
 	args["before"] = arg3
 	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "kinds",
 		func(ctx context.Context, v any) ([]task.MessageKind, error) {
-			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKindᚄ(ctx, v)
+			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7596,7 +7597,7 @@ func (ec *executionContext) field_Task_deliverables_args(ctx context.Context, ra
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "executionId",
 		func(ctx context.Context, v any) (*id.ID, error) {
-			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			return ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7612,7 +7613,7 @@ func (ec *executionContext) field_Task_deliverables_args(ctx context.Context, ra
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7634,7 +7635,7 @@ func (ec *executionContext) field_Task_executions_args(ctx context.Context, rawA
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
 		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, v)
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7730,7 +7731,7 @@ func (ec *executionContext) _AppliedRule_id(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7753,7 +7754,7 @@ func (ec *executionContext) _AppliedRule_effect(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v rule.Effect) graphql.Marshaler {
-			return ec.marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx, selections, v)
+			return ec.marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐEffect(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7776,7 +7777,7 @@ func (ec *executionContext) _AppliedRule_kind(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v rule.Kind) graphql.Marshaler {
-			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, selections, v)
+			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7937,7 +7938,7 @@ func (ec *executionContext) _Bot_id(ctx context.Context, field graphql.Collected
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7983,7 +7984,7 @@ func (ec *executionContext) _Bot_kind(ctx context.Context, field graphql.Collect
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v account.BotKind) graphql.Marshaler {
-			return ec.marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotKind(ctx, selections, v)
+			return ec.marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8006,7 +8007,7 @@ func (ec *executionContext) _Bot_endpoint(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Endpoint) graphql.Marshaler {
-			return ec.marshalOBotEndpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐEndpoint(ctx, selections, v)
+			return ec.marshalOBotEndpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐEndpoint(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8061,7 +8062,7 @@ func (ec *executionContext) _Bot_document(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Document) graphql.Marshaler {
-			return ec.marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx, selections, v)
+			return ec.marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8093,7 +8094,7 @@ func (ec *executionContext) _Bot_runners(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*account.Runner) graphql.Marshaler {
-			return ec.marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunnerᚄ(ctx, selections, v)
+			return ec.marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunnerᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8125,7 +8126,7 @@ func (ec *executionContext) _Bot_tokens(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*account.Token) graphql.Marshaler {
-			return ec.marshalOToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐTokenᚄ(ctx, selections, v)
+			return ec.marshalOToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐTokenᚄ(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8272,7 +8273,7 @@ func (ec *executionContext) _BotPayload_bot(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, selections, v)
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8304,7 +8305,7 @@ func (ec *executionContext) _Checkpoint_id(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8350,7 +8351,7 @@ func (ec *executionContext) _Checkpoint_subtask(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8429,7 +8430,7 @@ func (ec *executionContext) _Checkpoint_diff(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
-			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐDiff(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8472,7 +8473,7 @@ func (ec *executionContext) _CheckpointAdded_checkpoint(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
-			return ec.marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, selections, v)
+			return ec.marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8504,7 +8505,7 @@ func (ec *executionContext) _CheckpointAdded_subtask(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8536,7 +8537,7 @@ func (ec *executionContext) _CheckpointAdded_cursor(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8614,7 +8615,7 @@ func (ec *executionContext) _CheckpointAdded_sessionId(ctx context.Context, fiel
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8637,7 +8638,7 @@ func (ec *executionContext) _CheckpointAdded_session(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8669,7 +8670,7 @@ func (ec *executionContext) _CheckpointConnection_nodes(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
-			return ec.marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointᚄ(ctx, selections, v)
+			return ec.marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8733,7 +8734,7 @@ func (ec *executionContext) _CheckpointConnection_pageInfo(ctx context.Context, 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8788,7 +8789,7 @@ func (ec *executionContext) _CheckpointEdge_node(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
-			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, selections, v)
+			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8820,7 +8821,7 @@ func (ec *executionContext) _CheckpointEdge_cursor(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8843,7 +8844,7 @@ func (ec *executionContext) _CheckpointPayload_checkpoint(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
-			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, selections, v)
+			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8875,7 +8876,7 @@ func (ec *executionContext) _ClaimPayload_execution(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8930,7 +8931,7 @@ func (ec *executionContext) _CreateBotPayload_bot(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, selections, v)
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8985,7 +8986,7 @@ func (ec *executionContext) _CreateTokenPayload_token(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Token) graphql.Marshaler {
-			return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐToken(ctx, selections, v)
+			return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐToken(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9040,7 +9041,7 @@ func (ec *executionContext) _CreateWebhookPayload_webhook(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *notify.Webhook) graphql.Marshaler {
-			return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhook(ctx, selections, v)
+			return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhook(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9095,7 +9096,7 @@ func (ec *executionContext) _DeletePayload_id(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9118,7 +9119,7 @@ func (ec *executionContext) _Deliverable_id(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9141,7 +9142,7 @@ func (ec *executionContext) _Deliverable_execution(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9311,7 +9312,7 @@ func (ec *executionContext) _DeliverableAdded_deliverable(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.File) graphql.Marshaler {
-			return ec.marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx, selections, v)
+			return ec.marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, selections, v)
 		},
 		true,
 		false,
@@ -9343,7 +9344,7 @@ func (ec *executionContext) _DeliverableAdded_cursor(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9421,7 +9422,7 @@ func (ec *executionContext) _DeliverableAdded_taskId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9444,7 +9445,7 @@ func (ec *executionContext) _DeliverableAdded_executionId(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -9467,7 +9468,7 @@ func (ec *executionContext) _DeliverableAdded_task(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -9499,7 +9500,7 @@ func (ec *executionContext) _DeliverableConnection_nodes(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.File) graphql.Marshaler {
-			return ec.marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx, selections, v)
+			return ec.marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9563,7 +9564,7 @@ func (ec *executionContext) _DeliverableConnection_pageInfo(ctx context.Context,
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9618,7 +9619,7 @@ func (ec *executionContext) _DeliverableEdge_node(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.File) graphql.Marshaler {
-			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx, selections, v)
+			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9650,7 +9651,7 @@ func (ec *executionContext) _DeliverableEdge_cursor(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9673,7 +9674,7 @@ func (ec *executionContext) _DeliverablePayload_deliverable(ctx context.Context,
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.File) graphql.Marshaler {
-			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx, selections, v)
+			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9841,7 +9842,7 @@ func (ec *executionContext) _Diff_omitted(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*diffstore.OmittedPath) graphql.Marshaler {
-			return ec.marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx, selections, v)
+			return ec.marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPathᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9942,7 +9943,7 @@ func (ec *executionContext) _Document_id(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10011,7 +10012,7 @@ func (ec *executionContext) _Document_currentVersion(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Version) graphql.Marshaler {
-			return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx, selections, v)
+			return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersion(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10044,7 +10045,7 @@ func (ec *executionContext) _Document_version(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Version) graphql.Marshaler {
-			return ec.marshalODocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx, selections, v)
+			return ec.marshalODocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersion(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10253,7 +10254,7 @@ func (ec *executionContext) _DocumentPayload_document(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Document) graphql.Marshaler {
-			return ec.marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx, selections, v)
+			return ec.marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10285,7 +10286,7 @@ func (ec *executionContext) _DocumentUpdated_documentId(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10331,7 +10332,7 @@ func (ec *executionContext) _DocumentUpdated_document(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Document) graphql.Marshaler {
-			return ec.marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx, selections, v)
+			return ec.marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10363,7 +10364,7 @@ func (ec *executionContext) _DocumentUpdated_cursor(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10441,7 +10442,7 @@ func (ec *executionContext) _DocumentVersion_id(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10588,7 +10589,7 @@ func (ec *executionContext) _DocumentVersionConnection_nodes(ctx context.Context
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*document.Version) graphql.Marshaler {
-			return ec.marshalNDocumentVersion2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersionᚄ(ctx, selections, v)
+			return ec.marshalNDocumentVersion2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10652,7 +10653,7 @@ func (ec *executionContext) _DocumentVersionConnection_pageInfo(ctx context.Cont
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10707,7 +10708,7 @@ func (ec *executionContext) _DocumentVersionEdge_node(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Version) graphql.Marshaler {
-			return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx, selections, v)
+			return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersion(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10739,7 +10740,7 @@ func (ec *executionContext) _DocumentVersionEdge_cursor(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10762,7 +10763,7 @@ func (ec *executionContext) _EndTerminalTurnPayload_session(ctx context.Context,
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10794,7 +10795,7 @@ func (ec *executionContext) _EndTerminalTurnPayload_subtask(ctx context.Context,
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10890,7 +10891,7 @@ func (ec *executionContext) _EventConnection_pageInfo(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10954,7 +10955,7 @@ func (ec *executionContext) _EventEdge_cursor(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10977,7 +10978,7 @@ func (ec *executionContext) _Execution_id(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11000,7 +11001,7 @@ func (ec *executionContext) _Execution_task(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11055,7 +11056,7 @@ func (ec *executionContext) _Execution_status(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, selections, v)
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11078,7 +11079,7 @@ func (ec *executionContext) _Execution_trigger(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Trigger) graphql.Marshaler {
-			return ec.marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTrigger(ctx, selections, v)
+			return ec.marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTrigger(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11101,7 +11102,7 @@ func (ec *executionContext) _Execution_bot(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, selections, v)
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11156,7 +11157,7 @@ func (ec *executionContext) _Execution_retryOf(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11188,7 +11189,7 @@ func (ec *executionContext) _Execution_retry(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11220,7 +11221,7 @@ func (ec *executionContext) _Execution_reverts(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11252,7 +11253,7 @@ func (ec *executionContext) _Execution_waitingFor(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.WaitReason) graphql.Marshaler {
-			return ec.marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐWaitReason(ctx, selections, v)
+			return ec.marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐWaitReason(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11367,7 +11368,7 @@ func (ec *executionContext) _Execution_attachments(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.File) graphql.Marshaler {
-			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx, selections, v)
+			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11399,7 +11400,7 @@ func (ec *executionContext) _Execution_documentVersion(ctx context.Context, fiel
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Version) graphql.Marshaler {
-			return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx, selections, v)
+			return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersion(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11431,7 +11432,7 @@ func (ec *executionContext) _Execution_session(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11463,7 +11464,7 @@ func (ec *executionContext) _Execution_pretask(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11495,7 +11496,7 @@ func (ec *executionContext) _Execution_steps(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Step) graphql.Marshaler {
-			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepᚄ(ctx, selections, v)
+			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11527,7 +11528,7 @@ func (ec *executionContext) _Execution_currentStep(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Step) graphql.Marshaler {
-			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStep(ctx, selections, v)
+			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11758,7 +11759,7 @@ func (ec *executionContext) _Execution_usage(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, selections, v)
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11813,7 +11814,7 @@ func (ec *executionContext) _Execution_sandbox(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.SandboxLevel) graphql.Marshaler {
-			return ec.marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx, selections, v)
+			return ec.marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11859,7 +11860,7 @@ func (ec *executionContext) _Execution_error(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx, selections, v)
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12006,7 +12007,7 @@ func (ec *executionContext) _ExecutionClaimed_execution(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12038,7 +12039,7 @@ func (ec *executionContext) _ExecutionClaimed_cursor(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12116,7 +12117,7 @@ func (ec *executionContext) _ExecutionClaimed_taskId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12139,7 +12140,7 @@ func (ec *executionContext) _ExecutionClaimed_executionId(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12162,7 +12163,7 @@ func (ec *executionContext) _ExecutionClaimed_task(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12194,7 +12195,7 @@ func (ec *executionContext) _ExecutionConnection_nodes(ctx context.Context, fiel
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecutionᚄ(ctx, selections, v)
+			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecutionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12258,7 +12259,7 @@ func (ec *executionContext) _ExecutionConnection_pageInfo(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12313,7 +12314,7 @@ func (ec *executionContext) _ExecutionCreated_execution(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12345,7 +12346,7 @@ func (ec *executionContext) _ExecutionCreated_cursor(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12423,7 +12424,7 @@ func (ec *executionContext) _ExecutionCreated_taskId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12446,7 +12447,7 @@ func (ec *executionContext) _ExecutionCreated_executionId(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12469,7 +12470,7 @@ func (ec *executionContext) _ExecutionCreated_task(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12501,7 +12502,7 @@ func (ec *executionContext) _ExecutionDispatched_execution(ctx context.Context, 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12533,7 +12534,7 @@ func (ec *executionContext) _ExecutionDispatched_cursor(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12611,7 +12612,7 @@ func (ec *executionContext) _ExecutionDispatched_taskId(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12634,7 +12635,7 @@ func (ec *executionContext) _ExecutionDispatched_executionId(ctx context.Context
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12657,7 +12658,7 @@ func (ec *executionContext) _ExecutionDispatched_task(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12689,7 +12690,7 @@ func (ec *executionContext) _ExecutionEdge_node(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12721,7 +12722,7 @@ func (ec *executionContext) _ExecutionEdge_cursor(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12836,7 +12837,7 @@ func (ec *executionContext) _ExecutionError_details(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v text.JSON) graphql.Marshaler {
-			return ec.marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, selections, v)
+			return ec.marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12859,7 +12860,7 @@ func (ec *executionContext) _ExecutionFinished_status(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, selections, v)
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12905,7 +12906,7 @@ func (ec *executionContext) _ExecutionFinished_error(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx, selections, v)
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12937,7 +12938,7 @@ func (ec *executionContext) _ExecutionFinished_cursor(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13015,7 +13016,7 @@ func (ec *executionContext) _ExecutionFinished_taskId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13038,7 +13039,7 @@ func (ec *executionContext) _ExecutionFinished_executionId(ctx context.Context, 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13061,7 +13062,7 @@ func (ec *executionContext) _ExecutionFinished_task(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13093,7 +13094,7 @@ func (ec *executionContext) _ExecutionPayload_execution(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13171,7 +13172,7 @@ func (ec *executionContext) _FileDiff_change(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v diffstore.FileChange) graphql.Marshaler {
-			return ec.marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx, selections, v)
+			return ec.marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileChange(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13309,7 +13310,7 @@ func (ec *executionContext) _FileDiffConnection_nodes(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*diffstore.FileDiff) graphql.Marshaler {
-			return ec.marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx, selections, v)
+			return ec.marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileDiffᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13373,7 +13374,7 @@ func (ec *executionContext) _FileDiffConnection_pageInfo(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13428,7 +13429,7 @@ func (ec *executionContext) _FileDiffEdge_node(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.FileDiff) graphql.Marshaler {
-			return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx, selections, v)
+			return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileDiff(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13460,7 +13461,7 @@ func (ec *executionContext) _FileDiffEdge_cursor(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13506,7 +13507,7 @@ func (ec *executionContext) _HostBlocked_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13584,7 +13585,7 @@ func (ec *executionContext) _HostBlocked_taskId(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13607,7 +13608,7 @@ func (ec *executionContext) _HostBlocked_executionId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13630,7 +13631,7 @@ func (ec *executionContext) _HostBlocked_task(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13662,7 +13663,7 @@ func (ec *executionContext) _Intervention_id(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13685,7 +13686,7 @@ func (ec *executionContext) _Intervention_execution(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13717,7 +13718,7 @@ func (ec *executionContext) _Intervention_step(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Step) graphql.Marshaler {
-			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStep(ctx, selections, v)
+			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13749,7 +13750,7 @@ func (ec *executionContext) _Intervention_kind(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.InterventionKind) graphql.Marshaler {
-			return ec.marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionKind(ctx, selections, v)
+			return ec.marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13795,7 +13796,7 @@ func (ec *executionContext) _Intervention_actions(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Choice) graphql.Marshaler {
-			return ec.marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoiceᚄ(ctx, selections, v)
+			return ec.marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13827,7 +13828,7 @@ func (ec *executionContext) _Intervention_details(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v text.JSON) graphql.Marshaler {
-			return ec.marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, selections, v)
+			return ec.marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13873,7 +13874,7 @@ func (ec *executionContext) _Intervention_status(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.InterventionStatus) graphql.Marshaler {
-			return ec.marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionStatus(ctx, selections, v)
+			return ec.marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13896,7 +13897,7 @@ func (ec *executionContext) _Intervention_response(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Response) graphql.Marshaler {
-			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResponse(ctx, selections, v)
+			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13928,7 +13929,7 @@ func (ec *executionContext) _Intervention_rule(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *policy.AppliedRule) graphql.Marshaler {
-			return ec.marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐAppliedRule(ctx, selections, v)
+			return ec.marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐAppliedRule(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13960,7 +13961,7 @@ func (ec *executionContext) _Intervention_suggestedRules(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*policy.Suggestion) graphql.Marshaler {
-			return ec.marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestionᚄ(ctx, selections, v)
+			return ec.marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13992,7 +13993,7 @@ func (ec *executionContext) _Intervention_resolvedBy(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx, selections, v)
+			return ec.marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14139,7 +14140,7 @@ func (ec *executionContext) _InterventionConnection_nodes(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Intervention) graphql.Marshaler {
-			return ec.marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionᚄ(ctx, selections, v)
+			return ec.marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14203,7 +14204,7 @@ func (ec *executionContext) _InterventionConnection_pageInfo(ctx context.Context
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14258,7 +14259,7 @@ func (ec *executionContext) _InterventionEdge_node(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx, selections, v)
+			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14290,7 +14291,7 @@ func (ec *executionContext) _InterventionEdge_cursor(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14313,7 +14314,7 @@ func (ec *executionContext) _InterventionExpired_interventionId(ctx context.Cont
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14336,7 +14337,7 @@ func (ec *executionContext) _InterventionExpired_response(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Response) graphql.Marshaler {
-			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResponse(ctx, selections, v)
+			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14368,7 +14369,7 @@ func (ec *executionContext) _InterventionExpired_intervention(ctx context.Contex
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx, selections, v)
+			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14400,7 +14401,7 @@ func (ec *executionContext) _InterventionExpired_cursor(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14478,7 +14479,7 @@ func (ec *executionContext) _InterventionExpired_taskId(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14501,7 +14502,7 @@ func (ec *executionContext) _InterventionExpired_executionId(ctx context.Context
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14524,7 +14525,7 @@ func (ec *executionContext) _InterventionExpired_task(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14556,7 +14557,7 @@ func (ec *executionContext) _InterventionPayload_intervention(ctx context.Contex
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx, selections, v)
+			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14588,7 +14589,7 @@ func (ec *executionContext) _InterventionRequested_interventionId(ctx context.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14611,7 +14612,7 @@ func (ec *executionContext) _InterventionRequested_intervention(ctx context.Cont
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx, selections, v)
+			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14643,7 +14644,7 @@ func (ec *executionContext) _InterventionRequested_cursor(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14721,7 +14722,7 @@ func (ec *executionContext) _InterventionRequested_taskId(ctx context.Context, f
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14744,7 +14745,7 @@ func (ec *executionContext) _InterventionRequested_executionId(ctx context.Conte
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14767,7 +14768,7 @@ func (ec *executionContext) _InterventionRequested_task(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14799,7 +14800,7 @@ func (ec *executionContext) _InterventionResolved_interventionId(ctx context.Con
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14822,7 +14823,7 @@ func (ec *executionContext) _InterventionResolved_response(ctx context.Context, 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Response) graphql.Marshaler {
-			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResponse(ctx, selections, v)
+			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14854,7 +14855,7 @@ func (ec *executionContext) _InterventionResolved_intervention(ctx context.Conte
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx, selections, v)
+			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14886,7 +14887,7 @@ func (ec *executionContext) _InterventionResolved_cursor(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14964,7 +14965,7 @@ func (ec *executionContext) _InterventionResolved_taskId(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14987,7 +14988,7 @@ func (ec *executionContext) _InterventionResolved_executionId(ctx context.Contex
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15010,7 +15011,7 @@ func (ec *executionContext) _InterventionResolved_task(ctx context.Context, fiel
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15166,7 +15167,7 @@ func (ec *executionContext) _Member_user(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx, selections, v)
+			return ec.marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15198,7 +15199,7 @@ func (ec *executionContext) _Member_role(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v auth.Role) graphql.Marshaler {
-			return ec.marshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx, selections, v)
+			return ec.marshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15221,7 +15222,7 @@ func (ec *executionContext) _Member_tokens(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*account.Token) graphql.Marshaler {
-			return ec.marshalOToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐTokenᚄ(ctx, selections, v)
+			return ec.marshalOToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐTokenᚄ(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15285,7 +15286,7 @@ func (ec *executionContext) _Message_id(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15340,7 +15341,7 @@ func (ec *executionContext) _Message_kind(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.MessageKind) graphql.Marshaler {
-			return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx, selections, v)
+			return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15386,7 +15387,7 @@ func (ec *executionContext) _Message_data(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v text.JSON) graphql.Marshaler {
-			return ec.marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, selections, v)
+			return ec.marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15409,7 +15410,7 @@ func (ec *executionContext) _Message_attachments(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.File) graphql.Marshaler {
-			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx, selections, v)
+			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15441,7 +15442,7 @@ func (ec *executionContext) _Message_execution(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15473,7 +15474,7 @@ func (ec *executionContext) _Message_subtask(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15505,7 +15506,7 @@ func (ec *executionContext) _Message_pretask(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15583,7 +15584,7 @@ func (ec *executionContext) _MessageAdded_message(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx, selections, v)
+			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15615,7 +15616,7 @@ func (ec *executionContext) _MessageAdded_cursor(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15693,7 +15694,7 @@ func (ec *executionContext) _MessageAdded_taskId(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15716,7 +15717,7 @@ func (ec *executionContext) _MessageAdded_executionId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15739,7 +15740,7 @@ func (ec *executionContext) _MessageAdded_task(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15771,7 +15772,7 @@ func (ec *executionContext) _MessageConnection_nodes(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Message) graphql.Marshaler {
-			return ec.marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageᚄ(ctx, selections, v)
+			return ec.marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15835,7 +15836,7 @@ func (ec *executionContext) _MessageConnection_pageInfo(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15890,7 +15891,7 @@ func (ec *executionContext) _MessageEdge_node(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx, selections, v)
+			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15922,7 +15923,7 @@ func (ec *executionContext) _MessageEdge_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15945,7 +15946,7 @@ func (ec *executionContext) _MessagePayload_message(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx, selections, v)
+			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -17418,7 +17419,7 @@ func (ec *executionContext) _Mutation_sendPrompt(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.SentPrompt) graphql.Marshaler {
-			return ec.marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSentPrompt(ctx, selections, v)
+			return ec.marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSentPrompt(ctx, selections, v)
 		},
 		true,
 		true,
@@ -18122,7 +18123,7 @@ func (ec *executionContext) _Mutation_endTerminalTurn(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
-			return ec.marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTurnEnd(ctx, selections, v)
+			return ec.marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTurnEnd(ctx, selections, v)
 		},
 		true,
 		true,
@@ -18254,7 +18255,7 @@ func (ec *executionContext) _Mutation_claimExecution(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Claim) graphql.Marshaler {
-			return ec.marshalNClaimPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐClaim(ctx, selections, v)
+			return ec.marshalNClaimPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐClaim(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19225,7 +19226,7 @@ func (ec *executionContext) _PageInfo_startCursor(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19248,7 +19249,7 @@ func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19271,7 +19272,7 @@ func (ec *executionContext) _Pretask_id(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19294,7 +19295,7 @@ func (ec *executionContext) _Pretask_session(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19372,7 +19373,7 @@ func (ec *executionContext) _Pretask_status(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.PretaskStatus) graphql.Marshaler {
-			return ec.marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskStatus(ctx, selections, v)
+			return ec.marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19418,7 +19419,7 @@ func (ec *executionContext) _Pretask_execution(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19496,7 +19497,7 @@ func (ec *executionContext) _PretaskCompleted_pretaskId(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19565,7 +19566,7 @@ func (ec *executionContext) _PretaskCompleted_pretask(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19597,7 +19598,7 @@ func (ec *executionContext) _PretaskCompleted_cursor(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19675,7 +19676,7 @@ func (ec *executionContext) _PretaskCompleted_sessionId(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19698,7 +19699,7 @@ func (ec *executionContext) _PretaskCompleted_session(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19730,7 +19731,7 @@ func (ec *executionContext) _PretaskConnection_nodes(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskᚄ(ctx, selections, v)
+			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19794,7 +19795,7 @@ func (ec *executionContext) _PretaskConnection_pageInfo(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19849,7 +19850,7 @@ func (ec *executionContext) _PretaskEdge_node(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19881,7 +19882,7 @@ func (ec *executionContext) _PretaskEdge_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19904,7 +19905,7 @@ func (ec *executionContext) _PretaskFailed_pretaskId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19973,7 +19974,7 @@ func (ec *executionContext) _PretaskFailed_pretask(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20005,7 +20006,7 @@ func (ec *executionContext) _PretaskFailed_status(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, selections, v)
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20028,7 +20029,7 @@ func (ec *executionContext) _PretaskFailed_error(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx, selections, v)
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20060,7 +20061,7 @@ func (ec *executionContext) _PretaskFailed_cursor(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20138,7 +20139,7 @@ func (ec *executionContext) _PretaskFailed_sessionId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20161,7 +20162,7 @@ func (ec *executionContext) _PretaskFailed_session(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20193,7 +20194,7 @@ func (ec *executionContext) _PretaskPayload_pretask(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20225,7 +20226,7 @@ func (ec *executionContext) _PretaskQueueChanged_cursor(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20303,7 +20304,7 @@ func (ec *executionContext) _PretaskQueueChanged_sessionId(ctx context.Context, 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20326,7 +20327,7 @@ func (ec *executionContext) _PretaskQueueChanged_session(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20358,7 +20359,7 @@ func (ec *executionContext) _PretaskQueueEmpty_cursor(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20436,7 +20437,7 @@ func (ec *executionContext) _PretaskQueueEmpty_sessionId(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20459,7 +20460,7 @@ func (ec *executionContext) _PretaskQueueEmpty_session(ctx context.Context, fiel
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20491,7 +20492,7 @@ func (ec *executionContext) _PretaskStarted_pretaskId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20560,7 +20561,7 @@ func (ec *executionContext) _PretaskStarted_pretask(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20592,7 +20593,7 @@ func (ec *executionContext) _PretaskStarted_cursor(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20670,7 +20671,7 @@ func (ec *executionContext) _PretaskStarted_sessionId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20693,7 +20694,7 @@ func (ec *executionContext) _PretaskStarted_session(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20802,7 +20803,7 @@ func (ec *executionContext) _Query_bot(ctx context.Context, field graphql.Collec
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, selections, v)
+			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20845,7 +20846,7 @@ func (ec *executionContext) _Query_bots(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotᚄ(ctx, selections, v)
+			return ec.marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20878,7 +20879,7 @@ func (ec *executionContext) _Query_task(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20966,7 +20967,7 @@ func (ec *executionContext) _Query_taskCounts(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Counts) graphql.Marshaler {
-			return ec.marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCounts(ctx, selections, v)
+			return ec.marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCounts(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21010,7 +21011,7 @@ func (ec *executionContext) _Query_execution(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21054,7 +21055,7 @@ func (ec *executionContext) _Query_pendingExecutions(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecutionᚄ(ctx, selections, v)
+			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecutionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21142,7 +21143,7 @@ func (ec *executionContext) _Query_document(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Document) graphql.Marshaler {
-			return ec.marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx, selections, v)
+			return ec.marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21186,7 +21187,7 @@ func (ec *executionContext) _Query_session(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21274,7 +21275,7 @@ func (ec *executionContext) _Query_subtask(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21406,7 +21407,7 @@ func (ec *executionContext) _Query_usage(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.SpendRow) graphql.Marshaler {
-			return ec.marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendRowᚄ(ctx, selections, v)
+			return ec.marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRowᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21449,7 +21450,7 @@ func (ec *executionContext) _Query_eventCursor(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21516,7 +21517,7 @@ func (ec *executionContext) _Query_webhooks(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*notify.Webhook) graphql.Marshaler {
-			return ec.marshalNWebhook2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhookᚄ(ctx, selections, v)
+			return ec.marshalNWebhook2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhookᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21549,7 +21550,7 @@ func (ec *executionContext) _Query_rules(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*policy.Rule) graphql.Marshaler {
-			return ec.marshalNRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRuleᚄ(ctx, selections, v)
+			return ec.marshalNRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐRuleᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21668,7 +21669,7 @@ func (ec *executionContext) _Rule_id(ctx context.Context, field graphql.Collecte
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21691,7 +21692,7 @@ func (ec *executionContext) _Rule_effect(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v rule.Effect) graphql.Marshaler {
-			return ec.marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx, selections, v)
+			return ec.marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐEffect(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21714,7 +21715,7 @@ func (ec *executionContext) _Rule_kind(ctx context.Context, field graphql.Collec
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v rule.Kind) graphql.Marshaler {
-			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, selections, v)
+			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21806,7 +21807,7 @@ func (ec *executionContext) _Rule_createdBy(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
-			return ec.marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx, selections, v)
+			return ec.marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21861,7 +21862,7 @@ func (ec *executionContext) _RulePayload_rule(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *policy.Rule) graphql.Marshaler {
-			return ec.marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRule(ctx, selections, v)
+			return ec.marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐRule(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21939,7 +21940,7 @@ func (ec *executionContext) _RunSkipped_cursor(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22017,7 +22018,7 @@ func (ec *executionContext) _RunSkipped_taskId(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22040,7 +22041,7 @@ func (ec *executionContext) _RunSkipped_executionId(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22063,7 +22064,7 @@ func (ec *executionContext) _RunSkipped_task(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22095,7 +22096,7 @@ func (ec *executionContext) _Runner_id(ctx context.Context, field graphql.Collec
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22210,7 +22211,7 @@ func (ec *executionContext) _RunnerPayload_runner(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Runner) graphql.Marshaler {
-			return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunner(ctx, selections, v)
+			return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22242,7 +22243,7 @@ func (ec *executionContext) _Schedule_frequency(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *schedule.Frequency) graphql.Marshaler {
-			return ec.marshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx, selections, v)
+			return ec.marshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐFrequency(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22403,7 +22404,7 @@ func (ec *executionContext) _Schedule_overlap(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v schedule.OverlapPolicy) graphql.Marshaler {
-			return ec.marshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx, selections, v)
+			return ec.marshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐOverlapPolicy(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22426,7 +22427,7 @@ func (ec *executionContext) _Schedule_missed(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v schedule.MissedRunPolicy) graphql.Marshaler {
-			return ec.marshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx, selections, v)
+			return ec.marshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐMissedRunPolicy(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22495,7 +22496,7 @@ func (ec *executionContext) _SendPromptPayload_session(ctx context.Context, fiel
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22527,7 +22528,7 @@ func (ec *executionContext) _SendPromptPayload_execution(ctx context.Context, fi
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22559,7 +22560,7 @@ func (ec *executionContext) _SendPromptPayload_message(ctx context.Context, fiel
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx, selections, v)
+			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22591,7 +22592,7 @@ func (ec *executionContext) _Session_id(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22637,7 +22638,7 @@ func (ec *executionContext) _Session_source(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Source) graphql.Marshaler {
-			return ec.marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx, selections, v)
+			return ec.marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22706,7 +22707,7 @@ func (ec *executionContext) _Session_folder(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.SessionFolder) graphql.Marshaler {
-			return ec.marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionFolder(ctx, selections, v)
+			return ec.marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFolder(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22738,7 +22739,7 @@ func (ec *executionContext) _Session_bot(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, selections, v)
+			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22770,7 +22771,7 @@ func (ec *executionContext) _Session_runner(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Runner) graphql.Marshaler {
-			return ec.marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunner(ctx, selections, v)
+			return ec.marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22894,7 +22895,7 @@ func (ec *executionContext) _Session_task(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22926,7 +22927,7 @@ func (ec *executionContext) _Session_currentExecution(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22981,7 +22982,7 @@ func (ec *executionContext) _Session_holdReason(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.HoldReason) graphql.Marshaler {
-			return ec.marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐHoldReason(ctx, selections, v)
+			return ec.marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHoldReason(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23004,7 +23005,7 @@ func (ec *executionContext) _Session_pretasks(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskᚄ(ctx, selections, v)
+			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23080,7 +23081,7 @@ func (ec *executionContext) _Session_nextPretask(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23112,7 +23113,7 @@ func (ec *executionContext) _Session_failedPrompt(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, selections, v)
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23145,7 +23146,7 @@ func (ec *executionContext) _Session_subtask(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23277,7 +23278,7 @@ func (ec *executionContext) _Session_diff(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
-			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐDiff(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23366,7 +23367,7 @@ func (ec *executionContext) _Session_usage(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, selections, v)
+			return ec.marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23444,7 +23445,7 @@ func (ec *executionContext) _SessionConnection_nodes(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionᚄ(ctx, selections, v)
+			return ec.marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23508,7 +23509,7 @@ func (ec *executionContext) _SessionConnection_pageInfo(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23563,7 +23564,7 @@ func (ec *executionContext) _SessionDeleted_cursor(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23641,7 +23642,7 @@ func (ec *executionContext) _SessionDeleted_sessionId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23664,7 +23665,7 @@ func (ec *executionContext) _SessionDeleted_session(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23696,7 +23697,7 @@ func (ec *executionContext) _SessionEdge_node(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23728,7 +23729,7 @@ func (ec *executionContext) _SessionEdge_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23797,7 +23798,7 @@ func (ec *executionContext) _SessionPayload_session(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23829,7 +23830,7 @@ func (ec *executionContext) _SessionUpdated_cursor(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23907,7 +23908,7 @@ func (ec *executionContext) _SessionUpdated_sessionId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23930,7 +23931,7 @@ func (ec *executionContext) _SessionUpdated_session(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24031,7 +24032,7 @@ func (ec *executionContext) _Step_id(ctx context.Context, field graphql.Collecte
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24100,7 +24101,7 @@ func (ec *executionContext) _Step_status(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.StepStatus) graphql.Marshaler {
-			return ec.marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepStatus(ctx, selections, v)
+			return ec.marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24238,7 +24239,7 @@ func (ec *executionContext) _StepUpdated_steps(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Step) graphql.Marshaler {
-			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepᚄ(ctx, selections, v)
+			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24270,7 +24271,7 @@ func (ec *executionContext) _StepUpdated_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24348,7 +24349,7 @@ func (ec *executionContext) _StepUpdated_taskId(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24371,7 +24372,7 @@ func (ec *executionContext) _StepUpdated_executionId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24394,7 +24395,7 @@ func (ec *executionContext) _StepUpdated_task(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24558,7 +24559,7 @@ func (ec *executionContext) _Subtask_id(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24581,7 +24582,7 @@ func (ec *executionContext) _Subtask_session(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24705,7 +24706,7 @@ func (ec *executionContext) _Subtask_execution(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24737,7 +24738,7 @@ func (ec *executionContext) _Subtask_revertedBy(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24858,7 +24859,7 @@ func (ec *executionContext) _Subtask_diff(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
-			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx, selections, v)
+			return ec.marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐDiff(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24947,7 +24948,7 @@ func (ec *executionContext) _Subtask_usage(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, selections, v)
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25002,7 +25003,7 @@ func (ec *executionContext) _SubtaskConnection_nodes(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskᚄ(ctx, selections, v)
+			return ec.marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25066,7 +25067,7 @@ func (ec *executionContext) _SubtaskConnection_pageInfo(ctx context.Context, fie
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25121,7 +25122,7 @@ func (ec *executionContext) _SubtaskEdge_node(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25153,7 +25154,7 @@ func (ec *executionContext) _SubtaskEdge_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25176,7 +25177,7 @@ func (ec *executionContext) _SubtaskPayload_subtask(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25208,7 +25209,7 @@ func (ec *executionContext) _SubtaskStarted_subtask(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25240,7 +25241,7 @@ func (ec *executionContext) _SubtaskStarted_cursor(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25318,7 +25319,7 @@ func (ec *executionContext) _SubtaskStarted_sessionId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25341,7 +25342,7 @@ func (ec *executionContext) _SubtaskStarted_session(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25373,7 +25374,7 @@ func (ec *executionContext) _SubtaskUpdated_subtask(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, selections, v)
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25405,7 +25406,7 @@ func (ec *executionContext) _SubtaskUpdated_cursor(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25483,7 +25484,7 @@ func (ec *executionContext) _SubtaskUpdated_sessionId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25506,7 +25507,7 @@ func (ec *executionContext) _SubtaskUpdated_session(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, selections, v)
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25538,7 +25539,7 @@ func (ec *executionContext) _SuggestedRule_kind(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v rule.Kind) graphql.Marshaler {
-			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, selections, v)
+			return ec.marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25584,7 +25585,7 @@ func (ec *executionContext) _Task_id(ctx context.Context, field graphql.Collecte
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25653,7 +25654,7 @@ func (ec *executionContext) _Task_status(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, selections, v)
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25676,7 +25677,7 @@ func (ec *executionContext) _Task_allowedActions(ctx context.Context, field grap
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []task.Action) graphql.Marshaler {
-			return ec.marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐActionᚄ(ctx, selections, v)
+			return ec.marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐActionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25699,7 +25700,7 @@ func (ec *executionContext) _Task_bot(ctx context.Context, field graphql.Collect
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, selections, v)
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25809,7 +25810,7 @@ func (ec *executionContext) _Task_document(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *document.Document) graphql.Marshaler {
-			return ec.marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx, selections, v)
+			return ec.marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25864,7 +25865,7 @@ func (ec *executionContext) _Task_scheduleType(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.ScheduleType) graphql.Marshaler {
-			return ec.marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx, selections, v)
+			return ec.marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26034,7 +26035,7 @@ func (ec *executionContext) _Task_currentExecution(ctx context.Context, field gr
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, selections, v)
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26200,7 +26201,7 @@ func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field gra
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTaskᚄ(ctx, selections, v)
+			return ec.marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26264,7 +26265,7 @@ func (ec *executionContext) _TaskConnection_pageInfo(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
-			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx, selections, v)
+			return ec.marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26411,7 +26412,7 @@ func (ec *executionContext) _TaskCreated_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26489,7 +26490,7 @@ func (ec *executionContext) _TaskCreated_taskId(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26512,7 +26513,7 @@ func (ec *executionContext) _TaskCreated_executionId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26535,7 +26536,7 @@ func (ec *executionContext) _TaskCreated_task(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26567,7 +26568,7 @@ func (ec *executionContext) _TaskDeleted_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26645,7 +26646,7 @@ func (ec *executionContext) _TaskDeleted_taskId(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26668,7 +26669,7 @@ func (ec *executionContext) _TaskDeleted_executionId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26691,7 +26692,7 @@ func (ec *executionContext) _TaskDeleted_task(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26723,7 +26724,7 @@ func (ec *executionContext) _TaskEdge_node(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26755,7 +26756,7 @@ func (ec *executionContext) _TaskEdge_cursor(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26778,7 +26779,7 @@ func (ec *executionContext) _TaskFailed_error(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx, selections, v)
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26810,7 +26811,7 @@ func (ec *executionContext) _TaskFailed_cursor(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26888,7 +26889,7 @@ func (ec *executionContext) _TaskFailed_taskId(ctx context.Context, field graphq
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26911,7 +26912,7 @@ func (ec *executionContext) _TaskFailed_executionId(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26934,7 +26935,7 @@ func (ec *executionContext) _TaskFailed_task(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26966,7 +26967,7 @@ func (ec *executionContext) _TaskPayload_task(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27021,7 +27022,7 @@ func (ec *executionContext) _TaskStatusChanged_status(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, selections, v)
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27044,7 +27045,7 @@ func (ec *executionContext) _TaskStatusChanged_previousStatus(ctx context.Contex
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, selections, v)
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27067,7 +27068,7 @@ func (ec *executionContext) _TaskStatusChanged_cursor(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27145,7 +27146,7 @@ func (ec *executionContext) _TaskStatusChanged_taskId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27168,7 +27169,7 @@ func (ec *executionContext) _TaskStatusChanged_executionId(ctx context.Context, 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27191,7 +27192,7 @@ func (ec *executionContext) _TaskStatusChanged_task(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27223,7 +27224,7 @@ func (ec *executionContext) _TaskUpdated_cursor(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27301,7 +27302,7 @@ func (ec *executionContext) _TaskUpdated_taskId(ctx context.Context, field graph
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27324,7 +27325,7 @@ func (ec *executionContext) _TaskUpdated_executionId(ctx context.Context, field 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27347,7 +27348,7 @@ func (ec *executionContext) _TaskUpdated_task(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27379,7 +27380,7 @@ func (ec *executionContext) _Token_id(ctx context.Context, field graphql.Collect
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27425,7 +27426,7 @@ func (ec *executionContext) _Token_createdBy(ctx context.Context, field graphql.
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.User) graphql.Marshaler {
-			return ec.marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx, selections, v)
+			return ec.marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27526,7 +27527,7 @@ func (ec *executionContext) _Token_parentId(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *id.ID) graphql.Marshaler {
-			return ec.marshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27618,7 +27619,7 @@ func (ec *executionContext) _TokenUsageUpdated_cursor(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx, selections, v)
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27696,7 +27697,7 @@ func (ec *executionContext) _TokenUsageUpdated_taskId(ctx context.Context, field
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27719,7 +27720,7 @@ func (ec *executionContext) _TokenUsageUpdated_executionId(ctx context.Context, 
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27742,7 +27743,7 @@ func (ec *executionContext) _TokenUsageUpdated_task(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, selections, v)
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -28004,7 +28005,7 @@ func (ec *executionContext) _UsageRow_usage(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, selections, v)
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -28036,7 +28037,7 @@ func (ec *executionContext) _User_id(ctx context.Context, field graphql.Collecte
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -28137,7 +28138,7 @@ func (ec *executionContext) _Viewer_role(ctx context.Context, field graphql.Coll
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *auth.Role) graphql.Marshaler {
-			return ec.marshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx, selections, v)
+			return ec.marshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx, selections, v)
 		},
 		true,
 		false,
@@ -28160,7 +28161,7 @@ func (ec *executionContext) _Viewer_workspace(ctx context.Context, field graphql
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Workspace) graphql.Marshaler {
-			return ec.marshalNWorkspace2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐWorkspace(ctx, selections, v)
+			return ec.marshalNWorkspace2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐWorkspace(ctx, selections, v)
 		},
 		true,
 		true,
@@ -28192,7 +28193,7 @@ func (ec *executionContext) _Viewer_tokens(ctx context.Context, field graphql.Co
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []*account.Token) graphql.Marshaler {
-			return ec.marshalNToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐTokenᚄ(ctx, selections, v)
+			return ec.marshalNToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐTokenᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -28224,7 +28225,7 @@ func (ec *executionContext) _Webhook_id(ctx context.Context, field graphql.Colle
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -28270,7 +28271,7 @@ func (ec *executionContext) _Webhook_format(ctx context.Context, field graphql.C
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v notify.Format) graphql.Marshaler {
-			return ec.marshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐFormat(ctx, selections, v)
+			return ec.marshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx, selections, v)
 		},
 		true,
 		true,
@@ -28431,7 +28432,7 @@ func (ec *executionContext) _WebhookPayload_webhook(ctx context.Context, field g
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *notify.Webhook) graphql.Marshaler {
-			return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhook(ctx, selections, v)
+			return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhook(ctx, selections, v)
 		},
 		true,
 		true,
@@ -28463,7 +28464,7 @@ func (ec *executionContext) _Workspace_id(ctx context.Context, field graphql.Col
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
-			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, selections, v)
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
 		},
 		true,
 		true,
@@ -29644,14 +29645,14 @@ func (ec *executionContext) unmarshalInputAddDeliverableInput(ctx context.Contex
 		switch k {
 		case "executionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.ExecutionID = data
 		case "file":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("file"))
-			data, err := ec.unmarshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx, v)
+			data, err := ec.unmarshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -29725,7 +29726,7 @@ func (ec *executionContext) unmarshalInputAddMemberInput(ctx context.Context, ob
 			it.Name = data
 		case "role":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("role"))
-			data, err := ec.unmarshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx, v)
+			data, err := ec.unmarshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -29767,7 +29768,7 @@ func (ec *executionContext) unmarshalInputAddPretaskInput(ctx context.Context, o
 		switch k {
 		case "sessionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -29823,14 +29824,14 @@ func (ec *executionContext) unmarshalInputAddRuleInput(ctx context.Context, obj 
 		switch k {
 		case "effect":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("effect"))
-			data, err := ec.unmarshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx, v)
+			data, err := ec.unmarshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐEffect(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Effect = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx, v)
+			data, err := ec.unmarshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -29914,7 +29915,7 @@ func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Contex
 			it.Projects = data
 		case "folders":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("folders"))
-			data, err := ec.unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolderᚄ(ctx, v)
+			data, err := ec.unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolderᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30023,14 +30024,14 @@ func (ec *executionContext) unmarshalInputBotMessageInput(ctx context.Context, o
 			it.Body = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx, v)
+			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Kind = data
 		case "data":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("data"))
-			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, v)
+			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30079,7 +30080,7 @@ func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Contex
 		switch k {
 		case "executionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30100,7 +30101,7 @@ func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Contex
 			it.WorktreeProjects = data
 		case "runnerId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("runnerId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30170,14 +30171,14 @@ func (ec *executionContext) unmarshalInputCreateBotInput(ctx context.Context, ob
 			it.Name = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotKind(ctx, v)
+			data, err := ec.unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Kind = data
 		case "endpoint":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("endpoint"))
-			data, err := ec.unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐEndpoint(ctx, v)
+			data, err := ec.unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐEndpoint(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30246,7 +30247,7 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 		switch k {
 		case "botId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30295,7 +30296,7 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 			it.InitialPretasks = data
 		case "schedule":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("schedule"))
-			data, err := ec.unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx, v)
+			data, err := ec.unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐInput(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30379,7 +30380,7 @@ func (ec *executionContext) unmarshalInputCreateTokenInput(ctx context.Context, 
 			it.Name = data
 		case "botId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30439,7 +30440,7 @@ func (ec *executionContext) unmarshalInputCreateWebhookInput(ctx context.Context
 			it.URL = data
 		case "format":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("format"))
-			data, err := ec.unmarshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐFormat(ctx, v)
+			data, err := ec.unmarshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30488,7 +30489,7 @@ func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any
 		switch k {
 		case "of":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("of"))
-			data, err := ec.unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpanᚄ(ctx, v)
+			data, err := ec.unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpanᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30502,14 +30503,14 @@ func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any
 			it.FromRef = data
 		case "patch":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("patch"))
-			data, err := ec.unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx, v)
+			data, err := ec.unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Patch = data
 		case "omitted":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("omitted"))
-			data, err := ec.unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx, v)
+			data, err := ec.unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPathᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30558,21 +30559,21 @@ func (ec *executionContext) unmarshalInputEventFilter(ctx context.Context, obj a
 			it.Types = data
 		case "taskId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("taskId"))
-			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.TaskID = data
 		case "botId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
-			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.BotID = data
 		case "sessionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
-			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30649,7 +30650,7 @@ func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Contex
 			it.RetryAt = data
 		case "details":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("details"))
-			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, v)
+			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30691,14 +30692,14 @@ func (ec *executionContext) unmarshalInputFinishExecutionInput(ctx context.Conte
 		switch k {
 		case "executionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.ExecutionID = data
 		case "outcome":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("outcome"))
-			data, err := ec.unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOutcome(ctx, v)
+			data, err := ec.unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOutcome(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30712,7 +30713,7 @@ func (ec *executionContext) unmarshalInputFinishExecutionInput(ctx context.Conte
 			it.Summary = data
 		case "error":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("error"))
-			data, err := ec.unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx, v)
+			data, err := ec.unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30754,7 +30755,7 @@ func (ec *executionContext) unmarshalInputFinishImportInput(ctx context.Context,
 		switch k {
 		case "sessionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30817,14 +30818,14 @@ func (ec *executionContext) unmarshalInputImportDiffInput(ctx context.Context, o
 		switch k {
 		case "sessionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.SessionID = data
 		case "of":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("of"))
-			data, err := ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx, v)
+			data, err := ec.unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30845,14 +30846,14 @@ func (ec *executionContext) unmarshalInputImportDiffInput(ctx context.Context, o
 			it.ToRef = data
 		case "patch":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("patch"))
-			data, err := ec.unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx, v)
+			data, err := ec.unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Patch = data
 		case "omitted":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("omitted"))
-			data, err := ec.unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx, v)
+			data, err := ec.unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPathᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30894,7 +30895,7 @@ func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Contex
 		switch k {
 		case "subtaskId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subtaskId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30908,7 +30909,7 @@ func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Contex
 			it.Offset = data
 		case "messages":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("messages"))
-			data, err := ec.unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessageᚄ(ctx, v)
+			data, err := ec.unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessageᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30964,7 +30965,7 @@ func (ec *executionContext) unmarshalInputImportSessionInput(ctx context.Context
 		switch k {
 		case "source":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("source"))
-			data, err := ec.unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx, v)
+			data, err := ec.unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31034,7 +31035,7 @@ func (ec *executionContext) unmarshalInputImportSubtaskInput(ctx context.Context
 		switch k {
 		case "sessionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sessionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31062,14 +31063,14 @@ func (ec *executionContext) unmarshalInputImportSubtaskInput(ctx context.Context
 			it.Timestamp = data
 		case "usage":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("usage"))
-			data, err := ec.unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx, v)
+			data, err := ec.unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Usage = data
 		case "checkpoints":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checkpoints"))
-			data, err := ec.unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpointᚄ(ctx, v)
+			data, err := ec.unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpointᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31178,14 +31179,14 @@ func (ec *executionContext) unmarshalInputImportedMessageInput(ctx context.Conte
 			it.Body = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx, v)
+			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Kind = data
 		case "data":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("data"))
-			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, v)
+			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31395,7 +31396,7 @@ func (ec *executionContext) unmarshalInputOpenSessionInput(ctx context.Context, 
 		switch k {
 		case "botId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31595,7 +31596,7 @@ func (ec *executionContext) unmarshalInputReportCheckpointInput(ctx context.Cont
 		switch k {
 		case "subtaskId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subtaskId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31616,7 +31617,7 @@ func (ec *executionContext) unmarshalInputReportCheckpointInput(ctx context.Cont
 			it.Timestamp = data
 		case "diffs":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("diffs"))
-			data, err := ec.unmarshalODiffInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReportᚄ(ctx, v)
+			data, err := ec.unmarshalODiffInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDiffReportᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31672,14 +31673,14 @@ func (ec *executionContext) unmarshalInputReportSandboxInput(ctx context.Context
 		switch k {
 		case "executionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.ExecutionID = data
 		case "level":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("level"))
-			data, err := ec.unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx, v)
+			data, err := ec.unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31728,7 +31729,7 @@ func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context
 		switch k {
 		case "executionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31795,14 +31796,14 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 		switch k {
 		case "executionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.ExecutionID = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionKind(ctx, v)
+			data, err := ec.unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31816,14 +31817,14 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 			it.Prompt = data
 		case "details":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("details"))
-			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx, v)
+			data, err := ec.unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Details = data
 		case "subject":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("subject"))
-			data, err := ec.unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐSubject(ctx, v)
+			data, err := ec.unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐSubject(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31837,7 +31838,7 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 			it.StepOrderIndex = data
 		case "actions":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("actions"))
-			data, err := ec.unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoiceᚄ(ctx, v)
+			data, err := ec.unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31914,7 +31915,7 @@ func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.C
 			it.Message = data
 		case "saveAsRule":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("saveAsRule"))
-			data, err := ec.unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐRuleScope(ctx, v)
+			data, err := ec.unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐRuleScope(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31966,7 +31967,7 @@ func (ec *executionContext) unmarshalInputScheduleInput(ctx context.Context, obj
 		switch k {
 		case "frequency":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("frequency"))
-			data, err := ec.unmarshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx, v)
+			data, err := ec.unmarshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐFrequency(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32015,14 +32016,14 @@ func (ec *executionContext) unmarshalInputScheduleInput(ctx context.Context, obj
 			it.At = data
 		case "overlap":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("overlap"))
-			data, err := ec.unmarshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx, v)
+			data, err := ec.unmarshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐOverlapPolicy(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Overlap = data
 		case "missed":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("missed"))
-			data, err := ec.unmarshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx, v)
+			data, err := ec.unmarshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐMissedRunPolicy(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32064,7 +32065,7 @@ func (ec *executionContext) unmarshalInputSendMessageInput(ctx context.Context, 
 		switch k {
 		case "executionId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
-			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32078,7 +32079,7 @@ func (ec *executionContext) unmarshalInputSendMessageInput(ctx context.Context, 
 			it.Body = data
 		case "attachments":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("attachments"))
-			data, err := ec.unmarshalOUpload2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUploadᚄ(ctx, v)
+			data, err := ec.unmarshalOUpload2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUploadᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32127,21 +32128,21 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 		switch k {
 		case "botId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.BotID = data
 		case "taskId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("taskId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.TaskID = data
 		case "creatorId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("creatorId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32155,7 +32156,7 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 			it.Project = data
 		case "source":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("source"))
-			data, err := ec.unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx, v)
+			data, err := ec.unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32295,7 +32296,7 @@ func (ec *executionContext) unmarshalInputStepInput(ctx context.Context, obj any
 			it.Title = data
 		case "status":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
-			data, err := ec.unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepStatus(ctx, v)
+			data, err := ec.unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32407,35 +32408,35 @@ func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj an
 		switch k {
 		case "botId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.BotID = data
 		case "creatorId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("creatorId"))
-			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.CreatorID = data
 		case "status":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
-			data, err := ec.unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatusᚄ(ctx, v)
+			data, err := ec.unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatusᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Status = data
 		case "group":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("group"))
-			data, err := ec.unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐGroup(ctx, v)
+			data, err := ec.unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐGroup(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Group = data
 		case "scheduleType":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("scheduleType"))
-			data, err := ec.unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx, v)
+			data, err := ec.unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32491,7 +32492,7 @@ func (ec *executionContext) unmarshalInputUpdateBotInput(ctx context.Context, ob
 			it.Name = data
 		case "endpoint":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("endpoint"))
-			data, err := ec.unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐEndpoint(ctx, v)
+			data, err := ec.unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐEndpoint(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32603,7 +32604,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		switch k {
 		case "botId":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
-			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, v)
+			data, err := ec.unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32652,7 +32653,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 			it.InitialPretasks = graphql.OmittableOf(data)
 		case "schedule":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("schedule"))
-			data, err := ec.unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx, v)
+			data, err := ec.unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐInput(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32722,7 +32723,7 @@ func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context
 			it.URL = data
 		case "format":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("format"))
-			data, err := ec.unmarshalOWebhookFormat2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐFormat(ctx, v)
+			data, err := ec.unmarshalOWebhookFormat2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -41066,36 +41067,36 @@ func (ec *executionContext) marshalNActor2githubᚗcomᚋerrandᚋerran
 	return ec._Actor(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNAddDeliverableInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDelivery(ctx context.Context, v any) (task.Delivery, error) {
+func (ec *executionContext) unmarshalNAddDeliverableInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDelivery(ctx context.Context, v any) (task.Delivery, error) {
 	res, err := ec.unmarshalInputAddDeliverableInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNAddMemberInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐNewMember(ctx context.Context, v any) (account.NewMember, error) {
+func (ec *executionContext) unmarshalNAddMemberInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewMember(ctx context.Context, v any) (account.NewMember, error) {
 	res, err := ec.unmarshalInputAddMemberInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewPretask(ctx context.Context, v any) (task.NewPretask, error) {
+func (ec *executionContext) unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewPretask(ctx context.Context, v any) (task.NewPretask, error) {
 	res, err := ec.unmarshalInputAddPretaskInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNAddRuleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐNewRule(ctx context.Context, v any) (policy.NewRule, error) {
+func (ec *executionContext) unmarshalNAddRuleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐNewRule(ctx context.Context, v any) (policy.NewRule, error) {
 	res, err := ec.unmarshalInputAddRuleInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNAnnounceRunnerInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐAnnouncement(ctx context.Context, v any) (account.Announcement, error) {
+func (ec *executionContext) unmarshalNAnnounceRunnerInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐAnnouncement(ctx context.Context, v any) (account.Announcement, error) {
 	res, err := ec.unmarshalInputAnnounceRunnerInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx, sel, v[i])
+		return ec.marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41107,7 +41108,7 @@ func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋseedᚑ16170
 	return ret
 }
 
-func (ec *executionContext) marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Attachment!")
 		return graphql.Null
@@ -41129,11 +41130,11 @@ func (ec *executionContext) marshalNBoolean2bool(ctx context.Context, sel ast.Se
 	return res
 }
 
-func (ec *executionContext) marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Bot) graphql.Marshaler {
+func (ec *executionContext) marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Bot) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx, sel, v[i])
+		return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41145,7 +41146,7 @@ func (ec *executionContext) marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋe
 	return ret
 }
 
-func (ec *executionContext) marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx context.Context, sel ast.SelectionSet, v *account.Bot) graphql.Marshaler {
+func (ec *executionContext) marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx context.Context, sel ast.SelectionSet, v *account.Bot) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Bot!")
 		return graphql.Null
@@ -41153,13 +41154,13 @@ func (ec *executionContext) marshalNBot2ᚖgithubᚗcomᚋerrandᚋerra
 	return ec._Bot(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotKind(ctx context.Context, v any) (account.BotKind, error) {
+func (ec *executionContext) unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx context.Context, v any) (account.BotKind, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := account.BotKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotKind(ctx context.Context, sel ast.SelectionSet, v account.BotKind) graphql.Marshaler {
+func (ec *executionContext) marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx context.Context, sel ast.SelectionSet, v account.BotKind) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -41168,13 +41169,13 @@ func (ec *executionContext) marshalNBotKind2githubᚗcomᚋerrandᚋerr
 	return res
 }
 
-func (ec *executionContext) unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐBotMessageᚄ(ctx context.Context, v any) ([]*task.BotMessage, error) {
+func (ec *executionContext) unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessageᚄ(ctx context.Context, v any) ([]*task.BotMessage, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
 	res := make([]*task.BotMessage, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐBotMessage(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessage(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -41182,7 +41183,7 @@ func (ec *executionContext) unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋseed�
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐBotMessage(ctx context.Context, v any) (*task.BotMessage, error) {
+func (ec *executionContext) unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessage(ctx context.Context, v any) (*task.BotMessage, error) {
 	res, err := ec.unmarshalInputBotMessageInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41195,11 +41196,11 @@ func (ec *executionContext) marshalNBotPayload2ᚖgithubᚗcomᚋerrand
 	return ec._BotPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
+func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx, sel, v[i])
+		return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41211,7 +41212,7 @@ func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋseedᚑ16170
 	return ret
 }
 
-func (ec *executionContext) marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+func (ec *executionContext) marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Checkpoint!")
 		return graphql.Null
@@ -41259,12 +41260,12 @@ func (ec *executionContext) marshalNCheckpointPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._CheckpointPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐClaimRequest(ctx context.Context, v any) (task.ClaimRequest, error) {
+func (ec *executionContext) unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐClaimRequest(ctx context.Context, v any) (task.ClaimRequest, error) {
 	res, err := ec.unmarshalInputClaimExecutionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNClaimPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐClaim(ctx context.Context, sel ast.SelectionSet, v *task.Claim) graphql.Marshaler {
+func (ec *executionContext) marshalNClaimPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐClaim(ctx context.Context, sel ast.SelectionSet, v *task.Claim) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ClaimPayload!")
 		return graphql.Null
@@ -41272,7 +41273,7 @@ func (ec *executionContext) marshalNClaimPayload2ᚖgithubᚗcomᚋseedᚑ161702
 	return ec._ClaimPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNCreateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐNewBot(ctx context.Context, v any) (account.NewBot, error) {
+func (ec *executionContext) unmarshalNCreateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewBot(ctx context.Context, v any) (account.NewBot, error) {
 	res, err := ec.unmarshalInputCreateBotInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41285,12 +41286,12 @@ func (ec *executionContext) marshalNCreateBotPayload2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._CreateBotPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewTask(ctx context.Context, v any) (task.NewTask, error) {
+func (ec *executionContext) unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewTask(ctx context.Context, v any) (task.NewTask, error) {
 	res, err := ec.unmarshalInputCreateTaskInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNCreateTokenInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐNewToken(ctx context.Context, v any) (account.NewToken, error) {
+func (ec *executionContext) unmarshalNCreateTokenInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐNewToken(ctx context.Context, v any) (account.NewToken, error) {
 	res, err := ec.unmarshalInputCreateTokenInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41303,7 +41304,7 @@ func (ec *executionContext) marshalNCreateTokenPayload2ᚖgithubᚗcomᚋseedᚑ
 	return ec._CreateTokenPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNCreateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐNewWebhook(ctx context.Context, v any) (notify.NewWebhook, error) {
+func (ec *executionContext) unmarshalNCreateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐNewWebhook(ctx context.Context, v any) (notify.NewWebhook, error) {
 	res, err := ec.unmarshalInputCreateWebhookInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41316,12 +41317,12 @@ func (ec *executionContext) marshalNCreateWebhookPayload2ᚖgithubᚗcomᚋseed�
 	return ec._CreateWebhookPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
+func (ec *executionContext) unmarshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
 	res, err := model.UnmarshalCursor(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 	_ = sel
 	res := model.MarshalCursor(v)
 	if res == graphql.Null {
@@ -41399,11 +41400,11 @@ func (ec *executionContext) marshalNDeletePayload2ᚖgithubᚗcomᚋseedᚑ16170
 	return ec._DeletePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx, sel, v[i])
+		return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41415,7 +41416,7 @@ func (ec *executionContext) marshalNDeliverable2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Deliverable!")
 		return graphql.Null
@@ -41463,18 +41464,18 @@ func (ec *executionContext) marshalNDeliverablePayload2ᚖgithubᚗcomᚋseedᚑ
 	return ec._DeliverablePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNDiffInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReport(ctx context.Context, v any) (*task.DiffReport, error) {
+func (ec *executionContext) unmarshalNDiffInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDiffReport(ctx context.Context, v any) (*task.DiffReport, error) {
 	res, err := ec.unmarshalInputDiffInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx context.Context, v any) (task.Span, error) {
+func (ec *executionContext) unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx context.Context, v any) (task.Span, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Span(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx context.Context, sel ast.SelectionSet, v task.Span) graphql.Marshaler {
+func (ec *executionContext) marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx context.Context, sel ast.SelectionSet, v task.Span) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -41483,13 +41484,13 @@ func (ec *executionContext) marshalNDiffSpan2githubᚗcomᚋerrandᚋer
 	return res
 }
 
-func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpanᚄ(ctx context.Context, v any) ([]task.Span, error) {
+func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpanᚄ(ctx context.Context, v any) ([]task.Span, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
 	res := make([]task.Span, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -41497,11 +41498,11 @@ func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrand
 	return res, nil
 }
 
-func (ec *executionContext) marshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpanᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Span) graphql.Marshaler {
+func (ec *executionContext) marshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpanᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Span) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpan(ctx, sel, v[i])
+		return ec.marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41513,7 +41514,7 @@ func (ec *executionContext) marshalNDiffSpan2ᚕgithubᚗcomᚋerrand�
 	return ret
 }
 
-func (ec *executionContext) marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx context.Context, sel ast.SelectionSet, v *document.Document) graphql.Marshaler {
+func (ec *executionContext) marshalNDocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx context.Context, sel ast.SelectionSet, v *document.Document) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Document!")
 		return graphql.Null
@@ -41537,11 +41538,11 @@ func (ec *executionContext) marshalNDocumentPayload2ᚖgithubᚗcomᚋseedᚑ161
 	return ec._DocumentPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNDocumentVersion2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersionᚄ(ctx context.Context, sel ast.SelectionSet, v []*document.Version) graphql.Marshaler {
+func (ec *executionContext) marshalNDocumentVersion2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersionᚄ(ctx context.Context, sel ast.SelectionSet, v []*document.Version) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx, sel, v[i])
+		return ec.marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersion(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41553,7 +41554,7 @@ func (ec *executionContext) marshalNDocumentVersion2ᚕᚖgithubᚗcomᚋseedᚑ
 	return ret
 }
 
-func (ec *executionContext) marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx context.Context, sel ast.SelectionSet, v *document.Version) graphql.Marshaler {
+func (ec *executionContext) marshalNDocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersion(ctx context.Context, sel ast.SelectionSet, v *document.Version) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "DocumentVersion!")
 		return graphql.Null
@@ -41593,7 +41594,7 @@ func (ec *executionContext) marshalNDocumentVersionEdge2ᚖgithubᚗcomᚋseed�
 	return ec._DocumentVersionEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTurnEnd(ctx context.Context, sel ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
+func (ec *executionContext) marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTurnEnd(ctx context.Context, sel ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "EndTerminalTurnPayload!")
 		return graphql.Null
@@ -41657,11 +41658,11 @@ func (ec *executionContext) marshalNEventEdge2ᚖgithubᚗcomᚋerrand�
 	return ec._EventEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecutionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
+func (ec *executionContext) marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecutionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx, sel, v[i])
+		return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41673,7 +41674,7 @@ func (ec *executionContext) marshalNExecution2ᚕᚖgithubᚗcomᚋseedᚑ161702
 	return ret
 }
 
-func (ec *executionContext) marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx context.Context, sel ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+func (ec *executionContext) marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx context.Context, sel ast.SelectionSet, v *task.Execution) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Execution!")
 		return graphql.Null
@@ -41721,13 +41722,13 @@ func (ec *executionContext) marshalNExecutionPayload2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._ExecutionPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, v any) (diffstore.FileChange, error) {
+func (ec *executionContext) unmarshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileChange(ctx context.Context, v any) (diffstore.FileChange, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := diffstore.FileChange(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileChange(ctx context.Context, sel ast.SelectionSet, v diffstore.FileChange) graphql.Marshaler {
+func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileChange(ctx context.Context, sel ast.SelectionSet, v diffstore.FileChange) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -41736,11 +41737,11 @@ func (ec *executionContext) marshalNFileChange2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiffᚄ(ctx context.Context, sel ast.SelectionSet, v []*diffstore.FileDiff) graphql.Marshaler {
+func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileDiffᚄ(ctx context.Context, sel ast.SelectionSet, v []*diffstore.FileDiff) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx, sel, v[i])
+		return ec.marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileDiff(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41752,7 +41753,7 @@ func (ec *executionContext) marshalNFileDiff2ᚕᚖgithubᚗcomᚋseedᚑ1617029
 	return ret
 }
 
-func (ec *executionContext) marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐFileDiff(ctx context.Context, sel ast.SelectionSet, v *diffstore.FileDiff) graphql.Marshaler {
+func (ec *executionContext) marshalNFileDiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐFileDiff(ctx context.Context, sel ast.SelectionSet, v *diffstore.FileDiff) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "FileDiff!")
 		return graphql.Null
@@ -41792,22 +41793,22 @@ func (ec *executionContext) marshalNFileDiffEdge2ᚖgithubᚗcomᚋseedᚑ161702
 	return ec._FileDiffEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResult(ctx context.Context, v any) (task.Result, error) {
+func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResult(ctx context.Context, v any) (task.Result, error) {
 	res, err := ec.unmarshalInputFinishExecutionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportEnd(ctx context.Context, v any) (task.ImportEnd, error) {
+func (ec *executionContext) unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportEnd(ctx context.Context, v any) (task.ImportEnd, error) {
 	res, err := ec.unmarshalInputFinishImportInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, v any) (id.ID, error) {
+func (ec *executionContext) unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, v any) (id.ID, error) {
 	res, err := model.UnmarshalID(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, sel ast.SelectionSet, v id.ID) graphql.Marshaler {
+func (ec *executionContext) marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, sel ast.SelectionSet, v id.ID) graphql.Marshaler {
 	_ = sel
 	res := model.MarshalID(v)
 	if res == graphql.Null {
@@ -41816,13 +41817,13 @@ func (ec *executionContext) marshalNID2githubᚗcomᚋerrandᚋerrand�
 	return res
 }
 
-func (ec *executionContext) unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx context.Context, v any) ([]id.ID, error) {
+func (ec *executionContext) unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx context.Context, v any) ([]id.ID, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
 	res := make([]id.ID, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -41830,10 +41831,10 @@ func (ec *executionContext) unmarshalNID2ᚕgithubᚗcomᚋerrandᚋerr
 	return res, nil
 }
 
-func (ec *executionContext) marshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐIDᚄ(ctx context.Context, sel ast.SelectionSet, v []id.ID) graphql.Marshaler {
+func (ec *executionContext) marshalNID2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐIDᚄ(ctx context.Context, sel ast.SelectionSet, v []id.ID) graphql.Marshaler {
 	ret := make(graphql.Array, len(v))
 	for i := range v {
-		ret[i] = ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx, sel, v[i])
+		ret[i] = ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, sel, v[i])
 	}
 
 	for _, e := range ret {
@@ -41845,38 +41846,38 @@ func (ec *executionContext) marshalNID2ᚕgithubᚗcomᚋerrandᚋerran
 	return ret
 }
 
-func (ec *executionContext) unmarshalNImportDiffInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedDiff(ctx context.Context, v any) (task.ImportedDiff, error) {
+func (ec *executionContext) unmarshalNImportDiffInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedDiff(ctx context.Context, v any) (task.ImportedDiff, error) {
 	res, err := ec.unmarshalInputImportDiffInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessages(ctx context.Context, v any) (task.ImportedMessages, error) {
+func (ec *executionContext) unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessages(ctx context.Context, v any) (task.ImportedMessages, error) {
 	res, err := ec.unmarshalInputImportMessagesInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImport(ctx context.Context, v any) (task.Import, error) {
+func (ec *executionContext) unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImport(ctx context.Context, v any) (task.Import, error) {
 	res, err := ec.unmarshalInputImportSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedSubtask(ctx context.Context, v any) (task.ImportedSubtask, error) {
+func (ec *executionContext) unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedSubtask(ctx context.Context, v any) (task.ImportedSubtask, error) {
 	res, err := ec.unmarshalInputImportSubtaskInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpoint(ctx context.Context, v any) (*task.ImportedCheckpoint, error) {
+func (ec *executionContext) unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpoint(ctx context.Context, v any) (*task.ImportedCheckpoint, error) {
 	res, err := ec.unmarshalInputImportedCheckpointInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessageᚄ(ctx context.Context, v any) ([]*task.ImportedMessage, error) {
+func (ec *executionContext) unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessageᚄ(ctx context.Context, v any) ([]*task.ImportedMessage, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
 	res := make([]*task.ImportedMessage, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessage(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessage(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -41884,7 +41885,7 @@ func (ec *executionContext) unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋ
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedMessage(ctx context.Context, v any) (*task.ImportedMessage, error) {
+func (ec *executionContext) unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessage(ctx context.Context, v any) (*task.ImportedMessage, error) {
 	res, err := ec.unmarshalInputImportedMessageInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41903,11 +41904,11 @@ func (ec *executionContext) marshalNInt2int(ctx context.Context, sel ast.Selecti
 	return res
 }
 
-func (ec *executionContext) marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Intervention) graphql.Marshaler {
+func (ec *executionContext) marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Intervention) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx, sel, v[i])
+		return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41919,7 +41920,7 @@ func (ec *executionContext) marshalNIntervention2ᚕᚖgithubᚗcomᚋseedᚑ161
 	return ret
 }
 
-func (ec *executionContext) marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
+func (ec *executionContext) marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Intervention!")
 		return graphql.Null
@@ -41927,11 +41928,11 @@ func (ec *executionContext) marshalNIntervention2ᚖgithubᚗcomᚋseedᚑ161702
 	return ec._Intervention(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoiceᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Choice) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Choice) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoice(ctx, sel, v[i])
+		return ec.marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41943,7 +41944,7 @@ func (ec *executionContext) marshalNInterventionAction2ᚕᚖgithubᚗcomᚋseed
 	return ret
 }
 
-func (ec *executionContext) marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoice(ctx context.Context, sel ast.SelectionSet, v *task.Choice) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx context.Context, sel ast.SelectionSet, v *task.Choice) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InterventionAction!")
 		return graphql.Null
@@ -41951,7 +41952,7 @@ func (ec *executionContext) marshalNInterventionAction2ᚖgithubᚗcomᚋseedᚑ
 	return ec._InterventionAction(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoice(ctx context.Context, v any) (task.Choice, error) {
+func (ec *executionContext) unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx context.Context, v any) (task.Choice, error) {
 	res, err := ec.unmarshalInputInterventionActionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41988,13 +41989,13 @@ func (ec *executionContext) marshalNInterventionEdge2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._InterventionEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionKind(ctx context.Context, v any) (task.InterventionKind, error) {
+func (ec *executionContext) unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx context.Context, v any) (task.InterventionKind, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.InterventionKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionKind(ctx context.Context, sel ast.SelectionSet, v task.InterventionKind) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx context.Context, sel ast.SelectionSet, v task.InterventionKind) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42011,13 +42012,13 @@ func (ec *executionContext) marshalNInterventionPayload2ᚖgithubᚗcomᚋseed�
 	return ec._InterventionPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionStatus(ctx context.Context, v any) (task.InterventionStatus, error) {
+func (ec *executionContext) unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, v any) (task.InterventionStatus, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.InterventionStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v task.InterventionStatus) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v task.InterventionStatus) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42026,7 +42027,7 @@ func (ec *executionContext) marshalNInterventionStatus2githubᚗcomᚋseedᚑ161
 	return res
 }
 
-func (ec *executionContext) unmarshalNLoginInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐCredentials(ctx context.Context, v any) (account.Credentials, error) {
+func (ec *executionContext) unmarshalNLoginInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐCredentials(ctx context.Context, v any) (account.Credentials, error) {
 	res, err := ec.unmarshalInputLoginInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -42069,11 +42070,11 @@ func (ec *executionContext) marshalNMemberPayload2ᚖgithubᚗcomᚋseedᚑ16170
 	return ec._MemberPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Message) graphql.Marshaler {
+func (ec *executionContext) marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Message) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx, sel, v[i])
+		return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42085,7 +42086,7 @@ func (ec *executionContext) marshalNMessage2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx context.Context, sel ast.SelectionSet, v *task.Message) graphql.Marshaler {
+func (ec *executionContext) marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx context.Context, sel ast.SelectionSet, v *task.Message) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Message!")
 		return graphql.Null
@@ -42125,13 +42126,13 @@ func (ec *executionContext) marshalNMessageEdge2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._MessageEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx context.Context, v any) (task.MessageKind, error) {
+func (ec *executionContext) unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx context.Context, v any) (task.MessageKind, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.MessageKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx context.Context, sel ast.SelectionSet, v task.MessageKind) graphql.Marshaler {
+func (ec *executionContext) marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx context.Context, sel ast.SelectionSet, v task.MessageKind) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42148,13 +42149,13 @@ func (ec *executionContext) marshalNMessagePayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._MessagePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx context.Context, v any) (schedule.MissedRunPolicy, error) {
+func (ec *executionContext) unmarshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐMissedRunPolicy(ctx context.Context, v any) (schedule.MissedRunPolicy, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := schedule.MissedRunPolicy(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐMissedRunPolicy(ctx context.Context, sel ast.SelectionSet, v schedule.MissedRunPolicy) graphql.Marshaler {
+func (ec *executionContext) marshalNMissedRunPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐMissedRunPolicy(ctx context.Context, sel ast.SelectionSet, v schedule.MissedRunPolicy) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42163,11 +42164,11 @@ func (ec *executionContext) marshalNMissedRunPolicy2githubᚗcomᚋseedᚑ161702
 	return res
 }
 
-func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*diffstore.OmittedPath) graphql.Marshaler {
+func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPathᚄ(ctx context.Context, sel ast.SelectionSet, v []*diffstore.OmittedPath) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx, sel, v[i])
+		return ec.marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPath(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42179,7 +42180,7 @@ func (ec *executionContext) marshalNOmittedPath2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, sel ast.SelectionSet, v *diffstore.OmittedPath) graphql.Marshaler {
+func (ec *executionContext) marshalNOmittedPath2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPath(ctx context.Context, sel ast.SelectionSet, v *diffstore.OmittedPath) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "OmittedPath!")
 		return graphql.Null
@@ -42187,23 +42188,23 @@ func (ec *executionContext) marshalNOmittedPath2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._OmittedPath(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx context.Context, v any) (*diffstore.OmittedPath, error) {
+func (ec *executionContext) unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPath(ctx context.Context, v any) (*diffstore.OmittedPath, error) {
 	res, err := ec.unmarshalInputOmittedPathInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐNewSession(ctx context.Context, v any) (task.NewSession, error) {
+func (ec *executionContext) unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewSession(ctx context.Context, v any) (task.NewSession, error) {
 	res, err := ec.unmarshalInputOpenSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOutcome(ctx context.Context, v any) (task.Outcome, error) {
+func (ec *executionContext) unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOutcome(ctx context.Context, v any) (task.Outcome, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Outcome(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOutcome(ctx context.Context, sel ast.SelectionSet, v task.Outcome) graphql.Marshaler {
+func (ec *executionContext) marshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOutcome(ctx context.Context, sel ast.SelectionSet, v task.Outcome) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42212,13 +42213,13 @@ func (ec *executionContext) marshalNOutcome2githubᚗcomᚋerrandᚋerr
 	return res
 }
 
-func (ec *executionContext) unmarshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx context.Context, v any) (schedule.OverlapPolicy, error) {
+func (ec *executionContext) unmarshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐOverlapPolicy(ctx context.Context, v any) (schedule.OverlapPolicy, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := schedule.OverlapPolicy(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐOverlapPolicy(ctx context.Context, sel ast.SelectionSet, v schedule.OverlapPolicy) graphql.Marshaler {
+func (ec *executionContext) marshalNOverlapPolicy2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐOverlapPolicy(ctx context.Context, sel ast.SelectionSet, v schedule.OverlapPolicy) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42227,7 +42228,7 @@ func (ec *executionContext) marshalNOverlapPolicy2githubᚗcomᚋerrand
 	return res
 }
 
-func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐInfo(ctx context.Context, sel ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
+func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐInfo(ctx context.Context, sel ast.SelectionSet, v *keyset.Info) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "PageInfo!")
 		return graphql.Null
@@ -42235,11 +42236,11 @@ func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrand�
 	return ec._PageInfo(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
+func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx, sel, v[i])
+		return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42251,7 +42252,7 @@ func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+func (ec *executionContext) marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Pretask!")
 		return graphql.Null
@@ -42299,13 +42300,13 @@ func (ec *executionContext) marshalNPretaskPayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._PretaskPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskStatus(ctx context.Context, v any) (task.PretaskStatus, error) {
+func (ec *executionContext) unmarshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskStatus(ctx context.Context, v any) (task.PretaskStatus, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.PretaskStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretaskStatus(ctx context.Context, sel ast.SelectionSet, v task.PretaskStatus) graphql.Marshaler {
+func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskStatus(ctx context.Context, sel ast.SelectionSet, v task.PretaskStatus) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42314,43 +42315,43 @@ func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrand
 	return res
 }
 
-func (ec *executionContext) unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolder(ctx context.Context, v any) (account.Folder, error) {
+func (ec *executionContext) unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolder(ctx context.Context, v any) (account.Folder, error) {
 	res, err := ec.unmarshalInputProjectFolderInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpointReport(ctx context.Context, v any) (task.CheckpointReport, error) {
+func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointReport(ctx context.Context, v any) (task.CheckpointReport, error) {
 	res, err := ec.unmarshalInputReportCheckpointInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxReport(ctx context.Context, v any) (task.SandboxReport, error) {
+func (ec *executionContext) unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxReport(ctx context.Context, v any) (task.SandboxReport, error) {
 	res, err := ec.unmarshalInputReportSandboxInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionReport(ctx context.Context, v any) (task.SessionReport, error) {
+func (ec *executionContext) unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionReport(ctx context.Context, v any) (task.SessionReport, error) {
 	res, err := ec.unmarshalInputReportSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐQuestion(ctx context.Context, v any) (task.Question, error) {
+func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐQuestion(ctx context.Context, v any) (task.Question, error) {
 	res, err := ec.unmarshalInputRequestInterventionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAnswer(ctx context.Context, v any) (task.Answer, error) {
+func (ec *executionContext) unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAnswer(ctx context.Context, v any) (task.Answer, error) {
 	res, err := ec.unmarshalInputResolveInterventionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx context.Context, v any) (auth.Role, error) {
+func (ec *executionContext) unmarshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx context.Context, v any) (auth.Role, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := auth.Role(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx context.Context, sel ast.SelectionSet, v auth.Role) graphql.Marshaler {
+func (ec *executionContext) marshalNRole2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx context.Context, sel ast.SelectionSet, v auth.Role) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42359,11 +42360,11 @@ func (ec *executionContext) marshalNRole2githubᚗcomᚋerrandᚋerrand
 	return res
 }
 
-func (ec *executionContext) marshalNRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRuleᚄ(ctx context.Context, sel ast.SelectionSet, v []*policy.Rule) graphql.Marshaler {
+func (ec *executionContext) marshalNRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐRuleᚄ(ctx context.Context, sel ast.SelectionSet, v []*policy.Rule) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRule(ctx, sel, v[i])
+		return ec.marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐRule(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42375,7 +42376,7 @@ func (ec *executionContext) marshalNRule2ᚕᚖgithubᚗcomᚋerrandᚋ
 	return ret
 }
 
-func (ec *executionContext) marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐRule(ctx context.Context, sel ast.SelectionSet, v *policy.Rule) graphql.Marshaler {
+func (ec *executionContext) marshalNRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐRule(ctx context.Context, sel ast.SelectionSet, v *policy.Rule) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Rule!")
 		return graphql.Null
@@ -42383,13 +42384,13 @@ func (ec *executionContext) marshalNRule2ᚖgithubᚗcomᚋerrandᚋerr
 	return ec._Rule(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx context.Context, v any) (rule.Effect, error) {
+func (ec *executionContext) unmarshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐEffect(ctx context.Context, v any) (rule.Effect, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := rule.Effect(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐEffect(ctx context.Context, sel ast.SelectionSet, v rule.Effect) graphql.Marshaler {
+func (ec *executionContext) marshalNRuleEffect2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐEffect(ctx context.Context, sel ast.SelectionSet, v rule.Effect) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42398,13 +42399,13 @@ func (ec *executionContext) marshalNRuleEffect2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) unmarshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx context.Context, v any) (rule.Kind, error) {
+func (ec *executionContext) unmarshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐKind(ctx context.Context, v any) (rule.Kind, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := rule.Kind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐKind(ctx context.Context, sel ast.SelectionSet, v rule.Kind) graphql.Marshaler {
+func (ec *executionContext) marshalNRuleKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐKind(ctx context.Context, sel ast.SelectionSet, v rule.Kind) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42421,11 +42422,11 @@ func (ec *executionContext) marshalNRulePayload2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._RulePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Runner) graphql.Marshaler {
+func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Runner) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunner(ctx, sel, v[i])
+		return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42437,7 +42438,7 @@ func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrand�
 	return ret
 }
 
-func (ec *executionContext) marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunner(ctx context.Context, sel ast.SelectionSet, v *account.Runner) graphql.Marshaler {
+func (ec *executionContext) marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx context.Context, sel ast.SelectionSet, v *account.Runner) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Runner!")
 		return graphql.Null
@@ -42453,13 +42454,13 @@ func (ec *executionContext) marshalNRunnerPayload2ᚖgithubᚗcomᚋseedᚑ16170
 	return ec._RunnerPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, v any) (task.SandboxLevel, error) {
+func (ec *executionContext) unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, v any) (task.SandboxLevel, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.SandboxLevel(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v task.SandboxLevel) graphql.Marshaler {
+func (ec *executionContext) marshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v task.SandboxLevel) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42468,18 +42469,18 @@ func (ec *executionContext) marshalNSandboxLevel2githubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) unmarshalNScheduleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx context.Context, v any) (schedule.Input, error) {
+func (ec *executionContext) unmarshalNScheduleInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐInput(ctx context.Context, v any) (schedule.Input, error) {
 	res, err := ec.unmarshalInputScheduleInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, v any) (task.ScheduleType, error) {
+func (ec *executionContext) unmarshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, v any) (task.ScheduleType, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.ScheduleType(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v task.ScheduleType) graphql.Marshaler {
+func (ec *executionContext) marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v task.ScheduleType) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42488,12 +42489,12 @@ func (ec *executionContext) marshalNScheduleType2githubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) unmarshalNSendMessageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPersonMessage(ctx context.Context, v any) (task.PersonMessage, error) {
+func (ec *executionContext) unmarshalNSendMessageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPersonMessage(ctx context.Context, v any) (task.PersonMessage, error) {
 	res, err := ec.unmarshalInputSendMessageInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSentPrompt(ctx context.Context, sel ast.SelectionSet, v *task.SentPrompt) graphql.Marshaler {
+func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSentPrompt(ctx context.Context, sel ast.SelectionSet, v *task.SentPrompt) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SendPromptPayload!")
 		return graphql.Null
@@ -42501,11 +42502,11 @@ func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._SendPromptPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Session) graphql.Marshaler {
+func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Session) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx, sel, v[i])
+		return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42517,7 +42518,7 @@ func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx context.Context, sel ast.SelectionSet, v *task.Session) graphql.Marshaler {
+func (ec *executionContext) marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx context.Context, sel ast.SelectionSet, v *task.Session) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Session!")
 		return graphql.Null
@@ -42565,13 +42566,13 @@ func (ec *executionContext) marshalNSessionEvent2githubᚗcomᚋerrand�
 	return ec._SessionEvent(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionOrder(ctx context.Context, v any) (task.SessionOrder, error) {
+func (ec *executionContext) unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionOrder(ctx context.Context, v any) (task.SessionOrder, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.SessionOrder(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionOrder(ctx context.Context, sel ast.SelectionSet, v task.SessionOrder) graphql.Marshaler {
+func (ec *executionContext) marshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionOrder(ctx context.Context, sel ast.SelectionSet, v task.SessionOrder) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42588,13 +42589,13 @@ func (ec *executionContext) marshalNSessionPayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._SessionPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx context.Context, v any) (task.Source, error) {
+func (ec *executionContext) unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, v any) (task.Source, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Source(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx context.Context, sel ast.SelectionSet, v task.Source) graphql.Marshaler {
+func (ec *executionContext) marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, sel ast.SelectionSet, v task.Source) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42611,16 +42612,16 @@ func (ec *executionContext) marshalNSignInLinkPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._SignInLinkPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTerminalTurn(ctx context.Context, v any) (task.TerminalTurn, error) {
+func (ec *executionContext) unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTerminalTurn(ctx context.Context, v any) (task.TerminalTurn, error) {
 	res, err := ec.unmarshalInputStartTerminalTurnInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Step) graphql.Marshaler {
+func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Step) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStep(ctx, sel, v[i])
+		return ec.marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42632,7 +42633,7 @@ func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋ
 	return ret
 }
 
-func (ec *executionContext) marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStep(ctx context.Context, sel ast.SelectionSet, v *task.Step) graphql.Marshaler {
+func (ec *executionContext) marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx context.Context, sel ast.SelectionSet, v *task.Step) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Step!")
 		return graphql.Null
@@ -42640,13 +42641,13 @@ func (ec *executionContext) marshalNStep2ᚖgithubᚗcomᚋerrandᚋerr
 	return ec._Step(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepReportᚄ(ctx context.Context, v any) ([]*task.StepReport, error) {
+func (ec *executionContext) unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReportᚄ(ctx context.Context, v any) ([]*task.StepReport, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
 	res := make([]*task.StepReport, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepReport(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReport(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -42654,18 +42655,18 @@ func (ec *executionContext) unmarshalNStepInput2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepReport(ctx context.Context, v any) (*task.StepReport, error) {
+func (ec *executionContext) unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReport(ctx context.Context, v any) (*task.StepReport, error) {
 	res, err := ec.unmarshalInputStepInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepStatus(ctx context.Context, v any) (task.StepStatus, error) {
+func (ec *executionContext) unmarshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, v any) (task.StepStatus, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.StepStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v task.StepStatus) graphql.Marshaler {
+func (ec *executionContext) marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v task.StepStatus) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42717,11 +42718,11 @@ func (ec *executionContext) marshalNString2ᚕstringᚄ(ctx context.Context, sel
 	return ret
 }
 
-func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
+func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx, sel, v[i])
+		return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42733,7 +42734,7 @@ func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+func (ec *executionContext) marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Subtask!")
 		return graphql.Null
@@ -42781,11 +42782,11 @@ func (ec *executionContext) marshalNSubtaskPayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._SubtaskPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestionᚄ(ctx context.Context, sel ast.SelectionSet, v []*policy.Suggestion) graphql.Marshaler {
+func (ec *executionContext) marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestionᚄ(ctx context.Context, sel ast.SelectionSet, v []*policy.Suggestion) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestion(ctx, sel, v[i])
+		return ec.marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestion(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42797,7 +42798,7 @@ func (ec *executionContext) marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋseedᚑ16
 	return ret
 }
 
-func (ec *executionContext) marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐSuggestion(ctx context.Context, sel ast.SelectionSet, v *policy.Suggestion) graphql.Marshaler {
+func (ec *executionContext) marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestion(ctx context.Context, sel ast.SelectionSet, v *policy.Suggestion) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SuggestedRule!")
 		return graphql.Null
@@ -42805,11 +42806,11 @@ func (ec *executionContext) marshalNSuggestedRule2ᚖgithubᚗcomᚋseedᚑ16170
 	return ec._SuggestedRule(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Task) graphql.Marshaler {
+func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Task) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx, sel, v[i])
+		return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42821,7 +42822,7 @@ func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋ
 	return ret
 }
 
-func (ec *executionContext) marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx context.Context, sel ast.SelectionSet, v *task.Task) graphql.Marshaler {
+func (ec *executionContext) marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx context.Context, sel ast.SelectionSet, v *task.Task) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Task!")
 		return graphql.Null
@@ -42829,13 +42830,13 @@ func (ec *executionContext) marshalNTask2ᚖgithubᚗcomᚋerrandᚋerr
 	return ec._Task(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAction(ctx context.Context, v any) (task.Action, error) {
+func (ec *executionContext) unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx context.Context, v any) (task.Action, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Action(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAction(ctx context.Context, sel ast.SelectionSet, v task.Action) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx context.Context, sel ast.SelectionSet, v task.Action) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42844,13 +42845,13 @@ func (ec *executionContext) marshalNTaskAction2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) unmarshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐActionᚄ(ctx context.Context, v any) ([]task.Action, error) {
+func (ec *executionContext) unmarshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐActionᚄ(ctx context.Context, v any) ([]task.Action, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
 	res := make([]task.Action, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAction(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -42858,11 +42859,11 @@ func (ec *executionContext) unmarshalNTaskAction2ᚕgithubᚗcomᚋseedᚑ161702
 	return res, nil
 }
 
-func (ec *executionContext) marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐActionᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Action) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐActionᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Action) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐAction(ctx, sel, v[i])
+		return ec.marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42882,7 +42883,7 @@ func (ec *executionContext) marshalNTaskConnection2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._TaskConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCounts(ctx context.Context, sel ast.SelectionSet, v *task.Counts) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCounts(ctx context.Context, sel ast.SelectionSet, v *task.Counts) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "TaskCounts!")
 		return graphql.Null
@@ -42922,13 +42923,13 @@ func (ec *executionContext) marshalNTaskEvent2githubᚗcomᚋerrandᚋe
 	return ec._TaskEvent(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOrder(ctx context.Context, v any) (task.Order, error) {
+func (ec *executionContext) unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOrder(ctx context.Context, v any) (task.Order, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Order(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐOrder(ctx context.Context, sel ast.SelectionSet, v task.Order) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOrder(ctx context.Context, sel ast.SelectionSet, v task.Order) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42945,13 +42946,13 @@ func (ec *executionContext) marshalNTaskPayload2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._TaskPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx context.Context, v any) (task.Status, error) {
+func (ec *executionContext) unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx context.Context, v any) (task.Status, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Status(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx context.Context, sel ast.SelectionSet, v task.Status) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx context.Context, sel ast.SelectionSet, v task.Status) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42960,11 +42961,11 @@ func (ec *executionContext) marshalNTaskStatus2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) marshalNToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐTokenᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Token) graphql.Marshaler {
+func (ec *executionContext) marshalNToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐTokenᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Token) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐToken(ctx, sel, v[i])
+		return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐToken(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42976,7 +42977,7 @@ func (ec *executionContext) marshalNToken2ᚕᚖgithubᚗcomᚋerrand�
 	return ret
 }
 
-func (ec *executionContext) marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐToken(ctx context.Context, sel ast.SelectionSet, v *account.Token) graphql.Marshaler {
+func (ec *executionContext) marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐToken(ctx context.Context, sel ast.SelectionSet, v *account.Token) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Token!")
 		return graphql.Null
@@ -42984,13 +42985,13 @@ func (ec *executionContext) marshalNToken2ᚖgithubᚗcomᚋerrandᚋer
 	return ec._Token(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTrigger(ctx context.Context, v any) (task.Trigger, error) {
+func (ec *executionContext) unmarshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTrigger(ctx context.Context, v any) (task.Trigger, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.Trigger(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTrigger(ctx context.Context, sel ast.SelectionSet, v task.Trigger) graphql.Marshaler {
+func (ec *executionContext) marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTrigger(ctx context.Context, sel ast.SelectionSet, v task.Trigger) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42999,12 +43000,12 @@ func (ec *executionContext) marshalNTrigger2githubᚗcomᚋerrandᚋerr
 	return res
 }
 
-func (ec *executionContext) unmarshalNUpdateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBotChanges(ctx context.Context, v any) (account.BotChanges, error) {
+func (ec *executionContext) unmarshalNUpdateBotInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotChanges(ctx context.Context, v any) (account.BotChanges, error) {
 	res, err := ec.unmarshalInputUpdateBotInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNUpdateDocumentInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐEdit(ctx context.Context, v any) (document.Edit, error) {
+func (ec *executionContext) unmarshalNUpdateDocumentInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐEdit(ctx context.Context, v any) (document.Edit, error) {
 	res, err := ec.unmarshalInputUpdateDocumentInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -43014,17 +43015,17 @@ func (ec *executionContext) unmarshalNUpdateTaskInput2githubᚗcomᚋseedᚑ1617
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐChanges(ctx context.Context, v any) (notify.Changes, error) {
+func (ec *executionContext) unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐChanges(ctx context.Context, v any) (notify.Changes, error) {
 	res, err := ec.unmarshalInputUpdateWebhookInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx context.Context, v any) (task.Upload, error) {
+func (ec *executionContext) unmarshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx context.Context, v any) (task.Upload, error) {
 	res, err := model.UnmarshalUpload(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx context.Context, sel ast.SelectionSet, v task.Upload) graphql.Marshaler {
+func (ec *executionContext) marshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx context.Context, sel ast.SelectionSet, v task.Upload) graphql.Marshaler {
 	_ = sel
 	res := model.MarshalUpload(v)
 	if res == graphql.Null {
@@ -43033,11 +43034,11 @@ func (ec *executionContext) marshalNUpload2githubᚗcomᚋerrandᚋerra
 	return res
 }
 
-func (ec *executionContext) marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx context.Context, sel ast.SelectionSet, v task.Usage) graphql.Marshaler {
+func (ec *executionContext) marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, sel ast.SelectionSet, v task.Usage) graphql.Marshaler {
 	return ec._Usage(ctx, sel, &v)
 }
 
-func (ec *executionContext) marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx context.Context, sel ast.SelectionSet, v *task.Usage) graphql.Marshaler {
+func (ec *executionContext) marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, sel ast.SelectionSet, v *task.Usage) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Usage!")
 		return graphql.Null
@@ -43045,13 +43046,13 @@ func (ec *executionContext) marshalNUsage2ᚖgithubᚗcomᚋerrandᚋer
 	return ec._Usage(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendGroup(ctx context.Context, v any) (task.SpendGroup, error) {
+func (ec *executionContext) unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendGroup(ctx context.Context, v any) (task.SpendGroup, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := task.SpendGroup(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendGroup(ctx context.Context, sel ast.SelectionSet, v task.SpendGroup) graphql.Marshaler {
+func (ec *executionContext) marshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendGroup(ctx context.Context, sel ast.SelectionSet, v task.SpendGroup) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -43060,16 +43061,16 @@ func (ec *executionContext) marshalNUsageGroup2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx context.Context, v any) (task.Usage, error) {
+func (ec *executionContext) unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, v any) (task.Usage, error) {
 	res, err := ec.unmarshalInputUsageInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.SpendRow) graphql.Marshaler {
+func (ec *executionContext) marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.SpendRow) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendRow(ctx, sel, v[i])
+		return ec.marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRow(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -43081,7 +43082,7 @@ func (ec *executionContext) marshalNUsageRow2ᚕᚖgithubᚗcomᚋseedᚑ1617029
 	return ret
 }
 
-func (ec *executionContext) marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSpendRow(ctx context.Context, sel ast.SelectionSet, v *task.SpendRow) graphql.Marshaler {
+func (ec *executionContext) marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRow(ctx context.Context, sel ast.SelectionSet, v *task.SpendRow) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "UsageRow!")
 		return graphql.Null
@@ -43089,7 +43090,7 @@ func (ec *executionContext) marshalNUsageRow2ᚖgithubᚗcomᚋerrand�
 	return ec._UsageRow(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx context.Context, sel ast.SelectionSet, v *account.User) graphql.Marshaler {
+func (ec *executionContext) marshalNUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx context.Context, sel ast.SelectionSet, v *account.User) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "User!")
 		return graphql.Null
@@ -43105,11 +43106,11 @@ func (ec *executionContext) marshalNViewer2ᚖgithubᚗcomᚋerrandᚋe
 	return ec._Viewer(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNWebhook2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhookᚄ(ctx context.Context, sel ast.SelectionSet, v []*notify.Webhook) graphql.Marshaler {
+func (ec *executionContext) marshalNWebhook2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhookᚄ(ctx context.Context, sel ast.SelectionSet, v []*notify.Webhook) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhook(ctx, sel, v[i])
+		return ec.marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhook(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -43121,7 +43122,7 @@ func (ec *executionContext) marshalNWebhook2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐWebhook(ctx context.Context, sel ast.SelectionSet, v *notify.Webhook) graphql.Marshaler {
+func (ec *executionContext) marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐWebhook(ctx context.Context, sel ast.SelectionSet, v *notify.Webhook) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Webhook!")
 		return graphql.Null
@@ -43129,13 +43130,13 @@ func (ec *executionContext) marshalNWebhook2ᚖgithubᚗcomᚋerrandᚋ
 	return ec._Webhook(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐFormat(ctx context.Context, v any) (notify.Format, error) {
+func (ec *executionContext) unmarshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx context.Context, v any) (notify.Format, error) {
 	tmp, err := graphql.UnmarshalString(v)
 	res := notify.Format(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐFormat(ctx context.Context, sel ast.SelectionSet, v notify.Format) graphql.Marshaler {
+func (ec *executionContext) marshalNWebhookFormat2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx context.Context, sel ast.SelectionSet, v notify.Format) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -43152,7 +43153,7 @@ func (ec *executionContext) marshalNWebhookPayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._WebhookPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNWorkspace2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐWorkspace(ctx context.Context, sel ast.SelectionSet, v *account.Workspace) graphql.Marshaler {
+func (ec *executionContext) marshalNWorkspace2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐWorkspace(ctx context.Context, sel ast.SelectionSet, v *account.Workspace) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Workspace!")
 		return graphql.Null
@@ -43309,7 +43310,7 @@ func (ec *executionContext) marshalOActor2githubᚗcomᚋerrandᚋerran
 	return ec._Actor(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpolicyᚐAppliedRule(ctx context.Context, sel ast.SelectionSet, v *policy.AppliedRule) graphql.Marshaler {
+func (ec *executionContext) marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐAppliedRule(ctx context.Context, sel ast.SelectionSet, v *policy.AppliedRule) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43346,21 +43347,21 @@ func (ec *executionContext) marshalOBoolean2ᚖbool(ctx context.Context, sel ast
 	return res
 }
 
-func (ec *executionContext) marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐBot(ctx context.Context, sel ast.SelectionSet, v *account.Bot) graphql.Marshaler {
+func (ec *executionContext) marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx context.Context, sel ast.SelectionSet, v *account.Bot) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Bot(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOBotEndpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐEndpoint(ctx context.Context, sel ast.SelectionSet, v *account.Endpoint) graphql.Marshaler {
+func (ec *executionContext) marshalOBotEndpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐEndpoint(ctx context.Context, sel ast.SelectionSet, v *account.Endpoint) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._BotEndpoint(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐEndpoint(ctx context.Context, v any) (*account.Endpoint, error) {
+func (ec *executionContext) unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐEndpoint(ctx context.Context, v any) (*account.Endpoint, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43368,26 +43369,26 @@ func (ec *executionContext) unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋseedᚑ
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Checkpoint(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
+func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
 	res, err := model.UnmarshalCursor(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
 	_ = sel
 	_ = ctx
 	res := model.MarshalCursor(v)
 	return res
 }
 
-func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, v any) (*keyset.Cursor, error) {
+func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, v any) (*keyset.Cursor, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43395,7 +43396,7 @@ func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrand�
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋpageᚐCursor(ctx context.Context, sel ast.SelectionSet, v *keyset.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, sel ast.SelectionSet, v *keyset.Cursor) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43423,21 +43424,21 @@ func (ec *executionContext) marshalODateTime2ᚖtimeᚐTime(ctx context.Context,
 	return res
 }
 
-func (ec *executionContext) marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
+func (ec *executionContext) marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Deliverable(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐDiff(ctx context.Context, sel ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
+func (ec *executionContext) marshalODiff2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐDiff(ctx context.Context, sel ast.SelectionSet, v *diffstore.Diff) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Diff(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalODiffInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReportᚄ(ctx context.Context, v any) ([]*task.DiffReport, error) {
+func (ec *executionContext) unmarshalODiffInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDiffReportᚄ(ctx context.Context, v any) ([]*task.DiffReport, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43446,7 +43447,7 @@ func (ec *executionContext) unmarshalODiffInput2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	res := make([]*task.DiffReport, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNDiffInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐDiffReport(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNDiffInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐDiffReport(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43454,14 +43455,14 @@ func (ec *executionContext) unmarshalODiffInput2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return res, nil
 }
 
-func (ec *executionContext) marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐDocument(ctx context.Context, sel ast.SelectionSet, v *document.Document) graphql.Marshaler {
+func (ec *executionContext) marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx context.Context, sel ast.SelectionSet, v *document.Document) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Document(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalODocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋdocumentᚐVersion(ctx context.Context, sel ast.SelectionSet, v *document.Version) graphql.Marshaler {
+func (ec *executionContext) marshalODocumentVersion2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐVersion(ctx context.Context, sel ast.SelectionSet, v *document.Version) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43476,21 +43477,21 @@ func (ec *executionContext) unmarshalOEventFilter2ᚖgithubᚗcomᚋseedᚑ16170
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐExecution(ctx context.Context, sel ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+func (ec *executionContext) marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx context.Context, sel ast.SelectionSet, v *task.Execution) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Execution(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx context.Context, sel ast.SelectionSet, v *task.Failure) graphql.Marshaler {
+func (ec *executionContext) marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx context.Context, sel ast.SelectionSet, v *task.Failure) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._ExecutionError(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFailure(ctx context.Context, v any) (*task.Failure, error) {
+func (ec *executionContext) unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx context.Context, v any) (*task.Failure, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43515,7 +43516,7 @@ func (ec *executionContext) marshalOFloat2ᚖfloat64(ctx context.Context, sel as
 	return graphql.WrapContextMarshaler(ctx, res)
 }
 
-func (ec *executionContext) unmarshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx context.Context, v any) (*schedule.Frequency, error) {
+func (ec *executionContext) unmarshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐFrequency(ctx context.Context, v any) (*schedule.Frequency, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43524,7 +43525,7 @@ func (ec *executionContext) unmarshalOFrequency2ᚖgithubᚗcomᚋseedᚑ1617029
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐFrequency(ctx context.Context, sel ast.SelectionSet, v *schedule.Frequency) graphql.Marshaler {
+func (ec *executionContext) marshalOFrequency2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐFrequency(ctx context.Context, sel ast.SelectionSet, v *schedule.Frequency) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43534,7 +43535,7 @@ func (ec *executionContext) marshalOFrequency2ᚖgithubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) unmarshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐHoldReason(ctx context.Context, v any) (*task.HoldReason, error) {
+func (ec *executionContext) unmarshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHoldReason(ctx context.Context, v any) (*task.HoldReason, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43543,7 +43544,7 @@ func (ec *executionContext) unmarshalOHoldReason2ᚖgithubᚗcomᚋseedᚑ161702
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐHoldReason(ctx context.Context, sel ast.SelectionSet, v *task.HoldReason) graphql.Marshaler {
+func (ec *executionContext) marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHoldReason(ctx context.Context, sel ast.SelectionSet, v *task.HoldReason) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43553,19 +43554,19 @@ func (ec *executionContext) marshalOHoldReason2ᚖgithubᚗcomᚋerrand
 	return res
 }
 
-func (ec *executionContext) unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, v any) (id.ID, error) {
+func (ec *executionContext) unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, v any) (id.ID, error) {
 	res, err := model.UnmarshalID(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, sel ast.SelectionSet, v id.ID) graphql.Marshaler {
+func (ec *executionContext) marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, sel ast.SelectionSet, v id.ID) graphql.Marshaler {
 	_ = sel
 	_ = ctx
 	res := model.MarshalID(v)
 	return res
 }
 
-func (ec *executionContext) unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, v any) (*id.ID, error) {
+func (ec *executionContext) unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, v any) (*id.ID, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43573,7 +43574,7 @@ func (ec *executionContext) unmarshalOID2ᚖgithubᚗcomᚋerrandᚋerr
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋidᚐID(ctx context.Context, sel ast.SelectionSet, v *id.ID) graphql.Marshaler {
+func (ec *executionContext) marshalOID2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, sel ast.SelectionSet, v *id.ID) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43583,7 +43584,7 @@ func (ec *executionContext) marshalOID2ᚖgithubᚗcomᚋerrandᚋerran
 	return res
 }
 
-func (ec *executionContext) unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpointᚄ(ctx context.Context, v any) ([]*task.ImportedCheckpoint, error) {
+func (ec *executionContext) unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpointᚄ(ctx context.Context, v any) ([]*task.ImportedCheckpoint, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43592,7 +43593,7 @@ func (ec *executionContext) unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcom
 	res := make([]*task.ImportedCheckpoint, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐImportedCheckpoint(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpoint(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43618,14 +43619,14 @@ func (ec *executionContext) marshalOInt2ᚖint(ctx context.Context, sel ast.Sele
 	return res
 }
 
-func (ec *executionContext) marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
+func (ec *executionContext) marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Intervention(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoiceᚄ(ctx context.Context, v any) ([]task.Choice, error) {
+func (ec *executionContext) unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx context.Context, v any) ([]task.Choice, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43634,7 +43635,7 @@ func (ec *executionContext) unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋ
 	res := make([]task.Choice, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐChoice(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43642,14 +43643,14 @@ func (ec *executionContext) unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋ
 	return res, nil
 }
 
-func (ec *executionContext) marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐResponse(ctx context.Context, sel ast.SelectionSet, v *task.Response) graphql.Marshaler {
+func (ec *executionContext) marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx context.Context, sel ast.SelectionSet, v *task.Response) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._InterventionResponse(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionStatus(ctx context.Context, v any) (*task.InterventionStatus, error) {
+func (ec *executionContext) unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, v any) (*task.InterventionStatus, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43658,7 +43659,7 @@ func (ec *executionContext) unmarshalOInterventionStatus2ᚖgithubᚗcomᚋseed�
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v *task.InterventionStatus) graphql.Marshaler {
+func (ec *executionContext) marshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v *task.InterventionStatus) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43668,12 +43669,12 @@ func (ec *executionContext) marshalOInterventionStatus2ᚖgithubᚗcomᚋseedᚑ
 	return res
 }
 
-func (ec *executionContext) unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx context.Context, v any) (text.JSON, error) {
+func (ec *executionContext) unmarshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx context.Context, v any) (text.JSON, error) {
 	res, err := model.UnmarshalJSON(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtextᚐJSON(ctx context.Context, sel ast.SelectionSet, v text.JSON) graphql.Marshaler {
+func (ec *executionContext) marshalOJSON2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋtextᚐJSON(ctx context.Context, sel ast.SelectionSet, v text.JSON) graphql.Marshaler {
 	_ = sel
 	_ = ctx
 	res := model.MarshalJSON(v)
@@ -43729,14 +43730,14 @@ func (ec *executionContext) marshalOMember2ᚕᚖgithubᚗcomᚋerrand�
 	return ret
 }
 
-func (ec *executionContext) marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessage(ctx context.Context, sel ast.SelectionSet, v *task.Message) graphql.Marshaler {
+func (ec *executionContext) marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx context.Context, sel ast.SelectionSet, v *task.Message) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Message(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKindᚄ(ctx context.Context, v any) ([]task.MessageKind, error) {
+func (ec *executionContext) unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx context.Context, v any) ([]task.MessageKind, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43745,7 +43746,7 @@ func (ec *executionContext) unmarshalOMessageKind2ᚕgithubᚗcomᚋseedᚑ16170
 	res := make([]task.MessageKind, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43753,14 +43754,14 @@ func (ec *executionContext) unmarshalOMessageKind2ᚕgithubᚗcomᚋseedᚑ16170
 	return res, nil
 }
 
-func (ec *executionContext) marshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKindᚄ(ctx context.Context, sel ast.SelectionSet, v []task.MessageKind) graphql.Marshaler {
+func (ec *executionContext) marshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx context.Context, sel ast.SelectionSet, v []task.MessageKind) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐMessageKind(ctx, sel, v[i])
+		return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -43779,7 +43780,7 @@ func (ec *executionContext) marshalONode2githubᚗcomᚋerrandᚋerrand
 	return ec._Node(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPathᚄ(ctx context.Context, v any) ([]*diffstore.OmittedPath, error) {
+func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPathᚄ(ctx context.Context, v any) ([]*diffstore.OmittedPath, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43788,7 +43789,7 @@ func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋseed
 	res := make([]*diffstore.OmittedPath, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋcheckpointᚐOmittedPath(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdiffstoreᚐOmittedPath(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43796,7 +43797,7 @@ func (ec *executionContext) unmarshalOOmittedPathInput2ᚕᚖgithubᚗcomᚋseed
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋruleᚐSubject(ctx context.Context, v any) (*rule.Subject, error) {
+func (ec *executionContext) unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋruleᚐSubject(ctx context.Context, v any) (*rule.Subject, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43804,14 +43805,14 @@ func (ec *executionContext) unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋs
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+func (ec *executionContext) marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Pretask(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolderᚄ(ctx context.Context, v any) ([]account.Folder, error) {
+func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolderᚄ(ctx context.Context, v any) ([]account.Folder, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43820,7 +43821,7 @@ func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋseed�
 	res := make([]account.Folder, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐFolder(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolder(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43828,7 +43829,7 @@ func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋseed�
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx context.Context, v any) (*auth.Role, error) {
+func (ec *executionContext) unmarshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx context.Context, v any) (*auth.Role, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43837,7 +43838,7 @@ func (ec *executionContext) unmarshalORole2ᚖgithubᚗcomᚋerrandᚋe
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋauthᚐRole(ctx context.Context, sel ast.SelectionSet, v *auth.Role) graphql.Marshaler {
+func (ec *executionContext) marshalORole2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋauthᚐRole(ctx context.Context, sel ast.SelectionSet, v *auth.Role) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43847,7 +43848,7 @@ func (ec *executionContext) marshalORole2ᚖgithubᚗcomᚋerrandᚋerr
 	return res
 }
 
-func (ec *executionContext) unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐRuleScope(ctx context.Context, v any) (*task.RuleScope, error) {
+func (ec *executionContext) unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐRuleScope(ctx context.Context, v any) (*task.RuleScope, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43856,7 +43857,7 @@ func (ec *executionContext) unmarshalORuleScope2ᚖgithubᚗcomᚋseedᚑ1617029
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐRuleScope(ctx context.Context, sel ast.SelectionSet, v *task.RuleScope) graphql.Marshaler {
+func (ec *executionContext) marshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐRuleScope(ctx context.Context, sel ast.SelectionSet, v *task.RuleScope) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43866,14 +43867,14 @@ func (ec *executionContext) marshalORuleScope2ᚖgithubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐRunner(ctx context.Context, sel ast.SelectionSet, v *account.Runner) graphql.Marshaler {
+func (ec *executionContext) marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx context.Context, sel ast.SelectionSet, v *account.Runner) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Runner(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, v any) (*task.SandboxLevel, error) {
+func (ec *executionContext) unmarshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, v any) (*task.SandboxLevel, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43882,7 +43883,7 @@ func (ec *executionContext) unmarshalOSandboxLevel2ᚖgithubᚗcomᚋseedᚑ1617
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v *task.SandboxLevel) graphql.Marshaler {
+func (ec *executionContext) marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v *task.SandboxLevel) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43899,7 +43900,7 @@ func (ec *executionContext) marshalOSchedule2ᚖgithubᚗcomᚋerrand�
 	return ec._Schedule(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋscheduleᚐInput(ctx context.Context, v any) (*schedule.Input, error) {
+func (ec *executionContext) unmarshalOScheduleInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋscheduleᚐInput(ctx context.Context, v any) (*schedule.Input, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43907,7 +43908,7 @@ func (ec *executionContext) unmarshalOScheduleInput2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, v any) (*task.ScheduleType, error) {
+func (ec *executionContext) unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, v any) (*task.ScheduleType, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43916,7 +43917,7 @@ func (ec *executionContext) unmarshalOScheduleType2ᚖgithubᚗcomᚋseedᚑ1617
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v *task.ScheduleType) graphql.Marshaler {
+func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v *task.ScheduleType) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43926,14 +43927,14 @@ func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋseedᚑ161702
 	return res
 }
 
-func (ec *executionContext) marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSession(ctx context.Context, sel ast.SelectionSet, v *task.Session) graphql.Marshaler {
+func (ec *executionContext) marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx context.Context, sel ast.SelectionSet, v *task.Session) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Session(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionFilter(ctx context.Context, v any) (*task.SessionFilter, error) {
+func (ec *executionContext) unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFilter(ctx context.Context, v any) (*task.SessionFilter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43941,14 +43942,14 @@ func (ec *executionContext) unmarshalOSessionFilter2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSessionFolder(ctx context.Context, sel ast.SelectionSet, v *task.SessionFolder) graphql.Marshaler {
+func (ec *executionContext) marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFolder(ctx context.Context, sel ast.SelectionSet, v *task.SessionFolder) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._SessionFolder(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx context.Context, v any) (*task.Source, error) {
+func (ec *executionContext) unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, v any) (*task.Source, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43957,7 +43958,7 @@ func (ec *executionContext) unmarshalOSessionSource2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSource(ctx context.Context, sel ast.SelectionSet, v *task.Source) graphql.Marshaler {
+func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, sel ast.SelectionSet, v *task.Source) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43967,14 +43968,14 @@ func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋseedᚑ16170
 	return res
 }
 
-func (ec *executionContext) marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStep(ctx context.Context, sel ast.SelectionSet, v *task.Step) graphql.Marshaler {
+func (ec *executionContext) marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx context.Context, sel ast.SelectionSet, v *task.Step) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Step(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepStatus(ctx context.Context, v any) (*task.StepStatus, error) {
+func (ec *executionContext) unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, v any) (*task.StepStatus, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43983,7 +43984,7 @@ func (ec *executionContext) unmarshalOStepStatus2ᚖgithubᚗcomᚋseedᚑ161702
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v *task.StepStatus) graphql.Marshaler {
+func (ec *executionContext) marshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v *task.StepStatus) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -44058,14 +44059,14 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 	return res
 }
 
-func (ec *executionContext) marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+func (ec *executionContext) marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Subtask(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐSubtaskFilter(ctx context.Context, v any) (*task.SubtaskFilter, error) {
+func (ec *executionContext) unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskFilter(ctx context.Context, v any) (*task.SubtaskFilter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44073,14 +44074,14 @@ func (ec *executionContext) unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐTask(ctx context.Context, sel ast.SelectionSet, v *task.Task) graphql.Marshaler {
+func (ec *executionContext) marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx context.Context, sel ast.SelectionSet, v *task.Task) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Task(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐFilter(ctx context.Context, v any) (*task.Filter, error) {
+func (ec *executionContext) unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFilter(ctx context.Context, v any) (*task.Filter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44088,7 +44089,7 @@ func (ec *executionContext) unmarshalOTaskFilter2ᚖgithubᚗcomᚋseedᚑ161702
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐGroup(ctx context.Context, v any) (*task.Group, error) {
+func (ec *executionContext) unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐGroup(ctx context.Context, v any) (*task.Group, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44097,7 +44098,7 @@ func (ec *executionContext) unmarshalOTaskGroup2ᚖgithubᚗcomᚋseedᚑ1617029
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐGroup(ctx context.Context, sel ast.SelectionSet, v *task.Group) graphql.Marshaler {
+func (ec *executionContext) marshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐGroup(ctx context.Context, sel ast.SelectionSet, v *task.Group) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -44107,7 +44108,7 @@ func (ec *executionContext) marshalOTaskGroup2ᚖgithubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatusᚄ(ctx context.Context, v any) ([]task.Status, error) {
+func (ec *executionContext) unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatusᚄ(ctx context.Context, v any) ([]task.Status, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44116,7 +44117,7 @@ func (ec *executionContext) unmarshalOTaskStatus2ᚕgithubᚗcomᚋseedᚑ161702
 	res := make([]task.Status, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -44124,14 +44125,14 @@ func (ec *executionContext) unmarshalOTaskStatus2ᚕgithubᚗcomᚋseedᚑ161702
 	return res, nil
 }
 
-func (ec *executionContext) marshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatusᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Status) graphql.Marshaler {
+func (ec *executionContext) marshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatusᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Status) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐStatus(ctx, sel, v[i])
+		return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -44143,14 +44144,14 @@ func (ec *executionContext) marshalOTaskStatus2ᚕgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalOToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐTokenᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Token) graphql.Marshaler {
+func (ec *executionContext) marshalOToken2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐTokenᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Token) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐToken(ctx, sel, v[i])
+		return ec.marshalNToken2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐToken(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -44162,7 +44163,7 @@ func (ec *executionContext) marshalOToken2ᚕᚖgithubᚗcomᚋerrand�
 	return ret
 }
 
-func (ec *executionContext) unmarshalOUpload2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUploadᚄ(ctx context.Context, v any) ([]task.Upload, error) {
+func (ec *executionContext) unmarshalOUpload2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUploadᚄ(ctx context.Context, v any) ([]task.Upload, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44171,7 +44172,7 @@ func (ec *executionContext) unmarshalOUpload2ᚕgithubᚗcomᚋerrand�
 	res := make([]task.Upload, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -44179,13 +44180,13 @@ func (ec *executionContext) unmarshalOUpload2ᚕgithubᚗcomᚋerrand�
 	return res, nil
 }
 
-func (ec *executionContext) marshalOUpload2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUploadᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Upload) graphql.Marshaler {
+func (ec *executionContext) marshalOUpload2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUploadᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Upload) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	ret := make(graphql.Array, len(v))
 	for i := range v {
-		ret[i] = ec.marshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx, sel, v[i])
+		ret[i] = ec.marshalNUpload2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx, sel, v[i])
 	}
 
 	for _, e := range ret {
@@ -44197,7 +44198,7 @@ func (ec *executionContext) marshalOUpload2ᚕgithubᚗcomᚋerrandᚋe
 	return ret
 }
 
-func (ec *executionContext) unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx context.Context, v any) (*task.Upload, error) {
+func (ec *executionContext) unmarshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx context.Context, v any) (*task.Upload, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44205,7 +44206,7 @@ func (ec *executionContext) unmarshalOUpload2ᚖgithubᚗcomᚋerrand�
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUpload(ctx context.Context, sel ast.SelectionSet, v *task.Upload) graphql.Marshaler {
+func (ec *executionContext) marshalOUpload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUpload(ctx context.Context, sel ast.SelectionSet, v *task.Upload) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -44215,7 +44216,7 @@ func (ec *executionContext) marshalOUpload2ᚖgithubᚗcomᚋerrandᚋe
 	return res
 }
 
-func (ec *executionContext) unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐUsage(ctx context.Context, v any) (*task.Usage, error) {
+func (ec *executionContext) unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, v any) (*task.Usage, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44223,14 +44224,14 @@ func (ec *executionContext) unmarshalOUsageInput2ᚖgithubᚗcomᚋseedᚑ161702
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋaccountᚐUser(ctx context.Context, sel ast.SelectionSet, v *account.User) graphql.Marshaler {
+func (ec *executionContext) marshalOUser2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐUser(ctx context.Context, sel ast.SelectionSet, v *account.User) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._User(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐWaitReason(ctx context.Context, v any) (*task.WaitReason, error) {
+func (ec *executionContext) unmarshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐWaitReason(ctx context.Context, v any) (*task.WaitReason, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44239,7 +44240,7 @@ func (ec *executionContext) unmarshalOWaitReason2ᚖgithubᚗcomᚋseedᚑ161702
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋtaskᚐWaitReason(ctx context.Context, sel ast.SelectionSet, v *task.WaitReason) graphql.Marshaler {
+func (ec *executionContext) marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐWaitReason(ctx context.Context, sel ast.SelectionSet, v *task.WaitReason) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -44249,7 +44250,7 @@ func (ec *executionContext) marshalOWaitReason2ᚖgithubᚗcomᚋerrand
 	return res
 }
 
-func (ec *executionContext) unmarshalOWebhookFormat2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐFormat(ctx context.Context, v any) (*notify.Format, error) {
+func (ec *executionContext) unmarshalOWebhookFormat2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx context.Context, v any) (*notify.Format, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44258,7 +44259,7 @@ func (ec *executionContext) unmarshalOWebhookFormat2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOWebhookFormat2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋnotifyᚐFormat(ctx context.Context, sel ast.SelectionSet, v *notify.Format) graphql.Marshaler {
+func (ec *executionContext) marshalOWebhookFormat2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐFormat(ctx context.Context, sel ast.SelectionSet, v *notify.Format) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}

@@ -31,7 +31,7 @@ func UnmarshalID(v any) (id.ID, error) {
 		// A script's unset variable must not pass for an omitted argument.
 		s = "(empty)"
 	}
-	return id.ID(text.Prefix(text.Mend(s), 100)), err
+	return id.ID(text.Prefix(text.Sanitize(s), 100)), err
 }
 
 // MarshalCursor writes the empty cursor as null.

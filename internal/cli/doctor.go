@@ -87,16 +87,16 @@ func completeExam(cmd *cobra.Command, s *doctor.Settings) error {
 
 // checkup is a [doctor.Finding] in the form that scripts depend on.
 type checkup struct {
-	Check  string  `json:"check"`
-	Status string  `json:"status"`
-	Detail string  `json:"detail"`
-	Mend   *string `json:"mend"`
+	Check    string  `json:"check"`
+	Status   string  `json:"status"`
+	Detail   string  `json:"detail"`
+	Sanitize *string `json:"mend"`
 }
 
 func checkupsOf(findings []doctor.Finding) []checkup {
 	checkups := make([]checkup, len(findings))
 	for i, f := range findings {
-		checkups[i] = checkup{f.Check, strings.ToUpper(string(f.Status)), f.Detail, text.OrNil(f.Mend)}
+		checkups[i] = checkup{f.Check, strings.ToUpper(string(f.Status)), f.Detail, text.OrNil(f.Sanitize)}
 	}
 	return checkups
 }
@@ -105,8 +105,8 @@ func printFindings(p *printer, findings []doctor.Finding) {
 	colours := map[doctor.Status]color.Attribute{doctor.OK: color.FgGreen, doctor.Warning: color.FgYellow, doctor.Failure: color.FgRed}
 	for _, f := range findings {
 		p.linef("%s  %-11s  %s", p.paint(fmt.Sprintf("%-7s", f.Status), colours[f.Status]), f.Check, f.Detail)
-		if f.Mend != "" {
-			p.linef("%22s→ %s", "", f.Mend)
+		if f.Sanitize != "" {
+			p.linef("%22s→ %s", "", f.Sanitize)
 		}
 	}
 	p.linef("\n%s, %s.", count(doctor.Count(findings, doctor.Failure), "failure"), count(doctor.Count(findings, doctor.Warning), "warning"))

@@ -63,7 +63,7 @@ func (p *Proxy) Close() {
 	p.Cut()
 }
 
-// Cut closes every connection, and each new one until Mend. It returns how many were open.
+// Cut closes every connection, and each new one until Sanitize. It returns how many were open.
 func (p *Proxy) Cut() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -74,8 +74,8 @@ func (p *Proxy) Cut() int {
 	return len(p.links)
 }
 
-// Mend lets new connections through again.
-func (p *Proxy) Mend() {
+// Sanitize lets new connections through again.
+func (p *Proxy) Sanitize() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.cut = false

@@ -71,23 +71,23 @@ func Of(s *string) string {
 	return *s
 }
 
-// Mend replaces NUL and invalid UTF-8 with U+FFFD.
-func Mend(s string) string {
+// Sanitize replaces NUL and invalid UTF-8 with U+FFFD.
+func Sanitize(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// MendBody mends an agent's text and cuts it to MaxBody.
-func MendBody(s string) string {
-	s = Mend(s)
+// SanitizeBody mends an agent's text and cuts it to MaxBody.
+func SanitizeBody(s string) string {
+	s = Sanitize(s)
 	if len(s) <= MaxBody {
 		return s
 	}
 	return Prefix(s, MaxBody-len(CutMark)) + CutMark
 }
 
-// MendLine mends an agent's text and cuts it to MaxLine.
-func MendLine(s string) string {
-	s = Mend(s)
+// SanitizeLine mends an agent's text and cuts it to MaxLine.
+func SanitizeLine(s string) string {
+	s = Sanitize(s)
 	if utf8.RuneCountInString(s) <= MaxLine {
 		return s
 	}

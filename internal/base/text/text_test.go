@@ -22,12 +22,12 @@ func TestMendedTextPassesTheChecksAndKeepsWhatItCan(t *testing.T) {
 		}
 		around := []int{text.MaxLine, text.MaxLine * 3, text.MaxBody}[round%3]
 		given := strings.Repeat("x", random.IntN(4)) + strings.Repeat(unit.String(), around/unit.Len()+random.IntN(3))
-		whole := text.Mend(given)
+		whole := text.Sanitize(given)
 
 		for _, c := range []struct {
 			mended string
 			check  func(field, s string) error
-		}{{text.MendLine(given), text.CheckLine}, {text.MendBody(given), text.CheckBody}} {
+		}{{text.SanitizeLine(given), text.CheckLine}, {text.SanitizeBody(given), text.CheckBody}} {
 			require.NoError(t, c.check("", c.mended))
 			kept, cut := strings.CutSuffix(c.mended, text.CutMark)
 			require.Equal(t, c.check("", whole) != nil, cut, "it is cut exactly when it is too long")

@@ -30,10 +30,10 @@ const (
 
 // Finding is the result of one check. It holds no secret.
 type Finding struct {
-	Check  string
-	Status Status
-	Detail string
-	Mend   string
+	Check    string
+	Status   Status
+	Detail   string
+	Sanitize string
 }
 
 // Settings say what there is to examine. What is left empty is not checked.

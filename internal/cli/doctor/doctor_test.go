@@ -29,8 +29,8 @@ func lines(t *testing.T, findings []Finding) string {
 	t.Helper()
 	var b strings.Builder
 	for _, f := range findings {
-		assert.Equal(t, f.Status == OK, f.Mend == "", "%+v", f)
-		fmt.Fprintf(&b, "%s %s: %s → %s\n", f.Status, f.Check, f.Detail, f.Mend)
+		assert.Equal(t, f.Status == OK, f.Sanitize == "", "%+v", f)
+		fmt.Fprintf(&b, "%s %s: %s → %s\n", f.Status, f.Check, f.Detail, f.Sanitize)
 	}
 	return b.String()
 }

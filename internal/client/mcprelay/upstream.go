@@ -115,7 +115,7 @@ func (r *relay) send(req *http.Request, into any) error {
 	case err != nil:
 		return client.Unreachable(r.URL, err)
 	case refusals[status] != "":
-		return &client.Error{Code: refusals[status], Message: text.MendLine(strings.TrimSpace(string(body)))}
+		return &client.Error{Code: refusals[status], Message: text.SanitizeLine(strings.TrimSpace(string(body)))}
 	case status != http.StatusOK || json.Unmarshal(body, into) != nil:
 		return r.foreign("HTTP " + res.Status + " and no MCP result")
 	}

@@ -26,10 +26,10 @@ func Gist(tool string, input json.RawMessage) string {
 		"command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject", "description", "status",
 	} {
 		if value, _ := fields[key].(string); !text.Blank(value) {
-			return text.MendLine(tool + ": " + Cut(strings.Join(strings.Fields(value), " "), MaxGist))
+			return text.SanitizeLine(tool + ": " + Cut(strings.Join(strings.Fields(value), " "), MaxGist))
 		}
 	}
-	return text.MendLine(tool)
+	return text.SanitizeLine(tool)
 }
 
 // CallData is the data of a [ToolCall] message. An input that is too large becomes a string with its start.
@@ -43,7 +43,7 @@ func CallData(id, tool string, input json.RawMessage) json.RawMessage {
 
 // Cut mends s, and puts a mark in place of whatever follows its first n bytes.
 func Cut(s string, n int) string {
-	if s = text.Mend(s); len(s) <= n {
+	if s = text.Sanitize(s); len(s) <= n {
 		return s
 	}
 	return text.Prefix(s, n) + text.CutMark

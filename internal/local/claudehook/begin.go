@@ -16,7 +16,7 @@ import (
 
 // beginTurn records a typed prompt. The agent waits for it, so the snapshot is still of the files before the prompt.
 func (r *run) beginTurn(ctx context.Context) (answer, error) {
-	s, prompt := r.state, text.MendBody(secret.Mask(r.Prompt)) // as an import of this conversation has it
+	s, prompt := r.state, text.SanitizeBody(secret.Mask(r.Prompt)) // as an import of this conversation has it
 	if r.Source == "system" || transcript.IsTaskNotification(r.Prompt) {
 		return answer{}, nil // Nobody typed it: the last prompt's work goes on, and the next Stop reports that again.
 	}
@@ -50,7 +50,7 @@ func (r *run) beginTurn(ctx context.Context) (answer, error) {
 
 func (r *run) start(ctx context.Context, prompt string) (client.TerminalPrompt, error) {
 	input := client.StartTerminalTurnInput{
-		ExternalId: r.SessionID, Project: new(text.MendLine(filepath.Base(r.camera.dir))), Prompt: prompt, IdempotencyKey: new(client.NewKey()),
+		ExternalId: r.SessionID, Project: new(text.SanitizeLine(filepath.Base(r.camera.dir))), Prompt: prompt, IdempotencyKey: new(client.NewKey()),
 	}
 	reply, err := call(ctx, r.API, r.Patience, func(ctx context.Context, api graphql.Client) (*client.StartTerminalTurnResponse, error) {
 		return client.StartTerminalTurn(ctx, api, input)

@@ -67,7 +67,7 @@ func (r *run) periodOf(t *turn) transcript.Period {
 
 // summarize waits for the transcript to hold the reply that the event tells of.
 func (r *run) summarize(ctx context.Context, period transcript.Period) (transcript.Summary, error) {
-	last := strings.TrimSpace(text.Mend(r.LastText))
+	last := strings.TrimSpace(text.Sanitize(r.LastText))
 	for began := time.Now(); ; time.Sleep(flushTime / 10) {
 		s, err := period.Summarize(ctx)
 		written := last == "" || s.LastText != "" && strings.HasSuffix(last, strings.TrimSpace(s.LastText))

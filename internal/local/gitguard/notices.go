@@ -24,7 +24,7 @@ const (
 )
 
 func (g *Guard) notify(format string, args ...any) {
-	if notice := text.Mend(fmt.Sprintf(format, args...)); !slices.Contains(g.notices, notice) && len(g.notices) <= maxNotices {
+	if notice := text.Sanitize(fmt.Sprintf(format, args...)); !slices.Contains(g.notices, notice) && len(g.notices) <= maxNotices {
 		g.notices = append(g.notices, notice)
 	}
 }

@@ -32,7 +32,7 @@ func (r report) sanitize(masker *secret.Masker) {
 	masker = masker.Snapshot()
 	body := func(s *string) {
 		if s != nil {
-			*s = text.MendBody(masker.Mask(*s))
+			*s = text.SanitizeBody(masker.Mask(*s))
 		}
 	}
 	data := func(value *json.RawMessage) {
@@ -55,7 +55,7 @@ func (r report) sanitize(masker *secret.Masker) {
 	}
 	for _, step := range r.Steps {
 		if step.Title != nil {
-			*step.Title = text.MendLine(masker.Mask(*step.Title))
+			*step.Title = text.SanitizeLine(masker.Mask(*step.Title))
 		}
 	}
 }
@@ -70,9 +70,9 @@ func questionInput(q agent.Question, masker *secret.Masker) (client.RequestInter
 		input.Actions = append(input.Actions, client.InterventionActionInput{Label: a.Label, Value: a.Value})
 	}
 	values := input.Mask(masker)
-	input.Prompt = text.MendBody(input.Prompt)
+	input.Prompt = text.SanitizeBody(input.Prompt)
 	for i, a := range input.Actions {
-		input.Actions[i].Label = text.MendLine(a.Label)
+		input.Actions[i].Label = text.SanitizeLine(a.Label)
 	}
 	return input, values
 }

@@ -77,7 +77,7 @@ func (e *execution) makePatch(ctx context.Context, d *diff, to string, limit int
 		d.Patch = &client.Upload{Name: "changes.patch", Path: path}
 	}
 	for _, o := range omitted[:min(len(omitted), maxOmitted)] {
-		d.Omitted = append(d.Omitted, client.OmittedPathInput{Path: text.Mend(o.Path), Reason: string(o.Reason)})
+		d.Omitted = append(d.Omitted, client.OmittedPathInput{Path: text.Sanitize(o.Path), Reason: string(o.Reason)})
 	}
 	return nil
 }

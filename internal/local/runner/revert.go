@@ -78,7 +78,7 @@ func (r *recorder) firstSnapshot() string {
 func conflictFailure(paths []string, found obstacles) error {
 	files, named := make([]string, len(paths)), []string{}
 	for i, path := range paths {
-		if files[i] = text.Mend(path); i < maxNamedConflicts {
+		if files[i] = text.Sanitize(path); i < maxNamedConflicts {
 			named = append(named, fmt.Sprintf("%q", path))
 		}
 	}

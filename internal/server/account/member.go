@@ -162,5 +162,5 @@ func (s *Service) usersByEmail(ctx context.Context, workspace, email string) ([]
 
 // normalize returns an address or a slug as it is stored.
 func normalize(typed string) string {
-	return strings.ToLower(strings.TrimSpace(text.Mend(typed)))
+	return strings.ToLower(strings.TrimSpace(text.Sanitize(typed)))
 }

@@ -50,7 +50,7 @@ func (s *Store) Add(ctx context.Context, tx *db.Tx, n NewDiff) (id.ID, error) {
 	}
 	d := &Diff{
 		ID: id.New(id.Diff), SessionID: n.SessionID, FileCount: len(p.files),
-		FromRef: text.MendLine(n.FromRef), ToRef: text.MendLine(n.ToRef),
+		FromRef: text.SanitizeLine(n.FromRef), ToRef: text.SanitizeLine(n.ToRef),
 	}
 	for _, f := range p.files {
 		f.DiffID = d.ID

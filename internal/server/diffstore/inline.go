@@ -22,7 +22,7 @@ const (
 // inline makes the text to show from the head of a file's patch, which stops
 // short of any binary payload. The text ends with a line feed even if it is cut.
 func inline(head []byte, partial bool) (shown string, cut bool) {
-	shown = text.Mend(string(head))
+	shown = text.Sanitize(string(head))
 	if header, isBinary := strings.CutSuffix(shown, "\n"+binaryMark+"\n"); isBinary {
 		shown = header + "\nBinary files differ\n"
 	}

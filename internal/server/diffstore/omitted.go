@@ -28,7 +28,7 @@ func (o *omittedPaths) Scan(src any) error          { return db.ScanJSON(src, (*
 func mendOmitted(reported []*OmittedPath) omittedPaths {
 	mended := make(omittedPaths, min(len(reported), maxOmitted))
 	for i := range mended {
-		mended[i] = &OmittedPath{Path: text.MendLine(reported[i].Path), Reason: text.MendLine(reported[i].Reason)}
+		mended[i] = &OmittedPath{Path: text.SanitizeLine(reported[i].Path), Reason: text.SanitizeLine(reported[i].Reason)}
 	}
 	return mended
 }

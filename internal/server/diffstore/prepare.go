@@ -92,7 +92,7 @@ func (p *Prepared) scan(ctx context.Context, field string) error {
 // measure takes a part from r, and works out all that a reader may ask without wanting its bytes.
 func measure(p *part, r io.Reader, buffer []byte) (*preparedFile, error) {
 	f := &preparedFile{start: p.start, FileDiff: FileDiff{
-		Path: text.Mend(p.path), OldPath: text.OrNil(text.Mend(p.oldPath)), Change: p.change,
+		Path: text.Sanitize(p.path), OldPath: text.OrNil(text.Sanitize(p.oldPath)), Change: p.change,
 		Additions: p.additions, Deletions: p.deletions, IsBinary: p.binary,
 		Size: p.end - p.start, HeadSize: int(min(p.textEnd-p.start, maxInlineFile)),
 	}}

@@ -109,9 +109,9 @@ func TestStoredPatchRebuildsTheTree(t *testing.T) {
 			if stats = stats[1:]; name == "" {
 				oldName, name, stats = stats[0], stats[1], stats[2:]
 			}
-			require.Equal(t, text.Mend(name), file.Path)
+			require.Equal(t, text.Sanitize(name), file.Path)
 			if file.Change != Added {
-				require.Equal(t, text.Mend(oldName), text.Of(file.OldPath))
+				require.Equal(t, text.Sanitize(oldName), text.Of(file.OldPath))
 			}
 			switch {
 			case retyped(name):

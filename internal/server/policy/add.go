@@ -92,5 +92,5 @@ func checkProject(ctx context.Context, tx *db.Tx, workspaceID id.ID, name string
 	case len(known) == 0:
 		return fault.Invalid("project", "no runner or task has a project called %q; start its runner first, or make the rule for the whole workspace", name)
 	}
-	return fault.Invalid("project", "no runner or task has a project called %q; the projects are: %s", name, text.MendLine(strings.Join(known, ", ")))
+	return fault.Invalid("project", "no runner or task has a project called %q; the projects are: %s", name, text.SanitizeLine(strings.Join(known, ", ")))
 }

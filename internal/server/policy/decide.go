@@ -65,7 +65,7 @@ func Decide(ctx context.Context, tx *db.Tx, workspaceID id.ID, project string, s
 	for i, r := range stored {
 		rules[i] = r.definition()
 	}
-	subject.Tool = text.MendLine(subject.Tool)
+	subject.Tool = text.SanitizeLine(subject.Tool)
 	decision := rule.Decide(rules, subject)
 	verdict := Verdict{Effect: decision.Effect, Reason: decision.Reason}
 	if decision.Rule != nil {

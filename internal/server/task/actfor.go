@@ -110,7 +110,7 @@ func (s *Service) AskOnce(ctx context.Context, in Question) (q *Intervention, er
 
 // Asks refuses a field that names this question beside the words of another, whose answer this one's would pass for.
 func (q *Intervention) Asks(field, prompt string) error {
-	if q.Prompt != text.MendBody(prompt) {
+	if q.Prompt != text.SanitizeBody(prompt) {
 		return errOtherQuestion(field)
 	}
 	return nil

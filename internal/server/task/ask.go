@@ -48,7 +48,7 @@ func (s *Service) Ask(ctx context.Context, in Question) (q *Intervention, err er
 func (c *change) ask(ctx context.Context, in Question) (id.ID, error) {
 	q := &Intervention{
 		Row: db.NewRow(id.Intervention, c.run.WorkspaceID), TaskID: c.task.ID, ExecutionID: c.run.ID, Kind: in.Kind,
-		Prompt: text.MendBody(in.Prompt), Details: in.Details, Status: Pending, ExpiresAt: in.ExpiresAt, CreatedAt: c.Now,
+		Prompt: text.SanitizeBody(in.Prompt), Details: in.Details, Status: Pending, ExpiresAt: in.ExpiresAt, CreatedAt: c.Now,
 	}
 	if err := fault.First(c.open(), q.offer(in.Actions, in.DefaultAction)); err != nil {
 		return "", err
@@ -89,14 +89,14 @@ func (q *Intervention) offer(choices []Choice, defaultAction *string) error {
 		return fault.Limit("actions", "may hold at most %d; offer none to get a free-text answer", maxChoices)
 	}
 	for i, choice := range choices {
-		choice = Choice{Label: text.MendLine(choice.Label), Value: text.MendBody(choice.Value)}
+		choice = Choice{Label: text.SanitizeLine(choice.Label), Value: text.SanitizeBody(choice.Value)}
 		if choice.Value == "" || q.Actions.offers(choice.Value) {
 			return fault.Invalid(fmt.Sprintf("actions[%d].value", i), "must not be empty, and must differ from the other actions' values")
 		}
 		q.Actions = append(q.Actions, choice)
 	}
 	if defaultAction != nil {
-		if q.DefaultAction = new(text.MendBody(*defaultAction)); !q.Actions.offers(*q.DefaultAction) {
+		if q.DefaultAction = new(text.SanitizeBody(*defaultAction)); !q.Actions.offers(*q.DefaultAction) {
 			return fault.Invalid("defaultAction", "must be the value of one of the actions")
 		}
 	}

@@ -125,7 +125,7 @@ func (s *Service) ReportNoDiff(ctx context.Context, subtaskID id.ID, reason stri
 	if err != nil {
 		return nil, err
 	}
-	reason = cmp.Or(text.MendBody(reason), "its bot gave no reason")
+	reason = cmp.Or(text.SanitizeBody(reason), "its bot gave no reason")
 	return subtask, s.reportOnSubtask(ctx, subtask, func(c *change) error {
 		if subtask.DiffFault == reason || c.overtaken(subtask) {
 			return nil

@@ -16,7 +16,7 @@ const (
 
 // fileName returns a name that is safe to save under: no directory, and no character that is invisible or turns text round.
 func fileName(given string) string {
-	name := text.Mend(given[strings.LastIndexAny(given, `/\`)+1:])
+	name := text.Sanitize(given[strings.LastIndexAny(given, `/\`)+1:])
 	name = strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
 			return '_'

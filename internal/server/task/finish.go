@@ -57,7 +57,7 @@ func (s *Service) Finish(ctx context.Context, in Result) (*Execution, error) {
 
 func (s *Service) finish(ctx context.Context, in Result, waits bool) (*Execution, error) {
 	return s.reportLocking(ctx, in.ExecutionID, in.Error.spentQuota(), func(c *change) error {
-		status, summary := Status(in.Outcome), text.MendBody(in.Summary)
+		status, summary := Status(in.Outcome), text.SanitizeBody(in.Summary)
 		failure, err := in.failure()
 		if err != nil {
 			return err
@@ -93,8 +93,8 @@ func (r Result) failure() (f *Failure, err error) {
 	}
 	given := *cmp.Or(r.Error, &Failure{})
 	return &Failure{
-		Code:      cmp.Or(text.MendLine(given.Code), "AGENT_ERROR"),
-		Message:   cmp.Or(text.MendBody(given.Message), "the agent failed and gave no reason"),
+		Code:      cmp.Or(text.SanitizeLine(given.Code), "AGENT_ERROR"),
+		Message:   cmp.Or(text.SanitizeBody(given.Message), "the agent failed and gave no reason"),
 		Retryable: given.Retryable,
 		RetryAt:   given.RetryAt,
 		Details:   given.Details.Bounded(),

@@ -39,7 +39,7 @@ func (s *Service) ImportSession(ctx context.Context, in Import) (*Session, error
 			return err
 		}
 		c.session.ImportFingerprint = ""
-		c.session.Title = cmp.Or(text.MendLine(in.Title), c.session.Title)
+		c.session.Title = cmp.Or(text.SanitizeLine(in.Title), c.session.Title)
 		c.session.Project = cmp.Or(c.session.Project, projectName(in.Project))
 		return nil
 	})
@@ -66,7 +66,7 @@ func (c *change) lockConversation(ctx context.Context, in Import) error {
 	}
 	err = c.createSession(ctx, c.caller.WorkspaceID, &Session{
 		Source: in.Source, ImportedID: in.ExternalID, CreatedAt: orNever(in.CreatedAt),
-		SessionFacts: SessionFacts{ExternalID: in.ExternalID, Title: text.MendLine(in.Title), Project: projectName(in.Project), AutoExecute: true},
+		SessionFacts: SessionFacts{ExternalID: in.ExternalID, Title: text.SanitizeLine(in.Title), Project: projectName(in.Project), AutoExecute: true},
 	})
 	c.emitForSession(SessionUpdated, c.session, Facts{})
 	return err
@@ -105,7 +105,7 @@ func (s *Service) FinishImport(ctx context.Context, in ImportEnd) (*Session, err
 		}
 		warnings := []string{}
 		for _, warning := range in.Warnings[:min(len(in.Warnings), maxImportWarnings)] {
-			warnings = append(warnings, text.MendLine(warning))
+			warnings = append(warnings, text.SanitizeLine(warning))
 		}
 		encoded, err := json.Marshal(warnings)
 		if err != nil {
@@ -125,7 +125,7 @@ func (s *Session) ImportWarnings() (warnings []string, err error) {
 // projectName makes a project's name of whatever another program called a folder: its last element, or else none.
 func projectName(folder string) string {
 	folder = strings.TrimRight(folder, `/\`)
-	name := text.MendLine(folder[strings.LastIndexAny(folder, `/\`)+1:])
+	name := text.SanitizeLine(folder[strings.LastIndexAny(folder, `/\`)+1:])
 	if account.CheckProject("", name) != nil {
 		return ""
 	}

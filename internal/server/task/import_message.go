@@ -79,7 +79,7 @@ func (c *change) placeMessages(ctx context.Context, subtask *Subtask, in Importe
 	for i, m := range in.Messages {
 		wanted[i] = &Message{
 			Row: db.NewRow(id.Message, subtask.WorkspaceID), SessionID: subtask.SessionID, SubtaskID: subtask.ID,
-			Kind: m.Kind, Body: text.MendBody(m.Body), Data: m.Data.Bounded(), CreatedAt: c.orNow(m.Timestamp),
+			Kind: m.Kind, Body: text.SanitizeBody(m.Body), Data: m.Data.Bounded(), CreatedAt: c.orNow(m.Timestamp),
 		}
 	}
 	for len(stored) > 0 && len(wanted) > 0 && stored[0].saysTheSame(wanted[0]) {

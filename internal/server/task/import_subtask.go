@@ -45,7 +45,7 @@ func (s *Service) ImportSubtask(ctx context.Context, in ImportedSubtask) (subtas
 			subtask.Usage = *in.Usage
 		}
 		if in.NoDiffReason != "" {
-			subtask.DiffID, subtask.DiffFault, subtask.IsDiffFinal = "", text.MendBody(in.NoDiffReason), false
+			subtask.DiffID, subtask.DiffFault, subtask.IsDiffFinal = "", text.SanitizeBody(in.NoDiffReason), false
 		}
 		if in.Checkpoints != nil {
 			if err := c.placeCheckpoints(ctx, subtask, in.Checkpoints); err != nil {
@@ -85,7 +85,7 @@ func (in ImportedSubtask) check(session *Session) error {
 
 // placeSubtask returns the subtask at the index if it is the same prompt. Otherwise the conversation has grown, or has gone another way from there.
 func (c *change) placeSubtask(ctx context.Context, in ImportedSubtask) (*Subtask, error) {
-	prompt := text.MendBody(in.Prompt)
+	prompt := text.SanitizeBody(in.Prompt)
 	stored, err := db.One[Subtask](ctx, subtasksOf(c, c.caller).Where("session_id = ? AND index = ?", c.session.ID, in.Index))
 	if err != nil {
 		return nil, err

@@ -140,7 +140,7 @@ func (s *Service) ReportMessages(ctx context.Context, executionID id.ID, reports
 		fresh := map[string]id.ID{}
 		for _, r := range reports {
 			if key := r.IdempotencyKey; known[key] == "" && fresh[key] == "" {
-				m := c.newMessage(r.Kind, text.MendBody(r.Body), r.Data.Bounded())
+				m := c.newMessage(r.Kind, text.SanitizeBody(r.Body), r.Data.Bounded())
 				if messages = append(messages, m); key != "" {
 					fresh[key] = m.ID
 				}
@@ -212,7 +212,7 @@ func (c *change) markDelivered(ctx context.Context, m *Message) error {
 
 // remark tells people something in the execution's channel.
 func (c *change) remark(ctx context.Context, body string) error {
-	return c.addMessages(ctx, c.newMessage(Text, text.MendBody(body), ""))
+	return c.addMessages(ctx, c.newMessage(Text, text.SanitizeBody(body), ""))
 }
 
 func (c *change) newMessage(kind MessageKind, body string, data text.JSON) *Message {

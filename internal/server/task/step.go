@@ -173,7 +173,7 @@ func (c *change) newStep(index int) *Step {
 
 func (s *Step) apply(r StepReport, now time.Time) {
 	if !text.Blank(text.Of(r.Title)) {
-		s.Title = text.MendLine(*r.Title)
+		s.Title = text.SanitizeLine(*r.Title)
 	}
 	if r.TokenUsage != nil {
 		s.TokenUsage = max(s.TokenUsage, *r.TokenUsage)

@@ -31,7 +31,7 @@ type TurnEnd struct {
 // StartTerminalTurn records a typed prompt, and makes its session the terminal's.
 func (s *Service) StartTerminalTurn(ctx context.Context, in TerminalTurn) (subtask *Subtask, err error) {
 	_, err = s.act(ctx, func(c *change) error {
-		prompt := text.MendBody(in.Prompt)
+		prompt := text.SanitizeBody(in.Prompt)
 		err := c.lockConversation(ctx, Import{
 			Source: SourceClaudeCode, ExternalID: in.ExternalID, Title: text.Headline(prompt, headlineLength), Project: in.Project, CreatedAt: in.Timestamp,
 		})

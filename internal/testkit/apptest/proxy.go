@@ -37,7 +37,7 @@ func (p *Proxy) ToRedis(s *Server) {
 	s.Config.RedisURL = u.String()
 }
 
-// Cut closes every connection, and each new one until Mend.
+// Cut closes every connection, and each new one until Sanitize.
 func (p *Proxy) Cut() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -47,8 +47,8 @@ func (p *Proxy) Cut() {
 	p.cut, p.conns = true, nil
 }
 
-// Mend lets new connections through again.
-func (p *Proxy) Mend() {
+// Sanitize lets new connections through again.
+func (p *Proxy) Sanitize() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.cut = false

@@ -55,7 +55,7 @@ func (c *client) initialize() error {
 	c.speaks, c.features = true, answer.AgentCapabilities
 	if info := answer.AgentInfo; info != nil {
 		c.product, c.version = info.Name, info.Version
-		c.name = cmp.Or(text.Headline(text.Mend(cmp.Or(text.Of(info.Title), info.Name)), 60), c.name)
+		c.name = cmp.Or(text.Headline(text.Sanitize(cmp.Or(text.Of(info.Title), info.Name)), 60), c.name)
 	}
 	if answer.ProtocolVersion != sdk.ProtocolVersionNumber {
 		return &agent.Error{Code: codeNotACP, Message: fmt.Sprintf(

@@ -150,5 +150,5 @@ func readStart(root, name string, limit int) string {
 	}
 	defer f.Close()
 	content, _ := io.ReadAll(io.LimitReader(f, int64(limit)))
-	return text.Mend(string(content))
+	return text.Sanitize(string(content))
 }

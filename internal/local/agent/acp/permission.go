@@ -59,7 +59,7 @@ func (o *offer) add(label, value string, outcome sdk.RequestPermissionOutcome) {
 	if text.Blank(label) {
 		label = value
 	}
-	o.actions, o.outcomes[value] = append(o.actions, agent.Action{Label: text.MendLine(label), Value: value}), outcome
+	o.actions, o.outcomes[value] = append(o.actions, agent.Action{Label: text.SanitizeLine(label), Value: value}), outcome
 }
 
 // limitAlways keeps the agent asking about commands. Its own lasting choices cover a whole program, such as git, and

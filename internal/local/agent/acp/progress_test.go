@@ -60,16 +60,16 @@ func TestToolCallsAreStepsUntilThereIsAPlanAndThoseThatMayWriteAreCheckpoints(t 
 	t.Parallel()
 	run := start(t,
 		call("a", "read", "Read it"), endCall("a", "completed"), call("a", "execute", "make\n all"), endCall("a", "failed"),
-		plan("in_progress Mend", "pending Test", "pending Test", "pending Boast"),
+		plan("in_progress Sanitize", "pending Test", "pending Test", "pending Boast"),
 		call("b", "edit", "Edit it"), endCall("b", "completed"),
-		plan("completed Mend", "completed Test", "in_progress Test"))
+		plan("completed Sanitize", "completed Test", "in_progress Test"))
 	run.Completes()
 	assert.Equal(t, []string{
-		"COMPLETED Read it", "FAILED make all", "COMPLETED Mend", "COMPLETED Test", "IN_PROGRESS Test", "FAILED Boast",
+		"COMPLETED Read it", "FAILED make all", "COMPLETED Sanitize", "COMPLETED Test", "IN_PROGRESS Test", "FAILED Boast",
 	}, stepsOf(run))
 	assert.Equal(t, 2, run.Record().Checkpoints)
 
-	later := startJob(t, next(run, script(t, plan("completed Mend", "in_progress Ship"), plan("completed Mend", "completed Ship"))))
+	later := startJob(t, next(run, script(t, plan("completed Sanitize", "in_progress Ship"), plan("completed Sanitize", "completed Ship"))))
 	later.Completes()
 	assert.Equal(t, []string{"COMPLETED Ship"}, stepsOf(later))
 }

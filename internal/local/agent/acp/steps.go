@@ -33,7 +33,7 @@ func (s *steps) add(title string) *agent.Step {
 	if text.Blank(title) {
 		title = "Step " + strconv.Itoa(s.count)
 	}
-	return &agent.Step{Index: s.count - 1, Title: text.MendLine(title)}
+	return &agent.Step{Index: s.count - 1, Title: text.SanitizeLine(title)}
 }
 
 func (s *steps) set(step *agent.Step, status agent.StepStatus) {

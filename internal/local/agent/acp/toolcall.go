@@ -38,14 +38,14 @@ func (c *toolCall) over() bool {
 
 // tool is the tool's name, or its kind if the agent gives none.
 func (c *toolCall) tool() string {
-	return text.MendLine(cmp.Or(text.Of(c.Name), string(c.Kind), string(sdk.ToolKindOther)))
+	return text.SanitizeLine(cmp.Or(text.Of(c.Name), string(c.Kind), string(sdk.ToolKindOther)))
 }
 
 // gist is the call on one line.
 func (c *toolCall) gist() string {
 	title := strings.Join(strings.Fields(c.Title), " ")
 	if !c.hasBareTitle() {
-		return text.MendLine(title)
+		return text.SanitizeLine(title)
 	}
 	if title = cmp.Or(title, c.tool()); len(c.Locations) > 0 && c.Kind != sdk.ToolKindExecute {
 		return agent.Gist(title, agent.Encode(object{"file_path": c.Locations[0].Path}))

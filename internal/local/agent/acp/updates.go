@@ -91,7 +91,7 @@ func (s *speech) say(kind agent.MessageKind, body string) string {
 	if text.Blank(body) {
 		return ""
 	}
-	body = text.MendBody(body)
+	body = text.SanitizeBody(body)
 	s.host.Message(agent.Message{Kind: kind, Body: body})
 	return body
 }

@@ -106,7 +106,7 @@ func (r *run) askPlan(ctx context.Context, req *request, planFirst bool) (object
 		approve += ", and let it edit the project's files"
 	}
 	answer, err := r.host.Ask(ctx, agent.Question{
-		Kind: agent.Plan, Prompt: text.MendBody(plan), Details: req.details(),
+		Kind: agent.Plan, Prompt: text.SanitizeBody(plan), Details: req.details(),
 		Actions: []agent.Action{{Label: approve, Value: allow}, {Label: "Keep planning", Value: deny}},
 	})
 	if err != nil || answer.Action != allow {

@@ -63,7 +63,7 @@ func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 			said = err.Error()
 		}
 		return fmt.Errorf(`"%s auth status" did not answer as Claude Code does, but with %q; %s`,
-			d.path, text.MendLine(said), installAdvice)
+			d.path, text.SanitizeLine(said), installAdvice)
 	}
 	if !*status.LoggedIn {
 		return notLoggedIn("")

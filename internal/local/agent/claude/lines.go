@@ -18,7 +18,7 @@ const carryOn = "The connection to the model was lost while you were paused. Con
 
 // handle acts on one line of output. What is not JSON is logged, and a line of an unknown type is ignored.
 func (r *run) handle(data []byte) {
-	mended := text.Mend(string(data))
+	mended := text.Sanitize(string(data))
 	var l line
 	if _, broken := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(mended), &l)); broken {
 		r.say(agent.Log, agent.Excerpt(mended))
@@ -127,7 +127,7 @@ func (r *run) result(l *line) {
 	case r.state != working:
 		return
 	case !l.IsError:
-		r.summary = text.MendBody(cmp.Or(l.Result, r.summary))
+		r.summary = text.SanitizeBody(cmp.Or(l.Result, r.summary))
 		r.fail(r.faults.unfinished(l))
 	case r.wasFrozen && r.failure == nil && r.faults.isNetwork(l):
 		// No connection outlasts a long pause, and that is no fault of the work.

@@ -9,7 +9,7 @@ import (
 
 func (r *run) say(kind agent.MessageKind, body string) {
 	if !text.Blank(body) {
-		r.host.Message(agent.Message{Kind: kind, Body: text.MendBody(body)})
+		r.host.Message(agent.Message{Kind: kind, Body: text.SanitizeBody(body)})
 	}
 }
 

@@ -83,7 +83,7 @@ func (req *request) offer() (rules []rule, label string) {
 		}
 	}
 	label = "Always allow " + strings.Join(names, " and ") + " in this session"
-	if req.SuppressAlways || text.MendLine(label) != label {
+	if req.SuppressAlways || text.SanitizeLine(label) != label {
 		return nil, ""
 	}
 	return rules, label

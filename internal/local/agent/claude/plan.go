@@ -65,7 +65,7 @@ func (p *plan) apply(use *toolUse) {
 }
 
 func (p *plan) setTask(id, title, status string) {
-	p.set("task "+id, cmp.Or(p.memory.taskTitle(id, text.MendLine(title)), "Task "+id), status)
+	p.set("task "+id, cmp.Or(p.memory.taskTitle(id, text.SanitizeLine(title)), "Task "+id), status)
 }
 
 func (p *plan) set(key, title, status string) {
@@ -81,7 +81,7 @@ func (p *plan) set(key, title, status string) {
 		p.steps, p.byKey[key] = append(p.steps, step), step
 	}
 	before := *step
-	if step.Title = text.MendLine(title); text.Blank(step.Title) {
+	if step.Title = text.SanitizeLine(title); text.Blank(step.Title) {
 		step.Title = "Step " + strconv.Itoa(step.Index+1)
 	}
 	step.Status = cmp.Or(stepStatuses[status], step.Status, agent.StepPending)

@@ -69,7 +69,7 @@ func (q *question) prompt() string {
 	if prompt == "" {
 		return "Claude Code asks you to choose."
 	}
-	return text.MendBody(prompt)
+	return text.SanitizeBody(prompt)
 }
 
 // actions offers the options and one more, whose value it also returns: an answer must name an action, even if it is
@@ -79,7 +79,7 @@ func (q *question) actions() (actions []agent.Action, ownWords string) {
 		return slices.ContainsFunc(actions, func(a agent.Action) bool { return a.Value == value })
 	}
 	for _, option := range q.Options {
-		if label := text.MendLine(option.Label); !text.Blank(label) && !offered(label) {
+		if label := text.SanitizeLine(option.Label); !text.Blank(label) && !offered(label) {
 			actions = append(actions, agent.Action{Label: label, Value: label})
 		}
 	}

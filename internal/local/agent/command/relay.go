@@ -43,7 +43,7 @@ func relay(r io.Reader, masker *secret.Masker, emit func(string)) {
 	var pending []byte
 	send := func(n int) {
 		if n > 0 {
-			emitAll(stream.Next(text.Mend(string(pending[:n]))))
+			emitAll(stream.Next(text.Sanitize(string(pending[:n]))))
 			pending = pending[n:]
 		}
 	}

@@ -33,7 +33,7 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string {
-	return fmt.Sprintf("OpenClaw refused %s: %s", r.method, text.MendLine(r.Message))
+	return fmt.Sprintf("OpenClaw refused %s: %s", r.method, text.SanitizeLine(r.Message))
 }
 
 // passes reports whether the gateway is only starting, stopping or busy.
@@ -74,7 +74,7 @@ func (d *Driver) turnedAway(err error) error {
 		return &agent.Error{Code: codeUnreachable, Retryable: true, Message: fmt.Sprintf(
 			`cannot reach %s: %v; start it with "openclaw gateway", or correct --openclaw-url`, gateway, err)}
 	}
-	switch code, said := r.Details.Code, text.MendLine(r.Message); {
+	switch code, said := r.Details.Code, text.SanitizeLine(r.Message); {
 	case code == "PAIRING_REQUIRED" || r.Code == "NOT_PAIRED":
 		return &agent.Error{Code: codeNotPaired, Message: fmt.Sprintf(
 			`%s has not approved this runner as a device; on its machine, run "openclaw devices approve %s"`,
@@ -83,7 +83,7 @@ func (d *Driver) turnedAway(err error) error {
 		return &agent.Error{Code: codeUnauthorized, Retryable: true, Message: gateway +
 			" has seen too many wrong secrets from this machine; check ERRAND_OPENCLAW_TOKEN, and wait some minutes"}
 	case strings.HasPrefix(code, "AUTH_"):
-		cause := "did not accept the runner's secret (" + text.MendLine(code) + ")"
+		cause := "did not accept the runner's secret (" + text.SanitizeLine(code) + ")"
 		if d.cfg.Token == "" {
 			cause = "wants a secret, and the runner has none"
 		}

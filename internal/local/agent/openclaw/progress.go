@@ -62,10 +62,10 @@ func (p *progress) reportReply(m message) {
 	for _, b := range m.Content {
 		switch {
 		case b.Type == "text" && !text.Blank(b.Text):
-			p.said = text.MendBody(b.Text)
+			p.said = text.SanitizeBody(b.Text)
 			p.host.Message(agent.Message{Kind: agent.Text, Body: p.said})
 		case b.Type == "thinking" && !text.Blank(b.Thinking):
-			p.host.Message(agent.Message{Kind: agent.Thought, Body: text.MendBody(b.Thinking)})
+			p.host.Message(agent.Message{Kind: agent.Thought, Body: text.SanitizeBody(b.Thinking)})
 		case b.Type == "toolCall":
 			p.reportCall(b, tokens)
 			tokens = 0

@@ -194,5 +194,5 @@ func (r *run) conclude(t *turn) (over bool, err error) {
 }
 
 func runFailure(reason string) error {
-	return agent.ProviderError{Words: text.MendBody(reason), HidesStatus: true}.Explain("OpenClaw", time.Now())
+	return agent.ProviderError{Words: text.SanitizeBody(reason), HidesStatus: true}.Explain("OpenClaw", time.Now())
 }

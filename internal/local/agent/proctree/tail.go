@@ -30,7 +30,7 @@ func (t *Tail) Write(b []byte) (int, error) {
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	s := strings.TrimSpace(text.Mend(string(t.kept)))
+	s := strings.TrimSpace(text.Sanitize(string(t.kept)))
 	if !t.cut {
 		return s
 	}

@@ -75,7 +75,7 @@ func (e event) isReply() bool {
 }
 
 func (e event) message(subtask int) history.Message {
-	m := history.Message{Subtask: subtask, Kind: e.kind, Body: text.MendBody(e.body), Time: e.time}
+	m := history.Message{Subtask: subtask, Kind: e.kind, Body: text.SanitizeBody(e.body), Time: e.time}
 	if e.kind == kindResult || e.kind == kindLog {
 		m.Body = agent.Excerpt(e.body)
 	}

@@ -54,7 +54,7 @@ func readOutline(ctx context.Context, path string, p parser) (*outline, error) {
 func (o *outline) add(e event) {
 	o.cwd = cmp.Or(o.cwd, e.cwd)
 	if e.kind == kindPrompt {
-		o.addSubtask(history.Subtask{Prompt: strings.Clone(text.MendBody(e.body)), Time: e.time})
+		o.addSubtask(history.Subtask{Prompt: strings.Clone(text.SanitizeBody(e.body)), Time: e.time})
 		o.headless = o.headless || e.missing
 		o.busy, o.acted, o.owed = false, false, o.culprit
 	} else if e.kind != "" {

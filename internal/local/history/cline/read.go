@@ -47,7 +47,7 @@ func (t *task) read(ctx context.Context) (*history.Conversation, error) {
 			c.Title = text.Headline(s.Prompt, titleLength)
 		}
 	}
-	c.Title = text.MendLine(c.Title)
+	c.Title = text.SanitizeLine(c.Title)
 	c.Project = projectOf(cmp.Or(o.cwd, worktreeOf(repo)))
 	c.Subtasks, c.Messages, c.Patch = o.subtasks, replies(r.parts), gitread.Patcher(repo)
 	return c, nil

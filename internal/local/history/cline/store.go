@@ -136,7 +136,7 @@ func worktreeOf(gitDir string) string {
 // projectOf is the last element of a path from any system.
 func projectOf(cwd string) string {
 	cwd = strings.TrimRight(cwd, `/\`)
-	return text.MendLine(cwd[strings.LastIndexAny(cwd, `/\`)+1:])
+	return text.SanitizeLine(cwd[strings.LastIndexAny(cwd, `/\`)+1:])
 }
 
 // readSmall returns the text of an optional file, or "" if it cannot be read.

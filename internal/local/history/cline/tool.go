@@ -32,7 +32,7 @@ var (
 
 // call is the event of a tool being called. Its body is the tool's name and the part of its input that says most.
 func call(tool string, input map[string]string) event {
-	tool = text.MendLine(cmp.Or(strings.Join(strings.Fields(tool), " "), "tool"))
+	tool = text.SanitizeLine(cmp.Or(strings.Join(strings.Fields(tool), " "), "tool"))
 	e := event{kind: kindCall, body: tool, effect: edits}
 	switch {
 	case harmlessTool.MatchString(tool):

@@ -48,7 +48,7 @@ func (s session) replies(prompts int) func(context.Context) iter.Seq2[history.Me
 // replies is all that the message holds other than a prompt. Notices and steering words become logs.
 func (m message) replies() (all []history.Message) {
 	add := func(kind agent.MessageKind, body string, data map[string]any) {
-		reply := history.Message{Kind: string(kind), Body: text.MendBody(body)}
+		reply := history.Message{Kind: string(kind), Body: text.SanitizeBody(body)}
 		if data != nil {
 			reply.Data, _ = json.Marshal(data) // It holds only what was decoded from JSON.
 		}

@@ -50,7 +50,7 @@ func importConversation(ctx context.Context, api graphql.Client, entry history.E
 	}
 	reply, err := client.ImportSession(ctx, api, client.ImportSessionInput{
 		Source: client.SessionSource(entry.Source), ExternalId: entry.ID, CreatedAt: instant(s.Subtasks[0].Time),
-		Title: text.OrNil(text.MendLine(s.Title)), Project: text.OrNil(text.MendLine(s.Project)),
+		Title: text.OrNil(text.SanitizeLine(s.Title)), Project: text.OrNil(text.SanitizeLine(s.Project)),
 	})
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func read(ctx context.Context, api graphql.Client, entry history.Entry) (*sessio
 }
 
 func (s *session) warn(format string, args ...any) {
-	warning := text.MendLine(s.masker.Mask(fmt.Sprintf(format, args...)))
+	warning := text.SanitizeLine(s.masker.Mask(fmt.Sprintf(format, args...)))
 	if len(s.warnings) < maxWarnings && !slices.Contains(s.warnings, warning) {
 		s.warnings = append(s.warnings, warning)
 	}

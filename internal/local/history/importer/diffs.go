@@ -80,7 +80,7 @@ func (s *session) sendDiff(ctx context.Context, r history.Range, owners []string
 		}
 		input.Patch = &client.Upload{Name: "patch", Path: file.Name()}
 		for _, o := range omitted[:min(len(omitted), maxOmissions)] {
-			input.Omitted = append(input.Omitted, client.OmittedPathInput{Path: text.MendLine(o.Path), Reason: text.MendLine(o.Reason)})
+			input.Omitted = append(input.Omitted, client.OmittedPathInput{Path: text.SanitizeLine(o.Path), Reason: text.SanitizeLine(o.Reason)})
 		}
 	}
 	for input.Of = range slices.Chunk(owners, maxOwners) {
@@ -98,8 +98,8 @@ func (s *session) giveUpDiff(ctx context.Context, first int, r history.Range, ow
 			continue
 		}
 		_, err := client.ImportSubtask(ctx, s.api, client.ImportSubtaskInput{
-			SessionId: s.id, Index: first + i, Prompt: text.MendBody(subtask.Prompt), Timestamp: &s.stored[i].Timestamp,
-			NoDiffReason: new(text.MendLine("its diff could not be made: " + s.masker.Mask(cause.Error()))),
+			SessionId: s.id, Index: first + i, Prompt: text.SanitizeBody(subtask.Prompt), Timestamp: &s.stored[i].Timestamp,
+			NoDiffReason: new(text.SanitizeLine("its diff could not be made: " + s.masker.Mask(cause.Error()))),
 		})
 		if err != nil {
 			return err

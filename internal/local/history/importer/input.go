@@ -20,14 +20,14 @@ const (
 
 func subtaskInput(sessionID string, index int, subtask history.Subtask) client.ImportSubtaskInput {
 	input := client.ImportSubtaskInput{
-		SessionId: sessionID, Index: index, Prompt: text.MendBody(subtask.Prompt), Timestamp: instant(subtask.Time),
+		SessionId: sessionID, Index: index, Prompt: text.SanitizeBody(subtask.Prompt), Timestamp: instant(subtask.Time),
 		Usage: usageInput(subtask.Usage), Checkpoints: []client.ImportedCheckpointInput{},
 	}
 	for _, checkpoint := range checkpointsOf(subtask) {
 		input.Checkpoints = append(input.Checkpoints, client.ImportedCheckpointInput{Ref: checkpoint.Ref, Timestamp: instant(checkpoint.Time)})
 	}
 	if subtask.Diff == nil {
-		input.NoDiffReason = text.OrNil(text.MendLine(subtask.NoDiffReason))
+		input.NoDiffReason = text.OrNil(text.SanitizeLine(subtask.NoDiffReason))
 	}
 	return input
 }
@@ -54,7 +54,7 @@ func usageInput(u history.Usage) *client.UsageInput {
 
 // messageInput also returns at least the size of the message in a request, which is at most 7 MiB and a little.
 func messageInput(m history.Message, masker *secret.Masker) (input client.ImportedMessageInput, size int) {
-	input = client.ImportedMessageInput{Kind: client.MessageKind(m.Kind), Body: text.MendBody(masker.Mask(m.Body)), Timestamp: instant(m.Time)}
+	input = client.ImportedMessageInput{Kind: client.MessageKind(m.Kind), Body: text.SanitizeBody(masker.Mask(m.Body)), Timestamp: instant(m.Time)}
 	size = 128 + len(input.Body)
 	for _, r := range input.Body {
 		switch {
@@ -67,7 +67,7 @@ func messageInput(m history.Message, masker *secret.Masker) (input client.Import
 	if len(m.Data) > 0 {
 		// It is bounded as the request will spell it, with its escapes.
 		if encoded, err := json.Marshal(m.Data); err == nil {
-			input.Data = new(json.RawMessage(text.JSON(text.Mend(string(masker.MaskJSON(encoded)))).Bounded()))
+			input.Data = new(json.RawMessage(text.JSON(text.Sanitize(string(masker.MaskJSON(encoded)))).Bounded()))
 			size += len(*input.Data)
 		}
 	}

@@ -26,7 +26,7 @@ func (r *row) messages() (all []history.Message) {
 	}
 	add := func(kind, body string, data json.RawMessage) {
 		if !text.Blank(body) {
-			all = append(all, history.Message{Kind: kind, Body: text.MendBody(body), Data: data, Time: r.time()})
+			all = append(all, history.Message{Kind: kind, Body: text.SanitizeBody(body), Data: data, Time: r.time()})
 		}
 	}
 	for _, b := range r.Message.Content {

@@ -90,7 +90,7 @@ func (o *outline) warn(err error) { o.Warnings, o.Partial = append(o.Warnings, e
 func (o *outline) add(r *row) {
 	turn, prompt := o.tree.place(r)
 	if prompt != nil {
-		o.turns = append(o.turns, history.Subtask{Prompt: text.MendBody(*prompt), Time: r.time(), NoDiffReason: noSnapshots})
+		o.turns = append(o.turns, history.Subtask{Prompt: text.SanitizeBody(*prompt), Time: r.time(), NoDiffReason: noSnapshots})
 		if r.Timestamp != "" && r.time().IsZero() {
 			o.Warnings = append(o.Warnings, fmt.Sprintf("a prompt's time, %.40q, is not like 2026-03-01T10:00:00Z, and was left out", r.Timestamp))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/errand/errand/internal/base/backoff"
 	"github.com/errand/errand/internal/server/infra/job"
 )
 
@@ -22,7 +23,7 @@ func (p *processor) backOff(ctx context.Context, j job.Job) time.Duration {
 	if _, err := count.Exec(ctx); err != nil || failures.Val() == 1 {
 		return job.HandOverAgainAfter
 	}
-	wait := min(job.HandOverAgainAfter<<min(failures.Val()-1, 16), maxBackoff)
+	wait := backoff.Exponential{First: job.HandOverAgainAfter, Max: maxBackoff}.After(int(failures.Val()))
 	if p.Outbox.Postpone(ctx, j, wait) != nil {
 		return job.HandOverAgainAfter
 	}

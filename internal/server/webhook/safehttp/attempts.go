@@ -1,6 +1,10 @@
 package safehttp
 
-import "time"
+import (
+	"time"
+
+	"github.com/errand/errand/internal/base/backoff"
+)
 
 const (
 	firstBackoff  = 5 * time.Second
@@ -36,6 +40,6 @@ func (a *Attempts) Begin(now time.Time) {
 
 // Fail ends a try, and sets the wait before the next.
 func (a *Attempts) Fail(now time.Time, f *Failure) {
-	backoff := min(firstBackoff<<min(a.Tries-1, 10), maxBackoff)
-	a.Posting, a.NotBefore = false, now.Add(max(backoff, min(f.RetryAfter, maxRetryAfter)))
+	wait := backoff.Exponential{First: firstBackoff, Max: maxBackoff}.After(a.Tries)
+	a.Posting, a.NotBefore = false, now.Add(max(wait, min(f.RetryAfter, maxRetryAfter)))
 }

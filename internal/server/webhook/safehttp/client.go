@@ -87,7 +87,7 @@ func unanswered(to *url.URL, causes, err error) *Failure {
 	var (
 		lookup      *net.DNSError
 		certificate *tls.CertificateVerificationError
-		reason      = fmt.Sprintf("cannot be reached (%s); check the URL, and that it is running", text.MendLine(err.Error()))
+		reason      = fmt.Sprintf("cannot be reached (%s); check the URL, and that it is running", text.SanitizeLine(err.Error()))
 	)
 	switch {
 	case errors.Is(causes, errTimeout):
@@ -97,7 +97,7 @@ func unanswered(to *url.URL, causes, err error) *Failure {
 	case errors.As(causes, &lookup):
 		reason = "is a name that cannot be looked up; check the URL"
 	case errors.As(causes, &certificate):
-		reason = fmt.Sprintf("has a certificate that is not trusted (%s); renew it, or name its issuer in SSL_CERT_FILE", text.MendLine(certificate.Err.Error()))
+		reason = fmt.Sprintf("has a certificate that is not trusted (%s); renew it, or name its issuer in SSL_CERT_FILE", text.SanitizeLine(certificate.Err.Error()))
 	}
 	return &Failure{Reason: to.Host + " " + reason, Passing: true}
 }

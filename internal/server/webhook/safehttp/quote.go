@@ -24,7 +24,7 @@ const (
 // A receiver may repeat what it was sent, and more people read the quote than know the URL and the secrets.
 func quote(body io.Reader, to *url.URL, secrets []string) string {
 	read, _ := io.ReadAll(io.LimitReader(body, maxRead))
-	said := strings.Join(strings.Fields(text.Mend(hider(to, secrets).Replace(string(read)))), " ")
+	said := strings.Join(strings.Fields(text.Sanitize(hider(to, secrets).Replace(string(read)))), " ")
 	if strings.HasPrefix(said, "<") {
 		return ""
 	}
