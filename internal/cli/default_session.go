@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
@@ -40,8 +41,7 @@ func currentPlace(cmd *cobra.Command) (p workplace) {
 	for _, folder := range data.runnerFolders() {
 		known, _ := runner.ReadIdentities(folder)
 		for _, identity := range known {
-			holds := strings.HasPrefix(p.dir+string(filepath.Separator), identity.Dir+string(filepath.Separator))
-			if holds && (p.local == nil || len(identity.Dir) > len(p.local.Dir)) {
+			if fspath.Contains(identity.Dir, p.dir) && (p.local == nil || len(identity.Dir) > len(p.local.Dir)) {
 				p.local = identity
 			}
 		}
