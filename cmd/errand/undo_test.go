@@ -47,3 +47,21 @@ func TestUndoOnATerminalShowsTheFilesAndAsks(t *testing.T) {
 	undo.exits(0)
 	assert.Empty(t, entries(t, u.dir))
 }
+
+func TestUndoWithoutATerminalSaysWhatItTookBackAndHowToRestoreIt(t *testing.T) {
+	u := newUser(t)
+	u.up(obeyingAgent...)
+	run := u.start("run", "touch agent.txt; echo started; until test -e mine.txt; do sleep 0.05; done")
+	run.await("│ started")
+	u.write("mine.txt", "my own work")
+	run.exits(0)
+
+	for _, args := range [][]string{{"undo", "1"}, {"undo", "1", "--json"}} {
+		undo := u.start(args...).exits(0)
+		assert.Empty(t, entries(t, u.dir))
+		assert.Regexp(t, `(?s)any edit that you made.*deleted +agent\.txt.*deleted +mine\.txt`, undo.stderr.String())
+		assert.NotContains(t, undo.stdout.String(), "Warning")
+		u.ok("undo", undo.await(`To bring them back: errand undo (\d+) `))
+		assert.Equal(t, "my own work", u.read("mine.txt"))
+	}
+}

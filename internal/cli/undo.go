@@ -34,6 +34,7 @@ func newUndo() *cobra.Command {
 Without NUMBER it takes the latest prompt that changed something, and is neither an undo nor undone.
 If a later change is in the way, it changes nothing, names the files and the prompt or edit, and exits with 1.
 On a terminal it first shows the files and asks, since they may include what you edited while the agent was writing.
+With --yes or without a terminal it goes ahead, and then lists the files and warns of that on standard error.
 An undo is a prompt with a number of its own: undo that to have the changes again.`,
 	}
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
@@ -42,7 +43,8 @@ An undo is a prompt with a number of its own: undo that to have the changes agai
 		if err != nil {
 			return err
 		}
-		if !*yes && isTerminal(cmd.InOrStdin()) && isTerminal(cmd.ErrOrStderr()) {
+		asks := !*yes && isTerminal(cmd.InOrStdin()) && isTerminal(cmd.ErrOrStderr())
+		if asks {
 			if err := s.confirmUndo(ctx, target); err != nil {
 				return err
 			}
@@ -70,6 +72,9 @@ An undo is a prompt with a number of its own: undo that to have the changes agai
 			if result.Diff, err = readDiff(ctx, s.api, own.Id, nil, false); err != nil {
 				return err
 			}
+		}
+		if !asks {
+			defer result.warnUnconfirmed(s)
 		}
 		return show(s.cmd, result, func(p *printer) { result.print(p, s.hint) })
 	})
@@ -159,6 +164,20 @@ func (r *undoResult) print(p *printer, hint hinter) {
 	} else if r.Diff != nil {
 		p.fileStats(r.Diff)
 		p.linef("\n%s %s", p.faint("To have them again:"), hint("undo", strconv.Itoa(*r.Number)))
+	}
+}
+
+// warnUnconfirmed tells someone who was not asked first what the undo took back, and how to restore it. It writes to
+// standard error, which still reaches a person when a script captures or discards the output.
+func (r *undoResult) warnUnconfirmed(s *chosen) {
+	if r.Diff == nil || len(r.Diff.Files) == 0 {
+		return
+	}
+	p := stderr(s.cmd)
+	p.linef("%s any edit that you made to these files while the agent was writing was undone too.", p.paint("Warning:", color.FgYellow))
+	if wantsJSON(s.cmd) || !isTerminal(s.cmd.OutOrStdout()) { // Otherwise the files and the command are just above.
+		p.fileStats(r.Diff)
+		p.linef("To bring them back: %s", s.hint("undo", strconv.Itoa(*r.Number)))
 	}
 }
 
