@@ -36,7 +36,7 @@ func (q *queue) lastGiven(again *prompt) int {
 
 // terminalHold explains a queue that is heldInTerminal.
 func (p *printer) terminalHold(q *queue, hint hinter) {
-	next := q.waiting()[0]
+	next := q.shownAs(q.waiting()[0])
 	p.linef("\n%s %s.", p.paint("The queue is held:", color.FgYellow, color.Bold), holds[client.HoldReasonInterrupted])
 	p.table([][]string{
 		{"  Next is", "prompt " + strconv.Itoa(next.Number) + ": " + next.label()},

@@ -57,8 +57,8 @@ func newQueueSkip() *cobra.Command {
 or was stopped, or else the first. Skipping that one alone also lets the queue go on.`,
 	}
 	return inSession(cmd, 0, -1, func(ctx context.Context, s *chosen, args []string) error {
-		if failed := s.failed(); failed != nil && (len(args) == 0 || slices.Equal(args, []string{strconv.Itoa(failed.Number)})) {
-			return s.skipFailed(ctx, failed)
+		if s.namesFailed(args) {
+			return s.skipFailed(ctx, s.failed())
 		}
 		if waiting := s.waiting(); len(args) == 0 && len(waiting) == 0 {
 			return fmt.Errorf("no prompt waits; queue one with: %s", s.hint("queue add", "PROMPT"))

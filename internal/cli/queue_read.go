@@ -13,8 +13,9 @@ import (
 type queue struct {
 	Session *client.Session `json:"session"`
 	Prompts []prompt        `json:"prompts"`
-	// failedID is the pretask that waits because it did not complete, if there is one.
-	failedID string
+	// failedRetry is the number of the prompt that waits because it did not complete, or 0 if there is none.
+	// failedRun is the number under which that prompt last ran, or 0 if it never reached an agent.
+	failedRetry, failedRun int
 }
 
 func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queue, error) {
@@ -39,37 +40,41 @@ func readQueue(ctx context.Context, api *client.Client, sessionID string) (*queu
 // newQueue numbers the prompts. An execution has no subtask until an agent claims it, and must keep its number meanwhile.
 func newQueue(session *client.Queue, past []client.PastPrompt) *queue {
 	q := &queue{Session: &session.Session, Prompts: []prompt{}}
+	var failedID string
 	if session.FailedPrompt != nil {
-		q.failedID = session.FailedPrompt.Id
+		failedID = session.FailedPrompt.Id
 	}
 	add := func(p prompt) {
 		p.Number = len(q.Prompts) + 1
 		q.Prompts = append(q.Prompts, p)
 	}
-	counted := map[string]bool{} // by execution
+	numbers := map[string]int{} // of each execution's first prompt, by the execution's id
 	for _, p := range past {
 		q.Prompts = append(q.Prompts, promptOf(&p))
-		if p.Execution != nil {
-			counted[p.Execution.Id] = true
-			if retry := p.Execution.Retry; retry != nil {
-				counted[retry.Id] = true
+		if e := p.Execution; e != nil && numbers[e.Id] == 0 {
+			if numbers[e.Id] = numberOf(p.Index); e.Retry != nil {
+				numbers[e.Retry.Id] = numberOf(p.Index)
 			}
 		}
 	}
 	var waiting []prompt
 	for _, queued := range session.Pretasks {
 		p := prompt{Text: queued.Content, Status: statusPending, PretaskID: &queued.Id}
+		if queued.Id == failedID && queued.Execution != nil {
+			q.failedRun = numbers[queued.Execution.Id]
+		}
 		switch {
 		case queued.Status == client.PretaskStatusRunning && queued.Execution == nil && len(past) > 0:
 			q.Prompts[len(past)-1].Status = client.TaskStatusInProgress // A terminal has it, as the latest subtask.
 		case queued.Status == client.PretaskStatusPending || queued.Execution == nil:
 			waiting = append(waiting, p)
-		case !counted[queued.Execution.Id]:
-			counted[queued.Execution.Id], p.Status = true, queued.Execution.Status
+		case numbers[queued.Execution.Id] == 0:
+			p.Status = queued.Execution.Status
 			add(p)
+			numbers[queued.Execution.Id] = len(q.Prompts)
 		}
 	}
-	if e := session.Latest; e != nil && !e.Status.Finished() && !counted[e.Id] {
+	if e := session.Latest; e != nil && !e.Status.Finished() && numbers[e.Id] == 0 {
 		p := prompt{Text: e.Prompt, Status: e.Status}
 		if e.Reverts != nil {
 			p.Undoes = new(numberOf(e.Reverts.Index))
@@ -77,7 +82,12 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *queue {
 		add(p)
 	}
 	for _, p := range waiting {
-		add(p)
+		if add(p); *p.PretaskID == failedID {
+			q.failedRetry = len(q.Prompts)
+		}
+	}
+	if q.failedRetry != 0 && q.failedRun == 0 {
+		q.failedRun = q.interrupted()
 	}
 	return q
 }
@@ -110,6 +120,8 @@ func (q *queue) findWaiting(typed ...string) (found []*prompt, err error) {
 		switch {
 		case err != nil:
 			return nil, err
+		case p.Number == q.failedRun && q.failed() != nil:
+			return nil, fmt.Errorf("prompt %d has run, and no longer waits under that number; its retry waits as prompt %d", p.Number, q.failed().Number)
 		case p.Status != statusPending:
 			return nil, fmt.Errorf(`prompt %d no longer waits: its status is %s; "errand queue" shows those that do`, p.Number, words(p.Status))
 		case slices.Contains(found, p):

@@ -53,7 +53,8 @@ func (p *printer) session(q *queue, hint hinter) {
 
 // outlook draws the prompts that run or wait.
 func (p *printer) outlook(q *queue, hint hinter) {
-	if open := slices.DeleteFunc(slices.Clone(q.Prompts), func(pr prompt) bool { return pr.Status.Finished() }); len(open) > 0 {
+	isPast := func(pr prompt) bool { return pr.Status.Finished() && q.failedNote(&pr) == "" }
+	if open := slices.DeleteFunc(slices.Clone(q.Prompts), isPast); len(open) > 0 {
 		p.linef("")
 		p.prompts(q, open)
 	}
@@ -67,6 +68,9 @@ func (p *printer) prompts(q *queue, prompts []prompt) {
 	}
 	interrupted := q.interrupted()
 	for _, pr := range prompts {
+		if q.shownAs(&pr).Number != pr.Number {
+			continue
+		}
 		var notes []string
 		switch {
 		case pr.Number == interrupted:
@@ -82,6 +86,9 @@ func (p *printer) prompts(q *queue, prompts []prompt) {
 		}
 		if by := undone[pr.Number]; by != 0 {
 			notes = append(notes, string(p.paint("undone by "+strconv.Itoa(by), color.FgYellow)))
+		}
+		if note := q.failedNote(&pr); note != "" {
+			notes = append(notes, string(p.paint(note, color.FgYellow)))
 		}
 		p.linef("%s %s  %s  %s", p.mark(pr.Status), p.bold(fmt.Sprintf("%*d", digits, pr.Number)),
 			fmt.Sprintf("%-*s", width, pr.label()), styled(strings.Join(notes, "  ")))
@@ -196,7 +203,7 @@ func (p *printer) hold(q *queue, hint hinter) {
 	switch failed := q.failed(); {
 	case reason == client.HoldReasonTaskBusy:
 	case failed != nil:
-		p.retryOrSkip(failed, hint)
+		p.retryOrSkip(q.shownAs(failed), hint)
 	default:
 		p.waysOn(q.waiting(), hint)
 	}
