@@ -28,6 +28,8 @@ type release struct {
 	version  string
 	platform string
 	sha256   string // of the jar; empty when there is no build for the platform
+	// realignTo is the page size for which its libraries must be realigned after unpacking, or 0 if they load as published.
+	realignTo uint64
 }
 
 // pinnedRelease is the build for this machine. Its checksum is pinned here so
@@ -38,7 +40,11 @@ func pinnedRelease() release {
 	if _, err := os.Stat("/etc/alpine-release"); err == nil {
 		platform += "-alpine"
 	}
-	return release{version: "17.5.0", platform: platform, sha256: map[string]string{
+	var realignTo uint64
+	if pageSize := os.Getpagesize(); platform == "linux-arm64v8" && pageSize > smallPageSize {
+		realignTo = uint64(pageSize)
+	}
+	return release{version: "17.5.0", platform: platform, realignTo: realignTo, sha256: map[string]string{
 		"darwin-amd64":         "fb70f783928e77c3d6ef5ca8ed644f1ac502f740fcfc032a375c8347820f2bdd",
 		"darwin-arm64v8":       "e9d3398e10c2ec926395498b03e75ad1a24eeaed82895e756a7e173b202cf6de",
 		"linux-amd64":          "646f3269075d1a23904127374e3cdbcef96beb32979fedee25d835877400fcbe",
@@ -66,6 +72,9 @@ func (r release) fetch(ctx context.Context, opts PostgresOptions) (binaries, err
 		return "", err
 	}
 	dir := filepath.Join(cache, "postgres-"+r.version+"-"+r.platform)
+	if r.realignTo != 0 {
+		dir += fmt.Sprintf("-%dk", r.realignTo>>10)
+	}
 	b := binaries(filepath.Join(dir, "bin"))
 	if exists(dir) {
 		return b, nil
@@ -88,6 +97,11 @@ func (r release) fetch(ctx context.Context, opts PostgresOptions) (binaries, err
 	defer os.RemoveAll(staging)
 	if err := unpackJar(jar, staging); err != nil {
 		return "", fmt.Errorf("unpack it: %w", err)
+	}
+	if r.realignTo != 0 {
+		if err := realignLibraries(filepath.Join(staging, "lib"), r.realignTo); err != nil {
+			return "", fmt.Errorf("adapt it to this system's page size: %w", err)
+		}
 	}
 	if err := os.Rename(staging, dir); err != nil && !exists(dir) {
 		return "", err
