@@ -44,8 +44,8 @@ type Entry struct {
 // Conversation is the outline of one session.
 type Conversation struct {
 	Title string
-	// Project is the last element of the folder that it worked in, if that is known.
-	Project  string
+	// Dir is the folder that the agent worked in, as the system that it ran on writes it. It is empty if unknown.
+	Dir      string
 	Subtasks []Subtask
 	// Diff is the full diff, from the first snapshot to the latest. It is nil if there is none.
 	Diff *Range
@@ -59,6 +59,15 @@ type Conversation struct {
 	Messages func(ctx context.Context) iter.Seq2[Message, error]
 	// Patch writes what `git diff --binary` prints for one of the conversation's ranges.
 	Patch func(ctx context.Context, r Range, w io.Writer) ([]Omission, error)
+}
+
+// Project returns the name of the conversation's project, or "" if it is unknown.
+func (c Conversation) Project() string { return ProjectName(c.Dir) }
+
+// ProjectName returns the last element of a folder's path, whether that is a Unix or a Windows path.
+func ProjectName(dir string) string {
+	dir = strings.TrimRight(dir, `/\`)
+	return text.SanitizeLine(dir[strings.LastIndexAny(dir, `/\`)+1:])
 }
 
 // Subtask is one prompt, and what came of it.

@@ -19,7 +19,7 @@ func TestTaskWithOnePromptHasItsStepsAndItsDiff(t *testing.T) {
 		edit("a"), checkpoint("HEAD "+h[1]), edit("b"), checkpoint(h[2]),
 		with(say("completion_result", "Done."), "lastCheckpointHash", h[2])))
 	assert.Equal(t, "add a retry", s.Title)
-	assert.Equal(t, "project", s.Project)
+	assert.Equal(t, "project", s.Project())
 	assert.Equal(t, []string{"a b"}, s.diffs)
 	assert.Equal(t, "a b", s.full)
 	assert.Equal(t, []history.Checkpoint{
@@ -106,7 +106,7 @@ func TestStoreFromAnotherMachineNeedsNoWorkTreeAndNoIndex(t *testing.T) {
 	s := copied.read(copied.dir)
 	assert.Equal(t, id, copied.entry(copied.dir).ID)
 	assert.Equal(t, []string{"a"}, s.diffs)
-	assert.Equal(t, "my app", s.Project)
+	assert.Equal(t, "my app", s.Project())
 }
 
 func TestRepositoryThatAppearsChangesTheFingerprint(t *testing.T) {

@@ -70,13 +70,13 @@ func TestIndexAddsDetailsAndMayBeLost(t *testing.T) {
 		"[]":         "project",
 	} {
 		path := w.write("state/taskHistory.json", index)
-		assert.Equal(t, project, w.read(w.dir).Project)
+		assert.Equal(t, project, w.read(w.dir).Project())
 		require.NoError(t, os.Remove(path))
 	}
 	assert.Equal(t, []string{"one"}, w.read(w.dir).prompts)
 	w.write("tasks/"+taskID+"/"+itemName, `{"workspace":"/src/roo","task":"Renamed"}`)
 	s := w.read(w.dir)
-	assert.Equal(t, []string{"roo", "Renamed"}, []string{s.Project, s.Title})
+	assert.Equal(t, []string{"roo", "Renamed"}, []string{s.Project(), s.Title})
 }
 
 func TestBrokenTasksAreListedWithTheRest(t *testing.T) {

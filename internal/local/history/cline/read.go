@@ -48,7 +48,7 @@ func (t *task) read(ctx context.Context) (*history.Conversation, error) {
 		}
 	}
 	c.Title = text.SanitizeLine(c.Title)
-	c.Project = projectOf(cmp.Or(o.cwd, worktreeOf(repo)))
+	c.Dir = cmp.Or(o.cwd, worktreeOf(repo))
 	c.Subtasks, c.Messages, c.Patch = o.subtasks, replies(r.parts), gitread.Patcher(repo)
 	return c, nil
 }

@@ -79,7 +79,7 @@ func TestWithoutUIFileTheAPIHistoryIsRead(t *testing.T) {
 		"0 THOUGHT Hm.", "0 TEXT Looking.", "0 TOOL_CALL read_file: a.xml", "0 TOOL_RESULT <answer>42</answer>",
 		"0 TEXT Which?", "1 TOOL_CALL execute_command: ls", "2 TEXT Done.",
 	}, s.replies)
-	assert.Equal(t, "my app", s.Project)
+	assert.Equal(t, "my app", s.Project())
 	assert.Equal(t, timeOf(start), s.Subtasks[0].Time)
 	assert.Len(t, s.Warnings, 1)
 }
@@ -153,7 +153,7 @@ func TestOrdinaryWaysOfSavingGiveTheSameResult(t *testing.T) {
 			got := w.read(path)
 			assert.Equal(t, want.Subtasks, got.Subtasks, name)
 			assert.Equal(t, want.replies, got.replies, name)
-			assert.Equal(t, want.Project, got.Project, name)
+			assert.Equal(t, want.Project(), got.Project(), name)
 			assert.Equal(t, want.Warnings, got.Warnings, name)
 			assert.Equal(t, w.entry(original).ID, w.entry(path).ID, name)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/local/history"
 	"github.com/errand/errand/internal/local/history/gitread"
 )
 
@@ -49,7 +50,7 @@ func (t *task) findShadow(ctx context.Context, o *outline) (string, snapshots, e
 // followsAnother reports whether a repository is known to belong to another project, which spares asking git.
 func followsAnother(repo, cwd string) bool {
 	worktree := worktreeOf(repo)
-	return cwd != "" && worktree != "" && !strings.EqualFold(projectOf(worktree), projectOf(cwd))
+	return cwd != "" && worktree != "" && !strings.EqualFold(history.ProjectName(worktree), history.ProjectName(cwd))
 }
 
 func (t *task) search(ctx context.Context, repo string, o *outline) (snapshots, error) {

@@ -133,12 +133,6 @@ func worktreeOf(gitDir string) string {
 	return strings.NewReplacer(`\\`, `\`, `\"`, `"`, `"`, "").Replace(m[1])
 }
 
-// projectOf is the last element of a path from any system.
-func projectOf(cwd string) string {
-	cwd = strings.TrimRight(cwd, `/\`)
-	return text.SanitizeLine(cwd[strings.LastIndexAny(cwd, `/\`)+1:])
-}
-
 // readSmall returns the text of an optional file, or "" if it cannot be read.
 func readSmall(path string) string {
 	f, err := jsonfile.Open(path)

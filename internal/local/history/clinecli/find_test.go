@@ -25,7 +25,7 @@ func TestRenamedFilesKeepTheSessionsID(t *testing.T) {
 	write(t, filepath.Join(folder, "session.messages.json"), messagesFile(prompt(0, "Hello")))
 	assert.Equal(t, id, only(t, folder).ID)
 	write(t, filepath.Join(folder, "session.json"), manifestFile(`C:\work\shop\`))
-	assert.Equal(t, "shop", read(t, filepath.Join(folder, "session.json")).Project)
+	assert.Equal(t, "shop", read(t, filepath.Join(folder, "session.json")).Project())
 }
 
 func TestOtherFilesAreNoSessions(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -41,12 +40,6 @@ func readManifest(path string) (manifest, error) {
 		}
 	}
 	return m, err
-}
-
-// project is the folder's last element, on whichever system the path was written.
-func (m manifest) project() string {
-	folder := strings.TrimRight(m.folder, `/\`)
-	return folder[strings.LastIndexAny(folder, `/\`)+1:]
 }
 
 // readStart reads up to limit bytes of a JSON file. The fields that are whole by then can be looked up.

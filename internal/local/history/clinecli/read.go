@@ -30,7 +30,7 @@ func (s session) read(ctx context.Context) (*history.Conversation, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		c.Warnings, c.Partial = append(c.Warnings, err.Error()), true
 	}
-	c.Title, c.Project = cmp.Or(m.title, text.Headline(c.Subtasks[0].Prompt, titleLength)), m.project()
+	c.Title, c.Dir = cmp.Or(m.title, text.Headline(c.Subtasks[0].Prompt, titleLength)), m.folder
 	c.Messages = s.replies(len(c.Subtasks))
 	for _, path := range s.subagents {
 		if err := addSubagentUsage(ctx, path, c.Subtasks); err != nil {

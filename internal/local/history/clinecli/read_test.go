@@ -46,7 +46,7 @@ func TestASessionReadsTheSameInEverySpelling(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := read(t, save(t, spell(manifestFile(filepath.Join(t.TempDir(), "my café"))), spell(conversation)))
-			assert.Equal(t, []string{"Open the café", "my café"}, []string{c.Title, c.Project})
+			assert.Equal(t, []string{"Open the café", "my café"}, []string{c.Title, c.Project()})
 			assert.Empty(t, c.Warnings)
 			const reason = "Cline took no checkpoints in this session."
 			assert.Equal(t, []history.Subtask{{
@@ -107,7 +107,7 @@ func TestFilesCutShortKeepWhatIsWhole(t *testing.T) {
 	messages, _, _ := strings.Cut(conversation, "Three")
 	c := read(t, save(t, manifest[:len(manifest)-9], messages))
 	assert.Equal(t, []string{"Open the café", "Close it"}, prompts(c))
-	assert.Equal(t, "shop", c.Project)
+	assert.Equal(t, "shop", c.Project())
 	assert.Len(t, replies(t, c), 7)
 	assert.True(t, c.Partial, "so that its import deletes nothing")
 	require.Len(t, c.Warnings, 2)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/history"
 )
@@ -60,7 +61,7 @@ func (s *session) compare(ctx context.Context, entry history.Entry, last *client
 		return errLacks
 	}
 	// The outline and the messages were read apart, and a write in between would look like a restore.
-	again, err := read(ctx, s.api, entry)
+	again, err := read(ctx, s.api, entry, func(string) *secret.Masker { return s.masker })
 	if err == nil {
 		err = again.survey(ctx)
 	}

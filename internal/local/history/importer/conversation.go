@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/Khan/genqlient/graphql"
@@ -37,8 +36,8 @@ type session struct {
 }
 
 // importConversation makes the entry's session agree with it. It reads all that it is going to replace before it changes anything.
-func importConversation(ctx context.Context, api graphql.Client, entry history.Entry, last *client.LastImport, spare bool) (*session, error) {
-	s, err := read(ctx, api, entry)
+func importConversation(ctx context.Context, api graphql.Client, maskers *maskers, entry history.Entry, last *client.LastImport, spare bool) (*session, error) {
+	s, err := read(ctx, api, entry, maskers.forDir)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +49,7 @@ func importConversation(ctx context.Context, api graphql.Client, entry history.E
 	}
 	reply, err := client.ImportSession(ctx, api, client.ImportSessionInput{
 		Source: client.SessionSource(entry.Source), ExternalId: entry.ID, CreatedAt: instant(s.Subtasks[0].Time),
-		Title: text.OrNil(text.SanitizeLine(s.Title)), Project: text.OrNil(text.SanitizeLine(s.Project)),
+		Title: text.OrNil(text.SanitizeLine(s.Title)), Project: text.OrNil(s.Project()),
 	})
 	if err != nil {
 		return nil, err
@@ -68,7 +67,7 @@ func importConversation(ctx context.Context, api graphql.Client, entry history.E
 	return s, s.finish(ctx, s.origin.String())
 }
 
-func read(ctx context.Context, api graphql.Client, entry history.Entry) (*session, error) {
+func read(ctx context.Context, api graphql.Client, entry history.Entry, maskerFor func(dir string) *secret.Masker) (*session, error) {
 	conversation, err := entry.Read(ctx)
 	if err != nil {
 		return nil, err
@@ -76,8 +75,7 @@ func read(ctx context.Context, api graphql.Client, entry history.Entry) (*sessio
 	if len(conversation.Subtasks) == 0 {
 		return nil, errors.New("it has no prompt")
 	}
-	s := &session{api: api, masker: &secret.Masker{}, Conversation: conversation}
-	s.masker.AddEnv(os.Environ())
+	s := &session{api: api, masker: maskerFor(conversation.Dir), Conversation: conversation}
 	s.Title = s.masker.Mask(s.Title)
 	for i, subtask := range s.Subtasks {
 		// The next import finds a prompt by its text, so that must not depend on the environment.

@@ -66,6 +66,7 @@ func Import(ctx context.Context, c *client.Client, entries []history.Entry, opts
 		copies[keyOf(entry)] = append(copies[keyOf(entry)], i)
 	}
 
+	var maskers maskers
 	var telling sync.Mutex
 	results := make([]Result, len(entries))
 	group, running := errgroup.WithContext(ctx)
@@ -86,7 +87,7 @@ func Import(ctx context.Context, c *client.Client, entries []history.Entry, opts
 				case same && !opts.Recheck:
 					result.Status, result.SessionID = Unchanged, last.Id
 				default:
-					if result, last, err = importOne(running, api, entries[n], last, spare); err != nil {
+					if result, last, err = importOne(running, api, &maskers, entries[n], last, spare); err != nil {
 						return err
 					}
 				}
@@ -108,7 +109,7 @@ func olderFirst(a, b history.Entry) int {
 }
 
 // importOne also returns what is now the last import. It fails only with an error that every other conversation would meet too.
-func importOne(ctx context.Context, api graphql.Client, entry history.Entry, last *client.LastImport, spare bool) (result Result, now *client.LastImport, err error) {
+func importOne(ctx context.Context, api graphql.Client, maskers *maskers, entry history.Entry, last *client.LastImport, spare bool) (result Result, now *client.LastImport, err error) {
 	result, now = Result{ExternalID: entry.ID, Path: entry.Path, Status: Skipped}, last
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -118,7 +119,7 @@ func importOne(ctx context.Context, api graphql.Client, entry history.Entry, las
 	// A file that changed under the reader is most often whole again at once.
 	var s *session
 	for range 2 {
-		if s, err = importConversation(ctx, api, entry, last, spare); !errors.Is(err, errChanged) {
+		if s, err = importConversation(ctx, api, maskers, entry, last, spare); !errors.Is(err, errChanged) {
 			break
 		}
 	}

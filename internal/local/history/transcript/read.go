@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"github.com/errand/errand/internal/base/text"
@@ -96,9 +94,7 @@ func (o *outline) add(r *row) {
 		}
 	}
 	o.meter.add(r, turn)
-	if o.Project == "" && r.Cwd != "" { // It may be a path of another system.
-		o.Project = strings.Trim(path.Base(strings.ReplaceAll(r.Cwd, `\`, "/")), "/")
-	}
+	o.Dir = cmp.Or(o.Dir, r.Cwd)
 	switch r.Type {
 	case "custom-title":
 		o.named = r.CustomTitle

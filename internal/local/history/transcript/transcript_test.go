@@ -71,7 +71,7 @@ func read(t *testing.T, path string) *history.Conversation {
 
 func tell(t *testing.T, c *history.Conversation) []string {
 	t.Helper()
-	lines := []string{c.Title + " in " + c.Project}
+	lines := []string{c.Title + " in " + c.Project()}
 	for _, s := range c.Subtasks {
 		assert.Contains(t, s.NoDiffReason, "hold no snapshots")
 		lines = append(lines, fmt.Sprint(s.Time.Format(time.TimeOnly), " ", s.Prompt, " ", s.Usage))
