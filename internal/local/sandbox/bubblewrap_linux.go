@@ -64,6 +64,7 @@ func (w bubblewrap) enforce(b *Box) (func(proctree.Command) proctree.Command, er
 	switch {
 	case b.level == Full:
 		hideSockets(b)
+		setup.ScopeSockets = canScopeSockets() && !b.spec.Needs.NestedSandbox
 		listeners, err := receiveListeners(b, &setup)
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,16 +24,16 @@ func (b *Box) prepareHome(ctx context.Context, v *view, packages packageSettings
 	var logins []login
 	for _, path := range b.spec.Needs.Logins {
 		if dir, name, ok := v.backing(path); ok {
-			logins = append(logins, login{path: path, dir: dir, name: name, record: filepath.Join(dir, "..", "..", "logins", digest(path))})
+			logins = append(logins, login{
+				path: path, dir: dir, name: name, record: filepath.Join(dir, "..", "..", "logins", digest(path)), tokenFields: b.spec.Needs.TokenFields,
+			})
 		} else {
 			v.add(visible, path)
 		}
 	}
-	if err := b.copySettings(v, git.config, packages); err != nil {
-		return err
-	}
+	// Logins come first: a token that was refreshed just before a crash must be saved before its copy is replaced.
 	b.syncLogins(logins)
-	return nil
+	return b.copySettings(v, git.config, packages)
 }
 
 func (b *Box) copySettings(v *view, gitConfig []byte, packages packageSettings) (err error) {
@@ -107,6 +108,8 @@ type login struct {
 	dir, name string // of the copy
 	// record holds the digest of the content that both last had.
 	record string
+	// tokenFields are the JSON fields that are copied back. If there are none, the whole file is.
+	tokenFields []string
 }
 
 // sync copies the side that has changed to the other. If both have, the real file wins. A login is never created or
@@ -128,7 +131,12 @@ func (l login) sync() {
 	case digest(inside) == string(last), !json.Valid(inside): // It may be half written.
 		return
 	default:
-		agreed, err = inside, atomicfile.Replace(realPath(l.path), inside, atomicfile.Private)
+		if agreed = inside; l.tokenFields != nil {
+			agreed = mergeTokens(outside, inside, l.tokenFields)
+		}
+		if !bytes.Equal(agreed, outside) {
+			err = atomicfile.Replace(realPath(l.path), agreed, atomicfile.Private)
+		}
 	}
 	if err == nil && digest(agreed) != string(last) {
 		_ = atomicfile.Write(l.record, []byte(digest(agreed)), atomicfile.Private)

@@ -37,6 +37,8 @@ type innerSetup struct {
 	Ports []string `json:",omitempty"`
 	// ScopeSignals has Landlock keep programs from the processes outside.
 	ScopeSignals bool `json:",omitempty"`
+	// ScopeSockets has Landlock refuse connections to the Unix sockets of the processes outside.
+	ScopeSockets bool `json:",omitempty"`
 	// Files, if set, has Landlock enforce a view.
 	Files *landlockFiles `json:",omitempty"`
 }
@@ -78,6 +80,11 @@ func (s innerSetup) apply() error {
 	}
 	if err := dropCapabilities(); err != nil {
 		return fmt.Errorf("cannot drop capabilities: %w", err)
+	}
+	if s.ScopeSockets {
+		if err := scopeSockets(); err != nil {
+			return fmt.Errorf("cannot block the machine's sockets: %w", err)
+		}
 	}
 	return restrict(s.Files, s.ScopeSignals)
 }

@@ -18,6 +18,7 @@ import (
 const (
 	landlockWithRenames = 2 // Linux 5.19. Before it, no file could be moved to another folder.
 	landlockWithSignals = 6 // Linux 6.12
+	landlockWithSockets = 9 // Linux 7.1
 )
 
 func landlockVersion() int {
@@ -26,6 +27,15 @@ func landlockVersion() int {
 }
 
 func canScopeSignals() bool { return landlockVersion() >= landlockWithSignals }
+
+func canScopeSockets() bool { return landlockVersion() >= landlockWithSockets }
+
+// scopeSockets lets this process and its children connect only to the Unix sockets that one of them has created.
+func scopeSockets() error {
+	// Any ruleset about files forbids moving one to another folder, unless it grants that.
+	config := landlock.Config{HandledAccessFS: ll.AccessFSResolveUnix | ll.AccessFSRefer}
+	return config.Restrict(landlock.PathAccess(ll.AccessFSRefer, "/"))
+}
 
 // landlockOnly gives the level Basic with no install and no privilege. Landlock can only grant, so it hides a folder
 // by granting all that lies beside it and beside each folder above it. In those folders no new entry can be made.

@@ -19,6 +19,9 @@ type Needs struct {
 	Redact func(path string, content []byte) []byte
 	// Logins are JSON files whose changes are copied back to the real ones, since agents refresh their tokens.
 	Logins []string
+	// TokenFields, if set, names the only JSON fields that are copied back, for logins that also hold settings.
+	// List such a file in Settings too, so that each prompt starts with the real settings.
+	TokenFields []string
 	// Shared are real folders that it can write to, such as that of its transcripts.
 	// Nothing in them may be something that is later run outside the sandbox.
 	Shared []string
@@ -28,6 +31,9 @@ type Needs struct {
 	Telemetry []string
 	// Variables are the secret variables that its model needs, by name. A name may end in *.
 	Variables []string
+	// NestedSandbox is whether the agent runs commands in a sandbox of its own, for which it must mount file systems.
+	// Landlock forbids mounting, so it is not used to block outside sockets for such an agent.
+	NestedSandbox bool
 }
 
 // SecretFiles returns the agent's files that may hold secrets: its logins, and the settings in which people keep the

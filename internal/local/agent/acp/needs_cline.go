@@ -10,8 +10,8 @@ import (
 // modelCatalog is where Cline and OpenCode look up their providers' models.
 const modelCatalog = "models.dev"
 
-// clineNeeds names no login, because Cline keeps its tokens in one file with its providers' addresses.
-// It shares no database, because those hold scheduled jobs too.
+// clineNeeds saves only the tokens of Cline's login, because the same file holds its providers' addresses.
+// It shares no database, because those also hold scheduled jobs.
 func clineNeeds(l launch) sandbox.Needs {
 	home := cmp.Or(l.option("--config"), l.env["CLINE_DIR"], l.env.inHome(".cline"))
 	data := cmp.Or(l.option("--data-dir"), l.env["CLINE_DATA_DIR"], filepath.Join(home, "data"))
@@ -22,10 +22,12 @@ func clineNeeds(l launch) sandbox.Needs {
 			providersFile, l.env.inHome("Documents", "Cline", "Rules"), l.env.inHome(".agents", "skills"),
 			cmp.Or(l.env["CLINE_GLOBAL_SETTINGS_PATH"], filepath.Join(data, "settings", "global-settings.json")),
 			cmp.Or(l.env["CLINE_MCP_SETTINGS_PATH"], filepath.Join(data, "settings", "cline_mcp_settings.json"))),
-		Shared:    []string{cmp.Or(l.env["CLINE_SESSION_DATA_DIR"], filepath.Join(data, "sessions"))},
-		Hosts:     []string{modelCatalog, l.env["CLINE_API_BASE_URL"]},
-		Telemetry: []string{"data.cline.bot"},
-		Variables: []string{"CLINE_API_KEY"},
+		Logins:      []string{providersFile},
+		TokenFields: []string{"accessToken", "refreshToken", "expiresAt"},
+		Shared:      []string{cmp.Or(l.env["CLINE_SESSION_DATA_DIR"], filepath.Join(data, "sessions"))},
+		Hosts:       []string{modelCatalog, l.env["CLINE_API_BASE_URL"]},
+		Telemetry:   []string{"data.cline.bot"},
+		Variables:   []string{"CLINE_API_KEY"},
 	}
 	settings := readJSON(providersFile)
 	for _, id := range []string{"cline", l.env["CLINE_PROVIDER"], settings.Get("lastUsedProvider").Str} {

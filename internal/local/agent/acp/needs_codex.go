@@ -54,6 +54,8 @@ func codexNeeds(l launch) sandbox.Needs {
 		Shared:    under(home, "sessions"),
 		Hosts:     []string{settings.OpenAIURL, settings.ChatGPTURL, custom.URL},
 		Variables: slices.AppendSeq([]string{"CODEX_API_KEY", "CODEX_CONFIG", "DEFAULT_AUTH_REQUEST", custom.Key}, maps.Values(custom.Headers)),
+		// Codex uses bubblewrap for the commands that it runs without asking.
+		NestedSandbox: true,
 	}
 	addProvider(&needs, l.env, "openai")
 	if custom.URL == "" {

@@ -15,8 +15,8 @@ import (
 // openCodeVariable is how OpenCode's settings refer to a variable.
 var openCodeVariable = regexp.MustCompile(`\{env:(\w+)\}`)
 
-// openCodeNeeds shares nothing. OpenCode's database holds permissions and commands beside its conversations, and
-// its auth.json can name a server whose settings it then loads.
+// openCodeNeeds saves only the tokens of OpenCode's auth.json, because that file can also name a server whose settings
+// OpenCode loads. It shares no folder, because the database of conversations also holds permissions and commands.
 func openCodeNeeds(l launch) sandbox.Needs {
 	config := filepath.Join(cmp.Or(l.env["XDG_CONFIG_HOME"], l.env.inHome(".config")), "opencode")
 	data := filepath.Join(cmp.Or(l.env["XDG_DATA_HOME"], l.env.inHome(".local", "share")), "opencode")
@@ -29,8 +29,10 @@ func openCodeNeeds(l launch) sandbox.Needs {
 		},
 		Settings: slices.Concat(files, []string{logins, l.env["OPENCODE_CONFIG_DIR"], l.env.inHome(".agents", "skills")},
 			under(config, "AGENTS.md", "package.json", "agent", "agents", "command", "commands", "plugin", "plugins", "skill", "skills", "tool", "tools")),
-		Hosts:     []string{modelCatalog},
-		Variables: []string{"OPENCODE_CONFIG_CONTENT"},
+		Logins:      []string{logins},
+		TokenFields: []string{"access", "refresh", "expires"},
+		Hosts:       []string{modelCatalog},
+		Variables:   []string{"OPENCODE_CONFIG_CONTENT"},
 	}
 	addProvider(&needs, l.env, "opencode")
 	for id := range readJSON(logins).Map() {

@@ -89,7 +89,8 @@ func TestClineAndOpenCodeNeedTheProvidersInTheirSettings(t *testing.T) {
 		`{"lastUsedProvider":"groq","providers":{"groq":{"settings":{"baseUrl":"http://127.0.0.1:9/v1"}}}}`)
 	needs := needsOf(t, []string{"HOME=" + home}, "cline", "--data-dir="+home+"/data")
 	assert.Equal(t, []string{"api.cline.bot", "api.groq.com", "http://127.0.0.1:9/v1", "models.dev"}, needs.Hosts)
-	assert.Equal(t, []string{home + "/data/sessions"}, append(needs.Logins, needs.Shared...))
+	assert.Equal(t, []string{home + "/data/settings/providers.json", home + "/data/sessions"}, append(needs.Logins, needs.Shared...))
+	assert.Equal(t, []string{"accessToken", "refreshToken", "expiresAt"}, needs.TokenFields)
 	assert.Equal(t, []string{"cline"}, needs.Program[1:])
 
 	write(t, filepath.Join(home, ".config", "opencode", "opencode.jsonc"), `{
@@ -100,7 +101,8 @@ func TestClineAndOpenCodeNeedTheProvidersInTheirSettings(t *testing.T) {
 	needs = needsOf(t, []string{"HOME=" + home, "LLM=llm.example"}, "opencode", "acp")
 	assert.Equal(t, []string{"https://llm.example/v1", "localhost:11434", "models.dev", "opencode.ai"}, needs.Hosts)
 	assert.Equal(t, []string{"LLM", "OPENCODE_API_KEY", "OPENCODE_CONFIG_CONTENT", "WORK_KEY"}, needs.Variables)
-	assert.Empty(t, append(needs.Logins, needs.Shared...))
+	assert.Equal(t, []string{home + "/.local/share/opencode/auth.json"}, append(needs.Logins, needs.Shared...))
+	assert.Equal(t, []string{"access", "refresh", "expires"}, needs.TokenFields)
 }
 
 func TestUnknownAgentGetsTheWellKnownProvidersAndNoFiles(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/sandbox"
+	"github.com/errand/errand/internal/local/untrusted"
 )
 
 // userSettings are the entries of the configuration folder that a sandbox shows. The rest is private to it: other
@@ -40,6 +41,8 @@ func (d *Driver) Needs(env []string, dir string) sandbox.Needs {
 		Redact:    func(path string, content []byte) []byte { return withoutOtherProjects(path, content, dir) },
 		Logins:    []string{filepath.Join(config, ".credentials.json")},
 		Variables: []string{"ANTHROPIC_*", "CLAUDE_CODE_OAUTH_*", "CLAUDE_CODE_CLIENT_*"},
+
+		NestedSandbox: d.usesOwnSandbox(config, dir),
 	}
 	for _, name := range userSettings {
 		needs.Settings = append(needs.Settings, filepath.Join(config, name))
@@ -82,16 +85,36 @@ func addProvider(needs *sandbox.Needs, get func(string) string) {
 
 // settingsEnv returns the variables that the user's settings and the operator's --settings set.
 func (d *Driver) settingsEnv(config string) (env []string) {
-	for _, source := range append([]string{filepath.Join(config, "settings.json")}, d.settingsArgs()...) {
-		content := []byte(strings.TrimPrefix(source, "--settings="))
-		if !json.Valid(content) {
-			content, _ = os.ReadFile(string(content))
-		}
+	for _, content := range d.readSettings(config) {
 		for name, value := range decode[struct{ Env map[string]string }](content).Env {
 			env = append(env, name+"="+value)
 		}
 	}
 	return env
+}
+
+// usesOwnSandbox reports whether the user's or the project's settings turn on Claude Code's own sandbox for commands.
+func (d *Driver) usesOwnSandbox(config, dir string) bool {
+	all := d.readSettings(config)
+	for _, name := range []string{".claude/settings.json", ".claude/settings.local.json"} {
+		content, _ := untrusted.ReadFile(dir, name, maxSettingsFile)
+		all = append(all, content)
+	}
+	return slices.ContainsFunc(all, func(content []byte) bool {
+		return decode[struct{ Sandbox struct{ Enabled bool } }](content).Sandbox.Enabled
+	})
+}
+
+// readSettings returns the JSON of the user's settings file and of each --settings flag.
+func (d *Driver) readSettings(config string) (all [][]byte) {
+	for _, source := range append([]string{filepath.Join(config, "settings.json")}, d.settingsArgs()...) {
+		content := []byte(strings.TrimPrefix(source, "--settings="))
+		if !json.Valid(content) {
+			content, _ = os.ReadFile(string(content))
+		}
+		all = append(all, content)
+	}
+	return all
 }
 
 // instructionsAbove returns the files of instructions that Claude Code looks for in the folders above dir.

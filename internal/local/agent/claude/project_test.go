@@ -77,3 +77,10 @@ func TestRulesAskEvenAboutWhatClaudeCodeWouldAllow(t *testing.T) {
 	assert.Len(t, run.Record().Questions, 2, "what a person has allowed is not asked again")
 	assert.Contains(t, s.Last().Results[0], "Not now.")
 }
+
+func TestSettingsThatEnableClaudeCodesOwnSandboxAreNoticed(t *testing.T) {
+	s := newSession(t)
+	assert.False(t, s.driver.Needs(s.job.Env, s.job.Dir).NestedSandbox)
+	s.write(".claude/settings.local.json", `{"sandbox":{"enabled":true}}`)
+	assert.True(t, s.driver.Needs(s.job.Env, s.job.Dir).NestedSandbox)
+}
