@@ -2815,6 +2815,27 @@ type GetFateResponse struct {
 // GetExecution returns GetFateResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetFateResponse) GetExecution() *Fate { return v.Execution }
 
+// GetImportedPromptResponse is returned by GetImportedPrompt on success.
+type GetImportedPromptResponse struct {
+	// One subtask. Null if there is no such subtask.
+	Subtask *GetImportedPromptSubtask `json:"subtask"`
+}
+
+// GetSubtask returns GetImportedPromptResponse.Subtask, and is useful for accessing the field via an interface.
+func (v *GetImportedPromptResponse) GetSubtask() *GetImportedPromptSubtask { return v.Subtask }
+
+// GetImportedPromptSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, with what came of it.
+type GetImportedPromptSubtask struct {
+	// The prompt's own text, without the bot's standing instructions.
+	Prompt string `json:"prompt"`
+}
+
+// GetPrompt returns GetImportedPromptSubtask.Prompt, and is useful for accessing the field via an interface.
+func (v *GetImportedPromptSubtask) GetPrompt() string { return v.Prompt }
+
 // GetInstructionsResponse is returned by GetInstructions on success.
 type GetInstructionsResponse struct {
 	// One task. Null if there is no such task.
@@ -8791,6 +8812,14 @@ type __GetFateInput struct {
 // GetExecutionId returns __GetFateInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetFateInput) GetExecutionId() string { return v.ExecutionId }
 
+// __GetImportedPromptInput is used internally by genqlient
+type __GetImportedPromptInput struct {
+	SubtaskId string `json:"subtaskId"`
+}
+
+// GetSubtaskId returns __GetImportedPromptInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *__GetImportedPromptInput) GetSubtaskId() string { return v.SubtaskId }
+
 // __GetInstructionsInput is used internally by genqlient
 type __GetInstructionsInput struct {
 	Id string `json:"id"`
@@ -11090,6 +11119,40 @@ func GetFate(
 	}
 
 	data_ = &GetFateResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetImportedPrompt.
+const GetImportedPrompt_Operation = `
+query GetImportedPrompt ($subtaskId: ID!) {
+	subtask(id: $subtaskId) {
+		prompt
+	}
+}
+`
+
+func GetImportedPrompt(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	subtaskId string,
+) (data_ *GetImportedPromptResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetImportedPrompt",
+		Query:  GetImportedPrompt_Operation,
+		Variables: &__GetImportedPromptInput{
+			SubtaskId: subtaskId,
+		},
+	}
+
+	data_ = &GetImportedPromptResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

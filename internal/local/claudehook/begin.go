@@ -8,7 +8,6 @@ import (
 
 	"github.com/Khan/genqlient/graphql"
 
-	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/history/transcript"
@@ -16,10 +15,10 @@ import (
 
 // beginTurn records a typed prompt. The agent waits for it, so the snapshot is still of the files before the prompt.
 func (r *run) beginTurn(ctx context.Context) (answer, error) {
-	s, prompt := r.state, text.SanitizeBody(secret.Mask(r.Prompt)) // as an import of this conversation has it
 	if r.Source == "system" || transcript.IsTaskNotification(r.Prompt) {
 		return answer{}, nil // Nobody typed it: the last prompt's work goes on, and the next Stop reports that again.
 	}
+	s, prompt := r.state, text.SanitizeBody(r.masker().Mask(r.Prompt))
 	if r.doubled() && s.Turn.Prompt == prompt {
 		return answer{}, nil
 	}

@@ -78,7 +78,8 @@ func read(ctx context.Context, api graphql.Client, entry history.Entry, maskerFo
 	s := &session{api: api, masker: maskerFor(conversation.Dir), Conversation: conversation}
 	s.Title = s.masker.Mask(s.Title)
 	for i, subtask := range s.Subtasks {
-		// The next import finds a prompt by its text, so that must not depend on the environment.
+		// The next import recognizes a prompt by a digest of this text, so it must not depend on the environment.
+		// maskedPrompt hides the other secrets in the text that is sent.
 		s.Subtasks[i].Prompt = secret.Mask(subtask.Prompt)
 	}
 	for _, warning := range conversation.Warnings {

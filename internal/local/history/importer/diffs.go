@@ -93,12 +93,16 @@ func (s *session) sendDiff(ctx context.Context, r history.Range, owners []string
 
 func (s *session) giveUpDiff(ctx context.Context, first int, r history.Range, owners []string, cause error) error {
 	s.warn("no diff from %.12s to %.12s: %v", r.From, r.To, cause)
-	for i, subtask := range s.Subtasks {
+	for i := range s.Subtasks {
 		if !slices.Contains(owners, s.stored[i].Id) {
 			continue
 		}
-		_, err := client.ImportSubtask(ctx, s.api, client.ImportSubtaskInput{
-			SessionId: s.id, Index: first + i, Prompt: text.SanitizeBody(subtask.Prompt), Timestamp: &s.stored[i].Timestamp,
+		prompt, err := s.storedPrompt(ctx, s.stored[i].Id)
+		if err != nil {
+			return err
+		}
+		_, err = client.ImportSubtask(ctx, s.api, client.ImportSubtaskInput{
+			SessionId: s.id, Index: first + i, Prompt: prompt, Timestamp: &s.stored[i].Timestamp,
 			NoDiffReason: new(text.SanitizeLine("its diff could not be made: " + s.masker.Mask(cause.Error()))),
 		})
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -48,4 +49,20 @@ func TestValuesInTheProjectsEnvFilesAreMasked(t *testing.T) {
 		apptest.Vars{"id": session.Get("id").Str}).Get("session")
 	assert.Equal(t, "Rotate [hidden]", stored.Get("title").Str)
 	assert.Equal(t, "[hidden]", stored.Get("subtasks.nodes.0.messages.nodes.2.data.output").Str)
+}
+
+func TestAValueInAPromptIsMaskedAndStaysSoAfterItIsRotated(t *testing.T) {
+	w, tk, value := newWorld(t), newTask("a", "first"), "old-"+rand.Text()
+	tk.Dir, tk.Subtasks[0].Prompt, tk.badRef = t.TempDir(), "log in with "+value, "first"
+	env := filepath.Join(tk.Dir, ".env")
+	require.NoError(t, os.WriteFile(env, []byte("DB_PASSWORD="+value), 0o600))
+	first := w.imports(tk)
+	assert.JSONEq(t, `["log in with [hidden]"]`, each(first, "prompt"))
+
+	require.NoError(t, os.WriteFile(env, []byte("DB_PASSWORD=new-"+rand.Text()), 0o600))
+	tk.Subtasks[0].Usage.Input++ // The subtask must be sent again.
+	again := w.imports(tk)
+
+	assert.JSONEq(t, each(first, "prompt"), each(again, "prompt"))
+	assert.JSONEq(t, each(first, "id"), each(again, "id"))
 }

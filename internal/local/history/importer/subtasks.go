@@ -39,6 +39,9 @@ func (s *session) sendSubtasks(ctx context.Context) error {
 			continue
 		}
 		var err error
+		if input.Prompt, err = s.maskedPrompt(ctx, had, wanted); err != nil {
+			return err
+		}
 		if s.stored[i], err = sendSubtask(ctx, s.api, input); err != nil {
 			return err
 		}
