@@ -14,7 +14,17 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/commands/admin"
+	"github.com/errand/errand/internal/cli/commands/diffs"
+	"github.com/errand/errand/internal/cli/commands/hooks"
+	"github.com/errand/errand/internal/cli/commands/imports"
+	"github.com/errand/errand/internal/cli/commands/reporting"
+	"github.com/errand/errand/internal/cli/commands/serve"
+	"github.com/errand/errand/internal/cli/commands/sessions"
+	"github.com/errand/errand/internal/cli/commands/tasks"
+	"github.com/errand/errand/internal/cli/commands/workspace"
+	"github.com/errand/errand/internal/cli/term"
 )
 
 // The exit codes.
@@ -34,15 +44,15 @@ func Main(args []string) int {
 	if err == nil {
 		return exitDone
 	}
-	stderr := newPrinter(root.ErrOrStderr())
+	stderr := term.NewPrinter(root.ErrOrStderr())
 	failed, ran := errors.AsType[*runError](err)
-	if _, misused := errors.AsType[usageError](err); misused || !ran {
-		stderr.block("", "errand: "+err.Error())
-		stderr.linef("See \"%s --help\".", cmd.CommandPath())
+	if _, misused := errors.AsType[cmdutil.UsageError](err); misused || !ran {
+		stderr.Block("", "errand: "+err.Error())
+		stderr.Linef("See \"%s --help\".", cmd.CommandPath())
 		return exitUsage
 	}
-	if !errors.Is(err, errShown) {
-		stderr.linef("errand: %s", explain(failed.error))
+	if !errors.Is(err, cmdutil.ErrReported) {
+		stderr.Linef("errand: %s", cmdutil.ErrorMessage(failed.error))
 	}
 	return exitFailed
 }
@@ -69,7 +79,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			return readVariables(cmd)
+			return cmdutil.ReadVariables(cmd)
 		},
 	}
 	root.SetFlagErrorFunc(explainFlagError)
@@ -80,11 +90,11 @@ func newRoot() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("Start", newDemo(), newUp(), newRunner())
-	section("Work", newRun(), newQueueCommand(), newDiff(), newUndo(), newPrompts(), newSession(), newTask(), newSchedule(), newInbox(), newRule(), newUsage(), newBot(), newWebhook(), newToken())
-	section("Work done elsewhere", newImport(), newHookCommand(), newMCP())
-	section("Inside a script agent", newStep(), newAsk(), newDeliver())
-	section("Deploy", newServe(), newWorker(), newMigrate(), newAdmin(), newDoctor(), newGC())
+	section("Start", serve.NewDemo(), serve.NewUp(), serve.NewRunner())
+	section("Work", tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(), tasks.NewTask(), tasks.NewSchedule(), tasks.NewInbox(), workspace.NewRule(), workspace.NewUsage(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
+	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())
+	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver())
+	section("Deploy", serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())
 	root.AddCommand(newVersion())
 	root.InitDefaultCompletionCmd()
 	prepare(root)
@@ -98,14 +108,14 @@ func newRoot() *cobra.Command {
 // namesACommand keeps "errand help" from answering an unknown topic with success.
 func namesACommand(help *cobra.Command, args []string) error {
 	if _, rest, err := help.Root().Find(args); err != nil || len(rest) > 0 {
-		return usagef("there is no command %q; \"errand help\" lists them", strings.Join(args, " "))
+		return cmdutil.UsageErrorf("there is no command %q; \"errand help\" lists them", strings.Join(args, " "))
 	}
 	return nil
 }
 
 // prepare gives a command and those under it what all have in common.
 func prepare(cmd *cobra.Command) {
-	nameVariables(cmd)
+	cmdutil.NameVariables(cmd)
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			if err := run(cmd, args); err != nil {
@@ -136,49 +146,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return err
 }
 
-// group returns a command that only holds others.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
-// takes accepts from least to most arguments, or any number from least if most is negative.
-func takes(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return usagef("an argument is missing: %s", cmd.UseLine())
-		case most >= 0 && len(args) > most:
-			return usagef("%q is one argument too many; quote text that has spaces: %s", args[most], cmd.UseLine())
-		}
-		return nil
-	}
-}
-
 // runError comes from a command's work. Any other error comes from reading the command line.
 type runError struct{ error }
 
 func (e *runError) Unwrap() error { return e.error }
-
-// usageError is a mistake on the command line that only the command itself can notice.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-// errShown is a failure that the command has already put on the terminal.
-var errShown = errors.New("failed")
-
-// explain adds the mend to errors that any command can meet.
-func explain(err error) string {
-	_, fromClient := err.(*client.Error) //nolint:errorlint // An error that was wrapped has been given its own mend.
-	switch {
-	case errors.Is(err, context.Canceled):
-		return "interrupted"
-	case fromClient && client.NeverSent(err):
-		return err.Error() + `; start it with "errand up", or pass its --url`
-	case fromClient && client.Is(err, client.Unauthenticated):
-		return err.Error() + "; check --token or ERRAND_TOKEN"
-	}
-	return err.Error()
-}

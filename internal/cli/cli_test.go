@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"io"
 	"os"
 	"strings"
@@ -12,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/cli/cmdutil"
 )
 
 // leaves returns the commands that do something.
@@ -31,11 +30,11 @@ func TestEveryFlagIsSetByItsVariable(t *testing.T) {
 	for _, cmd := range leaves(newRoot()) {
 		t.Run(cmd.CommandPath(), func(t *testing.T) {
 			cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-				variable := flag.Annotations[variablesKey][0]
+				variable := flag.Annotations[cmdutil.VariablesKey][0]
 				assert.Regexp(t, `^ERRAND_([A-Z]+_)?`+strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))+`$`, variable)
 				t.Setenv(variable, samples[flag.Value.Type()])
 			})
-			require.NoError(t, readVariables(cmd))
+			require.NoError(t, cmdutil.ReadVariables(cmd))
 			cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 				assert.Equal(t, samples[flag.Value.Type()], strings.Trim(flag.Value.String(), "[]"), flag.Name)
 			})
@@ -48,8 +47,8 @@ func TestFlagBeatsErrandsVariableWhichBeatsTheConventionalOne(t *testing.T) {
 		cmd, _, err := newRoot().Find([]string{"serve"})
 		require.NoError(t, err)
 		require.NoError(t, cmd.ParseFlags(args))
-		require.NoError(t, readVariables(cmd))
-		return flagValue(cmd, "database-url")
+		require.NoError(t, cmdutil.ReadVariables(cmd))
+		return cmdutil.FlagValue(cmd, "database-url")
 	}
 	t.Setenv("ERRAND_DATABASE_URL", "")
 	t.Setenv("DATABASE_URL", "conventional")
@@ -103,49 +102,4 @@ func TestManualNamesEveryCommandAndFlag(t *testing.T) {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { need("--" + flag.Name) })
 	}
 	assert.Empty(t, missing)
-}
-
-func TestTextCannotControlTheTerminal(t *testing.T) {
-	const hostile = "\x1b[31mred\x1b[0m\x1b[2J \x1b]0;title\a \u009b1m \u202eab\bc\rnext\r\n"
-	var out strings.Builder
-	p := newPrinter(&out)
-
-	p.block("| ", hostile)
-	assert.Equal(t, "| red �]0;title� �1m �ab�c\n| next\n", out.String())
-
-	out.Reset()
-	p.linef("%s.", "one\ntwo\x1b")
-	p.table([][]string{{"a\tb\n", "c\x07"}})
-	assert.Equal(t, "one two�.\na b   c�\n", out.String())
-
-	out.Reset()
-	require.NoError(t, p.json(hostile))
-	assert.Equal(t, harmless(out.String()), out.String())
-	var decoded string
-	require.NoError(t, json.Unmarshal([]byte(out.String()), &decoded))
-	assert.Equal(t, hostile, decoded)
-}
-
-func TestSpanDropsIdleUnits(t *testing.T) {
-	for seconds, want := range map[int]string{10: "10s", 60: "1m", 90: "1m30s", 600: "10m", 5400: "1h30m", 86400: "24h"} {
-		assert.Equal(t, want, span(seconds))
-	}
-}
-
-func TestLogJoinsThePiecesOfALine(t *testing.T) {
-	var out strings.Builder
-	require.NoError(t, printLog(newView(newPrinter(&out)), func(yield func(client.Message, error) bool) {
-		for _, piece := range []string{"one\nBuilding", "...", " done\r", "\n\x1b[3", "1mlast"} {
-			yield(client.Message{Kind: client.MessageKindLog, Body: piece}, nil)
-		}
-	}))
-	assert.Equal(t, "one\nBuilding... done\nlast\n", out.String())
-}
-
-func TestResultThatCannotBeWrittenFailsTheCommand(t *testing.T) {
-	_, closed := io.Pipe()
-	require.NoError(t, closed.Close())
-	cmd := &cobra.Command{}
-	cmd.SetOut(closed)
-	assert.ErrorIs(t, show(cmd, nil, func(p *printer) { p.linef("a token that is shown once") }), io.ErrClosedPipe)
 }

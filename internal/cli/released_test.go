@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
@@ -29,7 +30,7 @@ func TestReleasedCommandsAndFlagsStay(t *testing.T) {
 			if flag.Name == "data-dir" && flag.DefValue != "" {
 				flag.DefValue = "the user's own"
 			}
-			facts = append(facts, fmt.Sprintf("%s %s %q %v", name, flag.Value.Type(), flag.DefValue, flag.Annotations[variablesKey]))
+			facts = append(facts, fmt.Sprintf("%s %s %q %v", name, flag.Value.Type(), flag.DefValue, flag.Annotations[cmdutil.VariablesKey]))
 			if flag.Shorthand != "" {
 				facts = append(facts, name+" is also -"+flag.Shorthand)
 			}

@@ -5,17 +5,20 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/term"
 )
 
 func newVersion() *cobra.Command {
-	return withJSON(&cobra.Command{
+	return cmdutil.WithJSON(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
-		Args:  takes(0, 0),
+		Args:  cmdutil.ArgCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			version, platform := builtVersion(), runtime.GOOS+"/"+runtime.GOARCH
-			return show(cmd, map[string]string{"version": version, "go": runtime.Version(), "platform": platform}, func(p *printer) {
-				p.linef("errand %s, %s, %s", version, runtime.Version(), platform)
+			return cmdutil.Show(cmd, map[string]string{"version": version, "go": runtime.Version(), "platform": platform}, func(p *term.Printer) {
+				p.Linef("errand %s, %s, %s", version, runtime.Version(), platform)
 			})
 		},
 	})

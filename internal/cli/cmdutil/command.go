@@ -1,0 +1,48 @@
+package cmdutil
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/cli/term"
+)
+
+// Group returns a command that only holds others.
+func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// ArgCount accepts from least to most arguments, or any number from least if most is negative.
+func ArgCount(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return UsageErrorf("an argument is missing: %s", cmd.UseLine())
+		case most >= 0 && len(args) > most:
+			return UsageErrorf("%q is one argument too many; quote text that has spaces: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// WithJSON gives a command the flag that show reads.
+func WithJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().Bool("json", false, "print the result as JSON")
+	return cmd
+}
+
+func WantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json")
+	return wanted
+}
+
+// Show prints a command's result: value for --json, and else whatever forPeople prints.
+func Show(cmd *cobra.Command, value any, forPeople func(*term.Printer)) error {
+	if WantsJSON(cmd) {
+		return term.Stdout(cmd).JSON(value)
+	}
+	p := term.Stdout(cmd)
+	forPeople(p)
+	return p.Err
+}

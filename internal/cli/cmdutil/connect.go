@@ -1,0 +1,83 @@
+package cmdutil
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/client"
+)
+
+const (
+	DefaultListen = "127.0.0.1:7070"
+	DefaultURL    = "http://" + DefaultListen
+
+	// patience is how long a person's command retries: enough for a blip, and no long wait for a server that is down.
+	patience = time.Second
+)
+
+// APIFunc is the work of a command that calls the API.
+type APIFunc func(cmd *cobra.Command, api *client.Client, args []string) error
+
+// WithAPI completes a person's command, which finds the server by its flags or in the data folder.
+func WithAPI(cmd *cobra.Command, run APIFunc) *cobra.Command {
+	WithJSON(cmd)
+	AddServerFlags(cmd, "your API token (default: the one in the data folder)")
+	AddDataDirFlag(cmd, `the data folder of "errand up", which holds its URL and a token`)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkTyped(cmd, args); err != nil {
+			return err
+		}
+		api, err := Connect(cmd)
+		if err != nil {
+			return err
+		}
+		return run(cmd, api.WithRetry(patience, nil), args)
+	}
+	return cmd
+}
+
+func AddServerFlags(cmd *cobra.Command, tokenUsage string) {
+	cmd.Flags().String("url", "", "the server's `URL`")
+	cmd.Flags().String("token", "", tokenUsage)
+}
+
+func Connect(cmd *cobra.Command) (*client.Client, error) {
+	url, token := FlagValue(cmd, "url"), FlagValue(cmd, "token")
+	if url != "" && token != "" {
+		return NewClient(url, token)
+	}
+	dir, err := DataDirOf(cmd)
+	if err != nil {
+		return nil, err
+	}
+	localURL, err := dir.Read(URLFile)
+	if err != nil && token == "" {
+		return nil, err
+	}
+	api, err := NewClient(cmp.Or(url, localURL, DefaultURL), token)
+	if err != nil || token != "" {
+		return api, err
+	}
+	// The folder's token goes to the folder's server, and to no other.
+	if url != "" && api.URL() != localURL {
+		return nil, UsageErrorf("there is no token for %s; pass --token, or set ERRAND_TOKEN", api.URL())
+	}
+	if token, err = dir.Read(TokenFile); err != nil {
+		return nil, err
+	}
+	if token == "" {
+		return nil, fmt.Errorf(`no server has run in %q; start one with "errand up", or pass --url and --token`, dir)
+	}
+	return api.WithToken(token), nil
+}
+
+func NewClient(url, token string) (*client.Client, error) {
+	api, err := client.New(url, token)
+	if err != nil {
+		return nil, UsageError{err}
+	}
+	return api, nil
+}

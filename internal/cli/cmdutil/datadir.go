@@ -1,0 +1,127 @@
+package cmdutil
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/base/atomicfile"
+	"github.com/errand/errand/internal/local/shadowgit"
+	"github.com/errand/errand/internal/server/infra/embedded"
+)
+
+// What "errand up" keeps in the data folder, beside the database.
+const (
+	URLFile      = "url"          // where the server listens
+	TokenFile    = "token"        // the first admin's token
+	BotTokenFile = "bot-token"    // the token of the bot that it runs
+	BotFile      = "bot"          // that bot's id, and the name that --bot gave it, which it may no longer have
+	DatabaseFile = "database-url" // the embedded PostgreSQL, while it runs
+	FilesFolder  = "files"
+	RunnerFolder = "runner"
+)
+
+// DataDir is the path of a data folder.
+type DataDir string
+
+func AddDataDirFlag(cmd *cobra.Command, usage string) {
+	fallback, _ := embedded.DefaultDir() // DataDirOf reports the error, if it comes to matter.
+	cmd.Flags().String("data-dir", fallback, usage)
+}
+
+func DataDirOf(cmd *cobra.Command) (DataDir, error) {
+	dir, err := cmd.Flags().GetString("data-dir")
+	if err == nil && dir == "" {
+		dir, err = embedded.DefaultDir()
+	}
+	return DataDir(dir), err
+}
+
+func (d DataDir) Path(name ...string) string {
+	return filepath.Join(string(d), filepath.Join(name...))
+}
+
+// Read returns a file's one line, or "" if there is no such file.
+func (d DataDir) Read(name string) (string, error) {
+	data, err := os.ReadFile(d.Path(name))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("cannot read the data folder: %w; check --data-dir", err)
+	}
+	return strings.TrimSpace(string(data)), nil
+}
+
+// Write replaces a file, in one step, with one that only its owner can read.
+func (d DataDir) Write(name, line string) error {
+	if err := atomicfile.Replace(d.Path(name), []byte(line+"\n"), atomicfile.Private); err != nil {
+		return fmt.Errorf("cannot write to the data folder: %w", err)
+	}
+	return nil
+}
+
+// MakeTraversable creates the folder so that the PostgreSQL of "errand up" can pass through it as another user.
+// What is inside is private, and whoever writes there reports a failure.
+func (d DataDir) MakeTraversable() { _ = os.MkdirAll(string(d), 0o711) } //nolint:gosec // See above.
+
+// dataNames are all that Errand keeps at the top of a data folder.
+var dataNames = []string{URLFile, TokenFile, BotTokenFile, DatabaseFile, FilesFolder, RunnerFolder, "hook", "lock", "postgres"}
+
+// HideFromGit has git ignore Errand's data, so that a "git add" around the folder stages no token.
+// It changes no .gitignore that is there, and hides none of a person's own files.
+func (d DataDir) HideFromGit(ctx context.Context) error {
+	const everything = "# Errand's data\n*\n"
+	d.MakeTraversable()
+	rules := d.Path(".gitignore")
+	existing, missing := os.ReadFile(rules)
+	var err error
+	switch {
+	case string(existing) == everything:
+	case !d.isShared():
+		err = atomicfile.Replace(rules, []byte(everything), 0o644)
+	default:
+		var inRepository bool
+		inRepository, err = shadowgit.Ignore(ctx, string(d), dataNames)
+		if (err != nil || !inRepository) && errors.Is(missing, fs.ErrNotExist) {
+			err = atomicfile.Replace(rules, []byte("/"+strings.Join(dataNames, "\n/")+"\n"), 0o644)
+		}
+	}
+	if err != nil && !errors.Is(err, shadowgit.ErrNoGit) {
+		return fmt.Errorf("cannot have git ignore the data folder: %w; pass another --data-dir", err)
+	}
+	return nil
+}
+
+// isShared reports whether the folder is the current one, or holds anything but Errand's data.
+func (d DataDir) isShared() bool {
+	here, _ := os.Stat(".")
+	folder, _ := os.Stat(string(d))
+	entries, _ := os.ReadDir(string(d))
+	return os.SameFile(here, folder) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(dataNames, e.Name()) })
+}
+
+// ReadDataFile returns a file of the data folder, or "" if it cannot be had.
+func ReadDataFile(cmd *cobra.Command, name string) string {
+	dir, err := DataDirOf(cmd)
+	if err != nil {
+		return ""
+	}
+	value, _ := dir.Read(name)
+	return value
+}
+
+// RunnerFolders returns the folders of the runners that have used a data folder.
+func (d DataDir) RunnerFolders() (folders []string) {
+	entries, _ := os.ReadDir(string(d))
+	for _, entry := range entries {
+		if name := entry.Name(); name == RunnerFolder || strings.HasPrefix(name, RunnerFolder+"-bot_") {
+			folders = append(folders, d.Path(name))
+		}
+	}
+	return folders
+}

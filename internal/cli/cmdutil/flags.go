@@ -1,0 +1,58 @@
+package cmdutil
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/cli/term"
+)
+
+// FlagValue returns a flag's value as text.
+func FlagValue(cmd *cobra.Command, name string) string { return cmd.Flag(name).Value.String() }
+
+// IfSet returns value if its flag was set, and else nil, which leaves the choice to the server.
+func IfSet[T any](cmd *cobra.Command, flag string, value T) *T {
+	if cmd.Flags().Changed(flag) {
+		return &value
+	}
+	return nil
+}
+
+// ChangedAmong returns those of the flags that were set.
+func ChangedAmong(cmd *cobra.Command, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !cmd.Flags().Changed(name) })
+}
+
+const WorktreeUsage = "work in a git worktree and on a branch of its own, with one commit for each prompt"
+
+// EnumFlagValue is an enum's value as a flag takes it: RUN_ONCE as "run-once".
+func EnumFlagValue[E ~string](value E) string {
+	return strings.ReplaceAll(term.EnumText(value), " ", "-")
+}
+
+func EnumFlagValues[E ~string](all []E) (names []string) {
+	for _, value := range all {
+		names = append(names, EnumFlagValue(value))
+	}
+	return names
+}
+
+// ParseEnum finds the value that a flag names, in any letter case and with any separator.
+func ParseEnum[E ~string](flag, typed string, all []E) (E, error) {
+	for _, value := range all {
+		if term.EnumText(value) == term.EnumText(strings.ReplaceAll(typed, "-", " ")) {
+			return value, nil
+		}
+	}
+	return "", UsageErrorf("--%s: %q is not one of %s", flag, typed, strings.Join(EnumFlagValues(all), ", "))
+}
+
+// CompleteEnum has a shell offer the values of a flag.
+func CompleteEnum[E ~string](cmd *cobra.Command, flag string, all []E) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(EnumFlagValues(all), cobra.ShellCompDirectiveNoFileComp))
+}
+
+var IsNumber = regexp.MustCompile(`^[0-9]+$`).MatchString

@@ -1,0 +1,24 @@
+package cmdutil
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/cli/term"
+)
+
+func AddLimitFlag(cmd *cobra.Command) { NumberFlag(cmd, "limit", 50, "how many to list at most") }
+
+func Limit(cmd *cobra.Command) (int, error) {
+	limit, _ := cmd.Flags().GetInt("limit")
+	if limit < 0 {
+		return 0, UsageErrorf("--limit: %d is less than 0", limit)
+	}
+	return limit, nil
+}
+
+// NoteIfTruncated says that a list is not whole.
+func NoteIfTruncated(cmd *cobra.Command, listed, total int) {
+	if total > listed {
+		term.Stderr(cmd).Linef("These are %d of %d; raise --limit for more.", listed, total)
+	}
+}

@@ -1,0 +1,190 @@
+package diffs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/view"
+	"github.com/errand/errand/internal/client"
+)
+
+func NewDiff() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff [SESSION] [NUMBER] [--] [PATH]...",
+		Short: "Show what a session or one prompt changed",
+		Long: `Shows what the prompt with NUMBER changed, or without one what the whole session did.
+On a terminal it is coloured. In a pipe it is the exact patch, for "git apply", and notes go to standard error.
+SESSION is the id of a session or of its task (default: your latest session in this folder's project).
+Each PATH is a file or a folder: from the project's root, absolute, or only its last parts, such as its name.`,
+		Example: "  errand diff --each\n  errand diff 3 src/\n  errand diff --stat --exclude '*.lock'\n  errand diff 3 | git apply",
+	}
+	flags := cmd.Flags()
+	each := flags.Bool("each", false, "show each prompt in turn, or with NUMBER each of that prompt's checkpoints")
+	checkpoint := cmdutil.NumberFlag(cmd, "checkpoint", 0, "show the step that ends at the checkpoint with this `number`")
+	stat := flags.Bool("stat", false, "show only the files, with their numbers of lines")
+	excludes := flags.StringArray("exclude", nil, "leave out the paths that match this gitignore `pattern`; repeatable")
+	colour := flags.String("color", "auto", "`when` to colour: auto, always or never")
+	cmdutil.CompleteEnum(cmd, "color", colourings)
+	return lookup.WithSession(cmd, 0, -1, func(ctx context.Context, s *lookup.Selection, args []string) (err error) {
+		r := &DiffReport{Selection: s, stat: *stat, Each: *each}
+		if r.Out, err = diffPrinter(s.Cmd, *colour); err != nil {
+			return err
+		}
+		var one *lookup.Prompt
+		// What follows -- is a path, even if it is a number.
+		dash := s.Cmd.ArgsLenAtDash()
+		if len(args) > 0 && cmdutil.IsNumber(args[0]) && (dash < 0 || len(args) > len(s.Cmd.Flags().Args())-dash) {
+			if one, err = s.FindPast(args[0]); err != nil {
+				return err
+			}
+			args = args[1:]
+		}
+		var parts []change
+		switch {
+		case flags.Changed("checkpoint") && (one != nil || *each):
+			return cmdutil.UsageErrorf("--checkpoint names one step of the session, so it goes with neither NUMBER nor --each")
+		case flags.Changed("checkpoint"):
+			parts, err = checkpointChange(s, ctx, *checkpoint)
+		case one != nil && *each:
+			parts, err = checkpointsOf(s, ctx, one)
+		case one != nil:
+			parts = []change{changeOf(s, one)}
+		case *each:
+			parts = EachChange(s)
+		default:
+			parts = []change{wholeChange(s)}
+		}
+		if err != nil {
+			return err
+		}
+		paths, err := pathsIn(s, ctx, parts, args)
+		if err != nil {
+			return err
+		}
+		r.excludes, r.byPath = slices.Concat(allBut(paths), *excludes), len(paths) > 0
+		return r.Print(ctx, parts)
+	})
+}
+
+// pathsIn returns what typed paths name among the changes' files.
+func pathsIn(s *lookup.Selection, ctx context.Context, parts []change, args []string) ([]string, error) {
+	if len(args) == 0 {
+		return nil, nil
+	}
+	var files []lookup.FileDiff
+	for _, c := range parts {
+		d, err := lookup.ReadDiff(ctx, s.API, c.nodeID, nil, false)
+		if err != nil {
+			return nil, err
+		}
+		if d != nil {
+			files = append(files, d.Files...)
+		}
+	}
+	return findPaths(args, text.Of(s.Session.Project), files)
+}
+
+// change is what a session, a prompt or a checkpoint changed. Scripts depend on its JSON.
+type change struct {
+	SessionID string `json:"sessionId"`
+	// Number and Prompt are null for a whole session, and for a checkpoint that was named by itself.
+	Number       *int         `json:"number"`
+	Prompt       *string      `json:"prompt"`
+	Checkpoint   *int         `json:"checkpoint"`
+	IsDiffFinal  bool         `json:"isDiffFinal"`
+	NoDiffReason *string      `json:"noDiffReason"`
+	Diff         *lookup.Diff `json:"diff"`
+
+	nodeID string // whose diff it is
+	name   string // such as "prompt 2"
+	label  string // what its heading says after the name
+}
+
+func wholeChange(s *lookup.Selection) change {
+	c := change{
+		SessionID: s.Session.Id, nodeID: s.Session.Id, name: "the session", IsDiffFinal: !s.Running(),
+		NoDiffReason: new("none of its prompts has run yet"),
+	}
+	for _, p := range s.Prompts {
+		if p.NoDiffReason != nil {
+			c.NoDiffReason = p.NoDiffReason
+		}
+		if p.Stat != nil {
+			c.IsDiffFinal = p.IsDiffFinal && !s.Running()
+		}
+	}
+	return c
+}
+
+func EachChange(s *lookup.Selection) (changes []change) {
+	for _, p := range s.Prompts {
+		if p.SubtaskID != nil {
+			changes = append(changes, changeOf(s, &p))
+		}
+	}
+	return changes
+}
+
+func changeOf(s *lookup.Selection, p *lookup.Prompt) change {
+	c := change{
+		SessionID: s.Session.Id, Number: &p.Number, Prompt: &p.Text, IsDiffFinal: p.IsDiffFinal, NoDiffReason: p.NoDiffReason,
+		nodeID: text.Of(p.SubtaskID), name: "prompt " + strconv.Itoa(p.Number), label: p.Label(),
+	}
+	if p.Status != client.TaskStatusCompleted {
+		c.label += " (" + view.StatusText(p.Status) + ")"
+	}
+	if by := s.UndoneBy()[p.Number]; by != 0 {
+		c.label += " (undone by " + strconv.Itoa(by) + ")"
+	}
+	return c
+}
+
+// stepOf narrows a change to the step that ends at a checkpoint. Checkpoint 0 is where the session began, so steps count from 1.
+func stepOf(c change, checkpoint client.CheckpointName) change {
+	c.Checkpoint, c.nodeID, c.name = &checkpoint.Index, checkpoint.Id, "checkpoint "+strconv.Itoa(checkpoint.Index)
+	c.IsDiffFinal, c.NoDiffReason = true, new("there is no snapshot before it to compare it with")
+	return c
+}
+
+func checkpointChange(s *lookup.Selection, ctx context.Context, number int) ([]change, error) {
+	all, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
+		reply, err := client.ListCheckpoints(ctx, s.API, s.Session.Id, after)
+		if err != nil || reply.Session == nil {
+			return nil, client.Page{}, err
+		}
+		return reply.Session.Checkpoints.Nodes, reply.Session.Checkpoints.PageInfo, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(all, func(c client.CheckpointName) bool { return c.Index == number })
+	if i < 0 {
+		return nil, fmt.Errorf("there is no checkpoint %d; to see a prompt's: %s", number, s.Hint("diff", "NUMBER --each --stat"))
+	}
+	return []change{stepOf(change{SessionID: s.Session.Id}, all[i])}, nil
+}
+
+func checkpointsOf(s *lookup.Selection, ctx context.Context, p *lookup.Prompt) (steps []change, err error) {
+	all, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
+		reply, err := client.ListPromptCheckpoints(ctx, s.API, *p.SubtaskID, after)
+		if err != nil || reply.Subtask == nil {
+			return nil, client.Page{}, err
+		}
+		return reply.Subtask.Checkpoints.Nodes, reply.Subtask.Checkpoints.PageInfo, nil
+	})
+	if err != nil || len(all) < 2 {
+		return []change{changeOf(s, p)}, err
+	}
+	// The first is where the prompt began. Its diff holds what people changed before.
+	for _, checkpoint := range all[1:] {
+		steps = append(steps, stepOf(changeOf(s, p), checkpoint))
+	}
+	return steps, nil
+}

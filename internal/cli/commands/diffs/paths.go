@@ -1,0 +1,105 @@
+package diffs
+
+import (
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/base/typed"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+)
+
+// locate returns a typed path in a form that does not depend on the current folder.
+// One that starts with "./" or "../" and is there becomes absolute.
+func locate(arg string) (string, error) {
+	if text.Blank(arg) {
+		return "", cmdutil.UsageErrorf("the path is empty; name a file or a folder, such as src/main.go")
+	}
+	slashed := strings.ReplaceAll(arg, `\`, "/")
+	if !strings.HasPrefix(slashed, "./") && !strings.HasPrefix(slashed, "../") || typed.ParsePath(arg).Name == "." {
+		return arg, nil
+	}
+	if _, err := os.Lstat(slashed); err != nil {
+		return arg, nil
+	}
+	return filepath.Abs(slashed)
+}
+
+// findPaths returns what typed paths name in some diffs' files, from the project's root, and none if one is the root
+// itself. A diff shows a renamed file under its new path, so that is added for one whose old path is named.
+func findPaths(args []string, project string, files []lookup.FileDiff) (paths []string, err error) {
+	var names []string
+	for _, f := range files {
+		if names = append(names, f.Path); f.OldPath != nil {
+			names = append(names, *f.OldPath)
+		}
+	}
+	for _, arg := range args {
+		located, err := locate(arg)
+		if err != nil {
+			return nil, err
+		}
+		p := typed.ParsePath(located)
+		found := p.Resolve(project, names)
+		if slices.Contains(names, located) { // Its own name may have a backslash in it.
+			found = []string{located}
+		}
+		if found == nil {
+			found = []string{p.Name}
+		}
+		paths = append(paths, found...)
+	}
+	if slices.Contains(paths, ".") {
+		return nil, nil
+	}
+	named := slices.Clone(paths)
+	isNamed := func(file string) bool {
+		return slices.ContainsFunc(named, func(name string) bool { return typed.IsWithin(file, name) })
+	}
+	for _, f := range files {
+		if f.OldPath != nil && isNamed(*f.OldPath) && !isNamed(f.Path) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths, nil
+}
+
+var patternSyntax = regexp.MustCompile(`[\\*?\[ ]`)
+
+// allBut returns gitignore patterns that leave out everything but these files and folders. Filtering by patterns lets
+// the server cut the patch, so that its bytes stay exact and the totals agree with it.
+func allBut(paths []string) (patterns []string) {
+	kept := map[string]bool{}
+	for _, p := range paths {
+		kept[p] = true
+	}
+	// A folder on the way is let in, and then emptied of all that is not named after it.
+	onTheWay := map[string]bool{}
+	for _, p := range paths {
+		var above []string
+		for dir := path.Dir(p); dir != "."; dir = path.Dir(dir) {
+			above = append(above, dir)
+		}
+		if !slices.ContainsFunc(above, func(dir string) bool { return kept[dir] }) {
+			for _, dir := range append(above, p) {
+				onTheWay[dir] = true
+			}
+		}
+	}
+	for _, p := range slices.SortedFunc(maps.Keys(onTheWay), strings.Compare) {
+		literal := "/" + patternSyntax.ReplaceAllString(p, `\$0`)
+		if patterns = append(patterns, "!"+literal); !kept[p] {
+			patterns = append(patterns, literal+"/*")
+		}
+	}
+	if len(patterns) == 0 {
+		return nil
+	}
+	return append([]string{"/*"}, patterns...)
+}

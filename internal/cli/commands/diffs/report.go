@@ -1,0 +1,134 @@
+package diffs
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/fatih/color"
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/cli/view"
+)
+
+// DiffReport prints changes. Standard output gets the diffs, and standard error the notes about them.
+type DiffReport struct {
+	*lookup.Selection
+	Out        *term.Printer
+	stat, Each bool
+	excludes   []string
+	byPath     bool
+	printed    int
+}
+
+var colourings = []string{"auto", "always", "never"}
+
+func diffPrinter(cmd *cobra.Command, when string) (*term.Printer, error) {
+	p := term.Stdout(cmd)
+	when, err := cmdutil.ParseEnum("color", when, colourings)
+	if when != "auto" {
+		p.Colours = when == "always"
+	}
+	return p, err
+}
+
+// exact reports whether a program is reading, which must get the patch's own bytes.
+func (r *DiffReport) exact() bool { return !r.stat && !r.Out.Colours && !term.IsTerminal(r.Out.Out) }
+
+// Print fails if the one change that was asked for has no diff, so that a pipe does not take that for no changes.
+func (r *DiffReport) Print(ctx context.Context, parts []change) (err error) {
+	kept := []change{}
+	for _, c := range parts {
+		if c.Diff, err = lookup.ReadDiff(ctx, r.API, c.nodeID, r.excludes, cmdutil.WantsJSON(r.Cmd) && !r.stat); err != nil {
+			return err
+		}
+		if c.Diff != nil {
+			c.NoDiffReason = nil
+		}
+		if idle := c.Diff != nil && len(c.Diff.Files) == 0; idle && r.Each && (r.byPath || c.Checkpoint != nil) {
+			continue
+		}
+		if kept = append(kept, c); !cmdutil.WantsJSON(r.Cmd) {
+			if err := r.printOne(ctx, &c); err != nil {
+				return err
+			}
+		}
+	}
+	if r.Each {
+		return cmdutil.Show(r.Cmd, kept, func(*term.Printer) {
+			if len(kept) == 0 {
+				term.Stderr(r.Cmd).Linef("%s", term.Capitalize(r.nothing()))
+			}
+		})
+	}
+	if err := cmdutil.Show(r.Cmd, kept[0], func(*term.Printer) {}); err != nil || kept[0].Diff != nil {
+		return err
+	}
+	return fmt.Errorf("%s has no diff: %s", kept[0].name, text.Of(kept[0].NoDiffReason))
+}
+
+func (r *DiffReport) printOne(ctx context.Context, c *change) error {
+	if c.Diff == nil && !r.Each {
+		return nil
+	}
+	r.heading(c)
+	notes := term.Stderr(r.Cmd)
+	switch {
+	case c.Diff == nil:
+		notes.Linef("%s", notes.Faint(term.Capitalize(c.name)+" has no diff: "+text.Of(c.NoDiffReason)))
+		return r.Out.Err
+	case len(c.Diff.Files) == 0 && r.exact():
+		notes.Linef("%s", notes.Faint(term.Capitalize(c.name)+" has "+r.nothing()))
+	case len(c.Diff.Files) == 0:
+		r.Out.Linef("%s", r.Out.Faint(term.Capitalize(r.nothing())))
+	case r.stat:
+		view.FileStats(r.Out, c.Diff)
+	default:
+		if err := r.patch(ctx, c.Diff); err != nil {
+			return err
+		}
+	}
+	for _, omitted := range c.Diff.Omitted {
+		notes.Linef("%s %s: %s", notes.Paint("Left out:", color.FgYellow), term.ShowControls(omitted.Path), omitted.Reason)
+	}
+	if !c.IsDiffFinal {
+		notes.Linef("%s the agent is still working on %s, or its runner was lost.", notes.Paint("Not final:", color.FgYellow), c.name)
+	}
+	return r.Out.Err
+}
+
+func (r *DiffReport) nothing() string {
+	if r.byPath {
+		return "no changes at these paths."
+	}
+	return "no changes."
+}
+
+func (r *DiffReport) heading(c *change) {
+	title := strings.TrimSuffix(term.Capitalize(c.name)+": "+c.label, ": ")
+	switch {
+	case r.exact() && r.Each:
+		r.Out.Linef("# %s", title) // "git apply" passes over such a line.
+	case !r.exact() && (c.Number != nil || c.Checkpoint != nil):
+		if r.printed > 0 {
+			r.Out.Linef("")
+		}
+		r.Out.Banner(title)
+	}
+	r.printed++
+}
+
+func (r *DiffReport) patch(ctx context.Context, d *lookup.Diff) error {
+	if r.exact() {
+		return r.API.DownloadPatch(ctx, d.PatchURL, r.Out.Out)
+	}
+	patch, sink := io.Pipe()
+	defer func() { _ = patch.Close() }()
+	go func() { sink.CloseWithError(r.API.DownloadPatch(ctx, d.PatchURL, sink)) }()
+	return view.Patch(r.Out, patch)
+}

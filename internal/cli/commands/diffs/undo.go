@@ -1,0 +1,203 @@
+package diffs
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/fatih/color"
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/follow"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/cli/view"
+	"github.com/errand/errand/internal/client"
+)
+
+// undoResult is what "undo" prints. Scripts depend on its JSON.
+type undoResult struct {
+	// Target is the prompt to undo, as it was before.
+	Target    *lookup.Prompt    `json:"target"`
+	Execution *client.Execution `json:"execution"`
+	// Number is the undo's own, and Diff what it changed. They are null unless it completed.
+	Number    *int         `json:"number"`
+	Diff      *lookup.Diff `json:"diff"`
+	Conflicts []string     `json:"conflicts"`
+}
+
+func NewUndo() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "undo [SESSION] [NUMBER]",
+		Short: "Take back one prompt's changes, and keep the later ones",
+		Long: `Has the session's runner take back what the prompt with NUMBER changed, waits, and shows what changed back.
+Without NUMBER it takes the latest prompt that changed something, and is neither an undo nor undone.
+If a later change is in the way, it changes nothing, names the files and the prompt or edit, and exits with 1.
+On a terminal it first shows the files and asks, since they may include what you edited while the agent was writing.
+With --yes or without a terminal it goes ahead, and then lists the files and warns of that on standard error.
+An undo is a prompt with a number of its own: undo that to have the changes again.`,
+	}
+	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
+	return lookup.WithSession(cmd, 0, 1, func(ctx context.Context, s *lookup.Selection, args []string) error {
+		target, err := undoTarget(s, args)
+		if err != nil {
+			return err
+		}
+		asks := !*yes && term.IsTerminal(cmd.InOrStdin()) && term.IsTerminal(cmd.ErrOrStderr())
+		if asks {
+			if err := confirmUndo(s, ctx, target); err != nil {
+				return err
+			}
+		}
+		reply, err := client.RevertSubtask(ctx, s.API, *target.SubtaskID, client.NewKey())
+		if err != nil {
+			return err
+		}
+		turn, err := awaitEnd(s, ctx, reply.RevertSubtask.Execution.Id)
+		if err != nil && ctx.Err() != nil {
+			term.Stderr(s.Cmd).Linef("\nThe undo goes on. To stop it: %s", s.Hint("task stop"))
+			return cmdutil.ErrReported
+		} else if err != nil {
+			return err
+		}
+		result := &undoResult{Target: target, Execution: &turn.Execution, Conflicts: conflictsOf(turn.Error)}
+		if turn.Status != client.TaskStatusCompleted {
+			if err := cmdutil.Show(s.Cmd, result, func(*term.Printer) {}); err != nil {
+				return err
+			}
+			return result.failure(s)
+		}
+		for _, own := range turn.Subtasks.Nodes {
+			result.Number = new(lookup.PromptNumber(own.Index))
+			if result.Diff, err = lookup.ReadDiff(ctx, s.API, own.Id, nil, false); err != nil {
+				return err
+			}
+		}
+		if !asks {
+			defer result.warnUnconfirmed(s)
+		}
+		return cmdutil.Show(s.Cmd, result, func(p *term.Printer) { result.print(p, s.Hint) })
+	})
+}
+
+func undoTarget(s *lookup.Selection, args []string) (*lookup.Prompt, error) {
+	if len(args) == 0 {
+		if last := s.LastToUndo(); last != nil {
+			return last, nil
+		}
+		return nil, errors.New(`no prompt of this session has changes left to undo; "errand queue" shows them`)
+	}
+	target, err := s.FindPast(args[0])
+	if err != nil {
+		return nil, err
+	}
+	if by := s.UndoneBy()[target.Number]; by != 0 {
+		return nil, fmt.Errorf("prompt %d is undone already; to have its changes again: %s", target.Number, s.Hint("undo", strconv.Itoa(by)))
+	}
+	if target.Stat != nil && target.IsDiffFinal && !target.ChangedFiles() {
+		return nil, fmt.Errorf("prompt %d changed nothing, so there is nothing to undo", target.Number)
+	}
+	return target, nil
+}
+
+// confirmUndo shows what an undo would take back, and fails unless the person agrees.
+func confirmUndo(s *lookup.Selection, ctx context.Context, target *lookup.Prompt) error {
+	changes, err := lookup.ReadDiff(ctx, s.API, *target.SubtaskID, nil, false)
+	if err != nil || changes == nil { // With no diff, the server refuses the undo and says why.
+		return err
+	}
+	p := term.Stderr(s.Cmd)
+	p.Linef("Prompt %d: %s", target.Number, target.Label())
+	view.FileStats(p, changes)
+	for _, o := range changes.Omitted {
+		p.Linef("  %s %s (%s)", p.Faint("left out"), term.ShowControls(o.Path), o.Reason)
+	}
+	p.Linef("An edit of yours is among these if you made it while the agent was writing. To see them: %s", s.Hint("diff", strconv.Itoa(target.Number)))
+	p.ShowPrompt("Undo these changes? [y/N] ")
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(s.Cmd.InOrStdin()).ReadString('\n')
+		typed <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-typed:
+		if p.PromptAnswered(); answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		p.ClearPrompt()
+	}
+	return errors.New("nothing was undone")
+}
+
+// awaitEnd returns an execution's last attempt once that is finished, and says why if it has to wait.
+func awaitEnd(s *lookup.Selection, ctx context.Context, executionID string) (turn *client.Turn, err error) {
+	api, waits := s.API.WithRetry(client.Forever, nil), view.WaitReporter{View: view.NewExecution(term.Stderr(s.Cmd))}
+	err = follow.Until(ctx, api, []string{"ExecutionFinished"}, view.ExplainAfter, func() (done bool, err error) {
+		for {
+			if turn, err = lookup.GetTurn(ctx, api, executionID); err != nil {
+				return false, err
+			}
+			if turn.Retry == nil {
+				waits.Observe(view.WaitFor(&turn.Execution, s.Hint))
+				return turn.Status.Finished(), nil
+			}
+			waits.View.FailedAttempt(turn)
+			executionID = turn.Retry.Id
+		}
+	})
+	return turn, err
+}
+
+func conflictsOf(failure *client.ExecutionError) []string {
+	details := struct{ Files []string }{Files: []string{}}
+	if failure != nil && failure.Code == "REVERT_CONFLICT" && failure.Details != nil {
+		_ = json.Unmarshal(*failure.Details, &details) // Without them, the message names the files.
+	}
+	return details.Files
+}
+
+func (r *undoResult) print(p *term.Printer, hint cmdutil.Hinter) {
+	p.Linef("%s %s", view.StatusMark(p, client.TaskStatusCompleted), view.DescribeAction("Undid", r.Target))
+	if r.Diff != nil && len(r.Diff.Files) == 0 {
+		p.Linef("  Nothing changed: its changes are not in the folder now. If they are on another branch, switch to that and undo again.")
+	} else if r.Diff != nil {
+		view.FileStats(p, r.Diff)
+		p.Linef("\n%s %s", p.Faint("To have them again:"), hint("undo", strconv.Itoa(*r.Number)))
+	}
+}
+
+// warnUnconfirmed tells someone who was not asked first what the undo took back, and how to restore it. It writes to
+// standard error, which still reaches a person when a script captures or discards the output.
+func (r *undoResult) warnUnconfirmed(s *lookup.Selection) {
+	if r.Diff == nil || len(r.Diff.Files) == 0 {
+		return
+	}
+	p := term.Stderr(s.Cmd)
+	p.Linef("%s any edit that you made to these files while the agent was writing was undone too.", p.Paint("Warning:", color.FgYellow))
+	if cmdutil.WantsJSON(s.Cmd) || !term.IsTerminal(s.Cmd.OutOrStdout()) { // Otherwise the files and the command are just above.
+		view.FileStats(p, r.Diff)
+		p.Linef("To bring them back: %s", s.Hint("undo", strconv.Itoa(*r.Number)))
+	}
+}
+
+func (r *undoResult) failure(s *lookup.Selection) error {
+	switch e := r.Execution; {
+	case e.Error == nil:
+		return fmt.Errorf("the undo of prompt %d was %s", r.Target.Number, term.EnumText(e.Status))
+	case len(r.Conflicts) == 0:
+		return fmt.Errorf("cannot undo prompt %d: %s", r.Target.Number, e.Error.Message)
+	}
+	p := term.Stderr(s.Cmd)
+	p.Linef("errand: cannot undo prompt %d: %s", r.Target.Number, r.Execution.Error.Message)
+	for _, path := range r.Conflicts {
+		p.Linef("  %s %s", p.Paint("conflict", color.FgRed), term.ShowControls(path))
+	}
+	p.Linef("To see what each prompt changed there: %s", s.Hint("diff", "--each", term.ShellQuote("./"+r.Conflicts[0])))
+	return cmdutil.ErrReported
+}

@@ -1,0 +1,119 @@
+package imports
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/history"
+	"github.com/errand/errand/internal/local/history/importer"
+)
+
+// watch imports everything, and then whatever changes. While nothing does or has failed, it costs a stat of each file and no request.
+func (r *importRun) watch(ctx context.Context, interval time.Duration) error {
+	var lastTold time.Time
+	r.api = r.api.WithRetry(client.Forever, func(err error) {
+		r.telling.Lock()
+		defer r.telling.Unlock()
+		if time.Since(lastTold) > time.Minute {
+			lastTold = time.Now()
+			r.notes.Linef("Waiting: %s", err)
+		}
+	})
+	seen := watched{}
+	for first := true; ctx.Err() == nil; first = false {
+		if err := r.catchUp(ctx, seen, first); err != nil && ctx.Err() == nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(interval):
+		}
+	}
+	return nil
+}
+
+func (r *importRun) catchUp(ctx context.Context, seen watched, first bool) error {
+	found := r.look()
+	if first {
+		r.tell(r.notes, found)
+	}
+	if found.entries = seen.changed(found.entries); len(found.entries) == 0 && !first {
+		return nil
+	}
+	results, err := r.bringIn(ctx, found)
+	if err != nil {
+		return err
+	}
+	news := seen.settle(results)
+	if first {
+		defer r.notes.Linef("%s", r.notes.Faint("Watching for changes. Ctrl-C stops."))
+		report := newImportReport(found.places, results)
+		return cmdutil.Show(r.cmd, report, report.print)
+	}
+	if len(news) == 0 {
+		return nil
+	}
+	report := newImportReport(found.places, news)
+	return cmdutil.Show(r.cmd, report, func(p *term.Printer) {
+		for _, c := range report.Conversations {
+			if c.Status == importer.Imported {
+				p.Linef("%s Imported %s as %s", p.Faint(time.Now().Format(time.TimeOnly)), c.Path, text.Of(c.SessionID))
+			}
+			printTrouble(p, c)
+		}
+	})
+}
+
+// maxRetryLooks is the most looks that pass between two tries of a conversation that fails.
+const maxRetryLooks = 128
+
+// watched holds how each conversation stood at the last look, by its path and id.
+type watched map[[2]string]*sighting
+
+type sighting struct {
+	fingerprint string
+	// fresh is whether it or a copy of it had changed.
+	fresh bool
+	// pause is how many looks its next try follows its last by, and 0 unless that failed. Of those, left remain.
+	pause, left int
+}
+
+// changed notes the entries, and returns those that have changed or are due another try, with all their copies.
+func (w watched) changed(entries []history.Entry) []history.Entry {
+	fresh, due := map[string]bool{}, map[string]bool{}
+	for _, entry := range entries {
+		name := [2]string{entry.Path, entry.ID}
+		if was := w[name]; was == nil || was.fingerprint != entry.Fingerprint {
+			w[name], fresh[entry.ID] = &sighting{fingerprint: entry.Fingerprint}, true
+		} else if was.pause > 0 {
+			was.left--
+			due[entry.ID] = due[entry.ID] || was.left <= 0
+		}
+	}
+	for _, entry := range entries {
+		w[[2]string{entry.Path, entry.ID}].fresh = fresh[entry.ID]
+	}
+	return slices.DeleteFunc(entries, func(entry history.Entry) bool { return !fresh[entry.ID] && !due[entry.ID] })
+}
+
+// settle plans another try of each failure, and returns the results that are news: those of a change or a recovery.
+func (w watched) settle(results []importer.Result) (news []importer.Result) {
+	for _, result := range results {
+		seen := w[[2]string{result.Path, result.ExternalID}]
+		if seen.fresh || seen.pause > 0 && !result.Failed {
+			news = append(news, result)
+		}
+		if result.Failed {
+			seen.pause = min(max(2*seen.pause, 1), maxRetryLooks)
+		} else {
+			seen.pause = 0
+		}
+		seen.left = seen.pause
+	}
+	return news
+}

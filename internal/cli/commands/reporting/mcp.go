@@ -1,0 +1,83 @@
+package reporting
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/client/mcprelay"
+)
+
+// mcpPatience is enough for a restart of the server, and well inside the time that an MCP client gives a call.
+const mcpPatience = 10 * time.Second
+
+func NewMCP() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Offer Errand's tools to an MCP client",
+		Long: `Speaks the Model Context Protocol on standard input and output, for an MCP client to start.
+A person's token gets tools to create and follow tasks. A bot's token or an execution's secret gets tools to do them.`,
+		Example: "  claude mcp add errand -- errand mcp",
+		Args:    cmdutil.ArgCount(0, 0),
+	}
+	cmdutil.AddServerFlags(cmd, "an API token or an execution's secret (default: the token in the data folder)")
+	cmdutil.AddDataDirFlag(cmd, `the data folder of "errand up", which holds its URL and a token`)
+	only := cmd.Flags().StringArray("tool", nil, "offer only the tool of this `name`; repeatable")
+	cmd.Flags().String("execution-id", "", "inside an execution, its `id`")
+	cmd.Flags().String("attempts-file", "", "the `file` in which the runner names the retry to report on")
+	cmd.Flags().String("dir", ".", "inside an execution, the `folder` that files may be delivered from")
+	cmdutil.ScopeVariables(cmd.Flags(), "mcp", "tool", "dir")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		configure := relayOutside
+		if cmdutil.FlagValue(cmd, "execution-id") != "" {
+			configure = relayInside
+		}
+		config, err := configure(cmd)
+		if err != nil {
+			return err
+		}
+		config.Only, config.OnRetry = *only, func(err error) { term.Stderr(cmd).Linef("errand: %s; trying again", err) }
+		return mcprelay.Serve(cmd.Context(), config, cmd.InOrStdin(), cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func relayOutside(cmd *cobra.Command) (mcprelay.Config, error) {
+	api, err := cmdutil.Connect(cmd)
+	if err != nil {
+		return mcprelay.Config{}, err
+	}
+	config := mcprelay.Config{URL: api.URL(), Token: cmdutil.FlagValue(cmd, "token"), Patience: mcpPatience}
+	if config.Token != "" {
+		return config, nil
+	}
+	dir, err := cmdutil.DataDirOf(cmd)
+	if err == nil {
+		config.Token, err = dir.Read(cmdutil.TokenFile) // connect has checked that it is this server's
+	}
+	return config, err
+}
+
+// relayInside, like the other commands of an agent's, never falls back on the data folder's token.
+func relayInside(cmd *cobra.Command) (mcprelay.Config, error) {
+	url, first := cmdutil.FlagValue(cmd, "url"), client.Attempt{ExecutionID: cmdutil.FlagValue(cmd, "execution-id"), Secret: cmdutil.FlagValue(cmd, "token")}
+	if url == "" || first.Secret == "" {
+		return mcprelay.Config{}, cmdutil.UsageErrorf("inside an execution, %q needs the ERRAND_URL and ERRAND_TOKEN that its runner sets", cmd.CommandPath())
+	}
+	api, err := cmdutil.NewClient(url, first.Secret)
+	if err != nil {
+		return mcprelay.Config{}, err
+	}
+	dir, err := filepath.Abs(cmdutil.FlagValue(cmd, "dir"))
+	do := func(ctx context.Context, report func(secret string) error) error {
+		// Calls run side by side, so each has a reporter of its own.
+		r := &reporter{api: api.WithRetry(client.Forever, nil), file: cmdutil.FlagValue(cmd, "attempts-file"), at: first}
+		return r.do(ctx, func(*client.Client, string) error { return report(r.at.Secret) })
+	}
+	return mcprelay.Config{URL: api.URL(), Patience: client.Forever, Execution: &mcprelay.Execution{Dir: dir, Masker: insideMasker(), Do: do}}, err
+}

@@ -1,0 +1,190 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"slices"
+
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/runner"
+	"github.com/errand/errand/internal/local/sandbox"
+	"github.com/errand/errand/internal/server/app"
+	"github.com/errand/errand/internal/server/infra/embedded"
+)
+
+// stack is everything in one process: what "up" and "demo" run.
+type stack struct {
+	listen   string
+	dir      cmdutil.DataDir
+	config   app.Config     // an empty DatabaseURL or RedisURL is started here
+	runner   *runner.Config // nil to run no agent
+	bot      string         // the name or id of the runner's bot, which is created if need be
+	progress io.Writer      // told of slow steps
+
+	// These are set by the time that run calls use.
+	admin      *client.Client
+	publicURL  string
+	signInLink string
+	projects   []string
+	sandbox    sandbox.Status
+
+	fail  context.CancelCauseFunc
+	stops []func()
+}
+
+// run starts the parts, calls use, and stops them in the opposite order.
+// The context of use ends if a part fails, and run then returns that failure. An interrupt is none.
+func (s *stack) run(ctx context.Context, use func(context.Context) error) error {
+	alive, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	s.fail = fail
+	defer func() {
+		for _, stop := range slices.Backward(s.stops) {
+			stop()
+		}
+	}()
+	err := s.start(alive)
+	if err == nil {
+		err = use(alive)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil
+	case alive.Err() != nil:
+		return context.Cause(alive)
+	}
+	return err
+}
+
+func (s *stack) start(ctx context.Context) error {
+	listener, err := app.Listen(s.listen)
+	if err != nil {
+		return err
+	}
+	s.atStop(func() { _ = listener.Close() })
+	unlock, err := embedded.Lock(string(s.dir))
+	if err != nil {
+		return err
+	}
+	s.atStop(unlock)
+	if err := s.dir.HideFromGit(ctx); err != nil {
+		return err
+	}
+	if err := s.startServices(ctx); err != nil {
+		return err
+	}
+	if err := s.startServer(ctx, listener); err != nil {
+		return err
+	}
+	if s.runner != nil {
+		return s.startRunner(ctx)
+	}
+	return nil
+}
+
+func (s *stack) startServices(ctx context.Context) error {
+	_ = os.Remove(s.dir.Path(cmdutil.DatabaseFile)) // A crash leaves it behind.
+	if s.config.DatabaseURL == "" {
+		postgres, err := embedded.StartPostgres(ctx, string(s.dir), embedded.PostgresOptions{Progress: s.progress})
+		if err != nil {
+			return err
+		}
+		s.atStop(func() {
+			_ = os.Remove(s.dir.Path(cmdutil.DatabaseFile))
+			if err := postgres.Stop(); err != nil {
+				s.config.Log.Error("cannot stop PostgreSQL", "reason", err)
+			}
+		})
+		go func() {
+			<-postgres.Done()
+			s.fail(cmp.Or(postgres.Err(), errors.New("PostgreSQL was shut down; start Errand again")))
+		}()
+		s.config.DatabaseURL = postgres.URL()
+		if err := s.dir.Write(cmdutil.DatabaseFile, postgres.URL()); err != nil {
+			return err
+		}
+	}
+	if s.config.RedisURL == "" {
+		redis, err := embedded.StartRedis()
+		if err != nil {
+			return err
+		}
+		s.atStop(redis.Stop)
+		s.config.RedisURL = redis.URL()
+	}
+	return nil
+}
+
+func (s *stack) startServer(ctx context.Context, listener net.Listener) error {
+	s.config.LocalURL = localURL(listener)
+	a, err := app.Open(ctx, s.config)
+	if err != nil {
+		return err
+	}
+	s.atStop(a.Close)
+	s.publicURL = cmp.Or(s.config.PublicURL, s.config.LocalURL)
+	if err := s.admit(ctx, a, s.config.LocalURL); err != nil {
+		return err
+	}
+	s.background(ctx, a.Work)
+	s.background(ctx, func(ctx context.Context) error { return a.Serve(ctx, listener) })
+	return nil
+}
+
+func (s *stack) startRunner(ctx context.Context) error {
+	botID, token, err := s.botToken(ctx)
+	if err != nil {
+		return err
+	}
+	cfg := *s.runner
+	cfg.Client, cfg.Dir, cfg.Log = s.admin.WithToken(token), s.dir.Path(cmdutil.RunnerFolder), s.config.Log
+	cfg.Exclude = []string{string(s.dir)}
+	r, err := runner.Open(cfg)
+	if err != nil {
+		return err
+	}
+	s.atStop(r.Close)
+	s.sandbox, s.projects = r.SandboxStatus(), r.ProjectNames()
+	if err := noteOwner(cfg.Dir, botID, token); err != nil {
+		return err
+	}
+	stopped := make(chan struct{})
+	s.background(ctx, func(ctx context.Context) error {
+		defer close(stopped)
+		// Archiving the bot or revoking its token ends the runner, and must not take the server along.
+		if err := r.Run(ctx); err != nil {
+			cfg.Log.Error("the runner has stopped; start Errand again to bring it back", "reason", err)
+		}
+		return nil
+	})
+	// Work that is created from now on is bound to these projects, and not to those of the last start.
+	select {
+	case <-r.Online():
+	case <-stopped:
+	case <-ctx.Done():
+	}
+	return nil
+}
+
+func (s *stack) atStop(stop func()) { s.stops = append(s.stops, stop) }
+
+// background runs a part until its own turn to stop, so that the parts started after it can use it as they stop.
+func (s *stack) background(ctx context.Context, part func(context.Context) error) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err := part(ctx); err != nil {
+			s.fail(err)
+		}
+	}()
+	s.atStop(func() {
+		cancel()
+		<-done
+	})
+}

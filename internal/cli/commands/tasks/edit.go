@@ -1,0 +1,165 @@
+package tasks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+)
+
+func newTaskEdit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "edit TASK",
+		Short: "Change a task",
+		Long: `Changes what its flags name, and keeps the rest. An empty --description, --project or --then clears it.
+The schedule and --max-attempts apply at once, --timeout and --token-budget from the next execution, and the rest from the next start.
+A new time turns a schedule on; --timezone, --overlap and --missed alone leave it on or off.`,
+		Args: cmdutil.ArgCount(1, 1),
+	}
+	flags := cmd.Flags()
+	flags.String("title", "", "one line that names it")
+	flags.String("description", "", "what it is about")
+	flags.String("instructions", "", "Markdown for the agent, or - to read it")
+	flags.String("bot", "", "the name or id of the bot that does it")
+	flags.String("project", "", "the name of the project to work in")
+	addTaskLimits(cmd, false)
+	flags.StringArray("then", nil, "a `prompt` to queue after the first, in place of those that it had; repeatable")
+	flags.Bool("worktree", false, cmdutil.WorktreeUsage+"; --worktree=false turns it off")
+	addScheduleFlags(cmd)
+	flags.Lookup("timezone").Usage = "the IANA `zone` of these times (default: the schedule's own, or else this machine's)"
+	flags.Bool("no-schedule", false, "take its schedule away")
+	flags.VisitAll(func(flag *pflag.Flag) { cmdutil.ScopeVariables(flags, "edit", flag.Name) })
+	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		ctx, taskID := cmd.Context(), args[0]
+		changes, err := taskChanges(cmd, api)
+		if err != nil {
+			return err
+		}
+		instructions, err := cmdutil.ReadText(cmd, cmdutil.FlagValue(cmd, "instructions"))
+		if err != nil {
+			return err
+		}
+		staysOff, err := changeSchedule(cmd, api, taskID, changes)
+		if err != nil {
+			return err
+		}
+		if len(changes) == 0 && !flags.Changed("instructions") {
+			return cmdutil.UsageErrorf("there is nothing to change; pass a flag such as --title")
+		}
+		if len(changes) > 0 {
+			if _, err := client.UpdateTask(ctx, api, taskID, changes); err != nil {
+				return cmdutil.AsFlagError(err, timingFlag(cmd))
+			}
+		}
+		if staysOff {
+			if _, err := client.SetScheduleEnabled(ctx, api, taskID, false); err != nil {
+				return fmt.Errorf("the change turned the schedule on, and it could not be turned off again: %w", err)
+			}
+		}
+		if flags.Changed("instructions") {
+			if err := setInstructions(ctx, api, taskID, instructions); err != nil {
+				return err
+			}
+		}
+		task, err := lookup.GetTask(ctx, api, taskID)
+		if err != nil {
+			return err
+		}
+		return cmdutil.Show(cmd, task, func(p *term.Printer) {
+			p.Linef("Changed %s.", task.Id)
+			if _, rescheduled := changes["schedule"]; rescheduled && task.Schedule == nil {
+				p.Linef("It has no schedule now.")
+			} else if rescheduled {
+				announceSchedule(cmd, api, p, task)
+			}
+		})
+	})
+}
+
+// changeSchedule adds the task's new schedule to changes, if the flags touch it.
+// The server turns on any schedule that changes, so staysOff says when to turn it off again.
+func changeSchedule(cmd *cobra.Command, api *client.Client, taskID string, changes client.TaskChanges) (staysOff bool, err error) {
+	touched := cmdutil.ChangedAmong(cmd, scheduleFlags)
+	if remove, _ := cmd.Flags().GetBool("no-schedule"); remove && len(touched) > 0 {
+		return false, cmdutil.UsageErrorf("--no-schedule takes away what --%s changes; pass one", touched[0])
+	} else if remove {
+		changes["schedule"] = nil
+	}
+	if len(touched) == 0 {
+		return false, nil
+	}
+	task, err := lookup.GetTask(cmd.Context(), api, taskID)
+	if err != nil {
+		return false, err
+	}
+	wanted, err := scheduleOf(cmd, api, task.Schedule)
+	if wanted == nil || err != nil {
+		return false, err
+	}
+	changes["schedule"] = wanted
+	return timingFlag(cmd) == "" && !task.Schedule.Enabled, nil
+}
+
+func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskChanges, err error) {
+	changes = client.TaskChanges{}
+	flags := cmd.Flags()
+	if flags.Changed("title") {
+		changes["title"] = cmdutil.FlagValue(cmd, "title")
+	}
+	if cmd.Flags().Changed("project") {
+		changes["rebind"] = true
+	}
+	for _, name := range []string{"description", "project"} {
+		if flags.Changed(name) {
+			changes[name] = text.OrNil(cmdutil.FlagValue(cmd, name))
+		}
+	}
+	limits, err := taskLimitsOf(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if limits.timeoutSeconds != nil {
+		changes["timeoutSeconds"] = limits.timeoutSeconds
+	}
+	if limits.maxAttempts != nil {
+		changes["maxAttempts"] = limits.maxAttempts
+	}
+	if flags.Changed("token-budget") {
+		changes["tokenBudget"] = limits.tokenBudget
+	}
+	if worktree, _ := flags.GetBool("worktree"); flags.Changed("worktree") {
+		changes["worktree"] = worktree
+	}
+	if then := flags.Lookup("then"); then.Changed {
+		typed := slices.DeleteFunc(then.Value.(pflag.SliceValue).GetSlice(), func(s string) bool { return s == "" })
+		queued, err := cmdutil.ReadPrompts(cmd, typed...)
+		if err != nil {
+			return nil, err
+		}
+		changes["initialPretasks"] = append([]string{}, queued...)
+	}
+	if flags.Changed("bot") {
+		changes["botId"], err = lookup.FindBot(cmd.Context(), api, cmdutil.FlagValue(cmd, "bot"))
+	}
+	return changes, err
+}
+
+func setInstructions(ctx context.Context, api *client.Client, taskID, content string) error {
+	reply, err := client.GetInstructions(ctx, api, taskID)
+	if err != nil {
+		return err
+	}
+	if reply.Task == nil {
+		return lookup.NoSuchTask(taskID)
+	}
+	_, err = client.UpdateInstructions(ctx, api, reply.Task.Document.Id, content)
+	return err
+}

@@ -1,0 +1,147 @@
+package tasks
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/cli/view"
+	"github.com/errand/errand/internal/client"
+)
+
+func NewTask() *cobra.Command {
+	return cmdutil.Group("task", "Create, inspect and control tasks",
+		newTaskCreate(), newTaskList(), newTaskShow(), newTaskFollow(), newTaskLog(), newTaskEdit(),
+		newTaskAction("start", "Start a task that has never run", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.StartTask(ctx, api, id, client.NewKey())
+			return &reply.Result.Task, err
+		}),
+		newTaskAction("pause", "Halt a task's agent", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.PauseTask(ctx, api, id)
+			return &reply.Result.Task, err
+		}),
+		newTaskAction("resume", "Let a paused task go on", func(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+			reply, err := client.ResumeTask(ctx, api, id)
+			return &reply.Result.Task, err
+		}),
+		newTaskStop(),
+		newTaskRestart(),
+		newTaskDelete(), newTaskMessage(), newTaskFiles(), newTaskDownload(),
+	)
+}
+
+func newTaskAction(name, short string, act func(context.Context, *client.Client, string) (*client.Task, error)) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " TASK", Short: short, Args: cmdutil.ArgCount(1, 1)}
+	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		task, err := act(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return showStatus(cmd, task)
+	})
+}
+
+func newTaskRestart() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restart TASK",
+		Short: "Run a finished task again from its first prompt, in a new session",
+		Long: `Runs the task's own prompts again in a new session. Prompts that you added to the old queue move behind them.
+A schedule that "errand task stop" turned off is turned on. To run only a failed prompt again, use "errand queue retry".`,
+		Args: cmdutil.ArgCount(1, 1),
+	}
+	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		reply, err := client.RestartTask(cmd.Context(), api, args[0], client.NewKey())
+		if err != nil {
+			return err
+		}
+		return showStatus(cmd, &reply.Result.Task, reply.Result.Notices...)
+	})
+}
+
+// showStatus says what an action left the task as, and what else it did.
+func showStatus(cmd *cobra.Command, task *client.Task, notices ...string) error {
+	return cmdutil.Show(cmd, task, func(p *term.Printer) {
+		p.Linef("%s is now %s.", task.Id, term.EnumText(task.Status))
+		for _, notice := range notices {
+			p.Linef("%s", notice)
+		}
+		// A wait of any other kind may be over before it is read.
+		if w := view.WaitFor(task.CurrentExecution, cmdutil.TaskHinter(cmd, task)); w.Until != nil {
+			p.Linef("It is waiting for %s", w)
+		}
+		view.ScheduleState(p, task, cmdutil.TaskHinter(cmd, task))
+	})
+}
+
+func newTaskStop() *cobra.Command {
+	cmd := &cobra.Command{Use: "stop TASK", Short: "End a task's agent, and turn its schedule off", Args: cmdutil.ArgCount(1, 1)}
+	keep := cmd.Flags().Bool("keep-schedule", false, "end only this run, and leave the schedule on")
+	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		if *keep {
+			reply, err := client.StopTaskKeepingSchedule(cmd.Context(), api, args[0])
+			if err != nil {
+				return err
+			}
+			return showStatus(cmd, &reply.Result.Task)
+		}
+		reply, err := client.StopTask(cmd.Context(), api, args[0])
+		if err == nil {
+			return showStatus(cmd, &reply.Result.Task)
+		}
+		if client.Is(err, client.Conflict) { // Between two runs there is no agent to end.
+			if task, _ := lookup.GetTask(cmd.Context(), api, args[0]); task != nil && task.NextRunAt != nil {
+				return fmt.Errorf("%w; its schedule is still on, and to turn that off: %s", err, cmdutil.TaskHinter(cmd, task)("schedule off"))
+			}
+		}
+		return err
+	})
+}
+
+func newTaskDelete() *cobra.Command {
+	cmd := &cobra.Command{Use: "delete TASK", Short: "Delete a task, with its history and files", Args: cmdutil.ArgCount(1, 1)}
+	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		reply, err := client.DeleteTask(cmd.Context(), api, args[0])
+		if err != nil {
+			return err
+		}
+		return cmdutil.Show(cmd, reply.DeleteTask, func(p *term.Printer) { p.Linef("Deleted %s.", reply.DeleteTask.Id) })
+	})
+}
+
+func newTaskMessage() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "message TASK [TEXT]",
+		Short: "Write to a task's agent",
+		Long:  "Writes to the agent of an unfinished task. With - as TEXT, it reads standard input.",
+		Args:  cmdutil.ArgCount(1, 2),
+	}
+	paths := cmd.Flags().StringArray("attach", nil, "a `file` to send along; repeatable")
+	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
+		input := client.SendMessageInput{IdempotencyKey: client.NewKey()}
+		if len(args) == 2 {
+			if input.Body, err = cmdutil.ReadText(cmd, args[1]); err != nil {
+				return err
+			}
+		}
+		for _, path := range *paths {
+			upload, err := cmdutil.NewUpload(path)
+			if err != nil {
+				return err
+			}
+			input.Attachments = append(input.Attachments, upload)
+		}
+		if input.ExecutionId, err = lookup.LatestExecutionID(cmd.Context(), api, args[0]); err != nil {
+			return err
+		}
+		reply, err := client.SendMessage(cmd.Context(), api, input)
+		if err != nil {
+			return err
+		}
+		message := &reply.SendMessage.Message
+		return cmdutil.Show(cmd, message, func(p *term.Printer) { p.Linef("Sent %s.", message.Id) })
+	})
+}

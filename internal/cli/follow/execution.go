@@ -1,0 +1,106 @@
+package follow
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/view"
+	"github.com/errand/errand/internal/client"
+)
+
+// begin heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's,
+// and a retry has had its prompt's.
+func (f *follower) begin(ctx context.Context, executionID string) error {
+	if f.begun[executionID] {
+		return nil
+	}
+	turn, err := lookup.GetTurn(ctx, f.api, executionID)
+	if err != nil || len(turn.Subtasks.Nodes) == 0 {
+		return err
+	}
+	f.head(turn)
+	// A retry has its subtasks before an agent has it.
+	if f.begun[executionID] = turn.StartedAt != nil; turn.StartedAt != nil && turn.RetryOf != nil {
+		f.View.Notice(view.AttemptOf(&turn.Execution, turn.Task.MaxAttempts))
+	} else if turn.StartedAt != nil {
+		f.View.Origin(&turn.Execution, turn.Task.MaxAttempts)
+	}
+	return nil
+}
+
+func (f *follower) head(turn *client.Turn) {
+	own := lookup.NewPrompt(&turn.Subtasks.Nodes[0])
+	if f.headed[*own.SubtaskID] {
+		return
+	}
+	f.headed[*own.SubtaskID] = true
+	if own.Number > 1 || len(turn.Queue.Pretasks) > 0 || turn.Queue.Subtasks.TotalCount > len(turn.Subtasks.Nodes) {
+		if len(f.ended) > 0 {
+			f.View.Linef("")
+		}
+		f.View.Banner(fmt.Sprintf("Prompt %d: %s", own.Number, own.Label()))
+		f.queued = true
+	}
+}
+
+// end draws how an execution ended and what it changed, once.
+func (f *follower) end(ctx context.Context, executionID string) error {
+	if f.ended[executionID] {
+		return nil
+	}
+	turn, err := lookup.GetTurn(ctx, f.api, executionID)
+	if err != nil {
+		return err
+	}
+	f.ended[executionID] = true
+	f.View.Progress(turn.Steps)
+	clear(f.View.Steps)
+	f.View.BlockedHosts(f.Questions.hint, turn.BlockedHosts...)
+	if turn.Retry != nil {
+		f.View.FailedAttempt(turn)
+		return nil
+	}
+	if !f.queued {
+		f.View.Linef("")
+	}
+	f.View.Result(&turn.Execution)
+	for _, past := range turn.Subtasks.Nodes {
+		p, name := lookup.NewPrompt(&past), ""
+		if len(turn.Subtasks.Nodes) > 1 {
+			name = "Prompt " + strconv.Itoa(p.Number) + ": "
+		}
+		if f.queued || p.ChangedFiles() {
+			f.View.Linef("  %s%s", name, view.ChangeSummary(f.View.Printer, &p))
+		}
+	}
+	return nil
+}
+
+// conclude says where a finished task's queue stands and what to do next. It fails unless all its prompts completed.
+func (f *follower) conclude(ctx context.Context, task *client.Task) error {
+	q, err := lookup.ReadQueue(ctx, f.api, task.CurrentExecution.Session.Id)
+	if err != nil {
+		return err
+	}
+	hint := f.hint
+	if len(f.View.ShownFiles) > 0 {
+		f.View.Linef("  %s %s", f.View.Faint("To get its files:"), hint("task download"))
+	}
+	if changed := q.LastToUndo() != nil; changed && f.queued {
+		f.View.Linef("\n%s %s", f.View.Faint("To read the changes:"), hint("diff", "--each"))
+	} else if changed {
+		f.View.Linef("  %s %s", f.View.Faint("To read the changes:"), hint("diff"))
+	}
+	view.WhyIdle(f.View.Printer, q, hint)
+	if task.Schedule != nil {
+		f.View.Linef("")
+		view.ScheduleState(f.View.Printer, task, hint)
+	}
+	if task.Status != client.TaskStatusCompleted || (len(q.Waiting()) > 0 && !q.Running()) {
+		return cmdutil.ErrReported
+	}
+	return nil
+}

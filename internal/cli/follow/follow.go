@@ -1,0 +1,281 @@
+package follow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/cli/view"
+	"github.com/errand/errand/internal/client"
+)
+
+// follower shows a task live, and puts its questions to the user.
+type follower struct {
+	api       *client.Client
+	taskID    string
+	View      *view.Execution
+	Questions *questions
+
+	outages  chan error
+	replayed map[string]bool // messages that catchUp has shown, and that may come again as events
+	waits    view.WaitReporter
+	hint     cmdutil.Hinter
+
+	begun, ended map[string]bool // executions whose start and whose result are drawn, by id
+	headed       map[string]bool // prompts that have had their heading, by subtask id
+	queued       bool            // whether the session has several prompts
+}
+
+// New returns a follower that draws on p, and outlasts any outage of the server.
+// hint gives the command line of another errand command.
+func New(cmd *cobra.Command, api *client.Client, p *term.Printer, taskID string, hint func(string) string) *follower {
+	f := &follower{taskID: taskID, View: view.NewExecution(p), outages: make(chan error, 1), replayed: map[string]bool{}}
+	f.begun, f.ended, f.View.Brief = map[string]bool{}, map[string]bool{}, true
+	f.headed, f.waits.View, f.hint = map[string]bool{}, f.View, cmdutil.HinterFor(taskID, hint)
+	f.api = api.WithRetry(client.Forever, func(err error) {
+		select {
+		case f.outages <- err:
+		default:
+		}
+	})
+	f.Questions = newQuestions(f.api, f.View, cmd.InOrStdin(), hint)
+	return f
+}
+
+// Run returns the task once it is finished, which is when its queue is empty or stands still.
+// It shows what follows a cursor, or without one first catches up.
+func (f *follower) Run(ctx context.Context, after string) (*client.Task, error) {
+	defer f.View.ClearPrompt()
+	for {
+		if after == "" {
+			task, cursor, err := f.catchUp(ctx)
+			if err != nil {
+				return nil, err
+			}
+			if task.Status.Finished() {
+				return task, f.end(ctx, task.CurrentExecution.Id)
+			}
+			after = cursor
+		}
+		task, err := f.live(ctx, after)
+		if !client.Is(err, client.CursorExpired) {
+			return task, err
+		}
+		after = ""
+	}
+}
+
+// catchUp shows the task as it is, and returns the cursor to go on from.
+func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
+	reply, err := client.GetProgress(ctx, f.api, f.taskID)
+	if err != nil {
+		return nil, "", err
+	}
+	if reply.Task == nil {
+		return nil, "", lookup.NoSuchTask(f.taskID)
+	}
+	task := &reply.Task.Task
+	if task.CurrentExecution == nil || reply.Task.Latest == nil {
+		view.ScheduleState(f.View.Printer, task, f.hint)
+		if task.NextRunAt == nil {
+			f.View.Notice("waiting for someone to start it: " + f.hint("task start"))
+		}
+		return task, reply.EventCursor, nil
+	}
+	if err := f.begin(ctx, task.CurrentExecution.Id); err != nil {
+		return nil, "", err
+	}
+	if task.CurrentExecution.StartedAt == nil {
+		f.View.Origin(task.CurrentExecution, task.MaxAttempts)
+	}
+	f.View.Progress(task.CurrentExecution.Steps)
+	messages := reply.Task.Latest.Messages
+	if err := f.replay(ctx, task.CurrentExecution, messages.Nodes, messages.TotalCount); err != nil {
+		return nil, "", err
+	}
+	files, err := f.api.Files(ctx, task.CurrentExecution.Id)
+	if err != nil {
+		return nil, "", err
+	}
+	f.View.Files(files...)
+	questions, err := f.api.Questions(ctx, &f.taskID)
+	for _, question := range questions {
+		f.Questions.add(ctx, &question)
+	}
+	f.pauseChanged(client.TaskStatusInProgress, task.Status)
+	f.waits.Observe(view.WaitFor(task.CurrentExecution, f.hint))
+	return task, reply.EventCursor, err
+}
+
+// replay shows an execution's latest messages, out of total, with what its rules and its sandbox did meanwhile.
+func (f *follower) replay(ctx context.Context, execution *client.Execution, latest []client.Message, total int) error {
+	answers, err := lookup.RuleAnswers(ctx, f.api, execution.Id)
+	if err != nil {
+		return err
+	}
+	if earlier := total - len(latest); earlier > 0 && len(latest) > 0 {
+		f.View.Notice(fmt.Sprintf(`"errand task log" has %d earlier messages`, earlier))
+		_, answers = lookup.SplitAnswers(answers, latest[0].CreatedAt)
+	}
+	for _, message := range latest {
+		before, rest := lookup.SplitAnswers(answers, message.CreatedAt)
+		f.View.RuleAnswers(before)
+		f.message(&message)
+		f.replayed[message.Id], answers = true, rest
+	}
+	f.View.RuleAnswers(answers)
+	f.View.BlockedHosts(f.Questions.hint, execution.BlockedHosts...)
+	return nil
+}
+
+func (f *follower) live(ctx context.Context, after string) (*client.Task, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	events, failure := f.subscribe(ctx, after)
+	unclaimed := time.NewTicker(view.ExplainAfter)
+	defer unclaimed.Stop()
+	for {
+		select {
+		case err := <-failure:
+			return nil, err
+		case <-f.outages:
+			f.View.Notice("the server is away; waiting for it")
+		case line, open := <-f.Questions.lines:
+			f.Questions.typed(ctx, line, open)
+		case <-unclaimed.C:
+			if !f.explainWait(ctx, "") {
+				unclaimed.Stop()
+			}
+		case event := <-events:
+			if created, ok := event.(*client.EventExecutionCreated); ok {
+				f.waits = view.WaitReporter{View: f.View}
+				f.explainWait(ctx, text.Of(created.ExecutionId))
+				unclaimed.Reset(view.ExplainAfter)
+			}
+			if task, err := f.handle(ctx, event); task != nil || err != nil {
+				return task, err
+			}
+		}
+	}
+}
+
+func (f *follower) subscribe(ctx context.Context, after string) (<-chan client.Event, <-chan error) {
+	events, failure := make(chan client.Event), make(chan error, 1)
+	go func() {
+		for event, err := range f.api.TaskEvents(ctx, f.taskID, after) {
+			if err != nil {
+				failure <- err
+				return
+			}
+			select {
+			case events <- event:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return events, failure
+}
+
+// handle shows an event. It returns the task if that is now finished.
+func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task, error) {
+	switch e := event.(type) {
+	case *client.EventExecutionClaimed:
+		return nil, f.begin(ctx, text.Of(e.ExecutionId))
+	case *client.EventExecutionFinished:
+		return nil, f.end(ctx, text.Of(e.ExecutionId))
+	case *client.EventRunSkipped:
+		f.View.Notice("skipped " + view.DescribeSkip(e.ScheduledFor, e.Reason))
+	case *client.EventStepUpdated:
+		f.View.Progress(e.Steps)
+	case *client.EventMessageAdded:
+		f.message(e.Message)
+	case *client.EventDeliverableAdded:
+		if e.Deliverable != nil {
+			f.View.Files(*e.Deliverable)
+		}
+	case *client.EventHostBlocked:
+		f.View.BlockedHosts(f.Questions.hint, e.Host)
+	case *client.EventInterventionRequested:
+		f.Questions.add(ctx, e.Intervention)
+	case *client.EventInterventionResolved:
+		f.Questions.settle(ctx, e.Intervention)
+	case *client.EventInterventionExpired:
+		f.Questions.settle(ctx, e.Intervention)
+	case *client.EventTaskDeleted:
+		return nil, errors.New("the task was deleted")
+	case *client.EventTaskStatusChanged:
+		if e.Status.Finished() {
+			return f.finished(ctx, text.Of(e.ExecutionId))
+		}
+		f.pauseChanged(e.PreviousStatus, e.Status)
+	}
+	return nil, nil
+}
+
+// finished returns the task, or nil if someone has already given it more to do than the execution that ended it.
+func (f *follower) finished(ctx context.Context, executionID string) (*client.Task, error) {
+	task, err := lookup.GetTask(ctx, f.api, f.taskID)
+	if err != nil || task.CurrentExecution.Id != executionID {
+		return nil, err
+	}
+	return task, f.end(ctx, executionID)
+}
+
+func (f *follower) message(m *client.Message) {
+	if m != nil && !f.replayed[m.Id] {
+		f.View.Message(m)
+	}
+}
+
+func (f *follower) pauseChanged(from, to client.TaskStatus) {
+	if to == client.TaskStatusPaused {
+		f.View.Notice("paused. To go on: " + f.hint("task resume"))
+	} else if from == client.TaskStatusPaused {
+		f.View.Notice("resumed")
+	}
+}
+
+// explainWait says why no agent is on the task, if that is news. It returns false once there is no execution that waits.
+// With an executionID it speaks only of that one, as the events may be behind the task.
+func (f *follower) explainWait(ctx context.Context, executionID string) (unclaimed bool) {
+	task, err := lookup.GetTask(ctx, f.api.WithRetry(0, nil), f.taskID)
+	if err != nil {
+		return true
+	}
+	current := task.CurrentExecution
+	if current != nil && (executionID == "" || executionID == current.Id) {
+		f.waits.Observe(view.WaitFor(current, f.hint))
+	}
+	return current != nil && current.StartedAt == nil
+}
+
+// ToEnd fails unless the task and all its queue complete. With --json the live view moves to standard error.
+func ToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after string) error {
+	p := term.Stdout(cmd)
+	if cmdutil.WantsJSON(cmd) {
+		p = term.Stderr(cmd)
+	}
+	f := New(cmd, api, p, task.Id, func(command string) string { return cmdutil.Hint(cmd, command) })
+	f.View.Heading(task)
+	finished, err := f.Run(cmd.Context(), after)
+	if err != nil && cmd.Context().Err() != nil {
+		term.Stderr(cmd).Linef("\nThe task goes on. To stop it: %s", f.hint("task stop"))
+		if task.NextRunAt != nil {
+			term.Stderr(cmd).Linef("That turns its schedule off too, unless you add --keep-schedule.")
+		}
+		return cmdutil.ErrReported
+	}
+	if err != nil {
+		return err
+	}
+	outcome := f.conclude(cmd.Context(), finished)
+	return cmp.Or(cmdutil.Show(cmd, finished, func(*term.Printer) {}), outcome)
+}

@@ -1,0 +1,165 @@
+package follow
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/cli/view"
+	"github.com/errand/errand/internal/client"
+)
+
+// questions puts a task's questions to the user, one at a time. With no terminal it says how to answer them.
+type questions struct {
+	api  *client.Client
+	view *view.Execution
+	hint func(command string) string
+	// AutoAnswer answers each question that offers actions with the first of them.
+	AutoAnswer bool
+
+	keyboard io.Reader   // nil if nobody can type
+	lines    chan string // what is typed, from the first prompt until the keyboard ends
+
+	queue          []*client.Question // the pending questions, oldest first
+	shown, settled map[string]bool    // by id
+}
+
+func newQuestions(api *client.Client, v *view.Execution, stdin io.Reader, hint func(string) string) *questions {
+	i := &questions{api: api, view: v, hint: hint, shown: map[string]bool{}, settled: map[string]bool{}}
+	if term.IsTerminal(stdin) && term.IsTerminal(v.Out) {
+		i.keyboard = stdin
+	}
+	return i
+}
+
+// add takes a question. One that is no longer pending is shown when settle gets it.
+func (i *questions) add(ctx context.Context, q *client.Question) {
+	if q != nil && q.Status == client.InterventionStatusPending && !i.settled[q.Id] && !slices.ContainsFunc(i.queue, same(q)) {
+		i.queue = append(i.queue, q)
+		i.present(ctx)
+	}
+}
+
+// settle takes a question that was answered elsewhere, or expired.
+func (i *questions) settle(ctx context.Context, q *client.Question) {
+	if q == nil {
+		return
+	}
+	if lookup.IsAnsweredByRule(q) {
+		i.view.RuleAnswer(q)
+		return
+	}
+	by := "the default, as time ran out"
+	if q.ResolvedBy != nil {
+		by = "answered by " + q.ResolvedBy.Name
+	}
+	i.close(ctx, q, by)
+}
+
+func (i *questions) close(ctx context.Context, q *client.Question, by string) {
+	if i.settled[q.Id] {
+		return
+	}
+	i.settled[q.Id] = true
+	i.view.ClearPrompt()
+	if !i.shown[q.Id] {
+		i.view.Question(q)
+	}
+	i.view.Answer(q, by)
+	i.queue = slices.DeleteFunc(i.queue, same(q))
+	i.present(ctx)
+}
+
+// present shows what can be answered now: at a keyboard the oldest question, and otherwise all.
+func (i *questions) present(ctx context.Context) {
+	for _, q := range i.queue {
+		fresh := !i.shown[q.Id]
+		if i.shown[q.Id] = true; fresh {
+			i.view.Question(q)
+			// What was typed before a question was shown is no answer to it.
+			if f, ok := i.keyboard.(*os.File); ok {
+				term.DiscardTyped(f)
+			}
+		}
+		switch {
+		case fresh && i.AutoAnswer && len(q.Actions) > 0:
+			i.answer(ctx, q, choiceOf(q, "1"))
+			return
+		case i.keyboard != nil:
+			if fresh && len(q.Actions) > 0 {
+				i.view.Linef("  %s", i.view.Faint(`To send words along, write them after a colon, as in "`+strconv.Itoa(len(q.Actions))+`: because".`))
+			}
+			i.prompt(q)
+			return
+		case fresh:
+			i.view.HowToAnswer(q, i.hint)
+		}
+	}
+}
+
+func (i *questions) prompt(q *client.Question) {
+	// Reading starts only now, because it would suspend a command that runs in the background.
+	if i.lines == nil {
+		i.lines = make(chan string)
+		go term.ReadLines(i.keyboard, i.lines)
+	}
+	label := "  Your answer: "
+	if len(q.Actions) > 0 {
+		label = "  Choose 1-" + strconv.Itoa(len(q.Actions)) + ": "
+	}
+	i.view.ShowPrompt(i.view.Paint(label, color.FgYellow))
+}
+
+// typed takes a line from the keyboard. One that comes while no question is shown answers nothing.
+func (i *questions) typed(ctx context.Context, line string, open bool) {
+	if !open {
+		i.view.ClearPrompt()
+		i.keyboard, i.lines = nil, nil
+		clear(i.shown)
+		i.present(ctx)
+		return
+	}
+	i.view.PromptAnswered()
+	if len(i.queue) == 0 {
+		return
+	}
+	q := i.queue[0]
+	if line = strings.TrimSpace(line); line == "" {
+		i.prompt(q)
+		return
+	}
+	i.answer(ctx, q, choiceOf(q, line))
+}
+
+// choiceOf is ParseAnswer for a keyboard, where an action also goes by its number, and "2: WORDS" sends words along.
+func choiceOf(q *client.Question, line string) client.ResolveInterventionInput {
+	number, note, _ := strings.Cut(line, ":")
+	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(q.Actions) {
+		return client.ResolveInterventionInput{Action: &q.Actions[n-1].Value, Message: text.OrNil(strings.TrimSpace(note))}
+	}
+	return lookup.ParseAnswer(q, line)
+}
+
+// answer sends an answer. If someone else was first, their answer comes as an event and ends the prompt.
+func (i *questions) answer(ctx context.Context, q *client.Question, input client.ResolveInterventionInput) {
+	reply, err := client.AnswerQuestion(ctx, i.api, q.Id, input)
+	if err == nil {
+		i.close(ctx, &reply.ResolveIntervention.Intervention, "")
+		return
+	}
+	i.view.Linef("  %s", i.view.Paint(cmdutil.ErrorMessage(err), color.FgRed))
+	i.present(ctx)
+}
+
+func same(q *client.Question) func(*client.Question) bool {
+	return func(other *client.Question) bool { return other.Id == q.Id }
+}

@@ -1,0 +1,121 @@
+package lookup
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+)
+
+// SessionArgument also matches a mistyped id, which must be refused and not taken for a prompt or a path.
+var SessionArgument = regexp.MustCompile(`^(task|session)_[0-9][0-9a-z]*$`)
+
+// Selection is the session that a command works on.
+type Selection struct {
+	Cmd *cobra.Command
+	API *client.Client
+	*Queue
+	// named is false if it is only the latest.
+	named bool
+}
+
+// WithSession completes a command on one session: the one that its first argument or --session names, or else the latest.
+// The command takes from least to most further arguments.
+func WithSession(cmd *cobra.Command, least, most int, run func(ctx context.Context, s *Selection, args []string) error) *cobra.Command {
+	cmd.Flags().String("session", "", "the `id` of a session or of its task, as SESSION is (default: your latest in this folder's project)")
+	split := func(args []string) (name string, rest []string) {
+		if len(args) > 0 && cmd.ArgsLenAtDash() != 0 && SessionArgument.MatchString(args[0]) {
+			return args[0], args[1:]
+		}
+		return cmdutil.FlagValue(cmd, "session"), args
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		_, rest := split(args)
+		return cmdutil.ArgCount(least, most)(cmd, rest)
+	}
+	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		name, rest := split(args)
+		s := &Selection{Cmd: cmd, API: api, named: name != ""}
+		var err error
+		if !s.named {
+			if name, err = defaultSession(cmd, api); err != nil {
+				return err
+			}
+		}
+		session, err := FindSession(cmd.Context(), api, name)
+		if err != nil {
+			return err
+		}
+		if s.Queue, err = ReadQueue(cmd.Context(), api, session.Id); err != nil {
+			return err
+		}
+		if !s.named {
+			p := term.Stderr(cmd)
+			p.Linef("%s", p.Faint("Using the latest session: "+SessionTitle(session)+" ("+session.Id+")"))
+		}
+		return run(cmd.Context(), s, rest)
+	})
+}
+
+// Hint returns the command line of another errand command on the same session.
+func (s *Selection) Hint(command string, args ...string) string {
+	// The commands on tasks have no default.
+	if cmdutil.TakesSession(command) && (s.named || strings.HasPrefix(command, "task ")) {
+		command += " " + s.Session.Id
+	}
+	return cmdutil.Hint(s.Cmd, strings.Join(append([]string{command}, args...), " "))
+}
+
+func (s *Selection) Refresh(ctx context.Context) (err error) {
+	s.Queue, err = ReadQueue(ctx, s.API, s.Session.Id)
+	return err
+}
+
+// FindSession returns the session with an id, or the one in which the task with an id last ran.
+func FindSession(ctx context.Context, api *client.Client, name string) (*client.Session, error) {
+	if IsID(name, id.Task) {
+		task, err := GetTask(ctx, api, name)
+		if err != nil {
+			return nil, err
+		}
+		if task.CurrentExecution == nil {
+			return nil, fmt.Errorf(`%s has never run, so it has no session; start it with "errand task start"`, name)
+		}
+		name = task.CurrentExecution.Session.Id
+	}
+	reply, err := client.GetSession(ctx, api, name)
+	if err == nil && reply.Session == nil {
+		err = NoSuchSession(name)
+	}
+	return reply.Session, err
+}
+
+func NoSuchSession(name string) error {
+	return fmt.Errorf(`there is no session %q; "errand session list" shows their ids`, name)
+}
+
+func TaskIDOf(session *client.Session) (taskID string, err error) {
+	if session.Task == nil && session.Bot == nil {
+		return "", fmt.Errorf(`%s took place outside Errand, so it has no task; "errand queue %[1]s" shows its prompts`, session.Id)
+	}
+	if session.Task == nil {
+		return "", fmt.Errorf(`%s has never run, so it has no task; start it with "errand queue next"`, session.Id)
+	}
+	return session.Task.Id, nil
+}
+
+func IsID(typed string, kind id.Kind) bool { return strings.HasPrefix(typed, string(kind)+"_") }
+
+func SessionTitle(session *client.Session) string {
+	if session.Title == nil {
+		return "Untitled"
+	}
+	return term.Shorten(*session.Title, 60)
+}

@@ -1,0 +1,73 @@
+package lookup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/client"
+)
+
+// WithTask completes a command whose first argument is a task's id, so that it takes the id of one of its sessions too.
+func WithTask(cmd *cobra.Command, run cmdutil.APIFunc) *cobra.Command {
+	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		if IsID(args[0], id.Session) {
+			session, err := FindSession(cmd.Context(), api, args[0])
+			if err != nil {
+				return err
+			}
+			if args[0], err = TaskIDOf(session); err != nil {
+				return err
+			}
+		}
+		return run(cmd, api, args)
+	})
+}
+
+func GetTurn(ctx context.Context, api *client.Client, executionID string) (*client.Turn, error) {
+	var turn *client.Turn
+	prompts, err := client.Gather(client.NoLimit, func(first int, after *string) ([]client.PastPrompt, client.Page, error) {
+		reply, err := client.GetTurn(ctx, api, executionID, first, after)
+		if err == nil && reply.Execution == nil {
+			err = errors.New("the task was deleted")
+		}
+		if err != nil {
+			return nil, client.Page{}, err
+		}
+		turn = reply.Execution
+		return turn.Subtasks.Nodes, turn.Subtasks.PageInfo, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	turn.Subtasks.Nodes = prompts
+	return turn, nil
+}
+
+func GetTask(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
+	reply, err := client.GetTask(ctx, api, id)
+	if err == nil && reply.Task == nil {
+		err = NoSuchTask(id)
+	}
+	return reply.Task, err
+}
+
+func NoSuchTask(id string) error {
+	return fmt.Errorf(`there is no task %q; "errand task list" shows their ids`, id)
+}
+
+// LatestExecutionID returns the id of a task's latest execution.
+func LatestExecutionID(ctx context.Context, api *client.Client, taskID string) (string, error) {
+	task, err := GetTask(ctx, api, taskID)
+	if err != nil {
+		return "", err
+	}
+	if task.CurrentExecution == nil {
+		return "", fmt.Errorf(`%s has never run; start it with "errand task start"`, taskID)
+	}
+	return task.CurrentExecution.Id, nil
+}

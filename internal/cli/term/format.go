@@ -1,0 +1,56 @@
+package term
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// EnumText turns an enum's value into prose: IN_PROGRESS into "in progress".
+func EnumText[E ~string](value E) string {
+	return strings.ToLower(strings.ReplaceAll(string(value), "_", " "))
+}
+
+var idleUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
+
+// FormatSeconds writes seconds as "45s", "2m5s" or "24h".
+func FormatSeconds(seconds int) string {
+	return idleUnits.ReplaceAllString((time.Duration(seconds) * time.Second).String(), "$1")
+}
+
+func FormatBytes(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
+
+// RelativeTime describes a time relative to now, or is otherwise for none.
+func RelativeTime(t *time.Time, otherwise string) string {
+	if t == nil {
+		return otherwise
+	}
+	return humanize.Time(*t)
+}
+
+// Shorten returns the first line of s, cut to a number of characters.
+func Shorten(s string, most int) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
+	if runes := []rune(line); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return strings.TrimSpace(line)
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// ShellQuote makes s one word of a shell command that the user is to copy.
+func ShellQuote(s string) string {
+	if plainWord.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// Plural is such as "1 file" or "2 files".
+func Plural(n int, noun string) string { return english.Plural(n, noun, noun+"s") }
+
+func Capitalize(s string) string { return strings.ToUpper(s[:1]) + s[1:] }

@@ -1,0 +1,171 @@
+package term
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/fatih/color"
+	"github.com/spf13/cobra"
+	xterm "golang.org/x/term"
+)
+
+// Printer is the only way to the terminal, and makes all text harmless on the way.
+type Printer struct {
+	Out     io.Writer
+	Colours bool
+	// prompt is on the last line, waiting for the user. Other output goes above it.
+	prompt Styled
+	// Err is the first failure to write.
+	Err error
+}
+
+// Styled is text that has been made harmless, and may since have been coloured.
+type Styled string
+
+func NewPrinter(w io.Writer) *Printer {
+	return &Printer{Out: w, Colours: IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+func Stdout(cmd *cobra.Command) *Printer { return NewPrinter(cmd.OutOrStdout()) }
+
+func Stderr(cmd *cobra.Command) *Printer { return NewPrinter(cmd.ErrOrStderr()) }
+
+func IsTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && xterm.IsTerminal(int(f.Fd()))
+}
+
+// Columns is the terminal's width, or a generous one for a file.
+func (p *Printer) Columns() int {
+	if f, ok := p.Out.(*os.File); ok {
+		if width, _, err := xterm.GetSize(int(f.Fd())); err == nil && width >= 40 {
+			return width
+		}
+	}
+	return 160
+}
+
+func (p *Printer) Paint(s string, attributes ...color.Attribute) Styled {
+	return p.colour(Styled(EscapeLine(s)), attributes...)
+}
+
+func (p *Printer) colour(s Styled, attributes ...color.Attribute) Styled {
+	if !p.Colours || len(attributes) == 0 {
+		return s
+	}
+	c := color.New(attributes...)
+	c.EnableColor()
+	return Styled(c.Sprint(s))
+}
+
+func (p *Printer) Bold(s string) Styled { return p.Paint(s, color.Bold) }
+
+func (p *Printer) Faint(s string) Styled { return p.Paint(s, color.Faint) }
+
+// Linef prints one line. Only the format and arguments of type styled reach the terminal as they are.
+func (p *Printer) Linef(format string, args ...any) {
+	safe := make([]any, len(args))
+	for i, arg := range args {
+		switch arg.(type) {
+		case Styled, int:
+			safe[i] = arg
+		default:
+			safe[i] = EscapeLine(fmt.Sprint(arg))
+		}
+	}
+	p.Write(fmt.Sprintf(format, safe...) + "\n")
+}
+
+// Block prints text of any number of lines, each after a margin.
+func (p *Printer) Block(margin Styled, text string, attributes ...color.Attribute) {
+	var b strings.Builder
+	for line := range strings.Lines(Escape(text)) {
+		line = strings.TrimSuffix(line, "\n")
+		if len(attributes) > 0 {
+			line = string(p.colour(Styled(line), attributes...))
+		}
+		b.WriteString(string(margin) + line + "\n")
+	}
+	p.Write(b.String())
+}
+
+// Verbatim prints one line after a margin, with every character of it to be seen.
+func (p *Printer) Verbatim(margin Styled, line string, attributes ...color.Attribute) {
+	p.Write(string(margin+p.colour(Styled(ShowControls(line)), attributes...)) + "\n")
+}
+
+// Table prints rows in aligned columns.
+func (p *Printer) Table(rows [][]string) { p.Write(aligned(rows)) }
+
+// TableWithNotes is table with faint lines under its rows, by their index. A line that is empty is left out.
+func (p *Printer) TableWithNotes(rows [][]string, notes map[int][]string) {
+	for i, line := range slices.Collect(strings.Lines(aligned(rows))) {
+		p.Write(line)
+		for _, note := range notes[i] {
+			if note != "" {
+				p.Linef("  %s", p.Faint(note))
+			}
+		}
+	}
+}
+
+func aligned(rows [][]string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = EscapeLine(cell)
+		}
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush()
+	return b.String()
+}
+
+func (p *Printer) JSON(value any) error {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(p.Out, escapeJSON(b.String()))
+	return err
+}
+
+// ShowPrompt shows a prompt until entered or ClearPrompt is called.
+func (p *Printer) ShowPrompt(prompt Styled) {
+	p.ClearPrompt()
+	p.prompt = prompt
+	_, _ = io.WriteString(p.Out, string(prompt))
+}
+
+// PromptAnswered notes that the user has ended the prompt's line.
+func (p *Printer) PromptAnswered() { p.prompt = "" }
+
+func (p *Printer) ClearPrompt() {
+	if p.prompt != "" {
+		_, _ = io.WriteString(p.Out, "\r\x1b[K")
+		p.prompt = ""
+	}
+}
+
+func (p *Printer) Write(s string) {
+	prompt := p.prompt
+	p.ClearPrompt()
+	_, err := io.WriteString(p.Out, s+string(prompt))
+	p.Err = cmp.Or(p.Err, err)
+	p.prompt = prompt
+}
+
+// Banner heads the output of one prompt.
+func (p *Printer) Banner(title string) {
+	p.Linef("%s", p.Paint("━━ "+title, color.FgBlue, color.Bold))
+}

@@ -1,0 +1,68 @@
+package view
+
+import (
+	"encoding/json"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+)
+
+// briefLines is how much a brief view shows of a thought or of a tool's result.
+const briefLines = 3
+
+func (v *Execution) Message(m *client.Message) {
+	switch m.Kind {
+	case client.MessageKindLog:
+		v.Block(v.Faint("  │ "), m.Body)
+	case client.MessageKindToolCall:
+		call, rest, _ := strings.Cut(strings.TrimSpace(m.Body), "\n")
+		v.Linef("%s %s", v.Paint("▸", color.FgCyan), call)
+		v.aside(rest, color.Faint)
+	case client.MessageKindToolResult:
+		var result struct{ IsError bool }
+		if m.Data != nil && json.Unmarshal(*m.Data, &result) == nil && result.IsError {
+			v.aside(m.Body, color.FgRed)
+		} else {
+			v.aside(m.Body, color.Faint)
+		}
+	case client.MessageKindThought:
+		v.Linef("%s %s", v.Paint("›", color.FgMagenta), v.Faint(authorOf(m)+" thinks"))
+		v.aside(m.Body, color.Faint, color.Italic)
+	default:
+		v.Linef("%s %s", v.Paint("›", color.FgMagenta), v.Faint(authorOf(m)))
+		v.Block(v.Faint("  │ "), m.Body)
+		v.lastWords = m.Body
+	}
+	for _, file := range m.Attachments {
+		v.Linef("%s%s %s", v.Faint("  │ "), file.FileName, v.Faint("attached, "+term.FormatBytes(file.FileSize)))
+	}
+}
+
+func authorOf(m *client.Message) string {
+	if m.Author == nil {
+		return "Errand"
+	}
+	return m.Author.Name
+}
+
+// aside draws text of which a brief view shows only the start.
+func (v *Execution) aside(body string, attributes ...color.Attribute) {
+	if v.Brief {
+		lines := strings.Split(strings.TrimRight(term.Escape(body), "\n"), "\n")
+		if more := len(lines) - briefLines; more > 1 {
+			lines = append(lines[:briefLines], "… "+term.Plural(more, "more line"))
+		}
+		width := v.Columns() - utf8.RuneCountInString("  │ ")
+		for i, line := range lines {
+			if utf8.RuneCountInString(line) > width {
+				lines[i] = string([]rune(line)[:width-1]) + "…"
+			}
+		}
+		body = strings.Join(lines, "\n")
+	}
+	v.Block(v.Faint("  │ "), body, attributes...)
+}

@@ -1,0 +1,240 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+)
+
+// Session draws a session with all its prompts.
+func Session(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+	s := q.Session
+	p.Linef("%s  %s", p.Bold(lookup.SessionTitle(s)), p.Faint(s.Id))
+	var facts []string
+	if q.Session.Source != client.SessionSourceErrand {
+		facts = append(facts, "from "+SourceName(q.Session.Source))
+	}
+	if q.Session.IsInTerminal {
+		facts = append(facts, "in a terminal")
+	}
+	if s.Bot != nil {
+		facts = append(facts, "bot "+s.Bot.Name)
+	}
+	if s.Project != nil {
+		facts = append(facts, "project "+*s.Project)
+	}
+	if s.Branch != nil {
+		facts = append(facts, "branch "+*s.Branch)
+	}
+	if !q.HasNoAgent() {
+		facts = append(facts, map[bool]string{true: "auto on", false: "auto off"}[s.AutoExecute])
+	}
+	p.Linef("%s\n", p.Faint(strings.Join(facts, ", ")))
+	if len(q.Prompts) == 0 {
+		p.Linef("It has no prompts. To queue one: %s", hint("queue add", "PROMPT"))
+	}
+	PromptList(p, q, q.Prompts)
+	for _, warning := range q.Session.ImportWarnings {
+		p.Linef("%s %s", p.Paint("Import warning:", color.FgYellow), warning)
+	}
+	WhyIdle(p, q, hint)
+}
+
+// UpcomingPrompts draws the prompts that run or wait.
+func UpcomingPrompts(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+	isPast := func(pr lookup.Prompt) bool { return pr.Status.Finished() && q.FailedNote(&pr) == "" }
+	if open := slices.DeleteFunc(slices.Clone(q.Prompts), isPast); len(open) > 0 {
+		p.Linef("")
+		PromptList(p, q, open)
+	}
+	WhyIdle(p, q, hint)
+}
+
+func PromptList(p *term.Printer, q *lookup.Queue, prompts []lookup.Prompt) {
+	width, digits, undone := 0, len(strconv.Itoa(len(q.Prompts))), q.UndoneBy()
+	for _, pr := range prompts {
+		width = max(width, utf8.RuneCountInString(pr.Label()))
+	}
+	interrupted := q.Interrupted()
+	for _, pr := range prompts {
+		if q.ShownAs(&pr).Number != pr.Number {
+			continue
+		}
+		var notes []string
+		switch {
+		case pr.Number == interrupted:
+			pr.Status = client.TaskStatusStopped
+			notes = append(notes, string(p.Faint("not seen to end")))
+		case pr.Status == client.TaskStatusInProgress && IsDelayed(q.Session.CurrentExecution):
+			notes = append(notes, string(p.Faint(StatusText(lookup.StatusPending))))
+		case pr.Status != client.TaskStatusCompleted:
+			notes = append(notes, string(p.Faint(StatusText(pr.Status))))
+		}
+		if pr.Status.Finished() || pr.ChangedFiles() {
+			notes = append(notes, string(ChangeSummary(p, &pr)))
+		}
+		if by := undone[pr.Number]; by != 0 {
+			notes = append(notes, string(p.Paint("undone by "+strconv.Itoa(by), color.FgYellow)))
+		}
+		if note := q.FailedNote(&pr); note != "" {
+			notes = append(notes, string(p.Paint(note, color.FgYellow)))
+		}
+		p.Linef("%s %s  %s  %s", StatusMark(p, pr.Status), p.Bold(fmt.Sprintf("%*d", digits, pr.Number)),
+			fmt.Sprintf("%-*s", width, pr.Label()), term.Styled(strings.Join(notes, "  ")))
+	}
+}
+
+func StatusMark(p *term.Printer, status client.TaskStatus) term.Styled {
+	switch status {
+	case lookup.StatusPending:
+		return p.Faint("○")
+	case client.TaskStatusCompleted:
+		return p.Paint("✓", color.FgGreen)
+	case client.TaskStatusFailed, client.TaskStatusTimeout:
+		return p.Paint("✗", color.FgRed)
+	case client.TaskStatusStopped:
+		return p.Paint("■", color.FgYellow)
+	case client.TaskStatusPendingAction:
+		return p.Paint("?", color.FgYellow, color.Bold)
+	default:
+		return p.Paint("●", color.FgCyan)
+	}
+}
+
+func StatusText(status client.TaskStatus) string {
+	switch status {
+	case lookup.StatusPending:
+		return "waits"
+	case client.TaskStatusInProgress:
+		return "running"
+	case client.TaskStatusPendingAction:
+		return "needs an answer"
+	case client.TaskStatusTimeout:
+		return "timed out"
+	default:
+		return term.EnumText(status)
+	}
+}
+
+// ChangeSummary says in a few words what a prompt changed.
+func ChangeSummary(p *term.Printer, pr *lookup.Prompt) term.Styled {
+	switch {
+	case pr.Stat == nil:
+		return p.Faint("no diff: " + term.Shorten(text.Of(pr.NoDiffReason), 100))
+	case !pr.IsDiffFinal:
+		return totals(p, *pr.Stat) + p.Faint(" so far")
+	}
+	return totals(p, *pr.Stat)
+}
+
+var holds = map[client.HoldReason]string{
+	client.HoldReasonFailed:      "a prompt failed",
+	client.HoldReasonStopped:     "a person stopped it",
+	client.HoldReasonInterrupted: "a queued prompt was not seen to end in its terminal, and may be partly or wholly done",
+	client.HoldReasonTimeout:     "a prompt timed out",
+	client.HoldReasonPaused:      "a prompt completed just as it was paused",
+	client.HoldReasonBudget:      "the session has passed its token budget, and going on grants as much again",
+	client.HoldReasonRepository:  "a prompt ran, but left its git repository in a state that Errand will not commit or build on",
+	client.HoldReasonTaskBusy:    "another session of its task is running, and it goes on when that one ends",
+}
+
+// WhyIdle says why the session does not go on by itself, if so, and what makes it.
+func WhyIdle(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+	s, waiting := q.Session, q.Waiting()
+	switch {
+	case q.Running() && s.CurrentExecution.Status == client.TaskStatusPendingAction:
+		p.Linef("\nIt waits for an answer. To give one: %s", hint("queue follow"))
+	case q.Running() && s.CurrentExecution.Status == client.TaskStatusPaused:
+		p.Linef("\nThe agent is paused. To go on: %s", hint("task resume"))
+	case q.Running():
+		// A prompt that has only just started is about to be claimed.
+		if e := s.CurrentExecution; IsDelayed(e) || e.WaitingFor != nil && time.Since(e.CreatedAt) >= ExplainAfter {
+			p.Linef("\nIt is waiting for %s", WaitFor(e, hint))
+			if e.RetryOf != nil && e.RetryOf.Error != nil {
+				p.Linef("  %s %s", p.Faint("The attempt before:"), term.Shorten(e.RetryOf.Error.Message, 200))
+			}
+		}
+	case q.Session.IsInTerminal && len(waiting) == 0 && slices.ContainsFunc(q.Prompts, func(pr lookup.Prompt) bool { return !pr.Status.Finished() }):
+		p.Linef("\nIt is waiting for a turn to end in its terminal.")
+		lostTerminal(p, s, hint)
+	case len(waiting) == 0:
+	case q.HasNoAgent():
+		if q.HeldInTerminal() {
+			terminalHold(p, q, hint)
+		}
+		p.Linef("\nIt is waiting for a bot. To give it one: %s", hint("session open", s.Id))
+		if q.Session.Source == client.SessionSourceClaudeCode {
+			p.Linef("Or resume it in a terminal with Errand's hooks: claude --resume %s", term.ShellQuote(text.Of(s.ExternalId)))
+		}
+	case q.Session.IsInTerminal && s.HoldReason == nil && s.AutoExecute:
+		p.Linef("\nIt is waiting for a turn to end in its terminal. If Claude Code is idle there, type any prompt.")
+		lostTerminal(p, s, hint)
+	case q.HeldInTerminal():
+		terminalHold(p, q, hint)
+	case s.HoldReason != nil:
+		holdReason(p, q, hint)
+	case s.CurrentExecution == nil && !q.Session.IsInTerminal:
+		p.Linef("\nThe session has not started.")
+		runOrSkip(p, waiting, hint)
+	default:
+		p.Linef("\n%s", p.Paint("The queue stands still: auto is off.", color.FgYellow, color.Bold))
+		p.Table([][]string{{"  To run one prompt", hint("queue next")}, {"  To run them all", hint("queue auto", "on")}})
+	}
+}
+
+// holdReason explains a queue that is held with prompts waiting.
+func holdReason(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+	reason := *q.Session.HoldReason
+	p.Linef("\n%s %s.", p.Paint("The queue is held:", color.FgYellow, color.Bold), holds[reason])
+	if e := q.Session.CurrentExecution; reason == client.HoldReasonRepository && e != nil && e.Error != nil {
+		p.Block("  ", e.Error.Message)
+	}
+	switch failed := q.Failed(); {
+	case reason == client.HoldReasonTaskBusy:
+	case failed != nil:
+		retryOrSkip(p, q.ShownAs(failed), hint)
+	default:
+		runOrSkip(p, q.Waiting(), hint)
+	}
+}
+
+func runOrSkip(p *term.Printer, waiting []*lookup.Prompt, hint cmdutil.Hinter) {
+	next := waiting[0]
+	p.Table([][]string{
+		{"  Next is", fmt.Sprintf("prompt %d: %s", next.Number, next.Label())},
+		{"  To run it", hint("queue next")},
+		{"  To skip it", hint("queue skip", strconv.Itoa(next.Number))},
+	})
+}
+
+// DescribeAction says what happened to a prompt. It quotes the prompt, as the numbers after it may now have moved.
+func DescribeAction(verb string, p *lookup.Prompt) string {
+	return fmt.Sprintf("%s prompt %d: %s", verb, p.Number, p.Label())
+}
+
+// retryOrSkip offers the two ways past a prompt that did not complete.
+func retryOrSkip(p *term.Printer, failed *lookup.Prompt, hint cmdutil.Hinter) {
+	p.Table([][]string{
+		{"  Not completed", fmt.Sprintf("prompt %d: %s", failed.Number, failed.Label())},
+		{"  To retry it", hint("queue retry")},
+		{"  To skip it", hint("queue skip")},
+	})
+}
+
+func SourceName(source client.SessionSource) string {
+	if source == client.SessionSourceClaudeCode {
+		return "Claude Code"
+	}
+	return term.Capitalize(term.EnumText(source))
+}

@@ -1,0 +1,30 @@
+package view
+
+import (
+	"strconv"
+
+	"github.com/fatih/color"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/lookup"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+)
+
+// terminalHold explains a queue that is HeldInTerminal.
+func terminalHold(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+	next := q.ShownAs(q.Waiting()[0])
+	p.Linef("\n%s %s.", p.Paint("The queue is held:", color.FgYellow, color.Bold), holds[client.HoldReasonInterrupted])
+	p.Table([][]string{
+		{"  Next is", "prompt " + strconv.Itoa(next.Number) + ": " + next.Label()},
+		{"  If it is done", hint("queue skip", strconv.Itoa(next.Number))},
+		{"  To retry it", hint("queue retry")},
+	})
+}
+
+// lostTerminal puts resuming first, since a release queues again a pretask whose end the hook has yet to report.
+func lostTerminal(p *term.Printer, s *client.Session, hint cmdutil.Hinter) {
+	p.Linef("If the terminal is gone, resume it, so that its hook reports what was finished: claude --resume %s", term.ShellQuote(text.Of(s.ExternalId)))
+	p.Linef("If you cannot: %s", hint("session release", s.Id))
+}

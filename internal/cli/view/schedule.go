@@ -1,0 +1,30 @@
+package view
+
+import (
+	"time"
+
+	"github.com/errand/errand/internal/cli/cmdutil"
+	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/client"
+)
+
+// ScheduleState says where a task's schedule stands, if it has one.
+func ScheduleState(p *term.Printer, task *client.Task, hint cmdutil.Hinter) {
+	switch s := task.Schedule; {
+	case s == nil:
+	case !s.Enabled:
+		p.Linef("Its schedule is off: %s. To turn it on: %s", s.Description, hint("schedule on"))
+	case task.NextRunAt == nil:
+		p.Linef("Its schedule has no run left: %s.", s.Description)
+	default:
+		p.Linef("Its schedule is on: %s. Next run: %s.", s.Description, term.LocalTime(*task.NextRunAt))
+	}
+}
+
+func DescribeSkip(slot time.Time, reason string) string {
+	why, known := map[string]string{"OVERLAP": "the task was still running", "MISSED": "the server was down"}[reason]
+	if !known {
+		why = term.EnumText(reason)
+	}
+	return "the slot of " + term.LocalTime(slot) + ": " + why
+}
