@@ -117,7 +117,7 @@ func TestReadinessSaysWhatIsMissing(t *testing.T) {
 	says(server, http.StatusOK, "ok")
 	line.Cut()
 	says(server, http.StatusOK, "ok, but cannot use Redis, so jobs wait")
-	line.Sanitize()
+	line.Reconnect()
 	says(server, http.StatusOK, "ok")
 }
 

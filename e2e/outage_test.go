@@ -96,7 +96,7 @@ func TestAnOutageOfRedisCostsNoJobAndNoEvent(t *testing.T) {
 		require.Equal(t, want, live.Next().OK().Get("events.__typename").String())
 	}
 
-	line.Sanitize()
+	line.Reconnect()
 	w.awaitSecondHandOver()
 	w.claim(w.bot, r)
 	for _, want := range []string{"ExecutionDispatched", "ExecutionClaimed"} {
@@ -128,7 +128,7 @@ func TestAServerThatLosesPostgresIsUnavailableAndRecovers(t *testing.T) {
 	require.Equal(t, int(websocket.StatusTryAgainLater), fresh.Closed())
 
 	meanwhile := w.upcoming()
-	line.Sanitize()
+	line.Reconnect()
 	watching.sees(meanwhile)
 	require.Eventually(t, func() bool { return cutOff.Admin.Try(createTask, once).Code() == "" }, apptest.Patience, 10*time.Millisecond)
 	watching.sees(runOf(cutOff.Admin.Do(createTask, once).Get("createTask.task")))

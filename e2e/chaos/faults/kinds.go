@@ -81,7 +81,7 @@ func (all catalogue) addDoor(name string, p *proxy.Proxy) {
 
 func (all catalogue) addLine(to, name string, p *proxy.Proxy) {
 	all.add("cut-"+to, name, func(ctx context.Context, d time.Duration) (bool, error) {
-		defer p.Sanitize()
+		defer p.Reconnect()
 		open := p.Cut()
 		cluster.Pause(ctx, d)
 		return open > 0, nil

@@ -63,7 +63,7 @@ func (p *Proxy) Close() {
 	p.Cut()
 }
 
-// Cut closes every connection, and each new one until Sanitize. It returns how many were open.
+// Cut closes every connection, and each new one until Reconnect. It returns how many were open.
 func (p *Proxy) Cut() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -74,8 +74,8 @@ func (p *Proxy) Cut() int {
 	return len(p.links)
 }
 
-// Sanitize lets new connections through again.
-func (p *Proxy) Sanitize() {
+// Reconnect lets new connections through again.
+func (p *Proxy) Reconnect() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.cut = false

@@ -37,7 +37,7 @@ func (p *Proxy) ToRedis(s *Server) {
 	s.Config.RedisURL = u.String()
 }
 
-// Cut closes every connection, and each new one until Sanitize.
+// Cut closes every connection, and each new one until Reconnect.
 func (p *Proxy) Cut() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -47,8 +47,8 @@ func (p *Proxy) Cut() {
 	p.cut, p.conns = true, nil
 }
 
-// Sanitize lets new connections through again.
-func (p *Proxy) Sanitize() {
+// Reconnect lets new connections through again.
+func (p *Proxy) Reconnect() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.cut = false
