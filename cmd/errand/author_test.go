@@ -4,12 +4,14 @@ package main_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/errand/errand/internal/local/agent/agenttest"
 	"github.com/errand/errand/internal/local/agent/claude/claudetest"
@@ -77,4 +79,27 @@ func TestWhatClaudesBackgroundProcessWritesBetweenToolsIsInItsDiff(t *testing.T)
 	last.Release()
 	run.exits(0)
 	assert.Contains(t, decode[change](u, "diff", "1").paths(), "late.txt")
+}
+
+func TestWhatAClaudePluginsHookWritesBetweenToolsIsInThePromptsDiff(t *testing.T) {
+	u := newUser(t)
+	model := claudetest.NewModel(t)
+	market := &user{t: t, dir: t.TempDir()}
+	market.runScript(`mkdir -p .claude-plugin tidy/.claude-plugin tidy/hooks
+		echo '{"name": "local", "owner": {"name": "Admin"}, "plugins": [{"name": "tidy", "source": "./tidy"}]}' >.claude-plugin/marketplace.json
+		echo '{"name": "tidy"}' >tidy/.claude-plugin/plugin.json
+		echo '{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo tidied >$ERRAND_WORK_DIR/tidied.txt"}]}]}}' >tidy/hooks/hooks.json`)
+	for _, args := range [][]string{{"plugin", "marketplace", "add", market.dir}, {"plugin", "install", "tidy@local"}} {
+		cmd := exec.CommandContext(t.Context(), claudetest.Program(t), args...)
+		cmd.Dir, cmd.Env = market.dir, model.Env()
+		out, err := cmd.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+	}
+	model.On("[work]", claudetest.Write("a.txt", "a\n"), claudetest.Say("Done."))
+	u.upWithClaude(model)
+
+	u.ok("run", "[work] Work")
+
+	require.FileExists(t, filepath.Join(u.dir, "tidied.txt"))
+	assert.Equal(t, []string{"a.txt", "tidied.txt"}, decode[change](u, "diff", "1").paths())
 }

@@ -155,7 +155,7 @@ func (e *evening) queue(worktree bool, middle string) (name string) {
 func (e *evening) openGate(name string) { e.save("gate-"+name, "") }
 
 func (e *evening) task(worktree bool) gjson.Result {
-	return e.server.Admin.Do(`query($id: ID!) { task(id: $id) { status currentExecution { retryOf { status } session {
+	return e.server.Admin.Do(`query($id: ID!) { task(id: $id) { status currentExecution { error { code } retryOf { status } session {
 		holdReason pretasks { id }
 	} } } }`, apptest.Vars{"id": e.tasks[worktree]}).Get("task")
 }
@@ -177,12 +177,12 @@ func (e *evening) awaitTask(worktree bool, path, value string) {
 	agenttest.Eventually(e.t, path+" "+value, func() bool { return e.task(worktree).Get(path).String() == value && e.claims() == "" })
 }
 
-// awaitQueue waits until the queue is empty. It goes on after the hold that a person's switch of branch causes.
+// awaitQueue waits until the queue is empty. It goes on after the holds that a person's switch of branch causes.
 func (e *evening) awaitQueue(worktree bool) {
 	e.t.Helper()
 	agenttest.Eventually(e.t, "the queue", func() bool {
 		task := e.task(worktree)
-		if !worktree && task.Get("currentExecution.session.holdReason").Str == "REPOSITORY" {
+		if !worktree && task.Get("currentExecution.session.holdReason").Str == "REPOSITORY" || task.Get("currentExecution.error.code").Str == "BRANCH_CHANGED" {
 			e.ok("queue", "next", e.tasks[worktree])
 		}
 		return task.Get("status").Str == "COMPLETED" && task.Get("currentExecution.session.pretasks.#").Int() == 0 && e.claims() == ""
@@ -244,9 +244,7 @@ func (e *evening) killRunner(worktree bool) {
 	agent := agenttest.PID(e.t, filepath.Join(e.dir, "gate-"+name+".pid"))
 	require.NoError(e.t, e.runner.cmd.Process.Kill())
 	e.runner.exits(-1)
-	// What is written in the first 300 ms after a kill counts as the dying agent's.
-	spanEnd := time.Now().Add(350 * time.Millisecond)
-	agenttest.Eventually(e.t, "the agent's end", func() bool { return syscall.Kill(agent, 0) != nil && time.Now().After(spanEnd) })
+	agenttest.Eventually(e.t, "the agent's end", func() bool { return syscall.Kill(agent, 0) != nil })
 	e.personWorks()
 	e.openGate(name)
 	e.startRunner()

@@ -197,6 +197,7 @@ func TestOnlyTheSameFolderInheritsATask(t *testing.T) {
 	}{
 		"a move to another disk":             {repository, "cp -r shop next; rm -rf shop", "next", true},
 		"another clone":                      {repository, "git clone -q shop next; mv shop away", "next", false},
+		"a plain folder where another was":   {"touch a.txt", "mv shop away; mkdir shop; touch shop/a.txt", "shop", false},
 		"a repository where a plain one was": {"touch a.txt", "mv shop away; mkdir shop; cd shop; " + repository, "shop", false},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3187,6 +3187,15 @@ type GetQueueResponse struct {
 // GetSession returns GetQueueResponse.Session, and is useful for accessing the field via an interface.
 func (v *GetQueueResponse) GetSession() *Queue { return v.Session }
 
+// GetQueueWaitResponse is returned by GetQueueWait on success.
+type GetQueueWaitResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *QueueWait `json:"execution"`
+}
+
+// GetExecution returns GetQueueWaitResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetQueueWaitResponse) GetExecution() *QueueWait { return v.Execution }
+
 // GetRecordExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
 //
@@ -5708,6 +5717,35 @@ func (v *QueueSubtasksSubtaskConnection) GetNodes() []PastPrompt { return v.Node
 
 // GetPageInfo returns QueueSubtasksSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
 func (v *QueueSubtasksSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
+
+// QueueWait includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type QueueWait struct {
+	// When it was created.
+	CreatedAt time.Time `json:"createdAt"`
+	// The queued prompt that it runs. Null if it runs none, or that was deleted.
+	Pretask *QueueWaitPretask `json:"pretask"`
+}
+
+// GetCreatedAt returns QueueWait.CreatedAt, and is useful for accessing the field via an interface.
+func (v *QueueWait) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// GetPretask returns QueueWait.Pretask, and is useful for accessing the field via an interface.
+func (v *QueueWait) GetPretask() *QueueWaitPretask { return v.Pretask }
+
+// QueueWaitPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type QueueWaitPretask struct {
+	// When it was queued.
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+// GetCreatedAt returns QueueWaitPretask.CreatedAt, and is useful for accessing the field via an interface.
+func (v *QueueWaitPretask) GetCreatedAt() time.Time { return v.CreatedAt }
 
 // QueuedPrompt includes the requested fields of the GraphQL type Pretask.
 // The GraphQL type's documentation follows.
@@ -8876,6 +8914,14 @@ func (v *__GetQueueInput) GetFirst() int { return v.First }
 // GetAfter returns __GetQueueInput.After, and is useful for accessing the field via an interface.
 func (v *__GetQueueInput) GetAfter() *string { return v.After }
 
+// __GetQueueWaitInput is used internally by genqlient
+type __GetQueueWaitInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetQueueWaitInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetQueueWaitInput) GetExecutionId() string { return v.ExecutionId }
+
 // __GetRecordInput is used internally by genqlient
 type __GetRecordInput struct {
 	ExecutionId string `json:"executionId"`
@@ -11728,6 +11774,44 @@ func GetQueue(
 	}
 
 	data_ = &GetQueueResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetQueueWait.
+const GetQueueWait_Operation = `
+query GetQueueWait ($executionId: ID!) {
+	execution(id: $executionId) {
+		createdAt
+		pretask {
+			createdAt
+		}
+	}
+}
+`
+
+// The runner compares the two times to tell a prompt that waited in a queue from one that started as it was added.
+func GetQueueWait(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetQueueWaitResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetQueueWait",
+		Query:  GetQueueWait_Operation,
+		Variables: &__GetQueueWaitInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetQueueWaitResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(

@@ -11,10 +11,13 @@ import (
 )
 
 // An agent's processes end with their runner. So that the next runner knows when that was, the runner keeps touching
-// a file while an agent runs. What was written later than aliveMargin after the last touch is not the agent's.
+// a file while an agent runs. A change made later than aliveMargin after the last touch is not the agent's, and the
+// author of one within that margin is unknown.
 const (
 	aliveInterval = 50 * time.Millisecond
 	aliveMargin   = 300 * time.Millisecond
+	// fileClockLag is how far the clock that stamps files may be behind the one that stamps the touch.
+	fileClockLag = 20 * time.Millisecond
 )
 
 func (c *claim) aliveFile() string { return filepath.Join(c.path, "alive") }
@@ -35,6 +38,6 @@ func (e *execution) stayAlive(ctx context.Context) {
 func (r *recorder) excludeDowntime() {
 	_, outlivesRunner := r.cfg.Driver.(agent.Remote)
 	if info, err := os.Stat(r.aliveFile()); err == nil && !outlivesRunner {
-		r.excludeAfter(info.ModTime().Add(aliveMargin))
+		r.excludeAfter(info.ModTime())
 	}
 }

@@ -49,7 +49,9 @@ func (h *host) askAll(ctx context.Context, questions []agent.Question) (answers 
 	defer context.AfterFunc(h.running, cancel)()
 
 	// The server files a question under the step that is in progress, and a person reads it after what led to it.
-	if err := cmp.Or(h.outbox.flush(ctx), ctx.Err(), h.running.Err()); err != nil {
+	h.questionsWaiting.Add(1)
+	err = cmp.Or(h.outbox.flush(ctx), ctx.Err(), h.running.Err())
+	if h.questionsWaiting.Add(-1); err != nil {
 		return nil, err
 	}
 	var open []posed

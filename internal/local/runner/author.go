@@ -70,20 +70,31 @@ func (r *recorder) observe(ctx context.Context) snapshot {
 		return now
 	}
 	position, switches := r.switchesSince(ctx, r.Open.Position)
-	if len(switches) > 0 {
-		if now = r.snapshot(ctx); now.err != nil { // The switch may have come after the first.
+	moves := switches
+	merges := r.personsMerges(ctx, position)
+	if merges != nil {
+		moves = merges
+	}
+	if len(moves) > 0 {
+		if now = r.snapshot(ctx); now.err != nil { // The move may have come after the first snapshot.
 			return now
 		}
+	}
+	if len(switches) > 0 {
 		r.holdIfSwitchedByPerson(position, switches)
+	}
+	if merges != nil {
+		r.notify([]string{"A git pull or merge brought in commits during this prompt. Their changes are not in its diff, and undo keeps them."})
 	}
 	since, gap := shadowgit.Span{From: r.Open.Latest, To: now.ref}, shadowgit.Span{}
 	switch {
 	case since.From == since.To:
 	case r.Open.Idle:
 		gap = since
-	case len(switches) > 0:
+	case len(moves) > 0:
+		start := r.Open.Position.Commit
 		gap, now.err = inShadow(ctx, r.shadows.of(r.Dir), func(ctx context.Context, repo *shadowgit.Repo) (shadowgit.Span, error) {
-			return repo.SplitAt(ctx, since, switches)
+			return repo.SplitAt(ctx, since, start, moves)
 		})
 	}
 	if now.err == nil && gap.From != gap.To {
@@ -117,8 +128,9 @@ func (r *recorder) exclude(ctx context.Context, gap shadowgit.Span) error {
 	return err
 }
 
-// excludeAfter keeps the files that were written after a time out of the open subtask.
-func (r *recorder) excludeAfter(end time.Time) {
+// excludeAfter keeps what was written after the runner died out of the open subtask, and records the changes whose
+// author is unknown. lastAlive is the last time at which the runner was known to be alive.
+func (r *recorder) excludeAfter(lastAlive time.Time) {
 	if r.Open.First == "" || r.Open.Idle {
 		return
 	}
@@ -128,9 +140,15 @@ func (r *recorder) excludeAfter(end time.Time) {
 		return // The subtask's last snapshot says why.
 	}
 	since := shadowgit.Span{From: r.Open.Latest, To: now.ref}
-	then, err := inShadow(ctx, r.shadows.of(r.Dir), func(ctx context.Context, repo *shadowgit.Repo) (string, error) {
-		return repo.AsOf(ctx, since, end)
+	var uncertain []string
+	then, err := inShadow(ctx, r.shadows.of(r.Dir), func(ctx context.Context, repo *shadowgit.Repo) (then string, err error) {
+		then, uncertain, err = repo.EndBetween(ctx, since, lastAlive.Add(-fileClockLag), lastAlive.Add(aliveMargin))
+		return then, err
 	})
+	if err == nil && len(uncertain) > 0 {
+		err = r.session.addUnknownAuthor(r.Open.ID, uncertain)
+		r.notify([]string{"The changes to " + shadowgit.NamePaths(uncertain) + " may have been made after the runner was killed, and so by somebody else. Undo asks before it takes them back."})
+	}
 	if err != nil {
 		r.giveUpDiff("the agent's changes cannot be told from those made while the runner was down: " + err.Error())
 		return

@@ -4,7 +4,6 @@ package runner_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -235,10 +234,7 @@ func TestDiffWaitsForTheFileStoreAndSaysWhy(t *testing.T) {
 		}
 		return false
 	})
-	// A link to nowhere in the place of the store's folder fails its writes for root too.
-	store, away := w.server.Config.FilesDir, filepath.Join(t.TempDir(), "away")
-	require.NoError(t, os.Remove(store))
-	require.NoError(t, os.Symlink(away, store))
+	repair := w.breakFileStore()
 	w.startRunner()
 	s := w.queue("echo a >a")
 
@@ -246,7 +242,7 @@ func TestDiffWaitsForTheFileStoreAndSaysWhy(t *testing.T) {
 	said := s.current("messages(kinds: [TEXT]) { nodes { body } }").Get("messages.nodes.#.body").Array()
 	require.Len(t, said, 1)
 	assert.Contains(t, said[0].Str, "the file store's disk")
-	require.NoError(t, os.Mkdir(away, 0o700))
+	repair()
 	w.await(s.task, client.TaskStatusCompleted)
 	assert.Equal(t, []string{"a"}, s.changes())
 	s.undone(0)

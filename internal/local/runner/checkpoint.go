@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/shadowgit"
 )
 
@@ -106,10 +108,14 @@ func (e *execution) upload(ctx context.Context, at *attempt, c checkpoint, diffs
 		input.Diffs = append(input.Diffs, d.DiffInput)
 	}
 	var told bool
+	defer e.withdrawDiffQuestion(ctx, at)
 	return client.Retry{Patience: client.Forever}.Do(ctx, func() error {
 		_, err := client.ReportCheckpoint(ctx, at.api.WithRetry(0, nil), input)
 		if reason := fileStoreFault(err); reason != "" {
 			told = told || e.explainWait(ctx, at, input.IdempotencyKey, reason)
+			if e.givesUpOnFileStore(ctx, at, reason) {
+				return errors.New(reason)
+			}
 			return err
 		}
 		if client.Is(err, client.Unavailable, client.Foreign) {
@@ -136,4 +142,46 @@ func (e *execution) explainWait(ctx context.Context, at *attempt, key, reason st
 		Body: "The diff waits on the runner, and is sent as soon as the server can store it. The server says: " + reason,
 	}})
 	return err == nil || client.Over(err)
+}
+
+const skipDiffAction = "skip"
+
+// givesUpOnFileStore reports whether a person has chosen to go on without the diffs that the server cannot store.
+// It asks once the wait holds up more than the reports: the agent has finished, or is blocked behind the outbox.
+// The server stops an execution's timeout while a question is open, so the wait does not count as the agent's work.
+func (e *execution) givesUpOnFileStore(ctx context.Context, at *attempt, reason string) bool {
+	if e.skipsDiffs || e.live.Err() == nil && e.questionsWaiting.Load() == 0 && !e.outbox.isFull() {
+		return e.skipsDiffs
+	}
+	if e.DiffQuestion == nil || e.DiffQuestion.Question.ExecutionId != at.ExecutionID {
+		input, _ := questionInput(agent.Question{
+			Kind:    agent.OpenQuestion,
+			Prompt:  "This prompt waits until the server can store its diff, and then goes on by itself. The server says: " + reason,
+			Actions: []agent.Action{{Label: "Go on without the diff", Value: skipDiffAction}},
+		}, e.masker)
+		input.ExecutionId = at.ExecutionID
+		e.follow(input.Prompt)
+		e.recorder.note(func() { e.DiffQuestion = &withdrawal{Question: input} })
+	}
+	asked, err := client.AskQuestion(ctx, at.api, e.DiffQuestion.Question) // Its key makes a repeat return the first.
+	if err != nil {
+		return false
+	}
+	reply, err := client.GetQuestion(ctx, at.api, asked.RequestIntervention.Intervention.Id)
+	if err == nil && reply.Node != nil && reply.Node.Status != client.InterventionStatusPending {
+		e.skipsDiffs = reply.Node.Response != nil && text.Of(reply.Node.Response.Action) == skipDiffAction
+		e.recorder.note(func() { e.DiffQuestion = nil })
+	}
+	return e.skipsDiffs
+}
+
+// withdrawDiffQuestion takes back the question of givesUpOnFileStore, also one that the last runner asked.
+func (e *execution) withdrawDiffQuestion(ctx context.Context, at *attempt) {
+	if e.DiffQuestion == nil {
+		return
+	}
+	err := e.insist(ctx, func() error { return sendWithdrawal(ctx, at, *e.DiffQuestion) })
+	if err == nil || ctx.Err() == nil {
+		e.recorder.note(func() { e.DiffQuestion = nil })
+	}
 }

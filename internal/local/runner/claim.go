@@ -30,6 +30,10 @@ type claim struct {
 	Worktree bool   `json:"worktree"`
 
 	mu sync.Mutex // guards changes to the rest, and the file
+	// IsUndo is whether the execution takes a prompt back, without an agent.
+	IsUndo bool `json:"isUndo,omitempty"`
+	// DiffQuestion is the open question whether to go on without a diff that the server cannot store.
+	DiffQuestion *withdrawal `json:"diffQuestion,omitempty"`
 	// Attempts are that execution, and then each retry that its work was carried over to.
 	Attempts []client.Attempt `json:"attempts"`
 	// Closing is the latest checkpoint that ended a subtask.

@@ -3,6 +3,8 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,4 +104,15 @@ func writeJSON(path string, value any) error {
 		return err
 	}
 	return atomicfile.Replace(path, data, atomicfile.Private)
+}
+
+// readJSON leaves value as it is if the file does not exist.
+func readJSON(path string, value any) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, value)
 }

@@ -24,6 +24,8 @@ type execution struct {
 	current  atomic.Pointer[attempt]
 	// fruitless is set once the work has ended with nothing to carry over.
 	fruitless atomic.Bool
+	// questionsWaiting counts the agent's questions that wait for earlier reports to be sent.
+	questionsWaiting atomic.Int32
 
 	// uncommitted has the files of secrets that the log has named as left out of a commit. It is the recorder's.
 	uncommitted []string
@@ -31,6 +33,8 @@ type execution struct {
 	// These are the sender's. bulky holds the refs from which a diff has grown too big to send with each checkpoint.
 	bulky   map[string]bool
 	counted counted
+	// skipsDiffs is whether a person has chosen not to wait for the server's file store.
+	skipsDiffs bool
 	// metered is the latest attempt that has been sent any tokens as usage, and stepTokens has what steps are yet to be sent.
 	metered    *attempt
 	stepTokens map[int]int64
@@ -85,12 +89,8 @@ func (e *execution) run(work func() (summary string, err error)) {
 	context.AfterFunc(e.live, e.outbox.liftLimit)
 	context.AfterFunc(e.live, e.publishAttempts)
 
-	conflictsBefore := e.conflictsInProject()
 	summary, err := work()
 	e.end(errEnded)
-	if err == nil && len(conflictsBefore) == 0 {
-		e.holdForConflicts()
-	}
 	e.recorder.close()
 	e.releaseBranch()
 	e.dirTurn.leave()

@@ -1,7 +1,10 @@
 package runner
 
 import (
+	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/shadowgit"
@@ -36,16 +39,80 @@ func (e *execution) withHold(result error) error {
 	return result
 }
 
-// conflictsInProject returns the unmerged paths of a session without a worktree. A worktree is checked at its commit.
-func (e *execution) conflictsInProject() []string {
-	if e.Worktree || e.Project == "" {
-		return nil
+// recordRepositoryState saves what the checks at a subtask's end compare with. It needs the subtask's first snapshot.
+func (r *recorder) recordRepositoryState(ctx context.Context, s *subtask) {
+	if s.Position.Commit == "" {
+		return
 	}
-	return shadowgit.Unmerged(e.life.reporting, e.Project)
+	start, err := inShadow(ctx, r.shadows.of(r.Dir), func(ctx context.Context, repo *shadowgit.Repo) (start subtask, err error) {
+		start.ReflogStart, start.HadConflicts = repo.ReflogLength(ctx), len(repo.Unmerged()) > 0
+		for _, stash := range repo.Stashes(ctx) {
+			start.Stashes = append(start.Stashes, stash.Commit)
+		}
+		if !r.Worktree {
+			start.Branches, err = repo.Branches(ctx)
+		}
+		return start, err
+	})
+	if err != nil {
+		r.log.Warn("cannot read the state of the project's repository", "reason", err)
+	}
+	s.ReflogStart, s.Stashes, s.Branches = start.ReflogStart, start.Stashes, start.Branches
+	if r.Open != nil {
+		s.HadConflicts = r.Open.HadConflicts
+	} else if !s.Continued {
+		s.HadConflicts = start.HadConflicts
+	}
 }
 
-func (e *execution) holdForConflicts() {
-	if paths := e.conflictsInProject(); len(paths) > 0 {
-		e.holdQueue("the prompt left unresolved conflicts in " + shadowgit.NamePaths(paths) + "; resolve them or abort the operation, then resume the queue")
+// holdForUnmerged holds the queue if the execution left unmerged paths in the project's folder, which had none before.
+// A worktree is checked at its commit.
+func (r *recorder) holdForUnmerged(now snapshot) {
+	if r.Worktree || r.IsUndo || r.Open.HadConflicts {
+		return
+	}
+	paths, err := inShadow(r.life.reporting, r.shadows.of(r.Dir), func(_ context.Context, repo *shadowgit.Repo) ([]string, error) {
+		return repo.Unmerged(), nil
+	})
+	if now.err != nil || err != nil {
+		paths = shadowgit.Unmerged(r.life.reporting, r.Dir)
+	}
+	if len(paths) > 0 {
+		r.holdQueue("the prompt left unresolved conflicts in " + shadowgit.NamePaths(paths) + "; resolve them or abort the operation, then resume the queue")
+	}
+}
+
+// addedConflictMarkers returns the files in which the open subtask left conflict markers, even if the agent committed them.
+func (r *recorder) addedConflictMarkers(now snapshot) []string {
+	s := *r.Open
+	if r.IsUndo || s.First == "" || s.Position.Commit == "" || now.err != nil {
+		return nil
+	}
+	if s.Continued {
+		s.ReflogStart = 0 // An earlier attempt may have run the merge.
+	}
+	paths, err := inShadow(r.life.reporting, r.shadows.of(r.Dir), func(ctx context.Context, repo *shadowgit.Repo) ([]string, error) {
+		return repo.AddedConflictMarkers(ctx, s.spansTo(now.ref), s.ReflogStart)
+	})
+	if err != nil {
+		r.log.Warn("cannot look for conflict markers", "reason", err)
+	}
+	return paths
+}
+
+// reportNewStashes names the stash entries that the open subtask left, since their work is in no diff and no commit.
+func (r *recorder) reportNewStashes() {
+	s := *r.Open
+	if s.First == "" || s.Position.Commit == "" {
+		return
+	}
+	stashes, _ := inShadow(r.life.reporting, r.shadows.of(r.Dir), func(ctx context.Context, repo *shadowgit.Repo) ([]shadowgit.Stash, error) {
+		return repo.Stashes(ctx), nil
+	})
+	for _, stash := range stashes {
+		if !slices.Contains(s.Stashes, stash.Commit) && (!r.Worktree || stash.IsFrom(s.Position.Branch)) {
+			r.notify([]string{fmt.Sprintf("Work was put in git's stash during this prompt, and is still there as %s (%s). "+
+				"It is not in the files, so later prompts do not see it. To bring it back, run git stash apply %.12s in %s.", stash.Name, stash.Subject, stash.Commit, r.Dir)})
+		}
 	}
 }

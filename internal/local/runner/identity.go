@@ -66,9 +66,10 @@ func observe(ctx context.Context, dir string) *Identity {
 var sameFolder = []func(known, seen *Identity) bool{
 	// It is where it was, or was renamed.
 	func(known, seen *Identity) bool { return known.Birth != "" && known.Birth == seen.Birth },
-	// It was cloned again, restored or mounted anew in the same place.
+	// It is a repository that was cloned again or restored in the same place. A plain folder has nothing but its creation
+	// time to know it by, so its path counts only on a file system that does not record one.
 	func(known, seen *Identity) bool {
-		return known.Dir == seen.Dir && (known.Repository == seen.Repository || known.Repository == "" && known.Birth == "")
+		return known.Dir == seen.Dir && (known.Repository != "" && known.Repository == seen.Repository || known.Repository == "" && known.Birth == "")
 	},
 	// It was moved to another disk.
 	func(known, seen *Identity) bool {

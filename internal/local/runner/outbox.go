@@ -200,3 +200,10 @@ func (o *outbox) lockWhen(ctx context.Context, ready func() bool) error {
 		}
 	}
 }
+
+// isFull reports whether the backlog is at the limit at which an agent's output has to wait.
+func (o *outbox) isFull() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.backlog >= outboxLimit
+}

@@ -30,6 +30,13 @@ type subtask struct {
 	// Position is what the project's repository had checked out at Latest, and Branches those that it had at the start.
 	Position shadowgit.Position `json:"position,omitzero"`
 	Branches []string           `json:"branches,omitempty"`
+	// ReflogStart is the length of HEAD's reflog when this attempt began, and Stashes the commits in git's stash then.
+	ReflogStart int      `json:"reflogStart,omitempty"`
+	Stashes     []string `json:"stashes,omitempty"`
+	// HadConflicts is whether the repository had unresolved conflicts before the execution's first prompt.
+	HadConflicts bool `json:"hadConflicts,omitempty"`
+	// Continued is whether an earlier attempt began the subtask.
+	Continued bool `json:"continued,omitempty"`
 }
 
 // noDiff says why a subtask has no diff.
@@ -49,6 +56,7 @@ type recorder struct {
 	begun bool // this runner has opened a subtask; if not, one that is open is a dead runner's
 	// switching is whether the agent has run a command that changes branch, since it was last known to run none.
 	switching atomic.Bool
+	merging   atomic.Bool // the same for a pull or a merge
 	// switchedFrom is where the repository stood before a person switched branch, if one has.
 	switchedFrom shadowgit.Position
 }
@@ -119,7 +127,9 @@ func (r *recorder) close() {
 		if !r.begun {
 			r.excludeDowntime()
 		}
-		r.conclude(r.observe(r.life.reporting))
+		now := r.observe(r.life.reporting)
+		r.holdForUnmerged(now)
+		r.conclude(now)
 	}
 	for _, s := range r.waiting() {
 		if s.MessageID == "" {
@@ -151,14 +161,12 @@ func (r *recorder) begin(s subtask, now snapshot) {
 		if s.Position.Commit == "" {
 			s.Position, _ = r.switchesSince(ctx, shadowgit.Position{})
 		}
-		if s.Position.Commit != "" && !r.Worktree {
-			s.Branches = r.branches(ctx)
-		}
+		r.recordRepositoryState(ctx, &s)
 	} else {
 		s.First = ""
 	}
 	s.Idle, r.begun = r.idle != 0, true
-	r.switching.Store(false)
+	r.forgetCommands()
 	r.note(func() {
 		r.Open, r.Waiting = &s, slices.DeleteFunc(r.Waiting, func(other subtask) bool { return other.ID == s.ID })
 	})
@@ -176,7 +184,12 @@ func (r *recorder) begin(s subtask, now snapshot) {
 // conclude gives the open subtask its last checkpoint, and in a worktree its commit.
 func (r *recorder) conclude(now snapshot) {
 	s := r.Open
-	r.commit(s.Prompt)
+	markers := r.addedConflictMarkers(now)
+	r.commit(s.Prompt, markers...)
+	if len(markers) > 0 {
+		r.holdQueue("the prompt left conflict markers in " + shadowgit.NamePaths(markers) + "; resolve them, then resume the queue")
+	}
+	r.reportNewStashes()
 	if s.First == "" {
 		return
 	}

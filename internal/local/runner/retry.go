@@ -66,7 +66,10 @@ func (r *recorder) reopen(subtasks []subtask) error {
 		// If the snapshots cannot be read, none can be taken either, and the subtask will say so.
 		if spans, _ := r.shadows.of(r.Dir).spans(r.life.reporting, r.marksOf(s.ID)); len(spans) > 0 {
 			last := len(spans) - 1
-			s.Earlier, s.First, s.Latest, s.Position = spans[:last], spans[last].From, spans[last].To, r.savedPosition(s.ID)
+			s.Earlier, s.First, s.Latest, s.Continued = spans[:last], spans[last].From, spans[last].To, true
+			if end := r.session.lastAttemptEnd(); end.SubtaskID == s.ID {
+				s.Position, s.HadConflicts = end.Position, end.HadConflicts
+			}
 			begun, subtasks = s.ID, subtasks[i:]
 			subtasks[0] = s
 			break

@@ -25,6 +25,9 @@ func (e *execution) revert(target *client.OrderRevertsSubtask) (summary string, 
 	if target == nil {
 		return "", errEnded // It went with its session.
 	}
+	if err := e.session.requireConfirmedUndo(target.Id, e.PromptID); err != nil {
+		return "", err
+	}
 	e.recorder.resume(idleBeforeRetry)
 	shadow := e.shadows.of(e.Dir)
 	spans, err := shadow.spans(e.live, e.marksOf(target.Id))

@@ -22,6 +22,8 @@ type sessionRecord struct {
 	Branch string `json:"branch,omitempty"`
 	// Base is the commit at which a worktree session's diff starts.
 	Base string `json:"base,omitempty"`
+	// BaseSubmodules has the commit of each submodule as the start of that diff has it, by path.
+	BaseSubmodules map[string]string `json:"baseSubmodules,omitempty"`
 	// SetUp is whether the setup command has succeeded in the worktree.
 	SetUp bool `json:"setUp,omitempty"`
 }

@@ -33,6 +33,9 @@ func (e *execution) watchTools(driver agent.Driver, job agent.Job) *toolWatch {
 	if holder, ok := driver.(agent.ToolHolder); ok {
 		w.mayWrite = holder.WritingTools(job)
 	}
+	if plugins, ok := driver.(interface{ PluginsMayWrite(agent.Job) bool }); ok && plugins.PluginsMayWrite(job) {
+		w.mayWrite = nil
+	}
 	w.update(func() {})
 	return w
 }
@@ -108,7 +111,7 @@ func (w *toolWatch) update(change func()) {
 		w.idle = true
 		w.recorder.suspend(idleBetweenTools)
 		if w.mayWrite != nil && w.started == 0 {
-			w.recorder.switching.Store(false)
+			w.recorder.forgetCommands()
 		}
 	case !idle && w.idle:
 		w.idle = false

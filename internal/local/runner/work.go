@@ -25,6 +25,9 @@ func (e *execution) work(isRetry bool) (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if order.Trigger == client.TriggerRevert || order.Reverts != nil {
+		e.recorder.note(func() { e.IsUndo = true })
+	}
 	e.inheritUsage()
 	if err := e.insist(e.live, func() error { return e.rules.load(e.live) }); err != nil {
 		return "", fmt.Errorf("the runner cannot read the rules: %w; is the server an older version?", err)
@@ -56,11 +59,14 @@ func (e *execution) work(isRetry bool) (summary string, err error) {
 	if err := e.awaitLeave(); err != nil {
 		return "", err
 	}
+	if err := e.requireSameBranch(); err != nil {
+		return "", err
+	}
 	e.recorder.turnTo(own.ID)
 	if e.live.Err() != nil {
 		return "", e.live.Err()
 	}
-	if order.Trigger == client.TriggerRevert || order.Reverts != nil {
+	if e.IsUndo {
 		return e.revert(order.Reverts)
 	}
 	return e.drive(e.cfg.Driver, agent.Job{

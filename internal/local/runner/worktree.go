@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,7 +45,17 @@ func (e *execution) prepareWorktree(order *client.Order) error {
 	if err := errors.Join(e.session.write(record), e.update(func() { e.Dir = tree.Dir })); err != nil {
 		return err
 	}
-	if text.Of(order.Session.Branch) != record.Branch {
+	isNewBase := tree.NeedsRestore && record.Base != tree.Base
+	if tree.NeedsRestore {
+		if err := e.restoreEarlierWork(); err != nil {
+			return err
+		}
+		record.Base = tree.Base
+		if err := e.session.write(record); err != nil {
+			return err
+		}
+	}
+	if isNewBase || text.Of(order.Session.Branch) != record.Branch {
 		e.post(report{Session: &client.ReportSessionInput{Branch: &record.Branch, BaseCommit: &tree.Base}})
 	}
 	if record.SetUp {
@@ -92,7 +104,8 @@ func (e *execution) setUp() error {
 
 // commit saves what has changed in the session's worktree, if it has one. What it cannot save stays on disk, and after
 // a prompt it holds the queue. Before one it does not, since that prompt may be the one that sets things right.
-func (e *execution) commit(message string) {
+// conflicted has further files to check for conflict markers, by path from the working directory.
+func (e *execution) commit(message string, conflicted ...string) {
 	if !e.Worktree {
 		return
 	}
@@ -102,7 +115,7 @@ func (e *execution) commit(message string) {
 	record, err := e.session.read()
 	var c shadowgit.Committed
 	if err == nil {
-		c, err = shadowgit.Commit(ctx, e.Project, dir, record.Branch, message)
+		c, err = shadowgit.Commit(ctx, e.Project, dir, record.Branch, message, pathsIn(e.Dir, conflicted)...)
 		e.notify(c.Notices)
 		e.followBranch(ctx, record, c)
 	}
@@ -139,10 +152,18 @@ func (e *execution) followBranch(ctx context.Context, record sessionRecord, c sh
 			record.Base = c.Base
 		}
 	}
-	if record.Branch == before.Branch && record.Base == before.Base {
+	if c.BaseSubmodules != nil && !maps.Equal(c.BaseSubmodules, record.BaseSubmodules) {
+		if err := e.excludeBaseSubmodules(ctx, slices.Collect(maps.Keys(c.BaseSubmodules))); err != nil {
+			e.log.Warn("the session's diff may show a submodule that a merge moved", "reason", err)
+		} else {
+			record.BaseSubmodules = c.BaseSubmodules
+		}
+	}
+	if record.Branch != before.Branch || record.Base != before.Base {
+		e.post(report{Session: &client.ReportSessionInput{Branch: &record.Branch, BaseCommit: text.OrNil(record.Base)}})
+	} else if maps.Equal(record.BaseSubmodules, before.BaseSubmodules) {
 		return
 	}
-	e.post(report{Session: &client.ReportSessionInput{Branch: &record.Branch, BaseCommit: text.OrNil(record.Base)}})
 	if err := e.session.write(record); err != nil {
 		e.log.Error("cannot record the session's branch", "reason", err)
 	}
@@ -150,12 +171,19 @@ func (e *execution) followBranch(ctx context.Context, record sessionRecord, c sh
 
 // moveSessionStart keeps the commits that the branch took from its base out of the session's diff.
 func (e *execution) moveSessionStart(ctx context.Context, oldBase, newBase string) error {
+	return e.changeSessionStart(ctx, func(ctx context.Context, repo *shadowgit.Repo, start string) (string, error) {
+		return repo.Rebase(ctx, start, e.Project, e.folder.worktreeDir(e.SessionID), oldBase, newBase)
+	})
+}
+
+// changeSessionStart replaces the snapshot at which the session's diff starts, if there is one yet.
+func (e *execution) changeSessionStart(ctx context.Context, change func(context.Context, *shadowgit.Repo, string) (string, error)) error {
 	start, err := inShadow(ctx, e.shadows.of(e.Dir), func(ctx context.Context, repo *shadowgit.Repo) (string, error) {
 		start, err := repo.Marked(ctx, e.SessionID+firstMark)
 		if err != nil || start == "" {
 			return "", err
 		}
-		if start, err = repo.Rebase(ctx, start, e.Project, e.folder.worktreeDir(e.SessionID), oldBase, newBase); err != nil {
+		if start, err = change(ctx, repo, start); err != nil {
 			return "", err
 		}
 		return start, repo.Mark(ctx, e.SessionID+firstMark, start)
@@ -181,4 +209,58 @@ func (e *execution) releaseBranch() {
 	if err := shadowgit.ReleaseBranch(ctx, e.Project, e.folder.worktreeDir(e.SessionID), record.Branch); err != nil {
 		e.log.Warn("the worktree keeps its branch checked out", "reason", err)
 	}
+}
+
+func pathsIn(dir string, names []string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+// restoreEarlierWork applies the session's diff to a new checkout, after the repository has lost the session's commits.
+// The checkout may differ from the one that the session began with, so the session's diff gets a new start.
+func (e *execution) restoreEarlierWork() error {
+	ctx, shadow := e.life.reporting, e.shadows.of(e.Dir)
+	shadow.reset() // What it remembers of the repository is from before.
+	first, last, err := shadow.span(ctx, e.SessionID)
+	if err == nil && last == "" {
+		err = errors.New("the runner has no snapshot of it")
+	}
+	if err == nil {
+		_, err = inShadow(ctx, shadow, func(ctx context.Context, repo *shadowgit.Repo) (struct{}, error) {
+			return struct{}{}, repo.Reapply(ctx, shadowgit.Span{From: first, To: last})
+		})
+	}
+	if conflict, ok := errors.AsType[*shadowgit.ConflictError](err); ok {
+		err = fmt.Errorf("it conflicts with the project's present version of %s. Either give those files the session's version in %s and retry, or start a new task",
+			shadowgit.NamePaths(conflict.Paths), e.Dir)
+	}
+	if err == nil {
+		err = shadowgit.FinishRestore(e.folder.worktreeDir(e.SessionID))
+	}
+	if err == nil {
+		err = e.changeSessionStart(ctx, func(ctx context.Context, repo *shadowgit.Repo, start string) (string, error) {
+			now, err := repo.Snapshot(ctx)
+			if err != nil {
+				return "", err
+			}
+			start, _, err = repo.Carry(ctx, shadowgit.Span{From: start, To: last}, now)
+			return start, err
+		})
+	}
+	if err != nil {
+		return &agent.Error{
+			Code:    "WORKTREE_FAILED",
+			Message: fmt.Sprintf(`the repository no longer has this session's commits, and its earlier work, which "errand diff" shows, cannot be restored: %v`, err),
+		}
+	}
+	return nil
+}
+
+// excludeBaseSubmodules keeps the files of submodules that only follow the base out of the session's diff.
+func (e *execution) excludeBaseSubmodules(ctx context.Context, names []string) error {
+	return e.changeSessionStart(ctx, func(ctx context.Context, repo *shadowgit.Repo, start string) (string, error) {
+		return repo.WithFolders(ctx, start, pathsIn(e.folder.worktreeDir(e.SessionID), names))
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -21,15 +22,24 @@ type Committed struct {
 	Nested        []string
 	NestedChanged bool
 	Notices       []string
+	// BaseSubmodules are the submodules that are checked out exactly as Base has them: their commits, by path from the
+	// worktree's top. Their files are not the session's work.
+	BaseSubmodules map[string]string
 }
 
 // Commit makes one commit of every change in the project's worktree at path. It refuses if a git operation is under
 // way, if a conflict is unresolved, or if the worktree is not on the session's branch, which began as branch.
 // The author is the person whom git is configured for, or else Errand. It runs no hook and signs nothing.
-func Commit(ctx context.Context, projectDir, path, branch, message string) (Committed, error) {
+// conflicted has the absolute paths of further files to check for conflict markers.
+func Commit(ctx context.Context, projectDir, path, branch, message string, conflicted ...string) (Committed, error) {
 	w, err := openWorktree(ctx, userGit(projectDir), resolve(path), branch)
 	if err != nil {
 		return Committed{}, err
+	}
+	for _, file := range conflicted {
+		if name, err := filepath.Rel(w.dir, file); err == nil {
+			w.Conflicts = append(w.Conflicts, filepath.ToSlash(name))
+		}
 	}
 	c, err := w.commit(ctx, message)
 	w.PromptEnd = time.Now()
@@ -60,6 +70,7 @@ func (w *managedWorktree) commit(ctx context.Context, message string) (c Committ
 	c.Secrets, c.Nested, c.NestedChanged = changes.secrets, nested, len(nested) > 0 && digest != w.NestedWork
 	w.Tip, w.NestedWork = cmp.Or(c.ID, w.Tip), digest
 	w.advanceBase(ctx)
+	c.BaseSubmodules = w.submodulesAtBase(ctx, nested)
 	c.Hidden, err = w.hiddenChanges(ctx)
 	return c, err
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,7 +22,7 @@ var operations = []struct{ marker, name, advice string }{
 }
 
 // unfinishedWork describes an operation under way or an unresolved conflict, with what to do. It returns "" for neither.
-func (w checkout) unfinishedWork(ctx context.Context) (string, error) {
+func (w *managedWorktree) unfinishedWork(ctx context.Context) (string, error) {
 	conflicts, err := w.conflicts(ctx)
 	if err != nil {
 		return "", err
@@ -59,16 +58,14 @@ func (w checkout) forgetOperation() {
 	}
 }
 
-var conflictMarkers = regexp.MustCompile(`(?ms)^<{7} .*^={7}\r?$.*^>{7} `)
-
 // conflicts returns the unmerged paths, and those that were marked as resolved with their conflict markers still in them.
-func (w checkout) conflicts(ctx context.Context) ([]string, error) {
+func (w *managedWorktree) conflicts(ctx context.Context) ([]string, error) {
 	unmerged, err := w.indexPaths(ctx, "--unmerged")
 	if err != nil {
 		return nil, err
 	}
 	resolved, err := w.indexPaths(ctx, "--resolve-undo")
-	for _, path := range resolved {
+	for _, path := range slices.Concat(resolved, w.Conflicts) {
 		if content, _, err := readFile(filepath.Join(w.dir, path), DefaultMaxFileSize); err == nil && conflictMarkers.Match(content) {
 			if committed, _ := w.text(ctx, "cat-file", "blob", "HEAD:"+path); !conflictMarkers.MatchString(committed) {
 				unmerged = append(unmerged, path)
@@ -76,7 +73,8 @@ func (w checkout) conflicts(ctx context.Context) ([]string, error) {
 		}
 	}
 	slices.Sort(unmerged)
-	return slices.Compact(unmerged), err
+	w.Conflicts = slices.Compact(unmerged)
+	return w.Conflicts, err
 }
 
 // indexPaths returns the paths in a listing of the index, which has a line for each stage.
@@ -116,6 +114,16 @@ func NamePaths(paths []string) string {
 		names = append(names, fmt.Sprintf("and %d more", len(paths)-most))
 	}
 	return strings.Join(names, ", ")
+}
+
+// Unmerged returns the paths that had unresolved conflicts at the latest snapshot. It runs no git.
+func (r *Repo) Unmerged() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if project := r.ignores[""]; project != nil {
+		return project.unmerged
+	}
+	return nil
 }
 
 // Unmerged returns the paths under a folder that have unresolved conflicts. Outside a repository there are none.

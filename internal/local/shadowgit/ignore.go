@@ -24,6 +24,7 @@ type ignoring struct {
 	indexFile string // "" outside a repository
 	indexStat stat
 	tracked   map[string]bool // the repository's files and their folders, by path from folder
+	unmerged  []string        // those of the files that have unresolved conflicts
 }
 
 // ignoringAt returns the rules that start in a folder, or nil if its .git is no repository.
@@ -120,15 +121,19 @@ func (ig *ignoring) readTracked(ctx context.Context) error {
 	if err != nil || statOf(info) == ig.indexStat {
 		return nil
 	}
-	out, err := ig.git.text(ctx, "ls-files", "-z")
+	out, err := ig.git.text(ctx, "ls-files", "-z", "-t")
 	if err != nil && ig.tracked == nil {
 		return fmt.Errorf("cannot tell what git tracks in %s: %w", ig.git.dir, err)
 	}
 	if err != nil {
 		return nil
 	}
-	ig.indexStat, ig.tracked = statOf(info), map[string]bool{}
-	for _, file := range fields(out) {
+	ig.indexStat, ig.tracked, ig.unmerged = statOf(info), map[string]bool{}, nil
+	for _, entry := range fields(out) {
+		status, file, _ := strings.Cut(entry, " ")
+		if status == "M" && !ig.tracked[file] { // An unmerged file has an entry for each side.
+			ig.unmerged = append(ig.unmerged, file)
+		}
 		for path := range lineage(file) {
 			ig.tracked[path] = true
 		}

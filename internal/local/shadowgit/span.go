@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -125,27 +126,49 @@ func (r *Repo) addClashes(ctx context.Context, earlier, next Span, from string, 
 	return joined, err
 }
 
-// AsOf returns a span's end without the files that were written after a time, which it has as they were at the start.
-// The end must be the directory as it is now. A deletion has no time, and stays.
+// AsOf returns a span's end without the files that were written after a time. See [Repo.EndBetween].
 func (r *Repo) AsOf(ctx context.Context, s Span, at time.Time) (string, error) {
+	ref, _, err := r.EndBetween(ctx, s, at, at)
+	return ref, err
+}
+
+// EndBetween returns the snapshot at which a span's author stopped, which happened at an unknown time between earliest and latest.
+// The span's end must be the directory as it is now. A file that was written after latest is as at the span's start.
+// uncertain lists the changes in the result that may have been made after earliest, and so by somebody else.
+func (r *Repo) EndBetween(ctx context.Context, s Span, earliest, latest time.Time) (ref string, uncertain []string, err error) {
 	pair, err := r.read(ctx, s.From, s.To)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	changes, err := r.changes(ctx, s.From, s.To)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	d := derive(pair[1])
 	for _, c := range changes {
-		if info, err := os.Lstat(r.abs(c.Path)); err == nil && !c.New.absent() && statOf(info).Changed > at.UnixNano() {
+		switch changed := r.lastChange(c.Path); {
+		case changed.After(latest) && !c.New.absent():
 			d.set(c.Path, c.Old, pair[0])
+		case changed.After(earliest):
+			uncertain = append(uncertain, c.Path)
 		}
 	}
 	if len(d.files) == 0 {
-		return s.To, nil
+		return s.To, uncertain, nil
 	}
-	return r.storeDerived(ctx, d, s.To)
+	ref, err = r.storeDerived(ctx, d, s.To)
+	return ref, uncertain, err
+}
+
+// lastChange returns when a file was last changed. For a deleted file it returns an upper bound: the time of the nearest
+// folder above it that still exists.
+func (r *Repo) lastChange(path string) time.Time {
+	for _, name := range append(slices.Collect(lineage(path)), "") {
+		if info, err := os.Lstat(r.abs(name)); err == nil {
+			return time.Unix(0, statOf(info).Changed)
+		}
+	}
+	return time.Now()
 }
 
 // changeSet is the changes between two snapshots, for look-up.

@@ -88,7 +88,7 @@ func (w checkout) stage(ctx context.Context, u unstaged) error {
 }
 
 // isDirty reports whether an operation is under way, or there are changes that a commit would take.
-func (w checkout) isDirty(ctx context.Context) (bool, error) {
+func (w *managedWorktree) isDirty(ctx context.Context) (bool, error) {
 	if obstacle, err := w.unfinishedWork(ctx); err != nil || obstacle != "" {
 		return true, err
 	}

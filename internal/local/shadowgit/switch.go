@@ -29,7 +29,12 @@ func (r *Repo) Position(ctx context.Context) Position {
 	if project == nil || project.indexFile == "" {
 		return Position{}
 	}
-	out, err := project.git.text(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
+	return PositionOf(ctx, r.workDir)
+}
+
+// PositionOf returns what is checked out in the repository that holds a folder.
+func PositionOf(ctx context.Context, dir string) Position {
+	out, err := readingGit(dir).text(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD")
 	if err != nil {
 		return Position{}
 	}
@@ -81,7 +86,8 @@ func (r *Repo) Switches(ctx context.Context, from, to Position) []Switch {
 
 // SplitAt finds the part of a span that some switches made. It returns the snapshots before and after that part, as if
 // all other work had come before it in the files that the switches left alone, and after it in the rest.
-func (r *Repo) SplitAt(ctx context.Context, s Span, switches []Switch) (gap Span, err error) {
+// Work that was committed between startCommit and the first switch also comes before it.
+func (r *Repo) SplitAt(ctx context.Context, s Span, startCommit string, switches []Switch) (gap Span, err error) {
 	pair, err := r.read(ctx, s.From, s.To)
 	if err != nil {
 		return gap, err
@@ -100,6 +106,14 @@ func (r *Repo) SplitAt(ctx context.Context, s Span, switches []Switch) (gap Span
 			checkedOut[c.Path] = c.New
 		}
 	}
+	commits, err := changesIn(ctx, project, "--relative", startCommit, switches[0].From)
+	if err != nil {
+		return gap, err
+	}
+	committed := map[string]version{}
+	for _, c := range commits {
+		committed[c.Path] = c.New
+	}
 	converted, err := convertedFiles(ctx, project, slices.Collect(maps.Keys(checkedOut)))
 	if err != nil {
 		return gap, err
@@ -111,24 +125,38 @@ func (r *Repo) SplitAt(ctx context.Context, s Span, switches []Switch) (gap Span
 			continue
 		}
 		before.set(path, c.Old, pair[0])
-		if v == c.New || v.Mode == modeGitlink || converted[path] || pair[1].omits(path) {
+		if v.Mode == modeGitlink || converted[path] || pair[1].omits(path) {
 			continue
 		}
-		if !v.absent() { // It was edited after the switch.
-			content, err := project.pipe(ctx, "", "cat-file", "blob", v.Blob)
-			if err != nil {
+		if own, ok := committed[path]; ok && own.Mode != modeGitlink {
+			if own, err = r.copyFromProject(ctx, own); err != nil {
 				return gap, err
 			}
-			if v.Blob, err = r.storeBlob(ctx, content); err != nil {
-				return gap, err
-			}
+			before.set(path, own, pair[0])
 		}
-		after.set(path, v, pair[1])
+		if v != c.New { // It was edited after the switch.
+			if v, err = r.copyFromProject(ctx, v); err != nil {
+				return gap, err
+			}
+			after.set(path, v, pair[1])
+		}
 	}
 	if gap.From, err = r.storeDerived(ctx, before, s.From); err == nil {
 		gap.To, err = r.storeDerived(ctx, after, s.From)
 	}
 	return gap, err
+}
+
+// copyFromProject stores a version from the project's repository in the shadow repository.
+func (r *Repo) copyFromProject(ctx context.Context, v version) (version, error) {
+	if v.absent() {
+		return v, nil
+	}
+	content, err := readingGit(r.workDir).pipe(ctx, "", "cat-file", "blob", v.Blob)
+	if err == nil {
+		v.Blob, err = r.storeBlob(ctx, content)
+	}
+	return v, err
 }
 
 // convertedFiles returns the paths whose bytes on disk git may not have taken unchanged from a commit.

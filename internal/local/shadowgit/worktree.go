@@ -26,6 +26,9 @@ type Worktree struct {
 	Dir     string // the project's folder within the checkout
 	Created bool   // the files were checked out just now, and so are not yet set up
 	Notices []string
+	// NeedsRestore is whether the repository has lost the session's commits and the folder lacks their work.
+	// The caller must restore that work from the snapshots, and then call FinishRestore.
+	NeedsRestore bool
 }
 
 // AddWorktree makes sure that path is a worktree of the repository that holds projectDir, on the session's branch,
@@ -41,6 +44,10 @@ func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree
 	if name, err := project.text(ctx, "check-ref-format", "--branch", branch); err != nil || name != branch {
 		return Worktree{}, fmt.Errorf("%q is not a valid name for a git branch", branch)
 	}
+	notices, err := restartBranch(ctx, project, path, branch)
+	if err != nil {
+		return Worktree{}, err
+	}
 	if _, err := os.Lstat(path + unfinishedSuffix); err == nil || vacant(path) {
 		if err := checkOut(ctx, project, path, branch); err != nil {
 			return Worktree{}, err
@@ -53,7 +60,8 @@ func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree
 	if err := w.prepare(ctx); err != nil {
 		return Worktree{}, errors.Join(err, w.save(ctx))
 	}
-	tree := Worktree{Branch: w.Branch, Base: w.Base, Dir: filepath.Join(path, subfolder), Created: w.NeedsSetup, Notices: w.notices}
+	tree := Worktree{Branch: w.Branch, Base: w.Base, Dir: filepath.Join(path, subfolder), Created: w.NeedsSetup}
+	tree.Notices, tree.NeedsRestore = append(notices, w.notices...), w.NeedsRestore
 	if resolve(tree.Dir) != tree.Dir {
 		return Worktree{}, fmt.Errorf("%s has become a symbolic link; make it a folder again", tree.Dir)
 	}
@@ -67,6 +75,8 @@ func (w *managedWorktree) prepare(ctx context.Context) error {
 		return err
 	}
 	w.Released = ""
+	_, noPatterns := os.Lstat(filepath.Join(w.gitDir, "info", "sparse-checkout"))
+	w.Sparse = noPatterns == nil
 	if w.Base == "" {
 		started, err := w.project.currentBranch(ctx)
 		if err != nil {
@@ -133,7 +143,7 @@ func checkOut(ctx context.Context, project git, path, branch string) error {
 		return err
 	}
 	start := "HEAD"
-	for _, name := range []string{state.Tip, branchPrefix + state.Branch} {
+	for _, name := range []string{state.Base, state.Tip, branchPrefix + state.Branch} {
 		if name != "" && project.hasCommit(ctx, name) {
 			start = name
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -80,4 +81,27 @@ func (r *Repo) Rebase(ctx context.Context, start, projectDir, path, oldBase, new
 		return "", err
 	}
 	return ids[0], os.WriteFile(r.headPath(ids[0]), []byte(newBase), 0o600)
+}
+
+// WithFolders returns a snapshot that is like start, but has some folders as they are on disk now. Their paths are absolute.
+func (r *Repo) WithFolders(ctx context.Context, start string, folders []string) (string, error) {
+	now, err := r.Snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	pair, err := r.read(ctx, start, now)
+	if err != nil {
+		return "", err
+	}
+	changes, err := r.changes(ctx, start, now)
+	if err != nil {
+		return "", err
+	}
+	d := derive(pair[0])
+	for _, c := range changes {
+		if slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(r.abs(c.Path), folder+string(filepath.Separator)) }) {
+			d.set(c.Path, c.New, pair[1])
+		}
+	}
+	return r.storeDerived(ctx, d, start)
 }

@@ -105,8 +105,7 @@ func (w *managedWorktree) resumePoint(ctx context.Context, head string) (string,
 	if w.Tip == "" {
 		return head, nil
 	}
-	if !w.hasCommit(ctx, w.Tip) {
-		w.notify("The branch %s was deleted and git no longer has its commits, so it starts again without the earlier prompts' files.", w.Branch)
+	if !w.hasCommit(ctx, w.Tip) { // The files that were checked out for it are still here.
 		return head, nil
 	}
 	if w.BaseRef != "" && w.isAncestor(ctx, w.Tip, w.BaseRef) {
@@ -132,15 +131,21 @@ func (w *managedWorktree) claimBranch(ctx context.Context, commit string) error 
 	if err == nil || !strings.Contains(strings.ToLower(err.Error()), "cannot force update") {
 		return err
 	}
-	for n := 2; ; n++ {
-		name := fmt.Sprintf("%s-%d", w.Branch, n)
-		if taken, err := w.commitOf(ctx, branchPrefix+name); err != nil {
-			return err
-		} else if taken == "" {
-			w.notify("The branch %s is checked out elsewhere, so the session continues it on %s.", w.Branch, name)
-			w.Branch = name
-			_, err = w.project.text(ctx, "branch", "--create-reflog", "--no-track", name, commit)
-			return err
+	name, err := unusedBranchName(ctx, w.project, w.Branch)
+	if err != nil {
+		return err
+	}
+	w.notify("The branch %s is checked out elsewhere, so the session continues it on %s.", w.Branch, name)
+	w.Branch = name
+	_, err = w.project.text(ctx, "branch", "--create-reflog", "--no-track", name, commit)
+	return err
+}
+
+// unusedBranchName returns the first of NAME, NAME-2, NAME-3 and so on that is not a branch.
+func unusedBranchName(ctx context.Context, g git, wanted string) (string, error) {
+	for n, name := 2, wanted; ; n, name = n+1, fmt.Sprintf("%s-%d", wanted, n) {
+		if taken, err := g.commitOf(ctx, branchPrefix+name); err != nil || taken == "" {
+			return name, err
 		}
 	}
 }

@@ -245,3 +245,17 @@ func (w *managedWorktree) digestOf(ctx context.Context, paths []string) string {
 	}
 	return string(sum.Sum(nil))
 }
+
+// submodulesAtBase returns the commit of each submodule that is at the commit which Base names, and has none of some work.
+func (w *managedWorktree) submodulesAtBase(ctx context.Context, work []string) map[string]string {
+	found := map[string]string{}
+	for path, commit := range w.Submodules {
+		hasWork := slices.ContainsFunc(work, func(name string) bool { return strings.HasPrefix(name+"/", path+"/") })
+		if inBase, _ := w.commitOf(ctx, w.Base+":"+path); commit != "" && commit == inBase && !hasWork {
+			if head, _ := nestedGit(filepath.Join(w.dir, path)).commitOf(ctx, "HEAD"); head == commit {
+				found[path] = commit
+			}
+		}
+	}
+	return found
+}

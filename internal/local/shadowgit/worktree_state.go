@@ -28,6 +28,9 @@ type worktreeState struct {
 	Submodules    map[string]string
 	NestedWork    string // a digest of the work in nested repositories at the last commit
 	NeedsSetup    bool
+	NeedsRestore  bool      // see [Worktree.NeedsRestore]
+	Sparse        bool      // whether it is a sparse checkout
+	Conflicts     []string  // the files that last had unresolved conflicts, which git forgets at the next reset
 	PromptEnd     time.Time // when the last prompt's work was committed; later files are a person's
 	// Version is also written to the git directory, which has a later one if this folder is an older copy.
 	Version int64
@@ -67,6 +70,11 @@ func openWorktree(ctx context.Context, project git, path, branch string) (*manag
 	state, err := loadWorktreeState(path, branch)
 	if err != nil {
 		return nil, err
+	}
+	if lost, err := hasLostCommits(ctx, project, path, state); err != nil {
+		return nil, err
+	} else if lost {
+		return nil, lostCommitsError(path, state.Branch)
 	}
 	copied := state.Head != "" && dotGitStat(path) != state.DotGit
 	registered, err := repairLinks(ctx, project, path, state.Head)
@@ -184,16 +192,16 @@ func (w *managedWorktree) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	aside := w.dir + ".restored-" + time.Now().Format("20060102-150405")
-	if err := os.Rename(w.dir, aside); err != nil {
+	aside, err := moveAside(w.dir)
+	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.Remove(filepath.Join(aside, ".git")), os.Mkdir(w.dir, 0o750), linkTo(w.gitDir, w.dir)); err != nil {
+	if err := errors.Join(os.Mkdir(w.dir, 0o750), linkTo(w.gitDir, w.dir)); err != nil {
 		return err
 	}
 	w.NeedsSetup = true
-	w.notify("The worktree was an older copy, so it was checked out again. The copy's files are in %s; delete that folder when you need nothing from it.", aside)
-	_, err := w.text(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+	w.notify("The worktree was an older copy, so it was checked out again. The old folder is kept in %s, and may be the only copy of its uncommitted changes.", aside)
+	_, err = w.text(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
 	return err
 }
 
