@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/untrusted"
 )
 
@@ -68,7 +69,7 @@ func (s agentSettings) scan() map[string]agentSetting {
 	}
 	defer root.Close()
 	for _, folder := range s.Folders {
-		for _, start := range under(folder, agentSettingsPaths...) {
+		for _, start := range fspath.JoinEach(folder, agentSettingsPaths...) {
 			_ = fs.WalkDir(root.FS(), filepath.ToSlash(start), func(name string, entry fs.DirEntry, _ error) error {
 				if (entry == nil || !entry.IsDir()) && !strings.Contains(name, proposedSuffix) {
 					s.addFile(files, root, filepath.FromSlash(name))

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/errand/errand/internal/base/fspath"
 )
 
 // personalFolders hold people's files, and services' data and sockets. A full sandbox shows the rest of the machine
@@ -104,7 +106,7 @@ func (b *Box) addPrivateFolders(v *view, caches []string) error {
 			continue
 		}
 		if folder = realPathOutsidePrivate(v, filepath.Clean(folder)); i > 0 {
-			if contains(home, folder) || contains(folder, home) || contains(b.spec.Root, folder) || contains(folder, b.spec.Root) {
+			if fspath.Contains(home, folder) || fspath.Contains(folder, home) || fspath.Contains(b.spec.Root, folder) || fspath.Contains(folder, b.spec.Root) {
 				continue
 			}
 		}
@@ -126,7 +128,7 @@ func (b *Box) addPrivateFolders(v *view, caches []string) error {
 // addCredentials hides the credentials that are not in a hidden or private folder already.
 func (b *Box) addCredentials(v *view, packages packageSettings) {
 	env := b.launcher.env
-	paths := slices.Concat(systemCredentials, under(env.home(), homeCredentials...), packages.relocated)
+	paths := slices.Concat(systemCredentials, fspath.JoinEach(env.home(), homeCredentials...), packages.relocated)
 	for _, name := range credentialVariables {
 		if !matchesName(b.spec.Needs.Variables, name) && environment(b.spec.Env).get(name) == "" {
 			paths = append(paths, filepath.SplitList(env.get(name))...)
@@ -186,7 +188,7 @@ func (b *Box) addProject(v *view) {
 // repositoryTop returns the nearest folder from dir upwards that has a .git, or else dir. Like git, it passes over an
 // empty .git folder, which would otherwise show the agent all that lies around it.
 func repositoryTop(dir string) string {
-	for _, above := range ancestors(dir) {
+	for _, above := range fspath.Ancestors(dir) {
 		dotGit := filepath.Join(above, ".git")
 		if entries, err := os.ReadDir(dotGit); exists(dotGit) && (err != nil || len(entries) > 0) {
 			return above
@@ -196,4 +198,4 @@ func repositoryTop(dir string) string {
 }
 
 // holdsHome reports whether showing a path would show the real home folder.
-func holdsHome(env environment, path string) bool { return contains(realPath(path), env.home()) }
+func holdsHome(env environment, path string) bool { return fspath.Contains(realPath(path), env.home()) }

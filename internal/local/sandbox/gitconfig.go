@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/local/gitguard"
 )
@@ -35,7 +36,7 @@ func readGitSettings(ctx context.Context, env environment, dir string) gitSettin
 	listed, _ := cmd.Output() // There may be no settings, or no git.
 
 	folder := filepath.Join(cmp.Or(env.get("XDG_CONFIG_HOME"), filepath.Join(env.home(), ".config")), "git")
-	s := gitSettings{readable: under(folder, "ignore", "attributes")}
+	s := gitSettings{readable: fspath.JoinEach(folder, "ignore", "attributes")}
 	s.config = []byte("[user]\n\tname = Errand\n\temail = errand@localhost\n") // for a user who has set none
 	for entry := range strings.SplitSeq(string(listed), "\x00") {
 		key, value, hasValue := strings.Cut(entry, "\n")

@@ -11,6 +11,7 @@ import (
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/agent/proctree"
 )
 
@@ -55,7 +56,7 @@ func (landlockOnly) explain(err error) (problem, fix string) {
 func (landlockOnly) accepts(cfg Config) error {
 	for _, project := range cfg.Projects {
 		for _, path := range cfg.Hidden {
-			if exists(path) && contains(project, realPath(path)) {
+			if exists(path) && fspath.Contains(project, realPath(path)) {
 				return fmt.Errorf("without bubblewrap, %q cannot be hidden from an agent that works in %q; "+
 					"install bubblewrap, or pass a --data-dir outside the project", path, project)
 			}
@@ -87,7 +88,7 @@ func (landlockOnly) enforce(b *Box) (func(proctree.Command) proctree.Command, er
 		b.env = b.env.with("TMPDIR=" + b.tempDir())
 	}
 	if home := b.env.home(); files.isAboveHidden(home) {
-		for _, folder := range append(under(home, ".cache", ".config", ".npm"), b.spec.Needs.Folders...) {
+		for _, folder := range append(fspath.JoinEach(home, ".cache", ".config", ".npm"), b.spec.Needs.Folders...) {
 			_ = os.MkdirAll(folder, 0o700) // The program could not make it.
 		}
 	}
@@ -99,7 +100,7 @@ func (landlockOnly) enforce(b *Box) (func(proctree.Command) proctree.Command, er
 }
 
 func (f *landlockFiles) isAboveHidden(dir string) bool {
-	return slices.ContainsFunc(f.Hidden, func(path string) bool { return contains(dir, path) })
+	return slices.ContainsFunc(f.Hidden, func(path string) bool { return fspath.Contains(dir, path) })
 }
 
 // restrict confines this process and its children.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/gitguard"
 )
 
@@ -98,7 +99,7 @@ func (l *Launcher) Status() Status {
 	}
 	for _, project := range slices.Sorted(slices.Values(cfg.Projects)) {
 		top := repositoryTop(project)
-		if top != project && !holdsHome(l.env, top) && !slices.ContainsFunc(cfg.AllowWrite, func(path string) bool { return contains(realPath(path), top) }) {
+		if top != project && !holdsHome(l.env, top) && !slices.ContainsFunc(cfg.AllowWrite, func(path string) bool { return fspath.Contains(realPath(path), top) }) {
 			status.Warnings = append(status.Warnings, fmt.Sprintf("Agents in %s cannot write to the rest of its repository, as a workspace's install "+
 				"or a merge would. If they must, make %s the project, or run tasks with --worktree.", project, top))
 		}
@@ -124,9 +125,9 @@ func (l *Launcher) checkPaths() error {
 			switch {
 			case !exists(path):
 				return fmt.Errorf("%s: %q does not exist", flag, path)
-			case contains(realPath(path), l.env.home()):
+			case fspath.Contains(realPath(path), l.env.home()):
 				return fmt.Errorf("%s: %q holds your home folder, and so your credentials; name a folder inside it, or pass --sandbox basic", flag, path)
-			case flag != "--project" && slices.ContainsFunc(l.cfg.Hidden, func(hidden string) bool { return contains(realPath(hidden), realPath(path)) }):
+			case flag != "--project" && slices.ContainsFunc(l.cfg.Hidden, func(hidden string) bool { return fspath.Contains(realPath(hidden), realPath(path)) }):
 				return fmt.Errorf("%s: %q is part of Errand's own data, which agents must not reach", flag, path)
 			}
 		}

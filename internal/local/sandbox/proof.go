@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/agent/proctree"
 )
 
@@ -81,7 +82,7 @@ func (l *Launcher) tryCanaries(ctx context.Context, enforcer backend, level Leve
 	}
 	name := "proof-" + rand.Text()
 	spec := Spec{Name: name, Root: c.Project, Env: []string{"GORACE=atexit_sleep_ms=0"}}
-	if !contains("/proc", self) {
+	if !fspath.Contains("/proc", self) {
 		spec.Readable = []string{self}
 	}
 	box, err := l.open(ctx, spec, enforcer, level)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/untrusted"
 )
 
@@ -47,7 +48,7 @@ func findToolchains(env environment, projects []string, commandLines [][]string)
 	for _, dir := range filepath.SplitList(env.get("PATH")) {
 		f.addBinFolder(dir)
 	}
-	for _, pattern := range under(env.home(), homeToolchains...) {
+	for _, pattern := range fspath.JoinEach(env.home(), homeToolchains...) {
 		if dir, each := strings.CutSuffix(pattern, "*"); each {
 			entries, _ := os.ReadDir(dir)
 			for _, entry := range entries {
@@ -89,15 +90,15 @@ func (f *toolchainFinder) add(path string) bool {
 // isInProject is true of a path that an agent could have pointed anywhere.
 func (f *toolchainFinder) isInProject(path string) bool {
 	return slices.ContainsFunc(f.projects, func(project string) bool {
-		return slices.ContainsFunc(ancestors(filepath.Clean(path)), func(above string) bool { return contains(project, realPath(above)) })
+		return slices.ContainsFunc(fspath.Ancestors(filepath.Clean(path)), func(above string) bool { return fspath.Contains(project, realPath(above)) })
 	})
 }
 
 // isShared is true of a folder that holds many programs' files, or a person's.
 func (f *toolchainFinder) isShared(path string) bool {
 	home := f.env.home()
-	return contains(path, home) || slices.Contains(personalFolders, path) || path == realPath("/var/tmp") || path == f.env.get("TMPDIR") ||
-		slices.Contains(under(home, ".local", ".local/share", ".config", ".cache", ".cargo", ".claude", ".codex", ".gemini"), path)
+	return fspath.Contains(path, home) || slices.Contains(personalFolders, path) || path == realPath("/var/tmp") || path == f.env.get("TMPDIR") ||
+		slices.Contains(fspath.JoinEach(home, ".local", ".local/share", ".config", ".cache", ".cargo", ".claude", ".codex", ".gemini"), path)
 }
 
 // addBinFolder adds a folder of programs, its installation, and those of the programs that it links to.
@@ -137,7 +138,7 @@ func (f *toolchainFinder) addLinkTargets(link string) {
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(link), target)
 	}
-	if !f.scanned[target] && !contains("/usr", target) && filepath.Dir(target) != filepath.Dir(link) {
+	if !f.scanned[target] && !fspath.Contains("/usr", target) && filepath.Dir(target) != filepath.Dir(link) {
 		f.scanned[target] = true
 		f.addProgram(target)
 	}
@@ -157,10 +158,10 @@ func (f *toolchainFinder) addInstallation(dir string) {
 	switch {
 	case f.isShared(realPath(top)):
 		return
-	case slices.ContainsFunc(under(top, installationMarks...), exists):
+	case slices.ContainsFunc(fspath.JoinEach(top, installationMarks...), exists):
 		f.add(top)
-	case slices.ContainsFunc(under(top, "lib", "libexec"), exists):
-		for _, part := range under(top, installationParts...) {
+	case slices.ContainsFunc(fspath.JoinEach(top, "lib", "libexec"), exists):
+		for _, part := range fspath.JoinEach(top, installationParts...) {
 			f.add(part)
 		}
 	default:

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+
+	"github.com/errand/errand/internal/base/fspath"
 )
 
 // userBinFolders are where commands such as "go install" put programs, under the home folder. A program in the sandbox
@@ -25,7 +27,7 @@ func (b *Box) addToolchains(v *view) {
 		aside := filepath.Join(home, realBinFolders, name)
 		if b.linkPrograms(v, bin, aside) == nil {
 			v.mounts = append(v.mounts, mount{path: aside, access: readOnly, source: bin, isDir: true})
-			toolchains = slices.DeleteFunc(slices.Clone(toolchains), func(path string) bool { return contains(bin, path) })
+			toolchains = slices.DeleteFunc(slices.Clone(toolchains), func(path string) bool { return fspath.Contains(bin, path) })
 		}
 	}
 	v.add(visible, toolchains...)

@@ -5,7 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/errand/errand/internal/base/fspath"
 )
 
 // access is what a program may do under a path.
@@ -70,7 +71,7 @@ func (v *view) add(a access, paths ...string) {
 
 // hidesFirstLink reports whether the first symbolic link on a path is out of sight.
 func (v *view) hidesFirstLink(path string) bool {
-	for _, above := range slices.Backward(ancestors(path)) {
+	for _, above := range slices.Backward(fspath.Ancestors(path)) {
 		if info, err := os.Lstat(above); err == nil && info.Mode()&os.ModeSymlink != 0 {
 			return !v.at(above).showsRealFiles()
 		}
@@ -87,7 +88,7 @@ func (v *view) replace(path, source string) {
 func (v *view) at(path string) mount {
 	found := mount{path: "/", access: v.root, source: "/", isDir: true}
 	for _, m := range v.mounts {
-		if contains(m.path, path) && len(m.path) >= len(found.path) {
+		if fspath.Contains(m.path, path) && len(m.path) >= len(found.path) {
 			found = m
 		}
 	}
@@ -142,7 +143,7 @@ func strongest(mounts []mount) mount {
 }
 
 func (v *view) hasMountsUnder(path string) bool {
-	return slices.ContainsFunc(v.mounts, func(m mount) bool { return m.path != path && m.access != hidden && contains(path, m.path) })
+	return slices.ContainsFunc(v.mounts, func(m mount) bool { return m.path != path && m.access != hidden && fspath.Contains(path, m.path) })
 }
 
 // pin mounts the folders between a path and the writable mount above it on themselves. A mount point cannot be
@@ -152,7 +153,7 @@ func (v *view) pin(path string) {
 	if above.access != writable {
 		return
 	}
-	for _, dir := range ancestors(filepath.Dir(path)) {
+	for _, dir := range fspath.Ancestors(filepath.Dir(path)) {
 		if len(dir) > len(above.path) {
 			v.add(writable, dir)
 		}
@@ -182,21 +183,6 @@ func realPathOutsidePrivate(v *view, path string) string {
 	return realPath(path)
 }
 
-// contains reports whether path is dir or lies under it. Both are clean.
-func contains(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
-}
-
-// ancestors returns a path and the folders above it, the root last.
-func ancestors(path string) []string {
-	all := []string{path}
-	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
-		all = append(all, parent)
-	}
-	return all
-}
-
 // realPath follows the symbolic links in as much of an absolute path as exists.
 func realPath(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
@@ -206,13 +192,4 @@ func realPath(path string) string {
 		return filepath.Join(realPath(parent), filepath.Base(path))
 	}
 	return path
-}
-
-// under joins each name to a folder.
-func under(dir string, names ...string) []string {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = filepath.Join(dir, name)
-	}
-	return paths
 }

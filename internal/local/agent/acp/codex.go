@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/sandbox"
@@ -59,18 +60,10 @@ func codexEnvironment(job agent.Job) ([]string, error) {
 	}
 	// Codex also reads the settings of the folders above. A dotted key overrides one in the table "projects".
 	realDir, _ := filepath.EvalSymlinks(job.Dir)
-	for _, dir := range slices.Concat(foldersUpFrom(job.Dir), foldersUpFrom(cmp.Or(realDir, job.Dir))) {
+	for _, dir := range slices.Concat(fspath.Ancestors(job.Dir), fspath.Ancestors(cmp.Or(realDir, job.Dir))) {
 		config["projects."+dir+".trust_level"] = agent.Encode("untrusted")
 	}
 	return append(env, "CODEX_CONFIG="+string(agent.Encode(config))), nil
-}
-
-// foldersUpFrom returns dir and the folders above it.
-func foldersUpFrom(dir string) []string {
-	if parent := filepath.Dir(dir); parent != dir {
-		return append([]string{dir}, foldersUpFrom(parent)...)
-	}
-	return []string{dir}
 }
 
 // requireCodexMode sets the mode again, since a wrapper may have replaced the variable, and Codex falls back to its
@@ -123,7 +116,7 @@ func codexLogin(v variables) *sdk.AuthenticateRequest {
 // codexInstructions returns the AGENTS.md files from the repository's root down to dir. Codex ignores those of a
 // project that it does not trust.
 func codexInstructions(dir string) string {
-	folders := foldersUpFrom(dir)
+	folders := fspath.Ancestors(dir)
 	folders = folders[:1+max(0, slices.IndexFunc(folders, func(folder string) bool {
 		_, err := os.Lstat(filepath.Join(folder, ".git"))
 		return err == nil

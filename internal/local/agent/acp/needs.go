@@ -95,15 +95,6 @@ func (l launch) option(name string) (path string) {
 	return path
 }
 
-// under joins each name to a folder.
-func under(dir string, names ...string) []string {
-	paths := make([]string, len(names))
-	for i, name := range names {
-		paths[i] = filepath.Join(dir, name)
-	}
-	return paths
-}
-
 // readJSON reads a settings file, which may have comments. One that cannot be read is the agent's to complain of.
 func readJSON(path string) gjson.Result {
 	content, _ := os.ReadFile(path)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
@@ -18,7 +19,7 @@ func clineNeeds(l launch) sandbox.Needs {
 	providersFile := cmp.Or(l.env["CLINE_PROVIDER_SETTINGS_PATH"], filepath.Join(data, "settings", "providers.json"))
 	needs := sandbox.Needs{
 		Folders: []string{home, data},
-		Settings: append(under(home, "rules", "skills", "workflows", "agents", "hooks", "plugins"),
+		Settings: append(fspath.JoinEach(home, "rules", "skills", "workflows", "agents", "hooks", "plugins"),
 			providersFile, l.env.inHome("Documents", "Cline", "Rules"), l.env.inHome(".agents", "skills"),
 			cmp.Or(l.env["CLINE_GLOBAL_SETTINGS_PATH"], filepath.Join(data, "settings", "global-settings.json")),
 			cmp.Or(l.env["CLINE_MCP_SETTINGS_PATH"], filepath.Join(data, "settings", "cline_mcp_settings.json"))),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
@@ -48,10 +49,10 @@ func codexNeeds(l launch) sandbox.Needs {
 	custom := settings.Providers[settings.Provider]
 	needs := sandbox.Needs{
 		Folders: []string{home},
-		Settings: append(under(home, "config.toml", ".env", "AGENTS.md", "AGENTS.override.md", "rules", "skills", "prompts", "agents", "hooks.json"),
+		Settings: append(fspath.JoinEach(home, "config.toml", ".env", "AGENTS.md", "AGENTS.override.md", "rules", "skills", "prompts", "agents", "hooks.json"),
 			l.env.inHome(".agents", "skills"), l.env["CODEX_PATH"]),
-		Logins:    under(home, "auth.json"),
-		Shared:    under(home, "sessions"),
+		Logins:    fspath.JoinEach(home, "auth.json"),
+		Shared:    fspath.JoinEach(home, "sessions"),
 		Hosts:     []string{settings.OpenAIURL, settings.ChatGPTURL, custom.URL},
 		Variables: slices.AppendSeq([]string{"CODEX_API_KEY", "CODEX_CONFIG", "DEFAULT_AUTH_REQUEST", custom.Key}, maps.Values(custom.Headers)),
 		// Codex uses bubblewrap for the commands that it runs without asking.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/joho/godotenv"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
@@ -24,10 +25,10 @@ func geminiNeeds(l launch) sandbox.Needs {
 
 	needs := sandbox.Needs{
 		Folders: []string{home},
-		Settings: append(under(home, "settings.json", ".env", "GEMINI.md", "trustedFolders.json", "projects.json", "google_accounts.json",
+		Settings: append(fspath.JoinEach(home, "settings.json", ".env", "GEMINI.md", "trustedFolders.json", "projects.json", "google_accounts.json",
 			"gemini-credentials.json", "policies", "commands", "skills", "agents", "extensions", "acknowledgments"),
 			filepath.Join(base, ".agents", "skills")),
-		Logins:    under(home, "oauth_creds.json"),
+		Logins:    fspath.JoinEach(home, "oauth_creds.json"),
 		Hosts:     []string{"cloudcode-pa.googleapis.com", "oauth2.googleapis.com", env["CODE_ASSIST_ENDPOINT"]},
 		Telemetry: []string{"play.googleapis.com"},
 		Variables: []string{"GEMINI_API_KEY_AUTH_MECHANISM", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_CLOUD_ACCESS_TOKEN"},

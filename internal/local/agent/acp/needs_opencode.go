@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/errand/errand/internal/base/fspath"
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
@@ -20,7 +21,7 @@ var openCodeVariable = regexp.MustCompile(`\{env:(\w+)\}`)
 func openCodeNeeds(l launch) sandbox.Needs {
 	config := filepath.Join(cmp.Or(l.env["XDG_CONFIG_HOME"], l.env.inHome(".config")), "opencode")
 	data := filepath.Join(cmp.Or(l.env["XDG_DATA_HOME"], l.env.inHome(".local", "share")), "opencode")
-	files := append(under(config, "config.json", "opencode.json", "opencode.jsonc"), l.env["OPENCODE_CONFIG"])
+	files := append(fspath.JoinEach(config, "config.json", "opencode.json", "opencode.jsonc"), l.env["OPENCODE_CONFIG"])
 	logins := filepath.Join(data, "auth.json")
 	needs := sandbox.Needs{
 		Folders: []string{
@@ -28,7 +29,7 @@ func openCodeNeeds(l launch) sandbox.Needs {
 			filepath.Join(cmp.Or(l.env["XDG_CACHE_HOME"], l.env.inHome(".cache")), "opencode"),
 		},
 		Settings: slices.Concat(files, []string{logins, l.env["OPENCODE_CONFIG_DIR"], l.env.inHome(".agents", "skills")},
-			under(config, "AGENTS.md", "package.json", "agent", "agents", "command", "commands", "plugin", "plugins", "skill", "skills", "tool", "tools")),
+			fspath.JoinEach(config, "AGENTS.md", "package.json", "agent", "agents", "command", "commands", "plugin", "plugins", "skill", "skills", "tool", "tools")),
 		Logins:      []string{logins},
 		TokenFields: []string{"access", "refresh", "expires"},
 		Hosts:       []string{modelCatalog},
