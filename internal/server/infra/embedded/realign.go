@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 )
 
@@ -19,18 +18,23 @@ const smallPageSize = 4096
 // Zonky's builds before 17.8 were edited with patchelf 0.9, which appends a segment aligned to 4 KiB to each library. With
 // larger pages the loader refuses it: "ELF load command address/offset not page-aligned". A later pin makes this file unnecessary.
 func realignLibraries(dir string, pageSize uint64) error {
-	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		content, err := os.ReadFile(path)
+		content, err := root.ReadFile(path)
 		if err != nil || !bytes.HasPrefix(content, []byte(elf.ELFMAG)) {
 			return err
 		}
 		if content, err = realign(content, pageSize); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		return os.WriteFile(path, content, 0o600) // The file exists, and keeps its mode.
+		return root.WriteFile(path, content, 0o600) // The file exists, and keeps its mode.
 	})
 }
 
