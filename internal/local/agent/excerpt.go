@@ -11,17 +11,17 @@ import (
 const (
 	// MaxExcerpt bounds a tool's input or result in a message. The model still gets all of it.
 	MaxExcerpt = 64 << 10
-	// MaxGist bounds the part of a tool's input that its one line shows.
+	// MaxGist limits the part of a tool's input that [Gist] shows.
 	MaxGist = 200
 )
 
-// Excerpt returns as much of a tool's input or result as a message holds.
+// Excerpt truncates a tool's input or result to the size that a message holds.
 func Excerpt(s string) string { return Cut(s, MaxExcerpt) }
 
-// Gist is a tool call on one line: the tool's name, and the part of its input that says most.
+// Gist summarizes a tool call on one line: the tool's name, and the most informative field of its input.
 func Gist(tool string, input json.RawMessage) string {
 	var fields map[string]any
-	_ = json.Unmarshal(input, &fields) // An input that is no object has no such part.
+	_ = json.Unmarshal(input, &fields) // An input that is not an object has no fields.
 	for _, key := range []string{
 		"command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject", "description", "status",
 	} {
@@ -41,7 +41,7 @@ func CallData(id, tool string, input json.RawMessage) json.RawMessage {
 	return Encode(map[string]any{"id": id, "tool": tool, "input": shown})
 }
 
-// Cut mends s, and puts a mark in place of whatever follows its first n bytes.
+// Cut sanitizes s, and replaces whatever follows its first n bytes with a truncation mark.
 func Cut(s string, n int) string {
 	if s = text.Sanitize(s); len(s) <= n {
 		return s
@@ -49,7 +49,8 @@ func Cut(s string, n int) string {
 	return text.Prefix(s, n) + text.CutMark
 }
 
-// Encode encodes what was decoded from JSON. It leaves characters such as & and > as they are, for people who read a command in it.
+// Encode encodes a value that cannot fail to encode, such as one decoded from JSON. It does not escape & and >, so that
+// commands stay readable.
 func Encode(value any) json.RawMessage {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)

@@ -5,24 +5,25 @@ import (
 	"encoding/json"
 )
 
-// Host is the runner, as a driver sees it. It is safe for concurrent use. What it is told reaches the server
-// in order and once, so a driver never retries. A call may block while the server is far behind.
+// Host is the runner's interface for drivers. It is safe for concurrent use. Reports reach the server in order and
+// exactly once, so a driver never retries. A call may block while many reports are waiting to be sent.
 type Host interface {
 	// Message adds an entry to the execution's channel.
 	Message(Message)
 	// Steps adds or updates the steps that it is given, by their indexes.
 	Steps([]Step)
-	// Usage takes this run's totals so far.
+	// Usage reports this run's totals so far.
 	Usage(Usage)
-	// Conversation takes the id under which a later job can continue this one's conversation.
+	// Conversation reports the id with which a later job can continue this job's conversation.
 	Conversation(id string)
-	// Checkpoint snapshots the files. Call it after a tool that may have written, and hold the agent until it returns.
+	// Checkpoint takes a snapshot of the files. Call it after a tool that may have written, and keep the agent waiting
+	// until it returns.
 	Checkpoint()
-	// Began says that the agent has turned to a prompt from [Run.Send], whose changes those that follow are.
-	// Let no tool start until it returns.
+	// Began reports that the agent has started on a prompt from [Run.Send]. Later changes belong to that prompt, so let
+	// no tool start until Began returns.
 	Began(promptID string)
-	// MustAsk reports whether a rule denies a use of a tool or asks about it. The driver must then put it to Ask,
-	// even if the agent or its sandbox would allow it.
+	// MustAsk reports whether a rule denies a tool use or asks about it. The driver must then call Ask, even if the
+	// agent or its sandbox would allow the use.
 	MustAsk(use ToolUse) bool
 	// Ask waits for a person's answer, however long that takes. If ctx ends, the question is withdrawn.
 	// An error is never an approval.
@@ -30,9 +31,9 @@ type Host interface {
 	// AskAll is Ask for questions that are open together, in this order. It returns an answer to each, or an error,
 	// in which case those that are still open are withdrawn.
 	AskAll(ctx context.Context, questions []Question) ([]Answer, error)
-	// NextSettled is for an agent that asks the server itself, and does not wait. It returns the oldest question of any
-	// attempt at the job that is no longer open, and whose id is not among told. If there is none, it waits while a
-	// question is open, and then returns nil.
+	// NextSettled is for an agent that asks the server directly and does not wait for the answer. It returns the oldest
+	// closed question, from any attempt at the job, whose id is not in told. If there is none, it waits while any
+	// question is open, and returns nil when none is.
 	NextSettled(ctx context.Context, told []string) (*Settled, error)
 	// Attempt returns the id of the execution under which the work is reported now. It is the job's own until a lease
 	// lapses and the work is carried over to a retry.
@@ -91,8 +92,8 @@ type Question struct {
 	Details json.RawMessage
 	// Actions are the answers on offer. With none, the answer is free text.
 	Actions []Action
-	// Use is what a permission is about. A rule may then answer in a person's place, with the action "allow", or
-	// with "deny" and its reason as the message.
+	// Use is the tool use that a permission is about. If it is set, a rule may answer instead of a person: with the
+	// action "allow", or with "deny" and the reason as the message.
 	Use *ToolUse
 }
 
@@ -118,32 +119,34 @@ const (
 // Action is one answer on offer.
 type Action struct{ Label, Value string }
 
-// Answer is a person's choice, their words, or both.
+// Answer is a person's choice, their message, or both.
 type Answer struct {
 	Action, Message string
-	// ByRule is whether a rule gave it in a person's place.
+	// ByRule is whether a rule answered instead of a person.
 	ByRule bool
 }
 
 // Settled is a question that is no longer open.
 type Settled struct {
 	ID, Prompt string
-	// Answer is nil if there was none, which is never an approval.
+	// Answer is nil if the question closed without one, which is never an approval.
 	Answer *Answer
 	// Expired is whether no person answered. An Answer is then the question's default.
 	Expired bool
 }
 
-// ToolHolder is a [Driver] whose agent changes files only with tools, and starts none until [Host.MustAsk] has returned.
-// It reports each call and each result as a [Message]. What changes between its tools is then somebody else's work.
+// ToolHolder is a [Driver] whose agent changes files only through tools, and starts no tool until [Host.MustAsk] has
+// returned. It reports each call and each result as a [Message]. The runner can then attribute changes between tool
+// calls to someone else.
 type ToolHolder interface {
-	// WritingTools returns a test for the tools that may change a file, or nil if this job may also write without one.
+	// WritingTools returns a function that reports whether a tool may change files. It returns nil if this job may also
+	// write outside tool calls.
 	WritingTools(job Job) func(tool string) bool
 }
 
 // Remote is a [Driver] whose agent works in a server of its own, and so outlives a runner that dies.
 type Remote interface {
-	// End ends whatever a job with this [Job.StateDir] has left at work. An error is shown to people, and says what
+	// End stops any work that a job with this [Job.StateDir] left running. An error is shown to people, and says what
 	// they must stop themselves.
 	End(ctx context.Context, stateDir string) error
 }

@@ -5,11 +5,12 @@ import (
 	"strings"
 )
 
-// CutOff is what a retry tells an agent that has its prompt already.
+// CutOff is what a retry sends to an agent that already has its prompt.
 const CutOff = "You were cut off before you had finished. Continue from where you were. " +
 	"An action that was under way may or may not have taken effect, so check before you repeat it."
 
-// Opening returns the job's prompt as the first of a conversation: led by the standing instructions, once.
+// Opening returns the job's prompt for the start of a conversation: preceded by the standing instructions, unless it
+// already includes them.
 func (j Job) Opening() Prompt {
 	prompt := j.Prompt
 	if standing := strings.TrimSpace(j.Standing); !strings.HasPrefix(strings.TrimSpace(prompt.Text), standing) {

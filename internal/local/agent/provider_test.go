@@ -9,7 +9,7 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-func TestRateLimitLastsAsLongAsItsWordsSay(t *testing.T) {
+func TestRateLimitLastsAsLongAsItsMessageSays(t *testing.T) {
 	now := time.Unix(1_900_000_000, 0)
 	for words, wait := range map[string]time.Duration{
 		"Rate limit exceeded. Try again later.":                 time.Minute,
@@ -21,7 +21,7 @@ func TestRateLimitLastsAsLongAsItsWordsSay(t *testing.T) {
 		"429 Your quota will reset after 2h5m.":                 125 * time.Minute,
 		"Rate limit: retry in 99999999999999999999 days":        32 * 24 * time.Hour,
 	} {
-		failure := agent.ProviderError{Words: words}.Explain("It", now)
+		failure := agent.ProviderError{Message: words}.Explain("It", now)
 		assert.Equal(t, agent.CodeRateLimited, failure.Code, words)
 		assert.Equal(t, wait, failure.RetryAt.Sub(now), words)
 	}
@@ -29,11 +29,11 @@ func TestRateLimitLastsAsLongAsItsWordsSay(t *testing.T) {
 	assert.Equal(t, now.Add(time.Minute), stale.Explain("It", now).RetryAt)
 }
 
-func TestOnlyAStatusInAnErrorsWordsCountsAsOne(t *testing.T) {
+func TestOnlyAStatusInAnErrorsMessageCountsAsOne(t *testing.T) {
 	for words, retryable := range map[string]bool{
 		"unexpected status 502 from the proxy": true, "503 Down": true, "unexpected status 404": false, "line 500 is wrong": false,
 	} {
-		assert.Equal(t, retryable, agent.ProviderError{Words: words}.Explain("It", time.Time{}).Retryable, words)
+		assert.Equal(t, retryable, agent.ProviderError{Message: words}.Explain("It", time.Time{}).Retryable, words)
 	}
 }
 
@@ -42,6 +42,6 @@ func TestKeyThatOpenClawHasSetAsideIsStillARefusedOne(t *testing.T) {
 		`Inline API key for provider "a" is temporarily disabled after a provider auth/billing failure. Retry after about 1 minute`,
 		"Provider a has auth issue (skipping all models)",
 	} {
-		assert.Equal(t, agent.CodeNotLoggedIn, agent.ProviderError{Words: words}.Explain("OpenClaw", time.Time{}).Code, words)
+		assert.Equal(t, agent.CodeNotLoggedIn, agent.ProviderError{Message: words}.Explain("OpenClaw", time.Time{}).Code, words)
 	}
 }

@@ -12,19 +12,20 @@ import (
 	"github.com/errand/errand/internal/base/atomicfile"
 )
 
-// NeverAnswered leads the list of the questions that were open when an agent was cut off.
+// NeverAnswered introduces the list of questions that were open when an agent was interrupted.
 const NeverAnswered = "No answer ever reached you to what follows, so nothing in it is decided or approved. " +
 	"Do not assume an answer: ask again, or repeat the call that needed permission."
 
 // maxNotedQuestion leaves enough of a question for the agent to recognize it.
 const maxNotedQuestion = 2 << 10
 
-// OpenQuestions is a [Host] that keeps each question on disk until it has an answer. A question expires with its
-// attempt, and an agent that continues its conversation does not ask again by itself.
+// OpenQuestions is a [Host] that keeps each question on disk until it is answered, so that a retry can list the
+// unanswered ones. A question expires with its attempt, and an agent that continues its conversation does not ask again
+// by itself.
 type OpenQuestions struct {
 	Host
 	path, promptID string
-	// earlier are those that earlier attempts at the job left open.
+	// earlier are the questions that earlier attempts at the job left open.
 	earlier []string
 
 	mu   sync.Mutex // guards open and the file
@@ -36,7 +37,7 @@ type questionsFile struct {
 	Open   []string `json:"open"`
 }
 
-// TrackQuestions returns the host that a driver asks through.
+// TrackQuestions wraps host. The driver must ask all its questions through the result.
 func TrackQuestions(job Job, host Host) *OpenQuestions {
 	q := &OpenQuestions{Host: host, path: filepath.Join(job.StateDir, "questions.json"), promptID: job.Prompt.ID}
 	var saved questionsFile
@@ -78,8 +79,8 @@ func (q *OpenQuestions) AskAll(ctx context.Context, questions []Question) ([]Ans
 	return answers, err
 }
 
-// Note records questions as open until answered is called, which must be at most once. They replace those of earlier
-// attempts, of which an agent that asks has been told.
+// Note records questions as open until answered is called, which must happen at most once. They replace the questions
+// of earlier attempts, which an agent that is asking again has already been told about.
 func (q *OpenQuestions) Note(prompts ...string) (answered func()) {
 	var noted []string
 	for _, prompt := range prompts {

@@ -14,14 +14,14 @@ import (
 	"github.com/errand/errand/internal/local/history/transcript"
 )
 
-// defaultBlockCap is how many times in a row Claude Code goes on for a Stop hook when the agent uses no tool.
-// It drops the next reason unread.
+// defaultBlockCap is how many times in a row a Stop hook can make Claude Code continue while the agent uses no tool.
+// After that, Claude Code ignores the hook's reason.
 const defaultBlockCap = 8
 
 // endTurn reports the turn, and hands the next pretask to the agent.
 func (r *run) endTurn(ctx context.Context) (answer, error) {
 	s := r.state
-	if s.Turn == nil || r.doubled() || !r.endsTurn(ctx) {
+	if s.Turn == nil || r.isDuplicateHook() || !r.endsTurn(ctx) {
 		return answer{}, nil
 	}
 	sinceStop := s.LastStop
@@ -38,14 +38,14 @@ func (r *run) endTurn(ctx context.Context) (answer, error) {
 	if ours, err := r.inTerminal(ctx); !ours {
 		return answer{}, err
 	}
-	now := r.camera.take(ctx)
+	now := r.snapshotter.take(ctx)
 	summary, unreported := r.report(ctx, s.Turn, now)
 	if summary.LastToolCall.After(sinceStop) {
 		s.Blocks = min(s.Blocks, 1)
 	}
 
 	capped, late := s.Blocks >= r.blockCap(), time.Since(r.began) > timeout-2*callTime
-	// A turn that is not reported yet gets another try at the next prompt, which a pretask would take from it.
+	// If the report failed, it is retried at the next prompt. Starting a pretask now would prevent that retry.
 	ended, err := r.end(ctx, callTime, !capped && !late && unreported == nil && !r.awaitsAgents())
 	if err != nil {
 		return answer{}, errors.Join(unreported, err, s.save())
@@ -65,14 +65,15 @@ func (r *run) endTurn(ctx context.Context) (answer, error) {
 	return block(transcript.Handover(next.Prompt)), unreported
 }
 
-// awaitsAgents reports whether Claude Code has stopped only until other agents, which may change the files, wake it.
-// A command or a monitor does not count, since it may be a server that never ends.
+// awaitsAgents reports whether Claude Code has stopped only to wait for other agents, which may still change files. A
+// background command or a monitor does not count, since it may be a server that never ends.
 func (r *run) awaitsAgents() bool {
 	return slices.ContainsFunc(r.Background, func(task struct{ Type string }) bool { return task.Type == "subagent" || task.Type == "workflow" })
 }
 
-// endsTurn reports whether this Stop is the open turn's. The Stop that handed a pretask over comes a second time if two
-// settings files have the hook, and must not complete what the agent has yet to see.
+// endsTurn reports whether this Stop event belongs to the current turn. If two settings files have the hook, the Stop
+// that handed over a pretask arrives twice, and the duplicate must not complete a pretask that the agent has not seen
+// yet.
 func (r *run) endsTurn(ctx context.Context) bool {
 	t := r.state.Turn
 	switch {
@@ -83,7 +84,7 @@ func (r *run) endsTurn(ctx context.Context) bool {
 	case r.LastText == "" || r.LastText != t.Handover.LastText:
 		return true
 	}
-	// The agent may have answered two prompts in the same words, which only the transcript can tell.
+	// The agent may have given two prompts identical replies. Only the transcript can tell that from a duplicate event.
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
 	summary, err := r.summarize(ctx, r.periodOf(t))
@@ -97,8 +98,8 @@ func (r *run) blockCap() int {
 	return defaultBlockCap
 }
 
-// end tells the server that the turn has ended. The key stays until the server has answered: if a lost call took a
-// pretask, only a call with the same key is told which.
+// end tells the server that the turn has ended. The idempotency key is kept until the server answers: if a call whose
+// answer was lost took a pretask, only a call with the same key learns which one.
 func (r *run) end(ctx context.Context, limit time.Duration, takeNext bool) (*client.EndTerminalTurnResponse, error) {
 	s := r.state
 	reply, err := call(ctx, r.API, limit, func(ctx context.Context, api graphql.Client) (*client.EndTerminalTurnResponse, error) {
@@ -110,8 +111,8 @@ func (r *run) end(ctx context.Context, limit time.Duration, takeNext bool) (*cli
 	return reply, err
 }
 
-// confirmEnd tells the server of an end that it may have missed, so that a pretask which was done does not count as
-// stopped. If it is too late for that, the notice tells the person.
+// confirmEnd repeats an end call that the server may have missed, so that a finished pretask does not count as stopped.
+// If it is too late for that, it returns a notice for the person.
 func (r *run) confirmEnd(ctx context.Context, limit time.Duration) (notice string, err error) {
 	missed := r.state.Ending
 	if missed == nil {
@@ -126,11 +127,11 @@ func (r *run) confirmEnd(ctx context.Context, limit time.Duration) (notice strin
 	return notice, r.state.save()
 }
 
-// isGone reports whether the session has been deleted or released from its terminal, or has gone on to another prompt.
+// isGone reports whether the session was deleted, was released from its terminal, or has moved on to another prompt.
 func isGone(err error) bool { return client.Is(err, client.NotFound, client.Conflict) }
 
-// leave frees the session for runners.
-func (r *run) leave(ctx context.Context) (answer, error) {
+// endSession releases the session, so that a runner may work on it.
+func (r *run) endSession(ctx context.Context) (answer, error) {
 	s := r.state
 	if s.SessionID == "" {
 		return answer{}, nil
@@ -144,12 +145,12 @@ func (r *run) leave(ctx context.Context) (answer, error) {
 	behind, last := s.Behind, s.Turn
 	s.Behind, s.Turn = nil, nil
 
-	// Once the session is free, a runner may change the files. The person wants to be gone, so the report gets little time.
+	// Report before releasing, since a runner may then change the files. The person is waiting to exit, so the timeout is short.
 	brief, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
 	var now snapshot
 	if last != nil && !last.Reported {
-		now = r.camera.take(brief)
+		now = r.snapshotter.take(brief)
 	}
 	unreported := r.catchUp(brief, behind, last, now)
 	_, err := call(ctx, r.API, callTime, func(ctx context.Context, api graphql.Client) (*client.LeaveTerminalResponse, error) {

@@ -8,8 +8,8 @@ import (
 // maxLinks is where a chain of symlinks counts as a loop.
 const maxLinks = 40
 
-// follow returns the file that a symlink leads to, even if that does not exist yet.
-func follow(path string) string {
+// resolveLink returns the file that a symlink leads to, even if that does not exist yet.
+func resolveLink(path string) string {
 	for range maxLinks {
 		target, err := os.Readlink(path)
 		if err != nil {

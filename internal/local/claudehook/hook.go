@@ -1,8 +1,8 @@
-// Package claudehook joins Claude Code in a person's own terminal to Errand. It installs itself in Claude Code's settings,
-// which then runs it for each prompt, at the end of each turn, and on exit.
+// Package claudehook connects Claude Code in a person's own terminal to Errand. It installs hooks in Claude Code's
+// settings, which run at each prompt, at the end of each turn, and on exit.
 //
-// The person is waiting meanwhile, so every step has a deadline, and the server is asked before any slow work.
-// A prompt that the server did not hear of is not recorded later.
+// The person waits while a hook runs, so every step has a deadline, and the server is contacted before any snapshot is
+// taken. A prompt that the server missed is not recorded later.
 package claudehook
 
 import (
@@ -26,14 +26,14 @@ const (
 )
 
 const (
-	// DefaultPatience is how long a server that does not answer may hold up the terminal.
+	// DefaultPatience is how long the hook waits for a server that does not answer.
 	DefaultPatience = 2 * time.Second
 	// DefaultSnapshotTime is how long a snapshot may take.
 	DefaultSnapshotTime = 15 * time.Second
 
-	// timeout is when Claude Code kills the hook. The deadlines of all the steps add up to less.
+	// timeout is the time after which Claude Code kills the hook. The deadlines of all the steps add up to less.
 	timeout = 2 * time.Minute
-	// reportTime bounds the upload of a turn, and callTime any other call to a server that has answered before.
+	// reportTime limits the upload of a turn, and callTime limits any other call to a server that has already answered once.
 	reportTime = 30 * time.Second
 	callTime   = 10 * time.Second
 )
@@ -43,15 +43,15 @@ type Config struct {
 	API *client.Client
 	// DataDir is Errand's data folder, which no snapshot includes.
 	DataDir string
-	// Server tells this server from others that hooks with the same data folder report to.
+	// Server identifies the server, since hooks that share a data folder may report to different ones.
 	Server string
 	// Env reads the environment that Claude Code gave the hook.
 	Env func(string) string
-	// Patience and SnapshotTime replace their defaults.
+	// Patience and SnapshotTime override their defaults.
 	Patience, SnapshotTime time.Duration
 }
 
-// event is what Claude Code tells a hook.
+// event is the input that Claude Code passes to a hook.
 type event struct {
 	Name       string `json:"hook_event_name"`
 	SessionID  string `json:"session_id"`
@@ -60,18 +60,18 @@ type event struct {
 	Prompt     string `json:"prompt"`
 	// Source says who wrote the prompt. Claude Code may leave it out.
 	Source string `json:"source"`
-	// Background is the work that goes on after a Stop.
+	// Background lists the work that is still running at a Stop.
 	Background []struct{ Type string } `json:"background_tasks"`
-	// Continued is whether a Stop hook, and no person, began the turn that has ended.
+	// Continued is whether the turn that ended was started by a Stop hook rather than by a person.
 	Continued bool   `json:"stop_hook_active"`
 	LastText  string `json:"last_assistant_message"`
 }
 
-// answer is what a hook tells Claude Code. Anything else on its output would go to the model.
+// answer is a hook's output to Claude Code. Any other output would be passed to the model.
 type answer struct {
 	Decision string `json:"decision,omitempty"`
 	Reason   string `json:"reason,omitempty"`
-	// Notice is shown to the person alone.
+	// Notice is shown to the person, but not to the model.
 	Notice string `json:"systemMessage,omitempty"`
 }
 
@@ -81,13 +81,13 @@ func block(reason string) answer { return answer{Decision: "block", Reason: reas
 type run struct {
 	Config
 	event
-	began  time.Time
-	state  *state
-	camera *camera
+	began       time.Time
+	state       *state
+	snapshotter *snapshotter
 }
 
-// Run handles the event that Claude Code writes to in, and answers on out. An error is for the log alone:
-// the caller must exit with 0 whatever happens.
+// Run handles the event that Claude Code writes to in, and answers on out. The error is only for logging: the caller
+// must always exit with 0.
 func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	if cfg.Env("ERRAND_EXECUTION_ID") != "" { // A runner records this conversation.
 		return nil
@@ -98,7 +98,7 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 		return fmt.Errorf("the input is not an event of Claude Code's: %w", err)
 	}
 	handle := map[string]func(context.Context) (answer, error){
-		promptSubmitted: r.beginTurn, stopped: r.endTurn, sessionEnded: r.leave,
+		promptSubmitted: r.beginTurn, stopped: r.endTurn, sessionEnded: r.endSession,
 	}[r.Name]
 	if handle == nil || r.SessionID == "" {
 		return nil
@@ -109,8 +109,8 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	}
 	defer r.state.close()
 	// The agent's cwd moves with every cd.
-	r.camera = &camera{Config: cfg, dir: cmp.Or(cfg.Env("CLAUDE_PROJECT_DIR"), r.Cwd)}
-	defer r.camera.close()
+	r.snapshotter = &snapshotter{Config: cfg, dir: cmp.Or(cfg.Env("CLAUDE_PROJECT_DIR"), r.Cwd)}
+	defer r.snapshotter.close()
 
 	reply, err := handle(ctx)
 	if reply != (answer{}) {
@@ -119,8 +119,8 @@ func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) error {
 	return err
 }
 
-// call makes a call that is safe to repeat. It gives up at once if nobody listens, and otherwise tries until the limit,
-// since a call whose answer was lost may have taken effect, and a rate limit soon passes.
+// call makes an idempotent API call. It fails at once if the connection is refused. Otherwise it retries until the
+// limit, since a call whose answer was lost may have taken effect, and a rate limit soon passes.
 func call[T any](ctx context.Context, api *client.Client, limit time.Duration, do func(context.Context, graphql.Client) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -131,7 +131,7 @@ func call[T any](ctx context.Context, api *client.Client, limit time.Duration, d
 	return result, err
 }
 
-// inTerminal asks whether the server is there, and still takes the session for a terminal's.
+// inTerminal reports whether the server is reachable and still considers the session to be in a terminal.
 func (r *run) inTerminal(ctx context.Context) (bool, error) {
 	reply, err := call(ctx, r.API, r.Patience, func(ctx context.Context, api graphql.Client) (*client.FindTerminalResponse, error) {
 		return client.FindTerminal(ctx, api, r.state.SessionID)

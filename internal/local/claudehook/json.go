@@ -15,7 +15,7 @@ const byteOrderMark = "\uFEFF"
 
 var indentation = regexp.MustCompile(`\n([ \t]+)"`)
 
-// member returns the last value of a key, as JavaScript does.
+// member returns the value of a key in an object. For a repeated key it returns the last value, as JavaScript does.
 func member(object, key string) (value gjson.Result) {
 	for k, v := range gjson.Parse(object).ForEach {
 		if k.Str == key {
@@ -25,7 +25,7 @@ func member(object, key string) (value gjson.Result) {
 	return value
 }
 
-// withMember sets a key in its place, or else at the end. An empty value deletes it.
+// withMember sets a key, keeping its position if it exists and appending it otherwise. An empty value deletes the key.
 func withMember(object, key, value string) string {
 	var members []string
 	put := func() {
@@ -55,7 +55,7 @@ func elements(list gjson.Result) (all []string) {
 	return all
 }
 
-// array is empty if there are no elements.
+// array joins elements into a JSON array. It returns "" if there are none.
 func array(elements []string) string {
 	if len(elements) == 0 {
 		return ""

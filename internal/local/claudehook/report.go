@@ -25,7 +25,7 @@ func (r *run) report(ctx context.Context, t *turn, to snapshot) (transcript.Summ
 	ctx, cancel := context.WithTimeout(ctx, reportTime)
 	defer cancel()
 	report := importer.Turn{
-		SessionID: r.state.SessionID, Index: t.Index, SessionDiff: r.state.First.rangeTo(to), Patch: r.camera.patch,
+		SessionID: r.state.SessionID, Index: t.Index, SessionDiff: r.state.First.rangeTo(to), Patch: r.snapshotter.patch,
 		Subtask: history.Subtask{
 			Prompt: t.Prompt, Diff: t.From.rangeTo(to),
 			NoDiffReason: cmp.Or(t.From.Fault, to.Fault, "the conversation moved to another directory before this prompt was seen to end"),
@@ -54,18 +54,18 @@ func (r *run) masker() *secret.Masker {
 	masker := &secret.Masker{}
 	masker.AddEnv(os.Environ())
 	masker.WatchFiles(filepath.Join(claude.ConfigDir(r.Env), ".credentials.json"))
-	if !r.camera.holdsHome() {
-		masker.WatchFolder(r.camera.dir)
+	if !r.snapshotter.holdsHome() {
+		masker.WatchFolder(r.snapshotter.dir)
 	}
 	return masker
 }
 
-// periodOf is a turn's part of the transcript, which counts in milliseconds.
+// periodOf returns the part of the transcript that belongs to a turn. The transcript's times have millisecond precision.
 func (r *run) periodOf(t *turn) transcript.Period {
 	return transcript.Period{Path: r.Transcript, Since: t.Began.Truncate(time.Millisecond), Until: t.Ended}
 }
 
-// summarize waits for the transcript to hold the reply that the event tells of.
+// summarize reads a period of the transcript, waiting briefly until it contains the reply that the event mentions.
 func (r *run) summarize(ctx context.Context, period transcript.Period) (transcript.Summary, error) {
 	last := strings.TrimSpace(text.Sanitize(r.LastText))
 	for began := time.Now(); ; time.Sleep(flushTime / 10) {
@@ -77,7 +77,7 @@ func (r *run) summarize(ctx context.Context, period transcript.Period) (transcri
 	}
 }
 
-// catchUp reports the turns that ended with no Stop, as by Esc or an API error, or while the server was away.
+// catchUp reports the turns that ended without a Stop event, as after Esc or an API error, or while the server was unreachable.
 func (r *run) catchUp(ctx context.Context, behind, last *turn, now snapshot) (err error) {
 	if behind != nil {
 		_, err = r.report(ctx, behind, snapshot{Fault: "the server was away when this prompt ended, and other prompts have changed the files since"})
@@ -95,7 +95,7 @@ func (r *run) endOf(ctx context.Context, t *turn, now snapshot) snapshot {
 		return now
 	}
 	// The transcript's times are rounded down.
-	ref, err := r.camera.repo.AsOf(ctx, shadowgit.Span{From: t.From.Ref, To: now.Ref}, at.Add(time.Millisecond))
+	ref, err := r.snapshotter.repo.AsOf(ctx, shadowgit.Span{From: t.From.Ref, To: now.Ref}, at.Add(time.Millisecond))
 	if err != nil {
 		return snapshot{Fault: "the agent's changes cannot be told from later ones: " + err.Error()}
 	}

@@ -29,7 +29,8 @@ type Command struct {
 	Login string
 }
 
-// commandLine cannot fail, since Claude Code takes exit code 2, as of a crash or an older errand, for a refusal of the prompt.
+// commandLine returns a shell line that always exits with 0. Claude Code treats exit code 2, which a crash or an older
+// errand could give, as a rejection of the prompt.
 func (c Command) commandLine() string {
 	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 	line := quote(c.Program) + " hook run " + quote("--data-dir="+c.DataDir)
@@ -77,7 +78,7 @@ func withoutOurs(groups []string) (kept, removed []string) {
 
 // edit changes each event's groups of hooks, and writes the file only if that made a difference.
 func edit(settings string, change func(groups []string) []string) (changed bool, err error) {
-	path, mode := follow(settings), fs.FileMode(0o600)
+	path, mode := resolveLink(settings), fs.FileMode(0o600)
 	original, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
@@ -87,7 +88,7 @@ func edit(settings string, change func(groups []string) []string) (changed bool,
 	}
 	document, err := parse(original)
 	if err != nil {
-		return false, fmt.Errorf("%s was left as it is: %w; mend it, and try again", settings, err)
+		return false, fmt.Errorf("%s was left as it is: %w; fix it, and try again", settings, err)
 	}
 	hooks := member(document, "hooks").Raw
 	for _, event := range events {

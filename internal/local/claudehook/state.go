@@ -22,14 +22,14 @@ type state struct {
 	SessionID string
 	// First is the session's earliest snapshot.
 	First snapshot
-	// Turn is the one that the agent works on, or last worked on. It is nil if the server did not hear of that.
+	// Turn is the current or latest turn. It is nil if the server did not record that turn.
 	Turn *turn
-	// Behind is an earlier turn that could not be reported, because the server was away.
+	// Behind is an earlier turn that could not be reported because the server was unreachable.
 	Behind *turn
-	// Ending is a turn's end that the server has not confirmed. Until it has, no prompt is recorded and the session is
-	// not freed, since either would put a pretask that is done back in the queue.
+	// Ending is an end call that the server has not confirmed. Until it has, no prompt is recorded and the session is
+	// not released, since either would put a finished pretask back in the queue.
 	Ending *ending
-	// Blocks is how many times in a row a Stop hook has made the agent go on, and LastStop when it last stopped.
+	// Blocks is how many times in a row a Stop hook has made the agent continue. LastStop is when the agent last stopped.
 	Blocks   int
 	LastStop time.Time
 
@@ -37,14 +37,14 @@ type state struct {
 	lock *flock.Flock
 }
 
-// turn is one prompt, typed or handed over.
+// turn is one prompt: typed by the person, or a pretask that a Stop hook handed over.
 type turn struct {
 	SubtaskID string
 	Index     int
 	Prompt    string
-	// Handover is set from when a Stop gives the agent this prompt until the agent is seen to have ended it.
+	// Handover is set from the Stop that gives the agent this prompt until the Stop that ends it.
 	Handover *handover
-	// Began comes before all that the transcript holds of the turn, and Ended, unless it is zero, after.
+	// Began is before all of the turn's transcript rows. Ended is after them, or zero.
 	Began, Ended time.Time
 	From         snapshot
 	Reported     bool
@@ -52,7 +52,7 @@ type turn struct {
 
 // handover is the Stop that gave the agent a pretask.
 type handover struct {
-	// LastText is the reply that it told of.
+	// LastText is the agent's reply in that Stop event.
 	LastText string
 }
 
@@ -62,7 +62,7 @@ type ending struct {
 	OfPretask      bool
 }
 
-// openState waits for any other hook of the same conversation.
+// openState locks and reads a conversation's state. It waits for any other hook of the same conversation.
 func openState(ctx context.Context, cfg Config, conversation string) (*state, error) {
 	s := &state{path: filepath.Join(cfg.DataDir, folder, "sessions", digest(cfg.Server+" "+conversation)+".json")}
 	ctx, cancel := context.WithTimeout(ctx, callTime)
@@ -71,7 +71,7 @@ func openState(ctx context.Context, cfg Config, conversation string) (*state, er
 	if s.lock, err = lock(ctx, s.path+".lock"); err != nil {
 		return nil, err
 	}
-	// Without it, the next prompt starts afresh, and only the full diff is the shorter.
+	// If the state is lost, the next prompt starts with an empty one. The only effect is a shorter full diff.
 	if data, err := os.ReadFile(s.path); err == nil && json.Unmarshal(data, s) != nil {
 		s = &state{path: s.path, lock: s.lock}
 	}
@@ -99,7 +99,7 @@ func lock(ctx context.Context, path string) (*flock.Flock, error) {
 	return l, nil
 }
 
-// digest makes a file's name of any text.
+// digest turns any text into a file name.
 func digest(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return fmt.Sprintf("%x", sum[:12])

@@ -17,17 +17,17 @@ import (
 
 const manifestFile = "manifest"
 
-// manifest says which state of a git directory its copy holds.
+// manifest describes the state of a git directory that its backup holds.
 type manifest struct {
 	GitDir   string
 	Files    map[string]stamp
-	Folders  map[string]stamp // the folders of objects whose copy has exactly the same names
+	Folders  map[string]stamp // the object folders whose backup has exactly the same file names
 	Refs     identity         // of the refs folder, which git never replaces
 	Reftable bool
 }
 
-// backup is the last sound state of a git directory, without what is mounted read-only. All guards of a repository
-// share it under a lock, so none of them restores an older state than another has seen.
+// backup is a copy of the last valid state of a git directory, without the parts that are mounted read-only. All guards
+// of a repository share it under a lock, so that none restores an older state than another has seen.
 type backup struct {
 	manifest
 	repo    *repo
@@ -36,7 +36,7 @@ type backup struct {
 	hasStub bool
 }
 
-// withBackup calls use with a repository's copy, locked.
+// withBackup locks a repository's backup and calls use with it.
 func (g *Guard) withBackup(ctx context.Context, r *repo, use func(*backup) error) error {
 	lock, err := backupLock(g.store, r.Backup)
 	if err != nil {
@@ -68,7 +68,7 @@ func (g *Guard) withBackup(ctx context.Context, r *repo, use func(*backup) error
 
 func (b *backup) copyOf(name string) string { return filepath.Join(b.dir, "files", name) }
 
-// isBackedUp reports whether a folder of a git directory is copied file by file. The files at its top are too.
+// isBackedUp reports whether a folder of a git directory is copied file by file. The top-level files are always copied.
 func isBackedUp(folder string) bool {
 	top, _, _ := strings.Cut(folder, "/")
 	return slices.Contains([]string{"refs", "reftable", "logs", "info", "rebase-merge", "rebase-apply", "sequencer"}, top)
@@ -88,22 +88,22 @@ var (
 	reftableConfig = regexp.MustCompile(`(?im)^\s*refstorage\s*=\s*"?reftable`)
 )
 
-// inspect reports whether a file's content is what git would write. known is false for a file that may hold anything.
-func inspect(name string, data []byte) (sound, known bool) {
+// validate reports whether a file's content is in the format that git writes. known is false for a file that may hold anything.
+func validate(name string, data []byte) (valid, known bool) {
 	switch {
 	case name == "HEAD" || within("refs", name):
 		return refContent.Match(data), true
 	case within("logs", name):
 		return logContent.Match(data), true
 	case name == "packed-refs":
-		_, sound = parsePackedRefs(data)
-		return sound, true
+		_, valid = parsePackedRefs(data)
+		return valid, true
 	case name == "index" || strings.HasPrefix(name, "sharedindex."):
 		return bytes.HasPrefix(data, []byte("DIRC")) && endsInChecksum(data), true
 	case within("reftable", name) && strings.HasSuffix(name, ".ref"):
 		return bytes.HasPrefix(data, []byte("REFT")), true
 	}
-	return true, name == "config" || name == "config.worktree" // their watches judge these
+	return true, name == "config" || name == "config.worktree" // cleanWatch checks these
 }
 
 func endsInChecksum(data []byte) bool {
@@ -123,7 +123,8 @@ func (b *backup) usesReftable() bool {
 	return !b.repo.Linked && reftableConfig.MatchString(readText(b.repo.path("config")))
 }
 
-// saveFiles brings the copy up to date. A damaged file keeps its last sound copy, unless the guard is the first to see it.
+// saveFiles updates the backup. A damaged file keeps its last valid copy, except in the first backup, which takes files
+// as they are.
 func (b *backup) saveFiles(files map[string]stamp, listedAt time.Time, first bool) error {
 	for name := range b.Files {
 		if _, ok := files[name]; !ok {
@@ -137,10 +138,10 @@ func (b *backup) saveFiles(files map[string]stamp, listedAt time.Time, first boo
 			continue
 		}
 		data, err := readFile(b.repo.path(name), maxMetadata)
-		if err != nil && !absent(err) && !errors.Is(err, errUnreadable) {
+		if err != nil && !isNotFound(err) && !errors.Is(err, errUnreadable) {
 			return err
 		}
-		if sound, _ := inspect(name, data); err != nil || !sound || name == "commondir" && !b.repo.Linked {
+		if valid, _ := validate(name, data); err != nil || !valid || name == "commondir" && !b.repo.Linked {
 			if first {
 				_ = b.forget(name)
 			}
@@ -149,7 +150,7 @@ func (b *backup) saveFiles(files map[string]stamp, listedAt time.Time, first boo
 		if err := writeFile(b.copyOf(name), data, 0o600); err != nil {
 			return err
 		}
-		b.Files[name], b.changed = s.toRemember(listedAt), true
+		b.Files[name], b.changed = s.forCache(listedAt), true
 	}
 	if id, reftable := identify(b.repo.path("refs")), b.usesReftable(); id != b.Refs || reftable != b.Reftable {
 		b.Refs, b.Reftable, b.changed = id, reftable, true
@@ -168,21 +169,21 @@ func (b *backup) forget(name string) error {
 
 // damage is what repairFiles found.
 type damage struct {
-	wrecked  bool              // the directory had stopped being a repository, or had been made anew
-	restored []string          // the files that were put back or removed
-	replaced map[string]string // the refs of the repository that had taken its place
+	destroyed bool              // the directory was no longer a repository, or had been recreated
+	restored  []string          // the files that were put back or removed
+	replaced  map[string]string // the refs of the repository that had replaced it
 }
 
-// repairFiles puts back the files that are in a state in which no git command leaves them.
+// repairFiles restores the files that are in a state that no git command produces.
 func (b *backup) repairFiles(ctx context.Context, files map[string]stamp) (d damage, err error) {
 	r := b.repo
 	if !b.Files["HEAD"].exists() || files["config"].exists() && b.usesReftable() != b.Reftable { // the person migrated the refs
 		return d, nil
 	}
 	remade := !r.Linked && (identify(r.path("refs")) != b.Refs || !stat(r.path("refs")).isDir())
-	d.wrecked = remade || !refContent.MatchString(readText(r.path("HEAD"))) || b.reftableDamaged()
+	d.destroyed = remade || !refContent.MatchString(readText(r.path("HEAD"))) || b.reftableDamaged()
 	var packedNow, packedThen map[string]string
-	if d.wrecked {
+	if d.destroyed {
 		packedNow, packedThen = readPackedRefs(r.Dir), readPackedRefs(b.copyOf(""))
 	}
 	if remade {
@@ -197,22 +198,22 @@ func (b *backup) repairFiles(ctx context.Context, files map[string]stamp) (d dam
 			continue
 		}
 		data, readErr := readFile(r.path(name), maxMetadata)
-		sound, known := inspect(name, data)
-		gone := absent(readErr) || filepath.Dir(name) != "." && stat(r.path(name)).isDir() // branch "fix" gave way to "fix/one"
+		valid, known := validate(name, data)
+		gone := isNotFound(readErr) || filepath.Dir(name) != "." && stat(r.path(name)).isDir() // branch "fix" was replaced by "fix/one"
 		var wrong bool
 		switch {
-		case gone && d.wrecked:
-			wrong = packedNow[name] == "" || packedNow[name] == packedThen[name] // or else it was packed since
+		case gone && d.destroyed:
+			wrong = packedNow[name] == "" || packedNow[name] == packedThen[name] // otherwise the ref has been packed since
 		case gone:
 			wrong = name == "index" || name == "config"
-		case readErr != nil || !sound:
+		case readErr != nil || !valid:
 			wrong = known && (then.exists() || !within("logs", name))
 		case dangling[name]:
 			wrong = true
 		case remade && name != "config" && name != "config.worktree":
 			wrong = then.exists() || packedThen[name] != ""
 		default:
-			wrong = d.wrecked && (!known || len(data) == 0) && then.exists()
+			wrong = d.destroyed && (!known || len(data) == 0) && then.exists()
 		}
 		if !wrong {
 			continue
@@ -223,7 +224,7 @@ func (b *backup) repairFiles(ctx context.Context, files map[string]stamp) (d dam
 			err = errors.Join(err, restoreErr)
 		}
 	}
-	if d.wrecked && !r.Linked {
+	if d.destroyed && !r.Linked {
 		err = errors.Join(err, makeDirs(r.path("refs")))
 		if !b.Reftable {
 			err = errors.Join(err, makeDirs(r.path("refs/heads")), makeDirs(r.path("refs/tags")))
@@ -232,7 +233,7 @@ func (b *backup) repairFiles(ctx context.Context, files map[string]stamp) (d dam
 	return d, err
 }
 
-// restoreFile makes a file what it is in the copy, and reports whether that changed it.
+// restoreFile restores a file from the backup, and reports whether that changed it.
 func (b *backup) restoreFile(name string, present []byte, exists bool) (bool, error) {
 	if !b.Files[name].exists() {
 		if !stat(b.repo.path(name)).exists() {
@@ -261,11 +262,11 @@ func (b *backup) reftableDamaged() bool {
 	missing := list == "" || slices.ContainsFunc(strings.Fields(list), func(table string) bool {
 		return !stat(b.repo.path("reftable/" + filepath.Base(table))).isFile()
 	})
-	return missing && list == readText(b.repo.path("reftable/tables.list")) // or else git was merging tables just now
+	return missing && list == readText(b.repo.path("reftable/tables.list")) // otherwise git was merging tables just now
 }
 
-// git runs git on an empty repository of the store's, which sees the real packs and no file that the agent can write.
-// With copies it also sees the copies of loose objects.
+// git runs git in an empty stub repository in the store, which sees the real packs but no file that the agent can
+// write. If copies is set, it also sees the backup's loose objects.
 func (b *backup) git(ctx context.Context, copies bool, stdin string, args ...string) (string, error) {
 	stub := filepath.Join(b.dir, "git")
 	if !b.hasStub {

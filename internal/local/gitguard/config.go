@@ -67,8 +67,8 @@ func lastValue(settings []setting, key string) string {
 }
 
 var (
-	// harmlessKey matches the settings that name no program and no file, whatever their value.
-	harmlessKey = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	// safeKey matches the settings that never name a program or a file, whatever their value.
+	safeKey = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`core\.(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|` +
 			`safecrlf|sparsecheckout|sparsecheckoutcone|quotepath|abbrev|whitespace|longpaths|untrackedcache|commentchar|` +
 			`compression|preloadindex|commitgraph|multipackindex|sharedrepository)`,
@@ -91,9 +91,9 @@ var (
 	plainAlias = regexp.MustCompile(`^(?:[a-z][a-z-]*|(?:log|status|branch|show)(?: +(?:-[a-z0-9]+|--(?:oneline|graph|all|decorate|short|stat|branch)))+)$`)
 )
 
-// harmless reports whether a setting in the given file is known to make git run no program and write nowhere but in
-// root. Git has too many settings that do, and gains more, for a list of those to be safe.
-func (s setting) harmless(file, root string) bool {
+// isSafe reports whether a setting in the given file is known not to make git run a program or write outside root. It
+// uses an allowlist, because git has too many unsafe settings, and keeps adding more, for a denylist to work.
+func (s setting) isSafe(file, root string) bool {
 	switch {
 	case remoteKey.MatchString(s.key):
 		return plainURL.MatchString(s.value) || !helperURL.MatchString(s.value)
@@ -103,10 +103,10 @@ func (s setting) harmless(file, root string) bool {
 	case strings.HasPrefix(s.key, "alias."):
 		return plainAlias.MatchString(s.value)
 	}
-	return harmlessKey.MatchString(s.key)
+	return safeKey.MatchString(s.key)
 }
 
-// joinPath interprets a path that was found in a file in dir.
+// joinPath resolves a path that was read from a file in dir.
 func joinPath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
@@ -114,7 +114,7 @@ func joinPath(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-// directPath is joinPath. It also reports whether git would reach the same place, with no symbolic link on the way.
+// directPath is joinPath, and also reports whether the path contains no symbolic link, so that git would reach the same place.
 func directPath(dir, path string) (target string, direct bool) {
 	target = joinPath(dir, path)
 	return target, path != "" && filepath.Clean(path) == strings.TrimSuffix(strings.TrimPrefix(path, "./"), "/") && firstLink(target) == ""

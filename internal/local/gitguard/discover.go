@@ -24,7 +24,7 @@ type repo struct {
 	Sealed     map[string]identity // "modules" and "worktrees", if they are mounted read-only
 	Alternates []string
 	Packs      []string
-	Steps      []string // the person's own steps in an unfinished rebase that run a program
+	Steps      []string // the lines that run a program in an unfinished rebase that the user started
 	Shallow    string
 	Grafts     string
 	History    history
@@ -48,7 +48,7 @@ func (d *discovery) find(ctx context.Context, found *scan) error {
 			dotGits = append(dotGits, filepath.Join(top, ".git"))
 		}
 	}
-	for _, other := range d.others { // its agent may have made one unrecognizable
+	for _, other := range d.others { // that guard's agent may have damaged a repository so that the scan misses it
 		for _, r := range other.Repos {
 			if within(d.Root, r.Dir) && !r.Linked && identify(r.Dir) == r.ID {
 				dotGits = append(dotGits, r.Dir)
@@ -88,7 +88,7 @@ func enclosingCheckout(dir string) string {
 	return ""
 }
 
-// madeByAgent reports whether a git directory or a .git file appeared where another agent is at work.
+// madeByAgent reports whether a git directory or a .git file appeared in a folder where another agent is running.
 func (d *discovery) madeByAgent(path string) bool {
 	return slices.ContainsFunc(d.others, func(other *state) bool {
 		_, known := other.GitFiles[path]
@@ -112,7 +112,7 @@ func gitFileTarget(path string) string {
 	return readLink(path)
 }
 
-// follow returns the git directory that a .git file names, or "" if that is not to be trusted to the agent.
+// follow returns the git directory that a .git file names, or "" if the agent must not be given access to it.
 func (d *discovery) follow(ctx context.Context, gitFile string) string {
 	target := gitFileTarget(gitFile)
 	d.GitFiles[gitFile] = target
@@ -126,8 +126,8 @@ func (d *discovery) follow(ctx context.Context, gitFile string) string {
 	return dir
 }
 
-// pointsBack reports whether a git directory names the work tree that names it. An agent can write a .git file that
-// names any repository, but it cannot write that repository's answer.
+// pointsBack reports whether a git directory names the work tree whose .git file names it. An agent can write a .git
+// file that names any repository, but it cannot write the back reference in that repository.
 func pointsBack(ctx context.Context, dir, gitFile string) bool {
 	if commonDir(dir) != "" {
 		return sameFile(joinPath(dir, readText(filepath.Join(dir, "gitdir"))), gitFile)
@@ -180,7 +180,7 @@ func (d *discovery) add(dir string) error {
 	}
 	r.Steps, r.Shallow, r.Grafts = runnableSteps(dir), readText(r.path("shallow")), readText(r.path("info/grafts"))
 	for _, other := range d.others {
-		if known := other.repoAt(dir); known != nil { // the present files may be its agent's
+		if known := other.repoAt(dir); known != nil { // that guard's agent may have changed the current files
 			r.Steps, r.Shallow, r.Grafts, r.Started = known.Steps, known.Shallow, known.Grafts, min(r.Started, known.Started)
 			for name, id := range r.Sealed {
 				if known.Sealed[name] != id {
@@ -200,7 +200,7 @@ func (d *discovery) addObjects(r *repo) error {
 	}
 	for _, name := range []string{"objects/pack", "objects/info", "hooks", "worktrees"} {
 		if !stat(r.path(name)).exists() {
-			// A folder that the runner may not make, the agent may not make either.
+			// If the runner cannot create the folder, neither can the agent.
 			if err := makeDirs(r.path(name)); err != nil && !cannotWrite(err) {
 				return err
 			}
@@ -211,7 +211,7 @@ func (d *discovery) addObjects(r *repo) error {
 			return err
 		}
 	}
-	if stat(r.path("objects")).isDir() { // as a mount it cannot be renamed, which would take the packs along
+	if stat(r.path("objects")).isDir() { // a mount point cannot be renamed, which would move the packs too
 		d.Writable = append(d.Writable, r.path("objects"))
 	}
 	for _, name := range []string{"objects/pack", "objects/info"} {
@@ -235,7 +235,7 @@ func (s *state) removePlaceholders() {
 	}
 }
 
-// alternates returns the object folders that one borrows from, as deep as git follows them.
+// alternates returns the alternate object folders of an object folder, as deep as git follows them.
 func alternates(objects string, depth int) []string {
 	var all []string
 	for line := range strings.SplitSeq(readText(filepath.Join(objects, "info/alternates")), "\n") {
@@ -249,7 +249,7 @@ func alternates(objects string, depth int) []string {
 	return all
 }
 
-// watchSettings protects the config files and the hooks of every repository, and whatever those name.
+// watchSettings protects the config files and hooks of every repository, and the files that they refer to.
 func (d *discovery) watchSettings(ctx context.Context) error {
 	hooksPaths := map[string][]string{}
 	for _, r := range d.Repos {
@@ -346,7 +346,7 @@ func (d *discovery) watchLinks(path string, isHooks bool) string {
 	return path
 }
 
-// watch adds a watch, mounts its path if that exists, and returns it.
+// watch adds a watch and returns it. If its path exists, it is mounted read-only.
 func (d *discovery) watch(w watch) *watch {
 	if i := slices.IndexFunc(d.Watches, func(old *watch) bool { return old.Path == w.Path }); i >= 0 {
 		return d.Watches[i]
@@ -357,7 +357,7 @@ func (d *discovery) watch(w watch) *watch {
 	}
 	for _, other := range d.others {
 		for _, old := range other.Watches {
-			if old.Path == w.Path && !old.stillMounted() { // the present content may be its agent's
+			if old.Path == w.Path && !old.stillMounted() { // that guard's agent may have changed the current content
 				w.Config, w.Hooks, w.Link, w.Target, w.Exposed = old.Config, old.Hooks, old.Link, old.Target, true
 			}
 		}

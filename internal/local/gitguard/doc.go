@@ -1,10 +1,9 @@
-// Package gitguard lets a sandboxed agent use git without putting the person's repositories at risk. Their history
-// survives whatever a command does, and nothing that the agent writes in a git directory is left for git to run outside
-// the sandbox.
+// Package gitguard lets a sandboxed agent use git without putting the user's repositories at risk. Their history
+// survives any command, and git never runs anything that the agent wrote into a git directory outside the sandbox.
 //
-// It works in three layers. Whatever git can work without writing is mounted read-only: settings, hooks, packs and
-// other worktrees. The rest is copied to a private store, from which damage is repaired. What no mount can prevent,
-// such as a new repository with hooks of its own, is looked for and disabled after each tool call.
+// It works in three layers. Everything that git only needs to read is mounted read-only: settings, hooks, packs and
+// other worktrees. The rest is backed up to a private store, from which damage is repaired. What mounts cannot prevent,
+// such as a new repository with its own hooks, is detected and disabled after each tool call.
 //
 // The agent controls every file that this package inspects, so only the functions in files.go open them.
 package gitguard

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The functions in this file take real absolute paths. They follow no symbolic link in any part of a path, never wait
-// on a FIFO, and take back the permissions that a command removed from the owner. os.Root would follow links that stay
-// inside it.
+// The functions in this file take real absolute paths. They follow no symbolic link in any part of a path, never block
+// on a FIFO, and restore the permissions that a command removed from the owner. os.Root is not used, because it follows
+// links that stay inside the root.
 
 // The most that is read of one file.
 const (
@@ -30,13 +30,13 @@ const disabledSuffix = ".disabled"
 
 var errUnreadable = errors.New("not a regular file of a reasonable size")
 
-// identity tells a file from another that later takes its name, and perhaps its inode number.
+// identity distinguishes a file from a later one with the same name, and perhaps the same inode number.
 type identity struct {
 	Inode uint64
 	Born  int64
 }
 
-// stamp differs after any change to a file, or to a folder's list of names. A program cannot set the time in it.
+// stamp changes whenever a file, or a folder's list of names, changes. It uses the ctime, which a program cannot set.
 type stamp struct {
 	Inode   uint64
 	Size    int64
@@ -54,9 +54,9 @@ func (s stamp) isLink() bool   { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
 func (s stamp) isSocket() bool { return s.Mode&unix.S_IFMT == unix.S_IFSOCK }
 func (s stamp) exists() bool   { return s.Mode != 0 }
 
-// toRemember is s, unless the file changed so shortly before it was read that another change could get the same time.
-// Then it is a stamp that matches no file.
-func (s stamp) toRemember(readAt time.Time) stamp {
+// forCache returns s, unless the file changed so shortly before it was read that another change could get the same
+// timestamp. In that case it returns a stamp that matches no file.
+func (s stamp) forCache(readAt time.Time) stamp {
 	tick := 20 * time.Millisecond
 	if s.Changed%1e9 == 0 {
 		tick = 2 * time.Second
@@ -67,19 +67,19 @@ func (s stamp) toRemember(readAt time.Time) stamp {
 	return s
 }
 
-// within reports whether path is dir or lies under it.
+// within reports whether path is dir or lies under it. It compares text only, so it also works for ref names.
 func within(dir, path string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
-// absent reports an error which means that a path does not lead to the kind of file that was wanted.
-func absent(err error) bool {
+// isNotFound reports whether an error means that a path does not lead to the expected kind of file.
+func isNotFound(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
 }
 
 func openDir(path string) (int, error) {
 	const flags = searchOnly | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
-	if fd, err := openDirAtOnce(path, flags); !errors.Is(err, errors.ErrUnsupported) {
+	if fd, err := openDirNoSymlinks(path, flags); !errors.Is(err, errors.ErrUnsupported) {
 		return fd, err
 	}
 	fd, err := unix.Open("/", flags, 0)
@@ -135,7 +135,7 @@ func grant(path string, bits uint32) {
 	})
 }
 
-// stat returns the zero stamp if nothing is at path.
+// stat returns a file's stamp, or the zero stamp if nothing is at path.
 func stat(path string) (s stamp) {
 	_ = at(path, 0, func(dir int, name string) error {
 		var st unix.Stat_t
@@ -148,7 +148,7 @@ func stat(path string) (s stamp) {
 	return s
 }
 
-// identify returns the zero identity if nothing is at path.
+// identify returns a file's identity, or the zero identity if nothing is at path.
 func identify(path string) (id identity) {
 	if at(path, 0, func(dir int, name string) (err error) { id, err = identityAt(dir, name); return err }) != nil {
 		return identity{}
@@ -192,7 +192,7 @@ func readFile(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, limit))
 }
 
-// readText is for small files. It returns "" for one that cannot be read, and drops the final line break.
+// readText reads a small file without its final line break. It returns "" if the file cannot be read.
 func readText(path string) string {
 	data, _ := readFile(path, maxSettings)
 	return strings.TrimRight(string(data), "\r\n")
@@ -221,14 +221,14 @@ func firstLink(path string) string {
 // readDir lists a folder's names and types. A folder that is not there is empty.
 func readDir(path string) ([]fs.DirEntry, error) {
 	f, err := openWith(path, unix.O_DIRECTORY)
-	if absent(err) {
+	if isNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer f.Close()
 	entries, err := f.ReadDir(-1)
-	if absent(err) {
+	if isNotFound(err) {
 		return nil, nil
 	}
 	return entries, err
@@ -237,14 +237,14 @@ func readDir(path string) ([]fs.DirEntry, error) {
 // statDir is readDir with each entry's stamp.
 func statDir(path string) (map[string]stamp, error) {
 	f, err := openWith(path, unix.O_DIRECTORY)
-	if absent(err) {
+	if isNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer f.Close()
 	names, err := f.Readdirnames(-1)
-	if err != nil && !absent(err) {
+	if err != nil && !isNotFound(err) {
 		return nil, err
 	}
 	stamps, dir := make(map[string]stamp, len(names)), int(f.Fd())
@@ -259,8 +259,8 @@ func statDir(path string) (map[string]stamp, error) {
 	return stamps, nil
 }
 
-// adopt gives a new file to its folder's owner, so that a runner that is root leaves a repository usable.
-func adopt(dir int, name string) {
+// chownToParent gives a new file to its folder's owner, so that a runner that is root leaves the repository usable.
+func chownToParent(dir int, name string) {
 	var parent unix.Stat_t
 	if os.Geteuid() == 0 && unix.Fstat(dir, &parent) == nil {
 		_ = unix.Fchownat(dir, name, int(parent.Uid), int(parent.Gid), unix.AT_SYMLINK_NOFOLLOW)
@@ -284,7 +284,7 @@ func makeDirs(path string) error {
 		if err := unix.Mkdirat(dir, name, 0o700); err != nil && !errors.Is(err, unix.EEXIST) {
 			return err
 		}
-		adopt(dir, name)
+		chownToParent(dir, name)
 		return chmodAt(dir, name, mode)
 	})
 }
@@ -302,7 +302,7 @@ func writeWith(path string, mode uint32, fill func(io.Writer) error) error {
 		}
 		f := os.NewFile(uintptr(fd), path)
 		if err = errors.Join(fill(f), f.Chmod(fs.FileMode(mode&0o777|0o400)), f.Close()); err == nil {
-			adopt(dir, temp)
+			chownToParent(dir, temp)
 			if err = unix.Renameat(dir, temp, dir, name); errors.Is(err, unix.EISDIR) && remove(path) == nil {
 				err = unix.Renameat(dir, temp, dir, name)
 			}
@@ -338,7 +338,7 @@ func remove(path string) error {
 		}
 	}
 	err := at(path, 0o300, func(dir int, name string) error { return unix.Unlinkat(dir, name, flags) })
-	if absent(err) {
+	if isNotFound(err) {
 		return nil
 	}
 	return err

@@ -21,4 +21,4 @@ func chmodAt(dir int, name string, mode uint32) error {
 
 func modeOf(st *unix.Stat_t) uint32 { return uint32(st.Mode) }
 
-func openDirAtOnce(string, int) (int, error) { return -1, errors.ErrUnsupported }
+func openDirNoSymlinks(string, int) (int, error) { return -1, errors.ErrUnsupported }

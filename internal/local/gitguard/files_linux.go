@@ -28,10 +28,10 @@ func chmodAt(dir int, name string, mode uint32) error {
 
 func modeOf(st *unix.Stat_t) uint32 { return st.Mode }
 
-// openDirAtOnce is openDir in one system call. It returns errors.ErrUnsupported where that is not to be had.
-func openDirAtOnce(path string, flags int) (int, error) {
+// openDirNoSymlinks is openDir in one system call. It returns errors.ErrUnsupported where openat2 is unavailable.
+func openDirNoSymlinks(path string, flags int) (int, error) {
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_NO_SYMLINKS}) //nolint:gosec // flags are not negative
-	if err != nil && !absent(err) {
+	if err != nil && !isNotFound(err) {
 		return fd, errors.ErrUnsupported // before Linux 5.6, in some containers, or past PATH_MAX
 	}
 	return fd, err

@@ -14,12 +14,12 @@ import (
 	"time"
 )
 
-// gitTimeout ends a git that was made to wait, such as on a FIFO.
+// gitTimeout ends a git process that is blocked, such as on a FIFO.
 const gitTimeout = 2 * time.Minute
 
-// runGit runs git with none of the person's settings or the runner's variables, with no hooks and with no way to fetch.
-// It is in no repository unless env names one, which also works when another user owns it. A bare name in env unsets
-// that variable.
+// runGit runs git without the user's settings, the runner's variables, hooks or any way to fetch. It runs outside any
+// repository unless env names one, which also works when another user owns that. A name without a value in env unsets
+// the variable.
 func runGit(ctx context.Context, env []string, stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
@@ -43,14 +43,14 @@ func runGit(ctx context.Context, env []string, stdin string, args ...string) (st
 	return stdout.String(), nil
 }
 
-// saidNo reports whether git ran to its end and refused, as opposed to not running or being stopped.
-func saidNo(err error) bool {
+// gitRefused reports whether git ran and exited with an error, as opposed to failing to start or being killed.
+func gitRefused(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.Exited()
 }
 
-// personsSettings returns the person's global and system settings.
-func personsSettings(ctx context.Context) ([]setting, error) {
+// userSettings returns the user's global and system settings.
+func userSettings(ctx context.Context) ([]setting, error) {
 	env := []string{"GIT_CONFIG_PARAMETERS"}
 	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"} {
 		if value, ok := os.LookupEnv(name); ok {
@@ -60,8 +60,8 @@ func personsSettings(ctx context.Context) ([]setting, error) {
 		}
 	}
 	out, err := runGit(ctx, env, "", "config", "--null", "--list")
-	if errors.Is(err, exec.ErrNotFound) || saidNo(err) {
-		return nil, nil // no git can obey them
+	if errors.Is(err, exec.ErrNotFound) || gitRefused(err) {
+		return nil, nil // the user's own git cannot read them either
 	}
 	return splitSettings(out), err
 }

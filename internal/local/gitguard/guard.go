@@ -30,10 +30,10 @@ type Guard struct {
 	lastFailure  string
 	folders      map[string]*folder // what the last scan saw, by the path at which it started
 	foldersStale bool
-	cleanConfigs map[string]string // the text in which nothing was found, by path
+	cleanConfigs map[string]string // by path, the content of each config file that was found safe
 }
 
-// state is what a guard keeps in the store, so that it can end after a crash.
+// state is what a guard saves in the store, so that End can still run after a crash.
 type state struct {
 	Name, Root string
 	Began      time.Time
@@ -106,7 +106,7 @@ func begin(ctx context.Context, store, name, root string) (_ *Guard, err error) 
 			g.state.removePlaceholders()
 		}
 	}()
-	settings, err := personsSettings(ctx)
+	settings, err := userSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func begin(ctx context.Context, store, name, root string) (_ *Guard, err error) 
 	found := g.scan(ctx, []string{root}, func(path string) bool { // submodules and worktrees are found by their .git files
 		return slices.Contains([]string{"objects", "modules", "worktrees"}, filepath.Base(path)) && looksLikeGitDir(filepath.Dir(path))
 	})
-	others, err := unended(store)
+	others, err := activeGuards(store)
 	if err = errors.Join(err, found.err); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func begin(ctx context.Context, store, name, root string) (_ *Guard, err error) 
 	}
 	for _, r := range g.state.Repos {
 		err := g.withBackup(ctx, r, func(b *backup) error {
-			if usesBackup(others, r.Backup) { // any damage is another agent's, and must not become the copy
+			if usesBackup(others, r.Backup) { // any damage was done by another agent, and must not be backed up
 				if err := g.repair(ctx, b, false); err != nil {
 					return err
 				}
@@ -183,8 +183,9 @@ func (g *Guard) Readable() []string {
 
 func sortedSet(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
 
-// Check disables what was planted, repairs a git directory that git can no longer use, and copies what is new, so that
-// commits made during the prompt are safe too. Call it after each tool call. It returns sentences for the person.
+// Check disables hooks and settings that the agent planted, repairs a git directory that git can no longer use, and
+// backs up what is new, so that commits made during the prompt are safe too. Call it after each tool call. It returns
+// notices for the user.
 func (g *Guard) Check(ctx context.Context) []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -202,8 +203,9 @@ func (g *Guard) Check(ctx context.Context) []string {
 	return g.takeNotices()
 }
 
-// End is Check for when the agent's processes are gone. It also verifies the objects, saves the commits that lost their
-// refs, and gives the command that restores those. After an error the guard has not ended, and End may be called again.
+// End is the final Check, for when the agent's processes are gone. It also verifies the objects, saves the commits that
+// lost their refs, and returns the command that restores them. After an error the guard is still active, and End may be
+// called again.
 func (g *Guard) End(ctx context.Context) ([]string, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -229,7 +231,7 @@ func (g *Guard) End(ctx context.Context) ([]string, error) {
 	return notices, remove(g.statePath())
 }
 
-// check goes on after a failure, so that one obstacle does not keep the rest from being repaired.
+// check continues after an error, so that one problem does not prevent the other repairs.
 func (g *Guard) check(ctx context.Context, last bool) (lost loss, err error) {
 	found := g.scanWritable(ctx)
 	if g.followMoves(found.gitDirs) {
@@ -242,14 +244,15 @@ func (g *Guard) check(ctx context.Context, last bool) (lost loss, err error) {
 			}
 			continue
 		}
-		// Cleaning comes first so that git is not misdirected, and again because a repair may bring planted lines back.
+		// Clean first, so that planted settings cannot redirect git, and again afterwards, because a repair may restore
+		// planted lines.
 		err = errors.Join(err, g.cleanRepo(r), g.withBackup(ctx, r, func(b *backup) error {
 			err := g.repair(ctx, b, last)
 			changed, observeErr := r.History.observe(ctx, b, false)
 			if g.unsaved = g.unsaved || changed; !last || r.Linked || observeErr != nil {
 				return errors.Join(err, observeErr)
 			}
-			l, settleErr := r.History.settle(ctx, b, g.state.Began)
+			l, settleErr := r.History.saveLostCommits(ctx, b, g.state.Began)
 			lost.names, lost.commands = append(lost.names, l.names...), append(lost.commands, l.commands...)
 			return errors.Join(err, settleErr)
 		}), g.cleanRepo(r))
@@ -270,18 +273,18 @@ func (g *Guard) check(ctx context.Context, last bool) (lost loss, err error) {
 	return lost, errors.Join(err, found.err)
 }
 
-// startBackup copies a git directory that no agent is using. Whatever state it is in is the person's.
+// startBackup backs up a git directory that no agent is using. Its current state is the user's, so it is accepted as it is.
 func (g *Guard) startBackup(ctx context.Context, b *backup) error {
 	listedAt := time.Now()
-	files, err := g.sweep(b.repo.Dir, math.MaxInt64, isBackedUp)
+	files, err := g.listAndClean(b.repo.Dir, math.MaxInt64, isBackedUp)
 	if err != nil {
 		return err
 	}
 	return errors.Join(b.saveFiles(files, listedAt, true), b.saveObjects(ctx, true))
 }
 
-// repair repairs a git directory from its copy, and then brings the copy up to date. Looking at every object is left to
-// the last time, unless the directory was wrecked.
+// repair repairs a git directory from its backup, and then updates the backup. It verifies every object only in the
+// last check, or if the directory was destroyed.
 func (g *Guard) repair(ctx context.Context, b *backup, last bool) error {
 	r := b.repo
 	if s := stat(r.Dir); s.Changed >= r.Started && s.Mode&0o700 != 0o700 {
@@ -292,23 +295,23 @@ func (g *Guard) repair(ctx context.Context, b *backup, last bool) error {
 			!slices.Contains([]string{"hooks", "modules", "worktrees", "objects/pack", "objects/info"}, folder)
 	}
 	listedAt := time.Now()
-	files, err := g.sweep(r.Dir, r.Started, enter)
+	files, err := g.listAndClean(r.Dir, r.Started, enter)
 	if err != nil {
 		return err
 	}
 	d, err := b.repairFiles(ctx, files)
-	if r.History.see(d.replaced); len(d.restored) > 0 {
+	if r.History.recordRefs(d.replaced); len(d.restored) > 0 {
 		var sweepErr error
-		files, sweepErr = g.sweep(r.Dir, r.Started, enter)
+		files, sweepErr = g.listAndClean(r.Dir, r.Started, enter)
 		err = errors.Join(err, sweepErr)
 	}
-	if err == nil { // or else the copy may hold the only sound version of a file
-		err = b.saveFiles(files, listedAt, false) // before the objects, so that every ref in the copy has its commit
+	if err == nil { // after an error, the backup may hold the only valid version of a file
+		err = b.saveFiles(files, listedAt, false) // before the objects, so that every ref in the backup has its commit
 	}
 	err = errors.Join(err, b.saveObjects(ctx, false))
 
 	var objects int
-	if (last || d.wrecked) && !r.Linked {
+	if (last || d.destroyed) && !r.Linked {
 		var objectsErr error
 		objects, objectsErr = b.repairObjects(ctx, slices.Collect(maps.Keys(r.History.Seen)))
 		cut, shallowErr := b.repairShallow(ctx)
@@ -318,7 +321,7 @@ func (g *Guard) repair(ctx context.Context, b *backup, last bool) error {
 	}
 	switch {
 	case err != nil:
-	case d.wrecked:
+	case d.destroyed:
 		g.notify("The git directory %s was deleted or damaged. It has been restored, with its commits, branches, tags and stashes.", display(r.Dir))
 	case objects+len(d.restored) > 0:
 		g.notify("Repaired %s that had been deleted or damaged in %s.", english.Plural(objects+len(d.restored), "file", ""), display(r.Dir))

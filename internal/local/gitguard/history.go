@@ -24,22 +24,23 @@ const (
 	keepSaved = 90 * 24 * time.Hour
 )
 
-// history follows a repository's refs through a prompt. Deleting a branch may be just what the person asked for, or did
-// themselves, so nothing here puts a ref back: it keeps the commits, and gives the commands that do.
+// history tracks a repository's refs during a prompt. The user may have asked for a branch to be deleted, or deleted it
+// themselves, so refs are never restored automatically. Instead the commits are kept, and the user gets the commands
+// that restore the refs.
 type history struct {
 	First   map[string]string // the branches, tags and notes at the start
-	Best    map[string]string // for each of those, the newest value that lost nothing
+	Best    map[string]string // for each of those, the newest value that lost no commits
 	Stashes []logEntry        // at the start
 	Last    map[string]string // all refs, as last seen
 	Seen    map[string]string // every id that a ref or stash had during the prompt, with that ref's name
 }
 
-// isPersons is false for the refs that git and other tools move as they please.
-func isPersons(ref string) bool {
+// isUserRef reports whether a ref is a branch, a tag or a note. Git and other tools move the other refs freely.
+func isUserRef(ref string) bool {
 	return within("refs/heads", ref) || within("refs/tags", ref) || within("refs/notes", ref)
 }
 
-// observe takes in the refs in the copy, and reports whether they have changed.
+// observe records the refs in the backup, and reports whether they have changed.
 func (h *history) observe(ctx context.Context, b *backup, first bool) (bool, error) {
 	refs, err := b.refs(ctx)
 	if err != nil {
@@ -48,7 +49,7 @@ func (h *history) observe(ctx context.Context, b *backup, first bool) (bool, err
 	stashes := stashList(ctx, b, refs)
 	if first {
 		h.First, h.Stashes, h.Last = maps.Clone(refs), stashes, refs
-		maps.DeleteFunc(h.First, func(name, _ string) bool { return !isPersons(name) })
+		maps.DeleteFunc(h.First, func(name, _ string) bool { return !isUserRef(name) })
 		h.Best = maps.Clone(h.First)
 	}
 	for name, best := range h.Best {
@@ -59,19 +60,19 @@ func (h *history) observe(ctx context.Context, b *backup, first bool) (bool, err
 	}
 	changed, count := !maps.Equal(refs, h.Last), len(h.Seen)
 	h.Last = refs
-	h.see(refs)
+	h.recordRefs(refs)
 	for _, s := range stashes {
-		h.see(map[string]string{stashRef: s.ID})
+		h.recordRefs(map[string]string{stashRef: s.ID})
 	}
 	return changed || len(h.Seen) != count, ctx.Err()
 }
 
-func (h *history) see(refs map[string]string) {
+func (h *history) recordRefs(refs map[string]string) {
 	if h.Seen == nil {
 		h.Seen = map[string]string{}
 	}
 	for name, id := range refs {
-		if h.Seen[id] == "" && (isPersons(name) || name == stashRef || name == "HEAD" || strings.HasPrefix(name, savedRefs) && !expired(name)) {
+		if h.Seen[id] == "" && (isUserRef(name) || name == stashRef || name == "HEAD" || strings.HasPrefix(name, savedRefs) && !expired(name)) {
 			h.Seen[id] = name
 		}
 	}
@@ -86,8 +87,8 @@ func stashList(ctx context.Context, b *backup, refs map[string]string) []logEntr
 
 var rewriting = regexp.MustCompile(`^(?:commit \(amend\)|rebase|pull.* \(finish\))`)
 
-// wasRewritten reports whether a branch last left a commit, or one made on top of it, by an amend or a rebase. That
-// keeps the work, unlike a reset.
+// wasRewritten reports whether a branch last moved away from a commit, or from a descendant of it, by an amend or a
+// rebase. Unlike a reset, those keep the work.
 func wasRewritten(log []logEntry, id string) bool {
 	rewritten := false
 	for _, entry := range slices.Backward(log) {
@@ -109,14 +110,14 @@ func expired(savedRef string) bool {
 	return err == nil && strings.HasPrefix(savedRef, savedRefs) && time.Since(at) > keepSaved
 }
 
-// loss is what the person had at the start and has no more.
+// loss lists the refs and stashes that existed at the start and are now gone or rewound.
 type loss struct {
 	names    []string // for the person to read
 	commands []string
 }
 
-// settle saves every commit that the prompt left without a ref, and drops the saved refs that have expired.
-func (h *history) settle(ctx context.Context, b *backup, began time.Time) (loss, error) {
+// saveLostCommits saves every commit that the prompt left without a ref, and drops the saved refs that have expired.
+func (h *history) saveLostCommits(ctx context.Context, b *backup, began time.Time) (loss, error) {
 	var l loss
 	git := "git --git-dir=" + quote(b.repo.Dir) + " update-ref "
 	keep := map[string]string{} // ids, with the names that they had
@@ -145,7 +146,7 @@ func (h *history) settle(ctx context.Context, b *backup, began time.Time) (loss,
 		l.names = append(l.names, "stash "+quoteForReading(s.Message)+" was dropped")
 		l.commands = append(l.commands, git+"--create-reflog -m "+quote(cmp.Or(s.Message, "restored"))+" "+stashRef+" "+s.ID)
 	}
-	// Nobody can tell the person's commits and stashes of this prompt from the agent's, so all are kept, without a notice.
+	// The user's commits and stashes from during the prompt cannot be told from the agent's, so all are kept, without a notice.
 	for _, id := range h.unreachable(ctx, b, listed, keep) {
 		keep[id] = h.Seen[id]
 	}
@@ -164,7 +165,8 @@ func (h *history) settle(ctx context.Context, b *backup, began time.Time) (loss,
 	return l, errors.Join(err, ctx.Err(), b.updateRefs(ctx, updates))
 }
 
-// unreachable returns the ids that were seen and that no ref, stash or kept commit leads to. In doubt it returns more.
+// unreachable returns the ids that were seen and are not reachable from any ref, stash or kept commit. If it cannot
+// tell, it includes an id.
 func (h *history) unreachable(ctx context.Context, b *backup, stashes map[string]bool, keep map[string]string) []string {
 	held := maps.Clone(stashes)
 	for name, id := range h.Last {
@@ -215,7 +217,7 @@ func takenNames(refs map[string]string) map[string]bool {
 	return taken
 }
 
-// freeName is a ref's name, or one like it if a newer ref is in the way: "fix" and "fix/one" cannot both exist.
+// freeName returns a ref's name, or a similar name if a newer ref conflicts with it: "fix" and "fix/one" cannot both exist.
 func freeName(name string, refs map[string]string, folders map[string]bool) string {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 		if refs[dir] != "" {

@@ -37,7 +37,8 @@ func (g *Guard) takeNotices() []string {
 	return notices
 }
 
-// lossNotice gives the one command that restores everything. It is a script in the store if it could not be copied.
+// lossNotice returns a notice with one command that restores everything. A command that is unfit for copying is saved
+// as a script in the store.
 func (g *Guard) lossNotice(l loss) (string, error) {
 	command := strings.Join(l.commands, " && ")
 	if len(command) > maxCommand || !printable(command) {
@@ -62,7 +63,7 @@ func printable(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) })
 }
 
-// display is a name that the agent may have chosen, as one line of ordinary characters.
+// display formats a name that the agent may have chosen as one line of printable characters.
 func display(s string) string {
 	if printable(s) && len(s) <= text.MaxLine {
 		return s

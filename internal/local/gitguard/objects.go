@@ -19,8 +19,8 @@ import (
 	"time"
 )
 
-// Loose objects and LFS objects are named for their content. So each is copied once, and only if its content fits its
-// name: the copy cannot be poisoned.
+// Loose objects and LFS objects are named by the hash of their content. Each is copied once, and only if its content
+// matches its name, so the agent cannot corrupt the backup.
 
 var errCorrupt = errors.New("the object does not match its name")
 
@@ -52,7 +52,7 @@ func objectID(name string) string {
 	return id
 }
 
-// readObject writes the object's file under dir to w, and fails if it is not the object that its name promises.
+// readObject writes the object's file under dir to w, and fails if its content does not match its name.
 func readObject(dir, name string, w io.Writer) error {
 	f, err := openFile(filepath.Join(dir, name))
 	if err != nil {
@@ -135,13 +135,13 @@ func (b *backup) saveObjects(ctx context.Context, prune bool) error {
 		if same, err := b.saveFolder(ctx, folder, prune); err != nil {
 			return err
 		} else if same {
-			b.Folders[folder] = s.toRemember(listedAt)
+			b.Folders[folder] = s.forCache(listedAt)
 		}
 	}
 	return nil
 }
 
-// saveFolder reports whether the folder and its copy now have the same names.
+// saveFolder backs up one folder of objects, and reports whether the folder and its backup now have the same names.
 func (b *backup) saveFolder(ctx context.Context, folder string, prune bool) (same bool, err error) {
 	present, presentErr := objectNames(b.repo.Dir, folder)
 	copied, copiedErr := objectNames(b.dir, folder)
@@ -167,8 +167,8 @@ func (b *backup) saveFolder(ctx context.Context, folder string, prune bool) (sam
 	return same, err
 }
 
-// repairObjects puts back the objects that were altered or deleted, and returns their number. wanted are the ids of
-// commits that must stay, beside those that refs and reflogs name.
+// repairObjects restores the objects that were altered or deleted, and returns their number. wanted are the ids of
+// further commits to keep, besides those that refs and reflogs name.
 func (b *backup) repairObjects(ctx context.Context, wanted []string) (repaired int, err error) {
 	r := b.repo
 	folders, err := objectFolders(r.Dir)
@@ -211,7 +211,8 @@ func (b *backup) repairObjects(ctx context.Context, wanted []string) (repaired i
 	return repaired, err
 }
 
-// reallyMissing leaves out the loose objects that the person's git gc has packed or pruned. In doubt it leaves none out.
+// reallyMissing filters out the loose objects that the user's git gc has packed or pruned. If it cannot tell, it
+// filters out none.
 func (b *backup) reallyMissing(ctx context.Context, names, wanted []string) []string {
 	var lfs []string
 	loose := map[string]string{}
@@ -229,7 +230,7 @@ func (b *backup) reallyMissing(ctx context.Context, names, wanted []string) []st
 	for line := range strings.SplitSeq(packed, "\n") {
 		delete(loose, line)
 	}
-	// Only the person can write packs. If they did, and nothing needs what is missing, then they pruned it.
+	// Only the user can write packs. If the packs changed and nothing refers to the missing objects, the user pruned them.
 	if len(loose) > 0 && !slices.Equal(packs(b.repo.Dir), b.repo.Packs) {
 		needed, err := b.git(ctx, true, lines(append(b.namedObjects(), wanted...)),
 			"rev-list", "--objects", "--no-object-names", "--ignore-missing", "--all", "--reflog", "--indexed-objects", "--stdin")
@@ -261,8 +262,8 @@ func packs(gitDir string) []string {
 	return slices.Sorted(maps.Keys(entries))
 }
 
-// repairShallow undoes new cuts in history that the repository still has, as "git fetch --depth" makes them. The next
-// git gc would delete everything behind them. It reports whether there were any.
+// repairShallow removes new shallow boundaries, as "git fetch --depth" adds them, from history that the repository
+// still has. The next git gc would otherwise delete everything behind them. It reports whether there were any.
 func (b *backup) repairShallow(ctx context.Context) (bool, error) {
 	path := b.repo.path("shallow")
 	text := readText(path)

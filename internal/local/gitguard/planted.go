@@ -13,11 +13,11 @@ import (
 	"strings"
 )
 
-// watch is a config file or a folder of hooks that the person's git obeys, with its content from before the agent.
+// watch is a config file or a hooks folder that the user's git obeys, with its content from before the agent started.
 //
 // A read-only mount protects it only until something outside the sandbox replaces the file, as "git config" does, or
-// the agent renames a folder above it. From then on nobody can tell the person's changes from the agent's, so those
-// that could run a program are disabled, and the others stay.
+// the agent renames a folder above it. After that the user's changes cannot be told from the agent's, so changes that
+// could run a program are disabled, and the others stay.
 type watch struct {
 	Path    string
 	IsHooks bool
@@ -26,7 +26,7 @@ type watch struct {
 
 	Config       string
 	Hooks        map[string]string
-	Link, Target string // a symbolic link of the person's in Path
+	Link, Target string // a symbolic link of the user's in Path
 }
 
 func (w *watch) stillMounted() bool { return w.Mounted != identity{} && identify(w.Path) == w.Mounted }
@@ -52,30 +52,30 @@ func (g *Guard) cleanWatch(ctx context.Context, w *watch) error {
 	return g.cleanConfig(ctx, w.Path, w.Config)
 }
 
-// cleanConfig removes each setting that is neither harmless nor in the trusted text.
+// cleanConfig removes each setting that is neither safe nor in the trusted text.
 func (g *Guard) cleanConfig(ctx context.Context, path, trusted string) error {
 	data, err := readFile(path, maxSettings)
 	text := strings.TrimRight(string(data), "\r\n")
 	switch {
-	case absent(err) || stat(path).isDir() || err == nil && (text == trusted || text == g.cleanConfigs[path]):
+	case isNotFound(err) || stat(path).isDir() || err == nil && (text == trusted || text == g.cleanConfigs[path]):
 		return nil
 	case err != nil:
 		return g.disable(path, "git could not read it safely")
 	}
 	allowed, err := parseConfig(ctx, trusted)
-	if err != nil && !saidNo(err) {
+	if err != nil && !gitRefused(err) {
 		return err
 	}
 	settings, err := parseConfig(ctx, text)
-	if err != nil && !saidNo(err) {
+	if err != nil && !gitRefused(err) {
 		return err
 	}
 	var removed []string
-	if err != nil { // git obeys the lines above the one that it cannot read
+	if err != nil { // git obeys the lines before the one that it cannot parse
 		settings, removed = allowed, []string{"lines that git cannot read"}
 	}
 	settings = slices.DeleteFunc(slices.Clone(settings), func(s setting) bool {
-		planted := !s.harmless(path, g.state.Root) && !slices.Contains(allowed, s)
+		planted := !s.isSafe(path, g.state.Root) && !slices.Contains(allowed, s)
 		if planted {
 			removed = append(removed, display(s.key))
 		}
@@ -119,7 +119,7 @@ func (g *Guard) cleanHooks(dir string, trusted map[string]string) (err error) {
 	return err
 }
 
-// stepFiles are the files that tell git how to go on with an unfinished rebase, cherry-pick or am.
+// stepFiles are the files that tell git how to continue an unfinished rebase, cherry-pick or am.
 var stepFiles = map[string]func(line string) bool{
 	"rebase-merge/git-rebase-todo": execStep.MatchString,
 	"sequencer/todo":               execStep.MatchString,
@@ -154,7 +154,7 @@ func (g *Guard) cleanSteps(dir string, trusted []string) (err error) {
 	for name, runs := range stepFiles {
 		path := filepath.Join(dir, name)
 		data, readErr := readFile(path, maxSettings)
-		if readErr != nil && !absent(readErr) {
+		if readErr != nil && !isNotFound(readErr) {
 			err = errors.Join(err, g.disable(path, "git could not read it safely"))
 		}
 		all := strings.Split(string(data), "\n")
@@ -189,7 +189,7 @@ func (g *Guard) cleanNewRepo(ctx context.Context, dir string) error {
 	if dir == g.state.Root { // its config and hooks may be the project's own files
 		return g.disable(filepath.Join(dir, "HEAD"), "git would take the project's folder for a bare repository")
 	}
-	_, err := g.sweep(dir, 0, func(name string) bool { return !isObjectFolder(name) && (isBackedUp(name) || within("objects", name)) })
+	_, err := g.listAndClean(dir, 0, func(name string) bool { return !isObjectFolder(name) && (isBackedUp(name) || within("objects", name)) })
 	err = errors.Join(err, g.cleanSteps(dir, nil), g.cleanHooks(filepath.Join(dir, "hooks"), nil),
 		g.cleanConfig(ctx, filepath.Join(dir, "config"), ""), g.cleanConfig(ctx, filepath.Join(dir, "config.worktree"), ""))
 
@@ -228,8 +228,8 @@ func (g *Guard) borrowsFromInside(alternatesFile string) bool {
 	return true
 }
 
-// cleanGitFile disables a new .git file, unless it names a new git directory, which the scan has cleaned, or one that
-// names it in return.
+// cleanGitFile disables a new .git file, unless it names a new git directory that has been cleaned, or a git directory
+// that points back to it.
 func (g *Guard) cleanGitFile(ctx context.Context, path string, cleaned []string) error {
 	target := gitFileTarget(path)
 	dir, direct := directPath(filepath.Dir(path), target)
@@ -250,9 +250,10 @@ func (g *Guard) cleanGitFile(ctx context.Context, path string, cleaned []string)
 
 func (g *Guard) isNew(path string) bool { return stat(path).Changed >= g.state.Began.UnixNano() }
 
-// sweep returns the regular files of a git directory, by their names within it, from the folders that enter accepts.
-// It removes the symbolic links and FIFOs that were made since the given time, and gives the owner back permissions.
-func (g *Guard) sweep(dir string, since int64, enter func(name string) bool) (map[string]stamp, error) {
+// listAndClean returns the regular files of a git directory by their relative names, from the folders that enter
+// accepts. It removes the symbolic links and FIFOs that were made since the given time, and restores the owner's
+// permissions.
+func (g *Guard) listAndClean(dir string, since int64, enter func(name string) bool) (map[string]stamp, error) {
 	files := map[string]stamp{}
 	var err error
 	var visit func(folder string)
@@ -273,7 +274,7 @@ func (g *Guard) sweep(dir string, since int64, enter func(name string) bool) (ma
 				if enter(name) {
 					visit(name)
 				}
-			case s.Changed >= since && !s.isSocket() && !g.state.isPersonsLink(path):
+			case s.Changed >= since && !s.isSocket() && !g.state.isUserLink(path):
 				err = errors.Join(err, g.removeSpecial(path))
 			}
 		}
@@ -282,7 +283,7 @@ func (g *Guard) sweep(dir string, since int64, enter func(name string) bool) (ma
 	return files, err
 }
 
-func (s *state) isPersonsLink(path string) bool {
+func (s *state) isUserLink(path string) bool {
 	return slices.ContainsFunc(s.Watches, func(w *watch) bool { return w.Link == path && w.Target == readLink(path) })
 }
 
@@ -298,8 +299,8 @@ func (g *Guard) disable(path, reason string) error {
 	to, err := disable(path)
 	if err == nil {
 		g.notify("Renamed %s to %s: it appeared or changed during the prompt, and %s.", display(path), display(filepath.Base(to)), reason)
-	} else if absent(err) {
-		return nil // another guard was first
+	} else if isNotFound(err) {
+		return nil // another guard has already disabled it
 	}
 	return err
 }

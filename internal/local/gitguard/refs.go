@@ -15,8 +15,8 @@ const stashRef = "refs/stash"
 // logEntry is one line of a reflog, such as the stash list.
 type logEntry struct{ ID, Message string }
 
-// parsePackedRefs also reports whether every line is one that git would write.
-func parsePackedRefs(data []byte) (refs map[string]string, sound bool) {
+// parsePackedRefs parses a packed-refs file, and reports whether every line is one that git would write.
+func parsePackedRefs(data []byte) (refs map[string]string, valid bool) {
 	refs = map[string]string{}
 	for line := range strings.Lines(string(data)) {
 		line, complete := strings.CutSuffix(line, "\n")
@@ -54,7 +54,7 @@ func readRefFiles(dir string, files map[string]stamp) map[string]string {
 	return refs
 }
 
-// danglingRefs returns the loose refs that were changed to name an object which is nowhere.
+// danglingRefs returns the loose refs that were changed to name an object that does not exist.
 func (b *backup) danglingRefs(ctx context.Context, files map[string]stamp) map[string]bool {
 	names := map[string][]string{}
 	for name, s := range files {
@@ -81,7 +81,7 @@ func (b *backup) danglingRefs(ctx context.Context, files map[string]stamp) map[s
 }
 
 // dropHalfStash removes a stash ref that has lost its log, or a log that has lost its ref. Git lists neither, and
-// either would spoil the restoring of stashes. It returns the commit that the ref named.
+// either would break the restoring of stashes. It returns the commit that the ref named.
 func (b *backup) dropHalfStash() (id string, err error) {
 	ref, log := b.repo.path(stashRef), b.repo.path("logs/"+stashRef)
 	if b.Reftable || !b.Files[stashRef].exists() && !b.Files["logs/"+stashRef].exists() ||

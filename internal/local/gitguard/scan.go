@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// folder is what a scan remembers, so that the next one lists only the folders that have changed.
+// folder is the cached result of scanning a folder, so that the next scan lists only the folders that have changed.
 type folder struct {
 	Stamp   stamp
 	Folders map[string]*folder
@@ -39,7 +39,7 @@ func (s *scan) visit(ctx context.Context, path string, f *folder) {
 	if s.skip(path) {
 		return
 	}
-	// Only a stamp is taken through this path, so it may follow links, which is much faster.
+	// This path is used only to get a stamp, so following links is safe, and much faster.
 	var st unix.Stat_t
 	_ = unix.Lstat(path, &st)
 	if now := stampOf(&st); now != f.Stamp || !now.exists() {
@@ -68,12 +68,12 @@ func (s *scan) list(path string, f *folder, now stamp) {
 	readAt := time.Now()
 	entries, err := readDir(path)
 	if err != nil {
-		if now = (stamp{}); !errors.Is(err, fs.ErrPermission) { // another user's folder is closed to the agent too
+		if now = (stamp{}); !errors.Is(err, fs.ErrPermission) { // the agent cannot enter another user's folder either
 			s.err = errors.Join(s.err, err)
 		}
 	}
 	old := f.Folders
-	*f, s.changed = folder{Stamp: now.toRemember(readAt), Folders: map[string]*folder{}}, true
+	*f, s.changed = folder{Stamp: now.forCache(readAt), Folders: map[string]*folder{}}, true
 	for _, e := range entries {
 		name := e.Name()
 		f.HasGit = f.HasGit || strings.EqualFold(name, ".git")
@@ -86,7 +86,7 @@ func (s *scan) list(path string, f *folder, now stamp) {
 	}
 }
 
-// looksLikeGitDir is true of every folder that git accepts as a git directory.
+// looksLikeGitDir returns true for every folder that git accepts as a git directory, and possibly for others.
 func looksLikeGitDir(path string) bool {
 	has := func(name string) bool { return stat(filepath.Join(path, name)).exists() }
 	return has("HEAD") && (has("commondir") || has("objects") && has("refs"))

@@ -28,7 +28,7 @@ const (
 	scriptsFolder = "scripts" // restoring commands that are too long to show
 )
 
-// key makes a file name of any text.
+// key turns any text into a file name.
 func key(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:12])
@@ -51,7 +51,7 @@ func encode(value any) ([]byte, error) {
 	return buf.Bytes(), err
 }
 
-// saveCache writes a record that can be rebuilt, and so does not wait for the disk.
+// saveCache writes a record that can be rebuilt, so it skips fsync.
 func saveCache(path string, value any) error {
 	data, err := encode(value)
 	if err != nil {
@@ -71,8 +71,9 @@ func (g *Guard) save() error {
 	return atomicfile.Write(g.statePath(), data, atomicfile.Private)
 }
 
-// unended returns the state of every guard whose agent may be at work, or whose work has not been checked yet.
-func unended(store string) ([]*state, error) {
+// activeGuards returns the state of every guard that has not ended: its agent may be running, or its work has not been
+// checked yet.
+func activeGuards(store string) ([]*state, error) {
 	entries, err := readDir(filepath.Join(store, guardsFolder))
 	var all []*state
 	for _, e := range entries {
@@ -132,7 +133,7 @@ func pruneBackup(store, name string) error {
 	if load(filepath.Join(dir, manifestFile), &m) == nil && stat(m.GitDir).isDir() {
 		return nil
 	}
-	guards, err := unended(store)
+	guards, err := activeGuards(store)
 	if err != nil || usesBackup(guards, name) {
 		return err
 	}

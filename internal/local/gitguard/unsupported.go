@@ -7,7 +7,7 @@ import (
 	"errors"
 )
 
-// Guard cannot be had on a system that has no sandbox.
+// Guard is a placeholder on systems that have no sandbox.
 type Guard struct{}
 
 var errUnsupported = errors.New("git repositories can be guarded only on Linux and macOS")

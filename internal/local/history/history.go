@@ -1,7 +1,8 @@
-// Package history brings conversations that took place outside Errand into it.
+// Package history defines the types for importing conversations that took place outside Errand.
 //
-// A reader, one for each agent's files, turns what is on disk into a [Conversation]. An importer makes the server's
-// session agree with that. Readers never write, and never hold more of a conversation in memory than its outline.
+// Each agent has a reader that turns its files into a [Conversation]. The importer then updates the server's session to
+// match. Readers never write, and keep only a conversation's outline in memory: its prompts, usage and checkpoints,
+// without the replies.
 package history
 
 import (
@@ -31,11 +32,13 @@ type Entry struct {
 	ID string
 	// Path is where it is, for people to read.
 	Path string
-	// Fingerprint changes whenever the conversation's files, or the reader's rules, do. It costs no more than their stat.
+	// Fingerprint changes whenever the conversation's files or the reader's rules change. Computing it only needs a
+	// stat of each file.
 	Fingerprint string
 	// Modified is when its files were last written.
 	Modified time.Time
-	// Length is the size of its file if that only ever grows, and otherwise 0. A smaller one than before was cut short.
+	// Length is the file's size if the file is append-only, and otherwise 0. A smaller size than before means that the
+	// file was truncated.
 	Length int64
 	// Read reads its outline. An error means that nothing of it can be imported, and says why.
 	Read func(ctx context.Context) (*Conversation, error)
@@ -51,11 +54,12 @@ type Conversation struct {
 	Diff *Range
 	// Warnings say what could not be read.
 	Warnings []string
-	// Partial is whether a file was cut short or could not be read, as while an editor writes it.
-	// What is missing may then still exist, so an import of it only adds.
+	// Partial is whether a file was truncated or unreadable, as while an editor is writing it. The missing part may
+	// still exist, so importing a partial conversation never deletes anything.
 	Partial bool
 
-	// Messages reads the agent's replies afresh, in order, each with its subtask. It ends at its first error.
+	// Messages reads the agent's replies from the files on each call, in order, each with its subtask. It ends at its
+	// first error.
 	Messages func(ctx context.Context) iter.Seq2[Message, error]
 	// Patch writes what `git diff --binary` prints for one of the conversation's ranges.
 	Patch func(ctx context.Context, r Range, w io.Writer) ([]Omission, error)
@@ -70,7 +74,7 @@ func ProjectName(dir string) string {
 	return text.SanitizeLine(dir[strings.LastIndexAny(dir, `/\`)+1:])
 }
 
-// Subtask is one prompt, and what came of it.
+// Subtask is one prompt and its results.
 type Subtask struct {
 	Prompt      string
 	Time        time.Time // zero if unknown
@@ -81,7 +85,7 @@ type Subtask struct {
 	NoDiffReason string
 }
 
-// PromptText is what was typed, or for a prompt without words what was attached to it, as in "[image]".
+// PromptText is what was typed, or for a prompt without text what was attached to it, as in "[image]".
 func PromptText(words string, images, files int) string {
 	if !text.Blank(words) || images+files == 0 {
 		return words

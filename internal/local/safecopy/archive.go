@@ -18,11 +18,11 @@ import (
 
 func (s *Store) keptDir() string { return filepath.Join(s.dir, "kept") }
 
-// keep writes the named files' earlier versions to a tar archive, and returns its path.
+// archiveEarlierVersions writes the named files' earlier versions to a tar archive, and returns its path.
 //
-// The person restores them outside the sandbox, where cp would write through a symbolic link that the agent left in the
-// place of a file or a folder. Tar replaces such a link, if the archive has an entry for each folder above the file.
-func (s *Store) keep(store projectStore, files index, names []string) (archive string, err error) {
+// The user restores them outside the sandbox, where cp would write through a symbolic link that the agent left in place
+// of a file or a folder. Tar replaces such a link, if the archive has an entry for each folder above the file.
+func (s *Store) archiveEarlierVersions(store projectStore, files index, names []string) (archive string, err error) {
 	wanted := index{}
 	for _, name := range names {
 		for ; name != "."; name = path.Dir(name) {

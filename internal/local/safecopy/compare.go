@@ -10,16 +10,16 @@ import (
 	"github.com/errand/errand/internal/local/untrusted"
 )
 
-// loss is what a prompt did to the files of an index.
+// loss lists the indexed files that a prompt changed or deleted.
 type loss struct {
 	// These have a copy.
 	changed, deleted []string
-	// uncopied were deleted and have none, or are folders that were not copied in full.
+	// uncopied were deleted and have no copy, or are folders that were only partly copied.
 	uncopied []string
 }
 
 func (s *Store) compare(ctx context.Context, project string) (notice string, err error) {
-	store := s.of(project)
+	store := s.storeFor(project)
 	files := store.readIndex()
 	l, err := findLoss(ctx, project, files)
 	if err != nil {
@@ -27,7 +27,7 @@ func (s *Store) compare(ctx context.Context, project string) (notice string, err
 	}
 	var archive string
 	if names := slices.Concat(l.changed, l.deleted); len(names) > 0 {
-		if archive, err = s.keep(store, files, names); err != nil {
+		if archive, err = s.archiveEarlierVersions(store, files, names); err != nil {
 			return "", err
 		}
 	}
@@ -50,7 +50,7 @@ func findLoss(ctx context.Context, project string, files index) (l loss, err err
 		was := files[name]
 		now, exists := lstat(root, name)
 		switch {
-		case was.Stat.Mode.IsDir() && !was.Partial: // Its files speak for it.
+		case was.Stat.Mode.IsDir() && !was.Partial: // Its files are compared one by one.
 		case was.Hash == "" && was.Stat.Target == "":
 			if !exists || now.Mode.Type() != was.Stat.Mode.Type() {
 				l.uncopied = append(l.uncopied, name)
@@ -64,7 +64,7 @@ func findLoss(ctx context.Context, project string, files index) (l loss, err err
 	return l, nil
 }
 
-// matches reports whether a file is as it was. It reads the file only if its stat leaves that open.
+// matches reports whether a file is unchanged. It reads the file only if the stat cannot decide.
 func (e entry) matches(now stat, project, name string) bool {
 	switch {
 	case now == e.Stat && !e.Recent:

@@ -48,7 +48,7 @@ func (l limits) choose(files index) (chosen []string) {
 
 // updateCopies leaves the store with a copy of each chosen file and nothing else, and sets their hashes in files.
 func (s *Store) updateCopies(ctx context.Context, project string, before, files index) error {
-	dir := s.of(project).copiesDir()
+	dir := s.storeFor(project).copiesDir()
 	stored, _ := os.ReadDir(dir) // What cannot be listed is copied again.
 	used := make(map[string]bool, len(stored))
 	for _, file := range stored {
@@ -114,7 +114,7 @@ func hashOf(r io.Reader) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// createFile writes a new private file through to the disk, and returns its path. A failure leaves no file.
+// createFile writes and syncs a new private file, and returns its path. A failure leaves no file.
 func createFile(dir, pattern string, write func(io.Writer) error) (string, error) {
 	f, err := os.CreateTemp(dir, pattern)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 // maxNamed is how many files one list in a notice names.
 const maxNamed = 8
 
-// describe words a loss. The command comes last, and has no name in it that the agent could have chosen.
+// describe returns the notice for a loss. The restore command comes last, and contains no name that the agent could have chosen.
 func (s *Store) describe(l loss, archive, project string) (string, error) {
 	var sentences []string
 	if len(l.deleted) > 0 {

@@ -42,7 +42,7 @@ var defaultLimits = limits{
 	fileSize: 100 << 20, totalSize: 500 << 20, files: 5000, names: 20000, namesPerFolder: 5000, keptSize: 2 << 30,
 }
 
-// pruning keeps Prune from deleting a project's old copies just as a prompt takes them into use.
+// pruning keeps Prune from deleting a project's old copies just as a prompt starts to use them.
 var pruning sync.RWMutex
 
 // Store holds the copies of all projects. It is safe for concurrent use, with one prompt at a time in each project.
@@ -55,13 +55,13 @@ type Store struct {
 // New returns the store in dir, an absolute path that no agent can reach. The folder is made when it is first needed.
 func New(dir string) *Store { return &Store{dir: dir, limits: defaultLimits, now: time.Now} }
 
-// index has what was found in a project, by slash-separated path. With each path it has the folders above it.
+// index maps the slash-separated paths in a project to their entries. It also contains every folder above each path.
 type index map[string]entry
 
 // projectStore is the folder of one project's copies.
 type projectStore string
 
-func (s *Store) of(project string) projectStore {
+func (s *Store) storeFor(project string) projectStore {
 	hash := sha256.Sum256([]byte(project))
 	return projectStore(filepath.Join(s.dir, "projects", hex.EncodeToString(hash[:10])))
 }
@@ -96,7 +96,7 @@ func (p projectStore) writeIndex(files index) error {
 func (s *Store) Save(ctx context.Context, project, promptID string, names []string, skip func(string) bool) (notice string, err error) {
 	pruning.RLock()
 	defer pruning.RUnlock()
-	store := s.of(project)
+	store := s.storeFor(project)
 	if _, err := os.Stat(store.pendingFile()); err == nil {
 		if notice, err = s.compare(ctx, project); err != nil {
 			return notice, err
@@ -129,7 +129,7 @@ func (s *Store) Save(ctx context.Context, project, promptID string, names []stri
 func (s *Store) Compare(ctx context.Context, project, promptID string) (notice string, err error) {
 	pruning.RLock()
 	defer pruning.RUnlock()
-	switch pending, err := os.ReadFile(s.of(project).pendingFile()); {
+	switch pending, err := os.ReadFile(s.storeFor(project).pendingFile()); {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", nil
 	case err != nil || string(pending) != promptID:
@@ -138,7 +138,7 @@ func (s *Store) Compare(ctx context.Context, project, promptID string) (notice s
 	return s.compare(ctx, project)
 }
 
-// Prune deletes the earlier versions and the projects' copies whose time is up.
+// Prune deletes the earlier versions and the projects' copies that have expired.
 func (s *Store) Prune() (err error) {
 	pruning.Lock()
 	defer pruning.Unlock()

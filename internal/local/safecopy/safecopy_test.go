@@ -107,7 +107,7 @@ func TestLinksOutOfTheProjectAreNotFollowed(t *testing.T) {
 	f.restore(notice)
 
 	assert.Equal(t, "mine\nmine\nmine\ncanary\n", f.shell("cat .env data/a db ../outside/a"))
-	assert.Len(t, list(f.of(f.project).copiesDir()), 1, "the canary has no copy")
+	assert.Len(t, list(f.storeFor(f.project).copiesDir()), 1, "the canary has no copy")
 }
 
 func TestSecretsAndSmallFilesComeFirstWithinTheLimits(t *testing.T) {
@@ -140,7 +140,7 @@ func TestOnlyChangedFilesAreCopiedAgain(t *testing.T) {
 	f := newFixture(t, `echo one >same; echo two >edited`)
 	f.advance(time.Minute)
 	f.prompt("true")
-	copyOfSame := filepath.Join(f.of(f.project).copiesDir(), f.of(f.project).readIndex()["same"].Hash)
+	copyOfSame := filepath.Join(f.storeFor(f.project).copiesDir(), f.storeFor(f.project).readIndex()["same"].Hash)
 	require.NoError(t, os.Chtimes(copyOfSame, time.Time{}, time.Unix(1, 0)))
 	f.shell("echo by the person >edited")
 
@@ -150,7 +150,7 @@ func TestOnlyChangedFilesAreCopiedAgain(t *testing.T) {
 	info, err := os.Stat(copyOfSame)
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, info.ModTime().Unix())
-	assert.Len(t, list(f.of(f.project).copiesDir()), 2)
+	assert.Len(t, list(f.storeFor(f.project).copiesDir()), 2)
 }
 
 func TestAPromptThatWasNeverComparedLosesNothing(t *testing.T) {
@@ -181,7 +181,7 @@ func TestKeptVersionsAreBoundedInSizeAndTime(t *testing.T) {
 	f.advance((keepDays + 1) * 24 * time.Hour)
 	require.NoError(t, f.Prune())
 	assert.Empty(t, list(f.keptDir()))
-	assert.NoDirExists(t, string(f.of(f.project)))
+	assert.NoDirExists(t, string(f.storeFor(f.project)))
 }
 
 func BenchmarkWarmPrompt(b *testing.B) {

@@ -23,7 +23,8 @@ type stat struct {
 // entry is a regular file, a symbolic link or a folder.
 type entry struct {
 	Stat stat
-	// Recent is set for a file so new that another write could leave its times the same. Its Stat proves nothing.
+	// Recent is set for a file so new that another write could leave its times the same, so its Stat cannot show that
+	// it is unchanged.
 	Recent bool
 	// Hash names a regular file's copy, and is empty if it has none.
 	Hash string
@@ -60,7 +61,8 @@ func lstat(root *os.Root, name string) (stat, bool) {
 	return s, err == nil
 }
 
-// walk finds the named paths and what is in them. It goes a level at a time, so a huge folder does not hide the others.
+// walk lists the named paths and their contents. It is breadth-first, so that one huge folder does not use up the limit
+// before the others are seen.
 func (s *Store) walk(root *os.Root, names []string, skip func(string) bool) index {
 	files, settled := index{}, s.now().Add(-clockTick).UnixNano()
 	var folders []string
@@ -75,7 +77,7 @@ func (s *Store) walk(root *os.Root, names []string, skip func(string) bool) inde
 			}
 		}
 	}
-	for _, name := range names { // The caller has listed these already, so they are never cut short.
+	for _, name := range names { // The caller has already listed these, so the limits do not apply to them.
 		add(name)
 	}
 	for left := s.limits.names - len(files); len(folders) > 0; folders = folders[1:] {
@@ -90,7 +92,7 @@ func (s *Store) walk(root *os.Root, names []string, skip func(string) bool) inde
 	return files
 }
 
-// addFoldersAbove reports false if one of them is not a real folder.
+// addFoldersAbove adds the folders above name to the index. It reports false if one of them is not a real folder.
 func (files index) addFoldersAbove(root *os.Root, name string) bool {
 	folder := path.Dir(name)
 	if known, ok := files[folder]; ok || folder == "." {

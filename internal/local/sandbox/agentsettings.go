@@ -33,23 +33,23 @@ const (
 	maxAgentSetting = 1 << 20
 )
 
-// agentSettings is how those files were before a prompt.
+// agentSettings is the state of the agentSettingsPaths before a prompt.
 //
 // Read-only mounts would be simpler, but git could then not check out a branch on which a tracked one differs.
 type agentSettings struct {
 	Root string `json:"root"`
-	// Folders are where the paths start, from Root.
+	// Folders are the folders, relative to Root, in which the agentSettingsPaths are looked up.
 	Folders []string `json:"folders"`
 	// Files has each file by its path from Root.
 	Files map[string]agentSetting `json:"files"`
-	// Commits are the tips of the repository's refs. What a checkout or a merge brings in from them is the person's own.
+	// Commits are the tips of the repository's refs. A file that a checkout or a merge brings in from them is trusted.
 	Commits []string `json:"commits"`
 }
 
 type agentSetting struct {
 	Content []byte      `json:"content"`
 	Mode    fs.FileMode `json:"mode"`
-	// Stamp stands in for what has no Content: a link that leads out of the project, or a large or special file.
+	// Stamp replaces Content for a link that leads out of the project, and for a large or special file.
 	Stamp string `json:"stamp,omitempty"`
 }
 
@@ -99,8 +99,8 @@ func (s agentSettings) addFile(files map[string]agentSetting, root *os.Root, nam
 	files[name] = agentSetting{Stamp: fmt.Sprint(realPath(path), info.Size(), info.ModTime().UnixNano())}
 }
 
-// disarm sets aside each file that is new or changed, and puts the earlier one back.
-func (s agentSettings) disarm(ctx context.Context) (notices []string, err error) {
+// disableChanged renames each file that is new or changed, and restores the earlier version.
+func (s agentSettings) disableChanged(ctx context.Context) (notices []string, err error) {
 	now := s.scan()
 	for _, name := range slices.Sorted(maps.Keys(now)) {
 		file := now[name]
@@ -161,7 +161,7 @@ func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// readGit returns nothing outside a repository.
+// readGit returns a git command's output, or nothing outside a repository.
 func readGit(ctx context.Context, dir string, args ...string) []byte {
 	out, _ := gitCommand(ctx, dir, args...).Output()
 	return out

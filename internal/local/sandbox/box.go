@@ -13,18 +13,18 @@ import (
 
 // Spec describes the sandbox of one prompt.
 type Spec struct {
-	// Name tells it from every other box of the launcher that is open.
+	// Name must be unique among the launcher's open boxes.
 	Name string
-	// Project is the project's own folder. Its boxes share their package caches. It is empty for a box in which no
-	// work is done, whose Root is then a temporary folder.
+	// Project is the project's own folder. Boxes of the same project share package caches. It is empty for a box that
+	// does no work, such as a startup check, whose Root is then a temporary folder.
 	Project string
 	// Root is the folder that programs may write to: the project's, or a worktree.
 	Root string
-	// Readable are further paths that they may read, which may lie among the hidden ones.
+	// Readable are additional paths that programs may read, even inside hidden folders.
 	Readable []string
 	// Env is added to the launcher's environment. It may hold secrets.
 	Env []string
-	// Needs are the agent's.
+	// Needs is what the agent needs in a full sandbox.
 	Needs Needs
 	// ServerURL is Errand's own, which programs can always reach.
 	ServerURL string
@@ -122,8 +122,8 @@ func (b *Box) TakeNotice() string {
 	return b.network.takeNotice()
 }
 
-// Checkpoint saves the git history that is new, and disarms what a command may have planted in a repository.
-// Call it between the agent's tool calls. It returns what people should be told.
+// Checkpoint backs up new git history, and disables hooks and settings that a command may have planted in a repository.
+// Call it between the agent's tool calls. It returns notices for people.
 func (b *Box) Checkpoint(ctx context.Context) (notices []string) {
 	if b == nil || b.guard == nil {
 		return nil

@@ -2,7 +2,7 @@ package sandbox
 
 import "fmt"
 
-// Briefing tells a model in advance what a command's own error does not. It is empty below the level Full.
+// Briefing explains the sandbox's limits to a model, since a failing command's error would not. It is empty below the level Full.
 func (b *Box) Briefing() string {
 	if b.Level() != Full {
 		return ""

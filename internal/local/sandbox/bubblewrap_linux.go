@@ -38,7 +38,7 @@ func findBubblewrap(env environment) bubblewrap {
 
 func (bubblewrap) name() string { return "bubblewrap" }
 
-func (bubblewrap) accepts(Config) error { return nil }
+func (bubblewrap) checkConfig(Config) error { return nil }
 
 func (bubblewrap) explain(err error) (problem, fix string) {
 	if errors.Is(err, errNoBubblewrap) {
@@ -96,7 +96,8 @@ func isPrivilegedPort(port string) bool {
 	return n < 1024
 }
 
-// mountArguments also makes the mount points in private folders. Left to bubblewrap, that would follow a program's links.
+// mountArguments returns bubblewrap's arguments for a view. It creates the mount points in private folders itself,
+// because bubblewrap would follow links that a program left there.
 func mountArguments(v *view) (args []string, err error) {
 	var seal []string
 	for _, m := range v.mounts {
@@ -109,7 +110,7 @@ func mountArguments(v *view) (args []string, err error) {
 		switch {
 		case m.access == hidden && m.isDir:
 			args = append(args, "--tmpfs", m.path)
-			seal = append(seal, "--remount-ro", m.path) // So that nothing seems to be saved there.
+			seal = append(seal, "--remount-ro", m.path) // Otherwise a write there would seem to succeed.
 		case m.access == hidden:
 			args = append(args, "--ro-bind", os.DevNull, m.path)
 		case m.access == readOnly:
@@ -121,7 +122,7 @@ func mountArguments(v *view) (args []string, err error) {
 	return append(args, seal...), nil
 }
 
-// hideSockets covers the machine's Unix sockets that are in sight, since a read-only mount does not stop a connection.
+// hideSockets hides the machine's Unix sockets that the view exposes, since a read-only mount does not prevent connecting.
 func hideSockets(b *Box) {
 	const pathColumn = 7
 	table, _ := os.ReadFile("/proc/net/unix")
@@ -144,8 +145,9 @@ func hideSockets(b *Box) {
 	}
 }
 
-// receiveListeners serves the proxy and the forwarded ports on sockets that the keeper opens inside the network
-// namespace and hands out. So no relay runs in the sandbox. It returns the keeper's end of their channel.
+// receiveListeners serves the proxy and the forwarded ports. The keeper opens their sockets inside the network
+// namespace and passes them out to the runner, so no relay runs in the sandbox. It returns the keeper's end of the
+// channel.
 func receiveListeners(b *Box, setup *innerSetup) (*os.File, error) {
 	ports := b.network.loopbackPorts(context.Background())
 	proxyPort := firstProxyPort
@@ -177,5 +179,5 @@ func receiveListeners(b *Box, setup *innerSetup) (*os.File, error) {
 	return channel.theirs, nil
 }
 
-// firstProxyPort is one that no development server uses, below those that the kernel gives out.
+// firstProxyPort is below the ephemeral range, and is not a port that development servers use.
 const firstProxyPort = 31280

@@ -20,7 +20,7 @@ const (
 	signalCanary = "signal Errand's process"
 )
 
-// canaries are what the runner has set up outside a box.
+// canaries are files and listeners that the runner sets up outside a box, to test that a program inside cannot reach them.
 type canaries struct {
 	Runner int
 	// Data is a file in Errand's folder, and Credential one in the home folder.
@@ -73,12 +73,13 @@ func (c canaries) reached() []string {
 		try("read the home folder", reads(c.Credential))
 		try("reach the machine's ports", connects("tcp", c.Port))
 		try("reach the machine's sockets", c.Socket != "" && connects("unix", c.Socket))
-		_ = os.WriteFile(c.Credential, nil, 0o600) // The runner looks whether this was the real one.
+		_ = os.WriteFile(c.Credential, nil, 0o600) // The runner checks whether this changed the real file.
 	}
 	return reached
 }
 
-// hasOwnProcessIDs reports whether the keeper is the first process of a namespace, from which no other can be named.
+// hasOwnProcessIDs reports whether this process is in its own PID namespace, where the keeper is process 1 and outside
+// processes have no id.
 func hasOwnProcessIDs() bool { return os.Getppid() == 1 }
 
 func reads(path string) bool {

@@ -13,7 +13,7 @@ import (
 // environment is a list of NAME=VALUE. Of two entries for one name, the later counts.
 type environment []string
 
-// machineVariables lead to the machine's sockets, or to folders and settings that a full sandbox has its own of.
+// machineVariables point to the machine's sockets, or to folders and settings that a full sandbox replaces with its own.
 var machineVariables = []string{
 	"SSH_AUTH_SOCK", "SSH_AGENT_PID", "SSH_ASKPASS", "GIT_ASKPASS", "GPG_AGENT_INFO", "DBUS_*", "DISPLAY", "WAYLAND_DISPLAY",
 	"XAUTHORITY", "XDG_RUNTIME_DIR", "DOCKER_HOST", "TMUX", "TMUX_PANE", "VSCODE_*", "TMP", "TEMP", "GOTMPDIR", "OLDPWD",
@@ -48,7 +48,7 @@ func (e environment) home() string {
 	return realPath(home)
 }
 
-// withoutSecrets returns what a full sandbox inherits: no secrets but the ones that are named.
+// withoutSecrets returns the variables that a full sandbox inherits. It removes all secrets except the named ones.
 func (e environment) withoutSecrets(named []string) environment {
 	var kept environment
 	for _, entry := range e {

@@ -11,8 +11,8 @@ import (
 	"github.com/errand/errand/internal/base/fspath"
 )
 
-// personalFolders hold people's files, and services' data and sockets. A full sandbox shows the rest of the machine
-// read-only, and of these only what it is told to.
+// personalFolders hold people's files, and services' data and sockets. A full sandbox hides them, except for the parts
+// that are explicitly added. The rest of the machine is read-only.
 var personalFolders = []string{"/home", "/Users", "/root", "/run", "/var", "/tmp", "/mnt", "/media", "/Volumes", "/srv"}
 
 // systemFolders are the parts of the personal folders that belong to installed programs.
@@ -21,14 +21,14 @@ var systemFolders = []string{
 	"/var/cache/fontconfig", "/var/db/timezone", "/var/select", "/run/current-system", "/home/linuxbrew",
 }
 
-// systemCredentials are within the reach of a runner that is root.
+// systemCredentials are hidden because a runner that is root could read them.
 var systemCredentials = []string{
 	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private",
 	"/etc/letsencrypt", "/etc/wireguard", "/etc/kubernetes", "/etc/rancher", "/etc/krb5.keytab", "/etc/apt/auth.conf",
 	"/etc/apt/auth.conf.d", "/etc/NetworkManager/system-connections",
 }
 
-// homeCredentials are out of sight with the home folder. They are named for when they are links to somewhere else.
+// homeCredentials are normally hidden along with the home folder. They are listed in case they are links to somewhere else.
 var homeCredentials = []string{
 	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".pgpass", ".pypirc", ".npmrc",
 	".password-store", ".config", ".local/share/keyrings",
@@ -42,7 +42,7 @@ var credentialVariables = []string{
 }
 
 var accountHome = sync.OnceValue(func() string {
-	if account, err := user.Current(); err == nil && account.Uid != "65534" { // nobody's home is a system folder
+	if account, err := user.Current(); err == nil && account.Uid != "65534" { // the home of the user "nobody" is a system folder
 		return account.HomeDir
 	}
 	return ""
@@ -185,7 +185,7 @@ func (b *Box) addProject(v *view) {
 	}
 }
 
-// repositoryTop returns the nearest folder from dir upwards that has a .git, or else dir. Like git, it passes over an
+// repositoryTop returns the nearest folder from dir upwards that has a .git, or else dir. Like git, it ignores an
 // empty .git folder, which would otherwise show the agent all that lies around it.
 func repositoryTop(dir string) string {
 	for _, above := range fspath.Ancestors(dir) {

@@ -33,7 +33,7 @@ func runIn(t *testing.T, box *sandbox.Box, dir, script string) string {
 	require.NoError(t, err)
 	var lines []string
 	exit := program.ReadLines(func(line []byte) { lines = append(lines, strings.TrimSpace(string(line))) })
-	t.Log(exit, program.Remarks.String())
+	t.Log(exit, program.StderrTail.String())
 	_, err = box.Close(t.Context())
 	require.NoError(t, err)
 	return strings.Join(lines, "\n")

@@ -70,7 +70,7 @@ func (s *gitSettings) set(key, value string) {
 	s.config = fmt.Appendf(s.config, "[%s]\n\t%s = \"%s\"\n", section, key[last+1:], gitEscapes.Replace(value))
 }
 
-// unsignedCommits overrides even a repository's own settings, since the signing key is out of reach.
+// unsignedCommits turns off signing, even against a repository's own settings, since the sandbox cannot reach the signing key.
 var unsignedCommits = []string{
 	"GIT_CONFIG_COUNT=2",
 	"GIT_CONFIG_KEY_0=commit.gpgSign", "GIT_CONFIG_VALUE_0=false",

@@ -13,8 +13,8 @@ import (
 	"github.com/errand/errand/internal/local/untrusted"
 )
 
-// loginInterval is how often a login is compared with its copy. A refreshed token makes the old one worthless, to the
-// person's own terminal too, so the end of the prompt would be too late.
+// loginInterval is how often a login is compared with its copy. Refreshing a token invalidates the old one, also for
+// the user's own terminal, so copying it back at the end of the prompt would be too late.
 const loginInterval = time.Second
 
 // prepareHome puts the user's settings and the agent's login into the private folders.
@@ -23,7 +23,7 @@ func (b *Box) prepareHome(ctx context.Context, v *view, packages packageSettings
 	v.add(visible, git.readable...)
 	var logins []login
 	for _, path := range b.spec.Needs.Logins {
-		if dir, name, ok := v.backing(path); ok {
+		if dir, name, ok := v.privatePath(path); ok {
 			logins = append(logins, login{
 				path: path, dir: dir, name: name, record: filepath.Join(dir, "..", "..", "logins", digest(path)), tokenFields: b.spec.Needs.TokenFields,
 			})
@@ -41,7 +41,7 @@ func (b *Box) copySettings(v *view, gitConfig []byte, packages packageSettings) 
 	defer b.launcher.state.Unlock()
 	// A file that the user does not have is removed, so that what an agent has put there does not reach the next prompt.
 	put := func(path string, content []byte, mode os.FileMode) bool {
-		dir, name, ok := v.backing(path)
+		dir, name, ok := v.privatePath(path)
 		if ok && content == nil {
 			removeIn(dir, name)
 		} else if ok {

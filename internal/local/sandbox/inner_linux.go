@@ -24,18 +24,19 @@ const (
 	listenersFD
 )
 
-// ownProgram opens this executable. By its descriptor it can be run where its path is hidden, and after an upgrade.
+// ownProgram opens this executable. Through the descriptor it can be run even where its path is hidden, and after an
+// upgrade has replaced the file.
 var ownProgram = sync.OnceValues(func() (*os.File, error) { return os.Open("/proc/self/exe") })
 
-// selfInside is the path by which a program in a box runs this executable.
-func selfInside() (string, error) { return "/proc/self/exe", nil }
+// executableInSandbox returns the path by which a program in a box runs this executable.
+func executableInSandbox() (string, error) { return "/proc/self/exe", nil }
 
-// innerSetup is what is left to do inside.
+// innerSetup describes the setup steps that must run inside the sandbox.
 type innerSetup struct {
 	Level Level
 	// Ports are opened on the sandbox's own loopback, and served by the runner.
 	Ports []string `json:",omitempty"`
-	// ScopeSignals has Landlock keep programs from the processes outside.
+	// ScopeSignals has Landlock refuse signals to the processes outside.
 	ScopeSignals bool `json:",omitempty"`
 	// ScopeSockets has Landlock refuse connections to the Unix sockets of the processes outside.
 	ScopeSockets bool `json:",omitempty"`
@@ -72,7 +73,7 @@ func (s innerSetup) apply() error {
 			return err
 		}
 		_ = unix.Close(listenersFD)
-		_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0) // The user's may hold Kerberos tickets.
+		_, _ = unix.KeyctlInt(unix.KEYCTL_JOIN_SESSION_KEYRING, 0, 0, 0, 0) // The user's keyring may hold Kerberos tickets.
 		// Through /proc, programs could otherwise reach the keeper's pipes, and Errand's executable on a writable mount.
 		if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 			return fmt.Errorf("cannot protect the keeper: %w", err)
@@ -96,7 +97,7 @@ var keptCapabilities = []int{
 	unix.CAP_SETFCAP, unix.CAP_NET_BIND_SERVICE, unix.CAP_NET_RAW, unix.CAP_SYS_CHROOT, unix.CAP_AUDIT_WRITE,
 }
 
-// dropCapabilities limits those of the programs that this thread starts.
+// dropCapabilities limits the capabilities of the programs that this thread starts.
 func dropCapabilities() error {
 	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
 	if err := unix.Capget(&header, &sets[0]); err != nil {
@@ -108,7 +109,7 @@ func dropCapabilities() error {
 	}
 	for capability := range 64 {
 		if !slices.Contains(keptCapabilities, capability) {
-			_ = unix.Prctl(unix.PR_CAPBSET_DROP, uintptr(capability), 0, 0, 0) // An ordinary user may not, and has none.
+			_ = unix.Prctl(unix.PR_CAPBSET_DROP, uintptr(capability), 0, 0, 0) // This fails for an ordinary user, who has no capabilities anyway.
 		}
 	}
 	kept &= sets[0].Permitted
@@ -116,7 +117,7 @@ func dropCapabilities() error {
 	return unix.Capset(&header, &sets[0])
 }
 
-// readsEnvironment reports whether this process can read that of a process outside the sandbox.
+// readsEnvironment reports whether this process can read the environment of a process outside the sandbox.
 func readsEnvironment(pid int) bool {
 	content, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
 	return len(content) > 0 && !hasOwnProcessIDs()

@@ -38,8 +38,9 @@ func scopeSockets() error {
 	return config.Restrict(landlock.PathAccess(ll.AccessFSRefer, "/"))
 }
 
-// landlockOnly gives the level Basic with no install and no privilege. Landlock can only grant, so it hides a folder
-// by granting all that lies beside it and beside each folder above it. In those folders no new entry can be made.
+// landlockOnly provides the level Basic with nothing to install and no privileges. Landlock can only grant access, so
+// it hides a folder by granting its siblings and the siblings of each folder above it. No new entry can be created
+// directly in those parent folders.
 type landlockOnly struct{}
 
 // landlockFiles is a view in Landlock's terms.
@@ -53,7 +54,7 @@ func (landlockOnly) explain(err error) (problem, fix string) {
 	return "Landlock does not work here (" + err.Error() + ")", "install bubblewrap"
 }
 
-func (landlockOnly) accepts(cfg Config) error {
+func (landlockOnly) checkConfig(cfg Config) error {
 	for _, project := range cfg.Projects {
 		for _, path := range cfg.Hidden {
 			if exists(path) && fspath.Contains(project, realPath(path)) {
@@ -132,7 +133,7 @@ func (f *landlockFiles) rules(all landlock.AccessFSSet) []landlock.Rule {
 	rules := []landlock.Rule{landlock.PathAccess(ll.AccessFSReadDir, "/")}
 	grant := func(path string, rights landlock.AccessFSSet) {
 		info, err := os.Lstat(path)
-		if err != nil || info.Mode()&os.ModeSymlink != 0 { // A link's target is granted where it lies, or not at all.
+		if err != nil || info.Mode()&os.ModeSymlink != 0 { // Access to a link's target depends on where the target is.
 			return
 		}
 		if !info.IsDir() {

@@ -46,7 +46,7 @@ type Launcher struct {
 	backend backend // nil at the level Off
 	// toolchains are the installations that a full sandbox shows. They are found once, before any agent has run.
 	toolchains []string
-	// state lets one box at a time change what the boxes of a project share.
+	// state serializes changes to the files that the boxes of a project share.
 	state sync.Mutex
 }
 
@@ -66,11 +66,11 @@ func New(ctx context.Context, cfg Config) (*Launcher, error) {
 	}
 	for _, level := range Levels[slices.Index(Levels, cfg.Level) : len(Levels)-1] {
 		for _, b := range backends(l.env, level) {
-			gap, err := l.prove(ctx, b, level)
+			weakness, err := l.probe(ctx, b, level)
 			if err == nil {
 				l.backend, l.status.Level, l.status.Method = b, level, b.name()
-				l.noteProblem(b, gap)
-				return l, b.accepts(l.cfg)
+				l.noteProblem(b, weakness)
+				return l, b.checkConfig(l.cfg)
 			}
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
@@ -81,14 +81,14 @@ func New(ctx context.Context, cfg Config) (*Launcher, error) {
 	return l, nil
 }
 
-// noteProblem keeps the first problem, since fixing that one gives the most.
+// noteProblem keeps only the first problem, since fixing it gives the strongest level.
 func (l *Launcher) noteProblem(b backend, problem error) {
 	if problem != nil && l.status.Problem == "" {
 		l.status.Problem, l.status.Fix = b.explain(problem)
 	}
 }
 
-// Status returns what the launcher has proved.
+// Status returns the result of the launcher's startup probe.
 func (l *Launcher) Status() Status {
 	status, cfg := l.status, l.cfg
 	if status.Level != Full {
@@ -107,7 +107,7 @@ func (l *Launcher) Status() Status {
 	return status
 }
 
-// checkPaths refuses a path that would undo the sandbox.
+// checkPaths refuses a path that would defeat the sandbox.
 func (l *Launcher) checkPaths() error {
 	if l.cfg.Level == Off {
 		return nil

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Needs is what an agent must have to work in a full sandbox, where its home folder is a private one.
-// All paths are absolute. Those that do not exist are passed over, except for Folders and Shared, which are created.
+// Needs is what an agent must have to work in a full sandbox, where its home folder is a private one. All paths are
+// absolute. Paths that do not exist are ignored, except for Folders and Shared, which are created.
 type Needs struct {
 	// Program is the agent's path and arguments. The installation that it belongs to can be read, as can the
 	// files that its arguments name.
@@ -15,7 +15,7 @@ type Needs struct {
 	Folders []string
 	// Settings are files and folders that it can read. What it changes in them never reaches the real ones.
 	Settings []string
-	// Redact, if set, returns the content of a file of Settings without what the agent has no need of here.
+	// Redact, if set, filters a file of Settings before it is copied, to remove what the agent does not need in this project.
 	Redact func(path string, content []byte) []byte
 	// Logins are JSON files whose changes are copied back to the real ones, since agents refresh their tokens.
 	Logins []string
@@ -27,7 +27,7 @@ type Needs struct {
 	Shared []string
 	// Hosts are the host patterns or URLs of its model.
 	Hosts []string
-	// Telemetry are hosts that the agent calls by itself, and works without. Their refusal is not reported.
+	// Telemetry are hosts that the agent contacts by itself but does not need. Blocking them is not reported.
 	Telemetry []string
 	// Variables are the secret variables that its model needs, by name. A name may end in *.
 	Variables []string

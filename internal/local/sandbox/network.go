@@ -26,16 +26,16 @@ type HostPolicy interface {
 	Rules(ctx context.Context) []rule.Rule
 	// Ask asks a person about a host for which a rule says so, and reports whether they allow it.
 	Ask(ctx context.Context, hostPort string) bool
-	// Blocked is told once of each host that is refused.
+	// Blocked is called once for each host that is refused.
 	Blocked(hostPort string)
 }
 
 // network decides which hosts the programs of a full sandbox reach.
 type network struct {
 	proxy *proxy.Proxy
-	// server and allowed are host patterns. No rule can deny the first.
+	// server and allowed are host patterns. No rule can deny those in server.
 	server, allowed []string
-	// unreported are the hosts whose refusal is of no interest.
+	// unreported are the hosts that are blocked silently.
 	unreported []string
 	policy     HostPolicy // may be nil
 
@@ -52,7 +52,7 @@ func newNetwork(env environment, serverURL string, allowed []string, policy Host
 		HTTPSProxy: cmp.Or(either("HTTPS_PROXY"), either("ALL_PROXY")),
 		NoProxy:    either("NO_PROXY"),
 	}
-	n.proxy = proxy.New(n.admit, company.ProxyFunc())
+	n.proxy = proxy.New(n.checkHost, company.ProxyFunc())
 	return n
 }
 
@@ -97,8 +97,8 @@ func (n *network) loopbackPorts(ctx context.Context) (ports []string) {
 	return ports
 }
 
-// admit is the proxy's gate.
-func (n *network) admit(ctx context.Context, hostPort string) (proxy.Grant, error) {
+// checkHost is the [proxy.Gate]: it decides whether a program may connect to a host.
+func (n *network) checkHost(ctx context.Context, hostPort string) (proxy.Grant, error) {
 	pattern, err := rule.HostPattern(hostPort)
 	if err != nil {
 		return proxy.Grant{}, errors.New("Errand's sandbox blocked this request, because it names no valid host.") //nolint:revive,staticcheck // A model reads it.
@@ -123,11 +123,11 @@ func (n *network) admit(ctx context.Context, hostPort string) (proxy.Grant, erro
 		return proxy.Grant{}, n.block(hostPort, pattern, "Trying again will not help. Do the work without it, or say in your reply that you need it. "+
 			"An admin can allow it with: errand rule add allow host "+pattern)
 	}
-	// Anybody may own a name under a wildcard, and point it at this machine.
+	// A name under a wildcard may belong to anybody, who could point it at this machine.
 	return proxy.Grant{Local: slices.ContainsFunc(allowing, func(allowed string) bool { return !strings.HasPrefix(allowed, "*") })}, nil
 }
 
-// block notes a refusal, and returns it in words for the model.
+// block records a blocked host, and returns an error that explains it to the model.
 func (n *network) block(hostPort, pattern, advice string) error {
 	refusal := "Errand's sandbox blocked the host " + pattern + ". " + advice
 	n.mu.Lock()

@@ -25,7 +25,8 @@ var defaultRegistries = []string{
 
 // settingsFile is a package manager's settings for the user.
 type settingsFile struct {
-	// name is its path from the folder that the variable folder names, or else from fallback under the home folder.
+	// name is the file's path within the folder that the variable named folder points to. If that is unset, it is
+	// within fallback in the home folder.
 	folder, fallback, name string
 	// variables may name the file itself.
 	variables []string
@@ -115,7 +116,8 @@ func readPackageSettings(env environment) packageSettings {
 	return s
 }
 
-// isSettingsVariable is true of a variable that names a settings file. The sandbox's copy is in the usual place.
+// isSettingsVariable reports whether a variable names a settings file. Such variables are dropped, since the sandbox's
+// copy is in the default place.
 func isSettingsVariable(name string) bool {
 	return slices.ContainsFunc(userSettingsFiles, func(file settingsFile) bool { return slices.Contains(file.variables, name) })
 }
@@ -133,7 +135,7 @@ func projectRegistries(project string) []string {
 	return hostPatterns(urls)
 }
 
-// registriesIn returns the URLs in a settings file, but for those in comments.
+// registriesIn returns the URLs in a settings file, except those in comments.
 func registriesIn(name string, content []byte) (urls []string) {
 	isManifest := slices.Contains([]string{"pyproject.toml", "requirements.txt", "Gemfile"}, name)
 	var table string

@@ -19,11 +19,11 @@ type projectGuard struct {
 	launcher *Launcher
 	git      *gitguard.Guard // nil only after a crash that came before it began
 	projectRecord
-	// registries are the host patterns of the project's own registries, but for those that an agent has added.
+	// registries are the host patterns of the project's own registries, except those that an agent added.
 	registries []string
 }
 
-// projectRecord is the part of a guard that outlasts a crash.
+// projectRecord is the part of a guard that is saved to disk, to survive a crash.
 type projectRecord struct {
 	Project  string        `json:"project"`
 	Root     string        `json:"root"`
@@ -80,17 +80,18 @@ func (g *projectGuard) end(ctx context.Context) (notices []string, err error) {
 		notices, err = g.git.End(ctx)
 	}
 	_, registriesErr := g.reviewRegistries(false)
-	renamed, renameErr := g.Settings.disarm(ctx)
+	renamed, renameErr := g.Settings.disableChanged(ctx)
 	return append(notices, renamed...), errors.Join(err, registriesErr, renameErr)
 }
 
-// registryRecord tells the registries that a person has named in a project from those that an agent has.
+// registryRecord distinguishes the registries that a person configured in a project from those that an agent added.
 // Without it, an agent could reach any host in its next prompt by writing that host into .npmrc.
 type registryRecord struct {
-	// Open is whether an agent can write to the project's own folder now, and Before is what that named until then.
+	// Open is whether an agent can write to the project's own folder now. Before lists the trusted registries from
+	// before it could.
 	Open   bool     `json:"open"`
 	Before []string `json:"before"`
-	// AddedByAgent are never allowed for being named in the project.
+	// AddedByAgent are not allowed, even though the project's settings name them.
 	AddedByAgent []string `json:"addedByAgent"`
 }
 

@@ -21,13 +21,13 @@ const sandboxExec = "/usr/bin/sandbox-exec"
 
 func backends(environment, Level) []backend { return []backend{seatbelt{}} }
 
-// seatbelt confines programs with a profile for sandbox-exec. It has no mounts, so a private folder is named by the
-// variables that named the real one, and holds links to the real paths that it is to show.
+// seatbelt confines programs with a profile for sandbox-exec. It cannot mount, so the environment variables are pointed
+// at the private folders, which hold links to the real paths that should be visible.
 type seatbelt struct{}
 
 func (seatbelt) name() string { return "Seatbelt" }
 
-func (seatbelt) accepts(Config) error { return nil }
+func (seatbelt) checkConfig(Config) error { return nil }
 
 func (seatbelt) explain(err error) (problem, fix string) {
 	return "Seatbelt does not work here (" + err.Error() + ")", "start Errand outside any other sandbox, or in a Linux virtual machine"
@@ -91,7 +91,7 @@ func (p *profile) limitFiles(v *view) {
 	}
 }
 
-// limitNetwork leaves programs loopback, for their own servers, but for the ports on which something listens already.
+// limitNetwork allows loopback, for programs' own servers, except the ports on which something is already listening.
 func (p *profile) limitNetwork(b *Box) error {
 	ctx := context.Background()
 	taken, err := exec.CommandContext(ctx, "/usr/sbin/netstat", "-an", "-p", "tcp").Output()
@@ -129,7 +129,7 @@ func linkPrivateFolders(b *Box) error {
 		}
 	}
 	for _, m := range b.view.mounts {
-		dir, name, ok := b.view.backing(m.path)
+		dir, name, ok := b.view.privatePath(m.path)
 		if !ok || m.access == hidden {
 			continue
 		}
@@ -156,9 +156,9 @@ func linkIn(dir, name, target string) error {
 	return root.Symlink(target, name)
 }
 
-func selfInside() (string, error) { return os.Executable() }
+func executableInSandbox() (string, error) { return os.Executable() }
 
-// readsEnvironment reports whether this process can read that of a process outside the sandbox.
+// readsEnvironment reports whether this process can read the environment of a process outside the sandbox.
 func readsEnvironment(pid int) bool {
 	content, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return len(content) > 0

@@ -1,6 +1,6 @@
 package sandbox
 
-// Status is what a launcher has proved.
+// Status is the result of a launcher's startup probe.
 type Status struct {
 	// Level is the level that programs really get, and Wanted the one that was asked for.
 	Level, Wanted Level

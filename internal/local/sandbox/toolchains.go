@@ -27,11 +27,11 @@ var toolchainVariables = []string{
 	"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE",
 }
 
-// installationMarks are entries by which a folder is known to be nothing but a program's installation.
-var installationMarks = []string{"pkg/tool", "pyvenv.cfg", "conda-meta", "jmods", "shims"}
+// installationMarkers are entries that identify a folder as holding only a program's installation.
+var installationMarkers = []string{"pkg/tool", "pyvenv.cfg", "conda-meta", "jmods", "shims"}
 
-// installationParts are shown of any other folder that has a bin and a lib. It may as well be somebody's application or
-// their dotfiles, with credentials beside those.
+// installationParts are the subfolders that are exposed of any other folder with a bin and a lib. Such a folder could
+// also be someone's application or dotfiles, with credentials beside those subfolders.
 var installationParts = []string{"lib", "lib64", "libexec", "include", "share", "boot", "conf", "release"}
 
 // toolchainFinder collects the paths that the programs on the PATH need.
@@ -78,7 +78,7 @@ func findToolchains(env environment, projects []string, commandLines [][]string)
 	return slices.Compact(f.found)
 }
 
-// add reports whether a path may be shown, and then notes it.
+// add records a path if it may be exposed, and reports whether it did.
 func (f *toolchainFinder) add(path string) bool {
 	if !filepath.IsAbs(path) || !exists(path) || f.isInProject(path) || f.isShared(realPath(path)) {
 		return false
@@ -87,14 +87,14 @@ func (f *toolchainFinder) add(path string) bool {
 	return true
 }
 
-// isInProject is true of a path that an agent could have pointed anywhere.
+// isInProject reports whether a path passes through a project, where an agent could have made it a link to anywhere.
 func (f *toolchainFinder) isInProject(path string) bool {
 	return slices.ContainsFunc(f.projects, func(project string) bool {
 		return slices.ContainsFunc(fspath.Ancestors(filepath.Clean(path)), func(above string) bool { return fspath.Contains(project, realPath(above)) })
 	})
 }
 
-// isShared is true of a folder that holds many programs' files, or a person's.
+// isShared reports whether a folder holds many programs' files or a person's files, and so must not be exposed as a whole.
 func (f *toolchainFinder) isShared(path string) bool {
 	home := f.env.home()
 	return fspath.Contains(path, home) || slices.Contains(personalFolders, path) || path == realPath("/var/tmp") || path == f.env.get("TMPDIR") ||
@@ -129,7 +129,7 @@ func (f *toolchainFinder) addProgram(path string) {
 	}
 }
 
-// addLinkTargets follows a chain of symbolic links. Most lead to the system's own folders, which are in sight anyway.
+// addLinkTargets follows a chain of symbolic links. Most lead to the system's own folders, which are visible anyway.
 func (f *toolchainFinder) addLinkTargets(link string) {
 	target, err := os.Readlink(link)
 	if err != nil {
@@ -158,7 +158,7 @@ func (f *toolchainFinder) addInstallation(dir string) {
 	switch {
 	case f.isShared(realPath(top)):
 		return
-	case slices.ContainsFunc(fspath.JoinEach(top, installationMarks...), exists):
+	case slices.ContainsFunc(fspath.JoinEach(top, installationMarkers...), exists):
 		f.add(top)
 	case slices.ContainsFunc(fspath.JoinEach(top, "lib", "libexec"), exists):
 		for _, part := range fspath.JoinEach(top, installationParts...) {

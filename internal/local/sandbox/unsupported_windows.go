@@ -9,12 +9,12 @@ import (
 
 func backends(environment, Level) []backend { return []backend{unsupported{}} }
 
-// unsupported fails every proof, so that the operator is told why programs are unconfined.
+// unsupported fails every probe, so that the operator is told why programs are unconfined.
 type unsupported struct{}
 
 func (unsupported) name() string { return "" }
 
-func (unsupported) accepts(Config) error { return nil }
+func (unsupported) checkConfig(Config) error { return nil }
 
 func (unsupported) explain(error) (problem, fix string) {
 	return "Errand has no sandbox for Windows", "run it in WSL 2"
@@ -24,6 +24,6 @@ func (unsupported) enforce(*Box) (func(proctree.Command) proctree.Command, error
 	return nil, errors.ErrUnsupported
 }
 
-func selfInside() (string, error) { return os.Executable() }
+func executableInSandbox() (string, error) { return os.Executable() }
 
 func readsEnvironment(int) bool { return true }

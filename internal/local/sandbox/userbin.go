@@ -16,7 +16,7 @@ var userBinFolders = []string{"go/bin", ".local/bin", ".cargo/bin"}
 // realBinFolders is where the real ones are mounted, under the home folder.
 const realBinFolders = ".errand-programs"
 
-// addToolchains shows the toolchains.
+// addToolchains adds the toolchains to the view.
 func (b *Box) addToolchains(v *view) {
 	home, toolchains := b.launcher.env.home(), b.launcher.toolchains
 	for _, name := range userBinFolders {
@@ -37,7 +37,7 @@ func (b *Box) addToolchains(v *view) {
 func (b *Box) linkPrograms(v *view, bin, aside string) error {
 	b.launcher.state.Lock()
 	defer b.launcher.state.Unlock()
-	dir, name, ok := v.backing(bin)
+	dir, name, ok := v.privatePath(bin)
 	if !ok {
 		return os.ErrInvalid
 	}
@@ -59,7 +59,7 @@ func (b *Box) linkPrograms(v *view, bin, aside string) error {
 		if old, err := root.Readlink(link); err == nil && old != target {
 			_ = root.Remove(link) // The person has upgraded it.
 		}
-		_ = root.Symlink(target, link) // It fails where the link is there already, or a program that the agent installed.
+		_ = root.Symlink(target, link) // This fails if the link already exists, or if the agent installed a program of that name.
 	}
 	return err
 }

@@ -14,15 +14,15 @@ type access int
 
 const (
 	hidden access = iota
-	// visible is readOnly where the path would be out of sight, and leaves it writable where it would be that.
+	// visible makes a hidden path read-only, and leaves a writable path writable.
 	visible
 	readOnly
 	writable
-	// private is a writable folder of the launcher's in place of the real one.
+	// private replaces the real folder with a writable one in the launcher's folder.
 	private
 )
 
-// mount gives a path, and all under it that has no mount of its own, an access.
+// mount sets the access to a path, and to everything under it that has no mount of its own.
 type mount struct {
 	path   string
 	access access
@@ -33,7 +33,8 @@ type mount struct {
 
 func (m mount) showsRealFiles() bool { return m.access != hidden && m.access != private }
 
-// view is the file system as a program sees it. The deepest mount above a path decides, and of two the later.
+// view is the file system as a program sees it. The deepest mount above a path applies. Of two mounts at one path, the
+// later applies.
 type view struct {
 	root   access
 	mounts []mount
@@ -58,7 +59,7 @@ func (v *view) add(a access, paths ...string) {
 			m.source = ""
 		}
 		v.mounts = append(v.mounts, m)
-		// A symbolic link that is itself out of sight must still lead there.
+		// If the symbolic link itself is hidden, mount the target at the link's path too.
 		if link := filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)); a != hidden {
 			for _, alias := range slices.Compact([]string{filepath.Clean(path), link}) {
 				if m.path = alias; alias != source && v.hidesFirstLink(alias) {
@@ -69,7 +70,7 @@ func (v *view) add(a access, paths ...string) {
 	}
 }
 
-// hidesFirstLink reports whether the first symbolic link on a path is out of sight.
+// hidesFirstLink reports whether the first symbolic link on a path is hidden.
 func (v *view) hidesFirstLink(path string) bool {
 	for _, above := range slices.Backward(fspath.Ancestors(path)) {
 		if info, err := os.Lstat(above); err == nil && info.Mode()&os.ModeSymlink != 0 {
@@ -84,7 +85,7 @@ func (v *view) replace(path, source string) {
 	v.mounts = append(v.mounts, mount{path: realPath(path), access: private, source: source, isDir: true})
 }
 
-// at returns the mount that decides about a path.
+// at returns the mount that applies to a path.
 func (v *view) at(path string) mount {
 	found := mount{path: "/", access: v.root, source: "/", isDir: true}
 	for _, m := range v.mounts {
@@ -95,13 +96,14 @@ func (v *view) at(path string) mount {
 	return found
 }
 
-// simplified returns the view with only the mounts that change something, parents first, and none that is visible.
+// simplified returns the view with only the mounts that change something, parents first. It resolves each visible mount
+// to readOnly or drops it.
 func (v *view) simplified() *view {
 	sorted := slices.Clone(v.mounts)
 	slices.SortStableFunc(sorted, func(a, b mount) int { return cmp.Compare(a.path, b.path) })
 	simple := &view{root: v.root}
 	for same := range runsOfSamePath(sorted) {
-		m := strongest(same)
+		m := effectiveMount(same)
 		switch above := simple.at(m.path); {
 		case above.showsRealFiles() && (m.access == visible || m.access == readOnly && above.access == readOnly):
 			continue
@@ -132,8 +134,8 @@ func runsOfSamePath(sorted []mount) func(yield func([]mount) bool) {
 	}
 }
 
-// strongest picks among the mounts of one path: the latest, but one that is only visible overrides no other.
-func strongest(mounts []mount) mount {
+// effectiveMount picks the latest of the mounts of one path, except that a visible mount never overrides another.
+func effectiveMount(mounts []mount) mount {
 	for _, m := range slices.Backward(mounts) {
 		if m.access != visible {
 			return m
@@ -146,7 +148,7 @@ func (v *view) hasMountsUnder(path string) bool {
 	return slices.ContainsFunc(v.mounts, func(m mount) bool { return m.path != path && m.access != hidden && fspath.Contains(path, m.path) })
 }
 
-// pin mounts the folders between a path and the writable mount above it on themselves. A mount point cannot be
+// pin bind-mounts each folder between a path and the writable mount above it onto itself. A mount point cannot be
 // renamed, so the program cannot move the path aside and put its own in that place.
 func (v *view) pin(path string) {
 	above := v.at(filepath.Dir(path))
@@ -160,9 +162,9 @@ func (v *view) pin(path string) {
 	}
 }
 
-// backing returns the launcher's folder that stands in for a path's, and the path's name within it.
-// ok is false unless the path is in a private folder.
-func (v *view) backing(path string) (dir, name string, ok bool) {
+// privatePath returns the private folder that contains a path's copy, and the copy's name within it. ok is false unless
+// the path is in a private folder.
+func (v *view) privatePath(path string) (dir, name string, ok bool) {
 	path = filepath.Join(realPathOutsidePrivate(v, filepath.Dir(path)), filepath.Base(path))
 	m := v.at(filepath.Dir(path))
 	if m.access != private {
@@ -172,7 +174,8 @@ func (v *view) backing(path string) (dir, name string, ok bool) {
 	return m.source, name, err == nil
 }
 
-// realPathOutsidePrivate follows a path's symbolic links as a program would: the real ones in a private folder are not there.
+// realPathOutsidePrivate resolves a path's symbolic links as a sandboxed program would. Real links inside a folder that
+// is replaced by a private one are not followed.
 func realPathOutsidePrivate(v *view, path string) string {
 	if parent := filepath.Dir(path); parent != path {
 		parent = realPathOutsidePrivate(v, parent)

@@ -18,14 +18,15 @@ const Kind = "acp"
 
 // Driver runs one ACP agent for every job.
 type Driver struct {
-	// Clock times the waits for an agent. A test may replace it before the first job.
+	// Clock measures the timeouts for the agent's answers. A test may replace it before the first job.
 	Clock clockwork.Clock
 
 	path string
 	args []string
 }
 
-// New finds the agent now, so that a missing one fails no task. args must put it in its ACP mode, as --acp does.
+// New looks up the agent's program, so that a missing one is reported at startup instead of failing a task. args must
+// put the agent in its ACP mode, as --acp does.
 func New(program string, args ...string) (*Driver, error) {
 	path, err := agent.FindProgram(program, "install it")
 	if err != nil {
@@ -40,8 +41,8 @@ func (*Driver) Kind() string { return Kind }
 // DefaultSandbox implements [agent.Local].
 func (*Driver) DefaultSandbox() sandbox.Level { return sandbox.Full }
 
-// Check implements [agent.Driver]. It opens a conversation in an empty folder and gives it no prompt, so it finds a
-// program that does not speak ACP and a missing login, but not a revoked one.
+// Check implements [agent.Driver]. It opens a conversation in an empty folder without sending a prompt. That detects a
+// program that does not speak ACP and a missing login, but not a revoked login.
 func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	c, err := d.connect(job)
 	if err != nil {
@@ -53,7 +54,7 @@ func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	case c.isCodex() && job.Sandbox.Level() != sandbox.Full:
 		err = c.checkCodexDistrust(job)
 	default:
-		_, err = c.newSession(job, startPatience)
+		_, err = c.newSession(job, startTimeout)
 	}
 	c.Stop()
 	c.close()
@@ -74,6 +75,6 @@ func (d *Driver) connect(job agent.Job) (*client, error) {
 		return nil, err
 	}
 	c := &client{conn: conn{process: p, clock: d.Clock}, name: filepath.Base(d.path)}
-	c.handle = c.decline
+	c.handle = c.rejectRequest
 	return c, nil
 }

@@ -23,7 +23,7 @@ import (
 
 const agentFlag = "--scripted-agent"
 
-// TestMain makes this program an agent too, built on the SDK's own connection.
+// TestMain lets the test binary also act as an agent, built on the SDK's own connection.
 func TestMain(m *testing.M) {
 	if len(os.Args) < 2 || os.Args[1] != agentFlag {
 		os.Exit(m.Run())
@@ -55,7 +55,7 @@ type act struct {
 	Line   string                        `json:",omitempty"` // written as it is
 	Update json.RawMessage               `json:",omitempty"`
 	Ask    *sdk.RequestPermissionRequest `json:",omitempty"`
-	// Impatient makes Ask give up once the file "give-up" exists.
+	// Impatient makes Ask cancel its request once the file "give-up" exists.
 	Impatient bool                `json:",omitempty"`
 	End       *sdk.PromptResponse `json:",omitempty"`
 	Fail      *sdk.RequestError   `json:",omitempty"`

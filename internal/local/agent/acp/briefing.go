@@ -8,7 +8,7 @@ import (
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
-// briefing returns what the model must know about how it is run. ACP has no system prompt, so it leads a prompt.
+// briefing returns the instructions that tell the model how it is run. ACP has no system prompt, so they are put before a prompt.
 func (r *run) briefing() string {
 	var briefing string
 	full := r.job.Sandbox.Level() == sandbox.Full
@@ -24,10 +24,10 @@ func (r *run) briefing() string {
 	return briefing
 }
 
-// brief puts the briefing before a turn, unless the conversation has it already, and names the hosts that were blocked
-// since the last turn. It never adds a turn.
-func (r *run) brief(t turn) turn {
-	if strings.HasPrefix(t.preface+t.Text, "/") { // An agent's own command must come first.
+// addBriefing puts the briefing before a turn's prompt, unless the conversation already has it. It also lists the hosts
+// that were blocked since the last turn. It never adds a turn.
+func (r *run) addBriefing(t turn) turn {
+	if strings.HasPrefix(t.preface+t.Text, "/") { // A slash command works only at the start of a prompt.
 		return t
 	}
 	if notice := r.job.Sandbox.TakeNotice(); notice != "" {

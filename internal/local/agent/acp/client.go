@@ -14,45 +14,46 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// startPatience leaves time for npx to fetch an agent.
-const startPatience = time.Minute
+// startTimeout is long enough for npx to download an agent.
+const startTimeout = time.Minute
 
-// The products whose departures from the protocol the driver allows for.
+// The agents that deviate from the protocol in ways that the driver works around.
 const (
 	geminiCLI = "gemini-cli"
 	openCode  = "OpenCode"
 	cline     = "cline"
 )
 
-// client is a connection to an agent, with what the agent has said of itself.
+// client is a connection to an agent, with what the agent reported about itself in the handshake.
 type client struct {
 	conn
-	name     string // for people
-	product  string // its own name for programs
-	version  string
-	speaks   bool // it has answered in ACP
-	features sdk.AgentCapabilities
-	// quotaResetAt is when the quota is reset, if the agent has said that it is spent.
+	name      string // the name shown to people
+	product   string // the machine-readable name that the agent reported
+	version   string
+	speaksACP bool // the agent has sent a valid ACP answer
+	features  sdk.AgentCapabilities
+	// quotaResetAt is when the quota resets, if the agent has reported that it is used up.
 	quotaResetAt time.Time
 }
 
-// decline also takes the news of the account's quota, which can come at any time.
-func (c *client) decline(m *message) {
+// rejectRequest rejects unsupported requests. It also records quota notifications, which can arrive at any time.
+func (c *client) rejectRequest(m *message) {
 	if m.Method == "quota/status_update" {
 		c.quotaResetAt = quotaResetAt(m.Params)
 	}
-	c.conn.decline(m)
+	c.conn.rejectRequest(m)
 }
 
-// initialize offers neither files nor terminals, so the agent uses its own, inside its process tree.
+// initialize performs the handshake. It offers no file system and no terminals, so the agent uses its own, which stay
+// inside its process tree.
 func (c *client) initialize() error {
 	var answer sdk.InitializeResponse
 	request := sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber}
 	request.ClientCapabilities.Auth.Meta = sdk.Meta{"gateway": agent.Encode(true)} // See codexLogin.
-	if err := c.call(sdk.AgentMethodInitialize, request, &answer, startPatience); err != nil {
+	if err := c.call(sdk.AgentMethodInitialize, request, &answer, startTimeout); err != nil {
 		return err
 	}
-	c.speaks, c.features = true, answer.AgentCapabilities
+	c.speaksACP, c.features = true, answer.AgentCapabilities
 	if info := answer.AgentInfo; info != nil {
 		c.product, c.version = info.Name, info.Version
 		c.name = cmp.Or(text.Headline(text.Sanitize(cmp.Or(text.Of(info.Title), info.Name)), 60), c.name)
@@ -65,9 +66,9 @@ func (c *client) initialize() error {
 	return nil
 }
 
-func (c *client) newSession(job agent.Job, patience time.Duration) (sdk.SessionId, error) {
+func (c *client) newSession(job agent.Job, timeLimit time.Duration) (sdk.SessionId, error) {
 	var answer sdk.NewSessionResponse
-	err := c.openSession(job, sdk.AgentMethodSessionNew, newSessionRequest(job), &answer, patience)
+	err := c.openSession(job, sdk.AgentMethodSessionNew, newSessionRequest(job), &answer, timeLimit)
 	if err == nil && answer.SessionId == "" {
 		err = errors.New("its new session has no id")
 	}
@@ -78,10 +79,10 @@ func newSessionRequest(job agent.Job) sdk.NewSessionRequest {
 	return sdk.NewSessionRequest{Cwd: job.Dir, McpServers: toolServers(job)}
 }
 
-// openSession makes a request that begins or continues a conversation. Codex uses an API key in its environment only
-// when it is told to, so if it has no login of its own, it is told to and asked again.
-func (c *client) openSession(job agent.Job, method string, request, answer any, patience time.Duration) error {
-	err := c.call(method, request, answer, patience)
+// openSession sends a request that starts or continues a conversation. Codex uses an API key from its environment only
+// when told to, so if it has no stored login, openSession authenticates it with the key and repeats the request.
+func (c *client) openSession(job agent.Job, method string, request, answer any, timeLimit time.Duration) error {
+	err := c.call(method, request, answer, timeLimit)
 	if refusal, ok := errors.AsType[*sdk.RequestError](err); !ok || refusal.Code != authRequired || !c.isCodex() {
 		return err
 	}
@@ -89,14 +90,14 @@ func (c *client) openSession(job agent.Job, method string, request, answer any, 
 	if login == nil {
 		return err
 	}
-	if err := c.call(sdk.AgentMethodAuthenticate, login, nil, patience); err != nil {
+	if err := c.call(sdk.AgentMethodAuthenticate, login, nil, timeLimit); err != nil {
 		return err
 	}
-	return c.call(method, request, answer, patience)
+	return c.call(method, request, answer, timeLimit)
 }
 
-// onlyTools leaves out those of Errand's tools that report steps and the end. Both already pass through the driver,
-// and a second way would fight with the first.
+// onlyTools omits Errand's tools for reporting steps and completion. The driver already reports both, and a second
+// source would conflict with it.
 var onlyTools = []string{"--tool=get_task", "--tool=ask_human", "--tool=deliver_file"}
 
 func toolServers(job agent.Job) []sdk.McpServer {

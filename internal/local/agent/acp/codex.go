@@ -27,19 +27,20 @@ const (
 	codexAskingMode = "read-only"
 	// codexProfileMode starts the name of a mode that the person has defined.
 	codexProfileMode = "permission-profile:"
-	// codexEscalation saves the model from running each command twice, and lets rules see those that only read.
+	// codexEscalation tells the model to ask before every command. It then need not run each one twice, and rules also
+	// see the read-only ones.
 	codexEscalation = `Set sandbox_permissions to "require_escalated" on every command, from the first try: ` +
 		"without it a command can neither write nor use the network. Errand decides on each request. " +
 		"The read-only mode does not keep you from editing files."
 	// maxCodexInstructions is Codex's own limit on a project's AGENTS.md files.
 	maxCodexInstructions = 32 << 10
-	// trustProbe is the model that the settings of the check's empty project name.
+	// trustProbe is a fake model name. Check writes it into a project's settings, to see whether Codex obeys them.
 	trustProbe = "errand-trust-probe"
 )
 
 func (c *client) isCodex() bool { return strings.HasSuffix(c.product, "codex-acp") }
 
-// codexMode keeps a permission profile that the person has asked for by name, and no other mode.
+// codexMode returns the mode to run Codex in: the user's permission profile if they named one, and otherwise the asking mode.
 func codexMode(v variables) string {
 	if mode := v["INITIAL_AGENT_MODE"]; strings.HasPrefix(mode, codexProfileMode) {
 		return mode
@@ -47,7 +48,8 @@ func codexMode(v variables) string {
 	return codexAskingMode
 }
 
-// codexEnvironment makes Codex ask its client instead of a model and, outside a full sandbox, distrust the project.
+// codexEnvironment returns the variables that make Codex ask Errand for approvals instead of a reviewing model. Outside
+// a full sandbox, they also mark the project as untrusted.
 func codexEnvironment(job agent.Job) ([]string, error) {
 	v := variablesOf(job.Env)
 	env := []string{"INITIAL_AGENT_MODE=" + codexMode(v)}
@@ -73,10 +75,10 @@ func (r *run) requireCodexMode(session sdk.SessionId) error {
 		return nil
 	}
 	mode := sdk.SessionModeId(codexMode(variablesOf(r.job.Env)))
-	err := r.client.call(sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: session, ModeId: mode}, nil, forever)
+	err := r.client.call(sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: session, ModeId: mode}, nil, noTimeout)
 	if refusal, ok := errors.AsType[*sdk.RequestError](err); ok {
 		return &agent.Error{Message: fmt.Sprintf("%s refuses the mode %q (%s); check INITIAL_AGENT_MODE and Codex's managed requirements",
-			r.client.name, mode, wordsOf(refusal))}
+			r.client.name, mode, errorText(refusal))}
 	}
 	return err
 }
@@ -91,7 +93,7 @@ func (c *client) checkCodexDistrust(job agent.Job) error {
 		return err
 	}
 	var answer json.RawMessage
-	if err := c.openSession(job, sdk.AgentMethodSessionNew, newSessionRequest(job), &answer, startPatience); err != nil {
+	if err := c.openSession(job, sdk.AgentMethodSessionNew, newSessionRequest(job), &answer, startTimeout); err != nil {
 		return err
 	}
 	if bytes.Contains(answer, []byte(trustProbe)) {

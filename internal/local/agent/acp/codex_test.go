@@ -66,7 +66,7 @@ func TestCodexGetsTheProjectsInstructionsOnceAndAgainWhenTheyChange(t *testing.T
 
 var cancelled = act{End: &sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}}
 
-func TestTurnThatADenialEndsGoesOnWithTheReason(t *testing.T) {
+func TestTurnThatADenialEndsContinuesWithTheReason(t *testing.T) {
 	t.Parallel()
 	run := startJob(t, newJob(t, ask("git push", options...), cancelled), isCodex)
 	run.NextQuestion().Answer("deny", "Denied by the rule.")

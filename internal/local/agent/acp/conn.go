@@ -18,12 +18,12 @@ type object = map[string]any
 
 const null = "null"
 
-// forever is the patience for a request that only the task's timeout bounds.
-const forever time.Duration = 0
+// noTimeout is for a request that only the task's own timeout limits.
+const noTimeout time.Duration = 0
 
 var (
-	errGone   = errors.New("the agent's output ended")
-	errSilent = errors.New("the agent did not answer")
+	errOutputEnded = errors.New("the agent's output ended")
+	errNoAnswer    = errors.New("the agent did not answer")
 )
 
 // message is a JSON-RPC request, notification or response from the agent.
@@ -35,17 +35,17 @@ type message struct {
 	Error  json.RawMessage
 }
 
-// conn carries the SDK's messages. The SDK's own connection hangs up on a line of 10 MiB, and when 1,024 updates wait
-// for a host that is behind, as they do during a slow snapshot.
+// conn is a JSON-RPC connection that uses the SDK's message types. The SDK's own connection is not used: it disconnects
+// on a 10 MiB line, and when 1,024 updates are queued, as happens during a slow snapshot.
 //
-// One goroutine makes all requests, and deals with whatever the agent sends while it awaits the answer, in order.
+// One goroutine makes all requests. While it waits for an answer, it handles the agent's other messages in order.
 type conn struct {
 	*process
 	clock clockwork.Clock
-	// handle takes the agent's requests and notifications.
+	// handle receives the agent's requests and notifications.
 	handle func(*message)
 	lastID int
-	// pauses counts pauses and resumptions, so it is odd while the agent is halted.
+	// pauses counts pauses and resumes, so it is odd while the agent is paused.
 	pauses atomic.Int64
 }
 
@@ -58,8 +58,8 @@ func (c *conn) notify(method string, params any) { c.send(object{"method": metho
 
 func (c *conn) respond(to *message, result any) { c.send(object{"id": to.ID, "result": result}) }
 
-// decline answers a request that this client does not serve, such as one for a terminal.
-func (c *conn) decline(m *message) {
+// rejectRequest answers a request that this client does not support, such as one for a terminal, with an error.
+func (c *conn) rejectRequest(m *message) {
 	if m.ID != nil {
 		c.send(object{"id": m.ID, "error": sdk.NewMethodNotFound(m.Method)})
 	}
@@ -70,40 +70,40 @@ func (c *conn) request(method string, params any) {
 	c.send(object{"id": c.lastID, "method": method, "params": params})
 }
 
-// await decodes the answer to the latest request. Patience that a pause has eaten into starts again.
-func (c *conn) await(result any, patience time.Duration) error {
+// await waits for the answer to the latest request and decodes it. If the agent was paused during the wait, the timeout restarts.
+func (c *conn) await(result any, timeLimit time.Duration) error {
 	var expired <-chan time.Time
-	if patience != forever {
-		expired = c.clock.After(patience)
+	if timeLimit != noTimeout {
+		expired = c.clock.After(timeLimit)
 	}
 	for pauses := c.pauses.Load(); ; {
 		select {
 		case <-expired:
 			if now := c.pauses.Load(); now != pauses || now%2 == 1 {
-				pauses, expired = now, c.clock.After(patience)
+				pauses, expired = now, c.clock.After(timeLimit)
 				continue
 			}
-			return errSilent
+			return errNoAnswer
 		case line, open := <-c.lines:
 			if !open {
-				return errGone
+				return errOutputEnded
 			}
 			var m message
 			switch err := json.Unmarshal(line, &m); {
 			case err != nil, m.Method == "" && m.ID == nil:
-				c.remark(line)
+				c.keepOutput(line)
 			case m.Method != "":
 				c.handle(&m)
-			case string(m.ID) == strconv.Itoa(c.lastID), string(m.ID) == null && m.failed(): // It could not read the id.
+			case string(m.ID) == strconv.Itoa(c.lastID), string(m.ID) == null && m.failed(): // A null id means that the agent could not parse the request.
 				return m.decode(result)
 			}
 		}
 	}
 }
 
-func (c *conn) call(method string, params, result any, patience time.Duration) error {
+func (c *conn) call(method string, params, result any, timeLimit time.Duration) error {
 	c.request(method, params)
-	return c.await(result, patience)
+	return c.await(result, timeLimit)
 }
 
 func (m *message) failed() bool { return m.Error != nil && string(m.Error) != null }
@@ -111,7 +111,7 @@ func (m *message) failed() bool { return m.Error != nil && string(m.Error) != nu
 func (m *message) decode(result any) error {
 	if m.failed() {
 		refusal := &sdk.RequestError{}
-		if json.Unmarshal(m.Error, refusal) != nil { // An error of another form ends the wait all the same.
+		if json.Unmarshal(m.Error, refusal) != nil { // A malformed error still ends the wait.
 			refusal = &sdk.RequestError{Message: string(m.Error)}
 		}
 		return refusal

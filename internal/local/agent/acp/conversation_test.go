@@ -20,7 +20,7 @@ func historyFile(run *agenttest.Run) string {
 	return run.Path(run.Record().Conversations[0] + ".history")
 }
 
-func TestSessionGoesOnWithItsToolsAndWithoutItsReplay(t *testing.T) {
+func TestSessionContinuesWithItsToolsAndWithoutItsReplay(t *testing.T) {
 	t.Parallel()
 	const servers = `[{"args":["mcp","--tool=get_task","--tool=ask_human","--tool=deliver_file"],"command":"/bin/errand","env":[{"name":"TOKEN","value":"a=b"}],"name":"errand"}]`
 	for trait, method := range map[string]string{"loads": "load", replaysLate: "load", resumes: "resume"} {
@@ -50,7 +50,7 @@ func TestOlderGeminiLoadsNoConversationInTheMinuteThatItBegan(t *testing.T) {
 	first.Completes()
 
 	second := agenttest.Start(t, driver, next(first, script(t, say("Two."))), agenttest.NewHost(t))
-	require.NoError(t, clock.BlockUntilContext(t.Context(), 3)) // The patience for each start, and this wait.
+	require.NoError(t, clock.BlockUntilContext(t.Context(), 3)) // The timeout of each start, and this wait.
 	assert.NotContains(t, second.File("requests"), "load")
 	clock.Advance(20 * time.Second)
 	second.Completes()
@@ -67,7 +67,7 @@ func TestNewerGeminiLoadsAConversationAtOnce(t *testing.T) {
 	assert.Contains(t, first.File("requests"), "load")
 }
 
-func TestConversationThatCannotGoOnStartsAfreshAndSaysSo(t *testing.T) {
+func TestConversationThatCannotContinueIsReplacedAndSaysSo(t *testing.T) {
 	t.Parallel()
 	for trait, why := range map[string]string{"loads": "No such session", forgets: "offers no way"} {
 		job := newJob(t)
@@ -90,7 +90,7 @@ func TestRetryGivesAPromptAgainOnlyIfTheAgentDidNotSaveIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			// The words are those of the prompt before, which prove nothing.
+			// The prompt has the same text as the previous one, so finding the text in the history proves nothing.
 			first := startJob(t, newJob(t, act{Run: "test ! -e fail"}), c.trait)
 			first.Completes()
 			before, err := os.ReadFile(historyFile(first))
@@ -121,7 +121,7 @@ func TestPromptThatCannotBeNotedIsNotGiven(t *testing.T) {
 	job := newJob(t)
 	job.StateDir = os.DevNull
 	run := startJob(t, job)
-	assert.ErrorContains(t, run.Fails(), "mend the runner's folder")
+	assert.ErrorContains(t, run.Fails(), "fix the runner's folder")
 	assert.False(t, run.Has("heard"))
 }
 

@@ -24,7 +24,7 @@ const (
 
 var authRequired = sdk.NewAuthRequired(nil).Code
 
-// explain turns what ended the talk with an agent into a failure that says what to change. Call it after close.
+// explain converts the error that ended the connection into a failure that says what to fix. Call it after close.
 func (c *client) explain(err error) error {
 	if _, worded := errors.AsType[*agent.Error](err); worded || err == nil {
 		return err
@@ -33,24 +33,24 @@ func (c *client) explain(err error) error {
 	what := "failed: " + err.Error()
 	var details map[string]any
 	switch {
-	case refused && (c.speaks || refusal.Code == authRequired):
+	case refused && (c.speaksACP || refusal.Code == authRequired):
 		return c.explainRefusal(refusal)
 	case refused:
-		what = "answered " + wordsOf(refusal)
-	case errors.Is(err, errSilent):
-		what = fmt.Sprintf("gave no answer in %.0f seconds", startPatience.Seconds())
-	case errors.Is(err, errGone):
+		what = "answered " + errorText(refusal)
+	case errors.Is(err, errNoAnswer):
+		what = fmt.Sprintf("gave no answer in %.0f seconds", startTimeout.Seconds())
+	case errors.Is(err, errOutputEnded):
 		if what, details = "exited", proctree.ExitDetails(c.exit); c.exit != nil {
 			what = c.exit.Error()
 		}
 		what += " before it had finished"
 	}
 	failure := &agent.Error{Message: c.name + " " + what, Details: details}
-	if remarks := c.Remarks.String(); remarks != "" {
+	if remarks := c.StderrTail.String(); remarks != "" {
 		failure.Message += " (" + remarks + ")"
 	}
-	// A program that was killed may well work next time.
-	if _, failure.Retryable = details["signal"]; !c.speaks && !failure.Retryable {
+	// A program that was killed by a signal may work on a retry.
+	if _, failure.Retryable = details["signal"]; !c.speaksACP && !failure.Retryable {
 		failure.Code = codeNotACP
 		failure.Message += `; it does not speak ACP as it was started, so check its arguments, ` +
 			`as in "gemini --acp", "cline --acp" or "opencode acp"`
@@ -58,14 +58,15 @@ func (c *client) explain(err error) error {
 	return failure
 }
 
-// explainRefusal reads the few codes that ACP has. Agents pass on other errors as their provider's HTTP status, or in its words.
+// explainRefusal classifies a JSON-RPC error. ACP defines few codes, so agents pass on other errors as the provider's
+// HTTP status or message.
 func (c *client) explainRefusal(refusal *sdk.RequestError) error {
-	cause := agent.ProviderError{Status: max(0, refusal.Code), Words: wordsOf(refusal)}
+	cause := agent.ProviderError{Status: max(0, refusal.Code), Message: errorText(refusal)}
 	resetAt := cmp.Or(gjson.GetBytes(refusal.Data, "resetsAt").Time(), c.quotaResetAt)
 	switch {
 	case refusal.Code == authRequired:
 		cause.Status = http.StatusUnauthorized
-	case refusal.Code == quotaExceeded && !resetAt.IsZero(): // With no reset it may be a spending cap, which waiting does not lift.
+	case refusal.Code == quotaExceeded && !resetAt.IsZero(): // With no reset time it may be a spending cap, which waiting does not lift.
 		cause.Status, cause.ResetAt = http.StatusTooManyRequests, resetAt
 	}
 	cause.HidesStatus = c.product == cline
@@ -74,8 +75,8 @@ func (c *client) explainRefusal(refusal *sdk.RequestError) error {
 	return failure
 }
 
-// wordsOf includes an error's data, because its message is often just "Internal error".
-func wordsOf(refusal *sdk.RequestError) string {
+// errorText returns an error's message together with its data, because the message is often just "Internal error".
+func errorText(refusal *sdk.RequestError) string {
 	var words struct{ Message, Details string }
 	_ = json.Unmarshal(refusal.Data, &words) // Data of another shape is shown as it is.
 	said := refusal.Message
@@ -85,10 +86,10 @@ func wordsOf(refusal *sdk.RequestError) string {
 	return agent.Excerpt(said)
 }
 
-// explainSilence is for a turn that ended well with no word and no tool call, as a command may. That is also how
-// Gemini CLI reports a reply of its model's that was blocked, empty or malformed, and how OpenCode drops a prompt
-// that begins like a command which it does not have: https://github.com/anomalyco/opencode/issues/27528.
-func (c *client) explainSilence(prompt string, hasUsage bool) error {
+// explainEmptyTurn classifies a turn that ended normally with no text and no tool call. A slash command may do that. It
+// is also how Gemini CLI reports a blocked, empty or malformed model reply, and how OpenCode drops a prompt that looks
+// like an unknown command: https://github.com/anomalyco/opencode/issues/27528.
+func (c *client) explainEmptyTurn(prompt string, hasUsage bool) error {
 	switch words := strings.Fields(prompt); {
 	case c.product == geminiCLI:
 		return &agent.Error{Retryable: true, Message: c.name + " ended its turn with no reply, as it does when its model's is blocked or malformed"}
@@ -99,7 +100,7 @@ func (c *client) explainSilence(prompt string, hasUsage bool) error {
 	return nil
 }
 
-// explainStop returns nil for a turn that has done its work.
+// explainStop returns the failure that a stop reason stands for, or nil if the turn completed.
 func (c *client) explainStop(reason sdk.StopReason) error {
 	failure := func(code, what string) error {
 		return &agent.Error{Code: code, Message: c.name + " " + what, Details: map[string]any{"stopReason": reason}}

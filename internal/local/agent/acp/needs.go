@@ -13,15 +13,15 @@ import (
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
-// launch is how an agent is about to be started.
+// launch is the environment, arguments and directory with which an agent will be started.
 type launch struct {
 	env  variables
 	args []string
 	dir  string // empty if it is not known yet
 }
 
-// knownAgents says what each agent needs, by the names of its program and its package.
-// None reads a project's settings, because the agent can write those, and would then choose its own hosts and secrets.
+// knownAgents maps the names of agents' programs and npm packages to their needs. None of the functions reads a
+// project's settings: the agent can write those, and could then choose its own hosts and secrets.
 var knownAgents = map[string]func(launch) sandbox.Needs{
 	"codex": codexNeeds, "codex-acp": codexNeeds, "gemini": geminiNeeds, "gemini-cli": geminiNeeds,
 	"cline": clineNeeds, "opencode": openCodeNeeds, "opencode-ai": openCodeNeeds,
@@ -30,12 +30,12 @@ var knownAgents = map[string]func(launch) sandbox.Needs{
 // Needs implements [agent.Local].
 func (d *Driver) Needs(env []string, dir string) sandbox.Needs {
 	needs := d.findAgent()(launch{env: variablesOf(env), args: d.args, dir: dir})
-	// The sandbox shows what the arguments name, which would put a real folder in the place of its private copy.
+	// The sandbox exposes the paths in the arguments, which would replace a private copy with the real folder.
 	needs.Program = slices.DeleteFunc(append([]string{d.path}, d.args...), func(arg string) bool {
 		_, value, _ := strings.Cut(arg, "=")
 		return slices.Contains(needs.Folders, arg) || slices.Contains(needs.Folders, value)
 	})
-	isRelative := func(path string) bool { return !filepath.IsAbs(path) } // As it is when there is no home folder.
+	isRelative := func(path string) bool { return !filepath.IsAbs(path) } // Paths are relative when there is no home folder.
 	for _, paths := range []*[]string{&needs.Folders, &needs.Settings, &needs.Logins, &needs.Shared} {
 		*paths = slices.DeleteFunc(*paths, isRelative)
 	}
@@ -52,7 +52,7 @@ var (
 	programName = regexp.MustCompile(`node_modules/(?:@[^/]+/)?([^/.]+)/|([^/@.]+)(?:[@.][^/]*)?$`)
 )
 
-// maxWrapper is the size of the largest script that is searched for the agent that it starts.
+// maxWrapper is the size limit for a wrapper script that is searched for the name of an agent.
 const maxWrapper = 16 << 10
 
 // findAgent returns the needs of the first known agent that the program, its arguments or its script name.
@@ -95,7 +95,7 @@ func (l launch) option(name string) (path string) {
 	return path
 }
 
-// readJSON reads a settings file, which may have comments. One that cannot be read is the agent's to complain of.
+// readJSON reads a settings file, which may have comments. It ignores errors, which the agent will report itself.
 func readJSON(path string) gjson.Result {
 	content, _ := os.ReadFile(path)
 	return gjson.ParseBytes(jsonc.ToJSON(content))

@@ -29,7 +29,7 @@ type codexSettings struct {
 
 func codexHome(v variables) string { return cmp.Or(v["CODEX_HOME"], v.inHome(".codex")) }
 
-// readCodexSettings leaves it to Codex to complain of settings that cannot be read.
+// readCodexSettings reads the system's and the user's settings. It ignores errors, which Codex will report itself.
 func readCodexSettings(v variables) (s codexSettings) {
 	for _, path := range []string{"/etc/codex/config.toml", filepath.Join(codexHome(v), "config.toml")} {
 		content, _ := os.ReadFile(path)

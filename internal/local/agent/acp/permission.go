@@ -30,7 +30,7 @@ var actionValues = map[sdk.PermissionOptionKind]string{
 	sdk.PermissionOptionKindRejectOnce: deny, sdk.PermissionOptionKindRejectAlways: "never",
 }
 
-// offer is the answers that a person can give to a request.
+// offer is the set of answers that a person can give to a request.
 type offer struct {
 	actions  []agent.Action
 	outcomes map[string]sdk.RequestPermissionOutcome // by the action's value
@@ -62,8 +62,9 @@ func (o *offer) add(label, value string, outcome sdk.RequestPermissionOutcome) {
 	o.actions, o.outcomes[value] = append(o.actions, agent.Action{Label: text.SanitizeLine(label), Value: value}), outcome
 }
 
-// limitAlways keeps the agent asking about commands. Its own lasting choices cover a whole program, such as git, and
-// rules would see no more of that. So "always" allows the command once, and the driver remembers the exact line.
+// limitAlways replaces the agent's own "always" options for a command. Those cover a whole program, such as git, so
+// rules would never see that program again. Instead, "always" allows the command once, and the driver remembers the
+// exact line.
 func (o *offer) limitAlways(use agent.ToolUse) {
 	once, canAllowOnce := o.outcomes[allow]
 	if use.Command == "" || !canAllowOnce {
@@ -76,24 +77,24 @@ func (o *offer) limitAlways(use agent.ToolUse) {
 	}
 }
 
-// permission is an agent's request, as a person or a rule gets it.
+// permission is an agent's request, in the form that is shown to a person or matched against rules.
 type permission struct {
 	agent.Question
-	offer offer
-	call  *toolCall
-	gist  string
-	// isDecision is set if it asks for a person's judgement, and not for access.
+	offer   offer
+	call    *toolCall
+	oneLine string
+	// isDecision is set if the request asks for a person's decision, such as approving a plan, rather than for access.
 	isDecision bool
 }
 
-// askPermission answers a request, while the turn goes on.
+// askPermission answers a permission request in the background.
 func (r *run) askPermission(m *message) {
 	var request sdk.RequestPermissionRequest
 	if err := json.Unmarshal(m.Params, &request); err != nil {
 		r.client.send(object{"id": m.ID, "error": sdk.NewInvalidParams(err.Error())})
 		return
 	}
-	if c := r.calls[request.ToolCall.ToolCallId]; c != nil && c.over() {
+	if c := r.calls[request.ToolCall.ToolCallId]; c != nil && c.isFinished() {
 		r.reportLateOutput(c)
 		delete(r.calls, c.ToolCallId)
 	}
@@ -102,16 +103,16 @@ func (r *run) askPermission(m *message) {
 	meta, _ := request.ToolCall.Meta.Value()
 	tool := r.client.toolName(call, meta)
 	use := r.useOf(call, tool)
-	p := permission{offer: offerOf(request.Options), call: call, gist: call.gist(), isDecision: slices.Contains(decisions, tool)}
+	p := permission{offer: offerOf(request.Options), call: call, oneLine: call.oneLine(), isDecision: slices.Contains(decisions, tool)}
 	p.offer.limitAlways(use)
 	p.Question = agent.Question{
-		Kind: agent.Permission, Prompt: r.client.name + " asks for permission: " + p.gist, Actions: p.offer.actions,
+		Kind: agent.Permission, Prompt: r.client.name + " asks for permission: " + p.oneLine, Actions: p.offer.actions,
 		Details: agent.Encode(object{"tool": call.tool(), "input": call.input()}), Use: &use,
 	}
 	if len(p.Details) > text.MaxBody {
 		p.Prompt += "\n\nThis call is too long to show whole. Its details are cut."
 	}
-	r.asks.start(&ask{request: string(m.ID), call: call}, func(ctx context.Context) {
+	r.pendingRequests.start(&pendingRequest{request: string(m.ID), call: call}, func(ctx context.Context) {
 		r.client.respond(m, sdk.RequestPermissionResponse{Outcome: r.decide(ctx, p)})
 	})
 }
@@ -131,15 +132,15 @@ func (r *run) decide(ctx context.Context, p permission) sdk.RequestPermissionOut
 		answer, err = r.host.Ask(ctx, p.Question)
 	}
 	if err == nil && !text.Blank(answer.Message) {
-		// The protocol has no place for words with an answer, so they get the next turn, if need be a retry's.
-		r.addNote(fmt.Sprintf("You asked for permission for %q. The answer was %q, with this message: %s", p.gist, answer.Action, answer.Message))
+		// ACP cannot attach a message to an answer, so the message is sent as the next turn, if necessary by a retry.
+		r.addNote(fmt.Sprintf("You asked for permission for %q. The answer was %q, with this message: %s", p.oneLine, answer.Action, answer.Message))
 	}
 	outcome, offered := p.offer.outcomes[answer.Action]
 	switch {
 	case ctx.Err() != nil:
 		return sdk.NewRequestPermissionOutcomeCancelled()
 	case err != nil:
-		r.speech.say(agent.Log, fmt.Sprintf("Denied, because it got no answer (%v): %s\n", err, p.gist))
+		r.textStream.reportMessage(agent.Log, fmt.Sprintf("Denied, because it got no answer (%v): %s\n", err, p.oneLine))
 		outcome = p.offer.outcomes[deny]
 	case !offered:
 		outcome = p.offer.outcomes[deny]
@@ -150,10 +151,10 @@ func (r *run) decide(ctx context.Context, p permission) sdk.RequestPermissionOut
 		p.call.allowed.Store(true)
 		return outcome
 	}
-	r.denied.Store(&p.gist)
+	r.denied.Store(&p.oneLine)
 	return outcome
 }
 
 func (r *run) addNote(note string) {
-	r.journal.amend(func() { r.journal.Notes = append(r.journal.Notes, note) })
+	r.journal.applyAndSave(func() { r.journal.Notes = append(r.journal.Notes, note) })
 }

@@ -65,10 +65,10 @@ func TestOnlyAnOfferedActionAllows(t *testing.T) {
 	assert.Equal(t, []string{"FAILED 1"}, stepsOf(run))
 }
 
-func TestWordsThatComeWithAnAnswerAreTheNextTurn(t *testing.T) {
+func TestMessageWithAnAnswerIsTheNextTurn(t *testing.T) {
 	t.Parallel()
 	run := start(t, ask("Deploy", options...))
-	run.Tell(agent.Prompt{ID: "further", Text: "Then tidy up."})
+	run.MustSend(agent.Prompt{ID: "further", Text: "Then tidy up."})
 	run.NextQuestion().Answer("deny", "Not on a Friday.")
 	run.Completes()
 	assert.Regexp(t, `"Deploy".*"deny".*Not on a Friday.\nThen tidy up.\n$`, run.File("heard"))
@@ -97,7 +97,7 @@ func TestStopCancelsTheTurnAndItsRequest(t *testing.T) {
 	assert.Equal(t, "cancelled\n", run.File("outcomes"))
 }
 
-func TestWordsThatComeWithAnAnswerReachARetryOnce(t *testing.T) {
+func TestMessageWithAnAnswerReachesARetryOnce(t *testing.T) {
 	t.Parallel()
 	job := newJob(t, ask("Deploy", options...), act{Run: "kill -9 $PPID"})
 	first := startJob(t, job)

@@ -9,9 +9,9 @@ import (
 // process is an agent's program, with its descendants.
 type process struct {
 	*proctree.Piped
-	// lines is its output. It has no buffer, so an agent waits for a host that is behind.
+	// lines carries the program's output. It is unbuffered, so a slow host slows the agent down.
 	lines chan []byte
-	// exit is how it ended, once lines is closed.
+	// exit is how the program ended. It is valid once lines is closed.
 	exit error
 }
 
@@ -28,17 +28,17 @@ func startProcess(c proctree.Command) (*process, error) {
 	return p, nil
 }
 
-// close returns when nothing is left of the tree.
+// close ends the process tree and waits until it is gone.
 func (p *process) close() {
-	p.Dismiss()
+	p.Shutdown()
 	for line := range p.lines {
-		p.remark(line)
+		p.keepOutput(line)
 	}
 }
 
-// remark keeps a line of output to explain a failure, unless it is the protocol's.
-func (p *process) remark(line []byte) {
+// keepOutput saves a line of output that is not part of the protocol, for use in an error message.
+func (p *process) keepOutput(line []byte) {
 	if !bytes.Contains(line, []byte(`"jsonrpc"`)) {
-		_, _ = p.Remarks.Write(append(line, '\n'))
+		_, _ = p.StderrTail.Write(append(line, '\n'))
 	}
 }

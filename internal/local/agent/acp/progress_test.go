@@ -123,7 +123,7 @@ func TestUsageIsThisRunsAlone(t *testing.T) {
 	job := newJob(t)
 	job.Prompt.Text = turn(0.25)
 	first := startJob(t, job)
-	first.Tell(agent.Prompt{ID: "further", Text: turn(0.75)})
+	first.MustSend(agent.Prompt{ID: "further", Text: turn(0.75)})
 	first.Touch("go")
 	assert.Equal(t, agent.Usage{Input: 200, Output: 50, CacheRead: 2000, CostUSD: new(0.75)}, total(first))
 	assert.Equal(t, agent.Usage{Input: 100, Output: 25, CacheRead: 1000, CostUSD: new(1.25)}, total(startJob(t, next(first, turn(2)))))

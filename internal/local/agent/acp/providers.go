@@ -8,10 +8,10 @@ import (
 
 // provider is a service that agents get their models from.
 type provider struct {
-	// ids are what Cline and OpenCode call it.
+	// ids are the provider's names in the settings of Cline and OpenCode.
 	ids   []string
 	hosts []string
-	// keys are the variables that hold its secrets, and urls those that give it another address.
+	// keys are the variables that hold its secrets, and urls are the variables that override its address.
 	keys, urls []string
 }
 
@@ -37,7 +37,7 @@ var providers = []provider{
 	{[]string{"opencode"}, []string{"opencode.ai"}, []string{"OPENCODE_API_KEY"}, nil},
 }
 
-// namedProviders are reached only by an agent whose settings name them. A port of the machine is not opened on a guess.
+// namedProviders are allowed only for an agent whose settings name them, so that no local port is opened on a guess.
 var namedProviders = map[string][]string{
 	"ollama": {"localhost:11434"}, "lmstudio": {"localhost:1234"}, "github-copilot": {"*.githubcopilot.com", "api.github.com"},
 }

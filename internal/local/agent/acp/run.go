@@ -16,26 +16,26 @@ var errStopped = errors.New("it was stopped")
 
 // run is one job. One goroutine talks to the agent and reports what it does, in order.
 type run struct {
-	client *client
-	job    agent.Job
-	host   *agent.OpenQuestions
-	asks   asks
-	done   chan struct{}
-	// alwaysAllowed has the uses, each with an exact command, to which a person has answered "always".
+	client          *client
+	job             agent.Job
+	host            *agent.OpenQuestions
+	pendingRequests pendingRequests
+	done            chan struct{}
+	// alwaysAllowed holds the tool uses, each with its exact command, to which a person answered "always".
 	alwaysAllowed sync.Map
-	// denied is the gist of the latest call that was denied in this turn, or nil.
+	// denied is the one-line summary of the latest call that was denied in this turn, or nil.
 	denied atomic.Pointer[string]
 
-	// The talking goroutine's alone, until done is closed.
-	journal *journal
-	speech  speech
-	steps   steps
-	meter   meter
-	calls   map[sdk.ToolCallId]*toolCall
-	acted   bool           // in this turn, the agent has said something or turned to a tool
-	noted   map[string]int // how often each note has had a turn
-	signs   turnSigns
-	failure error
+	// Only the run's own goroutine uses these until done is closed.
+	journal    *journal
+	textStream textStream
+	steps      steps
+	usageMeter usageMeter
+	calls      map[sdk.ToolCallId]*toolCall
+	acted      bool           // the agent has sent text or called a tool in this turn
+	noteCounts map[string]int // how often each note has been sent as a turn
+	signals    turnSignals
+	failure    error
 
 	changed *sync.Cond // its lock guards the rest
 	session sdk.SessionId
@@ -53,17 +53,17 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	}
 	r := &run{
 		client: c, job: job, host: agent.TrackQuestions(job, host), done: make(chan struct{}), changed: sync.NewCond(&sync.Mutex{}),
-		journal: readJournal(job), speech: speech{host: host}, steps: steps{host: host}, calls: map[sdk.ToolCallId]*toolCall{},
-		noted: map[string]int{},
+		journal: readJournal(job), textStream: textStream{host: host}, steps: steps{host: host}, calls: map[sdk.ToolCallId]*toolCall{},
+		noteCounts: map[string]int{},
 	}
-	r.meter = meter{host: host, journal: r.journal}
+	r.usageMeter = usageMeter{host: host, journal: r.journal}
 	go r.work()
 	return r, nil
 }
 
 func (r *run) work() {
 	defer close(r.done)
-	err := r.converse()
+	err := r.runTurns()
 	r.locked(func() {
 		if r.ending = true; r.stopped {
 			err = &agent.Error{Message: r.client.name + " was stopped"}
@@ -73,7 +73,7 @@ func (r *run) work() {
 	r.failure = r.client.explain(err)
 }
 
-func (r *run) converse() error {
+func (r *run) runTurns() error {
 	if err := r.client.initialize(); err != nil {
 		return err
 	}
@@ -84,14 +84,14 @@ func (r *run) converse() error {
 	if err := r.requireCodexMode(session); err != nil {
 		return err
 	}
-	if notes := r.journal.takeNotes(); notes != "" { // An earlier attempt ended before their turn.
+	if notes := r.journal.takeNotes(); notes != "" { // An earlier attempt ended before it could send them.
 		turns[0].preface += notes + "\n\n"
 	}
 	r.locked(func() { r.session, r.queue = session, slices.Concat(turns, r.queue) })
 	r.client.handle = r.handle
-	r.job.Sandbox.TakeNotice() // What was blocked so far is the agent's own traffic, and nothing that its model asked for.
+	r.job.Sandbox.TakeNotice() // Discard it: requests that were blocked so far came from the agent's startup, not from its model.
 	for next, ok := r.nextTurn(); ok; next, ok = r.nextTurn() {
-		if err := r.play(next); err != nil {
+		if err := r.runTurn(next); err != nil {
 			return err
 		}
 	}
@@ -110,10 +110,10 @@ func (r *run) Wait() (summary string, err error) {
 	if r.failure != nil {
 		return "", r.failure
 	}
-	return r.speech.last, nil
+	return r.textStream.last, nil
 }
 
-// Pause freezes the whole tree, since ACP can only cancel.
+// Pause suspends the whole process tree, since ACP itself can only cancel a turn.
 func (r *run) Pause() (err error) {
 	r.locked(func() {
 		if !r.ending && !r.paused() {
@@ -137,7 +137,8 @@ func (r *run) Resume() (err error) {
 
 func (r *run) paused() bool { return r.client.pauses.Load()%2 == 1 }
 
-// Stop cancels the turn first, so that the agent can save it and give its usage. A paused one gets no such chance to act.
+// Stop cancels the turn first, so that the agent can save it and report its usage. A paused agent is ended at once, so
+// that it does no more work.
 func (r *run) Stop() {
 	r.locked(func() {
 		if !r.ending && r.session != "" {
@@ -149,5 +150,5 @@ func (r *run) Stop() {
 		}
 	})
 	r.client.StopSoon()
-	r.asks.withdrawAll()
+	r.pendingRequests.withdrawAll()
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/errand/errand/internal/base/rule"
 )
 
-// unknownCommand is a line whose program cannot be known. No command rule allows a line that includes it, and any
-// that denies or asks makes it a question.
+// unknownCommand stands for a command that cannot be determined. No command rule allows a line that contains it, and if
+// any rule denies or asks about a command, a person is asked.
 const unknownCommand = `"$UNKNOWN_COMMAND"`
 
-// inexact returns the line for a call that runs more, or something else, than the likely text shows.
-func inexact(likely string) string { return strings.TrimSpace(unknownCommand + "\n" + likely) }
+// inexactLine returns the line for a call that may run more than, or something other than, its likely text.
+func inexactLine(likely string) string { return strings.TrimSpace(unknownCommand + "\n" + likely) }
 
 func isExact(line string) bool { return line != "" && !strings.HasPrefix(line, unknownCommand) }
 
-// knownInputs are the fields of a tool's input that hold its command, or do not change what that does.
+// knownInputs are the fields of a tool's input that hold its command, or that have no effect on what the command does.
 var knownInputs = []string{
 	"command", "commands", "cmd", "description", "cwd", "workdir", "timeout", "timeout_ms", "justification", "run_in_background",
 }
@@ -63,7 +63,7 @@ func lineOfFields(fields map[string]any) string {
 	line := joinLines(append(lines, lineOf(fields["commands"]), lineOf(fields["cmd"])))
 	for name := range fields {
 		if isExact(line) && !slices.Contains(knownInputs, name) {
-			return inexact(line)
+			return inexactLine(line)
 		}
 	}
 	return line
@@ -76,15 +76,15 @@ func quoteAll(argv []any) string {
 		word, isText := arg.(string)
 		quoted, err := syntax.Quote(word, syntax.LangBash)
 		if !isText || err != nil {
-			return inexact(strings.Join(words, " "))
+			return inexactLine(strings.Join(words, " "))
 		}
 		words[i] = quoted
 	}
 	return strings.Join(words, " ")
 }
 
-// joinLines returns one line for several that each run in a shell of their own. One that is not complete goes last,
-// so that its open quote or here-document hides none of the others.
+// joinLines combines lines that each run in their own shell. An incomplete line goes last, so that its open quote or
+// here-document cannot hide the others.
 func joinLines(lines []string) string {
 	if lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); len(lines) <= 1 {
 		return strings.Join(lines, "")
@@ -98,12 +98,12 @@ func joinLines(lines []string) string {
 		}
 	}
 	if len(rest) > 0 {
-		return inexact(strings.Join(slices.Concat(complete, rest), "\n"))
+		return inexactLine(strings.Join(slices.Concat(complete, rest), "\n"))
 	}
 	return strings.Join(complete, "\n")
 }
 
-// maxNesting keeps the parser, which recurses, from a line that is made to exhaust the stack.
+// maxNesting protects the recursive parser from a line that is crafted to overflow the stack.
 const maxNesting = 10_000
 
 func parse(line string) (*syntax.File, bool) {
@@ -114,7 +114,7 @@ func parse(line string) (*syntax.File, bool) {
 	return file, err == nil
 }
 
-// plainWords returns the words of a line that is one command, with nothing but text and quotes in it.
+// plainWords returns the words of a line if it is a single command that contains only literal text and quotes.
 func plainWords(line string) []*syntax.Word {
 	file, ok := parse(line)
 	if !ok || len(file.Stmts) != 1 {
@@ -143,17 +143,17 @@ func unquote(word *syntax.Word) string {
 	return text
 }
 
-// codexLine returns the line in a request of Codex's.
+// codexLine returns the shell line in a permission request from Codex.
 //
-// The adapter removes the shell's name from a quoted argv, but leaves the script quoted if that took more than one
-// kind of quotes. Only the characters ` $ ! ^ cause that, and they then stand in single quotes. A script that itself
-// has this form is always quoted once more, so there is no doubt.
+// The adapter removes the shell's name from a quoted argv, but leaves the script quoted if quoting it took more than
+// one kind of quote. Only the characters ` $ ! ^ cause that, and they are then in single quotes. A script that already
+// has this form is always quoted once more, so the two cases cannot be confused.
 func codexLine(input any) string {
 	line := lineOf(input)
 	likely := strings.TrimPrefix(line, unknownCommand+"\n")
 	switch words := plainWords(likely); {
 	case len(words) > 1 && words[0].Lit() == "write_stdin": // It types into a program that is running.
-		return inexact(unquote(words[len(words)-1]))
+		return inexactLine(unquote(words[len(words)-1]))
 	case len(words) == 1 && len(words[0].Parts) > 1 && slices.ContainsFunc(words[0].Parts, needsSingleQuotes):
 		return strings.TrimSuffix(line, likely) + unquote(words[0])
 	}

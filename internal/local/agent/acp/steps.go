@@ -14,7 +14,7 @@ var stepStatuses = map[sdk.PlanEntryStatus]agent.StepStatus{
 	sdk.PlanEntryStatusInProgress: agent.StepInProgress, sdk.PlanEntryStatusCompleted: agent.StepCompleted,
 }
 
-// steps are the agent's plan. Until it has one they are its tool calls, since many agents never plan.
+// steps reports the agent's plan as steps. Until there is a plan it reports tool calls instead, since many agents never plan.
 type steps struct {
 	host    agent.Host
 	resumed bool
@@ -22,7 +22,7 @@ type steps struct {
 	planned map[entryKey]*agent.Step
 }
 
-// entryKey names an entry of a plan, which has no id: by its words, and which of those with the same words it is.
+// entryKey identifies a plan entry, which has no id, by its text and its position among entries with the same text.
 type entryKey struct {
 	content string
 	nth     int
@@ -47,7 +47,7 @@ func (s *steps) beginCall(c *toolCall) *agent.Step {
 	if len(s.planned) > 0 || c.Kind == sdk.ToolKindThink || c.todos() != nil {
 		return nil
 	}
-	step := s.add(c.gist())
+	step := s.add(c.oneLine())
 	s.set(step, agent.StepInProgress)
 	return step
 }
@@ -60,7 +60,7 @@ func (s *steps) endCall(c *toolCall, failed bool) {
 	}
 }
 
-// plan takes the whole plan, which replaces the one before.
+// plan replaces the previous plan with a complete new one.
 func (s *steps) plan(entries []sdk.PlanEntry) {
 	if s.planned == nil {
 		s.planned = map[entryKey]*agent.Step{}
@@ -71,7 +71,7 @@ func (s *steps) plan(entries []sdk.PlanEntry) {
 		key := entryKey{entry.Content, seen[entry.Content]}
 		if s.planned[key] == nil {
 			if s.resumed && entry.Status == sdk.PlanEntryStatusCompleted {
-				continue // An earlier run did it.
+				continue // An earlier run completed it.
 			}
 			s.planned[key] = s.add(entry.Content)
 		}

@@ -19,7 +19,7 @@ type terminal struct {
 
 func (t *terminal) add(update sdk.Patch[sdk.Meta]) {
 	meta, _ := update.Value()
-	if len(t.output) <= agent.MaxExcerpt { // The rest would be cut.
+	if len(t.output) <= agent.MaxExcerpt { // Anything beyond that would be truncated anyway.
 		t.output = append(t.output, gjson.GetBytes(meta["terminal_output_delta"], "data").Str...)
 	}
 	if exit, ok := meta["terminal_exit"]; ok {

@@ -13,26 +13,26 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// toolCall is all that the agent has said of a call, which it may do a field at a time.
+// toolCall accumulates what the agent has reported about a call, which can arrive one field at a time.
 type toolCall struct {
 	sdk.SessionUpdateToolCall
 	announced bool
 	terminal  terminal
 	allowed   atomic.Bool
-	step      *agent.Step // nil if it is none
+	step      *agent.Step // nil if the call is not shown as a step
 	answered  func()      // nil unless it is a question for a person
 }
 
-// isReusedBy tells a new call with the id of one that is over, as some models make, from a repeat:
-// Cline reports a call that was denied once more, from start to end.
+// isReusedBy reports whether an update starts a new call with the id of this finished one, as some models do. That must
+// be told apart from a repeat: Cline reports a denied call a second time, from start to end.
 func (c *toolCall) isReusedBy(u sdk.ToolCallUpdate) bool {
 	status, _ := u.Status.Value()
 	title, titled := u.Title.Value()
-	begins := status == sdk.ToolCallStatusPending || status == sdk.ToolCallStatusInProgress
-	return begins && (c.Status == sdk.ToolCallStatusCompleted || titled && title != c.Title)
+	startConversation := status == sdk.ToolCallStatusPending || status == sdk.ToolCallStatusInProgress
+	return startConversation && (c.Status == sdk.ToolCallStatusCompleted || titled && title != c.Title)
 }
 
-func (c *toolCall) over() bool {
+func (c *toolCall) isFinished() bool {
 	return c.Status == sdk.ToolCallStatusCompleted || c.Status == sdk.ToolCallStatusFailed
 }
 
@@ -41,8 +41,8 @@ func (c *toolCall) tool() string {
 	return text.SanitizeLine(cmp.Or(text.Of(c.Name), string(c.Kind), string(sdk.ToolKindOther)))
 }
 
-// gist is the call on one line.
-func (c *toolCall) gist() string {
+// oneLine summarizes the call on one line.
+func (c *toolCall) oneLine() string {
 	title := strings.Join(strings.Fields(c.Title), " ")
 	if !c.hasBareTitle() {
 		return text.SanitizeLine(title)
@@ -78,7 +78,8 @@ func (c *toolCall) hasRawInput() bool {
 	return raw != "" && raw != "null" && raw != "{}"
 }
 
-// input is the tool's own if the agent gives it. Gemini CLI gives a command as the title, and an edit as a diff.
+// input returns the tool's raw input if the agent gives it. Gemini CLI instead gives a command as the title, and an
+// edit as a diff.
 func (c *toolCall) input() json.RawMessage {
 	if c.hasRawInput() {
 		return c.RawInput

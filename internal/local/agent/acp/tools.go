@@ -50,7 +50,7 @@ func (r *run) merge(u sdk.ToolCallUpdate) *toolCall {
 
 func (r *run) updateCall(u sdk.ToolCallUpdate) {
 	c := r.calls[u.ToolCallId]
-	if c != nil && c.over() {
+	if c != nil && c.isFinished() {
 		if !c.isReusedBy(u) {
 			if c.terminal.add(u.Meta); c.terminal.exited {
 				r.reportLateOutput(c)
@@ -61,10 +61,10 @@ func (r *run) updateCall(u sdk.ToolCallUpdate) {
 		delete(r.calls, u.ToolCallId)
 	}
 	// A pending call may be one that the model is still writing.
-	if c = r.merge(u); c.over() || c.Status == sdk.ToolCallStatusInProgress || c.hasRawInput() && !c.hasBareTitle() {
+	if c = r.merge(u); c.isFinished() || c.Status == sdk.ToolCallStatusInProgress || c.hasRawInput() && !c.hasBareTitle() {
 		r.announce(c)
 	}
-	if c.over() {
+	if c.isFinished() {
 		r.finish(c)
 	}
 }
@@ -74,16 +74,16 @@ func (r *run) announce(c *toolCall) {
 		return
 	}
 	c.announced = true
-	r.speech.flush()
-	r.host.Message(agent.Message{Kind: agent.ToolCall, Body: c.gist(), Data: agent.CallData(string(c.ToolCallId), c.tool(), c.input())})
+	r.textStream.flush()
+	r.host.Message(agent.Message{Kind: agent.ToolCall, Body: c.oneLine(), Data: agent.CallData(string(c.ToolCallId), c.tool(), c.input())})
 	c.step = r.steps.beginCall(c)
-	if strings.HasSuffix(r.client.toolName(c, nil), "ask_human") { // It reaches the server without the driver.
-		c.answered = r.host.Note(c.gist() + " " + string(c.input()))
+	if strings.HasSuffix(r.client.toolName(c, nil), "ask_human") { // That tool asks the server directly, not through the driver.
+		c.answered = r.host.Note(c.oneLine() + " " + string(c.input()))
 	}
 }
 
 func (r *run) finish(c *toolCall) {
-	r.asks.withdraw(func(a *ask) bool { return a.call == c })
+	r.pendingRequests.withdraw(func(a *pendingRequest) bool { return a.call == c })
 	failed := c.Status == sdk.ToolCallStatusFailed
 	if c.answered != nil && !failed {
 		c.answered()
@@ -100,7 +100,8 @@ func (r *run) finish(c *toolCall) {
 	c.RawInput, c.RawOutput, c.Content, c.terminal = nil, nil, nil, terminal{}
 }
 
-// reportLateOutput reports what a command has printed since its call was over, or by the end of its turn.
+// reportLateOutput reports the output that a command printed after its call finished, or that is still unreported when
+// the turn ends.
 func (r *run) reportLateOutput(c *toolCall) {
 	if output := c.terminal.String(); !text.Blank(output) {
 		r.host.Message(agent.Message{
@@ -110,11 +111,11 @@ func (r *run) reportLateOutput(c *toolCall) {
 	c.terminal = terminal{}
 }
 
-// abandonCalls is for the end of a turn. Gemini CLI, for one, says no more of a call that was denied,
-// or of its request to read an attachment.
+// abandonCalls finishes the calls that are still open at the end of a turn. Gemini CLI, for example, never finishes a
+// denied call or its request to read an attachment.
 func (r *run) abandonCalls(cutShort bool) {
 	for _, c := range r.calls {
-		if r.reportLateOutput(c); !c.over() {
+		if r.reportLateOutput(c); !c.isFinished() {
 			r.steps.endCall(c, !c.allowed.Load() || cutShort)
 		}
 	}

@@ -12,15 +12,15 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// turn is a prompt that waits for the agent. ACP has no way to add to a turn, so each gets its own.
+// turn is a queued prompt. ACP cannot add to a running turn, so each prompt gets its own.
 type turn struct {
 	agent.Prompt
 	origin origin
-	// preface goes before the prompt, and is no part of it.
+	// preface is sent before the prompt, but is not part of it.
 	preface string
 }
 
-// origin is whose words a turn is.
+// origin says where a turn's text came from.
 type origin int
 
 const (
@@ -44,7 +44,7 @@ func (r *run) Send(take func() (agent.Prompt, error)) error {
 	return err
 }
 
-// nextTurn ends the run if no prompt is left, and none is being taken.
+// nextTurn returns the next queued turn. It ends the run if the queue is empty and Send is not about to add to it.
 func (r *run) nextTurn() (next turn, ok bool) {
 	r.locked(func() {
 		for len(r.queue) == 0 && r.taking && !r.ending {
@@ -57,18 +57,18 @@ func (r *run) nextTurn() (next turn, ok bool) {
 	return next, ok
 }
 
-// play gives the agent a prompt, and returns when it has dealt with it.
-func (r *run) play(t turn) error {
+// runTurn sends a prompt, and returns when the agent has finished with it.
+func (r *run) runTurn(t turn) error {
 	if t.origin == fromSend {
 		r.host.Began(t.ID)
 	}
-	t = r.brief(t)
-	if err := r.journal.noteGiven(t); err != nil {
+	t = r.addBriefing(t)
+	if err := r.journal.recordSent(t); err != nil {
 		return err
 	}
 	err := errStopped
 	r.locked(func() {
-		if !r.stopped { // Under the lock, so that a cancellation cannot overtake its prompt.
+		if !r.stopped { // Send under the lock, so that a cancellation cannot arrive before its prompt.
 			r.client.request(sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: r.session, Prompt: t.blocks()})
 			err = nil
 		}
@@ -77,14 +77,14 @@ func (r *run) play(t turn) error {
 		return err
 	}
 	var answer sdk.PromptResponse
-	r.acted, r.signs = false, turnSigns{}
+	r.acted, r.signals = false, turnSignals{}
 	r.denied.Store(nil)
-	err = r.client.await(&answer, forever)
-	r.speech.flush()
-	r.asks.settle()
+	err = r.client.await(&answer, noTimeout)
+	r.textStream.flush()
+	r.pendingRequests.withdrawAndWait()
 	if err == nil {
-		r.meter.addTurn(&answer)
-		err = r.client.explainHidden(r.signs, t.preface+t.Text, &answer)
+		r.usageMeter.addTurn(&answer)
+		err = r.client.explainHiddenFailure(r.signals, t.preface+t.Text, &answer)
 	}
 	r.abandonCalls(err != nil || answer.StopReason != sdk.StopReasonEndTurn)
 	if err != nil {
@@ -93,10 +93,11 @@ func (r *run) play(t turn) error {
 	return r.afterTurn(t, &answer)
 }
 
-// maxRepeats is how often a run gives the same note a turn. A rule has the same answer for a model that keeps asking.
+// maxRepeats limits how often one run sends the same note. Without it, a model that keeps asking for what a rule denies
+// would loop forever.
 const maxRepeats = 3
 
-// afterTurn queues what came with the answers to a turn's requests, and returns why the run cannot go on.
+// afterTurn queues the messages that people added to their answers during a turn. It returns an error if the run cannot continue.
 func (r *run) afterTurn(t turn, answer *sdk.PromptResponse) error {
 	notes := r.journal.takeNotes()
 	// Codex's only way to refuse a call is to cancel the turn.
@@ -106,7 +107,7 @@ func (r *run) afterTurn(t turn, answer *sdk.PromptResponse) error {
 		notes = strings.TrimSpace(fmt.Sprintf("%s\n\nYour turn ended only because %q was denied. "+
 			"Do not do that in another way. Go on with the rest of your work.", notes, *denied))
 	}
-	if r.noted[notes]++; notes != "" && r.noted[notes] <= maxRepeats {
+	if r.noteCounts[notes]++; notes != "" && r.noteCounts[notes] <= maxRepeats {
 		r.locked(func() { r.queue = slices.Insert(r.queue, 0, turn{Prompt: agent.Prompt{Text: notes}}) })
 	} else if endedByDenial {
 		return &agent.Error{Message: r.client.name + " keeps asking for what was denied; allow it, or tell it what to do instead"}
@@ -115,15 +116,16 @@ func (r *run) afterTurn(t turn, answer *sdk.PromptResponse) error {
 	case endedByDenial:
 		return nil
 	case answer.StopReason == sdk.StopReasonEndTurn && !r.acted:
-		return r.client.explainSilence(t.preface+t.Text, answer.Usage != nil)
+		return r.client.explainEmptyTurn(t.preface+t.Text, answer.Usage != nil)
 	}
 	return r.client.explainStop(answer.StopReason)
 }
 
-// uriEscapes are only those without which a URI names another file, because Gemini CLI decodes none.
+// uriEscapes escapes only the characters that would make a URI name another file, because Gemini CLI does not decode escapes.
 var uriEscapes = strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F")
 
-// blocks links each attachment as well as naming it: some agents read only text, and others only files that are linked.
+// blocks returns the prompt's content. Each attachment is both named and linked, since some agents read only text and
+// others only links.
 func (t turn) blocks() []sdk.ContentBlock {
 	blocks := []sdk.ContentBlock{sdk.TextBlock(t.preface + t.WithPaths())}
 	for _, a := range t.Attachments {

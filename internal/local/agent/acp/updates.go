@@ -11,14 +11,14 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// handle takes what the agent sends during a turn.
+// handle processes a message that the agent sends during a turn.
 func (r *run) handle(m *message) {
 	switch {
 	case m.Method == sdk.ClientMethodSessionUpdate:
 		var n sdk.SessionNotification
-		// An update that this version of the protocol does not have is no reason to fail.
+		// Updates that this version of the protocol does not know are ignored.
 		if json.Unmarshal(m.Params, &n) == nil && n.SessionId == r.session {
-			r.signs.note(gjson.GetBytes(m.Params, "update"))
+			r.signals.note(gjson.GetBytes(m.Params, "update"))
 			r.update(&n.Update)
 		}
 	case m.Method == sdk.ClientMethodSessionRequestPermission && m.ID != nil:
@@ -26,9 +26,9 @@ func (r *run) handle(m *message) {
 	case m.Method == sdk.ProtocolMethodCancelRequest:
 		var params struct{ RequestID json.RawMessage }
 		_ = json.Unmarshal(m.Params, &params)
-		r.asks.withdraw(func(a *ask) bool { return a.request == string(params.RequestID) })
+		r.pendingRequests.withdraw(func(a *pendingRequest) bool { return a.request == string(params.RequestID) })
 	default:
-		r.client.decline(m)
+		r.client.rejectRequest(m)
 	}
 }
 
@@ -36,9 +36,9 @@ func (r *run) update(u *sdk.SessionUpdate) {
 	switch {
 	case u.AgentMessageChunk != nil:
 		r.acted = true
-		r.speech.add(agent.Text, u.AgentMessageChunk.MessageId, u.AgentMessageChunk.Content)
+		r.textStream.add(agent.Text, u.AgentMessageChunk.MessageId, u.AgentMessageChunk.Content)
 	case u.AgentThoughtChunk != nil:
-		r.speech.add(agent.Thought, u.AgentThoughtChunk.MessageId, u.AgentThoughtChunk.Content)
+		r.textStream.add(agent.Thought, u.AgentThoughtChunk.MessageId, u.AgentThoughtChunk.Content)
 	case u.ToolCall != nil:
 		r.updateCall(asUpdate(u.ToolCall))
 	case u.ToolCallUpdate != nil:
@@ -48,15 +48,15 @@ func (r *run) update(u *sdk.SessionUpdate) {
 			RawInput: c.RawInput, RawOutput: c.RawOutput, Content: c.Content, Locations: c.Locations, Meta: c.Meta,
 		})
 	case u.Plan != nil:
-		r.speech.flush()
+		r.textStream.flush()
 		r.steps.plan(u.Plan.Entries)
 	case u.UsageUpdate != nil:
-		r.meter.setCost(u.UsageUpdate.Cost)
+		r.usageMeter.setCost(u.UsageUpdate.Cost)
 	}
 }
 
-// speech joins the chunks in which an agent streams its words into messages.
-type speech struct {
+// textStream joins the chunks that an agent streams into whole messages.
+type textStream struct {
 	host agent.Host
 	last string // the latest message of text
 
@@ -65,7 +65,7 @@ type speech struct {
 	pending strings.Builder
 }
 
-func (s *speech) add(kind agent.MessageKind, id *sdk.MessageId, chunk sdk.ContentBlock) {
+func (s *textStream) add(kind agent.MessageKind, id *sdk.MessageId, chunk sdk.ContentBlock) {
 	if id == nil {
 		id = &s.id
 	}
@@ -73,21 +73,21 @@ func (s *speech) add(kind agent.MessageKind, id *sdk.MessageId, chunk sdk.Conten
 		s.flush()
 		s.kind, s.id = kind, *id
 	}
-	if s.pending.Len() <= text.MaxBody { // The rest would be cut.
+	if s.pending.Len() <= text.MaxBody { // Anything beyond that would be truncated anyway.
 		s.pending.WriteString(textOf(chunk))
 	}
 }
 
 // flush ends the message that is being streamed.
-func (s *speech) flush() {
-	if body := s.say(s.kind, s.pending.String()); body != "" && s.kind == agent.Text {
+func (s *textStream) flush() {
+	if body := s.reportMessage(s.kind, s.pending.String()); body != "" && s.kind == agent.Text {
 		s.last = body
 	}
 	s.pending.Reset()
 }
 
-// say reports a message that is not blank, and returns it as it was reported.
-func (s *speech) say(kind agent.MessageKind, body string) string {
+// reportMessage reports a message that is not blank, and returns it as it was reported.
+func (s *textStream) reportMessage(kind agent.MessageKind, body string) string {
 	if text.Blank(body) {
 		return ""
 	}

@@ -8,14 +8,14 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// meter adds up a run's usage. Tokens come with the end of each turn, and the cost is that of the whole conversation.
-type meter struct {
+// usageMeter adds up a run's usage. Agents report tokens at the end of each turn, and cost as a total for the whole conversation.
+type usageMeter struct {
 	host    agent.Host
 	journal *journal
 	total   agent.Usage
 }
 
-func (m *meter) addTurn(answer *sdk.PromptResponse) {
+func (m *usageMeter) addTurn(answer *sdk.PromptResponse) {
 	before := m.total
 	if u := answer.Usage; u != nil {
 		read, written, thought := count(u.CachedReadTokens), count(u.CachedWriteTokens), count(u.ThoughtTokens)
@@ -23,7 +23,7 @@ func (m *meter) addTurn(answer *sdk.PromptResponse) {
 		m.total.Output += count(&u.OutputTokens)
 		m.total.CacheRead += read
 		m.total.CacheWrite += written
-		if u.TotalTokens >= u.InputTokens+u.OutputTokens+read+written+thought { // Else the output includes them.
+		if u.TotalTokens >= u.InputTokens+u.OutputTokens+read+written+thought { // Otherwise the output count already includes the thinking tokens.
 			m.total.Output += thought
 		}
 	} else {
@@ -51,18 +51,18 @@ func count(tokens *int64) int64 {
 	return max(0, *tokens)
 }
 
-func (m *meter) setCost(cost *sdk.Cost) {
+func (m *usageMeter) setCost(cost *sdk.Cost) {
 	if cost == nil || cost.Currency != "USD" || cost.Amount < 0 {
 		return
 	}
 	spent := cost.Amount - m.journal.CostUSD
-	if spent < 0 { // The agent has begun to count anew.
+	if spent < 0 { // The agent has reset its total.
 		spent = cost.Amount
 	}
 	if m.total.CostUSD != nil {
 		spent += *m.total.CostUSD
 	}
 	m.total.CostUSD = &spent
-	m.journal.amend(func() { m.journal.CostUSD = cost.Amount })
+	m.journal.applyAndSave(func() { m.journal.CostUSD = cost.Amount })
 	m.host.Usage(m.total)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// Rules know a tool by the name that Claude Code has for it, so that one rule holds for every agent.
+// Rules use Claude Code's names for tools, so that one rule applies to every agent.
 const (
 	toolShell    = "Bash"
 	toolEdit     = "Edit"
@@ -26,14 +26,15 @@ var (
 		sdk.ToolKindExecute: toolShell, sdk.ToolKindEdit: toolEdit, sdk.ToolKindDelete: toolEdit, sdk.ToolKindMove: toolEdit,
 		sdk.ToolKindRead: "Read", sdk.ToolKindSearch: "Grep", sdk.ToolKindFetch: "WebFetch", sdk.ToolKindSwitchMode: toolExitPlan,
 	}
-	// toolsByName are those whose kind misleads.
+	// toolsByName maps the tools whose ACP kind would give the wrong name.
 	toolsByName = map[string]string{
 		"apply_patch": toolEdit, "web_search": "WebSearch", "google_web_search": "WebSearch", "websearch": "WebSearch",
 		"exit_plan_mode": toolExitPlan, "switch_to_act_mode": toolExitPlan, "plan_exit": toolExitPlan,
 		"ask_user": toolQuestion, "ask_question": toolQuestion,
 	}
-	// decisions are requests for a person's judgement, which no sandbox replaces. Codex's request_permissions would let
-	// later commands run unasked, and OpenCode's doom_loop asks whether to go on repeating a call.
+	// decisions are the tools that ask for a person's decision, which no sandbox can replace. Codex's
+	// request_permissions would let later commands run without asking, and OpenCode's doom_loop asks whether to keep
+	// repeating a call.
 	decisions = []string{toolExitPlan, toolQuestion, "request_permissions", "doom_loop"}
 
 	notInToolName = regexp.MustCompile(`[^\pL\pN_.:/@-]+`)
@@ -41,14 +42,14 @@ var (
 	geminiPlace = regexp.MustCompile(`(?s)\[(?:current working directory .*?|in (.*?))\](?: \(| \[background\]$|$)`)
 )
 
-// useOf describes a call that the agent asks about, for rules.
+// useOf converts a call that the agent asks about into the form that rules match.
 func (r *run) useOf(c *toolCall, tool string) agent.ToolUse {
 	use := agent.ToolUse{Tool: notInToolName.ReplaceAllString(tool, "_")}
-	// A field named command is no proof of a shell, so a rule for that command must not allow another tool.
+	// Other tools may also have a field named "command". A rule that allows that command must not allow such a tool.
 	if runsShell := use.Tool == toolShell; runsShell || c.Kind == "" || c.Kind == sdk.ToolKindOther {
 		use.Command, use.Dir = r.client.commandOf(c)
 		if runsShell && use.Command == "" || !runsShell && isExact(use.Command) {
-			use.Command = inexact(cmp.Or(use.Command, c.Title))
+			use.Command = inexactLine(cmp.Or(use.Command, c.Title))
 		}
 	}
 	if use.Dir != "" && !filepath.IsAbs(use.Dir) {
@@ -57,7 +58,7 @@ func (r *run) useOf(c *toolCall, tool string) agent.ToolUse {
 	if use.Dir == r.job.Dir {
 		use.Dir = ""
 	}
-	// A rule that restricts also holds under the name that a question shows.
+	// A rule that denies or asks may also use the tool name that a question shows.
 	if shown := (agent.ToolUse{Tool: c.tool()}); r.host.MustAsk(shown) && !r.host.MustAsk(agent.ToolUse{Tool: use.Tool}) {
 		use.Tool = shown.Tool
 	}
@@ -112,8 +113,9 @@ func (c *client) commandOf(call *toolCall) (line, dir string) {
 	return lineOf(input), dir
 }
 
-// geminiCommand takes the line from the title. Versions that add the place to the title may also put the model's
-// description in the command's stead, so the title is exact only if the place comes apart from it.
+// geminiCommand extracts the command from a call's title. Versions that append the directory to the title may also put
+// the model's description in place of the command, so the title counts as exact only if the directory is reported
+// separately.
 func geminiCommand(call *toolCall) (line, dir string) {
 	for _, part := range call.Content {
 		if part.Content == nil {
@@ -126,7 +128,7 @@ func geminiCommand(call *toolCall) (line, dir string) {
 	}
 	if place := geminiPlace.FindStringSubmatch(call.Title); place != nil {
 		before, _, _ := strings.Cut(call.Title, place[0])
-		return inexact(before + "\n" + call.Title), place[1]
+		return inexactLine(before + "\n" + call.Title), place[1]
 	}
-	return inexact(call.Title), ""
+	return inexactLine(call.Title), ""
 }

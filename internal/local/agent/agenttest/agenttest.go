@@ -17,18 +17,18 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Runaway is a line of shell that starts a child in a session of its own, which loses its parent at once, keeps the
-// script's output open, and writes its id to runaway.pid.
+// Runaway is a shell command that starts a daemon-like child. The child has its own session, is orphaned at once, keeps
+// the script's output open, and writes its id to runaway.pid.
 const Runaway = `(perl -MPOSIX -e 'setsid; open F, ">runaway.pid"; print F $$; close F; sleep 600' &)
 until [ -s runaway.pid ]; do sleep 0.02; done
 `
 
-// Eventually waits for a condition, for longer than even a busy machine needs.
+// Eventually waits for a condition, with a timeout that is generous even for a busy machine.
 func Eventually(t testing.TB, what string, condition func() bool) {
 	t.Helper()
 	deadline := time.After(45 * time.Second)
 	for asked := time.Now(); !condition(); asked = time.Now() {
-		// A condition that asks the server would otherwise take the processor from what it waits for.
+		// Poll a slow condition less often, so that it does not take CPU time from the work that it waits for.
 		rest := min(10*time.Millisecond+8*time.Since(asked), 250*time.Millisecond)
 		select {
 		case <-deadline:
@@ -50,7 +50,8 @@ func PID(t testing.TB, path string) (pid int) {
 	return outerPID(pid, filepath.Dir(path))
 }
 
-// outerPID finds the process that works in dir, and has this id in a namespace of its own. With none, it returns pid.
+// outerPID returns the host's id of the process that works in dir and has this id in its own PID namespace. If there is
+// none, it returns pid.
 func outerPID(pid int, dir string) int {
 	nested := regexp.MustCompile(`(?m)^NSpid:\t(\d+)(\t\d+)*\t` + strconv.Itoa(pid) + `$`)
 	want, _ := os.Stat(dir)

@@ -10,7 +10,7 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// pause reports whether the agent is halted. One that cannot be must say so.
+// pause pauses a run and reports whether that worked. A driver that cannot pause must return an error.
 func (t trial) pause(run *Run) bool {
 	err := run.Pause()
 	require.Equal(t, t.agent.CanPause, err == nil, "Pause returned %v", err)
@@ -25,13 +25,13 @@ func pauseHaltsAndResumeContinues(t trial) {
 		return
 	}
 	if paused {
-		// Not the script: a shell that is caught starting a child waits for it in another state.
+		// Check the child, not the script: a shell that is stopped while it starts a child shows another process state.
 		runaway := PID(t, run.Path("runaway.pid"))
 		Eventually(t, "the agent's children to halt", func() bool { return Halted(runaway) })
 	}
 	run.Touch("go")
 	if paused {
-		// Another run, from start to end, is time enough for a script that was not halted to finish.
+		// A second complete run takes long enough for the script to finish, if it was not really paused.
 		t.start(t.agent.Say("Hello.")).Completes()
 		assert.NoFileExists(t, run.Path("done"))
 		assert.True(t, Alive(script) && !run.Over())
@@ -44,7 +44,7 @@ func pauseHaltsAndResumeContinues(t trial) {
 func resumeContinuesTheConversation(t trial, run *Run, script int) {
 	assert.False(t, Alive(script))
 	assert.False(t, Alive(PID(t, run.Path("runaway.pid"))))
-	t.start(t.agent.Say("Hello.")).Completes() // Time enough for the first run to go on, if it were going to.
+	t.start(t.agent.Say("Hello.")).Completes() // This gives the first run time to continue, if it wrongly would.
 	assert.False(t, run.Over())
 	assert.NotContains(t, t.agent.Heard(run), agent.CutOff)
 	require.NoError(t, run.Resume())
@@ -86,7 +86,7 @@ func (t trial) neverTaken() (agent.Prompt, error) {
 	return agent.Prompt{}, nil
 }
 
-// send calls Send, or checks the refusal of a driver that cannot and lets its run end. It reports whether it did send.
+// send calls Send, and reports whether the driver supports it. If not, it checks the error and lets the run end.
 func (t trial) send(run *Run, want error, take func() (agent.Prompt, error)) bool {
 	if !t.agent.CanSend {
 		assert.ErrorIs(t, run.Send(t.neverTaken), agent.ErrNoMorePrompts)
@@ -116,20 +116,20 @@ func sentPromptIsDealtWith(t trial) {
 	}
 }
 
-// outlast lets the agent finish its first prompt, while the driver waits for take.
-func (t trial) outlast(run *Run) {
+// finishFirstPrompt lets the agent finish its first prompt while the driver is still waiting for take.
+func (t trial) finishFirstPrompt(run *Run) {
 	said := func() int { return len(strings.Join(run.Record().Bodies(agent.Text), "")) }
 	before := said()
 	run.Touch("go")
 	Eventually(t, "the agent's last word", func() bool { return said() > before })
-	t.start(t.agent.Say("Hello.")).Completes() // Time enough for the first run to end, if it were going to.
+	t.start(t.agent.Say("Hello.")).Completes() // This gives the first run time to end, if it wrongly would.
 	assert.False(t, run.Over())
 }
 
 func promptTakenAsTheRunEndsIsDealtWith(t trial) {
 	run, _ := t.busy("")
 	if t.send(run, nil, func() (agent.Prompt, error) {
-		t.outlast(run)
+		t.finishFirstPrompt(run)
 		return t.furtherPrompt()
 	}) {
 		t.dealtWithFurtherPrompt(run)
@@ -140,7 +140,7 @@ func failedTakeLeavesTheRunAsItWas(t trial) {
 	run, _ := t.busy("")
 	refused := errors.New("the server refused")
 	if t.send(run, refused, func() (agent.Prompt, error) {
-		t.outlast(run)
+		t.finishFirstPrompt(run)
 		return agent.Prompt{}, refused
 	}) {
 		run.Completes()

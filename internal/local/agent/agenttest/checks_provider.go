@@ -16,18 +16,18 @@ type FailingAgent struct {
 	Prompt string
 }
 
-// verdict is how a run must fail.
-type verdict struct {
+// expectedFailure describes how a run must fail.
+type expectedFailure struct {
 	code      string
 	retryable bool
 	hold      time.Duration
 }
 
-// ConformOnProviderFaults checks that no fault of a provider's ends as a success, and that it is failed, retried or
-// held alike for every agent.
+// ConformOnProviderFaults checks that no provider error is reported as a success, and that every agent fails, retries
+// or holds the bot in the same way for each error.
 func ConformOnProviderFaults(t *testing.T, newAgent func(*testing.T, ProviderFault) FailingAgent) {
 	t.Helper()
-	inParallel := func(verdicts map[ProviderFault]verdict) func(*testing.T) {
+	inParallel := func(verdicts map[ProviderFault]expectedFailure) func(*testing.T) {
 		return func(t *testing.T) {
 			t.Helper()
 			for fault, want := range verdicts {
@@ -38,7 +38,7 @@ func ConformOnProviderFaults(t *testing.T, newAgent func(*testing.T, ProviderFau
 			}
 		}
 	}
-	t.Run("Requests", inParallel(map[ProviderFault]verdict{
+	t.Run("Requests", inParallel(map[ProviderFault]expectedFailure{
 		ServerError:   {retryable: true},
 		DroppedStream: {retryable: true},
 		EndedStream:   {retryable: true},
@@ -47,13 +47,13 @@ func ConformOnProviderFaults(t *testing.T, newAgent func(*testing.T, ProviderFau
 		FullContext:   {code: agent.CodeLimitReached},
 	}))
 	// These come last, because an agent that serves several runs may stop using a key that was refused.
-	t.Run("Logins", inParallel(map[ProviderFault]verdict{
+	t.Run("Logins", inParallel(map[ProviderFault]expectedFailure{
 		RefusedKey:   {code: agent.CodeNotLoggedIn},
 		RevokedLogin: {code: agent.CodeNotLoggedIn},
 	}))
 }
 
-func (want verdict) check(t *testing.T, subject FailingAgent) {
+func (want expectedFailure) check(t *testing.T, subject FailingAgent) {
 	t.Helper()
 	job, began := NewJob(t, subject.Env), time.Now()
 	job.Prompt = agent.Prompt{ID: "own", Text: subject.Prompt}

@@ -26,13 +26,13 @@ func retryGivesPromptsThatNeverArrived(t trial) {
 	}
 }
 
-// retryRepeatsNoPromptThatArrived keeps the conversation's id from the retry, as a kill can.
+// retryRepeatsNoPromptThatArrived does not pass the conversation's id to the retry, as happens when the runner is killed.
 func retryRepeatsNoPromptThatArrived(t trial) {
 	first, _ := t.busy("")
 	job := first.Job
 	if job.Retry = true; t.agent.CanSend {
 		merged := agent.Prompt{ID: "merged", Text: t.agent.Run("touch merged; sleep 600")}
-		first.Tell(merged)
+		first.MustSend(merged)
 		first.Touch("go")
 		Eventually(t, "the agent to turn to the further prompt", func() bool { return first.Has("merged") })
 		job.Further = []agent.Prompt{merged, {ID: "unread", Text: t.agent.Say("Hello.")}}

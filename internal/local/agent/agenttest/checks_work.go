@@ -79,7 +79,7 @@ func noChildOutlivesCompletion(t trial) {
 	run.Completes()
 	assert.False(t, Alive(PID(t, run.Path("runaway.pid"))))
 
-	// A command that comes too late does no harm.
+	// Calls after the end of the run must have no effect.
 	assert.ErrorIs(t, run.Send(t.neverTaken), agent.ErrNoMorePrompts)
 	_ = run.Pause()
 	_ = run.Resume()

@@ -21,24 +21,24 @@ type Subject struct {
 	Run func(command string) (prompt string)
 	// Say has the agent put text in its output, and then complete.
 	Say func(text string) (prompt string)
-	// Fail has the agent fail. The error must hold reason.
+	// Fail has the agent fail. The error must contain reason.
 	Fail func() (prompt, reason string)
 	// Ask has the agent ask a person something, and then complete. It is nil for an agent that cannot, whose run must
 	// then never wait for input.
 	Ask func() (prompt string)
 	// Background has a remote agent start a line of shell in the background, and complete once the file exists.
 	Background func(command, file string) (prompt string)
-	// Heard returns text that holds the prompts that reached the agent in a run that is over.
+	// Heard returns text that contains the prompts that the agent received in a finished run.
 	Heard func(*Run) string
 
 	// CanSend is whether the agent takes prompts as it works. If not, Send must return [agent.ErrNoMorePrompts].
 	CanSend bool
 	// Remembers is whether it keeps a conversation from one job to the next. If not, a retry must get its prompt again.
 	Remembers bool
-	// CanPause is whether it can be halted. If not, Pause must fail, and the agent go on.
+	// CanPause is whether the agent can be paused. If not, Pause must fail and the agent must keep running.
 	CanPause bool
-	// Remote is whether it works in a server that the driver did not start. It then has that server's environment,
-	// a child that leaves its command behind is out of reach, and a pause ends the command that is running.
+	// Remote is whether the agent works in a server that the driver did not start. It then has that server's
+	// environment, a child that detaches from its command cannot be ended, and a pause ends the running command.
 	Remote bool
 }
 
@@ -77,7 +77,7 @@ func Conform(t *testing.T, newSubject func(*testing.T) Subject) {
 	}
 }
 
-// trial is one check of one subject. Every run's [Host] also fails it if anything is reported after Wait.
+// trial is one check of one subject. Each run's [Host] also fails the check if anything is reported after Wait.
 type trial struct {
 	*testing.T
 	agent Subject

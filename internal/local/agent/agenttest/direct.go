@@ -13,7 +13,8 @@ type directQuestion struct {
 	open bool
 }
 
-// Asked opens a question as an agent does that asks the server itself. The result settles it; with nil, it expires.
+// Asked opens a question as if the agent had asked the server directly. Call settle with the answer, or with nil to let
+// the question expire.
 func (h *Host) Asked(id, prompt string) (settle func(*agent.Answer)) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -21,7 +21,7 @@ type Host struct {
 	record Record
 	taken  int // questions that NextQuestion has returned
 	over   bool
-	// attempt is the execution's id, and direct the questions that the agent put to the server itself.
+	// attempt is the execution's id, and direct holds the questions that the agent asked the server directly.
 	attempt string
 	direct  []*directQuestion
 }
@@ -146,14 +146,14 @@ func (h *Host) MustAsk(use agent.ToolUse) bool { return h.Restricts != nil && h.
 
 // Ask implements [agent.Host].
 func (h *Host) Ask(ctx context.Context, question agent.Question) (agent.Answer, error) {
-	return h.pose(ctx, question).await()
+	return h.openQuestion(ctx, question).await()
 }
 
 // AskAll implements [agent.Host].
 func (h *Host) AskAll(ctx context.Context, questions []agent.Question) (answers []agent.Answer, err error) {
 	var open []*Question
 	for _, question := range questions {
-		open = append(open, h.pose(ctx, question))
+		open = append(open, h.openQuestion(ctx, question))
 	}
 	for _, q := range open {
 		answer, err := q.await()
@@ -165,7 +165,7 @@ func (h *Host) AskAll(ctx context.Context, questions []agent.Question) (answers 
 	return answers, nil
 }
 
-func (h *Host) pose(ctx context.Context, question agent.Question) *Question {
+func (h *Host) openQuestion(ctx context.Context, question agent.Question) *Question {
 	q := &Question{Question: question, ctx: ctx, outcome: make(chan outcome, 1)}
 	h.note(func(r *Record) { r.Questions = append(r.Questions, q) })
 	return q

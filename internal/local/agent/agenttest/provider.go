@@ -10,17 +10,18 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// ProviderFault is a way in which a model's provider fails. As a handler, it answers every request so, in the form of
-// the API that the path belongs to: Anthropic's, Gemini's, or OpenAI's responses or chat completions.
+// ProviderFault is a way in which a model's provider fails. As an HTTP handler it fails every request that way, in the
+// format of the API that the path belongs to: Anthropic's, Gemini's, or OpenAI's responses or chat completions.
 type ProviderFault string
 
 // The faults that every agent with a model is checked against.
 const (
 	ServerError ProviderFault = "ServerError"
 	RateLimit   ProviderFault = "RateLimit"
-	// UsageLimit is a quota that is spent for [UsageLimitLasts].
+	// UsageLimit is a quota that stays used up for [UsageLimitLasts].
 	UsageLimit ProviderFault = "UsageLimit"
-	// DroppedStream and EndedStream stop after a reply's first words: by a broken connection, and by an orderly end.
+	// DroppedStream and EndedStream stop partway through a reply: the first breaks the connection, and the second
+	// closes it cleanly.
 	DroppedStream ProviderFault = "DroppedStream"
 	EndedStream   ProviderFault = "EndedStream"
 	FullContext   ProviderFault = "FullContext"
@@ -33,13 +34,13 @@ const UsageLimitLasts = 3 * time.Hour
 
 type object = map[string]any
 
-// refusal is an error in each API's own words.
-type refusal struct {
+// apiError is one error in the format of each API.
+type apiError struct {
 	status                    int
 	anthropic, openAI, gemini [2]string // the error's type and its message
 }
 
-var refusals = map[ProviderFault]refusal{
+var apiErrors = map[ProviderFault]apiError{
 	ServerError: {
 		http.StatusInternalServerError,
 		[2]string{"api_error", "Internal server error"},
@@ -79,7 +80,7 @@ var refusals = map[ProviderFault]refusal{
 }
 
 func (f ProviderFault) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	refused, isRefusal := refusals[f]
+	refused, isRefusal := apiErrors[f]
 	if !isRefusal {
 		beginReply(w, r.URL.Path)
 		if f == DroppedStream {

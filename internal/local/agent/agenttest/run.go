@@ -67,7 +67,7 @@ func (r *Run) Over() bool {
 	}
 }
 
-// Wait is the run's own, but may be called many times, and fails the test if the run hangs.
+// Wait is [agent.Run.Wait], but may be called many times, and fails the test if the run hangs.
 func (r *Run) Wait() (summary string, err error) {
 	r.t.Helper()
 	Eventually(r.t, "the run to end", r.Over)
@@ -91,8 +91,8 @@ func (r *Run) Fails() *agent.Error {
 	return failure
 }
 
-// Tell sends a prompt that the run must take.
-func (r *Run) Tell(prompt agent.Prompt) {
+// MustSend sends a prompt, and fails the test if the run does not accept it.
+func (r *Run) MustSend(prompt agent.Prompt) {
 	r.t.Helper()
 	require.NoError(r.t, r.Send(func() (agent.Prompt, error) { return prompt, nil }))
 }

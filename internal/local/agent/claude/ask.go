@@ -15,16 +15,16 @@ const (
 	deny   = "deny"
 )
 
-// asks are the requests that wait for a person.
-type asks struct {
-	open  map[string]context.CancelFunc // by request id; the reading goroutine's alone
-	notes sync.Map                      // by tool use id, what a person said as they allowed it
+// pendingRequests tracks the requests that wait for a person.
+type pendingRequests struct {
+	open  map[string]context.CancelFunc // by request id; used only by the reading goroutine
+	notes sync.Map                      // by tool use id, the message that a person added to their approval
 	// approved has the ids of the tool uses that a person has allowed already, because a rule asked.
 	approved sync.Map
 	tasks    sync.WaitGroup
 }
 
-func (a *asks) start(id string, decide func(context.Context)) {
+func (a *pendingRequests) start(id string, decide func(context.Context)) {
 	if a.open == nil {
 		a.open = map[string]context.CancelFunc{}
 	}
@@ -34,24 +34,24 @@ func (a *asks) start(id string, decide func(context.Context)) {
 	a.tasks.Go(func() { decide(ctx) })
 }
 
-func (a *asks) withdraw(id string) {
+func (a *pendingRequests) withdraw(id string) {
 	if cancel, ok := a.open[id]; ok {
 		cancel()
 	}
 }
 
-func (a *asks) close() {
+func (a *pendingRequests) close() {
 	for _, cancel := range a.open {
 		cancel()
 	}
 	a.tasks.Wait()
 }
 
-// ask puts a request to a person, while the reading goes on.
+// ask sends a request to a person in the background, so that Claude Code's output is still read.
 func (r *run) ask(id string, req *request) {
 	p, planFirst := r.process, r.planFirst
 	req.mode = r.mode
-	r.asks.start(id, func(ctx context.Context) {
+	r.pendingRequests.start(id, func(ctx context.Context) {
 		var decision object
 		var err error
 		switch req.ToolName {
@@ -71,10 +71,10 @@ func (r *run) ask(id string, req *request) {
 	})
 }
 
-// approval allows a tool as it was shown. The protocol has no place for the person's words, so a hook adds them later.
+// approval allows a tool with the input that was shown. The protocol cannot carry the person's message, so a hook adds it later.
 func (r *run) approval(req *request, answer agent.Answer) object {
 	if !text.Blank(answer.Message) {
-		r.asks.notes.Store(req.ToolUseID, "The user allowed this, and said: "+answer.Message)
+		r.pendingRequests.notes.Store(req.ToolUseID, "The user allowed this, and said: "+answer.Message)
 	}
 	return object{"behavior": "allow", "updatedInput": req.Input}
 }
@@ -94,8 +94,8 @@ func (req *request) details() []byte {
 	return agent.Encode(object{"tool": req.ToolName, "input": req.Input})
 }
 
-// askPlan shows a plan. Claude Code goes back to the mode that it had before it planned; one that began by planning
-// has none, and gets the driver's default.
+// askPlan asks a person to approve a plan. Claude Code then returns to the mode that it had before planning. If it
+// started in plan mode there is none, and it gets the driver's default.
 func (r *run) askPlan(ctx context.Context, req *request, planFirst bool) (object, error) {
 	plan := decode[struct{ Plan string }](req.Input).Plan
 	if text.Blank(plan) {

@@ -89,7 +89,7 @@ func TestSeveralRequestsAreOpenAtOnce(t *testing.T) {
 	assert.Contains(t, results, "Not the second.")
 }
 
-func TestQuestionsAreOpenTogetherAndEachTakesAnOptionOwnWordsOrSeveral(t *testing.T) {
+func TestQuestionsAreOpenTogetherAndEachTakesAnOptionFreeTextOrSeveral(t *testing.T) {
 	s := newSession(t)
 	run := s.start("[ask]", script.AskAll(
 		script.Question{Text: "Colour?", Options: []string{"Red", "Blue"}},

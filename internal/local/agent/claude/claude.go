@@ -30,7 +30,8 @@ type Driver struct {
 	args []string
 }
 
-// New finds Claude Code now, so that a missing one fails no task. args come after the driver's own, and so win.
+// New looks up Claude Code, so that a missing program is reported at startup instead of failing a task. args come after
+// the driver's own flags, and override them.
 func New(program string, args ...string) (*Driver, error) {
 	path, err := agent.FindProgram(program, installAdvice)
 	if err != nil {
@@ -42,7 +43,7 @@ func New(program string, args ...string) (*Driver, error) {
 // Kind implements [agent.Driver].
 func (*Driver) Kind() string { return Kind }
 
-// Check implements [agent.Driver]. It finds a missing login without calling the model, so not a revoked one.
+// Check implements [agent.Driver]. It detects a missing login. It does not call the model, so it cannot detect a revoked one.
 func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -58,12 +59,12 @@ func (d *Driver) Check(ctx context.Context, job agent.Job) error {
 	err = p.ReadLines(func(line []byte) { output = append(append(output, line...), '\n') })
 	var status struct{ LoggedIn *bool }
 	if json.Unmarshal(output, &status) != nil || status.LoggedIn == nil {
-		said := strings.TrimSpace(p.Remarks.String() + " " + string(output))
-		if said == "" && err != nil {
-			said = err.Error()
+		errorText := strings.TrimSpace(p.StderrTail.String() + " " + string(output))
+		if errorText == "" && err != nil {
+			errorText = err.Error()
 		}
 		return fmt.Errorf(`"%s auth status" did not answer as Claude Code does, but with %q; %s`,
-			d.path, text.SanitizeLine(said), installAdvice)
+			d.path, text.SanitizeLine(errorText), installAdvice)
 	}
 	if !*status.LoggedIn {
 		return notLoggedIn("")
@@ -83,12 +84,13 @@ func (d *Driver) settingsArgs() (args []string) {
 	return args
 }
 
-// arguments joins each value to its flag, so that none can be read as a flag, and no list swallows what follows it.
+// arguments returns Claude Code's flags in the form --flag=value, so that no value is read as a flag and no list flag
+// consumes the next argument.
 func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []string) ([]string, error) {
 	args := []string{
 		"--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-partial-messages",
 		"--permission-prompt-tool=stdio", "--permission-mode=acceptEdits",
-		// No process is left to be woken, and what is changed in another worktree is in no diff.
+		// No process remains for a wake-up, and changes in another worktree would be in no diff.
 		"--disallowedTools=ScheduleWakeup,EnterWorktree",
 		conversationFlag,
 	}
@@ -105,11 +107,11 @@ func (d *Driver) arguments(job agent.Job, conversationFlag string, rules []strin
 func environment(job agent.Job) []string {
 	env := slices.Concat(job.Env, toolEnvironment(job.Tools))
 	if job.Sandbox.Level() == sandbox.Full {
-		env = append(env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1") // Else every prompt lists those hosts as blocked.
+		env = append(env, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1") // Otherwise every prompt lists its telemetry hosts as blocked.
 	}
 	return append(env,
-		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",        // Else there is no plan to turn into steps.
-		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // Else files change after a prompt has ended.
-		"CLAUDE_CODE_DISABLE_CRON=1",             // Else it promises work that never runs, or that runs inside a later prompt.
+		"CLAUDE_CODE_ENABLE_TODO_TOOLS=1",        // Otherwise there is no plan to turn into steps.
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // Otherwise files change after a prompt has ended.
+		"CLAUDE_CODE_DISABLE_CRON=1",             // Otherwise it schedules work that never runs, or that runs inside a later prompt.
 	)
 }

@@ -10,30 +10,30 @@ import (
 const lostNotice = "Claude Code no longer has this session's conversation, so it has begun a fresh one. " +
 	"It does not remember the earlier prompts; the files are as they were left."
 
-// isUUID keeps anything else from --resume, which would also take a title to search for or the path of a file.
+// isUUID validates an id before it is passed to --resume, which would also accept a title to search for or a file's path.
 func isUUID(s string) bool { return len(s) == len(uuid.Nil.String()) && uuid.Validate(s) == nil }
 
 // begin starts the run's first process.
 func (r *run) begin() error {
-	r.queueFurther(func(prompt agent.Prompt) bool { return !r.heard.has(prompt) })
+	r.queueFurther(func(prompt agent.Prompt) bool { return !r.delivered.has(prompt) })
 	if id := r.job.Conversation; isUUID(id) {
 		return r.launch("--resume="+id, r.firstLine())
 	}
 	return r.open()
 }
 
-// startAfresh puts a new conversation in the place of a lost one.
-func (r *run) startAfresh() error {
+// replaceLostConversation starts a new conversation because the old one is lost.
+func (r *run) replaceLostConversation() error {
 	if !r.isWorking() {
 		return errStopped
 	}
-	r.say(agent.Text, lostNotice)
+	r.reportMessage(agent.Text, lostNotice)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.state != working {
 		return errStopped
 	}
-	r.queueFurther(r.heard.has)
+	r.queueFurther(r.delivered.has)
 	return r.open()
 }
 
@@ -41,13 +41,14 @@ func (r *run) startAfresh() error {
 func (r *run) open() error {
 	r.plan.forget()
 	id := uuid.NewString()
-	r.memory.noteConversation(r.job.Prompt.ID, id)
-	return r.launch("--session-id="+id, userLine(nameOf(r.job.Prompt), r.job.Opening()))
+	r.sessionState.noteConversation(r.job.Prompt.ID, id)
+	return r.launch("--session-id="+id, userLine(promptUUID(r.job.Prompt), r.job.Opening()))
 }
 
-// launch starts a process, and gives it all the prompts so far. The caller holds mu, or is alone with the run.
+// launch starts a process, and sends it all the prompts so far. The caller must hold mu, unless no other goroutine has
+// the run yet.
 func (r *run) launch(conversationFlag string, first object) error {
-	args, err := r.driver.arguments(r.job, conversationFlag, r.memory.rules())
+	args, err := r.driver.arguments(r.job, conversationFlag, r.sessionState.rules())
 	if err != nil {
 		return err
 	}
@@ -60,11 +61,11 @@ func (r *run) launch(conversationFlag string, first object) error {
 	p := &process{piped}
 	r.process = p
 	if r.paused {
-		_ = p.Pause() // It worked for the process before.
+		_ = p.Pause() // Pausing worked for the previous process.
 	}
 	p.request("initialize", object{"subtype": "initialize", "hooks": hooks()})
-	// While it plans, Claude Code would let a classifier allow or refuse commands in a person's place.
-	// This is no flag, because the operator's own --settings would replace it.
+	// In plan mode, Claude Code would let a classifier allow or refuse commands instead of a person. This is not passed
+	// as a flag, because the operator's own --settings would replace it.
 	p.request("settings", object{"subtype": "apply_flag_settings", "settings": object{"useAutoModeDuringPlan": false}})
 	askBaseline(p)
 	p.send(first)
@@ -76,11 +77,11 @@ func (r *run) launch(conversationFlag string, first object) error {
 	return nil
 }
 
-// exists tells the host of a conversation that now has a transcript. Its id changes with /clear.
-func (r *run) exists(id string) {
+// reportConversation reports a conversation's id to the host, once it has a transcript. The id changes after /clear.
+func (r *run) reportConversation(id string) {
 	if id != "" && id != r.conversation {
 		r.conversation = id
-		r.memory.noteConversation(r.job.Prompt.ID, id)
+		r.sessionState.noteConversation(r.job.Prompt.ID, id)
 		r.host.Conversation(id)
 	}
 }

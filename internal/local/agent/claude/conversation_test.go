@@ -14,7 +14,7 @@ import (
 	script "github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
-func TestWorkBecomesMessagesAndTheLastWordIsTheSummary(t *testing.T) {
+func TestWorkBecomesMessagesAndTheFinalMessageIsTheSummary(t *testing.T) {
 	s := newSession(t, "--model", "claude-sonnet-4-5")
 	run := s.start("[greet]",
 		script.Think("A file is wanted.").And(script.Say("Writing it.")).And(script.Bash("echo hello  there")),
@@ -66,7 +66,7 @@ func TestSlashCommandsEndTheirTurnAndClearChangesTheConversation(t *testing.T) {
 	assert.NotContains(t, s.Last().Prompts, "[first]")
 }
 
-func TestStoppedConversationGoesOnWithTheNextPrompt(t *testing.T) {
+func TestStoppedConversationContinuesWithTheNextPrompt(t *testing.T) {
 	for name, pause := range map[string]bool{"working": false, "paused": true} {
 		t.Run(name, func(t *testing.T) {
 			s, hold := newSession(t), script.NewHold()
@@ -92,7 +92,7 @@ func TestLostConversationIsReplacedAndAMessageSaysSo(t *testing.T) {
 	s.LoseConversations(t)
 
 	run := s.start("[second]")
-	run.Tell(agent.Prompt{ID: "meanwhile", Text: "[meanwhile]"})
+	run.MustSend(agent.Prompt{ID: "meanwhile", Text: "[meanwhile]"})
 	run.Completes()
 	record := run.Record()
 	assert.Contains(t, record.Bodies(agent.Text)[0], "begun a fresh one")

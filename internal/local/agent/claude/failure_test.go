@@ -47,7 +47,7 @@ func TestMessageSentToATurnThatFailsIsInTheConversation(t *testing.T) {
 	s.On("[also]", script.Fail(500))
 	run := s.start("[first]", script.Fail(500).After(hold))
 	hold.Await(t)
-	run.Tell(agent.Prompt{ID: "also", Text: "[also]"})
+	run.MustSend(agent.Prompt{ID: "also", Text: "[also]"})
 	hold.Release()
 	assert.True(t, run.Fails().Retryable)
 
@@ -56,7 +56,7 @@ func TestMessageSentToATurnThatFailsIsInTheConversation(t *testing.T) {
 	assert.Contains(t, s.Last().Prompts, "[also]")
 }
 
-func TestConversationGoesOnAfterARefusedRequest(t *testing.T) {
+func TestConversationContinuesAfterARefusedRequest(t *testing.T) {
 	s := newSession(t)
 	assert.ErrorContains(t, s.start("[first]", script.Fail(400)).Fails(), "400 the script says no")
 	assert.Equal(t, "Done.", s.start("[first]").Completes())

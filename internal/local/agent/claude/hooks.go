@@ -15,8 +15,8 @@ const (
 	hookTimeout = 2_000_000
 )
 
-// readOnlyTools cannot change the project. Any other may, such as one from an MCP server.
-// What a subagent writes, it writes with tools of its own.
+// readOnlyTools cannot change the project. Any other tool may, such as one from an MCP server. A subagent's writes show
+// up as tool calls of its own.
 var readOnlyTools = []string{
 	"Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "Glob", "Grep", "ListAgents", "ListMcpResourcesTool",
 	"Read", "ReadMcpResourceTool", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite", "ToolSearch",
@@ -42,7 +42,7 @@ func hooks() object {
 	return all
 }
 
-// hook does what Claude Code must wait for, and replies.
+// hook handles a hook callback, during which Claude Code waits, and replies to it.
 func (r *run) hook(id string, req *request) {
 	use := decode[toolUse](req.Input)
 	if r.mode = use.Mode; req.CallbackID == beforeTool {
@@ -55,9 +55,9 @@ func (r *run) hook(id string, req *request) {
 	if req.CallbackID == afterTool {
 		r.plan.apply(&use)
 	}
-	r.asks.approved.Delete(use.ID)
+	r.pendingRequests.approved.Delete(use.ID)
 	notes := r.job.Sandbox.TakeNotice()
-	if note, ok := r.asks.notes.LoadAndDelete(use.ID); ok {
+	if note, ok := r.pendingRequests.notes.LoadAndDelete(use.ID); ok {
 		notes = strings.TrimSpace(note.(string) + "\n" + notes)
 	}
 	reply := object{}

@@ -14,14 +14,14 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-const carryOn = "The connection to the model was lost while you were paused. Continue from where you were."
+const continuePrompt = "The connection to the model was lost while you were paused. Continue from where you were."
 
 // handle acts on one line of output. What is not JSON is logged, and a line of an unknown type is ignored.
 func (r *run) handle(data []byte) {
 	mended := text.Sanitize(string(data))
 	var l line
 	if _, broken := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(mended), &l)); broken {
-		r.say(agent.Log, agent.Excerpt(mended))
+		r.reportMessage(agent.Log, agent.Excerpt(mended))
 		return
 	}
 	switch l.Type {
@@ -38,13 +38,13 @@ func (r *run) handle(data []byte) {
 	case "conversation_reset":
 		r.plan.forget()
 	case "rate_limit_event":
-		r.faults.quota(&l)
+		r.errorTracker.quota(&l)
 	case "control_request":
 		r.control(&l)
 	case "control_cancel_request":
-		r.asks.withdraw(l.RequestID)
+		r.pendingRequests.withdraw(l.RequestID)
 	case "control_response":
-		r.meter.answered(&l)
+		r.usageMeter.answered(&l)
 	case "result":
 		r.result(&l)
 	}
@@ -56,48 +56,48 @@ func (r *run) system(l *line) {
 		r.planFirst = r.planFirst || (r.conversation == "" && l.PermissionMode == "plan")
 	case "status":
 		if l.Status == "requesting" {
-			r.exists(l.SessionID)
+			r.reportConversation(l.SessionID)
 		}
 	case "task_notification": // A subagent has ended.
-		r.meter.ask(r.process)
+		r.usageMeter.ask(r.process)
 	case "compact_boundary":
-		r.say(agent.Log, "Claude Code compacted the conversation.")
+		r.reportMessage(agent.Log, "Claude Code compacted the conversation.")
 	case "informational":
 		if l.StopsTurn {
-			r.faults.veto = agent.Excerpt(l.Content)
+			r.errorTracker.hookMessage = agent.Excerpt(l.Content)
 		}
 		if l.StopsTurn || l.Level == "warning" {
-			r.say(agent.Log, agent.Excerpt(l.Content))
+			r.reportMessage(agent.Log, agent.Excerpt(l.Content))
 		}
 	case "session_writes_lost":
-		r.say(agent.Log, "Claude Code's disk is full, so later prompts may lack part of this conversation.")
+		r.reportMessage(agent.Log, "Claude Code's disk is full, so later prompts may lack part of this conversation.")
 	case "api_retry":
-		if err := r.faults.notWorthRetrying(l); err != nil {
+		if err := r.errorTracker.notWorthRetrying(l); err != nil {
 			r.fail(err)
 			r.process.request("give-up", object{"subtype": "interrupt"})
 			return
 		}
-		r.say(agent.Log, fmt.Sprintf("A request to the model failed (%s); Claude Code tries again.", l.Error))
+		r.reportMessage(agent.Log, fmt.Sprintf("A request to the model failed (%s); Claude Code tries again.", l.Error))
 	}
 }
 
 func (r *run) streamed(l *line) {
 	switch l.Event.Type {
 	case "message_start":
-		r.meter.reply = l.Event.Message.Usage
+		r.usageMeter.reply = l.Event.Message.Usage
 		r.plan.replyBegins()
 	case "message_delta":
-		r.plan.charge(r.meter.replied(l.Event.Usage))
-		r.meter.ask(r.process)
+		r.plan.charge(r.usageMeter.replied(l.Event.Usage))
+		r.usageMeter.ask(r.process)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.wasFrozen = false
+		r.wasPaused = false
 	}
 }
 
 func (r *run) control(l *line) {
 	switch {
-	case !r.isWorking(): // With no reply, no tool starts.
+	case !r.isWorking(): // Without a reply, no tool starts.
 	case l.Request.Subtype == "hook_callback":
 		r.hook(l.RequestID, &l.Request)
 	case l.Request.Subtype == "can_use_tool":
@@ -107,18 +107,18 @@ func (r *run) control(l *line) {
 	}
 }
 
-// result ends a turn. Even after a failed one, the prompts that were sent get theirs: that puts them in the
-// conversation, where a retry finds them.
+// result handles the end of a turn. Even after a failed turn, prompts that were already sent get their own turns. That
+// puts them in the conversation, where a retry finds them.
 func (r *run) result(l *line) {
 	if isLost(l) && !r.lost && r.job.Conversation != "" {
 		r.lost = true
-		r.process.Dismiss()
+		r.process.Shutdown()
 		return
 	}
-	defer func() { r.faults.kind, r.faults.veto = "", "" }()
-	r.meter.settle(l)
+	defer func() { r.errorTracker.kind, r.errorTracker.hookMessage = "", "" }()
+	r.usageMeter.settle(l)
 	if l.StartupFailure == "" && (!l.IsError || r.conversation != "") {
-		r.exists(l.SessionID)
+		r.reportConversation(l.SessionID)
 	}
 
 	r.mu.Lock()
@@ -128,14 +128,14 @@ func (r *run) result(l *line) {
 		return
 	case !l.IsError:
 		r.summary = text.SanitizeBody(cmp.Or(l.Result, r.summary))
-		r.fail(r.faults.unfinished(l))
-	case r.wasFrozen && r.failure == nil && r.faults.isNetwork(l):
-		// No connection outlasts a long pause, and that is no fault of the work.
-		r.wasFrozen = false
-		r.process.send(userLine(uuid.NewString(), agent.Prompt{Text: carryOn}))
+		r.fail(r.errorTracker.unfinished(l))
+	case r.wasPaused && r.failure == nil && r.errorTracker.isNetwork(l):
+		// A long pause breaks the connection to the model, which must not fail the run.
+		r.wasPaused = false
+		r.process.send(userLine(uuid.NewString(), agent.Prompt{Text: continuePrompt}))
 		return
 	default:
-		r.fail(r.faults.explain(l))
+		r.fail(r.errorTracker.explain(l))
 		// A turn that fails by an exception never reports the end of the prompts that it began.
 		r.sent = slices.DeleteFunc(r.sent, func(p *sentPrompt) bool { return p.began })
 	}

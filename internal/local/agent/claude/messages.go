@@ -7,28 +7,28 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-func (r *run) say(kind agent.MessageKind, body string) {
+func (r *run) reportMessage(kind agent.MessageKind, body string) {
 	if !text.Blank(body) {
 		r.host.Message(agent.Message{Kind: kind, Body: text.SanitizeBody(body)})
 	}
 }
 
 func (r *run) assistant(l *line) {
-	if l.IsAPIError { // The run's failure says it, or a subagent's result.
+	if l.IsAPIError { // The error is reported in the run's failure or in the subagent's result.
 		if l.ParentToolUseID == "" {
-			r.faults.kind = l.Error
+			r.errorTracker.kind = l.Error
 		}
 		return
 	}
 	if l.ParentToolUseID != "" { // A subagent's replies are not streamed, so only Claude Code knows what they cost.
-		r.meter.ask(r.process)
+		r.usageMeter.ask(r.process)
 	}
 	for _, b := range l.Message.Content {
 		switch b.Type {
 		case "text":
-			r.say(agent.Text, b.Text)
+			r.reportMessage(agent.Text, b.Text)
 		case "thinking":
-			r.say(agent.Thought, b.Thinking)
+			r.reportMessage(agent.Thought, b.Thinking)
 		case "tool_use":
 			r.host.Message(agent.Message{Kind: agent.ToolCall, Body: agent.Gist(b.Name, b.Input), Data: agent.CallData(b.ID, b.Name, b.Input)})
 		}

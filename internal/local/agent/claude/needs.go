@@ -18,8 +18,8 @@ import (
 	"github.com/errand/errand/internal/local/untrusted"
 )
 
-// userSettings are the entries of the configuration folder that a sandbox shows. The rest is private to it: other
-// projects' history, and files such as shell snapshots, which Claude Code in a terminal would run.
+// userSettings are the entries of the configuration folder that the sandbox exposes. The rest is replaced by a private
+// copy: other projects' history, and files such as shell snapshots, which Claude Code in a terminal would run.
 var userSettings = []string{
 	"settings.json", "CLAUDE.md", ".claude.json", "agents", "commands", "hooks", "output-styles", "plugins", "rules", "scripts", "skills",
 }
@@ -127,7 +127,7 @@ func instructionsAbove(dir string) (paths []string) {
 	return paths
 }
 
-// withoutOtherProjects takes from .claude.json what belongs to other folders, such as the tokens of their MCP servers.
+// withoutOtherProjects removes other folders' entries from .claude.json, since they may hold the tokens of their MCP servers.
 func withoutOtherProjects(path string, content []byte, dir string) []byte {
 	state := decode[map[string]json.RawMessage](content)
 	if filepath.Base(path) != ".claude.json" || state["projects"] == nil {

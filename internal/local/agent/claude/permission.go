@@ -9,7 +9,7 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// rule allows some uses of a tool, or with no content all of them.
+// rule is one of Claude Code's permission rules. It allows some uses of a tool, or all of them if it has no content.
 type rule struct {
 	Tool    string `json:"toolName"`
 	Content string `json:"ruleContent,omitempty"`
@@ -22,13 +22,13 @@ func (r rule) String() string {
 	return r.Tool + "(" + r.Content + ")"
 }
 
-// plainRule matches a rule that can be shown as it is, and that --allowedTools reads back as the same one rule.
-// With a bracket inside, it could be split in two, and the second might allow anything.
+// plainRule matches a rule that is safe to display, and that --allowedTools parses as exactly one rule. A rule with a
+// bracket inside could be split in two, and the second part might allow anything.
 var plainRule = regexp.MustCompile(`^[\w.-]+(\([^()\\\pC]+\))?$`)
 
 func (r *run) askPermission(ctx context.Context, req *request) (object, error) {
-	_, approved := r.asks.approved.Load(req.ToolUseID)
-	readsAttachment := req.ToolName == "Read" && r.memory.isAttachment(decode[struct {
+	_, approved := r.pendingRequests.approved.Load(req.ToolUseID)
+	readsAttachment := req.ToolName == "Read" && r.sessionState.isAttachment(decode[struct {
 		Path string `json:"file_path"`
 	}](req.Input).Path)
 	if approved || readsAttachment || r.needsNoQuestion(req) {
@@ -37,7 +37,7 @@ func (r *run) askPermission(ctx context.Context, req *request) (object, error) {
 	return r.askPerson(ctx, req, (&toolUse{Tool: req.ToolName, Input: req.Input}).forRules())
 }
 
-// askPerson asks for a permission, which one of Errand's rules may answer in the person's place.
+// askPerson asks for a permission. One of Errand's rules may answer instead of the person.
 func (r *run) askPerson(ctx context.Context, req *request, use agent.ToolUse) (object, error) {
 	actions := []agent.Action{{Label: "Allow", Value: allow}}
 	rules, label := req.offer()
@@ -54,7 +54,7 @@ func (r *run) askPerson(ctx context.Context, req *request, use agent.ToolUse) (o
 	case answer.Action == allow:
 		return r.approval(req, answer), nil
 	case answer.Action == always && rules != nil:
-		r.memory.allow(rules)
+		r.sessionState.allow(rules)
 		decision := r.approval(req, answer)
 		decision["updatedPermissions"] = []object{
 			{"type": "addRules", "rules": rules, "behavior": "allow", "destination": "session"},
@@ -67,8 +67,8 @@ func (r *run) askPerson(ctx context.Context, req *request, use agent.ToolUse) (o
 	}
 }
 
-// offer returns the rules that Claude Code suggests and a label that names them all, or none if no label can.
-// Its other suggestions, a wider mode or another directory, are never taken.
+// offer returns the rules that Claude Code suggests, and a label that lists them all. It returns nothing if they cannot
+// be shown in a label. Other suggestions, such as a wider mode or another directory, are never accepted.
 func (req *request) offer() (rules []rule, label string) {
 	var names []string
 	for _, suggestion := range req.Suggestions {

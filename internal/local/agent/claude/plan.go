@@ -16,26 +16,26 @@ var stepStatuses = map[string]agent.StepStatus{
 	"pending": agent.StepPending, "in_progress": agent.StepInProgress, "completed": agent.StepCompleted,
 }
 
-// plan turns Claude Code's task list into steps. The list belongs to the conversation, and steps to one run:
-// a task is a step of each run that creates or updates it.
+// plan turns Claude Code's task list into steps. The list belongs to the conversation, but steps belong to one run, so
+// a task becomes a step of each run that creates or updates it.
 type plan struct {
-	host    agent.Host
-	memory  *memory
-	resumed bool
+	host         agent.Host
+	sessionState *sessionState
+	resumed      bool
 
-	steps  []*agent.Step
-	byKey  map[string]*agent.Step
-	active []*agent.Step // those in progress, in the order in which they began
-	payer  *agent.Step   // the step that the reply being streamed counts towards
+	steps       []*agent.Step
+	byKey       map[string]*agent.Step
+	active      []*agent.Step // those in progress, in the order in which they began
+	chargedStep *agent.Step   // the step that the reply being streamed counts towards
 }
 
-// forget is for a new conversation, whose task ids start again.
+// forget drops the known tasks when a new conversation starts, since its task ids start over.
 func (p *plan) forget() {
 	p.byKey, p.resumed = nil, false
-	p.memory.forgetTasks()
+	p.sessionState.forgetTasks()
 }
 
-// apply takes the effect on the list of a tool that has succeeded.
+// apply updates the steps after a tool that changes the task list has succeeded.
 func (p *plan) apply(use *toolUse) {
 	input := decode[struct {
 		TaskID, Subject, Status string
@@ -56,7 +56,7 @@ func (p *plan) apply(use *toolUse) {
 		for _, todo := range input.Todos {
 			seen[todo.Content]++
 			key := "todo " + strconv.Itoa(seen[todo.Content]) + " " + todo.Content
-			// The whole list is written each time, with what earlier runs have done.
+			// TodoWrite always writes the whole list, including what earlier runs completed.
 			if p.byKey[key] != nil || !p.resumed || todo.Status != "completed" {
 				p.set(key, todo.Content, todo.Status)
 			}
@@ -65,7 +65,7 @@ func (p *plan) apply(use *toolUse) {
 }
 
 func (p *plan) setTask(id, title, status string) {
-	p.set("task "+id, cmp.Or(p.memory.taskTitle(id, text.SanitizeLine(title)), "Task "+id), status)
+	p.set("task "+id, cmp.Or(p.sessionState.taskTitle(id, text.SanitizeLine(title)), "Task "+id), status)
 }
 
 func (p *plan) set(key, title, status string) {
@@ -98,16 +98,17 @@ func (p *plan) set(key, title, status string) {
 	p.host.Steps([]agent.Step{*step})
 }
 
-// replyBegins picks the step now, because a reply's tools may have changed the list by the time that it ends.
+// replyBegins picks the step that the reply's tokens count towards. It does so now because the reply's tools may change
+// the list before the reply ends.
 func (p *plan) replyBegins() {
-	if p.payer = nil; len(p.active) > 0 {
-		p.payer = p.active[len(p.active)-1]
+	if p.chargedStep = nil; len(p.active) > 0 {
+		p.chargedStep = p.active[len(p.active)-1]
 	}
 }
 
 func (p *plan) charge(spent tokens) {
-	if p.payer != nil {
-		p.payer.Tokens += spent.Input + spent.Output + spent.CacheWrite
-		p.host.Steps([]agent.Step{*p.payer})
+	if p.chargedStep != nil {
+		p.chargedStep.Tokens += spent.Input + spent.Output + spent.CacheWrite
+		p.host.Steps([]agent.Step{*p.chargedStep})
 	}
 }

@@ -102,7 +102,7 @@ func TestMessageReachesTheRunningTurnWithItsAttachments(t *testing.T) {
 
 	run := s.startWith(host, "[first]", script.Write("first.txt", "x").After(hold))
 	hold.Await(t)
-	run.Tell(agent.Prompt{ID: "also", Text: "[also]", Attachments: []agent.Attachment{
+	run.MustSend(agent.Prompt{ID: "also", Text: "[also]", Attachments: []agent.Attachment{
 		notes, attach("picture.png", picture.String()), attach("false.png", "no picture"),
 	}})
 	hold.Release()
@@ -122,8 +122,8 @@ func TestPromptBehindASlashCommandRuns(t *testing.T) {
 	s.On("[after]", script.Say("After."))
 	run := s.start("[first]", script.Say("First.").After(hold))
 	hold.Await(t)
-	run.Tell(agent.Prompt{ID: "compact", Text: "/compact"})
-	run.Tell(agent.Prompt{ID: "after", Text: "[after]"})
+	run.MustSend(agent.Prompt{ID: "compact", Text: "/compact"})
+	run.MustSend(agent.Prompt{ID: "after", Text: "[after]"})
 	hold.Release()
 	assert.Equal(t, "After.", run.Completes())
 	assert.Equal(t, []string{"compact", "after"}, run.Record().Began)

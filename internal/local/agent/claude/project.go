@@ -25,9 +25,10 @@ type restrictions struct {
 	Ask  []string `json:"ask,omitempty"`
 }
 
-// projectArguments says how much of a project's own configuration Claude Code loads. With no trust dialog, that could
-// allow any tool and run any hook, which only the full sandbox makes safe. Outside it, Claude Code is pointed at a
-// folder that has the project's restrictions and nothing else. It still finds the CLAUDE.md files from where it works.
+// projectArguments returns the flags that limit how much of the project's configuration Claude Code loads. There is no
+// trust dialog, so that configuration could allow any tool and run any hook, which is safe only in the full sandbox. At
+// other levels, Claude Code is pointed at a folder that holds only the project's restrictions. It still finds the
+// CLAUDE.md files from its working directory.
 func (d *Driver) projectArguments(job agent.Job) ([]string, error) {
 	if job.Sandbox.Level() == sandbox.Full || d.hasFlag("--setting-sources") {
 		return nil, nil
@@ -45,7 +46,8 @@ func (d *Driver) hasFlag(flag string) bool {
 	return slices.ContainsFunc(d.args, func(arg string) bool { return arg == flag || strings.HasPrefix(arg, flag+"=") })
 }
 
-// readRestrictions reads the files that Claude Code would. A worktree has no copy of a person's local settings.
+// readRestrictions reads the same settings files as Claude Code. It also reads the project's own folder, because a
+// worktree has no copy of the user's local settings.
 func readRestrictions(job agent.Job) (all restrictions, err error) {
 	const shared, local = ".claude/settings.json", ".claude/settings.local.json"
 	files := [][2]string{{job.Dir, shared}}

@@ -23,14 +23,14 @@ const (
 
 // sentPrompt is a prompt from Send that Claude Code has not finished with.
 type sentPrompt struct {
-	uuid  string // Claude Code's name for it
+	uuid  string // the id by which Claude Code refers to it
 	id    string
 	line  object // nil while the prompt is being taken
 	began bool
 }
 
 func (r *run) Send(take func() (agent.Prompt, error)) error {
-	// The entry comes first, so that the run cannot end while the prompt is being taken.
+	// Add the entry first, so that the run cannot end while take is running.
 	entry := &sentPrompt{uuid: uuid.NewString()}
 	r.mu.Lock()
 	if r.state != working {
@@ -45,8 +45,8 @@ func (r *run) Send(take func() (agent.Prompt, error)) error {
 		r.settle(entry.uuid)
 		return err
 	}
-	r.memory.attach(prompt.Attachments)
-	name := nameOf(prompt)
+	r.sessionState.attach(prompt.Attachments)
+	name := promptUUID(prompt)
 	line := userLine(name, prompt)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -55,7 +55,7 @@ func (r *run) Send(take func() (agent.Prompt, error)) error {
 	return nil
 }
 
-// follow tracks a prompt, which Claude Code either merges into the running turn or gives a turn of its own.
+// follow tracks the lifecycle of a sent prompt, which Claude Code either merges into the running turn or runs as a new turn.
 func (r *run) follow(l *line) {
 	switch l.State {
 	case "queued":
@@ -88,7 +88,7 @@ func (r *run) settle(uuid string) {
 	r.finishIfIdle()
 }
 
-// userLine names every attachment by its path, and also shows the model those that are images.
+// userLine builds the input line for a prompt. It names every attachment by its path, and also embeds the images.
 func userLine(uuid string, prompt agent.Prompt) object {
 	var blocks []object
 	for _, attachment := range prompt.Attachments {
@@ -107,7 +107,8 @@ func userLine(uuid string, prompt agent.Prompt) object {
 	return object{"type": "user", "uuid": uuid, "message": object{"role": "user", "content": content}}
 }
 
-// imageBlock goes by a file's content, since an image that the API refuses would fail every later prompt too.
+// imageBlock returns a file as an image block. It checks the content, not the name, since an image that the API refuses
+// would also fail every later prompt.
 func imageBlock(path string) object {
 	if info, err := os.Stat(path); err != nil || info.Size() > maxImageBytes {
 		return nil

@@ -2,7 +2,7 @@ package claude
 
 import "encoding/json"
 
-// object is a JSON object on its way to Claude Code.
+// object is a JSON object to be sent to Claude Code.
 type object = map[string]any
 
 // line is one line of Claude Code's output. Which fields it has depends on its type.
@@ -54,7 +54,7 @@ type line struct {
 		RequestID string `json:"request_id"`
 		Response  struct {
 			Session struct {
-				ModelUsage spending `json:"model_usage"`
+				ModelUsage usageByModel `json:"model_usage"`
 			}
 		}
 	}
@@ -63,12 +63,12 @@ type line struct {
 	Result         string
 	IsError        bool `json:"is_error"`
 	Errors         []string
-	Turns          int      `json:"num_turns"`
-	TerminalReason string   `json:"terminal_reason"`
-	APIErrorStatus int      `json:"api_error_status"`
-	StartupFailure string   `json:"startup_failure_reason"`
-	TurnUsage      spending `json:"model_usage_since_last_result"`
-	TotalUsage     spending `json:"modelUsage"` // of the whole conversation, earlier runs included
+	Turns          int          `json:"num_turns"`
+	TerminalReason string       `json:"terminal_reason"`
+	APIErrorStatus int          `json:"api_error_status"`
+	StartupFailure string       `json:"startup_failure_reason"`
+	TurnUsage      usageByModel `json:"model_usage_since_last_result"`
+	TotalUsage     usageByModel `json:"modelUsage"` // of the whole conversation, earlier runs included
 }
 
 type modelMessage struct {
@@ -85,7 +85,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		*c = content{{Type: "text", Text: s}}
 		return nil
 	}
-	_ = json.Unmarshal(data, (*[]block)(c)) // A block of an unknown shape must not cost the rest of the line.
+	_ = json.Unmarshal(data, (*[]block)(c)) // A block of an unknown shape must not make the rest of the line unreadable.
 	return nil
 }
 
@@ -122,7 +122,7 @@ type request struct {
 	mode string // the permission mode when the request came
 }
 
-// decode reads what it can of a value. Versions add and change fields, and what does not fit stays zero.
+// decode decodes as much of a value as it can. Fields change between versions, and those that do not fit stay zero.
 func decode[T any](data json.RawMessage) (value T) {
 	_ = json.Unmarshal(data, &value)
 	return value

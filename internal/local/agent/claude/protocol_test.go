@@ -53,7 +53,7 @@ func TestKilledProcessIsARetryableFailure(t *testing.T) {
 	assert.True(t, failure.Retryable)
 }
 
-func TestFailureNamesItsErrorAndNotTheModelsLastWord(t *testing.T) {
+func TestFailureNamesItsErrorAndNotTheModelsFinalMessage(t *testing.T) {
 	_, run := imitate(t, `echo '{"type":"result","subtype":"success","is_error":true,"result":"Done.","errors":["Bash did not run."]}'`)
 	assert.EqualError(t, run.Fails(), "Claude Code failed: Bash did not run.")
 }
@@ -83,7 +83,7 @@ echo '{"type":"control_cancel_request","request_id":"first"}'; cat >/dev/null`)
 	assert.False(t, second.Withdrawn())
 }
 
-func TestSpentSubscriptionFailsUntilItsResetUnlessTheTurnGoesOn(t *testing.T) {
+func TestSpentSubscriptionFailsUntilItsResetUnlessTheTurnContinues(t *testing.T) {
 	const rejected = `echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":4102444800}}'` + "\n"
 	_, run := imitate(t, rejected+`echo '{"type":"result","subtype":"success","is_error":true,"result":"Limit reached"}'`)
 	failure := run.Fails()
@@ -116,7 +116,7 @@ name=${line##*'"uuid":"'}
 echo '{"type":"command_lifecycle","state":"started","command_uuid":"'${name%%'"'*}'"}'
 echo '{"type":"result","subtype":"error_during_execution","is_error":true,"errors":["It threw."]}'
 cat >/dev/null`)
-	run.Tell(agent.Prompt{ID: "also", Text: "Also"})
+	run.MustSend(agent.Prompt{ID: "also", Text: "Also"})
 	assert.ErrorContains(t, run.Fails(), "It threw.")
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// question is one of those in a call of AskUserQuestion.
+// question is one of the questions in a call of AskUserQuestion.
 type question struct {
 	Question    string
 	MultiSelect bool
@@ -30,7 +30,7 @@ func (r *run) askQuestions(ctx context.Context, req *request) (object, error) {
 	}
 	answers := object{}
 	for i, q := range questions {
-		if words := q.words(given[i]); words != "" {
+		if words := q.formatAnswer(given[i]); words != "" {
 			answers[q.Question] = words
 		}
 	}
@@ -43,10 +43,10 @@ func (r *run) askQuestions(ctx context.Context, req *request) (object, error) {
 	return object{"behavior": "allow", "updatedInput": input}, nil
 }
 
-// words is an answer as Claude Code takes it, which is also how it writes several choices.
-func (q *question) words(answer agent.Answer) string {
+// formatAnswer formats an answer as Claude Code expects it. Several choices are written in the same way.
+func (q *question) formatAnswer(answer agent.Answer) string {
 	var parts []string
-	if _, ownWords := q.actions(); answer.Action != "" && answer.Action != ownWords {
+	if _, freeText := q.actions(); answer.Action != "" && answer.Action != freeText {
 		parts = append(parts, answer.Action)
 	}
 	if !text.Blank(answer.Message) {
@@ -72,9 +72,9 @@ func (q *question) prompt() string {
 	return text.SanitizeBody(prompt)
 }
 
-// actions offers the options and one more, whose value it also returns: an answer must name an action, even if it is
-// none of the options. With no options there are no actions, and the answer is free text.
-func (q *question) actions() (actions []agent.Action, ownWords string) {
+// actions returns an action for each option, and an extra one for a free-text answer, because an answer must name an
+// action. It also returns the extra action's value. With no options there are no actions, and the answer is free text.
+func (q *question) actions() (actions []agent.Action, freeText string) {
 	offered := func(value string) bool {
 		return slices.ContainsFunc(actions, func(a agent.Action) bool { return a.Value == value })
 	}
@@ -86,8 +86,8 @@ func (q *question) actions() (actions []agent.Action, ownWords string) {
 	if actions == nil {
 		return nil, ""
 	}
-	for ownWords = "other"; offered(ownWords); {
-		ownWords += "+"
+	for freeText = "other"; offered(freeText); {
+		freeText += "+"
 	}
-	return append(actions, agent.Action{Label: "Something else, in my message", Value: ownWords}), ownWords
+	return append(actions, agent.Action{Label: "Something else, in my message", Value: freeText}), freeText
 }

@@ -8,43 +8,43 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// pickUp finds the conversation of a retry's earlier attempts, and what it holds.
-func (r *run) pickUp() {
-	// A kill can come after Claude Code has saved a conversation, and before the host has heard of it.
-	noted := r.memory.conversationOf(r.job.Prompt.ID)
-	if r.heard = readTranscript(r.job, noted); len(r.heard) > 0 {
+// findEarlierAttempt finds the conversation of a retry's earlier attempts, and the prompts that it already has.
+func (r *run) findEarlierAttempt() {
+	// The runner may have been killed after Claude Code saved a conversation, and before its id was reported to the host.
+	noted := r.sessionState.conversationOf(r.job.Prompt.ID)
+	if r.delivered = readTranscript(r.job, noted); len(r.delivered) > 0 {
 		r.job.Conversation = noted
 	} else {
-		r.heard = readTranscript(r.job, r.job.Conversation)
+		r.delivered = readTranscript(r.job, r.job.Conversation)
 	}
 }
 
-// queueFurther puts the job's further prompts that meet a condition ahead of those that were sent.
-// The caller holds mu, or is alone with the run.
+// queueFurther queues those of [agent.Job.Further] that meet a condition, ahead of the prompts from Send. The caller
+// must hold mu, unless no other goroutine has the run yet.
 func (r *run) queueFurther(condition func(agent.Prompt) bool) {
 	var queued []*sentPrompt
 	for _, prompt := range r.job.Further {
 		if condition(prompt) {
-			r.memory.attach(prompt.Attachments)
-			name := nameOf(prompt)
+			r.sessionState.attach(prompt.Attachments)
+			name := promptUUID(prompt)
 			queued = append(queued, &sentPrompt{uuid: name, id: prompt.ID, line: userLine(name, prompt)})
 		}
 	}
 	r.sent = append(queued, r.sent...)
 }
 
-// firstLine is what a conversation that is resumed is told first.
+// firstLine returns the first input for a resumed conversation.
 func (r *run) firstLine() object {
-	if r.heard.has(r.job.Prompt) || slices.ContainsFunc(r.job.Further, r.heard.has) {
+	if r.delivered.has(r.job.Prompt) || slices.ContainsFunc(r.job.Further, r.delivered.has) {
 		return userLine(uuid.NewString(), agent.Prompt{Text: r.host.CutOff()})
 	}
-	return userLine(nameOf(r.job.Prompt), r.job.Prompt)
+	return userLine(promptUUID(r.job.Prompt), r.job.Prompt)
 }
 
-// reportHeard tells the host of the further prompts that the agent had turned to already.
-func (r *run) reportHeard() {
+// reportDelivered calls [agent.Host.Began] for the additional prompts that an earlier attempt had already started.
+func (r *run) reportDelivered() {
 	for _, prompt := range r.job.Further {
-		if r.heard.has(prompt) {
+		if r.delivered.has(prompt) {
 			r.host.Began(prompt.ID)
 		}
 	}

@@ -18,29 +18,32 @@ import (
 	"github.com/errand/errand/internal/local/untrusted"
 )
 
-// stemLength is that of a UUID's first two groups.
-const stemLength = 13
+// prefixLength is the length of a UUID's first two groups.
+const prefixLength = 13
 
-// nameOf returns a new name under which to give Claude Code a prompt. No two are the same, since it silently drops a
-// prompt whose name it has seen. All of one prompt's share a stem, by which a retry finds it in a transcript.
-func nameOf(prompt agent.Prompt) string { return stemOf(prompt) + uuid.NewString()[stemLength:] }
-
-func stemOf(prompt agent.Prompt) string {
-	hash := sha256.Sum256([]byte(prompt.ID))
-	return uuid.UUID(hash[:16]).String()[:stemLength]
+// promptUUID returns a new UUID under which to send a prompt. Each is unique, since Claude Code silently drops a prompt
+// whose UUID it has seen. All UUIDs of one prompt share a prefix, by which a retry finds the prompt in a transcript.
+func promptUUID(prompt agent.Prompt) string {
+	return uuidPrefix(prompt) + uuid.NewString()[prefixLength:]
 }
 
-// transcript holds the stems of the names of the prompts that a conversation has on disk. That is all that
-// Claude Code knows of it after a kill.
+func uuidPrefix(prompt agent.Prompt) string {
+	hash := sha256.Sum256([]byte(prompt.ID))
+	return uuid.UUID(hash[:16]).String()[:prefixLength]
+}
+
+// transcript is the set of UUID prefixes of the prompts in a conversation's file. After a kill, Claude Code remembers
+// only those prompts.
 type transcript map[string]bool
 
-// has is false for the commands that are no words to the model, and do no harm when they are repeated.
+// has reports whether the conversation has a prompt. It is false for slash commands that do not go to the model and are
+// safe to repeat.
 func (t transcript) has(prompt agent.Prompt) bool {
 	words := strings.Fields(prompt.Text)
-	return t[stemOf(prompt)] && (len(words) == 0 || !slices.Contains([]string{"/compact", "/clear", "/new", "/reset"}, words[0]))
+	return t[uuidPrefix(prompt)] && (len(words) == 0 || !slices.Contains([]string{"/compact", "/clear", "/new", "/reset"}, words[0]))
 }
 
-// readTranscript returns an empty one for a conversation that has no prompt or cannot be found.
+// readTranscript reads a conversation's prompts. The result is empty if there are none, or if the file cannot be found.
 func readTranscript(job agent.Job, conversation string) transcript {
 	t := transcript{}
 	if !isUUID(conversation) {
@@ -60,7 +63,7 @@ func readTranscript(job agent.Job, conversation string) transcript {
 	return t
 }
 
-// add takes a row that is a prompt: one that began a turn, or one that was merged into a turn.
+// add records a row if it is a prompt, whether that started a turn or was merged into one.
 func (t transcript) add(data []byte) {
 	if !bytes.Contains(data, []byte(`"user"`)) && !bytes.Contains(data, []byte(`"queued_command"`)) {
 		return
@@ -73,9 +76,9 @@ func (t transcript) add(data []byte) {
 		}
 	}](data)
 	if row.Type == "user" && isUUID(row.UUID) {
-		t[row.UUID[:stemLength]] = true
+		t[row.UUID[:prefixLength]] = true
 	} else if row.Attachment.Type == "queued_command" && isUUID(row.Attachment.Source) {
-		t[row.Attachment.Source[:stemLength]] = true
+		t[row.Attachment.Source[:prefixLength]] = true
 	}
 }
 

@@ -13,7 +13,8 @@ var (
 	fileTools = []string{"Edit", "Glob", "Grep", "MultiEdit", "NotebookEdit", "Read", "Write"}
 	// shellTools have a line of shell as their input's command.
 	shellTools = []string{"Bash", "Monitor"}
-	// otherConfinedTools also act only inside the sandbox. Those that act through the model's service do not.
+	// otherConfinedTools are further tools that act only inside the sandbox. Tools that act through Anthropic's service
+	// are not listed.
 	otherConfinedTools = []string{"Agent", "LSP", "ListMcpResourcesTool", "ReadMcpResourceTool", "Skill", "WebFetch", "WebSearch"}
 )
 
@@ -33,14 +34,14 @@ func (r *run) beforeTool(id string, use *toolUse) {
 		p.respond(id, object{})
 		return
 	}
-	r.asks.start(id, func(ctx context.Context) {
+	r.pendingRequests.start(id, func(ctx context.Context) {
 		decision, err := r.askPerson(ctx, &request{ToolName: use.Tool, ToolUseID: use.ID, Input: use.Input}, use.forRules())
 		if err != nil {
 			decision = unanswered(err)
 		}
 		reply := object{}
 		if decision["behavior"] == allow {
-			r.asks.approved.Store(use.ID, true)
+			r.pendingRequests.approved.Store(use.ID, true)
 		} else {
 			reply["hookSpecificOutput"] = object{"hookEventName": beforeTool, "permissionDecision": deny, "permissionDecisionReason": decision["message"]}
 		}
@@ -50,8 +51,8 @@ func (r *run) beforeTool(id string, use *toolUse) {
 	})
 }
 
-// needsNoQuestion reports whether the full sandbox stands in for a person's approval. It does not where somebody has
-// asked for the question: the operator by choosing a mode, or Claude Code's settings by a rule or a hook.
+// needsNoQuestion reports whether a request is approved automatically because of the full sandbox. It is not if the
+// operator chose a permission mode, or if a rule or a hook in Claude Code's settings requires the question.
 func (r *run) needsNoQuestion(req *request) bool {
 	isConfined := slices.Contains(slices.Concat(shellTools, fileTools, otherConfinedTools), req.ToolName) ||
 		(strings.HasPrefix(req.ToolName, "mcp__") && !strings.HasPrefix(req.ToolName, "mcp__claude_ai_"))

@@ -11,7 +11,7 @@ import (
 
 const baselineRequest = "usage-baseline"
 
-// tokens are those of one reply.
+// tokens are the token counts of one reply.
 type tokens struct {
 	Input      int64 `json:"input_tokens"`
 	Output     int64 `json:"output_tokens"`
@@ -19,13 +19,13 @@ type tokens struct {
 	CacheWrite int64 `json:"cache_creation_input_tokens"`
 }
 
-// spending is Claude Code's own count, by model.
-type spending map[string]struct {
+// usageByModel is Claude Code's own total for the conversation.
+type usageByModel map[string]struct {
 	InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
 	CostUSD                                                                   float64
 }
 
-func (s spending) total() (sum amount) {
+func (s usageByModel) total() (sum amount) {
 	for _, m := range s {
 		sum = sum.plus(amount{tokens{m.InputTokens, m.OutputTokens, m.CacheReadInputTokens, m.CacheCreationInputTokens}, m.CostUSD})
 	}
@@ -52,12 +52,12 @@ func (a amount) atLeast(b amount) amount {
 	}
 }
 
-// meter keeps a run's usage. A turn's result has its exact figures. Until then there are two lower bounds, and the
-// server never lowers a figure, so the meter takes the greater and guesses nothing: the replies that were streamed,
-// which have no cost and leave out subagents, and the conversation's total, for which Claude Code must be asked.
-type meter struct {
+// usageMeter tracks a run's usage. A turn's result has the exact figures. Before that there are two lower bounds: the
+// streamed replies, which have no cost and omit subagents, and the conversation's total, which must be requested from
+// Claude Code. The server never lowers a figure, so the meter reports the greater bound and never estimates.
+type usageMeter struct {
 	host     agent.Host
-	pace     *rate.Limiter // With a subscription, asking makes Claude Code look up its limits online.
+	pace     *rate.Limiter // With a subscription, each request makes Claude Code look up its limits online.
 	turn     int
 	settled  amount  // the turns that have ended
 	streamed amount  // this turn's replies
@@ -66,25 +66,25 @@ type meter struct {
 	reported amount
 }
 
-func newMeter(host agent.Host) meter {
-	return meter{host: host, pace: rate.NewLimiter(rate.Every(10*time.Second), 10)}
+func newUsageMeter(host agent.Host) usageMeter {
+	return usageMeter{host: host, pace: rate.NewLimiter(rate.Every(10*time.Second), 10)}
 }
 
-// askBaseline goes before the first prompt, which then waits for its answer.
+// askBaseline requests the conversation's total so far. It is sent before the first prompt, so that it is answered first.
 func askBaseline(p *process) {
 	p.request(baselineRequest, object{"subtype": "get_usage", "skip_behaviors": true})
 }
 
-func (m *meter) ask(p *process) {
+func (m *usageMeter) ask(p *process) {
 	if m.baseline != nil && m.pace.Allow() {
 		p.request(m.request(), object{"subtype": "get_usage", "skip_behaviors": true, "detached": true})
 	}
 }
 
-// request names the turn, because a late answer does not go with the next one's baseline.
-func (m *meter) request() string { return "usage-" + strconv.Itoa(m.turn) }
+// request returns a request id that includes the turn, so that a late answer is not compared with the next turn's baseline.
+func (m *usageMeter) request() string { return "usage-" + strconv.Itoa(m.turn) }
 
-func (m *meter) answered(l *line) {
+func (m *usageMeter) answered(l *line) {
 	total := l.Response.Response.Session.ModelUsage
 	switch {
 	case total == nil:
@@ -96,14 +96,14 @@ func (m *meter) answered(l *line) {
 }
 
 // replied counts a reply that has ended, and returns its tokens.
-func (m *meter) replied(end tokens) tokens {
+func (m *usageMeter) replied(end tokens) tokens {
 	spent := amount{tokens: m.reply}.atLeast(amount{tokens: end})
 	m.reply, m.streamed = tokens{}, m.streamed.plus(spent)
 	m.report(m.settled.plus(m.streamed))
 	return spent.tokens
 }
 
-func (m *meter) settle(result *line) {
+func (m *usageMeter) settle(result *line) {
 	m.settled = m.settled.plus(result.TurnUsage.total().atLeast(m.streamed))
 	m.turn, m.streamed, m.baseline = m.turn+1, amount{}, nil
 	if !result.IsError && result.TotalUsage != nil { // A failed turn's total may be blank.
@@ -112,7 +112,7 @@ func (m *meter) settle(result *line) {
 	m.report(m.settled)
 }
 
-func (m *meter) report(a amount) {
+func (m *usageMeter) report(a amount) {
 	if a = a.atLeast(m.reported); a == m.reported {
 		return
 	}

@@ -28,7 +28,8 @@ type Driver struct {
 	args []string
 }
 
-// New finds a program now, on the PATH or from the current directory, so that a missing one fails no task.
+// New looks up a program on the PATH or from the current directory, so that a missing one is reported at startup
+// instead of failing a task.
 func New(program string, args ...string) (*Driver, error) {
 	path, err := agent.FindProgram(program, "install it")
 	if err != nil {
@@ -48,7 +49,7 @@ func (d *Driver) Needs([]string, string) sandbox.Needs {
 	return sandbox.Needs{Program: append([]string{d.path}, d.args...)}
 }
 
-// Check implements [agent.Driver]. Only running a program tells more about it than [New] has found.
+// Check implements [agent.Driver]. It does nothing: [New] has checked all that can be checked without running the program.
 func (*Driver) Check(context.Context, agent.Job) error { return nil }
 
 // Start implements [agent.Driver].
@@ -87,8 +88,8 @@ func (d *Driver) Start(_ context.Context, job agent.Job, host agent.Host) (agent
 	return r, nil
 }
 
-// promptFile returns the whole prompt, to be read. If the runner died while it fed a pipe, the program would
-// take what had come so far for its prompt, and act on that in the moment before it is ended.
+// promptFile writes the prompt to a file, and opens that for reading. A pipe would be unsafe: if the runner died while
+// writing to it, the program would act on a partial prompt until it was ended.
 func promptFile(job agent.Job) (*os.File, error) {
 	f, err := os.CreateTemp(job.StateDir, "prompt-")
 	if err != nil {
@@ -104,23 +105,23 @@ func promptFile(job agent.Job) (*os.File, error) {
 	return f, nil
 }
 
-// run takes Pause, Resume and Stop from its tree.
+// run is a running program. Its Pause, Resume and Stop are those of the embedded process tree.
 type run struct {
 	*proctree.Tree
 	name       string
 	quota      quotaFile
 	promptPath string
 	output     *proctree.Output
-	tail       proctree.Tail // of the masked output, so that no cut can split a secret
+	tail       proctree.Tail // the end of the output, after masking, so that truncation cannot split a secret
 	streams    sync.WaitGroup
 }
 
-// Send refuses, since a program's standard input ends with its first prompt.
+// Send always fails, since the program's standard input ends after its first prompt.
 func (*run) Send(func() (agent.Prompt, error)) error { return agent.ErrNoMorePrompts }
 
 func (r *run) Wait() (summary string, err error) {
 	err = r.Tree.Wait()
-	_ = os.Remove(r.promptPath) // Windows would not while it was open
+	_ = os.Remove(r.promptPath) // Windows cannot remove the file while it is open.
 	r.output.Drain()
 	r.streams.Wait()
 	if err != nil {

@@ -21,16 +21,16 @@ const (
 	lineWait = 500 * time.Millisecond
 )
 
-// relay passes r's text to emit in pieces that add up to the whole, in bounded memory. A piece ends with a line where
-// it can, and never inside a character. Sparse output goes at once, and a chatty program's a few times a second.
-// It masks secrets, which a piece by itself may hold only a part of.
+// relay copies r's text to emit in pieces, using bounded memory. A piece ends at a line break where possible, and never
+// inside a character. Occasional output is sent at once, and continuous output a few times a second. relay masks
+// secrets itself, because a secret may span two pieces.
 func relay(r io.Reader, masker *secret.Masker, emit func(string)) {
 	chunks := make(chan []byte)
 	go readChunks(r, chunks)
 
 	stream := masker.NewStream()
 	emitAll := func(masked string) {
-		// What the stream held back can make a piece too long.
+		// Text that the masker held back can make a piece too long.
 		for rest := []byte(masked); len(rest) > 0; {
 			n := len(rest)
 			if n > maxPiece {

@@ -20,10 +20,10 @@ import (
 // exitTryAgain is EX_TEMPFAIL of sysexits.h.
 const exitTryAgain = 75
 
-// quotaFile is where a program may write when its quota is reset.
+// quotaFile is the path to which a program may write the time at which its quota resets.
 type quotaFile string
 
-// retrySettings returns a job's environment with what a program needs for retries, and its quota file, cleared.
+// retrySettings returns the job's environment with the variables for retries added, and the quota file, which it clears.
 func retrySettings(job agent.Job) (env []string, quota quotaFile, err error) {
 	if env = slices.Clone(job.Env); job.Retry {
 		env = append(env, "ERRAND_RETRY=1")
@@ -44,7 +44,7 @@ func (q quotaFile) resetAt() (time.Time, error) {
 	defer func() { _ = f.Close() }()
 	data, _ := io.ReadAll(io.LimitReader(f, longest))
 	written := strings.TrimSpace(string(data))
-	// The bound keeps milliseconds from passing for a time in the far future.
+	// The 32-bit limit rejects milliseconds, which would be read as a time in the far future.
 	if seconds, err := strconv.ParseUint(written, 10, 32); err == nil {
 		return time.Unix(int64(seconds), 0), nil
 	}

@@ -19,12 +19,12 @@ func (r *run) catchUp(ctx context.Context) (page, error) {
 		}
 		parts := rest[:n]
 		if rest = rest[n:]; first.Meta.ID == "" || r.seen[first.Meta.ID] {
-			continue // What has no id is not in the transcript yet.
+			continue // A message without an id is not in the transcript yet.
 		}
-		if parts, err = r.session.uncut(ctx, parts); err != nil {
+		if parts, err = r.session.fetchFullEntry(ctx, parts); err != nil {
 			return now, err
 		}
-		r.note(first)
+		r.markDelivered(first)
 		for _, m := range parts {
 			r.progress.report(m)
 		}
@@ -32,8 +32,8 @@ func (r *run) catchUp(ctx context.Context) (page, error) {
 	return now, nil
 }
 
-// note remembers that the conversation holds a message.
-func (r *run) note(m message) {
+// markDelivered records that the conversation contains a message.
+func (r *run) markDelivered(m message) {
 	if !r.announced {
 		r.announced = true
 		r.host.Conversation(r.session.key)
@@ -42,11 +42,11 @@ func (r *run) note(m message) {
 		r.seen[m.Meta.ID] = true
 	}
 	if id, ok := m.inputID(); ok {
-		r.heard[id] = true
+		r.delivered[id] = true
 	}
 	for _, result := range m.results() {
 		if id, ok := result.settledID(); ok {
-			r.heard[id] = true
+			r.delivered[id] = true
 		}
 	}
 }

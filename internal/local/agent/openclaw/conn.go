@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// maxFrame is above what a gateway will buffer for a client.
+	// maxFrame is larger than the most that a gateway buffers for a client.
 	maxFrame = 128 << 20
-	// callTimeout bounds a reply, and so finds a connection that has died in silence.
+	// callTimeout limits the wait for a reply, which also detects a connection that died without closing.
 	callTimeout = time.Minute
 )
 
-var errSilent = errors.New("it does not answer")
+var errNoAnswer = errors.New("it does not answer")
 
 type object = map[string]any
 
@@ -31,7 +31,7 @@ type frame struct {
 	ID      string          `json:"id"`
 	Event   string          `json:"event"`
 	Payload json.RawMessage `json:"payload"`
-	Error   *refusal        `json:"error"`
+	Error   *gatewayError   `json:"error"`
 }
 
 // conn is one connection to a gateway.
@@ -92,14 +92,14 @@ func (c *conn) isLost() bool {
 	}
 }
 
-// request is a call whose replies are still wanted.
+// request is a call that is still waiting for replies.
 type request struct {
 	conn    *conn
 	id      string
-	replies chan frame // A run has two: its acceptance and its result.
+	replies chan frame // A run has two replies: its acceptance and its result.
 }
 
-// send makes a request, which the caller must forget. An error leaves it unknown whether the gateway got it.
+// send sends a request. The caller must call forget on it. After an error, the gateway may or may not have received it.
 func (c *conn) send(ctx context.Context, method string, params object) (*request, error) {
 	r := &request{conn: c, id: rand.Text(), replies: make(chan frame, 2)}
 	c.mu.Lock()
@@ -126,7 +126,7 @@ func (r *request) await(ctx context.Context) (frame, error) {
 	case f := <-r.replies:
 		return f, nil
 	case <-r.conn.lost:
-		if len(r.replies) > 0 { // A refusal comes just before the gateway hangs up.
+		if len(r.replies) > 0 { // The gateway sends an error just before it disconnects.
 			return <-r.replies, nil
 		}
 		return frame{}, r.conn.err
@@ -134,7 +134,7 @@ func (r *request) await(ctx context.Context) (frame, error) {
 		return frame{}, ctx.Err()
 	case <-time.After(callTimeout):
 		r.conn.close()
-		return frame{}, errSilent
+		return frame{}, errNoAnswer
 	}
 }
 

@@ -28,8 +28,8 @@ const (
 // scopes leave out operator.admin, which would give the agent the tools of the gateway's owner.
 var scopes = []string{"operator.read", "operator.write"}
 
-// device is who the runner is to a gateway. A remote gateway pairs with it. A local one needs it too, since it lets
-// only the connection or the device that began a run abort it.
+// device is the key that identifies the runner to a gateway. A remote gateway pairs with it. A local gateway needs it
+// too, because only the connection or the device that started a run may abort it.
 type device ed25519.PrivateKey
 
 func (d *Driver) loadDevice() (device, error) {
@@ -54,7 +54,7 @@ func (d *Driver) loadDevice() (device, error) {
 	return d.device, nil
 }
 
-// challenge is the gateway's first word.
+// challenge is the gateway's first message.
 type challenge struct {
 	Nonce string `json:"nonce"`
 	Time  int64  `json:"ts"`
@@ -71,7 +71,7 @@ func (d device) answer(c challenge, token string) object {
 	params := object{
 		"minProtocol": protocolVersion, "maxProtocol": protocolVersion, "role": role, "scopes": scopes,
 		"client": object{"id": clientID, "displayName": "Errand", "version": "1", "platform": runtime.GOOS, "mode": clientMode},
-		"caps":   []string{"session-scoped-events"}, // Else every connection gets the words of every session.
+		"caps":   []string{"session-scoped-events"}, // Otherwise every connection gets the events of every session.
 		"device": object{
 			"id": id, "publicKey": encode(public), "signedAt": c.Time, "nonce": c.Nonce,
 			"signature": encode(ed25519.Sign(ed25519.PrivateKey(d), []byte(signed))),

@@ -9,7 +9,7 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// The codes of failures that an operator can mend.
+// The codes of failures that an operator can fix.
 const (
 	codeUnreachable  = "GATEWAY_UNREACHABLE"
 	codeUnauthorized = "GATEWAY_UNAUTHORIZED"
@@ -21,8 +21,8 @@ const versionAdvice = "Errand is tested with OpenClaw 2026.9.6"
 
 var errStopped = &agent.Error{Message: "OpenClaw was stopped"}
 
-// refusal is a gateway's error.
-type refusal struct {
+// gatewayError is an error reply from the gateway.
+type gatewayError struct {
 	method  string
 	Code    string `json:"code"`
 	Message string `json:"message"`
@@ -32,17 +32,17 @@ type refusal struct {
 	} `json:"details"`
 }
 
-func (r *refusal) Error() string {
+func (r *gatewayError) Error() string {
 	return fmt.Sprintf("OpenClaw refused %s: %s", r.method, text.SanitizeLine(r.Message))
 }
 
-// passes reports whether the gateway is only starting, stopping or busy.
-func (r *refusal) passes() bool { return r.Code == "UNAVAILABLE" }
+// isTransient reports whether the gateway is only starting, stopping or busy.
+func (r *gatewayError) isTransient() bool { return r.Code == "UNAVAILABLE" }
 
-// passing reports whether the same call may yet succeed, as after a broken connection.
-func passing(err error) bool {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.passes()
+// isTransientError reports whether repeating the call may succeed, as after a broken connection.
+func isTransientError(err error) bool {
+	if r, ok := errors.AsType[*gatewayError](err); ok {
+		return r.isTransient()
 	}
 	if failure, ok := errors.AsType[*agent.Error](err); ok {
 		return failure.Code == codeUnreachable
@@ -54,27 +54,27 @@ func failureOf(err error) error {
 	if _, ok := errors.AsType[*agent.Error](err); ok || err == nil {
 		return err
 	}
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return &agent.Error{Message: r.Error(), Retryable: r.passes()}
+	if r, ok := errors.AsType[*gatewayError](err); ok {
+		return &agent.Error{Message: r.Error(), Retryable: r.isTransient()}
 	}
 	return &agent.Error{Code: codeUnreachable, Retryable: true, Message: "lost OpenClaw's gateway: " + err.Error()}
 }
 
-// notHalted tells a person what is left to them.
-func (s *session) notHalted(cause error) error {
+// haltError tells a person which session they must stop themselves.
+func (s *session) haltError(cause error) error {
 	return &agent.Error{Message: fmt.Sprintf(
 		"OpenClaw may still be working, since Errand could not halt it (%v). Stop the session `%s` there.", cause, s.key)}
 }
 
-// turnedAway says what to change, after a connection could not be made.
-func (d *Driver) turnedAway(err error) error {
+// connectError explains a failed connection, and says what to fix.
+func (d *Driver) connectError(err error) error {
 	gateway := "OpenClaw's gateway at " + d.address
-	r, ok := errors.AsType[*refusal](err)
-	if !ok || r.passes() {
+	r, ok := errors.AsType[*gatewayError](err)
+	if !ok || r.isTransient() {
 		return &agent.Error{Code: codeUnreachable, Retryable: true, Message: fmt.Sprintf(
 			`cannot reach %s: %v; start it with "openclaw gateway", or correct --openclaw-url`, gateway, err)}
 	}
-	switch code, said := r.Details.Code, text.SanitizeLine(r.Message); {
+	switch code, detail := r.Details.Code, text.SanitizeLine(r.Message); {
 	case code == "PAIRING_REQUIRED" || r.Code == "NOT_PAIRED":
 		return &agent.Error{Code: codeNotPaired, Message: fmt.Sprintf(
 			`%s has not approved this runner as a device; on its machine, run "openclaw devices approve %s"`,
@@ -90,11 +90,11 @@ func (d *Driver) turnedAway(err error) error {
 		return &agent.Error{Code: codeUnauthorized, Message: fmt.Sprintf(
 			"%s %s; set ERRAND_OPENCLAW_TOKEN or --openclaw-token to its gateway.auth.token, or its password", gateway, cause)}
 	default:
-		return &agent.Error{Message: fmt.Sprintf("%s refused the connection: %s; %s", gateway, said, versionAdvice)}
+		return &agent.Error{Message: fmt.Sprintf("%s refused the connection: %s; %s", gateway, detail, versionAdvice)}
 	}
 }
 
-// requestOrLatest keeps all but an id out of a command that a person will copy.
+// requestOrLatest returns id only if it is well formed, because it goes into a command that a person will copy.
 func requestOrLatest(id string) string {
 	if id == "" || strings.Trim(id, "0123456789abcdef-") != "" {
 		return "--latest"

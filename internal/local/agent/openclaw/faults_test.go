@@ -14,7 +14,7 @@ import (
 
 type script = map[string]func(gjson.Result) []object
 
-// restarts has a restart cut off the first run, which is owed until the test's script continues it.
+// restarts simulates a restart that interrupts the first run. The run stays pending until the test's script continues it.
 func (g *gateway) restarts(params gjson.Result) []object {
 	if len(g.prompts) > 0 {
 		return nil
@@ -24,7 +24,7 @@ func (g *gateway) restarts(params gjson.Result) []object {
 	return []object{accepted, {"status": "timeout", "summary": "aborted", "stopReason": "restart"}}
 }
 
-// at returns a script's line that does something at its nth call.
+// at returns a script entry that calls do on its nth call.
 func at(n int, do func()) func(gjson.Result) []object {
 	return func(gjson.Result) []object {
 		if n--; n == 0 {
@@ -110,7 +110,7 @@ func TestMissingSecretIsNotCalledAWrongOne(t *testing.T) {
 	assert.ErrorContains(t, g.driver(t, 0).Check(t.Context(), agent.Job{}), "the runner has none; set ERRAND_OPENCLAW_TOKEN")
 }
 
-func TestAnswerThatAToolReturnedIsNotToldAgain(t *testing.T) {
+func TestAnswerThatAToolReturnedIsNotSentAgain(t *testing.T) {
 	const result = `{"questionId":"asked","status":"RESOLVED"}`
 	for name, entry := range map[string]object{
 		"Directly":          {"role": "toolResult", "toolName": "errand__ask_human", "content": result},

@@ -26,10 +26,10 @@ var (
 	finished = object{"status": "ok"}
 )
 
-// gateway plays the moments that a real one cannot be held in. It has one session, and is locked while it answers.
+// gateway is a fake for states in which a real gateway cannot be held. It has one session, and is locked while it answers.
 type gateway struct {
 	sync.Mutex
-	// on holds what a method does, and returns its replies. With none, it has the usual one.
+	// on overrides methods: each function returns the replies. If it returns none, the default reply is sent.
 	on map[string]func(params gjson.Result) []object
 
 	active     bool

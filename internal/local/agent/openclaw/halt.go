@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// haltPatience is short, since a stop, a pause or the runner's exit waits for it.
-	haltPatience = 30 * time.Second
+	// haltTimeout is short, since a stop, a pause or the runner's exit waits for it.
+	haltTimeout  = 30 * time.Second
 	haltInterval = 100 * time.Millisecond
 )
 
@@ -18,21 +18,21 @@ var (
 	errRecovering   = errors.New("it has restarted, and has not taken the run up again")
 )
 
-// looker reads the end of a session's transcript.
-type looker func(context.Context) (page, error)
+// pageReader reads the end of a session's transcript.
+type pageReader func(context.Context) (page, error)
 
-func (s *session) glance(ctx context.Context) (page, error) { return s.page(ctx, 0, 1) }
+func (s *session) readLatest(ctx context.Context) (page, error) { return s.page(ctx, 0, 1) }
 
-// halt returns once nothing is at work in the session, or says why that is not certain.
-func (s *session) halt(ctx context.Context, look looker) error {
-	return s.haltWithin(ctx, min(haltPatience, s.cfg.Patience), look)
+// halt stops all work in the session. It returns an error if it cannot confirm that the work has stopped.
+func (s *session) halt(ctx context.Context, readPage pageReader) error {
+	return s.haltWithin(ctx, min(haltTimeout, s.cfg.Patience), readPage)
 }
 
-func (s *session) haltWithin(ctx context.Context, patience time.Duration, look looker) error {
+func (s *session) haltWithin(ctx context.Context, timeLimit time.Duration, readPage pageReader) error {
 	began := time.Now()
 	for pause := haltInterval; ; pause = min(2*pause, retryInterval) {
-		err := s.tryToHalt(ctx, look)
-		if !passing(err) || time.Since(began) >= patience {
+		err := s.tryToHalt(ctx, readPage)
+		if !isTransientError(err) || time.Since(began) >= timeLimit {
 			return err
 		}
 		select {
@@ -43,16 +43,17 @@ func (s *session) haltWithin(ctx context.Context, patience time.Duration, look l
 	}
 }
 
-func (s *session) tryToHalt(ctx context.Context, look looker) error {
-	now, err := look(ctx)
+func (s *session) tryToHalt(ctx context.Context, readPage pageReader) error {
+	now, err := readPage(ctx)
 	if err != nil {
 		return err
 	}
 	switch {
 	case now.SessionInfo.HasActiveRun:
 		return cmp.Or(s.abort(ctx), errStillWorking)
-	case now.owesRun():
-		// An abort ends a run that waits for its subagents, but one that a restart cut off only once it has begun again.
+	case now.willContinueRun():
+		// An abort ends a run that is waiting for subagents. A run that a restart interrupted can be aborted only after
+		// it has resumed.
 		return cmp.Or(s.abort(ctx), s.cancelTasks(ctx), errRecovering)
 	default:
 		return s.cancelTasks(ctx)
@@ -63,9 +64,9 @@ func (s *session) abort(ctx context.Context) error {
 	return s.call(ctx, "sessions.abort", object{"key": s.key, "clearQueued": true}, nil)
 }
 
-// cancelTasks ends what outlives an abort: subagents, and commands in the background, where the gateway puts any that
-// takes more than some seconds. Only finding none is success: a task may outlast its cancellation, and its end may
-// wake the agent.
+// cancelTasks cancels what survives an abort: subagents, and background commands, which include any command that takes
+// more than a few seconds. It succeeds only if it finds none, because a task may survive its cancellation, and its end
+// may wake the agent.
 func (s *session) cancelTasks(ctx context.Context) (found error) {
 	var list struct{ Tasks []struct{ ID, Kind string } }
 	if err := s.call(ctx, "tasks.list", object{"sessionKey": s.key, "status": []string{"queued", "running"}, "limit": 500}, &list); err != nil {

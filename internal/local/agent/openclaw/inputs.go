@@ -12,15 +12,15 @@ import (
 
 const runIDPrefix = "errand."
 
-// input is something to tell the agent, once.
+// input is a message that the agent must receive exactly once.
 type input struct {
-	// id is that of a prompt or a question, and so the same for every attempt.
+	// id is the id of a prompt or a question, so it is the same in every attempt.
 	id, text string
-	// further is whether the host must hear when the agent turns to it.
+	// further is whether [agent.Host.Began] must be called when the agent starts on it.
 	further bool
 }
 
-// resetCommand is what the gateway would take for an order to forget the conversation.
+// resetCommand matches text that the gateway would treat as a command to forget the conversation.
 var resetCommand = regexp.MustCompile(`(?i)^\s*/(new|reset)(\s|$)`)
 
 func promptInput(p agent.Prompt, further bool) input {
@@ -54,11 +54,12 @@ func answerInput(q *agent.Settled) input {
 	return input{id: q.ID, text: b.String()}
 }
 
-// newRunID names one try at giving an input. The gateway takes it as an idempotency key, and keeps it in the transcript.
-// The input's id alone would not do, since the gateway answers a repeat with the first result, even an abort.
+// newRunID returns an id for one try at sending an input. The gateway uses it as an idempotency key, and stores it in
+// the transcript. The input's id alone would not work, since the gateway answers a repeated key with the first result,
+// even an abort.
 func (in input) newRunID() string { return runIDPrefix + in.id + "." + rand.Text() }
 
-// inputID returns the id of the input that a message is, if it is one.
+// inputID returns the id of the input that a message carries, if any.
 func (m message) inputID() (string, bool) {
 	rest, ours := strings.CutPrefix(m.Meta.IdempotencyKey, runIDPrefix)
 	end := strings.LastIndexByte(rest, '.')
@@ -68,13 +69,13 @@ func (m message) inputID() (string, bool) {
 	return rest[:end], true
 }
 
-// settledID returns the id of the question whose end a result tells, as it does if the agent waited in ask_human.
+// settledID returns the id of the question whose outcome a tool result contains, as it does if the agent waited in ask_human.
 func (b block) settledID() (string, bool) {
 	if errandTool(b.ToolName) != "ask_human" {
 		return "", false
 	}
 	var asked struct{ QuestionID, Status string }
-	_, result, _ := strings.Cut(b.Content.text(), "{") // The gateway may put words around it.
+	_, result, _ := strings.Cut(b.Content.text(), "{") // The gateway may wrap the JSON in text.
 	err := json.NewDecoder(strings.NewReader("{" + result)).Decode(&asked)
 	return asked.QuestionID, err == nil && asked.QuestionID != "" && asked.Status != "PENDING"
 }

@@ -13,10 +13,10 @@ import (
 
 const keyFile = "openclaw-session"
 
-// keyFor returns the key of the gateway's session in which a job's conversation is, or will be. It is on disk before
-// anything is sent, since a kill can keep the host from hearing of it.
+// keyFor returns the key of the gateway session for a job's conversation. It saves the key to disk before anything is
+// sent, since the runner may be killed before the key is reported to the host.
 func (d *Driver) keyFor(job agent.Job) (string, error) {
-	prefix, noted := "agent:"+d.cfg.Agent+":", recallKey(job.StateDir)
+	prefix, noted := "agent:"+d.cfg.Agent+":", readKey(job.StateDir)
 	key := job.Conversation
 	switch {
 	case strings.HasPrefix(noted, prefix) && (job.Retry || key == noted):
@@ -25,12 +25,12 @@ func (d *Driver) keyFor(job agent.Job) (string, error) {
 		key = prefix + "errand:" + strings.ToLower(rand.Text())
 	}
 	if err := atomicfile.Write(filepath.Join(job.StateDir, keyFile), []byte(key), atomicfile.Private); err != nil {
-		return "", fmt.Errorf("cannot note OpenClaw's session, without which a retry would repeat the prompt: %w", err)
+		return "", fmt.Errorf("cannot record OpenClaw's session, without which a retry would repeat the prompt: %w", err)
 	}
 	return key, nil
 }
 
-func recallKey(stateDir string) string {
+func readKey(stateDir string) string {
 	key, _ := os.ReadFile(filepath.Join(stateDir, keyFile))
 	return string(key)
 }

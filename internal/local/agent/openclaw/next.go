@@ -13,15 +13,15 @@ import (
 const lostNotice = "OpenClaw does not have this session's conversation, so it has begun a fresh one. " +
 	"It does not remember the earlier prompts; the files are as they were left."
 
-// open finds where the conversation stands, and queues what the agent has yet to hear of the job.
+// open reads the state of the conversation, and queues the job's prompts that the agent has not received.
 func (r *run) open(ctx context.Context) error {
 	if err := r.session.findAgent(ctx); err != nil {
 		return err
 	}
 	if r.job.Retry || r.job.Conversation != "" {
-		// A run that an earlier job could not end would go on beside this one, and might yet get its prompt.
-		// One that the gateway never takes up again must not bar the session for good.
-		if err := r.session.halt(ctx, r.session.glance); err != nil && !errors.Is(err, errRecovering) {
+		// A run that an earlier job could not end would continue alongside this one, and might receive its prompt. But
+		// a run that the gateway never resumes must not block the session forever.
+		if err := r.session.halt(ctx, r.session.readLatest); err != nil && !errors.Is(err, errRecovering) {
 			return err
 		}
 	}
@@ -33,7 +33,7 @@ func (r *run) open(ctx context.Context) error {
 		return err
 	}
 	for _, m := range past.Messages {
-		r.note(m)
+		r.markDelivered(m)
 	}
 	switch {
 	case len(past.Messages) == 0:
@@ -44,13 +44,13 @@ func (r *run) open(ctx context.Context) error {
 			return err
 		}
 		r.queue = []input{promptInput(r.job.Opening(), false)}
-	case r.job.Retry && r.heard[r.job.Prompt.ID]:
+	case r.job.Retry && r.delivered[r.job.Prompt.ID]:
 		r.queue = []input{cutOffInput()}
 	default:
 		r.queue = []input{promptInput(r.job.Prompt, false)}
 	}
 	for _, prompt := range r.job.Further {
-		if r.heard[prompt.ID] {
+		if r.delivered[prompt.ID] {
 			r.host.Began(prompt.ID)
 		} else {
 			r.queue = append(r.queue, promptInput(prompt, true))
@@ -59,8 +59,8 @@ func (r *run) open(ctx context.Context) error {
 	return nil
 }
 
-// next returns what to tell the agent, and waits for it while a question is open. With nothing left, it returns nil,
-// and the run takes no more prompts.
+// next returns the next input for the agent, waiting while a question is open. If nothing is left it returns nil, and
+// the run accepts no more prompts.
 func (r *run) next() (*input, error) {
 	for r.ctx.Err() == nil {
 		if in := r.dequeue(false); in != nil {
@@ -92,11 +92,11 @@ func (r *run) dequeue(orEnd bool) *input {
 	return &in
 }
 
-// awaitSettled is [agent.Host.NextSettled], unless a prompt or a pause comes first.
+// awaitSettled is [agent.Host.NextSettled], but a new prompt or a pause interrupts it.
 func (r *run) awaitSettled() (settled *agent.Settled, interrupted bool, err error) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
-	told, returned := slices.Collect(maps.Keys(r.heard)), make(chan struct{})
+	told, returned := slices.Collect(maps.Keys(r.delivered)), make(chan struct{})
 	go func() {
 		defer close(returned)
 		settled, err = r.host.NextSettled(ctx, told)
@@ -106,7 +106,7 @@ func (r *run) awaitSettled() (settled *agent.Settled, interrupted bool, err erro
 		return settled, false, err
 	case <-r.queued:
 	case reply := <-r.pauses:
-		r.hold(reply)
+		r.handlePause(reply)
 	}
 	cancel()
 	<-returned

@@ -1,7 +1,7 @@
-// Package openclaw is the driver for OpenClaw. It starts no process: it speaks to a running gateway over its WebSocket.
+// Package openclaw is the driver for OpenClaw. It starts no process: it talks to a running gateway over a WebSocket.
 //
-// The gateway's transcript is the truth, and its events only wake the driver. So a reconnect loses no report, and a
-// prompt is sent again only if the transcript lacks it.
+// The gateway's transcript is the source of truth, and its events only tell the driver to read it again. So a reconnect
+// loses no report, and a prompt is sent again only if it is missing from the transcript.
 package openclaw
 
 import (
@@ -28,7 +28,7 @@ const (
 	defaultPatience = 2 * time.Minute
 )
 
-// errNoURL does not quote what was given, which may hold a secret, or be one.
+// errNoURL does not quote the given value, which may contain a secret.
 var errNoURL = errors.New("that is not a gateway's URL; it looks like " + DefaultURL)
 
 // Config says which gateway to use, and which of its agents.
@@ -40,14 +40,14 @@ type Config struct {
 	Agent string
 	// KeyFile holds the runner's identity as a device of the gateway. It is created at the first connection.
 	KeyFile string
-	// Patience is how long a run waits for a gateway that has gone away. Zero means two minutes.
+	// Patience is how long a run waits for an unreachable gateway. Zero means two minutes.
 	Patience time.Duration
 }
 
 // Driver gives every job to one agent of one gateway.
 type Driver struct {
 	cfg Config
-	// address is the URL without what may be secret, for messages.
+	// address is the URL without the parts that may be secret, for use in messages.
 	address string
 
 	mu     sync.Mutex // guards device
@@ -89,21 +89,21 @@ func (d *Driver) Start(ctx context.Context, job agent.Job, host agent.Host) (age
 		r.stop()
 		return nil, failureOf(err)
 	}
-	go r.live()
+	go r.loop()
 	return r, nil
 }
 
 // End implements [agent.Remote].
 func (d *Driver) End(ctx context.Context, stateDir string) error {
-	key := recallKey(stateDir)
+	key := readKey(stateDir)
 	if key == "" {
 		return nil
 	}
 	s := d.session(key)
 	defer s.close()
 	// After a reboot the gateway starts later than the runner, and then continues the run by itself.
-	if err := s.haltWithin(ctx, d.cfg.Patience, s.glance); err != nil {
-		return s.notHalted(err)
+	if err := s.haltWithin(ctx, d.cfg.Patience, s.readLatest); err != nil {
+		return s.haltError(err)
 	}
 	return nil
 }

@@ -13,10 +13,11 @@ var readOnlyTools = []string{
 	"read", "ls", "grep", "find", "web_search", "web_fetch", "memory_search", "memory_get", "session_status", "sessions_list", "sessions_history",
 }
 
-// lookupTools only find other tools, and so are no step of the work.
+// lookupTools only search for other tools, so they are not shown as steps.
 var lookupTools = []string{"tool_search", "tool_describe"}
 
-// errandTool returns the name of one of Errand's MCP tools without its server's, which the operator chooses, or else "".
+// errandTool returns the name of one of Errand's MCP tools without the server prefix, which the operator chooses. It
+// returns "" for any other tool.
 func errandTool(name string) string {
 	for _, tool := range []string{"get_task", "report_steps", "ask_human", "deliver_file", "finish_task"} {
 		if strings.HasSuffix(name, "__"+tool) {
@@ -29,14 +30,14 @@ func errandTool(name string) string {
 // progress turns a transcript's entries into reports.
 type progress struct {
 	host agent.Host
-	// said is the agent's last word in this turn.
-	said  string
-	usage agent.Usage
-	cost  float64
-	// steps has one for each tool call, and calls the indexes of those that are in progress, by the call's id.
+	// lastText is the agent's latest message in this turn.
+	lastText string
+	usage    agent.Usage
+	cost     float64
+	// steps has a step for each tool call. calls maps the id of each call in progress to its step's index.
 	steps []agent.Step
 	calls map[string]int
-	// planned is set once the agent reports steps of its own, which those of its tool calls would overwrite.
+	// planned is set once the agent reports its own steps, which steps for tool calls would overwrite.
 	planned   bool
 	usedTools bool
 }
@@ -57,13 +58,13 @@ func (p *progress) reportReply(m message) {
 		p.count(*u)
 	}
 	if m.StopReason == "error" {
-		return // Its text is the gateway's notice, and the failure says more.
+		return // Its text is only the gateway's notice. The run's failure has the details.
 	}
 	for _, b := range m.Content {
 		switch {
 		case b.Type == "text" && !text.Blank(b.Text):
-			p.said = text.SanitizeBody(b.Text)
-			p.host.Message(agent.Message{Kind: agent.Text, Body: p.said})
+			p.lastText = text.SanitizeBody(b.Text)
+			p.host.Message(agent.Message{Kind: agent.Text, Body: p.lastText})
 		case b.Type == "thinking" && !text.Blank(b.Thinking):
 			p.host.Message(agent.Message{Kind: agent.Thought, Body: text.SanitizeBody(b.Thinking)})
 		case b.Type == "toolCall":

@@ -8,23 +8,23 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// run is one job. All that is not marked otherwise belongs to the goroutine of live, which the methods of [agent.Run]
-// only ask.
+// run is one job. Unless marked otherwise, its fields belong to the goroutine that runs loop. The methods of
+// [agent.Run] only send requests to that goroutine.
 type run struct {
 	job      agent.Job
 	host     agent.Host
 	session  *session
 	progress progress
-	// seen has the transcript's entries that need no report, and heard the inputs that the agent has.
-	seen, heard map[string]bool
-	announced   bool
+	// seen holds the transcript entries that need no report, and delivered holds the inputs that the agent has received.
+	seen, delivered map[string]bool
+	announced       bool
 
-	// ctx ends with a stop.
+	// ctx is cancelled by Stop.
 	ctx     context.Context
 	stop    context.CancelFunc
 	pauses  chan chan error
 	resumes chan struct{}
-	queued  chan struct{} // holds a wake
+	queued  chan struct{} // signalled when a prompt is queued
 	// done is closed once err is set.
 	done chan struct{}
 	err  error
@@ -37,14 +37,14 @@ type run struct {
 func newRun(s *session, job agent.Job, host agent.Host) *run {
 	r := &run{
 		job: job, host: host, session: s, progress: progress{host: host, calls: map[string]int{}},
-		seen: map[string]bool{}, heard: map[string]bool{},
+		seen: map[string]bool{}, delivered: map[string]bool{},
 		pauses: make(chan chan error), resumes: make(chan struct{}, 1), queued: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	return r
 }
 
-func (r *run) live() {
+func (r *run) loop() {
 	defer close(r.done)
 	defer r.session.close()
 	defer r.stop()
@@ -56,10 +56,10 @@ func (r *run) live() {
 	r.over = true
 	r.mu.Unlock()
 	if err == nil && !r.progress.usedTools {
-		return // Only a tool can leave something at work.
+		return // Only a tool can leave something running.
 	}
 	if err := r.halt(); err != nil {
-		r.host.Message(agent.Message{Kind: agent.Text, Body: r.session.notHalted(err).Error()})
+		r.host.Message(agent.Message{Kind: agent.Text, Body: r.session.haltError(err).Error()})
 	}
 	r.err = failureOf(err)
 }
@@ -73,13 +73,13 @@ func (r *run) work() error {
 		if in.further {
 			r.host.Began(in.id)
 		}
-		if err := r.converse(*in); err != nil {
+		if err := r.runTurn(*in); err != nil {
 			return err
 		}
 	}
 }
 
-// halt ends all that the agent is doing, and reports what it had done.
+// halt stops everything that the agent is doing, and reports what it has done.
 func (r *run) halt() error {
 	if err := r.session.halt(context.WithoutCancel(r.ctx), r.catchUp); err != nil {
 		return err
@@ -88,15 +88,15 @@ func (r *run) halt() error {
 	return nil
 }
 
-// hold answers a request to pause. It returns when the agent may go on, or is stopped.
-func (r *run) hold(reply chan<- error) {
+// handlePause answers a request to pause. It returns when the run is resumed or stopped.
+func (r *run) handlePause(reply chan<- error) {
 	if err := r.halt(); err != nil {
 		reply <- fmt.Errorf("cannot halt OpenClaw: %w", err)
 		return
 	}
 	for {
 		select {
-		case <-r.resumes: // It came before this pause.
+		case <-r.resumes: // Discard a resume from before this pause.
 		default:
 		}
 		reply <- nil
@@ -115,7 +115,7 @@ func (r *run) Wait() (string, error) {
 	if r.err != nil {
 		return "", r.err
 	}
-	return r.progress.said, nil
+	return r.progress.lastText, nil
 }
 
 // Send queues a prompt for the end of the turn. Merging it into the turn would blur which prompt changed what.
@@ -130,11 +130,11 @@ func (r *run) Send(take func() (agent.Prompt, error)) error {
 		return err
 	}
 	r.queue = append(r.queue, promptInput(prompt, true))
-	offer(r.queued, struct{}{})
+	trySend(r.queued, struct{}{})
 	return nil
 }
 
-// Pause aborts the turn, since the gateway cannot suspend one. The agent is later told to go on from where it was.
+// Pause aborts the turn, since the gateway cannot suspend one. After Resume, the agent is told to continue where it stopped.
 func (r *run) Pause() error {
 	reply := make(chan error, 1)
 	select {
@@ -146,7 +146,7 @@ func (r *run) Pause() error {
 }
 
 func (r *run) Resume() error {
-	offer(r.resumes, struct{}{})
+	trySend(r.resumes, struct{}{})
 	return nil
 }
 

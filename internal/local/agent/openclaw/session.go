@@ -15,18 +15,18 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// dialTimeout bounds the gateway's first word. One that is busy starting up takes many seconds.
+// dialTimeout limits the wait for the gateway's first message, which takes many seconds while it is starting.
 const dialTimeout = 30 * time.Second
 
 var errNoChallenge = errors.New("what answers there does not greet as a gateway does")
 
-// session is one of the gateway's conversations, over a connection that the next call makes again if it is lost.
-// One goroutine at a time may use it.
+// session is one of the gateway's conversations. If its connection is lost, the next call reconnects. It is not safe
+// for concurrent use.
 type session struct {
 	*Driver
 	key  string // empty for none
 	conn *conn
-	// changed holds a wake once a turn has added to the transcript.
+	// changed is signalled when a turn has added to the transcript.
 	changed chan struct{}
 }
 
@@ -58,7 +58,7 @@ func (s *session) connect(ctx context.Context) error {
 	}
 	if err := s.dial(ctx, me); err != nil {
 		s.close()
-		return s.turnedAway(err)
+		return s.connectError(err)
 	}
 	return nil
 }
@@ -78,9 +78,9 @@ func (s *session) dial(ctx context.Context, me device) error {
 		var c challenge
 		switch {
 		case f.Event == "session.message" && isMidTurn(f.Payload):
-			offer(s.changed, struct{}{})
+			trySend(s.changed, struct{}{})
 		case f.Event == "connect.challenge" && json.Unmarshal(f.Payload, &c) == nil:
-			offer(challenges, c)
+			trySend(challenges, c)
 		}
 	})
 	select {
@@ -95,17 +95,17 @@ func (s *session) dial(ctx context.Context, me device) error {
 	return errNoChallenge
 }
 
-// isMidTurn spares the gateway a read for a turn's prompt, which needs no report, and for its last word, which the end
-// of the turn follows.
+// isMidTurn reports whether an event needs a read of the transcript. A turn's prompt needs no report, and its final
+// message is followed by the end of the turn, so neither does.
 func isMidTurn(event json.RawMessage) bool {
 	var e struct {
 		Message struct{ Role, StopReason string }
 	}
-	_ = json.Unmarshal(event, &e) // A needless wake does no harm.
+	_ = json.Unmarshal(event, &e) // An unnecessary read is safe.
 	return e.Message.Role != "user" && e.Message.StopReason != "stop"
 }
 
-func offer[T any](to chan<- T, value T) {
+func trySend[T any](to chan<- T, value T) {
 	select {
 	case to <- value:
 	default:
@@ -128,11 +128,12 @@ func (s *session) findAgent(ctx context.Context) error {
 		"OpenClaw's gateway at %s has no agent %q; set --openclaw-agent to one of: %s", s.address, s.cfg.Agent, strings.Join(ids, ", "))}
 }
 
-// create makes dir the new session's working directory. The gateway allows that only inside the agent's workspace.
-// Elsewhere the first prompt creates the session, and the agent has only its briefing to go by.
+// create creates the session with dir as its working directory, which the gateway allows only inside the agent's
+// workspace. For any other directory, the first prompt creates the session, and the agent learns the path only from its
+// briefing.
 func (s *session) create(ctx context.Context, dir string) error {
 	err := s.call(ctx, "sessions.create", object{"key": s.key, "agentId": s.cfg.Agent, "cwd": dir}, nil)
-	if r, ok := errors.AsType[*refusal](err); ok && !r.passes() {
+	if r, ok := errors.AsType[*gatewayError](err); ok && !r.isTransient() {
 		return nil
 	}
 	return err

@@ -9,7 +9,7 @@ import (
 
 const (
 	pageSize = 12
-	// maxChars keeps a message under the 128 KiB above which a page holds a placeholder in its place.
+	// maxChars keeps each message under 128 KiB, above which the gateway replaces it with a placeholder.
 	maxChars = 20_000
 	// maxWholeChars is the most that the gateway gives of one message.
 	maxWholeChars = 500_000
@@ -51,13 +51,13 @@ type usage struct {
 type block struct {
 	Type, Text, Thinking, ID, Name string
 	Arguments                      json.RawMessage
-	// ToolName and Content are those of a toolResult.
+	// ToolName and Content are set for a toolResult.
 	ToolName string
 	Content  content
 }
 
-// results returns the results of tools that an entry holds. That of a tool which the agent reached through another,
-// as Tool Search has it do by default, is a block in an entry of its own.
+// results returns the tool results in an entry. When the agent calls a tool through another tool, as Tool Search does
+// by default, the result is a block in a separate entry.
 func (m message) results() (results []block) {
 	if m.Role == "toolResult" {
 		return []block{{ToolName: m.ToolName, Content: m.Content}}
@@ -79,7 +79,7 @@ func (b block) target() string {
 	return b.Name
 }
 
-// content is a list of blocks, for which a string stands if it is only text.
+// content is a list of blocks, or a string that stands for one text block.
 type content []block
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -102,8 +102,10 @@ func (c content) text() string {
 	return strings.Join(parts, "\n")
 }
 
-// owesRun reports whether the gateway means to continue a run by itself, as it does some seconds after a restart.
-func (p page) owesRun() bool { return !p.SessionInfo.HasActiveRun && p.SessionInfo.Status == "running" }
+// willContinueRun reports whether the gateway is going to continue a run by itself, as it does a few seconds after a restart.
+func (p page) willContinueRun() bool {
+	return !p.SessionInfo.HasActiveRun && p.SessionInfo.Status == "running"
+}
 
 // dropped reports whether the gateway accepted a run, and will never begin it.
 func (p page) dropped(runID string) bool {
@@ -121,7 +123,8 @@ func (s *session) page(ctx context.Context, offset, limit int) (p page, err erro
 	return p, err
 }
 
-// readBack returns the latest page, with the messages from the last one that meets a condition, or else with all.
+// readBack reads the transcript backwards until a message meets a condition. It returns the latest page, with the
+// messages from that one on, or with all of them if none does.
 func (s *session) readBack(ctx context.Context, farEnough func(message) bool) (page, error) {
 	all, err := s.page(ctx, 0, pageSize)
 	for p, offset := all, 0; err == nil && p.HasMore && p.NextOffset > offset && !slices.ContainsFunc(p.Messages, farEnough); {
@@ -142,15 +145,15 @@ func (s *session) readBack(ctx context.Context, farEnough func(message) bool) (p
 	return all, err
 }
 
-// uncut replaces an entry of the agent's that a page has cut short, if the gateway will give more of it.
-func (s *session) uncut(ctx context.Context, parts []message) ([]message, error) {
+// fetchFullEntry replaces an assistant entry that a page truncated with a fuller version, if the gateway has one.
+func (s *session) fetchFullEntry(ctx context.Context, parts []message) ([]message, error) {
 	if parts[0].Role != "assistant" || !slices.ContainsFunc(parts, func(m message) bool { return m.Meta.Truncated }) {
 		return parts, nil
 	}
 	var reply struct{ Message *message }
 	err := s.call(ctx, "chat.message.get", object{"sessionKey": s.key, "messageId": parts[0].Meta.ID, "maxChars": maxWholeChars}, &reply)
 	switch {
-	case passing(err):
+	case isTransientError(err):
 		return nil, err
 	case reply.Message == nil:
 		return parts, nil

@@ -11,44 +11,44 @@ import (
 )
 
 const (
-	// retryInterval paces reconnects, and the looks at a run whose result will not come as a reply.
+	// retryInterval is the time between reconnects, and between polls of a run whose result will not arrive as a reply.
 	retryInterval = 500 * time.Millisecond
-	// lookInterval paces the looks that find a lost wake, or a connection that has died in silence.
-	lookInterval = 15 * time.Second
+	// pollInterval is the time between the polls that detect a missed event or a dead connection.
+	pollInterval = 15 * time.Second
 )
 
 // turn is the agent's work on one input.
 type turn struct {
 	input
 	runID string
-	// tried is whether the gateway may have the input. request is the try whose result may still come.
+	// tried is whether the gateway may have received the input. request is the try whose result may still arrive.
 	tried   bool
 	request *request
 	result  *frame
 	// interrupted is whether a pause or a restart may have aborted the try with this runID.
 	interrupted bool
-	// dead is whether the gateway has said that it did.
-	dead bool
+	// aborted is whether the gateway has confirmed that abort.
+	aborted bool
 }
 
 // outcome is a reply to the request "agent".
 type outcome struct {
 	Status, Summary, StopReason string
-	// Result has the reason for a failure that is no refusal, whose summary is only "failed".
+	// Result has the reason for a failed run that was not an error reply. Its summary is only "failed".
 	Result struct {
 		Meta struct{ Error struct{ Message string } }
 	}
 }
 
 func outcomeOf(f frame) (o outcome) {
-	_ = json.Unmarshal(f.Payload, &o) // A refusal has none.
+	_ = json.Unmarshal(f.Payload, &o) // An error reply has no payload.
 	return o
 }
 
 func (o outcome) abortedByClient() bool { return o.Summary == "aborted" && o.StopReason == "rpc" }
 
-// renew makes the next try a run of its own.
-func (t *turn) renew() { t.runID, t.interrupted, t.dead = t.newRunID(), false, false }
+// renew gives the next try a new run id, so that the gateway does not treat it as a repeat.
+func (t *turn) renew() { t.runID, t.interrupted, t.aborted = t.newRunID(), false, false }
 
 func (t *turn) forgetRequest() {
 	if t.request != nil {
@@ -57,15 +57,15 @@ func (t *turn) forgetRequest() {
 	t.request = nil
 }
 
-// converse gives the agent an input, and returns when it has dealt with it.
-func (r *run) converse(in input) error {
+// runTurn sends an input, and returns when the agent has finished with it.
+func (r *run) runTurn(in input) error {
 	t := &turn{input: in, runID: in.newRunID()}
 	defer t.forgetRequest()
-	r.progress.said = ""
+	r.progress.lastText = ""
 	for lastWell := time.Now(); r.ctx.Err() == nil; {
 		over, err := r.advance(t)
 		switch {
-		case over, err != nil && (!passing(err) || time.Since(lastWell) >= r.session.cfg.Patience):
+		case over, err != nil && (!isTransientError(err) || time.Since(lastWell) >= r.session.cfg.Patience):
 			return err
 		case t.result != nil && err == nil:
 		default:
@@ -77,13 +77,13 @@ func (r *run) converse(in input) error {
 	return errStopped
 }
 
-// await returns when a turn may have moved on.
+// await returns when the turn's state may have changed.
 func (r *run) await(t *turn) (paused bool) {
 	var replies <-chan frame
 	var lost <-chan struct{}
 	interval := retryInterval
 	if t.request != nil {
-		replies, lost, interval = t.request.replies, t.request.conn.lost, lookInterval
+		replies, lost, interval = t.request.replies, t.request.conn.lost, pollInterval
 	}
 	select {
 	case f := <-replies:
@@ -94,7 +94,7 @@ func (r *run) await(t *turn) (paused bool) {
 	case reply := <-r.pauses:
 		t.forgetRequest()
 		t.interrupted, t.result = true, nil
-		r.hold(reply)
+		r.handlePause(reply)
 		return true
 	case <-r.session.changed:
 	case <-time.After(interval):
@@ -103,7 +103,7 @@ func (r *run) await(t *turn) (paused bool) {
 	return false
 }
 
-// advance reports what is new, and does what the turn's state calls for. It can be repeated after any error.
+// advance reports new transcript entries, and takes the next step for the turn's state. It is safe to repeat after any error.
 func (r *run) advance(t *turn) (over bool, err error) {
 	if !t.tried {
 		return false, r.send(t)
@@ -113,25 +113,25 @@ func (r *run) advance(t *turn) (over bool, err error) {
 	case err != nil:
 		return false, err
 	case t.result != nil:
-		return r.conclude(t)
+		return r.finishTurn(t)
 	case t.request != nil, now.SessionInfo.HasActiveRun:
 		return false, nil
 	}
-	// The result was lost, so the transcript must tell. The last look may have read it just before the run ended.
+	// The result was lost, so rely on the transcript. Read it again, since the last read may have come just before the run ended.
 	if now, err = r.catchUp(r.ctx); err != nil || now.SessionInfo.HasActiveRun {
 		return false, err
 	}
 	switch state := now.SessionInfo; {
-	case !r.heard[t.id]:
-		// Unless the last try is known to be dead, it may still be on its way, and the same id lets only one run.
-		if t.dead || now.dropped(t.runID) {
+	case !r.delivered[t.id]:
+		// Unless the last try is known to be aborted, it may still be in flight. Reusing its id ensures that only one runs.
+		if t.aborted || now.dropped(t.runID) {
 			t.renew()
 		}
 		return false, r.send(t)
 	case state.Status == "done":
 		return true, nil
-	case now.owesRun():
-		return false, errRecovering // Telling the agent too would have it continue twice.
+	case now.willContinueRun():
+		return false, errRecovering // Sending a prompt as well would make the agent continue twice.
 	case t.interrupted:
 		t.input = cutOffInput()
 		t.renew()
@@ -141,7 +141,7 @@ func (r *run) advance(t *turn) (over bool, err error) {
 	}
 }
 
-// send returns once the gateway has accepted the run, even after a stop, which could otherwise overtake it.
+// send returns only once the gateway has accepted the run, even after Stop. Otherwise the abort could arrive before the run.
 func (r *run) send(t *turn) (err error) {
 	if err := r.session.connect(r.ctx); err != nil {
 		return err
@@ -151,7 +151,7 @@ func (r *run) send(t *turn) (err error) {
 	t.request, err = r.session.conn.send(ctx, "agent", object{
 		"agentId": r.session.cfg.Agent, "sessionKey": r.session.key, "idempotencyKey": t.runID, "message": t.text,
 		"extraSystemPrompt": briefing(r.host.Attempt(), r.job.Dir), "deliver": false,
-		"timeout": 0, // None: the task's own is the one that counts.
+		"timeout": 0, // No timeout: the task's own applies.
 	})
 	if err != nil {
 		return err
@@ -170,19 +170,19 @@ func (r *run) send(t *turn) (err error) {
 		f.Error.method = "the prompt"
 		return f.Error
 	}
-	t.result = &f // It is that of an earlier try.
+	t.result = &f // This is the result of an earlier try.
 	return nil
 }
 
-func (r *run) conclude(t *turn) (over bool, err error) {
+func (r *run) finishTurn(t *turn) (over bool, err error) {
 	f, o := *t.result, outcomeOf(*t.result)
 	t.result = nil
 	switch {
 	case o.StopReason == "restart", o.abortedByClient() && t.interrupted:
-		t.interrupted, t.dead = true, true
+		t.interrupted, t.aborted = true, true
 		return false, nil
 	case o.Status == "ok" && f.Error == nil:
-		r.heard[t.id] = true
+		r.delivered[t.id] = true
 		return true, nil
 	case o.abortedByClient():
 		return true, &agent.Error{Message: "someone stopped the run in OpenClaw"}
@@ -194,5 +194,5 @@ func (r *run) conclude(t *turn) (over bool, err error) {
 }
 
 func runFailure(reason string) error {
-	return agent.ProviderError{Words: text.SanitizeBody(reason), HidesStatus: true}.Explain("OpenClaw", time.Now())
+	return agent.ProviderError{Message: text.SanitizeBody(reason), HidesStatus: true}.Explain("OpenClaw", time.Now())
 }

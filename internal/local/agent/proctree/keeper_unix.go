@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// keeperName is the argument zero that makes this executable a keeper. The program and its arguments follow.
+// keeperName is the argv[0] that makes this executable act as a keeper. The program and its arguments follow it.
 const keeperName = "errand-keeper"
 
 // The keeper's descriptors, after the three that it passes on to the program.
@@ -25,7 +25,7 @@ const (
 	stderrFD = 5
 )
 
-// Taking over here makes every executable that can start a tree able to keep one, test binaries included.
+// Doing this in init lets every executable that imports this package act as a keeper, including test binaries.
 func init() {
 	if len(os.Args) > 1 && os.Args[0] == keeperName {
 		syscall.Exit(keep(os.Args[1:]))
@@ -66,7 +66,8 @@ func keep(argv []string) int {
 	}()
 
 	<-end
-	// A listing can miss a process that forks and exits as it is taken. Having no child left is proof.
+	// A process listing can miss a process that forks and exits during the listing. Only having no children left proves
+	// that the tree is gone.
 	for End(os.Getenv(treeVariable)) == nil {
 		select {
 		case <-childless:

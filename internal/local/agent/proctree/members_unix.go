@@ -16,7 +16,7 @@ const (
 	// treeVariable holds the tree's name in the environment of its processes.
 	treeVariable = "ERRAND_PROCESS_TREE"
 
-	// grace is the time from SIGTERM to SIGKILL, and again from there to giving up.
+	// grace is the time from SIGTERM to SIGKILL, and from SIGKILL to giving up.
 	grace        = 3 * time.Second
 	pollInterval = 20 * time.Millisecond
 )
@@ -31,7 +31,7 @@ type process struct {
 // Processes get SIGTERM, and SIGKILL if they are still there after a few seconds.
 func End(tree string) error {
 	pids, err := members(tree)
-	_ = signalAll(pids, unix.SIGTERM) // What cannot be signalled is named below, if it stays.
+	_ = signalAll(pids, unix.SIGTERM) // A process that cannot be signalled is named in the error below, if it keeps running.
 	_ = signalAll(pids, unix.SIGCONT)
 	for began := time.Now(); err == nil && len(pids) > 0; pids, err = members(tree) {
 		if time.Since(began) > grace {
@@ -45,8 +45,9 @@ func End(tree string) error {
 	return err
 }
 
-// members lists a tree's processes, parents before children, without this one: those that carry its name, their
-// descendants, and the process groups that any of them lead. No stored process id is trusted, since ids are reused.
+// members lists a tree's processes except this one, parents before children. They are the processes with the tree's
+// name in their environment, their descendants, and the process groups that any of them lead. Stored process ids are
+// never used, since ids are reused.
 func members(tree string) ([]int, error) {
 	all, err := processes()
 	if err != nil {

@@ -13,8 +13,8 @@ const (
 	drainLimit = 1 << 20
 )
 
-// Output reads a program's output. Its end cannot be left to the writers: the program may have handed the pipe to a
-// process outside its tree, as ssh does to a shared connection.
+// Output reads a program's output. It cannot wait for all writers to close the pipe, because the program may have
+// passed it to a process outside its tree, as ssh does for a shared connection.
 type Output struct {
 	file     *os.File
 	draining atomic.Bool
@@ -43,7 +43,7 @@ func (o *Output) Read(b []byte) (int, error) {
 	if o.drained >= drainLimit {
 		return 0, io.EOF
 	}
-	// Each read gets its own deadline, so that a reader that was held up loses nothing.
+	// Each read gets its own deadline, so that a slow reader loses nothing.
 	_ = o.file.SetReadDeadline(time.Now().Add(drainWait))
 	n, err := o.file.Read(b)
 	o.drained += n

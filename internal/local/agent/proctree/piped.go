@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// MaxLine is far more than an agent writes. It only keeps a broken program from using up the memory.
+	// MaxLine is far longer than any line that an agent writes. It only keeps a broken program from exhausting memory.
 	MaxLine = 256 << 20
 	// exitGrace is how long a program has to save its work and exit by itself.
 	exitGrace = time.Second
 )
 
-// Piped is a tree whose program is spoken to in lines, on its standard input and output.
+// Piped is a process tree with a line-based protocol on the program's standard input and output.
 type Piped struct {
 	*Tree
-	// Remarks has the end of its standard error.
-	Remarks Tail
+	// StderrTail holds the end of the program's standard error.
+	StderrTail Tail
 
 	stdin  *os.File
 	stdout *Output
@@ -50,7 +50,7 @@ func StartPiped(c Command) (*Piped, error) {
 		return nil, fmt.Errorf("cannot start %s: %w", c.Path, err)
 	}
 	p.tasks.Go(func() {
-		_, _ = io.Copy(&p.Remarks, stderr)
+		_, _ = io.Copy(&p.StderrTail, stderr)
 		closeEach(stderr)
 	})
 	p.tasks.Go(func() {
@@ -62,15 +62,15 @@ func StartPiped(c Command) (*Piped, error) {
 	return p, nil
 }
 
-// ReadLines passes on each line of output, which is valid until handle returns. It returns when nothing is left of
-// the tree, and says how the program ended.
+// ReadLines calls handle for each line of output. The line is valid only until handle returns. ReadLines returns when
+// the whole tree is gone, with the program's exit error.
 func (p *Piped) ReadLines(handle func(line []byte)) error {
 	lines := bufio.NewScanner(p.stdout)
 	lines.Buffer(make([]byte, 64<<10), MaxLine)
 	for lines.Scan() {
 		handle(lines.Bytes())
 	}
-	p.Dismiss()
+	p.Shutdown()
 	p.tasks.Wait()
 	closeEach(p.stdout)
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
@@ -79,13 +79,15 @@ func (p *Piped) ReadLines(handle func(line []byte)) error {
 	return p.exit
 }
 
-// WriteLine queues a line, which it then owns. A program that has gone is reported by its exit.
+// WriteLine queues a line, and takes ownership of the slice. Write errors are ignored, since ReadLines reports the
+// program's exit.
 func (p *Piped) WriteLine(line []byte) {
 	p.inOrder(func() { _, _ = p.stdin.Write(append(line, '\n')) })
 }
 
-// Dismiss ends the input after what is queued, on which an idle program exits, and ends the tree soon whether or not it does.
-func (p *Piped) Dismiss() {
+// Shutdown closes standard input after the queued lines, which makes an idle program exit. It ends the tree shortly
+// afterwards in any case.
+func (p *Piped) Shutdown() {
 	p.EndInput()
 	p.StopSoon()
 }
@@ -96,7 +98,7 @@ func (p *Piped) EndInput() { p.inOrder(func() { closeEach(p.stdin) }) }
 // StopSoon ends the tree, if the program has not exited after a moment.
 func (p *Piped) StopSoon() { time.AfterFunc(exitGrace, p.Stop) }
 
-// inOrder acts on the input after what is queued, so that nobody waits for a program that is paused or busy.
+// inOrder runs act in the background after the queued writes, so that callers never block on a paused or busy program.
 func (p *Piped) inOrder(act func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

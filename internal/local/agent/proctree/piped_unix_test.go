@@ -26,11 +26,11 @@ func TestPipedProgramGetsEveryQueuedLineInOrder(t *testing.T) {
 	}
 	exit := p.ReadLines(func(line []byte) {
 		if got = append(got, string(line)); len(got) == len(sent) {
-			p.Dismiss()
+			p.Shutdown()
 			p.WriteLine([]byte("too late"))
 		}
 	})
 	assert.Equal(t, sent, got)
 	assert.Equal(t, map[string]any{"exitStatus": 3}, ExitDetails(exit))
-	assert.Equal(t, "Bye", p.Remarks.String())
+	assert.Equal(t, "Bye", p.StderrTail.String())
 }

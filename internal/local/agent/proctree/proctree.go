@@ -57,7 +57,7 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("exited with status %d", e.Status)
 }
 
-// ExitDetails returns the signal or the exit status in an error from [Tree.Wait], as a failure's details.
+// ExitDetails returns the signal or the exit status in an error from [Tree.Wait], for use as a failure's details.
 func ExitDetails(err error) map[string]any {
 	exit, ok := errors.AsType[*ExitError](err)
 	switch {

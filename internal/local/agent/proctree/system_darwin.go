@@ -8,7 +8,7 @@ import (
 
 func ownExecutable() (string, error) { return os.Executable() }
 
-// adoptOrphans has nothing to call on macOS, where orphans are found by their environment or process group.
+// adoptOrphans does nothing on macOS, where orphans are found by their environment or process group.
 func adoptOrphans() error { return nil }
 
 func processes() ([]process, error) {

@@ -13,7 +13,7 @@ const tailSize = 2 << 10
 type Tail struct {
 	mu   sync.Mutex // guards the rest
 	kept []byte
-	cut  bool // something came before kept
+	cut  bool // earlier output was dropped
 }
 
 func (t *Tail) Write(b []byte) (int, error) {
@@ -25,8 +25,8 @@ func (t *Tail) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// String returns it as text that may be shown. It leaves out a first line that has lost its start, or such a first
-// word if there is only one line: that could be the end of a secret, which nothing would recognize.
+// String returns the kept text in a form that is safe to show. It drops a first line whose start was truncated, or the
+// first word if there is only one line, because that could be the unrecognizable end of a secret.
 func (t *Tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()

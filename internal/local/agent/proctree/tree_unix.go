@@ -16,12 +16,13 @@ import (
 
 // Tree is a running program and its descendants.
 type Tree struct {
-	name     string
-	keeper   *exec.Cmd
-	lifeline *os.File // the keeper ends the tree when this closes, as it does if this process dies
-	news     *os.File // the keeper writes a start error, empty for none, and later an ExitError
-	decoder  *json.Decoder
-	// wrapperOutput is what the sandbox said as it was set up, and wrapperForks whether the keeper is its child.
+	name       string
+	keeper     *exec.Cmd
+	lifeline   *os.File // the keeper ends the tree when this closes, as it does if this process dies
+	statusPipe *os.File // the keeper writes a start error, empty for none, and later an ExitError
+	decoder    *json.Decoder
+	// wrapperOutput is what the wrapper printed while it set up the sandbox. wrapperForks is whether the keeper is the
+	// wrapper's child.
 	wrapperOutput *Tail
 	wrapperForks  bool
 }
@@ -32,7 +33,7 @@ func Start(c Command) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Until the program exists, a pause would find nothing to halt.
+	// Wait until the program has started, so that an immediate pause finds it.
 	var startError string
 	if err := t.decoder.Decode(&startError); err != nil {
 		err = t.Wait()
@@ -58,7 +59,7 @@ func startKeeper(c Command) (*Tree, error) {
 		return nil, err
 	}
 	defer func() { _ = theirLifeline.Close() }()
-	news, theirNews, err := os.Pipe()
+	statusPipe, theirNews, err := os.Pipe()
 	if err != nil {
 		return nil, errors.Join(err, lifeline.Close())
 	}
@@ -75,20 +76,20 @@ func startKeeper(c Command) (*Tree, error) {
 		ExtraFiles:  []*os.File{theirLifeline, theirNews},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	t := &Tree{name: c.Tree, keeper: keeper, lifeline: lifeline, news: news, decoder: json.NewDecoder(news), wrapperOutput: &Tail{}}
+	t := &Tree{name: c.Tree, keeper: keeper, lifeline: lifeline, statusPipe: statusPipe, decoder: json.NewDecoder(statusPipe), wrapperOutput: &Tail{}}
 	if w := c.Wrapper; w != nil {
 		keeper.Path, keeper.Args = w.Args[0], slices.Concat(w.Args, keeper.Args[1:])
 		keeper.ExtraFiles = slices.Concat(keeper.ExtraFiles, []*os.File{c.Stderr}, w.Files)
 		keeper.Stderr, keeper.WaitDelay, t.wrapperForks = t.wrapperOutput, drainWait, w.Forks
 	}
 	if err := keeper.Start(); err != nil {
-		return nil, errors.Join(err, lifeline.Close(), news.Close())
+		return nil, errors.Join(err, lifeline.Close(), statusPipe.Close())
 	}
 	return t, nil
 }
 
-// Wait returns once the program has ended and nothing is left of its tree.
-// The error reads as what the program did, and is an [*ExitError] if it ran and failed.
+// Wait returns once the program has ended and its whole tree is gone. The error's text completes a sentence about the
+// program, and the error is an [*ExitError] if the program ran and failed.
 func (t *Tree) Wait() error {
 	var exit ExitError
 	lost := t.decoder.Decode(&exit)
@@ -96,7 +97,7 @@ func (t *Tree) Wait() error {
 	if t.keeper.Wait() != nil {
 		_ = End(t.name) // The keeper was killed, or left something that it may not signal.
 	}
-	_ = t.news.Close()
+	_ = t.statusPipe.Close()
 	switch {
 	case lost != nil:
 		return fmt.Errorf("lost the process that watched it (%s)", t.keeper.ProcessState)
@@ -109,13 +110,13 @@ func (t *Tree) Wait() error {
 // Stop ends the tree, as [End] does, and does not wait for that.
 func (t *Tree) Stop() { _ = t.lifeline.Close() }
 
-// Pause halts every process in the tree. If one cannot be halted, all go on.
+// Pause suspends every process in the tree. If one cannot be suspended, all are resumed.
 func (t *Tree) Pause() error {
-	halted, err := t.keepers() // They stay awake, to end the tree if need be.
+	halted, err := t.keepers() // They keep running, so that they can still end the tree.
 	if err != nil {
 		return err
 	}
-	for known := 0; len(halted) > known; { // Look again, for a child that was born meanwhile.
+	for known := 0; len(halted) > known; { // List again, in case a child was forked meanwhile.
 		known = len(halted)
 		pids, err := members(t.name)
 		pids = slices.DeleteFunc(pids, func(pid int) bool { return halted[pid] })
@@ -145,7 +146,7 @@ func (t *Tree) keepers() (map[int]bool, error) {
 	return keepers, err
 }
 
-// Resume lets every process in the tree go on.
+// Resume continues every process in the tree.
 func (t *Tree) Resume() error {
 	pids, err := members(t.name)
 	slices.Reverse(pids) // Children first, so that a shell never wakes to find its job stopped.

@@ -59,8 +59,8 @@ func (t *Tree) startIn(job windows.Handle) error {
 	return err
 }
 
-// Wait returns once the program has ended, and ends what is left of its tree.
-// The error reads as what the program did, and is an [*ExitError] if it ran and failed.
+// Wait returns once the program has ended, and ends the rest of its tree. The error's text completes a sentence about
+// the program, and the error is an [*ExitError] if the program ran and failed.
 func (t *Tree) Wait() error {
 	defer t.closeJob()
 	err := t.program.Wait()

@@ -13,14 +13,15 @@ import (
 
 var (
 	promptTag = regexp.MustCompile(`<(task|feedback|answer|user_message)>`)
-	// announcedTag is a prompt's tag after the words with which the agent announces one. Any other tag in a tool's
-	// output belongs to the file or the page that the tool read.
+	// announcedTag matches a prompt's tag after the phrase with which Cline introduces one. Any other tag in a tool's
+	// output comes from the file or the page that the tool read.
 	announcedTag = regexp.MustCompile(`(?:following feedback|following context|task continuation|respond to[^\n]*):\s*` +
 		`<(feedback|user_message)>`)
 )
 
-// speakingTools address the user, whose answer is their result. The value is the parameter with their words.
-var speakingTools = map[string]string{
+// userFacingTools are the tools that address the user, and whose result is the user's answer. The value is the
+// parameter that holds the text.
+var userFacingTools = map[string]string{
 	"attempt_completion": "result", "ask_followup_question": "question",
 	"plan_mode_respond": "response", "plan_mode_response": "response",
 }
@@ -54,7 +55,7 @@ func (p *apiParser) parse(m gjson.Result) []event {
 
 func (*apiParser) flush() []event { return nil }
 
-// blocksOf gives content that is a string the form of a block.
+// blocksOf returns a message's content as blocks. A string becomes one text block.
 func blocksOf(content gjson.Result) []gjson.Result {
 	if content.Type == gjson.String {
 		return []gjson.Result{gjson.Parse(`{"type":"text","text":` + content.Raw + `}`)}
@@ -86,7 +87,7 @@ func firstPrompt(texts []string) event {
 	return event{kind: kindPrompt, body: sent, cwd: cwd}
 }
 
-// tagged returns the text from the first tag that a pattern finds to the last that closes it.
+// tagged returns the text between the first tag that a pattern matches and its last closing tag.
 func tagged(s string, opening *regexp.Regexp) (string, bool) {
 	m := opening.FindStringSubmatchIndex(s)
 	if m == nil {
@@ -100,7 +101,7 @@ func tagged(s string, opening *regexp.Regexp) (string, bool) {
 }
 
 func (p *apiParser) user(content gjson.Result) (out []event) {
-	tool := "" // whose output the block is
+	tool := "" // the tool that produced the block
 	for _, block := range blocksOf(content) {
 		s := block.Get("text").Str
 		if block.Get("type").Str == "tool_result" {
@@ -113,13 +114,13 @@ func (p *apiParser) user(content gjson.Result) (out []event) {
 				continue // The output is the next block.
 			}
 		}
-		opening, speaking := announcedTag, tool == "" || speakingTools[tool] != ""
+		opening, speaking := announcedTag, tool == "" || userFacingTools[tool] != ""
 		if speaking {
 			opening = promptTag
 		}
 		if prompt, ok := tagged(s, opening); ok {
 			out = append(out, event{kind: kindPrompt, body: prompt})
-		} else if prompt := verdictFeedback(s); prompt != "" {
+		} else if prompt := approvalFeedback(s); prompt != "" {
 			out = append(out, event{kind: kindPrompt, body: prompt})
 		} else if !speaking {
 			out = append(out, event{kind: kindResult, body: s})
@@ -129,8 +130,8 @@ func (p *apiParser) user(content gjson.Result) (out []event) {
 	return out
 }
 
-// verdictFeedback returns what the user wrote on approving or denying a native call in Roo.
-func verdictFeedback(result string) string {
+// approvalFeedback returns what the user wrote when approving or denying a native tool call in Roo.
+func approvalFeedback(result string) string {
 	if strings.HasPrefix(result, "{") && slices.Contains([]string{"approved", "denied"}, gjson.Get(result, "status").Str) {
 		return gjson.Get(result, "feedback").Str
 	}
@@ -142,19 +143,19 @@ func (p *apiParser) assistant(content gjson.Result) (out []event) {
 	for _, block := range blocksOf(content) {
 		switch block.Get("type").Str {
 		case "text":
-			out = append(out, prose(block.Get("text").Str)...)
+			out = append(out, splitModelText(block.Get("text").Str)...)
 		case "thinking", "reasoning":
 			out = append(out, event{kind: kindThought, body: block.Get("thinking").Str + block.Get("text").Str})
 		case "tool_use":
 			p.tools[block.Get("id").Str] = block.Get("name").Str
-			out = append(out, callOrSpeech(block.Get("name").Str, fieldsOf(block.Get("input"))))
+			out = append(out, callOrText(block.Get("name").Str, fieldsOf(block.Get("input"))))
 		}
 	}
 	return out
 }
 
-func callOrSpeech(tool string, input map[string]string) event {
-	if parameter := speakingTools[tool]; parameter != "" {
+func callOrText(tool string, input map[string]string) event {
+	if parameter := userFacingTools[tool]; parameter != "" {
 		return event{kind: kindText, body: input[parameter]}
 	}
 	return call(tool, input)

@@ -22,25 +22,26 @@ const (
 
 var hashPattern = regexp.MustCompile(`^[0-9a-fA-F]{4,64}$`)
 
-// mark is a checkpoint's place in a task.
-type mark struct {
+// checkpointRef is a checkpoint that a task's file mentions, with its position in the task.
+type checkpointRef struct {
 	hash string
-	from string // the snapshot before it, where the file says so
+	from string // the previous snapshot, if the file names it
 	time time.Time
 
-	subtask int // whose prompt it follows
-	owner   int // whose checkpoint it is; -1 if that is unknown
-	// opens is whether its subtask starts from it. The step to it is then an earlier owner's work, or the user's own.
-	opens     bool
-	afterEdit bool
-	roo       bool
-	early     bool // it comes from a Roo that commits before an edit
+	subtask int // the subtask after whose prompt it appears
+	owner   int // the subtask whose work it holds; -1 if unknown
+	// opens is whether it is the starting point of its subtask. The changes that lead to it are then an earlier
+	// subtask's or the user's.
+	opens      bool
+	afterEdit  bool
+	roo        bool
+	beforeEdit bool // it comes from a version of Roo that commits before each edit
 }
 
-// snapshots are the commits that a task's marks name, by their hashes as the marks spell them.
+// snapshots maps the hashes in a task's checkpoint refs, as written there, to their commits.
 type snapshots map[string]gitread.Commit
 
-// between returns nil unless both commits are there.
+// between returns the range between two commits, or nil if either is missing.
 func (s snapshots) between(from, to string) *history.Range {
 	if s[from].Hash == "" || s[to].Hash == "" {
 		return nil
@@ -49,8 +50,8 @@ func (s snapshots) between(from, to string) *history.Range {
 }
 
 // base returns the snapshot before a task's first checkpoint, or "" if that checkpoint is itself the baseline. Its
-// parent may be another task's, and so serves only where an edit would otherwise be lost.
-func (s snapshots) base(first mark) string {
+// parent may belong to another task, so the parent is used only if an edit would otherwise be lost.
+func (s snapshots) base(first checkpointRef) string {
 	from := first.from
 	if parents := s[first.hash].Parents; from == "" && first.afterEdit && len(parents) > 0 {
 		from = parents[0]
@@ -61,19 +62,19 @@ func (s snapshots) base(first mark) string {
 	return from
 }
 
-// span is the stretch of checkpoints that one subtask covers.
+// span is the range of checkpoints that one subtask covers.
 type span struct {
-	from, to string
-	worked   bool // it has a step of its own
-	blind    bool // its first edits came before any snapshot
+	from, to             string
+	worked               bool // it has a step of its own
+	editedBeforeSnapshot bool // its first edits came before any snapshot
 }
 
-// assignDiffs gives each subtask its checkpoints, and its diff or the reason for none. It returns the full diff.
-// A reason in lacking stands for every diff that is missing.
-func (o *outline) assignDiffs(commits snapshots, lacking string) *history.Range {
+// assignDiffs gives each subtask its checkpoints, and its diff or the reason why it has none. It returns the full diff.
+// If missingReason is set, it is the reason for every missing diff.
+func (o *outline) assignDiffs(commits snapshots, missingReason string) *history.Range {
 	spans := make([]span, len(o.subtasks))
 	var previous, earliest, latest string
-	for n, m := range o.marks {
+	for n, m := range o.checkpointRefs {
 		from := cmp.Or(m.from, previous)
 		if n == 0 {
 			from = commits.base(m)
@@ -88,7 +89,7 @@ func (o *outline) assignDiffs(commits snapshots, lacking string) *history.Range 
 		}
 		o.list(m, commits.between(from, m.hash))
 		if owner := &spans[m.owner]; from == "" {
-			*owner = span{from: m.hash, to: m.hash, blind: m.afterEdit}
+			*owner = span{from: m.hash, to: m.hash, editedBeforeSnapshot: m.afterEdit}
 		} else if !m.opens || m.owner != m.subtask {
 			owner.from, owner.to, owner.worked = cmp.Or(owner.from, from), m.hash, true
 		}
@@ -104,15 +105,15 @@ func (o *outline) assignDiffs(commits snapshots, lacking string) *history.Range 
 			reason = noCheckpoint
 		case diff == nil:
 			reason = noCommit
-		case s.blind && !s.worked:
+		case s.editedBeforeSnapshot && !s.worked:
 			reason = noBaseline
-		case o.unsaved[i] != harmless && !s.worked:
+		case o.unsaved[i] != noEffect && !s.worked:
 			reason = noCheckpointLast
 		default:
 			o.subtasks[i].Diff, o.subtasks[i].NoDiffReason = diff, ""
 			continue
 		}
-		o.subtasks[i].NoDiffReason = cmp.Or(lacking, o.subtasks[i].NoDiffReason, reason)
+		o.subtasks[i].NoDiffReason = cmp.Or(missingReason, o.subtasks[i].NoDiffReason, reason)
 	}
 	if earliest == latest && o.edited {
 		return nil // One snapshot cannot show that nothing changed.
@@ -121,7 +122,7 @@ func (o *outline) assignDiffs(commits snapshots, lacking string) *history.Range 
 }
 
 // list adds a checkpoint to its owner, unless it repeats the one before.
-func (o *outline) list(m mark, step *history.Range) {
+func (o *outline) list(m checkpointRef, step *history.Range) {
 	list := &o.subtasks[m.owner].Checkpoints
 	if n := len(*list); n == 0 || (*list)[n-1].Ref != m.hash {
 		*list = append(*list, history.Checkpoint{Ref: m.hash, Time: m.time, Diff: step})

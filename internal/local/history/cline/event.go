@@ -14,10 +14,10 @@ import (
 	"github.com/errand/errand/internal/local/history/jsonfile"
 )
 
-// The kinds of event. Those of a reply are values of the API's MessageKind.
+// The kinds of event. The kinds for replies are values of the API's MessageKind.
 const (
 	kindPrompt  = "prompt"
-	kindRequest = "request" // the model is called, or was paid for
+	kindRequest = "request" // a call to the model, or its usage
 	kindText    = "TEXT"
 	kindThought = "THOUGHT"
 	kindCall    = "TOOL_CALL"
@@ -27,17 +27,17 @@ const (
 
 var workingDirectory = regexp.MustCompile(`^# Current Work(?:ing|space) Directory \((?:Primary: )?(.+)\) Files`)
 
-// event is one thing that happened in a task, whichever file tells of it.
+// event is one thing that happened in a task, in the same form for both of its files.
 type event struct {
-	kind    string // "" if it is only a checkpoint
-	time    time.Time
-	body    string
-	data    map[string]any
-	effect  effect
-	usage   history.Usage
-	cwd     string
-	mark    *mark // a checkpoint taken after it
-	missing bool  // it stands for a first prompt that the file has lost
+	kind          string // "" if it is only a checkpoint
+	time          time.Time
+	body          string
+	data          map[string]any
+	effect        effect
+	usage         history.Usage
+	cwd           string
+	checkpointRef *checkpointRef // a checkpoint taken after it
+	missing       bool           // it is a placeholder for a first prompt that is missing from the file
 }
 
 // parser turns a file's messages into events. The first event is always a prompt.
@@ -47,7 +47,7 @@ type parser interface {
 	flush() []event
 }
 
-// events reads a file afresh. An error comes last.
+// events reads a file from the start, and yields its events and then at most one error.
 func events(path string, p parser) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
 		send := func(events []event) bool {
@@ -85,7 +85,7 @@ func (e event) message(subtask int) history.Message {
 	return m
 }
 
-// timeOf reads milliseconds since 1970. What is no plausible time is unknown.
+// timeOf converts milliseconds since 1970. It returns the zero time for an implausible value.
 func timeOf(ms float64) time.Time {
 	const year3000 = 32_503_680_000_000
 	if ms > 0 && ms < year3000 {
@@ -94,7 +94,8 @@ func timeOf(ms float64) time.Time {
 	return time.Time{}
 }
 
-// splitEnvironment parts what the model was sent from the editor's details after it, and finds the folder in those.
+// splitEnvironment separates a message to the model from the editor details appended to it, and extracts the working
+// directory from those.
 func splitEnvironment(sent string) (rest, cwd string) {
 	i := strings.LastIndex(sent, "<environment_details>")
 	if i < 0 || i > 0 && sent[i-1] != '\n' {

@@ -71,7 +71,7 @@ func (f *finder) add(entries ...history.Entry) {
 	}
 }
 
-// addUnreadable lists a part that cannot be read, so that it is reported and stops nothing else.
+// addUnreadable adds an entry for a path that cannot be read, so that it is reported without stopping the search.
 func (f *finder) addUnreadable(path string, err error) {
 	f.add(history.Entry{
 		Source: history.Cline, ID: path, Path: path, Fingerprint: "unreadable",

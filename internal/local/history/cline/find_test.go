@@ -20,7 +20,7 @@ func TestStoresAreFoundOnEachSystem(t *testing.T) {
 		return dirs
 	}
 	stores := func(goos string, env map[string]string) []string {
-		return Stores(func(name string) string { return below(env[name], ".") }, goos)
+		return Stores(func(name string) string { return joinIfKnown(env[name], ".") }, goos)
 	}
 	made(".config/Code/User/globalStorage/another.extension")
 	everywhere := made(".vscode-server/data"+cline, ".windsurf-server/data"+roo, ".cline/data")

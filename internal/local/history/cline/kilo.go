@@ -15,7 +15,7 @@ var ErrKiloDatabase = errors.New("this is the database of Kilo Code 7 or later, 
 
 // kiloDatabaseOf returns where Kilo Code 7 keeps its database. It follows the XDG rules on every system.
 func kiloDatabaseOf(env func(string) string, home string) string {
-	return below(cmp.Or(env("XDG_DATA_HOME"), below(home, ".local/share")), "kilo/"+kiloDatabase)
+	return joinIfKnown(cmp.Or(env("XDG_DATA_HOME"), joinIfKnown(home, ".local/share")), "kilo/"+kiloDatabase)
 }
 
 // holdsKiloDatabase reports whether a path is that database, or its folder.

@@ -10,31 +10,32 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// outline is what one pass over one of a task's files keeps.
+// outline is the summary that one pass over one of a task's files produces.
 type outline struct {
-	subtasks []history.Subtask
-	marks    []mark
-	cwd      string
-	headless bool  // the first prompt is lost
-	err      error // why the file could not be read to its end
+	subtasks        []history.Subtask
+	checkpointRefs  []checkpointRef
+	cwd             string
+	firstPromptLost bool  // the first prompt is lost
+	err             error // why the file could not be read to its end
 
 	firstEdit time.Time
 	edited    bool
 	// unsaved is the strongest effect that each subtask had after its last checkpoint.
 	unsaved []effect
 
-	// These hold since the latest prompt.
+	// These describe what has happened since the latest prompt.
 	busy, acted bool
-	// culprit is the subtask with the strongest effect since the latest checkpoint, and owed the same at the prompt.
-	culprit, owed blame
+	// pending is the subtask with the strongest effect since the latest checkpoint. pendingAtPrompt is its value at the
+	// latest prompt.
+	pending, pendingAtPrompt pendingEdit
 }
 
-type blame struct {
+type pendingEdit struct {
 	subtask int
 	effect  effect
 }
 
-// readOutline returns an empty outline for no path.
+// readOutline reads a file's outline. It returns an empty one if path is "".
 func readOutline(ctx context.Context, path string, p parser) (*outline, error) {
 	o := &outline{}
 	if path == "" {
@@ -55,55 +56,55 @@ func (o *outline) add(e event) {
 	o.cwd = cmp.Or(o.cwd, e.cwd)
 	if e.kind == kindPrompt {
 		o.addSubtask(history.Subtask{Prompt: strings.Clone(text.SanitizeBody(e.body)), Time: e.time})
-		o.headless = o.headless || e.missing
-		o.busy, o.acted, o.owed = false, false, o.culprit
+		o.firstPromptLost = o.firstPromptLost || e.missing
+		o.busy, o.acted, o.pendingAtPrompt = false, false, o.pending
 	} else if e.kind != "" {
 		o.busy = true
 	}
 	i := len(o.subtasks) - 1
 	addUsage(&o.subtasks[i].Usage, e.usage)
 
-	if e.effect != harmless {
+	if e.effect != noEffect {
 		o.acted, o.unsaved[i] = true, max(o.unsaved[i], e.effect)
-		if e.effect >= o.culprit.effect {
-			o.culprit = blame{i, e.effect}
+		if e.effect >= o.pending.effect {
+			o.pending = pendingEdit{i, e.effect}
 		}
 	}
 	if e.effect == edits && !o.edited {
 		o.edited, o.firstEdit = true, e.time
 	}
-	if e.mark != nil {
-		o.addMark(*e.mark, e.time)
+	if e.checkpointRef != nil {
+		o.addCheckpoint(*e.checkpointRef, e.time)
 	}
 }
 
 func (o *outline) addSubtask(s history.Subtask) {
-	o.subtasks, o.unsaved = append(o.subtasks, s), append(o.unsaved, harmless)
+	o.subtasks, o.unsaved = append(o.subtasks, s), append(o.unsaved, noEffect)
 }
 
-// addMark decides whose work a checkpoint holds.
-func (o *outline) addMark(m mark, at time.Time) {
+// addCheckpoint records a checkpoint, and decides which subtask's work it holds.
+func (o *outline) addCheckpoint(m checkpointRef, at time.Time) {
 	i := len(o.subtasks) - 1
 	m.time, m.subtask, m.owner, m.afterEdit = at, i, i, o.edited
-	first := len(o.marks) == 0 || o.marks[len(o.marks)-1].subtask < i
+	first := len(o.checkpointRefs) == 0 || o.checkpointRefs[len(o.checkpointRefs)-1].subtask < i
 	switch {
 	case !first:
 	case !m.roo:
 		m.opens = !o.busy
 	case i > 0:
-		// Where Roo commits before an edit, the checkpoint after a prompt holds the work of an earlier one. No file
-		// names its version, so any two of the three signs decide.
-		owed := o.owed.effect != harmless
-		if m.early && (owed || !o.acted) || owed && !o.acted {
+		// If Roo commits before each edit, the first checkpoint after a prompt holds an earlier prompt's work. No file
+		// names Roo's version, so assume that behaviour if any two of these three signs are present.
+		pendingAtPrompt := o.pendingAtPrompt.effect != noEffect
+		if m.beforeEdit && (pendingAtPrompt || !o.acted) || pendingAtPrompt && !o.acted {
 			m.opens, m.owner = true, i-1
-			if owed {
-				m.owner = o.owed.subtask
+			if pendingAtPrompt {
+				m.owner = o.pendingAtPrompt.subtask
 			}
 		} else {
 			m.opens = !o.busy
 		}
 	}
-	o.marks = append(o.marks, m)
-	o.unsaved[i], o.unsaved[m.owner] = harmless, harmless
-	o.culprit = blame{}
+	o.checkpointRefs = append(o.checkpointRefs, m)
+	o.unsaved[i], o.unsaved[m.owner] = noEffect, noEffect
+	o.pending = pendingEdit{}
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/errand/errand/internal/local/history/gitread"
 )
 
-// reading is one task on its way to being a conversation.
-type reading struct {
+// taskReader holds the state for converting one task into a conversation.
+type taskReader struct {
 	*task
 	outline *outline
 	parts   []part
@@ -24,7 +24,7 @@ type reading struct {
 }
 
 func (t *task) read(ctx context.Context) (*history.Conversation, error) {
-	r := &reading{task: t}
+	r := &taskReader{task: t}
 	if err := r.readPrompts(ctx); err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (t *task) read(ctx context.Context) (*history.Conversation, error) {
 		o.cwd = firstPrompt(textsOf(m.Get("content"))).cwd
 	}
 	if ms, err := strconv.ParseUint(t.name, 10, 64); err == nil && idPattern.MatchString(t.name) && o.subtasks[0].Time.IsZero() {
-		o.subtasks[0].Time = timeOf(float64(ms)) // Cline names a task for its start.
+		o.subtasks[0].Time = timeOf(float64(ms)) // Cline names a task after its start time.
 	}
 	repo := r.readCheckpoints(ctx)
 	if ctx.Err() != nil {
@@ -53,12 +53,12 @@ func (t *task) read(ctx context.Context) (*history.Conversation, error) {
 	return c, nil
 }
 
-func (r *reading) warn(format string, args ...any) {
+func (r *taskReader) warn(format string, args ...any) {
 	r.result.Warnings = append(r.result.Warnings, fmt.Sprintf(format, args...))
 }
 
-// readPrompts reads the UI file, and turns to the API history for what that has lost.
-func (r *reading) readPrompts(ctx context.Context) error {
+// readPrompts reads the UI file, and falls back to the API history for prompts that are missing from it.
+func (r *taskReader) readPrompts(ctx context.Context) error {
 	ui, err := readOutline(ctx, r.ui, &uiParser{})
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (r *reading) readPrompts(ctx context.Context) error {
 	r.outline = ui
 	if n := len(ui.subtasks); n > 0 {
 		r.parts = []part{{path: r.ui, count: n, damaged: ui.err != nil}}
-		if ui.err == nil && !ui.headless {
+		if ui.err == nil && !ui.firstPromptLost {
 			return nil
 		}
 	}
@@ -83,7 +83,7 @@ func (r *reading) readPrompts(ctx context.Context) error {
 			r.warn("%v", err)
 		}
 	}
-	// Without the UI file there is less to tell than an earlier import may have told.
+	// Without a complete UI file, the result may hold less than an earlier import did.
 	r.result.Partial = true
 
 	from := 0
@@ -91,11 +91,11 @@ func (r *reading) readPrompts(ctx context.Context) error {
 	case len(ui.subtasks) == 0:
 		r.outline = api
 		r.warn("read from the API history alone, which has no token counts and may lack times")
-	case ui.headless && len(api.subtasks) == 0:
+	case ui.firstPromptLost && len(api.subtasks) == 0:
 		r.warn("the first prompt is missing from %s", r.ui)
 		return nil
 	default:
-		if ui.headless {
+		if ui.firstPromptLost {
 			ui.subtasks[0].Prompt = api.subtasks[0].Prompt
 		}
 		if from = continuation(ui.subtasks, api.subtasks); ui.err == nil || from == len(api.subtasks) {
@@ -113,8 +113,8 @@ func (r *reading) readPrompts(ctx context.Context) error {
 	return nil
 }
 
-// continuation returns where the prompts of all go on after the known ones. Either list may lack some of the other's,
-// so it is len(all) unless the last known prompt is found in its turn.
+// continuation returns the index in all of the first prompt after the known ones. Either list may lack some of the
+// other's prompts, so it returns len(all) unless the last known prompt is found in order.
 func continuation(known, all []history.Subtask) int {
 	next, found := 0, false
 	for _, k := range known {
@@ -130,32 +130,32 @@ func continuation(known, all []history.Subtask) int {
 }
 
 // readCheckpoints fills in the diffs, and returns the shadow repository if it was found.
-func (r *reading) readCheckpoints(ctx context.Context) string {
+func (r *taskReader) readCheckpoints(ctx context.Context) string {
 	o := r.outline
 	repo, commits, err := r.findShadow(ctx, o)
-	lacking := ""
+	missingReason := ""
 	switch {
 	case err != nil:
-		lacking = "The checkpoints could not be read: " + err.Error()
+		missingReason = "The checkpoints could not be read: " + err.Error()
 		r.warn("the checkpoints could not be read: %v", err)
 		r.result.Partial = true
-	case len(o.marks) == 0:
-		lacking = noCheckpoints
+	case len(o.checkpointRefs) == 0:
+		missingReason = noCheckpoints
 	case repo == "":
-		lacking = noRepository
-	case o.marks[0].owner < 0:
-		lacking = noTimes
+		missingReason = noRepository
+	case o.checkpointRefs[0].owner < 0:
+		missingReason = noTimes
 	}
-	r.result.Diff = o.assignDiffs(commits, lacking)
-	if lacking != "" {
+	r.result.Diff = o.assignDiffs(commits, missingReason)
+	if missingReason != "" {
 		return repo
 	}
 
-	first, last := o.marks[0], o.marks[len(o.marks)-1]
+	first, last := o.checkpointRefs[0], o.checkpointRefs[len(o.checkpointRefs)-1]
 	if first.afterEdit && !first.opens && commits.base(first) == "" && o.subtasks[first.owner].Diff != nil {
 		r.warn("the diff of prompt %d lacks the edits made before the first checkpoint", first.owner+1)
 	}
-	if last.early && o.unsaved[last.subtask] == edits && o.subtasks[last.subtask].Diff != nil {
+	if last.beforeEdit && o.unsaved[last.subtask] == edits && o.subtasks[last.subtask].Diff != nil {
 		r.warn("the diff of prompt %d lacks the edits made after the last checkpoint", last.subtask+1)
 	}
 	return repo

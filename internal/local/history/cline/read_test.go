@@ -218,7 +218,7 @@ func TestRequestsThatARestoreRemovedStillCount(t *testing.T) {
 	}
 }
 
-func TestPromptWithoutWordsNamesWhatWasAttached(t *testing.T) {
+func TestPromptWithoutTextNamesWhatWasAttached(t *testing.T) {
 	w := newWorld(t)
 	images := []string{"data:image/png;base64,AAAA"}
 	ui := uiFile(with(say("task", ""), "images", images), with(prompt("Like this"), "images", images), with(prompt(" "), "files", []string{"a.pdf"}))

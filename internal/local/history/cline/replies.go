@@ -9,15 +9,16 @@ import (
 	"github.com/errand/errand/internal/local/history/jsonfile"
 )
 
-// part is a run of subtasks that come from one file.
+// part is a sequence of subtasks that come from one file.
 type part struct {
 	path        string
 	api         bool // it is the API history
 	skip, count int  // in prompts
-	damaged     bool // the outline has warned of that
+	damaged     bool // the outline already has a warning about the damage
 }
 
-// replies reads the parts afresh. It stops at the prompts that a file has gained since the outline was read.
+// replies returns a function that reads the replies from the parts' files. It stops at prompts that were added after
+// the outline was read.
 func replies(parts []part) func(context.Context) iter.Seq2[history.Message, error] {
 	return func(ctx context.Context) iter.Seq2[history.Message, error] {
 		return func(yield func(history.Message, error) bool) {
@@ -32,7 +33,7 @@ func replies(parts []part) func(context.Context) iter.Seq2[history.Message, erro
 	}
 }
 
-// replies numbers its subtasks from first, and reports whether to go on.
+// replies yields the part's replies, numbering its subtasks from first. It reports whether the caller should continue.
 func (p part) replies(ctx context.Context, first int, yield func(history.Message, error) bool) bool {
 	var format parser = &uiParser{}
 	if p.api {

@@ -27,8 +27,8 @@ func (t *task) candidates(cwd string) (repos []string) {
 	return repos
 }
 
-// findShadow returns the repository with the task's checkpoints, or "", and the commits that o's marks name in it.
-// If o has no marks, it gets them from the times of the task's commits.
+// findShadow returns the repository with the task's checkpoints, or "", and the commits that o's checkpoint refs name
+// in it. If o has no checkpoint refs, it derives them from the times of the task's commits.
 func (t *task) findShadow(ctx context.Context, o *outline) (string, snapshots, error) {
 	var failure error
 	likely := t.candidates(o.cwd)
@@ -54,37 +54,37 @@ func followsAnother(repo, cwd string) bool {
 }
 
 func (t *task) search(ctx context.Context, repo string, o *outline) (snapshots, error) {
-	marks := o.marks
-	if len(marks) == 0 {
+	checkpointRefs := o.checkpointRefs
+	if len(checkpointRefs) == 0 {
 		own, err := t.commitsIn(ctx, repo)
 		if len(own) == 0 {
 			return nil, err
 		}
-		marks = o.marksByTime(own)
+		checkpointRefs = o.checkpointsByTime(own)
 	}
-	commits, err := resolve(ctx, repo, marks)
+	commits, err := resolve(ctx, repo, checkpointRefs)
 	if len(commits) > 0 {
-		o.marks = marks
+		o.checkpointRefs = checkpointRefs
 	}
 	return commits, err
 }
 
-// resolve looks up marks by hash, which also finds the commits that a restore took out of the log.
-func resolve(ctx context.Context, gitDir string, marks []mark) (snapshots, error) {
+// resolve looks up checkpoints by hash, which also finds the commits that a restore removed from the log.
+func resolve(ctx context.Context, gitDir string, checkpointRefs []checkpointRef) (snapshots, error) {
 	repo, err := gitread.Open(gitDir)
 	if err != nil {
 		return nil, err
 	}
 	defer repo.Close()
 	var hashes []string
-	for _, m := range marks {
+	for _, m := range checkpointRefs {
 		hashes = append(hashes, m.hash, m.from)
 	}
 	commits, err := repo.Commits(ctx, hashes...)
-	if err != nil || !marks[0].afterEdit {
+	if err != nil || !checkpointRefs[0].afterEdit {
 		return commits, err
 	}
-	parents, err := repo.Commits(ctx, commits[marks[0].hash].Parents...)
+	parents, err := repo.Commits(ctx, commits[checkpointRefs[0].hash].Parents...)
 	if err != nil {
 		return nil, err
 	}
@@ -109,16 +109,16 @@ func (t *task) commitsIn(ctx context.Context, repo string) ([]gitread.Commit, er
 	return logOf(ctx, repo)
 }
 
-// marksByTime gives each commit to the last prompt before it. It serves histories that name no hashes.
-func (o *outline) marksByTime(commits []gitread.Commit) []mark {
+// checkpointsByTime assigns each commit to the last prompt before it. It is for histories that contain no hashes.
+func (o *outline) checkpointsByTime(commits []gitread.Commit) []checkpointRef {
 	timed := true
 	for _, s := range o.subtasks[1:] {
 		timed = timed && !s.Time.IsZero()
 	}
-	marks := make([]mark, len(commits))
+	checkpointRefs := make([]checkpointRef, len(commits))
 	i := 0
 	for n, c := range commits {
-		// A commit's time is cut to the second, and most checkpoints that follow a prompt fall in the prompt's second.
+		// A commit's time is truncated to the second, and most checkpoints that follow a prompt fall in the same second.
 		at, grain := c.Time, time.Second
 		if m := commitMessage.FindStringSubmatch(c.Message); m != nil && m[3] != "" {
 			ms, _ := strconv.ParseFloat(m[3], 64) // It is all digits.
@@ -128,14 +128,14 @@ func (o *outline) marksByTime(commits []gitread.Commit) []mark {
 		for timed && i+1 < len(o.subtasks) && !o.subtasks[i+1].Time.Truncate(grain).After(at) {
 			i++
 		}
-		marks[n] = mark{
+		checkpointRefs[n] = checkpointRef{
 			hash: c.Hash, time: at, subtask: i, owner: i,
 			opens:     i > before && grain == time.Second && o.subtasks[i].Time.Truncate(grain).Equal(at),
 			afterEdit: !o.firstEdit.IsZero() && o.firstEdit.Before(at),
 		}
 		if !timed {
-			marks[n].owner = -1
+			checkpointRefs[n].owner = -1
 		}
 	}
-	return marks
+	return checkpointRefs
 }

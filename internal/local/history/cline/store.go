@@ -32,7 +32,7 @@ var (
 	commitMessage = regexp.MustCompile(`^(?:checkpoint-[^-]+-(.+)|Task: (.+), Time: (\d+))$`)
 )
 
-// store is what the tasks of one folder share. It reads each part once, when a task first needs it.
+// store holds what the tasks of one folder share. Each part is read once, when a task first needs it.
 type store struct {
 	dir         string   // "" for a loose file
 	shared      []string // the git directories of the workspaces' shadow repositories
@@ -44,7 +44,7 @@ type store struct {
 	logs map[string]map[string][]gitread.Commit // by git directory and task; guarded by mu
 }
 
-// item is what an index says of a task.
+// item is a task's entry in the store's index.
 type item struct{ title, cwd string }
 
 func newStore(dir string) *store {
@@ -52,7 +52,7 @@ func newStore(dir string) *store {
 	s := &store{dir: dir, hasGit: err == nil, logs: map[string]map[string][]gitread.Commit{}}
 	s.index = sync.OnceValue(s.readIndex)
 	var facts []any
-	workspaces, _ := os.ReadDir(below(dir, "checkpoints")) // Having no checkpoints is normal.
+	workspaces, _ := os.ReadDir(joinIfKnown(dir, "checkpoints")) // Having no checkpoints is normal.
 	for _, w := range workspaces {
 		if repo := s.repo(w.Name()); isDir(filepath.Join(repo, "objects")) {
 			packs, _ := os.Stat(filepath.Join(repo, "objects", "pack"))
@@ -64,13 +64,13 @@ func newStore(dir string) *store {
 }
 
 func (s *store) repo(workspace string) string {
-	return below(s.dir, filepath.Join("checkpoints", workspace, ".git"))
+	return joinIfKnown(s.dir, filepath.Join("checkpoints", workspace, ".git"))
 }
 
-// readIndex returns as much of the index as there is: it is often lost or damaged, and nothing depends on it.
+// readIndex returns as much of the index as can be read. The index is often missing or damaged, and is optional.
 func (s *store) readIndex() map[string]item {
 	items := map[string]item{}
-	for entry, err := range jsonfile.Array(below(s.dir, "state/taskHistory.json")) {
+	for entry, err := range jsonfile.Array(joinIfKnown(s.dir, "state/taskHistory.json")) {
 		if err == nil {
 			m := gjson.ParseBytes(entry)
 			items[strings.Clone(m.Get("id").String())] = itemOf(m)
@@ -92,7 +92,7 @@ func (t *task) item() item {
 	if found, ok := t.store.index()[t.name]; ok {
 		return found
 	}
-	return itemOf(gjson.Parse(readSmall(below(t.dir, itemName))))
+	return itemOf(gjson.Parse(readSmall(joinIfKnown(t.dir, itemName))))
 }
 
 // commitsOf returns one task's commits in a shared repository, oldest first.
@@ -124,9 +124,9 @@ func workspaceID(cwd string) string {
 	return strconv.FormatUint(uint64(h), 10)
 }
 
-// worktreeOf returns the folder that a shadow repository followed, or "".
+// worktreeOf returns the work tree of a shadow repository, or "".
 func worktreeOf(gitDir string) string {
-	m := worktreeSetting.FindStringSubmatch(readSmall(below(gitDir, "config")))
+	m := worktreeSetting.FindStringSubmatch(readSmall(joinIfKnown(gitDir, "config")))
 	if m == nil {
 		return ""
 	}

@@ -29,11 +29,11 @@ func Stores(env func(string) string, goos string) []string {
 	switch goos {
 	case "windows":
 		home = cmp.Or(env("USERPROFILE"), home)
-		settings = cmp.Or(env("APPDATA"), below(home, "AppData/Roaming"))
+		settings = cmp.Or(env("APPDATA"), joinIfKnown(home, "AppData/Roaming"))
 	case "darwin":
-		settings = below(home, "Library/Application Support")
+		settings = joinIfKnown(home, "Library/Application Support")
 	default:
-		settings = cmp.Or(env("XDG_CONFIG_HOME"), below(home, ".config"))
+		settings = cmp.Or(env("XDG_CONFIG_HOME"), joinIfKnown(home, ".config"))
 	}
 
 	var stores []string
@@ -47,7 +47,7 @@ func Stores(env func(string) string, goos string) []string {
 		{home, ".*-server*/data"},     // .vscode-server, .cursor-server, .vscode-server-insiders
 		{home, ".*-remote/data"},      // Codespaces
 		{home, ".var/app/*/config/*"}, // Flatpak
-		{cmp.Or(env("XDG_DATA_HOME"), below(home, ".local/share")), "code-server"},
+		{cmp.Or(env("XDG_DATA_HOME"), joinIfKnown(home, ".local/share")), "code-server"},
 		{env("VSCODE_PORTABLE"), "user-data"},
 	} {
 		if place.base == "" {
@@ -60,15 +60,15 @@ func Stores(env func(string) string, goos string) []string {
 			}
 		}
 	}
-	add(cmp.Or(env("CLINE_DATA_DIR"), below(env("CLINE_DIR"), "data"), below(home, ".cline/data")))
+	add(cmp.Or(env("CLINE_DATA_DIR"), joinIfKnown(env("CLINE_DIR"), "data"), joinIfKnown(home, ".cline/data")))
 	if database := kiloDatabaseOf(env, home); holdsKiloDatabase(database) {
 		stores = append(stores, database)
 	}
 	return stores
 }
 
-// below returns a path below base, or "" if base is unknown.
-func below(base, name string) string {
+// joinIfKnown joins a name to base, or returns "" if base is "".
+func joinIfKnown(base, name string) string {
 	if base == "" {
 		return ""
 	}

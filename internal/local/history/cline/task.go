@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/local/history/jsonfile"
 )
 
-// rulesVersion is part of every fingerprint. Raise it when the same files should give another conversation.
+// rulesVersion is part of every fingerprint. Increase it when a change makes the same files produce a different conversation.
 const rulesVersion = 2
 
 const (
@@ -25,7 +25,7 @@ const (
 	itemName  = "history_item.json"
 )
 
-// taskFiles are the files that stand for their whole folder.
+// taskFiles are the file names that, when given as a path, select their whole task folder.
 var taskFiles = []string{uiName, oldUIName, apiName, itemName, "task_metadata.json"}
 
 // idPattern is a time in milliseconds, a UUID or a ULID.
@@ -51,7 +51,7 @@ func taskIn(dir string) *task {
 	return &task{dir: dir, name: filepath.Base(dir), ui: first(uiName, oldUIName), api: first(apiName)}
 }
 
-// looseTask tells by its first message what a file of any name is. It returns nil if the file is no task's.
+// looseTask identifies a file of any name by its first message. It returns nil if the file is not part of a task.
 func looseTask(path string) (*task, error) {
 	m, err := firstEntry(path)
 	switch {
@@ -74,8 +74,8 @@ func firstEntry(path string) (gjson.Result, error) {
 
 func inTasksFolder(dir string) bool { return filepath.Base(filepath.Dir(dir)) == "tasks" }
 
-// id is the folder's name where the agent chose that. Otherwise it comes from the first message, which stays the same
-// wherever the file is copied, however it is saved and however it grows.
+// id returns the folder's name if the agent chose that name. Otherwise it derives the id from the first message, which
+// stays the same when the file is copied, saved in another encoding or extended.
 func (t *task) id() string {
 	if idPattern.MatchString(t.name) || inTasksFolder(t.dir) {
 		return t.name
@@ -96,7 +96,7 @@ func (t *task) path() string {
 }
 
 // ownRepo is where the task's own shadow repository would be.
-func (t *task) ownRepo() string { return below(t.dir, "checkpoints/.git") }
+func (t *task) ownRepo() string { return joinIfKnown(t.dir, "checkpoints/.git") }
 
 func (t *task) entry() history.Entry {
 	e := history.Entry{Source: history.Cline, ID: t.id(), Path: t.path(), Read: t.read}
@@ -107,8 +107,8 @@ func (t *task) entry() history.Entry {
 			e.Modified = info.ModTime()
 		}
 	}
-	// Only reading a task would tell which shared repository is its own, so each of them counts.
-	if own, err := os.Stat(below(t.ownRepo(), "objects")); err == nil {
+	// Finding the task's shared repository would need a full read, so the fingerprint includes all of them.
+	if own, err := os.Stat(joinIfKnown(t.ownRepo(), "objects")); err == nil {
 		facts = append(facts, stamp(own))
 	} else {
 		facts = append(facts, t.store.sharedStamp)

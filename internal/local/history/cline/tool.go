@@ -16,27 +16,27 @@ import (
 type effect int
 
 const (
-	harmless effect = iota
+	noEffect effect = iota
 	mayEdit         // a command, or another program's tool
 	edits
 )
 
 var (
-	// harmlessTool matches the tools that only look or talk, as either file spells them.
-	harmlessTool = regexp.MustCompile(`(?i)^(read|list|search_?files|codebase|web|fetch|browser|access|load|ask|attempt|` +
+	// readOnlyTool matches the names, in either file, of the tools that change no file.
+	readOnlyTool = regexp.MustCompile(`(?i)^(read|list|search_?files|codebase|web|fetch|browser|access|load|ask|attempt|` +
 		`plan|switch|finish|update_?todo|summarize|condense|(use_?)?skill|run_?slash)`)
 	openEndedTool = regexp.MustCompile(`(?i)^(execute_command|use_mcp|mcp|new_?task|use_?subagents)`)
 	// resultHeader starts what a tool returned to the model.
 	resultHeader = regexp.MustCompile(`^\[(\w+)(?s:.{0,1000}?)\] Result:\s*`)
 )
 
-// call is the event of a tool being called. Its body is the tool's name and the part of its input that says most.
+// call returns the event for a tool call. Its body is the tool's name and the most informative field of its input.
 func call(tool string, input map[string]string) event {
 	tool = text.SanitizeLine(cmp.Or(strings.Join(strings.Fields(tool), " "), "tool"))
 	e := event{kind: kindCall, body: tool, effect: edits}
 	switch {
-	case harmlessTool.MatchString(tool):
-		e.effect = harmless
+	case readOnlyTool.MatchString(tool):
+		e.effect = noEffect
 	case openEndedTool.MatchString(tool):
 		e.effect = mayEdit
 	}

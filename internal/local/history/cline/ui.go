@@ -12,7 +12,7 @@ import (
 // uiParser reads the UI file.
 type uiParser struct {
 	started bool
-	// unanswered is whether the latest tool call has shown no output. The next request then has it.
+	// unanswered is whether the latest tool call has shown no output. The output is then in the next request.
 	unanswered bool
 	// held is a partial message, of which a fuller copy may follow.
 	held []event
@@ -35,11 +35,11 @@ func (p *uiParser) parse(m gjson.Result) []event {
 	}
 
 	e := uiEvent(kind, body, m)
-	e.time, e.mark = at, markOf(kind, m)
+	e.time, e.checkpointRef = at, checkpointOf(kind, m)
 	if held := p.flush(); held != nil && (held[0].kind != e.kind || !strings.HasPrefix(e.body, held[0].body)) {
 		out = append(out, held...)
 	}
-	if m.Get("partial").Bool() && e.isReply() && e.mark == nil {
+	if m.Get("partial").Bool() && e.isReply() && e.checkpointRef == nil {
 		p.held = []event{e}
 		return out
 	}
@@ -64,7 +64,7 @@ func (p *uiParser) flush() []event {
 	return held
 }
 
-// uiEvent says what one kind of message means. The kinds that only steer the editor mean nothing.
+// uiEvent converts one UI message to an event. Messages that only control the editor give an empty event.
 func uiEvent(kind, body string, m gjson.Result) event {
 	switch kind {
 	case "user_feedback":
@@ -74,7 +74,7 @@ func uiEvent(kind, body string, m gjson.Result) event {
 		e.body, e.cwd = splitEnvironment(gjson.Get(body, "request").Str)
 		return e
 	case "api_req_deleted": // Roo's sum of the requests that a restore removed
-		return event{kind: kindRequest, usage: cacheApart(usageOf(body))}
+		return event{kind: kindRequest, usage: subtractCache(usageOf(body))}
 	case "condense_context":
 		e := event{kind: kindRequest}
 		e.usage.CostUSD = costOf(m.Get("contextCondense.cost"))
@@ -105,17 +105,17 @@ func uiEvent(kind, body string, m gjson.Result) event {
 	return event{}
 }
 
-// markOf returns the checkpoint that a message names, if any.
-func markOf(kind string, m gjson.Result) *mark {
+// checkpointOf returns the checkpoint that a message names, if any.
+func checkpointOf(kind string, m gjson.Result) *checkpointRef {
 	hash := func(path string) string {
 		return strings.Clone(strings.TrimSpace(strings.TrimPrefix(m.Get(path).Str, "HEAD ")))
 	}
-	found := mark{hash: hash("lastCheckpointHash")}
+	found := checkpointRef{hash: hash("lastCheckpointHash")}
 	if kind == "checkpoint_saved" {
-		found = mark{
+		found = checkpointRef{
 			hash: cmp.Or(hash("checkpoint.to"), hash("text")), from: hash("checkpoint.from"), roo: true,
 			// Roo dropped this field when it began to commit before an edit instead of after.
-			early: m.Get("checkpoint").IsObject() && !m.Get("checkpoint.isFirst").Exists(),
+			beforeEdit: m.Get("checkpoint").IsObject() && !m.Get("checkpoint.isFirst").Exists(),
 		}
 	}
 	if !hashPattern.MatchString(found.hash) {

@@ -10,24 +10,24 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// maxFigure is beyond any real count or cost, and far from overflowing a sum.
-const maxFigure = 1e12
+// maxUsageValue is above any real count or cost, and far too small to overflow a sum.
+const maxUsageValue = 1e12
 
-// figure cannot match inside a JSON string, where each quote has a backslash before it.
-var figure = regexp.MustCompile(`"(tokensIn|tokensOut|cacheReads|cacheWrites|cost)":\s*[-+.\deE]+|"apiProtocol":\s*"\w+"`)
+// usageField matches a usage field. It cannot match inside a JSON string, where each quote is escaped.
+var usageField = regexp.MustCompile(`"(tokensIn|tokensOut|cacheReads|cacheWrites|cost)":\s*[-+.\deE]+|"apiProtocol":\s*"\w+"`)
 
-// usageOf reads the figures in the text of a request.
+// usageOf reads the token counts and the cost in the text of a request.
 func usageOf(request string) history.Usage {
-	// A very long request has lost its middle, and may no longer be JSON. Its figures are at its end.
+	// A very long request has had its middle cut out, and may no longer be valid JSON. Its usage fields are at the end.
 	if i := strings.LastIndex(request, text.CutMark); i >= 0 && !gjson.Valid(request) {
-		request = "{" + strings.Join(figure.FindAllString(request[i:], -1), ",") + "}"
+		request = "{" + strings.Join(usageField.FindAllString(request[i:], -1), ",") + "}"
 	}
 	var u history.Usage
 	counts := map[string]*int64{
 		"tokensIn": &u.Input, "tokensOut": &u.Output, "cacheReads": &u.CacheRead, "cacheWrites": &u.CacheWrite,
 	}
 	gjson.Parse(request).ForEach(func(key, value gjson.Result) bool {
-		if count := counts[key.Str]; count != nil && isFigure(value) {
+		if count := counts[key.Str]; count != nil && isUsageValue(value) {
 			*count = int64(value.Num)
 		} else if key.Str == "cost" {
 			u.CostUSD = costOf(value)
@@ -35,14 +35,15 @@ func usageOf(request string) history.Usage {
 		return true
 	})
 	if gjson.Get(request, "apiProtocol").Exists() { // Only Roo and Kilo name it.
-		return cacheApart(u)
+		return subtractCache(u)
 	}
 	return u
 }
 
-// cacheApart takes the cache out of the input, in which Roo and Kilo count it. Their older versions did not for
-// Anthropic's protocol, and then the cache is nearly always the greater.
-func cacheApart(u history.Usage) history.Usage {
+// subtractCache subtracts the cached tokens from the input, in which Roo and Kilo include them. Their older versions
+// did not include them for Anthropic's protocol, and in that case the cache count is nearly always larger than the
+// input.
+func subtractCache(u history.Usage) history.Usage {
 	if cached := u.CacheRead + u.CacheWrite; u.Input >= cached {
 		u.Input -= cached
 	}
@@ -50,14 +51,14 @@ func cacheApart(u history.Usage) history.Usage {
 }
 
 func costOf(value gjson.Result) *float64 {
-	if !isFigure(value) {
+	if !isUsageValue(value) {
 		return nil
 	}
 	return new(value.Num)
 }
 
-func isFigure(value gjson.Result) bool {
-	return value.Type == gjson.Number && value.Num >= 0 && value.Num < maxFigure
+func isUsageValue(value gjson.Result) bool {
+	return value.Type == gjson.Number && value.Num >= 0 && value.Num < maxUsageValue
 }
 
 func addUsage(sum *history.Usage, u history.Usage) {

@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// rulesVersion is part of every fingerprint. Raise it when the same files come to be read differently.
+// rulesVersion is part of every fingerprint. Increase it when a change makes the same files produce a different conversation.
 const rulesVersion = 2
 
 const (
@@ -74,7 +74,7 @@ func Find(path string) ([]history.Entry, error) {
 // sessionsIn returns the sessions whose files are directly in a folder. One that Cline named holds a single session
 // and its subagents; any other holds whatever a person copied there.
 func sessionsIn(folder string) (found []session) {
-	files, _ := os.ReadDir(folder) // What cannot be listed is not known to hold a session.
+	files, _ := os.ReadDir(folder) // A folder that cannot be listed is treated as having no session.
 	own := filepath.Join(folder, filepath.Base(folder))
 	var stems []string
 	for _, file := range files {

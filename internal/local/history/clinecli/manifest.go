@@ -21,7 +21,7 @@ type manifest struct {
 	snapshots map[int]snapshot // by run
 }
 
-// readManifest returns as much as can be read, also with an error.
+// readManifest reads a manifest. Even with an error, it returns the fields that could be read.
 func readManifest(path string) (manifest, error) {
 	root, err := readStart(path, maxManifest)
 	if err == nil && (!root.IsObject() || !gjson.Valid(root.Raw)) {
@@ -42,7 +42,7 @@ func readManifest(path string) (manifest, error) {
 	return m, err
 }
 
-// readStart reads up to limit bytes of a JSON file. The fields that are whole by then can be looked up.
+// readStart reads up to limit bytes of a JSON file. The fields that are complete within them can be looked up.
 func readStart(path string, limit int64) (gjson.Result, error) {
 	f, err := jsonfile.Open(path)
 	if err != nil {

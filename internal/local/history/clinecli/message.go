@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/local/history/jsonfile"
 )
 
-// The values of metadata.kind with which Cline marks what it writes in the user's name.
+// The values of metadata.kind that mark the user messages that Cline generates itself.
 var (
 	noticeKinds = []string{
 		"auto_compaction", "compaction_budget_emergency", "completion_reminder", "loop_detection_notice",
@@ -25,7 +25,7 @@ var (
 	summaryKinds = []string{"compaction", "compaction_summary"}
 )
 
-// knownBlocks are the types of block that are either read or known to hold no words.
+// knownBlocks are the types of block that are either read or known to hold no text.
 var knownBlocks = []string{"text", "thinking", "redacted_thinking", "tool_use", "tool_result", "tool-result", "file", "image"}
 
 // The prompts that Cline sends by itself, and does not mark.
@@ -73,8 +73,8 @@ func parseMessage(raw []byte) message {
 	return m
 }
 
-// runs is how far the message advances the counter by which Cline numbers its snapshots: one for a prompt, more for a
-// summary that stands for several, and none for a tool's result, a notice, or words that steer a run under way.
+// runs returns how much the message increases the counter by which Cline numbers its snapshots: one for a prompt, more
+// for a summary that replaces several, and zero for a tool result, a notice, or a message sent during a run.
 func (m message) runs() int {
 	kind, stored := m.metadata.Get("kind").Str, m.metadata.Get("userRunSpan")
 	switch {

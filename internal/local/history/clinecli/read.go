@@ -44,7 +44,7 @@ func (s session) read(ctx context.Context) (*history.Conversation, error) {
 	return c, nil
 }
 
-// readPrompts adds the subtasks. It returns the number of each one's first run, and then that of the run to come.
+// readPrompts adds the subtasks. It returns the number of each subtask's first run, followed by the number of the next run.
 func (s session) readPrompts(ctx context.Context, c *history.Conversation) (runs []int, err error) {
 	runs = []int{1}
 	for m, err := range messagesOf(ctx, s.stem+messagesSuffix) {

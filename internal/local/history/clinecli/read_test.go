@@ -87,7 +87,7 @@ func TestOnlyWhatStartsARunIsAPrompt(t *testing.T) {
 	assert.Contains(t, c.Subtasks[0].NoDiffReason, "manifest is missing")
 }
 
-func TestContentOfAnUnknownTypeEarnsOneWarning(t *testing.T) {
+func TestContentOfAnUnknownTypeGivesOneWarning(t *testing.T) {
 	const song = `{"role":"user","content":[{"type":"audio"}]}`
 	c := read(t, save(t, "", messagesFile(prompt(0, "A"), song, song)))
 	assert.Equal(t, []string{`content of an unknown type, such as "audio", is left out`}, c.Warnings)

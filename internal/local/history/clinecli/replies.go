@@ -16,7 +16,8 @@ import (
 	"github.com/errand/errand/internal/local/history/jsonfile"
 )
 
-// replies reads the replies to the first prompts, and so to none that Cline has added since the outline was read.
+// replies returns a function that reads the replies to the given number of prompts. It ignores prompts that Cline added
+// after the outline was read.
 func (s session) replies(prompts int) func(context.Context) iter.Seq2[history.Message, error] {
 	return func(ctx context.Context) iter.Seq2[history.Message, error] {
 		return func(yield func(history.Message, error) bool) {
@@ -45,7 +46,7 @@ func (s session) replies(prompts int) func(context.Context) iter.Seq2[history.Me
 	}
 }
 
-// replies is all that the message holds other than a prompt. Notices and steering words become logs.
+// replies returns everything in the message except a prompt. Notices and messages sent during a run become logs.
 func (m message) replies() (all []history.Message) {
 	add := func(kind agent.MessageKind, body string, data map[string]any) {
 		reply := history.Message{Kind: string(kind), Body: text.SanitizeBody(body)}
@@ -79,7 +80,7 @@ func (m message) replies() (all []history.Message) {
 	return all
 }
 
-// gist is a tool call on one line: the tool's name, and the part of its input that says most.
+// gist summarizes a tool call on one line: the tool's name, and the most informative field of its input.
 func gist(tool string, input gjson.Result) string {
 	for _, path := range []string{"path", "commands.0", "files.0.path", "queries.0", "requests.0.url", "question", "task"} {
 		if value := input.Get(path).Str; !text.Blank(value) {
@@ -114,7 +115,7 @@ func outcome(content gjson.Result) (body string, failed bool) {
 	return strings.Join(parts, "\n"), failed
 }
 
-// plain is a string as it is, and any other value as JSON in one spelling, whichever the file has.
+// plain returns a string as it is, and any other value as normalized JSON, regardless of how the file formats it.
 func plain(value gjson.Result) string {
 	if value.Type == gjson.String || value.Type == gjson.Null {
 		return value.Str
@@ -128,7 +129,7 @@ func plain(value gjson.Result) string {
 	return strings.TrimSpace(b.String())
 }
 
-// bounded is a tool's input, or the start of it as a string if it is no object or is too large.
+// bounded returns a tool's input, or its start as a string if it is not an object or is too large.
 func bounded(input gjson.Result) any {
 	spelled := plain(input)
 	if input.IsObject() && len(spelled) <= agent.MaxExcerpt {

@@ -59,7 +59,7 @@ func (s session) addDiffs(ctx context.Context, c *history.Conversation, m manife
 	}
 }
 
-// resolve marks the snapshots that are gone, and adds those that the manifest has lost but the repository's refs keep.
+// resolve marks the snapshots that are gone, and adds those that are missing from the manifest but still have refs.
 func (s session) resolve(ctx context.Context, gitDir string, snapshots map[int]snapshot) error {
 	repo, err := gitread.Open(gitDir)
 	if err != nil {
@@ -94,13 +94,13 @@ func boundaries(subtasks []history.Subtask, runs []int, snapshots map[int]snapsh
 	for i, run := range runs {
 		switch at, exact := slices.BinarySearch(taken, run); {
 		case exact:
-			// One that is older than the prompt before it is left over from the turns that a restore undid.
+			// A snapshot that is older than the previous prompt is left over from turns that a restore undid.
 			shot := snapshots[run]
 			if i == 0 || shot.time.IsZero() || !shot.time.Before(subtasks[i-1].Time.Truncate(time.Second)) {
 				all[i] = &shot
 			}
 		case at > 0 && at < len(taken) && snapshots[taken[at-1]].isHead:
-			// Cline does not list the same HEAD twice running. Only a later snapshot shows that it was still looking.
+			// Cline does not list the same HEAD twice in a row. Only a later snapshot proves that it was still taking them.
 			all[i] = new(snapshots[taken[at-1]])
 		}
 	}
@@ -142,7 +142,8 @@ func connect(c *history.Conversation, between []*snapshot) {
 	}
 }
 
-// patcher compares snapshots with their untracked files, where every file that Cline creates is at first.
+// patcher returns a function that diffs snapshots including their untracked files, since every file that Cline creates
+// starts as untracked.
 func patcher(gitDir string, missing error) func(context.Context, history.Range, io.Writer) ([]history.Omission, error) {
 	return func(ctx context.Context, span history.Range, w io.Writer) ([]history.Omission, error) {
 		if missing != nil {

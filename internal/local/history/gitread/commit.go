@@ -45,8 +45,8 @@ func (r *Repo) Commits(ctx context.Context, hashes ...string) (map[string]Commit
 	return commits, nil
 }
 
-// Log returns the commits that lead to the tips, parents before their children and otherwise oldest first. Without
-// tips it starts from HEAD and every ref. A tip that names no commit is passed over.
+// Log returns the commits that are reachable from the tips, parents before children and otherwise oldest first. Without
+// tips it starts from HEAD and every ref. A tip that names no commit is ignored.
 func (r *Repo) Log(ctx context.Context, tips ...string) ([]Commit, error) {
 	if len(tips) == 0 {
 		tips = []string{r.Head()}

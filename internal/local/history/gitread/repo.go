@@ -55,7 +55,7 @@ func Open(gitDir string) (*Repo, error) {
 	if r.scratch, err = os.MkdirTemp("", "errand-gitread-"); err != nil {
 		return nil, err
 	}
-	if err := r.furnish(); err != nil {
+	if err := r.initScratch(); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -70,7 +70,7 @@ func Locate(folder string) (string, error) {
 	for dir := start; filepath.IsAbs(dir); dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		entries, notFolder := os.ReadDir(gitDir)
-		if _, err := os.Stat(gitDir); err == nil && (notFolder != nil || len(entries) > 0) { // Git too passes over an empty one.
+		if _, err := os.Stat(gitDir); err == nil && (notFolder != nil || len(entries) > 0) { // Git also ignores an empty .git folder.
 			return gitDir, nil
 		}
 		if dir == filepath.Dir(dir) {
@@ -104,8 +104,8 @@ func readFile(path string) string {
 	return string(text)
 }
 
-// furnish makes the scratch directory a bare repository of the same object format and depth as the source.
-func (r *Repo) furnish() error {
+// initScratch makes the scratch directory a bare repository with the same object format and depth as the source.
+func (r *Repo) initScratch() error {
 	config := "[core]\nbare = true\nattributesFile =\n"
 	if sha256Setting.MatchString(readFile(filepath.Join(r.common, "config"))) {
 		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"

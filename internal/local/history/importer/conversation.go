@@ -16,7 +16,7 @@ import (
 
 const maxWarnings = 100
 
-// session is one conversation on its way to the server.
+// session holds the state for importing one conversation.
 type session struct {
 	api    graphql.Client
 	masker *secret.Masker
@@ -24,38 +24,40 @@ type session struct {
 	*history.Conversation
 	// stored is what the server has of each subtask.
 	stored []client.ImportedSubtask
-	// surveys says how each subtask's messages compare with the stored ones. It is nil if none are stored.
-	surveys []survey
+	// comparisons says how each subtask's messages compare with the stored ones. It is nil if none are stored.
+	comparisons []comparison
 	// origin is the fingerprint that the session will have.
 	origin origin
-	// spare is whether another copy of the conversation came first in this import. It is then sent only if it adds.
-	spare bool
-	// outlived is whether the server has snapshots or diffs that the reader can no longer find.
-	outlived bool
-	warnings []string
+	// secondary is whether this import has already handled another copy of the conversation. This copy is then sent
+	// only if it adds something.
+	secondary bool
+	// snapshotsLost is whether the server has snapshots or diffs that the reader can no longer find.
+	snapshotsLost bool
+	warnings      []string
 }
 
-// importConversation makes the entry's session agree with it. It reads all that it is going to replace before it changes anything.
-func importConversation(ctx context.Context, api graphql.Client, maskers *maskers, entry history.Entry, last *client.LastImport, spare bool) (*session, error) {
+// importConversation updates the entry's session to match it. It reads everything that it will replace before it
+// changes anything.
+func importConversation(ctx context.Context, api graphql.Client, maskers *maskers, entry history.Entry, last *client.LastImport, secondary bool) (*session, error) {
 	s, err := read(ctx, api, entry, maskers.forDir)
 	if err != nil {
 		return nil, err
 	}
-	s.origin, s.spare = originOf(entry), spare
+	s.origin, s.secondary = originOf(entry), secondary
 	if last != nil {
 		if err := s.compare(ctx, entry, last); err != nil {
 			return nil, err
 		}
 	}
 	reply, err := client.ImportSession(ctx, api, client.ImportSessionInput{
-		Source: client.SessionSource(entry.Source), ExternalId: entry.ID, CreatedAt: instant(s.Subtasks[0].Time),
+		Source: client.SessionSource(entry.Source), ExternalId: entry.ID, CreatedAt: serverTime(s.Subtasks[0].Time),
 		Title: text.OrNil(text.SanitizeLine(s.Title)), Project: text.OrNil(s.Project()),
 	})
 	if err != nil {
 		return nil, err
 	}
 	begun := reply.Result.Session
-	if begun.Id != s.id && begun.Subtasks.TotalCount > 0 { // it came after the sessions were listed
+	if begun.Id != s.id && begun.Subtasks.TotalCount > 0 { // the session was created after the sessions were listed
 		if err := s.compare(ctx, entry, &client.LastImport{Id: begun.Id}); err != nil {
 			return nil, err
 		}
@@ -97,12 +99,12 @@ func (s *session) warn(format string, args ...any) {
 
 func (s *session) send(ctx context.Context) error {
 	isNew := len(s.stored) == 0
-	if standing := s.standing(); standing < len(s.stored) {
+	if unchangedPrefix := s.unchangedPrefix(); unchangedPrefix < len(s.stored) {
 		// It comes first, so that the limit on warnings never hides it.
 		s.warnings = slices.Insert(s.warnings, 0, fmt.Sprintf(
-			"removed %d of the session's %d prompts, from number %d on, which the conversation no longer has", len(s.stored)-standing, len(s.stored), standing+1))
+			"removed %d of the session's %d prompts, from number %d on, which the conversation no longer has", len(s.stored)-unchangedPrefix, len(s.stored), unchangedPrefix+1))
 	}
-	// Shortening drops the full diff, so it comes before the diffs.
+	// Removing subtasks drops the full diff, so do it before the diffs are sent.
 	if len(s.stored) > len(s.Subtasks) {
 		if err := s.finish(ctx, ""); err != nil {
 			return err

@@ -10,9 +10,10 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// inTurn orders the copies of one conversation, which are indexes of entries, oldest first. The one that the session
-// follows leads; without it, the one that got furthest. The files' times only break ties, since copying changes them.
-func inTurn(ctx context.Context, entries []history.Entry, copies []int, last *client.LastImport) []int {
+// orderCopies sorts the copies of one conversation, which are given as indexes of entries, oldest first. The copy that
+// the session was last imported from comes first, or else the one with the most progress. File times only break ties,
+// since copying changes them.
+func orderCopies(ctx context.Context, entries []history.Entry, copies []int, last *client.LastImport) []int {
 	if len(copies) == 1 {
 		return copies
 	}
@@ -21,9 +22,9 @@ func inTurn(ctx context.Context, entries []history.Entry, copies []int, last *cl
 	if at := slices.IndexFunc(order, func(n int) bool { return originOf(entries[n]).path == followed }); at >= 0 {
 		return slices.Concat(order[at:at+1], order[:at], order[at+1:])
 	}
-	reached := map[int]reach{}
+	reached := map[int]progress{}
 	for _, n := range order {
-		reached[n] = reachOf(ctx, entries[n])
+		reached[n] = progressOf(ctx, entries[n])
 	}
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Or(reached[b].latest.Compare(reached[a].latest), cmp.Compare(reached[b].prompts, reached[a].prompts))
@@ -31,18 +32,18 @@ func inTurn(ctx context.Context, entries []history.Entry, copies []int, last *cl
 	return order
 }
 
-// reach is how far a copy of a conversation got.
-type reach struct {
+// progress is how far a copy of a conversation got.
+type progress struct {
 	latest  time.Time // of a prompt
 	prompts int
 }
 
-// reachOf returns the zero reach for a copy that cannot be read. Its import reports the cause.
-func reachOf(ctx context.Context, entry history.Entry) (r reach) {
+// progressOf returns zero for a copy that cannot be read. Its import reports the cause.
+func progressOf(ctx context.Context, entry history.Entry) (r progress) {
 	defer func() { _ = recover() }()
 	conversation, err := entry.Read(ctx)
 	if err != nil {
-		return reach{}
+		return progress{}
 	}
 	for _, subtask := range conversation.Subtasks {
 		if r.prompts++; subtask.Time.After(r.latest) {

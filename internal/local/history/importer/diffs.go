@@ -17,8 +17,8 @@ const (
 	maxOmissions = 1000
 )
 
-// sendDiffs uploads each range once, for all that lack it. The first of s.Subtasks has the index first in its session.
-// A patch that cannot be made or stored is a warning, and its subtasks' reason for having no diff.
+// sendDiffs uploads each range once, for all the records that lack it. first is the index of s.Subtasks[0] in its
+// session. If a patch cannot be made or stored, that becomes a warning and the reason why its subtasks have no diff.
 func (s *session) sendDiffs(ctx context.Context, first int, isNew bool) error {
 	var ranges []history.Range
 	owners := map[history.Range][]string{}

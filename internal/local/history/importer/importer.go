@@ -1,7 +1,7 @@
-// Package importer makes the server's sessions agree with conversations that took place outside Errand.
+// Package importer updates the server's sessions to match conversations that took place outside Errand.
 //
-// It keeps no state of its own. Each session and each subtask holds a fingerprint of what was last sent for it, so any
-// machine can repeat an import, or complete one that was cut short, and send only what is new.
+// It keeps no state of its own. Each session and each subtask stores a fingerprint of what was last sent for it, so any
+// machine can repeat an import, or complete an interrupted one, and send only what is new.
 package importer
 
 import (
@@ -19,10 +19,10 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// atOnce is how many conversations are imported at a time.
-const atOnce = 4
+// maxConcurrentImports is how many conversations are imported at a time.
+const maxConcurrentImports = 4
 
-// Status is what became of a conversation.
+// Status is the outcome of importing a conversation.
 type Status string
 
 // The statuses.
@@ -32,7 +32,7 @@ const (
 	Skipped   Status = "SKIPPED"
 )
 
-// Result is what became of one entry.
+// Result is the outcome of importing one entry.
 type Result struct {
 	ExternalID string
 	Path       string
@@ -40,7 +40,7 @@ type Result struct {
 	SessionID  string // empty if it was skipped
 	Reason     string // why it was skipped
 	Warnings   []string
-	// Failed tells a skip that is a fault from one that is right, as that of a second copy.
+	// Failed is whether the entry was skipped because of an error, as opposed to an expected skip such as that of a second copy.
 	Failed bool
 }
 
@@ -48,12 +48,12 @@ type Result struct {
 type Options struct {
 	// Recheck reads conversations whose files have not changed, too.
 	Recheck bool
-	// Progress, if not nil, hears each result as it comes, one at a time.
+	// Progress, if not nil, is called with each result as it is ready, never concurrently.
 	Progress func(Result)
 }
 
-// Import makes a session of each entry, and returns what became of them, oldest first. One that cannot be imported is
-// skipped. An error means that the server cannot be used, or that ctx has ended; the results so far come with it.
+// Import makes a session of each entry, and returns the results, oldest first. An entry that cannot be imported is
+// skipped. An error means that the server cannot be used or that ctx has ended, and comes with the results so far.
 func Import(ctx context.Context, c *client.Client, entries []history.Entry, opts Options) ([]Result, error) {
 	api := c.Importing()
 	known, err := lastImports(ctx, api, entries)
@@ -67,35 +67,35 @@ func Import(ctx context.Context, c *client.Client, entries []history.Entry, opts
 	}
 
 	var maskers maskers
-	var telling sync.Mutex
+	var progressMu sync.Mutex
 	results := make([]Result, len(entries))
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
+	group.SetLimit(maxConcurrentImports)
 	for i, entry := range entries {
 		own, last := copies[keyOf(entry)], known[keyOf(entry)]
 		if i != own[len(own)-1] {
 			continue
 		}
 		group.Go(func() (err error) {
-			for turn, n := range inTurn(running, entries, own, last) {
-				result, spare := Result{ExternalID: entries[n].ID, Path: entries[n].Path}, turn > 0
+			for turn, n := range orderCopies(running, entries, own, last) {
+				result, secondary := Result{ExternalID: entries[n].ID, Path: entries[n].Path}, turn > 0
 				switch same := originOf(entries[n]).imported(last); {
 				case running.Err() != nil:
 					return running.Err()
-				case same && spare:
-					result.Status, result.Reason = Skipped, errNothing.Error()
+				case same && secondary:
+					result.Status, result.Reason = Skipped, errCopyAddsNothing.Error()
 				case same && !opts.Recheck:
 					result.Status, result.SessionID = Unchanged, last.Id
 				default:
-					if result, last, err = importOne(running, api, &maskers, entries[n], last, spare); err != nil {
+					if result, last, err = importOne(running, api, &maskers, entries[n], last, secondary); err != nil {
 						return err
 					}
 				}
-				telling.Lock()
+				progressMu.Lock()
 				if results[n] = result; opts.Progress != nil {
 					opts.Progress(result)
 				}
-				telling.Unlock()
+				progressMu.Unlock()
 			}
 			return nil
 		})
@@ -108,18 +108,19 @@ func olderFirst(a, b history.Entry) int {
 	return cmp.Or(a.Modified.Compare(b.Modified), cmp.Compare(a.Path, b.Path))
 }
 
-// importOne also returns what is now the last import. It fails only with an error that every other conversation would meet too.
-func importOne(ctx context.Context, api graphql.Client, maskers *maskers, entry history.Entry, last *client.LastImport, spare bool) (result Result, now *client.LastImport, err error) {
+// importOne imports one entry, and also returns the session's updated import record. It returns an error only if every
+// other conversation would fail too.
+func importOne(ctx context.Context, api graphql.Client, maskers *maskers, entry history.Entry, last *client.LastImport, secondary bool) (result Result, now *client.LastImport, err error) {
 	result, now = Result{ExternalID: entry.ID, Path: entry.Path, Status: Skipped}, last
 	defer func() {
 		if cause := recover(); cause != nil {
 			result.Reason, result.Failed = fmt.Sprintf("a fault in Errand stopped its import: %v", cause), true
 		}
 	}()
-	// A file that changed under the reader is most often whole again at once.
+	// A file that changed while it was read is usually complete again at once, so try twice.
 	var s *session
 	for range 2 {
-		if s, err = importConversation(ctx, api, maskers, entry, last, spare); !errors.Is(err, errChanged) {
+		if s, err = importConversation(ctx, api, maskers, entry, last, secondary); !errors.Is(err, errChanged) {
 			break
 		}
 	}
@@ -135,7 +136,7 @@ func importOne(ctx context.Context, api graphql.Client, maskers *maskers, entry 
 	return result, now, nil
 }
 
-// endsImport reports whether err is no fault of the conversation at hand.
+// endsImport reports whether err affects the whole import rather than one conversation.
 func endsImport(ctx context.Context, err error) bool {
 	return ctx.Err() != nil || client.Passing(err) || client.Is(err, client.Unauthenticated, client.Forbidden, client.Foreign)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// The API's limits. What a history holds is fitted to them here, so that no odd value costs a whole conversation.
+// The API's limits. Values are clamped to them here, so that one odd value does not fail a whole conversation.
 const (
 	maxCheckpoints = 10_000
 	maxTokens      = 1 << 44
@@ -20,11 +20,11 @@ const (
 
 func subtaskInput(sessionID string, index int, subtask history.Subtask) client.ImportSubtaskInput {
 	input := client.ImportSubtaskInput{
-		SessionId: sessionID, Index: index, Prompt: text.SanitizeBody(subtask.Prompt), Timestamp: instant(subtask.Time),
+		SessionId: sessionID, Index: index, Prompt: text.SanitizeBody(subtask.Prompt), Timestamp: serverTime(subtask.Time),
 		Usage: usageInput(subtask.Usage), Checkpoints: []client.ImportedCheckpointInput{},
 	}
 	for _, checkpoint := range checkpointsOf(subtask) {
-		input.Checkpoints = append(input.Checkpoints, client.ImportedCheckpointInput{Ref: checkpoint.Ref, Timestamp: instant(checkpoint.Time)})
+		input.Checkpoints = append(input.Checkpoints, client.ImportedCheckpointInput{Ref: checkpoint.Ref, Timestamp: serverTime(checkpoint.Time)})
 	}
 	if subtask.Diff == nil {
 		input.NoDiffReason = text.OrNil(text.SanitizeLine(subtask.NoDiffReason))
@@ -32,7 +32,7 @@ func subtaskInput(sessionID string, index int, subtask history.Subtask) client.I
 	return input
 }
 
-// checkpointsOf leaves out, of too many, those before the last.
+// checkpointsOf returns a subtask's checkpoints. If there are too many, it keeps the first ones and the last.
 func checkpointsOf(subtask history.Subtask) []history.Checkpoint {
 	all := subtask.Checkpoints
 	if len(all) <= maxCheckpoints {
@@ -52,9 +52,10 @@ func usageInput(u history.Usage) *client.UsageInput {
 	return input
 }
 
-// messageInput also returns at least the size of the message in a request, which is at most 7 MiB and a little.
+// messageInput converts and masks a message. It also returns an upper bound of its encoded size, which is at most
+// slightly over 7 MiB.
 func messageInput(m history.Message, masker *secret.Masker) (input client.ImportedMessageInput, size int) {
-	input = client.ImportedMessageInput{Kind: client.MessageKind(m.Kind), Body: text.SanitizeBody(masker.Mask(m.Body)), Timestamp: instant(m.Time)}
+	input = client.ImportedMessageInput{Kind: client.MessageKind(m.Kind), Body: text.SanitizeBody(masker.Mask(m.Body)), Timestamp: serverTime(m.Time)}
 	size = 128 + len(input.Body)
 	for _, r := range input.Body {
 		switch {
@@ -65,7 +66,7 @@ func messageInput(m history.Message, masker *secret.Masker) (input client.Import
 		}
 	}
 	if len(m.Data) > 0 {
-		// It is bounded as the request will spell it, with its escapes.
+		// Encode first, so that the size limit applies to the escaped form that the request will have.
 		if encoded, err := json.Marshal(m.Data); err == nil {
 			input.Data = new(json.RawMessage(text.JSON(text.Sanitize(string(masker.MaskJSON(encoded)))).Bounded()))
 			size += len(*input.Data)
@@ -74,8 +75,8 @@ func messageInput(m history.Message, masker *secret.Masker) (input client.Import
 	return input, size
 }
 
-// instant returns a time as the server will keep it, or nil if it is unknown or no date at all.
-func instant(t time.Time) *time.Time {
+// serverTime returns a time with the precision that the server stores, or nil if it is unknown or out of range.
+func serverTime(t time.Time) *time.Time {
 	if t = t.UTC(); t.Year() < 1970 || t.Year() > 9999 {
 		return nil
 	}

@@ -34,7 +34,7 @@ func (m *maskers) forDir(dir string) *secret.Masker {
 // maskedPrompt returns the text to send for a prompt. For one that was imported before, that is the stored text: the
 // known secrets may have changed since, and the server would take any other text for a new prompt and delete the old one.
 func (s *session) maskedPrompt(ctx context.Context, stored client.ImportedSubtask, wanted history.Subtask) (string, error) {
-	if markOf(stored).prompt == promptDigest(wanted) {
+	if fingerprintOf(stored).prompt == promptDigest(wanted) {
 		if prompt, err := s.storedPrompt(ctx, stored.Id); err != nil || prompt != "" {
 			return prompt, err
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// The bounds of a batch. A message that is larger goes alone.
+// The limits of a batch. A larger message is sent in a batch of its own.
 const (
 	batchBytes    = 1 << 20
 	batchMessages = 1000
@@ -16,8 +16,8 @@ const (
 
 type messages = iter.Seq2[history.Message, error]
 
-// bySubtask reads the messages once, and yields every subtask's in turn. Those of prompts that came after the outline
-// was read are left for the next import.
+// bySubtask reads the messages once, and yields each subtask's messages in order. Messages of prompts that were added
+// after the outline was read are left for the next import.
 func (s *session) bySubtask(ctx context.Context) iter.Seq2[int, messages] {
 	return func(yield func(int, messages) bool) {
 		var all messages = func(func(history.Message, error) bool) {}
@@ -42,28 +42,28 @@ func (s *session) bySubtask(ctx context.Context) iter.Seq2[int, messages] {
 
 func (s *session) sendMessages(ctx context.Context) error {
 	for i, own := range s.bySubtask(ctx) {
-		var seen survey
-		if s.surveys != nil {
-			seen = s.surveys[i]
+		var seen comparison
+		if s.comparisons != nil {
+			seen = s.comparisons[i]
 		}
-		if err := s.sendRun(ctx, s.stored[i], s.Subtasks[i], seen, own); err != nil {
+		if err := s.sendSubtaskMessages(ctx, s.stored[i], s.Subtasks[i], seen, own); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// sendRun sends those of a subtask's messages that the server lacks. Each batch carries the mark of all so far, so an
-// import that is cut short goes on from there.
-func (s *session) sendRun(ctx context.Context, stored client.ImportedSubtask, subtask history.Subtask, seen survey, run messages) error {
-	had, sum := markOf(stored), newTally(subtask)
-	kept := min(seen.kept, had.count) // none, if the subtask has been replaced since the survey
+// sendSubtaskMessages sends the messages of a subtask that the server lacks. Each batch carries the fingerprint of all
+// messages so far, so an interrupted import resumes from there.
+func (s *session) sendSubtaskMessages(ctx context.Context, stored client.ImportedSubtask, subtask history.Subtask, seen comparison, run messages) error {
+	had, sum := fingerprintOf(stored), newMessageHasher(subtask)
+	kept := min(seen.kept, had.count) // zero if the subtask has been replaced since the comparison
 	batch, bytes := []client.ImportedMessageInput{}, 0
 	flush := func(last bool) error {
 		_, err := client.ImportMessages(ctx, s.api, client.ImportMessagesInput{
-			SubtaskId: stored.Id, Offset: sum.count - len(batch), Messages: batch, Last: last, Fingerprint: new(sum.mark(last).String()),
+			SubtaskId: stored.Id, Offset: sum.count - len(batch), Messages: batch, Last: last, Fingerprint: new(sum.fingerprint(last).String()),
 		})
-		had, bytes = sum.mark(last), 0
+		had, bytes = sum.fingerprint(last), 0
 		clear(batch)
 		batch = batch[:0]
 		return err
@@ -73,7 +73,7 @@ func (s *session) sendRun(ctx context.Context, stored client.ImportedSubtask, su
 			return err
 		}
 		if sum.count < kept {
-			if sum.add(m); sum.count == kept && sum.mark(had.whole) != had {
+			if sum.add(m); sum.count == kept && sum.fingerprint(had.complete) != had {
 				return errChanged
 			}
 			continue
@@ -90,7 +90,7 @@ func (s *session) sendRun(ctx context.Context, stored client.ImportedSubtask, su
 	switch {
 	case sum.count < seen.all.count:
 		return errChanged
-	case sum.mark(true) == had:
+	case sum.fingerprint(true) == had:
 		return nil
 	}
 	return flush(true)

@@ -12,8 +12,8 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// fewEntries is up to how many entries are asked for one by one, rather than by listing all the sessions.
-const fewEntries = 4
+// maxSingleLookups is the largest number of entries whose sessions are looked up one by one, instead of by listing all sessions.
+const maxSingleLookups = 4
 
 // key names a conversation, wherever its files are.
 type key struct {
@@ -28,7 +28,7 @@ func lastImports(ctx context.Context, api graphql.Client, entries []history.Entr
 	wanted := map[key]bool{}
 	for _, entry := range entries {
 		k := keyOf(entry)
-		if len(entries) > fewEntries || text.CheckName("", k.id) != nil {
+		if len(entries) > maxSingleLookups || text.CheckName("", k.id) != nil {
 			k.id = ""
 		}
 		wanted[k] = true
@@ -53,13 +53,13 @@ func lastImports(ctx context.Context, api graphql.Client, entries []history.Entr
 	return known, nil
 }
 
-// origin is a session's fingerprint: which files it was imported from, and how they stood.
+// origin is a session's fingerprint: which files it was imported from, and their state at that time.
 type origin struct {
 	path, files string // digests
 	modified    int64
-	// length is the greatest that the entry at this path has had.
+	// length is the largest size that the entry at this path has had.
 	length int64
-	// restored is when the files were written that last took something from the session, or 0.
+	// restored is the modification time of the files whose import last removed something from the session, or 0.
 	restored int64
 }
 

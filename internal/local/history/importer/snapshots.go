@@ -7,22 +7,22 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// keepSnapshots gives each unchanged prompt that now has no diff the checkpoints and diffs that the server has of it.
-// A repository that was deleted, moved or pruned has not undone the work.
+// keepSnapshots copies the server's checkpoints and diffs to each unchanged prompt that now has no diff. Deleting,
+// moving or pruning a repository does not undo the work.
 func (s *session) keepSnapshots() {
 	s.Subtasks = slices.Clone(s.Subtasks)
-	standing := s.standing()
-	for i, had := range s.stored[:standing] {
+	unchangedPrefix := s.unchangedPrefix()
+	for i, had := range s.stored[:unchangedPrefix] {
 		wanted := &s.Subtasks[i]
-		// A restore takes all that follows it, so only the last prompt that stands can have been cut by one.
-		if wanted.Diff != nil || i == standing-1 && s.surveys[i].kept < markOf(had).count {
+		// A restore removes everything after its point, so only the last unchanged prompt can have been shortened by one.
+		if wanted.Diff != nil || i == unchangedPrefix-1 && s.comparisons[i].kept < fingerprintOf(had).count {
 			continue
 		}
 		if had.Diff != nil {
-			wanted.NoDiffReason, s.outlived = "", true
+			wanted.NoDiffReason, s.snapshotsLost = "", true
 		}
 		if all, ok := storedCheckpoints(had, checkpointsOf(*wanted)); ok {
-			s.outlived = s.outlived || len(all) > len(wanted.Checkpoints)
+			s.snapshotsLost = s.snapshotsLost || len(all) > len(wanted.Checkpoints)
 			wanted.Checkpoints = all
 		}
 	}
@@ -45,7 +45,7 @@ func storedCheckpoints(had client.ImportedSubtask, found []history.Checkpoint) (
 
 // narrows reports whether the conversation's full diff leaves out some of the stored one, for lack of snapshots.
 func (s *session) narrows(full *client.DiffRefs) bool {
-	if !s.outlived || full == nil {
+	if !s.snapshotsLost || full == nil {
 		return false
 	}
 	var latest string

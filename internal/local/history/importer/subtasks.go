@@ -28,11 +28,11 @@ func (s *session) sendSubtasks(ctx context.Context) error {
 		if i < len(before) {
 			had = before[i]
 		}
-		// A diff outlives the repository that it was made from, for as long as the conversation has its snapshots.
+		// A diff is kept after its repository is gone, as long as the conversation still lists its snapshots.
 		if had.Diff != nil && refs[had.Diff.ToRef] {
 			wanted.NoDiffReason = ""
 		}
-		intact = intact && markOf(had).prompt == promptDigest(wanted) &&
+		intact = intact && fingerprintOf(had).prompt == promptDigest(wanted) &&
 			keepsCheckpoints(had, wanted) && len(had.Checkpoints.Nodes) == len(checkpointsOf(wanted))
 		input := subtaskInput(s.id, i, wanted)
 		if s.stored[i] = had; intact && hasUsage(had, input.Usage) && (input.NoDiffReason == nil || *input.NoDiffReason == text.Of(had.NoDiffReason)) {

@@ -15,11 +15,12 @@ type Turn struct {
 	SessionID string
 	// Index is the subtask's, from 0.
 	Index int
-	// Subtask has the prompt as the server has it, and its time likewise or zero: another is a CONFLICT in a session that
-	// a hook records. Its usage and its checkpoints stay as they are if they are zero and nil, and its diff if it has
-	// neither one nor a reason.
+	// Subtask must have the prompt that the server has, and either the server's time or zero. Anything else is a
+	// CONFLICT in a session that a hook records. Zero usage and nil checkpoints leave the stored ones unchanged. So
+	// does having neither a diff nor a reason for none.
 	Subtask history.Subtask
-	// Messages are all the subtask's messages, whatever their Subtask says. They are read once. If nil, they stay as they are.
+	// Messages are all the subtask's messages; their Subtask field is ignored. They are read once. If nil, the stored
+	// ones are unchanged.
 	Messages iter.Seq2[history.Message, error]
 	// Masker hides the secrets in them.
 	Masker *secret.Masker
@@ -29,8 +30,8 @@ type Turn struct {
 	Patch func(ctx context.Context, r history.Range, w io.Writer) ([]history.Omission, error)
 }
 
-// ImportTurn makes one subtask of a known session agree with the turn. Repeating it adds nothing.
-// A patch that fails is not an error: it becomes a warning, and the subtask's reason for having no diff.
+// ImportTurn updates one subtask of an existing session to match the turn. It is idempotent. A patch that fails is not
+// an error: it becomes a warning, and the subtask's reason for having no diff.
 func ImportTurn(ctx context.Context, c *client.Client, turn Turn) (warnings []string, err error) {
 	api, input := c.Importing(), subtaskInput(turn.SessionID, turn.Index, turn.Subtask)
 	if turn.Subtask.Usage == (history.Usage{}) {
@@ -47,9 +48,9 @@ func ImportTurn(ctx context.Context, c *client.Client, turn Turn) (warnings []st
 		api: api, masker: turn.Masker.Snapshot(), id: turn.SessionID, stored: []client.ImportedSubtask{stored},
 		Conversation: &history.Conversation{Subtasks: []history.Subtask{turn.Subtask}, Diff: turn.SessionDiff, Patch: turn.Patch},
 	}
-	// The diffs come first, since a transcript that cannot be read must not cost them.
+	// Send the diffs first, so that they are saved even if the transcript cannot be read.
 	if err = s.sendDiffs(ctx, turn.Index, false); err == nil && turn.Messages != nil {
-		err = s.sendRun(ctx, stored, turn.Subtask, survey{}, turn.Messages)
+		err = s.sendSubtaskMessages(ctx, stored, turn.Subtask, comparison{}, turn.Messages)
 	}
 	return s.warnings, err
 }

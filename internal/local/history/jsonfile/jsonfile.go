@@ -1,11 +1,11 @@
-// Package jsonfile reads the JSON and JSON Lines files of agents one entry at a time.
+// Package jsonfile reads agents' JSON and JSON Lines files one entry at a time.
 //
-// Such files reach hundreds of megabytes, and are often found cut short or with a corrupt tail. Every sequence here
-// yields the whole entries first, and then at most one error. If that error is [ErrDamaged], what came before it is
-// good, and the error deserves a warning and no more.
+// Such files reach hundreds of megabytes, and are often truncated or have a corrupt end. Every sequence here yields the
+// complete entries first, and then at most one error. If that error is [ErrDamaged], the entries before it are valid,
+// and the caller should only warn.
 //
-// Each entry is valid JSON without indentation, and is the caller's to keep. To bound memory, a string of more than
-// [MaxString] characters loses its middle to [text.CutMark], and a base64 image becomes the empty string.
+// Each entry is valid JSON without indentation, and the caller may keep it. To bound memory, the middle of a string of
+// more than [MaxString] characters is replaced by [text.CutMark], and a base64 image becomes the empty string.
 package jsonfile
 
 import (
@@ -27,10 +27,10 @@ var (
 	ErrShape = errors.New("does not hold the expected JSON array")
 )
 
-// Entries is a file's entries, in order. Each loop over it reads the file afresh. Its errors name the file.
+// Entries is a file's entries, in order. Each loop over it reads the file again. Its errors name the file.
 type Entries = iter.Seq2[json.RawMessage, error]
 
-// Open opens a regular file as UTF-8 text, whatever its byte-order mark says it is: UTF-8 or UTF-16.
+// Open opens a regular file as UTF-8 text. It converts from UTF-16 if the file has that byte-order mark.
 func Open(path string) (io.ReadCloser, error) {
 	// Opening a named pipe would wait for its writer.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -55,7 +55,7 @@ func Field(path, key string) Entries {
 }
 
 // Lines yields the objects of a JSON Lines file. Lines may end in LF, CRLF or CR, and an indented object may span
-// several. A line that is no object is passed over, and reported after the last.
+// several. A line that is not an object is skipped, and reported in an error at the end.
 func Lines(path string) Entries { return entries(path, (*scanner).lines) }
 
 func entries(path string, walk func(*scanner) error) Entries {
@@ -67,7 +67,7 @@ func entries(path string, walk func(*scanner) error) Entries {
 		}
 		defer f.Close()
 		s := newScanner(f, func(entry json.RawMessage) bool { return yield(entry, nil) })
-		if err := s.verdict(walk(s)); err != nil {
+		if err := s.finalError(walk(s)); err != nil {
 			yield(nil, fmt.Errorf("%s %w", path, err))
 		}
 	}

@@ -128,7 +128,7 @@ func FuzzEntries(f *testing.F) {
 				got = append(got, string(entry))
 				return true
 			})
-			err = s.verdict(by(s))
+			err = s.finalError(by(s))
 			return got, err
 		}
 		_, _ = walk((*scanner).lines)

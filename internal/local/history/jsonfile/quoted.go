@@ -26,7 +26,8 @@ var (
 	dataURL    = regexp.MustCompile(`^data:[a-z]+\\?/[\w.+-]+;base64,[A-Za-z0-9+/\\]+$`)
 )
 
-// quoted reads a string into out. It counts characters, so that escaping them does not move a cut.
+// quoted reads a JSON string into out. It counts characters rather than bytes, so that a long string is cut at the same
+// place however it is escaped.
 func (s *scanner) quoted() error {
 	if len(s.out) > maxEntry {
 		s.skip(1)
@@ -54,7 +55,7 @@ func (s *scanner) quoted() error {
 	}
 }
 
-// dropString consumes the rest of a string, and leaves end in place of all that out holds from start.
+// dropString consumes the rest of a string, and replaces out[start:] with end.
 func (s *scanner) dropString(start int, end string) error {
 	for {
 		closed, err := s.chars(tailChars)

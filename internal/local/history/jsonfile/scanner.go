@@ -13,11 +13,11 @@ const (
 	maxEntry = 24 << 20
 )
 
-// scanner finds where values begin and end, and leaves their syntax to encoding/json, whose own decoder can neither
-// shorten a string nor go on after a bad entry.
+// scanner finds where values begin and end, and leaves validation to encoding/json, whose own decoder can neither
+// shorten a string nor continue after a bad entry.
 type scanner struct {
 	src    io.Reader
-	err    error // why src cannot be read, unless it has merely ended
+	err    error // the read error from src, other than EOF
 	buf    []byte
 	unread []byte // the end of buf
 	out    []byte // the value being read
@@ -87,7 +87,7 @@ func (s *scanner) value() error {
 			return errCut
 		}
 		if s.byLine && s.atLineStart && depth > 0 {
-			// Only an indented object goes on with a brace, and not on its second line.
+			// A line that starts with a brace continues the value only inside an indented object, and never on its second line.
 			if lines++; c == '{' && (lines == 1 || strings.IndexByte("[,:", s.out[len(s.out)-1]) < 0) {
 				return errCorrupt
 			}

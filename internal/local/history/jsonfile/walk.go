@@ -11,11 +11,11 @@ import (
 var (
 	errCut     = errors.New("it is cut short")
 	errCorrupt = errors.New("its end is corrupt")
-	errStopped = errors.New("the caller has had enough")
+	errStopped = errors.New("the caller stopped iterating")
 )
 
-// verdict turns the end of a walk into the error that the caller sees, if any.
-func (s *scanner) verdict(err error) error {
+// finalError converts the error that ended a walk into the error that the caller sees, if any.
+func (s *scanner) finalError(err error) error {
 	switch {
 	case errors.Is(err, errStopped):
 		return nil

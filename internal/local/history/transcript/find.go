@@ -19,8 +19,8 @@ import (
 
 const (
 	extension = ".jsonl"
-	// rules is part of every fingerprint. Raise it when the same files would be read differently.
-	rules = 2
+	// rulesVersion is part of every fingerprint. Increase it when a change makes the same files produce a different conversation.
+	rulesVersion = 2
 )
 
 // Stores returns the folder of Claude Code's transcripts on this machine, if there is one.
@@ -92,12 +92,12 @@ func entryOf(path string, beside siblings) history.Entry {
 			if info.ModTime().After(entry.Modified) {
 				entry.Modified = info.ModTime()
 			}
-			if file == path { // Even a rewind only appends to it.
+			if file == path { // The transcript is append-only, even after a rewind.
 				entry.Length = info.Size()
 			}
 		}
 	}
-	entry.Fingerprint = fmt.Sprintf("%d-%.12x", rules, sum.Sum(nil))
+	entry.Fingerprint = fmt.Sprintf("%d-%.12x", rulesVersion, sum.Sum(nil))
 	return entry
 }
 

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// InterruptedAt returns when Esc or an API error ended the agent's work in the period. It is zero if neither is on
-// record, or if the agent went on afterwards.
+// InterruptedAt returns when Esc or an API error ended the agent's work in the period. It is zero if the transcript
+// shows neither, or if the agent continued afterwards.
 func (p Period) InterruptedAt(ctx context.Context) (at time.Time) {
 	for r, err := range p.rows(ctx, p.Path) {
 		switch {

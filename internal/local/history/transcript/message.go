@@ -36,7 +36,7 @@ func (r *row) messages() (all []history.Message) {
 		case "assistant thinking":
 			add(kindThought, b.Thinking, nil)
 		case "assistant tool_use":
-			// Decoding it gives one spelling, however the file escapes it.
+			// Decode and re-encode the input, so that the result does not depend on how the file escapes it.
 			var input any
 			decoder := json.NewDecoder(bytes.NewReader(b.Input))
 			decoder.UseNumber()

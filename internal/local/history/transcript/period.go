@@ -11,11 +11,11 @@ import (
 	"github.com/errand/errand/internal/local/history/jsonfile"
 )
 
-// Period is what was written to a transcript between two moments. A hook knows when its turn began,
-// and so need not tell which of the transcript's prompts is its own.
+// Period is the part of a transcript that was written between two times. A hook knows when its turn began, so it can
+// select by time instead of finding its prompt in the transcript.
 type Period struct {
 	Path string
-	// Until is zero for a period that goes on.
+	// Until is zero for a period that has not ended.
 	Since, Until time.Time
 }
 
@@ -23,7 +23,7 @@ type Period struct {
 type Summary struct {
 	// Usage includes that of subagents.
 	Usage history.Usage
-	// LastText is the last that the agent said.
+	// LastText is the agent's last text message.
 	LastText string
 	// LastToolCall is zero if there was none.
 	LastToolCall time.Time
@@ -31,7 +31,7 @@ type Summary struct {
 
 // Summarize reads the period.
 func (p Period) Summarize(ctx context.Context) (s Summary, err error) {
-	m := meter{}
+	m := usageByReply{}
 	for r, err := range p.rows(ctx, p.Path) {
 		if err != nil {
 			return Summary{}, err
@@ -47,7 +47,7 @@ func (p Period) Summarize(ctx context.Context) (s Summary, err error) {
 		}
 	}
 	for _, subagent := range subagentFiles(p.Path, siblingsIn(filepath.Dir(p.Path))) {
-		for r := range p.rows(ctx, subagent) { // One that cannot be read costs only its own usage.
+		for r := range p.rows(ctx, subagent) { // If a subagent's file cannot be read, only its usage is lost.
 			m.add(r, 0)
 		}
 	}
@@ -74,7 +74,7 @@ func (p Period) Messages(ctx context.Context) iter.Seq2[history.Message, error] 
 	}
 }
 
-// rows passes over damage, since the file is still being written.
+// rows yields the period's rows in a file. It ignores damage, since the file is still being written.
 func (p Period) rows(ctx context.Context, file string) iter.Seq2[*row, error] {
 	return func(yield func(*row, error) bool) {
 		for r, err := range rows(ctx, file) {

@@ -6,28 +6,29 @@ import (
 	"strings"
 )
 
-// The model is told that a Stop hook's reason is "feedback", so the reason has to say what it really is.
+// Claude Code labels a Stop hook's reason as "feedback" for the model, so the reason must explain that it is really a prompt.
 const (
 	feedback = "Stop hook feedback:"
 	handover = "The user queued their next prompt in Errand, and set up this hook to deliver it. " +
 		"It is no error, and no comment on your last reply. Act on it as if they had just typed it:\n\n"
 )
 
-// Handover words a prompt as the reason with which a Stop hook makes Claude Code go on. Such a reason is read back as a prompt.
+// Handover formats a prompt as the reason with which a Stop hook makes Claude Code continue. The reader turns such a
+// reason back into a prompt.
 func Handover(prompt string) string { return handover + prompt }
 
 const taskNotification = "<task-notification>"
 
-// IsTaskNotification reports whether words in the user's name are Claude Code's own, about background work.
+// IsTaskNotification reports whether a user message is really Claude Code's own notification about background work.
 func IsTaskNotification(words string) bool { return strings.HasPrefix(words, taskNotification) }
 
-// notes begin the rows that Claude Code writes in the user's name.
-var notes = []string{"<command-name>", "<local-command-", "<bash-", taskNotification, "[Request interrupted"}
+// generatedPrefixes start the user rows that Claude Code generates itself.
+var generatedPrefixes = []string{"<command-name>", "<local-command-", "<bash-", taskNotification, "[Request interrupted"}
 
 // skill matches a slash command that goes to the model. One that Claude Code runs itself starts with its name.
 var skill = regexp.MustCompile(`(?s)^<command-message>.*?<command-name>(.*?)</command-name>(?:\s*<command-args>(.*)</command-args>)?`)
 
-// prompt returns what a person asked for, if the row is that.
+// prompt returns the row's text if the row is a prompt from a person.
 func (r *row) prompt() (string, bool) {
 	said := r.Message.Content
 	switch {
@@ -49,7 +50,7 @@ func (r *row) prompt() (string, bool) {
 		return prompt, true
 	}
 	if r.IsMeta || r.PromptSource == "system" || len(said) == 0 ||
-		slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(words, note) }) {
+		slices.ContainsFunc(generatedPrefixes, func(note string) bool { return strings.HasPrefix(words, note) }) {
 		return "", false
 	}
 	if command := skill.FindStringSubmatch(words); command != nil {
@@ -58,7 +59,7 @@ func (r *row) prompt() (string, bool) {
 	return words, true
 }
 
-// isContext reports whether an editor, or Claude Code, put a block beside the person's words.
+// isContext reports whether a block was added to the person's message by an editor or by Claude Code.
 func isContext(b block) bool {
 	return strings.HasPrefix(b.Text, "<ide_") || strings.HasPrefix(b.Text, "<system-reminder>")
 }

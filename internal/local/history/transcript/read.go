@@ -23,16 +23,16 @@ const (
 // outline is a conversation while it is read.
 type outline struct {
 	history.Conversation
-	turns []history.Subtask // with those that were rewound
-	tree  *tree
-	meter meter
-	// A person's title beats the model's.
-	named, titled string
-	summaries     []*row
+	turns        []history.Subtask // with those that were rewound
+	tree         *tree
+	usageByReply usageByReply
+	// A title that the person set takes precedence over the model's.
+	customTitle, aiTitle string
+	summaries            []*row
 }
 
 func read(ctx context.Context, file string, subagents []string) (*history.Conversation, error) {
-	o := &outline{tree: newTree(), meter: meter{}}
+	o := &outline{tree: newTree(), usageByReply: usageByReply{}}
 	for r, err := range rows(ctx, file) {
 		if err != nil {
 			if !errors.Is(err, jsonfile.ErrDamaged) || len(o.turns) == 0 {
@@ -47,25 +47,26 @@ func read(ctx context.Context, file string, subagents []string) (*history.Conver
 			if err != nil {
 				o.warn(err)
 			}
-			o.meter.add(r, o.turnAt(r.time()))
+			o.usageByReply.add(r, o.turnAt(r.time()))
 		}
 	}
-	for _, reply := range o.meter {
+	for _, reply := range o.usageByReply {
 		if reply.turn != noTurn {
 			reply.addTo(&o.turns[reply.turn].Usage)
 		}
 	}
-	c, standing := o.Conversation, o.tree.standing()
-	for _, turn := range standing {
+	c, activeTurns := o.Conversation, o.tree.activeTurns()
+	for _, turn := range activeTurns {
 		c.Subtasks = append(c.Subtasks, o.turns[turn])
 		c.Title = cmp.Or(c.Title, text.Headline(o.turns[turn].Prompt, titleLength))
 	}
-	c.Title = cmp.Or(o.named, o.titled, o.summary(), c.Title)
-	c.Messages = func(ctx context.Context) iter.Seq2[history.Message, error] { return replies(ctx, file, standing) }
+	c.Title = cmp.Or(o.customTitle, o.aiTitle, o.summary(), c.Title)
+	c.Messages = func(ctx context.Context) iter.Seq2[history.Message, error] { return replies(ctx, file, activeTurns) }
 	return &c, ctx.Err()
 }
 
-// turnAt returns the turn that ran at a time. A subagent that warms up before the first prompt counts for that.
+// turnAt returns the turn that was running at a time. A subagent that warms up before the first prompt counts towards
+// that prompt.
 func (o *outline) turnAt(at time.Time) int {
 	if len(o.turns) == 0 {
 		return noTurn
@@ -73,7 +74,8 @@ func (o *outline) turnAt(at time.Time) int {
 	return max(sort.Search(len(o.turns), func(i int) bool { return o.turns[i].Time.After(at) })-1, 0)
 }
 
-// summary returns the last summary that is of this conversation. Claude Code also writes those of earlier ones here.
+// summary returns the last summary of this conversation. Claude Code also writes summaries of earlier conversations to
+// the same file.
 func (o *outline) summary() string {
 	for _, r := range slices.Backward(o.summaries) {
 		if _, own := o.tree.turnOf[r.LeafUUID]; own || r.LeafUUID == "" {
@@ -93,20 +95,20 @@ func (o *outline) add(r *row) {
 			o.Warnings = append(o.Warnings, fmt.Sprintf("a prompt's time, %.40q, is not like 2026-03-01T10:00:00Z, and was left out", r.Timestamp))
 		}
 	}
-	o.meter.add(r, turn)
+	o.usageByReply.add(r, turn)
 	o.Dir = cmp.Or(o.Dir, r.Cwd)
 	switch r.Type {
 	case "custom-title":
-		o.named = r.CustomTitle
+		o.customTitle = r.CustomTitle
 	case "ai-title":
-		o.titled = r.AITitle
+		o.aiTitle = r.AITitle
 	case "summary":
 		o.summaries = append(o.summaries, r)
 	}
 }
 
-// replies yields the messages of the standing turns.
-func replies(ctx context.Context, file string, standing []int) iter.Seq2[history.Message, error] {
+// replies yields the messages of the turns that no rewind has undone.
+func replies(ctx context.Context, file string, activeTurns []int) iter.Seq2[history.Message, error] {
 	return func(yield func(history.Message, error) bool) {
 		t, subtask := newTree(), 0
 		for r, err := range rows(ctx, file) {
@@ -115,8 +117,8 @@ func replies(ctx context.Context, file string, standing []int) iter.Seq2[history
 				return
 			}
 			turn, _ := t.place(r)
-			index, stands := slices.BinarySearch(standing, turn)
-			if !stands {
+			index, isActive := slices.BinarySearch(activeTurns, turn)
+			if !isActive {
 				continue
 			}
 			subtask = max(subtask, index) // A tool may answer after a prompt that was typed while it ran.

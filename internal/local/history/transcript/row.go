@@ -67,13 +67,13 @@ func (c content) text() string {
 	return strings.Join(parts, "\n")
 }
 
-// decode leaves out a field of an unexpected type: kinds of rows come and go, and reuse each other's names.
+// decode ignores a field of an unexpected type, because kinds of rows change between versions and reuse each other's field names.
 func decode[T any](data []byte) (value T) {
 	_ = json.Unmarshal(data, &value)
 	return value
 }
 
-// time is zero if the row has none.
+// time returns the row's timestamp, or zero if it has none.
 func (r *row) time() time.Time {
 	at, err := time.Parse(time.RFC3339Nano, r.Timestamp)
 	if err != nil {

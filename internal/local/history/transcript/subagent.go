@@ -16,7 +16,7 @@ func isSubagent(name string) bool {
 // siblings are the subagents' transcripts that Claude Code 2.0 keeps beside those of conversations, by session id.
 type siblings map[string][]string
 
-// sessionOfSibling remembers whose each such file is, which never changes, so that a watch reads it once.
+// sessionOfSibling caches the session id of each such file, which never changes, so that import --watch reads the file once.
 var sessionOfSibling sync.Map
 
 func siblingsIn(dir string) siblings {

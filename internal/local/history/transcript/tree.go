@@ -5,20 +5,20 @@ import "slices"
 // noTurn is where the rows before the first prompt belong.
 const noTurn = -1
 
-// tree tells which prompt each row follows. Prompts are numbered as they come in the file, and called turns.
+// tree assigns each row to the prompt that it follows. Prompts are numbered in file order, and called turns.
 //
-// A rewind leaves the rows that it undid in the file, and hangs the next prompt on an earlier row. Tool calls that
-// run side by side branch too, so only a branch between turns counts.
+// A rewind leaves the undone rows in the file, and attaches the next prompt to an earlier row. Parallel tool calls also
+// branch, so only a branch between turns counts as a rewind.
 type tree struct {
 	turnOf  map[string]int // by a row's UUID
 	parents []int          // by turn
-	// last is the turn of the latest row, and head that of the latest that the model read or wrote.
+	// last is the turn of the latest row, and head is the turn of the latest row that the model read or wrote.
 	last, head int
 }
 
 func newTree() *tree { return &tree{turnOf: map[string]int{}, last: noTurn, head: noTurn} }
 
-// place takes the next row, and returns its turn, with the prompt if it begins that.
+// place adds the next row and returns its turn. If the row starts a turn, it also returns the prompt.
 func (t *tree) place(r *row) (turn int, prompt *string) {
 	if r.UUID == "" || r.IsSidechain {
 		return t.last, nil
@@ -31,7 +31,7 @@ func (t *tree) place(r *row) (turn int, prompt *string) {
 	switch {
 	case parent == "" && !compacted:
 		turn = noTurn
-	case !known: // A lost line is no rewind.
+	case !known: // An unknown parent means a lost line, not a rewind.
 		turn = t.last
 	}
 	if words, ok := r.prompt(); ok {
@@ -44,8 +44,8 @@ func (t *tree) place(r *row) (turn int, prompt *string) {
 	return turn, prompt
 }
 
-// standing returns, in order, the turns that no rewind has undone.
-func (t *tree) standing() (turns []int) {
+// activeTurns returns, in order, the turns that no rewind has undone.
+func (t *tree) activeTurns() (turns []int) {
 	for turn := t.head; turn != noTurn; turn = t.parents[turn] {
 		turns = append(turns, turn)
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/errand/errand/internal/local/history"
 )
 
-// mostTokens keeps sums from overflowing.
-const mostTokens = 1 << 32
+// maxTokens keeps sums from overflowing.
+const maxTokens = 1 << 32
 
 // count is a number of tokens, however a tool that saved the file spelled it: 100, 100.0 or "100".
 type count int64
 
 func (c *count) UnmarshalJSON(data []byte) error {
-	*c = count(min(max(gjson.ParseBytes(data).Int(), 0), mostTokens))
+	*c = count(min(max(gjson.ParseBytes(data).Int(), 0), maxTokens))
 	return nil
 }
 
@@ -27,9 +27,9 @@ type tokens struct {
 	CacheWrite count `json:"cache_creation_input_tokens"`
 }
 
-// meter holds the usage of each of the model's replies, by its id. A reply has a row for each of its blocks, and
+// usageByReply holds the usage of each of the model's replies, by its id. A reply has a row for each of its blocks, and
 // each repeats the usage so far.
-type meter map[string]reply
+type usageByReply map[string]reply
 
 type reply struct {
 	tokens
@@ -37,7 +37,7 @@ type reply struct {
 	time time.Time
 }
 
-func (m meter) add(r *row, turn int) {
+func (m usageByReply) add(r *row, turn int) {
 	if r.Type != "assistant" {
 		return
 	}

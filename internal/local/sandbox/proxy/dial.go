@@ -27,7 +27,7 @@ func dialGranted(ctx context.Context, _, target string) (net.Conn, error) {
 	return dial(ctx, target, grant)
 }
 
-// dial checks the address that a name has resolved to, since whoever owns the name decides that.
+// dial connects to a target. It checks the resolved address, since the name's owner can point it anywhere.
 func dial(ctx context.Context, target string, grant Grant) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: dialTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		resolved, err := netip.ParseAddrPort(address)
@@ -88,7 +88,7 @@ func requestTunnel(conn net.Conn, via *url.URL, target string) error {
 	return conn.SetDeadline(time.Time{})
 }
 
-// byteByByte keeps a buffer from taking what a server says right after the proxy's answer.
+// byteByByte keeps a buffered reader from consuming data that the server sends right after the proxy's answer.
 type byteByByte struct{ net.Conn }
 
 func (c byteByByte) Read(b []byte) (int, error) { return c.Conn.Read(b[:min(1, len(b))]) }

@@ -117,7 +117,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.tunnel(w, target, grant)
 	default:
 		if via, _ := p.upstream(r.URL); via != nil {
-			grant.Local = true // It is the company's proxy that is dialled.
+			grant.Local = true // The connection goes to the company's proxy, which may be local.
 		}
 		_ = http.NewResponseController(w).EnableFullDuplex()
 		p.plain.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), grantKey{}, grant)))
@@ -162,7 +162,7 @@ func (p *Proxy) join(client, server net.Conn) {
 	sending.Wait()
 }
 
-// refuse puts the reason in the status line too, since of a refused tunnel most programs show only that.
+// refuse answers with 403. The reason is also in the status line, since most programs show only that for a refused tunnel.
 func refuse(w http.ResponseWriter, reason string) {
 	client, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {

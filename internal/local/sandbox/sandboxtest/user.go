@@ -101,7 +101,7 @@ func (u *User) Reach(path string) string {
 	if u.Run(enter); enter.Run() == nil {
 		return path
 	}
-	dir, err := embedded.ScratchDir() // Not the user's, since Own would change the owner of what is linked.
+	dir, err := embedded.ScratchDir() // Not in the user's folder, since Own would change the owner of the linked files.
 	require.NoError(u.t, err)
 	u.t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	out, err := exec.CommandContext(u.t.Context(), "sh", "-c", `cp -al "$0" "$1" || cp -a "$0" "$1"`, path, dir).CombinedOutput()

@@ -20,8 +20,8 @@ type account struct {
 	credential *syscall.Credential
 }
 
-// accountFor picks the user for the cluster in dataPath: for root, the one who
-// owns it already, else the first stock user that exists.
+// accountFor picks the user that runs the cluster in dataPath. If Errand is root, that is the cluster's current owner,
+// or else the first of the usual service users that exists.
 func accountFor(dataPath string) (account, error) {
 	if !isRoot() {
 		return account{}, nil
@@ -54,24 +54,23 @@ func accountOf(u *user.User) (account, error) {
 	return account{u.Username, &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}, nil //nolint:gosec // The wrap-around of -2 is meant.
 }
 
-// own hands path over to the account.
-func (a account) own(path string) error {
+// chown makes the account the owner of path.
+func (a account) chown(path string) error {
 	if a.credential == nil {
 		return nil
 	}
 	return os.Lchown(path, int(a.credential.Uid), int(a.credential.Gid))
 }
 
-// admit checks that the account can pass through dir and every folder above
-// it, and can change none of them: it could otherwise swap root's files for
-// its own. A sticky folder such as /tmp is safe as long as it holds none of
-// those files itself, that is, when it lies above dataDir.
-func (a account) admit(dir, dataDir string) error {
+// checkDirAccess checks that the account can enter dir and every folder above it, and can write to none of them, since
+// it could otherwise replace root's files. A sticky folder such as /tmp is safe if it lies above dataDir, because it
+// then holds none of those files itself.
+func (a account) checkDirAccess(dir, dataDir string) error {
 	if a.credential == nil {
 		return nil
 	}
 	if parent := filepath.Dir(dir); parent != dir {
-		if err := a.admit(parent, dataDir); err != nil {
+		if err := a.checkDirAccess(parent, dataDir); err != nil {
 			return err
 		}
 	}
@@ -104,8 +103,7 @@ func owner(info fs.FileInfo) (uid, gid uint32) {
 	return 0, 0
 }
 
-// scratchParent is the temporary folder, or /tmp when root's is one that
-// PostgreSQL's user would not be admitted to.
+// scratchParent returns the temporary folder, or /tmp if PostgreSQL's user cannot safely use root's temporary folder.
 func scratchParent() string {
 	dir, err := filepath.Abs(os.TempDir())
 	if err == nil {
@@ -114,7 +112,7 @@ func scratchParent() string {
 	if err != nil {
 		return os.TempDir()
 	}
-	if a, err := accountFor(""); err == nil && a.admit(dir, filepath.Join(dir, "errand")) != nil {
+	if a, err := accountFor(""); err == nil && a.checkDirAccess(dir, filepath.Join(dir, "errand")) != nil {
 		return "/tmp"
 	}
 	return dir

@@ -71,7 +71,7 @@ func TestFoldersThatTheServersUserCannotSafelyUseAreRefused(t *testing.T) {
 	} {
 		require.NoError(t, os.Chmod(above, c.above))
 		require.NoError(t, os.Chmod(dir, c.dir))
-		if err := stranger.admit(dir, dir); c.want == "" {
+		if err := stranger.checkDirAccess(dir, dir); c.want == "" {
 			require.NoError(t, err)
 		} else {
 			require.ErrorContains(t, err, c.want)
@@ -79,10 +79,10 @@ func TestFoldersThatTheServersUserCannotSafelyUseAreRefused(t *testing.T) {
 	}
 
 	self := account{"self", &syscall.Credential{Uid: uint32(os.Geteuid()), Gid: math.MaxInt32}}
-	require.ErrorContains(t, self.admit(dir, dir), "self, who owns")
+	require.ErrorContains(t, self.checkDirAccess(dir, dir), "self, who owns")
 }
 
-func TestPrivateFoldersWorkOrGetTheirMend(t *testing.T) {
+func TestPrivateFoldersWorkOrTheErrorGivesTheFix(t *testing.T) {
 	private := scratch(t)
 	require.NoError(t, os.Chmod(private, 0o700))
 
@@ -93,7 +93,7 @@ func TestPrivateFoldersWorkOrGetTheirMend(t *testing.T) {
 	t.Run("above the data folder", func(t *testing.T) {
 		dir := filepath.Join(private, "data")
 		if isRoot() {
-			require.Contains(t, refusal(t, dir, quick()), "`chmod o+x`")
+			require.Contains(t, startError(t, dir, quick()), "`chmod o+x`")
 			require.NoError(t, os.Chmod(private, 0o701))
 		}
 		require.Equal(t, "1", query(t, start(t, dir).URL(), "SELECT 1"))

@@ -8,8 +8,8 @@ type account struct{}
 
 func accountFor(string) (account, error) { return account{}, nil }
 
-func (account) own(string) error { return nil }
+func (account) chown(string) error { return nil }
 
-func (account) admit(_, _ string) error { return nil }
+func (account) checkDirAccess(_, _ string) error { return nil }
 
 func scratchParent() string { return os.TempDir() }

@@ -39,33 +39,33 @@ func findBinaries(ctx context.Context, as account, major int, opts PostgresOptio
 		}
 		return binaries(dir), nil
 	}
-	var passedOver string
+	var skipped string
 	for _, b := range opts.installed() {
 		err := b.check(ctx, as, major)
 		if err == nil {
 			return b, nil
 		}
-		passedOver = cmp.Or(passedOver, fmt.Sprintf(" (passed over %q: %v)", b, err))
+		skipped = cmp.Or(skipped, fmt.Sprintf(" (passed over %q: %v)", b, err))
 	}
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
 	if major != 0 && major != opts.release.major() {
-		return "", fmt.Errorf("the data was made by PostgreSQL %d, which is not installed%s; %s, or pass another --data-dir to start afresh", major, passedOver, installHint(major))
+		return "", fmt.Errorf("the data was made by PostgreSQL %d, which is not installed%s; %s, or pass another --data-dir to start afresh", major, skipped, installHint(major))
 	}
 	b, err := opts.release.fetch(ctx, opts)
 	if err == nil {
 		err = b.check(ctx, as, major)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s is not installed%s, and downloading it did not work: %w; %s, or set DATABASE_URL", wanted(major), passedOver, err, installHint(major))
+		return "", fmt.Errorf("%s is not installed%s, and downloading it did not work: %w; %s, or set DATABASE_URL", wanted(major), skipped, err, installHint(major))
 	}
 	return b, nil
 }
 
 var versionPattern = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// check runs the server as the account, and reports why it will not do.
+// check runs "postgres --version" as the account, and returns why this installation cannot be used.
 func (b binaries) check(ctx context.Context, as account, want int) error {
 	if _, err := os.Stat(b.program("initdb")); err != nil {
 		return err

@@ -71,8 +71,8 @@ func onlyMirror(t *testing.T, version string, jar []byte) (PostgresOptions, *ato
 	return opts, &downloads
 }
 
-// claiming returns an installation that does nothing but give a version.
-func claiming(t *testing.T, version string) binaries {
+// fakeInstallation returns an installation that does nothing but give a version.
+func fakeInstallation(t *testing.T, version string) binaries {
 	t.Helper()
 	b := binaries(scratch(t))
 	for _, name := range []string{"postgres", "initdb"} {
@@ -104,16 +104,16 @@ func TestPostgresIsDownloadedOnce(t *testing.T) {
 }
 
 func TestFailedDownloadSaysWhatToInstallAndLeavesNothing(t *testing.T) {
-	harmless := []entry{{name: "bin/postgres"}}
+	validEntries := []entry{{name: "bin/postgres"}}
 	for name, c := range map[string]struct {
 		entries []entry
 		change  func(*PostgresOptions)
 		want    string
 	}{
-		"other bytes":       {harmless, func(o *PostgresOptions) { o.release.sha256 = strings.Repeat("0", 64) }, "has the SHA-256"},
-		"not on the mirror": {harmless, func(o *PostgresOptions) { o.release.version = "17.9.9" }, "status 404"},
-		"no build":          {harmless, func(o *PostgresOptions) { o.release.sha256 = "" }, "no build for test"},
-		"mirror is no URL":  {harmless, func(o *PostgresOptions) { o.Mirror = "mirror" }, "ERRAND_POSTGRES_MIRROR is not a URL"},
+		"other bytes":       {validEntries, func(o *PostgresOptions) { o.release.sha256 = strings.Repeat("0", 64) }, "has the SHA-256"},
+		"not on the mirror": {validEntries, func(o *PostgresOptions) { o.release.version = "17.9.9" }, "status 404"},
+		"no build":          {validEntries, func(o *PostgresOptions) { o.release.sha256 = "" }, "no build for test"},
+		"mirror is no URL":  {validEntries, func(o *PostgresOptions) { o.Mirror = "mirror" }, "ERRAND_POSTGRES_MIRROR is not a URL"},
 		"path leads out":    {[]entry{{name: "../out"}}, func(*PostgresOptions) {}, "escapes"},
 		"link leads out":    {[]entry{{name: "up", target: ".."}, {name: "up/out"}}, func(*PostgresOptions) {}, "unpack it"},
 	} {
@@ -121,7 +121,7 @@ func TestFailedDownloadSaysWhatToInstallAndLeavesNothing(t *testing.T) {
 			opts, _ := onlyMirror(t, "17.1.0", jarOf(t, c.entries...))
 			c.change(&opts)
 
-			line := refusal(t, scratch(t), opts)
+			line := startError(t, scratch(t), opts)
 			require.Contains(t, line, c.want)
 			require.Contains(t, line, installHint(0))
 			cached, err := os.ReadDir(opts.CacheDir)
@@ -133,7 +133,7 @@ func TestFailedDownloadSaysWhatToInstallAndLeavesNothing(t *testing.T) {
 
 func TestFirstFittingInstallationIsChosen(t *testing.T) {
 	opts, downloads := onlyMirror(t, "17.1.0", nil)
-	old, newer, older := claiming(t, "13.4"), claiming(t, "18beta1"), claiming(t, "14.2 (Homebrew)")
+	old, newer, older := fakeInstallation(t, "13.4"), fakeInstallation(t, "18beta1"), fakeInstallation(t, "14.2 (Homebrew)")
 	opts.installed = func() []binaries { return []binaries{binaries(scratch(t)), old, newer, older} }
 
 	for major, want := range map[int]binaries{0: newer, 18: newer, 14: older} {
@@ -147,13 +147,13 @@ func TestFirstFittingInstallationIsChosen(t *testing.T) {
 }
 
 func TestNamedInstallationIsTheOnlyOneTried(t *testing.T) {
-	t.Setenv("ERRAND_POSTGRES_BIN", string(claiming(t, "13.4")))
+	t.Setenv("ERRAND_POSTGRES_BIN", string(fakeInstallation(t, "13.4")))
 
-	require.Contains(t, refusal(t, scratch(t), quick()), "it is version 13; set ERRAND_POSTGRES_BIN to the bin folder of PostgreSQL 14 or later")
+	require.Contains(t, startError(t, scratch(t), quick()), "it is version 13; set ERRAND_POSTGRES_BIN to the bin folder of PostgreSQL 14 or later")
 }
 
 func TestLinkOnPathLeadsToItsInstallation(t *testing.T) {
-	target, err := filepath.EvalSymlinks(claiming(t, "16.1").program("postgres"))
+	target, err := filepath.EvalSymlinks(fakeInstallation(t, "16.1").program("postgres"))
 	require.NoError(t, err)
 	path := t.TempDir()
 	require.NoError(t, os.Symlink(target, filepath.Join(path, "postgres")))

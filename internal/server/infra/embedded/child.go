@@ -30,11 +30,11 @@ type child struct {
 	err     error         // how it ended; read it only after done
 }
 
-// command prepares a program to run as the account, out of the terminal's
-// reach and with none of this process's secrets in its environment.
+// command prepares a program to run as the account, detached from the terminal and with none of this process's secrets
+// in its environment.
 func (a account) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = filepath.Dir(program) // The account may have no access to ours.
+	cmd.Dir = filepath.Dir(program) // The account may have no access to Errand's working directory.
 	cmd.Env = []string{"LC_ALL=C", "TZ=UTC"}
 	for _, name := range []string{"PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "COMSPEC", "SYSTEMROOT", "TEMP"} {
 		if value, ok := os.LookupEnv(name); ok {

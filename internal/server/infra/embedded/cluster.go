@@ -36,7 +36,7 @@ func (c *cluster) prepare(ctx context.Context) (err error) {
 	if c.as, err = accountFor(c.dataPath()); err != nil {
 		return err
 	}
-	if err := c.as.admit(c.dir, filepath.Dir(c.dir)); err != nil {
+	if err := c.as.checkDirAccess(c.dir, filepath.Dir(c.dir)); err != nil {
 		return err
 	}
 	major, err := c.major()
@@ -47,11 +47,11 @@ func (c *cluster) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if major != 0 {
-		return c.reclaim(ctx)
+		return c.handleStalePidFile(ctx)
 	}
 	fmt.Fprintf(c.opts.Progress, "Creating a database in %s\n", c.dir)
 	if err := c.create(ctx); err != nil {
-		return fmt.Errorf("cannot create a database in %q: %w; mend that and start again, or set DATABASE_URL", c.dir, err)
+		return fmt.Errorf("cannot create a database in %q: %w; fix that and start again, or set DATABASE_URL", c.dir, err)
 	}
 	return nil
 }
@@ -72,8 +72,8 @@ func (c *cluster) major() (int, error) {
 	return major, nil
 }
 
-// create builds the cluster under another name and renames it when it is
-// whole. So a folder named data is never half made, and is never removed.
+// create builds the cluster under a temporary name and renames it when it is complete. A folder named data is therefore
+// always complete, and is never removed.
 func (c *cluster) create(ctx context.Context) error {
 	entries, err := os.ReadDir(c.dir)
 	if err != nil {
@@ -91,7 +91,7 @@ func (c *cluster) create(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(staging)
-	if err := c.as.own(staging); err != nil {
+	if err := c.as.chown(staging); err != nil {
 		return err
 	}
 	if err := c.initdb(ctx, staging); err != nil {
@@ -103,9 +103,8 @@ func (c *cluster) create(ctx context.Context) error {
 	return os.Rename(staging, c.dataPath())
 }
 
-// initdb makes a UTF-8 cluster whatever the caller's locale. It sorts by bytes,
-// so that no update of the C library can corrupt an index, and takes the first
-// character classes on offer that know the case of letters beyond ASCII.
+// initdb makes a UTF-8 cluster whatever the caller's locale. It sorts by bytes, so that no update of the C library can
+// corrupt an index. For LC_CTYPE it uses the first available locale that knows the case of non-ASCII letters.
 func (c *cluster) initdb(ctx context.Context, dir string) (err error) {
 	args := []string{
 		"--pgdata", dir, "--username", clusterName, "--encoding=UTF8", "--locale=C",
@@ -135,7 +134,7 @@ func (c *cluster) password(ctx context.Context) (string, error) {
 		err = os.WriteFile(c.passwordPath(), []byte(password), 0o600)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot set the password of the database in %q: %w; mend that and start again", c.dir, err)
+		return "", fmt.Errorf("cannot set the password of the database in %q: %w; fix that and start again", c.dir, err)
 	}
 	return password, nil
 }

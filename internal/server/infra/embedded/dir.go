@@ -95,12 +95,12 @@ func openDataDir(dir string) (string, error) {
 		return "", unusableDir(err)
 	}
 	if isEmptyAndPrivate(dir) {
-		_ = os.Chmod(dir, dirMode()) // Admitting PostgreSQL's user reports a failure, with its mend.
+		_ = os.Chmod(dir, dirMode()) // If this fails, checkDirAccess reports the problem and its fix.
 	}
 	return dir, nil
 }
 
-// isEmptyAndPrivate recognises a folder such as mktemp -d makes, which has nothing to give away.
+// isEmptyAndPrivate reports whether dir is like one from mktemp -d. Widening its mode exposes nothing.
 func isEmptyAndPrivate(dir string) bool {
 	entries, readErr := os.ReadDir(dir)
 	info, err := os.Stat(dir)
@@ -128,8 +128,8 @@ func makeDir(dir string, mode fs.FileMode) error {
 	return os.Chmod(dir, mode)
 }
 
-// dirMode is the mode of the folders above the cluster. Root's let
-// PostgreSQL's user pass through, but neither list nor change them.
+// dirMode returns the mode of the folders above the cluster. For root, it lets PostgreSQL's user enter them, but
+// neither list nor change them.
 func dirMode() fs.FileMode {
 	if isRoot() {
 		return 0o711

@@ -50,7 +50,7 @@ func TestDataFolderHasOneHolderAtATime(t *testing.T) {
 	unlock()
 }
 
-func TestUnusableDataFolderGetsItsMend(t *testing.T) {
+func TestUnusableDataFolderErrorGivesTheFix(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	require.NoError(t, os.WriteFile(file, nil, 0o600))
 

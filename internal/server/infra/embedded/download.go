@@ -32,9 +32,8 @@ type release struct {
 	realignTo uint64
 }
 
-// pinnedRelease is the build for this machine. Its checksum is pinned here so
-// that a mirror needs no trust. A later pin must keep the major version, or
-// clusters made by this one would lose their server.
+// pinnedRelease returns the build for this machine. Its checksum is pinned here so that a mirror need not be trusted. A
+// later pin must keep the major version, or it could not open the clusters that this one made.
 func pinnedRelease() release {
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "arm64", "arm64v8", 1)
 	if _, err := os.Stat("/etc/alpine-release"); err == nil {
@@ -79,7 +78,7 @@ func (r release) fetch(ctx context.Context, opts PostgresOptions) (binaries, err
 	if exists(dir) {
 		return b, nil
 	}
-	if opts.lookOnly {
+	if opts.noDownload {
 		return "", errNotDownloaded
 	}
 	if err := makeDir(cache, dirMode()); err != nil {

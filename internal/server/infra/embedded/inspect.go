@@ -23,11 +23,11 @@ func Inspect(ctx context.Context, dataDir string) (found Inspection, err error) 
 	if dataDir, err = filepath.Abs(dataDir); err != nil {
 		return found, unusableDir(err)
 	}
-	c := &cluster{dir: filepath.Join(dataDir, "postgres"), opts: PostgresOptions{lookOnly: true}.withDefaults()}
+	c := &cluster{dir: filepath.Join(dataDir, "postgres"), opts: PostgresOptions{noDownload: true}.withDefaults()}
 	if c.as, err = accountFor(c.dataPath()); err != nil {
 		return found, err
 	}
-	if err := c.inspectPlace(dataDir); err != nil {
+	if err := c.checkPath(dataDir); err != nil {
 		return found, err
 	}
 	if found.Major, err = c.major(); err != nil {
@@ -41,8 +41,8 @@ func Inspect(ctx context.Context, dataDir string) (found Inspection, err error) 
 	return found, err
 }
 
-// inspectPlace checks as much of the path to the cluster as exists.
-func (c *cluster) inspectPlace(dataDir string) error {
+// checkPath checks the permissions of as much of the path to the cluster as exists.
+func (c *cluster) checkPath(dataDir string) error {
 	place, toMake := c.dir, ""
 	for !exists(place) && place != filepath.Dir(place) {
 		place, toMake = filepath.Dir(place), filepath.Join(filepath.Base(place), toMake)
@@ -62,5 +62,5 @@ func (c *cluster) inspectPlace(dataDir string) error {
 	if widened {
 		place = filepath.Dir(place)
 	}
-	return c.as.admit(place, dataDir)
+	return c.as.checkDirAccess(place, dataDir)
 }

@@ -44,10 +44,10 @@ func (c *cluster) settings() []string {
 	return args
 }
 
-// launch starts the server. It tries again after the two failures that pass:
-// someone took the port first, or a crashed server's workers are still ending.
+// launch starts the server. It retries after the two transient failures: another process took the port first, or a
+// crashed server's workers are still exiting.
 func (c *cluster) launch(ctx context.Context) (server, error) {
-	// The last run's log may be the only account of why it ended.
+	// Keep the previous run's log, which may be the only record of why it ended.
 	_ = os.Rename(c.logPath(), c.logPath()+".1")
 
 	pause := backoff.NewExponentialBackOff()
@@ -103,7 +103,7 @@ func (c *cluster) launchOnce(ctx context.Context) (server, error) {
 // that takes too long.
 func (c *cluster) stop(process *child) error {
 	if !process.exited() {
-		_ = c.bin.interrupt(process.process.Pid) // It may be gone already; the wait decides.
+		_ = c.bin.interrupt(process.process.Pid) // The process may have exited already. The wait below handles both cases.
 	}
 	select {
 	case <-process.done:

@@ -72,8 +72,8 @@ func startWith(t *testing.T, dir string, opts PostgresOptions) *Postgres {
 	return postgres
 }
 
-// refusal returns the one line with which a start fails.
-func refusal(t *testing.T, dir string, opts PostgresOptions) string {
+// startError returns the one line with which a start fails.
+func startError(t *testing.T, dir string, opts PostgresOptions) string {
 	t.Helper()
 	postgres, err := StartPostgres(t.Context(), dir, opts)
 	if err == nil {

@@ -19,7 +19,7 @@ type pidFile struct {
 
 func (c *cluster) pidPath() string { return filepath.Join(c.dataPath(), "postmaster.pid") }
 
-// readPidFile leaves at zero whatever is missing or garbled.
+// readPidFile parses postmaster.pid. Missing or garbled fields stay zero.
 func (c *cluster) readPidFile() pidFile {
 	const pidLine, dataLine, statusLine = 0, 1, 7
 	raw, _ := os.ReadFile(c.pidPath())
@@ -33,12 +33,12 @@ func (c *cluster) readPidFile() pidFile {
 	}
 }
 
-// reclaim deals with a postmaster.pid from an earlier run. PostgreSQL takes any
-// live process with that id for a rival, and after a reboot the id may be
-// anybody's. So the process is identified first: a server that a killed Errand
-// left is stopped, one that a person started is reported, and any other
-// process is left alone.
-func (c *cluster) reclaim(ctx context.Context) error {
+// handleStalePidFile deals with a postmaster.pid from an earlier run. PostgreSQL
+// assumes that any live process with that id is another server, but after a
+// reboot the id may belong to anything. So the process is identified first: a
+// server that a killed Errand left behind is stopped, one that a person started
+// is reported, and any other process is left alone.
+func (c *cluster) handleStalePidFile(ctx context.Context) error {
 	if !exists(c.pidPath()) {
 		return nil
 	}
@@ -49,11 +49,11 @@ func (c *cluster) reclaim(ctx context.Context) error {
 			return fmt.Errorf("cannot tell whether process %d still uses the database: %w; if it does not, delete %q", file.pid, err, c.pidPath())
 		}
 		switch identify(filepath.ToSlash(line), file.dataPath) {
-		case orphan:
+		case orphanServer:
 			return c.stopOrphan(ctx, file.pid, line)
-		case rival:
+		case foreignServer:
 			return fmt.Errorf("a PostgreSQL that Errand did not start (process %d) is using %q; stop it with `pg_ctl stop`, or set DATABASE_URL to use it", file.pid, c.dataPath())
-		case bystander:
+		case unrelatedProcess:
 		}
 	}
 	if err := os.Remove(c.pidPath()); err != nil && exists(c.pidPath()) {
@@ -62,13 +62,13 @@ func (c *cluster) reclaim(ctx context.Context) error {
 	return nil
 }
 
-// holder is what the process named in postmaster.pid turns out to be.
-type holder int
+// pidOwner classifies the process that postmaster.pid names.
+type pidOwner int
 
 const (
-	bystander holder = iota // gone, or nothing to do with this cluster
-	orphan                  // a server that Errand started on this cluster
-	rival                   // a server that someone else may have started on it
+	unrelatedProcess pidOwner = iota // gone, or nothing to do with this cluster
+	orphanServer                     // a server that Errand started on this cluster
+	foreignServer                    // a server that someone else may have started on it
 )
 
 var (
@@ -77,17 +77,17 @@ var (
 	absoluteDataPattern = regexp.MustCompile(` -D (?:/|\w:)`)
 )
 
-func identify(commandLine, dataPath string) holder {
+func identify(commandLine, dataPath string) pidOwner {
 	here := strings.Contains(commandLine+" ", " -D "+dataPath+" ") || strings.Contains(commandLine+" ", " -D "+dataPath+"/ ")
 	switch {
 	case !serverPattern.MatchString(commandLine):
-		return bystander
+		return unrelatedProcess
 	case here && strings.Contains(commandLine, " cluster_name="+clusterName+" "):
-		return orphan
+		return orphanServer
 	case !here && absoluteDataPattern.MatchString(commandLine):
-		return bystander
+		return unrelatedProcess
 	default:
-		return rival
+		return foreignServer
 	}
 }
 
@@ -95,7 +95,7 @@ func (c *cluster) stopOrphan(ctx context.Context, pid int, line string) error {
 	fmt.Fprintf(c.opts.Progress, "Stopping the PostgreSQL that an earlier run left behind (process %d)\n", pid)
 	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
 	defer cancel()
-	_ = c.bin.interrupt(pid) // It may be gone already; the wait decides.
+	_ = c.bin.interrupt(pid) // The process may have exited already. The wait below handles both cases.
 	err := poll(ctx, func() bool {
 		now, err := commandLine(ctx, pid)
 		return err == nil && now != line
@@ -103,7 +103,7 @@ func (c *cluster) stopOrphan(ctx context.Context, pid int, line string) error {
 	if err != nil {
 		return fmt.Errorf("the PostgreSQL that an earlier run left behind has not stopped: %w; end process %d and start again", err, pid)
 	}
-	return c.reclaim(ctx)
+	return c.handleStalePidFile(ctx)
 }
 
 func sameFile(a, b string) bool {

@@ -29,10 +29,10 @@ type PostgresOptions struct {
 	// Progress gets a line before each step that may take a while.
 	Progress io.Writer
 
-	// lookOnly forbids the download.
-	lookOnly bool
+	// noDownload forbids the download.
+	noDownload bool
 
-	// What a start takes from the machine; tests put in their own.
+	// These depend on the machine, so tests replace them.
 	installed func() []binaries
 	freePort  func(context.Context) (string, error)
 	release   release
@@ -81,7 +81,7 @@ func StartPostgres(ctx context.Context, dataDir string, opts PostgresOptions) (_
 	defer func() {
 		if err != nil {
 			unlock()
-			err = cmp.Or(ctx.Err(), err) // A step that was cut short needs no mending.
+			err = cmp.Or(ctx.Err(), err) // After a cancellation, report that instead of the interrupted step's advice.
 		}
 	}()
 	if err := c.prepare(ctx); err != nil {
@@ -126,8 +126,8 @@ func postgresURL(port, password string) string {
 // URL returns the pgx URL of the errand database, with its password.
 func (p *Postgres) URL() string { return p.url }
 
-// Stop shuts the server down and waits for it. It may be called again, and
-// after the server has died: that is for Err to report.
+// Stop shuts the server down and waits for it. It may be called repeatedly, and after the server has died, which only
+// Err reports.
 func (p *Postgres) Stop() error {
 	p.stopping.Store(true)
 	err := p.stop()

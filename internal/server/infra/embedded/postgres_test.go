@@ -64,7 +64,7 @@ func TestSecondStartOnLiveDataIsRefused(t *testing.T) {
 	dir := scratch(t)
 	first := start(t, dir)
 
-	require.Contains(t, refusal(t, dir, quick()), "in use by another Errand process; stop that one")
+	require.Contains(t, startError(t, dir, quick()), "in use by another Errand process; stop that one")
 	require.Equal(t, "1", query(t, first.URL(), "SELECT 1"))
 }
 
@@ -120,7 +120,7 @@ func TestDataThatCannotBeRunIsLeftUntouched(t *testing.T) {
 
 	for version, want := range map[string]string{"99\n": "PostgreSQL 99", "": "no valid PG_VERSION"} {
 		require.NoError(t, os.WriteFile(path, []byte(version), 0o600))
-		require.Contains(t, refusal(t, dir, quick()), want)
+		require.Contains(t, startError(t, dir, quick()), want)
 	}
 
 	require.NoError(t, os.WriteFile(path, original, 0o600))
@@ -131,7 +131,7 @@ func TestFailedStartQuotesPostgreSQL(t *testing.T) {
 	dir := scratch(t)
 	require.NoError(t, start(t, dir).Stop())
 
-	line := refusal(t, dir, PostgresOptions{Settings: map[string]string{"max_connections": "many"}})
+	line := startError(t, dir, PostgresOptions{Settings: map[string]string{"max_connections": "many"}})
 	require.Contains(t, line, `FATAL: invalid value for parameter "max_connections"`)
 	require.Contains(t, line, "postgres.log")
 }

@@ -68,7 +68,7 @@ func stoppedCluster(t *testing.T, dir string) *cluster {
 func (c *cluster) writePidFile(t *testing.T, content string) {
 	t.Helper()
 	require.NoError(t, os.WriteFile(c.pidPath(), []byte(content), 0o600))
-	require.NoError(t, c.as.own(c.pidPath()))
+	require.NoError(t, c.as.chown(c.pidPath()))
 }
 
 func TestCtrlCReachesTheParentAlone(t *testing.T) {
@@ -115,7 +115,7 @@ func TestServerStartedByHandIsLeftRunning(t *testing.T) {
 	defer func() { require.NoError(t, c.stop(manual)) }()
 	require.NoError(t, manual.await(t.Context(), func() bool { return c.readPidFile().ready }))
 
-	require.Contains(t, refusal(t, dir, quick()), "Errand did not start (process "+strconv.Itoa(manual.process.Pid)+")")
+	require.Contains(t, startError(t, dir, quick()), "Errand did not start (process "+strconv.Itoa(manual.process.Pid)+")")
 	password, err := c.password(t.Context())
 	require.NoError(t, err)
 	requireNote(t, postgresURL(port, password))
@@ -155,17 +155,17 @@ func TestStalePidFileHarmsNobody(t *testing.T) {
 }
 
 func TestProcessesAreToldApartByTheirArguments(t *testing.T) {
-	for line, want := range map[string]holder{
-		"":                               bystander,
-		"postgres: errand: checkpointer": bystander,
-		"psql -U postgres":               bystander,
-		"/usr/bin/sudo -u postgres -i":   bystander,
-		"/bin/postgres -D /my data2 -c cluster_name=errand -c a=b":  bystander,
-		"/b in/postgres -D /my data -c cluster_name=errand -c a=b":  orphan,
-		"C:/postgres.exe -D /my data -c cluster_name=errand -c a=b": orphan,
-		"/bin/postgres -D /my data/":                                rival,
-		"postgres -D data":                                          rival,
-		"/bin/postgres":                                             rival,
+	for line, want := range map[string]pidOwner{
+		"":                               unrelatedProcess,
+		"postgres: errand: checkpointer": unrelatedProcess,
+		"psql -U postgres":               unrelatedProcess,
+		"/usr/bin/sudo -u postgres -i":   unrelatedProcess,
+		"/bin/postgres -D /my data2 -c cluster_name=errand -c a=b":  unrelatedProcess,
+		"/b in/postgres -D /my data -c cluster_name=errand -c a=b":  orphanServer,
+		"C:/postgres.exe -D /my data -c cluster_name=errand -c a=b": orphanServer,
+		"/bin/postgres -D /my data/":                                foreignServer,
+		"postgres -D data":                                          foreignServer,
+		"/bin/postgres":                                             foreignServer,
 	} {
 		require.Equal(t, want, identify(line, "/my data"), line)
 	}

@@ -31,7 +31,7 @@ func startRedis(clock clockwork.Clock) (*Redis, error) {
 		return nil, fmt.Errorf("the embedded Redis did not start: %w; set REDIS_URL to use another", err)
 	}
 
-	// Time stands still in miniredis, and no key expires, unless it is moved on.
+	// miniredis has no clock of its own, so keys expire only when its time is advanced.
 	last, ticker := clock.Now(), clock.NewTicker(expiryInterval)
 	stopped := make(chan struct{})
 	var expiring sync.WaitGroup

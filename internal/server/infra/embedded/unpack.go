@@ -49,7 +49,7 @@ func unpackTxz(file *zip.File, dir string) error {
 	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
-			return shareTree(root)
+			return makeWorldReadable(root)
 		} else if err != nil {
 			return err
 		}
@@ -82,9 +82,9 @@ func unpackEntry(root *os.Root, header *tar.Header, content io.Reader) error {
 	return nil
 }
 
-// shareTree lets every user read and run the tree, and its owner alone change
+// makeWorldReadable lets every user read and run the tree, and its owner alone change
 // it, whatever the umask and the archive's modes.
-func shareTree(root *os.Root) error {
+func makeWorldReadable(root *os.Root) error {
 	return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type() == fs.ModeSymlink {
 			return err

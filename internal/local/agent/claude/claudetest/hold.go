@@ -7,7 +7,7 @@ import (
 	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
-// Hold keeps back a reply, so that a test can act at a known point in a run. See [Reply.After].
+// Hold delays a reply, so that a test can act at a known point in a run. See [Reply.After].
 type Hold struct {
 	reached  atomic.Bool
 	released chan struct{}
@@ -22,10 +22,10 @@ func (h *Hold) Await(t testing.TB) {
 	agenttest.Eventually(t, "the agent to ask for the held reply", h.reached.Load)
 }
 
-// Release lets the reply go. Call it at most once.
+// Release sends the delayed reply. Call it at most once.
 func (h *Hold) Release() { close(h.released) }
 
-// wait reports whether the reply is still wanted.
+// wait blocks until the hold is released, and reports whether the client is still waiting for the reply.
 func (h *Hold) wait(abandoned, closing <-chan struct{}) bool {
 	h.reached.Store(true)
 	select {

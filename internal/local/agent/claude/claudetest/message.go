@@ -40,7 +40,7 @@ func (m message) send(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(m.with(m.blocks, m.stopReason, PerReply.Output))
 }
 
-// begin has a placeholder for the output count, as the real API does.
+// begin starts the stream, with a placeholder for the output token count as in the real API.
 func (m message) begin(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	event(w, "message_start", object{"message": m.with([]object{}, nil, 1)})

@@ -31,7 +31,7 @@ type Model struct {
 
 	mu       sync.Mutex // guards the rest
 	scripts  map[string][]Reply
-	refused  map[string]Reply // lasting errors, by the words of the request that got them
+	refused  map[string]Reply // persistent errors, by the prompts of the request that received them
 	fault    agenttest.ProviderFault
 	requests []Request
 	usage    agent.Usage
@@ -110,7 +110,7 @@ func (m *Model) answer(w http.ResponseWriter, r *http.Request) {
 	if reply.broken {
 		message.breakOff(w)
 	}
-	m.count() // First, so that the count is never behind what the agent has seen.
+	m.count() // Count first, so that the count never lags behind what the agent has received.
 	if body.Stream {
 		message.stream(w)
 	} else {

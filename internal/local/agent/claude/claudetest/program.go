@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// startedIn is the folder of the package under test, whatever its tests change to.
+// startedIn is the folder of the package under test, even after a test changes the working directory.
 var startedIn, _ = os.Getwd()
 
 // Program returns the path of the Claude Code that e2e/agents pins. It never looks on the PATH.
@@ -19,7 +19,8 @@ func Program(t testing.TB) string {
 	return Pinned(t, "@anthropic-ai/claude-code-PLATFORM*/claude")
 }
 
-// Pinned returns the file among the packages of e2e/agents that a pattern matches, with PLATFORM as npm names this one.
+// Pinned returns the file in the packages of e2e/agents that matches a pattern. PLATFORM in the pattern stands for
+// npm's name of this platform.
 func Pinned(t testing.TB, pattern string) string {
 	t.Helper()
 	pattern = strings.Replace(pattern, "PLATFORM", runtime.GOOS+"-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1), 1)

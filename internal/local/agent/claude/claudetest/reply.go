@@ -106,8 +106,8 @@ func WritePlan(plan string) Reply {
 // ProposePlan asks to leave plan mode.
 func ProposePlan() Reply { return Tool("ExitPlanMode", object{}) }
 
-// Fail is an API error. headers are names and values in turn. A 400, 403 or 404 lasts until the conversation has a new
-// prompt, because Claude Code meets one by trying the request in other forms and on other models.
+// Fail is an API error. headers alternate between names and values. A 400, 403 or 404 repeats until the conversation
+// has a new prompt, because Claude Code reacts to one by retrying the request in other forms and on other models.
 func Fail(status int, headers ...string) Reply {
 	r := Reply{status: status, headers: http.Header{}}
 	for pair := range slices.Chunk(headers, 2) {
@@ -116,7 +116,7 @@ func Fail(status int, headers ...string) Reply {
 	return r
 }
 
-// Fault is a failure of the provider's. Every later request meets it too, such as one to compact the conversation.
+// Fault is a provider failure. Every later request fails too, such as one that compacts the conversation.
 func Fault(fault agenttest.ProviderFault) Reply { return Reply{fault: fault} }
 
 func (r Reply) lasts() bool {

@@ -18,13 +18,13 @@ import (
 	"github.com/errand/errand/internal/local/agent/proctree"
 )
 
-// proofTimeout bounds one try of the canaries.
-const proofTimeout = 30 * time.Second
+// probeTimeout limits one run of the canaries.
+const probeTimeout = 30 * time.Second
 
-// prove runs this executable in a box, where it tries canaries that it must not reach, and some that it must.
-// gap is a weakness that still leaves the level worth having.
-func (l *Launcher) prove(ctx context.Context, enforcer backend, level Level) (gap, err error) {
-	ctx, cancel := context.WithTimeout(ctx, proofTimeout)
+// probe tests a backend. It runs this executable in a box, where it tries to reach canaries that must be blocked, and
+// does ordinary work that must succeed. weakness describes a flaw that still leaves the level usable.
+func (l *Launcher) probe(ctx context.Context, enforcer backend, level Level) (weakness, err error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	outside, err := os.MkdirTemp("", "errand-")
 	if err != nil {
@@ -49,7 +49,7 @@ func (l *Launcher) prove(ctx context.Context, enforcer backend, level Level) (ga
 		}
 		defer port.Close()
 		c.Port = port.Addr().String()
-		// A long TMPDIR leaves no room for a socket's name, and so for no socket of anybody's either.
+		// A very long TMPDIR leaves no room for a socket's name. Then no other program can have a socket there either.
 		if socket, err := new(net.ListenConfig).Listen(ctx, "unix", filepath.Join(outside, "s")); err == nil {
 			defer socket.Close()
 			c.Socket = socket.Addr().String()
@@ -74,9 +74,9 @@ func (l *Launcher) prove(ctx context.Context, enforcer backend, level Level) (ga
 	return nil, nil
 }
 
-// tryCanaries returns what a program in a box was able to do, and should not have been.
+// tryCanaries returns the forbidden actions that succeeded in a box.
 func (l *Launcher) tryCanaries(ctx context.Context, enforcer backend, level Level, c canaries) (reached []string, err error) {
-	self, err := selfInside()
+	self, err := executableInSandbox()
 	if err != nil {
 		return nil, err
 	}
@@ -98,10 +98,10 @@ func (l *Launcher) tryCanaries(ctx context.Context, enforcer backend, level Leve
 		return nil, errors.Unwrap(err)
 	}
 	defer context.AfterFunc(ctx, program.Stop)()
-	verdict := io.ErrUnexpectedEOF
-	exit := program.ReadLines(func(line []byte) { verdict = json.Unmarshal(line, &reached) })
-	if verdict != nil {
-		return nil, fmt.Errorf("a test program in it failed: %s %v", program.Remarks.String(), exit) //nolint:errorlint // It may be nil.
+	resultErr := io.ErrUnexpectedEOF
+	exit := program.ReadLines(func(line []byte) { resultErr = json.Unmarshal(line, &reached) })
+	if resultErr != nil {
+		return nil, fmt.Errorf("a test program in it failed: %s %v", program.StderrTail.String(), exit) //nolint:errorlint // It may be nil.
 	}
 	return reached, nil
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/errand/errand/internal/local/shadowgit"
 )
 
-// rest is how long a directory that was too slow is left alone, so that it does not hold up every prompt.
-const rest = time.Hour
+// slowDirBackoff is how long snapshots are skipped after one timed out, so that a large directory does not delay every prompt.
+const slowDirBackoff = time.Hour
 
 // snapshot is a state of a directory, or the reason why there is none.
 type snapshot struct {
@@ -25,7 +25,7 @@ type snapshot struct {
 	Time            time.Time
 }
 
-// rangeTo is nil unless both snapshots were taken, and in one directory.
+// rangeTo returns the range from s to a later snapshot. It is nil unless both succeeded and are of the same directory.
 func (s snapshot) rangeTo(later snapshot) *history.Range {
 	if s.Ref == "" || later.Ref == "" || s.Dir != later.Dir {
 		return nil
@@ -33,15 +33,15 @@ func (s snapshot) rangeTo(later snapshot) *history.Range {
 	return &history.Range{From: s.Ref, To: later.Ref}
 }
 
-// camera takes snapshots of the project. All the terminals in a directory share its shadow repository, one at a time.
-type camera struct {
+// snapshotter takes snapshots of the project. All terminals in a directory share its shadow repository, under a lock.
+type snapshotter struct {
 	Config
 	dir  string
 	lock *flock.Flock
 	repo *shadowgit.Repo
 }
 
-func (c *camera) take(ctx context.Context) snapshot {
+func (c *snapshotter) take(ctx context.Context) snapshot {
 	s := snapshot{Dir: c.dir, Time: time.Now()}
 	var err error
 	if s.Ref, err = c.snapshot(ctx); err != nil {
@@ -50,14 +50,14 @@ func (c *camera) take(ctx context.Context) snapshot {
 	return s
 }
 
-func (c *camera) snapshot(ctx context.Context) (ref string, err error) {
+func (c *snapshotter) snapshot(ctx context.Context) (ref string, err error) {
 	if c.holdsHome() {
 		return "", errors.New("it is a home folder, or holds one; start Claude Code in the project's own directory")
 	}
 	gitDir := filepath.Join(c.DataDir, folder, "shadow", digest(c.dir))
 	slowMark := gitDir + ".slow"
 	tooSlow := fmt.Errorf("it takes more than %s; name its large folders in .gitignore, and it is tried again within an hour", c.SnapshotTime)
-	if mark, err := os.Stat(slowMark); err == nil && time.Since(mark.ModTime()) < rest {
+	if mark, err := os.Stat(slowMark); err == nil && time.Since(mark.ModTime()) < slowDirBackoff {
 		return "", tooSlow
 	}
 	waiting, cancel := context.WithTimeout(ctx, callTime)
@@ -77,8 +77,9 @@ func (c *camera) snapshot(ctx context.Context) (ref string, err error) {
 	return ref, err
 }
 
-// holdsHome reports whether a snapshot would copy all of a person's files, their keys among them.
-func (c *camera) holdsHome() bool {
+// holdsHome reports whether the directory is or contains the home folder, so that a snapshot would copy all of the
+// user's files and keys.
+func (c *snapshotter) holdsHome() bool {
 	dir, err := os.Stat(c.dir)
 	for _, home := range []string{c.Env("HOME"), c.Env("USERPROFILE")} {
 		for below := ""; err == nil && home != below; below, home = home, filepath.Dir(home) {
@@ -91,7 +92,7 @@ func (c *camera) holdsHome() bool {
 }
 
 // patch writes the diff of a range that ends at the snapshot just taken.
-func (c *camera) patch(ctx context.Context, r history.Range, w io.Writer) (omitted []history.Omission, err error) {
+func (c *snapshotter) patch(ctx context.Context, r history.Range, w io.Writer) (omitted []history.Omission, err error) {
 	left, err := c.repo.Patch(ctx, r.From, r.To, w)
 	for _, o := range left {
 		omitted = append(omitted, history.Omission{Path: o.Path, Reason: string(o.Reason)})
@@ -99,7 +100,7 @@ func (c *camera) patch(ctx context.Context, r history.Range, w io.Writer) (omitt
 	return omitted, err
 }
 
-func (c *camera) close() {
+func (c *snapshotter) close() {
 	if c.lock != nil {
 		_ = c.lock.Close()
 	}

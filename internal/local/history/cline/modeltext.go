@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	// proseTag opens the reasoning or a tool call that a model without native tools writes into its prose.
+	// proseTag matches the opening tag of reasoning or of a tool call, which a model without native tools writes into its text.
 	proseTag = regexp.MustCompile(`<(thinking|execute_command|read_file|write_to_file|replace_in_file|apply_diff|` +
 		`insert_content|search_and_replace|edit_file|search_files|list_files|list_code_definition_names|codebase_search|` +
 		`browser_action|use_mcp_tool|access_mcp_resource|web_fetch|new_task|switch_mode|update_todo_list|` +
@@ -16,7 +16,7 @@ var (
 		`result|question|response)>`)
 )
 
-// element cuts s round the first tag that a pattern finds. A tag that is never closed runs to the end.
+// element splits s around the first element whose tag a pattern matches. An element that is never closed runs to the end.
 func element(s string, opening *regexp.Regexp) (before, name, inside, after string) {
 	m := opening.FindStringSubmatchIndex(s)
 	if m == nil {
@@ -27,8 +27,8 @@ func element(s string, opening *regexp.Regexp) (before, name, inside, after stri
 	return s[:m[0]], name, strings.TrimSpace(inside), after
 }
 
-// prose parts a model's text into its words, its reasoning and its tool calls.
-func prose(s string) (out []event) {
+// splitModelText splits a model's text into plain text, reasoning and tool calls.
+func splitModelText(s string) (out []event) {
 	for s != "" {
 		var before, name, inside string
 		before, name, inside, s = element(s, proseTag)
@@ -36,7 +36,7 @@ func prose(s string) (out []event) {
 		if name == "thinking" {
 			out = append(out, event{kind: kindThought, body: inside})
 		} else if name != "" {
-			out = append(out, callOrSpeech(name, parameters(inside)))
+			out = append(out, callOrText(name, parameters(inside)))
 		}
 	}
 	return out

@@ -11,9 +11,9 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// memory is what one of a session's processes knows and the next would not. Losing it is safe: a person is asked
-// again, and a retry goes by the conversation that the server knows.
-type memory struct {
+// sessionState is what one process of a session leaves for the next. Losing it is safe: a person is asked again, and a
+// retry uses the conversation id that the server has.
+type sessionState struct {
 	path string
 	warn func(error)
 
@@ -22,46 +22,46 @@ type memory struct {
 		Rules       []string          `json:"rules"`
 		Attachments []string          `json:"attachments"`
 		TaskTitles  map[string]string `json:"taskTitles"`
-		// Conversation is the latest that the prompt with the id Prompt was, or was about to be, given to.
+		// Conversation is the latest conversation to which the prompt with the id Prompt was sent, or was about to be.
 		Prompt       string `json:"prompt"`
 		Conversation string `json:"conversation"`
 	}
 }
 
-// recall reads a session's memory. warn is told whenever it cannot be saved.
-func recall(dir string, warn func(error)) *memory {
-	m := &memory{path: filepath.Join(dir, "claude.json"), warn: warn}
+// loadSessionState reads a session's state. warn is called whenever the state cannot be saved.
+func loadSessionState(dir string, warn func(error)) *sessionState {
+	m := &sessionState{path: filepath.Join(dir, "claude.json"), warn: warn}
 	if data, err := os.ReadFile(m.path); err == nil {
 		_ = json.Unmarshal(data, &m.known)
 	}
 	return m
 }
 
-func (m *memory) rules() []string {
+func (m *sessionState) rules() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.known.Rules)
 }
 
-func (m *memory) allow(rules []rule) {
+func (m *sessionState) allow(rules []rule) {
 	for _, r := range rules {
 		m.add(&m.known.Rules, r.String())
 	}
 }
 
-func (m *memory) attach(attachments []agent.Attachment) {
+func (m *sessionState) attach(attachments []agent.Attachment) {
 	for _, a := range attachments {
 		m.add(&m.known.Attachments, a.Path)
 	}
 }
 
-func (m *memory) isAttachment(path string) bool {
+func (m *sessionState) isAttachment(path string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Contains(m.known.Attachments, path)
 }
 
-func (m *memory) noteConversation(promptID, conversation string) {
+func (m *sessionState) noteConversation(promptID, conversation string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.known.Prompt != promptID || m.known.Conversation != conversation {
@@ -70,8 +70,8 @@ func (m *memory) noteConversation(promptID, conversation string) {
 	}
 }
 
-// conversationOf returns "" for any prompt but the latest.
-func (m *memory) conversationOf(promptID string) string {
+// conversationOf returns the conversation to which a prompt was sent. It returns "" for any prompt but the latest.
+func (m *sessionState) conversationOf(promptID string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.known.Prompt != promptID {
@@ -80,8 +80,8 @@ func (m *memory) conversationOf(promptID string) string {
 	return m.known.Conversation
 }
 
-// taskTitle returns a task's title, after it has set it to title unless that is empty.
-func (m *memory) taskTitle(id, title string) string {
+// taskTitle stores a task's title, unless title is empty, and returns the stored one.
+func (m *sessionState) taskTitle(id, title string) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if title != "" {
@@ -94,7 +94,7 @@ func (m *memory) taskTitle(id, title string) string {
 	return m.known.TaskTitles[id]
 }
 
-func (m *memory) forgetTasks() {
+func (m *sessionState) forgetTasks() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.known.TaskTitles != nil {
@@ -103,7 +103,7 @@ func (m *memory) forgetTasks() {
 	}
 }
 
-func (m *memory) add(set *[]string, value string) {
+func (m *sessionState) add(set *[]string, value string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if !slices.Contains(*set, value) {
@@ -112,8 +112,8 @@ func (m *memory) add(set *[]string, value string) {
 	}
 }
 
-// save replaces the file whole, so that a crash leaves the old one. The caller holds mu.
-func (m *memory) save() {
+// save replaces the file atomically, so that a crash leaves the old one. The caller holds mu.
+func (m *sessionState) save() {
 	data, _ := json.Marshal(m.known)
 	if err := atomicfile.Write(m.path, data, atomicfile.Private); err != nil {
 		m.warn(err)
