@@ -36,7 +36,7 @@ const (
 
 // Main runs the command that args name, and returns its exit code.
 func Main(args []string) int {
-	ctx, stop := interruptible()
+	ctx, stop := signalContext()
 	defer stop()
 	root := newRoot()
 	root.SetArgs(args)
@@ -57,8 +57,8 @@ func Main(args []string) int {
 	return exitFailed
 }
 
-// interruptible returns a context that the first signal ends. A later one ends the process.
-func interruptible() (context.Context, context.CancelFunc) {
+// signalContext returns a context that the first signal ends. A later one ends the process.
+func signalContext() (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
@@ -97,24 +97,24 @@ func newRoot() *cobra.Command {
 	section("Deploy", serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())
 	root.AddCommand(newVersion())
 	root.InitDefaultCompletionCmd()
-	prepare(root)
+	addCommonBehaviour(root)
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
-		help.Args = namesACommand
+		help.Args = requireKnownTopic
 	}
 	return root
 }
 
-// namesACommand keeps "errand help" from answering an unknown topic with success.
-func namesACommand(help *cobra.Command, args []string) error {
+// requireKnownTopic keeps "errand help" from answering an unknown topic with success.
+func requireKnownTopic(help *cobra.Command, args []string) error {
 	if _, rest, err := help.Root().Find(args); err != nil || len(rest) > 0 {
 		return cmdutil.UsageErrorf("there is no command %q; \"errand help\" lists them", strings.Join(args, " "))
 	}
 	return nil
 }
 
-// prepare gives a command and those under it what all have in common.
-func prepare(cmd *cobra.Command) {
+// addCommonBehaviour gives a command and those under it what all have in common.
+func addCommonBehaviour(cmd *cobra.Command) {
 	cmdutil.NameVariables(cmd)
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -128,7 +128,7 @@ func prepare(cmd *cobra.Command) {
 		cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 	for _, sub := range cmd.Commands() {
-		prepare(sub)
+		addCommonBehaviour(sub)
 	}
 }
 

@@ -14,10 +14,10 @@ import (
 	"github.com/errand/errand/internal/cli/cmdutil"
 )
 
-// leaves returns the commands that do something.
-func leaves(cmd *cobra.Command) (all []*cobra.Command) {
+// runnableCommands returns the commands that do something.
+func runnableCommands(cmd *cobra.Command) (all []*cobra.Command) {
 	for _, sub := range cmd.Commands() {
-		all = append(all, leaves(sub)...)
+		all = append(all, runnableCommands(sub)...)
 	}
 	if len(all) == 0 || cmd.HasFlags() {
 		all = append(all, cmd)
@@ -27,7 +27,7 @@ func leaves(cmd *cobra.Command) (all []*cobra.Command) {
 
 func TestEveryFlagIsSetByItsVariable(t *testing.T) {
 	samples := map[string]string{"bool": "true", "int": "7", "duration": "7s", "string": "x", "stringArray": "x,y", "stringSlice": "x,y"}
-	for _, cmd := range leaves(newRoot()) {
+	for _, cmd := range runnableCommands(newRoot()) {
 		t.Run(cmd.CommandPath(), func(t *testing.T) {
 			cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 				variable := flag.Annotations[cmdutil.VariablesKey][0]
@@ -58,7 +58,7 @@ func TestFlagBeatsErrandsVariableWhichBeatsTheConventionalOne(t *testing.T) {
 	assert.Equal(t, "flag", value("--database-url", "flag"))
 }
 
-func printed(t *testing.T, args ...string) string {
+func runAndCapture(t *testing.T, args ...string) string {
 	t.Helper()
 	var out strings.Builder
 	root := newRoot()
@@ -70,7 +70,7 @@ func printed(t *testing.T, args ...string) string {
 }
 
 func TestVersionIsAlsoAFlag(t *testing.T) {
-	assert.Equal(t, "errand version "+builtVersion()+"\n", printed(t, "--version"))
+	assert.Equal(t, "errand version "+builtVersion()+"\n", runAndCapture(t, "--version"))
 }
 
 func TestShellsAreOfferedTheValuesOfAFlag(t *testing.T) {
@@ -80,7 +80,7 @@ func TestShellsAreOfferedTheValuesOfAFlag(t *testing.T) {
 		"task list --group": "upcoming", "session list --source": "claude-code", "step --status": "in-progress",
 		"usage --by": "bot", "diff --color": "never",
 	} {
-		offered := printed(t, append(strings.Fields(cobra.ShellCompRequestCmd+" "+line), "")...)
+		offered := runAndCapture(t, append(strings.Fields(cobra.ShellCompRequestCmd+" "+line), "")...)
 		assert.Contains(t, strings.Fields(offered), value, line)
 	}
 }
@@ -94,7 +94,7 @@ func TestManualNamesEveryCommandAndFlag(t *testing.T) {
 			missing = append(missing, name)
 		}
 	}
-	for _, cmd := range leaves(newRoot()) {
+	for _, cmd := range runnableCommands(newRoot()) {
 		if cmd.Parent().Name() == "completion" {
 			continue
 		}

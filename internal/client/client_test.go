@@ -54,7 +54,7 @@ func TestErrorKeepsItsCodeAndFieldUnderAnyStatus(t *testing.T) {
 	}
 }
 
-func TestSafeCallOutlastsOutages(t *testing.T) {
+func TestIdempotentCallIsRetriedThroughOutages(t *testing.T) {
 	c, _ := scripted(t, hangUp, reply(502, "<html>"), reply(408, coded(client.LimitExceeded)),
 		reply(200, coded(client.Unavailable)), reply(200, `{"data":{"eventCursor":"7"}}`))
 	got, err := client.GetEventCursor(t.Context(), c)
@@ -62,7 +62,7 @@ func TestSafeCallOutlastsOutages(t *testing.T) {
 	assert.Equal(t, "7", got.EventCursor)
 }
 
-func TestUnsafeCallThatMayHaveLandedIsNotRepeated(t *testing.T) {
+func TestNonIdempotentCallThatMayHaveRunIsNotRepeated(t *testing.T) {
 	c, calls := scripted(t, hangUp, reply(200, `{"data":{}}`))
 	_, err := client.CreateToken(t.Context(), c, client.CreateTokenInput{Name: "once"})
 	assert.True(t, client.Is(err, client.Unavailable))
@@ -75,7 +75,7 @@ func TestServerThatIsNotErrandIsNamed(t *testing.T) {
 	assert.ErrorContains(t, err, "answered HTTP 404 Not Found with no GraphQL result; check the URL")
 }
 
-func TestPatientClientWaitsWhileAProxyAnswersInTheServersPlace(t *testing.T) {
+func TestClientThatRetriesForeverWaitsWhileAProxyAnswersForTheServer(t *testing.T) {
 	c, _ := scripted(t, reply(404, "no route"), reply(200, "<html>Back soon"), reply(302, ""), reply(200, `{"data":{}}`), reply(413, "too large"))
 	_, err := client.GetEventCursor(t.Context(), c)
 	require.NoError(t, err)
@@ -83,7 +83,7 @@ func TestPatientClientWaitsWhileAProxyAnswersInTheServersPlace(t *testing.T) {
 	assert.ErrorContains(t, err, "HTTP 413", "waiting would not mend that")
 }
 
-func TestChangeWhoseReplyIsLostSaysThatItMayHaveLanded(t *testing.T) {
+func TestMutationWhoseReplyIsLostSaysThatItMayHaveRun(t *testing.T) {
 	const warning = "may have taken effect"
 	server := httptest.NewUnstartedServer(nil)
 	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -111,7 +111,7 @@ func TestFailedDownloadNamesTheFilesHost(t *testing.T) {
 	assert.ErrorContains(t, err, "at "+store.URL()+" (")
 }
 
-func TestDownloadGoesOnAfterACutAndChecksItsBytes(t *testing.T) {
+func TestDownloadResumesAfterADisconnectAndChecksItsBytes(t *testing.T) {
 	cut := func(w http.ResponseWriter, r *http.Request) {
 		assert.Empty(t, r.Header.Get("Authorization"))
 		w.Header().Set("Content-Length", "11")
@@ -166,7 +166,7 @@ func TestRateLimitedCallIsRepeatedThoughItIsNotSafeToRepeat(t *testing.T) {
 	assert.EqualValues(t, 3, calls.Load())
 }
 
-func TestRateLimitSaysHowLongToWaitAndWhatItCannotOutlastIsNotWaitedFor(t *testing.T) {
+func TestRateLimitLongerThanTheRetryTimeoutIsReturnedAtOnce(t *testing.T) {
 	inBody := reply(200, `{"errors":[{"message":"slow down","extensions":{"code":"RATE_LIMITED","retryAfter":20}}]}`)
 	inHeader := func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Retry-After", "20")

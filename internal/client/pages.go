@@ -49,7 +49,7 @@ func (c *Client) Files(ctx context.Context, executionID string) ([]File, error) 
 
 // Messages yields an execution's channel, oldest first. An error is the last thing that it yields.
 func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Message, error] {
-	return walk(NoLimit, func(first int, after *string) ([]Message, Page, error) {
+	return paginate(NoLimit, func(first int, after *string) ([]Message, Page, error) {
 		reply, err := ListMessages(ctx, c, executionID, first, after)
 		if err != nil || reply.Execution == nil {
 			return nil, Page{}, err
@@ -61,9 +61,9 @@ func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Mes
 // Pager reads one page: what follows a cursor, and no more than first if a limit is to hold or its entries may be long.
 type Pager[T any] func(first int, after *string) ([]T, Page, error)
 
-// walk always reads the first page, which also tells how many there are in all.
+// paginate always reads the first page, which also tells how many there are in all.
 // It halves its pages for as long as the server finds them to hold too much.
-func walk[T any](limit int, read Pager[T]) iter.Seq2[T, error] {
+func paginate[T any](limit int, read Pager[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for left, size, page := limit, maxPage, (Page{HasNextPage: true}); page.HasNextPage; {
 			size = min(size, left)
@@ -91,7 +91,7 @@ func walk[T any](limit int, read Pager[T]) iter.Seq2[T, error] {
 // Gather reads pages until it has limit entries, or all. It never returns a nil list, which JSON would print as null.
 func Gather[T any](limit int, read Pager[T]) ([]T, error) {
 	all := []T{}
-	for node, err := range walk(limit, read) {
+	for node, err := range paginate(limit, read) {
 		if err != nil {
 			return nil, err
 		}

@@ -37,8 +37,8 @@ func (c *Client) WithRetry(patience time.Duration, onRetry func(error)) *Client 
 // NewKey returns a new idempotency key.
 func NewKey() string { return rand.Text() }
 
-// repeatable holds the mutations that change nothing the second time, by their nature or by their idempotency key.
-var repeatable = map[string]bool{
+// idempotentMutations holds the mutations that change nothing the second time, by their nature or by their idempotency key.
+var idempotentMutations = map[string]bool{
 	"AcknowledgeMessage": true, "AddDeliverable": true, "AddPretask": true, "AnnounceRunner": true,
 	"AskQuestion": true, "ClaimExecution": true, "CreateTask": true, "FinishExecution": true,
 	"RenewLease": true, "ReorderPretasks": true, "ReportCheckpoint": true, "ReportMessages": true,
@@ -52,23 +52,25 @@ var repeatable = map[string]bool{
 type effect int
 
 const (
-	reads effect = iota
-	changesOnce
-	changesEachTime
+	readOnly effect = iota
+	idempotent
+	notIdempotent
 )
 
 func effectOf(req *graphql.Request) effect {
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(req.Query), "query"):
-		return reads
-	case repeatable[req.OpName]:
-		return changesOnce
+		return readOnly
+	case idempotentMutations[req.OpName]:
+		return idempotent
 	}
-	return changesEachTime
+	return notIdempotent
 }
 
 // Do carries out a call that is safe to repeat.
-func (r Retry) Do(ctx context.Context, attempt func() error) error { return r.do(ctx, reads, attempt) }
+func (r Retry) Do(ctx context.Context, attempt func() error) error {
+	return r.do(ctx, readOnly, attempt)
+}
 
 func (r Retry) do(ctx context.Context, does effect, attempt func() error) error {
 	var began time.Time
@@ -82,14 +84,14 @@ func (r Retry) do(ctx context.Context, does effect, attempt func() error) error 
 			return ctx.Err()
 		case !Passing(err):
 			return err
-		case does != reads && Is(err, Unavailable) && !NeverSent(err):
+		case does != readOnly && Is(err, Unavailable) && !NeverSent(err):
 			unanswered = err
 		}
 		if first {
 			began = time.Now()
 		}
 		spent := time.Since(began)+waitAskedBy(err) >= r.Patience
-		if unanswered != nil && (spent || does == changesEachTime) {
+		if unanswered != nil && (spent || does == notIdempotent) {
 			// A later try that was turned away must not pass for proof that nothing happened.
 			return fmt.Errorf("%w; the request may have taken effect, so check before you repeat it", unanswered)
 		}

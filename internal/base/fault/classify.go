@@ -18,7 +18,7 @@ func From(err error) *Error {
 	if errors.Is(err, syscall.ENOSPC) {
 		return &Error{Code: CodeUnavailable, Message: "the server's disk is full; try again once its operator has made room"}
 	}
-	if passing(err) {
+	if isTemporary(err) {
 		return &Error{Code: CodeUnavailable, Message: "the server cannot reach its database; try again shortly"}
 	}
 	return &Error{Code: CodeInternal, Message: "internal error"}
@@ -41,8 +41,8 @@ type (
 	}
 )
 
-// passing reports whether err comes from an outage, so that the same call may succeed later.
-func passing(err error) bool {
+// isTemporary reports whether err comes from an outage, so that the same call may succeed later.
+func isTemporary(err error) bool {
 	if e, ok := errors.AsType[sqlError](err); ok {
 		// Connection, rollback (deadlock), resources, operator intervention; a read-only standby; or a transaction that was ended for standing idle.
 		for _, class := range []string{"08", "40", "53", "57", "25006", "25P03"} {

@@ -236,7 +236,7 @@ func hasSideEffect(node syntax.Node) bool {
 	case *syntax.CallExpr:
 		return len(node.Args) == 0
 	case *syntax.Redirect:
-		return !isHarmlessRedirect(node)
+		return !isSideEffectFreeRedirect(node)
 	case *syntax.ParamExp:
 		return node.Excl || node.Index != nil || node.Slice != nil || node.Exp != nil && !slices.Contains(defaultValueOperators, node.Exp.Op)
 	case *syntax.ForClause, *syntax.FuncDecl, *syntax.CoprocClause, *syntax.TestClause, *syntax.ExtGlob,
@@ -251,7 +251,7 @@ var (
 	fileDescriptor        = regexp.MustCompile(`^(\d+-?|-)$`)
 )
 
-func isHarmlessRedirect(r *syntax.Redirect) bool {
+func isSideEffectFreeRedirect(r *syntax.Redirect) bool {
 	if r.N != nil && !fileDescriptor.MatchString(r.N.Value) {
 		return false // {name}>file sets a variable.
 	}

@@ -9,8 +9,8 @@ import (
 type format struct {
 	// pattern starts with a literal, which lets the search skip to it. Its one group is the run.
 	pattern *regexp.Regexp
-	// measure returns how much of a run is a secret, which may be nothing.
-	measure func(run string) int
+	// secretLength returns how much of a run is a secret, which may be nothing.
+	secretLength func(run string) int
 	// wholeWord is for a lead that also ends ordinary words, as "sk-" ends "task-".
 	wholeWord bool
 }
@@ -24,52 +24,52 @@ const (
 	inURL = `\w%!$*+,.:=?@^~#-`
 )
 
-func token(lead, characters string, measure func(string) int) format {
-	return format{pattern: regexp.MustCompile(lead + `([` + characters + `]+)`), measure: measure}
+func tokenFormat(lead, characters string, measure func(string) int) format {
+	return format{pattern: regexp.MustCompile(lead + `([` + characters + `]+)`), secretLength: measure}
 }
 
-func word(lead, characters string, measure func(string) int) format {
-	f := token(lead, characters, measure)
+func wholeWordFormat(lead, characters string, measure func(string) int) format {
+	f := tokenFormat(lead, characters, measure)
 	f.wholeWord = true
 	return f
 }
 
 var formats = []format{
-	token(`errand_exec_`, base64URL, atLeast(28)),
-	token(`errand_(?:user|bot|link)_`, `a-z2-7`, atLeast(16)),
-	token(`sk-(?:ant|proj|svcacct|admin|or)-`, base64URL, generated(20)), // Anthropic, OpenAI, OpenRouter
-	word(`sk-`, alphanumeric, generated(20)),
-	token(`AIza`, base64URL, atLeast(30)), // Google
-	token(`GOCSPX-`, base64URL, atLeast(20)),
-	token(`ya29\.`, base64Any, atLeast(20)),
-	word(`AKIA`, `A-Z0-9`, exactly(16)), // AWS
-	word(`ASIA`, `A-Z0-9`, exactly(16)),
-	token(`_ACCESS_KEY["']? ?[=:] ?["']?`, base64Any, generated(40)),
-	token(`_access_key["']? ?[=:] ?["']?`, base64Any, generated(40)),
-	token(`SecretAccessKey["']? ?[=:] ?["']?`, base64Any, generated(40)),
-	token(`gh[pousr]_`, alphanumeric, atLeast(30)), // GitHub
-	token(`github_pat_`, `\w`, generated(30)),
-	token(`gl(?:pat|ptt|dt|rt|cbt|oas)-`, `\w.-`, generated(20)), // GitLab
-	token(`xox[abeprs]-`, base64URL, generated(16)),              // Slack
-	token(`xapp-`, base64URL, generated(30)),
-	token(`hooks\.slack\.com/(?:services|workflows|triggers)/`, `\w/`, atLeast(20)),
-	token(`discord(?:app)?\.com/api/webhooks/`, `\w/-`, atLeast(30)),
-	token(`sk_(?:live|test)_`, alphanumeric, atLeast(10)), // Stripe
-	token(`rk_(?:live|test)_`, alphanumeric, atLeast(10)),
-	token(`whsec_`, base64Any, atLeast(20)),
-	token(`npm_`, alphanumeric, generated(30)),
-	token(`pypi-`, base64URL, generated(50)),
-	word(`hf_`, alphanumeric, generated(30)),  // Hugging Face
-	word(`gsk_`, alphanumeric, generated(40)), // Groq
-	word(`xai-`, alphanumeric, generated(40)),
-	word(`SG\.`, `\w.-`, generated(60)), // SendGrid
-	token(`dckr_pat_`, base64URL, atLeast(20)),
-	token(`AGE-SECRET-KEY-`, alphanumeric, atLeast(50)),
-	token(`eyJ`, `\w.-`, jwtLength),
-	token(`://[\w%.+~@-]*:`, inURL, passwordLength),
-	token(`Bearer `, base64Any, generated(20)),
-	token(`uthorization\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),
-	token(`UTHORIZATION\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),
+	tokenFormat(`errand_exec_`, base64URL, atLeast(28)),
+	tokenFormat(`errand_(?:user|bot|link)_`, `a-z2-7`, atLeast(16)),
+	tokenFormat(`sk-(?:ant|proj|svcacct|admin|or)-`, base64URL, generated(20)), // Anthropic, OpenAI, OpenRouter
+	wholeWordFormat(`sk-`, alphanumeric, generated(20)),
+	tokenFormat(`AIza`, base64URL, atLeast(30)), // Google
+	tokenFormat(`GOCSPX-`, base64URL, atLeast(20)),
+	tokenFormat(`ya29\.`, base64Any, atLeast(20)),
+	wholeWordFormat(`AKIA`, `A-Z0-9`, exactly(16)), // AWS
+	wholeWordFormat(`ASIA`, `A-Z0-9`, exactly(16)),
+	tokenFormat(`_ACCESS_KEY["']? ?[=:] ?["']?`, base64Any, generated(40)),
+	tokenFormat(`_access_key["']? ?[=:] ?["']?`, base64Any, generated(40)),
+	tokenFormat(`SecretAccessKey["']? ?[=:] ?["']?`, base64Any, generated(40)),
+	tokenFormat(`gh[pousr]_`, alphanumeric, atLeast(30)), // GitHub
+	tokenFormat(`github_pat_`, `\w`, generated(30)),
+	tokenFormat(`gl(?:pat|ptt|dt|rt|cbt|oas)-`, `\w.-`, generated(20)), // GitLab
+	tokenFormat(`xox[abeprs]-`, base64URL, generated(16)),              // Slack
+	tokenFormat(`xapp-`, base64URL, generated(30)),
+	tokenFormat(`hooks\.slack\.com/(?:services|workflows|triggers)/`, `\w/`, atLeast(20)),
+	tokenFormat(`discord(?:app)?\.com/api/webhooks/`, `\w/-`, atLeast(30)),
+	tokenFormat(`sk_(?:live|test)_`, alphanumeric, atLeast(10)), // Stripe
+	tokenFormat(`rk_(?:live|test)_`, alphanumeric, atLeast(10)),
+	tokenFormat(`whsec_`, base64Any, atLeast(20)),
+	tokenFormat(`npm_`, alphanumeric, generated(30)),
+	tokenFormat(`pypi-`, base64URL, generated(50)),
+	wholeWordFormat(`hf_`, alphanumeric, generated(30)),  // Hugging Face
+	wholeWordFormat(`gsk_`, alphanumeric, generated(40)), // Groq
+	wholeWordFormat(`xai-`, alphanumeric, generated(40)),
+	wholeWordFormat(`SG\.`, `\w.-`, generated(60)), // SendGrid
+	tokenFormat(`dckr_pat_`, base64URL, atLeast(20)),
+	tokenFormat(`AGE-SECRET-KEY-`, alphanumeric, atLeast(50)),
+	tokenFormat(`eyJ`, `\w.-`, jwtLength),
+	tokenFormat(`://[\w%.+~@-]*:`, inURL, passwordLength),
+	tokenFormat(`Bearer `, base64Any, generated(20)),
+	tokenFormat(`uthorization\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),
+	tokenFormat(`UTHORIZATION\\?["']?[:=] ?\\?["']?(?i:bearer|basic|token) `, base64Any, generated(8)),
 }
 
 func atLeast(n int) func(string) int {
@@ -145,10 +145,10 @@ func (f format) find(s string, found *findings) {
 		if f.wholeWord && !startsWord(s, lead) {
 			continue
 		}
-		if n := f.measure(s[run.start:run.end]); n > 0 {
+		if n := f.secretLength(s[run.start:run.end]); n > 0 {
 			found.secrets = append(found.secrets, span{run.start, run.start + n})
 		}
-		if breaksOff(s, run.end) && !isPort(s, run) {
+		if isTruncatedAt(s, run.end) && !isPort(s, run) {
 			found.unfinished = append(found.unfinished, run)
 		}
 	}
@@ -157,8 +157,8 @@ func (f format) find(s string, found *findings) {
 // ellipsis starts every mark that Errand puts where it cuts a text.
 const ellipsis = "…"
 
-// breaksOff reports whether s ends at i, or was cut there.
-func breaksOff(s string, i int) bool { return i == len(s) || strings.HasPrefix(s[i:], ellipsis) }
+// isTruncatedAt reports whether s ends at i, or was cut there.
+func isTruncatedAt(s string, i int) bool { return i == len(s) || strings.HasPrefix(s[i:], ellipsis) }
 
 func isPort(s string, run span) bool {
 	return s[run.start-1] == ':' && run.end-run.start <= 5 && strings.Trim(s[run.start:run.end], "0123456789") == ""

@@ -55,13 +55,13 @@ func (m *Masker) addEnv(env []string, withheld bool) {
 func (m *Masker) learn(values ...value) {
 	for _, v := range values {
 		if !m.values[v] {
-			m.values, m.matcher = with(m.values, v, true), nil
+			m.values, m.matcher = setKey(m.values, v, true), nil
 		}
 	}
 }
 
-// with sets a key in a map that may be nil.
-func with[K comparable, V any](m map[K]V, key K, v V) map[K]V {
+// setKey sets a key in a map that may be nil.
+func setKey[K comparable, V any](m map[K]V, key K, v V) map[K]V {
 	if m == nil {
 		m = map[K]V{}
 	}

@@ -40,7 +40,7 @@ func newMatcher(values map[value]bool) *matcher {
 
 func (m *matcher) insert(v value) {
 	var at, length int32
-	for i, char := range []byte(v.lead + v.secret) {
+	for i, char := range []byte(v.prefix + v.secret) {
 		next := m.child(at, char)
 		if next == 0 {
 			next = int32(len(m.nodes)) //nolint:gosec // Files are read only up to MaxFileSize.
@@ -49,7 +49,7 @@ func (m *matcher) insert(v value) {
 				m.first[char] = next
 			}
 		}
-		if at = next; i >= len(v.lead) {
+		if at = next; i >= len(v.prefix) {
 			length++
 		}
 		if !v.withheld && int(length) < len(v.secret) {
@@ -92,7 +92,7 @@ func (m *matcher) find(s string, found *findings) {
 			secrets = appendMerged(secrets, span{end - whole, end})
 		}
 		// Too many words end with the first letter of some secret.
-		if part > 0 && breaksOff(s, end) && (part >= minPart || (isAlphanumeric(s[end-part]) && startsWord(s, end-part))) {
+		if part > 0 && isTruncatedAt(s, end) && (part >= minPart || (isAlphanumeric(s[end-part]) && startsWord(s, end-part))) {
 			found.unfinished = append(found.unfinished, span{end - part, end})
 		}
 	}

@@ -14,8 +14,8 @@ import (
 // value is a known secret, in one of its spellings.
 type value struct {
 	// lead, if any, must come before the secret, and stays as it is.
-	lead, secret string
-	withheld     bool
+	prefix, secret string
+	withheld       bool
 }
 
 const (
@@ -37,11 +37,11 @@ func valuesOf(name, content string) (values []value) {
 		return values
 	}
 	if isDistinct(content) {
-		return append(values, spellings(content)...)
+		return append(values, encodings(content)...)
 	}
 	if len(content) >= minPart {
 		for _, sign := range []string{`=`, `="`, `='`, ` = `, ` = "`, `: `, `: "`, `": "`, `":"`} {
-			values = append(values, value{lead: name + sign, secret: content})
+			values = append(values, value{prefix: name + sign, secret: content})
 		}
 	}
 	return values
@@ -64,15 +64,15 @@ func valuesOfFormats(s string) (values []value) {
 		decoded, _ := url.PathUnescape(secret)
 		for _, form := range []string{secret, decoded} {
 			if isDistinct(form) {
-				values = append(values, spellings(form)...)
+				values = append(values, encodings(form)...)
 			}
 		}
 	}
 	return values
 }
 
-// spellings returns a secret as it is, on one line, and inside JSON; and each line of a key by itself.
-func spellings(secret string) (values []value) {
+// encodings returns a secret as it is, on one line, and inside JSON; and each line of a key by itself.
+func encodings(secret string) (values []value) {
 	inJSON := func(s string, escapeHTML bool) string {
 		quoted := quote(s, escapeHTML)
 		return quoted[1 : len(quoted)-1]
@@ -105,7 +105,7 @@ func valuesInFile(content []byte) []value {
 	s := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
 	values := valuesOfFormats(s)
 	if token := strings.TrimSpace(s); looksRandom(token) && !strings.Contains(strings.TrimRight(token, "="), "=") {
-		return append(values, spellings(token)...)
+		return append(values, encodings(token)...)
 	}
 	if gjson.Valid(s) {
 		return appendValuesInJSON(values, "", gjson.Parse(s), 0)
@@ -121,7 +121,7 @@ func valuesInFile(content []byte) []value {
 		line, after, _ := strings.Cut(rest, "\n")
 		if at := setting.FindStringSubmatchIndex(line); at != nil {
 			name := strings.Trim(line[at[4]:at[5]], `"'= `)
-			for _, reading := range readings(rest[at[6]:]) {
+			for _, reading := range dotenvValues(rest[at[6]:]) {
 				values = append(values, valuesOf(name[strings.LastIndexByte(name, ':')+1:], reading)...)
 			}
 		}
@@ -130,8 +130,8 @@ func valuesInFile(content []byte) []value {
 	return values
 }
 
-// readings returns the dotenv value that s starts with, as the file spells it and as a program that loads it gets it.
-func readings(s string) []string {
+// dotenvValues returns the dotenv value that s starts with, as the file spells it and as a program that loads it gets it.
+func dotenvValues(s string) []string {
 	source, _, _ := strings.Cut(s, "\n")
 	spelled, _, _ := strings.Cut(source, " #")
 	spelled = strings.Trim(strings.TrimSpace(spelled), `"'`)

@@ -32,7 +32,7 @@ func (m *Masker) WatchFiles(paths ...string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, path := range paths {
-		m.files = with(m.files, path, &watchedFile{})
+		m.files = setKey(m.files, path, &watchedFile{})
 	}
 	m.refresh()
 }
@@ -42,7 +42,7 @@ func (m *Masker) WatchFolder(dir string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if dir, err := filepath.EvalSymlinks(dir); err == nil && m.folders[dir] == nil {
-		m.folders = with(m.folders, dir, &watchedFolder{})
+		m.folders = setKey(m.folders, dir, &watchedFolder{})
 		m.refresh()
 	}
 }
@@ -140,7 +140,7 @@ func (w *watchedFolder) list(dir string, l *listing) {
 		case entry.IsDir() && !slices.Contains(skippedFolders, entry.Name()):
 			l.folders = append(l.folders, &listing{path: path})
 		case !entry.IsDir() && !isSource(path) && w.files[path] == nil && (IsFile(path) || mayHoldSecrets.MatchString(entry.Name())):
-			w.files = with(w.files, path, &watchedFile{})
+			w.files = setKey(w.files, path, &watchedFile{})
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/base/text"
 )
 
-func TestMendedTextPassesTheChecksAndKeepsWhatItCan(t *testing.T) {
+func TestSanitizedTextPassesTheChecksAndKeepsWhatItCan(t *testing.T) {
 	pieces := []string{"a", "é", "€", "🙂", "\x00", "\xff", "\xe2\x82", `"`, "\n"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for round := range 60 {

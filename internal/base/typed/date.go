@@ -26,7 +26,7 @@ func Date(s string, now time.Time) (time.Time, error) {
 		monthFirst, monthFirstErr := time.Parse("1 2 2006", strings.Join(parts[1:], " "))
 		switch {
 		case dayFirstErr == nil && monthFirstErr == nil && !dayFirst.Equal(monthFirst):
-			return time.Time{}, refuse(s, "is ambiguous; write %s or %s", dayFirst.Format(time.DateOnly), monthFirst.Format(time.DateOnly))
+			return time.Time{}, inputError(s, "is ambiguous; write %s or %s", dayFirst.Format(time.DateOnly), monthFirst.Format(time.DateOnly))
 		case dayFirstErr == nil:
 			return dayFirst, nil
 		case monthFirstErr == nil:
@@ -38,7 +38,7 @@ func Date(s string, now time.Time) (time.Time, error) {
 			return date, nil
 		}
 	}
-	return time.Time{}, refuse(s, `is not a date such as 2030-01-31, "31 Jan 2030" or today`)
+	return time.Time{}, inputError(s, `is not a date such as 2030-01-31, "31 Jan 2030" or today`)
 }
 
 // Weekday reads a day's name, also in the plural, or its first three letters or more.

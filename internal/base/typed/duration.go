@@ -34,9 +34,9 @@ func Duration(s string) (time.Duration, error) {
 		return d, nil
 	}
 	if colonForm.MatchString(rest) {
-		return 0, refuse(s, "is ambiguous, as it has no units; write it like 1h30m or 1m30s")
+		return 0, inputError(s, "is ambiguous, as it has no units; write it like 1h30m or 1m30s")
 	}
-	malformed := refuse(s, `is not a duration such as 90s, 30m, "1h 30m" or 2d`)
+	malformed := inputError(s, `is not a duration such as 90s, 30m, "1h 30m" or 2d`)
 	if rest == "" || len(rest) > maxLength {
 		return 0, malformed
 	}
@@ -54,13 +54,13 @@ func Duration(s string) (time.Duration, error) {
 		unit, known := unitNamed(strings.ToLower(name))
 		switch {
 		case name == "" && decimalComma.MatchString(s):
-			return 0, refuse(s, "is ambiguous, because of its comma; write a fraction with a point and a unit, as in 1.5h")
+			return 0, inputError(s, "is ambiguous, because of its comma; write a fraction with a point and a unit, as in 1.5h")
 		case name == "" && rest == "":
-			return 0, refuse(s, "is ambiguous, as %s has no unit; add s, m, h or d", amount)
+			return 0, inputError(s, "is ambiguous, as %s has no unit; add s, m, h or d", amount)
 		case name == "M":
-			return 0, refuse(s, "is ambiguous, as M may be minutes or months; write m for minutes, or count days, as in 30d")
+			return 0, inputError(s, "is ambiguous, as M may be minutes or months; write m for minutes, or count days, as in 30d")
 		case slices.Contains(calendarUnits, strings.ToLower(name)):
-			return 0, refuse(s, "is ambiguous, as months and years vary in length; count days, as in 30d or 365d")
+			return 0, inputError(s, "is ambiguous, as months and years vary in length; count days, as in 30d or 365d")
 		case !known:
 			return 0, malformed
 		}
@@ -68,7 +68,7 @@ func Duration(s string) (time.Duration, error) {
 	}
 	nanoseconds := new(big.Int).Quo(total.Num(), total.Denom())
 	if !nanoseconds.IsInt64() {
-		return 0, refuse(s, "is too long; the limit is 292 years")
+		return 0, inputError(s, "is too long; the limit is 292 years")
 	}
 	return time.Duration(nanoseconds.Int64()), nil
 }

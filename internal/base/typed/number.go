@@ -32,18 +32,18 @@ func Number(s string) (int64, error) {
 	parts := numberPattern.FindStringSubmatch(plain)
 	switch {
 	case pointedThousands.MatchString(plain):
-		return 0, refuse(s, "is ambiguous, as its point may or may not separate thousands; write the digits alone")
+		return 0, inputError(s, "is ambiguous, as its point may or may not separate thousands; write the digits alone")
 	case parts == nil && decimalComma.MatchString(plain):
-		return 0, refuse(s, "is ambiguous, as its comma does not separate thousands; write a fraction with a point, as in 1.5k")
+		return 0, inputError(s, "is ambiguous, as its comma does not separate thousands; write a fraction with a point, as in 1.5k")
 	case parts == nil || len(plain) > maxLength:
-		return 0, refuse(s, "is not a number such as 50, 1,000 or 10k")
+		return 0, inputError(s, "is not a number such as 50, 1,000 or 10k")
 	}
 	n := scaled(parts[1]+parts[2], multipliers[parts[3]])
 	switch {
 	case !n.IsInt():
-		return 0, refuse(s, "is not a whole number")
+		return 0, inputError(s, "is not a whole number")
 	case n.Num().BitLen() > 53: // JSON holds no larger number exactly.
-		return 0, refuse(s, "is too large")
+		return 0, inputError(s, "is too large")
 	}
 	return n.Num().Int64(), nil
 }
@@ -57,6 +57,6 @@ func scaled(number string, factor int64) *big.Rat {
 // singleSpaced leaves one plain space between words, and none around them.
 func singleSpaced(s string) string { return strings.Join(strings.Fields(s), " ") }
 
-func refuse(s, format string, args ...any) error {
+func inputError(s, format string, args ...any) error {
 	return fmt.Errorf("%.64q %s", s, fmt.Sprintf(format, args...))
 }

@@ -41,7 +41,7 @@ func ParseTime(s string, now time.Time) (Time, error) {
 	if wait, ok := cutWait(singleSpaced(s)); ok {
 		d, err := Duration(wait)
 		if err == nil && d <= 0 {
-			err = refuse(s, `is not a wait such as "in 2h"`)
+			err = inputError(s, `is not a wait such as "in 2h"`)
 		}
 		return Time{Instant: new(now.Add(d).UTC().Truncate(time.Second))}, err
 	}
@@ -52,9 +52,9 @@ func ParseTime(s string, now time.Time) (Time, error) {
 	} else if parts := clockFirst.FindStringSubmatch(plain); parts != nil {
 		dayWords, clockWords = parts[2], parts[1]
 	} else if bareHour.MatchString(plain) {
-		return Time{}, refuse(s, "is ambiguous, as the hour may be in the morning or the evening; write it like 9:00, 21:00 or 9pm")
+		return Time{}, inputError(s, "is ambiguous, as the hour may be in the morning or the evening; write it like 9:00, 21:00 or 9pm")
 	} else {
-		return Time{}, refuse(s, `is not a time such as 23:00, "fri 9:00", "in 2 hours" or "2030-01-31 9:00"`)
+		return Time{}, inputError(s, `is not a time such as 23:00, "fri 9:00", "in 2 hours" or "2030-01-31 9:00"`)
 	}
 
 	t := Time{Clock: Clock(clockWords)}
@@ -64,11 +64,11 @@ func ParseTime(s string, now time.Time) (Time, error) {
 	switch {
 	case dayWords == "":
 	case clockWords == "midnight":
-		return Time{}, refuse(s, "is ambiguous, as midnight both starts and ends a day; write 0:00 or 23:59")
+		return Time{}, inputError(s, "is ambiguous, as midnight both starts and ends a day; write 0:00 or 23:59")
 	case qualifier == "every":
-		return Time{}, refuse(s, "repeats, and this is one time; leave out \"every\", or use a daily or weekly schedule")
+		return Time{}, inputError(s, "repeats, and this is one time; leave out \"every\", or use a daily or weekly schedule")
 	case qualifier == "next" && qualifiesWeekday:
-		return Time{}, refuse(s, "is ambiguous, as it may be the coming one or the one after; leave out \"next\" for the coming one, or write the date")
+		return Time{}, inputError(s, "is ambiguous, as it may be the coming one or the one after; leave out \"next\" for the coming one, or write the date")
 	case isWeekday:
 		t.Weekday = &weekday
 	default:

@@ -14,8 +14,8 @@ const (
 	DefaultListen = "127.0.0.1:7070"
 	DefaultURL    = "http://" + DefaultListen
 
-	// patience is how long a person's command retries: enough for a blip, and no long wait for a server that is down.
-	patience = time.Second
+	// retryTimeout is how long a person's command retries: enough for a blip, and no long wait for a server that is down.
+	retryTimeout = time.Second
 )
 
 // APIFunc is the work of a command that calls the API.
@@ -27,14 +27,14 @@ func WithAPI(cmd *cobra.Command, run APIFunc) *cobra.Command {
 	AddServerFlags(cmd, "your API token (default: the one in the data folder)")
 	AddDataDirFlag(cmd, `the data folder of "errand up", which holds its URL and a token`)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := checkTyped(cmd, args); err != nil {
+		if err := checkUTF8(cmd, args); err != nil {
 			return err
 		}
 		api, err := Connect(cmd)
 		if err != nil {
 			return err
 		}
-		return run(cmd, api.WithRetry(patience, nil), args)
+		return run(cmd, api.WithRetry(retryTimeout, nil), args)
 	}
 	return cmd
 }

@@ -79,8 +79,8 @@ func ReadPrompts(cmd *cobra.Command, args ...string) (prompts []string, err erro
 // pathFlags name files, whose names need not be text.
 var pathFlags = []string{"data-dir", "output-dir", "attach"}
 
-// checkTyped refuses a command line that is not UTF-8. JSON would change it without a word, so the server cannot.
-func checkTyped(cmd *cobra.Command, args []string) error {
+// checkUTF8 refuses a command line that is not UTF-8. JSON would change it without a word, so the server cannot.
+func checkUTF8(cmd *cobra.Command, args []string) error {
 	typed := slices.Clone(args)
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(pathFlags, flag.Name) {

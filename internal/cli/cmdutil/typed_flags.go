@@ -19,7 +19,7 @@ func DurationFlag(cmd *cobra.Command, name string, value time.Duration, usage st
 func DurationFlagVar(cmd *cobra.Command, p *time.Duration, name string, value time.Duration, usage string) {
 	cmd.Flags().DurationVar(p, name, value, usage)
 	flag := cmd.Flags().Lookup(name)
-	flag.Value = typedValue{flag.Value, func(s string) (string, error) {
+	flag.Value = normalizingValue{flag.Value, func(s string) (string, error) {
 		d, err := typed.Duration(s)
 		return d.String(), err
 	}}
@@ -45,19 +45,19 @@ func NumberFlag(cmd *cobra.Command, name string, value int, usage string) *int {
 func NumberFlagVar(cmd *cobra.Command, p *int, name string, value int, usage string) {
 	cmd.Flags().IntVar(p, name, value, usage)
 	flag := cmd.Flags().Lookup(name)
-	flag.Value = typedValue{flag.Value, func(s string) (string, error) {
+	flag.Value = normalizingValue{flag.Value, func(s string) (string, error) {
 		n, err := typed.Number(s)
 		return strconv.FormatInt(n, 10), err
 	}}
 }
 
-// typedValue is one of pflag's values, which gets what was typed in the form that pflag reads.
-type typedValue struct {
+// normalizingValue is one of pflag's values, which gets what was typed in the form that pflag reads.
+type normalizingValue struct {
 	pflag.Value
 	normalize func(string) (string, error)
 }
 
-func (v typedValue) Set(s string) error {
+func (v normalizingValue) Set(s string) error {
 	normal, err := v.normalize(s)
 	if err != nil {
 		return err

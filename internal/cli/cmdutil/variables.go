@@ -13,8 +13,8 @@ const (
 	VariablesKey = "variables"
 	// scopeKey annotates a flag with a word that goes into its variable's name, after ERRAND_.
 	scopeKey = "scope"
-	// inheritedKey annotates a flag that was set by its variable.
-	inheritedKey = "inherited"
+	// fromEnvKey annotates a flag that was set by its variable.
+	fromEnvKey = "inherited"
 )
 
 // conventionalVariables are read, by flag, when Errand's own is not set.
@@ -45,7 +45,7 @@ func NameVariables(cmd *cobra.Command) {
 
 // OnCommandLine reports whether a flag was set, and not by its variable.
 func OnCommandLine(cmd *cobra.Command, name string) bool {
-	return cmd.Flags().Changed(name) && cmd.Flag(name).Annotations[inheritedKey] == nil
+	return cmd.Flags().Changed(name) && cmd.Flag(name).Annotations[fromEnvKey] == nil
 }
 
 // ReadVariables sets the flags that the command line left alone. An empty variable counts as unset.
@@ -56,7 +56,7 @@ func ReadVariables(cmd *cobra.Command) (err error) {
 			if flag.Changed || value == "" || err != nil {
 				continue
 			}
-			flag.Annotations[inheritedKey] = []string{variable}
+			flag.Annotations[fromEnvKey] = []string{variable}
 			values := []string{value}
 			if _, repeatable := flag.Value.(pflag.SliceValue); repeatable {
 				values = strings.Split(value, ",")

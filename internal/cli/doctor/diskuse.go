@@ -60,7 +60,7 @@ func FolderSize(ctx context.Context, dir string) (bytes int64) {
 	return bytes
 }
 
-func (e *exam) checkDiskUse(ctx context.Context) {
+func (e *checker) checkDiskUse(ctx context.Context) {
 	if e.DataDir == "" {
 		return
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// patience bounds the checks of one service, so that a silent one cannot keep the others from being reported.
-const patience = 15 * time.Second
+// checkTimeout bounds the checks of one service, so that a silent one cannot keep the others from being reported.
+const checkTimeout = 15 * time.Second
 
 // Status is how a check came out.
 type Status string
@@ -30,10 +30,10 @@ const (
 
 // Finding is the result of one check. It holds no secret.
 type Finding struct {
-	Check    string
-	Status   Status
-	Detail   string
-	Sanitize string
+	Check  string
+	Status Status
+	Detail string
+	Fix    string
 }
 
 // Settings say what there is to examine. What is left empty is not checked.
@@ -54,19 +54,19 @@ type Settings struct {
 	// Server is the API, and HasToken whether its client has a token.
 	Server   *client.Client
 	HasToken bool
-	// ServerIsUp says that Server is only where "errand up" last listened, so that it may well be stopped.
-	ServerIsUp bool
+	// ServerFromDataDir says that Server is only where "errand up" last listened, so that it may well be stopped.
+	ServerFromDataDir bool
 
 	Clock clockwork.Clock
 }
 
-// Examine runs the checks that apply. Those that depend on one that failed are left out.
-func Examine(ctx context.Context, settings Settings) []Finding {
-	e := &exam{Settings: settings}
+// Run runs the checks that apply. Those that depend on one that failed are left out.
+func Run(ctx context.Context, settings Settings) []Finding {
+	e := &checker{Settings: settings}
 	for _, check := range []func(context.Context){
 		e.checkDataDir, e.checkPostgres, e.checkRedis, e.checkFiles, e.checkDisks, e.checkDiskUse, e.checkServer, e.checkGit, e.checkSandbox,
 	} {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 		check(ctx)
 		cancel()
 	}
@@ -78,24 +78,24 @@ func Count(findings []Finding, status Status) int {
 	return len(slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Status != status }))
 }
 
-// exam is one run of the checks.
-type exam struct {
+// checker is one run of the checks.
+type checker struct {
 	Settings
 	findings []Finding
-	// sample holds some of the blobs that the database refers to.
-	sample []id.ID
+	// sampleBlobIDs holds some of the blobs that the database refers to.
+	sampleBlobIDs []id.ID
 }
 
-func (e *exam) report(check string, status Status, detail, mend string) {
+func (e *checker) report(check string, status Status, detail, mend string) {
 	e.findings = append(e.findings, Finding{check, status, detail, mend})
 }
 
-func (e *exam) ok(check, format string, args ...any) {
+func (e *checker) ok(check, format string, args ...any) {
 	e.report(check, OK, fmt.Sprintf(format, args...), "")
 }
 
 // failed reports an error, if there is one. Errand's own errors end in their mend, after a semicolon.
-func (e *exam) failed(check string, err error, otherwise string) bool {
+func (e *checker) failed(check string, err error, otherwise string) bool {
 	if err == nil {
 		return false
 	}

@@ -29,8 +29,8 @@ func lines(t *testing.T, findings []Finding) string {
 	t.Helper()
 	var b strings.Builder
 	for _, f := range findings {
-		assert.Equal(t, f.Status == OK, f.Sanitize == "", "%+v", f)
-		fmt.Fprintf(&b, "%s %s: %s → %s\n", f.Status, f.Check, f.Detail, f.Sanitize)
+		assert.Equal(t, f.Status == OK, f.Fix == "", "%+v", f)
+		fmt.Fprintf(&b, "%s %s: %s → %s\n", f.Status, f.Check, f.Detail, f.Fix)
 	}
 	return b.String()
 }
@@ -41,7 +41,7 @@ func TestDatabaseIsFollowedFromEmptyToNewerThanTheProgram(t *testing.T) {
 	database, err := db.Open(t.Context(), s.DatabaseURL, s.Clock)
 	require.NoError(t, err)
 	defer database.Close()
-	examine := func() string { return lines(t, Examine(t.Context(), s)) }
+	examine := func() string { return lines(t, Run(t.Context(), s)) }
 	execute := func(statement string) {
 		_, err := database.ExecContext(t.Context(), statement)
 		require.NoError(t, err)
@@ -67,7 +67,7 @@ func TestDatabaseIsFollowedFromEmptyToNewerThanTheProgram(t *testing.T) {
 	assert.Regexp(t, `failure migrations: .*9999_future.* → run a newer errand\nok redis`, examine())
 }
 
-func TestEachServiceThatIsAwayIsReportedWithoutItsPassword(t *testing.T) {
+func TestEachUnreachableServiceIsReportedWithoutItsPassword(t *testing.T) {
 	t.Parallel()
 	gone := httptest.NewServer(http.NotFoundHandler())
 	gone.Close()
@@ -77,7 +77,7 @@ func TestEachServiceThatIsAwayIsReportedWithoutItsPassword(t *testing.T) {
 	for _, place := range []string{gone.Listener.Addr().String(), "[malformed"} {
 		api, err := client.New(gone.URL, "hunter2")
 		require.NoError(t, err)
-		report := lines(t, Examine(t.Context(), Settings{
+		report := lines(t, Run(t.Context(), Settings{
 			DatabaseURL: "postgres://errand:hunter2@" + place + "/errand", RedisURL: "redis://:hunter2@" + place,
 			FilesDir: file, Server: api, HasToken: true, Clock: clockwork.NewRealClock(),
 		}))
@@ -95,7 +95,7 @@ func TestRedisThatTakesNoWritesIsAFailure(t *testing.T) {
 		}
 		return command == "SET"
 	})
-	assert.Regexp(t, `^failure redis: .* takes no writes \(OOM`, lines(t, Examine(t.Context(), Settings{RedisURL: "redis://" + full.Addr()})))
+	assert.Regexp(t, `^failure redis: .* takes no writes \(OOM`, lines(t, Run(t.Context(), Settings{RedisURL: "redis://" + full.Addr()})))
 }
 
 func TestBucketThatCannotBeUsedIsAFailure(t *testing.T) {
@@ -105,41 +105,41 @@ func TestBucketThatCannotBeUsedIsAFailure(t *testing.T) {
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "hunter2")
 	s := Settings{FilesURL: "s3://errand?region=here&endpoint=" + store.URL}
 
-	report := lines(t, Examine(t.Context(), s))
+	report := lines(t, Run(t.Context(), s))
 	assert.Regexp(t, `^failure files: the file store s3://errand .*\n$`, report)
 	assert.NotContains(t, report, "hunter2")
 	s.FilesDir = t.TempDir()
-	assert.Contains(t, lines(t, Examine(t.Context(), s)), "failure files: both")
+	assert.Contains(t, lines(t, Run(t.Context(), s)), "failure files: both")
 }
 
-func TestLimitsAreJudgedOnEitherSide(t *testing.T) {
+func TestStatusesOnEitherSideOfEachThreshold(t *testing.T) {
 	t.Parallel()
-	for want, judge := range map[string]func(*exam){
-		"failure postgres: version 13.9":        func(e *exam) { e.judgeServer(postgresFacts{Major: 13, Version: "13.9"}) },
-		"failure postgres: the database is":     func(e *exam) { e.judgeServer(postgresFacts{Major: 14, IsReadOnly: true}) },
-		"failure postgres: this user may not":   func(e *exam) { e.judgeServer(postgresFacts{Major: 14}) },
-		"ok postgres":                           func(e *exam) { e.judgeServer(postgresFacts{Major: 14, MayCreate: true}) },
-		"warning durability: synchronous":       func(e *exam) { e.judgeDurability(postgresFacts{Fsync: "on", SynchronousCommit: "off"}) },
-		"ok durability":                         func(e *exam) { e.judgeDurability(postgresFacts{Fsync: "on", SynchronousCommit: "local"}) },
-		"warning connections: 1 of 39":          func(e *exam) { e.judgeConnections(postgresFacts{Connections: 39, InUse: 1}, 20) },
-		"warning connections: 78 of 97":         func(e *exam) { e.judgeConnections(postgresFacts{Connections: 97, InUse: 78}, 20) },
-		"ok connections: 77 of 97 .* 4 process": func(e *exam) { e.judgeConnections(postgresFacts{Connections: 97, InUse: 77}, 20) },
-		"failure disk":                          func(e *exam) { e.judgeDisk("d", fullDisk-1) },
-		"warning disk":                          func(e *exam) { e.judgeDisk("d", lowDisk-1) },
-		"ok disk: 2.0 GiB":                      func(e *exam) { e.judgeDisk("d", lowDisk) },
-		"warning git: none":                     func(e *exam) { e.judgeGit("") },
-		"warning git: .* for diffs":             func(e *exam) { e.judgeGit("git version 2.31.1") },
-		"warning git: .* for undo":              func(e *exam) { e.judgeGit("git version 2.37.1 (Apple Git-137.1)") },
-		"ok git: version 2.38":                  func(e *exam) { e.judgeGit("git version 2.38.0.windows.1") },
-		"ok git: version 3":                     func(e *exam) { e.judgeGit("git version 3.0.0") },
+	for want, judge := range map[string]func(*checker){
+		"failure postgres: version 13.9":        func(e *checker) { e.reportPostgresServer(postgresFacts{Major: 13, Version: "13.9"}) },
+		"failure postgres: the database is":     func(e *checker) { e.reportPostgresServer(postgresFacts{Major: 14, IsReadOnly: true}) },
+		"failure postgres: this user may not":   func(e *checker) { e.reportPostgresServer(postgresFacts{Major: 14}) },
+		"ok postgres":                           func(e *checker) { e.reportPostgresServer(postgresFacts{Major: 14, MayCreate: true}) },
+		"warning durability: synchronous":       func(e *checker) { e.reportDurability(postgresFacts{Fsync: "on", SynchronousCommit: "off"}) },
+		"ok durability":                         func(e *checker) { e.reportDurability(postgresFacts{Fsync: "on", SynchronousCommit: "local"}) },
+		"warning connections: 1 of 39":          func(e *checker) { e.reportConnections(postgresFacts{Connections: 39, InUse: 1}, 20) },
+		"warning connections: 78 of 97":         func(e *checker) { e.reportConnections(postgresFacts{Connections: 97, InUse: 78}, 20) },
+		"ok connections: 77 of 97 .* 4 process": func(e *checker) { e.reportConnections(postgresFacts{Connections: 97, InUse: 77}, 20) },
+		"failure disk":                          func(e *checker) { e.reportDisk("d", fullDisk-1) },
+		"warning disk":                          func(e *checker) { e.reportDisk("d", lowDisk-1) },
+		"ok disk: 2.0 GiB":                      func(e *checker) { e.reportDisk("d", lowDisk) },
+		"warning git: none":                     func(e *checker) { e.reportGit("") },
+		"warning git: .* for diffs":             func(e *checker) { e.reportGit("git version 2.31.1") },
+		"warning git: .* for undo":              func(e *checker) { e.reportGit("git version 2.37.1 (Apple Git-137.1)") },
+		"ok git: version 2.38":                  func(e *checker) { e.reportGit("git version 2.38.0.windows.1") },
+		"ok git: version 3":                     func(e *checker) { e.reportGit("git version 3.0.0") },
 	} {
-		var e exam
+		var e checker
 		judge(&e)
 		assert.Regexp(t, "^"+want, lines(t, e.findings))
 	}
 	for url, want := range map[string]bool{
 		"http://errand.example.com": true, "https://errand.example.com": false, "http://localhost:7070": false, "http://[::1]:7070": false,
 	} {
-		assert.Equal(t, want, isExposed(url), url)
+		assert.Equal(t, want, isUnencryptedRemote(url), url)
 	}
 }

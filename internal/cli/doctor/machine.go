@@ -19,7 +19,7 @@ const (
 	fullDisk = 64 * humanize.MiByte
 )
 
-func (e *exam) checkDataDir(ctx context.Context) {
+func (e *checker) checkDataDir(ctx context.Context) {
 	if !e.EmbedsPostgres {
 		return
 	}
@@ -40,7 +40,7 @@ func (e *exam) checkDataDir(ctx context.Context) {
 	e.ok("binaries", "PostgreSQL is in %s", found.BinDir)
 }
 
-func (e *exam) checkDisks(context.Context) {
+func (e *checker) checkDisks(context.Context) {
 	dirs := []string{e.DataDir}
 	if e.DataDir == "" || filepath.Dir(e.FilesDir) != filepath.Clean(e.DataDir) {
 		dirs = append(dirs, e.FilesDir)
@@ -50,12 +50,12 @@ func (e *exam) checkDisks(context.Context) {
 			continue
 		}
 		if free, err := freeBytes(nearestExisting(dir)); !e.failed("disk", err, "check that this user can read "+dir) {
-			e.judgeDisk(dir, free)
+			e.reportDisk(dir, free)
 		}
 	}
 }
 
-func (e *exam) judgeDisk(dir string, free uint64) {
+func (e *checker) reportDisk(dir string, free uint64) {
 	const mend = "make room, or move the folder to a larger disk"
 	switch detail := fmt.Sprintf("%s free for %s", humanize.IBytes(free), dir); {
 	case free < fullDisk:
@@ -78,15 +78,15 @@ func nearestExisting(dir string) string {
 	return dir
 }
 
-func (e *exam) checkGit(ctx context.Context) {
+func (e *checker) checkGit(ctx context.Context) {
 	if !e.RunsAgents {
 		return
 	}
 	output, _ := exec.CommandContext(ctx, "git", "version").Output() // A failure leaves no version.
-	e.judgeGit(strings.TrimSpace(string(output)))
+	e.reportGit(strings.TrimSpace(string(output)))
 }
 
-func (e *exam) judgeGit(version string) {
+func (e *checker) reportGit(version string) {
 	mend := fmt.Sprintf("install git 2.%d or later, and put it on the PATH", shadowgit.OldestGitForUndo)
 	switch {
 	case version == "":

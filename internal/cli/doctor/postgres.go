@@ -17,7 +17,7 @@ const (
 	// toleratedSkew is well under the shortest waits that one machine sets and another ends.
 	toleratedSkew = time.Second
 
-	checkRights = "make DATABASE_URL's user the owner of the database"
+	fixPrivileges = "make DATABASE_URL's user the owner of the database"
 )
 
 // postgresFacts is what a server says of itself.
@@ -27,7 +27,7 @@ type postgresFacts struct {
 	IsReadOnly, MayCreate                       bool
 }
 
-func (e *exam) checkPostgres(ctx context.Context) {
+func (e *checker) checkPostgres(ctx context.Context) {
 	if e.DatabaseURL == "" {
 		return
 	}
@@ -46,34 +46,34 @@ func (e *exam) checkPostgres(ctx context.Context) {
 			current_setting('fsync') AS fsync, current_setting('synchronous_commit') AS synchronous_commit,
 			current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int AS connections,
 			(SELECT sum(numbackends)::int FROM pg_stat_database) AS in_use`).Scan(ctx, &facts)
-	if e.failed("postgres", err, checkRights) {
+	if e.failed("postgres", err, fixPrivileges) {
 		return
 	}
-	e.judgeServer(facts)
-	e.judgeDurability(facts)
-	e.judgeConnections(facts, database.Stats().MaxOpenConnections)
+	e.reportPostgresServer(facts)
+	e.reportDurability(facts)
+	e.reportConnections(facts, database.Stats().MaxOpenConnections)
 	e.checkClock(ctx, database)
 	if e.checkMigrations(ctx, database) {
 		e.checkJobs(ctx, database)
 		e.checkSecretKey(ctx, database)
-		e.takeSample(ctx, database)
+		e.sampleBlobs(ctx, database)
 	}
 }
 
-func (e *exam) judgeServer(facts postgresFacts) {
+func (e *checker) reportPostgresServer(facts postgresFacts) {
 	switch {
 	case facts.Major < embedded.OldestMajor:
 		e.report("postgres", Failure, "version "+facts.Version+" is too old", fmt.Sprintf("upgrade it to %d or later", embedded.OldestMajor))
 	case facts.IsReadOnly:
 		e.report("postgres", Failure, "the database is read-only, as a standby is", "point DATABASE_URL at the primary")
 	case !facts.MayCreate:
-		e.report("postgres", Failure, "this user may not create tables in "+facts.Database+", as migrations must", checkRights)
+		e.report("postgres", Failure, "this user may not create tables in "+facts.Database+", as migrations must", fixPrivileges)
 	default:
 		e.ok("postgres", "version %s, with the database %s in UTF-8", facts.Version, facts.Database)
 	}
 }
 
-func (e *exam) judgeDurability(facts postgresFacts) {
+func (e *checker) reportDurability(facts postgresFacts) {
 	switch {
 	case facts.Fsync == "off":
 		e.report("durability", Warning, "fsync is off, so a power cut can corrupt the database", "set fsync = on in PostgreSQL")
@@ -85,7 +85,7 @@ func (e *exam) judgeDurability(facts postgresFacts) {
 	}
 }
 
-func (e *exam) judgeConnections(facts postgresFacts, each int) {
+func (e *checker) reportConnections(facts postgresFacts, each int) {
 	detail := fmt.Sprintf("%d of %d are in use, and the limit suits %s at %d each",
 		facts.InUse, facts.Connections, english.Plural(facts.Connections/each, "process", "processes"), each)
 	if facts.Connections < 2*each || facts.Connections-facts.InUse < each {
@@ -96,10 +96,10 @@ func (e *exam) judgeConnections(facts postgresFacts, each int) {
 	e.ok("connections", "%s", detail)
 }
 
-func (e *exam) checkClock(ctx context.Context, database *db.DB) {
+func (e *checker) checkClock(ctx context.Context, database *db.DB) {
 	var theirs time.Time
 	before := e.Clock.Now()
-	if e.failed("clock", database.NewRaw("SELECT clock_timestamp()").Scan(ctx, &theirs), checkRights) {
+	if e.failed("clock", database.NewRaw("SELECT clock_timestamp()").Scan(ctx, &theirs), fixPrivileges) {
 		return
 	}
 	// PostgreSQL read its clock at some point of the round trip, so a slow one is no difference.
@@ -117,10 +117,10 @@ func (e *exam) checkClock(ctx context.Context, database *db.DB) {
 }
 
 // checkMigrations reports whether the tables are those that this program knows.
-func (e *exam) checkMigrations(ctx context.Context, database *db.DB) bool {
+func (e *checker) checkMigrations(ctx context.Context, database *db.DB) bool {
 	pending, err := database.Pending(ctx, migrations.Files)
 	switch {
-	case e.failed("migrations", err, checkRights):
+	case e.failed("migrations", err, fixPrivileges):
 		return false
 	case len(pending) > 0:
 		e.report("migrations", Warning, fmt.Sprintf("%d pending, from %s on", len(pending), strings.TrimSuffix(pending[0], ".sql")),

@@ -15,7 +15,7 @@ import (
 // silenceRedis stops go-redis from printing each failed dial.
 var silenceRedis = sync.OnceFunc(logging.Disable)
 
-func (e *exam) checkRedis(ctx context.Context) {
+func (e *checker) checkRedis(ctx context.Context) {
 	if e.RedisURL == "" {
 		if e.NeedsRedis {
 			e.report("redis", Warning, `none is set, and only "errand up" brings its own`, "set REDIS_URL for serve and worker")
@@ -45,7 +45,7 @@ func (e *exam) checkRedis(ctx context.Context) {
 	case info.Item("Replication", "role") == "slave":
 		e.report("redis", Failure, options.Addr+" is a replica", "point REDIS_URL at the primary")
 	case e.failed("redis", probeRedis(ctx, client), "raise its maxmemory, mend its disk, or let REDIS_URL's user write"):
-	case e.checkRedisRights(ctx, client):
+	case e.checkRedisACL(ctx, client):
 		e.ok("redis", "version %s, at %s", cmp.Or(info.Item("Server", "redis_version"), "unknown"), options.Addr)
 	}
 }
@@ -59,8 +59,8 @@ func probeRedis(ctx context.Context, client *redis.Client) error {
 	return client.Del(ctx, key).Err()
 }
 
-// checkRedisRights reports each right that Errand needs and an ACL withholds, and returns whether there is none.
-func (e *exam) checkRedisRights(ctx context.Context, client *redis.Client) bool {
+// checkRedisACL reports each right that Errand needs and an ACL withholds, and returns whether there is none.
+func (e *checker) checkRedisACL(ctx context.Context, client *redis.Client) bool {
 	// Asynq sends a script's hash first, and its text if Redis does not know it.
 	script := redis.NewScript("return 1")
 	scriptErr := cmp.Or(script.Eval(ctx, client, nil).Err(), script.EvalSha(ctx, client, nil).Err())

@@ -8,7 +8,7 @@ import (
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
-func TestEachRightThatARedisUserLacksIsNamed(t *testing.T) {
+func TestEachMissingRedisPermissionIsNamed(t *testing.T) {
 	t.Parallel()
 	const (
 		scripts  = `failure redis: .* may not run scripts .*\+@scripting.*\n`
@@ -25,6 +25,6 @@ func TestEachRightThatARedisUserLacksIsNamed(t *testing.T) {
 		{[]any{"resetchannels", "-@scripting"}, scripts + channels},
 		{[]any{"resetchannels", "&errand-*"}, `ok redis: .*\n`},
 	} {
-		assert.Regexp(t, "^"+c.want+"$", lines(t, Examine(t.Context(), Settings{RedisURL: testenv.RedisUser(t, c.rules...)})), c.rules)
+		assert.Regexp(t, "^"+c.want+"$", lines(t, Run(t.Context(), Settings{RedisURL: testenv.RedisUser(t, c.rules...)})), c.rules)
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // checkSandbox tries the canaries that a runner tries at its start.
-func (e *exam) checkSandbox(ctx context.Context) {
+func (e *checker) checkSandbox(ctx context.Context) {
 	if !e.RunsAgents {
 		return
 	}

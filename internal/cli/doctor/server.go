@@ -14,25 +14,25 @@ import (
 )
 
 const (
-	// mostTasks bounds the search for work that waits.
-	mostTasks = 1000
+	// maxTasks bounds the search for work that waits.
+	maxTasks = 1000
 
-	checkURL = "start the server, or correct --url or ERRAND_URL"
+	fixURL = "start the server, or correct --url or ERRAND_URL"
 )
 
-func (e *exam) checkServer(ctx context.Context) {
+func (e *checker) checkServer(ctx context.Context) {
 	if e.Server == nil {
 		return
 	}
 	reply, err := client.GetViewer(ctx, e.Server)
-	if e.ServerIsUp && client.NeverSent(err) {
+	if e.ServerFromDataDir && client.NeverSent(err) {
 		e.report("server", Warning, `"errand up" is not running, so nothing is scheduled or run`, `start "errand up"`)
 		return
 	}
-	if !client.Is(err, client.Unauthenticated) && e.failed("server", err, checkURL) {
+	if !client.Is(err, client.Unauthenticated) && e.failed("server", err, fixURL) {
 		return
 	}
-	if isExposed(e.Server.URL()) {
+	if isUnencryptedRemote(e.Server.URL()) {
 		e.report("server", Warning, e.Server.URL()+" answers, but tokens cross the network to it unencrypted",
 			"put a proxy with TLS in front of it, unless you trust the network")
 	} else {
@@ -54,20 +54,20 @@ func (e *exam) checkServer(ctx context.Context) {
 	}
 }
 
-// isExposed reports whether a URL is plain HTTP to another machine.
-func isExposed(server string) bool {
+// isUnencryptedRemote reports whether a URL is plain HTTP to another machine.
+func isUnencryptedRemote(server string) bool {
 	u, err := url.Parse(server)
 	return err == nil && u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()
 }
 
 // checkBots looks for work that waits for a runner which is not there.
-func (e *exam) checkBots(ctx context.Context) {
+func (e *checker) checkBots(ctx context.Context) {
 	reply, err := client.ListBots(ctx, e.Server)
-	if e.failed("bots", err, checkURL) {
+	if e.failed("bots", err, fixURL) {
 		return
 	}
-	tasks, _, err := e.Server.Tasks(ctx, client.TaskFilter{Status: []client.TaskStatus{client.TaskStatusInProgress}}, mostTasks)
-	if e.failed("bots", err, checkURL) {
+	tasks, _, err := e.Server.Tasks(ctx, client.TaskFilter{Status: []client.TaskStatus{client.TaskStatusInProgress}}, maxTasks)
+	if e.failed("bots", err, fixURL) {
 		return
 	}
 	before := len(e.findings)

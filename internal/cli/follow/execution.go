@@ -11,19 +11,19 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// begin heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's,
+// printStart heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's,
 // and a retry has had its prompt's.
-func (f *follower) begin(ctx context.Context, executionID string) error {
-	if f.begun[executionID] {
+func (f *Follower) printStart(ctx context.Context, executionID string) error {
+	if f.started[executionID] {
 		return nil
 	}
 	turn, err := lookup.GetTurn(ctx, f.api, executionID)
 	if err != nil || len(turn.Subtasks.Nodes) == 0 {
 		return err
 	}
-	f.head(turn)
+	f.printHeading(turn)
 	// A retry has its subtasks before an agent has it.
-	if f.begun[executionID] = turn.StartedAt != nil; turn.StartedAt != nil && turn.RetryOf != nil {
+	if f.started[executionID] = turn.StartedAt != nil; turn.StartedAt != nil && turn.RetryOf != nil {
 		f.View.Notice(view.AttemptOf(&turn.Execution, turn.Task.MaxAttempts))
 	} else if turn.StartedAt != nil {
 		f.View.Origin(&turn.Execution, turn.Task.MaxAttempts)
@@ -31,23 +31,23 @@ func (f *follower) begin(ctx context.Context, executionID string) error {
 	return nil
 }
 
-func (f *follower) head(turn *client.Turn) {
+func (f *Follower) printHeading(turn *client.Turn) {
 	own := lookup.NewPrompt(&turn.Subtasks.Nodes[0])
-	if f.headed[*own.SubtaskID] {
+	if f.hasHeading[*own.SubtaskID] {
 		return
 	}
-	f.headed[*own.SubtaskID] = true
+	f.hasHeading[*own.SubtaskID] = true
 	if own.Number > 1 || len(turn.Queue.Pretasks) > 0 || turn.Queue.Subtasks.TotalCount > len(turn.Subtasks.Nodes) {
 		if len(f.ended) > 0 {
 			f.View.Linef("")
 		}
 		f.View.Banner(fmt.Sprintf("Prompt %d: %s", own.Number, own.Label()))
-		f.queued = true
+		f.hasSeveralPrompts = true
 	}
 }
 
-// end draws how an execution ended and what it changed, once.
-func (f *follower) end(ctx context.Context, executionID string) error {
+// printResult draws how an execution ended and what it changed, once.
+func (f *Follower) printResult(ctx context.Context, executionID string) error {
 	if f.ended[executionID] {
 		return nil
 	}
@@ -63,7 +63,7 @@ func (f *follower) end(ctx context.Context, executionID string) error {
 		f.View.FailedAttempt(turn)
 		return nil
 	}
-	if !f.queued {
+	if !f.hasSeveralPrompts {
 		f.View.Linef("")
 	}
 	f.View.Result(&turn.Execution)
@@ -72,15 +72,15 @@ func (f *follower) end(ctx context.Context, executionID string) error {
 		if len(turn.Subtasks.Nodes) > 1 {
 			name = "Prompt " + strconv.Itoa(p.Number) + ": "
 		}
-		if f.queued || p.ChangedFiles() {
+		if f.hasSeveralPrompts || p.ChangedFiles() {
 			f.View.Linef("  %s%s", name, view.ChangeSummary(f.View.Printer, &p))
 		}
 	}
 	return nil
 }
 
-// conclude says where a finished task's queue stands and what to do next. It fails unless all its prompts completed.
-func (f *follower) conclude(ctx context.Context, task *client.Task) error {
+// printSummary says where a finished task's queue stands and what to do next. It fails unless all its prompts completed.
+func (f *Follower) printSummary(ctx context.Context, task *client.Task) error {
 	q, err := lookup.ReadQueue(ctx, f.api, task.CurrentExecution.Session.Id)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (f *follower) conclude(ctx context.Context, task *client.Task) error {
 	if len(f.View.ShownFiles) > 0 {
 		f.View.Linef("  %s %s", f.View.Faint("To get its files:"), hint("task download"))
 	}
-	if changed := q.LastToUndo() != nil; changed && f.queued {
+	if changed := q.LastToUndo() != nil; changed && f.hasSeveralPrompts {
 		f.View.Linef("\n%s %s", f.View.Faint("To read the changes:"), hint("diff", "--each"))
 	} else if changed {
 		f.View.Linef("  %s %s", f.View.Faint("To read the changes:"), hint("diff"))

@@ -17,29 +17,29 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// follower shows a task live, and puts its questions to the user.
-type follower struct {
+// Follower shows a task live, and puts its questions to the user.
+type Follower struct {
 	api       *client.Client
 	taskID    string
 	View      *view.Execution
-	Questions *questions
+	Questions *Questions
 
 	outages  chan error
-	replayed map[string]bool // messages that catchUp has shown, and that may come again as events
+	replayed map[string]bool // messages that importChanges has shown, and that may come again as events
 	waits    view.WaitReporter
 	hint     cmdutil.Hinter
 
-	begun, ended map[string]bool // executions whose start and whose result are drawn, by id
-	headed       map[string]bool // prompts that have had their heading, by subtask id
-	queued       bool            // whether the session has several prompts
+	started, ended    map[string]bool // executions whose start and whose result are drawn, by id
+	hasHeading        map[string]bool // prompts that have had their heading, by subtask id
+	hasSeveralPrompts bool            // whether the session has several prompts
 }
 
 // New returns a follower that draws on p, and outlasts any outage of the server.
 // hint gives the command line of another errand command.
-func New(cmd *cobra.Command, api *client.Client, p *term.Printer, taskID string, hint func(string) string) *follower {
-	f := &follower{taskID: taskID, View: view.NewExecution(p), outages: make(chan error, 1), replayed: map[string]bool{}}
-	f.begun, f.ended, f.View.Brief = map[string]bool{}, map[string]bool{}, true
-	f.headed, f.waits.View, f.hint = map[string]bool{}, f.View, cmdutil.HinterFor(taskID, hint)
+func New(cmd *cobra.Command, api *client.Client, p *term.Printer, taskID string, hint func(string) string) *Follower {
+	f := &Follower{taskID: taskID, View: view.NewExecution(p), outages: make(chan error, 1), replayed: map[string]bool{}}
+	f.started, f.ended, f.View.Brief = map[string]bool{}, map[string]bool{}, true
+	f.hasHeading, f.waits.View, f.hint = map[string]bool{}, f.View, cmdutil.HinterFor(taskID, hint)
 	f.api = api.WithRetry(client.Forever, func(err error) {
 		select {
 		case f.outages <- err:
@@ -52,7 +52,7 @@ func New(cmd *cobra.Command, api *client.Client, p *term.Printer, taskID string,
 
 // Run returns the task once it is finished, which is when its queue is empty or stands still.
 // It shows what follows a cursor, or without one first catches up.
-func (f *follower) Run(ctx context.Context, after string) (*client.Task, error) {
+func (f *Follower) Run(ctx context.Context, after string) (*client.Task, error) {
 	defer f.View.ClearPrompt()
 	for {
 		if after == "" {
@@ -61,11 +61,11 @@ func (f *follower) Run(ctx context.Context, after string) (*client.Task, error) 
 				return nil, err
 			}
 			if task.Status.Finished() {
-				return task, f.end(ctx, task.CurrentExecution.Id)
+				return task, f.printResult(ctx, task.CurrentExecution.Id)
 			}
 			after = cursor
 		}
-		task, err := f.live(ctx, after)
+		task, err := f.followEvents(ctx, after)
 		if !client.Is(err, client.CursorExpired) {
 			return task, err
 		}
@@ -73,8 +73,8 @@ func (f *follower) Run(ctx context.Context, after string) (*client.Task, error) 
 	}
 }
 
-// catchUp shows the task as it is, and returns the cursor to go on from.
-func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
+// importChanges shows the task as it is, and returns the cursor to go on from.
+func (f *Follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 	reply, err := client.GetProgress(ctx, f.api, f.taskID)
 	if err != nil {
 		return nil, "", err
@@ -90,7 +90,7 @@ func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 		}
 		return task, reply.EventCursor, nil
 	}
-	if err := f.begin(ctx, task.CurrentExecution.Id); err != nil {
+	if err := f.printStart(ctx, task.CurrentExecution.Id); err != nil {
 		return nil, "", err
 	}
 	if task.CurrentExecution.StartedAt == nil {
@@ -116,7 +116,7 @@ func (f *follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 }
 
 // replay shows an execution's latest messages, out of total, with what its rules and its sandbox did meanwhile.
-func (f *follower) replay(ctx context.Context, execution *client.Execution, latest []client.Message, total int) error {
+func (f *Follower) replay(ctx context.Context, execution *client.Execution, latest []client.Message, total int) error {
 	answers, err := lookup.RuleAnswers(ctx, f.api, execution.Id)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (f *follower) replay(ctx context.Context, execution *client.Execution, late
 	return nil
 }
 
-func (f *follower) live(ctx context.Context, after string) (*client.Task, error) {
+func (f *Follower) followEvents(ctx context.Context, after string) (*client.Task, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	events, failure := f.subscribe(ctx, after)
@@ -149,7 +149,7 @@ func (f *follower) live(ctx context.Context, after string) (*client.Task, error)
 		case <-f.outages:
 			f.View.Notice("the server is away; waiting for it")
 		case line, open := <-f.Questions.lines:
-			f.Questions.typed(ctx, line, open)
+			f.Questions.handleLine(ctx, line, open)
 		case <-unclaimed.C:
 			if !f.explainWait(ctx, "") {
 				unclaimed.Stop()
@@ -167,7 +167,7 @@ func (f *follower) live(ctx context.Context, after string) (*client.Task, error)
 	}
 }
 
-func (f *follower) subscribe(ctx context.Context, after string) (<-chan client.Event, <-chan error) {
+func (f *Follower) subscribe(ctx context.Context, after string) (<-chan client.Event, <-chan error) {
 	events, failure := make(chan client.Event), make(chan error, 1)
 	go func() {
 		for event, err := range f.api.TaskEvents(ctx, f.taskID, after) {
@@ -185,12 +185,12 @@ func (f *follower) subscribe(ctx context.Context, after string) (<-chan client.E
 }
 
 // handle shows an event. It returns the task if that is now finished.
-func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task, error) {
+func (f *Follower) handle(ctx context.Context, event client.Event) (*client.Task, error) {
 	switch e := event.(type) {
 	case *client.EventExecutionClaimed:
-		return nil, f.begin(ctx, text.Of(e.ExecutionId))
+		return nil, f.printStart(ctx, text.Of(e.ExecutionId))
 	case *client.EventExecutionFinished:
-		return nil, f.end(ctx, text.Of(e.ExecutionId))
+		return nil, f.printResult(ctx, text.Of(e.ExecutionId))
 	case *client.EventRunSkipped:
 		f.View.Notice("skipped " + view.DescribeSkip(e.ScheduledFor, e.Reason))
 	case *client.EventStepUpdated:
@@ -206,9 +206,9 @@ func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task
 	case *client.EventInterventionRequested:
 		f.Questions.add(ctx, e.Intervention)
 	case *client.EventInterventionResolved:
-		f.Questions.settle(ctx, e.Intervention)
+		f.Questions.resolvedElsewhere(ctx, e.Intervention)
 	case *client.EventInterventionExpired:
-		f.Questions.settle(ctx, e.Intervention)
+		f.Questions.resolvedElsewhere(ctx, e.Intervention)
 	case *client.EventTaskDeleted:
 		return nil, errors.New("the task was deleted")
 	case *client.EventTaskStatusChanged:
@@ -221,21 +221,21 @@ func (f *follower) handle(ctx context.Context, event client.Event) (*client.Task
 }
 
 // finished returns the task, or nil if someone has already given it more to do than the execution that ended it.
-func (f *follower) finished(ctx context.Context, executionID string) (*client.Task, error) {
+func (f *Follower) finished(ctx context.Context, executionID string) (*client.Task, error) {
 	task, err := lookup.GetTask(ctx, f.api, f.taskID)
 	if err != nil || task.CurrentExecution.Id != executionID {
 		return nil, err
 	}
-	return task, f.end(ctx, executionID)
+	return task, f.printResult(ctx, executionID)
 }
 
-func (f *follower) message(m *client.Message) {
+func (f *Follower) message(m *client.Message) {
 	if m != nil && !f.replayed[m.Id] {
 		f.View.Message(m)
 	}
 }
 
-func (f *follower) pauseChanged(from, to client.TaskStatus) {
+func (f *Follower) pauseChanged(from, to client.TaskStatus) {
 	if to == client.TaskStatusPaused {
 		f.View.Notice("paused. To go on: " + f.hint("task resume"))
 	} else if from == client.TaskStatusPaused {
@@ -245,7 +245,7 @@ func (f *follower) pauseChanged(from, to client.TaskStatus) {
 
 // explainWait says why no agent is on the task, if that is news. It returns false once there is no execution that waits.
 // With an executionID it speaks only of that one, as the events may be behind the task.
-func (f *follower) explainWait(ctx context.Context, executionID string) (unclaimed bool) {
+func (f *Follower) explainWait(ctx context.Context, executionID string) (unclaimed bool) {
 	task, err := lookup.GetTask(ctx, f.api.WithRetry(0, nil), f.taskID)
 	if err != nil {
 		return true
@@ -276,6 +276,6 @@ func ToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after stri
 	if err != nil {
 		return err
 	}
-	outcome := f.conclude(cmd.Context(), finished)
+	outcome := f.printSummary(cmd.Context(), finished)
 	return cmp.Or(cmdutil.Show(cmd, finished, func(*term.Printer) {}), outcome)
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// questions puts a task's questions to the user, one at a time. With no terminal it says how to answer them.
-type questions struct {
+// Questions puts a task's questions to the user, one at a time. With no terminal it says how to answer them.
+type Questions struct {
 	api  *client.Client
 	view *view.Execution
 	hint func(command string) string
@@ -29,12 +29,12 @@ type questions struct {
 	keyboard io.Reader   // nil if nobody can type
 	lines    chan string // what is typed, from the first prompt until the keyboard ends
 
-	queue          []*client.Question // the pending questions, oldest first
-	shown, settled map[string]bool    // by id
+	pending       []*client.Question // the pending questions, oldest first
+	shown, closed map[string]bool    // by id
 }
 
-func newQuestions(api *client.Client, v *view.Execution, stdin io.Reader, hint func(string) string) *questions {
-	i := &questions{api: api, view: v, hint: hint, shown: map[string]bool{}, settled: map[string]bool{}}
+func newQuestions(api *client.Client, v *view.Execution, stdin io.Reader, hint func(string) string) *Questions {
+	i := &Questions{api: api, view: v, hint: hint, shown: map[string]bool{}, closed: map[string]bool{}}
 	if term.IsTerminal(stdin) && term.IsTerminal(v.Out) {
 		i.keyboard = stdin
 	}
@@ -42,15 +42,15 @@ func newQuestions(api *client.Client, v *view.Execution, stdin io.Reader, hint f
 }
 
 // add takes a question. One that is no longer pending is shown when settle gets it.
-func (i *questions) add(ctx context.Context, q *client.Question) {
-	if q != nil && q.Status == client.InterventionStatusPending && !i.settled[q.Id] && !slices.ContainsFunc(i.queue, same(q)) {
-		i.queue = append(i.queue, q)
+func (i *Questions) add(ctx context.Context, q *client.Question) {
+	if q != nil && q.Status == client.InterventionStatusPending && !i.closed[q.Id] && !slices.ContainsFunc(i.pending, sameQuestion(q)) {
+		i.pending = append(i.pending, q)
 		i.present(ctx)
 	}
 }
 
-// settle takes a question that was answered elsewhere, or expired.
-func (i *questions) settle(ctx context.Context, q *client.Question) {
+// resolvedElsewhere takes a question that was answered elsewhere, or expired.
+func (i *Questions) resolvedElsewhere(ctx context.Context, q *client.Question) {
 	if q == nil {
 		return
 	}
@@ -65,23 +65,23 @@ func (i *questions) settle(ctx context.Context, q *client.Question) {
 	i.close(ctx, q, by)
 }
 
-func (i *questions) close(ctx context.Context, q *client.Question, by string) {
-	if i.settled[q.Id] {
+func (i *Questions) close(ctx context.Context, q *client.Question, by string) {
+	if i.closed[q.Id] {
 		return
 	}
-	i.settled[q.Id] = true
+	i.closed[q.Id] = true
 	i.view.ClearPrompt()
 	if !i.shown[q.Id] {
 		i.view.Question(q)
 	}
 	i.view.Answer(q, by)
-	i.queue = slices.DeleteFunc(i.queue, same(q))
+	i.pending = slices.DeleteFunc(i.pending, sameQuestion(q))
 	i.present(ctx)
 }
 
 // present shows what can be answered now: at a keyboard the oldest question, and otherwise all.
-func (i *questions) present(ctx context.Context) {
-	for _, q := range i.queue {
+func (i *Questions) present(ctx context.Context) {
+	for _, q := range i.pending {
 		fresh := !i.shown[q.Id]
 		if i.shown[q.Id] = true; fresh {
 			i.view.Question(q)
@@ -92,7 +92,7 @@ func (i *questions) present(ctx context.Context) {
 		}
 		switch {
 		case fresh && i.AutoAnswer && len(q.Actions) > 0:
-			i.answer(ctx, q, choiceOf(q, "1"))
+			i.answer(ctx, q, parseChoice(q, "1"))
 			return
 		case i.keyboard != nil:
 			if fresh && len(q.Actions) > 0 {
@@ -106,7 +106,7 @@ func (i *questions) present(ctx context.Context) {
 	}
 }
 
-func (i *questions) prompt(q *client.Question) {
+func (i *Questions) prompt(q *client.Question) {
 	// Reading starts only now, because it would suspend a command that runs in the background.
 	if i.lines == nil {
 		i.lines = make(chan string)
@@ -119,8 +119,8 @@ func (i *questions) prompt(q *client.Question) {
 	i.view.ShowPrompt(i.view.Paint(label, color.FgYellow))
 }
 
-// typed takes a line from the keyboard. One that comes while no question is shown answers nothing.
-func (i *questions) typed(ctx context.Context, line string, open bool) {
+// handleLine takes a line from the keyboard. One that comes while no question is shown answers nothing.
+func (i *Questions) handleLine(ctx context.Context, line string, open bool) {
 	if !open {
 		i.view.ClearPrompt()
 		i.keyboard, i.lines = nil, nil
@@ -129,19 +129,19 @@ func (i *questions) typed(ctx context.Context, line string, open bool) {
 		return
 	}
 	i.view.PromptAnswered()
-	if len(i.queue) == 0 {
+	if len(i.pending) == 0 {
 		return
 	}
-	q := i.queue[0]
+	q := i.pending[0]
 	if line = strings.TrimSpace(line); line == "" {
 		i.prompt(q)
 		return
 	}
-	i.answer(ctx, q, choiceOf(q, line))
+	i.answer(ctx, q, parseChoice(q, line))
 }
 
-// choiceOf is ParseAnswer for a keyboard, where an action also goes by its number, and "2: WORDS" sends words along.
-func choiceOf(q *client.Question, line string) client.ResolveInterventionInput {
+// parseChoice is ParseAnswer for a keyboard, where an action also goes by its number, and "2: WORDS" sends words along.
+func parseChoice(q *client.Question, line string) client.ResolveInterventionInput {
 	number, note, _ := strings.Cut(line, ":")
 	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(q.Actions) {
 		return client.ResolveInterventionInput{Action: &q.Actions[n-1].Value, Message: text.OrNil(strings.TrimSpace(note))}
@@ -150,7 +150,7 @@ func choiceOf(q *client.Question, line string) client.ResolveInterventionInput {
 }
 
 // answer sends an answer. If someone else was first, their answer comes as an event and ends the prompt.
-func (i *questions) answer(ctx context.Context, q *client.Question, input client.ResolveInterventionInput) {
+func (i *Questions) answer(ctx context.Context, q *client.Question, input client.ResolveInterventionInput) {
 	reply, err := client.AnswerQuestion(ctx, i.api, q.Id, input)
 	if err == nil {
 		i.close(ctx, &reply.ResolveIntervention.Intervention, "")
@@ -160,6 +160,6 @@ func (i *questions) answer(ctx context.Context, q *client.Question, input client
 	i.present(ctx)
 }
 
-func same(q *client.Question) func(*client.Question) bool {
+func sameQuestion(q *client.Question) func(*client.Question) bool {
 	return func(other *client.Question) bool { return other.Id == q.Id }
 }

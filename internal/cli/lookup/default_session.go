@@ -25,16 +25,16 @@ import (
 // maxChoices is how many sessions an error offers.
 const maxChoices = 5
 
-// workplace is what the current folder says about its project.
-type workplace struct {
+// currentFolder is what the current folder says about its project.
+type currentFolder struct {
 	dir string
-	// local is the project of a runner on this machine that holds the folder, if any does.
-	local *runner.Identity
+	// project is the project of a runner on this machine that holds the folder, if any does.
+	project *runner.Identity
 	// repository is its fingerprint, and empty outside a repository.
 	repository string
 }
 
-func currentPlace(cmd *cobra.Command) (p workplace) {
+func inspectCurrentFolder(cmd *cobra.Command) (p currentFolder) {
 	p.dir, _ = os.Getwd()
 	if resolved, err := filepath.EvalSymlinks(p.dir); err == nil {
 		p.dir = resolved
@@ -43,38 +43,38 @@ func currentPlace(cmd *cobra.Command) (p workplace) {
 	for _, folder := range data.RunnerFolders() {
 		known, _ := runner.ReadIdentities(folder)
 		for _, identity := range known {
-			if fspath.Contains(identity.Dir, p.dir) && (p.local == nil || len(identity.Dir) > len(p.local.Dir)) {
-				p.local = identity
+			if fspath.Contains(identity.Dir, p.dir) && (p.project == nil || len(identity.Dir) > len(p.project.Dir)) {
+				p.project = identity
 			}
 		}
 	}
-	if p.local == nil {
+	if p.project == nil {
 		p.repository = shadowgit.TopFingerprint(cmd.Context(), p.dir)
 	}
 	return p
 }
 
-// has reports whether a session works in this workplace. A session that names no project belongs to none, and so to any.
-func (p workplace) has(s client.OwnSession) bool {
+// ownsSession reports whether a session works in this workplace. A session that names no project belongs to none, and so to any.
+func (p currentFolder) ownsSession(s client.OwnSession) bool {
 	switch {
 	case strings.Contains(p.dir, s.Id): // It is the session's worktree.
 		return true
 	case strings.Contains(p.dir, filepath.Join("worktrees", string(id.Session)+"_")):
 		return false
-	case s.Folder != nil && p.local != nil:
-		return s.Folder.Key == p.local.Key
+	case s.Folder != nil && p.project != nil:
+		return s.Folder.Key == p.project.Key
 	case s.Folder != nil:
 		return p.repository != "" && text.Of(s.Folder.Repository) == p.repository
 	case s.Project == nil:
 		return true
 	}
-	return slices.Contains(strings.Split(p.dir, string(filepath.Separator)), *s.Project) || (p.local != nil && p.local.Name == *s.Project)
+	return slices.Contains(strings.Split(p.dir, string(filepath.Separator)), *s.Project) || (p.project != nil && p.project.Name == *s.Project)
 }
 
 // defaultSession returns the caller's own latest session in the current folder's project. Outside any project and any
 // repository, it returns their latest session if all of theirs are in one project.
 func defaultSession(cmd *cobra.Command, api *client.Client) (string, error) {
-	ctx, here := cmd.Context(), currentPlace(cmd)
+	ctx, here := cmd.Context(), inspectCurrentFolder(cmd)
 	viewer, err := client.GetViewer(ctx, api)
 	if err != nil {
 		return "", err
@@ -86,13 +86,13 @@ func defaultSession(cmd *cobra.Command, api *client.Client) (string, error) {
 	var first *client.OwnSession
 	inOneProject := true
 	for s, err := range workSessions(ctx, api, creator) {
-		if err != nil || here.has(s) {
+		if err != nil || here.ownsSession(s) {
 			return s.Id, err
 		}
 		first = cmp.Or(first, &s)
 		inOneProject = inOneProject && projectOf(s) == projectOf(*first)
 	}
-	if first != nil && inOneProject && here.local == nil && here.repository == "" {
+	if first != nil && inOneProject && here.project == nil && here.repository == "" {
 		return first.Id, nil
 	}
 	return "", noDefaultSession(ctx, api)

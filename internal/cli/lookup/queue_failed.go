@@ -18,11 +18,11 @@ func (q *Queue) Interrupted() int {
 	if !q.HeldInTerminal() {
 		return 0
 	}
-	return q.lastGiven(q.Waiting()[0])
+	return q.lastRunOf(q.Waiting()[0])
 }
 
-// lastGiven returns the number of the latest past prompt with the text of one that waits, or else 0.
-func (q *Queue) lastGiven(again *Prompt) int {
+// lastRunOf returns the number of the latest past prompt with the text of one that waits, or else 0.
+func (q *Queue) lastRunOf(again *Prompt) int {
 	for _, p := range slices.Backward(q.Prompts) {
 		if p.Status == client.TaskStatusCompleted && p.Text == again.Text {
 			return p.Number
@@ -64,8 +64,8 @@ func (q *Queue) FailedNote(p *Prompt) string {
 	return "did not complete: Retry or Skip"
 }
 
-// NamesFailed reports whether the arguments of "queue skip" mean the failed prompt: there are none, or one of its two numbers.
-func (q *Queue) NamesFailed(args []string) bool {
+// RefersToFailed reports whether the arguments of "queue skip" mean the failed prompt: there are none, or one of its two numbers.
+func (q *Queue) RefersToFailed(args []string) bool {
 	failed := q.Failed()
 	if failed == nil || len(args) != 1 {
 		return failed != nil && len(args) == 0

@@ -14,11 +14,11 @@ func EnumText[E ~string](value E) string {
 	return strings.ToLower(strings.ReplaceAll(string(value), "_", " "))
 }
 
-var idleUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
+var zeroUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
 
 // FormatSeconds writes seconds as "45s", "2m5s" or "24h".
 func FormatSeconds(seconds int) string {
-	return idleUnits.ReplaceAllString((time.Duration(seconds) * time.Second).String(), "$1")
+	return zeroUnits.ReplaceAllString((time.Duration(seconds) * time.Second).String(), "$1")
 }
 
 func FormatBytes(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }

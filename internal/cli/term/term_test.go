@@ -31,13 +31,13 @@ func TestTextCannotControlTheTerminal(t *testing.T) {
 	assert.Equal(t, hostile, decoded)
 }
 
-func TestSpanDropsIdleUnits(t *testing.T) {
+func TestFormatSecondsDropsZeroUnits(t *testing.T) {
 	for seconds, want := range map[int]string{10: "10s", 60: "1m", 90: "1m30s", 600: "10m", 5400: "1h30m", 86400: "24h"} {
 		assert.Equal(t, want, FormatSeconds(seconds))
 	}
 }
 
-func TestMomentSaysAsMuchOfTheDateAsIsNeeded(t *testing.T) {
+func TestFormatTimeShowsOnlyAsMuchOfTheDateAsIsNeeded(t *testing.T) {
 	now := time.Date(2030, 12, 28, 23, 0, 0, 0, time.FixedZone("CET", 3600))
 	for ahead, want := range map[time.Duration]string{
 		0:                          "23:00 CET (now)",

@@ -16,17 +16,17 @@ import (
 // Errand's own lines start with a mark, and an agent's further lines with a margin, so neither can pass for the other.
 type Execution struct {
 	*term.Printer
-	Steps      map[int]client.StepStatus // as last seen, by index
-	ShownFiles map[string]bool           // files, by id
-	noted      map[string]bool           // answers by rules, and blocked hosts
+	Steps        map[int]client.StepStatus // as last seen, by index
+	ShownFiles   map[string]bool           // files, by id
+	shownNotices map[string]bool           // answers by rules, and blocked hosts
 	// Brief cuts thoughts and tools' results short.
 	Brief bool
-	// lastWords is the latest prose that was drawn, which an agent often gives as its summary too.
-	lastWords string
+	// lastMessage is the latest prose that was drawn, which an agent often gives as its summary too.
+	lastMessage string
 }
 
 func NewExecution(p *term.Printer) *Execution {
-	return &Execution{Printer: p, Steps: map[int]client.StepStatus{}, ShownFiles: map[string]bool{}, noted: map[string]bool{}}
+	return &Execution{Printer: p, Steps: map[int]client.StepStatus{}, ShownFiles: map[string]bool{}, shownNotices: map[string]bool{}}
 }
 
 func (v *Execution) Heading(task *client.Task) {
@@ -171,7 +171,7 @@ func (v *Execution) Result(execution *client.Execution) {
 	if execution.Error != nil {
 		v.Block("  ", execution.Error.Message)
 	}
-	if summary := text.Of(execution.Summary); strings.TrimSpace(summary) != strings.TrimSpace(v.lastWords) {
+	if summary := text.Of(execution.Summary); strings.TrimSpace(summary) != strings.TrimSpace(v.lastMessage) {
 		v.Block("  ", summary)
 	}
 }

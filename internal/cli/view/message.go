@@ -21,21 +21,21 @@ func (v *Execution) Message(m *client.Message) {
 	case client.MessageKindToolCall:
 		call, rest, _ := strings.Cut(strings.TrimSpace(m.Body), "\n")
 		v.Linef("%s %s", v.Paint("▸", color.FgCyan), call)
-		v.aside(rest, color.Faint)
+		v.excerpt(rest, color.Faint)
 	case client.MessageKindToolResult:
 		var result struct{ IsError bool }
 		if m.Data != nil && json.Unmarshal(*m.Data, &result) == nil && result.IsError {
-			v.aside(m.Body, color.FgRed)
+			v.excerpt(m.Body, color.FgRed)
 		} else {
-			v.aside(m.Body, color.Faint)
+			v.excerpt(m.Body, color.Faint)
 		}
 	case client.MessageKindThought:
 		v.Linef("%s %s", v.Paint("›", color.FgMagenta), v.Faint(authorOf(m)+" thinks"))
-		v.aside(m.Body, color.Faint, color.Italic)
+		v.excerpt(m.Body, color.Faint, color.Italic)
 	default:
 		v.Linef("%s %s", v.Paint("›", color.FgMagenta), v.Faint(authorOf(m)))
 		v.Block(v.Faint("  │ "), m.Body)
-		v.lastWords = m.Body
+		v.lastMessage = m.Body
 	}
 	for _, file := range m.Attachments {
 		v.Linef("%s%s %s", v.Faint("  │ "), file.FileName, v.Faint("attached, "+term.FormatBytes(file.FileSize)))
@@ -49,8 +49,8 @@ func authorOf(m *client.Message) string {
 	return m.Author.Name
 }
 
-// aside draws text of which a brief view shows only the start.
-func (v *Execution) aside(body string, attributes ...color.Attribute) {
+// excerpt draws text of which a brief view shows only the start.
+func (v *Execution) excerpt(body string, attributes ...color.Attribute) {
 	if v.Brief {
 		lines := strings.Split(strings.TrimRight(term.Escape(body), "\n"), "\n")
 		if more := len(lines) - briefLines; more > 1 {

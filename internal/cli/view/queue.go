@@ -138,7 +138,7 @@ func ChangeSummary(p *term.Printer, pr *lookup.Prompt) term.Styled {
 	return totals(p, *pr.Stat)
 }
 
-var holds = map[client.HoldReason]string{
+var holdReasons = map[client.HoldReason]string{
 	client.HoldReasonFailed:      "a prompt failed",
 	client.HoldReasonStopped:     "a person stopped it",
 	client.HoldReasonInterrupted: "a queued prompt was not seen to end in its terminal, and may be partly or wholly done",
@@ -167,11 +167,11 @@ func WhyIdle(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 		}
 	case q.Session.IsInTerminal && len(waiting) == 0 && slices.ContainsFunc(q.Prompts, func(pr lookup.Prompt) bool { return !pr.Status.Finished() }):
 		p.Linef("\nIt is waiting for a turn to end in its terminal.")
-		lostTerminal(p, s, hint)
+		lostTerminalAdvice(p, s, hint)
 	case len(waiting) == 0:
 	case q.HasNoAgent():
 		if q.HeldInTerminal() {
-			terminalHold(p, q, hint)
+			interruptedInTerminal(p, q, hint)
 		}
 		p.Linef("\nIt is waiting for a bot. To give it one: %s", hint("session open", s.Id))
 		if q.Session.Source == client.SessionSourceClaudeCode {
@@ -179,9 +179,9 @@ func WhyIdle(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 		}
 	case q.Session.IsInTerminal && s.HoldReason == nil && s.AutoExecute:
 		p.Linef("\nIt is waiting for a turn to end in its terminal. If Claude Code is idle there, type any prompt.")
-		lostTerminal(p, s, hint)
+		lostTerminalAdvice(p, s, hint)
 	case q.HeldInTerminal():
-		terminalHold(p, q, hint)
+		interruptedInTerminal(p, q, hint)
 	case s.HoldReason != nil:
 		holdReason(p, q, hint)
 	case s.CurrentExecution == nil && !q.Session.IsInTerminal:
@@ -196,7 +196,7 @@ func WhyIdle(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 // holdReason explains a queue that is held with prompts waiting.
 func holdReason(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	reason := *q.Session.HoldReason
-	p.Linef("\n%s %s.", p.Paint("The queue is held:", color.FgYellow, color.Bold), holds[reason])
+	p.Linef("\n%s %s.", p.Paint("The queue is held:", color.FgYellow, color.Bold), holdReasons[reason])
 	if e := q.Session.CurrentExecution; reason == client.HoldReasonRepository && e != nil && e.Error != nil {
 		p.Block("  ", e.Error.Message)
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// terminalHold explains a queue that is HeldInTerminal.
-func terminalHold(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+// interruptedInTerminal explains a queue that is HeldInTerminal.
+func interruptedInTerminal(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	next := q.ShownAs(q.Waiting()[0])
-	p.Linef("\n%s %s.", p.Paint("The queue is held:", color.FgYellow, color.Bold), holds[client.HoldReasonInterrupted])
+	p.Linef("\n%s %s.", p.Paint("The queue is held:", color.FgYellow, color.Bold), holdReasons[client.HoldReasonInterrupted])
 	p.Table([][]string{
 		{"  Next is", "prompt " + strconv.Itoa(next.Number) + ": " + next.Label()},
 		{"  If it is done", hint("queue skip", strconv.Itoa(next.Number))},
@@ -23,8 +23,8 @@ func terminalHold(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	})
 }
 
-// lostTerminal puts resuming first, since a release queues again a pretask whose end the hook has yet to report.
-func lostTerminal(p *term.Printer, s *client.Session, hint cmdutil.Hinter) {
+// lostTerminalAdvice puts resuming first, since a release queues again a pretask whose end the hook has yet to report.
+func lostTerminalAdvice(p *term.Printer, s *client.Session, hint cmdutil.Hinter) {
 	p.Linef("If the terminal is gone, resume it, so that its hook reports what was finished: claude --resume %s", term.ShellQuote(text.Of(s.ExternalId)))
 	p.Linef("If you cannot: %s", hint("session release", s.Id))
 }

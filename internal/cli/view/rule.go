@@ -61,8 +61,8 @@ func (v *Execution) BlockedHosts(hint func(string) string, hosts ...string) {
 }
 
 func (v *Execution) firstTime(key string) bool {
-	first := !v.noted[key]
-	v.noted[key] = true
+	first := !v.shownNotices[key]
+	v.shownNotices[key] = true
 	return first
 }
 

@@ -25,7 +25,7 @@ var errUnanswered = &client.Error{Code: client.Conflict, Message: "the question 
 
 // askAndWait makes ask_human return only with the answer. If the client gives up, the
 // question stays, so that asking it again goes on with the same one, or gets the answer that came in between.
-func (r *relay) askAndWait(tool *sdk.Tool) runner {
+func (r *relay) askAndWait(tool *sdk.Tool) callHandler {
 	tool.Description = `Asks the people who follow this task, when you need a decision, an approval or a fact that you cannot find out, ` +
 		`and waits for the answer, however long that takes. An error or a timeout is never approval: ask the same again to go on waiting.`
 	inputOf(tool).drop("questionId", "waitSeconds")

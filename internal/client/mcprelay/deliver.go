@@ -20,7 +20,7 @@ import (
 )
 
 // deliverByPath lets deliver_file take a file of the project, which is streamed to an upload URL.
-func (r *relay) deliverByPath(tool *sdk.Tool) runner {
+func (r *relay) deliverByPath(tool *sdk.Tool) callHandler {
 	tool.Description = `Hands in a file as a result of the task, for people to download: a report, an export, a picture. ` +
 		`Give the path of a file in the project, or a name and a short content. Changes to the project's code need no delivery. ` +
 		`The same name and content again is the same file, not a second one.`
@@ -98,7 +98,7 @@ func (r *relay) upload(ctx context.Context, token, name string, f *os.File) (*sd
 	}
 	// The server's public address may not be the one that works from here.
 	_, grant, _ := strings.Cut(offer.UploadURL, "/uploads/")
-	content := &watchedReader{r: io.NewSectionReader(f, 0, info.Size())}
+	content := &errorRecordingReader{r: io.NewSectionReader(f, 0, info.Size())}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPut, r.URL+"/uploads/"+grant, content)
 	if err != nil {
 		return nil, err
@@ -117,13 +117,13 @@ func (r *relay) upload(ctx context.Context, token, name string, f *os.File) (*sd
 	return resultOf(string(structured), structured), err
 }
 
-// watchedReader tells a file that cannot be read from a server that cannot be reached.
-type watchedReader struct {
+// errorRecordingReader tells a file that cannot be read from a server that cannot be reached.
+type errorRecordingReader struct {
 	r       io.Reader
 	failure atomic.Pointer[error]
 }
 
-func (w *watchedReader) Read(p []byte) (int, error) {
+func (w *errorRecordingReader) Read(p []byte) (int, error) {
 	n, err := w.r.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		w.failure.Store(&err)

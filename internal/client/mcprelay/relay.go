@@ -77,12 +77,12 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) erro
 	for _, tool := range tools {
 		server.AddTool(tool, r.handler(ctx, tool))
 	}
-	return server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}})
+	return server.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(in), Writer: nopWriteCloser{out}})
 }
 
-type keptOpen struct{ io.Writer }
+type nopWriteCloser struct{ io.Writer }
 
-func (keptOpen) Close() error { return nil }
+func (nopWriteCloser) Close() error { return nil }
 
 // discover asks the server what it offers this token.
 func (r *relay) discover(ctx context.Context) (about sdk.InitializeResult, tools []*sdk.Tool, err error) {
@@ -97,7 +97,7 @@ func (r *relay) discover(ctx context.Context) (about sdk.InitializeResult, tools
 		return r.request(ctx, token, "tools/list", struct{}{}, &list)
 	})
 	if err == nil && about.ServerInfo == nil {
-		err = r.foreign("no name")
+		err = r.unexpectedReply("no name")
 	}
 	if err != nil {
 		return about, nil, err
@@ -167,8 +167,8 @@ func (r *relay) mask(args arguments) {
 	}
 }
 
-// runner carries out a call.
-type runner func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (*sdk.CallToolResult, error)
+// callHandler carries out a call.
+type callHandler func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (*sdk.CallToolResult, error)
 
 func (r *relay) forward(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
 	err = r.do(ctx, func(token string) (err error) {

@@ -55,7 +55,7 @@ func (r *relay) callTool(ctx context.Context, token, name string, args arguments
 		return nil, &client.Error{Code: client.Code(code), Message: reply.Content[0].Text}
 	}
 	if len(reply.Content) == 0 || len(reply.StructuredContent) == 0 || structured != nil && json.Unmarshal(reply.StructuredContent, structured) != nil {
-		return nil, r.foreign("a result of another form")
+		return nil, r.unexpectedReply("a result of another form")
 	}
 	return resultOf(reply.Content[0].Text, reply.StructuredContent), nil
 }
@@ -89,13 +89,13 @@ func (r *relay) request(ctx context.Context, token, method string, params, resul
 	case reply.Error != nil:
 		return &client.Error{Code: client.InvalidInput, Message: reply.Error.Message}
 	case json.Unmarshal(reply.Result, result) != nil:
-		return r.foreign("no MCP result")
+		return r.unexpectedReply("no MCP result")
 	}
 	return nil
 }
 
-// refusals are the statuses whose body is the server's reason.
-var refusals = map[int]client.Code{
+// codeByStatus are the statuses whose body is the server's reason.
+var codeByStatus = map[int]client.Code{
 	http.StatusBadRequest: client.InvalidInput, http.StatusUnauthorized: client.Unauthenticated, http.StatusForbidden: client.Forbidden,
 	http.StatusConflict: client.Conflict, http.StatusRequestEntityTooLarge: client.LimitExceeded,
 }
@@ -114,16 +114,16 @@ func (r *relay) send(req *http.Request, into any) error {
 	switch status := res.StatusCode; {
 	case err != nil:
 		return client.Unreachable(r.URL, err)
-	case refusals[status] != "":
-		return &client.Error{Code: refusals[status], Message: text.SanitizeLine(strings.TrimSpace(string(body)))}
+	case codeByStatus[status] != "":
+		return &client.Error{Code: codeByStatus[status], Message: text.SanitizeLine(strings.TrimSpace(string(body)))}
 	case status != http.StatusOK || json.Unmarshal(body, into) != nil:
-		return r.foreign("HTTP " + res.Status + " and no MCP result")
+		return r.unexpectedReply("HTTP " + res.Status + " and no MCP result")
 	}
 	return nil
 }
 
-// foreign describes an answer that is not Errand's. Where the URL is known to be right, a proxy gave it while the server was away.
-func (r *relay) foreign(what string) error {
+// unexpectedReply describes an answer that is not Errand's. Where the URL is known to be right, a proxy gave it while the server was away.
+func (r *relay) unexpectedReply(what string) error {
 	err := &client.Error{Message: fmt.Sprintf("%s answered with %s; check the URL", r.URL, what)}
 	if r.Patience == client.Forever {
 		err.Code = client.Unavailable

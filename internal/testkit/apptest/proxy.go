@@ -68,13 +68,13 @@ func (p *Proxy) listen(t testing.TB, network, target string) (addr string) {
 			if err != nil {
 				return
 			}
-			p.join(near, network, target)
+			p.forward(near, network, target)
 		}
 	}()
 	return listener.Addr().String()
 }
 
-func (p *Proxy) join(near net.Conn, network, target string) {
+func (p *Proxy) forward(near net.Conn, network, target string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.cut {

@@ -49,13 +49,13 @@ func (s *Socket) Send(message any) {
 // Start starts an operation.
 func (s *Socket) Start(id, query string, vars ...Vars) {
 	s.c.t.Helper()
-	s.Send(Vars{"id": id, "type": s.word("subscribe", "start"), "payload": gjson.ParseBytes(request(query, vars)).Value()})
+	s.Send(Vars{"id": id, "type": s.messageType("subscribe", "start"), "payload": gjson.ParseBytes(request(query, vars)).Value()})
 }
 
 // Stop stops an operation.
 func (s *Socket) Stop(id string) {
 	s.c.t.Helper()
-	s.Send(Vars{"id": id, "type": s.word("complete", "stop")})
+	s.Send(Vars{"id": id, "type": s.messageType("complete", "stop")})
 }
 
 // Sync returns once the server has acted on all that was sent, and requires that it had nothing to say.
@@ -77,13 +77,13 @@ func (s *Socket) Expect(messageType, id string) gjson.Result {
 // Result requires that the next message is a result of the operation.
 func (s *Socket) Result(id string) *Reply {
 	s.c.t.Helper()
-	return &Reply{t: s.c.t, Body: s.Expect(s.word("next", "data"), id).Raw}
+	return &Reply{t: s.c.t, Body: s.Expect(s.messageType("next", "data"), id).Raw}
 }
 
 // Failure requires that the next message ends the operation with an error, in its protocol's shape, and returns the code.
 func (s *Socket) Failure(id string) string {
 	s.c.t.Helper()
-	return s.Expect("error", id).Get(s.word("0.extensions.code", "extensions.code")).String()
+	return s.Expect("error", id).Get(s.messageType("0.extensions.code", "extensions.code")).String()
 }
 
 // Closed requires that the server closes the socket with no further message, and returns the close code.
@@ -105,7 +105,7 @@ func (s *Socket) read() (gjson.Result, error) {
 	}
 }
 
-func (s *Socket) word(modern, legacy string) string {
+func (s *Socket) messageType(modern, legacy string) string {
 	if s.Conn.Subprotocol() == Legacy {
 		return legacy
 	}

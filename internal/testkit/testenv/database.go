@@ -58,12 +58,12 @@ var startCluster = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	atExit(func() error { return errors.Join(postgres.Stop(), postgres.Err()) })
-	return postgres.URL(), hastenSignIn(postgres.URL())
+	return postgres.URL(), speedUpAuthentication(postgres.URL())
 })
 
-// hastenSignIn stores the cluster's password hashed once. It is random, so the usual
+// speedUpAuthentication stores the cluster's password hashed once. It is random, so the usual
 // 4,096 rounds guard nothing, and under the race detector they cost more than a test's queries.
-func hastenSignIn(cluster string) error {
+func speedUpAuthentication(cluster string) error {
 	u, err := url.Parse(cluster)
 	if err != nil {
 		return err

@@ -23,8 +23,8 @@ func NewAdmin() *cobra.Command {
 		newCreateWorkspace(), newResetPassword(), newSignInLink(), newRestored())
 }
 
-// operator completes a command that works on the database: the one that it is given, or that of a running "errand up".
-func operator(cmd *cobra.Command, run func(*cobra.Command, *app.App, []string) error) *cobra.Command {
+// withDatabase completes a command that works on the database: the one that it is given, or that of a running "errand up".
+func withDatabase(cmd *cobra.Command, run func(*cobra.Command, *app.App, []string) error) *cobra.Command {
 	cmd.Flags().String("database-url", "", "the `URL` of PostgreSQL (default: that of \"errand up\", while it runs)")
 	cmdutil.AddDataDirFlag(cmd, `the data folder of "errand up"`)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -67,7 +67,7 @@ func newCreateWorkspace() *cobra.Command {
 	name := cmd.Flags().String("workspace-name", "", "the workspace's name (default: its slug)")
 	adminName := cmd.Flags().String("admin-name", "", "the admin's name (default: the start of their address)")
 	addLinkFlag(cmd)
-	return operator(cmd, func(cmd *cobra.Command, a *app.App, args []string) error {
+	return withDatabase(cmd, func(cmd *cobra.Command, a *app.App, args []string) error {
 		slug, email := args[0], args[1]
 		mailbox, _, _ := strings.Cut(email, "@")
 		if _, err := a.Accounts.CreateWorkspace(cmd.Context(), account.NewWorkspace{
@@ -94,11 +94,11 @@ func newCreateWorkspace() *cobra.Command {
 	})
 }
 
-// asMember completes a command whose argument is a member's address.
-func asMember(cmd *cobra.Command, run func(context.Context, *account.Service) error) *cobra.Command {
+// withMember completes a command whose argument is a member's address.
+func withMember(cmd *cobra.Command, run func(context.Context, *account.Service) error) *cobra.Command {
 	cmd.Args = cmdutil.ArgCount(1, 1)
 	workspace := cmd.Flags().String("workspace", "", "the workspace's `slug`, if the address is in several")
-	return operator(cmd, func(cmd *cobra.Command, a *app.App, args []string) error {
+	return withDatabase(cmd, func(cmd *cobra.Command, a *app.App, args []string) error {
 		ctx, err := a.Accounts.AsMember(cmd.Context(), *workspace, args[0])
 		if err != nil {
 			return err
@@ -110,7 +110,7 @@ func asMember(cmd *cobra.Command, run func(context.Context, *account.Service) er
 func newSignInLink() *cobra.Command {
 	cmd := cmdutil.WithJSON(&cobra.Command{Use: "sign-in-link EMAIL", Short: "Print a link that signs a member in once"})
 	addLinkFlag(cmd)
-	return asMember(cmd, func(ctx context.Context, accounts *account.Service) error {
+	return withMember(cmd, func(ctx context.Context, accounts *account.Service) error {
 		link, err := signInLink(ctx, cmd, accounts)
 		if err != nil {
 			return err
@@ -125,7 +125,7 @@ func newResetPassword() *cobra.Command {
 		Short: "Set a member's password",
 		Long:  "Sets a member's password, which it asks for on a terminal and otherwise reads from standard input.",
 	}
-	return asMember(cmd, func(ctx context.Context, accounts *account.Service) error {
+	return withMember(cmd, func(ctx context.Context, accounts *account.Service) error {
 		password, err := readPassword(cmd)
 		if err == nil {
 			err = accounts.ResetPassword(ctx, password)
@@ -168,7 +168,7 @@ func newRestored() *cobra.Command {
 a new event and no webhook's receiver takes one for a repeat. Run it before the servers start. Running it again does no harm.`,
 		Args: cmdutil.ArgCount(0, 0),
 	})
-	return operator(cmd, func(cmd *cobra.Command, a *app.App, _ []string) error {
+	return withDatabase(cmd, func(cmd *cobra.Command, a *app.App, _ []string) error {
 		workspaces, err := a.Restored(cmd.Context())
 		switch {
 		case err != nil:

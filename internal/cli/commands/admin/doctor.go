@@ -33,14 +33,14 @@ With none, it checks the data folder of "errand up". It starts no service and ch
 	flags.StringVar(&settings.FilesURL, "files-url", "", "the `URL` of the S3 bucket for uploaded files")
 	flags.StringVar(&settings.SecretKey, "secret-key", "", "the servers' secret key (default: the one in the database)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := completeExam(cmd, &settings); err != nil {
+		if err := completeSettings(cmd, &settings); err != nil {
 			return err
 		}
-		findings := doctor.Examine(cmd.Context(), settings)
+		findings := doctor.Run(cmd.Context(), settings)
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}
-		err := cmdutil.Show(cmd, checkupsOf(findings), func(p *term.Printer) { printFindings(p, findings) })
+		err := cmdutil.Show(cmd, findingsAsJSON(findings), func(p *term.Printer) { printFindings(p, findings) })
 		if err == nil && doctor.Count(findings, doctor.Failure) > 0 {
 			return cmdutil.ErrReported
 		}
@@ -49,8 +49,8 @@ With none, it checks the data folder of "errand up". It starts no service and ch
 	return cmd
 }
 
-// completeExam tells from the flags and the data folder what this machine is: a server, a runner's, or that of "errand up".
-func completeExam(cmd *cobra.Command, s *doctor.Settings) error {
+// completeSettings tells from the flags and the data folder what this machine is: a server, a runner's, or that of "errand up".
+func completeSettings(cmd *cobra.Command, s *doctor.Settings) error {
 	dir, err := cmdutil.DataDirOf(cmd)
 	if err != nil {
 		return err
@@ -83,22 +83,22 @@ func completeExam(cmd *cobra.Command, s *doctor.Settings) error {
 		token = cmdutil.ReadDataFile(cmd, cmdutil.TokenFile)
 		s.Server = s.Server.WithToken(token)
 	}
-	s.HasToken, s.ServerIsUp = token != "", url == "" && urlOfUp != ""
+	s.HasToken, s.ServerFromDataDir = token != "", url == "" && urlOfUp != ""
 	return nil
 }
 
-// checkup is a [doctor.Finding] in the form that scripts depend on.
-type checkup struct {
-	Check    string  `json:"check"`
-	Status   string  `json:"status"`
-	Detail   string  `json:"detail"`
-	Sanitize *string `json:"mend"`
+// findingJSON is a [doctor.Finding] in the form that scripts depend on.
+type findingJSON struct {
+	Check  string  `json:"check"`
+	Status string  `json:"status"`
+	Detail string  `json:"detail"`
+	Fix    *string `json:"mend"`
 }
 
-func checkupsOf(findings []doctor.Finding) []checkup {
-	checkups := make([]checkup, len(findings))
+func findingsAsJSON(findings []doctor.Finding) []findingJSON {
+	checkups := make([]findingJSON, len(findings))
 	for i, f := range findings {
-		checkups[i] = checkup{f.Check, strings.ToUpper(string(f.Status)), f.Detail, text.OrNil(f.Sanitize)}
+		checkups[i] = findingJSON{f.Check, strings.ToUpper(string(f.Status)), f.Detail, text.OrNil(f.Fix)}
 	}
 	return checkups
 }
@@ -107,8 +107,8 @@ func printFindings(p *term.Printer, findings []doctor.Finding) {
 	colours := map[doctor.Status]color.Attribute{doctor.OK: color.FgGreen, doctor.Warning: color.FgYellow, doctor.Failure: color.FgRed}
 	for _, f := range findings {
 		p.Linef("%s  %-11s  %s", p.Paint(fmt.Sprintf("%-7s", f.Status), colours[f.Status]), f.Check, f.Detail)
-		if f.Sanitize != "" {
-			p.Linef("%22s→ %s", "", f.Sanitize)
+		if f.Fix != "" {
+			p.Linef("%22s→ %s", "", f.Fix)
 		}
 	}
 	p.Linef("\n%s, %s.", term.Plural(doctor.Count(findings, doctor.Failure), "failure"), term.Plural(doctor.Count(findings, doctor.Warning), "warning"))

@@ -16,8 +16,8 @@ import (
 	"github.com/errand/errand/internal/local/runner"
 )
 
-// collection is the result of "errand gc", in the form that scripts depend on.
-type collection struct {
+// gcResult is the result of "errand gc", in the form that scripts depend on.
+type gcResult struct {
 	FreedBytes int64        `json:"freedBytes"`
 	Uses       []doctor.Use `json:"uses"`
 	Notes      []string     `json:"notes"`
@@ -44,7 +44,7 @@ A runner does the same by itself. This does it now, whether or not the runner is
 		if cmd.Flags().Changed("keep-days") {
 			keep.Snapshots, keep.Worktrees = time.Duration(*days)*day, time.Duration(*days)*day
 		}
-		result, err := collect(cmd, keep)
+		result, err := collectGarbage(cmd, keep)
 		if err != nil {
 			return err
 		}
@@ -63,8 +63,8 @@ A runner does the same by itself. This does it now, whether or not the runner is
 	return cmd
 }
 
-func collect(cmd *cobra.Command, keep runner.Retention) (collection, error) {
-	ctx, result := cmd.Context(), collection{Notes: []string{}}
+func collectGarbage(cmd *cobra.Command, keep runner.Retention) (gcResult, error) {
+	ctx, result := cmd.Context(), gcResult{Notes: []string{}}
 	dir, err := cmdutil.DataDirOf(cmd)
 	if err != nil {
 		return result, err
@@ -84,7 +84,7 @@ func collect(cmd *cobra.Command, keep runner.Retention) (collection, error) {
 	if err := claudehook.Prune(ctx, string(dir), keep.Snapshots); err != nil {
 		result.Notes = append(result.Notes, "Some of the terminals' old snapshots are kept: "+err.Error()+".")
 	}
-	awaitFileStore(ctx, dir)
+	waitForFileDeletions(ctx, dir)
 	result.Uses = doctor.DiskUse(ctx, string(dir))
 	for _, was := range before {
 		now := result.Uses[slices.IndexFunc(result.Uses, func(use doctor.Use) bool { return use.What == was.What })]
@@ -93,8 +93,8 @@ func collect(cmd *cobra.Command, keep runner.Retention) (collection, error) {
 	return result, ctx.Err()
 }
 
-// awaitFileStore waits while the server's workers are deleting files from the data folder.
-func awaitFileStore(ctx context.Context, dir cmdutil.DataDir) {
+// waitForFileDeletions waits while the server's workers are deleting files from the data folder.
+func waitForFileDeletions(ctx context.Context, dir cmdutil.DataDir) {
 	const quiet = 2 * time.Second
 	for last := doctor.FolderSize(ctx, dir.Path(cmdutil.FilesFolder)); last > 0; {
 		select {

@@ -33,7 +33,7 @@ Each PATH is a file or a folder: from the project's root, absolute, or only its 
 	colour := flags.String("color", "auto", "`when` to colour: auto, always or never")
 	cmdutil.CompleteEnum(cmd, "color", colourings)
 	return lookup.WithSession(cmd, 0, -1, func(ctx context.Context, s *lookup.Selection, args []string) (err error) {
-		r := &DiffReport{Selection: s, stat: *stat, Each: *each}
+		r := &Report{Selection: s, stat: *stat, Each: *each}
 		if r.Out, err = diffPrinter(s.Cmd, *colour); err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ Each PATH is a file or a folder: from the project's root, absolute, or only its 
 		if err != nil {
 			return err
 		}
-		r.excludes, r.byPath = slices.Concat(allBut(paths), *excludes), len(paths) > 0
+		r.excludes, r.byPath = slices.Concat(excludeAllExcept(paths), *excludes), len(paths) > 0
 		return r.Print(ctx, parts)
 	})
 }
@@ -146,8 +146,8 @@ func changeOf(s *lookup.Selection, p *lookup.Prompt) change {
 	return c
 }
 
-// stepOf narrows a change to the step that ends at a checkpoint. Checkpoint 0 is where the session began, so steps count from 1.
-func stepOf(c change, checkpoint client.CheckpointName) change {
+// checkpointStep narrows a change to the step that ends at a checkpoint. Checkpoint 0 is where the session began, so steps count from 1.
+func checkpointStep(c change, checkpoint client.CheckpointName) change {
 	c.Checkpoint, c.nodeID, c.name = &checkpoint.Index, checkpoint.Id, "checkpoint "+strconv.Itoa(checkpoint.Index)
 	c.IsDiffFinal, c.NoDiffReason = true, new("there is no snapshot before it to compare it with")
 	return c
@@ -168,7 +168,7 @@ func checkpointChange(s *lookup.Selection, ctx context.Context, number int) ([]c
 	if i < 0 {
 		return nil, fmt.Errorf("there is no checkpoint %d; to see a prompt's: %s", number, s.Hint("diff", "NUMBER --each --stat"))
 	}
-	return []change{stepOf(change{SessionID: s.Session.Id}, all[i])}, nil
+	return []change{checkpointStep(change{SessionID: s.Session.Id}, all[i])}, nil
 }
 
 func checkpointsOf(s *lookup.Selection, ctx context.Context, p *lookup.Prompt) (steps []change, err error) {
@@ -184,7 +184,7 @@ func checkpointsOf(s *lookup.Selection, ctx context.Context, p *lookup.Prompt) (
 	}
 	// The first is where the prompt began. Its diff holds what people changed before.
 	for _, checkpoint := range all[1:] {
-		steps = append(steps, stepOf(changeOf(s, p), checkpoint))
+		steps = append(steps, checkpointStep(changeOf(s, p), checkpoint))
 	}
 	return steps, nil
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/errand/errand/internal/cli/lookup"
 )
 
-// locate returns a typed path in a form that does not depend on the current folder.
+// absoluteIfRelative returns a typed path in a form that does not depend on the current folder.
 // One that starts with "./" or "../" and is there becomes absolute.
-func locate(arg string) (string, error) {
+func absoluteIfRelative(arg string) (string, error) {
 	if text.Blank(arg) {
 		return "", cmdutil.UsageErrorf("the path is empty; name a file or a folder, such as src/main.go")
 	}
@@ -41,7 +41,7 @@ func findPaths(args []string, project string, files []lookup.FileDiff) (paths []
 		}
 	}
 	for _, arg := range args {
-		located, err := locate(arg)
+		located, err := absoluteIfRelative(arg)
 		if err != nil {
 			return nil, err
 		}
@@ -72,9 +72,9 @@ func findPaths(args []string, project string, files []lookup.FileDiff) (paths []
 
 var patternSyntax = regexp.MustCompile(`[\\*?\[ ]`)
 
-// allBut returns gitignore patterns that leave out everything but these files and folders. Filtering by patterns lets
+// excludeAllExcept returns gitignore patterns that leave out everything but these files and folders. Filtering by patterns lets
 // the server cut the patch, so that its bytes stay exact and the totals agree with it.
-func allBut(paths []string) (patterns []string) {
+func excludeAllExcept(paths []string) (patterns []string) {
 	kept := map[string]bool{}
 	for _, p := range paths {
 		kept[p] = true

@@ -30,6 +30,6 @@ func TestDiffPathsAreFoundFromAnyFolder(t *testing.T) {
 }
 
 func TestPathsBecomePatternsThatKeepOnlyThem(t *testing.T) {
-	assert.Empty(t, allBut(nil))
-	assert.Equal(t, []string{"/*", "!/docs", "!/src", "/src/*", `!/src/\[id]\ \*.go`}, allBut([]string{"src/[id] *.go", "docs/api/a.md", "docs"}))
+	assert.Empty(t, excludeAllExcept(nil))
+	assert.Equal(t, []string{"/*", "!/docs", "!/src", "/src/*", `!/src/\[id]\ \*.go`}, excludeAllExcept([]string{"src/[id] *.go", "docs/api/a.md", "docs"}))
 }

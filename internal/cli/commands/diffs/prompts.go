@@ -39,7 +39,7 @@ func NewPrompts() *cobra.Command {
 		}
 		filter := client.SubtaskFilter{Project: text.OrNil(*project), Search: text.OrNil(strings.TrimSpace(*search))}
 		if len(args) > 0 {
-			path, err := locate(args[0])
+			path, err := absoluteIfRelative(args[0])
 			if err != nil {
 				return err
 			}

@@ -16,8 +16,8 @@ import (
 	"github.com/errand/errand/internal/cli/view"
 )
 
-// DiffReport prints changes. Standard output gets the diffs, and standard error the notes about them.
-type DiffReport struct {
+// Report prints changes. Standard output gets the diffs, and standard error the notes about them.
+type Report struct {
 	*lookup.Selection
 	Out        *term.Printer
 	stat, Each bool
@@ -37,11 +37,13 @@ func diffPrinter(cmd *cobra.Command, when string) (*term.Printer, error) {
 	return p, err
 }
 
-// exact reports whether a program is reading, which must get the patch's own bytes.
-func (r *DiffReport) exact() bool { return !r.stat && !r.Out.Colours && !term.IsTerminal(r.Out.Out) }
+// wantsRawPatch reports whether a program is reading, which must get the patch's own bytes.
+func (r *Report) wantsRawPatch() bool {
+	return !r.stat && !r.Out.Colours && !term.IsTerminal(r.Out.Out)
+}
 
 // Print fails if the one change that was asked for has no diff, so that a pipe does not take that for no changes.
-func (r *DiffReport) Print(ctx context.Context, parts []change) (err error) {
+func (r *Report) Print(ctx context.Context, parts []change) (err error) {
 	kept := []change{}
 	for _, c := range parts {
 		if c.Diff, err = lookup.ReadDiff(ctx, r.API, c.nodeID, r.excludes, cmdutil.WantsJSON(r.Cmd) && !r.stat); err != nil {
@@ -62,7 +64,7 @@ func (r *DiffReport) Print(ctx context.Context, parts []change) (err error) {
 	if r.Each {
 		return cmdutil.Show(r.Cmd, kept, func(*term.Printer) {
 			if len(kept) == 0 {
-				term.Stderr(r.Cmd).Linef("%s", term.Capitalize(r.nothing()))
+				term.Stderr(r.Cmd).Linef("%s", term.Capitalize(r.noChangesText()))
 			}
 		})
 	}
@@ -72,7 +74,7 @@ func (r *DiffReport) Print(ctx context.Context, parts []change) (err error) {
 	return fmt.Errorf("%s has no diff: %s", kept[0].name, text.Of(kept[0].NoDiffReason))
 }
 
-func (r *DiffReport) printOne(ctx context.Context, c *change) error {
+func (r *Report) printOne(ctx context.Context, c *change) error {
 	if c.Diff == nil && !r.Each {
 		return nil
 	}
@@ -82,10 +84,10 @@ func (r *DiffReport) printOne(ctx context.Context, c *change) error {
 	case c.Diff == nil:
 		notes.Linef("%s", notes.Faint(term.Capitalize(c.name)+" has no diff: "+text.Of(c.NoDiffReason)))
 		return r.Out.Err
-	case len(c.Diff.Files) == 0 && r.exact():
-		notes.Linef("%s", notes.Faint(term.Capitalize(c.name)+" has "+r.nothing()))
+	case len(c.Diff.Files) == 0 && r.wantsRawPatch():
+		notes.Linef("%s", notes.Faint(term.Capitalize(c.name)+" has "+r.noChangesText()))
 	case len(c.Diff.Files) == 0:
-		r.Out.Linef("%s", r.Out.Faint(term.Capitalize(r.nothing())))
+		r.Out.Linef("%s", r.Out.Faint(term.Capitalize(r.noChangesText())))
 	case r.stat:
 		view.FileStats(r.Out, c.Diff)
 	default:
@@ -102,19 +104,19 @@ func (r *DiffReport) printOne(ctx context.Context, c *change) error {
 	return r.Out.Err
 }
 
-func (r *DiffReport) nothing() string {
+func (r *Report) noChangesText() string {
 	if r.byPath {
 		return "no changes at these paths."
 	}
 	return "no changes."
 }
 
-func (r *DiffReport) heading(c *change) {
+func (r *Report) heading(c *change) {
 	title := strings.TrimSuffix(term.Capitalize(c.name)+": "+c.label, ": ")
 	switch {
-	case r.exact() && r.Each:
+	case r.wantsRawPatch() && r.Each:
 		r.Out.Linef("# %s", title) // "git apply" passes over such a line.
-	case !r.exact() && (c.Number != nil || c.Checkpoint != nil):
+	case !r.wantsRawPatch() && (c.Number != nil || c.Checkpoint != nil):
 		if r.printed > 0 {
 			r.Out.Linef("")
 		}
@@ -123,8 +125,8 @@ func (r *DiffReport) heading(c *change) {
 	r.printed++
 }
 
-func (r *DiffReport) patch(ctx context.Context, d *lookup.Diff) error {
-	if r.exact() {
+func (r *Report) patch(ctx context.Context, d *lookup.Diff) error {
+	if r.wantsRawPatch() {
 		return r.API.DownloadPatch(ctx, d.PatchURL, r.Out.Out)
 	}
 	patch, sink := io.Pipe()

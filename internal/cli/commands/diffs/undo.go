@@ -58,7 +58,7 @@ An undo is a prompt with a number of its own: undo that to have the changes agai
 		if err != nil {
 			return err
 		}
-		turn, err := awaitEnd(s, ctx, reply.RevertSubtask.Execution.Id)
+		turn, err := waitForEnd(s, ctx, reply.RevertSubtask.Execution.Id)
 		if err != nil && ctx.Err() != nil {
 			term.Stderr(s.Cmd).Linef("\nThe undo goes on. To stop it: %s", s.Hint("task stop"))
 			return cmdutil.ErrReported
@@ -135,8 +135,8 @@ func confirmUndo(s *lookup.Selection, ctx context.Context, target *lookup.Prompt
 	return errors.New("nothing was undone")
 }
 
-// awaitEnd returns an execution's last attempt once that is finished, and says why if it has to wait.
-func awaitEnd(s *lookup.Selection, ctx context.Context, executionID string) (turn *client.Turn, err error) {
+// waitForEnd returns an execution's last attempt once that is finished, and says why if it has to wait.
+func waitForEnd(s *lookup.Selection, ctx context.Context, executionID string) (turn *client.Turn, err error) {
 	api, waits := s.API.WithRetry(client.Forever, nil), view.WaitReporter{View: view.NewExecution(term.Stderr(s.Cmd))}
 	err = follow.Until(ctx, api, []string{"ExecutionFinished"}, view.ExplainAfter, func() (done bool, err error) {
 		for {

@@ -19,8 +19,8 @@ import (
 	"github.com/errand/errand/internal/local/claudehook"
 )
 
-// loginCheckTime is how long install waits for the server to accept its token.
-const loginCheckTime = 10 * time.Second
+// loginCheckTimeout is how long install waits for the server to accept its token.
+const loginCheckTimeout = 10 * time.Second
 
 func NewHook() *cobra.Command {
 	return cmdutil.Group("hook", "Follow Claude Code in your own terminal, and give it queued prompts", newHookInstall(), newHookUninstall(), newHookRun())
@@ -123,7 +123,7 @@ func settingsFile(cmd *cobra.Command) (string, error) {
 
 // checkLogin fails if the server refuses the token. One that is away gets a warning, since it may be started later.
 func checkLogin(cmd *cobra.Command, api *client.Client) (accepted bool, err error) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), loginCheckTime)
+	ctx, cancel := context.WithTimeout(cmd.Context(), loginCheckTimeout)
 	defer cancel()
 	_, err = client.GetViewer(ctx, api)
 	switch {
@@ -151,12 +151,12 @@ func hookCommand(cmd *cobra.Command, api *client.Client) (c claudehook.Command, 
 	if err != nil {
 		return c, fmt.Errorf("cannot use the data folder: %w", err)
 	}
-	c.Program, err = lastingProgram()
+	c.Program, err = stableProgramPath()
 	return c, err
 }
 
-// lastingProgram prefers the PATH's name for this program, which is often a link that outlasts an upgrade.
-func lastingProgram() (string, error) {
+// stableProgramPath prefers the PATH's name for this program, which is often a link that outlasts an upgrade.
+func stableProgramPath() (string, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return "", err

@@ -18,21 +18,21 @@ import (
 type finder struct {
 	find   func(path string) ([]history.Entry, error)
 	stores func() []string
-	// usual says in words where stores looks.
-	usual string
+	// storesDescription says in words where stores looks.
+	storesDescription string
 	// paths are where the user said to look. Without any, it looks in the stores.
 	paths []string
 }
 
-// place is somewhere that an import looked. Scripts depend on its JSON.
-type place struct {
+// searchedPath is somewhere that an import looked. Scripts depend on its JSON.
+type searchedPath struct {
 	Path  string  `json:"path"`
 	Found int     `json:"found"`
 	Error *string `json:"error"`
 }
 
-type findings struct {
-	places  []place
+type searchResult struct {
+	places  []searchedPath
 	entries []history.Entry
 }
 
@@ -50,15 +50,15 @@ func existingPaths(typed []string) (paths []string, err error) {
 	return paths, nil
 }
 
-func (f finder) look() *findings {
+func (f finder) search() *searchResult {
 	paths := f.paths
 	if len(paths) == 0 {
 		paths = f.stores()
 	}
-	found, seen := &findings{places: []place{}}, map[[2]string]bool{}
+	found, seen := &searchResult{places: []searchedPath{}}, map[[2]string]bool{}
 	for _, path := range paths {
 		entries, err := f.find(path)
-		at := place{Path: path, Found: len(entries)}
+		at := searchedPath{Path: path, Found: len(entries)}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, cline.ErrNoHistory) {
 			at.Error = new(err.Error())
 		}
@@ -72,10 +72,10 @@ func (f finder) look() *findings {
 	return found
 }
 
-// tell says where it looked. Places that hold nothing are only counted, unless all do.
-func (f finder) tell(p *term.Printer, found *findings) {
+// printSearch says where it looked. Places that hold nothing are only counted, unless all do.
+func (f finder) printSearch(p *term.Printer, found *searchResult) {
 	if len(f.paths) == 0 {
-		p.Linef("%s", p.Faint("Looked in "+f.usual+"."))
+		p.Linef("%s", p.Faint("Looked in "+f.storesDescription+"."))
 	}
 	empty := 0
 	for _, at := range found.places {

@@ -30,7 +30,7 @@ Kilo Code is imported before version 7, whose database is not read. Importing ag
 			Example: "  errand import cline\n  errand prompts src/login.go",
 		}, finder{
 			find: cline.Find, stores: func() []string { return cline.Stores(os.Getenv, runtime.GOOS) },
-			usual: "the globalStorage of VS Code and its relatives, and in $CLINE_DATA_DIR, $CLINE_DIR/data or ~/.cline/data",
+			storesDescription: "the globalStorage of VS Code and its relatives, and in $CLINE_DATA_DIR, $CLINE_DIR/data or ~/.cline/data",
 		}),
 		newImportOf(&cobra.Command{
 			Use:   "claude [PATH]...",
@@ -41,7 +41,7 @@ Importing again sends only what is new. To continue a conversation, give it a bo
 			Example: "  errand import claude\n  errand session list --source claude-code",
 		}, finder{
 			find: transcript.Find, stores: func() []string { return transcript.Stores(os.Getenv) },
-			usual: "the projects folder of $CLAUDE_CONFIG_DIR or ~/.claude",
+			storesDescription: "the projects folder of $CLAUDE_CONFIG_DIR or ~/.claude",
 		}),
 	)
 }
@@ -73,14 +73,14 @@ type importRun struct {
 	finder
 	notes   *term.Printer
 	recheck bool
-	// telling guards notes while conversations are being imported.
-	telling sync.Mutex
+	// notesMu guards notes while conversations are being imported.
+	notesMu sync.Mutex
 }
 
 func (r *importRun) once(ctx context.Context) error {
-	found := r.look()
-	r.tell(r.notes, found)
-	results, err := r.bringIn(ctx, found)
+	found := r.search()
+	r.printSearch(r.notes, found)
+	results, err := r.importAll(ctx, found)
 	if err != nil {
 		if len(results) > 0 {
 			r.notes.Linef("It stopped after %d of %s. To go on from there, run it again.", len(results), term.Plural(len(found.entries), "conversation"))
@@ -100,15 +100,15 @@ func (r *importRun) once(ctx context.Context) error {
 	return nil
 }
 
-// bringIn imports what was found, and counts on a terminal's last line meanwhile.
-func (r *importRun) bringIn(ctx context.Context, found *findings) ([]importer.Result, error) {
+// importAll imports what was found, and counts on a terminal's last line meanwhile.
+func (r *importRun) importAll(ctx context.Context, found *searchResult) ([]importer.Result, error) {
 	options := importer.Options{Recheck: r.recheck}
 	if term.IsTerminal(r.notes.Out) {
 		done := 0
 		options.Progress = func(importer.Result) {
 			done++
-			r.telling.Lock()
-			defer r.telling.Unlock()
+			r.notesMu.Lock()
+			defer r.notesMu.Unlock()
 			r.notes.ShowPrompt(r.notes.Faint(fmt.Sprintf("Importing: %d of %d", done, len(found.entries))))
 		}
 		defer r.notes.ClearPrompt()

@@ -15,7 +15,7 @@ type importReport struct {
 	Imported      int            `json:"imported"`
 	Unchanged     int            `json:"unchanged"`
 	Skipped       int            `json:"skipped"`
-	Places        []place        `json:"places"`
+	Places        []searchedPath `json:"places"`
 	Conversations []conversation `json:"conversations"`
 }
 
@@ -30,7 +30,7 @@ type conversation struct {
 	Failed     bool            `json:"failed"`
 }
 
-func newImportReport(places []place, results []importer.Result) *importReport {
+func newImportReport(places []searchedPath, results []importer.Result) *importReport {
 	counts, conversations := map[importer.Status]int{}, []conversation{}
 	for _, r := range results {
 		counts[r.Status]++
@@ -51,12 +51,12 @@ func (r *importReport) allFailed() bool {
 
 func (r *importReport) print(p *term.Printer) {
 	for _, c := range r.Conversations {
-		printTrouble(p, c)
+		printProblems(p, c)
 	}
 	p.Linef("%d imported, %d unchanged, %d skipped.", r.Imported, r.Unchanged, r.Skipped)
 }
 
-func printTrouble(p *term.Printer, c conversation) {
+func printProblems(p *term.Printer, c conversation) {
 	if c.Status == importer.Skipped {
 		p.Linef("%s %s: %s", p.Paint("Skipped", color.FgYellow), c.Path, text.Of(c.Reason))
 	}

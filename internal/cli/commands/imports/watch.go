@@ -17,16 +17,16 @@ import (
 func (r *importRun) watch(ctx context.Context, interval time.Duration) error {
 	var lastTold time.Time
 	r.api = r.api.WithRetry(client.Forever, func(err error) {
-		r.telling.Lock()
-		defer r.telling.Unlock()
+		r.notesMu.Lock()
+		defer r.notesMu.Unlock()
 		if time.Since(lastTold) > time.Minute {
 			lastTold = time.Now()
 			r.notes.Linef("Waiting: %s", err)
 		}
 	})
-	seen := watched{}
+	seen := watchState{}
 	for first := true; ctx.Err() == nil; first = false {
-		if err := r.catchUp(ctx, seen, first); err != nil && ctx.Err() == nil {
+		if err := r.importChanges(ctx, seen, first); err != nil && ctx.Err() == nil {
 			return err
 		}
 		select {
@@ -37,19 +37,19 @@ func (r *importRun) watch(ctx context.Context, interval time.Duration) error {
 	return nil
 }
 
-func (r *importRun) catchUp(ctx context.Context, seen watched, first bool) error {
-	found := r.look()
+func (r *importRun) importChanges(ctx context.Context, seen watchState, first bool) error {
+	found := r.search()
 	if first {
-		r.tell(r.notes, found)
+		r.printSearch(r.notes, found)
 	}
 	if found.entries = seen.changed(found.entries); len(found.entries) == 0 && !first {
 		return nil
 	}
-	results, err := r.bringIn(ctx, found)
+	results, err := r.importAll(ctx, found)
 	if err != nil {
 		return err
 	}
-	news := seen.settle(results)
+	news := seen.recordResults(results)
 	if first {
 		defer r.notes.Linef("%s", r.notes.Faint("Watching for changes. Ctrl-C stops."))
 		report := newImportReport(found.places, results)
@@ -64,56 +64,56 @@ func (r *importRun) catchUp(ctx context.Context, seen watched, first bool) error
 			if c.Status == importer.Imported {
 				p.Linef("%s Imported %s as %s", p.Faint(time.Now().Format(time.TimeOnly)), c.Path, text.Of(c.SessionID))
 			}
-			printTrouble(p, c)
+			printProblems(p, c)
 		}
 	})
 }
 
-// maxRetryLooks is the most looks that pass between two tries of a conversation that fails.
-const maxRetryLooks = 128
+// maxRetryPolls is the most looks that pass between two tries of a conversation that fails.
+const maxRetryPolls = 128
 
-// watched holds how each conversation stood at the last look, by its path and id.
-type watched map[[2]string]*sighting
+// watchState holds how each conversation stood at the last look, by its path and id.
+type watchState map[[2]string]*watchedEntry
 
-type sighting struct {
+type watchedEntry struct {
 	fingerprint string
-	// fresh is whether it or a copy of it had changed.
-	fresh bool
-	// pause is how many looks its next try follows its last by, and 0 unless that failed. Of those, left remain.
-	pause, left int
+	// changed is whether it or a copy of it had changed.
+	changed bool
+	// retryInterval is how many looks its next try follows its last by, and 0 unless that failed. Of those, left remain.
+	retryInterval, pollsUntilRetry int
 }
 
 // changed notes the entries, and returns those that have changed or are due another try, with all their copies.
-func (w watched) changed(entries []history.Entry) []history.Entry {
+func (w watchState) changed(entries []history.Entry) []history.Entry {
 	fresh, due := map[string]bool{}, map[string]bool{}
 	for _, entry := range entries {
 		name := [2]string{entry.Path, entry.ID}
 		if was := w[name]; was == nil || was.fingerprint != entry.Fingerprint {
-			w[name], fresh[entry.ID] = &sighting{fingerprint: entry.Fingerprint}, true
-		} else if was.pause > 0 {
-			was.left--
-			due[entry.ID] = due[entry.ID] || was.left <= 0
+			w[name], fresh[entry.ID] = &watchedEntry{fingerprint: entry.Fingerprint}, true
+		} else if was.retryInterval > 0 {
+			was.pollsUntilRetry--
+			due[entry.ID] = due[entry.ID] || was.pollsUntilRetry <= 0
 		}
 	}
 	for _, entry := range entries {
-		w[[2]string{entry.Path, entry.ID}].fresh = fresh[entry.ID]
+		w[[2]string{entry.Path, entry.ID}].changed = fresh[entry.ID]
 	}
 	return slices.DeleteFunc(entries, func(entry history.Entry) bool { return !fresh[entry.ID] && !due[entry.ID] })
 }
 
-// settle plans another try of each failure, and returns the results that are news: those of a change or a recovery.
-func (w watched) settle(results []importer.Result) (news []importer.Result) {
+// recordResults plans another try of each failure, and returns the results that are news: those of a change or a recovery.
+func (w watchState) recordResults(results []importer.Result) (news []importer.Result) {
 	for _, result := range results {
 		seen := w[[2]string{result.Path, result.ExternalID}]
-		if seen.fresh || seen.pause > 0 && !result.Failed {
+		if seen.changed || seen.retryInterval > 0 && !result.Failed {
 			news = append(news, result)
 		}
 		if result.Failed {
-			seen.pause = min(max(2*seen.pause, 1), maxRetryLooks)
+			seen.retryInterval = min(max(2*seen.retryInterval, 1), maxRetryPolls)
 		} else {
-			seen.pause = 0
+			seen.retryInterval = 0
 		}
-		seen.left = seen.pause
+		seen.pollsUntilRetry = seen.retryInterval
 	}
 	return news
 }

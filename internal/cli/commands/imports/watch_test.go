@@ -9,15 +9,15 @@ import (
 	"github.com/errand/errand/internal/local/history/importer"
 )
 
-func TestWatchRetriesAFailureEverMoreRarelyAndTellsItOnce(t *testing.T) {
-	seen := watched{}
+func TestWatchRetriesAFailureWithBackoffAndReportsItOnce(t *testing.T) {
+	seen := watchState{}
 	var tried, told []int
 	for look := range 100 {
 		if len(seen.changed([]history.Entry{{ID: "1", Path: "/store/1", Fingerprint: "same"}})) == 0 {
 			continue
 		}
 		tried = append(tried, look)
-		if len(seen.settle([]importer.Result{{ExternalID: "1", Path: "/store/1", Failed: look < 10}})) > 0 {
+		if len(seen.recordResults([]importer.Result{{ExternalID: "1", Path: "/store/1", Failed: look < 10}})) > 0 {
 			told = append(told, look)
 		}
 	}

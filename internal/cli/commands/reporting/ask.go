@@ -33,14 +33,14 @@ It fails if the question closes with no answer, and takes the question back if i
 	}
 	actions := cmd.Flags().StringArray("action", nil, "an answer to offer, as `VALUE[=LABEL]`; repeatable")
 	lifetime := cmdutil.DurationFlag(cmd, "expires-in", 0, "how long to wait, such as 10m (default: as long as the execution lasts)")
-	return inside(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
+	return withReporter(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
 		input := client.RequestInterventionInput{Prompt: args[0], IdempotencyKey: client.NewKey()}
 		input.ExpiresAt = cmdutil.IfSet(cmd, "expires-in", time.Now().Add(*lifetime))
 		for _, action := range *actions {
 			value, label, _ := strings.Cut(action, "=")
 			input.Actions = append(input.Actions, client.InterventionActionInput{Value: value, Label: cmp.Or(label, value)})
 		}
-		values := input.Mask(insideMasker())
+		values := input.Mask(newMasker())
 		var question *client.Question
 		err := r.do(cmd.Context(), func(api *client.Client, executionID string) error {
 			input.ExecutionId = executionID

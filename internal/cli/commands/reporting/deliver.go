@@ -22,7 +22,7 @@ func NewDeliver() *cobra.Command {
 		Args:    cmdutil.ArgCount(1, -1),
 	}
 	name := cmd.Flags().String("file-name", "", "the name to give the file (default: its own)")
-	return inside(cmd, func(cmd *cobra.Command, r *reporter, paths []string) error {
+	return withReporter(cmd, func(cmd *cobra.Command, r *reporter, paths []string) error {
 		if *name != "" && len(paths) > 1 {
 			return cmdutil.UsageErrorf("--file-name names one file, and there are %d", len(paths))
 		}
@@ -30,7 +30,7 @@ func NewDeliver() *cobra.Command {
 			if *name == "" {
 				return cmdutil.UsageErrorf("standard input has no name; pass --file-name")
 			}
-			spooled, err := spool(cmd)
+			spooled, err := copyStdinToTemp(cmd)
 			if err != nil {
 				return err
 			}
@@ -70,8 +70,8 @@ func NewDeliver() *cobra.Command {
 	})
 }
 
-// spool copies standard input to a temporary file, so that it can be sent a second time.
-func spool(cmd *cobra.Command) (path string, err error) {
+// copyStdinToTemp copies standard input to a temporary file, so that it can be sent a second time.
+func copyStdinToTemp(cmd *cobra.Command) (path string, err error) {
 	f, err := os.CreateTemp("", "errand-deliver-")
 	if err != nil {
 		return "", err

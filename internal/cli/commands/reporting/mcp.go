@@ -13,8 +13,8 @@ import (
 	"github.com/errand/errand/internal/client/mcprelay"
 )
 
-// mcpPatience is enough for a restart of the server, and well inside the time that an MCP client gives a call.
-const mcpPatience = 10 * time.Second
+// mcpRetryTimeout is enough for a restart of the server, and well inside the time that an MCP client gives a call.
+const mcpRetryTimeout = 10 * time.Second
 
 func NewMCP() *cobra.Command {
 	cmd := &cobra.Command{
@@ -33,9 +33,9 @@ A person's token gets tools to create and follow tasks. A bot's token or an exec
 	cmd.Flags().String("dir", ".", "inside an execution, the `folder` that files may be delivered from")
 	cmdutil.ScopeVariables(cmd.Flags(), "mcp", "tool", "dir")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		configure := relayOutside
+		configure := userRelayConfig
 		if cmdutil.FlagValue(cmd, "execution-id") != "" {
-			configure = relayInside
+			configure = executionRelayConfig
 		}
 		config, err := configure(cmd)
 		if err != nil {
@@ -47,12 +47,12 @@ A person's token gets tools to create and follow tasks. A bot's token or an exec
 	return cmd
 }
 
-func relayOutside(cmd *cobra.Command) (mcprelay.Config, error) {
+func userRelayConfig(cmd *cobra.Command) (mcprelay.Config, error) {
 	api, err := cmdutil.Connect(cmd)
 	if err != nil {
 		return mcprelay.Config{}, err
 	}
-	config := mcprelay.Config{URL: api.URL(), Token: cmdutil.FlagValue(cmd, "token"), Patience: mcpPatience}
+	config := mcprelay.Config{URL: api.URL(), Token: cmdutil.FlagValue(cmd, "token"), Patience: mcpRetryTimeout}
 	if config.Token != "" {
 		return config, nil
 	}
@@ -63,8 +63,8 @@ func relayOutside(cmd *cobra.Command) (mcprelay.Config, error) {
 	return config, err
 }
 
-// relayInside, like the other commands of an agent's, never falls back on the data folder's token.
-func relayInside(cmd *cobra.Command) (mcprelay.Config, error) {
+// executionRelayConfig, like the other commands of an agent's, never falls back on the data folder's token.
+func executionRelayConfig(cmd *cobra.Command) (mcprelay.Config, error) {
 	url, first := cmdutil.FlagValue(cmd, "url"), client.Attempt{ExecutionID: cmdutil.FlagValue(cmd, "execution-id"), Secret: cmdutil.FlagValue(cmd, "token")}
 	if url == "" || first.Secret == "" {
 		return mcprelay.Config{}, cmdutil.UsageErrorf("inside an execution, %q needs the ERRAND_URL and ERRAND_TOKEN that its runner sets", cmd.CommandPath())
@@ -76,8 +76,8 @@ func relayInside(cmd *cobra.Command) (mcprelay.Config, error) {
 	dir, err := filepath.Abs(cmdutil.FlagValue(cmd, "dir"))
 	do := func(ctx context.Context, report func(secret string) error) error {
 		// Calls run side by side, so each has a reporter of its own.
-		r := &reporter{api: api.WithRetry(client.Forever, nil), file: cmdutil.FlagValue(cmd, "attempts-file"), at: first}
-		return r.do(ctx, func(*client.Client, string) error { return report(r.at.Secret) })
+		r := &reporter{api: api.WithRetry(client.Forever, nil), attemptsFile: cmdutil.FlagValue(cmd, "attempts-file"), attempt: first}
+		return r.do(ctx, func(*client.Client, string) error { return report(r.attempt.Secret) })
 	}
-	return mcprelay.Config{URL: api.URL(), Patience: client.Forever, Execution: &mcprelay.Execution{Dir: dir, Masker: insideMasker(), Do: do}}, err
+	return mcprelay.Config{URL: api.URL(), Patience: client.Forever, Execution: &mcprelay.Execution{Dir: dir, Masker: newMasker(), Do: do}}, err
 }

@@ -25,7 +25,7 @@ With no TITLE, --status applies to the step in progress.`,
 	typed := cmd.Flags().String("status", "in-progress", "pending, in-progress, completed or failed")
 	cmdutil.CompleteEnum(cmd, "status", client.AllStepStatus)
 	cmdutil.ScopeVariables(cmd.Flags(), "step", "status")
-	return inside(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
+	return withReporter(cmd, func(cmd *cobra.Command, r *reporter, args []string) error {
 		status, err := cmdutil.ParseEnum("status", *typed, client.AllStepStatus)
 		if err != nil {
 			return err
@@ -34,7 +34,7 @@ With no TITLE, --status applies to the step in progress.`,
 			return cmdutil.UsageErrorf("give the step's TITLE, or a --status for the step in progress")
 		}
 		if len(args) > 0 {
-			args = []string{insideMasker().Mask(args[0])}
+			args = []string{newMasker().Mask(args[0])}
 		}
 		var step client.Step
 		err = r.do(cmd.Context(), func(api *client.Client, executionID string) (err error) {

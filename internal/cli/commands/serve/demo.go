@@ -45,15 +45,15 @@ The server then stays up to be explored, and its data is deleted when it stops.`
 			return err
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
-		d := &demo{cmd: cmd, Printer: term.Stdout(cmd), takeFirst: *yes}
+		d := &demo{cmd: cmd, Printer: term.Stdout(cmd), autoAnswer: *yes}
 		if err := d.prepare(cmdutil.DataDir(dir)); err != nil {
 			return err
 		}
 		d.Linef("%s", d.Faint("Starting a scratch server. Its agent reads this folder, and changes nothing in it."))
 		outcome := context.Canceled // until the tasks have run
 		err = d.run(cmd.Context(), func(ctx context.Context) error {
-			if outcome = d.tour(ctx); outcome == nil && !*exit {
-				d.invite()
+			if outcome = d.runTasks(ctx); outcome == nil && !*exit {
+				d.printNextSteps()
 				<-ctx.Done()
 			}
 			return nil
@@ -69,10 +69,10 @@ The server then stays up to be explored, and its data is deleted when it stops.`
 type demo struct {
 	stack
 	*term.Printer
-	cmd       *cobra.Command
-	takeFirst bool
-	reportID  string // the id of the task that made the report
-	queued    bool   // whether the queue has run
+	cmd        *cobra.Command
+	autoAnswer bool
+	reportID   string // the id of the task that made the report
+	queued     bool   // whether the queue has run
 }
 
 // demoAgent hands a prompt to one of the two examples. The user's folder is no project, because a runner
@@ -114,7 +114,7 @@ func (d *demo) prepare(dir cmdutil.DataDir) error {
 	return nil
 }
 
-func (d *demo) tour(ctx context.Context) error {
+func (d *demo) runTasks(ctx context.Context) error {
 	report, err := d.runTask(ctx, client.CreateTaskInput{Title: "Report on this folder"})
 	if err != nil {
 		return err
@@ -141,9 +141,9 @@ func (d *demo) runTask(ctx context.Context, input client.CreateTaskInput) (*clie
 		return nil, err
 	}
 	f := follow.New(d.cmd, d.admin, d.Printer, created.Result.Task.Id, func(command string) string {
-		return d.errand() + " " + command + " --data-dir " + term.ShellQuote(string(d.dir))
+		return d.programName() + " " + command + " --data-dir " + term.ShellQuote(string(d.dir))
 	})
-	f.Questions.AutoAnswer = d.takeFirst
+	f.Questions.AutoAnswer = d.autoAnswer
 	d.Linef("")
 	f.View.Heading(&created.Result.Task)
 	task, err := f.Run(ctx, start.EventCursor)
@@ -170,12 +170,12 @@ func (d *demo) showFiles(ctx context.Context, executionID string) error {
 	return nil
 }
 
-func (d *demo) invite() {
+func (d *demo) printNextSteps() {
 	d.Linef("\n%s Sign in, once, to try the API in your browser:\n", d.Bold("The server is still up."))
 	d.Linef("  %s\n", d.signInLink)
 	d.Linef("Or try these in another terminal:\n")
 	d.Linef("  export ERRAND_DATA_DIR=%s", term.ShellQuote(string(d.dir)))
-	if d.errand() != "errand" {
+	if d.programName() != "errand" {
 		d.Linef(`  export PATH="$ERRAND_DATA_DIR/%s/bin:$PATH"`, cmdutil.RunnerFolder)
 	}
 	if d.queued {
@@ -191,8 +191,8 @@ func (d *demo) invite() {
 	d.Linef("\n%s", d.Faint("Ctrl-C stops the server and deletes its data."))
 }
 
-// errand returns the word that runs this program in the user's shell. Under "go run" it is not on their PATH.
-func (d *demo) errand() string {
+// programName returns the word that runs this program in the user's shell. Under "go run" it is not on their PATH.
+func (d *demo) programName() string {
 	onPath, _ := exec.LookPath("errand")
 	theirs, _ := os.Stat(onPath)
 	if ours, err := os.Stat(d.runner.Errand); err == nil && theirs != nil && os.SameFile(ours, theirs) {

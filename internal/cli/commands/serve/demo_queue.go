@@ -49,7 +49,7 @@ func (d *demo) showQueue(ctx context.Context) error {
 	}
 	d.Linef("\n%s %s\n", d.Faint("$"), d.Bold("errand diff --each"))
 	d.queued = true
-	return (&diffs.DiffReport{Selection: s, Out: d.Printer, Each: true}).Print(ctx, diffs.EachChange(s))
+	return (&diffs.Report{Selection: s, Out: d.Printer, Each: true}).Print(ctx, diffs.EachChange(s))
 }
 
 // initRepository makes a repository of demoFiles, whatever the user's settings for git are.

@@ -53,13 +53,13 @@ Agents run in a sandbox, which --sandbox adjusts.
 		patient := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
 		folder, botID := runnerFolderFor(dir, cmd.Context(), patient, cmdutil.FlagValue(cmd, "token"))
 		cfg.Dir, cfg.Exclude = folder, []string{string(dir)}
-		cfg.Sandbox.Hidden = ownData(dir, app.Config{})
+		cfg.Sandbox.Hidden = errandDataPaths(dir, app.Config{})
 		r, err := runner.Open(*cfg)
 		if err != nil {
 			return err
 		}
 		defer r.Close()
-		if err := errors.Join(noteOwner(folder, botID, cmdutil.FlagValue(cmd, "token")), dir.HideFromGit(cmd.Context())); err != nil {
+		if err := errors.Join(recordOwner(folder, botID, cmdutil.FlagValue(cmd, "token")), dir.HideFromGit(cmd.Context())); err != nil {
 			return err
 		}
 		if status := r.SandboxStatus(); status.Problem != "" {

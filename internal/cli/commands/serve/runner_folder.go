@@ -41,8 +41,8 @@ func ownerOf(folder string) (botID, digest string) {
 	return botID, digest
 }
 
-// noteOwner is for a folder that the caller has locked.
-func noteOwner(folder, botID, token string) error {
+// recordOwner is for a folder that the caller has locked.
+func recordOwner(folder, botID, token string) error {
 	if !strings.HasPrefix(botID, "bot_") {
 		return nil
 	}

@@ -105,9 +105,9 @@ func passedVariable(typed string) (string, error) {
 	return name + "=" + value, nil
 }
 
-// ownData returns the paths by which a program could reach Errand's data: a data folder, the default one, in which
+// errandDataPaths returns the paths by which a program could reach Errand's data: a data folder, the default one, in which
 // another Errand may be running, and what a server's settings name.
-func ownData(dir cmdutil.DataDir, server app.Config) []string {
+func errandDataPaths(dir cmdutil.DataDir, server app.Config) []string {
 	usual, _ := embedded.DefaultDir()
 	paths := []string{string(dir), usual, server.FilesDir}
 	if database, err := pgconn.ParseConfig(server.DatabaseURL); err == nil && server.DatabaseURL != "" {

@@ -19,7 +19,7 @@ func NewServe() *cobra.Command {
 	cfg := addAppFlags(cmd)
 	addAPIFlags(cmd, cfg)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := completePart(cmd, cfg); err != nil {
+		if err := completeExternalConfig(cmd, cfg); err != nil {
 			return err
 		}
 		listener, err := app.Listen(cmdutil.FlagValue(cmd, "listen"))
@@ -44,7 +44,7 @@ func NewWorker() *cobra.Command {
 	cmdutil.ScopeVariables(cmd.Flags(), "worker", "listen") // a server beside it has ERRAND_LISTEN
 	cfg := addAppFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := completePart(cmd, cfg); err != nil {
+		if err := completeExternalConfig(cmd, cfg); err != nil {
 			return err
 		}
 		a, err := app.Open(cmd.Context(), *cfg)
@@ -141,8 +141,8 @@ func completeConfig(cmd *cobra.Command, cfg *app.Config) (err error) {
 	return err
 }
 
-// completePart is completeConfig for a process that starts no service of its own.
-func completePart(cmd *cobra.Command, cfg *app.Config) error {
+// completeExternalConfig is completeConfig for a process that starts no service of its own.
+func completeExternalConfig(cmd *cobra.Command, cfg *app.Config) error {
 	if cfg.DatabaseURL == "" {
 		return errNoDatabase
 	}

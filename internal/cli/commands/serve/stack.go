@@ -66,12 +66,12 @@ func (s *stack) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.atStop(func() { _ = listener.Close() })
+	s.onStop(func() { _ = listener.Close() })
 	unlock, err := embedded.Lock(string(s.dir))
 	if err != nil {
 		return err
 	}
-	s.atStop(unlock)
+	s.onStop(unlock)
 	if err := s.dir.HideFromGit(ctx); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (s *stack) startServices(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.atStop(func() {
+		s.onStop(func() {
 			_ = os.Remove(s.dir.Path(cmdutil.DatabaseFile))
 			if err := postgres.Stop(); err != nil {
 				s.config.Log.Error("cannot stop PostgreSQL", "reason", err)
@@ -114,7 +114,7 @@ func (s *stack) startServices(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.atStop(redis.Stop)
+		s.onStop(redis.Stop)
 		s.config.RedisURL = redis.URL()
 	}
 	return nil
@@ -126,9 +126,9 @@ func (s *stack) startServer(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	s.atStop(a.Close)
+	s.onStop(a.Close)
 	s.publicURL = cmp.Or(s.config.PublicURL, s.config.LocalURL)
-	if err := s.admit(ctx, a, s.config.LocalURL); err != nil {
+	if err := s.createAdminAccess(ctx, a, s.config.LocalURL); err != nil {
 		return err
 	}
 	s.background(ctx, a.Work)
@@ -148,9 +148,9 @@ func (s *stack) startRunner(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.atStop(r.Close)
+	s.onStop(r.Close)
 	s.sandbox, s.projects = r.SandboxStatus(), r.ProjectNames()
-	if err := noteOwner(cfg.Dir, botID, token); err != nil {
+	if err := recordOwner(cfg.Dir, botID, token); err != nil {
 		return err
 	}
 	stopped := make(chan struct{})
@@ -171,7 +171,7 @@ func (s *stack) startRunner(ctx context.Context) error {
 	return nil
 }
 
-func (s *stack) atStop(stop func()) { s.stops = append(s.stops, stop) }
+func (s *stack) onStop(stop func()) { s.stops = append(s.stops, stop) }
 
 // background runs a part until its own turn to stop, so that the parts started after it can use it as they stop.
 func (s *stack) background(ctx context.Context, part func(context.Context) error) {
@@ -183,7 +183,7 @@ func (s *stack) background(ctx context.Context, part func(context.Context) error
 			s.fail(err)
 		}
 	}()
-	s.atStop(func() {
+	s.onStop(func() {
 		cancel()
 		<-done
 	})

@@ -17,8 +17,8 @@ import (
 // ownTokenName marks the tokens that are kept in the data folder.
 const ownTokenName = "errand up"
 
-// admit gives the first admin their ways in: a token in the data folder, beside the server's URL, and a sign-in link.
-func (s *stack) admit(ctx context.Context, a *app.App, url string) error {
+// createAdminAccess gives the first admin their ways in: a token in the data folder, beside the server's URL, and a sign-in link.
+func (s *stack) createAdminAccess(ctx context.Context, a *app.App, url string) error {
 	asAdmin, err := a.Accounts.AsFirstAdmin(ctx)
 	if err != nil {
 		return err

@@ -44,14 +44,14 @@ It runs an agent only if you name one.
 			if s.runner, err = flags.config(program); err != nil {
 				return err
 			}
-			s.runner.Sandbox.Hidden = ownData(s.dir, s.config)
+			s.runner.Sandbox.Hidden = errandDataPaths(s.dir, s.config)
 			// A mistake here should not cost the first start's wait for a database, nor leave one behind.
 			if err := checkRunner(cmd.Context(), s.runner); err != nil {
 				return err
 			}
 		}
 		return s.run(cmd.Context(), func(ctx context.Context) error {
-			s.welcome(cmd)
+			s.printWelcome(cmd)
 			<-ctx.Done()
 			return nil
 		})
@@ -59,7 +59,7 @@ It runs an agent only if you name one.
 	return cmd
 }
 
-func (s *stack) welcome(cmd *cobra.Command) {
+func (s *stack) printWelcome(cmd *cobra.Command) {
 	agent, next := `none; "errand up --help" says how to name one`, `bot create NAME`
 	if s.runner != nil {
 		agent = s.runner.Driver.Kind() + ", as the bot " + s.bot + ", in " + strings.Join(s.projects, ", ")

@@ -40,7 +40,7 @@ func newQueueEdit() *cobra.Command {
 func newQueueRemove() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove [SESSION] NUMBER...", Short: "Delete prompts that wait"}
 	return lookup.WithSession(cmd, 1, -1, func(ctx context.Context, s *lookup.Selection, args []string) error {
-		return takeOut(s, ctx, args, "Removed", func(id string) error {
+		return removePrompts(s, ctx, args, "Removed", func(id string) error {
 			_, err := client.DeletePretask(ctx, s.API, id)
 			return err
 		})
@@ -56,7 +56,7 @@ func newQueueSkip() *cobra.Command {
 or was stopped, or else the first. Skipping that one alone also lets the queue go on.`,
 	}
 	return lookup.WithSession(cmd, 0, -1, func(ctx context.Context, s *lookup.Selection, args []string) error {
-		if s.NamesFailed(args) {
+		if s.RefersToFailed(args) {
 			return skipFailed(s, ctx, s.Failed())
 		}
 		if waiting := s.Waiting(); len(args) == 0 && len(waiting) == 0 {
@@ -64,15 +64,15 @@ or was stopped, or else the first. Skipping that one alone also lets the queue g
 		} else if len(args) == 0 {
 			args = []string{strconv.Itoa(waiting[0].Number)}
 		}
-		return takeOut(s, ctx, args, "Skipped", func(id string) error {
+		return removePrompts(s, ctx, args, "Skipped", func(id string) error {
 			_, err := client.CompletePretask(ctx, s.API, id)
 			return err
 		})
 	})
 }
 
-// takeOut takes prompts out of the queue, by the numbers that they had before the first of them went.
-func takeOut(s *lookup.Selection, ctx context.Context, numbers []string, verb string, take func(pretaskID string) error) error {
+// removePrompts takes prompts out of the queue, by the numbers that they had before the first of them went.
+func removePrompts(s *lookup.Selection, ctx context.Context, numbers []string, verb string, take func(pretaskID string) error) error {
 	found, err := s.FindWaiting(numbers...)
 	if err != nil {
 		return err

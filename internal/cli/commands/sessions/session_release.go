@@ -27,7 +27,7 @@ runner has neither the earlier prompts' files nor their undo. The command says s
 			return err
 		}
 		if session.Runner != nil && !session.IsInTerminal {
-			term.Stderr(cmd).Block("", releaseLosses(cmd, session))
+			term.Stderr(cmd).Block("", releaseWarning(cmd, session))
 			if !*yes && term.IsTerminal(cmd.InOrStdin()) && !askToRelease(cmd) {
 				return errors.New("nothing was released")
 			}
@@ -40,8 +40,8 @@ runner has neither the earlier prompts' files nor their undo. The command says s
 	})
 }
 
-// releaseLosses says what the next prompt of a session will lack once that has left its runner.
-func releaseLosses(cmd *cobra.Command, s *client.Session) string {
+// releaseWarning says what the next prompt of a session will lack once that has left its runner.
+func releaseWarning(cmd *cobra.Command, s *client.Session) string {
 	files := "They stay in the project's folder there."
 	if s.Branch != nil {
 		files = "They stay on the branch " + *s.Branch + ", and the next prompt may start a new one."

@@ -29,7 +29,7 @@ func addTaskFlags(cmd *cobra.Command) *taskFlags {
 
 // create completes input from the flags, and creates the task.
 func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.CreateTaskInput) (*client.Task, error) {
-	limits, err := taskLimitsOf(cmd)
+	limits, err := limitsFromFlags(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func newTaskCreate() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		timetable, err := scheduleOf(cmd, api, nil)
+		timetable, err := scheduleFromFlags(cmd, api, nil)
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func newTaskCreate() *cobra.Command {
 		}
 		return cmdutil.Show(cmd, task, func(p *term.Printer) {
 			p.Linef("%s", task.Id)
-			announceSchedule(cmd, api, term.Stderr(cmd), task)
+			printNextRuns(cmd, api, term.Stderr(cmd), task)
 		})
 	})
 }

@@ -78,7 +78,7 @@ A new time turns a schedule on; --timezone, --overlap and --missed alone leave i
 			if _, rescheduled := changes["schedule"]; rescheduled && task.Schedule == nil {
 				p.Linef("It has no schedule now.")
 			} else if rescheduled {
-				announceSchedule(cmd, api, p, task)
+				printNextRuns(cmd, api, p, task)
 			}
 		})
 	})
@@ -100,7 +100,7 @@ func changeSchedule(cmd *cobra.Command, api *client.Client, taskID string, chang
 	if err != nil {
 		return false, err
 	}
-	wanted, err := scheduleOf(cmd, api, task.Schedule)
+	wanted, err := scheduleFromFlags(cmd, api, task.Schedule)
 	if wanted == nil || err != nil {
 		return false, err
 	}
@@ -122,7 +122,7 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 			changes[name] = text.OrNil(cmdutil.FlagValue(cmd, name))
 		}
 	}
-	limits, err := taskLimitsOf(cmd)
+	limits, err := limitsFromFlags(cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -24,10 +24,10 @@ type taskLimits struct {
 	tokenBudget                 *int64
 }
 
-func taskLimitsOf(cmd *cobra.Command) (limits taskLimits, err error) {
+func limitsFromFlags(cmd *cobra.Command) (limits taskLimits, err error) {
 	timeout, _ := cmd.Flags().GetDuration("timeout")
 	attempts, _ := cmd.Flags().GetInt("max-attempts")
-	whole, err := seconds("timeout", timeout)
+	whole, err := wholeSeconds("timeout", timeout)
 	if err != nil {
 		return limits, err
 	}
@@ -51,8 +51,8 @@ func parseBudget(value string) (*int64, error) {
 	return &tokens, nil
 }
 
-// seconds turns a flag's duration into the API's whole seconds.
-func seconds(flag string, d time.Duration) (int, error) {
+// wholeSeconds turns a flag's duration into the API's whole seconds.
+func wholeSeconds(flag string, d time.Duration) (int, error) {
 	if d%time.Second != 0 {
 		return 0, cmdutil.UsageErrorf("--%s: %s is not a whole number of seconds", flag, d)
 	}

@@ -40,7 +40,7 @@ func newSchedulePreview() *cobra.Command {
 		if timingFlag(cmd) == "" {
 			return cmdutil.UsageErrorf("name a schedule with %s", anyTimingFlag)
 		}
-		in, err := scheduleOf(cmd, api, nil)
+		in, err := scheduleFromFlags(cmd, api, nil)
 		if err != nil {
 			return err
 		}
@@ -74,15 +74,15 @@ func newScheduleSwitch(state, short string) *cobra.Command {
 	})
 }
 
-// announceSchedule prints the schedule that a task has just been given, with its next runs.
-func announceSchedule(cmd *cobra.Command, api *client.Client, p *term.Printer, task *client.Task) {
+// printNextRuns prints the schedule that a task has just been given, with its next runs.
+func printNextRuns(cmd *cobra.Command, api *client.Client, p *term.Printer, task *client.Task) {
 	if task.NextRunAt == nil {
 		view.ScheduleState(p, task, cmdutil.TaskHinter(cmd, task))
 		return
 	}
 	runs := []time.Time{*task.NextRunAt}
 	// The task is saved, so a failure here must not read as the command's, and costs only the later runs.
-	if later, err := client.PreviewSchedule(cmd.Context(), api, *inputOf(task.Schedule), task.NextRunAt, 2); err == nil {
+	if later, err := client.PreviewSchedule(cmd.Context(), api, *scheduleInput(task.Schedule), task.NextRunAt, 2); err == nil {
 		runs = append(runs, later.PreviewSchedule...)
 	}
 	p.Linef("%s. Next:", task.Schedule.Description)

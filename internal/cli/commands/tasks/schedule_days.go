@@ -9,8 +9,8 @@ import (
 	"github.com/errand/errand/internal/base/typed"
 )
 
-// withoutFillers drops what only makes a sentence of a day and a time, as in "every Monday, at 9:00".
-func withoutFillers(typed string) string {
+// withoutFillerWords drops what only makes a sentence of a day and a time, as in "every Monday, at 9:00".
+func withoutFillerWords(typed string) string {
 	words := slices.DeleteFunc(strings.Fields(strings.ReplaceAll(typed, ", ", " ")), func(word string) bool {
 		return slices.Contains([]string{"every", "on", "the", "at"}, strings.ToLower(word))
 	})

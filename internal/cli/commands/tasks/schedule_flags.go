@@ -16,8 +16,8 @@ import (
 var (
 	// timingFlags say when a schedule runs, and a schedule has one of them. The others adjust it.
 	timingFlags   = []string{"daily", "weekly", "monthly", "cron", "at"}
-	adjustFlags   = []string{"timezone", "overlap", "missed"}
-	scheduleFlags = slices.Concat(timingFlags, adjustFlags)
+	modifierFlags = []string{"timezone", "overlap", "missed"}
+	scheduleFlags = slices.Concat(timingFlags, modifierFlags)
 )
 
 const anyTimingFlag = "--daily, --weekly, --monthly, --cron or --at"
@@ -45,20 +45,20 @@ func timingFlag(cmd *cobra.Command) string {
 	return append(cmdutil.ChangedAmong(cmd, timingFlags), "")[0]
 }
 
-// scheduleOf returns the schedule that the flags make of an old one, which may be nil. It is nil if they name none.
-func scheduleOf(cmd *cobra.Command, api *client.Client, old *client.Schedule) (in *client.ScheduleInput, err error) {
+// scheduleFromFlags returns the schedule that the flags make of an old one, which may be nil. It is nil if they name none.
+func scheduleFromFlags(cmd *cobra.Command, api *client.Client, old *client.Schedule) (in *client.ScheduleInput, err error) {
 	timing := cmdutil.ChangedAmong(cmd, timingFlags)
 	if len(timing) > 1 {
 		return nil, cmdutil.UsageErrorf("--%s and --%s are two schedules, and a task has one; --cron can name several days or hours", timing[0], timing[1])
 	}
 	if len(timing) == 0 && old == nil {
 		// A variable may be there for the tasks that do have a schedule.
-		if i := slices.IndexFunc(adjustFlags, func(name string) bool { return cmdutil.OnCommandLine(cmd, name) }); i >= 0 {
-			return nil, cmdutil.UsageErrorf("--%s needs a schedule; add %s", adjustFlags[i], anyTimingFlag)
+		if i := slices.IndexFunc(modifierFlags, func(name string) bool { return cmdutil.OnCommandLine(cmd, name) }); i >= 0 {
+			return nil, cmdutil.UsageErrorf("--%s needs a schedule; add %s", modifierFlags[i], anyTimingFlag)
 		}
 		return nil, nil
 	}
-	if in = inputOf(old); old == nil || cmd.Flags().Changed("timezone") {
+	if in = scheduleInput(old); old == nil || cmd.Flags().Changed("timezone") {
 		zone, err := cmdutil.Timezone(cmd)
 		if err != nil {
 			return nil, err
@@ -82,8 +82,8 @@ func scheduleOf(cmd *cobra.Command, api *client.Client, old *client.Schedule) (i
 	return in, setTiming(cmd, api, in, timing[0])
 }
 
-// inputOf returns the input that gives a schedule again.
-func inputOf(s *client.Schedule) *client.ScheduleInput {
+// scheduleInput returns the input that gives a schedule again.
+func scheduleInput(s *client.Schedule) *client.ScheduleInput {
 	if s == nil {
 		return &client.ScheduleInput{}
 	}
@@ -100,7 +100,7 @@ func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput,
 		return cmdutil.UsageErrorf("--%s is empty; say when to run", flag)
 	}
 	if flag != "cron" && flag != "at" {
-		value = typed.Clock(withoutFillers(value))
+		value = typed.Clock(withoutFillerWords(value))
 	}
 	day, clock, _ := strings.Cut(strings.ToLower(value), " ")
 	clock = typed.Clock(clock)
@@ -118,14 +118,14 @@ func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput,
 	case "cron":
 		in.Cron = &value
 	default:
-		in.At, err = instantOf(cmd, api, value, in.Timezone)
+		in.At, err = parseAt(cmd, api, value, in.Timezone)
 	}
 	return err
 }
 
-// instantOf reads --at. A time on a zone's clock is asked for as the first slot of a daily, weekly or monthly schedule,
+// parseAt reads --at. A time on a zone's clock is asked for as the first slot of a daily, weekly or monthly schedule,
 // so that it is read like any other, also where the clock changes.
-func instantOf(cmd *cobra.Command, api *client.Client, value, timezone string) (*time.Time, error) {
+func parseAt(cmd *cobra.Command, api *client.Client, value, timezone string) (*time.Time, error) {
 	zone, err := schedule.LoadZone("--timezone", timezone)
 	if err != nil {
 		return nil, err

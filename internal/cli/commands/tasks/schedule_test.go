@@ -35,7 +35,7 @@ func TestScheduleFlagsThatCannotBeMeantAreRefused(t *testing.T) {
 		"--daily=9:00|--missed=later":     "run-once, skip",
 		"--daily=9:00|--timezone=Shangai": `--timezone: "Shangai" is not an IANA time zone; did you mean "Asia/Shanghai"?`,
 	} {
-		_, err := scheduleOf(clitest.Parse(t, newTaskCreate(), strings.Split(flags, "|")...), nil, nil)
+		_, err := scheduleFromFlags(clitest.Parse(t, newTaskCreate(), strings.Split(flags, "|")...), nil, nil)
 		require.ErrorAs(t, err, new(cmdutil.UsageError), flags)
 		assert.ErrorContains(t, err, want)
 	}
@@ -43,7 +43,7 @@ func TestScheduleFlagsThatCannotBeMeantAreRefused(t *testing.T) {
 
 func TestAZoneInTheEnvironmentNeedsNoSchedule(t *testing.T) {
 	t.Setenv("ERRAND_TIMEZONE", "Europe/Paris")
-	in, err := scheduleOf(clitest.Parse(t, newTaskCreate()), nil, nil)
+	in, err := scheduleFromFlags(clitest.Parse(t, newTaskCreate()), nil, nil)
 	require.NoError(t, err)
 	assert.Nil(t, in)
 }

@@ -37,7 +37,7 @@ func TestBudgetTakesWholeTokensAsPeopleWriteThem(t *testing.T) {
 
 func TestLimitsAreReadAsPeopleTypeThem(t *testing.T) {
 	t.Setenv("ERRAND_MAX_ATTEMPTS", "010")
-	limits, err := taskLimitsOf(clitest.Parse(t, NewRun(), "--timeout", "1d", "--token-budget", "10k"))
+	limits, err := limitsFromFlags(clitest.Parse(t, NewRun(), "--timeout", "1d", "--token-budget", "10k"))
 	require.NoError(t, err)
 	assert.Equal(t, taskLimits{timeoutSeconds: new(86400), maxAttempts: new(10), tokenBudget: new(int64(10_000))}, limits)
 }

@@ -104,7 +104,7 @@ func describeRunners(bot client.Bot) string {
 
 func newBotArchive() *cobra.Command {
 	cmd := &cobra.Command{Use: "archive BOT", Short: "Stop a bot's work and end its tokens, for good", Args: cmdutil.ArgCount(1, 1)}
-	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
+	return withBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
 		reply, err := client.ArchiveBot(cmd.Context(), api, botID)
 		if err != nil {
 			return err
@@ -114,8 +114,8 @@ func newBotArchive() *cobra.Command {
 	})
 }
 
-// onBot completes a command on the bot that its argument names.
-func onBot(cmd *cobra.Command, run func(cmd *cobra.Command, api *client.Client, botID string) error) *cobra.Command {
+// withBot completes a command on the bot that its argument names.
+func withBot(cmd *cobra.Command, run func(cmd *cobra.Command, api *client.Client, botID string) error) *cobra.Command {
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		if args[0] == "" {
 			return cmdutil.UsageErrorf("name the bot to %s", cmd.Name())

@@ -13,7 +13,7 @@ func newBotEdit() *cobra.Command {
 	concurrency := cmdutil.NumberFlag(cmd, "max-concurrency", 0, "how many executions it works on at once")
 	readEndpoint := addEndpointFlags(cmd)
 	cmdutil.ScopeVariables(cmd.Flags(), "edit", "max-concurrency", "endpoint-url", "endpoint-secret", "endpoint-agent-id")
-	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
+	return withBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
 		endpoint, err := readEndpoint()
 		if err != nil {
 			return err
@@ -42,7 +42,7 @@ func newBotRelease() *cobra.Command {
 		Long:  "Ends a bot's hold before its quota is due to be reset. If the quota is still spent, the bot is held again, which uses no attempt.",
 		Args:  cmdutil.ArgCount(1, 1),
 	}
-	return onBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
+	return withBot(cmd, func(cmd *cobra.Command, api *client.Client, botID string) error {
 		reply, err := client.ReleaseBotHold(cmd.Context(), api, botID)
 		if err != nil {
 			return err

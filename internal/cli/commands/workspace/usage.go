@@ -58,7 +58,7 @@ func NewUsage() *cobra.Command {
 		if err != nil {
 			return cmdutil.AsFlagError(err, "")
 		}
-		r.fill(reply.Usage)
+		r.setRows(reply.Usage)
 		return cmdutil.Show(cmd, r, r.print)
 	})
 }
@@ -103,8 +103,8 @@ func dayStart(date time.Time, zone *time.Location) time.Time {
 	return start
 }
 
-// fill takes the rows and totals them. Days stay in order, and of bots and tasks the hungriest come first.
-func (r *usageReport) fill(rows []client.UsageRow) {
+// setRows takes the rows and totals them. Days stay in order, and of bots and tasks the hungriest come first.
+func (r *usageReport) setRows(rows []client.UsageRow) {
 	if r.Rows = append([]client.UsageRow{}, rows...); r.GroupBy != client.UsageGroupDay {
 		slices.SortStableFunc(r.Rows, func(a, b client.UsageRow) int { return cmp.Compare(b.TokenUsage, a.TokenUsage) })
 	}

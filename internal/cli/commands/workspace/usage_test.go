@@ -33,7 +33,7 @@ func TestUsageTotalKeepsAnUnknownCostApartFromNone(t *testing.T) {
 		for i, cost := range costs {
 			rows[i].Usage.CostUsd = cost
 		}
-		r.fill(rows)
+		r.setRows(rows)
 		return r.Total.Usage.CostUsd
 	}
 	assert.Nil(t, total(nil, nil))

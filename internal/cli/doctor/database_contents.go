@@ -18,10 +18,10 @@ import (
 // overdueAfter outlasts several hand-overs, and a post to a slow receiver.
 const overdueAfter = time.Minute
 
-func (e *exam) checkJobs(ctx context.Context, database *db.DB) {
+func (e *checker) checkJobs(ctx context.Context, database *db.DB) {
 	due, oldest, err := job.NewOutbox(database, wake.NewBus()).Backlog(ctx)
 	switch {
-	case e.failed("jobs", err, checkRights):
+	case e.failed("jobs", err, fixPrivileges):
 	case oldest > overdueAfter:
 		e.report("jobs", Failure, fmt.Sprintf("%d due and not done, the oldest for %s", due, oldest.Round(time.Second)),
 			`start "errand worker"; if one runs, check its Redis and read its log`)
@@ -30,7 +30,7 @@ func (e *exam) checkJobs(ctx context.Context, database *db.DB) {
 	}
 }
 
-func (e *exam) checkSecretKey(ctx context.Context, database *db.DB) {
+func (e *checker) checkSecretKey(ctx context.Context, database *db.DB) {
 	const check = "secret key"
 	if e.failed(check, auth.CheckKey(e.SecretKey), "correct ERRAND_SECRET_KEY") {
 		return
@@ -45,7 +45,7 @@ func (e *exam) checkSecretKey(ctx context.Context, database *db.DB) {
 			SELECT id AS owner, ?::text AS purpose, sealed_secret AS sealed FROM webhooks UNION ALL
 			SELECT id, ?, endpoint_secret FROM bots WHERE endpoint_secret IS NOT NULL AND archived_at IS NULL
 		) AS secrets ORDER BY owner`, auth.WebhookSecrets, auth.EndpointSecrets).Scan(ctx, &secrets)
-	if e.failed(check, err, checkRights) {
+	if e.failed(check, err, fixPrivileges) {
 		return
 	}
 	var closed []id.ID
@@ -69,8 +69,8 @@ func (e *exam) checkSecretKey(ctx context.Context, database *db.DB) {
 	}
 }
 
-// takeSample notes the newest files, which are the ones that a wrong store or a stale copy lacks.
-func (e *exam) takeSample(ctx context.Context, database *db.DB) {
-	err := database.NewRaw("SELECT blob_id FROM files ORDER BY id DESC LIMIT 20").Scan(ctx, &e.sample)
-	e.failed("files", err, checkRights)
+// sampleBlobs notes the newest files, which are the ones that a wrong store or a stale copy lacks.
+func (e *checker) sampleBlobs(ctx context.Context, database *db.DB) {
+	err := database.NewRaw("SELECT blob_id FROM files ORDER BY id DESC LIMIT 20").Scan(ctx, &e.sampleBlobIDs)
+	e.failed("files", err, fixPrivileges)
 }

@@ -62,8 +62,8 @@ func scheduleRows(task *client.Task, hint cmdutil.Hinter) [][]string {
 	}
 }
 
-// slotRows are the slots that have come and have not run, each with a label.
-func slotRows(task *client.Task, skipped []skippedRun) (rows [][]string) {
+// missedRunRows are the slots that have come and have not run, each with a label.
+func missedRunRows(task *client.Task, skipped []skippedRun) (rows [][]string) {
 	if task.QueuedRunAt != nil {
 		rows = append(rows, []string{"Queued", "the slot of " + term.LocalTime(*task.QueuedRunAt) + ", which runs when the task is free"})
 	}
