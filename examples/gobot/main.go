@@ -44,10 +44,10 @@ func work(ctx context.Context, api graphql.Client, id, prompt string) error {
 	return err
 }
 
-// as is a client with a token.
+// as is a GraphQL client that authenticates with this token.
 type as string
 
-// MakeRequest sends a call until the server takes it or refuses it for good. Every call of a bot is safe to repeat.
+// MakeRequest retries a call until it succeeds or fails permanently. Every call that a bot makes is idempotent.
 func (token as) MakeRequest(ctx context.Context, request *graphql.Request, response *graphql.Response) error {
 	client := graphql.NewClient(os.Getenv("ERRAND_URL")+"/graphql", token)
 	for {

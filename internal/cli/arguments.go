@@ -7,20 +7,20 @@ import (
 	"unsafe"
 )
 
-// secretFlags have values that open Errand's data, or somebody else's.
+// secretFlags are the flags whose values are credentials.
 var secretFlags = []string{
 	"--token", "--database-url", "--redis-url", "--files-url", "--secret-key", "--metrics-token", "--openclaw-token", "--env",
 }
 
-// TakeArguments returns a copy of the process's own arguments, and overwrites the secrets in the originals.
-// Every process on the machine can read those, as ps does, agents in the basic sandbox included.
-// own must be a part of os.Args that nothing has replaced.
+// TakeArguments returns a copy of the process's arguments, and overwrites the secrets in the originals. Any process on
+// the machine can read the originals, as ps does, and that includes agents in the basic sandbox. own must be a slice of
+// the unmodified os.Args.
 func TakeArguments(own []string) []string {
 	copied := make([]string, len(own))
 	for i, arg := range own {
 		copied[i] = strings.Clone(arg)
 	}
-	if runtime.GOOS == "windows" { // There they are copies already.
+	if runtime.GOOS == "windows" { // On Windows, os.Args is already a copy.
 		return copied
 	}
 	for i, arg := range copied {
@@ -33,7 +33,8 @@ func TakeArguments(own []string) []string {
 	return copied
 }
 
-// overwrite works because Go's arguments are the very bytes that the system gave the process, and shows of it.
+// overwrite replaces an argument's bytes with asterisks. This works because the strings in os.Args point to the same
+// memory that the operating system shows to other processes.
 func overwrite(arg string) {
 	bytes := unsafe.Slice(unsafe.StringData(arg), len(arg)) //nolint:gosec // See above.
 	for i := range bytes {

@@ -1,4 +1,9 @@
-// Package cli is the errand command. It translates flags into calls and results into text; the rules are the server's.
+// Package cli is the errand command. It translates flags into API calls and results into text. Business rules belong in
+// the server.
+//
+// This package has the root command and the exit codes. Each group of subcommands has a package under commands. They
+// share cmdutil (flags, the connection and errors), lookup (finding and reading things through the API), view (drawing
+// them), follow (showing a task live) and term (terminal output and prompts).
 package cli
 
 import (
@@ -57,14 +62,14 @@ func Main(args []string) int {
 	return exitFailed
 }
 
-// signalContext returns a context that the first signal ends. A later one ends the process.
+// signalContext returns a context that is canceled by the first signal. A later signal kills the process.
 func signalContext() (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	// timeout(1) and a closing terminal send theirs twice at once, and mean it once.
+	// Keep catching signals for a second, because timeout(1) and a closing terminal send the same signal twice.
 	context.AfterFunc(ctx, func() { time.AfterFunc(time.Second, stop) })
 	return ctx, stop
 }
@@ -105,7 +110,7 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-// requireKnownTopic keeps "errand help" from answering an unknown topic with success.
+// requireKnownTopic makes "errand help" fail on an unknown topic. By default it would succeed.
 func requireKnownTopic(help *cobra.Command, args []string) error {
 	if _, rest, err := help.Root().Find(args); err != nil || len(rest) > 0 {
 		return cmdutil.UsageErrorf("there is no command %q; \"errand help\" lists them", strings.Join(args, " "))
@@ -113,7 +118,8 @@ func requireKnownTopic(help *cobra.Command, args []string) error {
 	return nil
 }
 
-// addCommonBehaviour gives a command and those under it what all have in common.
+// addCommonBehaviour gives the flags of cmd and its subcommands their environment variables, and wraps the errors from
+// their RunE in runError.
 func addCommonBehaviour(cmd *cobra.Command) {
 	cmdutil.NameVariables(cmd)
 	if run := cmd.RunE; run != nil {
@@ -124,7 +130,7 @@ func addCommonBehaviour(cmd *cobra.Command) {
 			return nil
 		}
 	} else if cmd.HasParent() {
-		// Left to itself, a group answers an unknown subcommand with its help and success.
+		// By default, a group prints its help and succeeds when given an unknown subcommand.
 		cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 	for _, sub := range cmd.Commands() {
@@ -132,8 +138,8 @@ func addCommonBehaviour(cmd *cobra.Command) {
 	}
 }
 
-// explainFlagError adds the mend for text that starts with a dash, such as a prompt that is a Markdown list,
-// and for a flag that was meant for the agent's program.
+// explainFlagError adds advice to a flag error in two cases: text that starts with a dash, such as a prompt that is a
+// Markdown list, and a flag that was meant for the agent's program.
 func explainFlagError(cmd *cobra.Command, err error) error {
 	_, malformed := errors.AsType[*pflag.InvalidSyntaxError](err)
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
@@ -146,7 +152,7 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 	return err
 }
 
-// runError comes from a command's work. Any other error comes from reading the command line.
+// runError wraps an error from a command's RunE. Any other error comes from parsing the command line.
 type runError struct{ error }
 
 func (e *runError) Unwrap() error { return e.error }

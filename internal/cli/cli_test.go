@@ -14,7 +14,7 @@ import (
 	"github.com/errand/errand/internal/cli/cmdutil"
 )
 
-// runnableCommands returns the commands that do something.
+// runnableCommands returns the commands under cmd, except those that only group others.
 func runnableCommands(cmd *cobra.Command) (all []*cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		all = append(all, runnableCommands(sub)...)

@@ -26,7 +26,7 @@ import (
 	"github.com/errand/errand/internal/base/secret"
 )
 
-// attemptTimeout bounds one try of a call that carries no file, so that a dead connection is noticed.
+// attemptTimeout limits one try of a call without uploads, so that a dead connection is noticed.
 const attemptTimeout = 30 * time.Second
 
 // Client calls one server with one token. It is safe for concurrent use.
@@ -40,7 +40,8 @@ type Client struct {
 // New returns a client for the server at baseURL, such as http://127.0.0.1:7070.
 // It tries each call once: see [Client.WithRetry].
 func New(baseURL, token string) (*Client, error) {
-	// Errors name the URL, and agents get it. A password would not be sent anyway, since the token takes its header.
+	// The URL appears in errors and is passed to agents, so it must not hold a password. A password would not be sent
+	// anyway, since the token uses the Authorization header.
 	if strings.Contains(baseURL, "@") {
 		return nil, errors.New("the server's URL must hold no user or password; write it like http://127.0.0.1:7070, and give the token apart")
 	}
@@ -69,7 +70,8 @@ func (c *Client) WithToken(token string) *Client {
 	return &other
 }
 
-// MakeRequest carries out a generated operation. It fails with an [*Error], or with the context's error.
+// MakeRequest implements graphql.Client for the generated operations. It fails with an [*Error], or with the context's
+// error.
 func (c *Client) MakeRequest(ctx context.Context, req *graphql.Request, resp *graphql.Response) error {
 	return c.retry.do(ctx, effectOf(req), func() error { return c.attempt(ctx, req, resp.Data) })
 }
@@ -113,15 +115,16 @@ func (c *Client) post(ctx context.Context, body io.Reader, contentType, accept s
 	return res, nil
 }
 
-// readResponse trusts the body over the status, since the server's errors come with any status.
-// A body that is not GraphQL comes from a proxy, or from something that is not Errand.
+// readResponse decodes a response into data. It goes by the body rather than the status, since the server's errors can
+// have any status. A body that is not GraphQL comes from a proxy, or from a server that is not Errand.
 func (c *Client) readResponse(res *http.Response, data any) error {
 	body, err := io.ReadAll(res.Body)
 	if err != nil {
 		return Unreachable(c.url, err)
 	}
 	var r result
-	// A request that was too slow, as when this machine slept, has a code that would otherwise be final.
+	// Ignore the body of a 408, which happens when this machine sleeps in mid-request. Its error code would prevent a
+	// retry.
 	if res.StatusCode != http.StatusRequestTimeout && json.Unmarshal(body, &r) == nil && (len(r.Errors) > 0 || len(r.Data) > 0) {
 		return r.into(data)
 	}
@@ -132,7 +135,7 @@ func (c *Client) readResponse(res *http.Response, data any) error {
 		return &Error{Code: LimitExceeded, Message: fmt.Sprintf("%s/graphql answered HTTP %s; raise the proxy's limit on a request", c.url, res.Status)}
 	}
 	foreign := &Error{Message: fmt.Sprintf("%s/graphql answered HTTP %s with no GraphQL result; check the URL", c.url, res.Status)}
-	// While the server is away, a proxy may have no route to it, or show a page in its place.
+	// While the server is down, a proxy may answer 404 or show a page of its own.
 	if c.retry.Patience == Forever && (res.StatusCode < http.StatusBadRequest || res.StatusCode == http.StatusNotFound) {
 		foreign.Code = Unavailable
 	}

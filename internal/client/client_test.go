@@ -20,7 +20,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// scripted returns a patient client of a server that answers its nth request with the nth reply, and the count.
+// scripted returns a client that retries forever, and a request counter. Its server answers request n with reply n.
 func scripted(t *testing.T, replies ...http.HandlerFunc) (*client.Client, *atomic.Int64) {
 	t.Helper()
 	var calls atomic.Int64

@@ -9,8 +9,8 @@ import (
 	"net/http"
 )
 
-// Download writes a deliverable to w, and fails unless its bytes have the SHA-256 that the server recorded.
-// After a failure, discard what w got. A transfer that is cut off goes on from where it stopped.
+// Download writes a deliverable to w, and fails unless its bytes have the SHA-256 that the server recorded. After a
+// failure, discard what was written to w. An interrupted transfer resumes where it stopped.
 func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 	hash := sha256.New()
 	if _, err := c.download(ctx, file.FileName, file.FileUrl, io.MultiWriter(w, hash)); err != nil {
@@ -22,7 +22,7 @@ func (c *Client) Download(ctx context.Context, file File, w io.Writer) error {
 	return nil
 }
 
-// DownloadAttachment is [Client.Download] for a file that came with a prompt, of which the server records the size.
+// DownloadAttachment is like [Client.Download], for a file attached to a prompt. It checks the size instead of a hash.
 func (c *Client) DownloadAttachment(ctx context.Context, file Enclosure, w io.Writer) error {
 	size, err := c.download(ctx, file.FileName, file.FileUrl, w)
 	if err == nil && size != file.FileSize {
@@ -43,7 +43,8 @@ func (c *Client) download(ctx context.Context, name, url string, w io.Writer) (s
 	return sink.written, err
 }
 
-// fetch sends no token: the URL is signed, and may lead to a file store on another host.
+// fetch downloads url, skipping the bytes that sink already has. It sends no token, because the URL is signed and may
+// point to a file store on another host.
 func fetch(ctx context.Context, name, url string, sink *countingWriter) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {

@@ -31,14 +31,14 @@ const (
 	Internal        = fault.CodeInternal
 )
 
-// Foreign is the code of a reply that was not Errand's.
+// Foreign is the code of an error for a reply that did not come from Errand.
 const Foreign Code = ""
 
 // Error is a call that failed. A server that cannot be reached gives the code [Unavailable].
 type Error struct {
 	Code      Code
 	Field     string // the argument or input field at fault, if any
-	RequestID string // finds an [Internal] error in the server's log
+	RequestID string // identifies an [Internal] error in the server's log
 	Message   string
 	// RetryAfter is how long a call that is [RateLimited] should wait, if the server said.
 	RetryAfter time.Duration
@@ -61,7 +61,8 @@ func Is(err error, codes ...Code) bool {
 	return ok && slices.Contains(codes, e.Code)
 }
 
-// Passing reports whether err says only that the server is away or busy, so that the same call may succeed later.
+// Passing reports whether err is temporary: the server is unreachable or rate limiting, so the same call may succeed
+// later.
 func Passing(err error) bool { return Is(err, Unavailable, RateLimited) }
 
 // NeverSent reports whether err means that no connection was made, so that the call had no effect.
@@ -70,7 +71,8 @@ func NeverSent(err error) bool {
 	return ok && op.Op == "dial"
 }
 
-// Unreachable describes a failure on the way to the server at a URL, or back.
+// Unreachable wraps a network error in an [*Error] with the code [Unavailable]. An error from a local file is returned
+// as it is.
 func Unreachable(server string, err error) error {
 	if local, ok := errors.AsType[*fileError](err); ok {
 		return local.error
@@ -83,7 +85,7 @@ func Unreachable(server string, err error) error {
 	return &Error{Code: Unavailable, Message: fmt.Sprintf("cannot reach the server at %s (%v)", server, reason), cause: err}
 }
 
-// withoutURL strips an error of the URL that it names, which may be signed.
+// withoutURL removes the URL from an error, since the URL may contain a signature.
 func withoutURL(err error) error {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		return u.Err
@@ -91,10 +93,10 @@ func withoutURL(err error) error {
 	return err
 }
 
-// fileError marks a failure of a local file during a transfer, which no retry would mend.
+// fileError wraps an error from a local file during a transfer, which is not worth retrying.
 type fileError struct{ error }
 
-// TryLater returns the error of a response whose status says to try again later, and nil for any other.
+// TryLater returns a temporary error if the response's status is 408, 429 or 5xx, and otherwise nil.
 func TryLater(server string, res *http.Response) error {
 	switch {
 	case res.StatusCode == http.StatusTooManyRequests:
@@ -105,13 +107,15 @@ func TryLater(server string, res *http.Response) error {
 	return nil
 }
 
-// retryAfterOf reads Retry-After in seconds. The backoff alone paces the answer to a date, which only a proxy sends.
+// retryAfterOf parses a Retry-After header in seconds. It ignores the date form, which only proxies send, so the normal
+// backoff applies to that.
 func retryAfterOf(res *http.Response) time.Duration {
 	seconds, _ := strconv.ParseUint(res.Header.Get("Retry-After"), 10, 32)
 	return retryAfter(float64(seconds))
 }
 
-// maxRetryAfter bounds a wait that is asked for. Coming back early costs one refusal, and coming late may cost a lease.
+// maxRetryAfter caps Retry-After. Retrying too early only costs one rejected call, while retrying too late may let a
+// lease expire.
 const maxRetryAfter = 30 * time.Second
 
 func retryAfter(seconds float64) time.Duration {

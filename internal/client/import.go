@@ -6,12 +6,13 @@ import (
 	"github.com/Khan/genqlient/graphql"
 )
 
-// Importing returns c as a client of the import operations. Each says what should be there, so all are safe to repeat.
+// Importing returns a client for the import operations, which retries every mutation. Import mutations describe the
+// desired state, so they are all idempotent.
 func (c *Client) Importing() graphql.Client { return importing{c} }
 
 type importing struct{ *Client }
 
 func (c importing) MakeRequest(ctx context.Context, req *graphql.Request, resp *graphql.Response) error {
-	// Nobody has to check whether an unanswered one took effect, so it is retried as a query is.
+	// Retry like a query: it does not matter whether a call with no reply took effect.
 	return c.retry.Do(ctx, func() error { return c.attempt(ctx, req, resp.Data) })
 }

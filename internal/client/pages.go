@@ -47,7 +47,7 @@ func (c *Client) Files(ctx context.Context, executionID string) ([]File, error) 
 	})
 }
 
-// Messages yields an execution's channel, oldest first. An error is the last thing that it yields.
+// Messages yields an execution's messages, oldest first. It stops after yielding an error.
 func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Message, error] {
 	return paginate(NoLimit, func(first int, after *string) ([]Message, Page, error) {
 		reply, err := ListMessages(ctx, c, executionID, first, after)
@@ -58,11 +58,12 @@ func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Mes
 	})
 }
 
-// Pager reads one page: what follows a cursor, and no more than first if a limit is to hold or its entries may be long.
+// Pager reads the page after a cursor. It must return at most first entries if the caller has a limit, or if the
+// entries may be large.
 type Pager[T any] func(first int, after *string) ([]T, Page, error)
 
-// paginate always reads the first page, which also tells how many there are in all.
-// It halves its pages for as long as the server finds them to hold too much.
+// paginate yields up to limit entries. It reads the first page even if limit is 0, since that page has the total count.
+// It halves the page size for as long as the server rejects a page as too large.
 func paginate[T any](limit int, read Pager[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		for left, size, page := limit, maxPage, (Page{HasNextPage: true}); page.HasNextPage; {

@@ -6,7 +6,7 @@ import (
 	"github.com/errand/errand/internal/base/secret"
 )
 
-// Mask hides the secrets in a question. It returns the actions' values, which turn an answer back into what was offered.
+// Mask hides the secrets in a question. The returned Choices map an answer back to the action's original value.
 func (q *RequestInterventionInput) Mask(masker *secret.Masker) secret.Choices {
 	masker = masker.Snapshot()
 	q.Prompt = masker.Mask(q.Prompt)

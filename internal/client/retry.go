@@ -13,21 +13,22 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// Forever is the patience of a client that retries until its context ends.
-// It also waits while a proxy answers in the server's place, which to any other client means a wrong URL.
+// Forever is the Patience of a client that retries until its context ends. Such a client also retries when a proxy
+// answers instead of the server, which other clients report as a wrong URL.
 const Forever = time.Duration(math.MaxInt64)
 
-// Retry says how calls whose failure is [Passing] are repeated. The zero value tries once.
+// Retry says how calls are retried after a temporary error (see [Passing]). The zero value tries once.
 type Retry struct {
-	// Patience counts from a call's first failure, since a call may work for long before it is cut off.
+	// Patience is how long to keep retrying. It counts from a call's first failure, since a call may run for a long time
+	// before it fails.
 	Patience time.Duration
-	// OnRetry, if set, hears the first failure of each call that is repeated.
+	// OnRetry, if set, is called with the first failure of each call that is retried.
 	OnRetry func(error)
 }
 
-// WithRetry returns a copy of c that, for as long as patience, repeats calls whose failure is [Passing].
-// A mutation that is not safe to repeat is sent again only if it cannot have run.
-// If onRetry is not nil, it hears the first failure of each call.
+// WithRetry returns a copy of c that retries calls after a temporary error (see [Passing]), for up to patience. A
+// mutation that is not idempotent is only sent again if it cannot have run. If onRetry is not nil, it is called with
+// the first failure of each call.
 func (c *Client) WithRetry(patience time.Duration, onRetry func(error)) *Client {
 	other := *c
 	other.retry = Retry{Patience: patience, OnRetry: onRetry}
@@ -37,7 +38,7 @@ func (c *Client) WithRetry(patience time.Duration, onRetry func(error)) *Client 
 // NewKey returns a new idempotency key.
 func NewKey() string { return rand.Text() }
 
-// idempotentMutations holds the mutations that change nothing the second time, by their nature or by their idempotency key.
+// idempotentMutations are the mutations that are safe to send twice, by their nature or thanks to an idempotency key.
 var idempotentMutations = map[string]bool{
 	"AcknowledgeMessage": true, "AddDeliverable": true, "AddPretask": true, "AnnounceRunner": true,
 	"AskQuestion": true, "ClaimExecution": true, "CreateTask": true, "FinishExecution": true,
@@ -67,7 +68,7 @@ func effectOf(req *graphql.Request) effect {
 	return notIdempotent
 }
 
-// Do carries out a call that is safe to repeat.
+// Do calls attempt, which must be idempotent, and retries it after a temporary error.
 func (r Retry) Do(ctx context.Context, attempt func() error) error {
 	return r.do(ctx, readOnly, attempt)
 }
@@ -92,7 +93,7 @@ func (r Retry) do(ctx context.Context, does effect, attempt func() error) error 
 		}
 		spent := time.Since(began)+waitAskedBy(err) >= r.Patience
 		if unanswered != nil && (spent || does == notIdempotent) {
-			// A later try that was turned away must not pass for proof that nothing happened.
+			// Return the earlier failure. A later try that was rejected does not prove that the earlier one had no effect.
 			return fmt.Errorf("%w; the request may have taken effect, so check before you repeat it", unanswered)
 		}
 		if spent {
@@ -107,14 +108,15 @@ func (r Retry) do(ctx context.Context, does effect, attempt func() error) error 
 	}
 }
 
-// newBackoff stays short at the top, because a restarted server gives runners only one lease to come back.
+// newBackoff has a low maximum, because a restarted server gives runners only one lease period to reconnect.
 func newBackoff() backoff.BackOff {
 	b := backoff.NewExponentialBackOff()
 	b.InitialInterval, b.MaxInterval = 50*time.Millisecond, 3*time.Second
 	return b
 }
 
-// pause waits after a failure. The backoff comes on top of what a rate limit asks, so that its callers return apart.
+// pause waits after a failure. It adds the backoff to any Retry-After, so that rate-limited callers do not all retry at
+// once.
 func pause(ctx context.Context, pauses backoff.BackOff, failure error) error {
 	select {
 	case <-time.After(waitAskedBy(failure) + pauses.NextBackOff()):

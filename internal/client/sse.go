@@ -16,7 +16,7 @@ import (
 const (
 	// silenceLimit is three of the server's keep-alive intervals.
 	silenceLimit = 45 * time.Second
-	// maxEventSize holds a message of 1 MiB in which every character is escaped, several times over.
+	// maxEventSize is several times the size of a 1 MiB message in which every character is escaped.
 	maxEventSize = 64 << 20
 )
 
@@ -60,7 +60,7 @@ func (c *Client) stream(ctx context.Context, req *graphql.Request, handle func(r
 			return &Error{Message: "cannot read an event from the server: " + err.Error()}
 		}
 		data = data[:0]
-		silence.Stop() // a slow handler is not a silent server
+		silence.Stop() // Time spent in handle must not count as silence from the server.
 		if !handle(r) {
 			return nil
 		}

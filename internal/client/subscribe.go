@@ -7,8 +7,8 @@ import (
 	"github.com/Khan/genqlient/graphql"
 )
 
-// TaskEvents yields a task's events after a cursor, in order and once each, through any number of reconnects and
-// server restarts. It ends with one error: the context's, or one that reconnecting cannot mend, such as [CursorExpired].
+// TaskEvents yields a task's events after a cursor, in order and once each, through any number of reconnects and server
+// restarts. It ends with one error: the context's, or a permanent one such as [CursorExpired].
 func (c *Client) TaskEvents(ctx context.Context, taskID, after string) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		variables := &__taskFeedInput{TaskId: taskID, After: after}
@@ -23,9 +23,9 @@ func (c *Client) TaskEvents(ctx context.Context, taskID, after string) iter.Seq2
 	}
 }
 
-// Watch calls wake whenever there may have been an event of one of these types, until ctx ends.
-// It is for callers that act on the state that they read: it first calls wake once it is sure to miss nothing later.
-// It outlasts every error, and calls wake after one, so that the caller meets a lasting error in its own read.
+// Watch calls wake whenever there may have been an event of one of these types, until ctx ends. It is for callers that
+// reread the state when woken. The first call to wake comes once no later event can be missed. Watch retries after
+// every error, and calls wake then too, so that the caller's own read reports a persistent error.
 func (c *Client) Watch(ctx context.Context, types []string, wake func()) {
 	for pauses := newBackoff(); ; {
 		start, err := GetEventCursor(ctx, c)
@@ -45,8 +45,8 @@ func (c *Client) Watch(ctx context.Context, types []string, wake func()) {
 	}
 }
 
-// subscribe sends req again whenever its stream is lost, so handle must move the cursor in req's variables.
-// It returns nil once handle returns false.
+// subscribe runs a subscription, and sends req again whenever the stream is lost. handle must therefore advance the
+// cursor in req's variables. It returns nil once handle returns false.
 func subscribe[T any](ctx context.Context, c *Client, req *graphql.Request, handle func(*T) bool) error {
 	pauses, told := newBackoff(), false
 	for {

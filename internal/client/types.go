@@ -15,11 +15,11 @@ func (s TaskStatus) Finished() bool {
 	return s == TaskStatusCompleted || s == TaskStatusFailed || s == TaskStatusStopped || s == TaskStatusTimeout
 }
 
-// Delivery is a person's message, and the subtask that it opened. That is nil until the message is acknowledged.
+// Delivery is a person's message and the subtask that it started. Subtask is nil until the message is acknowledged.
 type Delivery struct {
 	Body    string
 	Subtask *struct{ ID string }
 }
 
-// TokenDependents says how many other API tokens end with a token.
+// TokenDependents says how many other API tokens are revoked along with a token.
 type TokenDependents struct{ DependentCount int }

@@ -62,7 +62,7 @@ func streamForm(operation []byte, uploads []placedUpload) form {
 	return form{r, parts.FormDataContentType()}
 }
 
-// writeForm keeps the order that lets the server stream: operations, map, files.
+// writeForm writes the parts in the order that lets the server stream them: operations, map, files.
 func writeForm(parts *multipart.Writer, operation []byte, uploads []placedUpload) error {
 	places := map[string][]string{}
 	for i, u := range uploads {

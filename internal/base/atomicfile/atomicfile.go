@@ -1,4 +1,5 @@
-// Package atomicfile writes small files so that a reader, a crash or a power cut meets all of the old one or all of the new.
+// Package atomicfile replaces small files atomically: a reader sees either the whole old content or the whole new
+// content, even after a crash or a power cut.
 package atomicfile
 
 import (
@@ -11,7 +12,7 @@ import (
 // Private is the mode of a file that only its owner may read.
 const Private fs.FileMode = 0o600
 
-// Replace writes a file in a folder that exists. A crash may leave a file that ends in ".new" beside it.
+// Replace atomically writes a file, whose folder must exist. A crash may leave a temporary file ending in ".new" there.
 func Replace(path string, data []byte, mode fs.FileMode) error {
 	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.new")
 	if err != nil {
@@ -29,7 +30,7 @@ func Replace(path string, data []byte, mode fs.FileMode) error {
 	return nil
 }
 
-// Write is Replace, but first makes the folder, as a private one, if it is missing.
+// Write is like Replace, but first creates the folder with mode 0700 if it is missing.
 func Write(path string, data []byte, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -37,7 +38,7 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	return Replace(path, data, mode)
 }
 
-// SyncDir makes a folder's entries durable, on the systems that allow it.
+// SyncDir flushes a folder's entries to disk, on the systems that support it.
 func SyncDir(dir string) {
 	if d, err := os.Open(dir); err == nil {
 		_ = d.Sync()

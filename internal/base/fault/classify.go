@@ -10,7 +10,7 @@ import (
 	"syscall"
 )
 
-// From returns what a caller may be told about err.
+// From converts any error to an *Error that is safe to show to an API caller. Unknown errors become CodeInternal.
 func From(err error) *Error {
 	if coded, ok := errors.AsType[*Error](err); ok {
 		return coded
@@ -29,7 +29,7 @@ func Is(err error, code Code) bool {
 	return err != nil && From(err).Code == code
 }
 
-// These are pgx's errors, by their methods, so that clients need not link it.
+// These interfaces match pgx's errors by their methods, so that client programs need not link pgx.
 type (
 	sqlError interface {
 		error
@@ -44,7 +44,8 @@ type (
 // isTemporary reports whether err comes from an outage, so that the same call may succeed later.
 func isTemporary(err error) bool {
 	if e, ok := errors.AsType[sqlError](err); ok {
-		// Connection, rollback (deadlock), resources, operator intervention; a read-only standby; or a transaction that was ended for standing idle.
+		// In order: connection failure, rollback (deadlock), insufficient resources, operator intervention, a read-only
+		// standby, and the idle-in-transaction timeout.
 		for _, class := range []string{"08", "40", "53", "57", "25006", "25P03"} {
 			if strings.HasPrefix(e.SQLState(), class) {
 				return true

@@ -1,5 +1,5 @@
-// Package fault defines the errors that a caller may see. Any other error is
-// a fault of the server's, and its text stays in the log.
+// Package fault defines the errors that an API caller may see. Any other error is an internal server error, and its
+// text only goes to the log.
 package fault
 
 import (
@@ -30,13 +30,13 @@ const (
 // Error says what is wrong and what to do about it.
 type Error struct {
 	Code Code
-	// Field is the argument at fault, relative to the input: "title", "steps[2].orderIndex".
+	// Field is the argument that is wrong, relative to the input: "title", "steps[2].orderIndex".
 	Field   string
 	Message string
-	// RetryAfter is set with CodeRateLimited: the seconds until the call will be taken.
+	// RetryAfter is set with CodeRateLimited: the number of seconds to wait before trying again.
 	RetryAfter int
 
-	status int // in place of the code's
+	status int // if not 0, overrides the code's HTTP status
 }
 
 func (e *Error) Error() string {
@@ -61,7 +61,7 @@ func Limit(field, format string, args ...any) error {
 	return New(CodeLimitExceeded, field, format, args...)
 }
 
-// Throttled reports that the caller must wait, and that nothing of the call has run.
+// Throttled reports that the caller is rate limited and must wait. No part of the call has run.
 func Throttled(wait time.Duration, format string, args ...any) error {
 	seconds := max(1, int(math.Ceil(wait.Seconds())))
 	message := fmt.Sprintf("%s; try again in %v", fmt.Sprintf(format, args...), time.Duration(seconds)*time.Second)
@@ -89,7 +89,7 @@ func NotFound(field string, kind id.Kind, missing id.ID) error {
 	return New(CodeNotFound, field, "there is no %s %.64q", kind, missing)
 }
 
-// Range reports a number outside low to high, and is nil for one inside.
+// Range returns an error if n is outside low to high, inclusive, and otherwise nil.
 func Range[N int | int64](field string, n, low, high N) error {
 	if n < low || n > high {
 		return Invalid(field, "must be from %d to %d, not %d", low, high, n)

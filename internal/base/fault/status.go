@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// HTTPStatus returns the status for a code, where a status is all that a client has to go by.
+// HTTPStatus returns the HTTP status for a code, for endpoints whose clients only look at the status.
 func (c Code) HTTPStatus() int {
 	switch c {
 	case CodeInvalidInput:
@@ -33,7 +33,7 @@ func (c Code) HTTPStatus() int {
 	return http.StatusInternalServerError
 }
 
-// WithStatus gives an error an HTTP status that says more than its code's.
+// WithStatus overrides an error's HTTP status with one that is more specific than its code's default.
 func WithStatus(status int, err error) error {
 	coded := *From(err)
 	coded.status = status

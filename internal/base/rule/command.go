@@ -68,7 +68,8 @@ func isProgramName(name string) bool {
 	return name == "[" || plainWord.MatchString(name) && name[0] != '-'
 }
 
-// hasQuotedCommand tells "cat docs/a.md", which is a whole command in quotes, from "/opt/My Tools/build".
+// hasQuotedCommand reports whether a program's name is really a whole command in quotes, such as "cat docs/a.md",
+// rather than a path with a space in it, such as "/opt/My Tools/build".
 func hasQuotedCommand(program string) bool {
 	first, _, _ := strings.Cut(program, "/")
 	return strings.Contains(first, " ")
@@ -87,7 +88,7 @@ func (p commandPattern) String() string {
 	return strings.Join(words, " ")
 }
 
-// covers reports whether c starts with exactly the pattern. Allow rules match so.
+// covers reports whether c starts with exactly the pattern. This strict match is used for allow rules.
 func (p commandPattern) covers(c *command) bool {
 	return len(c.words) >= len(p.words) && slices.EqualFunc(p.words, c.words[:len(p.words)], coversWord) &&
 		slices.EqualFunc(p.assignments, c.assignments, coversWord)
@@ -99,11 +100,13 @@ func coversWord(pattern string, w word) bool {
 	return w.isKnown() && matchGlob(pattern, w.text) && !leavesFolder
 }
 
-// resembles reports whether c is the pattern's command in any spelling. Deny and ask rules match so.
+// resembles reports whether c is the pattern's command, however it is written. This loose match is used for deny and
+// ask rules.
 //
-// The program may be in any folder. The pattern's options may stand anywhere, in any grouping. Its first other word must be
-// the subcommand, so that "git push" does not match "git stash push", and the rest must follow in order.
-// With guess set, a word that cannot be known counts as whichever of those it could be.
+// The program may be in any folder. The pattern's options may appear anywhere, in any grouping. The pattern's first
+// word that is not an option must be the subcommand, so that "git push" does not match "git stash push", and the
+// remaining words must follow in order. If guess is set, a word with an unknown part, such as a variable, matches
+// whatever it could expand to.
 func (p commandPattern) resembles(c *command, guess bool) bool {
 	if !resemblesProgram(p.words[0], c.words[0].text) {
 		return false
@@ -147,7 +150,8 @@ func resemblesWord(pattern string, w word, guess bool) bool {
 	return guess && !w.isKnown() && matchGlob(strings.ReplaceAll(w.text, unknown, "*"), pattern)
 }
 
-// couldBeOptions reports whether each word is an option or follows one, as its value would. Some start with +: cargo +nightly.
+// couldBeOptions reports whether each word is an option, or follows an option and so could be its value. Some options
+// start with +, as in cargo +nightly.
 func couldBeOptions(words []word) bool {
 	for i, w := range words {
 		followsOption := i > 0 && words[i-1].isOption() && !strings.Contains(words[i-1].text, "=")

@@ -9,8 +9,8 @@ import (
 // Decision is what the rules say about a subject. The zero Decision means that no rule applies.
 type Decision struct {
 	Effect Effect
-	// Rule is the rule that decided, or the first of them if several cover a line together. It is a deny rule while Effect
-	// is Ask if the line may or may not break it.
+	// Rule is the rule that decided, or the first of them if several cover a line together. If it is unclear whether the
+	// line breaks a deny rule, Rule is that deny rule and Effect is Ask.
 	Rule *Rule
 	// Reason is a sentence for people and for the model.
 	Reason string
@@ -142,8 +142,8 @@ func (d *decider) coverAll(commands []*command) (used []*Rule) {
 	return used
 }
 
-// cover returns the allow rules that cover c and what it runs in turn. So a rule for find or sudo does not cover whatever
-// they are told to run, unless it names that too.
+// cover returns the allow rules that cover c and the commands that c runs. A rule for find or sudo therefore does not
+// cover the command that they run, unless the rule names that command too.
 func (d *decider) cover(c *command) []*Rule {
 	covers := func(r parsedRule) bool { return r.Effect == Allow && r.Kind == Command && r.command.covers(c) }
 	if r := d.find(func(r parsedRule) bool { return covers(r) && (len(c.runs) == 0 || len(r.command.words) > c.runsAt) }); r != nil {
@@ -161,7 +161,8 @@ func (d *decider) cover(c *command) []*Rule {
 
 func (d *decider) askByDefault() Decision { return d.askByDefaultAbout(d.line.commands) }
 
-// askByDefaultAbout skips a command that an allow rule covers, even if the rest of its line is not covered.
+// askByDefaultAbout applies the built-in rules to commands. It skips a command that an allow rule covers, even if the
+// rest of its line is not covered.
 func (d *decider) askByDefaultAbout(commands []*command) Decision {
 	for _, c := range commands {
 		if len(d.cover(c)) > 0 {

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// builtIn is a rule that asks before a command deletes what no snapshot holds. Its pattern is only an example of what it
-// matches.
+// builtIn is a rule that asks before a command deletes files that are in no snapshot. The matches function decides, and
+// pattern is only an example to show to people.
 type builtIn struct {
 	id      string
 	pattern string
@@ -100,5 +100,5 @@ func stashesIgnoredFiles(c *command) bool {
 	})
 }
 
-// abbreviates reports whether git would take arg for a long option.
+// abbreviates reports whether git would accept arg as an abbreviation of a long option.
 func abbreviates(arg, option string) bool { return len(arg) > 2 && strings.HasPrefix(option, arg) }

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// maxFoundFiles is the most globs that stand for what one find command finds.
+// maxFoundFiles is the maximum number of globs used to describe the files that one find command matches.
 const maxFoundFiles = 64
 
 var (
@@ -49,7 +49,7 @@ func (c *command) deletes() []word {
 	return nil
 }
 
-// foundFiles returns globs that cover what a find command finds. Of its tests, only -name narrows them.
+// foundFiles returns globs that cover the files that a find command matches. Only its -name tests narrow the globs.
 func foundFiles(find *command) []word {
 	args := find.words[1:]
 	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P"}, args[0].text) {
@@ -78,7 +78,7 @@ func foundFiles(find *command) []word {
 // findTests returns the names that a find expression is limited to, if any, and a glob for the folders that it looks in.
 func findTests(args []string) (names []string, depth string) {
 	depth = "**"
-	named := false // whether the alternative that is being read tests the name
+	named := false // whether the current -o alternative has a -name test
 	for i := 0; i+1 < len(args); i++ {
 		switch arg, next := args[i], args[i+1]; {
 		case arg == "-maxdepth" && next == "1":
@@ -90,7 +90,7 @@ func findTests(args []string) (names []string, depth string) {
 		case arg == "-name" || arg == "-iname":
 			names, named = append(names, next), true
 		case arg == "-prune" && (next == "-o" || next == "-or"):
-			names, named = nil, false // What came before is skipped, not found.
+			names, named = nil, false // The names before -prune are skipped, not matched.
 			i++
 		case arg == "-o" || arg == "-or":
 			if !named {

@@ -59,7 +59,7 @@ func normalizeHost(pattern string) (string, error) {
 	return a.String(), nil
 }
 
-// parseAddress reads a host, with or without a port, or a URL. Its errors repeat no password, path or query.
+// parseAddress parses a host, with or without a port, or a URL. Its errors never quote a password, path or query.
 func parseAddress(s string) (address, error) {
 	if _, err := netip.ParsePrefix(s); err == nil {
 		return address{}, fmt.Errorf("%q is a range of addresses; give one address for each rule", s)

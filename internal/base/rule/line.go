@@ -12,10 +12,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// MaxCommand is the most bytes of a command line that are read. A longer line counts as one that cannot be parsed.
+// MaxCommand is the maximum size in bytes of a command line. A longer line is treated as one that cannot be parsed.
 const MaxCommand = 256 << 10
 
-// More limits on one line, with the same result.
+// A line that exceeds one of these limits is also treated as one that cannot be parsed.
 const (
 	maxCommands    = 2000
 	maxWrappers    = 16             // programs that run each other, as in: sudo env sh -c …
@@ -26,9 +26,10 @@ const (
 
 // line is a parsed command line.
 type line struct {
-	// commands are the line's own simple commands, wherever they stand: in lists, pipes, loops or substitutions.
+	// commands are the simple commands written in the line itself, including those in lists, pipes, loops and
+	// substitutions.
 	commands []*command
-	// all also has the commands that those run in turn.
+	// all holds commands, plus the commands that those run indirectly, as through sudo or sh -c.
 	all []*command
 	// unreadable is set if the line may run a command that is not in all.
 	unreadable bool
@@ -43,10 +44,10 @@ type command struct {
 	dir         string // a glob for where it runs, relative to where the line starts
 	input       *word  // a here-document or here-string
 
-	// runs are the commands that it runs in turn, as sudo does. The last of them is given at words[runsAt].
+	// runs are the commands that this command runs, as sudo does. The last of them starts at words[runsAt].
 	runs   []*command
 	runsAt int
-	// transparent is set if running those is all that it does.
+	// transparent is set if the command does nothing but run the commands in runs.
 	transparent bool
 }
 
@@ -70,7 +71,8 @@ func parseLine(source string) *line {
 // parseScript returns the commands before the first syntax error, since a shell may run those.
 func (p *lineParser) parseScript(source string) (commands []*command) {
 	source = strings.ReplaceAll(source, unknown, "${unknown}")
-	// The parser takes a carriage return for a space, and a shell for part of a word, so they may see different commands.
+	// The parser treats a carriage return as a space, while a shell treats it as part of a word, so the two may see
+	// different commands.
 	p.sideEffects = p.sideEffects || strings.Contains(source, "\r")
 	// A here-document's body is read after its statement, so all are collected first.
 	var statements []*syntax.Stmt
@@ -87,8 +89,8 @@ func (p *lineParser) parseScript(source string) (commands []*command) {
 	return commands
 }
 
-// shallowReader fails once the stack is deep. The parser recurses for each level of nesting and has no limit of its own,
-// but it reads only a kilobyte at a time.
+// shallowReader is a reader that fails once the call stack is too deep, to bound the parser's recursion. The parser has
+// no depth limit of its own, but it calls Read for every kilobyte of input.
 type shallowReader struct{ io.Reader }
 
 func (r shallowReader) Read(b []byte) (int, error) {
@@ -185,11 +187,11 @@ func readAssignments(assigns []*syntax.Assign) (words []word) {
 	return words
 }
 
-// add records a command, and whatever it runs in turn.
+// add records a command, and any commands that it runs.
 func (p *lineParser) add(c *command) *command {
 	c.dir = p.dir
 	p.all = append(p.all, c)
-	// A variable may name the program's folder, as in "$HOME"/bin/tool, and leave its name known.
+	// Only the base name must be known: in "$HOME"/bin/tool the folder is a variable, but the program is still tool.
 	if name := (word{text: path.Base(c.words[0].text), glob: path.Base(c.words[0].glob)}); !name.isKnown() || name.isGlob() {
 		p.unreadable = true
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/base/rule"
 )
 
-// surroundings each run the line in place of %s, and besides it only "npm test".
+// surroundings are shell constructs that run the line given as %s, and otherwise only "npm test".
 var surroundings = []string{
 	"npm test; %s", "{ %s; } && npm test", "npm test | { %s; }", "npm test\n%s", "( %s )", "npm test $( %s )", `npm test "$( %s )"`,
 	"npm test <( %s )", `npm test "${a:-$( %s )}"`, "npm test <<< $( %s )", "if npm test; then %s; fi", "while %s; do npm test; done",
@@ -70,7 +70,7 @@ func FuzzText(f *testing.F) {
 		}
 		require.NotContains(t, rule.Deletes(s), "")
 
-		// What a rule would allow, the same rule with another effect must deny.
+		// A rule that allows a line must deny that line once its effect is changed to Deny.
 		if suggested := rule.Suggest(bash(s)); len(suggested) > 0 {
 			require.Equal(t, rule.Allow, rule.Decide(suggested, bash(s)).Effect)
 			suggested[0].Effect = rule.Deny

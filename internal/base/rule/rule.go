@@ -32,7 +32,7 @@ const (
 	Host    Kind = "HOST"
 )
 
-// MaxPattern is the most bytes that a pattern may have.
+// MaxPattern is the maximum size of a pattern in bytes.
 const MaxPattern = 500
 
 // Rule allows, asks about or denies whatever its pattern matches. The pattern is as Normalize returns it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxSuggestions is the most rules that a person is asked to check at once.
+// maxSuggestions is the maximum number of rules that a person is asked to review at once.
 const maxSuggestions = 5
 
 // Suggest returns narrow allow rules that together cover s. It returns none if only a broad rule would.
@@ -51,8 +51,8 @@ func suggestCommands(commands []*command) (rules []Rule) {
 	return rules
 }
 
-// identifyingWords returns the words before c's options, such as "npm test", if they say what it does. Otherwise it returns
-// all of them, or none if even those do not say it.
+// identifyingWords returns the words for a suggested rule. These are the words before c's options, such as "npm test",
+// if they identify what c does. Otherwise they are all of c's words, or nil if even those do not identify it.
 func (c *command) identifyingWords() []word {
 	end := slices.IndexFunc(c.words, func(w word) bool { return w.isOption() || !w.isKnown() || w.isGlob() })
 	deletes := len(c.deletes()) > 0 || len(gitArguments(c, "clean")) > 0 || stashesIgnoredFiles(c)

@@ -11,10 +11,10 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// unknown stands in a word for a part that only running the line would tell, such as a variable's value.
+// unknown is the placeholder for a part of a word that is only known at run time, such as a variable's value.
 const unknown = "\x00"
 
-// The limits on expanding braces. A word that is past one is unknown.
+// The limits on brace expansion. A word that exceeds one of them is treated as unknown.
 const (
 	maxBraceWord    = 1000 // bytes
 	maxBraceResults = 64
@@ -44,7 +44,7 @@ func texts(words []word) []string {
 	return all
 }
 
-// programName returns a program's name without its folder, in the form that any file system would find it by.
+// programName returns a program's name without its folder or ".exe", in lower case since file systems may ignore case.
 func programName(file string) string {
 	return strings.TrimSuffix(strings.ToLower(path.Base(file)), ".exe")
 }
@@ -61,7 +61,7 @@ func expandWord(w *syntax.Word) []word {
 	if w.End().Offset()-w.Pos().Offset() > maxBraceWord {
 		return []word{literal(unknown)}
 	}
-	split := *w // SplitBraces changes its argument into something that syntax.Walk does not take.
+	split := *w // SplitBraces modifies its argument into a form that syntax.Walk rejects, so use a copy.
 	syntax.SplitBraces(&split)
 	var words []word
 	for expanded, err := range expand.BracesSeq(nil, &split) {
@@ -73,7 +73,7 @@ func expandWord(w *syntax.Word) []word {
 	return words
 }
 
-// readWord removes a word's quotes. Package expand does not serve here, since it cannot leave a part unknown.
+// readWord removes a word's quotes. It does not use package expand, which cannot leave a part of a word unknown.
 func readWord(w *syntax.Word) word {
 	if w == nil {
 		return word{}
@@ -104,7 +104,8 @@ func (b *wordBuilder) addParts(parts []syntax.WordPart, quoted bool) {
 	}
 }
 
-// addEscaped adds text in which a backslash quotes the next character. In double quotes it does so only for a few.
+// addEscaped adds text in which a backslash escapes the next character. Inside double quotes only a few characters can
+// be escaped.
 func (b *wordBuilder) addEscaped(s string, quoted bool) {
 	for s != "" {
 		before, after, found := strings.Cut(s, `\`)

@@ -13,7 +13,7 @@ type wrapper struct {
 	longValueOptions []string
 	// operands is how many other arguments come before the command.
 	operands int
-	// transparent is set if it gives the command no other rights, files or variables.
+	// transparent is set if the wrapper does not change the command's permissions, files or variables.
 	transparent bool
 }
 
@@ -61,7 +61,7 @@ func (w wrapper) skipOptions(words []word) int {
 	return min(i, len(words))
 }
 
-// unwrap finds the commands that c runs in turn.
+// unwrap finds the commands that c runs, and records them in c.runs.
 func (p *lineParser) unwrap(c *command) {
 	name := c.program()
 	w, isWrapper := wrappers[name]
@@ -103,7 +103,7 @@ func (p *lineParser) unwrapArguments(c *command, w wrapper) {
 	c.transparent = w.transparent && isSystemProgram(c) && !slices.ContainsFunc(options, func(w word) bool { return !w.isKnown() })
 }
 
-// pipedFiles returns what the xargs that was just added reads, which is known only if a find comes before it.
+// pipedFiles returns the input of the xargs command that was just added. It is known only if a find comes before it.
 func (p *lineParser) pipedFiles() []word {
 	if n := len(p.all); n >= 2 && p.all[n-2].program() == "find" {
 		return foundFiles(p.all[n-2])
@@ -132,7 +132,7 @@ func (p *lineParser) unwrapShell(c *command) {
 		script := c.words[start]
 		c.runs = p.parseScript(script.text)
 		c.transparent = isSystemProgram(c) && len(c.words) == 3 && slices.Contains([]string{"-c", "-lc"}, c.words[1].text)
-		// What a variable adds to a script is read as more commands.
+		// A variable inside the script is expanded first, so its value may add more commands.
 		p.sideEffects = p.sideEffects || !script.isKnown() || script.isGlob()
 	case start < len(c.words) && !hasShortOption(options, 's'):
 		c.runs = []*command{p.add(&command{words: c.words[start:]})}
@@ -164,7 +164,8 @@ func (p *lineParser) unwrapFind(c *command) {
 	p.unreadable = p.unreadable || p.pastLimits()
 }
 
-// isSystemProgram reports whether c runs the machine's program of its name as it is, and not a file of the project's.
+// isSystemProgram reports whether c runs the system's program of that name, with no variables set, rather than a file
+// in the project.
 func isSystemProgram(c *command) bool {
 	dir, _ := path.Split(c.words[0].text)
 	return len(c.assignments) == 0 && slices.Contains([]string{"", "/bin/", "/usr/bin/"}, dir)

@@ -24,7 +24,8 @@ var (
 	template = regexp.MustCompile(`^templates/|(^|[/._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema)([._-][^/]*)?$`)
 )
 
-// isSource reports whether a file is code, prose or a picture, as most of a project is and as .env.d.ts is too.
+// isSource reports whether a file's extension is that of source code, prose or an image. This rules out most of a
+// project quickly, and also names such as .env.d.ts.
 func isSource(path string) bool {
 	switch filepath.Ext(path) {
 	case ".c", ".cc", ".cjs", ".class", ".cpp", ".cs", ".css", ".go", ".h", ".html", ".java", ".js", ".jsx", ".kt", ".map", ".md", ".mjs",
@@ -65,7 +66,8 @@ func HoldsPrivateKey(content []byte) bool {
 // FileHoldsPrivateKey is HoldsPrivateKey for a file on disk.
 func FileHoldsPrivateKey(path string) bool { return HoldsPrivateKey(readSmall(os.OpenFile, path)) }
 
-// CheckDeliverable refuses a file of secrets, under its own name, that of a link's target, or the one that it is given.
+// CheckDeliverable returns an error if the file holds a private key, or if its path, its symlink target or the name
+// that it is delivered under is that of a secrets file.
 func CheckDeliverable(path, name string) error {
 	if target, _ := filepath.EvalSymlinks(path); IsFile(name) || IsFile(target) || IsFile(path) || FileHoldsPrivateKey(path) {
 		return NotDeliverable(name)
@@ -79,7 +81,8 @@ func NotDeliverable(name string) error {
 		"deliver a copy without them under another name, such as .env.example", name)
 }
 
-// readSmall returns the content of a regular file of up to MaxFileSize, and nothing for any other. A FIFO does not block it.
+// readSmall returns the content of a regular file of up to MaxFileSize, and nil for any other file. It does not block
+// on a FIFO.
 func readSmall(open func(string, int, fs.FileMode) (*os.File, error), path string) []byte {
 	f, err := open(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {

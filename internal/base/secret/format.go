@@ -5,13 +5,15 @@ import (
 	"strings"
 )
 
-// format is a well-known kind of token: a public lead, such as "ghp_", and a run of characters that is the secret.
+// format is a well-known kind of token: a public prefix, such as "ghp_", followed by a run of characters that is
+// secret.
 type format struct {
-	// pattern starts with a literal, which lets the search skip to it. Its one group is the run.
+	// pattern starts with a literal, so that the search can skip ahead to it. Its only capture group is the run.
 	pattern *regexp.Regexp
-	// secretLength returns how much of a run is a secret, which may be nothing.
+	// secretLength returns how many bytes at the start of a run are secret, which may be 0.
 	secretLength func(run string) int
-	// wholeWord is for a lead that also ends ordinary words, as "sk-" ends "task-".
+	// wholeWord requires the prefix to start a word. It is for prefixes that also end ordinary words, as "sk-" ends
+	// "task-".
 	wholeWord bool
 }
 
@@ -19,8 +21,8 @@ const (
 	alphanumeric = `A-Za-z0-9`
 	base64URL    = `\w-`
 	base64Any    = `\w+/=.~-`
-	// inURL is what a URL's password may have. It has nothing that ends a command in a shell, so a mask cannot
-	// hide one from the person who approves it.
+	// inURL are the characters allowed in a URL's password. They exclude those that end a shell command, so that masking
+	// cannot hide a command from the person who approves it.
 	inURL = `\w%!$*+,.:=?@^~#-`
 )
 
@@ -80,7 +82,8 @@ func exactly(n int) func(string) int {
 	return func(run string) int { return lengthIf(run, len(run) == n) }
 }
 
-// generated is atLeast for a lead that is also followed by words, such as YOUR_TOKEN or authentication.
+// generated is like atLeast, but rejects plain words. It is for prefixes that are also followed by ordinary text, such
+// as YOUR_TOKEN or authentication.
 func generated(n int) func(string) int {
 	return func(run string) int {
 		run = strings.TrimRight(run, ".")
@@ -95,7 +98,7 @@ func jwtLength(run string) int {
 	return lengthIf(run, len(run) >= 30 && strings.Count(run, ".") >= 2)
 }
 
-// passwordLength measures what follows "://user:", which is a password only if a host comes after it.
+// passwordLength returns the length of the password in the run after "://user:". It is 0 unless "@" and a host follow.
 func passwordLength(run string) int {
 	password := run[:max(0, strings.LastIndexByte(run, '@'))]
 	return lengthIf(password, password != "%s" && !variableOnly.MatchString(password))
@@ -111,10 +114,10 @@ func lengthIf(s string, isSecret bool) int {
 // span is a range of bytes in a text.
 type span struct{ start, end int }
 
-// findings is what a search of a text found, in no order.
+// findings are the results of searching a text, in no particular order.
 type findings struct {
 	secrets []span
-	// unfinished has what may be the start of a secret: it reaches the end of the text, or a place where that was cut.
+	// unfinished are spans that may be the start of a secret, and that end where the text ends or was truncated.
 	unfinished []span
 }
 
@@ -128,7 +131,7 @@ func findFormats(s string) (found findings) {
 }
 
 func (f format) find(s string, found *findings) {
-	const longestOverlap = 4 // of a run's end with the next lead, as in http://a:80,http://b
+	const longestOverlap = 4 // between the end of a run and the next prefix, as in http://a:80,http://b
 	literal, _ := f.pattern.LiteralPrefix()
 	for from := 0; ; {
 		skip := strings.Index(s[from:], literal)
@@ -154,17 +157,18 @@ func (f format) find(s string, found *findings) {
 	}
 }
 
-// ellipsis starts every mark that Errand puts where it cuts a text.
+// ellipsis starts every marker that Errand inserts where it truncates a text.
 const ellipsis = "…"
 
-// isTruncatedAt reports whether s ends at i, or was cut there.
+// isTruncatedAt reports whether s ends at i, or has a truncation marker there.
 func isTruncatedAt(s string, i int) bool { return i == len(s) || strings.HasPrefix(s[i:], ellipsis) }
 
 func isPort(s string, run span) bool {
 	return s[run.start-1] == ':' && run.end-run.start <= 5 && strings.Trim(s[run.start:run.end], "0123456789") == ""
 }
 
-// escapeEnd matches what ends in a letter or a digit and is no word: a backslash or percent escape, or a terminal's color.
+// escapeEnd matches a trailing escape sequence whose last letter or digit is not part of a word: a backslash escape, a
+// percent escape or a terminal color code.
 var escapeEnd = regexp.MustCompile(`(\\[nrt]|%[0-9A-F]{2}|\[[\d;]*[mK])$`)
 
 func startsWord(s string, i int) bool {

@@ -35,7 +35,7 @@ func (h logHandler) WithGroup(name string) slog.Handler {
 	return logHandler{h.Handler.WithGroup(name), h.masker}
 }
 
-// maskAttr leaves an attribute its type unless it holds a secret.
+// maskAttr replaces an attribute that holds a secret with a masked string. Other attributes keep their type.
 func (m *matcher) maskAttr(attr slog.Attr) slog.Attr {
 	plain := attr.Value.Resolve().String()
 	if masked := m.mask(plain); masked != plain {

@@ -14,10 +14,10 @@ import (
 	"sync"
 )
 
-// Hidden stands in a text where a secret was.
+// Hidden is the text that replaces a secret.
 const Hidden = "[hidden]"
 
-// minPart is the shortest start of a secret that is worth hiding by itself.
+// minPart is the minimum length at which the start of a truncated secret is masked.
 const minPart = 4
 
 // Masker hides secrets in text. It never forgets one, and is safe for concurrent use.
@@ -36,8 +36,9 @@ func Mask(s string) string { return (*Masker)(nil).Mask(s) }
 // AddEnv learns the secrets among NAME=VALUE entries.
 func (m *Masker) AddEnv(env []string) { m.addEnv(env, false) }
 
-// AddWithheldEnv is AddEnv for variables that the text's author is not given. Their values are masked only when whole:
-// if a part were too, the author could guess one a character at a time, by watching what gets masked.
+// AddWithheldEnv is like AddEnv, for variables that the text's author has no access to. Their values are masked only
+// when they appear whole. If partial matches were masked too, the author could guess a value one character at a time,
+// by watching what gets masked.
 func (m *Masker) AddWithheldEnv(env []string) { m.addEnv(env, true) }
 
 func (m *Masker) addEnv(env []string, withheld bool) {
@@ -69,10 +70,11 @@ func setKey[K comparable, V any](m map[K]V, key K, v V) map[K]V {
 	return m
 }
 
-// Snapshot returns a Masker that knows what m knows now, and looks at no file. It suits many texts at once.
+// Snapshot returns a Masker with the secrets that m knows now, which does not check files for changes. Use it to mask
+// many texts in a row.
 func (m *Masker) Snapshot() *Masker { return &Masker{matcher: m.current()} }
 
-// current reads the files that have changed, and returns the matcher of every value so far.
+// current rereads the files that have changed, and returns a matcher for all known values.
 func (m *Masker) current() *matcher {
 	if m == nil {
 		return noValues
@@ -91,7 +93,8 @@ func (m *Masker) Mask(s string) string { return m.current().mask(s) }
 
 func (m *matcher) mask(s string) string { return hide(s, span{0, len(s)}, m.findAll(s).secrets) }
 
-// findAll finds the values and the formats in s. Its secrets are in order and apart, and its unfinished ones end with s.
+// findAll finds the known values and the well-known formats in s. In the result, secrets are sorted and do not overlap,
+// and every unfinished span reaches the end of s.
 func (m *matcher) findAll(s string) (found findings) {
 	raw := findFormats(s)
 	m.find(s, &raw)
@@ -109,7 +112,7 @@ func (m *matcher) findAll(s string) (found findings) {
 	return found
 }
 
-// appendMerged adds a span to a list, in place of those at the list's end that it touches.
+// appendMerged appends a span, merging it with any spans at the end of the list that it touches or overlaps.
 func appendMerged(spans []span, next span) []span {
 	for len(spans) > 0 && spans[len(spans)-1].end >= next.start {
 		last := spans[len(spans)-1]
@@ -136,7 +139,7 @@ func hide(s string, part span, secrets []span) string {
 	return b.String()
 }
 
-// MaskJSON masks every string in a JSON value, keys too, however it is escaped. All else stays byte for byte.
+// MaskJSON masks every string in a JSON value, including keys, however it is escaped. All other bytes are unchanged.
 func (m *Masker) MaskJSON(data []byte) []byte {
 	values := m.current()
 	out := make([]byte, 0, len(data))
@@ -171,10 +174,10 @@ func quote(s string, escapeHTML bool) string {
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
-// Choices are the answers that a question offers, as they were given and as they are shown.
+// Choices are the answers that a question offers, both in their original form and masked for display.
 type Choices struct{ given, Shown []string }
 
-// MaskChoices masks the answers that a question offers. Those that would then be the same are numbered.
+// MaskChoices masks the answers that a question offers. Answers that become identical get a number to tell them apart.
 func (m *Masker) MaskChoices(given []string) Choices {
 	values, c := m.current(), Choices{given: given}
 	taken := map[string]bool{}
@@ -191,7 +194,7 @@ func (m *Masker) MaskChoices(given []string) Choices {
 	return c
 }
 
-// Given returns a choice as it was before it was masked. Any other answer stays as it is.
+// Given maps a masked choice back to its original. It returns any other answer unchanged.
 func (c Choices) Given(answer string) string {
 	if i := slices.Index(c.Shown, answer); i >= 0 {
 		return c.given[i]

@@ -21,7 +21,7 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-// tokens returns texts with a token of each format, and what stays of each.
+// tokens maps a sample token of each format to its masked form.
 func tokens() map[string]string {
 	all := map[string]string{}
 	for _, lead := range []string{
@@ -160,7 +160,7 @@ func TestNoCutLeavesPartOfASecret(t *testing.T) {
 	}
 }
 
-// assertNoPart checks that shown has no n letters and digits in a row of a token's secret part.
+// assertNoPart checks that shown contains no n consecutive letters and digits from the secret part of a token.
 func assertNoPart(t *testing.T, shown, token, public string, n int) {
 	t.Helper()
 	for i := range len(token) - n {

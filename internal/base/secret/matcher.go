@@ -1,19 +1,19 @@
 package secret
 
-// matcher finds many values in one pass over a text: it is an Aho-Corasick automaton. Unlike a library's, it also tells
-// how much of a value the text has reached where it breaks off.
+// matcher is an Aho-Corasick automaton, which finds many values in one pass over a text. Unlike the available
+// libraries, it also reports a partial match at the point where the text ends or was truncated.
 type matcher struct {
 	nodes []node     // nodes[0] is the root
 	first [256]int32 // the root's children
 }
 
-// node is the start of one or more values.
+// node is a trie node: a prefix of one or more values.
 type node struct {
 	char           byte
 	child, sibling int32
 	// fallback is the node of the longest proper suffix.
 	fallback int32
-	// whole is the length of the longest secret that ends here, and part that of the longest which has begun.
+	// whole is the length of the longest secret that ends at this node. part is the length of the longest partial match.
 	whole, part int32
 }
 
@@ -91,7 +91,7 @@ func (m *matcher) find(s string, found *findings) {
 		if whole > 0 {
 			secrets = appendMerged(secrets, span{end - whole, end})
 		}
-		// Too many words end with the first letter of some secret.
+		// A very short partial match counts only at the start of a word, as many words end with some secret's first letter.
 		if part > 0 && isTruncatedAt(s, end) && (part >= minPart || (isAlphanumeric(s[end-part]) && startsWord(s, end-part))) {
 			found.unfinished = append(found.unfinished, span{end - part, end})
 		}

@@ -6,22 +6,23 @@ import (
 )
 
 const (
-	// minKeyLine is less than any full line of a key, and more than the words around one.
+	// minKeyLine is shorter than any full line of a key, and longer than the ordinary words around one.
 	minKeyLine = 40
-	// maxKeyGap is the most that may lie before a key's next line: its headers, or a file name and a line number.
+	// maxKeyGap is the maximum number of bytes before a key's next line. It allows for PEM headers, or for a file name and
+	// a line number.
 	maxKeyGap = 160
 )
 
 var (
 	keyMarker = regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----`)
-	// lineBreak matches what lies between two lines of a key that is shown as it is, or inside a JSON string.
+	// lineBreak matches the separator between two lines of a key, either as plain text or inside a JSON string.
 	lineBreak = regexp.MustCompile(`^(?:\s|\\+[nr])*$`)
-	// lastLineEnd matches what follows a key's last line: the end marker, or a cut just before it.
+	// lastLineEnd matches what follows a key's last line: the END marker, or a truncation marker just before it.
 	lastLineEnd = regexp.MustCompile(`^(?:[\s\\"'][^\n]*\n?[^\n]*)?(?:-----END|…)`)
 )
 
-// findPrivateKeys finds the lines of the PEM private keys in s, also of one that has lost its start or its end.
-// A marker with no key beside it, as in a program's source, hides nothing.
+// findPrivateKeys finds the lines of the PEM private keys in s, even if a key's start or end is missing. A BEGIN or END
+// marker with no key next to it, as in a program's source, is ignored.
 func findPrivateKeys(s string, found *findings) {
 	markers := keyMarker.FindAllStringSubmatchIndex(s, -1)
 	for i, marker := range markers {
@@ -37,7 +38,7 @@ func findPrivateKeys(s string, found *findings) {
 	}
 }
 
-// findKeyLines finds the lines of a key that starts where within does.
+// findKeyLines finds the lines of a key whose body starts at within.start.
 func findKeyLines(s string, within span, found *findings) {
 	var lines []span
 	reached := within.start
@@ -61,7 +62,7 @@ func findKeyLines(s string, within span, found *findings) {
 	}
 }
 
-// findLastKeyLines finds the lines of a key that s ends with.
+// findLastKeyLines finds the lines of a key at the end of s, whose BEGIN marker is missing.
 func findLastKeyLines(s string, found *findings) {
 	var key span
 	for run := nextBase64(s, 0); run.start < len(s); run = nextBase64(s, run.end) {

@@ -1,24 +1,24 @@
 package secret
 
 const (
-	// streamContext is more than the longest public lead of a secret.
+	// streamContext is how many bytes of earlier text are searched again. It exceeds the longest public prefix of a secret.
 	streamContext = 512
-	// maxHeld is more than any secret, and bounds a stream's memory.
+	// maxHeld bounds how many bytes a stream holds back. It exceeds the length of any secret.
 	maxHeld = 64 << 10
 )
 
 // Stream masks a text that arrives in pieces, which may split a secret anywhere.
 type Stream struct {
 	masker *Masker
-	// shown is the end of what has been returned, unmasked, and held what has yet to be.
+	// shown is the unmasked tail of the text that has been returned. held is the text that has not been returned yet.
 	shown, held string
 }
 
 // NewStream returns a Stream for one text.
 func (m *Masker) NewStream() *Stream { return &Stream{masker: m} }
 
-// Next takes a piece, and returns as much of the text as can be shown. It holds back only an end that may be the start
-// of a secret.
+// Next adds a piece, and returns the masked text that is safe to show so far. It only holds back a tail that may be the
+// start of a secret.
 func (s *Stream) Next(piece string) string { return s.release(piece, false) }
 
 // End returns what is still held back.

@@ -32,7 +32,8 @@ func StripCredentials(config []byte) []byte {
 	return []byte(stripLines(s))
 }
 
-// withoutUser takes the user and the password from the start of a URL. An SSH user is no secret, and is needed.
+// withoutUser removes the user and the password from the start of a URL. It keeps an SSH user, which is required and is
+// not secret.
 func withoutUser(start string) string {
 	parts := urlUser.FindStringSubmatch(start)
 	user, password, hasPassword := strings.Cut(parts[2], ":")
@@ -106,7 +107,7 @@ func continuationLines(value string, indent int, following []string) (n int) {
 	return n
 }
 
-// credentialName matches the settings that hold credentials under a name that no variable would have.
+// credentialName matches the names of credential settings that isSecretName does not recognize.
 var credentialName = regexp.MustCompile(`(?i)(extraheader|authident|otp)$`)
 
 // passwordArgument matches a password inside a value: in a git credential helper's script, or among a JVM's options.

@@ -1,3 +1,3 @@
 package secret_test
 
-import _ "github.com/errand/errand/internal/testkit/testenv/cleantemp" // Temporary folders are in no repository.
+import _ "github.com/errand/errand/internal/testkit/testenv/cleantemp" // Keeps temporary folders outside any repository.

@@ -11,15 +11,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// value is a known secret, in one of its spellings.
+// value is one encoding of a known secret.
 type value struct {
-	// lead, if any, must come before the secret, and stays as it is.
+	// prefix, if set, must come right before the secret for it to match. The prefix itself is not masked.
 	prefix, secret string
 	withheld       bool
 }
 
 const (
-	// A value that is shorter than minDistinct, or is plain words and shorter than minPhrase, also occurs in ordinary text.
+	// A value is too likely to occur in ordinary text if it is shorter than minDistinct, or is plain words and shorter than
+	// minPhrase.
 	minDistinct = 8
 	minPhrase   = 20
 )
@@ -31,7 +32,7 @@ func valuesOf(name, content string) (values []value) {
 	content = strings.TrimSpace(content)
 	values = valuesOfFormats(content)
 	if len(values) > 0 && isOneToken(content) {
-		return values // Its public lead stays, which tells people what was hidden.
+		return values // The token's public prefix stays visible, which tells people what was hidden.
 	}
 	if !isSecretAsWhole(name, content) || variableOnly.MatchString(content) || (pathStart.MatchString(content) && !looksRandom(content)) {
 		return values
@@ -57,7 +58,8 @@ func isDistinct(s string) bool {
 	return len(s) >= minDistinct && (len(s) >= minPhrase || !plainWords.MatchString(s))
 }
 
-// valuesOfFormats returns the tokens, keys and passwords of URLs in s, to be known also where they stand alone.
+// valuesOfFormats returns the tokens, private keys and URL passwords in s, so that they are also masked where they
+// later appear without their prefix.
 func valuesOfFormats(s string) (values []value) {
 	for _, found := range findFormats(s).secrets {
 		secret := s[found.start:found.end]
@@ -71,7 +73,8 @@ func valuesOfFormats(s string) (values []value) {
 	return values
 }
 
-// encodings returns a secret as it is, on one line, and inside JSON; and each line of a key by itself.
+// encodings returns the forms in which a secret may appear: unchanged, joined on one line, escaped as JSON, and for a
+// key each line by itself.
 func encodings(secret string) (values []value) {
 	inJSON := func(s string, escapeHTML bool) string {
 		quoted := quote(s, escapeHTML)
@@ -116,7 +119,7 @@ func valuesInFile(content []byte) []value {
 	for _, match := range barePassword.FindAllStringSubmatch(s, -1) {
 		values = append(values, valuesOf("password", match[1])...)
 	}
-	// Each line is read by itself, so that a broken one costs no other.
+	// Parse each line separately, so that one malformed line does not affect the others.
 	for rest := s; rest != ""; {
 		line, after, _ := strings.Cut(rest, "\n")
 		if at := setting.FindStringSubmatchIndex(line); at != nil {
@@ -130,7 +133,7 @@ func valuesInFile(content []byte) []value {
 	return values
 }
 
-// dotenvValues returns the dotenv value that s starts with, as the file spells it and as a program that loads it gets it.
+// dotenvValues returns the dotenv value at the start of s in two forms: as written, and as a program loads it.
 func dotenvValues(s string) []string {
 	source, _, _ := strings.Cut(s, "\n")
 	spelled, _, _ := strings.Cut(source, " #")
@@ -138,7 +141,7 @@ func dotenvValues(s string) []string {
 	if match := quotedValue.FindStringSubmatch(s); match != nil {
 		source, spelled = match[0], match[1]+match[2]
 	}
-	loaded, _ := godotenv.Unmarshal("VALUE=" + source) // If it is broken, no program gets it.
+	loaded, _ := godotenv.Unmarshal("VALUE=" + source) // No program can load a malformed value.
 	return []string{spelled, loaded["VALUE"]}
 }
 

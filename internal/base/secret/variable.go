@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	// secretWord matches a word that makes a name a secret's.
+	// secretWord matches a word that marks a name as that of a secret.
 	secretWord = regexp.MustCompile(`^(\w*(TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE)|(API|ACCESS|SECRET|PRIVATE|AUTH)?KEYS?|` +
 		`PASS|PWD|PAT|CREDENTIALS?|CREDS|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|SALT)$`)
 	// settingWord matches the last word of a name that says where a secret is, or how it is used: SSL_KEY_FILE, AUTH_TYPE.
@@ -29,7 +29,7 @@ func IsVariable(name, value string) bool {
 	return isSecretAsWhole(name, value) || len(findFormats(value).secrets) > 0
 }
 
-// isSecretAsWhole reports whether all of a value is a secret, as against a part of it, such as a URL's password.
+// isSecretAsWhole reports whether the entire value is a secret, rather than only a part of it such as a URL's password.
 func isSecretAsWhole(name, value string) bool {
 	words := wordsOf(name)
 	if len(words) == 0 || switchValue.MatchString(value) || slices.Contains(words, "PUBLISHABLE") {

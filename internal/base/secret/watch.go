@@ -10,12 +10,13 @@ import (
 )
 
 const (
-	// nearFolders is how many of a project's folders, from the top down, are looked at before every text.
+	// nearFolders is how many of a project's folders, breadth first, are checked for changes before masking each text.
 	nearFolders = 1000
-	// The others, up to maxFolders, are looked at once in farInterval.
+	// The remaining folders, up to maxFolders, are checked once per farInterval.
 	maxFolders  = 50_000
 	farInterval = 2 * time.Second
-	// clockTick is the coarsest step of any file system's clock. Within it, a second write may leave a file looking the same.
+	// clockTick is the coarsest resolution of modification times on any file system. A second write within that time may
+	// not change a file's metadata.
 	clockTick = 2 * time.Second
 )
 
@@ -37,7 +38,7 @@ func (m *Masker) WatchFiles(paths ...string) {
 	m.refresh()
 }
 
-// WatchFolder is WatchFiles for the files of secrets in and below a folder. No link leads it out of the folder.
+// WatchFolder is like WatchFiles, for all secrets files in and below a folder. It follows no symlink out of the folder.
 func (m *Masker) WatchFolder(dir string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -59,13 +60,13 @@ func (m *Masker) refresh() {
 	}
 }
 
-// watchedFile is how a file or a folder looked when it was last read.
+// watchedFile is the metadata that a file or a folder had when it was last read.
 type watchedFile struct {
 	info   fs.FileInfo
 	readAt time.Time
 }
 
-// changedTo reports whether the file must be read again, and takes it that it will be.
+// changedTo reports whether the file must be read again. If so it records info, assuming that the caller now reads it.
 func (w *watchedFile) changedTo(info fs.FileInfo) bool {
 	if w.info != nil && os.SameFile(w.info, info) && w.info.Size() == info.Size() && w.info.ModTime().Equal(info.ModTime()) &&
 		w.readAt.Sub(info.ModTime()).Abs() > clockTick {
@@ -75,11 +76,11 @@ func (w *watchedFile) changedTo(info fs.FileInfo) bool {
 	return true
 }
 
-// watchedFolder is a tree of folders. Only one whose time has changed is listed again.
+// watchedFolder is a tree of folders. A folder is listed again only if its modification time has changed.
 type watchedFolder struct {
 	top      listing
-	files    map[string]*watchedFile // by path from the top
-	walkedAt time.Time               // when the far folders were last looked at
+	files    map[string]*watchedFile // by path relative to the top folder
+	walkedAt time.Time               // when the folders beyond nearFolders were last checked
 }
 
 type listing struct {
@@ -125,14 +126,14 @@ func (w *watchedFolder) walk(dir string) {
 	}
 }
 
-// list brings a listing's folders up to date, and notes its files of secrets.
+// list rereads a folder, updates its subfolders, and starts watching any secrets files in it.
 func (w *watchedFolder) list(dir string, l *listing) {
 	before := map[string]*listing{}
 	for _, folder := range l.folders {
 		before[folder.path] = folder
 	}
 	l.folders = nil
-	entries, _ := os.ReadDir(filepath.Join(dir, l.path)) // The agent cannot read it either.
+	entries, _ := os.ReadDir(filepath.Join(dir, l.path)) // If this fails, the agent cannot read the folder either.
 	for _, entry := range entries {
 		switch path := filepath.Join(l.path, entry.Name()); {
 		case before[path] != nil && entry.IsDir():

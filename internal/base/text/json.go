@@ -5,20 +5,22 @@ import (
 	"strings"
 )
 
-// maxValues is about as many as fit in the memory that one request may have.
+// maxValues is roughly how many JSON values fit in the memory budget of one request.
 const maxValues = 200_000
 
-// maxDepth leaves room for the message around a value. Go's encoder, like most clients' decoders,
-// refuses a whole message that nests too deep, so one such value would spoil every list and stream that held it.
+// maxDepth limits nesting, with room to spare for the message that wraps the value. Go's encoder, like most clients'
+// decoders, rejects a whole message that nests too deeply, so one such value would break every list and stream that
+// included it.
 const maxDepth = 100
 
-// JSON is an encoded JSON value, or "" for none. It is a string, and its column
-// is json, because bun and jsonb both alter or refuse a value that holds \u0000.
+// JSON is an encoded JSON value, or "" for none. It is a Go string stored in a json column, because both bun's JSON
+// encoding and jsonb alter or reject a value that contains \u0000.
 type JSON string
 
-// Bounded returns j, or, if j is past MaxBody or has too many values, a JSON string with its marked start.
+// Bounded returns j if it is within MaxBody and maxValues. Otherwise it returns a JSON string that holds the start of j
+// followed by CutMark.
 func (j JSON) Bounded() JSON {
-	values := strings.Count(string(j), ",") + strings.Count(string(j), "[") + strings.Count(string(j), "{") // at most
+	values := strings.Count(string(j), ",") + strings.Count(string(j), "[") + strings.Count(string(j), "{") // an upper bound
 	if len(j) <= MaxBody && values <= maxValues {
 		return j
 	}
@@ -39,7 +41,7 @@ func quoted(s string) JSON {
 	return JSON(encoded)
 }
 
-// depth returns how many lists and objects are around a value's innermost part.
+// depth returns the maximum nesting depth of arrays and objects in v.
 func depth(v JSON) (deepest int) {
 	for i, open, inString := 0, 0, false; i < len(v); i++ {
 		switch c := v[i]; {

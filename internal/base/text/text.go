@@ -1,5 +1,5 @@
-// Package text holds the two rules for text. A person's is refused when it cannot
-// be stored as it is. An agent's is mended, because it must never fail a run.
+// Package text validates and sanitizes text. Text from a person is rejected if it cannot be stored unchanged. Text from
+// an agent is sanitized instead, because bad text must never fail a run.
 package text
 
 import (
@@ -34,7 +34,7 @@ func CheckBody(field, s string) error {
 	return nil
 }
 
-// CheckLine is CheckBody for short text, which may be empty.
+// CheckLine is like CheckBody, with the limit MaxLine. The text may be empty.
 func CheckLine(field, s string) error {
 	if n := utf8.RuneCountInString(s); n > MaxLine {
 		return fault.Limit(field, "is %d characters, and the limit is %d; shorten it", n, MaxLine)
@@ -42,7 +42,7 @@ func CheckLine(field, s string) error {
 	return CheckBody(field, s)
 }
 
-// CheckName is CheckLine for text that must say something.
+// CheckName is like CheckLine, but also rejects blank text.
 func CheckName(field, s string) error {
 	if Blank(s) {
 		return fault.Invalid(field, "must not be empty")
@@ -55,7 +55,7 @@ func Blank(s string) bool {
 	return strings.TrimSpace(s) == ""
 }
 
-// OrNil returns nil for empty text.
+// OrNil returns a pointer to s, or nil if s is empty.
 func OrNil[S ~string](s S) *S {
 	if s == "" {
 		return nil
@@ -63,7 +63,7 @@ func OrNil[S ~string](s S) *S {
 	return &s
 }
 
-// Of returns "" for nil.
+// Of returns *s, or "" if s is nil.
 func Of(s *string) string {
 	if s == nil {
 		return ""
@@ -76,7 +76,7 @@ func Sanitize(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// SanitizeBody mends an agent's text and cuts it to MaxBody.
+// SanitizeBody sanitizes an agent's text and truncates it to MaxBody.
 func SanitizeBody(s string) string {
 	s = Sanitize(s)
 	if len(s) <= MaxBody {
@@ -85,7 +85,7 @@ func SanitizeBody(s string) string {
 	return Prefix(s, MaxBody-len(CutMark)) + CutMark
 }
 
-// SanitizeLine mends an agent's text and cuts it to MaxLine.
+// SanitizeLine sanitizes an agent's text and truncates it to MaxLine.
 func SanitizeLine(s string) string {
 	s = Sanitize(s)
 	if utf8.RuneCountInString(s) <= MaxLine {
@@ -95,7 +95,7 @@ func SanitizeLine(s string) string {
 	return string(runes[:MaxLine-utf8.RuneCountInString(CutMark)]) + CutMark
 }
 
-// Headline returns the first line of s that says something, cut to at most n characters.
+// Headline returns the first non-blank line of s, truncated to at most n characters.
 func Headline(s string, n int) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
 	runes := []rune(Prefix(strings.TrimSpace(line), (n+1)*utf8.UTFMax))
@@ -116,7 +116,7 @@ func Prefix(s string, n int) string {
 	return s[:n]
 }
 
-// Fold returns s in the form that searches compare: one letter case, and one spelling of each accent.
+// Fold normalizes s for searching, with Unicode case folding and NFC.
 func Fold(s string) string {
 	return norm.NFC.String(cases.Fold().String(s))
 }

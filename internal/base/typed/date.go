@@ -8,7 +8,7 @@ import (
 
 var (
 	ordinal = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b`)
-	// yearLast does not say which of its first two numbers is the month.
+	// yearLast matches dates such as 01/02/2030, in which either of the first two numbers may be the month.
 	yearLast    = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4})$`)
 	dateLayouts = []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"}
 	nearbyDays  = map[string]int{"yesterday": -1, "today": 0, "tomorrow": 1}

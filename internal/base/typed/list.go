@@ -10,7 +10,8 @@ import (
 
 var (
 	lineEnd = regexp.MustCompile(`\r\n?|\n`)
-	// listItem has a bullet or a number, a checkbox, or both. Its groups are the two places of the tick, and the text.
+	// listItem matches a line with a bullet or a number, a checkbox, or both. The first two groups capture the checkbox's
+	// content, with and without a bullet before it. The third captures the text.
 	listItem = regexp.MustCompile(`^(?:(?:[-*+•]|\d{1,9}[.)])(?:[\s\pZ]+|$)(?:\[([\pZxX]?)\](?:[\s\pZ]+|$))?|\[([\pZxX])\][\s\pZ]+)(.*)$`)
 	heading  = regexp.MustCompile(`^#{1,6}(?:[\s\pZ]|$)`)
 	rule     = regexp.MustCompile(`^(?:(?:- *){3,}|(?:\* *){3,}|(?:_ *){3,}|={3,})$`)
@@ -23,9 +24,9 @@ type line struct {
 	text           string
 }
 
-// List returns the entries of a text, each on one line. Those of plain text are its lines that are not blank.
-// Those of a Markdown list are its open items, each joined with what is indented under it. Headings, rules, comments,
-// ticked items and a line that introduces items with a colon are left out. Any other text between items is refused.
+// List splits a text into entries of one line each. In plain text, each non-blank line is an entry. In a Markdown list,
+// each item that is not ticked is an entry, joined with the lines indented under it. Headings, rules, comments, ticked
+// items and a line that introduces items with a colon are left out. Any other text between items is an error.
 func List(content string) ([]string, error) {
 	var lines []line
 	var plain []string
@@ -54,7 +55,7 @@ func (l line) isOpenBox() bool {
 	return parts != nil && parts[1]+parts[2] != "" && !l.isTicked()
 }
 
-// isUnder reports whether a line is nested in an item. One space is a slip, and nests nothing.
+// isUnder reports whether a line is nested in an item. An indent of one space is taken as a typo, not as nesting.
 func (l line) isUnder(item *line) bool { return item != nil && l.indent >= item.indent+2 }
 
 func openItems(lines []line) ([]string, error) {

@@ -10,8 +10,8 @@ import (
 	"strings"
 )
 
-// decimal matches a number without a sign. It takes a separator only between thousands, since to many people
-// "1,5" is one and a half.
+// decimal matches an unsigned number. It accepts a separator only between thousands, since to many people "1,5" is one
+// and a half.
 const decimal = `(?:[1-9]\d{0,2}|0\d\d)(?:(?:,\d{3})+|(?: \d{3})+|(?:'\d{3})+)(?:\.\d+)?|\d+(?:_\d+)*(?:\.\d+)?|\.\d+`
 
 // maxLength is far more than any number, duration or time needs.
@@ -19,7 +19,7 @@ const maxLength = 200
 
 var (
 	numberPattern = regexp.MustCompile(`^([-+]?)(` + decimal + `) ?(k|m|thousand|million)?$`)
-	// pointedThousands is one thousand to some people and one to others.
+	// pointedThousands matches numbers such as 1.000, which is one thousand in some countries and one in others.
 	pointedThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+$`)
 	decimalComma     = regexp.MustCompile(`\d,\d`)
 	separators       = strings.NewReplacer(",", "", " ", "", "'", "", "_", "")

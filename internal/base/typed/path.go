@@ -11,28 +11,28 @@ import (
 type Path struct {
 	// Name is clean, has forward slashes, and starts with neither a slash nor "..". It is "." for the root itself.
 	Name string
-	// Start is where Name starts.
+	// Start says what Name is relative to.
 	Start Start
 }
 
-// Start is where a path starts.
+// Start says what a path is relative to.
 type Start int
 
 const (
-	// InProject is the project's root, or else any folder in it.
+	// InProject means the project's root, or failing that any folder in the project.
 	InProject Start = iota
-	// InSubfolder is a folder that the path does not name, as in "../a.go".
+	// InSubfolder means an unknown folder in the project, as in "../a.go".
 	InSubfolder
-	// AboveProject is the root of a disk, or a home folder.
+	// AboveProject means the root of a disk, or a home folder.
 	AboveProject
 )
 
-// maxDepth bounds the readings of an absolute path.
+// maxDepth limits how many suffixes of an absolute path are tried.
 const maxDepth = 32
 
 var pathRoot = regexp.MustCompile(`^(?:[A-Za-z]:|~)?/`)
 
-// ParsePath reads a path, which may have backslashes, and the quotes with which Windows copies one.
+// ParsePath parses a path. It accepts backslashes, and the quotes that Windows adds to a copied path.
 func ParsePath(s string) Path {
 	if s = strings.TrimSpace(s); len(s) > 2 && s[0] == '"' && s[len(s)-1] == '"' {
 		s = s[1 : len(s)-1]
@@ -48,10 +48,10 @@ func ParsePath(s string) Path {
 	return p
 }
 
-// Folders returns the names along the path. One of those of an absolute path may be its project's.
+// Folders returns the path's components. In an absolute path, one of them may be the project's folder.
 func (p Path) Folders() []string { return strings.Split(p.Name, "/") }
 
-// Below returns what follows each folder with a name in the path, longest first. Nothing is ".".
+// Below returns the rest of the path after each component that equals folder, longest first. An empty rest is ".".
 func (p Path) Below(folder string) (names []string) {
 	folders := p.Folders()
 	for i := max(0, len(folders)-maxDepth); i < len(folders); i++ {
@@ -62,7 +62,7 @@ func (p Path) Below(folder string) (names []string) {
 	return names
 }
 
-// Endings returns the path without none, one or more of its first folders, longest first.
+// Endings returns the path's suffixes, longest first: "a/b/c", "b/c" and "c".
 func (p Path) Endings() (names []string) {
 	folders := p.Folders()
 	for i := max(0, len(folders)-maxDepth); i < len(folders); i++ {
@@ -71,8 +71,8 @@ func (p Path) Endings() (names []string) {
 	return names
 }
 
-// Resolve returns what the path names among a project's files, as files and folders from the project's root.
-// A path that is there as typed means only that. Otherwise it means every file or folder whose path ends with it.
+// Resolve returns the files and folders that the path refers to among a project's files, relative to the project's
+// root. An exact match is the only result. Otherwise the result is every file or folder whose path ends with the path.
 func (p Path) Resolve(project string, files []string) (found []string) {
 	if p.Start != InSubfolder {
 		readings := []string{p.Name}
@@ -99,7 +99,7 @@ func (p Path) Resolve(project string, files []string) (found []string) {
 	return slices.Compact(found)
 }
 
-// IsWithin reports whether a file has a path, or is in the folder with that path.
+// IsWithin reports whether file is name, or is inside the folder name. Both use forward slashes.
 func IsWithin(file, name string) bool {
 	rest, ok := strings.CutPrefix(file, name)
 	return ok && (rest == "" || rest[0] == '/')

@@ -11,7 +11,7 @@ import (
 // A Clock without a Date means the next such time.
 type Time struct {
 	Instant *time.Time
-	// Clock is a time of day for the schedule package to read, since that knows what a zone's clock changes do to it.
+	// Clock is a time of day. It is left for the schedule package to parse, which handles daylight saving changes.
 	Clock   string
 	Date    *time.Time
 	Weekday *time.Weekday
@@ -81,7 +81,7 @@ func ParseTime(s string, now time.Time) (Time, error) {
 	return t, nil
 }
 
-// Clock puts digits in the place of "noon" and "midnight", and leaves any other time of day as it is.
+// Clock replaces "noon" and "midnight" with digits, and returns any other time of day unchanged.
 func Clock(s string) string {
 	if digits, ok := namedClocks[strings.ToLower(s)]; ok {
 		return digits

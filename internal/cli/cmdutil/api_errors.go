@@ -7,8 +7,9 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// flagsByField are the flags that fill the API's fields. Those that say when a schedule runs share theirs.
-var flagsByField = map[string]string{ //nolint:gosec // it names a secret's flag, and holds none
+// flagsByField maps the API's input fields to the flags that set them. It omits the schedule fields that --daily,
+// --weekly and --monthly share.
+var flagsByField = map[string]string{ //nolint:gosec // it has the name of a secret flag, not a secret
 	"timeoutSeconds":    "--timeout, in seconds",
 	"maxAttempts":       "--max-attempts",
 	"tokenBudget":       "--token-budget",
@@ -23,8 +24,8 @@ var flagsByField = map[string]string{ //nolint:gosec // it names a secret's flag
 	"schedule.at":       "--at",
 }
 
-// AsFlagError turns the server's refusal of a field into a mistake in the flag that filled it. Any other error stays.
-// timing is the flag that said when a schedule runs, if one did.
+// AsFlagError converts the server's validation error for a field into a usage error that names the flag for that field.
+// It returns other errors unchanged. timing is the name of the flag that set the schedule, such as "daily", or "".
 func AsFlagError(err error, timing string) error {
 	refusal, ok := errors.AsType[*client.Error](err)
 	if !ok || !client.Is(err, client.InvalidInput, client.LimitExceeded) {
@@ -40,7 +41,8 @@ func AsFlagError(err error, timing string) error {
 	return UsageErrorf("%s: %s", flag, strings.TrimPrefix(refusal.Message, refusal.Field+": "))
 }
 
-// AsArgumentError turns the server's refusal of one of the fields into a mistake on the command line, after that field's label.
+// AsArgumentError converts the server's validation error for one of the fields in labels into a usage error that starts
+// with that field's label. It returns other errors unchanged.
 func AsArgumentError(err error, labels map[string]string) error {
 	refusal, ok := errors.AsType[*client.Error](err)
 	if !ok || !client.Is(err, client.InvalidInput) {

@@ -6,14 +6,14 @@ import (
 	"github.com/errand/errand/internal/cli/term"
 )
 
-// Group returns a command that only holds others.
+// Group returns a command that only has subcommands.
 func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short}
 	cmd.AddCommand(commands...)
 	return cmd
 }
 
-// ArgCount accepts from least to most arguments, or any number from least if most is negative.
+// ArgCount accepts from least to most arguments. A negative most means no upper limit.
 func ArgCount(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
@@ -26,7 +26,7 @@ func ArgCount(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// WithJSON gives a command the flag that show reads.
+// WithJSON adds the --json flag, which Show reads.
 func WithJSON(cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().Bool("json", false, "print the result as JSON")
 	return cmd
@@ -37,7 +37,7 @@ func WantsJSON(cmd *cobra.Command) bool {
 	return wanted
 }
 
-// Show prints a command's result: value for --json, and else whatever forPeople prints.
+// Show prints a command's result: value as JSON with --json, and otherwise whatever forPeople prints.
 func Show(cmd *cobra.Command, value any, forPeople func(*term.Printer)) error {
 	if WantsJSON(cmd) {
 		return term.Stdout(cmd).JSON(value)

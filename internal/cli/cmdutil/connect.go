@@ -14,14 +14,15 @@ const (
 	DefaultListen = "127.0.0.1:7070"
 	DefaultURL    = "http://" + DefaultListen
 
-	// retryTimeout is how long a person's command retries: enough for a blip, and no long wait for a server that is down.
+	// retryTimeout is how long an interactive command retries a call. It covers a brief network failure, without a long
+	// wait when the server is down.
 	retryTimeout = time.Second
 )
 
-// APIFunc is the work of a command that calls the API.
+// APIFunc is the body of a command that calls the API.
 type APIFunc func(cmd *cobra.Command, api *client.Client, args []string) error
 
-// WithAPI completes a person's command, which finds the server by its flags or in the data folder.
+// WithAPI adds --json and the connection flags to cmd, and sets its RunE to connect and then call run.
 func WithAPI(cmd *cobra.Command, run APIFunc) *cobra.Command {
 	WithJSON(cmd)
 	AddServerFlags(cmd, "your API token (default: the one in the data folder)")
@@ -61,7 +62,7 @@ func Connect(cmd *cobra.Command) (*client.Client, error) {
 	if err != nil || token != "" {
 		return api, err
 	}
-	// The folder's token goes to the folder's server, and to no other.
+	// Only send the data folder's token to the data folder's own server.
 	if url != "" && api.URL() != localURL {
 		return nil, UsageErrorf("there is no token for %s; pass --token, or set ERRAND_TOKEN", api.URL())
 	}

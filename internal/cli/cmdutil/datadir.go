@@ -17,13 +17,13 @@ import (
 	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
-// What "errand up" keeps in the data folder, beside the database.
+// The files and folders that "errand up" keeps in the data folder, besides the database.
 const (
 	URLFile      = "url"          // where the server listens
 	TokenFile    = "token"        // the first admin's token
 	BotTokenFile = "bot-token"    // the token of the bot that it runs
-	BotFile      = "bot"          // that bot's id, and the name that --bot gave it, which it may no longer have
-	DatabaseFile = "database-url" // the embedded PostgreSQL, while it runs
+	BotFile      = "bot"          // that bot's id and its --bot name; the bot may have been renamed since
+	DatabaseFile = "database-url" // the URL of the embedded PostgreSQL, while it runs
 	FilesFolder  = "files"
 	RunnerFolder = "runner"
 )
@@ -32,7 +32,7 @@ const (
 type DataDir string
 
 func AddDataDirFlag(cmd *cobra.Command, usage string) {
-	fallback, _ := embedded.DefaultDir() // DataDirOf reports the error, if it comes to matter.
+	fallback, _ := embedded.DefaultDir() // DataDirOf reports the error if the default is used.
 	cmd.Flags().String("data-dir", fallback, usage)
 }
 
@@ -48,7 +48,7 @@ func (d DataDir) Path(name ...string) string {
 	return filepath.Join(string(d), filepath.Join(name...))
 }
 
-// Read returns a file's one line, or "" if there is no such file.
+// Read returns a file's content without surrounding white space, or "" if there is no such file.
 func (d DataDir) Read(name string) (string, error) {
 	data, err := os.ReadFile(d.Path(name))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -57,7 +57,7 @@ func (d DataDir) Read(name string) (string, error) {
 	return strings.TrimSpace(string(data)), nil
 }
 
-// Write replaces a file, in one step, with one that only its owner can read.
+// Write atomically replaces a file with one that only its owner can read.
 func (d DataDir) Write(name, line string) error {
 	if err := atomicfile.Replace(d.Path(name), []byte(line+"\n"), atomicfile.Private); err != nil {
 		return fmt.Errorf("cannot write to the data folder: %w", err)
@@ -65,15 +65,15 @@ func (d DataDir) Write(name, line string) error {
 	return nil
 }
 
-// MakeTraversable creates the folder so that the PostgreSQL of "errand up" can pass through it as another user.
-// What is inside is private, and whoever writes there reports a failure.
+// MakeTraversable creates the folder with mode 0711, so that the embedded PostgreSQL, which may run as another user,
+// can reach its subfolder. The files inside stay private. An error is ignored here, as the next write reports it.
 func (d DataDir) MakeTraversable() { _ = os.MkdirAll(string(d), 0o711) } //nolint:gosec // See above.
 
-// dataNames are all that Errand keeps at the top of a data folder.
+// dataNames are the entries that Errand keeps at the top level of a data folder.
 var dataNames = []string{URLFile, TokenFile, BotTokenFile, DatabaseFile, FilesFolder, RunnerFolder, "hook", "lock", "postgres"}
 
-// HideFromGit has git ignore Errand's data, so that a "git add" around the folder stages no token.
-// It changes no .gitignore that is there, and hides none of a person's own files.
+// HideFromGit makes git ignore Errand's data, so that "git add" in an enclosing repository does not stage a token. In a
+// folder that also has the user's files, it leaves an existing .gitignore alone and ignores only Errand's entries.
 func (d DataDir) HideFromGit(ctx context.Context) error {
 	const everything = "# Errand's data\n*\n"
 	d.MakeTraversable()
@@ -97,7 +97,7 @@ func (d DataDir) HideFromGit(ctx context.Context) error {
 	return nil
 }
 
-// isShared reports whether the folder is the current one, or holds anything but Errand's data.
+// isShared reports whether the folder is the working directory, or contains anything besides Errand's data.
 func (d DataDir) isShared() bool {
 	here, _ := os.Stat(".")
 	folder, _ := os.Stat(string(d))
@@ -105,7 +105,7 @@ func (d DataDir) isShared() bool {
 	return os.SameFile(here, folder) || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(dataNames, e.Name()) })
 }
 
-// ReadDataFile returns a file of the data folder, or "" if it cannot be had.
+// ReadDataFile returns the content of a file in cmd's data folder, or "" if it cannot be read.
 func ReadDataFile(cmd *cobra.Command, name string) string {
 	dir, err := DataDirOf(cmd)
 	if err != nil {

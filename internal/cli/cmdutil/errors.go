@@ -8,17 +8,17 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// UsageError is a mistake on the command line that only the command itself can notice.
+// UsageError is a command-line mistake that is found while the command runs. The program exits with 2.
 type UsageError struct{ error }
 
 func UsageErrorf(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
-// ErrReported is a failure that the command has already put on the terminal.
+// ErrReported means that the command has already printed its failure. The program exits with 1 and prints nothing more.
 var ErrReported = errors.New("failed")
 
-// ErrorMessage adds the mend to errors that any command can meet.
+// ErrorMessage returns an error's text, with advice added for the errors that any command can run into.
 func ErrorMessage(err error) string {
-	_, fromClient := err.(*client.Error) //nolint:errorlint // An error that was wrapped has been given its own mend.
+	_, fromClient := err.(*client.Error) //nolint:errorlint // A wrapped error already has its own advice.
 	switch {
 	case errors.Is(err, context.Canceled):
 		return "interrupted"

@@ -13,7 +13,7 @@ import (
 // FlagValue returns a flag's value as text.
 func FlagValue(cmd *cobra.Command, name string) string { return cmd.Flag(name).Value.String() }
 
-// IfSet returns value if its flag was set, and else nil, which leaves the choice to the server.
+// IfSet returns a pointer to value if the flag was set, and otherwise nil, so that the server applies its default.
 func IfSet[T any](cmd *cobra.Command, flag string, value T) *T {
 	if cmd.Flags().Changed(flag) {
 		return &value
@@ -21,14 +21,14 @@ func IfSet[T any](cmd *cobra.Command, flag string, value T) *T {
 	return nil
 }
 
-// ChangedAmong returns those of the flags that were set.
+// ChangedAmong returns the names of the given flags that were set.
 func ChangedAmong(cmd *cobra.Command, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !cmd.Flags().Changed(name) })
 }
 
 const WorktreeUsage = "work in a git worktree and on a branch of its own, with one commit for each prompt"
 
-// EnumFlagValue is an enum's value as a flag takes it: RUN_ONCE as "run-once".
+// EnumFlagValue returns an enum value as it is written in a flag: "run-once" for RUN_ONCE.
 func EnumFlagValue[E ~string](value E) string {
 	return strings.ReplaceAll(term.EnumText(value), " ", "-")
 }
@@ -50,7 +50,7 @@ func ParseEnum[E ~string](flag, typed string, all []E) (E, error) {
 	return "", UsageErrorf("--%s: %q is not one of %s", flag, typed, strings.Join(EnumFlagValues(all), ", "))
 }
 
-// CompleteEnum has a shell offer the values of a flag.
+// CompleteEnum registers shell completion for a flag's values.
 func CompleteEnum[E ~string](cmd *cobra.Command, flag string, all []E) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(EnumFlagValues(all), cobra.ShellCompDirectiveNoFileComp))
 }

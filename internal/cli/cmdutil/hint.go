@@ -9,7 +9,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// HinterFor returns a hinter that always names a task or a session. hint gives the command line of an errand command.
+// HinterFor returns a Hinter whose commands always name the given task or session. hint builds the full command line,
+// as the result of HintFunc does.
 func HinterFor(name string, hint func(string) string) Hinter {
 	return func(command string, args ...string) string {
 		if TakesSession(command) {
@@ -19,17 +20,19 @@ func HinterFor(name string, hint func(string) string) Hinter {
 	}
 }
 
-// TaskHinter is the hinter for a task.
+// TaskHinter returns a Hinter whose commands name the task.
 func TaskHinter(cmd *cobra.Command, task *client.Task) Hinter {
 	return HinterFor(task.Id, func(command string) string { return Hint(cmd, command) })
 }
 
-// TakesSession is false for the commands to which a hinter adds no name, as their arguments say what they work on.
+// TakesSession reports whether a Hinter should add the task or session id to a command. The bot and session commands
+// get their target from the caller's own arguments.
 func TakesSession(command string) bool {
 	return !strings.HasPrefix(command, "bot ") && !strings.HasPrefix(command, "session ")
 }
 
-// Hint returns the command line of another errand command, aimed at the same server as cmd.
+// Hint returns a command line to suggest to the user: "errand", the command, and the --url and --data-dir that cmd was
+// given, so that it reaches the same server.
 func Hint(cmd *cobra.Command, command string) string {
 	line := []string{"errand", command}
 	for _, name := range []string{"url", "data-dir"} {
@@ -40,15 +43,17 @@ func Hint(cmd *cobra.Command, command string) string {
 	return strings.Join(line, " ")
 }
 
-// HintFunc returns hint for one command.
+// HintFunc returns Hint bound to cmd.
 func HintFunc(cmd *cobra.Command) func(string) string {
 	return func(command string) string { return Hint(cmd, command) }
 }
 
-// Hinter gives the command line of another errand command on the same session.
+// Hinter builds a command line to suggest to the user, for a particular task or session. For example, hint("diff", "3")
+// may return "errand diff task_123 3".
 type Hinter func(command string, args ...string) string
 
-// BotArgument names a bot in a command that the user is to copy.
+// BotArgument returns how to name a bot in a suggested command: by its quoted name, or by id if the name looks like a
+// flag.
 func BotArgument(id, name string) string {
 	if strings.HasPrefix(name, "-") {
 		return id

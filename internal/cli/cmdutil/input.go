@@ -24,7 +24,7 @@ import (
 
 const standardInput = "standard input"
 
-// ReadText returns an argument's text, which for "-" is standard input.
+// ReadText returns arg, or the content of standard input if arg is "-".
 func ReadText(cmd *cobra.Command, arg string) (string, error) {
 	if arg != "-" {
 		return arg, nil
@@ -32,8 +32,8 @@ func ReadText(cmd *cobra.Command, arg string) (string, error) {
 	return decodeText(cmd.Context(), cmd.InOrStdin(), standardInput)
 }
 
-// decodeText reads UTF-8, or whatever a byte-order mark says, as files from Windows have one. Line ends stay as they are.
-// Its errors call the text source.
+// decodeText reads UTF-8, or the encoding given by a byte-order mark, which files from Windows often have. It keeps
+// line endings unchanged. source names the input in error messages.
 func decodeText(ctx context.Context, r io.Reader, source string) (string, error) {
 	var b strings.Builder
 	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
@@ -54,8 +54,8 @@ func decodeText(ctx context.Context, r io.Reader, source string) (string, error)
 	}
 }
 
-// ReadPrompts is ReadText for prompts. It reads them all before any is sent, so that a bad one stops the lot.
-// With --lines, each argument is a list of prompts.
+// ReadPrompts is like ReadText, for prompts. It reads and validates all of them first, so that none is sent if one is
+// bad. With --lines, each argument is a list of prompts.
 func ReadPrompts(cmd *cobra.Command, args ...string) (prompts []string, err error) {
 	if first := slices.Index(args, "-"); first >= 0 && slices.Contains(args[first+1:], "-") {
 		return nil, UsageErrorf("standard input can be only one of the prompts")
@@ -76,10 +76,11 @@ func ReadPrompts(cmd *cobra.Command, args ...string) (prompts []string, err erro
 	return prompts, nil
 }
 
-// pathFlags name files, whose names need not be text.
+// pathFlags take file paths, which need not be valid UTF-8.
 var pathFlags = []string{"data-dir", "output-dir", "attach"}
 
-// checkUTF8 refuses a command line that is not UTF-8. JSON would change it without a word, so the server cannot.
+// checkUTF8 rejects a command line that is not UTF-8. The server cannot check this, because JSON encoding silently
+// replaces the invalid bytes.
 func checkUTF8(cmd *cobra.Command, args []string) error {
 	typed := slices.Clone(args)
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
@@ -95,7 +96,8 @@ func checkUTF8(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// CopyInput is io.Copy that gives up when ctx ends, since a read from a terminal cannot be interrupted.
+// CopyInput is like io.Copy, but returns when ctx ends. It copies in a goroutine, since a read from a terminal cannot
+// be interrupted.
 func CopyInput(ctx context.Context, w io.Writer, r io.Reader) error {
 	done := make(chan error, 1)
 	go func() {
@@ -110,7 +112,7 @@ func CopyInput(ctx context.Context, w io.Writer, r io.Reader) error {
 	}
 }
 
-// NewUpload checks that path can be sent, and sent again after a failure.
+// NewUpload returns an upload of the file at path. The file must be a regular one, so that a retry can read it again.
 func NewUpload(path string) (client.Upload, error) {
 	info, err := os.Stat(path)
 	if err != nil {

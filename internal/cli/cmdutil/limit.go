@@ -16,7 +16,7 @@ func Limit(cmd *cobra.Command) (int, error) {
 	return limit, nil
 }
 
-// NoteIfTruncated says that a list is not whole.
+// NoteIfTruncated tells the user on standard error if --limit cut a list short.
 func NoteIfTruncated(cmd *cobra.Command, listed, total int) {
 	if total > listed {
 		term.Stderr(cmd).Linef("These are %d of %d; raise --limit for more.", listed, total)

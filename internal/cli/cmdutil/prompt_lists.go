@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/internal/cli/term"
 )
 
-// listFileName is an argument that can only be meant as a file of prompts, whether or not there is one.
+// listFileName matches an argument that is clearly meant as a file of prompts, even if the file does not exist.
 var listFileName = regexp.MustCompile(`(?i)^\S+\.(txt|md|markdown)$`)
 
 // readPromptLists reads the arguments of --lines. Each is a file, "-" or the text itself, and holds a list of prompts.
@@ -35,7 +35,8 @@ func readPromptLists(cmd *cobra.Command, args []string) (prompts []string, err e
 	return prompts, nil
 }
 
-// readList returns an argument's text, and what to call it in an error. The name of a program is a prompt, and no list.
+// readList returns the text for one argument, and a name for it to use in errors. An argument that names an executable
+// file is taken as a prompt, not as a file to read.
 func readList(cmd *cobra.Command, arg string) (content, source string, err error) {
 	if arg == "-" {
 		content, err = ReadText(cmd, arg)

@@ -12,7 +12,8 @@ import (
 	"github.com/errand/errand/internal/server/schedule"
 )
 
-// Timezone returns the zone that --timezone names, or else this machine's, and then says which that is.
+// Timezone returns the zone that --timezone names. Without that flag it returns this machine's zone, or UTC, and prints
+// which one it chose.
 func Timezone(cmd *cobra.Command) (*time.Location, error) {
 	if cmd.Flags().Changed("timezone") {
 		if text.Blank(FlagValue(cmd, "timezone")) {
@@ -35,7 +36,7 @@ func Timezone(cmd *cobra.Command) (*time.Location, error) {
 	return zone, nil
 }
 
-// machineZone returns what this machine calls its zone, or nothing. Go itself only ever calls it "Local".
+// machineZone returns the name of this machine's time zone, or "". Go's time package only calls it "Local".
 func machineZone() string {
 	name, set := os.LookupEnv("TZ")
 	if name = strings.TrimPrefix(name, ":"); !set {

@@ -10,7 +10,7 @@ import (
 	"github.com/errand/errand/internal/base/typed"
 )
 
-// DurationFlag defines a flag that takes a duration as people type one. Use it in place of pflag's Duration.
+// DurationFlag defines a flag that accepts durations such as 1d or "1h 30m". Use it instead of pflag's Duration.
 func DurationFlag(cmd *cobra.Command, name string, value time.Duration, usage string) *time.Duration {
 	DurationFlagVar(cmd, &value, name, value, usage)
 	return &value
@@ -26,7 +26,8 @@ func DurationFlagVar(cmd *cobra.Command, p *time.Duration, name string, value ti
 	cmd.SetUsageFunc(usageWithoutZeroDurations)
 }
 
-// usageWithoutZeroDurations keeps "(default 0s)" out of the help. Of a value that is not its own, pflag hides only "0".
+// usageWithoutZeroDurations keeps "(default 0s)" out of the help. For a custom value type, pflag only hides a default
+// of "0".
 func usageWithoutZeroDurations(cmd *cobra.Command) error {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		if flag.DefValue == "0s" {
@@ -36,7 +37,8 @@ func usageWithoutZeroDurations(cmd *cobra.Command) error {
 	return new(cobra.Command).UsageFunc()(cmd)
 }
 
-// NumberFlag defines a flag that takes a whole number as people type one. Use it in place of pflag's Int, to which 010 is eight.
+// NumberFlag defines a flag that accepts whole numbers such as 1,000 or 10k. Use it instead of pflag's Int, which reads
+// 010 as octal.
 func NumberFlag(cmd *cobra.Command, name string, value int, usage string) *int {
 	NumberFlagVar(cmd, &value, name, value, usage)
 	return &value
@@ -51,7 +53,7 @@ func NumberFlagVar(cmd *cobra.Command, p *int, name string, value int, usage str
 	}}
 }
 
-// normalizingValue is one of pflag's values, which gets what was typed in the form that pflag reads.
+// normalizingValue wraps a pflag.Value, and converts the user's input to the syntax that the wrapped value accepts.
 type normalizingValue struct {
 	pflag.Value
 	normalize func(string) (string, error)

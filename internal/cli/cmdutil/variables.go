@@ -9,26 +9,26 @@ import (
 )
 
 const (
-	// VariablesKey annotates a flag with the environment variables that can set it, the strongest first.
+	// VariablesKey is the flag annotation that lists the environment variables that can set it, highest priority first.
 	VariablesKey = "variables"
-	// scopeKey annotates a flag with a word that goes into its variable's name, after ERRAND_.
+	// scopeKey is the flag annotation with a word to insert after ERRAND_ in its variable's name.
 	scopeKey = "scope"
-	// fromEnvKey annotates a flag that was set by its variable.
+	// fromEnvKey is the flag annotation that marks a flag as set by an environment variable.
 	fromEnvKey = "inherited"
 )
 
-// conventionalVariables are read, by flag, when Errand's own is not set.
+// conventionalVariables maps flags to widely used variables, which are read when the ERRAND_ variable is not set.
 var conventionalVariables = map[string]string{"database-url": "DATABASE_URL", "redis-url": "REDIS_URL"}
 
-// ScopeVariables keeps flags from reading a variable that was set with another meaning in mind:
-// an ERRAND_BOT for new tasks must not move each edited task to that bot.
+// ScopeVariables makes flags read ERRAND_<SCOPE>_<FLAG> instead of ERRAND_<FLAG>. Use it where the same flag name has
+// another meaning elsewhere: an ERRAND_BOT meant for new tasks must not move every edited task to that bot.
 func ScopeVariables(flags *pflag.FlagSet, scope string, names ...string) {
 	for _, name := range names {
 		_ = flags.SetAnnotation(name, scopeKey, []string{scope + "-"})
 	}
 }
 
-// NameVariables gives each of a command's flags its variable, and says so in the help.
+// NameVariables assigns an environment variable to each of a command's flags, and adds its name to the help.
 func NameVariables(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -43,12 +43,13 @@ func NameVariables(cmd *cobra.Command) {
 	})
 }
 
-// OnCommandLine reports whether a flag was set, and not by its variable.
+// OnCommandLine reports whether a flag was given on the command line, rather than by an environment variable.
 func OnCommandLine(cmd *cobra.Command, name string) bool {
 	return cmd.Flags().Changed(name) && cmd.Flag(name).Annotations[fromEnvKey] == nil
 }
 
-// ReadVariables sets the flags that the command line left alone. An empty variable counts as unset.
+// ReadVariables sets the flags that are not on the command line from the environment. An empty variable counts as
+// unset.
 func ReadVariables(cmd *cobra.Command) (err error) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 		for _, variable := range flag.Annotations[VariablesKey] {

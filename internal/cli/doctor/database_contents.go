@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/wake"
 )
 
-// overdueAfter outlasts several hand-overs, and a post to a slow receiver.
+// overdueAfter is longer than several rounds of passing jobs to Redis, plus a webhook post to a slow receiver.
 const overdueAfter = time.Minute
 
 func (e *checker) checkJobs(ctx context.Context, database *db.DB) {
@@ -69,7 +69,8 @@ func (e *checker) checkSecretKey(ctx context.Context, database *db.DB) {
 	}
 }
 
-// sampleBlobs notes the newest files, which are the ones that a wrong store or a stale copy lacks.
+// sampleBlobs records the blobs of the newest files, which are the ones that a wrong store or an outdated copy would
+// lack.
 func (e *checker) sampleBlobs(ctx context.Context, database *db.DB) {
 	err := database.NewRaw("SELECT blob_id FROM files ORDER BY id DESC LIMIT 20").Scan(ctx, &e.sampleBlobIDs)
 	e.failed("files", err, fixPrivileges)

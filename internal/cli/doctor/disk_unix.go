@@ -4,7 +4,7 @@ package doctor
 
 import "golang.org/x/sys/unix"
 
-// freeBytes is the room that an ordinary user has in dir.
+// freeBytes returns the disk space available to an unprivileged user in dir.
 func freeBytes(dir string) (uint64, error) {
 	var stat unix.Statfs_t
 	err := unix.Statfs(dir, &stat)

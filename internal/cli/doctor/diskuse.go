@@ -12,13 +12,13 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Use is the room that one kind of data takes.
+// Use is the disk space that one kind of data takes.
 type Use struct {
 	What  string `json:"what"`
 	Bytes int64  `json:"bytes"`
 }
 
-// kindsOfData names what a data folder holds. A folder in "runner" is also looked for in each further runner's folder.
+// kindsOfData lists the contents of a data folder. A path under "runner" is also counted in each "runner-*" folder.
 var kindsOfData = []struct{ what, folder string }{
 	{"snapshots", "runner/shadows"},
 	{"worktrees", "runner/worktrees"},
@@ -32,7 +32,7 @@ var kindsOfData = []struct{ what, folder string }{
 
 // DiskUse returns the size of each kind of data in a data folder, largest first. If ctx ends, the sizes are too small.
 func DiskUse(ctx context.Context, dataDir string) (uses []Use) {
-	entries, _ := os.ReadDir(dataDir) // One that is not there yet takes no room.
+	entries, _ := os.ReadDir(dataDir) // A folder that does not exist yet takes no space.
 	for _, kind := range kindsOfData {
 		use := Use{What: kind.what}
 		top, inner, _ := strings.Cut(kind.folder, "/")
@@ -47,7 +47,7 @@ func DiskUse(ctx context.Context, dataDir string) (uses []Use) {
 	return uses
 }
 
-// FolderSize adds up the sizes of the files that can be seen under a folder.
+// FolderSize returns the total size of the files under a folder, skipping those that it cannot read.
 func FolderSize(ctx context.Context, dir string) (bytes int64) {
 	_ = filepath.WalkDir(dir+string(filepath.Separator), func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {

@@ -1,5 +1,5 @@
-// Package doctor examines an installation from one machine, and says what is wrong and how to mend it.
-// It starts no service and migrates nothing. All that it writes is probes, which it deletes again.
+// Package doctor checks an installation from one machine, and reports what is wrong and how to fix it. It starts no
+// service and runs no migration. It only writes small probes, which it deletes again.
 package doctor
 
 import (
@@ -15,13 +15,14 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// checkTimeout bounds the checks of one service, so that a silent one cannot keep the others from being reported.
+// checkTimeout limits the checks of one service, so that an unresponsive one does not block the rest of the report.
 const checkTimeout = 15 * time.Second
 
-// Status is how a check came out.
+// Status is the outcome of a check.
 type Status string
 
-// A Warning may be as the operator wants it. A Failure keeps Errand from working, or from keeping its promise.
+// A Warning may be intended by the operator. A Failure keeps Errand from working, or from guaranteeing that work is not
+// lost.
 const (
 	OK      Status = "ok"
 	Warning Status = "warning"
@@ -36,7 +37,7 @@ type Finding struct {
 	Fix    string
 }
 
-// Settings say what there is to examine. What is left empty is not checked.
+// Settings say what to check. Anything left empty is not checked.
 type Settings struct {
 	DatabaseURL, RedisURL string
 	FilesDir, FilesURL    string
@@ -44,9 +45,9 @@ type Settings struct {
 
 	// DataDir is the data folder of "errand up" or of a runner.
 	DataDir string
-	// EmbedsPostgres says that "errand up" runs a PostgreSQL in DataDir. DatabaseURL is that one's, while it runs.
+	// EmbedsPostgres says that "errand up" runs a PostgreSQL in DataDir. DatabaseURL is then its URL, while it is running.
 	EmbedsPostgres bool
-	// NeedsRedis says that nothing here starts a Redis of its own.
+	// NeedsRedis says that this installation needs an external Redis.
 	NeedsRedis bool
 	// RunsAgents says that a runner may work on this machine.
 	RunsAgents bool
@@ -54,13 +55,13 @@ type Settings struct {
 	// Server is the API, and HasToken whether its client has a token.
 	Server   *client.Client
 	HasToken bool
-	// ServerFromDataDir says that Server is only where "errand up" last listened, so that it may well be stopped.
+	// ServerFromDataDir says that Server is just the address where "errand up" last listened, so it may simply be stopped.
 	ServerFromDataDir bool
 
 	Clock clockwork.Clock
 }
 
-// Run runs the checks that apply. Those that depend on one that failed are left out.
+// Run runs the checks that apply. It skips a check that depends on one that failed.
 func Run(ctx context.Context, settings Settings) []Finding {
 	e := &checker{Settings: settings}
 	for _, check := range []func(context.Context){
@@ -78,7 +79,7 @@ func Count(findings []Finding, status Status) int {
 	return len(slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Status != status }))
 }
 
-// checker is one run of the checks.
+// checker holds the state of one run of the checks.
 type checker struct {
 	Settings
 	findings []Finding
@@ -94,7 +95,8 @@ func (e *checker) ok(check, format string, args ...any) {
 	e.report(check, OK, fmt.Sprintf(format, args...), "")
 }
 
-// failed reports an error, if there is one. Errand's own errors end in their mend, after a semicolon.
+// failed records err as a Failure, and reports whether err was not nil. Errand's own errors end with their fix, after a
+// semicolon. For other errors, otherwise is the fix.
 func (e *checker) failed(check string, err error, otherwise string) bool {
 	if err == nil {
 		return false

@@ -24,7 +24,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// lines writes findings as "status check: detail → mend", and checks that all but the good ones have a mend.
+// lines formats findings as "status check: detail → fix", and checks that exactly those that are not OK have a fix.
 func lines(t *testing.T, findings []Finding) string {
 	t.Helper()
 	var b strings.Builder

@@ -29,7 +29,7 @@ func (e *checker) checkFiles(ctx context.Context) {
 func (e *checker) checkBucket(ctx context.Context) {
 	store, err := blob.OpenS3(ctx, e.FilesURL, slog.New(slog.DiscardHandler))
 	if err == nil {
-		err = store.Check(ctx) // Opening forgives a store that does not answer.
+		err = store.Check(ctx) // OpenS3 succeeds even if the store is unreachable.
 	}
 	if !e.failed("files", err, "start the store, or correct --files-url") {
 		e.checkSample(ctx, store)

@@ -67,7 +67,7 @@ func (e *checker) reportDisk(dir string, free uint64) {
 	}
 }
 
-// nearestExisting returns dir, or else the folder in which the first missing part of it would be made.
+// nearestExisting returns dir if it exists, and otherwise its nearest ancestor that does.
 func nearestExisting(dir string) string {
 	for dir != filepath.Dir(dir) {
 		if _, err := os.Stat(dir); !os.IsNotExist(err) {
@@ -82,7 +82,7 @@ func (e *checker) checkGit(ctx context.Context) {
 	if !e.RunsAgents {
 		return
 	}
-	output, _ := exec.CommandContext(ctx, "git", "version").Output() // A failure leaves no version.
+	output, _ := exec.CommandContext(ctx, "git", "version").Output() // On failure the output is empty, which is reported as a missing git.
 	e.reportGit(strings.TrimSpace(string(output)))
 }
 

@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	// toleratedSkew is well under the shortest waits that one machine sets and another ends.
+	// toleratedSkew is well below the shortest deadline that one machine sets and another enforces.
 	toleratedSkew = time.Second
 
 	fixPrivileges = "make DATABASE_URL's user the owner of the database"
 )
 
-// postgresFacts is what a server says of itself.
+// postgresFacts are the settings and statistics that are read from a PostgreSQL server.
 type postgresFacts struct {
 	Database, Version, Fsync, SynchronousCommit string
 	Major, Connections, InUse                   int
@@ -102,7 +102,8 @@ func (e *checker) checkClock(ctx context.Context, database *db.DB) {
 	if e.failed("clock", database.NewRaw("SELECT clock_timestamp()").Scan(ctx, &theirs), fixPrivileges) {
 		return
 	}
-	// PostgreSQL read its clock at some point of the round trip, so a slow one is no difference.
+	// PostgreSQL read its clock at some point during the round trip. Count only the difference outside that interval, so
+	// that latency is not mistaken for skew.
 	skew, direction := before.Sub(theirs), "ahead of"
 	if behind := theirs.Sub(e.Clock.Now()); behind > skew {
 		skew, direction = behind, "behind"
@@ -116,7 +117,7 @@ func (e *checker) checkClock(ctx context.Context, database *db.DB) {
 	e.ok("clock", "within %s of PostgreSQL's", toleratedSkew)
 }
 
-// checkMigrations reports whether the tables are those that this program knows.
+// checkMigrations reports whether the database's schema is exactly the one that this program expects.
 func (e *checker) checkMigrations(ctx context.Context, database *db.DB) bool {
 	pending, err := database.Pending(ctx, migrations.Files)
 	switch {

@@ -38,7 +38,7 @@ func (e *checker) checkRedis(ctx context.Context) {
 			"start it, or correct REDIS_URL")
 		return
 	}
-	// Some hosts withhold INFO, and Errand can do without.
+	// Some hosting providers disable INFO, and Errand works without it.
 	switch info := client.InfoMap(ctx); {
 	case info.Item("Cluster", "cluster_enabled") == "1":
 		e.report("redis", Failure, options.Addr+" is a node of a Redis Cluster", "point REDIS_URL at a single Redis")
@@ -50,7 +50,7 @@ func (e *checker) checkRedis(ctx context.Context) {
 	}
 }
 
-// probeRedis writes, since a Redis that is full or cannot save answers a ping and takes no job.
+// probeRedis tries a write, because a Redis that is full or cannot save still answers a ping but accepts no jobs.
 func probeRedis(ctx context.Context, client *redis.Client) error {
 	const key = "errand-doctor:probe"
 	if err := client.Set(ctx, key, "", time.Minute).Err(); err != nil {
@@ -59,7 +59,7 @@ func probeRedis(ctx context.Context, client *redis.Client) error {
 	return client.Del(ctx, key).Err()
 }
 
-// checkRedisACL reports each right that Errand needs and an ACL withholds, and returns whether there is none.
+// checkRedisACL reports each permission that Errand needs and the ACL denies. It returns true if none is missing.
 func (e *checker) checkRedisACL(ctx context.Context, client *redis.Client) bool {
 	// Asynq sends a script's hash first, and its text if Redis does not know it.
 	script := redis.NewScript("return 1")
@@ -68,7 +68,7 @@ func (e *checker) checkRedisACL(ctx context.Context, client *redis.Client) bool 
 		e.report("redis", Failure, fmt.Sprintf("REDIS_URL's user may not run scripts (%v), so no task is dispatched", scriptErr),
 			"add +@scripting to its ACL")
 	}
-	const channel = "errand-doctor" // An installation's own is "errand-" and its id.
+	const channel = "errand-doctor" // An installation's real channel is "errand-" and its id.
 	subscription := client.Subscribe(ctx, channel)
 	defer subscription.Close()
 	_, channelErr := subscription.Receive(ctx)

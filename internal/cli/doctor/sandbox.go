@@ -7,7 +7,7 @@ import (
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
-// checkSandbox tries the canaries that a runner tries at its start.
+// checkSandbox runs the same sandbox self-test as a runner does when it starts.
 func (e *checker) checkSandbox(ctx context.Context) {
 	if !e.RunsAgents {
 		return

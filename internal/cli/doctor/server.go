@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// maxTasks bounds the search for work that waits.
+	// maxTasks limits how many tasks checkBots reads.
 	maxTasks = 1000
 
 	fixURL = "start the server, or correct --url or ERRAND_URL"
@@ -60,7 +60,7 @@ func isUnencryptedRemote(server string) bool {
 	return err == nil && u.Scheme == "http" && u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()
 }
 
-// checkBots looks for work that waits for a runner which is not there.
+// checkBots looks for tasks that are waiting for a runner that is offline.
 func (e *checker) checkBots(ctx context.Context) {
 	reply, err := client.ListBots(ctx, e.Server)
 	if e.failed("bots", err, fixURL) {

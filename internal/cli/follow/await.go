@@ -7,7 +7,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// Until calls check after each event of these types, and at an interval in case one is lost, until it is done or fails.
+// Until calls check until it returns true or an error. It calls it after each event of the given types, and also at
+// every interval in case an event is lost.
 func Until(ctx context.Context, api *client.Client, types []string, interval time.Duration, check func() (done bool, err error)) error {
 	watching, stop := context.WithCancel(ctx)
 	defer stop()

@@ -11,8 +11,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// printStart heads an execution that an agent has taken, once. A session's only prompt needs no heading but the task's,
-// and a retry has had its prompt's.
+// printStart prints the start of an execution that an agent has claimed, at most once. It prints no heading for a
+// session's only prompt, which the task's heading covers, nor a second one for a retry.
 func (f *Follower) printStart(ctx context.Context, executionID string) error {
 	if f.started[executionID] {
 		return nil
@@ -22,7 +22,7 @@ func (f *Follower) printStart(ctx context.Context, executionID string) error {
 		return err
 	}
 	f.printHeading(turn)
-	// A retry has its subtasks before an agent has it.
+	// A retry has subtasks even before an agent claims it, so check StartedAt.
 	if f.started[executionID] = turn.StartedAt != nil; turn.StartedAt != nil && turn.RetryOf != nil {
 		f.View.Notice(view.AttemptOf(&turn.Execution, turn.Task.MaxAttempts))
 	} else if turn.StartedAt != nil {
@@ -46,7 +46,7 @@ func (f *Follower) printHeading(turn *client.Turn) {
 	}
 }
 
-// printResult draws how an execution ended and what it changed, once.
+// printResult prints how an execution ended and what it changed, at most once.
 func (f *Follower) printResult(ctx context.Context, executionID string) error {
 	if f.ended[executionID] {
 		return nil
@@ -79,7 +79,8 @@ func (f *Follower) printResult(ctx context.Context, executionID string) error {
 	return nil
 }
 
-// printSummary says where a finished task's queue stands and what to do next. It fails unless all its prompts completed.
+// printSummary prints the state of a finished task's queue and suggests next steps. It fails unless all prompts
+// completed.
 func (f *Follower) printSummary(ctx context.Context, task *client.Task) error {
 	q, err := lookup.ReadQueue(ctx, f.api, task.CurrentExecution.Session.Id)
 	if err != nil {

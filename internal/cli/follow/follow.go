@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// Follower shows a task live, and puts its questions to the user.
+// Follower shows a task's progress live, and asks the user the task's questions.
 type Follower struct {
 	api       *client.Client
 	taskID    string
@@ -25,17 +25,17 @@ type Follower struct {
 	Questions *Questions
 
 	outages  chan error
-	replayed map[string]bool // messages that importChanges has shown, and that may come again as events
+	replayed map[string]bool // messages that catchUp has shown, and that may come again as events
 	waits    view.WaitReporter
 	hint     cmdutil.Hinter
 
-	started, ended    map[string]bool // executions whose start and whose result are drawn, by id
-	hasHeading        map[string]bool // prompts that have had their heading, by subtask id
+	started, ended    map[string]bool // executions whose start and whose result have been printed, by id
+	hasHeading        map[string]bool // prompts whose heading has been printed, by subtask id
 	hasSeveralPrompts bool            // whether the session has several prompts
 }
 
-// New returns a follower that draws on p, and outlasts any outage of the server.
-// hint gives the command line of another errand command.
+// New returns a Follower that prints to p, and retries through any server outage. hint builds the command lines to
+// suggest.
 func New(cmd *cobra.Command, api *client.Client, p *term.Printer, taskID string, hint func(string) string) *Follower {
 	f := &Follower{taskID: taskID, View: view.NewExecution(p), outages: make(chan error, 1), replayed: map[string]bool{}}
 	f.started, f.ended, f.View.Brief = map[string]bool{}, map[string]bool{}, true
@@ -50,8 +50,8 @@ func New(cmd *cobra.Command, api *client.Client, p *term.Printer, taskID string,
 	return f
 }
 
-// Run returns the task once it is finished, which is when its queue is empty or stands still.
-// It shows what follows a cursor, or without one first catches up.
+// Run follows the task and returns it once it has finished, which is when its queue is empty or stops advancing. It
+// shows the events after the given cursor. With an empty cursor, it first shows the task's current state.
 func (f *Follower) Run(ctx context.Context, after string) (*client.Task, error) {
 	defer f.View.ClearPrompt()
 	for {
@@ -73,7 +73,7 @@ func (f *Follower) Run(ctx context.Context, after string) (*client.Task, error) 
 	}
 }
 
-// importChanges shows the task as it is, and returns the cursor to go on from.
+// catchUp shows the task's current state, and returns the event cursor to continue from.
 func (f *Follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 	reply, err := client.GetProgress(ctx, f.api, f.taskID)
 	if err != nil {
@@ -115,7 +115,8 @@ func (f *Follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 	return task, reply.EventCursor, err
 }
 
-// replay shows an execution's latest messages, out of total, with what its rules and its sandbox did meanwhile.
+// replay shows an execution's latest messages, out of total, along with the questions that rules answered and the hosts
+// that the sandbox blocked.
 func (f *Follower) replay(ctx context.Context, execution *client.Execution, latest []client.Message, total int) error {
 	answers, err := lookup.RuleAnswers(ctx, f.api, execution.Id)
 	if err != nil {
@@ -220,7 +221,8 @@ func (f *Follower) handle(ctx context.Context, event client.Event) (*client.Task
 	return nil, nil
 }
 
-// finished returns the task, or nil if someone has already given it more to do than the execution that ended it.
+// finished prints the result and returns the task. It returns nil if the task already has a newer execution, in which
+// case following continues.
 func (f *Follower) finished(ctx context.Context, executionID string) (*client.Task, error) {
 	task, err := lookup.GetTask(ctx, f.api, f.taskID)
 	if err != nil || task.CurrentExecution.Id != executionID {
@@ -243,8 +245,9 @@ func (f *Follower) pauseChanged(from, to client.TaskStatus) {
 	}
 }
 
-// explainWait says why no agent is on the task, if that is news. It returns false once there is no execution that waits.
-// With an executionID it speaks only of that one, as the events may be behind the task.
+// explainWait prints why no agent is working on the task, unless it has already done so. It returns false once no
+// execution is waiting to be claimed. If executionID is set it only explains that execution, since the events being
+// shown may lag behind the task's state.
 func (f *Follower) explainWait(ctx context.Context, executionID string) (unclaimed bool) {
 	task, err := lookup.GetTask(ctx, f.api.WithRetry(0, nil), f.taskID)
 	if err != nil {
@@ -257,7 +260,8 @@ func (f *Follower) explainWait(ctx context.Context, executionID string) (unclaim
 	return current != nil && current.StartedAt == nil
 }
 
-// ToEnd fails unless the task and all its queue complete. With --json the live view moves to standard error.
+// ToEnd follows a task until it finishes, and fails unless all its prompts complete. With --json, the live view goes to
+// standard error.
 func ToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after string) error {
 	p := term.Stdout(cmd)
 	if cmdutil.WantsJSON(cmd) {

@@ -18,7 +18,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// Questions puts a task's questions to the user, one at a time. With no terminal it says how to answer them.
+// Questions asks the user a task's questions, one at a time. Without a terminal it prints the commands that answer
+// them.
 type Questions struct {
 	api  *client.Client
 	view *view.Execution
@@ -26,8 +27,8 @@ type Questions struct {
 	// AutoAnswer answers each question that offers actions with the first of them.
 	AutoAnswer bool
 
-	keyboard io.Reader   // nil if nobody can type
-	lines    chan string // what is typed, from the first prompt until the keyboard ends
+	keyboard io.Reader   // nil if there is no terminal
+	lines    chan string // the lines typed, from the first prompt until the end of input
 
 	pending       []*client.Question // the pending questions, oldest first
 	shown, closed map[string]bool    // by id
@@ -41,7 +42,7 @@ func newQuestions(api *client.Client, v *view.Execution, stdin io.Reader, hint f
 	return i
 }
 
-// add takes a question. One that is no longer pending is shown when settle gets it.
+// add queues a pending question. It ignores one that is already closed, which resolvedElsewhere shows.
 func (i *Questions) add(ctx context.Context, q *client.Question) {
 	if q != nil && q.Status == client.InterventionStatusPending && !i.closed[q.Id] && !slices.ContainsFunc(i.pending, sameQuestion(q)) {
 		i.pending = append(i.pending, q)
@@ -49,7 +50,7 @@ func (i *Questions) add(ctx context.Context, q *client.Question) {
 	}
 }
 
-// resolvedElsewhere takes a question that was answered elsewhere, or expired.
+// resolvedElsewhere handles a question that someone else answered, or that expired.
 func (i *Questions) resolvedElsewhere(ctx context.Context, q *client.Question) {
 	if q == nil {
 		return
@@ -79,13 +80,13 @@ func (i *Questions) close(ctx context.Context, q *client.Question, by string) {
 	i.present(ctx)
 }
 
-// present shows what can be answered now: at a keyboard the oldest question, and otherwise all.
+// present shows the questions that can be answered now: the oldest one on a terminal, and otherwise all of them.
 func (i *Questions) present(ctx context.Context) {
 	for _, q := range i.pending {
 		fresh := !i.shown[q.Id]
 		if i.shown[q.Id] = true; fresh {
 			i.view.Question(q)
-			// What was typed before a question was shown is no answer to it.
+			// Input typed before a question was shown must not count as its answer.
 			if f, ok := i.keyboard.(*os.File); ok {
 				term.DiscardTyped(f)
 			}
@@ -107,7 +108,7 @@ func (i *Questions) present(ctx context.Context) {
 }
 
 func (i *Questions) prompt(q *client.Question) {
-	// Reading starts only now, because it would suspend a command that runs in the background.
+	// Start reading only now, because reading from the terminal suspends a command that runs in the background.
 	if i.lines == nil {
 		i.lines = make(chan string)
 		go term.ReadLines(i.keyboard, i.lines)
@@ -119,7 +120,8 @@ func (i *Questions) prompt(q *client.Question) {
 	i.view.ShowPrompt(i.view.Paint(label, color.FgYellow))
 }
 
-// handleLine takes a line from the keyboard. One that comes while no question is shown answers nothing.
+// handleLine handles a line typed by the user, or the end of input if open is false. It ignores a line that is typed
+// while no question is pending.
 func (i *Questions) handleLine(ctx context.Context, line string, open bool) {
 	if !open {
 		i.view.ClearPrompt()
@@ -140,7 +142,7 @@ func (i *Questions) handleLine(ctx context.Context, line string, open bool) {
 	i.answer(ctx, q, parseChoice(q, line))
 }
 
-// parseChoice is ParseAnswer for a keyboard, where an action also goes by its number, and "2: WORDS" sends words along.
+// parseChoice is like lookup.ParseAnswer, but also accepts an action's number, and "2: WORDS" to add a message.
 func parseChoice(q *client.Question, line string) client.ResolveInterventionInput {
 	number, note, _ := strings.Cut(line, ":")
 	if n, err := strconv.Atoi(number); err == nil && n >= 1 && n <= len(q.Actions) {

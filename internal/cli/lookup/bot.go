@@ -12,7 +12,7 @@ import (
 
 var ErrNoSuchBot = errors.New("there is no bot")
 
-// FindBot returns the id of the bot that a name or an id stands for. An empty one stands for the only bot.
+// FindBot returns the id of the bot with the given name or id. An empty nameOrID means the workspace's only bot.
 func FindBot(ctx context.Context, api *client.Client, nameOrID string) (string, error) {
 	reply, err := client.ListBots(ctx, api)
 	if err != nil {
@@ -38,7 +38,7 @@ func FindBot(ctx context.Context, api *client.Client, nameOrID string) (string, 
 	return ids[0], nil
 }
 
-// FindBotIfNamed is FindBot for a flag whose absence means no bot.
+// FindBotIfNamed is like FindBot, but returns nil for an empty nameOrID.
 func FindBotIfNamed(ctx context.Context, api *client.Client, nameOrID string) (botID *string, err error) {
 	if nameOrID != "" {
 		botID = new(string)

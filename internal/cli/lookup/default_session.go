@@ -22,15 +22,15 @@ import (
 	"github.com/errand/errand/internal/local/shadowgit"
 )
 
-// maxChoices is how many sessions an error offers.
+// maxChoices is how many sessions an error message lists.
 const maxChoices = 5
 
-// currentFolder is what the current folder says about its project.
+// currentFolder describes the working directory and the project that it belongs to.
 type currentFolder struct {
 	dir string
-	// project is the project of a runner on this machine that holds the folder, if any does.
+	// project is the innermost project of a local runner that contains dir, or nil.
 	project *runner.Identity
-	// repository is its fingerprint, and empty outside a repository.
+	// repository is the fingerprint of the git repository around dir. It is only set if project is nil.
 	repository string
 }
 
@@ -54,10 +54,10 @@ func inspectCurrentFolder(cmd *cobra.Command) (p currentFolder) {
 	return p
 }
 
-// ownsSession reports whether a session works in this workplace. A session that names no project belongs to none, and so to any.
+// ownsSession reports whether a session works in this folder's project. A session with no project matches any folder.
 func (p currentFolder) ownsSession(s client.OwnSession) bool {
 	switch {
-	case strings.Contains(p.dir, s.Id): // It is the session's worktree.
+	case strings.Contains(p.dir, s.Id): // The folder is the session's worktree.
 		return true
 	case strings.Contains(p.dir, filepath.Join("worktrees", string(id.Session)+"_")):
 		return false
@@ -105,7 +105,7 @@ func projectOf(s client.OwnSession) string {
 	return text.Of(s.Project)
 }
 
-// noDefaultSession names the latest sessions of anybody's.
+// noDefaultSession returns the error for when there is no default session. It lists the latest sessions of all users.
 func noDefaultSession(ctx context.Context, api *client.Client) error {
 	var choices []string
 	for s, err := range workSessions(ctx, api, nil) {
@@ -128,8 +128,8 @@ func noDefaultSession(ctx context.Context, api *client.Client) error {
 	return errors.New(`there is no session yet; "errand run PROMPT" starts one`)
 }
 
-// workSessions yields sessions, latest first. It passes over conversations that were only imported: however old, they
-// are the newest sessions.
+// workSessions yields sessions, newest first. It skips conversations that were only imported, since those sort as new
+// however old they are.
 func workSessions(ctx context.Context, api *client.Client, creator *string) func(yield func(client.OwnSession, error) bool) {
 	return func(yield func(client.OwnSession, error) bool) {
 		for page := (client.Page{HasNextPage: true}); page.HasNextPage; {

@@ -8,20 +8,21 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// StatusPending is the status of a prompt that waits in the queue. Any other has that of its execution.
+// StatusPending is the status of a prompt that waits in the queue. Any other prompt has the status of its execution.
 const StatusPending = client.TaskStatus(client.PretaskStatusPending)
 
 // Prompt is one of a session's prompts: past, running or waiting. Scripts depend on its JSON.
 type Prompt struct {
-	// Number counts from 1, and is how every command names the prompt. One that waits has the number that it will run under.
+	// Number counts from 1, and identifies the prompt in every command. A waiting prompt has the number that it will run
+	// under.
 	Number int               `json:"number"`
 	Text   string            `json:"prompt"`
 	Status client.TaskStatus `json:"status"`
-	// SubtaskID is set once the agent has the prompt, and PretaskID until then, if it was queued.
+	// SubtaskID is set once the agent has received the prompt. Until then PretaskID is set, if the prompt was queued.
 	SubtaskID *string    `json:"subtaskId"`
 	PretaskID *string    `json:"pretaskId"`
 	Timestamp *time.Time `json:"timestamp"`
-	// Undoes is the number of the prompt of which this is the undo.
+	// Undoes is set if this prompt is an undo, to the number of the prompt that it takes back.
 	Undoes       *int      `json:"undoes"`
 	Stat         *DiffStat `json:"stat"`
 	IsDiffFinal  bool      `json:"isDiffFinal"`
@@ -38,7 +39,7 @@ func NewPrompt(past *client.PastPrompt) Prompt {
 	}
 	if past.Execution != nil {
 		p.Status = past.Execution.Status
-		if retry := past.Execution.Retry; retry != nil { // It has the prompt now, though no agent may have claimed it.
+		if retry := past.Execution.Retry; retry != nil { // The retry's status counts, even before an agent has claimed it.
 			p.Status = retry.Status
 		}
 		if past.Execution.Reverts != nil {
@@ -51,7 +52,7 @@ func NewPrompt(past *client.PastPrompt) Prompt {
 	return p
 }
 
-// Label is the prompt in one short line.
+// Label returns the prompt as one short line.
 func (p *Prompt) Label() string {
 	if p.Undoes != nil {
 		return "Undo prompt " + strconv.Itoa(*p.Undoes)

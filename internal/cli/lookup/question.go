@@ -18,7 +18,8 @@ func GetQuestion(ctx context.Context, api *client.Client, id string) (*client.Qu
 	return reply.Node, err
 }
 
-// ParseAnswer reads typed text as an action's value or label. Anything else goes as it is, for the server to judge.
+// ParseAnswer matches the user's text against the actions' values and labels. Text that matches none is passed on
+// unchanged, for the server to validate.
 func ParseAnswer(q *client.Question, typed string) client.ResolveInterventionInput {
 	if len(q.Actions) == 0 {
 		return client.ResolveInterventionInput{Message: &typed}
@@ -54,7 +55,7 @@ func RuleAnswers(ctx context.Context, api *client.Client, executionID string) ([
 	return slices.DeleteFunc(asked, func(q client.Asked) bool { return !IsAnsweredByRule(&q.Question) }), err
 }
 
-// SplitAnswers parts answers, which are oldest first, into those before a time and the rest.
+// SplitAnswers splits answers, which are sorted oldest first, into those created before at and the rest.
 func SplitAnswers(answers []client.Asked, at time.Time) (before, rest []client.Asked) {
 	n := 0
 	for n < len(answers) && answers[n].CreatedAt.Before(at) {

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// Queue is a session with all its prompts, by number.
+// Queue is a session with all its prompts. Prompt number n is Prompts[n-1]. Scripts depend on its JSON.
 type Queue struct {
 	Session *client.Session `json:"session"`
 	Prompts []Prompt        `json:"prompts"`
@@ -39,7 +39,8 @@ func ReadQueue(ctx context.Context, api *client.Client, sessionID string) (*Queu
 	return newQueue(latest, past), nil
 }
 
-// newQueue numbers the prompts. An execution has no subtask until an agent claims it, and must keep its number meanwhile.
+// newQueue numbers the prompts. An execution has no subtask until an agent claims it, so it is listed from its pretask
+// or its own prompt meanwhile, to keep the numbers stable.
 func newQueue(session *client.Queue, past []client.PastPrompt) *Queue {
 	q := &Queue{Session: &session.Session, Prompts: []Prompt{}}
 	var failedID string
@@ -50,7 +51,7 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *Queue {
 		p.Number = len(q.Prompts) + 1
 		q.Prompts = append(q.Prompts, p)
 	}
-	numbers := map[string]int{} // of each execution's first prompt, by the execution's id
+	numbers := map[string]int{} // the number of each execution's first prompt, by the execution's id
 	for _, p := range past {
 		q.Prompts = append(q.Prompts, NewPrompt(&p))
 		if e := p.Execution; e != nil && numbers[e.Id] == 0 {
@@ -67,7 +68,7 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *Queue {
 		}
 		switch {
 		case queued.Status == client.PretaskStatusRunning && queued.Execution == nil && len(past) > 0:
-			q.Prompts[len(past)-1].Status = client.TaskStatusInProgress // A terminal has it, as the latest subtask.
+			q.Prompts[len(past)-1].Status = client.TaskStatusInProgress // It is running in a terminal, as the latest subtask.
 		case queued.Status == client.PretaskStatusPending || queued.Execution == nil:
 			waiting = append(waiting, p)
 		case numbers[queued.Execution.Id] == 0:
@@ -106,7 +107,7 @@ func (q *Queue) Find(typed string) (*Prompt, error) {
 	return &q.Prompts[number-1], nil
 }
 
-// FindPast is find for a prompt that has reached the agent.
+// FindPast is like Find, but fails unless the prompt has reached the agent.
 func (q *Queue) FindPast(typed string) (*Prompt, error) {
 	p, err := q.Find(typed)
 	if err == nil && p.SubtaskID == nil {
@@ -115,7 +116,7 @@ func (q *Queue) FindPast(typed string) (*Prompt, error) {
 	return p, err
 }
 
-// FindWaiting is find for prompts that wait in the queue, each named once.
+// FindWaiting is like Find for several numbers, but fails unless each prompt is waiting and is named only once.
 func (q *Queue) FindWaiting(typed ...string) (found []*Prompt, err error) {
 	for _, number := range typed {
 		p, err := q.Find(number)
@@ -150,8 +151,8 @@ func (q *Queue) Running() bool {
 // HasNoAgent reports whether neither a bot nor a terminal can take the session's prompts.
 func (q *Queue) HasNoAgent() bool { return q.Session.Bot == nil && !q.Session.IsInTerminal }
 
-// UndoneBy gives, by a prompt's number, that of the undo which took it back. An undo that was itself undone does not count,
-// nor one that found nothing to change, as on another branch.
+// UndoneBy maps the number of each undone prompt to the number of its undo. It ignores an undo that was itself undone,
+// and one that changed nothing, as happens on another branch.
 func (q *Queue) UndoneBy() map[int]int {
 	by := map[int]int{}
 	for _, p := range slices.Backward(q.Prompts) {

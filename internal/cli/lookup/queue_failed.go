@@ -13,7 +13,8 @@ func (q *Queue) HeldInTerminal() bool {
 	return reason != nil && *reason == client.HoldReasonInterrupted && len(q.Waiting()) > 0
 }
 
-// Interrupted returns the number under which a terminal was given the prompt that waits again, or else 0.
+// Interrupted returns the number under which the first waiting prompt ran in a terminal before it was interrupted. It
+// returns 0 unless the queue is HeldInTerminal.
 func (q *Queue) Interrupted() int {
 	if !q.HeldInTerminal() {
 		return 0
@@ -21,7 +22,7 @@ func (q *Queue) Interrupted() int {
 	return q.lastRunOf(q.Waiting()[0])
 }
 
-// lastRunOf returns the number of the latest past prompt with the text of one that waits, or else 0.
+// lastRunOf returns the number of the latest completed prompt with the same text as again, or 0.
 func (q *Queue) lastRunOf(again *Prompt) int {
 	for _, p := range slices.Backward(q.Prompts) {
 		if p.Status == client.TaskStatusCompleted && p.Text == again.Text {

@@ -14,20 +14,21 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// SessionArgument also matches a mistyped id, which must be refused and not taken for a prompt or a path.
+// SessionArgument matches an argument that is meant as a task or session id. It also matches mistyped ids, so that they
+// are rejected rather than treated as a prompt or a path.
 var SessionArgument = regexp.MustCompile(`^(task|session)_[0-9][0-9a-z]*$`)
 
-// Selection is the session that a command works on.
+// Selection is the session that a command works on, along with the command and its API client.
 type Selection struct {
 	Cmd *cobra.Command
 	API *client.Client
 	*Queue
-	// named is false if it is only the latest.
+	// named is true if the user named the session, and false if it is the default.
 	named bool
 }
 
-// WithSession completes a command on one session: the one that its first argument or --session names, or else the latest.
-// The command takes from least to most further arguments.
+// WithSession is like cmdutil.WithAPI, for a command that works on one session: the one that its first argument or
+// --session names, or else the default. The command takes from least to most further arguments.
 func WithSession(cmd *cobra.Command, least, most int, run func(ctx context.Context, s *Selection, args []string) error) *cobra.Command {
 	cmd.Flags().String("session", "", "the `id` of a session or of its task, as SESSION is (default: your latest in this folder's project)")
 	split := func(args []string) (name string, rest []string) {
@@ -64,9 +65,9 @@ func WithSession(cmd *cobra.Command, least, most int, run func(ctx context.Conte
 	})
 }
 
-// Hint returns the command line of another errand command on the same session.
+// Hint is the cmdutil.Hinter for this session. It leaves out the session's id if the user did.
 func (s *Selection) Hint(command string, args ...string) string {
-	// The commands on tasks have no default.
+	// The task commands have no default, so they always need the id.
 	if cmdutil.TakesSession(command) && (s.named || strings.HasPrefix(command, "task ")) {
 		command += " " + s.Session.Id
 	}
@@ -78,7 +79,7 @@ func (s *Selection) Refresh(ctx context.Context) (err error) {
 	return err
 }
 
-// FindSession returns the session with an id, or the one in which the task with an id last ran.
+// FindSession returns the session with the given id. Given a task's id, it returns the task's latest session.
 func FindSession(ctx context.Context, api *client.Client, name string) (*client.Session, error) {
 	if IsID(name, id.Task) {
 		task, err := GetTask(ctx, api, name)

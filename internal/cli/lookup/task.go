@@ -12,7 +12,8 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// WithTask completes a command whose first argument is a task's id, so that it takes the id of one of its sessions too.
+// WithTask is like cmdutil.WithAPI, for a command whose first argument is a task's id. It also accepts a session's id
+// there, and replaces it with the id of the session's task.
 func WithTask(cmd *cobra.Command, run cmdutil.APIFunc) *cobra.Command {
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		if IsID(args[0], id.Session) {

@@ -8,12 +8,13 @@ import (
 	"unicode/utf8"
 )
 
-// ansiSequence matches the sequences that colour text or move the cursor. They hold no words, so dropping them hides none.
+// ansiSequence matches the escape sequences that colour text or move the cursor. Removing them loses no text.
 var ansiSequence = regexp.MustCompile(`\x1b\[[0-9;:?]*[A-Za-z]`)
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Escape returns text that a terminal can only display: it has no control character but newline and tab.
+// Escape makes text safe to print on a terminal. It removes ANSI styling, and replaces every other control character
+// except newline and tab.
 func Escape(s string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && isControl(r) {
@@ -25,11 +26,13 @@ func Escape(s string) string {
 
 var toSpaces = strings.NewReplacer("\n", " ", "\t", " ")
 
-// EscapeLine is harmless for text that must not pass for a line or a column of Errand's own.
+// EscapeLine is like Escape, but also replaces newlines and tabs with spaces, so that the text cannot imitate a line or
+// a column of Errand's own output.
 func EscapeLine(s string) string { return toSpaces.Replace(Escape(s)) }
 
-// ShowControls is EscapeLine for text in which every character counts, such as a command to approve or a line of a patch.
-// It drops nothing: what a terminal would act on or hide becomes a sign, such as ␛, <U+202E> or, for a stray byte, <E9>.
+// ShowControls is like EscapeLine, for text in which every character matters, such as a command to approve or a line of
+// a patch. It removes nothing: control and invisible characters become visible, such as ␛, <U+202E>, or <E9> for an
+// invalid byte.
 func ShowControls(s string) string {
 	const controlPictures = 0x2400
 	var b strings.Builder
@@ -50,7 +53,7 @@ func ShowControls(s string) string {
 	return b.String()
 }
 
-// escapeJSON escapes the controls that an encoder leaves in strings. The value stays the same.
+// escapeJSON escapes the control characters that encoding/json leaves in strings. The decoded value is unchanged.
 func escapeJSON(encoded string) string {
 	var b strings.Builder
 	for _, r := range encoded {
@@ -63,7 +66,8 @@ func escapeJSON(encoded string) string {
 	return b.String()
 }
 
-// isControl also counts the characters that reorder text, with which a command can be made to read as another.
+// isControl reports whether r is a control character. That includes the bidirectional overrides, which can make one
+// command look like another.
 func isControl(r rune) bool {
 	return unicode.IsControl(r) || (r >= 0x202A && r <= 0x202E) || (r >= 0x2066 && r <= 0x2069)
 }

@@ -23,7 +23,7 @@ func FormatSeconds(seconds int) string {
 
 func FormatBytes(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
-// RelativeTime describes a time relative to now, or is otherwise for none.
+// RelativeTime describes t relative to now, such as "3 minutes ago". If t is nil, it returns otherwise.
 func RelativeTime(t *time.Time, otherwise string) string {
 	if t == nil {
 		return otherwise
@@ -31,7 +31,7 @@ func RelativeTime(t *time.Time, otherwise string) string {
 	return humanize.Time(*t)
 }
 
-// Shorten returns the first line of s, cut to a number of characters.
+// Shorten returns the first line of s, truncated to at most most characters.
 func Shorten(s string, most int) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(s), "\n")
 	if runes := []rune(line); len(runes) > most {
@@ -42,7 +42,7 @@ func Shorten(s string, most int) string {
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
-// ShellQuote makes s one word of a shell command that the user is to copy.
+// ShellQuote quotes s, if needed, as a single argument in a shell command that the user will copy.
 func ShellQuote(s string) string {
 	if plainWord.MatchString(s) {
 		return s
@@ -50,7 +50,7 @@ func ShellQuote(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
-// Plural is such as "1 file" or "2 files".
+// Plural returns a count with its noun, such as "1 file" or "2 files".
 func Plural(n int, noun string) string { return english.Plural(n, noun, noun+"s") }
 
 func Capitalize(s string) string { return strings.ToUpper(s[:1]) + s[1:] }

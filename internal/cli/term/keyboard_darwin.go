@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// DiscardTyped empties a terminal of what was typed and not yet read.
+// DiscardTyped discards the terminal's input that has been typed but not yet read.
 func DiscardTyped(terminal *os.File) {
 	_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH)
 }

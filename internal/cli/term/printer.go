@@ -15,17 +15,17 @@ import (
 	xterm "golang.org/x/term"
 )
 
-// Printer is the only way to the terminal, and makes all text harmless on the way.
+// Printer writes a command's output. All text for people goes through it, because it escapes control characters.
 type Printer struct {
 	Out     io.Writer
 	Colours bool
-	// prompt is on the last line, waiting for the user. Other output goes above it.
+	// prompt is the input prompt on the last line, if any. Other output is printed above it.
 	prompt Styled
-	// Err is the first failure to write.
+	// Err is the first write error.
 	Err error
 }
 
-// Styled is text that has been made harmless, and may since have been coloured.
+// Styled is text that is already escaped, and may contain colour codes. A Printer writes it unchanged.
 type Styled string
 
 func NewPrinter(w io.Writer) *Printer {
@@ -41,7 +41,7 @@ func IsTerminal(stream any) bool {
 	return ok && xterm.IsTerminal(int(f.Fd()))
 }
 
-// Columns is the terminal's width, or a generous one for a file.
+// Columns returns the terminal's width, or 160 if the output is not a terminal or is very narrow.
 func (p *Printer) Columns() int {
 	if f, ok := p.Out.(*os.File); ok {
 		if width, _, err := xterm.GetSize(int(f.Fd())); err == nil && width >= 40 {
@@ -68,7 +68,7 @@ func (p *Printer) Bold(s string) Styled { return p.Paint(s, color.Bold) }
 
 func (p *Printer) Faint(s string) Styled { return p.Paint(s, color.Faint) }
 
-// Linef prints one line. Only the format and arguments of type styled reach the terminal as they are.
+// Linef prints one line. It escapes every argument except those of type Styled or int. The format is not escaped.
 func (p *Printer) Linef(format string, args ...any) {
 	safe := make([]any, len(args))
 	for i, arg := range args {
@@ -95,7 +95,7 @@ func (p *Printer) Block(margin Styled, text string, attributes ...color.Attribut
 	p.Write(b.String())
 }
 
-// Verbatim prints one line after a margin, with every character of it to be seen.
+// Verbatim prints one line after a margin, with its control characters made visible by ShowControls.
 func (p *Printer) Verbatim(margin Styled, line string, attributes ...color.Attribute) {
 	p.Write(string(margin+p.colour(Styled(ShowControls(line)), attributes...)) + "\n")
 }
@@ -103,7 +103,7 @@ func (p *Printer) Verbatim(margin Styled, line string, attributes ...color.Attri
 // Table prints rows in aligned columns.
 func (p *Printer) Table(rows [][]string) { p.Write(aligned(rows)) }
 
-// TableWithNotes is table with faint lines under its rows, by their index. A line that is empty is left out.
+// TableWithNotes is like Table, and prints notes[i] as faint lines under row i. It skips empty notes.
 func (p *Printer) TableWithNotes(rows [][]string, notes map[int][]string) {
 	for i, line := range slices.Collect(strings.Lines(aligned(rows))) {
 		p.Write(line)
@@ -140,14 +140,14 @@ func (p *Printer) JSON(value any) error {
 	return err
 }
 
-// ShowPrompt shows a prompt until entered or ClearPrompt is called.
+// ShowPrompt shows an input prompt on the last line, until PromptAnswered or ClearPrompt is called.
 func (p *Printer) ShowPrompt(prompt Styled) {
 	p.ClearPrompt()
 	p.prompt = prompt
 	_, _ = io.WriteString(p.Out, string(prompt))
 }
 
-// PromptAnswered notes that the user has ended the prompt's line.
+// PromptAnswered records that the user has pressed Enter, so the prompt need not be cleared or redrawn.
 func (p *Printer) PromptAnswered() { p.prompt = "" }
 
 func (p *Printer) ClearPrompt() {
@@ -165,7 +165,7 @@ func (p *Printer) Write(s string) {
 	p.prompt = prompt
 }
 
-// Banner heads the output of one prompt.
+// Banner prints the heading above the output of one of a session's prompts.
 func (p *Printer) Banner(title string) {
 	p.Linef("%s", p.Paint("━━ "+title, color.FgBlue, color.Bold))
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// formatTime writes a time on the clock of now's zone, and how far off it is: "14:05 CET (in 4 min)".
+// formatTime formats t in now's time zone, along with its distance from now: "14:05 CET (in 4 min)".
 func formatTime(t, now time.Time) string {
 	t = t.In(now.Location())
 	layout := "15:04 MST"
@@ -20,10 +20,10 @@ func formatTime(t, now time.Time) string {
 	return t.Format(layout) + " (" + RelativeDuration(t.Sub(now)) + ")"
 }
 
-// LocalTime is moment on this machine's clock.
+// LocalTime formats t in this machine's time zone, along with its distance from now.
 func LocalTime(t time.Time) string { return formatTime(t, time.Now()) }
 
-// RelativeDuration is such as "in 4 min" or "2 h 5 min ago".
+// RelativeDuration formats an offset from now, such as "in 4 min" or "2 h 5 min ago".
 func RelativeDuration(d time.Duration) string {
 	const day = 24 * time.Hour
 	var amount string

@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/cli/term"
 )
 
-// Patch draws a patch for a person: with its control characters shown, and without the code of its binary files.
+// Patch prints a patch for a person to read: with control characters made visible, and without binary data.
 func Patch(p *term.Printer, patch io.Reader) error {
 	const header, hunk, binary = 0, 1, 2
 	part := header
@@ -27,7 +27,7 @@ func Patch(p *term.Printer, patch io.Reader) error {
 			return err
 		}
 		line = strings.TrimSuffix(line, "\n")
-		// Every line of a hunk starts with a mark of its own, so no file's content can pass for a header.
+		// Every line of a hunk starts with a space, + or -, so a file's content cannot be mistaken for a header.
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
 			part = header
@@ -52,7 +52,7 @@ func Patch(p *term.Printer, patch io.Reader) error {
 	return p.Err
 }
 
-// totals is such as "2 files +10 -3".
+// totals formats a diff's totals, such as "2 files +10 -3".
 func totals(p *term.Printer, s lookup.DiffStat) term.Styled {
 	if s.Files == 0 {
 		return p.Faint("no changes")
@@ -70,9 +70,9 @@ func lineCounts(p *term.Printer, additions, deletions int) (counts term.Styled) 
 	return counts
 }
 
-// FileStats draws a line for each file, and their sum.
+// FileStats prints a line for each file, followed by the totals.
 func FileStats(p *term.Printer, d *lookup.Diff) {
-	const widest = 60 // A longer name takes its own numbers along, and not everyone's.
+	const widest = 60 // A longer name pushes only its own numbers to the right.
 	names, width := make([]string, len(d.Files)), 0
 	for i, file := range d.Files {
 		if names[i] = term.ShowControls(file.Path); file.OldPath != nil {

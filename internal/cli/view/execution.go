@@ -12,16 +12,17 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// Execution draws an execution as lines that are only ever added, so that it reads the same in a terminal and in a file.
-// Errand's own lines start with a mark, and an agent's further lines with a margin, so neither can pass for the other.
+// Execution prints an execution's progress. It only appends lines, so the output is the same in a terminal and in a
+// file. Errand's own lines start with a symbol, and the agent's text is indented behind a margin, so the agent cannot
+// imitate Errand.
 type Execution struct {
 	*term.Printer
-	Steps        map[int]client.StepStatus // as last seen, by index
+	Steps        map[int]client.StepStatus // the last status seen, by step index
 	ShownFiles   map[string]bool           // files, by id
-	shownNotices map[string]bool           // answers by rules, and blocked hosts
-	// Brief cuts thoughts and tools' results short.
+	shownNotices map[string]bool           // the rule answers and blocked hosts already printed
+	// Brief truncates the agent's thoughts and tool results.
 	Brief bool
-	// lastMessage is the latest prose that was drawn, which an agent often gives as its summary too.
+	// lastMessage is the latest message printed. An agent often repeats it as its summary, which is then left out.
 	lastMessage string
 }
 
@@ -33,10 +34,10 @@ func (v *Execution) Heading(task *client.Task) {
 	v.Linef("%s  %s\n", v.Bold(task.Title), v.Faint(task.Id))
 }
 
-// Notice is a line about the run that the agent did not write.
+// Notice prints a status line from Errand itself.
 func (v *Execution) Notice(s string) { v.Linef("%s", v.Faint("· "+s)) }
 
-// Progress draws a step when it is first seen past its plan, and again if it fails.
+// Progress prints a step when it is first seen in a status other than pending, and again if it fails.
 func (v *Execution) Progress(steps []client.Step) {
 	for _, step := range steps {
 		before, seen := v.Steps[step.OrderIndex]
@@ -76,7 +77,7 @@ func (v *Execution) Question(q *client.Question) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
 	details := q.Details
 	if q.Kind == client.InterventionKindBudget {
-		details = nil // The server asks this itself, with the same figures in its prompt.
+		details = nil // The server's own budget question has the same figures in its prompt.
 	}
 	if plan, ok := planOf(q); ok {
 		first, rest, details = "Approve this plan?", plan, nil
@@ -98,7 +99,7 @@ func (v *Execution) Question(q *client.Question) {
 	}
 }
 
-// HowToAnswer names the commands that answer a question. hint gives the command line of an errand command.
+// HowToAnswer prints the commands that answer a question. hint builds the command lines.
 func (v *Execution) HowToAnswer(q *client.Question, hint func(string) string) {
 	v.Linef("  %s %s", v.Faint("To answer:"), hint("inbox answer "+q.Id+" ANSWER"))
 	if len(q.SuggestedRules) > 0 {
@@ -106,7 +107,7 @@ func (v *Execution) HowToAnswer(q *client.Question, hint func(string) string) {
 	}
 }
 
-// Answer says how a question was settled. by is empty for an answer that was given here.
+// Answer prints how a question was resolved. by says who answered, and is empty if the user answered here.
 func (v *Execution) Answer(q *client.Question, by string) {
 	arrow := v.Paint("→", color.FgYellow)
 	switch {
@@ -119,7 +120,7 @@ func (v *Execution) Answer(q *client.Question, by string) {
 	}
 }
 
-// Origin says which slot an execution runs for, or which attempt it is and why the one before failed.
+// Origin prints the scheduled time that an execution runs for and, for a retry, why the previous attempt failed.
 func (v *Execution) Origin(e *client.Execution, maxAttempts int) {
 	if e.ScheduledFor != nil {
 		v.Notice("for the slot of " + term.LocalTime(*e.ScheduledFor))
@@ -129,12 +130,12 @@ func (v *Execution) Origin(e *client.Execution, maxAttempts int) {
 	}
 }
 
-// AttemptOf is such as "attempt 2 of 3". An edit may since have lowered maxAttempts.
+// AttemptOf returns a phrase such as "attempt 2 of 3". It allows for maxAttempts having been lowered since.
 func AttemptOf(e *client.Execution, maxAttempts int) string {
 	return "attempt " + strconv.Itoa(e.Attempt) + " of " + strconv.Itoa(max(maxAttempts, e.Attempt))
 }
 
-// FailedAttempt draws the end of an execution that is tried again.
+// FailedAttempt prints the end of an execution that will be retried.
 func (v *Execution) FailedAttempt(turn *client.Turn) {
 	what := term.Capitalize(AttemptOf(&turn.Execution, max(turn.Task.MaxAttempts, turn.Retry.Attempt))) + " failed"
 	if turn.Retry.Attempt == turn.Attempt {
@@ -146,7 +147,7 @@ func (v *Execution) FailedAttempt(turn *client.Turn) {
 	}
 }
 
-// Result draws the end of a finished execution.
+// Result prints the outcome of a finished execution.
 func (v *Execution) Result(execution *client.Execution) {
 	var spent []string
 	if execution.Attempt > 1 {
@@ -176,7 +177,7 @@ func (v *Execution) Result(execution *client.Execution) {
 	}
 }
 
-// DescribeAnswer gives the label of the chosen action, and the person's words.
+// DescribeAnswer returns the label of the chosen action, followed by the person's message if there is one.
 func DescribeAnswer(q *client.Question) string {
 	var parts []string
 	if q.Response == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// briefLines is how much a brief view shows of a thought or of a tool's result.
+// briefLines is how many lines of a thought or a tool result are shown when Brief is set.
 const briefLines = 3
 
 func (v *Execution) Message(m *client.Message) {
@@ -49,7 +49,7 @@ func authorOf(m *client.Message) string {
 	return m.Author.Name
 }
 
-// excerpt draws text of which a brief view shows only the start.
+// excerpt prints text, or only its first lines when Brief is set.
 func (v *Execution) excerpt(body string, attributes ...color.Attribute) {
 	if v.Brief {
 		lines := strings.Split(strings.TrimRight(term.Escape(body), "\n"), "\n")

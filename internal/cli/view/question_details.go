@@ -14,17 +14,17 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// leadingFields come first, in the order in which a person reads them. The others follow by name.
+// leadingFields are printed first, in this order. Other fields follow alphabetically.
 var leadingFields = []string{"tool", "input", "command", "file_path", "old_string", "new_string", "content", "plan"}
 
-// editFields hold the text that an edit takes out or puts in.
+// editFields are the fields with the text that an edit removes or adds, and how to mark their lines.
 var editFields = map[string]struct {
 	mark   string
 	colour color.Attribute
 }{"old_string": {"- ", color.FgRed}, "new_string": {"+ ", color.FgGreen}, "content": {"+ ", color.FgGreen}}
 
-// details draws what a question is about. A person approves on the strength of it, so it leaves nothing out:
-// every field is there in full, and a character that a terminal would act on or hide is shown as a sign.
+// details prints a question's details. A person's approval relies on them, so nothing is left out: every field is
+// printed in full, and control and invisible characters are made visible.
 func (v *Execution) details(details json.RawMessage) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(details, &fields) != nil {
@@ -34,7 +34,8 @@ func (v *Execution) details(details json.RawMessage) {
 	v.fields(fields, true)
 }
 
-// planOf returns the plan of a request for approval whose prompt and details are both just that, so that it is shown once.
+// planOf returns the plan in a plan approval question. ok is true if the question's prompt is that same plan, so that
+// the caller can show it only once.
 func planOf(q *client.Question) (plan string, ok bool) {
 	var details struct{ Input struct{ Plan string } }
 	if q.Kind != client.InterventionKindPlan || q.Details == nil || json.Unmarshal(*q.Details, &details) != nil {
@@ -57,12 +58,13 @@ func (v *Execution) fields(fields map[string]json.RawMessage, outermost bool) {
 	}
 }
 
-// field draws a value of several lines further in than any name, so that it cannot pass for another field.
+// field prints a name and its value. A value of several lines is indented further than any name, so that it cannot
+// imitate another field.
 func (v *Execution) field(name string, value json.RawMessage) {
 	var shown string
 	if !bytes.HasPrefix(value, []byte(`"`)) || json.Unmarshal(value, &shown) != nil {
 		var indented bytes.Buffer
-		_ = json.Indent(&indented, value, "", "  ") // It was decoded from JSON.
+		_ = json.Indent(&indented, value, "", "  ") // It is valid, since it was decoded from JSON.
 		shown = indented.String()
 	}
 	label := v.Faint("  │ " + term.ShowControls(name) + ":")
@@ -73,7 +75,7 @@ func (v *Execution) field(name string, value json.RawMessage) {
 	}
 	v.Linef("%s", label)
 	if name == "content" || name == "plan" {
-		shown = strings.TrimSuffix(shown, "\n") // Elsewhere a last, empty line is part of what changes.
+		shown = strings.TrimSuffix(shown, "\n") // In other fields, a final newline is part of the edit.
 	}
 	for line := range strings.SplitSeq(shown, "\n") {
 		if isEdit {

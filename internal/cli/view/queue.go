@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// Session draws a session with all its prompts.
+// Session prints a session with all its prompts.
 func Session(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	s := q.Session
 	p.Linef("%s  %s", p.Bold(lookup.SessionTitle(s)), p.Faint(s.Id))
@@ -51,7 +51,7 @@ func Session(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	WhyIdle(p, q, hint)
 }
 
-// UpcomingPrompts draws the prompts that run or wait.
+// UpcomingPrompts prints the prompts that are running or waiting, and why the queue is idle if it is.
 func UpcomingPrompts(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	isPast := func(pr lookup.Prompt) bool { return pr.Status.Finished() && q.FailedNote(&pr) == "" }
 	if open := slices.DeleteFunc(slices.Clone(q.Prompts), isPast); len(open) > 0 {
@@ -127,7 +127,7 @@ func StatusText(status client.TaskStatus) string {
 	}
 }
 
-// ChangeSummary says in a few words what a prompt changed.
+// ChangeSummary summarizes what a prompt changed, such as "2 files +10 -3".
 func ChangeSummary(p *term.Printer, pr *lookup.Prompt) term.Styled {
 	switch {
 	case pr.Stat == nil:
@@ -149,7 +149,8 @@ var holdReasons = map[client.HoldReason]string{
 	client.HoldReasonTaskBusy:    "another session of its task is running, and it goes on when that one ends",
 }
 
-// WhyIdle says why the session does not go on by itself, if so, and what makes it.
+// WhyIdle prints why the session's queue is not advancing, and the commands that resume it. It prints nothing if the
+// queue is advancing or empty.
 func WhyIdle(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	s, waiting := q.Session, q.Waiting()
 	switch {
@@ -158,7 +159,7 @@ func WhyIdle(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	case q.Running() && s.CurrentExecution.Status == client.TaskStatusPaused:
 		p.Linef("\nThe agent is paused. To go on: %s", hint("task resume"))
 	case q.Running():
-		// A prompt that has only just started is about to be claimed.
+		// Say nothing about a prompt that has only just started, since it is about to be claimed.
 		if e := s.CurrentExecution; IsDelayed(e) || e.WaitingFor != nil && time.Since(e.CreatedAt) >= ExplainAfter {
 			p.Linef("\nIt is waiting for %s", WaitFor(e, hint))
 			if e.RetryOf != nil && e.RetryOf.Error != nil {
@@ -193,7 +194,7 @@ func WhyIdle(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	}
 }
 
-// holdReason explains a queue that is held with prompts waiting.
+// holdReason explains why a queue with waiting prompts is held.
 func holdReason(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	reason := *q.Session.HoldReason
 	p.Linef("\n%s %s.", p.Paint("The queue is held:", color.FgYellow, color.Bold), holdReasons[reason])
@@ -218,12 +219,13 @@ func runOrSkip(p *term.Printer, waiting []*lookup.Prompt, hint cmdutil.Hinter) {
 	})
 }
 
-// DescribeAction says what happened to a prompt. It quotes the prompt, as the numbers after it may now have moved.
+// DescribeAction returns a line such as "Removed prompt 3: Add tests". It quotes the prompt, because the number may now
+// belong to another one.
 func DescribeAction(verb string, p *lookup.Prompt) string {
 	return fmt.Sprintf("%s prompt %d: %s", verb, p.Number, p.Label())
 }
 
-// retryOrSkip offers the two ways past a prompt that did not complete.
+// retryOrSkip prints the commands that retry or skip a prompt that did not complete.
 func retryOrSkip(p *term.Printer, failed *lookup.Prompt, hint cmdutil.Hinter) {
 	p.Table([][]string{
 		{"  Not completed", fmt.Sprintf("prompt %d: %s", failed.Number, failed.Label())},

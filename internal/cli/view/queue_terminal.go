@@ -23,7 +23,8 @@ func interruptedInTerminal(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter
 	})
 }
 
-// lostTerminalAdvice puts resuming first, since a release queues again a pretask whose end the hook has yet to report.
+// lostTerminalAdvice says what to do if a session's terminal is gone. It suggests resuming first, because releasing the
+// session would requeue a prompt that has finished but that the hook has not reported yet.
 func lostTerminalAdvice(p *term.Printer, s *client.Session, hint cmdutil.Hinter) {
 	p.Linef("If the terminal is gone, resume it, so that its hook reports what was finished: claude --resume %s", term.ShellQuote(text.Of(s.ExternalId)))
 	p.Linef("If you cannot: %s", hint("session release", s.Id))

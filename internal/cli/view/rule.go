@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// DescribeRule is such as: deny command "git push" in shop.
+// DescribeRule formats a rule, such as: deny command "git push" in shop.
 func DescribeRule(effect client.RuleEffect, kind client.RuleKind, pattern string, project *string) string {
 	described := rule.Rule{Effect: rule.Effect(effect), Kind: rule.Kind(kind), Pattern: pattern}.String()
 	if project != nil {
@@ -38,7 +38,7 @@ func (v *Execution) RuleAnswers(answers []client.Asked) {
 	}
 }
 
-// RuleAnswer draws a question that nobody was asked, once.
+// RuleAnswer prints a question that a rule answered, at most once.
 func (v *Execution) RuleAnswer(q *client.Question) {
 	if !v.firstTime(q.Id) {
 		return
@@ -50,7 +50,7 @@ func (v *Execution) RuleAnswer(q *client.Question) {
 	v.Linef("%s %s %s  %s", v.Paint("→", color.FgYellow), outcome, term.Shorten(q.Prompt, 200), v.Faint("(by the rule "+describeAppliedRule(q.Rule)+")"))
 }
 
-// BlockedHosts draws each host once, with the command that allows it. hint gives the command line of an errand command.
+// BlockedHosts prints each blocked host once, with the command that allows it. hint builds the command line.
 func (v *Execution) BlockedHosts(hint func(string) string, hosts ...string) {
 	for _, host := range hosts {
 		if v.firstTime("host " + host) {
@@ -66,7 +66,7 @@ func (v *Execution) firstTime(key string) bool {
 	return first
 }
 
-// DescribeSandbox is empty if no level was reported.
+// DescribeSandbox returns an execution's sandbox level for display, or "" if none was reported.
 func DescribeSandbox(e *client.Execution) string {
 	switch {
 	case e == nil || e.Sandbox == nil:

@@ -8,7 +8,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// ScheduleState says where a task's schedule stands, if it has one.
+// ScheduleState prints whether a task's schedule is on and when it next runs. It prints nothing without a schedule.
 func ScheduleState(p *term.Printer, task *client.Task, hint cmdutil.Hinter) {
 	switch s := task.Schedule; {
 	case s == nil:

@@ -9,14 +9,14 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// ExplainAfter is how long an execution may stay unclaimed before a command that waits for it says why.
+// ExplainAfter is how long an execution may stay unclaimed before a waiting command prints the reason.
 const ExplainAfter = 2 * time.Second
 
-// Wait is why no agent is on an execution. The zero value is no wait.
+// Wait is the reason why no agent is working on an execution. The zero value means that it is not waiting.
 type Wait struct {
 	reason string     // what follows "waiting for"
-	Until  *time.Time // nil unless time alone ends it
-	fix    string     // how to end it, if a command can help
+	Until  *time.Time // when the wait ends, if that is a known time
+	fix    string     // what the user can do about it, if anything
 }
 
 func WaitFor(e *client.Execution, hint cmdutil.Hinter) Wait {
@@ -41,7 +41,7 @@ func WaitFor(e *client.Execution, hint cmdutil.Hinter) Wait {
 		w.reason, w.fix = "the quota of "+bot+" to be reset", "To try now: "+hint("bot release", cmdutil.BotArgument(e.Bot.Id, bot))
 	default:
 		w.reason = bot + " to claim it"
-		// A runner that has died counts as online for a while yet.
+		// A runner that has died still counts as online for a while.
 		if runner := e.Session.Runner; runner != nil {
 			w.reason, w.fix = "the runner "+runner.Name+", which holds its session, to claim it", "If that lasts, check that it is running."
 		}
@@ -49,7 +49,7 @@ func WaitFor(e *client.Execution, hint cmdutil.Hinter) Wait {
 	return w
 }
 
-// String is what follows "waiting for", with the wait's end and its mend.
+// String returns the text that follows "waiting for": the reason, the end time and the fix.
 func (w Wait) String() string {
 	s := w.reason
 	if w.Until != nil {
@@ -61,7 +61,7 @@ func (w Wait) String() string {
 	return s
 }
 
-// WaitNote is the line that a list has under an execution that waits, and is empty for any other.
+// WaitNote returns the line to print under a waiting execution in a list, or "" if it is not waiting.
 func WaitNote(e *client.Execution, hint cmdutil.Hinter) string {
 	if w := WaitFor(e, hint); w.reason != "" {
 		return "Waiting for " + w.String()
@@ -69,15 +69,16 @@ func WaitNote(e *client.Execution, hint cmdutil.Hinter) string {
 	return ""
 }
 
-// IsDelayed reports whether an execution waits for more than the moment that a bot takes to claim it.
+// IsDelayed reports whether an execution is waiting for something other than the normal short delay before a claim.
 func IsDelayed(e *client.Execution) bool {
 	return e != nil && e.WaitingFor != nil && *e.WaitingFor != client.WaitReasonBot
 }
 
-// WaitReporter tells each wait once: at once if its end is known, and otherwise when it has lasted, as most pass unnoticed.
+// WaitReporter prints each wait once. It prints one with a known end immediately, and any other only after it has
+// lasted a while, since most are too short to matter.
 type WaitReporter struct {
 	View     *Execution
-	key      string // the wait that was last seen
+	key      string // identifies the wait that was last seen
 	since    time.Time
 	reported bool
 }

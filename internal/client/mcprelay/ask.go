@@ -14,23 +14,24 @@ import (
 )
 
 const (
-	// waitSeconds is the length of one wait, and so how often a client that asked for progress hears some.
+	// waitSeconds is the length of one long poll, and therefore the interval between progress notifications.
 	waitSeconds = 25
-	// askPause keeps the relay from spinning on a server that is shutting down, and no longer waits.
+	// askPause is the pause between polls. It prevents a busy loop when a server that is shutting down answers immediately.
 	askPause = 100 * time.Millisecond
 )
 
-// errUnanswered is a conflict, since a question closes that way when its attempt lapses, and is then asked in the retry.
+// errUnanswered has the code Conflict so that the question is asked again in the retry, since a question is closed
+// unanswered when its attempt fails.
 var errUnanswered = &client.Error{Code: client.Conflict, Message: "the question was closed with no answer, which is not approval"}
 
-// askAndWait makes ask_human return only with the answer. If the client gives up, the
-// question stays, so that asking it again goes on with the same one, or gets the answer that came in between.
+// askAndWait makes ask_human block until there is an answer. If the MCP client gives up, the question stays open.
+// Asking it again then waits on the same question, or returns the answer that has arrived meanwhile.
 func (r *relay) askAndWait(tool *sdk.Tool) callHandler {
 	tool.Description = `Asks the people who follow this task, when you need a decision, an approval or a fact that you cannot find out, ` +
 		`and waits for the answer, however long that takes. An error or a timeout is never approval: ask the same again to go on waiting.`
 	inputOf(tool).drop("questionId", "waitSeconds")
 	inputOf(tool).require("question")
-	var unheard sync.Map // the key of each question whose end the client has yet to hear
+	var unheard sync.Map // idempotency keys, by question, until the MCP client has received the outcome
 	return func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
 		var actions []string
 		var choices secret.Choices

@@ -19,7 +19,7 @@ import (
 	"github.com/errand/errand/internal/base/secret"
 )
 
-// deliverByPath lets deliver_file take a file of the project, which is streamed to an upload URL.
+// deliverByPath adds a path argument to deliver_file, for a file in the project. The file is streamed to an upload URL.
 func (r *relay) deliverByPath(tool *sdk.Tool) callHandler {
 	tool.Description = `Hands in a file as a result of the task, for people to download: a report, an export, a picture. ` +
 		`Give the path of a file in the project, or a name and a short content. Changes to the project's code need no delivery. ` +
@@ -54,7 +54,7 @@ func (r *relay) deliverByPath(tool *sdk.Tool) callHandler {
 	}
 }
 
-// openInside opens a regular file that neither its path nor a link leads out of dir to.
+// openInside opens a regular file inside dir. It fails if the path or a symlink leads outside dir.
 func openInside(dir, path string) (*os.File, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -62,7 +62,7 @@ func openInside(dir, path string) (*os.File, error) {
 	}
 	defer func() { _ = root.Close() }()
 	name := relativeTo(dir, path)
-	// Opening a named pipe would wait for ever.
+	// Check the type first, since opening a named pipe would block forever.
 	switch info, err := root.Stat(name); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("path: there is no file %q in %s; write it first", path, dir)
@@ -74,7 +74,7 @@ func openInside(dir, path string) (*os.File, error) {
 	return root.Open(name)
 }
 
-// relativeTo rewrites an absolute path inside dir, by that name or by the one that its links resolve to.
+// relativeTo makes an absolute path relative to dir, or to dir with its symlinks resolved, if it is inside either.
 func relativeTo(dir, path string) string {
 	resolved, _ := filepath.EvalSymlinks(dir)
 	for _, base := range []string{dir, resolved} {
@@ -96,20 +96,20 @@ func (r *relay) upload(ctx context.Context, token, name string, f *os.File) (*sd
 	if err != nil {
 		return nil, err
 	}
-	// The server's public address may not be the one that works from here.
+	// Use the relay's own URL, since the server's public address may not be reachable from here.
 	_, grant, _ := strings.Cut(offer.UploadURL, "/uploads/")
 	content := &errorRecordingReader{r: io.NewSectionReader(f, 0, info.Size())}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPut, r.URL+"/uploads/"+grant, content)
 	if err != nil {
 		return nil, err
 	}
-	req.ContentLength = info.Size() // so that a file that shrinks meanwhile is sent again, and not delivered in part
+	req.ContentLength = info.Size() // so that a file that shrinks meanwhile is sent again instead of delivered truncated
 	var delivered struct {
 		File json.RawMessage `json:"file"`
 	}
 	if err := r.send(req, &delivered.File); err != nil {
 		if local := content.failure.Load(); local != nil {
-			return nil, *local // which no retry would mend
+			return nil, *local // A local read error is not worth retrying.
 		}
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func (r *relay) upload(ctx context.Context, token, name string, f *os.File) (*sd
 	return resultOf(string(structured), structured), err
 }
 
-// errorRecordingReader tells a file that cannot be read from a server that cannot be reached.
+// errorRecordingReader remembers a read error, to distinguish an unreadable file from an unreachable server.
 type errorRecordingReader struct {
 	r       io.Reader
 	failure atomic.Pointer[error]

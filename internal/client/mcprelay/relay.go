@@ -1,7 +1,7 @@
 // Package mcprelay offers a server's MCP tools on standard input and output.
 //
-// It adds what only a process beside the agent can: it repeats calls through an outage, follows an
-// execution to its retries, waits for an answer for as long as that takes, and reads files from the project.
+// It adds the features that need a process next to the agent: it retries calls through an outage, follows an execution
+// to its retries, waits for an answer for as long as that takes, and reads files from the project.
 package mcprelay
 
 import (
@@ -25,7 +25,8 @@ import (
 type Config struct {
 	// URL is the server's base URL.
 	URL, Token string
-	// Patience is how long a call is repeated while the server is away or busy. OnRetry, if set, hears its first failure.
+	// Patience is how long a call is retried while the server is unreachable or rate limiting. OnRetry, if set, is called
+	// with each call's first failure.
 	Patience time.Duration
 	OnRetry  func(error)
 	// Only, unless it is empty, names the tools to offer.
@@ -34,13 +35,14 @@ type Config struct {
 	Execution *Execution
 }
 
-// Execution is the work that the relay's client does.
+// Execution describes the execution that the MCP client is working on.
 type Execution struct {
 	// Dir is the folder that files may be delivered from.
 	Dir string
 	// Masker hides secrets in the calls' arguments.
 	Masker *secret.Masker
-	// Do calls report with the latest attempt's secret, and again with its retry's if that attempt has lapsed.
+	// Do calls report with the latest attempt's secret. If that attempt has failed, it calls it again with the retry's
+	// secret.
 	Do func(ctx context.Context, report func(token string) error) error
 }
 
@@ -49,7 +51,8 @@ type relay struct {
 	http *http.Client
 }
 
-// arguments are a call's. They stay encoded, so that numbers pass through as they are.
+// arguments are the arguments of a tool call. They stay encoded, so that numbers are passed on without losing
+// precision.
 type arguments map[string]json.RawMessage
 
 func (a arguments) set(name string, value any) { a[name], _ = json.Marshal(value) }
@@ -60,7 +63,7 @@ func (a arguments) text(name string) (s string) {
 	return s
 }
 
-// Serve answers one client until it closes in, or ctx ends.
+// Serve answers one MCP client until the input ends or ctx is canceled.
 func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
 	// A followed redirect would turn a POST into a GET.
 	r := &relay{config, &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
@@ -71,7 +74,7 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) erro
 	}
 	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
 	if len(r.Only) == 0 {
-		options.Instructions = about.Instructions // they name every tool
+		options.Instructions = about.Instructions // They mention every tool, so they would be wrong for a subset.
 	}
 	server := sdk.NewServer(about.ServerInfo, options)
 	for _, tool := range tools {
@@ -116,7 +119,8 @@ func (r *relay) discover(ctx context.Context) (about sdk.InitializeResult, tools
 	return about, tools, nil
 }
 
-// handler returns what answers a tool's calls until life ends, and changes the tool to say what that takes.
+// handler returns the handler for a tool, and edits the tool's schema to match what the handler accepts. Calls are
+// canceled when life ends.
 func (r *relay) handler(life context.Context, tool *sdk.Tool) sdk.ToolHandler {
 	input := inputOf(tool)
 	keyed := input.has("idempotencyKey")
@@ -142,11 +146,11 @@ func (r *relay) handler(life context.Context, tool *sdk.Tool) sdk.ToolHandler {
 			args = arguments{}
 		}
 		if r.Execution != nil {
-			delete(args, "executionId") // the secret names it, and after a retry the agent's is out of date
+			delete(args, "executionId") // The secret identifies the execution, and the agent's id is outdated after a retry.
 			r.mask(args)
 		}
 		if keyed && args.text("idempotencyKey") == "" {
-			args.set("idempotencyKey", client.NewKey()) // which makes every call safe to repeat
+			args.set("idempotencyKey", client.NewKey()) // This makes every call safe to retry.
 		}
 		result, err := run(ctx, request, args)
 		if err != nil {
@@ -156,8 +160,8 @@ func (r *relay) handler(life context.Context, tool *sdk.Tool) sdk.ToolHandler {
 	}
 }
 
-// mask hides the secrets in a call's arguments. A file's path and content stay exact, and askAndWait masks a question's
-// actions, since it must give the chosen one back as it was.
+// mask hides the secrets in a call's arguments. It leaves a file's path and content unchanged. It also skips a
+// question's actions: askAndWait masks those, since it must return the chosen one unmasked.
 func (r *relay) mask(args arguments) {
 	masker := r.Execution.Masker.Snapshot()
 	for name, value := range args {

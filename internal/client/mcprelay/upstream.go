@@ -16,19 +16,19 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// The server keeps no session, so each call is one POST. The SDK's client would tie a
-// connection to one token, end it at the first outage, and drop the reason for a refusal.
+// The server keeps no MCP session, so each call is one POST. The SDK's client is not used because it would tie a
+// connection to one token, close it at the first outage, and discard the reason for a rejection.
 
 const (
 	protocolVersion = "2025-11-25"
-	// codeKey is where a tool error's _meta has its code.
+	// codeKey is the key of the error code in a tool error's _meta.
 	codeKey = "errand/code"
-	// callTimeout is past the longest that the server waits, so that a dead connection is noticed.
+	// callTimeout is longer than the server's longest wait. It exists so that a dead connection is noticed.
 	callTimeout = 80 * time.Second
 	maxReply    = 16 << 20
 )
 
-// do calls attempt with the current token, again and again while the server is away or busy.
+// do calls attempt with the current token, and retries while the server is unreachable or rate limiting.
 func (r *relay) do(ctx context.Context, attempt func(token string) error) error {
 	with := func(token string) error {
 		return client.Retry{Patience: r.Patience, OnRetry: r.OnRetry}.Do(ctx, func() error { return attempt(token) })
@@ -39,7 +39,8 @@ func (r *relay) do(ctx context.Context, attempt func(token string) error) error 
 	return r.Execution.Do(ctx, with)
 }
 
-// callTool makes a tool error a [*client.Error], and decodes any other result into structured, unless that is nil.
+// callTool calls a tool. It returns a tool error as a [*client.Error], and decodes any other result into structured,
+// unless that is nil.
 func (r *relay) callTool(ctx context.Context, token, name string, args arguments, structured any) (*sdk.CallToolResult, error) {
 	var reply struct {
 		Meta              map[string]any `json:"_meta"`
@@ -94,7 +95,7 @@ func (r *relay) request(ctx context.Context, token, method string, params, resul
 	return nil
 }
 
-// codeByStatus are the statuses whose body is the server's reason.
+// codeByStatus has the error codes for the HTTP statuses whose response body is the server's error message.
 var codeByStatus = map[int]client.Code{
 	http.StatusBadRequest: client.InvalidInput, http.StatusUnauthorized: client.Unauthenticated, http.StatusForbidden: client.Forbidden,
 	http.StatusConflict: client.Conflict, http.StatusRequestEntityTooLarge: client.LimitExceeded,
@@ -122,7 +123,8 @@ func (r *relay) send(req *http.Request, into any) error {
 	return nil
 }
 
-// unexpectedReply describes an answer that is not Errand's. Where the URL is known to be right, a proxy gave it while the server was away.
+// unexpectedReply returns the error for a reply that is not from Errand. A relay that retries forever knows that its
+// URL is right, so it treats the reply as a proxy's answer during an outage.
 func (r *relay) unexpectedReply(what string) error {
 	err := &client.Error{Message: fmt.Sprintf("%s answered with %s; check the URL", r.URL, what)}
 	if r.Patience == client.Forever {

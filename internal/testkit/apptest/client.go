@@ -151,7 +151,7 @@ type Reply struct {
 	Status int
 	Header http.Header
 	Body   string
-	// Err is set if there was no whole answer.
+	// Err is set if no complete response arrived.
 	Err error
 
 	t testing.TB

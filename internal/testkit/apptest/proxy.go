@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Proxy is a line to one of the test's services, which the test can cut.
+// Proxy is a TCP proxy in front of one of the test's services, with which the test can simulate an outage.
 type Proxy struct {
 	mu    sync.Mutex // guards cut and conns
 	cut   bool

@@ -11,7 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Receiver is somebody else's server on loopback. Each request hangs until the test answers it.
+// Receiver is an HTTP server on loopback that stands in for a third party's. Each request blocks until the test answers
+// it.
 type Receiver struct {
 	URL string
 

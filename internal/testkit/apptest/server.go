@@ -19,7 +19,7 @@ import (
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
-// Patience is how long a test waits for something that should happen. It is no measure of speed.
+// Patience is how long a test waits for something that should happen. It is a timeout, not a check of speed.
 const Patience = 60 * time.Second
 
 // Server is the API and a worker, on a database and a Redis of the test's own.
@@ -36,7 +36,7 @@ type Server struct {
 	noWorker bool
 	app      *app.App
 	stop     func()
-	// ended lets the requests go that hang at the receivers, once the test has made its last check.
+	// ended releases the requests that are still blocked in receivers, once the test has made its last check.
 	ended     chan struct{}
 	receivers []*httptest.Server
 }

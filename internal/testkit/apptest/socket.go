@@ -24,7 +24,7 @@ type Socket struct {
 // Dial opens a socket, and sends nothing.
 func (c *Client) Dial(protocol string) *Socket {
 	c.t.Helper()
-	conn, _, err := websocket.Dial(c.t.Context(), c.url, &websocket.DialOptions{Subprotocols: []string{protocol}}) //nolint:bodyclose // it has none
+	conn, _, err := websocket.Dial(c.t.Context(), c.url, &websocket.DialOptions{Subprotocols: []string{protocol}}) //nolint:bodyclose // the response has no body
 	require.NoError(c.t, err)
 	conn.SetReadLimit(-1)
 	c.t.Cleanup(func() { _ = conn.CloseNow() })
@@ -58,7 +58,7 @@ func (s *Socket) Stop(id string) {
 	s.Send(Vars{"id": id, "type": s.messageType("complete", "stop")})
 }
 
-// Sync returns once the server has acted on all that was sent, and requires that it had nothing to say.
+// Sync returns once the server has processed everything sent so far, and requires that it sent no message meanwhile.
 func (s *Socket) Sync() {
 	s.c.t.Helper()
 	s.Send(Vars{"type": "ping"})

@@ -27,7 +27,7 @@ func (c *Client) Subscribe(query string, vars ...Vars) *Stream {
 	ctx, cancel := context.WithCancel(context.Background())
 	c.t.Cleanup(cancel)
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}}
-	response, err := c.open(ctx, http.MethodPost, c.url, header, bytes.NewReader(request(query, vars))) //nolint:bodyclose // the reader does
+	response, err := c.open(ctx, http.MethodPost, c.url, header, bytes.NewReader(request(query, vars))) //nolint:bodyclose // the reading goroutine closes it
 	require.NoError(c.t, err)
 	require.Equal(c.t, http.StatusOK, response.StatusCode)
 

@@ -40,7 +40,7 @@ func (b *Bucket) urlAt(endpoint string) string {
 	return "s3://" + bucketName + "/" + b.prefix + "?region=" + region + "&endpoint=" + endpoint
 }
 
-// Through returns a URL whose requests go to meddle, which may pass them on to the store.
+// Through returns a URL whose requests go to meddle, which may alter them or forward them to the store.
 func (b *Bucket) Through(meddle func(w http.ResponseWriter, r *http.Request, store http.Handler)) string {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: b.addr})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { meddle(w, r, proxy) }))

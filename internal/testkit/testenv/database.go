@@ -61,8 +61,8 @@ var startCluster = sync.OnceValues(func() (string, error) {
 	return postgres.URL(), speedUpAuthentication(postgres.URL())
 })
 
-// speedUpAuthentication stores the cluster's password hashed once. It is random, so the usual
-// 4,096 rounds guard nothing, and under the race detector they cost more than a test's queries.
+// speedUpAuthentication stores the cluster's password with one hash round. The password is random, so the usual 4,096
+// rounds add no protection, and under the race detector they take longer than a test's queries.
 func speedUpAuthentication(cluster string) error {
 	u, err := url.Parse(cluster)
 	if err != nil {
@@ -84,7 +84,7 @@ func speedUpAuthentication(cluster string) error {
 		encode([]byte(salt)), encode(stored[:]), encode(sign(salted, "Server Key"))))
 }
 
-// execute does without the test's context, which has ended by cleanup time.
+// execute runs a statement. It does not use the test's context, which is already canceled during cleanup.
 func execute(url, statement string) error {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, url)

@@ -2,5 +2,5 @@ package testenv
 
 import "syscall"
 
-// endWithTests has a child killed even if the tests are.
+// endWithTests returns attributes that kill a child process when the test process dies, even by a signal.
 func endWithTests() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

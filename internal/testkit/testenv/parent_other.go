@@ -4,5 +4,5 @@ package testenv
 
 import "syscall"
 
-// endWithTests has nothing to offer here: only Main stops a child.
+// endWithTests has no equivalent on this system, so only Main stops a child process.
 func endWithTests() *syscall.SysProcAttr { return nil }

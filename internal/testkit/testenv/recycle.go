@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// migrated is a database with no rows, and the description of its schema.
+// migrated is an empty database, and a fingerprint of its schema.
 type migrated struct{ url, schema string }
 
 var spares = make(chan migrated, 64)
@@ -36,7 +36,8 @@ func RecycledDatabase(t testing.TB, migrate func(databaseURL string) error) stri
 	return d.url
 }
 
-// empty ends a database's connections, deletes all rows but the record of its migrations, and describes its schema.
+// empty closes a database's connections and deletes all rows except those in migrations. It returns a schema
+// fingerprint.
 func empty(t testing.TB, databaseURL string) (schema string) {
 	t.Helper()
 	ctx := context.Background()

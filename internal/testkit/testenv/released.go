@@ -11,10 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Recording reports whether "make record" runs the tests, to write down what a release adds.
+// Recording reports whether "make record" is running the tests, to record the names that a release adds.
 func Recording() bool { return os.Getenv("ERRAND_TEST_RECORD") != "" }
 
-// OnlyGrows requires that the facts are the lines of a file. Recording adds lines to it, and never removes one.
+// OnlyGrows requires that facts equal the lines of a file. While Recording, it adds new facts to the file, but a
+// missing one still fails.
 func OnlyGrows(t testing.TB, path string, facts []string) {
 	t.Helper()
 	facts = slices.Compact(slices.Sorted(slices.Values(facts)))

@@ -45,7 +45,7 @@ var startSeaweed = sync.OnceValues(func() (addr string, err error) {
 	return "", err
 })
 
-// launchSeaweed listens on loopback alone, and reports to nobody.
+// launchSeaweed starts SeaweedFS on loopback only, with telemetry turned off.
 func launchSeaweed(program string) (addr string, err error) {
 	dir, err := embedded.ScratchDir()
 	if err != nil {
@@ -72,7 +72,7 @@ func launchSeaweed(program string) (addr string, err error) {
 	var sockets []string
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+part+".port="+ports[2*i], "-"+part+".port.grpc="+ports[2*i+1])
-		sockets = append(sockets, "/tmp/seaweedfs-"+part+"-grpc-"+ports[2*i+1]+".sock") // no flag moves these
+		sockets = append(sockets, "/tmp/seaweedfs-"+part+"-grpc-"+ports[2*i+1]+".sock") // no flag changes these paths
 	}
 
 	ctx, kill := context.WithCancel(context.Background())
@@ -107,7 +107,7 @@ func launchSeaweed(program string) (addr string, err error) {
 	return addr, nil
 }
 
-// awaitBucket waits until the bucket has taken two writes. The second waits until the server is 15 seconds old.
+// awaitBucket waits until the bucket has accepted two writes. SeaweedFS delays the second until it is 15 seconds old.
 func awaitBucket(ctx context.Context, addr string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -117,7 +117,7 @@ func awaitBucket(ctx context.Context, addr string) error {
 	}
 	for _, key := range []string{"first", "second"} {
 		_, err := backoff.Retry(ctx, func() (minio.UploadInfo, error) {
-			_ = client.MakeBucket(ctx, bucketName, minio.MakeBucketOptions{}) // an earlier try may have
+			_ = client.MakeBucket(ctx, bucketName, minio.MakeBucketOptions{}) // an earlier try may have created it
 			return client.Client.PutObject(ctx, bucketName, key, strings.NewReader(key), int64(len(key)), minio.PutObjectOptions{})
 		}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)))
 		if err != nil {

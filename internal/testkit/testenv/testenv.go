@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	_ "github.com/errand/errand/internal/testkit/testenv/cleantemp" // Temporary folders are in no repository.
+	_ "github.com/errand/errand/internal/testkit/testenv/cleantemp" // Keeps temporary folders outside any repository.
 )
 
 // process is what the tests of one binary share.
@@ -55,7 +55,7 @@ func atExit(cleanup func() error) {
 	process.cleanups = append(process.cleanups, cleanup)
 }
 
-// shared returns the value of a start function that is made with sync.OnceValues.
+// shared calls start, a sync.OnceValues function that starts a shared service, and fails the test on an error.
 func shared(t testing.TB, start func() (string, error)) string {
 	t.Helper()
 	if process.dir == "" {

@@ -23,7 +23,8 @@ func NewAdmin() *cobra.Command {
 		newCreateWorkspace(), newResetPassword(), newSignInLink(), newRestored())
 }
 
-// withDatabase completes a command that works on the database: the one that it is given, or that of a running "errand up".
+// withDatabase adds the database flags to cmd, and sets its RunE to open the database and call run. The default
+// database is that of a running "errand up".
 func withDatabase(cmd *cobra.Command, run func(*cobra.Command, *app.App, []string) error) *cobra.Command {
 	cmd.Flags().String("database-url", "", "the `URL` of PostgreSQL (default: that of \"errand up\", while it runs)")
 	cmdutil.AddDataDirFlag(cmd, `the data folder of "errand up"`)
@@ -33,7 +34,7 @@ func withDatabase(cmd *cobra.Command, run func(*cobra.Command, *app.App, []strin
 			return cmdutil.UsageErrorf(`there is no database; set DATABASE_URL, or have "errand up" running`)
 		}
 		cfg := app.Config{DatabaseURL: databaseURL, Log: slog.New(slog.DiscardHandler)}
-		cfg.PublicURL, _ = cmd.Flags().GetString("public-url") // Only the commands that print a link have it.
+		cfg.PublicURL, _ = cmd.Flags().GetString("public-url") // Only the commands that print a link have this flag.
 		a, err := app.Open(cmd.Context(), cfg)
 		if err != nil {
 			return err
@@ -94,7 +95,7 @@ func newCreateWorkspace() *cobra.Command {
 	})
 }
 
-// withMember completes a command whose argument is a member's address.
+// withMember is like withDatabase, for a command whose argument is a member's email address. run acts as that member.
 func withMember(cmd *cobra.Command, run func(context.Context, *account.Service) error) *cobra.Command {
 	cmd.Args = cmdutil.ArgCount(1, 1)
 	workspace := cmd.Flags().String("workspace", "", "the workspace's `slug`, if the address is in several")
@@ -142,7 +143,7 @@ func readPassword(cmd *cobra.Command) (string, error) {
 		line, err := cmdutil.ReadText(cmd, "-")
 		return strings.TrimRight(line, "\r\n"), err
 	}
-	// In raw mode Ctrl-C is a key that ends the read, so the terminal is always put back.
+	// In raw mode Ctrl-C ends the read instead of sending a signal, so the terminal is always restored.
 	fd := int(os.Stdin.Fd())
 	state, err := xterm.MakeRaw(fd)
 	if err != nil {

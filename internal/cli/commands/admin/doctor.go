@@ -49,7 +49,8 @@ With none, it checks the data folder of "errand up". It starts no service and ch
 	return cmd
 }
 
-// completeSettings tells from the flags and the data folder what this machine is: a server, a runner's, or that of "errand up".
+// completeSettings decides what to check, by working out from the flags and the data folder whether this machine runs a
+// server, a runner or "errand up".
 func completeSettings(cmd *cobra.Command, s *doctor.Settings) error {
 	dir, err := cmdutil.DataDirOf(cmd)
 	if err != nil {
@@ -78,7 +79,7 @@ func completeSettings(cmd *cobra.Command, s *doctor.Settings) error {
 	if s.Server, err = cmdutil.NewClient(cmp.Or(url, urlOfUp, cmdutil.DefaultURL), token); err != nil {
 		return err
 	}
-	// The folder's token goes to the folder's server, and to no other.
+	// Only send the data folder's token to the data folder's own server.
 	if token == "" && s.Server.URL() == urlOfUp {
 		token = cmdutil.ReadDataFile(cmd, cmdutil.TokenFile)
 		s.Server = s.Server.WithToken(token)
@@ -87,7 +88,7 @@ func completeSettings(cmd *cobra.Command, s *doctor.Settings) error {
 	return nil
 }
 
-// findingJSON is a [doctor.Finding] in the form that scripts depend on.
+// findingJSON is the --json form of a [doctor.Finding]. Scripts depend on it.
 type findingJSON struct {
 	Check  string  `json:"check"`
 	Status string  `json:"status"`

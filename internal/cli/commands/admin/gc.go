@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/local/runner"
 )
 
-// gcResult is the result of "errand gc", in the form that scripts depend on.
+// gcResult is what "errand gc" prints. Scripts depend on its JSON.
 type gcResult struct {
 	FreedBytes int64        `json:"freedBytes"`
 	Uses       []doctor.Use `json:"uses"`
@@ -72,7 +72,7 @@ func collectGarbage(cmd *cobra.Command, keep runner.Retention) (gcResult, error)
 	if _, err := os.ReadDir(string(dir)); err != nil {
 		return result, fmt.Errorf("cannot read the data folder: %w; check --data-dir", err)
 	}
-	api, _ := cmdutil.Connect(cmd) // Without a server, the notes say what is kept.
+	api, _ := cmdutil.Connect(cmd) // If there is no server, the notes say what could not be freed.
 	before := doctor.DiskUse(ctx, string(dir))
 	for _, folder := range dir.RunnerFolders() {
 		notes, err := runner.Collect(ctx, folder, api, keep)

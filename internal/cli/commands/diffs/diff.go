@@ -73,7 +73,7 @@ Each PATH is a file or a folder: from the project's root, absolute, or only its 
 	})
 }
 
-// pathsIn returns what typed paths name among the changes' files.
+// pathsIn resolves the user's path arguments against the files in the changes.
 func pathsIn(s *lookup.Selection, ctx context.Context, parts []change, args []string) ([]string, error) {
 	if len(args) == 0 {
 		return nil, nil
@@ -94,7 +94,7 @@ func pathsIn(s *lookup.Selection, ctx context.Context, parts []change, args []st
 // change is what a session, a prompt or a checkpoint changed. Scripts depend on its JSON.
 type change struct {
 	SessionID string `json:"sessionId"`
-	// Number and Prompt are null for a whole session, and for a checkpoint that was named by itself.
+	// Number and Prompt are null for a whole session, and for a step selected with --checkpoint.
 	Number       *int         `json:"number"`
 	Prompt       *string      `json:"prompt"`
 	Checkpoint   *int         `json:"checkpoint"`
@@ -102,7 +102,7 @@ type change struct {
 	NoDiffReason *string      `json:"noDiffReason"`
 	Diff         *lookup.Diff `json:"diff"`
 
-	nodeID string // whose diff it is
+	nodeID string // the id of the session, subtask or checkpoint
 	name   string // such as "prompt 2"
 	label  string // what its heading says after the name
 }
@@ -182,7 +182,7 @@ func checkpointsOf(s *lookup.Selection, ctx context.Context, p *lookup.Prompt) (
 	if err != nil || len(all) < 2 {
 		return []change{changeOf(s, p)}, err
 	}
-	// The first is where the prompt began. Its diff holds what people changed before.
+	// Skip the first checkpoint, taken when the prompt began. Its diff holds the edits that people made before the prompt.
 	for _, checkpoint := range all[1:] {
 		steps = append(steps, checkpointStep(changeOf(s, p), checkpoint))
 	}

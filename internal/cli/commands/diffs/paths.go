@@ -15,8 +15,8 @@ import (
 	"github.com/errand/errand/internal/cli/lookup"
 )
 
-// absoluteIfRelative returns a typed path in a form that does not depend on the current folder.
-// One that starts with "./" or "../" and is there becomes absolute.
+// absoluteIfRelative makes a path absolute if it starts with "./" or "../" and exists, so that it no longer depends on
+// the working directory. It returns other paths unchanged.
 func absoluteIfRelative(arg string) (string, error) {
 	if text.Blank(arg) {
 		return "", cmdutil.UsageErrorf("the path is empty; name a file or a folder, such as src/main.go")
@@ -31,8 +31,9 @@ func absoluteIfRelative(arg string) (string, error) {
 	return filepath.Abs(slashed)
 }
 
-// findPaths returns what typed paths name in some diffs' files, from the project's root, and none if one is the root
-// itself. A diff shows a renamed file under its new path, so that is added for one whose old path is named.
+// findPaths resolves the user's path arguments against the files of some diffs, and returns paths relative to the
+// project's root. It returns nil, meaning no filter, if one of them is the root itself. If an argument matches the old
+// path of a renamed file, the new path is added too, because that is how a diff lists the file.
 func findPaths(args []string, project string, files []lookup.FileDiff) (paths []string, err error) {
 	var names []string
 	for _, f := range files {
@@ -47,7 +48,7 @@ func findPaths(args []string, project string, files []lookup.FileDiff) (paths []
 		}
 		p := typed.ParsePath(located)
 		found := p.Resolve(project, names)
-		if slices.Contains(names, located) { // Its own name may have a backslash in it.
+		if slices.Contains(names, located) { // The file's real name may contain a backslash.
 			found = []string{located}
 		}
 		if found == nil {
@@ -79,7 +80,8 @@ func excludeAllExcept(paths []string) (patterns []string) {
 	for _, p := range paths {
 		kept[p] = true
 	}
-	// A folder on the way is let in, and then emptied of all that is not named after it.
+	// For each parent folder of a kept path, include the folder and then exclude its contents. Later patterns include the
+	// kept children again.
 	onTheWay := map[string]bool{}
 	for _, p := range paths {
 		var above []string

@@ -59,7 +59,7 @@ func NewPrompts() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// The server's order is that of arrival, and an import brings old prompts late.
+		// The server sorts by when it received a prompt, which for an imported one is later than when it ran.
 		slices.SortStableFunc(found, func(a, b foundPrompt) int { return b.Timestamp.Compare(*a.Timestamp) })
 		return cmdutil.Show(cmd, found, func(p *term.Printer) {
 			rows := [][]string{{"SESSION", "NUMBER", "WHEN", "PROMPT"}}

@@ -37,12 +37,13 @@ func diffPrinter(cmd *cobra.Command, when string) (*term.Printer, error) {
 	return p, err
 }
 
-// wantsRawPatch reports whether a program is reading, which must get the patch's own bytes.
+// wantsRawPatch reports whether the output goes to a program, which needs the patch's exact bytes.
 func (r *Report) wantsRawPatch() bool {
 	return !r.stat && !r.Out.Colours && !term.IsTerminal(r.Out.Out)
 }
 
-// Print fails if the one change that was asked for has no diff, so that a pipe does not take that for no changes.
+// Print prints the changes. It fails if a single change was requested and has no diff, so that a pipeline does not
+// mistake that for an empty diff.
 func (r *Report) Print(ctx context.Context, parts []change) (err error) {
 	kept := []change{}
 	for _, c := range parts {
@@ -115,7 +116,7 @@ func (r *Report) heading(c *change) {
 	title := strings.TrimSuffix(term.Capitalize(c.name)+": "+c.label, ": ")
 	switch {
 	case r.wantsRawPatch() && r.Each:
-		r.Out.Linef("# %s", title) // "git apply" passes over such a line.
+		r.Out.Linef("# %s", title) // "git apply" ignores such a line.
 	case !r.wantsRawPatch() && (c.Number != nil || c.Checkpoint != nil):
 		if r.printed > 0 {
 			r.Out.Linef("")

@@ -22,10 +22,10 @@ import (
 
 // undoResult is what "undo" prints. Scripts depend on its JSON.
 type undoResult struct {
-	// Target is the prompt to undo, as it was before.
+	// Target is the prompt to undo, as it was before the undo.
 	Target    *lookup.Prompt    `json:"target"`
 	Execution *client.Execution `json:"execution"`
-	// Number is the undo's own, and Diff what it changed. They are null unless it completed.
+	// Number is the undo's own prompt number, and Diff is what the undo changed. They are null unless it completed.
 	Number    *int         `json:"number"`
 	Diff      *lookup.Diff `json:"diff"`
 	Conflicts []string     `json:"conflicts"`
@@ -135,7 +135,8 @@ func confirmUndo(s *lookup.Selection, ctx context.Context, target *lookup.Prompt
 	return errors.New("nothing was undone")
 }
 
-// waitForEnd returns an execution's last attempt once that is finished, and says why if it has to wait.
+// waitForEnd waits for an execution to finish, following its retries, and returns the last attempt. It prints the
+// reason for any delay.
 func waitForEnd(s *lookup.Selection, ctx context.Context, executionID string) (turn *client.Turn, err error) {
 	api, waits := s.API.WithRetry(client.Forever, nil), view.WaitReporter{View: view.NewExecution(term.Stderr(s.Cmd))}
 	err = follow.Until(ctx, api, []string{"ExecutionFinished"}, view.ExplainAfter, func() (done bool, err error) {
@@ -157,7 +158,7 @@ func waitForEnd(s *lookup.Selection, ctx context.Context, executionID string) (t
 func conflictsOf(failure *client.ExecutionError) []string {
 	details := struct{ Files []string }{Files: []string{}}
 	if failure != nil && failure.Code == "REVERT_CONFLICT" && failure.Details != nil {
-		_ = json.Unmarshal(*failure.Details, &details) // Without them, the message names the files.
+		_ = json.Unmarshal(*failure.Details, &details) // If this fails, the error message still names the files.
 	}
 	return details.Files
 }

@@ -106,7 +106,8 @@ func withSettingsFlag(cmd *cobra.Command) {
 	cmdutil.ScopeVariables(cmd.Flags(), "hook", "project")
 }
 
-// settingsFile picks, for a project, the file that is not shared through git: the hooks name paths of this machine.
+// settingsFile returns the Claude Code settings file to edit. For a project that is settings.local.json, which is not
+// committed, because the hooks contain paths of this machine.
 func settingsFile(cmd *cobra.Command) (string, error) {
 	if project := cmdutil.FlagValue(cmd, "project"); project != "" {
 		if info, err := os.Stat(project); err != nil || !info.IsDir() {
@@ -121,7 +122,8 @@ func settingsFile(cmd *cobra.Command) (string, error) {
 	return filepath.Abs(filepath.Join(dir, "settings.json"))
 }
 
-// checkLogin fails if the server refuses the token. One that is away gets a warning, since it may be started later.
+// checkLogin fails if the server rejects the token. An unreachable server only causes a warning, since it may be
+// started later.
 func checkLogin(cmd *cobra.Command, api *client.Client) (accepted bool, err error) {
 	ctx, cancel := context.WithTimeout(cmd.Context(), loginCheckTimeout)
 	defer cancel()
@@ -136,7 +138,8 @@ func checkLogin(cmd *cobra.Command, api *client.Client) (accepted bool, err erro
 	return false, fmt.Errorf("nothing was changed: %w", err)
 }
 
-// hookCommand pins the server that this command would call, whatever a terminal's variables say later.
+// hookCommand returns the command for Claude Code to run. It is fixed to the server that cmd uses, whatever the
+// environment of a later terminal says.
 func hookCommand(cmd *cobra.Command, api *client.Client) (c claudehook.Command, err error) {
 	dir, err := cmdutil.DataDirOf(cmd)
 	if err == nil {
@@ -155,7 +158,8 @@ func hookCommand(cmd *cobra.Command, api *client.Client) (c claudehook.Command, 
 	return c, err
 }
 
-// stableProgramPath prefers the PATH's name for this program, which is often a link that outlasts an upgrade.
+// stableProgramPath returns this program's path. It prefers the one on the PATH, which is often a symlink that stays
+// valid after an upgrade.
 func stableProgramPath() (string, error) {
 	program, err := os.Executable()
 	if err != nil {

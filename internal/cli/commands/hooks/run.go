@@ -29,7 +29,7 @@ func newHookRun() *cobra.Command {
 		if err != nil {
 			term.Stderr(cmd).Linef("errand: %s", err)
 		}
-		return nil // Claude Code would put a failure in the person's way.
+		return nil // Always succeed, so that Claude Code does not interrupt the user with the failure.
 	}
 	return cmd
 }

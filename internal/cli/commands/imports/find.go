@@ -18,13 +18,13 @@ import (
 type finder struct {
 	find   func(path string) ([]history.Entry, error)
 	stores func() []string
-	// storesDescription says in words where stores looks.
+	// storesDescription describes the result of stores for the user.
 	storesDescription string
-	// paths are where the user said to look. Without any, it looks in the stores.
+	// paths are the paths that the user gave. If there are none, the default stores are searched.
 	paths []string
 }
 
-// searchedPath is somewhere that an import looked. Scripts depend on its JSON.
+// searchedPath is a path that an import searched. Scripts depend on its JSON.
 type searchedPath struct {
 	Path  string  `json:"path"`
 	Found int     `json:"found"`
@@ -36,7 +36,8 @@ type searchResult struct {
 	entries []history.Entry
 }
 
-// existingPaths makes paths absolute, so that a conversation's place does not depend on the current folder.
+// existingPaths checks that the paths exist, and makes them absolute so that a conversation's path does not depend on
+// the working directory.
 func existingPaths(typed []string) (paths []string, err error) {
 	for _, path := range typed {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
@@ -64,7 +65,7 @@ func (f finder) search() *searchResult {
 		}
 		found.places = append(found.places, at)
 		for _, entry := range entries {
-			if name := [2]string{entry.Path, entry.ID}; !seen[name] { // one path may hold another
+			if name := [2]string{entry.Path, entry.ID}; !seen[name] { // one searched path may be inside another
 				seen[name], found.entries = true, append(found.entries, entry)
 			}
 		}
@@ -72,7 +73,7 @@ func (f finder) search() *searchResult {
 	return found
 }
 
-// printSearch says where it looked. Places that hold nothing are only counted, unless all do.
+// printSearch prints which paths were searched. Paths with no conversations are only counted, unless all are empty.
 func (f finder) printSearch(p *term.Printer, found *searchResult) {
 	if len(f.paths) == 0 {
 		p.Linef("%s", p.Faint("Looked in "+f.storesDescription+"."))

@@ -66,7 +66,7 @@ func newImportOf(cmd *cobra.Command, f finder) *cobra.Command {
 	})
 }
 
-// importRun is one use of an import command.
+// importRun is one invocation of an import command.
 type importRun struct {
 	cmd *cobra.Command
 	api *client.Client
@@ -100,7 +100,7 @@ func (r *importRun) once(ctx context.Context) error {
 	return nil
 }
 
-// importAll imports what was found, and counts on a terminal's last line meanwhile.
+// importAll imports the conversations that were found. On a terminal it shows a progress counter.
 func (r *importRun) importAll(ctx context.Context, found *searchResult) ([]importer.Result, error) {
 	options := importer.Options{Recheck: r.recheck}
 	if term.IsTerminal(r.notes.Out) {

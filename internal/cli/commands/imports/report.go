@@ -19,7 +19,7 @@ type importReport struct {
 	Conversations []conversation `json:"conversations"`
 }
 
-// conversation is an [importer.Result] in the form that scripts depend on.
+// conversation is the --json form of an [importer.Result]. Scripts depend on it.
 type conversation struct {
 	ExternalID string          `json:"externalId"`
 	Path       string          `json:"path"`

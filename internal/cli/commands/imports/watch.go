@@ -13,7 +13,8 @@ import (
 	"github.com/errand/errand/internal/local/history/importer"
 )
 
-// watch imports everything, and then whatever changes. While nothing does or has failed, it costs a stat of each file and no request.
+// watch imports everything, and then polls for changes. While nothing has changed or failed, a poll costs one stat per
+// file and makes no request.
 func (r *importRun) watch(ctx context.Context, interval time.Duration) error {
 	var lastTold time.Time
 	r.api = r.api.WithRetry(client.Forever, func(err error) {
@@ -69,21 +70,22 @@ func (r *importRun) importChanges(ctx context.Context, seen watchState, first bo
 	})
 }
 
-// maxRetryPolls is the most looks that pass between two tries of a conversation that fails.
+// maxRetryPolls is the maximum number of polls between two tries of a conversation whose import fails.
 const maxRetryPolls = 128
 
-// watchState holds how each conversation stood at the last look, by its path and id.
+// watchState holds the state of each conversation at the last poll, by its path and id.
 type watchState map[[2]string]*watchedEntry
 
 type watchedEntry struct {
 	fingerprint string
-	// changed is whether it or a copy of it had changed.
+	// changed is whether this conversation, or a copy with the same id, had changed at the last poll.
 	changed bool
-	// retryInterval is how many looks its next try follows its last by, and 0 unless that failed. Of those, left remain.
+	// retryInterval is the number of polls between retries, or 0 if the last import succeeded. pollsUntilRetry counts down.
 	retryInterval, pollsUntilRetry int
 }
 
-// changed notes the entries, and returns those that have changed or are due another try, with all their copies.
+// changed records the entries, and returns those that have changed or are due for a retry, along with every copy that
+// has the same id.
 func (w watchState) changed(entries []history.Entry) []history.Entry {
 	fresh, due := map[string]bool{}, map[string]bool{}
 	for _, entry := range entries {
@@ -101,7 +103,8 @@ func (w watchState) changed(entries []history.Entry) []history.Entry {
 	return slices.DeleteFunc(entries, func(entry history.Entry) bool { return !fresh[entry.ID] && !due[entry.ID] })
 }
 
-// recordResults plans another try of each failure, and returns the results that are news: those of a change or a recovery.
+// recordResults schedules a retry for each failure, with exponential backoff. It returns the results worth printing:
+// those of changed conversations, and of retries that succeeded.
 func (w watchState) recordResults(results []importer.Result) (news []importer.Result) {
 	for _, result := range results {
 		seen := w[[2]string{result.Path, result.ExternalID}]

@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// recheckInterval is how long a lost event can delay an answer.
+// recheckInterval is how often the question is polled, in case the event for its answer is lost.
 const recheckInterval = 15 * time.Second
 
 var errUnanswered = errors.New("the question was closed with no answer")

@@ -47,7 +47,7 @@ func NewDeliver() *cobra.Command {
 			if err := secret.CheckDeliverable(path, fileName); err != nil {
 				return err
 			}
-			// The name goes as a variable too, since a part's header cannot hold every name.
+			// Also send the name as a GraphQL variable, since a multipart header cannot represent every name.
 			inputs = append(inputs, client.AddDeliverableInput{
 				File: upload, FileName: &fileName, IdempotencyKey: client.NewKey(),
 			})

@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/internal/client/mcprelay"
 )
 
-// mcpRetryTimeout is enough for a restart of the server, and well inside the time that an MCP client gives a call.
+// mcpRetryTimeout is long enough for a server restart, and well below an MCP client's timeout for a call.
 const mcpRetryTimeout = 10 * time.Second
 
 func NewMCP() *cobra.Command {
@@ -58,12 +58,13 @@ func userRelayConfig(cmd *cobra.Command) (mcprelay.Config, error) {
 	}
 	dir, err := cmdutil.DataDirOf(cmd)
 	if err == nil {
-		config.Token, err = dir.Read(cmdutil.TokenFile) // connect has checked that it is this server's
+		config.Token, err = dir.Read(cmdutil.TokenFile) // Connect has checked that the token belongs to this server.
 	}
 	return config, err
 }
 
-// executionRelayConfig, like the other commands of an agent's, never falls back on the data folder's token.
+// executionRelayConfig configures the relay for an agent. Like the other commands for agents, it never falls back to
+// the data folder's token.
 func executionRelayConfig(cmd *cobra.Command) (mcprelay.Config, error) {
 	url, first := cmdutil.FlagValue(cmd, "url"), client.Attempt{ExecutionID: cmdutil.FlagValue(cmd, "execution-id"), Secret: cmdutil.FlagValue(cmd, "token")}
 	if url == "" || first.Secret == "" {
@@ -75,7 +76,7 @@ func executionRelayConfig(cmd *cobra.Command) (mcprelay.Config, error) {
 	}
 	dir, err := filepath.Abs(cmdutil.FlagValue(cmd, "dir"))
 	do := func(ctx context.Context, report func(secret string) error) error {
-		// Calls run side by side, so each has a reporter of its own.
+		// Calls run concurrently, so each needs its own reporter.
 		r := &reporter{api: api.WithRetry(client.Forever, nil), attemptsFile: cmdutil.FlagValue(cmd, "attempts-file"), attempt: first}
 		return r.do(ctx, func(*client.Client, string) error { return report(r.attempt.Secret) })
 	}

@@ -16,14 +16,14 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// attemptsInterval is how often a command that waits for a retry looks at its runner's file.
+// attemptsInterval is how often the attempts file is polled while waiting for a retry.
 const attemptsInterval = 100 * time.Millisecond
 
-// reportFunc is the work of a command that an agent calls.
+// reportFunc is the body of a command that an agent calls.
 type reportFunc func(cmd *cobra.Command, r *reporter, args []string) error
 
-// withReporter completes a command that an agent calls during an execution. It waits out any outage of the server,
-// and never falls back on the data folder's token, which is an admin's.
+// withReporter adds the flags of a command that an agent calls during an execution, and sets its RunE to call run. The
+// command retries through any server outage. It never falls back to the data folder's token, which is an admin's.
 func withReporter(cmd *cobra.Command, run reportFunc) *cobra.Command {
 	cmdutil.WithJSON(cmd)
 	cmdutil.AddServerFlags(cmd, "the execution's secret")
@@ -45,7 +45,7 @@ func withReporter(cmd *cobra.Command, run reportFunc) *cobra.Command {
 	return cmd
 }
 
-// newMasker knows the secrets that the calling agent has: those of its environment, and of its folder's files.
+// newMasker returns a masker for the secrets in the calling agent's environment and in its working folder.
 func newMasker() *secret.Masker {
 	masker := &secret.Masker{}
 	masker.AddEnv(os.Environ())
@@ -53,14 +53,15 @@ func newMasker() *secret.Masker {
 	return masker
 }
 
-// reporter follows an agent's work to the retries that its runner carries it over to.
+// reporter sends an agent's reports to the right execution. When an attempt fails while the agent is still running, as
+// after an expired lease, the runner moves the agent to the retry and appends that attempt to the attempts file.
 type reporter struct {
 	api          *client.Client
 	attemptsFile string
 	attempt      client.Attempt
 }
 
-// do reports under the latest attempt, and again under its retry if that attempt turns out to have lapsed.
+// do calls report for the latest attempt. If that attempt has failed and the agent moves to a retry, it calls it again.
 func (r *reporter) do(ctx context.Context, report func(api *client.Client, executionID string) error) error {
 	for r.advanceToLatest(); ; {
 		api := r.api.WithToken(r.attempt.Secret)
@@ -71,7 +72,8 @@ func (r *reporter) do(ctx context.Context, report func(api *client.Client, execu
 	}
 }
 
-// advanceToLatest moves on to the latest attempt in the runner's file. It reports whether the runner still wants the work.
+// advanceToLatest switches to the latest attempt in the attempts file. It returns false if the file is gone or does not
+// list the current attempt, which means that the runner no longer wants this agent's work.
 func (r *reporter) advanceToLatest() bool {
 	attempts, err := client.ReadAttempts(r.attemptsFile)
 	if err != nil || !slices.Contains(attempts, r.attempt) {
@@ -81,7 +83,8 @@ func (r *reporter) advanceToLatest() bool {
 	return true
 }
 
-// awaitRetry reports whether the attempt has failed and the runner has carried its work over.
+// awaitRetry waits for the runner to move the agent to a retry, if the current attempt has failed. It reports whether
+// that happened.
 func (r *reporter) awaitRetry(ctx context.Context, api *client.Client) bool {
 	lapsed := r.attempt
 	if !r.advanceToLatest() {

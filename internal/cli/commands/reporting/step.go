@@ -59,7 +59,8 @@ func reportStep(ctx context.Context, api *client.Client, executionID string, tit
 	}
 	step, found := chooseStep(steps, title)
 	if !found {
-		// The end of an execution leaves no step in progress. An empty report is refused if that is the cause.
+		// A finished execution has no step in progress either. Send an empty report, which fails with the right error in that
+		// case.
 		if _, err := client.ReportSteps(ctx, api, executionID, []client.StepInput{}); err != nil {
 			return step, err
 		}
@@ -70,7 +71,8 @@ func reportStep(ctx context.Context, api *client.Client, executionID string, tit
 	return step, err
 }
 
-// chooseStep returns the step that a title, or the lack of one, stands for.
+// chooseStep returns the latest unfinished step with the title, or else a new step. With no title, it returns the step
+// in progress.
 func chooseStep(steps []client.Step, title []string) (step client.Step, found bool) {
 	for _, step := range slices.Backward(steps) {
 		running, planned := step.Status == client.StepStatusInProgress, step.Status == client.StepStatusPending
@@ -87,7 +89,8 @@ func chooseStep(steps []client.Step, title []string) (step client.Step, found bo
 	return step, true
 }
 
-// stepChanges names every step by its index, so that sending the changes twice does no harm.
+// stepChanges returns the updates that set step and complete any other step in progress. They identify steps by index,
+// so they are idempotent.
 func stepChanges(steps []client.Step, step client.Step) (changes []client.StepInput) {
 	for _, other := range steps {
 		if step.Status == client.StepStatusInProgress && other.Status == step.Status && other.OrderIndex != step.OrderIndex {

@@ -38,7 +38,7 @@ The server then stays up to be explored, and its data is deleted when it stops.`
 	yes := cmd.Flags().Bool("yes", false, "answer the agent's question with its first action")
 	exit := cmd.Flags().Bool("exit", false, "stop once the tasks are done")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		// A reader that goes away, such as head, would otherwise end the process before it has cleaned up.
+		// Catch SIGPIPE. Otherwise a reader that exits early, such as head, would kill the process before it cleans up.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		dir, err := embedded.ScratchDir()
 		if err != nil {
@@ -75,15 +75,16 @@ type demo struct {
 	queued     bool   // whether the queue has run
 }
 
-// demoAgent hands a prompt to one of the two examples. The user's folder is no project, because a runner
-// snapshots its projects, and this folder may be a whole disk.
+// demoAgent passes a prompt to one of the two example scripts. The user's folder is not registered as a project,
+// because a runner snapshots its projects, and that folder may be a whole disk.
 const demoAgent = `prompt=$(cat)
 case $prompt in
 Report*) cd "$1" && exec sh "$2/folder-report.sh" ;;
 *) printf '%s\n' "$prompt" | sh "$2/tiny-editor.sh" ;;
 esac`
 
-// prepare reads none of Errand's settings, so that the demo cannot touch a real server.
+// prepare sets up the demo's files and configuration. It ignores Errand's flags and environment variables, so that the
+// demo cannot touch a real server.
 func (d *demo) prepare(dir cmdutil.DataDir) error {
 	if _, err := exec.LookPath("sh"); err != nil {
 		return errors.New("the demo's agent is a shell script, and there is no sh on the PATH; on Windows, run it in WSL or Git Bash")
@@ -105,7 +106,7 @@ func (d *demo) prepare(dir cmdutil.DataDir) error {
 		return err
 	}
 	cfg.Env = append(cfg.Env, "TMPDIR="+string(dir))
-	cfg.Sandbox.Level = sandbox.Off // Its agent is Errand's own script, which lies in the data folder.
+	cfg.Sandbox.Level = sandbox.Off // The agent is Errand's own script, and it is stored in the data folder.
 	log := slog.New(slog.NewTextHandler(d.cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))
 	d.stack = stack{
 		listen: "127.0.0.1:0", dir: dir, runner: cfg, bot: "script", progress: d.cmd.ErrOrStderr(),
@@ -126,7 +127,7 @@ func (d *demo) runTasks(ctx context.Context) error {
 	return d.showQueue(ctx)
 }
 
-// runTask takes a task from its creation to its end, and fails unless it completes.
+// runTask creates a task and follows it to its end. It fails unless the task completes.
 func (d *demo) runTask(ctx context.Context, input client.CreateTaskInput) (*client.Task, error) {
 	start, err := client.GetEventCursor(ctx, d.admin)
 	if err != nil {
@@ -191,7 +192,8 @@ func (d *demo) printNextSteps() {
 	d.Linef("\n%s", d.Faint("Ctrl-C stops the server and deletes its data."))
 }
 
-// programName returns the word that runs this program in the user's shell. Under "go run" it is not on their PATH.
+// programName returns the command that runs this program in the user's shell. Under "go run", errand is not on the
+// PATH.
 func (d *demo) programName() string {
 	onPath, _ := exec.LookPath("errand")
 	theirs, _ := os.Stat(onPath)

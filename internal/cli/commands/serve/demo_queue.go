@@ -22,7 +22,7 @@ var demoFiles = map[string]string{
 	"notes.txt":   "Start the server, and open http://localhost:8080.\n",
 }
 
-// The first two edit one file, so that undoing the first shows the second being kept.
+// The first two prompts edit the same file, to show that undoing the first keeps the second's change.
 var demoPrompts = []string{
 	"Replace 8080 with 9090 in server.conf",
 	"Add the line compression = on to server.conf",
@@ -52,7 +52,7 @@ func (d *demo) showQueue(ctx context.Context) error {
 	return (&diffs.Report{Selection: s, Out: d.Printer, Each: true}).Print(ctx, diffs.EachChange(s))
 }
 
-// initRepository makes a repository of demoFiles, whatever the user's settings for git are.
+// initRepository creates a git repository with demoFiles, ignoring the user's git configuration.
 func initRepository(ctx context.Context, dir string) error {
 	for name, content := range demoFiles {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {

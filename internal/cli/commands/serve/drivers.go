@@ -67,6 +67,6 @@ func (f *openclawFlags) newDriver() (agent.Driver, error) {
 	if err != nil {
 		return nil, cmdutil.UsageErrorf("--openclaw-url: %w", err)
 	}
-	dir.MakeTraversable() // The key is written before a server starts.
+	dir.MakeTraversable() // The key file is written before the server has created the folder.
 	return driver, nil
 }

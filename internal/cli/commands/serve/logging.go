@@ -18,7 +18,7 @@ func addLogFlags(cmd *cobra.Command) {
 	cmdutil.CompleteEnum(cmd, "log-format", logFormats)
 }
 
-// loggerOf returns the log that a command's flags ask for, on standard error.
+// loggerOf returns a logger that writes to standard error, with the level and format from the command's flags.
 func loggerOf(cmd *cobra.Command) (*slog.Logger, error) {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(cmdutil.FlagValue(cmd, "log-level"))); err != nil {

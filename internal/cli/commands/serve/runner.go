@@ -93,7 +93,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	cmd.Flags().StringVar(&f.agent, "agent", "", "the `kind` of agent: "+strings.Join(agentKinds, ", "))
 	cmdutil.CompleteEnum(cmd, "agent", agentKinds)
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
-	cmdutil.ScopeVariables(cmd.Flags(), "runner", "project") // Elsewhere it is a name, and no directory.
+	cmdutil.ScopeVariables(cmd.Flags(), "runner", "project") // In other commands, --project is a name rather than a directory.
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
 	cmdutil.DurationFlagVar(cmd, &f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
@@ -109,7 +109,7 @@ func programAfterDashes(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// config returns a runner's configuration, but for its Client, Dir and Log.
+// config returns a runner's configuration. The caller must still set Client, Dir and Log.
 func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 	if f.lease < time.Second || f.lease > 24*time.Hour {
 		return nil, cmdutil.UsageErrorf("--lease: %s is not between 1s and 24h", f.lease)
@@ -153,7 +153,7 @@ func parseProject(typed string) (runner.Project, error) {
 	return runner.Project{Name: name, Dir: expandHome(dir), NamedAfterDir: !named}, nil
 }
 
-// expandHome is for a ~ in the middle of a word, which a shell leaves alone.
+// expandHome expands a leading "~/". A shell does not expand it in the middle of an argument, as in NAME=~/dir.
 func expandHome(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {

@@ -13,11 +13,13 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// ownerFile is in a runner's folder. It has the id of the bot whose folder it is, and the digest of the token last used.
+// ownerFile is a file in a runner's folder, with the id of the bot that owns the folder and a digest of its latest
+// token.
 const ownerFile = "bot"
 
-// runnerFolderFor returns the folder of the bot that a token belongs to: the usual one, unless another bot has that.
-// It asks the server only about a token that is new here, so that a runner can start again while the server is away.
+// runnerFolderFor returns the runner folder for the bot that a token belongs to: the default one, unless another bot
+// owns it. It only asks the server about a token that it has not seen before, so that a runner can restart while the
+// server is down.
 func runnerFolderFor(d cmdutil.DataDir, ctx context.Context, api *client.Client, token string) (folder, botID string) {
 	for _, folder := range d.RunnerFolders() {
 		if botID, digest := ownerOf(folder); digest == tokenDigest(token) {
@@ -26,7 +28,7 @@ func runnerFolderFor(d cmdutil.DataDir, ctx context.Context, api *client.Client,
 	}
 	viewer, err := client.GetViewer(ctx, api)
 	if err != nil {
-		return d.Path(cmdutil.RunnerFolder), "" // The runner meets the same error, and explains it.
+		return d.Path(cmdutil.RunnerFolder), "" // The runner will get the same error, and report it.
 	}
 	botID = viewer.Viewer.Actor.ID
 	if owner, _ := ownerOf(d.Path(cmdutil.RunnerFolder)); owner == "" || owner == botID || !strings.HasPrefix(botID, "bot_") {
@@ -41,7 +43,7 @@ func ownerOf(folder string) (botID, digest string) {
 	return botID, digest
 }
 
-// recordOwner is for a folder that the caller has locked.
+// recordOwner writes a folder's ownerFile. The caller must hold the folder's lock.
 func recordOwner(folder, botID, token string) error {
 	if !strings.HasPrefix(botID, "bot_") {
 		return nil

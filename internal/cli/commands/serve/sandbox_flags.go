@@ -33,10 +33,10 @@ func (f *sandboxFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.readPaths, "allow-read", nil, "a further `path` that the full sandbox may read; repeatable")
 	flags.StringArrayVar(&f.writePaths, "allow-write", nil, "a further `path` that the full sandbox may write to; repeatable")
 	flags.StringArrayVar(&f.env, "env", nil, "a variable to give the agent even if it is secret, as `NAME` or NAME=VALUE; repeatable")
-	cmdutil.ScopeVariables(flags, "runner", "env") // ERRAND_ENV is a name that people give their own settings.
+	cmdutil.ScopeVariables(flags, "runner", "env") // Many people already use ERRAND_ENV for settings of their own.
 }
 
-// apply adds the flags to a configuration that has its driver.
+// apply copies the flags into cfg, whose Driver must already be set.
 func (f *sandboxFlags) apply(cfg *runner.Config) (err error) {
 	if f.level != "" {
 		if cfg.Sandbox.Level, err = sandbox.ParseLevel(f.level); err != nil {
@@ -86,7 +86,7 @@ func absolutePaths(flag string, typed []string) (paths []string, err error) {
 
 var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
-// passedVariable turns a value of --env into NAME=VALUE. No error repeats a value.
+// passedVariable turns a value of --env into NAME=VALUE. Its errors never quote the value, which may be secret.
 func passedVariable(typed string) (string, error) {
 	name, _, hasValue := strings.Cut(typed, "=")
 	value, isSet := os.LookupEnv(name)
@@ -105,8 +105,8 @@ func passedVariable(typed string) (string, error) {
 	return name + "=" + value, nil
 }
 
-// errandDataPaths returns the paths by which a program could reach Errand's data: a data folder, the default one, in which
-// another Errand may be running, and what a server's settings name.
+// errandDataPaths returns the paths to hide from agents because they give access to Errand's data: this data folder,
+// the default data folder (another Errand may be using it), and the files and sockets in the server's configuration.
 func errandDataPaths(dir cmdutil.DataDir, server app.Config) []string {
 	usual, _ := embedded.DefaultDir()
 	paths := []string{string(dir), usual, server.FilesDir}

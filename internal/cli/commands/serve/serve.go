@@ -41,7 +41,7 @@ func NewServe() *cobra.Command {
 func NewWorker() *cobra.Command {
 	cmd := &cobra.Command{Use: "worker", Short: "Run background jobs, as one part of a deployment", Args: cmdutil.ArgCount(0, 0)}
 	listen := cmd.Flags().String("listen", "", "the `address` for /healthz, /readyz and /metrics (default: none)")
-	cmdutil.ScopeVariables(cmd.Flags(), "worker", "listen") // a server beside it has ERRAND_LISTEN
+	cmdutil.ScopeVariables(cmd.Flags(), "worker", "listen") // A server on the same machine uses ERRAND_LISTEN.
 	cfg := addAppFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := completeExternalConfig(cmd, cfg); err != nil {
@@ -127,7 +127,7 @@ func addAPIFlags(cmd *cobra.Command, cfg *app.Config) {
 	flags.BoolVar(&cfg.LogRequests, "log-requests", cmd.Name() == "serve", "log each request at the level info, and not debug")
 }
 
-// completeConfig fills in what the flags of addAppFlags leave open.
+// completeConfig fills in the defaults for the flags of addAppFlags, and sets up the logger and the memory limit.
 func completeConfig(cmd *cobra.Command, cfg *app.Config) (err error) {
 	if cfg.FilesDir == "" && cfg.FilesURL == "" {
 		dir, err := cmdutil.DataDirOf(cmd)
@@ -136,12 +136,12 @@ func completeConfig(cmd *cobra.Command, cfg *app.Config) (err error) {
 		}
 		cfg.FilesDir = dir.Path(cmdutil.FilesFolder)
 	}
-	_, _ = memlimit.Set() // from a container's limit, so that garbage is collected before the process is killed for it
+	_, _ = memlimit.Set() // Uses the container's limit, so that the garbage collector runs before the process is killed.
 	cfg.Log, err = loggerOf(cmd)
 	return err
 }
 
-// completeExternalConfig is completeConfig for a process that starts no service of its own.
+// completeExternalConfig is like completeConfig, for a process that needs an external PostgreSQL and Redis.
 func completeExternalConfig(cmd *cobra.Command, cfg *app.Config) error {
 	if cfg.DatabaseURL == "" {
 		return errNoDatabase
@@ -153,7 +153,7 @@ func completeExternalConfig(cmd *cobra.Command, cfg *app.Config) error {
 		return err
 	}
 	if dir, _ := cmdutil.DataDirOf(cmd); cfg.FilesDir == dir.Path(cmdutil.FilesFolder) {
-		// In a container, only the files' own folder may be writable.
+		// Only warn, since in a container the files folder may be the only writable one.
 		if err := dir.HideFromGit(cmd.Context()); err != nil {
 			cfg.Log.Warn("git may not ignore the data folder", "reason", err)
 		}
@@ -161,7 +161,7 @@ func completeExternalConfig(cmd *cobra.Command, cfg *app.Config) error {
 	return nil
 }
 
-// localURL is where this machine reaches a listener.
+// localURL returns the URL at which this machine reaches a listener.
 func localURL(listener net.Listener) string {
 	if addr, ok := listener.Addr().(*net.TCPAddr); ok && addr.IP.IsUnspecified() {
 		return "http://127.0.0.1:" + strconv.Itoa(addr.Port)

@@ -17,16 +17,16 @@ import (
 	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
-// stack is everything in one process: what "up" and "demo" run.
+// stack runs the server, the workers and optionally a runner in one process, for "up" and "demo".
 type stack struct {
 	listen   string
 	dir      cmdutil.DataDir
-	config   app.Config     // an empty DatabaseURL or RedisURL is started here
+	config   app.Config     // if DatabaseURL or RedisURL is empty, an embedded one is started
 	runner   *runner.Config // nil to run no agent
 	bot      string         // the name or id of the runner's bot, which is created if need be
-	progress io.Writer      // told of slow steps
+	progress io.Writer      // receives messages about slow startup steps
 
-	// These are set by the time that run calls use.
+	// These are set before run calls its callback.
 	admin      *client.Client
 	publicURL  string
 	signInLink string
@@ -37,8 +37,8 @@ type stack struct {
 	stops []func()
 }
 
-// run starts the parts, calls use, and stops them in the opposite order.
-// The context of use ends if a part fails, and run then returns that failure. An interrupt is none.
+// run starts the components, calls use, and stops them in reverse order. If a component fails, the context passed to
+// use is canceled and run returns that error. Canceling ctx is not an error.
 func (s *stack) run(ctx context.Context, use func(context.Context) error) error {
 	alive, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -88,7 +88,7 @@ func (s *stack) start(ctx context.Context) error {
 }
 
 func (s *stack) startServices(ctx context.Context) error {
-	_ = os.Remove(s.dir.Path(cmdutil.DatabaseFile)) // A crash leaves it behind.
+	_ = os.Remove(s.dir.Path(cmdutil.DatabaseFile)) // A crash may have left it behind.
 	if s.config.DatabaseURL == "" {
 		postgres, err := embedded.StartPostgres(ctx, string(s.dir), embedded.PostgresOptions{Progress: s.progress})
 		if err != nil {
@@ -156,13 +156,14 @@ func (s *stack) startRunner(ctx context.Context) error {
 	stopped := make(chan struct{})
 	s.background(ctx, func(ctx context.Context) error {
 		defer close(stopped)
-		// Archiving the bot or revoking its token ends the runner, and must not take the server along.
+		// Archiving the bot or revoking its token stops the runner. The server must keep running.
 		if err := r.Run(ctx); err != nil {
 			cfg.Log.Error("the runner has stopped; start Errand again to bring it back", "reason", err)
 		}
 		return nil
 	})
-	// Work that is created from now on is bound to these projects, and not to those of the last start.
+	// Wait until the runner has announced its projects, so that new tasks are bound to them rather than to the projects of
+	// the previous start.
 	select {
 	case <-r.Online():
 	case <-stopped:
@@ -173,7 +174,8 @@ func (s *stack) startRunner(ctx context.Context) error {
 
 func (s *stack) onStop(stop func()) { s.stops = append(s.stops, stop) }
 
-// background runs a part until its own turn to stop, so that the parts started after it can use it as they stop.
+// background runs a component in a goroutine. It ignores the cancellation of ctx and stops only in its turn, so that
+// components started later can still use it while they shut down.
 func (s *stack) background(ctx context.Context, part func(context.Context) error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	done := make(chan struct{})

@@ -14,10 +14,11 @@ import (
 	"github.com/errand/errand/internal/server/app"
 )
 
-// ownTokenName marks the tokens that are kept in the data folder.
+// ownTokenName is the name of the API tokens that are kept in the data folder.
 const ownTokenName = "errand up"
 
-// createAdminAccess gives the first admin their ways in: a token in the data folder, beside the server's URL, and a sign-in link.
+// createAdminAccess writes the server's URL and a token for the first admin to the data folder, and creates a sign-in
+// link.
 func (s *stack) createAdminAccess(ctx context.Context, a *app.App, url string) error {
 	asAdmin, err := a.Accounts.AsFirstAdmin(ctx)
 	if err != nil {
@@ -45,7 +46,8 @@ func (s *stack) createAdminAccess(ctx context.Context, a *app.App, url string) e
 	return err
 }
 
-// botToken returns the runner's bot and a token of it: the one in the data folder, if that still is one.
+// botToken returns the runner's bot and a token for it, creating either if needed. It reuses the token in the data
+// folder if that is still valid for the bot.
 func (s *stack) botToken(ctx context.Context) (botID, token string, err error) {
 	if token, err = s.dir.Read(cmdutil.BotTokenFile); err != nil {
 		return "", "", err
@@ -67,7 +69,8 @@ func (s *stack) botToken(ctx context.Context) (botID, token string, err error) {
 	return botID, token, errors.Join(s.dir.Write(cmdutil.BotTokenFile, token), s.dir.Write(cmdutil.BotFile, botID+" "+s.bot))
 }
 
-// findOwnBot takes the same --bot for the same bot as at the last start, even if that has been renamed.
+// findOwnBot returns the id of the bot that --bot names. If --bot is the same as at the last start, that is the same
+// bot as then, even if it has since been renamed.
 func (s *stack) findOwnBot(ctx context.Context) (string, error) {
 	last, err := s.dir.Read(cmdutil.BotFile)
 	if err != nil {

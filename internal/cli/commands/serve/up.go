@@ -45,7 +45,7 @@ It runs an agent only if you name one.
 				return err
 			}
 			s.runner.Sandbox.Hidden = errandDataPaths(s.dir, s.config)
-			// A mistake here should not cost the first start's wait for a database, nor leave one behind.
+			// Check now, so that a mistake does not first wait for a new database to be created, and then leave it behind.
 			if err := checkRunner(cmd.Context(), s.runner); err != nil {
 				return err
 			}
@@ -78,7 +78,7 @@ func (s *stack) printWelcome(cmd *cobra.Command) {
 	p.Linef("\n%s", p.Faint("Ctrl-C stops it."))
 }
 
-// checkRunner finds the usual reasons for which a runner cannot work, with no need of a server.
+// checkRunner checks for the common reasons why a runner cannot work. It needs no server.
 func checkRunner(ctx context.Context, cfg *runner.Config) error {
 	for _, project := range cfg.Projects {
 		if info, err := os.Stat(project.Dir); err != nil || !info.IsDir() {

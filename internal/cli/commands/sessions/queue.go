@@ -40,7 +40,7 @@ func newQueueShow(name, short string) *cobra.Command {
 		}
 		return cmdutil.Show(s.Cmd, found, func(p *term.Printer) { p.Block("", found.Text) })
 	})
-	// A word here is a mistyped subcommand, and needs no server to be refused.
+	// An argument that is neither an id nor a number is a mistyped subcommand. Reject it without contacting the server.
 	counted := cmd.Args
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if cmd.HasSubCommands() && len(args) > 0 && !lookup.SessionArgument.MatchString(args[0]) && !cmdutil.IsNumber(args[0]) {
@@ -51,7 +51,7 @@ func newQueueShow(name, short string) *cobra.Command {
 	return cmd
 }
 
-// showChanged ends a command that changed the queue: it says what it did, and shows what is now to come.
+// showChanged prints the result of a command that changed the queue: the given lines, and then the upcoming prompts.
 func showChanged(s *lookup.Selection, ctx context.Context, did ...string) error {
 	if err := s.Refresh(ctx); err != nil {
 		return err
@@ -64,7 +64,8 @@ func showChanged(s *lookup.Selection, ctx context.Context, did ...string) error 
 	})
 }
 
-// requireAgent puts the server's refusal to run a session with no bot into the command line's words.
+// requireAgent fails if the session has no bot or terminal. The server would refuse too, but this error names the
+// command that fixes it.
 func requireAgent(s *lookup.Selection) error {
 	if s.HasNoAgent() {
 		return fmt.Errorf("this session has no bot; give it one with: %s", s.Hint("session open", s.Session.Id))

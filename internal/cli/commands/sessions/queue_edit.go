@@ -71,7 +71,8 @@ or was stopped, or else the first. Skipping that one alone also lets the queue g
 	})
 }
 
-// removePrompts takes prompts out of the queue, by the numbers that they had before the first of them went.
+// removePrompts calls take for each numbered prompt. It resolves all numbers first, since removing a prompt renumbers
+// the later ones.
 func removePrompts(s *lookup.Selection, ctx context.Context, numbers []string, verb string, take func(pretaskID string) error) error {
 	found, err := s.FindWaiting(numbers...)
 	if err != nil {

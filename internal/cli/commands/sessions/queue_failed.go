@@ -35,7 +35,7 @@ func newQueueRetry() *cobra.Command {
 	})
 }
 
-// skipFailed skips the prompt that did not complete, which lets the queue go on.
+// skipFailed skips the prompt that did not complete, so that the queue continues.
 func skipFailed(s *lookup.Selection, ctx context.Context, failed *lookup.Prompt) error {
 	if _, err := client.SkipPrompt(ctx, s.API, s.Session.Id, client.NewKey()); err != nil {
 		return err

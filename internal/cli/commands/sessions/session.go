@@ -144,7 +144,7 @@ func newSessionDelete() *cobra.Command {
 	})
 }
 
-// findNamedSession is for a command that cannot be taken back, and so never falls back on the latest session.
+// findNamedSession returns the named session, for irreversible commands. It never defaults to the latest session.
 func findNamedSession(cmd *cobra.Command, api *client.Client, typed string) (*client.Session, error) {
 	if typed == "" {
 		return nil, lookup.NoSuchSession("")

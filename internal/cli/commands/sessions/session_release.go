@@ -40,7 +40,7 @@ runner has neither the earlier prompts' files nor their undo. The command says s
 	})
 }
 
-// releaseWarning says what the next prompt of a session will lack once that has left its runner.
+// releaseWarning describes what a session loses when it is released from its runner.
 func releaseWarning(cmd *cobra.Command, s *client.Session) string {
 	files := "They stay in the project's folder there."
 	if s.Branch != nil {

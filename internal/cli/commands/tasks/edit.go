@@ -84,8 +84,8 @@ A new time turns a schedule on; --timezone, --overlap and --missed alone leave i
 	})
 }
 
-// changeSchedule adds the task's new schedule to changes, if the flags touch it.
-// The server turns on any schedule that changes, so staysOff says when to turn it off again.
+// changeSchedule adds the task's new schedule to changes, if any schedule flag is set. The server enables a schedule
+// whenever it changes, so staysOff tells the caller to disable it again.
 func changeSchedule(cmd *cobra.Command, api *client.Client, taskID string, changes client.TaskChanges) (staysOff bool, err error) {
 	touched := cmdutil.ChangedAmong(cmd, scheduleFlags)
 	if remove, _ := cmd.Flags().GetBool("no-schedule"); remove && len(touched) > 0 {

@@ -35,7 +35,7 @@ func newTaskFiles() *cobra.Command {
 	})
 }
 
-// savedFile is a deliverable and where it now is.
+// savedFile is a deliverable and the path that it was saved to.
 type savedFile struct {
 	client.File
 	Path string `json:"path"`
@@ -110,10 +110,10 @@ func chooseFiles(files []client.File, wanted []string) (chosen []client.File, er
 	return chosen, nil
 }
 
-// maxOnTerminal is the largest file to show on a terminal, for which it is held in memory.
+// maxOnTerminal is the largest file that is printed to a terminal. Such a file is held in memory to be escaped.
 const maxOnTerminal = 16 << 20
 
-// printFiles writes the exact bytes to a pipe, and harmless text to a terminal.
+// printFiles writes the exact bytes to a pipe. On a terminal it escapes control characters.
 func printFiles(ctx context.Context, api *client.Client, files []client.File, w io.Writer) error {
 	for _, file := range files {
 		var content strings.Builder
@@ -131,7 +131,8 @@ func printFiles(ctx context.Context, api *client.Client, files []client.File, w 
 	return nil
 }
 
-// saveFile puts a file in place only once it is whole. Its name is the agent's choice, so it may not leave dir.
+// saveFile downloads to a temporary file, and renames it when complete. The agent chose the file's name, so a name that
+// would lead out of dir is rejected.
 func saveFile(ctx context.Context, api *client.Client, file client.File, dir string, overwrite bool) (string, error) {
 	name := term.EscapeLine(file.FileName)
 	if !filepath.IsLocal(name) || name != filepath.Base(name) {

@@ -22,7 +22,7 @@ func newInboxList(use, short string) *cobra.Command {
 	taskID := cmd.Flags().String("task", "", "only the questions of the task with this `id`")
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
 		if *taskID != "" {
-			// A filter matches nothing for a mistyped id, which would read as all being well.
+			// Check that the task exists. A mistyped id would match nothing, which looks like an empty inbox.
 			if _, err := lookup.GetTask(cmd.Context(), api, *taskID); err != nil {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/errand/errand/internal/cli/cmdutil"
 )
 
-// addTaskLimits adds the flags that bound what a task may spend. A new task's help names the defaults, which an edit does not have.
+// addTaskLimits adds the flags that limit a task's time, attempts and tokens. The help shows defaults only if isNew.
 func addTaskLimits(cmd *cobra.Command, isNew bool) {
 	byDefault := func(value string) string { return map[bool]string{true: " (default " + value + ")"}[isNew] }
 	cmdutil.DurationFlag(cmd, "timeout", 0, "how long it may work, such as 30m"+byDefault("24h"))
@@ -18,7 +18,7 @@ func addTaskLimits(cmd *cobra.Command, isNew bool) {
 	cmd.Flags().String("token-budget", "", "the `tokens` that a session may use before it asks to go on: 200k, 1.5m or none"+byDefault("none"))
 }
 
-// taskLimits are the values of those flags. One that is not set is nil, and so is a budget of none.
+// taskLimits are the values of the limit flags. A field is nil if its flag is not set, or for --token-budget none.
 type taskLimits struct {
 	timeoutSeconds, maxAttempts *int
 	tokenBudget                 *int64

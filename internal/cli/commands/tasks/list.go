@@ -74,7 +74,8 @@ func newTaskList() *cobra.Command {
 	})
 }
 
-// listedSkips returns the skipped slots for a list that people read, unless finding them would make it slow.
+// listedSkips returns the skipped runs to show in a task list. It returns nil for --json, or if there are so many that
+// reading them would be slow.
 func listedSkips(cmd *cobra.Command, api *client.Client, tasks []client.Task) (map[string][]skippedRun, error) {
 	const most = 2000
 	if cmdutil.WantsJSON(cmd) || !slices.ContainsFunc(tasks, func(t client.Task) bool { return t.Schedule != nil }) {
@@ -87,7 +88,7 @@ func listedSkips(cmd *cobra.Command, api *client.Client, tasks []client.Task) (m
 	return skipped, err
 }
 
-// taskNotes are the lines under a task in a list: why it waits, and where its schedule stands.
+// taskNotes returns the lines under a task in a list: why it is waiting, and the state of its schedule.
 func taskNotes(task *client.Task, skipped []skippedRun, hint cmdutil.Hinter) []string {
 	notes := []string{view.WaitNote(task.CurrentExecution, hint)}
 	if task.Schedule != nil {

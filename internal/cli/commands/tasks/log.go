@@ -53,7 +53,8 @@ func showLog(cmd *cobra.Command, api *client.Client, executionID string, channel
 	return v.Err
 }
 
-// printLog prints output in the lines in which it was written. A slow or long line comes in several messages.
+// printLog prints an execution's messages. It joins the pieces of a log line, since a long or slowly written line
+// arrives in several messages.
 func printLog(v *view.Execution, channel iter.Seq2[client.Message, error], answers ...client.Asked) error {
 	var unfinished strings.Builder
 	flush := func() {

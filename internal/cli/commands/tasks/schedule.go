@@ -81,7 +81,7 @@ func printNextRuns(cmd *cobra.Command, api *client.Client, p *term.Printer, task
 		return
 	}
 	runs := []time.Time{*task.NextRunAt}
-	// The task is saved, so a failure here must not read as the command's, and costs only the later runs.
+	// The task is already saved, so an error here must not fail the command. It only means that fewer runs are shown.
 	if later, err := client.PreviewSchedule(cmd.Context(), api, *scheduleInput(task.Schedule), task.NextRunAt, 2); err == nil {
 		runs = append(runs, later.PreviewSchedule...)
 	}

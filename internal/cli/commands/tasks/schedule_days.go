@@ -9,7 +9,7 @@ import (
 	"github.com/errand/errand/internal/base/typed"
 )
 
-// withoutFillerWords drops what only makes a sentence of a day and a time, as in "every Monday, at 9:00".
+// withoutFillerWords removes "every", "on", "the", "at" and commas, as in "every Monday, at 9:00".
 func withoutFillerWords(typed string) string {
 	words := slices.DeleteFunc(strings.Fields(strings.ReplaceAll(typed, ", ", " ")), func(word string) bool {
 		return slices.Contains([]string{"every", "on", "the", "at"}, strings.ToLower(word))
@@ -17,7 +17,7 @@ func withoutFillerWords(typed string) string {
 	return cmp.Or(strings.Join(words, " "), typed)
 }
 
-// weekday reads a day's name or its number. Anything else is nil.
+// weekday parses a day's name or number. It returns nil for anything else.
 func weekday(word string) *int {
 	if day, ok := typed.Weekday(word); ok {
 		return new(int(day))
@@ -25,7 +25,7 @@ func weekday(word string) *int {
 	return dayNumber(word)
 }
 
-// dayOfMonth reads "1", "1st" or "last". Anything else is nil.
+// dayOfMonth parses "1", "1st" or "last". It returns nil for anything else.
 func dayOfMonth(typed string) *int {
 	if typed == "last" {
 		return new(31)

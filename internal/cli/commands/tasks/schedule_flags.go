@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	// timingFlags say when a schedule runs, and a schedule has one of them. The others adjust it.
+	// timingFlags say when a schedule runs, and a schedule has exactly one of them. modifierFlags adjust any schedule.
 	timingFlags   = []string{"daily", "weekly", "monthly", "cron", "at"}
 	modifierFlags = []string{"timezone", "overlap", "missed"}
 	scheduleFlags = slices.Concat(timingFlags, modifierFlags)
@@ -40,19 +40,20 @@ func addScheduleFlags(cmd *cobra.Command) {
 	cmdutil.CompleteEnum(cmd, "missed", client.AllMissedRunPolicy)
 }
 
-// timingFlag returns the flag that says when the schedule runs, or nothing.
+// timingFlag returns the name of the timing flag that is set, or "".
 func timingFlag(cmd *cobra.Command) string {
 	return append(cmdutil.ChangedAmong(cmd, timingFlags), "")[0]
 }
 
-// scheduleFromFlags returns the schedule that the flags make of an old one, which may be nil. It is nil if they name none.
+// scheduleFromFlags applies the schedule flags to old, which may be nil. It returns nil if old is nil and no timing
+// flag is set.
 func scheduleFromFlags(cmd *cobra.Command, api *client.Client, old *client.Schedule) (in *client.ScheduleInput, err error) {
 	timing := cmdutil.ChangedAmong(cmd, timingFlags)
 	if len(timing) > 1 {
 		return nil, cmdutil.UsageErrorf("--%s and --%s are two schedules, and a task has one; --cron can name several days or hours", timing[0], timing[1])
 	}
 	if len(timing) == 0 && old == nil {
-		// A variable may be there for the tasks that do have a schedule.
+		// Ignore environment variables here, since they may be meant for other tasks that do have a schedule.
 		if i := slices.IndexFunc(modifierFlags, func(name string) bool { return cmdutil.OnCommandLine(cmd, name) }); i >= 0 {
 			return nil, cmdutil.UsageErrorf("--%s needs a schedule; add %s", modifierFlags[i], anyTimingFlag)
 		}
@@ -82,7 +83,7 @@ func scheduleFromFlags(cmd *cobra.Command, api *client.Client, old *client.Sched
 	return in, setTiming(cmd, api, in, timing[0])
 }
 
-// scheduleInput returns the input that gives a schedule again.
+// scheduleInput converts an existing schedule to the input that would recreate it.
 func scheduleInput(s *client.Schedule) *client.ScheduleInput {
 	if s == nil {
 		return &client.ScheduleInput{}
@@ -93,7 +94,7 @@ func scheduleInput(s *client.Schedule) *client.ScheduleInput {
 	}
 }
 
-// setTiming only takes a flag's value apart. The server judges the parts.
+// setTiming splits a timing flag's value into the input's fields. The server validates them.
 func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput, flag string) (err error) {
 	value := strings.Join(strings.Fields(cmdutil.FlagValue(cmd, flag)), " ")
 	if value == "" {
@@ -123,8 +124,8 @@ func setTiming(cmd *cobra.Command, api *client.Client, in *client.ScheduleInput,
 	return err
 }
 
-// parseAt reads --at. A time on a zone's clock is asked for as the first slot of a daily, weekly or monthly schedule,
-// so that it is read like any other, also where the clock changes.
+// parseAt parses --at. For a wall-clock time it asks the server for the first occurrence of an equivalent daily, weekly
+// or monthly schedule, so that daylight saving changes are handled as for any other schedule.
 func parseAt(cmd *cobra.Command, api *client.Client, value, timezone string) (*time.Time, error) {
 	zone, err := schedule.LoadZone("--timezone", timezone)
 	if err != nil {
@@ -142,7 +143,7 @@ func parseAt(cmd *cobra.Command, api *client.Client, value, timezone string) (*t
 	case at.Weekday != nil:
 		in.Frequency, in.DayOfWeek = new(client.FrequencyWeekly), new(int(*at.Weekday))
 	case at.Date != nil:
-		// No zone is two days ahead of UTC.
+		// Starting two days early is before that date in every time zone.
 		in.Frequency, in.DayOfMonth, from = new(client.FrequencyMonthly), new(at.Date.Day()), new(at.Date.AddDate(0, 0, -2))
 	}
 	reply, err := client.PreviewSchedule(cmd.Context(), api, in, from, 1)

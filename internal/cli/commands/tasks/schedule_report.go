@@ -13,17 +13,17 @@ import (
 	"github.com/errand/errand/internal/server/schedule"
 )
 
-// recentSkips is how many of a task's skipped slots are shown.
+// recentSkips is how many of a task's skipped runs are shown.
 const recentSkips = 5
 
-// skippedRun is a slot that got no run. Scripts depend on its JSON.
+// skippedRun is an occurrence of a schedule that did not run. Scripts depend on its JSON.
 type skippedRun struct {
 	TaskID       string    `json:"taskId"`
 	ScheduledFor time.Time `json:"scheduledFor"`
 	Reason       string    `json:"reason"`
 }
 
-// printRuns lists a schedule's slots on the clock of its own zone.
+// printRuns lists a schedule's occurrences in the schedule's time zone.
 func printRuns(p *term.Printer, slots []time.Time, timezone string) {
 	zone, err := schedule.LoadZone("", timezone)
 	if err != nil {
@@ -49,7 +49,7 @@ func nextRun(task *client.Task, hint cmdutil.Hinter) string {
 	return term.LocalTime(*task.NextRunAt)
 }
 
-// scheduleRows are the labelled facts of a task's schedule.
+// scheduleRows returns the label and value rows that describe a task's schedule.
 func scheduleRows(task *client.Task, hint cmdutil.Hinter) [][]string {
 	s := task.Schedule
 	if s == nil {
@@ -62,7 +62,7 @@ func scheduleRows(task *client.Task, hint cmdutil.Hinter) [][]string {
 	}
 }
 
-// missedRunRows are the slots that have come and have not run, each with a label.
+// missedRunRows returns a label and value row for each occurrence that was due and has not run: queued or skipped.
 func missedRunRows(task *client.Task, skipped []skippedRun) (rows [][]string) {
 	if task.QueuedRunAt != nil {
 		rows = append(rows, []string{"Queued", "the slot of " + term.LocalTime(*task.QueuedRunAt) + ", which runs when the task is free"})
@@ -73,8 +73,9 @@ func missedRunRows(task *client.Task, skipped []skippedRun) (rows [][]string) {
 	return rows
 }
 
-// skippedRuns returns the latest skipped slots by task, newest first: one task's, or with a nil taskID those of all.
-// The log reads from its start, so if it holds limit of them or more, the latest are unknown and the result is nil.
+// skippedRuns returns the latest skipped runs by task id, newest first, for one task or with a nil taskID for all. The
+// event log can only be read oldest first, so if it has limit or more of them, the latest are unknown and the result is
+// nil.
 func skippedRuns(ctx context.Context, api *client.Client, taskID *string, limit int) (map[string][]skippedRun, error) {
 	all, err := client.Gather(limit, func(_ int, after *string) (page []skippedRun, _ client.Page, _ error) {
 		reply, err := client.ListSkippedRuns(ctx, api, taskID, after)

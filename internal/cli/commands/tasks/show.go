@@ -75,7 +75,7 @@ func getDetails(ctx context.Context, api *client.Client, taskID string) (d *task
 	return d, err
 }
 
-// print draws the details. commandLine gives the command line of an errand command.
+// print prints the details. commandLine builds the command lines to suggest.
 func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 	task, hint := d.Task, cmdutil.HinterFor(d.Task.Id, commandLine)
 	var actions []string
@@ -133,7 +133,7 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 	}
 	p.Linef("\n%s  %s", p.Bold("Queue"), p.Faint(d.Queue.Session.Id))
 	view.PromptList(p, d.Queue, d.Queue.Prompts)
-	if execution.WaitingFor == nil { // A wait is at the top.
+	if execution.WaitingFor == nil { // Otherwise the "Waiting for" row has already explained it.
 		view.WhyIdle(p, d.Queue, hint)
 	}
 }

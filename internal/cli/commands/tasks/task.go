@@ -62,14 +62,14 @@ A schedule that "errand task stop" turned off is turned on. To run only a failed
 	})
 }
 
-// showStatus says what an action left the task as, and what else it did.
+// showStatus prints a task's status after an action, with the server's notices about any side effects.
 func showStatus(cmd *cobra.Command, task *client.Task, notices ...string) error {
 	return cmdutil.Show(cmd, task, func(p *term.Printer) {
 		p.Linef("%s is now %s.", task.Id, term.EnumText(task.Status))
 		for _, notice := range notices {
 			p.Linef("%s", notice)
 		}
-		// A wait of any other kind may be over before it is read.
+		// Only mention a wait with a known end. Any other may be over by the time that the user reads this.
 		if w := view.WaitFor(task.CurrentExecution, cmdutil.TaskHinter(cmd, task)); w.Until != nil {
 			p.Linef("It is waiting for %s", w)
 		}
@@ -92,7 +92,7 @@ func newTaskStop() *cobra.Command {
 		if err == nil {
 			return showStatus(cmd, &reply.Result.Task)
 		}
-		if client.Is(err, client.Conflict) { // Between two runs there is no agent to end.
+		if client.Is(err, client.Conflict) { // A scheduled task has nothing to stop between two runs.
 			if task, _ := lookup.GetTask(cmd.Context(), api, args[0]); task != nil && task.NextRunAt != nil {
 				return fmt.Errorf("%w; its schedule is still on, and to turn that off: %s", err, cmdutil.TaskHinter(cmd, task)("schedule off"))
 			}

@@ -114,7 +114,7 @@ func newBotArchive() *cobra.Command {
 	})
 }
 
-// withBot completes a command on the bot that its argument names.
+// withBot is like cmdutil.WithAPI, for a command whose argument is a bot's name or id.
 func withBot(cmd *cobra.Command, run func(cmd *cobra.Command, api *client.Client, botID string) error) *cobra.Command {
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		if args[0] == "" {

@@ -20,7 +20,8 @@ func NewRule() *cobra.Command {
 	return cmdutil.Group("rule", "Allow, ask about or deny tools, commands and hosts", newRuleAdd(), newRuleList(), newRuleRemove())
 }
 
-// addRuleProjectFlag scopes the flag's variable, or an ERRAND_PROJECT for new tasks would silently narrow a deny rule.
+// addRuleProjectFlag adds --project with its own variable. Otherwise an ERRAND_PROJECT meant for new tasks would
+// silently narrow a deny rule.
 func addRuleProjectFlag(cmd *cobra.Command, usage string) *string {
 	project := cmd.Flags().String("project", "", usage)
 	cmdutil.ScopeVariables(cmd.Flags(), "rule", "project")
@@ -43,7 +44,8 @@ func newRuleAdd() *cobra.Command {
 		},
 	}
 	project := addRuleProjectFlag(cmd, "the `name` of the project that it applies in (default: all)")
-	// An unknown flag is not taken into the pattern: a mistyped --project would make a deny rule that never matches.
+	// Reject unknown flags rather than add them to the pattern: a mistyped --project would create a deny rule that never
+	// matches.
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if _, unknown := errors.AsType[*pflag.NotExistError](err); unknown {
 			return fmt.Errorf("%w; if it is part of the pattern, put the whole pattern in quotes", err)
@@ -133,8 +135,8 @@ func newRuleRemove() *cobra.Command {
 	})
 }
 
-// rulesToRemove finds every rule before any is removed, so that a wrong id changes nothing.
-// For the same reason a built-in rule, which the server refuses, comes first.
+// rulesToRemove resolves all ids before anything is removed, so that a wrong id changes nothing. It puts built-in rules
+// first for the same reason, since the server refuses to remove them.
 func rulesToRemove(all []client.Rule, ids []string) (rules []client.Rule, err error) {
 	for n, id := range ids {
 		switch i := slices.IndexFunc(all, func(r client.Rule) bool { return r.Id == id }); {

@@ -18,7 +18,7 @@ import (
 
 // usageReport is what "usage" prints. Scripts depend on its JSON.
 type usageReport struct {
-	// From is the period's first instant, and To the first after it.
+	// The period includes From and excludes To.
 	From     time.Time         `json:"from"`
 	To       time.Time         `json:"to"`
 	Timezone string            `json:"timezone"`
@@ -103,12 +103,13 @@ func dayStart(date time.Time, zone *time.Location) time.Time {
 	return start
 }
 
-// setRows takes the rows and totals them. Days stay in order, and of bots and tasks the hungriest come first.
+// setRows stores the rows and computes their total. Days stay in order. Bots and tasks are sorted by tokens, most
+// first.
 func (r *usageReport) setRows(rows []client.UsageRow) {
 	if r.Rows = append([]client.UsageRow{}, rows...); r.GroupBy != client.UsageGroupDay {
 		slices.SortStableFunc(r.Rows, func(a, b client.UsageRow) int { return cmp.Compare(b.TokenUsage, a.TokenUsage) })
 	}
-	const nano = 1e9 // Sums of whole billionths of a dollar have no tail of rounding errors.
+	const nano = 1e9 // Sum whole billionths of a dollar, to avoid floating-point rounding errors.
 	total, cost := &r.Total, 0.0
 	for _, row := range rows {
 		total.Executions += row.Executions
@@ -135,7 +136,7 @@ func (r *usageReport) print(p *term.Printer) {
 	rows := [][]string{{string(r.GroupBy), "EXECUTIONS", "TOKENS", "CACHE READS", "COST"}}
 	for _, row := range r.Rows {
 		cells := spendCells(term.Shorten(row.Label, 40), &row.Spend)
-		if r.GroupBy == client.UsageGroupTask { // Titles need not differ.
+		if r.GroupBy == client.UsageGroupTask { // Add the id, since titles are not unique.
 			cells = append(cells, row.Key)
 		}
 		rows = append(rows, cells)
@@ -154,7 +155,7 @@ func spendCells(label string, s *client.Spend) []string {
 	return []string{label, humanize.Comma(int64(s.Executions)), humanize.Comma(s.TokenUsage), humanize.Comma(s.Usage.CacheReadTokens), dollars(s.Usage.CostUsd)}
 }
 
-// dollars never writes a cost that is unknown or small as none.
+// dollars formats a cost. An unknown or very small cost is never shown as $0.00.
 func dollars(cost *float64) string {
 	switch {
 	case cost == nil:

@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// inherited are the names that affect the folders below them.
+// inherited are the file names that affect all folders below the one that they are in.
 var inherited = []string{".git", "AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"}
 
 func init() {
