@@ -96,7 +96,10 @@ func newRoot() *cobra.Command {
 		root.AddCommand(commands...)
 	}
 	section("Start", serve.NewDemo(), serve.NewUp(), serve.NewRunner())
-	section("Work", tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(), tasks.NewTask(), tasks.NewSchedule(), tasks.NewInbox(), workspace.NewRule(), workspace.NewUsage(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
+	section("Work",
+		tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(),
+		tasks.NewTask(), tasks.NewSchedule(), tasks.NewInbox(),
+		workspace.NewRule(), workspace.NewUsage(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
 	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())
 	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver())
 	section("Deploy", serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())

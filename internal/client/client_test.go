@@ -80,7 +80,7 @@ func TestClientThatRetriesForeverWaitsWhileAProxyAnswersForTheServer(t *testing.
 	_, err := client.GetEventCursor(t.Context(), c)
 	require.NoError(t, err)
 	_, err = client.GetEventCursor(t.Context(), c)
-	assert.ErrorContains(t, err, "HTTP 413", "waiting would not mend that")
+	assert.ErrorContains(t, err, "HTTP 413", "waiting would not fix that")
 }
 
 func TestMutationWhoseReplyIsLostSaysThatItMayHaveRun(t *testing.T) {

@@ -11069,7 +11069,7 @@ fragment Page on PageInfo {
 `
 
 // The diff of a session, a subtask or a checkpoint, with a page of its files. The three have one shape, which the caller
-// decodes: left to itself, the generator would write a type for every kind of node.
+// decodes: genqlient would otherwise generate a type for every kind of node.
 func GetDiff(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -11150,7 +11150,7 @@ query GetFate ($executionId: ID!) {
 }
 `
 
-// What has become of an attempt.
+// An attempt's current status.
 func GetFate(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -11501,7 +11501,7 @@ fragment Step on Step {
 }
 `
 
-// What a follower shows first, and the cursor from which it goes on.
+// A task's current state, and the event cursor from which to follow it.
 func GetProgress(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -11754,8 +11754,7 @@ fragment Step on Step {
 }
 `
 
-// The newest sessions, with what tells an old conversation that was only imported from one that somebody works on.
-// What a session's prompts are numbered from: a page of the past, what runs, and what waits.
+// Everything needed to number a session's prompts: a page of past ones, the running one, and the waiting ones.
 func GetQueue(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -11846,7 +11845,7 @@ query GetRecord ($executionId: ID!) {
 }
 `
 
-// What an attempt has on record.
+// What the server has already stored for an attempt.
 func GetRecord(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -13304,7 +13303,7 @@ fragment Page on PageInfo {
 }
 `
 
-// The sessions among which a command picks its default, latest first.
+// The candidates for a command's default session, newest first.
 func ListOwnSessions(
 	ctx_ context.Context,
 	client_ graphql.Client,
@@ -13787,7 +13786,7 @@ fragment Page on PageInfo {
 }
 `
 
-// The caller decodes the events: the generator has no type for one kind of them alone.
+// The caller decodes the events: genqlient cannot generate a type for only one kind of event.
 func ListSkippedRuns(
 	ctx_ context.Context,
 	client_ graphql.Client,

@@ -73,7 +73,7 @@ func (r Retry) Do(ctx context.Context, attempt func() error) error {
 	return r.do(ctx, readOnly, attempt)
 }
 
-func (r Retry) do(ctx context.Context, does effect, attempt func() error) error {
+func (r Retry) do(ctx context.Context, kind effect, attempt func() error) error {
 	var began time.Time
 	var unanswered error // the failure of a try that may have changed something
 	for first, pauses := true, newBackoff(); ; first = false {
@@ -85,18 +85,18 @@ func (r Retry) do(ctx context.Context, does effect, attempt func() error) error 
 			return ctx.Err()
 		case !Passing(err):
 			return err
-		case does != readOnly && Is(err, Unavailable) && !NeverSent(err):
+		case kind != readOnly && Is(err, Unavailable) && !NeverSent(err):
 			unanswered = err
 		}
 		if first {
 			began = time.Now()
 		}
-		spent := time.Since(began)+waitAskedBy(err) >= r.Patience
-		if unanswered != nil && (spent || does == notIdempotent) {
+		timedOut := time.Since(began)+waitAskedBy(err) >= r.Patience
+		if unanswered != nil && (timedOut || kind == notIdempotent) {
 			// Return the earlier failure. A later try that was rejected does not prove that the earlier one had no effect.
 			return fmt.Errorf("%w; the request may have taken effect, so check before you repeat it", unanswered)
 		}
-		if spent {
+		if timedOut {
 			return err
 		}
 		if first && r.OnRetry != nil {

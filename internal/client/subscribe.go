@@ -48,7 +48,7 @@ func (c *Client) Watch(ctx context.Context, types []string, wake func()) {
 // subscribe runs a subscription, and sends req again whenever the stream is lost. handle must therefore advance the
 // cursor in req's variables. It returns nil once handle returns false.
 func subscribe[T any](ctx context.Context, c *Client, req *graphql.Request, handle func(*T) bool) error {
-	pauses, told := newBackoff(), false
+	pauses, reported := newBackoff(), false
 	for {
 		var failure error
 		err := c.stream(ctx, req, func(r result) bool {
@@ -57,7 +57,7 @@ func subscribe[T any](ctx context.Context, c *Client, req *graphql.Request, hand
 				return false
 			}
 			pauses.Reset()
-			told = false
+			reported = false
 			return handle(data)
 		})
 		if err == nil {
@@ -70,8 +70,8 @@ func subscribe[T any](ctx context.Context, c *Client, req *graphql.Request, hand
 			return ctx.Err()
 		case !Passing(err):
 			return err
-		case NeverSent(err) && !told && c.retry.OnRetry != nil:
-			told = true
+		case NeverSent(err) && !reported && c.retry.OnRetry != nil:
+			reported = true
 			c.retry.OnRetry(err)
 		}
 		if err := pause(ctx, pauses, err); err != nil {

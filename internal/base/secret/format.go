@@ -26,12 +26,12 @@ const (
 	inURL = `\w%!$*+,.:=?@^~#-`
 )
 
-func tokenFormat(lead, characters string, measure func(string) int) format {
-	return format{pattern: regexp.MustCompile(lead + `([` + characters + `]+)`), secretLength: measure}
+func tokenFormat(prefix, characters string, secretLength func(string) int) format {
+	return format{pattern: regexp.MustCompile(prefix + `([` + characters + `]+)`), secretLength: secretLength}
 }
 
-func wholeWordFormat(lead, characters string, measure func(string) int) format {
-	f := tokenFormat(lead, characters, measure)
+func wholeWordFormat(prefix, characters string, secretLength func(string) int) format {
+	f := tokenFormat(prefix, characters, secretLength)
 	f.wholeWord = true
 	return f
 }
@@ -143,9 +143,9 @@ func (f format) find(s string, found *findings) {
 		if match == nil {
 			return
 		}
-		lead, run := from+match[0], span{from + match[2], from + match[3]}
+		prefix, run := from+match[0], span{from + match[2], from + match[3]}
 		from = max(run.start, run.end-longestOverlap)
-		if f.wholeWord && !startsWord(s, lead) {
+		if f.wholeWord && !startsWord(s, prefix) {
 			continue
 		}
 		if n := f.secretLength(s[run.start:run.end]); n > 0 {

@@ -24,12 +24,12 @@ import (
 // tokens maps a sample token of each format to its masked form.
 func tokens() map[string]string {
 	all := map[string]string{}
-	for _, lead := range []string{
+	for _, prefix := range []string{
 		"errand_exec_", "sk-ant-", "sk-proj-", "sk-", "AIza", "ya29.", "ghp_", "ghs_", "github_pat_", "glpat-", "xoxb-", "sk_live_", "rk_test_",
 		"whsec_", "npm_", "pypi-", "hf_", "https://hooks.slack.com/services/", "Authorization: Basic ", "authorization: bearer ",
 		"aws_secret_access_key = ", "\x1b[31msk-",
 	} {
-		all[lead+random(lead, 56)] = lead + "[hidden]"
+		all[prefix+random(prefix, 56)] = prefix + "[hidden]"
 	}
 	all["AKIA"+strings.ToUpper(random("aws", 16))] = "AKIA[hidden]"
 	all["errand_bot_"+strings.Repeat("a2", 13)] = "errand_bot_[hidden]"

@@ -49,9 +49,9 @@ func valuesOf(name, content string) (values []value) {
 }
 
 func isOneToken(s string) bool {
-	const longestLead = 16
+	const longestPrefix = 16
 	found := noValues.findAll(s).secrets
-	return len(found) == 1 && found[0].start <= longestLead && found[0].end == len(s)
+	return len(found) == 1 && found[0].start <= longestPrefix && found[0].end == len(s)
 }
 
 func isDistinct(s string) bool {

@@ -25,11 +25,11 @@ func TestSanitizedTextPassesTheChecksAndKeepsWhatItCan(t *testing.T) {
 		whole := text.Sanitize(given)
 
 		for _, c := range []struct {
-			mended string
-			check  func(field, s string) error
+			sanitized string
+			check     func(field, s string) error
 		}{{text.SanitizeLine(given), text.CheckLine}, {text.SanitizeBody(given), text.CheckBody}} {
-			require.NoError(t, c.check("", c.mended))
-			kept, cut := strings.CutSuffix(c.mended, text.CutMark)
+			require.NoError(t, c.check("", c.sanitized))
+			kept, cut := strings.CutSuffix(c.sanitized, text.CutMark)
 			require.Equal(t, c.check("", whole) != nil, cut, "it is cut exactly when it is too long")
 			require.True(t, strings.HasPrefix(whole, kept))
 		}

@@ -1,3 +1,5 @@
+// Package cmdutil has what all errand commands share: flags and their environment variables, the data folder, the
+// connection to the server, reading input, printing results, and the errors that select the exit code.
 package cmdutil
 
 import (
@@ -32,6 +34,7 @@ func WithJSON(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// WantsJSON reports whether --json is set.
 func WantsJSON(cmd *cobra.Command) bool {
 	wanted, _ := cmd.Flags().GetBool("json")
 	return wanted

@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	// DefaultListen is the address that a server listens on by default, and DefaultURL is its URL.
 	DefaultListen = "127.0.0.1:7070"
 	DefaultURL    = "http://" + DefaultListen
 
@@ -40,11 +41,13 @@ func WithAPI(cmd *cobra.Command, run APIFunc) *cobra.Command {
 	return cmd
 }
 
+// AddServerFlags adds --url and --token. tokenUsage is the help text of --token.
 func AddServerFlags(cmd *cobra.Command, tokenUsage string) {
 	cmd.Flags().String("url", "", "the server's `URL`")
 	cmd.Flags().String("token", "", tokenUsage)
 }
 
+// Connect returns a client for the server in --url and --token. What they leave out comes from the data folder.
 func Connect(cmd *cobra.Command) (*client.Client, error) {
 	url, token := FlagValue(cmd, "url"), FlagValue(cmd, "token")
 	if url != "" && token != "" {
@@ -75,6 +78,7 @@ func Connect(cmd *cobra.Command) (*client.Client, error) {
 	return api.WithToken(token), nil
 }
 
+// NewClient is like client.New, but reports a bad URL or token as a usage error.
 func NewClient(url, token string) (*client.Client, error) {
 	api, err := client.New(url, token)
 	if err != nil {

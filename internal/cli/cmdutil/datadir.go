@@ -31,11 +31,13 @@ const (
 // DataDir is the path of a data folder.
 type DataDir string
 
+// AddDataDirFlag adds --data-dir, with usage as its help text.
 func AddDataDirFlag(cmd *cobra.Command, usage string) {
 	fallback, _ := embedded.DefaultDir() // DataDirOf reports the error if the default is used.
 	cmd.Flags().String("data-dir", fallback, usage)
 }
 
+// DataDirOf returns the folder in --data-dir, or else the user's default data folder.
 func DataDirOf(cmd *cobra.Command) (DataDir, error) {
 	dir, err := cmd.Flags().GetString("data-dir")
 	if err == nil && dir == "" {
@@ -44,6 +46,7 @@ func DataDirOf(cmd *cobra.Command) (DataDir, error) {
 	return DataDir(dir), err
 }
 
+// Path joins names to the folder's path.
 func (d DataDir) Path(name ...string) string {
 	return filepath.Join(string(d), filepath.Join(name...))
 }

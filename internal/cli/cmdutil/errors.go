@@ -11,6 +11,7 @@ import (
 // UsageError is a command-line mistake that is found while the command runs. The program exits with 2.
 type UsageError struct{ error }
 
+// UsageErrorf formats a UsageError.
 func UsageErrorf(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
 // ErrReported means that the command has already printed its failure. The program exits with 1 and prints nothing more.

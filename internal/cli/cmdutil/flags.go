@@ -26,6 +26,7 @@ func ChangedAmong(cmd *cobra.Command, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !cmd.Flags().Changed(name) })
 }
 
+// WorktreeUsage is the help text of --worktree.
 const WorktreeUsage = "work in a git worktree and on a branch of its own, with one commit for each prompt"
 
 // EnumFlagValue returns an enum value as it is written in a flag: "run-once" for RUN_ONCE.
@@ -33,6 +34,7 @@ func EnumFlagValue[E ~string](value E) string {
 	return strings.ReplaceAll(term.EnumText(value), " ", "-")
 }
 
+// EnumFlagValues returns EnumFlagValue for each value.
 func EnumFlagValues[E ~string](all []E) (names []string) {
 	for _, value := range all {
 		names = append(names, EnumFlagValue(value))
@@ -55,4 +57,5 @@ func CompleteEnum[E ~string](cmd *cobra.Command, flag string, all []E) {
 	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(EnumFlagValues(all), cobra.ShellCompDirectiveNoFileComp))
 }
 
+// IsNumber reports whether an argument consists only of digits.
 var IsNumber = regexp.MustCompile(`^[0-9]+$`).MatchString

@@ -22,7 +22,7 @@ func HinterFor(name string, hint func(string) string) Hinter {
 
 // TaskHinter returns a Hinter whose commands name the task.
 func TaskHinter(cmd *cobra.Command, task *client.Task) Hinter {
-	return HinterFor(task.Id, func(command string) string { return Hint(cmd, command) })
+	return HinterFor(task.Id, HintFunc(cmd))
 }
 
 // TakesSession reports whether a Hinter should add the task or session id to a command. The bot and session commands

@@ -6,8 +6,10 @@ import (
 	"github.com/errand/errand/internal/cli/term"
 )
 
+// AddLimitFlag adds the --limit flag of a list command.
 func AddLimitFlag(cmd *cobra.Command) { NumberFlag(cmd, "limit", 50, "how many to list at most") }
 
+// Limit returns the value of --limit, or a usage error if it is negative.
 func Limit(cmd *cobra.Command) (int, error) {
 	limit, _ := cmd.Flags().GetInt("limit")
 	if limit < 0 {

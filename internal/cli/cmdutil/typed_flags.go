@@ -16,6 +16,7 @@ func DurationFlag(cmd *cobra.Command, name string, value time.Duration, usage st
 	return &value
 }
 
+// DurationFlagVar is like DurationFlag, but stores the value in p.
 func DurationFlagVar(cmd *cobra.Command, p *time.Duration, name string, value time.Duration, usage string) {
 	cmd.Flags().DurationVar(p, name, value, usage)
 	flag := cmd.Flags().Lookup(name)
@@ -44,6 +45,7 @@ func NumberFlag(cmd *cobra.Command, name string, value int, usage string) *int {
 	return &value
 }
 
+// NumberFlagVar is like NumberFlag, but stores the value in p.
 func NumberFlagVar(cmd *cobra.Command, p *int, name string, value int, usage string) {
 	cmd.Flags().IntVar(p, name, value, usage)
 	flag := cmd.Flags().Lookup(name)

@@ -87,8 +87,8 @@ type checker struct {
 	sampleBlobIDs []id.ID
 }
 
-func (e *checker) report(check string, status Status, detail, mend string) {
-	e.findings = append(e.findings, Finding{check, status, detail, mend})
+func (e *checker) report(check string, status Status, detail, fix string) {
+	e.findings = append(e.findings, Finding{check, status, detail, fix})
 }
 
 func (e *checker) ok(check, format string, args ...any) {
@@ -101,10 +101,10 @@ func (e *checker) failed(check string, err error, otherwise string) bool {
 	if err == nil {
 		return false
 	}
-	detail, mend, found := strings.Cut(err.Error(), "; ")
+	detail, fix, found := strings.Cut(err.Error(), "; ")
 	if !found {
-		mend = otherwise
+		fix = otherwise
 	}
-	e.report(check, Failure, detail, mend)
+	e.report(check, Failure, detail, fix)
 	return true
 }

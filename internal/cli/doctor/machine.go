@@ -56,12 +56,12 @@ func (e *checker) checkDisks(context.Context) {
 }
 
 func (e *checker) reportDisk(dir string, free uint64) {
-	const mend = "make room, or move the folder to a larger disk"
+	const fix = "make room, or move the folder to a larger disk"
 	switch detail := fmt.Sprintf("%s free for %s", humanize.IBytes(free), dir); {
 	case free < fullDisk:
-		e.report("disk", Failure, detail, mend)
+		e.report("disk", Failure, detail, fix)
 	case free < lowDisk:
-		e.report("disk", Warning, detail+", and one upload may take 1 GiB", mend)
+		e.report("disk", Warning, detail+", and one upload may take 1 GiB", fix)
 	default:
 		e.ok("disk", "%s", detail)
 	}
@@ -87,14 +87,14 @@ func (e *checker) checkGit(ctx context.Context) {
 }
 
 func (e *checker) reportGit(version string) {
-	mend := fmt.Sprintf("install git 2.%d or later, and put it on the PATH", shadowgit.OldestGitForUndo)
+	fix := fmt.Sprintf("install git 2.%d or later, and put it on the PATH", shadowgit.OldestGitForUndo)
 	switch {
 	case version == "":
-		e.report("git", Warning, "none runs here, so a runner on this machine makes no diffs", mend)
+		e.report("git", Warning, "none runs here, so a runner on this machine makes no diffs", fix)
 	case !shadowgit.CanDiff(version):
-		e.report("git", Warning, version+" is too old for diffs", mend)
+		e.report("git", Warning, version+" is too old for diffs", fix)
 	case !shadowgit.CanUndo(version):
-		e.report("git", Warning, version+" is too old for undo", mend)
+		e.report("git", Warning, version+" is too old for undo", fix)
 	default:
 		e.ok("git", "%s", strings.TrimPrefix(version, "git "))
 	}

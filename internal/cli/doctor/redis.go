@@ -44,7 +44,7 @@ func (e *checker) checkRedis(ctx context.Context) {
 		e.report("redis", Failure, options.Addr+" is a node of a Redis Cluster", "point REDIS_URL at a single Redis")
 	case info.Item("Replication", "role") == "slave":
 		e.report("redis", Failure, options.Addr+" is a replica", "point REDIS_URL at the primary")
-	case e.failed("redis", probeRedis(ctx, client), "raise its maxmemory, mend its disk, or let REDIS_URL's user write"):
+	case e.failed("redis", probeRedis(ctx, client), "raise its maxmemory, fix its disk, or let REDIS_URL's user write"):
 	case e.checkRedisACL(ctx, client):
 		e.ok("redis", "version %s, at %s", cmp.Or(info.Item("Server", "redis_version"), "unknown"), options.Addr)
 	}

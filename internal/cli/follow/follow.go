@@ -1,3 +1,4 @@
+// Package follow shows a running task live from its event stream, and asks the user its questions.
 package follow
 
 import (
@@ -267,7 +268,7 @@ func ToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after stri
 	if cmdutil.WantsJSON(cmd) {
 		p = term.Stderr(cmd)
 	}
-	f := New(cmd, api, p, task.Id, func(command string) string { return cmdutil.Hint(cmd, command) })
+	f := New(cmd, api, p, task.Id, cmdutil.HintFunc(cmd))
 	f.View.Heading(task)
 	finished, err := f.Run(cmd.Context(), after)
 	if err != nil && cmd.Context().Err() != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// ErrNoSuchBot is wrapped by FindBot's error when no bot matches.
 var ErrNoSuchBot = errors.New("there is no bot")
 
 // FindBot returns the id of the bot with the given name or id. An empty nameOrID means the workspace's only bot.
@@ -47,4 +48,5 @@ func FindBotIfNamed(ctx context.Context, api *client.Client, nameOrID string) (b
 	return botID, err
 }
 
+// IsArchived reports whether a bot has been archived.
 func IsArchived(bot client.Bot) bool { return bot.ArchivedAt != nil }

@@ -23,6 +23,7 @@ type Diff struct {
 	Truncated *bool   `json:"truncated,omitempty"`
 }
 
+// FileDiff summarizes the change to one file. Scripts depend on its JSON.
 type FileDiff struct {
 	Path      string  `json:"path"`
 	OldPath   *string `json:"oldPath"`
@@ -32,6 +33,7 @@ type FileDiff struct {
 	IsBinary  bool    `json:"isBinary"`
 }
 
+// DiffStat holds a diff's totals. Scripts depend on its JSON.
 type DiffStat struct {
 	Files     int `json:"files"`
 	Additions int `json:"additions"`

@@ -32,6 +32,7 @@ type Prompt struct {
 // PromptNumber turns the API's index of a subtask into the number that people see.
 func PromptNumber(index int) int { return index + 1 }
 
+// NewPrompt converts a subtask from the API to a Prompt.
 func NewPrompt(past *client.PastPrompt) Prompt {
 	p := Prompt{
 		Number: PromptNumber(past.Index), Text: past.Prompt, Status: client.TaskStatusCompleted, SubtaskID: &past.Id,
@@ -60,4 +61,5 @@ func (p *Prompt) Label() string {
 	return term.Shorten(p.Text, 60)
 }
 
+// ChangedFiles reports whether the prompt has a diff that is not empty.
 func (p *Prompt) ChangedFiles() bool { return p.Stat != nil && p.Stat.Files > 0 }

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// GetQuestion returns the question with the given id, or an error if there is none.
 func GetQuestion(ctx context.Context, api *client.Client, id string) (*client.Question, error) {
 	reply, err := client.GetQuestion(ctx, api, id)
 	if err == nil && (reply.Node == nil || reply.Node.Id == "") {
@@ -39,6 +40,7 @@ func ParseAnswer(q *client.Question, typed string) client.ResolveInterventionInp
 	return client.ResolveInterventionInput{Action: &typed}
 }
 
+// IsAnsweredByRule reports whether a rule answered the question, rather than a person.
 func IsAnsweredByRule(q *client.Question) bool {
 	return q.Rule != nil && q.Status == client.InterventionStatusResolved && q.ResolvedBy == nil
 }

@@ -20,6 +20,7 @@ type Queue struct {
 	failedRetry, failedRun int
 }
 
+// ReadQueue reads a session and all its prompts.
 func ReadQueue(ctx context.Context, api *client.Client, sessionID string) (*Queue, error) {
 	var latest *client.Queue
 	past, err := client.Gather(client.NoLimit, func(first int, after *string) ([]client.PastPrompt, client.Page, error) {
@@ -135,6 +136,7 @@ func (q *Queue) FindWaiting(typed ...string) (found []*Prompt, err error) {
 	return found, nil
 }
 
+// Waiting returns the prompts that have not started, in the order in which they will run.
 func (q *Queue) Waiting() (waiting []*Prompt) {
 	for i := range q.Prompts {
 		if q.Prompts[i].Status == StatusPending {
@@ -144,6 +146,7 @@ func (q *Queue) Waiting() (waiting []*Prompt) {
 	return waiting
 }
 
+// Running reports whether the session has an unfinished execution.
 func (q *Queue) Running() bool {
 	return q.Session.CurrentExecution != nil && !q.Session.CurrentExecution.Status.Finished()
 }

@@ -1,3 +1,5 @@
+// Package lookup finds the task, session, bot or prompt that a user names, and reads it from the API. It also numbers a
+// session's prompts.
 package lookup
 
 import (
@@ -74,6 +76,7 @@ func (s *Selection) Hint(command string, args ...string) string {
 	return cmdutil.Hint(s.Cmd, strings.Join(append([]string{command}, args...), " "))
 }
 
+// Refresh reads the session's queue again.
 func (s *Selection) Refresh(ctx context.Context) (err error) {
 	s.Queue, err = ReadQueue(ctx, s.API, s.Session.Id)
 	return err
@@ -98,10 +101,12 @@ func FindSession(ctx context.Context, api *client.Client, name string) (*client.
 	return reply.Session, err
 }
 
+// NoSuchSession returns the error for an unknown session id.
 func NoSuchSession(name string) error {
 	return fmt.Errorf(`there is no session %q; "errand session list" shows their ids`, name)
 }
 
+// TaskIDOf returns the id of a session's task, or an error that explains why it has none.
 func TaskIDOf(session *client.Session) (taskID string, err error) {
 	if session.Task == nil && session.Bot == nil {
 		return "", fmt.Errorf(`%s took place outside Errand, so it has no task; "errand queue %[1]s" shows its prompts`, session.Id)
@@ -112,8 +117,10 @@ func TaskIDOf(session *client.Session) (taskID string, err error) {
 	return session.Task.Id, nil
 }
 
+// IsID reports whether an argument has the prefix of an id of this kind. It does not validate the rest.
 func IsID(typed string, kind id.Kind) bool { return strings.HasPrefix(typed, string(kind)+"_") }
 
+// SessionTitle returns a session's title as one short line, or "Untitled".
 func SessionTitle(session *client.Session) string {
 	if session.Title == nil {
 		return "Untitled"

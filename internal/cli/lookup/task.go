@@ -29,6 +29,7 @@ func WithTask(cmd *cobra.Command, run cmdutil.APIFunc) *cobra.Command {
 	})
 }
 
+// GetTurn returns an execution with all the prompts that it worked on.
 func GetTurn(ctx context.Context, api *client.Client, executionID string) (*client.Turn, error) {
 	var turn *client.Turn
 	prompts, err := client.Gather(client.NoLimit, func(first int, after *string) ([]client.PastPrompt, client.Page, error) {
@@ -49,6 +50,7 @@ func GetTurn(ctx context.Context, api *client.Client, executionID string) (*clie
 	return turn, nil
 }
 
+// GetTask returns the task with the given id, or an error if there is none.
 func GetTask(ctx context.Context, api *client.Client, id string) (*client.Task, error) {
 	reply, err := client.GetTask(ctx, api, id)
 	if err == nil && reply.Task == nil {
@@ -57,6 +59,7 @@ func GetTask(ctx context.Context, api *client.Client, id string) (*client.Task, 
 	return reply.Task, err
 }
 
+// NoSuchTask returns the error for an unknown task id.
 func NoSuchTask(id string) error {
 	return fmt.Errorf(`there is no task %q; "errand task list" shows their ids`, id)
 }

@@ -21,6 +21,7 @@ func FormatSeconds(seconds int) string {
 	return zeroUnits.ReplaceAllString((time.Duration(seconds) * time.Second).String(), "$1")
 }
 
+// FormatBytes formats a size, such as "1.2 MB".
 func FormatBytes(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
 // RelativeTime describes t relative to now, such as "3 minutes ago". If t is nil, it returns otherwise.
@@ -53,4 +54,5 @@ func ShellQuote(s string) string {
 // Plural returns a count with its noun, such as "1 file" or "2 files".
 func Plural(n int, noun string) string { return english.Plural(n, noun, noun+"s") }
 
+// Capitalize puts the first letter of s in upper case. s must start with an ASCII character.
 func Capitalize(s string) string { return strings.ToUpper(s[:1]) + s[1:] }

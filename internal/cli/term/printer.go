@@ -1,3 +1,5 @@
+// Package term writes to the terminal and reads answers from it. It escapes control characters, so that text from users
+// and agents cannot control the terminal.
 package term
 
 import (
@@ -28,14 +30,18 @@ type Printer struct {
 // Styled is text that is already escaped, and may contain colour codes. A Printer writes it unchanged.
 type Styled string
 
+// NewPrinter returns a Printer for w. It uses colours if w is a terminal, unless NO_COLOR is set or TERM is "dumb".
 func NewPrinter(w io.Writer) *Printer {
 	return &Printer{Out: w, Colours: IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
+// Stdout returns a Printer for a command's standard output.
 func Stdout(cmd *cobra.Command) *Printer { return NewPrinter(cmd.OutOrStdout()) }
 
+// Stderr returns a Printer for a command's standard error.
 func Stderr(cmd *cobra.Command) *Printer { return NewPrinter(cmd.ErrOrStderr()) }
 
+// IsTerminal reports whether a reader or a writer is a terminal.
 func IsTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
 	return ok && xterm.IsTerminal(int(f.Fd()))
@@ -51,6 +57,7 @@ func (p *Printer) Columns() int {
 	return 160
 }
 
+// Paint escapes s as one line, and styles it if the Printer uses colours.
 func (p *Printer) Paint(s string, attributes ...color.Attribute) Styled {
 	return p.colour(Styled(EscapeLine(s)), attributes...)
 }
@@ -64,22 +71,24 @@ func (p *Printer) colour(s Styled, attributes ...color.Attribute) Styled {
 	return Styled(c.Sprint(s))
 }
 
+// Bold is Paint in bold.
 func (p *Printer) Bold(s string) Styled { return p.Paint(s, color.Bold) }
 
+// Faint is Paint in a dim colour.
 func (p *Printer) Faint(s string) Styled { return p.Paint(s, color.Faint) }
 
 // Linef prints one line. It escapes every argument except those of type Styled or int. The format is not escaped.
 func (p *Printer) Linef(format string, args ...any) {
-	safe := make([]any, len(args))
+	escaped := make([]any, len(args))
 	for i, arg := range args {
 		switch arg.(type) {
 		case Styled, int:
-			safe[i] = arg
+			escaped[i] = arg
 		default:
-			safe[i] = EscapeLine(fmt.Sprint(arg))
+			escaped[i] = EscapeLine(fmt.Sprint(arg))
 		}
 	}
-	p.Write(fmt.Sprintf(format, safe...) + "\n")
+	p.Write(fmt.Sprintf(format, escaped...) + "\n")
 }
 
 // Block prints text of any number of lines, each after a margin.
@@ -128,6 +137,7 @@ func aligned(rows [][]string) string {
 	return b.String()
 }
 
+// JSON prints value as indented JSON.
 func (p *Printer) JSON(value any) error {
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)
@@ -150,6 +160,7 @@ func (p *Printer) ShowPrompt(prompt Styled) {
 // PromptAnswered records that the user has pressed Enter, so the prompt need not be cleared or redrawn.
 func (p *Printer) PromptAnswered() { p.prompt = "" }
 
+// ClearPrompt erases the input prompt, if one is shown.
 func (p *Printer) ClearPrompt() {
 	if p.prompt != "" {
 		_, _ = io.WriteString(p.Out, "\r\x1b[K")

@@ -1,3 +1,4 @@
+// Package view prints executions, queues, diffs and waits for people to read. It makes no API calls.
 package view
 
 import (
@@ -26,10 +27,12 @@ type Execution struct {
 	lastMessage string
 }
 
+// NewExecution returns a view that prints to p.
 func NewExecution(p *term.Printer) *Execution {
 	return &Execution{Printer: p, Steps: map[int]client.StepStatus{}, ShownFiles: map[string]bool{}, shownNotices: map[string]bool{}}
 }
 
+// Heading prints a task's title and id.
 func (v *Execution) Heading(task *client.Task) {
 	v.Linef("%s  %s\n", v.Bold(task.Title), v.Faint(task.Id))
 }
@@ -50,6 +53,7 @@ func (v *Execution) Progress(steps []client.Step) {
 	}
 }
 
+// StepLine prints a step, with a symbol for its status.
 func (v *Execution) StepLine(step client.Step) {
 	mark := v.Faint("○")
 	switch step.Status {
@@ -64,6 +68,7 @@ func (v *Execution) StepLine(step client.Step) {
 	v.Linef("%s %s", mark, step.Title)
 }
 
+// Files prints the deliverables that have not been printed yet.
 func (v *Execution) Files(files ...client.File) {
 	for _, file := range files {
 		if !v.ShownFiles[file.Id] {
@@ -73,6 +78,7 @@ func (v *Execution) Files(files ...client.File) {
 	}
 }
 
+// Question prints a question with its details and its numbered actions.
 func (v *Execution) Question(q *client.Question) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
 	details := q.Details

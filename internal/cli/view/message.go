@@ -14,6 +14,7 @@ import (
 // briefLines is how many lines of a thought or a tool result are shown when Brief is set.
 const briefLines = 3
 
+// Message prints a message from an agent or a person, in the style for its kind.
 func (v *Execution) Message(m *client.Message) {
 	switch m.Kind {
 	case client.MessageKindLog:

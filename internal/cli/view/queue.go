@@ -61,6 +61,7 @@ func UpcomingPrompts(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	WhyIdle(p, q, hint)
 }
 
+// PromptList prints a row for each of prompts, which belong to q. A failed prompt and its retry share one row.
 func PromptList(p *term.Printer, q *lookup.Queue, prompts []lookup.Prompt) {
 	width, digits, undone := 0, len(strconv.Itoa(len(q.Prompts))), q.UndoneBy()
 	for _, pr := range prompts {
@@ -95,6 +96,7 @@ func PromptList(p *term.Printer, q *lookup.Queue, prompts []lookup.Prompt) {
 	}
 }
 
+// StatusMark returns the symbol for a prompt's status.
 func StatusMark(p *term.Printer, status client.TaskStatus) term.Styled {
 	switch status {
 	case lookup.StatusPending:
@@ -112,6 +114,7 @@ func StatusMark(p *term.Printer, status client.TaskStatus) term.Styled {
 	}
 }
 
+// StatusText returns a prompt's status in words.
 func StatusText(status client.TaskStatus) string {
 	switch status {
 	case lookup.StatusPending:
@@ -234,6 +237,7 @@ func retryOrSkip(p *term.Printer, failed *lookup.Prompt, hint cmdutil.Hinter) {
 	})
 }
 
+// SourceName returns the display name of the program in which a session began.
 func SourceName(source client.SessionSource) string {
 	if source == client.SessionSourceClaudeCode {
 		return "Claude Code"

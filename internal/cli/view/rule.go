@@ -24,6 +24,7 @@ func describeAppliedRule(r *client.AppliedRule) string {
 	return DescribeRule(r.Effect, r.Kind, r.Pattern, r.Project)
 }
 
+// DescribeSuggestedRules formats the allow rules that a question offers to save.
 func DescribeSuggestedRules(q *client.Question) string {
 	var rules []string
 	for _, r := range q.SuggestedRules {
@@ -32,6 +33,7 @@ func DescribeSuggestedRules(q *client.Question) string {
 	return strings.Join(rules, ", ")
 }
 
+// RuleAnswers calls RuleAnswer for each answer.
 func (v *Execution) RuleAnswers(answers []client.Asked) {
 	for _, q := range answers {
 		v.RuleAnswer(&q.Question)

@@ -19,6 +19,7 @@ type Wait struct {
 	fix    string     // what the user can do about it, if anything
 }
 
+// WaitFor returns what an execution is waiting for. e may be nil.
 func WaitFor(e *client.Execution, hint cmdutil.Hinter) Wait {
 	if e == nil || e.WaitingFor == nil {
 		return Wait{}
@@ -83,6 +84,7 @@ type WaitReporter struct {
 	reported bool
 }
 
+// Observe takes the current wait, and prints it if it is due.
 func (t *WaitReporter) Observe(w Wait) {
 	key := w.reason
 	if w.Until != nil {

@@ -31,7 +31,7 @@ func (r *relay) askAndWait(tool *sdk.Tool) callHandler {
 		`and waits for the answer, however long that takes. An error or a timeout is never approval: ask the same again to go on waiting.`
 	inputOf(tool).drop("questionId", "waitSeconds")
 	inputOf(tool).require("question")
-	var unheard sync.Map // idempotency keys, by question, until the MCP client has received the outcome
+	var pendingKeys sync.Map // idempotency keys, by question, until the MCP client has received the outcome
 	return func(ctx context.Context, request *sdk.CallToolRequest, args arguments) (result *sdk.CallToolResult, err error) {
 		var actions []string
 		var choices secret.Choices
@@ -40,10 +40,10 @@ func (r *relay) askAndWait(tool *sdk.Tool) callHandler {
 			args.set("actions", choices.Shown)
 		}
 		question := fmt.Sprintf("%q %q", args.text("question"), actions)
-		key, _ := unheard.LoadOrStore(question, client.NewKey())
+		key, _ := pendingKeys.LoadOrStore(question, client.NewKey())
 		defer func() {
 			if ctx.Err() == nil {
-				unheard.CompareAndDelete(question, key)
+				pendingKeys.CompareAndDelete(question, key)
 			}
 		}()
 		args.set("idempotencyKey", key)

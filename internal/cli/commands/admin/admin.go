@@ -1,3 +1,4 @@
+// Package admin has the maintenance commands for an operator: admin, doctor and gc.
 package admin
 
 import (
@@ -18,6 +19,7 @@ import (
 	"github.com/errand/errand/internal/server/app"
 )
 
+// NewAdmin returns the "errand admin" command.
 func NewAdmin() *cobra.Command {
 	return cmdutil.Group("admin", "Create workspaces, let people in and finish a restore, straight through the database",
 		newCreateWorkspace(), newResetPassword(), newSignInLink(), newRestored())

@@ -16,10 +16,11 @@ import (
 	"github.com/errand/errand/internal/cli/term"
 )
 
+// NewDoctor returns the "errand doctor" command.
 func NewDoctor() *cobra.Command {
 	cmd := cmdutil.WithJSON(&cobra.Command{
 		Use:   "doctor",
-		Short: "Check an installation, and say how to mend what is wrong",
+		Short: "Check an installation, and say how to fix what is wrong",
 		Long: `Checks what its settings name, with the variables of serve, up and runner: PostgreSQL, Redis, the files, the server and the token.
 With none, it checks the data folder of "errand up". It starts no service and changes nothing, and exits with 1 on a failure.`,
 		Args: cmdutil.ArgCount(0, 0),
@@ -59,10 +60,10 @@ func completeSettings(cmd *cobra.Command, s *doctor.Settings) error {
 	url, token, urlOfUp := cmdutil.FlagValue(cmd, "url"), cmdutil.FlagValue(cmd, "token"), cmdutil.ReadDataFile(cmd, cmdutil.URLFile)
 	_, err = os.Stat(dir.Path(cmdutil.RunnerFolder))
 	hasRunner := err == nil
-	isPart := s.DatabaseURL != "" && urlOfUp == ""
+	isDeployment := s.DatabaseURL != "" && urlOfUp == ""
 	isClient := s.DatabaseURL == "" && url != "" && url != urlOfUp
 
-	s.NeedsRedis, s.RunsAgents = isPart, !isPart || hasRunner
+	s.NeedsRedis, s.RunsAgents = isDeployment, !isDeployment || hasRunner
 	if s.RunsAgents {
 		s.DataDir = string(dir)
 	}

@@ -23,8 +23,9 @@ type gcResult struct {
 	Notes      []string     `json:"notes"`
 }
 
+// NewGC returns the "errand gc" command.
 func NewGC() *cobra.Command {
-	const day, mostDays = 24 * time.Hour, 36500
+	const day, maxDays = 24 * time.Hour, 36500
 	keep := runner.DefaultRetention
 	cmd := cmdutil.WithJSON(&cobra.Command{
 		Use:   "gc",
@@ -38,8 +39,8 @@ A runner does the same by itself. This does it now, whether or not the runner is
 	cmdutil.AddServerFlags(cmd, "a token with which to ask the server what was deleted, if the runner is stopped (default: the one in the data folder)")
 	days := cmdutil.NumberFlag(cmd, "keep-days", 0, "keep snapshots and idle worktrees for only this many `days`; older prompts can then not be undone")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *days < 0 || *days > mostDays {
-			return cmdutil.UsageErrorf("--keep-days: %d is not between 0 and %d", *days, mostDays)
+		if *days < 0 || *days > maxDays {
+			return cmdutil.UsageErrorf("--keep-days: %d is not between 0 and %d", *days, maxDays)
 		}
 		if cmd.Flags().Changed("keep-days") {
 			keep.Snapshots, keep.Worktrees = time.Duration(*days)*day, time.Duration(*days)*day

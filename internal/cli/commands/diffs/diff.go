@@ -1,3 +1,4 @@
+// Package diffs has the commands about what prompts changed: diff, undo and prompts.
 package diffs
 
 import (
@@ -15,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewDiff returns the "errand diff" command.
 func NewDiff() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff [SESSION] [NUMBER] [--] [PATH]...",
@@ -33,8 +35,8 @@ Each PATH is a file or a folder: from the project's root, absolute, or only its 
 	colour := flags.String("color", "auto", "`when` to colour: auto, always or never")
 	cmdutil.CompleteEnum(cmd, "color", colourings)
 	return lookup.WithSession(cmd, 0, -1, func(ctx context.Context, s *lookup.Selection, args []string) (err error) {
-		r := &Report{Selection: s, stat: *stat, Each: *each}
-		if r.Out, err = diffPrinter(s.Cmd, *colour); err != nil {
+		r := &report{Selection: s, stat: *stat, each: *each}
+		if r.out, err = diffPrinter(s.Cmd, *colour); err != nil {
 			return err
 		}
 		var one *lookup.Prompt
@@ -51,30 +53,30 @@ Each PATH is a file or a folder: from the project's root, absolute, or only its 
 		case flags.Changed("checkpoint") && (one != nil || *each):
 			return cmdutil.UsageErrorf("--checkpoint names one step of the session, so it goes with neither NUMBER nor --each")
 		case flags.Changed("checkpoint"):
-			parts, err = checkpointChange(s, ctx, *checkpoint)
+			parts, err = checkpointChange(ctx, s, *checkpoint)
 		case one != nil && *each:
-			parts, err = checkpointsOf(s, ctx, one)
+			parts, err = checkpointsOf(ctx, s, one)
 		case one != nil:
 			parts = []change{changeOf(s, one)}
 		case *each:
-			parts = EachChange(s)
+			parts = eachChange(s)
 		default:
 			parts = []change{wholeChange(s)}
 		}
 		if err != nil {
 			return err
 		}
-		paths, err := pathsIn(s, ctx, parts, args)
+		paths, err := pathsIn(ctx, s, parts, args)
 		if err != nil {
 			return err
 		}
 		r.excludes, r.byPath = slices.Concat(excludeAllExcept(paths), *excludes), len(paths) > 0
-		return r.Print(ctx, parts)
+		return r.print(ctx, parts)
 	})
 }
 
 // pathsIn resolves the user's path arguments against the files in the changes.
-func pathsIn(s *lookup.Selection, ctx context.Context, parts []change, args []string) ([]string, error) {
+func pathsIn(ctx context.Context, s *lookup.Selection, parts []change, args []string) ([]string, error) {
 	if len(args) == 0 {
 		return nil, nil
 	}
@@ -123,7 +125,7 @@ func wholeChange(s *lookup.Selection) change {
 	return c
 }
 
-func EachChange(s *lookup.Selection) (changes []change) {
+func eachChange(s *lookup.Selection) (changes []change) {
 	for _, p := range s.Prompts {
 		if p.SubtaskID != nil {
 			changes = append(changes, changeOf(s, &p))
@@ -153,7 +155,7 @@ func checkpointStep(c change, checkpoint client.CheckpointName) change {
 	return c
 }
 
-func checkpointChange(s *lookup.Selection, ctx context.Context, number int) ([]change, error) {
+func checkpointChange(ctx context.Context, s *lookup.Selection, number int) ([]change, error) {
 	all, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
 		reply, err := client.ListCheckpoints(ctx, s.API, s.Session.Id, after)
 		if err != nil || reply.Session == nil {
@@ -171,7 +173,7 @@ func checkpointChange(s *lookup.Selection, ctx context.Context, number int) ([]c
 	return []change{checkpointStep(change{SessionID: s.Session.Id}, all[i])}, nil
 }
 
-func checkpointsOf(s *lookup.Selection, ctx context.Context, p *lookup.Prompt) (steps []change, err error) {
+func checkpointsOf(ctx context.Context, s *lookup.Selection, p *lookup.Prompt) (steps []change, err error) {
 	all, err := client.Gather(client.NoLimit, func(_ int, after *string) ([]client.CheckpointName, client.Page, error) {
 		reply, err := client.ListPromptCheckpoints(ctx, s.API, *p.SubtaskID, after)
 		if err != nil || reply.Subtask == nil {

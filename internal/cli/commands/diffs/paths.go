@@ -15,9 +15,9 @@ import (
 	"github.com/errand/errand/internal/cli/lookup"
 )
 
-// absoluteIfRelative makes a path absolute if it starts with "./" or "../" and exists, so that it no longer depends on
+// absoluteIfDotted makes a path absolute if it starts with "./" or "../" and exists, so that it no longer depends on
 // the working directory. It returns other paths unchanged.
-func absoluteIfRelative(arg string) (string, error) {
+func absoluteIfDotted(arg string) (string, error) {
 	if text.Blank(arg) {
 		return "", cmdutil.UsageErrorf("the path is empty; name a file or a folder, such as src/main.go")
 	}
@@ -42,7 +42,7 @@ func findPaths(args []string, project string, files []lookup.FileDiff) (paths []
 		}
 	}
 	for _, arg := range args {
-		located, err := absoluteIfRelative(arg)
+		located, err := absoluteIfDotted(arg)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +82,7 @@ func excludeAllExcept(paths []string) (patterns []string) {
 	}
 	// For each parent folder of a kept path, include the folder and then exclude its contents. Later patterns include the
 	// kept children again.
-	onTheWay := map[string]bool{}
+	included := map[string]bool{}
 	for _, p := range paths {
 		var above []string
 		for dir := path.Dir(p); dir != "."; dir = path.Dir(dir) {
@@ -90,11 +90,11 @@ func excludeAllExcept(paths []string) (patterns []string) {
 		}
 		if !slices.ContainsFunc(above, func(dir string) bool { return kept[dir] }) {
 			for _, dir := range append(above, p) {
-				onTheWay[dir] = true
+				included[dir] = true
 			}
 		}
 	}
-	for _, p := range slices.SortedFunc(maps.Keys(onTheWay), strings.Compare) {
+	for _, p := range slices.SortedFunc(maps.Keys(included), strings.Compare) {
 		literal := "/" + patternSyntax.ReplaceAllString(p, `\$0`)
 		if patterns = append(patterns, "!"+literal); !kept[p] {
 			patterns = append(patterns, literal+"/*")

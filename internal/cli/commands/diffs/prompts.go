@@ -21,6 +21,7 @@ type foundPrompt struct {
 	lookup.Prompt
 }
 
+// NewPrompts returns the "errand prompts" command.
 func NewPrompts() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "prompts [PATH]",
@@ -39,7 +40,7 @@ func NewPrompts() *cobra.Command {
 		}
 		filter := client.SubtaskFilter{Project: text.OrNil(*project), Search: text.OrNil(strings.TrimSpace(*search))}
 		if len(args) > 0 {
-			path, err := absoluteIfRelative(args[0])
+			path, err := absoluteIfDotted(args[0])
 			if err != nil {
 				return err
 			}

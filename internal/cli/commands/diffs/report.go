@@ -16,14 +16,19 @@ import (
 	"github.com/errand/errand/internal/cli/view"
 )
 
-// Report prints changes. Standard output gets the diffs, and standard error the notes about them.
-type Report struct {
+// report prints changes. Standard output gets the diffs, and standard error the notes about them.
+type report struct {
 	*lookup.Selection
-	Out        *term.Printer
-	stat, Each bool
+	out        *term.Printer
+	stat, each bool
 	excludes   []string
 	byPath     bool
 	printed    int
+}
+
+// PrintEach prints to out what each of the session's prompts changed, as "errand diff --each" does.
+func PrintEach(ctx context.Context, s *lookup.Selection, out *term.Printer) error {
+	return (&report{Selection: s, out: out, each: true}).print(ctx, eachChange(s))
 }
 
 var colourings = []string{"auto", "always", "never"}
@@ -38,13 +43,13 @@ func diffPrinter(cmd *cobra.Command, when string) (*term.Printer, error) {
 }
 
 // wantsRawPatch reports whether the output goes to a program, which needs the patch's exact bytes.
-func (r *Report) wantsRawPatch() bool {
-	return !r.stat && !r.Out.Colours && !term.IsTerminal(r.Out.Out)
+func (r *report) wantsRawPatch() bool {
+	return !r.stat && !r.out.Colours && !term.IsTerminal(r.out.Out)
 }
 
-// Print prints the changes. It fails if a single change was requested and has no diff, so that a pipeline does not
+// print prints the changes. It fails if a single change was requested and has no diff, so that a pipeline does not
 // mistake that for an empty diff.
-func (r *Report) Print(ctx context.Context, parts []change) (err error) {
+func (r *report) print(ctx context.Context, parts []change) (err error) {
 	kept := []change{}
 	for _, c := range parts {
 		if c.Diff, err = lookup.ReadDiff(ctx, r.API, c.nodeID, r.excludes, cmdutil.WantsJSON(r.Cmd) && !r.stat); err != nil {
@@ -53,7 +58,7 @@ func (r *Report) Print(ctx context.Context, parts []change) (err error) {
 		if c.Diff != nil {
 			c.NoDiffReason = nil
 		}
-		if idle := c.Diff != nil && len(c.Diff.Files) == 0; idle && r.Each && (r.byPath || c.Checkpoint != nil) {
+		if idle := c.Diff != nil && len(c.Diff.Files) == 0; idle && r.each && (r.byPath || c.Checkpoint != nil) {
 			continue
 		}
 		if kept = append(kept, c); !cmdutil.WantsJSON(r.Cmd) {
@@ -62,7 +67,7 @@ func (r *Report) Print(ctx context.Context, parts []change) (err error) {
 			}
 		}
 	}
-	if r.Each {
+	if r.each {
 		return cmdutil.Show(r.Cmd, kept, func(*term.Printer) {
 			if len(kept) == 0 {
 				term.Stderr(r.Cmd).Linef("%s", term.Capitalize(r.noChangesText()))
@@ -75,8 +80,8 @@ func (r *Report) Print(ctx context.Context, parts []change) (err error) {
 	return fmt.Errorf("%s has no diff: %s", kept[0].name, text.Of(kept[0].NoDiffReason))
 }
 
-func (r *Report) printOne(ctx context.Context, c *change) error {
-	if c.Diff == nil && !r.Each {
+func (r *report) printOne(ctx context.Context, c *change) error {
+	if c.Diff == nil && !r.each {
 		return nil
 	}
 	r.heading(c)
@@ -84,13 +89,13 @@ func (r *Report) printOne(ctx context.Context, c *change) error {
 	switch {
 	case c.Diff == nil:
 		notes.Linef("%s", notes.Faint(term.Capitalize(c.name)+" has no diff: "+text.Of(c.NoDiffReason)))
-		return r.Out.Err
+		return r.out.Err
 	case len(c.Diff.Files) == 0 && r.wantsRawPatch():
 		notes.Linef("%s", notes.Faint(term.Capitalize(c.name)+" has "+r.noChangesText()))
 	case len(c.Diff.Files) == 0:
-		r.Out.Linef("%s", r.Out.Faint(term.Capitalize(r.noChangesText())))
+		r.out.Linef("%s", r.out.Faint(term.Capitalize(r.noChangesText())))
 	case r.stat:
-		view.FileStats(r.Out, c.Diff)
+		view.FileStats(r.out, c.Diff)
 	default:
 		if err := r.patch(ctx, c.Diff); err != nil {
 			return err
@@ -102,36 +107,36 @@ func (r *Report) printOne(ctx context.Context, c *change) error {
 	if !c.IsDiffFinal {
 		notes.Linef("%s the agent is still working on %s, or its runner was lost.", notes.Paint("Not final:", color.FgYellow), c.name)
 	}
-	return r.Out.Err
+	return r.out.Err
 }
 
-func (r *Report) noChangesText() string {
+func (r *report) noChangesText() string {
 	if r.byPath {
 		return "no changes at these paths."
 	}
 	return "no changes."
 }
 
-func (r *Report) heading(c *change) {
+func (r *report) heading(c *change) {
 	title := strings.TrimSuffix(term.Capitalize(c.name)+": "+c.label, ": ")
 	switch {
-	case r.wantsRawPatch() && r.Each:
-		r.Out.Linef("# %s", title) // "git apply" ignores such a line.
+	case r.wantsRawPatch() && r.each:
+		r.out.Linef("# %s", title) // "git apply" ignores such a line.
 	case !r.wantsRawPatch() && (c.Number != nil || c.Checkpoint != nil):
 		if r.printed > 0 {
-			r.Out.Linef("")
+			r.out.Linef("")
 		}
-		r.Out.Banner(title)
+		r.out.Banner(title)
 	}
 	r.printed++
 }
 
-func (r *Report) patch(ctx context.Context, d *lookup.Diff) error {
+func (r *report) patch(ctx context.Context, d *lookup.Diff) error {
 	if r.wantsRawPatch() {
-		return r.API.DownloadPatch(ctx, d.PatchURL, r.Out.Out)
+		return r.API.DownloadPatch(ctx, d.PatchURL, r.out.Out)
 	}
 	patch, sink := io.Pipe()
 	defer func() { _ = patch.Close() }()
 	go func() { sink.CloseWithError(r.API.DownloadPatch(ctx, d.PatchURL, sink)) }()
-	return view.Patch(r.Out, patch)
+	return view.Patch(r.out, patch)
 }

@@ -1,13 +1,11 @@
 package diffs
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/fatih/color"
 	"github.com/spf13/cobra"
@@ -31,6 +29,7 @@ type undoResult struct {
 	Conflicts []string     `json:"conflicts"`
 }
 
+// NewUndo returns the "errand undo" command.
 func NewUndo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo [SESSION] [NUMBER]",
@@ -50,7 +49,7 @@ An undo is a prompt with a number of its own: undo that to have the changes agai
 		}
 		asks := !*yes && term.IsTerminal(cmd.InOrStdin()) && term.IsTerminal(cmd.ErrOrStderr())
 		if asks {
-			if err := confirmUndo(s, ctx, target); err != nil {
+			if err := confirmUndo(ctx, s, target); err != nil {
 				return err
 			}
 		}
@@ -58,7 +57,7 @@ An undo is a prompt with a number of its own: undo that to have the changes agai
 		if err != nil {
 			return err
 		}
-		turn, err := waitForEnd(s, ctx, reply.RevertSubtask.Execution.Id)
+		turn, err := waitForEnd(ctx, s, reply.RevertSubtask.Execution.Id)
 		if err != nil && ctx.Err() != nil {
 			term.Stderr(s.Cmd).Linef("\nThe undo goes on. To stop it: %s", s.Hint("task stop"))
 			return cmdutil.ErrReported
@@ -106,7 +105,7 @@ func undoTarget(s *lookup.Selection, args []string) (*lookup.Prompt, error) {
 }
 
 // confirmUndo shows what an undo would take back, and fails unless the person agrees.
-func confirmUndo(s *lookup.Selection, ctx context.Context, target *lookup.Prompt) error {
+func confirmUndo(ctx context.Context, s *lookup.Selection, target *lookup.Prompt) error {
 	changes, err := lookup.ReadDiff(ctx, s.API, *target.SubtaskID, nil, false)
 	if err != nil || changes == nil { // With no diff, the server refuses the undo and says why.
 		return err
@@ -118,26 +117,15 @@ func confirmUndo(s *lookup.Selection, ctx context.Context, target *lookup.Prompt
 		p.Linef("  %s %s (%s)", p.Faint("left out"), term.ShowControls(o.Path), o.Reason)
 	}
 	p.Linef("An edit of yours is among these if you made it while the agent was writing. To see them: %s", s.Hint("diff", strconv.Itoa(target.Number)))
-	p.ShowPrompt("Undo these changes? [y/N] ")
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(s.Cmd.InOrStdin()).ReadString('\n')
-		typed <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-typed:
-		if p.PromptAnswered(); answer == "y" || answer == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
-		p.ClearPrompt()
+	if p.Confirm(ctx, s.Cmd.InOrStdin(), "Undo these changes?") {
+		return nil
 	}
 	return errors.New("nothing was undone")
 }
 
 // waitForEnd waits for an execution to finish, following its retries, and returns the last attempt. It prints the
 // reason for any delay.
-func waitForEnd(s *lookup.Selection, ctx context.Context, executionID string) (turn *client.Turn, err error) {
+func waitForEnd(ctx context.Context, s *lookup.Selection, executionID string) (turn *client.Turn, err error) {
 	api, waits := s.API.WithRetry(client.Forever, nil), view.WaitReporter{View: view.NewExecution(term.Stderr(s.Cmd))}
 	err = follow.Until(ctx, api, []string{"ExecutionFinished"}, view.ExplainAfter, func() (done bool, err error) {
 		for {

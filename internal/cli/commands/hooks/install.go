@@ -1,3 +1,4 @@
+// Package hooks has the hook command, which connects Claude Code in the user's own terminal to Errand.
 package hooks
 
 import (
@@ -22,6 +23,7 @@ import (
 // loginCheckTimeout is how long install waits for the server to accept its token.
 const loginCheckTimeout = 10 * time.Second
 
+// NewHook returns the "errand hook" command.
 func NewHook() *cobra.Command {
 	return cmdutil.Group("hook", "Follow Claude Code in your own terminal, and give it queued prompts", newHookInstall(), newHookUninstall(), newHookRun())
 }

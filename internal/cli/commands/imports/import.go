@@ -1,3 +1,4 @@
+// Package imports has the import command, which reads conversations that took place outside Errand.
 package imports
 
 import (
@@ -19,6 +20,7 @@ import (
 	"github.com/errand/errand/internal/local/history/transcript"
 )
 
+// NewImport returns the "errand import" command.
 func NewImport() *cobra.Command {
 	return cmdutil.Group("import", "Bring in conversations that took place outside Errand",
 		newImportOf(&cobra.Command{
@@ -50,7 +52,7 @@ func newImportOf(cmd *cobra.Command, f finder) *cobra.Command {
 	cmd.Args = cmdutil.ArgCount(0, -1)
 	watch := cmd.Flags().Bool("watch", false, "go on until interrupted, and import whatever changes")
 	interval := cmdutil.DurationFlag(cmd, "interval", 2*time.Second, "how long --watch waits between its looks")
-	recheck := cmd.Flags().Bool("recheck", false, "also read what has not changed, as after mending the cause of a warning")
+	recheck := cmd.Flags().Bool("recheck", false, "also read what has not changed, as after fixing the cause of a warning")
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
 		if *interval <= 0 {
 			return cmdutil.UsageErrorf("--interval: %s is no time at all; try 2s", *interval)

@@ -16,12 +16,12 @@ import (
 // watch imports everything, and then polls for changes. While nothing has changed or failed, a poll costs one stat per
 // file and makes no request.
 func (r *importRun) watch(ctx context.Context, interval time.Duration) error {
-	var lastTold time.Time
+	var lastReported time.Time
 	r.api = r.api.WithRetry(client.Forever, func(err error) {
 		r.notesMu.Lock()
 		defer r.notesMu.Unlock()
-		if time.Since(lastTold) > time.Minute {
-			lastTold = time.Now()
+		if time.Since(lastReported) > time.Minute {
+			lastReported = time.Now()
 			r.notes.Linef("Waiting: %s", err)
 		}
 	})
@@ -50,16 +50,16 @@ func (r *importRun) importChanges(ctx context.Context, seen watchState, first bo
 	if err != nil {
 		return err
 	}
-	news := seen.recordResults(results)
+	toReport := seen.recordResults(results)
 	if first {
 		defer r.notes.Linef("%s", r.notes.Faint("Watching for changes. Ctrl-C stops."))
 		report := newImportReport(found.places, results)
 		return cmdutil.Show(r.cmd, report, report.print)
 	}
-	if len(news) == 0 {
+	if len(toReport) == 0 {
 		return nil
 	}
-	report := newImportReport(found.places, news)
+	report := newImportReport(found.places, toReport)
 	return cmdutil.Show(r.cmd, report, func(p *term.Printer) {
 		for _, c := range report.Conversations {
 			if c.Status == importer.Imported {
@@ -105,11 +105,11 @@ func (w watchState) changed(entries []history.Entry) []history.Entry {
 
 // recordResults schedules a retry for each failure, with exponential backoff. It returns the results worth printing:
 // those of changed conversations, and of retries that succeeded.
-func (w watchState) recordResults(results []importer.Result) (news []importer.Result) {
+func (w watchState) recordResults(results []importer.Result) (toReport []importer.Result) {
 	for _, result := range results {
 		seen := w[[2]string{result.Path, result.ExternalID}]
 		if seen.changed || seen.retryInterval > 0 && !result.Failed {
-			news = append(news, result)
+			toReport = append(toReport, result)
 		}
 		if result.Failed {
 			seen.retryInterval = min(max(2*seen.retryInterval, 1), maxRetryPolls)
@@ -118,5 +118,5 @@ func (w watchState) recordResults(results []importer.Result) (news []importer.Re
 		}
 		seen.pollsUntilRetry = seen.retryInterval
 	}
-	return news
+	return toReport
 }

@@ -11,16 +11,16 @@ import (
 
 func TestWatchRetriesAFailureWithBackoffAndReportsItOnce(t *testing.T) {
 	seen := watchState{}
-	var tried, told []int
-	for look := range 100 {
+	var tried, reported []int
+	for poll := range 100 {
 		if len(seen.changed([]history.Entry{{ID: "1", Path: "/store/1", Fingerprint: "same"}})) == 0 {
 			continue
 		}
-		tried = append(tried, look)
-		if len(seen.recordResults([]importer.Result{{ExternalID: "1", Path: "/store/1", Failed: look < 10}})) > 0 {
-			told = append(told, look)
+		tried = append(tried, poll)
+		if len(seen.recordResults([]importer.Result{{ExternalID: "1", Path: "/store/1", Failed: poll < 10}})) > 0 {
+			reported = append(reported, poll)
 		}
 	}
 	assert.Equal(t, []int{0, 1, 3, 7, 15}, tried)
-	assert.Equal(t, []int{0, 15}, told)
+	assert.Equal(t, []int{0, 15}, reported)
 }

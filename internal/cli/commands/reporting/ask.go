@@ -22,6 +22,7 @@ const recheckInterval = 15 * time.Second
 
 var errUnanswered = errors.New("the question was closed with no answer")
 
+// NewAsk returns the "errand ask" command.
 func NewAsk() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask QUESTION",
@@ -78,8 +79,8 @@ func awaitAnswer(ctx context.Context, api *client.Client, id string) (*client.Qu
 	if ctx.Err() == nil {
 		return question, err
 	}
-	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	withdrawCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer cancel()
-	_, _ = client.WithdrawQuestion(farewell, api, id) // If this fails, the question stays until its execution ends.
+	_, _ = client.WithdrawQuestion(withdrawCtx, api, id) // If this fails, the question stays until its execution ends.
 	return nil, ctx.Err()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewDeliver returns the "errand deliver" command.
 func NewDeliver() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "deliver FILE...",

@@ -16,6 +16,7 @@ import (
 // mcpRetryTimeout is long enough for a server restart, and well below an MCP client's timeout for a call.
 const mcpRetryTimeout = 10 * time.Second
 
+// NewMCP returns the "errand mcp" command.
 func NewMCP() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",

@@ -1,3 +1,4 @@
+// Package reporting has the commands through which an agent reports its work: step, ask, deliver and mcp.
 package reporting
 
 import (

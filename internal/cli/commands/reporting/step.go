@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewStep returns the "errand step" command.
 func NewStep() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "step [TITLE]",

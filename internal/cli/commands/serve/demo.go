@@ -26,6 +26,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
+// NewDemo returns the "errand demo" command.
 func NewDemo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",

@@ -49,7 +49,7 @@ func (d *demo) showQueue(ctx context.Context) error {
 	}
 	d.Linef("\n%s %s\n", d.Faint("$"), d.Bold("errand diff --each"))
 	d.queued = true
-	return (&diffs.Report{Selection: s, Out: d.Printer, Each: true}).Print(ctx, diffs.EachChange(s))
+	return diffs.PrintEach(ctx, s, d.Printer)
 }
 
 // initRepository creates a git repository with demoFiles, ignoring the user's git configuration.

@@ -17,6 +17,7 @@ import (
 	"github.com/errand/errand/internal/server/app"
 )
 
+// NewRunner returns the "errand runner" command.
 func NewRunner() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runner --agent KIND --project NAME=DIR... [-- PROGRAM [ARG]...]",
@@ -50,8 +51,8 @@ Agents run in a sandbox, which --sandbox adjusts.
 			return err
 		}
 		dir.MakeTraversable()
-		patient := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
-		folder, botID := runnerFolderFor(dir, cmd.Context(), patient, cmdutil.FlagValue(cmd, "token"))
+		retrying := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
+		folder, botID := runnerFolderFor(cmd.Context(), dir, retrying, cmdutil.FlagValue(cmd, "token"))
 		cfg.Dir, cfg.Exclude = folder, []string{string(dir)}
 		cfg.Sandbox.Hidden = errandDataPaths(dir, app.Config{})
 		r, err := runner.Open(*cfg)

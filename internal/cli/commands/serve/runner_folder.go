@@ -20,7 +20,7 @@ const ownerFile = "bot"
 // runnerFolderFor returns the runner folder for the bot that a token belongs to: the default one, unless another bot
 // owns it. It only asks the server about a token that it has not seen before, so that a runner can restart while the
 // server is down.
-func runnerFolderFor(d cmdutil.DataDir, ctx context.Context, api *client.Client, token string) (folder, botID string) {
+func runnerFolderFor(ctx context.Context, d cmdutil.DataDir, api *client.Client, token string) (folder, botID string) {
 	for _, folder := range d.RunnerFolders() {
 		if botID, digest := ownerOf(folder); digest == tokenDigest(token) {
 			return folder, botID

@@ -1,3 +1,4 @@
+// Package serve has the commands that run Errand itself: up, demo, serve, worker, migrate and runner.
 package serve
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/server/app"
 )
 
+// NewServe returns the "errand serve" command.
 func NewServe() *cobra.Command {
 	cmd := &cobra.Command{Use: "serve", Short: "Serve the API, as one part of a deployment", Args: cmdutil.ArgCount(0, 0)}
 	addListenFlag(cmd)
@@ -38,6 +40,7 @@ func NewServe() *cobra.Command {
 	return cmd
 }
 
+// NewWorker returns the "errand worker" command.
 func NewWorker() *cobra.Command {
 	cmd := &cobra.Command{Use: "worker", Short: "Run background jobs, as one part of a deployment", Args: cmdutil.ArgCount(0, 0)}
 	listen := cmd.Flags().String("listen", "", "the `address` for /healthz, /readyz and /metrics (default: none)")
@@ -69,6 +72,7 @@ func NewWorker() *cobra.Command {
 	return cmd
 }
 
+// NewMigrate returns the "errand migrate" command.
 func NewMigrate() *cobra.Command {
 	cmd := cmdutil.WithJSON(&cobra.Command{
 		Use:   "migrate",

@@ -16,6 +16,7 @@ import (
 
 const defaultBot = "local"
 
+// NewUp returns the "errand up" command.
 func NewUp() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "up [flags] [--agent KIND --project NAME=DIR... [-- PROGRAM [ARG]...]]",

@@ -1,3 +1,4 @@
+// Package sessions has the queue and session commands.
 package sessions
 
 import (
@@ -15,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewQueue returns the "errand queue" command.
 func NewQueue() *cobra.Command {
 	cmd := newQueueShow("queue", "Show and change a session's prompts")
 	cmd.Long = `Shows a session's prompts: the past ones with what they changed, the one that runs, and those that wait.
@@ -52,7 +54,7 @@ func newQueueShow(name, short string) *cobra.Command {
 }
 
 // showChanged prints the result of a command that changed the queue: the given lines, and then the upcoming prompts.
-func showChanged(s *lookup.Selection, ctx context.Context, did ...string) error {
+func showChanged(ctx context.Context, s *lookup.Selection, did ...string) error {
 	if err := s.Refresh(ctx); err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func newQueueAdd() *cobra.Command {
 				return err
 			}
 		}
-		return showChanged(s, ctx, "Queued "+term.Plural(len(prompts), "prompt")+".")
+		return showChanged(ctx, s, "Queued "+term.Plural(len(prompts), "prompt")+".")
 	})
 }
 
@@ -119,9 +121,9 @@ func newQueueSend() *cobra.Command {
 			return err
 		}
 		if reply.SendPrompt.Message != nil {
-			return showChanged(s, ctx, "Sent to the working agent. If it cannot take a prompt now, this one runs next.")
+			return showChanged(ctx, s, "Sent to the working agent. If it cannot take a prompt now, this one runs next.")
 		}
-		return showChanged(s, ctx, "Started, ahead of the queue.")
+		return showChanged(ctx, s, "Started, ahead of the queue.")
 	})
 }
 
@@ -139,9 +141,9 @@ func newQueueNext() *cobra.Command {
 			return err
 		}
 		if s.Session.IsInTerminal {
-			return showChanged(s, ctx, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", waiting[0].Number))
+			return showChanged(ctx, s, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", waiting[0].Number))
 		}
-		return showChanged(s, ctx, view.DescribeAction("Started", waiting[0]))
+		return showChanged(ctx, s, view.DescribeAction("Started", waiting[0]))
 	})
 }
 
@@ -158,7 +160,7 @@ func newQueueAuto() *cobra.Command {
 		if _, err := client.SetAutoExecute(ctx, s.API, s.Session.Id, args[0] == "on"); err != nil {
 			return err
 		}
-		return showChanged(s, ctx, "Auto is "+args[0]+".")
+		return showChanged(ctx, s, "Auto is "+args[0]+".")
 	})
 }
 

@@ -33,14 +33,14 @@ func newQueueEdit() *cobra.Command {
 		if _, err := client.UpdatePretask(ctx, s.API, *found[0].PretaskID, prompts[0]); err != nil {
 			return err
 		}
-		return showChanged(s, ctx, fmt.Sprintf("Changed prompt %d.", found[0].Number))
+		return showChanged(ctx, s, fmt.Sprintf("Changed prompt %d.", found[0].Number))
 	})
 }
 
 func newQueueRemove() *cobra.Command {
 	cmd := &cobra.Command{Use: "remove [SESSION] NUMBER...", Short: "Delete prompts that wait"}
 	return lookup.WithSession(cmd, 1, -1, func(ctx context.Context, s *lookup.Selection, args []string) error {
-		return removePrompts(s, ctx, args, "Removed", func(id string) error {
+		return removePrompts(ctx, s, args, "Removed", func(id string) error {
 			_, err := client.DeletePretask(ctx, s.API, id)
 			return err
 		})
@@ -57,14 +57,14 @@ or was stopped, or else the first. Skipping that one alone also lets the queue g
 	}
 	return lookup.WithSession(cmd, 0, -1, func(ctx context.Context, s *lookup.Selection, args []string) error {
 		if s.RefersToFailed(args) {
-			return skipFailed(s, ctx, s.Failed())
+			return skipFailed(ctx, s, s.Failed())
 		}
 		if waiting := s.Waiting(); len(args) == 0 && len(waiting) == 0 {
 			return fmt.Errorf("no prompt waits; queue one with: %s", s.Hint("queue add", "PROMPT"))
 		} else if len(args) == 0 {
 			args = []string{strconv.Itoa(waiting[0].Number)}
 		}
-		return removePrompts(s, ctx, args, "Skipped", func(id string) error {
+		return removePrompts(ctx, s, args, "Skipped", func(id string) error {
 			_, err := client.CompletePretask(ctx, s.API, id)
 			return err
 		})
@@ -73,7 +73,7 @@ or was stopped, or else the first. Skipping that one alone also lets the queue g
 
 // removePrompts calls take for each numbered prompt. It resolves all numbers first, since removing a prompt renumbers
 // the later ones.
-func removePrompts(s *lookup.Selection, ctx context.Context, numbers []string, verb string, take func(pretaskID string) error) error {
+func removePrompts(ctx context.Context, s *lookup.Selection, numbers []string, verb string, take func(pretaskID string) error) error {
 	found, err := s.FindWaiting(numbers...)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func removePrompts(s *lookup.Selection, ctx context.Context, numbers []string, v
 		}
 		done = append(done, view.DescribeAction(verb, p))
 	}
-	return showChanged(s, ctx, done...)
+	return showChanged(ctx, s, done...)
 }
 
 func newQueueMove() *cobra.Command {
@@ -105,7 +105,7 @@ func newQueueMove() *cobra.Command {
 		order := s.Waiting()
 		place := slices.Index(order, to[0])
 		order = slices.DeleteFunc(order, func(p *lookup.Prompt) bool { return p == from[0] })
-		return reorder(s, ctx, slices.Insert(order, place, from[0]))
+		return reorder(ctx, s, slices.Insert(order, place, from[0]))
 	})
 }
 
@@ -116,11 +116,11 @@ func newQueueReorder() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return reorder(s, ctx, first)
+		return reorder(ctx, s, first)
 	})
 }
 
-func reorder(s *lookup.Selection, ctx context.Context, first []*lookup.Prompt) error {
+func reorder(ctx context.Context, s *lookup.Selection, first []*lookup.Prompt) error {
 	var ids []string
 	for _, p := range first {
 		ids = append(ids, *p.PretaskID)
@@ -128,5 +128,5 @@ func reorder(s *lookup.Selection, ctx context.Context, first []*lookup.Prompt) e
 	if _, err := client.ReorderPretasks(ctx, s.API, s.Session.Id, ids); err != nil {
 		return err
 	}
-	return showChanged(s, ctx, "Reordered.")
+	return showChanged(ctx, s, "Reordered.")
 }

@@ -29,14 +29,14 @@ func newQueueRetry() *cobra.Command {
 			return err
 		}
 		if s.Session.IsInTerminal {
-			return showChanged(s, ctx, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", failed.Number))
+			return showChanged(ctx, s, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", failed.Number))
 		}
-		return showChanged(s, ctx, "Retrying: "+failed.Label())
+		return showChanged(ctx, s, "Retrying: "+failed.Label())
 	})
 }
 
 // skipFailed skips the prompt that did not complete, so that the queue continues.
-func skipFailed(s *lookup.Selection, ctx context.Context, failed *lookup.Prompt) error {
+func skipFailed(ctx context.Context, s *lookup.Selection, failed *lookup.Prompt) error {
 	if _, err := client.SkipPrompt(ctx, s.API, s.Session.Id, client.NewKey()); err != nil {
 		return err
 	}
@@ -44,5 +44,5 @@ func skipFailed(s *lookup.Selection, ctx context.Context, failed *lookup.Prompt)
 	if failed.Number < len(s.Prompts) {
 		lines = append(lines, fmt.Sprintf("Prompt %d is now prompt %d, and any later ones move up too.", failed.Number+1, failed.Number))
 	}
-	return showChanged(s, ctx, lines...)
+	return showChanged(ctx, s, lines...)
 }

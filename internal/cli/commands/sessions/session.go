@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewSession returns the "errand session" command.
 func NewSession() *cobra.Command {
 	return cmdutil.Group("session", "List, open and release conversations with agents",
 		newSessionList(), newSessionOpen(), newSessionRelease(), newSessionDelete())
@@ -58,7 +59,7 @@ func newSessionList() *cobra.Command {
 		return cmdutil.Show(cmd, sessions, func(p *term.Printer) {
 			rows, notes := [][]string{{"ID", "STATUS", "SOURCE", "PROJECT", "CREATED", "TITLE"}}, map[int][]string{}
 			for _, s := range sessions {
-				notes[len(rows)] = []string{view.WaitNote(s.CurrentExecution, cmdutil.HinterFor(s.Id, func(command string) string { return cmdutil.Hint(cmd, command) }))}
+				notes[len(rows)] = []string{view.WaitNote(s.CurrentExecution, cmdutil.HinterFor(s.Id, cmdutil.HintFunc(cmd)))}
 				rows = append(rows, []string{s.Id, sessionStatus(&s), view.SourceName(s.Source), text.Of(s.Project), term.RelativeTime(&s.CreatedAt, ""), lookup.SessionTitle(&s)})
 			}
 			p.TableWithNotes(rows, notes)

@@ -3,7 +3,6 @@ package sessions
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,7 @@ runner has neither the earlier prompts' files nor their undo. The command says s
 		}
 		if session.Runner != nil && !session.IsInTerminal {
 			term.Stderr(cmd).Block("", releaseWarning(cmd, session))
-			if !*yes && term.IsTerminal(cmd.InOrStdin()) && !askToRelease(cmd) {
+			if !*yes && term.IsTerminal(cmd.InOrStdin()) && !term.Stderr(cmd).Confirm(cmd.Context(), cmd.InOrStdin(), "Release it?") {
 				return errors.New("nothing was released")
 			}
 		}
@@ -51,17 +50,4 @@ func releaseWarning(cmd *cobra.Command, s *client.Session) string {
   - undo of its earlier prompts, and their part of its diff
   - their files, though the queue still shows them as done. %s
 To take the files along, first save the session's patch: %s > session.patch`, s.Runner.Name, files, cmdutil.Hint(cmd, "diff "+s.Id))
-}
-
-func askToRelease(cmd *cobra.Command) bool {
-	term.Stderr(cmd).ShowPrompt("Release it? [y/N] ")
-	lines := make(chan string, 1)
-	go term.ReadLines(cmd.InOrStdin(), lines)
-	select {
-	case line := <-lines:
-		answer := strings.TrimSpace(line)
-		return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
-	case <-cmd.Context().Done():
-		return false
-	}
 }

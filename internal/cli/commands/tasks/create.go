@@ -65,13 +65,13 @@ func newTaskCreate() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		timetable, err := scheduleFromFlags(cmd, api, nil)
+		schedule, err := scheduleFromFlags(cmd, api, nil)
 		if err != nil {
 			return err
 		}
 		task, err := flags.create(cmd, api, client.CreateTaskInput{
 			Title: args[0], Description: text.OrNil(*description), Instructions: text.OrNil(content), InitialPretasks: queued,
-			Schedule: timetable, Start: *start,
+			Schedule: schedule, Start: *start,
 		})
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewInbox returns the "errand inbox" command.
 func NewInbox() *cobra.Command {
 	cmd := newInboxList("inbox", "List and answer agents' questions")
 	cmd.AddCommand(newInboxList("list", "List the questions that wait for an answer, oldest first"), newInboxAnswer())

@@ -94,7 +94,7 @@ func taskNotes(task *client.Task, skipped []skippedRun, hint cmdutil.Hinter) []s
 	if task.Schedule != nil {
 		notes = append(notes, task.Schedule.Description+". Next run: "+nextRun(task, hint))
 	}
-	for _, row := range missedRunRows(task, skipped[:min(len(skipped), 1)]) {
+	for _, row := range queuedAndSkippedRows(task, skipped[:min(len(skipped), 1)]) {
 		notes = append(notes, row[0]+" "+row[1])
 	}
 	return notes

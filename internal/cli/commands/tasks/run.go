@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewRun returns the "errand run" command.
 func NewRun() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run PROMPT [--then PROMPT]...",

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewSchedule returns the "errand schedule" command.
 func NewSchedule() *cobra.Command {
 	cmd := cmdutil.Group("schedule", "Preview schedules, and turn them on and off", newSchedulePreview(),
 		newScheduleSwitch("on", "Turn a task's schedule on; slots that passed meanwhile are not made up for"),

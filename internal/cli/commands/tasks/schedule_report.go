@@ -62,8 +62,8 @@ func scheduleRows(task *client.Task, hint cmdutil.Hinter) [][]string {
 	}
 }
 
-// missedRunRows returns a label and value row for each occurrence that was due and has not run: queued or skipped.
-func missedRunRows(task *client.Task, skipped []skippedRun) (rows [][]string) {
+// queuedAndSkippedRows returns a label and value row for each occurrence that was due and has not run: queued or skipped.
+func queuedAndSkippedRows(task *client.Task, skipped []skippedRun) (rows [][]string) {
 	if task.QueuedRunAt != nil {
 		rows = append(rows, []string{"Queued", "the slot of " + term.LocalTime(*task.QueuedRunAt) + ", which runs when the task is free"})
 	}

@@ -1,3 +1,4 @@
+// Package tasks has the run, task, schedule and inbox commands.
 package tasks
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewTask returns the "errand task" command.
 func NewTask() *cobra.Command {
 	return cmdutil.Group("task", "Create, inspect and control tasks",
 		newTaskCreate(), newTaskList(), newTaskShow(), newTaskFollow(), newTaskLog(), newTaskEdit(),

@@ -1,3 +1,4 @@
+// Package workspace has the commands for what belongs to a whole workspace: bot, token, webhook, rule and usage.
 package workspace
 
 import (
@@ -15,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewBot returns the "errand bot" command.
 func NewBot() *cobra.Command {
 	return cmdutil.Group("bot", "Create, list, limit and archive bots", newBotCreate(), newBotList(), newBotEdit(), newBotRelease(), newBotArchive())
 }

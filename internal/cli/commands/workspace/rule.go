@@ -16,6 +16,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewRule returns the "errand rule" command.
 func NewRule() *cobra.Command {
 	return cmdutil.Group("rule", "Allow, ask about or deny tools, commands and hosts", newRuleAdd(), newRuleList(), newRuleRemove())
 }

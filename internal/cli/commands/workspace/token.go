@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewToken returns the "errand token" command.
 func NewToken() *cobra.Command {
 	return cmdutil.Group("token", "Create, list and revoke API tokens", newTokenCreate(), newTokenList(), newTokenRevoke())
 }

@@ -27,6 +27,7 @@ type usageReport struct {
 	Total    client.Spend      `json:"total"`
 }
 
+// NewUsage returns the "errand usage" command.
 func NewUsage() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "usage",

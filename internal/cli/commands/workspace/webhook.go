@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
+// NewWebhook returns the "errand webhook" command.
 func NewWebhook() *cobra.Command {
 	return cmdutil.Group("webhook", "Have events posted to Slack or to a program",
 		newWebhookCreate(), newWebhookList(), newWebhookEdit(), newWebhookTest(), newWebhookDelete())
