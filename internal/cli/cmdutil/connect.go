@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// DefaultListen is the address that a server listens on by default, and DefaultURL is its URL.
+	// DefaultListen is the address that a server listens on by default.
 	DefaultListen = "127.0.0.1:7070"
-	DefaultURL    = "http://" + DefaultListen
+	// DefaultURL is the URL of a server at DefaultListen.
+	DefaultURL = "http://" + DefaultListen
 
 	// retryTimeout is how long an interactive command retries a call. It covers a brief network failure, without a long
 	// wait when the server is down.

@@ -1,3 +1,4 @@
+// Package clitest prepares errand commands for unit tests, without running them.
 package clitest
 
 import (
