@@ -1,69 +1,54 @@
 package runner
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 
 	"github.com/errand/errand/internal/base/atomicfile"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/runner/internal/statefile"
+	"github.com/errand/errand/internal/local/runner/outbox"
+	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
-// claim is the record of one claim: all that the next runner needs to wind its execution up.
-// Its fields are empty until the claim has got an execution. From then on its agent may have started.
+// claim is the saved record of one request for work. It has all that the next runner needs to finish the execution.
+// Its fields are empty until the server has answered with an execution. From then on the agent may have started.
 type claim struct {
 	path string // of the claim's folder
 
-	// ExecutionID is the execution that the claim got. It names the agent's process tree.
+	// ExecutionID is the execution that the claim got. It also names the agent's process tree.
 	ExecutionID string `json:"executionId"`
 	RunnerID    string `json:"runnerId"`
-	SessionID   string `json:"sessionId"`
-	// PromptID is the subtask of its own prompt, which all the attempts at that prompt share.
-	PromptID string `json:"promptId"`
-	// Project is the project's own directory, and Dir the one to work in: the same, or with Worktree the session's own.
-	Project  string `json:"project"`
-	Dir      string `json:"dir"`
-	Worktree bool   `json:"worktree"`
 
-	mu sync.Mutex // guards changes to the rest, and the file
-	// IsUndo is whether the execution takes a prompt back, without an agent.
-	IsUndo bool `json:"isUndo,omitempty"`
-	// DiffQuestion is the open question whether to go on without a diff that the server cannot store.
-	DiffQuestion *withdrawal `json:"diffQuestion,omitempty"`
-	// Attempts are that execution, and then each retry that its work was carried over to.
+	mu sync.Mutex // guards changes to the fields below, and the file
+	workdir.State
+	// Attempts has that execution, and then each retry that its work was transferred to.
 	Attempts []client.Attempt `json:"attempts"`
-	// Closing is the latest checkpoint that ended a subtask.
-	Closing *checkpoint `json:"closing,omitempty"`
-	// Open is the subtask whose changes are being made, and Waiting those that the agent has yet to turn to.
-	Open    *subtask  `json:"open,omitempty"`
-	Waiting []subtask `json:"waiting,omitempty"`
 	// Sandbox is the level at which the work runs, once it has begun.
 	Sandbox client.SandboxLevel `json:"sandbox,omitempty"`
-	// Hold is why the queue must not go on after this work, if it must not.
-	Hold string `json:"hold,omitempty"`
-	// Followed has the digests of the questions whose end the driver hears of, and so need not be asked again for it.
-	Followed []string `json:"followed,omitempty"`
+	// Awaited has a digest of each question whose outcome the runner passes on itself. See questions.markAwaited.
+	Awaited []string `json:"followed,omitempty"`
+	// DiffQuestion is the open question whether to continue without a diff that the server cannot store.
+	DiffQuestion *outbox.Withdrawal `json:"diffQuestion,omitempty"`
 }
 
-// newClaim records a new idempotency key.
+// newClaim creates the folder of a claim, whose name is a new idempotency key.
 func (f *folder) newClaim() (*claim, error) {
 	c := &claim{path: filepath.Join(f.dir, "claims", client.NewKey())}
 	if err := os.Mkdir(c.path, 0o700); err != nil {
-		return nil, unusableFolder(err)
+		return nil, statefile.FolderError(err)
 	}
 	atomicfile.SyncDir(filepath.Dir(c.path))
 	return c, nil
 }
 
-// claims returns the claims on record.
+// claims reads all saved claims.
 func (f *folder) claims() ([]*claim, error) {
 	entries, err := os.ReadDir(filepath.Join(f.dir, "claims"))
 	if err != nil {
-		return nil, unusableFolder(err)
+		return nil, statefile.FolderError(err)
 	}
 	var claims []*claim
 	for _, entry := range entries {
@@ -71,11 +56,7 @@ func (f *folder) claims() ([]*claim, error) {
 			continue
 		}
 		c := &claim{path: filepath.Join(f.dir, "claims", entry.Name())}
-		data, err := os.ReadFile(c.file())
-		if err == nil {
-			err = json.Unmarshal(data, c)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := statefile.Read(c.file(), c); err != nil {
 			return nil, fmt.Errorf("cannot read %q: %w; remove its folder to give that execution up", c.file(), err)
 		}
 		claims = append(claims, c)
@@ -83,29 +64,29 @@ func (f *folder) claims() ([]*claim, error) {
 	return claims, nil
 }
 
-func (c *claim) key() string          { return filepath.Base(c.path) }
-func (c *claim) file() string         { return filepath.Join(c.path, "execution.json") }
-func (c *claim) outboxDir() string    { return filepath.Join(c.path, "outbox") }
-func (c *claim) attemptsFile() string { return filepath.Join(c.path, "attempts.json") }
-func (c *claim) owedFile() string     { return filepath.Join(c.path, "owed.json") }
-func (c *claim) patchDir() string     { return filepath.Join(c.path, "patches") }
+func (c *claim) key() string              { return filepath.Base(c.path) }
+func (c *claim) file() string             { return filepath.Join(c.path, "execution.json") }
+func (c *claim) outboxDir() string        { return filepath.Join(c.path, "outbox") }
+func (c *claim) attemptsFile() string     { return filepath.Join(c.path, "attempts.json") }
+func (c *claim) adoptedUsageFile() string { return filepath.Join(c.path, "owed.json") }
+func (c *claim) patchDir() string         { return filepath.Join(c.path, "patches") }
 
-// update makes a change to the claim, and writes it down.
-func (c *claim) update(change func()) error {
+// Update makes a change under the claim's lock, and saves the claim.
+func (c *claim) Update(change func()) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change()
-	data, err := json.Marshal(c)
-	if err == nil {
-		err = atomicfile.Replace(c.file(), data, atomicfile.Private)
-	}
-	if err != nil {
-		return unusableFolder(err)
-	}
-	return nil
+	return statefile.FolderError(statefile.Write(c.file(), c))
 }
 
-// remove renames before it deletes, since a claim that had lost only its execution.json would pass for unanswered.
+// WithLock runs a function under the claim's lock, and saves nothing.
+func (c *claim) WithLock(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f()
+}
+
+// remove renames the folder before it deletes it. A claim that had lost only its execution.json would look unanswered.
 func (c *claim) remove() error {
 	trash := filepath.Join(c.path, "..", "..", "trash-"+c.key())
 	if err := os.Rename(c.path, trash); err != nil {

@@ -7,34 +7,38 @@ import (
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
+
+	"github.com/errand/errand/internal/local/runner/internal/wait"
 )
 
-// claimer keeps the runner announced, and takes work for the directories that are free, and for worktrees.
+// claimer regularly announces the runner to the server, and claims work for free directories and for worktrees.
 type claimer struct {
 	*Runner
 	life        lifetime
 	runnerID    string
 	announcedAt time.Time
-	announced   chan<- string // gets runnerID after an announcement, if there is room
-	// next is the claim to send. It keeps its key until it gets work, since the server forgets a claim that found
-	// none. So a claim whose reply was lost is repeated, even after a crash, and gives the same execution.
+	announced   chan<- string // gets runnerID after each announcement, unless it is full
+	// next is the claim to send. Its idempotency key is reused until it gets work, which is safe because the server does not
+	// record a claim that found none. So a claim whose reply was lost is repeated, even after a crash, and gets the same
+	// execution.
 	next *claim
 }
 
-// claimWork returns when the runner stops, or with an error that waiting cannot mend.
+// claimWork returns when the runner stops, or with an error that waiting cannot fix.
 func (r *Runner) claimWork(life lifetime, unanswered *claim, announced chan<- string) error {
 	c := &claimer{Runner: r, life: life, next: unanswered, announced: announced}
 	for ctx := life.work; ctx.Err() == nil; {
-		changed := r.changed.next()
+		changed := r.changed.Next()
 		claimed, err := c.try(ctx)
-		// Once the URL has proved right, only Errand's own refusal is worth ending the agents for.
+		// After one successful announcement the URL is known to be right, so only a refusal by Errand itself stops the
+		// agents.
 		if client.Is(err, client.Internal) || (client.Is(err, client.Foreign) && c.runnerID != "") {
 			r.cfg.Log.Error("cannot claim work", "reason", err)
 		} else if err != nil {
 			return err
 		}
 		if !claimed {
-			await(ctx, changed, announceInterval/4)
+			wait.For(ctx, changed, announceInterval/4)
 		}
 	}
 	return nil
@@ -83,7 +87,7 @@ func (c *claimer) announce(ctx context.Context) error {
 	return nil
 }
 
-// begin records a claimed execution and sets it going, unless it is a retry for work that is here already.
+// begin saves a claimed execution and starts it, unless it is the retry of work that is already here.
 func (c *claimer) begin(work *client.Assignment, secret string) error {
 	claim := c.next
 	c.next = nil
@@ -91,16 +95,16 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 	if own := work.Subtasks.Nodes; len(own) > 0 {
 		promptID = own[0].Id
 	}
-	if before := work.RetryOf; before != nil && before.Error != nil && before.Error.Code == codeRunnerLost && c.carriers.handOver(promptID) {
-		c.changed.ring()
+	if before := work.RetryOf; before != nil && before.Error != nil && before.Error.Code == codeRunnerLost && c.transfers.handOver(promptID) {
+		c.changed.Broadcast()
 		return claim.remove()
 	}
 	project, refusal := c.projects.dirOf(c.life.work, work.Session.Project)
-	err := claim.update(func() {
+	err := claim.Update(func() {
 		claim.ExecutionID, claim.RunnerID, claim.SessionID, claim.PromptID = work.Id, c.runnerID, work.Session.Id, promptID
 		claim.Attempts = []client.Attempt{{ExecutionID: work.Id, Secret: secret}}
-		claim.Project, claim.Dir, claim.Worktree = project, project, work.Session.Worktree
-		if claim.Worktree {
+		claim.Project, claim.Dir, claim.InWorktree = project, project, work.Session.Worktree
+		if claim.InWorktree {
 			claim.Dir = c.folder.worktreeDir(claim.SessionID)
 		}
 	})
@@ -111,20 +115,21 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 	if err != nil {
 		return err
 	}
-	e.rules.bot, e.rules.project = c.bot, cmp.Or(text.Of(work.Session.Project), c.projects.names()[0])
+	e.agents.rules.bot, e.agents.rules.project = c.bot, cmp.Or(text.Of(work.Session.Project), c.projects.names()[0])
 	e.log.Info("execution claimed", "task", work.Task.Id)
 	if refusal != nil {
-		c.executions.Go(func() { e.run(func() (string, error) { return "", refusal }) })
+		c.executions.Go(func() { e.run(refusedJob{refusal}) })
 		return nil
 	}
-	if !claim.Worktree {
-		// The directory is on offer again as soon as the work is told to stop. What is claimed then waits for its turn.
+	if !claim.InWorktree {
+		// The directory is offered again as soon as the work is told to stop. Work that is claimed then waits for the
+		// directory's lock.
 		release := c.projects.occupy(project)
-		context.AfterFunc(e.live, func() {
+		context.AfterFunc(e.work, func() {
 			release()
-			c.changed.ring()
+			c.changed.Broadcast()
 		})
 	}
-	c.executions.Go(func() { e.run(func() (string, error) { return e.work(work.RetryOf != nil) }) })
+	c.executions.Go(func() { e.run(&promptJob{execution: e, isRetry: work.RetryOf != nil}) })
 	return nil
 }

@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/client"
-	"github.com/errand/errand/internal/local/safecopy"
 	"github.com/errand/errand/internal/local/sandbox"
 	"github.com/errand/errand/internal/local/shadowgit"
+
+	"github.com/errand/errand/internal/local/runner/internal/wait"
+	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
 // Retention is how long a runner keeps what belongs to a session that still exists.
@@ -27,22 +29,22 @@ const snapshotDays, worktreeDays = 30, 7
 // DefaultRetention is what a runner applies by itself.
 var DefaultRetention = Retention{Snapshots: snapshotDays * 24 * time.Hour, Worktrees: worktreeDays * 24 * time.Hour}
 
-// busyWait is how long a collection waits for work that may be just ending.
+// busyWait is how long a collection waits for an execution that may be about to end.
 const busyWait = 3 * time.Second
 
-// collector is one pass over a runner's folder, which deletes what is no longer needed.
+// collector is one pass of garbage collection over a runner's folder.
 type collector struct {
 	folder       *folder
-	shadows      *shadows
-	sessionTurns *turns
-	projects     []string       // the directories in which work may start meanwhile
+	shadows      *workdir.Shadows
+	sessionLocks *fifoLocks
+	projects     []string       // the directories in which an execution may start during the pass
 	api          *client.Client // nil if the server cannot be asked which sessions it still has
 	runnerID     string
 	keep         Retention
-	thorough     bool // also look for unused content where no snapshot has expired
+	thorough     bool // whether to prune even a repository in which no snapshot has expired
 
 	notes     []string // what was kept, and why
-	postponed bool     // something was in use
+	postponed bool     // whether something was skipped because it was in use or the server was unreachable
 }
 
 func (c *collector) note(format string, args ...any) {
@@ -60,97 +62,98 @@ func (c *collector) collectAll(ctx context.Context) []string {
 }
 
 func (c *collector) collect(ctx context.Context) {
-	// Listed before the records, since a directory is on record before it has a repository.
-	stores, _ := os.ReadDir(c.shadows.dir)
+	// The repositories are listed before the sessions, because a session's record is written before its repository is
+	// created.
+	stores, _ := os.ReadDir(c.shadows.Dir)
 	sessions, _ := os.ReadDir(c.folder.sessionsDir())
 	dirs := slices.Clone(c.projects)
 	for _, entry := range sessions {
-		if record, err := c.folder.session(entry.Name()).read(); err == nil && entry.IsDir() {
+		if record, err := c.folder.session(entry.Name()).Read(); err == nil && entry.IsDir() {
 			dirs = append(dirs, record.Dir)
 			if err := c.collectSession(ctx, entry.Name()); err != nil {
 				c.note("The files of the session %s are kept: %v.", entry.Name(), err)
 			}
 		}
 	}
-	users := map[string]*shadow{}
+	inUse := map[string]*workdir.Shadow{}
 	for _, dir := range dirs {
-		s := c.shadows.of(dir)
-		users[s.gitDir] = s
+		s := c.shadows.Of(dir)
+		inUse[s.GitDir] = s
 	}
 	for _, entry := range stores {
-		gitDir := filepath.Join(c.shadows.dir, entry.Name())
+		gitDir := filepath.Join(c.shadows.Dir, entry.Name())
 		if _, err := os.Stat(filepath.Join(gitDir, "HEAD")); err != nil {
 			continue
 		}
-		if err := c.collectSnapshots(ctx, shadowgit.Store(gitDir), users[gitDir]); err != nil {
+		if err := c.collectSnapshots(ctx, shadowgit.Store(gitDir), inUse[gitDir]); err != nil {
 			c.note("The snapshots in %s are kept: %v.", gitDir, err)
 		}
 	}
 	if err := shadowgit.RemoveScratch(c.folder.worktreesDir()); err != nil {
 		c.note("Leftovers among the worktrees are kept: %v.", err)
 	}
-	if err := sandbox.Prune(filepath.Join(c.folder.dir, "sandbox")); err != nil {
+	if err := sandbox.Prune(c.folder.sandboxDir()); err != nil {
 		c.note("The sandbox's copies of deleted repositories are kept: %v.", err)
 	}
-	if err := safecopy.New(filepath.Join(c.folder.dir, "safecopy")).Prune(); err != nil {
+	if err := c.folder.safeCopies().Prune(); err != nil {
 		c.note("Expired copies of ignored files are kept: %v.", err)
 	}
 }
 
 var errInUse = errors.New("a prompt is using them, and the runner frees them when it has ended")
 
-// collectSession forgets a session that the server has deleted or released, and removes an idle one's worktree.
+// collectSession deletes the files of a session that the server has deleted or released, or else an idle session's worktree.
 func (c *collector) collectSession(ctx context.Context, sessionID string) error {
-	if !c.isGone(ctx, sessionID) && !c.hasIdleWorktree(sessionID) {
+	if !c.isDeletedOrReleased(ctx, sessionID) && !c.hasIdleWorktree(sessionID) {
 		return c.releaseBranch(ctx, sessionID)
 	}
-	leave, ok := c.takeTurn(ctx, sessionID)
-	defer leave()
+	unlock, ok := c.lockSession(ctx, sessionID)
+	defer unlock()
 	if !ok {
 		c.postponed = true
 		return errInUse
 	}
 	session, worktree := c.folder.session(sessionID), c.folder.worktreeDir(sessionID)
-	record, err := session.read()
+	record, err := session.Read()
 	switch {
 	case err != nil:
 		return err
-	case c.isGone(ctx, sessionID):
-		return c.forget(ctx, sessionID, record)
+	case c.isDeletedOrReleased(ctx, sessionID):
+		return c.deleteSession(ctx, sessionID, record)
 	case c.hasIdleWorktree(sessionID):
 		return shadowgit.RemoveIdleWorktree(ctx, record.Project, worktree)
 	}
 	return nil
 }
 
-// releaseBranch is for a worktree that a person has made clean since its last prompt.
+// releaseBranch detaches a worktree from its branch if a person has made it clean since its last prompt.
 func (c *collector) releaseBranch(ctx context.Context, sessionID string) error {
 	worktree := c.folder.worktreeDir(sessionID)
-	if !shadowgit.HoldsBranch(worktree) || c.isAtWork(sessionID) {
+	if !shadowgit.HoldsBranch(worktree) || c.isRunning(sessionID) {
 		return nil
 	}
-	leave, ok := c.takeTurn(ctx, sessionID)
-	defer leave()
-	record, err := c.folder.session(sessionID).read()
+	unlock, ok := c.lockSession(ctx, sessionID)
+	defer unlock()
+	record, err := c.folder.session(sessionID).Read()
 	if err != nil || !ok {
 		return err
 	}
 	return shadowgit.ReleaseBranch(ctx, record.Project, worktree, record.Branch)
 }
 
-// takeTurn keeps a session from starting here until leave is called. It reports false if the session is at work.
-func (c *collector) takeTurn(ctx context.Context, sessionID string) (leave func(), ok bool) {
-	turn := c.sessionTurns.take(sessionID)
+// lockSession keeps a session's executions from starting until unlock is called. It reports false if one is running.
+func (c *collector) lockSession(ctx context.Context, sessionID string) (unlock func(), ok bool) {
+	ticket := c.sessionLocks.enqueue(sessionID)
 	waiting, cancel := context.WithTimeout(ctx, busyWait)
 	defer cancel()
-	return turn.leave, turn.await(waiting) == nil && !c.isAtWork(sessionID)
+	return ticket.release, ticket.wait(waiting) == nil && !c.isRunning(sessionID)
 }
 
-func (c *collector) isAtWork(sessionID string) bool {
+func (c *collector) isRunning(sessionID string) bool {
 	return c.isClaimed(func(work *claim) bool { return work.SessionID == sessionID })
 }
 
-func (c *collector) isGone(ctx context.Context, sessionID string) bool {
+func (c *collector) isDeletedOrReleased(ctx context.Context, sessionID string) bool {
 	if c.api == nil {
 		return false
 	}
@@ -161,26 +164,27 @@ func (c *collector) isGone(ctx context.Context, sessionID string) bool {
 	return err == nil && (reply.Session == nil || reply.Session.Runner == nil || reply.Session.Runner.Id != c.runnerID)
 }
 
-// hasIdleWorktree goes by the session's record, which each prompt writes.
+// hasIdleWorktree uses the modification time of the session's record, which each prompt writes.
 func (c *collector) hasIdleWorktree(sessionID string) bool {
 	_, missing := os.Stat(c.folder.worktreeDir(sessionID))
-	info, err := os.Stat(c.folder.session(sessionID).file())
+	info, err := os.Stat(c.folder.session(sessionID).RecordFile())
 	return missing == nil && err == nil && time.Since(info.ModTime()) >= c.keep.Worktrees
 }
 
-// isClaimed reports whether some work has not ended, or has reports left to send.
+// isClaimed reports whether a matching execution is running or has reports left to send. It also reports true if that is
+// unknown.
 func (c *collector) isClaimed(matches func(*claim) bool) bool {
 	claims, err := c.folder.claims()
 	return err != nil || slices.ContainsFunc(claims, matches)
 }
 
-// forget deletes a session's folder last, so that a worktree with unsaved work is looked at again next time.
-// Without that folder, its marks in a project's repository have expired.
-func (c *collector) forget(ctx context.Context, sessionID string, record sessionRecord) error {
+// deleteSession deletes the session's folder last, so that a worktree with unsaved work is checked again in the next pass.
+// Once that folder is gone, the session's marks in the project's shadow repository count as expired.
+func (c *collector) deleteSession(ctx context.Context, sessionID string, record workdir.SessionRecord) error {
 	session := c.folder.session(sessionID)
-	err := errors.Join(os.RemoveAll(session.stateDir()), os.RemoveAll(session.attachmentsDir()))
+	err := errors.Join(os.RemoveAll(session.StateDir()), os.RemoveAll(session.AttachmentsDir()))
 	if record.Branch != "" {
-		err = errors.Join(err, c.shadows.of(record.Dir).remove(), shadowgit.RemoveWorktree(ctx, record.Project, c.folder.worktreeDir(sessionID)))
+		err = errors.Join(err, c.shadows.Of(record.Dir).Remove(), shadowgit.RemoveWorktree(ctx, record.Project, c.folder.worktreeDir(sessionID)))
 	}
 	if err != nil && !errors.Is(err, shadowgit.ErrNoGit) {
 		return err
@@ -188,14 +192,14 @@ func (c *collector) forget(ctx context.Context, sessionID string, record session
 	return os.RemoveAll(string(session))
 }
 
-// collectSnapshots frees what has expired in one repository. user is nil if no directory has it any more.
-func (c *collector) collectSnapshots(ctx context.Context, store shadowgit.Store, user *shadow) error {
+// collectSnapshots frees what has expired in one repository. shadow is nil if no directory uses the repository any more.
+func (c *collector) collectSnapshots(ctx context.Context, store shadowgit.Store, shadow *workdir.Shadow) error {
 	expired, err := c.expiredMarks(ctx, store)
 	if err != nil || len(expired) == 0 && !c.thorough {
 		return err
 	}
-	if user != nil {
-		unlock, err := c.lockWhenIdle(ctx, user)
+	if shadow != nil {
+		unlock, err := c.lockWhenIdle(ctx, shadow)
 		if err != nil {
 			return err
 		}
@@ -207,22 +211,21 @@ func (c *collector) collectSnapshots(ctx context.Context, store shadowgit.Store,
 	return store.Collect(ctx, expired)
 }
 
-// lockWhenIdle waits until no claim needs a repository's unmarked snapshots. Work that is claimed later waits to open it.
-func (c *collector) lockWhenIdle(ctx context.Context, s *shadow) (unlock func(), err error) {
-	for deadline := time.Now().Add(busyWait); time.Now().Before(deadline) && ctx.Err() == nil; await(ctx, nil, busyWait/30) {
-		s.mu.Lock()
-		if !c.isClaimed(func(work *claim) bool { return work.Dir == s.workDir }) {
-			s.repo = nil
-			return s.mu.Unlock, nil
+// lockWhenIdle waits until no claim needs a repository's unmarked snapshots. Until unlock is called, new work cannot open
+// it.
+func (c *collector) lockWhenIdle(ctx context.Context, s *workdir.Shadow) (unlock func(), err error) {
+	for deadline := time.Now().Add(busyWait); time.Now().Before(deadline) && ctx.Err() == nil; wait.Sleep(ctx, busyWait/30) {
+		reopen, closed := s.CloseIf(func() bool { return !c.isClaimed(func(work *claim) bool { return work.Dir == s.WorkDir }) })
+		if closed {
+			return reopen, nil
 		}
-		s.mu.Unlock()
 	}
 	c.postponed = true
 	return nil, errInUse
 }
 
-// expiredMarks returns the marks of sessions that are forgotten, and those of prompts that are too old.
-// A session's own marks stay as long as it does, so that its diff never loses its start.
+// expiredMarks returns the marks of deleted sessions, and those of prompts that are too old. A session's own marks stay as
+// long as the session, so that its diff never loses its start.
 func (c *collector) expiredMarks(ctx context.Context, store shadowgit.Store) (expired []string, err error) {
 	marks, err := store.Marks(ctx)
 	byPrompt, lastSet := map[string][]string{}, map[string]time.Time{}

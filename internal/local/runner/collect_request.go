@@ -3,8 +3,6 @@ package runner
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,12 +11,15 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/errand/errand/internal/base/atomicfile"
 	"github.com/errand/errand/internal/client"
+
+	"github.com/errand/errand/internal/local/runner/internal/statefile"
+	"github.com/errand/errand/internal/local/runner/internal/wait"
+	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
-// Only the holder of a folder's lock may delete from it. Anyone else leaves gc/KEY.request there, with a Retention,
-// and the runner answers with gc/KEY.answer.
+// Only the holder of the folder's lock may delete from it. Any other process writes a Retention to gc/KEY.request, and the
+// runner answers in gc/KEY.answer.
 const (
 	requestSuffix = ".request"
 	answerSuffix  = ".answer"
@@ -33,7 +34,7 @@ func (f *folder) idFile() string { return filepath.Join(f.dir, "id") }
 // kept, and why. api may be nil, and is trusted to know the runner's sessions only if it knows the runner.
 func Collect(ctx context.Context, dir string, api *client.Client, keep Retention) (notes []string, err error) {
 	if dir, err = realDir(dir); err != nil {
-		return nil, unusableFolder(err)
+		return nil, statefile.FolderError(err)
 	}
 	f := &folder{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	defer f.close()
@@ -41,34 +42,34 @@ func Collect(ctx context.Context, dir string, api *client.Client, keep Retention
 	defer os.Remove(base + requestSuffix)
 	defer os.Remove(base + answerSuffix)
 	if err := os.MkdirAll(f.requestsDir(), 0o700); err != nil {
-		return nil, unusableFolder(err)
+		return nil, statefile.FolderError(err)
 	}
-	if err := writeJSON(base+requestSuffix, keep); err != nil {
-		return nil, unusableFolder(err)
+	if err := statefile.Write(base+requestSuffix, keep); err != nil {
+		return nil, statefile.FolderError(err)
 	}
-	for ; ctx.Err() == nil; await(ctx, nil, 100*time.Millisecond) {
+	for ; ctx.Err() == nil; wait.Sleep(ctx, 100*time.Millisecond) {
 		if answer, err := os.ReadFile(base + answerSuffix); err == nil {
 			err = json.Unmarshal(answer, &notes)
 			return notes, err
 		}
 		if locked, err := f.lock.TryLock(); err != nil {
-			return nil, unusableFolder(err)
+			return nil, statefile.FolderError(err)
 		} else if locked {
-			return f.collectAlone(ctx, api, keep), ctx.Err()
+			return f.collectWithoutRunner(ctx, api, keep), ctx.Err()
 		}
 	}
 	return nil, ctx.Err()
 }
 
-func (f *folder) collectAlone(ctx context.Context, api *client.Client, keep Retention) []string {
-	c := &collector{folder: f, shadows: &shadows{dir: filepath.Join(f.dir, "shadows")}, sessionTurns: newTurns(), keep: keep}
+func (f *folder) collectWithoutRunner(ctx context.Context, api *client.Client, keep Retention) []string {
+	c := &collector{folder: f, shadows: &workdir.Shadows{Dir: f.shadowsDir()}, sessionLocks: newFIFOLocks(), keep: keep}
 	if id, err := os.ReadFile(f.idFile()); err == nil && api != nil && knowsRunner(ctx, api, string(id)) {
 		c.api, c.runnerID = api, string(id)
 	}
 	return c.collectAll(ctx)
 }
 
-// knowsRunner tells the runner's own server from another, to which all its sessions would look deleted.
+// knowsRunner reports whether a server is the runner's own. On any other, all its sessions would look deleted.
 func knowsRunner(ctx context.Context, api *client.Client, runnerID string) bool {
 	reply, err := client.ListBots(ctx, api)
 	return err == nil && slices.ContainsFunc(reply.Bots, func(bot client.Bot) bool {
@@ -90,29 +91,10 @@ func (f *folder) answerRequests(collect func(Retention) []string) {
 		}
 		var keep Retention
 		if data, err := os.ReadFile(base + requestSuffix); err == nil && json.Unmarshal(data, &keep) == nil {
-			if writeJSON(base+answerSuffix, collect(keep)) != nil {
-				continue // It is answered once there is room.
+			if statefile.Write(base+answerSuffix, collect(keep)) != nil {
+				continue // The disk may be full, so it is tried again.
 			}
 		}
 		_ = os.Remove(base + requestSuffix)
 	}
-}
-
-func writeJSON(path string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Replace(path, data, atomicfile.Private)
-}
-
-// readJSON leaves value as it is if the file does not exist.
-func readJSON(path string, value any) error {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, value)
 }

@@ -55,7 +55,7 @@ func TestDeletingATaskFreesItsSnapshotsAndNoOthers(t *testing.T) {
 	assert.Equal(t, "before\n", w.read("a"))
 }
 
-func TestOldSnapshotsAndIdleWorktreesGoAndTheSessionGoesOn(t *testing.T) {
+func TestOldSnapshotsAndIdleWorktreesAreDeletedAndTheSessionContinues(t *testing.T) {
 	w := newWorld(t)
 	w.inProject(newRepository)
 	w.startRunner()
@@ -105,7 +105,7 @@ func TestStoppedRunnersFolderIsCollectedOnlyByWhatItsOwnServerSays(t *testing.T)
 	assert.False(t, w.snapshotsHold("one"))
 }
 
-func TestWorktreeThatAPersonHasMadeCleanLetsGoOfItsBranch(t *testing.T) {
+func TestWorktreeThatAPersonHasMadeCleanReleasesItsBranch(t *testing.T) {
 	w := newWorld(t)
 	w.inProject(newRepository)
 	w.startRunner()

@@ -14,13 +14,14 @@ import (
 // confiner gives every program that the runner starts its environment and its sandbox.
 type confiner struct {
 	launcher *sandbox.Launcher
-	// inherited is the part of the environment that the sandbox filters, and passed what the operator has named.
+	// inherited is the part of the environment that the sandbox filters. passed has the variables that the operator named,
+	// which it does not.
 	inherited, passed []string
 	// errand are the paths by which agents run the errand program.
 	errand []string
 }
 
-// newConfiner proves the sandbox. dir is the launcher's folder, and bin the one in which agents find errand.
+// newConfiner tests that the sandbox works. dir is the launcher's folder, and bin the one in which agents find errand.
 func newConfiner(ctx context.Context, cfg Config, projects *projects, dir, bin string) (*confiner, error) {
 	c := &confiner{inherited: inheritedEnv(cfg.Env, bin), passed: cfg.PassEnv, errand: []string{bin, cfg.Errand}}
 	settings := sandbox.Config{Options: cfg.Sandbox, Dir: dir, Env: c.inherited, Projects: slices.Collect(maps.Values(projects.dirs))}
@@ -36,7 +37,8 @@ func newConfiner(ctx context.Context, cfg Config, projects *projects, dir, bin s
 	if c.launcher, err = sandbox.New(ctx, settings); err != nil {
 		return nil, err
 	}
-	// An agent whose default is the full sandbox asks before it acts outside of one. Any other would just run.
+	// An agent whose default is the full sandbox asks before it acts without one. Any other would run unconfined, so that is
+	// an error.
 	if status := c.launcher.Status(); cfg.Sandbox.Level != "" && status.Level != status.Wanted && usual != sandbox.Full {
 		return nil, fmt.Errorf("--sandbox %s is not available, because %s; %s", status.Wanted, status.Problem, status.Fix)
 	}
@@ -45,8 +47,8 @@ func newConfiner(ctx context.Context, cfg Config, projects *projects, dir, bin s
 
 func (c *confiner) env() []string { return slices.Concat(c.inherited, c.passed) }
 
-// confine completes a job, whose Env has only what is particular to it. Unless it fails, the caller must close the
-// job's Sandbox, which is nil for an agent that runs elsewhere.
+// confine adds the common environment and a sandbox to a job. Unless it fails, the caller must close the job's Sandbox,
+// which is nil for an agent that runs on another machine.
 func (c *confiner) confine(ctx context.Context, driver agent.Driver, job *agent.Job, spec sandbox.Spec) error {
 	local, ok := driver.(agent.Local)
 	if !ok {
@@ -55,7 +57,7 @@ func (c *confiner) confine(ctx context.Context, driver agent.Driver, job *agent.
 	}
 	spec.Name, spec.Env, spec.Needs = job.ExecutionID, slices.Concat(c.passed, job.Env), local.Needs(c.env(), job.Dir)
 	if spec.Project == "" {
-		spec.Needs.Shared = nil // A check leaves nothing behind.
+		spec.Needs.Shared = nil // Only checkAgent has no project, and it must leave no files.
 	}
 	spec.Readable = slices.Concat(spec.Readable, c.errand)
 	box, err := c.launcher.Open(ctx, spec)

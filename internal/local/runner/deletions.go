@@ -13,11 +13,10 @@ import (
 
 	"github.com/errand/errand/internal/base/rule"
 	"github.com/errand/errand/internal/local/agent"
-	"github.com/errand/errand/internal/local/shadowgit"
 )
 
-// rebuildable names what tools make again. Git ignores it, and deleting it is ordinary work.
-// A .git is here because the sandbox restores it, and a built-in rule asks about it.
+// rebuildable has the names of ignored files and folders that tools generate, so deleting them is ordinary work. .git is
+// listed because the sandbox restores it, and a built-in rule asks about it.
 var rebuildable = []string{
 	".git", "node_modules", "vendor", ".venv", "venv", ".tox", ".gradle", ".terraform", "Pods", "deps",
 	"dist", "build", "_build", "out", "target", "bin", "obj", ".next", ".nuxt", ".svelte-kit", ".turbo", ".vite", ".output",
@@ -26,20 +25,20 @@ var rebuildable = []string{
 	".DS_Store", "package-lock.json",
 }
 
-// unsavedDeletion returns a path that a command would delete, which was there before the prompt and is in no snapshot,
-// such as a file that git ignores. It returns "" if there is none. A worktree has only copies of such files.
+// unsavedDeletion returns a path that a command would delete, that existed before the prompt and that is in no snapshot,
+// such as a file that git ignores. It returns "" if there is none, and in a worktree, which has only copies of such files.
 func (h *host) unsavedDeletion(ctx context.Context, use agent.ToolUse) string {
 	targets := rule.Deletes(use.Command)
-	if len(targets) == 0 || h.Worktree {
+	if len(targets) == 0 || h.claim.InWorktree {
 		return ""
 	}
 	for i, target := range targets {
 		if !path.IsAbs(target) {
-			targets[i] = path.Join(globEscapes.Replace(filepath.ToSlash(cmp.Or(use.Dir, h.Dir))), target)
+			targets[i] = path.Join(globEscapes.Replace(filepath.ToSlash(cmp.Or(use.Dir, h.claim.Dir))), target)
 		}
 	}
-	for _, name := range h.leftOutBeforePrompt(ctx) {
-		whole := filepath.Join(h.Dir, name)
+	for _, name := range h.recorder.LeftOutAtStart(ctx) {
+		whole := filepath.Join(h.claim.Dir, name)
 		if _, err := os.Lstat(whole); err == nil && !isRebuildable(name) &&
 			slices.ContainsFunc(targets, func(target string) bool { return overlaps(target, filepath.ToSlash(whole)) }) {
 			return name
@@ -49,20 +48,6 @@ func (h *host) unsavedDeletion(ctx context.Context, use agent.ToolUse) string {
 }
 
 var globEscapes = strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
-
-func (h *host) leftOutBeforePrompt(ctx context.Context) []string {
-	h.claim.mu.Lock()
-	var first string
-	if h.Open != nil {
-		first = h.Open.First
-	}
-	h.claim.mu.Unlock()
-	// With no snapshot there is no undo at all, which the prompt says already.
-	names, _ := inShadow(ctx, h.shadows.of(h.Dir), func(ctx context.Context, repo *shadowgit.Repo) ([]string, error) {
-		return repo.LeftOut(ctx, first)
-	})
-	return names
-}
 
 func isRebuildable(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
@@ -81,7 +66,7 @@ func overlaps(glob, name string) bool {
 		}
 	}
 	for above := path.Dir(glob); above != path.Dir(above); above = path.Dir(above) {
-		// Every folder may hold what ** looks for, as in find . -name '*.pyc' -delete.
+		// A glob with ** could match inside any folder, as in find . -name '*.pyc' -delete, so it does not count.
 		if matched, _ := doublestar.Match(above, name); matched && !strings.Contains(above, "**") {
 			return true
 		}

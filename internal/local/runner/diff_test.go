@@ -161,7 +161,7 @@ func TestMissingGitDoesNotFailTheRun(t *testing.T) {
 	assert.Contains(t, s.subtasks()[0].Get("noDiffReason").Str, "git")
 }
 
-func TestReportsOutlastFaultsInTheServer(t *testing.T) {
+func TestReportsSurviveServerErrors(t *testing.T) {
 	w := newWorld(t)
 	var faults atomic.Int64
 	w.proxy(func(operation string, _ int, forward func() *httptest.ResponseRecorder) *httptest.ResponseRecorder {
@@ -193,7 +193,7 @@ func TestUndoKeepsLaterEditsAndAConflictChangesNothing(t *testing.T) {
 	assert.Contains(t, failure.Message, `"list"`)
 	assert.JSONEq(t, `{"files": ["list"], "prompts": [3], "outsideEdit": false}`, string(*failure.Details))
 
-	s.undone(0)
+	s.undoAndWait(0)
 	assert.Equal(t, "The prompt's changes are undone.", s.current("summary").Get("summary").Str)
 	assert.Equal(t, "1\n2\n3\nFOUR\n5\n", w.read("list"))
 	assert.Equal(t, []string{"a list", "b list", "list", "", "a list"}, s.changes())

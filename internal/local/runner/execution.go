@@ -2,109 +2,231 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"log/slog"
+	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/errand/errand/internal/base/secret"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/runner/outbox"
+	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
-// execution is the runner's side of one claimed execution, and of the retries that its work is carried over to.
+// codeRepositoryState is the failure of a prompt that ran to its end, but left the repository in a state on which the
+// next prompt must not build. The server holds the queue for it, and does not run the prompt again.
+const codeRepositoryState = "REPOSITORY_STATE"
+
+// execution is the runner's side of one claimed execution, and of any retries that its work is transferred to.
+// It only puts its parts in order: see run.
 type execution struct {
-	*Runner
-	*claim
-	log *slog.Logger
-	// masker hides secrets in all that leaves the runner for this execution.
-	masker   *secret.Masker
-	life     lifetime
-	session  sessionFolder
-	outbox   *outbox
-	recorder *recorder
-	rules    ruleCache
-	current  atomic.Pointer[attempt]
-	// fruitless is set once the work has ended with nothing to carry over.
-	fruitless atomic.Bool
-	// questionsWaiting counts the agent's questions that wait for earlier reports to be sent.
-	questionsWaiting atomic.Int32
+	*scope
+	lease     *lease
+	workdir   workdir.Workdir
+	sender    *sender
+	questions *questions
+	inbox     *inbox
+	agents    *agentRunner
 
-	// uncommitted has the files of secrets that the log has named as left out of a commit. It is the recorder's.
-	uncommitted []string
-
-	// These are the sender's. bulky holds the refs from which a diff has grown too big to send with each checkpoint.
-	bulky   map[string]bool
-	counted counted
-	// skipsDiffs is whether a person has chosen not to wait for the server's file store.
-	skipsDiffs bool
-	// metered is the latest attempt that has been sent any tokens as usage, and stepTokens has what steps are yet to be sent.
-	metered    *attempt
-	stepTokens map[int]int64
-
-	// live ends when the work must stop, with errEnded or errRunnerStopped as its cause.
-	live context.Context
-	end  context.CancelCauseFunc
-	// halts holds the latest word on whether the agent should be halted, until that is acted on.
-	halts chan halt
-
-	// The session's turn lasts until the server has every report, so that the next execution finds its conversation.
-	// The directory's lasts until no process is left and the last snapshot is taken.
-	sessionTurn, dirTurn *turn
+	// The session's lock is held until the server has every report, so that the next execution finds its conversation.
+	// The directory's lock is held until no process is left and the last snapshot is taken.
+	sessionLock, dirLock *ticket
 }
 
-// newExecution puts a claim in line for its session and its directory. The caller must call run.
+// scope is what the parts of one execution share.
+type scope struct {
+	runner  *Runner
+	claim   *claim
+	session workdir.SessionDir
+	reports outbox.Writer
+	log     *slog.Logger
+	// masker hides secrets in everything that leaves the runner for this execution.
+	masker *secret.Masker
+
+	life lifetime
+	// work ends when this execution's work must stop, with errEnded or errRunnerStopped as its cause.
+	work     context.Context
+	stopWork context.CancelCauseFunc
+}
+
+// job is the part of an execution that differs between a new prompt, a refused claim and a claim that a dead runner left.
+type job interface {
+	prepare() error
+	// drive returns when none of the job's processes is left.
+	drive() (summary string, err error)
+}
+
+// newExecution builds an execution's parts, and queues it for its session's and its directory's lock.
+// The caller must call run.
 func (r *Runner) newExecution(life lifetime, c *claim) (*execution, error) {
-	outbox, err := openOutbox(c.outboxDir())
+	box, err := outbox.Open(c.outboxDir())
 	if err != nil {
 		return nil, err
 	}
-	masker := newMasker(r.cfg)
-	place := c.Dir
-	if !c.Worktree {
-		place = r.projects.outermost(c.Dir)
+	s := &scope{runner: r, claim: c, session: r.folder.session(c.SessionID), masker: newMasker(r.cfg), life: life}
+	s.log = s.masker.Logger(r.cfg.Log.With("execution", c.ExecutionID))
+	s.reports = outbox.Writer{Outbox: box, Masker: s.masker, Log: s.log}
+	s.work, s.stopWork = context.WithCancelCause(life.work)
+
+	lockedDir := c.Dir
+	if !c.InWorktree {
+		lockedDir = r.projects.outermost(c.Dir)
 	}
-	e := &execution{
-		Runner: r, claim: c, log: masker.Logger(r.cfg.Log.With("execution", c.ExecutionID)), masker: masker, life: life,
-		session: r.folder.session(c.SessionID), outbox: outbox, bulky: map[string]bool{}, stepTokens: map[int]int64{},
-		halts:       make(chan halt, 1),
-		sessionTurn: r.sessionTurns.take(c.SessionID), dirTurn: r.dirTurns.take(place),
-	}
-	e.live, e.end = context.WithCancelCause(life.work)
-	e.recorder = &recorder{execution: e}
-	e.enter()
-	r.carriers.join(e)
+	e := &execution{scope: s, lease: newLease(s), sessionLock: r.sessionLocks.enqueue(c.SessionID), dirLock: r.dirLocks.enqueue(lockedDir)}
+	e.workdir = workdir.New(workdir.Config{
+		State: &c.State, Store: c, Shadows: r.shadows, Session: s.session, WorktreeDir: r.folder.worktreeDir(c.SessionID),
+		Client: r.bot, Reports: s.reports, Log: s.log, Work: s.work, Reporting: life.reporting,
+	})
+	e.questions = &questions{scope: s, lease: e.lease}
+	e.sender = newSender(s, e.lease, e.questions)
+	e.inbox = &inbox{scope: s, lease: e.lease, recorder: e.workdir.Recorder}
+	e.agents = &agentRunner{scope: s, lease: e.lease, recorder: e.workdir.Recorder, questions: e.questions, inbox: e.inbox}
 	return e, nil
 }
 
-// run holds the lease while work runs, and until the server has every report, of which work's result is the last.
-// Only then is the claim forgotten.
-func (e *execution) run(work func() (summary string, err error)) {
-	defer e.sessionTurn.leave()
-	defer e.carriers.leave(e)
+// run takes a job through the stages of a prompt. Every stage after the second runs whatever the result so far, so a
+// prompt that failed or was stopped still gets its diff and its commit.
+//
+// A stage that runs programs, as the agent does, belongs before endWork and starts them with agents.run. A stage that
+// uses the prompt's commit belongs before releaseDirectory. Either can hold the queue by setting claim.Hold.
+// After a crash, the next runner calls run with a recoveryJob, so the stages after endWork must be safe to repeat.
+func (e *execution) run(j job) {
+	sent, stopReporting := e.startReporting()
+	defer stopReporting()
+
+	// 1. Prepare, and 2. drive the agent.
+	var summary string
+	err := j.prepare()
+	if err == nil {
+		summary, err = j.drive()
+	}
+	err = e.endWork(j, err)
+
+	// 3. Snapshot.
+	final := e.workdir.Recorder.FinalSnapshot()
+
+	// 4. Commit.
+	e.workdir.Committer.Commit(final)
+
+	// 5. Report the diff and the result. The claim is deleted only once the server has both.
+	e.workdir.Recorder.Close(final)
+	e.releaseDirectory()
+	e.postResult(summary, e.withHold(err))
+	e.deleteClaimAfter(sent)
+}
+
+// startReporting renews the lease and sends the outbox in the background. sent gets the sender's result.
+func (e *execution) startReporting() (sent <-chan error, stop func()) {
 	leased, release := context.WithCancel(e.life.reporting)
-	var loops sync.WaitGroup
-	defer loops.Wait()
-	defer release()
-	loops.Go(func() { e.holdLease(leased) })
-	sent := make(chan error)
-	go func() { sent <- e.send() }()
-	context.AfterFunc(e.live, e.outbox.liftLimit)
-	context.AfterFunc(e.live, e.publishAttempts)
+	var renewing sync.WaitGroup
+	renewing.Go(func() { e.lease.keepRenewing(leased) })
+	result := make(chan error)
+	go func() { result <- e.sender.run() }()
+	context.AfterFunc(e.work, e.reports.Outbox.LiftLimit)
+	context.AfterFunc(e.work, e.lease.publishAttempts)
+	return result, func() {
+		release()
+		renewing.Wait()
+		e.runner.transfers.remove(e.lease)
+		e.sessionLock.release()
+	}
+}
 
-	summary, err := work()
-	e.end(errEnded)
-	e.recorder.close()
-	e.releaseBranch()
-	e.dirTurn.leave()
-	e.finish(summary, e.withHold(err))
+// endWork ends the work context, and returns the job's result. A stop makes whatever it interrupts in a new prompt fail,
+// so there the stop is returned as the real cause.
+func (e *execution) endWork(j job, result error) error {
+	if _, isNew := j.(*promptJob); isNew && result != nil && e.work.Err() != nil {
+		result = context.Cause(e.work)
+	}
+	e.stopWork(errEnded)
+	return result
+}
 
-	if err = <-sent; err == nil {
-		err = e.sendUnread(e.life.reporting)
+// releaseDirectory lets a person use the session's branch, and the next execution use the directory.
+func (e *execution) releaseDirectory() {
+	e.workdir.Worktree.ReleaseBranch()
+	e.dirLock.release()
+}
+
+// withHold turns a success into a failure if the queue must be held.
+func (e *execution) withHold(result error) error {
+	var reason string
+	e.claim.WithLock(func() { reason = e.claim.Hold })
+	switch {
+	case reason == "", errors.Is(result, errResultInOutbox):
+		return result
+	case result == nil:
+		return &agent.Error{Code: codeRepositoryState, Message: reason}
+	}
+	e.reports.Notify(reason) // The prompt's own failure or stop holds the queue already.
+	return result
+}
+
+// postResult adds the result as the last report, and closes the outbox.
+func (e *execution) postResult(summary string, result error) {
+	defer e.reports.Outbox.Close()
+	if errors.Is(result, errResultInOutbox) {
+		return
+	}
+	if errors.Is(result, errEnded) {
+		e.log.Info("execution ended on the server")
+		return
+	}
+	input := &client.FinishExecutionInput{Outcome: client.OutcomeCompleted, Summary: text.OrNil(summary)}
+	if result != nil {
+		input.Outcome, input.Error = client.OutcomeFailed, errorInput(result)
+	}
+	if onlyAsksForRetry(input) {
+		e.lease.nothingToTransfer.Store(true)
+		e.runner.changed.Broadcast()
+	}
+	e.reports.Post(outbox.Report{Finish: input})
+}
+
+// deleteClaimAfter waits for the sender. If the runner stops first, the claim stays for its next start.
+func (e *execution) deleteClaimAfter(sent <-chan error) {
+	err := <-sent
+	if err == nil {
+		err = e.inbox.returnUnread(e.life.reporting)
 	}
 	if err != nil {
 		e.log.Warn("reports are kept for the runner's next start", "reason", err)
 		return
 	}
-	if err := e.remove(); err != nil {
+	if err := e.claim.remove(); err != nil {
 		e.log.Error("cannot remove a finished claim", "reason", err)
 	}
-	e.changed.ring()
+	e.runner.changed.Broadcast()
+}
+
+func errorInput(err error) *client.ExecutionErrorInput {
+	input := &client.ExecutionErrorInput{Message: err.Error()}
+	if failure, ok := errors.AsType[*agent.Error](err); ok {
+		input.Code, input.Retryable = failure.Code, failure.Retryable
+		if !failure.RetryAt.IsZero() {
+			input.RetryAt = &failure.RetryAt
+		}
+		if details, err := json.Marshal(failure.Details); err == nil && failure.Details != nil {
+			input.Details = new(json.RawMessage(details))
+		}
+	}
+	return input
+}
+
+// saveClaim changes the claim. A failure to save it is only logged, because the work can continue without the file.
+func (s *scope) saveClaim(change func()) {
+	if err := s.claim.Update(change); err != nil {
+		s.log.Error("cannot save the execution's progress, which a crash would lose", "reason", err)
+	}
+}
+
+// newMasker returns a masker that knows the runner's own secrets.
+func newMasker(cfg Config) *secret.Masker {
+	masker := &secret.Masker{}
+	masker.AddWithheldEnv(slices.Concat(cfg.Env, cfg.PassEnv))
+	masker.WatchFiles(cfg.SecretFiles...)
+	return masker
 }

@@ -24,7 +24,7 @@ import (
 // startProcess runs the world's runner as a process, and returns a function that kills it.
 func (w *world) startProcess(url string, env ...string) (kill func()) {
 	cmd := exec.CommandContext(w.t.Context(), w.config.Errand, "runner", "--url", url, "--token", w.token,
-		"--data-dir", filepath.Dir(w.config.Dir), "--agent", "command", "--project", "a="+w.path("."), "--", "sh", "-c", obey)
+		"--data-dir", filepath.Dir(w.config.Dir), "--agent", "command", "--project", "a="+w.path("."), "--", "sh", "-c", runPromptAsScript)
 	cmd.Env = slices.Concat(w.config.Env, env)
 	cmd.Stderr = w.t.Output()
 	require.NoError(w.t, cmd.Start())
@@ -36,7 +36,8 @@ func (w *world) startProcess(url string, env ...string) (kill func()) {
 	return kill
 }
 
-// killWithKeeper kills a runner and the keeper whose id is in the file keeper, which leaves their agent running.
+// killWithKeeper kills a runner and the process that would end its agent (see package proctree), so the agent keeps running.
+// That process's ID must be in the file "keeper".
 func (w *world) killWithKeeper(killRunner func()) {
 	keeper := w.pid("keeper")
 	// Halting the keeper first keeps it from cleaning up when the runner dies.

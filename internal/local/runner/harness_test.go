@@ -33,13 +33,13 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 const (
-	// obey makes a shell an agent that runs its prompt as a script.
-	obey = `eval "$(cat)"`
-	// gate is a line of such a script that waits for the test to call open.
+	// runPromptAsScript makes a shell an agent that runs its prompt as a script.
+	runPromptAsScript = `eval "$(cat)"`
+	// gate is a line for such a script. It waits until the test calls world.open.
 	gate = "until [ -e open ]; do sleep 0.02; done\n"
 	// exitAtOnce keeps the race detector from holding each keeper and each errand command for a second at its exit.
 	exitAtOnce = "GORACE=atexit_sleep_ms=0"
-	// upload is what a proxy calls any operation that carries files.
+	// upload is the name that the test proxies give to any operation that carries files.
 	upload = "upload"
 )
 
@@ -51,7 +51,7 @@ type world struct {
 	botID  string
 	token  string
 	config runner.Config
-	// maxAttempts is that of the tasks that the test starts from now on.
+	// maxAttempts is the setting for the tasks that the test starts from now on.
 	maxAttempts int
 }
 
@@ -62,7 +62,7 @@ func newWorld(t *testing.T) *world {
 	bot := s.NewBot("worker")
 	admin, err := client.New(s.URL, s.Admin.Token)
 	require.NoError(t, err)
-	driver, err := command.New("sh", "-c", obey)
+	driver, err := command.New("sh", "-c", runPromptAsScript)
 	require.NoError(t, err)
 	return &world{t: t, server: s, admin: admin.WithRetry(client.Forever, nil), botID: bot.ID, token: bot.Token, maxAttempts: 1, config: runner.Config{
 		Client: admin.WithToken(bot.Token), Name: "test", Driver: driver,
@@ -180,7 +180,7 @@ func (w *world) log(taskID string) string {
 	return log.String()
 }
 
-// path is that of a file in the project "a".
+// path returns the path of a file in the project "a".
 func (w *world) path(name string) string { return filepath.Join(w.config.Projects[0].Dir, name) }
 
 func (w *world) pid(name string) int { return agenttest.PID(w.t, w.path(name)) }
@@ -192,8 +192,8 @@ func (w *world) read(name string) string {
 	return string(data)
 }
 
-// onRecord returns the files in the runner's claims that match a pattern.
-func (w *world) onRecord(pattern string) []string {
+// claimFiles returns the files in the runner's claims that match a pattern.
+func (w *world) claimFiles(pattern string) []string {
 	paths, err := filepath.Glob(filepath.Join(w.config.Dir, "claims", "*", pattern))
 	require.NoError(w.t, err)
 	return paths
@@ -201,7 +201,7 @@ func (w *world) onRecord(pattern string) []string {
 
 func (w *world) awaitResultInOutbox() {
 	agenttest.Eventually(w.t, "the result in the outbox", func() bool {
-		for _, path := range w.onRecord("outbox/*[0-9]") {
+		for _, path := range w.claimFiles("outbox/*[0-9]") {
 			if data, _ := os.ReadFile(path); bytes.HasPrefix(data, []byte(`{"finish"`)) {
 				return true
 			}
@@ -211,5 +211,5 @@ func (w *world) awaitResultInOutbox() {
 }
 
 func (w *world) awaitAllSent() {
-	agenttest.Eventually(w.t, "the runner to forget its executions", func() bool { return len(w.onRecord("execution.json")) == 0 })
+	agenttest.Eventually(w.t, "the runner to forget its executions", func() bool { return len(w.claimFiles("execution.json")) == 0 })
 }

@@ -2,45 +2,35 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"reflect"
 	"sync"
 
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
-	"github.com/errand/errand/internal/local/sandbox"
+	"github.com/errand/errand/internal/local/runner/outbox"
 )
 
-// maxSteps is the API's limit. One step past it would have a whole report refused.
+// maxSteps is the API's limit. One step past it would make the server reject the whole report.
 const maxSteps = 1000
 
-// host is the [agent.Host] of one run. All that it is told goes through [execution.post].
+// host is the [agent.Host] of one run. It passes each of the driver's calls to the part of the execution that handles it.
 type host struct {
-	*execution
+	*agentRunner
 	// running ends with the run.
 	running context.Context
-	// box is the run's sandbox, and is nil for an agent that runs elsewhere.
-	box   *sandbox.Box
-	tools *toolWatch
-	// asking is held for reading by each open question, so that the run's end can wait for their withdrawal.
+	sandbox *runSandbox
+	tools   *toolWatcher
+	// asking is read-locked by each open question, so that the end of the run can wait for their withdrawal.
 	asking sync.RWMutex
 
 	mu    sync.Mutex // guards usage
 	usage agent.Usage
 }
 
-func (e *execution) Message(m agent.Message) {
-	input := &client.BotMessageInput{Kind: client.MessageKind(m.Kind), Body: m.Body, IdempotencyKey: client.NewKey()}
-	if json.Valid(m.Data) {
-		input.Data = &m.Data
-	}
-	e.post(report{Message: input})
-}
-
 func (h *host) Message(m agent.Message) {
-	h.tools.see(m)
-	h.execution.Message(m)
+	h.tools.onMessage(m)
+	h.reports.Message(m)
 }
 
 func (h *host) Steps(steps []agent.Step) {
@@ -55,7 +45,7 @@ func (h *host) Steps(steps []agent.Step) {
 		}
 	}
 	if len(inputs) > 0 {
-		h.post(report{Steps: inputs})
+		h.reports.Post(outbox.Report{Steps: inputs})
 	}
 }
 
@@ -69,23 +59,69 @@ func (h *host) Usage(u agent.Usage) {
 		return
 	}
 	h.usage = u
-	h.post(report{Usage: &client.UsageInput{
+	h.reports.Post(outbox.Report{Usage: &client.UsageInput{
 		InputTokens: &u.Input, OutputTokens: &u.Output, CacheReadTokens: &u.CacheRead, CacheWriteTokens: &u.CacheWrite,
 		CostUsd: u.CostUSD,
 	}})
 }
 
 func (h *host) Conversation(id string) {
-	h.post(report{Session: &client.ReportSessionInput{ExternalId: &id}})
+	h.reports.Post(outbox.Report{Session: &client.ReportSessionInput{ExternalId: &id}})
 }
 
 func (h *host) Checkpoint() {
-	h.notify(h.box.Checkpoint(h.live))
-	h.tools.wrote()
-	h.recorder.checkpoint()
+	h.sandbox.checkRepositories(h.work)
+	h.tools.onWrite()
+	h.recorder.Checkpoint()
 }
 
 func (h *host) Began(promptID string) {
-	h.notify(h.box.Checkpoint(h.live))
-	h.recorder.turnTo(promptID)
+	h.sandbox.checkRepositories(h.work)
+	h.recorder.StartSubtask(promptID)
+}
+
+func (h *host) Attempt() string { return h.lease.current.Load().ExecutionID }
+
+func (h *host) NextSettled(ctx context.Context, known []string) (*agent.Settled, error) {
+	return h.questions.nextClosed(ctx, known)
+}
+
+func (h *host) Ask(ctx context.Context, q agent.Question) (agent.Answer, error) {
+	defer h.tools.onQuestion(q.Use)()
+	if q.Use != nil {
+		return h.askPermission(ctx, q)
+	}
+	return h.askOne(ctx, q)
+}
+
+func (h *host) AskAll(ctx context.Context, all []agent.Question) ([]agent.Answer, error) {
+	defer h.tools.onQuestion(nil)()
+	return h.askWhileRunning(ctx, all)
+}
+
+func (h *host) askOne(ctx context.Context, q agent.Question) (agent.Answer, error) {
+	answers, err := h.askWhileRunning(ctx, []agent.Question{q})
+	if err != nil {
+		return agent.Answer{}, err
+	}
+	return answers[0], nil
+}
+
+// askWhileRunning asks questions, and withdraws them if the run ends first.
+func (h *host) askWhileRunning(ctx context.Context, all []agent.Question) ([]agent.Answer, error) {
+	h.asking.RLock()
+	defer h.asking.RUnlock()
+	if err := h.running.Err(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(h.running, cancel)()
+	return h.questions.ask(ctx, all)
+}
+
+// waitForWithdrawals returns once each question of a run that has ended has its withdrawal in the outbox.
+func (h *host) waitForWithdrawals() {
+	h.asking.Lock()
+	defer h.asking.Unlock()
 }

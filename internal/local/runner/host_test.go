@@ -25,7 +25,7 @@ import (
 
 func TestAllThatAnAgentReportsIsThereWhenItCompletesAndTheNextPromptContinues(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.server.Admin.Do(`mutation($id: ID!) { updateDocument(id: $id, input: {content: "Be brief."}) { document { id } } }`, apptest.Vars{
 		"id": w.server.Admin.Do(`query($id: ID!) { bot(id: $id) { document { id } } }`, apptest.Vars{"id": w.botID}).Get("bot.document.id").Str,
 	})
@@ -67,13 +67,13 @@ func TestAllThatAnAgentReportsIsThereWhenItCompletesAndTheNextPromptContinues(t 
 	assert.Equal(t, p.job.StateDir, next.job.StateDir)
 }
 
-func TestLastWordsAfterAStopArriveBeforeTheSessionGoesOn(t *testing.T) {
+func TestOutputAfterAStopArrivesBeforeTheSessionContinues(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.startRunner()
 	s := w.queue("first")
 	p, claimed := agents.next(), make(chan struct{})
-	p.lastWords.Store(new(func() {
+	p.onStop.Store(new(func() {
 		<-claimed
 		p.Steps([]agent.Step{{Title: "Refused, since it is too late"}})
 		p.Usage(agent.Usage{Input: 7})
@@ -98,7 +98,7 @@ type reply struct {
 	err error
 }
 
-func (p *puppet) ask(ctx context.Context) <-chan reply {
+func (p *fakeAgent) ask(ctx context.Context) <-chan reply {
 	replies := make(chan reply, 1)
 	go func() {
 		answer, err := p.Ask(ctx, agent.Question{
@@ -111,7 +111,7 @@ func (p *puppet) ask(ctx context.Context) <-chan reply {
 
 func TestQuestionOutlastsAnOutageAndLandsUnderItsStep(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.startRunner()
 	s := w.queue("first")
 	p := agents.next()
@@ -132,7 +132,7 @@ func TestQuestionOutlastsAnOutageAndLandsUnderItsStep(t *testing.T) {
 
 func TestQuestionThatTheAgentGivesUpIsWithdrawnEvenIfItsIDNeverCame(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	var losing atomic.Bool
 	w.loseReplies(func(operation, _ string) bool { return operation == "AskQuestion" && losing.Load() })
 	w.startRunner()
@@ -154,7 +154,7 @@ func TestQuestionThatTheAgentGivesUpIsWithdrawnEvenIfItsIDNeverCame(t *testing.T
 
 func TestQuestionsAskedTogetherWaitInOrderAndAreWithdrawnTogether(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.startRunner()
 	s := w.queue("first")
 	p := agents.next()
@@ -190,7 +190,7 @@ func TestQuestionsAskedTogetherWaitInOrderAndAreWithdrawnTogether(t *testing.T) 
 
 func TestQuestionThatExpiresIsNoApproval(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.startRunner()
 	s := w.queue("first")
 	replies := agents.next().ask(t.Context())
@@ -199,7 +199,7 @@ func TestQuestionThatExpiresIsNoApproval(t *testing.T) {
 	questions, err := w.admin.Questions(t.Context(), &s.task)
 	require.NoError(t, err)
 	var claim struct{ Attempts []client.Attempt }
-	record, err := os.ReadFile(w.onRecord("execution.json")[0])
+	record, err := os.ReadFile(w.claimFiles("execution.json")[0])
 	require.NoError(t, errors.Join(err, json.Unmarshal(record, &claim)))
 	_, err = client.WithdrawQuestion(t.Context(), w.admin.WithToken(claim.Attempts[0].Secret), questions[0].Id)
 	require.NoError(t, err)
@@ -221,7 +221,7 @@ func (w *world) attachment(name, content string) client.Upload {
 
 func TestMessagesReachTheAgentInOrderOnceAndNotWhileItIsPaused(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	var acknowledgements atomic.Int64
 	w.loseReplies(func(operation, _ string) bool {
 		return operation == "AcknowledgeMessage" && acknowledgements.Add(1)%2 == 1
@@ -258,7 +258,7 @@ func TestMessageThatWasTakenAndNeverReadIsQueued(t *testing.T) {
 	for name, replyIsLost := range map[string]bool{"the agent had it": false, "the runner never heard back": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			agents := w.usePuppets()
+			agents := w.useFakeAgents()
 			w.loseReplies(func(operation, _ string) bool { return replyIsLost && operation == "AcknowledgeMessage" })
 			w.startRunner()
 			s := w.queue("first")
@@ -281,11 +281,11 @@ func TestMessageThatWasTakenAndNeverReadIsQueued(t *testing.T) {
 
 func TestMessageThatTheAgentNoLongerTakesRunsNextWithItsAttachment(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.startRunner()
 	s := w.queue("first")
 	p := agents.next()
-	p.deaf.Store(true)
+	p.rejectsPrompts.Store(true)
 
 	s.message("second", w.attachment("notes.md", "the notes"))
 	agenttest.Eventually(t, "the refusal", p.refused.Load)
@@ -298,8 +298,8 @@ func TestMessageThatTheAgentNoLongerTakesRunsNextWithItsAttachment(t *testing.T)
 
 func TestAgentThatIsNotReadyIsAWarning(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
-	agents.unready = errors.New("not logged in")
+	agents := w.useFakeAgents()
+	agents.checkError = errors.New("not logged in")
 	log, err := os.Create(w.path("log"))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = log.Close() })

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,24 +10,25 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/errand/errand/internal/base/atomicfile"
 	"github.com/errand/errand/internal/local/shadowgit"
+
+	"github.com/errand/errand/internal/local/runner/internal/statefile"
 )
 
-// Identity is what a runner remembers of a folder that it has offered, to know it again. Nothing is written into the
-// folder, so a copy of it is another folder.
+// Identity is what a runner remembers of a project's folder, to recognize it later. Nothing is written into the folder, so a
+// copy of it is another folder.
 type Identity struct {
-	// Key is the folder's name to the server, for good.
+	// Key identifies the folder to the server, and never changes.
 	Key string `json:"key"`
 	// Name and Dir are the project's name and real path when it was last offered.
 	Name string `json:"name"`
 	Dir  string `json:"dir"`
-	// Birth is the folder's inode with its time of creation, which a rename keeps and no later folder gets.
-	// It is empty where the file system does not say.
-	Birth string `json:"birth,omitempty"`
+	// CreationID is the folder's inode and creation time, which a rename keeps and no later folder gets. It is empty if the
+	// file system does not record that time.
+	CreationID string `json:"birth,omitempty"`
 	// Repository is the same for every checkout of its repository, and empty outside one.
 	Repository string `json:"repository,omitempty"`
-	// Checkout tells it from the repository's other clones, and is empty if git keeps no reflog.
+	// Checkout distinguishes it from the repository's other clones, and is empty if git keeps no reflog.
 	Checkout string `json:"checkout,omitempty"`
 }
 
@@ -36,52 +36,45 @@ func identitiesFile(runnerDir string) string { return filepath.Join(runnerDir, "
 
 // ReadIdentities returns the folders that the runner in a folder has offered. It needs no lock.
 func ReadIdentities(runnerDir string) (known []*Identity, err error) {
-	data, err := os.ReadFile(identitiesFile(runnerDir))
-	if err == nil {
-		err = json.Unmarshal(data, &known)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := statefile.Read(identitiesFile(runnerDir), &known); err != nil {
 		return nil, fmt.Errorf("cannot read %q: %w; restore it from a backup, or remove it and bind each task to its project again", identitiesFile(runnerDir), err)
 	}
 	return known, nil
 }
 
 func writeIdentities(runnerDir string, known []*Identity) error {
-	data, err := json.Marshal(known)
-	if err == nil {
-		err = atomicfile.Replace(identitiesFile(runnerDir), data, atomicfile.Private)
-	}
-	if err != nil {
-		return unusableFolder(err)
-	}
-	return nil
+	return statefile.FolderError(statefile.Write(identitiesFile(runnerDir), known))
 }
 
-// observe describes a folder as it is now, with no key or name.
-func observe(ctx context.Context, dir string) *Identity {
-	return &Identity{Dir: dir, Birth: birthOf(dir), Repository: shadowgit.Fingerprint(ctx, dir), Checkout: shadowgit.CheckoutFingerprint(ctx, dir)}
+// inspectFolder describes a folder as it is now, with no key or name.
+func inspectFolder(ctx context.Context, dir string) *Identity {
+	return &Identity{Dir: dir, CreationID: creationID(dir), Repository: shadowgit.Fingerprint(ctx, dir), Checkout: shadowgit.CheckoutFingerprint(ctx, dir)}
 }
 
-// sameFolder has the ways to know a folder again, the surest first.
-var sameFolder = []func(known, seen *Identity) bool{
-	// It is where it was, or was renamed.
-	func(known, seen *Identity) bool { return known.Birth != "" && known.Birth == seen.Birth },
-	// It is a repository that was cloned again or restored in the same place. A plain folder has nothing but its creation
-	// time to know it by, so its path counts only on a file system that does not record one.
-	func(known, seen *Identity) bool {
-		return known.Dir == seen.Dir && (known.Repository != "" && known.Repository == seen.Repository || known.Repository == "" && known.Birth == "")
-	},
-	// It was moved to another disk.
-	func(known, seen *Identity) bool {
-		_, err := os.Stat(known.Dir)
-		return errors.Is(err, fs.ErrNotExist) && known.Repository == seen.Repository && known.Checkout != "" && known.Checkout == seen.Checkout
-	},
+// folderMatchers has the ways to tell that a folder is a known one, the most reliable first.
+var folderMatchers = []func(known, seen *Identity) bool{isSameInode, isRecreatedInPlace, isMovedToAnotherDisk}
+
+// isSameInode matches a folder that is where it was, or was renamed.
+func isSameInode(known, seen *Identity) bool {
+	return known.CreationID != "" && known.CreationID == seen.CreationID
+}
+
+// isRecreatedInPlace matches a repository that was cloned again or restored at the same path. A plain folder can only be
+// identified by its creation time, so its path counts only on a file system that does not record one.
+func isRecreatedInPlace(known, seen *Identity) bool {
+	return known.Dir == seen.Dir && (known.Repository != "" && known.Repository == seen.Repository || known.Repository == "" && known.CreationID == "")
+}
+
+// isMovedToAnotherDisk matches the same clone of a repository, whose old path no longer exists.
+func isMovedToAnotherDisk(known, seen *Identity) bool {
+	_, err := os.Stat(known.Dir)
+	return errors.Is(err, fs.ErrNotExist) && known.Repository == seen.Repository && known.Checkout != "" && known.Checkout == seen.Checkout
 }
 
 // recognize returns the known identity of each folder that was seen, or a new one, which has only a key.
 func recognize(known, seen []*Identity) map[*Identity]*Identity {
 	found, left := map[*Identity]*Identity{}, slices.Clone(known)
-	for _, same := range sameFolder {
+	for _, same := range folderMatchers {
 		for _, folder := range seen {
 			if i := slices.IndexFunc(left, func(k *Identity) bool { return same(k, folder) }); i >= 0 && found[folder] == nil {
 				found[folder] = left[i]
@@ -99,8 +92,8 @@ func recognize(known, seen []*Identity) map[*Identity]*Identity {
 
 // isStillAt reports whether the folder at the identity's path is still that folder.
 func (i *Identity) isStillAt(ctx context.Context) bool {
-	if i.Birth != "" && i.Birth == birthOf(i.Dir) {
+	if i.CreationID != "" && i.CreationID == creationID(i.Dir) {
 		return true
 	}
-	return sameFolder[1](i, observe(ctx, i.Dir))
+	return isRecreatedInPlace(i, inspectFolder(ctx, i.Dir))
 }

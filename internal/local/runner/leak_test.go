@@ -26,8 +26,8 @@ import (
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
-// madeUp returns n random letters and digits, of which the last is a digit.
-func madeUp(chance *rand.Rand, n int) string {
+// randomText returns n random letters and digits, of which the last is a digit.
+func randomText(chance *rand.Rand, n int) string {
 	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	b := make([]byte, n-1)
 	for i := range b {
@@ -86,10 +86,10 @@ func (w *world) everythingStored() string {
 func TestEnvAndDotenvAreMaskedInTheLog(t *testing.T) {
 	w, chance := newWorld(t), rand.New(rand.NewPCG(1, 0))
 	login := filepath.Join(t.TempDir(), "login.json")
-	require.NoError(t, os.WriteFile(login, []byte(`{"accessToken":"`+madeUp(chance, 20)+`"}`+"\n"), 0o600))
+	require.NoError(t, os.WriteFile(login, []byte(`{"accessToken":"`+randomText(chance, 20)+`"}`+"\n"), 0o600))
 	w.config.SecretFiles = []string{login}
-	w.config.Env = append(w.config.Env, "ANTHROPIC_API_KEY=sk-ant-"+madeUp(chance, 60), "SHOP_PASSWORD="+madeUp(chance, 12))
-	w.inProject(newRepository + "; echo .env >.gitignore; printf 'PORT=3000\\nSHOP_KEY=" + madeUp(chance, 12) + "\\n' >.env")
+	w.config.Env = append(w.config.Env, "ANTHROPIC_API_KEY=sk-ant-"+randomText(chance, 60), "SHOP_PASSWORD="+randomText(chance, 12))
+	w.inProject(newRepository + "; echo .env >.gitignore; printf 'PORT=3000\\nSHOP_KEY=" + randomText(chance, 12) + "\\n' >.env")
 	w.startRunner()
 
 	task := w.run(`env | grep -e ^ANTHROPIC_API_KEY= -e ^SHOP_ | sort; cat .env; cat '` + login + `'`)
@@ -100,7 +100,7 @@ func TestEnvAndDotenvAreMaskedInTheLog(t *testing.T) {
 
 func TestPermissionRequestReachesSlackMaskedAndItsAnswerComesBack(t *testing.T) {
 	w := newWorld(t)
-	slack, agents, key := w.notifications("SLACK"), w.usePuppets(), "sk_live_"+madeUp(rand.New(rand.NewPCG(1, 0)), 24)
+	slack, agents, key := w.notifications("SLACK"), w.useFakeAgents(), "sk_live_"+randomText(rand.New(rand.NewPCG(1, 0)), 24)
 	w.startRunner()
 	s := w.queue("first")
 	p, input := agents.next(), agent.Encode(map[string]string{"command": "STRIPE=" + key + " make deploy"})
@@ -122,7 +122,7 @@ func TestPermissionRequestReachesSlackMaskedAndItsAnswerComesBack(t *testing.T) 
 
 func TestDotenvFromSetupOrAPromptIsNeitherCommittedNorUploaded(t *testing.T) {
 	w, chance := newWorld(t), rand.New(rand.NewPCG(1, 0))
-	copied, written := madeUp(chance, 12), madeUp(chance, 12)
+	copied, written := randomText(chance, 12), randomText(chance, 12)
 	w.inProject(newRepository + "; echo COPIED=" + copied + " >.env")
 	w.config.Setup, w.config.Env = `cp "$ERRAND_PROJECT_DIR/.env" .`, append(w.config.Env, "WRITTEN="+written)
 	stop := w.startRunner()
@@ -145,7 +145,7 @@ func TestDotenvFromSetupOrAPromptIsNeitherCommittedNorUploaded(t *testing.T) {
 	w.awaitGone(filepath.Join(w.config.Dir, "worktrees", s.id))
 }
 
-// planted is a secret, in a file that the agent can print. Its parts are what must be found nowhere.
+// planted is a secret in a file that the agent can print. None of its parts may appear in what is stored or sent.
 type planted struct {
 	file  string
 	size  int
@@ -158,7 +158,7 @@ func (w *world) plant(chance *rand.Rand) (secrets []planted, script string) {
 	add := func(form string, lengths ...int) string {
 		s := planted{file: filepath.Join(dir, fmt.Sprint(len(secrets)))}
 		for _, n := range lengths {
-			s.parts = append(s.parts, madeUp(chance, n))
+			s.parts = append(s.parts, randomText(chance, n))
 			form = strings.Replace(form, "*", s.parts[len(s.parts)-1], 1)
 		}
 		require.NoError(w.t, os.WriteFile(s.file, []byte(form), 0o600))

@@ -1,83 +1,176 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/runner/internal/statefile"
+	"github.com/errand/errand/internal/local/runner/internal/wait"
 )
 
-// halt is why an agent must stand still, if it must.
-type halt int
+// lease keeps an execution claimed on the server, and knows under which attempt to report. If the lease expires while the
+// runner is only cut off, the work is transferred to the server's retry: see transfer.go.
+type lease struct {
+	*scope
+	current atomic.Pointer[attempt]
+	// halts holds the server's latest answer to whether the agent should be halted, until the agent's run takes it.
+	halts chan haltState
+	// nothingToTransfer is set once the work has ended with no result that a retry could use.
+	nothingToTransfer atomic.Bool
+}
+
+// attempt is an execution on the server, under which the work is reported.
+type attempt struct {
+	client.Attempt
+	api *client.Client // with the attempt's secret
+	// earlier has the attempts from which the work was transferred to this one.
+	earlier []client.Attempt
+	// ended is closed once the attempt has ended, and either a retry has replaced it or none will.
+	ended chan struct{}
+}
+
+// haltState is whether an agent must be halted, and why.
+type haltState int
 
 const (
-	notHalted halt = iota
+	notHalted haltState = iota
 	haltedByPause
 	haltedByBudget
 )
 
-func (e *execution) renewalInterval() time.Duration { return min(e.cfg.Lease/3, announceInterval) }
+func newLease(s *scope) *lease {
+	l := &lease{scope: s, halts: make(chan haltState, 1)}
+	l.useLatestAttempt()
+	s.runner.transfers.add(l)
+	return l
+}
 
-// holdLease renews the lease, and passes on the status that comes back, until the work has no attempt left.
-func (e *execution) holdLease(ctx context.Context) {
+// useLatestAttempt makes the claim's latest attempt the current one.
+func (l *lease) useLatestAttempt() {
+	l.claim.WithLock(func() {
+		all, last := l.claim.Attempts, len(l.claim.Attempts)-1
+		l.current.Store(&attempt{
+			Attempt: all[last], api: l.runner.bot.WithToken(all[last].Secret), earlier: slices.Clone(all[:last]), ended: make(chan struct{}),
+		})
+	})
+}
+
+func (l *lease) renewalInterval() time.Duration { return min(l.runner.cfg.Lease/3, announceInterval) }
+
+// keepRenewing renews the lease until ctx ends, and passes on whether the agent should be halted.
+// It stops the work once the attempt has ended on the server and there is no retry to transfer it to.
+func (l *lease) keepRenewing(ctx context.Context) {
 	for ctx.Err() == nil {
-		changed, at := e.changed.next(), e.current.Load()
+		changed, at := l.runner.changed.Next(), l.current.Load()
 		reply, err := client.RenewLease(ctx, at.api, at.ExecutionID)
 		switch {
 		case client.Over(err):
-			if e.carryOver(ctx, at) {
-				close(at.settled)
+			if l.transferToRetry(ctx, at) {
+				close(at.ended)
 				continue
 			}
 			if ctx.Err() == nil {
-				e.carriers.leave(e)
-				e.end(errEnded)
-				close(at.settled)
+				l.runner.transfers.remove(l)
+				l.stopWork(errEnded)
+				close(at.ended)
 			}
 			return
 		case err == nil:
-			e.order(reply.RenewLease.Execution.Status, reply.RenewLease.Execution.IsHalted)
+			l.setHalt(reply.RenewLease.Execution.Status, reply.RenewLease.Execution.IsHalted)
 		case ctx.Err() == nil:
-			e.log.Error("cannot renew the lease", "reason", err)
+			l.log.Error("cannot renew the lease", "reason", err)
 		}
-		await(ctx, changed, e.renewalInterval())
+		wait.For(ctx, changed, l.renewalInterval())
 	}
 }
 
-// order says whether the agent should be halted, in place of an order that was not taken yet.
-func (e *execution) order(status client.TaskStatus, isHalted bool) {
+// setHalt puts the server's state in halts, in place of any that has not been taken.
+func (l *lease) setHalt(status client.TaskStatus, isHalted bool) {
 	select {
-	case <-e.halts:
+	case <-l.halts:
 	default:
 	}
 	switch {
 	case status == client.TaskStatusPaused:
-		e.halts <- haltedByPause
+		l.halts <- haltedByPause
 	case isHalted:
-		e.halts <- haltedByBudget
+		l.halts <- haltedByBudget
 	default:
-		e.halts <- notHalted
+		l.halts <- notHalted
 	}
 }
 
-// awaitLeave waits until the execution may start something. It can be halted or stopped at any time after the claim.
-func (e *execution) awaitLeave() error {
+// waitUntilNotHalted comes before starting any program, since an execution can be paused or stopped right after its claim.
+func (l *lease) waitUntilNotHalted() error {
 	for {
-		changed := e.changed.next()
+		changed := l.runner.changed.Next()
 		var halted bool
-		err := e.call(e.live, func(at *attempt) error {
-			reply, err := client.RenewLease(e.live, at.api, at.ExecutionID)
+		err := l.call(l.work, func(at *attempt) error {
+			reply, err := client.RenewLease(l.work, at.api, at.ExecutionID)
 			halted = err == nil && reply.RenewLease.Execution.IsHalted
 			return err
 		})
 		switch {
-		case e.live.Err() != nil:
-			return context.Cause(e.live)
+		case l.work.Err() != nil:
+			return context.Cause(l.work)
 		case client.Over(err):
 			return errEnded
 		case !halted:
 			return err
 		}
-		await(e.live, changed, announceInterval)
+		wait.For(l.work, changed, announceInterval)
 	}
+}
+
+// call makes an idempotent call under the current attempt, and again under each retry that the work is transferred to meanwhile.
+func (l *lease) call(ctx context.Context, call func(*attempt) error) error {
+	for {
+		at := l.current.Load()
+		err := retryServerErrors(ctx, l.log, func() error { return call(at) })
+		if !client.Over(err) {
+			return err
+		}
+		if !l.wasTransferred(ctx, at) {
+			return cmp.Or(ctx.Err(), err)
+		}
+	}
+}
+
+// wasTransferred reports whether an attempt has ended and the work continues under a retry. It waits until that is known.
+func (l *lease) wasTransferred(ctx context.Context, at *attempt) bool {
+	select {
+	case <-at.ended:
+		return l.current.Load() != at
+	default:
+	}
+	err := retryServerErrors(ctx, l.log, func() error {
+		_, err := client.RenewLease(ctx, at.api, at.ExecutionID)
+		return err
+	})
+	if !client.Over(err) {
+		return false
+	}
+	l.runner.changed.Broadcast() // This wakes keepRenewing, which gets the same error and closes at.ended.
+	select {
+	case <-at.ended:
+	case <-ctx.Done():
+	}
+	return l.current.Load() != at
+}
+
+// publishAttempts writes the attempts to a file for the agent's errand commands, since its environment cannot change.
+// Once the work must stop it removes the file, so that those commands do not wait for a retry.
+func (l *lease) publishAttempts() {
+	l.claim.WithLock(func() {
+		if l.work.Err() != nil {
+			_ = os.Remove(l.claim.attemptsFile())
+		} else if err := statefile.Write(l.claim.attemptsFile(), l.claim.Attempts); err != nil {
+			l.log.Error("cannot tell the agent's errand commands of a retry", "reason", err)
+		}
+	})
 }

@@ -17,12 +17,13 @@ const (
 )
 
 func (h *host) MustAsk(use agent.ToolUse) bool {
-	h.tools.starting(use)
+	h.tools.onToolStart(use)
 	effect := h.decide(h.running, use).Effect
 	return effect == rule.Deny || effect == rule.Ask
 }
 
-// decide applies the rules, and then the one default that only the runner can: it has the files.
+// decide applies the rules. If none matches, it asks before a deletion that undo could not take back. Only the runner can
+// tell that, because it has the files.
 func (h *host) decide(ctx context.Context, use agent.ToolUse) rule.Decision {
 	decision := rule.Decide(h.rules.current(ctx), subjectOf(use))
 	if decision.Effect == "" {
@@ -37,13 +38,14 @@ func subjectOf(use agent.ToolUse) rule.Subject {
 	return rule.Subject{Tool: use.Tool, Command: use.Command, Host: use.Host}
 }
 
-// askPermission puts a permission to the server, where a rule answers it or else a person.
+// askPermission sends a permission request to the server, where a rule or else a person answers it.
 func (h *host) askPermission(ctx context.Context, q agent.Question) (agent.Answer, error) {
 	decision := h.decide(ctx, *q.Use)
 	if decision.Effect == rule.Ask && decision.Rule == nil {
 		q.Prompt += "\n\n" + decision.Reason
 	}
-	// The server sees the command with its secrets masked. Where that changes what the rules say, it must not apply them.
+	// The server sees the command with its secrets masked. If masking changes which rule matches, the server must not apply
+	// the rules.
 	masked := *q.Use
 	masked.Command, masked.Host = h.masker.Mask(masked.Command), h.masker.Mask(masked.Host)
 	rules := h.rules.current(ctx)
@@ -52,7 +54,7 @@ func (h *host) askPermission(ctx context.Context, q agent.Question) (agent.Answe
 		return h.askOne(ctx, q)
 	}
 	if decision.Effect == rule.Deny {
-		h.Message(agent.Message{Kind: agent.Log, Body: decision.Reason + "\n"})
+		h.reports.LogLine(decision.Reason)
 		return agent.Answer{Action: denyAction, Message: decision.Reason, ByRule: true}, nil
 	}
 	q.Use = nil

@@ -24,7 +24,7 @@ type Project struct {
 	NamedAfterDir bool
 }
 
-// projects knows which directories have an unfinished execution, under however many names they are offered.
+// projects has the offered directories, and tracks which have an unfinished execution. One directory may have several names.
 type projects struct {
 	dirs          map[string]string    // real paths, by name
 	namedAfterDir map[string]bool      // by name
@@ -70,7 +70,7 @@ func (p *projects) names() []string { return slices.Sorted(maps.Keys(p.dirs)) }
 // folders returns the real paths, each once.
 func (p *projects) folders() []string { return slices.Compact(slices.Sorted(maps.Values(p.dirs))) }
 
-// identify notes an offered folder's identity, and settles its name.
+// identify records an offered folder's identity. If its name is only a default, it keeps the name that it had before.
 func (p *projects) identify(identity *Identity) {
 	p.identities[identity.Dir] = identity
 	names := slices.DeleteFunc(p.names(), func(name string) bool { return p.dirs[name] != identity.Dir })
@@ -82,7 +82,7 @@ func (p *projects) identify(identity *Identity) {
 	}
 }
 
-// describe returns the folders as the server is told of them.
+// describe returns the folders for the runner's announcement.
 func (p *projects) describe() (folders []client.ProjectFolderInput) {
 	for _, name := range p.names() {
 		identity := p.identities[p.dirs[name]]
@@ -95,17 +95,18 @@ func (p *projects) describe() (folders []client.ProjectFolderInput) {
 }
 
 // overlap reports whether two real paths are the same, or one lies inside the other.
-func overlap(a, b string) bool { return holds(a, b) || holds(b, a) }
+func overlap(a, b string) bool { return contains(a, b) || contains(b, a) }
 
-func holds(outer, inner string) bool {
+func contains(outer, inner string) bool {
 	relative, err := filepath.Rel(outer, inner)
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// outermost returns the widest offered folder that holds a project's. Work in folders that overlap takes turns by it.
+// outermost returns the outermost offered folder that contains dir. Executions in overlapping folders share that folder's
+// lock.
 func (p *projects) outermost(dir string) string {
 	for _, other := range p.folders() { // A folder sorts before those inside it.
-		if holds(other, dir) {
+		if contains(other, dir) {
 			return other
 		}
 	}
@@ -121,8 +122,8 @@ func (p *projects) free() []string {
 	})
 }
 
-// dirOf returns the directory of a claimed execution's project, which is nil if its task names none.
-// The error is what the execution fails with.
+// dirOf returns the directory of a claimed execution's project. project is nil if the task names none. An error is the
+// failure to report for the execution.
 func (p *projects) dirOf(ctx context.Context, project *string) (dir string, err error) {
 	names := p.names()
 	if project == nil && len(names) > 1 {

@@ -225,7 +225,7 @@ func TestPersonsPullOrMergeDuringAScriptIsInNoDiffAndSurvivesUndo(t *testing.T) 
 			w.await(s.task, client.TaskStatusCompleted)
 			assert.Equal(t, []string{"before list"}, s.changes())
 			assert.NotContains(t, s.patchOf(0), "+one")
-			s.undone(0)
+			s.undoAndWait(0)
 			assert.Empty(t, w.inProject("git status --short"))
 		})
 	}
@@ -264,7 +264,7 @@ func TestUndoAsksBeforeItTakesBackChangesMadeAsTheRunnerWasKilled(t *testing.T) 
 				info, err = os.Stat(w.path("."))
 			}
 			require.NoError(t, err)
-			require.NoError(t, os.Chtimes(w.onRecord("alive")[0], time.Time{}, info.ModTime().Add(-time.Millisecond)))
+			require.NoError(t, os.Chtimes(w.claimFiles("alive")[0], time.Time{}, info.ModTime().Add(-time.Millisecond)))
 			left := w.read("notes")
 			w.startRunner()
 			w.await(s.task, client.TaskStatusFailed)
@@ -276,7 +276,7 @@ func TestUndoAsksBeforeItTakesBackChangesMadeAsTheRunnerWasKilled(t *testing.T) 
 			assert.Contains(t, failure.Message, `"notes"`)
 			assert.Equal(t, left, w.read("notes"))
 
-			s.undone(0)
+			s.undoAndWait(0)
 			assert.Equal(t, "old\n", w.read("notes"))
 		})
 	}
@@ -355,7 +355,7 @@ func TestWaitForTheFileStoreDoesNotCountTowardsTheTimeout(t *testing.T) {
 	w.await(task, client.TaskStatusCompleted)
 }
 
-func TestPersonCanGoOnWithoutADiffThatTheServerCannotStore(t *testing.T) {
+func TestPersonCanContinueWithoutADiffThatTheServerCannotStore(t *testing.T) {
 	w := newWorld(t)
 	w.breakFileStore()
 	w.startRunner()

@@ -70,7 +70,7 @@ func TestRetryContinuesTheDiffAndCommitsEachAttempt(t *testing.T) {
 	assert.NoFileExists(t, filepath.Join(s.worktree(), "try"))
 }
 
-func TestSpentQuotaUsesNoAttemptAndTheQueueGoesOnAfterTheReset(t *testing.T) {
+func TestSpentQuotaUsesNoAttemptAndTheQueueContinuesAfterTheReset(t *testing.T) {
 	w := newWorld(t)
 	w.startRunner()
 	reset := w.server.Clock.Now().Add(time.Hour)
@@ -107,7 +107,7 @@ func TestUndoThatAKillCutOffIsRetriedAsAnUndo(t *testing.T) {
 
 func TestRetryIsGivenTheMessagesThatEarlierAttemptsTook(t *testing.T) {
 	w := newWorldWithRetries(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	stop := w.startRunner()
 	s := w.queue("first")
 	p := agents.next()
@@ -137,7 +137,7 @@ func TestRetryIsGivenTheMessagesThatEarlierAttemptsTook(t *testing.T) {
 
 func TestUsageThatAnExpiredSecretCannotReportGoesToTheRetry(t *testing.T) {
 	w := newWorldWithRetries(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	var refusing atomic.Bool
 	w.refuseCalls(func(operation string, _ int) int {
 		if refusing.Load() && operation == "ReportUsage" {
@@ -153,7 +153,7 @@ func TestUsageThatAnExpiredSecretCannotReportGoesToTheRetry(t *testing.T) {
 	p.Usage(agent.Usage{Input: 130})
 	p.fail(&agent.Error{Message: "overloaded", Retryable: true})
 	w.awaitResultInOutbox()
-	s.lapse()
+	s.expireLease()
 	w.server.Clock.Advance(time.Hour)
 	refusing.Store(false)
 
@@ -165,7 +165,7 @@ func TestUsageThatAnExpiredSecretCannotReportGoesToTheRetry(t *testing.T) {
 }
 
 // spend has an agent report its total, and waits until the server has it.
-func (s session) spend(p *puppet, total int64) {
+func (s session) spend(p *fakeAgent, total int64) {
 	s.t.Helper()
 	p.Usage(agent.Usage{Input: total})
 	agenttest.Eventually(s.t, "the usage", func() bool { return s.get("usage { inputTokens }").Get("usage.inputTokens").Int() == total })
@@ -193,7 +193,7 @@ func (s session) answer(action string) {
 
 func TestBudgetHaltsTheAgentAndDoesNotHoldBackItsResult(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.startRunner()
 	s := w.queueWithBudget(100, "first")
 	p := agents.next()
@@ -210,7 +210,7 @@ func TestBudgetHaltsTheAgentAndDoesNotHoldBackItsResult(t *testing.T) {
 
 func TestAgentThatCannotBeHaltedForItsBudgetDeclinesOnce(t *testing.T) {
 	w := newWorld(t)
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	w.config.Driver = unpausable{agents}
 	var renewals, refusals atomic.Int64
 	w.refuseCalls(func(operation string, _ int) int {

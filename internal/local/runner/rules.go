@@ -10,22 +10,22 @@ import (
 )
 
 const (
-	// rulesTimeout is how long a tool call waits for the latest rules, before it goes by the last that were read.
+	// rulesTimeout is how long a tool call waits for the latest rules, before it uses the last that were read.
 	rulesTimeout = 2 * time.Second
-	// rulesBackoff keeps a server that is away from costing every call that wait.
-	rulesBackoff = 10 * time.Second
+	// rulesRetryDelay keeps every tool call from waiting that long during an outage.
+	rulesRetryDelay = 10 * time.Second
 )
 
-// ruleCache holds the rules of an execution's project. They are read again for each decision, so that a change
-// applies at once, and the agent still works on while the server is away.
+// ruleCache holds the permission rules of an execution's project. They are read again for each decision, so that a change
+// applies at once. During an outage the cached ones are used, so the agent can keep working.
 type ruleCache struct {
 	bot     *client.Client
 	project string
 
 	mu    sync.Mutex // guards the rest, and lets one read run at a time
 	rules []rule.Rule
-	// goodUntil is the latest moment at which a decision could begin and still go by these rules.
-	goodUntil time.Time
+	// freshUntil is the latest time at which a decision can have been requested and still use the cached rules.
+	freshUntil time.Time
 }
 
 // load reads the rules for the first time. No agent may start without them.
@@ -39,11 +39,11 @@ func (c *ruleCache) current(ctx context.Context) []rule.Rule {
 	asked := time.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if asked.After(c.goodUntil) {
+	if asked.After(c.freshUntil) {
 		bounded, cancel := context.WithTimeout(context.WithoutCancel(ctx), rulesTimeout)
 		defer cancel()
 		if c.read(bounded, c.bot.WithRetry(0, nil)) != nil {
-			c.goodUntil = time.Now().Add(rulesBackoff)
+			c.freshUntil = time.Now().Add(rulesRetryDelay)
 		}
 	}
 	return c.rules
@@ -55,7 +55,7 @@ func (c *ruleCache) read(ctx context.Context, api *client.Client) error {
 	if err != nil {
 		return err
 	}
-	c.rules, c.goodUntil = nil, began
+	c.rules, c.freshUntil = nil, began
 	for _, r := range reply.Rules {
 		c.rules = append(c.rules, rule.Rule{ID: r.Id, Effect: rule.Effect(r.Effect), Kind: rule.Kind(r.Kind), Pattern: r.Pattern})
 	}

@@ -1,29 +1,43 @@
-// Package runner runs one bot's work on this machine. It is an ordinary client of the API, and connects outward.
+// Package runner runs one bot's work on this machine. It is an ordinary client of the API, and only connects outward.
+// Events merely wake it up: it acts on the state that it then reads.
 //
-// Events only wake it: it acts on the state that it reads. What it must not forget is in its folder:
+// The claimer asks the server for work, and starts an execution for each claim. execution.run lists the stages of a prompt:
+// prepare, drive the agent, snapshot, commit and report. Each part of an execution has one job:
+//
+//	lease        keeps the execution claimed, and transfers its work to a retry after an outage
+//	agentRunner  runs the agent in its sandbox, with a host for the driver's calls
+//	inbox        hands people's messages to the agent
+//	questions    asks people, and waits for their answers
+//	workdir      takes snapshots, commits and undoes
+//	sender       sends the outbox to the server, with diffs and usage
+//
+// Whatever must survive a crash is in the runner's folder:
 //
 //	lock               held while a runner uses the folder
-//	key                who this runner is to the server
-//	bot                whose runner it is
-//	projects.json      the folders that it has offered, and how to know each again
-//	openclaw-device    who it is to an OpenClaw gateway
+//	key                identifies this runner to the server
+//	bot                the bot that it works for
+//	projects.json      the folders that it has offered, and how to recognize each
+//	openclaw-device    identifies it to an OpenClaw gateway
 //	bin/errand         what agents find on their PATH
 //	claims/KEY/        made before the claim with this idempotency key is sent
-//	  execution.json   what the claim gave and how far the work has got; written before the agent starts
-//	  attempts.json    the execution and the retries that its work was carried over to, for the agent's commands
-//	  owed.json        the session's, once this execution has taken it over
+//	  execution.json   the claimed execution and its progress; first written before the agent starts
+//	  attempts.json    the execution and the retries that its work was transferred to, for the agent's commands
+//	  owed.json        the session's unreported usage, once this execution has adopted it
+//	  alive            touched while the agent runs, to date a kill
 //	  outbox/          reports that the server has not acknowledged
 //	  patches/         the patches of the checkpoint that is being sent
 //	sessions/ID/       kept until the server has deleted or released the session
 //	  session.json     where it works, and its worktree's branch
 //	  owed.json        usage that its last execution could no longer report
-//	  state/           the driver's
+//	  position.json    the project's branch when its last attempt ended
+//	  unknown-author-* the changes that a prompt's undo asks about
+//	  state/           the driver's own files
 //	  attachments/     the files that came with its prompts
 //	worktrees/ID/      a session's git worktree
-//	worktrees/ID.state its branch, and the commit that its files rest on
-//	id                 its id on the server, by which "errand gc" knows that server
+//	worktrees/ID.state its branch, and the commit that is checked out
+//	id                 its id on the server, by which "errand gc" recognizes that server
 //	gc/                requests from "errand gc", and their answers
-//	sandbox/           the launcher's: private home folders, and copies of git history
+//	sandbox/           private home folders, and copies of git history
 //	safecopy/          copies of the files that no snapshot holds
 //	shadows/HASH/      the snapshots of one directory
 package runner
@@ -34,7 +48,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -42,6 +55,9 @@ import (
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/sandbox"
+
+	"github.com/errand/errand/internal/local/runner/internal/wait"
+	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
 const (
@@ -49,10 +65,11 @@ const (
 	DefaultLease = time.Minute
 	// defaultGitTimeout leaves room for the first snapshot of a very large project.
 	defaultGitTimeout = 5 * time.Minute
-	// announceInterval is also how long a lost wake-up can delay work.
+	// announceInterval is how often the runner tells the server that it is online. It also bounds the delay that a lost
+	// event causes.
 	announceInterval = 20 * time.Second
-	// farewellTime is how long a stopping runner tries to send its last reports. The rest go after its next start.
-	farewellTime = 8 * time.Second
+	// shutdownGrace is how long a stopping runner tries to send its last reports. The rest are sent after its next start.
+	shutdownGrace = 8 * time.Second
 )
 
 // wakingEvents can each give a runner something to claim, or change what a running agent should do.
@@ -91,24 +108,24 @@ type Config struct {
 	Log        *slog.Logger
 }
 
-// Runner claims a bot's executions and sees each to its end.
+// Runner claims a bot's executions and runs them.
 type Runner struct {
-	cfg      Config
-	bot      *client.Client // with the bot's token
-	folder   *folder
-	projects *projects
-	confiner *confiner
-	shadows  *shadows
-	carriers *carriers
-	changed  *bell // rings when the server's state or the free projects may have changed
-	mail     *bell // rings when a person may have sent a message that is due
+	cfg          Config
+	bot          *client.Client // with the bot's token
+	folder       *folder
+	projects     *projects
+	confiner     *confiner
+	shadows      *workdir.Shadows
+	transfers    *transfers
+	changed      *wait.Signal // signals that the server's state or the free projects may have changed
+	messageAdded *wait.Signal // signals that a person may have sent a message
 
-	sessionTurns, dirTurns *turns
+	sessionLocks, dirLocks *fifoLocks
 	executions             sync.WaitGroup
 	online                 chan struct{}
 }
 
-// Open checks the configuration, locks the runner's folder and proves the sandbox. It does not call the server.
+// Open checks the configuration, locks the runner's folder and tests that the sandbox works. It does not call the server.
 func Open(cfg Config) (*Runner, error) {
 	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
 	cfg.GitTimeout = cmp.Or(cfg.GitTimeout, defaultGitTimeout)
@@ -125,7 +142,7 @@ func Open(cfg Config) (*Runner, error) {
 		return nil, err
 	}
 	cfg.Dir = folder.dir
-	confiner, err := newConfiner(context.Background(), cfg, projects, filepath.Join(folder.dir, "sandbox"), folder.bin)
+	confiner, err := newConfiner(context.Background(), cfg, projects, folder.sandboxDir(), folder.bin)
 	if err != nil {
 		folder.close()
 		return nil, err
@@ -133,8 +150,8 @@ func Open(cfg Config) (*Runner, error) {
 	api := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
 	r := &Runner{
 		cfg: cfg, bot: api, folder: folder, projects: projects, confiner: confiner,
-		shadows:  &shadows{dir: filepath.Join(folder.dir, "shadows"), exclude: append([]string{folder.dir}, cfg.Exclude...), patience: cfg.GitTimeout},
-		carriers: newCarriers(), changed: newBell(), mail: newBell(), sessionTurns: newTurns(), dirTurns: newTurns(),
+		shadows:   &workdir.Shadows{Dir: folder.shadowsDir(), Exclude: append([]string{folder.dir}, cfg.Exclude...), Timeout: cfg.GitTimeout},
+		transfers: newTransfers(), changed: wait.NewSignal(), messageAdded: wait.NewSignal(), sessionLocks: newFIFOLocks(), dirLocks: newFIFOLocks(),
 		online: make(chan struct{}),
 	}
 	if err := r.identify(context.Background()); err != nil {
@@ -153,8 +170,8 @@ func (r *Runner) ProjectNames() []string { return r.projects.names() }
 // Close unlocks the runner's folder.
 func (r *Runner) Close() { r.folder.close() }
 
-// Run works until ctx ends, and outlasts any outage of the server. It then stops its agents, reports their executions
-// as failed, and returns nil. It does the same and returns an error if the server refuses the runner itself.
+// Run works until ctx ends, and waits out any outage of the server. It then stops its agents, reports their executions as
+// failed, and returns nil. If the server refuses the runner itself, Run stops in the same way and returns an error.
 func (r *Runner) Run(ctx context.Context) error {
 	work, endWork := context.WithCancelCause(context.WithoutCancel(ctx))
 	stopWork := func() { endWork(errRunnerStopped) }
@@ -164,21 +181,21 @@ func (r *Runner) Run(ctx context.Context) error {
 	announced := make(chan string, 1)
 
 	var loops sync.WaitGroup
-	loops.Go(func() { r.bot.Watch(work, wakingEvents, func() { r.changed.ring(); r.mail.ring() }) })
-	loops.Go(func() { r.bot.Watch(work, []string{"MessageAdded"}, r.mail.ring) })
+	loops.Go(func() { r.bot.Watch(work, wakingEvents, func() { r.changed.Broadcast(); r.messageAdded.Broadcast() }) })
+	loops.Go(func() { r.bot.Watch(work, []string{"MessageAdded"}, r.messageAdded.Broadcast) })
 	loops.Go(func() { r.checkAgent(work) })
-	loops.Go(func() { r.keepTidy(work, announced) })
-	unanswered, err := r.recover(life)
+	loops.Go(func() { r.collectInBackground(work, announced) })
+	unanswered, err := r.recoverClaims(life)
 	if err == nil {
 		err = r.claimWork(life, unanswered, announced)
 	}
 
 	if client.Is(err, client.Unauthenticated) {
 		r.cfg.Log.Warn("the runner's token no longer works, so it takes no new work, and stops when its agents have finished")
-		r.executions.Wait() // Each has its own secret.
+		r.executions.Wait() // Each execution has its own secret, which still works.
 	}
 	stopWork()
-	defer time.AfterFunc(farewellTime, stopReporting).Stop()
+	defer time.AfterFunc(shutdownGrace, stopReporting).Stop()
 	r.executions.Wait()
 	stopReporting()
 	loops.Wait()
@@ -191,10 +208,11 @@ func (r *Runner) Run(ctx context.Context) error {
 	return err
 }
 
-// lifetime holds the two ends of a runner's life: agents stop with work, and their last reports go until reporting ends.
+// lifetime has the two stages of a runner's shutdown. Agents are stopped when work ends, and their last reports are sent
+// until reporting ends.
 type lifetime struct{ work, reporting context.Context }
 
-// checkAgent warns of what would fail every job. The runner goes on, since that can be mended while it runs.
+// checkAgent warns of a problem that would fail every job. The runner keeps running, since that can be fixed meanwhile.
 func (r *Runner) checkAgent(ctx context.Context) {
 	if err := r.confiner.checkAgent(ctx, r.cfg.Driver); err != nil && ctx.Err() == nil {
 		r.cfg.Log.Warn("the agent is not ready, and its tasks will fail until it is", "agent", r.cfg.Driver.Kind(), "reason", err)

@@ -105,7 +105,7 @@ func TestPauseThatCannotBeDoneIsDeclined(t *testing.T) {
 	w.await(task, client.TaskStatusCompleted)
 }
 
-func TestStopEndsTheWholeTreeKeepsItsLastWordsAndFreesTheDirectory(t *testing.T) {
+func TestStopEndsTheWholeTreeKeepsItsFinalOutputAndFreesTheDirectory(t *testing.T) {
 	w := newWorld(t)
 	w.startRunner()
 	task := w.run(agenttest.Runaway + `trap "echo farewell; exit 0" TERM; sleep 600 & echo $$ >pid; wait`)
@@ -121,7 +121,7 @@ func TestStopEndsTheWholeTreeKeepsItsLastWordsAndFreesTheDirectory(t *testing.T)
 	assert.Equal(t, client.TaskStatusStopped, w.execution(task).Status)
 }
 
-func TestTimeoutEndsTheWholeTreeKeepsItsLastWordsAndFreesTheDirectory(t *testing.T) {
+func TestTimeoutEndsTheWholeTreeKeepsItsFinalOutputAndFreesTheDirectory(t *testing.T) {
 	w := newWorld(t)
 	w.config.Lease = time.Hour // so that moving the clock cannot end the lease first
 	w.startRunner()

@@ -22,11 +22,11 @@ func TestNoSecretThatAnAgentRepeatsIsShownOrLogged(t *testing.T) {
 	require.NoError(t, err)
 	defer log.Close()
 	w.config.Log = slog.New(slog.NewTextHandler(io.MultiWriter(log, t.Output()), nil))
-	agents := w.usePuppets()
+	agents := w.useFakeAgents()
 	stop := w.startRunner()
 	s := w.queue("first")
 	p := agents.next()
-	attempts, err := client.ReadAttempts(w.onRecord("attempts.json")[0])
+	attempts, err := client.ReadAttempts(w.claimFiles("attempts.json")[0])
 	require.NoError(t, err)
 	cutShort := attempts[0].Secret[:len(attempts[0].Secret)-1]
 	said := strings.Join([]string{attempts[0].Secret, cutShort, w.token}, " ")

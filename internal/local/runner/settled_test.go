@@ -16,9 +16,9 @@ import (
 	"github.com/errand/errand/internal/local/agent"
 )
 
-func TestAgentThatAsksByItselfHearsOfTheQuestionsOfEveryAttempt(t *testing.T) {
+func TestAgentThatAsksByItselfGetsTheAnswersOfEveryAttempt(t *testing.T) {
 	w := newWorldWithRetries(t)
-	agents, network := w.usePuppets(), w.newLine()
+	agents, network := w.useFakeAgents(), w.newLine()
 	w.startRunner()
 	s := w.queue("first")
 	p := agents.next()
@@ -33,7 +33,7 @@ func TestAgentThatAsksByItselfHearsOfTheQuestionsOfEveryAttempt(t *testing.T) {
 	}
 	ask := func(prompt string) string {
 		var attempts []client.Attempt
-		record, err := os.ReadFile(w.onRecord("attempts.json")[0])
+		record, err := os.ReadFile(w.claimFiles("attempts.json")[0])
 		require.NoError(t, errors.Join(err, json.Unmarshal(record, &attempts)))
 		reply, err := client.AskQuestion(t.Context(), w.admin.WithToken(attempts[0].Secret), client.RequestInterventionInput{
 			ExecutionId: p.Attempt(), Prompt: prompt, IdempotencyKey: client.NewKey(),
@@ -52,7 +52,7 @@ func TestAgentThatAsksByItselfHearsOfTheQuestionsOfEveryAttempt(t *testing.T) {
 	second := ask("Announce?")
 	waiting = next(first)
 	network.cut()
-	s.lapse()
+	s.expireLease()
 	s.skipWait()
 	network.mend()
 	assert.Equal(t, &agent.Settled{ID: second, Prompt: "Announce?", Expired: true}, receive(w, waiting))
@@ -62,7 +62,7 @@ func TestAgentThatAsksByItselfHearsOfTheQuestionsOfEveryAttempt(t *testing.T) {
 }
 
 type remotePuppets struct {
-	*puppets
+	*fakeDriver
 	ended chan string
 }
 
@@ -78,7 +78,7 @@ func TestNextRunnerEndsWhatAKilledOneLeftInARemoteAgent(t *testing.T) {
 	w.pid("pid")
 	kill()
 
-	driver := remotePuppets{w.usePuppets(), make(chan string, 1)}
+	driver := remotePuppets{w.useFakeAgents(), make(chan string, 1)}
 	w.config.Driver = driver
 	w.startRunner()
 	assert.Contains(t, receive(w, driver.ended), s.id)

@@ -7,54 +7,58 @@ import (
 
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/agent/proctree"
+	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
-// toolWatch follows a run's tool calls, and tells the recorder while the agent cannot write: when no tool that writes is
-// running, and no process is left that a tool started. Of most agents that is known only while they wait for a person.
-type toolWatch struct {
-	recorder *recorder
+// toolWatcher follows a run's tool calls, and tells the recorder when the agent is idle: no tool that may write is running,
+// and no process that a tool started is left. For most agents that is known only while they wait for a person's answer.
+type toolWatcher struct {
+	recorder *workdir.Recorder
 	tree     string // the name of the agent's process tree
-	// mayWrite is nil unless the driver holds every tool call. See [agent.ToolHolder].
+	// mayWrite is nil unless the driver tells the runner of each tool call before it starts. See [agent.ToolHolder].
 	mayWrite func(tool string) bool
 	isRemote bool
 
-	mu      sync.Mutex      // guards the rest, and keeps the calls to the recorder in order
-	calls   map[string]bool // the ids of the calls that may write, and have no result yet
-	started int             // those of them that the driver has stopped holding
-	// questions is how many are open, and permissions how many of those keep one of the calls from running.
+	mu      sync.Mutex      // guards the fields below, and keeps the calls to the recorder in order
+	calls   map[string]bool // the IDs of the calls that may write, and have no result yet
+	started int             // how many of those have passed onToolStart
+	// questions is how many are open, and permissions how many of those are blocking one of the calls.
 	questions, permissions int
-	own                    []int // the agent's processes before its first tool
+	agentPIDs              []int // the agent's processes before its first tool call
 	idle                   bool
 }
 
-func (e *execution) watchTools(driver agent.Driver, job agent.Job) *toolWatch {
-	w := &toolWatch{recorder: e.recorder, tree: job.ExecutionID, calls: map[string]bool{}}
+// pluginLoader is a driver whose agent may have plugins that change files outside any tool call.
+type pluginLoader interface{ PluginsMayWrite(agent.Job) bool }
+
+func watchTools(recorder *workdir.Recorder, driver agent.Driver, job agent.Job) *toolWatcher {
+	w := &toolWatcher{recorder: recorder, tree: job.ExecutionID, calls: map[string]bool{}}
 	_, w.isRemote = driver.(agent.Remote)
 	if holder, ok := driver.(agent.ToolHolder); ok {
 		w.mayWrite = holder.WritingTools(job)
 	}
-	if plugins, ok := driver.(interface{ PluginsMayWrite(agent.Job) bool }); ok && plugins.PluginsMayWrite(job) {
+	if plugins, ok := driver.(pluginLoader); ok && plugins.PluginsMayWrite(job) {
 		w.mayWrite = nil
 	}
 	w.update(func() {})
 	return w
 }
 
-func (w *toolWatch) writes(tool string) bool { return w.mayWrite == nil || w.mayWrite(tool) }
+func (w *toolWatcher) writes(tool string) bool { return w.mayWrite == nil || w.mayWrite(tool) }
 
-// see takes note of a tool's call or result. A result comes after the agent's own hooks, which may write too.
-func (w *toolWatch) see(m agent.Message) {
+// onMessage counts a tool's call or result. A result comes after the agent's own hooks, which may write too.
+func (w *toolWatcher) onMessage(m agent.Message) {
 	var call struct{ ID, Tool string }
 	if (m.Kind != agent.ToolCall && m.Kind != agent.ToolResult) || json.Unmarshal(m.Data, &call) != nil {
 		return
 	}
 	w.update(func() {
-		w.noteOwnProcesses()
+		w.recordAgentPIDs()
 		switch {
 		case m.Kind == agent.ToolCall && w.writes(call.Tool):
 			w.calls[call.ID] = true
 			if w.mayWrite == nil {
-				w.recorder.sawCommand(string(m.Data))
+				w.recorder.SawCommand(string(m.Data))
 			}
 		case m.Kind == agent.ToolResult && w.calls[call.ID]:
 			delete(w.calls, call.ID)
@@ -63,42 +67,43 @@ func (w *toolWatch) see(m agent.Message) {
 	})
 }
 
-// starting is for a tool that the driver holds until this returns.
-func (w *toolWatch) starting(use agent.ToolUse) {
+// onToolStart is called for a tool that does not start until this returns.
+func (w *toolWatcher) onToolStart(use agent.ToolUse) {
 	if w.mayWrite == nil || !w.mayWrite(use.Tool) {
 		return
 	}
 	w.update(func() {
-		w.noteOwnProcesses()
+		w.recordAgentPIDs()
 		w.started++
 	})
-	w.recorder.sawCommand(use.Command)
+	w.recorder.SawCommand(use.Command)
 }
 
-// wrote is for the end of a tool that may have written. If the agent passed for idle, that was wrong.
-func (w *toolWatch) wrote() {
+// onWrite is called after a tool that may have written. If the agent was thought to be idle, that was wrong.
+func (w *toolWatcher) onWrite() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.idle {
 		w.idle = false
-		w.recorder.retract(idleBetweenTools)
+		w.recorder.RetractIdle(workdir.IdleBetweenTools)
 	}
 }
 
-// asking is for a wait for a person. Call what it returns before the agent hears the answer.
-func (w *toolWatch) asking(use *agent.ToolUse) (answered func()) {
+// onQuestion is called when the agent starts to wait for a person. Call its result before the agent gets the answer.
+func (w *toolWatcher) onQuestion(use *agent.ToolUse) (answered func()) {
 	if use != nil && use.Host != "" {
-		return func() {} // The program that wants the connection goes on meanwhile.
+		return func() {} // The program that wants the connection keeps running meanwhile.
 	}
-	var held int
+	var blocked int
 	if use != nil && w.writes(use.Tool) {
-		held = 1
+		blocked = 1
 	}
-	w.update(func() { w.questions, w.permissions = w.questions+1, w.permissions+held })
-	return func() { w.update(func() { w.questions, w.permissions = w.questions-1, w.permissions-held }) }
+	w.update(func() { w.questions, w.permissions = w.questions+1, w.permissions+blocked })
+	return func() { w.update(func() { w.questions, w.permissions = w.questions-1, w.permissions-blocked }) }
 }
 
-func (w *toolWatch) update(change func()) {
+// update makes a change, and tells the recorder if the agent has become idle or active.
+func (w *toolWatcher) update(change func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	change()
@@ -109,28 +114,28 @@ func (w *toolWatch) update(change func()) {
 	switch {
 	case idle && !w.idle && !w.hasBackgroundProcess():
 		w.idle = true
-		w.recorder.suspend(idleBetweenTools)
+		w.recorder.SetIdle(workdir.IdleBetweenTools)
 		if w.mayWrite != nil && w.started == 0 {
-			w.recorder.forgetCommands()
+			w.recorder.ForgetCommands()
 		}
 	case !idle && w.idle:
 		w.idle = false
-		w.recorder.resume(idleBetweenTools)
+		w.recorder.ClearIdle(workdir.IdleBetweenTools)
 	}
 }
 
-func (w *toolWatch) noteOwnProcesses() {
-	if w.own == nil {
+func (w *toolWatcher) recordAgentPIDs() {
+	if w.agentPIDs == nil {
 		pids, _ := proctree.Members(w.tree)
-		w.own = append([]int{}, pids...)
+		w.agentPIDs = append([]int{}, pids...)
 	}
 }
 
-// hasBackgroundProcess also reports true where it cannot tell.
-func (w *toolWatch) hasBackgroundProcess() bool {
-	if w.own == nil {
+// hasBackgroundProcess also reports true if the processes cannot be listed.
+func (w *toolWatcher) hasBackgroundProcess() bool {
+	if w.agentPIDs == nil {
 		return false
 	}
 	pids, err := proctree.Members(w.tree)
-	return err != nil || slices.ContainsFunc(pids, func(pid int) bool { return !slices.Contains(w.own, pid) })
+	return err != nil || slices.ContainsFunc(pids, func(pid int) bool { return !slices.Contains(w.agentPIDs, pid) })
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
-// outside begins the commit of what no prompt changed.
+// outside is the subject line of the commit of changes that no prompt made.
 const outside = "* Keep changes made outside a prompt\n"
 
 func (s session) branch() string { return s.get("branch").Get("branch").Str }
@@ -180,7 +180,7 @@ func (s session) complete(prompt string) {
 	s.await(s.task, client.TaskStatusCompleted)
 }
 
-func TestWorkThatCannotBeCommittedHoldsTheQueueUntilAPromptSetsItRight(t *testing.T) {
+func TestWorkThatCannotBeCommittedHoldsTheQueueUntilAPromptFixesIt(t *testing.T) {
 	w := newWorld(t)
 	w.inProject(newRepository + "; git branch mine")
 	w.startRunner()

@@ -11,15 +11,15 @@ import (
 	"slices"
 )
 
-// journal is on disk for as long as the files are part of the way through an undo.
+// journal records an undo in progress, so that a failure or a crash can be rolled back. It is deleted when the undo ends.
 type journal struct {
 	Edits []change
-	Perms map[string]fs.FileMode // of the files as they were, since git knows only whether one is executable
+	Perms map[string]fs.FileMode // the files' permissions before the undo, of which git stores only the executable bit
 }
 
 func (r *Repo) journalPath() string { return filepath.Join(r.gitDir, "errand-undo") }
 
-// apply makes all of the edits to the directory, or none. A file keeps its permissions, unless restored has others.
+// apply makes all of the edits to the directory, or none. A file keeps its permissions, unless restored has an entry for it.
 func (r *Repo) apply(ctx context.Context, edits []change, restored map[string]fs.FileMode) error {
 	j := journal{Edits: edits, Perms: map[string]fs.FileMode{}}
 	for _, c := range edits {
@@ -39,7 +39,7 @@ func (r *Repo) apply(ctx context.Context, edits []change, restored map[string]fs
 	}
 	for _, c := range removalsFirst(edits) {
 		if !ed.has(c.Path, c.Old) {
-			err = conflict([]string{c.Path}) // written since the merge
+			err = conflict([]string{c.Path}) // The file was changed after the undo was planned.
 		} else if err = ed.set(ctx, c.Path, c.New); err != nil {
 			err = fmt.Errorf("undo the change to %q: %w", c.Path, err)
 		}
@@ -65,7 +65,7 @@ func (r *Repo) rollBack(ctx context.Context) error {
 	defer ed.root.Close()
 	for i, c := range j.Edits {
 		j.Edits[i].Old, j.Edits[i].New = c.New, c.Old
-		ed.removeDraft(c.Path)
+		ed.removeTemp(c.Path)
 	}
 	var failed error
 	for _, c := range removalsFirst(j.Edits) {

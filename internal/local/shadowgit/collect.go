@@ -26,8 +26,8 @@ func (s Store) Marks(ctx context.Context) (map[string]time.Time, error) {
 	return marks, err
 }
 
-// Collect forgets some marks, and deletes every snapshot that has none, with the content that no other one holds.
-// Nothing may use the repository meanwhile, and a Repo that was open on it must not be used again.
+// Collect deletes some marks, then every snapshot that has no mark, and the content that only those snapshots held. Nothing
+// may use the repository meanwhile, and a Repo that was open on it must not be used again.
 func (s Store) Collect(ctx context.Context, unmark []string) error {
 	r := &Repo{gitDir: string(s), git: shadowGit(string(s))}
 	if _, err := os.Lstat(r.journalPath()); err == nil {
@@ -60,11 +60,11 @@ func (s Store) Collect(ctx context.Context, unmark []string) error {
 			return err
 		}
 	}
-	// Pruning comes first, since it needs no room.
+	// Pruning comes first, since it needs no free disk space.
 	if _, err := r.git.text(ctx, "prune", "--expire=now"); err != nil {
 		return err
 	}
-	if !vacant(filepath.Join(r.gitDir, "objects", "pack")) {
+	if !isMissingOrEmpty(filepath.Join(r.gitDir, "objects", "pack")) {
 		if _, err := r.git.text(ctx, "repack", "-a", "-d", "-n", "-q", "--window=0", "--no-write-bitmap-index"); err != nil {
 			return err
 		}
@@ -78,8 +78,8 @@ func (s Store) Collect(ctx context.Context, unmark []string) error {
 	return err
 }
 
-// CollectBefore is Collect for a repository whose user sets no marks. It keeps the snapshots that were first taken
-// after a time, and the latest, which the files may still be at.
+// CollectBefore is Collect for a repository whose user sets no marks. It keeps the snapshots that were first taken after the
+// given time, and the latest, which may still be the state of the files.
 func (s Store) CollectBefore(ctx context.Context, before time.Time) error {
 	r := &Repo{gitDir: string(s), git: shadowGit(string(s))}
 	heads, _ := os.ReadDir(r.headPath("")) // There is none before the first snapshot.

@@ -10,15 +10,16 @@ import (
 	"time"
 )
 
-// Committed is what came of a Commit. Branch and Base may be set even if it failed.
-type Committed struct {
+// CommitResult is the result of Commit. Branch and Base may be set even if it failed.
+type CommitResult struct {
 	ID     string // "" if nothing changed
 	Branch string // the session's, which may have been renamed
 	Base   string // the latest commit that the branch shares with the one it started from
-	// Secrets are the untracked files of secrets, and Hidden the changed files that git was told to overlook.
+	// Secrets are the untracked files of secrets, and Hidden the changed files that have skip-worktree or assume-unchanged
+	// set. Neither are committed.
 	Secrets, Hidden []string
-	// Nested is the work in submodules and other nested repositories, which stays on disk alone.
-	// NestedChanged is whether it differs from that at the Commit before.
+	// Nested is the work in submodules and other nested repositories, which is only on disk. NestedChanged is whether that
+	// work has changed since the previous Commit.
 	Nested        []string
 	NestedChanged bool
 	Notices       []string
@@ -27,14 +28,14 @@ type Committed struct {
 	BaseSubmodules map[string]string
 }
 
-// Commit makes one commit of every change in the project's worktree at path. It refuses if a git operation is under
-// way, if a conflict is unresolved, or if the worktree is not on the session's branch, which began as branch.
-// The author is the person whom git is configured for, or else Errand. It runs no hook and signs nothing.
-// conflicted has the absolute paths of further files to check for conflict markers.
-func Commit(ctx context.Context, projectDir, path, branch, message string, conflicted ...string) (Committed, error) {
+// Commit makes one commit of every change in the project's worktree at path. It refuses if a git operation is in progress,
+// if a conflict is unresolved, or if the worktree is not on the session's branch, whose original name is branch. conflicted
+// has the absolute paths of further files to check for conflict markers. The author is git's configured user, or else
+// Errand. It runs no hook and signs nothing.
+func Commit(ctx context.Context, projectDir, path, branch, message string, conflicted ...string) (CommitResult, error) {
 	w, err := openWorktree(ctx, userGit(projectDir), resolve(path), branch)
 	if err != nil {
-		return Committed{}, err
+		return CommitResult{}, err
 	}
 	for _, file := range conflicted {
 		if name, err := filepath.Rel(w.dir, file); err == nil {
@@ -47,7 +48,7 @@ func Commit(ctx context.Context, projectDir, path, branch, message string, confl
 	return c, errors.Join(err, w.save(ctx))
 }
 
-func (w *managedWorktree) commit(ctx context.Context, message string) (c Committed, err error) {
+func (w *managedWorktree) commit(ctx context.Context, message string) (c CommitResult, err error) {
 	if err := w.requireOwnBranch(ctx); err != nil {
 		return c, err
 	}
@@ -77,7 +78,7 @@ func (w *managedWorktree) commit(ctx context.Context, message string) (c Committ
 
 // requireOwnBranch fails unless a commit would be an ordinary one on the session's branch.
 func (w *managedWorktree) requireOwnBranch(ctx context.Context) error {
-	current, err := w.followBranch(ctx)
+	current, err := w.followRename(ctx)
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (w *managedWorktree) requireOwnBranch(ctx context.Context) error {
 }
 
 func commitIndex(ctx context.Context, g git, message string) (string, error) {
-	if _, err := g.text(ctx, "diff-index", "--cached", "--quiet", "--ignore-submodules=dirty", "HEAD", "--"); !saidNo(err) {
+	if _, err := g.text(ctx, "diff-index", "--cached", "--quiet", "--ignore-submodules=dirty", "HEAD", "--"); !isExitOne(err) {
 		return "", err
 	}
 	for key, fallback := range map[string]string{"user.name": "Errand", "user.email": "errand@localhost"} {
@@ -104,7 +105,7 @@ func commitIndex(ctx context.Context, g git, message string) (string, error) {
 		}
 	}
 	message = strings.ToValidUTF8(strings.ReplaceAll(message, "\x00", "\uFFFD"), "\uFFFD")
-	// If git found nothing to commit, it would show the status, and run git in nested repositories for that.
+	// Without --allow-empty, git could find nothing to commit and show the status, which runs git in nested repositories.
 	if _, err := g.pipe(ctx, message, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--cleanup=whitespace",
 		"--allow-empty-message", "--file=-"); err != nil {
 		return "", err

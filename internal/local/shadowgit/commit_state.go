@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// operations are what git can leave half done, by the name that each leaves in the git directory.
+// operations are the git commands that can be left in progress, with the file that each leaves in the git directory.
 var operations = []struct{ marker, name, advice string }{
 	{"rebase-apply/applying", "git am", "git am --continue or --abort"},
 	{"rebase-merge", "rebase", "git rebase --continue or --abort"},
@@ -21,7 +21,8 @@ var operations = []struct{ marker, name, advice string }{
 	{"BISECT_LOG", "bisect", "git bisect reset"},
 }
 
-// unfinishedWork describes an operation under way or an unresolved conflict, with what to do. It returns "" for neither.
+// unfinishedWork describes an operation in progress or an unresolved conflict, and what to do about it. It returns "" if
+// there is neither.
 func (w *managedWorktree) unfinishedWork(ctx context.Context) (string, error) {
 	conflicts, err := w.conflicts(ctx)
 	if err != nil {
@@ -31,13 +32,13 @@ func (w *managedWorktree) unfinishedWork(ctx context.Context) (string, error) {
 		switch {
 		case !w.hasMarker(ctx, op.marker):
 		case len(conflicts) > 0:
-			return fmt.Sprintf("a %s is under way, with conflicts in %s; resolve them and end it with %s", op.name, NamePaths(conflicts), op.advice), nil
+			return fmt.Sprintf("a %s is under way, with conflicts in %s; resolve them and end it with %s", op.name, FormatPaths(conflicts), op.advice), nil
 		default:
 			return fmt.Sprintf("a %s is under way; end it with %s", op.name, op.advice), nil
 		}
 	}
 	if len(conflicts) > 0 {
-		return fmt.Sprintf("there are unresolved conflicts in %s; resolve them and git add the files", NamePaths(conflicts)), nil
+		return fmt.Sprintf("there are unresolved conflicts in %s; resolve them and git add the files", FormatPaths(conflicts)), nil
 	}
 	return "", nil
 }
@@ -47,14 +48,14 @@ func (w checkout) hasMarker(ctx context.Context, name string) bool {
 		return true
 	}
 	// A repository with reftables has no file for these.
-	return strings.HasSuffix(name, "_HEAD") && !vacant(filepath.Join(w.gitDir, "reftable")) && w.hasCommit(ctx, name)
+	return strings.HasSuffix(name, "_HEAD") && !isMissingOrEmpty(filepath.Join(w.gitDir, "reftable")) && w.hasCommit(ctx, name)
 }
 
-// forgetOperation drops the record of an operation that was begun on other files than these.
-func (w checkout) forgetOperation() {
+// clearOperation deletes git's record of an operation in progress, which belongs to a newer copy of the worktree.
+func (w checkout) clearOperation() {
 	for _, op := range slices.Backward(operations) {
 		top, _, _ := strings.Cut(op.marker, "/")
-		_ = os.RemoveAll(filepath.Join(w.gitDir, top)) // If it stays, the next commit names it.
+		_ = os.RemoveAll(filepath.Join(w.gitDir, top)) // If it stays, the next commit reports it.
 	}
 }
 
@@ -77,7 +78,7 @@ func (w *managedWorktree) conflicts(ctx context.Context) ([]string, error) {
 	return w.Conflicts, err
 }
 
-// indexPaths returns the paths in a listing of the index, which has a line for each stage.
+// indexPaths returns the paths that git ls-files lists with a flag that prints one line for each merge stage.
 func (w checkout) indexPaths(ctx context.Context, flag string) ([]string, error) {
 	entries, err := w.list(ctx, "ls-files", "-z", flag)
 	for i, entry := range entries {
@@ -86,7 +87,7 @@ func (w checkout) indexPaths(ctx context.Context, flag string) ([]string, error)
 	return slices.Compact(entries), err
 }
 
-// hiddenChanges returns the changed files that git was told to overlook, by skip-worktree or assume-unchanged.
+// hiddenChanges returns the changed files that have skip-worktree or assume-unchanged set, which git does not report.
 func (w checkout) hiddenChanges(ctx context.Context) (paths []string, err error) {
 	entries, err := w.list(ctx, "ls-files", "-z", "-v", "--stage")
 	for _, entry := range entries {
@@ -103,9 +104,14 @@ func (w checkout) hiddenChanges(ctx context.Context) (paths []string, err error)
 	return paths, err
 }
 
-// NamePaths lists the first few of some paths for a message.
-func NamePaths(paths []string) string {
+// FormatPaths lists the first few of some paths for a message.
+func FormatPaths(paths []string) string {
 	const most = 10
+	return FormatFirstPaths(paths, most)
+}
+
+// FormatFirstPaths lists at most that many paths, and counts the rest.
+func FormatFirstPaths(paths []string, most int) string {
 	var names []string
 	for _, path := range paths[:min(len(paths), most)] {
 		names = append(names, fmt.Sprintf("%q", path))

@@ -83,14 +83,14 @@ func changesIn(ctx context.Context, g git, args ...string) ([]change, error) {
 	return changes, nil
 }
 
-// comparison is the difference between two snapshots, as far as both know it.
+// comparison is the difference between two snapshots, in the files that neither left out.
 type comparison struct {
 	from, to string // trees
 	changes  []change
 	hidden   []string // files that one snapshot holds and the other left out
-	secrets  []change // those that were taken out of changes
+	secrets  []change // the untracked files of secrets, which leaveOutSecrets moves here from changes
 	omitted  []Omission
-	ends     []snapshot // the two
+	ends     []snapshot // the two snapshots
 }
 
 func (r *Repo) compare(ctx context.Context, from, to string) (comparison, error) {
@@ -126,7 +126,8 @@ func (r *Repo) compare(ctx context.Context, from, to string) (comparison, error)
 	return c, nil
 }
 
-// commit writes one of the two trees without the hidden files and those of secrets, which would otherwise look added or deleted.
+// commit writes one of the two trees without the hidden files and the files of secrets, which would otherwise look added or
+// deleted.
 func (c comparison) commit(im *importer, tree, parent string) string {
 	mark := im.commit("", tree, parent)
 	for _, path := range c.hidden {

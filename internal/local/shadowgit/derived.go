@@ -9,7 +9,7 @@ import (
 	"slices"
 )
 
-// derived is a snapshot in the making that was never on disk: a real one, with some files replaced.
+// derived builds a snapshot of a state that was never on disk: a real snapshot with some files replaced.
 type derived struct {
 	tree    string
 	leftOut leftOut
@@ -21,14 +21,15 @@ func derive(s snapshot) *derived {
 	return &derived{tree: s.tree, leftOut: maps.Clone(s.leftOut), perms: s.perms.clone(), files: map[string]version{}}
 }
 
-// set puts a path at a version, with the permissions that it has in a snapshot.
+// set gives a path a version, with the permissions that it has in the snapshot from.
 func (d *derived) set(path string, v version, from snapshot) {
 	if d.files[path] = v; !v.absent() {
 		d.perms.take(from.perms, v.Mode, path)
 	}
 }
 
-// storeDerived returns the new snapshot's ref. Files of secrets count as tracked in it if they do in the snapshot like.
+// storeDerived returns the new snapshot's ref. It gets the project's HEAD that was recorded for the snapshot like, which
+// decides which files of secrets count as tracked.
 func (r *Repo) storeDerived(ctx context.Context, d *derived, like string) (string, error) {
 	ids, err := r.write(ctx, func(im *importer) {
 		im.commit(d.leftOut.String()+d.perms.String(), d.tree, "")
@@ -57,7 +58,7 @@ func (r *Repo) storeDerived(ctx context.Context, d *derived, like string) (strin
 	return ids[0], err
 }
 
-// storeBlob returns the name of some content.
+// storeBlob stores content, and returns its object ID.
 func (r *Repo) storeBlob(ctx context.Context, content string) (string, error) {
 	out, err := r.git.pipe(ctx, content, "hash-object", "-w", "--no-filters", "--stdin")
 	if err != nil {

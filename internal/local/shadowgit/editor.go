@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 )
 
-// draftName is where a file is written, in its own folder, before it takes its real name in one step.
-const draftName = ".errand-undo.tmp"
+// tempName is the name under which a file is written in its own folder, before it is renamed atomically.
+const tempName = ".errand-undo.tmp"
 
 // editor changes files in the directory. Every write goes through root, which no symlink can lead out of.
 type editor struct {
@@ -26,23 +26,23 @@ func (r *Repo) editor(perms map[string]fs.FileMode) (editor, error) {
 	return editor{r, root, perms}, err
 }
 
-// has reports whether a path is at that version now. An absent one must also be free to create.
+// has reports whether a path is at that version now. For an absent version, nothing may block creating the path.
 func (ed editor) has(name string, v version) bool {
-	for folder := range lineage(path.Dir(name)) {
+	for folder := range pathAndParents(path.Dir(name)) {
 		if info, err := ed.root.Lstat(folder); err == nil && !info.IsDir() {
 			return false
 		}
 	}
 	content, mode, err := readFile(ed.repo.abs(name), max(ed.repo.maxFileSize, DefaultMaxFileSize))
 	if v.absent() {
-		return errors.Is(err, fs.ErrNotExist) || ed.hollow(name)
+		return errors.Is(err, fs.ErrNotExist) || ed.isEmptyTree(name)
 	}
-	sum := sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content)) //nolint:gosec // as above
+	sum := sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content)) //nolint:gosec // Git's object IDs are SHA-1.
 	return err == nil && v == version{mode, fmt.Sprintf("%x", sum)}
 }
 
-// hollow reports whether a path is a folder with nothing but folders in it, which to a snapshot is nothing.
-func (ed editor) hollow(name string) bool {
+// isEmptyTree reports whether a path is a folder that contains only folders. A snapshot does not record those.
+func (ed editor) isEmptyTree(name string) bool {
 	if info, err := ed.root.Lstat(name); err != nil || !info.IsDir() {
 		return false
 	}
@@ -54,14 +54,14 @@ func (ed editor) hollow(name string) bool {
 	}) == nil
 }
 
-// set puts a path at a version.
+// set writes or deletes a path, so that it is at a version.
 func (ed editor) set(ctx context.Context, name string, v version) error {
 	if v.absent() {
 		err := ed.root.Remove(name)
 		ed.prune(path.Dir(name))
 		return err
 	}
-	if ed.hollow(name) {
+	if ed.isEmptyTree(name) {
 		if err := ed.root.RemoveAll(name); err != nil {
 			return err
 		}
@@ -69,11 +69,11 @@ func (ed editor) set(ctx context.Context, name string, v version) error {
 	if err := ed.makeFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	draft := path.Join(path.Dir(name), draftName)
-	if err := ed.write(ctx, draft, v, ed.perms[name]); err != nil {
+	temp := path.Join(path.Dir(name), tempName)
+	if err := ed.write(ctx, temp, v, ed.perms[name]); err != nil {
 		return err
 	}
-	return ed.root.Rename(draft, name)
+	return ed.root.Rename(temp, name)
 }
 
 // makeFolder creates a folder and those above it, where they are missing.
@@ -88,14 +88,14 @@ func (ed editor) makeFolder(name string) error {
 	if perm == 0 {
 		return ed.root.Mkdir(name, 0o777)
 	}
-	perm |= 0o700 // It has files to take.
+	perm |= 0o700 // The owner must be able to create files in it.
 	if err := ed.root.Mkdir(name, perm); err != nil {
 		return err
 	}
 	return ed.root.Chmod(name, perm) // whatever the umask
 }
 
-// write creates a file with the given permissions, or the usual ones for 0, and the version's executable bit.
+// write creates a file with the version's executable bit. Its other permissions are keep, or the default if keep is 0.
 func (ed editor) write(ctx context.Context, name string, v version, keep fs.FileMode) error {
 	if v.Mode == modeSymlink {
 		target, err := ed.repo.git.pipe(ctx, "", "cat-file", "blob", v.Blob)
@@ -124,16 +124,16 @@ func (ed editor) write(ctx context.Context, name string, v version, keep fs.File
 	return errors.Join(err, ed.repo.git.run(ctx, nil, f, "cat-file", "blob", v.Blob), f.Sync(), f.Close())
 }
 
-// removeDraft clears away what a write to that path may have left.
-func (ed editor) removeDraft(name string) {
-	if ed.root.Remove(path.Join(path.Dir(name), draftName)) == nil {
+// removeTemp deletes the temporary file that an interrupted write to that path may have left.
+func (ed editor) removeTemp(name string) {
+	if ed.root.Remove(path.Join(path.Dir(name), tempName)) == nil {
 		ed.prune(path.Dir(name))
 	}
 }
 
 // prune removes a folder and those above it for as long as they are empty.
 func (ed editor) prune(folder string) {
-	for name := range lineage(folder) {
+	for name := range pathAndParents(folder) {
 		if info, err := ed.root.Lstat(name); err != nil || !info.IsDir() || name == "." || ed.root.Remove(name) != nil {
 			return
 		}

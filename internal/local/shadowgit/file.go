@@ -39,7 +39,7 @@ func readFile(path string, limit int64) (content []byte, mode string, err error)
 	case info.Size() > limit:
 		return nil, "", errTooLarge
 	}
-	f, err := os.OpenFile(path, os.O_RDONLY|plainOpen, 0)
+	f, err := os.OpenFile(path, os.O_RDONLY|safeOpenFlags, 0)
 	if err != nil {
 		return nil, "", err
 	}
@@ -56,8 +56,8 @@ func readFile(path string, limit int64) (content []byte, mode string, err error)
 	return buf.Bytes(), modeFile, nil
 }
 
-// lineage yields a slash-separated path and then each folder above it: a/b/c, a/b, a.
-func lineage(path string) iter.Seq[string] {
+// pathAndParents yields a slash-separated path and then each folder above it: a/b/c, a/b, a.
+func pathAndParents(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for end := len(path); end > 0 && yield(path[:end]); {
 			end = strings.LastIndexByte(path[:end], '/')

@@ -16,7 +16,7 @@ import (
 // ErrNoGit means that git is not installed, or is too old for what was asked.
 var ErrNoGit = errors.New("git is needed")
 
-// The oldest minor versions of git 2 that will do.
+// The oldest supported minor versions of git 2, and the features that need them.
 const (
 	oldestGit        = 32 // GIT_CONFIG_GLOBAL
 	OldestGitForUndo = 38 // merge-tree --write-tree
@@ -29,8 +29,8 @@ type git struct {
 	config []string // key=value pairs that override every file
 }
 
-// userGit works on a person's repository with their settings, but runs none of their hooks and follows no variable
-// that points at another repository.
+// userGit works on a person's repository with their settings. It runs none of their hooks, and ignores the environment
+// variables that point at another repository.
 func userGit(dir string) git {
 	env := environ("GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "GIT_CEILING_DIRECTORIES=",
 		"GIT_AUTHOR_NAME=", "GIT_AUTHOR_EMAIL=", "GIT_COMMITTER_NAME=", "GIT_COMMITTER_EMAIL=", "GIT_LFS_", "GIT_SSH")
@@ -41,16 +41,16 @@ func userGit(dir string) git {
 	}
 }
 
-// readingGit only reads a repository, which may be an agent's or another user's. The commands that it is used for
-// start no program of the repository's choosing, except to fetch a missing object, and it allows no way to fetch.
+// readingGit only reads a repository, which may be an agent's or another user's. The only way in which such a command could
+// start a program that the repository names is by fetching a missing object, so all protocols are disabled.
 func readingGit(dir string) git {
 	g := userGit(dir)
 	g.env, g.config = append(g.env, "GIT_ALLOW_PROTOCOL="), append(g.config, "safe.directory=*")
 	return g
 }
 
-// shadowGit works on a shadow repository. It has no work tree and reads none of the person's settings, so no
-// attribute, filter or diff driver can come between the bytes on disk and a patch.
+// shadowGit works on a shadow repository. It has no work tree and reads none of the person's settings, so no attribute,
+// filter or diff driver can make a patch differ from the bytes on disk.
 func shadowGit(gitDir string) git {
 	return git{
 		dir: gitDir,
@@ -100,7 +100,7 @@ func (g git) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ..
 	}
 }
 
-// pipe gives git an input and returns its output, also when it fails.
+// pipe runs git with an input, and returns its output even if it fails.
 func (g git) pipe(ctx context.Context, stdin string, args ...string) (string, error) {
 	var out strings.Builder
 	err := g.run(ctx, strings.NewReader(stdin), &out, args...)
@@ -138,13 +138,13 @@ func isAtLeast(version string, minor int) bool {
 	return err == nil && slices.Compare(have, []int{2, minor}) >= 0
 }
 
-// saidNo reports exit status 1, with which many git commands answer "none" or "different" without having failed.
-func saidNo(err error) bool {
+// isExitOne reports exit status 1, with which many git commands answer "none" or "different" without having failed.
+func isExitOne(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
 }
 
-// foundNoRepository reports whether git failed because it saw no repository, as against one that it would not use.
+// foundNoRepository reports whether git failed because there is no repository, and not because it refused to use one.
 func foundNoRepository(err error) bool {
 	return err != nil && (strings.Contains(err.Error(), "not a git repository") || strings.Contains(err.Error(), "invalid gitfile format"))
 }
@@ -158,7 +158,7 @@ func (g git) list(ctx context.Context, args ...string) ([]string, error) {
 // commitOf returns the commit that a name such as HEAD stands for, or "" if there is none.
 func (g git) commitOf(ctx context.Context, name string) (string, error) {
 	id, err := g.text(ctx, "rev-parse", "--quiet", "--verify", name)
-	if saidNo(err) {
+	if isExitOne(err) {
 		return "", nil
 	}
 	return id, err

@@ -183,7 +183,8 @@ func commitAll(t tester, dir string) {
 	runGit(t, dir, "commit", "--quiet", "--allow-empty", "--message=Start")
 }
 
-// asOrdinaryUser runs a test's body as a user whom permissions bind. Root runs it in a child process that is not root.
+// asOrdinaryUser runs a test's body as a user to whom file permissions apply. Under root, it uses a child process of another
+// user.
 func asOrdinaryUser(t *testing.T, body func()) {
 	t.Helper()
 	if os.Geteuid() != 0 {

@@ -14,12 +14,12 @@ import (
 	"strings"
 )
 
-// ignoring asks git what is ignored in one repository: the project's, or one nested in it. It only ever reads.
-type ignoring struct {
+// ignoreRules asks git what is ignored in one repository: the project's, or one nested in it. It never writes.
+type ignoreRules struct {
 	git     git
 	folder  string   // where git runs, as a key of index.Folders
 	dotGit  uint64   // the inode of the folder's .git, to notice a new repository
-	sources []string // the files of rules that the walk does not come across
+	sources []string // the ignore files that a scan does not visit, such as info/exclude
 
 	indexFile string // "" outside a repository
 	indexStat stat
@@ -27,12 +27,12 @@ type ignoring struct {
 	unmerged  []string        // those of the files that have unresolved conflicts
 }
 
-// ignoringAt returns the rules that start in a folder, or nil if its .git is no repository.
+// ignoreRulesAt returns the rules that start in a folder, or nil if its .git is no repository.
 // It fails if there is a repository that git cannot read, since what that ignores is then unknown.
-func (r *Repo) ignoringAt(ctx context.Context, folder string, dotGit stat) (*ignoring, error) {
+func (r *Repo) ignoreRulesAt(ctx context.Context, folder string, dotGit stat) (*ignoreRules, error) {
 	ig := r.ignores[folder]
 	if ig == nil || ig.dotGit != dotGit.Inode || (ig.indexFile == "" && dotGit != stat{}) {
-		ig = &ignoring{git: readingGit(r.abs(folder)), folder: folder, dotGit: dotGit.Inode}
+		ig = &ignoreRules{git: readingGit(r.abs(folder)), folder: folder, dotGit: dotGit.Inode}
 		switch found, err := ig.findRepository(ctx); {
 		case err != nil:
 			return nil, fmt.Errorf("cannot tell what git ignores in %s: %w", ig.git.dir, err)
@@ -47,7 +47,7 @@ func (r *Repo) ignoringAt(ctx context.Context, folder string, dotGit stat) (*ign
 	return ig, ig.readTracked(ctx)
 }
 
-func (ig *ignoring) findRepository(ctx context.Context) (found bool, err error) {
+func (ig *ignoreRules) findRepository(ctx context.Context) (found bool, err error) {
 	out, err := ig.git.text(ctx, "rev-parse", "--show-cdup", "--git-path", "index", "--git-path", "info/exclude")
 	if foundNoRepository(err) {
 		return false, ig.checkNotDamaged()
@@ -64,8 +64,8 @@ func (ig *ignoring) findRepository(ctx context.Context) (found bool, err error) 
 		if err := checkNoRepositoryIn(ig.git.dir); err != nil || ig.folder != "" {
 			return false, err
 		}
-		// A project that the repository around it ignores, as one of dotfiles does, is no part of that repository.
-		if _, err := ig.git.text(ctx, "check-ignore", "--quiet", "."); !saidNo(err) {
+		// A project that the enclosing repository ignores, as a repository of dotfiles does, is not part of that repository.
+		if _, err := ig.git.text(ctx, "check-ignore", "--quiet", "."); !isExitOne(err) {
 			return false, err
 		}
 	}
@@ -76,8 +76,8 @@ func (ig *ignoring) findRepository(ctx context.Context) (found bool, err error) 
 	return true, nil
 }
 
-// checkNotDamaged fails if git has passed over a repository in or above the folder, as it does one that it cannot read.
-func (ig *ignoring) checkNotDamaged() error {
+// checkNotDamaged fails if there is a repository in or above the folder that git skipped because it cannot read it.
+func (ig *ignoreRules) checkNotDamaged() error {
 	if info, err := os.Lstat(ig.abs(".git")); err == nil && !info.IsDir() && ig.folder == "" {
 		return fmt.Errorf("%s leads to no repository; run git worktree repair, or delete it", ig.abs(".git"))
 	}
@@ -90,7 +90,7 @@ func (ig *ignoring) checkNotDamaged() error {
 	return nil
 }
 
-// checkNoRepositoryIn fails if a folder's .git has an index or rules, or may have.
+// checkNoRepositoryIn fails if a folder's .git has an index or ignore rules, or if permissions hide whether it does.
 func checkNoRepositoryIn(dir string) error {
 	for _, name := range []string{"index", "info/exclude"} {
 		if _, err := os.Lstat(filepath.Join(dir, ".git", name)); err == nil || errors.Is(err, fs.ErrPermission) {
@@ -100,7 +100,7 @@ func checkNoRepositoryIn(dir string) error {
 	return nil
 }
 
-func (ig *ignoring) globalRules(ctx context.Context) string {
+func (ig *ignoreRules) globalRules(ctx context.Context) string {
 	if path, err := ig.git.text(ctx, "config", "--path", "core.excludesFile"); err == nil {
 		return ig.abs(path)
 	}
@@ -108,7 +108,7 @@ func (ig *ignoring) globalRules(ctx context.Context) string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git", "ignore")
 }
 
-func (ig *ignoring) abs(path string) string {
+func (ig *ignoreRules) abs(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -116,7 +116,7 @@ func (ig *ignoring) abs(path string) string {
 }
 
 // readTracked brings the set of tracked files up to date. While the repository's index is unreadable, the last set stays.
-func (ig *ignoring) readTracked(ctx context.Context) error {
+func (ig *ignoreRules) readTracked(ctx context.Context) error {
 	info, err := os.Stat(ig.indexFile)
 	if err != nil || statOf(info) == ig.indexStat {
 		return nil
@@ -134,7 +134,7 @@ func (ig *ignoring) readTracked(ctx context.Context) error {
 		if status == "M" && !ig.tracked[file] { // An unmerged file has an entry for each side.
 			ig.unmerged = append(ig.unmerged, file)
 		}
-		for path := range lineage(file) {
+		for path := range pathAndParents(file) {
 			ig.tracked[path] = true
 		}
 	}
@@ -142,19 +142,19 @@ func (ig *ignoring) readTracked(ctx context.Context) error {
 }
 
 // tracks reports whether the repository has the file, or a file in the folder. No rule ignores those.
-func (ig *ignoring) tracks(path string) bool {
+func (ig *ignoreRules) tracks(path string) bool {
 	return ig.tracked[strings.TrimPrefix(path, ig.folder)]
 }
 
 // match returns those of the paths that a rule matches.
-func (ig *ignoring) match(ctx context.Context, paths []string) ([]string, error) {
+func (ig *ignoreRules) match(ctx context.Context, paths []string) ([]string, error) {
 	var in strings.Builder
 	for _, path := range paths {
 		// Without "./", git would read a leading colon as magic.
 		in.WriteString("./" + strings.TrimPrefix(path, ig.folder) + "\x00")
 	}
 	out, err := ig.git.pipe(ctx, in.String(), "check-ignore", "--no-index", "--stdin", "-z")
-	if err != nil && !saidNo(err) {
+	if err != nil && !isExitOne(err) {
 		return nil, err
 	}
 	matched := fields(out)
@@ -166,7 +166,7 @@ func (ig *ignoring) match(ctx context.Context, paths []string) ([]string, error)
 
 // Ignore adds files in a folder to .git/info/exclude of the repository around it. It reports whether there is one.
 func Ignore(ctx context.Context, dir string, names []string) (inRepository bool, err error) {
-	ig := &ignoring{git: readingGit(resolve(dir))}
+	ig := &ignoreRules{git: readingGit(resolve(dir))}
 	if found, err := ig.findRepository(ctx); !found {
 		return false, err
 	}
@@ -178,7 +178,7 @@ func Ignore(ctx context.Context, dir string, names []string) (inRepository bool,
 	if err := os.MkdirAll(filepath.Dir(exclude), 0o750); err != nil {
 		return true, err
 	}
-	f, err := os.OpenFile(exclude, os.O_RDWR|os.O_CREATE|os.O_APPEND|plainOpen, 0o644) //nolint:gosec // as git makes it
+	f, err := os.OpenFile(exclude, os.O_RDWR|os.O_CREATE|os.O_APPEND|safeOpenFlags, 0o644) //nolint:gosec // as git makes it
 	if err != nil {
 		return true, err
 	}
@@ -197,10 +197,11 @@ func Ignore(ctx context.Context, dir string, names []string) (inRepository bool,
 
 var patternEscapes = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, "\n", "?")
 
-// digestRules adds files of rules to a digest. Git's answers for a folder hold for as long as its digest does.
+// digestRules adds the content of ignore files to a digest. Git's answers for a folder can be cached while its digest is
+// unchanged.
 func digestRules(digest [32]byte, files ...string) [32]byte {
 	for _, file := range files {
-		rules, _, _ := readFile(resolve(file), DefaultMaxFileSize) // to git too, an unreadable file has no rules
+		rules, _, _ := readFile(resolve(file), DefaultMaxFileSize) // Git also treats an unreadable file as empty.
 		digest = sha256.Sum256(fmt.Appendf(digest[:], "%s\x00%s", file, rules))
 	}
 	return digest

@@ -8,18 +8,18 @@ import (
 	"strings"
 )
 
-// importer writes objects in the language of git fast-import. Its commits have a fixed author and date, so the same
-// files always give the same id.
+// importer writes a git fast-import stream. Its commits have a fixed author and date, so the same files always give the same
+// ID.
 type importer struct {
-	w     *bufio.Writer // keeps its first error, which is git's to explain
+	w     *bufio.Writer // keeps its first error; git's own error says why
 	marks int
 	asked []string
 }
 
 const importBranch = "refs/import"
 
-// write stores what fill describes, and returns the ids of its commits in order. It changes no ref, so any number may
-// run at once.
+// write stores the objects that fill describes, and returns the IDs of its commits in order. It changes no ref, so calls may
+// run concurrently.
 func (r *Repo) write(ctx context.Context, fill func(*importer)) ([]string, error) {
 	in, pipe := io.Pipe()
 	filled := make(chan struct{})

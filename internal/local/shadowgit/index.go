@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// index remembers how the files looked at one snapshot, so that the next reads only those that changed. It is a cache:
-// an old one costs a little time, and without one every file is read.
+// index has the files' metadata at one snapshot, so that the next reads only those that changed. It is a cache: a stale one
+// costs a little time, and without one every file is read.
 type index struct {
 	Ref, Tree   string
 	MaxFileSize int64
@@ -30,7 +30,7 @@ type entry struct {
 	Stat    stat
 	Matched bool // by an ignore rule
 	Held    bool // the snapshot has this file
-	Settled bool // any later write is bound to alter Stat
+	Settled bool // the file was old enough that any later write must change Stat
 }
 
 // stat is what can be known about a file without reading it.
@@ -47,9 +47,9 @@ func statOf(info fs.FileInfo) stat {
 	return s
 }
 
-// settledBy reports whether the file is older than the coarsest tick of any file system's clock. A younger one could
-// be written again within the same tick and look the same.
-func (s stat) settledBy(now time.Time) bool {
+// isStableAt reports whether the file's change time is older than the coarsest resolution of any file system's clock. A
+// newer file could be written again with the same time, and look unchanged.
+func (s stat) isStableAt(now time.Time) bool {
 	return s.Changed < now.Add(-2*time.Second).UnixNano()
 }
 
@@ -58,7 +58,7 @@ const saveIndexAfter = 200
 
 func (r *Repo) indexPath() string { return filepath.Join(r.gitDir, "errand-index") }
 
-// loadIndex takes the saved index if it is whole and still applies.
+// loadIndex uses the saved index if it is intact and still valid.
 func (r *Repo) loadIndex(ctx context.Context) {
 	var saved index
 	if load(r.indexPath(), &saved) != nil || saved.MaxFileSize != r.maxFileSize {
@@ -69,7 +69,7 @@ func (r *Repo) loadIndex(ctx context.Context) {
 	}
 }
 
-// save replaces a file with a value, durably and in one step. The compression brings a checksum with it.
+// save replaces a file with a value, atomically and durably. gzip's checksum lets load detect damage.
 func save(path string, value any) error {
 	f, err := os.Create(path + ".lock")
 	if err != nil {

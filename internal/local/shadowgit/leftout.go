@@ -1,6 +1,7 @@
 package shadowgit
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,27 +31,27 @@ type Omission struct {
 	Reason Reason
 }
 
-// leftOut is what a snapshot saw and does not hold, by path. It is kept as the snapshot's commit message, and is what
-// tells a file that was deleted from one that grew too large or came to be ignored.
-type leftOut map[string]gap
+// leftOut has the paths that existed at a snapshot and are not in it. It is stored in the snapshot's commit message, and
+// distinguishes a deleted file from one that grew too large or became ignored.
+type leftOut map[string]leftOutEntry
 
-type gap struct {
+type leftOutEntry struct {
 	reason         Reason
-	size, modified int64 // stand in for the content
+	size, modified int64 // used instead of the content to detect a change
 }
 
-const gapFormat = "%q %q %d %d\n"
+const leftOutFormat = "%q %q %d %d\n"
 
 func (l leftOut) add(path string, reason Reason, s stat) {
 	if reason == Ignored || reason == Special {
-		s = stat{} // what happens inside these is no change to the project
+		s = stat{} // A change inside these is not a change to the project.
 	}
-	l[path] = gap{reason, s.Size, s.Modified}
+	l[path] = leftOutEntry{reason, s.Size, s.Modified}
 }
 
 // covering returns the path itself, or the folder above it, that is left out.
 func (l leftOut) covering(path string) (string, bool) {
-	for p := range lineage(path) {
+	for p := range pathAndParents(path) {
 		if _, ok := l[p]; ok {
 			return p, true
 		}
@@ -61,7 +62,7 @@ func (l leftOut) covering(path string) (string, bool) {
 func (l leftOut) String() string {
 	var b strings.Builder
 	for _, path := range slices.Sorted(maps.Keys(l)) {
-		fmt.Fprintf(&b, gapFormat, path, l[path].reason, l[path].size, l[path].modified)
+		fmt.Fprintf(&b, leftOutFormat, path, l[path].reason, l[path].size, l[path].modified)
 	}
 	return b.String()
 }
@@ -70,11 +71,27 @@ func parseLeftOut(message string) (leftOut, error) {
 	l := leftOut{}
 	for line := range strings.Lines(message) {
 		var path string
-		var g gap
-		if _, err := fmt.Sscanf(line, gapFormat, &path, &g.reason, &g.size, &g.modified); err != nil {
+		var g leftOutEntry
+		if _, err := fmt.Sscanf(line, leftOutFormat, &path, &g.reason, &g.size, &g.modified); err != nil {
 			return nil, err
 		}
 		l[path] = g
 	}
 	return l, nil
+}
+
+// LeftOut returns the files and folders that existed at a snapshot and are not in it, except special files such as sockets.
+func (r *Repo) LeftOut(ctx context.Context, ref string) ([]string, error) {
+	snapshots, err := r.read(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for path, entry := range snapshots[0].leftOut {
+		if entry.reason != Special {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths, nil
 }

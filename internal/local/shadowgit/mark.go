@@ -35,20 +35,6 @@ func (r *Repo) Marked(ctx context.Context, name string) (string, error) {
 	return r.git.commitOf(ctx, full)
 }
 
-// Unmark forgets the name prefix and every name below it.
-func (r *Repo) Unmark(ctx context.Context, prefix string) error {
-	full, err := markRef(strings.TrimSuffix(prefix, "/"))
-	if err != nil {
-		return err
-	}
-	deletions, err := r.git.pipe(ctx, "", "for-each-ref", "--format=delete %(refname)", full)
-	if err != nil {
-		return err
-	}
-	_, err = r.git.pipe(ctx, deletions, "update-ref", "--stdin")
-	return err
-}
-
 func markRef(name string) (string, error) {
 	if !markName.MatchString(name) {
 		return "", fmt.Errorf("%q cannot name a snapshot: use letters, digits, _ and -, in parts joined by /", name)
@@ -65,14 +51,14 @@ func checkRefs(refs ...string) error {
 	return nil
 }
 
-// The marks of a piece of work are OWNER/first and OWNER/last for its latest span, and OWNER/earlier-N-first and
-// OWNER/earlier-N-last for those before it.
+// spanMarks returns the marks of an earlier span: OWNER/earlier-N-first and OWNER/earlier-N-last. Those of the latest span
+// are OWNER/first and OWNER/last.
 func spanMarks(owner string, earlier int) (first, last string) {
 	prefix := fmt.Sprintf("%s/earlier-%d-", owner, earlier)
 	return prefix + "first", prefix + "last"
 }
 
-// MarkSpans names the spans of a piece of work, in one step.
+// MarkSpans marks the spans of one owner's work, such as a prompt's, atomically.
 func (r *Repo) MarkSpans(ctx context.Context, owner string, spans []Span) error {
 	owner, err := markRef(owner)
 	if err != nil {

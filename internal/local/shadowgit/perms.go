@@ -21,7 +21,7 @@ type perms struct {
 
 type permKey struct{ mode, path string }
 
-// A line with an empty path gives the usual value.
+// A line with an empty path gives the most common value.
 const (
 	permPrefix = "perm "
 	permFormat = permPrefix + "%s %o %q\n"
@@ -71,9 +71,9 @@ func (s *scan) perms() perms {
 	return p
 }
 
-// take gives a file the permissions that it has in another snapshot, and likewise the folders above it.
+// take copies a file's permissions from another snapshot, and those of the folders above it.
 func (p perms) take(from perms, mode, path string) {
-	for name := range lineage(path) {
+	for name := range pathAndParents(path) {
 		if perm := from.of(mode, name); perm == p.usual[mode] {
 			delete(p.except, permKey{mode, name})
 		} else if perm != 0 {

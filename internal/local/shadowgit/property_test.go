@@ -40,9 +40,9 @@ func contentGen() *rapid.Generator[string] {
 	)
 }
 
-// vacate removes whatever would keep a file from being created at a path.
-func vacate(t *rapid.T, p *project, path string) {
-	for _, above := range slices.Backward(slices.Collect(lineage(path))) {
+// clearPath removes whatever would keep a file from being created at a path.
+func clearPath(t *rapid.T, p *project, path string) {
+	for _, above := range slices.Backward(slices.Collect(pathAndParents(path))) {
 		if info, err := os.Lstat(p.abs(above)); err == nil && (!info.IsDir() || above == path) {
 			p.remove(above)
 		}
@@ -55,12 +55,12 @@ func changeAtRandom(t *rapid.T, p *project) {
 	action := rapid.SampledFrom([]string{"create", "rename", "replace", "append", "chmod", "delete"}).Draw(t, "action")
 	if action == "create" || len(existing) == 0 {
 		path := pathGen().Draw(t, "path")
-		vacate(t, p, path)
+		clearPath(t, p, path)
 		p.write(files{path: contentGen().Draw(t, "content")})
 		return
 	}
 	file := rapid.SampledFrom(existing).Draw(t, "file")
-	target := rapid.SampledFrom(slices.Collect(lineage(file))).Draw(t, "file or folder")
+	target := rapid.SampledFrom(slices.Collect(pathAndParents(file))).Draw(t, "file or folder")
 	info, err := os.Lstat(p.abs(file))
 	require.NoError(t, err)
 	switch {
@@ -68,7 +68,7 @@ func changeAtRandom(t *rapid.T, p *project) {
 		to := rapid.OneOf(pathGen(), rapid.SampledFrom(existing), rapid.Just(target+"/a")).Draw(t, "to")
 		aside := filepath.Join(p.dir, "..", "aside")
 		require.NoError(t, os.Rename(p.abs(target), aside))
-		vacate(t, p, to)
+		clearPath(t, p, to)
 		require.NoError(t, os.Rename(aside, p.abs(to)))
 	case action == "delete":
 		p.remove(target)

@@ -42,7 +42,7 @@ func (r *Repo) reflog(ctx context.Context) (entries []reflogEntry) {
 // OutsideMerges returns the moves of HEAD between two positions if a pull, merge, rebase or cherry-pick among them brought
 // in other people's commits. The result has those moves and every switch of branch, in order. It is nil if there is no
 // such merge. Commits that were made in this checkout since the reflog had reflogStart entries count as the prompt's own.
-func (r *Repo) OutsideMerges(ctx context.Context, from, to Position, reflogStart int) []Switch {
+func (r *Repo) OutsideMerges(ctx context.Context, from, to Position, reflogStart int) []Move {
 	if from.Commit == "" || to.Commit == "" || from.Commit == to.Commit {
 		return nil
 	}
@@ -55,10 +55,10 @@ func (r *Repo) OutsideMerges(ctx context.Context, from, to Position, reflogStart
 	for first > 0 && entries[first-1].commit != from.Commit {
 		first--
 	}
-	var moves []Switch
+	var moves []Move
 	var merged bool
 	for i := first; 0 < i && i < len(entries); i++ {
-		move := Switch{entries[i-1].commit, entries[i].commit}
+		move := Move{entries[i-1].commit, entries[i].commit}
 		if strings.HasPrefix(entries[i].action, "checkout: ") {
 			moves = append(moves, move)
 		} else if mergeAction.MatchString(entries[i].action) {

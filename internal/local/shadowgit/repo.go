@@ -40,12 +40,12 @@ type Repo struct {
 
 	mu      sync.Mutex // guards the fields below, and lets one Snapshot or Revert run at a time
 	index   index
-	unsaved int                  // files read since the index was last saved
-	ignores map[string]*ignoring // by the folder in which they start
+	unsaved int                     // files read since the index was last saved
+	ignores map[string]*ignoreRules // by the folder in which they start
 }
 
-// Open opens the shadow repository at gitDir for the files in workDir, and creates it if need be. It clears up after
-// a crash, which includes taking back an unfinished Revert, so only one Repo may be in use for a gitDir at a time.
+// Open opens the shadow repository at gitDir for the files in workDir, and creates it if necessary. It cleans up after a
+// crash, which includes rolling back an unfinished Revert, so only one Repo may be in use for a gitDir at a time.
 func Open(ctx context.Context, gitDir, workDir string, opts Options) (*Repo, error) {
 	if info, err := os.Stat(workDir); err != nil {
 		return nil, fmt.Errorf("open the directory to snapshot: %w", err)
@@ -60,7 +60,7 @@ func Open(ctx context.Context, gitDir, workDir string, opts Options) (*Repo, err
 		workDir:     resolve(workDir),
 		maxFileSize: cmp.Or(opts.MaxFileSize, DefaultMaxFileSize),
 		excluded:    map[string]bool{},
-		ignores:     map[string]*ignoring{},
+		ignores:     map[string]*ignoreRules{},
 	}
 	r.git = shadowGit(r.gitDir)
 	for _, path := range append([]string{gitDir}, opts.Exclude...) {

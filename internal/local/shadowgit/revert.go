@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -19,15 +18,7 @@ type ConflictError struct {
 
 func (e *ConflictError) Error() string {
 	const most = 20
-	var names []string
-	for _, path := range e.Paths[:min(most, len(e.Paths))] {
-		names = append(names, strconv.Quote(path))
-	}
-	if len(e.Paths) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(e.Paths)-most))
-	}
-	return fmt.Sprintf("nothing was undone, because of later changes to %s; undo those first, or edit by hand",
-		strings.Join(names, ", "))
+	return fmt.Sprintf("nothing was undone, because of later changes to %s; undo those first, or edit by hand", FormatFirstPaths(e.Paths, most))
 }
 
 func conflict(paths []string) error {
@@ -36,9 +27,9 @@ func conflict(paths []string) error {
 }
 
 // Revert takes the changes between two snapshots out of the current files, by a three-way merge, and then those of any
-// earlier spans, which are given oldest first. It undoes everything in their patches or nothing, and returns
-// a *ConflictError if later changes are in the way. What a patch omits stays as it is, as does every file that is
-// ignored or left out now. Reverting one span again changes nothing.
+// earlier spans, which are given oldest first. It undoes all of those changes or none, and returns a *ConflictError if later
+// changes conflict. It does not touch a file that the snapshots left out, or one that is ignored or left out now. Reverting
+// the same span again changes nothing.
 func (r *Repo) Revert(ctx context.Context, from, to string, earlier ...Span) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -66,7 +57,7 @@ func (r *Repo) Revert(ctx context.Context, from, to string, earlier ...Span) err
 	return r.apply(ctx, edits, earlierPerms(undone, now))
 }
 
-// Conflicts returns the files that would be in the way of reverting some spans, if the directory were at a snapshot.
+// Conflicts returns the files in which reverting some spans would conflict, if the directory were at the snapshot at.
 func (r *Repo) Conflicts(ctx context.Context, spans []Span, at string) ([]string, error) {
 	undone, err := r.compareEach(ctx, spans)
 	if err != nil {
@@ -105,7 +96,7 @@ func (r *Repo) compareEach(ctx context.Context, spans []Span) (all []comparison,
 	return all, nil
 }
 
-// planRevert returns the edits that take some comparisons out of a snapshot, and the files that are in the way.
+// planRevert returns the edits that undo some comparisons in a snapshot, and the files that conflict.
 func (r *Repo) planRevert(ctx context.Context, undone []comparison, now snapshot) (edits []change, conflicts []string, err error) {
 	tree := now.tree
 	var changes []change
@@ -120,8 +111,8 @@ func (r *Repo) planRevert(ctx context.Context, undone []comparison, now snapshot
 	return edits, append(conflicts, blocked(now.leftOut, changes, edits)...), err
 }
 
-// earlierPerms returns the permissions that an undo puts back: those of the changed files, unless somebody has set others
-// since, and those of their folders, under names with a final slash.
+// earlierPerms returns the permissions that an undo restores: those of the changed files, unless somebody has changed them
+// since, and those of their folders. A folder's key has a final slash.
 func earlierPerms(undone []comparison, now snapshot) map[string]fs.FileMode {
 	earlier := map[string]fs.FileMode{}
 	for _, c := range undone {
@@ -135,7 +126,7 @@ func earlierPerms(undone []comparison, now snapshot) map[string]fs.FileMode {
 			if file.New.absent() || current == after.of(file.New.Mode, file.Path) {
 				earlier[file.Path] = perm
 			}
-			for folder := range lineage(path.Dir(file.Path)) {
+			for folder := range pathAndParents(path.Dir(file.Path)) {
 				earlier[folder+"/"] = before.of(modeFolder, folder)
 			}
 		}
@@ -143,7 +134,7 @@ func earlierPerms(undone []comparison, now snapshot) map[string]fs.FileMode {
 	return earlier
 }
 
-// merge returns what becomes of a tree once a comparison's changes are undone.
+// merge returns the tree that results from undoing a comparison's changes in the tree now.
 func (r *Repo) merge(ctx context.Context, undone comparison, now string) (tree string, conflicts []string, err error) {
 	commits, err := r.write(ctx, func(im *importer) {
 		base := undone.commit(im, undone.to, "")
@@ -156,14 +147,14 @@ func (r *Repo) merge(ctx context.Context, undone comparison, now string) (tree s
 	ours, theirs := commits[1], commits[2]
 	out, err := r.git.text(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs)
 	result := fields(out)
-	if err != nil && (!saidNo(err) || len(result) < 2) {
+	if err != nil && (!isExitOne(err) || len(result) < 2) {
 		return "", nil, err
 	}
 	if len(result) == 0 {
 		return "", nil, errors.New("git merge-tree gave no tree")
 	}
 	for _, path := range result[1:] {
-		// Where a file meets a folder, git names the file after its side.
+		// In a conflict between a file and a folder, git adds the commit's ID to the file's name.
 		conflicts = append(conflicts, strings.TrimSuffix(strings.TrimSuffix(path, "~"+ours), "~"+theirs))
 	}
 	return result[0], conflicts, nil
@@ -181,7 +172,7 @@ func blocked(left leftOut, undone, edits []change) (paths []string) {
 		written[c.Path] = !c.New.absent()
 	}
 	for path := range left {
-		for folder := range lineage(path) {
+		for folder := range pathAndParents(path) {
 			if written[folder] {
 				paths = append(paths, folder)
 			}

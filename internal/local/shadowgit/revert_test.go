@@ -142,7 +142,7 @@ func TestOpenTakesBackAnUndoThatCrashed(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, save(p.journalPath(), journal{Edits: edits}))
 	p.remove("added")
-	p.write(files{"done": "1", "edited": "by a person, after the crash", draftName: "half"})
+	p.write(files{"done": "1", "edited": "by a person, after the crash", tempName: "half"})
 
 	p = p.reopen()
 

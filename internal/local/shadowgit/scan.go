@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// scan is one walk over the directory. It goes a level at a time, so that git is asked about all of a level's new
-// names at once and an ignored folder is never entered.
+// scan is one breadth-first walk over the directory. Git is asked about all new names at one depth in a single call, and an
+// ignored folder is never entered.
 type scan struct {
 	repo    *Repo
 	began   time.Time
@@ -28,9 +28,9 @@ var errUnknownRules = errors.New("git cannot read this repository")
 // visit is a folder on the walk.
 type visit struct {
 	folder
-	path     string // a key of index.Folders
-	ignoring *ignoring
-	err      error
+	path        string // a key of index.Folders
+	ignoreRules *ignoreRules
+	err         error
 }
 
 func (r *Repo) scan(ctx context.Context) (*scan, error) {
@@ -55,7 +55,7 @@ func (r *Repo) scan(ctx context.Context) (*scan, error) {
 		}
 		var next []*visit
 		for _, v := range level {
-			next = append(next, s.sort(v)...)
+			next = append(next, s.classify(v)...)
 		}
 		level = next
 	}
@@ -63,7 +63,7 @@ func (r *Repo) scan(ctx context.Context) (*scan, error) {
 }
 
 func list(dir string) (map[string]entry, error) {
-	f, err := os.OpenFile(dir, os.O_RDONLY|plainOpen, 0)
+	f, err := os.OpenFile(dir, os.O_RDONLY|safeOpenFlags, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -79,22 +79,23 @@ func list(dir string) (map[string]entry, error) {
 	return entries, nil
 }
 
-// matchRules sets Matched for a level's entries, from the index where the rules are the same and else from git.
+// matchRules sets Matched for the entries at one depth: from the index if the rules are unchanged, and otherwise by asking
+// git.
 func (s *scan) matchRules(ctx context.Context, level []*visit) error {
-	unknown := map[*ignoring][]string{}
+	unknown := map[*ignoreRules][]string{}
 	for _, v := range level {
 		if err := s.findRules(ctx, v); err != nil {
 			if v.path == "" || ctx.Err() != nil {
 				return err
 			}
-			v.Entries, v.err = nil, errUnknownRules // One nested repository does not cost the rest its diff.
+			v.Entries, v.err = nil, errUnknownRules // One unreadable nested repository must not fail the whole snapshot.
 		}
 		s.folders[v.path] = v.folder
 		before := s.repo.index.Folders[v.path]
 		for name, e := range v.Entries {
 			switch old, ok := before.Entries[name]; {
 			case !ok || before.Rules != v.Rules || old.Stat.Mode.IsDir() != e.Stat.Mode.IsDir():
-				unknown[v.ignoring] = append(unknown[v.ignoring], v.path+name)
+				unknown[v.ignoreRules] = append(unknown[v.ignoreRules], v.path+name)
 			case old.Matched:
 				e.Matched = true
 				v.Entries[name] = e
@@ -113,15 +114,16 @@ func (s *scan) matchRules(ctx context.Context, level []*visit) error {
 	return nil
 }
 
-// findRules replaces the rules that a folder inherits if it starts a repository, and adds its own.
+// findRules sets a folder's ignore rules: those of its parent, or of the repository that starts there, plus its own
+// .gitignore.
 func (s *scan) findRules(ctx context.Context, v *visit) error {
 	if dotGit, ok := v.Entries[".git"]; ok || v.path == "" {
-		ig, err := s.repo.ignoringAt(ctx, v.path, dotGit.Stat)
+		ig, err := s.repo.ignoreRulesAt(ctx, v.path, dotGit.Stat)
 		if err != nil {
 			return err
 		}
 		if ig != nil {
-			v.ignoring, v.Rules = ig, digestRules([32]byte{}, ig.sources...)
+			v.ignoreRules, v.Rules = ig, digestRules([32]byte{}, ig.sources...)
 		}
 	}
 	if _, ok := v.Entries[".gitignore"]; ok {
@@ -130,18 +132,18 @@ func (s *scan) findRules(ctx context.Context, v *visit) error {
 	return nil
 }
 
-// sort decides what becomes of each of a folder's entries, and returns the folders to enter.
-func (s *scan) sort(v *visit) (next []*visit) {
+// classify marks each of a folder's entries as left out, unchanged or changed, and returns the subfolders to visit.
+func (s *scan) classify(v *visit) (next []*visit) {
 	if v.err != nil && !errors.Is(v.err, fs.ErrNotExist) {
 		s.leaveOut(strings.TrimSuffix(v.path, "/"), Unreadable)
 	}
 	before := s.repo.index.Folders[v.path].Entries
 	for name, e := range v.Entries {
 		switch path, old := v.path+name, before[name]; {
-		case name == ".git" || s.repo.excluded[path] || e.Matched && !v.ignoring.tracks(path):
+		case name == ".git" || s.repo.excluded[path] || e.Matched && !v.ignoreRules.tracks(path):
 			s.leaveOut(path, Ignored)
 		case e.Stat.Mode.IsDir():
-			next = append(next, &visit{path: path + "/", ignoring: v.ignoring, folder: folder{Rules: v.Rules}})
+			next = append(next, &visit{path: path + "/", ignoreRules: v.ignoreRules, folder: folder{Rules: v.Rules}})
 		case old.Held && old.Settled && old.Stat == e.Stat:
 			e.Held, e.Settled = true, true
 			v.Entries[name] = e

@@ -19,7 +19,7 @@ import (
 
 func (r *Repo) headPath(ref string) string { return filepath.Join(r.gitDir, "errand-heads", ref) }
 
-// recordHead notes the project's HEAD, if any, beside a snapshot that is new.
+// recordHead saves the project's HEAD, if any, the first time that a snapshot is taken.
 func (r *Repo) recordHead(ctx context.Context, ref string) (err error) {
 	path := r.headPath(ref)
 	if _, err := os.Lstat(path); err == nil {
@@ -48,7 +48,7 @@ func (r *Repo) trackedAt(ctx context.Context, ref string) map[string]bool {
 	return tracked
 }
 
-// filesOf returns the files that commits have in git's folder, by path from there. It passes over an empty name.
+// filesOf returns the files that some commits have under g's directory, by path from there. It skips empty commit names.
 func filesOf(ctx context.Context, g git, commits ...string) (map[string]bool, error) {
 	files := map[string]bool{}
 	for _, commit := range slices.DeleteFunc(commits, func(name string) bool { return name == "" }) {

@@ -9,11 +9,9 @@ import (
 	"slices"
 )
 
-// Snapshot records the directory's files, durably, and returns the snapshot's ref: 40 hexadecimal digits. A directory
-// in which nothing changed gives the same ref. The ref also covers permissions and the names of what was left out, so two that differ
-// may have an empty patch.
-//
-// No single file can make it fail: one that cannot be held is left out, and Patch says so.
+// Snapshot durably records the directory's files, and returns the snapshot's ref: 40 hexadecimal digits. An unchanged
+// directory gives the same ref. The ref also covers permissions and the paths that were left out, so two different refs may
+// have an empty patch. No single file can make it fail: one that cannot be stored is left out, and Patch reports that.
 func (r *Repo) Snapshot(ctx context.Context) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -27,7 +25,7 @@ func (r *Repo) Snapshot(ctx context.Context) (string, error) {
 func (r *Repo) snapshot(ctx context.Context) (snapshot, error) {
 	s, err := r.scan(ctx)
 	if err != nil {
-		// A repository may have gone, or a folder have become a symlink, under the walk.
+		// A repository may have been deleted, or a folder replaced by a symlink, during the walk.
 		clear(r.ignores)
 		if s, err = r.scan(ctx); err != nil {
 			clear(r.ignores)
@@ -37,7 +35,7 @@ func (r *Repo) snapshot(ctx context.Context) (snapshot, error) {
 	next, err := s.store(ctx)
 	if err != nil {
 		if ctx.Err() == nil {
-			r.index = index{} // it may rest on an object that is lost
+			r.index = index{} // It may refer to an object that is missing.
 		}
 		return snapshot{}, fmt.Errorf("take a snapshot: %w", err)
 	}
@@ -48,7 +46,7 @@ func (r *Repo) snapshot(ctx context.Context) (snapshot, error) {
 	return next, nil
 }
 
-// store writes the snapshot as the one before, less what has gone, plus what has changed.
+// store writes the previous snapshot, less the files that are gone, plus those that have changed.
 func (s *scan) store(ctx context.Context) (snapshot, error) {
 	before := s.repo.index
 	ids, err := s.repo.write(ctx, func(im *importer) {
@@ -89,7 +87,7 @@ func (s *scan) store(ctx context.Context) (snapshot, error) {
 // reserved matches the paths that git apply refuses, because some file system would take them for .git.
 var reserved = regexp.MustCompile(`(?i)(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])`)
 
-// read returns a changed file's content and notes that the snapshot holds it, or notes why it does not.
+// read returns a changed file's content and marks it as held, or records why it is left out.
 func (s *scan) read(path string) (content []byte, mode string, ok bool) {
 	content, mode, err := readFile(s.repo.abs(path), s.repo.maxFileSize)
 	switch {
@@ -103,7 +101,7 @@ func (s *scan) read(path string) (content []byte, mode string, ok bool) {
 	case reserved.MatchString(path):
 		s.leaveOut(path, Reserved)
 	default:
-		s.update(path, func(e *entry) { e.Held, e.Settled = true, e.Stat.settledBy(s.began) })
+		s.update(path, func(e *entry) { e.Held, e.Settled = true, e.Stat.isStableAt(s.began) })
 		return content, mode, true
 	}
 	return nil, "", false

@@ -3,7 +3,6 @@
 package shadowgit
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -198,16 +197,12 @@ func TestOpenRecoversFromACrash(t *testing.T) {
 	assert.Equal(t, []string{"0"}, paths)
 }
 
-func TestMarksLastUntilUnmarked(t *testing.T) {
+func TestMarksSurviveReopening(t *testing.T) {
 	t.Parallel()
 	p, ctx := newProject(t, nil), t.Context()
 	ref := p.snap()
 	want := map[string]string{"s_1/t_1/first": "", "s_1/last": "", "s_10/last": ref}
-	for name := range want {
-		require.NoError(t, p.Mark(ctx, name, ref))
-	}
-
-	require.NoError(t, errors.Join(p.Unmark(ctx, "s_1"), p.Unmark(ctx, "s_1/")))
+	require.NoError(t, p.Mark(ctx, "s_10/last", ref))
 
 	p = p.reopen()
 	for name, ref := range want {

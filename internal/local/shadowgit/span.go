@@ -11,27 +11,27 @@ import (
 	"time"
 )
 
-// Span is a stretch of one author's work: the snapshots at its start and at its end.
+// Span is a period of one author's work, given by the snapshots at its start and its end.
 type Span struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 }
 
-// Carry moves a span onto a later snapshot, which has somebody else's changes. It returns a snapshot that differs from
-// the later one by the span's changes alone. If both changed the same lines there is no such snapshot, and ok is false.
-func (r *Repo) Carry(ctx context.Context, s Span, later string) (from string, ok bool, err error) {
+// RebaseSpan moves a span onto a later snapshot, which also has somebody else's changes. It returns a new start: a snapshot
+// that differs from the later one only by the span's changes. If both changed the same lines there is none, and ok is false.
+func (r *Repo) RebaseSpan(ctx context.Context, s Span, later string) (from string, ok bool, err error) {
 	switch s.To {
 	case later:
 		return s.From, true, nil
 	case s.From:
 		return later, true, nil
 	}
-	from, clashes, err := r.carry(ctx, s, later)
-	return from, len(clashes) == 0, err
+	from, conflicting, err := r.rebaseSpan(ctx, s, later)
+	return from, len(conflicting) == 0, err
 }
 
-// carry also returns the span's changes that clash. Those files are in the result as the later snapshot has them.
-func (r *Repo) carry(ctx context.Context, s Span, later string) (from string, clashes []change, err error) {
+// rebaseSpan also returns the span's changes that conflict. The result has those files as the later snapshot does.
+func (r *Repo) rebaseSpan(ctx context.Context, s Span, later string) (from string, conflicting []change, err error) {
 	all, err := r.read(ctx, s.From, s.To, later)
 	if err != nil {
 		return "", nil, err
@@ -57,7 +57,7 @@ func (r *Repo) carry(ctx context.Context, s Span, later string) (from string, cl
 		}
 	}
 	for _, c := range own {
-		v, ok := c.Old, !others.crosses(c.Path)
+		v, ok := c.Old, !others.hasTypeConflict(c.Path)
 		if other, both := others.files[c.Path]; ok && both {
 			if v, ok, err = r.mergeVersions(ctx, c.New, c.Old, other.New); err != nil {
 				return "", nil, err
@@ -65,7 +65,7 @@ func (r *Repo) carry(ctx context.Context, s Span, later string) (from string, cl
 		}
 		switch {
 		case !ok:
-			clashes = append(clashes, c)
+			conflicting = append(conflicting, c)
 		case v.Mode == c.New.Mode && end.perms.of(v.Mode, c.Path) != all[2].perms.of(v.Mode, c.Path):
 			d.set(c.Path, v, all[2]) // The other author set its permissions.
 		default:
@@ -73,17 +73,17 @@ func (r *Repo) carry(ctx context.Context, s Span, later string) (from string, cl
 		}
 	}
 	from, err = r.storeDerived(ctx, d, s.From)
-	return from, clashes, err
+	return from, conflicting, err
 }
 
-// Join returns two snapshots whose patch has the changes of some spans, in order, and nothing from between them.
-// Where a file's changes on both sides of a gap cannot be told without those in the gap, it has the later span's.
+// Join returns two snapshots whose patch has the changes of some spans, in order, and none from between the spans. If a
+// file's changes in two spans cannot be combined without those in between, the patch has only the later span's.
 func (r *Repo) Join(ctx context.Context, spans []Span) (Span, error) {
 	whole := spans[0]
 	for _, next := range spans[1:] {
-		from, clashes, err := r.carry(ctx, whole, next.From)
+		from, conflicting, err := r.rebaseSpan(ctx, whole, next.From)
 		if err == nil {
-			whole, err = r.addClashes(ctx, whole, next, from, clashes)
+			whole, err = r.addConflicting(ctx, whole, next, from, conflicting)
 		}
 		if err != nil {
 			return Span{}, err
@@ -92,9 +92,9 @@ func (r *Repo) Join(ctx context.Context, spans []Span) (Span, error) {
 	return whole, nil
 }
 
-// addClashes completes a join. A change that could not be carried forward stays as it was made, and the next span's
-// change to that file is carried back onto it.
-func (r *Repo) addClashes(ctx context.Context, earlier, next Span, from string, clashes []change) (joined Span, err error) {
+// addConflicting completes a join. A change that could not be rebased onto the next span is kept as it was made, and the
+// next span's change to that file is merged into it.
+func (r *Repo) addConflicting(ctx context.Context, earlier, next Span, from string, conflicting []change) (joined Span, err error) {
 	all, err := r.read(ctx, earlier.From, earlier.To, from, next.To)
 	if err != nil {
 		return Span{}, err
@@ -108,8 +108,8 @@ func (r *Repo) addClashes(ctx context.Context, earlier, next Span, from string, 
 		return Span{}, err
 	}
 	start, end := derive(all[2]), derive(all[3])
-	for _, c := range clashes {
-		v, ok := c.New, !sinceThen.crosses(c.Path) && !all[0].omits(c.Path) && !all[1].omits(c.Path)
+	for _, c := range conflicting {
+		v, ok := c.New, !sinceThen.hasTypeConflict(c.Path) && !all[0].omits(c.Path) && !all[1].omits(c.Path)
 		if again, both := later.files[c.Path]; ok && both {
 			if v, ok, err = r.mergeVersions(ctx, again.Old, again.New, c.New); err != nil {
 				return Span{}, err
@@ -163,7 +163,7 @@ func (r *Repo) EndBetween(ctx context.Context, s Span, earliest, latest time.Tim
 // lastChange returns when a file was last changed. For a deleted file it returns an upper bound: the time of the nearest
 // folder above it that still exists.
 func (r *Repo) lastChange(path string) time.Time {
-	for _, name := range append(slices.Collect(lineage(path)), "") {
+	for _, name := range append(slices.Collect(pathAndParents(path)), "") {
 		if info, err := os.Lstat(r.abs(name)); err == nil {
 			return time.Unix(0, statOf(info).Changed)
 		}
@@ -171,7 +171,7 @@ func (r *Repo) lastChange(path string) time.Time {
 	return time.Now()
 }
 
-// changeSet is the changes between two snapshots, for look-up.
+// changeSet is the changes between two snapshots, indexed by path.
 type changeSet struct {
 	files   map[string]change
 	folders map[string]bool // those above a file that was written
@@ -182,7 +182,7 @@ func (r *Repo) changeSet(ctx context.Context, from, to string) (changeSet, error
 	set := changeSet{map[string]change{}, map[string]bool{}}
 	for _, c := range changes {
 		set.files[c.Path] = c
-		for folder := range lineage(c.Path) {
+		for folder := range pathAndParents(c.Path) {
 			if folder != c.Path && !c.New.absent() {
 				set.folders[folder] = true
 			}
@@ -191,9 +191,10 @@ func (r *Repo) changeSet(ctx context.Context, from, to string) (changeSet, error
 	return set, err
 }
 
-// crosses reports whether the changes need a folder at a file's path, or put a file in the place of one of its folders.
-func (s changeSet) crosses(path string) bool {
-	for folder := range lineage(path) {
+// hasTypeConflict reports whether the changes need a folder at a file's path, or put a file in the place of one of its
+// folders.
+func (s changeSet) hasTypeConflict(path string) bool {
+	for folder := range pathAndParents(path) {
 		if c, ok := s.files[folder]; ok && folder != path && !c.New.absent() {
 			return true
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestCarriedSpanLeavesOthersFilesAloneWhenItIsUndone(t *testing.T) {
+func TestRebasedSpanLeavesOthersFilesAloneWhenItIsUndone(t *testing.T) {
 	for name, c := range map[string]struct {
 		start, agent, person, want files
 		agentRemoves               []string
@@ -36,7 +36,7 @@ func TestCarriedSpanLeavesOthersFilesAloneWhenItIsUndone(t *testing.T) {
 			from, to := p.prompt(c.agent, c.agentRemoves...)
 			_, later := p.prompt(c.person)
 
-			carried, ok, err := p.Carry(t.Context(), Span{from, to}, later)
+			carried, ok, err := p.RebaseSpan(t.Context(), Span{from, to}, later)
 			require.NoError(t, err)
 			require.Equal(t, !c.clash, ok)
 			if c.clash {
@@ -50,7 +50,7 @@ func TestCarriedSpanLeavesOthersFilesAloneWhenItIsUndone(t *testing.T) {
 	}
 }
 
-func TestJoinedSpansHaveBothSidesOfAClashAndNothingFromBetween(t *testing.T) {
+func TestJoinedSpansHaveBothSidesOfAConflictAndNothingFromBetween(t *testing.T) {
 	p := newProject(t, files{"f": "1\n2\n3\n4\n5\n"})
 	from, to := p.prompt(files{"f": "early\n2\n3\n4\n5\n"})
 	p.write(files{"f": "person\n2\n3\n4\n5\n", "mine": "person"})
@@ -85,7 +85,7 @@ func TestPermissionsThatSomebodySetDuringAWaitSurviveUndo(t *testing.T) {
 	require.NoError(t, os.Chmod(p.abs("key"), 0o600))
 	later := p.snap()
 
-	carried, _, err := p.Carry(t.Context(), Span{from, to}, later)
+	carried, _, err := p.RebaseSpan(t.Context(), Span{from, to}, later)
 	require.NoError(t, err)
 	require.NoError(t, p.Revert(t.Context(), carried, later))
 	info, err := os.Stat(p.abs("key"))

@@ -15,13 +15,13 @@ type unstaged struct {
 	removed, written []string
 	// nested are the repositories that are new, or whose HEAD has moved.
 	nested []string
-	// secrets are the files of secrets that no commit at HEAD has, staged or not. They are in neither other list.
+	// secrets are the files of secrets that HEAD does not have, staged or not. They are in no other list.
 	secrets []string
 }
 
 // unstaged finds what "git add --all" would. Of a nested repository it reads only the HEAD.
 func (w checkout) unstaged(ctx context.Context) (u unstaged, err error) {
-	if _, err := w.text(ctx, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"); err != nil && !saidNo(err) {
+	if _, err := w.text(ctx, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"); err != nil && !isExitOne(err) {
 		return u, err
 	}
 	var lists [4][]string
@@ -54,7 +54,7 @@ func (w checkout) unstaged(ctx context.Context) (u unstaged, err error) {
 	return u, nil
 }
 
-// untrackedSecrets returns, in order, the files of secrets among paths that neither HEAD has nor a merge brings.
+// untrackedSecrets returns, sorted, the files of secrets among paths that are in neither HEAD nor a commit being merged.
 func (w checkout) untrackedSecrets(ctx context.Context, paths []string) ([]string, error) {
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		file := filepath.Join(w.dir, path)
@@ -87,7 +87,7 @@ func (w checkout) stage(ctx context.Context, u unstaged) error {
 	return update(u.written, "--add", "--remove", "--replace")
 }
 
-// isDirty reports whether an operation is under way, or there are changes that a commit would take.
+// isDirty reports whether an operation is in progress, or there are changes to commit.
 func (w *managedWorktree) isDirty(ctx context.Context) (bool, error) {
 	if obstacle, err := w.unfinishedWork(ctx); err != nil || obstacle != "" {
 		return true, err
@@ -116,5 +116,5 @@ func (w *managedWorktree) hasUnsavedWork(ctx context.Context) (bool, error) {
 		return true, err
 	}
 	nested, moved, err := w.nestedWork(ctx, u)
-	return len(nested)+len(moved) > 0 || !vacant(filepath.Join(w.gitDir, "modules")), err
+	return len(nested)+len(moved) > 0 || !isMissingOrEmpty(filepath.Join(w.gitDir, "modules")), err
 }

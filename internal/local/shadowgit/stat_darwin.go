@@ -5,8 +5,8 @@ import (
 	"syscall"
 )
 
-// plainOpen keeps open from following a symlink or waiting on a FIFO that has just taken a file's place.
-const plainOpen = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
+// safeOpenFlags keeps open from following a symlink or waiting on a FIFO that has just taken a file's place.
+const safeOpenFlags = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
 
 func changeTimeAndInode(info fs.FileInfo) (int64, uint64) {
 	sys := info.Sys().(*syscall.Stat_t)

@@ -4,9 +4,9 @@ package shadowgit
 
 import "io/fs"
 
-const plainOpen = 0
+const safeOpenFlags = 0
 
-// changeTimeAndInode makes do with the time of the last write.
+// changeTimeAndInode returns the modification time instead, and no inode, which this system does not provide.
 func changeTimeAndInode(info fs.FileInfo) (int64, uint64) {
 	return info.ModTime().UnixNano(), 0
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -31,10 +32,9 @@ type Worktree struct {
 	NeedsRestore bool
 }
 
-// AddWorktree makes sure that path is a worktree of the repository that holds projectDir, on the session's branch,
-// which began as branch. A new branch starts at the project's HEAD, and one that exists is checked out as it is.
-// It may be repeated, also after a crash or after the folder was moved or deleted, and it never deletes a folder that
-// it did not make.
+// AddWorktree makes sure that path is a worktree of the repository that contains projectDir, on the session's branch, whose
+// original name is branch. A new branch starts at the project's HEAD, and an existing one is checked out as it is. It may be
+// repeated, also after a crash or after the folder was moved or deleted. It never deletes a folder that it did not create.
 func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree, error) {
 	project, path := userGit(projectDir), resolve(path)
 	subfolder, err := startingFolder(ctx, project)
@@ -48,7 +48,7 @@ func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree
 	if err != nil {
 		return Worktree{}, err
 	}
-	if _, err := os.Lstat(path + unfinishedSuffix); err == nil || vacant(path) {
+	if _, err := os.Lstat(path + unfinishedSuffix); err == nil || isMissingOrEmpty(path) {
 		if err := checkOut(ctx, project, path, branch); err != nil {
 			return Worktree{}, err
 		}
@@ -61,7 +61,7 @@ func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree
 		return Worktree{}, errors.Join(err, w.save(ctx))
 	}
 	tree := Worktree{Branch: w.Branch, Base: w.Base, Dir: filepath.Join(path, subfolder), Created: w.NeedsSetup}
-	tree.Notices, tree.NeedsRestore = append(notices, w.notices...), w.NeedsRestore
+	tree.Notices, tree.NeedsRestore = slices.Concat(notices, w.notices), w.NeedsRestore
 	if resolve(tree.Dir) != tree.Dir {
 		return Worktree{}, fmt.Errorf("%s has become a symbolic link; make it a folder again", tree.Dir)
 	}
@@ -71,7 +71,7 @@ func AddWorktree(ctx context.Context, projectDir, path, branch string) (Worktree
 
 // prepare readies the worktree for a prompt.
 func (w *managedWorktree) prepare(ctx context.Context) error {
-	if err := w.takeBranch(ctx); err != nil {
+	if err := w.checkOutBranch(ctx); err != nil {
 		return err
 	}
 	w.Released = ""
@@ -112,13 +112,13 @@ func startingFolder(ctx context.Context, project git) (string, error) {
 		}
 		return "", err
 	}
-	if _, err = project.text(ctx, "rev-parse", "--quiet", "--verify", "HEAD:"+subfolder); saidNo(err) {
+	if _, err = project.text(ctx, "rev-parse", "--quiet", "--verify", "HEAD:"+subfolder); isExitOne(err) {
 		err = fmt.Errorf("%w: nothing in %s is committed yet; commit it, or work without a worktree", ErrNoCommit, project.dir)
 	}
 	return subfolder, err
 }
 
-func vacant(path string) bool {
+func isMissingOrEmpty(path string) bool {
 	entries, err := os.ReadDir(path)
 	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
 }
@@ -137,7 +137,7 @@ func checkOut(ctx context.Context, project git, path, branch string) error {
 	if err := os.RemoveAll(path); err != nil {
 		return err
 	}
-	forget(ctx, project, path)
+	unregister(ctx, project, path)
 	state, err := loadWorktreeState(path, branch)
 	if err != nil {
 		return err
@@ -161,12 +161,13 @@ func checkOut(ctx context.Context, project git, path, branch string) error {
 	return os.Remove(unfinished)
 }
 
-// forget drops git's record of a worktree whose folder has gone. Pruning would drop the person's other worktrees too.
-func forget(ctx context.Context, project git, path string) {
+// unregister deletes git's record of a worktree whose folder is gone. git worktree prune would also affect the person's
+// other worktrees.
+func unregister(ctx context.Context, project git, path string) {
 	_, _ = project.text(ctx, "worktree", "remove", "--force", "--force", path) // fails when there is no record
 }
 
-// branchBase returns the oldest commit in a branch's reflog, or else the one at which it leaves the project's HEAD.
+// branchBase returns the oldest commit in a branch's reflog, or else the branch's merge base with the project's HEAD.
 func branchBase(ctx context.Context, project git, tip, ref string) (string, error) {
 	log, err := project.text(ctx, "rev-list", "--walk-reflogs", ref, "--")
 	if err == nil && log != "" {
@@ -181,7 +182,7 @@ func branchBase(ctx context.Context, project git, tip, ref string) (string, erro
 func RemoveWorktree(ctx context.Context, projectDir, path string) error {
 	path = resolve(path)
 	if state, err := loadWorktreeState(path, ""); err == nil && !state.PromptEnd.IsZero() {
-		if err := requireNoneAfter(state.PromptEnd, path+keptSuffix); err != nil {
+		if err := requireNoneModifiedAfter(state.PromptEnd, path+keptSuffix); err != nil {
 			return err
 		}
 	}
@@ -191,15 +192,15 @@ func RemoveWorktree(ctx context.Context, projectDir, path string) error {
 	return errors.Join(os.RemoveAll(path+keptSuffix), os.RemoveAll(path+unfinishedSuffix), os.RemoveAll(path+stateSuffix))
 }
 
-// RemoveIdleWorktree is RemoveWorktree for a session that may go on. Of what no commit holds, it deletes only ignored
-// folders: AddWorktree puts back the other ignored files and the files of secrets.
+// RemoveIdleWorktree is RemoveWorktree for a session that may continue. The only uncommitted things that it deletes are
+// ignored folders. Other ignored files and the files of secrets are kept, and AddWorktree puts them back.
 func RemoveIdleWorktree(ctx context.Context, projectDir, path string) error {
 	return removeFolder(ctx, userGit(projectDir), resolve(path), true)
 }
 
 func removeFolder(ctx context.Context, project git, path string, keepFiles bool) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		forget(ctx, project, path)
+		unregister(ctx, project, path)
 		return ctx.Err()
 	}
 	w, err := openWorktree(ctx, project, path, "")
@@ -222,7 +223,7 @@ func removeFolder(ctx context.Context, project git, path string, keepFiles bool)
 			return err
 		}
 	}
-	// It goes in one step, since what a crash left of it would be taken for a person's deletions.
+	// The folder is first renamed, because a partly deleted one would look like a person's deletions after a crash.
 	scratch, err := scratchBeside(path)
 	if err != nil {
 		return err
@@ -230,13 +231,13 @@ func removeFolder(ctx context.Context, project git, path string, keepFiles bool)
 	if err := os.Rename(path, filepath.Join(scratch, "removed")); err != nil {
 		return errors.Join(err, os.Remove(scratch))
 	}
-	forget(ctx, project, path)
+	unregister(ctx, project, path)
 	return os.RemoveAll(scratch)
 }
 
 const scratchPrefix = "scratch-"
 
-// scratchBeside makes a folder on a worktree's file system, out of its agent's reach. The caller removes it.
+// scratchBeside creates a temporary folder on a worktree's file system, where its agent cannot write. The caller removes it.
 func scratchBeside(path string) (string, error) {
 	return os.MkdirTemp(filepath.Dir(path), scratchPrefix)
 }
@@ -261,8 +262,8 @@ func (w *managedWorktree) keepFiles(ctx context.Context) error {
 	return moveFiles(w.dir, w.dir+keptSuffix, files)
 }
 
-// leftOut returns what commits leave out: the untracked files of secrets with the ignored files that are outside
-// ignored folders, and those folders.
+// leftOut returns what commits leave out. files has the untracked files of secrets and the ignored files that are not in an
+// ignored folder. folders has the ignored folders.
 func (w *managedWorktree) leftOut(ctx context.Context) (files, folders []string, err error) {
 	u, err := w.unstaged(ctx)
 	if err != nil {
@@ -302,7 +303,7 @@ func (w *managedWorktree) restoreKeptFiles() error {
 	return os.RemoveAll(kept)
 }
 
-// moveFiles replaces no file, and follows no link.
+// moveFiles moves files between two folders. It never replaces a file or follows a link.
 func moveFiles(from, to string, paths []string) (err error) {
 	for _, path := range paths {
 		source, target := filepath.Join(from, path), filepath.Join(to, path)

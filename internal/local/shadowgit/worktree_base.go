@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// Rebase returns a snapshot that is like start, but has the changes between two commits of the worktree at path.
-// A session's diff starts there once its branch has taken in those commits.
-func (r *Repo) Rebase(ctx context.Context, start, projectDir, path, oldBase, newBase string) (string, error) {
+// WithCommits returns a snapshot that is like start, but has the changes between two commits of the worktree at path. A
+// session's diff starts there once its branch has merged those commits.
+func (r *Repo) WithCommits(ctx context.Context, start, projectDir, path, oldBase, newBase string) (string, error) {
 	snapshots, err := r.read(ctx, start)
 	if err != nil {
 		return "", err

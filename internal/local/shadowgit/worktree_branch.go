@@ -10,9 +10,9 @@ import (
 
 const branchPrefix = "refs/heads/"
 
-// followBranch updates the session's branch after a rename, or after the agent has continued it on a new branch.
+// followRename updates the session's branch after a rename, or after the agent has continued it on a new branch.
 // It returns the branch that is checked out, or "" for a detached HEAD.
-func (w *managedWorktree) followBranch(ctx context.Context) (current string, err error) {
+func (w *managedWorktree) followRename(ctx context.Context) (current string, err error) {
 	if current, err = w.currentBranch(ctx); err != nil {
 		return "", err
 	}
@@ -26,14 +26,15 @@ func (w *managedWorktree) followBranch(ctx context.Context) (current string, err
 			return "", err
 		}
 	}
-	if w.Tip = cmp.Or(tip, w.Tip); current != "" && current != w.Branch && w.continuesOn(ctx, current) {
+	if w.Tip = cmp.Or(tip, w.Tip); current != "" && current != w.Branch && w.isContinuation(ctx, current) {
 		w.Branch = current
 		w.Tip, err = w.commitOf(ctx, "HEAD")
 	}
 	return current, err
 }
 
-// renamedTo returns the present name of a branch that was renamed, or "". A branch's reflog moves with it.
+// renamedTo returns the current name of a branch that was renamed, or "". It finds the rename in the reflog, which moves
+// with the branch.
 func renamedTo(ctx context.Context, g git, branch string) string {
 	entry, _ := g.text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--max-count=1", "--format=%gD", "--fixed-strings",
 		"--grep-reflog=renamed "+branchPrefix+branch+" to ", "--branches", "--")
@@ -41,8 +42,8 @@ func renamedTo(ctx context.Context, g git, branch string) string {
 	return strings.TrimPrefix(name, branchPrefix)
 }
 
-// continuesOn reports whether a branch was made from the session's own during the prompt, as by "git switch -c".
-func (w *managedWorktree) continuesOn(ctx context.Context, branch string) bool {
+// isContinuation reports whether a branch was made from the session's own during the prompt, as by "git switch -c".
+func (w *managedWorktree) isContinuation(ctx context.Context, branch string) bool {
 	if len(w.Existing) == 0 || slices.Contains(w.Existing, branchPrefix+branch) || !w.isAncestor(ctx, w.Tip, "HEAD") {
 		return false
 	}
@@ -50,10 +51,10 @@ func (w *managedWorktree) continuesOn(ctx context.Context, branch string) bool {
 	return strings.HasSuffix(log, "Created from HEAD") || strings.HasSuffix(log, "Created from "+w.Branch)
 }
 
-// takeBranch checks out the session's branch, as it is now, and carries uncommitted changes along. It leaves an
-// operation under way, and commits that only HEAD holds, for the next prompt to deal with.
-func (w *managedWorktree) takeBranch(ctx context.Context) error {
-	current, err := w.followBranch(ctx)
+// checkOutBranch checks out the session's branch at its current commit, and keeps uncommitted changes. If an operation is in
+// progress, or HEAD has commits that would be lost, it does nothing and leaves that for the prompt to fix.
+func (w *managedWorktree) checkOutBranch(ctx context.Context) error {
+	current, err := w.followRename(ctx)
 	if err != nil || current == w.Branch {
 		return err
 	}
@@ -64,7 +65,7 @@ func (w *managedWorktree) takeBranch(ctx context.Context) error {
 	if err != nil || head == "" {
 		return err
 	}
-	target, err := w.resumePoint(ctx, head)
+	target, err := w.commitToResumeFrom(ctx, head)
 	if err != nil || target == "" {
 		return err
 	}
@@ -74,7 +75,7 @@ func (w *managedWorktree) takeBranch(ctx context.Context) error {
 		}
 		return fmt.Errorf("the branch %s has moved, and changes in %s are in the way: %w; commit them to the branch, or discard them", w.Branch, w.dir, err)
 	}
-	if err := w.claimBranch(ctx, target); err != nil {
+	if err := w.setBranch(ctx, target); err != nil {
 		return err
 	}
 	if current != "" {
@@ -85,8 +86,8 @@ func (w *managedWorktree) takeBranch(ctx context.Context) error {
 	return err
 }
 
-// resumePoint returns the commit from which the session goes on, or "" if HEAD and the branch each have commits to lose.
-func (w *managedWorktree) resumePoint(ctx context.Context, head string) (string, error) {
+// commitToResumeFrom returns the commit from which the session continues, or "" if HEAD and the branch have diverged.
+func (w *managedWorktree) commitToResumeFrom(ctx context.Context, head string) (string, error) {
 	tip, err := w.commitOf(ctx, branchPrefix+w.Branch)
 	if err != nil {
 		return "", err
@@ -114,7 +115,8 @@ func (w *managedWorktree) resumePoint(ctx context.Context, head string) (string,
 	return w.Tip, nil
 }
 
-// hasCommitsOnNoBranch does not count those that the branch had when it was released: a person has dropped them since.
+// hasCommitsOnNoBranch reports whether only HEAD has some commit. Commits that the branch had when it was released do not
+// count, because a person has dropped them on purpose.
 func (w *managedWorktree) hasCommitsOnNoBranch(ctx context.Context) (bool, error) {
 	args := []string{"rev-list", "--max-count=1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes"}
 	if w.Released != "" {
@@ -124,9 +126,9 @@ func (w *managedWorktree) hasCommitsOnNoBranch(ctx context.Context) (bool, error
 	return commit != "", err
 }
 
-// claimBranch points the session's branch at a commit. If a person has that branch checked out, the session goes on
-// with a new one, since a commit would change their branch under them.
-func (w *managedWorktree) claimBranch(ctx context.Context, commit string) error {
+// setBranch points the session's branch at a commit. If a person has that branch checked out, the session continues on a new
+// one, since a commit would change the branch that they are working on.
+func (w *managedWorktree) setBranch(ctx context.Context, commit string) error {
 	_, err := w.project.text(ctx, "branch", "--force", "--create-reflog", "--no-track", w.Branch, commit)
 	if err == nil || !strings.Contains(strings.ToLower(err.Error()), "cannot force update") {
 		return err
@@ -150,7 +152,7 @@ func unusedBranchName(ctx context.Context, g git, wanted string) (string, error)
 	}
 }
 
-// switchFiles changes the files from one commit's to another's, and keeps their changes. It changes none if it cannot.
+// switchFiles updates the files from one commit to another, and keeps uncommitted changes. If it cannot, it changes no file.
 func (w checkout) switchFiles(ctx context.Context, from, to string) error {
 	if from == to {
 		return nil
@@ -180,20 +182,20 @@ func (w *managedWorktree) advanceBase(ctx context.Context) {
 	}
 }
 
-// HoldsBranch reports whether there is a worktree at path that has not let go of its branch. It runs no git.
+// HoldsBranch reports whether there is a worktree at path that has not released its branch. It runs no git.
 func HoldsBranch(path string) bool {
 	state, err := loadWorktreeState(resolve(path), "")
-	return err == nil && state.Released == "" && !vacant(path)
+	return err == nil && state.Released == "" && !isMissingOrEmpty(path)
 }
 
 // ReleaseBranch detaches a clean worktree from its branch, so that a person can check the branch out or delete it.
-// AddWorktree takes it again.
+// AddWorktree checks it out again.
 func ReleaseBranch(ctx context.Context, projectDir, path, branch string) error {
 	w, err := openWorktree(ctx, userGit(projectDir), resolve(path), branch)
 	if err != nil {
 		return err
 	}
-	if current, err := w.followBranch(ctx); err != nil || current != w.Branch {
+	if current, err := w.followRename(ctx); err != nil || current != w.Branch {
 		return err
 	}
 	if dirty, err := w.isDirty(ctx); err != nil || dirty {

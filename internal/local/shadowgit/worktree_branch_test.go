@@ -11,29 +11,29 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// story is a project with one worktree session, which a test drives as the runner does.
-type story struct {
+// session is a project with one worktree session, which a test drives as the runner does.
+type session struct {
 	t             *testing.T
 	project, path string
 }
 
-// newStory runs a script in a new repository, whose branch main has the files a and docs/d.
-func newStory(t *testing.T, script string) *story {
+// newSession runs a script in a new repository, whose branch main has the files a and docs/d.
+func newSession(t *testing.T, script string) *session {
 	t.Helper()
 	t.Parallel()
 	root := resolve(t.TempDir())
-	s := &story{t, filepath.Join(root, "project"), filepath.Join(root, "data", "one")}
+	s := &session{t, filepath.Join(root, "project"), filepath.Join(root, "data", "one")}
 	writeFiles(t, s.project, files{"a": "1\n", "docs/d": "1\n"})
 	commitAll(t, s.project)
 	s.person(script)
 	return s
 }
 
-func (s *story) person(script string) { shell(s.t, s.project, script) }
+func (s *session) person(script string) { shell(s.t, s.project, script) }
 
-func (s *story) git(args ...string) string { return runGit(s.t, s.project, args...) }
+func (s *session) git(args ...string) string { return runGit(s.t, s.project, args...) }
 
-func (s *story) try(script string) (Committed, error) {
+func (s *session) try(script string) (CommitResult, error) {
 	ctx := s.t.Context()
 	w, err := AddWorktree(ctx, s.project, s.path, branch)
 	require.NoError(s.t, err)
@@ -44,14 +44,16 @@ func (s *story) try(script string) (Committed, error) {
 	return c, err
 }
 
-func (s *story) prompt(script string) Committed {
+func (s *session) prompt(script string) CommitResult {
 	c, err := s.try(script)
 	require.NoError(s.t, err)
 	return c
 }
 
 // added lists the changes that a branch makes to main.
-func (s *story) added(branch string) string { return s.git("diff", "--name-status", "main..."+branch) }
+func (s *session) added(branch string) string {
+	return s.git("diff", "--name-status", "main..."+branch)
+}
 
 func TestUnfinishedGitWorkIsNeverCommitted(t *testing.T) {
 	t.Parallel()
@@ -69,7 +71,7 @@ func TestUnfinishedGitWorkIsNeverCommitted(t *testing.T) {
 		"git checkout -q --detach":             {"HEAD is detached", "true"},
 	} {
 		t.Run(script, func(t *testing.T) {
-			s := newStory(t, "git branch mine")
+			s := newSession(t, "git branch mine")
 			tip, mine := s.prompt("echo 2 >a").ID, s.git("rev-parse", "mine")
 			s.person("echo 3 >a; git commit -qam Theirs")
 
@@ -88,7 +90,7 @@ func TestUnfinishedGitWorkIsNeverCommitted(t *testing.T) {
 }
 
 func TestSessionFollowsItsBranch(t *testing.T) {
-	s := newStory(t, "")
+	s := newSession(t, "")
 	assert.Equal(t, "feature/x", s.prompt("git branch -m feature/x; echo 1 >one").Branch)
 	assert.Equal(t, "feature/y", s.prompt("git switch -qc feature/y; echo 1 >two").Branch)
 	s.person("git branch -m feature/y between; git branch -m between feature/z")
@@ -96,8 +98,8 @@ func TestSessionFollowsItsBranch(t *testing.T) {
 	assert.Equal(t, "A\tone\nA\ttwo\nA\tz", s.added("feature/z"))
 }
 
-func TestIdleWorktreeLetsGoOfItsBranchAndComesBack(t *testing.T) {
-	s := newStory(t, "")
+func TestIdleWorktreeReleasesItsBranchAndChecksItOutAgain(t *testing.T) {
+	s := newSession(t, "")
 	s.prompt("echo 1 >one")
 	s.person("git switch -q " + branch + "; echo 1 >mine; git add .; git commit -q --amend -m Mine; git switch -q main")
 	s.prompt("cp mine two")
@@ -130,7 +132,7 @@ func TestAwkwardChangesAreCommitted(t *testing.T) {
 		"a leftover lock":   {"", `echo 2 >a; touch "$(git rev-parse --git-path index.lock)"`, "M\ta"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t, c.project)
+			s := newSession(t, c.project)
 			s.prompt(c.prompt)
 			s.prompt("true")
 			assert.Equal(t, c.added, s.added(branch))
@@ -139,7 +141,7 @@ func TestAwkwardChangesAreCommitted(t *testing.T) {
 }
 
 func TestWhatNoCommitHoldsIsNamedAndKept(t *testing.T) {
-	s := newStory(t, "")
+	s := newSession(t, "")
 	c := s.prompt("git init -q sub; echo 1 >sub/f; echo 1 >new")
 	assert.Equal(t, []string{"sub"}, c.Nested)
 	assert.True(t, c.NestedChanged)
@@ -154,7 +156,7 @@ func TestWhatNoCommitHoldsIsNamedAndKept(t *testing.T) {
 }
 
 func TestSubmodulesComeFromTheProjectsCopies(t *testing.T) {
-	s := newStory(t, `for r in inner lib; do git init -q ../$r; (cd ../$r; echo 1 >f; git add .; git commit -qm 1); done
+	s := newSession(t, `for r in inner lib; do git init -q ../$r; (cd ../$r; echo 1 >f; git add .; git commit -qm 1); done
 		g="git -c protocol.file.allow=always"
 		(cd ../lib; $g submodule -q add ../inner; git commit -qm Inner)
 		$g submodule -q add ../lib; $g submodule -q update --init --recursive; git commit -qm Lib; rm -rf ../lib ../inner`)
@@ -186,7 +188,7 @@ func TestRestoredCopyTakesBackNoCommit(t *testing.T) {
 		"with a change in the way": {"echo half >../data/one/a", inPlace, "data"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory(t, "")
+			s := newSession(t, "")
 			s.prompt("echo 1 >one")
 			s.person(c.beforeCopy + "\ncp -Rp ../data ../copy")
 			s.prompt("echo 1 >two; echo 2 >a")
@@ -201,8 +203,8 @@ func TestRestoredCopyTakesBackNoCommit(t *testing.T) {
 	}
 }
 
-func TestWorktreeGoesOnAfterEitherFolderHasMoved(t *testing.T) {
-	s := newStory(t, "")
+func TestWorktreeStillWorksAfterEitherFolderHasMoved(t *testing.T) {
+	s := newSession(t, "")
 	s.prompt("echo 1 >one")
 	root := filepath.Dir(s.project)
 	for _, moves := range [][]string{{"project"}, {"data"}, {"project", "data"}} {
@@ -224,7 +226,7 @@ func TestWorktreeGoesOnAfterEitherFolderHasMoved(t *testing.T) {
 }
 
 func TestIdleWorktreeComesBackWithItsIgnoredFiles(t *testing.T) {
-	s := newStory(t, "printf 'notes\nbuild/\n' >.gitignore; git add .; git commit -qm Ignore")
+	s := newSession(t, "printf 'notes\nbuild/\n' >.gitignore; git add .; git commit -qm Ignore")
 	s.prompt("echo 1 >one; echo A=1 >.env; echo 1 >docs/notes; mkdir build; echo 1 >build/out")
 
 	s.git("worktree", "lock", s.path)

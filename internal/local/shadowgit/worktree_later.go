@@ -10,8 +10,8 @@ import (
 )
 
 // requireNoLaterFiles fails if removing the worktree would delete an ignored file or a file of secrets that was written
-// after the last prompt, and so by a person. With keepFiles, only ignored folders would be deleted.
-// A worktree with no record of that time keeps its ignored folders until its task is deleted.
+// after the last prompt, and so by a person. With keepFiles, only ignored folders would be deleted. If the time of the last
+// prompt is unknown, ignored folders are kept until the task is deleted.
 func (w *managedWorktree) requireNoLaterFiles(ctx context.Context, keepFiles bool) error {
 	if w.PromptEnd.IsZero() && !keepFiles {
 		return nil
@@ -25,14 +25,14 @@ func (w *managedWorktree) requireNoLaterFiles(ctx context.Context, keepFiles boo
 		deleted = append(deleted, files...)
 	}
 	for _, path := range deleted {
-		if err := requireNoneAfter(w.PromptEnd, filepath.Join(w.dir, path)); err != nil {
+		if err := requireNoneModifiedAfter(w.PromptEnd, filepath.Join(w.dir, path)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func requireNoneAfter(promptEnd time.Time, root string) error {
+func requireNoneModifiedAfter(promptEnd time.Time, root string) error {
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

@@ -12,10 +12,10 @@ import (
 // A session's commits are in the project's repository only. If a fresh clone replaces that repository, the work survives
 // as files: in the worktree's folder, and in the session's snapshots.
 
-// hasLostCommits reports whether the project's repository lacks a commit that the session's work rests on.
+// hasLostCommits reports whether the project's repository lacks the session's latest commit, or the one that is checked out.
 func hasLostCommits(ctx context.Context, project git, path string, state worktreeState) (bool, error) {
 	needed := []string{state.Tip}
-	if !vacant(path) {
+	if !isMissingOrEmpty(path) {
 		shared, err := sharedDirOf(ctx, project)
 		if err != nil || gitDirOf(shared, path) != "" { // A registered worktree keeps its commits from being pruned.
 			return false, err
@@ -64,9 +64,9 @@ func restartBranch(ctx context.Context, project git, path, branch string) (notic
 	}
 	state.Head, state.Tip, state.Released = state.Base, "", ""
 	// The files that a sparse checkout lacks would be taken for deletions.
-	if vacant(path) || state.Base == "" || state.Sparse {
+	if isMissingOrEmpty(path) || state.Base == "" || state.Sparse {
 		state.Head, state.NeedsRestore = "", true
-		if !vacant(path) {
+		if !isMissingOrEmpty(path) {
 			aside, err := moveAside(path)
 			if err != nil {
 				return nil, err

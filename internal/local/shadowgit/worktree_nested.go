@@ -31,14 +31,14 @@ func nestedGit(dir string) git {
 	return g
 }
 
-// projectsCopy returns the folder in which the project's own checkout has a submodule.
-func (w *managedWorktree) projectsCopy(ctx context.Context, path string) string {
+// submoduleInProject returns the folder in which the project's own checkout has a submodule.
+func (w *managedWorktree) submoduleInProject(ctx context.Context, path string) string {
 	up, _ := w.project.text(ctx, "rev-parse", "--show-cdup")
 	return filepath.Join(w.project.dir, up, path)
 }
 
-// checkOutSubmodules fills each empty submodule from the project's own copy, and moves each that is as Errand left it
-// to the commit that the index names. parent is the folder of g within the worktree.
+// checkOutSubmodules clones each empty submodule from the project's own copy. It moves each submodule that is unchanged
+// since Errand checked it out to the commit in the index. parent is the path of g's directory within the worktree.
 func (w *managedWorktree) checkOutSubmodules(ctx context.Context, g git, parent string) error {
 	links, err := g.gitlinks(ctx)
 	if err != nil {
@@ -50,12 +50,12 @@ func (w *managedWorktree) checkOutSubmodules(ctx context.Context, g git, parent 
 		if _, err := os.Lstat(dir); err != nil || resolve(dir) != dir {
 			continue // outside a sparse checkout, deleted, or behind a link
 		}
-		if vacant(dir) {
+		if isMissingOrEmpty(dir) {
 			from = ""
 		} else if from == "" || from == commit || !w.isUntouched(ctx, path) {
 			continue
 		}
-		source := w.projectsCopy(ctx, path)
+		source := w.submoduleInProject(ctx, path)
 		if !nestedGit(source).hasCommit(ctx, commit) {
 			if _, told := w.Submodules[path]; !told || from != "" {
 				w.notify("The submodule %q is not checked out at %.12s, because the project's own copy lacks that commit. Run git submodule update --init in the project.", path, commit)
@@ -74,8 +74,8 @@ func (w *managedWorktree) checkOutSubmodules(ctx context.Context, g git, parent 
 	return nil
 }
 
-// cloneSubmodule gives dir a new repository, which has no settings of an agent's, and changes its files from one commit's
-// to another's. It copies the objects, since a write through a hard link would damage the person's.
+// cloneSubmodule replaces dir's repository with a new clone, which has no settings that an agent wrote, and updates its
+// files from one commit to another. It copies the objects, since a write through a hard link would damage the person's.
 func (w *managedWorktree) cloneSubmodule(ctx context.Context, source, dir, from, to string) error {
 	scratch, err := scratchBeside(w.dir)
 	if err != nil {
@@ -115,7 +115,7 @@ func (w *managedWorktree) isUntouched(ctx context.Context, path string) bool {
 // if that has commits of its own, or cannot be read.
 func (w *managedWorktree) workInSubmodule(ctx context.Context, path string) []string {
 	dir := filepath.Join(w.dir, path)
-	if vacant(dir) {
+	if isMissingOrEmpty(dir) {
 		return nil
 	}
 	nested := nestedGit(dir)
@@ -141,15 +141,16 @@ func (w *managedWorktree) workInSubmodule(ctx context.Context, path string) []st
 	return work
 }
 
-// projectHasCommitsOf reports whether the project's copy of a submodule has all that the worktree's copy names.
+// projectHasCommitsOf reports whether the project's copy of a submodule has the HEAD, branches and stash of the worktree's
+// copy.
 func (w *managedWorktree) projectHasCommitsOf(ctx context.Context, path string) bool {
 	tips, err := nestedGit(filepath.Join(w.dir, path)).text(ctx, "rev-parse", "HEAD", "--branches", "--glob=refs/stas[h]")
-	source := nestedGit(w.projectsCopy(ctx, path))
+	source := nestedGit(w.submoduleInProject(ctx, path))
 	return err == nil && !slices.ContainsFunc(strings.Fields(tips), func(tip string) bool { return !source.hasCommit(ctx, tip) })
 }
 
-// changedInNested compares a nested repository's files with its HEAD. It borrows that repository's index and objects,
-// and uses the project's settings, since the nested ones may name a program.
+// changedInNested compares a nested repository's files with its HEAD. It uses that repository's index and objects but the
+// project's settings, since the nested repository's settings may name a program to run.
 func (w checkout) changedInNested(ctx context.Context, nested git) ([]string, error) {
 	out, err := nested.text(ctx, "rev-parse", "--absolute-git-dir", "HEAD")
 	if err != nil {
@@ -174,13 +175,13 @@ func (w checkout) changedInNested(ctx context.Context, nested git) ([]string, er
 	if err := os.WriteFile(indexCopy, index, 0o600); err != nil {
 		return nil, err
 	}
-	// By the index's time, git knows which files may have changed again in the same second.
+	// Git uses the index's modification time to find the files that may have changed again in the same second.
 	if err := os.Chtimes(indexCopy, info.ModTime(), info.ModTime()); err != nil {
 		return nil, err
 	}
 	g.dir = nested.dir
 	g.env = append(g.env, "GIT_WORK_TREE="+nested.dir, "GIT_OBJECT_DIRECTORY="+filepath.Join(gitDir, "objects"), "GIT_ALLOW_PROTOCOL=")
-	if _, err := g.text(ctx, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"); err != nil && !saidNo(err) {
+	if _, err := g.text(ctx, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh"); err != nil && !isExitOne(err) {
 		return nil, err
 	}
 	changed, err := g.list(ctx, "diff-index", "-z", "--name-only", "--ignore-submodules=all", head, "--")
@@ -214,7 +215,7 @@ func (w *managedWorktree) nestedWork(ctx context.Context, u unstaged) (work, mov
 		inside := w.workInSubmodule(ctx, path)
 		work = append(work, inside...)
 		head, _ := nestedGit(filepath.Join(w.dir, path)).commitOf(ctx, "HEAD")
-		// One that is still where Errand put it lags behind a merge, and staging it would take that back.
+		// A submodule that is still where Errand put it is behind a merge, and staging it would revert that merge's change.
 		if head != "" && head != links[path] && head != w.Submodules[path] && !slices.Contains(inside, path) {
 			moved = append(moved, path)
 		}
@@ -225,7 +226,7 @@ func (w *managedWorktree) nestedWork(ctx context.Context, u unstaged) (work, mov
 	return work, moved, err
 }
 
-// digestOf changes when any of some files or nested repositories does.
+// digestOf returns a digest that changes whenever one of the files or nested repositories does.
 func (w *managedWorktree) digestOf(ctx context.Context, paths []string) string {
 	sum := sha256.New()
 	for _, path := range paths {
@@ -246,7 +247,8 @@ func (w *managedWorktree) digestOf(ctx context.Context, paths []string) string {
 	return string(sum.Sum(nil))
 }
 
-// submodulesAtBase returns the commit of each submodule that is at the commit which Base names, and has none of some work.
+// submodulesAtBase returns the commit of each submodule that is checked out as Base has it, and contains none of the paths
+// in work.
 func (w *managedWorktree) submodulesAtBase(ctx context.Context, work []string) map[string]string {
 	found := map[string]string{}
 	for path, commit := range w.Submodules {

@@ -15,15 +15,15 @@ import (
 	"github.com/errand/errand/internal/base/atomicfile"
 )
 
-// worktreeState is what Errand remembers of a worktree. It is in a file beside the folder, so that an agent cannot
-// write it and a copy of the data folder has the state that goes with the copied files.
+// worktreeState is what Errand remembers of a worktree. It is stored beside the folder, so an agent cannot write it, and a
+// copy of the data folder has the state that matches the copied files. The field names are part of the stored format.
 type worktreeState struct {
 	Branch string // the session's own, by its latest name
 	Tip    string // that branch's commit when it was last seen
 	// BaseRef is the branch that the project was on at the start, and Base the latest of its commits that Branch has.
 	BaseRef, Base string
-	Head          string   // the commit that the files were last known to rest on
-	Released      string   // the commit at which the worktree let go of its branch, until it takes it again
+	Head          string   // the commit that was last known to be checked out
+	Released      string   // the commit at which the worktree was detached from its branch; empty while it is on it
 	Existing      []string // the repository's branches before the prompt
 	Submodules    map[string]string
 	NestedWork    string // a digest of the work in nested repositories at the last commit
@@ -32,12 +32,13 @@ type worktreeState struct {
 	Sparse        bool      // whether it is a sparse checkout
 	Conflicts     []string  // the files that last had unresolved conflicts, which git forgets at the next reset
 	PromptEnd     time.Time // when the last prompt's work was committed; later files are a person's
-	// Version is also written to the git directory, which has a later one if this folder is an older copy.
+	// Version grows with each save, and is also written to the git directory. If that has a later one, this folder is an
+	// older copy.
 	Version int64
 	DotGit  stat // of the folder's .git file, which differs in any copy
 }
 
-// The endings of the names that Errand keeps beside a worktree's folder.
+// The suffixes of the files that Errand keeps beside a worktree's folder.
 const (
 	stateSuffix      = ".state"
 	unfinishedSuffix = ".unfinished" // while this file exists, the folder is a checkout that nobody has worked in
@@ -65,7 +66,7 @@ func loadWorktreeState(path, branch string) (state worktreeState, err error) {
 	return state, nil
 }
 
-// openWorktree opens a worktree, also if it or the project has moved, or if it is an older copy of itself.
+// openWorktree opens a worktree, also if it or the project has moved, or if it was restored from an older copy.
 func openWorktree(ctx context.Context, project git, path, branch string) (*managedWorktree, error) {
 	state, err := loadWorktreeState(path, branch)
 	if err != nil {
@@ -99,9 +100,9 @@ func openWorktree(ctx context.Context, project git, path, branch string) (*manag
 	}
 	if older := version > w.Version; older || registered || copied && head != w.Head {
 		if w.Version = max(w.Version, version); older {
-			w.forgetOperation()
+			w.clearOperation()
 		}
-		if err := w.catchUp(ctx); err != nil {
+		if err := w.updateOlderCopy(ctx); err != nil {
 			return nil, err
 		}
 		return w, w.save(ctx)
@@ -133,9 +134,9 @@ func (w *managedWorktree) notify(format string, args ...any) {
 	w.notices = append(w.notices, fmt.Sprintf(format, args...))
 }
 
-// repairLinks makes a worktree and its git directory name each other again. It does the work of "git worktree repair",
-// which would follow a .git file that an agent wrote, and would touch the person's other worktrees.
-// If git has forgotten the worktree, it is registered anew at head, and the result is true.
+// repairLinks makes a worktree and its git directory point to each other again. It does not use "git worktree repair", which
+// would follow a .git file that an agent wrote, and would touch the person's other worktrees. If git has no record of the
+// worktree, it is registered again at head, and the result is true.
 func repairLinks(ctx context.Context, project git, path, head string) (registered bool, err error) {
 	shared, err := sharedDirOf(ctx, project)
 	if err != nil {
@@ -155,10 +156,10 @@ func repairLinks(ctx context.Context, project git, path, head string) (registere
 		}
 		registered = true
 	}
-	if back := filepath.Join(gitDir, "gitdir"); follow(back, "") != dotGit {
+	if back := filepath.Join(gitDir, "gitdir"); readPointer(back, "") != dotGit {
 		err = atomicfile.Replace(back, []byte(filepath.ToSlash(dotGit)+"\n"), 0o644)
 	}
-	if err == nil && follow(dotGit, "gitdir:") != gitDir {
+	if err == nil && readPointer(dotGit, "gitdir:") != gitDir {
 		err = linkTo(gitDir, path)
 	}
 	return registered, err
@@ -177,12 +178,12 @@ func register(ctx context.Context, project git, path, head string) (gitDir strin
 	defer os.RemoveAll(scratch)
 	stub := filepath.Join(scratch, filepath.Base(path))
 	_, err = project.text(ctx, "worktree", "add", "--quiet", "--no-checkout", "--detach", stub, head)
-	return follow(filepath.Join(stub, ".git"), "gitdir:"), err
+	return readPointer(filepath.Join(stub, ".git"), "gitdir:"), err
 }
 
-// catchUp brings the files of an older copy up to HEAD, with the changes that were not committed in it.
-// If those are in the way, the copy is kept beside the worktree.
-func (w *managedWorktree) catchUp(ctx context.Context) error {
+// updateOlderCopy updates the files of an older copy to HEAD, and keeps the copy's uncommitted changes. If those conflict,
+// the copy is moved aside and the worktree is checked out again.
+func (w *managedWorktree) updateOlderCopy(ctx context.Context) error {
 	if w.Head != "" {
 		_, err := w.text(ctx, "read-tree", "--reset", "--no-recurse-submodules", w.Head)
 		if err == nil {
@@ -205,7 +206,7 @@ func (w *managedWorktree) catchUp(ctx context.Context) error {
 	return err
 }
 
-// staleLockAge is how long a worktree's index may be locked before the lock is taken for that of a killed git.
+// staleLockAge is the age at which a worktree's index.lock is assumed to be left by a git process that was killed.
 const staleLockAge = 3 * time.Second
 
 // removeStaleLock waits for a git that is writing the index, and removes the lock of one that has gone.
@@ -217,7 +218,7 @@ func (w checkout) removeStaleLock(ctx context.Context) error {
 			break
 		}
 		if time.Since(info.ModTime()).Abs() > staleLockAge {
-			_ = os.Remove(lock) // If it stays, git names it.
+			_ = os.Remove(lock) // If it stays, git reports it.
 			break
 		}
 		time.Sleep(50 * time.Millisecond)
@@ -238,7 +239,7 @@ func (g git) isAncestor(ctx context.Context, ancestor, commit string) bool {
 // currentBranch returns "" for a detached HEAD.
 func (g git) currentBranch(ctx context.Context) (string, error) {
 	ref, err := g.text(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if saidNo(err) {
+	if isExitOne(err) {
 		return "", nil
 	}
 	return strings.TrimPrefix(ref, branchPrefix), err

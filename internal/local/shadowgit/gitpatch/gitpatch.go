@@ -43,7 +43,7 @@ func folderReplacesSymlink(files []File) bool {
 	return false
 }
 
-// QuoteHeaders puts quotes round the paths in which a folder's name ends with a space. Git writes them bare in a
+// QuoteHeaders quotes the paths in which a folder's name ends with a space. Git writes them unquoted in a
 // section's first line, where git apply cannot tell them apart.
 func QuoteHeaders(w io.Writer, files []File) io.Writer {
 	quoted := map[string]string{}

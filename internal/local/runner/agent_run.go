@@ -1,0 +1,149 @@
+package runner
+
+import (
+	"context"
+	"sync"
+
+	"github.com/errand/errand/internal/base/secret"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/runner/workdir"
+)
+
+// agentRunner runs an execution's programs, one after another: the agent, and a worktree's setup command before it.
+type agentRunner struct {
+	*scope
+	lease     *lease
+	recorder  *workdir.Recorder
+	questions *questions
+	inbox     *inbox
+	rules     ruleCache
+}
+
+// run starts a driver's job in a sandbox, and applies pauses and stops until it ends. With withMessages, it also gives the
+// job the messages that people send. When it returns, none of the job's processes is left and no question will stay open.
+func (a *agentRunner) run(driver agent.Driver, job agent.Job, withMessages bool) (summary string, err error) {
+	running, end := context.WithCancel(a.work)
+	h := &host{agentRunner: a, running: running, sandbox: &runSandbox{scope: a.scope, recorder: a.recorder}}
+	var background sync.WaitGroup
+	defer func() {
+		end()
+		background.Wait()
+		h.sandbox.close()
+		h.waitForWithdrawals()
+	}()
+	a.lease.publishAttempts()
+	a.recorder.ClearIdle(workdir.IdleBeforeRetry)
+	if err := h.sandbox.open(driver, &job, &networkPolicy{host: h}); err != nil {
+		return "", err
+	}
+	job.Masker = a.maskSecretsOf(job)
+	h.tools = watchTools(a.recorder, driver, job)
+	background.Go(func() {
+		if err := a.claim.heartbeat(running); err != nil {
+			a.log.Warn("cannot record that the runner is alive", "reason", err)
+		}
+	})
+	run, err := driver.Start(a.work, job, h)
+	if err != nil {
+		return "", err
+	}
+	background.Go(func() { h.sandbox.guardRepositories(running) })
+	deliveries := make(chan delivery)
+	if withMessages {
+		background.Go(func() { a.inbox.offerMessages(running, deliveries) })
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		summary, err = run.Wait()
+	}()
+	if reason := a.control(run, deliveries, done); reason != nil {
+		a.reports.Outbox.LiftLimit()
+		a.recorder.ClearIdle(workdir.IdlePaused) // A stop wakes a paused agent, which may write as it cleans up.
+		run.Stop()
+		<-done
+		return "", reason // A stopped agent may exit with status 0, so its own result does not count.
+	}
+	return summary, err
+}
+
+// control sends a run its messages, pauses and resumes, from one goroutine because a run takes one call at a time.
+// It returns nil once the run is done, or else the reason to stop it.
+func (a *agentRunner) control(run agent.Run, deliveries <-chan delivery, done <-chan struct{}) error {
+	var declined *attempt // the attempt under which the current halt for the budget was declined
+	for paused := false; ; {
+		deliverable := deliveries
+		if paused {
+			deliverable = nil
+		}
+		select {
+		case <-done:
+			return nil
+		case <-a.work.Done():
+			return context.Cause(a.work)
+		case d := <-deliverable:
+			d.result <- run.Send(func() (agent.Prompt, error) { return a.inbox.accept(d) })
+		case halt := <-a.lease.halts:
+			if halt != haltedByBudget {
+				declined = nil
+			}
+			switch at := a.lease.current.Load(); {
+			case halt == notHalted && paused:
+				a.recorder.ClearIdle(workdir.IdlePaused)
+				if err := run.Resume(); err != nil {
+					return err
+				}
+				paused = false
+			case halt == notHalted, paused, declined == at:
+			default:
+				refusal := run.Pause()
+				if paused = refusal == nil; paused {
+					a.recorder.SetIdle(workdir.IdlePaused)
+				} else if a.declinePause(at, refusal) && halt == haltedByBudget {
+					declined = at
+				}
+			}
+		}
+	}
+}
+
+// declinePause tells the server that the agent keeps running, so that its timeout does too. It reports whether the call
+// succeeded. If not, the next renewal of the lease causes another.
+func (a *agentRunner) declinePause(at *attempt, refusal error) bool {
+	_, err := client.DeclinePause(a.work, at.api, at.ExecutionID, a.masker.Mask(refusal.Error()))
+	if err != nil && !client.Over(err) {
+		a.log.Warn("cannot decline a pause", "reason", err)
+	}
+	return err == nil
+}
+
+// maskSecretsOf adds the secrets that a job can read to the execution's masker, and returns the masker.
+func (a *agentRunner) maskSecretsOf(job agent.Job) *secret.Masker {
+	a.masker.AddEnv(job.Env)
+	a.masker.WatchFolder(a.claim.Project)
+	a.masker.WatchFolder(job.Dir)
+	return a.masker
+}
+
+// env is the part of an agent's environment that is particular to the execution.
+func (a *agentRunner) env() []string { return append(a.reportingEnv(), "PWD="+a.claim.Dir) }
+
+// reportingEnv lets the errand commands that an agent runs report on its execution.
+func (a *agentRunner) reportingEnv() []string {
+	at := a.lease.current.Load()
+	return []string{
+		"ERRAND_URL=" + a.runner.bot.URL(),
+		"ERRAND_TOKEN=" + at.Secret,
+		"ERRAND_EXECUTION_ID=" + at.ExecutionID,
+		"ERRAND_ATTEMPTS_FILE=" + a.claim.attemptsFile(),
+		"ERRAND_WORK_DIR=" + a.claim.Dir,
+	}
+}
+
+// toolServer describes "errand mcp" for the execution's agent.
+func (a *agentRunner) toolServer() *agent.ToolServer {
+	return &agent.ToolServer{
+		Name: "errand", Command: a.runner.cfg.Errand, Args: []string{"mcp"}, Env: append(a.reportingEnv(), "ERRAND_MCP_DIR="+a.claim.Dir),
+	}
+}

@@ -1,0 +1,168 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/agent/command"
+	"github.com/errand/errand/internal/local/runner/workdir"
+)
+
+var errNoSubtask = errors.New("the server opened no subtask for the prompt; is it an older version?")
+
+// promptJob is an execution that this runner has just claimed: a prompt for the agent, or an undo.
+type promptJob struct {
+	*execution
+	isRetry bool
+
+	// prepare sets these.
+	order  *client.Order
+	prompt agent.Prompt
+	// further has the messages that earlier attempts took after the prompt.
+	further []agent.Prompt
+}
+
+// prepare waits for earlier executions in the session and the directory, readies the directory, and takes the first snapshot.
+func (j *promptJob) prepare() (err error) {
+	if err := cmp.Or(j.sessionLock.wait(j.work), j.dirLock.wait(j.work)); err != nil {
+		return err
+	}
+	if j.order, err = j.readOrder(); err != nil {
+		return err
+	}
+	if j.order.Trigger == client.TriggerRevert || j.order.Reverts != nil {
+		j.saveClaim(func() { j.claim.IsUndo = true })
+	}
+	j.sender.usage.adoptUnreported()
+	if err := retryServerErrors(j.work, j.log, func() error { return j.agents.rules.load(j.work) }); err != nil {
+		return fmt.Errorf("the runner cannot read the rules: %w; is the server an older version?", err)
+	}
+	recorder := j.workdir.Recorder
+	own := workdir.Subtask{ID: j.order.Subtasks.Nodes[0].Id, Prompt: j.order.Subtasks.Nodes[0].Prompt}
+	if !j.isRetry { // A retry that fails before it starts must not cost the subtask the diff that it already has.
+		if err := recorder.Expect(own); err != nil {
+			return err
+		}
+	}
+	if err := j.prepareDirectory(); err != nil {
+		return err
+	}
+	if j.isRetry {
+		if j.further, err = j.inbox.continueEarlierAttempts(own); err != nil {
+			return err
+		}
+	}
+	j.prompt = agent.Prompt{ID: own.ID, Text: j.order.Prompt}
+	if j.prompt.Attachments, err = j.inbox.download(j.work, own.ID, j.order.Attachments); err != nil {
+		return attachmentFailure(err)
+	}
+	if err := j.lease.waitUntilNotHalted(); err != nil {
+		return err
+	}
+	if err := recorder.RequireSameBranch(j.waitedInQueue); err != nil {
+		return err
+	}
+	recorder.StartSubtask(own.ID)
+	return j.work.Err()
+}
+
+func (j *promptJob) drive() (summary string, err error) {
+	if j.claim.IsUndo {
+		if j.order.Reverts == nil {
+			return "", errEnded // The prompt to undo was deleted with its session.
+		}
+		return j.workdir.Undoer.Undo(j.order.Reverts.Id)
+	}
+	return j.agents.run(j.runner.cfg.Driver, agent.Job{
+		ExecutionID:  j.claim.ExecutionID,
+		Conversation: text.Of(j.order.Session.ExternalId),
+		Prompt:       j.prompt,
+		Retry:        j.isRetry,
+		Further:      j.further,
+		Standing:     j.order.Bot.Document.CurrentVersion.Content,
+		Dir:          j.claim.Dir,
+		Project:      j.claim.Project,
+		StateDir:     j.session.StateDir(),
+		Env:          j.agents.env(),
+		Tools:        j.agents.toolServer(),
+	}, true)
+}
+
+func (j *promptJob) prepareDirectory() error {
+	if j.claim.InWorktree {
+		return j.workdir.Worktree.Prepare(text.Of(j.order.Session.Title), text.Of(j.order.Session.Branch), j.runSetup)
+	}
+	return j.session.Write(workdir.SessionRecord{Project: j.claim.Project, Dir: j.claim.Dir})
+}
+
+// runSetup runs a worktree's setup command as a command agent, so that it is logged, paused, stopped and cleaned up like one.
+func (j *promptJob) runSetup() error {
+	if j.runner.cfg.Setup == "" {
+		return nil
+	}
+	if err := j.lease.waitUntilNotHalted(); err != nil {
+		return err
+	}
+	program, flag := "sh", "-c"
+	if runtime.GOOS == "windows" {
+		program, flag = "cmd", "/C"
+	}
+	shell, err := command.New(program, flag, j.runner.cfg.Setup)
+	if err == nil {
+		env := append(j.agents.env(), "ERRAND_PROJECT_DIR="+j.claim.Project)
+		_, err = j.agents.run(shell, agent.Job{ExecutionID: j.claim.ExecutionID, Dir: j.claim.Dir, Env: env}, false)
+	}
+	if err != nil {
+		return &agent.Error{
+			Code:    "SETUP_FAILED",
+			Message: "the worktree's setup failed: " + err.Error() + "; see the log, and check the runner's --setup, which runs again with the next prompt",
+		}
+	}
+	return nil
+}
+
+// readOrder reads what the execution is to do. It uses the bot's token, because the execution's secret cannot read all of that.
+func (j *promptJob) readOrder() (order *client.Order, err error) {
+	err = j.lease.call(j.work, func(at *attempt) error {
+		reply, err := client.GetOrder(j.work, j.runner.bot, at.ExecutionID)
+		if err != nil {
+			return err
+		}
+		if order = reply.Execution; order == nil || order.Status.Finished() {
+			return &client.Error{Code: client.Conflict}
+		}
+		return nil
+	})
+	switch {
+	case client.Is(err, client.Conflict):
+		return nil, errEnded
+	case err != nil:
+		return nil, fmt.Errorf("the runner cannot read the execution: %w", err)
+	case len(order.Subtasks.Nodes) == 0:
+		return nil, errNoSubtask
+	}
+	return order, nil
+}
+
+// waitedInQueue reports whether the prompt was in the queue before its execution was created.
+func (j *promptJob) waitedInQueue() (waited bool, err error) {
+	err = retryServerErrors(j.work, j.log, func() error {
+		reply, err := client.GetQueueWait(j.work, j.runner.bot, j.claim.ExecutionID)
+		if err == nil && reply.Execution != nil && reply.Execution.Pretask != nil {
+			waited = reply.Execution.Pretask.CreatedAt.Before(reply.Execution.CreatedAt)
+		}
+		return err
+	})
+	return waited, err
+}
+
+// refusedJob is a claimed execution that cannot run here, such as one whose project's folder has gone.
+type refusedJob struct{ reason error }
+
+func (j refusedJob) prepare() error         { return j.reason }
+func (j refusedJob) drive() (string, error) { return "", j.reason }
