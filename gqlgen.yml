@@ -57,11 +57,12 @@ models:
     fields: # an empty id is null
       parentId: { resolver: true }
   Bot:
-    model: github.com/errand/errand/internal/server/account.Bot
+    model: github.com/errand/errand/internal/server/engine.Bot
     fields: # a hold that has passed is null
+      endpoint: { resolver: true }
       heldUntil: { resolver: true }
   BotKind:
-    model: github.com/errand/errand/internal/server/account.BotKind
+    model: github.com/errand/errand/internal/server/engine.BotKind
   BotEndpoint:
     model: github.com/errand/errand/internal/server/account.Endpoint
   BotEndpointInput:
@@ -75,7 +76,7 @@ models:
   UpdateWebhookInput:
     model: github.com/errand/errand/internal/server/webhook/notify.Changes
   Runner:
-    model: github.com/errand/errand/internal/server/account.Runner
+    model: github.com/errand/errand/internal/server/engine.Runner
   LoginInput:
     model: github.com/errand/errand/internal/server/account.Credentials
   AddMemberInput:
@@ -87,9 +88,9 @@ models:
   CreateTokenInput:
     model: github.com/errand/errand/internal/server/account.NewToken
   ProjectFolderInput:
-    model: github.com/errand/errand/internal/server/account.Folder
+    model: github.com/errand/errand/internal/server/engine.Folder
   SessionFolder:
-    model: github.com/errand/errand/internal/server/task.SessionFolder
+    model: github.com/errand/errand/internal/server/engine.SessionFolder
   AnnounceRunnerInput:
     model: github.com/errand/errand/internal/server/account.Announcement
   Document:
@@ -99,7 +100,7 @@ models:
   UpdateDocumentInput:
     model: github.com/errand/errand/internal/server/document.Edit
   Task:
-    model: github.com/errand/errand/internal/server/task.Task
+    model: github.com/errand/errand/internal/server/engine.Task
     fields: # empty text is null, and the actions depend on the bot
       allowedActions: { resolver: true }
       description: { resolver: true }
@@ -107,71 +108,71 @@ models:
       tokenBudget: { resolver: true }
       project: { resolver: true }
   TaskStatus:
-    model: github.com/errand/errand/internal/server/task.Status
+    model: github.com/errand/errand/internal/server/engine.Status
   TaskOrder:
-    model: github.com/errand/errand/internal/server/task.Order
+    model: github.com/errand/errand/internal/server/task/query.Order
   SessionOrder:
-    model: github.com/errand/errand/internal/server/task.SessionOrder
+    model: github.com/errand/errand/internal/server/task/query.SessionOrder
   TaskGroup:
-    model: github.com/errand/errand/internal/server/task.Group
+    model: github.com/errand/errand/internal/server/task/query.Group
   TaskAction:
-    model: github.com/errand/errand/internal/server/task.Action
+    model: github.com/errand/errand/internal/server/engine.Action
   TaskCounts:
-    model: github.com/errand/errand/internal/server/task.Counts
+    model: github.com/errand/errand/internal/server/task/query.Counts
   TaskFilter:
-    model: github.com/errand/errand/internal/server/task.Filter
+    model: github.com/errand/errand/internal/server/task/query.Filter
   CreateTaskInput:
-    model: github.com/errand/errand/internal/server/task.NewTask
+    model: github.com/errand/errand/internal/server/engine.NewTask
   Execution:
-    model: github.com/errand/errand/internal/server/task.Execution
+    model: github.com/errand/errand/internal/server/engine.Execution
     fields: # empty text is null
       summary: { resolver: true }
   Trigger:
-    model: github.com/errand/errand/internal/server/task.Trigger
+    model: github.com/errand/errand/internal/server/engine.Trigger
   WaitReason:
-    model: github.com/errand/errand/internal/server/task.WaitReason
+    model: github.com/errand/errand/internal/server/engine.WaitReason
   ExecutionError:
-    model: github.com/errand/errand/internal/server/task.Failure
+    model: github.com/errand/errand/internal/server/engine.Failure
   ExecutionErrorInput:
-    model: github.com/errand/errand/internal/server/task.Failure
+    model: github.com/errand/errand/internal/server/engine.Failure
   Outcome:
-    model: github.com/errand/errand/internal/server/task.Outcome
+    model: github.com/errand/errand/internal/server/engine.Outcome
   FinishExecutionInput:
-    model: github.com/errand/errand/internal/server/task.Result
+    model: github.com/errand/errand/internal/server/engine.Result
   ClaimExecutionInput:
-    model: github.com/errand/errand/internal/server/task.ClaimRequest
+    model: github.com/errand/errand/internal/server/engine.ClaimRequest
   ClaimPayload:
     model: github.com/errand/errand/internal/server/task.Claim
   Usage:
-    model: github.com/errand/errand/internal/server/task.Usage
+    model: github.com/errand/errand/internal/server/engine.Usage
   UsageInput:
-    model: github.com/errand/errand/internal/server/task.Usage
+    model: github.com/errand/errand/internal/server/engine.Usage
   UsageGroup:
-    model: github.com/errand/errand/internal/server/task.SpendGroup
+    model: github.com/errand/errand/internal/server/task/query.SpendGroup
   UsageRow:
-    model: github.com/errand/errand/internal/server/task.SpendRow
+    model: github.com/errand/errand/internal/server/task/query.SpendRow
   Step:
-    model: github.com/errand/errand/internal/server/task.Step
+    model: github.com/errand/errand/internal/server/engine.Step
   StepStatus:
-    model: github.com/errand/errand/internal/server/task.StepStatus
+    model: github.com/errand/errand/internal/server/engine.StepStatus
   StepInput:
-    model: github.com/errand/errand/internal/server/task.StepReport
+    model: github.com/errand/errand/internal/server/engine.StepReport
   Intervention:
-    model: github.com/errand/errand/internal/server/task.Intervention
+    model: github.com/errand/errand/internal/server/engine.Intervention
   InterventionKind:
-    model: github.com/errand/errand/internal/server/task.InterventionKind
+    model: github.com/errand/errand/internal/server/engine.InterventionKind
   InterventionStatus:
-    model: github.com/errand/errand/internal/server/task.InterventionStatus
+    model: github.com/errand/errand/internal/server/engine.InterventionStatus
   InterventionAction:
-    model: github.com/errand/errand/internal/server/task.Choice
+    model: github.com/errand/errand/internal/server/engine.Choice
   InterventionActionInput:
-    model: github.com/errand/errand/internal/server/task.Choice
+    model: github.com/errand/errand/internal/server/engine.Choice
   InterventionResponse:
-    model: github.com/errand/errand/internal/server/task.Response
+    model: github.com/errand/errand/internal/server/engine.Response
   ResolveInterventionInput:
-    model: github.com/errand/errand/internal/server/task.Answer
+    model: github.com/errand/errand/internal/server/engine.Answer
   RequestInterventionInput:
-    model: github.com/errand/errand/internal/server/task.Question
+    model: github.com/errand/errand/internal/server/engine.Question
   Rule:
     model: github.com/errand/errand/internal/server/policy.Rule
   RuleEffect:
@@ -179,35 +180,35 @@ models:
   RuleKind:
     model: github.com/errand/errand/internal/base/rule.Kind
   RuleScope:
-    model: github.com/errand/errand/internal/server/task.RuleScope
+    model: github.com/errand/errand/internal/server/engine.RuleScope
   AddRuleInput:
     model: github.com/errand/errand/internal/server/policy.NewRule
   AppliedRule:
-    model: github.com/errand/errand/internal/server/policy.AppliedRule
+    model: github.com/errand/errand/internal/server/engine.AppliedRule
   SuggestedRule:
-    model: github.com/errand/errand/internal/server/policy.Suggestion
+    model: github.com/errand/errand/internal/server/engine.Suggestion
   PermissionSubjectInput:
     model: github.com/errand/errand/internal/base/rule.Subject
   SandboxLevel:
-    model: github.com/errand/errand/internal/server/task.SandboxLevel
+    model: github.com/errand/errand/internal/server/engine.SandboxLevel
   ReportSandboxInput:
-    model: github.com/errand/errand/internal/server/task.SandboxReport
+    model: github.com/errand/errand/internal/server/engine.SandboxReport
   Deliverable:
-    model: github.com/errand/errand/internal/server/task.File
+    model: github.com/errand/errand/internal/server/engine.File
   Attachment:
-    model: github.com/errand/errand/internal/server/task.File
+    model: github.com/errand/errand/internal/server/engine.File
   AddDeliverableInput:
     model: github.com/errand/errand/internal/server/task.Delivery
   Message:
-    model: github.com/errand/errand/internal/server/task.Message
+    model: github.com/errand/errand/internal/server/engine.Message
   MessageKind:
-    model: github.com/errand/errand/internal/server/task.MessageKind
+    model: github.com/errand/errand/internal/server/engine.MessageKind
   BotMessageInput:
-    model: github.com/errand/errand/internal/server/task.BotMessage
+    model: github.com/errand/errand/internal/server/engine.BotMessage
   SendMessageInput:
     model: github.com/errand/errand/internal/server/task.PersonMessage
   Session:
-    model: github.com/errand/errand/internal/server/task.Session
+    model: github.com/errand/errand/internal/server/engine.Session
     fields: # empty text is null
       externalId: { resolver: true }
       title: { resolver: true }
@@ -218,39 +219,39 @@ models:
       importFingerprint: { resolver: true }
       isInTerminal: { fieldName: InTerminal }
   SessionSource:
-    model: github.com/errand/errand/internal/server/task.Source
+    model: github.com/errand/errand/internal/server/engine.Source
   SessionFilter:
-    model: github.com/errand/errand/internal/server/task.SessionFilter
+    model: github.com/errand/errand/internal/server/task/query.SessionFilter
   OpenSessionInput:
-    model: github.com/errand/errand/internal/server/task.NewSession
+    model: github.com/errand/errand/internal/server/engine.NewSession
   ReportSessionInput:
-    model: github.com/errand/errand/internal/server/task.SessionReport
+    model: github.com/errand/errand/internal/server/engine.SessionReport
   SendPromptPayload:
-    model: github.com/errand/errand/internal/server/task.SentPrompt
+    model: github.com/errand/errand/internal/server/engine.SentPrompt
   HoldReason:
-    model: github.com/errand/errand/internal/server/task.HoldReason
+    model: github.com/errand/errand/internal/server/engine.HoldReason
   Pretask:
-    model: github.com/errand/errand/internal/server/task.Pretask
+    model: github.com/errand/errand/internal/server/engine.Pretask
     fields: # a queue is read without it
       content: { resolver: true }
   PretaskStatus:
-    model: github.com/errand/errand/internal/server/task.PretaskStatus
+    model: github.com/errand/errand/internal/server/engine.PretaskStatus
   AddPretaskInput:
-    model: github.com/errand/errand/internal/server/task.NewPretask
+    model: github.com/errand/errand/internal/server/engine.NewPretask
   Subtask:
-    model: github.com/errand/errand/internal/server/task.Subtask
+    model: github.com/errand/errand/internal/server/engine.Subtask
     fields: # empty text is null
       importFingerprint: { resolver: true }
   SubtaskFilter:
-    model: github.com/errand/errand/internal/server/task.SubtaskFilter
+    model: github.com/errand/errand/internal/server/task/query.SubtaskFilter
   Checkpoint:
-    model: github.com/errand/errand/internal/server/task.Checkpoint
+    model: github.com/errand/errand/internal/server/engine.Checkpoint
   ReportCheckpointInput:
     model: github.com/errand/errand/internal/server/task.CheckpointReport
   DiffInput:
     model: github.com/errand/errand/internal/server/task.DiffReport
   DiffSpan:
-    model: github.com/errand/errand/internal/server/task.Span
+    model: github.com/errand/errand/internal/server/engine.Span
   Diff:
     model: github.com/errand/errand/internal/server/diffstore.Diff
   FileDiff:
@@ -262,7 +263,7 @@ models:
   OmittedPathInput:
     model: github.com/errand/errand/internal/server/diffstore.OmittedPath
   ScheduleType:
-    model: github.com/errand/errand/internal/server/task.ScheduleType
+    model: github.com/errand/errand/internal/server/engine.ScheduleType
   ScheduleInput:
     model: github.com/errand/errand/internal/server/schedule.Input
   Frequency:
@@ -272,23 +273,23 @@ models:
   MissedRunPolicy:
     model: github.com/errand/errand/internal/server/schedule.MissedRunPolicy
   ImportSessionInput:
-    model: github.com/errand/errand/internal/server/task.Import
+    model: github.com/errand/errand/internal/server/engine.Import
   ImportSubtaskInput:
-    model: github.com/errand/errand/internal/server/task.ImportedSubtask
+    model: github.com/errand/errand/internal/server/engine.ImportedSubtask
   ImportedCheckpointInput:
-    model: github.com/errand/errand/internal/server/task.ImportedCheckpoint
+    model: github.com/errand/errand/internal/server/engine.ImportedCheckpoint
   ImportMessagesInput:
-    model: github.com/errand/errand/internal/server/task.ImportedMessages
+    model: github.com/errand/errand/internal/server/engine.ImportedMessages
   ImportedMessageInput:
-    model: github.com/errand/errand/internal/server/task.ImportedMessage
+    model: github.com/errand/errand/internal/server/engine.ImportedMessage
   ImportDiffInput:
     model: github.com/errand/errand/internal/server/task.ImportedDiff
   FinishImportInput:
-    model: github.com/errand/errand/internal/server/task.ImportEnd
+    model: github.com/errand/errand/internal/server/engine.ImportEnd
   StartTerminalTurnInput:
-    model: github.com/errand/errand/internal/server/task.TerminalTurn
+    model: github.com/errand/errand/internal/server/engine.TerminalTurn
   EndTerminalTurnPayload:
-    model: github.com/errand/errand/internal/server/task.TurnEnd
+    model: github.com/errand/errand/internal/server/engine.TurnEnd
   UpdateTaskInput:
     fields:
       botId: { omittable: true }

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 )
 
-func (r query) Viewer(ctx context.Context) (*model.Viewer, error) {
+func (r queryResolver) Viewer(ctx context.Context) (*model.Viewer, error) {
 	caller, err := auth.From(ctx)
 	return &model.Viewer{Caller: caller}, err
 }
@@ -45,15 +45,15 @@ func (r memberResolver) Tokens(ctx context.Context, m *model.Member) ([]*account
 	return own(ctx, m, r.accounts.TokensOf)
 }
 
-func (r mutation) AddMember(ctx context.Context, input account.NewMember) (*model.MemberPayload, error) {
+func (r mutationResolver) AddMember(ctx context.Context, input account.NewMember) (*model.MemberPayload, error) {
 	return memberPayload(r.accounts.AddMember(ctx, input))
 }
 
-func (r mutation) UpdateMember(ctx context.Context, userID id.ID, role auth.Role) (*model.MemberPayload, error) {
+func (r mutationResolver) UpdateMember(ctx context.Context, userID id.ID, role auth.Role) (*model.MemberPayload, error) {
 	return memberPayload(r.accounts.SetRole(ctx, userID, role))
 }
 
-func (r mutation) RemoveMember(ctx context.Context, userID id.ID) (*model.DeletePayload, error) {
+func (r mutationResolver) RemoveMember(ctx context.Context, userID id.ID) (*model.DeletePayload, error) {
 	return &model.DeletePayload{ID: userID}, r.accounts.RemoveMember(ctx, userID)
 }
 
@@ -64,12 +64,12 @@ func memberPayload(u *account.User, err error) (*model.MemberPayload, error) {
 	return &model.MemberPayload{Member: &model.Member{User: u, Role: u.Role}}, nil
 }
 
-func (r mutation) CreateToken(ctx context.Context, input account.NewToken) (*model.CreateTokenPayload, error) {
+func (r mutationResolver) CreateToken(ctx context.Context, input account.NewToken) (*model.CreateTokenPayload, error) {
 	t, secret, err := r.accounts.CreateToken(ctx, input)
 	return &model.CreateTokenPayload{Token: t, Secret: secret}, err
 }
 
-func (r mutation) RevokeToken(ctx context.Context, tokenID id.ID) (*model.DeletePayload, error) {
+func (r mutationResolver) RevokeToken(ctx context.Context, tokenID id.ID) (*model.DeletePayload, error) {
 	return &model.DeletePayload{ID: tokenID}, r.accounts.RevokeToken(ctx, tokenID)
 }
 

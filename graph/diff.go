@@ -9,41 +9,44 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/api/files"
 	"github.com/errand/errand/internal/server/diffstore"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/task/query"
 )
 
-func (r mutation) ReportCheckpoint(ctx context.Context, input task.CheckpointReport) (*model.CheckpointPayload, error) {
+func (r mutationResolver) ReportCheckpoint(ctx context.Context, input task.CheckpointReport) (*model.CheckpointPayload, error) {
 	added, err := r.tasks.ReportCheckpoint(ctx, input)
 	return &model.CheckpointPayload{Checkpoint: added}, err
 }
 
-func (r mutation) ReportNoDiff(ctx context.Context, subtaskID id.ID, reason string) (*model.SubtaskPayload, error) {
+func (r mutationResolver) ReportNoDiff(ctx context.Context, subtaskID id.ID, reason string) (*model.SubtaskPayload, error) {
 	return subtaskPayload(r.tasks.ReportNoDiff(ctx, subtaskID, reason))
 }
 
-func (r sessionResolver) Checkpoints(ctx context.Context, s *task.Session, first int, after *keyset.Cursor) (*model.CheckpointConnection, error) {
+func (r sessionResolver) Checkpoints(ctx context.Context, s *engine.Session, first int, after *record.Cursor) (*model.CheckpointConnection, error) {
 	return ownPage(ctx, s, forward(first, after), r.tasks.CheckpointsOfSessions)
 }
 
-func (r subtaskResolver) Checkpoints(ctx context.Context, s *task.Subtask, first int, after *keyset.Cursor) (*model.CheckpointConnection, error) {
+func (r subtaskResolver) Checkpoints(ctx context.Context, s *engine.Subtask, first int, after *record.Cursor) (*model.CheckpointConnection, error) {
 	return ownPage(ctx, s, forward(first, after), r.tasks.CheckpointsOfSubtasks)
 }
 
-func (r checkpointResolver) Subtask(ctx context.Context, c *task.Checkpoint) (*task.Subtask, error) {
-	return loader.Load(ctx, c, func(c *task.Checkpoint) id.ID { return c.SubtaskID }, r.tasks.Subtasks)
+func (r checkpointResolver) Subtask(ctx context.Context, c *engine.Checkpoint) (*engine.Subtask, error) {
+	return loader.Load(ctx, c, func(c *engine.Checkpoint) id.ID { return c.SubtaskID }, r.tasks.Subtasks)
 }
 
-func (r sessionResolver) Diff(ctx context.Context, s *task.Session, excludes []string) (*diffstore.Diff, error) {
-	return diffOf(ctx, r.tasks.Diffs, s, func(s *task.Session) id.ID { return s.FullDiffID(ctx) }, excludes)
+func (r sessionResolver) Diff(ctx context.Context, s *engine.Session, excludes []string) (*diffstore.Diff, error) {
+	return diffOf(ctx, r.tasks.Diffs, s, func(s *engine.Session) id.ID { return query.SessionDiffID(ctx, s) }, excludes)
 }
 
-func (r subtaskResolver) Diff(ctx context.Context, s *task.Subtask, excludes []string) (*diffstore.Diff, error) {
-	return diffOf(ctx, r.tasks.Diffs, s, func(s *task.Subtask) id.ID { return s.DiffID }, excludes)
+func (r subtaskResolver) Diff(ctx context.Context, s *engine.Subtask, excludes []string) (*diffstore.Diff, error) {
+	return diffOf(ctx, r.tasks.Diffs, s, func(s *engine.Subtask) id.ID { return s.DiffID }, excludes)
 }
 
-func (r checkpointResolver) Diff(ctx context.Context, c *task.Checkpoint, excludes []string) (*diffstore.Diff, error) {
-	return diffOf(ctx, r.tasks.Diffs, c, func(c *task.Checkpoint) id.ID { return c.DiffID }, excludes)
+func (r checkpointResolver) Diff(ctx context.Context, c *engine.Checkpoint, excludes []string) (*diffstore.Diff, error) {
+	return diffOf(ctx, r.tasks.Diffs, c, func(c *engine.Checkpoint) id.ID { return c.DiffID }, excludes)
 }
 
 // diffOf loads the parent's diff, which whoever sees the parent may read.
@@ -56,7 +59,7 @@ func diffOf[P any](ctx context.Context, store *diffstore.Store, parent P, key fu
 	})
 }
 
-func (r diffResolver) Files(ctx context.Context, d *diffstore.Diff, path *string, first int, after *keyset.Cursor) (*model.FileDiffConnection, error) {
+func (r diffResolver) Files(ctx context.Context, d *diffstore.Diff, path *string, first int, after *record.Cursor) (*model.FileDiffConnection, error) {
 	return model.Connect(loader.LoadFor(ctx, d, (*diffstore.Diff).Key,
 		func(ctx context.Context, diffs []*diffstore.Diff) (map[id.ID]*keyset.Page[diffstore.FileDiff], error) {
 			return r.tasks.Diffs.Files(ctx, diffs, orZero(path), forward(first, after))

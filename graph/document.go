@@ -7,19 +7,19 @@ import (
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/document"
-	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 )
 
-func (r query) Document(ctx context.Context, documentID id.ID) (*document.Document, error) {
+func (r queryResolver) Document(ctx context.Context, documentID id.ID) (*document.Document, error) {
 	return one(ctx, documentID, r.tasks.Documents.Documents)
 }
 
-func (r mutation) UpdateDocument(ctx context.Context, documentID id.ID, input document.Edit) (*model.DocumentPayload, error) {
+func (r mutationResolver) UpdateDocument(ctx context.Context, documentID id.ID, input document.Edit) (*model.DocumentPayload, error) {
 	d, err := r.tasks.EditDocument(ctx, documentID, input)
 	return &model.DocumentPayload{Document: d}, err
 }
 
-func (r mutation) RestoreDocumentVersion(ctx context.Context, documentID id.ID, version int) (*model.DocumentPayload, error) {
+func (r mutationResolver) RestoreDocumentVersion(ctx context.Context, documentID id.ID, version int) (*model.DocumentPayload, error) {
 	d, err := r.tasks.RestoreDocument(ctx, documentID, version)
 	return &model.DocumentPayload{Document: d}, err
 }
@@ -43,7 +43,7 @@ func (r documentResolver) Version(ctx context.Context, d *document.Document, num
 }
 
 func (r documentResolver) Versions(
-	ctx context.Context, d *document.Document, first int, after *keyset.Cursor,
+	ctx context.Context, d *document.Document, first int, after *record.Cursor,
 ) (*model.DocumentVersionConnection, error) {
 	return ownPage(ctx, d, forward(first, after), r.tasks.Documents.Histories)
 }

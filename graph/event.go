@@ -12,13 +12,13 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/infra/eventlog"
-	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 )
 
 type (
 	headKey struct{}
 	head    struct {
-		cursor keyset.Cursor
+		cursor record.Cursor
 		err    error
 	}
 )
@@ -38,12 +38,12 @@ func (s *services) takeEventCursor(ctx context.Context) context.Context {
 	return context.WithValue(ctx, headKey{}, head{cursor, err})
 }
 
-func (query) EventCursor(ctx context.Context) (keyset.Cursor, error) {
+func (queryResolver) EventCursor(ctx context.Context) (record.Cursor, error) {
 	taken, _ := ctx.Value(headKey{}).(head)
 	return taken.cursor, taken.err
 }
 
-func (r query) Events(ctx context.Context, given *model.EventFilter, first int, after *keyset.Cursor) (*model.EventConnection, error) {
+func (r queryResolver) Events(ctx context.Context, given *model.EventFilter, first int, after *record.Cursor) (*model.EventConnection, error) {
 	filter, err := eventFilter(orZero(given))
 	if err != nil {
 		return nil, err
@@ -61,20 +61,20 @@ func (r query) Events(ctx context.Context, given *model.EventFilter, first int, 
 	return &model.EventConnection{Nodes: nodes, PageInfo: &p.Info}, nil
 }
 
-func (r subscription) Events(ctx context.Context, given *model.EventFilter, after *keyset.Cursor) (<-chan model.Event, error) {
+func (r subscriptionResolver) Events(ctx context.Context, given *model.EventFilter, after *record.Cursor) (<-chan model.Event, error) {
 	return follow[model.Event](ctx, r.services, orZero(given), after)
 }
 
-func (r subscription) TaskEvents(ctx context.Context, taskID, botID *id.ID, after *keyset.Cursor) (<-chan model.TaskEvent, error) {
+func (r subscriptionResolver) TaskEvents(ctx context.Context, taskID, botID *id.ID, after *record.Cursor) (<-chan model.TaskEvent, error) {
 	return follow[model.TaskEvent](ctx, r.services, model.EventFilter{Types: []string{"TaskEvent"}, TaskID: taskID, BotID: botID}, after)
 }
 
-func (r subscription) SessionEvents(ctx context.Context, sessionID *id.ID, after *keyset.Cursor) (<-chan model.SessionEvent, error) {
+func (r subscriptionResolver) SessionEvents(ctx context.Context, sessionID *id.ID, after *record.Cursor) (<-chan model.SessionEvent, error) {
 	return follow[model.SessionEvent](ctx, r.services, model.EventFilter{Types: []string{"SessionEvent"}, SessionID: sessionID}, after)
 }
 
 // follow turns the log's events into a subscription's. The filter must let only types of E through.
-func follow[E model.Event](ctx context.Context, s *services, given model.EventFilter, after *keyset.Cursor) (<-chan E, error) {
+func follow[E model.Event](ctx context.Context, s *services, given model.EventFilter, after *record.Cursor) (<-chan E, error) {
 	open := func(ctx context.Context) (transport.Source, error) {
 		filter, err := eventFilter(given)
 		if err != nil {

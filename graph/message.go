@@ -7,29 +7,32 @@ import (
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/task/query"
 )
 
 func (r executionResolver) Messages(
-	ctx context.Context, e *task.Execution, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor,
-	kinds []task.MessageKind, undelivered bool,
+	ctx context.Context, e *engine.Execution, first *int, after *record.Cursor, last *int, before *record.Cursor,
+	kinds []engine.MessageKind, undelivered bool,
 ) (*model.MessageConnection, error) {
-	filter := task.MessageFilter{Kinds: kinds, Undelivered: undelivered}
+	filter := query.MessageFilter{Kinds: kinds, Undelivered: undelivered}
 	return channel(ctx, e, r.tasks.MessagesOf, filter, first, after, last, before)
 }
 
 func (r subtaskResolver) Messages(
-	ctx context.Context, s *task.Subtask, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor, kinds []task.MessageKind,
+	ctx context.Context, s *engine.Subtask, first *int, after *record.Cursor, last *int, before *record.Cursor, kinds []engine.MessageKind,
 ) (*model.MessageConnection, error) {
-	return channel(ctx, s, r.tasks.MessagesOfSubtasks, task.MessageFilter{Kinds: kinds}, first, after, last, before)
+	return channel(ctx, s, r.tasks.MessagesOfSubtasks, query.MessageFilter{Kinds: kinds}, first, after, last, before)
 }
 
 // channel loads a page of the parent's messages, by default the last.
 func channel[P keyed](
 	ctx context.Context, parent P,
-	fetch func(context.Context, []id.ID, task.MessageFilter, keyset.Request) (map[id.ID]*keyset.Page[task.Message], error),
-	filter task.MessageFilter, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor,
+	fetch func(context.Context, []id.ID, query.MessageFilter, keyset.Request) (map[id.ID]*keyset.Page[engine.Message], error),
+	filter query.MessageFilter, first *int, after *record.Cursor, last *int, before *record.Cursor,
 ) (*model.MessageConnection, error) {
 	request := keyset.Request{Size: keyset.DefaultSize, After: orZero(after), Before: orZero(before), FromEnd: orZero(after) == ""}
 	switch {
@@ -40,42 +43,42 @@ func channel[P keyed](
 	case last != nil:
 		request.Size, request.FromEnd = *last, true
 	}
-	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[task.Message], error) {
+	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[engine.Message], error) {
 		return fetch(ctx, keys, filter, request)
 	}))
 }
 
-func (r mutation) SendMessage(ctx context.Context, input task.PersonMessage) (*model.MessagePayload, error) {
+func (r mutationResolver) SendMessage(ctx context.Context, input task.PersonMessage) (*model.MessagePayload, error) {
 	m, err := r.tasks.Send(ctx, input)
 	return &model.MessagePayload{Message: m}, err
 }
 
-func (r mutation) AcknowledgeMessage(ctx context.Context, messageID id.ID) (*model.MessagePayload, error) {
+func (r mutationResolver) AcknowledgeMessage(ctx context.Context, messageID id.ID) (*model.MessagePayload, error) {
 	m, err := r.tasks.Acknowledge(ctx, messageID)
 	return &model.MessagePayload{Message: m}, err
 }
 
-func (r mutation) ReturnMessage(ctx context.Context, messageID id.ID) (*model.MessagePayload, error) {
+func (r mutationResolver) ReturnMessage(ctx context.Context, messageID id.ID) (*model.MessagePayload, error) {
 	m, err := r.tasks.ReturnMessage(ctx, messageID)
 	return &model.MessagePayload{Message: m}, err
 }
 
-func (r messageResolver) Author(ctx context.Context, m *task.Message) (model.Actor, error) {
-	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.AuthorID }, r.links.Actors)
+func (r messageResolver) Author(ctx context.Context, m *engine.Message) (model.Actor, error) {
+	return loader.Load(ctx, m, func(m *engine.Message) id.ID { return m.AuthorID }, r.links.Actors)
 }
 
-func (r messageResolver) Attachments(ctx context.Context, m *task.Message) ([]*task.File, error) {
+func (r messageResolver) Attachments(ctx context.Context, m *engine.Message) ([]*engine.File, error) {
 	return own(ctx, m, r.tasks.AttachmentsOf)
 }
 
-func (r messageResolver) Execution(ctx context.Context, m *task.Message) (*task.Execution, error) {
-	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.ExecutionID }, r.tasks.Executions)
+func (r messageResolver) Execution(ctx context.Context, m *engine.Message) (*engine.Execution, error) {
+	return loader.Load(ctx, m, func(m *engine.Message) id.ID { return m.ExecutionID }, r.tasks.Executions)
 }
 
-func (r messageResolver) Subtask(ctx context.Context, m *task.Message) (*task.Subtask, error) {
-	return loader.Load(ctx, m, func(m *task.Message) id.ID { return m.SubtaskID }, r.tasks.Subtasks)
+func (r messageResolver) Subtask(ctx context.Context, m *engine.Message) (*engine.Subtask, error) {
+	return loader.Load(ctx, m, func(m *engine.Message) id.ID { return m.SubtaskID }, r.tasks.Subtasks)
 }
 
-func (r executionResolver) Attachments(ctx context.Context, e *task.Execution) ([]*task.File, error) {
+func (r executionResolver) Attachments(ctx context.Context, e *engine.Execution) ([]*engine.File, error) {
 	return own(ctx, e, r.tasks.AttachmentsOf)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 )
 
-func (r query) Node(ctx context.Context, key id.ID) (model.Node, error) {
+func (r queryResolver) Node(ctx context.Context, key id.ID) (model.Node, error) {
 	find := map[id.Kind]func(context.Context, id.ID) (model.Node, error){
 		id.Workspace:       node(r.accounts.Workspaces),
 		id.User:            node(r.accounts.Users),

@@ -5,45 +5,46 @@ import (
 
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/task"
 )
 
-func (r query) PendingExecutions(ctx context.Context, first int) ([]*task.Execution, error) {
+func (r queryResolver) PendingExecutions(ctx context.Context, first int) ([]*engine.Execution, error) {
 	return r.tasks.Pending(ctx, first)
 }
 
-func (r mutation) ClaimExecution(ctx context.Context, input task.ClaimRequest) (*task.Claim, error) {
+func (r mutationResolver) ClaimExecution(ctx context.Context, input engine.ClaimRequest) (*task.Claim, error) {
 	return r.tasks.Claim(ctx, input)
 }
 
-func (r mutation) RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error) {
+func (r mutationResolver) RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.RenewLease(ctx, executionID))
 }
 
-func (r mutation) ReportSteps(ctx context.Context, executionID id.ID, steps []*task.StepReport) (*model.ExecutionPayload, error) {
+func (r mutationResolver) ReportSteps(ctx context.Context, executionID id.ID, steps []*engine.StepReport) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.ReportSteps(ctx, executionID, values(steps)))
 }
 
-func (r mutation) ReportUsage(ctx context.Context, executionID id.ID, usage task.Usage) (*model.ExecutionPayload, error) {
+func (r mutationResolver) ReportUsage(ctx context.Context, executionID id.ID, usage engine.Usage) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.ReportUsage(ctx, executionID, usage))
 }
 
-func (r mutation) ReportSandbox(ctx context.Context, input task.SandboxReport) (*model.ExecutionPayload, error) {
+func (r mutationResolver) ReportSandbox(ctx context.Context, input engine.SandboxReport) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.ReportSandbox(ctx, input))
 }
 
-func (r mutation) ReportMessages(ctx context.Context, executionID id.ID, messages []*task.BotMessage) (*model.ExecutionPayload, error) {
+func (r mutationResolver) ReportMessages(ctx context.Context, executionID id.ID, messages []*engine.BotMessage) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.ReportMessages(ctx, executionID, values(messages)))
 }
 
-func (r mutation) DeclinePause(ctx context.Context, executionID id.ID, reason string, idempotencyKey *string) (*model.ExecutionPayload, error) {
+func (r mutationResolver) DeclinePause(ctx context.Context, executionID id.ID, reason string, idempotencyKey *string) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.DeclinePause(ctx, executionID, reason, orZero(idempotencyKey)))
 }
 
-func (r mutation) FinishExecution(ctx context.Context, input task.Result) (*model.ExecutionPayload, error) {
+func (r mutationResolver) FinishExecution(ctx context.Context, input engine.Result) (*model.ExecutionPayload, error) {
 	return executionPayload(r.tasks.Finish(ctx, input))
 }
 
-func executionPayload(e *task.Execution, err error) (*model.ExecutionPayload, error) {
+func executionPayload(e *engine.Execution, err error) (*model.ExecutionPayload, error) {
 	return &model.ExecutionPayload{Execution: e}, err
 }

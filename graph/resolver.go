@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/keyset"
 	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/task"
 	"github.com/errand/errand/internal/server/webhook/notify"
 )
@@ -31,9 +32,9 @@ type services struct {
 type (
 	root struct{ *services }
 
-	query        struct{ *services }
-	mutation     struct{ *services }
-	subscription struct{ *services }
+	queryResolver        struct{ *services }
+	mutationResolver     struct{ *services }
+	subscriptionResolver struct{ *services }
 
 	botResolver          struct{ *services }
 	checkpointResolver   struct{ *services }
@@ -48,7 +49,6 @@ type (
 	memberResolver       struct{ *services }
 	messageResolver      struct{ *services }
 	ruleResolver         struct{ *services }
-	runnerResolver       struct{ *services }
 	sessionResolver      struct{ *services }
 	taskResolver         struct{ *services }
 	tokenResolver        struct{ *services }
@@ -57,9 +57,9 @@ type (
 	workspaceResolver    struct{ *services }
 )
 
-func (r root) Query() generated.QueryResolver                     { return query(r) }
-func (r root) Mutation() generated.MutationResolver               { return mutation(r) }
-func (r root) Subscription() generated.SubscriptionResolver       { return subscription(r) }
+func (r root) Query() generated.QueryResolver                     { return queryResolver(r) }
+func (r root) Mutation() generated.MutationResolver               { return mutationResolver(r) }
+func (r root) Subscription() generated.SubscriptionResolver       { return subscriptionResolver(r) }
 func (r root) Attachment() generated.AttachmentResolver           { return fileResolver(r) }
 func (r root) Bot() generated.BotResolver                         { return botResolver(r) }
 func (r root) Checkpoint() generated.CheckpointResolver           { return checkpointResolver(r) }
@@ -74,7 +74,6 @@ func (r root) Member() generated.MemberResolver                   { return membe
 func (r root) Message() generated.MessageResolver                 { return messageResolver(r) }
 func (r root) Pretask() generated.PretaskResolver                 { return pretaskResolver(r) }
 func (r root) Rule() generated.RuleResolver                       { return ruleResolver(r) }
-func (r root) Runner() generated.RunnerResolver                   { return runnerResolver(r) }
 func (r root) Session() generated.SessionResolver                 { return sessionResolver(r) }
 func (r root) Subtask() generated.SubtaskResolver                 { return subtaskResolver(r) }
 func (r root) Task() generated.TaskResolver                       { return taskResolver(r) }
@@ -105,7 +104,7 @@ func ownPage[P keyed, T keyset.Entry](
 	}))
 }
 
-func forward(first int, after *keyset.Cursor) keyset.Request {
+func forward(first int, after *record.Cursor) keyset.Request {
 	return keyset.Request{Size: first, After: orZero(after)}
 }
 

@@ -10,16 +10,16 @@ import (
 	"github.com/errand/errand/internal/server/policy"
 )
 
-func (r query) Rules(ctx context.Context, project *string) ([]*policy.Rule, error) {
+func (r queryResolver) Rules(ctx context.Context, project *string) ([]*policy.Rule, error) {
 	return r.rules.List(ctx, project)
 }
 
-func (r mutation) AddRule(ctx context.Context, input policy.NewRule) (*model.RulePayload, error) {
+func (r mutationResolver) AddRule(ctx context.Context, input policy.NewRule) (*model.RulePayload, error) {
 	added, err := r.rules.Add(ctx, input)
 	return &model.RulePayload{Rule: added}, err
 }
 
-func (r mutation) RemoveRule(ctx context.Context, ruleID id.ID) (*model.DeletePayload, error) {
+func (r mutationResolver) RemoveRule(ctx context.Context, ruleID id.ID) (*model.DeletePayload, error) {
 	return &model.DeletePayload{ID: ruleID}, r.rules.Remove(ctx, ruleID)
 }
 

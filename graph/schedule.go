@@ -6,11 +6,11 @@ import (
 
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/schedule"
-	"github.com/errand/errand/internal/server/task"
 )
 
-func (r query) PreviewSchedule(ctx context.Context, input schedule.Input, from *time.Time, count int) ([]*time.Time, error) {
+func (r queryResolver) PreviewSchedule(ctx context.Context, input schedule.Input, from *time.Time, count int) ([]*time.Time, error) {
 	slots, err := r.tasks.PreviewSchedule(ctx, input, from, count)
 	pointers := make([]*time.Time, len(slots))
 	for i := range slots {
@@ -19,11 +19,11 @@ func (r query) PreviewSchedule(ctx context.Context, input schedule.Input, from *
 	return pointers, err
 }
 
-func (r mutation) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*model.TaskPayload, error) {
+func (r mutationResolver) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*model.TaskPayload, error) {
 	return taskPayload(r.tasks.SetScheduleEnabled(ctx, taskID, enabled))
 }
 
-func (taskResolver) Schedule(_ context.Context, t *task.Task) (*model.Schedule, error) {
+func (taskResolver) Schedule(_ context.Context, t *engine.Task) (*model.Schedule, error) {
 	if t.Schedule == nil {
 		return nil, nil
 	}

@@ -10,17 +10,17 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 )
 
-func (r mutation) Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error) {
+func (r mutationResolver) Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error) {
 	return signedIn(ctx)(r.accounts.Login(ctx, input))
 }
 
-func (r mutation) RedeemSignInLink(ctx context.Context, code string) (*model.LoginPayload, error) {
+func (r mutationResolver) RedeemSignInLink(ctx context.Context, code string) (*model.LoginPayload, error) {
 	ctx, cancel := context.WithTimeout(ctx, auth.CheckTimeout)
 	defer cancel()
 	return signedIn(ctx)(r.accounts.RedeemSignInLink(ctx, code))
 }
 
-func (r mutation) ChangePassword(ctx context.Context, current *string, next string) (*model.LoginPayload, error) {
+func (r mutationResolver) ChangePassword(ctx context.Context, current *string, next string) (*model.LoginPayload, error) {
 	return signedIn(ctx)(r.accounts.ChangePassword(ctx, orZero(current), next))
 }
 
@@ -36,7 +36,7 @@ func signedIn(ctx context.Context) func(*account.SignIn, error) (*model.LoginPay
 	}
 }
 
-func (r mutation) CreateSignInLink(ctx context.Context, userID *id.ID) (*model.SignInLinkPayload, error) {
+func (r mutationResolver) CreateSignInLink(ctx context.Context, userID *id.ID) (*model.SignInLinkPayload, error) {
 	link, err := r.accounts.CreateSignInLink(ctx, orZero(userID))
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func (r mutation) CreateSignInLink(ctx context.Context, userID *id.ID) (*model.S
 	return &model.SignInLinkPayload{URL: link.URL(transport.BaseURL(ctx)), Code: link.Code, ExpiresAt: link.ExpiresAt}, nil
 }
 
-func (r mutation) Logout(ctx context.Context) (*model.DeletePayload, error) {
+func (r mutationResolver) Logout(ctx context.Context) (*model.DeletePayload, error) {
 	tokenID, err := r.accounts.Logout(ctx)
 	if err == nil {
 		transport.ForgetSignIn(ctx)

@@ -8,11 +8,11 @@ import (
 	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
-func (r query) Webhooks(ctx context.Context) ([]*notify.Webhook, error) {
+func (r queryResolver) Webhooks(ctx context.Context) ([]*notify.Webhook, error) {
 	return r.webhooks.List(ctx)
 }
 
-func (r mutation) CreateWebhook(ctx context.Context, input notify.NewWebhook) (_ *model.CreateWebhookPayload, err error) {
+func (r mutationResolver) CreateWebhook(ctx context.Context, input notify.NewWebhook) (_ *model.CreateWebhookPayload, err error) {
 	if input.Types, err = eventTypes[string]("types", input.Types); err != nil {
 		return nil, err
 	}
@@ -20,7 +20,7 @@ func (r mutation) CreateWebhook(ctx context.Context, input notify.NewWebhook) (_
 	return &model.CreateWebhookPayload{Webhook: w, Secret: secret}, err
 }
 
-func (r mutation) UpdateWebhook(ctx context.Context, webhookID id.ID, input notify.Changes) (_ *model.WebhookPayload, err error) {
+func (r mutationResolver) UpdateWebhook(ctx context.Context, webhookID id.ID, input notify.Changes) (_ *model.WebhookPayload, err error) {
 	if input.Types, err = eventTypes[string]("types", input.Types); err != nil {
 		return nil, err
 	}
@@ -28,11 +28,11 @@ func (r mutation) UpdateWebhook(ctx context.Context, webhookID id.ID, input noti
 	return &model.WebhookPayload{Webhook: w}, err
 }
 
-func (r mutation) TestWebhook(ctx context.Context, webhookID id.ID) (*model.WebhookPayload, error) {
+func (r mutationResolver) TestWebhook(ctx context.Context, webhookID id.ID) (*model.WebhookPayload, error) {
 	w, err := r.webhooks.Test(ctx, webhookID)
 	return &model.WebhookPayload{Webhook: w}, err
 }
 
-func (r mutation) DeleteWebhook(ctx context.Context, webhookID id.ID) (*model.DeletePayload, error) {
+func (r mutationResolver) DeleteWebhook(ctx context.Context, webhookID id.ID) (*model.DeletePayload, error) {
 	return &model.DeletePayload{ID: webhookID}, r.webhooks.Delete(ctx, webhookID)
 }

@@ -14,9 +14,6 @@ import (
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/99designs/gqlgen/graphql/introspection"
-	gqlparser "github.com/vektah/gqlparser/v2"
-	"github.com/vektah/gqlparser/v2/ast"
-
 	"github.com/errand/errand/graph/model"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/rule"
@@ -25,11 +22,16 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/diffstore"
 	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/keyset"
 	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/schedule"
 	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/task/query"
 	"github.com/errand/errand/internal/server/webhook/notify"
+	gqlparser "github.com/vektah/gqlparser/v2"
+	"github.com/vektah/gqlparser/v2/ast"
 )
 
 // region    ***************************** api!.gotpl *****************************
@@ -58,7 +60,6 @@ type ResolverRoot interface {
 	Pretask() PretaskResolver
 	Query() QueryResolver
 	Rule() RuleResolver
-	Runner() RunnerResolver
 	Session() SessionResolver
 	Subscription() SubscriptionResolver
 	Subtask() SubtaskResolver
@@ -79,26 +80,28 @@ type ComplexityRoot struct {
 // region    ************************** generated!.gotpl **************************
 
 type AttachmentResolver interface {
-	FileURL(ctx context.Context, obj *task.File) (string, error)
+	FileURL(ctx context.Context, obj *engine.File) (string, error)
 }
 type BotResolver interface {
-	Document(ctx context.Context, obj *account.Bot) (*document.Document, error)
-	Runners(ctx context.Context, obj *account.Bot) ([]*account.Runner, error)
-	Tokens(ctx context.Context, obj *account.Bot) ([]*account.Token, error)
-	HeldUntil(ctx context.Context, obj *account.Bot) (*time.Time, error)
+	Endpoint(ctx context.Context, obj *engine.Bot) (*account.Endpoint, error)
+
+	Document(ctx context.Context, obj *engine.Bot) (*document.Document, error)
+	Runners(ctx context.Context, obj *engine.Bot) ([]*engine.Runner, error)
+	Tokens(ctx context.Context, obj *engine.Bot) ([]*account.Token, error)
+	HeldUntil(ctx context.Context, obj *engine.Bot) (*time.Time, error)
 }
 type CheckpointResolver interface {
-	Subtask(ctx context.Context, obj *task.Checkpoint) (*task.Subtask, error)
+	Subtask(ctx context.Context, obj *engine.Checkpoint) (*engine.Subtask, error)
 
-	Diff(ctx context.Context, obj *task.Checkpoint, excludes []string) (*diffstore.Diff, error)
+	Diff(ctx context.Context, obj *engine.Checkpoint, excludes []string) (*diffstore.Diff, error)
 }
 type DeliverableResolver interface {
-	Execution(ctx context.Context, obj *task.File) (*task.Execution, error)
+	Execution(ctx context.Context, obj *engine.File) (*engine.Execution, error)
 
-	FileURL(ctx context.Context, obj *task.File) (string, error)
+	FileURL(ctx context.Context, obj *engine.File) (string, error)
 }
 type DiffResolver interface {
-	Files(ctx context.Context, obj *diffstore.Diff, path *string, first int, after *keyset.Cursor) (*model.Connection[diffstore.FileDiff], error)
+	Files(ctx context.Context, obj *diffstore.Diff, path *string, first int, after *record.Cursor) (*model.Connection[diffstore.FileDiff], error)
 	Omitted(ctx context.Context, obj *diffstore.Diff) ([]*diffstore.OmittedPath, error)
 	Patch(ctx context.Context, obj *diffstore.Diff) (string, error)
 	PatchURL(ctx context.Context, obj *diffstore.Diff) (string, error)
@@ -108,7 +111,7 @@ type DocumentResolver interface {
 
 	CurrentVersion(ctx context.Context, obj *document.Document) (*document.Version, error)
 	Version(ctx context.Context, obj *document.Document, number int) (*document.Version, error)
-	Versions(ctx context.Context, obj *document.Document, first int, after *keyset.Cursor) (*model.Connection[document.Version], error)
+	Versions(ctx context.Context, obj *document.Document, first int, after *record.Cursor) (*model.Connection[document.Version], error)
 	Patch(ctx context.Context, obj *document.Document, from int, to int) (string, error)
 	CreatedBy(ctx context.Context, obj *document.Document) (model.Actor, error)
 }
@@ -116,54 +119,53 @@ type DocumentVersionResolver interface {
 	UpdatedBy(ctx context.Context, obj *document.Version) (model.Actor, error)
 }
 type ExecutionResolver interface {
-	Task(ctx context.Context, obj *task.Execution) (*task.Task, error)
+	Task(ctx context.Context, obj *engine.Execution) (*engine.Task, error)
 
-	Bot(ctx context.Context, obj *task.Execution) (*account.Bot, error)
+	Bot(ctx context.Context, obj *engine.Execution) (*engine.Bot, error)
 
-	RetryOf(ctx context.Context, obj *task.Execution) (*task.Execution, error)
-	Retry(ctx context.Context, obj *task.Execution) (*task.Execution, error)
-	Reverts(ctx context.Context, obj *task.Execution) (*task.Subtask, error)
-	WaitingFor(ctx context.Context, obj *task.Execution) (*task.WaitReason, error)
-	WaitingUntil(ctx context.Context, obj *task.Execution) (*time.Time, error)
+	RetryOf(ctx context.Context, obj *engine.Execution) (*engine.Execution, error)
+	Retry(ctx context.Context, obj *engine.Execution) (*engine.Execution, error)
+	Reverts(ctx context.Context, obj *engine.Execution) (*engine.Subtask, error)
+	WaitingFor(ctx context.Context, obj *engine.Execution) (*engine.WaitReason, error)
+	WaitingUntil(ctx context.Context, obj *engine.Execution) (*time.Time, error)
 
-	Prompt(ctx context.Context, obj *task.Execution) (string, error)
-	Attachments(ctx context.Context, obj *task.Execution) ([]*task.File, error)
-	DocumentVersion(ctx context.Context, obj *task.Execution) (*document.Version, error)
-	Session(ctx context.Context, obj *task.Execution) (*task.Session, error)
-	Pretask(ctx context.Context, obj *task.Execution) (*task.Pretask, error)
-	Steps(ctx context.Context, obj *task.Execution) ([]*task.Step, error)
-	CurrentStep(ctx context.Context, obj *task.Execution) (*task.Step, error)
-	Interventions(ctx context.Context, obj *task.Execution, status *task.InterventionStatus, first int, after *keyset.Cursor) (*model.Connection[task.Intervention], error)
-	Deliverables(ctx context.Context, obj *task.Execution, first int, after *keyset.Cursor) (*model.Connection[task.File], error)
-	Messages(ctx context.Context, obj *task.Execution, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor, kinds []task.MessageKind, undelivered bool) (*model.Connection[task.Message], error)
-	Subtasks(ctx context.Context, obj *task.Execution, first int, after *keyset.Cursor) (*model.Connection[task.Subtask], error)
+	Prompt(ctx context.Context, obj *engine.Execution) (string, error)
+	Attachments(ctx context.Context, obj *engine.Execution) ([]*engine.File, error)
+	DocumentVersion(ctx context.Context, obj *engine.Execution) (*document.Version, error)
+	Session(ctx context.Context, obj *engine.Execution) (*engine.Session, error)
+	Pretask(ctx context.Context, obj *engine.Execution) (*engine.Pretask, error)
+	Steps(ctx context.Context, obj *engine.Execution) ([]*engine.Step, error)
+	CurrentStep(ctx context.Context, obj *engine.Execution) (*engine.Step, error)
+	Interventions(ctx context.Context, obj *engine.Execution, status *engine.InterventionStatus, first int, after *record.Cursor) (*model.Connection[engine.Intervention], error)
+	Deliverables(ctx context.Context, obj *engine.Execution, first int, after *record.Cursor) (*model.Connection[engine.File], error)
+	Messages(ctx context.Context, obj *engine.Execution, first *int, after *record.Cursor, last *int, before *record.Cursor, kinds []engine.MessageKind, undelivered bool) (*model.Connection[engine.Message], error)
+	Subtasks(ctx context.Context, obj *engine.Execution, first int, after *record.Cursor) (*model.Connection[engine.Subtask], error)
 
-	Summary(ctx context.Context, obj *task.Execution) (*string, error)
+	Summary(ctx context.Context, obj *engine.Execution) (*string, error)
 
-	Duration(ctx context.Context, obj *task.Execution) (*int, error)
+	Duration(ctx context.Context, obj *engine.Execution) (*int, error)
 }
 type FileDiffResolver interface {
 	Patch(ctx context.Context, obj *diffstore.FileDiff) (string, error)
 }
 type InterventionResolver interface {
-	Execution(ctx context.Context, obj *task.Intervention) (*task.Execution, error)
-	Step(ctx context.Context, obj *task.Intervention) (*task.Step, error)
+	Execution(ctx context.Context, obj *engine.Intervention) (*engine.Execution, error)
+	Step(ctx context.Context, obj *engine.Intervention) (*engine.Step, error)
 
-	Actions(ctx context.Context, obj *task.Intervention) ([]*task.Choice, error)
+	Actions(ctx context.Context, obj *engine.Intervention) ([]*engine.Choice, error)
 
-	SuggestedRules(ctx context.Context, obj *task.Intervention) ([]*policy.Suggestion, error)
-	ResolvedBy(ctx context.Context, obj *task.Intervention) (*account.User, error)
+	ResolvedBy(ctx context.Context, obj *engine.Intervention) (*account.User, error)
 }
 type MemberResolver interface {
 	Tokens(ctx context.Context, obj *model.Member) ([]*account.Token, error)
 }
 type MessageResolver interface {
-	Author(ctx context.Context, obj *task.Message) (model.Actor, error)
+	Author(ctx context.Context, obj *engine.Message) (model.Actor, error)
 
-	Attachments(ctx context.Context, obj *task.Message) ([]*task.File, error)
-	Execution(ctx context.Context, obj *task.Message) (*task.Execution, error)
-	Subtask(ctx context.Context, obj *task.Message) (*task.Subtask, error)
-	Pretask(ctx context.Context, obj *task.Message) (*task.Pretask, error)
+	Attachments(ctx context.Context, obj *engine.Message) ([]*engine.File, error)
+	Execution(ctx context.Context, obj *engine.Message) (*engine.Execution, error)
+	Subtask(ctx context.Context, obj *engine.Message) (*engine.Subtask, error)
+	Pretask(ctx context.Context, obj *engine.Message) (*engine.Pretask, error)
 }
 type MutationResolver interface {
 	Login(ctx context.Context, input account.Credentials) (*model.LoginPayload, error)
@@ -182,7 +184,7 @@ type MutationResolver interface {
 	RevokeToken(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 	AddRule(ctx context.Context, input policy.NewRule) (*model.RulePayload, error)
 	RemoveRule(ctx context.Context, id id.ID) (*model.DeletePayload, error)
-	CreateTask(ctx context.Context, input task.NewTask) (*model.TaskPayload, error)
+	CreateTask(ctx context.Context, input engine.NewTask) (*model.TaskPayload, error)
 	UpdateTask(ctx context.Context, id id.ID, input model.UpdateTaskInput) (*model.TaskPayload, error)
 	DeleteTask(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 	StartTask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.TaskPayload, error)
@@ -192,15 +194,15 @@ type MutationResolver interface {
 	RestartTask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.TaskPayload, error)
 	SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*model.TaskPayload, error)
 	SendMessage(ctx context.Context, input task.PersonMessage) (*model.MessagePayload, error)
-	ResolveIntervention(ctx context.Context, id id.ID, input task.Answer) (*model.InterventionPayload, error)
+	ResolveIntervention(ctx context.Context, id id.ID, input engine.Answer) (*model.InterventionPayload, error)
 	UpdateDocument(ctx context.Context, id id.ID, input document.Edit) (*model.DocumentPayload, error)
 	RestoreDocumentVersion(ctx context.Context, id id.ID, version int) (*model.DocumentPayload, error)
-	OpenSession(ctx context.Context, input task.NewSession) (*model.SessionPayload, error)
+	OpenSession(ctx context.Context, input engine.NewSession) (*model.SessionPayload, error)
 	DeleteSession(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 	ReleaseSession(ctx context.Context, id id.ID) (*model.SessionPayload, error)
 	RevertSubtask(ctx context.Context, id id.ID, idempotencyKey *string) (*model.ExecutionPayload, error)
-	SendPrompt(ctx context.Context, sessionID id.ID, content string, idempotencyKey *string) (*task.SentPrompt, error)
-	AddPretask(ctx context.Context, input task.NewPretask) (*model.PretaskPayload, error)
+	SendPrompt(ctx context.Context, sessionID id.ID, content string, idempotencyKey *string) (*engine.SentPrompt, error)
+	AddPretask(ctx context.Context, input engine.NewPretask) (*model.PretaskPayload, error)
 	UpdatePretask(ctx context.Context, id id.ID, content string) (*model.PretaskPayload, error)
 	DeletePretask(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 	ReorderPretasks(ctx context.Context, sessionID id.ID, pretaskIds []id.ID) (*model.SessionPayload, error)
@@ -209,131 +211,128 @@ type MutationResolver interface {
 	RetryPrompt(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
 	SkipPrompt(ctx context.Context, sessionID id.ID, idempotencyKey *string) (*model.SessionPayload, error)
 	CompletePretask(ctx context.Context, id id.ID) (*model.PretaskPayload, error)
-	ImportSession(ctx context.Context, input task.Import) (*model.SessionPayload, error)
-	ImportSubtask(ctx context.Context, input task.ImportedSubtask) (*model.SubtaskPayload, error)
-	ImportMessages(ctx context.Context, input task.ImportedMessages) (*model.SubtaskPayload, error)
+	ImportSession(ctx context.Context, input engine.Import) (*model.SessionPayload, error)
+	ImportSubtask(ctx context.Context, input engine.ImportedSubtask) (*model.SubtaskPayload, error)
+	ImportMessages(ctx context.Context, input engine.ImportedMessages) (*model.SubtaskPayload, error)
 	ImportDiff(ctx context.Context, input task.ImportedDiff) (*model.SessionPayload, error)
-	FinishImport(ctx context.Context, input task.ImportEnd) (*model.SessionPayload, error)
-	StartTerminalTurn(ctx context.Context, input task.TerminalTurn) (*model.SubtaskPayload, error)
-	EndTerminalTurn(ctx context.Context, sessionID id.ID, subtaskID id.ID, takeNext bool, idempotencyKey *string) (*task.TurnEnd, error)
+	FinishImport(ctx context.Context, input engine.ImportEnd) (*model.SessionPayload, error)
+	StartTerminalTurn(ctx context.Context, input engine.TerminalTurn) (*model.SubtaskPayload, error)
+	EndTerminalTurn(ctx context.Context, sessionID id.ID, subtaskID id.ID, takeNext bool, idempotencyKey *string) (*engine.TurnEnd, error)
 	LeaveTerminal(ctx context.Context, sessionID id.ID) (*model.SessionPayload, error)
 	AnnounceRunner(ctx context.Context, input account.Announcement) (*model.RunnerPayload, error)
-	ClaimExecution(ctx context.Context, input task.ClaimRequest) (*task.Claim, error)
+	ClaimExecution(ctx context.Context, input engine.ClaimRequest) (*task.Claim, error)
 	RenewLease(ctx context.Context, executionID id.ID) (*model.ExecutionPayload, error)
-	ReportSteps(ctx context.Context, executionID id.ID, steps []*task.StepReport) (*model.ExecutionPayload, error)
-	ReportUsage(ctx context.Context, executionID id.ID, usage task.Usage) (*model.ExecutionPayload, error)
-	ReportSandbox(ctx context.Context, input task.SandboxReport) (*model.ExecutionPayload, error)
-	ReportMessages(ctx context.Context, executionID id.ID, messages []*task.BotMessage) (*model.ExecutionPayload, error)
+	ReportSteps(ctx context.Context, executionID id.ID, steps []*engine.StepReport) (*model.ExecutionPayload, error)
+	ReportUsage(ctx context.Context, executionID id.ID, usage engine.Usage) (*model.ExecutionPayload, error)
+	ReportSandbox(ctx context.Context, input engine.SandboxReport) (*model.ExecutionPayload, error)
+	ReportMessages(ctx context.Context, executionID id.ID, messages []*engine.BotMessage) (*model.ExecutionPayload, error)
 	AcknowledgeMessage(ctx context.Context, id id.ID) (*model.MessagePayload, error)
 	ReturnMessage(ctx context.Context, id id.ID) (*model.MessagePayload, error)
-	RequestIntervention(ctx context.Context, input task.Question) (*model.InterventionPayload, error)
+	RequestIntervention(ctx context.Context, input engine.Question) (*model.InterventionPayload, error)
 	WithdrawIntervention(ctx context.Context, id id.ID) (*model.InterventionPayload, error)
 	DeclinePause(ctx context.Context, executionID id.ID, reason string, idempotencyKey *string) (*model.ExecutionPayload, error)
 	AddDeliverable(ctx context.Context, input task.Delivery) (*model.DeliverablePayload, error)
-	ReportSession(ctx context.Context, input task.SessionReport) (*model.SessionPayload, error)
+	ReportSession(ctx context.Context, input engine.SessionReport) (*model.SessionPayload, error)
 	ReportCheckpoint(ctx context.Context, input task.CheckpointReport) (*model.CheckpointPayload, error)
 	ReportNoDiff(ctx context.Context, subtaskID id.ID, reason string) (*model.SubtaskPayload, error)
-	FinishExecution(ctx context.Context, input task.Result) (*model.ExecutionPayload, error)
+	FinishExecution(ctx context.Context, input engine.Result) (*model.ExecutionPayload, error)
 	CreateWebhook(ctx context.Context, input notify.NewWebhook) (*model.CreateWebhookPayload, error)
 	UpdateWebhook(ctx context.Context, id id.ID, input notify.Changes) (*model.WebhookPayload, error)
 	TestWebhook(ctx context.Context, id id.ID) (*model.WebhookPayload, error)
 	DeleteWebhook(ctx context.Context, id id.ID) (*model.DeletePayload, error)
 }
 type PretaskResolver interface {
-	Session(ctx context.Context, obj *task.Pretask) (*task.Session, error)
-	Content(ctx context.Context, obj *task.Pretask) (string, error)
+	Session(ctx context.Context, obj *engine.Pretask) (*engine.Session, error)
+	Content(ctx context.Context, obj *engine.Pretask) (string, error)
 
-	Execution(ctx context.Context, obj *task.Pretask) (*task.Execution, error)
+	Execution(ctx context.Context, obj *engine.Pretask) (*engine.Execution, error)
 }
 type QueryResolver interface {
 	Viewer(ctx context.Context) (*model.Viewer, error)
 	Node(ctx context.Context, id id.ID) (model.Node, error)
-	Bot(ctx context.Context, id id.ID) (*account.Bot, error)
-	Bots(ctx context.Context) ([]*account.Bot, error)
-	Task(ctx context.Context, id id.ID) (*task.Task, error)
-	Tasks(ctx context.Context, filter *task.Filter, order task.Order, first int, after *keyset.Cursor) (*model.Connection[task.Task], error)
-	TaskCounts(ctx context.Context, filter *task.Filter) (*task.Counts, error)
-	Execution(ctx context.Context, id id.ID) (*task.Execution, error)
-	PendingExecutions(ctx context.Context, first int) ([]*task.Execution, error)
-	Interventions(ctx context.Context, status task.InterventionStatus, taskID *id.ID, first int, after *keyset.Cursor) (*model.Connection[task.Intervention], error)
+	Bot(ctx context.Context, id id.ID) (*engine.Bot, error)
+	Bots(ctx context.Context) ([]*engine.Bot, error)
+	Task(ctx context.Context, id id.ID) (*engine.Task, error)
+	Tasks(ctx context.Context, filter *query.Filter, order query.Order, first int, after *record.Cursor) (*model.Connection[engine.Task], error)
+	TaskCounts(ctx context.Context, filter *query.Filter) (*query.Counts, error)
+	Execution(ctx context.Context, id id.ID) (*engine.Execution, error)
+	PendingExecutions(ctx context.Context, first int) ([]*engine.Execution, error)
+	Interventions(ctx context.Context, status engine.InterventionStatus, taskID *id.ID, first int, after *record.Cursor) (*model.Connection[engine.Intervention], error)
 	Document(ctx context.Context, id id.ID) (*document.Document, error)
-	Session(ctx context.Context, id id.ID) (*task.Session, error)
-	Sessions(ctx context.Context, filter *task.SessionFilter, order task.SessionOrder, first int, after *keyset.Cursor) (*model.Connection[task.Session], error)
-	Subtask(ctx context.Context, id id.ID) (*task.Subtask, error)
-	Subtasks(ctx context.Context, filter *task.SubtaskFilter, first int, after *keyset.Cursor) (*model.Connection[task.Subtask], error)
+	Session(ctx context.Context, id id.ID) (*engine.Session, error)
+	Sessions(ctx context.Context, filter *query.SessionFilter, order query.SessionOrder, first int, after *record.Cursor) (*model.Connection[engine.Session], error)
+	Subtask(ctx context.Context, id id.ID) (*engine.Subtask, error)
+	Subtasks(ctx context.Context, filter *query.SubtaskFilter, first int, after *record.Cursor) (*model.Connection[engine.Subtask], error)
 	PreviewSchedule(ctx context.Context, schedule schedule.Input, from *time.Time, count int) ([]*time.Time, error)
-	Usage(ctx context.Context, from time.Time, to time.Time, groupBy task.SpendGroup, timezone string) ([]*task.SpendRow, error)
-	EventCursor(ctx context.Context) (keyset.Cursor, error)
-	Events(ctx context.Context, filter *model.EventFilter, first int, after *keyset.Cursor) (*model.EventConnection, error)
+	Usage(ctx context.Context, from time.Time, to time.Time, groupBy query.SpendGroup, timezone string) ([]*query.SpendRow, error)
+	EventCursor(ctx context.Context) (record.Cursor, error)
+	Events(ctx context.Context, filter *model.EventFilter, first int, after *record.Cursor) (*model.EventConnection, error)
 	Webhooks(ctx context.Context) ([]*notify.Webhook, error)
 	Rules(ctx context.Context, project *string) ([]*policy.Rule, error)
 }
 type RuleResolver interface {
 	CreatedBy(ctx context.Context, obj *policy.Rule) (*account.User, error)
 }
-type RunnerResolver interface {
-	Projects(ctx context.Context, obj *account.Runner) ([]string, error)
-}
 type SessionResolver interface {
-	ExternalID(ctx context.Context, obj *task.Session) (*string, error)
+	ExternalID(ctx context.Context, obj *engine.Session) (*string, error)
 
-	Title(ctx context.Context, obj *task.Session) (*string, error)
-	Project(ctx context.Context, obj *task.Session) (*string, error)
+	Title(ctx context.Context, obj *engine.Session) (*string, error)
+	Project(ctx context.Context, obj *engine.Session) (*string, error)
 
-	Bot(ctx context.Context, obj *task.Session) (*account.Bot, error)
-	Runner(ctx context.Context, obj *task.Session) (*account.Runner, error)
+	Bot(ctx context.Context, obj *engine.Session) (*engine.Bot, error)
+	Runner(ctx context.Context, obj *engine.Session) (*engine.Runner, error)
 
-	Branch(ctx context.Context, obj *task.Session) (*string, error)
-	BaseCommit(ctx context.Context, obj *task.Session) (*string, error)
-	Task(ctx context.Context, obj *task.Session) (*task.Task, error)
-	CurrentExecution(ctx context.Context, obj *task.Session) (*task.Execution, error)
+	Branch(ctx context.Context, obj *engine.Session) (*string, error)
+	BaseCommit(ctx context.Context, obj *engine.Session) (*string, error)
+	Task(ctx context.Context, obj *engine.Session) (*engine.Task, error)
+	CurrentExecution(ctx context.Context, obj *engine.Session) (*engine.Execution, error)
 
-	HoldReason(ctx context.Context, obj *task.Session) (*task.HoldReason, error)
-	Pretasks(ctx context.Context, obj *task.Session) ([]*task.Pretask, error)
-	CompletedPretasks(ctx context.Context, obj *task.Session, first int, after *keyset.Cursor) (*model.Connection[task.Pretask], error)
-	NextPretask(ctx context.Context, obj *task.Session) (*task.Pretask, error)
-	FailedPrompt(ctx context.Context, obj *task.Session) (*task.Pretask, error)
-	Subtask(ctx context.Context, obj *task.Session, index int) (*task.Subtask, error)
-	Subtasks(ctx context.Context, obj *task.Session, first int, after *keyset.Cursor) (*model.Connection[task.Subtask], error)
-	Checkpoints(ctx context.Context, obj *task.Session, first int, after *keyset.Cursor) (*model.Connection[task.Checkpoint], error)
-	Diff(ctx context.Context, obj *task.Session, excludes []string) (*diffstore.Diff, error)
+	HoldReason(ctx context.Context, obj *engine.Session) (*engine.HoldReason, error)
+	Pretasks(ctx context.Context, obj *engine.Session) ([]*engine.Pretask, error)
+	CompletedPretasks(ctx context.Context, obj *engine.Session, first int, after *record.Cursor) (*model.Connection[engine.Pretask], error)
+	NextPretask(ctx context.Context, obj *engine.Session) (*engine.Pretask, error)
+	FailedPrompt(ctx context.Context, obj *engine.Session) (*engine.Pretask, error)
+	Subtask(ctx context.Context, obj *engine.Session, index int) (*engine.Subtask, error)
+	Subtasks(ctx context.Context, obj *engine.Session, first int, after *record.Cursor) (*model.Connection[engine.Subtask], error)
+	Checkpoints(ctx context.Context, obj *engine.Session, first int, after *record.Cursor) (*model.Connection[engine.Checkpoint], error)
+	Diff(ctx context.Context, obj *engine.Session, excludes []string) (*diffstore.Diff, error)
 
-	ImportFingerprint(ctx context.Context, obj *task.Session) (*string, error)
-	Usage(ctx context.Context, obj *task.Session) (*task.Usage, error)
+	ImportFingerprint(ctx context.Context, obj *engine.Session) (*string, error)
+	Usage(ctx context.Context, obj *engine.Session) (*engine.Usage, error)
 }
 type SubscriptionResolver interface {
-	Events(ctx context.Context, filter *model.EventFilter, after *keyset.Cursor) (<-chan model.Event, error)
-	TaskEvents(ctx context.Context, taskID *id.ID, botID *id.ID, after *keyset.Cursor) (<-chan model.TaskEvent, error)
-	SessionEvents(ctx context.Context, sessionID *id.ID, after *keyset.Cursor) (<-chan model.SessionEvent, error)
+	Events(ctx context.Context, filter *model.EventFilter, after *record.Cursor) (<-chan model.Event, error)
+	TaskEvents(ctx context.Context, taskID *id.ID, botID *id.ID, after *record.Cursor) (<-chan model.TaskEvent, error)
+	SessionEvents(ctx context.Context, sessionID *id.ID, after *record.Cursor) (<-chan model.SessionEvent, error)
 }
 type SubtaskResolver interface {
-	Session(ctx context.Context, obj *task.Subtask) (*task.Session, error)
+	Session(ctx context.Context, obj *engine.Subtask) (*engine.Session, error)
 
-	Execution(ctx context.Context, obj *task.Subtask) (*task.Execution, error)
-	RevertedBy(ctx context.Context, obj *task.Subtask) (*task.Execution, error)
-	Messages(ctx context.Context, obj *task.Subtask, first *int, after *keyset.Cursor, last *int, before *keyset.Cursor, kinds []task.MessageKind) (*model.Connection[task.Message], error)
-	Checkpoints(ctx context.Context, obj *task.Subtask, first int, after *keyset.Cursor) (*model.Connection[task.Checkpoint], error)
-	Diff(ctx context.Context, obj *task.Subtask, excludes []string) (*diffstore.Diff, error)
+	Execution(ctx context.Context, obj *engine.Subtask) (*engine.Execution, error)
+	RevertedBy(ctx context.Context, obj *engine.Subtask) (*engine.Execution, error)
+	Messages(ctx context.Context, obj *engine.Subtask, first *int, after *record.Cursor, last *int, before *record.Cursor, kinds []engine.MessageKind) (*model.Connection[engine.Message], error)
+	Checkpoints(ctx context.Context, obj *engine.Subtask, first int, after *record.Cursor) (*model.Connection[engine.Checkpoint], error)
+	Diff(ctx context.Context, obj *engine.Subtask, excludes []string) (*diffstore.Diff, error)
 
-	ImportFingerprint(ctx context.Context, obj *task.Subtask) (*string, error)
+	ImportFingerprint(ctx context.Context, obj *engine.Subtask) (*string, error)
 }
 type TaskResolver interface {
-	Description(ctx context.Context, obj *task.Task) (*string, error)
+	Description(ctx context.Context, obj *engine.Task) (*string, error)
 
-	AllowedActions(ctx context.Context, obj *task.Task) ([]task.Action, error)
-	Bot(ctx context.Context, obj *task.Task) (*account.Bot, error)
-	Creator(ctx context.Context, obj *task.Task) (model.Actor, error)
-	Project(ctx context.Context, obj *task.Task) (*string, error)
+	AllowedActions(ctx context.Context, obj *engine.Task) ([]engine.Action, error)
+	Bot(ctx context.Context, obj *engine.Task) (*engine.Bot, error)
+	Creator(ctx context.Context, obj *engine.Task) (model.Actor, error)
+	Project(ctx context.Context, obj *engine.Task) (*string, error)
 
-	Document(ctx context.Context, obj *task.Task) (*document.Document, error)
-	InitialPretasks(ctx context.Context, obj *task.Task) ([]string, error)
+	Document(ctx context.Context, obj *engine.Task) (*document.Document, error)
+	InitialPretasks(ctx context.Context, obj *engine.Task) ([]string, error)
 
-	Schedule(ctx context.Context, obj *task.Task) (*model.Schedule, error)
+	Schedule(ctx context.Context, obj *engine.Task) (*model.Schedule, error)
 
-	TokenBudget(ctx context.Context, obj *task.Task) (*int64, error)
-	CurrentExecution(ctx context.Context, obj *task.Task) (*task.Execution, error)
-	Executions(ctx context.Context, obj *task.Task, first int, after *keyset.Cursor) (*model.Connection[task.Execution], error)
-	Deliverables(ctx context.Context, obj *task.Task, executionID *id.ID, first int, after *keyset.Cursor) (*model.Connection[task.File], error)
+	TokenBudget(ctx context.Context, obj *engine.Task) (*int64, error)
+	CurrentExecution(ctx context.Context, obj *engine.Task) (*engine.Execution, error)
+	Executions(ctx context.Context, obj *engine.Task, first int, after *record.Cursor) (*model.Connection[engine.Execution], error)
+	Deliverables(ctx context.Context, obj *engine.Task, executionID *id.ID, first int, after *record.Cursor) (*model.Connection[engine.File], error)
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
@@ -5500,8 +5499,8 @@ func (ec *executionContext) field_Diff_files_args(ctx context.Context, rawArgs m
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5558,8 +5557,8 @@ func (ec *executionContext) field_Document_versions_args(ctx context.Context, ra
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5580,8 +5579,8 @@ func (ec *executionContext) field_Execution_deliverables_args(ctx context.Contex
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5594,8 +5593,8 @@ func (ec *executionContext) field_Execution_interventions_args(ctx context.Conte
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "status",
-		func(ctx context.Context, v any) (*task.InterventionStatus, error) {
-			return ec.unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx, v)
+		func(ctx context.Context, v any) (*engine.InterventionStatus, error) {
+			return ec.unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionStatus(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5610,8 +5609,8 @@ func (ec *executionContext) field_Execution_interventions_args(ctx context.Conte
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5632,8 +5631,8 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5648,16 +5647,16 @@ func (ec *executionContext) field_Execution_messages_args(ctx context.Context, r
 	}
 	args["last"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "before",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
 	args["before"] = arg3
 	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "kinds",
-		func(ctx context.Context, v any) ([]task.MessageKind, error) {
-			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx, v)
+		func(ctx context.Context, v any) ([]engine.MessageKind, error) {
+			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKindᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5686,8 +5685,8 @@ func (ec *executionContext) field_Execution_subtasks_args(ctx context.Context, r
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5742,8 +5741,8 @@ func (ec *executionContext) field_Mutation_addPretask_args(ctx context.Context, 
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.NewPretask, error) {
-			return ec.unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewPretask(ctx, v)
+		func(ctx context.Context, v any) (engine.NewPretask, error) {
+			return ec.unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewPretask(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5820,8 +5819,8 @@ func (ec *executionContext) field_Mutation_claimExecution_args(ctx context.Conte
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.ClaimRequest, error) {
-			return ec.unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐClaimRequest(ctx, v)
+		func(ctx context.Context, v any) (engine.ClaimRequest, error) {
+			return ec.unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐClaimRequest(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -5876,8 +5875,8 @@ func (ec *executionContext) field_Mutation_createTask_args(ctx context.Context, 
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.NewTask, error) {
-			return ec.unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewTask(ctx, v)
+		func(ctx context.Context, v any) (engine.NewTask, error) {
+			return ec.unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewTask(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6042,8 +6041,8 @@ func (ec *executionContext) field_Mutation_finishExecution_args(ctx context.Cont
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.Result, error) {
-			return ec.unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResult(ctx, v)
+		func(ctx context.Context, v any) (engine.Result, error) {
+			return ec.unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐResult(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6056,8 +6055,8 @@ func (ec *executionContext) field_Mutation_finishImport_args(ctx context.Context
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.ImportEnd, error) {
-			return ec.unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportEnd(ctx, v)
+		func(ctx context.Context, v any) (engine.ImportEnd, error) {
+			return ec.unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportEnd(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6084,8 +6083,8 @@ func (ec *executionContext) field_Mutation_importMessages_args(ctx context.Conte
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.ImportedMessages, error) {
-			return ec.unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessages(ctx, v)
+		func(ctx context.Context, v any) (engine.ImportedMessages, error) {
+			return ec.unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedMessages(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6098,8 +6097,8 @@ func (ec *executionContext) field_Mutation_importSession_args(ctx context.Contex
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.Import, error) {
-			return ec.unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImport(ctx, v)
+		func(ctx context.Context, v any) (engine.Import, error) {
+			return ec.unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6112,8 +6111,8 @@ func (ec *executionContext) field_Mutation_importSubtask_args(ctx context.Contex
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.ImportedSubtask, error) {
-			return ec.unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedSubtask(ctx, v)
+		func(ctx context.Context, v any) (engine.ImportedSubtask, error) {
+			return ec.unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedSubtask(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6154,8 +6153,8 @@ func (ec *executionContext) field_Mutation_openSession_args(ctx context.Context,
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.NewSession, error) {
-			return ec.unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewSession(ctx, v)
+		func(ctx context.Context, v any) (engine.NewSession, error) {
+			return ec.unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewSession(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6318,8 +6317,8 @@ func (ec *executionContext) field_Mutation_reportMessages_args(ctx context.Conte
 	}
 	args["executionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "messages",
-		func(ctx context.Context, v any) ([]*task.BotMessage, error) {
-			return ec.unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessageᚄ(ctx, v)
+		func(ctx context.Context, v any) ([]*engine.BotMessage, error) {
+			return ec.unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotMessageᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6354,8 +6353,8 @@ func (ec *executionContext) field_Mutation_reportSandbox_args(ctx context.Contex
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.SandboxReport, error) {
-			return ec.unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxReport(ctx, v)
+		func(ctx context.Context, v any) (engine.SandboxReport, error) {
+			return ec.unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxReport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6368,8 +6367,8 @@ func (ec *executionContext) field_Mutation_reportSession_args(ctx context.Contex
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.SessionReport, error) {
-			return ec.unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionReport(ctx, v)
+		func(ctx context.Context, v any) (engine.SessionReport, error) {
+			return ec.unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionReport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6390,8 +6389,8 @@ func (ec *executionContext) field_Mutation_reportSteps_args(ctx context.Context,
 	}
 	args["executionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "steps",
-		func(ctx context.Context, v any) ([]*task.StepReport, error) {
-			return ec.unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReportᚄ(ctx, v)
+		func(ctx context.Context, v any) ([]*engine.StepReport, error) {
+			return ec.unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepReportᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6412,8 +6411,8 @@ func (ec *executionContext) field_Mutation_reportUsage_args(ctx context.Context,
 	}
 	args["executionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "usage",
-		func(ctx context.Context, v any) (task.Usage, error) {
-			return ec.unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, v)
+		func(ctx context.Context, v any) (engine.Usage, error) {
+			return ec.unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6426,8 +6425,8 @@ func (ec *executionContext) field_Mutation_requestIntervention_args(ctx context.
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.Question, error) {
-			return ec.unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐQuestion(ctx, v)
+		func(ctx context.Context, v any) (engine.Question, error) {
+			return ec.unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐQuestion(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6448,8 +6447,8 @@ func (ec *executionContext) field_Mutation_resolveIntervention_args(ctx context.
 	}
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.Answer, error) {
-			return ec.unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAnswer(ctx, v)
+		func(ctx context.Context, v any) (engine.Answer, error) {
+			return ec.unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAnswer(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6746,8 +6745,8 @@ func (ec *executionContext) field_Mutation_startTerminalTurn_args(ctx context.Co
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (task.TerminalTurn, error) {
-			return ec.unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTerminalTurn(ctx, v)
+		func(ctx context.Context, v any) (engine.TerminalTurn, error) {
+			return ec.unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTerminalTurn(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7008,8 +7007,8 @@ func (ec *executionContext) field_Query_events_args(ctx context.Context, rawArgs
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7036,8 +7035,8 @@ func (ec *executionContext) field_Query_interventions_args(ctx context.Context, 
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "status",
-		func(ctx context.Context, v any) (task.InterventionStatus, error) {
-			return ec.unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx, v)
+		func(ctx context.Context, v any) (engine.InterventionStatus, error) {
+			return ec.unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionStatus(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7060,8 +7059,8 @@ func (ec *executionContext) field_Query_interventions_args(ctx context.Context, 
 	}
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7160,16 +7159,16 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
-		func(ctx context.Context, v any) (*task.SessionFilter, error) {
-			return ec.unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFilter(ctx, v)
+		func(ctx context.Context, v any) (*query.SessionFilter, error) {
+			return ec.unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSessionFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "order",
-		func(ctx context.Context, v any) (task.SessionOrder, error) {
-			return ec.unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionOrder(ctx, v)
+		func(ctx context.Context, v any) (query.SessionOrder, error) {
+			return ec.unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSessionOrder(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7184,8 +7183,8 @@ func (ec *executionContext) field_Query_sessions_args(ctx context.Context, rawAr
 	}
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7212,8 +7211,8 @@ func (ec *executionContext) field_Query_subtasks_args(ctx context.Context, rawAr
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
-		func(ctx context.Context, v any) (*task.SubtaskFilter, error) {
-			return ec.unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskFilter(ctx, v)
+		func(ctx context.Context, v any) (*query.SubtaskFilter, error) {
+			return ec.unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSubtaskFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7228,8 +7227,8 @@ func (ec *executionContext) field_Query_subtasks_args(ctx context.Context, rawAr
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7242,8 +7241,8 @@ func (ec *executionContext) field_Query_taskCounts_args(ctx context.Context, raw
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
-		func(ctx context.Context, v any) (*task.Filter, error) {
-			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFilter(ctx, v)
+		func(ctx context.Context, v any) (*query.Filter, error) {
+			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7270,16 +7269,16 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 	var err error
 	args := map[string]any{}
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "filter",
-		func(ctx context.Context, v any) (*task.Filter, error) {
-			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFilter(ctx, v)
+		func(ctx context.Context, v any) (*query.Filter, error) {
+			return ec.unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐFilter(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "order",
-		func(ctx context.Context, v any) (task.Order, error) {
-			return ec.unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOrder(ctx, v)
+		func(ctx context.Context, v any) (query.Order, error) {
+			return ec.unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐOrder(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7294,8 +7293,8 @@ func (ec *executionContext) field_Query_tasks_args(ctx context.Context, rawArgs 
 	}
 	args["first"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7324,8 +7323,8 @@ func (ec *executionContext) field_Query_usage_args(ctx context.Context, rawArgs 
 	}
 	args["to"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "groupBy",
-		func(ctx context.Context, v any) (task.SpendGroup, error) {
-			return ec.unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendGroup(ctx, v)
+		func(ctx context.Context, v any) (query.SpendGroup, error) {
+			return ec.unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSpendGroup(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7354,8 +7353,8 @@ func (ec *executionContext) field_Session_checkpoints_args(ctx context.Context, 
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7376,8 +7375,8 @@ func (ec *executionContext) field_Session_completedPretasks_args(ctx context.Con
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7426,8 +7425,8 @@ func (ec *executionContext) field_Session_subtasks_args(ctx context.Context, raw
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7448,8 +7447,8 @@ func (ec *executionContext) field_Subscription_events_args(ctx context.Context, 
 	}
 	args["filter"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7470,8 +7469,8 @@ func (ec *executionContext) field_Subscription_sessionEvents_args(ctx context.Co
 	}
 	args["sessionId"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7500,8 +7499,8 @@ func (ec *executionContext) field_Subscription_taskEvents_args(ctx context.Conte
 	}
 	args["botId"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7522,8 +7521,8 @@ func (ec *executionContext) field_Subtask_checkpoints_args(ctx context.Context, 
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7558,8 +7557,8 @@ func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, raw
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7574,16 +7573,16 @@ func (ec *executionContext) field_Subtask_messages_args(ctx context.Context, raw
 	}
 	args["last"] = arg2
 	arg3, err := graphql.ProcessArgField(ctx, rawArgs, "before",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
 	}
 	args["before"] = arg3
 	arg4, err := graphql.ProcessArgField(ctx, rawArgs, "kinds",
-		func(ctx context.Context, v any) ([]task.MessageKind, error) {
-			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx, v)
+		func(ctx context.Context, v any) ([]engine.MessageKind, error) {
+			return ec.unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKindᚄ(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7612,8 +7611,8 @@ func (ec *executionContext) field_Task_deliverables_args(ctx context.Context, ra
 	}
 	args["first"] = arg1
 	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7634,8 +7633,8 @@ func (ec *executionContext) field_Task_executions_args(ctx context.Context, rawA
 	}
 	args["first"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
-		func(ctx context.Context, v any) (*keyset.Cursor, error) {
-			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, v)
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7718,7 +7717,7 @@ func (ec *executionContext) field___Type_inputFields_args(ctx context.Context, r
 
 // region    **************************** field.gotpl *****************************
 
-func (ec *executionContext) _AppliedRule_id(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+func (ec *executionContext) _AppliedRule_id(ctx context.Context, field graphql.CollectedField, obj *engine.AppliedRule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7741,7 +7740,7 @@ func (ec *executionContext) fieldContext_AppliedRule_id(_ context.Context, field
 	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "ID")
 }
 
-func (ec *executionContext) _AppliedRule_effect(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+func (ec *executionContext) _AppliedRule_effect(ctx context.Context, field graphql.CollectedField, obj *engine.AppliedRule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7764,7 +7763,7 @@ func (ec *executionContext) fieldContext_AppliedRule_effect(_ context.Context, f
 	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "RuleEffect")
 }
 
-func (ec *executionContext) _AppliedRule_kind(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+func (ec *executionContext) _AppliedRule_kind(ctx context.Context, field graphql.CollectedField, obj *engine.AppliedRule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7787,7 +7786,7 @@ func (ec *executionContext) fieldContext_AppliedRule_kind(_ context.Context, fie
 	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "RuleKind")
 }
 
-func (ec *executionContext) _AppliedRule_pattern(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+func (ec *executionContext) _AppliedRule_pattern(ctx context.Context, field graphql.CollectedField, obj *engine.AppliedRule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7810,7 +7809,7 @@ func (ec *executionContext) fieldContext_AppliedRule_pattern(_ context.Context, 
 	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "String")
 }
 
-func (ec *executionContext) _AppliedRule_project(ctx context.Context, field graphql.CollectedField, obj *policy.AppliedRule) (ret graphql.Marshaler) {
+func (ec *executionContext) _AppliedRule_project(ctx context.Context, field graphql.CollectedField, obj *engine.AppliedRule) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7833,7 +7832,7 @@ func (ec *executionContext) fieldContext_AppliedRule_project(_ context.Context, 
 	return graphql.NewScalarFieldContext("AppliedRule", field, false, false, "String")
 }
 
-func (ec *executionContext) _Attachment_fileName(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Attachment_fileName(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7856,7 +7855,7 @@ func (ec *executionContext) fieldContext_Attachment_fileName(_ context.Context, 
 	return graphql.NewScalarFieldContext("Attachment", field, false, false, "String")
 }
 
-func (ec *executionContext) _Attachment_fileSize(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Attachment_fileSize(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7879,7 +7878,7 @@ func (ec *executionContext) fieldContext_Attachment_fileSize(_ context.Context, 
 	return graphql.NewScalarFieldContext("Attachment", field, false, false, "Long")
 }
 
-func (ec *executionContext) _Attachment_mimeType(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Attachment_mimeType(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7902,7 +7901,7 @@ func (ec *executionContext) fieldContext_Attachment_mimeType(_ context.Context, 
 	return graphql.NewScalarFieldContext("Attachment", field, false, false, "String")
 }
 
-func (ec *executionContext) _Attachment_fileUrl(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Attachment_fileUrl(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7925,7 +7924,7 @@ func (ec *executionContext) fieldContext_Attachment_fileUrl(_ context.Context, f
 	return graphql.NewScalarFieldContext("Attachment", field, true, true, "String")
 }
 
-func (ec *executionContext) _Bot_id(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_id(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7948,7 +7947,7 @@ func (ec *executionContext) fieldContext_Bot_id(_ context.Context, field graphql
 	return graphql.NewScalarFieldContext("Bot", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Bot_name(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_name(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7971,7 +7970,7 @@ func (ec *executionContext) fieldContext_Bot_name(_ context.Context, field graph
 	return graphql.NewScalarFieldContext("Bot", field, false, false, "String")
 }
 
-func (ec *executionContext) _Bot_kind(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_kind(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -7983,8 +7982,8 @@ func (ec *executionContext) _Bot_kind(ctx context.Context, field graphql.Collect
 			return obj.Kind, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v account.BotKind) graphql.Marshaler {
-			return ec.marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.BotKind) graphql.Marshaler {
+			return ec.marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -7994,7 +7993,7 @@ func (ec *executionContext) fieldContext_Bot_kind(_ context.Context, field graph
 	return graphql.NewScalarFieldContext("Bot", field, false, false, "BotKind")
 }
 
-func (ec *executionContext) _Bot_endpoint(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_endpoint(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8003,7 +8002,7 @@ func (ec *executionContext) _Bot_endpoint(ctx context.Context, field graphql.Col
 			return ec.fieldContext_Bot_endpoint(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.Endpoint(), nil
+			return ec.Resolvers.Bot().Endpoint(ctx, obj)
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *account.Endpoint) graphql.Marshaler {
@@ -8018,7 +8017,7 @@ func (ec *executionContext) fieldContext_Bot_endpoint(_ context.Context, field g
 		Object:     "Bot",
 		Field:      field,
 		IsMethod:   true,
-		IsResolver: false,
+		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_BotEndpoint(ctx, field)
 		},
@@ -8026,7 +8025,7 @@ func (ec *executionContext) fieldContext_Bot_endpoint(_ context.Context, field g
 	return fc, nil
 }
 
-func (ec *executionContext) _Bot_maxConcurrency(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_maxConcurrency(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8049,7 +8048,7 @@ func (ec *executionContext) fieldContext_Bot_maxConcurrency(_ context.Context, f
 	return graphql.NewScalarFieldContext("Bot", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Bot_document(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_document(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8081,7 +8080,7 @@ func (ec *executionContext) fieldContext_Bot_document(_ context.Context, field g
 	return fc, nil
 }
 
-func (ec *executionContext) _Bot_runners(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_runners(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8093,8 +8092,8 @@ func (ec *executionContext) _Bot_runners(ctx context.Context, field graphql.Coll
 			return ec.Resolvers.Bot().Runners(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*account.Runner) graphql.Marshaler {
-			return ec.marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunnerᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Runner) graphql.Marshaler {
+			return ec.marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRunnerᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8113,7 +8112,7 @@ func (ec *executionContext) fieldContext_Bot_runners(_ context.Context, field gr
 	return fc, nil
 }
 
-func (ec *executionContext) _Bot_tokens(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_tokens(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8145,7 +8144,7 @@ func (ec *executionContext) fieldContext_Bot_tokens(_ context.Context, field gra
 	return fc, nil
 }
 
-func (ec *executionContext) _Bot_heldUntil(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_heldUntil(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8168,7 +8167,7 @@ func (ec *executionContext) fieldContext_Bot_heldUntil(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Bot", field, true, true, "DateTime")
 }
 
-func (ec *executionContext) _Bot_archivedAt(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_archivedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8191,7 +8190,7 @@ func (ec *executionContext) fieldContext_Bot_archivedAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Bot", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Bot_createdAt(ctx context.Context, field graphql.CollectedField, obj *account.Bot) (ret graphql.Marshaler) {
+func (ec *executionContext) _Bot_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8272,8 +8271,8 @@ func (ec *executionContext) _BotPayload_bot(ctx context.Context, field graphql.C
 			return obj.Bot, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8292,7 +8291,7 @@ func (ec *executionContext) fieldContext_BotPayload_bot(_ context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Checkpoint_id(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+func (ec *executionContext) _Checkpoint_id(ctx context.Context, field graphql.CollectedField, obj *engine.Checkpoint) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8315,7 +8314,7 @@ func (ec *executionContext) fieldContext_Checkpoint_id(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Checkpoint_index(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+func (ec *executionContext) _Checkpoint_index(ctx context.Context, field graphql.CollectedField, obj *engine.Checkpoint) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8338,7 +8337,7 @@ func (ec *executionContext) fieldContext_Checkpoint_index(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Checkpoint_subtask(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+func (ec *executionContext) _Checkpoint_subtask(ctx context.Context, field graphql.CollectedField, obj *engine.Checkpoint) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8350,8 +8349,8 @@ func (ec *executionContext) _Checkpoint_subtask(ctx context.Context, field graph
 			return ec.Resolvers.Checkpoint().Subtask(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8370,7 +8369,7 @@ func (ec *executionContext) fieldContext_Checkpoint_subtask(_ context.Context, f
 	return fc, nil
 }
 
-func (ec *executionContext) _Checkpoint_ref(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+func (ec *executionContext) _Checkpoint_ref(ctx context.Context, field graphql.CollectedField, obj *engine.Checkpoint) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8393,7 +8392,7 @@ func (ec *executionContext) fieldContext_Checkpoint_ref(_ context.Context, field
 	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "String")
 }
 
-func (ec *executionContext) _Checkpoint_timestamp(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+func (ec *executionContext) _Checkpoint_timestamp(ctx context.Context, field graphql.CollectedField, obj *engine.Checkpoint) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8416,7 +8415,7 @@ func (ec *executionContext) fieldContext_Checkpoint_timestamp(_ context.Context,
 	return graphql.NewScalarFieldContext("Checkpoint", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Checkpoint_diff(ctx context.Context, field graphql.CollectedField, obj *task.Checkpoint) (ret graphql.Marshaler) {
+func (ec *executionContext) _Checkpoint_diff(ctx context.Context, field graphql.CollectedField, obj *engine.Checkpoint) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8472,8 +8471,8 @@ func (ec *executionContext) _CheckpointAdded_checkpoint(ctx context.Context, fie
 			return obj.Checkpoint(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
-			return ec.marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Checkpoint) graphql.Marshaler {
+			return ec.marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpoint(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8504,8 +8503,8 @@ func (ec *executionContext) _CheckpointAdded_subtask(ctx context.Context, field 
 			return obj.Subtask(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8536,8 +8535,8 @@ func (ec *executionContext) _CheckpointAdded_cursor(ctx context.Context, field g
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8637,8 +8636,8 @@ func (ec *executionContext) _CheckpointAdded_session(ctx context.Context, field 
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8657,7 +8656,7 @@ func (ec *executionContext) fieldContext_CheckpointAdded_session(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _CheckpointConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CheckpointConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Checkpoint]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8669,8 +8668,8 @@ func (ec *executionContext) _CheckpointConnection_nodes(ctx context.Context, fie
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
-			return ec.marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Checkpoint) graphql.Marshaler {
+			return ec.marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpointᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8689,7 +8688,7 @@ func (ec *executionContext) fieldContext_CheckpointConnection_nodes(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _CheckpointConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CheckpointConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Checkpoint]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8701,7 +8700,7 @@ func (ec *executionContext) _CheckpointConnection_edges(ctx context.Context, fie
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Checkpoint]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Checkpoint]) graphql.Marshaler {
 			return ec.marshalNCheckpointEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -8721,7 +8720,7 @@ func (ec *executionContext) fieldContext_CheckpointConnection_edges(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _CheckpointConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CheckpointConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Checkpoint]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8753,7 +8752,7 @@ func (ec *executionContext) fieldContext_CheckpointConnection_pageInfo(_ context
 	return fc, nil
 }
 
-func (ec *executionContext) _CheckpointConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Checkpoint]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CheckpointConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Checkpoint]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8776,7 +8775,7 @@ func (ec *executionContext) fieldContext_CheckpointConnection_totalCount(_ conte
 	return graphql.NewScalarFieldContext("CheckpointConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _CheckpointEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Checkpoint]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CheckpointEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Checkpoint]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8788,8 +8787,8 @@ func (ec *executionContext) _CheckpointEdge_node(ctx context.Context, field grap
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
-			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Checkpoint) graphql.Marshaler {
+			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpoint(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8808,7 +8807,7 @@ func (ec *executionContext) fieldContext_CheckpointEdge_node(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _CheckpointEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Checkpoint]) (ret graphql.Marshaler) {
+func (ec *executionContext) _CheckpointEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Checkpoint]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -8820,8 +8819,8 @@ func (ec *executionContext) _CheckpointEdge_cursor(ctx context.Context, field gr
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8843,8 +8842,8 @@ func (ec *executionContext) _CheckpointPayload_checkpoint(ctx context.Context, f
 			return obj.Checkpoint, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
-			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Checkpoint) graphql.Marshaler {
+			return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpoint(ctx, selections, v)
 		},
 		true,
 		true,
@@ -8875,8 +8874,8 @@ func (ec *executionContext) _ClaimPayload_execution(ctx context.Context, field g
 			return obj.Execution, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -8930,8 +8929,8 @@ func (ec *executionContext) _CreateBotPayload_bot(ctx context.Context, field gra
 			return obj.Bot, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9106,7 +9105,7 @@ func (ec *executionContext) fieldContext_DeletePayload_id(_ context.Context, fie
 	return graphql.NewScalarFieldContext("DeletePayload", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Deliverable_id(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_id(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9129,7 +9128,7 @@ func (ec *executionContext) fieldContext_Deliverable_id(_ context.Context, field
 	return graphql.NewScalarFieldContext("Deliverable", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Deliverable_execution(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_execution(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9141,8 +9140,8 @@ func (ec *executionContext) _Deliverable_execution(ctx context.Context, field gr
 			return ec.Resolvers.Deliverable().Execution(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9161,7 +9160,7 @@ func (ec *executionContext) fieldContext_Deliverable_execution(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _Deliverable_fileName(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_fileName(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9184,7 +9183,7 @@ func (ec *executionContext) fieldContext_Deliverable_fileName(_ context.Context,
 	return graphql.NewScalarFieldContext("Deliverable", field, false, false, "String")
 }
 
-func (ec *executionContext) _Deliverable_fileSize(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_fileSize(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9207,7 +9206,7 @@ func (ec *executionContext) fieldContext_Deliverable_fileSize(_ context.Context,
 	return graphql.NewScalarFieldContext("Deliverable", field, false, false, "Long")
 }
 
-func (ec *executionContext) _Deliverable_mimeType(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_mimeType(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9230,7 +9229,7 @@ func (ec *executionContext) fieldContext_Deliverable_mimeType(_ context.Context,
 	return graphql.NewScalarFieldContext("Deliverable", field, false, false, "String")
 }
 
-func (ec *executionContext) _Deliverable_fileUrl(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_fileUrl(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9253,7 +9252,7 @@ func (ec *executionContext) fieldContext_Deliverable_fileUrl(_ context.Context, 
 	return graphql.NewScalarFieldContext("Deliverable", field, true, true, "String")
 }
 
-func (ec *executionContext) _Deliverable_sha256(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_sha256(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9276,7 +9275,7 @@ func (ec *executionContext) fieldContext_Deliverable_sha256(_ context.Context, f
 	return graphql.NewScalarFieldContext("Deliverable", field, false, false, "String")
 }
 
-func (ec *executionContext) _Deliverable_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.File) (ret graphql.Marshaler) {
+func (ec *executionContext) _Deliverable_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.File) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9311,8 +9310,8 @@ func (ec *executionContext) _DeliverableAdded_deliverable(ctx context.Context, f
 			return obj.Deliverable(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.File) graphql.Marshaler {
-			return ec.marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.File) graphql.Marshaler {
+			return ec.marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx, selections, v)
 		},
 		true,
 		false,
@@ -9343,8 +9342,8 @@ func (ec *executionContext) _DeliverableAdded_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9467,8 +9466,8 @@ func (ec *executionContext) _DeliverableAdded_task(ctx context.Context, field gr
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -9487,7 +9486,7 @@ func (ec *executionContext) fieldContext_DeliverableAdded_task(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _DeliverableConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.File]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DeliverableConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.File]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9499,8 +9498,8 @@ func (ec *executionContext) _DeliverableConnection_nodes(ctx context.Context, fi
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.File) graphql.Marshaler {
-			return ec.marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.File) graphql.Marshaler {
+			return ec.marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFileᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9519,7 +9518,7 @@ func (ec *executionContext) fieldContext_DeliverableConnection_nodes(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _DeliverableConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.File]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DeliverableConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.File]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9531,7 +9530,7 @@ func (ec *executionContext) _DeliverableConnection_edges(ctx context.Context, fi
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.File]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.File]) graphql.Marshaler {
 			return ec.marshalNDeliverableEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -9551,7 +9550,7 @@ func (ec *executionContext) fieldContext_DeliverableConnection_edges(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _DeliverableConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.File]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DeliverableConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.File]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9583,7 +9582,7 @@ func (ec *executionContext) fieldContext_DeliverableConnection_pageInfo(_ contex
 	return fc, nil
 }
 
-func (ec *executionContext) _DeliverableConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.File]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DeliverableConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.File]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9606,7 +9605,7 @@ func (ec *executionContext) fieldContext_DeliverableConnection_totalCount(_ cont
 	return graphql.NewScalarFieldContext("DeliverableConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _DeliverableEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.File]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DeliverableEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.File]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9618,8 +9617,8 @@ func (ec *executionContext) _DeliverableEdge_node(ctx context.Context, field gra
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.File) graphql.Marshaler {
-			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.File) graphql.Marshaler {
+			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9638,7 +9637,7 @@ func (ec *executionContext) fieldContext_DeliverableEdge_node(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _DeliverableEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.File]) (ret graphql.Marshaler) {
+func (ec *executionContext) _DeliverableEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.File]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -9650,8 +9649,8 @@ func (ec *executionContext) _DeliverableEdge_cursor(ctx context.Context, field g
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9673,8 +9672,8 @@ func (ec *executionContext) _DeliverablePayload_deliverable(ctx context.Context,
 			return obj.Deliverable, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.File) graphql.Marshaler {
-			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.File) graphql.Marshaler {
+			return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx, selections, v)
 		},
 		true,
 		true,
@@ -9795,7 +9794,7 @@ func (ec *executionContext) _Diff_files(ctx context.Context, field graphql.Colle
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Diff().Files(ctx, obj, fc.Args["path"].(*string), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Diff().Files(ctx, obj, fc.Args["path"].(*string), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[diffstore.FileDiff]) graphql.Marshaler {
@@ -10085,7 +10084,7 @@ func (ec *executionContext) _Document_versions(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Document().Versions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Document().Versions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[document.Version]) graphql.Marshaler {
@@ -10363,8 +10362,8 @@ func (ec *executionContext) _DocumentUpdated_cursor(ctx context.Context, field g
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10739,8 +10738,8 @@ func (ec *executionContext) _DocumentVersionEdge_cursor(ctx context.Context, fie
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10750,7 +10749,7 @@ func (ec *executionContext) fieldContext_DocumentVersionEdge_cursor(_ context.Co
 	return graphql.NewScalarFieldContext("DocumentVersionEdge", field, false, false, "Cursor")
 }
 
-func (ec *executionContext) _EndTerminalTurnPayload_session(ctx context.Context, field graphql.CollectedField, obj *task.TurnEnd) (ret graphql.Marshaler) {
+func (ec *executionContext) _EndTerminalTurnPayload_session(ctx context.Context, field graphql.CollectedField, obj *engine.TurnEnd) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10762,8 +10761,8 @@ func (ec *executionContext) _EndTerminalTurnPayload_session(ctx context.Context,
 			return obj.Session, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10782,7 +10781,7 @@ func (ec *executionContext) fieldContext_EndTerminalTurnPayload_session(_ contex
 	return fc, nil
 }
 
-func (ec *executionContext) _EndTerminalTurnPayload_subtask(ctx context.Context, field graphql.CollectedField, obj *task.TurnEnd) (ret graphql.Marshaler) {
+func (ec *executionContext) _EndTerminalTurnPayload_subtask(ctx context.Context, field graphql.CollectedField, obj *engine.TurnEnd) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10794,8 +10793,8 @@ func (ec *executionContext) _EndTerminalTurnPayload_subtask(ctx context.Context,
 			return obj.Subtask, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -10954,8 +10953,8 @@ func (ec *executionContext) _EventEdge_cursor(ctx context.Context, field graphql
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -10965,7 +10964,7 @@ func (ec *executionContext) fieldContext_EventEdge_cursor(_ context.Context, fie
 	return graphql.NewScalarFieldContext("EventEdge", field, false, false, "Cursor")
 }
 
-func (ec *executionContext) _Execution_id(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_id(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -10988,7 +10987,7 @@ func (ec *executionContext) fieldContext_Execution_id(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Execution_task(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_task(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11000,8 +10999,8 @@ func (ec *executionContext) _Execution_task(ctx context.Context, field graphql.C
 			return ec.Resolvers.Execution().Task(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11020,7 +11019,7 @@ func (ec *executionContext) fieldContext_Execution_task(_ context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_version(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_version(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11043,7 +11042,7 @@ func (ec *executionContext) fieldContext_Execution_version(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Execution_status(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_status(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11055,8 +11054,8 @@ func (ec *executionContext) _Execution_status(ctx context.Context, field graphql
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11066,7 +11065,7 @@ func (ec *executionContext) fieldContext_Execution_status(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "TaskStatus")
 }
 
-func (ec *executionContext) _Execution_trigger(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_trigger(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11078,8 +11077,8 @@ func (ec *executionContext) _Execution_trigger(ctx context.Context, field graphq
 			return obj.Trigger, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Trigger) graphql.Marshaler {
-			return ec.marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTrigger(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Trigger) graphql.Marshaler {
+			return ec.marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTrigger(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11089,7 +11088,7 @@ func (ec *executionContext) fieldContext_Execution_trigger(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "Trigger")
 }
 
-func (ec *executionContext) _Execution_bot(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_bot(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11101,8 +11100,8 @@ func (ec *executionContext) _Execution_bot(ctx context.Context, field graphql.Co
 			return ec.Resolvers.Execution().Bot(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11121,7 +11120,7 @@ func (ec *executionContext) fieldContext_Execution_bot(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_attempt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_attempt(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11144,7 +11143,7 @@ func (ec *executionContext) fieldContext_Execution_attempt(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Execution_retryOf(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_retryOf(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11156,8 +11155,8 @@ func (ec *executionContext) _Execution_retryOf(ctx context.Context, field graphq
 			return ec.Resolvers.Execution().RetryOf(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11176,7 +11175,7 @@ func (ec *executionContext) fieldContext_Execution_retryOf(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_retry(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_retry(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11188,8 +11187,8 @@ func (ec *executionContext) _Execution_retry(ctx context.Context, field graphql.
 			return ec.Resolvers.Execution().Retry(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11208,7 +11207,7 @@ func (ec *executionContext) fieldContext_Execution_retry(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_reverts(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_reverts(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11220,8 +11219,8 @@ func (ec *executionContext) _Execution_reverts(ctx context.Context, field graphq
 			return ec.Resolvers.Execution().Reverts(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11240,7 +11239,7 @@ func (ec *executionContext) fieldContext_Execution_reverts(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_waitingFor(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_waitingFor(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11252,8 +11251,8 @@ func (ec *executionContext) _Execution_waitingFor(ctx context.Context, field gra
 			return ec.Resolvers.Execution().WaitingFor(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.WaitReason) graphql.Marshaler {
-			return ec.marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐWaitReason(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.WaitReason) graphql.Marshaler {
+			return ec.marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐWaitReason(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11263,7 +11262,7 @@ func (ec *executionContext) fieldContext_Execution_waitingFor(_ context.Context,
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "WaitReason")
 }
 
-func (ec *executionContext) _Execution_waitingUntil(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_waitingUntil(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11286,7 +11285,7 @@ func (ec *executionContext) fieldContext_Execution_waitingUntil(_ context.Contex
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "DateTime")
 }
 
-func (ec *executionContext) _Execution_isHalted(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_isHalted(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11309,7 +11308,7 @@ func (ec *executionContext) fieldContext_Execution_isHalted(_ context.Context, f
 	return graphql.NewScalarFieldContext("Execution", field, true, false, "Boolean")
 }
 
-func (ec *executionContext) _Execution_leaseExpiresAt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_leaseExpiresAt(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11332,7 +11331,7 @@ func (ec *executionContext) fieldContext_Execution_leaseExpiresAt(_ context.Cont
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Execution_prompt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_prompt(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11355,7 +11354,7 @@ func (ec *executionContext) fieldContext_Execution_prompt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "String")
 }
 
-func (ec *executionContext) _Execution_attachments(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_attachments(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11367,8 +11366,8 @@ func (ec *executionContext) _Execution_attachments(ctx context.Context, field gr
 			return ec.Resolvers.Execution().Attachments(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.File) graphql.Marshaler {
-			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.File) graphql.Marshaler {
+			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFileᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11387,7 +11386,7 @@ func (ec *executionContext) fieldContext_Execution_attachments(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_documentVersion(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_documentVersion(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11419,7 +11418,7 @@ func (ec *executionContext) fieldContext_Execution_documentVersion(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_session(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_session(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11431,8 +11430,8 @@ func (ec *executionContext) _Execution_session(ctx context.Context, field graphq
 			return ec.Resolvers.Execution().Session(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11451,7 +11450,7 @@ func (ec *executionContext) fieldContext_Execution_session(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_pretask(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_pretask(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11463,8 +11462,8 @@ func (ec *executionContext) _Execution_pretask(ctx context.Context, field graphq
 			return ec.Resolvers.Execution().Pretask(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11483,7 +11482,7 @@ func (ec *executionContext) fieldContext_Execution_pretask(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_steps(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_steps(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11495,8 +11494,8 @@ func (ec *executionContext) _Execution_steps(ctx context.Context, field graphql.
 			return ec.Resolvers.Execution().Steps(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Step) graphql.Marshaler {
-			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Step) graphql.Marshaler {
+			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11515,7 +11514,7 @@ func (ec *executionContext) fieldContext_Execution_steps(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_currentStep(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_currentStep(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11527,8 +11526,8 @@ func (ec *executionContext) _Execution_currentStep(ctx context.Context, field gr
 			return ec.Resolvers.Execution().CurrentStep(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Step) graphql.Marshaler {
-			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Step) graphql.Marshaler {
+			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStep(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11547,7 +11546,7 @@ func (ec *executionContext) fieldContext_Execution_currentStep(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_interventions(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_interventions(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11557,10 +11556,10 @@ func (ec *executionContext) _Execution_interventions(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Interventions(ctx, obj, fc.Args["status"].(*task.InterventionStatus), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Execution().Interventions(ctx, obj, fc.Args["status"].(*engine.InterventionStatus), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Intervention]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Intervention]) graphql.Marshaler {
 			return ec.marshalNInterventionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -11591,7 +11590,7 @@ func (ec *executionContext) fieldContext_Execution_interventions(ctx context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_deliverables(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_deliverables(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11601,10 +11600,10 @@ func (ec *executionContext) _Execution_deliverables(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Deliverables(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Execution().Deliverables(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.File]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.File]) graphql.Marshaler {
 			return ec.marshalNDeliverableConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -11635,7 +11634,7 @@ func (ec *executionContext) fieldContext_Execution_deliverables(ctx context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_messages(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_messages(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11645,10 +11644,10 @@ func (ec *executionContext) _Execution_messages(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*keyset.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*keyset.Cursor), fc.Args["kinds"].([]task.MessageKind), fc.Args["undelivered"].(bool))
+			return ec.Resolvers.Execution().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*record.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*record.Cursor), fc.Args["kinds"].([]engine.MessageKind), fc.Args["undelivered"].(bool))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Message]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Message]) graphql.Marshaler {
 			return ec.marshalNMessageConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -11679,7 +11678,7 @@ func (ec *executionContext) fieldContext_Execution_messages(ctx context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_subtasks(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_subtasks(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11689,10 +11688,10 @@ func (ec *executionContext) _Execution_subtasks(ctx context.Context, field graph
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Execution().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Execution().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Subtask]) graphql.Marshaler {
 			return ec.marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -11723,7 +11722,7 @@ func (ec *executionContext) fieldContext_Execution_subtasks(ctx context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11746,7 +11745,7 @@ func (ec *executionContext) fieldContext_Execution_tokenUsage(_ context.Context,
 	return graphql.NewScalarFieldContext("Execution", field, true, false, "Long")
 }
 
-func (ec *executionContext) _Execution_usage(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_usage(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11758,8 +11757,8 @@ func (ec *executionContext) _Execution_usage(ctx context.Context, field graphql.
 			return obj.Usage, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Usage) graphql.Marshaler {
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -11778,7 +11777,7 @@ func (ec *executionContext) fieldContext_Execution_usage(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_summary(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_summary(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11801,7 +11800,7 @@ func (ec *executionContext) fieldContext_Execution_summary(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "String")
 }
 
-func (ec *executionContext) _Execution_sandbox(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_sandbox(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11813,8 +11812,8 @@ func (ec *executionContext) _Execution_sandbox(ctx context.Context, field graphq
 			return obj.Sandbox, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.SandboxLevel) graphql.Marshaler {
-			return ec.marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.SandboxLevel) graphql.Marshaler {
+			return ec.marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxLevel(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11824,7 +11823,7 @@ func (ec *executionContext) fieldContext_Execution_sandbox(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "SandboxLevel")
 }
 
-func (ec *executionContext) _Execution_blockedHosts(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_blockedHosts(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11833,7 +11832,7 @@ func (ec *executionContext) _Execution_blockedHosts(ctx context.Context, field g
 			return ec.fieldContext_Execution_blockedHosts(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return obj.BlockedHosts(), nil
+			return obj.BlockedHosts, nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
@@ -11844,10 +11843,10 @@ func (ec *executionContext) _Execution_blockedHosts(ctx context.Context, field g
 	)
 }
 func (ec *executionContext) fieldContext_Execution_blockedHosts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Execution", field, true, false, "String")
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "String")
 }
 
-func (ec *executionContext) _Execution_error(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_error(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11859,8 +11858,8 @@ func (ec *executionContext) _Execution_error(ctx context.Context, field graphql.
 			return obj.Error, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Failure) graphql.Marshaler {
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -11879,7 +11878,7 @@ func (ec *executionContext) fieldContext_Execution_error(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Execution_scheduledFor(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_scheduledFor(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11902,7 +11901,7 @@ func (ec *executionContext) fieldContext_Execution_scheduledFor(_ context.Contex
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Execution_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11925,7 +11924,7 @@ func (ec *executionContext) fieldContext_Execution_createdAt(_ context.Context, 
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Execution_startedAt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_startedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11948,7 +11947,7 @@ func (ec *executionContext) fieldContext_Execution_startedAt(_ context.Context, 
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Execution_completedAt(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_completedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -11971,7 +11970,7 @@ func (ec *executionContext) fieldContext_Execution_completedAt(_ context.Context
 	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Execution_duration(ctx context.Context, field graphql.CollectedField, obj *task.Execution) (ret graphql.Marshaler) {
+func (ec *executionContext) _Execution_duration(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12006,8 +12005,8 @@ func (ec *executionContext) _ExecutionClaimed_execution(ctx context.Context, fie
 			return obj.Execution(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12038,8 +12037,8 @@ func (ec *executionContext) _ExecutionClaimed_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12162,8 +12161,8 @@ func (ec *executionContext) _ExecutionClaimed_task(ctx context.Context, field gr
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12182,7 +12181,7 @@ func (ec *executionContext) fieldContext_ExecutionClaimed_task(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _ExecutionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Execution]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Execution]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12194,8 +12193,8 @@ func (ec *executionContext) _ExecutionConnection_nodes(ctx context.Context, fiel
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecutionᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecutionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12214,7 +12213,7 @@ func (ec *executionContext) fieldContext_ExecutionConnection_nodes(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _ExecutionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Execution]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Execution]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12226,7 +12225,7 @@ func (ec *executionContext) _ExecutionConnection_edges(ctx context.Context, fiel
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Execution]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Execution]) graphql.Marshaler {
 			return ec.marshalNExecutionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -12246,7 +12245,7 @@ func (ec *executionContext) fieldContext_ExecutionConnection_edges(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _ExecutionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Execution]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Execution]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12278,7 +12277,7 @@ func (ec *executionContext) fieldContext_ExecutionConnection_pageInfo(_ context.
 	return fc, nil
 }
 
-func (ec *executionContext) _ExecutionConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Execution]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Execution]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12313,8 +12312,8 @@ func (ec *executionContext) _ExecutionCreated_execution(ctx context.Context, fie
 			return obj.Execution(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12345,8 +12344,8 @@ func (ec *executionContext) _ExecutionCreated_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12469,8 +12468,8 @@ func (ec *executionContext) _ExecutionCreated_task(ctx context.Context, field gr
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12501,8 +12500,8 @@ func (ec *executionContext) _ExecutionDispatched_execution(ctx context.Context, 
 			return obj.Execution(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12533,8 +12532,8 @@ func (ec *executionContext) _ExecutionDispatched_cursor(ctx context.Context, fie
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12657,8 +12656,8 @@ func (ec *executionContext) _ExecutionDispatched_task(ctx context.Context, field
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12677,7 +12676,7 @@ func (ec *executionContext) fieldContext_ExecutionDispatched_task(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _ExecutionEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Execution]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Execution]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12689,8 +12688,8 @@ func (ec *executionContext) _ExecutionEdge_node(ctx context.Context, field graph
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12709,7 +12708,7 @@ func (ec *executionContext) fieldContext_ExecutionEdge_node(_ context.Context, f
 	return fc, nil
 }
 
-func (ec *executionContext) _ExecutionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Execution]) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Execution]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12721,8 +12720,8 @@ func (ec *executionContext) _ExecutionEdge_cursor(ctx context.Context, field gra
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12732,7 +12731,7 @@ func (ec *executionContext) fieldContext_ExecutionEdge_cursor(_ context.Context,
 	return graphql.NewScalarFieldContext("ExecutionEdge", field, false, false, "Cursor")
 }
 
-func (ec *executionContext) _ExecutionError_code(ctx context.Context, field graphql.CollectedField, obj *task.Failure) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionError_code(ctx context.Context, field graphql.CollectedField, obj *engine.Failure) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12755,7 +12754,7 @@ func (ec *executionContext) fieldContext_ExecutionError_code(_ context.Context, 
 	return graphql.NewScalarFieldContext("ExecutionError", field, false, false, "String")
 }
 
-func (ec *executionContext) _ExecutionError_message(ctx context.Context, field graphql.CollectedField, obj *task.Failure) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionError_message(ctx context.Context, field graphql.CollectedField, obj *engine.Failure) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12778,7 +12777,7 @@ func (ec *executionContext) fieldContext_ExecutionError_message(_ context.Contex
 	return graphql.NewScalarFieldContext("ExecutionError", field, false, false, "String")
 }
 
-func (ec *executionContext) _ExecutionError_retryable(ctx context.Context, field graphql.CollectedField, obj *task.Failure) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionError_retryable(ctx context.Context, field graphql.CollectedField, obj *engine.Failure) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12801,7 +12800,7 @@ func (ec *executionContext) fieldContext_ExecutionError_retryable(_ context.Cont
 	return graphql.NewScalarFieldContext("ExecutionError", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _ExecutionError_retryAt(ctx context.Context, field graphql.CollectedField, obj *task.Failure) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionError_retryAt(ctx context.Context, field graphql.CollectedField, obj *engine.Failure) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12824,7 +12823,7 @@ func (ec *executionContext) fieldContext_ExecutionError_retryAt(_ context.Contex
 	return graphql.NewScalarFieldContext("ExecutionError", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _ExecutionError_details(ctx context.Context, field graphql.CollectedField, obj *task.Failure) (ret graphql.Marshaler) {
+func (ec *executionContext) _ExecutionError_details(ctx context.Context, field graphql.CollectedField, obj *engine.Failure) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -12859,8 +12858,8 @@ func (ec *executionContext) _ExecutionFinished_status(ctx context.Context, field
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -12905,8 +12904,8 @@ func (ec *executionContext) _ExecutionFinished_error(ctx context.Context, field 
 			return obj.Error, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Failure) graphql.Marshaler {
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -12937,8 +12936,8 @@ func (ec *executionContext) _ExecutionFinished_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13061,8 +13060,8 @@ func (ec *executionContext) _ExecutionFinished_task(ctx context.Context, field g
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13093,8 +13092,8 @@ func (ec *executionContext) _ExecutionPayload_execution(ctx context.Context, fie
 			return obj.Execution, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13460,8 +13459,8 @@ func (ec *executionContext) _FileDiffEdge_cursor(ctx context.Context, field grap
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13506,8 +13505,8 @@ func (ec *executionContext) _HostBlocked_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13630,8 +13629,8 @@ func (ec *executionContext) _HostBlocked_task(ctx context.Context, field graphql
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13650,7 +13649,7 @@ func (ec *executionContext) fieldContext_HostBlocked_task(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_id(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_id(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13673,7 +13672,7 @@ func (ec *executionContext) fieldContext_Intervention_id(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Intervention_execution(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_execution(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13685,8 +13684,8 @@ func (ec *executionContext) _Intervention_execution(ctx context.Context, field g
 			return ec.Resolvers.Intervention().Execution(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13705,7 +13704,7 @@ func (ec *executionContext) fieldContext_Intervention_execution(_ context.Contex
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_step(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_step(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13717,8 +13716,8 @@ func (ec *executionContext) _Intervention_step(ctx context.Context, field graphq
 			return ec.Resolvers.Intervention().Step(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Step) graphql.Marshaler {
-			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Step) graphql.Marshaler {
+			return ec.marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStep(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13737,7 +13736,7 @@ func (ec *executionContext) fieldContext_Intervention_step(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_kind(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_kind(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13749,8 +13748,8 @@ func (ec *executionContext) _Intervention_kind(ctx context.Context, field graphq
 			return obj.Kind, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.InterventionKind) graphql.Marshaler {
-			return ec.marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.InterventionKind) graphql.Marshaler {
+			return ec.marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13760,7 +13759,7 @@ func (ec *executionContext) fieldContext_Intervention_kind(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "InterventionKind")
 }
 
-func (ec *executionContext) _Intervention_prompt(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_prompt(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13783,7 +13782,7 @@ func (ec *executionContext) fieldContext_Intervention_prompt(_ context.Context, 
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "String")
 }
 
-func (ec *executionContext) _Intervention_actions(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_actions(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13795,8 +13794,8 @@ func (ec *executionContext) _Intervention_actions(ctx context.Context, field gra
 			return ec.Resolvers.Intervention().Actions(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Choice) graphql.Marshaler {
-			return ec.marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Choice) graphql.Marshaler {
+			return ec.marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoiceᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13815,7 +13814,7 @@ func (ec *executionContext) fieldContext_Intervention_actions(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_details(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_details(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13838,7 +13837,7 @@ func (ec *executionContext) fieldContext_Intervention_details(_ context.Context,
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "JSON")
 }
 
-func (ec *executionContext) _Intervention_defaultAction(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_defaultAction(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13861,7 +13860,7 @@ func (ec *executionContext) fieldContext_Intervention_defaultAction(_ context.Co
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "String")
 }
 
-func (ec *executionContext) _Intervention_status(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_status(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13873,8 +13872,8 @@ func (ec *executionContext) _Intervention_status(ctx context.Context, field grap
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.InterventionStatus) graphql.Marshaler {
-			return ec.marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.InterventionStatus) graphql.Marshaler {
+			return ec.marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13884,7 +13883,7 @@ func (ec *executionContext) fieldContext_Intervention_status(_ context.Context, 
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "InterventionStatus")
 }
 
-func (ec *executionContext) _Intervention_response(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_response(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13896,8 +13895,8 @@ func (ec *executionContext) _Intervention_response(ctx context.Context, field gr
 			return obj.Response, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Response) graphql.Marshaler {
-			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Response) graphql.Marshaler {
+			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐResponse(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13916,7 +13915,7 @@ func (ec *executionContext) fieldContext_Intervention_response(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_rule(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_rule(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13928,8 +13927,8 @@ func (ec *executionContext) _Intervention_rule(ctx context.Context, field graphq
 			return obj.Rule, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *policy.AppliedRule) graphql.Marshaler {
-			return ec.marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐAppliedRule(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.AppliedRule) graphql.Marshaler {
+			return ec.marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAppliedRule(ctx, selections, v)
 		},
 		true,
 		false,
@@ -13948,7 +13947,7 @@ func (ec *executionContext) fieldContext_Intervention_rule(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_suggestedRules(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_suggestedRules(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -13957,11 +13956,11 @@ func (ec *executionContext) _Intervention_suggestedRules(ctx context.Context, fi
 			return ec.fieldContext_Intervention_suggestedRules(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return ec.Resolvers.Intervention().SuggestedRules(ctx, obj)
+			return obj.SuggestedRules, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*policy.Suggestion) graphql.Marshaler {
-			return ec.marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestionᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []engine.Suggestion) graphql.Marshaler {
+			return ec.marshalNSuggestedRule2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSuggestionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -13971,8 +13970,8 @@ func (ec *executionContext) fieldContext_Intervention_suggestedRules(_ context.C
 	fc = &graphql.FieldContext{
 		Object:     "Intervention",
 		Field:      field,
-		IsMethod:   true,
-		IsResolver: true,
+		IsMethod:   false,
+		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_SuggestedRule(ctx, field)
 		},
@@ -13980,7 +13979,7 @@ func (ec *executionContext) fieldContext_Intervention_suggestedRules(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_resolvedBy(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_resolvedBy(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14012,7 +14011,7 @@ func (ec *executionContext) fieldContext_Intervention_resolvedBy(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _Intervention_resolvedAt(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_resolvedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14035,7 +14034,7 @@ func (ec *executionContext) fieldContext_Intervention_resolvedAt(_ context.Conte
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Intervention_expiresAt(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_expiresAt(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14058,7 +14057,7 @@ func (ec *executionContext) fieldContext_Intervention_expiresAt(_ context.Contex
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Intervention_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Intervention) (ret graphql.Marshaler) {
+func (ec *executionContext) _Intervention_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Intervention) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14081,7 +14080,7 @@ func (ec *executionContext) fieldContext_Intervention_createdAt(_ context.Contex
 	return graphql.NewScalarFieldContext("Intervention", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _InterventionAction_label(ctx context.Context, field graphql.CollectedField, obj *task.Choice) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionAction_label(ctx context.Context, field graphql.CollectedField, obj *engine.Choice) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14104,7 +14103,7 @@ func (ec *executionContext) fieldContext_InterventionAction_label(_ context.Cont
 	return graphql.NewScalarFieldContext("InterventionAction", field, false, false, "String")
 }
 
-func (ec *executionContext) _InterventionAction_value(ctx context.Context, field graphql.CollectedField, obj *task.Choice) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionAction_value(ctx context.Context, field graphql.CollectedField, obj *engine.Choice) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14127,7 +14126,7 @@ func (ec *executionContext) fieldContext_InterventionAction_value(_ context.Cont
 	return graphql.NewScalarFieldContext("InterventionAction", field, false, false, "String")
 }
 
-func (ec *executionContext) _InterventionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Intervention]) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Intervention]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14139,8 +14138,8 @@ func (ec *executionContext) _InterventionConnection_nodes(ctx context.Context, f
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Intervention) graphql.Marshaler {
-			return ec.marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Intervention) graphql.Marshaler {
+			return ec.marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14159,7 +14158,7 @@ func (ec *executionContext) fieldContext_InterventionConnection_nodes(_ context.
 	return fc, nil
 }
 
-func (ec *executionContext) _InterventionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Intervention]) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Intervention]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14171,7 +14170,7 @@ func (ec *executionContext) _InterventionConnection_edges(ctx context.Context, f
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Intervention]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Intervention]) graphql.Marshaler {
 			return ec.marshalNInterventionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -14191,7 +14190,7 @@ func (ec *executionContext) fieldContext_InterventionConnection_edges(_ context.
 	return fc, nil
 }
 
-func (ec *executionContext) _InterventionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Intervention]) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Intervention]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14223,7 +14222,7 @@ func (ec *executionContext) fieldContext_InterventionConnection_pageInfo(_ conte
 	return fc, nil
 }
 
-func (ec *executionContext) _InterventionConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Intervention]) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Intervention]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14246,7 +14245,7 @@ func (ec *executionContext) fieldContext_InterventionConnection_totalCount(_ con
 	return graphql.NewScalarFieldContext("InterventionConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _InterventionEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Intervention]) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Intervention]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14258,8 +14257,8 @@ func (ec *executionContext) _InterventionEdge_node(ctx context.Context, field gr
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
+			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14278,7 +14277,7 @@ func (ec *executionContext) fieldContext_InterventionEdge_node(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _InterventionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Intervention]) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Intervention]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -14290,8 +14289,8 @@ func (ec *executionContext) _InterventionEdge_cursor(ctx context.Context, field 
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14336,8 +14335,8 @@ func (ec *executionContext) _InterventionExpired_response(ctx context.Context, f
 			return obj.Response, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Response) graphql.Marshaler {
-			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Response) graphql.Marshaler {
+			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐResponse(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14368,8 +14367,8 @@ func (ec *executionContext) _InterventionExpired_intervention(ctx context.Contex
 			return obj.Intervention(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
+			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14400,8 +14399,8 @@ func (ec *executionContext) _InterventionExpired_cursor(ctx context.Context, fie
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14524,8 +14523,8 @@ func (ec *executionContext) _InterventionExpired_task(ctx context.Context, field
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14556,8 +14555,8 @@ func (ec *executionContext) _InterventionPayload_intervention(ctx context.Contex
 			return obj.Intervention, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
+			return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14611,8 +14610,8 @@ func (ec *executionContext) _InterventionRequested_intervention(ctx context.Cont
 			return obj.Intervention(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
+			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14643,8 +14642,8 @@ func (ec *executionContext) _InterventionRequested_cursor(ctx context.Context, f
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -14767,8 +14766,8 @@ func (ec *executionContext) _InterventionRequested_task(ctx context.Context, fie
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14822,8 +14821,8 @@ func (ec *executionContext) _InterventionResolved_response(ctx context.Context, 
 			return obj.Response, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Response) graphql.Marshaler {
-			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Response) graphql.Marshaler {
+			return ec.marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐResponse(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14854,8 +14853,8 @@ func (ec *executionContext) _InterventionResolved_intervention(ctx context.Conte
 			return obj.Intervention(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
-			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
+			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx, selections, v)
 		},
 		true,
 		false,
@@ -14886,8 +14885,8 @@ func (ec *executionContext) _InterventionResolved_cursor(ctx context.Context, fi
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15010,8 +15009,8 @@ func (ec *executionContext) _InterventionResolved_task(ctx context.Context, fiel
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15030,7 +15029,7 @@ func (ec *executionContext) fieldContext_InterventionResolved_task(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _InterventionResponse_action(ctx context.Context, field graphql.CollectedField, obj *task.Response) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionResponse_action(ctx context.Context, field graphql.CollectedField, obj *engine.Response) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15053,7 +15052,7 @@ func (ec *executionContext) fieldContext_InterventionResponse_action(_ context.C
 	return graphql.NewScalarFieldContext("InterventionResponse", field, false, false, "String")
 }
 
-func (ec *executionContext) _InterventionResponse_message(ctx context.Context, field graphql.CollectedField, obj *task.Response) (ret graphql.Marshaler) {
+func (ec *executionContext) _InterventionResponse_message(ctx context.Context, field graphql.CollectedField, obj *engine.Response) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15273,7 +15272,7 @@ func (ec *executionContext) fieldContext_MemberPayload_member(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _Message_id(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_id(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15296,7 +15295,7 @@ func (ec *executionContext) fieldContext_Message_id(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Message", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Message_author(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_author(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15328,7 +15327,7 @@ func (ec *executionContext) fieldContext_Message_author(_ context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Message_kind(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_kind(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15340,8 +15339,8 @@ func (ec *executionContext) _Message_kind(ctx context.Context, field graphql.Col
 			return obj.Kind, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.MessageKind) graphql.Marshaler {
-			return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.MessageKind) graphql.Marshaler {
+			return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKind(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15351,7 +15350,7 @@ func (ec *executionContext) fieldContext_Message_kind(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Message", field, false, false, "MessageKind")
 }
 
-func (ec *executionContext) _Message_body(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_body(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15374,7 +15373,7 @@ func (ec *executionContext) fieldContext_Message_body(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Message", field, false, false, "String")
 }
 
-func (ec *executionContext) _Message_data(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_data(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15397,7 +15396,7 @@ func (ec *executionContext) fieldContext_Message_data(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Message", field, false, false, "JSON")
 }
 
-func (ec *executionContext) _Message_attachments(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_attachments(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15409,8 +15408,8 @@ func (ec *executionContext) _Message_attachments(ctx context.Context, field grap
 			return ec.Resolvers.Message().Attachments(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.File) graphql.Marshaler {
-			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.File) graphql.Marshaler {
+			return ec.marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFileᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15429,7 +15428,7 @@ func (ec *executionContext) fieldContext_Message_attachments(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _Message_execution(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_execution(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15441,8 +15440,8 @@ func (ec *executionContext) _Message_execution(ctx context.Context, field graphq
 			return ec.Resolvers.Message().Execution(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15461,7 +15460,7 @@ func (ec *executionContext) fieldContext_Message_execution(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Message_subtask(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_subtask(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15473,8 +15472,8 @@ func (ec *executionContext) _Message_subtask(ctx context.Context, field graphql.
 			return ec.Resolvers.Message().Subtask(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15493,7 +15492,7 @@ func (ec *executionContext) fieldContext_Message_subtask(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Message_pretask(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_pretask(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15505,8 +15504,8 @@ func (ec *executionContext) _Message_pretask(ctx context.Context, field graphql.
 			return ec.Resolvers.Message().Pretask(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15525,7 +15524,7 @@ func (ec *executionContext) fieldContext_Message_pretask(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Message_deliveredAt(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_deliveredAt(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15548,7 +15547,7 @@ func (ec *executionContext) fieldContext_Message_deliveredAt(_ context.Context, 
 	return graphql.NewScalarFieldContext("Message", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Message_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Message) (ret graphql.Marshaler) {
+func (ec *executionContext) _Message_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Message) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15583,8 +15582,8 @@ func (ec *executionContext) _MessageAdded_message(ctx context.Context, field gra
 			return obj.Message(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Message) graphql.Marshaler {
+			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessage(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15615,8 +15614,8 @@ func (ec *executionContext) _MessageAdded_cursor(ctx context.Context, field grap
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15739,8 +15738,8 @@ func (ec *executionContext) _MessageAdded_task(ctx context.Context, field graphq
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -15759,7 +15758,7 @@ func (ec *executionContext) fieldContext_MessageAdded_task(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _MessageConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Message]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MessageConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Message]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15771,8 +15770,8 @@ func (ec *executionContext) _MessageConnection_nodes(ctx context.Context, field 
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Message) graphql.Marshaler {
-			return ec.marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Message) graphql.Marshaler {
+			return ec.marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15791,7 +15790,7 @@ func (ec *executionContext) fieldContext_MessageConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _MessageConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Message]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MessageConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Message]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15803,7 +15802,7 @@ func (ec *executionContext) _MessageConnection_edges(ctx context.Context, field 
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Message]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Message]) graphql.Marshaler {
 			return ec.marshalNMessageEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -15823,7 +15822,7 @@ func (ec *executionContext) fieldContext_MessageConnection_edges(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _MessageConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Message]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MessageConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Message]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15855,7 +15854,7 @@ func (ec *executionContext) fieldContext_MessageConnection_pageInfo(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _MessageConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Message]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MessageConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Message]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15878,7 +15877,7 @@ func (ec *executionContext) fieldContext_MessageConnection_totalCount(_ context.
 	return graphql.NewScalarFieldContext("MessageConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _MessageEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Message]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MessageEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Message]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15890,8 +15889,8 @@ func (ec *executionContext) _MessageEdge_node(ctx context.Context, field graphql
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Message) graphql.Marshaler {
+			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15910,7 +15909,7 @@ func (ec *executionContext) fieldContext_MessageEdge_node(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _MessageEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Message]) (ret graphql.Marshaler) {
+func (ec *executionContext) _MessageEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Message]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -15922,8 +15921,8 @@ func (ec *executionContext) _MessageEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -15945,8 +15944,8 @@ func (ec *executionContext) _MessagePayload_message(ctx context.Context, field g
 			return obj.Message, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Message) graphql.Marshaler {
+			return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -16667,7 +16666,7 @@ func (ec *executionContext) _Mutation_createTask(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().CreateTask(ctx, fc.Args["input"].(task.NewTask))
+			return ec.Resolvers.Mutation().CreateTask(ctx, fc.Args["input"].(engine.NewTask))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.TaskPayload) graphql.Marshaler {
@@ -17107,7 +17106,7 @@ func (ec *executionContext) _Mutation_resolveIntervention(ctx context.Context, f
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ResolveIntervention(ctx, fc.Args["id"].(id.ID), fc.Args["input"].(task.Answer))
+			return ec.Resolvers.Mutation().ResolveIntervention(ctx, fc.Args["id"].(id.ID), fc.Args["input"].(engine.Answer))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.InterventionPayload) graphql.Marshaler {
@@ -17239,7 +17238,7 @@ func (ec *executionContext) _Mutation_openSession(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().OpenSession(ctx, fc.Args["input"].(task.NewSession))
+			return ec.Resolvers.Mutation().OpenSession(ctx, fc.Args["input"].(engine.NewSession))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
@@ -17418,8 +17417,8 @@ func (ec *executionContext) _Mutation_sendPrompt(ctx context.Context, field grap
 			return ec.Resolvers.Mutation().SendPrompt(ctx, fc.Args["sessionId"].(id.ID), fc.Args["content"].(string), fc.Args["idempotencyKey"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.SentPrompt) graphql.Marshaler {
-			return ec.marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSentPrompt(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.SentPrompt) graphql.Marshaler {
+			return ec.marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSentPrompt(ctx, selections, v)
 		},
 		true,
 		true,
@@ -17459,7 +17458,7 @@ func (ec *executionContext) _Mutation_addPretask(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().AddPretask(ctx, fc.Args["input"].(task.NewPretask))
+			return ec.Resolvers.Mutation().AddPretask(ctx, fc.Args["input"].(engine.NewPretask))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.PretaskPayload) graphql.Marshaler {
@@ -17855,7 +17854,7 @@ func (ec *executionContext) _Mutation_importSession(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ImportSession(ctx, fc.Args["input"].(task.Import))
+			return ec.Resolvers.Mutation().ImportSession(ctx, fc.Args["input"].(engine.Import))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
@@ -17899,7 +17898,7 @@ func (ec *executionContext) _Mutation_importSubtask(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ImportSubtask(ctx, fc.Args["input"].(task.ImportedSubtask))
+			return ec.Resolvers.Mutation().ImportSubtask(ctx, fc.Args["input"].(engine.ImportedSubtask))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
@@ -17943,7 +17942,7 @@ func (ec *executionContext) _Mutation_importMessages(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ImportMessages(ctx, fc.Args["input"].(task.ImportedMessages))
+			return ec.Resolvers.Mutation().ImportMessages(ctx, fc.Args["input"].(engine.ImportedMessages))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
@@ -18031,7 +18030,7 @@ func (ec *executionContext) _Mutation_finishImport(ctx context.Context, field gr
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().FinishImport(ctx, fc.Args["input"].(task.ImportEnd))
+			return ec.Resolvers.Mutation().FinishImport(ctx, fc.Args["input"].(engine.ImportEnd))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
@@ -18075,7 +18074,7 @@ func (ec *executionContext) _Mutation_startTerminalTurn(ctx context.Context, fie
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().StartTerminalTurn(ctx, fc.Args["input"].(task.TerminalTurn))
+			return ec.Resolvers.Mutation().StartTerminalTurn(ctx, fc.Args["input"].(engine.TerminalTurn))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SubtaskPayload) graphql.Marshaler {
@@ -18122,8 +18121,8 @@ func (ec *executionContext) _Mutation_endTerminalTurn(ctx context.Context, field
 			return ec.Resolvers.Mutation().EndTerminalTurn(ctx, fc.Args["sessionId"].(id.ID), fc.Args["subtaskId"].(id.ID), fc.Args["takeNext"].(bool), fc.Args["idempotencyKey"].(*string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
-			return ec.marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTurnEnd(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.TurnEnd) graphql.Marshaler {
+			return ec.marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTurnEnd(ctx, selections, v)
 		},
 		true,
 		true,
@@ -18251,7 +18250,7 @@ func (ec *executionContext) _Mutation_claimExecution(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ClaimExecution(ctx, fc.Args["input"].(task.ClaimRequest))
+			return ec.Resolvers.Mutation().ClaimExecution(ctx, fc.Args["input"].(engine.ClaimRequest))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *task.Claim) graphql.Marshaler {
@@ -18339,7 +18338,7 @@ func (ec *executionContext) _Mutation_reportSteps(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ReportSteps(ctx, fc.Args["executionId"].(id.ID), fc.Args["steps"].([]*task.StepReport))
+			return ec.Resolvers.Mutation().ReportSteps(ctx, fc.Args["executionId"].(id.ID), fc.Args["steps"].([]*engine.StepReport))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
@@ -18383,7 +18382,7 @@ func (ec *executionContext) _Mutation_reportUsage(ctx context.Context, field gra
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ReportUsage(ctx, fc.Args["executionId"].(id.ID), fc.Args["usage"].(task.Usage))
+			return ec.Resolvers.Mutation().ReportUsage(ctx, fc.Args["executionId"].(id.ID), fc.Args["usage"].(engine.Usage))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
@@ -18427,7 +18426,7 @@ func (ec *executionContext) _Mutation_reportSandbox(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ReportSandbox(ctx, fc.Args["input"].(task.SandboxReport))
+			return ec.Resolvers.Mutation().ReportSandbox(ctx, fc.Args["input"].(engine.SandboxReport))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
@@ -18471,7 +18470,7 @@ func (ec *executionContext) _Mutation_reportMessages(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ReportMessages(ctx, fc.Args["executionId"].(id.ID), fc.Args["messages"].([]*task.BotMessage))
+			return ec.Resolvers.Mutation().ReportMessages(ctx, fc.Args["executionId"].(id.ID), fc.Args["messages"].([]*engine.BotMessage))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
@@ -18603,7 +18602,7 @@ func (ec *executionContext) _Mutation_requestIntervention(ctx context.Context, f
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().RequestIntervention(ctx, fc.Args["input"].(task.Question))
+			return ec.Resolvers.Mutation().RequestIntervention(ctx, fc.Args["input"].(engine.Question))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.InterventionPayload) graphql.Marshaler {
@@ -18779,7 +18778,7 @@ func (ec *executionContext) _Mutation_reportSession(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().ReportSession(ctx, fc.Args["input"].(task.SessionReport))
+			return ec.Resolvers.Mutation().ReportSession(ctx, fc.Args["input"].(engine.SessionReport))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.SessionPayload) graphql.Marshaler {
@@ -18911,7 +18910,7 @@ func (ec *executionContext) _Mutation_finishExecution(ctx context.Context, field
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().FinishExecution(ctx, fc.Args["input"].(task.Result))
+			return ec.Resolvers.Mutation().FinishExecution(ctx, fc.Args["input"].(engine.Result))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
@@ -19225,8 +19224,8 @@ func (ec *executionContext) _PageInfo_startCursor(ctx context.Context, field gra
 			return obj.StartCursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19248,8 +19247,8 @@ func (ec *executionContext) _PageInfo_endCursor(ctx context.Context, field graph
 			return obj.EndCursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19259,7 +19258,7 @@ func (ec *executionContext) fieldContext_PageInfo_endCursor(_ context.Context, f
 	return graphql.NewScalarFieldContext("PageInfo", field, false, false, "Cursor")
 }
 
-func (ec *executionContext) _Pretask_id(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_id(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19282,7 +19281,7 @@ func (ec *executionContext) fieldContext_Pretask_id(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Pretask", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Pretask_session(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_session(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19294,8 +19293,8 @@ func (ec *executionContext) _Pretask_session(ctx context.Context, field graphql.
 			return ec.Resolvers.Pretask().Session(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19314,7 +19313,7 @@ func (ec *executionContext) fieldContext_Pretask_session(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Pretask_content(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_content(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19337,7 +19336,7 @@ func (ec *executionContext) fieldContext_Pretask_content(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Pretask", field, true, true, "String")
 }
 
-func (ec *executionContext) _Pretask_orderIndex(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_orderIndex(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19360,7 +19359,7 @@ func (ec *executionContext) fieldContext_Pretask_orderIndex(_ context.Context, f
 	return graphql.NewScalarFieldContext("Pretask", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Pretask_status(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_status(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19372,8 +19371,8 @@ func (ec *executionContext) _Pretask_status(ctx context.Context, field graphql.C
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.PretaskStatus) graphql.Marshaler {
-			return ec.marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.PretaskStatus) graphql.Marshaler {
+			return ec.marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretaskStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19383,7 +19382,7 @@ func (ec *executionContext) fieldContext_Pretask_status(_ context.Context, field
 	return graphql.NewScalarFieldContext("Pretask", field, false, false, "PretaskStatus")
 }
 
-func (ec *executionContext) _Pretask_isCompleted(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_isCompleted(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19406,7 +19405,7 @@ func (ec *executionContext) fieldContext_Pretask_isCompleted(_ context.Context, 
 	return graphql.NewScalarFieldContext("Pretask", field, true, false, "Boolean")
 }
 
-func (ec *executionContext) _Pretask_execution(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_execution(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19418,8 +19417,8 @@ func (ec *executionContext) _Pretask_execution(ctx context.Context, field graphq
 			return ec.Resolvers.Pretask().Execution(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19438,7 +19437,7 @@ func (ec *executionContext) fieldContext_Pretask_execution(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Pretask_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19461,7 +19460,7 @@ func (ec *executionContext) fieldContext_Pretask_createdAt(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Pretask", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Pretask_updatedAt(ctx context.Context, field graphql.CollectedField, obj *task.Pretask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Pretask_updatedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Pretask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19565,8 +19564,8 @@ func (ec *executionContext) _PretaskCompleted_pretask(ctx context.Context, field
 			return obj.Pretask(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19597,8 +19596,8 @@ func (ec *executionContext) _PretaskCompleted_cursor(ctx context.Context, field 
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19698,8 +19697,8 @@ func (ec *executionContext) _PretaskCompleted_session(ctx context.Context, field
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -19718,7 +19717,7 @@ func (ec *executionContext) fieldContext_PretaskCompleted_session(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _PretaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PretaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Pretask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19730,8 +19729,8 @@ func (ec *executionContext) _PretaskConnection_nodes(ctx context.Context, field 
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19750,7 +19749,7 @@ func (ec *executionContext) fieldContext_PretaskConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _PretaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PretaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Pretask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19762,7 +19761,7 @@ func (ec *executionContext) _PretaskConnection_edges(ctx context.Context, field 
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Pretask]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Pretask]) graphql.Marshaler {
 			return ec.marshalNPretaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -19782,7 +19781,7 @@ func (ec *executionContext) fieldContext_PretaskConnection_edges(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _PretaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PretaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Pretask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19814,7 +19813,7 @@ func (ec *executionContext) fieldContext_PretaskConnection_pageInfo(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _PretaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Pretask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PretaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Pretask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19837,7 +19836,7 @@ func (ec *executionContext) fieldContext_PretaskConnection_totalCount(_ context.
 	return graphql.NewScalarFieldContext("PretaskConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _PretaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Pretask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PretaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Pretask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19849,8 +19848,8 @@ func (ec *executionContext) _PretaskEdge_node(ctx context.Context, field graphql
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19869,7 +19868,7 @@ func (ec *executionContext) fieldContext_PretaskEdge_node(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _PretaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Pretask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _PretaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Pretask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -19881,8 +19880,8 @@ func (ec *executionContext) _PretaskEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -19973,8 +19972,8 @@ func (ec *executionContext) _PretaskFailed_pretask(ctx context.Context, field gr
 			return obj.Pretask(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20005,8 +20004,8 @@ func (ec *executionContext) _PretaskFailed_status(ctx context.Context, field gra
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20028,8 +20027,8 @@ func (ec *executionContext) _PretaskFailed_error(ctx context.Context, field grap
 			return obj.Error, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Failure) graphql.Marshaler {
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20060,8 +20059,8 @@ func (ec *executionContext) _PretaskFailed_cursor(ctx context.Context, field gra
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20161,8 +20160,8 @@ func (ec *executionContext) _PretaskFailed_session(ctx context.Context, field gr
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20193,8 +20192,8 @@ func (ec *executionContext) _PretaskPayload_pretask(ctx context.Context, field g
 			return obj.Pretask, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20225,8 +20224,8 @@ func (ec *executionContext) _PretaskQueueChanged_cursor(ctx context.Context, fie
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20326,8 +20325,8 @@ func (ec *executionContext) _PretaskQueueChanged_session(ctx context.Context, fi
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20358,8 +20357,8 @@ func (ec *executionContext) _PretaskQueueEmpty_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20459,8 +20458,8 @@ func (ec *executionContext) _PretaskQueueEmpty_session(ctx context.Context, fiel
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20560,8 +20559,8 @@ func (ec *executionContext) _PretaskStarted_pretask(ctx context.Context, field g
 			return obj.Pretask(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20592,8 +20591,8 @@ func (ec *executionContext) _PretaskStarted_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20693,8 +20692,8 @@ func (ec *executionContext) _PretaskStarted_session(ctx context.Context, field g
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20802,8 +20801,8 @@ func (ec *executionContext) _Query_bot(ctx context.Context, field graphql.Collec
 			return ec.Resolvers.Query().Bot(ctx, fc.Args["id"].(id.ID))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20845,8 +20844,8 @@ func (ec *executionContext) _Query_bots(ctx context.Context, field graphql.Colle
 			return ec.Resolvers.Query().Bots(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Bot) graphql.Marshaler {
+			return ec.marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -20878,8 +20877,8 @@ func (ec *executionContext) _Query_task(ctx context.Context, field graphql.Colle
 			return ec.Resolvers.Query().Task(ctx, fc.Args["id"].(id.ID))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -20919,10 +20918,10 @@ func (ec *executionContext) _Query_tasks(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*task.Filter), fc.Args["order"].(task.Order), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Query().Tasks(ctx, fc.Args["filter"].(*query.Filter), fc.Args["order"].(query.Order), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Task]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Task]) graphql.Marshaler {
 			return ec.marshalNTaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -20963,11 +20962,11 @@ func (ec *executionContext) _Query_taskCounts(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().TaskCounts(ctx, fc.Args["filter"].(*task.Filter))
+			return ec.Resolvers.Query().TaskCounts(ctx, fc.Args["filter"].(*query.Filter))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Counts) graphql.Marshaler {
-			return ec.marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCounts(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *query.Counts) graphql.Marshaler {
+			return ec.marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐCounts(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21010,8 +21009,8 @@ func (ec *executionContext) _Query_execution(ctx context.Context, field graphql.
 			return ec.Resolvers.Query().Execution(ctx, fc.Args["id"].(id.ID))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21054,8 +21053,8 @@ func (ec *executionContext) _Query_pendingExecutions(ctx context.Context, field 
 			return ec.Resolvers.Query().PendingExecutions(ctx, fc.Args["first"].(int))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecutionᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecutionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21095,10 +21094,10 @@ func (ec *executionContext) _Query_interventions(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Interventions(ctx, fc.Args["status"].(task.InterventionStatus), fc.Args["taskId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Query().Interventions(ctx, fc.Args["status"].(engine.InterventionStatus), fc.Args["taskId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Intervention]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Intervention]) graphql.Marshaler {
 			return ec.marshalNInterventionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -21186,8 +21185,8 @@ func (ec *executionContext) _Query_session(ctx context.Context, field graphql.Co
 			return ec.Resolvers.Query().Session(ctx, fc.Args["id"].(id.ID))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21227,10 +21226,10 @@ func (ec *executionContext) _Query_sessions(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*task.SessionFilter), fc.Args["order"].(task.SessionOrder), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Query().Sessions(ctx, fc.Args["filter"].(*query.SessionFilter), fc.Args["order"].(query.SessionOrder), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Session]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Session]) graphql.Marshaler {
 			return ec.marshalNSessionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -21274,8 +21273,8 @@ func (ec *executionContext) _Query_subtask(ctx context.Context, field graphql.Co
 			return ec.Resolvers.Query().Subtask(ctx, fc.Args["id"].(id.ID))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -21315,10 +21314,10 @@ func (ec *executionContext) _Query_subtasks(ctx context.Context, field graphql.C
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Subtasks(ctx, fc.Args["filter"].(*task.SubtaskFilter), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Query().Subtasks(ctx, fc.Args["filter"].(*query.SubtaskFilter), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Subtask]) graphql.Marshaler {
 			return ec.marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -21403,11 +21402,11 @@ func (ec *executionContext) _Query_usage(ctx context.Context, field graphql.Coll
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Usage(ctx, fc.Args["from"].(time.Time), fc.Args["to"].(time.Time), fc.Args["groupBy"].(task.SpendGroup), fc.Args["timezone"].(string))
+			return ec.Resolvers.Query().Usage(ctx, fc.Args["from"].(time.Time), fc.Args["to"].(time.Time), fc.Args["groupBy"].(query.SpendGroup), fc.Args["timezone"].(string))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.SpendRow) graphql.Marshaler {
-			return ec.marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRowᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*query.SpendRow) graphql.Marshaler {
+			return ec.marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSpendRowᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21449,8 +21448,8 @@ func (ec *executionContext) _Query_eventCursor(ctx context.Context, field graphq
 			return ec.Resolvers.Query().EventCursor(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -21470,7 +21469,7 @@ func (ec *executionContext) _Query_events(ctx context.Context, field graphql.Col
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Query().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Query().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.EventConnection) graphql.Marshaler {
@@ -21939,8 +21938,8 @@ func (ec *executionContext) _RunSkipped_cursor(ctx context.Context, field graphq
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22063,8 +22062,8 @@ func (ec *executionContext) _RunSkipped_task(ctx context.Context, field graphql.
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22083,7 +22082,7 @@ func (ec *executionContext) fieldContext_RunSkipped_task(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Runner_id(ctx context.Context, field graphql.CollectedField, obj *account.Runner) (ret graphql.Marshaler) {
+func (ec *executionContext) _Runner_id(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22106,7 +22105,7 @@ func (ec *executionContext) fieldContext_Runner_id(_ context.Context, field grap
 	return graphql.NewScalarFieldContext("Runner", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Runner_name(ctx context.Context, field graphql.CollectedField, obj *account.Runner) (ret graphql.Marshaler) {
+func (ec *executionContext) _Runner_name(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22129,7 +22128,7 @@ func (ec *executionContext) fieldContext_Runner_name(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Runner", field, false, false, "String")
 }
 
-func (ec *executionContext) _Runner_agent(ctx context.Context, field graphql.CollectedField, obj *account.Runner) (ret graphql.Marshaler) {
+func (ec *executionContext) _Runner_agent(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22152,7 +22151,7 @@ func (ec *executionContext) fieldContext_Runner_agent(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Runner", field, false, false, "String")
 }
 
-func (ec *executionContext) _Runner_projects(ctx context.Context, field graphql.CollectedField, obj *account.Runner) (ret graphql.Marshaler) {
+func (ec *executionContext) _Runner_projects(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22161,7 +22160,7 @@ func (ec *executionContext) _Runner_projects(ctx context.Context, field graphql.
 			return ec.fieldContext_Runner_projects(ctx, field)
 		},
 		func(ctx context.Context) (any, error) {
-			return ec.Resolvers.Runner().Projects(ctx, obj)
+			return obj.Projects, nil
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
@@ -22172,10 +22171,10 @@ func (ec *executionContext) _Runner_projects(ctx context.Context, field graphql.
 	)
 }
 func (ec *executionContext) fieldContext_Runner_projects(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
-	return graphql.NewScalarFieldContext("Runner", field, true, true, "String")
+	return graphql.NewScalarFieldContext("Runner", field, false, false, "String")
 }
 
-func (ec *executionContext) _Runner_lastSeenAt(ctx context.Context, field graphql.CollectedField, obj *account.Runner) (ret graphql.Marshaler) {
+func (ec *executionContext) _Runner_lastSeenAt(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22210,8 +22209,8 @@ func (ec *executionContext) _RunnerPayload_runner(ctx context.Context, field gra
 			return obj.Runner, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Runner) graphql.Marshaler {
-			return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Runner) graphql.Marshaler {
+			return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRunner(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22483,7 +22482,7 @@ func (ec *executionContext) fieldContext_Schedule_description(_ context.Context,
 	return graphql.NewScalarFieldContext("Schedule", field, true, false, "String")
 }
 
-func (ec *executionContext) _SendPromptPayload_session(ctx context.Context, field graphql.CollectedField, obj *task.SentPrompt) (ret graphql.Marshaler) {
+func (ec *executionContext) _SendPromptPayload_session(ctx context.Context, field graphql.CollectedField, obj *engine.SentPrompt) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22495,8 +22494,8 @@ func (ec *executionContext) _SendPromptPayload_session(ctx context.Context, fiel
 			return obj.Session, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22515,7 +22514,7 @@ func (ec *executionContext) fieldContext_SendPromptPayload_session(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _SendPromptPayload_execution(ctx context.Context, field graphql.CollectedField, obj *task.SentPrompt) (ret graphql.Marshaler) {
+func (ec *executionContext) _SendPromptPayload_execution(ctx context.Context, field graphql.CollectedField, obj *engine.SentPrompt) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22527,8 +22526,8 @@ func (ec *executionContext) _SendPromptPayload_execution(ctx context.Context, fi
 			return obj.Execution, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22547,7 +22546,7 @@ func (ec *executionContext) fieldContext_SendPromptPayload_execution(_ context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _SendPromptPayload_message(ctx context.Context, field graphql.CollectedField, obj *task.SentPrompt) (ret graphql.Marshaler) {
+func (ec *executionContext) _SendPromptPayload_message(ctx context.Context, field graphql.CollectedField, obj *engine.SentPrompt) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22559,8 +22558,8 @@ func (ec *executionContext) _SendPromptPayload_message(ctx context.Context, fiel
 			return obj.Message, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Message) graphql.Marshaler {
-			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Message) graphql.Marshaler {
+			return ec.marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessage(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22579,7 +22578,7 @@ func (ec *executionContext) fieldContext_SendPromptPayload_message(_ context.Con
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_id(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_id(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22602,7 +22601,7 @@ func (ec *executionContext) fieldContext_Session_id(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Session", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Session_externalId(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_externalId(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22625,7 +22624,7 @@ func (ec *executionContext) fieldContext_Session_externalId(_ context.Context, f
 	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
-func (ec *executionContext) _Session_source(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_source(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22637,8 +22636,8 @@ func (ec *executionContext) _Session_source(ctx context.Context, field graphql.C
 			return obj.Source, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Source) graphql.Marshaler {
-			return ec.marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Source) graphql.Marshaler {
+			return ec.marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSource(ctx, selections, v)
 		},
 		true,
 		true,
@@ -22648,7 +22647,7 @@ func (ec *executionContext) fieldContext_Session_source(_ context.Context, field
 	return graphql.NewScalarFieldContext("Session", field, false, false, "SessionSource")
 }
 
-func (ec *executionContext) _Session_title(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_title(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22671,7 +22670,7 @@ func (ec *executionContext) fieldContext_Session_title(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
-func (ec *executionContext) _Session_project(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_project(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22694,7 +22693,7 @@ func (ec *executionContext) fieldContext_Session_project(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
-func (ec *executionContext) _Session_folder(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_folder(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22706,8 +22705,8 @@ func (ec *executionContext) _Session_folder(ctx context.Context, field graphql.C
 			return obj.Folder(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.SessionFolder) graphql.Marshaler {
-			return ec.marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFolder(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.SessionFolder) graphql.Marshaler {
+			return ec.marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionFolder(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22726,7 +22725,7 @@ func (ec *executionContext) fieldContext_Session_folder(_ context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_bot(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_bot(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22738,8 +22737,8 @@ func (ec *executionContext) _Session_bot(ctx context.Context, field graphql.Coll
 			return ec.Resolvers.Session().Bot(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22758,7 +22757,7 @@ func (ec *executionContext) fieldContext_Session_bot(_ context.Context, field gr
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_runner(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_runner(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22770,8 +22769,8 @@ func (ec *executionContext) _Session_runner(ctx context.Context, field graphql.C
 			return ec.Resolvers.Session().Runner(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Runner) graphql.Marshaler {
-			return ec.marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Runner) graphql.Marshaler {
+			return ec.marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRunner(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22790,7 +22789,7 @@ func (ec *executionContext) fieldContext_Session_runner(_ context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_isInTerminal(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_isInTerminal(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22813,7 +22812,7 @@ func (ec *executionContext) fieldContext_Session_isInTerminal(_ context.Context,
 	return graphql.NewScalarFieldContext("Session", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Session_worktree(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_worktree(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22836,7 +22835,7 @@ func (ec *executionContext) fieldContext_Session_worktree(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Session", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Session_branch(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_branch(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22859,7 +22858,7 @@ func (ec *executionContext) fieldContext_Session_branch(_ context.Context, field
 	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
-func (ec *executionContext) _Session_baseCommit(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_baseCommit(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22882,7 +22881,7 @@ func (ec *executionContext) fieldContext_Session_baseCommit(_ context.Context, f
 	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
-func (ec *executionContext) _Session_task(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_task(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22894,8 +22893,8 @@ func (ec *executionContext) _Session_task(ctx context.Context, field graphql.Col
 			return ec.Resolvers.Session().Task(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22914,7 +22913,7 @@ func (ec *executionContext) fieldContext_Session_task(_ context.Context, field g
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_currentExecution(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_currentExecution(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22926,8 +22925,8 @@ func (ec *executionContext) _Session_currentExecution(ctx context.Context, field
 			return ec.Resolvers.Session().CurrentExecution(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22946,7 +22945,7 @@ func (ec *executionContext) fieldContext_Session_currentExecution(_ context.Cont
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_autoExecute(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_autoExecute(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22969,7 +22968,7 @@ func (ec *executionContext) fieldContext_Session_autoExecute(_ context.Context, 
 	return graphql.NewScalarFieldContext("Session", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Session_holdReason(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_holdReason(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -22981,8 +22980,8 @@ func (ec *executionContext) _Session_holdReason(ctx context.Context, field graph
 			return ec.Resolvers.Session().HoldReason(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.HoldReason) graphql.Marshaler {
-			return ec.marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHoldReason(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.HoldReason) graphql.Marshaler {
+			return ec.marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐHoldReason(ctx, selections, v)
 		},
 		true,
 		false,
@@ -22992,7 +22991,7 @@ func (ec *executionContext) fieldContext_Session_holdReason(_ context.Context, f
 	return graphql.NewScalarFieldContext("Session", field, true, true, "HoldReason")
 }
 
-func (ec *executionContext) _Session_pretasks(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_pretasks(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23004,8 +23003,8 @@ func (ec *executionContext) _Session_pretasks(ctx context.Context, field graphql
 			return ec.Resolvers.Session().Pretasks(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
-			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Pretask) graphql.Marshaler {
+			return ec.marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23024,7 +23023,7 @@ func (ec *executionContext) fieldContext_Session_pretasks(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_completedPretasks(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_completedPretasks(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23034,10 +23033,10 @@ func (ec *executionContext) _Session_completedPretasks(ctx context.Context, fiel
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Session().CompletedPretasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Session().CompletedPretasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Pretask]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Pretask]) graphql.Marshaler {
 			return ec.marshalNPretaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -23068,7 +23067,7 @@ func (ec *executionContext) fieldContext_Session_completedPretasks(ctx context.C
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_nextPretask(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_nextPretask(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23080,8 +23079,8 @@ func (ec *executionContext) _Session_nextPretask(ctx context.Context, field grap
 			return ec.Resolvers.Session().NextPretask(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23100,7 +23099,7 @@ func (ec *executionContext) fieldContext_Session_nextPretask(_ context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_failedPrompt(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_failedPrompt(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23112,8 +23111,8 @@ func (ec *executionContext) _Session_failedPrompt(ctx context.Context, field gra
 			return ec.Resolvers.Session().FailedPrompt(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
-			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
+			return ec.marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23132,7 +23131,7 @@ func (ec *executionContext) fieldContext_Session_failedPrompt(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_subtask(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_subtask(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23145,8 +23144,8 @@ func (ec *executionContext) _Session_subtask(ctx context.Context, field graphql.
 			return ec.Resolvers.Session().Subtask(ctx, obj, fc.Args["index"].(int))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23176,7 +23175,7 @@ func (ec *executionContext) fieldContext_Session_subtask(ctx context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_subtasks(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_subtasks(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23186,10 +23185,10 @@ func (ec *executionContext) _Session_subtasks(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Session().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Session().Subtasks(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Subtask]) graphql.Marshaler {
 			return ec.marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -23220,7 +23219,7 @@ func (ec *executionContext) fieldContext_Session_subtasks(ctx context.Context, f
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_checkpoints(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_checkpoints(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23230,10 +23229,10 @@ func (ec *executionContext) _Session_checkpoints(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Session().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Session().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Checkpoint]) graphql.Marshaler {
 			return ec.marshalNCheckpointConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -23264,7 +23263,7 @@ func (ec *executionContext) fieldContext_Session_checkpoints(ctx context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_diff(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_diff(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23308,7 +23307,7 @@ func (ec *executionContext) fieldContext_Session_diff(ctx context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_importWarnings(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_importWarnings(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23331,7 +23330,7 @@ func (ec *executionContext) fieldContext_Session_importWarnings(_ context.Contex
 	return graphql.NewScalarFieldContext("Session", field, true, false, "String")
 }
 
-func (ec *executionContext) _Session_importFingerprint(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_importFingerprint(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23354,7 +23353,7 @@ func (ec *executionContext) fieldContext_Session_importFingerprint(_ context.Con
 	return graphql.NewScalarFieldContext("Session", field, true, true, "String")
 }
 
-func (ec *executionContext) _Session_usage(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_usage(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23366,8 +23365,8 @@ func (ec *executionContext) _Session_usage(ctx context.Context, field graphql.Co
 			return ec.Resolvers.Session().Usage(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Usage) graphql.Marshaler {
+			return ec.marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23386,7 +23385,7 @@ func (ec *executionContext) fieldContext_Session_usage(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _Session_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23409,7 +23408,7 @@ func (ec *executionContext) fieldContext_Session_createdAt(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Session", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Session_updatedAt(ctx context.Context, field graphql.CollectedField, obj *task.Session) (ret graphql.Marshaler) {
+func (ec *executionContext) _Session_updatedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Session) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23432,7 +23431,7 @@ func (ec *executionContext) fieldContext_Session_updatedAt(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Session", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _SessionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Session]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23444,8 +23443,8 @@ func (ec *executionContext) _SessionConnection_nodes(ctx context.Context, field 
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23464,7 +23463,7 @@ func (ec *executionContext) fieldContext_SessionConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _SessionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Session]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23476,7 +23475,7 @@ func (ec *executionContext) _SessionConnection_edges(ctx context.Context, field 
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Session]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Session]) graphql.Marshaler {
 			return ec.marshalNSessionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -23496,7 +23495,7 @@ func (ec *executionContext) fieldContext_SessionConnection_edges(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _SessionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Session]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23528,7 +23527,7 @@ func (ec *executionContext) fieldContext_SessionConnection_pageInfo(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _SessionConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Session]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23563,8 +23562,8 @@ func (ec *executionContext) _SessionDeleted_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23664,8 +23663,8 @@ func (ec *executionContext) _SessionDeleted_session(ctx context.Context, field g
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -23684,7 +23683,7 @@ func (ec *executionContext) fieldContext_SessionDeleted_session(_ context.Contex
 	return fc, nil
 }
 
-func (ec *executionContext) _SessionEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Session]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23696,8 +23695,8 @@ func (ec *executionContext) _SessionEdge_node(ctx context.Context, field graphql
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23716,7 +23715,7 @@ func (ec *executionContext) fieldContext_SessionEdge_node(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _SessionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Session]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Session]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23728,8 +23727,8 @@ func (ec *executionContext) _SessionEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23739,7 +23738,7 @@ func (ec *executionContext) fieldContext_SessionEdge_cursor(_ context.Context, f
 	return graphql.NewScalarFieldContext("SessionEdge", field, false, false, "Cursor")
 }
 
-func (ec *executionContext) _SessionFolder_key(ctx context.Context, field graphql.CollectedField, obj *task.SessionFolder) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionFolder_key(ctx context.Context, field graphql.CollectedField, obj *engine.SessionFolder) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23762,7 +23761,7 @@ func (ec *executionContext) fieldContext_SessionFolder_key(_ context.Context, fi
 	return graphql.NewScalarFieldContext("SessionFolder", field, false, false, "String")
 }
 
-func (ec *executionContext) _SessionFolder_repository(ctx context.Context, field graphql.CollectedField, obj *task.SessionFolder) (ret graphql.Marshaler) {
+func (ec *executionContext) _SessionFolder_repository(ctx context.Context, field graphql.CollectedField, obj *engine.SessionFolder) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -23797,8 +23796,8 @@ func (ec *executionContext) _SessionPayload_session(ctx context.Context, field g
 			return obj.Session, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23829,8 +23828,8 @@ func (ec *executionContext) _SessionUpdated_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -23930,8 +23929,8 @@ func (ec *executionContext) _SessionUpdated_session(ctx context.Context, field g
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24019,7 +24018,7 @@ func (ec *executionContext) fieldContext_SignInLinkPayload_expiresAt(_ context.C
 	return graphql.NewScalarFieldContext("SignInLinkPayload", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Step_id(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_id(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24042,7 +24041,7 @@ func (ec *executionContext) fieldContext_Step_id(_ context.Context, field graphq
 	return graphql.NewScalarFieldContext("Step", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Step_orderIndex(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_orderIndex(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24065,7 +24064,7 @@ func (ec *executionContext) fieldContext_Step_orderIndex(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Step", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Step_title(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_title(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24088,7 +24087,7 @@ func (ec *executionContext) fieldContext_Step_title(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Step", field, false, false, "String")
 }
 
-func (ec *executionContext) _Step_status(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_status(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24100,8 +24099,8 @@ func (ec *executionContext) _Step_status(ctx context.Context, field graphql.Coll
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.StepStatus) graphql.Marshaler {
-			return ec.marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.StepStatus) graphql.Marshaler {
+			return ec.marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24111,7 +24110,7 @@ func (ec *executionContext) fieldContext_Step_status(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Step", field, false, false, "StepStatus")
 }
 
-func (ec *executionContext) _Step_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24134,7 +24133,7 @@ func (ec *executionContext) fieldContext_Step_tokenUsage(_ context.Context, fiel
 	return graphql.NewScalarFieldContext("Step", field, false, false, "Long")
 }
 
-func (ec *executionContext) _Step_duration(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_duration(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24157,7 +24156,7 @@ func (ec *executionContext) fieldContext_Step_duration(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Step", field, true, false, "Int")
 }
 
-func (ec *executionContext) _Step_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24180,7 +24179,7 @@ func (ec *executionContext) fieldContext_Step_createdAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Step", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Step_startedAt(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_startedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24203,7 +24202,7 @@ func (ec *executionContext) fieldContext_Step_startedAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Step", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Step_completedAt(ctx context.Context, field graphql.CollectedField, obj *task.Step) (ret graphql.Marshaler) {
+func (ec *executionContext) _Step_completedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Step) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24238,8 +24237,8 @@ func (ec *executionContext) _StepUpdated_steps(ctx context.Context, field graphq
 			return obj.Steps, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Step) graphql.Marshaler {
-			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Step) graphql.Marshaler {
+			return ec.marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24270,8 +24269,8 @@ func (ec *executionContext) _StepUpdated_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24394,8 +24393,8 @@ func (ec *executionContext) _StepUpdated_task(ctx context.Context, field graphql
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24424,7 +24423,7 @@ func (ec *executionContext) _Subscription_events(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subscription().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Subscription().Events(ctx, fc.Args["filter"].(*model.EventFilter), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.Event) graphql.Marshaler {
@@ -24468,7 +24467,7 @@ func (ec *executionContext) _Subscription_taskEvents(ctx context.Context, field 
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subscription().TaskEvents(ctx, fc.Args["taskId"].(*id.ID), fc.Args["botId"].(*id.ID), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Subscription().TaskEvents(ctx, fc.Args["taskId"].(*id.ID), fc.Args["botId"].(*id.ID), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.TaskEvent) graphql.Marshaler {
@@ -24512,7 +24511,7 @@ func (ec *executionContext) _Subscription_sessionEvents(ctx context.Context, fie
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subscription().SessionEvents(ctx, fc.Args["sessionId"].(*id.ID), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Subscription().SessionEvents(ctx, fc.Args["sessionId"].(*id.ID), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v model.SessionEvent) graphql.Marshaler {
@@ -24546,7 +24545,7 @@ func (ec *executionContext) fieldContext_Subscription_sessionEvents(ctx context.
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_id(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_id(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24569,7 +24568,7 @@ func (ec *executionContext) fieldContext_Subtask_id(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Subtask", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Subtask_session(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_session(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24581,8 +24580,8 @@ func (ec *executionContext) _Subtask_session(ctx context.Context, field graphql.
 			return ec.Resolvers.Subtask().Session(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24601,7 +24600,7 @@ func (ec *executionContext) fieldContext_Subtask_session(_ context.Context, fiel
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_index(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_index(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24624,7 +24623,7 @@ func (ec *executionContext) fieldContext_Subtask_index(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Subtask", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Subtask_prompt(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_prompt(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24647,7 +24646,7 @@ func (ec *executionContext) fieldContext_Subtask_prompt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Subtask", field, false, false, "String")
 }
 
-func (ec *executionContext) _Subtask_isInitial(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_isInitial(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24670,7 +24669,7 @@ func (ec *executionContext) fieldContext_Subtask_isInitial(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Subtask", field, true, false, "Boolean")
 }
 
-func (ec *executionContext) _Subtask_timestamp(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_timestamp(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24693,7 +24692,7 @@ func (ec *executionContext) fieldContext_Subtask_timestamp(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Subtask", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Subtask_execution(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_execution(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24705,8 +24704,8 @@ func (ec *executionContext) _Subtask_execution(ctx context.Context, field graphq
 			return ec.Resolvers.Subtask().Execution(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24725,7 +24724,7 @@ func (ec *executionContext) fieldContext_Subtask_execution(_ context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_revertedBy(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_revertedBy(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24737,8 +24736,8 @@ func (ec *executionContext) _Subtask_revertedBy(ctx context.Context, field graph
 			return ec.Resolvers.Subtask().RevertedBy(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -24757,7 +24756,7 @@ func (ec *executionContext) fieldContext_Subtask_revertedBy(_ context.Context, f
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_messages(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_messages(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24767,10 +24766,10 @@ func (ec *executionContext) _Subtask_messages(ctx context.Context, field graphql
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subtask().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*keyset.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*keyset.Cursor), fc.Args["kinds"].([]task.MessageKind))
+			return ec.Resolvers.Subtask().Messages(ctx, obj, fc.Args["first"].(*int), fc.Args["after"].(*record.Cursor), fc.Args["last"].(*int), fc.Args["before"].(*record.Cursor), fc.Args["kinds"].([]engine.MessageKind))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Message]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Message]) graphql.Marshaler {
 			return ec.marshalNMessageConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -24801,7 +24800,7 @@ func (ec *executionContext) fieldContext_Subtask_messages(ctx context.Context, f
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_checkpoints(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_checkpoints(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24811,10 +24810,10 @@ func (ec *executionContext) _Subtask_checkpoints(ctx context.Context, field grap
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Subtask().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Subtask().Checkpoints(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Checkpoint]) graphql.Marshaler {
 			return ec.marshalNCheckpointConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -24845,7 +24844,7 @@ func (ec *executionContext) fieldContext_Subtask_checkpoints(ctx context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_diff(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_diff(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24889,7 +24888,7 @@ func (ec *executionContext) fieldContext_Subtask_diff(ctx context.Context, field
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_isDiffFinal(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_isDiffFinal(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24912,7 +24911,7 @@ func (ec *executionContext) fieldContext_Subtask_isDiffFinal(_ context.Context, 
 	return graphql.NewScalarFieldContext("Subtask", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Subtask_noDiffReason(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_noDiffReason(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24935,7 +24934,7 @@ func (ec *executionContext) fieldContext_Subtask_noDiffReason(_ context.Context,
 	return graphql.NewScalarFieldContext("Subtask", field, true, false, "String")
 }
 
-func (ec *executionContext) _Subtask_usage(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_usage(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24947,8 +24946,8 @@ func (ec *executionContext) _Subtask_usage(ctx context.Context, field graphql.Co
 			return obj.Usage, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Usage) graphql.Marshaler {
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -24967,7 +24966,7 @@ func (ec *executionContext) fieldContext_Subtask_usage(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _Subtask_importFingerprint(ctx context.Context, field graphql.CollectedField, obj *task.Subtask) (ret graphql.Marshaler) {
+func (ec *executionContext) _Subtask_importFingerprint(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -24990,7 +24989,7 @@ func (ec *executionContext) fieldContext_Subtask_importFingerprint(_ context.Con
 	return graphql.NewScalarFieldContext("Subtask", field, true, true, "String")
 }
 
-func (ec *executionContext) _SubtaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SubtaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Subtask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25002,8 +25001,8 @@ func (ec *executionContext) _SubtaskConnection_nodes(ctx context.Context, field 
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25022,7 +25021,7 @@ func (ec *executionContext) fieldContext_SubtaskConnection_nodes(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _SubtaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SubtaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Subtask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25034,7 +25033,7 @@ func (ec *executionContext) _SubtaskConnection_edges(ctx context.Context, field 
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Subtask]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Subtask]) graphql.Marshaler {
 			return ec.marshalNSubtaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -25054,7 +25053,7 @@ func (ec *executionContext) fieldContext_SubtaskConnection_edges(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _SubtaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SubtaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Subtask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25086,7 +25085,7 @@ func (ec *executionContext) fieldContext_SubtaskConnection_pageInfo(_ context.Co
 	return fc, nil
 }
 
-func (ec *executionContext) _SubtaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Subtask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SubtaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Subtask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25109,7 +25108,7 @@ func (ec *executionContext) fieldContext_SubtaskConnection_totalCount(_ context.
 	return graphql.NewScalarFieldContext("SubtaskConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _SubtaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Subtask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SubtaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Subtask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25121,8 +25120,8 @@ func (ec *executionContext) _SubtaskEdge_node(ctx context.Context, field graphql
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25141,7 +25140,7 @@ func (ec *executionContext) fieldContext_SubtaskEdge_node(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _SubtaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Subtask]) (ret graphql.Marshaler) {
+func (ec *executionContext) _SubtaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Subtask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25153,8 +25152,8 @@ func (ec *executionContext) _SubtaskEdge_cursor(ctx context.Context, field graph
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25176,8 +25175,8 @@ func (ec *executionContext) _SubtaskPayload_subtask(ctx context.Context, field g
 			return obj.Subtask, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25208,8 +25207,8 @@ func (ec *executionContext) _SubtaskStarted_subtask(ctx context.Context, field g
 			return obj.Subtask(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25240,8 +25239,8 @@ func (ec *executionContext) _SubtaskStarted_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25341,8 +25340,8 @@ func (ec *executionContext) _SubtaskStarted_session(ctx context.Context, field g
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25373,8 +25372,8 @@ func (ec *executionContext) _SubtaskUpdated_subtask(ctx context.Context, field g
 			return obj.Subtask(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
-			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
+			return ec.marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25405,8 +25404,8 @@ func (ec *executionContext) _SubtaskUpdated_cursor(ctx context.Context, field gr
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25506,8 +25505,8 @@ func (ec *executionContext) _SubtaskUpdated_session(ctx context.Context, field g
 			return obj.Session(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Session) graphql.Marshaler {
-			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
 		},
 		true,
 		false,
@@ -25526,7 +25525,7 @@ func (ec *executionContext) fieldContext_SubtaskUpdated_session(_ context.Contex
 	return fc, nil
 }
 
-func (ec *executionContext) _SuggestedRule_kind(ctx context.Context, field graphql.CollectedField, obj *policy.Suggestion) (ret graphql.Marshaler) {
+func (ec *executionContext) _SuggestedRule_kind(ctx context.Context, field graphql.CollectedField, obj *engine.Suggestion) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25549,7 +25548,7 @@ func (ec *executionContext) fieldContext_SuggestedRule_kind(_ context.Context, f
 	return graphql.NewScalarFieldContext("SuggestedRule", field, false, false, "RuleKind")
 }
 
-func (ec *executionContext) _SuggestedRule_pattern(ctx context.Context, field graphql.CollectedField, obj *policy.Suggestion) (ret graphql.Marshaler) {
+func (ec *executionContext) _SuggestedRule_pattern(ctx context.Context, field graphql.CollectedField, obj *engine.Suggestion) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25572,7 +25571,7 @@ func (ec *executionContext) fieldContext_SuggestedRule_pattern(_ context.Context
 	return graphql.NewScalarFieldContext("SuggestedRule", field, false, false, "String")
 }
 
-func (ec *executionContext) _Task_id(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_id(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25595,7 +25594,7 @@ func (ec *executionContext) fieldContext_Task_id(_ context.Context, field graphq
 	return graphql.NewScalarFieldContext("Task", field, false, false, "ID")
 }
 
-func (ec *executionContext) _Task_title(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_title(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25618,7 +25617,7 @@ func (ec *executionContext) fieldContext_Task_title(_ context.Context, field gra
 	return graphql.NewScalarFieldContext("Task", field, false, false, "String")
 }
 
-func (ec *executionContext) _Task_description(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_description(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25641,7 +25640,7 @@ func (ec *executionContext) fieldContext_Task_description(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
 }
 
-func (ec *executionContext) _Task_status(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_status(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25653,8 +25652,8 @@ func (ec *executionContext) _Task_status(ctx context.Context, field graphql.Coll
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25664,7 +25663,7 @@ func (ec *executionContext) fieldContext_Task_status(_ context.Context, field gr
 	return graphql.NewScalarFieldContext("Task", field, false, false, "TaskStatus")
 }
 
-func (ec *executionContext) _Task_allowedActions(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_allowedActions(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25676,8 +25675,8 @@ func (ec *executionContext) _Task_allowedActions(ctx context.Context, field grap
 			return ec.Resolvers.Task().AllowedActions(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []task.Action) graphql.Marshaler {
-			return ec.marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐActionᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []engine.Action) graphql.Marshaler {
+			return ec.marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐActionᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25687,7 +25686,7 @@ func (ec *executionContext) fieldContext_Task_allowedActions(_ context.Context, 
 	return graphql.NewScalarFieldContext("Task", field, true, true, "TaskAction")
 }
 
-func (ec *executionContext) _Task_bot(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_bot(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25699,8 +25698,8 @@ func (ec *executionContext) _Task_bot(ctx context.Context, field graphql.Collect
 			return ec.Resolvers.Task().Bot(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *account.Bot) graphql.Marshaler {
-			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25719,7 +25718,7 @@ func (ec *executionContext) fieldContext_Task_bot(_ context.Context, field graph
 	return fc, nil
 }
 
-func (ec *executionContext) _Task_creator(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_creator(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25751,7 +25750,7 @@ func (ec *executionContext) fieldContext_Task_creator(_ context.Context, field g
 	return fc, nil
 }
 
-func (ec *executionContext) _Task_project(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_project(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25774,7 +25773,7 @@ func (ec *executionContext) fieldContext_Task_project(_ context.Context, field g
 	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
 }
 
-func (ec *executionContext) _Task_worktree(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_worktree(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25797,7 +25796,7 @@ func (ec *executionContext) fieldContext_Task_worktree(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Task", field, false, false, "Boolean")
 }
 
-func (ec *executionContext) _Task_document(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_document(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25829,7 +25828,7 @@ func (ec *executionContext) fieldContext_Task_document(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _Task_initialPretasks(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_initialPretasks(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25852,7 +25851,7 @@ func (ec *executionContext) fieldContext_Task_initialPretasks(_ context.Context,
 	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
 }
 
-func (ec *executionContext) _Task_scheduleType(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_scheduleType(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25864,8 +25863,8 @@ func (ec *executionContext) _Task_scheduleType(ctx context.Context, field graphq
 			return obj.ScheduleType, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.ScheduleType) graphql.Marshaler {
-			return ec.marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.ScheduleType) graphql.Marshaler {
+			return ec.marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐScheduleType(ctx, selections, v)
 		},
 		true,
 		true,
@@ -25875,7 +25874,7 @@ func (ec *executionContext) fieldContext_Task_scheduleType(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Task", field, false, false, "ScheduleType")
 }
 
-func (ec *executionContext) _Task_schedule(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_schedule(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25907,7 +25906,7 @@ func (ec *executionContext) fieldContext_Task_schedule(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _Task_nextRunAt(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_nextRunAt(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25930,7 +25929,7 @@ func (ec *executionContext) fieldContext_Task_nextRunAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Task", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Task_queuedRunAt(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_queuedRunAt(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25953,7 +25952,7 @@ func (ec *executionContext) fieldContext_Task_queuedRunAt(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Task", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Task_timeoutSeconds(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_timeoutSeconds(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25976,7 +25975,7 @@ func (ec *executionContext) fieldContext_Task_timeoutSeconds(_ context.Context, 
 	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Task_maxAttempts(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_maxAttempts(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -25999,7 +25998,7 @@ func (ec *executionContext) fieldContext_Task_maxAttempts(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
 }
 
-func (ec *executionContext) _Task_tokenBudget(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_tokenBudget(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26022,7 +26021,7 @@ func (ec *executionContext) fieldContext_Task_tokenBudget(_ context.Context, fie
 	return graphql.NewScalarFieldContext("Task", field, true, true, "Long")
 }
 
-func (ec *executionContext) _Task_currentExecution(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_currentExecution(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26034,8 +26033,8 @@ func (ec *executionContext) _Task_currentExecution(ctx context.Context, field gr
 			return ec.Resolvers.Task().CurrentExecution(ctx, obj)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Execution) graphql.Marshaler {
-			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26054,7 +26053,7 @@ func (ec *executionContext) fieldContext_Task_currentExecution(_ context.Context
 	return fc, nil
 }
 
-func (ec *executionContext) _Task_executions(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_executions(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26064,10 +26063,10 @@ func (ec *executionContext) _Task_executions(ctx context.Context, field graphql.
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Task().Executions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Task().Executions(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.Execution]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Execution]) graphql.Marshaler {
 			return ec.marshalNExecutionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -26098,7 +26097,7 @@ func (ec *executionContext) fieldContext_Task_executions(ctx context.Context, fi
 	return fc, nil
 }
 
-func (ec *executionContext) _Task_deliverables(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_deliverables(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26108,10 +26107,10 @@ func (ec *executionContext) _Task_deliverables(ctx context.Context, field graphq
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Task().Deliverables(ctx, obj, fc.Args["executionId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*keyset.Cursor))
+			return ec.Resolvers.Task().Deliverables(ctx, obj, fc.Args["executionId"].(*id.ID), fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[task.File]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.File]) graphql.Marshaler {
 			return ec.marshalNDeliverableConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
 		},
 		true,
@@ -26142,7 +26141,7 @@ func (ec *executionContext) fieldContext_Task_deliverables(ctx context.Context, 
 	return fc, nil
 }
 
-func (ec *executionContext) _Task_createdAt(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_createdAt(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26165,7 +26164,7 @@ func (ec *executionContext) fieldContext_Task_createdAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Task", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _Task_updatedAt(ctx context.Context, field graphql.CollectedField, obj *task.Task) (ret graphql.Marshaler) {
+func (ec *executionContext) _Task_updatedAt(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26188,7 +26187,7 @@ func (ec *executionContext) fieldContext_Task_updatedAt(_ context.Context, field
 	return graphql.NewScalarFieldContext("Task", field, false, false, "DateTime")
 }
 
-func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Task]) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26200,8 +26199,8 @@ func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field gra
 			return obj.Nodes, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTaskᚄ(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Task) graphql.Marshaler {
+			return ec.marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTaskᚄ(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26220,7 +26219,7 @@ func (ec *executionContext) fieldContext_TaskConnection_nodes(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _TaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Task]) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskConnection_edges(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26232,7 +26231,7 @@ func (ec *executionContext) _TaskConnection_edges(ctx context.Context, field gra
 			return obj.Edges(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[task.Task]) graphql.Marshaler {
+		func(ctx context.Context, selections ast.SelectionSet, v []*model.Edge[engine.Task]) graphql.Marshaler {
 			return ec.marshalNTaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx, selections, v)
 		},
 		true,
@@ -26252,7 +26251,7 @@ func (ec *executionContext) fieldContext_TaskConnection_edges(_ context.Context,
 	return fc, nil
 }
 
-func (ec *executionContext) _TaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Task]) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskConnection_pageInfo(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26284,7 +26283,7 @@ func (ec *executionContext) fieldContext_TaskConnection_pageInfo(_ context.Conte
 	return fc, nil
 }
 
-func (ec *executionContext) _TaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[task.Task]) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskConnection_totalCount(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26307,7 +26306,7 @@ func (ec *executionContext) fieldContext_TaskConnection_totalCount(_ context.Con
 	return graphql.NewScalarFieldContext("TaskConnection", field, true, false, "Int")
 }
 
-func (ec *executionContext) _TaskCounts_inProgress(ctx context.Context, field graphql.CollectedField, obj *task.Counts) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskCounts_inProgress(ctx context.Context, field graphql.CollectedField, obj *query.Counts) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26330,7 +26329,7 @@ func (ec *executionContext) fieldContext_TaskCounts_inProgress(_ context.Context
 	return graphql.NewScalarFieldContext("TaskCounts", field, false, false, "Int")
 }
 
-func (ec *executionContext) _TaskCounts_upcoming(ctx context.Context, field graphql.CollectedField, obj *task.Counts) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskCounts_upcoming(ctx context.Context, field graphql.CollectedField, obj *query.Counts) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26353,7 +26352,7 @@ func (ec *executionContext) fieldContext_TaskCounts_upcoming(_ context.Context, 
 	return graphql.NewScalarFieldContext("TaskCounts", field, false, false, "Int")
 }
 
-func (ec *executionContext) _TaskCounts_finished(ctx context.Context, field graphql.CollectedField, obj *task.Counts) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskCounts_finished(ctx context.Context, field graphql.CollectedField, obj *query.Counts) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26376,7 +26375,7 @@ func (ec *executionContext) fieldContext_TaskCounts_finished(_ context.Context, 
 	return graphql.NewScalarFieldContext("TaskCounts", field, false, false, "Int")
 }
 
-func (ec *executionContext) _TaskCounts_needsAction(ctx context.Context, field graphql.CollectedField, obj *task.Counts) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskCounts_needsAction(ctx context.Context, field graphql.CollectedField, obj *query.Counts) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26411,8 +26410,8 @@ func (ec *executionContext) _TaskCreated_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26535,8 +26534,8 @@ func (ec *executionContext) _TaskCreated_task(ctx context.Context, field graphql
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26567,8 +26566,8 @@ func (ec *executionContext) _TaskDeleted_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26691,8 +26690,8 @@ func (ec *executionContext) _TaskDeleted_task(ctx context.Context, field graphql
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26711,7 +26710,7 @@ func (ec *executionContext) fieldContext_TaskDeleted_task(_ context.Context, fie
 	return fc, nil
 }
 
-func (ec *executionContext) _TaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Task]) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskEdge_node(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Task]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26723,8 +26722,8 @@ func (ec *executionContext) _TaskEdge_node(ctx context.Context, field graphql.Co
 			return obj.Node, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26743,7 +26742,7 @@ func (ec *executionContext) fieldContext_TaskEdge_node(_ context.Context, field 
 	return fc, nil
 }
 
-func (ec *executionContext) _TaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[task.Task]) (ret graphql.Marshaler) {
+func (ec *executionContext) _TaskEdge_cursor(ctx context.Context, field graphql.CollectedField, obj *model.Edge[engine.Task]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -26755,8 +26754,8 @@ func (ec *executionContext) _TaskEdge_cursor(ctx context.Context, field graphql.
 			return obj.Cursor, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26778,8 +26777,8 @@ func (ec *executionContext) _TaskFailed_error(ctx context.Context, field graphql
 			return obj.Error, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Failure) graphql.Marshaler {
-			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Failure) graphql.Marshaler {
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26810,8 +26809,8 @@ func (ec *executionContext) _TaskFailed_cursor(ctx context.Context, field graphq
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -26934,8 +26933,8 @@ func (ec *executionContext) _TaskFailed_task(ctx context.Context, field graphql.
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -26966,8 +26965,8 @@ func (ec *executionContext) _TaskPayload_task(ctx context.Context, field graphql
 			return obj.Task, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27021,8 +27020,8 @@ func (ec *executionContext) _TaskStatusChanged_status(ctx context.Context, field
 			return obj.Status, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27044,8 +27043,8 @@ func (ec *executionContext) _TaskStatusChanged_previousStatus(ctx context.Contex
 			return obj.PreviousStatus, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Status) graphql.Marshaler {
-			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Status) graphql.Marshaler {
+			return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27067,8 +27066,8 @@ func (ec *executionContext) _TaskStatusChanged_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27191,8 +27190,8 @@ func (ec *executionContext) _TaskStatusChanged_task(ctx context.Context, field g
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27223,8 +27222,8 @@ func (ec *executionContext) _TaskUpdated_cursor(ctx context.Context, field graph
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27347,8 +27346,8 @@ func (ec *executionContext) _TaskUpdated_task(ctx context.Context, field graphql
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27618,8 +27617,8 @@ func (ec *executionContext) _TokenUsageUpdated_cursor(ctx context.Context, field
 			return obj.Cursor(), nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
-			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
 		},
 		true,
 		true,
@@ -27742,8 +27741,8 @@ func (ec *executionContext) _TokenUsageUpdated_task(ctx context.Context, field g
 			return obj.Task(ctx)
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v *task.Task) graphql.Marshaler {
-			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
 		},
 		true,
 		false,
@@ -27762,7 +27761,7 @@ func (ec *executionContext) fieldContext_TokenUsageUpdated_task(_ context.Contex
 	return fc, nil
 }
 
-func (ec *executionContext) _Usage_inputTokens(ctx context.Context, field graphql.CollectedField, obj *task.Usage) (ret graphql.Marshaler) {
+func (ec *executionContext) _Usage_inputTokens(ctx context.Context, field graphql.CollectedField, obj *engine.Usage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27785,7 +27784,7 @@ func (ec *executionContext) fieldContext_Usage_inputTokens(_ context.Context, fi
 	return graphql.NewScalarFieldContext("Usage", field, false, false, "Long")
 }
 
-func (ec *executionContext) _Usage_outputTokens(ctx context.Context, field graphql.CollectedField, obj *task.Usage) (ret graphql.Marshaler) {
+func (ec *executionContext) _Usage_outputTokens(ctx context.Context, field graphql.CollectedField, obj *engine.Usage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27808,7 +27807,7 @@ func (ec *executionContext) fieldContext_Usage_outputTokens(_ context.Context, f
 	return graphql.NewScalarFieldContext("Usage", field, false, false, "Long")
 }
 
-func (ec *executionContext) _Usage_cacheReadTokens(ctx context.Context, field graphql.CollectedField, obj *task.Usage) (ret graphql.Marshaler) {
+func (ec *executionContext) _Usage_cacheReadTokens(ctx context.Context, field graphql.CollectedField, obj *engine.Usage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27831,7 +27830,7 @@ func (ec *executionContext) fieldContext_Usage_cacheReadTokens(_ context.Context
 	return graphql.NewScalarFieldContext("Usage", field, false, false, "Long")
 }
 
-func (ec *executionContext) _Usage_cacheWriteTokens(ctx context.Context, field graphql.CollectedField, obj *task.Usage) (ret graphql.Marshaler) {
+func (ec *executionContext) _Usage_cacheWriteTokens(ctx context.Context, field graphql.CollectedField, obj *engine.Usage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27854,7 +27853,7 @@ func (ec *executionContext) fieldContext_Usage_cacheWriteTokens(_ context.Contex
 	return graphql.NewScalarFieldContext("Usage", field, false, false, "Long")
 }
 
-func (ec *executionContext) _Usage_costUsd(ctx context.Context, field graphql.CollectedField, obj *task.Usage) (ret graphql.Marshaler) {
+func (ec *executionContext) _Usage_costUsd(ctx context.Context, field graphql.CollectedField, obj *engine.Usage) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27877,7 +27876,7 @@ func (ec *executionContext) fieldContext_Usage_costUsd(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Usage", field, false, false, "Float")
 }
 
-func (ec *executionContext) _UsageRow_key(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
+func (ec *executionContext) _UsageRow_key(ctx context.Context, field graphql.CollectedField, obj *query.SpendRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27900,7 +27899,7 @@ func (ec *executionContext) fieldContext_UsageRow_key(_ context.Context, field g
 	return graphql.NewScalarFieldContext("UsageRow", field, false, false, "String")
 }
 
-func (ec *executionContext) _UsageRow_label(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
+func (ec *executionContext) _UsageRow_label(ctx context.Context, field graphql.CollectedField, obj *query.SpendRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27923,7 +27922,7 @@ func (ec *executionContext) fieldContext_UsageRow_label(_ context.Context, field
 	return graphql.NewScalarFieldContext("UsageRow", field, false, false, "String")
 }
 
-func (ec *executionContext) _UsageRow_executions(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
+func (ec *executionContext) _UsageRow_executions(ctx context.Context, field graphql.CollectedField, obj *query.SpendRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27946,7 +27945,7 @@ func (ec *executionContext) fieldContext_UsageRow_executions(_ context.Context, 
 	return graphql.NewScalarFieldContext("UsageRow", field, false, false, "Int")
 }
 
-func (ec *executionContext) _UsageRow_unpricedExecutions(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
+func (ec *executionContext) _UsageRow_unpricedExecutions(ctx context.Context, field graphql.CollectedField, obj *query.SpendRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27969,7 +27968,7 @@ func (ec *executionContext) fieldContext_UsageRow_unpricedExecutions(_ context.C
 	return graphql.NewScalarFieldContext("UsageRow", field, false, false, "Int")
 }
 
-func (ec *executionContext) _UsageRow_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
+func (ec *executionContext) _UsageRow_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *query.SpendRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -27992,7 +27991,7 @@ func (ec *executionContext) fieldContext_UsageRow_tokenUsage(_ context.Context, 
 	return graphql.NewScalarFieldContext("UsageRow", field, false, false, "Long")
 }
 
-func (ec *executionContext) _UsageRow_usage(ctx context.Context, field graphql.CollectedField, obj *task.SpendRow) (ret graphql.Marshaler) {
+func (ec *executionContext) _UsageRow_usage(ctx context.Context, field graphql.CollectedField, obj *query.SpendRow) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
 		ec.OperationContext,
@@ -28004,8 +28003,8 @@ func (ec *executionContext) _UsageRow_usage(ctx context.Context, field graphql.C
 			return obj.Usage, nil
 		},
 		nil,
-		func(ctx context.Context, selections ast.SelectionSet, v task.Usage) graphql.Marshaler {
-			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, selections, v)
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Usage) graphql.Marshaler {
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, selections, v)
 		},
 		true,
 		true,
@@ -29748,8 +29747,8 @@ func UnmarshalAddMemberInput(ctx context.Context, raw any) (account.NewMember, e
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputAddPretaskInput(ctx context.Context, obj any) (task.NewPretask, error) {
-	var it task.NewPretask
+func (ec *executionContext) unmarshalInputAddPretaskInput(ctx context.Context, obj any) (engine.NewPretask, error) {
+	var it engine.NewPretask
 	if obj == nil {
 		return it, nil
 	}
@@ -29798,8 +29797,8 @@ func (ec *executionContext) unmarshalInputAddPretaskInput(ctx context.Context, o
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalAddPretaskInput(ctx context.Context, raw any) (task.NewPretask, error) {
-	var out task.NewPretask
+func UnmarshalAddPretaskInput(ctx context.Context, raw any) (engine.NewPretask, error) {
+	var out engine.NewPretask
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "AddPretaskInput", raw, &out)
 	return out, err
 }
@@ -29915,7 +29914,7 @@ func (ec *executionContext) unmarshalInputAnnounceRunnerInput(ctx context.Contex
 			it.Projects = data
 		case "folders":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("folders"))
-			data, err := ec.unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolderᚄ(ctx, v)
+			data, err := ec.unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFolderᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -29993,8 +29992,8 @@ func UnmarshalBotEndpointInput(ctx context.Context, raw any) (account.Endpoint, 
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputBotMessageInput(ctx context.Context, obj any) (task.BotMessage, error) {
-	var it task.BotMessage
+func (ec *executionContext) unmarshalInputBotMessageInput(ctx context.Context, obj any) (engine.BotMessage, error) {
+	var it engine.BotMessage
 	if obj == nil {
 		return it, nil
 	}
@@ -30024,7 +30023,7 @@ func (ec *executionContext) unmarshalInputBotMessageInput(ctx context.Context, o
 			it.Body = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, v)
+			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30054,14 +30053,14 @@ func (ec *executionContext) unmarshalInputBotMessageInput(ctx context.Context, o
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalBotMessageInput(ctx context.Context, raw any) (task.BotMessage, error) {
-	var out task.BotMessage
+func UnmarshalBotMessageInput(ctx context.Context, raw any) (engine.BotMessage, error) {
+	var out engine.BotMessage
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "BotMessageInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Context, obj any) (task.ClaimRequest, error) {
-	var it task.ClaimRequest
+func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Context, obj any) (engine.ClaimRequest, error) {
+	var it engine.ClaimRequest
 	if obj == nil {
 		return it, nil
 	}
@@ -30131,8 +30130,8 @@ func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Contex
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalClaimExecutionInput(ctx context.Context, raw any) (task.ClaimRequest, error) {
-	var out task.ClaimRequest
+func UnmarshalClaimExecutionInput(ctx context.Context, raw any) (engine.ClaimRequest, error) {
+	var out engine.ClaimRequest
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ClaimExecutionInput", raw, &out)
 	return out, err
 }
@@ -30171,7 +30170,7 @@ func (ec *executionContext) unmarshalInputCreateBotInput(ctx context.Context, ob
 			it.Name = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx, v)
+			data, err := ec.unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30214,8 +30213,8 @@ func UnmarshalCreateBotInput(ctx context.Context, raw any) (account.NewBot, erro
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, obj any) (task.NewTask, error) {
-	var it task.NewTask
+func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, obj any) (engine.NewTask, error) {
+	var it engine.NewTask
 	if obj == nil {
 		return it, nil
 	}
@@ -30347,8 +30346,8 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalCreateTaskInput(ctx context.Context, raw any) (task.NewTask, error) {
-	var out task.NewTask
+func UnmarshalCreateTaskInput(ctx context.Context, raw any) (engine.NewTask, error) {
+	var out engine.NewTask
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "CreateTaskInput", raw, &out)
 	return out, err
 }
@@ -30489,7 +30488,7 @@ func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any
 		switch k {
 		case "of":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("of"))
-			data, err := ec.unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpanᚄ(ctx, v)
+			data, err := ec.unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpanᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30595,8 +30594,8 @@ func UnmarshalEventFilter(ctx context.Context, raw any) (model.EventFilter, erro
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Context, obj any) (task.Failure, error) {
-	var it task.Failure
+func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Context, obj any) (engine.Failure, error) {
+	var it engine.Failure
 	if obj == nil {
 		return it, nil
 	}
@@ -30666,14 +30665,14 @@ func (ec *executionContext) unmarshalInputExecutionErrorInput(ctx context.Contex
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalExecutionErrorInput(ctx context.Context, raw any) (task.Failure, error) {
-	var out task.Failure
+func UnmarshalExecutionErrorInput(ctx context.Context, raw any) (engine.Failure, error) {
+	var out engine.Failure
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ExecutionErrorInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputFinishExecutionInput(ctx context.Context, obj any) (task.Result, error) {
-	var it task.Result
+func (ec *executionContext) unmarshalInputFinishExecutionInput(ctx context.Context, obj any) (engine.Result, error) {
+	var it engine.Result
 	if obj == nil {
 		return it, nil
 	}
@@ -30699,7 +30698,7 @@ func (ec *executionContext) unmarshalInputFinishExecutionInput(ctx context.Conte
 			it.ExecutionID = data
 		case "outcome":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("outcome"))
-			data, err := ec.unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOutcome(ctx, v)
+			data, err := ec.unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐOutcome(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30713,7 +30712,7 @@ func (ec *executionContext) unmarshalInputFinishExecutionInput(ctx context.Conte
 			it.Summary = data
 		case "error":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("error"))
-			data, err := ec.unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx, v)
+			data, err := ec.unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30729,14 +30728,14 @@ func (ec *executionContext) unmarshalInputFinishExecutionInput(ctx context.Conte
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalFinishExecutionInput(ctx context.Context, raw any) (task.Result, error) {
-	var out task.Result
+func UnmarshalFinishExecutionInput(ctx context.Context, raw any) (engine.Result, error) {
+	var out engine.Result
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "FinishExecutionInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputFinishImportInput(ctx context.Context, obj any) (task.ImportEnd, error) {
-	var it task.ImportEnd
+func (ec *executionContext) unmarshalInputFinishImportInput(ctx context.Context, obj any) (engine.ImportEnd, error) {
+	var it engine.ImportEnd
 	if obj == nil {
 		return it, nil
 	}
@@ -30792,8 +30791,8 @@ func (ec *executionContext) unmarshalInputFinishImportInput(ctx context.Context,
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalFinishImportInput(ctx context.Context, raw any) (task.ImportEnd, error) {
-	var out task.ImportEnd
+func UnmarshalFinishImportInput(ctx context.Context, raw any) (engine.ImportEnd, error) {
+	var out engine.ImportEnd
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "FinishImportInput", raw, &out)
 	return out, err
 }
@@ -30875,8 +30874,8 @@ func UnmarshalImportDiffInput(ctx context.Context, raw any) (task.ImportedDiff, 
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Context, obj any) (task.ImportedMessages, error) {
-	var it task.ImportedMessages
+func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Context, obj any) (engine.ImportedMessages, error) {
+	var it engine.ImportedMessages
 	if obj == nil {
 		return it, nil
 	}
@@ -30909,7 +30908,7 @@ func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Contex
 			it.Offset = data
 		case "messages":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("messages"))
-			data, err := ec.unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessageᚄ(ctx, v)
+			data, err := ec.unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedMessageᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -30939,14 +30938,14 @@ func (ec *executionContext) unmarshalInputImportMessagesInput(ctx context.Contex
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalImportMessagesInput(ctx context.Context, raw any) (task.ImportedMessages, error) {
-	var out task.ImportedMessages
+func UnmarshalImportMessagesInput(ctx context.Context, raw any) (engine.ImportedMessages, error) {
+	var out engine.ImportedMessages
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportMessagesInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputImportSessionInput(ctx context.Context, obj any) (task.Import, error) {
-	var it task.Import
+func (ec *executionContext) unmarshalInputImportSessionInput(ctx context.Context, obj any) (engine.Import, error) {
+	var it engine.Import
 	if obj == nil {
 		return it, nil
 	}
@@ -30965,7 +30964,7 @@ func (ec *executionContext) unmarshalInputImportSessionInput(ctx context.Context
 		switch k {
 		case "source":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("source"))
-			data, err := ec.unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx, v)
+			data, err := ec.unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSource(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31009,14 +31008,14 @@ func (ec *executionContext) unmarshalInputImportSessionInput(ctx context.Context
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalImportSessionInput(ctx context.Context, raw any) (task.Import, error) {
-	var out task.Import
+func UnmarshalImportSessionInput(ctx context.Context, raw any) (engine.Import, error) {
+	var out engine.Import
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportSessionInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputImportSubtaskInput(ctx context.Context, obj any) (task.ImportedSubtask, error) {
-	var it task.ImportedSubtask
+func (ec *executionContext) unmarshalInputImportSubtaskInput(ctx context.Context, obj any) (engine.ImportedSubtask, error) {
+	var it engine.ImportedSubtask
 	if obj == nil {
 		return it, nil
 	}
@@ -31063,14 +31062,14 @@ func (ec *executionContext) unmarshalInputImportSubtaskInput(ctx context.Context
 			it.Timestamp = data
 		case "usage":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("usage"))
-			data, err := ec.unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx, v)
+			data, err := ec.unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Usage = data
 		case "checkpoints":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checkpoints"))
-			data, err := ec.unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpointᚄ(ctx, v)
+			data, err := ec.unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedCheckpointᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31093,14 +31092,14 @@ func (ec *executionContext) unmarshalInputImportSubtaskInput(ctx context.Context
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalImportSubtaskInput(ctx context.Context, raw any) (task.ImportedSubtask, error) {
-	var out task.ImportedSubtask
+func UnmarshalImportSubtaskInput(ctx context.Context, raw any) (engine.ImportedSubtask, error) {
+	var out engine.ImportedSubtask
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportSubtaskInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputImportedCheckpointInput(ctx context.Context, obj any) (task.ImportedCheckpoint, error) {
-	var it task.ImportedCheckpoint
+func (ec *executionContext) unmarshalInputImportedCheckpointInput(ctx context.Context, obj any) (engine.ImportedCheckpoint, error) {
+	var it engine.ImportedCheckpoint
 	if obj == nil {
 		return it, nil
 	}
@@ -31142,14 +31141,14 @@ func (ec *executionContext) unmarshalInputImportedCheckpointInput(ctx context.Co
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalImportedCheckpointInput(ctx context.Context, raw any) (task.ImportedCheckpoint, error) {
-	var out task.ImportedCheckpoint
+func UnmarshalImportedCheckpointInput(ctx context.Context, raw any) (engine.ImportedCheckpoint, error) {
+	var out engine.ImportedCheckpoint
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportedCheckpointInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputImportedMessageInput(ctx context.Context, obj any) (task.ImportedMessage, error) {
-	var it task.ImportedMessage
+func (ec *executionContext) unmarshalInputImportedMessageInput(ctx context.Context, obj any) (engine.ImportedMessage, error) {
+	var it engine.ImportedMessage
 	if obj == nil {
 		return it, nil
 	}
@@ -31179,7 +31178,7 @@ func (ec *executionContext) unmarshalInputImportedMessageInput(ctx context.Conte
 			it.Body = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, v)
+			data, err := ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31209,14 +31208,14 @@ func (ec *executionContext) unmarshalInputImportedMessageInput(ctx context.Conte
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalImportedMessageInput(ctx context.Context, raw any) (task.ImportedMessage, error) {
-	var out task.ImportedMessage
+func UnmarshalImportedMessageInput(ctx context.Context, raw any) (engine.ImportedMessage, error) {
+	var out engine.ImportedMessage
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ImportedMessageInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputInterventionActionInput(ctx context.Context, obj any) (task.Choice, error) {
-	var it task.Choice
+func (ec *executionContext) unmarshalInputInterventionActionInput(ctx context.Context, obj any) (engine.Choice, error) {
+	var it engine.Choice
 	if obj == nil {
 		return it, nil
 	}
@@ -31258,8 +31257,8 @@ func (ec *executionContext) unmarshalInputInterventionActionInput(ctx context.Co
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalInterventionActionInput(ctx context.Context, raw any) (task.Choice, error) {
-	var out task.Choice
+func UnmarshalInterventionActionInput(ctx context.Context, raw any) (engine.Choice, error) {
+	var out engine.Choice
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "InterventionActionInput", raw, &out)
 	return out, err
 }
@@ -31369,8 +31368,8 @@ func UnmarshalOmittedPathInput(ctx context.Context, raw any) (diffstore.OmittedP
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputOpenSessionInput(ctx context.Context, obj any) (task.NewSession, error) {
-	var it task.NewSession
+func (ec *executionContext) unmarshalInputOpenSessionInput(ctx context.Context, obj any) (engine.NewSession, error) {
+	var it engine.NewSession
 	if obj == nil {
 		return it, nil
 	}
@@ -31447,8 +31446,8 @@ func (ec *executionContext) unmarshalInputOpenSessionInput(ctx context.Context, 
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalOpenSessionInput(ctx context.Context, raw any) (task.NewSession, error) {
-	var out task.NewSession
+func UnmarshalOpenSessionInput(ctx context.Context, raw any) (engine.NewSession, error) {
+	var out engine.NewSession
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "OpenSessionInput", raw, &out)
 	return out, err
 }
@@ -31509,8 +31508,8 @@ func UnmarshalPermissionSubjectInput(ctx context.Context, raw any) (rule.Subject
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context, obj any) (account.Folder, error) {
-	var it account.Folder
+func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context, obj any) (engine.Folder, error) {
+	var it engine.Folder
 	if obj == nil {
 		return it, nil
 	}
@@ -31566,8 +31565,8 @@ func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalProjectFolderInput(ctx context.Context, raw any) (account.Folder, error) {
-	var out account.Folder
+func UnmarshalProjectFolderInput(ctx context.Context, raw any) (engine.Folder, error) {
+	var out engine.Folder
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ProjectFolderInput", raw, &out)
 	return out, err
 }
@@ -31653,8 +31652,8 @@ func UnmarshalReportCheckpointInput(ctx context.Context, raw any) (task.Checkpoi
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputReportSandboxInput(ctx context.Context, obj any) (task.SandboxReport, error) {
-	var it task.SandboxReport
+func (ec *executionContext) unmarshalInputReportSandboxInput(ctx context.Context, obj any) (engine.SandboxReport, error) {
+	var it engine.SandboxReport
 	if obj == nil {
 		return it, nil
 	}
@@ -31680,7 +31679,7 @@ func (ec *executionContext) unmarshalInputReportSandboxInput(ctx context.Context
 			it.ExecutionID = data
 		case "level":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("level"))
-			data, err := ec.unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx, v)
+			data, err := ec.unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxLevel(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31703,14 +31702,14 @@ func (ec *executionContext) unmarshalInputReportSandboxInput(ctx context.Context
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalReportSandboxInput(ctx context.Context, raw any) (task.SandboxReport, error) {
-	var out task.SandboxReport
+func UnmarshalReportSandboxInput(ctx context.Context, raw any) (engine.SandboxReport, error) {
+	var out engine.SandboxReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportSandboxInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context, obj any) (task.SessionReport, error) {
-	var it task.SessionReport
+func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context, obj any) (engine.SessionReport, error) {
+	var it engine.SessionReport
 	if obj == nil {
 		return it, nil
 	}
@@ -31766,14 +31765,14 @@ func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalReportSessionInput(ctx context.Context, raw any) (task.SessionReport, error) {
-	var out task.SessionReport
+func UnmarshalReportSessionInput(ctx context.Context, raw any) (engine.SessionReport, error) {
+	var out engine.SessionReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportSessionInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.Context, obj any) (task.Question, error) {
-	var it task.Question
+func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.Context, obj any) (engine.Question, error) {
+	var it engine.Question
 	if obj == nil {
 		return it, nil
 	}
@@ -31803,7 +31802,7 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 			it.ExecutionID = data
 		case "kind":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
-			data, err := ec.unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx, v)
+			data, err := ec.unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionKind(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31838,7 +31837,7 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 			it.StepOrderIndex = data
 		case "actions":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("actions"))
-			data, err := ec.unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx, v)
+			data, err := ec.unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoiceᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31875,14 +31874,14 @@ func (ec *executionContext) unmarshalInputRequestInterventionInput(ctx context.C
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalRequestInterventionInput(ctx context.Context, raw any) (task.Question, error) {
-	var out task.Question
+func UnmarshalRequestInterventionInput(ctx context.Context, raw any) (engine.Question, error) {
+	var out engine.Question
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "RequestInterventionInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.Context, obj any) (task.Answer, error) {
-	var it task.Answer
+func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.Context, obj any) (engine.Answer, error) {
+	var it engine.Answer
 	if obj == nil {
 		return it, nil
 	}
@@ -31915,7 +31914,7 @@ func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.C
 			it.Message = data
 		case "saveAsRule":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("saveAsRule"))
-			data, err := ec.unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐRuleScope(ctx, v)
+			data, err := ec.unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRuleScope(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -31931,8 +31930,8 @@ func (ec *executionContext) unmarshalInputResolveInterventionInput(ctx context.C
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalResolveInterventionInput(ctx context.Context, raw any) (task.Answer, error) {
-	var out task.Answer
+func UnmarshalResolveInterventionInput(ctx context.Context, raw any) (engine.Answer, error) {
+	var out engine.Answer
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ResolveInterventionInput", raw, &out)
 	return out, err
 }
@@ -32108,8 +32107,8 @@ func UnmarshalSendMessageInput(ctx context.Context, raw any) (task.PersonMessage
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj any) (task.SessionFilter, error) {
-	var it task.SessionFilter
+func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj any) (query.SessionFilter, error) {
+	var it query.SessionFilter
 	if obj == nil {
 		return it, nil
 	}
@@ -32156,7 +32155,7 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 			it.Project = data
 		case "source":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("source"))
-			data, err := ec.unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx, v)
+			data, err := ec.unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSource(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32186,14 +32185,14 @@ func (ec *executionContext) unmarshalInputSessionFilter(ctx context.Context, obj
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalSessionFilter(ctx context.Context, raw any) (task.SessionFilter, error) {
-	var out task.SessionFilter
+func UnmarshalSessionFilter(ctx context.Context, raw any) (query.SessionFilter, error) {
+	var out query.SessionFilter
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SessionFilter", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputStartTerminalTurnInput(ctx context.Context, obj any) (task.TerminalTurn, error) {
-	var it task.TerminalTurn
+func (ec *executionContext) unmarshalInputStartTerminalTurnInput(ctx context.Context, obj any) (engine.TerminalTurn, error) {
+	var it engine.TerminalTurn
 	if obj == nil {
 		return it, nil
 	}
@@ -32256,14 +32255,14 @@ func (ec *executionContext) unmarshalInputStartTerminalTurnInput(ctx context.Con
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalStartTerminalTurnInput(ctx context.Context, raw any) (task.TerminalTurn, error) {
-	var out task.TerminalTurn
+func UnmarshalStartTerminalTurnInput(ctx context.Context, raw any) (engine.TerminalTurn, error) {
+	var out engine.TerminalTurn
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "StartTerminalTurnInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputStepInput(ctx context.Context, obj any) (task.StepReport, error) {
-	var it task.StepReport
+func (ec *executionContext) unmarshalInputStepInput(ctx context.Context, obj any) (engine.StepReport, error) {
+	var it engine.StepReport
 	if obj == nil {
 		return it, nil
 	}
@@ -32296,7 +32295,7 @@ func (ec *executionContext) unmarshalInputStepInput(ctx context.Context, obj any
 			it.Title = data
 		case "status":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
-			data, err := ec.unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx, v)
+			data, err := ec.unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepStatus(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32326,14 +32325,14 @@ func (ec *executionContext) unmarshalInputStepInput(ctx context.Context, obj any
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalStepInput(ctx context.Context, raw any) (task.StepReport, error) {
-	var out task.StepReport
+func UnmarshalStepInput(ctx context.Context, raw any) (engine.StepReport, error) {
+	var out engine.StepReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "StepInput", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputSubtaskFilter(ctx context.Context, obj any) (task.SubtaskFilter, error) {
-	var it task.SubtaskFilter
+func (ec *executionContext) unmarshalInputSubtaskFilter(ctx context.Context, obj any) (query.SubtaskFilter, error) {
+	var it query.SubtaskFilter
 	if obj == nil {
 		return it, nil
 	}
@@ -32382,14 +32381,14 @@ func (ec *executionContext) unmarshalInputSubtaskFilter(ctx context.Context, obj
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalSubtaskFilter(ctx context.Context, raw any) (task.SubtaskFilter, error) {
-	var out task.SubtaskFilter
+func UnmarshalSubtaskFilter(ctx context.Context, raw any) (query.SubtaskFilter, error) {
+	var out query.SubtaskFilter
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "SubtaskFilter", raw, &out)
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj any) (task.Filter, error) {
-	var it task.Filter
+func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj any) (query.Filter, error) {
+	var it query.Filter
 	if obj == nil {
 		return it, nil
 	}
@@ -32422,21 +32421,21 @@ func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj an
 			it.CreatorID = data
 		case "status":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
-			data, err := ec.unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatusᚄ(ctx, v)
+			data, err := ec.unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatusᚄ(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Status = data
 		case "group":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("group"))
-			data, err := ec.unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐGroup(ctx, v)
+			data, err := ec.unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐGroup(ctx, v)
 			if err != nil {
 				return it, err
 			}
 			it.Group = data
 		case "scheduleType":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("scheduleType"))
-			data, err := ec.unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx, v)
+			data, err := ec.unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐScheduleType(ctx, v)
 			if err != nil {
 				return it, err
 			}
@@ -32459,8 +32458,8 @@ func (ec *executionContext) unmarshalInputTaskFilter(ctx context.Context, obj an
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalTaskFilter(ctx context.Context, raw any) (task.Filter, error) {
-	var out task.Filter
+func UnmarshalTaskFilter(ctx context.Context, raw any) (query.Filter, error) {
+	var out query.Filter
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "TaskFilter", raw, &out)
 	return out, err
 }
@@ -32752,8 +32751,8 @@ func UnmarshalUpdateWebhookInput(ctx context.Context, raw any) (notify.Changes, 
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputUsageInput(ctx context.Context, obj any) (task.Usage, error) {
-	var it task.Usage
+func (ec *executionContext) unmarshalInputUsageInput(ctx context.Context, obj any) (engine.Usage, error) {
+	var it engine.Usage
 	if obj == nil {
 		return it, nil
 	}
@@ -32816,8 +32815,8 @@ func (ec *executionContext) unmarshalInputUsageInput(ctx context.Context, obj an
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalUsageInput(ctx context.Context, raw any) (task.Usage, error) {
-	var out task.Usage
+func UnmarshalUsageInput(ctx context.Context, raw any) (engine.Usage, error) {
+	var out engine.Usage
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "UsageInput", raw, &out)
 	return out, err
 }
@@ -32837,9 +32836,9 @@ func (ec *executionContext) _Actor(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._User(ctx, sel, obj)
-	case account.Bot:
+	case engine.Bot:
 		return ec._Bot(ctx, sel, &obj)
-	case *account.Bot:
+	case *engine.Bot:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -32857,16 +32856,16 @@ func (ec *executionContext) _DocumentOwner(ctx context.Context, sel ast.Selectio
 	switch obj := (obj).(type) {
 	case nil:
 		return graphql.Null
-	case account.Bot:
+	case engine.Bot:
 		return ec._Bot(ctx, sel, &obj)
-	case *account.Bot:
+	case *engine.Bot:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Bot(ctx, sel, obj)
-	case task.Task:
+	case engine.Task:
 		return ec._Task(ctx, sel, &obj)
-	case *task.Task:
+	case *engine.Task:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -33117,9 +33116,9 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._User(ctx, sel, obj)
-	case account.Bot:
+	case engine.Bot:
 		return ec._Bot(ctx, sel, &obj)
-	case *account.Bot:
+	case *engine.Bot:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -33145,37 +33144,37 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Token(ctx, sel, obj)
-	case task.Task:
+	case engine.Task:
 		return ec._Task(ctx, sel, &obj)
-	case *task.Task:
+	case *engine.Task:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Task(ctx, sel, obj)
-	case task.Subtask:
+	case engine.Subtask:
 		return ec._Subtask(ctx, sel, &obj)
-	case *task.Subtask:
+	case *engine.Subtask:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Subtask(ctx, sel, obj)
-	case task.Step:
+	case engine.Step:
 		return ec._Step(ctx, sel, &obj)
-	case *task.Step:
+	case *engine.Step:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Step(ctx, sel, obj)
-	case task.Session:
+	case engine.Session:
 		return ec._Session(ctx, sel, &obj)
-	case *task.Session:
+	case *engine.Session:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Session(ctx, sel, obj)
-	case account.Runner:
+	case engine.Runner:
 		return ec._Runner(ctx, sel, &obj)
-	case *account.Runner:
+	case *engine.Runner:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -33187,30 +33186,30 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Rule(ctx, sel, obj)
-	case task.Pretask:
+	case engine.Pretask:
 		return ec._Pretask(ctx, sel, &obj)
-	case *task.Pretask:
+	case *engine.Pretask:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Pretask(ctx, sel, obj)
-	case task.Message:
+	case engine.Message:
 		return ec._Message(ctx, sel, &obj)
-	case *task.Message:
+	case *engine.Message:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Message(ctx, sel, obj)
-	case task.Intervention:
+	case engine.Intervention:
 		return ec._Intervention(ctx, sel, &obj)
-	case *task.Intervention:
+	case *engine.Intervention:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Intervention(ctx, sel, obj)
-	case task.Execution:
+	case engine.Execution:
 		return ec._Execution(ctx, sel, &obj)
-	case *task.Execution:
+	case *engine.Execution:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -33229,16 +33228,16 @@ func (ec *executionContext) _Node(ctx context.Context, sel ast.SelectionSet, obj
 			return graphql.Null
 		}
 		return ec._Document(ctx, sel, obj)
-	case task.File:
+	case engine.File:
 		return ec._Deliverable(ctx, sel, &obj)
-	case *task.File:
+	case *engine.File:
 		if obj == nil {
 			return graphql.Null
 		}
 		return ec._Deliverable(ctx, sel, obj)
-	case task.Checkpoint:
+	case engine.Checkpoint:
 		return ec._Checkpoint(ctx, sel, &obj)
-	case *task.Checkpoint:
+	case *engine.Checkpoint:
 		if obj == nil {
 			return graphql.Null
 		}
@@ -33480,7 +33479,7 @@ func (ec *executionContext) _TaskEvent(ctx context.Context, sel ast.SelectionSet
 
 var appliedRuleImplementors = []string{"AppliedRule"}
 
-func (ec *executionContext) _AppliedRule(ctx context.Context, sel ast.SelectionSet, obj *policy.AppliedRule) graphql.Marshaler {
+func (ec *executionContext) _AppliedRule(ctx context.Context, sel ast.SelectionSet, obj *engine.AppliedRule) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, appliedRuleImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -33533,7 +33532,7 @@ func (ec *executionContext) _AppliedRule(ctx context.Context, sel ast.SelectionS
 
 var attachmentImplementors = []string{"Attachment"}
 
-func (ec *executionContext) _Attachment(ctx context.Context, sel ast.SelectionSet, obj *task.File) graphql.Marshaler {
+func (ec *executionContext) _Attachment(ctx context.Context, sel ast.SelectionSet, obj *engine.File) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, attachmentImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -33582,7 +33581,7 @@ func (ec *executionContext) _Attachment(ctx context.Context, sel ast.SelectionSe
 
 var botImplementors = []string{"Bot", "Node", "Actor", "DocumentOwner"}
 
-func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj *account.Bot) graphql.Marshaler {
+func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj *engine.Bot) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, botImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -33607,10 +33606,11 @@ func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj 
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "endpoint":
-			out.Values[i] = ec._Bot_endpoint(ctx, field, obj)
-			if out.Values[i] == graphql.RequiredNull {
-				atomic.AddUint32(&out.Invalids, 1)
-			}
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Bot_endpoint(ctx, field, obj)
+				})
 		case "maxConcurrency":
 			out.Values[i] = ec._Bot_maxConcurrency(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -33740,7 +33740,7 @@ func (ec *executionContext) _BotPayload(ctx context.Context, sel ast.SelectionSe
 
 var checkpointImplementors = []string{"Checkpoint", "Node"}
 
-func (ec *executionContext) _Checkpoint(ctx context.Context, sel ast.SelectionSet, obj *task.Checkpoint) graphql.Marshaler {
+func (ec *executionContext) _Checkpoint(ctx context.Context, sel ast.SelectionSet, obj *engine.Checkpoint) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -33867,7 +33867,7 @@ func (ec *executionContext) _CheckpointAdded(ctx context.Context, sel ast.Select
 
 var checkpointConnectionImplementors = []string{"CheckpointConnection"}
 
-func (ec *executionContext) _CheckpointConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Checkpoint]) graphql.Marshaler {
+func (ec *executionContext) _CheckpointConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Checkpoint]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -33916,7 +33916,7 @@ func (ec *executionContext) _CheckpointConnection(ctx context.Context, sel ast.S
 
 var checkpointEdgeImplementors = []string{"CheckpointEdge"}
 
-func (ec *executionContext) _CheckpointEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Checkpoint]) graphql.Marshaler {
+func (ec *executionContext) _CheckpointEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Checkpoint]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, checkpointEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -34172,7 +34172,7 @@ func (ec *executionContext) _DeletePayload(ctx context.Context, sel ast.Selectio
 
 var deliverableImplementors = []string{"Deliverable", "Node"}
 
-func (ec *executionContext) _Deliverable(ctx context.Context, sel ast.SelectionSet, obj *task.File) graphql.Marshaler {
+func (ec *executionContext) _Deliverable(ctx context.Context, sel ast.SelectionSet, obj *engine.File) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, deliverableImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -34308,7 +34308,7 @@ func (ec *executionContext) _DeliverableAdded(ctx context.Context, sel ast.Selec
 
 var deliverableConnectionImplementors = []string{"DeliverableConnection"}
 
-func (ec *executionContext) _DeliverableConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.File]) graphql.Marshaler {
+func (ec *executionContext) _DeliverableConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.File]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, deliverableConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -34357,7 +34357,7 @@ func (ec *executionContext) _DeliverableConnection(ctx context.Context, sel ast.
 
 var deliverableEdgeImplementors = []string{"DeliverableEdge"}
 
-func (ec *executionContext) _DeliverableEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.File]) graphql.Marshaler {
+func (ec *executionContext) _DeliverableEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.File]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, deliverableEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -34828,7 +34828,7 @@ func (ec *executionContext) _DocumentVersionEdge(ctx context.Context, sel ast.Se
 
 var endTerminalTurnPayloadImplementors = []string{"EndTerminalTurnPayload"}
 
-func (ec *executionContext) _EndTerminalTurnPayload(ctx context.Context, sel ast.SelectionSet, obj *task.TurnEnd) graphql.Marshaler {
+func (ec *executionContext) _EndTerminalTurnPayload(ctx context.Context, sel ast.SelectionSet, obj *engine.TurnEnd) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, endTerminalTurnPayloadImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -34947,7 +34947,7 @@ func (ec *executionContext) _EventEdge(ctx context.Context, sel ast.SelectionSet
 
 var executionImplementors = []string{"Execution", "Node"}
 
-func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet, obj *task.Execution) graphql.Marshaler {
+func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet, obj *engine.Execution) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, executionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35241,7 +35241,7 @@ func (ec *executionContext) _ExecutionClaimed(ctx context.Context, sel ast.Selec
 
 var executionConnectionImplementors = []string{"ExecutionConnection"}
 
-func (ec *executionContext) _ExecutionConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Execution]) graphql.Marshaler {
+func (ec *executionContext) _ExecutionConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Execution]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, executionConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35422,7 +35422,7 @@ func (ec *executionContext) _ExecutionDispatched(ctx context.Context, sel ast.Se
 
 var executionEdgeImplementors = []string{"ExecutionEdge"}
 
-func (ec *executionContext) _ExecutionEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Execution]) graphql.Marshaler {
+func (ec *executionContext) _ExecutionEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Execution]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, executionEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35460,7 +35460,7 @@ func (ec *executionContext) _ExecutionEdge(ctx context.Context, sel ast.Selectio
 
 var executionErrorImplementors = []string{"ExecutionError"}
 
-func (ec *executionContext) _ExecutionError(ctx context.Context, sel ast.SelectionSet, obj *task.Failure) graphql.Marshaler {
+func (ec *executionContext) _ExecutionError(ctx context.Context, sel ast.SelectionSet, obj *engine.Failure) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, executionErrorImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35842,7 +35842,7 @@ func (ec *executionContext) _HostBlocked(ctx context.Context, sel ast.SelectionS
 
 var interventionImplementors = []string{"Intervention", "Node"}
 
-func (ec *executionContext) _Intervention(ctx context.Context, sel ast.SelectionSet, obj *task.Intervention) graphql.Marshaler {
+func (ec *executionContext) _Intervention(ctx context.Context, sel ast.SelectionSet, obj *engine.Intervention) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, interventionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35910,11 +35910,10 @@ func (ec *executionContext) _Intervention(ctx context.Context, sel ast.Selection
 				atomic.AddUint32(&out.Invalids, 1)
 			}
 		case "suggestedRules":
-			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
-				true, true,
-				func(ctx context.Context) graphql.Marshaler {
-					return ec._Intervention_suggestedRules(ctx, field, obj)
-				})
+			out.Values[i] = ec._Intervention_suggestedRules(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		case "resolvedBy":
 			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
 				true, false,
@@ -35955,7 +35954,7 @@ func (ec *executionContext) _Intervention(ctx context.Context, sel ast.Selection
 
 var interventionActionImplementors = []string{"InterventionAction"}
 
-func (ec *executionContext) _InterventionAction(ctx context.Context, sel ast.SelectionSet, obj *task.Choice) graphql.Marshaler {
+func (ec *executionContext) _InterventionAction(ctx context.Context, sel ast.SelectionSet, obj *engine.Choice) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, interventionActionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -35993,7 +35992,7 @@ func (ec *executionContext) _InterventionAction(ctx context.Context, sel ast.Sel
 
 var interventionConnectionImplementors = []string{"InterventionConnection"}
 
-func (ec *executionContext) _InterventionConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Intervention]) graphql.Marshaler {
+func (ec *executionContext) _InterventionConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Intervention]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, interventionConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -36042,7 +36041,7 @@ func (ec *executionContext) _InterventionConnection(ctx context.Context, sel ast
 
 var interventionEdgeImplementors = []string{"InterventionEdge"}
 
-func (ec *executionContext) _InterventionEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Intervention]) graphql.Marshaler {
+func (ec *executionContext) _InterventionEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Intervention]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, interventionEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -36336,7 +36335,7 @@ func (ec *executionContext) _InterventionResolved(ctx context.Context, sel ast.S
 
 var interventionResponseImplementors = []string{"InterventionResponse"}
 
-func (ec *executionContext) _InterventionResponse(ctx context.Context, sel ast.SelectionSet, obj *task.Response) graphql.Marshaler {
+func (ec *executionContext) _InterventionResponse(ctx context.Context, sel ast.SelectionSet, obj *engine.Response) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, interventionResponseImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -36494,7 +36493,7 @@ func (ec *executionContext) _MemberPayload(ctx context.Context, sel ast.Selectio
 
 var messageImplementors = []string{"Message", "Node"}
 
-func (ec *executionContext) _Message(ctx context.Context, sel ast.SelectionSet, obj *task.Message) graphql.Marshaler {
+func (ec *executionContext) _Message(ctx context.Context, sel ast.SelectionSet, obj *engine.Message) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, messageImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -36648,7 +36647,7 @@ func (ec *executionContext) _MessageAdded(ctx context.Context, sel ast.Selection
 
 var messageConnectionImplementors = []string{"MessageConnection"}
 
-func (ec *executionContext) _MessageConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Message]) graphql.Marshaler {
+func (ec *executionContext) _MessageConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Message]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, messageConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -36697,7 +36696,7 @@ func (ec *executionContext) _MessageConnection(ctx context.Context, sel ast.Sele
 
 var messageEdgeImplementors = []string{"MessageEdge"}
 
-func (ec *executionContext) _MessageEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Message]) graphql.Marshaler {
+func (ec *executionContext) _MessageEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Message]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, messageEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -37394,7 +37393,7 @@ func (ec *executionContext) _PageInfo(ctx context.Context, sel ast.SelectionSet,
 
 var pretaskImplementors = []string{"Pretask", "Node"}
 
-func (ec *executionContext) _Pretask(ctx context.Context, sel ast.SelectionSet, obj *task.Pretask) graphql.Marshaler {
+func (ec *executionContext) _Pretask(ctx context.Context, sel ast.SelectionSet, obj *engine.Pretask) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -37546,7 +37545,7 @@ func (ec *executionContext) _PretaskCompleted(ctx context.Context, sel ast.Selec
 
 var pretaskConnectionImplementors = []string{"PretaskConnection"}
 
-func (ec *executionContext) _PretaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Pretask]) graphql.Marshaler {
+func (ec *executionContext) _PretaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Pretask]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -37595,7 +37594,7 @@ func (ec *executionContext) _PretaskConnection(ctx context.Context, sel ast.Sele
 
 var pretaskEdgeImplementors = []string{"PretaskEdge"}
 
-func (ec *executionContext) _PretaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Pretask]) graphql.Marshaler {
+func (ec *executionContext) _PretaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Pretask]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, pretaskEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -38286,7 +38285,7 @@ func (ec *executionContext) _RunSkipped(ctx context.Context, sel ast.SelectionSe
 
 var runnerImplementors = []string{"Runner", "Node"}
 
-func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, obj *account.Runner) graphql.Marshaler {
+func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, obj *engine.Runner) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, runnerImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -38298,28 +38297,27 @@ func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, o
 		case "id":
 			out.Values[i] = ec._Runner_id(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				atomic.AddUint32(&out.Invalids, 1)
+				out.Invalids++
 			}
 		case "name":
 			out.Values[i] = ec._Runner_name(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				atomic.AddUint32(&out.Invalids, 1)
+				out.Invalids++
 			}
 		case "agent":
 			out.Values[i] = ec._Runner_agent(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				atomic.AddUint32(&out.Invalids, 1)
+				out.Invalids++
 			}
 		case "projects":
-			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
-				true, true,
-				func(ctx context.Context) graphql.Marshaler {
-					return ec._Runner_projects(ctx, field, obj)
-				})
+			out.Values[i] = ec._Runner_projects(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "lastSeenAt":
 			out.Values[i] = ec._Runner_lastSeenAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
-				atomic.AddUint32(&out.Invalids, 1)
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -38456,7 +38454,7 @@ func (ec *executionContext) _Schedule(ctx context.Context, sel ast.SelectionSet,
 
 var sendPromptPayloadImplementors = []string{"SendPromptPayload"}
 
-func (ec *executionContext) _SendPromptPayload(ctx context.Context, sel ast.SelectionSet, obj *task.SentPrompt) graphql.Marshaler {
+func (ec *executionContext) _SendPromptPayload(ctx context.Context, sel ast.SelectionSet, obj *engine.SentPrompt) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, sendPromptPayloadImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -38499,7 +38497,7 @@ func (ec *executionContext) _SendPromptPayload(ctx context.Context, sel ast.Sele
 
 var sessionImplementors = []string{"Session", "Node"}
 
-func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, obj *task.Session) graphql.Marshaler {
+func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, obj *engine.Session) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, sessionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -38692,7 +38690,7 @@ func (ec *executionContext) _Session(ctx context.Context, sel ast.SelectionSet, 
 
 var sessionConnectionImplementors = []string{"SessionConnection"}
 
-func (ec *executionContext) _SessionConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Session]) graphql.Marshaler {
+func (ec *executionContext) _SessionConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Session]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, sessionConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -38796,7 +38794,7 @@ func (ec *executionContext) _SessionDeleted(ctx context.Context, sel ast.Selecti
 
 var sessionEdgeImplementors = []string{"SessionEdge"}
 
-func (ec *executionContext) _SessionEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Session]) graphql.Marshaler {
+func (ec *executionContext) _SessionEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Session]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, sessionEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -38834,7 +38832,7 @@ func (ec *executionContext) _SessionEdge(ctx context.Context, sel ast.SelectionS
 
 var sessionFolderImplementors = []string{"SessionFolder"}
 
-func (ec *executionContext) _SessionFolder(ctx context.Context, sel ast.SelectionSet, obj *task.SessionFolder) graphql.Marshaler {
+func (ec *executionContext) _SessionFolder(ctx context.Context, sel ast.SelectionSet, obj *engine.SessionFolder) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, sessionFolderImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39003,7 +39001,7 @@ func (ec *executionContext) _SignInLinkPayload(ctx context.Context, sel ast.Sele
 
 var stepImplementors = []string{"Step", "Node"}
 
-func (ec *executionContext) _Step(ctx context.Context, sel ast.SelectionSet, obj *task.Step) graphql.Marshaler {
+func (ec *executionContext) _Step(ctx context.Context, sel ast.SelectionSet, obj *engine.Step) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, stepImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39165,7 +39163,7 @@ func (ec *executionContext) _Subscription(ctx context.Context, sel ast.Selection
 
 var subtaskImplementors = []string{"Subtask", "Node"}
 
-func (ec *executionContext) _Subtask(ctx context.Context, sel ast.SelectionSet, obj *task.Subtask) graphql.Marshaler {
+func (ec *executionContext) _Subtask(ctx context.Context, sel ast.SelectionSet, obj *engine.Subtask) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39275,7 +39273,7 @@ func (ec *executionContext) _Subtask(ctx context.Context, sel ast.SelectionSet, 
 
 var subtaskConnectionImplementors = []string{"SubtaskConnection"}
 
-func (ec *executionContext) _SubtaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Subtask]) graphql.Marshaler {
+func (ec *executionContext) _SubtaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Subtask]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39324,7 +39322,7 @@ func (ec *executionContext) _SubtaskConnection(ctx context.Context, sel ast.Sele
 
 var subtaskEdgeImplementors = []string{"SubtaskEdge"}
 
-func (ec *executionContext) _SubtaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Subtask]) graphql.Marshaler {
+func (ec *executionContext) _SubtaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Subtask]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, subtaskEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39517,7 +39515,7 @@ func (ec *executionContext) _SubtaskUpdated(ctx context.Context, sel ast.Selecti
 
 var suggestedRuleImplementors = []string{"SuggestedRule"}
 
-func (ec *executionContext) _SuggestedRule(ctx context.Context, sel ast.SelectionSet, obj *policy.Suggestion) graphql.Marshaler {
+func (ec *executionContext) _SuggestedRule(ctx context.Context, sel ast.SelectionSet, obj *engine.Suggestion) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, suggestedRuleImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39555,7 +39553,7 @@ func (ec *executionContext) _SuggestedRule(ctx context.Context, sel ast.Selectio
 
 var taskImplementors = []string{"Task", "Node", "DocumentOwner"}
 
-func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj *task.Task) graphql.Marshaler {
+func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj *engine.Task) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, taskImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39710,7 +39708,7 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 
 var taskConnectionImplementors = []string{"TaskConnection"}
 
-func (ec *executionContext) _TaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[task.Task]) graphql.Marshaler {
+func (ec *executionContext) _TaskConnection(ctx context.Context, sel ast.SelectionSet, obj *model.Connection[engine.Task]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, taskConnectionImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39759,7 +39757,7 @@ func (ec *executionContext) _TaskConnection(ctx context.Context, sel ast.Selecti
 
 var taskCountsImplementors = []string{"TaskCounts"}
 
-func (ec *executionContext) _TaskCounts(ctx context.Context, sel ast.SelectionSet, obj *task.Counts) graphql.Marshaler {
+func (ec *executionContext) _TaskCounts(ctx context.Context, sel ast.SelectionSet, obj *query.Counts) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, taskCountsImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -39927,7 +39925,7 @@ func (ec *executionContext) _TaskDeleted(ctx context.Context, sel ast.SelectionS
 
 var taskEdgeImplementors = []string{"TaskEdge"}
 
-func (ec *executionContext) _TaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[task.Task]) graphql.Marshaler {
+func (ec *executionContext) _TaskEdge(ctx context.Context, sel ast.SelectionSet, obj *model.Edge[engine.Task]) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, taskEdgeImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -40339,7 +40337,7 @@ func (ec *executionContext) _TokenUsageUpdated(ctx context.Context, sel ast.Sele
 
 var usageImplementors = []string{"Usage"}
 
-func (ec *executionContext) _Usage(ctx context.Context, sel ast.SelectionSet, obj *task.Usage) graphql.Marshaler {
+func (ec *executionContext) _Usage(ctx context.Context, sel ast.SelectionSet, obj *engine.Usage) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, usageImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -40392,7 +40390,7 @@ func (ec *executionContext) _Usage(ctx context.Context, sel ast.SelectionSet, ob
 
 var usageRowImplementors = []string{"UsageRow"}
 
-func (ec *executionContext) _UsageRow(ctx context.Context, sel ast.SelectionSet, obj *task.SpendRow) graphql.Marshaler {
+func (ec *executionContext) _UsageRow(ctx context.Context, sel ast.SelectionSet, obj *query.SpendRow) graphql.Marshaler {
 	fields := graphql.CollectFields(ec.OperationContext, sel, usageRowImplementors)
 
 	out := graphql.NewFieldSet(fields)
@@ -41077,7 +41075,7 @@ func (ec *executionContext) unmarshalNAddMemberInput2githubᚗcomᚋseedᚑ16170
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewPretask(ctx context.Context, v any) (task.NewPretask, error) {
+func (ec *executionContext) unmarshalNAddPretaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewPretask(ctx context.Context, v any) (engine.NewPretask, error) {
 	res, err := ec.unmarshalInputAddPretaskInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41092,11 +41090,11 @@ func (ec *executionContext) unmarshalNAnnounceRunnerInput2githubᚗcomᚋseedᚑ
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.File) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, sel, v[i])
+		return ec.marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41108,7 +41106,7 @@ func (ec *executionContext) marshalNAttachment2ᚕᚖgithubᚗcomᚋseedᚑ16170
 	return ret
 }
 
-func (ec *executionContext) marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNAttachment2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx context.Context, sel ast.SelectionSet, v *engine.File) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Attachment!")
 		return graphql.Null
@@ -41130,11 +41128,11 @@ func (ec *executionContext) marshalNBoolean2bool(ctx context.Context, sel ast.Se
 	return res
 }
 
-func (ec *executionContext) marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Bot) graphql.Marshaler {
+func (ec *executionContext) marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Bot) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx, sel, v[i])
+		return ec.marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41146,7 +41144,7 @@ func (ec *executionContext) marshalNBot2ᚕᚖgithubᚗcomᚋerrandᚋe
 	return ret
 }
 
-func (ec *executionContext) marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx context.Context, sel ast.SelectionSet, v *account.Bot) graphql.Marshaler {
+func (ec *executionContext) marshalNBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx context.Context, sel ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Bot!")
 		return graphql.Null
@@ -41154,13 +41152,13 @@ func (ec *executionContext) marshalNBot2ᚖgithubᚗcomᚋerrandᚋerra
 	return ec._Bot(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx context.Context, v any) (account.BotKind, error) {
+func (ec *executionContext) unmarshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotKind(ctx context.Context, v any) (engine.BotKind, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := account.BotKind(tmp)
+	res := engine.BotKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBotKind(ctx context.Context, sel ast.SelectionSet, v account.BotKind) graphql.Marshaler {
+func (ec *executionContext) marshalNBotKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotKind(ctx context.Context, sel ast.SelectionSet, v engine.BotKind) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -41169,13 +41167,13 @@ func (ec *executionContext) marshalNBotKind2githubᚗcomᚋerrandᚋerr
 	return res
 }
 
-func (ec *executionContext) unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessageᚄ(ctx context.Context, v any) ([]*task.BotMessage, error) {
+func (ec *executionContext) unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotMessageᚄ(ctx context.Context, v any) ([]*engine.BotMessage, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*task.BotMessage, len(vSlice))
+	res := make([]*engine.BotMessage, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessage(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotMessage(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -41183,7 +41181,7 @@ func (ec *executionContext) unmarshalNBotMessageInput2ᚕᚖgithubᚗcomᚋseed�
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐBotMessage(ctx context.Context, v any) (*task.BotMessage, error) {
+func (ec *executionContext) unmarshalNBotMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBotMessage(ctx context.Context, v any) (*engine.BotMessage, error) {
 	res, err := ec.unmarshalInputBotMessageInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41196,11 +41194,11 @@ func (ec *executionContext) marshalNBotPayload2ᚖgithubᚗcomᚋerrand
 	return ec._BotPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Checkpoint) graphql.Marshaler {
+func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpointᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Checkpoint) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx, sel, v[i])
+		return ec.marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpoint(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41212,7 +41210,7 @@ func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋseedᚑ16170
 	return ret
 }
 
-func (ec *executionContext) marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+func (ec *executionContext) marshalNCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *engine.Checkpoint) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Checkpoint!")
 		return graphql.Null
@@ -41220,7 +41218,7 @@ func (ec *executionContext) marshalNCheckpoint2ᚖgithubᚗcomᚋerrand
 	return ec._Checkpoint(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNCheckpointConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Checkpoint]) graphql.Marshaler {
+func (ec *executionContext) marshalNCheckpointConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Checkpoint]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "CheckpointConnection!")
 		return graphql.Null
@@ -41228,7 +41226,7 @@ func (ec *executionContext) marshalNCheckpointConnection2ᚖgithubᚗcomᚋseed�
 	return ec._CheckpointConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNCheckpointEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Checkpoint]) graphql.Marshaler {
+func (ec *executionContext) marshalNCheckpointEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Checkpoint]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -41244,7 +41242,7 @@ func (ec *executionContext) marshalNCheckpointEdge2ᚕᚖgithubᚗcomᚋseedᚑ1
 	return ret
 }
 
-func (ec *executionContext) marshalNCheckpointEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Checkpoint]) graphql.Marshaler {
+func (ec *executionContext) marshalNCheckpointEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Checkpoint]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "CheckpointEdge!")
 		return graphql.Null
@@ -41260,7 +41258,7 @@ func (ec *executionContext) marshalNCheckpointPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._CheckpointPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐClaimRequest(ctx context.Context, v any) (task.ClaimRequest, error) {
+func (ec *executionContext) unmarshalNClaimExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐClaimRequest(ctx context.Context, v any) (engine.ClaimRequest, error) {
 	res, err := ec.unmarshalInputClaimExecutionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41286,7 +41284,7 @@ func (ec *executionContext) marshalNCreateBotPayload2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._CreateBotPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewTask(ctx context.Context, v any) (task.NewTask, error) {
+func (ec *executionContext) unmarshalNCreateTaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewTask(ctx context.Context, v any) (engine.NewTask, error) {
 	res, err := ec.unmarshalInputCreateTaskInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41317,12 +41315,12 @@ func (ec *executionContext) marshalNCreateWebhookPayload2ᚖgithubᚗcomᚋseed�
 	return ec._CreateWebhookPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
+func (ec *executionContext) unmarshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, v any) (record.Cursor, error) {
 	res, err := model.UnmarshalCursor(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, sel ast.SelectionSet, v record.Cursor) graphql.Marshaler {
 	_ = sel
 	res := model.MarshalCursor(v)
 	if res == graphql.Null {
@@ -41400,11 +41398,11 @@ func (ec *executionContext) marshalNDeletePayload2ᚖgithubᚗcomᚋseedᚑ16170
 	return ec._DeletePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNDeliverable2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFileᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.File) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx, sel, v[i])
+		return ec.marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41416,7 +41414,7 @@ func (ec *executionContext) marshalNDeliverable2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
+func (ec *executionContext) marshalNDeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx context.Context, sel ast.SelectionSet, v *engine.File) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Deliverable!")
 		return graphql.Null
@@ -41424,7 +41422,7 @@ func (ec *executionContext) marshalNDeliverable2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._Deliverable(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNDeliverableConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.File]) graphql.Marshaler {
+func (ec *executionContext) marshalNDeliverableConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.File]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "DeliverableConnection!")
 		return graphql.Null
@@ -41432,7 +41430,7 @@ func (ec *executionContext) marshalNDeliverableConnection2ᚖgithubᚗcomᚋseed
 	return ec._DeliverableConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNDeliverableEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.File]) graphql.Marshaler {
+func (ec *executionContext) marshalNDeliverableEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.File]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -41448,7 +41446,7 @@ func (ec *executionContext) marshalNDeliverableEdge2ᚕᚖgithubᚗcomᚋseedᚑ
 	return ret
 }
 
-func (ec *executionContext) marshalNDeliverableEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.File]) graphql.Marshaler {
+func (ec *executionContext) marshalNDeliverableEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.File]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "DeliverableEdge!")
 		return graphql.Null
@@ -41469,13 +41467,13 @@ func (ec *executionContext) unmarshalNDiffInput2ᚖgithubᚗcomᚋseedᚑ1617029
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx context.Context, v any) (task.Span, error) {
+func (ec *executionContext) unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpan(ctx context.Context, v any) (engine.Span, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Span(tmp)
+	res := engine.Span(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx context.Context, sel ast.SelectionSet, v task.Span) graphql.Marshaler {
+func (ec *executionContext) marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpan(ctx context.Context, sel ast.SelectionSet, v engine.Span) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -41484,13 +41482,13 @@ func (ec *executionContext) marshalNDiffSpan2githubᚗcomᚋerrandᚋer
 	return res
 }
 
-func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpanᚄ(ctx context.Context, v any) ([]task.Span, error) {
+func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpanᚄ(ctx context.Context, v any) ([]engine.Span, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]task.Span, len(vSlice))
+	res := make([]engine.Span, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpan(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -41498,11 +41496,11 @@ func (ec *executionContext) unmarshalNDiffSpan2ᚕgithubᚗcomᚋerrand
 	return res, nil
 }
 
-func (ec *executionContext) marshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpanᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Span) graphql.Marshaler {
+func (ec *executionContext) marshalNDiffSpan2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpanᚄ(ctx context.Context, sel ast.SelectionSet, v []engine.Span) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpan(ctx, sel, v[i])
+		return ec.marshalNDiffSpan2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSpan(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41594,7 +41592,7 @@ func (ec *executionContext) marshalNDocumentVersionEdge2ᚖgithubᚗcomᚋseed�
 	return ec._DocumentVersionEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTurnEnd(ctx context.Context, sel ast.SelectionSet, v *task.TurnEnd) graphql.Marshaler {
+func (ec *executionContext) marshalNEndTerminalTurnPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTurnEnd(ctx context.Context, sel ast.SelectionSet, v *engine.TurnEnd) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "EndTerminalTurnPayload!")
 		return graphql.Null
@@ -41658,11 +41656,11 @@ func (ec *executionContext) marshalNEventEdge2ᚖgithubᚗcomᚋerrand�
 	return ec._EventEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecutionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Execution) graphql.Marshaler {
+func (ec *executionContext) marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecutionᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Execution) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx, sel, v[i])
+		return ec.marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41674,7 +41672,7 @@ func (ec *executionContext) marshalNExecution2ᚕᚖgithubᚗcomᚋseedᚑ161702
 	return ret
 }
 
-func (ec *executionContext) marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx context.Context, sel ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+func (ec *executionContext) marshalNExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx context.Context, sel ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Execution!")
 		return graphql.Null
@@ -41682,7 +41680,7 @@ func (ec *executionContext) marshalNExecution2ᚖgithubᚗcomᚋerrand�
 	return ec._Execution(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNExecutionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Execution]) graphql.Marshaler {
+func (ec *executionContext) marshalNExecutionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Execution]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ExecutionConnection!")
 		return graphql.Null
@@ -41690,7 +41688,7 @@ func (ec *executionContext) marshalNExecutionConnection2ᚖgithubᚗcomᚋseed�
 	return ec._ExecutionConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNExecutionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Execution]) graphql.Marshaler {
+func (ec *executionContext) marshalNExecutionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Execution]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -41706,7 +41704,7 @@ func (ec *executionContext) marshalNExecutionEdge2ᚕᚖgithubᚗcomᚋseedᚑ16
 	return ret
 }
 
-func (ec *executionContext) marshalNExecutionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Execution]) graphql.Marshaler {
+func (ec *executionContext) marshalNExecutionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Execution]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "ExecutionEdge!")
 		return graphql.Null
@@ -41793,12 +41791,12 @@ func (ec *executionContext) marshalNFileDiffEdge2ᚖgithubᚗcomᚋseedᚑ161702
 	return ec._FileDiffEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResult(ctx context.Context, v any) (task.Result, error) {
+func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐResult(ctx context.Context, v any) (engine.Result, error) {
 	res, err := ec.unmarshalInputFinishExecutionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportEnd(ctx context.Context, v any) (task.ImportEnd, error) {
+func (ec *executionContext) unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportEnd(ctx context.Context, v any) (engine.ImportEnd, error) {
 	res, err := ec.unmarshalInputFinishImportInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41851,33 +41849,33 @@ func (ec *executionContext) unmarshalNImportDiffInput2githubᚗcomᚋseedᚑ1617
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessages(ctx context.Context, v any) (task.ImportedMessages, error) {
+func (ec *executionContext) unmarshalNImportMessagesInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedMessages(ctx context.Context, v any) (engine.ImportedMessages, error) {
 	res, err := ec.unmarshalInputImportMessagesInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImport(ctx context.Context, v any) (task.Import, error) {
+func (ec *executionContext) unmarshalNImportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImport(ctx context.Context, v any) (engine.Import, error) {
 	res, err := ec.unmarshalInputImportSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedSubtask(ctx context.Context, v any) (task.ImportedSubtask, error) {
+func (ec *executionContext) unmarshalNImportSubtaskInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedSubtask(ctx context.Context, v any) (engine.ImportedSubtask, error) {
 	res, err := ec.unmarshalInputImportSubtaskInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpoint(ctx context.Context, v any) (*task.ImportedCheckpoint, error) {
+func (ec *executionContext) unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedCheckpoint(ctx context.Context, v any) (*engine.ImportedCheckpoint, error) {
 	res, err := ec.unmarshalInputImportedCheckpointInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessageᚄ(ctx context.Context, v any) ([]*task.ImportedMessage, error) {
+func (ec *executionContext) unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedMessageᚄ(ctx context.Context, v any) ([]*engine.ImportedMessage, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*task.ImportedMessage, len(vSlice))
+	res := make([]*engine.ImportedMessage, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessage(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedMessage(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -41885,7 +41883,7 @@ func (ec *executionContext) unmarshalNImportedMessageInput2ᚕᚖgithubᚗcomᚋ
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedMessage(ctx context.Context, v any) (*task.ImportedMessage, error) {
+func (ec *executionContext) unmarshalNImportedMessageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedMessage(ctx context.Context, v any) (*engine.ImportedMessage, error) {
 	res, err := ec.unmarshalInputImportedMessageInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
@@ -41904,11 +41902,11 @@ func (ec *executionContext) marshalNInt2int(ctx context.Context, sel ast.Selecti
 	return res
 }
 
-func (ec *executionContext) marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Intervention) graphql.Marshaler {
+func (ec *executionContext) marshalNIntervention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Intervention) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx, sel, v[i])
+		return ec.marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41920,7 +41918,7 @@ func (ec *executionContext) marshalNIntervention2ᚕᚖgithubᚗcomᚋseedᚑ161
 	return ret
 }
 
-func (ec *executionContext) marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
+func (ec *executionContext) marshalNIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Intervention!")
 		return graphql.Null
@@ -41928,11 +41926,11 @@ func (ec *executionContext) marshalNIntervention2ᚖgithubᚗcomᚋseedᚑ161702
 	return ec._Intervention(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Choice) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionAction2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoiceᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Choice) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx, sel, v[i])
+		return ec.marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoice(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -41944,7 +41942,7 @@ func (ec *executionContext) marshalNInterventionAction2ᚕᚖgithubᚗcomᚋseed
 	return ret
 }
 
-func (ec *executionContext) marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx context.Context, sel ast.SelectionSet, v *task.Choice) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoice(ctx context.Context, sel ast.SelectionSet, v *engine.Choice) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InterventionAction!")
 		return graphql.Null
@@ -41952,12 +41950,12 @@ func (ec *executionContext) marshalNInterventionAction2ᚖgithubᚗcomᚋseedᚑ
 	return ec._InterventionAction(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx context.Context, v any) (task.Choice, error) {
+func (ec *executionContext) unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoice(ctx context.Context, v any) (engine.Choice, error) {
 	res, err := ec.unmarshalInputInterventionActionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNInterventionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Intervention]) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Intervention]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InterventionConnection!")
 		return graphql.Null
@@ -41965,7 +41963,7 @@ func (ec *executionContext) marshalNInterventionConnection2ᚖgithubᚗcomᚋsee
 	return ec._InterventionConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNInterventionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Intervention]) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Intervention]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -41981,7 +41979,7 @@ func (ec *executionContext) marshalNInterventionEdge2ᚕᚖgithubᚗcomᚋseed�
 	return ret
 }
 
-func (ec *executionContext) marshalNInterventionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Intervention]) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Intervention]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "InterventionEdge!")
 		return graphql.Null
@@ -41989,13 +41987,13 @@ func (ec *executionContext) marshalNInterventionEdge2ᚖgithubᚗcomᚋseedᚑ16
 	return ec._InterventionEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx context.Context, v any) (task.InterventionKind, error) {
+func (ec *executionContext) unmarshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionKind(ctx context.Context, v any) (engine.InterventionKind, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.InterventionKind(tmp)
+	res := engine.InterventionKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionKind(ctx context.Context, sel ast.SelectionSet, v task.InterventionKind) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionKind(ctx context.Context, sel ast.SelectionSet, v engine.InterventionKind) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42012,13 +42010,13 @@ func (ec *executionContext) marshalNInterventionPayload2ᚖgithubᚗcomᚋseed�
 	return ec._InterventionPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, v any) (task.InterventionStatus, error) {
+func (ec *executionContext) unmarshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionStatus(ctx context.Context, v any) (engine.InterventionStatus, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.InterventionStatus(tmp)
+	res := engine.InterventionStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v task.InterventionStatus) graphql.Marshaler {
+func (ec *executionContext) marshalNInterventionStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v engine.InterventionStatus) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42070,11 +42068,11 @@ func (ec *executionContext) marshalNMemberPayload2ᚖgithubᚗcomᚋseedᚑ16170
 	return ec._MemberPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Message) graphql.Marshaler {
+func (ec *executionContext) marshalNMessage2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Message) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx, sel, v[i])
+		return ec.marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessage(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42086,7 +42084,7 @@ func (ec *executionContext) marshalNMessage2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx context.Context, sel ast.SelectionSet, v *task.Message) graphql.Marshaler {
+func (ec *executionContext) marshalNMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessage(ctx context.Context, sel ast.SelectionSet, v *engine.Message) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Message!")
 		return graphql.Null
@@ -42094,7 +42092,7 @@ func (ec *executionContext) marshalNMessage2ᚖgithubᚗcomᚋerrandᚋ
 	return ec._Message(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNMessageConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Message]) graphql.Marshaler {
+func (ec *executionContext) marshalNMessageConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Message]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "MessageConnection!")
 		return graphql.Null
@@ -42102,7 +42100,7 @@ func (ec *executionContext) marshalNMessageConnection2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._MessageConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNMessageEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Message]) graphql.Marshaler {
+func (ec *executionContext) marshalNMessageEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Message]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -42118,7 +42116,7 @@ func (ec *executionContext) marshalNMessageEdge2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNMessageEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Message]) graphql.Marshaler {
+func (ec *executionContext) marshalNMessageEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Message]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "MessageEdge!")
 		return graphql.Null
@@ -42126,13 +42124,13 @@ func (ec *executionContext) marshalNMessageEdge2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._MessageEdge(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx context.Context, v any) (task.MessageKind, error) {
+func (ec *executionContext) unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKind(ctx context.Context, v any) (engine.MessageKind, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.MessageKind(tmp)
+	res := engine.MessageKind(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx context.Context, sel ast.SelectionSet, v task.MessageKind) graphql.Marshaler {
+func (ec *executionContext) marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKind(ctx context.Context, sel ast.SelectionSet, v engine.MessageKind) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42193,18 +42191,18 @@ func (ec *executionContext) unmarshalNOmittedPathInput2ᚖgithubᚗcomᚋseedᚑ
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐNewSession(ctx context.Context, v any) (task.NewSession, error) {
+func (ec *executionContext) unmarshalNOpenSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐNewSession(ctx context.Context, v any) (engine.NewSession, error) {
 	res, err := ec.unmarshalInputOpenSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOutcome(ctx context.Context, v any) (task.Outcome, error) {
+func (ec *executionContext) unmarshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐOutcome(ctx context.Context, v any) (engine.Outcome, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Outcome(tmp)
+	res := engine.Outcome(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOutcome(ctx context.Context, sel ast.SelectionSet, v task.Outcome) graphql.Marshaler {
+func (ec *executionContext) marshalNOutcome2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐOutcome(ctx context.Context, sel ast.SelectionSet, v engine.Outcome) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42236,11 +42234,11 @@ func (ec *executionContext) marshalNPageInfo2ᚖgithubᚗcomᚋerrand�
 	return ec._PageInfo(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Pretask) graphql.Marshaler {
+func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Pretask) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx, sel, v[i])
+		return ec.marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42252,7 +42250,7 @@ func (ec *executionContext) marshalNPretask2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+func (ec *executionContext) marshalNPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx context.Context, sel ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Pretask!")
 		return graphql.Null
@@ -42260,7 +42258,7 @@ func (ec *executionContext) marshalNPretask2ᚖgithubᚗcomᚋerrandᚋ
 	return ec._Pretask(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNPretaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Pretask]) graphql.Marshaler {
+func (ec *executionContext) marshalNPretaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Pretask]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "PretaskConnection!")
 		return graphql.Null
@@ -42268,7 +42266,7 @@ func (ec *executionContext) marshalNPretaskConnection2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._PretaskConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNPretaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Pretask]) graphql.Marshaler {
+func (ec *executionContext) marshalNPretaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Pretask]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -42284,7 +42282,7 @@ func (ec *executionContext) marshalNPretaskEdge2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNPretaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Pretask]) graphql.Marshaler {
+func (ec *executionContext) marshalNPretaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Pretask]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "PretaskEdge!")
 		return graphql.Null
@@ -42300,13 +42298,13 @@ func (ec *executionContext) marshalNPretaskPayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._PretaskPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskStatus(ctx context.Context, v any) (task.PretaskStatus, error) {
+func (ec *executionContext) unmarshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretaskStatus(ctx context.Context, v any) (engine.PretaskStatus, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.PretaskStatus(tmp)
+	res := engine.PretaskStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretaskStatus(ctx context.Context, sel ast.SelectionSet, v task.PretaskStatus) graphql.Marshaler {
+func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretaskStatus(ctx context.Context, sel ast.SelectionSet, v engine.PretaskStatus) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42315,7 +42313,7 @@ func (ec *executionContext) marshalNPretaskStatus2githubᚗcomᚋerrand
 	return res
 }
 
-func (ec *executionContext) unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolder(ctx context.Context, v any) (account.Folder, error) {
+func (ec *executionContext) unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFolder(ctx context.Context, v any) (engine.Folder, error) {
 	res, err := ec.unmarshalInputProjectFolderInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -42325,22 +42323,22 @@ func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋseed�
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxReport(ctx context.Context, v any) (task.SandboxReport, error) {
+func (ec *executionContext) unmarshalNReportSandboxInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxReport(ctx context.Context, v any) (engine.SandboxReport, error) {
 	res, err := ec.unmarshalInputReportSandboxInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionReport(ctx context.Context, v any) (task.SessionReport, error) {
+func (ec *executionContext) unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionReport(ctx context.Context, v any) (engine.SessionReport, error) {
 	res, err := ec.unmarshalInputReportSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐQuestion(ctx context.Context, v any) (task.Question, error) {
+func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐQuestion(ctx context.Context, v any) (engine.Question, error) {
 	res, err := ec.unmarshalInputRequestInterventionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAnswer(ctx context.Context, v any) (task.Answer, error) {
+func (ec *executionContext) unmarshalNResolveInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAnswer(ctx context.Context, v any) (engine.Answer, error) {
 	res, err := ec.unmarshalInputResolveInterventionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -42422,11 +42420,11 @@ func (ec *executionContext) marshalNRulePayload2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._RulePayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*account.Runner) graphql.Marshaler {
+func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRunnerᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Runner) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx, sel, v[i])
+		return ec.marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRunner(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42438,7 +42436,7 @@ func (ec *executionContext) marshalNRunner2ᚕᚖgithubᚗcomᚋerrand�
 	return ret
 }
 
-func (ec *executionContext) marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx context.Context, sel ast.SelectionSet, v *account.Runner) graphql.Marshaler {
+func (ec *executionContext) marshalNRunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRunner(ctx context.Context, sel ast.SelectionSet, v *engine.Runner) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Runner!")
 		return graphql.Null
@@ -42454,13 +42452,13 @@ func (ec *executionContext) marshalNRunnerPayload2ᚖgithubᚗcomᚋseedᚑ16170
 	return ec._RunnerPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, v any) (task.SandboxLevel, error) {
+func (ec *executionContext) unmarshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxLevel(ctx context.Context, v any) (engine.SandboxLevel, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.SandboxLevel(tmp)
+	res := engine.SandboxLevel(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v task.SandboxLevel) graphql.Marshaler {
+func (ec *executionContext) marshalNSandboxLevel2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v engine.SandboxLevel) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42474,13 +42472,13 @@ func (ec *executionContext) unmarshalNScheduleInput2githubᚗcomᚋseedᚑ161702
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, v any) (task.ScheduleType, error) {
+func (ec *executionContext) unmarshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐScheduleType(ctx context.Context, v any) (engine.ScheduleType, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.ScheduleType(tmp)
+	res := engine.ScheduleType(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v task.ScheduleType) graphql.Marshaler {
+func (ec *executionContext) marshalNScheduleType2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v engine.ScheduleType) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42494,7 +42492,7 @@ func (ec *executionContext) unmarshalNSendMessageInput2githubᚗcomᚋseedᚑ161
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSentPrompt(ctx context.Context, sel ast.SelectionSet, v *task.SentPrompt) graphql.Marshaler {
+func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSentPrompt(ctx context.Context, sel ast.SelectionSet, v *engine.SentPrompt) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SendPromptPayload!")
 		return graphql.Null
@@ -42502,11 +42500,11 @@ func (ec *executionContext) marshalNSendPromptPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._SendPromptPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Session) graphql.Marshaler {
+func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Session) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx, sel, v[i])
+		return ec.marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42518,7 +42516,7 @@ func (ec *executionContext) marshalNSession2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx context.Context, sel ast.SelectionSet, v *task.Session) graphql.Marshaler {
+func (ec *executionContext) marshalNSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx context.Context, sel ast.SelectionSet, v *engine.Session) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Session!")
 		return graphql.Null
@@ -42526,7 +42524,7 @@ func (ec *executionContext) marshalNSession2ᚖgithubᚗcomᚋerrandᚋ
 	return ec._Session(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSessionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Session]) graphql.Marshaler {
+func (ec *executionContext) marshalNSessionConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Session]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SessionConnection!")
 		return graphql.Null
@@ -42534,7 +42532,7 @@ func (ec *executionContext) marshalNSessionConnection2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._SessionConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSessionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Session]) graphql.Marshaler {
+func (ec *executionContext) marshalNSessionEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Session]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -42550,7 +42548,7 @@ func (ec *executionContext) marshalNSessionEdge2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNSessionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Session]) graphql.Marshaler {
+func (ec *executionContext) marshalNSessionEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Session]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SessionEdge!")
 		return graphql.Null
@@ -42566,13 +42564,13 @@ func (ec *executionContext) marshalNSessionEvent2githubᚗcomᚋerrand�
 	return ec._SessionEvent(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionOrder(ctx context.Context, v any) (task.SessionOrder, error) {
+func (ec *executionContext) unmarshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSessionOrder(ctx context.Context, v any) (query.SessionOrder, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.SessionOrder(tmp)
+	res := query.SessionOrder(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionOrder(ctx context.Context, sel ast.SelectionSet, v task.SessionOrder) graphql.Marshaler {
+func (ec *executionContext) marshalNSessionOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSessionOrder(ctx context.Context, sel ast.SelectionSet, v query.SessionOrder) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42589,13 +42587,13 @@ func (ec *executionContext) marshalNSessionPayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._SessionPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, v any) (task.Source, error) {
+func (ec *executionContext) unmarshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSource(ctx context.Context, v any) (engine.Source, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Source(tmp)
+	res := engine.Source(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, sel ast.SelectionSet, v task.Source) graphql.Marshaler {
+func (ec *executionContext) marshalNSessionSource2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSource(ctx context.Context, sel ast.SelectionSet, v engine.Source) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42612,16 +42610,16 @@ func (ec *executionContext) marshalNSignInLinkPayload2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._SignInLinkPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTerminalTurn(ctx context.Context, v any) (task.TerminalTurn, error) {
+func (ec *executionContext) unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTerminalTurn(ctx context.Context, v any) (engine.TerminalTurn, error) {
 	res, err := ec.unmarshalInputStartTerminalTurnInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Step) graphql.Marshaler {
+func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Step) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx, sel, v[i])
+		return ec.marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStep(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42633,7 +42631,7 @@ func (ec *executionContext) marshalNStep2ᚕᚖgithubᚗcomᚋerrandᚋ
 	return ret
 }
 
-func (ec *executionContext) marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx context.Context, sel ast.SelectionSet, v *task.Step) graphql.Marshaler {
+func (ec *executionContext) marshalNStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStep(ctx context.Context, sel ast.SelectionSet, v *engine.Step) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Step!")
 		return graphql.Null
@@ -42641,13 +42639,13 @@ func (ec *executionContext) marshalNStep2ᚖgithubᚗcomᚋerrandᚋerr
 	return ec._Step(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReportᚄ(ctx context.Context, v any) ([]*task.StepReport, error) {
+func (ec *executionContext) unmarshalNStepInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepReportᚄ(ctx context.Context, v any) ([]*engine.StepReport, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*task.StepReport, len(vSlice))
+	res := make([]*engine.StepReport, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReport(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepReport(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -42655,18 +42653,18 @@ func (ec *executionContext) unmarshalNStepInput2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return res, nil
 }
 
-func (ec *executionContext) unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepReport(ctx context.Context, v any) (*task.StepReport, error) {
+func (ec *executionContext) unmarshalNStepInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepReport(ctx context.Context, v any) (*engine.StepReport, error) {
 	res, err := ec.unmarshalInputStepInput(ctx, v)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, v any) (task.StepStatus, error) {
+func (ec *executionContext) unmarshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepStatus(ctx context.Context, v any) (engine.StepStatus, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.StepStatus(tmp)
+	res := engine.StepStatus(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v task.StepStatus) graphql.Marshaler {
+func (ec *executionContext) marshalNStepStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v engine.StepStatus) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42718,11 +42716,11 @@ func (ec *executionContext) marshalNString2ᚕstringᚄ(ctx context.Context, sel
 	return ret
 }
 
-func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Subtask) graphql.Marshaler {
+func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Subtask) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx, sel, v[i])
+		return ec.marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42734,7 +42732,7 @@ func (ec *executionContext) marshalNSubtask2ᚕᚖgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+func (ec *executionContext) marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Subtask!")
 		return graphql.Null
@@ -42742,7 +42740,7 @@ func (ec *executionContext) marshalNSubtask2ᚖgithubᚗcomᚋerrandᚋ
 	return ec._Subtask(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Subtask]) graphql.Marshaler {
+func (ec *executionContext) marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Subtask]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SubtaskConnection!")
 		return graphql.Null
@@ -42750,7 +42748,7 @@ func (ec *executionContext) marshalNSubtaskConnection2ᚖgithubᚗcomᚋseedᚑ1
 	return ec._SubtaskConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSubtaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Subtask]) graphql.Marshaler {
+func (ec *executionContext) marshalNSubtaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Subtask]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -42766,7 +42764,7 @@ func (ec *executionContext) marshalNSubtaskEdge2ᚕᚖgithubᚗcomᚋseedᚑ1617
 	return ret
 }
 
-func (ec *executionContext) marshalNSubtaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Subtask]) graphql.Marshaler {
+func (ec *executionContext) marshalNSubtaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Subtask]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SubtaskEdge!")
 		return graphql.Null
@@ -42782,11 +42780,15 @@ func (ec *executionContext) marshalNSubtaskPayload2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._SubtaskPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestionᚄ(ctx context.Context, sel ast.SelectionSet, v []*policy.Suggestion) graphql.Marshaler {
+func (ec *executionContext) marshalNSuggestedRule2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSuggestion(ctx context.Context, sel ast.SelectionSet, v engine.Suggestion) graphql.Marshaler {
+	return ec._SuggestedRule(ctx, sel, &v)
+}
+
+func (ec *executionContext) marshalNSuggestedRule2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSuggestionᚄ(ctx context.Context, sel ast.SelectionSet, v []engine.Suggestion) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestion(ctx, sel, v[i])
+		return ec.marshalNSuggestedRule2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSuggestion(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42798,19 +42800,11 @@ func (ec *executionContext) marshalNSuggestedRule2ᚕᚖgithubᚗcomᚋseedᚑ16
 	return ret
 }
 
-func (ec *executionContext) marshalNSuggestedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐSuggestion(ctx context.Context, sel ast.SelectionSet, v *policy.Suggestion) graphql.Marshaler {
-	if v == nil {
-		graphql.AddInvalidNullError(ctx, "SuggestedRule!")
-		return graphql.Null
-	}
-	return ec._SuggestedRule(ctx, sel, v)
-}
-
-func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.Task) graphql.Marshaler {
+func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTaskᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Task) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx, sel, v[i])
+		return ec.marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42822,7 +42816,7 @@ func (ec *executionContext) marshalNTask2ᚕᚖgithubᚗcomᚋerrandᚋ
 	return ret
 }
 
-func (ec *executionContext) marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx context.Context, sel ast.SelectionSet, v *task.Task) graphql.Marshaler {
+func (ec *executionContext) marshalNTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx context.Context, sel ast.SelectionSet, v *engine.Task) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Task!")
 		return graphql.Null
@@ -42830,13 +42824,13 @@ func (ec *executionContext) marshalNTask2ᚖgithubᚗcomᚋerrandᚋerr
 	return ec._Task(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx context.Context, v any) (task.Action, error) {
+func (ec *executionContext) unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAction(ctx context.Context, v any) (engine.Action, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Action(tmp)
+	res := engine.Action(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx context.Context, sel ast.SelectionSet, v task.Action) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAction(ctx context.Context, sel ast.SelectionSet, v engine.Action) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42845,13 +42839,13 @@ func (ec *executionContext) marshalNTaskAction2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) unmarshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐActionᚄ(ctx context.Context, v any) ([]task.Action, error) {
+func (ec *executionContext) unmarshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐActionᚄ(ctx context.Context, v any) ([]engine.Action, error) {
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]task.Action, len(vSlice))
+	res := make([]engine.Action, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAction(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -42859,11 +42853,11 @@ func (ec *executionContext) unmarshalNTaskAction2ᚕgithubᚗcomᚋseedᚑ161702
 	return res, nil
 }
 
-func (ec *executionContext) marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐActionᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Action) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskAction2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐActionᚄ(ctx context.Context, sel ast.SelectionSet, v []engine.Action) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐAction(ctx, sel, v[i])
+		return ec.marshalNTaskAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAction(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -42875,7 +42869,7 @@ func (ec *executionContext) marshalNTaskAction2ᚕgithubᚗcomᚋerrand
 	return ret
 }
 
-func (ec *executionContext) marshalNTaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[task.Task]) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx context.Context, sel ast.SelectionSet, v *model.Connection[engine.Task]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "TaskConnection!")
 		return graphql.Null
@@ -42883,7 +42877,7 @@ func (ec *executionContext) marshalNTaskConnection2ᚖgithubᚗcomᚋseedᚑ1617
 	return ec._TaskConnection(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCounts(ctx context.Context, sel ast.SelectionSet, v *task.Counts) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskCounts2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐCounts(ctx context.Context, sel ast.SelectionSet, v *query.Counts) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "TaskCounts!")
 		return graphql.Null
@@ -42891,7 +42885,7 @@ func (ec *executionContext) marshalNTaskCounts2ᚖgithubᚗcomᚋerrand
 	return ec._TaskCounts(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalNTaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[task.Task]) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskEdge2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdgeᚄ(ctx context.Context, sel ast.SelectionSet, v []*model.Edge[engine.Task]) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
@@ -42907,7 +42901,7 @@ func (ec *executionContext) marshalNTaskEdge2ᚕᚖgithubᚗcomᚋseedᚑ1617029
 	return ret
 }
 
-func (ec *executionContext) marshalNTaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[task.Task]) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskEdge2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐEdge(ctx context.Context, sel ast.SelectionSet, v *model.Edge[engine.Task]) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "TaskEdge!")
 		return graphql.Null
@@ -42923,13 +42917,13 @@ func (ec *executionContext) marshalNTaskEvent2githubᚗcomᚋerrandᚋe
 	return ec._TaskEvent(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOrder(ctx context.Context, v any) (task.Order, error) {
+func (ec *executionContext) unmarshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐOrder(ctx context.Context, v any) (query.Order, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Order(tmp)
+	res := query.Order(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐOrder(ctx context.Context, sel ast.SelectionSet, v task.Order) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskOrder2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐOrder(ctx context.Context, sel ast.SelectionSet, v query.Order) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42946,13 +42940,13 @@ func (ec *executionContext) marshalNTaskPayload2ᚖgithubᚗcomᚋseedᚑ1617029
 	return ec._TaskPayload(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx context.Context, v any) (task.Status, error) {
+func (ec *executionContext) unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx context.Context, v any) (engine.Status, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Status(tmp)
+	res := engine.Status(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx context.Context, sel ast.SelectionSet, v task.Status) graphql.Marshaler {
+func (ec *executionContext) marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx context.Context, sel ast.SelectionSet, v engine.Status) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -42985,13 +42979,13 @@ func (ec *executionContext) marshalNToken2ᚖgithubᚗcomᚋerrandᚋer
 	return ec._Token(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTrigger(ctx context.Context, v any) (task.Trigger, error) {
+func (ec *executionContext) unmarshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTrigger(ctx context.Context, v any) (engine.Trigger, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Trigger(tmp)
+	res := engine.Trigger(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTrigger(ctx context.Context, sel ast.SelectionSet, v task.Trigger) graphql.Marshaler {
+func (ec *executionContext) marshalNTrigger2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTrigger(ctx context.Context, sel ast.SelectionSet, v engine.Trigger) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -43034,11 +43028,11 @@ func (ec *executionContext) marshalNUpload2githubᚗcomᚋerrandᚋerra
 	return res
 }
 
-func (ec *executionContext) marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, sel ast.SelectionSet, v task.Usage) graphql.Marshaler {
+func (ec *executionContext) marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx context.Context, sel ast.SelectionSet, v engine.Usage) graphql.Marshaler {
 	return ec._Usage(ctx, sel, &v)
 }
 
-func (ec *executionContext) marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, sel ast.SelectionSet, v *task.Usage) graphql.Marshaler {
+func (ec *executionContext) marshalNUsage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx context.Context, sel ast.SelectionSet, v *engine.Usage) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "Usage!")
 		return graphql.Null
@@ -43046,13 +43040,13 @@ func (ec *executionContext) marshalNUsage2ᚖgithubᚗcomᚋerrandᚋer
 	return ec._Usage(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendGroup(ctx context.Context, v any) (task.SpendGroup, error) {
+func (ec *executionContext) unmarshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSpendGroup(ctx context.Context, v any) (query.SpendGroup, error) {
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.SpendGroup(tmp)
+	res := query.SpendGroup(tmp)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendGroup(ctx context.Context, sel ast.SelectionSet, v task.SpendGroup) graphql.Marshaler {
+func (ec *executionContext) marshalNUsageGroup2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSpendGroup(ctx context.Context, sel ast.SelectionSet, v query.SpendGroup) graphql.Marshaler {
 	_ = sel
 	res := graphql.MarshalString(string(v))
 	if res == graphql.Null {
@@ -43061,16 +43055,16 @@ func (ec *executionContext) marshalNUsageGroup2githubᚗcomᚋerrandᚋ
 	return res
 }
 
-func (ec *executionContext) unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, v any) (task.Usage, error) {
+func (ec *executionContext) unmarshalNUsageInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx context.Context, v any) (engine.Usage, error) {
 	res, err := ec.unmarshalInputUsageInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*task.SpendRow) graphql.Marshaler {
+func (ec *executionContext) marshalNUsageRow2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSpendRowᚄ(ctx context.Context, sel ast.SelectionSet, v []*query.SpendRow) graphql.Marshaler {
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRow(ctx, sel, v[i])
+		return ec.marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSpendRow(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -43082,7 +43076,7 @@ func (ec *executionContext) marshalNUsageRow2ᚕᚖgithubᚗcomᚋseedᚑ1617029
 	return ret
 }
 
-func (ec *executionContext) marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSpendRow(ctx context.Context, sel ast.SelectionSet, v *task.SpendRow) graphql.Marshaler {
+func (ec *executionContext) marshalNUsageRow2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSpendRow(ctx context.Context, sel ast.SelectionSet, v *query.SpendRow) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "UsageRow!")
 		return graphql.Null
@@ -43310,7 +43304,7 @@ func (ec *executionContext) marshalOActor2githubᚗcomᚋerrandᚋerran
 	return ec._Actor(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋpolicyᚐAppliedRule(ctx context.Context, sel ast.SelectionSet, v *policy.AppliedRule) graphql.Marshaler {
+func (ec *executionContext) marshalOAppliedRule2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐAppliedRule(ctx context.Context, sel ast.SelectionSet, v *engine.AppliedRule) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43347,7 +43341,7 @@ func (ec *executionContext) marshalOBoolean2ᚖbool(ctx context.Context, sel ast
 	return res
 }
 
-func (ec *executionContext) marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐBot(ctx context.Context, sel ast.SelectionSet, v *account.Bot) graphql.Marshaler {
+func (ec *executionContext) marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx context.Context, sel ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43369,26 +43363,26 @@ func (ec *executionContext) unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋseedᚑ
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *task.Checkpoint) graphql.Marshaler {
+func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *engine.Checkpoint) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Checkpoint(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, v any) (keyset.Cursor, error) {
+func (ec *executionContext) unmarshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, v any) (record.Cursor, error) {
 	res, err := model.UnmarshalCursor(v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, sel ast.SelectionSet, v keyset.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalOCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, sel ast.SelectionSet, v record.Cursor) graphql.Marshaler {
 	_ = sel
 	_ = ctx
 	res := model.MarshalCursor(v)
 	return res
 }
 
-func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, v any) (*keyset.Cursor, error) {
+func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, v any) (*record.Cursor, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43396,7 +43390,7 @@ func (ec *executionContext) unmarshalOCursor2ᚖgithubᚗcomᚋerrand�
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋinfraᚋkeysetᚐCursor(ctx context.Context, sel ast.SelectionSet, v *keyset.Cursor) graphql.Marshaler {
+func (ec *executionContext) marshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx context.Context, sel ast.SelectionSet, v *record.Cursor) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43424,7 +43418,7 @@ func (ec *executionContext) marshalODateTime2ᚖtimeᚐTime(ctx context.Context,
 	return res
 }
 
-func (ec *executionContext) marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFile(ctx context.Context, sel ast.SelectionSet, v *task.File) graphql.Marshaler {
+func (ec *executionContext) marshalODeliverable2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFile(ctx context.Context, sel ast.SelectionSet, v *engine.File) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43477,21 +43471,21 @@ func (ec *executionContext) unmarshalOEventFilter2ᚖgithubᚗcomᚋseedᚑ16170
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐExecution(ctx context.Context, sel ast.SelectionSet, v *task.Execution) graphql.Marshaler {
+func (ec *executionContext) marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx context.Context, sel ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Execution(ctx, sel, v)
 }
 
-func (ec *executionContext) marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx context.Context, sel ast.SelectionSet, v *task.Failure) graphql.Marshaler {
+func (ec *executionContext) marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx context.Context, sel ast.SelectionSet, v *engine.Failure) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._ExecutionError(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFailure(ctx context.Context, v any) (*task.Failure, error) {
+func (ec *executionContext) unmarshalOExecutionErrorInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx context.Context, v any) (*engine.Failure, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43535,16 +43529,16 @@ func (ec *executionContext) marshalOFrequency2ᚖgithubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) unmarshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHoldReason(ctx context.Context, v any) (*task.HoldReason, error) {
+func (ec *executionContext) unmarshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐHoldReason(ctx context.Context, v any) (*engine.HoldReason, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.HoldReason(tmp)
+	res := engine.HoldReason(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐHoldReason(ctx context.Context, sel ast.SelectionSet, v *task.HoldReason) graphql.Marshaler {
+func (ec *executionContext) marshalOHoldReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐHoldReason(ctx context.Context, sel ast.SelectionSet, v *engine.HoldReason) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43584,16 +43578,16 @@ func (ec *executionContext) marshalOID2ᚖgithubᚗcomᚋerrandᚋerran
 	return res
 }
 
-func (ec *executionContext) unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpointᚄ(ctx context.Context, v any) ([]*task.ImportedCheckpoint, error) {
+func (ec *executionContext) unmarshalOImportedCheckpointInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedCheckpointᚄ(ctx context.Context, v any) ([]*engine.ImportedCheckpoint, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]*task.ImportedCheckpoint, len(vSlice))
+	res := make([]*engine.ImportedCheckpoint, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐImportedCheckpoint(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNImportedCheckpointInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportedCheckpoint(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43619,23 +43613,23 @@ func (ec *executionContext) marshalOInt2ᚖint(ctx context.Context, sel ast.Sele
 	return res
 }
 
-func (ec *executionContext) marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *task.Intervention) graphql.Marshaler {
+func (ec *executionContext) marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx context.Context, sel ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Intervention(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoiceᚄ(ctx context.Context, v any) ([]task.Choice, error) {
+func (ec *executionContext) unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoiceᚄ(ctx context.Context, v any) ([]engine.Choice, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]task.Choice, len(vSlice))
+	res := make([]engine.Choice, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐChoice(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNInterventionActionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChoice(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43643,23 +43637,23 @@ func (ec *executionContext) unmarshalOInterventionActionInput2ᚕgithubᚗcomᚋ
 	return res, nil
 }
 
-func (ec *executionContext) marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐResponse(ctx context.Context, sel ast.SelectionSet, v *task.Response) graphql.Marshaler {
+func (ec *executionContext) marshalOInterventionResponse2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐResponse(ctx context.Context, sel ast.SelectionSet, v *engine.Response) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._InterventionResponse(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, v any) (*task.InterventionStatus, error) {
+func (ec *executionContext) unmarshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionStatus(ctx context.Context, v any) (*engine.InterventionStatus, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.InterventionStatus(tmp)
+	res := engine.InterventionStatus(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v *task.InterventionStatus) graphql.Marshaler {
+func (ec *executionContext) marshalOInterventionStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐInterventionStatus(ctx context.Context, sel ast.SelectionSet, v *engine.InterventionStatus) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43730,23 +43724,23 @@ func (ec *executionContext) marshalOMember2ᚕᚖgithubᚗcomᚋerrand�
 	return ret
 }
 
-func (ec *executionContext) marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessage(ctx context.Context, sel ast.SelectionSet, v *task.Message) graphql.Marshaler {
+func (ec *executionContext) marshalOMessage2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessage(ctx context.Context, sel ast.SelectionSet, v *engine.Message) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Message(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx context.Context, v any) ([]task.MessageKind, error) {
+func (ec *executionContext) unmarshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKindᚄ(ctx context.Context, v any) ([]engine.MessageKind, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]task.MessageKind, len(vSlice))
+	res := make([]engine.MessageKind, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKind(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43754,14 +43748,14 @@ func (ec *executionContext) unmarshalOMessageKind2ᚕgithubᚗcomᚋseedᚑ16170
 	return res, nil
 }
 
-func (ec *executionContext) marshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKindᚄ(ctx context.Context, sel ast.SelectionSet, v []task.MessageKind) graphql.Marshaler {
+func (ec *executionContext) marshalOMessageKind2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKindᚄ(ctx context.Context, sel ast.SelectionSet, v []engine.MessageKind) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐMessageKind(ctx, sel, v[i])
+		return ec.marshalNMessageKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐMessageKind(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -43805,23 +43799,23 @@ func (ec *executionContext) unmarshalOPermissionSubjectInput2ᚖgithubᚗcomᚋs
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐPretask(ctx context.Context, sel ast.SelectionSet, v *task.Pretask) graphql.Marshaler {
+func (ec *executionContext) marshalOPretask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPretask(ctx context.Context, sel ast.SelectionSet, v *engine.Pretask) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Pretask(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolderᚄ(ctx context.Context, v any) ([]account.Folder, error) {
+func (ec *executionContext) unmarshalOProjectFolderInput2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFolderᚄ(ctx context.Context, v any) ([]engine.Folder, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]account.Folder, len(vSlice))
+	res := make([]engine.Folder, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐFolder(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNProjectFolderInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFolder(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -43848,16 +43842,16 @@ func (ec *executionContext) marshalORole2ᚖgithubᚗcomᚋerrandᚋerr
 	return res
 }
 
-func (ec *executionContext) unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐRuleScope(ctx context.Context, v any) (*task.RuleScope, error) {
+func (ec *executionContext) unmarshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRuleScope(ctx context.Context, v any) (*engine.RuleScope, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.RuleScope(tmp)
+	res := engine.RuleScope(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐRuleScope(ctx context.Context, sel ast.SelectionSet, v *task.RuleScope) graphql.Marshaler {
+func (ec *executionContext) marshalORuleScope2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRuleScope(ctx context.Context, sel ast.SelectionSet, v *engine.RuleScope) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43867,23 +43861,23 @@ func (ec *executionContext) marshalORuleScope2ᚖgithubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋaccountᚐRunner(ctx context.Context, sel ast.SelectionSet, v *account.Runner) graphql.Marshaler {
+func (ec *executionContext) marshalORunner2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐRunner(ctx context.Context, sel ast.SelectionSet, v *engine.Runner) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Runner(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, v any) (*task.SandboxLevel, error) {
+func (ec *executionContext) unmarshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxLevel(ctx context.Context, v any) (*engine.SandboxLevel, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.SandboxLevel(tmp)
+	res := engine.SandboxLevel(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v *task.SandboxLevel) graphql.Marshaler {
+func (ec *executionContext) marshalOSandboxLevel2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSandboxLevel(ctx context.Context, sel ast.SelectionSet, v *engine.SandboxLevel) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43908,16 +43902,16 @@ func (ec *executionContext) unmarshalOScheduleInput2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, v any) (*task.ScheduleType, error) {
+func (ec *executionContext) unmarshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐScheduleType(ctx context.Context, v any) (*engine.ScheduleType, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.ScheduleType(tmp)
+	res := engine.ScheduleType(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v *task.ScheduleType) graphql.Marshaler {
+func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐScheduleType(ctx context.Context, sel ast.SelectionSet, v *engine.ScheduleType) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43927,14 +43921,14 @@ func (ec *executionContext) marshalOScheduleType2ᚖgithubᚗcomᚋseedᚑ161702
 	return res
 }
 
-func (ec *executionContext) marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSession(ctx context.Context, sel ast.SelectionSet, v *task.Session) graphql.Marshaler {
+func (ec *executionContext) marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx context.Context, sel ast.SelectionSet, v *engine.Session) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Session(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFilter(ctx context.Context, v any) (*task.SessionFilter, error) {
+func (ec *executionContext) unmarshalOSessionFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSessionFilter(ctx context.Context, v any) (*query.SessionFilter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -43942,23 +43936,23 @@ func (ec *executionContext) unmarshalOSessionFilter2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSessionFolder(ctx context.Context, sel ast.SelectionSet, v *task.SessionFolder) graphql.Marshaler {
+func (ec *executionContext) marshalOSessionFolder2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionFolder(ctx context.Context, sel ast.SelectionSet, v *engine.SessionFolder) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._SessionFolder(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, v any) (*task.Source, error) {
+func (ec *executionContext) unmarshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSource(ctx context.Context, v any) (*engine.Source, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Source(tmp)
+	res := engine.Source(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSource(ctx context.Context, sel ast.SelectionSet, v *task.Source) graphql.Marshaler {
+func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSource(ctx context.Context, sel ast.SelectionSet, v *engine.Source) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -43968,23 +43962,23 @@ func (ec *executionContext) marshalOSessionSource2ᚖgithubᚗcomᚋseedᚑ16170
 	return res
 }
 
-func (ec *executionContext) marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStep(ctx context.Context, sel ast.SelectionSet, v *task.Step) graphql.Marshaler {
+func (ec *executionContext) marshalOStep2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStep(ctx context.Context, sel ast.SelectionSet, v *engine.Step) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Step(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, v any) (*task.StepStatus, error) {
+func (ec *executionContext) unmarshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepStatus(ctx context.Context, v any) (*engine.StepStatus, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.StepStatus(tmp)
+	res := engine.StepStatus(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v *task.StepStatus) graphql.Marshaler {
+func (ec *executionContext) marshalOStepStatus2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStepStatus(ctx context.Context, sel ast.SelectionSet, v *engine.StepStatus) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -44059,14 +44053,14 @@ func (ec *executionContext) marshalOString2ᚖstring(ctx context.Context, sel as
 	return res
 }
 
-func (ec *executionContext) marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *task.Subtask) graphql.Marshaler {
+func (ec *executionContext) marshalOSubtask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSubtask(ctx context.Context, sel ast.SelectionSet, v *engine.Subtask) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Subtask(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐSubtaskFilter(ctx context.Context, v any) (*task.SubtaskFilter, error) {
+func (ec *executionContext) unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐSubtaskFilter(ctx context.Context, v any) (*query.SubtaskFilter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44074,14 +44068,14 @@ func (ec *executionContext) unmarshalOSubtaskFilter2ᚖgithubᚗcomᚋseedᚑ161
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐTask(ctx context.Context, sel ast.SelectionSet, v *task.Task) graphql.Marshaler {
+func (ec *executionContext) marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx context.Context, sel ast.SelectionSet, v *engine.Task) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	return ec._Task(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐFilter(ctx context.Context, v any) (*task.Filter, error) {
+func (ec *executionContext) unmarshalOTaskFilter2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐFilter(ctx context.Context, v any) (*query.Filter, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44089,16 +44083,16 @@ func (ec *executionContext) unmarshalOTaskFilter2ᚖgithubᚗcomᚋseedᚑ161702
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐGroup(ctx context.Context, v any) (*task.Group, error) {
+func (ec *executionContext) unmarshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐGroup(ctx context.Context, v any) (*query.Group, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.Group(tmp)
+	res := query.Group(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐGroup(ctx context.Context, sel ast.SelectionSet, v *task.Group) graphql.Marshaler {
+func (ec *executionContext) marshalOTaskGroup2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐGroup(ctx context.Context, sel ast.SelectionSet, v *query.Group) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
@@ -44108,16 +44102,16 @@ func (ec *executionContext) marshalOTaskGroup2ᚖgithubᚗcomᚋerrand�
 	return res
 }
 
-func (ec *executionContext) unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatusᚄ(ctx context.Context, v any) ([]task.Status, error) {
+func (ec *executionContext) unmarshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatusᚄ(ctx context.Context, v any) ([]engine.Status, error) {
 	if v == nil {
 		return nil, nil
 	}
 	vSlice := graphql.CoerceList(v)
 	var err error
-	res := make([]task.Status, len(vSlice))
+	res := make([]engine.Status, len(vSlice))
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
-		res[i], err = ec.unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, vSlice[i])
+		res[i], err = ec.unmarshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}
@@ -44125,14 +44119,14 @@ func (ec *executionContext) unmarshalOTaskStatus2ᚕgithubᚗcomᚋseedᚑ161702
 	return res, nil
 }
 
-func (ec *executionContext) marshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatusᚄ(ctx context.Context, sel ast.SelectionSet, v []task.Status) graphql.Marshaler {
+func (ec *executionContext) marshalOTaskStatus2ᚕgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatusᚄ(ctx context.Context, sel ast.SelectionSet, v []engine.Status) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}
 	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
 		fc := graphql.GetFieldContext(ctx)
 		fc.Result = &v[i]
-		return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐStatus(ctx, sel, v[i])
+		return ec.marshalNTaskStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStatus(ctx, sel, v[i])
 	})
 
 	for _, e := range ret {
@@ -44216,7 +44210,7 @@ func (ec *executionContext) marshalOUpload2ᚖgithubᚗcomᚋerrandᚋe
 	return res
 }
 
-func (ec *executionContext) unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐUsage(ctx context.Context, v any) (*task.Usage, error) {
+func (ec *executionContext) unmarshalOUsageInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx context.Context, v any) (*engine.Usage, error) {
 	if v == nil {
 		return nil, nil
 	}
@@ -44231,16 +44225,16 @@ func (ec *executionContext) marshalOUser2ᚖgithubᚗcomᚋerrandᚋerr
 	return ec._User(ctx, sel, v)
 }
 
-func (ec *executionContext) unmarshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐWaitReason(ctx context.Context, v any) (*task.WaitReason, error) {
+func (ec *executionContext) unmarshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐWaitReason(ctx context.Context, v any) (*engine.WaitReason, error) {
 	if v == nil {
 		return nil, nil
 	}
 	tmp, err := graphql.UnmarshalString(v)
-	res := task.WaitReason(tmp)
+	res := engine.WaitReason(tmp)
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐWaitReason(ctx context.Context, sel ast.SelectionSet, v *task.WaitReason) graphql.Marshaler {
+func (ec *executionContext) marshalOWaitReason2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐWaitReason(ctx context.Context, sel ast.SelectionSet, v *engine.WaitReason) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
 	}

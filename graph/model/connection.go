@@ -5,32 +5,33 @@ import (
 
 	"github.com/errand/errand/internal/server/diffstore"
 	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // These are the schema's connections and edges.
 //
 //nolint:revive // the schema describes each
 type (
-	TaskConnection            = Connection[task.Task]
-	TaskEdge                  = Edge[task.Task]
-	ExecutionConnection       = Connection[task.Execution]
-	ExecutionEdge             = Edge[task.Execution]
-	InterventionConnection    = Connection[task.Intervention]
-	InterventionEdge          = Edge[task.Intervention]
-	DeliverableConnection     = Connection[task.File]
-	DeliverableEdge           = Edge[task.File]
-	MessageConnection         = Connection[task.Message]
-	MessageEdge               = Edge[task.Message]
-	SessionConnection         = Connection[task.Session]
-	SessionEdge               = Edge[task.Session]
-	PretaskConnection         = Connection[task.Pretask]
-	PretaskEdge               = Edge[task.Pretask]
-	SubtaskConnection         = Connection[task.Subtask]
-	SubtaskEdge               = Edge[task.Subtask]
-	CheckpointConnection      = Connection[task.Checkpoint]
-	CheckpointEdge            = Edge[task.Checkpoint]
+	TaskConnection            = Connection[engine.Task]
+	TaskEdge                  = Edge[engine.Task]
+	ExecutionConnection       = Connection[engine.Execution]
+	ExecutionEdge             = Edge[engine.Execution]
+	InterventionConnection    = Connection[engine.Intervention]
+	InterventionEdge          = Edge[engine.Intervention]
+	DeliverableConnection     = Connection[engine.File]
+	DeliverableEdge           = Edge[engine.File]
+	MessageConnection         = Connection[engine.Message]
+	MessageEdge               = Edge[engine.Message]
+	SessionConnection         = Connection[engine.Session]
+	SessionEdge               = Edge[engine.Session]
+	PretaskConnection         = Connection[engine.Pretask]
+	PretaskEdge               = Edge[engine.Pretask]
+	SubtaskConnection         = Connection[engine.Subtask]
+	SubtaskEdge               = Edge[engine.Subtask]
+	CheckpointConnection      = Connection[engine.Checkpoint]
+	CheckpointEdge            = Edge[engine.Checkpoint]
 	FileDiffConnection        = Connection[diffstore.FileDiff]
 	FileDiffEdge              = Edge[diffstore.FileDiff]
 	DocumentVersionConnection = Connection[document.Version]
@@ -45,7 +46,7 @@ type Connection[T keyset.Entry] struct {
 // Edge is an entry with its cursor.
 type Edge[T keyset.Entry] struct {
 	Node   *T
-	Cursor keyset.Cursor
+	Cursor record.Cursor
 }
 
 // Connect wraps the result of reading a page.
@@ -80,7 +81,7 @@ type EventConnection struct {
 // EventEdge is an event with its cursor.
 type EventEdge struct {
 	Node   Event
-	Cursor keyset.Cursor
+	Cursor record.Cursor
 }
 
 // Entries gives the loader the events.

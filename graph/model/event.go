@@ -7,8 +7,9 @@ import (
 	"github.com/errand/errand/graph/loader"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/task/query"
 )
 
 // The schema's event interfaces.
@@ -30,7 +31,7 @@ type (
 // Logged resolves the fields of every type of event.
 type Logged struct {
 	*eventlog.Event
-	task.Facts
+	engine.Facts
 
 	links *Links
 }
@@ -41,7 +42,7 @@ func NewEvent(e *eventlog.Event, links *Links) (Event, error) {
 	if !known {
 		return nil, fmt.Errorf("event %d has the unknown type %q", e.Seq, e.Type)
 	}
-	facts, err := task.FactsOf(e)
+	facts, err := query.FactsOf(e)
 	return typed(&Logged{Event: e, Facts: facts, links: links}), err
 }
 
@@ -58,47 +59,47 @@ func (l *Logged) Actor(ctx context.Context) (Actor, error) {
 }
 
 // Task resolves the field.
-func (l *Logged) Task(ctx context.Context) (*task.Task, error) {
+func (l *Logged) Task(ctx context.Context) (*engine.Task, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.TaskID }, l.links.Tasks.Tasks)
 }
 
 // Session resolves the field.
-func (l *Logged) Session(ctx context.Context) (*task.Session, error) {
+func (l *Logged) Session(ctx context.Context) (*engine.Session, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.SessionID }, l.links.Tasks.Sessions)
 }
 
 // Pretask resolves the field.
-func (l *Logged) Pretask(ctx context.Context) (*task.Pretask, error) {
+func (l *Logged) Pretask(ctx context.Context) (*engine.Pretask, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.PretaskID }, l.links.Tasks.Pretasks)
 }
 
 // Subtask resolves the field.
-func (l *Logged) Subtask(ctx context.Context) (*task.Subtask, error) {
+func (l *Logged) Subtask(ctx context.Context) (*engine.Subtask, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.SubtaskID }, l.links.Tasks.Subtasks)
 }
 
 // Checkpoint resolves the field.
-func (l *Logged) Checkpoint(ctx context.Context) (*task.Checkpoint, error) {
+func (l *Logged) Checkpoint(ctx context.Context) (*engine.Checkpoint, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.CheckpointID }, l.links.Tasks.Checkpoints)
 }
 
 // Execution resolves the field.
-func (l *Logged) Execution(ctx context.Context) (*task.Execution, error) {
+func (l *Logged) Execution(ctx context.Context) (*engine.Execution, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.ExecutionID }, l.links.Tasks.Executions)
 }
 
 // Intervention resolves the field.
-func (l *Logged) Intervention(ctx context.Context) (*task.Intervention, error) {
+func (l *Logged) Intervention(ctx context.Context) (*engine.Intervention, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.InterventionID }, l.links.Tasks.Interventions)
 }
 
 // Deliverable resolves the field.
-func (l *Logged) Deliverable(ctx context.Context) (*task.File, error) {
+func (l *Logged) Deliverable(ctx context.Context) (*engine.File, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.DeliverableID }, l.links.Tasks.Deliverables)
 }
 
 // Message resolves the field.
-func (l *Logged) Message(ctx context.Context) (*task.Message, error) {
+func (l *Logged) Message(ctx context.Context) (*engine.Message, error) {
 	return follow(ctx, l, func(l *Logged) id.ID { return l.MessageID }, l.links.Tasks.Messages)
 }
 

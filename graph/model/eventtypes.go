@@ -1,8 +1,8 @@
 package model
 
 import (
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
-	"github.com/errand/errand/internal/server/task"
 )
 
 type (
@@ -49,33 +49,33 @@ type (
 )
 
 var eventTypes = map[eventlog.Type]func(*Logged) Event{
-	task.TaskCreated:           func(l *Logged) Event { return &TaskCreated{ofTask{l}} },
-	task.TaskUpdated:           func(l *Logged) Event { return &TaskUpdated{ofTask{l}} },
-	task.TaskDeleted:           func(l *Logged) Event { return &TaskDeleted{ofTask{l}} },
-	task.TaskStatusChanged:     func(l *Logged) Event { return &TaskStatusChanged{ofTask{l}} },
-	task.TaskFailed:            func(l *Logged) Event { return &TaskFailed{ofTask{l}} },
-	task.ExecutionCreated:      func(l *Logged) Event { return &ExecutionCreated{ofTask{l}} },
-	task.ExecutionDispatched:   func(l *Logged) Event { return &ExecutionDispatched{ofTask{l}} },
-	task.ExecutionClaimed:      func(l *Logged) Event { return &ExecutionClaimed{ofTask{l}} },
-	task.ExecutionFinished:     func(l *Logged) Event { return &ExecutionFinished{ofTask{l}} },
-	task.RunSkipped:            func(l *Logged) Event { return &RunSkipped{ofTask{l}} },
-	task.StepUpdated:           func(l *Logged) Event { return &StepUpdated{ofTask{l}} },
-	task.TokenUsageUpdated:     func(l *Logged) Event { return &TokenUsageUpdated{ofTask{l}} },
-	task.InterventionRequested: func(l *Logged) Event { return &InterventionRequested{ofTask{l}} },
-	task.InterventionResolved:  func(l *Logged) Event { return &InterventionResolved{ofTask{l}} },
-	task.InterventionExpired:   func(l *Logged) Event { return &InterventionExpired{ofTask{l}} },
-	task.HostBlocked:           func(l *Logged) Event { return &HostBlocked{ofTask{l}} },
-	task.DeliverableAdded:      func(l *Logged) Event { return &DeliverableAdded{ofTask{l}} },
-	task.MessageAdded:          func(l *Logged) Event { return &MessageAdded{ofTask{l}} },
-	task.SessionUpdated:        func(l *Logged) Event { return &SessionUpdated{ofSession{l}} },
-	task.SessionDeleted:        func(l *Logged) Event { return &SessionDeleted{ofSession{l}} },
-	task.PretaskQueueChanged:   func(l *Logged) Event { return &PretaskQueueChanged{ofSession{l}} },
-	task.PretaskStarted:        func(l *Logged) Event { return &PretaskStarted{ofSession{l}} },
-	task.PretaskCompleted:      func(l *Logged) Event { return &PretaskCompleted{ofSession{l}} },
-	task.PretaskFailed:         func(l *Logged) Event { return &PretaskFailed{ofSession{l}} },
-	task.PretaskQueueEmpty:     func(l *Logged) Event { return &PretaskQueueEmpty{ofSession{l}} },
-	task.SubtaskStarted:        func(l *Logged) Event { return &SubtaskStarted{ofSession{l}} },
-	task.SubtaskUpdated:        func(l *Logged) Event { return &SubtaskUpdated{ofSession{l}} },
-	task.CheckpointAdded:       func(l *Logged) Event { return &CheckpointAdded{ofSession{l}} },
-	task.DocumentUpdated:       func(l *Logged) Event { return &DocumentUpdated{l} },
+	engine.TaskCreated:           func(l *Logged) Event { return &TaskCreated{ofTask{l}} },
+	engine.TaskUpdated:           func(l *Logged) Event { return &TaskUpdated{ofTask{l}} },
+	engine.TaskDeleted:           func(l *Logged) Event { return &TaskDeleted{ofTask{l}} },
+	engine.TaskStatusChanged:     func(l *Logged) Event { return &TaskStatusChanged{ofTask{l}} },
+	engine.TaskFailed:            func(l *Logged) Event { return &TaskFailed{ofTask{l}} },
+	engine.ExecutionCreated:      func(l *Logged) Event { return &ExecutionCreated{ofTask{l}} },
+	engine.ExecutionDispatched:   func(l *Logged) Event { return &ExecutionDispatched{ofTask{l}} },
+	engine.ExecutionClaimed:      func(l *Logged) Event { return &ExecutionClaimed{ofTask{l}} },
+	engine.ExecutionFinished:     func(l *Logged) Event { return &ExecutionFinished{ofTask{l}} },
+	engine.RunSkipped:            func(l *Logged) Event { return &RunSkipped{ofTask{l}} },
+	engine.StepUpdated:           func(l *Logged) Event { return &StepUpdated{ofTask{l}} },
+	engine.TokenUsageUpdated:     func(l *Logged) Event { return &TokenUsageUpdated{ofTask{l}} },
+	engine.InterventionRequested: func(l *Logged) Event { return &InterventionRequested{ofTask{l}} },
+	engine.InterventionResolved:  func(l *Logged) Event { return &InterventionResolved{ofTask{l}} },
+	engine.InterventionExpired:   func(l *Logged) Event { return &InterventionExpired{ofTask{l}} },
+	engine.HostBlocked:           func(l *Logged) Event { return &HostBlocked{ofTask{l}} },
+	engine.DeliverableAdded:      func(l *Logged) Event { return &DeliverableAdded{ofTask{l}} },
+	engine.MessageAdded:          func(l *Logged) Event { return &MessageAdded{ofTask{l}} },
+	engine.SessionUpdated:        func(l *Logged) Event { return &SessionUpdated{ofSession{l}} },
+	engine.SessionDeleted:        func(l *Logged) Event { return &SessionDeleted{ofSession{l}} },
+	engine.PretaskQueueChanged:   func(l *Logged) Event { return &PretaskQueueChanged{ofSession{l}} },
+	engine.PretaskStarted:        func(l *Logged) Event { return &PretaskStarted{ofSession{l}} },
+	engine.PretaskCompleted:      func(l *Logged) Event { return &PretaskCompleted{ofSession{l}} },
+	engine.PretaskFailed:         func(l *Logged) Event { return &PretaskFailed{ofSession{l}} },
+	engine.PretaskQueueEmpty:     func(l *Logged) Event { return &PretaskQueueEmpty{ofSession{l}} },
+	engine.SubtaskStarted:        func(l *Logged) Event { return &SubtaskStarted{ofSession{l}} },
+	engine.SubtaskUpdated:        func(l *Logged) Event { return &SubtaskUpdated{ofSession{l}} },
+	engine.CheckpointAdded:       func(l *Logged) Event { return &CheckpointAdded{ofSession{l}} },
+	engine.DocumentUpdated:       func(l *Logged) Event { return &DocumentUpdated{l} },
 }

@@ -6,31 +6,32 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
+
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/policy"
 	"github.com/errand/errand/internal/server/schedule"
-	"github.com/errand/errand/internal/server/task"
 	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
 // The result of a mutation on a bot.
 type BotPayload struct {
 	// The bot, as the mutation left it.
-	Bot *account.Bot `json:"bot"`
+	Bot *engine.Bot `json:"bot"`
 }
 
 // The result of a mutation on a checkpoint.
 type CheckpointPayload struct {
 	// The checkpoint, as it is now.
-	Checkpoint *task.Checkpoint `json:"checkpoint"`
+	Checkpoint *engine.Checkpoint `json:"checkpoint"`
 }
 
 // A new bot.
 type CreateBotPayload struct {
 	// The bot.
-	Bot *account.Bot `json:"bot"`
+	Bot *engine.Bot `json:"bot"`
 	// Its first token, shown only here.
 	Secret string `json:"secret"`
 }
@@ -60,7 +61,7 @@ type DeletePayload struct {
 // The result of a mutation on a deliverable.
 type DeliverablePayload struct {
 	// The deliverable, as the mutation left it.
-	Deliverable *task.File `json:"deliverable"`
+	Deliverable *engine.File `json:"deliverable"`
 }
 
 // The result of a mutation on a document.
@@ -84,13 +85,13 @@ type EventFilter struct {
 // The result of a mutation on an execution.
 type ExecutionPayload struct {
 	// The execution, as the mutation left it.
-	Execution *task.Execution `json:"execution"`
+	Execution *engine.Execution `json:"execution"`
 }
 
 // The result of a mutation on an intervention.
 type InterventionPayload struct {
 	// The intervention, as the mutation left it.
-	Intervention *task.Intervention `json:"intervention"`
+	Intervention *engine.Intervention `json:"intervention"`
 }
 
 // A sign-in.
@@ -112,13 +113,13 @@ type MemberPayload struct {
 // The result of a mutation on a message.
 type MessagePayload struct {
 	// The message, as the mutation left it.
-	Message *task.Message `json:"message"`
+	Message *engine.Message `json:"message"`
 }
 
 // The result of a mutation on a pretask.
 type PretaskPayload struct {
 	// The pretask, as it is now.
-	Pretask *task.Pretask `json:"pretask"`
+	Pretask *engine.Pretask `json:"pretask"`
 }
 
 // A rule that was added.
@@ -130,13 +131,13 @@ type RulePayload struct {
 // The result of a mutation on a runner.
 type RunnerPayload struct {
 	// The runner, as the mutation left it.
-	Runner *account.Runner `json:"runner"`
+	Runner *engine.Runner `json:"runner"`
 }
 
 // The result of a mutation on a session.
 type SessionPayload struct {
 	// The session, as it is now.
-	Session *task.Session `json:"session"`
+	Session *engine.Session `json:"session"`
 }
 
 // A link that signs a person in once.
@@ -152,13 +153,13 @@ type SignInLinkPayload struct {
 // The result of a mutation on a subtask.
 type SubtaskPayload struct {
 	// The subtask, as it is now.
-	Subtask *task.Subtask `json:"subtask"`
+	Subtask *engine.Subtask `json:"subtask"`
 }
 
 // The result of a mutation on a task.
 type TaskPayload struct {
 	// The task, as the mutation left it.
-	Task *task.Task `json:"task"`
+	Task *engine.Task `json:"task"`
 	// What else the mutation did, in sentences to show to the person. Only `restartTask` has any, and not when its key is repeated.
 	Notices []string `json:"notices"`
 }

@@ -15,9 +15,9 @@ import (
 type (
 	// Node is anything with an id.
 	Node any
-	// Actor is an *account.User or an *account.Bot.
+	// Actor is an *account.User or an *engine.Bot.
 	Actor any
-	// DocumentOwner is a *task.Task or an *account.Bot.
+	// DocumentOwner is a *engine.Task or an *engine.Bot.
 	DocumentOwner any
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
-	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/task"
 )
 
@@ -35,15 +35,15 @@ func UnmarshalID(v any) (id.ID, error) {
 }
 
 // MarshalCursor writes the empty cursor as null.
-func MarshalCursor(v keyset.Cursor) graphql.Marshaler { return marshalOptional(string(v)) }
+func MarshalCursor(v record.Cursor) graphql.Marshaler { return marshalOptional(string(v)) }
 
 // UnmarshalCursor leaves it to each list to check its own cursors.
-func UnmarshalCursor(v any) (keyset.Cursor, error) {
+func UnmarshalCursor(v any) (record.Cursor, error) {
 	s, _ := v.(string)
 	if s == "" {
 		return "", fault.Invalid("", "must be a cursor that this API gave, or null")
 	}
-	return keyset.Cursor(s), nil
+	return record.Cursor(s), nil
 }
 
 // MarshalDateTime writes UTC.

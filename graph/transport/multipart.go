@@ -12,6 +12,7 @@ import (
 	"github.com/99designs/gqlgen/graphql"
 
 	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/task"
 )
 
@@ -77,8 +78,8 @@ func readPreamble(ctx context.Context, parts *multipart.Reader) (params *graphql
 	if decode(data, &places) != nil {
 		return nil, nil, fault.Invalid("map", `must be a JSON object such as {"0": ["variables.input.file"]}`)
 	}
-	if len(places) > task.MaxAttachments {
-		return nil, nil, fault.Limit("map", "a request carries at most %d files; send the rest in another", task.MaxAttachments)
+	if len(places) > engine.MaxAttachments {
+		return nil, nil, fault.Limit("map", "a request carries at most %d files; send the rest in another", engine.MaxAttachments)
 	}
 	return params, places, nil
 }

@@ -43,18 +43,27 @@ func has(data []byte, part string) bool { return bytes.Contains(data, []byte(par
 // Opaque is a protocol with no moments.
 func Opaque() watcher { return watcher{never, never} } //nolint:revive // only the proxy calls a Protocol
 
-// These are how a COMMIT and an INSERT are asked for: as text, or by the name of a prepared statement.
 var (
-	commitRequest = regexp.MustCompile("Q\x00\x00\x00\x0bcommit\x00|\x00commit_[0-9a-f]+\x00")
-	insertRequest = regexp.MustCompile("\x00insert_[0-9a-f]+\x00")
+	// preparing matches the name and the verb in a Parse message.
+	preparing = regexp.MustCompile("(stmtcache_[0-9a-f]+)\x00(INSERT|COMMIT)")
+	// binding matches a prepared statement's name in a Bind message.
+	binding = regexp.MustCompile("(?s)B....\x00(stmtcache_[0-9a-f]+)\x00")
 )
 
 // Postgres knows the COMMIT of a transaction that inserts something, and its CommandComplete.
 func Postgres() watcher { //nolint:revive // only the proxy calls a Protocol
 	var wrote atomic.Bool
+	verbs := map[string]string{} // of this connection's prepared statements, by name
 	return watcher{
 		request: func(data []byte) bool {
-			return has(data, "commit") && commitRequest.Match(data) && (wrote.Load() || insertRequest.Match(data))
+			for _, match := range preparing.FindAllSubmatch(data, -1) {
+				verbs[string(match[1])] = string(match[2])
+			}
+			runs := map[string]bool{"COMMIT": has(data, "Q\x00\x00\x00\x0bcommit\x00")}
+			for _, match := range binding.FindAllSubmatch(data, -1) {
+				runs[verbs[string(match[1])]] = true
+			}
+			return runs["COMMIT"] && (wrote.Load() || runs["INSERT"])
 		},
 		reply: func(data []byte) bool {
 			if inserted := has(data, "INSERT 0 "); inserted || has(data, "C\x00\x00\x00\x0aBEGIN\x00") {

@@ -10,6 +10,7 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
@@ -26,7 +27,7 @@ func NewService(database *db.DB, key auth.Key, guard safehttp.Guard) *Service {
 }
 
 // inWorkspace returns records of the caller's workspace by id, after narrow has had its say.
-func inWorkspace[T db.Keyed](
+func inWorkspace[T record.Keyed](
 	ctx context.Context, s *Service, ids []id.ID, narrow func(*bun.SelectQuery, auth.Caller),
 ) (map[id.ID]*T, error) {
 	caller, err := auth.From(ctx)

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/uptrace/bun"
-
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -26,31 +24,28 @@ func (b *bearer) caller() auth.Caller {
 	return auth.Caller{WorkspaceID: b.WorkspaceID, ActorID: b.ActorID, Role: b.Role, CredentialID: b.ID}
 }
 
-func (s *Service) bearers() *bun.SelectQuery {
-	return s.db.NewSelect().
-		ColumnExpr("t.id, t.workspace_id, t.actor_id, t.last_used_at, u.role").
-		TableExpr("tokens AS t").
-		Join("LEFT JOIN users AS u ON u.id = t.actor_id AND u.removed_at IS NULL").
-		Where("t.kind = ? OR u.id IS NOT NULL", botToken).
-		Where("t.kind <> ?", linkToken).
-		Where("t.expires_at IS NULL OR t.expires_at > ?", s.db.Now())
-}
+// selectBearers selects the tokens that work at the time $1. A condition on t follows it.
+const selectBearers = `SELECT t.id, t.workspace_id, t.actor_id, t.last_used_at, u.role
+	FROM tokens AS t LEFT JOIN users AS u ON u.id = t.actor_id AND u.removed_at IS NULL
+	WHERE (t.kind = '` + string(botToken) + `' OR u.id IS NOT NULL) AND t.kind <> '` + string(linkToken) + `'
+	AND (t.expires_at IS NULL OR t.expires_at > $1) AND `
 
 // Authenticate returns the caller that an API token or a sign-in's JWT stands for.
 func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller, error) {
-	q := s.bearers()
+	var q db.Statement
 	if strings.HasPrefix(secret, secretPrefix) {
-		q.Where("t.secret_hash = ?", hashSecret(secret))
+		q = db.SQL(selectBearers+"t.secret_hash = $2", s.db.Now(), hashSecret(secret))
 	} else {
-		q.Where("t.id = ? AND t.kind = ?", s.signInID(secret), signInToken)
+		q = db.SQL(selectBearers+"t.id = $2 AND t.kind = $3", s.db.Now(), s.signInID(secret), signInToken)
 	}
-	b, err := db.One[bearer](db.Often(ctx), q)
+	found, err := db.Query[bearer](ctx, s.db, q)
 	if err != nil {
 		return auth.Caller{}, err
 	}
-	if b == nil {
+	if len(found) == 0 {
 		return auth.Caller{}, auth.ErrRefused
 	}
+	b := found[0]
 	if now := s.db.Now(); now.Sub(b.LastUsedAt) >= usedPrecision {
 		// A failure here is no reason to refuse the caller.
 		_, _ = s.db.NewUpdate().Model((*Token)(nil)).Set("last_used_at = ?", now).Where("id = ?", b.ID).Exec(ctx)
@@ -60,7 +55,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 
 // Callers returns who each of the tokens stands for, leaving out those that no longer work.
 func (s *Service) Callers(ctx context.Context, tokenIDs []id.ID) (map[id.ID]auth.Caller, error) {
-	bearers, err := db.All[bearer](ctx, s.bearers().Where("t.id IN (?)", bun.List(tokenIDs)))
+	bearers, err := db.Query[bearer](ctx, s.db, db.SQL(selectBearers+"t.id = ANY ($2::text[])", s.db.Now(), tokenIDs))
 	callers := make(map[id.ID]auth.Caller, len(bearers))
 	for _, b := range bearers {
 		callers[b.ID] = b.caller()

@@ -3,44 +3,23 @@ package account
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/record"
 )
 
-// BotKind is how a bot gets its work.
-type BotKind string
-
-// WebhookBot is the kind that has its work posted to it.
-const WebhookBot BotKind = "WEBHOOK"
-
 const maxConcurrency = 100_000
-
-// Bot is who does the work.
-type Bot struct {
-	db.Row
-	Name           string
-	Kind           BotKind
-	MaxConcurrency int
-	DocumentID     id.ID
-	CreatedAt      time.Time
-	// HeldUntil is when its spent quota is reset. It may have passed.
-	HeldUntil  *time.Time
-	ArchivedAt *time.Time
-
-	EndpointURL, EndpointAgentID string `bun:",nullzero"`
-	EndpointSecret               []byte // sealed
-}
 
 // NewBot describes a bot to create.
 type NewBot struct {
 	Name           string
-	Kind           BotKind
+	Kind           engine.BotKind
 	MaxConcurrency int
 	Instructions   string
 	Endpoint       *Endpoint
@@ -54,42 +33,43 @@ type BotChanges struct {
 }
 
 // Bots returns bots by id. A bot finds only itself.
-func (s *Service) Bots(ctx context.Context, ids []id.ID) (map[id.ID]*Bot, error) {
-	return inWorkspace[Bot](ctx, s, ids, ownBot("id"))
+func (s *Service) Bots(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Bot, error) {
+	return inWorkspace[engine.Bot](ctx, s, ids, ownBot("id"))
 }
 
 // NamedBots returns bots that something the caller has read refers to. That
 // may be another bot than the calling one, once a task has changed hands.
-func (s *Service) NamedBots(ctx context.Context, ids []id.ID) (map[id.ID]*Bot, error) {
-	return inWorkspace[Bot](ctx, s, ids, nil)
+func (s *Service) NamedBots(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Bot, error) {
+	return inWorkspace[engine.Bot](ctx, s, ids, nil)
 }
 
 // ListBots returns the workspace's bots by name. A bot finds only itself.
-func (s *Service) ListBots(ctx context.Context) ([]*Bot, error) {
+func (s *Service) ListBots(ctx context.Context) ([]*engine.Bot, error) {
 	caller, err := auth.From(ctx)
 	if err != nil {
 		return nil, err
 	}
-	q := db.Select[Bot](s.db, caller.WorkspaceID).OrderExpr("lower(name), id")
+	q := db.Select[engine.Bot](s.db, caller.WorkspaceID).OrderExpr("lower(name), id")
 	ownBot("id")(q, caller)
-	return db.All[Bot](ctx, q)
+	return db.All[engine.Bot](ctx, q)
 }
 
 // CreateBot returns a new bot and the secret of its first token.
-func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *Bot, secret string, err error) {
+func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *engine.Bot, secret string, err error) {
 	caller, err := auth.Person(ctx, auth.Admin)
-	b = &Bot{Row: db.NewRow(id.Bot, caller.WorkspaceID), Kind: in.Kind}
+	b = &engine.Bot{Row: record.NewRow(id.Bot, caller.WorkspaceID), Kind: in.Kind}
 	err = fault.First(err, s.apply(b, BotChanges{&in.Name, &in.MaxConcurrency, in.Endpoint}), text.CheckBody("instructions", in.Instructions))
 	if err != nil {
 		return nil, "", err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
 		b.CreatedAt = tx.Now
-		if b.DocumentID, err = document.Create(ctx, tx, caller, b.ID, in.Instructions); err != nil {
-			return err
-		}
+		b.DocumentID = id.New(id.Document)
+		document.Create(tx, document.New{
+			ID: b.DocumentID, VersionID: id.New(id.DocumentVersion), WorkspaceID: b.WorkspaceID, OwnerID: b.ID, AuthorID: caller.ActorID, Content: in.Instructions,
+		})
 		if _, err := tx.NewInsert().Model(b).Exec(ctx); err != nil {
-			return b.explain(err)
+			return explainNameConflict(b, err)
 		}
 		secret, err = issue(ctx, tx, caller, newToken(tx, caller, botToken, b.ID, "first token", nil))
 		return err
@@ -98,21 +78,21 @@ func (s *Service) CreateBot(ctx context.Context, in NewBot) (b *Bot, secret stri
 }
 
 // UpdateBot changes a bot that is not archived.
-func (s *Service) UpdateBot(ctx context.Context, tx *db.Tx, botID id.ID, changes BotChanges) (*Bot, error) {
+func (s *Service) UpdateBot(ctx context.Context, tx *db.Tx, botID id.ID, changes BotChanges) (*engine.Bot, error) {
 	b, err := lockAsAdmin(ctx, tx, botID, "NO KEY UPDATE")
 	if err != nil {
 		return nil, err
 	}
-	if err := fault.First(b.active(""), s.apply(b, changes)); err != nil {
+	if err := fault.First(b.RequireActive(""), s.apply(b, changes)); err != nil {
 		return nil, err
 	}
 	_, err = tx.NewUpdate().Model(b).WherePK().Exec(ctx)
-	return b, b.explain(err)
+	return b, explainNameConflict(b, err)
 }
 
 // ArchiveBot ends a bot's tokens and keeps new work from it. It waits for
-// those who keep the bot, so all its work is visible once tx has committed.
-func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
+// the transactions that have pinned the bot, so all its work is visible once tx has committed.
+func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*engine.Bot, error) {
 	b, err := lockAsAdmin(ctx, tx, botID, "UPDATE")
 	if err != nil || b.ArchivedAt != nil {
 		return b, err
@@ -124,22 +104,28 @@ func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*Bot, error) {
 	return b, revoke(ctx, tx, "actor_id = ?", b.ID)
 }
 
-// KeepBot returns a bot that is not archived, and cannot be until tx ends. Keepers do not wait for each other, or for claims.
-func KeepBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID) (*Bot, error) {
+// PinBot refuses an archived bot, and keeps any other from being archived until tx ends. It does not wait for claims.
+func PinBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID) error {
 	b, err := lockBot(ctx, tx, workspaceID, field, botID, "KEY SHARE")
+	if err != nil {
+		return err
+	}
+	return b.RequireActive(field)
+}
+
+// ReleaseHold ends the hold that a spent quota put on a bot.
+func ReleaseHold(ctx context.Context, tx *db.Tx, botID id.ID) (*engine.Bot, error) {
+	b, err := lockAsAdmin(ctx, tx, botID, "NO KEY UPDATE")
 	if err != nil {
 		return nil, err
 	}
-	return b, b.active(field)
-}
-
-// LockBot makes a bot's claims take turns, so that each can count the slots in use.
-func LockBot(ctx context.Context, tx *db.Tx, workspaceID, botID id.ID) (*Bot, error) {
-	return lockBot(ctx, tx, workspaceID, "", botID, "NO KEY UPDATE")
+	b.HeldUntil = nil
+	_, err = tx.NewUpdate().Model(b).Column("held_until").WherePK().Exec(ctx)
+	return b, err
 }
 
 // lockAsAdmin locks the bot that an admin's mutation names as its "id".
-func lockAsAdmin(ctx context.Context, tx *db.Tx, botID id.ID, strength string) (*Bot, error) {
+func lockAsAdmin(ctx context.Context, tx *db.Tx, botID id.ID, strength string) (*engine.Bot, error) {
 	caller, err := auth.Person(ctx, auth.Admin)
 	if err != nil {
 		return nil, err
@@ -147,16 +133,16 @@ func lockAsAdmin(ctx context.Context, tx *db.Tx, botID id.ID, strength string) (
 	return lockBot(ctx, tx, caller.WorkspaceID, "id", botID, strength)
 }
 
-func lockBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID, strength string) (*Bot, error) {
-	b, err := db.One[Bot](ctx, db.Select[Bot](tx, workspaceID).Where("id = ?", botID).For(strength))
+func lockBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID, strength string) (*engine.Bot, error) {
+	b, err := db.One[engine.Bot](ctx, db.Select[engine.Bot](tx, workspaceID).Where("id = ?", botID).For(strength))
 	if b == nil && err == nil {
 		err = fault.NotFound(field, id.Bot, botID)
 	}
 	return b, err
 }
 
-// OpenTo refuses a calling bot that would look into another one.
-func (b *Bot) OpenTo(ctx context.Context) error {
+// CheckBotAccess refuses a calling bot the instructions of another.
+func CheckBotAccess(ctx context.Context, b *engine.Bot) error {
 	caller, err := auth.From(ctx)
 	if err == nil && caller.IsBot() && caller.ActorID != b.ID {
 		return fault.Forbidden("a bot may not read another bot's instructions; leave this field out")
@@ -164,14 +150,7 @@ func (b *Bot) OpenTo(ctx context.Context) error {
 	return err
 }
 
-func (b *Bot) active(field string) error {
-	if b.ArchivedAt != nil {
-		return fault.New(fault.CodeConflict, field, "the bot %q is archived; use another", b.Name)
-	}
-	return nil
-}
-
-func (s *Service) apply(b *Bot, changes BotChanges) error {
+func (s *Service) apply(b *engine.Bot, changes BotChanges) error {
 	if changes.Name != nil {
 		b.Name = strings.TrimSpace(*changes.Name)
 	}
@@ -182,7 +161,7 @@ func (s *Service) apply(b *Bot, changes BotChanges) error {
 		s.setEndpoint(b, changes.Endpoint))
 }
 
-func (b *Bot) explain(err error) error {
+func explainNameConflict(b *engine.Bot, err error) error {
 	if db.Violates(err, "bots_name") {
 		return fault.New(fault.CodeConflict, "name", "a bot named %q exists already; choose another name", b.Name)
 	}

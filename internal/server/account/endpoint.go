@@ -6,6 +6,7 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
@@ -17,16 +18,16 @@ type Endpoint struct {
 	AgentID     *string
 }
 
-// Endpoint returns as much of a bot's endpoint as people may read, or nil if it pulls its work.
-func (b *Bot) Endpoint() *Endpoint {
-	if b.Kind != WebhookBot {
+// EndpointOf returns as much of a bot's endpoint as people may read, or nil if it pulls its work.
+func EndpointOf(b *engine.Bot) *Endpoint {
+	if b.Kind != engine.WebhookBot {
 		return nil
 	}
 	return &Endpoint{URL: safehttp.HideQuery(b.EndpointURL), AgentID: text.OrNil(b.EndpointAgentID)}
 }
 
 // OpenEndpoint returns a webhook bot's endpoint whole, for calling it.
-func (s *Service) OpenEndpoint(b *Bot) (Endpoint, error) {
+func (s *Service) OpenEndpoint(b *engine.Bot) (Endpoint, error) {
 	secret, err := s.endpointKey.Open(b.ID, b.EndpointSecret)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("the endpoint's secret cannot be read, since %w; set the endpoint again", err)
@@ -36,13 +37,13 @@ func (s *Service) OpenEndpoint(b *Bot) (Endpoint, error) {
 
 // setEndpoint replaces a bot's endpoint, unless e is nil. It is replaced whole, so that a
 // secret never goes to a URL other than the one that it was given with.
-func (s *Service) setEndpoint(b *Bot, e *Endpoint) error {
+func (s *Service) setEndpoint(b *engine.Bot, e *Endpoint) error {
 	switch {
-	case e == nil && b.Kind == WebhookBot && b.EndpointURL == "":
+	case e == nil && b.Kind == engine.WebhookBot && b.EndpointURL == "":
 		return fault.Invalid("endpoint", "is needed for a WEBHOOK bot; give its url and secret")
 	case e == nil:
 		return nil
-	case b.Kind != WebhookBot:
+	case b.Kind != engine.WebhookBot:
 		return fault.Invalid("endpoint", "goes with the kind WEBHOOK, and this bot pulls its work; create a WEBHOOK bot")
 	}
 	b.EndpointURL, b.EndpointAgentID = strings.TrimSpace(e.URL), strings.TrimSpace(text.Of(e.AgentID))
@@ -62,12 +63,4 @@ func checkAgentID(agentID string) error {
 		return fault.Invalid("endpoint.agentId", `must be a name, such as "main", and no path`)
 	}
 	return text.CheckLine("endpoint.agentId", agentID)
-}
-
-// Pulls refuses to let a webhook bot fetch work, which would then reach it twice.
-func (b *Bot) Pulls() error {
-	if b.Kind == WebhookBot {
-		return fault.Conflict("the bot %q gets its work at its endpoint; to claim work or to run a runner, use a PULL bot", b.Name)
-	}
-	return nil
 }

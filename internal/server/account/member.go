@@ -13,11 +13,12 @@ import (
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // User is a person, and their membership of one workspace.
 type User struct {
-	db.Row
+	record.Row
 	Email        string
 	Name         string
 	Role         auth.Role
@@ -99,9 +100,7 @@ func (s *Service) changeMember(ctx context.Context, userID id.ID, change func(*d
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
 		// Otherwise two admins could remove each other at once.
-		if err := tx.Lock(ctx, "members of "+string(caller.WorkspaceID)); err != nil {
-			return err
-		}
+		tx.Queue(db.Lock("members of " + string(caller.WorkspaceID)))
 		if u, err = lockMember(ctx, tx, caller.WorkspaceID, "id", userID); err != nil {
 			return err
 		}
@@ -143,7 +142,7 @@ func addUser(ctx context.Context, tx *db.Tx, workspaceID id.ID, in NewMember) (*
 	if address, err := mail.ParseAddress(email); err != nil || address.Address != email {
 		return nil, fault.Invalid("email", "%q is not an address; write it as name@example.com", in.Email)
 	}
-	u := &User{Row: db.NewRow(id.User, workspaceID), Email: email, Name: strings.TrimSpace(in.Name), Role: in.Role, CreatedAt: tx.Now}
+	u := &User{Row: record.NewRow(id.User, workspaceID), Email: email, Name: strings.TrimSpace(in.Name), Role: in.Role, CreatedAt: tx.Now}
 	_, err := tx.NewInsert().Model(u).Exec(ctx)
 	if db.Violates(err, "users_email") {
 		return nil, fault.New(fault.CodeConflict, "email", "%s is a member already", email)

@@ -25,9 +25,7 @@ func (s *Service) CreateWorkspace(ctx context.Context, in NewWorkspace) (admin *
 func (s *Service) AsFirstAdmin(ctx context.Context) (context.Context, error) {
 	var admin *User
 	err := s.db.Transact(ctx, func(tx *db.Tx) (err error) {
-		if err := tx.Lock(ctx, "first workspace"); err != nil {
-			return err
-		}
+		tx.Queue(db.Lock("first workspace"))
 		admin, err = db.One[User](ctx, tx.NewSelect().Model((*User)(nil)).
 			Where("role = ? AND removed_at IS NULL", auth.Admin).Order("workspace_id", "id"))
 		if admin == nil && err == nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // tokenKind is also the middle of a secret's prefix, so that a leaked one can be recognised.
@@ -31,7 +32,7 @@ const (
 
 // Token is a credential. Only the hash of its secret is kept.
 type Token struct {
-	db.Row
+	record.Row
 	Kind        tokenKind
 	ActorID     id.ID
 	Name        string
@@ -67,7 +68,7 @@ func (s *Service) CreateToken(ctx context.Context, in NewToken) (t *Token, secre
 		}
 		t = newToken(tx, caller, personalToken, caller.ActorID, in.Name, in.ExpiresAt)
 		if in.BotID != "" {
-			if _, err := KeepBot(ctx, tx, caller.WorkspaceID, "botId", in.BotID); err != nil {
+			if err := PinBot(ctx, tx, caller.WorkspaceID, "botId", in.BotID); err != nil {
 				return err
 			}
 			t.Kind, t.ActorID = botToken, in.BotID
@@ -133,7 +134,7 @@ func manageable(q *bun.SelectQuery, caller auth.Caller) {
 
 func newToken(tx *db.Tx, creator auth.Caller, kind tokenKind, actorID id.ID, name string, expiresAt *time.Time) *Token {
 	return &Token{
-		Row: db.NewRow(id.Token, creator.WorkspaceID), Kind: kind, ActorID: actorID, Name: strings.TrimSpace(name),
+		Row: record.NewRow(id.Token, creator.WorkspaceID), Kind: kind, ActorID: actorID, Name: strings.TrimSpace(name),
 		CreatedByID: creator.ActorID, CreatedAt: tx.Now, ExpiresAt: expiresAt,
 	}
 }

@@ -86,7 +86,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		return nil, err
 	}
 	if config.QueryHook != nil {
-		a.db.DB = a.db.WithQueryHook(config.QueryHook)
+		a.db.Observe(config.QueryHook)
 	}
 	if err := a.assemble(ctx); err != nil {
 		_ = a.db.Close()
@@ -126,7 +126,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	a.outbound = safehttp.NewClient(a.config.Outbound, a.config.Clock)
 	serverURL := cmp.Or(a.config.PublicURL, a.config.LocalURL)
 	a.calls = botcall.NewCaller(botcall.Config{
-		DB: a.db, Jobs: a.jobs, Accounts: a.Accounts, Client: a.outbound, Engine: a.tasks.Calls(), ServerURL: serverURL,
+		DB: a.db, Jobs: a.jobs, Accounts: a.Accounts, Client: a.outbound, Tasks: a.tasks.Calls(), ServerURL: serverURL,
 	})
 	a.webhooks = &notify.Service{
 		DB: a.db, Events: a.events, Jobs: a.jobs, Tasks: a.tasks, Client: a.outbound, Key: key.For(auth.WebhookSecrets), ServerURL: serverURL,

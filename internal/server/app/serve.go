@@ -47,7 +47,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	helpers.Go(func() { a.gate.Run(serving) })
-	helpers.Go(func() { a.tasks.Attend(serving) })
+	helpers.Go(func() { a.tasks.RunHeartbeat(serving) })
 	helpers.Go(func() { a.rate.Run(serving, a.redisClient, a.name) })
 
 	defer api.Wait()

@@ -59,7 +59,8 @@ func (a *App) handlerOf(c chore) job.Handler {
 
 func (a *App) setChore(ctx context.Context, kind job.Kind, wait time.Duration) error {
 	return a.db.Transact(ctx, func(tx *db.Tx) error {
-		return a.jobs.Set(ctx, tx, job.Job{Kind: kind, DueAt: tx.Now.Add(wait)})
+		a.jobs.Set(tx, job.Job{Kind: kind, DueAt: tx.Now.Add(wait)})
+		return nil
 	})
 }
 

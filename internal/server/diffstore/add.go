@@ -1,6 +1,7 @@
 package diffstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -13,6 +14,8 @@ import (
 
 // NewDiff is a diff as a bot reports it. Its text is mended, not refused.
 type NewDiff struct {
+	// ID may be chosen in advance, so that other records can name the diff. Otherwise Add chooses one.
+	ID             id.ID
 	SessionID      id.ID
 	FromRef, ToRef string
 	// Patch is nil if nothing changed.
@@ -49,7 +52,7 @@ func (s *Store) Add(ctx context.Context, tx *db.Tx, n NewDiff) (id.ID, error) {
 		return "", err
 	}
 	d := &Diff{
-		ID: id.New(id.Diff), SessionID: n.SessionID, FileCount: len(p.files),
+		ID: cmp.Or(n.ID, id.New(id.Diff)), SessionID: n.SessionID, FileCount: len(p.files),
 		FromRef: text.SanitizeLine(n.FromRef), ToRef: text.SanitizeLine(n.ToRef),
 	}
 	for _, f := range p.files {
@@ -107,9 +110,7 @@ func (s *Store) addPatches(ctx context.Context, tx *db.Tx, p *Prepared, files []
 	if len(files) == 0 {
 		return nil
 	}
-	if err := s.blobs.Keep(ctx, tx, blobIDs(files)...); err != nil {
-		return err
-	}
+	s.blobs.Keep(tx, blobIDs(files)...)
 	rows := make([]filePatch, len(files))
 	for i, f := range files {
 		rows[i] = filePatch{SessionID: p.sessionID, SHA256: f.sha256[:], BlobID: f.blobID}

@@ -16,14 +16,14 @@ const RetiredLife = time.Hour
 
 // Retire has a job delete diffs after RetiredLife. It is for a diff that was replaced,
 // and whose URL someone may have been given a moment ago. Empty ids are passed over.
-func (s *Store) Retire(ctx context.Context, tx *db.Tx, diffIDs ...id.ID) error {
+func (s *Store) Retire(tx *db.Tx, diffIDs ...id.ID) {
 	var jobs []job.Job
 	for _, diffID := range diffIDs {
 		if diffID != "" {
 			jobs = append(jobs, job.Job{Kind: deleteDiffJob, Subject: diffID, DueAt: tx.Now.Add(RetiredLife)})
 		}
 	}
-	return s.jobs.Set(ctx, tx, jobs...)
+	s.jobs.Set(tx, jobs...)
 }
 
 func (s *Store) handleDeleteDiff(ctx context.Context, diffID id.ID) error {
@@ -54,7 +54,8 @@ func (s *Store) Delete(ctx context.Context, tx *db.Tx, diffIDs ...id.ID) error {
 	if err != nil {
 		return err
 	}
-	return s.blobs.DiscardAt(ctx, tx, tx.Now, blobIDs...)
+	s.blobs.DiscardAt(tx, tx.Now, blobIDs...)
+	return nil
 }
 
 // DiscardSessions has the sessions' blobs deleted once tx commits. Call it in the transaction
@@ -71,5 +72,6 @@ func (s *Store) DiscardSessions(ctx context.Context, tx *db.Tx, sessionIDs ...id
 	if err != nil {
 		return err
 	}
-	return s.blobs.DiscardAt(ctx, tx, tx.Now, blobIDs...)
+	s.blobs.DiscardAt(tx, tx.Now, blobIDs...)
+	return nil
 }

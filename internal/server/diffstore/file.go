@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // FileChange is what happened to a file.
@@ -29,7 +30,7 @@ const (
 // FileDiff is one file of a diff.
 type FileDiff struct {
 	DiffID id.ID
-	keyset.Listed
+	record.Listed
 	// Path is mended text. The patch has the exact name.
 	Path string
 	// OldPath is nil unless the file was renamed.

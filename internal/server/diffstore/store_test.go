@@ -48,7 +48,7 @@ func TestPatchIsStoredOnceAndGoesWithItsLastDiff(t *testing.T) {
 func TestRetiredDiffOutlivesItsURL(t *testing.T) {
 	f := newFixture(t)
 	old := f.add(large("a"))
-	f.transact(func(tx *db.Tx) error { return f.Retire(f.ctx, tx, old, "") })
+	f.transact(func(tx *db.Tx) error { f.Retire(tx, old, ""); return nil })
 	f.workAfter(RetiredLife - time.Second)
 	requireSame(t, large("a"), f.download(f.diff(old)))
 	f.workAfter(time.Second)

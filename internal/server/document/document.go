@@ -11,14 +11,13 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
-	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
-	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // Document is the instructions of a task or a bot.
 type Document struct {
-	db.Row
+	record.Row
 	OwnerID          id.ID
 	Title            *string
 	LatestVersion    int `bun:"current_version"`
@@ -31,8 +30,8 @@ type Document struct {
 // Version is a document as it once was. It never changes.
 type Version struct {
 	bun.BaseModel `bun:"table:document_versions"`
-	db.Row
-	keyset.Listed
+	record.Row
+	record.Listed
 	DocumentID  id.ID
 	Version     int
 	Content     string
@@ -51,14 +50,20 @@ type Edit struct {
 	BaseVersion *int
 }
 
-// Create writes a new document with its version 1, and returns its id.
-func Create(ctx context.Context, tx *db.Tx, author auth.Caller, ownerID id.ID, content string) (id.ID, error) {
-	d := &Document{
-		Row: db.NewRow(id.Document, author.WorkspaceID), OwnerID: ownerID, CreatedByID: author.ActorID, CreatedAt: tx.Now,
-	}
-	first := d.advance(tx.Now, author.ActorID, content, "")
-	_, err := tx.NewInsert().With("document", tx.NewInsert().Model(d).Returning("NULL")).Model(first).Returning("NULL").Exec(db.Later(ctx))
-	return d.ID, err
+// New describes a document to create. The caller chooses the ids, so that other records can name them.
+type New struct {
+	ID, VersionID id.ID
+	WorkspaceID   id.ID
+	// OwnerID is the task or the bot.
+	OwnerID, AuthorID id.ID
+	Content           string
+}
+
+// Create writes a new document with its version 1.
+func Create(tx *db.Tx, in New) {
+	d := &Document{Row: record.Row{ID: in.ID, WorkspaceID: in.WorkspaceID}, OwnerID: in.OwnerID, CreatedByID: in.AuthorID, CreatedAt: tx.Now}
+	first := d.advance(in.VersionID, tx.Now, in.AuthorID, in.Content, "")
+	tx.Queue(db.Insert(d), db.Insert(first))
 }
 
 // Update applies an edit and reports whether it changed anything.
@@ -89,7 +94,7 @@ func Update(ctx context.Context, tx *db.Tx, documentID, authorID id.ID, edit Edi
 		d.Title, d.UpdatedAt, changed = text.OrNil(*edit.Title), tx.Now, true
 	}
 	if edit.Content != current.Content {
-		if _, err := tx.NewInsert().Model(d.advance(tx.Now, authorID, edit.Content, edit.Summary)).Exec(ctx); err != nil {
+		if _, err := tx.NewInsert().Model(d.advance(id.New(id.DocumentVersion), tx.Now, authorID, edit.Content, edit.Summary)).Exec(ctx); err != nil {
 			return nil, false, err
 		}
 		changed = true
@@ -101,9 +106,9 @@ func Update(ctx context.Context, tx *db.Tx, documentID, authorID id.ID, edit Edi
 }
 
 // advance makes the next version the current one, and returns it to be stored.
-func (d *Document) advance(now time.Time, authorID id.ID, content, summary string) *Version {
+func (d *Document) advance(versionID id.ID, now time.Time, authorID id.ID, content, summary string) *Version {
 	v := &Version{
-		Row: db.NewRow(id.DocumentVersion, d.WorkspaceID), DocumentID: d.ID, Version: d.LatestVersion + 1,
+		Row: record.Row{ID: versionID, WorkspaceID: d.WorkspaceID}, DocumentID: d.ID, Version: d.LatestVersion + 1,
 		Content: content, Summary: text.OrNil(summary), UpdatedByID: authorID, CreatedAt: now,
 	}
 	d.LatestVersion, d.CurrentVersionID, d.UpdatedAt = v.Version, v.ID, now
@@ -115,10 +120,4 @@ func Current(ctx context.Context, conn bun.IDB, documentID id.ID) (*Version, err
 	v := &Version{}
 	err := conn.NewSelect().Model(v).Where("id = (SELECT current_version_id FROM documents WHERE id = ?)", documentID).Scan(ctx)
 	return v, err
-}
-
-// Delete removes a document with its history.
-func Delete(ctx context.Context, tx *db.Tx, documentID id.ID) error {
-	_, err := tx.NewDelete().Model((*Document)(nil)).Where("id = ?", documentID).Exec(ctx)
-	return err
 }

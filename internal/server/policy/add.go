@@ -9,9 +9,10 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/rule"
 	"github.com/errand/errand/internal/base/text"
-	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // maxRules is the most rules that a workspace may add. A runner reads them before each tool call.
@@ -49,9 +50,7 @@ func (s *Service) Add(ctx context.Context, in NewRule) (added *Rule, err error) 
 
 // add stores a rule whose pattern is normalized.
 func add(ctx context.Context, tx *db.Tx, admin auth.Caller, in NewRule) (*Rule, error) {
-	if err := tx.Lock(ctx, "rules of "+string(admin.WorkspaceID)); err != nil {
-		return nil, err
-	}
+	tx.Queue(db.Lock("rules of " + string(admin.WorkspaceID)))
 	stored, err := db.All[Rule](ctx, db.Select[Rule](tx, admin.WorkspaceID))
 	if err != nil {
 		return nil, err
@@ -63,7 +62,7 @@ func add(ctx context.Context, tx *db.Tx, admin auth.Caller, in NewRule) (*Rule, 
 		return nil, fault.Limit("", "a workspace may have at most %d rules; remove some, or cover several with a *", maxRules)
 	}
 	r := &Rule{
-		Row: db.NewRow(id.Rule, admin.WorkspaceID), Effect: in.Effect, Kind: in.Kind, Pattern: in.Pattern, Project: in.Project,
+		Row: record.NewRow(id.Rule, admin.WorkspaceID), Effect: in.Effect, Kind: in.Kind, Pattern: in.Pattern, Project: in.Project,
 		CreatedByID: admin.ActorID, CreatedAt: &tx.Now,
 	}
 	_, err = tx.NewInsert().Model(r).Returning("NULL").Exec(ctx)
@@ -77,7 +76,7 @@ func (in NewRule) isSameAs(r *Rule) bool {
 
 // checkProject refuses a name that is probably a typo, since a deny rule for it would silently do nothing.
 func checkProject(ctx context.Context, tx *db.Tx, workspaceID id.ID, name string) error {
-	if err := account.CheckProject("project", name); err != nil {
+	if err := engine.CheckProject("project", name); err != nil {
 		return err
 	}
 	var known []string
@@ -93,4 +92,13 @@ func checkProject(ctx context.Context, tx *db.Tx, workspaceID id.ID, name string
 		return fault.Invalid("project", "no runner or task has a project called %q; start its runner first, or make the rule for the whole workspace", name)
 	}
 	return fault.Invalid("project", "no runner or task has a project called %q; the projects are: %s", name, text.SanitizeLine(strings.Join(known, ", ")))
+}
+
+// Save adds an allow rule that a question suggested, for a project or with nil for the whole workspace.
+func Save(ctx context.Context, tx *db.Tx, kind rule.Kind, pattern string, project *string) error {
+	admin, err := auth.Person(ctx, auth.Admin)
+	if err == nil {
+		_, err = add(ctx, tx, admin, NewRule{Effect: rule.Allow, Kind: kind, Pattern: pattern, Project: project})
+	}
+	return err
 }

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/uptrace/bun"
-
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/rule"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // Service holds the use cases. Each checks its caller.
@@ -21,7 +20,7 @@ type Service struct{ DB *db.DB }
 
 // Rule is a rule of a workspace, or a built-in one, which has no creator.
 type Rule struct {
-	db.Row
+	record.Row
 	Effect  rule.Effect
 	Kind    rule.Kind
 	Pattern string
@@ -48,17 +47,20 @@ func (s *Service) List(ctx context.Context, project *string) ([]*Rule, error) {
 	if err = fault.First(err, text.CheckLine("project", text.Of(project))); err != nil {
 		return nil, err
 	}
-	return list(db.Often(ctx), s.DB, caller.WorkspaceID, project)
+	return s.list(ctx, caller.WorkspaceID, project)
 }
 
-func list(ctx context.Context, conn bun.IDB, workspaceID id.ID, project *string) ([]*Rule, error) {
-	q := db.Select[Rule](conn, workspaceID).Order("position")
-	if project != nil {
-		q.Where("project IS NULL OR project = ?", *project)
-	}
-	rules, err := db.All[Rule](ctx, q)
+var selectRules = db.SelectFrom[Rule]() + " WHERE workspace_id = $1 AND ($2::text IS NULL OR project IS NULL OR project = $2) ORDER BY position"
+
+// SelectRules selects a workspace's own rules, oldest first: those that apply in a project, or with nil all of them.
+func SelectRules(workspaceID id.ID, project *string) db.Statement {
+	return db.SQL(selectRules, workspaceID, project)
+}
+
+func (s *Service) list(ctx context.Context, workspaceID id.ID, project *string) ([]*Rule, error) {
+	rules, err := db.Query[Rule](ctx, s.DB, SelectRules(workspaceID, project))
 	for _, r := range rule.Defaults() {
-		rules = append(rules, &Rule{Row: db.Row{ID: id.ID(r.ID), WorkspaceID: workspaceID}, Effect: r.Effect, Kind: r.Kind, Pattern: r.Pattern})
+		rules = append(rules, &Rule{Row: record.Row{ID: id.ID(r.ID), WorkspaceID: workspaceID}, Effect: r.Effect, Kind: r.Kind, Pattern: r.Pattern})
 	}
 	return rules, err
 }
@@ -69,7 +71,7 @@ func (s *Service) Rules(ctx context.Context, ids []id.ID) (map[id.ID]*Rule, erro
 	if err != nil || caller.ExecutionID != "" {
 		return nil, err
 	}
-	rules, err := list(ctx, s.DB, caller.WorkspaceID, nil)
+	rules, err := s.list(ctx, caller.WorkspaceID, nil)
 	found := map[id.ID]*Rule{}
 	for _, r := range rules {
 		if slices.Contains(ids, r.ID) {

@@ -3,9 +3,6 @@
 package schedule
 
 import (
-	"database/sql/driver"
-	"encoding/json"
-	"fmt"
 	"time"
 )
 
@@ -70,25 +67,3 @@ func (s *Schedule) Equal(o *Schedule) bool {
 }
 
 func same[T comparable](a, b *T) bool { return a == b || a != nil && b != nil && *a == *b }
-
-// Value returns the schedule as JSON text.
-func (s Schedule) Value() (driver.Value, error) {
-	encoded, err := json.Marshal(s)
-	return string(encoded), err
-}
-
-// Scan reads what Value wrote, and NULL as the zero Schedule, which has no
-// slots. It only decodes, because every read of a task comes through here.
-func (s *Schedule) Scan(src any) error {
-	*s = Schedule{}
-	switch src := src.(type) {
-	case nil:
-		return nil
-	case string:
-		return json.Unmarshal([]byte(src), s)
-	case []byte:
-		return json.Unmarshal(src, s)
-	default:
-		return fmt.Errorf("a schedule is stored as JSON text, not as %T", src)
-	}
-}

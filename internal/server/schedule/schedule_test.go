@@ -1,6 +1,7 @@
 package schedule_test
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -58,9 +59,9 @@ func mustLoad(t *testing.T, name string) *time.Location {
 
 func stored(t *testing.T, s *schedule.Schedule) string {
 	t.Helper()
-	value, err := s.Value()
+	value, err := json.Marshal(s)
 	require.NoError(t, err)
-	return value.(string)
+	return string(value)
 }
 
 func zoneNames(t *testing.T) []string {
@@ -83,7 +84,6 @@ func assertInvalid(t *testing.T, err error, field, says string) {
 func TestStoredFormNeverChanges(t *testing.T) {
 	queued := cron("@daily")
 	queued.Overlap, queued.Missed = schedule.QueueOverlap, schedule.SkipMissed
-	var read schedule.Schedule // shared, to show that Scan leaves nothing of the last value
 	for want, in := range map[string]schedule.Input{
 		`{"frequency":"WEEKLY","time":"09:00","timezone":"Asia/Tokyo","dayOfWeek":0,"overlap":"SKIP","missed":"RUN_ONCE"}`: within("asia/tokyo", weekly(7, "9am")),
 		`{"frequency":"MONTHLY","time":"21:30","timezone":"UTC","dayOfMonth":31,"overlap":"SKIP","missed":"RUN_ONCE"}`:     monthly(31, "21:30"),
@@ -92,15 +92,11 @@ func TestStoredFormNeverChanges(t *testing.T) {
 	} {
 		s := mustNew(t, in)
 		assert.JSONEq(t, want, stored(t, s))
-		for _, src := range []any{want, []byte(want)} {
-			require.NoError(t, read.Scan(src))
-			assert.True(t, s.Equal(&read), want)
-		}
+		var read schedule.Schedule
+		require.NoError(t, json.Unmarshal([]byte(want), &read))
+		assert.True(t, s.Equal(&read), want)
 	}
-	require.NoError(t, read.Scan(nil))
-	assert.Zero(t, read.Next(time.Unix(0, 0)))
-	assert.Error(t, read.Scan(42))
-	assert.Error(t, read.Scan("{"))
+	assert.Zero(t, new(schedule.Schedule).Next(time.Unix(0, 0)))
 }
 
 func TestEqualSeesEveryField(t *testing.T) {
@@ -122,7 +118,7 @@ func TestEqualSeesEveryField(t *testing.T) {
 
 func TestStoredZoneThatIsUnknownGivesNoSlotsAndSaysWhy(t *testing.T) {
 	var s schedule.Schedule
-	require.NoError(t, s.Scan(`{"cron":"@daily","timezone":"Mars/Olympus"}`))
+	require.NoError(t, json.Unmarshal([]byte(`{"cron":"@daily","timezone":"Mars/Olympus"}`), &s))
 	assert.Zero(t, s.Next(time.Unix(0, 0)))
 	assert.Contains(t, s.Description(), `"Mars/Olympus" is not an IANA time zone`)
 }

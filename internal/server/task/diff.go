@@ -1,44 +1,115 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/uptrace/bun/dialect/pgdialect"
+	"time"
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/diffstore"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/task/store"
 )
 
-// Span is what a diff is the diff of.
-type Span string
-
-// The spans.
-const (
-	OfCheckpoint Span = "CHECKPOINT"
-	OfSubtask    Span = "SUBTASK"
-	OfSession    Span = "SESSION"
-)
+// CheckpointReport is a snapshot as a bot reports it.
+type CheckpointReport struct {
+	SubtaskID id.ID
+	Ref       string
+	Timestamp *time.Time
+	Diffs     []*DiffReport
+	// Last is whether the subtask's work ends here.
+	Last           bool
+	IdempotencyKey string
+}
 
 // DiffReport is a diff that ends at the checkpoint which it is reported with.
 type DiffReport struct {
-	Of      []Span
+	Of      []engine.Span
 	FromRef string
 	// Patch is nil if nothing changed.
 	Patch   *Upload
 	Omitted []*diffstore.OmittedPath
 }
 
-type preparedDiff struct {
-	diffstore.NewDiff
-	of []Span
+// ReportCheckpoint adds a snapshot, together with the diffs that end at it.
+func (s *Service) ReportCheckpoint(ctx context.Context, in CheckpointReport) (added *engine.Checkpoint, err error) {
+	subtask, executionID, err := s.reportedSubtask(ctx, in.SubtaskID)
+	if err = fault.First(err, text.CheckName("ref", in.Ref), checkSpans(in.Diffs)); err != nil {
+		return nil, err
+	}
+	checkpoint := engine.NewCheckpoint{
+		SubtaskID: in.SubtaskID, Ref: in.Ref, Timestamp: in.Timestamp, Last: in.Last, IdempotencyKey: in.IdempotencyKey, Diffs: map[engine.Span]id.ID{},
+	}
+	diffs := make([]diffstore.NewDiff, len(in.Diffs))
+	for i, reported := range in.Diffs {
+		diffs[i] = diffstore.NewDiff{ID: id.New(id.Diff), SessionID: subtask.SessionID, FromRef: reported.FromRef, ToRef: in.Ref, Omitted: reported.Omitted}
+		release, err := s.preparePatch(ctx, &diffs[i], fmt.Sprintf("diffs[%d].patch", i), reported.Patch)
+		defer release()
+		if err != nil {
+			return nil, err
+		}
+		for _, span := range reported.Of {
+			checkpoint.Diffs[span] = diffs[i].ID
+		}
+	}
+	err = s.asReporter(ctx, executionID, store.ForDiffs, func(tx *store.Tx) error {
+		var isRepeat bool
+		effects, err := tx.Evaluate(ctx, func(c *engine.Change) error {
+			e, err := c.BeginReport(executionID)
+			if err == nil {
+				added, isRepeat, err = c.ReportCheckpoint(e, checkpoint)
+			}
+			return err
+		})
+		if err != nil || isRepeat {
+			return err
+		}
+		return s.writeWithDiffs(ctx, tx, effects, diffs...)
+	})
+	return added, err
+}
+
+// ReportNoDiff records why a subtask has no diff.
+func (s *Service) ReportNoDiff(ctx context.Context, subtaskID id.ID, reason string) (*engine.Subtask, error) {
+	_, executionID, err := s.reportedSubtask(ctx, subtaskID)
+	if err != nil {
+		return nil, err
+	}
+	return report(ctx, s, executionID, store.ForDiffs, func(c *engine.Change, e *engine.Execution) (*engine.Subtask, error) {
+		return c.ReportNoDiff(e, subtaskID, reason)
+	})
+}
+
+// reportedSubtask returns the subtask that a bot's report names, and the execution that reports: the secret's own, or else the subtask's latest.
+func (s *Service) reportedSubtask(ctx context.Context, subtaskID id.ID) (_ *engine.Subtask, executionID id.ID, _ error) {
+	caller, err := auth.Bot(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	subtask, err := s.ReportedSubtask(ctx, caller, subtaskID)
+	if subtask == nil {
+		return nil, "", fault.First(err, fault.NotFound("subtaskId", id.Subtask, subtaskID))
+	}
+	return subtask, cmp.Or(caller.ExecutionID, subtask.ExecutionID), nil
+}
+
+// writeWithDiffs stores diffs, and then the effects that refer to them.
+func (s *Service) writeWithDiffs(ctx context.Context, tx *store.Tx, effects *engine.Effects, diffs ...diffstore.NewDiff) error {
+	for _, diff := range diffs {
+		if _, err := s.Diffs.Add(ctx, tx.Tx, diff); err != nil {
+			return err
+		}
+	}
+	return tx.Write(ctx, effects)
 }
 
 func checkSpans(diffs []*DiffReport) error {
-	var seen []Span
+	var seen []engine.Span
 	for i, diff := range diffs {
 		field := fmt.Sprintf("diffs[%d]", i)
 		if len(diff.Of) == 0 {
@@ -57,26 +128,8 @@ func checkSpans(diffs []*DiffReport) error {
 	return nil
 }
 
-// prepareDiffs reads the uploaded patches before any lock is taken. Call release after the change, also after an error.
-func (s *Service) prepareDiffs(ctx context.Context, sessionID id.ID, in CheckpointReport) (diffs []preparedDiff, release func(), err error) {
-	var cleanUps []func()
-	release = func() {
-		for _, cleanUp := range cleanUps {
-			cleanUp()
-		}
-	}
-	for i, report := range in.Diffs {
-		diff := diffstore.NewDiff{SessionID: sessionID, FromRef: report.FromRef, ToRef: in.Ref, Omitted: report.Omitted}
-		cleanUp, err := s.preparePatch(ctx, &diff, fmt.Sprintf("diffs[%d].patch", i), report.Patch)
-		if cleanUps = append(cleanUps, cleanUp); err != nil {
-			return nil, release, err
-		}
-		diffs = append(diffs, preparedDiff{NewDiff: diff, of: report.Of})
-	}
-	return diffs, release, nil
-}
-
-// preparePatch is prepareDiffs for one diff, which it gives its patch if there is one.
+// preparePatch reads an uploaded patch, if there is one, into a diff before any lock is taken.
+// Call release after the transaction, even after an error.
 func (s *Service) preparePatch(ctx context.Context, diff *diffstore.NewDiff, field string, patch *Upload) (release func(), err error) {
 	if patch == nil {
 		return func() {}, nil
@@ -84,7 +137,7 @@ func (s *Service) preparePatch(ctx context.Context, diff *diffstore.NewDiff, fie
 	if err := patch.reserved.Check(s.db.Now()); err != nil {
 		return func() {}, err
 	}
-	content, err := s.blobs.Store.Fetch(ctx, patch.blobID)
+	content, err := s.blobs.Store.Fetch(ctx, patch.blob.ID)
 	if err != nil {
 		return func() {}, err
 	}
@@ -93,35 +146,4 @@ func (s *Service) preparePatch(ctx context.Context, diff *diffstore.NewDiff, fie
 		s.Diffs.Release(ctx, diff.Patch)
 		_ = content.Close()
 	}, err
-}
-
-func (c *change) addDiffs(ctx context.Context, diffs []preparedDiff) (map[Span]id.ID, error) {
-	diffOf := map[Span]id.ID{}
-	for _, diff := range diffs {
-		diffID, err := c.s.Diffs.Add(ctx, c.Tx, diff.NewDiff)
-		if err != nil {
-			return nil, err
-		}
-		for _, span := range diff.of {
-			diffOf[span] = diffID
-		}
-	}
-	return diffOf, nil
-}
-
-// retireUnused lets go of those diffs that are no longer the session's, a subtask's or a checkpoint's.
-func (c *change) retireUnused(ctx context.Context, diffIDs ...id.ID) error {
-	diffIDs = slices.DeleteFunc(slices.Clone(diffIDs), func(diffID id.ID) bool { return diffID == "" || diffID == c.session.DiffID })
-	if len(diffIDs) == 0 {
-		return nil
-	}
-	var unused []id.ID
-	err := c.NewRaw(`
-		SELECT DISTINCT diff.id FROM unnest(?::text[]) AS diff (id)
-		WHERE NOT EXISTS (SELECT FROM subtasks WHERE diff_id = diff.id) AND NOT EXISTS (SELECT FROM checkpoints WHERE diff_id = diff.id)
-		ORDER BY diff.id`, pgdialect.Array(diffIDs)).Scan(ctx, &unused)
-	if err != nil {
-		return err
-	}
-	return c.s.Diffs.Retire(ctx, c.Tx, unused...)
 }

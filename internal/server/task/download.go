@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/diffstore"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
@@ -19,7 +20,7 @@ import (
 const grantLife = 15 * time.Minute
 
 // Grant returns the query string that opens a file for a short while, to anyone who has it.
-func (s *Service) Grant(f *File) url.Values { return s.sign(f.ID, url.Values{}) }
+func (s *Service) Grant(f *engine.File) url.Values { return s.sign(f.ID, url.Values{}) }
 
 // GrantPatch is Grant for a diff's patch. The holder cannot change its excludes.
 func (s *Service) GrantPatch(d *diffstore.Diff) url.Values {
@@ -45,11 +46,11 @@ func (s *Service) verify(subject id.ID, grant url.Values, field string) error {
 }
 
 // Open returns a file and its bytes to the holder of a grant.
-func (s *Service) Open(ctx context.Context, fileID id.ID, grant url.Values) (*File, io.ReadSeekCloser, error) {
+func (s *Service) Open(ctx context.Context, fileID id.ID, grant url.Values) (*engine.File, io.ReadSeekCloser, error) {
 	if err := s.verify(fileID, grant, "file's fileUrl"); err != nil {
 		return nil, nil, err
 	}
-	f, err := db.One[File](ctx, s.db.NewSelect().Model((*File)(nil)).Where("id = ?", fileID))
+	f, err := db.One[engine.File](ctx, s.db.NewSelect().Model((*engine.File)(nil)).Where("id = ?", fileID))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,7 +60,7 @@ func (s *Service) Open(ctx context.Context, fileID id.ID, grant url.Values) (*Fi
 	content, err := s.blobs.Store.Get(ctx, f.BlobID)
 	if errors.Is(err, fs.ErrNotExist) {
 		// Its task may have been deleted just now. A blob that still has its row is lost, which is for the operator to hear of.
-		if kept, checkErr := s.db.NewSelect().Model((*File)(nil)).Where("id = ?", fileID).Exists(ctx); !kept && checkErr == nil {
+		if kept, checkErr := s.db.NewSelect().Model((*engine.File)(nil)).Where("id = ?", fileID).Exists(ctx); !kept && checkErr == nil {
 			err = fault.NotFound("", fileID.Kind(), fileID)
 		}
 	}

@@ -1,73 +1,75 @@
 package task
 
 import (
-	"maps"
-	"time"
+	"context"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/job"
+	"github.com/errand/errand/internal/server/task/store"
 )
 
-// The kinds of job. They are stored, so a name never changes.
-const (
-	dispatchJob       job.Kind = "dispatch"
-	offerJob          job.Kind = "offer"
-	slotJob           job.Kind = "slot"
-	unclaimedJob      job.Kind = "unclaimed"
-	resumeBotJob      job.Kind = "resume-bot"
-	timeoutJob        job.Kind = "timeout"
-	leaseJob          job.Kind = "lease"
-	expireQuestionJob job.Kind = "expire-question"
-	stopBotJob        job.Kind = "stop-bot"
-	discardBlobJob    job.Kind = "discard-blob"
-)
+// server is the caller of a job that acts for nobody.
+var server auth.Caller
 
-// Handlers returns the handler of each kind of job that the engine sets.
+// Handlers returns the handler of each kind of job that the use cases and their rules set.
 func (s *Service) Handlers() map[job.Kind]job.Handler {
-	handlers := map[job.Kind]job.Handler{
-		dispatchJob:       s.handleDispatch,
-		offerJob:          s.handleOffer,
-		slotJob:           s.handleSlot,
-		unclaimedJob:      s.handleUnclaimed,
-		resumeBotJob:      s.handleResumeBot,
-		timeoutJob:        s.handleTimeout,
-		leaseJob:          s.handleLease,
-		expireQuestionJob: s.handleQuestionExpiry,
-		stopBotJob:        s.handleStopBot,
-		discardBlobJob:    s.handleDiscardBlob,
+	handlers := s.Diffs.Handlers()
+	handlers[stopBotJob], handlers[resumeBotJob] = s.handleStopBot, s.handleResumeBot
+	for kind, handler := range map[engine.JobKind]job.Handler{
+		engine.DispatchJob:       s.handleDispatch,
+		engine.OfferJob:          s.handleOffer,
+		engine.OccurrenceJob:     s.handleOccurrence,
+		engine.UnclaimedJob:      s.handleUnclaimed,
+		engine.TimeoutJob:        s.handleTimeout,
+		engine.LeaseJob:          s.handleLease,
+		engine.ExpireQuestionJob: s.handleQuestionExpiry,
+		engine.DiscardBlobJob:    s.blobs.Discard,
+	} {
+		handlers[job.Kind(kind)] = handler
 	}
-	maps.Copy(handlers, s.Diffs.Handlers())
 	return handlers
 }
 
-// timers gives the due time that each of an execution's timers has in a state, or zero for none.
-// A rule never sets one: it changes the state, and resetTimers keeps the jobs in step.
-var timers = map[job.Kind]func(*Execution) time.Time{
-	timeoutJob:   (*Execution).deadline,
-	leaseJob:     (*Execution).leaseEnd,
-	unclaimedJob: (*Execution).firstLook,
+func (s *Service) handleDispatch(ctx context.Context, executionID id.ID) error {
+	return s.store.Transact(ctx, server, func(tx *store.Tx) error {
+		// This commit need not wait for the disk. A crash that undoes it brings its job back too, and
+		// whatever follows from it, such as a claim or its event's number, flushes it with its own commit.
+		tx.Queue(db.SQL("SELECT " + db.Unflushed))
+		return applyIfUnfinished(ctx, tx, executionID, store.ForDispatch, dispatch)
+	})
 }
 
-func (c *change) resetTimers() {
-	for kind, dueAt := range timers {
-		c.resetTimer(kind, c.run.ID, dueAt(&c.storedRun), dueAt(c.run))
+func dispatch(c *engine.Change, e *engine.Execution) error {
+	c.Dispatch(e)
+	return nil
+}
+
+func (s *Service) handleOccurrence(ctx context.Context, taskID id.ID) error {
+	return s.ifTaskExists(ctx, server, taskID, store.ForStart, (*engine.Change).RunDueOccurrence)
+}
+
+func (s *Service) handleTimeout(ctx context.Context, executionID id.ID) error {
+	return s.ifUnfinished(ctx, server, executionID, (*engine.Change).CheckTimeout)
+}
+
+func (s *Service) handleLease(ctx context.Context, executionID id.ID) error {
+	return s.ifUnfinished(ctx, server, executionID, func(c *engine.Change, e *engine.Execution) error { return c.CheckLease(e, s.upSince) })
+}
+
+func (s *Service) handleUnclaimed(ctx context.Context, executionID id.ID) error {
+	return s.ifUnfinished(ctx, server, executionID, func(c *engine.Change, e *engine.Execution) error { return c.CheckUnclaimed(e, s.upSince) })
+}
+
+func (s *Service) handleQuestionExpiry(ctx context.Context, questionID id.ID) error {
+	var executionID id.ID
+	if err := s.db.Send(ctx, db.SQL("SELECT execution_id FROM interventions WHERE id = $1", questionID).Scan(&executionID)); executionID == "" {
+		return err
 	}
-}
-
-func (c *change) resetTimer(kind job.Kind, subject id.ID, was, due time.Time) {
-	switch {
-	case due.Equal(was):
-	case due.IsZero():
-		c.cancelJob(kind, subject)
-	default:
-		c.setJob(kind, subject, due)
-	}
-}
-
-func (c *change) setJob(kind job.Kind, subject id.ID, dueAt time.Time) {
-	c.setJobs = append(c.setJobs, job.Job{Kind: kind, Subject: subject, DueAt: dueAt})
-}
-
-func (c *change) cancelJob(kind job.Kind, subject id.ID) {
-	c.cancelJobs = append(c.cancelJobs, job.Job{Kind: kind, Subject: subject})
+	return s.ifUnfinished(ctx, server, executionID, func(c *engine.Change, e *engine.Execution) error {
+		c.ExpireQuestion(e, questionID)
+		return nil
+	})
 }

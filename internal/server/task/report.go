@@ -2,77 +2,43 @@ package task
 
 import (
 	"context"
+	"slices"
 
-	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/task/store"
 )
 
-// report runs a bot's rule on its own execution, which the first report claims.
-//
-// The rule calls c.open before it changes anything. That is not done here, because a
-// repeated key, or the same finish, gives its first result even after the execution has ended.
-func (s *Service) report(ctx context.Context, executionID id.ID, rule func(*change) error) (*Execution, error) {
-	return s.reportLocking(ctx, executionID, false, rule)
-}
-
-// reportLocking is report for a rule that may change the bot, whose lock then comes before the task's.
-func (s *Service) reportLocking(ctx context.Context, executionID id.ID, changesBot bool, rule func(*change) error) (*Execution, error) {
-	caller, err := auth.Bot(ctx)
-	if err != nil {
-		return nil, err
+// ReportSteps creates or updates an execution's steps by their index.
+func (s *Service) ReportSteps(ctx context.Context, executionID id.ID, reports []engine.StepReport) (*engine.Execution, error) {
+	profile := store.ForSteps
+	if slices.ContainsFunc(reports, func(r engine.StepReport) bool { return r.TokenUsage != nil }) {
+		profile = slices.Concat(profile, store.ForBudget)
 	}
-	var run *Execution
-	_, err = s.transact(ctx, caller, func(c *change) error {
-		var who claimant
-		claims, err := c.wouldClaim(ctx, executionID)
-		if err == nil && (claims || changesBot) {
-			err = c.lockBot(ctx, &who)
-		}
-		if err != nil {
-			return err
-		}
-		if err := c.lockExecution(ctx, "executionId", executionID); err != nil {
-			return err
-		}
-		switch run = c.run; {
-		case c.run.LeaseSeconds != 0 && caller.ExecutionID == "":
-			return fault.Forbidden("this execution was claimed with a lease; report with the secret that the claim gave")
-		case !c.run.claimed():
-			if err := c.claimLocked(ctx, who); err != nil {
-				return err
-			}
-		}
-		return rule(c)
-	})
-	return run, err
+	return s.reportOn(ctx, executionID, profile, func(c *engine.Change, e *engine.Execution) error { return c.ReportSteps(e, reports) })
 }
 
-// wouldClaim reports whether a report would be the execution's claim, which needs the
-// bot's lock before the task's. A claim is never undone, so it is safe to look before locking.
-func (c *change) wouldClaim(ctx context.Context, executionID id.ID) (bool, error) {
-	if c.caller.ExecutionID != "" {
-		return false, nil // a secret comes from a claim
-	}
-	return executionsOf(c, c.caller).Where("id = ? AND started_at IS NULL", executionID).Exists(ctx)
+// ReportUsage records an execution's totals so far.
+func (s *Service) ReportUsage(ctx context.Context, executionID id.ID, totals engine.Usage) (*engine.Execution, error) {
+	return s.reportOn(ctx, executionID, store.ForUsage, func(c *engine.Change, e *engine.Execution) error { return c.ReportUsage(e, totals) })
 }
 
-// open refuses a report on a finished execution. This is how a stale agent learns to stop.
-func (c *change) open() error {
-	if c.run.finished() {
-		return errFinished(c.run)
-	}
-	return nil
+// ReportSession records where an execution's conversation and files are.
+func (s *Service) ReportSession(ctx context.Context, in engine.SessionReport) (*engine.Session, error) {
+	return report(ctx, s, in.ExecutionID, store.ForSession, func(c *engine.Change, e *engine.Execution) (*engine.Session, error) { return c.ReportSession(e, in) })
 }
 
-// openToLastWords is open, but lets the execution's secret through after the end, so that a stopped run still shows its cost and its output.
-func (c *change) openToLastWords() error {
-	if c.caller.ExecutionID != "" {
-		return nil
-	}
-	return c.open()
+// ReportSandbox records an execution's sandbox level, and adds to its blocked hosts.
+func (s *Service) ReportSandbox(ctx context.Context, in engine.SandboxReport) (*engine.Execution, error) {
+	return s.reportOn(ctx, in.ExecutionID, nil, func(c *engine.Change, e *engine.Execution) error { return c.ReportSandbox(e, in) })
 }
 
-func errFinished(run *Execution) error {
-	return fault.Conflict("this execution is %s already; stop working on it", run.Status)
+// RenewLease extends an execution's lease, if it has one, by its length from now.
+func (s *Service) RenewLease(ctx context.Context, executionID id.ID) (*engine.Execution, error) {
+	return s.reportOn(ctx, executionID, nil, (*engine.Change).RenewLease)
+}
+
+// DeclinePause resumes an execution whose agent cannot halt.
+func (s *Service) DeclinePause(ctx context.Context, executionID id.ID, reason, idempotencyKey string) (*engine.Execution, error) {
+	return s.reportOn(ctx, executionID, nil, func(c *engine.Change, e *engine.Execution) error { return c.DeclinePause(e, reason, idempotencyKey) })
 }

@@ -5,10 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/uptrace/bun"
-
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
@@ -37,10 +36,8 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 
 // Callers returns who each execution's secret stands for, leaving out those that no longer work.
 func (s *Service) Callers(ctx context.Context, executionIDs []id.ID) (map[id.ID]auth.Caller, error) {
-	open, err := db.All[Execution](db.Often(ctx), s.db.NewSelect().Model((*Execution)(nil)).
-		Column("id", "workspace_id", "bot_id", "task_id", "session_id").
-		Where("id IN (?)", bun.List(executionIDs)).
-		Where("completed_at IS NULL OR completed_at > ?", s.db.Now().Add(-secretGrace)))
+	open, err := db.Query[engine.Execution](ctx, s.db, db.SQL(`SELECT id, workspace_id, bot_id, task_id, session_id FROM executions
+		WHERE id = ANY ($1::text[]) AND (completed_at IS NULL OR completed_at > $2)`, executionIDs, s.db.Now().Add(-secretGrace)))
 	callers := make(map[id.ID]auth.Caller, len(open))
 	for _, e := range open {
 		callers[e.ID] = auth.Caller{

@@ -1,34 +1,34 @@
-// Package task is the engine: tasks, their sessions and executions, and what an execution holds.
+// Package task holds the use cases for tasks, sessions and executions.
 //
-// Every write is a change (see change.go): one transaction that locks a task, applies a
-// rule, and saves the new state with its events and jobs. A task's lock covers its sessions.
-// Locks are taken in one order: bot, a conversation's name, a session that has no task yet, task, the workspace's rules.
-// Two may follow a task's lock: account.KeepBot, which waits for nothing but archiving, and a name
-// that the task's session does not have yet, whose holder has no reason to wait for this task.
+// A use case that changes something has four steps: check the caller, lock and load (package store), apply
+// a rule (package engine), and commit. The functions in usecase.go do those steps, so most use cases only
+// name a rule. Reads are in package query.
 package task
 
 import (
+	"context"
 	"time"
 
 	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/diffstore"
-	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/blob"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/job"
+	"github.com/errand/errand/internal/server/task/query"
+	"github.com/errand/errand/internal/server/task/store"
 )
 
 // Service holds the use cases. Each checks its caller.
 type Service struct {
-	// Documents reads the instructions of tasks and bots.
-	Documents *document.Library
+	*query.Reader
 	// Diffs reads the diffs that sessions, subtasks and checkpoints name.
 	Diffs *diffstore.Store
 
 	db       *db.DB
-	events   *eventlog.Log
+	store    *store.Store
 	jobs     *job.Outbox
 	blobs    blob.Keeper
 	accounts *account.Service
@@ -37,16 +37,19 @@ type Service struct {
 	upSince            time.Time
 }
 
-// NewService returns the engine of one installation.
+// NewService returns the use cases of one installation.
 func NewService(
 	database *db.DB, events *eventlog.Log, jobs *job.Outbox, blobs *blob.Store, accounts *account.Service, key auth.Key,
 ) *Service {
-	s := &Service{
-		Diffs: diffstore.NewStore(database, blobs, jobs),
-		db:    database, events: events, jobs: jobs, accounts: accounts,
-		blobs:     blob.Keeper{Store: blobs, DB: database, Jobs: jobs, Kind: discardBlobJob, Table: "files"},
+	diffs := diffstore.NewStore(database, blobs, jobs)
+	return &Service{
+		Reader: query.NewReader(database, accounts), Diffs: diffs,
+		db: database, jobs: jobs, accounts: accounts,
+		store:     &store.Store{DB: database, Events: events, Jobs: jobs, Diffs: diffs},
+		blobs:     blob.Keeper{Store: blobs, DB: database, Jobs: jobs, Kind: job.Kind(engine.DiscardBlobJob), Table: "files"},
 		secretKey: key.For("execution secret"), fileKey: key.For("file URL"), upSince: database.Now(),
 	}
-	s.Documents = document.NewLibrary(database, document.BotRights{Owners: documentOwnersOf, Given: versionsGivenTo})
-	return s
 }
+
+// RunHeartbeat records, until ctx ends, that this process serves the API. Leases do not expire while no process does.
+func (s *Service) RunHeartbeat(ctx context.Context) { s.store.RunHeartbeat(ctx) }

@@ -2,167 +2,104 @@ package task
 
 import (
 	"context"
-	"time"
 
-	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/base/text"
-	"github.com/errand/errand/internal/server/account"
-	"github.com/errand/errand/internal/server/document"
-	"github.com/errand/errand/internal/server/infra/db"
-	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/schedule"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/task/store"
 )
-
-const (
-	defaultTimeoutSeconds = 24 * 60 * 60
-	maxTimeoutSeconds     = 366 * defaultTimeoutSeconds
-)
-
-// Task is what to do, and by which bot.
-type Task struct {
-	db.Row
-	keyset.Listed
-	CreatorID  id.ID
-	DocumentID id.ID
-	Settings
-	Timetable
-	// BoundProject is the project of its Binding, also if its Settings name none.
-	BoundProject string `bun:",nullzero"`
-	Binding
-
-	CurrentExecutionID id.ID `bun:",nullzero"`
-	ExecutionCount     int
-	Status             Status
-	OpenQuestions      int
-	CreatedAt          time.Time
-	UpdatedAt          time.Time
-}
-
-// taskState are the columns that change without an edit.
-var taskState = []string{
-	"current_execution_id", "execution_count", "status", "open_questions", "updated_at",
-	"schedule_enabled", "schedule_stopped", "next_run_at", "queued_run_at", "last_slot",
-	"bound_project", "folder_key", "folder_runner_id", "folder_repository",
-}
-
-// Settings are what a person edits. An empty description or project is none, and so is a budget of 0.
-type Settings struct {
-	BotID          id.ID
-	Title          string
-	Description    string `bun:",nullzero"`
-	Project        string `bun:",nullzero"`
-	Worktree       bool
-	TimeoutSeconds int
-	MaxAttempts    int
-	TokenBudget    int64 `bun:",nullzero"`
-}
-
-func (s Settings) check() error {
-	err := fault.First(
-		text.CheckName("title", s.Title),
-		text.CheckBody("description", s.Description),
-		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds),
-		fault.Range("maxAttempts", s.MaxAttempts, 1, maxMaxAttempts))
-	if err == nil && s.Project != "" {
-		return account.CheckProject("project", s.Project)
-	}
-	return err
-}
-
-// SetBudget sets the token budget, or with nil takes it away.
-func (s *Settings) SetBudget(tokens *int64) error {
-	if s.TokenBudget = 0; tokens == nil {
-		return nil
-	}
-	s.TokenBudget = *tokens
-	return fault.Range("tokenBudget", *tokens, 1, maxTokens)
-}
-
-func (s Settings) searchText() string { return text.Fold(s.Title + "\n" + s.Description) }
-
-// NewTask describes a task to create.
-type NewTask struct {
-	Settings
-	Instructions    string
-	InitialPretasks []string
-	Schedule        *schedule.Input
-	TokenBudget     *int64
-	Start           bool
-	IdempotencyKey  string
-}
 
 // Create adds a task, and starts it if asked to.
-func (s *Service) Create(ctx context.Context, in NewTask) (*Task, error) {
-	c, err := s.act(ctx, func(c *change) error {
-		keys := c.keys("create")
-		if err := keys.lock(ctx, in.IdempotencyKey); err != nil {
-			return err
+func (s *Service) Create(ctx context.Context, in engine.NewTask) (t *engine.Task, err error) {
+	err = s.asMember(ctx, func(tx *store.Tx, caller auth.Caller) error {
+		parts := []engine.Key{engine.PinnedBots.Key(in.BotID), engine.BotRunners.Key(in.BotID)}
+		if in.Start {
+			parts = append(parts, engine.BotInstructions.Key(in.BotID))
 		}
-		taskID, err := keys.once(ctx, in.IdempotencyKey, func() (id.ID, error) {
-			if err := c.createTask(ctx, in); err != nil {
-				return "", err
-			}
-			if in.Start {
-				return c.task.ID, c.start(ctx, &Execution{Trigger: Manual})
-			}
-			return c.task.ID, nil
-		})
-		if err != nil || c.task != nil {
-			return err
-		}
-		if err = c.lockTask(ctx, "id", taskID); fault.Is(err, fault.CodeNotFound) {
-			err = fault.New(fault.CodeConflict, "idempotencyKey", "made a task that has since been deleted; use a new key to create another")
-		}
-		return err
-	})
-	return c.task, err
-}
-
-func (c *change) createTask(ctx context.Context, in NewTask) (err error) {
-	if err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), prompts(in.InitialPretasks).check(), in.SetBudget(in.TokenBudget)); err != nil {
-		return err
-	}
-	if _, err := account.KeepBot(ctx, c.Tx, c.caller.WorkspaceID, "botId", in.BotID); err != nil {
-		return err
-	}
-	t := &Task{
-		Row: db.NewRow(id.Task, c.caller.WorkspaceID), CreatorID: c.caller.ActorID, Settings: in.Settings,
-		Status: Upcoming, CreatedAt: c.Now, UpdatedAt: c.Now,
-	}
-	c.task = t
-	if err := c.bindTask(ctx); err != nil {
-		return err
-	}
-	if _, err := c.replaceSchedule(in.Schedule); err != nil {
-		return err
-	}
-	if t.DocumentID, err = document.Create(ctx, c.Tx, c.caller, t.ID, in.Instructions); err != nil {
-		return err
-	}
-	if _, err := c.NewInsert().Model(t).Value("search_text", "?", t.searchText()).
-		Value("initial_pretasks", "?", prompts(in.InitialPretasks)).Returning("NULL").Exec(db.Later(ctx)); err != nil {
-		return err
-	}
-	c.storedTask = *t
-	c.emitForTask(TaskCreated, Facts{})
-	return nil
-}
-
-// Delete removes a task with its sessions, document and files. Its spend stays in the usage report.
-func (s *Service) Delete(ctx context.Context, taskID id.ID) error {
-	_, err := s.control(ctx, taskID, ActionDelete, func(c *change) error {
-		for _, prepare := range []func(context.Context) error{c.keepUsage, c.discardFiles, c.discardSessions} {
-			if err := prepare(ctx); err != nil {
+		if key := engine.CreateKey(caller.ActorID, in.IdempotencyKey); key.Key != "" {
+			if err := key.Check(); err != nil {
 				return err
 			}
+			tx.LockKey(key)
+			parts = append(parts, engine.KeyResults.Key(key))
 		}
-		c.cancelJob(slotJob, taskID)
-		c.emitForTask(TaskDeleted, Facts{})
-		if _, err := c.NewDelete().Model(c.task).WherePK().Exec(ctx); err != nil {
+		if err := tx.Load(ctx, parts...); err != nil {
 			return err
 		}
-		return document.Delete(ctx, c.Tx, c.task.DocumentID)
+		return apply(ctx, tx, &t, func(c *engine.Change) (*engine.Task, error) { return c.CreateTask(in) })
 	})
-	return err
+	return orNone(t, err)
+}
+
+// Update lets edit change a task. edit may be called more than once.
+func (s *Service) Update(ctx context.Context, taskID id.ID, edit func(*engine.Edit) error) (*engine.Task, error) {
+	return s.changeTask(ctx, "id", taskID, nil, func(c *engine.Change) error { return c.UpdateTask(edit) })
+}
+
+// Delete removes a task with its sessions, instructions and files. What it spent stays in the usage report.
+func (s *Service) Delete(ctx context.Context, taskID id.ID) error {
+	return s.asMember(ctx, func(tx *store.Tx, _ auth.Caller) error {
+		if err := lockTask(ctx, tx, "id", taskID, nil); err != nil {
+			return err
+		}
+		return s.deleteSessions(ctx, tx, (*engine.Change).DeleteTask)
+	})
+}
+
+// deleteSessions applies a rule that deletes sessions and returns their ids. It has their diffs' blobs deleted too.
+func (s *Service) deleteSessions(ctx context.Context, tx *store.Tx, rule func(*engine.Change) ([]id.ID, error)) error {
+	var sessionIDs []id.ID
+	effects, err := tx.Evaluate(ctx, func(c *engine.Change) (err error) {
+		sessionIDs, err = rule(c)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.Diffs.DiscardSessions(ctx, tx.Tx, sessionIDs...); err != nil {
+		return err
+	}
+	return tx.Write(ctx, effects)
+}
+
+// Start runs an upcoming task.
+func (s *Service) Start(ctx context.Context, taskID id.ID, idempotencyKey string) (*engine.Task, error) {
+	return s.changeTask(ctx, "id", taskID, store.ForStart, func(c *engine.Change) error { return c.Start(idempotencyKey) })
+}
+
+// Restart runs a finished task again in a new session. The notices say what became of its queue and its schedule.
+func (s *Service) Restart(ctx context.Context, taskID id.ID, idempotencyKey string) (t *engine.Task, notices []string, err error) {
+	t, err = s.changeTask(ctx, "id", taskID, store.ForStart, func(c *engine.Change) (err error) {
+		notices, err = c.Restart(idempotencyKey)
+		return err
+	})
+	return t, notices, err
+}
+
+// Pause halts the task's agent and its timeout clock. With an executionID, it is refused unless that is the latest.
+func (s *Service) Pause(ctx context.Context, taskID, executionID id.ID) (*engine.Task, error) {
+	return s.changeTask(ctx, "id", taskID, nil, func(c *engine.Change) error { return c.Pause(executionID) })
+}
+
+// Resume lets a paused task continue.
+func (s *Service) Resume(ctx context.Context, taskID id.ID) (*engine.Task, error) {
+	return s.changeTask(ctx, "id", taskID, nil, (*engine.Change).Resume)
+}
+
+// Stop ends the task's execution and, unless told to keep the schedule, turns that off.
+func (s *Service) Stop(ctx context.Context, taskID, executionID id.ID, keepSchedule bool) (*engine.Task, error) {
+	return s.changeTask(ctx, "id", taskID, nil, func(c *engine.Change) error { return c.Stop(executionID, keepSchedule) })
+}
+
+// SetScheduleEnabled turns a task's schedule on or off.
+func (s *Service) SetScheduleEnabled(ctx context.Context, taskID id.ID, enabled bool) (*engine.Task, error) {
+	return s.changeTask(ctx, "taskId", taskID, nil, func(c *engine.Change) error { return c.SetScheduleEnabled(enabled) })
+}
+
+// AllowedActions returns what the caller may do now to a task, given its bot.
+func AllowedActions(ctx context.Context, t *engine.Task, bot *engine.Bot) []engine.Action {
+	if _, err := auth.Person(ctx, auth.Member); err != nil {
+		return nil
+	}
+	return t.AllowedActions(bot)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
 )
 
 // uploadGrantLife is how long the holder of an upload's grant has to begin.
@@ -20,11 +21,11 @@ var errUploadGrant = fault.Forbidden("this upload URL is wrong or has expired; c
 
 // GrantUpload returns the query string with which anyone may deliver one file of this name, and when that ends.
 func (s *Service) GrantUpload(ctx context.Context, executionID id.ID, name string) (url.Values, time.Time, error) {
-	if _, err := s.report(ctx, executionID, (*change).open); err != nil {
+	if _, err := s.reportOn(ctx, executionID, nil, func(_ *engine.Change, e *engine.Execution) error { return e.RequireUnfinished() }); err != nil {
 		return nil, time.Time{}, err
 	}
 	until := s.db.Now().Add(uploadGrantLife).Truncate(time.Second)
-	grant := url.Values{"name": {fileName(name)}, "key": {rand.Text()}, "expires": {strconv.FormatInt(until.Unix(), 10)}}
+	grant := url.Values{"name": {engine.SafeFileName(name)}, "key": {rand.Text()}, "expires": {strconv.FormatInt(until.Unix(), 10)}}
 	grant.Set("signature", s.uploadKey().Sign(signedUpload(executionID, grant)))
 	return grant, until, nil
 }
@@ -39,7 +40,7 @@ func signedUpload(executionID id.ID, grant url.Values) string {
 
 // DeliverGranted streams a file in for the holder of a grant. A repeat gives the first file, and other bytes are refused.
 // size is what the sender announces, or -1, so that a file that is too large is refused before it is sent.
-func (s *Service) DeliverGranted(ctx context.Context, executionID id.ID, grant url.Values, size int64, content io.Reader) (f *File, err error) {
+func (s *Service) DeliverGranted(ctx context.Context, executionID id.ID, grant url.Values, size int64, content io.Reader) (*engine.File, error) {
 	until, _ := strconv.ParseInt(grant.Get("expires"), 10, 64)
 	if !s.uploadKey().Verify(signedUpload(executionID, grant), grant.Get("signature")) || s.db.Now().Unix() > until {
 		return nil, errUploadGrant
@@ -58,13 +59,10 @@ func (s *Service) DeliverGranted(ctx context.Context, executionID id.ID, grant u
 		return nil, err
 	}
 	defer s.Release(context.WithoutCancel(ctx), upload)
-	_, err = s.report(ctx, executionID, func(c *change) error {
-		// The delivery has no key of its own, so that the same bytes through a second grant are the same file too.
-		f, err = addOnce[File](ctx, c, "upload", grant.Get("key"), func() (id.ID, error) { return c.deliver(ctx, Delivery{File: upload}) })
-		if err == nil && f.SHA256 != upload.sha256 {
-			return fault.Conflict("this upload URL has been used for other content; call deliver_file for another")
+	return report(ctx, s, executionID, nil, func(c *engine.Change, e *engine.Execution) (*engine.File, error) {
+		if err := upload.reserved.Check(c.Now); err != nil {
+			return nil, err
 		}
-		return err
+		return c.DeliverByURL(e, upload.blob, grant.Get("key"))
 	})
-	return f, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/task"
 )
 
@@ -21,7 +22,7 @@ const Pattern = "GET /files/{id}/{name}"
 var shownInline = []string{"text/plain", "text/markdown", "image/png", "image/jpeg", "image/gif", "image/webp"}
 
 // Path returns where Handler serves a file, to the holder of its grant.
-func Path(f *task.File, grant url.Values) string {
+func Path(f *engine.File, grant url.Values) string {
 	return "/files/" + string(f.ID) + "/" + url.PathEscape(f.FileName) + "?" + grant.Encode()
 }
 

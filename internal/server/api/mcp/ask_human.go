@@ -7,8 +7,8 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
-	"github.com/errand/errand/internal/server/task"
 )
 
 var askHumanTool = newTool("ask_human", "Ask a person", changesEachTime,
@@ -27,10 +27,10 @@ type askHumanInput struct {
 }
 
 type asked struct {
-	QuestionID id.ID                   `json:"questionId"`
-	Status     task.InterventionStatus `json:"status" jsonschema:"PENDING, RESOLVED or EXPIRED."`
-	Answer     *answerView             `json:"answer,omitempty"`
-	Next       string                  `json:"next,omitempty"`
+	QuestionID id.ID                     `json:"questionId"`
+	Status     engine.InterventionStatus `json:"status" jsonschema:"PENDING, RESOLVED or EXPIRED."`
+	Answer     *answerView               `json:"answer,omitempty"`
+	Next       string                    `json:"next,omitempty"`
 }
 
 func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
@@ -44,9 +44,9 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 		wait = maxWait
 	}
 	if in.QuestionID == "" {
-		q, err := c.Tasks.AskOnce(ctx, task.Question{
+		q, err := c.Tasks.AskOnce(ctx, engine.Question{
 			ExecutionID: run.ID, Prompt: in.Question, IdempotencyKey: in.IdempotencyKey,
-			Actions: mapped(in.Actions, func(action string) task.Choice { return task.Choice{Label: action, Value: action} }),
+			Actions: mapped(in.Actions, func(action string) engine.Choice { return engine.Choice{Label: action, Value: action} }),
 		})
 		if err != nil {
 			return nil, renamed(err, "prompt", "question")
@@ -54,16 +54,16 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 		in.QuestionID = q.ID
 	}
 
-	var q *task.Intervention
-	closings := eventlog.Filter{TaskID: run.TaskID, Types: []eventlog.Type{task.InterventionResolved, task.InterventionExpired}}
+	var q *engine.Intervention
+	closings := eventlog.Filter{TaskID: run.TaskID, Types: []eventlog.Type{engine.InterventionResolved, engine.InterventionExpired}}
 	err = c.await(ctx, patience(in.WaitSeconds, wait), closings, func() (done bool, err error) {
 		if q, err = of(ctx, in.QuestionID, c.Tasks.Interventions); q == nil {
 			return false, fault.First(err, fault.NotFound("questionId", id.Intervention, in.QuestionID))
 		}
 		if in.Question != "" {
-			err = q.Asks("questionId", in.Question)
+			err = q.RequirePrompt("questionId", in.Question)
 		}
-		return q.Status != task.Pending, err
+		return q.Status != engine.QuestionPending, err
 	})
 	if err != nil {
 		return nil, err
@@ -71,14 +71,14 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 	return &asked{QuestionID: q.ID, Status: q.Status, Answer: viewAnswer(q, longText), Next: c.askAdvice(run, q)}, nil
 }
 
-func (c *call) askAdvice(run *task.Execution, q *task.Intervention) string {
+func (c *call) askAdvice(run *engine.Execution, q *engine.Intervention) string {
 	const unanswered = "Nobody has answered yet, which is not approval. "
 	switch {
-	case q.Status == task.Pending && run.Driven() && c.caller.ExecutionID == "":
+	case q.Status == engine.QuestionPending && run.HasActiveRunner() && c.caller.ExecutionID == "":
 		return unanswered + "End your turn now, without finishing the task: the answer will come as your next message."
-	case q.Status == task.Pending:
+	case q.Status == engine.QuestionPending:
 		return unanswered + fmt.Sprintf("To go on waiting, call ask_human with the executionId and questionId %q, as often as it takes.", q.ID)
-	case q.Status != task.Resolved:
+	case q.Status != engine.QuestionResolved:
 		return "The question was closed with no answer, which is not approval. Call get_task to see whether to go on."
 	}
 	return ""

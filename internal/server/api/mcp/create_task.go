@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/engine"
 )
 
 var (
@@ -39,8 +39,8 @@ type createTaskInput struct {
 }
 
 func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, error) {
-	t, err := c.Tasks.Create(ctx, task.NewTask{
-		Settings: task.Settings{
+	t, err := c.Tasks.Create(ctx, engine.NewTask{
+		Settings: engine.Settings{
 			BotID: in.BotID, Title: in.Title, Project: in.Project, Worktree: in.Worktree,
 			TimeoutSeconds: *cmp.Or(in.TimeoutSeconds, new(defaultTimeoutSeconds)), MaxAttempts: defaultMaxAttempts,
 		},
@@ -60,9 +60,9 @@ type queuePromptInput struct {
 }
 
 type queued struct {
-	PretaskID  id.ID              `json:"pretaskId"`
-	Status     task.PretaskStatus `json:"status" jsonschema:"PENDING, RUNNING or COMPLETED."`
-	HoldReason task.HoldReason    `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
+	PretaskID  id.ID                `json:"pretaskId"`
+	Status     engine.PretaskStatus `json:"status" jsonschema:"PENDING, RUNNING or COMPLETED."`
+	HoldReason engine.HoldReason    `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
 }
 
 func (c *call) queuePrompt(ctx context.Context, in queuePromptInput) (*queued, error) {
@@ -70,7 +70,7 @@ func (c *call) queuePrompt(ctx context.Context, in queuePromptInput) (*queued, e
 	if err != nil {
 		return nil, err
 	}
-	p, err := c.Tasks.AddPretask(ctx, task.NewPretask{SessionID: session.ID, Content: in.Prompt, IdempotencyKey: in.IdempotencyKey})
+	p, err := c.Tasks.AddPretask(ctx, engine.NewPretask{SessionID: session.ID, Content: in.Prompt, IdempotencyKey: in.IdempotencyKey})
 	if err != nil {
 		return nil, renamed(err, "content", "prompt")
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/engine"
 )
 
 var (
@@ -32,7 +32,7 @@ func (c *call) skipPrompt(ctx context.Context, in failedPromptInput) (*taskDetai
 }
 
 func (c *call) actOnFailedPrompt(
-	ctx context.Context, in failedPromptInput, act func(ctx context.Context, sessionID id.ID, idempotencyKey string) (*task.Session, error),
+	ctx context.Context, in failedPromptInput, act func(ctx context.Context, sessionID id.ID, idempotencyKey string) (*engine.Session, error),
 ) (*taskDetail, error) {
 	session, err := c.sessionOf(ctx, in.TaskID)
 	if err != nil {

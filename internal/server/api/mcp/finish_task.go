@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/engine"
 )
 
 var finishTaskTool = newTool("finish_task", "Finish the task", changesOnce,
@@ -15,9 +15,9 @@ var finishTaskTool = newTool("finish_task", "Finish the task", changesOnce,
 type finishTaskInput struct {
 	onExecution
 	acknowledging
-	Outcome   task.Outcome `json:"outcome,omitempty" jsonschema:"By default COMPLETED."`
-	Summary   string       `json:"summary" jsonschema:"What you did or why you failed, for the person who asked. Markdown."`
-	Retryable bool         `json:"retryable,omitempty" jsonschema:"With FAILED: whether another attempt may succeed, as after an outage."`
+	Outcome   engine.Outcome `json:"outcome,omitempty" jsonschema:"By default COMPLETED."`
+	Summary   string         `json:"summary" jsonschema:"What you did or why you failed, for the person who asked. Markdown."`
+	Retryable bool           `json:"retryable,omitempty" jsonschema:"With FAILED: whether another attempt may succeed, as after an outage."`
 }
 
 func (c *call) finishTask(ctx context.Context, in finishTaskInput) (*standing, error) {
@@ -28,11 +28,11 @@ func (c *call) finishTask(ctx context.Context, in finishTaskInput) (*standing, e
 	if err := c.acknowledge(ctx, in.Acknowledge); err != nil {
 		return nil, err
 	}
-	result := task.Result{ExecutionID: run.ID, Outcome: cmp.Or(in.Outcome, task.Outcome(task.Completed)), Summary: in.Summary}
-	if task.Status(result.Outcome) == task.Failed {
-		result.Summary, result.Error = "", &task.Failure{Message: in.Summary, Retryable: in.Retryable}
+	result := engine.Result{ExecutionID: run.ID, Outcome: cmp.Or(in.Outcome, engine.Outcome(engine.Completed)), Summary: in.Summary}
+	if engine.Status(result.Outcome) == engine.Failed {
+		result.Summary, result.Error = "", &engine.Failure{Message: in.Summary, Retryable: in.Retryable}
 	}
-	if run, err = c.Tasks.Conclude(ctx, result); err != nil {
+	if run, err = c.Tasks.FinishAsAgent(ctx, result); err != nil {
 		return nil, err
 	}
 	next := cmp.Or(haltAdvice(run), "Your runner completes this execution when your turn ends. End it now, with the summary as your last message.")

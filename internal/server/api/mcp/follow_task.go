@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/record"
+	"github.com/errand/errand/internal/server/task/query"
 )
 
 var followTaskTool = newTool("follow_task", "Follow a task", reads,
@@ -19,20 +21,20 @@ var followTaskTool = newTool("follow_task", "Follow a task", reads,
 
 // milestones are the events that are worth a model's turn.
 var milestones = []eventlog.Type{
-	task.TaskStatusChanged, task.TaskDeleted, task.ExecutionClaimed, task.ExecutionFinished, task.StepUpdated, task.DeliverableAdded,
-	task.InterventionRequested, task.InterventionResolved, task.InterventionExpired, task.PretaskStarted, task.HostBlocked,
+	engine.TaskStatusChanged, engine.TaskDeleted, engine.ExecutionClaimed, engine.ExecutionFinished, engine.StepUpdated, engine.DeliverableAdded,
+	engine.InterventionRequested, engine.InterventionResolved, engine.InterventionExpired, engine.PretaskStarted, engine.HostBlocked,
 }
 
 type followTaskInput struct {
 	onTask
-	Cursor      keyset.Cursor `json:"cursor,omitempty" jsonschema:"From get_task or follow_task. Without it, from the task's start."`
+	Cursor      record.Cursor `json:"cursor,omitempty" jsonschema:"From get_task or follow_task. Without it, from the task's start."`
 	WaitSeconds *int          `json:"waitSeconds,omitempty" jsonschema:"How long to wait for an event, at most 50. By default 50 while the task runs, and else 0."`
 }
 
 type news struct {
 	taskState
 	Events  []eventView   `json:"events" jsonschema:"Up to 50, oldest first."`
-	Cursor  keyset.Cursor `json:"cursor"`
+	Cursor  record.Cursor `json:"cursor"`
 	HasMore bool          `json:"hasMore" jsonschema:"Whether more events are there already."`
 }
 
@@ -65,7 +67,7 @@ func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error
 	}
 	n := &news{Events: []eventView{}, Cursor: found.Info.EndCursor, HasMore: found.Info.HasNextPage}
 	for _, e := range found.Nodes {
-		facts, err := task.FactsOf(e)
+		facts, err := query.FactsOf(e)
 		if err != nil {
 			return nil, err
 		}
@@ -79,8 +81,8 @@ func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error
 }
 
 // describe puts an event's facts in a line.
-func describe(facts task.Facts) string {
-	parts := mapped(facts.Steps, func(s *task.Step) string { return fmt.Sprintf("step %d is %s: %s", s.OrderIndex, s.Status, s.Title) })
+func describe(facts engine.Facts) string {
+	parts := mapped(facts.Steps, func(s *engine.Step) string { return fmt.Sprintf("step %d is %s: %s", s.OrderIndex, s.Status, s.Title) })
 	for _, fact := range []string{string(facts.Status), string(facts.InterventionID), string(facts.DeliverableID), facts.Content, facts.Host} {
 		if fact != "" {
 			parts = append(parts, fact)

@@ -9,6 +9,8 @@ import (
 	"github.com/errand/errand/internal/server/api/files"
 	"github.com/errand/errand/internal/server/diffstore"
 	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
+	"github.com/errand/errand/internal/server/task/query"
 )
 
 var getDiffTool = newTool("get_diff", "Read a diff", reads,
@@ -21,7 +23,7 @@ type getDiffInput struct {
 	PromptIndex *int          `json:"promptIndex,omitempty" jsonschema:"Only what this prompt changed. get_task lists them, from 0."`
 	Path        string        `json:"path,omitempty" jsonschema:"Only this file or folder."`
 	Excludes    []string      `json:"excludes,omitempty" jsonschema:"Files to leave out, as gitignore patterns such as *.lock."`
-	Cursor      keyset.Cursor `json:"cursor,omitempty" jsonschema:"An earlier result's nextCursor."`
+	Cursor      record.Cursor `json:"cursor,omitempty" jsonschema:"An earlier result's nextCursor."`
 }
 
 type diffView struct {
@@ -30,7 +32,7 @@ type diffView struct {
 	Deletions    int            `json:"deletions"`
 	Files        []fileDiffView `json:"files,omitempty"`
 	Omitted      []string       `json:"omitted,omitempty" jsonschema:"The first 10 paths that may have changed but are in no snapshot, and why."`
-	NextCursor   keyset.Cursor  `json:"nextCursor,omitempty" jsonschema:"Present if there are more files."`
+	NextCursor   record.Cursor  `json:"nextCursor,omitempty" jsonschema:"Present if there are more files."`
 	PatchURL     string         `json:"patchUrl,omitempty" jsonschema:"Downloads the whole patch for git apply, with no token, for at least 15 minutes."`
 }
 
@@ -78,7 +80,7 @@ func (c *call) findDiff(ctx context.Context, in getDiffInput) (diffID id.ID, rea
 		return "", "", err
 	}
 	if in.PromptIndex == nil {
-		return session.FullDiffID(ctx), "its bot has reported no diff", nil
+		return query.SessionDiffID(ctx, session), "its bot has reported no diff", nil
 	}
 	subtasks, err := c.Tasks.SubtasksAt(ctx, []id.ID{session.ID}, *in.PromptIndex)
 	subtask := subtasks[session.ID]

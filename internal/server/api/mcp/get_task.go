@@ -5,8 +5,8 @@ import (
 
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/record"
 )
 
 var getTaskTool = newTool("get_task", "Get a task", reads,
@@ -25,7 +25,7 @@ type taskState struct {
 
 type executionView struct {
 	ID               id.ID          `json:"id"`
-	Status           task.Status    `json:"status"`
+	Status           engine.Status  `json:"status"`
 	Attempt          int            `json:"attempt"`
 	IsClaimed        bool           `json:"isClaimed" jsonschema:"False until an agent has taken it."`
 	WaitingFor       string         `json:"waitingFor,omitempty" jsonschema:"Why no agent has."`
@@ -37,14 +37,14 @@ type executionView struct {
 
 type taskDetail struct {
 	taskState
-	Description  string          `json:"description,omitempty"`
-	Steps        []stepView      `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
-	Files        []fileView      `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
-	Prompts      []promptView    `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
-	Queue        []string        `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
-	HoldReason   task.HoldReason `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
-	FailedPrompt string          `json:"failedPrompt,omitempty" jsonschema:"The start of the prompt that did not complete. Retry it with retry_prompt, or skip it with skip_prompt."`
-	Cursor       keyset.Cursor   `json:"cursor" jsonschema:"For follow_task."`
+	Description  string            `json:"description,omitempty"`
+	Steps        []stepView        `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
+	Files        []fileView        `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
+	Prompts      []promptView      `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
+	Queue        []string          `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
+	HoldReason   engine.HoldReason `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
+	FailedPrompt string            `json:"failedPrompt,omitempty" jsonschema:"The start of the prompt that did not complete. Retry it with retry_prompt, or skip it with skip_prompt."`
+	Cursor       record.Cursor     `json:"cursor" jsonschema:"For follow_task."`
 }
 
 type promptView struct {
@@ -53,7 +53,7 @@ type promptView struct {
 }
 
 // findTask returns a task and its latest execution, if it has one.
-func (c *call) findTask(ctx context.Context, taskID id.ID) (*task.Task, *task.Execution, error) {
+func (c *call) findTask(ctx context.Context, taskID id.ID) (*engine.Task, *engine.Execution, error) {
 	t, err := of(ctx, taskID, c.Tasks.Tasks)
 	if t == nil {
 		return nil, nil, fault.First(err, fault.NotFound("taskId", id.Task, taskID))
@@ -63,7 +63,7 @@ func (c *call) findTask(ctx context.Context, taskID id.ID) (*task.Task, *task.Ex
 }
 
 // sessionOf returns a task's latest session.
-func (c *call) sessionOf(ctx context.Context, taskID id.ID) (*task.Session, error) {
+func (c *call) sessionOf(ctx context.Context, taskID id.ID) (*engine.Session, error) {
 	_, run, err := c.findTask(ctx, taskID)
 	if run == nil {
 		return nil, fault.First(err, fault.Conflict("this task has never started, so it has no session yet; start it first"))
@@ -75,7 +75,7 @@ func (c *call) sessionOf(ctx context.Context, taskID id.ID) (*task.Session, erro
 	return session, nil
 }
 
-func (c *call) stateOf(ctx context.Context, t *task.Task, run *task.Execution) (state taskState, err error) {
+func (c *call) stateOf(ctx context.Context, t *engine.Task, run *engine.Execution) (state taskState, err error) {
 	if state.Task = viewTask(t); run == nil {
 		return state, nil
 	}
@@ -86,11 +86,11 @@ func (c *call) stateOf(ctx context.Context, t *task.Task, run *task.Execution) (
 	if run.Error != nil {
 		state.Execution.Error = cut(run.Error.Code+": "+run.Error.Message, shortText)
 	}
-	waits, waitsErr := c.Tasks.Waits(ctx, []*task.Execution{run})
+	waits, waitsErr := c.Tasks.Waits(ctx, []*engine.Execution{run})
 	if wait := waits[run.ID]; wait != nil {
 		state.Execution.WaitingFor = string(wait.Reason)
 	}
-	state.Execution.PendingQuestions, err = c.questionsOf(ctx, run.ID, new(task.Pending))
+	state.Execution.PendingQuestions, err = c.questionsOf(ctx, run.ID, new(engine.QuestionPending))
 	return state, fault.First(waitsErr, err)
 }
 
@@ -118,7 +118,7 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 		return nil, err
 	}
 	d.Files, d.Queue = mapped(files[t.ID].Nodes, c.viewFile), queue
-	d.Prompts = mapped(prompts[run.SessionID].Nodes, func(s *task.Subtask) promptView { return promptView{s.Index, cut(s.Prompt, lineText)} })
+	d.Prompts = mapped(prompts[run.SessionID].Nodes, func(s *engine.Subtask) promptView { return promptView{s.Index, cut(s.Prompt, lineText)} })
 	if session != nil {
 		d.HoldReason = session.HoldReason
 	}
@@ -133,7 +133,7 @@ func (c *call) queueOf(ctx context.Context, sessionID id.ID) ([]string, error) {
 	queue, err := of(ctx, sessionID, c.Tasks.Queues)
 	var waiting []id.ID
 	for _, p := range queue {
-		if p.Status == task.Waiting && len(waiting) < fewItems {
+		if p.Status == engine.PretaskPending && len(waiting) < fewItems {
 			waiting = append(waiting, p.ID)
 		}
 	}

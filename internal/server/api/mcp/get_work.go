@@ -8,8 +8,9 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/task/query"
 )
 
 var getWorkTool = newTool("get_task", "Get the task", changesEachTime,
@@ -40,7 +41,7 @@ type work struct {
 	TaskID         id.ID          `json:"taskId,omitempty"`
 	Title          string         `json:"title,omitempty"`
 	Project        string         `json:"project,omitempty"`
-	Status         task.Status    `json:"status,omitempty"`
+	Status         engine.Status  `json:"status,omitempty"`
 	Attempt        int            `json:"attempt,omitempty" jsonschema:"Above 1, an earlier attempt may have done part of the work."`
 	Prompt         string         `json:"prompt,omitempty"`
 	NextOffset     int            `json:"nextOffset,omitempty" jsonschema:"Present if the prompt goes on."`
@@ -66,7 +67,7 @@ func (c *call) getWork(ctx context.Context, in getWorkInput) (*work, error) {
 			return nil, err
 		}
 	}
-	ctx, run, err := c.Tasks.TakeUp(ctx, in.ExecutionID, in.IdempotencyKey)
+	ctx, run, err := c.Tasks.BeginWork(ctx, in.ExecutionID, in.IdempotencyKey)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func (c *call) getWork(ctx context.Context, in getWorkInput) (*work, error) {
 	return w, fault.First(attachmentsErr, stepsErr, questionsErr, err)
 }
 
-func (w *work) advice(run *task.Execution) string {
+func (w *work) advice(run *engine.Execution) string {
 	switch halt := haltAdvice(run); {
 	case halt != "":
 		return halt
@@ -102,14 +103,14 @@ func (w *work) advice(run *task.Execution) string {
 		return fmt.Sprintf("The text goes on: repeat this call with the executionId and offset %d.", w.NextOffset)
 	case len(w.UnreadMessages) > 0:
 		return "Follow the unread messages too, and pass their ids as acknowledge in your next get_task or finish_task."
-	case run.Driven():
+	case run.HasActiveRunner():
 		return "Do what the prompt asks. Your last message is the result."
 	}
 	return "Do what the prompt asks, and then call finish_task."
 }
 
 // haltAdvice tells an agent that it should not be working, and is empty if it should.
-func haltAdvice(run *task.Execution) string {
+func haltAdvice(run *engine.Execution) string {
 	switch {
 	case run.CompletedAt != nil:
 		return fmt.Sprintf("This execution is %s. Stop working on it.", run.Status)
@@ -123,14 +124,14 @@ func (c *call) noWork(ctx context.Context) (*work, error) {
 	underway, err := c.Tasks.Underway(ctx)
 	w := &work{Next: "No work is waiting. Try again later."}
 	if len(underway) > 0 {
-		w.Underway = mapped(first(underway, manyItems), func(run *task.Execution) id.ID { return run.ID })
+		w.Underway = mapped(first(underway, manyItems), func(run *engine.Execution) id.ID { return run.ID })
 		w.Next = "There is no more work to claim now. If an execution in underway is yours, pass it as executionId and finish it."
 	}
 	return w, err
 }
 
 // promptOf returns a part of the prompt or of a message, and where the next part starts, or 0.
-func (c *call) promptOf(ctx context.Context, run *task.Execution, in getWorkInput) (part string, next int, err error) {
+func (c *call) promptOf(ctx context.Context, run *engine.Execution, in getWorkInput) (part string, next int, err error) {
 	var whole string
 	if in.MessageID == "" {
 		whole, err = of(ctx, run.ID, c.Tasks.Prompts)
@@ -153,17 +154,17 @@ func (c *call) promptOf(ctx context.Context, run *task.Execution, in getWorkInpu
 }
 
 // unreadOf has none for a runner's agent, which gets each from its runner, and would otherwise get it twice.
-func (c *call) unreadOf(ctx context.Context, run *task.Execution) ([]messageView, error) {
-	if run.Driven() || run.CompletedAt != nil {
+func (c *call) unreadOf(ctx context.Context, run *engine.Execution) ([]messageView, error) {
+	if run.HasActiveRunner() || run.CompletedAt != nil {
 		return nil, nil
 	}
-	pages, err := c.Tasks.MessagesOf(ctx, []id.ID{run.ID}, task.MessageFilter{Undelivered: true}, keyset.Request{Size: fewItems})
+	pages, err := c.Tasks.MessagesOf(ctx, []id.ID{run.ID}, query.MessageFilter{Undelivered: true}, keyset.Request{Size: fewItems})
 	if err != nil || len(pages[run.ID].Nodes) == 0 {
 		return nil, err
 	}
 	unread := pages[run.ID].Nodes
-	attachments, err := c.Tasks.AttachmentsOf(ctx, mapped(unread, func(m *task.Message) id.ID { return m.ID }))
-	return mapped(unread, func(m *task.Message) messageView {
+	attachments, err := c.Tasks.AttachmentsOf(ctx, mapped(unread, func(m *engine.Message) id.ID { return m.ID }))
+	return mapped(unread, func(m *engine.Message) messageView {
 		return messageView{m.ID, cut(m.Body, shortText), len(m.Body) > shortText, mapped(attachments[m.ID], c.viewFile)}
 	}), err
 }

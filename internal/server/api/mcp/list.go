@@ -5,9 +5,10 @@ import (
 	"time"
 
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/record"
+	"github.com/errand/errand/internal/server/task/query"
 )
 
 var (
@@ -30,36 +31,36 @@ type botList struct {
 
 func (c *call) listBots(ctx context.Context, _ struct{}) (*botList, error) {
 	bots, err := c.Accounts.ListBots(ctx)
-	return &botList{mapped(bots, func(b *account.Bot) botView { return botView{b.ID, b.Name} })}, err
+	return &botList{mapped(bots, func(b *engine.Bot) botView { return botView{b.ID, b.Name} })}, err
 }
 
 type listTasksInput struct {
-	Status []task.Status `json:"status,omitempty" jsonschema:"Only tasks with one of these."`
-	BotID  id.ID         `json:"botId,omitempty" jsonschema:"Only this bot's."`
-	Search string        `json:"search,omitempty" jsonschema:"Text in the title or the description."`
-	Cursor keyset.Cursor `json:"cursor,omitempty" jsonschema:"An earlier result's nextCursor."`
+	Status []engine.Status `json:"status,omitempty" jsonschema:"Only tasks with one of these."`
+	BotID  id.ID           `json:"botId,omitempty" jsonschema:"Only this bot's."`
+	Search string          `json:"search,omitempty" jsonschema:"Text in the title or the description."`
+	Cursor record.Cursor   `json:"cursor,omitempty" jsonschema:"An earlier result's nextCursor."`
 }
 
 type taskView struct {
-	ID        id.ID       `json:"id"`
-	Title     string      `json:"title"`
-	Status    task.Status `json:"status"`
-	BotID     id.ID       `json:"botId"`
-	Project   string      `json:"project,omitempty"`
-	UpdatedAt time.Time   `json:"updatedAt"`
+	ID        id.ID         `json:"id"`
+	Title     string        `json:"title"`
+	Status    engine.Status `json:"status"`
+	BotID     id.ID         `json:"botId"`
+	Project   string        `json:"project,omitempty"`
+	UpdatedAt time.Time     `json:"updatedAt"`
 }
 
-func viewTask(t *task.Task) taskView {
+func viewTask(t *engine.Task) taskView {
 	return taskView{t.ID, t.Title, t.Status, t.BotID, t.Project, t.UpdatedAt.UTC()}
 }
 
 type taskList struct {
 	Tasks      []taskView    `json:"tasks"`
-	NextCursor keyset.Cursor `json:"nextCursor,omitempty" jsonschema:"Present if there are more."`
+	NextCursor record.Cursor `json:"nextCursor,omitempty" jsonschema:"Present if there are more."`
 }
 
 func (c *call) listTasks(ctx context.Context, in listTasksInput) (*taskList, error) {
-	found, err := c.Tasks.List(ctx, task.Filter{Status: in.Status, BotID: in.BotID, Search: in.Search}, task.ByCreation, keyset.Request{Size: manyItems, After: in.Cursor})
+	found, err := c.Tasks.List(ctx, query.Filter{Status: in.Status, BotID: in.BotID, Search: in.Search}, query.ByCreation, keyset.Request{Size: manyItems, After: in.Cursor})
 	if err != nil {
 		return nil, renamed(err, "after", "cursor")
 	}

@@ -3,7 +3,7 @@ package mcp
 import (
 	"context"
 
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/engine"
 )
 
 var reportStepsTool = newTool("report_steps", "Report steps", changesOnce,
@@ -17,15 +17,15 @@ type reportStepsInput struct {
 }
 
 type stepInput struct {
-	OrderIndex int              `json:"orderIndex" jsonschema:"Its place in the plan, from 0."`
-	Title      *string          `json:"title,omitempty" jsonschema:"What it does, in a few words."`
-	Status     *task.StepStatus `json:"status,omitempty"`
+	OrderIndex int                `json:"orderIndex" jsonschema:"Its place in the plan, from 0."`
+	Title      *string            `json:"title,omitempty" jsonschema:"What it does, in a few words."`
+	Status     *engine.StepStatus `json:"status,omitempty"`
 }
 
 // standing is what an agent hears after a report.
 type standing struct {
-	Status task.Status `json:"status" jsonschema:"The execution's."`
-	Next   string      `json:"next,omitempty"`
+	Status engine.Status `json:"status" jsonschema:"The execution's."`
+	Next   string        `json:"next,omitempty"`
 }
 
 func (c *call) reportSteps(ctx context.Context, in reportStepsInput) (*standing, error) {
@@ -33,8 +33,8 @@ func (c *call) reportSteps(ctx context.Context, in reportStepsInput) (*standing,
 	if err != nil {
 		return nil, err
 	}
-	run, err = c.Tasks.ReportSteps(ctx, run.ID, mapped(in.Steps, func(s stepInput) task.StepReport {
-		return task.StepReport{OrderIndex: s.OrderIndex, Title: s.Title, Status: s.Status}
+	run, err = c.Tasks.ReportSteps(ctx, run.ID, mapped(in.Steps, func(s stepInput) engine.StepReport {
+		return engine.StepReport{OrderIndex: s.OrderIndex, Title: s.Title, Status: s.Status}
 	}))
 	if err != nil {
 		return nil, err

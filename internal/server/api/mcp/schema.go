@@ -6,16 +6,16 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/engine"
 )
 
 // scalars are the types that hold only some strings. The SDK refuses any other before a tool sees it.
 var scalars = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[id.ID]():           {Type: "string", Pattern: "^[a-z0-9_]*$"},
-	reflect.TypeFor[task.StepStatus](): enum(task.StepPending, task.StepInProgress, task.StepCompleted, task.StepFailed),
-	reflect.TypeFor[task.Outcome]():    enum(task.Completed, task.Failed),
-	reflect.TypeFor[task.Status](): enum(
-		task.Upcoming, task.InProgress, task.Paused, task.PendingAction, task.Completed, task.Failed, task.Stopped, task.TimedOut),
+	reflect.TypeFor[id.ID]():             {Type: "string", Pattern: "^[a-z0-9_]*$"},
+	reflect.TypeFor[engine.StepStatus](): enum(engine.StepPending, engine.StepInProgress, engine.StepCompleted, engine.StepFailed),
+	reflect.TypeFor[engine.Outcome]():    enum(engine.Completed, engine.Failed),
+	reflect.TypeFor[engine.Status](): enum(
+		engine.Upcoming, engine.InProgress, engine.Paused, engine.PendingAction, engine.Completed, engine.Failed, engine.Stopped, engine.TimedOut),
 	reflect.TypeFor[encoding](): enum(plain, base64Encoded),
 }
 

@@ -6,8 +6,8 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/api/files"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/task"
 )
 
 // A result goes into a model's context, so each text and each list in it is bounded.
@@ -45,12 +45,12 @@ func of[V any](ctx context.Context, key id.ID, fetch func(context.Context, []id.
 func latest(n int) keyset.Request { return keyset.Request{Size: n, FromEnd: true} }
 
 type stepView struct {
-	OrderIndex int             `json:"orderIndex"`
-	Title      string          `json:"title"`
-	Status     task.StepStatus `json:"status"`
+	OrderIndex int               `json:"orderIndex"`
+	Title      string            `json:"title"`
+	Status     engine.StepStatus `json:"status"`
 }
 
-func viewStep(s *task.Step) stepView {
+func viewStep(s *engine.Step) stepView {
 	return stepView{s.OrderIndex, cut(s.Title, lineText), s.Status}
 }
 
@@ -66,28 +66,28 @@ type answerView struct {
 }
 
 // viewAnswer leaves out the default action of a question that has expired, which a model would take for a person's word.
-func viewAnswer(q *task.Intervention, limit int) *answerView {
+func viewAnswer(q *engine.Intervention, limit int) *answerView {
 	r := q.Response
-	if r == nil || q.Status != task.Resolved {
+	if r == nil || q.Status != engine.QuestionResolved {
 		return nil
 	}
 	return &answerView{cut(text.Of(r.Action), shortText), cut(text.Of(r.Message), limit)}
 }
 
 type questionView struct {
-	QuestionID id.ID                   `json:"questionId"`
-	Question   string                  `json:"question"`
-	Status     task.InterventionStatus `json:"status" jsonschema:"PENDING, RESOLVED or EXPIRED."`
-	Answer     *answerView             `json:"answer,omitempty"`
+	QuestionID id.ID                     `json:"questionId"`
+	Question   string                    `json:"question"`
+	Status     engine.InterventionStatus `json:"status" jsonschema:"PENDING, RESOLVED or EXPIRED."`
+	Answer     *answerView               `json:"answer,omitempty"`
 }
 
 // questionsOf returns an execution's latest questions, with one status or with any.
-func (c *call) questionsOf(ctx context.Context, executionID id.ID, status *task.InterventionStatus) ([]questionView, error) {
+func (c *call) questionsOf(ctx context.Context, executionID id.ID, status *engine.InterventionStatus) ([]questionView, error) {
 	pages, err := c.Tasks.InterventionsOf(ctx, []id.ID{executionID}, status, latest(fewItems))
 	if err != nil {
 		return nil, err
 	}
-	return mapped(pages[executionID].Nodes, func(q *task.Intervention) questionView {
+	return mapped(pages[executionID].Nodes, func(q *engine.Intervention) questionView {
 		return questionView{q.ID, cut(q.Prompt, shortText), q.Status, viewAnswer(q, shortText)}
 	}), nil
 }
@@ -100,6 +100,6 @@ type fileView struct {
 	URL      string `json:"url,omitempty" jsonschema:"Downloads it with no token, for at least 15 minutes."`
 }
 
-func (c *call) viewFile(f *task.File) fileView {
+func (c *call) viewFile(f *engine.File) fileView {
 	return fileView{f.ID, f.FileName, f.FileSize, f.MimeType, c.origin + files.Path(f, c.Tasks.Grant(f))}
 }

@@ -49,26 +49,30 @@ func (r Reservation) Check(now time.Time) error {
 func (k Keeper) Reserve(ctx context.Context, blobIDs ...id.ID) (r Reservation, err error) {
 	err = k.DB.Transact(ctx, func(tx *db.Tx) error {
 		r.until = tx.Now.Add(MaxWait)
-		return k.DiscardAt(ctx, tx, r.until.Add(MaxWait), blobIDs...)
+		k.DiscardAt(tx, r.until.Add(MaxWait), blobIDs...)
+		return nil
 	})
 	return r, err
 }
 
 // Keep calls off the discarding of blobs.
-func (k Keeper) Keep(ctx context.Context, tx *db.Tx, blobIDs ...id.ID) error {
-	return k.Jobs.Cancel(ctx, tx, k.jobs(blobIDs, time.Time{})...)
+func (k Keeper) Keep(tx *db.Tx, blobIDs ...id.ID) {
+	k.Jobs.Cancel(tx, k.jobs(blobIDs, time.Time{})...)
 }
 
 // DiscardAt has blobs deleted at a time, unless a row then refers to them.
-func (k Keeper) DiscardAt(ctx context.Context, tx *db.Tx, dueAt time.Time, blobIDs ...id.ID) error {
-	return k.Jobs.Set(ctx, tx, k.jobs(blobIDs, dueAt)...)
+func (k Keeper) DiscardAt(tx *db.Tx, dueAt time.Time, blobIDs ...id.ID) {
+	k.Jobs.Set(tx, k.jobs(blobIDs, dueAt)...)
 }
 
 // Abandon is for blobs of which a Put has failed. Their jobs soon clear whatever the store would not let go of.
 func (k Keeper) Abandon(ctx context.Context, blobIDs ...id.ID) {
 	ctx, cancel := cleanUpContext(ctx)
 	defer cancel()
-	_ = k.DB.Transact(ctx, func(tx *db.Tx) error { return k.DiscardAt(ctx, tx, tx.Now.Add(settleTime), blobIDs...) })
+	_ = k.DB.Transact(ctx, func(tx *db.Tx) error {
+		k.DiscardAt(tx, tx.Now.Add(settleTime), blobIDs...)
+		return nil
+	})
 }
 
 // Release deletes those of some reserved blobs that no row refers to, also if ctx has ended. If that fails, their jobs
@@ -79,16 +83,18 @@ func (k Keeper) Release(ctx context.Context, blobIDs ...id.ID) {
 	var unused []id.ID
 	err := k.DB.Transact(ctx, func(tx *db.Tx) (err error) {
 		// This waits for a call that is still committing its row, as one whose connection broke may be.
-		if err := k.Keep(ctx, tx, blobIDs...); err != nil {
-			return err
-		}
+		k.Keep(tx, blobIDs...)
 		if unused, err = k.unused(ctx, tx, blobIDs); err != nil {
 			return err
 		}
-		return k.DiscardAt(ctx, tx, tx.Now.Add(settleTime), unused...)
+		k.DiscardAt(tx, tx.Now.Add(settleTime), unused...)
+		return nil
 	})
 	if err == nil && len(unused) > 0 && k.delete(ctx, unused) == nil {
-		_ = k.DB.Transact(ctx, func(tx *db.Tx) error { return k.Keep(ctx, tx, unused...) })
+		_ = k.DB.Transact(ctx, func(tx *db.Tx) error {
+			k.Keep(tx, unused...)
+			return nil
+		})
 	}
 }
 

@@ -1,4 +1,7 @@
 // Package db connects to PostgreSQL, migrates it and runs transactions.
+//
+// There are two ways to query. Lists, searches and rare writes use bun, and are planned for their own values.
+// Hot paths use [Statement], which has parameters, is prepared, and can share a round trip with others.
 package db
 
 import (
@@ -12,7 +15,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/jonboulle/clockwork"
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect/pgdialect"
@@ -27,6 +29,8 @@ const (
 type DB struct {
 	*bun.DB
 	Clock clockwork.Clock
+
+	connector *connector
 }
 
 // Open connects to the database at url and checks that Errand can use it.
@@ -36,9 +40,7 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 		// pgx's message may quote the password.
 		return nil, errors.New("DATABASE_URL is malformed; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE")
 	}
-	// bun sends finished SQL, so pgx's preparing it would only add round trips. Its
-	// quoting is safe only while backslashes are plain characters.
-	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	// bun writes values into its SQL, and its quoting is safe only while backslashes are plain characters.
 	config.RuntimeParams["standard_conforming_strings"] = "on"
 	config.RuntimeParams["client_encoding"] = "UTF8"
 	if config.RuntimeParams["application_name"] == "" {
@@ -51,7 +53,8 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 	config.DialFunc = (&net.Dialer{Control: limitSilence}).DialContext
 	config.DialFunc = newHangDetector(config.Config.Copy()).dial
 
-	pool := sql.OpenDB(weighing{stdlib.GetConnector(*config)})
+	connector := newConnector(config)
+	pool := sql.OpenDB(connector)
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
@@ -68,7 +71,13 @@ func Open(ctx context.Context, url string, clock clockwork.Clock) (*DB, error) {
 		_ = pool.Close()
 		return nil, err
 	}
-	return &DB{DB: bun.NewDB(pool, pgdialect.New(), bun.WithDiscardUnknownColumns()), Clock: clock}, nil
+	return &DB{DB: bun.NewDB(pool, pgdialect.New(), bun.WithDiscardUnknownColumns()), Clock: clock, connector: connector}, nil
+}
+
+// Observe shows every statement to a hook. Call it before the database is shared.
+func (d *DB) Observe(hook bun.QueryHook) {
+	d.DB = d.WithQueryHook(hook)
+	d.connector.hook.Store(&hook)
 }
 
 // cause picks the last reason out of pgx's account of every address that it tried.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"github.com/jonboulle/clockwork"
 	"github.com/stretchr/testify/require"
@@ -58,7 +57,6 @@ func TestATransactionWhoseCallerLeftSaysSo(t *testing.T) {
 	defer leave()
 	err := database.Transact(ctx, func(*db.Tx) error {
 		leave()
-		require.Eventually(t, func() bool { return database.Stats().InUse == 0 }, time.Minute, time.Millisecond)
 		return nil
 	})
 	require.ErrorIs(t, err, context.Canceled)

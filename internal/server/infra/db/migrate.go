@@ -13,7 +13,8 @@ import (
 // their names, and returns those names.
 //
 // Each file and the record that it ran commit together, under a lock, so neither
-// a crash nor a second server can run one twice. bun/migrate does neither.
+// a crash nor a second server can run one twice. bun's migrator does neither, and goose's lock
+// is held by a session, which a pooler in transaction mode does not keep.
 func (d *DB) Migrate(ctx context.Context, files fs.FS) (applied []string, err error) {
 	names, err := fs.Glob(files, "*.sql")
 	if err != nil {
@@ -35,9 +36,7 @@ func (d *DB) Migrate(ctx context.Context, files fs.FS) (applied []string, err er
 }
 
 func nextMigration(ctx context.Context, tx *Tx, names []string) (string, error) {
-	if err := tx.Lock(ctx, "migrations"); err != nil {
-		return "", err
-	}
+	tx.Queue(Lock("migrations"))
 	_, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY, applied_at timestamptz NOT NULL)")
 	if err != nil {
 		return "", fmt.Errorf("cannot create tables (%w); make DATABASE_URL's user the owner of the database", err)
@@ -83,8 +82,8 @@ func runMigration(ctx context.Context, tx *Tx, files fs.FS, name string) error {
 	if err != nil {
 		return err
 	}
-	// Past bun, which would read a question mark as a placeholder.
-	if _, err := tx.Tx.Tx.ExecContext(ctx, string(script)); err != nil {
+	// This bypasses bun, which would read a question mark as a placeholder.
+	if _, err := tx.Conn.Conn.ExecContext(ctx, string(script)); err != nil {
 		return fmt.Errorf("migration %s: %w", name, err)
 	}
 	_, err = tx.ExecContext(ctx, "INSERT INTO migrations VALUES (?, ?)", name, tx.Now)

@@ -7,33 +7,13 @@ import (
 	"github.com/uptrace/bun/schema"
 
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/server/infra/db/pipeline"
+	"github.com/errand/errand/internal/server/record"
 )
-
-// Row is embedded by every record that belongs to a workspace.
-type Row struct {
-	ID          id.ID `bun:",pk" json:"id"`
-	WorkspaceID id.ID `json:"-"`
-}
-
-// NewRow returns the start of a new record.
-func NewRow(kind id.Kind, workspaceID id.ID) Row {
-	return Row{ID: id.New(kind), WorkspaceID: workspaceID}
-}
-
-// Key returns the record's id.
-func (r Row) Key() id.ID { return r.ID }
-
-// Keyed is a record with an id.
-type Keyed interface{ Key() id.ID }
 
 // Select starts a query for the records of type T in one workspace.
 func Select[T any](conn bun.IDB, workspaceID id.ID) *bun.SelectQuery {
 	return conn.NewSelect().Model((*T)(nil)).Where("?TableAlias.workspace_id = ?", workspaceID)
 }
-
-// Often is the context for a frequent statement outside a transaction, which one plan suits whatever its values.
-func Often(ctx context.Context) context.Context { return pipeline.Often(ctx) }
 
 // All returns what q selects.
 func All[T any](ctx context.Context, q *bun.SelectQuery) ([]*T, error) {
@@ -54,10 +34,7 @@ func One[T any](ctx context.Context, q *bun.SelectQuery) (*T, error) {
 }
 
 // ByID returns the records of q that have one of the ids.
-func ByID[T Keyed](ctx context.Context, q *bun.SelectQuery, ids []id.ID) (map[id.ID]*T, error) {
-	if len(ids) == 1 {
-		ctx = Often(ctx)
-	}
+func ByID[T record.Keyed](ctx context.Context, q *bun.SelectQuery, ids []id.ID) (map[id.ID]*T, error) {
 	rows, err := All[T](ctx, q.Where("?TableAlias.id IN (?)", bun.List(ids)))
 	found := make(map[id.ID]*T, len(rows))
 	for _, row := range rows {

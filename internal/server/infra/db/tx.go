@@ -2,61 +2,29 @@ package db
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"time"
 
 	"github.com/uptrace/bun"
-
-	"github.com/errand/errand/internal/server/infra/db/pipeline"
 )
 
-// Tx is a transaction with one timestamp for all that it writes.
+// Tx is a transaction. It runs bun's queries and Statements in the order in which they are given.
 type Tx struct {
-	bun.Tx
+	bun.Conn
+	// Now is the timestamp for all that the transaction writes.
 	Now time.Time
 
 	afterCommit []func()
 }
 
-// Later is the context for a write whose result is not needed. It goes with the next statement or the commit, which return its error.
-func Later(ctx context.Context) context.Context { return pipeline.Later(ctx) }
-
-// AfterCommit runs f once the transaction has committed. A crash can lose the
-// call, so f may only hasten what would happen anyway.
-func (tx *Tx) AfterCommit(f func()) {
-	tx.afterCommit = append(tx.afterCommit, f)
-}
-
-// Lock waits for the lock of the given name, which is held until the transaction ends.
-// It is for what has no row to lock yet.
-func (tx *Tx) Lock(ctx context.Context, name string) error {
-	_, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", name)
-	return err
-}
-
-// Unflushed is a condition that is always true, and spares its transaction the wait for the disk. A crash can
-// undo such a commit, but only with all that committed after it.
-const Unflushed = "set_config('synchronous_commit', 'off', true) = 'off'"
-
-// Unflushed applies [Unflushed] to the transaction.
-func (tx *Tx) Unflushed(ctx context.Context) error {
-	_, err := tx.ExecContext(Later(ctx), "SELECT "+Unflushed)
-	return err
-}
-
 // Transact runs f in a transaction, and commits unless f fails. The level is READ
-// COMMITTED: a statement that follows a row lock sees all that its last holder wrote.
+// COMMITTED: a statement that follows a row lock sees all that the lock's last holder wrote.
 func (d *DB) Transact(ctx context.Context, f func(tx *Tx) error) error {
-	var tx *Tx
-	err := d.RunInTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, func(_ context.Context, inner bun.Tx) error {
-		tx = &Tx{Tx: inner, Now: d.Now()}
-		return f(tx)
-	})
-	if errors.Is(err, sql.ErrTxDone) && ctx.Err() != nil {
-		return ctx.Err() // which is why it was rolled back
-	}
+	pooled, err := d.Conn(ctx)
 	if err != nil {
+		return err
+	}
+	tx := &Tx{Conn: pooled, Now: d.Now()}
+	if err := tx.run(ctx, f); err != nil {
 		return err
 	}
 	for _, f := range tx.afterCommit {
@@ -64,3 +32,46 @@ func (d *DB) Transact(ctx context.Context, f func(tx *Tx) error) error {
 	}
 	return nil
 }
+
+func (tx *Tx) run(ctx context.Context, f func(tx *Tx) error) error {
+	defer tx.Close()
+	tx.with(func(c *conn) { c.begin() })
+	defer tx.with(func(c *conn) { c.end(ctx) })
+	if err := f(tx); err != nil {
+		return err
+	}
+	return tx.Raw(func(raw any) error { return raw.(*conn).commit(ctx) })
+}
+
+// with calls f unless the connection has been lost, which the next Send or the commit then reports.
+func (tx *Tx) with(f func(*conn)) {
+	_ = tx.Raw(func(raw any) error {
+		f(raw.(*conn))
+		return nil
+	})
+}
+
+// Send implements Sender. The queued statements go first, in the same round trip.
+func (tx *Tx) Send(ctx context.Context, statements ...Statement) error {
+	return tx.Raw(func(raw any) error { return raw.(*conn).send(ctx, statements...) })
+}
+
+// Queue adds statements whose results are not needed. They are sent with the next read or the commit, which then return their errors.
+func (tx *Tx) Queue(statements ...Statement) {
+	tx.with(func(c *conn) { c.queued = append(c.queued, statements...) })
+}
+
+// AfterCommit runs f once the transaction has committed. A crash can lose the
+// call, so f may only speed up what would happen anyway.
+func (tx *Tx) AfterCommit(f func()) {
+	tx.afterCommit = append(tx.afterCommit, f)
+}
+
+// Lock returns the statement that takes an advisory lock until the transaction ends. It is for what has no row to lock yet.
+func Lock(name string) Statement {
+	return SQL("SELECT pg_advisory_xact_lock(hashtextextended($1, 0))", name)
+}
+
+// Unflushed is a condition that is always true, and lets its transaction commit without waiting for the disk.
+// A crash can undo such a commit, but only together with all that committed after it.
+const Unflushed = "set_config('synchronous_commit', 'off', true) = 'off'"

@@ -18,7 +18,7 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/auth"
-	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // Type is the name of an event's type in the schema.
@@ -44,17 +44,17 @@ type Event struct {
 }
 
 // Cursor returns the event's place in the log.
-func (e Event) Cursor() keyset.Cursor { return cursorAt(e.WorkspaceID, e.Seq) }
+func (e Event) Cursor() record.Cursor { return cursorAt(e.WorkspaceID, e.Seq) }
 
 const seqDigits = 16
 
 // cursorAt has a fixed width, so that cursors sort as strings, and ends with a
 // mark of the workspace, so that another log's cursor is never taken for this one's.
-func cursorAt(workspaceID id.ID, seq int64) keyset.Cursor {
-	return keyset.Cursor(fmt.Sprintf("%0*x%s", seqDigits, seq, workspaceID[len(workspaceID)-6:]))
+func cursorAt(workspaceID id.ID, seq int64) record.Cursor {
+	return record.Cursor(fmt.Sprintf("%0*x%s", seqDigits, seq, workspaceID[len(workspaceID)-6:]))
 }
 
-func parseCursor(workspaceID id.ID, cursor keyset.Cursor) (int64, error) {
+func parseCursor(workspaceID id.ID, cursor record.Cursor) (int64, error) {
 	seq, err := strconv.ParseInt(string(cursor[:min(seqDigits, len(cursor))]), 16, 64)
 	if err != nil || seq < 0 || cursor != cursorAt(workspaceID, seq) {
 		return 0, fault.Invalid("after", "is not a cursor of this workspace's events; take one from eventCursor or from an event")

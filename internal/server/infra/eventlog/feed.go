@@ -120,7 +120,7 @@ func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
 		case <-f.grown:
 		}
 		w := f.window.Load()
-		next, err := db.All[Event](db.Often(ctx), l.firstOf(db.Select[Event](l.db, workspaceID).Where("seq > ?", w.head()).Order("seq"), windowSize, windowBytes))
+		next, err := db.Query[Event](ctx, l.db, db.SQL(l.nextEventsSQL, workspaceID, w.head()))
 		l.warn(ctx, "cannot read new events", err)
 		if len(next) > 0 {
 			f.replace(w.extended(next))

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/errand/errand/internal/server/infra/keyset"
 	"github.com/errand/errand/internal/server/infra/wake"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // A follower holds at most this many events and bytes, or one larger event.
@@ -21,7 +21,7 @@ const (
 //
 // A follower holds only its own place in the log and reads at its own pace, so a
 // slow one neither delays the others nor makes anything queue up.
-func (l *Log) Follow(ctx context.Context, filter Filter, cursor keyset.Cursor) (iter.Seq2[*Event, error], error) {
+func (l *Log) Follow(ctx context.Context, filter Filter, cursor record.Cursor) (iter.Seq2[*Event, error], error) {
 	v, b, err := l.open(ctx, filter)
 	if err != nil {
 		return nil, err

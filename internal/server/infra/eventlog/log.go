@@ -29,6 +29,8 @@ type Log struct {
 	log *slog.Logger
 	// unnumbered holds the workspaces that may have events for the sequencer.
 	unnumbered *wake.Set[id.ID]
+	// nextEventsSQL reads what a feed's window can take of the events in workspace $1 after number $2.
+	nextEventsSQL string
 
 	mu    sync.Mutex // guards feeds
 	feeds map[id.ID]*feed
@@ -40,6 +42,8 @@ type Listener func(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int6
 // NewLog returns a log, which delivers events while it is run.
 func NewLog(database *db.DB, bus *wake.Bus, log *slog.Logger) *Log {
 	l := &Log{db: database, bus: bus, log: log, unnumbered: wake.NewSet[id.ID](), feeds: map[id.ID]*feed{}}
+	next := database.NewSelect().Model((*Event)(nil)).Where("workspace_id = $1 AND seq > $2").Order("seq")
+	l.nextEventsSQL = l.firstOf(next, windowSize, windowBytes).String()
 	bus.Listen(numbered, func(workspaceID string) { l.wakeFeed(id.ID(workspaceID)) })
 	return l
 }
@@ -50,20 +54,24 @@ func Create(ctx context.Context, tx *db.Tx, workspaceID id.ID) error {
 	return err
 }
 
-// Hold keeps a workspace's log from growing until tx ends, so the next Listener sees what tx wrote.
-func Hold(ctx context.Context, tx *db.Tx, workspaceID id.ID) error {
-	_, err := tx.ExecContext(ctx, "SELECT FROM event_logs WHERE workspace_id = ? FOR NO KEY UPDATE", workspaceID)
-	return err
+// Lock keeps a workspace's log from growing until tx ends, so the next Listener sees what tx wrote.
+func Lock(tx *db.Tx, workspaceID id.ID) {
+	tx.Queue(db.SQL("SELECT FROM event_logs WHERE workspace_id = $1 FOR NO KEY UPDATE", workspaceID))
 }
 
 // Append adds one workspace's events, in order. They exist if and only if tx commits.
-func (l *Log) Append(ctx context.Context, tx *db.Tx, records ...Record) error {
+func (l *Log) Append(tx *db.Tx, records ...Record) {
 	if len(records) == 0 {
-		return nil
+		return
 	}
 	tx.AfterCommit(func() { l.unnumbered.Add(records[0].WorkspaceID) })
-	_, err := tx.NewInsert().Model(&records).ModelTableExpr("pending_events").Returning("NULL").Exec(db.Later(ctx))
-	return err
+	for _, r := range records {
+		insert := db.SQL(`INSERT INTO pending_events (workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data)
+			VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), nullif($6, ''), nullif($7, ''), nullif($8, ''), $9)`,
+			r.WorkspaceID, string(r.Type), r.At,
+			r.ActorID, r.BotID, r.TaskID, r.SessionID, r.ExecutionID, string(r.Data))
+		tx.Queue(insert)
+	}
 }
 
 // Run numbers committed events, and makes up for lost wakes, until ctx ends.

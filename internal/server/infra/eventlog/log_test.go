@@ -25,6 +25,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/keyset"
 	"github.com/errand/errand/internal/server/infra/wake"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/testkit/testenv"
 	"github.com/errand/errand/migrations"
 )
@@ -94,7 +95,8 @@ func (w *workspace) begin(l *Log, taskID id.ID, n int) writer {
 	appended, verdict, ended := make(chan error, 1), make(chan error, 1), make(chan error, 1)
 	go func() {
 		ended <- l.db.Transact(w.ctx, func(tx *db.Tx) error {
-			appended <- l.Append(w.ctx, tx, slices.Clone(records)...)
+			l.Append(tx, records...)
+			appended <- tx.Send(w.ctx)
 			select {
 			case err := <-verdict:
 				return err
@@ -110,14 +112,14 @@ func (w *workspace) begin(l *Log, taskID id.ID, n int) writer {
 	}}
 }
 
-func (w *workspace) head(l *Log) keyset.Cursor {
+func (w *workspace) head(l *Log) record.Cursor {
 	cursor, err := l.Head(w.ctx)
 	require.NoError(w.t, err)
 	return cursor
 }
 
 // follow collects the data of events up to one of the task "last". If there is a gate, it stalls at its first event until that opens.
-func (w *workspace) follow(l *Log, filter Filter, after keyset.Cursor, gate <-chan struct{}) (wait func() []text.JSON) {
+func (w *workspace) follow(l *Log, filter Filter, after record.Cursor, gate <-chan struct{}) (wait func() []text.JSON) {
 	events, err := l.Follow(w.ctx, filter, after)
 	require.NoError(w.t, err)
 	done := make(chan []text.JSON, 1)

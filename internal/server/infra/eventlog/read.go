@@ -11,6 +11,7 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 )
 
 var (
@@ -21,7 +22,7 @@ var (
 )
 
 // Head returns the cursor after every event that has committed in the caller's workspace.
-func (l *Log) Head(ctx context.Context) (keyset.Cursor, error) {
+func (l *Log) Head(ctx context.Context) (record.Cursor, error) {
 	caller, err := auth.From(ctx)
 	if err != nil {
 		return "", err
@@ -68,7 +69,7 @@ func (l *Log) open(ctx context.Context, filter Filter) (view, bounds, error) {
 }
 
 // start returns the number after which a reader with this cursor goes on.
-func (b bounds) start(cursor keyset.Cursor, otherwise int64) (int64, error) {
+func (b bounds) start(cursor record.Cursor, otherwise int64) (int64, error) {
 	if cursor == "" {
 		return otherwise, nil
 	}

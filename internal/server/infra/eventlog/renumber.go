@@ -5,7 +5,7 @@ import (
 
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/infra/db"
-	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // Shift is how far Renumber moved each workspace's log.
@@ -36,7 +36,7 @@ func Renumber(ctx context.Context, tx *db.Tx) (Shift, error) {
 }
 
 // Apply returns the cursor that now stands where a stored one stood.
-func (s Shift) Apply(workspaceID id.ID, cursor keyset.Cursor) (keyset.Cursor, error) {
+func (s Shift) Apply(workspaceID id.ID, cursor record.Cursor) (record.Cursor, error) {
 	seq, err := parseCursor(workspaceID, cursor)
 	return cursorAt(workspaceID, seq+s[workspaceID]), err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/keyset"
 	"github.com/errand/errand/internal/server/infra/wake"
+	"github.com/errand/errand/internal/server/record"
 )
 
 func TestRenumberingExpiresEveryEarlierCursorAndKeepsTheEvents(t *testing.T) {
@@ -36,7 +37,7 @@ func TestRenumberingExpiresEveryEarlierCursorAndKeepsTheEvents(t *testing.T) {
 			}
 			return err
 		}))
-		for _, earlier := range []keyset.Cursor{head, lost} {
+		for _, earlier := range []record.Cursor{head, lost} {
 			_, err := l.Follow(w.ctx, Filter{}, earlier)
 			require.ErrorIs(t, err, errPruned)
 		}

@@ -2,6 +2,7 @@ package eventlog
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/uptrace/bun"
 
@@ -21,6 +22,24 @@ type bounds struct {
 	PrunedThrough int64
 }
 
+var numberSQL = fmt.Sprintf(`WITH log AS (
+		SELECT head FROM event_logs WHERE workspace_id = $1
+	), batch AS (
+		DELETE FROM pending_events
+		WHERE workspace_id = $1 AND position = ANY (ARRAY(
+			SELECT position FROM pending_events WHERE workspace_id = $1 ORDER BY position LIMIT %d))
+		RETURNING *
+	), logged AS (
+		INSERT INTO events (seq, workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data)
+		SELECT head + row_number() OVER (ORDER BY position),
+			workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data
+		FROM batch, log
+	), advanced AS (
+		UPDATE event_logs SET head = head + (SELECT count(*) FROM batch)
+		WHERE workspace_id = $1 AND EXISTS (SELECT FROM batch)
+	)
+	SELECT head, (SELECT count(*) FROM batch) FROM log`, numberBatch)
+
 // number moves a batch of committed events into the log, and reports whether more may be left.
 //
 // They keep the order of their insertion. If one transaction committed before another
@@ -28,27 +47,8 @@ type bounds struct {
 func (l *Log) number(ctx context.Context, workspaceID id.ID) (more bool, err error) {
 	err = l.db.Transact(ctx, func(tx *db.Tx) error {
 		var head, moved int64
-		if err := Hold(db.Later(ctx), tx, workspaceID); err != nil {
-			return err
-		}
-		err := tx.NewRaw(`
-			WITH log AS (
-				SELECT head FROM event_logs WHERE workspace_id = ?0
-			), batch AS (
-				DELETE FROM pending_events
-				WHERE workspace_id = ?0 AND position = ANY (ARRAY(
-					SELECT position FROM pending_events WHERE workspace_id = ?0 ORDER BY position LIMIT ?1))
-				RETURNING *
-			), logged AS (
-				INSERT INTO events (seq, workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data)
-				SELECT head + row_number() OVER (ORDER BY position),
-					workspace_id, type, at, actor_id, bot_id, task_id, session_id, execution_id, data
-				FROM batch, log
-			), advanced AS (
-				UPDATE event_logs SET head = head + (SELECT count(*) FROM batch)
-				WHERE workspace_id = ?0 AND EXISTS (SELECT FROM batch)
-			)
-			SELECT head, (SELECT count(*) FROM batch) FROM log`, workspaceID, numberBatch).Scan(ctx, &head, &moved)
+		Lock(tx, workspaceID)
+		err := tx.Send(ctx, db.SQL(numberSQL, workspaceID).Scan(&head, &moved))
 		if more = moved == numberBatch; moved == 0 || err != nil {
 			return err
 		}

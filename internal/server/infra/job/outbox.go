@@ -8,10 +8,7 @@ package job
 
 import (
 	"context"
-	"slices"
 	"time"
-
-	"github.com/uptrace/bun"
 
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/infra/db"
@@ -49,42 +46,24 @@ func NewOutbox(database *db.DB, bus *wake.Bus) *Outbox {
 }
 
 // Set writes jobs, each in place of any that has its kind and subject.
-func (o *Outbox) Set(ctx context.Context, tx *db.Tx, jobs ...Job) error {
-	if len(jobs) == 0 {
-		return nil
+func (o *Outbox) Set(tx *db.Tx, jobs ...Job) {
+	soon := false
+	for _, j := range jobs {
+		tx.Queue(db.SQL(`INSERT INTO jobs (subject, kind, due_at, hand_over_at) VALUES ($1, $2, $3, $3) ON CONFLICT (subject, kind)
+			DO UPDATE SET due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation`,
+			j.Subject, string(j.Kind), j.DueAt))
+		soon = soon || j.DueAt.Before(tx.Now.Add(2*lookEvery))
 	}
-	var (
-		rows []Job
-		soon bool
-		seen = map[Job]bool{}
-	)
-	for _, j := range slices.Backward(jobs) { // one statement cannot write a row twice
-		if key := (Job{Kind: j.Kind, Subject: j.Subject}); !seen[key] {
-			seen[key] = true
-			rows = append(rows, Job{Kind: j.Kind, Subject: j.Subject, DueAt: j.DueAt, HandOverAt: j.DueAt})
-			soon = soon || j.DueAt.Before(tx.Now.Add(2*lookEvery))
-		}
-	}
-	slices.Reverse(rows)
 	if soon {
 		tx.AfterCommit(func() { o.bus.Notify(added, "") })
 	}
-	_, err := tx.NewInsert().Model(&rows).Returning("NULL").On("CONFLICT (subject, kind) DO UPDATE").
-		Set("due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation").Exec(db.Later(ctx))
-	return err
 }
 
 // Cancel removes the jobs with these kinds and subjects, where they exist.
-func (o *Outbox) Cancel(ctx context.Context, tx *db.Tx, jobs ...Job) error {
-	if len(jobs) == 0 {
-		return nil
+func (o *Outbox) Cancel(tx *db.Tx, jobs ...Job) {
+	for _, j := range jobs {
+		tx.Queue(db.SQL("DELETE FROM jobs WHERE kind = $1 AND subject = $2", string(j.Kind), j.Subject))
 	}
-	keys := make([]any, len(jobs))
-	for i, j := range jobs {
-		keys[i] = bun.SafeQuery("(?, ?)", j.Subject, j.Kind)
-	}
-	_, err := tx.ExecContext(db.Later(ctx), "DELETE FROM jobs WHERE (subject, kind) IN (?)", bun.List(keys))
-	return err
 }
 
 // IsDue reports whether a job is due by this process's clock, which may be behind that of the relay that handed it over.
@@ -98,9 +77,8 @@ func (o *Outbox) Do(ctx context.Context, j Job, handle Handler) error {
 	if err := handle(ctx, j.Subject); err != nil {
 		return err
 	}
-	_, err := o.db.ExecContext(db.Often(ctx), "DELETE FROM jobs WHERE subject = ? AND kind = ? AND generation = ? AND "+db.Unflushed,
-		j.Subject, j.Kind, j.Generation)
-	return err
+	return o.db.Send(ctx, db.SQL("DELETE FROM jobs WHERE subject = $1 AND kind = $2 AND generation = $3 AND "+db.Unflushed,
+		j.Subject, string(j.Kind), j.Generation))
 }
 
 // Postpone puts off a job's next hand-over, unless the job has been set again since.

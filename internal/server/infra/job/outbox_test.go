@@ -42,7 +42,7 @@ func (f fixture) set(waits ...time.Duration) {
 	for _, wait := range waits {
 		jobs = append(jobs, Job{Kind: "kind", Subject: "subject", DueAt: f.db.Now().Add(wait)})
 	}
-	require.NoError(f.t, f.db.Transact(f.t.Context(), func(tx *db.Tx) error { return f.Set(f.t.Context(), tx, jobs...) }))
+	require.NoError(f.t, f.db.Transact(f.t.Context(), func(tx *db.Tx) error { f.Set(tx, jobs...); return nil }))
 }
 
 // dueAfter moves the clock, and returns what the relay then hands over.
@@ -98,7 +98,7 @@ func TestTheLastSettingOfAJobCounts(t *testing.T) {
 	due := f.dueAfter(time.Hour)
 	require.Len(t, due, 1)
 
-	require.NoError(t, f.db.Transact(t.Context(), func(tx *db.Tx) error { return f.Cancel(t.Context(), tx, due...) }))
+	require.NoError(t, f.db.Transact(t.Context(), func(tx *db.Tx) error { f.Cancel(tx, due...); return nil }))
 	require.Empty(t, f.dueAfter(time.Hour))
 }
 

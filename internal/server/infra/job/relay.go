@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -61,7 +62,7 @@ func (o *Outbox) look(ctx context.Context, expected bool, enqueue func(context.C
 		}
 	}
 	if err == nil {
-		err = o.db.NewRaw("SELECT min(hand_over_at) FROM jobs").Scan(db.Often(ctx), &next)
+		err = o.db.Send(ctx, db.SQL("SELECT min(hand_over_at) FROM jobs").Scan(&next))
 	}
 	switch {
 	case err != nil || !next.Valid:
@@ -72,14 +73,18 @@ func (o *Outbox) look(ctx context.Context, expected bool, enqueue func(context.C
 	return next.Time.Sub(o.db.Now()), nil
 }
 
+var takeDueSQL = fmt.Sprintf(`UPDATE jobs SET hand_over_at = $1
+	WHERE ctid = ANY (ARRAY(SELECT ctid FROM jobs WHERE hand_over_at <= $2 ORDER BY hand_over_at LIMIT %d FOR UPDATE SKIP LOCKED))
+	AND %s RETURNING kind, subject, due_at, generation, hand_over_at`, relayBatch, db.Unflushed)
+
 // takeDue marks a batch of jobs as handed over.
 func (o *Outbox) takeDue(ctx context.Context, now time.Time) (jobs []Job, err error) {
-	err = o.db.NewRaw(`
-		UPDATE jobs SET hand_over_at = ?
-		WHERE ctid = ANY (ARRAY(SELECT ctid FROM jobs WHERE hand_over_at <= ? ORDER BY hand_over_at LIMIT ? FOR UPDATE SKIP LOCKED))
-		AND `+db.Unflushed+` RETURNING *`, now.Add(HandOverAgainAfter), now, relayBatch).Scan(db.Often(ctx), &jobs)
+	rows, err := db.Query[Job](ctx, o.db, db.SQL(takeDueSQL, now.Add(HandOverAgainAfter), now))
 	if err != nil {
 		return nil, err
+	}
+	for _, j := range rows {
+		jobs = append(jobs, *j)
 	}
 	slices.SortFunc(jobs, func(a, b Job) int { return a.DueAt.Compare(b.DueAt) })
 	return jobs, nil

@@ -4,10 +4,9 @@ package keyset
 
 import (
 	"context"
-	"strconv"
-	"strings"
 
 	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/server/record"
 )
 
 // Page sizes.
@@ -16,48 +15,14 @@ const (
 	MaxSize     = 200
 )
 
-// Cursor is an opaque place in a list, or "" for none.
-type Cursor string
-
-// Listed is embedded by a record that can be paged.
-type Listed struct {
-	Position int64 `bun:",nullzero"`
-	// micros is its time in the list that it was read from, if that is ordered by one.
-	micros string
-}
-
-const cursorPrefix = "p"
-
-// Cursor returns the record's place in the list that it was read from.
-func (l Listed) Cursor() Cursor {
-	return Cursor(strings.TrimSuffix(cursorPrefix+strconv.FormatInt(l.Position, 36)+timeMark+l.micros, timeMark))
-}
-
-// position reads a cursor, and is 0 for none.
-func (c Cursor) position(field string) (int64, error) {
-	if c == "" {
-		return 0, nil
-	}
-	digits, ok := strings.CutPrefix(string(c), cursorPrefix)
-	position, err := strconv.ParseInt(digits, 36, 64)
-	if !ok || err != nil || position < 1 {
-		return 0, errNotACursor(field)
-	}
-	return position, nil
-}
-
-func errNotACursor(field string) error {
-	return fault.Invalid(field, "is not a cursor of this list; pass one from its pageInfo or edges")
-}
-
 // Entry is a record that knows its place.
-type Entry interface{ Cursor() Cursor }
+type Entry interface{ Cursor() record.Cursor }
 
 // Request says which part of a list to read: Size entries between the cursors,
 // from the start of that range or from its end.
 type Request struct {
 	Size          int
-	After, Before Cursor
+	After, Before record.Cursor
 	FromEnd       bool
 }
 
@@ -87,7 +52,7 @@ func (p *Page[T]) Entries() any { return p.Nodes }
 // Info says where a page stands in its list.
 type Info struct {
 	HasNextPage, HasPreviousPage bool
-	StartCursor, EndCursor       Cursor
+	StartCursor, EndCursor       record.Cursor
 }
 
 // Cut makes a page from rows that were read with a limit of r.Size+1.

@@ -79,8 +79,8 @@ func ReadEach[T Entry](
 
 // narrow returns a copy of q that reads the requested rows and one more, and the direction in which it reads.
 func narrow(q *bun.SelectQuery, order Order, r Request) (*bun.SelectQuery, string, error) {
-	low, afterErr := r.After.position("after")
-	high, beforeErr := r.Before.position("before")
+	low, afterErr := r.After.Position("after")
+	high, beforeErr := r.Before.Position("before")
 	if err := fault.First(r.Check(), afterErr, beforeErr); err != nil {
 		return nil, "", err
 	}

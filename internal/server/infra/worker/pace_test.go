@@ -38,7 +38,8 @@ func (f *fixture) setMany(kind job.Kind, n int) {
 		for i := range jobs {
 			jobs[i] = job.Job{Kind: kind, Subject: id.ID(fmt.Sprint("subject", i)), DueAt: tx.Now}
 		}
-		return f.config.Outbox.Set(f.t.Context(), tx, jobs...)
+		f.config.Outbox.Set(tx, jobs...)
+		return nil
 	}))
 }
 

@@ -101,7 +101,8 @@ func (f *fixture) run(handlers map[job.Kind]job.Handler) {
 
 func (f *fixture) set(kind job.Kind) {
 	require.NoError(f.t, f.db.Transact(f.t.Context(), func(tx *db.Tx) error {
-		return f.config.Outbox.Set(f.t.Context(), tx, job.Job{Kind: kind, Subject: "subject", DueAt: tx.Now})
+		f.config.Outbox.Set(tx, job.Job{Kind: kind, Subject: "subject", DueAt: tx.Now})
+		return nil
 	}))
 }
 

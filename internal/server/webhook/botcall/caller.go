@@ -9,6 +9,7 @@ import (
 
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/job"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
@@ -23,14 +24,14 @@ const (
 	busyFor = time.Second
 )
 
-// Engine is what calls are about. It hears of an outcome before the call is struck off, so it may hear of it twice.
-type Engine interface {
-	// Word returns what a call has to say, or nil if it has become needless. It takes no lock.
-	Word(ctx context.Context, tx *db.Tx, call Call) (*Words, error)
-	// Complete adds the prompt, which can be megabytes, and the files' names to the words of a call that is about to be made.
-	Complete(ctx context.Context, tx *db.Tx, call Call, words *Words) error
-	// Taken is told of a call that the bot answered with a 2xx.
-	Taken(ctx context.Context, call Call) error
+// Tasks is what calls are about. It hears of an outcome before the call is struck off, so it may hear of it twice.
+type Tasks interface {
+	// Payload returns what a call has to say, or nil if it has become needless. It takes no lock.
+	Payload(ctx context.Context, tx *db.Tx, call Call) (*Payload, error)
+	// AddContent adds the prompt, which can be megabytes, and the files' names to the payload of a call that is about to be made.
+	AddContent(ctx context.Context, tx *db.Tx, call Call, payload *Payload) error
+	// Succeeded is told of a call that the bot answered with a 2xx.
+	Succeeded(ctx context.Context, call Call) error
 	// Delayed is told of a call's first failure, if it will be tried again.
 	Delayed(ctx context.Context, call Call, failure *safehttp.Failure) error
 	// Failed is told of a call that will not be tried again.
@@ -43,7 +44,7 @@ type Config struct {
 	Jobs     *job.Outbox
 	Accounts *account.Service
 	Client   *safehttp.Client
-	Engine   Engine
+	Tasks    Tasks
 	// ServerURL is where bots reach this installation.
 	ServerURL string
 }
@@ -67,8 +68,8 @@ func (c *Caller) Handlers() map[job.Kind]job.Handler {
 // try is one attempt at a call.
 type try struct {
 	Call
-	words *Words
-	bot   *account.Bot
+	payload *Payload
+	bot     *engine.Bot
 }
 
 func (c *Caller) callNext(ctx context.Context, executionID id.ID) error {
@@ -93,42 +94,44 @@ func (c *Caller) callNext(ctx context.Context, executionID id.ID) error {
 // begin records a try at the execution's first call that is still needed, if that is due.
 // A try that it returns has entered its bot, also with an error.
 func (c *Caller) begin(ctx context.Context, tx *db.Tx, executionID id.ID) (*try, error) {
-	call, words, err := c.firstNeeded(ctx, tx, executionID)
+	call, payload, err := c.firstNeeded(ctx, tx, executionID)
 	switch {
 	case call == nil || err != nil:
 		return nil, err
 	case call.Waits(tx.Now):
-		return nil, c.lookAgain(ctx, tx, executionID, call.NotBefore)
-	case words.Withheld:
+		c.schedule(tx, executionID, call.NotBefore)
+		return nil, nil
+	case payload.Withheld:
 		return nil, nil
 	}
 	if waits, err := followsStop(ctx, tx, call); waits || err != nil {
 		return nil, err
 	}
-	bot, err := db.One[account.Bot](ctx, db.Select[account.Bot](tx, call.WorkspaceID).Where("id = ?", call.BotID))
+	bot, err := db.One[engine.Bot](ctx, db.Select[engine.Bot](tx, call.WorkspaceID).Where("id = ?", call.BotID))
 	if err != nil {
 		return nil, err
 	}
 	if !c.enter(call.BotID) {
-		return nil, c.lookAgain(ctx, tx, executionID, tx.Now.Add(busyFor))
+		c.schedule(tx, executionID, tx.Now.Add(busyFor))
+		return nil, nil
 	}
 	call.Begin(tx.Now)
-	t := &try{Call: *call, words: words, bot: bot}
-	if err := c.Engine.Complete(ctx, tx, *call, words); err != nil {
+	t := &try{Call: *call, payload: payload, bot: bot}
+	if err := c.Tasks.AddContent(ctx, tx, *call, payload); err != nil {
 		return t, err
 	}
 	return t, c.save(ctx, tx, call)
 }
 
 // firstNeeded strikes off the calls that have become needless, and locks the one that follows them.
-func (c *Caller) firstNeeded(ctx context.Context, tx *db.Tx, executionID id.ID) (*Call, *Words, error) {
+func (c *Caller) firstNeeded(ctx context.Context, tx *db.Tx, executionID id.ID) (*Call, *Payload, error) {
 	for {
 		call, err := db.One[Call](ctx, callsOf(tx, executionID).For("UPDATE"))
 		if call == nil || call.UnderWay(tx.Now) {
 			return call, nil, err
 		}
-		if words, err := c.Engine.Word(ctx, tx, *call); words != nil || err != nil {
-			return call, words, err
+		if payload, err := c.Tasks.Payload(ctx, tx, *call); payload != nil || err != nil {
+			return call, payload, err
 		}
 		if _, err := tx.NewDelete().Model(call).WherePK().Exec(ctx); err != nil {
 			return nil, nil, err
@@ -139,15 +142,15 @@ func (c *Caller) firstNeeded(ctx context.Context, tx *db.Tx, executionID id.ID) 
 // followsStop reports whether a call is a start that must wait for the stop of its session's execution before. A bot
 // that stops by session would take that for this one's. The end of the stop wakes it, and the lock makes sure of that.
 func followsStop(ctx context.Context, tx *db.Tx, call *Call) (bool, error) {
-	if call.Verb != Execute {
+	if call.Verb != engine.CallExecute {
 		return false, nil
 	}
-	stop, err := db.One[Call](ctx, alongside(tx, *call, Stop).Where("position < ?", call.Position).For("SHARE"))
+	stop, err := db.One[Call](ctx, alongside(tx, *call, engine.CallStop).Where("position < ?", call.Position).For("SHARE"))
 	return stop != nil, err
 }
 
 // alongside selects the calls with a verb that go to the same bot about the same session.
-func alongside(tx *db.Tx, call Call, verb Verb) *bun.SelectQuery {
+func alongside(tx *db.Tx, call Call, verb engine.Verb) *bun.SelectQuery {
 	return tx.NewSelect().Model((*Call)(nil)).Where("session_id = ? AND bot_id = ? AND verb = ?", call.SessionID, call.BotID, verb)
 }
 
@@ -156,11 +159,11 @@ func (c *Caller) end(ctx context.Context, call Call, failure *safehttp.Failure) 
 	again := failure != nil && failure.Passing && call.Tries < MaxTries
 	switch {
 	case failure == nil:
-		err = c.Engine.Taken(ctx, call)
+		err = c.Tasks.Succeeded(ctx, call)
 	case !again:
-		err = c.Engine.Failed(ctx, call, failure)
+		err = c.Tasks.Failed(ctx, call, failure)
 	case call.Tries == 1:
-		err = c.Engine.Delayed(ctx, call, failure)
+		err = c.Tasks.Delayed(ctx, call, failure)
 	}
 	if err != nil {
 		return err
@@ -177,14 +180,15 @@ func (c *Caller) end(ctx context.Context, call Call, failure *safehttp.Failure) 
 			_, err = tx.NewDelete().Model(stored).WherePK().Exec(ctx)
 		}
 		var followers []id.ID
-		if err == nil && call.Verb == Stop && !again {
-			err = alongside(tx, call, Execute).Column("execution_id").Scan(ctx, &followers)
+		if err == nil && call.Verb == engine.CallStop && !again {
+			err = alongside(tx, call, engine.CallExecute).Column("execution_id").Scan(ctx, &followers)
 		}
 		if err != nil {
 			return err
 		}
 		// Also after a failure: a stop may have come meanwhile, which does not wait.
-		return lookNow(ctx, tx, c.Jobs, append(followers, call.ExecutionID)...)
+		scheduleNow(tx, c.Jobs, append(followers, call.ExecutionID)...)
+		return nil
 	})
 }
 
@@ -192,11 +196,12 @@ func (c *Caller) save(ctx context.Context, tx *db.Tx, call *Call) error {
 	if _, err := tx.NewUpdate().Model(call).WherePK().Exec(ctx); err != nil {
 		return err
 	}
-	return c.lookAgain(ctx, tx, call.ExecutionID, call.NotBefore)
+	c.schedule(tx, call.ExecutionID, call.NotBefore)
+	return nil
 }
 
-func (c *Caller) lookAgain(ctx context.Context, tx *db.Tx, executionID id.ID, at time.Time) error {
-	return c.Jobs.Set(ctx, tx, job.Job{Kind: callJob, Subject: executionID, DueAt: at})
+func (c *Caller) schedule(tx *db.Tx, executionID id.ID, at time.Time) {
+	c.Jobs.Set(tx, job.Job{Kind: callJob, Subject: executionID, DueAt: at})
 }
 
 func (c *Caller) enter(botID id.ID) bool {

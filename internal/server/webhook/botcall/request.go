@@ -12,11 +12,12 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
-// Words are the part of a call's body that depends on its verb. Bots read them, so a JSON name never changes.
-type Words struct {
+// Payload are the part of a call's body that depends on its verb. Bots read them, so a JSON name never changes.
+type Payload struct {
 	// Message is the prompt of an execute, or a person's words in a message or an answer.
 	Message string `json:"message,omitempty"`
 	// FileNames are those of the files that go with a prompt or a message.
@@ -44,7 +45,7 @@ type (
 	}
 	body struct {
 		names
-		*Words
+		*Payload
 		SessionID      id.ID  `json:"sessionId"`
 		ChannelID      id.ID  `json:"channelId"`
 		GraphQLURL     string `json:"graphqlUrl"`
@@ -57,7 +58,7 @@ type (
 
 // key is the same for every try at a call.
 func (c Call) key() string {
-	if c.Verb == Execute {
+	if c.Verb == engine.CallExecute {
 		return string(c.ExecutionID)
 	}
 	return fmt.Sprintf("%s-%s-%d", c.ExecutionID, c.Verb, c.Position)
@@ -68,12 +69,12 @@ func (c *Caller) post(ctx context.Context, t *try) *safehttp.Failure {
 	if err != nil {
 		return &safehttp.Failure{Reason: err.Error()}
 	}
-	if c.ServerURL == "" && t.Verb == Execute {
+	if c.ServerURL == "" && t.Verb == engine.CallExecute {
 		return &safehttp.Failure{Reason: "the worker cannot tell the bot where to report; have the operator give it --public-url"}
 	}
 	ids := names{TaskID: t.TaskID, ExecutionID: t.ExecutionID}
 	encoded, err := json.Marshal(body{
-		names: ids, Words: t.words, SessionID: t.SessionID, ChannelID: t.ExecutionID, Task: ids,
+		names: ids, Payload: t.payload, SessionID: t.SessionID, ChannelID: t.ExecutionID, Task: ids,
 		GraphQLURL: strings.TrimSuffix(c.ServerURL, "/") + "/graphql", IdempotencyKey: t.key(),
 		SessionKey: fmt.Sprintf("agent:%s:errand:%s", cmp.Or(text.Of(endpoint.AgentID), "main"), t.SessionID),
 	})
@@ -81,14 +82,14 @@ func (c *Caller) post(ctx context.Context, t *try) *safehttp.Failure {
 		return &safehttp.Failure{Reason: err.Error()}
 	}
 	header := http.Header{"Authorization": {"Bearer " + endpoint.Secret}, "Idempotency-Key": {t.key()}}
-	failure := c.Client.Post(ctx, urlOf(endpoint, t.Verb), header, encoded, endpoint.Secret, t.words.Token)
+	failure := c.Client.Post(ctx, urlOf(endpoint, t.Verb), header, encoded, endpoint.Secret, t.payload.Token)
 	if failure != nil && failure.Status == http.StatusNotFound && endpoint.AgentID != nil {
 		failure.Reason += " and the agentId"
 	}
 	return failure
 }
 
-func urlOf(endpoint account.Endpoint, verb Verb) string {
+func urlOf(endpoint account.Endpoint, verb engine.Verb) string {
 	base, query, hasQuery := strings.Cut(endpoint.URL, "?")
 	base = strings.TrimRight(base, "/")
 	if endpoint.AgentID != nil {

@@ -31,19 +31,13 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 
 // Wake is an [event.Listener]. It sets the job of each webhook that wants one of the new events.
 func (s *Service) Wake(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error {
-	var wanting []id.ID
-	err := tx.NewRaw(`
-		SELECT id FROM webhooks w WHERE workspace_id = ?0 AND NOT disabled
-		AND (types = '{}' OR EXISTS (SELECT FROM events WHERE workspace_id = ?0 AND seq > ?1 AND type = ANY (w.types)))
-		ORDER BY id`, workspaceID, after).Scan(ctx, &wanting)
-	if err != nil {
-		return err
+	wanting, err := db.Query[Webhook](ctx, tx, db.SQL(`SELECT id FROM webhooks w WHERE workspace_id = $1 AND NOT disabled
+		AND (types = '{}' OR EXISTS (SELECT FROM events WHERE workspace_id = $1 AND seq > $2 AND type = ANY (w.types)))
+		ORDER BY id`, workspaceID, after))
+	for _, w := range wanting {
+		s.Jobs.Set(tx, job.Job{Kind: deliverJob, Subject: w.ID, DueAt: tx.Now})
 	}
-	jobs := make([]job.Job, len(wanting))
-	for i, webhookID := range wanting {
-		jobs[i] = job.Job{Kind: deliverJob, Subject: webhookID, DueAt: tx.Now}
-	}
-	return s.Jobs.Set(ctx, tx, jobs...)
+	return err
 }
 
 func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
@@ -94,9 +88,11 @@ func (s *Service) next(ctx context.Context, w *Webhook) (e *eventlog.Event, expi
 func (s *Service) putOff(ctx context.Context, webhookID id.ID) error {
 	return s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
 		if w.Waits(tx.Now) {
-			return s.lookAgain(ctx, tx, w.ID, w.NotBefore)
+			s.schedule(tx, w.ID, w.NotBefore)
+			return nil
 		}
-		return s.lookAgain(ctx, tx, w.ID, tx.Now)
+		s.schedule(tx, w.ID, tx.Now)
+		return nil
 	})
 }
 
@@ -107,9 +103,11 @@ func (s *Service) begin(ctx context.Context, read *Webhook) (begun *Webhook, err
 		case w.Disabled:
 			return nil
 		case w.Waits(tx.Now):
-			return s.lookAgain(ctx, tx, w.ID, w.NotBefore)
+			s.schedule(tx, w.ID, w.NotBefore)
+			return nil
 		case w.Cursor != read.Cursor:
-			return s.lookAgain(ctx, tx, w.ID, tx.Now)
+			s.schedule(tx, w.ID, tx.Now)
+			return nil
 		}
 		w.Begin(tx.Now)
 		begun = w
@@ -201,9 +199,10 @@ func (s *Service) save(ctx context.Context, tx *db.Tx, w *Webhook, lookAt time.T
 	if _, err := tx.NewUpdate().Model(w).WherePK().Exec(ctx); err != nil {
 		return err
 	}
-	return s.lookAgain(ctx, tx, w.ID, lookAt)
+	s.schedule(tx, w.ID, lookAt)
+	return nil
 }
 
-func (s *Service) lookAgain(ctx context.Context, tx *db.Tx, webhookID id.ID, at time.Time) error {
-	return s.Jobs.Set(ctx, tx, job.Job{Kind: deliverJob, Subject: webhookID, DueAt: at})
+func (s *Service) schedule(tx *db.Tx, webhookID id.ID, at time.Time) {
+	s.Jobs.Set(tx, job.Job{Kind: deliverJob, Subject: webhookID, DueAt: at})
 }

@@ -13,10 +13,10 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
-	"github.com/errand/errand/internal/server/infra/keyset"
-	"github.com/errand/errand/internal/server/policy"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/record"
+	"github.com/errand/errand/internal/server/task/query"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
@@ -33,7 +33,7 @@ type notice struct {
 }
 
 type details struct {
-	Cursor      keyset.Cursor `json:"cursor,omitempty"`
+	Cursor      record.Cursor `json:"cursor,omitempty"`
 	WorkspaceID id.ID         `json:"workspaceId"`
 	ActorID     id.ID         `json:"actorId,omitempty"`
 	BotID       id.ID         `json:"botId,omitempty"`
@@ -45,26 +45,26 @@ type details struct {
 	URL      string    `json:"url,omitempty"`
 	Question *question `json:"question,omitempty"`
 	Error    *failure  `json:"error,omitempty"`
-	task.Facts
+	engine.Facts
 }
 
 // failure has its details as a value. They are stored as the text of one.
 type failure struct {
-	*task.Failure
+	*engine.Failure
 	Details json.RawMessage `json:"details,omitempty"`
 }
 
 type question struct {
-	Kind    task.InterventionKind `json:"kind"`
-	Prompt  string                `json:"prompt"`
-	Actions task.Choices          `json:"actions"`
+	Kind    engine.InterventionKind `json:"kind"`
+	Prompt  string                  `json:"prompt"`
+	Actions engine.Choices          `json:"actions"`
 	// Rule answered it, or made it ask.
-	Rule *policy.AppliedRule `json:"rule,omitempty"`
+	Rule *engine.AppliedRule `json:"rule,omitempty"`
 }
 
 // describe adds to an event what a person would want to know without asking.
 func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notice, error) {
-	facts, err := task.FactsOf(e)
+	facts, err := query.FactsOf(e)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notice, err
 			return nil, err
 		}
 		if q := asked[facts.InterventionID]; q != nil {
-			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(task.Choices{}, q.Actions...), Rule: q.Rule}
+			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(engine.Choices{}, q.Actions...), Rule: q.Rule}
 		}
 	}
 	return &notice{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/base/text"
-	"github.com/errand/errand/internal/server/task"
+	"github.com/errand/errand/internal/server/engine"
 )
 
 // maxSlackText keeps a block within Slack's 3,000 characters even if each one is escaped.
@@ -61,9 +61,9 @@ func wordsOf(n *notice) (headline, more string) {
 		more = cmp.Or(d.Content, d.Host)
 	}
 	switch n.Type {
-	case task.InterventionRequested:
+	case engine.InterventionRequested:
 		return "An agent is waiting for an answer", more
-	case task.TaskFailed:
+	case engine.TaskFailed:
 		return "A task has failed", more
 	case testType:
 		return "This is a test. Errand's notifications arrive here", more

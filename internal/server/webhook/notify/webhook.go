@@ -16,10 +16,11 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/job"
-	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/task"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
@@ -34,12 +35,12 @@ const Slack Format = "SLACK"
 
 // Webhook is a URL that events are posted to.
 type Webhook struct {
-	db.Row
+	record.Row
 	URL                     string // masked
 	SealedURL, SealedSecret []byte
 	Format                  Format
 	Types                   []string `bun:",array"`
-	Cursor                  keyset.Cursor
+	Cursor                  record.Cursor
 	safehttp.Attempts
 	// Disabled is set when the receiver answers 410 Gone. Events wait until an edit or a successful test clears it.
 	Disabled        bool
@@ -101,9 +102,9 @@ func (s *Service) Create(ctx context.Context, in NewWebhook) (w *Webhook, secret
 	if err != nil {
 		return nil, "", err
 	}
-	w = &Webhook{Row: db.NewRow(id.Webhook, caller.WorkspaceID), Types: []string{}}
+	w = &Webhook{Row: record.NewRow(id.Webhook, caller.WorkspaceID), Types: []string{}}
 	if in.Format == Slack {
-		w.Types = []string{string(task.InterventionRequested), string(task.TaskFailed)}
+		w.Types = []string{string(engine.InterventionRequested), string(engine.TaskFailed)}
 	}
 	if err := s.apply(w, Changes{&in.URL, &in.Format, in.Types}); err != nil {
 		return nil, "", err
@@ -119,9 +120,7 @@ func (s *Service) Create(ctx context.Context, in NewWebhook) (w *Webhook, secret
 }
 
 func (s *Service) insert(ctx context.Context, tx *db.Tx, w *Webhook) error {
-	if err := eventlog.Hold(ctx, tx, w.WorkspaceID); err != nil {
-		return err
-	}
+	eventlog.Lock(tx, w.WorkspaceID)
 	count, err := db.Select[Webhook](tx, w.WorkspaceID).Count(ctx)
 	if err != nil {
 		return err
@@ -133,7 +132,8 @@ func (s *Service) insert(ctx context.Context, tx *db.Tx, w *Webhook) error {
 	if _, err := tx.NewInsert().Model(w).Exec(ctx); err != nil {
 		return err
 	}
-	return s.lookAgain(ctx, tx, w.ID, tx.Now)
+	s.schedule(tx, w.ID, tx.Now)
+	return nil
 }
 
 // Update changes a webhook, enables it, and ends its wait after a failure.
@@ -142,16 +142,14 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 	if err != nil {
 		return nil, err
 	}
-	var caughtUp keyset.Cursor
+	var caughtUp record.Cursor
 	if changes.Types != nil { // or a new type would bring all of its events since the last delivery
 		if caughtUp, err = s.caughtUpTo(ctx, read); err != nil {
 			return nil, err
 		}
 	}
 	err = s.DB.Transact(ctx, func(tx *db.Tx) error {
-		if err = eventlog.Hold(ctx, tx, read.WorkspaceID); err != nil {
-			return err
-		}
+		eventlog.Lock(tx, read.WorkspaceID)
 		if w, err = find(ctx, tx, webhookID); err != nil {
 			return err
 		}
@@ -166,7 +164,7 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 }
 
 // caughtUpTo returns the head of the log if the webhook has nothing left to deliver, and otherwise no cursor.
-func (s *Service) caughtUpTo(ctx context.Context, w *Webhook) (keyset.Cursor, error) {
+func (s *Service) caughtUpTo(ctx context.Context, w *Webhook) (record.Cursor, error) {
 	head, err := s.Events.Head(ctx)
 	if err != nil {
 		return "", err

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/errand/errand/internal/base/id"
+)
+
+// derive runs after every rule, and works out all that follows from the records as the rule left them.
+func (c *Change) derive() {
+	versions(c, c.deriveExecution)
+	c.announceSessions()
+	versions(c, func(before, after *Session) {
+		if !reflect.DeepEqual(before, after) {
+			after.UpdatedAt = c.Now
+		}
+	})
+	versions(c, c.deriveTask)
+	c.effects.Events = append(c.effects.Events, c.lateEvents...)
+}
+
+// timers says when each of an execution's jobs is due. A zero time means that it has no such job.
+var timers = []struct {
+	kind  JobKind
+	dueAt func(*Execution) time.Time
+}{
+	{TimeoutJob, (*Execution).deadline},
+	{LeaseJob, (*Execution).leaseEnd},
+	{UnclaimedJob, (*Execution).firstAbsenceCheck},
+}
+
+func (c *Change) deriveExecution(before, e *Execution) {
+	if !e.Finished() && e.Status != Paused {
+		e.Status = InProgress
+		if c.task.OpenQuestions > 0 {
+			e.Status = PendingAction
+		}
+	}
+	e.updateClock(c.Now)
+	e.updateAbsence(c.Now)
+	for _, timer := range timers {
+		c.resetTimer(timer.kind, e.ID, timer.dueAt(before), timer.dueAt(e))
+	}
+	if e.IsWebhook {
+		c.deriveCalls(before, e)
+	}
+}
+
+// announceSessions emits SessionUpdated for each session whose facts have changed. A rule calls
+// it before it moves on to another session, so that the events keep the order of their causes.
+func (c *Change) announceSessions() {
+	versions(c, func(before, session *Session) {
+		announced, ok := c.announced[session.ID]
+		if !ok {
+			announced = before.SessionFacts
+		}
+		if session.SessionFacts != announced {
+			c.announced[session.ID] = session.SessionFacts
+			c.emitForSession(session, SessionUpdated, Facts{})
+		}
+	})
+}
+
+// deriveTask gives the task the status of its latest execution, and the job for its next occurrence.
+func (c *Change) deriveTask(before, t *Task) {
+	if row := c.rowsByID[t.CurrentExecutionID]; row != nil && !reflect.DeepEqual(row.Before, row.After) {
+		latest := c.latest()
+		deciding := latest
+		for deciding.failedHarmlessly() {
+			deciding = read(c, PreviousExecutions, deciding.ID)
+		}
+		if deciding.Status != t.Status {
+			c.emit(latest, TaskStatusChanged, Facts{Status: deciding.Status, PreviousStatus: t.Status})
+			t.Status, t.UpdatedAt = deciding.Status, c.Now
+		}
+	}
+	c.resetTimer(OccurrenceJob, t.ID, before.nextOccurrence(), t.nextOccurrence())
+}
+
+// resetTimer sets or cancels a job whose due time has changed.
+func (c *Change) resetTimer(kind JobKind, subject id.ID, was, due time.Time) {
+	switch {
+	case due.Equal(was):
+	case due.IsZero():
+		c.cancelJob(kind, subject)
+	default:
+		c.setJob(kind, subject, due)
+	}
+}

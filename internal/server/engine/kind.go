@@ -1,0 +1,32 @@
+package engine
+
+// kind says how one sort of execution differs from the others. Rules ask the kind, and never test for a sort themselves.
+type kind struct {
+	// hasAgent: an agent gets the prompt. So the execution can receive messages, is told what was undone, and counts against the budget.
+	hasAgent bool
+	// isPrompt: the execution takes a turn in the queue. If it does not run to its end, it waits there to be
+	// retried or skipped. If a person typed it and it completes, that lifts a hold.
+	isPrompt bool
+	// isAtomic: a failure changes nothing, so the task keeps its status and the queue is not held.
+	isAtomic bool
+	// needsOwnRunner: only the runner that holds the session's snapshots can do it.
+	needsOwnRunner bool
+}
+
+// The kinds of execution.
+var (
+	promptKind = kind{hasAgent: true, isPrompt: true}
+	undoKind   = kind{isAtomic: true, needsOwnRunner: true}
+)
+
+func (e *Execution) kind() kind {
+	if e.RevertsID != "" {
+		return undoKind
+	}
+	return promptKind
+}
+
+// failedHarmlessly reports whether the execution failed without changing anything, and so says nothing about how its task went.
+func (e *Execution) failedHarmlessly() bool {
+	return e.kind().isAtomic && (e.Status == Failed || e.Status == TimedOut) && !e.ranToEnd()
+}

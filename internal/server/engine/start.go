@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+)
+
+// Start runs an upcoming task.
+func (c *Change) Start(key string) error {
+	return c.launch(ActionStart, key, func() error { return c.startSession(&Execution{Trigger: TriggerManual}) })
+}
+
+// launch looks at the idempotency key before the task's status, which would refuse a repeat.
+func (c *Change) launch(action Action, key string, start func() error) error {
+	_, err := c.once(newKey(key, string(action), c.Actor.ID, c.task.ID), func() (id.ID, error) {
+		if err := c.task.Allow(action); err != nil {
+			return "", err
+		}
+		return c.task.ID, start()
+	})
+	return err
+}
+
+// startSession opens a new session of the task, with e as the execution of its first prompt, and queues the initial pretasks.
+func (c *Change) startSession(e *Execution) error {
+	t := c.task
+	c.need(TaskInstructions.Key(t.ID), InitialPretasks.Key(t.ID), PinnedBots.Key(t.BotID), BotInstructions.Key(t.BotID))
+	c.bindTask()
+	instructions := c.taskInstructions()
+	s := c.createSession(t.WorkspaceID, &Session{
+		SessionFacts: SessionFacts{TaskID: t.ID, BotID: t.BotID, Title: t.Title, Project: cmp.Or(t.Project, t.BoundProject), Worktree: t.Worktree, AutoExecute: true},
+		Binding:      t.Binding, DocumentVersionID: instructions.VersionID,
+	})
+	prompt := instructions.Content
+	for _, fallback := range []string{t.Description, t.Title} {
+		if text.Blank(prompt) {
+			prompt = fallback
+		}
+	}
+	if err := c.startExecution(s, e, prompt); err != nil {
+		return err
+	}
+	var initial []*Pretask
+	for _, content := range c.initialPretasks() {
+		p := c.newPretask(s, content)
+		p.FromTask = true
+		initial = append(initial, p)
+	}
+	c.addPretasks(s, nil, initial...)
+	return nil
+}
+
+// startExecution makes e the first attempt at a prompt in a session.
+func (c *Change) startExecution(s *Session, e *Execution, prompt string) error {
+	c.need(PinnedBots.Key(s.BotID), promptParts(s))
+	bot, err := c.activeBot(s.WorkspaceID, "", s.BotID)
+	if err != nil {
+		return err
+	}
+	if c.task == nil {
+		if err := c.createTaskFor(s, prompt); err != nil {
+			return err
+		}
+	}
+	e.Attempt, e.IsWebhook = 1, bot.Kind == WebhookBot
+	c.addExecution(s, e, c.buildPrompt(s, e, prompt))
+	return nil
+}
+
+// addExecution makes e the task's latest execution. Every execution begins here.
+func (c *Change) addExecution(s *Session, e *Execution, prompt Prompt) {
+	t, previous := c.task, c.latest()
+	t.ExecutionCount++
+	e.Row, e.NewPrompt, e.Status, e.CreatedAt = c.newRow(id.Execution, t.WorkspaceID), &prompt, InProgress, c.Now
+	e.TaskID, e.Version, e.TimeoutSeconds, e.TokenBudget = t.ID, t.ExecutionCount, t.TimeoutSeconds, t.TokenBudget
+	e.SessionID, e.BotID, e.RunnerID, e.DocumentVersionID = s.ID, s.BotID, s.RunnerID, s.DocumentVersionID
+	e.Project, e.Worktree, e.Binding = s.Project, s.Worktree, s.Binding
+	e.FirstAttemptID = cmp.Or(e.FirstAttemptID, e.ID)
+	e.KeepsFolder = !e.Worktree && previous != nil && previous.SessionID == s.ID && previous.Claimed() && timeOrZero(previous.CompletedAt).Equal(c.Now)
+	c.insert(e)
+	t.CurrentExecutionID, s.CurrentExecutionID = e.ID, e.ID
+	c.setJob(DispatchJob, e.ID, later(c.Now, timeOrZero(e.NotBefore)))
+	c.emit(e, ExecutionCreated, Facts{})
+}
+
+// createTaskFor makes a task from the first prompt that runs in a session which was opened without one.
+func (c *Change) createTaskFor(s *Session, prompt string) error {
+	if text.Blank(s.Title) {
+		s.Title = cmp.Or(text.Headline(prompt, headlineLength), "Untitled")
+	}
+	err := c.createTask(NewTask{Instructions: prompt, Settings: Settings{
+		BotID: s.BotID, Title: s.Title, Project: s.Project, Worktree: s.Worktree,
+		TimeoutSeconds: defaultTimeoutSeconds, MaxAttempts: defaultMaxAttempts,
+	}})
+	if err != nil {
+		return err
+	}
+	if s.FolderKey != "" {
+		c.task.Binding = s.Binding
+	}
+	s.TaskID, s.DocumentVersionID = c.task.ID, c.taskInstructions().VersionID
+	return nil
+}

@@ -1,0 +1,244 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/record"
+	"github.com/errand/errand/internal/server/schedule"
+)
+
+const (
+	defaultTimeoutSeconds = 24 * 60 * 60
+	maxTimeoutSeconds     = 366 * defaultTimeoutSeconds
+	defaultMaxAttempts    = 3
+	maxMaxAttempts        = 100
+)
+
+// Task is what to do, and by which bot.
+type Task struct {
+	record.Row
+	record.Listed
+	CreatorID  id.ID
+	DocumentID id.ID
+	Settings
+	ScheduleState
+	// BoundProject is the project of its Binding, even if its Settings name none.
+	BoundProject string `bun:",nullzero"`
+	Binding
+
+	// CurrentExecutionID is its latest execution. Only that one can be unfinished.
+	CurrentExecutionID id.ID `bun:",nullzero"`
+	ExecutionCount     int
+	Status             Status
+	OpenQuestions      int
+	CreatedAt          time.Time
+	UpdatedAt          time.Time
+
+	// NewInitialPretasks is set by the change that writes them. Otherwise they are read from the part InitialPretasks.
+	NewInitialPretasks *[]string `bun:"-"`
+}
+
+// Settings are what a person edits. An empty description or project means none, and so does a budget of 0.
+type Settings struct {
+	BotID          id.ID
+	Title          string
+	Description    string `bun:",nullzero"`
+	Project        string `bun:",nullzero"`
+	Worktree       bool
+	TimeoutSeconds int
+	MaxAttempts    int
+	TokenBudget    int64 `bun:",nullzero"`
+}
+
+func (s Settings) check() error {
+	return fault.First(
+		text.CheckName("title", s.Title),
+		text.CheckBody("description", s.Description),
+		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds),
+		fault.Range("maxAttempts", s.MaxAttempts, 1, maxMaxAttempts),
+		checkOptionalProject(s.Project))
+}
+
+// SetBudget sets the token budget, or with nil removes it.
+func (s *Settings) SetBudget(tokens *int64) error {
+	if s.TokenBudget = 0; tokens == nil {
+		return nil
+	}
+	s.TokenBudget = *tokens
+	return fault.Range("tokenBudget", *tokens, 1, maxTokens)
+}
+
+// NewTask describes a task to create.
+type NewTask struct {
+	Settings
+	Instructions    string
+	InitialPretasks []string
+	Schedule        *schedule.Input
+	TokenBudget     *int64
+	Start           bool
+	IdempotencyKey  string
+}
+
+// CreateTask adds a task, and starts it if asked to.
+func (c *Change) CreateTask(in NewTask) (*Task, error) {
+	taskID, err := c.once(CreateKey(c.Actor.ID, in.IdempotencyKey), func() (id.ID, error) {
+		if err := c.createTask(in); err != nil {
+			return "", err
+		}
+		if in.Start {
+			return c.task.ID, c.startSession(&Execution{Trigger: TriggerManual})
+		}
+		return c.task.ID, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if t := get(c, Tasks, taskID); t != nil {
+		return t, nil
+	}
+	return nil, fault.New(fault.CodeConflict, "idempotencyKey", "made a task that has since been deleted; use a new key to create another")
+}
+
+func (c *Change) createTask(in NewTask) error {
+	err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), checkInitialPretasks(in.InitialPretasks), in.SetBudget(in.TokenBudget))
+	if err != nil {
+		return err
+	}
+	if _, err := c.activeBot(c.Actor.WorkspaceID, "botId", in.BotID); err != nil {
+		return err
+	}
+	c.task = &Task{
+		Row: c.newRow(id.Task, c.Actor.WorkspaceID), CreatorID: c.Actor.ID, DocumentID: c.NewID(id.Document), Settings: in.Settings,
+		Status: Upcoming, CreatedAt: c.Now, UpdatedAt: c.Now, NewInitialPretasks: &in.InitialPretasks,
+	}
+	c.insert(c.task)
+	c.bindTask()
+	if _, err := c.replaceSchedule(in.Schedule); err != nil {
+		return err
+	}
+	c.effects.Documents = append(c.effects.Documents, NewDocument{
+		ID: c.task.DocumentID, TaskID: c.task.ID, Instructions: Instructions{VersionID: c.NewID(id.DocumentVersion), Content: in.Instructions},
+	})
+	c.emitForTask(TaskCreated, Facts{})
+	return nil
+}
+
+func (c *Change) taskInstructions() Instructions {
+	if created := c.effects.Documents; len(created) > 0 {
+		return created[0].Instructions
+	}
+	return read(c, TaskInstructions, c.task.ID)
+}
+
+func (c *Change) initialPretasks() []string {
+	if c.task.NewInitialPretasks != nil {
+		return *c.task.NewInitialPretasks
+	}
+	return read(c, InitialPretasks, c.task.ID)
+}
+
+func checkInitialPretasks(prompts []string) error {
+	if len(prompts) > maxPretasks {
+		return fault.Limit("initialPretasks", "may hold at most %d, as a queue does", maxPretasks)
+	}
+	for i, prompt := range prompts {
+		if err := checkPrompt(fmt.Sprintf("initialPretasks[%d]", i), prompt); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Edit is a change to a task.
+type Edit struct {
+	Settings
+	// Rebind binds the task to the folder that its project is now. A new bot or project does too.
+	Rebind bool
+	// InitialPretasks, unless nil, replace the task's.
+	InitialPretasks *[]string
+	// With ReplaceSchedule, Schedule replaces the task's schedule, or removes it if nil.
+	ReplaceSchedule bool
+	Schedule        *schedule.Input
+}
+
+// UpdateTask lets edit change the task. edit is given the present settings, and may be called more than once.
+func (c *Change) UpdateTask(edit func(*Edit) error) error {
+	t, wanted := c.task, Edit{Settings: c.task.Settings}
+	err := t.Allow(ActionEdit)
+	if err == nil {
+		err = edit(&wanted)
+	}
+	if err == nil && wanted.InitialPretasks != nil {
+		err = checkInitialPretasks(*wanted.InitialPretasks)
+	}
+	rescheduled := false
+	if err == nil && wanted.ReplaceSchedule {
+		rescheduled, err = c.replaceSchedule(wanted.Schedule)
+	}
+	if err = fault.First(err, wanted.check()); err != nil {
+		return err
+	}
+	if wanted.BotID != t.BotID || rescheduled && t.ScheduleEnabled {
+		if _, err := c.activeBot(t.WorkspaceID, "botId", wanted.BotID); err != nil {
+			return err
+		}
+	}
+	if wanted.InitialPretasks != nil && !slices.Equal(c.initialPretasks(), *wanted.InitialPretasks) {
+		t.NewInitialPretasks = wanted.InitialPretasks
+	}
+	if wanted.Rebind || wanted.BotID != t.BotID || wanted.Project != t.Project {
+		t.BoundProject, t.Binding = c.findFolder(wanted.BotID, wanted.Project)
+	}
+	if wanted.Settings != t.Settings || t.NewInitialPretasks != nil || rescheduled {
+		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
+		c.emitForTask(TaskUpdated, Facts{})
+	}
+	return nil
+}
+
+// RecordDocumentEdit notes that the task's instructions now have another version or title.
+func (c *Change) RecordDocumentEdit(version int) {
+	c.task.UpdatedAt = c.Now
+	c.emitForTask(DocumentUpdated, Facts{DocumentID: c.task.DocumentID, Version: version})
+}
+
+// DeleteTask removes the task with its sessions, instructions and files. It returns the sessions' ids.
+func (c *Change) DeleteTask() (sessionIDs []id.ID, err error) {
+	t := c.task
+	if err := t.Allow(ActionDelete); err != nil {
+		return nil, err
+	}
+	c.need(TaskBlobs.Key(t.ID), TaskSessions.Key(t.ID))
+	for _, blobID := range read(c, TaskBlobs, t.ID) {
+		c.setJob(DiscardBlobJob, blobID, c.Now)
+	}
+	for _, session := range read(c, TaskSessions, t.ID) {
+		sessionIDs = append(sessionIDs, session.ID)
+		c.emitForSession(session, SessionDeleted, Facts{})
+	}
+	c.cancelJob(OccurrenceJob, t.ID)
+	c.emitForTask(TaskDeleted, Facts{})
+	c.remove(t)
+	return sessionIDs, nil
+}
+
+// latest returns the task's latest execution, or nil.
+func (c *Change) latest() *Execution {
+	if c.task == nil {
+		return nil
+	}
+	return c.Execution(c.task.CurrentExecutionID)
+}
+
+// unfinished returns the task's unfinished execution, in whichever session, or nil.
+func (c *Change) unfinished() *Execution {
+	if e := c.latest(); e != nil && !e.Finished() {
+		return e
+	}
+	return nil
+}

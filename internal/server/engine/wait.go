@@ -1,0 +1,65 @@
+package engine
+
+import (
+	"slices"
+	"time"
+)
+
+// WaitReason is why no agent has an execution yet.
+type WaitReason string
+
+// The reasons.
+const (
+	WaitBot         WaitReason = "BOT"
+	WaitRunner      WaitReason = "RUNNER"
+	WaitProject     WaitReason = "PROJECT"
+	WaitConcurrency WaitReason = "CONCURRENCY"
+	WaitRetry       WaitReason = "RETRY_DELAY"
+	WaitQuota       WaitReason = "QUOTA"
+)
+
+// Wait is why no agent has an execution yet and, if that is known, until when.
+type Wait struct {
+	Reason WaitReason
+	Until  *time.Time
+	// nobodyThere is whether no bot or runner could do the work. Otherwise the execution merely waits for its turn.
+	nobodyThere bool
+}
+
+// delay returns the wait that only time ends, or nil if the execution has none. Of two, it returns the longer.
+func (e *Execution) delay(bot *Bot, now time.Time) *Wait {
+	switch notBefore := timeOrZero(e.NotBefore); {
+	case bot.HeldAt(later(now, notBefore)):
+		return &Wait{Reason: WaitQuota, Until: bot.HeldUntil}
+	case notBefore.After(now):
+		return &Wait{Reason: WaitRetry, Until: e.NotBefore}
+	}
+	return nil
+}
+
+// WaitOf says why an execution waits for an agent, given its bot and all of the bot's runners. It is nil if the execution does not wait.
+func (w Workload) WaitOf(e *Execution, bot *Bot, runners []*Runner, now time.Time) *Wait {
+	switch delay := e.delay(bot, now); {
+	case !e.Claimable():
+		return nil
+	case e.OfferedAt != nil:
+		return &Wait{Reason: WaitBot} // if the bot never answers, the failed call ends the execution
+	case delay != nil:
+		return delay
+	case w.isFull(bot):
+		return &Wait{Reason: WaitConcurrency}
+	case len(runners) == 0:
+		return &Wait{Reason: WaitBot, nobodyThere: w.working[bot.ID] == 0}
+	}
+	eligible := slices.DeleteFunc(slices.Clone(runners), func(r *Runner) bool { return !r.IsOnline(now) || e.RunnerID != "" && r.ID != e.RunnerID })
+	fitsUnder := func(load Workload) bool {
+		return slices.ContainsFunc(eligible, func(r *Runner) bool { return load.capacityOf(r).Fits(e) })
+	}
+	switch {
+	case len(eligible) == 0:
+		return &Wait{Reason: WaitRunner, nobodyThere: true}
+	case !fitsUnder(w):
+		return &Wait{Reason: WaitProject, nobodyThere: !fitsUnder(Workload{})}
+	}
+	return &Wait{Reason: WaitBot, nobodyThere: true}
+}

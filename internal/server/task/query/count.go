@@ -1,0 +1,63 @@
+package query
+
+import (
+	"context"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// Counts are the numbers of tasks in each group, of those with a pending question, and of all.
+type Counts struct {
+	InProgress, Upcoming, Finished, NeedsAction, Total int
+}
+
+// taskTally stands for N tasks that a filter cannot tell apart, other than by a search. N may be negative.
+type taskTally struct {
+	Status engine.Status
+	N      int
+}
+
+// talliesOf is tasksOf for tallies. They name no task, so it does not suit an execution's secret.
+func talliesOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return workOf[taskTally](conn, caller, "")
+}
+
+// Count counts the tasks that match. Without a search it reads their tallies, so its cost does not grow with their number.
+func (s *Reader) Count(ctx context.Context, f Filter) (counts *Counts, err error) {
+	counts = &Counts{}
+	caller, err := auth.From(ctx)
+	if err != nil {
+		return counts, err
+	}
+	counted, weight := f.narrow(talliesOf), bun.Safe("n")
+	if f.Search != "" || caller.ExecutionID != "" {
+		if counted, err = searchForAll(f.narrow(tasksOf), f.Search); err != nil {
+			return counts, err
+		}
+		weight = "1"
+	}
+	const sum = "coalesce(sum(?) FILTER (WHERE ?), 0) AS ?"
+	return counts, counted(s.db, caller).
+		ColumnExpr(sum, weight, GroupInProgress.condition(), bun.Ident("in_progress")).
+		ColumnExpr(sum, weight, GroupUpcoming.condition(), bun.Ident("upcoming")).
+		ColumnExpr(sum, weight, GroupFinished.condition(), bun.Ident("finished")).
+		ColumnExpr(sum, weight, bun.Safe("open_questions > 0"), bun.Ident("needs_action")).
+		ColumnExpr(sum, weight, true, bun.Ident("total")).
+		Scan(ctx, counts)
+}
+
+// Unfinished counts the executions of all workspaces that have not ended, by status. It is for the server's operator.
+// Each is the latest of its task, which has its status.
+func (s *Reader) Unfinished(ctx context.Context) (map[engine.Status]int, error) {
+	tallies, err := db.All[taskTally](ctx, s.db.NewSelect().Model((*taskTally)(nil)).
+		ColumnExpr("status, sum(n) AS n").Where("?", GroupInProgress.condition()).Group("status"))
+	counts := map[engine.Status]int{engine.InProgress: 0, engine.Paused: 0, engine.PendingAction: 0}
+	for _, tally := range tallies {
+		counts[tally.Status] = tally.N
+	}
+	return counts, err
+}

@@ -1,0 +1,26 @@
+// Package query reads tasks and all that they hold. It takes no locks and changes nothing.
+// Every read starts from a scope (scope.go), which limits it to what its caller may see.
+package query
+
+import (
+	"github.com/errand/errand/internal/server/account"
+	"github.com/errand/errand/internal/server/document"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// Reader answers the API's queries.
+type Reader struct {
+	// Documents reads the instructions of tasks and bots.
+	Documents *document.Library
+
+	db       *db.DB
+	accounts *account.Service
+}
+
+// NewReader returns the reader of a database.
+func NewReader(database *db.DB, accounts *account.Service) *Reader {
+	return &Reader{
+		Documents: document.NewLibrary(database, document.BotRights{Owners: documentOwnersOf, Given: versionsGivenTo}),
+		db:        database, accounts: accounts,
+	}
+}

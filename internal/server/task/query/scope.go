@@ -1,0 +1,115 @@
+package query
+
+import (
+	"context"
+
+	"github.com/uptrace/bun"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// A scope selects all the records of one type that a caller may see: a person their
+// workspace's, a bot its own work's, and an execution's secret that execution's. Every
+// read starts from one, also a read that follows a link, so no path leads outside it.
+type scope func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery
+
+// workOf is the scope of a type that has a bot. An execution's secret sees only the record with the id opened.
+func workOf[T any](conn bun.IDB, caller auth.Caller, opened id.ID) *bun.SelectQuery {
+	q := db.Select[T](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("?TableAlias.bot_id = ?", caller.ActorID)
+	}
+	if caller.ExecutionID != "" {
+		q.Where("?TableAlias.id = ?", opened)
+	}
+	return q
+}
+
+func executionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return workOf[engine.Execution](conn, caller, caller.ExecutionID)
+}
+
+func sessionsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return workOf[engine.Session](conn, caller, caller.SessionID)
+}
+
+func tasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return workOf[engine.Task](conn, caller, caller.TaskID)
+}
+
+// knownTasksOf adds to tasksOf the tasks that a bot ran before they changed hands, which its executions still name.
+func knownTasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	if !caller.IsBot() {
+		return tasksOf(conn, caller)
+	}
+	known := tasksOf(conn, caller).Column("id").UnionAll(executionsOf(conn, caller).Column("task_id"))
+	return conn.NewSelect().Model((*engine.Task)(nil)).Where("?", db.Among(known, "task.id"))
+}
+
+// partsOf is the scope of what an execution holds: its steps, questions, messages or files.
+func partsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[T](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("execution_id IN (?)", executionsOf(conn, caller).Column("id"))
+	}
+	return q
+}
+
+// sessionPartsOf is the scope of what a session holds, before an execution's secret narrows it.
+func sessionPartsOf[T any](conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[T](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("session_id IN (?)", sessionsOf(conn, caller).Column("id"))
+	}
+	return q
+}
+
+func pretasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	return where(sessionPartsOf[engine.Pretask], "execution_id", caller.ExecutionID)(conn, caller)
+}
+
+// subtasksOf shows an execution's secret the subtasks that it shares with its other attempts, and the one that it undoes.
+func subtasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := sessionPartsOf[engine.Subtask](conn, caller)
+	if caller.ExecutionID != "" {
+		q.Where("EXISTS (SELECT FROM executions e WHERE e.id = ? AND (e.first_attempt_id = subtask.first_attempt_id OR e.reverts_id = subtask.id))", caller.ExecutionID)
+	}
+	return q
+}
+
+func checkpointsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+	q := db.Select[engine.Checkpoint](conn, caller.WorkspaceID)
+	if caller.IsBot() {
+		q.Where("subtask_id IN (?)", subtasksOf(conn, caller).Column("id"))
+	}
+	return q
+}
+
+func documentOwnersOf(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
+	return tasksOf(conn, bot).Column("id").UnionAll(conn.NewSelect().Table("bots").Column("id").Where("id = ?", bot.ActorID))
+}
+
+func versionsGivenTo(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
+	return executionsOf(conn, bot).ColumnExpr("document_version_id AS id")
+}
+
+// CheckTaskAccess refuses the instructions of a task to a bot that no longer has it.
+func CheckTaskAccess(ctx context.Context, t *engine.Task) error {
+	caller, err := auth.From(ctx)
+	if err == nil && caller.IsBot() && caller.ActorID != t.BotID {
+		return fault.Forbidden("this task is now another bot's; read your execution's prompt instead")
+	}
+	return err
+}
+
+// SessionDiffID names a session's diff, except to an execution's secret, which has no right to other prompts' work.
+func SessionDiffID(ctx context.Context, s *engine.Session) id.ID {
+	if caller, err := auth.From(ctx); err != nil || caller.ExecutionID != "" {
+		return ""
+	}
+	return s.DiffID
+}

@@ -1,0 +1,156 @@
+package query
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/base/typed"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/diffstore"
+)
+
+const maxPathBytes = 4096
+
+// These are regular expressions for PostgreSQL.
+const (
+	// editCall matches the body of a call of a tool that writes files: Claude Code's, and those of Cline and its relatives.
+	editCall = `^(write|edit|editor|multi_?edit|notebook_?edit|edit_file|write_to_file|replace_in_file|apply_(diff|patch)|` +
+		`insert_?content|search_?(and_?)?replace|delete_?file|editedExistingFile|newFileCreated|fileDeleted|appliedDiff)(:|$)`
+	// pathInBody finds the path in such a body. It is all that is left of an input that was too large to keep.
+	pathInBody = `^[^:]*: (.*)$`
+	// pathInData finds each path in the call's JSON: in a field, or in the header of a file in a patch.
+	pathInData = `"(?:path|file_path|notebook_path)": ?"([^"]*)"|\*\*\* (?:Add File|Update File|Delete File|Move to): ((?:[^\\"]|\\\\)*)`
+)
+
+// projectOfSubtask is the name of the project that the subtask at hand ran in.
+const projectOfSubtask = "(SELECT project FROM sessions WHERE id = subtask.session_id)"
+
+// touchingPath narrows a scope of subtasks to those that changed a file or a folder: by their diff, or, if they have
+// none, by their tool calls. A path can have several readings, and the first that finds anything counts.
+func (s *Reader) touchingPath(ctx context.Context, subtasks scope, typedPath string) (scope, error) {
+	if typedPath == "" {
+		return subtasks, nil
+	}
+	if len(typedPath) > maxPathBytes {
+		return nil, fault.Limit("path", "may have at most %d bytes; give its last part", maxPathBytes)
+	}
+	if err := text.CheckBody("path", typedPath); err != nil {
+		return nil, err
+	}
+	readings, err := s.interpretations(ctx, typedPath)
+	if err != nil {
+		return nil, err
+	}
+	narrowed := func(reading schema.QueryAppender) scope {
+		return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+			return subtasks(conn, caller).Where("?", reading)
+		}
+	}
+	last := len(readings) - 1
+	for _, reading := range readings[:last] {
+		q, err := s.visible(ctx, narrowed(reading))
+		if err != nil {
+			return nil, err
+		}
+		if found, err := q.Exists(ctx); found || err != nil {
+			return narrowed(reading), err
+		}
+	}
+	return narrowed(readings[last]), nil
+}
+
+// interpretations returns a condition on subtasks for each thing that a path may mean, the most exact first.
+// They follow [typed.Path.Resolve].
+func (s *Reader) interpretations(ctx context.Context, typedPath string) (readings []schema.QueryAppender, err error) {
+	p := typed.ParsePath(typedPath)
+	names := []string{p.Name}
+	switch p.Start {
+	case typed.InSubfolder:
+		return []schema.QueryAppender{s.touchedAnywhere(p.Name)}, nil
+	case typed.AboveProject:
+		if reading, err := s.touchedBelowProject(ctx, p); reading != nil || err != nil {
+			return []schema.QueryAppender{reading}, err
+		}
+		names = p.Endings()
+	case typed.InProject:
+		// A file's own name may have a backslash in it, or end with a space.
+		if literal := path.Clean(typedPath); literal != p.Name {
+			names = slices.Insert(names, 0, literal)
+		}
+	}
+	for _, name := range names {
+		reading, err := s.touched(name)
+		if err != nil {
+			return nil, err
+		}
+		readings = append(readings, reading)
+	}
+	if p.Start == typed.InProject {
+		readings = append(readings, s.touchedAnywhere(p.Name))
+	}
+	return readings, nil
+}
+
+// touchedBelowProject reads an absolute path that leads through a folder named like a project. It returns nil for any other.
+func (s *Reader) touchedBelowProject(ctx context.Context, p typed.Path) (schema.QueryAppender, error) {
+	sessions, err := s.visible(ctx, whereIn(sessionsOf, "project", p.Folders()))
+	if err != nil {
+		return nil, err
+	}
+	var projects []string
+	if err := sessions.Distinct().Column("project").Scan(ctx, &projects); err != nil || len(projects) == 0 {
+		return nil, err
+	}
+	reading := editedByTool(p.Name, bun.SafeQuery("strpos(edited, ?) > 0", "/"+p.Name+"/"))
+	for _, project := range projects {
+		for _, name := range p.Below(project) {
+			touched, err := s.touched(name)
+			if err != nil {
+				return nil, err
+			}
+			reading = bun.SafeQuery("? OR "+projectOfSubtask+" = ? AND (?)", reading, project, touched)
+		}
+	}
+	return reading, nil
+}
+
+// touched is the condition that a subtask changed a path from its project's root. A tool call may have the absolute path.
+func (s *Reader) touched(name string) (schema.QueryAppender, error) {
+	diffs, err := diffstore.Touching(s.db, name)
+	within := bun.SafeQuery("starts_with(edited, ?0) OR strpos(edited, '/' || "+projectOfSubtask+" || ?0) > 0", "/"+name+"/")
+	if name == "." {
+		name, within = "", bun.SafeQuery("true")
+	}
+	return bun.SafeQuery("diff_id IN (?) OR ?", diffs, editedByTool(name, within)), err
+}
+
+// touchedAnywhere is touched for a path that may start in any folder of the project.
+func (s *Reader) touchedAnywhere(name string) schema.QueryAppender {
+	// An absolute path also has the folders above the project.
+	const start = "CASE WHEN named.path ~ '^([A-Za-z]:|[/\\\\])' THEN strpos(edited, '/' || " + projectOfSubtask + " || '/') END"
+	anywhere := bun.SafeQuery("strpos(substr(edited, greatest("+start+", 1)), ?) > 0", "/"+name+"/")
+	return bun.SafeQuery("diff_id IN (?) OR ?", diffstore.TouchingAnywhere(s.db, name), editedByTool(name, anywhere))
+}
+
+// editedByTool is the condition that a subtask has no diff, and called a tool to write a file that matches.
+// There, "named.path" is the path as the call has it, and "edited" has forward slashes, also at each end.
+// Only calls that mention the last part of name are parsed.
+func editedByTool(name string, matches schema.QueryAppender) schema.QueryAppender {
+	_, lastPart := path.Split(name)
+	return bun.SafeQuery(`diff_id IS NULL AND EXISTS (
+		SELECT FROM messages m
+		WHERE m.subtask_id = subtask.id AND m.kind = 'TOOL_CALL' AND m.body ~* ?0
+		AND (strpos(m.body, ?1) > 0 OR strpos(m.data::text, ?1) > 0) AND EXISTS (
+			SELECT FROM (
+				SELECT substring(m.body FROM ?2)
+				UNION ALL SELECT coalesce(found[1], found[2]) FROM regexp_matches(m.data::text, ?3, 'g') AS found
+			) AS named (path), regexp_replace('/' || named.path || '/', ?4, '/', 'g') AS edited
+			WHERE edited IS NOT NULL AND (?5)))`,
+		editCall, lastPart, pathInBody, pathInData, `[/\\]+(\.[/\\]+)*`, matches)
+}

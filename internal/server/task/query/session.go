@@ -1,0 +1,52 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
+)
+
+// SessionFilter picks sessions. An empty field picks all.
+type SessionFilter struct {
+	BotID, TaskID, CreatorID id.ID
+	Project                  string
+	Source                   *engine.Source
+	ExternalID               string
+	Search                   string
+}
+
+// Sessions returns sessions by id.
+func (s *Reader) Sessions(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Session, error) {
+	return byID[engine.Session](ctx, s, sessionsOf, ids)
+}
+
+// SessionOrder is what a list of sessions goes by.
+type SessionOrder string
+
+// ByBeginning goes by when each conversation began, not by when it was imported.
+const ByBeginning SessionOrder = "BEGAN"
+
+// ListSessions returns a page of sessions, latest first.
+func (s *Reader) ListSessions(ctx context.Context, f SessionFilter, order SessionOrder, r keyset.Request) (*keyset.Page[engine.Session], error) {
+	of := where(sessionsOf, "bot_id", f.BotID)
+	of = where(of, "task_id", f.TaskID)
+	of = where(of, "creator_id", f.CreatorID)
+	of = where(of, "project", f.Project)
+	of = where(of, "source", f.Source)
+	of = where(of, "external_id", f.ExternalID)
+	of, err := searching(of, f.Search)
+	if err = fault.First(err, text.CheckLine("filter.project", f.Project), text.CheckLine("filter.externalId", f.ExternalID)); err != nil {
+		return nil, err
+	}
+	if order != ByBeginning {
+		return list[engine.Session](ctx, s, of, keyset.NewestFirst, r)
+	}
+	began := func(s *engine.Session) (*record.Listed, time.Time) { return &s.Listed, s.CreatedAt }
+	return listLatest(ctx, s, of, keyset.Timed[engine.Session]{Column: "created_at", Of: began}, r)
+}

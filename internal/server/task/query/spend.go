@@ -1,0 +1,102 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/dialect/pgdialect"
+	"github.com/uptrace/bun/schema"
+
+	"github.com/errand/errand/internal/base/fault"
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/schedule"
+)
+
+// maxSpendDays bounds a report by day.
+const maxSpendDays = 3660
+
+// SpendGroup is what a row of the usage report stands for.
+type SpendGroup string
+
+// The groups of the usage report.
+const (
+	ByDay  SpendGroup = "DAY"
+	ByBot  SpendGroup = "BOT"
+	ByTask SpendGroup = "TASK"
+)
+
+// SpendRow is one row of the usage report.
+type SpendRow struct {
+	Key, Label         string
+	Executions         int
+	UnpricedExecutions int
+	TokenUsage         int64
+	engine.Usage
+}
+
+// spendColumns are those of deleted_usage, as a join of executions and tasks has them.
+const spendColumns = `e.workspace_id, e.bot_id, e.task_id, t.title AS task_title, e.started_at,
+	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd, ` + TokenUsageSQL + " AS token_usage"
+
+// Spend reports what the executions that began in [from, to) used, those of deleted tasks too.
+func (s *Reader) Spend(ctx context.Context, from, to time.Time, group SpendGroup, timezone string) ([]*SpendRow, error) {
+	caller, err := auth.Person(ctx, auth.Viewer)
+	if err != nil {
+		return nil, err
+	}
+	zone, err := schedule.LoadZone("timezone", timezone)
+	if err != nil {
+		return nil, err
+	}
+	if to.Before(from) {
+		return nil, fault.Invalid("to", "is before from; swap them")
+	}
+
+	q := s.db.NewSelect().
+		TableExpr("(SELECT "+spendColumns+" FROM executions e JOIN tasks t ON t.id = e.task_id UNION ALL TABLE deleted_usage) AS spent").
+		ColumnExpr("count(*) AS executions, count(*) - count(cost_usd) AS unpriced_executions").
+		ColumnExpr("sum(token_usage)::bigint AS token_usage, "+sumOfUsage).
+		Where("spent.workspace_id = ? AND started_at >= ? AND started_at < ?", caller.WorkspaceID, from, to).
+		GroupExpr("key, label").OrderExpr("label, key")
+	switch group {
+	case ByBot:
+		q.Join("JOIN bots ON bots.id = spent.bot_id").ColumnExpr("spent.bot_id AS key, bots.name AS label")
+	case ByTask:
+		q.ColumnExpr("task_id AS key, task_title AS label")
+	case ByDay:
+		day, err := dayOf("started_at", from, to, zone)
+		if err != nil {
+			return nil, err
+		}
+		q.ColumnExpr("?0 AS key, ?0 AS label", day)
+	}
+	return db.All[SpendRow](ctx, q)
+}
+
+// dayOf returns SQL for the date in a zone of a column's time in [from, to).
+// The days' bounds come from here, because PostgreSQL's zones may differ or be missing.
+func dayOf(column string, from, to time.Time, zone *time.Location) (schema.QueryAppender, error) {
+	if to.Sub(from) > maxSpendDays*24*time.Hour {
+		return nil, fault.Limit("to", "a report by day covers at most %d days; shorten the period", maxSpendDays)
+	}
+	var dates, starts []string
+	year, month, first := from.In(zone).Date()
+	for start, n := from, 1; n == 1 || start.Before(to); n++ {
+		dates, starts = append(dates, start.In(zone).Format(time.DateOnly)), append(starts, start.UTC().Format(time.RFC3339Nano))
+		start = time.Date(year, month, first+n, 0, 0, 0, 0, zone)
+		if start.Hour() > 12 { // a clock change skipped midnight, and the day starts with it
+			_, start = start.ZoneBounds()
+		}
+	}
+	return bun.SafeQuery("(?::text[])[width_bucket(?, ?::timestamptz[])]", pgdialect.Array(dates), bun.Ident(column), pgdialect.Array(starts)), nil
+}
+
+// KeepUsage returns the statement that keeps what a task spent in the report. Run it before the task is deleted.
+func KeepUsage(taskID id.ID) db.Statement {
+	return db.SQL("INSERT INTO deleted_usage SELECT "+spendColumns+
+		" FROM executions e JOIN tasks t ON t.id = e.task_id WHERE t.id = $1 AND e.started_at IS NOT NULL", taskID)
+}

@@ -1,0 +1,123 @@
+package query
+
+import (
+	"context"
+	"time"
+
+	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
+	"github.com/errand/errand/internal/server/infra/keyset"
+	"github.com/errand/errand/internal/server/record"
+)
+
+// Filter picks tasks. An empty field picks all.
+type Filter struct {
+	BotID        id.ID
+	CreatorID    id.ID
+	Status       []engine.Status
+	Group        *Group
+	ScheduleType *engine.ScheduleType
+	Search       string
+}
+
+// Tasks returns tasks by id. One that has left the calling bot comes without its description.
+func (s *Reader) Tasks(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Task, error) {
+	tasks, err := byID[engine.Task](ctx, s, knownTasksOf, ids)
+	for _, t := range tasks {
+		if CheckTaskAccess(ctx, t) != nil {
+			t.Description = ""
+		}
+	}
+	return tasks, err
+}
+
+// Order is what a list of tasks goes by.
+type Order string
+
+// The orders.
+const (
+	ByCreation Order = "CREATED"
+	ByUpdate   Order = "UPDATED"
+)
+
+// List returns a page of tasks, latest first.
+func (s *Reader) List(ctx context.Context, f Filter, order Order, r keyset.Request) (p *keyset.Page[engine.Task], err error) {
+	matching, err := s.searchForPage(ctx, f.narrow(tasksOf), f.Search)
+	if err != nil {
+		return nil, err
+	}
+	if order == ByUpdate {
+		updated := func(t *engine.Task) (*record.Listed, time.Time) { return &t.Listed, t.UpdatedAt }
+		p, err = listLatest(ctx, s, matching, keyset.Timed[engine.Task]{Column: "updated_at", Of: updated}, r)
+	} else {
+		p, err = list[engine.Task](ctx, s, matching, keyset.NewestFirst, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Total = func(ctx context.Context) (int, error) {
+		counts, err := s.Count(ctx, f)
+		return counts.Total, err
+	}
+	return p, nil
+}
+
+// narrow applies all of the filter but its search, to tasks or to their tallies.
+func (f Filter) narrow(of scope) scope {
+	of = where(of, "bot_id", f.BotID)
+	of = where(of, "creator_id", f.CreatorID)
+	of = whereIn(of, "status", f.Status)
+	of = where(of, "schedule_type", f.ScheduleType)
+	return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+		if f.Group == nil {
+			return of(conn, caller)
+		}
+		return of(conn, caller).Where("?", f.Group.condition())
+	}
+}
+
+// Group is a set of statuses, as a list shows them.
+type Group string
+
+// The groups.
+const (
+	GroupInProgress Group = "IN_PROGRESS"
+	GroupUpcoming   Group = "UPCOMING"
+	GroupFinished   Group = "FINISHED"
+)
+
+// condition is true, in SQL, of the tasks in the group.
+func (g Group) condition() schema.QueryAppender {
+	finished := bun.List([]engine.Status{engine.Completed, engine.Failed, engine.Stopped, engine.TimedOut})
+	switch g {
+	case GroupInProgress:
+		return bun.SafeQuery("status IN (?)", bun.List([]engine.Status{engine.InProgress, engine.Paused, engine.PendingAction}))
+	case GroupUpcoming:
+		return bun.SafeQuery("status = ? OR next_run_at IS NOT NULL AND status IN (?)", engine.Upcoming, finished)
+	default:
+		return bun.SafeQuery("status IN (?)", finished)
+	}
+}
+
+// InitialPretasks returns the prompts that are queued in each new session of each task. An execution's secret gets none.
+func (s *Reader) InitialPretasks(ctx context.Context, taskIDs []id.ID) (map[id.ID][]string, error) {
+	caller, err := auth.From(ctx)
+	if err != nil || caller.ExecutionID != "" {
+		return nil, err
+	}
+	q := whereIn(tasksOf, "id", taskIDs)(s.db, caller)
+	rows, err := db.All[struct {
+		ID              id.ID
+		InitialPretasks []string
+	}](ctx, q.Column("id", "initial_pretasks"))
+	found := make(map[id.ID][]string, len(rows))
+	for _, row := range rows {
+		found[row.ID] = row.InitialPretasks
+	}
+	return found, err
+}
