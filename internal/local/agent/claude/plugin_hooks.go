@@ -14,15 +14,7 @@ import (
 
 // PluginsMayWrite reports whether a plugin of the job has a hook that runs between tool calls, where it may change files.
 func (d *Driver) PluginsMayWrite(job agent.Job) bool {
-	config := ConfigDir(func(name string) (value string) {
-		for _, entry := range job.Env {
-			if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-				value = rest
-			}
-		}
-		return value
-	})
-	plugins := enabledPluginDirs(config, job.Dir)
+	plugins := enabledPluginDirs(ConfigDir(lookup(job.Env)), job.Dir)
 	args := d.Needs(job.Env, "").Program
 	for i, arg := range args {
 		dir, ok := strings.CutPrefix(arg, "--plugin-dir=")
@@ -68,7 +60,7 @@ func pluginHooksBetweenTools(dir string) bool {
 		if inner := hooks.Get("hooks"); inner.Exists() {
 			hooks = inner
 		}
-		return slices.ContainsFunc([]string{"PreToolUse", "Stop", "SubagentStop"}, func(event string) bool {
+		return slices.ContainsFunc(hooksOutsideTools, func(event string) bool {
 			return len(hooks.Get(event).Array()) > 0
 		})
 	})
