@@ -30,7 +30,9 @@ type Message struct {
 	Data        text.JSON `bun:",nullzero"`
 	// DeliveredAt is when the bot acknowledged a person's message.
 	DeliveredAt *time.Time
-	CreatedAt   time.Time
+	// ReturnedToID is set if the bot gave the message back unread while a retry waited. It is that retry, which is to give it to the agent.
+	ReturnedToID id.ID `bun:",nullzero"`
+	CreatedAt    time.Time
 }
 
 // isUnread reports whether it is a person's message that the bot has not acknowledged.

@@ -61,6 +61,8 @@ const (
 	Steps            Part[id.ID, []*Step]         = "execution's steps"
 	PendingQuestions Part[id.ID, []*Intervention] = "execution's pending questions"
 	UnreadMessages   Part[id.ID, []*Message]      = "execution's unread messages"
+	// ReturnedMessages are those whose ReturnedToID it is.
+	ReturnedMessages Part[id.ID, []*Message] = "execution's returned messages"
 	// PreviousExecutions is the one before it in its task, and Retries is its next attempt. Either can be nil.
 	PreviousExecutions Part[id.ID, *Execution] = "execution's predecessor"
 	Retries            Part[id.ID, *Execution] = "execution's retry"

@@ -38,10 +38,19 @@ func (c *Change) queueUnreadMessages(s *Session, ended *Execution, runNext bool)
 			p.RunsNext = false
 		}
 	}
-	if messages := c.unreadMessages(ended); len(messages) > 0 {
+	messages := c.unreadMessages(ended)
+	if len(messages) > 0 {
 		unanswered := c.unansweredMessage(ended)
-		c.queueMessages(s, slices.DeleteFunc(messages, func(m *Message) bool { return m.ID == unanswered }), runNext)
+		messages = slices.DeleteFunc(messages, func(m *Message) bool { return m.ID == unanswered })
 	}
+	if ended.RetryOfID != "" && !ended.Claimed() {
+		returned := read(c, ReturnedMessages, ended.ID)
+		for _, m := range returned {
+			c.saveResult(lateMessageKey(m), m.ID)
+		}
+		messages = slices.Concat(returned, messages)
+	}
+	c.queueMessages(s, messages, runNext)
 }
 
 // queueMessages puts messages at the head of the queue, behind earlier messages. Those that run next go ahead of any that a hold keeps waiting.
@@ -70,24 +79,30 @@ func (c *Change) queueMessages(s *Session, messages []*Message, runNext bool) {
 	c.addPretasks(s, aheadOf, added...)
 }
 
-// ReturnMessage queues a message that a bot acknowledged, but that its agent had not read when the execution ended.
-// It changes nothing if the execution has a retry, which gives the message to the agent.
+// ReturnMessage queues a message that a bot acknowledged, but that its agent had not read when an attempt ended.
+// If a retry follows, that gives the message to the agent instead, unless it ends before it is claimed.
 func (c *Change) ReturnMessage(e *Execution, messageID id.ID) (*Message, error) {
-	switch m := get(c, Messages, messageID); {
-	case m.DeliveredAt == nil:
+	m := get(c, Messages, messageID)
+	if m.DeliveredAt == nil {
 		return m, nil // the end of its execution queues it
-	case !e.Finished():
-		return nil, fault.Conflict("this message's execution is %s; finish it first", e.Status)
-	case read(c, Retries, e.ID) != nil:
-		return m, nil
-	default:
-		return m, c.queueLateMessage(e, m)
 	}
+	if !e.Finished() {
+		return nil, fault.Conflict("this message's execution is %s; finish it first", e.Status)
+	}
+	switch retry := read(c, Retries, e.ID); {
+	case retry == nil || retry.Finished() && !retry.Claimed():
+		return m, c.queueLateMessage(e, m)
+	case !retry.Claimed():
+		m.ReturnedToID = retry.ID
+	}
+	return m, nil
 }
+
+func lateMessageKey(m *Message) IdempotencyKey { return newKey(string(m.ID), "unread") }
 
 // queueLateMessage queues a message that turns out to be unread after its execution has ended. It does so only once.
 func (c *Change) queueLateMessage(ended *Execution, m *Message) error {
-	_, err := c.once(newKey(string(m.ID), "unread"), func() (id.ID, error) {
+	_, err := c.once(lateMessageKey(m), func() (id.ID, error) {
 		s := c.Session(m.SessionID)
 		c.queueMessages(s, []*Message{m}, ended.Status == Completed && s.HoldReason == "")
 		return m.ID, c.advanceQueue(s)

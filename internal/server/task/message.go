@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/errand/errand/internal/base/fault"
@@ -36,27 +37,36 @@ func (s *Service) ReportMessages(ctx context.Context, executionID id.ID, reports
 
 // Acknowledge records that the agent has a person's message.
 func (s *Service) Acknowledge(ctx context.Context, messageID id.ID) (*engine.Message, error) {
-	return s.reportOnMessage(ctx, messageID, (*engine.Change).Acknowledge)
-}
-
-// ReturnMessage queues a message that a bot acknowledged, but that its agent had not read when the execution ended.
-func (s *Service) ReturnMessage(ctx context.Context, messageID id.ID) (*engine.Message, error) {
-	return s.reportOnMessage(ctx, messageID, (*engine.Change).ReturnMessage)
-}
-
-// reportOnMessage applies a bot's rule to a message that a person wrote to it.
-func (s *Service) reportOnMessage(
-	ctx context.Context, messageID id.ID, rule func(*engine.Change, *engine.Execution, id.ID) (*engine.Message, error),
-) (*engine.Message, error) {
-	if _, err := auth.Bot(ctx); err != nil {
-		return nil, err
-	}
-	m, err := find(ctx, s.Messages, "id", id.Message, messageID)
+	m, _, err := findPersonsMessage(ctx, s.Messages, messageID)
 	if err != nil {
 		return nil, err
 	}
-	if m.AuthorID.Kind() != id.User {
-		return nil, fault.Invalid("id", "is not a person's message; only those are acknowledged")
+	return report(ctx, s, m.ExecutionID, store.ForSession, func(c *engine.Change, e *engine.Execution) (*engine.Message, error) {
+		return c.Acknowledge(e, messageID)
+	})
+}
+
+// ReturnMessage queues a message that a bot acknowledged, but that its agent had not read when the execution ended.
+// A retry takes over such messages, so its secret may return those of earlier attempts too.
+func (s *Service) ReturnMessage(ctx context.Context, messageID id.ID) (*engine.Message, error) {
+	m, bot, err := findPersonsMessage(ctx, s.MessagesOfAttempts, messageID)
+	if err != nil {
+		return nil, err
 	}
-	return report(ctx, s, m.ExecutionID, store.ForSession, func(c *engine.Change, e *engine.Execution) (*engine.Message, error) { return rule(c, e, messageID) })
+	return report(ctx, s, cmp.Or(bot.ExecutionID, m.ExecutionID), store.ForSession, func(c *engine.Change, e *engine.Execution) (*engine.Message, error) {
+		return c.ReturnMessage(e, messageID)
+	})
+}
+
+// findPersonsMessage returns a message that a person wrote to the calling bot, and that bot.
+func findPersonsMessage(ctx context.Context, fetch fetchFunc[engine.Message], messageID id.ID) (*engine.Message, auth.Caller, error) {
+	bot, err := auth.Bot(ctx)
+	if err != nil {
+		return nil, bot, err
+	}
+	m, err := find(ctx, fetch, "id", id.Message, messageID)
+	if err == nil && m.AuthorID.Kind() != id.User {
+		err = fault.Invalid("id", "is not a person's message; only those are acknowledged")
+	}
+	return m, bot, err
 }

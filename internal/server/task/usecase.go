@@ -173,8 +173,11 @@ func lockExecution(ctx context.Context, tx *store.Tx, field string, executionID 
 	return fault.NotFound(field, id.Execution, executionID)
 }
 
+// fetchFunc is one of the query.Reader's lookups by id.
+type fetchFunc[T any] func(context.Context, []id.ID) (map[id.ID]*T, error)
+
 // find returns the record that a mutation's input names, as the caller may read it. It takes no lock.
-func find[T any](ctx context.Context, fetch func(context.Context, []id.ID) (map[id.ID]*T, error), field string, kind id.Kind, key id.ID) (*T, error) {
+func find[T any](ctx context.Context, fetch fetchFunc[T], field string, kind id.Kind, key id.ID) (*T, error) {
 	found, err := fetch(ctx, []id.ID{key})
 	if found[key] == nil && err == nil {
 		err = fault.NotFound(field, kind, key)
@@ -183,7 +186,7 @@ func find[T any](ctx context.Context, fetch func(context.Context, []id.ID) (map[
 }
 
 // findAsMember is find for a use case that needs a member. It checks the role first, so that a viewer gets the same error whether or not the record exists.
-func findAsMember[T any](ctx context.Context, fetch func(context.Context, []id.ID) (map[id.ID]*T, error), field string, kind id.Kind, key id.ID) (*T, error) {
+func findAsMember[T any](ctx context.Context, fetch fetchFunc[T], field string, kind id.Kind, key id.ID) (*T, error) {
 	if _, err := auth.Person(ctx, auth.Member); err != nil {
 		return nil, err
 	}

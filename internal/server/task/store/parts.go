@@ -70,6 +70,7 @@ var loaders = index(
 	byID(engine.Steps, records[engine.Step], db.SelectFrom[engine.Step]()+" WHERE execution_id = $1 ORDER BY order_index"),
 	byID(engine.PendingQuestions, records[engine.Intervention], selectQuestion+" WHERE execution_id = $1 AND status = 'PENDING' ORDER BY position"),
 	byID(engine.UnreadMessages, records[engine.Message], selectMessage+" WHERE execution_id = $1 AND "+query.UnreadSQL+" ORDER BY position"),
+	byID(engine.ReturnedMessages, records[engine.Message], selectMessage+" WHERE returned_to_id = $1 ORDER BY position"),
 	byID(engine.PreviousExecutions, record[engine.Execution], selectExecution+" WHERE (task_id, version) = (SELECT task_id, version - 1 FROM executions WHERE id = $1)"),
 	byID(engine.Retries, record[engine.Execution], selectExecution+" WHERE retry_of_id = $1"),
 	byID(engine.QuotaRetries, value[int], `SELECT count(*) FROM executions
