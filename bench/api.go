@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// api is a lean GraphQL client, since it shares the processor with the server.
+// api is a minimal GraphQL client. It must be cheap, since it shares the CPU with the server.
 type api struct {
 	address string
 	http    *http.Transport
@@ -21,7 +21,7 @@ func newAPI(address string) *api {
 	return &api{address, &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true}}
 }
 
-// operation is a request's body up to its variables, which is encoded once.
+// operation is the part of a request body that precedes the variables. It is encoded only once.
 type operation struct {
 	head  string
 	names []string
@@ -32,7 +32,7 @@ func prepare(query string, names ...string) operation {
 	return operation{`{"query":` + strconv.Quote(query) + `,"variables":{`, names}
 }
 
-// body takes strings of printable characters, and numbers and booleans.
+// body builds a request body. The values must be numbers, booleans or strings of printable characters.
 func (op operation) body(values ...any) []byte {
 	body := append(make([]byte, 0, len(op.head)+128), op.head...)
 	for i, value := range values {
@@ -49,7 +49,7 @@ func (op operation) body(values ...any) []byte {
 	return append(body, "}}"...)
 }
 
-// call returns an operation's data. Any error in the result fails it.
+// call returns an operation's data, or an error if the result has any errors.
 func (a *api) call(ctx context.Context, token string, op operation, values ...any) (gjson.Result, error) {
 	answer, err := a.send(ctx, http.MethodPost, "/graphql", token, op.body(values...))
 	if err == nil && bytes.Contains(answer, []byte(`"errors":`)) {
@@ -58,7 +58,7 @@ func (a *api) call(ctx context.Context, token string, op operation, values ...an
 	return gjson.GetBytes(answer, "data"), err
 }
 
-// ready succeeds once the server takes work.
+// ready succeeds once the server accepts requests.
 func (a *api) ready(ctx context.Context) error {
 	_, err := a.send(ctx, http.MethodGet, "/readyz", "", nil)
 	return err

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/bench/stock"
 )
 
-// childMark is the first argument of this program where it serves as one of the fan-out's peers.
+// childMark is the first argument when this program runs as one of the servers that the fan-out is compared with.
 const childMark = "peer"
 
 // startChild runs the peer "stock" or "raw". Its events have this cursor and time, so that they are as long as Errand's.
@@ -29,7 +29,7 @@ func (l *lab) startChild(ctx context.Context, peer string, subscribers int, curs
 	return a, p, err
 }
 
-// serveAsChild is the other end of startChild.
+// serveAsChild is the entry point of the process that startChild starts.
 func serveAsChild(peer, address, subscribers, cursor, at string) error {
 	n, err := strconv.Atoi(subscribers)
 	if err != nil {

@@ -9,15 +9,15 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// copiedTables hold what a task's one run leaves behind, the slowest to fill first.
+// copiedTables are the tables that one run of a task writes to, ordered by how long they take to fill, slowest first.
 var copiedTables = []string{"tasks", "events", "executions", "sessions", "steps", "subtasks", "document_versions", "documents", "jobs"}
 
-// copyID returns the id that copy n has in place of one of the model's. It matches the SQL of cell.
+// copyID returns the id that replaces one of the model task's ids in copy n. It matches the SQL that cell generates.
 func copyID(id string, n int) string {
 	return fmt.Sprintf("%s%010x%s", id[:len(id)-26], n, id[len(id)-16:])
 }
 
-// copy adds n copies of the model, a second apart and all older than it. Errand must not be running.
+// copy adds n copies of the model task, a second apart and all older than the original. Errand must not be running.
 func (m model) copy(ctx context.Context, n int) error {
 	var own []string
 	var events int
@@ -40,7 +40,7 @@ func (m model) copy(ctx context.Context, n int) error {
 	}
 	for _, statement := range []string{
 		fmt.Sprintf("UPDATE event_logs SET head = (SELECT max(seq) FROM events WHERE workspace_id = '%[1]s') WHERE workspace_id = '%[1]s'", m.workspace),
-		// What the triggers on tasks derive, and the server would have folded by now.
+		// Fill in the data that the triggers on tasks derive, as the server would have compacted it by now.
 		`INSERT INTO task_tallies SELECT workspace_id, bot_id, creator_id, status, schedule_type, NULL, 0, count(*), true
 		FROM tasks WHERE position < 0 GROUP BY 1, 2, 3, 4, 5`,
 		"INSERT INTO task_texts SELECT position, workspace_id, search_text FROM tasks WHERE position < 0",
@@ -60,7 +60,7 @@ func (m model) copyTable(ctx context.Context, table string, own []string, n, eve
 		return err
 	}
 	defer conn.Close(ctx)
-	// As a replica, it runs no triggers and checks no references.
+	// In the replica role, PostgreSQL runs no triggers and checks no foreign keys.
 	if _, err := conn.Exec(ctx, "SET session_replication_role = replica; SET synchronous_commit = off; SET jit = off"); err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func cell(table, column, kind string, copies, events int) string {
 	case column == "seq":
 		return fmt.Sprintf("seq + n * %d", events)
 	case table == "tasks" && slices.Contains([]string{"title", "search_text"}, column):
-		// Each has a number of its own, and one in ten shares a word.
+		// Each copy has a unique number, and one in ten also has a common word.
 		return column + " || ' for ticket ' || (n + 1000000) || CASE WHEN n % 10 = 0 THEN ' urgently' ELSE '' END"
 	case kind == "timestamp with time zone" && table != "jobs":
 		return fmt.Sprintf("%s - (%d + 1 - n) * interval '1 second'", column, copies)

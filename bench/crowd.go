@@ -10,7 +10,7 @@ import (
 
 var taskEventsOp = prepare(`subscription { taskEvents { __typename cursor at taskId task { title status } } }`)
 
-// stage is a server on which a crowd watches one task.
+// stage is a server with one task, for a crowd of subscribers to watch.
 type stage struct {
 	*api
 	task string
@@ -19,7 +19,8 @@ type stage struct {
 	watchers []string
 }
 
-// crowd is subscribers to one query, each with a connection of its own. Each checks that it hears every event once, in order.
+// crowd is a group of subscribers to one query, each with its own connection. Each checks that it receives every
+// event once, in order.
 type crowd struct {
 	stage
 	subscriptions []*subscription
@@ -32,7 +33,7 @@ type crowd struct {
 	failed   chan error
 }
 
-// gather connects n subscribers. Stop the server before closing them, or their ports stay taken for a minute.
+// gather connects n subscribers. Stop the server before closing them, or their ports stay in use for a minute.
 func gather(ctx context.Context, s stage, n int) (*crowd, error) {
 	c := &crowd{stage: s, subscriptions: make([]*subscription, n), allHeard: make(chan struct{}, 1), failed: make(chan error, n)}
 	err := inParallel(ctx, n, 16, func(i int) (err error) {
@@ -68,7 +69,8 @@ func (c *crowd) watch(i int) error {
 	}
 }
 
-// event renames the task, and waits until every subscriber has heard. A repeated delivery fails this call or the next.
+// event renames the task, and waits until every subscriber has received the event. A duplicate delivery fails this
+// call or the next.
 func (c *crowd) event(ctx context.Context) error {
 	c.events++
 	c.waiting.Add(int64(len(c.subscriptions)))

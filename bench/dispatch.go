@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// measureDispatch times how soon a waiting worker hears of new work, in a system that is otherwise idle.
+// measureDispatch times how soon a waiting worker is notified of new work, in a system that is otherwise idle.
 func measureDispatch(ctx context.Context, l *lab) ([]row, error) {
 	taken, err := alternate(ctx, l, "dispatch", 3, side{"Errand", errandDispatch}, side{"River", riverDispatch}, side{"Temporal", temporalDispatch})
 	if err != nil {
@@ -16,7 +16,7 @@ func measureDispatch(ctx context.Context, l *lab) ([]row, error) {
 	return append(latencyRows(name, taken[0], "River", taken[1], ratioAtMost(3)), latencyRows(name, taken[0], "Temporal", taken[2], ahead)...), nil
 }
 
-// dispatches is how many samples a side gives in a turn.
+// dispatches is how many samples each side takes in one turn.
 func dispatches(l *lab) int { return size(l, 250, 10) }
 
 var (

@@ -41,7 +41,7 @@ func (l *lab) startErrand(ctx context.Context) (*errand, error) {
 	return e, nil
 }
 
-// startErrandOn starts Errand on a database, with a new redis-server and any more flags.
+// startErrandOn starts Errand on a database, with a new redis-server and any extra flags.
 func (l *lab) startErrandOn(ctx context.Context, databaseURL string, flags ...string) (*errand, error) {
 	server, err := embedded.StartRedisServer(ctx, "redis-server")
 	if err != nil {
@@ -132,7 +132,8 @@ func (e *errand) createTask(ctx context.Context, b bot, start bool) (id string, 
 	return data.Get("createTask.task.id").Str, err
 }
 
-// claim takes the bot's oldest execution, with a key and a lease as a careful bot does. The caller knows that one waits.
+// claim claims the bot's oldest execution, with an idempotency key and a lease, as a real bot should. One must be
+// waiting.
 func (e *errand) claim(ctx context.Context, b bot) (claim, error) {
 	const tries = 1000 // another claim may hold it for a moment
 	for range tries {

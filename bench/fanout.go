@@ -11,15 +11,16 @@ import (
 
 func crowdSize(l *lab) int { return size(l, 10_000, 50) }
 
-// fanout is what the sides' turns share.
+// fanout is the state that the sides share between turns.
 type fanout struct {
-	// model is an event of Errand's, whose turn is first. The peers send the like.
+	// model is an event from Errand, whose turn is first. The peers send events like it.
 	model gjson.Result
 	// kilobytes has, for each side and turn, the growth of the server's resident memory for each subscriber.
 	kilobytes map[string]samples
 }
 
-// measureFanout counts deliveries a second. Each event is sent once all have heard the last, so none can share a write.
+// measureFanout counts deliveries per second. Each event is sent only after all subscribers have received the
+// previous one, so no two events can share a write.
 func measureFanout(ctx context.Context, l *lab) ([]row, error) {
 	f := &fanout{kilobytes: map[string]samples{}}
 	rates, err := alternate(ctx, l, "fanout", 2, side{"Errand", f.errand}, f.peer("stock"), f.peer("raw"))
@@ -60,7 +61,8 @@ func (f *fanout) peer(name string) side {
 	}}
 }
 
-// turn returns deliveries a second. A sample spans a second of events, so that it has its share of garbage collection.
+// turn returns deliveries per second. A sample covers a second of events, so that it includes a fair share of garbage
+// collection.
 func (f *fanout) turn(ctx context.Context, l *lab, name string, s stage, server *process) (rates samples, _ error) {
 	status, n := fmt.Sprintf("/proc/%d/status", server.pid()), crowdSize(l)
 	before, err := kilobytes(status, "VmRSS")

@@ -17,7 +17,7 @@ type reading struct {
 	op    operation
 	// values returns the variables for a random copy, n.
 	values func(h *history, n int) []any
-	// path leads to a number in the result, which must be want.
+	// path is the JSON path of a number in the result, which must equal want.
 	path string
 	want func(h *history) int64
 }
@@ -67,7 +67,8 @@ type history struct {
 	cursors []string
 }
 
-// measureHistory times each reading on two servers in turns. Each sample reads another task, as a person would.
+// measureHistory times each query on two servers, alternating between them. Each sample reads a different task, as a
+// person would.
 func measureHistory(ctx context.Context, l *lab) (rows []row, _ error) {
 	short, err := l.startHistory(ctx, size(l, 10_000, 1000))
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// measureIdle measures "errand up" with nothing set, and so with its embedded PostgreSQL and Redis.
+// measureIdle measures "errand up" with default settings, which use its embedded PostgreSQL and Redis.
 func measureIdle(ctx context.Context, l *lab) ([]row, error) {
 	dataDir := filepath.Join(l.dir, newName())
 	e, err := l.up(ctx, dataDir, nil)

@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/embedded"
 )
 
-// postgresSettings are the same for every side. All else is PostgreSQL's default.
+// postgresSettings are the same for every side. All other settings are PostgreSQL's defaults.
 var postgresSettings = map[string]string{
 	"fsync":              "on",
 	"synchronous_commit": "on",
@@ -26,7 +26,7 @@ var postgresSettings = map[string]string{
 	"pg_stat_statements.track": "none",
 }
 
-// lab is what the measures share: the options, the errand program, a scratch folder and one PostgreSQL.
+// lab is what the benchmarks share: the options, the errand program, a scratch folder and one PostgreSQL.
 type lab struct {
 	binary string
 	quick  bool
@@ -95,7 +95,8 @@ func (l *lab) close() {
 // newName returns a name for a database or a file.
 func newName() string { return "bench_" + strings.ToLower(rand.Text()[:10]) }
 
-// newDatabase returns the URL of an empty database. Drop it before the next side's turn, which its upkeep would slow.
+// newDatabase returns the URL of an empty database. Drop it before the next side's turn, which its background
+// maintenance would slow down.
 func (l *lab) newDatabase(ctx context.Context) (databaseURL string, drop func(), err error) {
 	u, err := url.Parse(l.postgres.URL())
 	if err != nil {

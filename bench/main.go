@@ -1,5 +1,5 @@
-// Bench runs Errand and its peers on this machine, one at a time, and prints a Markdown table of their ratios.
-// It fails only if a measure could not be made: a goal that is missed is a result.
+// Bench runs Errand and its peers on this machine, one at a time, and prints a Markdown table of their ratios. It
+// fails only if a measurement could not be made. A missed goal is just reported.
 package main
 
 import (
@@ -18,7 +18,8 @@ import (
 	"time"
 )
 
-// measure makes rows of the table. It checks that the work was done, and leaves nothing running.
+// measure is a benchmark that produces rows of the table. It checks that the work was done, and leaves nothing
+// running.
 type measure struct {
 	name string
 	run  func(context.Context, *lab) ([]row, error)
@@ -35,7 +36,7 @@ var measures = []measure{
 	{"history", measureHistory},
 }
 
-// measureTimeout ends a measure that waits for something which was lost.
+// measureTimeout ends a benchmark that is waiting for something that was lost.
 const measureTimeout = 20 * time.Minute
 
 func main() {
@@ -75,7 +76,8 @@ func run(ctx context.Context) error {
 			return fmt.Errorf("-errand: %w", err)
 		}
 	}
-	// This process is every side's client, and its garbage should cost them little. The peers that run in it gain too.
+	// This process is every side's client, so its garbage collection should take little CPU from them. The peers that
+	// run inside it benefit too.
 	debug.SetGCPercent(400)
 
 	defer l.close()

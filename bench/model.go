@@ -7,7 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// model is the only task of its workspace, made through the API. Copying its rows in SQL makes a long history in minutes.
+// model is a task that is created through the API, alone in its workspace. Copying its rows in SQL builds a long
+// history in minutes.
 type model struct {
 	databaseURL, workspace, task string
 }

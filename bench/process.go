@@ -13,14 +13,15 @@ import (
 	"time"
 )
 
-// process is a server under measure.
+// process is a server that is being measured.
 type process struct {
 	cmd   *exec.Cmd
 	log   string
 	ended chan struct{}
 }
 
-// start runs a program, and returns once ready succeeds. No setting of this machine's reaches it, but where PostgreSQL is.
+// start runs a program, and returns once ready succeeds. It inherits none of this machine's settings except the
+// location of PostgreSQL.
 func (l *lab) start(ctx context.Context, ready func(context.Context) error, env []string, program string, args ...string) (*process, error) {
 	log, err := os.CreateTemp(l.dir, "*.log")
 	if err != nil {
@@ -76,7 +77,7 @@ func (p *process) stop() {
 	<-p.ended
 }
 
-// shutDown lets the process end in good order.
+// shutDown shuts the process down cleanly.
 func (p *process) shutDown(ctx context.Context) {
 	_ = p.cmd.Process.Signal(syscall.SIGTERM)
 	defer context.AfterFunc(ctx, p.stop)()

@@ -18,8 +18,9 @@ func (riverJob) Kind() string { return "bench" }
 
 // riverDispatch times from Insert to the start of the job's Work.
 //
-// River's work differs: it is a library in this process, so there is no HTTP, token, event log or WebSocket, and it writes
-// one row. But its worker has locked the job when it hears of it, where Errand's bot has yet to claim.
+// River's work differs: it is a library in this process, so there is no HTTP, token, event log or WebSocket, and it
+// writes one row. But its worker has already locked the job when it is notified, whereas Errand's bot must still
+// claim it.
 func riverDispatch(ctx context.Context, l *lab) (samples, error) {
 	databaseURL, drop, err := l.newDatabase(ctx)
 	if err != nil {

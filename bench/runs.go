@@ -12,7 +12,7 @@ import (
 
 const stepsInRun = 5
 
-// measureRuns counts whole runs of five steps a second, with the same number under way at once on each side.
+// measureRuns counts complete five-step runs per second, with the same concurrency on each side.
 func measureRuns(ctx context.Context, l *lab) ([]row, error) {
 	taken, err := alternate(ctx, l, "runs", 3, side{"Errand", errandRuns}, side{"Temporal", temporalRuns}, side{"DBOS", dbosRuns})
 	if err != nil {
@@ -85,14 +85,15 @@ func (e *errand) checkRuns(ctx context.Context, want int) error {
 	return nil
 }
 
-// part is a process of a system, and the way to read its processor time.
+// part is one of a system's processes, with a function that reads its CPU time.
 type part struct {
 	name string
 	cpu  func(pid int) (time.Duration, error)
 	pid  int
 }
 
-// runLoops returns the runs a second of a warm system, and how many runs it made in all. It notes what one costs each part.
+// runLoops returns the runs per second of a warmed-up system, and the total number of runs. It logs each part's CPU
+// time per run.
 func runLoops(ctx context.Context, l *lab, name string, parts []part, run func() error) (rate float64, total int, err error) {
 	var done atomic.Int64
 	loop := func(length time.Duration) error {

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// samples are the figures of one side.
+// samples are one side's measurements.
 type samples []float64
 
 func (s samples) quantile(q float64) float64 {
@@ -32,13 +32,15 @@ func latencyRows(measure string, errand samples, peer string, theirs samples, g 
 	}
 }
 
-// side is a system's part in a measure. A turn starts the system, warms it up, measures it and stops it.
+// side is one of the systems that a benchmark compares. A turn starts the system, warms it up, measures it and stops
+// it.
 type side struct {
 	name string
 	turn func(context.Context, *lab) (samples, error)
 }
 
-// alternate gives each side a turn in each round, so that a slow spell of the machine's falls on all. It pools each side's samples.
+// alternate gives each side a turn in each round, so that a temporary slowdown of the machine affects all sides. It
+// pools each side's samples.
 func alternate(ctx context.Context, l *lab, measure string, rounds int, sides ...side) ([]samples, error) {
 	pooled := make([]samples, len(sides))
 	for round := range size(l, rounds, 1) {
@@ -54,10 +56,10 @@ func alternate(ctx context.Context, l *lab, measure string, rounds int, sides ..
 	return pooled, nil
 }
 
-// quietGap lets a system finish what the last sample left it to do.
+// quietGap lets a system finish the background work from the previous sample.
 const quietGap = 3 * time.Millisecond
 
-// oneByOne takes n latencies in milliseconds, each from a quiet system, after a tenth as many to warm it up.
+// oneByOne measures n latencies in milliseconds, each on an idle system, after n/10 warm-up calls.
 func oneByOne(ctx context.Context, n int, take func() (time.Duration, error)) (taken samples, _ error) {
 	for i := -n / 10; i < n; i++ {
 		if err := pause(ctx, quietGap); err != nil {
@@ -96,22 +98,23 @@ func pause(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// arrival is something that was heard, and when.
+// arrival is a value that was received, and when.
 type arrival struct {
 	what string
 	at   time.Time
 	err  error
 }
 
-// arrivals passes them from whoever hears to whoever measures.
+// arrivals passes arrivals from the receiving goroutine to the measuring one.
 type arrivals chan arrival
 
-// newArrivals has room for what nobody waits for, so that a repeat is found and blocks nothing.
+// newArrivals buffers unexpected arrivals, so that a duplicate is detected and does not block the receiver.
 func newArrivals() arrivals { return make(arrivals, 1024) }
 
 func (a arrivals) hear(what string) { a <- arrival{what: what, at: time.Now()} }
 
-// expect returns how long after sent the next arrival came. It fails unless that is want, so nothing is lost or doubled unseen.
+// expect returns how long after sent the next arrival came. It fails unless the value is want, so that no loss or
+// duplicate goes unnoticed.
 func (a arrivals) expect(ctx context.Context, want string, sent time.Time) (time.Duration, error) {
 	select {
 	case got := <-a:

@@ -12,14 +12,14 @@ import (
 
 const subprotocol = "graphql-transport-ws"
 
-// subscription is a WebSocket with one subscription. It shares the cores with the server under measure, so it
-// uses the library that reads most cheaply.
+// subscription is a WebSocket with one subscription. It shares the CPU with the server being measured, so it uses the
+// library with the cheapest reads.
 type subscription struct {
 	conn    *websocket.Conn
 	message bytes.Buffer
 }
 
-// subscribe returns once the server has read the subscription. Errand's misses nothing from then on.
+// subscribe returns once the server has read the subscription. With Errand, no event is missed from then on.
 func (a *api) subscribe(ctx context.Context, token string, op operation, values ...any) (*subscription, error) {
 	dialer := websocket.Dialer{Subprotocols: []string{subprotocol}, ReadBufferSize: 1024, WriteBufferSize: 1024}
 	conn, _, err := dialer.DialContext(ctx, "ws://"+a.address+"/graphql", nil) //nolint:bodyclose // it needs no closing
@@ -44,7 +44,7 @@ func (a *api) subscribe(ctx context.Context, token string, op operation, values 
 	return s, nil
 }
 
-// next returns the next event's message, which is good until the next call. Only close ends the wait.
+// next returns the next event's message, which is valid until the next call. Only close interrupts the wait.
 func (s *subscription) next() ([]byte, error) { return s.read(`"type":"next"`) }
 
 func (s *subscription) read(mark string) ([]byte, error) {
@@ -63,7 +63,7 @@ func (s *subscription) read(mark string) ([]byte, error) {
 	return message, nil
 }
 
-// listen hears the value at a path in each event's data, until the subscription is closed.
+// listen reports the value at a path in each event's data as an arrival, until the subscription is closed.
 func (s *subscription) listen(path string) arrivals {
 	heard := newArrivals()
 	go func() {

@@ -20,13 +20,13 @@ func measureStatements(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The background's ticks do not fall alike in every window, which leaves a fraction.
+	// The number of background polls varies between windows, so the result is not a whole number.
 	same := goal{"the same", func(r row) bool { return r.errand < r.theirs+0.5 }}
 	return []row{{"SQL statements for an event at " + humanize.Comma(int64(crowdSize(l))) + " subscribers", "", many, "at 1 subscriber", one, same}}, nil
 }
 
-// statementsOfEvent counts over a window with events, and takes away the background's rate in a window without. Both last
-// whole seconds, as the background's periods do.
+// statementsOfEvent counts statements in a window with events, and subtracts the background rate from a window
+// without any. Both windows last whole seconds, like the background polling intervals.
 func statementsOfEvent(ctx context.Context, l *lab, subscribers int) (float64, error) {
 	databaseURL, drop, err := l.newDatabase(ctx)
 	if err != nil {
@@ -57,7 +57,7 @@ func statementsOfEvent(ctx context.Context, l *lab, subscribers int) (float64, e
 		began := time.Now()
 		before, err := count()
 		for i := 0; i < events && err == nil; i++ {
-			// Events that came closer would share statements.
+			// Events that were closer together would share statements.
 			err = errors.Join(c.event(ctx), pause(ctx, 20*time.Millisecond))
 		}
 		if err != nil {
@@ -88,7 +88,8 @@ func statementsOfEvent(ctx context.Context, l *lab, subscribers int) (float64, e
 	return each, nil
 }
 
-// countStatements has PostgreSQL count in a database's new sessions, and returns the way to read its count.
+// countStatements makes PostgreSQL count the statements of a database's new sessions, and returns a function that
+// reads the count.
 func (l *lab) countStatements(ctx context.Context, databaseURL string) (func() (float64, error), error) {
 	u, err := url.Parse(databaseURL)
 	if err != nil {

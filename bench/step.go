@@ -8,7 +8,8 @@ import (
 
 var stepsOp = prepare(`subscription { events(filter: {types: ["StepUpdated"]}) { ... on StepUpdated { executionId steps { orderIndex title status } } } }`)
 
-// measureStep times from sending a step report to a subscriber's hearing of it, in turns with a plain mutation's round trip.
+// measureStep times from sending a step report until a subscriber receives it, alternating with a plain mutation's
+// round trip.
 func measureStep(ctx context.Context, l *lab) ([]row, error) {
 	e, err := l.startErrand(ctx)
 	if err != nil {
@@ -64,7 +65,7 @@ func measureStep(ctx context.Context, l *lab) ([]row, error) {
 	return latencyRows("Step report to a subscriber", taken[0], "updateTask's round trip", taken[1], ratioAtMost(2)), nil
 }
 
-// nextRun finishes the last run, if there was one, claims a new one, and lets the system come to rest.
+// nextRun finishes the previous run, if there was one, claims a new one, and waits for the system to become idle.
 func (e *errand) nextRun(ctx context.Context, b bot, last claim) (claim, error) {
 	if last.id != "" {
 		if err := e.finish(ctx, last); err != nil {

@@ -17,7 +17,7 @@ type row struct {
 	goal          goal
 }
 
-// goal judges a row. The zero goal is for a row that only informs.
+// goal decides whether a row meets its target. The zero goal is for a row that has no target.
 type goal struct {
 	text  string
 	holds func(row) bool

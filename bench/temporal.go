@@ -78,7 +78,8 @@ func (l *lab) startTemporal(ctx context.Context, step func(id string)) (*tempora
 	return t, nil
 }
 
-// settle runs a first workflow, and gives the server, which answers while it is still starting, a moment to come to rest.
+// settle runs a first workflow and then waits a moment, because the server answers requests while it is still
+// starting.
 func (t *temporal) settle(ctx context.Context) error {
 	run, err := t.start(ctx, "first", 0)
 	if err == nil {

@@ -1,5 +1,6 @@
-// Package raw is the ceiling of a fan-out on coder/websocket: it encodes each event once, and a goroutine for each
-// subscriber writes those bytes. It runs no GraphQL, checks no token, stores nothing and sets no deadline on a write.
+// Package raw measures the upper bound for a fan-out on coder/websocket: it encodes each event once, and a goroutine
+// for each subscriber writes those bytes. It runs no GraphQL, checks no token, stores nothing and sets no write
+// deadline.
 package raw
 
 import (

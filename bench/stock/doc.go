@@ -1,6 +1,7 @@
-// Package stock is a gqlgen server as it comes: its own WebSocket transport, and one execution for each delivery.
+// Package stock is an unmodified gqlgen server: it uses gqlgen's WebSocket transport, and executes the query once for
+// each delivery.
 //
-// Its work is less than Errand's: it checks no token, stores nothing, and has the linked task in memory.
+// It does less work than Errand: it checks no token, stores nothing, and has the linked task in memory.
 package stock
 
 //go:generate go tool gqlgen generate

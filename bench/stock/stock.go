@@ -26,7 +26,7 @@ func Handler(subscribers int, cursor, at string) http.Handler {
 
 type resolver struct {
 	cursor, at string
-	// joined holds back the first event, since the transport gives no sign that a subscription is in place.
+	// joined delays the first event, since the transport does not signal when a subscription is registered.
 	joined sync.WaitGroup
 
 	mu       sync.Mutex // guards channels

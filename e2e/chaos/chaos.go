@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package chaos puts a real cluster under load and faults, and checks what its clients recorded.
-// docs/faults.md has the method.
+// Package chaos runs a real cluster under load while injecting faults, and checks the history that its clients
+// recorded. docs/faults.md describes the method.
 package chaos
 
 import (
@@ -25,39 +25,43 @@ import (
 
 const (
 	runnerLease = 4 * time.Second
-	// loadWithin ends a load whose faults do not take effect. The checker then finds the run vacuous.
+	// loadWithin is the time limit for the load, in case its faults never take effect. The checker then reports the
+	// run as vacuous.
 	loadWithin = 10 * time.Minute
 )
 
-// Config is one run. Its size is set in work and not in time, so a slow machine only takes longer.
+// Config describes one run. Its size is an amount of work, not a duration, so a slow machine only takes longer.
 type Config struct {
 	Seed uint64
-	// Binary is the errand program, and RedisServer a redis-server. Without that, Redis runs inside this process.
+	// Binary is the path of errand, and RedisServer the path of redis-server. Without RedisServer, Redis runs inside
+	// this process.
 	Binary, RedisServer string
-	// Floor is what the run must come to. The load and the faults go on until it has its executions and faults.
+	// Floor is the minimum that the run must do. The load and the faults continue until it has that many executions
+	// and faults.
 	Floor check.Floor
-	// Faults are made unless their Gap is 0.
+	// Faults says which faults to inject. A Gap of 0 turns them off.
 	Faults faults.Plan
-	// Webhooks, Pace and Patience are those of a load.Config.
+	// Webhooks, Pace and Patience are passed on to load.Config.
 	Webhooks       bool
 	Pace, Patience time.Duration
-	// Watch, if set, runs beside the load, which goes on until it returns.
+	// Watch, if set, runs alongside the load, and the load continues until it returns.
 	Watch func(context.Context, *cluster.Cluster) error
 }
 
-// Full is a run of "make chaos".
+// Full is the configuration of "make chaos".
 func Full(seed uint64, binary, redisServer string) Config {
 	return Config{
 		Seed: seed, Binary: binary, RedisServer: redisServer, Webhooks: true,
-		// The rest come with that many executions. They are far below the mean, so that chance does not fail a seed.
+		// The other minimums follow from that many executions. They are far below the mean, so that no seed fails by
+		// chance.
 		Floor:  check.Floor{Executions: 500, Faults: 30, Answers: 15, Files: 15, Slots: 2, Lapsed: 1, Resumptions: 10, Subscribers: 10},
 		Faults: faults.Plan{Gap: 1500 * time.Millisecond, Length: 2500 * time.Millisecond},
-		// The longest wait that the docs allow here is that of a call whose worker died, and then its backoff.
+		// The longest wait that the docs allow here is for a bot call whose worker died, plus the call's backoff.
 		Pace: 100 * time.Millisecond, Patience: 2 * time.Minute,
 	}
 }
 
-// Result is a run that came to its end.
+// Result is the outcome of a finished run.
 type Result struct {
 	History    *history.History
 	Violations []check.Violation
@@ -65,7 +69,7 @@ type Result struct {
 	Dir string
 }
 
-// Run makes one run. An error means that it could not be judged, and names the folder with the logs.
+// Run performs one run. An error means that the run could not be checked, and names the folder with the logs.
 func Run(ctx context.Context, config Config) (*Result, error) {
 	dir, err := embedded.ScratchDir()
 	if err != nil {
@@ -108,7 +112,7 @@ func record(ctx context.Context, config Config, dir string, recorder *history.Re
 	if err := c.AwaitReady(ctx); err != nil {
 		return err
 	}
-	if err := strain(ctx, config, c, l, recorder); err != nil {
+	if err := runLoadAndFaults(ctx, config, c, l, recorder); err != nil {
 		return err
 	}
 	if err := c.AwaitReady(ctx); err != nil {
@@ -119,13 +123,13 @@ func record(ctx context.Context, config Config, dir string, recorder *history.Re
 	return err
 }
 
-// strain runs the load and the faults together, and returns once the faults are undone.
-func strain(ctx context.Context, config Config, c *cluster.Cluster, l *load.Load, recorder *history.Recorder) error {
+// runLoadAndFaults runs the load and the faults together, and returns once every fault has been undone.
+func runLoadAndFaults(ctx context.Context, config Config, c *cluster.Cluster, l *load.Load, recorder *history.Recorder) error {
 	all, ctx := errgroup.WithContext(ctx)
 	played, began := make(chan struct{}), time.Now()
 	if plan := config.Faults; plan.Gap > 0 {
 		plan.Seed = config.Seed
-		all.Go(func() error { return faults.Inflict(ctx, c, plan, recorder, played) })
+		all.Go(func() error { return faults.Inject(ctx, c, plan, recorder, played) })
 	}
 	watching, watched := context.WithCancel(ctx)
 	all.Go(func() error {

@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// shown is how many violations of one kind are spelled out.
+// shown is how many violations of each kind are printed in full.
 const shown = 3
 
 // String gives the run's figures in a line, and then any violations and where the evidence is.

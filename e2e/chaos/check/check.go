@@ -1,5 +1,5 @@
-// Package check judges a history against Errand's promise. It is a pure function: it knows no clock, no server and no
-// database, and of the faults only that there were enough.
+// Package check verifies a history against Errand's guarantee that nothing is lost or doubled. It uses no clock,
+// server or database, and looks at the faults only to confirm that there were enough.
 package check
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// Kind is a way in which the promise can be broken.
+// Kind is a way in which the guarantee can be violated.
 type Kind string
 
 // The kinds. docs/faults.md says what each means.
@@ -34,7 +34,7 @@ const (
 	Vacuous       Kind = "vacuous"
 )
 
-// Violation is one breach.
+// Violation is one violation of the guarantee.
 type Violation struct {
 	Kind   Kind
 	Detail string
@@ -42,10 +42,10 @@ type Violation struct {
 
 func (v Violation) String() string { return string(v.Kind) + ": " + v.Detail }
 
-// Floor is the least that a run must have done to prove anything.
+// Floor is the minimum that a run must have done to prove anything.
 type Floor struct {
 	Executions, Faults int
-	// These are as in a Tally.
+	// These fields have the same meaning as in Counts.
 	Answers, Files, Slots, Lapsed, Resumptions int
 	// Subscribers counts those that saw an event.
 	Subscribers int
@@ -59,7 +59,7 @@ func Check(h *history.History, floor Floor) []Violation {
 	c.checkPrompts()
 	c.checkOrder()
 	c.checkAnswers()
-	c.checkSlots()
+	c.checkOccurrences()
 	c.checkSkips()
 	c.checkLog()
 	c.checkStatuses()
@@ -79,9 +79,9 @@ func Check(h *history.History, floor Floor) []Violation {
 type checker struct {
 	*history.History
 	executions map[string]*history.Execution
-	// owner has each session's task.
+	// owner maps each session to its task.
 	owner map[string]*history.Task
-	// created has each task's write, by its title.
+	// created maps each task's title to the write that created it.
 	created    map[string]history.Write
 	violations []Violation
 }
@@ -105,7 +105,7 @@ func (c *checker) fail(kind Kind, format string, args ...any) {
 	c.violations = append(c.violations, Violation{kind, fmt.Sprintf(format, args...)})
 }
 
-// firstAttempt returns the id of the execution that e is, or is a retry of at any remove.
+// firstAttempt follows e's chain of retries back, and returns the id of the first attempt.
 func (c *checker) firstAttempt(e *history.Execution) string {
 	for c.executions[e.RetryOf.ID] != nil {
 		e = c.executions[e.RetryOf.ID]
@@ -122,7 +122,8 @@ func lapsed(e *history.Execution) bool {
 	return e.Error.Code == "RUNNER_LOST" || e.Error.Code == "RUNNER_STOPPED"
 }
 
-// checkProgress finds what is stuck. The load's timeouts are a day long, so one that was met is stuck too.
+// checkProgress finds work that is stuck. The load's timeouts are a day long, so an execution that timed out was
+// stuck too.
 func (c *checker) checkProgress() {
 	for _, t := range c.Final.Tasks {
 		if len(t.Executions) == 0 && !c.created[t.Title].EveryMinute {
@@ -144,7 +145,8 @@ func (c *checker) checkProgress() {
 	}
 }
 
-// onlyFirstPromptWaits reports whether all that a session holds is its first prompt, out of attempts. Nobody retries a scheduled run.
+// onlyFirstPromptWaits reports whether a session's queue has only its first prompt, which ran out of attempts. That
+// is allowed because nobody in the load retries a scheduled run.
 func (c *checker) onlyFirstPromptWaits(s *history.Session) bool {
 	t := c.owner[s.ID]
 	return t != nil && len(s.Pretasks) == 1 && slices.ContainsFunc(t.Executions, func(e *history.Execution) bool {
@@ -154,7 +156,7 @@ func (c *checker) onlyFirstPromptWaits(s *history.Session) bool {
 }
 
 func (c *checker) checkFloor(floor Floor) {
-	tally, served, stayed := Count(c.History), 0, 0
+	totals, served, stayed := Count(c.History), 0, 0
 	for _, s := range c.Subscribers {
 		served += one(len(s.Events) > 0)
 		stayed += one(len(s.Events) > 0 && s.Stays)
@@ -163,16 +165,16 @@ func (c *checker) checkFloor(floor Floor) {
 		what      string
 		got, want int
 	}{
-		{"executions", tally.Executions, max(floor.Executions, 1)},
+		{"executions", totals.Executions, max(floor.Executions, 1)},
 		{"faults", len(c.Faults), floor.Faults},
-		{"answers that reached an agent", tally.Answers, floor.Answers},
-		{"uploads", tally.Files, floor.Files},
-		{"slots that ran", tally.Slots, floor.Slots},
-		{"executions that lost their lease or their runner", tally.Lapsed, floor.Lapsed},
-		{"resumptions", tally.Resumptions, floor.Resumptions},
+		{"answers that reached an agent", totals.Answers, floor.Answers},
+		{"uploads", totals.Files, floor.Files},
+		{"slots that ran", totals.Slots, floor.Slots},
+		{"executions that lost their lease or their runner", totals.Lapsed, floor.Lapsed},
+		{"resumptions", totals.Resumptions, floor.Resumptions},
 		{"subscribers that saw an event", served, floor.Subscribers},
 		{"subscribers that stayed connected and saw an event", stayed, 1},
-		{"writes that were sent again", tally.Repeated, min(floor.Faults, 1)},
+		{"writes that were sent again", totals.Repeated, min(floor.Faults, 1)},
 	} {
 		if least.got < least.want {
 			c.fail(Vacuous, "the run has %d %s, and needs %d", least.got, least.what, least.want)

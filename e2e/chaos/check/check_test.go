@@ -13,7 +13,7 @@ import (
 
 var nextSlot = noon.Add(time.Minute)
 
-// kindsAfter returns the kinds of violation in the story once it is changed.
+// kindsAfter changes the valid history, and returns the kinds of violation that it then has.
 func kindsAfter(change func(*story)) (kinds []check.Kind) {
 	s := newStory()
 	change(s)

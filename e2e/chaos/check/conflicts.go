@@ -6,8 +6,9 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// checkConflicts requires that each CONFLICT had a cause, and that none met the repeat of a write which had happened
-// and is safe to repeat. The cause there is the end of an execution, which is final, so no late try can pass it.
+// checkConflicts requires that each CONFLICT had a cause. It also requires that repeating a write that had already
+// taken effect, and is safe to repeat, never got a CONFLICT. For those writes the cause is the end of an execution,
+// which is final, so a delayed try cannot succeed after it.
 func (c *checker) checkConflicts() {
 	effects := c.effects()
 	repeatable := []history.Op{history.SendPrompt, history.Say, history.Ask, history.Deliver, history.Finish}

@@ -10,8 +10,8 @@ import (
 // fact is an event's type and subject.
 type fact struct{ event, about string }
 
-// checkLog requires that the log tells the same story as the final state: an event for each thing that is there, and
-// none for a thing that is not.
+// checkLog requires that the event log agrees with the final state: one event for each record that exists, and no
+// event for a record that does not.
 func (c *checker) checkLog() {
 	balance := c.facts()
 	stage := map[string]int{}
@@ -48,7 +48,7 @@ func (c *checker) checkLog() {
 	}
 }
 
-// checkStatuses requires that each task's changes of status form one chain, which ends in the status that it has.
+// checkStatuses requires that each task's status changes form one unbroken chain that ends in its final status.
 func (c *checker) checkStatuses() {
 	latest := map[string]string{}
 	status := func(taskID string) string { return cmp.Or(latest[taskID], "UPCOMING") }
@@ -102,7 +102,8 @@ func (c *checker) facts() map[fact]int {
 	return facts
 }
 
-// checkSubscribers requires that each saw exactly its part of the final log, in order, at least as far as Through.
+// checkSubscribers requires that each subscriber saw exactly its part of the final log, in order, at least up to
+// Through.
 func (c *checker) checkSubscribers() {
 	for _, s := range c.Subscribers {
 		due, seen := s.Due(&c.Final), s.Events

@@ -2,14 +2,17 @@ package check
 
 import "github.com/errand/errand/e2e/chaos/history"
 
-// lane is prompts that must reach the agent in the order of their sending. A typed prompt goes ahead of the queue,
-// and one that is heard goes ahead of those that were not, so each of the three is a lane of its own.
+// lane is a group of prompts that must reach the agent in the order in which they were sent. Typed prompts overtake
+// queued ones, and typed prompts that the agent acknowledged overtake those that it did not, so there are three
+// lanes.
 type lane struct{ within, kind string }
 
-// checkOrder requires that, by the ledger, no prompt began or completed after a later one of its lane had begun.
+// checkOrder requires that, according to the agents' ledger, no prompt began or completed after a later prompt in its
+// lane had begun.
 func (c *checker) checkOrder() {
 	queued, typed := c.ranks()
-	// mayWait has the executions that a hold may have kept back: the one that caused it, and the pretasks after it.
+	// mayWait has the executions that a queue hold may have delayed: the one that caused the hold, and the pretasks
+	// after it.
 	held, mayWait := map[string]bool{}, map[string]bool{}
 	for _, t := range c.Final.Tasks {
 		for _, e := range t.Executions {
@@ -21,7 +24,7 @@ func (c *checker) checkOrder() {
 	latest := map[lane]history.Entry{}
 	for _, entry := range c.Ledger {
 		e := c.executions[entry.Execution]
-		// A stop takes time to reach an agent, which may still begin, or work on.
+		// A stop takes time to reach an agent, which may still begin or continue its work.
 		if e == nil || e.Status == history.Stopped {
 			continue
 		}
@@ -44,8 +47,8 @@ func (c *checker) checkOrder() {
 	}
 }
 
-// ranks numbers the prompts from 1. A session's are sent one after another, so the order of the writes is theirs.
-// One that was not acknowledged may have landed at any time, and has no rank.
+// ranks numbers the prompts from 1. A session's prompts are sent one after another, so their order is that of the
+// writes. An unacknowledged prompt may have been stored at any time, and has no rank.
 func (c *checker) ranks() (queued, typed map[string]int) {
 	queued, typed = map[string]int{}, map[string]int{}
 	for _, w := range c.Writes {

@@ -13,13 +13,13 @@ type turn struct{ session, prompt string }
 // run is one time that an agent worked on a prompt.
 type run struct {
 	history.Entry
-	// end is Ended, GaveUp, or empty if the agent was cut short.
+	// end is Ended, GaveUp, or empty if the agent was interrupted.
 	end     history.Act
 	printed string
 }
 
-// checkPrompts requires that each prompt was done once: heard as a message or run to completion. Runs are counted in
-// the agents' ledgers, so it does not take the server's word for them.
+// checkPrompts requires that each prompt was handled once: received as a message or run to completion. It counts runs
+// in the agents' ledgers, so it does not rely on what the server reports.
 func (c *checker) checkPrompts() {
 	runs, heard := c.runs()
 	attempts := map[turn][]*history.Execution{}
@@ -29,7 +29,7 @@ func (c *checker) checkPrompts() {
 			attempts[key] = append(attempts[key], e)
 		}
 	}
-	for key := range c.owed() {
+	for key := range c.requiredPrompts() {
 		if heard[key]+len(attempts[key]) == 0 {
 			c.fail(LostPrompt, "%q never reached an agent in %s", key.prompt, key.session)
 		}
@@ -46,8 +46,8 @@ func (c *checker) checkPrompts() {
 	c.checkReached(attempts, runs)
 }
 
-// checkReached finds the prompts that used up their attempts, and that no agent began. Faults can do that, by taking
-// each attempt's lease or runner between its claim and its start, but only to very few.
+// checkReached finds the prompts that used up their attempts without any agent starting them. Faults can cause that,
+// by taking away each attempt's lease or runner between the claim and the start, but only for very few prompts.
 func (c *checker) checkReached(attempts map[turn][]*history.Execution, runs map[string]*run) {
 	var unlucky []string
 	for key, executions := range attempts {
@@ -70,24 +70,25 @@ func (c *checker) lostLease(e *history.Execution) bool {
 	return lapsed(e) && !e.StartedAt.IsZero() && slices.Contains(c.Leased, c.owner[e.Session.ID].Bot.ID)
 }
 
-// owed returns the prompts that must reach an agent: each task's own in each of its sessions, and all that were added.
-func (c *checker) owed() map[turn]bool {
-	owed := map[turn]bool{}
+// requiredPrompts returns the prompts that must reach an agent: each task's own prompts in each of its sessions, and
+// all that were added later.
+func (c *checker) requiredPrompts() map[turn]bool {
+	requiredPrompts := map[turn]bool{}
 	for session, t := range c.owner {
 		for _, prompt := range c.created[t.Title].Prompts {
-			owed[turn{session, prompt}] = true
+			requiredPrompts[turn{session, prompt}] = true
 		}
 	}
 	effects := c.effects()
 	for _, w := range c.Writes {
 		if (w.Op == history.AddPretask || w.Op == history.SendPrompt) && len(effects[name{w.Op, w.Key}]) > 0 {
-			owed[turn{w.Target, w.Key}] = true
+			requiredPrompts[turn{w.Target, w.Key}] = true
 		}
 	}
-	return owed
+	return requiredPrompts
 }
 
-// runs reads the ledger: the run that began under each execution, and how often each message was heard.
+// runs reads from the ledger the run that began under each execution, and how often each message was received.
 func (c *checker) runs() (runs map[string]*run, heard map[turn]int) {
 	runs, heard = map[string]*run{}, map[turn]int{}
 	for _, entry := range c.Ledger {
@@ -113,7 +114,7 @@ func (c *checker) runs() (runs map[string]*run, heard map[turn]int) {
 	return runs, heard
 }
 
-// checkAttempts looks at the server's account of one prompt. A prompt gets another execution only as the retry of a
+// checkAttempts checks the server's records of one prompt. A prompt gets another execution only as the retry of a
 // failure, or as a pretask after it was stopped or ran out of attempts.
 func (c *checker) checkAttempts(t *history.Task, executions []*history.Execution) {
 	for i, e := range executions {
@@ -134,7 +135,7 @@ func (c *checker) checkAttempts(t *history.Task, executions []*history.Execution
 	}
 }
 
-// checkRuns looks at the agents' account of one prompt.
+// checkRuns checks the agents' records of one prompt.
 func (c *checker) checkRuns(executions []*history.Execution, runs map[string]*run) {
 	var last *run // within the attempts at hand
 	for _, e := range executions {
@@ -159,14 +160,16 @@ func (c *checker) checkRuns(executions []*history.Execution, runs map[string]*ru
 	}
 }
 
-// mayRepeat reports whether a retry may start the agent again after a run. A runner that lives must carry its work
-// over instead, however long it was frozen or cut off. A bot of the load's own cannot, once its lease has lapsed.
+// mayRepeat reports whether a retry may start the agent again after a run. A runner whose process survived must
+// instead carry its work over to the retry, however long it was frozen or disconnected. The load's own bots cannot do
+// that once their lease has expired.
 func (c *checker) mayRepeat(before, after *run) bool {
 	switch {
 	case before.end == history.GaveUp:
 		return true
 	case before.ByRunner():
-		// Nobody releases a session, so it stays with its runner, whose next life begins only when the last has ended.
+		// The load never releases a session, so it stays with its runner, which restarts only after its previous
+		// process has ended.
 		runner, life := before.Life()
 		nextRunner, nextLife := after.Life()
 		return nextRunner == runner && nextLife > life
@@ -186,8 +189,8 @@ func output(executions []*history.Execution) string {
 	return all.String()
 }
 
-// checkAnswers requires that an agent got the answer which won, to a question of its own, and that no run was
-// answered twice. That only one answer won follows from the check of the writes.
+// checkAnswers requires that an agent received the winning answer, to a question of its own, and that no run was
+// answered twice. checkWrites already ensures that only one answer won.
 func (c *checker) checkAnswers() {
 	answers, began := map[string][]string{}, map[string]int{}
 	for _, e := range c.executions {

@@ -10,9 +10,9 @@ import (
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
-// story is a hand-made history that keeps the promise. A runner does a task's prompt p0, which asks a question and
-// hands in a file, and its pretask p1, whose first attempt loses its lease and is carried over. A second task has
-// run its one slot.
+// story is a fixed history with no violations. A runner does a task's prompt p0, which asks a question and delivers a
+// file, and its pretask p1, whose first attempt loses its lease and is carried over. A second task has run its only
+// occurrence.
 type story struct {
 	*history.History
 	task, clocked      *history.Task
@@ -102,20 +102,20 @@ func (s *story) change(taskID, from, to string) {
 	s.emit(history.Event{Type: "TaskStatusChanged", TaskID: taskID, PreviousStatus: from, Status: to})
 }
 
-// skip has the second task skip a slot, as it comes.
+// skip makes the second task skip an occurrence at the moment that it is due.
 func (s *story) skip(slot time.Time, reason string) {
 	at := slot.Format(time.RFC3339)
 	s.emit(history.Event{Type: "RunSkipped", TaskID: "t2", ScheduledFor: at, At: at, Reason: reason})
 }
 
-// skipWhileRunning is a skip with a cause.
+// skipWhileRunning adds a skip that is justified because the task is running.
 func (s *story) skipWhileRunning(slot time.Time) {
 	s.change("t2", history.Completed, "IN_PROGRESS")
 	s.skip(slot, "OVERLAP")
 	s.change("t2", "IN_PROGRESS", history.Completed)
 }
 
-// turnOffAt moves the end of the second task's schedule.
+// turnOffAt changes when the second task's schedule is turned off.
 func (s *story) turnOffAt(at time.Time) {
 	s.Writes[6].Began, s.Writes[6].Ended = at, at.Add(time.Second)
 }
@@ -166,7 +166,7 @@ func (s *story) message(body string) {
 	s.emit(history.Event{Type: "MessageAdded", TaskID: "t"})
 }
 
-// typed is a prompt that went in as a message, and was heard so many times.
+// typed adds a prompt that was sent as a message, and that the agent received the given number of times.
 func (s *story) typed(body string, outcome history.Outcome, heard int) {
 	s.write(history.SendPrompt, body, outcome)
 	s.message(body)

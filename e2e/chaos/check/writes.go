@@ -13,14 +13,14 @@ type name struct {
 	key string
 }
 
-// effect is a trace of a write in the final state.
+// effect is something in the final state that a write caused.
 type effect struct {
 	id    string
 	files []*history.File
 }
 
-// checkWrites holds each write against its effects: one if it was acknowledged, none if it was refused, and
-// else at most one. Nothing may be there that nobody wrote.
+// checkWrites compares each write with its effects: exactly one if it was acknowledged, none if it was refused, and
+// otherwise at most one. Every effect must belong to a write.
 func (c *checker) checkWrites() {
 	effects, written := c.effects(), map[name]bool{}
 	for _, w := range c.Writes {
@@ -60,8 +60,8 @@ func (all effects) add(op history.Op, key, id string, files ...*history.File) {
 
 func (c *checker) effects() effects {
 	all := effects{}
-	// own has the pretasks that no addPretask made: a task's initial ones, typed prompts that did not complete, and
-	// the messages that no agent read.
+	// own has the pretasks that did not come from addPretask: a task's initial pretasks, typed prompts that did not
+	// complete, and messages that no agent read.
 	own := map[string]bool{}
 	for _, t := range c.Final.Tasks {
 		all.add(history.CreateTask, t.Title, t.ID)
@@ -124,7 +124,7 @@ func (c *checker) addEffects(all effects, t *history.Task, e *history.Execution)
 		case m.Author.Type == "User":
 			files := m.Attachments
 			for _, other := range t.Executions {
-				// Its files go with the prompt that it became.
+				// The message's files belong to the prompt that it became.
 				if len(files) == 0 && m.Pretask.ID != "" && other.Pretask == m.Pretask {
 					files = other.Attachments
 				}

@@ -1,8 +1,8 @@
 //go:build linux
 
-// Package cluster runs a whole installation on loopback: the errand program as servers, workers and runners, with a
-// PostgreSQL and a Redis of their own. Every connection between them goes through a proxy, and every process ends
-// with the one that started it, however that ends.
+// Package cluster runs a whole installation on loopback: errand servers, workers and runners, with their own
+// PostgreSQL and Redis. Every connection between them goes through a proxy. Every process exits when its parent does,
+// even if the parent is killed.
 package cluster
 
 import (
@@ -25,18 +25,18 @@ import (
 type Config struct {
 	// Binary is the errand program.
 	Binary string
-	// Dir takes the data and, under logs, each process's output. Make it with localstack.ScratchDir.
+	// Dir holds the data and, under logs, each process's output. Create it with localstack.ScratchDir.
 	Dir string
 	// RedisServer is the redis-server program. Without it, Redis runs inside this process.
 	RedisServer      string
 	Servers, Workers int
 }
 
-// Node is a server or a worker, with its lines.
+// Node is a server or a worker, with the proxies that its connections pass through.
 type Node struct {
 	*Process
 	ToPostgres, ToRedis *proxy.Proxy
-	// Door is the way in for clients. A worker has none.
+	// Door is the proxy that clients connect to. A worker has none.
 	Door *proxy.Proxy
 }
 
@@ -46,7 +46,7 @@ type Cluster struct {
 	Runners          []*Runner
 	Postgres         *Postgres
 	Redis            *Redis
-	// Token is the workspace's admin's, and MetricsToken opens each node's /metrics.
+	// Token is the workspace admin's token. MetricsToken gives access to each node's /metrics.
 	Token, MetricsToken string
 
 	config     Config
@@ -57,7 +57,7 @@ type Cluster struct {
 	supervised sync.WaitGroup
 }
 
-// Start returns once every server and worker is ready. ctx bounds only that; Stop ends the cluster.
+// Start returns once every server and worker is ready. ctx applies only to startup; call Stop to end the cluster.
 func Start(ctx context.Context, config Config) (*Cluster, error) {
 	c := &Cluster{config: config, Postgres: &Postgres{dir: config.Dir}, Redis: &Redis{program: config.RedisServer}, MetricsToken: rand.Text()}
 	c.alive, c.kill = context.WithCancel(context.WithoutCancel(ctx))
@@ -80,7 +80,7 @@ func (c *Cluster) createWorkspace(ctx context.Context) error {
 	return json.Unmarshal(output, &struct{ Token *string }{&c.Token})
 }
 
-// env is all that a process gets, so that no setting of this machine's points it elsewhere.
+// env is a process's entire environment, so that no setting of this machine can point it at another service.
 func (c *Cluster) env(more ...string) []string {
 	return append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.config.Dir, "ERRAND_DATA_DIR=" + filepath.Join(c.config.Dir, "data")}, more...)
 }
@@ -135,7 +135,7 @@ func (c *Cluster) listen(target func() string, protocol proxy.Protocol) (*proxy.
 	return p, err
 }
 
-// anyServer is a load balancer's choice: each server that is up, in turn.
+// anyServer picks a server as a load balancer would: round robin over the servers that are up.
 func (c *Cluster) anyServer() func() string {
 	var (
 		mu   sync.Mutex
@@ -154,7 +154,7 @@ func (c *Cluster) anyServer() func() string {
 	}
 }
 
-func (c *Cluster) run(name string, ready *regexp.Regexp, env func(life int) []string, args ...string) (*Process, error) {
+func (c *Cluster) run(name string, ready *regexp.Regexp, env func(incarnation int) []string, args ...string) (*Process, error) {
 	logs := filepath.Join(c.config.Dir, "logs")
 	if err := os.MkdirAll(logs, 0o750); err != nil {
 		return nil, err
@@ -163,9 +163,9 @@ func (c *Cluster) run(name string, ready *regexp.Regexp, env func(life int) []st
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{Name: name, ready: ready, log: log, command: func(life int) *exec.Cmd {
+	p := &Process{Name: name, ready: ready, log: log, command: func(incarnation int) *exec.Cmd {
 		cmd := exec.Command(c.config.Binary, args...) //nolint:noctx // its supervisor ends it
-		cmd.Dir, cmd.Env = c.config.Dir, env(life)
+		cmd.Dir, cmd.Env = c.config.Dir, env(incarnation)
 		return cmd
 	}}
 	c.processes = append(c.processes, p)
@@ -179,7 +179,7 @@ func (c *Cluster) run(name string, ready *regexp.Regexp, env func(life int) []st
 // Nodes returns the servers and the workers.
 func (c *Cluster) Nodes() []*Node { return slices.Concat(c.Servers, c.Workers) }
 
-// URLs returns the servers' doors.
+// URLs returns the URLs at which clients reach the servers.
 func (c *Cluster) URLs() (urls []string) {
 	for _, n := range c.Servers {
 		urls = append(urls, n.Door.URL())
@@ -201,7 +201,7 @@ func (c *Cluster) AwaitReady(ctx context.Context) error {
 	return nil
 }
 
-// Crashes describes each time that a process panicked, ended unasked or would not end.
+// Crashes describes each time that a process panicked, exited unexpectedly or failed to exit.
 func (c *Cluster) Crashes() (crashes []string) {
 	for _, p := range c.processes {
 		p.mu.Lock()

@@ -15,7 +15,8 @@ import (
 	"time"
 )
 
-// startingFor is how long a process may still give up on a service that is away, as it would under any supervisor.
+// startingFor is how long after its start a process may exit because a service is down, without that counting as a
+// crash. Any supervisor would restart it.
 const startingFor = 20 * time.Second
 
 var (
@@ -27,20 +28,20 @@ var (
 type Process struct {
 	Name string
 
-	command func(life int) *exec.Cmd
+	command func(incarnation int) *exec.Cmd
 	// ready matches the output of a process that has started.
 	ready *regexp.Regexp
 	log   *os.File
-	// down is held to keep the process from being started again.
+	// down is locked to keep the process from being restarted.
 	down sync.Mutex
 
-	mu      sync.Mutex // guards the rest, and a life's fields
-	life    *life
-	crashes []string
+	mu          sync.Mutex // guards the rest, and a life's fields
+	incarnation *incarnation
+	crashes     []string
 }
 
-// life is one run of a process.
-type life struct {
+// incarnation is one run of a process, from its start to its exit.
+type incarnation struct {
 	process *os.Process
 	ended   chan struct{}
 	output  []byte // until it is ready
@@ -58,7 +59,7 @@ func (p *Process) supervise(ctx context.Context) {
 	for n := 1; ctx.Err() == nil; n++ {
 		p.down.Lock()
 		p.down.Unlock() //nolint:staticcheck // it only waits for the holder
-		if err := p.live(ctx, n); err != nil {
+		if err := p.runOnce(ctx, n); err != nil {
 			p.mu.Lock()
 			p.crashes = append(p.crashes, fmt.Sprintf("%s %v", p.Name, err))
 			p.mu.Unlock()
@@ -67,9 +68,9 @@ func (p *Process) supervise(ctx context.Context) {
 	}
 }
 
-// live runs the process once, and fails if it crashed.
-func (p *Process) live(ctx context.Context, n int) error {
-	cmd, l, began := p.command(n), &life{ended: make(chan struct{})}, time.Now()
+// runOnce runs the process until it exits, and returns an error if it crashed.
+func (p *Process) runOnce(ctx context.Context, n int) error {
+	cmd, l, began := p.command(n), &incarnation{ended: make(chan struct{})}, time.Now()
 	fmt.Fprintf(p.log, "--- life %d, %s\n", n, began.UTC().Format(time.RFC3339Nano))
 	out := &listener{p, l}
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, out, 100*time.Millisecond
@@ -79,14 +80,14 @@ func (p *Process) live(ctx context.Context, n int) error {
 	}
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
 	p.mu.Lock()
-	l.process, p.life = cmd.Process, l
+	l.process, p.incarnation = cmd.Process, l
 	p.mu.Unlock()
 
 	_ = cmd.Wait()
 	fmt.Fprintf(p.log, "--- %s\n", cmd.ProcessState)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.life = nil
+	p.incarnation = nil
 	close(l.ended)
 	if l.panic || !l.asked && ctx.Err() == nil && l.isReady && time.Since(began) > startingFor {
 		return fmt.Errorf("ended by itself in life %d, with %s", n, cmd.ProcessState)
@@ -94,10 +95,10 @@ func (p *Process) live(ctx context.Context, n int) error {
 	return nil
 }
 
-// listener logs a life's output, and learns from it how the process stands.
+// listener logs an incarnation's output, and reads the process's state from it.
 type listener struct {
 	p *Process
-	l *life
+	l *incarnation
 }
 
 func (w *listener) Write(data []byte) (int, error) {
@@ -116,17 +117,17 @@ func (w *listener) Write(data []byte) (int, error) {
 	return w.p.log.Write(data)
 }
 
-// running returns the present life, or nil unless it is ready.
-func (p *Process) running() *life {
+// running returns the current incarnation, or nil if the process is not ready.
+func (p *Process) running() *incarnation {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.life == nil || !p.life.isReady {
+	if p.incarnation == nil || !p.incarnation.isReady {
 		return nil
 	}
-	return p.life
+	return p.incarnation
 }
 
-// Ready reports whether the process has started. One that is frozen has.
+// Ready reports whether the process has finished starting. A frozen process counts as ready.
 func (p *Process) Ready() bool { return p.running() != nil }
 
 // Addr returns where the process listens, or "" while it does not.
@@ -137,7 +138,8 @@ func (p *Process) Addr() string {
 	return ""
 }
 
-// End sends a signal, waits for the process to end, and keeps it down for a while. It reports whether it ended one.
+// End sends a signal, waits for the process to exit, and delays its restart. It reports whether a process was
+// running.
 func (p *Process) End(ctx context.Context, signal syscall.Signal, down time.Duration) bool {
 	p.down.Lock()
 	defer p.down.Unlock()
@@ -163,7 +165,7 @@ func (p *Process) End(ctx context.Context, signal syscall.Signal, down time.Dura
 	return true
 }
 
-// Freeze halts the process for a while. It reports whether the kernel showed it as halted.
+// Freeze suspends the process for a while. It reports whether the kernel showed it as stopped.
 func (p *Process) Freeze(ctx context.Context, d time.Duration) bool {
 	l := p.running()
 	if l == nil || l.process.Signal(syscall.SIGSTOP) != nil {

@@ -14,11 +14,12 @@ import (
 
 // RunnerConfig says what a runner runs.
 type RunnerConfig struct {
-	// Token is its bot's.
+	// Token is the token of the runner's bot.
 	Token    string
 	Lease    time.Duration
 	Projects []string
-	// Agent is the command agent's program and arguments. It finds the runner's name and life, as in runner-1#2, in $RUNNER.
+	// Agent is the command agent's program and arguments. $RUNNER gives it the runner's name and incarnation, as in
+	// runner-1#2.
 	Agent []string
 }
 
@@ -50,8 +51,8 @@ func (c *Cluster) AddRunner(config RunnerConfig) (err error) {
 		}
 		args = append(args, "--project", filepath.Join(dir, project))
 	}
-	env := func(life int) []string {
-		return c.env("ERRAND_URL="+r.ToServers.URL(), "ERRAND_TOKEN="+config.Token, fmt.Sprintf("RUNNER=%s#%d", name, life))
+	env := func(incarnation int) []string {
+		return c.env("ERRAND_URL="+r.ToServers.URL(), "ERRAND_TOKEN="+config.Token, fmt.Sprintf("RUNNER=%s#%d", name, incarnation))
 	}
 	if r.Process, err = c.run(name, runnerReady, env, append(append(args, "--"), config.Agent...)...); err != nil {
 		return err

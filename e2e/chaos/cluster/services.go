@@ -59,7 +59,7 @@ type Postgres struct {
 
 func (p *Postgres) start(ctx context.Context) error {
 	server, err := embedded.StartPostgres(ctx, p.dir, embedded.PostgresOptions{
-		// The connections of a process that was killed or cut off may outlast it for a moment.
+		// The connections of a process that was killed or disconnected may stay open for a moment.
 		Settings: map[string]string{"fsync": "on", "synchronous_commit": "on", "max_connections": "200"},
 	})
 	if err != nil {
@@ -69,7 +69,7 @@ func (p *Postgres) start(ctx context.Context) error {
 	return p.moveTo(server.URL())
 }
 
-// Restart shuts PostgreSQL down in good order, and starts it again after a while.
+// Restart shuts PostgreSQL down cleanly, and starts it again after a while.
 func (p *Postgres) Restart(ctx context.Context, down time.Duration) error {
 	if err := p.server.Stop(); err != nil {
 		return err
@@ -126,7 +126,7 @@ func (r *Redis) start(ctx context.Context) (err error) {
 		return err
 	}
 	r.server = server
-	// Each start makes up a password, and the processes know only the first.
+	// Each start generates a new password, but the processes know only the first one.
 	if password, again := r.first.User.Password(); again {
 		if err := r.do(ctx, server.URL(), "CONFIG", "SET", "requirepass", password); err != nil {
 			return err

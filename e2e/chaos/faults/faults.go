@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package faults strikes a cluster with a seeded series of faults, and records those that took effect.
+// Package faults injects a seeded series of faults into a cluster, and records those that took effect.
 package faults
 
 import (
@@ -21,18 +21,18 @@ import (
 // atOnce is how many faults may overlap.
 const atOnce = 4
 
-// Plan says which faults to make, and how fast.
+// Plan says which faults to inject, and how often.
 type Plan struct {
 	Seed uint64
-	// Kinds are the kinds to draw from. Without any, all are.
+	// Kinds are the kinds to choose from. Empty means all kinds.
 	Kinds []string
 	// Gap is the mean time from one fault's start to the next one's, and Length the mean time that one lasts.
 	Gap, Length time.Duration
 }
 
-// Inflict makes faults until stop is closed, and returns once all of them are undone. The seed settles their kinds,
-// targets, gaps and lengths. Kinds are dealt like cards, so each comes up once before any comes again.
-func Inflict(ctx context.Context, c *cluster.Cluster, plan Plan, recorder *history.Recorder, stop <-chan struct{}) error {
+// Inject injects faults until stop is closed, and returns once all of them are undone. The seed determines their
+// kinds, targets, gaps and lengths. The kinds are shuffled, so each is used once before any is used again.
+func Inject(ctx context.Context, c *cluster.Cluster, plan Plan, recorder *history.Recorder, stop <-chan struct{}) error {
 	all, kinds := catalogueOf(c), plan.Kinds
 	if len(kinds) == 0 {
 		kinds = slices.Sorted(maps.Keys(all))
@@ -66,7 +66,7 @@ func Inflict(ctx context.Context, c *cluster.Cluster, plan Plan, recorder *histo
 				targets[o.target].Lock()
 				defer targets[o.target].Unlock()
 				f := history.Fault{Kind: kinds[i], Target: o.target, Began: time.Now()}
-				tookEffect, err := o.strike(ctx, length)
+				tookEffect, err := o.inject(ctx, length)
 				if err != nil {
 					return fmt.Errorf("%s: %w", f.Kind, err)
 				}

@@ -23,19 +23,19 @@ const (
 // trapped is how many connections one trap closes at most.
 const trapped = 10
 
-// strike makes one fault of about the given length, undoes it, and reports whether it took effect.
-type strike func(ctx context.Context, d time.Duration) (bool, error)
+// injector injects one fault of about the given length, undoes it, and reports whether it took effect.
+type injector func(ctx context.Context, d time.Duration) (bool, error)
 
-// option is a fault of some kind on one target. A target bears one fault at a time.
+// option is a fault of some kind on one target. A target has only one fault at a time.
 type option struct {
 	target string
-	strike strike
+	inject injector
 }
 
-// catalogue has each kind's options.
+// catalogue returns the options for each kind of fault.
 type catalogue map[string][]option
 
-func (all catalogue) add(kind, target string, s strike) {
+func (all catalogue) add(kind, target string, s injector) {
 	all[kind] = append(all[kind], option{target, s})
 }
 
@@ -93,15 +93,15 @@ func (all catalogue) addLine(to, name string, p *proxy.Proxy) {
 	})
 }
 
-func end(p *cluster.Process, signal syscall.Signal) strike {
+func end(p *cluster.Process, signal syscall.Signal) injector {
 	return func(ctx context.Context, d time.Duration) (bool, error) { return p.End(ctx, signal, d/2), nil }
 }
 
-func freeze(p *cluster.Process, more time.Duration) strike {
+func freeze(p *cluster.Process, more time.Duration) injector {
 	return func(ctx context.Context, d time.Duration) (bool, error) { return p.Freeze(ctx, d+more), nil }
 }
 
-func trap(p *proxy.Proxy, at proxy.Moment) strike {
+func trap(p *proxy.Proxy, at proxy.Moment) injector {
 	return func(ctx context.Context, d time.Duration) (bool, error) {
 		end := p.Trap(at, trapped)
 		cluster.Pause(ctx, d)
@@ -109,13 +109,13 @@ func trap(p *proxy.Proxy, at proxy.Moment) strike {
 	}
 }
 
-// sure is a restart, which takes effect unless it fails.
-func sure(restart func(context.Context, time.Duration) error) strike {
+// sure wraps a restart, which always counts as having taken effect unless it fails.
+func sure(restart func(context.Context, time.Duration) error) injector {
 	return func(ctx context.Context, d time.Duration) (bool, error) { return true, restart(ctx, d/2) }
 }
 
-// whenBusy strikes a runner only while it holds an execution, and waits a little for that.
-func whenBusy(r *cluster.Runner, s strike) strike {
+// whenBusy injects a fault into a runner only while it has an execution, and waits briefly for it to get one.
+func whenBusy(r *cluster.Runner, s injector) injector {
 	return func(ctx context.Context, d time.Duration) (bool, error) {
 		for waited := time.Now(); !r.Busy(); cluster.Pause(ctx, 10*time.Millisecond) {
 			if time.Since(waited) > 5*time.Second || ctx.Err() != nil {

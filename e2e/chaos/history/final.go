@@ -2,13 +2,14 @@ package history
 
 import "time"
 
-// Final is what the API showed once the faults had ended and the work had had its time. Its fields have the API's names.
+// Final is the state that the API showed after the faults had ended and the work had had time to finish. Its fields
+// have the API's names.
 type Final struct {
 	Tasks    []*Task
 	Sessions []*Session
-	// Through is the end of the log, both before and after the tasks and sessions were read.
+	// Through is the cursor of the log's end, which was the same before and after the tasks and sessions were read.
 	Through string
-	// Log was read after the subscribers stopped, and so may go on past Through.
+	// Log was read after the subscribers stopped, so it may continue past Through.
 	Log []Event
 }
 
@@ -72,7 +73,7 @@ type Question struct {
 type File struct {
 	ID, FileName string
 	FileURL      string `json:",omitempty"`
-	// Digest is the SHA-256 of what its URL gave.
+	// Digest is the SHA-256 of the bytes downloaded from its URL.
 	Digest string
 }
 
@@ -97,7 +98,7 @@ type Event struct {
 	PretaskID      string `json:"pretaskId,omitempty"`
 	Status         string `json:"status,omitempty"`
 	PreviousStatus string `json:"previousStatus,omitempty"`
-	// These are a RunSkipped's.
+	// These fields are set only for a RunSkipped.
 	ScheduledFor string `json:"scheduledFor,omitempty"`
 	Reason       string `json:"reason,omitempty"`
 	At           string `json:"at,omitempty"`

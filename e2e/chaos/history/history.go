@@ -1,5 +1,5 @@
-// Package history is the record of one run: what clients sent and were told, what agents did, what subscribers saw,
-// which faults struck, and what the API showed at the end. It is plain data, and is kept as JSON.
+// Package history is the record of one run: what clients sent and received, what agents did, what subscribers saw,
+// which faults were injected, and what the API showed at the end. It is plain data, and is saved as JSON.
 package history
 
 import (
@@ -16,13 +16,13 @@ type History struct {
 	// Leased are the ids of the bots that claim with a lease, as runners do.
 	Leased []string
 	Writes []Write
-	// Ledger is in the order of its entries within each session.
+	// Ledger is the agents' own log of what they did. Within each session, its entries are in order.
 	Ledger      []Entry
 	Subscribers []*Subscriber
 	Faults      []Fault
-	// Surprises are errors that the docs give a correct client no reason to expect.
+	// Surprises are errors that, according to the docs, a correct client should never get.
 	Surprises []string
-	// Crashes are processes that panicked, ended unasked or would not end.
+	// Crashes are processes that panicked, exited unexpectedly or failed to exit.
 	Crashes []string
 	Final   Final
 }
@@ -30,7 +30,7 @@ type History struct {
 // Op is a kind of write.
 type Op string
 
-// The kinds, each with what its key is.
+// The kinds of write, each with what it uses as its key.
 const (
 	CreateTask Op = "createTask"          // the title
 	Restart    Op = "restartTask"         // the task's id
@@ -56,8 +56,8 @@ const (
 	Acknowledged Outcome = "acknowledged"
 	// Refused means that its only try was refused, so it did not happen.
 	Refused Outcome = "refused"
-	// Unknown means that a try got no answer and none succeeded. Even a later refusal settles nothing, since
-	// the first try may still be on its way.
+	// Unknown means that a try got no response and no try succeeded. Even a later refusal proves nothing, since the
+	// first try may still be in flight.
 	Unknown Outcome = "unknown"
 )
 
@@ -67,11 +67,11 @@ type Write struct {
 	// Key is unique within the Op, and can be found in the final state.
 	Key     string
 	Outcome Outcome
-	// Result is the id of what the server said it had made, if it named one.
+	// Result is the id that the server returned for what it created, if any.
 	Result string `json:",omitempty"`
 	// Target is the id of the session that gets a prompt, or of the question that gets an answer.
 	Target string `json:",omitempty"`
-	// Execution is the id of the one that it names, if that must be unfinished.
+	// Execution is the id of the execution that the write refers to, if the write needs it to be unfinished.
 	Execution string `json:",omitempty"`
 	// Conflict is whether its last try got CONFLICT.
 	Conflict bool `json:",omitempty"`
@@ -86,19 +86,19 @@ type Write struct {
 	Began, Ended time.Time `json:",omitzero"`
 }
 
-// Act is something that an agent notes in its ledger.
+// Act is an action that an agent records in its ledger.
 type Act string
 
-// The acts. A run is a Began, and then an Ended or a GaveUp unless the agent was cut short.
+// The acts. A run is a Began followed by an Ended or a GaveUp, unless the agent was interrupted.
 const (
 	Began Act = "began"
 	// Ended comes just before the agent reports success.
 	Ended Act = "ended"
-	// GaveUp comes just before it asks for a retry, as its prompt told it to.
+	// GaveUp comes just before the agent asks for a retry, which its prompt told it to do.
 	GaveUp Act = "gave-up"
-	// Heard is a message that it acknowledged.
+	// Heard records a message that the agent acknowledged.
 	Heard Act = "heard"
-	// Got is the answer to its question.
+	// Got records the answer to the agent's question.
 	Got Act = "got"
 	// Printed is a line of a script's output.
 	Printed Act = "printed"
@@ -106,7 +106,7 @@ const (
 
 // Entry is a line of an agent's ledger.
 type Entry struct {
-	// Agent is a bot's name, or a runner's name and life, as in runner-1#2.
+	// Agent is a bot's name, or a runner's name and incarnation, as in runner-1#2.
 	Agent     string
 	Execution string
 	Act       Act
@@ -117,14 +117,15 @@ type Entry struct {
 // ByRunner reports whether a runner's script made the entry.
 func (e Entry) ByRunner() bool { return strings.Contains(e.Agent, "#") }
 
-// Life returns the name of the runner that made the entry, and which of its lives that was.
+// Life returns the name of the runner that made the entry, and the number of its incarnation, which each restart
+// increases.
 func (e Entry) Life() (runner string, life int) {
 	runner, number, _ := strings.Cut(e.Agent, "#")
 	life, _ = strconv.Atoi(number)
 	return runner, life
 }
 
-// Fault is one that took effect.
+// Fault is a fault that took effect.
 type Fault struct {
 	Kind, Target string
 	Began, Ended time.Time
@@ -136,15 +137,15 @@ type Subscriber struct {
 	Filter Filter
 	// After is the cursor at which it started.
 	After string
-	// MayRepeat is true of a webhook, which may get an event again.
+	// MayRepeat is true for a webhook, which may receive an event twice.
 	MayRepeat bool
-	// Stays is true of one that never leaves a connection of its own accord.
+	// Stays is true for a subscriber that never disconnects voluntarily.
 	Stays       bool
 	Connections int
 	Events      []Event
 }
 
-// Filter is what a subscriber asked for. An empty field picks all.
+// Filter is what a subscriber asked for. An empty field matches everything.
 type Filter struct {
 	// Field is events, taskEvents or sessionEvents.
 	Field string
@@ -158,7 +159,7 @@ type Recorder struct {
 	history History
 }
 
-// With calls f, which alone has the history meanwhile.
+// With calls f with exclusive access to the history.
 func (r *Recorder) With(f func(*History)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -9,19 +9,19 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// The words of a prompt. agent.sh knows them too.
+// The keywords that a prompt uses to instruct the agent. agent.sh understands them too.
 const (
 	step    = "step"
 	say     = "say"
 	slow    = "slow"
 	ask     = "ask"
 	deliver = "deliver"
-	// fail asks for a retry, and vanish lets the lease lapse. Both apply to a first attempt only.
+	// fail asks for a retry, and vanish lets the lease expire. Both apply only to a first attempt.
 	fail   = "fail"
 	vanish = "vanish"
 )
 
-// words are in the order in which a prompt has them, with how many prompts do.
+// words lists the keywords in the order in which they appear in a prompt, each with how often it is used.
 var words = []struct {
 	word    string
 	percent int
@@ -42,7 +42,7 @@ func (j *job) note(act history.Act, text string) {
 	})
 }
 
-// report writes something whose key names this execution, and reports whether the execution goes on.
+// report sends a write whose key includes this execution's id, and reports whether the execution is still running.
 func (j *job) report(ctx context.Context, op history.Op, call string, file *upload) (history.Write, bool) {
 	w := history.Write{Op: op, Key: string(op) + ":" + j.id, Execution: j.id}
 	r := request{token: j.secret, variables: object{"id": j.id, "key": w.Key}, file: file}
@@ -91,7 +91,7 @@ func (j *job) do(ctx context.Context, word string) (goOn bool) {
 	return goOn
 }
 
-// listen takes messages until the execution is not halted and the question, if there is one, has its answer.
+// listen receives messages until the execution is not halted and its question, if there is one, is answered.
 func (j *job) listen(ctx context.Context, questionID string) (goOn bool) {
 	for pause(ctx, 400*time.Millisecond) {
 		var data struct {
@@ -130,7 +130,7 @@ func (j *job) listen(ctx context.Context, questionID string) (goOn bool) {
 	return false
 }
 
-// hear acknowledges a message, and takes it only if that succeeds.
+// hear acknowledges a message, and acts on it only if the acknowledgement succeeds.
 func (j *job) hear(ctx context.Context, messageID, body string) bool {
 	_, err := j.call(ctx, request{
 		token: j.secret, query: `mutation ($id: ID!) { acknowledgeMessage(id: $id) { message { id } } }`, variables: object{"id": messageID},

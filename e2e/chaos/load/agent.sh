@@ -1,5 +1,5 @@
 #!/bin/sh
-# The runners' agent. It does what the words of its prompt say, and notes each act in the ledger that $1 names.
+# The runners' agent. It follows the keywords in its prompt, and records each action in the ledger file $1.
 ledger=$1
 read -r prompt
 note() { echo "$RUNNER $ERRAND_EXECUTION_ID $*" >>"$ledger"; }

@@ -17,19 +17,20 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// tryTimeout is shorter than a freeze, so that a try which a client has given up on can still happen, after its repeat.
+// tryTimeout is shorter than a freeze, so that a try that the client has abandoned can still take effect after its
+// repeat.
 const tryTimeout = 3 * time.Second
 
 type object = map[string]any
 
-// request is a GraphQL operation. The load has a client of its own because it must know the fate of each try.
+// request is a GraphQL operation. The load has its own client because it must know the outcome of each try.
 type request struct {
 	token, query string
 	variables    object
 	file         *upload
-	// into takes the result's data.
+	// into receives the result's data.
 	into any
-	// impatient gives up after a try that got no answer.
+	// impatient means not to retry after a try that got no response.
 	impatient bool
 	// refusals are the codes that a correct client may get.
 	refusals []string
@@ -53,8 +54,8 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.Extensions.Code + ": " + r.Message }
 
-// passing reports whether the docs say to send the request again.
-func (r *refusal) passing() bool {
+// retryable reports whether the docs say to send the request again.
+func (r *refusal) retryable() bool {
 	return r.Extensions.Code == "UNAVAILABLE" || r.Extensions.Code == "RATE_LIMITED"
 }
 
@@ -62,9 +63,9 @@ func (r *refusal) passing() bool {
 func (l *Load) call(ctx context.Context, r request) (tries int, err error) {
 	for server := rand.N(len(l.config.URLs)); ; server++ { //nolint:gosec // no secret
 		tries++
-		// A busy machine must get its answer in the end.
+		// Even a slow machine must eventually have enough time to respond.
 		err = l.try(ctx, l.config.URLs[server%len(l.config.URLs)], r, tryTimeout+time.Duration(tries-1)*time.Second/2)
-		if refused, ok := errors.AsType[*refusal](err); ok && !refused.passing() {
+		if refused, ok := errors.AsType[*refusal](err); ok && !refused.retryable() {
 			l.expect(refused, r)
 			return tries, err
 		}
@@ -74,27 +75,28 @@ func (l *Load) call(ctx context.Context, r request) (tries int, err error) {
 	}
 }
 
-// read is call for a request whose tries do not matter. It reports whether it succeeded.
+// read is like call, for a request whose tries need not be recorded. It reports whether the request succeeded.
 func (l *Load) read(ctx context.Context, token, query string, variables object, into any) bool {
 	_, err := l.call(ctx, request{token: token, query: query, variables: variables, into: into})
 	return err == nil
 }
 
-// nudge is call for a mutation that leaves no record, and that the state may have moved past. It reports whether it succeeded.
-func (l *Load) nudge(ctx context.Context, token, query string, variables object) bool {
+// tryMutation is like call, for a mutation that is not recorded in the history and that the current state may no
+// longer allow. It reports whether the mutation succeeded.
+func (l *Load) tryMutation(ctx context.Context, token, query string, variables object) bool {
 	_, err := l.call(ctx, request{token: token, query: query, variables: variables, refusals: []string{conflict}})
 	return err == nil
 }
 
-// write is call for a mutation, and records what the client may conclude. The id of the result is the one field
-// called "made", at any depth.
+// write is like call, for a mutation, and records what the client can conclude about its outcome. The result's id is
+// taken from the only field called "made", at any depth.
 func (l *Load) write(ctx context.Context, w history.Write, r request) history.Write {
 	var data any
 	r.into, w.Began = &data, time.Now()
 	r.refusals = append(r.refusals, conflict) // only the final state shows whether it was due, so the checker judges it
 	tries, err := l.call(ctx, r)
 	w.Tries, w.Ended, w.Outcome = tries, time.Now(), history.Unknown
-	if refused, ok := errors.AsType[*refusal](err); ok && !refused.passing() {
+	if refused, ok := errors.AsType[*refusal](err); ok && !refused.retryable() {
 		if w.Conflict = refused.Extensions.Code == conflict; tries == 1 {
 			w.Outcome = history.Refused
 		}
@@ -188,7 +190,7 @@ func (l *Load) post(ctx context.Context, url string, r request, accept string) (
 	return l.http.Do(req)
 }
 
-// pause waits for d, and reports whether ctx has lasted.
+// pause waits for d, and returns false if ctx ended first.
 func pause(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():

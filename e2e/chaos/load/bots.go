@@ -13,7 +13,7 @@ import (
 
 const leaseSeconds = 5
 
-// pull is one process of a bot that claims its work, with a lease unless that is 0.
+// pull simulates one process of a bot that claims its work. It claims with a lease unless the lease is 0.
 func (l *Load) pull(ctx context.Context, b bot, lease int) {
 	input := object{"idempotencyKey": rand.Text()}
 	if lease > 0 {
@@ -60,7 +60,7 @@ func (l *Load) pull(ctx context.Context, b bot, lease int) {
 
 func (j *job) renew(ctx context.Context) {
 	for renewed := true; renewed && pause(ctx, leaseSeconds*time.Second/4); {
-		renewed = j.nudge(ctx, j.secret, `mutation ($id: ID!) { renewLease(executionId: $id) { execution { id } } }`, object{"id": j.id})
+		renewed = j.tryMutation(ctx, j.secret, `mutation ($id: ID!) { renewLease(executionId: $id) { execution { id } } }`, object{"id": j.id})
 	}
 }
 

@@ -9,12 +9,12 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// finishWithin bounds the end of a run, for work that goes round in circles and for an API that does not come back.
-// A run that meets it cannot be judged.
+// finishWithin is the time limit for finishing a run, in case work loops forever or the API does not come back. A run
+// that reaches it cannot be checked.
 const finishWithin = 15 * time.Minute
 
-// Finish gives the work its time, reads the final state, lets the subscribers catch up, and completes the history.
-// Call it once the faults have ended. What is stuck is no error here: it is for the checker to find.
+// Finish waits for the work to end, reads the final state, lets the subscribers catch up, and completes the history.
+// Call it once the faults have ended. Stuck work is not an error here, because the checker reports it.
 func (l *Load) Finish(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, finishWithin)
 	defer cancel()
@@ -53,13 +53,13 @@ func (l *Load) awaitWork(ctx context.Context) {
 		l.people.all.Wait()
 		allTold()
 	}()
-	l.whileMoving(ctx, func() (any, bool) {
+	l.pollWhileProgressing(ctx, func() (any, bool) {
 		var data struct {
 			EventCursor string
 			TaskCounts  struct{ InProgress int }
 		}
 		ok := l.read(ctx, l.config.Token, `{ eventCursor taskCounts { inProgress } }`, nil, &data)
-		// A task whose creation got no answer has nobody to wait for its one-off slot.
+		// If a task's creation got no response, no story is waiting for its one-off schedule.
 		var once struct{ TaskCounts struct{ Upcoming int } }
 		ok = ok && l.read(ctx, l.config.Token, `{ taskCounts(filter: {scheduleType: ONCE}) { upcoming } }`, nil, &once)
 		return data.EventCursor, ok && told.Err() != nil && data.TaskCounts.InProgress+once.TaskCounts.Upcoming == 0
@@ -75,7 +75,7 @@ func (l *Load) awaitSubscribers(ctx context.Context, final *history.Final) {
 			}
 		}
 	})
-	l.whileMoving(ctx, func() (any, bool) {
+	l.pollWhileProgressing(ctx, func() (any, bool) {
 		seen, done := 0, true
 		l.recorder.With(func(*history.History) {
 			for s, goal := range goals {
@@ -87,8 +87,9 @@ func (l *Load) awaitSubscribers(ctx context.Context, final *history.Final) {
 	})
 }
 
-// whileMoving looks until it is done, or its mark of progress has stayed the same for the load's patience.
-func (l *Load) whileMoving(ctx context.Context, look func() (mark any, done bool)) {
+// pollWhileProgressing polls until the work is done, or until its progress marker has not changed for
+// Config.Patience.
+func (l *Load) pollWhileProgressing(ctx context.Context, look func() (mark any, done bool)) {
 	var last any
 	for moved := time.Now(); time.Since(moved) < l.config.Patience; {
 		mark, done := look()

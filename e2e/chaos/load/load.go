@@ -1,5 +1,5 @@
-// Package load plays everyone around an installation: people, bots, the runners' agent and subscribers. Each behaves
-// as the docs tell a client to, uses only the public API, and records what it sent and saw.
+// Package load simulates all the clients of an installation: people, bots, the runners' agent and subscribers. Each
+// behaves as the docs tell a client to, uses only the public API, and records what it sent and saw.
 package load
 
 import (
@@ -15,19 +15,20 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// Config says what load to make.
+// Config describes the load to generate.
 type Config struct {
 	Seed uint64
-	// URLs are the servers', and Token an admin's.
+	// URLs are the servers' URLs, and Token is an admin's token.
 	URLs  []string
 	Token string
-	// Dir takes the runners' agent and its ledger.
+	// Dir holds the runners' agent script and its ledger.
 	Dir string
 	// Webhooks adds a webhook bot and a notification webhook.
 	Webhooks bool
-	// Pace is the time for each prompt, unless the installation is slower than that.
+	// Pace is the target interval between prompts. A slow installation gets them less often.
 	Pace time.Duration
-	// Patience is how long the log may stand still, once the faults have ended, before what is left counts as stuck.
+	// Patience is how long the log may have no new events, once the faults have ended, before the remaining work
+	// counts as stuck.
 	Patience time.Duration
 }
 
@@ -48,7 +49,7 @@ type Load struct {
 // bot is a bot's id, name and token.
 type bot struct{ id, name, token string }
 
-// crew is goroutines that are stopped together.
+// crew is a group of goroutines that are stopped together.
 type crew struct {
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -120,7 +121,7 @@ func (l *Load) setUp(ctx context.Context) (err error) {
 	return l.writeScript()
 }
 
-// setUpWith makes one long try, since what sets a run up has no idempotency key.
+// setUpWith makes a single try with a long timeout, because the setup mutations have no idempotency key.
 func (l *Load) setUpWith(ctx context.Context, query string, input object, into any) error {
 	return l.try(ctx, l.config.URLs[0], request{token: l.config.Token, query: query, variables: object{"input": input}, into: into}, time.Minute)
 }
@@ -152,7 +153,8 @@ func (l *Load) cursor(ctx context.Context) (string, error) {
 // RunnerToken is the token of the bot that runners work for.
 func (l *Load) RunnerToken() string { return l.run.token }
 
-// executions is how many the run is sure to have: those in the log so far, or else one for each prompt that was queued.
+// executions is a lower bound on the run's executions: those in the log so far, or else one for each prompt that was
+// queued.
 func (l *Load) executions() (logged int) {
 	l.recorder.With(func(h *history.History) {
 		for _, e := range h.Subscribers[0].Events {
@@ -164,12 +166,14 @@ func (l *Load) executions() (logged int) {
 	return max(logged, int(l.accepted.Load()))
 }
 
-// Play starts one story after another, for as long as more returns true of the executions that the run is sure to have.
+// Play starts one story after another, for as long as more returns true. more gets a lower bound on the run's
+// executions.
 func (l *Load) Play(ctx context.Context, more func(executions int) bool) {
-	// A story holds its place only for a while, so that those which are stuck cannot end the load.
+	// A story uses its concurrency slot only for a while, so that stuck stories cannot block the load.
 	const atOnce, holdFor = 24, 15 * time.Second
 	places := make(chan struct{}, atOnce)
-	// Runners are far slower than bots. A story for them is left out while this many wait, or the backlog would have no end.
+	// Runners are far slower than bots. New stories for them are skipped while this many are waiting, to bound the
+	// backlog.
 	const forRunners = 6
 	// On a machine that cannot keep up, more stories would only add their polling to its load.
 	const unfinishedAtMost = 2 * atOnce

@@ -61,7 +61,7 @@ func readAll[T any](ctx context.Context, l *Load, query string, variables object
 	}
 }
 
-// readState reads until no event falls within a reading, which is then of one instant.
+// readState rereads the state until no event occurs during the read, which makes it a consistent snapshot.
 func (l *Load) readState(ctx context.Context) (*history.Final, error) {
 	for {
 		before, err := l.cursor(ctx)
@@ -108,7 +108,7 @@ func (l *Load) readTasks(ctx context.Context, final *history.Final) (err error) 
 	return err
 }
 
-// download notes the digest of whatever the file's URL gives, so a file that is missing has the wrong one.
+// download records the digest of whatever the file's URL returns, so a missing file gets a wrong digest.
 func (l *Load) download(ctx context.Context, f *history.File) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, f.FileURL, nil)
 	if err != nil {
@@ -127,7 +127,7 @@ func (l *Load) download(ctx context.Context, f *history.File) error {
 	return err
 }
 
-// readLog adds the events that the final log lacks so far.
+// readLog appends the events that are not yet in the final log.
 func (l *Load) readLog(ctx context.Context, final *history.Final) error {
 	variables := object{}
 	if n := len(final.Log); n > 0 {

@@ -14,20 +14,20 @@ import (
 // Projects are those that each runner must offer.
 var Projects = []string{"a", "b"}
 
-// story is what a person does with one task. The seed settles all of it beforehand.
+// story is what a simulated person does with one task. The seed determines all of it in advance.
 //
-// A prompt is a unique label, and then words that tell any of the agents what to do.
+// A prompt is a unique label, followed by keywords that tell the agent what to do.
 type story struct {
 	*Load
 	title, project string
 	bot            bot
-	// initial are the task's own prompts, added are queued after its start, and typed are sent past the queue.
+	// initial are the task's own prompts, added are queued after it starts, and typed are sent ahead of the queue.
 	initial, added, typed []string
 	// afterwards is typed once the session is idle.
 	afterwards                       string
 	startsIn                         time.Duration
 	pauses, stops, attaches, repeats bool
-	// impatient is a person who does not send a prompt again when they get no answer.
+	// impatient means that the person does not resend a prompt that got no response.
 	impatient bool
 
 	taskID string
@@ -71,7 +71,7 @@ func (l *Load) invent(title string, random *rand.Rand) *story {
 	return s
 }
 
-// size is how many executions the story has at the least, if nothing goes wrong.
+// size is the minimum number of executions that the story has if nothing goes wrong.
 func (s *story) size() int { return len(s.initial) + len(s.added) }
 
 func (s *story) play(ctx context.Context) {
@@ -87,7 +87,7 @@ func (s *story) play(ctx context.Context) {
 	if s.taskID = s.createTask(ctx, s.bot, w, input); s.taskID == "" {
 		return
 	}
-	now, ok := s.await(ctx, func(now standing) bool { return now.ID != "" })
+	now, ok := s.await(ctx, func(now latestExecution) bool { return now.ID != "" })
 	if !ok {
 		return
 	}
@@ -96,7 +96,7 @@ func (s *story) play(ctx context.Context) {
 			addPretask(input: {sessionId: $session, content: $text, idempotencyKey: $text}) { pretask { made: id } } }`)
 	}
 	for _, prompt := range s.typed {
-		s.interject(ctx, prompt)
+		s.sendMidRun(ctx, prompt)
 	}
 	if s.pauses {
 		s.control(ctx, history.Pause)
@@ -104,15 +104,15 @@ func (s *story) play(ctx context.Context) {
 	if s.stops {
 		s.control(ctx, history.Stop)
 	}
-	if s.tend(ctx) && s.afterwards != "" {
+	if s.driveToEnd(ctx) && s.afterwards != "" {
 		s.give(ctx, history.SendPrompt, now.Session.ID, s.afterwards, sendPrompt)
 	}
-	if s.tend(ctx) && s.repeats && s.startsIn == 0 {
+	if s.driveToEnd(ctx) && s.repeats && s.startsIn == 0 {
 		s.write(ctx, history.Write{Op: history.Restart, Key: s.taskID}, request{
 			token: s.config.Token, variables: object{"id": s.taskID},
 			query: `mutation ($id: ID!) { restartTask(id: $id, idempotencyKey: "again") { task { id } } }`,
 		})
-		s.tend(ctx)
+		s.driveToEnd(ctx)
 	}
 }
 
@@ -147,8 +147,8 @@ func (s *story) give(ctx context.Context, op history.Op, sessionID, prompt, quer
 	})
 }
 
-// interject types a prompt into a session that is probably running, with or without a file.
-func (s *story) interject(ctx context.Context, prompt string) {
+// sendMidRun types a prompt into a session that is probably running, with or without a file.
+func (s *story) sendMidRun(ctx context.Context, prompt string) {
 	now, ok := s.await(ctx, anyhow)
 	if !ok {
 		return

@@ -17,7 +17,8 @@ const (
 	olderProtocol   = "graphql-ws"
 )
 
-// stream runs a subscription over one connection, until that or ctx ends. It hands on nothing once ctx has ended.
+// stream runs a subscription over one connection, until the connection or ctx ends. It delivers no events after ctx
+// has ended.
 type stream func(ctx context.Context, url string, r request, handle func(result))
 
 func (l *Load) overSSE(ctx context.Context, url string, r request, handle func(result)) {
@@ -77,7 +78,7 @@ func (l *Load) overSocket(protocol string) stream {
 	}
 }
 
-// decode gives what is not a result as an error with no code.
+// decode turns a payload that is not a GraphQL result into an error with no code.
 func decode(data []byte) (answer result) {
 	if err := json.Unmarshal(data, &answer); err != nil {
 		answer.Errors = []*refusal{{Message: string(data)}}

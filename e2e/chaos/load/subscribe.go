@@ -48,8 +48,9 @@ func (l *Load) subscribe(after string) {
 	}
 }
 
-// follow reads the log over one connection after another, on any server, each from the last cursor. Unless it stays, it
-// also leaves of its own accord. It sometimes keeps away until it is far behind. It drops nothing, so a repeat shows.
+// follow reads the log over a series of connections to any server, resuming each from the last cursor. Unless the
+// subscriber stays connected, it also disconnects voluntarily, sometimes until it is far behind. It does not
+// deduplicate events, so the checker sees any repeat.
 func (l *Load) follow(ctx context.Context, s *history.Subscriber, over stream, random *rand.Rand) {
 	r := request{token: l.config.Token, query: subscription(s.Filter), variables: object{"after": s.After}}
 	for away := time.Duration(0); pause(ctx, away); {
@@ -61,7 +62,7 @@ func (l *Load) follow(ctx context.Context, s *history.Subscriber, over stream, r
 		over(connection, l.config.URLs[random.IntN(len(l.config.URLs))], r, func(answer result) {
 			var data struct{ Event history.Event }
 			if len(answer.Errors) > 0 {
-				if !answer.Errors[0].passing() {
+				if !answer.Errors[0].retryable() {
 					l.surprise("the subscriber on %s got %v", s.Name, answer.Errors[0])
 				}
 				leave()

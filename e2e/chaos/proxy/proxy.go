@@ -1,4 +1,4 @@
-// Package proxy is a TCP line on loopback that can be cut, slowed, or made to fail at an exact point of a protocol.
+// Package proxy is a TCP proxy on loopback that can be cut, slowed, or made to fail at an exact point in a protocol.
 package proxy
 
 import (
@@ -32,7 +32,7 @@ func (l *link) close() {
 	_ = l.far.Close()
 }
 
-// Listen opens a proxy. It asks target for an address at each connection, and "" means that nobody is there.
+// Listen opens a proxy. It calls target for an address at each connection, and "" means that the target is down.
 func Listen(target func() string, protocol Protocol) (*Proxy, error) {
 	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -81,7 +81,7 @@ func (p *Proxy) Reconnect() {
 	p.cut = false
 }
 
-// Delay holds up every read by d, in both directions, until end is called. That returns how many were held up.
+// Delay delays every read by d, in both directions, until end is called. end returns how many reads were delayed.
 func (p *Proxy) Delay(d time.Duration) (end func() int) {
 	p.delayed.Store(0)
 	p.delay.Store(int64(d))
@@ -130,7 +130,7 @@ func (p *Proxy) forget(l *link) {
 	delete(p.links, l)
 }
 
-// pass copies one direction, until the link ends or a read that is critical springs the trap.
+// pass copies one direction, until the link closes or a read triggers the trap.
 func (p *Proxy) pass(l *link, from, to net.Conn, critical func([]byte) bool, t *trap) {
 	defer l.close()
 	buffer := make([]byte, 32<<10)

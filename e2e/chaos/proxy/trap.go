@@ -6,13 +6,13 @@ import (
 	"sync/atomic"
 )
 
-// Moment is a point in a write's exchange.
+// Moment is a point in the exchange of messages for one write.
 type Moment int
 
 const (
-	// BeforeCommit is when the work is done, and the request to keep it is on its way.
+	// BeforeCommit is when the work is done, and the commit request is in flight.
 	BeforeCommit Moment = iota
-	// AfterCommit is when the write is kept, and the reply that says so is on its way.
+	// AfterCommit is when the write is committed, and the reply that confirms it is in flight.
 	AfterCommit
 	moments
 )
@@ -22,25 +22,25 @@ type trap struct{ left atomic.Int64 }
 
 func (t *trap) spring() bool { return t.left.Add(-1) >= 0 }
 
-// Trap closes the next n connections that reach a moment, and drops what was on its way.
-// end takes the trap away, and returns how many it closed.
+// Trap closes the next n connections that reach a moment, and drops the data in flight. end removes the trap, and
+// returns how many connections it closed.
 func (p *Proxy) Trap(at Moment, n int) (end func() int) {
 	p.traps[at].left.Store(int64(n))
 	return func() int { return n - int(max(p.traps[at].left.Swap(0), 0)) }
 }
 
-// Protocol makes the watcher of one connection.
+// Protocol creates the watcher for one connection.
 type Protocol func() watcher
 
-// watcher sees each read, and reports whether it is the request to commit, or the reply to that. It does not put
-// together a message that is split over reads, so it may let a moment pass, but it does not invent one.
+// watcher sees each read, and reports whether it is a commit request or the reply to one. It does not reassemble a
+// message that is split across reads, so it may miss a moment, but it never reports a false one.
 type watcher struct{ request, reply func([]byte) bool }
 
 func never([]byte) bool { return false }
 
 func has(data []byte, part string) bool { return bytes.Contains(data, []byte(part)) }
 
-// Opaque is a protocol with no moments.
+// Opaque is a Protocol that recognizes no moments.
 func Opaque() watcher { return watcher{never, never} } //nolint:revive // only the proxy calls a Protocol
 
 var (
@@ -50,7 +50,7 @@ var (
 	binding = regexp.MustCompile("(?s)B....\x00(stmtcache_[0-9a-f]+)\x00")
 )
 
-// Postgres knows the COMMIT of a transaction that inserts something, and its CommandComplete.
+// Postgres recognizes the COMMIT of a transaction that inserts something, and its CommandComplete.
 func Postgres() watcher { //nolint:revive // only the proxy calls a Protocol
 	var wrote atomic.Bool
 	verbs := map[string]string{} // of this connection's prepared statements, by name
@@ -74,7 +74,7 @@ func Postgres() watcher { //nolint:revive // only the proxy calls a Protocol
 	}
 }
 
-// GraphQL knows the reply to a mutation that succeeded, other than a claim that found no work.
+// GraphQL recognizes the reply to a mutation that succeeded, except a claim that found no work.
 func GraphQL() watcher { //nolint:revive // only the proxy calls a Protocol
 	var mutating atomic.Bool
 	return watcher{

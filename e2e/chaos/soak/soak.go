@@ -1,6 +1,7 @@
 //go:build linux
 
-// Package soak samples a cluster's servers and workers, and says whether what they hold stays flat.
+// Package soak samples the metrics of a cluster's servers and workers, and reports whether their resource use stays
+// flat.
 package soak
 
 import (
@@ -23,7 +24,8 @@ const (
 	mib     = 1 << 20
 )
 
-// gauge is a metric, and by how much its late median may pass its early one: by a share, or by a slack if that is more.
+// gauge is a metric, with how far its late median may exceed its early one: by a fraction or by a fixed slack,
+// whichever is larger.
 type gauge struct {
 	metric, label      string
 	unit, share, slack float64
@@ -44,7 +46,7 @@ type Series struct {
 	values []float64
 }
 
-// Sample reads each server's and worker's metrics, again and again for a time.
+// Sample reads each server's and worker's metrics repeatedly for a period.
 func Sample(ctx context.Context, c *cluster.Cluster, d time.Duration) ([]Series, error) {
 	var all []Series
 	nodes := c.Nodes()
@@ -104,7 +106,7 @@ func scrape(ctx context.Context, addr, token string) (map[string]float64, error)
 	return metrics, lines.Err()
 }
 
-// medians returns those of the second and the last quarter. The first is for warming up.
+// medians returns the medians of the second and the last quarter of the series. The first quarter is warm-up.
 func (s Series) medians() (early, late float64) {
 	quarter := len(s.values) / 4
 	median := func(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

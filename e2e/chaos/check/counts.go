@@ -2,12 +2,13 @@ package check
 
 import "github.com/errand/errand/e2e/chaos/history"
 
-// Tally is how much one or more runs did, and how often they met the cases that are hard.
-type Tally struct {
+// Counts says how much work one or more runs did, and how often they hit the difficult cases.
+type Counts struct {
 	Executions, Writes, Events int
 	// Repeated writes took more than one try, and Unknown ones were never acknowledged or cleanly refused.
 	Repeated, Unknown int
-	// Delivered counts each event once for every subscriber that saw it, and Resumptions their later connections.
+	// Delivered counts each event once for every subscriber that saw it. Resumptions counts the subscribers'
+	// reconnections.
 	Delivered, Resumptions int
 	Answers, Slots, Files  int
 	// Lapsed executions lost their lease or their runner. CarriedOver ones completed with an earlier attempt's run.
@@ -15,9 +16,9 @@ type Tally struct {
 	Faults              map[string]int
 }
 
-// Count tallies histories.
-func Count(histories ...*history.History) Tally {
-	t := Tally{Faults: map[string]int{}}
+// Count returns the totals of the given histories.
+func Count(histories ...*history.History) Counts {
+	t := Counts{Faults: map[string]int{}}
 	for _, h := range histories {
 		t.addWork(h)
 		t.Writes += len(h.Writes)
@@ -38,7 +39,7 @@ func Count(histories ...*history.History) Tally {
 	return t
 }
 
-func (t *Tally) addWork(h *history.History) {
+func (t *Counts) addWork(h *history.History) {
 	begun := map[string]bool{}
 	for _, entry := range h.Ledger {
 		begun[entry.Execution] = true

@@ -7,8 +7,8 @@ import (
 	"github.com/errand/errand/e2e/chaos/history"
 )
 
-// standing is a task's latest execution.
-type standing struct {
+// latestExecution is the state of a task's latest execution.
+type latestExecution struct {
 	ID, Status  string
 	CompletedAt *time.Time
 	Session     struct {
@@ -18,13 +18,13 @@ type standing struct {
 	}
 }
 
-func anyhow(standing) bool { return true }
+func anyhow(latestExecution) bool { return true }
 
-// await looks at the task until done is true of it. It reports whether that came before the end of ctx.
-func (s *story) await(ctx context.Context, done func(standing) bool) (standing, bool) {
+// await polls the task until done returns true. It returns false if ctx ended first.
+func (s *story) await(ctx context.Context, done func(latestExecution) bool) (latestExecution, bool) {
 	for wait := 200 * time.Millisecond; ; wait = min(wait*3/2, 1500*time.Millisecond) {
 		var data struct {
-			Task struct{ CurrentExecution standing }
+			Task struct{ CurrentExecution latestExecution }
 		}
 		ok := s.read(ctx, s.config.Token, `query ($id: ID!) { task(id: $id) { currentExecution {
 			id status completedAt session { id holdReason pretasks { id } currentExecution { id } } } } }`, object{"id": s.taskID}, &data)
@@ -32,21 +32,21 @@ func (s *story) await(ctx context.Context, done func(standing) bool) (standing, 
 			return now, true
 		}
 		if !pause(ctx, wait) {
-			return standing{}, false
+			return latestExecution{}, false
 		}
 	}
 }
 
-// tend waits until the session has run empty. Meanwhile it does only what the docs leave to a person: it resumes
-// a paused task and lifts a hold. So it cannot hide a queue that has stopped for no stated reason.
-func (s *story) tend(ctx context.Context) bool {
-	_, ok := s.await(ctx, func(now standing) bool {
+// driveToEnd waits until the session's queue is empty. Meanwhile it does only what the docs leave to a person: it
+// resumes a paused task and lifts a hold. It therefore cannot hide a queue that has stopped without a stated reason.
+func (s *story) driveToEnd(ctx context.Context) bool {
+	_, ok := s.await(ctx, func(now latestExecution) bool {
 		idle := now.CompletedAt != nil && now.Session.CurrentExecution.ID == now.ID
 		switch {
 		case now.Status == "PAUSED":
-			s.nudge(ctx, s.config.Token, `mutation ($id: ID!) { resumeTask(id: $id) { task { id } } }`, object{"id": s.taskID})
+			s.tryMutation(ctx, s.config.Token, `mutation ($id: ID!) { resumeTask(id: $id) { task { id } } }`, object{"id": s.taskID})
 		case idle && len(now.Session.Pretasks) > 0 && now.Session.HoldReason != "":
-			s.nudge(ctx, s.config.Token, `mutation ($id: ID!, $key: String) { runNextPretask(sessionId: $id, idempotencyKey: $key) { session { id } } }`,
+			s.tryMutation(ctx, s.config.Token, `mutation ($id: ID!, $key: String) { runNextPretask(sessionId: $id, idempotencyKey: $key) { session { id } } }`,
 				object{"id": now.Session.ID, "key": now.ID})
 		}
 		return idle && len(now.Session.Pretasks) == 0
