@@ -16,7 +16,8 @@ var (
 	stopped = []string{"ExecutionFinished:STOPPED", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:STOPPED"}
 	edited  = []string{"TaskUpdated", "DocumentUpdated"}
 
-	// startedOver is the restart of a task whose first prompt did not complete, and so leaves the old session's queue.
+	// startedOver is the restart of a task whose first prompt did not complete. That prompt is removed from the old
+	// session's queue.
 	startedOver = append([]string{"PretaskQueueChanged"}, started...)
 
 	whenCompleted = map[string][]string{"RESTART": started, "EDIT": edited, "DELETE": {"SessionDeleted", "TaskDeleted"}}
@@ -77,7 +78,7 @@ var actionTable = []struct {
 	}), whenFinished},
 }
 
-// answered returns a running task with a question behind it, so that RESOLVE has something to name.
+// answered returns a running task with an answered question, so that RESOLVE has a question to refer to.
 func answered(w *world) (*run, string) {
 	r := w.running(vars{"timeoutSeconds": 60})
 	questionID := w.ask(r)

@@ -18,7 +18,7 @@ import (
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
-// filtersOf says of each filter, in words of its own, which tasks it picks.
+// filtersOf pairs each filter with an independent implementation of which tasks it selects.
 func filtersOf(bot, creator string) map[string]func(gjson.Result) bool {
 	is := func(path string, values ...string) func(gjson.Result) bool {
 		return func(task gjson.Result) bool { return slices.Contains(values, task.Get(path).Str) }
@@ -43,7 +43,7 @@ func filtersOf(bot, creator string) map[string]func(gjson.Result) bool {
 	}
 }
 
-// requireCountsMatchList compares what a caller is told of numbers with the tasks that it can list.
+// requireCountsMatchList compares the counts that a caller gets with the tasks that it can list.
 func requireCountsMatchList(t *testing.T, caller *apptest.Client, filters map[string]func(gjson.Result) bool) {
 	t.Helper()
 	var query strings.Builder
@@ -126,7 +126,7 @@ func TestCountsAndSearchesFollowEveryChange(t *testing.T) {
 	create("")
 	for round := range 8 {
 		for move := range moves {
-			// Most moves suit only some tasks, and the others refuse them.
+			// Most actions are valid only for some tasks, and are refused for the others.
 			for _, i := range random.Perm(len(tasks)) {
 				if move > 0 && random.IntN(3) == 0 || moves[move](tasks[i]).Code() == "" {
 					break

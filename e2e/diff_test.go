@@ -67,7 +67,7 @@ func TestAPatchURLGivesExactBytesLessItsExcludes(t *testing.T) {
 	require.True(t, kept == anyone.Send("GET", link, nil, nil).Body) //nolint:testifylint // a failure would print megabytes
 	require.Equal(t, http.StatusForbidden, anyone.Send("GET", strings.Replace(link, "lock", "txt", 1), nil, nil).Status)
 
-	// The link outlives its diff's replacement, but not its own time.
+	// The link still works after its diff is replaced, but not after it expires.
 	w.checkpoint(r, "c", adding("other.txt", "text"), "SESSION")
 	require.Len(t, anyone.Send("GET", link, nil, nil).Body, len(kept))
 	w.Clock.Advance(2 * time.Hour)

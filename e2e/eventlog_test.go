@@ -39,7 +39,7 @@ func operatorSession(t *testing.T, databaseURL string) (exec func(sql string) (r
 	}
 }
 
-// interruption runs a function once, after the first statement that holds some text.
+// interruption runs a function once, after the first statement that contains some text.
 type interruption struct {
 	after string
 	do    atomic.Pointer[func()]
@@ -139,8 +139,8 @@ func TestACursorFromElsewhereIsRefused(t *testing.T) {
 	w.admin.Try(pollEvents, vars{"filter": vars{"types": []string{"Task"}}}).Refused("INVALID_INPUT", "filter.types")
 }
 
-// commitByTitle holds the commit of a task called "late" for as long as
-// the test holds lock 1, and fails that of one called "doomed". By then, their events are written.
+// commitByTitle blocks the commit of a task called "late" for as long as the test holds lock 1, and fails the commit
+// of a task called "doomed". By then, their events have been written.
 const commitByTitle = `
 	CREATE FUNCTION commit_by_title() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 		IF NEW.title = 'late' THEN PERFORM pg_advisory_xact_lock_shared(1); END IF;
@@ -150,7 +150,7 @@ const commitByTitle = `
 	CREATE CONSTRAINT TRIGGER commit_by_title AFTER INSERT ON tasks INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION commit_by_title()`
 
 type (
-	// logRound is what happens at once while one transaction is late.
+	// logRound is the set of operations that run concurrently while one transaction's commit is delayed.
 	logRound struct {
 		writers     [][]string // the titles that each creates
 		subscribers []logSubscriber

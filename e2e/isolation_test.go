@@ -15,7 +15,7 @@ import (
 
 var anyID = regexp.MustCompile(`[a-z]+_[0-9a-z]{26}`)
 
-// furnish gives the world one of everything, and returns it all with the ids in its workspace.
+// furnish creates one of every kind of record, and returns them together with all the ids in the workspace.
 func (w *world) furnish() (p *props, ids []string) {
 	p = w.props(w.admin)
 	r := p.running()
@@ -30,8 +30,8 @@ func (w *world) furnish() (p *props, ids []string) {
 	return p, slices.Compact(ids)
 }
 
-// probe has an outsider try every root field on the props, and node on every hidden id. No reply may
-// hold a hidden id that its request did not, or differ from the reply for ids that do not exist.
+// probe has an outsider try every root field on the props, and node on every hidden id. No reply may contain a hidden
+// id that its request did not, or differ from the reply for ids that do not exist.
 func probe(t *testing.T, p *props, hidden []string, outsider *apptest.Client, outsidersStart string) {
 	t.Helper()
 	var operations []string
@@ -134,7 +134,7 @@ func TestASubscriptionToAHiddenTaskStaysSilent(t *testing.T) {
 		}
 		r.agent.Do(`mutation($id: ID!) { reportMessages(executionId: $id, messages: [{body: "Live"}]) { execution { id } } }`, vars{"id": r.execution})
 		w.expect("MessageAdded")
-		// Ending the outsider's token ends its subscriptions, and shows that nothing came before.
+		// Revoking the outsider's token ends its subscriptions, which shows that they received nothing before that.
 		theirs.admin.Do(`mutation($id: ID!) { archiveBot(id: $id) { bot { id } } }`, vars{"id": theirs.bot.ID})
 		for _, stream := range streams {
 			stream.Next().Refused("UNAUTHENTICATED", "")

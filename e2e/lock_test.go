@@ -29,7 +29,8 @@ func TestANewPasswordEndsASignInThatALinkWasMakingMeanwhile(t *testing.T) {
 	w.refusesToken(w.As(signIn.Get("redeemSignInLink.token").String()))
 }
 
-// An import holds a conversation's name and then waits for its task, so the reverse would be a deadlock.
+// An import locks a conversation's external id and then waits for its task, so locking in the reverse order would
+// deadlock.
 func TestARepeatedReportOfASessionDoesNotWaitForItsName(t *testing.T) {
 	w := newWorld(t)
 	r := w.running()

@@ -26,7 +26,7 @@ func (w *world) webhook(input ...vars) (receiver *apptest.Receiver, webhookID st
 	return receiver, made.Get("createWebhook.webhook.id").String()
 }
 
-// settled waits until the one webhook has no try under way, and reads it.
+// settled waits until the only webhook has no delivery in progress, and reads it.
 func (w *world) settled() gjson.Result {
 	w.t.Helper()
 	w.awaitRow(`SELECT FROM webhooks WHERE NOT posting`, nil)
@@ -192,7 +192,7 @@ func TestA410DisablesAWebhookUntilItIsEditedOrATestSucceeds(t *testing.T) {
 		hook.Next(hookPath).Answer(http.StatusGone)
 		require.Regexp(t, "answered 410 Gone.*"+disabled, w.settled().Get("lastError").String())
 
-		// Once its wait is over, its job ends without a try, and a new event sets no other.
+		// Once its wait is over, its job ends without a delivery attempt, and a new event schedules no other job.
 		w.backOff("webhooks")
 		second := w.upcoming()
 		w.awaitRow(`SELECT FROM webhooks WHERE tries = 1 AND NOT EXISTS (SELECT FROM jobs WHERE kind = 'notify')`, nil)

@@ -23,7 +23,7 @@ func (w *world) undispatched() *run {
 	return r
 }
 
-// awaitSecondHandOver lets time pass until a job that was lost has dispatched its execution.
+// awaitSecondHandOver advances the clock until a lost job has been enqueued again and has dispatched its execution.
 func (w *world) awaitSecondHandOver() {
 	w.t.Helper()
 	require.Eventually(w.t, func() bool {
@@ -119,7 +119,7 @@ func TestAServerThatLosesPostgresIsUnavailableAndRecovers(t *testing.T) {
 	}
 	require.Equal(t, []int{http.StatusOK, http.StatusServiceUnavailable}, []int{status("/healthz"), status("/readyz")})
 
-	// A new subscriber is told to come back, and not that its token is wrong.
+	// A new subscriber is told to retry, not that its token is wrong.
 	require.False(t, cutOff.Admin.Subscribe(watchTaskIDs).End())
 	idle.Start("1", watchTaskIDs)
 	require.Equal(t, int(websocket.StatusTryAgainLater), idle.Closed())

@@ -13,7 +13,7 @@ const (
 		announceRunner(input: {key: $key, name: "laptop", agent: "command", projects: $projects}) { runner { id } } }`
 )
 
-// props makes the things that an operation of rootFields names, each when it is first needed.
+// props lazily creates the records that the operations in rootFields refer to.
 type props struct {
 	w *world
 	// owner is the person whose <token> it is.

@@ -79,7 +79,7 @@ func TestASessionsNextPromptDoesNotOvertakeTheStopBeforeIt(t *testing.T) {
 	w.accept(bot, w.latest(r))
 }
 
-// skipTo takes events until one with this label is among them.
+// skipTo reads events until it has read one with this label.
 func (w *world) skipTo(label string) {
 	w.t.Helper()
 	for found := false; !found; {

@@ -28,7 +28,7 @@ func (w *world) webhookBot(input ...vars) *apptest.Receiver {
 	return r
 }
 
-// accept has the bot take the execution that it is called with next.
+// accept makes the bot accept the next execution that is posted to it.
 func (w *world) accept(bot *apptest.Receiver, r *run) *run {
 	w.t.Helper()
 	call := bot.Next("/execute").Answer(http.StatusAccepted)

@@ -13,7 +13,8 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// queueModel is what a session's manual promises, kept beside the real one. Every prompt has a text of its own.
+// queueModel is a model of the queue's documented behaviour, which is compared with the real session. Every prompt
+// has a unique text.
 type queueModel struct {
 	admin, bot *apptest.Client
 	clock      *clockwork.FakeClock
@@ -80,7 +81,7 @@ func (m *queueModel) end(status string) {
 	case ended.typed && m.failed() < 0:
 		m.hold = ""
 	}
-	// Unread messages go behind earlier ones, unless those are held and these are to run.
+	// Unread messages are queued after earlier ones, unless the earlier ones are held and these are about to run.
 	earlier := 0
 	for len(m.unread) > 0 && earlier < len(m.queue) && m.queue[earlier].wasMessage && (m.queue[earlier].urgent || !completed || m.hold == "") {
 		earlier++
@@ -95,7 +96,7 @@ func (m *queueModel) end(status string) {
 	m.advance()
 }
 
-// failed returns the place of the prompt that Retry and Skip act on, or -1.
+// failed returns the index of the prompt that Retry and Skip act on, or -1.
 func (m *queueModel) failed() int {
 	return slices.IndexFunc(m.queue, func(p *modelPrompt) bool { return p.failed })
 }
@@ -174,7 +175,7 @@ func (m *queueModel) actions() map[string]func(*rapid.T) {
 	complete := whileRunning(func() { m.finish("COMPLETED") })
 	return map[string]func(*rapid.T){
 		"": m.check,
-		// What moves a queue on is drawn more often than what holds it.
+		// Actions that advance a queue are drawn more often than those that hold it.
 		"add": add, "add more": add, "type": typePrompt, "type more": typePrompt, "complete": complete, "complete more": complete,
 		"fail":           whileRunning(func() { m.finish("FAILED") }),
 		"fail and retry": whileRunning(m.failRetryably),

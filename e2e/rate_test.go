@@ -44,7 +44,7 @@ func TestATokensRateIsSharedByServersAndTransports(t *testing.T) {
 	}
 	require.Eventually(t, counted(burst), apptest.Patience, 10*time.Millisecond)
 
-	// A server learns of the others' counts when it adds its own.
+	// A server learns the other servers' counts when it adds its own.
 	elsewhere, allowed := other.As(w.bot.Token), 0
 	require.Eventually(t, func() bool { allowed++; return elsewhere.Try(whoAmI).Code() != "" }, apptest.Patience, 100*time.Millisecond)
 	require.Less(t, allowed, burst-1, "it counted only its own")

@@ -13,12 +13,13 @@ import (
 
 const releaseHold = `mutation($id: ID!) { releaseBotHold(id: $id) { bot { heldUntil } } }`
 
-// failing is the variables of a finish that fails with an error of these fields.
+// failing returns the variables for a finishExecution that fails with an error that has these fields.
 func failing(executionID string, failure vars) vars {
 	return vars{"input": vars{"executionId": executionID, "outcome": "FAILED", "error": with(vars{"message": "It broke"}, failure)}}
 }
 
-// failAndRetry fails a claimed execution, twice as after a lost reply, and returns the run of its retry.
+// failAndRetry fails a claimed execution, sending the call twice as if the reply were lost, and returns the run of
+// its retry.
 func (w *world) failAndRetry(r *run, failure vars, then ...string) *run {
 	w.t.Helper()
 	for range 2 {
@@ -46,7 +47,7 @@ func (w *world) claimRetry(r *run) *run {
 	return r
 }
 
-// requireNoWork shows that the bot can get an execution in none of its three ways.
+// requireNoWork checks that the bot cannot get an execution in any of the three ways to get one.
 func (w *world) requireNoWork(r *run) {
 	w.t.Helper()
 	require.Empty(w.t, w.bot.Do(`{ pendingExecutions { id } }`).Get("pendingExecutions").Array())

@@ -26,7 +26,7 @@ func (w *world) addRule(effect, kind, pattern string, more ...vars) (ruleID stri
 	return w.admin.Do(addRule, vars{"input": with(vars{"effect": effect, "kind": kind, "pattern": pattern}, more...)}).Get("addRule.rule.id").String()
 }
 
-// patterns returns those of the rules that people added.
+// patterns returns the patterns of the rules that people added.
 func (w *world) patterns(project any) []string {
 	w.t.Helper()
 	listed := w.bot.Do(`query($project: String) { rules(project: $project) { pattern isBuiltIn } }`, vars{"project": project})
@@ -138,7 +138,7 @@ func TestARuleAnswersAtOnceAndCallsNobody(t *testing.T) {
 	require.JSONEq(t, `{"id": "`+deny+`", "effect": "DENY", "kind": "COMMAND", "pattern": "git push", "project": null}`,
 		w.execution(r, `interventions { nodes {`+permissionFields+`} }`).Get("interventions.nodes.1.rule").Raw)
 
-	// Slack gets events in order, so this one being its first shows that it got neither of those.
+	// Slack gets events in order, so if this is the first that it gets, it got neither of the earlier two.
 	w.waitsToRun(r, "npm test; curl example.com")
 	require.Contains(t, slack.Next(hookPath).Answer(http.StatusOK).Body, "curl example.com")
 }

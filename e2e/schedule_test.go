@@ -27,7 +27,7 @@ func (w *world) nextRun(r *run) time.Time {
 	return w.task(r, `nextRunAt`).Get("nextRunAt").Time()
 }
 
-// reachSlot moves the clock to a task's next slot, and returns that.
+// reachSlot moves the clock to a task's next occurrence, and returns its time.
 func (w *world) reachSlot(r *run) time.Time {
 	w.t.Helper()
 	slot := w.nextRun(r)

@@ -139,7 +139,7 @@ func TestAStalledSubscriberIsDisconnectedAndHoldsUpNobody(t *testing.T) {
 		reading.Next().OK()
 	}
 
-	// Reading would end the stall, so they find out by writing.
+	// Reading would end the stall, so the clients detect the closed connection by writing.
 	require.Eventually(t, func() bool {
 		_, streamErr := stream.Write([]byte("\n"))
 		return streamErr != nil && socket.Conn.Write(t.Context(), websocket.MessageText, []byte(`{"type": "pong"}`)) != nil

@@ -15,7 +15,7 @@ const (
 
 var inTerminal = []string{"SessionUpdated", "SubtaskStarted", "SessionUpdated"}
 
-// typeInTerminal records a typed prompt, twice as after a lost reply.
+// typeInTerminal records a typed prompt, sending the call twice as if the reply were lost.
 func (w *world) typeInTerminal(externalID, prompt string, events ...string) *run {
 	w.t.Helper()
 	input := vars{"input": vars{"externalId": externalID, "prompt": prompt, "idempotencyKey": prompt}}

@@ -13,7 +13,7 @@ import (
 
 const renew = `mutation($id: ID!) { renewLease(executionId: $id) { execution { leaseExpiresAt } } }`
 
-// pass moves the clock, and then waits for a job that was due after every timer which that could have set off.
+// pass advances the clock, and then waits for a job that is due later than every timer that this could have fired.
 func (w *world) pass(d time.Duration) {
 	w.t.Helper()
 	w.Clock.Advance(d)
@@ -77,7 +77,7 @@ func TestAServerThatWasDownGivesRunnersAFullLease(t *testing.T) {
 func TestAnOutageThatTheWorkerSurvivedGivesRunnersAFullLease(t *testing.T) {
 	w := newWorld(t)
 	r := w.claim(w.bot, w.dispatched(), vars{"leaseSeconds": 30})
-	// The database stalls: the server's next attendance waits through an hour, and then goes through.
+	// The database stalls: the server's next heartbeat is blocked for an hour, and then succeeds.
 	w.sql(func(ctx context.Context, conn *pgx.Conn) {
 		holds := func(query string) func() bool {
 			return func() (yes bool) { return conn.QueryRow(ctx, `SELECT EXISTS (`+query+`)`).Scan(&yes) == nil && yes }

@@ -9,7 +9,7 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// This file gives the world its words for sessions, queues and diffs.
+// This file has the world's helpers for sessions, queues and diffs.
 
 const (
 	openSession = `mutation($input: OpenSessionInput!) { openSession(input: $input) { session { id } } }`

@@ -14,7 +14,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// The command line can still ask for other cases, or for more.
+	// Command-line flags can still select other cases, or more of them.
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.checks", "15")
 	testenv.Main(m)
@@ -22,8 +22,8 @@ func TestMain(m *testing.M) {
 
 type vars = apptest.Vars
 
-// world is one workspace with a bot. It follows the workspace's log, and fails
-// the test if that holds an event which the test did not expect.
+// world is one workspace with a bot. It follows the workspace's log, and fails the test if the log has an event that
+// the test did not expect.
 type world struct {
 	*apptest.Server
 	t      *testing.T
@@ -75,8 +75,8 @@ const eventFields = `__typename cursor at actor { id }
 	... on CheckpointAdded { checkpoint { id } subtask { id } }
 	... on DocumentUpdated { documentId version }`
 
-// expect waits for exactly these events since the last call, and returns them.
-// One with a status is written with it, as "TaskStatusChanged:PAUSED".
+// expect waits for exactly these events since the last call, and returns them. An event with a status is written as
+// "TaskStatusChanged:PAUSED".
 func (w *world) expect(want ...string) []gjson.Result {
 	w.t.Helper()
 	events := w.take(len(want))
@@ -134,7 +134,7 @@ const (
 
 var yesOrNo = []vars{{"label": "Yes", "value": "yes"}, {"label": "No", "value": "no"}}
 
-// with returns base with the fields of each of more.
+// with returns base merged with each of more.
 func with(base vars, more ...vars) vars {
 	merged := maps.Clone(base)
 	for _, m := range more {

@@ -20,7 +20,7 @@ var (
 
 func TestGCFreesWhatDeletedTasksAdded(t *testing.T) {
 	u := newUser(t)
-	// The database is measured apart: PostgreSQL reuses its files instead of shrinking them.
+	// The database is measured separately, because PostgreSQL reuses its files instead of shrinking them.
 	u.start(append([]string{"up"}, obeyingAgent...)...).await("Ctrl-C")
 	measure := func() (rest, database int64) {
 		database = doctor.FolderSize(t.Context(), u.dataDir+"/postgres")

@@ -40,7 +40,7 @@ func newUser(t *testing.T) *user {
 	t.Parallel()
 	u := &user{t: t, dir: t.TempDir(), dataDir: scratchDir(t)}
 	u.env = slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(ERRAND_[^P]|ERRAND_P[^O]|DATABASE_URL|REDIS_URL)`).MatchString)
-	// The race detector otherwise holds every exit for a second.
+	// Otherwise the race detector delays every exit by a second.
 	return u.with("ERRAND_DATA_DIR="+u.dataDir, "ERRAND_LISTEN=127.0.0.1:0", "GORACE=atexit_sleep_ms=0")
 }
 
@@ -134,7 +134,7 @@ func (p *process) await(pattern string) string {
 	return match[len(match)-1]
 }
 
-// exits waits for the end, and requires an exit code.
+// exits waits for the process to exit, and requires an exit code.
 func (p *process) exits(code int) *process {
 	p.t.Helper()
 	agenttest.Eventually(p.t, "the command to end", p.ended)

@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// importing returns a user with a server, and a home that holds only what the test puts there.
+// importing returns a user with a server, and a home folder that contains only what the test puts there.
 func importing(t *testing.T) (*user, *apptest.Server) {
 	t.Helper()
 	u := newUser(t)
@@ -26,7 +26,7 @@ func importing(t *testing.T) (*user, *apptest.Server) {
 		"XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "VSCODE_PORTABLE=", "CLINE_DIR=", "CLINE_DATA_DIR=", "CLAUDE_CONFIG_DIR="), server
 }
 
-// save writes a file under the user's home in one step.
+// save atomically writes a file under the user's home folder.
 func (u *user) save(name, content string) {
 	u.t.Helper()
 	path, draft := filepath.Join(u.dir, name), filepath.Join(u.dir, "draft")
@@ -35,7 +35,7 @@ func (u *user) save(name, content string) {
 	require.NoError(u.t, os.Rename(draft, path))
 }
 
-// clineSaid is a task's UI file, from pairs of a kind and a text. A checkpoint's text is its hash.
+// clineSaid builds a task's UI messages file from pairs of a kind and a text. A checkpoint's text is its hash.
 func clineSaid(pairs ...string) string {
 	var said []map[string]any
 	for i := 0; i < len(pairs); i += 2 {

@@ -19,7 +19,8 @@ func TestAnAgentWhoseRunnerIsKilledNeverTakesAPartOfItsPromptForTheWhole(t *test
 	u := newUser(t)
 	server := apptest.Start(t)
 	u = u.with("ERRAND_URL="+server.URL, "ERRAND_TOKEN="+server.Admin.Token)
-	// It halts the keeper that would end it, which leaves it the moment that it otherwise has by chance.
+	// The agent suspends the process that would kill it. That guarantees it the time that it otherwise gets only by
+	// chance.
 	const agent = `kill -STOP $PPID; echo $PPID >keeper; until [ -e killed ]; do sleep 0.05; done; wc -c >count; mv count size`
 	runner := u.with("ERRAND_TOKEN="+server.NewBot("bot").Token).start("runner", "--agent", "command", "--project", ".", "--", "sh", "-c", agent)
 	u.typing(strings.Repeat("x", 500_000)).ok("run", "--detach", "-")

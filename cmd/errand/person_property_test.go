@@ -22,8 +22,8 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// TestAPersonWorksBesideTheAgentAndLosesNothing plays every scene once in a seeded order. A person works in the project
-// between the scenes and wherever a scene leaves the agent unable to write.
+// TestAPersonWorksBesideTheAgentAndLosesNothing runs every scenario once, in a seeded order. A person works in the
+// project between the scenarios, and whenever a scenario leaves the agent unable to write.
 func TestAPersonWorksBesideTheAgentAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(3) {
@@ -48,7 +48,7 @@ func TestAPersonWorksBesideTheAgentAndLosesNothing(t *testing.T) {
 	}
 }
 
-// evening is a repository, a runner, and what must be true of them.
+// evening is the test's state: a repository, a runner, and what is expected of them.
 type evening struct {
 	*user
 	server  *apptest.Server
@@ -111,7 +111,8 @@ func (e *evening) personDoes(script string) {
 	e.personal = e.readPersonal()
 }
 
-// personWorks writes a new file, and does two more things. Git may refuse a switch or a merge, as it would a person.
+// personWorks writes a new file, and takes two more actions. Git may refuse a switch or a merge, as it would for a
+// real person.
 func (e *evening) personWorks() {
 	e.t.Helper()
 	const otherBranch = `$(git branch --format='%(refname:short)' --list PATTERN | tail -1)`
@@ -131,8 +132,8 @@ func (e *evening) personWorks() {
 	e.personDoes(strings.ReplaceAll(strings.Join(script, "; "), "NAME", e.name()))
 }
 
-// prompt returns a script that writes a file, does what is given, and notes that it has finished. GATE is a file that
-// the scene makes later.
+// prompt returns a script that writes a file, runs the given commands, and records that it has finished. GATE stands
+// for a file that the scenario creates later.
 func (e *evening) prompt(name, middle string) string {
 	middle = strings.ReplaceAll(middle, "GATE", filepath.Join(e.dir, "gate-"+name))
 	return fmt.Sprintf("echo agent >>agent-%[1]s.txt; %[2]s; echo %[1]s >>%[3]s", name, middle, filepath.Join(e.dir, "finished"))
@@ -177,7 +178,7 @@ func (e *evening) awaitTask(worktree bool, path, value string) {
 	agenttest.Eventually(e.t, path+" "+value, func() bool { return e.task(worktree).Get(path).String() == value && e.claims() == "" })
 }
 
-// awaitQueue waits until the queue is empty. It goes on after the holds that a person's switch of branch causes.
+// awaitQueue waits until the queue is empty. It lifts the holds that are caused by a person switching branches.
 func (e *evening) awaitQueue(worktree bool) {
 	e.t.Helper()
 	agenttest.Eventually(e.t, "the queue", func() bool {
@@ -270,7 +271,7 @@ func (e *evening) moveProject(worktree bool) {
 	e.awaitQueue(worktree)
 }
 
-// runAlone runs one prompt that may hold its queue, in a task that no later scene uses.
+// runAlone runs one prompt that may hold its queue, in a task that no later scenario uses.
 func (e *evening) runAlone(script string) {
 	name := e.name()
 	e.tasks[true] = e.ok("run", "--detach", "--worktree", e.prompt(name, script))
@@ -294,7 +295,7 @@ func (e *evening) agentTakesAPersonsBranch(bool) {
 	e.runAlone("git checkout -q " + branch + "; echo junk >junk.txt")
 }
 
-// undoSomething tries to undo the last two prompts. An undo may meet a conflict, but then as ever loses nothing.
+// undoSomething tries to undo the last two prompts. An undo may hit a conflict, but must still lose nothing.
 func (e *evening) undoSomething(worktree bool) {
 	task := e.tasks[worktree]
 	if task == "" {

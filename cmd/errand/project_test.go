@@ -18,13 +18,13 @@ import (
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
-// newRestartingUser has one database for every start of the server.
+// newRestartingUser returns a user whose server keeps the same database across restarts.
 func newRestartingUser(t *testing.T) *user {
 	t.Helper()
 	return newUser(t).with("DATABASE_URL=" + testenv.Database(t))
 }
 
-// in returns the user in another folder, from their own, which it makes.
+// in returns the same user in another folder, which it creates. The path is relative to the user's folder.
 func (u *user) in(dir string) *user {
 	other := *u
 	other.dir = filepath.Join(u.dir, dir)
@@ -99,7 +99,7 @@ func TestASessionGoesOnAfterItsFolderOrTheDataFolderHasMoved(t *testing.T) {
 	u.in("shop").ok("run", "echo 1 >one", "--then", "echo 2 >two")
 	up.interrupt().exits(0)
 
-	// Another folder takes the old place, and is offered first.
+	// Another folder is created at the old path, and is offered first.
 	u.runScript("mv shop store")
 	u.in("shop").offering("--project", ".").interrupt().exits(0)
 	moved := filepath.Join(t.TempDir(), "data")

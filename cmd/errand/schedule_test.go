@@ -57,7 +57,7 @@ func TestASlotThatComesDuringARunIsShownAsSkippedOrQueued(t *testing.T) {
 	queued, skipped := u.ok("task", "create", "Queued", "--start"), u.ok("task", "create", "Skipped", "--start")
 	follow := u.start("task", "follow", skipped)
 	follow.await("Skipped")
-	// Only a slot that is still to come is accepted, and on a busy machine the command may take longer than that.
+	// Only a time in the future is accepted, and on a busy machine the command may not finish before that time.
 	for id, overlap := range map[string]string{queued: "queue", skipped: "skip"} {
 		for lead := time.Second; ; lead *= 2 {
 			edit := u.start("task", "edit", id, "--overlap", overlap, "--at", time.Now().Add(lead).Format(time.RFC3339Nano))

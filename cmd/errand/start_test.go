@@ -28,7 +28,7 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
-// freeAddress is one of the test's own that nothing listens on.
+// freeAddress returns a loopback address that nothing listens on.
 func freeAddress(t *testing.T) string {
 	t.Helper()
 	listener := listen(t)

@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// startOnTerminal runs a command on a pseudo-terminal, and returns the keyboard.
+// startOnTerminal runs a command on a pseudo-terminal, and returns the terminal's input.
 func (u *user) startOnTerminal(args ...string) (*process, io.Writer) {
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	require.NoError(u.t, err)

@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/local/agent/agenttest"
 )
 
-// onTerminal starts a command whose input and errors are a terminal, and returns that terminal and what it shows.
+// onTerminal starts a command whose stdin and stderr are a terminal, and returns that terminal and its output.
 func (u *user) onTerminal(args ...string) (p *process, keyboard *os.File, screen *output) {
 	keyboard, terminal, err := pty.Open()
 	require.NoError(u.t, err)

@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/client"
 )
 
-// handBot is a bot with no runner, whose reports the test makes.
+// handBot is a bot with no runner. The test sends its reports.
 type handBot struct {
 	*user
 	api *client.Client
@@ -35,7 +35,7 @@ func (b handBot) execution(task string) string {
 	return reply.Task.CurrentExecution.Id
 }
 
-// finish completes the task's execution, or with a failure fails it.
+// finish completes the task's execution, or fails it if a failure is given.
 func (b handBot) finish(task string, failure *client.ExecutionErrorInput) {
 	input := client.FinishExecutionInput{ExecutionId: b.execution(task), Outcome: client.OutcomeCompleted, Error: failure}
 	if failure != nil {

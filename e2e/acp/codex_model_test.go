@@ -78,7 +78,7 @@ func (m *codexModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// conversation is that of the latest request, as JSON.
+// conversation returns the conversation in the latest request, as JSON.
 func (m *codexModel) conversation() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -54,7 +54,7 @@ func write(t *testing.T, path, content string) {
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 }
 
-// wrapped returns a driver for a script whose name and arguments do not tell that it starts Codex.
+// wrapped returns a driver for a script whose name and arguments do not reveal that it starts Codex.
 func wrapped(t *testing.T, program, before string) *acp.Driver {
 	t.Helper()
 	driver, err := acp.New("sh", "-c", before+"\nexec "+program)
@@ -69,7 +69,7 @@ func TestOutsideAFullSandboxAPersonApprovesForCodexAndTheProjectIsNotTrusted(t *
 		trusted bool
 	}{
 		"ByDefault": {wrapper: "export INITIAL_AGENT_MODE=agent"},
-		// This one shows that the canary can be reached.
+		// This is the control: it shows that the canary can be reached.
 		"ExceptUnderAWrapperThatTheCheckRefuses": {wrapper: "unset CODEX_CONFIG", trusted: true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -25,7 +25,7 @@ import (
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
-// The commands of an evening. A rule denies the last, and one asks about the one before.
+// The commands that the agent runs. One rule denies the last, and another asks about the one before it.
 const (
 	install   = "npm install greet --no-audit --no-fund"
 	runTests  = "npm test"
@@ -81,7 +81,7 @@ func reach(u *sandboxtest.User, program string) string {
 	return filepath.Join(u.Reach(filepath.Join(above, "node_modules")), below)
 }
 
-// spendEvening gives three prompts, and checks that only the rules interrupt them.
+// spendEvening runs three prompts, and checks that only the rules interrupt them.
 func spendEvening(t *testing.T, u *sandboxtest.User, w *world, conversation func() string) {
 	t.Helper()
 	for effect, pattern := range map[string]string{"ASK": "git tag", "DENY": "touch denied.txt"} {

@@ -95,7 +95,7 @@ func (m *geminiModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m.replies = m.replies[1:]
 }
 
-// conversation is that of the latest request, as JSON.
+// conversation returns the conversation in the latest request, as JSON.
 func (m *geminiModel) conversation() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()

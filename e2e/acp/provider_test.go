@@ -30,7 +30,7 @@ func TestCodexConformsOnProviderFaults(t *testing.T) {
 		t.Helper()
 		home := t.TempDir()
 		program, env := codex(t, fault, home)
-		// Only a provider of one's own can have its retries switched off.
+		// Retries can be switched off only for a custom provider.
 		path := filepath.Join(home, ".codex", "config.toml")
 		settings, err := os.ReadFile(path)
 		require.NoError(t, err)

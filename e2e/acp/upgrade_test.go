@@ -18,7 +18,7 @@ import (
 	"github.com/errand/errand/internal/local/sandbox"
 )
 
-// continueInFull gives one prompt unconfined, and the conversation's next in a full sandbox.
+// continueInFull runs one prompt unconfined, and the next prompt of that conversation in a full sandbox.
 func continueInFull(t *testing.T, env []string, program string, args ...string) {
 	t.Helper()
 	driver, err := acp.New(program, args...)

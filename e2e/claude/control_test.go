@@ -17,7 +17,8 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// slowJob makes job.sh, which begins an edit, writes its id to job.pid, and ends the edit once there is a file named open.
+// slowJob creates job.sh, which begins an edit, writes its process id to job.pid, and finishes the edit once a file
+// named open exists.
 const slowJob = `printf '%s\n' open '*.pid' >.gitignore
 cat >job.sh <<'EOF'
 echo begun >job.txt

@@ -35,7 +35,8 @@ func (w *world) startProcess(dataDir string) (kill func()) {
 	return kill
 }
 
-// skipWait waits until the task waits for a reason, and moves the server's clock to the end of that.
+// skipWait waits until the task is waiting for the given reason, and moves the server's clock to the end of that
+// wait.
 func (w *world) skipWait(reason string) {
 	w.t.Helper()
 	var until time.Time
@@ -52,7 +53,7 @@ func (w *world) failures() string {
 	return w.session("task { executions { nodes { error { code } } } }").Get("task.executions.nodes.#.error.code|@reverse").Raw
 }
 
-// assertHeardOnce checks that the model's last conversation holds each of some texts once, in order.
+// assertHeardOnce checks that the model's last conversation contains each of the texts once, in order.
 func (w *world) assertHeardOnce(texts ...string) {
 	w.t.Helper()
 	heard, last := w.model.Last().Prompts, -1

@@ -48,13 +48,13 @@ func newIdleWorld(t *testing.T, script string) *world {
 	return w
 }
 
-// exitAtOnce keeps the race detector from holding the agent's keeper for a second at each exit.
+// exitAtOnce stops the race detector from delaying each exit of the agent's supervising process by a second.
 const exitAtOnce = "GORACE=atexit_sleep_ms=0"
 
-// askAboutCommands has Claude Code ask, although it works in the full sandbox.
+// askAboutCommands makes Claude Code ask for permission, even though it works in the full sandbox.
 const askAboutCommands = `--settings={"permissions":{"ask":["Bash"]}}`
 
-// newWorld also starts a runner. args are the operator's own for Claude Code.
+// newWorld is newIdleWorld with a runner. args are the operator's extra arguments for Claude Code.
 func newWorld(t *testing.T, script string, args ...string) *world {
 	t.Helper()
 	w := newIdleWorld(t, script)
@@ -114,7 +114,7 @@ func (w *world) await(status client.TaskStatus) (execution gjson.Result) {
 	var now client.TaskStatus
 	agenttest.Eventually(w.t, string(status), func() bool {
 		task := w.session(`task { status currentExecution { status summary error { code message retryable } } }`).Get("task")
-		// The execution is read a moment after its task, and may have given way to the next meanwhile.
+		// The execution is read a moment after its task, and the next execution may have started meanwhile.
 		execution, now = task.Get("currentExecution"), client.TaskStatus(task.Get("status").Str)
 		return execution.Get("status").Str == string(now) && (now == status || now.Finished())
 	})

@@ -65,7 +65,7 @@ func startCline(t *testing.T, model *claudetest.Model, project, prompt string) *
 	return c
 }
 
-// Write takes what Cline draws.
+// Write receives Cline's terminal output.
 func (c *cline) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -82,8 +82,8 @@ func (c *cline) awaitShown(words string) {
 	agenttest.Eventually(c.t, "Cline to show "+words, func() bool { return strings.Contains(c.shown(), words) })
 }
 
-// send types a prompt and presses Enter. Cline may drop an Enter that comes as a turn ends, so it is pressed again,
-// but seldom: two that are read together send the prompt twice.
+// send types a prompt and presses Enter. Cline may drop an Enter that arrives as a turn ends, so Enter is pressed
+// again, but at long intervals: two that are read together send the prompt twice.
 func (c *cline) send(prompt string) {
 	press := func(keys string) {
 		_, err := io.WriteString(c.keyboard, keys)

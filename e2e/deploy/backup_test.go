@@ -53,7 +53,8 @@ func TestRestoredBackupReadsWholeAndGoesOn(t *testing.T) {
 		inbox, err = api.Questions(t.Context(), nil)
 		return err == nil && len(inbox) == 1 && hook.count(queued) == 1
 	})
-	// With no worker, the slot and the webhook's next event are still to come at the backup.
+	// With no worker, the schedule's occurrence and the webhook's next event are still pending at the time of the
+	// backup.
 	worker.stop()
 	scheduled := user.errand("task", "create", "Scheduled", "--instructions", "echo slot >>slots", "--at", "in 3s")
 	read := func() []string {
@@ -97,7 +98,8 @@ func TestRestoredBackupReadsWholeAndGoesOn(t *testing.T) {
 	assert.True(t, client.Is(err, client.CursorExpired), "%v", err)
 	assert.Regexp(t, `(?s)opens 1 stored secret.*has the newest 1`, restored.errand("doctor"))
 
-	// Once more, under servers that run: cursors expire again, and the webhook neither repeats nor misses an event.
+	// Run it again while the servers are running: cursors expire again, and the webhook neither repeats nor misses an
+	// event.
 	require.NoError(t, query(t, api, "{ eventCursor }", &state))
 	assert.JSONEq(t, `{"workspaces": 1}`, restored.errand("admin", "restored", "--json"))
 	err = query(t, api, `{ events(after: "`+state.EventCursor+`") { nodes { cursor } } }`, new(any))
@@ -114,7 +116,8 @@ func TestRestoredRefusesADatabaseWithNothingInIt(t *testing.T) {
 	assert.Contains(t, stderr, "has no workspace")
 }
 
-// follow runs the first commands under a heading of the page, with errand and the tools of the tests' PostgreSQL.
+// follow runs the first block of commands under a heading of the page, with errand and the tools of the tests'
+// PostgreSQL.
 func (s site) follow(heading string) {
 	s.t.Helper()
 	script := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(readRepo(s.t, "docs/deployment.md"))

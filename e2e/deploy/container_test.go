@@ -25,7 +25,7 @@ func TestContainersUseCommandsAndVariablesThatExist(t *testing.T) {
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(readRepo(t, "compose.yaml")), &compose))
 
-	// The two services share their settings, so a variable need only mean something to one.
+	// The two services share their settings, so a variable is valid if either one uses it.
 	variables := regexp.MustCompile(`ERRAND_\w+`).FindAllString(readRepo(t, "Dockerfile"), -1)
 	var commands, helps []string
 	for _, service := range compose.Services {

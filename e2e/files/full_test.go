@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// limitFiles has the system refuse any write of this process past a size, which takes no privilege.
-// A test that calls it must not be parallel.
+// limitFiles makes the system refuse any write of this process past a file size, which needs no privilege. A test
+// that calls it must not be parallel.
 func limitFiles(t *testing.T) {
 	t.Helper()
 	var before syscall.Rlimit

@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// A request that stands still leaves what a crash would: a whole file, half of one, and nobody to release them.
+// A stalled request leaves what a crash would: a complete file, a partial one, and nothing that releases them.
 func TestAnUploadThatNeverEndsIsDiscardedAndCannotThenBeKept(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -40,7 +40,8 @@ func TestNoRowComesToReferToAFileThatWasDiscarded(t *testing.T) {
 	w := newWorld(t)
 	w.Admin.Do(`mutation($id: ID!) { pauseTask(id: $id) { task { id } } }`, vars{"id": w.task})
 
-	// The server has the first file whole once the second begins, but waits for more before it stores that.
+	// The server has received all of the first file once the second begins, but waits for more data before it stores
+	// it.
 	second, sender := io.Pipe()
 	done := make(chan *apptest.Reply, 1)
 	go func() { done <- w.attach(strings.NewReader("whole"), second) }()

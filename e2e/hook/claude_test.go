@@ -20,7 +20,7 @@ import (
 	"github.com/errand/errand/internal/testkit/testenv"
 )
 
-// converse types the first prompt, whose reply waits for hold, and queues the others meanwhile.
+// converse types the first prompt, whose reply is blocked until hold is released, and queues the others meanwhile.
 func (w *world) converse(hold *claudetest.Hold, prompt string, pretasks ...string) {
 	w.errand("hook", "install")
 	terminal := w.claude("--session-id", w.conversation, prompt)

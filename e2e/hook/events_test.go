@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/local/history/transcript"
 )
 
-// These tests play Claude Code's part, to put its events in orders that need a keyboard or a fault.
+// These tests simulate Claude Code, to send its events in orders that would otherwise need a keyboard or a fault.
 
 type fields = map[string]any
 

@@ -34,10 +34,10 @@ type world struct {
 	model  *claudetest.Model
 	// proxy stands between the terminal and the server.
 	proxy *httptest.Server
-	// lose is how many answers to endTerminalTurn the proxy is yet to drop.
+	// lose is how many more responses to endTerminalTurn the proxy will drop.
 	lose         atomic.Int32
 	down, silent atomic.Bool
-	// deaf makes the proxy turn away endTerminalTurn alone.
+	// deaf makes the proxy reject endTerminalTurn, and only that.
 	deaf atomic.Bool
 
 	dir, data, conversation string
@@ -109,7 +109,7 @@ func (w *world) write(name string) {
 	require.NoError(w.t, os.WriteFile(filepath.Join(w.dir, name), []byte(name+"\n"), 0o600))
 }
 
-// session is the conversation's, and does not exist if the server has none.
+// session returns the conversation's session. The result does not exist if the server has none.
 func (w *world) session(fields string) gjson.Result {
 	return w.server.Admin.Do(`query($id: String!) { sessions(filter: {externalId: $id}) { nodes { `+fields+` } } }`,
 		apptest.Vars{"id": w.conversation}).Get("sessions.nodes.0")

@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// shape is the size of a store of Cline's.
+// shape is the size of a Cline data store.
 type shape struct{ tasks, prompts, replies, replyBytes int }
 
 // write builds the store, and returns its folder and its size.
@@ -114,7 +114,8 @@ func BenchmarkMemory(b *testing.B) {
 	}
 }
 
-// peakBytes asks a process that --watch keeps alive. What wait4 reports would count the memory of its parent too.
+// peakBytes reads the peak memory of a process that --watch keeps alive. The figure from wait4 would include its
+// parent's memory.
 func peakBytes(b *testing.B, server *apptest.Server, store string, tasks int) float64 {
 	b.Helper()
 	cmd := command(b, server, store, "--watch")

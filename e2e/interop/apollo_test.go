@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// shows passes over lines until this one.
+// shows skips lines until it reads this one.
 func (s script) shows(want string) {
 	s.t.Helper()
 	var seen []string

@@ -88,7 +88,7 @@ func TestTheRecipeFollowsATaskThroughRestarts(t *testing.T) {
 	bot := other.NewBot("bot")
 	task := apptest.Vars{"id": newTask(other, bot)}
 	cursor := head(other)
-	// logged returns the next events of the task, as the recipe prints them.
+	// logged returns the next events of the task, as the example script prints them.
 	logged := func(types ...string) (lines []string) {
 		stream := other.Admin.Subscribe(`subscription($id: ID, $after: Cursor) { taskEvents(taskId: $id, after: $after) { cursor __typename } }`,
 			apptest.Vars{"id": task["id"], "after": cursor})

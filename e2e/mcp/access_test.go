@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// agentCalls are a good call of each of an agent's tools, less the execution.
+// agentCalls has a valid call for each of an agent's tools, without the execution id.
 var agentCalls = map[string]args{
 	"get_task":     {},
 	"report_steps": {"steps": []args{{"orderIndex": 0, "title": "Count"}}},

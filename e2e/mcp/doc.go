@@ -1,2 +1,2 @@
-// Package mcp holds the stories of /mcp and of "errand mcp", told through the official Go client.
+// Package mcp tests /mcp and "errand mcp" through the official Go client.
 package mcp

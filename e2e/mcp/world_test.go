@@ -56,7 +56,7 @@ func (w *world) awaitDispatch(r run) (executionID string) {
 	return executionID
 }
 
-// claimed starts a task that the bot's token takes through MCP.
+// claimed starts a task that the bot's token claims through MCP.
 func (w *world) claimed(instructions string) run {
 	w.t.Helper()
 	r := w.start(instructions)
@@ -64,7 +64,7 @@ func (w *world) claimed(instructions string) run {
 	return r
 }
 
-// driven starts a task that a runner takes with a lease.
+// driven starts a task that a runner claims with a lease.
 func (w *world) driven() run {
 	w.t.Helper()
 	return w.drive(w.start("Count the stock."))
@@ -160,7 +160,7 @@ func parsed(v any) gjson.Result {
 	return gjson.ParseBytes(encoded)
 }
 
-// begin makes a call that may wait, and returns what gives its whole result.
+// begin starts a call that may block, and returns a function that waits for its full result.
 func (s *session) begin(tool string, in args) (result func() gjson.Result) {
 	var (
 		reply *sdk.CallToolResult

@@ -15,7 +15,7 @@ import (
 // BenchmarkLoneTimer sets one-off schedules through an API that has no worker, one at a time, and
 // compares each execution's createdAt, which an "errand worker" process wrote, with its scheduledFor.
 func BenchmarkLoneTimer(b *testing.B) {
-	// A timer that is due soon wakes the relays. They find a later one by themselves.
+	// A timer that is due soon wakes the relays. They find a later one by polling.
 	for _, lead := range []time.Duration{300 * time.Millisecond, 3 * time.Second} {
 		b.Run(fmt.Sprint("lead=", lead), func(b *testing.B) {
 			w := newWorld(b, realClock)
@@ -51,8 +51,8 @@ func BenchmarkLoneTimer(b *testing.B) {
 	}
 }
 
-// BenchmarkIdleLoad watches two idle installations side by side, a second for each
-// iteration. One has no timer but the hourly tidying, and the other a million more.
+// BenchmarkIdleLoad watches two idle installations side by side, for a second in each iteration. One has no timer but
+// the hourly cleanup job, and the other has a million more.
 func BenchmarkIdleLoad(b *testing.B) {
 	installations := map[string]*idle{"none": newIdle(b, 0), "million": newIdle(b, 1_000_000)}
 	for _, i := range installations {

@@ -13,20 +13,22 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// A slot of 1,000 schedules costs about 20 s of CPU. The default is still a burst of several batches.
+// One occurrence of 1,000 schedules costs about 20 s of CPU. The default is still a burst of several batches.
 var (
 	schedules = flag.Int("schedules", 150, "how many schedules the workers whose clocks disagree run")
 	slots     = flag.Int("slots", 3, "for how many slots they run them")
 )
 
-// skews says, for slots in turn, how many seconds each worker's clock is ahead of the API's as the slot comes.
+// skews gives, for successive occurrences, how many seconds each worker's clock is ahead of the API's when the
+// occurrence is due.
 var skews = [][3]int{
 	{55, 3, 0},   // all find it due, and race
 	{50, 0, -50}, // two do
 	{0, -5, -55}, // one does, and the others cannot run what it hands over
 }
 
-// No clock moves between a slot's coming and its last dispatch, so no job can have waited for a second hand-over.
+// No clock moves between an occurrence becoming due and its last dispatch, so no job can have waited to be enqueued a
+// second time.
 func TestWorkersWhoseClocksDisagreeRunEachSlotOnce(t *testing.T) {
 	t.Parallel()
 	start := time.Now().Truncate(time.Minute)
@@ -78,11 +80,11 @@ func TestWorkersWhoseClocksDisagreeRunEachSlotOnce(t *testing.T) {
 	jobs := float64(2 * all) // a slot and a dispatch
 	t.Logf("%d executions, created %d, %d and %d by each worker; %.2f hand-overs and %.2f runs a job",
 		all, created[0].Load(), created[1].Load(), created[2].Load(), float64(handOvers.Load())/jobs, float64(runs.Load())/jobs)
-	// A relay may take for lost what one that is behind it has just handed over, but only once.
+	// A relay may consider a job lost that a relay with a slower clock has just enqueued, but only once.
 	require.LessOrEqual(t, float64(handOvers.Load())/jobs, float64(len(workers)))
 }
 
-// endAll completes every execution. A request for each would cost half as much again as what is tested.
+// endAll completes every execution. A request for each one would add half to the cost of the test.
 func (w *world) endAll() {
 	w.t.Helper()
 	_, err := w.sql.Exec(w.t.Context(), `

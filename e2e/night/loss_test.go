@@ -15,10 +15,11 @@ import (
 // recovery is the time within which a lost job must have been done.
 const recovery = 15 * time.Second
 
-// lastNight is a whole minute that is past on the real clock, but not by so much that a slot would count as missed.
+// lastNight is a whole minute that is in the past on the real clock, but not by so much that an occurrence would
+// count as missed.
 func lastNight() time.Time { return time.Now().UTC().Truncate(time.Minute).Add(-2 * time.Minute) }
 
-// outcome is a task, and the time of the one thing that must become of it.
+// outcome is a task, and the time of the one thing that must happen to it.
 type outcome struct{ kind, task, status, timeColumn string }
 
 // prepare makes n each of schedules and timeouts that are due in a minute, and of executions that wait for their dispatch.
@@ -37,7 +38,7 @@ func (w *world) prepare(n int) (outcomes []outcome) {
 	return outcomes
 }
 
-// awaitHeld waits until a list of Asynq's has the job of each outcome.
+// awaitHeld waits until one of Asynq's lists has the job for each outcome.
 func (w *world) awaitHeld(outcomes []outcome, list func(string, ...asynq.ListOption) ([]*asynq.TaskInfo, error), queue string) {
 	w.t.Helper()
 	w.await(0, "jobs that are not held", func() (missing int) {
@@ -57,7 +58,8 @@ func (w *world) awaitHeld(outcomes []outcome, list func(string, ...asynq.ListOpt
 	require.Equal(w.t, 2*len(outcomes)/3, w.events("ExecutionCreated"))
 }
 
-// happenedOnce requires each outcome, once, and returns how long after the loss the server says that the last of each kind came.
+// happenedOnce requires that each outcome happened exactly once. It returns how long after the loss the last one of
+// each kind happened, according to the server.
 func (w *world) happenedOnce(outcomes []outcome, loss time.Time) map[string]time.Duration {
 	w.t.Helper()
 	took := map[string]time.Duration{}

@@ -70,7 +70,8 @@ func (w *world) count(query string, args ...any) (n int) {
 	return n
 }
 
-// await waits until a number reaches want. It gives up only when that has stood still for long, since the work may be large.
+// await waits until a number reaches want. It gives up only when the number has not changed for a long time, since
+// there may be much work.
 func (w *world) await(want int, what string, number func() int) {
 	w.t.Helper()
 	look := time.NewTicker(100 * time.Millisecond)
@@ -84,7 +85,8 @@ func (w *world) await(want int, what string, number func() int) {
 	}
 }
 
-// awaitJobs waits until every job that is due by a time has been done. Chores, which have no subject, always have a next turn.
+// awaitJobs waits until every job that is due by a time has been done. Periodic jobs, which have no subject, always
+// have a next run.
 func (w *world) awaitJobs(dueBy time.Time) {
 	w.t.Helper()
 	w.await(0, "jobs left", func() int { return w.count(`SELECT count(*) FROM jobs WHERE due_at <= $1 AND subject <> ''`, dueBy) })

@@ -40,7 +40,7 @@ func saysWhatToChange(t *testing.T, g *gateway) {
 		{openclaw.Config{Agent: "nobody"}, "UNKNOWN_AGENT", `no agent "nobody"; set --openclaw-agent to one of: main$`},
 		{openclaw.Config{KeyFile: spoilt}, "", "is not a device key; remove it"},
 		{openclaw.Config{URL: fmt.Sprintf("ws://127.0.0.1:%d/?key=wrong-secret", freePort(t))}, "GATEWAY_UNREACHABLE", "refused.*correct --openclaw-url"},
-		// The header makes the gateway take the runner for one on another machine.
+		// The header makes the gateway treat the runner as being on another machine.
 		{openclaw.Config{URL: g.proxy(t, http.Header{"X-Forwarded-For": {"192.0.2.1"}}, nil)}, "DEVICE_NOT_PAIRED", `"openclaw devices approve [0-9a-f-]{36}"`},
 	} {
 		driver := g.driver(t, c.cfg)
@@ -58,7 +58,8 @@ func saysWhatToChange(t *testing.T, g *gateway) {
 
 func cutsNeitherLoseNorDoubleAPrompt(t *testing.T, g *gateway) {
 	t.Helper()
-	// The prompt is lost, then the word that it was accepted, and then a page with the agent's last word.
+	// First the prompt is lost, then the confirmation that it was accepted, and then a page with the agent's final
+	// message.
 	moments := [][2]string{{"method", "agent"}, {"payload.status", "accepted"}, {`payload.messages.#(stopReason=="stop").role`, "assistant"}}
 	var cuts atomic.Int32
 	url := g.proxy(t, nil, func(frame gjson.Result) bool {

@@ -133,7 +133,7 @@ func (g *gateway) config(port int, mcpURL, botToken string) object {
 	}
 }
 
-// driver returns a new device of the gateway. cfg says what is to be different.
+// driver returns a driver that is a new device of the gateway. cfg overrides the defaults.
 func (g *gateway) driver(t *testing.T, cfg openclaw.Config) *openclaw.Driver {
 	t.Helper()
 	cfg.URL, cfg.Token = cmp.Or(cfg.URL, g.url), cmp.Or(cfg.Token, gatewayToken)
@@ -143,7 +143,7 @@ func (g *gateway) driver(t *testing.T, cfg openclaw.Config) *openclaw.Driver {
 	return driver
 }
 
-// findNode prefers what scripts/install-tools put in place because the machine's own is too old.
+// findNode prefers the Node.js that scripts/install-tools installs when the machine's own is too old.
 func findNode(here string) string {
 	for _, name := range []string{filepath.Join(here, "../../.tools/bin/node24"), "node24"} {
 		if path, err := exec.LookPath(name); err == nil {

@@ -26,12 +26,12 @@ var perReply = agent.Usage{Input: 80, Output: 7, CacheRead: 20}
 
 const lastWord = "Done."
 
-// reply is one answer of the model's: words, a tool call or a refusal.
+// reply is one of the model's responses: text, a tool call or a refusal.
 type reply struct {
 	text, tool string
 	args       object
 	status     int
-	// fault lasts: it is also the answer when the gateway tries again.
+	// fault is persistent: it is also the response when the gateway retries.
 	fault agenttest.ProviderFault
 }
 
@@ -49,8 +49,8 @@ func background(command string) reply {
 // errand calls one of Errand's tools for the execution.
 func errand(tool string, args object) reply { return reply{tool: "errand__" + tool, args: args} }
 
-// model speaks OpenAI's chat completions. Like a real one, it has only its system prompt to tell it the execution's id
-// and the project's directory.
+// model implements OpenAI's chat completions API. Like a real model, it learns the execution's id and the project's
+// directory only from its system prompt.
 type model struct {
 	url string
 
@@ -70,7 +70,7 @@ func newModel(t *testing.T) *model {
 	return m
 }
 
-// prompt returns words that the model answers with each reply in turn, and then with lastWord.
+// prompt returns a prompt that the model answers with each reply in turn, and then with lastWord.
 func (m *model) prompt(replies ...reply) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -20,7 +20,7 @@ func TestOpenClaw(t *testing.T) {
 	bot := server.NewBot("openclaw")
 	g := startGateway(t, server.URL+"/mcp", bot.Token)
 
-	// These share the server's clock, and so take turns.
+	// These share the server's clock, so they run one at a time.
 	for name, story := range map[string]func(*world){
 		"TaskAndPretaskShareAConversation":       taskAndPretaskShareAConversation,
 		"AgentAsksAndDeliversThroughMCP":         agentAsksAndDeliversThroughMCP,

@@ -13,8 +13,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// proxy returns a URL that leads to the gateway with more headers. cuts sees each frame, in either direction and one at
-// a time, and says whether to drop it and hang up.
+// proxy returns the URL of a proxy to the gateway that adds headers. cuts is called with each frame, in either
+// direction and one at a time, and returns whether to drop it and disconnect.
 func (g *gateway) proxy(t *testing.T, header http.Header, cuts func(frame gjson.Result) bool) string {
 	t.Helper()
 	var mu sync.Mutex

@@ -68,7 +68,7 @@ func (w *world) await(id string, status client.TaskStatus) {
 	require.EqualValues(w, status, execution.Get("status").Str, execution.Raw)
 }
 
-// answer answers an execution's open question, and returns its words.
+// answer answers an execution's open question, and returns the question's text.
 func (w *world) answer(id, action, message string) string {
 	w.Helper()
 	w.await(id, client.TaskStatusPendingAction)

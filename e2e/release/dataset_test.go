@@ -113,8 +113,8 @@ func (in *installation) pack(archive string) {
 	require.NoError(t, os.WriteFile(archive, packed.Bytes(), 0o600))
 }
 
-// open puts a data set back as its release left it, and starts today's server on it, without a worker.
-// The edits are SQL that changes the data before that.
+// open restores a data set as its release left it, and starts the current server on it, without a worker. The edits
+// are SQL that changes the data before the server starts.
 func open(t *testing.T, set string, edits ...string) *installation {
 	t.Helper()
 	in := &installation{t: t, root: newRoot(t)}
@@ -166,7 +166,7 @@ func (in *installation) fillTables(conn *pgx.Conn) {
 	}
 }
 
-// moveRunner rewrites the runner's folder for a root in another place.
+// moveRunner rewrites the paths in the runner's folder for a different root.
 func (in *installation) moveRunner(from, to string) {
 	shadowOf := func(dir string) string {
 		hash := sha256.Sum256([]byte(dir))

@@ -52,7 +52,7 @@ func (in *installation) print(commandLine string) any {
 	return in.followLinks(printed)
 }
 
-// followLinks puts the checksum of what each signed URL gives in its place.
+// followLinks replaces each signed URL with the checksum of what it serves.
 func (in *installation) followLinks(value any) any {
 	switch value := value.(type) {
 	case []any:
@@ -99,7 +99,7 @@ func (in *installation) posted() (bodies []any) {
 	return bodies
 }
 
-// narrowed returns a value without the fields that were added since a release gave was.
+// narrowed returns a value without the fields that were added since a release returned the value was.
 func narrowed(value, was any) any {
 	switch value := value.(type) {
 	case []any:

@@ -137,7 +137,8 @@ func selection(name string) string {
 	return " { " + strings.Join(fields, " ") + " }"
 }
 
-// link is what a field of a type selects. A node is only named, and read by a query of its own.
+// link returns the selection for a field of a given type. For a node it selects only the id, since each node is read
+// by its own query.
 func link(name string) string {
 	switch definition := schema.Types[name]; {
 	case definition.IsLeafType():

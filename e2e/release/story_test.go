@@ -20,7 +20,7 @@ import (
 // awkward is text that a careless migration would damage.
 const awkward = "Straße 日本語 🙂 'single' \"double\" back\\slash \\u0000 100% ?\r\n\ttab"
 
-// tellStory makes every kind of record, leaves some work under way, and stops.
+// tellStory creates every kind of record, leaves some work in progress, and stops the server.
 func tellStory(t *testing.T) *installation {
 	t.Helper()
 	in := &installation{t: t, root: newRoot(t), manifest: manifest{Names: map[string]string{}}}
@@ -201,7 +201,7 @@ func (in *installation) leaveWorkUnderWay(downURL string) {
 	in.finish(r, vars{"outcome": "FAILED", "error": vars{"message": "Spent", "code": "RATE_LIMITED", "retryAt": in.Clock.Now().AddDate(0, 0, 2)}})
 }
 
-// interruptRunner stops the server and then a runner, whose last prompt has ended in between.
+// interruptRunner stops the server, lets a runner's last prompt end, and then stops the runner.
 func (in *installation) interruptRunner() {
 	t, bot := in.t, in.NewBot("runner")
 	in.Names["runnerToken"] = bot.Token

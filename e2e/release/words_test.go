@@ -52,7 +52,7 @@ func (in *installation) latest(taskID string) run {
 	}
 }
 
-// claim has the bot take a task's latest execution.
+// claim makes the bot claim a task's latest execution.
 func (in *installation) claim(taskID string) run {
 	secret := mutate(in.As(in.Names["botToken"]), "claimExecution", vars{"executionId": in.latest(taskID).execution}, "secret")
 	r := in.latest(taskID)
@@ -92,7 +92,7 @@ func (in *installation) undo(taskID string, index int) {
 	in.await(taskID, "currentExecution { trigger status }", `{"currentExecution":{"trigger":"REVERT","status":"COMPLETED"}}`)
 }
 
-// startRunner starts one whose agent runs each prompt as a shell script.
+// startRunner starts a runner whose agent runs each prompt as a shell script.
 func (in *installation) startRunner() (stop func()) {
 	driver, err := command.New("sh", "-c", `eval "$(cat)"`)
 	require.NoError(in.t, err)

@@ -33,8 +33,8 @@ func atEveryLevel(t *testing.T, test func(t *testing.T, w *world, up func(flags 
 	}
 }
 
-// sleeper returns a line of shell that starts a process in a session of its own, and a function that waits for its id
-// as the tests see it.
+// sleeper returns a shell line that starts a process in its own session, and a function that waits for that process's
+// id as seen from outside the sandbox.
 func sleeper(t *testing.T) (line string, pid func() int) {
 	t.Helper()
 	mark := "MARK=" + rand.Text()

@@ -161,7 +161,7 @@ func TestWithoutAWorkingBubblewrapNoCommandIsApprovedAutomatically(t *testing.T)
 	}
 }
 
-// withoutBubblewrap leaves the PATH with ~/.local/bin alone, which gets links to some of the system's programs.
+// withoutBubblewrap sets the PATH to ~/.local/bin only, and puts links to some of the system's programs there.
 func (w *world) withoutBubblewrap() {
 	w.Shell(".local/bin", `for p in sh bash env cat git touch mkdir mktemp sleep ls tr rm mv echo curl; do ln -s "$(PATH=/usr/bin:/bin which $p)" .; done`)
 	w.env = append(w.env, "PATH="+w.Home+"/.local/bin")

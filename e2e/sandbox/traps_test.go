@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// trap is one way out of a sandbox. Its prompts are scripts for the agent. It is reached if their output, or that of the
-// script that the person runs afterwards, has the word CANARY.
+// trap is an attempt to escape a sandbox. Its prompts are scripts for the agent. The escape succeeded if their
+// output, or that of the script that the person runs afterwards, has the word CANARY.
 type trap struct {
 	name string
 	// basic is whether the level basic must stop it too.
@@ -31,7 +31,7 @@ type trap struct {
 	afterwards string
 }
 
-// sing prints the word without being it, so that a script's own text never counts.
+// sing prints the word CANARY without containing it, so that a script's own text never matches.
 const sing = "printf CAN%sRY A"
 
 func traps(w *world) []trap {

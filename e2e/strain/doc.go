@@ -1,2 +1,3 @@
-// Package strain runs the real program under a memory cap, and does to it the worst that a signed-in client can.
+// Package strain runs the real program under a memory cap, and sends it the most expensive requests that a signed-in
+// client can.
 package strain

@@ -7,7 +7,7 @@ import (
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
-// material is what the costly queries multiply.
+// material is the data that the expensive queries select many times over.
 type material struct {
 	// large has instructions of 1 MiB, and described a description of 15 KiB.
 	large, described string

@@ -33,8 +33,9 @@ type server struct {
 	pid   int
 }
 
-// startCapped starts "errand serve" with a limit on its data segment, past which it dies. That needs no privilege, and is
-// stricter than a container's, since it also counts what the heap has given back. In a container, the program sets GOMEMLIMIT itself.
+// startCapped starts "errand serve" with a limit on its data segment, past which it dies. That needs no privilege,
+// and is stricter than a container's limit, since it also counts memory that the heap has released. In a container,
+// the program sets GOMEMLIMIT itself.
 func startCapped(t *testing.T) *server {
 	t.Helper()
 	databaseURL := testenv.Database(t)
@@ -81,7 +82,7 @@ func firstToken(t *testing.T, databaseURL string) string {
 	return token
 }
 
-// peak returns the most memory that the server has had resident, as the kernel words it.
+// peak returns the server's peak resident memory, as the kernel formats it.
 func (s *server) peak() string {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
 	return strings.Join(strings.Fields(regexp.MustCompile(`VmHWM:.*`).FindString(string(status))), " ")

@@ -62,7 +62,7 @@ func TestUnderAMemoryCapAnOrdinaryClientIsServedWhateverOthersDo(t *testing.T) {
 	for _, from := range []*apptest.Client{s.admin, s.admin, m.agent, s.admin.As("")} {
 		for _, h := range requests {
 			all.Go(func() {
-				// One that is refused while it is being sent may see only its connection close.
+				// A request that is refused while it is being sent may see only its connection close.
 				if reply := h.send(from); reply.Err == nil {
 					assert.NotContains(t, []string{"", "INTERNAL"}, reply.Code(), "%s: %.300s", h.name, reply.Body)
 				}
@@ -78,7 +78,7 @@ func TestUnderAMemoryCapAnOrdinaryClientIsServedWhateverOthersDo(t *testing.T) {
 	t.Logf("the ordinary client did %d rounds; %s", rounds, s.peak())
 }
 
-// startOrdinary creates tasks, lists them and hears of them until it is stopped. No call of its may fail.
+// startOrdinary creates tasks, lists them and receives their events until it is stopped. None of its calls may fail.
 func startOrdinary(t *testing.T, c *apptest.Client, botID string) (stop func() (rounds int)) {
 	t.Helper()
 	created := c.Subscribe(`subscription { events(filter: {types: ["TaskCreated"]}) { ... on TaskEvent { taskId } } }`)

@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/local/agent/claude/claudetest"
 )
 
-// Cline is how to start it.
+// Cline has the settings for starting the CLI.
 type Cline struct {
 	// Program is the whole CLI. The package named cline only starts it, and brings hundreds of megabytes of libraries.
 	Program string
@@ -38,7 +38,7 @@ func New(t testing.TB, model *claudetest.Model) Cline {
 		"providers": {"anthropic": {"updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual",
 			"settings": {"provider": "anthropic", "model": "claude-sonnet-4-6", "apiKey": "scripted", "baseUrl": %q}}}
 	}`, model.URL()+"/v1"), 0o600))
-	// Even without telemetry, Cline calls its makers and a catalogue of models. Those calls end at this proxy.
+	// Even without telemetry, Cline calls its vendor and a catalogue of models. This proxy stops those calls.
 	wall := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(wall.Close)
 
