@@ -17,7 +17,8 @@ export function App(): ReactNode {
 }
 
 function SignedIn(): ReactNode {
-  // No page reads anything before this cursor is taken, so no change can fall between a read and the events.
+  // No page queries anything before this cursor is read, so no change can be missed between a query and the
+  // subscription.
   const { data, error, refetch } = useQuery(StartDocument, { fetchPolicy: "no-cache" });
   const cursor = data?.eventCursor;
   useEffect(() => (cursor ? follow(cursor) : undefined), [cursor]);

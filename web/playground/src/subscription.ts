@@ -5,7 +5,7 @@ import { memoryStore } from "./store";
 
 const keptResults = 200;
 
-/** Takes a subscription's results, of which a failure is the last. */
+/** Receives a subscription's results. A failure is always the last one. */
 export interface Observer {
   next(result: unknown): void;
   complete(): void;
@@ -23,9 +23,9 @@ interface Feed {
 export const feed = memoryStore<Feed | null>(null);
 
 /**
- * Runs a subscription on a socket of its own, because the token is sent once for each socket and every tab may have
- * another. It does not reconnect: the same `after` would repeat events, and none would skip some.
- * The returned function stops it.
+ * Runs a subscription on its own socket, because the token is sent once per socket and each tab may have a different
+ * token. It does not reconnect: reusing `after` would repeat events, and omitting it would skip some. The returned
+ * function stops it.
  */
 export function subscribe(operation: Operation, authorization: string | null, observer: Observer): () => void {
   let current: Feed = { state: "Connecting", count: 0, results: [] };
@@ -70,10 +70,10 @@ export function subscribe(operation: Operation, authorization: string | null, ob
 function describe(error: unknown): string {
   if (error instanceof CloseEvent) {
     const reason = error.reason ? `: ${error.reason}` : "";
-    const mend = [4401, 4403].includes(error.code)
+    const fix = [4401, 4403].includes(error.code)
       ? "Sign in, or check the tab's Authorization header."
       : "Run it again, with the last cursor as `after` to miss nothing.";
-    return `The connection closed (${error.code}${reason}). ${mend}`;
+    return `The connection closed (${error.code}${reason}). ${fix}`;
   }
   if (error instanceof Event) {
     return "The WebSocket failed. Check that the server is running, and that any proxy passes WebSockets on.";

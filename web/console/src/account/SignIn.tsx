@@ -8,7 +8,7 @@ import icon from "../ui/icon.svg";
 import { Loading } from "../ui/States";
 import styles from "./SignIn.module.css";
 
-/** Loads the page anew, so that nothing of an earlier person stays in memory. */
+/** Reloads the page, so that no data of the previous user stays in memory. */
 function enter(): void {
   if (location.pathname !== "/sign-in") {
     location.reload();

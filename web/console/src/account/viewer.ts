@@ -7,7 +7,7 @@ export type Viewer = ViewerQuery["viewer"];
 
 export const ViewerContext = createContext<Viewer | null>(null);
 
-/** Returns who is signed in. The server enforces the rights; these only hide what it would refuse. */
+/** Returns who is signed in. The server enforces permissions; these flags only hide what it would refuse. */
 export function useViewer(): Viewer & { canAct: boolean; isAdmin: boolean } {
   const viewer = use(ViewerContext);
   if (!viewer) throw new Error("nobody is signed in");

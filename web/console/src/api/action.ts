@@ -5,7 +5,10 @@ import { client } from "./client";
 import { messageOf } from "./errors";
 
 export interface Action<Data, Variables> {
-  /** Sends the mutation. It never throws: after a failure it gives undefined. A second call while one runs is ignored. */
+  /**
+   * Sends the mutation. It never throws: on failure it returns undefined. A second call while one is running is
+   * ignored.
+   */
   run: (variables: Variables) => Promise<Data | undefined>;
   pending: boolean;
   error: unknown;
@@ -45,7 +48,10 @@ export function newKey(): string {
   return Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("-");
 }
 
-/** Returns an idempotency key that stays through failures, so that a second click repeats the first. Renew it after a success. */
+/**
+ * Returns an idempotency key that is kept after a failure, so that a second click repeats the first. Renew it after a
+ * success.
+ */
 export function useKey(): [key: string, renew: () => void] {
   const [key, setKey] = useState(newKey);
   return [key, () => setKey(newKey())];

@@ -1,7 +1,7 @@
 import { ApolloClient, HttpLink, InMemoryCache, type OperationVariables, type TypedDocumentNode } from "@apollo/client";
 import { possibleTypes } from "./generated";
 
-/** The API. The sign-in travels in a cookie that scripts cannot read. */
+/** The API client. It authenticates with an HttpOnly cookie. */
 export const endpoint = "/graphql";
 
 const merged = { merge: true };
@@ -10,14 +10,14 @@ export const client = new ApolloClient({
   link: new HttpLink({ uri: endpoint }),
   cache: new InMemoryCache({
     possibleTypes,
-    // These have no id, and belong to whatever holds them.
+    // These types have no id, so the cache stores them inside their parent object.
     typePolicies: { Viewer: merged, Usage: merged, Diff: merged, Schedule: merged, ExecutionError: merged },
   }),
-  // A read that follows an event must not be answered by one that began before it.
+  // A query that follows an event must not be deduplicated with one that started before the event.
   queryDeduplication: false,
 });
 
-/** Reads a query from the server, and keeps nothing of it. */
+/** Runs a query against the server, bypassing the cache. */
 export async function readOnce<Data, Variables extends OperationVariables>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,

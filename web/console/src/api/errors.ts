@@ -17,7 +17,7 @@ export function fieldOf(error: unknown): string | undefined {
   return extension(error, "field");
 }
 
-/** Says what went wrong, for a person. Beside its own field, the field's name can be left out. */
+/** Returns an error's message for display. Next to the field that it is about, the field's name can be left out. */
 export function messageOf(error: unknown, { besideField = false, signingIn = false } = {}): string {
   if (!CombinedGraphQLErrors.is(error)) {
     if (codeOf(error) === "UNAVAILABLE") return "Errand cannot be reached. Check your connection, and try again.";

@@ -1,7 +1,9 @@
 import { useEffect, useEffectEvent, useRef } from "react";
 import { useNow } from "../ui/Time";
 
-/** Reads again at a period. It goes by the clock, so it also does when a computer wakes or a frozen tab comes back. */
+/**
+ * Refetches at an interval. It checks the wall clock, so it also fires when a computer wakes or a frozen tab resumes.
+ */
 export function useEvery(milliseconds: number, read: () => Promise<unknown>): void {
   const now = useNow(milliseconds);
   const last = useRef(now);

@@ -1,4 +1,5 @@
-// The console's one subscription. It resumes by cursor, so every event is heard once, however often the socket drops.
+// The console's only subscription. It resumes by cursor, so every event is delivered once, however often the socket
+// drops.
 import { print } from "graphql";
 import { createClient } from "graphql-ws";
 import { useSyncExternalStore } from "react";
@@ -17,7 +18,7 @@ export interface Change {
 
 export const changesQuestions = (change: Change): boolean => change.type.startsWith("Intervention");
 
-/** Hears each change, and null when anything may have changed. */
+/** Called with each change, or with null when anything may have changed. */
 type Listener = (change: Change | null) => void;
 
 export type Connection = "live" | "lost" | "signed out";
@@ -50,7 +51,7 @@ function tell(change: Change | null): void {
   for (const listener of listeners) listener(change);
 }
 
-/** Has every page read again. */
+/** Makes every page refetch its data. */
 export function readAllAgain(): void {
   tell(null);
 }
@@ -84,7 +85,7 @@ export function follow(from: string): () => void {
 
 const pingEvery = 10_000;
 
-/** Runs the subscription on one socket, and says how that ended. */
+/** Runs the subscription on one socket, and returns how it ended. */
 async function subscribe(
   place: { cursor: string },
   signal: AbortSignal,
@@ -100,7 +101,7 @@ async function subscribe(
     connectionAckWaitTimeout: pingEvery,
     on: {
       connected: () => connection === "lost" && setConnection("live"),
-      // A phone that changes its network closes nothing.
+      // When a phone switches networks, the socket dies without a close event.
       ping: (received) => {
         if (!received) unanswered = setTimeout(drop, pingEvery);
       },

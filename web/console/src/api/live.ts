@@ -7,8 +7,8 @@ import { mayPass, restAfterFailure, useRetry } from "./retry";
 const restBetweenReads = 150;
 
 /**
- * Calls refresh after each change that matters. Calls never overlap: the changes that come during one go to the next,
- * which gets null if anything may have changed. A call that cannot reach the server is made again.
+ * Calls refresh after each relevant change. Calls never overlap: changes that arrive during one call are passed to
+ * the next, which gets null if anything may have changed. A call that cannot reach the server is retried.
  */
 export function useChanges(
   matters: (change: Change) => boolean,
@@ -47,23 +47,25 @@ export function useChanges(
 }
 
 export interface Live<Data> {
-  /** What is known, which stays through a failed read. It is undefined until there is something. */
+  /** The latest data, which is kept when a refetch fails. It is undefined until the first result. */
   data: Data | undefined;
-  /** The data for the variables before, to show while the new ones load. */
+  /** The data for the previous variables, to show while the new ones load. */
   previous: Data | undefined;
   error: Error | undefined;
   refetch: () => Promise<unknown>;
 }
 
 interface LiveOptions {
-  /** Says which changes make it read again. */
+  /** Selects the changes that trigger a refetch. */
   on?: (change: Change) => boolean;
-  /** Reads again this often, in milliseconds, for what has no event: bots, runners, members, rules and webhooks. */
+  /**
+   * The polling interval in milliseconds, for data that has no events: bots, runners, members, rules and webhooks.
+   */
   every?: number;
   skip?: boolean;
 }
 
-/** Reads a query, at once from the cache and then from the server, and keeps it fresh. */
+/** Runs a query and keeps it up to date. It returns cached data at once, and then the server's. */
 export function useLive<Data, Variables extends OperationVariables>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,

@@ -12,31 +12,34 @@ interface Page<Node> {
 }
 
 export interface Pages<Data, Node> {
-  /** The first answer, whole. It is undefined until there is one. */
+  /** The complete result of the first page's query. It is undefined until that has loaded. */
   data: Data | undefined;
   nodes: Node[];
   total: number;
-  /** Whether all of this is for the variables before, while the new ones load. */
+  /** Whether this data is still for the previous variables, while the new ones load. */
   stale: boolean;
   error: unknown;
-  /** Reads one more page. It is undefined if there is none. */
+  /** Loads the next page. It is undefined if there is none. */
   more: (() => Promise<void>) | undefined;
   refetch: () => Promise<unknown>;
 }
 
 interface Options<Node> {
-  /** Says which changes make it read again. */
+  /** Selects the changes that trigger a refetch. */
   on?: (change: Change) => boolean;
-  /** It reads again when this changes. */
+  /** A change of this value triggers a refetch. */
   version?: string;
   /** Whether to read every page at once. */
   all?: boolean;
-  /** Says that a node will never change or move. Full pages of those at the start are not read again. */
+  /** Returns true if a node will never change or move. Leading pages that have only such nodes are not refetched. */
   isFinal?: (node: Node) => boolean;
   skip?: boolean;
 }
 
-/** Reads a query that takes `after` a page at a time, past the cache. A change makes it read its pages again, as one. */
+/**
+ * Pages through a query that takes `after`, bypassing the cache. A change refetches the loaded pages and replaces
+ * them together.
+ */
 export function usePages<Data, Variables extends OperationVariables, Node>(
   query: TypedDocumentNode<Data, Variables>,
   variables: NoInfer<Variables>,
@@ -53,7 +56,9 @@ export function usePages<Data, Variables extends OperationVariables, Node>(
     return !(isFinal && page?.pageInfo.hasNextPage && page.nodes.every(isFinal));
   }
 
-  /** Brings the list to a number of pages. Reads take turns, so that none overwrites a later one. */
+  /**
+   * Loads the given number of pages. Loads run one at a time, so that an earlier one never overwrites a later one.
+   */
   function read(pages: number, anew: boolean): Promise<void> {
     const reading = list.turn.then(async () => {
       const answers = list.answers.slice(0, anew ? list.answers.findIndex(mayChange) : undefined);

@@ -4,11 +4,11 @@ import { useConnection } from "./feed";
 
 export const restAfterFailure = 2000;
 
-/** Says whether an error may pass by itself. Another tab may sign in again. */
+/** Returns true if an error may be temporary. That includes being signed out, since another tab may sign in again. */
 export const mayPass = (error: unknown): boolean =>
   ["UNAVAILABLE", "RATE_LIMITED", "UNAUTHENTICATED"].includes(codeOf(error) ?? "");
 
-/** Reads again and again while there is an error that may pass, except while nobody is signed in. */
+/** Retries a read for as long as it has a temporary error, except while nobody is signed in. */
 export function useRetry(error: unknown, read: () => Promise<unknown>): void {
   const latest = useEffectEvent(read);
   const due = useConnection() !== "signed out" && mayPass(error);
@@ -26,7 +26,7 @@ export function useRetry(error: unknown, read: () => Promise<unknown>): void {
   }, [due]);
 }
 
-/** Reads on mounting, and again after an error that may pass. The read must not throw. */
+/** Reads on mount, and retries after a temporary error. The read must not throw. */
 export function useFirstRead(error: unknown, read: () => Promise<unknown>): void {
   const latest = useEffectEvent(read);
   useEffect(() => void latest(), []);

@@ -3,7 +3,9 @@ import type { ReactNode } from "react";
 import { Badge } from "../ui/Badge";
 import type { Bot } from "./state";
 
-/** Whether a bot is there to work. Only a runner announces itself, so a bot without one is not called offline. */
+/**
+ * Shows whether a bot is online. Only runners send heartbeats, so a bot without a runner is never shown as offline.
+ */
 export function BotBadge({ bot }: { bot: Bot }): ReactNode {
   if (bot.archivedAt) return <Badge icon={Archive}>Archived</Badge>;
   if (bot.kind === "WEBHOOK") return <Badge icon={Webhook}>Webhook</Badge>;

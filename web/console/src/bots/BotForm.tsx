@@ -19,7 +19,7 @@ const kindHints: Record<BotKind, string> = {
   WEBHOOK: "Errand posts its work to a URL.",
 };
 
-/** A bot's settings. Its texts are named as the API names them in an error. */
+/** A bot's settings. The text fields have the names that the API's errors use. */
 export function BotForm({ bot, onCreated, onClose }: Props): ReactNode {
   const [kind, setKind] = useState<BotKind>(bot?.kind ?? "PULL");
   const [replaces, setReplaces] = useState(false);

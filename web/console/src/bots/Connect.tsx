@@ -7,7 +7,7 @@ import { Button } from "../ui/Button";
 import { Copyable } from "../ui/Copyable";
 import styles from "./Bots.module.css";
 
-/** The command that starts a runner. Without a token, it has a gap for one. */
+/** The command that starts a runner. Without a token, it shows a placeholder. */
 export function RunnerCommand({ token }: { token?: string }): ReactNode {
   const environment = `ERRAND_URL=${location.origin} ERRAND_TOKEN=${token ?? "BOT_TOKEN"}`;
   return (

@@ -12,7 +12,10 @@ import styles from "./Bots.module.css";
 import { Connect, RunnerCommand } from "./Connect";
 import { readBotsEvery, refreshBots } from "./state";
 
-/** What an empty workspace shows: how to connect its first agent. It watches for the runner, so that the page moves on. */
+/**
+ * What an empty workspace shows: how to connect its first agent. It polls for the runner, so that the page updates
+ * when one connects.
+ */
 export default function Welcome(): ReactNode {
   const { isAdmin } = useViewer();
   const [token, setToken] = useState<string>();

@@ -12,7 +12,7 @@ import { useSave } from "./save";
 import { TaskForm } from "./TaskForm";
 import { type Bots, differences, type Values, valuesOf } from "./values";
 
-/** Only what was touched, so that the rest of the form follows other people's edits. */
+/** Only the fields that were edited, so that the rest of the form follows other people's edits. */
 interface Unsaved {
   touched: Partial<Values>;
   edit?: Edit;

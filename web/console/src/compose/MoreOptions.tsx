@@ -6,10 +6,10 @@ import styles from "./compose.module.css";
 import { foldedFields, reasonFor } from "./refusal";
 import { type Part, secondsIn, type Unit } from "./values";
 
-// The server checks this too, but would word it in seconds.
+// The server checks this too, but its message would be in seconds.
 const longestTimeout = 366 * secondsIn.days;
 
-/** What most tasks leave as it is. It unfolds by itself to show what is wrong in it. */
+/** The options that most tasks leave at their defaults. It expands automatically to show an error in one of them. */
 export function MoreOptions({ values, onChange, error }: Part): ReactNode {
   const { timeout } = values;
   const details = useRef<HTMLDetailsElement>(null);

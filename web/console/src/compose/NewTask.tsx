@@ -20,7 +20,8 @@ export function NewTask({ bots }: { bots: Bots }): ReactNode {
   const [, go] = useLocation();
   const { params, replace } = useAddress();
   const draft = useDraft<Partial<Values>>("new task", {});
-  // A request that failed may still have arrived. So its key outlasts edits, until a task is known to exist.
+  // A failed request may still have reached the server, so its idempotency key is kept across edits until a task is
+  // known to exist.
   const sentKey = useDraft<string | null>("new task's key", null);
   const create = useAction(ComposeCreateDocument, { inline: true });
   const startLate = useAction(ComposeStartDocument);
@@ -61,7 +62,7 @@ export function NewTask({ bots }: { bots: Bots }): ReactNode {
     const task = (await create.run({ input }))?.createTask.task;
     if (!task) return;
     if (sentKey.value) {
-      // This may be the task that an earlier request made, from the form as it was then.
+      // This may be the task that an earlier request created, with the values that the form had then.
       if (!(await save.run(task, values, 1))) return;
       if (start && task.status === "UPCOMING" && !(await startLate.run({ id: task.id, key }))) return;
     }

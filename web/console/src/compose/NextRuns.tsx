@@ -10,13 +10,13 @@ import { formatIn, localZone } from "./zones";
 interface Preview {
   runs?: string[];
   error?: unknown;
-  /** Whether the runs are still those of the schedule before. */
+  /** Whether the runs are still those of the previous schedule. */
   stale: boolean;
 }
 
 const restAfterTyping = 200;
 
-/** Asks the server for a schedule's next runs, once typing rests. */
+/** Asks the server for a schedule's next runs, after a pause in typing. */
 export function usePreview(schedule: ScheduleInput | null): Preview {
   const wanted = schedule && isFilledIn(schedule) ? JSON.stringify(schedule) : null;
   const [asked, setAsked] = useState(wanted);

@@ -33,7 +33,7 @@ export function TaskForm(props: Props): ReactNode {
   const form = useRef<HTMLFormElement>(null);
   const projectsId = useId();
   const [discarding, setDiscarding] = useState(false);
-  // A refusal is about the form as it was sent, so an edit takes it away.
+  // A server error applies to the values that were sent, so an edit clears it.
   const [editedSinceSent, setEditedSinceSent] = useState(false);
   const error = editedSinceSent ? undefined : props.error;
   useEffect(() => {

@@ -10,7 +10,7 @@ export const foldedFields = ["description", "timeoutSeconds", "maxAttempts", "to
 const placed =
   /^(title|botId|project|instructions|content|baseVersion|initialPretasks\[\d+]|schedule\.(at|time|cron|timezone))$/;
 
-/** Says whether the form shows this error beside a field. Any other goes above the buttons. */
+/** Returns whether the form shows this error beside a field. Any other goes above the buttons. */
 export function hasPlace(error: unknown): boolean {
   const field = fieldOf(error) ?? "";
   return placed.test(field) || foldedFields.includes(field);

@@ -4,13 +4,16 @@ import { type ComposeTaskFragment, ComposeUpdateDocument, DocumentSaveDocument }
 import { differences, settingsOf, type Values, valuesOf } from "./values";
 
 interface Save {
-  /** Sends whatever differs from the task, and says whether all of it was saved. The instructions were made from baseVersion. */
+  /**
+   * Sends the values that differ from the task's, and returns whether all were saved. The instructions were edited
+   * from baseVersion.
+   */
   run: (task: ComposeTaskFragment, values: Values, baseVersion: number) => Promise<boolean>;
   pending: boolean;
   error: unknown;
 }
 
-/** Saves the form over a task. That takes two mutations, and either is safe to send again. */
+/** Saves the form to an existing task. That takes two mutations, and each is safe to repeat. */
 export function useSave(): Save {
   const settings = useAction(ComposeUpdateDocument, { inline: true });
   const instructions = useAction(DocumentSaveDocument, { inline: true });

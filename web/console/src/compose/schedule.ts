@@ -8,9 +8,12 @@ export interface Plan {
   dayOfWeek: number;
   dayOfMonth: number;
   cron: string;
-  /** The single run, by the zone's clock. */
+  /** The time of the single run, as local time in the chosen zone. */
   clock: string;
-  /** The single run as it was saved, which may have seconds. It holds until the clock or the zone is changed. */
+  /**
+   * The time of the single run as it was saved, which may have seconds. It is used until the time or the zone is
+   * edited.
+   */
   at: string | null;
   timezone: string;
   overlap: OverlapPolicy;
@@ -53,6 +56,6 @@ export function scheduleOf(plan: Plan): ScheduleInput | null {
   }
 }
 
-/** Says whether a schedule says when, so that the server can judge it. */
+/** Returns true if a schedule is complete enough for the server to validate. */
 export const isFilledIn = (schedule: ScheduleInput): boolean =>
   Boolean(schedule.at || schedule.time || schedule.cron?.trim());

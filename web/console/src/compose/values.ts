@@ -26,7 +26,7 @@ export interface Values {
   tokenBudget: string;
 }
 
-/** What each part of the form gets. */
+/** The props of each part of the form. */
 export interface Part {
   values: Values;
   onChange: (changed: Partial<Values>) => void;
@@ -53,7 +53,7 @@ export function valuesOf(task?: ComposeTaskFragment): Values {
   };
 }
 
-/** Leaves out the prompts that were added and never written. */
+/** Drops the prompts that were added but left empty. */
 export const written = (prompts: Prompt[]): Prompt[] => prompts.filter(({ text }) => text.trim() !== "");
 
 export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {

@@ -1,11 +1,11 @@
 export const localZone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
 
-/** Lists the time zones, with one that must be among them: a browser leaves out the other names that a zone has. */
+/** Lists the time zones, always including the given one, because browsers leave out a zone's aliases. */
 export function zonesWith(zone: string): string[] {
   return [...new Set(["UTC", localZone, zone, ...Intl.supportedValuesOf("timeZone")])].sort();
 }
 
-/** Returns a format by a zone's clock, or by UTC if the zone is newer than the browser. */
+/** Returns a formatter for a time zone, or for UTC if the browser does not know the zone. */
 export function formatIn(timeZone: string, options: Intl.DateTimeFormatOptions, locale?: string): Intl.DateTimeFormat {
   try {
     return new Intl.DateTimeFormat(locale, { ...options, timeZone });
@@ -14,7 +14,7 @@ export function formatIn(timeZone: string, options: Intl.DateTimeFormatOptions, 
   }
 }
 
-/** Returns what a zone's clock shows at an instant, as a datetime-local input takes it: 2027-03-01T09:00. */
+/** Returns an instant's local time in a zone, in the format of a datetime-local input: 2027-03-01T09:00. */
 export function clockAt(instant: number, zone: string): string {
   const two = "2-digit";
   const format = formatIn(
@@ -28,7 +28,10 @@ export function clockAt(instant: number, zone: string): string {
 
 const day = 86_400_000;
 
-/** Returns when a zone's clock first shows a time. One that a clock change skips is read by the clock from before it. */
+/**
+ * Returns the first instant that has a given local time in a zone. A time that a clock change skips uses the offset
+ * from before the change.
+ */
 export function instantOf(clock: string, zone: string): string | null {
   const asUTC = Date.parse(`${clock}Z`);
   if (Number.isNaN(asUTC)) return null;

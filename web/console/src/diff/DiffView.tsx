@@ -16,9 +16,9 @@ import { visible } from "./parse";
 import { useRemembered } from "./preferences";
 
 interface Props {
-  /** The session, subtask or checkpoint whose diff it is. Give it as the key too. */
+  /** The session, subtask or checkpoint that the diff belongs to. Pass it as the React key too. */
   id: string;
-  /** The diff as it now stands. The files are read again when this changes. */
+  /** The current version of the diff. The files are refetched when this changes. */
   stat: DiffStatFragment;
   excludes: string[];
   onExcludes: (excludes: string[]) => void;

@@ -7,7 +7,7 @@ import { pathOf } from "../api/signed";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/Toasts";
 
-/** Downloads a diff's exact patch. It asks for the URL at the click, because its signature does not last. */
+/** Downloads a diff's exact patch. It fetches the URL on click, because signed URLs expire. */
 export function DownloadPatch({ id, excludes }: { id: string; excludes: string[] }): ReactNode {
   const [pending, setPending] = useState(false);
   async function download(): Promise<void> {

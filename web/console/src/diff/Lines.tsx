@@ -14,7 +14,7 @@ function Code({ line }: { line: Line }): ReactNode {
   const text = whole ? line.text : line.text.slice(0, longest);
   const tokens = useTokens(line.place) ?? [{ text }];
   const parts = useMemo(() => changedParts(line), [line]);
-  // The pieces have no identity but their place, so they are passed as arguments and not as a keyed list.
+  // The pieces are identified only by position, so they are passed as arguments and not as a keyed list.
   const pieces = stretches(parts, tokens).map(({ changed, tokens }) =>
     createElement(
       changed ? "mark" : Fragment,
@@ -47,7 +47,7 @@ export const UnifiedLine = memo(function UnifiedLine({ line }: { line: Line }): 
   );
 });
 
-/** Shows a line beside its partner. */
+/** Shows a line beside the line that it replaces, or that replaces it. */
 export const SplitLine = memo(function SplitLine({ line }: { line: Line }): ReactNode {
   const left = line.kind === "added" ? undefined : line;
   const right = line.kind === "deleted" ? line.partner : line;

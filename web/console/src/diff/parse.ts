@@ -42,7 +42,7 @@ export function parse(patch: string, { path = "", truncated = false } = {}): Par
   };
 }
 
-/** Makes the last hunk of a patch that was cut promise only the lines that it has. */
+/** Corrects the last hunk header of a truncated patch to count only the lines that remain. */
 function closeLastHunk(patch: string): string {
   const lines = patch.split("\n");
   if (lines.at(-1) === "" || lines.at(-1)?.startsWith("@")) lines.pop();
@@ -54,7 +54,9 @@ function closeLastHunk(patch: string): string {
   return lines.with(at, header ?? "").join("\n");
 }
 
-/** Spells out the characters that would reorder a line, so that it reads as a compiler reads it. */
+/**
+ * Escapes bidirectional control characters, so that a line is displayed in the order in which a compiler reads it.
+ */
 export function visible(text: string): string {
   return text.replace(
     /[\u202a-\u202e\u2066-\u2069]/g,

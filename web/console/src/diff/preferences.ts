@@ -12,7 +12,7 @@ export function useRemembered<Value extends string>(
     try {
       localStorage.setItem(place, next);
     } catch {
-      // With the storage full, it lasts as long as the page.
+      // If storage is full, the value lasts only until the page is closed.
     }
   }
   return [value, choose];

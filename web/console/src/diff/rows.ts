@@ -56,7 +56,7 @@ const modes: Record<string, string> = {
   160000: "a submodule",
 };
 
-/** Says what a file's lines cannot show. */
+/** Describes the changes to a file that its lines cannot show. */
 function noteOn(file: DiffFileFragment, { hunks, oldMode, newMode, unreadable }: Parsed): string {
   if (unreadable) return "This file's changes cannot be shown. Download the patch to read them.";
   const notes = [];

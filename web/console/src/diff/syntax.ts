@@ -1,4 +1,5 @@
-// Code is highlighted a passage at a time, and only once it has stayed in view, so a diff's size costs nothing.
+// Code is highlighted one passage at a time, and only once it has stayed in view, so the cost does not grow with the
+// diff.
 import { useCallback, useSyncExternalStore } from "react";
 
 export interface Token {

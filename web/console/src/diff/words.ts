@@ -2,7 +2,7 @@ import { diffWordsWithSpace } from "diff";
 import type { Line } from "./parse";
 import type { Token } from "./syntax";
 
-/** A stretch of a line that its partner either has too, or has not. */
+/** A range of a line that the paired line either shares or does not. */
 export interface Stretch {
   changed: boolean;
   tokens: Token[];
@@ -14,7 +14,10 @@ const longestCompared = 4000;
 const mostEdits = 100;
 const leastShared = 0.3;
 
-/** Divides a line by what its partner shares. Lines that share little are not divided, as nearly all would be marked. */
+/**
+ * Splits a line into the parts that the paired line shares and those that it does not. Lines that share little are
+ * not split, since nearly everything would be marked.
+ */
 export function changedParts({ kind, text, partner }: Line): Part[] {
   const whole = [{ changed: false, length: text.length }];
   if (!partner || text.length + partner.text.length > longestCompared) return whole;
@@ -36,7 +39,7 @@ export function changedParts({ kind, text, partner }: Line): Part[] {
   return parts;
 }
 
-/** Deals a line's tokens out to its parts, and cuts a token that lies across two. */
+/** Distributes a line's tokens among its parts, and splits a token that spans two parts. */
 export function stretches(parts: Part[], tokens: Token[]): Stretch[] {
   let end = 0;
   return parts.map(({ changed, length }) => {

@@ -15,7 +15,7 @@ interface Props {
   documentId: string;
   edit: Edit;
   latest: Latest;
-  /** Gets the edit, now made from the latest version. Nothing is saved yet. */
+  /** Called with the edit, rebased on the latest version. Nothing is saved yet. */
   onResolve: (edit: Edit) => void;
   ref?: Ref<HTMLElement>;
 }

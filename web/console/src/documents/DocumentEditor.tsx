@@ -12,7 +12,7 @@ import { DocumentForm, type Unsaved } from "./DocumentForm";
 import styles from "./documents.module.css";
 import { changesDocument, useMayEdit } from "./owner";
 
-/** A document's latest text, which those who may can edit in place. */
+/** A document's latest text, which users with permission can edit in place. */
 export function DocumentEditor({ documentId }: { documentId: string }): ReactNode {
   const query: Live<DocumentCurrentQuery> = useLive(
     DocumentCurrentDocument,

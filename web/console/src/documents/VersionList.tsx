@@ -11,7 +11,10 @@ import styles from "./documents.module.css";
 
 type Edges = NonNullable<DocumentHistoryQuery["document"]>["versions"]["edges"];
 
-/** Continues the newest page with what was read before. Versions are numbered in turn, so a gap shows, and ends the list. */
+/**
+ * Appends the previously loaded versions to the newest page. Versions are numbered consecutively, so a gap can be
+ * detected, and the list ends there.
+ */
 function join(newest: Edges, read: Edges): Edges {
   const next = (newest.at(-1)?.node.version ?? 0) - 1;
   const at = read.findIndex(({ node }) => node.version === next);

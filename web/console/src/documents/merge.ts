@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 
-/** Lines that take the place of the base's, from one index up to another. */
+/** Lines that replace a range of the base's lines. */
 interface Hunk {
   from: number;
   to: number;
@@ -30,7 +30,7 @@ function apply(base: string[], from: number, to: number, hunks: Hunk[]): string[
   return pieces.concat(base.slice(hunks.at(-1)?.to ?? from, to));
 }
 
-/** Combines two edits of one text, line by line. Where they clash, both stay, between markers like git's. */
+/** Merges two edits of one text, line by line. Where they conflict, both are kept, between git-style markers. */
 export function merge(baseText: string, mine: string, theirs: string): { text: string; clashes: number } {
   const base = baseText.split("\n");
   const myHunks = new Set(hunksOf(base, mine));

@@ -4,7 +4,7 @@ import type { DocumentOwnedFragment } from "../api/generated";
 
 type Owner = DocumentOwnedFragment["owner"];
 
-/** Says whether the viewer may save a new version of an owner's document now. */
+/** Returns whether the viewer may save a new version of an owner's document now. */
 export function useMayEdit(owner: Owner): boolean {
   const { isAdmin } = useViewer();
   return owner.__typename === "Task" ? owner.allowedActions.includes("EDIT") : isAdmin && !owner.archivedAt;
@@ -18,7 +18,10 @@ export function linkTo(owner: Owner): { to: string; label: string } {
 
 const taskChanges: Change["type"][] = ["TaskUpdated", "TaskStatusChanged", "TaskDeleted"];
 
-/** Says whether a change may alter a document, or the task that owns it. An owner that is not known yet may be any. */
+/**
+ * Returns true if a change may affect a document or the task that owns it. While the owner is unknown, any task may
+ * be the owner.
+ */
 export function changesDocument(change: Change, documentId: string | undefined, ownerId: string | undefined): boolean {
   if (change.type === "DocumentUpdated") return !documentId || change.documentId === documentId;
   return taskChanges.includes(change.type) && (!ownerId || change.taskId === ownerId);

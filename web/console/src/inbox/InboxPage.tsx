@@ -24,7 +24,7 @@ export default function InboxPage(): ReactNode {
   const box = useRef<HTMLOListElement>(null);
   const items = (): HTMLElement[] => [...(box.current?.querySelectorAll<HTMLElement>(":scope > li") ?? [])];
 
-  // The focus goes to a question as a whole, so that a repeated Enter allows nothing.
+  // The question's container takes the focus, not a button, so that a repeated Enter cannot approve anything.
   function step(by: number): void {
     const all = items();
     const from = all.findIndex((item) => item.contains(document.activeElement));
@@ -62,7 +62,7 @@ export default function InboxPage(): ReactNode {
   );
 }
 
-/** Returns the questions that wait, with those that have gone since the page opened still in their places. */
+/** Returns the pending questions. Those that were closed since the page opened keep their positions. */
 function useSeen(waiting: Asked[]): Asked[] {
   const [state, setState] = useState({ waiting, seen: waiting });
   if (state.waiting === waiting) return state.seen;
@@ -72,7 +72,7 @@ function useSeen(waiting: Asked[]): Asked[] {
   return seen;
 }
 
-/** A question that has gone stays for as long as it has words that were not sent. */
+/** A closed question stays visible for as long as it has unsent text. */
 function Gone({ question }: { question: Asked }): ReactNode {
   const draft = useDraft(`answer ${question.id}`, "");
   if (draft.value.trim() === "") return null;

@@ -57,7 +57,7 @@ export function RuleDialog({ onAdded, onClose }: { onAdded: () => Promise<void>;
   const draft = useDraft<Values>("rule", { kind: "COMMAND", pattern: "", effect: "ALLOW", project: "" });
   const { kind, pattern, effect, project } = draft.value;
   const edit = (part: Partial<Values>): void => draft.set({ ...draft.value, ...part });
-  // A refusal is about the form as it was sent, so an edit takes it away.
+  // A server error applies to the values that were sent, so an edit clears it.
   const [sentKey, setSentKey] = useState<string>();
   const error = sentKey === draft.key ? add.error : undefined;
   const bots = useLive(RulesProjectsDocument, {}).data?.bots ?? [];

@@ -5,7 +5,7 @@ import { Visible } from "../task/question/Visible";
 import { Badge, type Tone } from "../ui/Badge";
 import styles from "./Rules.module.css";
 
-/** In the order in which the effects win. */
+/** In order of precedence. */
 export const effects: Record<RuleEffect, { verb: string; state: string; tone: Tone; icon: LucideIcon }> = {
   DENY: { verb: "Deny", state: "Denied", tone: "red", icon: Ban },
   ASK: { verb: "Ask before", state: "Needs approval", tone: "amber", icon: Hand },

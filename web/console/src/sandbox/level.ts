@@ -7,7 +7,7 @@ interface Run {
   sandbox: SandboxLevel | null;
 }
 
-/** No event says that a runner has reported its sandbox level, so this reads again until a running execution has one. */
+/** No event reports a sandbox level, so this polls until a running execution has one. */
 export function useSandboxLevelPolling(
   execution: Run | null | undefined,
   hasRunner: boolean,

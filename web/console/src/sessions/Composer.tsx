@@ -13,7 +13,8 @@ type Way = "queue" | "now";
 /** The box for a new prompt, which joins the queue or goes ahead of it. */
 export function Composer({ session: { id, bot, isInTerminal } }: { session: SessionFactsFragment }): ReactNode {
   const draft = useDraft(`session ${id}`, "");
-  // A key guards one mutation and one text. So until a request's outcome is known, only that request is offered.
+  // An idempotency key covers one mutation and one text. So until a request's outcome is known, only that request can
+  // be sent.
   const attempt = useDraft<{ way: Way; key: string } | null>(`session ${id}'s attempt`, null);
   const add = useAction(SessionAddPretaskDocument);
   const send = useAction(SessionSendPromptDocument);

@@ -20,7 +20,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** Shows a queued prompt whole, to edit for those who may. Only Cancel throws an edit away. */
+/** Shows a queued prompt in full, and lets users with permission edit it. Only Cancel discards an edit. */
 export function PretaskDialog({ pretask: { id, content }, onClose }: Props): ReactNode {
   const { canAct } = useViewer();
   const draft = useDraft(`pretask ${id}`, content);

@@ -28,7 +28,7 @@ interface Props {
   latest?: Prompt;
 }
 
-/** Shows a session's future: what runs, what waits and why, and the box for more. */
+/** Shows a session's queue: what is running, what is waiting and why, and the box for adding a prompt. */
 export function Queue({ session, latest }: Props): ReactNode {
   const { canAct } = useViewer();
   const autoExecute = useAction(SessionAutoExecuteDocument);
@@ -93,13 +93,14 @@ function Running({ session, latest }: Props): ReactNode {
   );
 }
 
-/** Says why nothing starts, and offers the way to go on. */
+/** Explains why the queue is held, and offers the action that resumes it. */
 function Standstill({ session }: Props): ReactNode {
   const { id, holdReason, pretasks, currentExecution: run, isInTerminal } = session;
   const { canAct } = useViewer();
   const runNext = useAction(SessionRunNextDocument);
   const [ownKey, renew] = useKey();
-  // If an answer is lost, the key must not outlive the prompt that it started, or the next click would start nothing.
+  // If a response is lost, the key must be renewed once its prompt has started, or the next click would start
+  // nothing.
   const key = `${ownKey} ${run?.id} ${pretasks[0]?.id}`;
   const running = isUnfinished(run) || pretasks.some(({ status }) => status === "RUNNING");
   if (running || (!holdReason && pretasks.length === 0)) return null;

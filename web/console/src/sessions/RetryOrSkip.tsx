@@ -12,7 +12,7 @@ interface Props {
   session: SessionFailedPromptFragment;
   /** The session's latest execution. */
   executionId: string | undefined;
-  /** Called after either has succeeded, and the buttons are about to go. */
+  /** Called after a retry or a skip has succeeded, just before the buttons disappear. */
   onDone?: () => void;
 }
 
@@ -22,7 +22,8 @@ export function RetryOrSkip({ session: { id, failedPrompt }, executionId, onDone
   const skip = useAction(SessionSkipPromptDocument);
   const [ownKey, renew] = useKey();
   if (!failedPrompt) return null;
-  // A key is for one failure: a repeated click does nothing more, and one after the next failure does.
+  // Each failure has its own idempotency key: a repeated click has no effect, but a click after the next failure
+  // does.
   const variables = { id, key: `${ownKey} ${executionId} ${failedPrompt.id}` };
   function done(words?: string): void {
     renew();

@@ -76,7 +76,7 @@ function conflictsOf(error: SessionRunFragment["error"]): string[] {
   return Array.isArray(files) ? files.map(String) : [];
 }
 
-/** Says how an execution that undoes a prompt is going, or went. */
+/** Shows the progress or the result of an undo. */
 export function UndoOutcome({
   run,
   waitingFor,

@@ -5,7 +5,10 @@ import { messageOf } from "../api/errors";
 import { SessionQueueOrderDocument, SessionReorderDocument } from "../api/generated";
 import { toast } from "../ui/Toasts";
 
-/** A move says what a person meant, not a whole order, so it still holds after someone else has changed the queue. */
+/**
+ * A move records one prompt's new position, not the whole order, so it still applies after someone else changes the
+ * queue.
+ */
 export interface Move {
   id: string;
   side: "before" | "after";
@@ -21,7 +24,10 @@ function moved<Item extends { id: string }>(items: Item[], { id, side, of }: Mov
   return rest.toSpliced(side === "before" ? at : at + 1, 0, item);
 }
 
-/** Returns the waiting prompts as they will stand once every move is saved, and the way to make one. Before "" is first. */
+/**
+ * Returns the waiting prompts in the order that they will have once every move is saved, and a function that moves
+ * one. A move before the id "" goes to the front.
+ */
 export function useOrder<Item extends { id: string }>(
   sessionId: string,
   waiting: Item[],
@@ -35,7 +41,7 @@ export function useOrder<Item extends { id: string }>(
     const before = session?.pretasks.filter(({ status }) => status === "PENDING") ?? [];
     const after = moved(before, move);
     if (after === before) return toast("The queue changed meanwhile, so that prompt was not moved.", "error");
-    // Those behind it keep their order without being named, whatever happens to them.
+    // The prompts after it are not listed, so they keep their order whatever happens to them.
     const ids = after.map(({ id }) => id);
     await reorder.run({ id: sessionId, ids: ids.slice(0, ids.indexOf(move.id) + 1) });
   }

@@ -3,7 +3,7 @@ import { type DiffStatFragment, SessionCheckpointsDocument, type SessionSubtaskF
 import { usePages } from "../api/pages";
 
 export interface Prompt extends SessionSubtaskFragment {
-  /** From 1, as the command line counts. */
+  /** Numbered from 1, as on the command line. */
   number: number;
   /** The number of the undo that took its changes out, unless that was undone too. */
   undoneBy?: number;
@@ -23,7 +23,7 @@ export function promptsOf(subtasks: SessionSubtaskFragment[]): Prompt[] {
 /** A checkpoint that changed something. */
 export interface Step {
   id: string;
-  /** From 1. What changed before the prompt began has 0. */
+  /** Numbered from 1. Changes from before the prompt began have 0. */
   number: number;
   timestamp: string;
   diff: DiffStatFragment;

@@ -21,7 +21,7 @@ export const titleOf = (session: { title: string | null }): string =>
 
 export const firstLine = (text: string): string => /\S.{0,300}/.exec(text)?.[0] ?? "";
 
-/** Takes Markdown's marks out of a line. Code, snake_case and globs stay as they are. */
+/** Strips Markdown syntax from a line. Code, snake_case and globs are left alone. */
 function withoutMarks(line: string): string {
   return line
     .replace(/^(?:(?:#{1,6}|[>*+-]) +)+/, "")
@@ -32,7 +32,7 @@ function withoutMarks(line: string): string {
     .trim();
 }
 
-/** Returns the first line of a prompt that says something, as plain text. */
+/** Returns the first non-empty line of a prompt, as plain text. */
 export function headline(prompt: string): string {
   return withoutMarks(firstLine(prompt.replace(/^\s*(?:```[\w-]*|---)\r?\n/, ""))) || "An empty prompt";
 }
@@ -44,6 +44,6 @@ export function isUnfinished(run: { status: TaskStatus } | null | undefined): bo
 export const executionUrl = (run: { id: string; task: { id: string } }): string =>
   `/tasks/${run.task.id}?execution=${run.id}`;
 
-/** Says whether the agent did its work, and only git's state kept the runner from going on. */
+/** Returns true if the agent did its work, and only git's state kept the runner from continuing. */
 export const isRepositoryState = (error: { code: string } | null | undefined): boolean =>
   error?.code === "REPOSITORY_STATE";

@@ -74,7 +74,7 @@ export function Account(): ReactNode {
 
 function SignOut(): ReactNode {
   const logout = useAction(LogoutDocument, { inline: true });
-  // A sign-in that has already ended leaves only the drafts to forget.
+  // If the sign-in has already ended, only the drafts remain to be cleared.
   const hadEnded = codeOf(logout.error) === "UNAUTHENTICATED";
   useEffect(() => {
     if (hadEnded) leave();

@@ -5,7 +5,7 @@ import styles from "./Settings.module.css";
 
 export interface Picked {
   all: boolean;
-  /** These stay while `all` is on, for a person who changes their mind. */
+  /** These are kept while `all` is on, in case the person turns it off again. */
   types: string[];
 }
 

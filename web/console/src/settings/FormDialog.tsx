@@ -14,7 +14,7 @@ interface FormDialogProps {
   verb: string;
   pending: boolean;
   error: unknown;
-  /** The fields that show their own reason. Any other failure shows above the buttons. */
+  /** The fields that show their own error. Any other error is shown above the buttons. */
   fields?: string[];
   onSubmit: () => unknown;
   onClose: () => void;

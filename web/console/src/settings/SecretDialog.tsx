@@ -5,7 +5,7 @@ import { Button } from "../ui/Button";
 import { Copyable } from "../ui/Copyable";
 import { Buttons, Dialog } from "../ui/Dialog";
 
-/** Shows what the server gives only once. */
+/** Shows a secret that the server returns only once. */
 export function SecretDialog({
   title,
   secret,

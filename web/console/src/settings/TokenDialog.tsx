@@ -7,7 +7,9 @@ import { FormDialog, reasonFor } from "./FormDialog";
 
 const lifetimes = [7, 30, 90, 365];
 
-/** Returns when a token ends. Its life is "never", a number of days, or "date" for the end of that local day. */
+/**
+ * Returns when a token expires. Its lifetime is "never", a number of days, or "date" for the end of that local day.
+ */
 function expiryOf(life: string, date: string): string | null {
   if (life === "never") return null;
   return new Date(life === "date" ? `${date}T23:59:59` : Date.now() + Number(life) * 86_400_000).toISOString();

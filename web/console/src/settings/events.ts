@@ -1,6 +1,6 @@
 import type { Change } from "../api/feed";
 
-// A type of event that the schema gains fails the type check here, until it has words.
+// When the schema gains an event type, the type check fails here until the type has a label.
 const events: Record<Change["type"], [group: string, label: string]> = {
   InterventionRequested: ["Questions", "Question asked"],
   InterventionResolved: ["Questions", "Question answered"],

@@ -1,6 +1,6 @@
 import { forgetDrafts } from "../ui/draft";
 
-/** Follows the end of a sign-in. The page loads anew, so that nothing of this person stays in memory. */
+/** Called after signing out. It reloads the page, so that none of this user's data stays in memory. */
 export function leave(): void {
   forgetDrafts();
   location.assign("/sign-in");

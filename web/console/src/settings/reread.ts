@@ -1,7 +1,7 @@
-/** How often the settings are read again, since no event tells of their changes. */
+/** How often the settings are polled, since their changes have no events. */
 export const every = 10_000;
 
-/** Reads a list again after a change. The change stands even if this fails, and the next read will show it. */
+/** Refetches a list after a change. If this fails, the change is still saved, and the next poll will show it. */
 export async function reread(query: { refetch: () => Promise<unknown> }): Promise<void> {
   await query.refetch().catch(() => {});
 }

@@ -3,7 +3,9 @@ import type { MouseEvent, ReactNode } from "react";
 import { useConnection } from "../api/feed";
 import styles from "./Shell.module.css";
 
-/** Any page asks for a sign-in when it loads. A link to this one would only scroll, if its URL has a fragment. */
+/**
+ * Any page asks for a sign-in when it loads. A link to the current page would only scroll, if its URL has a fragment.
+ */
 function signInHere(event: MouseEvent): void {
   event.preventDefault();
   location.reload();

@@ -21,7 +21,7 @@ const triggers: Record<Trigger, string> = {
   REVERT: "Undo",
 };
 
-/** An execution that has a prompt of its own goes by the first line of that. */
+/** An execution that has its own prompt is labelled with the prompt's first line. */
 function nameOf(trigger: Trigger, prompt = ""): string {
   const line = prompt.trimStart().slice(0, 200).split("\n", 1)[0]?.toWellFormed();
   return ((trigger === "PRETASK" || trigger === "PROMPT") && line) || triggers[trigger];

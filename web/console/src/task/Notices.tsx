@@ -97,7 +97,7 @@ export function Retried({ execution: { retryOf } }: Pick<Props, "execution">): R
   );
 }
 
-/** Keeps an undo from being taken for the task's result. */
+/** Labels an undo, so that it is not mistaken for the task's result. */
 export function Undone({ execution: { reverts } }: Pick<Props, "execution">): ReactNode {
   const { linkTo } = usePlace();
   if (!reverts) return null;

@@ -6,7 +6,7 @@ import { Pending } from "../ui/States";
 import { Folded } from "./Folded";
 import { Attachments } from "./files/Attachments";
 
-/** What an execution's agent was given. It may be long, so it is not read again with each step. */
+/** The prompt that an execution's agent was given. It may be long, so it is not refetched with each step. */
 export function Prompt({ executionId }: { executionId: string }): ReactNode {
   const query = useLive(PanelPromptDocument, { id: executionId });
   if (!query.data) return <Pending query={query} />;

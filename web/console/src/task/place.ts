@@ -8,7 +8,10 @@ interface Place {
   executionId: string | null;
 }
 
-/** Returns where the panel is, by the URL, and a way to write other places that keeps the list's own parameters. */
+/**
+ * Returns the panel's location from the URL, and a function that builds other locations while keeping the list's own
+ * parameters.
+ */
 export function usePlace(): Place & { linkTo: (place: Partial<Place>) => string } {
   const { params, to } = useAddress();
   const view = params.get("view");

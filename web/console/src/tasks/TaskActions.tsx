@@ -53,7 +53,8 @@ function Control({ task }: Props): ReactNode {
   const restart = useAction(TaskActionRestartDocument);
   const { id } = task;
   const executionId = task.currentExecution?.id;
-  // A key is for the run that follows this execution: a repeated click starts nothing more, and a later one does.
+  // The idempotency key is for the run after this execution: a repeated click starts nothing more, but a click after
+  // that run does.
   const key = `${useKey()[0]} ${id} ${executionId ?? "first"}`;
   async function restartAndTell(): Promise<void> {
     const notices = (await restart.run({ id, key }))?.restartTask.notices;

@@ -20,7 +20,10 @@ export function cardHeight(group: TaskGroup, isStacked: boolean, hasButtons: boo
 
 interface Props {
   row: Row;
-  /** The tab that it is in. A finished task that will run again is in two, and each tells of its own part. */
+  /**
+   * The tab that the card is in. A finished task that will run again is in two tabs, and each shows the facts that
+   * are relevant to it.
+   */
   group: TaskGroup;
   height: number;
   to: string;

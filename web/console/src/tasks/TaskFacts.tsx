@@ -5,7 +5,7 @@ import { Duration, Time } from "../ui/Time";
 import type { Row } from "./read";
 import { Wait } from "./Wait";
 
-/** Says what an unfinished task is at. */
+/** Describes what an unfinished task is doing. */
 export function activityOf({ status, currentExecution: run }: Row["task"]): ReactNode {
   if (run?.waitingFor) return <Wait id={run.id} reason={run.waitingFor} until={run.waitingUntil} />;
   if (run?.currentStep) return run.currentStep.title;

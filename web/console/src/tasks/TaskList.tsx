@@ -24,7 +24,7 @@ interface Props {
 
 const rowsAhead = 60;
 
-/** The cards, of which only those near the view exist. All have one height, so a row's place is plain arithmetic. */
+/** The virtualized list of cards. All have the same height, so a row's position can be calculated. */
 export function TaskList({ listing, list: { rows, more }, error, openId, urlOf }: Props): ReactNode {
   const [, go] = useLocation();
   const { group, botId } = listing.filter;

@@ -6,7 +6,7 @@ import { StatusIcon, statuses } from "../ui/Badge";
 import badge from "../ui/Badge.module.css";
 import { describeWait, readWaitsEvery } from "../ui/waiting";
 
-/** A status's icon, which stands still while no agent is on the task. */
+/** A status icon, which is not animated while no agent is working on the task. */
 export function RunIcon({ status, waits }: { status: TaskStatus; waits: boolean }): ReactNode {
   if (!waits || status !== "IN_PROGRESS") return <StatusIcon status={status} />;
   return (

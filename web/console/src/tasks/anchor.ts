@@ -2,11 +2,11 @@ import { type RefObject, useLayoutEffect, useRef } from "react";
 import type { Row } from "./read";
 
 /**
- * Keeps the rows in view where they are when others come or go above them. At the very top, new ones push in.
- * It returns the function that must hear each scroll.
+ * Keeps the visible rows in place when rows are added or removed above them. At the very top, new rows push the
+ * others down. Call the returned function on every scroll.
  */
 export function useAnchor(scroller: RefObject<HTMLElement | null>, rows: Row[], height: number): () => void {
-  // The offset is remembered because the browser has already cut it short by the time that a list has shrunk.
+  // The offset is remembered because the browser has already clamped it by the time that the list has shrunk.
   const before = useRef({ rows, height, offset: 0 });
   useLayoutEffect(() => {
     const old = before.current;

@@ -1,9 +1,9 @@
-/** How long after an action its control may yet go, in milliseconds. */
+/** How long after an action its control may still disappear, in milliseconds. */
 const watchFor = 5000;
 
 /**
- * Catches the focus if it falls to the body because an action takes its own control away. It goes to the target, or
- * else to the panel, the list or the page. The watch ends once the person does something else.
+ * Restores the focus if it falls to the body because an action removed its own control. The focus goes to the target,
+ * or else to the panel, the list or the page. It stops watching once the person does something else.
  */
 export function catchFocus(target?: () => HTMLElement | null | undefined): void {
   function look(): void {

@@ -25,5 +25,5 @@ const moves = new Set<Change["type"]>([
   "RunSkipped",
 ]);
 
-/** Says whether a change may bring a task into a list, or take it out. */
+/** Returns whether a change may bring a task into a list, or take it out. */
 export const movesTask = (change: Change): boolean => moves.has(change.type);

@@ -9,7 +9,7 @@ interface Trail {
   traverseTo: (key: string) => { committed?: Promise<unknown> };
 }
 
-/** Lists, forms that are done with, and the way in. */
+/** Pages not to go back to: lists, submitted forms and the sign-in page. */
 const notReturnedTo = /^\/($|tasks|sign-in)/;
 const goesWithItsTask = /^\/(sessions|documents)\//;
 

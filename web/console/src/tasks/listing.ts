@@ -6,7 +6,10 @@ import { movesTask } from "./groups";
 import { type Filter, pageSize, readPage, reread, type Stretch, without } from "./read";
 import { everything, joined, type Span, staleSpans } from "./stale";
 
-/** The tasks that match a filter, as far as they have been read. Its reads take turns, so none undoes a later one. */
+/**
+ * The tasks that match a filter, as far as they have been loaded. Loads run one at a time, so an earlier one never
+ * overwrites a later one.
+ */
 export class Listing {
   /** The error is that of the next page. */
   state: { list?: Stretch; error?: unknown } = {};
@@ -41,19 +44,19 @@ export class Listing {
     });
   };
 
-  /** Reads again the rows that some changes touch, or with null all of them. */
+  /** Refetches the rows that some changes affect, or all rows if changes is null. */
   follow(changes: Change[] | null): Promise<void> {
-    return this.mend((list) => (changes ? staleSpans(this.filter, list, changes) : everything(list)));
+    return this.refetchSpans((list) => (changes ? staleSpans(this.filter, list, changes) : everything(list)));
   }
 
-  /** Reads again those of some rows that wait for an agent. The reason changes without an event. */
+  /** Refetches the rows in a range that are waiting for an agent, because the reason changes without an event. */
   checkWaits([from, to]: Span): Promise<void> {
     const waits = ({ rows }: Stretch): boolean =>
       rows.slice(from, to + 1).some(({ task }) => task.currentExecution?.waitingFor);
-    return this.mend((list) => (waits(list) ? [[from, to]] : []));
+    return this.refetchSpans((list) => (waits(list) ? [[from, to]] : []));
   }
 
-  private mend(find: (list: Stretch) => Span[] | Promise<Span[]>): Promise<void> {
+  private refetchSpans(find: (list: Stretch) => Span[] | Promise<Span[]>): Promise<void> {
     return this.inTurn(async () => {
       let { list } = this.state;
       if (!list) return;
@@ -74,7 +77,7 @@ export class Listing {
   }
 }
 
-/** Returns the live list for a filter. While a new filter's first page loads, it is still the one before. */
+/** Returns the live list for a filter. While a new filter's first page loads, it returns the previous list. */
 export function useListing({ group, botId, search }: Filter): { listing: Listing } & Listing["state"] {
   const wanted = useMemo(() => new Listing({ group, botId, search }), [group, botId, search]);
   const state = useSyncExternalStore(wanted.watch, () => wanted.state);

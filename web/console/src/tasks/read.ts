@@ -17,13 +17,13 @@ export interface Filter {
 
 export interface Row {
   task: TaskCardFieldsFragment;
-  /** Its place in the order. A task that moves gets another. */
+  /** Its position in the sort order. It changes when the task moves. */
   cursor: string;
-  /** When it was read, since a running time counts on from then. */
+  /** When it was fetched, since a running task's duration counts up from then. */
   readAt: number;
 }
 
-/** Tasks that follow each other, latest first, and whether more come after them. */
+/** Consecutive tasks, latest first, and whether more follow them. */
 export interface Stretch {
   rows: Row[];
   more: boolean;
@@ -32,7 +32,7 @@ export interface Stretch {
 export const pageSize = 100;
 const largestPage = 200;
 
-/** Finished tasks go by their latest change, so that an old task's new run is on top. */
+/** Finished tasks are sorted by their latest change, so that an old task's new run is on top. */
 export const orderOf = ({ group }: Filter): TaskOrder => (group === "FINISHED" ? "UPDATED" : "CREATED");
 
 /** Returns the time by which a task is listed. */
@@ -40,7 +40,7 @@ export function listedAt(filter: Filter, task: { createdAt: string; updatedAt: s
   return Date.parse(orderOf(filter) === "UPDATED" ? task.updatedAt : task.createdAt);
 }
 
-/** Returns some rows, but for those of the tasks that have been read at another place since. */
+/** Returns the rows, except those of tasks that have since been fetched at another position. */
 export function without(rows: Row[], fresh: Row[]): Row[] {
   const ids = new Set(fresh.map((row) => row.task.id));
   return rows.filter((row) => !ids.has(row.task.id));
@@ -56,16 +56,16 @@ export async function readPage(filter: Filter, after: Row | undefined, size: num
   };
 }
 
-/** Reads what decides where a task is listed. */
+/** Fetches the fields that determine where a task is listed. */
 export async function readPlace(id: string): Promise<TasksPlaceQuery["task"]> {
   const data = await readOnce(TasksPlaceDocument, { id });
   return data.task;
 }
 
 /**
- * Returns the list with its rows from one index to another read again. It reads on until it meets a row that it had at
- * or after the second, so the server alone decides the order and what matches, and no gap is left. A task that has
- * moved counts as a new row, since its old place says nothing about how far the reading has come.
+ * Returns the list with a range of its rows refetched. It keeps fetching until it reaches a row that was at or after
+ * the end of the range, so the server alone decides the order and what matches, and no gap is left. A task that has
+ * moved counts as a new row, since its old position says nothing about how far the fetch has come.
  */
 export async function reread(filter: Filter, list: Stretch, from: number, to: number): Promise<Stretch> {
   const indexes = new Map(list.rows.map((row, index) => [row.cursor, index]));

@@ -5,7 +5,7 @@ import { type Filter, listedAt, orderOf, pageSize, readPlace, type Stretch } fro
 /** The first and the last index of some rows. */
 export type Span = [from: number, to: number];
 
-/** Tasks that were created or changed at one moment may be listed in another order than that of their times, by this many rows. */
+/** Tasks that were created or changed at the same moment may be listed out of time order by up to this many rows. */
 const margin = 25;
 
 /** With more unknown tasks than this, reading the list again is cheaper than asking where each belongs. */
@@ -13,7 +13,7 @@ const mostLookups = 20;
 
 export const everything = (list: Stretch): Span[] => [[0, Math.max(list.rows.length - 1, 0)]];
 
-/** Returns the parts of a list that some changes may have made wrong. */
+/** Returns the ranges of a list that some changes may have made stale. */
 export async function staleSpans(filter: Filter, list: Stretch, changes: Change[]): Promise<Span[]> {
   const idsOf = (some: Change[]): Set<string> => new Set(some.flatMap((change) => change.taskId ?? []));
   const around = (index: number): Span => [Math.max(index - margin, 0), index + margin];
@@ -22,7 +22,8 @@ export async function staleSpans(filter: Filter, list: Stretch, changes: Change[
   const created = idsOf(changes.filter((change) => change.type === "TaskCreated"));
   const moved = idsOf(changes.filter(movesTask));
 
-  // By latest change, a task that is gone from its place may be at the top, which is read last.
+  // When the list is sorted by latest change, a task that has left its position may be at the top, which is fetched
+  // last.
   const rises = orderOf(filter) === "UPDATED";
   const spans: Span[] = rises ? [[0, 0]] : [];
   list.rows.forEach(({ task }, index) => {
@@ -40,7 +41,10 @@ export async function staleSpans(filter: Filter, list: Stretch, changes: Change[
   return spans;
 }
 
-/** Joins spans that are near each other, and returns them last first, so that mending one moves none of the rest. */
+/**
+ * Merges spans that are near each other, and returns them last first, so that refetching one does not shift the
+ * others.
+ */
 export function joined(spans: Span[]): Span[] {
   const all: Span[] = [];
   for (const [from, to] of spans.toSorted((a, b) => a[0] - b[0])) {

@@ -13,8 +13,8 @@ interface Scene {
 }
 
 /**
- * Returns the tab to show, once that is known: the one in the URL, or else the open task's, or else one that has
- * something. It is chosen when the person goes somewhere, and never changes under them as tasks move on.
+ * Returns the tab to show, once that is known: the one in the URL, or else the open task's, or else one that is not
+ * empty. It is chosen on navigation, and does not change when tasks change status.
  */
 export function useTab({ slug, botId, search, taskId }: Scene): TaskGroup | undefined {
   const named = groups.find((each) => each.slug === slug)?.group;

@@ -63,7 +63,7 @@ export function StatusIcon({ status }: { status: TaskStatus }): ReactNode {
   );
 }
 
-/** A box that says something about what is around it, with what can be done about it. */
+/** A notice about the surrounding content, with any actions for it. */
 export function Notice({
   tone = "gray",
   icon: Icon,

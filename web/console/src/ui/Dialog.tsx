@@ -33,7 +33,7 @@ export function Buttons({ children }: { children: ReactNode }): ReactNode {
   return <div className={styles.buttons}>{children}</div>;
 }
 
-/** Asks before something that cannot be taken back. It closes once onConfirm gives something. */
+/** Asks for confirmation of an irreversible action. It closes once onConfirm returns a result. */
 export function Confirm({
   title,
   verb,

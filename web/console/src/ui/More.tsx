@@ -11,7 +11,7 @@ interface Props {
   eager?: boolean;
 }
 
-/** Ends a paged list: why it could not be read, or the way to more of it. */
+/** The end of a paged list: the error if loading failed, or a way to load more. */
 export function More({ pages: { error, nodes, more, refetch }, label = "Show more", eager }: Props): ReactNode {
   const end = useRef<HTMLDivElement>(null);
   const [pending, setPending] = useState(false);

@@ -18,7 +18,10 @@ interface Props {
   onChange: (value: string) => void;
 }
 
-/** A list's search, which reports its words once the typing rests. Enter and ↓ lead to the first result. */
+/**
+ * A list's search box, which reports its text after a pause in typing. Enter and ↓ move the focus to the first
+ * result.
+ */
 export function SearchBox({
   label,
   placeholder = label,

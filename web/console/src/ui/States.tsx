@@ -5,7 +5,7 @@ import { Button } from "./Button";
 import { isMissingChunk, reloadIfReachable, reloadWhenBack } from "./recover";
 import styles from "./States.module.css";
 
-/** Says that there is nothing, and what would bring something. */
+/** An empty state: says that there is nothing to show, and how to add something. */
 export function Empty({
   icon: Icon,
   title,
@@ -67,7 +67,10 @@ export function Pending({ query }: { query: { error: unknown; refetch: () => Pro
   return query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />;
 }
 
-/** Stands in for a page whose script did not arrive, because of an outage or an upgrade, and brings it back. */
+/**
+ * Shown in place of a page whose script failed to load, because of an outage or an upgrade. It reloads the page to
+ * recover.
+ */
 function MissingPage(): ReactNode {
   const [gaveUp, setGaveUp] = useState(false);
   useEffect(() => {
@@ -88,7 +91,10 @@ function MissingPage(): ReactNode {
   );
 }
 
-/** Keeps a fault inside one page, such as a script that an upgrade has replaced. It clears when `at` changes. */
+/**
+ * An error boundary for one page, which catches, for example, a script that an upgrade has replaced. It resets when
+ * `at` changes.
+ */
 export class Boundary extends Component<{ at: string; children: ReactNode }, { error?: unknown; at?: string }> {
   state: { error?: unknown; at?: string } = {};
 

@@ -13,7 +13,7 @@ function subscribe(reader: () => void): () => void {
   return () => readers.delete(reader);
 }
 
-/** Returns the time, and renders again each time that it has moved on by a step, in milliseconds. */
+/** Returns the current time, and rerenders whenever it has advanced by a step, given in milliseconds. */
 export function useNow(step: number): number {
   return useSyncExternalStore(subscribe, () => now - (now % step));
 }
@@ -26,7 +26,7 @@ export function Time({ at }: { at: string }): ReactNode {
   );
 }
 
-/** Shows a duration that the server gave. While it is running, it counts on from when that figure came. */
+/** Shows a duration from the server. While it is running, it counts up from when that value was received. */
 export function Duration({ seconds, running = false }: { seconds: number; running?: boolean }): ReactNode {
   return running ? <Counting seconds={seconds} /> : duration(seconds);
 }

@@ -6,7 +6,7 @@ import styles from "./Toasts.module.css";
 
 const manager = Toast.createToastManager();
 
-/** Says for a moment how an action went. */
+/** Briefly shows the result of an action. */
 export function toast(description: string, type: "success" | "error" = "success"): void {
   const timeToRead = description.length * 80;
   manager.add({ description, type, timeout: Math.max(timeToRead, type === "error" ? 10_000 : 4000) });

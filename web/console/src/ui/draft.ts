@@ -6,12 +6,15 @@ const prefix = "errand draft ";
 
 export interface Draft<Value> {
   value: Value;
-  /** An idempotency key for sending this very value. It stays through a failure and a reload, and changes with an edit. */
+  /**
+   * An idempotency key for sending exactly this value. It survives a failure and a reload, and changes with each
+   * edit.
+   */
   key: string;
   /** Whether it has been edited since it was last cleared. */
   edited: boolean;
   set: (value: Value) => void;
-  /** Forgets it once it has been sent, unless more has been typed since this render. */
+  /** Clears the draft once it has been sent, unless more has been typed since this render. */
   clear: () => void;
 }
 
@@ -28,7 +31,10 @@ interface State<Value> {
 
 const keyOf = ({ stored, blankKey }: State<unknown>): string => stored?.key ?? blankKey;
 
-/** Hears the key of each draft that is cleared. A box may have been closed and opened again while its draft was sent. */
+/**
+ * Listeners that get the key of each draft that is cleared. A box may have been closed and reopened while its draft
+ * was being sent.
+ */
 const boxes = new Set<(key: string) => void>();
 
 /** Keeps what a person types in their browser, so that neither a failed request nor a reload loses it. */
@@ -53,7 +59,7 @@ export function useDraft<Value>(name: string, initial: Value): Draft<Value> {
       try {
         localStorage.setItem(place, JSON.stringify(stored));
       } catch {
-        // With the storage full, it lasts as long as the page.
+        // If storage is full, the value lasts only until the page is closed.
       }
     },
     clear() {

@@ -1,4 +1,4 @@
-/** A ref for a part of a page. The part takes the focus when the control that had it there goes away. */
+/** A ref for a part of a page. That part takes the focus when a focused control inside it is removed. */
 export function keepFocus(part: HTMLElement | null): (() => void) | undefined {
   if (!part) return undefined;
   let last: Element | undefined;
@@ -30,7 +30,7 @@ export function stepThroughResults(by: number): void {
   all[at < 0 ? 0 : at + by]?.focus();
 }
 
-/** Gives the first result the focus once the list has loaded, unless the person has gone on meanwhile. */
+/** Focuses the first result once the list has loaded, unless the person has done something else meanwhile. */
 export async function focusFirstResult(): Promise<void> {
   const from = document.activeElement;
   const wait = new AbortController();

@@ -45,7 +45,10 @@ const day = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" 
 const dayWithYear = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const nearDays: Record<number, string> = { [-1]: "yesterday ", 0: "", 1: "tomorrow " };
 
-/** Words a time by the reader's clock, with as much of its date as it takes: 14:05, yesterday 14:05, Mar 3, 14:05. */
+/**
+ * Formats a time in the reader's time zone, with as much of the date as is needed: 14:05, yesterday 14:05, Mar 3,
+ * 14:05.
+ */
 export function moment(iso: string, now: number = Date.now()): string {
   const [then, today] = [new Date(iso), new Date(now)];
   const midnight = (date: Date): number => new Date(date).setHours(0, 0, 0, 0);

@@ -1,6 +1,6 @@
 import { useMemo, useSyncExternalStore } from "react";
 
-/** Says whether a media query matches, and renders again when that changes. */
+/** Returns whether a media query matches, and renders again when that changes. */
 export function useMedia(query: string): boolean {
   const { subscribe, matches } = useMemo(() => {
     const media = matchMedia(query);

@@ -8,7 +8,7 @@ const restBetweenProbes = 1000;
 const reloadedAt = sessionStorage.getItem(mark);
 sessionStorage.removeItem(mark);
 
-/** Knows the words of Chrome, Firefox, Safari and Vite for a part of the console that did not arrive. */
+/** Recognizes the errors that Chrome, Firefox, Safari and Vite give when a part of the console fails to load. */
 export function isMissingChunk(error: unknown): boolean {
   return error instanceof Error && /dynamically imported module|module script|preload CSS/i.test(error.message);
 }
@@ -23,7 +23,7 @@ export async function reloadIfReachable(): Promise<void> {
   if (await serverAnswers()) location.reload();
 }
 
-/** Reloads once the server answers. It gives up, and says so, if a reload has just failed to help. */
+/** Reloads once the server responds. If a reload has just failed to help, it gives up and reports that. */
 export async function reloadWhenBack(signal: AbortSignal, onGiveUp: () => void): Promise<void> {
   let sawOutage = false;
   while (!signal.aborted && !(await serverAnswers())) {

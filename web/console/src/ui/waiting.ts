@@ -10,7 +10,10 @@ const reasons: Record<WaitReason, string> = {
   QUOTA: "Waiting for the bot's quota to return",
 };
 
-/** No event says that a runner came or went, so a wait is read again this often, in milliseconds. */
+/**
+ * No event reports that a runner connected or left, so a waiting execution is polled at this interval, in
+ * milliseconds.
+ */
 export const readWaitsEvery = 10_000;
 
 /** Says why no agent has an execution yet, and until when if that is known. */

@@ -18,7 +18,7 @@ import styles from "./Usage.module.css";
 const ranges = { "7": "7 days", "30": "30 days", "90": "90 days" };
 type Range = keyof typeof ranges;
 
-// What a running execution spends changes too often to follow each report, so that is read by the clock.
+// A running execution's usage changes too often to refetch on each report, so it is polled.
 const changesUsage = ({ type }: Change): boolean => type === "ExecutionFinished" || type === "ExecutionClaimed";
 
 export default function UsagePage(): ReactNode {

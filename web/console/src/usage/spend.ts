@@ -36,7 +36,7 @@ export function spendOf(rows: Row[]): Spend {
   };
 }
 
-/** Words a cost, which is unknown, and not zero, if no execution reported one. */
+/** Formats a cost. If no execution reported one, the cost is unknown, not zero. */
 export function costOf({ cost, executions, unpriced }: Spend): string {
   return executions > 0 && unpriced === executions ? "No price" : dollars(cost);
 }
@@ -50,9 +50,9 @@ export interface Series {
 }
 
 interface Drawing {
-  /** The parts of a bar, from its foot. */
+  /** The parts of a bar, from the bottom up. */
   series: Series[];
-  /** The least that an axis spans, so that no two of its marks read the same. */
+  /** The minimum range of an axis, so that no two tick labels are the same. */
   leastSpan: number;
   mark: (value: number) => string;
 }
@@ -75,7 +75,7 @@ export const measures: Record<Measure, Drawing> = {
   },
 };
 
-/** Says all of a spend in words, for those who do not see its bar. */
+/** Describes all the usage in words, for people who cannot see its bar. */
 export function describe(spend: Spend): string {
   if (spend.executions === 0) return "no executions";
   const kinds = measures.tokens.series

@@ -14,7 +14,7 @@ const needsAgent = "Files can only go to an agent that is at work.";
 
 interface Props {
   execution: PanelExecutionFragment;
-  /** Hears which execution got it. */
+  /** Called with the id of the execution that received the message. */
   onSent: (executionId: string) => void;
 }
 
@@ -112,7 +112,8 @@ export function Composer({ execution, onSent }: Props): ReactNode {
           draft.set(text);
         }}
         onPaste={(event) => {
-          // Cells and rich text come with a picture of themselves, which is not what is meant.
+          // Copied spreadsheet cells and rich text also put an image on the clipboard, but the person means to paste
+          // the text.
           const { files, types } = event.clipboardData;
           if (files.length === 0 || (types.includes("text/plain") && types.includes("text/html"))) return;
           event.preventDefault();

@@ -20,7 +20,7 @@ const quiet: Record<Exclude<MessageKind, "TEXT">, { label: string; icon: LucideI
 interface Props {
   message: PanelMessageFragment;
   sessionId: string;
-  /** The ids of the messages that the reader has unfolded, which this keeps up. */
+  /** The ids of the messages that the reader has expanded. This component updates them. */
   unfolded: Set<string>;
 }
 
@@ -75,7 +75,9 @@ export const Message = memo(function Message({ message, sessionId, unfolded }: P
   );
 });
 
-/** Marks a person's message until the agent has it, which opens a subtask, or until it goes to the queue. */
+/**
+ * Marks a person's message as undelivered until the agent receives it, which starts a subtask, or until it is queued.
+ */
 function Unread({ id, sessionId }: { id: string; sessionId: string }): ReactNode {
   const message = useLive(
     PanelDeliveryDocument,

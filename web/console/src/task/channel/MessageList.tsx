@@ -21,7 +21,7 @@ interface Props {
   kinds: MessageKind[] | undefined;
 }
 
-/** How near the top, in pixels, the page before is read. */
+/** The distance from the top, in pixels, at which the previous page is loaded. */
 const readAhead = 1500;
 
 export function MessageList({ ref, execution, kinds }: Props): ReactNode {

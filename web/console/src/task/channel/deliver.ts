@@ -5,7 +5,7 @@ import { type PanelExecutionFragment, PanelSendMessageDocument, PanelSendPromptD
 import { type Draft, useDraft } from "../../ui/draft";
 import { sendWithFiles } from "./send";
 
-/** A message with files that may have arrived. */
+/** A message with files that may have reached the server. */
 interface Tried {
   message: { executionId: string; body: string; idempotencyKey: string };
   /** The files' names and sizes. */
@@ -15,13 +15,14 @@ interface Tried {
 interface Delivery {
   /** Sends the draft, and returns the id of the execution that got it. */
   deliver: (files: File[]) => Promise<string>;
-  /** Says that the draft is no longer the one that was tried: it has arrived, or been edited. */
+  /** Call this when the draft is no longer the one that was attempted, because it was delivered or edited. */
   forget: () => void;
 }
 
 /**
- * Sends a draft at most once. A key belongs to its mutation and a reload drops the files, so a try with files is
- * remembered, and repeated with its own mutation and key whether the files are missing or attached again.
+ * Sends a draft at most once. Idempotency keys are scoped to a mutation, and a reload drops the attached files. So an
+ * attempt with files is remembered, and is repeated with the same mutation and key whether or not the files are
+ * attached again.
  */
 export function useDelivery(execution: PanelExecutionFragment, draft: Draft<string>): Delivery {
   const sessionId = execution.session.id;
@@ -49,8 +50,8 @@ export function useDelivery(execution: PanelExecutionFragment, draft: Draft<stri
         if (codeOf(error) !== "CONFLICT") throw error; // It never arrived, and that execution has ended for good.
       }
     }
-    // A prompt joins a running execution as a message. With one mutation for both, a repeat cannot double it,
-    // even if the execution has ended or begun since the first try.
+    // A prompt joins a running execution as a message. Using one mutation for both cases means that a repeat cannot
+    // duplicate it, even if the execution has ended or started since the first attempt.
     const variables = { sessionId, content: draft.value, key: draft.key };
     const { data } = await client.mutate({ mutation: PanelSendPromptDocument, variables });
     return data?.sendPrompt.execution.id ?? execution.id;

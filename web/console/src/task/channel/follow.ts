@@ -2,10 +2,10 @@ import { type RefObject, useLayoutEffect, useRef, useState } from "react";
 
 interface Following {
   following: boolean;
-  /** For the scroller's scroll events. It says whether the reader is at the end. */
+  /** Handles the container's scroll events. It returns whether the reader is at the end. */
   onScroll: () => boolean;
   toEnd: () => void;
-  /** Lets go of the end, for a change of size that the reader asked for. */
+  /** Stops following the end, for a change of size that the reader asked for. */
   release: () => void;
 }
 
@@ -43,7 +43,8 @@ export function useFollowing(scroller: RefObject<HTMLElement | null>): Following
       const box = scroller.current;
       if (box) {
         const { scrollTop: top, scrollHeight: height } = box;
-        // The list also scrolls by itself, to make up for rows that it has measured. That changes its height.
+        // The virtual list also scrolls by itself to compensate for newly measured rows. Its height changes when it
+        // does.
         if (isAtEnd(box)) set(true);
         else if (top < state.current.top && height === state.current.height) set(false);
         state.current = { ...state.current, top, height };

@@ -23,7 +23,7 @@ interface Loaded {
 interface Messages {
   loaded: Loaded | undefined;
   error: unknown;
-  /** Reads what is new. It never throws. */
+  /** Loads the new messages. It never throws. */
   refetch: () => Promise<void>;
   readOlder: () => Promise<void>;
 }
@@ -31,8 +31,8 @@ interface Messages {
 const pageSize = 200;
 
 /**
- * Holds the end of a channel, which grows by cursor in both directions. Each message is read once, and stays out of
- * the cache, where thousands would slow every write. Its arguments must not change.
+ * Holds the latest messages of a channel, and loads more by cursor in both directions. Each message is fetched once
+ * and kept out of the cache, where thousands would slow every write. The arguments must not change.
  */
 export function useMessages(id: string, kinds: MessageKind[] | undefined): Messages {
   const [loaded, setLoaded] = useState<Loaded>();

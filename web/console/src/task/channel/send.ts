@@ -3,7 +3,7 @@ import { print } from "graphql";
 import { endpoint } from "../../api/client";
 import { PanelSendMessageDocument } from "../../api/generated";
 
-/** Sends a message with files, as a GraphQL multipart request. It throws what the client would. */
+/** Sends a message with files, as a GraphQL multipart request. It throws the same errors as the Apollo client. */
 export async function sendWithFiles(
   message: { executionId: string; body: string; idempotencyKey: string },
   files: File[],

@@ -6,7 +6,7 @@ import { Files } from "./Files";
 import styles from "./Files.module.css";
 import { renewEvery, type StoredFile } from "./file";
 
-/** The files of a message or a prompt, which may have been read hours ago. It keeps their links working. */
+/** The files of a message or a prompt. These may have been loaded hours ago, so it refreshes their signed URLs. */
 export function Attachments({ ownerId, files }: { ownerId: string; files: StoredFile[] }): ReactNode {
   const query = useLive(PanelAttachmentsDocument, { id: ownerId });
   useEvery(renewEvery, query.refetch);

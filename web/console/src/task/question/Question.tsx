@@ -30,13 +30,13 @@ interface Props {
   question: PanelQuestionFragment;
   /** Whether to scroll it into view. */
   reveal?: boolean;
-  /** Reads again after an answer, which someone else's may have beaten. */
+  /** Refetches after an answer, since someone else may have answered first. */
   onGone: () => Promise<unknown>;
   /** Finds what takes the focus once it has been answered. */
   next?: () => HTMLElement | undefined;
 }
 
-/** A question that waits, with the means to answer it. */
+/** A pending question, with the controls to answer it. */
 export function Question({ question, reveal, onGone, next }: Props): ReactNode {
   const { id, kind, actions, expiresAt, defaultAction } = question;
   const { label, icon: Icon } = kinds[kind];

@@ -9,7 +9,7 @@ import styles from "./Question.module.css";
 import { Unsent } from "./Unsent";
 import { straighten } from "./Visible";
 
-/** A question that waits no more: who answered what, and on request all that was asked. */
+/** A question that is no longer pending: who answered what and, when expanded, the full question. */
 export function Settled({ question }: { question: PanelQuestionFragment }): ReactNode {
   const { prompt, response, resolvedAt } = question;
   const [open, setOpen] = useState(false);

@@ -7,7 +7,7 @@ import styles from "./Question.module.css";
 export function Unsent({ draft }: { draft: Draft<string> }): ReactNode {
   const box = useRef<HTMLTextAreaElement>(null);
   useEffect(() => {
-    // Someone who is still typing must not set off the shortcuts.
+    // Someone who is still typing must not trigger the keyboard shortcuts.
     if (document.activeElement === document.body) box.current?.focus({ preventScroll: true });
   }, []);
   return (

@@ -1,7 +1,8 @@
 import type { ReactNode } from "react";
 import styles from "./Details.module.css";
 
-// Controls, formats, odd spaces, and whatever else draws nothing. A space, a tab and a line feed show as themselves.
+// Control and format characters, unusual spaces, and other invisible characters. Space, tab and line feed are shown
+// as they are.
 const unseen = /((?:(?![ \t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc])+)/u;
 
 function names(characters: string): string {
@@ -9,7 +10,7 @@ function names(characters: string): string {
   return Array.from(characters, (character) => `U+${hex(character).padStart(4, "0")}`).join(" ");
 }
 
-/** Shows text with the name of each character that is invisible, or would turn its neighbours round, in its place. */
+/** Shows text in which each invisible or bidirectional control character is replaced with its name. */
 export function Visible({ text }: { text: string }): ReactNode {
   return text.split(unseen).map((part, index) =>
     index % 2 === 0 ? (

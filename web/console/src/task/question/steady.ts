@@ -1,11 +1,14 @@
 import { type RefObject, useEffect, useEffectEvent, useRef, useState } from "react";
 
-/** Longer than a double click, and than it takes to notice a change and hold back. */
+/** Longer than a double click, and than a person needs to notice a change and not click. */
 const settlesIn = 600;
 
 interface Position {
   onScreen: number;
-  /** Its place in what scrolls, and that one's length. A person's own scrolling changes neither. */
+  /**
+   * The element's offset in its scroll container, and that container's length. A person's own scrolling changes
+   * neither.
+   */
   layout: string;
 }
 
@@ -21,13 +24,13 @@ function positionOf(element: Element): Position {
 
 interface Steady {
   steady: boolean;
-  /** Looks again, for a click that comes right after a move. */
+  /** Measures again, for a click that comes right after a move. */
   check: () => boolean;
-  /** Says that it has been moved in a way that looks like a person's scrolling. */
+  /** Reports a move that would otherwise look like the person's own scrolling. */
   unsettle: () => void;
 }
 
-/** Says whether an element has stood still for long enough that a click on it was meant for it. */
+/** Returns whether an element has stayed in place for long enough that a click on it was intended. */
 export function useSteady(element: RefObject<Element | null>): Steady {
   const [steady, setSteady] = useState(false);
   const last = useRef<Position>(undefined);

@@ -1,1 +1,0 @@
-import{I as e,mr as t}from"./index-BYMZc-IU.js";import{t as n}from"./BotList-cH77GvsW.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};
