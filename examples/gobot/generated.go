@@ -45,7 +45,7 @@ func (v *__finishInput) GetSummary() string { return v.Summary }
 //
 // The result of a mutation on an execution.
 type beginReportStepsExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution beginReportStepsExecutionPayloadExecution `json:"execution"`
 }
 
@@ -80,7 +80,7 @@ func (v *beginResponse) GetReportSteps() beginReportStepsExecutionPayload { retu
 //
 // The result of a claim.
 type claimClaimExecutionClaimPayload struct {
-	// A token that opens this execution alone, until 15 minutes after it ends. Null when there is no work.
+	// A token that gives access to this execution only, until 15 minutes after it ends. Null when there is no work.
 	Secret *string `json:"secret"`
 	// Null when there is no work.
 	Execution *claimClaimExecutionClaimPayloadExecution `json:"execution"`
@@ -113,7 +113,7 @@ func (v *claimClaimExecutionClaimPayloadExecution) GetPrompt() string { return v
 
 // claimResponse is returned by claim on success.
 type claimResponse struct {
-	// For a bot's token: takes an execution, which nobody else can then take.
+	// For a bot's token: claims an execution, so that no other caller can claim it.
 	ClaimExecution claimClaimExecutionClaimPayload `json:"claimExecution"`
 }
 
@@ -125,7 +125,7 @@ func (v *claimResponse) GetClaimExecution() claimClaimExecutionClaimPayload { re
 //
 // The result of a mutation on an execution.
 type finishFinishExecutionExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution finishFinishExecutionExecutionPayloadExecution `json:"execution"`
 }
 

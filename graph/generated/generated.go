@@ -522,7 +522,7 @@ scalar DateTime
 scalar Long
 
 """
-A place in a list or in the event log. Pass it back unchanged.
+A position in a list or in the event log. Pass it back unchanged.
 Event cursors sort as strings, so a client can drop an event that it has already seen.
 """
 scalar Cursor
@@ -547,11 +547,11 @@ interface Actor {
   name: String!
 }
 
-"Where a page stands in its list."
+"Information for paging through a list."
 type PageInfo {
-  "Whether more follows this page."
+  "Whether there are entries after this page."
   hasNextPage: Boolean!
-  "Whether more precedes this page."
+  "Whether there are entries before this page."
   hasPreviousPage: Boolean!
   "The cursor of the first entry. Null on an empty page."
   startCursor: Cursor
@@ -565,13 +565,13 @@ enum ErrorCode {
   UNAUTHENTICATED
   "The caller's role or kind of token does not allow this."
   FORBIDDEN
-  "A mutation named something that does not exist, or that the caller cannot see."
+  "A mutation referred to something that does not exist, or that the caller cannot see."
   NOT_FOUND
   "The request is malformed. ` + "`" + `extensions.field` + "`" + ` names the argument or input field."
   INVALID_INPUT
   "The current state does not allow this. Read the state again before you retry."
   CONFLICT
-  "The request is past a limit on size or number."
+  "The request exceeds a limit on size or number."
   LIMIT_EXCEEDED
   "The caller has made too many calls, or tried too many wrong passwords. Nothing has run. Wait for ` + "`" + `extensions.retryAfter` + "`" + ` seconds."
   RATE_LIMITED
@@ -579,7 +579,7 @@ enum ErrorCode {
   CURSOR_EXPIRED
   "The server cannot do this right now. Send the same request again."
   UNAVAILABLE
-  "A fault in the server. ` + "`" + `extensions.requestId` + "`" + ` finds it in the server's log."
+  "A bug in the server. Search the server's log for ` + "`" + `extensions.requestId` + "`" + `."
   INTERNAL
 }
 
@@ -611,11 +611,11 @@ type Query {
   tasks(
     "Only the tasks that match."
     filter: TaskFilter
-    "What makes a task the newest. A cursor works only with the order that gave it."
+    "The time to sort by. A cursor is valid only with the order that produced it."
     order: TaskOrder! = CREATED
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): TaskConnection!
   "How many tasks are in each group."
@@ -630,7 +630,7 @@ type Query {
   ): Execution
   "For a bot: the executions that are dispatched to it and unclaimed, oldest first."
   pendingExecutions(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
   ): [Execution!]!
   "The inbox: questions from agents, oldest first."
@@ -639,9 +639,9 @@ type Query {
     status: InterventionStatus! = PENDING
     "Only those of this task."
     taskId: ID
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): InterventionConnection!
   "One document. Null if there is no such document."
@@ -658,11 +658,11 @@ type Query {
   sessions(
     "Only the sessions that match."
     filter: SessionFilter
-    "What makes a session the newest. A cursor works only with the order that gave it."
+    "The time to sort by. A cursor is valid only with the order that produced it."
     order: SessionOrder! = ADDED
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): SessionConnection!
   "One subtask. Null if there is no such subtask."
@@ -670,68 +670,68 @@ type Query {
     "The subtask's id."
     id: ID!
   ): Subtask
-  "Past prompts, newest first. With a path: which prompts touched this file?"
+  "Past prompts, newest first. Filter by path to find the prompts that changed a file."
   subtasks(
     "Only the subtasks that match."
     filter: SubtaskFilter
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): SubtaskConnection!
-  "A schedule's next runs, earliest first. It is checked as ` + "`" + `createTask` + "`" + ` would check it."
+  "A schedule's next occurrences, earliest first. The schedule is validated as in ` + "`" + `createTask` + "`" + `."
   previewSchedule(
     "The schedule."
     schedule: ScheduleInput!
-    "Only runs after this time. Without it, now."
+    "Only occurrences after this time. Defaults to now."
     from: DateTime
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     count: Int! = 5
   ): [DateTime!]!
-  "For a person: what was spent by the executions that began in a period. It includes deleted tasks."
+  "For a person: the tokens and cost of the executions that began in a period, including those of deleted tasks."
   usage(
     "The start of the period, inclusive."
     from: DateTime!
     "The end of the period, exclusive."
     to: DateTime!
-    "What each row stands for."
+    "What to group the rows by."
     groupBy: UsageGroup!
     "The IANA time zone in which days begin."
     timezone: String! = "UTC"
   ): [UsageRow!]!
-  "The end of the event log, taken before the rest of the query runs. Subscribe after it, and nothing falls between."
+  "The end of the event log, read before the rest of the query runs. Subscribe with it as ` + "`" + `after` + "`" + ` to miss no later change."
   eventCursor: Cursor!
-  "The event log, oldest first, for audits and polling. An empty page still moves ` + "`" + `endCursor` + "`" + `."
+  "The event log, oldest first, for audits and polling. ` + "`" + `endCursor` + "`" + ` advances even when the page is empty."
   events(
     "Only the events that match."
     filter: EventFilter
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): EventConnection!
   "The workspace's webhooks, oldest first. For admins."
   webhooks: [Webhook!]!
   "The permission rules, oldest first, and then the built-in ones. For people and bots' tokens, not for an execution's secret."
   rules(
-    "Only those that apply in this project: its own and the whole workspace's. The empty name leaves only the latter."
+    "Only the rules that apply in this project: its own and the workspace-wide ones. An empty name selects only the workspace-wide ones."
     project: String
   ): [Rule!]!
 }
 
-"A mutation happens whole or not at all. One that is refused has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
+"Each mutation is atomic. A mutation that is refused has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
 type Mutation {
   "Signs in with a password. Needs no token."
   login(
     "The credentials."
     input: LoginInput!
   ): LoginPayload!
-  "Makes a link that signs a person in once."
+  "Creates a single-use sign-in link."
   createSignInLink(
     "For an admin: the member to invite. Without it, the caller."
     userId: ID
   ): SignInLinkPayload!
-  "Signs in with a link's code, which is then spent. Needs no token."
+  "Signs in with a sign-in link's code, which cannot be used again. Needs no token."
   redeemSignInLink(
     "The code of a sign-in link."
     code: String!
@@ -740,7 +740,7 @@ type Mutation {
   logout: DeletePayload!
   "Sets the caller's password, ends all their sign-ins and starts a new one. Their API tokens stay."
   changePassword(
-    "The present password. Required once there is one."
+    "The current password. Required if one is set."
     current: String
     "The new password, of 8 characters or more."
     new: String!
@@ -750,14 +750,14 @@ type Mutation {
     "The person."
     input: AddMemberInput!
   ): MemberPayload!
-  "For an admin: changes a member's role. The last admin stays one."
+  "For an admin: changes a member's role. The last admin cannot be demoted."
   updateMember(
     "The member's user id."
     id: ID!
     "The new role."
     role: Role!
   ): MemberPayload!
-  "For an admin: removes a member and ends their tokens. Their history stays. The last admin cannot be removed."
+  "For an admin: removes a member and revokes their tokens. Their history is kept. The last admin cannot be removed."
   removeMember(
     "The member's user id."
     id: ID!
@@ -774,12 +774,12 @@ type Mutation {
     "What to change."
     input: UpdateBotInput!
   ): BotPayload!
-  "For an admin: stops a bot's work and schedules and ends its tokens, for good. Its history stays."
+  "For an admin: permanently stops a bot's work and schedules and revokes its tokens. Its history is kept."
   archiveBot(
     "The bot's id."
     id: ID!
   ): BotPayload!
-  "For an admin: lets a bot whose quota was spent work again before ` + "`" + `heldUntil` + "`" + `."
+  "For an admin: lets a bot whose quota ran out start work again before ` + "`" + `heldUntil` + "`" + `."
   releaseBotHold(
     "The bot's id."
     id: ID!
@@ -789,18 +789,18 @@ type Mutation {
     "The token."
     input: CreateTokenInput!
   ): CreateTokenPayload!
-  "Ends a token, every token, link and sign-in that was obtained with it, and their open subscriptions. A person may revoke their own, and an admin any."
+  "Revokes a token and every token, link and sign-in that was obtained with it, and closes their subscriptions. A person may revoke their own tokens, and an admin any token."
   revokeToken(
     "The token's id."
     id: ID!
   ): DeletePayload!
 
-  "For an admin: adds a permission rule, of up to 500. If the same rule is there already, it returns that one."
+  "For an admin: adds a permission rule. A workspace may have 500. If an identical rule exists, returns that rule."
   addRule(
     "The rule."
     input: AddRuleInput!
   ): RulePayload!
-  "For an admin: removes a permission rule. A built-in one stays; an allow rule overrides it."
+  "For an admin: removes a permission rule. A built-in rule cannot be removed, but an allow rule overrides it."
   removeRule(
     "The rule's id."
     id: ID!
@@ -818,7 +818,7 @@ type Mutation {
     "What to change."
     input: UpdateTaskInput!
   ): TaskPayload!
-  "Deletes a task that is not running, with its sessions and files. Its spend stays in ` + "`" + `usage` + "`" + `."
+  "Deletes a task that is not running, with its sessions and files. Its tokens and cost remain in ` + "`" + `usage` + "`" + `."
   deleteTask(
     "The task's id."
     id: ID!
@@ -827,54 +827,54 @@ type Mutation {
   startTask(
     "The task's id."
     id: ID!
-    "Repeating the key starts nothing more."
+    "Repeating the call with the same key starts nothing more."
     idempotencyKey: String
   ): TaskPayload!
-  "Halts the task's agent and its timeout clock."
+  "Pauses the task's agent and its timeout clock."
   pauseTask(
     "The task's id."
     id: ID!
-    "CONFLICT unless this is the latest execution, so that a late click cannot hit the next run."
+    "If given, the call fails with CONFLICT unless this is the latest execution, so that a delayed call cannot affect the next run."
     executionId: ID
   ): TaskPayload!
-  "Lets a paused task go on."
+  "Resumes a paused task."
   resumeTask(
     "The task's id."
     id: ID!
   ): TaskPayload!
-  "Ends the task's execution as STOPPED, and with it the agent."
+  "Ends the task's execution as STOPPED, and stops its agent."
   stopTask(
     "The task's id."
     id: ID!
-    "CONFLICT unless this is the latest execution, so that a late click cannot hit the next run."
+    "If given, the call fails with CONFLICT unless this is the latest execution, so that a delayed call cannot affect the next run."
     executionId: ID
     "Whether the task's schedule stays on. Otherwise this turns it off."
     keepSchedule: Boolean! = false
   ): TaskPayload!
   """
-  Runs a finished task again, in a new session, which takes over the queue of the session that ran last: the task's own
-  prompts start over, and prompts that people added move behind them. A schedule that a stop turned off is turned on.
-  The payload's ` + "`" + `notices` + "`" + ` say what happened to both.
+  Runs a finished task again in a new session, which takes over the queue of the session that ran last. The task's own
+  prompts start over, and prompts that people added are queued after them. If a stop turned the schedule off, it is turned on.
+  The payload's ` + "`" + `notices` + "`" + ` say what happened to the queue and the schedule.
   """
   restartTask(
     "The task's id."
     id: ID!
-    "Repeating the key starts nothing more."
+    "Repeating the call with the same key starts nothing more."
     idempotencyKey: String
   ): TaskPayload!
-  "Turns a task's schedule on or off. Slots that pass while it is off are not made up for."
+  "Turns a task's schedule on or off. Occurrences that pass while it is off never run."
   setScheduleEnabled(
     "The task's id."
     taskId: ID!
     "Whether it starts runs."
     enabled: Boolean!
   ): TaskPayload!
-  "Writes to the agent of an unfinished execution."
+  "Sends a message to the agent of an unfinished execution."
   sendMessage(
     "The message."
     input: SendMessageInput!
   ): MessagePayload!
-  "Answers an agent's question. Of two answers, the second gets CONFLICT."
+  "Answers an agent's question. If it already has an answer, the call fails with CONFLICT."
   resolveIntervention(
     "The intervention's id."
     id: ID!
@@ -893,50 +893,50 @@ type Mutation {
   restoreDocumentVersion(
     "The document's id."
     id: ID!
-    "The version to bring back."
+    "The version to restore."
     version: Int!
   ): DocumentPayload!
 
-  "Returns the session with the given ` + "`" + `externalId` + "`" + `, or else creates one. One that has no bot, as an imported one, gets the input's bot, project and ` + "`" + `autoExecute` + "`" + `. A session gets a task when it first runs."
+  "Returns the session with the given ` + "`" + `externalId` + "`" + `, or else creates one. An existing session without a bot, such as an imported one, gets the input's bot, project and ` + "`" + `autoExecute` + "`" + `. A session gets a task when it first runs."
   openSession(
     "The session."
     input: OpenSessionInput!
   ): SessionPayload!
-  "Deletes a session that has no executions. The others go with their task."
+  "Deletes a session that has no executions. Other sessions are deleted with their task."
   deleteSession(
     "The session's id."
     id: ID!
   ): DeletePayload!
-  "Frees a session from a terminal that is gone, or else from a runner that is gone. After a runner, any other may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is."
+  "Detaches a session from a terminal that is gone or, if it has no terminal, from a runner that is gone. Once it is detached from its runner, any runner may take its next prompt, which starts a new conversation. A session that has neither is unchanged."
   releaseSession(
     "The session's id."
     id: ID!
   ): SessionPayload!
   """
-  Undoes one prompt's changes and keeps the later ones, as an execution that the session's runner does itself.
+  Undoes one prompt's changes and keeps the later ones. The session's runner does this in an execution without the agent.
   On a conflict that execution fails with REVERT_CONFLICT, names the files and changes nothing.
   """
   revertSubtask(
     "The subtask's id."
     id: ID!
-    "Repeating the key returns the first result, and does nothing more."
+    "Repeating the call with the same key returns the first result and has no further effect."
     idempotencyKey: String
   ): ExecutionPayload!
-  "Goes ahead of the queue: as a new execution if the session is idle, or else as a message to the one that runs."
+  "Sends a prompt ahead of the queue: as a new execution if the session is idle, or else as a message to the running execution."
   sendPrompt(
     "The session's id."
     sessionId: ID!
     "The prompt, up to 1 MiB."
     content: String!
-    "Repeating the key returns the first result, and does nothing more."
+    "Repeating the call with the same key returns the first result and has no further effect."
     idempotencyKey: String
   ): SendPromptPayload!
-  "Queues a prompt, last of up to 1,000. It starts at once if the queue has run empty and ` + "`" + `autoExecute` + "`" + ` is on."
+  "Adds a prompt to the end of the queue, which holds up to 1,000. It starts at once if the queue has run empty and ` + "`" + `autoExecute` + "`" + ` is on."
   addPretask(
     "The prompt."
     input: AddPretaskInput!
   ): PretaskPayload!
-  "Rewrites a pending pretask."
+  "Replaces the prompt of a pending pretask."
   updatePretask(
     "The pretask's id."
     id: ID!
@@ -948,61 +948,61 @@ type Mutation {
     "The pretask's id."
     id: ID!
   ): DeletePayload!
-  "Puts the named pretasks first, in that order, behind one that is running. The rest keep their order."
+  "Moves the given pretasks to the front of the queue in that order, after any pretask that is running. The rest keep their order."
   reorderPretasks(
     "The session's id."
     sessionId: ID!
-    "This session's pretasks, each once. One that has started meanwhile stays where it is."
+    "Pretasks of this session, without duplicates. A pretask that has started in the meantime is not moved."
     pretaskIds: [ID!]!
   ): SessionPayload!
-  "Sets whether the queue goes on by itself. Turning it on also lifts a hold, and starts the queue of an idle session that has run before."
+  "Sets whether the queue advances automatically. Turning it on also lifts a hold, and starts the queue of an idle session that has run before."
   setAutoExecute(
     "The session's id."
     sessionId: ID!
     "Whether each completed prompt starts the next."
     enabled: Boolean!
   ): SessionPayload!
-  "Lifts a hold, and starts the first pretask of an idle session. In a terminal, that is when the next turn ends."
+  "Lifts a hold, and starts the first pretask of an idle session. If the session is in a terminal, the pretask starts when the next turn ends."
   runNextPretask(
     "The session's id."
     sessionId: ID!
-    "Repeating the key starts nothing more."
+    "Repeating the call with the same key starts nothing more."
     idempotencyKey: String
   ): SessionPayload!
   "Runs the session's ` + "`" + `failedPrompt` + "`" + ` again, ahead of the queue, and lifts the hold. CONFLICT if there is none."
   retryPrompt(
     "The session's id."
     sessionId: ID!
-    "Repeating the key starts nothing more."
+    "Repeating the call with the same key starts nothing more."
     idempotencyKey: String
   ): SessionPayload!
-  "Completes the session's ` + "`" + `failedPrompt` + "`" + ` without running it. The queue then goes on, unless another failed prompt waits. CONFLICT if there is none."
+  "Marks the session's ` + "`" + `failedPrompt` + "`" + ` as completed without running it. The queue then continues, unless another failed prompt is waiting. CONFLICT if there is no failed prompt."
   skipPrompt(
     "The session's id."
     sessionId: ID!
-    "Repeating the key skips nothing more."
+    "Repeating the call with the same key skips nothing more."
     idempotencyKey: String
   ): SessionPayload!
-  "Marks a pretask that no execution is running as completed: it was done elsewhere, or is to be skipped."
+  "Marks a pretask as completed, because it was done elsewhere or should be skipped. No execution may be running it."
   completePretask(
     "The pretask's id."
     id: ID!
   ): PretaskPayload!
 
   """
-  Begins to import a conversation from elsewhere, and returns its session. Each step of an import says what should be there,
-  so repeating one adds nothing. CONFLICT if Errand follows the conversation itself: by a runner, or by a terminal's hook.
+  Starts importing a conversation from another tool, and returns its session. Each import mutation describes the desired state,
+  so it is safe to repeat. CONFLICT if Errand already records the conversation, through a runner or a terminal's hook.
   """
   importSession(
     "The conversation."
     input: ImportSessionInput!
   ): SessionPayload!
-  "Adds or updates a prompt that ran outside Errand. Another prompt at its index is deleted, with all that follow it."
+  "Adds or updates a prompt that ran outside Errand. If a different prompt is at its index, that prompt and all later ones are deleted."
   importSubtask(
     "The prompt."
     input: ImportSubtaskInput!
   ): SubtaskPayload!
-  "Sets a run of the messages of a subtask that ran outside Errand. One that differs from what is there is replaced, with all that follow it."
+  "Sets a range of the messages of a subtask that ran outside Errand. The first stored message that differs is replaced, together with all later ones."
   importMessages(
     "The messages."
     input: ImportMessagesInput!
@@ -1014,18 +1014,18 @@ type Mutation {
   ): SessionPayload!
   "Ends an import, and deletes the subtasks that the conversation no longer has."
   finishImport(
-    "How the conversation stands."
+    "The conversation's final state."
     input: FinishImportInput!
   ): SessionPayload!
   """
-  Records a prompt that a person typed into Claude Code in their own terminal, which from now on drives the session.
+  Records a prompt that a person typed into Claude Code in their own terminal. From then on, that terminal drives the session.
   A pretask that was still running there counts as stopped. CONFLICT while a runner is working on the session.
   """
   startTerminalTurn(
     "The prompt."
     input: StartTerminalTurnInput!
   ): SubtaskPayload!
-  "Records that the agent in a terminal has ended its turn. That completes the pretask which it was given, and takes the next if one is due."
+  "Records that the agent in a terminal has ended its turn. This completes the pretask that the agent was given, and takes the next pretask if one is due."
   endTerminalTurn(
     "The session's id."
     sessionId: ID!
@@ -1033,7 +1033,7 @@ type Mutation {
     subtaskId: ID!
     "Whether the agent can be given another prompt now."
     takeNext: Boolean! = true
-    "Repeating the key returns the first result, and does nothing more."
+    "Repeating the call with the same key returns the first result and has no further effect."
     idempotencyKey: String
   ): EndTerminalTurnPayload!
   "Records that a session's terminal has closed, so that a runner may work on it. A pretask that was still running there counts as stopped."
@@ -1042,17 +1042,17 @@ type Mutation {
     sessionId: ID!
   ): SessionPayload!
 
-  "For a bot's token: says that a runner is online, and what it offers. Repeat it at least every 30 seconds."
+  "For a bot's token: a runner's heartbeat, which says that it is online and what it offers. Send it at least every 30 seconds."
   announceRunner(
     "The runner."
     input: AnnounceRunnerInput!
   ): RunnerPayload!
-  "For a bot's token: takes an execution, which nobody else can then take."
+  "For a bot's token: claims an execution, so that no other caller can claim it."
   claimExecution(
     "What the caller can run."
     input: ClaimExecutionInput!
   ): ClaimPayload!
-  "For a bot: extends the lease by its length, from now. CONFLICT means that the execution has ended."
+  "For a bot: renews the lease for its full length, counted from now. CONFLICT means that the execution has ended."
   renewLease(
     "The execution's id."
     executionId: ID!
@@ -1071,24 +1071,24 @@ type Mutation {
     "The totals."
     usage: UsageInput!
   ): ExecutionPayload!
-  "For a bot: says how the execution is confined, and adds to its ` + "`" + `blockedHosts` + "`" + `. The execution's secret may also do so shortly after the end."
+  "For a bot: reports the execution's sandbox level, and adds to its ` + "`" + `blockedHosts` + "`" + `. The execution's secret may also do so shortly after the end."
   reportSandbox(
     "The report."
     input: ReportSandboxInput!
   ): ExecutionPayload!
-  "For a bot: adds to the execution's channel. The execution's secret may also do so shortly after the end."
+  "For a bot: adds messages to the execution's channel. The execution's secret may also do so shortly after the end."
   reportMessages(
     "The execution's id."
     executionId: ID!
     "Up to 1,000 messages, in order."
     messages: [BotMessageInput!]!
   ): ExecutionPayload!
-  "For a bot: says that the agent has a person's message, which opens its subtask. One that is never acknowledged becomes a pretask when the execution ends."
+  "For a bot: confirms that the agent has received a person's message, which starts a subtask for it. A message that is never acknowledged becomes a pretask when the execution ends."
   acknowledgeMessage(
     "The message's id."
     id: ID!
   ): MessagePayload!
-  "For a bot, after an execution has ended with no retry: says that the agent never read a message that was acknowledged. It goes to the head of the queue, once."
+  "For a bot, after an execution has ended with no retry: reports that the agent never read an acknowledged message. The message is added to the front of the queue, only once."
   returnMessage(
     "The message's id."
     id: ID!
@@ -1098,28 +1098,28 @@ type Mutation {
     "The question."
     input: RequestInterventionInput!
   ): InterventionPayload!
-  "For a bot: takes back a question, which becomes EXPIRED. One that is no longer pending is returned as it is."
+  "For a bot: withdraws a question, which becomes EXPIRED. A question that is no longer pending is returned unchanged."
   withdrawIntervention(
     "The intervention's id."
     id: ID!
   ): InterventionPayload!
-  "For a bot: says that it cannot halt. A paused task goes on, a budget question no longer stops the timeout clock, and the reason appears in its channel."
+  "For a bot: reports that it cannot pause. A paused task resumes, a budget question no longer stops the timeout clock, and the reason appears in the execution's channel."
   declinePause(
     "The execution's id."
     executionId: ID!
     "Why it cannot pause."
     reason: String!
-    "Keeps a late repeat from undoing the next pause."
+    "Prevents a delayed repeat of this call from cancelling a later pause."
     idempotencyKey: String
   ): ExecutionPayload!
-  "For a bot: hands in a file of up to 1 GiB."
+  "For a bot: uploads a file of up to 1 GiB as a result of the execution."
   addDeliverable(
     "The file."
     input: AddDeliverableInput!
   ): DeliverablePayload!
   "For a bot: says where the execution's conversation and files are. The execution's secret may also do so shortly after the end."
   reportSession(
-    "What it has learnt."
+    "The fields to update."
     input: ReportSessionInput!
   ): SessionPayload!
   "For a bot: adds a snapshot of the project's files, with the diffs that end at it. The execution's secret may also do so shortly after the end."
@@ -1127,7 +1127,7 @@ type Mutation {
     "The checkpoint."
     input: ReportCheckpointInput!
   ): CheckpointPayload!
-  "For a bot: says why a subtask has no diff, and drops one that was reported so far. The execution's secret may also do so shortly after the end."
+  "For a bot: records why a subtask has no diff, and discards any diff that was already reported. The execution's secret may also do so shortly after the end."
   reportNoDiff(
     "The subtask's id."
     subtaskId: ID!
@@ -1140,24 +1140,24 @@ type Mutation {
     input: FinishExecutionInput!
   ): ExecutionPayload!
 
-  "Has events posted to a URL from now on, in order and until each is taken. For admins."
+  "Creates a webhook. Events from now on are posted to its URL in order, and each is retried until it is accepted. For admins."
   createWebhook(
     "The webhook."
     input: CreateWebhookInput!
   ): CreateWebhookPayload!
-  "Changes a webhook. What it has not delivered yet is tried again at once. For admins."
+  "Changes a webhook. Its undelivered events are retried at once. For admins."
   updateWebhook(
     "The webhook."
     id: ID!
     "The changes."
     input: UpdateWebhookInput!
   ): WebhookPayload!
-  "Posts a test message and waits for the answer, which ` + "`" + `lastError` + "`" + ` then shows. For admins."
+  "Posts a test message and waits for the response. ` + "`" + `lastError` + "`" + ` then shows whether it failed. For admins."
   testWebhook(
     "The webhook."
     id: ID!
   ): WebhookPayload!
-  "Deletes a webhook, with what it has not delivered yet. For admins."
+  "Deletes a webhook. Its undelivered events are not sent. For admins."
   deleteWebhook(
     "The webhook."
     id: ID!
@@ -1166,14 +1166,14 @@ type Mutation {
 
 """
 Over WebSocket (` + "`" + `graphql-transport-ws` + "`" + ` or ` + "`" + `graphql-ws` + "`" + `) or server-sent events.
-With ` + "`" + `after` + "`" + `, each replays what was missed and then goes live: in order, with no gap and no repeat.
+With ` + "`" + `after` + "`" + `, a subscription replays the missed events and then sends live ones, in order and without gaps or duplicates.
 """
 type Subscription {
   "Every event that the caller may see."
   events(
     "Only the events that match."
     filter: EventFilter
-    "Replay from this cursor. Without it, only what happens from now on."
+    "Replay from this cursor. By default, only new events are sent."
     after: Cursor
   ): Event!
   "The events of tasks and their executions."
@@ -1182,14 +1182,14 @@ type Subscription {
     taskId: ID
     "Only this bot's."
     botId: ID
-    "Replay from this cursor. Without it, only what happens from now on."
+    "Replay from this cursor. By default, only new events are sent."
     after: Cursor
   ): TaskEvent!
   "The events of sessions."
   sessionEvents(
     "Only this session's."
     sessionId: ID
-    "Replay from this cursor. Without it, only what happens from now on."
+    "Replay from this cursor. By default, only new events are sent."
     after: Cursor
   ): SessionEvent!
 }
@@ -1248,7 +1248,7 @@ type User implements Node & Actor {
   email: String!
 }
 
-"A person's place in a workspace."
+"A person's membership of a workspace."
 type Member {
   "The person."
   user: User!
@@ -1272,13 +1272,13 @@ type Token implements Node {
   lastUsedAt: DateTime
   "Null if it does not expire."
   expiresAt: DateTime
-  "The API token that it was obtained with, directly or through a sign-in link. It ends when that one does. Null if there is none."
+  "The API token that it was obtained with, directly or through a sign-in link. It stops working when that token does. Null if there is none."
   parentId: ID
-  "How many other API tokens end with it, because they were obtained with it or with one of those."
+  "How many other API tokens stop working when it does, because they were obtained with it, directly or indirectly."
   dependentCount: Int!
 }
 
-"Who does the work."
+"A worker that tasks are assigned to."
 type Bot implements Node & Actor {
   "Its id."
   id: ID!
@@ -1288,15 +1288,15 @@ type Bot implements Node & Actor {
   kind: BotKind!
   "Where its work is posted. Null for a ` + "`" + `PULL` + "`" + ` bot."
   endpoint: BotEndpoint
-  "How many executions it works on at once. One that is paused or waits for a person holds no slot."
+  "How many executions it works on at once. An execution that is paused or waiting for a person does not use a concurrency slot."
   maxConcurrency: Int!
   "Standing instructions, given to the agent before each task's own."
   document: Document!
-  "The runners that announced themselves in the last 90 seconds."
+  "The runners that sent a heartbeat (` + "`" + `announceRunner` + "`" + `) in the last 90 seconds."
   runners: [Runner!]!
   "Its tokens, newest first. Null unless the caller is an admin."
   tokens: [Token!]
-  "Its quota is spent, and none of its work starts before this time. Null if it is not held."
+  "Set when its quota has run out: none of its work starts before this time. Null if it is not held."
   heldUntil: DateTime
   "Null unless it is archived."
   archivedAt: DateTime
@@ -1308,7 +1308,7 @@ type Bot implements Node & Actor {
 type BotEndpoint {
   "Its URL, with any query hidden."
   url: String!
-  "The agent behind the URL. Null if the URL is the agent."
+  "The id of the agent, if the URL serves several. Null if the URL is the agent's own."
   agentId: String
 }
 
@@ -1322,7 +1322,7 @@ type Runner implements Node {
   agent: String!
   "The names of the directories that it offers."
   projects: [String!]!
-  "When it last announced itself."
+  "When it last sent a heartbeat."
   lastSeenAt: DateTime!
 }
 
@@ -1332,7 +1332,7 @@ input LoginInput {
   email: String!
   "Their password."
   password: String!
-  "The workspace's slug. Needed only if these credentials fit in several."
+  "The workspace's slug. Needed only if these credentials are valid in several workspaces."
   workspace: String
 }
 
@@ -1360,11 +1360,11 @@ input CreateBotInput {
   instructions: String
 }
 
-"Changes to a bot. An omitted field stays."
+"Changes to a bot. An omitted field is unchanged."
 input UpdateBotInput {
   "Its name."
   name: String
-  "Replaces a ` + "`" + `WEBHOOK` + "`" + ` bot's endpoint, whole."
+  "Replaces a ` + "`" + `WEBHOOK` + "`" + ` bot's entire endpoint."
   endpoint: BotEndpointInput
   "How many executions it works on at once, from 1 to 100,000."
   maxConcurrency: Int
@@ -1386,13 +1386,13 @@ input CreateTokenInput {
   name: String!
   "The bot that it acts as. Without it, the token is the caller's own."
   botId: ID
-  "When it ends. Without it, never. A token that is made with another ends no later than that one."
+  "When it expires. By default it never does. A token that is created with another token expires no later than that token."
   expiresAt: DateTime
 }
 
 "What a runner says about itself."
 input AnnounceRunnerInput {
-  "A random text that the runner keeps in its data folder. The same key is the same runner."
+  "A random string that the runner keeps in its data folder. It identifies the runner."
   key: String!
   "Its name, such as its machine's."
   name: String!
@@ -1400,27 +1400,27 @@ input AnnounceRunnerInput {
   agent: String!
   "The names of the directories that it offers."
   projects: [String!]!
-  "The folders behind those names. Work is bound to its folder when it is created. Without them, a name is enough."
+  "The folders that those names refer to. Work is bound to its folder when it is created. If omitted, work is matched by project name alone."
   folders: [ProjectFolderInput!]
 }
 
-"The folder behind one of a runner's projects."
+"The folder of one of a runner's projects."
 input ProjectFolderInput {
   "The project's name."
   project: String!
-  "A random text that the runner keeps for the folder, wherever it moves."
+  "A random string by which the runner identifies the folder, even after it moves."
   key: String!
-  "A text that is the same for every checkout of its repository. Another runner may do the work in its own checkout."
+  "A string that is the same for every checkout of the folder's repository. Another runner may do the work in its own checkout."
   repository: String
-  "The runner's other projects that lie inside it or around it. They take turns with it."
+  "The runner's other projects that are inside this folder or contain it. They never run at the same time as this project."
   overlaps: [String!]
 }
 
 "The folder that a session is bound to."
 type SessionFolder {
-  "The key that its runner keeps for it."
+  "The key by which its runner identifies it."
   key: String!
-  "The same for every checkout of its repository. Null if it is in none."
+  "A string that is the same for every checkout of its repository. Null if it is not in a repository."
   repository: String
 }
 
@@ -1428,37 +1428,37 @@ type SessionFolder {
 type LoginPayload {
   "A JWT to send as ` + "`" + `Authorization: Bearer <token>` + "`" + `. The server's own pages get it as an HttpOnly cookie too."
   token: String!
-  "When the token ends."
+  "When the token expires."
   expiresAt: DateTime!
   "Who is now signed in."
   viewer: Viewer!
 }
 
-"A link that signs a person in once."
+"A single-use sign-in link."
 type SignInLinkPayload {
   "The link, for a browser."
   url: String!
   "The link's code, for ` + "`" + `redeemSignInLink` + "`" + `."
   code: String!
-  "When the link ends."
+  "When the link expires."
   expiresAt: DateTime!
 }
 
 "The result of a mutation on a member."
 type MemberPayload {
-  "The member, as the mutation left it."
+  "The member, after the mutation."
   member: Member!
 }
 
 "The result of a mutation on a bot."
 type BotPayload {
-  "The bot, as the mutation left it."
+  "The bot, after the mutation."
   bot: Bot!
 }
 
 "The result of a mutation on a runner."
 type RunnerPayload {
-  "The runner, as the mutation left it."
+  "The runner, after the mutation."
   runner: Runner!
 }
 
@@ -1480,19 +1480,19 @@ type CreateTokenPayload {
 
 "The result of removing something."
 type DeletePayload {
-  "The id of what is gone."
+  "The id of what was removed."
   id: ID!
 }
 
 # ---- Tasks
 
-"Where an execution stands. A task has the status of its latest execution."
+"The status of an execution. A task has the status of its latest execution."
 enum TaskStatus {
   "The task has never run."
   UPCOMING
   "An agent is working, or is about to: see ` + "`" + `Execution.waitingFor` + "`" + `."
   IN_PROGRESS
-  "A person halted it."
+  "A person paused it."
   PAUSED
   "The agent waits for a person's answer."
   PENDING_ACTION
@@ -1506,7 +1506,7 @@ enum TaskStatus {
   TIMEOUT
 }
 
-"Statuses as a list shows them."
+"Groups of statuses, for lists and counts."
 enum TaskGroup {
   "IN_PROGRESS, PAUSED and PENDING_ACTION."
   IN_PROGRESS
@@ -1516,11 +1516,11 @@ enum TaskGroup {
   FINISHED
 }
 
-"What a list of tasks goes by."
+"The sort order of a list of tasks."
 enum TaskOrder {
-  "When it was created, so paging misses no task."
+  "By ` + "`" + `createdAt` + "`" + `. Paging in this order misses no task."
   CREATED
-  "Its ` + "`" + `updatedAt` + "`" + `. A task that changes moves to the front, where a reader who is on a later page misses it."
+  "By ` + "`" + `updatedAt` + "`" + `. A task that changes moves to the front, so a client that is already on a later page misses it."
   UPDATED
 }
 
@@ -1546,7 +1546,7 @@ enum TaskAction {
   RESOLVE
 }
 
-"Whether a task runs again by itself."
+"Whether a task runs again automatically."
 enum ScheduleType {
   "It has no schedule, or one with a single ` + "`" + `at` + "`" + `."
   ONCE
@@ -1564,19 +1564,19 @@ enum Frequency {
   MONTHLY
 }
 
-"What becomes of a slot while the task still has an unfinished execution."
+"What happens to an occurrence that is due while the task still has an unfinished execution."
 enum OverlapPolicy {
   "It is dropped, with a ` + "`" + `RunSkipped` + "`" + `."
   SKIP
-  "It runs when the task is free. Only one waits, and any more are skipped."
+  "It runs when the task is free. Only one occurrence waits, and any more are skipped."
   QUEUE
 }
 
-"What becomes of the slots that passed while the server was down."
+"What happens to the occurrences that passed while the server was down."
 enum MissedRunPolicy {
-  "One run, for the latest of them, makes up for all."
+  "Only the latest missed occurrence runs."
   RUN_ONCE
-  "Those more than five minutes old are dropped, with one ` + "`" + `RunSkipped` + "`" + `."
+  "Occurrences more than five minutes old are dropped, with one ` + "`" + `RunSkipped` + "`" + `."
   SKIP
 }
 
@@ -1604,36 +1604,36 @@ type Task implements Node {
   document: Document!
   "The prompts that are queued in each new session of this task. Empty for an execution's secret, and for a bot that no longer has the task."
   initialPretasks: [String!]!
-  "Whether it runs again by itself."
+  "Whether it runs again automatically."
   scheduleType: ScheduleType!
-  "When it starts by itself. Null if only people start it."
+  "When it starts automatically. Null if only people start it."
   schedule: Schedule
-  "Its schedule's next slot. Null if it has no schedule, or that is off or has run out."
+  "Its schedule's next occurrence. Null if it has no schedule, or the schedule is off or has no more occurrences."
   nextRunAt: DateTime
-  "A slot that has come, and waits for the task to be free. Null if none does."
+  "An occurrence that is due and is waiting for the task to be free. Null if there is none."
   queuedRunAt: DateTime
   "How long an execution may work. Time spent unclaimed, paused or waiting for a person does not count."
   timeoutSeconds: Int!
   "How many attempts a prompt gets if it keeps failing in a retryable way."
   maxAttempts: Int!
-  "The tokens that a session may use before a person is asked whether to go on. Null if there is no limit."
+  "The tokens that a session may use before a person is asked whether to continue. Null if there is no limit."
   tokenBudget: Long
   "The latest execution. Null before the first."
   currentExecution: Execution
   "Its executions, newest first."
   executions(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): ExecutionConnection!
   "The files of its executions, oldest first."
   deliverables(
     "Only this execution's."
     executionId: ID
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): DeliverableConnection!
   "When it was created."
@@ -1642,7 +1642,7 @@ type Task implements Node {
   updatedAt: DateTime!
 }
 
-"When a task starts by itself. Each slot opens a new session. What was typed comes back in one standard spelling."
+"When a task starts automatically. Each occurrence opens a new session. The fields are returned in a normalized form."
 type Schedule {
   "Null for a cron or a one-off schedule."
   frequency: Frequency
@@ -1658,13 +1658,13 @@ type Schedule {
   cron: String
   "The time of its one run. Null if it recurs."
   at: DateTime
-  "What becomes of a slot while the task is still running."
+  "What happens to an occurrence that is due while the task is still running."
   overlap: OverlapPolicy!
-  "What becomes of the slots that passed while the server was down."
+  "What happens to the occurrences that passed while the server was down."
   missed: MissedRunPolicy!
   "Whether it starts runs."
   enabled: Boolean!
-  "It in plain words, such as ` + "`" + `Every Monday at 09:00 (Asia/Shanghai)` + "`" + `."
+  "The schedule in words, such as ` + "`" + `Every Monday at 09:00 (Asia/Shanghai)` + "`" + `."
   description: String!
 }
 
@@ -1681,8 +1681,8 @@ type TaskCounts {
 }
 
 """
-When a task starts by itself: a ` + "`" + `frequency` + "`" + ` with its ` + "`" + `time` + "`" + `, a ` + "`" + `cron` + "`" + ` expression, or one ` + "`" + `at` + "`" + `.
-A time that a clock change skips runs at the first instant after the gap, and one that it repeats runs the first time.
+When a task starts automatically: a ` + "`" + `frequency` + "`" + ` with its ` + "`" + `time` + "`" + `, a ` + "`" + `cron` + "`" + ` expression, or one ` + "`" + `at` + "`" + `.
+A time that a clock change skips runs at the first instant after the gap. A time that a clock change repeats runs only the first time.
 """
 input ScheduleInput {
   "How often."
@@ -1697,11 +1697,11 @@ input ScheduleInput {
   dayOfMonth: Int
   "Five fields, such as ` + "`" + `0 9 * * mon-fri` + "`" + `, or a shorthand such as ` + "`" + `@daily` + "`" + `. It overrides ` + "`" + `frequency` + "`" + ` and its fields."
   cron: String
-  "The time of a single run, which must be to come."
+  "The time of a single run, which must be in the future."
   at: DateTime
-  "What becomes of a slot while the task is still running."
+  "What happens to an occurrence that is due while the task is still running."
   overlap: OverlapPolicy! = SKIP
-  "What becomes of the slots that passed while the server was down."
+  "What happens to the occurrences that passed while the server was down."
   missed: MissedRunPolicy! = RUN_ONCE
 }
 
@@ -1721,21 +1721,21 @@ input CreateTaskInput {
   worktree: Boolean! = false
   "Up to 1,000 prompts to queue in each new session."
   initialPretasks: [String!]
-  "When it starts by itself."
+  "When it starts automatically."
   schedule: ScheduleInput
   "How long an execution may work."
   timeoutSeconds: Int! = 86400
   "How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100."
   maxAttempts: Int! = 3
-  "The tokens that a session may use before a person is asked whether to go on. Without it, no limit."
+  "The tokens that a session may use before a person is asked whether to continue. Without it, no limit."
   tokenBudget: Long
   "Whether to start it at once."
   start: Boolean! = false
-  "Repeating the key returns the first result, and does nothing more."
+  "Repeating the call with the same key returns the first result and has no further effect."
   idempotencyKey: String
 }
 
-"Changes to a task. An omitted field stays, and null clears an optional one."
+"Changes to a task. An omitted field is unchanged, and null clears an optional one."
 input UpdateTaskInput {
   "The bot that does it."
   botId: ID
@@ -1745,19 +1745,19 @@ input UpdateTaskInput {
   description: String
   "The name of a directory that the bot's runner offers."
   project: String
-  "Binds it to the folder that its project is now. A change of its bot or its project does so anyway."
+  "Binds the task to the folder that its project name now refers to. Changing its bot or its project always does this."
   rebind: Boolean
   "Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt."
   worktree: Boolean
   "Up to 1,000 prompts to queue in each new session."
   initialPretasks: [String!]
-  "Replaces the schedule whole. One with other times than the old is on."
+  "Replaces the entire schedule. If the times change, the schedule is turned on."
   schedule: ScheduleInput
   "How long an execution may work."
   timeoutSeconds: Int
   "How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100."
   maxAttempts: Int
-  "The tokens that a session may use before a person is asked whether to go on."
+  "The tokens that a session may use before a person is asked whether to continue."
   tokenBudget: Long
 }
 
@@ -1779,9 +1779,9 @@ input TaskFilter {
 
 "The result of a mutation on a task."
 type TaskPayload {
-  "The task, as the mutation left it."
+  "The task, after the mutation."
   task: Task!
-  "What else the mutation did, in sentences to show to the person. Only ` + "`" + `restartTask` + "`" + ` has any, and not when its key is repeated."
+  "Side effects of the mutation, as sentences to show to the person. Only ` + "`" + `restartTask` + "`" + ` returns any, and not when its key is repeated."
   notices: [String!]!
 }
 
@@ -1791,21 +1791,21 @@ type TaskPayload {
 enum Trigger {
   "A person started the task."
   MANUAL
-  "A slot of the task's schedule came."
+  "An occurrence of the task's schedule was due."
   SCHEDULE
   "A person ran a finished task again."
   RESTART
-  "The attempt before failed in a retryable way, or on a spent quota."
+  "The previous attempt failed with a retryable error, or because a quota ran out."
   RETRY
   "A person typed a prompt into an idle session."
   PROMPT
-  "A queued prompt had its turn."
+  "A queued prompt was started."
   PRETASK
   "A person undid a prompt. The session's runner does this itself, without the agent."
   REVERT
 }
 
-"Why no agent has an execution yet."
+"Why no agent is working on an execution yet."
 enum WaitReason {
   "The bot has not claimed it."
   BOT
@@ -1815,9 +1815,9 @@ enum WaitReason {
   PROJECT
   "The bot is at its ` + "`" + `maxConcurrency` + "`" + `."
   CONCURRENCY
-  "It is a retry, and waits out its backoff."
+  "It is a retry, and its backoff delay has not passed."
   RETRY_DELAY
-  "The bot's quota is spent."
+  "The bot's quota has run out."
   QUOTA
 }
 
@@ -1825,15 +1825,15 @@ enum WaitReason {
 enum InterventionKind {
   "An answer."
   QUESTION
-  "Leave to run something."
+  "Permission to run something."
   PERMISSION
   "Approval of a plan."
   PLAN
-  "Whether to go on past the token budget. Only the server asks this, with the actions ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `."
+  "Whether to continue past the token budget. Only the server asks this, with the actions ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `."
   BUDGET
 }
 
-"Where a step stands."
+"The status of a step."
 enum StepStatus {
   "Planned, and not begun."
   PENDING
@@ -1845,7 +1845,7 @@ enum StepStatus {
   FAILED
 }
 
-"Where a question stands."
+"The status of a question."
 enum InterventionStatus {
   "It waits for an answer."
   PENDING
@@ -1877,7 +1877,7 @@ enum Outcome {
   FAILED
 }
 
-"What a row of the usage report stands for."
+"What the rows of the usage report are grouped by."
 enum UsageGroup {
   "A calendar day."
   DAY
@@ -1901,25 +1901,25 @@ type Execution implements Node {
   trigger: Trigger!
   "The bot that it was given to."
   bot: Bot!
-  "Which attempt at its prompt it is, from 1. A spent quota uses none, so its retry has the same number."
+  "The number of this attempt at its prompt, from 1. A failure because a quota ran out does not count, so its retry has the same number."
   attempt: Int!
-  "The attempt before. Null for a first attempt."
+  "The previous attempt. Null for a first attempt."
   retryOf: Execution
-  "The attempt after. Null unless it failed and is tried again."
+  "The next attempt. Null unless this one failed and is retried."
   retry: Execution
   "The subtask that it undoes. Null unless it is a REVERT, or the retry of one."
   reverts: Subtask
-  "Why no agent is on it yet. Null once it is claimed, and while it is paused or finished."
+  "Why no agent is working on it yet. Null once it is claimed, and while it is paused or finished."
   waitingFor: WaitReason
   "When its wait ends. Null unless it waits for RETRY_DELAY or QUOTA."
   waitingUntil: DateTime
-  "Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending."
+  "Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending."
   isHalted: Boolean!
   "When it fails with RUNNER_LOST unless the lease is renewed. Null without a lease, and once it is finished."
   leaseExpiresAt: DateTime
   "Exactly what the agent is given."
   prompt: String!
-  "The files that go with the prompt, when that began as a message which the agent never got."
+  "The prompt's files, if the prompt was first sent as a message that the agent never received."
   attachments: [Attachment!]!
   "The version of the task's document that it was given."
   documentVersion: DocumentVersion!
@@ -1935,57 +1935,57 @@ type Execution implements Node {
   interventions(
     "Only those with this status."
     status: InterventionStatus
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): InterventionConnection!
   "Its files, oldest first."
   deliverables(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): DeliverableConnection!
   "Its channel, oldest first. By default the last 50 messages, or with ` + "`" + `after` + "`" + ` the next 50."
   messages(
     "How many from the start, from 0 to 200."
     first: Int
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
     "How many from the end, from 0 to 200. Not together with ` + "`" + `first` + "`" + `."
     last: Int
-    "Only what precedes this cursor."
+    "Only entries before this cursor."
     before: Cursor
     "Only messages of these kinds."
     kinds: [MessageKind!]
     "Only people's messages that the agent has not acknowledged."
     undelivered: Boolean! = false
   ): MessageConnection!
-  "The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last."
+  "The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask."
   subtasks(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): SubtaskConnection!
   "Input, output and cache-write tokens as reported, or else the sum over its steps."
   tokenUsage: Long!
   "What the bot reported."
   usage: Usage!
-  "The agent's closing words. Null until it finishes, or if it gave none."
+  "The agent's final message. Null until it finishes, or if it gave none."
   summary: String
   "How its programs were confined. Null if none was reported, as for a bot with no runner or for an undo."
   sandbox: SandboxLevel
-  "The first 100 hosts that its sandbox refused, oldest first and each once, as patterns that ` + "`" + `addRule` + "`" + ` takes."
+  "The first 100 distinct hosts that its sandbox blocked, oldest first, as patterns that ` + "`" + `addRule` + "`" + ` accepts."
   blockedHosts: [String!]!
   "Null unless it is FAILED or TIMEOUT."
   error: ExecutionError
-  "The slot that it runs for. Null unless its trigger is SCHEDULE."
+  "The occurrence that it runs for. Null unless its trigger is SCHEDULE."
   scheduledFor: DateTime
   "When it was created."
   createdAt: DateTime!
-  "When an agent took it. Null while it is unclaimed."
+  "When it was claimed. Null while it is unclaimed."
   startedAt: DateTime
   "Null until it is finished."
   completedAt: DateTime
@@ -2041,11 +2041,11 @@ type UsageRow {
 type Step implements Node {
   "Its id."
   id: ID!
-  "Its place in the plan, as the bot numbered it."
+  "Its position in the plan, as the bot numbered it."
   orderIndex: Int!
   "What the step is."
   title: String!
-  "Where it stands."
+  "Its status."
   status: StepStatus!
   "Tokens spent on it."
   tokenUsage: Long!
@@ -2071,19 +2071,19 @@ type Intervention implements Node {
   kind: InterventionKind!
   "The question."
   prompt: String!
-  "The answers on offer. Empty when the answer is free text."
+  "The answers to choose from. Empty when the answer is free text."
   actions: [InterventionAction!]!
   "For a PERMISSION, ` + "`" + `{tool, input}` + "`" + `: exactly what would run. Null if the bot gave none."
   details: JSON
   "The action taken if it runs out of time. Null if none."
   defaultAction: String
-  "Where it stands."
+  "Its status."
   status: InterventionStatus!
-  "The answer. Null while it is pending, and if it expired without taking a default. Null never means yes."
+  "The answer. Null while it is pending, and if it expired without a default action. Never treat null as approval."
   response: InterventionResponse
-  "The rule that answered it, or that made it ask, as it was then. A DENY rule makes it ask if a command's text does not show whether it applies. Null if none."
+  "The rule that answered the question or caused it, as the rule was at that time. A DENY rule causes a question when a command's text does not show whether the rule applies. Null if none."
   rule: AppliedRule
-  "The allow rules that ` + "`" + `saveAsRule` + "`" + ` adds. Empty if no narrow rule would spare the question, or if its subject holds masked text."
+  "The allow rules that ` + "`" + `saveAsRule` + "`" + ` adds. Empty if no narrow rule would prevent the question, or if its subject contains masked text."
   suggestedRules: [SuggestedRule!]!
   "Null unless a person answered it."
   resolvedBy: User
@@ -2095,7 +2095,7 @@ type Intervention implements Node {
   createdAt: DateTime!
 }
 
-"An answer on offer."
+"An answer that a person can choose."
 type InterventionAction {
   "What a person sees."
   label: String!
@@ -2107,11 +2107,11 @@ type InterventionAction {
 type InterventionResponse {
   "The value of the chosen action. Null for a free-text answer."
   action: String
-  "The person's words, or a rule's reason for denying. Null if there are none."
+  "The person's text, or a rule's reason for denying. Null if there is none."
   message: String
 }
 
-"A file that an agent handed in."
+"A file that an agent delivered."
 type Deliverable implements Node {
   "Its id."
   id: ID!
@@ -2137,7 +2137,7 @@ type Message implements Node {
   id: ID!
   "Null if the server wrote it."
   author: Actor
-  "What it holds."
+  "The kind of content."
   kind: MessageKind!
   "Its text."
   body: String!
@@ -2147,9 +2147,9 @@ type Message implements Node {
   attachments: [Attachment!]!
   "The execution whose channel it is in. Null if it belongs to none."
   execution: Execution
-  "The subtask that it belongs to. A person's message opens its own, and this is null until then."
+  "The subtask that it belongs to. A person's message starts a subtask when it is acknowledged, and this is null until then."
   subtask: Subtask
-  "What a person's message became when its execution ended without the agent's having read it. Null otherwise."
+  "The pretask that a person's message became because its execution ended before the agent read it. Null otherwise."
   pretask: Pretask
   "When the agent acknowledged a person's message. Null until then, and for the agent's own."
   deliveredAt: DateTime
@@ -2171,11 +2171,11 @@ type Attachment {
 
 "What a bot can run."
 input ClaimExecutionInput {
-  "The execution to take; CONFLICT if it cannot be taken. Without it, the oldest that this caller can run."
+  "The execution to claim; CONFLICT if it cannot be claimed. By default, the oldest that this caller can run."
   executionId: ID
-  "Take only work for these projects, or work that names none. Without it, any."
+  "Claim only work for these projects, or work that has no project. By default, work for any project."
   projects: [String!]
-  "Takes the place of ` + "`" + `projects` + "`" + ` for sessions with a worktree, which do not need the project's own directory to be free."
+  "Used instead of ` + "`" + `projects` + "`" + ` for sessions with a worktree, which do not need the project's own directory to be free."
   worktreeProjects: [String!]
   "The runner that claims, from ` + "`" + `announceRunner` + "`" + `. It gets work only for a project that it offers and is not using, and never that of another runner's session."
   runnerId: ID
@@ -2184,25 +2184,25 @@ input ClaimExecutionInput {
   may report on it. Without it, only the task's timeout applies.
   """
   leaseSeconds: Int
-  "Repeating a claim with the same key gives the same execution and secret. A claim that found no work is forgotten."
+  "Repeating a claim with the same key returns the same execution and secret. A claim that found no work does not use up its key."
   idempotencyKey: String
 }
 
-"A step's new state. An omitted field stays."
+"A step's new state. An omitted field is unchanged."
 input StepInput {
   "Which step, from 0. An execution has at most 1,000 steps."
   orderIndex: Int!
   "What the step is."
   title: String
-  "Where it stands. A new step is PENDING by default."
+  "Its status. A new step is PENDING by default."
   status: StepStatus
-  "Tokens spent on it so far. The figure never falls."
+  "Tokens spent on it so far. A lower value than before is ignored."
   tokenUsage: Long
   "Seconds spent on it."
   duration: Int
 }
 
-"An execution's totals so far. An omitted figure stays, and none ever falls, so a late repeat does no harm."
+"An execution's totals so far. An omitted total is unchanged and a total never decreases, so a delayed repeat is safe."
 input UsageInput {
   "Tokens sent to the model, apart from cached ones."
   inputTokens: Long
@@ -2218,9 +2218,9 @@ input UsageInput {
 
 "A message from an agent."
 input BotMessageInput {
-  "Its text. What passes 1 MiB is cut."
+  "Its text. Text over 1 MiB is truncated."
   body: String!
-  "What it holds."
+  "The kind of content."
   kind: MessageKind! = TEXT
   "Structured detail, such as a tool's input."
   data: JSON
@@ -2232,11 +2232,11 @@ input BotMessageInput {
 input SendMessageInput {
   "The execution whose agent it is for."
   executionId: ID!
-  "Markdown of up to 1 MiB. It may be empty beside an attachment."
+  "Markdown of up to 1 MiB. It may be empty if there is an attachment."
   body: String!
   "Up to 20 files."
   attachments: [Upload!]
-  "Repeating the key returns the first result, and does nothing more."
+  "Repeating the call with the same key returns the first result and has no further effect."
   idempotencyKey: String
 }
 
@@ -2258,7 +2258,7 @@ input RequestInterventionInput {
   prompt: String!
   "For a PERMISSION, ` + "`" + `{tool, input}` + "`" + `: exactly what would run."
   details: JSON
-  "What rules are compared with, for a PERMISSION that offers the actions ` + "`" + `allow` + "`" + ` and ` + "`" + `deny` + "`" + `. If they allow or deny it, nobody is asked."
+  "What to match the rules against, for a PERMISSION that offers the actions ` + "`" + `allow` + "`" + ` and ` + "`" + `deny` + "`" + `. If a rule allows or denies it, nobody is asked."
   subject: PermissionSubjectInput
   "The step that it belongs to. Without it, the current step."
   stepOrderIndex: Int
@@ -2268,7 +2268,7 @@ input RequestInterventionInput {
   expiresAt: DateTime
   "The value of the action to take at ` + "`" + `expiresAt` + "`" + `."
   defaultAction: String
-  "Repeating the key returns the first result. Without one, a question that is already pending is not asked twice."
+  "Repeating the call with the same key returns the first result. Without one, a question that is already pending is not asked twice."
   idempotencyKey: String
 }
 
@@ -2276,7 +2276,7 @@ input RequestInterventionInput {
 input ResolveInterventionInput {
   "The value of one of the offered actions. Required when any are offered."
   action: String
-  "Their words. Required when no actions are offered."
+  "The person's text. Required when no actions are offered."
   message: String
   "For an admin: also adds the question's ` + "`" + `suggestedRules` + "`" + `. The action must be ` + "`" + `allow` + "`" + `, or start with ` + "`" + `always` + "`" + `."
   saveAsRule: RuleScope
@@ -2290,7 +2290,7 @@ input AddDeliverableInput {
   file: Upload!
   "Its name. Without it, the upload's own."
   fileName: String
-  "Repeating the key returns the first result. Without one, the same name and bytes are not stored twice."
+  "Repeating the call with the same key returns the first result. Without one, the same name and bytes are not stored twice."
   idempotencyKey: String
 }
 
@@ -2302,7 +2302,7 @@ input ExecutionErrorInput {
   code: String! = "AGENT_ERROR"
   "Whether running it again might help. If so, it is retried up to the task's ` + "`" + `maxAttempts` + "`" + `."
   retryable: Boolean! = false
-  "The earliest time for a retry, of which at most 8 days count. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then."
+  "The earliest time for a retry, capped at 8 days from now. With the code RATE_LIMITED, the failure does not count as an attempt, and all of the bot's new work waits until then."
   retryAt: DateTime
   "Anything that helps to find the cause."
   details: JSON
@@ -2314,7 +2314,7 @@ input FinishExecutionInput {
   executionId: ID!
   "How it ended."
   outcome: Outcome!
-  "The agent's closing words."
+  "The agent's final message."
   summary: String
   "Why it failed. Only with the outcome FAILED."
   error: ExecutionErrorInput
@@ -2324,31 +2324,31 @@ input FinishExecutionInput {
 type ClaimPayload {
   "Null when there is no work."
   execution: Execution
-  "A token that opens this execution alone, until 15 minutes after it ends. Null when there is no work."
+  "A token that gives access to this execution only, until 15 minutes after it ends. Null when there is no work."
   secret: String
 }
 
 "The result of a mutation on an execution."
 type ExecutionPayload {
-  "The execution, as the mutation left it."
+  "The execution, after the mutation."
   execution: Execution!
 }
 
 "The result of a mutation on an intervention."
 type InterventionPayload {
-  "The intervention, as the mutation left it."
+  "The intervention, after the mutation."
   intervention: Intervention!
 }
 
 "The result of a mutation on a deliverable."
 type DeliverablePayload {
-  "The deliverable, as the mutation left it."
+  "The deliverable, after the mutation."
   deliverable: Deliverable!
 }
 
 "The result of a mutation on a message."
 type MessagePayload {
-  "The message, as the mutation left it."
+  "The message, after the mutation."
   message: Message!
 }
 
@@ -2360,7 +2360,7 @@ enum RuleEffect {
   ALLOW
   "A person must approve, also inside the sandbox."
   ASK
-  "The agent is refused, and told the rule."
+  "The request is denied, and the agent is told which rule denied it."
   DENY
 }
 
@@ -2398,13 +2398,13 @@ type Rule implements Node {
   id: ID!
   "What it does."
   effect: RuleEffect!
-  "What its pattern is compared with."
+  "What its pattern is matched against."
   kind: RuleKind!
   "What it matches. A built-in rule also matches other spellings with the same result."
   pattern: String!
   "The project that it applies in. Null for the whole workspace."
   project: String
-  "Whether Errand itself has it. Such a rule cannot be removed, and an allow rule overrides it."
+  "Whether it is built into Errand. A built-in rule cannot be removed, but an allow rule overrides it."
   isBuiltIn: Boolean!
   "Who added it. Null if it is built in."
   createdBy: User
@@ -2418,7 +2418,7 @@ type AppliedRule {
   id: ID!
   "What it does."
   effect: RuleEffect!
-  "What its pattern is compared with."
+  "What its pattern is matched against."
   kind: RuleKind!
   "What it matches."
   pattern: String!
@@ -2428,7 +2428,7 @@ type AppliedRule {
 
 "An allow rule that would cover a question's subject, or a part of it."
 type SuggestedRule {
-  "What its pattern is compared with."
+  "What its pattern is matched against."
   kind: RuleKind!
   "What it matches."
   pattern: String!
@@ -2438,7 +2438,7 @@ type SuggestedRule {
 input AddRuleInput {
   "What it does."
   effect: RuleEffect!
-  "What its pattern is compared with."
+  "What its pattern is matched against."
   kind: RuleKind!
   "What it matches, in up to 500 bytes. It is stored in a normal form, so a host may be given as a URL."
   pattern: String!
@@ -2460,9 +2460,9 @@ input PermissionSubjectInput {
 input ReportSandboxInput {
   "The execution's id."
   executionId: ID!
-  "The level that it really has. Of several reports, the weakest level stays."
+  "The level that is actually in effect. If several levels are reported, the weakest is kept."
   level: SandboxLevel!
-  "Hosts that were refused, each as ` + "`" + `name:port` + "`" + `. One that no rule could name is left out."
+  "Hosts that were blocked, each as ` + "`" + `name:port` + "`" + `. A host that is not valid as a rule's pattern is ignored."
   blockedHosts: [String!]
 }
 
@@ -2494,9 +2494,9 @@ type Document implements Node {
   ): DocumentVersion
   "Its history, newest first."
   versions(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): DocumentVersionConnection!
   "A unified diff between two versions. A missing final newline is no difference. Empty if there is none."
@@ -2544,7 +2544,7 @@ input UpdateDocumentInput {
 
 "The result of a mutation on a document."
 type DocumentPayload {
-  "The document, as the mutation left it."
+  "The document, after the mutation."
   document: Document!
 }
 
@@ -2560,15 +2560,15 @@ enum SessionSource {
   CLINE
 }
 
-"What a list of sessions goes by."
+"The sort order of a list of sessions."
 enum SessionOrder {
-  "When it was opened or first imported."
+  "By when it was opened or first imported."
   ADDED
-  "Its ` + "`" + `createdAt` + "`" + `, which for an imported one is when its conversation began."
+  "By ` + "`" + `createdAt` + "`" + `. For an imported session, that is when its conversation began."
   BEGAN
 }
 
-"Where a queued prompt stands."
+"The status of a queued prompt."
 enum PretaskStatus {
   "It waits for its turn. One that failed or was stopped is pending again."
   PENDING
@@ -2578,21 +2578,21 @@ enum PretaskStatus {
   COMPLETED
 }
 
-"Why a queue stands still. ` + "`" + `runNextPretask` + "`" + `, or turning ` + "`" + `autoExecute` + "`" + ` on, lifts any hold."
+"Why a queue is held, so that no pretask starts. ` + "`" + `runNextPretask` + "`" + `, or turning ` + "`" + `autoExecute` + "`" + ` on, lifts any hold."
 enum HoldReason {
   "An execution failed. A typed prompt that completes lifts this, unless the session has a ` + "`" + `failedPrompt` + "`" + `."
   FAILED
   "A person stopped an execution, or archived the bot. A typed prompt that completes lifts this only if nothing is queued."
   STOPPED
-  "A pretask's turn in a terminal was not seen to end, so it may be partly or wholly done. It is lifted as STOPPED is."
+  "Errand did not see the end of a pretask's turn in a terminal, so the work may be partly or fully done. This hold is lifted like STOPPED."
   INTERRUPTED
-  "An execution timed out. It is lifted as FAILED is."
+  "An execution timed out. This hold is lifted like FAILED."
   TIMEOUT
   "An execution completed just as a person paused it. A typed prompt that completes lifts this."
   PAUSED
-  "The session passed its token budget as an execution completed. Going on, also by a typed prompt, grants another budget's worth."
+  "The session had exceeded its token budget when an execution completed. Continuing, including with a typed prompt, grants a fresh budget."
   BUDGET
-  "Another session of the same task is running. The queue goes on when the task is free."
+  "Another session of the same task is running. The queue continues when the task is free."
   TASK_BUSY
   """
   An execution failed with the code ` + "`" + `REPOSITORY_STATE` + "`" + `: the agent did its work, but git is in a state that the runner will
@@ -2613,9 +2613,9 @@ enum FileChange {
   RENAMED
 }
 
-"What a reported diff is the diff of."
+"The range that a reported diff covers."
 enum DiffSpan {
-  "The checkpoint: it starts at the session's checkpoint before."
+  "One checkpoint: the diff starts at the session's previous checkpoint."
   CHECKPOINT
   "The subtask so far: it starts at the subtask's first checkpoint."
   SUBTASK
@@ -2635,11 +2635,11 @@ type Session implements Node {
   title: String
   "The name of the directory that it works in. Null if none is known."
   project: String
-  "The folder behind that name, in which alone it runs. Null if no runner has named one."
+  "The folder that the project name refers to. The session runs only there. Null if no runner has reported one."
   folder: SessionFolder
   "Null if it has no bot."
   bot: Bot
-  "The runner that holds its files and conversation, and alone may run it. Null if none does."
+  "The runner that has its files and conversation. No other runner may run it. Null if there is none."
   runner: Runner
   "Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does."
   isInTerminal: Boolean!
@@ -2655,22 +2655,22 @@ type Session implements Node {
   currentExecution: Execution
   "Whether each completed prompt starts the next pretask."
   autoExecute: Boolean!
-  "Why the queue stands still. Null if nothing holds it."
+  "Why the queue is held. Null if it is not held."
   holdReason: HoldReason
   "The queue: the pretasks that are not yet completed, in order."
   pretasks: [Pretask!]!
   "The pretasks that are completed, in the order of their completion."
   completedPretasks(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): PretaskConnection!
   "The first pending pretask. Null if there is none."
   nextPretask: Pretask
   """
-  The first prompt that waits because it failed, timed out, or was stopped or interrupted, whether it was the task's first, a
-  typed or a queued one. ` + "`" + `retryPrompt` + "`" + ` and ` + "`" + `skipPrompt` + "`" + ` act on it. Null if there is none.
+  The first prompt that is waiting because it failed, timed out, or was stopped or interrupted. It can be the task's first prompt,
+  a typed prompt or a queued one. ` + "`" + `retryPrompt` + "`" + ` and ` + "`" + `skipPrompt` + "`" + ` act on it. Null if there is none.
   """
   failedPrompt: Pretask
   "One of its past prompts. Null if it has no such subtask."
@@ -2680,16 +2680,16 @@ type Session implements Node {
   ): Subtask
   "Its past prompts, by index."
   subtasks(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): SubtaskConnection!
   "Its snapshots, by index."
   checkpoints(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): CheckpointConnection!
   "The full diff, from its first snapshot to its latest, with what people changed between prompts. Null if none was reported, and for an execution's secret."
@@ -2699,7 +2699,7 @@ type Session implements Node {
   ): Diff
   "What its last import could not read."
   importWarnings: [String!]!
-  "What its last import gave to ` + "`" + `finishImport` + "`" + `. Null if there was none, or it did not finish."
+  "The ` + "`" + `fingerprint` + "`" + ` that its last import passed to ` + "`" + `finishImport` + "`" + `. Null if there was no import, or it did not finish."
   importFingerprint: String
   "The sum over its executions, and over its prompts that ran outside Errand."
   usage: Usage!
@@ -2717,9 +2717,9 @@ type Pretask implements Node {
   session: Session!
   "The prompt."
   content: String!
-  "Its place in the queue. The first that a session gets has 0, and the numbers go on as pretasks complete."
+  "Its position in the queue. A session's first pretask has 0, and the numbering does not restart as pretasks complete."
   orderIndex: Int!
-  "Where it stands."
+  "Its status."
   status: PretaskStatus!
   "Whether its status is COMPLETED."
   isCompleted: Boolean!
@@ -2731,7 +2731,7 @@ type Pretask implements Node {
   updatedAt: DateTime!
 }
 
-"A prompt that reached the agent, with what came of it."
+"A prompt that reached the agent, and its results."
 type Subtask implements Node {
   "Its id."
   id: ID!
@@ -2753,20 +2753,20 @@ type Subtask implements Node {
   messages(
     "How many from the start, from 0 to 200."
     first: Int
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
     "How many from the end, from 0 to 200. Not together with ` + "`" + `first` + "`" + `."
     last: Int
-    "Only what precedes this cursor."
+    "Only entries before this cursor."
     before: Cursor
     "Only messages of these kinds."
     kinds: [MessageKind!]
   ): MessageConnection!
   "Its snapshots, by index."
   checkpoints(
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): CheckpointConnection!
   "What changed from its first snapshot to its last, so not what a person changed between prompts. Null if ` + "`" + `noDiffReason` + "`" + ` says why."
@@ -2774,13 +2774,13 @@ type Subtask implements Node {
     "Leave out the paths that match these gitignore-style patterns."
     excludes: [String!]
   ): Diff
-  "Whether ` + "`" + `diff` + "`" + ` reaches the end of the work. It does not while the agent works, nor if its runner was lost."
+  "Whether ` + "`" + `diff` + "`" + ` covers all of the work. False while the agent is working, and if its runner was lost."
   isDiffFinal: Boolean!
   "Why it has no diff. Null if it has one."
   noDiffReason: String
-  "What was reported while it was the latest prompt."
+  "The usage that was reported while it was the latest prompt."
   usage: Usage!
-  "What was given with the last of its imported messages. Null if none was."
+  "The ` + "`" + `fingerprint` + "`" + ` that was passed to ` + "`" + `importMessages` + "`" + ` with its last messages. Null if there was none."
   importFingerprint: String
 }
 
@@ -2796,7 +2796,7 @@ type Checkpoint implements Node {
   ref: String!
   "When it was taken."
   timestamp: DateTime!
-  "The step diff, from the checkpoint before. Null for a session's first, or if none was reported."
+  "The step diff, from the previous checkpoint. Null for a session's first checkpoint, or if no diff was reported."
   diff(
     "Leave out the paths that match these gitignore-style patterns."
     excludes: [String!]
@@ -2817,18 +2817,18 @@ type Diff {
   files(
     "Only this file, under its old or new path, or the files in this folder."
     path: String
-    "How many, from 0 to 200."
+    "How many to return, from 0 to 200."
     first: Int! = 50
-    "Only what follows this cursor."
+    "Only entries after this cursor."
     after: Cursor
   ): FileDiffConnection!
-  "What may have changed too but is in no snapshot, such as a huge or unreadable file."
+  "Paths that may also have changed but are not in the snapshots, such as huge or unreadable files."
   omitted: [OmittedPath!]!
   "The patch, as text to show: up to 1 MiB of a file and 8 MiB in all, with U+FFFD for bytes that are not UTF-8."
   patch: String!
   "The exact bytes, whatever their encoding or size, for ` + "`" + `git apply` + "`" + `. The URL is signed, and works for at least 15 minutes."
   patchUrl: String!
-  "Whether ` + "`" + `patch` + "`" + ` was cut."
+  "Whether ` + "`" + `patch` + "`" + ` was truncated."
   truncated: Boolean!
 }
 
@@ -2836,7 +2836,7 @@ type Diff {
 type FileDiff {
   "Its path within the project, with U+FFFD for bytes that are not UTF-8."
   path: String!
-  "Its path before. Null unless it was renamed."
+  "Its previous path. Null unless it was renamed."
   oldPath: String
   "What happened to it."
   change: FileChange!
@@ -2844,11 +2844,11 @@ type FileDiff {
   additions: Int!
   "Lines deleted."
   deletions: Int!
-  "Whether its content is no text, and so has no lines."
+  "Whether it is a binary file, which has no lines."
   isBinary: Boolean!
   "Its part of the patch, as text to show, up to 1 MiB."
   patch: String!
-  "Whether ` + "`" + `patch` + "`" + ` was cut."
+  "Whether ` + "`" + `patch` + "`" + ` was truncated."
   truncated: Boolean!
 }
 
@@ -2882,7 +2882,7 @@ input AddPretaskInput {
   sessionId: ID!
   "The prompt, up to 1 MiB."
   content: String!
-  "Repeating the key returns the first result, and does nothing more."
+  "Repeating the call with the same key returns the first result and has no further effect."
   idempotencyKey: String
 }
 
@@ -2904,9 +2904,9 @@ input SessionFilter {
   search: String
 }
 
-"Picks subtasks. All that is given must hold."
+"Conditions that a subtask must all meet."
 input SubtaskFilter {
-  "It changed this file, under its old or new path, or a file in this folder. The path's last parts are enough. Without a diff, its tool calls count."
+  "It changed this file, under its old or new path, or a file in this folder. The last components of a path are enough. For a subtask without a diff, the paths in its tool calls are used."
   path: String
   "Its session works in this project."
   project: String
@@ -2914,7 +2914,7 @@ input SubtaskFilter {
   search: String
 }
 
-"What a bot knows of a session. An omitted field stays as it is."
+"What a bot knows of a session. An omitted field is unchanged."
 input ReportSessionInput {
   "The execution that the bot is working on."
   executionId: ID!
@@ -2930,21 +2930,21 @@ input ReportSessionInput {
 input ReportCheckpointInput {
   "The subtask during which it was taken."
   subtaskId: ID!
-  "A name for the state of the files, such as a git object id."
+  "An identifier for the state of the files, such as a git object id."
   ref: String!
-  "When it was taken. Without it, now."
+  "When it was taken. Defaults to now."
   timestamp: DateTime
-  "The diffs that end at it, at most one for each span. A subtask's or a session's replaces the one reported before."
+  "The diffs that end at this checkpoint, at most one for each ` + "`" + `DiffSpan` + "`" + `. A SUBTASK or SESSION diff replaces the one reported before."
   diffs: [DiffInput!]
   "Whether the subtask's work ends here, which makes the SUBTASK diff that comes with it final."
   last: Boolean! = false
-  "Repeating the key returns the first result, and does nothing more."
+  "Repeating the call with the same key returns the first result and has no further effect."
   idempotencyKey: String
 }
 
 "A diff that ends at the checkpoint which it is reported with."
 input DiffInput {
-  "What it is the diff of. One diff can serve several."
+  "The ranges that it covers. One diff can cover several."
   of: [DiffSpan!]!
   "The snapshot at which it starts."
   fromRef: String!
@@ -2962,7 +2962,7 @@ input OmittedPathInput {
   reason: String!
 }
 
-"A conversation from elsewhere. Text that is too long or not valid is mended, as an agent's is."
+"A conversation from another tool. Text that is too long is truncated and invalid text is sanitized, as in an agent's reports."
 input ImportSessionInput {
   "Where it began. Not ERRAND."
   source: SessionSource!
@@ -2972,7 +2972,7 @@ input ImportSessionInput {
   title: String
   "The name of the directory that it worked in."
   project: String
-  "When it began. Without it, now."
+  "When it began. Defaults to now."
   createdAt: DateTime
 }
 
@@ -2984,25 +2984,25 @@ input ImportSubtaskInput {
   index: Int!
   "Its text, which may be empty."
   prompt: String!
-  "When the agent got it. Without it, now."
+  "When the agent got it. Defaults to now."
   timestamp: DateTime
-  "What it used. Without it, that stays as it is."
+  "Its tokens and cost. If omitted, they are unchanged."
   usage: UsageInput
-  "All its snapshots, up to 10,000, in order. From the first that differs on they are replaced, and later subtasks' are deleted. Without it, they stay."
+  "All its snapshots, in order, up to 10,000. Stored snapshots are replaced from the first that differs, and those of later subtasks are then deleted. If omitted, they are unchanged."
   checkpoints: [ImportedCheckpointInput!]
-  "Why it has no diff. One that it had is dropped."
+  "Why it has no diff. Any existing diff is discarded."
   noDiffReason: String
 }
 
 "A snapshot that was taken outside Errand."
 input ImportedCheckpointInput {
-  "A name for the state of the files, such as a git object id."
+  "An identifier for the state of the files, such as a git object id."
   ref: String!
-  "When it was taken. Without it, now."
+  "When it was taken. Defaults to now."
   timestamp: DateTime
 }
 
-"A run of a subtask's messages."
+"A range of a subtask's messages."
 input ImportMessagesInput {
   "The subtask's id."
   subtaskId: ID!
@@ -3012,7 +3012,7 @@ input ImportMessagesInput {
   messages: [ImportedMessageInput!]!
   "Whether these are its last, so that any further ones are deleted."
   last: Boolean!
-  "Up to 500 characters by which the importer can tell that it has sent them all. It replaces the subtask's ` + "`" + `importFingerprint` + "`" + `."
+  "Up to 500 characters that let the importer recognize that it has sent them all. It replaces the subtask's ` + "`" + `importFingerprint` + "`" + `."
   fingerprint: String
 }
 
@@ -3020,11 +3020,11 @@ input ImportMessagesInput {
 input ImportedMessageInput {
   "Its text."
   body: String!
-  "What it holds."
+  "The kind of content."
   kind: MessageKind! = TEXT
   "Structured detail, such as a tool's input."
   data: JSON
-  "When it was written. Without it, now."
+  "When it was written. Defaults to now."
   timestamp: DateTime
 }
 
@@ -3032,7 +3032,7 @@ input ImportedMessageInput {
 input ImportDiffInput {
   "The session's id."
   sessionId: ID!
-  "What it is the diff of: the session, and up to 100 of its subtasks and checkpoints, by their ids."
+  "The ids of what the diff belongs to: the session, and up to 100 of its subtasks and checkpoints."
   of: [ID!]!
   "The earlier snapshot."
   fromRef: String!
@@ -3044,13 +3044,13 @@ input ImportDiffInput {
   omitted: [OmittedPathInput!]
 }
 
-"How a conversation stands at the end of its import."
+"The state of a conversation at the end of its import."
 input FinishImportInput {
   "The session's id."
   sessionId: ID!
   "How many prompts it has."
   subtaskCount: Int!
-  "Up to 500 characters by which the importer can tell that its source has not changed since."
+  "Up to 500 characters that let the importer recognize that its source has not changed since."
   fingerprint: String
   "What could not be read. The first 100 are kept."
   warnings: [String!]
@@ -3062,15 +3062,15 @@ input StartTerminalTurnInput {
   externalId: String!
   "The name of the directory that it works in."
   project: String
-  "Its text, which is mended as an agent's is."
+  "Its text, which is truncated and sanitized as in an agent's reports."
   prompt: String!
-  "When it was typed. Without it, now."
+  "When it was typed. Defaults to now."
   timestamp: DateTime
-  "Repeating the key returns the first result, and does nothing more."
+  "Repeating the call with the same key returns the first result and has no further effect."
   idempotencyKey: String
 }
 
-"What follows a turn in a terminal."
+"The result of ending a turn in a terminal."
 type EndTerminalTurnPayload {
   "The session."
   session: Session!
@@ -3078,13 +3078,13 @@ type EndTerminalTurnPayload {
   subtask: Subtask
 }
 
-"Where a typed prompt went."
+"The result of sending a prompt."
 type SendPromptPayload {
   "The session."
   session: Session!
   "The execution that it started or joined."
   execution: Execution!
-  "The message as which it joined a running execution. Null if it started one."
+  "The message that carries the prompt to a running execution. Null if the prompt started an execution."
   message: Message
 }
 
@@ -3115,11 +3115,11 @@ type CheckpointPayload {
 # ---- Events
 
 """
-Something that happened, from the workspace's durable log. Scalars, steps, errors and responses are as they were then;
-linked objects are as they are now, and null once deleted.
+An entry in the workspace's durable event log. Scalars, steps, errors and responses have their values from the time of the event.
+Linked objects have their current values, and are null once deleted.
 """
 interface Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3129,7 +3129,7 @@ interface Event {
 
 "Something that happened to a task or one of its executions."
 interface TaskEvent implements Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3145,7 +3145,7 @@ interface TaskEvent implements Event {
 
 "Something that happened to a session."
 interface SessionEvent implements Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3171,7 +3171,7 @@ input EventFilter {
 
 "A task was created."
 type TaskCreated implements TaskEvent & Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3187,7 +3187,7 @@ type TaskCreated implements TaskEvent & Event {
 
 "A task was edited."
 type TaskUpdated implements TaskEvent & Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3203,7 +3203,7 @@ type TaskUpdated implements TaskEvent & Event {
 
 "A task was deleted."
 type TaskDeleted implements TaskEvent & Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3223,7 +3223,7 @@ type TaskStatusChanged implements TaskEvent & Event {
   status: TaskStatus!
   "The status before."
   previousStatus: TaskStatus!
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3241,7 +3241,7 @@ type TaskStatusChanged implements TaskEvent & Event {
 type TaskFailed implements TaskEvent & Event {
   "Why. Null if no reason is known."
   error: ExecutionError
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3263,7 +3263,7 @@ type ExecutionFinished implements TaskEvent & Event {
   willRetry: Boolean!
   "Null unless it is FAILED or TIMEOUT."
   error: ExecutionError
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3281,7 +3281,7 @@ type ExecutionFinished implements TaskEvent & Event {
 type ExecutionCreated implements TaskEvent & Event {
   "The execution. Null once deleted."
   execution: Execution
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3299,7 +3299,7 @@ type ExecutionCreated implements TaskEvent & Event {
 type ExecutionDispatched implements TaskEvent & Event {
   "The execution. Null once deleted."
   execution: Execution
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3313,11 +3313,11 @@ type ExecutionDispatched implements TaskEvent & Event {
   task: Task
 }
 
-"A bot took an execution."
+"A bot claimed an execution."
 type ExecutionClaimed implements TaskEvent & Event {
   "The execution. Null once deleted."
   execution: Execution
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3331,13 +3331,13 @@ type ExecutionClaimed implements TaskEvent & Event {
   task: Task
 }
 
-"A slot of a task's schedule got no run."
+"An occurrence of a task's schedule did not run."
 type RunSkipped implements TaskEvent & Event {
-  "The slot. Of several that were missed, the latest."
+  "The occurrence. If several were missed, the latest."
   scheduledFor: DateTime!
-  "` + "`" + `OVERLAP` + "`" + ` if the task was still running, ` + "`" + `MISSED` + "`" + ` if the slot passed while the server was down, or ` + "`" + `CANCELLED` + "`" + ` if the schedule was turned off or replaced before its turn."
+  "` + "`" + `OVERLAP` + "`" + ` if the task was still running, ` + "`" + `MISSED` + "`" + ` if the occurrence passed while the server was down, or ` + "`" + `CANCELLED` + "`" + ` if the schedule was turned off or replaced while the occurrence was queued."
   reason: String!
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3355,7 +3355,7 @@ type RunSkipped implements TaskEvent & Event {
 type StepUpdated implements TaskEvent & Event {
   "The steps that changed, by ` + "`" + `orderIndex` + "`" + `."
   steps: [Step!]!
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3373,9 +3373,9 @@ type StepUpdated implements TaskEvent & Event {
 type TokenUsageUpdated implements TaskEvent & Event {
   "The execution's total."
   tokenUsage: Long!
-  "The total of the step whose report caused this. Null if it was no step's."
+  "The total of the step whose report caused this event. Null if a step's report did not cause it."
   stepTokenUsage: Long
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3395,7 +3395,7 @@ type InterventionRequested implements TaskEvent & Event {
   interventionId: ID!
   "The intervention. Null once deleted."
   intervention: Intervention
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3417,7 +3417,7 @@ type InterventionResolved implements TaskEvent & Event {
   response: InterventionResponse
   "The intervention. Null once deleted."
   intervention: Intervention
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3439,7 +3439,7 @@ type InterventionExpired implements TaskEvent & Event {
   response: InterventionResponse
   "The intervention. Null once deleted."
   intervention: Intervention
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3457,7 +3457,7 @@ type InterventionExpired implements TaskEvent & Event {
 type HostBlocked implements TaskEvent & Event {
   "The host, as a pattern that ` + "`" + `addRule` + "`" + ` takes."
   host: String!
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3471,11 +3471,11 @@ type HostBlocked implements TaskEvent & Event {
   task: Task
 }
 
-"An agent handed in a file."
+"An agent delivered a file."
 type DeliverableAdded implements TaskEvent & Event {
   "The file. Null once deleted."
   deliverable: Deliverable
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3493,7 +3493,7 @@ type DeliverableAdded implements TaskEvent & Event {
 type MessageAdded implements TaskEvent & Event {
   "The message. Null once deleted."
   message: Message
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3507,9 +3507,9 @@ type MessageAdded implements TaskEvent & Event {
   task: Task
 }
 
-"` + "`" + `openSession` + "`" + ` made a session, an import or a terminal made or changed one, or one of a session's own fields changed, such as its runner, ` + "`" + `autoExecute` + "`" + ` or ` + "`" + `holdReason` + "`" + `."
+"A session was created by ` + "`" + `openSession` + "`" + `, or was created or changed by an import or a terminal, or one of its own fields changed, such as its runner, ` + "`" + `autoExecute` + "`" + ` or ` + "`" + `holdReason` + "`" + `."
 type SessionUpdated implements SessionEvent & Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3523,7 +3523,7 @@ type SessionUpdated implements SessionEvent & Event {
 
 "A session was deleted."
 type SessionDeleted implements SessionEvent & Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3537,7 +3537,7 @@ type SessionDeleted implements SessionEvent & Event {
 
 "Pretasks were added, edited, deleted or reordered."
 type PretaskQueueChanged implements SessionEvent & Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3555,11 +3555,11 @@ type PretaskStarted implements SessionEvent & Event {
   pretaskId: ID!
   "Its prompt at the time."
   content: String!
-  "Its place at the time."
+  "Its position at the time."
   orderIndex: Int!
   "The pretask. Null once deleted."
   pretask: Pretask
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3577,11 +3577,11 @@ type PretaskCompleted implements SessionEvent & Event {
   pretaskId: ID!
   "Its prompt at the time."
   content: String!
-  "Its place at the time."
+  "Its position at the time."
   orderIndex: Int!
   "The pretask. Null once deleted."
   pretask: Pretask
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3599,7 +3599,7 @@ type PretaskFailed implements SessionEvent & Event {
   pretaskId: ID!
   "Its prompt at the time."
   content: String!
-  "Its place at the time."
+  "Its position at the time."
   orderIndex: Int!
   "The pretask. Null once deleted."
   pretask: Pretask
@@ -3607,7 +3607,7 @@ type PretaskFailed implements SessionEvent & Event {
   status: TaskStatus!
   "Null unless it is FAILED or TIMEOUT."
   error: ExecutionError
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3621,7 +3621,7 @@ type PretaskFailed implements SessionEvent & Event {
 
 "The last pretask was completed."
 type PretaskQueueEmpty implements SessionEvent & Event {
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3637,7 +3637,7 @@ type PretaskQueueEmpty implements SessionEvent & Event {
 type SubtaskStarted implements SessionEvent & Event {
   "The subtask. Null once deleted."
   subtask: Subtask
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3653,7 +3653,7 @@ type SubtaskStarted implements SessionEvent & Event {
 type SubtaskUpdated implements SessionEvent & Event {
   "The subtask. Null once deleted."
   subtask: Subtask
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3671,7 +3671,7 @@ type CheckpointAdded implements SessionEvent & Event {
   checkpoint: Checkpoint
   "The subtask. Null once deleted."
   subtask: Subtask
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3691,7 +3691,7 @@ type DocumentUpdated implements Event {
   version: Int!
   "The document. Null once deleted."
   document: Document
-  "Its place in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
   cursor: Cursor!
   "When it happened."
   at: DateTime!
@@ -3705,9 +3705,9 @@ type DocumentUpdated implements Event {
 type TaskConnection {
   "The tasks."
   nodes: [Task!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [TaskEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3717,7 +3717,7 @@ type TaskConnection {
 type TaskEdge {
   "The task."
   node: Task!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3725,9 +3725,9 @@ type TaskEdge {
 type ExecutionConnection {
   "The executions."
   nodes: [Execution!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [ExecutionEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3737,7 +3737,7 @@ type ExecutionConnection {
 type ExecutionEdge {
   "The execution."
   node: Execution!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3745,9 +3745,9 @@ type ExecutionEdge {
 type InterventionConnection {
   "The interventions."
   nodes: [Intervention!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [InterventionEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3757,7 +3757,7 @@ type InterventionConnection {
 type InterventionEdge {
   "The intervention."
   node: Intervention!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3765,9 +3765,9 @@ type InterventionEdge {
 type DeliverableConnection {
   "The deliverables."
   nodes: [Deliverable!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [DeliverableEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3777,7 +3777,7 @@ type DeliverableConnection {
 type DeliverableEdge {
   "The deliverable."
   node: Deliverable!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3785,9 +3785,9 @@ type DeliverableEdge {
 type MessageConnection {
   "The messages."
   nodes: [Message!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [MessageEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3797,7 +3797,7 @@ type MessageConnection {
 type MessageEdge {
   "The message."
   node: Message!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3805,9 +3805,9 @@ type MessageEdge {
 type DocumentVersionConnection {
   "The versions."
   nodes: [DocumentVersion!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [DocumentVersionEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3817,7 +3817,7 @@ type DocumentVersionConnection {
 type DocumentVersionEdge {
   "The version."
   node: DocumentVersion!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3825,9 +3825,9 @@ type DocumentVersionEdge {
 type SessionConnection {
   "The sessions."
   nodes: [Session!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [SessionEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3837,7 +3837,7 @@ type SessionConnection {
 type SessionEdge {
   "The session."
   node: Session!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3845,9 +3845,9 @@ type SessionEdge {
 type PretaskConnection {
   "The pretasks."
   nodes: [Pretask!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [PretaskEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3857,7 +3857,7 @@ type PretaskConnection {
 type PretaskEdge {
   "The pretask."
   node: Pretask!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3865,9 +3865,9 @@ type PretaskEdge {
 type SubtaskConnection {
   "The subtasks."
   nodes: [Subtask!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [SubtaskEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3877,7 +3877,7 @@ type SubtaskConnection {
 type SubtaskEdge {
   "The subtask."
   node: Subtask!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3885,9 +3885,9 @@ type SubtaskEdge {
 type CheckpointConnection {
   "The checkpoints."
   nodes: [Checkpoint!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [CheckpointEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3897,7 +3897,7 @@ type CheckpointConnection {
 type CheckpointEdge {
   "The checkpoint."
   node: Checkpoint!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3905,9 +3905,9 @@ type CheckpointEdge {
 type FileDiffConnection {
   "The changed files."
   nodes: [FileDiff!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [FileDiffEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
   "How many match, over all pages."
   totalCount: Int!
@@ -3917,7 +3917,7 @@ type FileDiffConnection {
 type FileDiffEdge {
   "The changed file."
   node: FileDiff!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
@@ -3925,9 +3925,9 @@ type FileDiffEdge {
 type EventConnection {
   "The events."
   nodes: [Event!]!
-  "The same, each with its cursor."
+  "The same entries, each with its cursor."
   edges: [EventEdge!]!
-  "Where the page stands."
+  "Information for paging."
   pageInfo: PageInfo!
 }
 
@@ -3935,11 +3935,11 @@ type EventConnection {
 type EventEdge {
   "The event."
   node: Event!
-  "Its place in the list."
+  "Its position in the list."
   cursor: Cursor!
 }
 
-"How a webhook words its events."
+"The format of a webhook's request bodies."
 enum WebhookFormat {
   "JSON for programs."
   STANDARD
@@ -3953,17 +3953,17 @@ type Webhook implements Node {
   id: ID!
   "Its URL, with the path masked, since that may be a secret."
   url: String!
-  "How it words its events."
+  "The format of its request bodies."
   format: WebhookFormat!
   "The types of event that it sends. Empty for all."
   types: [String!]!
-  "When the URL last took something. Null if it never has."
+  "When a delivery last succeeded. Null if none has."
   lastDeliveredAt: DateTime
   "Why the latest delivery failed, and what to change. Null if it succeeded, or there was none."
   lastError: String
-  "When it last passed over an event for good. Null if it has missed none."
+  "When it last skipped an event permanently. Null if it has skipped none."
   lastMissedAt: DateTime
-  "What it passed over then, and why. Null if it has missed none."
+  "Which event it skipped then, and why. Null if it has skipped none."
   lastMissed: String
   "When it was created."
   createdAt: DateTime!
@@ -3973,7 +3973,7 @@ type Webhook implements Node {
 input CreateWebhookInput {
   "Where to post. It is stored encrypted."
   url: String!
-  "How to word the events."
+  "The format of the request bodies."
   format: WebhookFormat! = STANDARD
   """
   The names of the event types or interfaces to send. An empty list sends all.
@@ -3982,11 +3982,11 @@ input CreateWebhookInput {
   types: [String!]
 }
 
-"Changes to a webhook. An omitted field stays."
+"Changes to a webhook. An omitted field is unchanged."
 input UpdateWebhookInput {
   "Where to post."
   url: String
-  "How to word the events."
+  "The format of the request bodies."
   format: WebhookFormat
   "The names of the event types or interfaces to send. An empty list sends all."
   types: [String!]

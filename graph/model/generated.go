@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/99designs/gqlgen/graphql"
-
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/account"
 	"github.com/errand/errand/internal/server/document"
@@ -18,7 +17,7 @@ import (
 
 // The result of a mutation on a bot.
 type BotPayload struct {
-	// The bot, as the mutation left it.
+	// The bot, after the mutation.
 	Bot *engine.Bot `json:"bot"`
 }
 
@@ -54,19 +53,19 @@ type CreateWebhookPayload struct {
 
 // The result of removing something.
 type DeletePayload struct {
-	// The id of what is gone.
+	// The id of what was removed.
 	ID id.ID `json:"id"`
 }
 
 // The result of a mutation on a deliverable.
 type DeliverablePayload struct {
-	// The deliverable, as the mutation left it.
+	// The deliverable, after the mutation.
 	Deliverable *engine.File `json:"deliverable"`
 }
 
 // The result of a mutation on a document.
 type DocumentPayload struct {
-	// The document, as the mutation left it.
+	// The document, after the mutation.
 	Document *document.Document `json:"document"`
 }
 
@@ -84,13 +83,13 @@ type EventFilter struct {
 
 // The result of a mutation on an execution.
 type ExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution *engine.Execution `json:"execution"`
 }
 
 // The result of a mutation on an intervention.
 type InterventionPayload struct {
-	// The intervention, as the mutation left it.
+	// The intervention, after the mutation.
 	Intervention *engine.Intervention `json:"intervention"`
 }
 
@@ -98,7 +97,7 @@ type InterventionPayload struct {
 type LoginPayload struct {
 	// A JWT to send as `Authorization: Bearer <token>`. The server's own pages get it as an HttpOnly cookie too.
 	Token string `json:"token"`
-	// When the token ends.
+	// When the token expires.
 	ExpiresAt time.Time `json:"expiresAt"`
 	// Who is now signed in.
 	Viewer *Viewer `json:"viewer"`
@@ -106,13 +105,13 @@ type LoginPayload struct {
 
 // The result of a mutation on a member.
 type MemberPayload struct {
-	// The member, as the mutation left it.
+	// The member, after the mutation.
 	Member *Member `json:"member"`
 }
 
 // The result of a mutation on a message.
 type MessagePayload struct {
-	// The message, as the mutation left it.
+	// The message, after the mutation.
 	Message *engine.Message `json:"message"`
 }
 
@@ -130,7 +129,7 @@ type RulePayload struct {
 
 // The result of a mutation on a runner.
 type RunnerPayload struct {
-	// The runner, as the mutation left it.
+	// The runner, after the mutation.
 	Runner *engine.Runner `json:"runner"`
 }
 
@@ -140,13 +139,13 @@ type SessionPayload struct {
 	Session *engine.Session `json:"session"`
 }
 
-// A link that signs a person in once.
+// A single-use sign-in link.
 type SignInLinkPayload struct {
 	// The link, for a browser.
 	URL string `json:"url"`
 	// The link's code, for `redeemSignInLink`.
 	Code string `json:"code"`
-	// When the link ends.
+	// When the link expires.
 	ExpiresAt time.Time `json:"expiresAt"`
 }
 
@@ -158,13 +157,13 @@ type SubtaskPayload struct {
 
 // The result of a mutation on a task.
 type TaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task *engine.Task `json:"task"`
-	// What else the mutation did, in sentences to show to the person. Only `restartTask` has any, and not when its key is repeated.
+	// Side effects of the mutation, as sentences to show to the person. Only `restartTask` returns any, and not when its key is repeated.
 	Notices []string `json:"notices"`
 }
 
-// Changes to a task. An omitted field stays, and null clears an optional one.
+// Changes to a task. An omitted field is unchanged, and null clears an optional one.
 type UpdateTaskInput struct {
 	// The bot that does it.
 	BotID graphql.Omittable[*id.ID] `json:"botId,omitempty"`
@@ -174,19 +173,19 @@ type UpdateTaskInput struct {
 	Description graphql.Omittable[*string] `json:"description,omitempty"`
 	// The name of a directory that the bot's runner offers.
 	Project graphql.Omittable[*string] `json:"project,omitempty"`
-	// Binds it to the folder that its project is now. A change of its bot or its project does so anyway.
+	// Binds the task to the folder that its project name now refers to. Changing its bot or its project always does this.
 	Rebind *bool `json:"rebind,omitempty"`
 	// Whether each session works in a git worktree and on a branch of its own, with one commit for each prompt.
 	Worktree graphql.Omittable[*bool] `json:"worktree,omitempty"`
 	// Up to 1,000 prompts to queue in each new session.
 	InitialPretasks graphql.Omittable[[]string] `json:"initialPretasks,omitempty"`
-	// Replaces the schedule whole. One with other times than the old is on.
+	// Replaces the entire schedule. If the times change, the schedule is turned on.
 	Schedule graphql.Omittable[*schedule.Input] `json:"schedule,omitempty"`
 	// How long an execution may work.
 	TimeoutSeconds graphql.Omittable[*int] `json:"timeoutSeconds,omitempty"`
 	// How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100.
 	MaxAttempts graphql.Omittable[*int] `json:"maxAttempts,omitempty"`
-	// The tokens that a session may use before a person is asked whether to go on.
+	// The tokens that a session may use before a person is asked whether to continue.
 	TokenBudget graphql.Omittable[*int64] `json:"tokenBudget,omitempty"`
 }
 

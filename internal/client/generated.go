@@ -17,7 +17,7 @@ import (
 //
 // The result of a mutation on a message.
 type AcknowledgeMessageAcknowledgeMessageMessagePayload struct {
-	// The message, as the mutation left it.
+	// The message, after the mutation.
 	Message AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage `json:"message"`
 }
 
@@ -31,7 +31,7 @@ func (v *AcknowledgeMessageAcknowledgeMessageMessagePayload) GetMessage() Acknow
 //
 // An entry in an execution's channel.
 type AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage struct {
-	// The subtask that it belongs to. A person's message opens its own, and this is null until then.
+	// The subtask that it belongs to. A person's message starts a subtask when it is acknowledged, and this is null until then.
 	Subtask *AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask `json:"subtask"`
 }
 
@@ -43,7 +43,7 @@ func (v *AcknowledgeMessageAcknowledgeMessageMessagePayloadMessage) GetSubtask()
 // AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask struct {
 	// Its id.
 	Id string `json:"id"`
@@ -56,7 +56,7 @@ func (v *AcknowledgeMessageAcknowledgeMessageMessagePayloadMessageSubtask) GetId
 
 // AcknowledgeMessageResponse is returned by AcknowledgeMessage on success.
 type AcknowledgeMessageResponse struct {
-	// For a bot: says that the agent has a person's message, which opens its subtask. One that is never acknowledged becomes a pretask when the execution ends.
+	// For a bot: confirms that the agent has received a person's message, which starts a subtask for it. A message that is never acknowledged becomes a pretask when the execution ends.
 	AcknowledgeMessage AcknowledgeMessageAcknowledgeMessageMessagePayload `json:"acknowledgeMessage"`
 }
 
@@ -68,7 +68,7 @@ func (v *AcknowledgeMessageResponse) GetAcknowledgeMessage() AcknowledgeMessageA
 // Action includes the requested fields of the GraphQL type InterventionAction.
 // The GraphQL type's documentation follows.
 //
-// An answer on offer.
+// An answer that a person can choose.
 type Action struct {
 	// What a person sees.
 	Label string `json:"label"`
@@ -87,7 +87,7 @@ func (v *Action) GetValue() string { return v.Value }
 //
 // The result of a mutation on a deliverable.
 type AddDeliverableAddDeliverableDeliverablePayload struct {
-	// The deliverable, as the mutation left it.
+	// The deliverable, after the mutation.
 	Deliverable File `json:"deliverable"`
 }
 
@@ -102,7 +102,7 @@ type AddDeliverableInput struct {
 	File Upload `json:"file"`
 	// Its name. Without it, the upload's own.
 	FileName *string `json:"fileName"`
-	// Repeating the key returns the first result. Without one, the same name and bytes are not stored twice.
+	// Repeating the call with the same key returns the first result. Without one, the same name and bytes are not stored twice.
 	IdempotencyKey string `json:"idempotencyKey"`
 }
 
@@ -120,7 +120,7 @@ func (v *AddDeliverableInput) GetIdempotencyKey() string { return v.IdempotencyK
 
 // AddDeliverableResponse is returned by AddDeliverable on success.
 type AddDeliverableResponse struct {
-	// For a bot: hands in a file of up to 1 GiB.
+	// For a bot: uploads a file of up to 1 GiB as a result of the execution.
 	AddDeliverable AddDeliverableAddDeliverableDeliverablePayload `json:"addDeliverable"`
 }
 
@@ -157,7 +157,7 @@ func (v *AddPretaskAddPretaskPretaskPayloadPretask) GetId() string { return v.Id
 
 // AddPretaskResponse is returned by AddPretask on success.
 type AddPretaskResponse struct {
-	// Queues a prompt, last of up to 1,000. It starts at once if the queue has run empty and `autoExecute` is on.
+	// Adds a prompt to the end of the queue, which holds up to 1,000. It starts at once if the queue has run empty and `autoExecute` is on.
 	AddPretask AddPretaskAddPretaskPretaskPayload `json:"addPretask"`
 }
 
@@ -180,7 +180,7 @@ func (v *AddRuleAddRuleRulePayload) GetRule() Rule { return v.Rule }
 type AddRuleInput struct {
 	// What it does.
 	Effect RuleEffect `json:"effect"`
-	// What its pattern is compared with.
+	// What its pattern is matched against.
 	Kind RuleKind `json:"kind"`
 	// What it matches, in up to 500 bytes. It is stored in a normal form, so a host may be given as a URL.
 	Pattern string `json:"pattern"`
@@ -202,7 +202,7 @@ func (v *AddRuleInput) GetProject() *string { return v.Project }
 
 // AddRuleResponse is returned by AddRule on success.
 type AddRuleResponse struct {
-	// For an admin: adds a permission rule, of up to 500. If the same rule is there already, it returns that one.
+	// For an admin: adds a permission rule. A workspace may have 500. If an identical rule exists, returns that rule.
 	AddRule AddRuleAddRuleRulePayload `json:"addRule"`
 }
 
@@ -214,7 +214,7 @@ func (v *AddRuleResponse) GetAddRule() AddRuleAddRuleRulePayload { return v.AddR
 //
 // The result of a mutation on a runner.
 type AnnounceRunnerAnnounceRunnerRunnerPayload struct {
-	// The runner, as the mutation left it.
+	// The runner, after the mutation.
 	Runner AnnounceRunnerAnnounceRunnerRunnerPayloadRunner `json:"runner"`
 }
 
@@ -237,7 +237,7 @@ func (v *AnnounceRunnerAnnounceRunnerRunnerPayloadRunner) GetId() string { retur
 
 // What a runner says about itself.
 type AnnounceRunnerInput struct {
-	// A random text that the runner keeps in its data folder. The same key is the same runner.
+	// A random string that the runner keeps in its data folder. It identifies the runner.
 	Key string `json:"key"`
 	// Its name, such as its machine's.
 	Name string `json:"name"`
@@ -245,7 +245,7 @@ type AnnounceRunnerInput struct {
 	Agent string `json:"agent"`
 	// The names of the directories that it offers.
 	Projects []string `json:"projects"`
-	// The folders behind those names. Work is bound to its folder when it is created. Without them, a name is enough.
+	// The folders that those names refer to. Work is bound to its folder when it is created. If omitted, work is matched by project name alone.
 	Folders []ProjectFolderInput `json:"folders"`
 }
 
@@ -266,7 +266,7 @@ func (v *AnnounceRunnerInput) GetFolders() []ProjectFolderInput { return v.Folde
 
 // AnnounceRunnerResponse is returned by AnnounceRunner on success.
 type AnnounceRunnerResponse struct {
-	// For a bot's token: says that a runner is online, and what it offers. Repeat it at least every 30 seconds.
+	// For a bot's token: a runner's heartbeat, which says that it is online and what it offers. Send it at least every 30 seconds.
 	AnnounceRunner AnnounceRunnerAnnounceRunnerRunnerPayload `json:"announceRunner"`
 }
 
@@ -282,7 +282,7 @@ func (v *AnnounceRunnerResponse) GetAnnounceRunner() AnnounceRunnerAnnounceRunne
 type Answer struct {
 	// The value of the chosen action. Null for a free-text answer.
 	Action *string `json:"action"`
-	// The person's words, or a rule's reason for denying. Null if there are none.
+	// The person's text, or a rule's reason for denying. Null if there is none.
 	Message *string `json:"message"`
 }
 
@@ -297,7 +297,7 @@ func (v *Answer) GetMessage() *string { return v.Message }
 //
 // The result of a mutation on an intervention.
 type AnswerQuestionResolveInterventionInterventionPayload struct {
-	// The intervention, as the mutation left it.
+	// The intervention, after the mutation.
 	Intervention Question `json:"intervention"`
 }
 
@@ -308,7 +308,7 @@ func (v *AnswerQuestionResolveInterventionInterventionPayload) GetIntervention()
 
 // AnswerQuestionResponse is returned by AnswerQuestion on success.
 type AnswerQuestionResponse struct {
-	// Answers an agent's question. Of two answers, the second gets CONFLICT.
+	// Answers an agent's question. If it already has an answer, the call fails with CONFLICT.
 	ResolveIntervention AnswerQuestionResolveInterventionInterventionPayload `json:"resolveIntervention"`
 }
 
@@ -326,7 +326,7 @@ type AppliedRule struct {
 	Id string `json:"id"`
 	// What it does.
 	Effect RuleEffect `json:"effect"`
-	// What its pattern is compared with.
+	// What its pattern is matched against.
 	Kind RuleKind `json:"kind"`
 	// What it matches.
 	Pattern string `json:"pattern"`
@@ -354,7 +354,7 @@ func (v *AppliedRule) GetProject() *string { return v.Project }
 //
 // The result of a mutation on a bot.
 type ArchiveBotArchiveBotBotPayload struct {
-	// The bot, as the mutation left it.
+	// The bot, after the mutation.
 	Bot Bot `json:"bot"`
 }
 
@@ -363,7 +363,7 @@ func (v *ArchiveBotArchiveBotBotPayload) GetBot() Bot { return v.Bot }
 
 // ArchiveBotResponse is returned by ArchiveBot on success.
 type ArchiveBotResponse struct {
-	// For an admin: stops a bot's work and schedules and ends its tokens, for good. Its history stays.
+	// For an admin: permanently stops a bot's work and schedules and revokes its tokens. Its history is kept.
 	ArchiveBot ArchiveBotArchiveBotBotPayload `json:"archiveBot"`
 }
 
@@ -375,7 +375,7 @@ func (v *ArchiveBotResponse) GetArchiveBot() ArchiveBotArchiveBotBotPayload { re
 //
 // The result of a mutation on an intervention.
 type AskQuestionRequestInterventionInterventionPayload struct {
-	// The intervention, as the mutation left it.
+	// The intervention, after the mutation.
 	Intervention Question `json:"intervention"`
 }
 
@@ -547,9 +547,9 @@ type Assignment struct {
 	Task AssignmentTask `json:"task"`
 	// The conversation that it belongs to.
 	Session AssignmentSession `json:"session"`
-	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
 	Subtasks AssignmentSubtasksSubtaskConnection `json:"subtasks"`
-	// The attempt before. Null for a first attempt.
+	// The previous attempt. Null for a first attempt.
 	RetryOf *AssignmentRetryOfExecution `json:"retryOf"`
 }
 
@@ -631,7 +631,7 @@ func (v *AssignmentSubtasksSubtaskConnection) GetNodes() []AssignmentSubtasksSub
 // AssignmentSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type AssignmentSubtasksSubtaskConnectionNodesSubtask struct {
 	// Its id.
 	Id string `json:"id"`
@@ -655,7 +655,7 @@ func (v *AssignmentTask) GetId() string { return v.Id }
 // Bot includes the GraphQL fields of Bot requested by the fragment Bot.
 // The GraphQL type's documentation follows.
 //
-// Who does the work.
+// A worker that tasks are assigned to.
 type Bot struct {
 	// Its id.
 	Id string `json:"id"`
@@ -665,11 +665,11 @@ type Bot struct {
 	Kind BotKind `json:"kind"`
 	// Where its work is posted. Null for a `PULL` bot.
 	Endpoint *BotEndpoint `json:"endpoint"`
-	// How many executions it works on at once. One that is paused or waits for a person holds no slot.
+	// How many executions it works on at once. An execution that is paused or waiting for a person does not use a concurrency slot.
 	MaxConcurrency int `json:"maxConcurrency"`
-	// Its quota is spent, and none of its work starts before this time. Null if it is not held.
+	// Set when its quota has run out: none of its work starts before this time. Null if it is not held.
 	HeldUntil *time.Time `json:"heldUntil"`
-	// The runners that announced themselves in the last 90 seconds.
+	// The runners that sent a heartbeat (`announceRunner`) in the last 90 seconds.
 	Runners []BotRunnersRunner `json:"runners"`
 	// Null unless it is archived.
 	ArchivedAt *time.Time `json:"archivedAt"`
@@ -711,7 +711,7 @@ func (v *Bot) GetCreatedAt() time.Time { return v.CreatedAt }
 type BotEndpoint struct {
 	// Its URL, with any query hidden.
 	Url string `json:"url"`
-	// The agent behind the URL. Null if the URL is the agent.
+	// The id of the agent, if the URL serves several. Null if the URL is the agent's own.
 	AgentId *string `json:"agentId"`
 }
 
@@ -757,9 +757,9 @@ var AllBotKind = []BotKind{
 
 // A message from an agent.
 type BotMessageInput struct {
-	// Its text. What passes 1 MiB is cut.
+	// Its text. Text over 1 MiB is truncated.
 	Body string `json:"body"`
-	// What it holds.
+	// The kind of content.
 	Kind MessageKind `json:"kind"`
 	// Structured detail, such as a tool's input.
 	Data *json.RawMessage `json:"data"`
@@ -792,7 +792,7 @@ type BotRunnersRunner struct {
 	Agent string `json:"agent"`
 	// The names of the directories that it offers.
 	Projects []string `json:"projects"`
-	// When it last announced itself.
+	// When it last sent a heartbeat.
 	LastSeenAt time.Time `json:"lastSeenAt"`
 }
 
@@ -835,7 +835,7 @@ func (v *CheckpointName) GetIndex() int { return v.Index }
 type CheckpointPage struct {
 	// The checkpoints.
 	Nodes []CheckpointName `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -852,7 +852,7 @@ func (v *CheckpointPage) GetPageInfo() Page { return v.PageInfo }
 type ClaimExecutionClaimExecutionClaimPayload struct {
 	// Null when there is no work.
 	Execution *Assignment `json:"execution"`
-	// A token that opens this execution alone, until 15 minutes after it ends. Null when there is no work.
+	// A token that gives access to this execution only, until 15 minutes after it ends. Null when there is no work.
 	Secret *string `json:"secret"`
 }
 
@@ -864,7 +864,7 @@ func (v *ClaimExecutionClaimExecutionClaimPayload) GetSecret() *string { return 
 
 // ClaimExecutionResponse is returned by ClaimExecution on success.
 type ClaimExecutionResponse struct {
-	// For a bot's token: takes an execution, which nobody else can then take.
+	// For a bot's token: claims an execution, so that no other caller can claim it.
 	ClaimExecution ClaimExecutionClaimExecutionClaimPayload `json:"claimExecution"`
 }
 
@@ -878,7 +878,7 @@ func (v *ClaimExecutionResponse) GetClaimExecution() ClaimExecutionClaimExecutio
 //
 // The result of a claim.
 type ClaimRetryClaimExecutionClaimPayload struct {
-	// A token that opens this execution alone, until 15 minutes after it ends. Null when there is no work.
+	// A token that gives access to this execution only, until 15 minutes after it ends. Null when there is no work.
 	Secret *string `json:"secret"`
 }
 
@@ -887,7 +887,7 @@ func (v *ClaimRetryClaimExecutionClaimPayload) GetSecret() *string { return v.Se
 
 // ClaimRetryResponse is returned by ClaimRetry on success.
 type ClaimRetryResponse struct {
-	// For a bot's token: takes an execution, which nobody else can then take.
+	// For a bot's token: claims an execution, so that no other caller can claim it.
 	ClaimExecution ClaimRetryClaimExecutionClaimPayload `json:"claimExecution"`
 }
 
@@ -924,7 +924,7 @@ func (v *CompletePretaskCompletePretaskPretaskPayloadPretask) GetId() string { r
 
 // CompletePretaskResponse is returned by CompletePretask on success.
 type CompletePretaskResponse struct {
-	// Marks a pretask that no execution is running as completed: it was done elsewhere, or is to be skipped.
+	// Marks a pretask as completed, because it was done elsewhere or should be skipped. No execution may be running it.
 	CompletePretask CompletePretaskCompletePretaskPretaskPayload `json:"completePretask"`
 }
 
@@ -1004,17 +1004,17 @@ type CreateTaskInput struct {
 	Worktree bool `json:"worktree"`
 	// Up to 1,000 prompts to queue in each new session.
 	InitialPretasks []string `json:"initialPretasks"`
-	// When it starts by itself.
+	// When it starts automatically.
 	Schedule *ScheduleInput `json:"schedule"`
 	// How long an execution may work.
 	TimeoutSeconds *int `json:"timeoutSeconds,omitempty"`
 	// How many attempts a prompt gets if it keeps failing in a retryable way, from 1 to 100.
 	MaxAttempts *int `json:"maxAttempts,omitempty"`
-	// The tokens that a session may use before a person is asked whether to go on. Without it, no limit.
+	// The tokens that a session may use before a person is asked whether to continue. Without it, no limit.
 	TokenBudget *int64 `json:"tokenBudget"`
 	// Whether to start it at once.
 	Start bool `json:"start"`
-	// Repeating the key returns the first result, and does nothing more.
+	// Repeating the call with the same key returns the first result and has no further effect.
 	IdempotencyKey string `json:"idempotencyKey"`
 }
 
@@ -1071,7 +1071,7 @@ func (v *CreateTaskResponse) GetResult() CreateTaskResultTaskPayload { return v.
 //
 // The result of a mutation on a task.
 type CreateTaskResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
@@ -1101,7 +1101,7 @@ type CreateTokenInput struct {
 	Name string `json:"name"`
 	// The bot that it acts as. Without it, the token is the caller's own.
 	BotId *string `json:"botId"`
-	// When it ends. Without it, never. A token that is made with another ends no later than that one.
+	// When it expires. By default it never does. A token that is created with another token expires no later than that token.
 	ExpiresAt *time.Time `json:"expiresAt"`
 }
 
@@ -1146,7 +1146,7 @@ func (v *CreateWebhookCreateWebhookCreateWebhookPayload) GetSecret() string { re
 type CreateWebhookInput struct {
 	// Where to post. It is stored encrypted.
 	Url string `json:"url"`
-	// How to word the events.
+	// The format of the request bodies.
 	Format WebhookFormat `json:"format"`
 	// The names of the event types or interfaces to send. An empty list sends all.
 	// Without it, `STANDARD` sends all, and `SLACK` sends `InterventionRequested` and `TaskFailed`.
@@ -1164,7 +1164,7 @@ func (v *CreateWebhookInput) GetTypes() []string { return v.Types }
 
 // CreateWebhookResponse is returned by CreateWebhook on success.
 type CreateWebhookResponse struct {
-	// Has events posted to a URL from now on, in order and until each is taken. For admins.
+	// Creates a webhook. Events from now on are posted to its URL in order, and each is retried until it is accepted. For admins.
 	CreateWebhook CreateWebhookCreateWebhookCreateWebhookPayload `json:"createWebhook"`
 }
 
@@ -1178,7 +1178,7 @@ func (v *CreateWebhookResponse) GetCreateWebhook() CreateWebhookCreateWebhookCre
 //
 // The result of a mutation on an execution.
 type DeclinePauseDeclinePauseExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution DeclinePauseDeclinePauseExecutionPayloadExecution `json:"execution"`
 }
 
@@ -1201,7 +1201,7 @@ func (v *DeclinePauseDeclinePauseExecutionPayloadExecution) GetId() string { ret
 
 // DeclinePauseResponse is returned by DeclinePause on success.
 type DeclinePauseResponse struct {
-	// For a bot: says that it cannot halt. A paused task goes on, a budget question no longer stops the timeout clock, and the reason appears in its channel.
+	// For a bot: reports that it cannot pause. A paused task resumes, a budget question no longer stops the timeout clock, and the reason appears in the execution's channel.
 	DeclinePause DeclinePauseDeclinePauseExecutionPayload `json:"declinePause"`
 }
 
@@ -1215,7 +1215,7 @@ func (v *DeclinePauseResponse) GetDeclinePause() DeclinePauseDeclinePauseExecuti
 //
 // The result of removing something.
 type DeletePretaskDeletePretaskDeletePayload struct {
-	// The id of what is gone.
+	// The id of what was removed.
 	Id string `json:"id"`
 }
 
@@ -1238,7 +1238,7 @@ func (v *DeletePretaskResponse) GetDeletePretask() DeletePretaskDeletePretaskDel
 //
 // The result of removing something.
 type DeleteSessionDeleteSessionDeletePayload struct {
-	// The id of what is gone.
+	// The id of what was removed.
 	Id string `json:"id"`
 }
 
@@ -1247,7 +1247,7 @@ func (v *DeleteSessionDeleteSessionDeletePayload) GetId() string { return v.Id }
 
 // DeleteSessionResponse is returned by DeleteSession on success.
 type DeleteSessionResponse struct {
-	// Deletes a session that has no executions. The others go with their task.
+	// Deletes a session that has no executions. Other sessions are deleted with their task.
 	DeleteSession DeleteSessionDeleteSessionDeletePayload `json:"deleteSession"`
 }
 
@@ -1261,7 +1261,7 @@ func (v *DeleteSessionResponse) GetDeleteSession() DeleteSessionDeleteSessionDel
 //
 // The result of removing something.
 type DeleteTaskDeleteTaskDeletePayload struct {
-	// The id of what is gone.
+	// The id of what was removed.
 	Id string `json:"id"`
 }
 
@@ -1270,7 +1270,7 @@ func (v *DeleteTaskDeleteTaskDeletePayload) GetId() string { return v.Id }
 
 // DeleteTaskResponse is returned by DeleteTask on success.
 type DeleteTaskResponse struct {
-	// Deletes a task that is not running, with its sessions and files. Its spend stays in `usage`.
+	// Deletes a task that is not running, with its sessions and files. Its tokens and cost remain in `usage`.
 	DeleteTask DeleteTaskDeleteTaskDeletePayload `json:"deleteTask"`
 }
 
@@ -1282,7 +1282,7 @@ func (v *DeleteTaskResponse) GetDeleteTask() DeleteTaskDeleteTaskDeletePayload {
 //
 // The result of removing something.
 type DeleteWebhookDeleteWebhookDeletePayload struct {
-	// The id of what is gone.
+	// The id of what was removed.
 	Id string `json:"id"`
 }
 
@@ -1291,7 +1291,7 @@ func (v *DeleteWebhookDeleteWebhookDeletePayload) GetId() string { return v.Id }
 
 // DeleteWebhookResponse is returned by DeleteWebhook on success.
 type DeleteWebhookResponse struct {
-	// Deletes a webhook, with what it has not delivered yet. For admins.
+	// Deletes a webhook. Its undelivered events are not sent. For admins.
 	DeleteWebhook DeleteWebhookDeleteWebhookDeletePayload `json:"deleteWebhook"`
 }
 
@@ -1302,7 +1302,7 @@ func (v *DeleteWebhookResponse) GetDeleteWebhook() DeleteWebhookDeleteWebhookDel
 
 // A diff that ends at the checkpoint which it is reported with.
 type DiffInput struct {
-	// What it is the diff of. One diff can serve several.
+	// The ranges that it covers. One diff can cover several.
 	Of []DiffSpan `json:"of"`
 	// The snapshot at which it starts.
 	FromRef string `json:"fromRef"`
@@ -1341,11 +1341,11 @@ func (v *DiffRefs) GetFromRef() string { return v.FromRef }
 // GetToRef returns DiffRefs.ToRef, and is useful for accessing the field via an interface.
 func (v *DiffRefs) GetToRef() string { return v.ToRef }
 
-// What a reported diff is the diff of.
+// The range that a reported diff covers.
 type DiffSpan string
 
 const (
-	// The checkpoint: it starts at the session's checkpoint before.
+	// One checkpoint: the diff starts at the session's previous checkpoint.
 	DiffSpanCheckpoint DiffSpan = "CHECKPOINT"
 	// The subtask so far: it starts at the subtask's first checkpoint.
 	DiffSpanSubtask DiffSpan = "SUBTASK"
@@ -1388,7 +1388,7 @@ func (v *Enclosure) GetFileUrl() string { return v.FileUrl }
 
 // EndTerminalTurnResponse is returned by EndTerminalTurn on success.
 type EndTerminalTurnResponse struct {
-	// Records that the agent in a terminal has ended its turn. That completes the pretask which it was given, and takes the next if one is due.
+	// Records that the agent in a terminal has ended its turn. This completes the pretask that the agent was given, and takes the next pretask if one is due.
 	Result EndTerminalTurnResultEndTerminalTurnPayload `json:"result"`
 }
 
@@ -1400,7 +1400,7 @@ func (v *EndTerminalTurnResponse) GetResult() EndTerminalTurnResultEndTerminalTu
 // EndTerminalTurnResultEndTerminalTurnPayload includes the requested fields of the GraphQL type EndTerminalTurnPayload.
 // The GraphQL type's documentation follows.
 //
-// What follows a turn in a terminal.
+// The result of ending a turn in a terminal.
 type EndTerminalTurnResultEndTerminalTurnPayload struct {
 	// The session.
 	Session EndTerminalTurnResultEndTerminalTurnPayloadSession `json:"session"`
@@ -1475,7 +1475,7 @@ type Event interface {
 	// GetCursor returns the interface-field "cursor" from its implementation.
 	// The GraphQL interface field's documentation follows.
 	//
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	GetCursor() string
 }
 
@@ -1734,10 +1734,10 @@ func __marshalEvent(v *Event) ([]byte, error) {
 // EventDeliverableAdded includes the requested fields of the GraphQL type DeliverableAdded.
 // The GraphQL type's documentation follows.
 //
-// An agent handed in a file.
+// An agent delivered a file.
 type EventDeliverableAdded struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The file. Null once deleted.
 	Deliverable *File `json:"deliverable"`
@@ -1755,10 +1755,10 @@ func (v *EventDeliverableAdded) GetDeliverable() *File { return v.Deliverable }
 // EventExecutionClaimed includes the requested fields of the GraphQL type ExecutionClaimed.
 // The GraphQL type's documentation follows.
 //
-// A bot took an execution.
+// A bot claimed an execution.
 type EventExecutionClaimed struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The execution's id. Null if it is about the task alone.
 	ExecutionId *string `json:"executionId"`
@@ -1779,7 +1779,7 @@ func (v *EventExecutionClaimed) GetExecutionId() *string { return v.ExecutionId 
 // An execution was created.
 type EventExecutionCreated struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The execution's id. Null if it is about the task alone.
 	ExecutionId *string `json:"executionId"`
@@ -1800,7 +1800,7 @@ func (v *EventExecutionCreated) GetExecutionId() *string { return v.ExecutionId 
 // An execution is ready for its bot to claim.
 type EventExecutionDispatched struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 }
 
@@ -1816,7 +1816,7 @@ func (v *EventExecutionDispatched) GetCursor() string { return v.Cursor }
 // An execution ended.
 type EventExecutionFinished struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The execution's id. Null if it is about the task alone.
 	ExecutionId *string `json:"executionId"`
@@ -1837,7 +1837,7 @@ func (v *EventExecutionFinished) GetExecutionId() *string { return v.ExecutionId
 // An execution's sandbox refused a host for the first time.
 type EventHostBlocked struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The host, as a pattern that `addRule` takes.
 	Host string `json:"host"`
@@ -1863,7 +1863,7 @@ func (v *EventHostBlocked) GetExecutionId() *string { return v.ExecutionId }
 // A question ran out of time, was withdrawn, or its execution ended.
 type EventInterventionExpired struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The intervention. Null once deleted.
 	Intervention *Question `json:"intervention"`
@@ -1884,7 +1884,7 @@ func (v *EventInterventionExpired) GetIntervention() *Question { return v.Interv
 // An agent asked a person.
 type EventInterventionRequested struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The intervention. Null once deleted.
 	Intervention *Question `json:"intervention"`
@@ -1905,7 +1905,7 @@ func (v *EventInterventionRequested) GetIntervention() *Question { return v.Inte
 // A person or a rule answered. A question that a rule answered has no `InterventionRequested`.
 type EventInterventionResolved struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The intervention. Null once deleted.
 	Intervention *Question `json:"intervention"`
@@ -1926,7 +1926,7 @@ func (v *EventInterventionResolved) GetIntervention() *Question { return v.Inter
 // A message was added to an execution's channel.
 type EventMessageAdded struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The message. Null once deleted.
 	Message *Message `json:"message"`
@@ -1944,14 +1944,14 @@ func (v *EventMessageAdded) GetMessage() *Message { return v.Message }
 // EventRunSkipped includes the requested fields of the GraphQL type RunSkipped.
 // The GraphQL type's documentation follows.
 //
-// A slot of a task's schedule got no run.
+// An occurrence of a task's schedule did not run.
 type EventRunSkipped struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
-	// The slot. Of several that were missed, the latest.
+	// The occurrence. If several were missed, the latest.
 	ScheduledFor time.Time `json:"scheduledFor"`
-	// `OVERLAP` if the task was still running, `MISSED` if the slot passed while the server was down, or `CANCELLED` if the schedule was turned off or replaced before its turn.
+	// `OVERLAP` if the task was still running, `MISSED` if the occurrence passed while the server was down, or `CANCELLED` if the schedule was turned off or replaced while the occurrence was queued.
 	Reason string `json:"reason"`
 }
 
@@ -1973,7 +1973,7 @@ func (v *EventRunSkipped) GetReason() string { return v.Reason }
 // Steps were added or changed.
 type EventStepUpdated struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The steps that changed, by `orderIndex`.
 	Steps []Step `json:"steps"`
@@ -1994,7 +1994,7 @@ func (v *EventStepUpdated) GetSteps() []Step { return v.Steps }
 // A task was created.
 type EventTaskCreated struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 }
 
@@ -2010,7 +2010,7 @@ func (v *EventTaskCreated) GetCursor() string { return v.Cursor }
 // A task was deleted.
 type EventTaskDeleted struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 }
 
@@ -2026,7 +2026,7 @@ func (v *EventTaskDeleted) GetCursor() string { return v.Cursor }
 // An execution failed or timed out, with no retry to come.
 type EventTaskFailed struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 }
 
@@ -2042,7 +2042,7 @@ func (v *EventTaskFailed) GetCursor() string { return v.Cursor }
 // A task's status changed. It reports the net change of one transaction.
 type EventTaskStatusChanged struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 	// The new status.
 	Status TaskStatus `json:"status"`
@@ -2073,7 +2073,7 @@ func (v *EventTaskStatusChanged) GetExecutionId() *string { return v.ExecutionId
 // A task was edited.
 type EventTaskUpdated struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 }
 
@@ -2089,7 +2089,7 @@ func (v *EventTaskUpdated) GetCursor() string { return v.Cursor }
 // An execution's usage changed.
 type EventTokenUsageUpdated struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 }
 
@@ -2112,19 +2112,19 @@ type Execution struct {
 	Status TaskStatus `json:"status"`
 	// What created it.
 	Trigger Trigger `json:"trigger"`
-	// The slot that it runs for. Null unless its trigger is SCHEDULE.
+	// The occurrence that it runs for. Null unless its trigger is SCHEDULE.
 	ScheduledFor *time.Time `json:"scheduledFor"`
 	// The bot that it was given to.
 	Bot ExecutionBot `json:"bot"`
 	// The conversation that it belongs to.
 	Session ExecutionSession `json:"session"`
-	// Which attempt at its prompt it is, from 1. A spent quota uses none, so its retry has the same number.
+	// The number of this attempt at its prompt, from 1. A failure because a quota ran out does not count, so its retry has the same number.
 	Attempt int `json:"attempt"`
-	// The attempt before. Null for a first attempt.
+	// The previous attempt. Null for a first attempt.
 	RetryOf *ExecutionRetryOfExecution `json:"retryOf"`
-	// The attempt after. Null unless it failed and is tried again.
+	// The next attempt. Null unless this one failed and is retried.
 	Retry *ExecutionRetryExecution `json:"retry"`
-	// Why no agent is on it yet. Null once it is claimed, and while it is paused or finished.
+	// Why no agent is working on it yet. Null once it is claimed, and while it is paused or finished.
 	WaitingFor *WaitReason `json:"waitingFor"`
 	// When its wait ends. Null unless it waits for RETRY_DELAY or QUOTA.
 	WaitingUntil *time.Time `json:"waitingUntil"`
@@ -2132,17 +2132,17 @@ type Execution struct {
 	Steps []Step `json:"steps"`
 	// Input, output and cache-write tokens as reported, or else the sum over its steps.
 	TokenUsage int64 `json:"tokenUsage"`
-	// The agent's closing words. Null until it finishes, or if it gave none.
+	// The agent's final message. Null until it finishes, or if it gave none.
 	Summary *string `json:"summary"`
 	// Null unless it is FAILED or TIMEOUT.
 	Error *ExecutionError `json:"error"`
 	// How its programs were confined. Null if none was reported, as for a bot with no runner or for an undo.
 	Sandbox *SandboxLevel `json:"sandbox"`
-	// The first 100 hosts that its sandbox refused, oldest first and each once, as patterns that `addRule` takes.
+	// The first 100 distinct hosts that its sandbox blocked, oldest first, as patterns that `addRule` accepts.
 	BlockedHosts []string `json:"blockedHosts"`
 	// When it was created.
 	CreatedAt time.Time `json:"createdAt"`
-	// When an agent took it. Null while it is unclaimed.
+	// When it was claimed. Null while it is unclaimed.
 	StartedAt *time.Time `json:"startedAt"`
 	// Null until it is finished.
 	CompletedAt *time.Time `json:"completedAt"`
@@ -2219,7 +2219,7 @@ func (v *Execution) GetDuration() *int { return v.Duration }
 // ExecutionBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
-// Who does the work.
+// A worker that tasks are assigned to.
 type ExecutionBot struct {
 	// Its id.
 	Id string `json:"id"`
@@ -2273,7 +2273,7 @@ type ExecutionErrorInput struct {
 	Code string `json:"code,omitempty"`
 	// Whether running it again might help. If so, it is retried up to the task's `maxAttempts`.
 	Retryable bool `json:"retryable"`
-	// The earliest time for a retry, of which at most 8 days count. With the code RATE_LIMITED it uses no attempt, and holds all of the bot's new work until then.
+	// The earliest time for a retry, capped at 8 days from now. With the code RATE_LIMITED, the failure does not count as an attempt, and all of the bot's new work waits until then.
 	RetryAt *time.Time `json:"retryAt"`
 	// Anything that helps to find the cause.
 	Details *json.RawMessage `json:"details"`
@@ -2301,7 +2301,7 @@ func (v *ExecutionErrorInput) GetDetails() *json.RawMessage { return v.Details }
 type ExecutionRetryExecution struct {
 	// Its id.
 	Id string `json:"id"`
-	// Which attempt at its prompt it is, from 1. A spent quota uses none, so its retry has the same number.
+	// The number of this attempt at its prompt, from 1. A failure because a quota ran out does not count, so its retry has the same number.
 	Attempt int `json:"attempt"`
 }
 
@@ -2352,7 +2352,7 @@ func (v *ExecutionRetryOfExecutionError) GetMessage() string { return v.Message 
 type ExecutionSession struct {
 	// Its id.
 	Id string `json:"id"`
-	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	// The runner that has its files and conversation. No other runner may run it. Null if there is none.
 	Runner *ExecutionSessionRunner `json:"runner"`
 }
 
@@ -2386,11 +2386,11 @@ func (v *ExecutionSessionRunner) GetName() string { return v.Name }
 type Fate struct {
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
-	// Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending.
+	// Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending.
 	IsHalted bool `json:"isHalted"`
 	// Null unless it is FAILED or TIMEOUT.
 	Error *FateErrorExecutionError `json:"error"`
-	// The attempt after. Null unless it failed and is tried again.
+	// The next attempt. Null unless this one failed and is retried.
 	Retry *FateRetryExecution `json:"retry"`
 	// The conversation that it belongs to.
 	Session FateSession `json:"session"`
@@ -2440,7 +2440,7 @@ func (v *FateRetryExecution) GetId() string { return v.Id }
 //
 // One conversation with an agent. It keeps the bot and the project that it began with.
 type FateSession struct {
-	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	// The runner that has its files and conversation. No other runner may run it. Null if there is none.
 	Runner *FateSessionRunner `json:"runner"`
 }
 
@@ -2462,7 +2462,7 @@ func (v *FateSessionRunner) GetId() string { return v.Id }
 // File includes the GraphQL fields of Deliverable requested by the fragment File.
 // The GraphQL type's documentation follows.
 //
-// A file that an agent handed in.
+// A file that an agent delivered.
 type File struct {
 	// Its id.
 	Id string `json:"id"`
@@ -2527,7 +2527,7 @@ func (v *FindTerminalSession) GetIsInTerminal() bool { return v.IsInTerminal }
 //
 // The result of a mutation on an execution.
 type FinishExecutionFinishExecutionExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution FinishExecutionFinishExecutionExecutionPayloadExecution `json:"execution"`
 }
 
@@ -2554,7 +2554,7 @@ type FinishExecutionInput struct {
 	ExecutionId string `json:"executionId"`
 	// How it ended.
 	Outcome Outcome `json:"outcome"`
-	// The agent's closing words.
+	// The agent's final message.
 	Summary *string `json:"summary"`
 	// Why it failed. Only with the outcome FAILED.
 	Error *ExecutionErrorInput `json:"error"`
@@ -2609,13 +2609,13 @@ type FinishImportFinishImportSessionPayloadSession struct {
 // GetId returns FinishImportFinishImportSessionPayloadSession.Id, and is useful for accessing the field via an interface.
 func (v *FinishImportFinishImportSessionPayloadSession) GetId() string { return v.Id }
 
-// How a conversation stands at the end of its import.
+// The state of a conversation at the end of its import.
 type FinishImportInput struct {
 	// The session's id.
 	SessionId string `json:"sessionId"`
 	// How many prompts it has.
 	SubtaskCount int `json:"subtaskCount"`
-	// Up to 500 characters by which the importer can tell that its source has not changed since.
+	// Up to 500 characters that let the importer recognize that its source has not changed since.
 	Fingerprint *string `json:"fingerprint"`
 	// What could not be read. The first 100 are kept.
 	Warnings []string `json:"warnings"`
@@ -2647,7 +2647,7 @@ func (v *FinishImportResponse) GetFinishImport() FinishImportFinishImportSession
 // FoundPrompt includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type FoundPrompt struct {
 	PastPrompt `json:"-"`
 	// The conversation that it belongs to.
@@ -2799,7 +2799,7 @@ func (v *GetDiffResponse) GetNode() json.RawMessage { return v.Node }
 
 // GetEventCursorResponse is returned by GetEventCursor on success.
 type GetEventCursorResponse struct {
-	// The end of the event log, taken before the rest of the query runs. Subscribe after it, and nothing falls between.
+	// The end of the event log, read before the rest of the query runs. Subscribe with it as `after` to miss no later change.
 	EventCursor string `json:"eventCursor"`
 }
 
@@ -2827,7 +2827,7 @@ func (v *GetImportedPromptResponse) GetSubtask() *GetImportedPromptSubtask { ret
 // GetImportedPromptSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type GetImportedPromptSubtask struct {
 	// The prompt's own text, without the bot's standing instructions.
 	Prompt string `json:"prompt"`
@@ -2905,7 +2905,7 @@ func (v *GetInstructionsTaskDocumentCurrentVersionDocumentVersion) GetContent() 
 //
 // One prompt, worked on by an agent.
 type GetNextMessageExecution struct {
-	// Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending.
+	// Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending.
 	IsHalted bool `json:"isHalted"`
 	// Its channel, oldest first. By default the last 50 messages, or with `after` the next 50.
 	Messages GetNextMessageExecutionMessagesMessageConnection `json:"messages"`
@@ -2951,7 +2951,7 @@ func (v *GetOrderResponse) GetExecution() *Order { return v.Execution }
 
 // GetProgressResponse is returned by GetProgress on success.
 type GetProgressResponse struct {
-	// The end of the event log, taken before the rest of the query runs. Subscribe after it, and nothing falls between.
+	// The end of the event log, read before the rest of the query runs. Subscribe with it as `after` to miss no later change.
 	EventCursor string `json:"eventCursor"`
 	// One task. Null if there is no such task.
 	Task *GetProgressTask `json:"task"`
@@ -3223,11 +3223,11 @@ func (v *GetRecordExecution) GetUsage() GetRecordExecutionUsage { return v.Usage
 //
 // One item of an agent's plan.
 type GetRecordExecutionStepsStep struct {
-	// Its place in the plan, as the bot numbered it.
+	// Its position in the plan, as the bot numbered it.
 	OrderIndex int `json:"orderIndex"`
 	// What the step is.
 	Title string `json:"title"`
-	// Where it stands.
+	// Its status.
 	Status StepStatus `json:"status"`
 	// Tokens spent on it.
 	TokenUsage int64 `json:"tokenUsage"`
@@ -3326,7 +3326,7 @@ func (v *GetSessionHolderResponse) GetSession() *GetSessionHolderSession { retur
 //
 // One conversation with an agent. It keeps the bot and the project that it began with.
 type GetSessionHolderSession struct {
-	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	// The runner that has its files and conversation. No other runner may run it. Null if there is none.
 	Runner *GetSessionHolderSessionRunner `json:"runner"`
 }
 
@@ -3404,7 +3404,7 @@ func (v *GetTurnResponse) GetExecution() *Turn { return v.Execution }
 
 // GetUsageResponse is returned by GetUsage on success.
 type GetUsageResponse struct {
-	// For a person: what was spent by the executions that began in a period. It includes deleted tasks.
+	// For a person: the tokens and cost of the executions that began in a period, including those of deleted tasks.
 	Usage []UsageRow `json:"usage"`
 }
 
@@ -3437,7 +3437,7 @@ func (v *GetViewerViewer) GetActor() Actor { return v.Actor }
 // GetRole returns GetViewerViewer.Role, and is useful for accessing the field via an interface.
 func (v *GetViewerViewer) GetRole() *Role { return v.Role }
 
-// Why a queue stands still. `runNextPretask`, or turning `autoExecute` on, lifts any hold.
+// Why a queue is held, so that no pretask starts. `runNextPretask`, or turning `autoExecute` on, lifts any hold.
 type HoldReason string
 
 const (
@@ -3445,15 +3445,15 @@ const (
 	HoldReasonFailed HoldReason = "FAILED"
 	// A person stopped an execution, or archived the bot. A typed prompt that completes lifts this only if nothing is queued.
 	HoldReasonStopped HoldReason = "STOPPED"
-	// A pretask's turn in a terminal was not seen to end, so it may be partly or wholly done. It is lifted as STOPPED is.
+	// Errand did not see the end of a pretask's turn in a terminal, so the work may be partly or fully done. This hold is lifted like STOPPED.
 	HoldReasonInterrupted HoldReason = "INTERRUPTED"
-	// An execution timed out. It is lifted as FAILED is.
+	// An execution timed out. This hold is lifted like FAILED.
 	HoldReasonTimeout HoldReason = "TIMEOUT"
 	// An execution completed just as a person paused it. A typed prompt that completes lifts this.
 	HoldReasonPaused HoldReason = "PAUSED"
-	// The session passed its token budget as an execution completed. Going on, also by a typed prompt, grants another budget's worth.
+	// The session had exceeded its token budget when an execution completed. Continuing, including with a typed prompt, grants a fresh budget.
 	HoldReasonBudget HoldReason = "BUDGET"
-	// Another session of the same task is running. The queue goes on when the task is free.
+	// Another session of the same task is running. The queue continues when the task is free.
 	HoldReasonTaskBusy HoldReason = "TASK_BUSY"
 	// An execution failed with the code `REPOSITORY_STATE`: the agent did its work, but git is in a state that the runner will
 	// not commit or build on. The prompt counts as run, and the execution's error says what to do. A typed prompt that completes lifts this.
@@ -3501,7 +3501,7 @@ func (v *ImportDiffImportDiffSessionPayloadSession) GetId() string { return v.Id
 type ImportDiffInput struct {
 	// The session's id.
 	SessionId string `json:"sessionId"`
-	// What it is the diff of: the session, and up to 100 of its subtasks and checkpoints, by their ids.
+	// The ids of what the diff belongs to: the session, and up to 100 of its subtasks and checkpoints.
 	Of []string `json:"of"`
 	// The earlier snapshot.
 	FromRef string `json:"fromRef"`
@@ -3557,7 +3557,7 @@ func (v *ImportMessagesImportMessagesSubtaskPayload) GetSubtask() ImportMessages
 // ImportMessagesImportMessagesSubtaskPayloadSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type ImportMessagesImportMessagesSubtaskPayloadSubtask struct {
 	// Its id.
 	Id string `json:"id"`
@@ -3566,7 +3566,7 @@ type ImportMessagesImportMessagesSubtaskPayloadSubtask struct {
 // GetId returns ImportMessagesImportMessagesSubtaskPayloadSubtask.Id, and is useful for accessing the field via an interface.
 func (v *ImportMessagesImportMessagesSubtaskPayloadSubtask) GetId() string { return v.Id }
 
-// A run of a subtask's messages.
+// A range of a subtask's messages.
 type ImportMessagesInput struct {
 	// The subtask's id.
 	SubtaskId string `json:"subtaskId"`
@@ -3576,7 +3576,7 @@ type ImportMessagesInput struct {
 	Messages []ImportedMessageInput `json:"messages"`
 	// Whether these are its last, so that any further ones are deleted.
 	Last bool `json:"last"`
-	// Up to 500 characters by which the importer can tell that it has sent them all. It replaces the subtask's `importFingerprint`.
+	// Up to 500 characters that let the importer recognize that it has sent them all. It replaces the subtask's `importFingerprint`.
 	Fingerprint *string `json:"fingerprint"`
 }
 
@@ -3597,7 +3597,7 @@ func (v *ImportMessagesInput) GetFingerprint() *string { return v.Fingerprint }
 
 // ImportMessagesResponse is returned by ImportMessages on success.
 type ImportMessagesResponse struct {
-	// Sets a run of the messages of a subtask that ran outside Errand. One that differs from what is there is replaced, with all that follow it.
+	// Sets a range of the messages of a subtask that ran outside Errand. The first stored message that differs is replaced, together with all later ones.
 	ImportMessages ImportMessagesImportMessagesSubtaskPayload `json:"importMessages"`
 }
 
@@ -3606,7 +3606,7 @@ func (v *ImportMessagesResponse) GetImportMessages() ImportMessagesImportMessage
 	return v.ImportMessages
 }
 
-// A conversation from elsewhere. Text that is too long or not valid is mended, as an agent's is.
+// A conversation from another tool. Text that is too long is truncated and invalid text is sanitized, as in an agent's reports.
 type ImportSessionInput struct {
 	// Where it began. Not ERRAND.
 	Source SessionSource `json:"source"`
@@ -3616,7 +3616,7 @@ type ImportSessionInput struct {
 	Title *string `json:"title"`
 	// The name of the directory that it worked in.
 	Project *string `json:"project"`
-	// When it began. Without it, now.
+	// When it began. Defaults to now.
 	CreatedAt *time.Time `json:"createdAt"`
 }
 
@@ -3637,8 +3637,8 @@ func (v *ImportSessionInput) GetCreatedAt() *time.Time { return v.CreatedAt }
 
 // ImportSessionResponse is returned by ImportSession on success.
 type ImportSessionResponse struct {
-	// Begins to import a conversation from elsewhere, and returns its session. Each step of an import says what should be there,
-	// so repeating one adds nothing. CONFLICT if Errand follows the conversation itself: by a runner, or by a terminal's hook.
+	// Starts importing a conversation from another tool, and returns its session. Each import mutation describes the desired state,
+	// so it is safe to repeat. CONFLICT if Errand already records the conversation, through a runner or a terminal's hook.
 	Result ImportSessionResultSessionPayload `json:"result"`
 }
 
@@ -3700,13 +3700,13 @@ type ImportSubtaskInput struct {
 	Index int `json:"index"`
 	// Its text, which may be empty.
 	Prompt string `json:"prompt"`
-	// When the agent got it. Without it, now.
+	// When the agent got it. Defaults to now.
 	Timestamp *time.Time `json:"timestamp"`
-	// What it used. Without it, that stays as it is.
+	// Its tokens and cost. If omitted, they are unchanged.
 	Usage *UsageInput `json:"usage"`
-	// All its snapshots, up to 10,000, in order. From the first that differs on they are replaced, and later subtasks' are deleted. Without it, they stay.
+	// All its snapshots, in order, up to 10,000. Stored snapshots are replaced from the first that differs, and those of later subtasks are then deleted. If omitted, they are unchanged.
 	Checkpoints []ImportedCheckpointInput `json:"checkpoints"`
-	// Why it has no diff. One that it had is dropped.
+	// Why it has no diff. Any existing diff is discarded.
 	NoDiffReason *string `json:"noDiffReason"`
 }
 
@@ -3733,7 +3733,7 @@ func (v *ImportSubtaskInput) GetNoDiffReason() *string { return v.NoDiffReason }
 
 // ImportSubtaskResponse is returned by ImportSubtask on success.
 type ImportSubtaskResponse struct {
-	// Adds or updates a prompt that ran outside Errand. Another prompt at its index is deleted, with all that follow it.
+	// Adds or updates a prompt that ran outside Errand. If a different prompt is at its index, that prompt and all later ones are deleted.
 	Result ImportSubtaskResultSubtaskPayload `json:"result"`
 }
 
@@ -3761,7 +3761,7 @@ type ImportedCheckpoint struct {
 	Id string `json:"id"`
 	// Its name in the runner's shadow repository.
 	Ref string `json:"ref"`
-	// The step diff, from the checkpoint before. Null for a session's first, or if none was reported.
+	// The step diff, from the previous checkpoint. Null for a session's first checkpoint, or if no diff was reported.
 	Diff *DiffRefs `json:"diff"`
 }
 
@@ -3776,9 +3776,9 @@ func (v *ImportedCheckpoint) GetDiff() *DiffRefs { return v.Diff }
 
 // A snapshot that was taken outside Errand.
 type ImportedCheckpointInput struct {
-	// A name for the state of the files, such as a git object id.
+	// An identifier for the state of the files, such as a git object id.
 	Ref string `json:"ref"`
-	// When it was taken. Without it, now.
+	// When it was taken. Defaults to now.
 	Timestamp *time.Time `json:"timestamp"`
 }
 
@@ -3795,7 +3795,7 @@ func (v *ImportedCheckpointInput) GetTimestamp() *time.Time { return v.Timestamp
 type ImportedCheckpoints struct {
 	// The checkpoints.
 	Nodes []ImportedCheckpoint `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -3809,11 +3809,11 @@ func (v *ImportedCheckpoints) GetPageInfo() Page { return v.PageInfo }
 type ImportedMessageInput struct {
 	// Its text.
 	Body string `json:"body"`
-	// What it holds.
+	// The kind of content.
 	Kind MessageKind `json:"kind"`
 	// Structured detail, such as a tool's input.
 	Data *json.RawMessage `json:"data"`
-	// When it was written. Without it, now.
+	// When it was written. Defaults to now.
 	Timestamp *time.Time `json:"timestamp"`
 }
 
@@ -3832,17 +3832,17 @@ func (v *ImportedMessageInput) GetTimestamp() *time.Time { return v.Timestamp }
 // ImportedSubtask includes the GraphQL fields of Subtask requested by the fragment ImportedSubtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type ImportedSubtask struct {
 	// Its id.
 	Id string `json:"id"`
 	// When the agent got it.
 	Timestamp time.Time `json:"timestamp"`
-	// What was given with the last of its imported messages. Null if none was.
+	// The `fingerprint` that was passed to `importMessages` with its last messages. Null if there was none.
 	ImportFingerprint *string `json:"importFingerprint"`
 	// Why it has no diff. Null if it has one.
 	NoDiffReason *string `json:"noDiffReason"`
-	// What was reported while it was the latest prompt.
+	// The usage that was reported while it was the latest prompt.
 	Usage ImportedSubtaskUsage `json:"usage"`
 	// What changed from its first snapshot to its last, so not what a person changed between prompts. Null if `noDiffReason` says why.
 	Diff *DiffRefs `json:"diff"`
@@ -3923,11 +3923,11 @@ type InterventionKind string
 const (
 	// An answer.
 	InterventionKindQuestion InterventionKind = "QUESTION"
-	// Leave to run something.
+	// Permission to run something.
 	InterventionKindPermission InterventionKind = "PERMISSION"
 	// Approval of a plan.
 	InterventionKindPlan InterventionKind = "PLAN"
-	// Whether to go on past the token budget. Only the server asks this, with the actions `continue` and `stop`.
+	// Whether to continue past the token budget. Only the server asks this, with the actions `continue` and `stop`.
 	InterventionKindBudget InterventionKind = "BUDGET"
 )
 
@@ -3938,7 +3938,7 @@ var AllInterventionKind = []InterventionKind{
 	InterventionKindBudget,
 }
 
-// Where a question stands.
+// The status of a question.
 type InterventionStatus string
 
 const (
@@ -3965,7 +3965,7 @@ type LastImport struct {
 	Id string `json:"id"`
 	// The agent's own id of the conversation, unique within a workspace and source. Null until the agent has one.
 	ExternalId *string `json:"externalId"`
-	// What its last import gave to `finishImport`. Null if there was none, or it did not finish.
+	// The `fingerprint` that its last import passed to `finishImport`. Null if there was no import, or it did not finish.
 	ImportFingerprint *string `json:"importFingerprint"`
 }
 
@@ -4020,7 +4020,7 @@ func (v *LeaveTerminalResponse) GetLeaveTerminal() LeaveTerminalLeaveTerminalSes
 //
 // One prompt, worked on by an agent.
 type ListAskedExecution struct {
-	// The attempt before. Null for a first attempt.
+	// The previous attempt. Null for a first attempt.
 	RetryOf *ListAskedExecutionRetryOfExecution `json:"retryOf"`
 	// Null until it is finished.
 	CompletedAt *time.Time `json:"completedAt"`
@@ -4046,7 +4046,7 @@ func (v *ListAskedExecution) GetInterventions() ListAskedExecutionInterventionsI
 type ListAskedExecutionInterventionsInterventionConnection struct {
 	// The interventions.
 	Nodes []Asked `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4080,7 +4080,7 @@ func (v *ListAskedResponse) GetExecution() *ListAskedExecution { return v.Execut
 // ListBotTokensBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
-// Who does the work.
+// A worker that tasks are assigned to.
 type ListBotTokensBot struct {
 	// Its tokens, newest first. Null unless the caller is an admin.
 	Tokens []Token `json:"tokens"`
@@ -4149,7 +4149,7 @@ func (v *ListFilesExecution) GetDeliverables() ListFilesExecutionDeliverablesDel
 type ListFilesExecutionDeliverablesDeliverableConnection struct {
 	// The deliverables.
 	Nodes []File `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4182,7 +4182,7 @@ func (v *ListImportedCheckpointsResponse) GetSubtask() *ListImportedCheckpointsS
 // ListImportedCheckpointsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type ListImportedCheckpointsSubtask struct {
 	// Its snapshots, by index.
 	Checkpoints ImportedCheckpoints `json:"checkpoints"`
@@ -4221,7 +4221,7 @@ func (v *ListImportedSubtasksSession) GetSubtasks() ListImportedSubtasksSessionS
 type ListImportedSubtasksSessionSubtasksSubtaskConnection struct {
 	// The subtasks.
 	Nodes []ImportedSubtask `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4249,7 +4249,7 @@ func (v *ListImportsResponse) GetSessions() ListImportsSessionsSessionConnection
 type ListImportsSessionsSessionConnection struct {
 	// The sessions.
 	Nodes []LastImport `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4280,7 +4280,7 @@ func (v *ListMessagesExecution) GetMessages() ListMessagesExecutionMessagesMessa
 type ListMessagesExecutionMessagesMessageConnection struct {
 	// The messages.
 	Nodes []Message `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4317,7 +4317,7 @@ func (v *ListOwnSessionsResponse) GetSessions() ListOwnSessionsSessionsSessionCo
 type ListOwnSessionsSessionsSessionConnection struct {
 	// The sessions.
 	Nodes []OwnSession `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4350,7 +4350,7 @@ func (v *ListOwnTokensViewer) GetTokens() []Token { return v.Tokens }
 
 // ListPastPromptsResponse is returned by ListPastPrompts on success.
 type ListPastPromptsResponse struct {
-	// Past prompts, newest first. With a path: which prompts touched this file?
+	// Past prompts, newest first. Filter by path to find the prompts that changed a file.
 	Subtasks ListPastPromptsSubtasksSubtaskConnection `json:"subtasks"`
 }
 
@@ -4366,7 +4366,7 @@ func (v *ListPastPromptsResponse) GetSubtasks() ListPastPromptsSubtasksSubtaskCo
 type ListPastPromptsSubtasksSubtaskConnection struct {
 	// The subtasks.
 	Nodes []FoundPrompt `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 	// How many match, over all pages.
 	TotalCount int `json:"totalCount"`
@@ -4393,7 +4393,7 @@ func (v *ListPromptCheckpointsResponse) GetSubtask() *ListPromptCheckpointsSubta
 // ListPromptCheckpointsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type ListPromptCheckpointsSubtask struct {
 	// Its snapshots, by index.
 	Checkpoints CheckpointPage `json:"checkpoints"`
@@ -4409,7 +4409,7 @@ func (v *ListPromptCheckpointsSubtask) GetCheckpoints() CheckpointPage { return 
 type ListQuestionsInterventionsInterventionConnection struct {
 	// The interventions.
 	Nodes []Question `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4455,7 +4455,7 @@ func (v *ListSessionsResponse) GetSessions() ListSessionsSessionsSessionConnecti
 type ListSessionsSessionsSessionConnection struct {
 	// The sessions.
 	Nodes []Session `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 	// How many match, over all pages.
 	TotalCount int `json:"totalCount"`
@@ -4477,7 +4477,7 @@ func (v *ListSessionsSessionsSessionConnection) GetTotalCount() int { return v.T
 type ListSkippedRunsEventsEventConnection struct {
 	// The events.
 	Nodes json.RawMessage `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4489,7 +4489,7 @@ func (v *ListSkippedRunsEventsEventConnection) GetPageInfo() Page { return v.Pag
 
 // ListSkippedRunsResponse is returned by ListSkippedRuns on success.
 type ListSkippedRunsResponse struct {
-	// The event log, oldest first, for audits and polling. An empty page still moves `endCursor`.
+	// The event log, oldest first, for audits and polling. `endCursor` advances even when the page is empty.
 	Events ListSkippedRunsEventsEventConnection `json:"events"`
 }
 
@@ -4522,7 +4522,7 @@ func (v *ListStepsResponse) GetExecution() *ListStepsExecution { return v.Execut
 //
 // One prompt, worked on by an agent.
 type ListTakenMessagesExecution struct {
-	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
 	Subtasks ListTakenMessagesExecutionSubtasksSubtaskConnection `json:"subtasks"`
 }
 
@@ -4538,7 +4538,7 @@ func (v *ListTakenMessagesExecution) GetSubtasks() ListTakenMessagesExecutionSub
 type ListTakenMessagesExecutionSubtasksSubtaskConnection struct {
 	// The subtasks.
 	Nodes []ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -4553,7 +4553,7 @@ func (v *ListTakenMessagesExecutionSubtasksSubtaskConnection) GetPageInfo() Page
 // ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type ListTakenMessagesExecutionSubtasksSubtaskConnectionNodesSubtask struct {
 	// Its id.
 	Id string `json:"id"`
@@ -4636,7 +4636,7 @@ func (v *ListTasksResponse) GetTasks() ListTasksTasksTaskConnection { return v.T
 type ListTasksTasksTaskConnection struct {
 	// The tasks.
 	Nodes []Task `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 	// How many match, over all pages.
 	TotalCount int `json:"totalCount"`
@@ -4667,7 +4667,7 @@ func (v *ListWebhooksResponse) GetWebhooks() []Webhook { return v.Webhooks }
 type Message struct {
 	// Its id.
 	Id string `json:"id"`
-	// What it holds.
+	// The kind of content.
 	Kind MessageKind `json:"kind"`
 	// Null if the server wrote it.
 	Author *Actor `json:"author"`
@@ -4753,13 +4753,13 @@ var AllMessageKind = []MessageKind{
 	MessageKindLog,
 }
 
-// What becomes of the slots that passed while the server was down.
+// What happens to the occurrences that passed while the server was down.
 type MissedRunPolicy string
 
 const (
-	// One run, for the latest of them, makes up for all.
+	// Only the latest missed occurrence runs.
 	MissedRunPolicyRunOnce MissedRunPolicy = "RUN_ONCE"
-	// Those more than five minutes old are dropped, with one `RunSkipped`.
+	// Occurrences more than five minutes old are dropped, with one `RunSkipped`.
 	MissedRunPolicySkip MissedRunPolicy = "SKIP"
 )
 
@@ -4818,7 +4818,7 @@ func (v *OpenSessionInput) GetAutoExecute() bool { return v.AutoExecute }
 
 // OpenSessionResponse is returned by OpenSession on success.
 type OpenSessionResponse struct {
-	// Returns the session with the given `externalId`, or else creates one. One that has no bot, as an imported one, gets the input's bot, project and `autoExecute`. A session gets a task when it first runs.
+	// Returns the session with the given `externalId`, or else creates one. An existing session without a bot, such as an imported one, gets the input's bot, project and `autoExecute`. A session gets a task when it first runs.
 	Result OpenSessionResultSessionPayload `json:"result"`
 }
 
@@ -4848,13 +4848,13 @@ type Order struct {
 	Trigger Trigger `json:"trigger"`
 	// Exactly what the agent is given.
 	Prompt string `json:"prompt"`
-	// The files that go with the prompt, when that began as a message which the agent never got.
+	// The prompt's files, if the prompt was first sent as a message that the agent never received.
 	Attachments []Enclosure `json:"attachments"`
 	// The bot that it was given to.
 	Bot OrderBot `json:"bot"`
 	// The conversation that it belongs to.
 	Session OrderSession `json:"session"`
-	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
 	Subtasks OrderSubtasksSubtaskConnection `json:"subtasks"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *OrderRevertsSubtask `json:"reverts"`
@@ -4887,7 +4887,7 @@ func (v *Order) GetReverts() *OrderRevertsSubtask { return v.Reverts }
 // OrderBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
-// Who does the work.
+// A worker that tasks are assigned to.
 type OrderBot struct {
 	// Standing instructions, given to the agent before each task's own.
 	Document OrderBotDocument `json:"document"`
@@ -4925,7 +4925,7 @@ func (v *OrderBotDocumentCurrentVersionDocumentVersion) GetContent() string { re
 // OrderRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type OrderRevertsSubtask struct {
 	// Its id.
 	Id string `json:"id"`
@@ -4973,7 +4973,7 @@ func (v *OrderSubtasksSubtaskConnection) GetNodes() []OrderSubtasksSubtaskConnec
 // OrderSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type OrderSubtasksSubtaskConnectionNodesSubtask struct {
 	// Its id.
 	Id string `json:"id"`
@@ -5002,13 +5002,13 @@ var AllOutcome = []Outcome{
 	OutcomeFailed,
 }
 
-// What becomes of a slot while the task still has an unfinished execution.
+// What happens to an occurrence that is due while the task still has an unfinished execution.
 type OverlapPolicy string
 
 const (
 	// It is dropped, with a `RunSkipped`.
 	OverlapPolicySkip OverlapPolicy = "SKIP"
-	// It runs when the task is free. Only one waits, and any more are skipped.
+	// It runs when the task is free. Only one occurrence waits, and any more are skipped.
 	OverlapPolicyQueue OverlapPolicy = "QUEUE"
 )
 
@@ -5028,13 +5028,13 @@ type OwnSession struct {
 	Title *string `json:"title"`
 	// The name of the directory that it works in. Null if none is known.
 	Project *string `json:"project"`
-	// The folder behind that name, in which alone it runs. Null if no runner has named one.
+	// The folder that the project name refers to. The session runs only there. Null if no runner has reported one.
 	Folder *OwnSessionFolder `json:"folder"`
 	// Where it began.
 	Source SessionSource `json:"source"`
 	// Whether it is open in a person's terminal. Its hook then takes the pretasks, and no runner does.
 	IsInTerminal bool `json:"isInTerminal"`
-	// What its last import gave to `finishImport`. Null if there was none, or it did not finish.
+	// The `fingerprint` that its last import passed to `finishImport`. Null if there was no import, or it did not finish.
 	ImportFingerprint *string `json:"importFingerprint"`
 	// Null if it has no bot.
 	Bot *OwnSessionBot `json:"bot"`
@@ -5067,7 +5067,7 @@ func (v *OwnSession) GetBot() *OwnSessionBot { return v.Bot }
 // OwnSessionBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
-// Who does the work.
+// A worker that tasks are assigned to.
 type OwnSessionBot struct {
 	// Its id.
 	Id string `json:"id"`
@@ -5081,9 +5081,9 @@ func (v *OwnSessionBot) GetId() string { return v.Id }
 //
 // The folder that a session is bound to.
 type OwnSessionFolder struct {
-	// The key that its runner keeps for it.
+	// The key by which its runner identifies it.
 	Key string `json:"key"`
-	// The same for every checkout of its repository. Null if it is in none.
+	// A string that is the same for every checkout of its repository. Null if it is not in a repository.
 	Repository *string `json:"repository"`
 }
 
@@ -5096,9 +5096,9 @@ func (v *OwnSessionFolder) GetRepository() *string { return v.Repository }
 // Page includes the GraphQL fields of PageInfo requested by the fragment Page.
 // The GraphQL type's documentation follows.
 //
-// Where a page stands in its list.
+// Information for paging through a list.
 type Page struct {
-	// Whether more follows this page.
+	// Whether there are entries after this page.
 	HasNextPage bool `json:"hasNextPage"`
 	// Pass it as `after` for the next page. Null on an empty page, except a page of events.
 	EndCursor *string `json:"endCursor"`
@@ -5113,7 +5113,7 @@ func (v *Page) GetEndCursor() *string { return v.EndCursor }
 // PastPrompt includes the GraphQL fields of Subtask requested by the fragment PastPrompt.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type PastPrompt struct {
 	// Its id.
 	Id string `json:"id"`
@@ -5125,7 +5125,7 @@ type PastPrompt struct {
 	Timestamp time.Time `json:"timestamp"`
 	// The latest attempt that worked on it. Null if it ran outside Errand.
 	Execution *PastPromptExecution `json:"execution"`
-	// Whether `diff` reaches the end of the work. It does not while the agent works, nor if its runner was lost.
+	// Whether `diff` covers all of the work. False while the agent is working, and if its runner was lost.
 	IsDiffFinal bool `json:"isDiffFinal"`
 	// Why it has no diff. Null if it has one.
 	NoDiffReason *string `json:"noDiffReason"`
@@ -5202,7 +5202,7 @@ type PastPromptExecution struct {
 	Status TaskStatus `json:"status"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *PastPromptExecutionRevertsSubtask `json:"reverts"`
-	// The attempt after. Null unless it failed and is tried again.
+	// The next attempt. Null unless this one failed and is retried.
 	Retry *PastPromptExecutionRetryExecution `json:"retry"`
 }
 
@@ -5238,7 +5238,7 @@ func (v *PastPromptExecutionRetryExecution) GetStatus() TaskStatus { return v.St
 // PastPromptExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type PastPromptExecutionRevertsSubtask struct {
 	// Its number within the session, from 0.
 	Index int `json:"index"`
@@ -5249,7 +5249,7 @@ func (v *PastPromptExecutionRevertsSubtask) GetIndex() int { return v.Index }
 
 // PauseTaskResponse is returned by PauseTask on success.
 type PauseTaskResponse struct {
-	// Halts the task's agent and its timeout clock.
+	// Pauses the task's agent and its timeout clock.
 	Result PauseTaskResultTaskPayload `json:"result"`
 }
 
@@ -5261,7 +5261,7 @@ func (v *PauseTaskResponse) GetResult() PauseTaskResultTaskPayload { return v.Re
 //
 // The result of a mutation on a task.
 type PauseTaskResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
@@ -5287,7 +5287,7 @@ func (v *PermissionSubjectInput) GetCommand() *string { return v.Command }
 // GetHost returns PermissionSubjectInput.Host, and is useful for accessing the field via an interface.
 func (v *PermissionSubjectInput) GetHost() *string { return v.Host }
 
-// Where a queued prompt stands.
+// The status of a queued prompt.
 type PretaskStatus string
 
 const (
@@ -5307,22 +5307,22 @@ var AllPretaskStatus = []PretaskStatus{
 
 // PreviewScheduleResponse is returned by PreviewSchedule on success.
 type PreviewScheduleResponse struct {
-	// A schedule's next runs, earliest first. It is checked as `createTask` would check it.
+	// A schedule's next occurrences, earliest first. The schedule is validated as in `createTask`.
 	PreviewSchedule []time.Time `json:"previewSchedule"`
 }
 
 // GetPreviewSchedule returns PreviewScheduleResponse.PreviewSchedule, and is useful for accessing the field via an interface.
 func (v *PreviewScheduleResponse) GetPreviewSchedule() []time.Time { return v.PreviewSchedule }
 
-// The folder behind one of a runner's projects.
+// The folder of one of a runner's projects.
 type ProjectFolderInput struct {
 	// The project's name.
 	Project string `json:"project"`
-	// A random text that the runner keeps for the folder, wherever it moves.
+	// A random string by which the runner identifies the folder, even after it moves.
 	Key string `json:"key"`
-	// A text that is the same for every checkout of its repository. Another runner may do the work in its own checkout.
+	// A string that is the same for every checkout of the folder's repository. Another runner may do the work in its own checkout.
 	Repository *string `json:"repository"`
-	// The runner's other projects that lie inside it or around it. They take turns with it.
+	// The runner's other projects that are inside this folder or contain it. They never run at the same time as this project.
 	Overlaps []string `json:"overlaps"`
 }
 
@@ -5351,19 +5351,19 @@ type Question struct {
 	Prompt string `json:"prompt"`
 	// For a PERMISSION, `{tool, input}`: exactly what would run. Null if the bot gave none.
 	Details *json.RawMessage `json:"details"`
-	// The answers on offer. Empty when the answer is free text.
+	// The answers to choose from. Empty when the answer is free text.
 	Actions []Action `json:"actions"`
 	// The action taken if it runs out of time. Null if none.
 	DefaultAction *string `json:"defaultAction"`
-	// Where it stands.
+	// Its status.
 	Status InterventionStatus `json:"status"`
-	// The answer. Null while it is pending, and if it expired without taking a default. Null never means yes.
+	// The answer. Null while it is pending, and if it expired without a default action. Never treat null as approval.
 	Response *Answer `json:"response"`
 	// Null unless a person answered it.
 	ResolvedBy *QuestionResolvedByUser `json:"resolvedBy"`
-	// The rule that answered it, or that made it ask, as it was then. A DENY rule makes it ask if a command's text does not show whether it applies. Null if none.
+	// The rule that answered the question or caused it, as the rule was at that time. A DENY rule causes a question when a command's text does not show whether the rule applies. Null if none.
 	Rule *AppliedRule `json:"rule"`
-	// The allow rules that `saveAsRule` adds. Empty if no narrow rule would spare the question, or if its subject holds masked text.
+	// The allow rules that `saveAsRule` adds. Empty if no narrow rule would prevent the question, or if its subject contains masked text.
 	SuggestedRules []SuggestedRule `json:"suggestedRules"`
 	// The execution that asks.
 	Execution QuestionExecution `json:"execution"`
@@ -5476,8 +5476,8 @@ type Queue struct {
 	Subtasks QueueSubtasksSubtaskConnection `json:"subtasks"`
 	// Its latest execution. Null if it never ran.
 	Latest *QueueLatestExecution `json:"latest"`
-	// The first prompt that waits because it failed, timed out, or was stopped or interrupted, whether it was the task's first, a
-	// typed or a queued one. `retryPrompt` and `skipPrompt` act on it. Null if there is none.
+	// The first prompt that is waiting because it failed, timed out, or was stopped or interrupted. It can be the task's first prompt,
+	// a typed prompt or a queued one. `retryPrompt` and `skipPrompt` act on it. Null if there is none.
 	FailedPrompt *QueueFailedPromptPretask `json:"failedPrompt"`
 	// The queue: the pretasks that are not yet completed, in order.
 	Pretasks []QueuedPrompt `json:"pretasks"`
@@ -5692,7 +5692,7 @@ func (v *QueueLatestExecution) GetReverts() *QueueLatestExecutionRevertsSubtask 
 // QueueLatestExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type QueueLatestExecutionRevertsSubtask struct {
 	// Its number within the session, from 0.
 	Index int `json:"index"`
@@ -5708,7 +5708,7 @@ func (v *QueueLatestExecutionRevertsSubtask) GetIndex() int { return v.Index }
 type QueueSubtasksSubtaskConnection struct {
 	// The subtasks.
 	Nodes []PastPrompt `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -5756,7 +5756,7 @@ type QueuedPrompt struct {
 	Id string `json:"id"`
 	// The prompt.
 	Content string `json:"content"`
-	// Where it stands.
+	// Its status.
 	Status PretaskStatus `json:"status"`
 	// Its latest execution. Null if it never ran.
 	Execution *QueuedPromptExecution `json:"execution"`
@@ -5793,7 +5793,7 @@ func (v *QueuedPromptExecution) GetStatus() TaskStatus { return v.Status }
 
 // ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
 type ReleaseBotHoldResponse struct {
-	// For an admin: lets a bot whose quota was spent work again before `heldUntil`.
+	// For an admin: lets a bot whose quota ran out start work again before `heldUntil`.
 	Result ReleaseBotHoldResultBotPayload `json:"result"`
 }
 
@@ -5805,7 +5805,7 @@ func (v *ReleaseBotHoldResponse) GetResult() ReleaseBotHoldResultBotPayload { re
 //
 // The result of a mutation on a bot.
 type ReleaseBotHoldResultBotPayload struct {
-	// The bot, as the mutation left it.
+	// The bot, after the mutation.
 	Bot Bot `json:"bot"`
 }
 
@@ -5814,7 +5814,7 @@ func (v *ReleaseBotHoldResultBotPayload) GetBot() Bot { return v.Bot }
 
 // ReleaseSessionResponse is returned by ReleaseSession on success.
 type ReleaseSessionResponse struct {
-	// Frees a session from a terminal that is gone, or else from a runner that is gone. After a runner, any other may take its next prompt, which starts a fresh conversation. One that no runner holds stays as it is.
+	// Detaches a session from a terminal that is gone or, if it has no terminal, from a runner that is gone. Once it is detached from its runner, any runner may take its next prompt, which starts a new conversation. A session that has neither is unchanged.
 	Result ReleaseSessionResultSessionPayload `json:"result"`
 }
 
@@ -5838,7 +5838,7 @@ func (v *ReleaseSessionResultSessionPayload) GetSession() Session { return v.Ses
 //
 // The result of removing something.
 type RemoveRuleRemoveRuleDeletePayload struct {
-	// The id of what is gone.
+	// The id of what was removed.
 	Id string `json:"id"`
 }
 
@@ -5847,7 +5847,7 @@ func (v *RemoveRuleRemoveRuleDeletePayload) GetId() string { return v.Id }
 
 // RemoveRuleResponse is returned by RemoveRule on success.
 type RemoveRuleResponse struct {
-	// For an admin: removes a permission rule. A built-in one stays; an allow rule overrides it.
+	// For an admin: removes a permission rule. A built-in rule cannot be removed, but an allow rule overrides it.
 	RemoveRule RemoveRuleRemoveRuleDeletePayload `json:"removeRule"`
 }
 
@@ -5859,7 +5859,7 @@ func (v *RemoveRuleResponse) GetRemoveRule() RemoveRuleRemoveRuleDeletePayload {
 //
 // The result of a mutation on an execution.
 type RenewLeaseRenewLeaseExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution RenewLeaseRenewLeaseExecutionPayloadExecution `json:"execution"`
 }
 
@@ -5875,7 +5875,7 @@ func (v *RenewLeaseRenewLeaseExecutionPayload) GetExecution() RenewLeaseRenewLea
 type RenewLeaseRenewLeaseExecutionPayloadExecution struct {
 	// Never UPCOMING.
 	Status TaskStatus `json:"status"`
-	// Whether its agent must stand still: it is PAUSED, or a BUDGET question is pending.
+	// Whether its agent must stop working for now: it is PAUSED, or a BUDGET question is pending.
 	IsHalted bool `json:"isHalted"`
 }
 
@@ -5887,7 +5887,7 @@ func (v *RenewLeaseRenewLeaseExecutionPayloadExecution) GetIsHalted() bool { ret
 
 // RenewLeaseResponse is returned by RenewLease on success.
 type RenewLeaseResponse struct {
-	// For a bot: extends the lease by its length, from now. CONFLICT means that the execution has ended.
+	// For a bot: renews the lease for its full length, counted from now. CONFLICT means that the execution has ended.
 	RenewLease RenewLeaseRenewLeaseExecutionPayload `json:"renewLease"`
 }
 
@@ -5924,7 +5924,7 @@ func (v *ReorderPretasksReorderPretasksSessionPayloadSession) GetId() string { r
 
 // ReorderPretasksResponse is returned by ReorderPretasks on success.
 type ReorderPretasksResponse struct {
-	// Puts the named pretasks first, in that order, behind one that is running. The rest keep their order.
+	// Moves the given pretasks to the front of the queue in that order, after any pretask that is running. The rest keep their order.
 	ReorderPretasks ReorderPretasksReorderPretasksSessionPayload `json:"reorderPretasks"`
 }
 
@@ -5937,15 +5937,15 @@ func (v *ReorderPretasksResponse) GetReorderPretasks() ReorderPretasksReorderPre
 type ReportCheckpointInput struct {
 	// The subtask during which it was taken.
 	SubtaskId string `json:"subtaskId"`
-	// A name for the state of the files, such as a git object id.
+	// An identifier for the state of the files, such as a git object id.
 	Ref string `json:"ref"`
-	// When it was taken. Without it, now.
+	// When it was taken. Defaults to now.
 	Timestamp *time.Time `json:"timestamp"`
-	// The diffs that end at it, at most one for each span. A subtask's or a session's replaces the one reported before.
+	// The diffs that end at this checkpoint, at most one for each `DiffSpan`. A SUBTASK or SESSION diff replaces the one reported before.
 	Diffs []DiffInput `json:"diffs"`
 	// Whether the subtask's work ends here, which makes the SUBTASK diff that comes with it final.
 	Last bool `json:"last"`
-	// Repeating the key returns the first result, and does nothing more.
+	// Repeating the call with the same key returns the first result and has no further effect.
 	IdempotencyKey string `json:"idempotencyKey"`
 }
 
@@ -6009,7 +6009,7 @@ func (v *ReportCheckpointResponse) GetReportCheckpoint() ReportCheckpointReportC
 //
 // The result of a mutation on an execution.
 type ReportMessagesReportMessagesExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution ReportMessagesReportMessagesExecutionPayloadExecution `json:"execution"`
 }
 
@@ -6032,7 +6032,7 @@ func (v *ReportMessagesReportMessagesExecutionPayloadExecution) GetId() string {
 
 // ReportMessagesResponse is returned by ReportMessages on success.
 type ReportMessagesResponse struct {
-	// For a bot: adds to the execution's channel. The execution's secret may also do so shortly after the end.
+	// For a bot: adds messages to the execution's channel. The execution's secret may also do so shortly after the end.
 	ReportMessages ReportMessagesReportMessagesExecutionPayload `json:"reportMessages"`
 }
 
@@ -6058,7 +6058,7 @@ func (v *ReportNoDiffReportNoDiffSubtaskPayload) GetSubtask() ReportNoDiffReport
 // ReportNoDiffReportNoDiffSubtaskPayloadSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type ReportNoDiffReportNoDiffSubtaskPayloadSubtask struct {
 	// Its id.
 	Id string `json:"id"`
@@ -6069,7 +6069,7 @@ func (v *ReportNoDiffReportNoDiffSubtaskPayloadSubtask) GetId() string { return 
 
 // ReportNoDiffResponse is returned by ReportNoDiff on success.
 type ReportNoDiffResponse struct {
-	// For a bot: says why a subtask has no diff, and drops one that was reported so far. The execution's secret may also do so shortly after the end.
+	// For a bot: records why a subtask has no diff, and discards any diff that was already reported. The execution's secret may also do so shortly after the end.
 	ReportNoDiff ReportNoDiffReportNoDiffSubtaskPayload `json:"reportNoDiff"`
 }
 
@@ -6082,9 +6082,9 @@ func (v *ReportNoDiffResponse) GetReportNoDiff() ReportNoDiffReportNoDiffSubtask
 type ReportSandboxInput struct {
 	// The execution's id.
 	ExecutionId string `json:"executionId"`
-	// The level that it really has. Of several reports, the weakest level stays.
+	// The level that is actually in effect. If several levels are reported, the weakest is kept.
 	Level SandboxLevel `json:"level"`
-	// Hosts that were refused, each as `name:port`. One that no rule could name is left out.
+	// Hosts that were blocked, each as `name:port`. A host that is not valid as a rule's pattern is ignored.
 	BlockedHosts []string `json:"blockedHosts"`
 }
 
@@ -6102,7 +6102,7 @@ func (v *ReportSandboxInput) GetBlockedHosts() []string { return v.BlockedHosts 
 //
 // The result of a mutation on an execution.
 type ReportSandboxReportSandboxExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution ReportSandboxReportSandboxExecutionPayloadExecution `json:"execution"`
 }
 
@@ -6125,7 +6125,7 @@ func (v *ReportSandboxReportSandboxExecutionPayloadExecution) GetId() string { r
 
 // ReportSandboxResponse is returned by ReportSandbox on success.
 type ReportSandboxResponse struct {
-	// For a bot: says how the execution is confined, and adds to its `blockedHosts`. The execution's secret may also do so shortly after the end.
+	// For a bot: reports the execution's sandbox level, and adds to its `blockedHosts`. The execution's secret may also do so shortly after the end.
 	ReportSandbox ReportSandboxReportSandboxExecutionPayload `json:"reportSandbox"`
 }
 
@@ -6134,7 +6134,7 @@ func (v *ReportSandboxResponse) GetReportSandbox() ReportSandboxReportSandboxExe
 	return v.ReportSandbox
 }
 
-// What a bot knows of a session. An omitted field stays as it is.
+// What a bot knows of a session. An omitted field is unchanged.
 type ReportSessionInput struct {
 	// The execution that the bot is working on.
 	ExecutionId string `json:"executionId"`
@@ -6200,7 +6200,7 @@ func (v *ReportSessionResponse) GetReportSession() ReportSessionReportSessionSes
 //
 // The result of a mutation on an execution.
 type ReportStepsReportStepsExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution ReportStepsReportStepsExecutionPayloadExecution `json:"execution"`
 }
 
@@ -6237,7 +6237,7 @@ func (v *ReportStepsResponse) GetReportSteps() ReportStepsReportStepsExecutionPa
 //
 // The result of a mutation on an execution.
 type ReportUsageReportUsageExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution ReportUsageReportUsageExecutionPayloadExecution `json:"execution"`
 }
 
@@ -6279,7 +6279,7 @@ type RequestInterventionInput struct {
 	Prompt string `json:"prompt"`
 	// For a PERMISSION, `{tool, input}`: exactly what would run.
 	Details *json.RawMessage `json:"details"`
-	// What rules are compared with, for a PERMISSION that offers the actions `allow` and `deny`. If they allow or deny it, nobody is asked.
+	// What to match the rules against, for a PERMISSION that offers the actions `allow` and `deny`. If a rule allows or denies it, nobody is asked.
 	Subject *PermissionSubjectInput `json:"subject"`
 	// The step that it belongs to. Without it, the current step.
 	StepOrderIndex *int `json:"stepOrderIndex"`
@@ -6289,7 +6289,7 @@ type RequestInterventionInput struct {
 	ExpiresAt *time.Time `json:"expiresAt"`
 	// The value of the action to take at `expiresAt`.
 	DefaultAction *string `json:"defaultAction"`
-	// Repeating the key returns the first result. Without one, a question that is already pending is not asked twice.
+	// Repeating the call with the same key returns the first result. Without one, a question that is already pending is not asked twice.
 	IdempotencyKey string `json:"idempotencyKey"`
 }
 
@@ -6327,7 +6327,7 @@ func (v *RequestInterventionInput) GetIdempotencyKey() string { return v.Idempot
 type ResolveInterventionInput struct {
 	// The value of one of the offered actions. Required when any are offered.
 	Action *string `json:"action"`
-	// Their words. Required when no actions are offered.
+	// The person's text. Required when no actions are offered.
 	Message *string `json:"message"`
 	// For an admin: also adds the question's `suggestedRules`. The action must be `allow`, or start with `always`.
 	SaveAsRule *RuleScope `json:"saveAsRule"`
@@ -6344,9 +6344,9 @@ func (v *ResolveInterventionInput) GetSaveAsRule() *RuleScope { return v.SaveAsR
 
 // RestartTaskResponse is returned by RestartTask on success.
 type RestartTaskResponse struct {
-	// Runs a finished task again, in a new session, which takes over the queue of the session that ran last: the task's own
-	// prompts start over, and prompts that people added move behind them. A schedule that a stop turned off is turned on.
-	// The payload's `notices` say what happened to both.
+	// Runs a finished task again in a new session, which takes over the queue of the session that ran last. The task's own
+	// prompts start over, and prompts that people added are queued after them. If a stop turned the schedule off, it is turned on.
+	// The payload's `notices` say what happened to the queue and the schedule.
 	Result RestartTaskResultTaskPayload `json:"result"`
 }
 
@@ -6358,9 +6358,9 @@ func (v *RestartTaskResponse) GetResult() RestartTaskResultTaskPayload { return 
 //
 // The result of a mutation on a task.
 type RestartTaskResultTaskPayload struct {
-	// What else the mutation did, in sentences to show to the person. Only `restartTask` has any, and not when its key is repeated.
+	// Side effects of the mutation, as sentences to show to the person. Only `restartTask` returns any, and not when its key is repeated.
 	Notices []string `json:"notices"`
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
@@ -6372,7 +6372,7 @@ func (v *RestartTaskResultTaskPayload) GetTask() Task { return v.Task }
 
 // ResumeTaskResponse is returned by ResumeTask on success.
 type ResumeTaskResponse struct {
-	// Lets a paused task go on.
+	// Resumes a paused task.
 	Result ResumeTaskResultTaskPayload `json:"result"`
 }
 
@@ -6384,7 +6384,7 @@ func (v *ResumeTaskResponse) GetResult() ResumeTaskResultTaskPayload { return v.
 //
 // The result of a mutation on a task.
 type ResumeTaskResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
@@ -6430,7 +6430,7 @@ func (v *RetryPromptRetryPromptSessionPayloadSession) GetId() string { return v.
 
 // ReturnMessageResponse is returned by ReturnMessage on success.
 type ReturnMessageResponse struct {
-	// For a bot, after an execution has ended with no retry: says that the agent never read a message that was acknowledged. It goes to the head of the queue, once.
+	// For a bot, after an execution has ended with no retry: reports that the agent never read an acknowledged message. The message is added to the front of the queue, only once.
 	ReturnMessage ReturnMessageReturnMessageMessagePayload `json:"returnMessage"`
 }
 
@@ -6444,7 +6444,7 @@ func (v *ReturnMessageResponse) GetReturnMessage() ReturnMessageReturnMessageMes
 //
 // The result of a mutation on a message.
 type ReturnMessageReturnMessageMessagePayload struct {
-	// The message, as the mutation left it.
+	// The message, after the mutation.
 	Message ReturnMessageReturnMessageMessagePayloadMessage `json:"message"`
 }
 
@@ -6467,7 +6467,7 @@ func (v *ReturnMessageReturnMessageMessagePayloadMessage) GetId() string { retur
 
 // RevertSubtaskResponse is returned by RevertSubtask on success.
 type RevertSubtaskResponse struct {
-	// Undoes one prompt's changes and keeps the later ones, as an execution that the session's runner does itself.
+	// Undoes one prompt's changes and keeps the later ones. The session's runner does this in an execution without the agent.
 	// On a conflict that execution fails with REVERT_CONFLICT, names the files and changes nothing.
 	RevertSubtask RevertSubtaskRevertSubtaskExecutionPayload `json:"revertSubtask"`
 }
@@ -6482,7 +6482,7 @@ func (v *RevertSubtaskResponse) GetRevertSubtask() RevertSubtaskRevertSubtaskExe
 //
 // The result of a mutation on an execution.
 type RevertSubtaskRevertSubtaskExecutionPayload struct {
-	// The execution, as the mutation left it.
+	// The execution, after the mutation.
 	Execution RevertSubtaskRevertSubtaskExecutionPayloadExecution `json:"execution"`
 }
 
@@ -6505,7 +6505,7 @@ func (v *RevertSubtaskRevertSubtaskExecutionPayloadExecution) GetId() string { r
 
 // RevokeTokenResponse is returned by RevokeToken on success.
 type RevokeTokenResponse struct {
-	// Ends a token, every token, link and sign-in that was obtained with it, and their open subscriptions. A person may revoke their own, and an admin any.
+	// Revokes a token and every token, link and sign-in that was obtained with it, and closes their subscriptions. A person may revoke their own tokens, and an admin any token.
 	RevokeToken RevokeTokenRevokeTokenDeletePayload `json:"revokeToken"`
 }
 
@@ -6519,7 +6519,7 @@ func (v *RevokeTokenResponse) GetRevokeToken() RevokeTokenRevokeTokenDeletePaylo
 //
 // The result of removing something.
 type RevokeTokenRevokeTokenDeletePayload struct {
-	// The id of what is gone.
+	// The id of what was removed.
 	Id string `json:"id"`
 }
 
@@ -6553,13 +6553,13 @@ type Rule struct {
 	Id string `json:"id"`
 	// What it does.
 	Effect RuleEffect `json:"effect"`
-	// What its pattern is compared with.
+	// What its pattern is matched against.
 	Kind RuleKind `json:"kind"`
 	// What it matches. A built-in rule also matches other spellings with the same result.
 	Pattern string `json:"pattern"`
 	// The project that it applies in. Null for the whole workspace.
 	Project *string `json:"project"`
-	// Whether Errand itself has it. Such a rule cannot be removed, and an allow rule overrides it.
+	// Whether it is built into Errand. A built-in rule cannot be removed, but an allow rule overrides it.
 	IsBuiltIn bool `json:"isBuiltIn"`
 	// When it was added. Null if it is built in.
 	CreatedAt *time.Time `json:"createdAt"`
@@ -6594,7 +6594,7 @@ const (
 	RuleEffectAllow RuleEffect = "ALLOW"
 	// A person must approve, also inside the sandbox.
 	RuleEffectAsk RuleEffect = "ASK"
-	// The agent is refused, and told the rule.
+	// The request is denied, and the agent is told which rule denied it.
 	RuleEffectDeny RuleEffect = "DENY"
 )
 
@@ -6639,7 +6639,7 @@ var AllRuleScope = []RuleScope{
 
 // RunNextPretaskResponse is returned by RunNextPretask on success.
 type RunNextPretaskResponse struct {
-	// Lifts a hold, and starts the first pretask of an idle session. In a terminal, that is when the next turn ends.
+	// Lifts a hold, and starts the first pretask of an idle session. If the session is in a terminal, the pretask starts when the next turn ends.
 	RunNextPretask RunNextPretaskRunNextPretaskSessionPayload `json:"runNextPretask"`
 }
 
@@ -6695,7 +6695,7 @@ var AllSandboxLevel = []SandboxLevel{
 // Schedule includes the requested fields of the GraphQL type Schedule.
 // The GraphQL type's documentation follows.
 //
-// When a task starts by itself. Each slot opens a new session. What was typed comes back in one standard spelling.
+// When a task starts automatically. Each occurrence opens a new session. The fields are returned in a normalized form.
 type Schedule struct {
 	// Null for a cron or a one-off schedule.
 	Frequency *Frequency `json:"frequency"`
@@ -6711,13 +6711,13 @@ type Schedule struct {
 	Cron *string `json:"cron"`
 	// The time of its one run. Null if it recurs.
 	At *time.Time `json:"at"`
-	// What becomes of a slot while the task is still running.
+	// What happens to an occurrence that is due while the task is still running.
 	Overlap OverlapPolicy `json:"overlap"`
-	// What becomes of the slots that passed while the server was down.
+	// What happens to the occurrences that passed while the server was down.
 	Missed MissedRunPolicy `json:"missed"`
 	// Whether it starts runs.
 	Enabled bool `json:"enabled"`
-	// It in plain words, such as `Every Monday at 09:00 (Asia/Shanghai)`.
+	// The schedule in words, such as `Every Monday at 09:00 (Asia/Shanghai)`.
 	Description string `json:"description"`
 }
 
@@ -6754,8 +6754,8 @@ func (v *Schedule) GetEnabled() bool { return v.Enabled }
 // GetDescription returns Schedule.Description, and is useful for accessing the field via an interface.
 func (v *Schedule) GetDescription() string { return v.Description }
 
-// When a task starts by itself: a `frequency` with its `time`, a `cron` expression, or one `at`.
-// A time that a clock change skips runs at the first instant after the gap, and one that it repeats runs the first time.
+// When a task starts automatically: a `frequency` with its `time`, a `cron` expression, or one `at`.
+// A time that a clock change skips runs at the first instant after the gap. A time that a clock change repeats runs only the first time.
 type ScheduleInput struct {
 	// How often.
 	Frequency *Frequency `json:"frequency"`
@@ -6769,11 +6769,11 @@ type ScheduleInput struct {
 	DayOfMonth *int `json:"dayOfMonth"`
 	// Five fields, such as `0 9 * * mon-fri`, or a shorthand such as `@daily`. It overrides `frequency` and its fields.
 	Cron *string `json:"cron"`
-	// The time of a single run, which must be to come.
+	// The time of a single run, which must be in the future.
 	At *time.Time `json:"at"`
-	// What becomes of a slot while the task is still running.
+	// What happens to an occurrence that is due while the task is still running.
 	Overlap OverlapPolicy `json:"overlap,omitempty"`
-	// What becomes of the slots that passed while the server was down.
+	// What happens to the occurrences that passed while the server was down.
 	Missed MissedRunPolicy `json:"missed,omitempty"`
 }
 
@@ -6804,7 +6804,7 @@ func (v *ScheduleInput) GetOverlap() OverlapPolicy { return v.Overlap }
 // GetMissed returns ScheduleInput.Missed, and is useful for accessing the field via an interface.
 func (v *ScheduleInput) GetMissed() MissedRunPolicy { return v.Missed }
 
-// Whether a task runs again by itself.
+// Whether a task runs again automatically.
 type ScheduleType string
 
 const (
@@ -6823,11 +6823,11 @@ var AllScheduleType = []ScheduleType{
 type SendMessageInput struct {
 	// The execution whose agent it is for.
 	ExecutionId string `json:"executionId"`
-	// Markdown of up to 1 MiB. It may be empty beside an attachment.
+	// Markdown of up to 1 MiB. It may be empty if there is an attachment.
 	Body string `json:"body"`
 	// Up to 20 files.
 	Attachments []Upload `json:"attachments"`
-	// Repeating the key returns the first result, and does nothing more.
+	// Repeating the call with the same key returns the first result and has no further effect.
 	IdempotencyKey string `json:"idempotencyKey"`
 }
 
@@ -6845,7 +6845,7 @@ func (v *SendMessageInput) GetIdempotencyKey() string { return v.IdempotencyKey 
 
 // SendMessageResponse is returned by SendMessage on success.
 type SendMessageResponse struct {
-	// Writes to the agent of an unfinished execution.
+	// Sends a message to the agent of an unfinished execution.
 	SendMessage SendMessageSendMessageMessagePayload `json:"sendMessage"`
 }
 
@@ -6859,7 +6859,7 @@ func (v *SendMessageResponse) GetSendMessage() SendMessageSendMessageMessagePayl
 //
 // The result of a mutation on a message.
 type SendMessageSendMessageMessagePayload struct {
-	// The message, as the mutation left it.
+	// The message, after the mutation.
 	Message Message `json:"message"`
 }
 
@@ -6868,7 +6868,7 @@ func (v *SendMessageSendMessageMessagePayload) GetMessage() Message { return v.M
 
 // SendPromptResponse is returned by SendPrompt on success.
 type SendPromptResponse struct {
-	// Goes ahead of the queue: as a new execution if the session is idle, or else as a message to the one that runs.
+	// Sends a prompt ahead of the queue: as a new execution if the session is idle, or else as a message to the running execution.
 	SendPrompt SendPromptSendPromptSendPromptPayload `json:"sendPrompt"`
 }
 
@@ -6880,9 +6880,9 @@ func (v *SendPromptResponse) GetSendPrompt() SendPromptSendPromptSendPromptPaylo
 // SendPromptSendPromptSendPromptPayload includes the requested fields of the GraphQL type SendPromptPayload.
 // The GraphQL type's documentation follows.
 //
-// Where a typed prompt went.
+// The result of sending a prompt.
 type SendPromptSendPromptSendPromptPayload struct {
-	// The message as which it joined a running execution. Null if it started one.
+	// The message that carries the prompt to a running execution. Null if the prompt started an execution.
 	Message *SendPromptSendPromptSendPromptPayloadMessage `json:"message"`
 }
 
@@ -6918,7 +6918,7 @@ type Session struct {
 	Project *string `json:"project"`
 	// Null if it has no bot.
 	Bot *SessionBot `json:"bot"`
-	// The runner that holds its files and conversation, and alone may run it. Null if none does.
+	// The runner that has its files and conversation. No other runner may run it. Null if there is none.
 	Runner *SessionRunner `json:"runner"`
 	// Null until it first runs.
 	Task *SessionTask `json:"task"`
@@ -6928,7 +6928,7 @@ type Session struct {
 	Branch *string `json:"branch"`
 	// Whether each completed prompt starts the next pretask.
 	AutoExecute bool `json:"autoExecute"`
-	// Why the queue stands still. Null if nothing holds it.
+	// Why the queue is held. Null if it is not held.
 	HoldReason *HoldReason `json:"holdReason"`
 	// Where it began.
 	Source SessionSource `json:"source"`
@@ -6998,7 +6998,7 @@ func (v *Session) GetUpdatedAt() time.Time { return v.UpdatedAt }
 // SessionBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
-// Who does the work.
+// A worker that tasks are assigned to.
 type SessionBot struct {
 	// Its id.
 	Id string `json:"id"`
@@ -7100,7 +7100,7 @@ func (v *SessionTask) GetId() string { return v.Id }
 
 // SetAutoExecuteResponse is returned by SetAutoExecute on success.
 type SetAutoExecuteResponse struct {
-	// Sets whether the queue goes on by itself. Turning it on also lifts a hold, and starts the queue of an idle session that has run before.
+	// Sets whether the queue advances automatically. Turning it on also lifts a hold, and starts the queue of an idle session that has run before.
 	SetAutoExecute SetAutoExecuteSetAutoExecuteSessionPayload `json:"setAutoExecute"`
 }
 
@@ -7137,7 +7137,7 @@ func (v *SetAutoExecuteSetAutoExecuteSessionPayloadSession) GetId() string { ret
 
 // SetScheduleEnabledResponse is returned by SetScheduleEnabled on success.
 type SetScheduleEnabledResponse struct {
-	// Turns a task's schedule on or off. Slots that pass while it is off are not made up for.
+	// Turns a task's schedule on or off. Occurrences that pass while it is off never run.
 	Result SetScheduleEnabledResultTaskPayload `json:"result"`
 }
 
@@ -7149,7 +7149,7 @@ func (v *SetScheduleEnabledResponse) GetResult() SetScheduleEnabledResultTaskPay
 //
 // The result of a mutation on a task.
 type SetScheduleEnabledResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
@@ -7158,7 +7158,7 @@ func (v *SetScheduleEnabledResultTaskPayload) GetTask() Task { return v.Task }
 
 // SkipPromptResponse is returned by SkipPrompt on success.
 type SkipPromptResponse struct {
-	// Completes the session's `failedPrompt` without running it. The queue then goes on, unless another failed prompt waits. CONFLICT if there is none.
+	// Marks the session's `failedPrompt` as completed without running it. The queue then continues, unless another failed prompt is waiting. CONFLICT if there is no failed prompt.
 	SkipPrompt SkipPromptSkipPromptSessionPayload `json:"skipPrompt"`
 }
 
@@ -7264,7 +7264,7 @@ func (v *StartTaskResponse) GetResult() StartTaskResultTaskPayload { return v.Re
 //
 // The result of a mutation on a task.
 type StartTaskResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
@@ -7277,11 +7277,11 @@ type StartTerminalTurnInput struct {
 	ExternalId string `json:"externalId"`
 	// The name of the directory that it works in.
 	Project *string `json:"project"`
-	// Its text, which is mended as an agent's is.
+	// Its text, which is truncated and sanitized as in an agent's reports.
 	Prompt string `json:"prompt"`
-	// When it was typed. Without it, now.
+	// When it was typed. Defaults to now.
 	Timestamp *time.Time `json:"timestamp"`
-	// Repeating the key returns the first result, and does nothing more.
+	// Repeating the call with the same key returns the first result and has no further effect.
 	IdempotencyKey *string `json:"idempotencyKey"`
 }
 
@@ -7302,7 +7302,7 @@ func (v *StartTerminalTurnInput) GetIdempotencyKey() *string { return v.Idempote
 
 // StartTerminalTurnResponse is returned by StartTerminalTurn on success.
 type StartTerminalTurnResponse struct {
-	// Records a prompt that a person typed into Claude Code in their own terminal, which from now on drives the session.
+	// Records a prompt that a person typed into Claude Code in their own terminal. From then on, that terminal drives the session.
 	// A pretask that was still running there counts as stopped. CONFLICT while a runner is working on the session.
 	Result StartTerminalTurnResultSubtaskPayload `json:"result"`
 }
@@ -7329,11 +7329,11 @@ func (v *StartTerminalTurnResultSubtaskPayload) GetSubtask() TerminalPrompt { re
 //
 // One item of an agent's plan.
 type Step struct {
-	// Its place in the plan, as the bot numbered it.
+	// Its position in the plan, as the bot numbered it.
 	OrderIndex int `json:"orderIndex"`
 	// What the step is.
 	Title string `json:"title"`
-	// Where it stands.
+	// Its status.
 	Status StepStatus `json:"status"`
 	// Seconds, as reported or else from its start to its end. Null until either is known.
 	Duration *int `json:"duration"`
@@ -7351,15 +7351,15 @@ func (v *Step) GetStatus() StepStatus { return v.Status }
 // GetDuration returns Step.Duration, and is useful for accessing the field via an interface.
 func (v *Step) GetDuration() *int { return v.Duration }
 
-// A step's new state. An omitted field stays.
+// A step's new state. An omitted field is unchanged.
 type StepInput struct {
 	// Which step, from 0. An execution has at most 1,000 steps.
 	OrderIndex int `json:"orderIndex"`
 	// What the step is.
 	Title *string `json:"title,omitempty"`
-	// Where it stands. A new step is PENDING by default.
+	// Its status. A new step is PENDING by default.
 	Status *StepStatus `json:"status,omitempty"`
-	// Tokens spent on it so far. The figure never falls.
+	// Tokens spent on it so far. A lower value than before is ignored.
 	TokenUsage *int64 `json:"tokenUsage,omitempty"`
 	// Seconds spent on it.
 	Duration *int `json:"duration,omitempty"`
@@ -7380,7 +7380,7 @@ func (v *StepInput) GetTokenUsage() *int64 { return v.TokenUsage }
 // GetDuration returns StepInput.Duration, and is useful for accessing the field via an interface.
 func (v *StepInput) GetDuration() *int { return v.Duration }
 
-// Where a step stands.
+// The status of a step.
 type StepStatus string
 
 const (
@@ -7403,7 +7403,7 @@ var AllStepStatus = []StepStatus{
 
 // StopTaskKeepingScheduleResponse is returned by StopTaskKeepingSchedule on success.
 type StopTaskKeepingScheduleResponse struct {
-	// Ends the task's execution as STOPPED, and with it the agent.
+	// Ends the task's execution as STOPPED, and stops its agent.
 	Result StopTaskKeepingScheduleResultTaskPayload `json:"result"`
 }
 
@@ -7417,7 +7417,7 @@ func (v *StopTaskKeepingScheduleResponse) GetResult() StopTaskKeepingScheduleRes
 //
 // The result of a mutation on a task.
 type StopTaskKeepingScheduleResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
@@ -7426,7 +7426,7 @@ func (v *StopTaskKeepingScheduleResultTaskPayload) GetTask() Task { return v.Tas
 
 // StopTaskResponse is returned by StopTask on success.
 type StopTaskResponse struct {
-	// Ends the task's execution as STOPPED, and with it the agent.
+	// Ends the task's execution as STOPPED, and stops its agent.
 	Result StopTaskResultTaskPayload `json:"result"`
 }
 
@@ -7438,16 +7438,16 @@ func (v *StopTaskResponse) GetResult() StopTaskResultTaskPayload { return v.Resu
 //
 // The result of a mutation on a task.
 type StopTaskResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
 // GetTask returns StopTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *StopTaskResultTaskPayload) GetTask() Task { return v.Task }
 
-// Picks subtasks. All that is given must hold.
+// Conditions that a subtask must all meet.
 type SubtaskFilter struct {
-	// It changed this file, under its old or new path, or a file in this folder. The path's last parts are enough. Without a diff, its tool calls count.
+	// It changed this file, under its old or new path, or a file in this folder. The last components of a path are enough. For a subtask without a diff, the paths in its tool calls are used.
 	Path *string `json:"path"`
 	// Its session works in this project.
 	Project *string `json:"project"`
@@ -7469,7 +7469,7 @@ func (v *SubtaskFilter) GetSearch() *string { return v.Search }
 //
 // An allow rule that would cover a question's subject, or a part of it.
 type SuggestedRule struct {
-	// What its pattern is compared with.
+	// What its pattern is matched against.
 	Kind RuleKind `json:"kind"`
 	// What it matches.
 	Pattern string `json:"pattern"`
@@ -7508,15 +7508,15 @@ type Task struct {
 	TimeoutSeconds int `json:"timeoutSeconds"`
 	// How many attempts a prompt gets if it keeps failing in a retryable way.
 	MaxAttempts int `json:"maxAttempts"`
-	// The tokens that a session may use before a person is asked whether to go on. Null if there is no limit.
+	// The tokens that a session may use before a person is asked whether to continue. Null if there is no limit.
 	TokenBudget *int64 `json:"tokenBudget"`
-	// Whether it runs again by itself.
+	// Whether it runs again automatically.
 	ScheduleType ScheduleType `json:"scheduleType"`
-	// When it starts by itself. Null if only people start it.
+	// When it starts automatically. Null if only people start it.
 	Schedule *Schedule `json:"schedule"`
-	// Its schedule's next slot. Null if it has no schedule, or that is off or has run out.
+	// Its schedule's next occurrence. Null if it has no schedule, or the schedule is off or has no more occurrences.
 	NextRunAt *time.Time `json:"nextRunAt"`
-	// A slot that has come, and waits for the task to be free. Null if none does.
+	// An occurrence that is due and is waiting for the task to be free. Null if there is none.
 	QueuedRunAt *time.Time `json:"queuedRunAt"`
 	// The latest execution. Null before the first.
 	CurrentExecution *Execution `json:"currentExecution"`
@@ -7622,7 +7622,7 @@ var AllTaskAction = []TaskAction{
 // TaskBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
-// Who does the work.
+// A worker that tasks are assigned to.
 type TaskBot struct {
 	// Its id.
 	Id string `json:"id"`
@@ -7670,7 +7670,7 @@ func (v *TaskFilter) GetScheduleType() *ScheduleType { return v.ScheduleType }
 // GetSearch returns TaskFilter.Search, and is useful for accessing the field via an interface.
 func (v *TaskFilter) GetSearch() *string { return v.Search }
 
-// Statuses as a list shows them.
+// Groups of statuses, for lists and counts.
 type TaskGroup string
 
 const (
@@ -7688,7 +7688,7 @@ var AllTaskGroup = []TaskGroup{
 	TaskGroupFinished,
 }
 
-// Where an execution stands. A task has the status of its latest execution.
+// The status of an execution. A task has the status of its latest execution.
 type TaskStatus string
 
 const (
@@ -7696,7 +7696,7 @@ const (
 	TaskStatusUpcoming TaskStatus = "UPCOMING"
 	// An agent is working, or is about to: see `Execution.waitingFor`.
 	TaskStatusInProgress TaskStatus = "IN_PROGRESS"
-	// A person halted it.
+	// A person paused it.
 	TaskStatusPaused TaskStatus = "PAUSED"
 	// The agent waits for a person's answer.
 	TaskStatusPendingAction TaskStatus = "PENDING_ACTION"
@@ -7724,7 +7724,7 @@ var AllTaskStatus = []TaskStatus{
 // TerminalPrompt includes the GraphQL fields of Subtask requested by the fragment TerminalPrompt.
 // The GraphQL type's documentation follows.
 //
-// A prompt that reached the agent, with what came of it.
+// A prompt that reached the agent, and its results.
 type TerminalPrompt struct {
 	// Its id.
 	Id string `json:"id"`
@@ -7762,7 +7762,7 @@ func (v *TerminalPromptSession) GetId() string { return v.Id }
 
 // TestWebhookResponse is returned by TestWebhook on success.
 type TestWebhookResponse struct {
-	// Posts a test message and waits for the answer, which `lastError` then shows. For admins.
+	// Posts a test message and waits for the response. `lastError` then shows whether it failed. For admins.
 	Result TestWebhookResultWebhookPayload `json:"result"`
 }
 
@@ -7796,7 +7796,7 @@ type Token struct {
 	LastUsedAt *time.Time `json:"lastUsedAt"`
 	// Null if it does not expire.
 	ExpiresAt *time.Time `json:"expiresAt"`
-	// The API token that it was obtained with, directly or through a sign-in link. It ends when that one does. Null if there is none.
+	// The API token that it was obtained with, directly or through a sign-in link. It stops working when that token does. Null if there is none.
 	ParentId *string `json:"parentId"`
 }
 
@@ -7824,15 +7824,15 @@ type Trigger string
 const (
 	// A person started the task.
 	TriggerManual Trigger = "MANUAL"
-	// A slot of the task's schedule came.
+	// An occurrence of the task's schedule was due.
 	TriggerSchedule Trigger = "SCHEDULE"
 	// A person ran a finished task again.
 	TriggerRestart Trigger = "RESTART"
-	// The attempt before failed in a retryable way, or on a spent quota.
+	// The previous attempt failed with a retryable error, or because a quota ran out.
 	TriggerRetry Trigger = "RETRY"
 	// A person typed a prompt into an idle session.
 	TriggerPrompt Trigger = "PROMPT"
-	// A queued prompt had its turn.
+	// A queued prompt was started.
 	TriggerPretask Trigger = "PRETASK"
 	// A person undid a prompt. The session's runner does this itself, without the agent.
 	TriggerRevert Trigger = "REVERT"
@@ -7858,7 +7858,7 @@ type Turn struct {
 	Task TurnTask `json:"task"`
 	// The conversation that it belongs to.
 	Queue TurnQueueSession `json:"queue"`
-	// The prompts that reached its agent: its own, from the claim on, and then each acknowledged message. The attempts at one prompt share them, and a retry continues the last.
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
 	Subtasks TurnSubtasksSubtaskConnection `json:"subtasks"`
 }
 
@@ -8101,7 +8101,7 @@ func (v *TurnQueueSessionSubtasksSubtaskConnection) GetTotalCount() int { return
 type TurnSubtasksSubtaskConnection struct {
 	// The subtasks.
 	Nodes []PastPrompt `json:"nodes"`
-	// Where the page stands.
+	// Information for paging.
 	PageInfo Page `json:"pageInfo"`
 }
 
@@ -8159,7 +8159,7 @@ func (v *UpdateBotResponse) GetResult() UpdateBotResultBotPayload { return v.Res
 //
 // The result of a mutation on a bot.
 type UpdateBotResultBotPayload struct {
-	// The bot, as the mutation left it.
+	// The bot, after the mutation.
 	Bot Bot `json:"bot"`
 }
 
@@ -8182,7 +8182,7 @@ func (v *UpdateInstructionsResponse) GetUpdateDocument() UpdateInstructionsUpdat
 //
 // The result of a mutation on a document.
 type UpdateInstructionsUpdateDocumentDocumentPayload struct {
-	// The document, as the mutation left it.
+	// The document, after the mutation.
 	Document UpdateInstructionsUpdateDocumentDocumentPayloadDocument `json:"document"`
 }
 
@@ -8205,7 +8205,7 @@ func (v *UpdateInstructionsUpdateDocumentDocumentPayloadDocument) GetId() string
 
 // UpdatePretaskResponse is returned by UpdatePretask on success.
 type UpdatePretaskResponse struct {
-	// Rewrites a pending pretask.
+	// Replaces the prompt of a pending pretask.
 	UpdatePretask UpdatePretaskUpdatePretaskPretaskPayload `json:"updatePretask"`
 }
 
@@ -8254,18 +8254,18 @@ func (v *UpdateTaskResponse) GetResult() UpdateTaskResultTaskPayload { return v.
 //
 // The result of a mutation on a task.
 type UpdateTaskResultTaskPayload struct {
-	// The task, as the mutation left it.
+	// The task, after the mutation.
 	Task Task `json:"task"`
 }
 
 // GetTask returns UpdateTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *UpdateTaskResultTaskPayload) GetTask() Task { return v.Task }
 
-// Changes to a webhook. An omitted field stays.
+// Changes to a webhook. An omitted field is unchanged.
 type UpdateWebhookInput struct {
 	// Where to post.
 	Url *string `json:"url"`
-	// How to word the events.
+	// The format of the request bodies.
 	Format *WebhookFormat `json:"format"`
 	// The names of the event types or interfaces to send. An empty list sends all.
 	Types []string `json:"types"`
@@ -8282,7 +8282,7 @@ func (v *UpdateWebhookInput) GetTypes() []string { return v.Types }
 
 // UpdateWebhookResponse is returned by UpdateWebhook on success.
 type UpdateWebhookResponse struct {
-	// Changes a webhook. What it has not delivered yet is tried again at once. For admins.
+	// Changes a webhook. Its undelivered events are retried at once. For admins.
 	Result UpdateWebhookResultWebhookPayload `json:"result"`
 }
 
@@ -8301,7 +8301,7 @@ type UpdateWebhookResultWebhookPayload struct {
 // GetWebhook returns UpdateWebhookResultWebhookPayload.Webhook, and is useful for accessing the field via an interface.
 func (v *UpdateWebhookResultWebhookPayload) GetWebhook() Webhook { return v.Webhook }
 
-// What a row of the usage report stands for.
+// What the rows of the usage report are grouped by.
 type UsageGroup string
 
 const (
@@ -8319,7 +8319,7 @@ var AllUsageGroup = []UsageGroup{
 	UsageGroupTask,
 }
 
-// An execution's totals so far. An omitted figure stays, and none ever falls, so a late repeat does no harm.
+// An execution's totals so far. An omitted total is unchanged and a total never decreases, so a delayed repeat is safe.
 type UsageInput struct {
 	// Tokens sent to the model, apart from cached ones.
 	InputTokens *int64 `json:"inputTokens"`
@@ -8437,7 +8437,7 @@ func (v *UsageRow) __premarshalJSON() (*__premarshalUsageRow, error) {
 	return &retval, nil
 }
 
-// Why no agent has an execution yet.
+// Why no agent is working on an execution yet.
 type WaitReason string
 
 const (
@@ -8449,9 +8449,9 @@ const (
 	WaitReasonProject WaitReason = "PROJECT"
 	// The bot is at its `maxConcurrency`.
 	WaitReasonConcurrency WaitReason = "CONCURRENCY"
-	// It is a retry, and waits out its backoff.
+	// It is a retry, and its backoff delay has not passed.
 	WaitReasonRetryDelay WaitReason = "RETRY_DELAY"
-	// The bot's quota is spent.
+	// The bot's quota has run out.
 	WaitReasonQuota WaitReason = "QUOTA"
 )
 
@@ -8473,17 +8473,17 @@ type Webhook struct {
 	Id string `json:"id"`
 	// Its URL, with the path masked, since that may be a secret.
 	Url string `json:"url"`
-	// How it words its events.
+	// The format of its request bodies.
 	Format WebhookFormat `json:"format"`
 	// The types of event that it sends. Empty for all.
 	Types []string `json:"types"`
-	// When the URL last took something. Null if it never has.
+	// When a delivery last succeeded. Null if none has.
 	LastDeliveredAt *time.Time `json:"lastDeliveredAt"`
 	// Why the latest delivery failed, and what to change. Null if it succeeded, or there was none.
 	LastError *string `json:"lastError"`
-	// When it last passed over an event for good. Null if it has missed none.
+	// When it last skipped an event permanently. Null if it has skipped none.
 	LastMissedAt *time.Time `json:"lastMissedAt"`
-	// What it passed over then, and why. Null if it has missed none.
+	// Which event it skipped then, and why. Null if it has skipped none.
 	LastMissed *string `json:"lastMissed"`
 	// When it was created.
 	CreatedAt time.Time `json:"createdAt"`
@@ -8516,7 +8516,7 @@ func (v *Webhook) GetLastMissed() *string { return v.LastMissed }
 // GetCreatedAt returns Webhook.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Webhook) GetCreatedAt() time.Time { return v.CreatedAt }
 
-// How a webhook words its events.
+// The format of a webhook's request bodies.
 type WebhookFormat string
 
 const (
@@ -8533,7 +8533,7 @@ var AllWebhookFormat = []WebhookFormat{
 
 // WithdrawQuestionResponse is returned by WithdrawQuestion on success.
 type WithdrawQuestionResponse struct {
-	// For a bot: takes back a question, which becomes EXPIRED. One that is no longer pending is returned as it is.
+	// For a bot: withdraws a question, which becomes EXPIRED. A question that is no longer pending is returned unchanged.
 	WithdrawIntervention WithdrawQuestionWithdrawInterventionInterventionPayload `json:"withdrawIntervention"`
 }
 
@@ -8547,7 +8547,7 @@ func (v *WithdrawQuestionResponse) GetWithdrawIntervention() WithdrawQuestionWit
 //
 // The result of a mutation on an intervention.
 type WithdrawQuestionWithdrawInterventionInterventionPayload struct {
-	// The intervention, as the mutation left it.
+	// The intervention, after the mutation.
 	Intervention WithdrawQuestionWithdrawInterventionInterventionPayloadIntervention `json:"intervention"`
 }
 
@@ -9781,11 +9781,11 @@ func (v *taskFeedResponse) __premarshalJSON() (*__premarshaltaskFeedResponse, er
 // wakeUpsEventsEvent includes the requested fields of the GraphQL type Event.
 // The GraphQL type's documentation follows.
 //
-// Something that happened, from the workspace's durable log. Scalars, steps, errors and responses are as they were then;
-// linked objects are as they are now, and null once deleted.
+// An entry in the workspace's durable event log. Scalars, steps, errors and responses have their values from the time of the event.
+// Linked objects have their current values, and are null once deleted.
 type wakeUpsEventsEvent struct {
 	Typename *string `json:"__typename"`
-	// Its place in the log. Pass it as `after` to resume.
+	// Its position in the log. Pass it as `after` to resume.
 	Cursor string `json:"cursor"`
 }
 
