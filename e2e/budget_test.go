@@ -45,7 +45,7 @@ func TestPassingABudgetHaltsTheAgentUntilAPersonDecides(t *testing.T) {
 
 	w.admin.Do(answer, vars{"id": w.spend(r, 1501, budgetAsked...), "input": vars{"action": "stop"}})
 	w.expect("InterventionResolved", "ExecutionFinished:STOPPED", "PretaskFailed:STOPPED", "SessionUpdated", "TaskStatusChanged:STOPPED")
-	w.spend(r, 5000) // last words ask nothing
+	w.spend(r, 5000) // a report after the end raises no question
 }
 
 func TestPassingABudgetAtTheFinishHoldsTheQueueUntilAPersonGoesOn(t *testing.T) {

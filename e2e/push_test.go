@@ -250,7 +250,7 @@ func TestDeadEndpointsDelayNoOtherBot(t *testing.T) {
 	puller := w.bot
 	dead := w.webhookBot(vars{"maxConcurrency": 100})
 	var hanging []*apptest.Request
-	for range 20 { // more than a worker has slots
+	for range 20 { // more than a worker has concurrency slots
 		w.dispatched()
 		hanging = append(hanging, dead.Next("/execute"))
 	}

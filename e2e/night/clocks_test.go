@@ -77,7 +77,7 @@ func TestWorkersWhoseClocksDisagreeRunEachSlotOnce(t *testing.T) {
 	require.Equal(t, all, w.count(`SELECT count(*) FROM executions`))
 	require.Equal(t, []int{all, all, 0}, []int{w.events("ExecutionCreated"), w.events("ExecutionDispatched"), w.events("RunSkipped")})
 
-	jobs := float64(2 * all) // a slot and a dispatch
+	jobs := float64(2 * all) // an occurrence and a dispatch
 	t.Logf("%d executions, created %d, %d and %d by each worker; %.2f hand-overs and %.2f runs a job",
 		all, created[0].Load(), created[1].Load(), created[2].Load(), float64(handOvers.Load())/jobs, float64(runs.Load())/jobs)
 	// A relay may consider a job lost that a relay with a slower clock has just enqueued, but only once.
