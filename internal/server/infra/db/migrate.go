@@ -13,8 +13,7 @@ import (
 // their names, and returns those names.
 //
 // Each file and the record that it ran commit together, under a lock, so neither
-// a crash nor a second server can run one twice. bun's migrator does neither, and goose's lock
-// is held by a session, which a pooler in transaction mode does not keep.
+// a crash nor a second server can run one twice. bun's migrator does not ensure that.
 func (d *DB) Migrate(ctx context.Context, files fs.FS) (applied []string, err error) {
 	names, err := fs.Glob(files, "*.sql")
 	if err != nil {
