@@ -239,3 +239,26 @@ func TestAnUndoOnAnotherBranchCanBeRepeatedAndAConflictHoldsTheQueue(t *testing.
 	assert.Contains(t, run.stdout.String()+run.stderr.String(), "unresolved conflicts")
 	assert.Equal(t, "a", u.runScript("ls"))
 }
+
+func TestAPlainFolderIsTheSameProjectOnlyIfItHasTheSameFiles(t *testing.T) {
+	u := newRestartingUser(t)
+	u.in("shop").runScript("echo shop >a.txt")
+	up := u.offering("--project", "shop")
+	task := u.ok("run", "--detach", "echo ran >>log")
+	u.ok("task", "follow", task)
+	up.interrupt().exits(0)
+
+	u.runScript("cp -r shop backup; rm -r shop; mv backup shop")
+	up = u.offering("--project", "shop")
+	u.ok("task", "restart", task)
+	u.ok("task", "follow", task)
+	assert.Equal(t, "ran\nran", u.runScript("cat shop/log"))
+	up.interrupt().exits(0)
+
+	u.runScript("rm -r shop; mkdir shop; echo blog >shop/a.txt")
+	u.offering("--project", "shop")
+	u.ok("task", "restart", task)
+	u.ok("run", "true")
+	u.awaitWaitingFor(task, "PROJECT")
+	assert.Equal(t, "a.txt", u.runScript("ls shop"))
+}

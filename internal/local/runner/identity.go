@@ -51,16 +51,13 @@ func inspectFolder(ctx context.Context, dir string) *Identity {
 	return &Identity{Dir: dir, CreationID: creationID(dir), Repository: shadowgit.Fingerprint(ctx, dir), Checkout: shadowgit.CheckoutFingerprint(ctx, dir)}
 }
 
-// folderMatchers has the ways to tell that a folder is a known one, the most reliable first.
-var folderMatchers = []func(known, seen *Identity) bool{isSameInode, isRecreatedInPlace, isMovedToAnotherDisk}
-
 // isSameInode matches a folder that is where it was, or was renamed.
 func isSameInode(known, seen *Identity) bool {
 	return known.CreationID != "" && known.CreationID == seen.CreationID
 }
 
-// isRecreatedInPlace matches a repository that was cloned again or restored at the same path. A plain folder can only be
-// identified by its creation time, so its path counts only on a file system that does not record one.
+// isRecreatedInPlace matches a repository that was cloned again or restored at the same path. The path of a plain folder is
+// enough only on a file system that records no creation time.
 func isRecreatedInPlace(known, seen *Identity) bool {
 	return known.Dir == seen.Dir && (known.Repository != "" && known.Repository == seen.Repository || known.Repository == "" && known.CreationID == "")
 }
@@ -72,9 +69,14 @@ func isMovedToAnotherDisk(known, seen *Identity) bool {
 }
 
 // recognize returns the known identity of each folder that was seen, or a new one, which has only a key.
-func recognize(known, seen []*Identity) map[*Identity]*Identity {
+// isRestored says whether a path has the files that the runner's snapshots of that path have.
+func recognize(known, seen []*Identity, isRestored func(dir string) bool) map[*Identity]*Identity {
+	isRestoredPlainFolder := func(known, seen *Identity) bool {
+		return known.Dir == seen.Dir && known.Repository == "" && seen.Repository == "" && isRestored(seen.Dir)
+	}
 	found, left := map[*Identity]*Identity{}, slices.Clone(known)
-	for _, same := range folderMatchers {
+	// The most reliable test comes first.
+	for _, same := range []func(known, seen *Identity) bool{isSameInode, isRecreatedInPlace, isRestoredPlainFolder, isMovedToAnotherDisk} {
 		for _, folder := range seen {
 			if i := slices.IndexFunc(left, func(k *Identity) bool { return same(k, folder) }); i >= 0 && found[folder] == nil {
 				found[folder] = left[i]

@@ -22,7 +22,7 @@ func (r *Runner) identify(ctx context.Context) error {
 	for _, dir := range r.projects.folders() {
 		seen = append(seen, inspectFolder(ctx, dir))
 	}
-	found := recognize(known, seen)
+	found := recognize(known, seen, func(dir string) bool { return r.shadows.IsRestored(ctx, dir) })
 
 	// Two folders may have swapped paths, so each that has lost its path first gets a unique temporary one.
 	for _, identity := range known {

@@ -37,8 +37,12 @@ func (ed editor) has(name string, v version) bool {
 	if v.absent() {
 		return errors.Is(err, fs.ErrNotExist) || ed.isEmptyTree(name)
 	}
-	sum := sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content)) //nolint:gosec // Git's object IDs are SHA-1.
-	return err == nil && v == version{mode, fmt.Sprintf("%x", sum)}
+	return err == nil && v == version{mode, blobID(content)}
+}
+
+// blobID returns git's object ID for a file's content.
+func blobID(content []byte) string {
+	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content))) //nolint:gosec // Git's object IDs are SHA-1.
 }
 
 // isEmptyTree reports whether a path is a folder that contains only folders. A snapshot does not record those.

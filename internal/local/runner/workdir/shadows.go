@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,6 +51,13 @@ func (s *Shadows) Of(workDir string) *Shadow {
 func (s *Shadows) gitDirOf(workDir string) string {
 	hash := sha256.Sum256([]byte(workDir))
 	return filepath.Join(s.Dir, hex.EncodeToString(hash[:10]))
+}
+
+// IsRestored reports whether the directory now at workDir has the files with which one of the sessions there ended.
+func (s *Shadows) IsRestored(ctx context.Context, workDir string) bool {
+	return shadowgit.Store(s.gitDirOf(workDir)).IsRestoredAt(ctx, workDir, func(mark string) bool {
+		return strings.Count(mark, "/") == 1 && strings.HasSuffix(mark, lastMark)
+	})
 }
 
 // Move gives the snapshots of a directory that has moved to its new path. Neither repository may be in use.
