@@ -18,14 +18,17 @@ SEED ?= 1
 SEEDS ?= 20
 SOAK ?= 20m
 
+# For the simulation, which also starts at SEED.
+EXECUTIONS ?= 1000000
+
 # Extra flags for the benchmark, as in: make bench BENCHFLAGS='-only runs,step'
 BENCHFLAGS ?=
 
-.PHONY: build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak servers bench bench-sandbox
+.PHONY: build generate record release verify lint web tools programs test-program test race cross chaos chaos-breaks soak simulate simulate-breaks servers bench bench-sandbox
 
 # Without paths in what is compiled, checkouts share Go's cache. Optimising the generated server would take longer
 # than all that it saves the tests.
-generate record lint test race chaos chaos-breaks soak: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
+generate record lint test race chaos chaos-breaks soak simulate simulate-breaks: export GOFLAGS := $(shell go env GOFLAGS) -trimpath "-gcflags=github.com/errand/errand/graph/generated=-N -l"
 
 # Build bin/errand.
 build:
@@ -90,6 +93,13 @@ chaos-breaks: servers
 
 soak: servers
 	go run ./e2e/chaos/cmd/chaos -seed $(SEED) -duration $(SOAK) soak
+
+# Drive the engine alone with random people, bots and timers; docs/faults.md says what is checked.
+simulate:
+	GOGC=2000 go test -vet=off -count=1 -timeout 0 -v -run '^TestSimulation$$' ./internal/server/engine -seed $(SEED) -executions $(EXECUTIONS)
+
+simulate-breaks:
+	go test -vet=off -count=1 -v -run '^TestBreaks$$' ./internal/server/engine/enginetest/simulation -simulate
 
 # Measure Errand beside its peers, and print a table of the ratios. It needs Linux and a quiet machine.
 bench: servers

@@ -17,6 +17,9 @@ var (
 	executions = flag.Int("executions", 2000, "simulate worlds until they have had this many executions")
 )
 
+// progressEvery is how many executions pass between two lines of progress.
+const progressEvery = 100_000
+
 func TestSimulation(t *testing.T) {
 	var (
 		mu       sync.Mutex
@@ -30,8 +33,12 @@ func TestSimulation(t *testing.T) {
 	record := func(world simulation.Totals, err error) (seed uint64, more bool) {
 		mu.Lock()
 		defer mu.Unlock()
+		before := totals.Executions
 		if totals.Add(world); failure == nil {
 			failure = err
+		}
+		if totals.Executions/progressEvery > before/progressEvery {
+			t.Logf("so far %+v", totals)
 		}
 		nextSeed++
 		return nextSeed - 1, failure == nil && totals.Executions < *executions
