@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/errand/errand/internal/server/app"
 	"github.com/errand/errand/internal/testkit/apptest"
 )
 
@@ -91,6 +92,55 @@ func TestATokenThatExpiresCannotSetItsOwnersFirstPassword(t *testing.T) {
 		c.Try(changePassword, vars{"new": "first password"}).Refused("FORBIDDEN", "")
 	}
 	maker.NewMember("invited@example.com", "MEMBER").Do(changePassword, vars{"new": "first password"})
+}
+
+func (w *world) tryAdminLogin(password string) *apptest.Reply {
+	return w.As("").Try(login, vars{"input": vars{"email": "admin@localhost", "password": password}})
+}
+
+func TestAFirstPasswordEndsWithTheTokenThatSetIt(t *testing.T) {
+	for name, through := range map[string]func(*world, *apptest.Client) *apptest.Client{
+		"the token":     func(_ *world, maker *apptest.Client) *apptest.Client { return maker },
+		"its sign-in":   (*world).signInThrough,
+		"a child token": func(_ *world, maker *apptest.Client) *apptest.Client { return tokenMadeBy(maker) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			maker := tokenMadeBy(w.admin)
+			through(w, maker).Do(changePassword, vars{"new": "first password"})
+			w.As(w.tryAdminLogin("first password").OK().Get("login.token").String()).
+				Do(changePassword, vars{"current": "first password", "new": "second password"})
+			loggedIn := w.As(w.tryAdminLogin("second password").OK().Get("login.token").String())
+			token := tokenMadeBy(loggedIn)
+
+			w.admin.Do(revokeToken, vars{"id": maker.ID})
+			w.refusesToken(loggedIn)
+			w.refusesToken(token)
+			w.tryAdminLogin("second password").Refused("UNAUTHENTICATED", "")
+
+			w.admin.Do(changePassword, vars{"new": "the owner's password"})
+			w.tryAdminLogin("the owner's password").OK()
+		})
+	}
+}
+
+func TestAPasswordThatIsChangedThroughTheOperatorsLinkIsTiedToNothing(t *testing.T) {
+	w := newWorld(t)
+	maker := tokenMadeBy(w.admin)
+	maker.Do(changePassword, vars{"new": "first password"})
+	operator, err := app.Open(t.Context(), w.Config)
+	require.NoError(t, err)
+	defer operator.Close()
+	asAdmin, err := operator.Accounts.AsFirstAdmin(t.Context())
+	require.NoError(t, err)
+	link, err := operator.Accounts.CreateSignInLink(asAdmin, "")
+	require.NoError(t, err)
+	w.As(w.As("").Do(redeem, vars{"code": link.Code}).Get("redeemSignInLink.token").String()).
+		Do(changePassword, vars{"current": "first password", "new": "second password"})
+	maker.Do(changePassword, vars{"current": "second password", "new": "third password"})
+
+	w.admin.Do(revokeToken, vars{"id": maker.ID})
+	w.tryAdminLogin("third password").OK()
 }
 
 func TestATokenThatIsMadeInARaceWithItsMakersRevocationEndsToo(t *testing.T) {

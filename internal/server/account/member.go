@@ -23,8 +23,10 @@ type User struct {
 	Name         string
 	Role         auth.Role
 	PasswordHash string `bun:",nullzero" json:"-"`
-	CreatedAt    time.Time
-	RemovedAt    *time.Time
+	// PasswordParentID is the API token with which the first password was set, if any. The password ends with it.
+	PasswordParentID id.ID `bun:",nullzero" json:"-"`
+	CreatedAt        time.Time
+	RemovedAt        *time.Time
 }
 
 func (u *User) caller() auth.Caller {
@@ -86,7 +88,7 @@ func (s *Service) SetRole(ctx context.Context, userID id.ID, role auth.Role) (*U
 // RemoveMember ends a person's tokens and their membership. Their history stays.
 func (s *Service) RemoveMember(ctx context.Context, userID id.ID) error {
 	_, err := s.changeMember(ctx, userID, func(tx *db.Tx, u *User) error {
-		u.RemovedAt, u.PasswordHash = &tx.Now, ""
+		u.RemovedAt, u.PasswordHash, u.PasswordParentID = &tx.Now, "", ""
 		return revoke(ctx, tx, "actor_id = ?", u.ID)
 	})
 	return err

@@ -66,5 +66,5 @@ func (s *Service) ResetPassword(ctx context.Context, password string) error {
 	if err != nil {
 		return err
 	}
-	return s.db.Transact(ctx, func(tx *db.Tx) error { return setPassword(ctx, tx, caller.ActorID, hash) })
+	return s.db.Transact(ctx, func(tx *db.Tx) error { return setPassword(ctx, tx, caller.ActorID, hash, "") })
 }

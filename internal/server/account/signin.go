@@ -43,6 +43,11 @@ func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, er
 	if err != nil {
 		return nil, err
 	}
+	for _, u := range users {
+		if err := clearRevokedPassword(lookup, s.db, u); err != nil {
+			return nil, err
+		}
+	}
 	if len(users) == 0 {
 		users = []*User{{}} // takes as long, and never matches
 	}
@@ -59,10 +64,11 @@ func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, er
 		return nil, errWhichWorkspace
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		if err := lockPassword(ctx, tx, users[0]); err != nil {
+		parent, err := lockPassword(ctx, tx, users[0])
+		if err != nil {
 			return err
 		}
-		signIn, err = s.signIn(ctx, tx, users[0], nil)
+		signIn, err = s.signIn(ctx, tx, users[0], parent)
 		return err
 	})
 	return signIn, err
@@ -87,6 +93,9 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (sig
 	if err := s.db.NewSelect().Model(u).Where("id = ?", caller.ActorID).Scan(ctx); err != nil {
 		return nil, err
 	}
+	if err := clearRevokedPassword(ctx, s.db, u); err != nil {
+		return nil, err
+	}
 	matched, err := s.attempt(ctx, u.Email, func() bool { return u.PasswordHash == "" || passwordMatches(u.PasswordHash, current) })
 	if err != nil {
 		return nil, err
@@ -99,14 +108,14 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (sig
 		return nil, err
 	}
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		if err := lockPassword(ctx, tx, u); err != nil {
+		if _, err := lockPassword(ctx, tx, u); err != nil {
 			return err
 		}
 		parent, err := parentForNewPassword(ctx, tx, caller, u)
 		if err != nil {
 			return err
 		}
-		if err := setPassword(ctx, tx, u.ID, hash); err != nil {
+		if err := setPassword(ctx, tx, u.ID, hash, passwordParentID(u, parent)); err != nil {
 			return err
 		}
 		signIn, err = s.signIn(ctx, tx, u, parent)
@@ -115,17 +124,25 @@ func (s *Service) ChangePassword(ctx context.Context, current, next string) (sig
 	return signIn, err
 }
 
-// lockPassword fails if the password changed while it was being checked, which is too slow to do under a lock.
-func lockPassword(ctx context.Context, tx *db.Tx, checked *User) error {
+// lockPassword locks a user whose password has been checked, and returns the token that the password is tied to, if
+// any. It fails if the password changed or ended during the check, which is too slow to do under a lock.
+func lockPassword(ctx context.Context, tx *db.Tx, checked *User) (parent *Token, err error) {
 	u, err := lockMember(ctx, tx, checked.WorkspaceID, "", checked.ID)
-	if fault.Is(err, fault.CodeNotFound) || err == nil && u.PasswordHash != checked.PasswordHash {
-		return errWrongLogin
+	if err == nil && u.PasswordParentID != "" {
+		if parent, err = lockToken(ctx, tx, "id = ?", u.PasswordParentID); parent == nil {
+			u.PasswordHash = ""
+		}
 	}
-	return err
+	if fault.Is(err, fault.CodeNotFound) || err == nil && u.PasswordHash != checked.PasswordHash {
+		return nil, errWrongLogin
+	}
+	return parent, err
 }
 
-func setPassword(ctx context.Context, tx *db.Tx, userID id.ID, hash string) error {
-	if _, err := tx.NewUpdate().Model((*User)(nil)).Set("password_hash = ?", hash).Where("id = ?", userID).Exec(ctx); err != nil {
+// setPassword stores a password, tied to the token with parentID unless that is empty, and ends the user's sign-ins and links.
+func setPassword(ctx context.Context, tx *db.Tx, userID id.ID, hash string, parentID id.ID) error {
+	u := &User{PasswordHash: hash, PasswordParentID: parentID}
+	if _, err := tx.NewUpdate().Model(u).Column("password_hash", "password_parent_id").Where("id = ?", userID).Exec(ctx); err != nil {
 		return err
 	}
 	return revoke(ctx, tx, "actor_id = ? AND kind IN (?, ?)", userID, signInToken, linkToken)

@@ -47,6 +47,32 @@ func parentForNewPassword(ctx context.Context, tx *db.Tx, caller auth.Caller, u 
 	return parent, nil
 }
 
+// passwordParentID returns the token that u's new password must end with, given the result of parentForNewPassword.
+// A first password is tied to the caller's token. Changing a password through a token keeps the old password's tie,
+// since the caller knew that password. Changing it without a token removes the tie.
+func passwordParentID(u *User, parent *Token) id.ID {
+	switch {
+	case parent == nil:
+		return ""
+	case u.PasswordHash == "":
+		return parent.ID
+	}
+	return u.PasswordParentID
+}
+
+// clearRevokedPassword clears u's password, in memory only, if the token that it is tied to has been revoked.
+// Such a token has no expiry, because parentForNewPassword refuses one that has.
+func clearRevokedPassword(ctx context.Context, conn bun.IDB, u *User) error {
+	if u.PasswordParentID == "" {
+		return nil
+	}
+	exists, err := conn.NewSelect().Model((*Token)(nil)).Where("id = ?", u.PasswordParentID).Exists(ctx)
+	if !exists {
+		u.PasswordHash, u.PasswordParentID = "", ""
+	}
+	return err
+}
+
 // lockToken returns a token, or nil, and keeps it from being revoked until the transaction ends.
 func lockToken(ctx context.Context, tx *db.Tx, where string, args ...any) (*Token, error) {
 	return db.One[Token](ctx, tx.NewSelect().Model((*Token)(nil)).Where(where, args...).For("KEY SHARE"))
