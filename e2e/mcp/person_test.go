@@ -116,3 +116,24 @@ func TestAFailedPromptIsRetriedOrSkipped(t *testing.T) {
 		w.Admin.Do(`mutation($id: ID!) { stopTask(id: $id) { task { id } } }`, args{"id": r.taskID})
 	}
 }
+
+func TestADiffAndTheSearchForPromptsUnderstandTheSamePaths(t *testing.T) {
+	w := newWorld(t)
+	r := w.driven()
+	patch := adding("README.md", 1) + adding("docs/README.md", 1) + adding("lib/a.go", 1) + adding("src/a.go", 1) + adding("src/ui/b.go", 1)
+	w.As(r.secret).Upload(`mutation($input: ReportCheckpointInput!) { reportCheckpoint(input: $input) { __typename } }`, args{"input": args{
+		"subtaskId": w.execution(r, `session { subtask(index: 0) { id } }`).Get("session.subtask.id").Str, "ref": "b",
+		"diffs": []args{{"of": []string{"SUBTASK", "SESSION"}, "fromRef": "a", "patch": nil}},
+	}}, apptest.File{Variable: "input.diffs.0.patch", Name: "patch", Content: strings.NewReader(patch)}).OK()
+
+	for path, want := range map[string]string{
+		"README.md": `["README.md"]`, "src/a.go": `["src/a.go"]`, "a.go": `["lib/a.go","src/a.go"]`, "ui": `["src/ui/b.go"]`,
+		`src\ui\b.go`: `["src/ui/b.go"]`, "../ui/b.go": `["src/ui/b.go"]`, "/home/me/shop/docs/README.md": `["docs/README.md"]`,
+		`"C:\Users\me\shop\src\a.go"`: `["src/a.go"]`, ".go": "", "/home/me/shop/b.go": "",
+	} {
+		assert.Equal(t, want, w.admin.ok("get_diff", args{"taskId": r.taskID, "path": path}).Get("files.#.path").Raw, path)
+		found := w.Admin.Do(`query($path: String) { subtasks(filter: {path: $path}) { nodes { diff { files(path: $path) { nodes { path } } } } } }`,
+			args{"path": path})
+		assert.Equal(t, want, found.Get("subtasks.nodes.0.diff.files.nodes.#.path").Raw, path)
+	}
+}

@@ -107,6 +107,25 @@ func TestPathFindsAFileOrAFolder(t *testing.T) {
 	}
 }
 
+func TestATypedPathIsResolvedForEachDiff(t *testing.T) {
+	f := newFixture(t)
+	_, err := f.db.ExecContext(f.ctx, "ALTER TABLE sessions ADD COLUMN project text DEFAULT 'shop'")
+	require.NoError(t, err)
+	atRoot, nested := f.diff(f.add(small("a.go"), small("src/a.go"))), f.diff(f.add(small("src/a.go"), small("src/b.go")))
+
+	for path, want := range map[string][2][]string{
+		"a.go":              {{"a.go"}, {"src/a.go"}},
+		"/home/src/a.go":    {{"src/a.go"}, {"src/a.go"}},
+		"/home/shop/a.go":   {{"a.go"}, {}},
+		"/home/shop/x/a.go": {{}, {}},
+		`C:\shop`:           {{"a.go", "src/a.go"}, {"src/a.go", "src/b.go"}},
+	} {
+		pages, err := f.Files(f.ctx, []*Diff{atRoot, nested}, path, keyset.Request{Size: 5})
+		require.NoError(t, err)
+		require.Equal(t, want, [2][]string{paths(pages[atRoot.ID].Nodes), paths(pages[nested.ID].Nodes)}, path)
+	}
+}
+
 func TestOmittedPathsAreMendedAndCut(t *testing.T) {
 	f := newFixture(t)
 	reported := []*OmittedPath{{"a\x00\xff", `\u0000`}}

@@ -21,7 +21,7 @@ var getDiffTool = newTool("get_diff", "Read a diff", reads,
 type getDiffInput struct {
 	onTask
 	PromptIndex *int          `json:"promptIndex,omitempty" jsonschema:"Only what this prompt changed. get_task lists them, from 0."`
-	Path        string        `json:"path,omitempty" jsonschema:"Only this file or folder."`
+	Path        string        `json:"path,omitempty" jsonschema:"Only this file or folder: its path from the project's root, the end of that path, or an absolute path."`
 	Excludes    []string      `json:"excludes,omitempty" jsonschema:"Files to leave out, as gitignore patterns such as *.lock."`
 	Cursor      record.Cursor `json:"cursor,omitempty" jsonschema:"An earlier result's nextCursor."`
 }

@@ -3,19 +3,14 @@ package query
 import (
 	"context"
 	"path"
-	"slices"
 
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/schema"
 
-	"github.com/errand/errand/internal/base/fault"
-	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/base/typed"
 	"github.com/errand/errand/internal/server/auth"
 	"github.com/errand/errand/internal/server/diffstore"
 )
-
-const maxPathBytes = 4096
 
 // These are regular expressions for PostgreSQL.
 const (
@@ -36,12 +31,6 @@ const projectOfSubtask = "(SELECT project FROM sessions WHERE id = subtask.sessi
 func (s *Reader) touchingPath(ctx context.Context, subtasks scope, typedPath string) (scope, error) {
 	if typedPath == "" {
 		return subtasks, nil
-	}
-	if len(typedPath) > maxPathBytes {
-		return nil, fault.Limit("path", "may have at most %d bytes; give its last part", maxPathBytes)
-	}
-	if err := text.CheckBody("path", typedPath); err != nil {
-		return nil, err
 	}
 	readings, err := s.interpretations(ctx, typedPath)
 	if err != nil {
@@ -68,30 +57,23 @@ func (s *Reader) touchingPath(ctx context.Context, subtasks scope, typedPath str
 // interpretations returns a condition on subtasks for each thing that a path may mean, the most exact first.
 // They follow [typed.Path.Resolve].
 func (s *Reader) interpretations(ctx context.Context, typedPath string) (readings []schema.QueryAppender, err error) {
-	p := typed.ParsePath(typedPath)
-	names := []string{p.Name}
-	switch p.Start {
-	case typed.InSubfolder:
-		return []schema.QueryAppender{s.touchedAnywhere(p.Name)}, nil
-	case typed.AboveProject:
+	p, err := diffstore.ParsePath(typedPath)
+	if err != nil {
+		return nil, err
+	}
+	if p.Start == typed.AboveProject {
 		if reading, err := s.touchedBelowProject(ctx, p); reading != nil || err != nil {
 			return []schema.QueryAppender{reading}, err
 		}
-		names = p.Endings()
-	case typed.InProject:
-		// A file's own name may have a backslash in it, or end with a space.
-		if literal := path.Clean(typedPath); literal != p.Name {
-			names = slices.Insert(names, 0, literal)
-		}
 	}
-	for _, name := range names {
+	for _, name := range diffstore.RootPaths(typedPath) {
 		reading, err := s.touched(name)
 		if err != nil {
 			return nil, err
 		}
 		readings = append(readings, reading)
 	}
-	if p.Start == typed.InProject {
+	if p.Start != typed.AboveProject {
 		readings = append(readings, s.touchedAnywhere(p.Name))
 	}
 	return readings, nil
