@@ -2,6 +2,8 @@ package runner
 
 import (
 	"context"
+	"os"
+	"strings"
 	"sync"
 
 	"github.com/errand/errand/internal/base/secret"
@@ -138,6 +140,7 @@ func (a *agentRunner) reportingEnv() []string {
 		"ERRAND_EXECUTION_ID=" + at.ExecutionID,
 		"ERRAND_ATTEMPTS_FILE=" + a.claim.attemptsFile(),
 		"ERRAND_WORK_DIR=" + a.claim.Dir,
+		"ERRAND_MASK_FILES=" + strings.Join(a.runner.cfg.SecretFiles, string(os.PathListSeparator)),
 	}
 }
 

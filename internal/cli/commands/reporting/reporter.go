@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -46,10 +47,11 @@ func withReporter(cmd *cobra.Command, run reportFunc) *cobra.Command {
 	return cmd
 }
 
-// newMasker returns a masker for the secrets in the calling agent's environment and in its working folder.
+// newMasker returns a masker for the secrets in the calling agent's environment, login and working folder.
 func newMasker() *secret.Masker {
 	masker := &secret.Masker{}
 	masker.AddEnv(os.Environ())
+	masker.WatchFiles(filepath.SplitList(os.Getenv("ERRAND_MASK_FILES"))...)
 	masker.WatchFolder(cmp.Or(os.Getenv("ERRAND_WORK_DIR"), "."))
 	return masker
 }
