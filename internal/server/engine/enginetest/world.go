@@ -69,12 +69,8 @@ type SessionRule = func(*engine.Change, *engine.Session) error
 // ExecutionRule is a rule about an execution.
 type ExecutionRule = func(*engine.Change, *engine.Execution) error
 
-// Apply runs a rule for an actor with a task locked, or with none, and commits its effects.
-func (w *World) Apply(actor engine.Actor, taskID id.ID, rule Rule) error {
-	return w.apply(actor, taskID, rule)
-}
-
-// apply loads the task, its latest execution and the given parts first. As in the store, that affects only speed.
+// apply runs a rule for an actor with a task locked, or with none, and commits its effects.
+// It loads the task, its latest execution and the given parts first. As in the store, that affects only speed.
 func (w *World) apply(actor engine.Actor, taskID id.ID, rule Rule, preload ...engine.Key) error {
 	state := &engine.State{TaskID: taskID}
 	if t := w.Task(taskID); t != nil {
