@@ -143,6 +143,7 @@ func (c *Change) SettleMessage(e *Execution, messageID id.ID, accepted bool) (dr
 	c.need(Messages.Key(messageID), QueuedMessages.Key(messageID))
 	switch m := get(c, Messages, messageID); {
 	case m == nil || m.ExecutionID != e.ID || !m.isUnread() || read(c, QueuedMessages, messageID):
+	case e.Status == Stopped || e.Status == TimedOut: // that end queued the message, so a person has since deleted it
 	case accepted:
 		c.markDelivered(e, m)
 	case e.Finished():

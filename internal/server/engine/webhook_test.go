@@ -62,3 +62,18 @@ func TestAMessageWithNoAnswerAtTheEndRunsNextOnlyIfItIsRefused(t *testing.T) {
 	s.Must(s.Answer(call, &engine.CallFailure{Conflict: true}))
 	s.ExpectPrompt("Call it /health")
 }
+
+func TestAMessageThatAPersonDeletedFromTheQueueDoesNotComeBack(t *testing.T) {
+	s := enginetest.NewStory(t)
+	s.BotID = s.AddBot(engine.WebhookBot, 1)
+	s.Start("Add a route")
+	s.Must(s.Answer(post(t, s, s.Latest().ID, engine.CallExecute), nil))
+	s.Type("Call it /health")
+	call := post(t, s, s.Latest().ID, engine.CallMessage)
+	s.Stop()
+	s.ExpectQueue(engine.HeldByStop, "Call it /health", "Add a route (failed)")
+	queued := s.Queue(s.SessionID)[0].ID
+	s.Must(s.ToSession(func(c *engine.Change, session *engine.Session) error { return c.DeletePretask(session, queued) }))
+	s.Must(s.Answer(call, &engine.CallFailure{Unreachable: true}))
+	s.ExpectQueue(engine.HeldByStop, "Add a route (failed)")
+}

@@ -268,7 +268,7 @@ func (s *simulation) answerFirstCall(executionID id.ID) {
 	if failure == nil && call.Verb == engine.CallExecute {
 		s.addClaim(executionID)
 	}
-	if failure == nil && call.Verb == engine.CallMessage {
+	if failure == nil && call.Verb == engine.CallMessage && !wasCutShort(s.Execution(executionID)) {
 		s.topicOf[s.Execution(executionID).TaskID].settle(enginetest.Get[engine.Message](s.World, call.AboutID).Body)
 	}
 }

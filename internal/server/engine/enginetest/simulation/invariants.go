@@ -104,7 +104,13 @@ func (s *simulation) isOnItsWay(m *engine.Message) bool {
 		retry := s.Execution(m.ReturnedToID)
 		return retry != nil && !retry.Claimed() && !retry.Finished()
 	}
-	return !s.Execution(m.ExecutionID).Finished() || s.UnansweredMessage(m.ExecutionID) == m.ID && !s.IsQueued(m.ID)
+	e := s.Execution(m.ExecutionID)
+	return !e.Finished() || s.UnansweredMessage(e.ID) == m.ID && !s.IsQueued(m.ID) && !wasCutShort(e)
+}
+
+// wasCutShort reports whether an execution's bot is told to stop, so that what it accepts from then on does not count.
+func wasCutShort(e *engine.Execution) bool {
+	return e.Status == engine.Stopped || e.Status == engine.TimedOut
 }
 
 // noQueueStalls checks that a queue stands still only for a reason that people can see.
