@@ -23,7 +23,7 @@ func (r viewerResolver) Actor(ctx context.Context, v *model.Viewer) (model.Actor
 }
 
 func (r viewerResolver) Workspace(ctx context.Context, v *model.Viewer) (*account.Workspace, error) {
-	return one(ctx, v.WorkspaceID, r.accounts.Workspaces)
+	return loadOne(ctx, v.WorkspaceID, r.accounts.Workspaces)
 }
 
 func (r viewerResolver) Tokens(ctx context.Context, v *model.Viewer) ([]*account.Token, error) {
@@ -31,7 +31,7 @@ func (r viewerResolver) Tokens(ctx context.Context, v *model.Viewer) ([]*account
 }
 
 func (r workspaceResolver) Members(ctx context.Context, w *account.Workspace) ([]*model.Member, error) {
-	return own(ctx, w, func(ctx context.Context, _ []id.ID) (map[id.ID][]*model.Member, error) {
+	return loadByParent(ctx, w, func(ctx context.Context, _ []id.ID) (map[id.ID][]*model.Member, error) {
 		users, err := r.accounts.Members(ctx)
 		var members []*model.Member
 		for _, u := range users {
@@ -42,7 +42,7 @@ func (r workspaceResolver) Members(ctx context.Context, w *account.Workspace) ([
 }
 
 func (r memberResolver) Tokens(ctx context.Context, m *model.Member) ([]*account.Token, error) {
-	return own(ctx, m, r.accounts.TokensOf)
+	return loadByParent(ctx, m, r.accounts.TokensOf)
 }
 
 func (r mutationResolver) AddMember(ctx context.Context, input account.NewMember) (*model.MemberPayload, error) {
@@ -82,5 +82,5 @@ func (tokenResolver) ParentID(_ context.Context, t *account.Token) (*id.ID, erro
 }
 
 func (r tokenResolver) DependentCount(ctx context.Context, t *account.Token) (int, error) {
-	return own(ctx, t, r.accounts.DependentCounts)
+	return loadByParent(ctx, t, r.accounts.DependentCounts)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (r queryResolver) Bot(ctx context.Context, botID id.ID) (*engine.Bot, error) {
-	return one(ctx, botID, r.accounts.Bots)
+	return loadOne(ctx, botID, r.accounts.Bots)
 }
 
 func (r queryResolver) Bots(ctx context.Context) ([]*engine.Bot, error) {
@@ -57,11 +57,11 @@ func (r botResolver) HeldUntil(_ context.Context, b *engine.Bot) (*time.Time, er
 }
 
 func (r botResolver) Runners(ctx context.Context, b *engine.Bot) ([]*engine.Runner, error) {
-	return own(ctx, b, r.accounts.OnlineRunners)
+	return loadByParent(ctx, b, r.accounts.OnlineRunners)
 }
 
 func (r botResolver) Tokens(ctx context.Context, b *engine.Bot) ([]*account.Token, error) {
-	return own(ctx, b, r.accounts.TokensOf)
+	return loadByParent(ctx, b, r.accounts.TokensOf)
 }
 
 func (botResolver) Endpoint(_ context.Context, b *engine.Bot) (*account.Endpoint, error) {

@@ -26,11 +26,11 @@ func (r mutationResolver) ReportNoDiff(ctx context.Context, subtaskID id.ID, rea
 }
 
 func (r sessionResolver) Checkpoints(ctx context.Context, s *engine.Session, first int, after *record.Cursor) (*model.CheckpointConnection, error) {
-	return ownPage(ctx, s, forward(first, after), r.tasks.CheckpointsOfSessions)
+	return loadPageByParent(ctx, s, forward(first, after), r.tasks.CheckpointsOfSessions)
 }
 
 func (r subtaskResolver) Checkpoints(ctx context.Context, s *engine.Subtask, first int, after *record.Cursor) (*model.CheckpointConnection, error) {
-	return ownPage(ctx, s, forward(first, after), r.tasks.CheckpointsOfSubtasks)
+	return loadPageByParent(ctx, s, forward(first, after), r.tasks.CheckpointsOfSubtasks)
 }
 
 func (r checkpointResolver) Subtask(ctx context.Context, c *engine.Checkpoint) (*engine.Subtask, error) {
@@ -49,7 +49,7 @@ func (r checkpointResolver) Diff(ctx context.Context, c *engine.Checkpoint, excl
 	return diffOf(ctx, r.tasks.Diffs, c, func(c *engine.Checkpoint) id.ID { return c.DiffID }, excludes)
 }
 
-// diffOf loads the parent's diff, which whoever sees the parent may read.
+// diffOf loads the parent's diff. Anyone who can see the parent may read its diff.
 func diffOf[P any](ctx context.Context, store *diffstore.Store, parent P, key func(P) id.ID, excludes []string) (*diffstore.Diff, error) {
 	if key(parent) == "" {
 		return nil, diffstore.CheckExcludes(excludes)

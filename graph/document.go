@@ -11,7 +11,7 @@ import (
 )
 
 func (r queryResolver) Document(ctx context.Context, documentID id.ID) (*document.Document, error) {
-	return one(ctx, documentID, r.tasks.Documents.Documents)
+	return loadOne(ctx, documentID, r.tasks.Documents.Documents)
 }
 
 func (r mutationResolver) UpdateDocument(ctx context.Context, documentID id.ID, input document.Edit) (*model.DocumentPayload, error) {
@@ -37,7 +37,7 @@ func (r documentResolver) CurrentVersion(ctx context.Context, d *document.Docume
 }
 
 func (r documentResolver) Version(ctx context.Context, d *document.Document, number int) (*document.Version, error) {
-	return own(ctx, d, func(ctx context.Context, documentIDs []id.ID) (map[id.ID]*document.Version, error) {
+	return loadByParent(ctx, d, func(ctx context.Context, documentIDs []id.ID) (map[id.ID]*document.Version, error) {
 		return r.tasks.Documents.Numbered(ctx, documentIDs, number)
 	})
 }
@@ -45,11 +45,11 @@ func (r documentResolver) Version(ctx context.Context, d *document.Document, num
 func (r documentResolver) Versions(
 	ctx context.Context, d *document.Document, first int, after *record.Cursor,
 ) (*model.DocumentVersionConnection, error) {
-	return ownPage(ctx, d, forward(first, after), r.tasks.Documents.Histories)
+	return loadPageByParent(ctx, d, forward(first, after), r.tasks.Documents.Histories)
 }
 
 func (r documentResolver) Patch(ctx context.Context, d *document.Document, from, to int) (string, error) {
-	patch, err := own(ctx, d, func(ctx context.Context, documentIDs []id.ID) (map[id.ID]document.Patch, error) {
+	patch, err := loadByParent(ctx, d, func(ctx context.Context, documentIDs []id.ID) (map[id.ID]document.Patch, error) {
 		return r.tasks.Documents.Patches(ctx, documentIDs, from, to)
 	})
 	if err != nil {

@@ -17,7 +17,8 @@ import (
 	"github.com/errand/errand/internal/server/infra/request"
 )
 
-// presenter gives every error a code. One that has none of its own is logged, and the caller sees only its request's id.
+// presenter returns the error presenter, which gives every error a code. An error without a code is logged, and the
+// caller sees only the request's id.
 func presenter(log *slog.Logger) graphql.ErrorPresenterFunc {
 	return func(ctx context.Context, err error) *gqlerror.Error {
 		raw := graphql.DefaultErrorPresenter(ctx, err)
@@ -35,16 +36,17 @@ func presenter(log *slog.Logger) graphql.ErrorPresenterFunc {
 		case coded.Code == fault.CodeInternal:
 			shown.Extensions["requestId"] = request.ID(ctx)
 			log.ErrorContext(ctx, "request failed", "error", err)
-		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil && !errors.Is(err, memlimit.ErrBusy): // which is a limit at work, and comes in floods
+		case coded.Code == fault.CodeUnavailable && ctx.Err() == nil && !errors.Is(err, memlimit.ErrBusy): // a limit is doing its job, and such errors come in floods
 			log.WarnContext(ctx, "request must be repeated", "error", err)
 		}
 		return shown
 	}
 }
 
-// classify returns an error's coded form, and its path in the response, given the path of the field that was being resolved.
+// classify returns an error with its code, and its path in the response. resolving is the path of the field that was
+// being resolved.
 func classify(raw *gqlerror.Error, resolving ast.Path) (*fault.Error, ast.Path) {
-	message := text.SanitizeLine(raw.Message) // it may quote the request
+	message := text.SanitizeLine(raw.Message) // the message may quote the request
 	if coded, ok := errors.AsType[*fault.Error](raw); ok && coded.Field != "" {
 		return coded, raw.Path
 	}
@@ -53,13 +55,13 @@ func classify(raw *gqlerror.Error, resolving ast.Path) (*fault.Error, ast.Path) 
 		return &fault.Error{Code: fault.CodeInvalidInput, Field: fieldName(raw.Path[1:]), Message: message}, nil
 	case code == errcode.ValidationFailed || code == errcode.ParseFailed:
 		return &fault.Error{Code: fault.CodeInvalidInput, Field: "query", Message: message}, nil
-	case len(raw.Path) > len(resolving): // the path goes on into the field's arguments
+	case len(raw.Path) > len(resolving): // the path continues into the field's arguments
 		return &fault.Error{Code: fault.CodeInvalidInput, Field: fieldName(raw.Path[len(resolving):]), Message: message}, resolving
 	}
 	return fault.From(raw), raw.Path
 }
 
-// fieldName spells a path within the arguments the way that the feature packages do: without the leading "input".
+// fieldName formats a path within the arguments as the services do: without the leading "input".
 func fieldName(path ast.Path) string {
 	return strings.TrimPrefix(path.String(), "input.")
 }

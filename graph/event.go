@@ -23,9 +23,9 @@ type (
 	}
 )
 
-// takeEventCursor reads eventCursor ahead of a query that selects it. Root fields run side by
-// side, and a cursor taken after one of them would skip the changes that fell between.
-func (s *services) takeEventCursor(ctx context.Context) context.Context {
+// readEventCursorFirst reads eventCursor before the rest of a query that selects it. Root fields run concurrently, and
+// a cursor that was read after another field would skip the changes made in between.
+func (s *services) readEventCursorFirst(ctx context.Context) context.Context {
 	op := graphql.GetOperationContext(ctx)
 	if op.Operation.Operation != ast.Query {
 		return ctx
@@ -73,7 +73,7 @@ func (r subscriptionResolver) SessionEvents(ctx context.Context, sessionID *id.I
 	return follow[model.SessionEvent](ctx, r.services, model.EventFilter{Types: []string{"SessionEvent"}, SessionID: sessionID}, after)
 }
 
-// follow turns the log's events into a subscription's. The filter must let only types of E through.
+// follow streams the event log to a subscription. The filter must match only event types that implement E.
 func follow[E model.Event](ctx context.Context, s *services, given model.EventFilter, after *record.Cursor) (<-chan E, error) {
 	open := func(ctx context.Context) (transport.Source, error) {
 		filter, err := eventFilter(given)
@@ -94,7 +94,8 @@ func eventFilter(given model.EventFilter) (eventlog.Filter, error) {
 	return eventlog.Filter{Types: types, TaskID: orZero(given.TaskID), BotID: orZero(given.BotID), SessionID: orZero(given.SessionID)}, err
 }
 
-// eventTypes returns the types of event that some names stand for, each once. It is nil only if names is.
+// eventTypes expands names of event types and interfaces into distinct event types. It returns nil only if names is
+// nil.
 func eventTypes[T ~string](field string, names []string) ([]T, error) {
 	if names == nil {
 		return nil, nil
@@ -113,7 +114,7 @@ func eventTypes[T ~string](field string, names []string) ([]T, error) {
 	return slices.Compact(types), nil
 }
 
-// typesNamed returns the types of event that have this name, or implement the interface that has.
+// typesNamed returns the event type with this name, or the event types that implement the interface with this name.
 func typesNamed(name string) (types []eventlog.Type) {
 	for _, t := range schema().PossibleTypes["Event"] {
 		if t.Kind == ast.Object && (t.Name == name || slices.Contains(t.Interfaces, name)) {

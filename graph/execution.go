@@ -15,7 +15,7 @@ import (
 )
 
 func (r queryResolver) Execution(ctx context.Context, executionID id.ID) (*engine.Execution, error) {
-	return one(ctx, executionID, r.tasks.Executions)
+	return loadOne(ctx, executionID, r.tasks.Executions)
 }
 
 func (r queryResolver) Usage(ctx context.Context, from, to time.Time, groupBy query.SpendGroup, timezone string) ([]*query.SpendRow, error) {
@@ -53,15 +53,15 @@ func (r executionResolver) RetryOf(ctx context.Context, e *engine.Execution) (*e
 }
 
 func (r executionResolver) Retry(ctx context.Context, e *engine.Execution) (*engine.Execution, error) {
-	return own(ctx, e, r.tasks.RetriesOf)
+	return loadByParent(ctx, e, r.tasks.RetriesOf)
 }
 
 func (r executionResolver) Prompt(ctx context.Context, e *engine.Execution) (string, error) {
-	return own(ctx, e, r.tasks.Prompts)
+	return loadByParent(ctx, e, r.tasks.Prompts)
 }
 
 func (r executionResolver) Steps(ctx context.Context, e *engine.Execution) ([]*engine.Step, error) {
-	return own(ctx, e, r.tasks.StepsOf)
+	return loadByParent(ctx, e, r.tasks.StepsOf)
 }
 
 func (r executionResolver) CurrentStep(ctx context.Context, e *engine.Execution) (*engine.Step, error) {
@@ -72,7 +72,7 @@ func (r executionResolver) CurrentStep(ctx context.Context, e *engine.Execution)
 func (r executionResolver) Deliverables(
 	ctx context.Context, e *engine.Execution, first int, after *record.Cursor,
 ) (*model.DeliverableConnection, error) {
-	return ownPage(ctx, e, forward(first, after), r.tasks.DeliverablesOfExecutions)
+	return loadPageByParent(ctx, e, forward(first, after), r.tasks.DeliverablesOfExecutions)
 }
 
 func (executionResolver) Summary(_ context.Context, e *engine.Execution) (*string, error) {

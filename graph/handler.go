@@ -27,7 +27,7 @@ import (
 	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
-// Config is what the API is built on.
+// Config holds the API's dependencies and settings.
 type Config struct {
 	Accounts *account.Service
 	Tasks    *task.Service
@@ -37,16 +37,16 @@ type Config struct {
 	Gate     *auth.Gate
 	Memory   *memlimit.Pool
 	Observer transport.Observer
-	// PublicURL starts the URLs that the API hands out. Without it, each request's own origin does.
+	// PublicURL is the base of the URLs that the API returns. If it is empty, each request's own origin is used.
 	PublicURL string
 	// CookieName names the cookie in which the console keeps its sign-in.
 	CookieName string
-	// AllowedOrigins are those of other front ends, whose pages may use the cookie too.
+	// AllowedOrigins are the origins of other front ends, whose pages may also use the cookie.
 	AllowedOrigins []string
 	Log            *slog.Logger
 }
 
-// schema is the served schema. It lacks gqlgen's @defer, because the transports send a query's result whole.
+// schema is the schema as served. It omits gqlgen's @defer, because the transports send a query's result in one piece.
 var schema = sync.OnceValue(func() *ast.Schema {
 	served := *generated.NewExecutableSchema(generated.Config{}).Schema()
 	served.Directives = maps.Clone(served.Directives)
@@ -68,7 +68,7 @@ func NewHandler(config Config) *transport.Handler {
 	exec.Use(strictVariables{})
 	limited := limit.Install(exec, present)
 	exec.AroundOperations(func(ctx context.Context, next graphql.OperationHandler) graphql.ResponseHandler {
-		return next(s.takeEventCursor(ctx))
+		return next(s.readEventCursorFirst(ctx))
 	})
 	exec.AroundResponses(func(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
 		return next(loader.NewResponse(ctx))

@@ -21,7 +21,7 @@ func (r queryResolver) Interventions(
 func (r executionResolver) Interventions(
 	ctx context.Context, e *engine.Execution, status *engine.InterventionStatus, first int, after *record.Cursor,
 ) (*model.InterventionConnection, error) {
-	return model.Connect(own(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*keyset.Page[engine.Intervention], error) {
+	return model.Connect(loadByParent(ctx, e, func(ctx context.Context, executionIDs []id.ID) (map[id.ID]*keyset.Page[engine.Intervention], error) {
 		return r.tasks.InterventionsOf(ctx, executionIDs, status, forward(first, after))
 	}))
 }

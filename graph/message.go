@@ -19,17 +19,17 @@ func (r executionResolver) Messages(
 	kinds []engine.MessageKind, undelivered bool,
 ) (*model.MessageConnection, error) {
 	filter := query.MessageFilter{Kinds: kinds, Undelivered: undelivered}
-	return channel(ctx, e, r.tasks.MessagesOf, filter, first, after, last, before)
+	return messagePage(ctx, e, r.tasks.MessagesOf, filter, first, after, last, before)
 }
 
 func (r subtaskResolver) Messages(
 	ctx context.Context, s *engine.Subtask, first *int, after *record.Cursor, last *int, before *record.Cursor, kinds []engine.MessageKind,
 ) (*model.MessageConnection, error) {
-	return channel(ctx, s, r.tasks.MessagesOfSubtasks, query.MessageFilter{Kinds: kinds}, first, after, last, before)
+	return messagePage(ctx, s, r.tasks.MessagesOfSubtasks, query.MessageFilter{Kinds: kinds}, first, after, last, before)
 }
 
-// channel loads a page of the parent's messages, by default the last.
-func channel[P keyed](
+// messagePage loads a page of the parent's messages, by default the last page.
+func messagePage[P keyed](
 	ctx context.Context, parent P,
 	fetch func(context.Context, []id.ID, query.MessageFilter, keyset.Request) (map[id.ID]*keyset.Page[engine.Message], error),
 	filter query.MessageFilter, first *int, after *record.Cursor, last *int, before *record.Cursor,
@@ -43,7 +43,7 @@ func channel[P keyed](
 	case last != nil:
 		request.Size, request.FromEnd = *last, true
 	}
-	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[engine.Message], error) {
+	return model.Connect(loadByParent(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[engine.Message], error) {
 		return fetch(ctx, keys, filter, request)
 	}))
 }
@@ -68,7 +68,7 @@ func (r messageResolver) Author(ctx context.Context, m *engine.Message) (model.A
 }
 
 func (r messageResolver) Attachments(ctx context.Context, m *engine.Message) ([]*engine.File, error) {
-	return own(ctx, m, r.tasks.AttachmentsOf)
+	return loadByParent(ctx, m, r.tasks.AttachmentsOf)
 }
 
 func (r messageResolver) Execution(ctx context.Context, m *engine.Message) (*engine.Execution, error) {
@@ -80,5 +80,5 @@ func (r messageResolver) Subtask(ctx context.Context, m *engine.Message) (*engin
 }
 
 func (r executionResolver) Attachments(ctx context.Context, e *engine.Execution) ([]*engine.File, error) {
-	return own(ctx, e, r.tasks.AttachmentsOf)
+	return loadByParent(ctx, e, r.tasks.AttachmentsOf)
 }

@@ -40,7 +40,7 @@ func (r queryResolver) Node(ctx context.Context, key id.ID) (model.Node, error) 
 
 func node[T any](fetch loader.Fetch[*T]) func(context.Context, id.ID) (model.Node, error) {
 	return func(ctx context.Context, key id.ID) (model.Node, error) {
-		found, err := one(ctx, key, fetch)
+		found, err := loadOne(ctx, key, fetch)
 		if found == nil {
 			return nil, err
 		}

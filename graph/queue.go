@@ -56,19 +56,19 @@ func (sessionResolver) HoldReason(_ context.Context, s *engine.Session) (*engine
 }
 
 func (r sessionResolver) Pretasks(ctx context.Context, s *engine.Session) ([]*engine.Pretask, error) {
-	return own(ctx, s, r.tasks.Queues)
+	return loadByParent(ctx, s, r.tasks.Queues)
 }
 
 func (r sessionResolver) NextPretask(ctx context.Context, s *engine.Session) (*engine.Pretask, error) {
-	return own(ctx, s, r.tasks.NextPretasks)
+	return loadByParent(ctx, s, r.tasks.NextPretasks)
 }
 
 func (r sessionResolver) FailedPrompt(ctx context.Context, s *engine.Session) (*engine.Pretask, error) {
-	return own(ctx, s, r.tasks.FailedPrompts)
+	return loadByParent(ctx, s, r.tasks.FailedPrompts)
 }
 
 func (r sessionResolver) CompletedPretasks(ctx context.Context, s *engine.Session, first int, after *record.Cursor) (*model.PretaskConnection, error) {
-	return ownPage(ctx, s, forward(first, after), r.tasks.CompletedPretasks)
+	return loadPageByParent(ctx, s, forward(first, after), r.tasks.CompletedPretasks)
 }
 
 func (r executionResolver) Pretask(ctx context.Context, e *engine.Execution) (*engine.Pretask, error) {
@@ -76,14 +76,14 @@ func (r executionResolver) Pretask(ctx context.Context, e *engine.Execution) (*e
 }
 
 func (r messageResolver) Pretask(ctx context.Context, m *engine.Message) (*engine.Pretask, error) {
-	return own(ctx, m, r.tasks.PretasksOfMessages)
+	return loadByParent(ctx, m, r.tasks.PretasksOfMessages)
 }
 
 func (r pretaskResolver) Content(ctx context.Context, p *engine.Pretask) (string, error) {
 	if p.Content != "" {
 		return p.Content, nil
 	}
-	return own(ctx, p, r.tasks.PretaskContents)
+	return loadByParent(ctx, p, r.tasks.PretaskContents)
 }
 
 func (r pretaskResolver) Session(ctx context.Context, p *engine.Pretask) (*engine.Session, error) {

@@ -1,5 +1,5 @@
-// Package graph is the GraphQL API. Its resolvers only translate: the rules, and
-// who may do what, are in the feature packages.
+// Package graph is the GraphQL API. Its resolvers only translate. The rules and the permission checks are in the
+// services under internal/server.
 package graph
 
 import (
@@ -18,7 +18,7 @@ import (
 	"github.com/errand/errand/internal/server/webhook/notify"
 )
 
-// services is what every resolver works with.
+// services holds the dependencies that all resolvers share.
 type services struct {
 	accounts *account.Service
 	tasks    *task.Service
@@ -28,7 +28,8 @@ type services struct {
 	links    *model.Links
 }
 
-// There is one resolver for each type that has fields to resolve. Its methods are in the file of their concept.
+// There is one resolver type for each GraphQL type that has fields to resolve. Its methods are in the file for the
+// concept that they return or change.
 type (
 	root struct{ *services }
 
@@ -84,22 +85,22 @@ func (r root) Workspace() generated.WorkspaceResolver             { return works
 // keyed is a record with an id.
 type keyed interface{ Key() id.ID }
 
-// one fetches the record that a root field names, or nil.
-func one[T any](ctx context.Context, key id.ID, fetch loader.Fetch[*T]) (*T, error) {
+// loadOne fetches the record that a root field names, or nil.
+func loadOne[T any](ctx context.Context, key id.ID, fetch loader.Fetch[*T]) (*T, error) {
 	found, err := fetch(ctx, []id.ID{key})
 	return found[key], err
 }
 
-// own loads what is kept under the parent's own id.
-func own[P keyed, V any](ctx context.Context, parent P, fetch loader.Fetch[V]) (V, error) {
+// loadByParent loads the value that is stored under the parent's id.
+func loadByParent[P keyed, V any](ctx context.Context, parent P, fetch loader.Fetch[V]) (V, error) {
 	return loader.Load(ctx, parent, P.Key, fetch)
 }
 
-// ownPage loads a page of one of the parent's own lists.
-func ownPage[P keyed, T keyset.Entry](
+// loadPageByParent loads a page of a list that belongs to the parent.
+func loadPageByParent[P keyed, T keyset.Entry](
 	ctx context.Context, parent P, r keyset.Request, fetch func(context.Context, []id.ID, keyset.Request) (map[id.ID]*keyset.Page[T], error),
 ) (*model.Connection[T], error) {
-	return model.Connect(own(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[T], error) {
+	return model.Connect(loadByParent(ctx, parent, func(ctx context.Context, keys []id.ID) (map[id.ID]*keyset.Page[T], error) {
 		return fetch(ctx, keys, r)
 	}))
 }
@@ -108,7 +109,7 @@ func forward(first int, after *record.Cursor) keyset.Request {
 	return keyset.Request{Size: first, After: orZero(after)}
 }
 
-// orZero reads an optional argument.
+// orZero returns an optional argument's value, or the zero value if it was omitted.
 func orZero[T any](p *T) (value T) {
 	if p != nil {
 		value = *p
@@ -116,7 +117,7 @@ func orZero[T any](p *T) (value T) {
 	return value
 }
 
-// pointers returns a list as gqlgen wants it from a resolver.
+// pointers converts a list of values to the list of pointers that gqlgen expects from a resolver.
 func pointers[T any](list []T) []*T {
 	all := make([]*T, len(list))
 	for i := range list {
@@ -125,7 +126,7 @@ func pointers[T any](list []T) []*T {
 	return all
 }
 
-// values undoes the pointers that gqlgen puts in a list of inputs.
+// values converts gqlgen's list of pointers to inputs into a list of values.
 func values[T any](pointers []*T) []T {
 	list := make([]T, len(pointers))
 	for i, p := range pointers {

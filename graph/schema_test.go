@@ -58,7 +58,7 @@ func TestEveryEventInTheSchemaResolvesAsItsInterfaces(t *testing.T) {
 }
 
 func TestEveryExampleOfAnOperationIsValid(t *testing.T) {
-	// A page has them in blocks, and in the bodies of its curl commands. A whole file is one.
+	// A docs page has operations in code blocks and in the bodies of curl commands. An example file is one operation.
 	const onAPage = `(?s)\x60{3}graphql\n(.*?)\x60{3}|"query": "(.*?)"|'query=(.*?)'`
 	for pattern, example := range map[string]string{
 		"../docs/*.md":                         onAPage,

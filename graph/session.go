@@ -13,7 +13,7 @@ import (
 )
 
 func (r queryResolver) Session(ctx context.Context, sessionID id.ID) (*engine.Session, error) {
-	return one(ctx, sessionID, r.tasks.Sessions)
+	return loadOne(ctx, sessionID, r.tasks.Sessions)
 }
 
 func (r queryResolver) Sessions(
@@ -79,9 +79,9 @@ func (r sessionResolver) Task(ctx context.Context, s *engine.Session) (*engine.T
 }
 
 func (r sessionResolver) CurrentExecution(ctx context.Context, s *engine.Session) (*engine.Execution, error) {
-	return own(ctx, s, r.tasks.LatestOfSessions)
+	return loadByParent(ctx, s, r.tasks.LatestOfSessions)
 }
 
 func (r sessionResolver) Usage(ctx context.Context, s *engine.Session) (*engine.Usage, error) {
-	return own(ctx, s, r.tasks.UsageOfSessions)
+	return loadByParent(ctx, s, r.tasks.UsageOfSessions)
 }

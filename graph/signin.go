@@ -24,7 +24,7 @@ func (r mutationResolver) ChangePassword(ctx context.Context, current *string, n
 	return signedIn(ctx)(r.accounts.ChangePassword(ctx, orZero(current), next))
 }
 
-// signedIn makes a sign-in's payload, whose fields are then read as the person who signed in.
+// signedIn builds the payload of a sign-in. Its fields are then resolved as the person who signed in.
 func signedIn(ctx context.Context) func(*account.SignIn, error) (*model.LoginPayload, error) {
 	return func(s *account.SignIn, err error) (*model.LoginPayload, error) {
 		if err != nil {

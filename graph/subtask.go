@@ -13,7 +13,7 @@ import (
 )
 
 func (r queryResolver) Subtask(ctx context.Context, subtaskID id.ID) (*engine.Subtask, error) {
-	return one(ctx, subtaskID, r.tasks.Subtasks)
+	return loadOne(ctx, subtaskID, r.tasks.Subtasks)
 }
 
 func (r queryResolver) Subtasks(ctx context.Context, filter *query.SubtaskFilter, first int, after *record.Cursor) (*model.SubtaskConnection, error) {
@@ -29,13 +29,13 @@ func subtaskPayload(s *engine.Subtask, err error) (*model.SubtaskPayload, error)
 }
 
 func (r sessionResolver) Subtask(ctx context.Context, s *engine.Session, index int) (*engine.Subtask, error) {
-	return own(ctx, s, func(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*engine.Subtask, error) {
+	return loadByParent(ctx, s, func(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*engine.Subtask, error) {
 		return r.tasks.SubtasksAt(ctx, sessionIDs, index)
 	})
 }
 
 func (r sessionResolver) Subtasks(ctx context.Context, s *engine.Session, first int, after *record.Cursor) (*model.SubtaskConnection, error) {
-	return ownPage(ctx, s, forward(first, after), r.tasks.SubtasksOfSessions)
+	return loadPageByParent(ctx, s, forward(first, after), r.tasks.SubtasksOfSessions)
 }
 
 func (r executionResolver) Subtasks(ctx context.Context, e *engine.Execution, first int, after *record.Cursor) (*model.SubtaskConnection, error) {
@@ -58,5 +58,5 @@ func (r subtaskResolver) Execution(ctx context.Context, s *engine.Subtask) (*eng
 }
 
 func (r subtaskResolver) RevertedBy(ctx context.Context, s *engine.Subtask) (*engine.Execution, error) {
-	return own(ctx, s, r.tasks.RevertsOf)
+	return loadByParent(ctx, s, r.tasks.RevertsOf)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func (r queryResolver) Task(ctx context.Context, taskID id.ID) (*engine.Task, error) {
-	return one(ctx, taskID, r.tasks.Tasks)
+	return loadOne(ctx, taskID, r.tasks.Tasks)
 }
 
 func (r queryResolver) Tasks(ctx context.Context, filter *query.Filter, order query.Order, first int, after *record.Cursor) (*model.TaskConnection, error) {
@@ -57,7 +57,7 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 	}))
 }
 
-// setOptional applies a field that may be omitted, which keeps it, or null, which clears it.
+// setOptional applies an optional input field: omitting it keeps the current value, and null clears it.
 func setOptional[T any](setting *T, given graphql.Omittable[*T]) {
 	if given.IsSet() {
 		*setting = orZero(given.Value())
@@ -102,7 +102,7 @@ func taskPayload(t *engine.Task, err error) (*model.TaskPayload, error) {
 }
 
 func (r taskResolver) InitialPretasks(ctx context.Context, t *engine.Task) ([]string, error) {
-	return own(ctx, t, r.tasks.InitialPretasks)
+	return loadByParent(ctx, t, r.tasks.InitialPretasks)
 }
 
 func (taskResolver) TokenBudget(_ context.Context, t *engine.Task) (*int64, error) {
@@ -144,17 +144,17 @@ func (r taskResolver) Document(ctx context.Context, t *engine.Task) (*document.D
 }
 
 func (r taskResolver) CurrentExecution(ctx context.Context, t *engine.Task) (*engine.Execution, error) {
-	return own(ctx, t, r.tasks.LatestOfTasks)
+	return loadByParent(ctx, t, r.tasks.LatestOfTasks)
 }
 
 func (r taskResolver) Executions(ctx context.Context, t *engine.Task, first int, after *record.Cursor) (*model.ExecutionConnection, error) {
-	return ownPage(ctx, t, forward(first, after), r.tasks.ExecutionsOfTasks)
+	return loadPageByParent(ctx, t, forward(first, after), r.tasks.ExecutionsOfTasks)
 }
 
 func (r taskResolver) Deliverables(
 	ctx context.Context, t *engine.Task, executionID *id.ID, first int, after *record.Cursor,
 ) (*model.DeliverableConnection, error) {
-	return model.Connect(own(ctx, t, func(ctx context.Context, taskIDs []id.ID) (map[id.ID]*keyset.Page[engine.File], error) {
+	return model.Connect(loadByParent(ctx, t, func(ctx context.Context, taskIDs []id.ID) (map[id.ID]*keyset.Page[engine.File], error) {
 		return r.tasks.DeliverablesOfTasks(ctx, taskIDs, orZero(executionID), forward(first, after))
 	}))
 }

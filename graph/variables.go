@@ -16,8 +16,8 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 )
 
-// strictVariables refuses what gqlparser lets through and the specification does not: an enum value in another
-// letter case, a number for a string and the reverse, an Int past 32 bits, and null where a value is required.
+// strictVariables rejects variables that gqlparser accepts but the specification does not: an enum value in the wrong
+// letter case, a number for a string and the reverse, an Int beyond 32 bits, and null where a value is required.
 type strictVariables struct{}
 
 func (strictVariables) ExtensionName() string                   { return "StrictVariables" }
@@ -38,8 +38,8 @@ func (strictVariables) MutateOperationContext(_ context.Context, op *graphql.Ope
 	return gqlerror.Wrap(argumentCheck{op.Variables}.selections(op.Operation.SelectionSet))
 }
 
-// checkValue returns the value with each list as a []any, the one kind that gqlgen reads whatever it holds.
-// It goes only as deep as the type does: inside a scalar, the client chooses the depth.
+// checkValue checks a value against its type, and returns it with each list as a []any, the only list type that gqlgen
+// always accepts. It does not descend into a scalar, whose depth the client controls.
 func checkValue(path ast.Path, t *ast.Type, value any) (_ any, err error) {
 	of := schema().Types[t.Name()]
 	if list := reflect.ValueOf(value); t.Elem != nil && list.Kind() == reflect.Slice {
@@ -79,7 +79,7 @@ func checkLeaf(path ast.Path, of *ast.Definition, value any) error {
 	return nil
 }
 
-// argumentCheck looks at the values that are written in an operation.
+// argumentCheck checks the argument values that are written in an operation.
 type argumentCheck struct{ variables map[string]any }
 
 func (c argumentCheck) selections(set ast.SelectionSet) (err error) {
@@ -107,14 +107,15 @@ func (c argumentCheck) arguments(arguments ast.ArgumentList, directives ast.Dire
 }
 
 func (c argumentCheck) value(v *ast.Value) (err error) {
-	// An optional variable may stand for a required value that has a default. gqlgen would read its null as 0, false or "".
+	// An optional variable may be used for a required argument that has a default. gqlgen would read its null as 0,
+	// false or "".
 	if v.Kind == ast.Variable && v.ExpectedType != nil && v.ExpectedType.NonNull {
 		if value, given := c.variables[v.Raw]; given && value == nil {
 			return fault.Invalid(v.Raw, "cannot be null where it is used; give it a value, or leave it out for the default")
 		}
 	}
 	if v.Kind == ast.IntValue || v.Kind == ast.FloatValue {
-		if _, err := v.Value(nil); err != nil { // validation leaves those of custom scalars, and gqlgen would panic
+		if _, err := v.Value(nil); err != nil { // validation skips the numbers in custom scalars, and gqlgen would panic on them
 			return fault.Invalid("query", "the number %.40s is too large to write here; pass it as a variable", v.Raw)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 )
 
-// gqlparser lets any value stand for a custom scalar. A path for each of its levels would cost the square of their number.
+// gqlparser accepts any value for a custom scalar. Building a path for each of its levels would take quadratic time.
 func TestCheckingAVariableDoesNotLookInsideAScalar(t *testing.T) {
 	var value any
 	for range 10_000 {

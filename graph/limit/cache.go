@@ -9,12 +9,12 @@ import (
 
 const (
 	cacheSize = 24 << 20
-	// A query that would take more of the cache than this is not worth its room.
+	// A query that needs more of the cache than this is not cached.
 	maxCachedCost = cacheSize / 20
 )
 
-// cache keeps the queries that have passed validation. It is bounded by their
-// memory, because their number says little: one may take a thousand times another's.
+// cache holds queries that have passed validation. It is bounded by memory and not by count, because one query can be a
+// thousand times larger than another.
 type cache struct {
 	mu      sync.RWMutex // guards the rest
 	queries map[string]cached
@@ -33,7 +33,8 @@ func (c *cache) Get(_ context.Context, query string) (*ast.QueryDocument, bool) 
 	return entry.document, found
 }
 
-// Add makes room by dropping queries at random, which is as good as any rule where those in use all fit.
+// Add caches a query, evicting others at random to make room. The eviction policy hardly matters while the queries in
+// use all fit.
 func (c *cache) Add(_ context.Context, query string, document *ast.QueryDocument) {
 	tokens, _ := countTokens(query)
 	entry := cached{document, len(query) + tokens*tokenCost}

@@ -1,4 +1,4 @@
-// Package limit refuses a query that would cost too much, before it has cost much.
+// Package limit rejects GraphQL queries that are too expensive, before much has been spent on them.
 package limit
 
 import (
@@ -9,14 +9,14 @@ import (
 	"github.com/vektah/gqlparser/v2/gqlerror"
 )
 
-// Install returns the executor with the limits, and with a cache of the queries that have passed them.
+// Install adds the limits to an executor, with a cache of the queries that have passed them.
 func Install(exec *executor.Executor, present graphql.ErrorPresenterFunc) graphql.GraphExecutor {
 	g := guard{passed: &cache{queries: map[string]cached{}}, present: present}
 	exec.SetQueryCache(g.passed)
 	exec.SetErrorPresenter(g.presentError)
-	exec.SetDefaultRulesFn(briefRules)
+	exec.SetDefaultRulesFn(cappedRules)
 	exec.Use(g)
-	return briefExecutor{exec}
+	return cappedExecutor{exec}
 }
 
 type guard struct {
@@ -27,7 +27,8 @@ type guard struct {
 func (guard) ExtensionName() string                   { return "Limits" }
 func (guard) Validate(graphql.ExecutableSchema) error { return nil }
 
-// MutateOperationParameters runs before validation, whose time grows with the square of a query's size.
+// MutateOperationParameters applies the limits that must come before validation, whose time is quadratic in a query's
+// size.
 func (g guard) MutateOperationParameters(ctx context.Context, params *graphql.RawParams) *gqlerror.Error {
 	if _, passed := g.passed.Get(ctx, params.Query); passed {
 		return nil
@@ -35,7 +36,7 @@ func (g guard) MutateOperationParameters(ctx context.Context, params *graphql.Ra
 	return gqlerror.Wrap(checkSize(ctx, params.Query))
 }
 
-// MutateOperationContext runs after it, when the variables are known.
+// MutateOperationContext applies the limits that need the variables. It runs after validation.
 func (guard) MutateOperationContext(_ context.Context, op *graphql.OperationContext) *gqlerror.Error {
 	return gqlerror.Wrap(checkNodes(op))
 }

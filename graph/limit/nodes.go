@@ -10,8 +10,9 @@ import (
 
 const maxNodes = 500_000
 
-// checkNodes bounds how many entries a query's pages could hold, each page once for every entry of the pages around it.
-// The entries of arguments count too, since gqlgen decodes them anew for each use, before any ration is asked.
+// checkNodes limits how many entries a query's pages could hold in total. A nested page counts once for each entry of
+// the pages around it. Entries in arguments count too, because gqlgen decodes them again for each use, outside the
+// memory budget.
 func checkNodes(op *graphql.OperationContext) error {
 	if nodes(op.Operation.SelectionSet, op.Variables) > maxNodes {
 		return fault.Limit("query", "could return more than %d nodes, multiplying the sizes of its nested pages and of its arguments; "+
@@ -45,7 +46,7 @@ func nodes(set ast.SelectionSet, variables map[string]any) (total int) {
 	return total
 }
 
-// entries counts what a value's lists and objects hold.
+// entries counts the elements of a value's lists and objects.
 func entries(value any) (total int) {
 	switch value := value.(type) {
 	case []any:
@@ -60,7 +61,8 @@ func entries(value any) (total int) {
 	return total
 }
 
-// pageSize leaves a size that is out of bounds for its field to refuse.
+// pageSize returns the page size that a field asks for. An out-of-range size is left for the field's resolver to
+// reject.
 func pageSize(f *ast.Field, variables map[string]any) (size int, paged bool) {
 	if f.Definition == nil || f.Definition.Arguments.ForName("first") == nil {
 		return 0, false

@@ -18,12 +18,13 @@ import (
 )
 
 const (
-	// maxResolvers is how many of a result's resolvers run at once, so that no query takes the database's whole pool.
+	// maxResolvers is how many resolvers run at once for one result, so that no query uses the whole database pool.
 	maxResolvers = 4
-	// maxErrors is where a result is given up. gqlgen's time grows with the square of their number.
+	// maxErrors is the number of errors at which a result is aborted. gqlgen's time is quadratic in their number.
 	maxErrors = 1000
 
-	// fieldCost is what gqlgen holds for a field until the result is written, and growth what its buffer takes for a byte.
+	// fieldCost is the bytes that gqlgen holds per field until the result is written. growth is the bytes that its
+	// buffer uses per byte of output.
 	fieldCost = 250
 	growth    = 2
 )
@@ -32,16 +33,16 @@ const (
 type result struct {
 	resolvers chan struct{}
 	errors    atomic.Int32
-	giveUp    context.CancelCauseFunc
+	abort     context.CancelCauseFunc
 }
 
 type resultKey struct{}
 
-// InterceptResponse gives a result that was given up, or ran out of time, that reason as its one error.
+// InterceptResponse replaces the errors of a result that was aborted or timed out with that one reason.
 func (g guard) InterceptResponse(ctx context.Context, next graphql.ResponseHandler) *graphql.Response {
-	running, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	response := next(context.WithValue(running, resultKey{}, &result{resolvers: make(chan struct{}, maxResolvers), giveUp: giveUp}))
+	running, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	response := next(context.WithValue(running, resultKey{}, &result{resolvers: make(chan struct{}, maxResolvers), abort: abort}))
 	reason, coded := errors.AsType[*fault.Error](context.Cause(running))
 	if !coded || response != nil && len(response.Errors) == 0 {
 		return response
@@ -49,7 +50,7 @@ func (g guard) InterceptResponse(ctx context.Context, next graphql.ResponseHandl
 	response = &graphql.Response{Data: json.RawMessage("null")}
 	switch graphql.GetOperationContext(ctx).Operation.Operation {
 	case ast.Subscription:
-		response.Data = nil // which ends it, or its client would go on past an event that it never saw
+		response.Data = nil // this ends the subscription, or its client would skip an event that it never received
 	case ast.Mutation:
 		reason = &fault.Error{Code: reason.Code, Field: reason.Field, Message: fmt.Sprintf("%s (the change itself may have been made)", reason.Message)}
 	case ast.Query:
@@ -58,7 +59,7 @@ func (g guard) InterceptResponse(ctx context.Context, next graphql.ResponseHandl
 	return response
 }
 
-// InterceptField pays for each value before gqlgen goes into it.
+// InterceptField charges each value to the memory budget before gqlgen descends into it.
 func (guard) InterceptField(ctx context.Context, next graphql.Resolver) (any, error) {
 	r, _ := ctx.Value(resultKey{}).(*result)
 	if r == nil {
@@ -71,7 +72,7 @@ func (guard) InterceptField(ctx context.Context, next graphql.Resolver) (any, er
 	}
 	value, err := next(ctx)
 	if refusal := memlimit.Spend(ctx, costOf(value, field.Field.Selections)); refusal != nil {
-		r.giveUp(refusal)
+		r.abort(refusal)
 		return nil, refusal
 	}
 	return value, err
@@ -80,12 +81,13 @@ func (guard) InterceptField(ctx context.Context, next graphql.Resolver) (any, er
 func (g guard) presentError(ctx context.Context, err error) *gqlerror.Error {
 	shown := g.present(ctx, err)
 	if r, _ := ctx.Value(resultKey{}).(*result); r != nil && r.errors.Add(1) > maxErrors {
-		r.giveUp(shown.Err)
+		r.abort(shown.Err)
 	}
 	return shown
 }
 
-// costOf returns what a scalar takes in a result, or what the fields of some objects do, apart from their values.
+// costOf returns the bytes that a scalar needs in a result. For objects, it returns the overhead of their fields,
+// without the fields' values.
 func costOf(value any, selections ast.SelectionSet) int {
 	switch value := value.(type) {
 	case string:

@@ -8,31 +8,32 @@ import (
 
 const (
 	maxFields = 1000
-	// maxPairs is enough for one field 200 times. Validation compares each two that are merged, and keeps every conflict.
+	// maxPairs allows one field to be repeated 200 times. Validation compares every pair of merged fields, and keeps
+	// every conflict.
 	maxPairs = 20_000
 )
 
-// shape measures a query as validation will walk it: with each fragment wherever it is used.
+// shape measures a query as validation will walk it, with each fragment expanded wherever it is used.
 type shape struct {
 	document *ast.QueryDocument
-	// used holds the fragments that were met, and open those that the walk is in.
+	// used holds the fragments seen so far, and open those that the walk is currently inside.
 	used, open map[*ast.FragmentDefinition]bool
 
 	fields, spreads, pairs, values int
 }
 
-// place is one name in the response, into which several fields may be merged.
-type place struct {
+// responseField is one key in the response, into which several fields of the query may be merged.
+type responseField struct {
 	fields int
-	inside places
+	inside responseFields
 }
 
-type places map[string]*place
+type responseFields map[string]*responseField
 
 func checkShape(document *ast.QueryDocument) error {
 	s := &shape{document: document, used: map[*ast.FragmentDefinition]bool{}, open: map[*ast.FragmentDefinition]bool{}}
 	for _, op := range document.Operations {
-		if err := s.selections(op.SelectionSet, places{}); err != nil {
+		if err := s.selections(op.SelectionSet, responseFields{}); err != nil {
 			return err
 		}
 	}
@@ -40,20 +41,21 @@ func checkShape(document *ast.QueryDocument) error {
 		if s.used[f] {
 			continue
 		}
-		if err := s.fragment(f, places{}); err != nil { // validation reads it all the same
+		if err := s.fragment(f, responseFields{}); err != nil { // validation also walks unused fragments
 			return err
 		}
 	}
 	return nil
 }
 
-// selections stops at the first limit, so fragments that multiply cost it no more than others.
-func (s *shape) selections(set ast.SelectionSet, at places) (err error) {
+// selections measures a selection set. It stops at the first limit exceeded, so fragments that expand exponentially
+// cost no more than others.
+func (s *shape) selections(set ast.SelectionSet, at responseFields) (err error) {
 	repeats := map[[2]string]int{}
 	for _, selection := range set {
 		switch selection := selection.(type) {
 		case *ast.Field:
-			if len(selection.Arguments)+len(selection.SelectionSet) == 0 { // a bare field cannot conflict with its repeats beside it
+			if len(selection.Arguments)+len(selection.SelectionSet) == 0 { // a field without arguments or selections cannot conflict with its own repeats
 				s.pairs -= repeats[[2]string{selection.Alias, selection.Name}]
 				repeats[[2]string{selection.Alias, selection.Name}]++
 			}
@@ -74,9 +76,9 @@ func (s *shape) selections(set ast.SelectionSet, at places) (err error) {
 	return nil
 }
 
-func (s *shape) field(f *ast.Field, at places) error {
+func (s *shape) field(f *ast.Field, at responseFields) error {
 	if at[f.Alias] == nil {
-		at[f.Alias] = &place{inside: places{}}
+		at[f.Alias] = &responseField{inside: responseFields{}}
 	}
 	merged := at[f.Alias]
 	s.fields++
@@ -86,9 +88,9 @@ func (s *shape) field(f *ast.Field, at places) error {
 	return s.selections(f.SelectionSet, merged.inside)
 }
 
-func (s *shape) fragment(f *ast.FragmentDefinition, at places) error {
+func (s *shape) fragment(f *ast.FragmentDefinition, at responseFields) error {
 	if f == nil || s.open[f] {
-		return nil // validation refuses both
+		return nil // validation rejects both cases
 	}
 	s.used[f], s.open[f] = true, true
 	defer delete(s.open, f)

@@ -16,13 +16,13 @@ const (
 	maxDepth  = 100
 	maxName   = 255
 
-	// tokenCost is the bytes that a token takes once it is parsed.
+	// tokenCost is the bytes that a token occupies once it is parsed.
 	tokenCost = 256
 )
 
 var errTooDeep = fault.Limit("query", "is nested more than %d levels deep; flatten it", maxDepth)
 
-// checkSize leaves a query's syntax errors to the executor.
+// checkSize limits a query's size and shape. It leaves syntax errors for the executor to report.
 func checkSize(ctx context.Context, query string) error {
 	tokens, err := countTokens(query)
 	if err = fault.First(err, memlimit.Spend(ctx, tokens*tokenCost)); err != nil {
@@ -35,7 +35,7 @@ func checkSize(ctx context.Context, query string) error {
 	return checkShape(document)
 }
 
-// countTokens bounds the work and the recursion of the parser.
+// countTokens counts a query's tokens, and applies the limits that bound the parser's work and recursion.
 func countTokens(query string) (int, error) {
 	tokens, depth := lexer.New(&ast.Source{Input: query}), 0
 	for count := range maxTokens {
@@ -44,7 +44,7 @@ func countTokens(query string) (int, error) {
 			return count, nil //nolint:nilerr // a syntax error is the executor's to report
 		}
 		switch token.Kind { //nolint:exhaustive // the others cost no more than their length
-		case lexer.Name: // validation compares an unknown one with every name that it knows, to suggest one
+		case lexer.Name: // validation compares an unknown name with every known one, to suggest a correction
 			if len(token.Value) > maxName {
 				return 0, fault.Limit("query", "has a name of more than %d characters; shorten it", maxName)
 			}

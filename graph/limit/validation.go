@@ -10,44 +10,46 @@ import (
 	"github.com/vektah/gqlparser/v2/validator/rules"
 )
 
-// Validation ends at this many errors, or bytes of them. A short query can have a million, and each may quote most of a long one.
+// Validation stops at this many errors, or bytes of error text. A short query can produce a million errors, and each
+// error may quote most of a long query.
 const (
-	maxRefusals    = 20
-	maxRefusalText = 64 << 10
+	maxValidationErrors    = 20
+	maxValidationErrorText = 64 << 10
 )
 
-// enoughRefusals is what the rules panic with, since the validator has no other way out.
-type enoughRefusals gqlerror.List
+// tooManyErrors is the value that the rules panic with to stop validation. The validator offers no other way to stop.
+type tooManyErrors gqlerror.List
 
-// briefRules returns the specification's rules for one validation, which a briefExecutor must run.
-func briefRules() *rules.Rules {
+// cappedRules returns the specification's rules for one validation, with a cap on their errors. They must be run by a
+// cappedExecutor, which recovers their panic.
+func cappedRules() *rules.Rules {
 	var (
 		found gqlerror.List
 		text  int
 	)
-	brief := rules.NewRules()
+	capped := rules.NewRules()
 	for name, rule := range rules.NewDefaultRules().GetInner() {
-		brief.AddRule(name, func(events *core.Events, report core.AddErrFunc) {
+		capped.AddRule(name, func(events *core.Events, report core.AddErrFunc) {
 			rule(events, func(options ...core.ErrorOption) {
 				report(append(options, func(err *gqlerror.Error) {
 					errcode.Set(err, errcode.ValidationFailed)
-					if found, text = append(found, err), text+len(err.Message); len(found) == maxRefusals || text > maxRefusalText {
-						panic(enoughRefusals(found))
+					if found, text = append(found, err), text+len(err.Message); len(found) == maxValidationErrors || text > maxValidationErrorText {
+						panic(tooManyErrors(found))
 					}
 				})...)
 			})
 		})
 	}
-	return brief
+	return capped
 }
 
-type briefExecutor struct{ graphql.GraphExecutor }
+type cappedExecutor struct{ graphql.GraphExecutor }
 
-func (e briefExecutor) CreateOperationContext(ctx context.Context, params *graphql.RawParams) (op *graphql.OperationContext, refusals gqlerror.List) {
+func (e cappedExecutor) CreateOperationContext(ctx context.Context, params *graphql.RawParams) (op *graphql.OperationContext, refusals gqlerror.List) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case enoughRefusals:
+		case tooManyErrors:
 			op, refusals = &graphql.OperationContext{}, gqlerror.List(cause)
 		default:
 			panic(cause)

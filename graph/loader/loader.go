@@ -1,9 +1,8 @@
 // Package loader resolves a field for a whole list with one fetch.
 //
-// The first object that needs a field fetches it for all its siblings: the objects
-// that stand at the same place in the response. The others wait for that result.
-// Unlike a loader that collects keys for a few milliseconds, this adds no delay,
-// and the number of statements depends on the query alone, not on timing.
+// The first object that needs a field fetches it for all its siblings: the objects at the same position in the
+// response. The others wait for that result. Unlike a loader that collects keys for a few milliseconds, this adds no
+// delay, and the number of SQL statements depends only on the query, not on timing.
 package loader
 
 import (
@@ -35,7 +34,7 @@ type response struct {
 	byField map[*graphql.FieldContext]*batch
 }
 
-// place is a field of the query, under the batch or the root field that gave its parents.
+// place identifies a field of the query, together with the batch or root field that produced its parents.
 type place struct {
 	under  any
 	field  *ast.Field
@@ -46,7 +45,7 @@ type batch struct {
 	once    sync.Once
 	asked   map[id.ID]bool
 	values  any   // a map[id.ID]V
-	objects []any // all that the values hold: the siblings of the next level
+	objects []any // every object in values: the siblings for the next level
 	err     error
 }
 
@@ -86,7 +85,7 @@ func LoadFor[P, V any](
 				parents, b.asked[key(p)] = append(parents, p), true
 			}
 		}
-		b.err = errPanicked // stays if fetch panics, which a Once counts as done
+		b.err = errPanicked // remains if fetch panics, which sync.Once counts as done
 		values, err := fetch(ctx, parents)
 		b.values, b.err = values, err
 		for _, v := range values {
@@ -95,7 +94,7 @@ func LoadFor[P, V any](
 	})
 
 	values, _ := b.values.(map[id.ID]V)
-	if err = b.err; !b.asked[key(parent)] { // the parent came by a way that no batch knows
+	if err = b.err; !b.asked[key(parent)] { // the parent was not produced by any known batch
 		values, err = fetch(ctx, []P{parent})
 	}
 	value, found := values[key(parent)]
@@ -105,7 +104,7 @@ func LoadFor[P, V any](
 	return value, err
 }
 
-// batchOf returns the batch of a field, and the objects among which its parents are.
+// batchOf returns a field's batch, and the objects that include the field's parents.
 func (r *response) batchOf(field *graphql.FieldContext, parent reflect.Type) (b *batch, siblings func() []any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

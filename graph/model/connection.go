@@ -38,7 +38,7 @@ type (
 	DocumentVersionEdge       = Edge[document.Version]
 )
 
-// Connection is a page, in the shape that GraphQL clients know.
+// Connection is a page in the form of a Relay connection.
 type Connection[T keyset.Entry] struct {
 	*keyset.Page[T]
 }
@@ -84,7 +84,7 @@ type EventEdge struct {
 	Cursor record.Cursor
 }
 
-// Entries gives the loader the events.
+// Entries returns the page's events, for the loader.
 func (c *EventConnection) Entries() any { return c.Nodes }
 
 // Edges resolves the field.

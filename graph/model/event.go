@@ -28,7 +28,7 @@ type (
 	}
 )
 
-// Logged resolves the fields of every type of event.
+// Logged is an event from the log. It resolves the fields of every event type.
 type Logged struct {
 	*eventlog.Event
 	engine.Facts
@@ -36,7 +36,7 @@ type Logged struct {
 	links *Links
 }
 
-// NewEvent returns a logged event as its type in the schema.
+// NewEvent wraps an event from the log in the Go type that matches its type in the schema.
 func NewEvent(e *eventlog.Event, links *Links) (Event, error) {
 	typed, known := eventTypes[e.Type]
 	if !known {
@@ -48,7 +48,7 @@ func NewEvent(e *eventlog.Event, links *Links) (Event, error) {
 
 func (l *Logged) logged() *Logged { return l }
 
-// follow loads what an event refers to, together with what its siblings do, whatever their types.
+// follow loads the record that an event refers to, in one batch with those of its sibling events of any type.
 func follow[V any](ctx context.Context, l *Logged, key func(*Logged) id.ID, fetch loader.Fetch[V]) (V, error) {
 	return loader.Load(ctx, Event(l), func(e Event) id.ID { return key(e.logged()) }, fetch)
 }

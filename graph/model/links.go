@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/server/task"
 )
 
-// The schema's abstract types. Their members are the feature packages' own types, which know nothing of GraphQL.
+// The schema's interfaces and unions. Their members are the services' own types, which do not depend on GraphQL.
 type (
 	// Node is anything with an id.
 	Node any
@@ -34,7 +34,7 @@ func (v *Viewer) Role() *auth.Role {
 	return &v.Caller.Role
 }
 
-// Schedule is a task's schedule, with whether it is on.
+// Schedule is a task's schedule, and whether it is enabled.
 type Schedule struct {
 	*schedule.Schedule
 	Enabled bool
@@ -49,7 +49,7 @@ type Member struct {
 // Key returns the person's id.
 func (m *Member) Key() id.ID { return m.User.ID }
 
-// Links follows references to the objects that they name.
+// Links loads the objects that ids refer to.
 type Links struct {
 	Accounts *account.Service
 	Tasks    *task.Service
@@ -73,7 +73,7 @@ func (l *Links) Owners(ctx context.Context, ids []id.ID) (map[id.ID]DocumentOwne
 	return owners, collect(ctx, owners, ids, id.Bot, l.Accounts.Bots)
 }
 
-// collect adds to found the objects for those of the ids that are of one kind.
+// collect loads the objects for the ids of one kind, and adds them to found.
 func collect[Abstract, T any](
 	ctx context.Context, found map[id.ID]Abstract, ids []id.ID, kind id.Kind, fetch func(context.Context, []id.ID) (map[id.ID]*T, error),
 ) error {

@@ -16,19 +16,19 @@ import (
 	"github.com/errand/errand/internal/server/task"
 )
 
-// The errors in this file name no field, because the error presenter knows it.
+// The errors in this file name no field, because the error presenter adds it.
 
 // MarshalID writes the empty id as null.
 func MarshalID(v id.ID) graphql.Marshaler { return marshalOptional(string(v)) }
 
-// UnmarshalID accepts any text, since a malformed id is just one that does not exist.
+// UnmarshalID accepts any string. A malformed id is treated as one that does not exist.
 func UnmarshalID(v any) (id.ID, error) {
 	if v == nil {
 		return "", nil
 	}
 	s, err := graphql.UnmarshalID(v)
 	if s == "" {
-		// A script's unset variable must not pass for an omitted argument.
+		// An empty id, such as a script's unset variable, must not be mistaken for an omitted argument.
 		s = "(empty)"
 	}
 	return id.ID(text.Prefix(text.Sanitize(s), 100)), err
@@ -37,7 +37,7 @@ func UnmarshalID(v any) (id.ID, error) {
 // MarshalCursor writes the empty cursor as null.
 func MarshalCursor(v record.Cursor) graphql.Marshaler { return marshalOptional(string(v)) }
 
-// UnmarshalCursor leaves it to each list to check its own cursors.
+// UnmarshalCursor accepts any string. Each list validates its own cursors.
 func UnmarshalCursor(v any) (record.Cursor, error) {
 	s, _ := v.(string)
 	if s == "" {
@@ -81,7 +81,7 @@ func UnmarshalJSON(v any) (text.JSON, error) {
 	return text.JSON(strings.TrimSpace(encoded.String())), err
 }
 
-// keepEmptyLists mends a literal's [], which gqlparser reads as a nil slice and so would become null.
+// keepEmptyLists preserves [] in a literal. gqlparser reads it as a nil slice, which would be stored as null.
 func keepEmptyLists(v any) any {
 	switch v := v.(type) {
 	case []any:
@@ -100,7 +100,7 @@ func keepEmptyLists(v any) any {
 	return v
 }
 
-// MarshalUpload exists because gqlgen wants it. No field returns an upload.
+// MarshalUpload is never called, since no field returns an upload, but gqlgen requires it.
 func MarshalUpload(task.Upload) graphql.Marshaler { return graphql.Null }
 
 // UnmarshalUpload accepts only what the multipart transport put in the variables.

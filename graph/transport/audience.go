@@ -10,22 +10,23 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 )
 
-// audience names the subscribers who get the same result for any event.
+// audience identifies a group of subscribers who get the same result for every event.
 type audience [sha256.Size]byte
 
-// audience returns a subscription's, and the caller as whom its events must be resolved. Unless it selects
-// a personal field, that caller has the subscriber's rights and not their name, so no result can depend on who they are.
+// audience returns a subscription's audience, and the caller to resolve its events as. Unless the subscription selects
+// a personal field, that caller has the subscriber's rights but not their identity, so no result can depend on who they
+// are.
 func (op *operation) audience(ctx context.Context) (audience, auth.Caller) {
 	reads := dependencies{op: op, variables: map[string]any{}}
 	reads.selections(op.parsed.Operation.SelectionSet)
-	caller, _ := auth.From(ctx) // the source has been opened
+	caller, _ := auth.From(ctx) // opening the source has already checked the caller
 	if !reads.personal {
 		caller = caller.Rights()
 	}
 	return sha256.Sum256(encode([]any{caller, BaseURL(ctx), op.parsed.RawQuery, op.parsed.Operation.Name, reads.variables})), caller
 }
 
-// dependencies are what a subscription's results depend on, besides its text.
+// dependencies collects what a subscription's results depend on, besides its query text.
 type dependencies struct {
 	op        *operation
 	variables map[string]any
@@ -37,7 +38,7 @@ func (d *dependencies) selections(set ast.SelectionSet) {
 		switch s := selection.(type) {
 		case *ast.Field:
 			d.personal = d.personal || slices.Contains(d.op.h.config.PersonalFields, s.Name)
-			if s.ObjectDefinition.Name != "Subscription" { // whose arguments, such as a cursor, only pick the events
+			if s.ObjectDefinition.Name != "Subscription" { // a root field's arguments, such as a cursor, only select the events
 				d.arguments(s.Arguments)
 			}
 			d.directives(s.Directives)

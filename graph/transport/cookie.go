@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// authorization returns the request's token as a header would give it: that header, or else the cookie.
+// authorization returns the request's Authorization header or, without one, the cookie's token in the same form.
 func (h *Handler) authorization(r *http.Request) string {
 	if !h.usesCookie(r) {
 		return r.Header.Get("Authorization")
@@ -20,8 +20,8 @@ func (h *Handler) authorization(r *http.Request) string {
 	return ""
 }
 
-// usesCookie reports whether a request comes from one of this server's own pages or an allowed origin's, with no token of its own.
-// SameSite is not enough: it lets through another port of the same host, and a sibling subdomain.
+// usesCookie reports whether a request has no token of its own and comes from a page of this server or of an allowed
+// origin. SameSite is not enough: it also allows another port of the same host, and a sibling subdomain.
 func (h *Handler) usesCookie(r *http.Request) bool {
 	if r.Header.Get("Authorization") != "" {
 		return false
@@ -32,7 +32,7 @@ func (h *Handler) usesCookie(r *http.Request) bool {
 	if site := r.Header.Get("Sec-Fetch-Site"); site != "" {
 		return site == "same-origin"
 	}
-	// Browsers leave that header out over plain HTTP, and some do for a WebSocket.
+	// Browsers omit Sec-Fetch-Site over plain HTTP, and some omit it for a WebSocket.
 	origin, err := url.Parse(r.Header.Get("Origin"))
 	if err != nil || origin.Host == "" {
 		return false
@@ -43,8 +43,9 @@ func (h *Handler) usesCookie(r *http.Request) bool {
 	return strings.EqualFold(origin.Host, r.Host)
 }
 
-// keepSignInFor returns the function that sets the cookie in a response, or nil if its request has no use for one.
-func (h *Handler) keepSignInFor(w http.ResponseWriter, r *http.Request) func(token string, life time.Duration) {
+// cookieSetterFor returns the function that sets the cookie in a response, or nil if the request does not use the
+// cookie.
+func (h *Handler) cookieSetterFor(w http.ResponseWriter, r *http.Request) func(token string, life time.Duration) {
 	if !h.usesCookie(r) {
 		return nil
 	}
@@ -58,10 +59,10 @@ func (h *Handler) keepSignInFor(w http.ResponseWriter, r *http.Request) func(tok
 
 // KeepSignIn puts a token in the cookie, if the current request comes from a page that may use it.
 func KeepSignIn(ctx context.Context, token string, life time.Duration) {
-	if info, _ := ctx.Value(requestKey{}).(requestInfo); info.keepSignIn != nil {
-		info.keepSignIn(token, life)
+	if info, _ := ctx.Value(requestKey{}).(requestInfo); info.setCookie != nil {
+		info.setCookie(token, life)
 	}
 }
 
-// ForgetSignIn undoes KeepSignIn.
+// ForgetSignIn clears the cookie that KeepSignIn set.
 func ForgetSignIn(ctx context.Context) { KeepSignIn(ctx, "", -time.Second) }

@@ -23,7 +23,7 @@ var (
 	errNoQuery  = fault.Invalid("query", "is missing; /playground has examples")
 )
 
-// readAll reads a request's JSON, within its ration.
+// readAll reads a request's JSON, and charges it to the memory budget.
 func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(memlimit.JSON(ctx, io.LimitReader(r, maxRequest+1)))
 	if len(data) > maxRequest {
@@ -32,7 +32,7 @@ func readAll(ctx context.Context, r io.Reader) ([]byte, error) {
 	return data, err
 }
 
-// decode reads one JSON value, and keeps the digits of its numbers.
+// decode reads one JSON value, and keeps its numbers as json.Number.
 func decode(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF"))))
 	decoder.UseNumber()
@@ -45,7 +45,8 @@ func decode(data []byte, into any) error {
 	return nil
 }
 
-// decodeRequest reads the JSON form of a request. It ignores other keys, where a struct would match "Query" or "headers" too.
+// decodeRequest reads the JSON form of a request, and ignores unknown keys. Decoding into gqlgen's struct would also
+// accept "Query" or "headers".
 func decodeRequest(data []byte) (*graphql.RawParams, error) {
 	var given map[string]any
 	if decode(data, &given) != nil {
@@ -56,15 +57,15 @@ func decodeRequest(data []byte) (*graphql.RawParams, error) {
 	}
 	params := &graphql.RawParams{}
 	return params, fault.First(
-		take(given, "query", "a string", &params.Query),
-		take(given, "operationName", "a string", &params.OperationName),
-		take(given, "variables", "an object", &params.Variables),
-		take(given, "extensions", "an object", &params.Extensions),
+		readParam(given, "query", "a string", &params.Query),
+		readParam(given, "operationName", "a string", &params.OperationName),
+		readParam(given, "variables", "an object", &params.Variables),
+		readParam(given, "extensions", "an object", &params.Extensions),
 	)
 }
 
-// take reads one parameter of a request. Null is the same as none.
-func take[T any](given map[string]any, name, kind string, into *T) error {
+// readParam reads one parameter of a request. Null is treated as absent.
+func readParam[T any](given map[string]any, name, kind string, into *T) error {
 	value, ok := given[name].(T)
 	if !ok && given[name] != nil {
 		return fault.Invalid(name, "must be %s; "+requestForm, kind)

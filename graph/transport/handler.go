@@ -1,8 +1,8 @@
-// Package transport carries GraphQL over HTTP, server-sent events and WebSocket.
+// Package transport serves GraphQL over HTTP, server-sent events and WebSocket.
 //
-// gqlgen has transports of its own. They have no write deadline, so a stalled reader
-// stays for ever; they spool an upload before they know who sent it; and they depart
-// from the protocols in ways that clients notice. These use its executor directly.
+// It calls gqlgen's executor directly. gqlgen's own transports have no write deadline, so a stalled reader stays
+// connected forever; they spool an upload before authenticating its sender; and they deviate from the protocols in ways
+// that clients notice.
 package transport
 
 import (
@@ -25,12 +25,12 @@ import (
 const (
 	// pongTimeout is how long a socket may leave a ping unanswered.
 	pongTimeout = 60 * time.Second
-	// answerTimeout is how long a socket that is closing waits for its mutations.
-	answerTimeout  = 10 * time.Second
-	keepAliveEvery = 15 * time.Second
+	// mutationDrainTimeout is how long a closing socket waits for its running mutations.
+	mutationDrainTimeout = 10 * time.Second
+	keepAliveEvery       = 15 * time.Second
 )
 
-// Config is what the transports are built on.
+// Config holds the transports' dependencies and settings.
 type Config struct {
 	Executor  graphql.GraphExecutor
 	Present   graphql.ErrorPresenterFunc
@@ -39,17 +39,17 @@ type Config struct {
 	Observer  Observer
 	Uploads   *task.Service
 	PublicURL string
-	// CookieName is the installation's own, since servers on one host share their cookies.
+	// CookieName is unique to the installation, because servers on one host share their cookies.
 	CookieName string
-	// AllowedOrigins are those of other front ends, whose pages may use the cookie too.
+	// AllowedOrigins are the origins of other front ends, whose pages may also use the cookie.
 	AllowedOrigins []string
 	// PersonalFields name the fields whose values depend on who asks, and not only on their rights.
 	PersonalFields []string
 }
 
-// Observer is told what the transports carry.
+// Observer receives the transports' metrics.
 type Observer interface {
-	// Operation is told the first root field and the code of the first error. Either may be empty.
+	// Operation records an operation by its first root field and the code of its first error. Either may be empty.
 	Operation(field string, code fault.Code, took time.Duration)
 	Subscribed() (end func())
 	Delivered()
@@ -57,13 +57,13 @@ type Observer interface {
 
 // Handler serves every transport at one path.
 type Handler struct {
-	// StallTimeout is how long a client may leave its results unread, its request unsent or a new socket silent,
+	// StallTimeout is how long a client may stall in reading its results, sending its request or initializing a socket,
 	// before it is disconnected. A subscriber then resumes by cursor. Set it before serving.
 	StallTimeout time.Duration
 
-	config    Config
-	shares    shares
-	persisted persistedQueries
+	config      Config
+	resultCache resultCache
+	persisted   persistedQueries
 
 	closing      context.Context
 	closeStreams context.CancelFunc
@@ -72,12 +72,12 @@ type Handler struct {
 
 // NewHandler returns a handler that is ready to serve.
 func NewHandler(config Config) *Handler {
-	h := &Handler{StallTimeout: 15 * time.Second, config: config, shares: shares{byKey: map[shareKey]*share{}}, persisted: newPersistedQueries()}
+	h := &Handler{StallTimeout: 15 * time.Second, config: config, resultCache: resultCache{byKey: map[resultKey]*cachedResult{}}, persisted: newPersistedQueries()}
 	h.closing, h.closeStreams = context.WithCancel(context.Background())
 	return h
 }
 
-// CloseStreams ends every subscription, now and from now on, in the way that tells its client to resume.
+// CloseStreams ends all current and future subscriptions, in a way that tells their clients to reconnect and resume.
 func (h *Handler) CloseStreams() { h.closeStreams() }
 
 // Wait returns when the last WebSocket has closed. An http.Server does not track them.
@@ -87,7 +87,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	info := requestInfo{baseURL: files.Origin(r, h.config.PublicURL)}
 	serve := h.serveSocket
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		serve, info.keepSignIn = h.serveRequest, h.keepSignInFor(w, r)
+		serve, info.setCookie = h.serveRequest, h.cookieSetterFor(w, r)
 	}
 	serve(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, info)))
 }
@@ -95,13 +95,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 type (
 	requestKey  struct{}
 	requestInfo struct {
-		baseURL    string
-		keepSignIn func(token string, life time.Duration)
+		baseURL   string
+		setCookie func(token string, life time.Duration)
 	}
 )
 
-// holder returns whose share of the server's memory the current call uses.
-func holder(ctx context.Context) id.ID {
+// budgetOwner returns the user or bot whose share of the memory pool the current call uses.
+func budgetOwner(ctx context.Context) id.ID {
 	caller, _ := auth.From(ctx)
 	return caller.ActorID
 }

@@ -17,19 +17,19 @@ import (
 	"github.com/errand/errand/internal/server/infra/request"
 )
 
-// uploadStalls is how much more patience a request with files gets, since they may come from a pipe.
-const uploadStalls = 4
+// uploadStallFactor multiplies the stall timeout for a request with files, which may be streamed from a slow pipe.
+const uploadStallFactor = 4
 
 // serveRequest follows the GraphQL over HTTP specification.
 func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	ctx := h.config.Gate.Identify(r.Context(), h.authorization(r))
-	patience := h.StallTimeout
+	stallTimeout := h.StallTimeout
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
-		patience *= uploadStalls
+		stallTimeout *= uploadStallFactor
 	}
-	body := request.NewBody(w, r, patience)
+	body := request.NewBody(w, r, stallTimeout)
 	defer body.Linger()
-	ctx, release := h.config.Memory.ForCall(ctx, holder(ctx))
+	ctx, release := h.config.Memory.ForCall(ctx, budgetOwner(ctx))
 	defer release()
 	files := &uploads{service: h.config.Uploads}
 	defer files.release(ctx)
@@ -43,7 +43,7 @@ func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	op, refusals := h.prepare(ctx, params)
 	subscribes := len(refusals) == 0 && op.is(ast.Subscription)
 	switch {
-	case r.Method == http.MethodGet && op.meansToMutate(params, refusals):
+	case r.Method == http.MethodGet && op.isMutation(params, refusals):
 		w.Header().Set("Allow", "POST")
 		h.refuse(ctx, w, r, fault.WithStatus(http.StatusMethodNotAllowed, fault.Invalid("query", "is a mutation; send it with POST")))
 	case wantsStream(r, subscribes):
@@ -53,19 +53,19 @@ func (h *Handler) serveRequest(w http.ResponseWriter, r *http.Request) {
 	case subscribes:
 		h.refuse(ctx, w, r, fault.Invalid("query", `is a subscription; send it over a WebSocket, or with "Accept: text/event-stream"`))
 	default:
-		if done := op.answer(ctx); done != nil {
-			files.release(ctx) // before the reply, so that a refused call has left nothing by then
+		if done := op.runOnce(ctx); done != nil {
+			files.release(ctx) // before the reply, so that a rejected call has left nothing behind when the client hears of it
 			h.respondTo(w, r, done)
 		}
 	}
 }
 
-// respondTo answers a well-formed request. Under the older media type, the status says nothing.
+// respondTo answers a well-formed request. With the media type application/json, the status is 200 even for errors.
 func (h *Handler) respondTo(w http.ResponseWriter, r *http.Request, done *result) {
 	status := http.StatusOK
 	if done.Data == nil && responseType(r) == typeResponse {
 		status = http.StatusBadRequest
-		if len(done.Errors) > 0 { // the server's own faults are not the client's
+		if len(done.Errors) > 0 { // the server's own failures must not get a 4xx status
 			if own := fault.From(done.Errors[0]).HTTPStatus(); own >= http.StatusInternalServerError {
 				status = own
 			}
@@ -106,7 +106,7 @@ func readRequest(ctx context.Context, w http.ResponseWriter, r *http.Request, bo
 
 func readURL(r *http.Request) (*graphql.RawParams, error) {
 	values, err := url.ParseQuery(r.URL.RawQuery)
-	if err != nil { // a parameter that was left out could be a filter
+	if err != nil { // ignoring a malformed parameter could silently drop a filter
 		return nil, fault.Invalid("URL", `has a ";" or a "%%" that is not encoded; URL-encode each parameter`)
 	}
 	params := &graphql.RawParams{Query: values.Get("query"), OperationName: values.Get("operationName")}

@@ -18,8 +18,8 @@ import (
 
 var errMalformed = fault.Invalid("body", `must have the parts "operations", "map" and then each file that the map names, in that order`)
 
-// uploads reads a request by the GraphQL multipart request convention. Each file goes
-// straight to the file store, and what stands for it goes into the variables.
+// uploads reads a request that follows the GraphQL multipart request convention. Each file is streamed to the file
+// store, and a handle to it is put in the variables.
 type uploads struct {
 	service  *task.Service
 	received []task.Upload
@@ -53,7 +53,7 @@ func (u *uploads) read(ctx context.Context, body io.Reader, boundary string) (*g
 	return params, nil
 }
 
-// release deletes the files that the request did not keep, also when its sender has gone.
+// release deletes the files that the request did not use, even if its sender has disconnected.
 func (u *uploads) release(ctx context.Context) {
 	for _, upload := range u.received {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
@@ -63,7 +63,8 @@ func (u *uploads) release(ctx context.Context) {
 	u.received = nil
 }
 
-// readPreamble returns the request and, for each file's part, its places among the variables.
+// readPreamble reads the "operations" and "map" parts. It returns the request and, for each file's part, its paths in
+// the variables.
 func readPreamble(ctx context.Context, parts *multipart.Reader) (params *graphql.RawParams, places map[string][]string, err error) {
 	data, err := readPart(ctx, parts, "operations")
 	if err != nil {
@@ -96,7 +97,7 @@ func readPart(ctx context.Context, parts *multipart.Reader, name string) ([]byte
 	return data, nil
 }
 
-// malformed keeps an error that has a code, and blames the sender for any other.
+// malformed returns an error that has a code unchanged, and reports any other as the sender's mistake.
 func malformed(err error) error {
 	if _, coded := errors.AsType[*fault.Error](err); coded {
 		return err
@@ -104,7 +105,8 @@ func malformed(err error) error {
 	return errMalformed
 }
 
-// partReader ends with its context, and tells the sender's faults from the store's.
+// partReader stops when its context ends, and marks read errors as the sender's, to distinguish them from the file
+// store's.
 type partReader struct {
 	ctx  context.Context
 	part io.Reader
@@ -115,7 +117,7 @@ func (r partReader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := r.part.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // a reader's end is never wrapped
+	if err != nil && err != io.EOF { //nolint:errorlint // io.EOF is never wrapped
 		err = malformed(err)
 	}
 	return n, err

@@ -29,7 +29,7 @@ type operation struct {
 	h      *Handler
 	parsed *graphql.OperationContext
 	began  time.Time
-	// field is the first root field. Unlike the operation's name, it is not the client's own text.
+	// field is the first root field. Unlike the operation's name, the client cannot choose it freely.
 	field string
 }
 
@@ -60,7 +60,7 @@ func (op *operation) validate(ctx context.Context, params *graphql.RawParams) (r
 	}
 	root := map[ast.Operation]string{ast.Query: "Query", ast.Mutation: "Mutation", ast.Subscription: "Subscription"}[op.parsed.Operation.Operation]
 	fields := graphql.CollectFields(op.parsed, op.parsed.Operation.SelectionSet, []string{root})
-	if op.is(ast.Subscription) && len(fields) != 1 { // validation overlooks aliases and @skip
+	if op.is(ast.Subscription) && len(fields) != 1 { // validation misses extra fields behind aliases and @skip
 		return op.h.refusal(ctx, fault.Invalid("query", "a subscription must select exactly one field; send one for each"))
 	}
 	if len(fields) > 0 {
@@ -75,10 +75,10 @@ func (h *Handler) refusal(ctx context.Context, err error) gqlerror.List {
 
 func (op *operation) is(kind ast.Operation) bool { return op.parsed.Operation.Operation == kind }
 
-// meansToMutate reports whether a request names a mutation, valid or not.
-func (op *operation) meansToMutate(params *graphql.RawParams, refusals gqlerror.List) bool {
+// isMutation reports whether a request names a mutation, valid or not.
+func (op *operation) isMutation(params *graphql.RawParams, refusals gqlerror.List) bool {
 	named := op.parsed.Operation
-	if named == nil && fault.Is(refusals[0], fault.CodeInvalidInput) { // so it is within the limits, and safe to parse
+	if named == nil && fault.Is(refusals[0], fault.CodeInvalidInput) { // so the query is within the limits, and safe to parse
 		if document, err := parser.ParseQuery(&ast.Source{Input: params.Query}); err == nil {
 			named = document.Operations.ForName(params.OperationName)
 		}
@@ -86,8 +86,8 @@ func (op *operation) meansToMutate(params *graphql.RawParams, refusals gqlerror.
 	return named != nil && named.Operation == ast.Mutation
 }
 
-// answer runs a query or a mutation. It returns nil if ctx has ended.
-func (op *operation) answer(ctx context.Context) *result {
+// runOnce runs a query or a mutation. It returns nil if ctx has ended.
+func (op *operation) runOnce(ctx context.Context) *result {
 	r := op.execute(ctx)
 	if r != nil {
 		op.observe(ctx, r.Errors)
@@ -95,7 +95,7 @@ func (op *operation) answer(ctx context.Context) *result {
 	return r
 }
 
-// execute makes one result, or returns nil if there is none.
+// execute produces one result, or returns nil if there is none.
 func (op *operation) execute(ctx context.Context) (r *result) {
 	defer func() {
 		if cause := recover(); cause != nil {

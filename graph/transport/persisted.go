@@ -40,7 +40,7 @@ func newPersistedQueries() persistedQueries {
 
 // resolve fills in the query of a request that has only its hash, and stores that of a request that has both.
 func (p persistedQueries) resolve(ctx context.Context, params *graphql.RawParams) error {
-	key := persistedKey{holder(ctx), persistedHash(params.Extensions)}
+	key := persistedKey{budgetOwner(ctx), persistedHash(params.Extensions)}
 	switch {
 	case key.hash == "":
 	case params.Query == "":

@@ -12,9 +12,9 @@ import (
 	"github.com/errand/errand/internal/server/infra/request"
 )
 
-const pieceSize = 64 << 10
+const chunkSize = 64 << 10
 
-// refuse answers a request that never got as far as GraphQL.
+// refuse answers a request that was rejected before any GraphQL was parsed.
 func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, r *http.Request, err error) {
 	coded := fault.From(err)
 	coded.SetHeaders(w.Header())
@@ -25,26 +25,26 @@ func (h *Handler) refuse(ctx context.Context, w http.ResponseWriter, r *http.Req
 func (h *Handler) respond(w http.ResponseWriter, r *http.Request, status int, body *result) {
 	w.Header().Set("Content-Type", responseType(r)+"; charset=utf-8")
 	w.Header().Set("Cache-Control", "no-store")
-	parts := body.between("", "\n")
+	parts := body.framed("", "\n")
 	w.Header().Set("Content-Length", strconv.Itoa(lengthOf(parts)))
 	w.WriteHeader(status)
 	_ = h.write(w, parts...)
 }
 
-// write gives the reader StallTimeout for each piece, so a slow line is served and a stalled one is not.
+// write allows the client StallTimeout for each chunk, so a slow connection is served and a stalled one is dropped.
 func (h *Handler) write(w http.ResponseWriter, parts ...[]byte) error {
 	h.renewDeadline(w)
-	return inPieces(w, parts, func() { h.renewDeadline(w) })
+	return writeChunks(w, parts, func() { h.renewDeadline(w) })
 }
 
-// inPieces writes the parts, and calls progress after each whole piece.
-func inPieces(w io.Writer, parts [][]byte, progress func()) error {
+// writeChunks writes the parts in chunks, and calls progress after each full chunk.
+func writeChunks(w io.Writer, parts [][]byte, progress func()) error {
 	for _, part := range parts {
-		for piece := range slices.Chunk(part, pieceSize) {
+		for piece := range slices.Chunk(part, chunkSize) {
 			if _, err := w.Write(piece); err != nil {
 				return err
 			}
-			if len(piece) == pieceSize {
+			if len(piece) == chunkSize {
 				progress()
 			}
 		}

@@ -29,12 +29,12 @@ type socket struct {
 	authorization string
 	workers       sync.WaitGroup
 	// These are set by connection_init.
-	ready  bool
-	holder id.ID
+	ready       bool
+	budgetOwner id.ID
 
-	// mutating is held for reading by each mutation until it is answered.
+	// mutating is read-locked by each mutation until its result has been sent.
 	mutating sync.RWMutex
-	// writing is held for each message, so that none spends its time on waiting for another.
+	// writing is locked for each message, so that a message's write timeout does not run while it waits for another.
 	writing sync.Mutex
 	stalled watchdog
 
@@ -49,29 +49,29 @@ func (s *socket) serve(ctx context.Context) {
 	defer s.conn.CloseNow() //nolint:errcheck // it is usually closed already
 	defer context.AfterFunc(s.h.closing, func() { s.askToResume(websocket.StatusServiceRestart) })()
 
-	var spoken bool
-	if s.protocol, spoken = protocols[s.conn.Subprotocol()]; !spoken {
+	var negotiated bool
+	if s.protocol, negotiated = protocols[s.conn.Subprotocol()]; !negotiated {
 		s.close(closeBadProtocol, "ask for the subprotocol graphql-transport-ws or graphql-ws")
 		return
 	}
-	unintroduced := time.AfterFunc(s.h.StallTimeout, func() { s.close(closeInitTimeout, "Connection initialisation timeout") })
-	defer unintroduced.Stop()
+	initTimer := time.AfterFunc(s.h.StallTimeout, func() { s.close(closeInitTimeout, "Connection initialisation timeout") })
+	defer initTimer.Stop()
 	for {
-		_, source, err := s.conn.Reader(context.WithoutCancel(ctx)) // closing the connection ends it
-		if err != nil || !s.apart(ctx, func() bool { return s.receive(ctx, source, unintroduced) }) {
+		_, source, err := s.conn.Reader(context.WithoutCancel(ctx)) // closing the connection unblocks this
+		if err != nil || !s.onNewStack(ctx, func() bool { return s.receive(ctx, source, initTimer) }) {
 			return
 		}
 	}
 }
 
-// apart calls f on a stack of its own, and takes a panic for false. A goroutine keeps
-// the stack that its deepest call needed, and a socket's mostly waits.
-func (s *socket) apart(ctx context.Context, f func() bool) bool {
+// onNewStack calls f in a new goroutine and waits for it. It returns false if f panics. A goroutine keeps the stack
+// that its deepest call needed, so this keeps the stack of a mostly idle socket small.
+func (s *socket) onNewStack(ctx context.Context, f func() bool) bool {
 	ended := make(chan bool)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				_ = s.h.refusal(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())) // which logs it
+				_ = s.h.refusal(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())) // called only to log the panic
 			}
 			close(ended)
 		}()
@@ -80,12 +80,12 @@ func (s *socket) apart(ctx context.Context, f func() bool) bool {
 	return <-ended
 }
 
-// receive acts on one message, and reports whether it could be read.
-func (s *socket) receive(ctx context.Context, source io.Reader, unintroduced *time.Timer) bool {
-	// An operation keeps its message's ration until it ends.
-	rationed, release := s.h.config.Memory.ForCall(ctx, s.holder)
+// receive handles one message, and reports whether it could be read.
+func (s *socket) receive(ctx context.Context, source io.Reader, initTimer *time.Timer) bool {
+	// An operation keeps its message's memory budget until it ends.
+	budgeted, release := s.h.config.Memory.ForCall(ctx, s.budgetOwner)
 	var m incoming
-	data, err := readAll(rationed, source)
+	data, err := readAll(budgeted, source)
 	if err != nil {
 		release()
 		s.refuseMessage(err)
@@ -95,15 +95,15 @@ func (s *socket) receive(ctx context.Context, source io.Reader, unintroduced *ti
 	case err != nil || !s.legacy && !m.hasObjectOrNothing():
 		s.refuseInvalid(ctx, errInvalidMessage)
 	case m.Type == "connection_init" && s.ready:
-		s.explain(ctx, fault.Invalid("type", "connection_init was sent before; send it once"))
+		s.sendConnectionError(ctx, fault.Invalid("type", "connection_init was sent before; send it once"))
 		s.close(closeRepeatedInit, "Too many initialisation requests")
 	case m.Type == "connection_init":
-		unintroduced.Stop()
-		s.ready = s.introduce(ctx, m.Payload)
+		initTimer.Stop()
+		s.ready = s.handleInit(ctx, m.Payload)
 	case m.Type == s.start && !s.ready:
 		s.close(closeUnauthorized, "Unauthorized")
 	case m.Type == s.start && m.ID != "":
-		if s.startOperation(rationed, m.ID, m.Payload, release) {
+		if s.startOperation(budgeted, m.ID, m.Payload, release) {
 			return true
 		}
 	default:
@@ -113,7 +113,7 @@ func (s *socket) receive(ctx context.Context, source io.Reader, unintroduced *ti
 	return true
 }
 
-// refuseMessage closes the socket, since a message that was not read has no id to answer under.
+// refuseMessage closes the socket, because a message that could not be read has no id to reply to.
 func (s *socket) refuseMessage(err error) {
 	if fault.Is(err, fault.CodeLimitExceeded) {
 		s.close(websocket.StatusMessageTooBig, string(fault.CodeLimitExceeded)+": the message is too large; send less at once")
@@ -122,16 +122,17 @@ func (s *socket) refuseMessage(err error) {
 	}
 }
 
-// refuseInvalid answers a message that its protocol does not have. The older one goes on after it.
+// refuseInvalid answers a message that is not part of the socket's protocol. With the legacy protocol, the socket stays
+// open.
 func (s *socket) refuseInvalid(ctx context.Context, err error) {
-	s.explain(ctx, err)
+	s.sendConnectionError(ctx, err)
 	if !s.legacy {
 		s.close(closeBadRequest, err.Error())
 	}
 }
 
-// explain sends an error that belongs to no operation. Only the older protocol has a message for that.
-func (s *socket) explain(ctx context.Context, err error) {
+// sendConnectionError sends an error that belongs to no operation. Only the legacy protocol has a message for that.
+func (s *socket) sendConnectionError(ctx context.Context, err error) {
 	if s.legacy {
 		_ = s.send(outgoing{Type: "connection_error", Payload: s.h.refusal(ctx, err)[0]})
 	}
@@ -153,19 +154,19 @@ func (s *socket) handle(ctx context.Context, m incoming) {
 	}
 }
 
-// introduce accepts a client with a token that works, or with none, as HTTP does.
-func (s *socket) introduce(ctx context.Context, payload json.RawMessage) bool {
+// handleInit handles connection_init. Like HTTP, it accepts a client with a valid token or with none.
+func (s *socket) handleInit(ctx context.Context, payload json.RawMessage) bool {
 	var params map[string]any
 	_ = json.Unmarshal(payload, &params)
-	headers, _ := params["headers"].(map[string]any) // where some clients put it
+	headers, _ := params["headers"].(map[string]any) // some clients put the token here
 	s.authorization = cmp.Or(authorizationIn(params), authorizationIn(headers), s.authorization)
 
 	caller, err := auth.From(s.h.config.Gate.Identify(ctx, s.authorization))
 	if err != nil && s.authorization != "" {
-		s.turnAway(ctx, err)
+		s.rejectInit(ctx, err)
 		return false
 	}
-	s.holder = caller.ActorID
+	s.budgetOwner = caller.ActorID
 	s.keepAlive(ctx)
 	if s.send(outgoing{Type: "connection_ack"}) == nil && s.legacy {
 		_ = s.send(outgoing{Type: "ka"})
@@ -182,8 +183,8 @@ func authorizationIn(params map[string]any) string {
 	return ""
 }
 
-func (s *socket) turnAway(ctx context.Context, err error) {
-	s.explain(ctx, err)
+func (s *socket) rejectInit(ctx context.Context, err error) {
+	s.sendConnectionError(ctx, err)
 	if !fault.Is(err, fault.CodeUnauthenticated) {
 		s.askToResume(websocket.StatusTryAgainLater)
 		return
@@ -192,13 +193,14 @@ func (s *socket) turnAway(ctx context.Context, err error) {
 }
 
 func (s *socket) close(code websocket.StatusCode, reason string) {
-	const room = 123 // with a longer reason, the library sends no code either
+	const room = 123 // with a longer reason, the library sends no close code either
 	_ = s.conn.Close(code, text.Prefix(reason, room))
 }
 
-// askToResume closes the socket once its mutations are answered. Clients send again whatever was not, and it could run twice.
+// askToResume closes the socket once its mutations have been answered. Clients resend whatever was not answered, so
+// closing sooner could run a mutation twice.
 func (s *socket) askToResume(code websocket.StatusCode) {
-	defer time.AfterFunc(answerTimeout, func() { s.close(code, errResume.Error()) }).Stop()
+	defer time.AfterFunc(mutationDrainTimeout, func() { s.close(code, errResume.Error()) }).Stop()
 	s.mutating.Lock()
 	defer s.mutating.Unlock()
 	s.close(code, errResume.Error())

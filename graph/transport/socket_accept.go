@@ -11,27 +11,28 @@ import (
 	"github.com/errand/errand/internal/server/infra/request"
 )
 
-// A socket keeps its buffers for as long as it is open. A larger message goes past them.
+// A socket keeps its buffers for as long as it is open. Larger messages bypass them.
 const (
 	socketReadBuffer  = 256
 	socketWriteBuffer = 1024
 )
 
-// serveSocket returns once the socket is open, so that it keeps none of the request's memory.
+// serveSocket returns as soon as the socket is open, so that the HTTP request's memory is freed.
 func (h *Handler) serveSocket(w http.ResponseWriter, r *http.Request) {
-	h.sockets.Add(1) // while the server still waits for the request
+	h.sockets.Add(1) // must happen while the HTTP server still tracks the request
 	defer h.sockets.Done()
 	conn, err := websocket.Accept(smallBuffers{w}, r, &websocket.AcceptOptions{
 		Subprotocols: []string{"graphql-transport-ws", "graphql-ws"},
-		// Any origin may connect. Only the pages that usesCookie accepts have their cookie read, so any other has only the token that it sends.
+		// Any origin may connect. The cookie is read only for pages that usesCookie accepts, so other pages have only
+		// the token that they send.
 		InsecureSkipVerify: true,
 	})
 	if err != nil {
-		return // Accept has answered
+		return // Accept has written the response
 	}
-	conn.SetReadLimit(-1) // readAll has the limit
+	conn.SetReadLimit(-1) // readAll applies the limit
 	s := &socket{h: h, conn: conn, authorization: h.authorization(r), running: map[string]*running{}}
-	s.stalled.after, s.stalled.bark = h.StallTimeout, func() { _ = conn.CloseNow() }
+	s.stalled.after, s.stalled.onTimeout = h.StallTimeout, func() { _ = conn.CloseNow() }
 
 	ctx := context.WithoutCancel(r.Context())
 	end := request.Prolong(ctx)
@@ -41,7 +42,7 @@ func (h *Handler) serveSocket(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// smallBuffers replaces the 8 KiB with which net/http hands over a connection.
+// smallBuffers replaces the 8 KiB of buffers that net/http hands over with a hijacked connection.
 type smallBuffers struct{ http.ResponseWriter }
 
 func (w smallBuffers) Hijack() (net.Conn, *bufio.ReadWriter, error) {

@@ -23,14 +23,15 @@ var errTooManyOperations = fault.Limit("", "a socket runs at most %d operations 
 type running struct {
 	stop    func()
 	stopped atomic.Bool // by the client
-	// opening starts the message of each of its results.
-	opening []byte
+	// resultPrefix is the start of each message that carries one of its results.
+	resultPrefix []byte
 }
 
-// startOperation returns once a subscription is in place, so that it sees what the socket's next message causes.
+// startOperation returns only once a subscription is established, so that the subscription sees the effects of the
+// socket's next message.
 func (s *socket) startOperation(ctx context.Context, operationID string, payload json.RawMessage, release func()) (started bool) {
 	if s.legacy {
-		s.stopOperation(operationID) // there, a repeated id replaces the operation
+		s.stopOperation(operationID) // in the legacy protocol, a repeated id replaces the operation
 	}
 	s.mu.Lock()
 	duplicate, count := s.running[operationID] != nil, len(s.running)
@@ -52,7 +53,7 @@ func (s *socket) startOperation(ctx context.Context, operationID string, payload
 		return false
 	}
 
-	// Each operation shows the token anew, so that none runs with rights that have been taken away.
+	// Each operation is authenticated again, so that none runs with rights that have been taken away.
 	ctx = s.h.config.Gate.Identify(ctx, s.authorization)
 	if err := auth.Throttled(ctx); err != nil {
 		s.fail(operationID, s.h.refusal(ctx, err))
@@ -66,12 +67,12 @@ func (s *socket) startOperation(ctx context.Context, operationID string, payload
 	answered := func() {}
 	if op.is(ast.Mutation) {
 		if !s.mutating.TryRLock() {
-			return false // the socket is closing, and the client will send it on the next
+			return false // the socket is closing, and the client will resend it on the next one
 		}
 		answered = sync.OnceFunc(s.mutating.RUnlock)
 	}
 	ctx, stop := s.h.config.Gate.Watch(ctx)
-	self := &running{stop: stop, opening: fmt.Appendf(nil, `{"id":%s,"type":%q,"payload":`, encode(operationID), s.result)}
+	self := &running{stop: stop, resultPrefix: fmt.Appendf(nil, `{"id":%s,"type":%q,"payload":`, encode(operationID), s.result)}
 	s.mu.Lock()
 	s.running[operationID] = self
 	s.mu.Unlock()
@@ -96,11 +97,11 @@ func (s *socket) startOperation(ctx context.Context, operationID string, payload
 	return true
 }
 
-// fail ends an operation. No "complete" follows it.
+// fail ends an operation with an error. No "complete" message follows.
 func (s *socket) fail(operationID string, refusals gqlerror.List) {
 	var payload any = refusals
 	if s.legacy {
-		payload = refusals[0] // there, the message holds one error
+		payload = refusals[0] // in the legacy protocol, the message holds one error
 	}
 	_ = s.send(outgoing{ID: operationID, Type: "error", Payload: payload})
 }
@@ -117,7 +118,7 @@ func (s *socket) stopOperation(operationID string) (wasRunning bool) {
 	return op != nil
 }
 
-// forget frees an operation's id, and reports whether the operation still had it.
+// forget frees an operation's id, and reports whether the id still belonged to that operation.
 func (s *socket) forget(operationID string, op *running) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

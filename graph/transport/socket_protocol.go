@@ -8,7 +8,7 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 )
 
-// The close codes of graphql-transport-ws. The older protocol has none, and gets the same.
+// The close codes of graphql-transport-ws. The legacy protocol defines none, so it gets the same codes.
 const (
 	closeBadRequest   websocket.StatusCode = 4400
 	closeUnauthorized websocket.StatusCode = 4401

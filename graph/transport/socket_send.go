@@ -9,10 +9,10 @@ import (
 	"github.com/coder/websocket"
 )
 
-// oneFrame is the size up to which a message is worth copying together.
+// oneFrame is the size up to which a message's pieces are copied into a single frame.
 const oneFrame = 16 << 10
 
-// frames are what messages are copied into. One that was just used is still in the processor's cache.
+// frames pools the buffers that messages are copied into. A recently used buffer is still in the CPU's cache.
 var frames = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (s *socket) send(m outgoing) error {
@@ -21,7 +21,7 @@ func (s *socket) send(m outgoing) error {
 	return s.write(encode(m))
 }
 
-// sendResult drops the result of an operation that the client has stopped, since its id may be another's by now.
+// sendResult sends a result, unless the client has stopped the operation, whose id may have been reused since.
 func (s *socket) sendResult(op *running, r *result) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
@@ -29,14 +29,14 @@ func (s *socket) sendResult(op *running, r *result) error {
 		return nil
 	}
 	if r.encoded != nil {
-		return s.write(op.opening, r.encoded, []byte("}"))
+		return s.write(op.resultPrefix, r.encoded, []byte("}"))
 	}
-	return s.write(r.between(string(op.opening), "}")...)
+	return s.write(r.framed(string(op.resultPrefix), "}")...)
 }
 
-// write sends one message. It gives the peer StallTimeout for each piece, and then closes the connection.
+// write sends one message. It closes the connection if the peer takes longer than StallTimeout to read a chunk.
 func (s *socket) write(parts ...[]byte) (err error) {
-	ctx := context.Background() // one that can end would cost a good part of what the write does
+	ctx := context.Background() // a cancellable context would add much to the cost of a write
 	s.stalled.begin()
 	defer s.stalled.end()
 	defer func() {
@@ -57,13 +57,14 @@ func (s *socket) write(parts ...[]byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := inPieces(message, parts, s.stalled.begin); err != nil {
+	if err := writeChunks(message, parts, s.stalled.begin); err != nil {
 		return err
 	}
 	return message.Close()
 }
 
-// keepAlive keeps proxies from closing a quiet socket, and finds a peer that has gone. It has no goroutine between pings.
+// keepAlive sends pings, which keep proxies from closing an idle socket and detect a dead peer. It has no goroutine
+// between pings.
 func (s *socket) keepAlive(ctx context.Context) {
 	time.AfterFunc(keepAliveEvery, func() {
 		if ctx.Err() != nil {
@@ -72,9 +73,9 @@ func (s *socket) keepAlive(ctx context.Context) {
 		if s.legacy {
 			_ = s.send(outgoing{Type: "ka"})
 		}
-		patience, cancel := context.WithTimeout(ctx, pongTimeout)
+		waitCtx, cancel := context.WithTimeout(ctx, pongTimeout)
 		defer cancel()
-		if err := s.conn.Ping(patience); err != nil && patience.Err() != nil {
+		if err := s.conn.Ping(waitCtx); err != nil && waitCtx.Err() != nil {
 			_ = s.conn.CloseNow()
 		}
 		s.keepAlive(ctx)

@@ -12,10 +12,10 @@ import (
 
 var comment = []byte(":\n\n")
 
-// serveStream follows the GraphQL over SSE protocol, in its mode with one connection for each
-// operation. A stream that ends without "complete" is one that the client should resume.
+// serveStream follows the GraphQL over SSE protocol, in its "distinct connections" mode. If a stream ends without
+// "complete", the client should resume it.
 func (h *Handler) serveStream(ctx context.Context, w http.ResponseWriter, op *operation, refusals gqlerror.List) {
-	defer h.renewDeadline(w) // for the end of the body, which may follow a long silence
+	defer h.renewDeadline(w) // for writing the end of the body, which may follow a long silence
 	var keepingAlive sync.WaitGroup
 	defer keepingAlive.Wait()
 	ctx, stop := h.config.Gate.Watch(ctx)
@@ -25,7 +25,7 @@ func (h *Handler) serveStream(ctx context.Context, w http.ResponseWriter, op *op
 	}
 	var results stream
 	if len(refusals) == 0 {
-		results = op.start(ctx) // before the headers, by which a client knows that it is subscribed
+		results = op.start(ctx) // before the headers, which tell the client that it is subscribed
 	}
 
 	w.Header().Set("Content-Type", typeStream+"; charset=utf-8")
@@ -54,7 +54,7 @@ type eventStream struct {
 }
 
 func (s *eventStream) next(r *result) error {
-	return s.send(r.between("event: next\ndata: ", "\n\n")...)
+	return s.send(r.framed("event: next\ndata: ", "\n\n")...)
 }
 
 func (s *eventStream) send(parts ...[]byte) error {
@@ -66,7 +66,7 @@ func (s *eventStream) send(parts ...[]byte) error {
 	return http.NewResponseController(s.w).Flush()
 }
 
-// keepAlive keeps proxies from closing a quiet stream, and finds a reader that has gone.
+// keepAlive sends comments, which keep proxies from closing an idle stream and detect a dead client.
 func (s *eventStream) keepAlive(ctx context.Context, gone func()) {
 	ticker := time.NewTicker(keepAliveEvery)
 	defer ticker.Stop()

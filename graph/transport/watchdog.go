@@ -5,24 +5,24 @@ import (
 	"time"
 )
 
-// watchdog barks when something has gone on for too long. Unlike a timer that is set
-// and stopped each time, it costs next to nothing for what ends soon and comes often.
+// watchdog calls onTimeout when an activity lasts too long. It is much cheaper than setting and stopping a timer for
+// each activity, when activities are short and frequent.
 type watchdog struct {
-	after time.Duration
-	bark  func()
+	after     time.Duration
+	onTimeout func()
 
-	mu      sync.Mutex // guards the rest
-	since   time.Time  // zero while nothing goes on
-	looking bool
+	mu       sync.Mutex // guards the rest
+	since    time.Time  // zero while idle
+	timerSet bool
 }
 
-// begin starts the count, also anew.
+// begin starts or restarts the timeout.
 func (w *watchdog) begin() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.since = time.Now(); !w.looking {
-		w.looking = true
-		time.AfterFunc(w.after, w.look)
+	if w.since = time.Now(); !w.timerSet {
+		w.timerSet = true
+		time.AfterFunc(w.after, w.check)
 	}
 }
 
@@ -32,16 +32,16 @@ func (w *watchdog) end() {
 	w.since = time.Time{}
 }
 
-func (w *watchdog) look() {
+func (w *watchdog) check() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch left := w.after - time.Since(w.since); {
 	case w.since.IsZero():
-		w.looking = false
+		w.timerSet = false
 	case left > 0:
-		time.AfterFunc(left, w.look)
+		time.AfterFunc(left, w.check)
 	default:
-		w.looking = false
-		go w.bark()
+		w.timerSet = false
+		go w.onTimeout()
 	}
 }

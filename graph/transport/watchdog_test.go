@@ -9,24 +9,24 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAWatchdogBarksOnlyAtWhatGoesOnForTheWholeTime(t *testing.T) {
+func TestAWatchdogFiresOnlyForAnActivityThatLastsTheWholeTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var barks atomic.Int32
-		w := &watchdog{after: 15 * time.Second, bark: func() { barks.Add(1) }}
-		pass := func(seconds int) int32 {
+		var timeouts atomic.Int32
+		w := &watchdog{after: 15 * time.Second, onTimeout: func() { timeouts.Add(1) }}
+		deliver := func(seconds int) int32 {
 			<-time.After(time.Duration(seconds) * time.Second) // of a fake clock
 			synctest.Wait()
-			return barks.Load()
+			return timeouts.Load()
 		}
 		w.begin()
-		require.Zero(t, pass(10))
+		require.Zero(t, deliver(10))
 		w.end()
-		require.Zero(t, pass(60))
+		require.Zero(t, deliver(60))
 
 		w.begin()
-		require.Zero(t, pass(10))
+		require.Zero(t, deliver(10))
 		w.begin()
-		require.Zero(t, pass(14))
-		require.EqualValues(t, 1, pass(1))
+		require.Zero(t, deliver(14))
+		require.EqualValues(t, 1, deliver(1))
 	})
 }

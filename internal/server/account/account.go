@@ -1,5 +1,4 @@
-// Package account owns workspaces and those who act in them: people, bots and
-// their runners, and the tokens that they show.
+// Package account manages workspaces and those who act in them: people, bots and their runners, and their tokens.
 package account
 
 import (
@@ -26,7 +25,7 @@ func NewService(database *db.DB, key auth.Key, guard safehttp.Guard) *Service {
 	return &Service{db: database, signInKey: key.For("sign-in"), endpointKey: key.For(auth.EndpointSecrets), guard: guard}
 }
 
-// inWorkspace returns records of the caller's workspace by id, after narrow has had its say.
+// inWorkspace returns records of the caller's workspace by id. narrow may restrict the query further.
 func inWorkspace[T record.Keyed](
 	ctx context.Context, s *Service, ids []id.ID, narrow func(*bun.SelectQuery, auth.Caller),
 ) (map[id.ID]*T, error) {
@@ -41,7 +40,7 @@ func inWorkspace[T record.Keyed](
 	return db.ByID[T](ctx, q, ids)
 }
 
-// ownBot confines a bot to the rows whose column names that bot.
+// ownBot restricts a calling bot to the rows whose column holds its own id.
 func ownBot(column string) func(*bun.SelectQuery, auth.Caller) {
 	return func(q *bun.SelectQuery, caller auth.Caller) {
 		if caller.IsBot() {

@@ -12,32 +12,33 @@ import (
 	"github.com/errand/errand/internal/server/infra/request"
 )
 
-// attemptWindow is how long a wrong password counts.
+// attemptWindow is how long a wrong password counts towards the limits.
 const attemptWindow = 10 * time.Minute
 
-// tally counts the wrong passwords that have something in common. The counts are in
-// PostgreSQL, so that they are exact over all servers and outlast a wipe of Redis.
-type tally struct {
+// attemptCounter counts the wrong passwords for one account, one network, or both. The counts are in PostgreSQL, so
+// that they are exact across servers and survive the loss of Redis.
+type attemptCounter struct {
 	key   string
 	limit int
 }
 
-// talliesOf gives one network fewer tries at an account than all have together, so that a stranger cannot lock its owner out.
-func talliesOf(ctx context.Context, account string) []tally {
+// countersFor returns the counters that an attempt counts against. One network gets fewer attempts at an account than
+// all networks together, so that a stranger cannot lock its owner out.
+func countersFor(ctx context.Context, account string) []attemptCounter {
 	network := request.Network(ctx)
-	return []tally{ // hashed, because people type passwords into the wrong field
+	return []attemptCounter{ // hashed, because people type passwords into the wrong field
 		{hashSecret("network\x00" + network), 100},
 		{hashSecret("account\x00" + account), 100},
 		{hashSecret("both\x00" + network + "\x00" + account), 10},
 	}
 }
 
-// attempt runs a check of a password, unless there have been too many wrong ones. It counts
-// beforehand and takes back a success, so that guesses which are sent at once all count.
+// attempt runs a password check, unless there have been too many wrong passwords. It counts the attempt first and
+// subtracts it on success, so that concurrent guesses all count.
 func (s *Service) attempt(ctx context.Context, account string, matches func() bool) (bool, error) {
-	tallies := talliesOf(ctx, account)
+	counters := countersFor(ctx, account)
 	err := s.db.Transact(ctx, func(tx *db.Tx) error {
-		for _, t := range tallies {
+		for _, t := range counters {
 			if err := t.add(ctx, tx); err != nil {
 				return err
 			}
@@ -47,10 +48,10 @@ func (s *Service) attempt(ctx context.Context, account string, matches func() bo
 	if err != nil || !matches() {
 		return false, err
 	}
-	// A right password is no guess, even if its sender has given up meanwhile.
+	// A correct password must not count as a guess, even if its sender has disconnected meanwhile.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), auth.CheckTimeout)
 	defer cancel()
-	for _, t := range tallies { // one at a time, so that no two are locked in another order
+	for _, t := range counters { // one statement each, so that two requests cannot lock them in different orders
 		if _, err := s.db.ExecContext(ctx, "UPDATE password_attempts SET count = count - 1 WHERE key = ? AND count > 0", t.key); err != nil {
 			return false, err
 		}
@@ -58,7 +59,7 @@ func (s *Service) attempt(ctx context.Context, account string, matches func() bo
 	return true, nil
 }
 
-func (t tally) add(ctx context.Context, tx *db.Tx) error {
+func (t attemptCounter) add(ctx context.Context, tx *db.Tx) error {
 	var (
 		count int
 		until time.Time

@@ -10,10 +10,10 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// usedPrecision keeps a busy token from costing a write for each request.
+// usedPrecision is how often a token's last use is saved, so that a busy token does not cost a write per request.
 const usedPrecision = time.Minute
 
-// bearer is a token that works, with the present role of its holder.
+// bearer is a valid token, with its holder's current role.
 type bearer struct {
 	ID, WorkspaceID, ActorID id.ID
 	Role                     auth.Role
@@ -24,7 +24,7 @@ func (b *bearer) caller() auth.Caller {
 	return auth.Caller{WorkspaceID: b.WorkspaceID, ActorID: b.ActorID, Role: b.Role, CredentialID: b.ID}
 }
 
-// selectBearers selects the tokens that work at the time $1. A condition on t follows it.
+// selectBearers selects the tokens that are valid at the time $1. Append a condition on t.
 const selectBearers = `SELECT t.id, t.workspace_id, t.actor_id, t.last_used_at, u.role
 	FROM tokens AS t LEFT JOIN users AS u ON u.id = t.actor_id AND u.removed_at IS NULL
 	WHERE (t.kind = '` + string(botToken) + `' OR u.id IS NOT NULL) AND t.kind <> '` + string(linkToken) + `'
@@ -53,7 +53,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (auth.Caller,
 	return b.caller(), nil
 }
 
-// Callers returns who each of the tokens stands for, leaving out those that no longer work.
+// Callers returns the caller for each of the tokens, leaving out those that are no longer valid.
 func (s *Service) Callers(ctx context.Context, tokenIDs []id.ID) (map[id.ID]auth.Caller, error) {
 	bearers, err := db.Query[bearer](ctx, s.db, db.SQL(selectBearers+"t.id = ANY ($2::text[])", s.db.Now(), tokenIDs))
 	callers := make(map[id.ID]auth.Caller, len(bearers))

@@ -25,25 +25,25 @@ type NewBot struct {
 	Endpoint       *Endpoint
 }
 
-// BotChanges are changes to a bot. A nil field stays.
+// BotChanges are changes to a bot. A nil field is left unchanged.
 type BotChanges struct {
 	Name           *string
 	MaxConcurrency *int
 	Endpoint       *Endpoint
 }
 
-// Bots returns bots by id. A bot finds only itself.
+// Bots returns bots by id. A calling bot sees only itself.
 func (s *Service) Bots(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Bot, error) {
 	return inWorkspace[engine.Bot](ctx, s, ids, ownBot("id"))
 }
 
-// NamedBots returns bots that something the caller has read refers to. That
-// may be another bot than the calling one, once a task has changed hands.
+// NamedBots returns bots that are referred to by a record that the caller has read. A calling bot may see another bot
+// this way, after a task was reassigned.
 func (s *Service) NamedBots(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Bot, error) {
 	return inWorkspace[engine.Bot](ctx, s, ids, nil)
 }
 
-// ListBots returns the workspace's bots by name. A bot finds only itself.
+// ListBots returns the workspace's bots, ordered by name. A calling bot sees only itself.
 func (s *Service) ListBots(ctx context.Context) ([]*engine.Bot, error) {
 	caller, err := auth.From(ctx)
 	if err != nil {
@@ -90,8 +90,8 @@ func (s *Service) UpdateBot(ctx context.Context, tx *db.Tx, botID id.ID, changes
 	return b, explainNameConflict(b, err)
 }
 
-// ArchiveBot ends a bot's tokens and keeps new work from it. It waits for
-// the transactions that have pinned the bot, so all its work is visible once tx has committed.
+// ArchiveBot revokes a bot's tokens and stops it from getting new work. It waits for the transactions that have pinned
+// the bot, so all the bot's work is visible once tx has committed.
 func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*engine.Bot, error) {
 	b, err := lockAsAdmin(ctx, tx, botID, "UPDATE")
 	if err != nil || b.ArchivedAt != nil {
@@ -104,7 +104,8 @@ func ArchiveBot(ctx context.Context, tx *db.Tx, botID id.ID) (*engine.Bot, error
 	return b, revoke(ctx, tx, "actor_id = ?", b.ID)
 }
 
-// PinBot refuses an archived bot, and keeps any other from being archived until tx ends. It does not wait for claims.
+// PinBot prevents a bot from being archived until tx ends, and fails if it is already archived. It does not wait for
+// claims.
 func PinBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, botID id.ID) error {
 	b, err := lockBot(ctx, tx, workspaceID, field, botID, "KEY SHARE")
 	if err != nil {
@@ -113,7 +114,7 @@ func PinBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, bot
 	return b.RequireActive(field)
 }
 
-// ReleaseHold ends the hold that a spent quota put on a bot.
+// ReleaseHold ends the hold that was put on a bot when its quota ran out.
 func ReleaseHold(ctx context.Context, tx *db.Tx, botID id.ID) (*engine.Bot, error) {
 	b, err := lockAsAdmin(ctx, tx, botID, "NO KEY UPDATE")
 	if err != nil {
@@ -141,7 +142,7 @@ func lockBot(ctx context.Context, tx *db.Tx, workspaceID id.ID, field string, bo
 	return b, err
 }
 
-// CheckBotAccess refuses a calling bot the instructions of another.
+// CheckBotAccess fails if the caller is a bot that asks for another bot's instructions.
 func CheckBotAccess(ctx context.Context, b *engine.Bot) error {
 	caller, err := auth.From(ctx)
 	if err == nil && caller.IsBot() && caller.ActorID != b.ID {

@@ -18,7 +18,7 @@ type Endpoint struct {
 	AgentID     *string
 }
 
-// EndpointOf returns as much of a bot's endpoint as people may read, or nil if it pulls its work.
+// EndpointOf returns the part of a bot's endpoint that people may read, or nil if the bot pulls its work.
 func EndpointOf(b *engine.Bot) *Endpoint {
 	if b.Kind != engine.WebhookBot {
 		return nil
@@ -26,7 +26,7 @@ func EndpointOf(b *engine.Bot) *Endpoint {
 	return &Endpoint{URL: safehttp.HideQuery(b.EndpointURL), AgentID: text.OrNil(b.EndpointAgentID)}
 }
 
-// OpenEndpoint returns a webhook bot's endpoint whole, for calling it.
+// OpenEndpoint returns a webhook bot's full endpoint, with its secret decrypted, for calling the bot.
 func (s *Service) OpenEndpoint(b *engine.Bot) (Endpoint, error) {
 	secret, err := s.endpointKey.Open(b.ID, b.EndpointSecret)
 	if err != nil {
@@ -35,8 +35,8 @@ func (s *Service) OpenEndpoint(b *engine.Bot) (Endpoint, error) {
 	return Endpoint{URL: b.EndpointURL, Secret: secret, AgentID: text.OrNil(b.EndpointAgentID)}, nil
 }
 
-// setEndpoint replaces a bot's endpoint, unless e is nil. It is replaced whole, so that a
-// secret never goes to a URL other than the one that it was given with.
+// setEndpoint replaces a bot's endpoint, unless e is nil. The URL and the secret are replaced together, so that a
+// secret is never sent to a URL other than the one that it was given with.
 func (s *Service) setEndpoint(b *engine.Bot, e *Endpoint) error {
 	switch {
 	case e == nil && b.Kind == engine.WebhookBot && b.EndpointURL == "":

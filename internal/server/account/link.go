@@ -53,10 +53,11 @@ func (s *Service) CreateSignInLink(ctx context.Context, userID id.ID) (*SignInLi
 	return link, err
 }
 
-// RedeemSignInLink spends a link's code and signs its person in.
+// RedeemSignInLink uses up a link's code and signs its user in.
 func (s *Service) RedeemSignInLink(ctx context.Context, code string) (signIn *SignIn, err error) {
 	err = s.db.Transact(ctx, func(tx *db.Tx) error {
-		// The person first, or a change of their password would not see the new sign-in, and leave it.
+		// Lock the user first. Otherwise a concurrent password change would not see the new sign-in, and would fail to
+		// end it.
 		hash := hashSecret(strings.TrimSpace(code))
 		_, err := tx.ExecContext(ctx, "SELECT FROM users WHERE id = (SELECT actor_id FROM tokens WHERE secret_hash = ?) FOR NO KEY UPDATE", hash)
 		if err != nil {

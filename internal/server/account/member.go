@@ -40,13 +40,13 @@ type NewMember struct {
 	Role  auth.Role
 }
 
-// Users returns people by id. A bot finds none.
+// Users returns people by id. A calling bot sees none.
 func (s *Service) Users(ctx context.Context, ids []id.ID) (map[id.ID]*User, error) {
 	return inWorkspace[User](ctx, s, ids, ownBot("id"))
 }
 
-// NamedUsers returns people that something the caller has read refers to, removed ones too.
-// A bot does not get their addresses.
+// NamedUsers returns people, including removed ones, who are referred to by a record that the caller has read. A bot
+// does not get their email addresses.
 func (s *Service) NamedUsers(ctx context.Context, ids []id.ID) (map[id.ID]*User, error) {
 	return inWorkspace[User](ctx, s, ids, func(q *bun.SelectQuery, caller auth.Caller) {
 		if caller.IsBot() {
@@ -55,7 +55,7 @@ func (s *Service) NamedUsers(ctx context.Context, ids []id.ID) (map[id.ID]*User,
 	})
 }
 
-// Members returns the workspace's people by name, and nil to a bot.
+// Members returns the workspace's people, ordered by name. It returns nil if the caller is a bot.
 func (s *Service) Members(ctx context.Context) ([]*User, error) {
 	caller, err := auth.From(ctx)
 	if err != nil || caller.IsBot() {
@@ -85,7 +85,7 @@ func (s *Service) SetRole(ctx context.Context, userID id.ID, role auth.Role) (*U
 	})
 }
 
-// RemoveMember ends a person's tokens and their membership. Their history stays.
+// RemoveMember revokes a person's tokens and ends their membership. Their history stays.
 func (s *Service) RemoveMember(ctx context.Context, userID id.ID) error {
 	_, err := s.changeMember(ctx, userID, func(tx *db.Tx, u *User) error {
 		u.RemovedAt, u.PasswordHash, u.PasswordParentID = &tx.Now, "", ""
@@ -122,7 +122,7 @@ func (s *Service) changeMember(ctx context.Context, userID id.ID, change func(*d
 		if !left {
 			return fault.Conflict("%s is the last admin; make someone else an admin first", u.Email)
 		}
-		// An invitation signs its holder in as someone else, which only an admin may do.
+		// Revoke the invitations that this person made: they sign in as someone else, which only an admin may do.
 		return revoke(ctx, tx, "kind = ? AND created_by_id = ? AND actor_id <> created_by_id", linkToken, u.ID)
 	})
 	return u, err

@@ -8,8 +8,8 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// The calls in this file are for the server's operator, who has the database
-// anyway. They ask for no token, so no network transport may offer them.
+// The methods in this file are for the server's operator, who has access to the database anyway. They check no token,
+// so they must never be exposed over the network.
 
 // CreateWorkspace creates a workspace and returns its first admin.
 func (s *Service) CreateWorkspace(ctx context.Context, in NewWorkspace) (admin *User, err error) {

@@ -18,7 +18,7 @@ import (
 
 const minPassword = 8
 
-// cost is argon2id's work. A stored hash names its own, so this may rise.
+// cost holds argon2id's parameters. Each stored hash records its own, so they can be raised.
 type cost struct {
 	memoryKiB, passes uint32
 	lanes             uint8
@@ -28,14 +28,14 @@ const costFormat = "m=%d,t=%d,p=%d"
 
 var (
 	currentCost = cost{memoryKiB: 19 << 10, passes: 2, lanes: 1}
-	// hashing bounds the memory that a burst of sign-ins can take.
+	// hashing is a semaphore that bounds the memory used by a burst of sign-ins.
 	hashing = make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))
 )
 
 func (c cost) derive(password string, salt []byte) string {
 	hashing <- struct{}{}
 	defer func() { <-hashing }()
-	// Keyboards differ in how they compose an accent.
+	// Normalize, because keyboards differ in how they encode an accented letter.
 	key := argon2.IDKey([]byte(norm.NFC.String(password)), salt, c.passes, c.memoryKiB, c.lanes, 32)
 	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version, c.memoryKiB, c.passes, c.lanes,
 		base64.RawStdEncoding.EncodeToString(salt), base64.RawStdEncoding.EncodeToString(key))
@@ -52,7 +52,8 @@ func hashPassword(field, password string) (string, error) {
 	return currentCost.derive(password, []byte(rand.Text())), nil
 }
 
-// passwordMatches takes as long for an empty hash as for a real one, so that its time does not tell who has an account.
+// passwordMatches reports whether a password fits a hash. It takes as long for an empty hash as for a real one, so that
+// timing does not reveal who has an account.
 func passwordMatches(hash, password string) bool {
 	c, salt := currentCost, []byte("nobody's salt")
 	if parts := strings.Split(hash, "$"); len(parts) == 6 {

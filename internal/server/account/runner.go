@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/server/record"
 )
 
-// Announcement is what a runner says about itself. The same key is the same runner.
+// Announcement is what a runner reports about itself. Its key identifies the runner.
 type Announcement struct {
 	Key, Name, Agent string
 	Projects         []string
@@ -67,7 +67,7 @@ func checkFolders(folders engine.Folders, projects []string) error {
 	return nil
 }
 
-// Runners returns runners by id. A bot finds only its own.
+// Runners returns runners by id. A calling bot sees only its own.
 func (s *Service) Runners(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Runner, error) {
 	return inWorkspace[engine.Runner](ctx, s, ids, ownBot("bot_id"))
 }
@@ -83,7 +83,7 @@ func (s *Service) RunnersOf(ctx context.Context, botIDs []id.ID) (map[id.ID][]*e
 	return db.Grouped(ctx, q, func(r *engine.Runner) id.ID { return r.BotID })
 }
 
-// OnlineRunners returns each bot's runners that were seen lately.
+// OnlineRunners returns each bot's recently seen runners.
 func (s *Service) OnlineRunners(ctx context.Context, botIDs []id.ID) (map[id.ID][]*engine.Runner, error) {
 	runners, err := s.RunnersOf(ctx, botIDs)
 	for botID, all := range runners {

@@ -24,11 +24,11 @@ var (
 // Credentials are what a person types to sign in.
 type Credentials struct {
 	Email, Password string
-	// Workspace is a slug, and is needed only if the rest fits in several.
+	// Workspace is a slug. It is needed only if the email and password match in several workspaces.
 	Workspace string
 }
 
-// SignIn is a JWT. It names a row among the tokens, so it can be revoked.
+// SignIn is a signed-in session. Its token is a JWT that names a row of the tokens table, so that it can be revoked.
 type SignIn struct {
 	Token     string
 	ExpiresAt time.Time
@@ -37,7 +37,7 @@ type SignIn struct {
 
 // Login signs a person in by their password.
 func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, err error) {
-	lookup, cancel := context.WithTimeout(ctx, auth.CheckTimeout) // not for the rest, which may queue for its hash
+	lookup, cancel := context.WithTimeout(ctx, auth.CheckTimeout) // only for the lookup, since hashing may have to queue
 	defer cancel()
 	users, err := s.usersByEmail(lookup, in.Workspace, in.Email)
 	if err != nil {
@@ -49,7 +49,7 @@ func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, er
 		}
 	}
 	if len(users) == 0 {
-		users = []*User{{}} // takes as long, and never matches
+		users = []*User{{}} // takes as long as a real user, and never matches
 	}
 	matched, err := s.attempt(ctx, normalize(in.Email), func() bool {
 		users = slices.DeleteFunc(users, func(u *User) bool { return !passwordMatches(u.PasswordHash, in.Password) })
@@ -74,7 +74,7 @@ func (s *Service) Login(ctx context.Context, in Credentials) (signIn *SignIn, er
 	return signIn, err
 }
 
-// Logout revokes the token that the caller showed, and returns its id.
+// Logout revokes the token that the caller sent, and returns its id.
 func (s *Service) Logout(ctx context.Context) (id.ID, error) {
 	caller, err := auth.Person(ctx, auth.Viewer)
 	if err != nil {
@@ -164,8 +164,8 @@ func (s *Service) signIn(ctx context.Context, tx *db.Tx, u *User, parent *Token)
 	return &SignIn{Token: signed, ExpiresAt: expires, Caller: caller}, err
 }
 
-// signInID returns the id of the row that a JWT names, or "" if this server did not sign it.
-// Whether it has expired is for that row to say.
+// signInID returns the id of the token row that a JWT names, or "" if this server did not sign it. Expiry is checked on
+// that row, not here.
 func (s *Service) signInID(signed string) id.ID {
 	var claims jwt.RegisteredClaims
 	_, err := jwt.ParseWithClaims(signed, &claims, func(*jwt.Token) (any, error) { return []byte(s.signInKey), nil },

@@ -18,7 +18,7 @@ import (
 	"github.com/errand/errand/internal/server/record"
 )
 
-// tokenKind is also the middle of a secret's prefix, so that a leaked one can be recognised.
+// tokenKind is a token's kind. It is also part of the secret's prefix, so that a leaked secret can be recognized.
 type tokenKind string
 
 const (
@@ -41,7 +41,7 @@ type Token struct {
 	CreatedAt   time.Time
 	LastUsedAt  *time.Time
 	ExpiresAt   *time.Time
-	// ParentID is the API token that it was obtained with, if any. It never outlives that one.
+	// ParentID is the API token that this token was obtained with, if any. This token never outlives its parent.
 	ParentID id.ID `bun:",nullzero"`
 }
 
@@ -79,7 +79,7 @@ func (s *Service) CreateToken(ctx context.Context, in NewToken) (t *Token, secre
 	return t, secret, err
 }
 
-// RevokeToken ends one of the caller's own API tokens or, for an admin, anyone's, and all that was obtained with it.
+// RevokeToken revokes an API token, and everything that was obtained with it. Only an admin may revoke another's token.
 func (s *Service) RevokeToken(ctx context.Context, tokenID id.ID) error {
 	if _, err := auth.Person(ctx, auth.Viewer); err != nil {
 		return err
@@ -116,7 +116,8 @@ func (s *Service) TokensOf(ctx context.Context, actorIDs []id.ID) (map[id.ID][]*
 	return tokens, err
 }
 
-// ForgetExpired deletes the sign-ins and links that have run out. An expired API token stays, so that its owner sees why it fails.
+// ForgetExpired deletes expired sign-ins and links. An expired API token is kept, so that its owner can see why it
+// fails.
 func (s *Service) ForgetExpired(ctx context.Context) error {
 	return fault.First(
 		revoke(ctx, s.db, "expires_at < ? AND kind IN (?, ?)", s.db.Now(), signInToken, linkToken),
@@ -139,7 +140,8 @@ func newToken(tx *db.Tx, creator auth.Caller, kind tokenKind, actorID id.ID, nam
 	}
 }
 
-// issue stores t with a new secret, and returns that secret. If the creator acts through an API token, t ends with that one.
+// issue stores t with a new secret, and returns the secret. If the creator acts through an API token, that token
+// becomes t's parent.
 func issue(ctx context.Context, tx *db.Tx, creator auth.Caller, t *Token) (string, error) {
 	parent, err := parentFor(ctx, tx, creator)
 	if err != nil {
@@ -152,7 +154,7 @@ func issue(ctx context.Context, tx *db.Tx, creator auth.Caller, t *Token) (strin
 	return secret, err
 }
 
-// hashSecret needs no salt and no slowness, because a secret has 130 random bits.
+// hashSecret hashes a token's secret. It needs no salt or slow hash, because a secret has 130 random bits.
 func hashSecret(secret string) string {
 	sum := sha256.Sum256([]byte(secret))
 	return hex.EncodeToString(sum[:])

@@ -14,13 +14,13 @@ import (
 // A token, link or sign-in that is obtained with an API token never outlives that token, its parent.
 // It expires no later, and the database deletes it together with the parent.
 
-// parentFor returns the API token that the caller acts through: the one that they showed, or the one that their sign-in
-// was obtained with. It is nil for the server's operator and for any other sign-in.
+// parentFor returns the API token that the caller acts through: the one that they sent, or the one that their sign-in
+// was obtained with. It returns nil for the server's operator and for any other sign-in.
 func parentFor(ctx context.Context, tx *db.Tx, caller auth.Caller) (*Token, error) {
 	if caller.CredentialID == "" {
 		return nil, nil
 	}
-	// A sign-in without a parent finds itself.
+	// For a sign-in without a parent, this finds the sign-in itself.
 	t, err := lockToken(ctx, tx,
 		"id = (SELECT CASE WHEN kind = ? THEN coalesce(parent_id, id) ELSE id END FROM tokens WHERE id = ?)", signInToken, caller.CredentialID)
 	switch {
@@ -34,8 +34,8 @@ func parentFor(ctx context.Context, tx *db.Tx, caller auth.Caller) (*Token, erro
 	return t, nil
 }
 
-// parentForNewPassword returns the parent of the sign-in that follows a change of password.
-// Someone who was invited with an admin's token has an account of their own from then on.
+// parentForNewPassword returns the parent of the sign-in that follows a password change. It ignores another user's
+// token: someone who was invited with an admin's token has an independent account from then on.
 func parentForNewPassword(ctx context.Context, tx *db.Tx, caller auth.Caller, u *User) (*Token, error) {
 	parent, err := parentFor(ctx, tx, caller)
 	switch {

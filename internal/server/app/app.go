@@ -1,4 +1,4 @@
-// Package app puts the server together. The commands and the tests start the same thing.
+// Package app assembles the server. The commands and the tests both start it through this package.
 package app
 
 import (
@@ -28,16 +28,16 @@ import (
 	"github.com/errand/errand/migrations"
 )
 
-// App is one process's part of an installation. It can Serve, Work, or both.
+// App is one process of an installation. It can Serve, Work, or both.
 type App struct {
 	Accounts *account.Service
 
 	config Config
 	db     *db.DB
-	// name sets this installation's queue and channel apart from others' in the same Redis.
+	// name distinguishes this installation's queue and channel from those of others in the same Redis.
 	name  string
 	redis *redis.Options
-	// redisClient is for all but the workers, whose client has hooks of its own.
+	// redisClient is for everything but the workers, whose client has its own hooks.
 	redisClient *redis.Client
 	files       *blob.Store
 	bus         *wake.Bus
@@ -71,7 +71,7 @@ func Migrate(ctx context.Context, databaseURL string) (applied []string, err err
 	return database.Migrate(ctx, migrations.Files)
 }
 
-// Open connects to the database and migrates it. The context bounds only that; Close ends the app.
+// Open connects to the database and migrates it. ctx applies only to opening; call Close to end the app.
 func Open(ctx context.Context, config Config) (*App, error) {
 	config, err := config.complete()
 	if err != nil {
@@ -140,7 +140,7 @@ func (a *App) assemble(ctx context.Context) (err error) {
 	return nil
 }
 
-// loadInstallation reads what the first process to start has settled for all, and returns the signing key.
+// loadInstallation reads the settings that the first process to start stored for all, and returns the signing key.
 func (a *App) loadInstallation(ctx context.Context) (auth.Key, error) {
 	var (
 		installationID id.ID

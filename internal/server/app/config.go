@@ -19,13 +19,13 @@ import (
 const (
 	// DefaultEventRetention is how long events are kept unless the operator says otherwise.
 	DefaultEventRetention = 30 * 24 * time.Hour
-	// DefaultRateLimit is far above what a runner or the console makes.
+	// DefaultRateLimit is far above the request rate of a runner or the console.
 	DefaultRateLimit = 1000
 
 	minMetricsToken = 16
 )
 
-// Config is an installation's settings. All of its processes must have the same.
+// Config is an installation's settings. All of its processes must use the same.
 type Config struct {
 	DatabaseURL string
 	// RedisURL and FilesDir are needed to Serve or to Work.
@@ -33,25 +33,25 @@ type Config struct {
 	FilesDir string
 	// FilesURL names an S3 bucket, which then takes the place of FilesDir.
 	FilesURL string
-	// PublicURL starts the links that the API hands out. Without it, each request's own origin does.
+	// PublicURL is the base of the links that the API returns. If it is empty, each request's own origin is used.
 	PublicURL string
-	// LocalURL stands in for a missing PublicURL where there is no request: in calls to bots, and in notifications.
+	// LocalURL replaces an empty PublicURL where there is no request: in calls to bots, and in notifications.
 	LocalURL string
-	// Outbound says where those may go.
+	// Outbound restricts the addresses that calls to bots and notifications may go to.
 	Outbound safehttp.Guard
-	// SecretKey signs sign-ins, executions' secrets and files' URLs, and encrypts endpoints' and webhooks' secrets.
-	// Without it, one that is kept in the database does.
+	// SecretKey signs sign-ins, execution secrets and file URLs, and encrypts the secrets of endpoints and webhooks. If
+	// it is empty, a key that is stored in the database is used.
 	SecretKey      string
 	EventRetention time.Duration
-	// AllowedOrigins are those of other front ends, whose pages may call the API and use the console's cookie.
+	// AllowedOrigins are the origins of other front ends, whose pages may call the API and use the console's cookie.
 	AllowedOrigins []string
-	// TrustedProxies are the addresses and ranges whose X-Forwarded-For is believed.
+	// TrustedProxies are the addresses and ranges whose X-Forwarded-For header is trusted.
 	TrustedProxies []string
-	// RateLimit is the requests a second that one token may make, or 0 for any number.
+	// RateLimit is the requests per second that one token may make, or 0 for no limit.
 	RateLimit int
-	// MetricsToken opens /metrics. Without it, an admin's token does.
+	// MetricsToken gives access to /metrics. If it is empty, an admin's token is required.
 	MetricsToken string
-	// ShutdownDelay is how long the server goes on answering after /readyz has begun to fail.
+	// ShutdownDelay is how long the server keeps serving after /readyz has begun to fail.
 	ShutdownDelay time.Duration
 	// StallTimeout, if set, replaces the 15 seconds after which a client that does not read is disconnected.
 	StallTimeout time.Duration

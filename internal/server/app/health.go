@@ -13,13 +13,14 @@ import (
 	"github.com/errand/errand/internal/server/auth"
 )
 
-// The time that a check gets. A probe gives up after a second or a few, and an outage of Redis must not fail it that way.
+// The timeouts of the checks. A probe gives up after a few seconds at most, and a Redis outage must not make it time
+// out.
 const (
-	postgresPatience = 2 * time.Second
-	redisPatience    = 300 * time.Millisecond
+	postgresCheckTimeout = 2 * time.Second
+	redisCheckTimeout    = 300 * time.Millisecond
 )
 
-// addHealthRoutes adds what every process answers. It is not ready once stopping has ended.
+// addHealthRoutes adds the routes that every process serves. /readyz fails once stopping is done.
 func (a *App) addHealthRoutes(mux *http.ServeMux, stopping context.Context, needsRedis bool) { //nolint:revive // the context is a signal
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
@@ -42,10 +43,10 @@ func (a *App) addHealthRoutes(mux *http.ServeMux, stopping context.Context, need
 	mux.Handle("GET /metrics", a.forOperator(a.metrics.Handler()))
 }
 
-// The checks' errors go to anybody, so they give no address.
+// Anyone can read the checks' errors, so they include no address.
 
 func (a *App) checkPostgres(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, postgresPatience)
+	ctx, cancel := context.WithTimeout(ctx, postgresCheckTimeout)
 	defer cancel()
 	var readOnly string
 	switch err := a.db.QueryRowContext(ctx, "SHOW transaction_read_only").Scan(&readOnly); {
@@ -58,16 +59,17 @@ func (a *App) checkPostgres(ctx context.Context) error {
 }
 
 func (a *App) checkRedis(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, redisPatience)
+	ctx, cancel := context.WithTimeout(ctx, redisCheckTimeout)
 	defer cancel()
-	// A write, since a replica or a full Redis answers a ping and takes no job.
+	// Check with a write, because a replica or a full Redis answers a ping but accepts no job.
 	if a.redisClient.Set(ctx, a.name+":probe", "", time.Minute).Err() != nil {
 		return errors.New("cannot use Redis")
 	}
 	return nil
 }
 
-// forOperator asks for the metrics token, which works without the database, or if none is set for an admin's.
+// forOperator requires the metrics token, which can be checked without the database. If none is set, it requires an
+// admin's token.
 func (a *App) forOperator(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var err error
@@ -85,5 +87,5 @@ func (a *App) forOperator(next http.Handler) http.Handler {
 	})
 }
 
-// probes are the paths that machines ask for all day, so they are logged only for debugging.
+// probes are the paths that monitoring polls constantly, so they are logged only at debug level.
 var probes = []string{"/healthz", "/readyz", "/metrics"}

@@ -20,14 +20,15 @@ import (
 
 const (
 	shutdownTimeout = 10 * time.Second
-	// transferTime is what a client has to send a body and to read an answer, on routes that set no times of their own.
+	// transferTime is how long a client has to send a body and read the response, on routes that set no deadlines of
+	// their own.
 	transferTime = 2 * time.Minute
 )
 
 // Listen opens the server's port.
 func Listen(addr string) (net.Listener, error) {
 	config := net.ListenConfig{Control: limitUnsent}
-	config.SetMultipathTCP(false) // which lacks that option
+	config.SetMultipathTCP(false) // Multipath TCP lacks the option that limitUnsent sets
 	listener, err := config.Listen(context.Background(), "tcp", addr)
 	switch {
 	case errors.Is(err, syscall.EADDRINUSE):
@@ -38,7 +39,8 @@ func Listen(addr string) (net.Listener, error) {
 	return listener, nil
 }
 
-// serveHTTP answers until ctx has ended and the delay has passed. It then calls endStreams, and waits a while for the other requests.
+// serveHTTP serves until ctx has ended and the delay has passed. It then calls endStreams, and gives the remaining
+// requests a while to finish.
 func (a *App) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler, delay time.Duration, endStreams func()) error {
 	server := &http.Server{
 		Handler:           a.logged(routes),
@@ -53,28 +55,28 @@ func (a *App) serveHTTP(ctx context.Context, listener net.Listener, routes http.
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
-		if delay > 0 { // for a balancer to see that /readyz fails, so that nobody is sent back here
+		if delay > 0 { // lets a load balancer see that /readyz fails, so that no client reconnects here
 			a.config.Log.InfoContext(ctx, "shutting down", "in", delay)
 			a.db.Clock.Sleep(delay)
 		}
 	}
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	waitCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
 	server.RegisterOnShutdown(endStreams) // once the port is closed, so that subscribers resume elsewhere
-	if server.Shutdown(patience) != nil {
+	if server.Shutdown(waitCtx) != nil {
 		_ = server.Close()
 	}
 	return err
 }
 
-// logged gives each request its id, and when it ends a line in the log and a count.
+// logged gives each request an id, and logs and counts the request when it ends.
 func (a *App) logged(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, current := request.Begin(r.Context(), a.proxies.Client(r))
 		r = r.WithContext(ctx)
 		w.Header().Set("X-Request-Id", string(current.ID))
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if r.ContentLength != 0 { // net/http reads on in a body that the handler left
+		if r.ContentLength != 0 { // net/http keeps reading a body that the handler left unread
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(transferTime))
 		}
 
@@ -100,16 +102,17 @@ func (a *App) logged(next http.Handler) http.Handler {
 	})
 }
 
-// timed disconnects a client that does not read a page.
-func timed(next http.Handler) http.Handler {
+// withWriteDeadline disconnects a client that does not read a page.
+func withWriteDeadline(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
 		next.ServeHTTP(w, r)
 	})
 }
 
-// prompt ends a request whose answer has not begun in time. A download shows no token, so nothing else bounds its wait for a database that hangs.
-func prompt(next http.Handler) http.Handler {
+// withFirstByteTimeout cancels a request whose response has not begun in time. A download sends no token, so nothing
+// else limits its wait for a database that hangs.
+func withFirstByteTimeout(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()

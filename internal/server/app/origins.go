@@ -10,7 +10,7 @@ import (
 	"github.com/rs/cors"
 )
 
-// normalizeOrigins spells origins as browsers send them.
+// normalizeOrigins converts origins to the form in which browsers send them.
 func normalizeOrigins(given []string) ([]string, error) {
 	origins := make([]string, len(given))
 	for i, origin := range given {
@@ -27,10 +27,10 @@ func normalizeOrigins(given []string) ([]string, error) {
 	return origins, nil
 }
 
-// shareWith lets the pages of other origins call the server and read its answers.
-func shareWith(origins []string, next http.Handler) http.Handler {
+// withCORS lets the pages of other origins call the server and read its responses.
+func withCORS(origins []string, next http.Handler) http.Handler {
 	if len(origins) == 0 {
-		return next // the library would take none for all
+		return next // the library would treat an empty list as every origin
 	}
 	return cors.New(cors.Options{
 		AllowedOrigins:   origins,

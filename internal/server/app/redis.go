@@ -16,8 +16,8 @@ import (
 // silenceRedis stops go-redis from printing each failed dial. The relay reports an outage.
 var silenceRedis = sync.OnceFunc(logging.Disable)
 
-// redisOptions refuses a Redis that answers and says no. One that does not answer is
-// only an outage, which the server outlasts, so it is no reason not to start.
+// redisOptions parses the Redis URL, and fails if Redis rejects the settings. If Redis does not answer, that is an
+// outage, which the server survives, so it starts anyway.
 func redisOptions(ctx context.Context, url string, log *slog.Logger) (*redis.Options, error) {
 	silenceRedis()
 	options, err := redis.ParseURL(url)

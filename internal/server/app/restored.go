@@ -7,8 +7,8 @@ import (
 	"github.com/errand/errand/internal/server/infra/eventlog"
 )
 
-// Restored readies a database that came from a backup, and returns how many workspaces it has.
-// It is safe to run again, and while servers run.
+// Restored prepares a database that was restored from a backup, and returns how many workspaces it has. It is safe to
+// run again, and while servers run.
 func (a *App) Restored(ctx context.Context) (workspaces int, err error) {
 	err = a.db.Transact(ctx, func(tx *db.Tx) error {
 		shift, err := eventlog.Renumber(ctx, tx)
@@ -16,7 +16,7 @@ func (a *App) Restored(ctx context.Context) (workspaces int, err error) {
 			return err
 		}
 		workspaces = len(shift)
-		return a.webhooks.KeepPlaces(ctx, tx, shift)
+		return a.webhooks.ShiftCursors(ctx, tx, shift)
 	})
 	if err == nil {
 		_, err = a.db.ExecContext(ctx, "ANALYZE") // a dump has no statistics for the planner

@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/server/policy"
 )
 
-// Serve answers HTTP until ctx ends. Requests under way then finish, and subscribers are told to resume.
+// Serve serves HTTP until ctx ends. Requests in progress then finish, and subscribers are told to resume.
 func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	if err := a.requireServices(); err != nil {
 		return err
@@ -34,24 +34,24 @@ func (a *App) Serve(ctx context.Context, listener net.Listener) error {
 	mux.Handle("/graphql", api)
 	mux.Handle("/mcp", tools)
 	mux.Handle(files.UploadPattern, files.UploadHandler(a.tasks, a.config.Log))
-	mux.Handle(files.Pattern, prompt(files.Handler(a.tasks, a.config.Log)))
-	mux.Handle(files.PatchPattern, prompt(files.PatchHandler(a.tasks, a.config.Log)))
-	mux.Handle("/playground", timed(playground.Handler()))
-	mux.Handle("/playground/", timed(playground.Handler()))
-	mux.Handle("/", timed(console.Handler()))
+	mux.Handle(files.Pattern, withFirstByteTimeout(files.Handler(a.tasks, a.config.Log)))
+	mux.Handle(files.PatchPattern, withFirstByteTimeout(files.PatchHandler(a.tasks, a.config.Log)))
+	mux.Handle("/playground", withWriteDeadline(playground.Handler()))
+	mux.Handle("/playground/", withWriteDeadline(playground.Handler()))
+	mux.Handle("/", withWriteDeadline(console.Handler()))
 	a.addHealthRoutes(mux, ctx, false)
 
-	// These go on until the last request has ended.
-	var helpers sync.WaitGroup
-	defer helpers.Wait()
+	// These background loops run until the last request has ended.
+	var loops sync.WaitGroup
+	defer loops.Wait()
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	helpers.Go(func() { a.gate.Run(serving) })
-	helpers.Go(func() { a.tasks.RunHeartbeat(serving) })
-	helpers.Go(func() { a.rate.Run(serving, a.redisClient, a.name) })
+	loops.Go(func() { a.gate.Run(serving) })
+	loops.Go(func() { a.tasks.RunHeartbeat(serving) })
+	loops.Go(func() { a.rate.Run(serving, a.redisClient, a.name) })
 
 	defer api.Wait()
-	return a.serveHTTP(ctx, listener, shareWith(a.config.AllowedOrigins, mux), a.config.ShutdownDelay, func() {
+	return a.serveHTTP(ctx, listener, withCORS(a.config.AllowedOrigins, mux), a.config.ShutdownDelay, func() {
 		api.CloseStreams()
 		tools.EndWaits()
 	})

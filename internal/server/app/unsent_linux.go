@@ -8,8 +8,8 @@ import (
 
 const maxUnsent = 64 << 10
 
-// limitUnsent bounds what the kernel keeps for a client that does not read. It would
-// otherwise be 4 MiB each, which counts against a container's memory. Connections inherit it from their listener.
+// limitUnsent limits what the kernel buffers for a client that does not read. The default is 4 MiB per connection,
+// which counts against a container's memory. Connections inherit the option from their listener.
 func limitUnsent(_, _ string, conn syscall.RawConn) error {
 	return conn.Control(func(fd uintptr) {
 		// Some sandboxes lack the option, and the server works without it.

@@ -4,5 +4,5 @@ package app
 
 import "syscall"
 
-// limitUnsent leaves a client that does not read to the system's own buffers.
+// limitUnsent does nothing on this system, whose default buffer sizes apply.
 func limitUnsent(string, string, syscall.RawConn) error { return nil }

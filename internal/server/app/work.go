@@ -12,29 +12,30 @@ import (
 	"github.com/errand/errand/internal/server/infra/worker"
 )
 
-// chore is work that comes round by itself. It is a job, so that one worker does it for all.
-type chore struct {
+// periodicJob is maintenance that repeats at an interval. It goes through the outbox, so that one worker runs it for
+// the whole installation.
+type periodicJob struct {
 	kind  job.Kind
 	every time.Duration
 	do    func(context.Context) error
 }
 
-func (a *App) chores() []chore {
-	return []chore{
-		{"tidy", time.Hour, a.tidy},
+func (a *App) periodicJobs() []periodicJob {
+	return []periodicJob{
+		{"tidy", time.Hour, a.deleteExpired},
 		{"compact", time.Minute, a.tasks.Compact},
 	}
 }
 
-// Work runs jobs until ctx ends, and then waits for those under way.
+// Work runs jobs until ctx ends, and then waits for those in progress.
 func (a *App) Work(ctx context.Context) error {
 	if err := a.requireServices(); err != nil {
 		return err
 	}
 	handlers := a.tasks.Handlers()
-	for _, c := range a.chores() {
-		// Soon, not in an hour, or a server that restarts often would never do it.
-		if err := a.setChore(ctx, c.kind, time.Minute); err != nil && ctx.Err() == nil {
+	for _, c := range a.periodicJobs() {
+		// Run it soon, not after its interval, or a server that restarts often would never run it.
+		if err := a.schedulePeriodicJob(ctx, c.kind, time.Minute); err != nil && ctx.Err() == nil {
 			return err
 		}
 		handlers[c.kind] = a.handlerOf(c)
@@ -47,25 +48,26 @@ func (a *App) Work(ctx context.Context) error {
 	})
 }
 
-// handlerOf sets the chore's next run first, so that a long one is not handed over again meanwhile.
-func (a *App) handlerOf(c chore) job.Handler {
+// handlerOf returns a periodic job's handler. It schedules the next run first, so that a long run is not enqueued again
+// meanwhile.
+func (a *App) handlerOf(c periodicJob) job.Handler {
 	return func(ctx context.Context, _ id.ID) error {
-		if err := a.setChore(ctx, c.kind, c.every); err != nil {
+		if err := a.schedulePeriodicJob(ctx, c.kind, c.every); err != nil {
 			return err
 		}
 		return c.do(ctx)
 	}
 }
 
-func (a *App) setChore(ctx context.Context, kind job.Kind, wait time.Duration) error {
+func (a *App) schedulePeriodicJob(ctx context.Context, kind job.Kind, wait time.Duration) error {
 	return a.db.Transact(ctx, func(tx *db.Tx) error {
 		a.jobs.Set(tx, job.Job{Kind: kind, DueAt: tx.Now.Add(wait)})
 		return nil
 	})
 }
 
-// tidy deletes what is past its life.
-func (a *App) tidy(ctx context.Context) error {
+// deleteExpired deletes old events and idempotency keys, and expired sign-ins and links.
+func (a *App) deleteExpired(ctx context.Context) error {
 	return errors.Join(
 		a.events.Prune(ctx, a.db.Now().Add(-a.config.EventRetention)),
 		a.tasks.ForgetOldKeys(ctx),

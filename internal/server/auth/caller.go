@@ -1,4 +1,4 @@
-// Package auth says who is calling. The feature packages decide what that caller may do.
+// Package auth identifies the caller. Each service decides what that caller may do.
 package auth
 
 import (
@@ -11,7 +11,7 @@ import (
 // Role is what a person may do in their workspace.
 type Role string
 
-// The roles. Each may do all that the one before it may.
+// The roles, in rising order. Each includes the rights of the one before it.
 const (
 	Viewer Role = "VIEWER"
 	Member Role = "MEMBER"
@@ -27,8 +27,8 @@ type Caller struct {
 	ActorID id.ID
 	// Role is empty for a bot.
 	Role Role
-	// CredentialID is the token that was shown, or the execution whose secret it was.
-	// It is empty for the server's operator.
+	// CredentialID is the token that the caller sent, or the execution whose secret they sent. It is empty for the
+	// server's operator.
 	CredentialID id.ID
 	// These are set for an execution's secret.
 	ExecutionID, TaskID, SessionID id.ID
@@ -37,7 +37,8 @@ type Caller struct {
 // IsBot reports whether the caller is a bot, by its token or by an execution's secret.
 func (c Caller) IsBot() bool { return c.Role == "" }
 
-// Rights returns a caller who may read the same, but is nobody in particular: any person with that role, or the bot by any of its tokens.
+// Rights returns a caller with the same read access but no identity: any person with the same role, or the same bot
+// with any of its tokens.
 func (c Caller) Rights() Caller {
 	if c.CredentialID = ""; !c.IsBot() {
 		c.ActorID = ""
@@ -63,8 +64,8 @@ func With(ctx context.Context, caller Caller) context.Context {
 	return context.WithValue(ctx, callerKey{}, &identity{caller: caller})
 }
 
-// withFailure returns a context whose token was refused. The error waits for a
-// call that needs a caller, so that a stale token never prevents signing in.
+// withFailure returns a context whose token was rejected. The error is returned only by a call that needs a caller, so
+// that a stale token never prevents signing in.
 func withFailure(ctx context.Context, err error) context.Context {
 	return context.WithValue(ctx, callerKey{}, &identity{err: err})
 }
@@ -91,7 +92,8 @@ func From(ctx context.Context) (Caller, error) {
 	return who.caller, who.err
 }
 
-// Throttled returns the refusal of a request that is past its rate. Unlike a wrong token, that bars even what needs none.
+// Throttled returns the error of a request that exceeded its rate limit. Unlike a wrong token, this also blocks calls
+// that need no token.
 func Throttled(ctx context.Context) error {
 	if _, err := From(ctx); fault.Is(err, fault.CodeRateLimited) {
 		return err
@@ -122,7 +124,7 @@ func Bot(ctx context.Context) (Caller, error) {
 	return caller, err
 }
 
-// WholeBot returns the caller if it has a bot's own token.
+// WholeBot returns the caller if it has a bot's own token, and not an execution's secret.
 func WholeBot(ctx context.Context) (Caller, error) {
 	caller, err := Bot(ctx)
 	if err == nil && caller.ExecutionID != "" {

@@ -18,25 +18,26 @@ import (
 // SecretPrefix starts every execution's secret.
 const SecretPrefix = "errand_exec_"
 
-// CheckTimeout is how long a credential's check may take. Every call begins with one, so it bounds the wait for a database that hangs.
+// CheckTimeout limits how long checking a credential may take. Every call begins with such a check, so this also limits
+// the wait for a database that hangs.
 const CheckTimeout = 10 * time.Second
 
 var (
-	// ErrRefused is the answer to every token that does not work, whatever the reason.
+	// ErrRefused is the error for every invalid token, whatever the reason.
 	ErrRefused = fault.Unauthenticated("the token is wrong, expired or revoked; sign in again, or create a new one")
-	// ErrRightsChanged ends a watch whose caller is still known, and should connect again.
+	// ErrRightsChanged ends a watch whose credential is still valid. The client should reconnect.
 	ErrRightsChanged = errors.New("the caller's rights changed")
 )
 
-// Verifier knows one family of credentials.
+// Verifier checks one kind of credential.
 type Verifier interface {
 	// Authenticate returns the caller that a secret stands for, or ErrRefused.
 	Authenticate(ctx context.Context, secret string) (Caller, error)
-	// Callers returns those of the credentials that still work.
+	// Callers returns the caller for each of the credentials that is still valid.
 	Callers(ctx context.Context, credentialIDs []id.ID) (map[id.ID]Caller, error)
 }
 
-// Gate turns an Authorization header into a caller, and ends what outlasts its credential.
+// Gate turns an Authorization header into a caller, and cancels long-running calls when their credential ends.
 type Gate struct {
 	tokens, secrets Verifier
 	rate            *ratelimit.Limiter
@@ -51,8 +52,8 @@ func NewGate(tokens, secrets Verifier, rate *ratelimit.Limiter, log *slog.Logger
 	return &Gate{tokens: tokens, secrets: secrets, rate: rate, log: log, watches: map[*watch]struct{}{}}
 }
 
-// Identify returns a context in which From gives the caller, or the reason that there is none.
-// It counts one request against the credential's rate, or without one that works, against its network's.
+// Identify returns a context in which From returns the caller, or the reason that there is none. It counts one request
+// against the credential's rate limit or, without a valid credential, against that of the client's network.
 func (g *Gate) Identify(ctx context.Context, authorization string) context.Context {
 	caller, err := g.authenticate(ctx, authorization)
 	request.Note(ctx, "actor", string(caller.ActorID))

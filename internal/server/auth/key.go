@@ -9,7 +9,8 @@ import (
 
 const minKey = 32
 
-// The purposes of the keys that seal stored secrets. What was sealed under one opens under no other, so they never change.
+// The purposes of the keys that encrypt stored secrets. They must never change, because a secret can be decrypted only
+// under the purpose that it was encrypted with.
 const (
 	WebhookSecrets  = "webhook"
 	EndpointSecrets = "endpoint"
@@ -26,7 +27,7 @@ func CheckKey(given string) error {
 	return nil
 }
 
-// For returns the key for one purpose, so that a signature never passes for another.
+// For derives the key for one purpose, so that a signature for one purpose is never valid for another.
 func (k Key) For(purpose string) Key {
 	mac := hmac.New(sha256.New, k)
 	mac.Write([]byte(purpose))

@@ -8,15 +8,15 @@ import (
 	"github.com/errand/errand/internal/base/id"
 )
 
-// ErrOtherKey means that a secret was sealed under a key that the installation no longer has.
+// ErrOtherKey means that a secret was encrypted with a key that the installation no longer has.
 var ErrOtherKey = errors.New("it was saved under another --secret-key")
 
-// Seal encrypts a secret that must be read again. It opens only for the same owner.
+// Seal encrypts a secret that must be read again. It can be decrypted only with the same owner.
 func (k Key) Seal(owner id.ID, secret string) []byte {
 	return k.cipher().Seal(nil, nil, []byte(secret), []byte(owner)) // the cipher makes its own nonce
 }
 
-// Open returns what Seal was given.
+// Open decrypts a secret that Seal encrypted.
 func (k Key) Open(owner id.ID, sealed []byte) (string, error) {
 	secret, err := k.cipher().Open(nil, nil, sealed, []byte(owner))
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// NewDiff is a diff as a bot reports it. Its text is mended, not refused.
+// NewDiff is a diff as a bot reports it. Invalid text in it is sanitized, not rejected.
 type NewDiff struct {
 	// ID may be chosen in advance, so that other records can name the diff. Otherwise Add chooses one.
 	ID             id.ID
@@ -20,7 +20,7 @@ type NewDiff struct {
 	FromRef, ToRef string
 	// Patch is nil if nothing changed.
 	Patch *Prepared
-	// Omitted is cut to its first 1,000.
+	// Only the first 1,000 of Omitted are kept.
 	Omitted []*OmittedPath
 }
 
@@ -59,7 +59,7 @@ func (s *Store) Add(ctx context.Context, tx *db.Tx, n NewDiff) (id.ID, error) {
 		f.DiffID = d.ID
 		d.count(&f.FileDiff)
 	}
-	if _, err := tx.NewInsert().Model(d).Value("omitted", "?", mendOmitted(n.Omitted)).Exec(ctx); err != nil {
+	if _, err := tx.NewInsert().Model(d).Value("omitted", "?", sanitizeOmitted(n.Omitted)).Exec(ctx); err != nil {
 		return "", err
 	}
 	for _, files := range batches(p.files, writeBytes, func(f *preparedFile) int64 { return rowBytes(f.Size) + int64(len(f.Path)) }) {
@@ -86,15 +86,16 @@ func (s *Store) addFiles(ctx context.Context, tx *db.Tx, p *Prepared, files []*p
 	return err
 }
 
-// findPatches sets the PatchID of the files whose patch the session has, and returns the others.
-// No two files of a diff have the same patch, since a patch holds its file's name.
+// findPatches sets the PatchID of the files whose patch the session has already stored, and returns the other files. No
+// two files of a diff have the same patch, because a patch includes its file's name.
 func findPatches(ctx context.Context, conn bun.IDB, sessionID id.ID, files []*preparedFile) (missing []*preparedFile, err error) {
 	digests := make([]byte, 0, len(files)*len(digest{}))
 	for _, f := range files {
 		digests = append(digests, f.sha256[:]...)
 	}
 	var patchIDs []int64
-	// One lookup for each, whatever the statistics say of a table that this transaction is filling.
+	// This forces one index lookup per file. The planner's statistics are wrong for a table that this transaction is
+	// filling.
 	err = conn.NewRaw(`
 		SELECT coalesce((SELECT id FROM file_patches WHERE session_id = ? AND sha256 = substring(?::bytea FROM n * 32 + 1 FOR 32)), 0)
 		FROM generate_series(0, ?) AS n ORDER BY n`, sessionID, digests, len(files)-1).Scan(ctx, &patchIDs)

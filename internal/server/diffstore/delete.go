@@ -11,11 +11,12 @@ import (
 	"github.com/errand/errand/internal/server/infra/job"
 )
 
-// RetiredLife is how long a retired diff stays readable. It outlasts a signed URL and the download that it starts.
+// RetiredLife is how long a retired diff stays readable. It is longer than a signed URL's life plus the download that
+// it starts.
 const RetiredLife = time.Hour
 
-// Retire has a job delete diffs after RetiredLife. It is for a diff that was replaced,
-// and whose URL someone may have been given a moment ago. Empty ids are passed over.
+// Retire schedules diffs for deletion after RetiredLife. Use it for a diff that was replaced, whose URL someone may
+// have just been given. Empty ids are ignored.
 func (s *Store) Retire(tx *db.Tx, diffIDs ...id.ID) {
 	var jobs []job.Job
 	for _, diffID := range diffIDs {
@@ -30,8 +31,8 @@ func (s *Store) handleDeleteDiff(ctx context.Context, diffID id.ID) error {
 	return s.db.Transact(ctx, func(tx *db.Tx) error { return s.Delete(ctx, tx, diffID) })
 }
 
-// Delete deletes diffs at once, with the patches that no other diff holds.
-// It locks their sessions' rows. Unknown ids are passed over.
+// Delete deletes diffs at once, with the patches that no other diff uses. It locks their sessions' rows. Unknown ids
+// are ignored.
 func (s *Store) Delete(ctx context.Context, tx *db.Tx, diffIDs ...id.ID) error {
 	if len(diffIDs) == 0 {
 		return nil
@@ -58,8 +59,8 @@ func (s *Store) Delete(ctx context.Context, tx *db.Tx, diffIDs ...id.ID) error {
 	return nil
 }
 
-// DiscardSessions has the sessions' blobs deleted once tx commits. Call it in the transaction
-// that deletes the sessions, before it does: their rows then go by cascade. It locks the sessions' rows.
+// DiscardSessions schedules the sessions' blobs for deletion once tx commits, and locks the sessions' rows. Call it
+// before deleting the sessions, in the same transaction. The diffs' rows are deleted by cascade.
 func (s *Store) DiscardSessions(ctx context.Context, tx *db.Tx, sessionIDs ...id.ID) error {
 	if len(sessionIDs) == 0 {
 		return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// Diff is what changed between two snapshots, less the files that its excludes hide.
+// Diff is what changed between two snapshots, without the files that its excludes hide.
 type Diff struct {
 	ID                   id.ID `bun:",pk"`
 	SessionID            id.ID
@@ -26,7 +26,8 @@ type Diff struct {
 
 	// FileCount counts the hidden files too.
 	FileCount int
-	// InlineEnd is the position of the last file in the inline patch, and InlineSize is what that patch costs to read.
+	// InlineEnd is the position of the last file in the inline patch, and InlineSize is the memory needed to read that
+	// patch.
 	InlineEnd  int64
 	InlineSize int
 
@@ -73,13 +74,12 @@ func visible(diffs ...*Diff) schema.QueryAppender {
 	return bun.SafeQuery("CASE diff_id"+cases+" ELSE true END", args...)
 }
 
-// Diffs returns diffs by id, without the files that gitignore-style patterns match.
-// It takes one statement, and one more if there are patterns.
+// Diffs returns diffs by id, without the files that gitignore-style patterns match. It takes one statement, and one
+// more if there are patterns.
 //
-// A file is shown or hidden whole, so what remains is still a patch. A renamed
-// file goes by its new path, under which it is listed.
+// A file is shown or hidden whole, so what remains is still a valid patch. A renamed file is matched by its new path.
 //
-// The calls that take a list of diffs need them to have been read with the same patterns.
+// Methods that take a list of diffs require all of them to have been read with the same patterns.
 func (s *Store) Diffs(ctx context.Context, ids []id.ID, patterns []string) (map[id.ID]*Diff, error) {
 	filter, err := parseExcludes(patterns)
 	if err != nil {
@@ -95,11 +95,12 @@ func (s *Store) Diffs(ctx context.Context, ids []id.ID, patterns []string) (map[
 			FileCount: d.FileCount, Excludes: patterns, filter: filter,
 		}
 	}
-	return diffs, s.sift(ctx, diffs, filter)
+	return diffs, s.applyExcludes(ctx, diffs, filter)
 }
 
-// sift counts or hides each file of the diffs. It keeps one bit of each, however many there are.
-func (s *Store) sift(ctx context.Context, diffs map[id.ID]*Diff, filter excludes) error {
+// applyExcludes hides the diffs' excluded files and recomputes the totals from the others. It keeps only one bit per
+// file in memory.
+func (s *Store) applyExcludes(ctx context.Context, diffs map[id.ID]*Diff, filter excludes) error {
 	ids, unseen := make([]id.ID, 0, len(diffs)), 0
 	for _, d := range diffs {
 		ids, unseen = append(ids, d.ID), unseen+d.FileCount

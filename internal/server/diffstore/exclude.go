@@ -28,10 +28,10 @@ type pattern struct {
 	segments   []string // anyDepth, or a pattern for path.Match
 	negated    bool
 	folderOnly bool
-	anchored   bool // if not, its one segment is for a path's last name
+	anchored   bool // if false, the pattern has one segment, which matches a path's last component
 }
 
-// CheckExcludes refuses patterns that Diffs would refuse.
+// CheckExcludes returns the error that Diffs would return for invalid patterns.
 func CheckExcludes(patterns []string) error {
 	_, err := parseExcludes(patterns)
 	return err
@@ -59,7 +59,7 @@ func parseExcludes(lines []string) (excludes, error) {
 	return parsed, nil
 }
 
-// trimSpaces drops the spaces at the end of a line, but for one that a backslash escapes.
+// trimSpaces removes trailing spaces, except one that a backslash escapes.
 func trimSpaces(line string) string {
 	trimmed := strings.TrimRight(line, " ")
 	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
@@ -89,7 +89,7 @@ func parsePattern(line string) (p pattern, err error) {
 		p.segments = append(p.segments, segment)
 	}
 	if p.anchored && p.segments[len(p.segments)-1] == anyDepth {
-		p.segments = append(p.segments, "*") // what is inside a folder, and not the folder
+		p.segments = append(p.segments, "*") // match what is inside the folder, but not the folder itself
 	}
 	return p, nil
 }
@@ -97,7 +97,7 @@ func parsePattern(line string) (p pattern, err error) {
 // translate rewrites git's brackets for path.Match, which negates with ^ alone and needs a plain ] or - escaped.
 func translate(glob string) (string, error) {
 	var out strings.Builder
-	first := -1 // within brackets, where their first member is
+	first := -1 // inside brackets, the index of their first member
 	for i := 0; i < len(glob); i++ {
 		c, rest := glob[i], glob[i+1:]
 		switch {
@@ -125,7 +125,7 @@ func translate(glob string) (string, error) {
 	return out.String(), nil
 }
 
-// match reports whether a path is excluded. As in git, nothing in an excluded folder can be taken back.
+// match reports whether a path is excluded. As in git, a file in an excluded folder cannot be included again.
 func (e excludes) match(name string) bool {
 	name, isFolder := strings.CutSuffix(name, "/")
 	names := strings.Split(name, "/")
@@ -149,7 +149,7 @@ func (p pattern) match(names []string, isFolder bool) bool {
 	if !p.anchored {
 		return true
 	}
-	// After a mismatch only the latest anyDepth takes one name more, so that no pattern takes exponential time.
+	// After a mismatch, backtrack only to the latest anyDepth, so that no pattern takes exponential time.
 	at, retryAt, retryFrom := 0, -1, 0
 	for i := 0; i < len(names); {
 		switch {

@@ -24,7 +24,7 @@ const (
 type FileDiff struct {
 	DiffID id.ID
 	record.Listed
-	// Path is mended text. The patch has the exact name.
+	// Path is sanitized to valid text. The patch has the exact name.
 	Path string
 	// OldPath is nil unless the file was renamed.
 	OldPath              *string
@@ -36,11 +36,12 @@ type FileDiff struct {
 
 	// PatchID names the stored patch, which has Size bytes.
 	PatchID, Size int64
-	// The inline patch is made from the first HeadSize of those, and InlineSize is the larger of the two.
+	// The inline patch is made from the first HeadSize bytes of the stored patch. InlineSize is the larger of HeadSize
+	// and the inline patch's size.
 	HeadSize, InlineSize int
 }
 
-// Key tells the file from all others, of any diff.
+// Key identifies the file among the files of all diffs.
 func (f FileDiff) Key() id.ID { return f.DiffID + "/" + id.ID(strconv.FormatInt(f.Position, 10)) }
 
 // Files returns the same page of each diff's files, ordered by path. A non-empty typedPath keeps only the file or

@@ -44,7 +44,7 @@ type fixture struct {
 	session id.ID
 }
 
-// newFixture has one session. Its table of sessions has ids alone, which is all that the store knows of them.
+// newFixture returns a store with one session. Its sessions table has only ids.
 func newFixture(t *testing.T) fixture {
 	t.Helper()
 	t.Parallel()
@@ -189,7 +189,7 @@ func renamed(from, to string) string {
 	return fmt.Sprintf("diff --git a/%[1]s b/%[2]s\nsimilarity index 100%%\nrename from %[1]s\nrename to %[2]s\n", from, to)
 }
 
-// repo is a git repository that no configuration of the machine reaches.
+// repo is a git repository that is isolated from the machine's git configuration.
 type repo struct {
 	t   require.TestingT
 	dir string

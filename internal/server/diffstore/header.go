@@ -10,8 +10,8 @@ const (
 	maxPath  = 4096
 )
 
-// readHeader reads from a file's first line to its content. It reports whether
-// the header is a change by itself, as a rename or an empty new file is.
+// readHeader reads a file's header, from its first line to its content. It reports whether the header alone is a
+// change, as for a rename or an empty new file.
 func readHeader(l *lines, p *part) (complete bool) {
 	number := l.number
 	names, ok := l.take(fileMark)
@@ -52,8 +52,8 @@ func readHeader(l *lines, p *part) (complete bool) {
 	return complete || p.change != Modified
 }
 
-// repeatedName returns the path in "a/PATH b/PATH", or "". A path may itself
-// hold " b/", so the only sure place to cut is the middle.
+// repeatedName returns the path in "a/PATH b/PATH", or "". A path may itself contain " b/", so the text can be split
+// safely only in the middle.
 func repeatedName(names string) string {
 	middle := len(names) / 2
 	if len(names)%2 == 0 || names[middle] != ' ' {
@@ -61,7 +61,7 @@ func repeatedName(names string) string {
 	}
 	oldPrefix, oldName, _ := strings.Cut(unquote(names[:middle]), "/")
 	newPrefix, newName, _ := strings.Cut(unquote(names[middle+1:]), "/")
-	if oldName != newName || oldPrefix == newPrefix { // the same "prefix" is a folder, from --no-prefix
+	if oldName != newName || oldPrefix == newPrefix { // equal prefixes are really a folder, from --no-prefix
 		return ""
 	}
 	return strings.Clone(newName)

@@ -19,8 +19,8 @@ const (
 	maxInlineDiff = 8 << 20
 )
 
-// inline makes the text to show from the head of a file's patch, which stops
-// short of any binary payload. The text ends with a line feed even if it is cut.
+// inline builds the text to show from the start of a file's patch, which ends before any binary payload. The text ends
+// with a line feed even if it is truncated.
 func inline(head []byte, partial bool) (shown string, cut bool) {
 	shown = text.Sanitize(string(head))
 	if header, isBinary := strings.CutSuffix(shown, "\n"+binaryMark+"\n"); isBinary {
@@ -29,7 +29,7 @@ func inline(head []byte, partial bool) (shown string, cut bool) {
 	if !partial && len(shown) <= maxInlineFile {
 		return shown, false
 	}
-	// Without U+FFFD at its end, which may be a character that the head's end split.
+	// Drop a trailing U+FFFD, which may come from a character that the truncation split.
 	shown = strings.TrimSuffix(text.Prefix(shown, maxInlineFile-1), "\uFFFD")
 	if lineEnd := strings.LastIndexByte(shown, '\n'); lineEnd >= len(shown)/2 {
 		shown = shown[:lineEnd]
@@ -37,25 +37,25 @@ func inline(head []byte, partial bool) (shown string, cut bool) {
 	return shown + "\n", true
 }
 
-// FilePatches returns each file's inline patch under its Key, in one statement: mended
-// text of up to 1 MiB, with a note for a binary payload.
+// FilePatches returns each file's inline patch under its Key, in one statement. An inline patch is sanitized text of up
+// to 1 MiB, with a note in place of a binary payload.
 func (s *Store) FilePatches(ctx context.Context, files []*FileDiff) (map[id.ID]string, error) {
-	if err := payFor(ctx, files, func(f *FileDiff) int { return f.InlineSize }); err != nil {
+	if err := chargeMemory(ctx, files, func(f *FileDiff) int { return f.InlineSize }); err != nil {
 		return nil, err
 	}
 	patches := make(map[id.ID]string, len(files))
 	return patches, s.eachInline(ctx, files, func(f *FileDiff, shown string) { patches[f.Key()] = shown })
 }
 
-// Patches returns each diff's inline patch, in two statements: those of its files,
-// for as many as fit in 8 MiB.
+// Patches returns each diff's inline patch, in two statements. It joins the inline patches of as many files as fit in 8
+// MiB.
 func (s *Store) Patches(ctx context.Context, diffs []*Diff) (map[id.ID]string, error) {
 	byID := make(map[id.ID]*Diff, len(diffs))
 	for _, d := range diffs {
 		byID[d.ID] = d
 	}
 	ids := keys(diffs)
-	if err := payFor(ctx, ids, func(diffID id.ID) int { return byID[diffID].InlineSize }); err != nil {
+	if err := chargeMemory(ctx, ids, func(diffID id.ID) int { return byID[diffID].InlineSize }); err != nil {
 		return nil, err
 	}
 	ends := make([]int64, len(ids))
@@ -92,8 +92,9 @@ func (s *Store) eachInline(ctx context.Context, files []*FileDiff, use func(f *F
 	})
 }
 
-// payFor counts patches against the request's memory before they are read, since the large ones are not rows.
-func payFor[T any](ctx context.Context, list []T, size func(T) int) error {
+// chargeMemory charges patches to the request's memory budget before they are read. Large patches are blobs, which the
+// database's own accounting does not see.
+func chargeMemory[T any](ctx context.Context, list []T, size func(T) int) error {
 	total := 0
 	for _, entry := range list {
 		total += size(entry)

@@ -20,7 +20,7 @@ type lines struct {
 	field string
 
 	line   []byte // the current one, without its line feed
-	long   bool   // whether line is only its start
+	long   bool   // whether line was truncated
 	number int
 	offset int64 // where it starts
 	end    int64 // where the next one starts
@@ -61,7 +61,7 @@ func (l *lines) at(prefix string) bool {
 	return !l.done && len(l.line) >= len(prefix) && string(l.line[:len(prefix)]) == prefix
 }
 
-// take passes a line that starts with prefix, and returns the rest of it.
+// take consumes the current line if it starts with prefix, and returns the rest of it.
 func (l *lines) take(prefix string) (rest string, ok bool) {
 	if !l.at(prefix) {
 		return "", false
@@ -91,7 +91,7 @@ func (l *lines) stop(err error) {
 	}
 }
 
-// expect refuses the current line, or the end, for not being what must come next.
+// expect fails the parse, because the current line or the end of the input is not what must come next.
 func (l *lines) expect(what string) {
 	if l.done {
 		l.refuse("is missing, and should be " + what)

@@ -14,7 +14,8 @@ import (
 
 const maxOmitted = 1000
 
-// OmittedPath is what may have changed but is in no snapshot. To excludes, a path that ends in a slash is a folder.
+// OmittedPath is a path that may have changed but is in no snapshot. When it is matched against excludes, a trailing
+// slash marks a folder.
 type OmittedPath struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
@@ -25,15 +26,16 @@ type omittedPaths []*OmittedPath
 func (o omittedPaths) Value() (driver.Value, error) { return db.ValueJSON([]*OmittedPath(o)) }
 func (o *omittedPaths) Scan(src any) error          { return db.ScanJSON(src, (*[]*OmittedPath)(o)) }
 
-func mendOmitted(reported []*OmittedPath) omittedPaths {
-	mended := make(omittedPaths, min(len(reported), maxOmitted))
-	for i := range mended {
-		mended[i] = &OmittedPath{Path: text.SanitizeLine(reported[i].Path), Reason: text.SanitizeLine(reported[i].Reason)}
+func sanitizeOmitted(reported []*OmittedPath) omittedPaths {
+	sanitized := make(omittedPaths, min(len(reported), maxOmitted))
+	for i := range sanitized {
+		sanitized[i] = &OmittedPath{Path: text.SanitizeLine(reported[i].Path), Reason: text.SanitizeLine(reported[i].Reason)}
 	}
-	return mended
+	return sanitized
 }
 
-// Omitted returns what each diff's snapshots left out, less what its excludes match, in one statement.
+// Omitted returns the paths that each diff's snapshots left out, except those that its excludes match. It takes one
+// statement.
 func (s *Store) Omitted(ctx context.Context, diffs []*Diff) (map[id.ID][]*OmittedPath, error) {
 	type row struct {
 		ID      id.ID

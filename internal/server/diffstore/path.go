@@ -110,8 +110,8 @@ func inAnyFolder(name string) schema.QueryAppender {
 	return bun.SafeQuery("strpos('/' || path || '/', ?0) > 0 OR strpos('/' || old_path || '/', ?0) > 0", "/"+name+"/")
 }
 
-// Touching returns a query for the ids, in a column named id, of the diffs that hold a
-// file under its old or new path, or a file in a folder. "./src/" is "src", and "." is every file.
+// Touching returns a query for the ids, in a column named id, of the diffs that include a path: as a file's old or new
+// path, or as a folder. The path starts at the project's root. "./src/" is "src", and "." matches every file.
 func Touching(conn bun.IDB, path string) (*bun.SelectQuery, error) {
 	within, err := under(path)
 	if err != nil {
@@ -120,7 +120,7 @@ func Touching(conn bun.IDB, path string) (*bun.SelectQuery, error) {
 	return selectFiles(conn).ColumnExpr("diff_id AS id").Where("?", within), nil
 }
 
-// under is the condition that a file has a path, or is in that folder.
+// under returns the SQL condition that a file has the given path, or is inside that folder.
 func under(name string) (schema.QueryAppender, error) {
 	if err := text.CheckBody("path", name); err != nil {
 		return nil, err
@@ -131,7 +131,8 @@ func under(name string) (schema.QueryAppender, error) {
 	case path.IsAbs(name) || strings.HasPrefix(name+"/", "../"):
 		return nil, fault.Invalid("path", "must be relative to the project's folder and within it, such as src/main.go")
 	}
-	// A folder's files sort from "name/" to "name0". The tests of left() are what the indexes can answer.
+	// A folder's files sort from "name/" to "name0". The comparisons of left() are there so that the indexes can be
+	// used.
 	const condition = `left(?0, 500) = left(?1, 500) AND ?0 = ?1
 		OR left(?0, 500) BETWEEN left(?2, 500) AND left(?3, 500) AND ?0 >= ?2 AND ?0 < ?3`
 	in := func(column bun.Ident) schema.QueryAppender {

@@ -31,7 +31,7 @@ type preparedFile struct {
 	FileDiff
 	start  int64
 	sha256 digest
-	blobID id.ID // where it goes if it is large and new to the session
+	blobID id.ID // the blob to store it in, if it is large and new to the session
 	copied bool
 }
 
@@ -52,8 +52,8 @@ func (s *Store) Prepare(ctx context.Context, sessionID id.ID, field string, cont
 	return p, nil
 }
 
-// Release deletes what Prepare copied, unless a diff now holds it. If that fails, a job does
-// it later. Call it after the transaction has ended, either way. The patch may be nil.
+// Release deletes the blobs that Prepare wrote, unless a diff now uses them. If that fails, a job does it later. Call
+// it after the transaction has committed or rolled back. The patch may be nil.
 func (s *Store) Release(ctx context.Context, p *Prepared) {
 	if p != nil && len(p.large) > 0 {
 		s.blobs.Release(ctx, blobIDs(p.large)...)
@@ -89,7 +89,8 @@ func (p *Prepared) scan(ctx context.Context, field string) error {
 	return nil
 }
 
-// measure takes a part from r, and works out all that a reader may ask without wanting its bytes.
+// measure reads one file's part from r, and computes the metadata that readers need, so that they do not have to read
+// its bytes.
 func measure(p *part, r io.Reader, buffer []byte) (*preparedFile, error) {
 	f := &preparedFile{start: p.start, FileDiff: FileDiff{
 		Path: text.Sanitize(p.path), OldPath: text.OrNil(text.Sanitize(p.oldPath)), Change: p.change,
@@ -111,8 +112,8 @@ func measure(p *part, r io.Reader, buffer []byte) (*preparedFile, error) {
 	return f, nil
 }
 
-// copyLarge sets a job to discard each large file's blob, even one that it need not
-// copy: the session may lose its own copy before Add, which then has to make one.
+// copyLarge copies large files to blobs. It reserves a blob for every large file, even one that the session already
+// has: the session's copy may be deleted before Add, which must then make a new one.
 func (s *Store) copyLarge(ctx context.Context, p *Prepared) (err error) {
 	if len(p.large) == 0 {
 		return nil

@@ -126,7 +126,7 @@ func TestATypedPathIsResolvedForEachDiff(t *testing.T) {
 	}
 }
 
-func TestOmittedPathsAreMendedAndCut(t *testing.T) {
+func TestOmittedPathsAreSanitizedAndCut(t *testing.T) {
 	f := newFixture(t)
 	reported := []*OmittedPath{{"a\x00\xff", `\u0000`}}
 	for i := range maxOmitted {

@@ -18,7 +18,7 @@ const (
 
 const binaryMark = "GIT binary patch"
 
-// part is the bytes of a patch that are about one file, and what they say.
+// part is the byte range of a patch that concerns one file, and what was parsed from it.
 type part struct {
 	path, oldPath        string // exact bytes
 	change               FileChange
@@ -60,7 +60,8 @@ func split(field string, patch io.Reader) ([]*part, error) {
 	return parts, nil
 }
 
-// changeType joins a deletion to the addition after it: git prints a file that became a link so, and the reverse.
+// changeType merges a deletion with the addition that follows it. That is how git prints a file that became a symlink,
+// and the reverse.
 func (p *part) changeType(added *part) {
 	if p.textFollows = p.textEnd < p.end; !p.textFollows {
 		p.textEnd = added.textEnd
@@ -85,7 +86,7 @@ func readPart(l *lines) *part {
 	case l.at(binaryMark) && len(l.line) == len(binaryMark):
 		l.next()
 		p.binary, p.textEnd = true, l.offset
-		for readPayload(l); atPayload(l); { // the second one is the way back
+		for readPayload(l); atPayload(l); { // the second payload is the reverse patch
 			readPayload(l)
 		}
 	case l.skip("Binary files "):
@@ -99,7 +100,8 @@ func readPart(l *lines) *part {
 	return p
 }
 
-// readHunk takes as many lines as the hunk announces, so none of them can pass for a header.
+// readHunk consumes exactly as many lines as the hunk's header announces, so that none of them is mistaken for a
+// header.
 func readHunk(l *lines, p *part) {
 	before, after, ok := hunkLengths(l.line)
 	if !ok {
@@ -142,7 +144,7 @@ func rangeLength(lineRange string) (uint64, bool) {
 	return n, startErr == nil && err == nil
 }
 
-// readPayload passes a block of base 85, which has no spaces and ends with an empty line.
+// readPayload consumes a block of base 85, which has no spaces and ends with an empty line.
 func readPayload(l *lines) {
 	if !atPayload(l) {
 		l.expect(`"literal" or "delta" and a size`)

@@ -142,7 +142,7 @@ func FuzzSplit(f *testing.F) {
 			requireFault(t, err, fault.CodeInvalidInput, "patch", "git diff --binary")
 			return
 		}
-		// The parts cover the patch, and each says by itself what it said among the others.
+		// The parts cover the whole patch, and each parses the same alone as it did among the others.
 		lengths := map[int64]int64{}
 		for _, p := range parts {
 			lengths[p.start] = p.end - p.start

@@ -1,13 +1,13 @@
 // Package diffstore stores the diffs between a session's snapshots.
 //
-// A patch is split by file, and each part is stored once for the session: a small one in
-// PostgreSQL, and a large one as a blob. A diff never changes, and is read through excludes.
+// A patch is split by file, and each part is stored once per session: a small one in PostgreSQL, and a large one as a
+// blob. A diff never changes. Excludes are applied when it is read.
 //
-// Writing one takes three calls, so that the slow work holds no lock:
+// Writing a diff takes three calls, so that the slow work holds no lock:
 //
 //	patch, err := store.Prepare(ctx, sessionID, "patch", upload)
 //	defer store.Release(ctx, patch)
-//	diffID, err := store.Add(ctx, tx, checkpoint.NewDiff{SessionID: sessionID, Patch: patch})
+//	diffID, err := store.Add(ctx, tx, diffstore.NewDiff{SessionID: sessionID, Patch: patch})
 //
 // The package checks no permissions: whoever has a diff's id may read it.
 package diffstore
@@ -27,7 +27,7 @@ import (
 const (
 	batchRows  = 2000
 	writeBytes = 4 << 20
-	// readBytes is less, because a slow reader holds it for long.
+	// readBytes is smaller, because a slow client keeps it in memory for a long time.
 	readBytes = 256 << 10
 )
 
@@ -46,7 +46,7 @@ type Store struct {
 	jobs  *job.Outbox
 }
 
-// NewStore returns the store in a database and its blobs.
+// NewStore returns a store that uses a database and a blob store.
 func NewStore(database *db.DB, blobs *blob.Store, jobs *job.Outbox) *Store {
 	keeper := blob.Keeper{Store: blobs, DB: database, Jobs: jobs, Kind: discardPatchJob, Table: "file_patches"}
 	return &Store{db: database, blobs: keeper, jobs: jobs}
@@ -60,14 +60,14 @@ func (s *Store) Handlers() map[job.Kind]job.Handler {
 	}
 }
 
-// lockSessions keeps a patch from being deleted as unused while a new diff takes it up.
-// The ids are a list or a query.
+// lockSessions locks sessions' rows, so that a patch is not deleted as unused while a new diff starts to use it. The
+// ids are a list or a query.
 func lockSessions(ctx context.Context, tx *db.Tx, ids any) error {
 	_, err := tx.ExecContext(ctx, "SELECT FROM sessions WHERE id IN (?) ORDER BY id FOR NO KEY UPDATE", ids)
 	return err
 }
 
-// batches cuts a list into runs that are small enough for one statement.
+// batches splits a list into batches that are small enough for one statement.
 func batches[T any](list []T, maxBytes int64, size func(T) int64) (runs [][]T) {
 	start, total := 0, int64(0)
 	for i, entry := range list {

@@ -12,9 +12,9 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// WritePatch writes the exact bytes of a diff's files, d.Size in all, for `git apply`. It holds
-// about 1 MiB at a time, and no connection while it writes. If it fails, as it does when the
-// diff is deleted meanwhile, what it wrote may look like a whole patch: break off the response.
+// WritePatch writes the exact bytes of a diff's files, d.Size in all, for `git apply`. It buffers about 1 MiB, and
+// holds no database connection while it writes. If it fails, as it does when the diff is deleted meanwhile, the output
+// may look like a complete patch, so the caller must abort the response.
 func (s *Store) WritePatch(ctx context.Context, w io.Writer, d *Diff) error {
 	var written int64
 	for after := 0; after < d.FileCount; after += batchRows {
@@ -75,7 +75,7 @@ func (s *Store) eachPatch(ctx context.Context, files []*FileDiff, size func(*Fil
 func (s *Store) copyFromBlob(ctx context.Context, w io.Writer, blobID id.ID, size int64) error {
 	content, err := s.blobs.Store.Get(ctx, blobID)
 	if errors.Is(err, fs.ErrNotExist) {
-		// A blob that still has its row is lost, which is for the operator to hear of.
+		// If the row still exists, the blob has been lost, and the operator must hear of it.
 		if used, checkErr := s.db.NewSelect().Model((*filePatch)(nil)).Where("blob_id = ?", blobID).Exists(ctx); !used && checkErr == nil {
 			return errVanished
 		}

@@ -27,7 +27,7 @@ type Document struct {
 	UpdatedAt        time.Time
 }
 
-// Version is a document as it once was. It never changes.
+// Version is one past or present state of a document. It never changes.
 type Version struct {
 	bun.BaseModel `bun:"table:document_versions"`
 	record.Row
@@ -46,7 +46,7 @@ type Edit struct {
 	Summary string
 	// Title replaces the title unless it is nil.
 	Title *string
-	// BaseVersion, unless it is nil, must still be the latest.
+	// BaseVersion, unless it is nil, must be the document's latest version, or the edit is a conflict.
 	BaseVersion *int
 }
 
@@ -83,7 +83,7 @@ func Update(ctx context.Context, tx *db.Tx, documentID, authorID id.ID, edit Edi
 	if err != nil {
 		return nil, false, err
 	}
-	// The version after the base is no conflict if it is this very edit, sent again.
+	// It is not a conflict if the version after the base came from this same edit, which is being resent.
 	repeated := current.UpdatedByID == authorID && current.Content == edit.Content
 	if base := edit.BaseVersion; base != nil && *base != d.LatestVersion && (!repeated || *base != d.LatestVersion-1) {
 		return nil, false, fault.New(fault.CodeConflict, "baseVersion",

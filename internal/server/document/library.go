@@ -20,9 +20,9 @@ type Library struct {
 
 // BotRights says what a bot may read, each as a query for ids. A person reads all of their workspace's documents.
 type BotRights struct {
-	// Owners are the tasks and bots whose documents it reads whole.
+	// Owners selects the tasks and bots whose documents the bot may read in full.
 	Owners func(bun.IDB, auth.Caller) *bun.SelectQuery
-	// Given are single versions that it reads besides.
+	// Given selects further single versions that the bot may read.
 	Given func(bun.IDB, auth.Caller) *bun.SelectQuery
 }
 

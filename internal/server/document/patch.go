@@ -25,7 +25,8 @@ func (p Patch) Unified() (string, error) {
 
 func (v *Version) label() string { return fmt.Sprintf("v%d.md", v.Version) }
 
-// lines ends the last line, which a text box does not. It would otherwise count as changed whenever text is added after it.
+// lines splits text into lines, and adds the final newline that a text box omits. Without it, the last line would count
+// as changed whenever text is added after it.
 func (v *Version) lines() string {
 	if v.Content == "" || strings.HasSuffix(v.Content, "\n") {
 		return v.Content

@@ -1,4 +1,4 @@
-// Package policy keeps a workspace's permission rules. Package rule says what they mean.
+// Package policy stores a workspace's permission rules. Package rule (internal/base/rule) evaluates them.
 package policy
 
 import (
@@ -34,7 +34,7 @@ func (r *Rule) definition() rule.Rule {
 	return rule.Rule{ID: string(r.ID), Effect: r.Effect, Kind: r.Kind, Pattern: r.Pattern}
 }
 
-// IsBuiltIn reports whether Errand itself has the rule.
+// IsBuiltIn reports whether the rule is one of Errand's built-in rules.
 func (r *Rule) IsBuiltIn() bool { return r.definition().IsBuiltIn() }
 
 // List returns the workspace's rules, oldest first, and then the built-in ones.
@@ -65,7 +65,7 @@ func (s *Service) list(ctx context.Context, workspaceID id.ID, project *string) 
 	return rules, err
 }
 
-// Rules returns rules by id. An execution's secret finds none.
+// Rules returns rules by id. An execution's secret sees none.
 func (s *Service) Rules(ctx context.Context, ids []id.ID) (map[id.ID]*Rule, error) {
 	caller, err := auth.From(ctx)
 	if err != nil || caller.ExecutionID != "" {

@@ -14,7 +14,7 @@ const (
 	timeSeparator = "."
 )
 
-// Cursor is an opaque place in a list, or "" for none.
+// Cursor is an opaque position in a list, or "" for none.
 type Cursor string
 
 // Listed is embedded by a record that can be paged.

@@ -1,4 +1,4 @@
-// Package record has what stored records share: their ids, and their places in lists. It needs no database.
+// Package record has what all stored records share: their ids, and their positions in lists. It needs no database.
 package record
 
 import "github.com/errand/errand/internal/base/id"

@@ -6,20 +6,20 @@ import (
 	"github.com/errand/errand/internal/base/text"
 )
 
-// reading is what a wall clock shows, in seconds since it showed 1970-01-01 00:00.
-// It is an instant plus a zone's offset, so one reading may come twice or never.
-type reading int64
+// wallTime is what a wall clock shows, in seconds since it showed 1970-01-01 00:00. It is an instant plus a zone's
+// offset, so a wall time may occur twice or never.
+type wallTime int64
 
-// calendar is the readings at which a recurring schedule fires. It knows nothing of zones.
+// calendar is the set of wall times at which a recurring schedule fires. It is independent of time zones.
 type calendar struct {
 	minutes, hours, days, months, weekdays set
-	// eitherDay makes a date match by its day or its weekday, where otherwise it needs both.
+	// eitherDay makes a date match by its day of the month or its weekday. Otherwise both must match.
 	eitherDay bool
 	// clamped makes a month's last day stand for the days that the month lacks.
 	clamped bool
-	// rhythmic means that it fires whenever the clock shows a match, and so keeps
-	// its pace through a clock change. Otherwise each match fires exactly once.
-	rhythmic bool
+	// interval means that it fires whenever the clock shows a match, and so keeps its spacing through a clock change.
+	// Otherwise each matching wall time fires exactly once.
+	interval bool
 }
 
 // calendar returns a recurring schedule's calendar.
@@ -40,9 +40,9 @@ func (s *Schedule) calendar() (calendar, error) {
 }
 
 // first returns the earliest match that is at or after from, and before until.
-func (c calendar) first(from, until reading) (match reading, found bool) {
+func (c calendar) first(from, until wallTime) (match wallTime, found bool) {
 	t := time.Unix(int64(from)+59, 0).UTC().Truncate(time.Minute)
-	for reading(t.Unix()) < until {
+	for wallTime(t.Unix()) < until {
 		year, month, day := t.Date()
 		hour, minute, _ := t.Clock()
 		switch {
@@ -57,7 +57,7 @@ func (c calendar) first(from, until reading) (match reading, found bool) {
 		case !c.minutes.has(minute):
 			minute = c.minutes.from(minute).first()
 		default:
-			return reading(t.Unix()), true
+			return wallTime(t.Unix()), true
 		}
 		t = time.Date(year, month, day, hour, minute, 0, 0, time.UTC)
 	}
@@ -74,7 +74,7 @@ func (c calendar) hasDay(t time.Time) bool {
 	return byDay && byWeekday
 }
 
-// possible reports whether any date matches. Weekdays cannot rule one out: in time, every date falls on each of them.
+// possible reports whether any date matches. It ignores weekdays, because every date eventually falls on each weekday.
 func (c calendar) possible() bool {
 	const leapYear = 2000
 	for _, month := range c.months.members() {

@@ -21,9 +21,9 @@ var shorthands = map[string]string{
 }
 
 var (
-	// No field starts or ends with a comma or a dash, so a space beside one does not part two fields.
-	looseJoint = regexp.MustCompile(` ?, ?| - `)
-	longName   = regexp.MustCompile(`([a-z]{3})[a-z]+`)
+	// No field starts or ends with a comma or a dash, so a space beside one does not separate two fields.
+	spacedSeparator = regexp.MustCompile(` ?, ?| - `)
+	longName        = regexp.MustCompile(`([a-z]{3})[a-z]+`)
 )
 
 // parseCron reads a cron expression by Vixie cron's rules, and also returns its
@@ -35,7 +35,7 @@ func parseCron(typed string) (c calendar, spelling string, err error) {
 	if len(typed) > maxCron {
 		return c, "", fault.Invalid(fieldCron, `is longer than %d bytes; use ranges and steps, such as "*/15 9-17 * * mon-fri"`, maxCron)
 	}
-	expression := looseJoint.ReplaceAllStringFunc(tidy(typed), strings.TrimSpace)
+	expression := spacedSeparator.ReplaceAllStringFunc(normalizeText(typed), strings.TrimSpace)
 	if longhand, ok := shorthands[expression]; ok {
 		c, _, err = parseCron(longhand)
 		return c, expression, err
@@ -54,15 +54,15 @@ func parseCron(typed string) (c calendar, spelling string, err error) {
 		return c, "", err
 	}
 	c.eitherDay = !starred(fields[2]) && !starred(fields[4])
-	// What counts is the meaning: 0-23 is a wildcard, and */24 is a fixed hour.
-	c.rhythmic = c.hours == hourField.all() || starred(fields[1]) && c.hours.size() > 1
+	// Go by the meaning and not the spelling: 0-23 is a wildcard, and */24 is a fixed hour.
+	c.interval = c.hours == hourField.all() || starred(fields[1]) && c.hours.size() > 1
 	if !c.possible() {
 		return c, "", fault.Invalid(fieldCron, `%.64q would never run, because none of its months has a day %d; choose an earlier day, as in "0 9 28 feb *"`, expression, c.days.first())
 	}
 	return c, strings.ReplaceAll(longName.ReplaceAllString(expression, "$1"), "?", "*"), nil
 }
 
-// splitCron returns the five fields, and explains the forms that only other crons take.
+// splitCron returns the five fields. Its errors explain the forms that only other cron dialects accept.
 func splitCron(expression string) ([]string, error) {
 	fields := strings.Fields(expression)
 	switch {
@@ -80,5 +80,5 @@ func splitCron(expression string) ([]string, error) {
 	return fields, nil
 }
 
-// starred reports whether cron counts a field as unrestricted, which it does by the first character alone.
+// starred reports whether cron treats a field as unrestricted, which it decides by the first character alone.
 func starred(field string) bool { return field[0] == '*' || field[0] == '?' }

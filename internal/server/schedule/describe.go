@@ -33,7 +33,7 @@ func (s *Schedule) Description() string {
 		words = times + ", " + days
 	}
 	// "Every 15 minutes" is true in any zone.
-	if words != c.pace() {
+	if words != c.describeInterval() {
 		words += " (" + s.Timezone + ")"
 	}
 	return strings.ToUpper(words[:1]) + words[1:]
@@ -46,7 +46,8 @@ func describeInstant(t time.Time) string {
 	return t.Format("2 January 2006 at 15:04")
 }
 
-// describeTimes words the times of day: as a list, "at 09:00 and 17:00", if they are few, and else as a pattern.
+// describeTimes describes the times of day: as a list, such as "at 09:00 and 17:00", if there are few, and otherwise as
+// a pattern.
 func (c calendar) describeTimes() (words string, listed bool) {
 	const few = 4
 	if c.hours.size()*c.minutes.size() <= few {
@@ -61,30 +62,31 @@ func (c calendar) describeTimes() (words string, listed bool) {
 	if stride := c.hours.stride(); stride > 1 && c.minutes.size() == 1 {
 		return fmt.Sprintf("every %d hours %s", stride, c.window(c.hours)), false
 	}
-	pace, runs := c.pace(), c.hours.runs()
+	describeInterval, runs := c.describeInterval(), c.hours.runs()
 	minutes := "at " + english.PluralWord(c.minutes.size(), "minute", "") + " " + series(c.minutes, strconv.Itoa, "and")
 	if len(runs) > 2 {
 		hours := "hours " + series(c.hours, strconv.Itoa, "and")
-		if pace == "" || c.minutes.size() == 1 {
+		if describeInterval == "" || c.minutes.size() == 1 {
 			return minutes + " of " + hours, false
 		}
-		return pace + " during " + hours, false
+		return describeInterval + " during " + hours, false
 	}
-	if pace == "" {
-		pace = "every hour " + minutes
+	if describeInterval == "" {
+		describeInterval = "every hour " + minutes
 	}
 	if c.hours == hourField.all() {
-		return pace, false
+		return describeInterval, false
 	}
 	var windows []string
 	for _, run := range runs {
 		windows = append(windows, c.window(run))
 	}
-	return pace + " " + english.WordSeries(windows, "and"), false
+	return describeInterval + " " + english.WordSeries(windows, "and"), false
 }
 
-// pace words minutes that divide the hour evenly from its start, and is "" for others: */7 is not every 7 minutes.
-func (c calendar) pace() string {
+// describeInterval describes minutes that divide the hour evenly from its start. It returns "" for others: */7 is not
+// every 7 minutes.
+func (c calendar) describeInterval() string {
 	switch stride := c.minutes.stride(); {
 	case c.minutes == only(0):
 		return "every hour"
@@ -97,7 +99,7 @@ func (c calendar) pace() string {
 	}
 }
 
-// window words the first and the last run within some of the hours.
+// window describes the first and the last run within a range of hours.
 func (c calendar) window(hours set) string {
 	first, last := formatTime(hours.first(), c.minutes.first()), formatTime(hours.last(), c.minutes.last())
 	if first == last {
@@ -148,7 +150,7 @@ func (c calendar) describeWeekdays(conjunction string) string {
 
 func (f cronField) nameOf(n int) string { return f.names[(n-f.low)%f.size()] }
 
-// series words a set, with its longer runs as ranges: "1, 2 and 9 to 17".
+// series describes a set, with its longer runs as ranges: "1, 2 and 9 to 17".
 func series(s set, word func(int) string, conjunction string) string {
 	var items []string
 	for _, run := range s.runs() {

@@ -36,20 +36,19 @@ type Input struct {
 	Missed     MissedRunPolicy
 }
 
-// New checks a schedule and puts it in its standard spelling. Fields that do
-// not apply to its kind are dropped unchecked, because forms send them.
-// Whether a one-off schedule is still to come is for First to say.
+// New validates a schedule and normalizes its spelling. Fields that do not apply to its kind are dropped unchecked,
+// because forms send them. It does not check that a one-off schedule is in the future; First does.
 func New(in Input) (*Schedule, error) {
 	s := &Schedule{Overlap: cmp.Or(in.Overlap, SkipOverlap), Missed: cmp.Or(in.Missed, RunOnce)}
 	zone, zoneErr := LoadZone(fieldTimezone, in.Timezone)
-	if err := fault.First(s.setSlots(in), zoneErr, s.checkPolicies()); err != nil {
+	if err := fault.First(s.setOccurrences(in), zoneErr, s.checkPolicies()); err != nil {
 		return nil, err
 	}
 	s.Timezone = zone.String()
 	return s, nil
 }
 
-func (s *Schedule) setSlots(in Input) error {
+func (s *Schedule) setOccurrences(in Input) error {
 	hasCron, hasTime := !text.Blank(text.Of(in.Cron)), !text.Blank(text.Of(in.Time))
 	switch {
 	case in.At != nil && (hasCron || in.Frequency != nil):
@@ -101,8 +100,8 @@ func (s *Schedule) setPreset(in Input) error {
 }
 
 func (s *Schedule) setAt(at time.Time) error {
-	// PostgreSQL keeps microseconds. A finer slot would come back from it a
-	// little early, and Next would then give the same run again.
+	// PostgreSQL keeps microseconds. A more precise time would be read back slightly early, and Next would then return
+	// the same occurrence again.
 	s.At = new(at.UTC().Truncate(time.Microsecond))
 	if year := s.At.Year(); year < 1970 || year > lastYear {
 		return fault.Invalid(fieldAt, `the year %d is out of range; give a time to come, such as "2040-03-01T09:00:00Z"`, year)

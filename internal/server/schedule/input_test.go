@@ -48,10 +48,10 @@ func TestCronIsTakenAsPeopleTypeIt(t *testing.T) {
 	} {
 		s, plain := mustNew(t, cron(tt.typed)), mustNew(t, cron(tt.means))
 		assert.Equal(t, tt.spelling, *s.Cron)
-		slot := utc("2027-01-01T00:00:00Z")
+		occurrence := utc("2027-01-01T00:00:00Z")
 		for range 12 {
-			assert.Equal(t, plain.Next(slot), s.Next(slot), tt.typed)
-			slot = plain.Next(slot)
+			assert.Equal(t, plain.Next(occurrence), s.Next(occurrence), tt.typed)
+			occurrence = plain.Next(occurrence)
 		}
 	}
 }

@@ -1,5 +1,5 @@
-// Package schedule says when a task starts by itself. It reads no clock:
-// every answer follows from a schedule and the instants that it is given.
+// Package schedule computes when a task starts by itself. Each such time is an occurrence of the schedule. The package
+// reads no clock: every answer follows from a schedule and the instants that it is given.
 package schedule
 
 import (
@@ -16,7 +16,7 @@ const (
 	Monthly Frequency = "MONTHLY"
 )
 
-// OverlapPolicy is what becomes of a slot while the task is still running.
+// OverlapPolicy says what happens to an occurrence while the task is still running.
 type OverlapPolicy string
 
 // The overlap policies.
@@ -25,7 +25,7 @@ const (
 	QueueOverlap OverlapPolicy = "QUEUE"
 )
 
-// MissedRunPolicy is what becomes of the slots that passed while the server was down.
+// MissedRunPolicy says what happens to the occurrences that passed while the server was down.
 type MissedRunPolicy string
 
 // The policies for missed runs.
@@ -52,7 +52,7 @@ type Schedule struct {
 	Missed     MissedRunPolicy `json:"missed"`
 }
 
-// Recurs reports whether the schedule has more than one slot.
+// Recurs reports whether the schedule has more than one occurrence.
 func (s *Schedule) Recurs() bool { return s.At == nil }
 
 // Equal reports whether two schedules have the same standard spelling. Either may be nil.

@@ -116,7 +116,7 @@ func TestEqualSeesEveryField(t *testing.T) {
 	}
 }
 
-func TestStoredZoneThatIsUnknownGivesNoSlotsAndSaysWhy(t *testing.T) {
+func TestStoredZoneThatIsUnknownGivesNoOccurrencesAndSaysWhy(t *testing.T) {
 	var s schedule.Schedule
 	require.NoError(t, json.Unmarshal([]byte(`{"cron":"@daily","timezone":"Mars/Olympus"}`), &s))
 	assert.Zero(t, s.Next(time.Unix(0, 0)))

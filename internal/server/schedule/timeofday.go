@@ -15,14 +15,14 @@ var timePattern = regexp.MustCompile(`^(\d\d?)(?: ?: ?([0-5]\d)(?::([0-5]\d(?:\.
 // parseTime reads a time of day on the 24-hour or the 12-hour clock.
 func parseTime(typed string) (hour, minute int, err error) {
 	const example = `write it as "09:00", "21:30" or "9:30 pm"`
-	tidied := tidy(typed)
-	if tidied == "" {
+	normalized := normalizeText(typed)
+	if normalized == "" {
 		return 0, 0, fault.Invalid(fieldTime, "is needed with a frequency; %s", example)
 	}
 	malformed := func() (int, int, error) {
 		return 0, 0, fault.Invalid(fieldTime, "%.64q is not a time of day; %s", typed, example)
 	}
-	parts := timePattern.FindStringSubmatch(tidied)
+	parts := timePattern.FindStringSubmatch(normalized)
 	if parts == nil {
 		return malformed()
 	}
@@ -47,5 +47,7 @@ func parseTime(typed string) (hour, minute int, err error) {
 
 func formatTime(hour, minute int) string { return fmt.Sprintf("%02d:%02d", hour, minute) }
 
-// tidy puts typed text in lower case, with one space between its words and none around them.
-func tidy(typed string) string { return strings.ToLower(strings.Join(strings.Fields(typed), " ")) }
+// normalizeText lowercases typed text, and leaves one space between its words and none around them.
+func normalizeText(typed string) string {
+	return strings.ToLower(strings.Join(strings.Fields(typed), " "))
+}

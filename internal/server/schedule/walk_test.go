@@ -15,16 +15,16 @@ import (
 
 const day = 24 * time.Hour
 
-// rule is a schedule together with its meaning, stated apart from the package.
+// rule is a schedule together with its meaning, stated independently of the package's code.
 type rule struct {
 	input    schedule.Input
 	matches  func(clock time.Time) bool
 	wildcard bool
 }
 
-// walk finds a rule's slots by watching the clock minute by minute. It counts
+// walk finds a rule's occurrences by watching the clock minute by minute. It counts
 // the matches that the clock jumped over, and those that it showed again.
-func walk(r rule, zone *time.Location, from, until time.Time) (slots []time.Time, skipped, repeated int) {
+func walk(r rule, zone *time.Location, from, until time.Time) (occurrences []time.Time, skipped, repeated int) {
 	latest := clockAt(from, zone)
 	for now := from.Add(time.Minute); !now.After(until); now = now.Add(time.Minute) {
 		clock := clockAt(now, zone)
@@ -40,10 +40,10 @@ func walk(r rule, zone *time.Location, from, until time.Time) (slots []time.Time
 			}
 		}
 		if fires {
-			slots = append(slots, now)
+			occurrences = append(occurrences, now)
 		}
 	}
-	return slots, skipped, repeated
+	return occurrences, skipped, repeated
 }
 
 func clockAt(t time.Time, zone *time.Location) time.Time { return t.Add(offsetAt(t, zone)) }
@@ -141,14 +141,14 @@ func compareAround(t *testing.T, rng *rand.Rand, zone *time.Location, instant ti
 	from, until := instant.Add(-3*time.Hour), instant.Add((after-before).Abs()+pick(rng, 3*time.Hour, 3*time.Hour, 3*time.Hour, 25*time.Hour))
 	want, skipped, repeated := walk(r, zone, from, until)
 
-	// Start from each slot near the change, from both sides of the change itself, and from anywhere.
+	// Start from each occurrence near the change, from both sides of the change itself, and from anywhere.
 	starts := []time.Time{from, instant.Add(-time.Nanosecond), instant}
 	for range 6 {
 		starts = append(starts, instant.Add(time.Duration(rng.Int64N(int64(4*time.Hour)))-2*time.Hour))
 	}
-	for i, slot := range want {
-		if i%50 == 0 || len(want) < 50 || slot.Sub(instant).Abs() < 3*time.Minute {
-			starts = append(starts, slot, slot.Add(-time.Nanosecond))
+	for i, occurrence := range want {
+		if i%50 == 0 || len(want) < 50 || occurrence.Sub(instant).Abs() < 3*time.Minute {
+			starts = append(starts, occurrence, occurrence.Add(-time.Nanosecond))
 		}
 	}
 	for _, start := range starts {
@@ -174,7 +174,7 @@ func compareAround(t *testing.T, rng *rand.Rand, zone *time.Location, instant ti
 	}
 }
 
-func TestSlotsAgreeWithAWalkOfTheClock(t *testing.T) {
+func TestOccurrencesAgreeWithAWalkOfTheClock(t *testing.T) {
 	t.Parallel()
 	type change struct {
 		clock time.Time // what the clock would have shown without the change
@@ -226,7 +226,7 @@ func TestSlotsAgreeWithAWalkOfTheClock(t *testing.T) {
 	}
 }
 
-func TestSlotsAgreeWithAWalkAcrossTheEndOfALeapYear(t *testing.T) {
+func TestOccurrencesAgreeWithAWalkAcrossTheEndOfALeapYear(t *testing.T) {
 	t.Parallel()
 	rng := rand.New(rand.NewPCG(2, 0))
 	for _, name := range []string{"America/New_York", "Australia/Sydney", "Asia/Kathmandu"} {

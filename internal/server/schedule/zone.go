@@ -36,7 +36,7 @@ func LoadZone(field, name string) (*time.Location, error) {
 	if text.Blank(name) {
 		return time.UTC, nil
 	}
-	key := strings.ReplaceAll(tidy(name), " ", "_")
+	key := strings.ReplaceAll(normalizeText(name), " ", "_")
 	key = strings.ReplaceAll(strings.ReplaceAll(key, "_/", "/"), "/_", "/")
 	if load, ok := zones()[key]; ok {
 		return load()
@@ -47,28 +47,27 @@ func LoadZone(field, name string) (*time.Location, error) {
 	return nil, fault.Invalid(field, `%.64q is not an IANA time zone; write one such as "Europe/Paris", "America/New_York" or "UTC"`, name)
 }
 
-// nearestZone returns the zone whose city is a slip of the hand from the key's,
-// or "". It makes no guess at an abbreviation or an offset, where a near name
-// is a wrong zone: PST is not MST, and Etc/GMT+8 is eight hours behind UTC.
+// nearestZone returns the zone whose city is within a typo of the key's, or "". It makes no guess for an abbreviation
+// or an offset, where a similar name is a different zone: PST is not MST, and Etc/GMT+8 is eight hours behind UTC.
 func nearestZone(key string) (nearest string) {
-	const longest, shortestCity, mostSlips = 64, 4, 2
+	const longest, shortestCity, maxTypos = 64, 4, 2
 	if len(key) > longest || len(city(key)) < shortestCity || strings.ContainsAny(key, "0123456789") {
 		return ""
 	}
-	// Without a region the word may be no city at all (CEST is not Australia/West), so it must come closer.
-	allowed := min(len(city(key))/5, mostSlips)
+	// Without a region the word may not be a city at all (CEST is not Australia/West), so it must match more closely.
+	allowed := min(len(city(key))/5, maxTypos)
 	if strings.Contains(key, "/") {
-		allowed = min(allowed+1, mostSlips)
+		allowed = min(allowed+1, maxTypos)
 	}
 	var least int
 	for name := range strings.FieldsSeq(zoneNames) {
 		lower := strings.ToLower(name)
-		slips := levenshtein.ComputeDistance(city(key), city(lower))
-		if slips > allowed || len(city(lower)) < shortestCity {
+		typos := levenshtein.ComputeDistance(city(key), city(lower))
+		if typos > allowed || len(city(lower)) < shortestCity {
 			continue
 		}
 		// The city counts first, and the whole name settles a tie.
-		if distance := slips*longest + levenshtein.ComputeDistance(key, lower); nearest == "" || distance < least {
+		if distance := typos*longest + levenshtein.ComputeDistance(key, lower); nearest == "" || distance < least {
 			nearest, least = name, distance
 		}
 	}

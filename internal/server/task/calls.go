@@ -96,10 +96,10 @@ func (p calls) Delayed(ctx context.Context, call botcall.Call, failure *safehttp
 
 func (p calls) Failed(ctx context.Context, call botcall.Call, failure *safehttp.Failure) error {
 	outcome := engine.CallFailure{
-		Reason: failure.Reason, Unreachable: failure.Passing || failure.Status == 0,
+		Reason: failure.Reason, Unreachable: failure.Retryable || failure.Status == 0,
 		NotFound: failure.Status == http.StatusNotFound, Conflict: failure.Status == http.StatusConflict,
 	}
-	if failure.Passing {
+	if failure.Retryable {
 		outcome.Reason = fmt.Sprintf("after %d tries, %s", call.Tries, failure.Reason)
 	}
 	err := p.s.ifUnfinished(ctx, server, call.ExecutionID, func(c *engine.Change, e *engine.Execution) error { return c.CallFailed(e, call.Verb, outcome) })

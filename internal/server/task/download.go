@@ -16,10 +16,11 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// grantLife is the least time for which a signed URL works. It stays the same for as long, so that browsers can cache it.
+// grantLife is the minimum time for which a signed URL works. The URL also stays the same for that long, so that
+// browsers can cache it.
 const grantLife = 15 * time.Minute
 
-// Grant returns the query string that opens a file for a short while, to anyone who has it.
+// Grant returns the signed query string that lets anyone who has it download a file for a short while.
 func (s *Service) Grant(f *engine.File) url.Values { return s.sign(f.ID, url.Values{}) }
 
 // GrantPatch is Grant for a diff's patch. The holder cannot change its excludes.
@@ -59,7 +60,8 @@ func (s *Service) Open(ctx context.Context, fileID id.ID, grant url.Values) (*en
 	}
 	content, err := s.blobs.Store.Get(ctx, f.BlobID)
 	if errors.Is(err, fs.ErrNotExist) {
-		// Its task may have been deleted just now. A blob that still has its row is lost, which is for the operator to hear of.
+		// The file's task may have just been deleted. If the row still exists, the blob has been lost, and the operator
+		// must hear of it.
 		if kept, checkErr := s.db.NewSelect().Model((*engine.File)(nil)).Where("id = ?", fileID).Exists(ctx); !kept && checkErr == nil {
 			err = fault.NotFound("", fileID.Kind(), fileID)
 		}

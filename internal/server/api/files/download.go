@@ -1,4 +1,4 @@
-// Package files serves deliverables, attachments and patches at their signed URLs, and takes uploads at theirs.
+// Package files serves deliverables, attachments and patches at signed URLs, and accepts uploads at signed URLs.
 package files
 
 import (
@@ -18,17 +18,18 @@ import (
 // Pattern is the route of Handler. The name is there for browsers and curl -O, and is not read.
 const Pattern = "GET /files/{id}/{name}"
 
-// shownInline are the types that cannot hold a script. A browser saves all others.
-var shownInline = []string{"text/plain", "text/markdown", "image/png", "image/jpeg", "image/gif", "image/webp"}
+// inlineTypes are the content types that cannot hold a script, and so may be shown in the browser. All others are
+// downloaded.
+var inlineTypes = []string{"text/plain", "text/markdown", "image/png", "image/jpeg", "image/gif", "image/webp"}
 
-// Path returns where Handler serves a file, to the holder of its grant.
+// Path returns the path at which Handler serves a file to whoever has the grant.
 func Path(f *engine.File, grant url.Values) string {
 	return "/files/" + string(f.ID) + "/" + url.PathEscape(f.FileName) + "?" + grant.Encode()
 }
 
 // Handler serves files, with ranges and conditional requests.
 func Handler(tasks *task.Service, log *slog.Logger) http.Handler {
-	return untilStalled(stallTime, func(w *response, r *http.Request) {
+	return withStallTimeout(stallTime, func(w *response, r *http.Request) {
 		f, content, err := tasks.Open(r.Context(), id.ID(r.PathValue("id")), r.URL.Query())
 		if err != nil {
 			refuse(w, r, err, log)
@@ -40,21 +41,23 @@ func Handler(tasks *task.Service, log *slog.Logger) http.Handler {
 		if strings.HasPrefix(contentType, "text/") {
 			contentType += "; charset=utf-8"
 		}
-		if slices.Contains(shownInline, f.MimeType) {
+		if slices.Contains(inlineTypes, f.MimeType) {
 			disposition = "inline"
 		}
-		confine(w.Header(), contentType, disposition, f.FileName)
+		setUntrustedHeaders(w.Header(), contentType, disposition, f.FileName)
 		w.Header().Set("ETag", `"`+f.SHA256+`"`)
 		if strings.Contains(r.Header.Get("Range"), ",") {
-			// Each of several ranges would be a request to the store, from a goroutine that outlives this one.
+			// Ignore a request for several ranges: each would be a request to the store, from a goroutine that outlives
+			// this one.
 			r.Header.Del("Range")
 		}
 		http.ServeContent(w, r, "", f.CreatedAt, content)
 	})
 }
 
-// confine sets the headers of bytes that an agent wrote, and that are served from the API's own origin.
-func confine(header http.Header, contentType, disposition, fileName string) {
+// setUntrustedHeaders sets the security headers for content that an agent wrote, which is served from the API's own
+// origin.
+func setUntrustedHeaders(header http.Header, contentType, disposition, fileName string) {
 	header.Set("Content-Type", contentType)
 	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": fileName}))
 	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")

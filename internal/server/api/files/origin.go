@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Origin returns what goes before a path to make a URL for the sender of a request: the public URL, if there is one.
-// It may otherwise trust the request, because what is built on it goes only to that sender.
+// Origin returns the base of the URLs that are given to a request's sender: the public URL if there is one, or else the
+// request's own origin. Trusting the request is safe, because the URLs go only to its sender.
 func Origin(r *http.Request, publicURL string) string {
 	switch {
 	case publicURL != "":

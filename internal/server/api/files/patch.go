@@ -14,21 +14,21 @@ import (
 // PatchPattern is the route of PatchHandler.
 const PatchPattern = "GET /patches/{id}/changes.patch"
 
-// PatchPath returns where PatchHandler serves a diff, to the holder of its grant.
+// PatchPath returns the path at which PatchHandler serves a diff to whoever has the grant.
 func PatchPath(d *diffstore.Diff, grant url.Values) string {
 	return "/patches/" + string(d.ID) + "/changes.patch?" + grant.Encode()
 }
 
 // PatchHandler serves the exact bytes of diffs.
 func PatchHandler(tasks *task.Service, log *slog.Logger) http.Handler {
-	return untilStalled(stallTime, func(w *response, r *http.Request) {
+	return withStallTimeout(stallTime, func(w *response, r *http.Request) {
 		diff, err := tasks.OpenPatch(r.Context(), id.ID(r.PathValue("id")), r.URL.Query())
 		if err != nil {
 			refuse(w, r, err, log)
 			return
 		}
-		confine(w.Header(), "text/x-diff", "attachment", "changes.patch")
-		// The length is also how a client knows a patch that was broken off from a whole one.
+		setUntrustedHeaders(w.Header(), "text/x-diff", "attachment", "changes.patch")
+		// The length also lets a client detect a truncated patch.
 		w.Header().Set("Content-Length", strconv.FormatInt(diff.Size, 10))
 		if r.Method == http.MethodHead {
 			return

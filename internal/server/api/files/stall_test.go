@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// dial sends the start of a request to a handler that has little patience.
+// dial sends the start of a request to a handler with a short stall timeout.
 func dial(t *testing.T, header string, serve func(*response, *http.Request)) net.Conn {
 	t.Helper()
-	server := httptest.NewServer(untilStalled(100*time.Millisecond, serve))
+	server := httptest.NewServer(withStallTimeout(100*time.Millisecond, serve))
 	t.Cleanup(server.Close)
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", server.Listener.Addr().String())
 	require.NoError(t, err)
@@ -31,8 +31,8 @@ func TestAReaderWhoStallsIsDisconnected(t *testing.T) {
 	failed := make(chan error, 1)
 	dial(t, "", func(w *response, _ *http.Request) {
 		var err error
-		for piece := make([]byte, 1<<20); err == nil; {
-			_, err = w.Write(piece)
+		for chunk := make([]byte, 1<<20); err == nil; {
+			_, err = w.Write(chunk)
 		}
 		failed <- err
 	})

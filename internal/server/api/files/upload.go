@@ -16,14 +16,14 @@ import (
 // UploadPattern is the route of UploadHandler.
 const UploadPattern = "PUT /uploads/{executionId}"
 
-// UploadPath returns where UploadHandler takes a file from the holder of its grant.
+// UploadPath returns the path at which UploadHandler accepts a file from whoever has the grant.
 func UploadPath(executionID id.ID, grant url.Values) string {
 	return "/uploads/" + string(executionID) + "?" + grant.Encode()
 }
 
-// UploadHandler makes a request's body a deliverable.
+// UploadHandler stores a request's body as a deliverable.
 func UploadHandler(tasks *task.Service, log *slog.Logger) http.Handler {
-	return untilStalled(stallTime, func(w *response, r *http.Request) {
+	return withStallTimeout(stallTime, func(w *response, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), task.MaxUploadTime)
 		defer cancel()
 		content := request.NewBody(w, r, stallTime)

@@ -38,7 +38,7 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A bot's token asks without waiting, since its agent may get the answer as a prompt.
+	// With a bot's token the call does not wait by default, because its agent may get the answer as a prompt.
 	var wait time.Duration
 	if c.caller.ExecutionID != "" || in.QuestionID != "" {
 		wait = maxWait
@@ -49,15 +49,15 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 			Actions: mapped(in.Actions, func(action string) engine.Choice { return engine.Choice{Label: action, Value: action} }),
 		})
 		if err != nil {
-			return nil, renamed(err, "prompt", "question")
+			return nil, renameField(err, "prompt", "question")
 		}
 		in.QuestionID = q.ID
 	}
 
 	var q *engine.Intervention
 	closings := eventlog.Filter{TaskID: run.TaskID, Types: []eventlog.Type{engine.InterventionResolved, engine.InterventionExpired}}
-	err = c.await(ctx, patience(in.WaitSeconds, wait), closings, func() (done bool, err error) {
-		if q, err = of(ctx, in.QuestionID, c.Tasks.Interventions); q == nil {
+	err = c.await(ctx, waitDuration(in.WaitSeconds, wait), closings, func() (done bool, err error) {
+		if q, err = loadOne(ctx, in.QuestionID, c.Tasks.Interventions); q == nil {
 			return false, fault.First(err, fault.NotFound("questionId", id.Intervention, in.QuestionID))
 		}
 		if in.Question != "" {

@@ -19,7 +19,7 @@ var (
 		(*call).queuePrompt)
 )
 
-// The same as those of the schema's CreateTaskInput.
+// These match the defaults of the schema's CreateTaskInput.
 const (
 	defaultTimeoutSeconds = 24 * 60 * 60
 	defaultMaxAttempts    = 3
@@ -48,7 +48,7 @@ func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, e
 		Start: *cmp.Or(in.Start, new(true)), IdempotencyKey: in.IdempotencyKey,
 	})
 	if err != nil {
-		return nil, renamed(err, "initialPretasks", "prompts")
+		return nil, renameField(err, "initialPretasks", "prompts")
 	}
 	return new(viewTask(t)), nil
 }
@@ -72,7 +72,7 @@ func (c *call) queuePrompt(ctx context.Context, in queuePromptInput) (*queued, e
 	}
 	p, err := c.Tasks.AddPretask(ctx, engine.NewPretask{SessionID: session.ID, Content: in.Prompt, IdempotencyKey: in.IdempotencyKey})
 	if err != nil {
-		return nil, renamed(err, "content", "prompt")
+		return nil, renameField(err, "content", "prompt")
 	}
 	return &queued{PretaskID: p.ID, Status: p.Status, HoldReason: session.HoldReason}, nil
 }

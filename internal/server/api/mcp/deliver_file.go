@@ -53,7 +53,7 @@ func (c *call) deliverFile(ctx context.Context, in deliverFileInput) (*delivery,
 	content := []byte(*in.Content)
 	if in.Encoding == base64Encoded {
 		if content, err = base64.StdEncoding.DecodeString(*in.Content); err != nil {
-			return nil, fault.Invalid("content", "is not base64 with padding; mend it, or leave it out to get an upload URL")
+			return nil, fault.Invalid("content", "is not base64 with padding; fix it, or leave it out to get an upload URL")
 		}
 	}
 	upload, err := c.Tasks.Receive(ctx, in.Name, bytes.NewReader(content))

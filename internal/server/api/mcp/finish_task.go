@@ -20,7 +20,7 @@ type finishTaskInput struct {
 	Retryable bool           `json:"retryable,omitempty" jsonschema:"With FAILED: whether another attempt may succeed, as after an outage."`
 }
 
-func (c *call) finishTask(ctx context.Context, in finishTaskInput) (*standing, error) {
+func (c *call) finishTask(ctx context.Context, in finishTaskInput) (*reportResult, error) {
 	ctx, run, err := c.Tasks.ActFor(ctx, in.ExecutionID)
 	if err != nil {
 		return nil, err
@@ -36,5 +36,5 @@ func (c *call) finishTask(ctx context.Context, in finishTaskInput) (*standing, e
 		return nil, err
 	}
 	next := cmp.Or(haltAdvice(run), "Your runner completes this execution when your turn ends. End it now, with the summary as your last message.")
-	return &standing{Status: run.Status, Next: next}, nil
+	return &reportResult{Status: run.Status, Next: next}, nil
 }

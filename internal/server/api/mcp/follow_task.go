@@ -19,7 +19,7 @@ var followTaskTool = newTool("follow_task", "Follow a task", reads,
 		`Call it again with the cursor that it returns until the task has ended or needs a person: no event is missed or repeated.`,
 	(*call).followTask)
 
-// milestones are the events that are worth a model's turn.
+// milestones are the events that follow_task returns. The others are not worth a model's turn.
 var milestones = []eventlog.Type{
 	engine.TaskStatusChanged, engine.TaskDeleted, engine.ExecutionClaimed, engine.ExecutionFinished, engine.StepUpdated, engine.DeliverableAdded,
 	engine.InterventionRequested, engine.InterventionResolved, engine.InterventionExpired, engine.PretaskStarted, engine.HostBlocked,
@@ -31,7 +31,7 @@ type followTaskInput struct {
 	WaitSeconds *int          `json:"waitSeconds,omitempty" jsonschema:"How long to wait for an event, at most 50. By default 50 while the task runs, and else 0."`
 }
 
-type news struct {
+type followResult struct {
 	taskState
 	Events  []eventView   `json:"events" jsonschema:"Up to 50, oldest first."`
 	Cursor  record.Cursor `json:"cursor"`
@@ -44,7 +44,7 @@ type eventView struct {
 	Detail string        `json:"detail,omitempty"`
 }
 
-func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error) {
+func (c *call) followTask(ctx context.Context, in followTaskInput) (*followResult, error) {
 	_, run, err := c.findTask(ctx, in.TaskID)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error
 	}
 	var found *keyset.Page[eventlog.Event]
 	filter := eventlog.Filter{TaskID: in.TaskID, Types: milestones}
-	err = c.await(ctx, patience(in.WaitSeconds, wait), filter, func() (done bool, err error) {
+	err = c.await(ctx, waitDuration(in.WaitSeconds, wait), filter, func() (done bool, err error) {
 		found, err = c.Events.Page(ctx, filter, keyset.Request{Size: manyItems, After: in.Cursor})
 		return err == nil && len(found.Nodes) > 0, err
 	})
@@ -65,7 +65,7 @@ func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error
 	if err != nil {
 		return nil, err
 	}
-	n := &news{Events: []eventView{}, Cursor: found.Info.EndCursor, HasMore: found.Info.HasNextPage}
+	n := &followResult{Events: []eventView{}, Cursor: found.Info.EndCursor, HasMore: found.Info.HasNextPage}
 	for _, e := range found.Nodes {
 		facts, err := query.FactsOf(e)
 		if err != nil {
@@ -80,7 +80,7 @@ func (c *call) followTask(ctx context.Context, in followTaskInput) (*news, error
 	return n, err
 }
 
-// describe puts an event's facts in a line.
+// describe summarizes an event's facts in one line.
 func describe(facts engine.Facts) string {
 	parts := mapped(facts.Steps, func(s *engine.Step) string { return fmt.Sprintf("step %d is %s: %s", s.OrderIndex, s.Status, s.Title) })
 	for _, fact := range []string{string(facts.Status), string(facts.InterventionID), string(facts.DeliverableID), facts.Content, facts.Host} {

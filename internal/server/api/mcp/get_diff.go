@@ -55,10 +55,10 @@ func (c *call) getDiff(ctx context.Context, in getDiffInput) (*diffView, error) 
 	}
 	pages, err := c.Tasks.Diffs.Files(ctx, []*diffstore.Diff{d}, in.Path, keyset.Request{Size: manyItems, After: in.Cursor})
 	if err != nil {
-		return nil, renamed(err, "after", "cursor")
+		return nil, renameField(err, "after", "cursor")
 	}
 	found := pages[d.Key()]
-	changed := fitting(found.Nodes)
+	changed := filesThatFit(found.Nodes)
 	patches, patchesErr := c.Tasks.Diffs.FilePatches(ctx, changed)
 	omitted, err := c.Tasks.Diffs.Omitted(ctx, []*diffstore.Diff{d})
 	view := &diffView{Additions: d.Additions, Deletions: d.Deletions, PatchURL: c.origin + files.PatchPath(d, c.Tasks.GrantPatch(d))}
@@ -90,8 +90,8 @@ func (c *call) findDiff(ctx context.Context, in getDiffInput) (diffID id.ID, rea
 	return subtask.DiffID, text.Of(subtask.NoDiffReason()), nil
 }
 
-// fitting returns the first files whose patches fit in a result, and at least one.
-func fitting(changed []*diffstore.FileDiff) []*diffstore.FileDiff {
+// filesThatFit returns the first files whose patches fit in a result, and at least one.
+func filesThatFit(changed []*diffstore.FileDiff) []*diffstore.FileDiff {
 	size := 0
 	for i, f := range changed {
 		if size += f.InlineSize; size > longText && i > 0 {

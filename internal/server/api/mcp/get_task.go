@@ -54,11 +54,11 @@ type promptView struct {
 
 // findTask returns a task and its latest execution, if it has one.
 func (c *call) findTask(ctx context.Context, taskID id.ID) (*engine.Task, *engine.Execution, error) {
-	t, err := of(ctx, taskID, c.Tasks.Tasks)
+	t, err := loadOne(ctx, taskID, c.Tasks.Tasks)
 	if t == nil {
 		return nil, nil, fault.First(err, fault.NotFound("taskId", id.Task, taskID))
 	}
-	run, err := of(ctx, taskID, c.Tasks.LatestOfTasks)
+	run, err := loadOne(ctx, taskID, c.Tasks.LatestOfTasks)
 	return t, run, err
 }
 
@@ -68,7 +68,7 @@ func (c *call) sessionOf(ctx context.Context, taskID id.ID) (*engine.Session, er
 	if run == nil {
 		return nil, fault.First(err, fault.Conflict("this task has never started, so it has no session yet; start it first"))
 	}
-	session, err := of(ctx, run.SessionID, c.Tasks.Sessions)
+	session, err := loadOne(ctx, run.SessionID, c.Tasks.Sessions)
 	if session == nil {
 		return nil, fault.First(err, fault.NotFound("taskId", id.Task, taskID))
 	}
@@ -95,7 +95,7 @@ func (c *call) stateOf(ctx context.Context, t *engine.Task, run *engine.Executio
 }
 
 func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
-	// The cursor comes first, so that following from it misses nothing that the rest does not show.
+	// Read the cursor first, so that following from it misses no change that the rest of the result lacks.
 	cursor, err := c.Events.Head(ctx)
 	if err != nil {
 		return nil, err
@@ -111,8 +111,8 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 	files, filesErr := c.Tasks.DeliverablesOfTasks(ctx, []id.ID{t.ID}, "", latest(fewItems))
 	prompts, promptsErr := c.Tasks.SubtasksOfSessions(ctx, []id.ID{run.SessionID}, latest(manyItems))
 	queue, queueErr := c.queueOf(ctx, run.SessionID)
-	session, sessionErr := of(ctx, run.SessionID, c.Tasks.Sessions)
-	failed, failedErr := of(ctx, run.SessionID, c.Tasks.FailedPrompts)
+	session, sessionErr := loadOne(ctx, run.SessionID, c.Tasks.Sessions)
+	failed, failedErr := loadOne(ctx, run.SessionID, c.Tasks.FailedPrompts)
 	d.Steps, err = c.stepsOf(ctx, run.ID)
 	if err := fault.First(filesErr, promptsErr, queueErr, sessionErr, failedErr, err); err != nil {
 		return nil, err
@@ -128,9 +128,9 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 	return d, nil
 }
 
-// queueOf returns the starts of the first prompts that wait in a session's queue.
+// queueOf returns the beginning of each of the first prompts in a session's queue.
 func (c *call) queueOf(ctx context.Context, sessionID id.ID) ([]string, error) {
-	queue, err := of(ctx, sessionID, c.Tasks.Queues)
+	queue, err := loadOne(ctx, sessionID, c.Tasks.Queues)
 	var waiting []id.ID
 	for _, p := range queue {
 		if p.Status == engine.PretaskPending && len(waiting) < fewItems {

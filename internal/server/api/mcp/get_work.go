@@ -19,7 +19,7 @@ var getWorkTool = newTool("get_task", "Get the task", changesEachTime,
 		`which is then yours to finish: pass the executionId that it returns to every later call.`,
 	(*call).getWork)
 
-// onExecution is the argument of every tool of an agent's.
+// onExecution is the argument that all of an agent's tools share.
 type onExecution struct {
 	ExecutionID id.ID `json:"executionId,omitempty" jsonschema:"The execution that you work on. Pass it whenever you know it."`
 }
@@ -62,7 +62,7 @@ type messageView struct {
 
 func (c *call) getWork(ctx context.Context, in getWorkInput) (*work, error) {
 	if in.ExecutionID == "" && (in.Offset != 0 || in.MessageID != "" || len(in.Acknowledge) > 0) {
-		// These speak of work that is claimed already, so they must not claim more.
+		// These arguments refer to work that is already claimed, so the call must not claim more.
 		if _, _, err := c.Tasks.ActFor(ctx, ""); err != nil {
 			return nil, err
 		}
@@ -77,7 +77,7 @@ func (c *call) getWork(ctx context.Context, in getWorkInput) (*work, error) {
 	if err := c.acknowledge(ctx, in.Acknowledge); err != nil {
 		return nil, err
 	}
-	t, err := of(ctx, run.TaskID, c.Tasks.Tasks)
+	t, err := loadOne(ctx, run.TaskID, c.Tasks.Tasks)
 	if t == nil {
 		return nil, fault.First(err, fault.NotFound("executionId", id.Execution, run.ID))
 	}
@@ -85,7 +85,7 @@ func (c *call) getWork(ctx context.Context, in getWorkInput) (*work, error) {
 	if w.Prompt, w.NextOffset, err = c.promptOf(ctx, run, in); err != nil {
 		return nil, err
 	}
-	attachments, attachmentsErr := of(ctx, run.ID, c.Tasks.AttachmentsOf)
+	attachments, attachmentsErr := loadOne(ctx, run.ID, c.Tasks.AttachmentsOf)
 	w.Attachments = mapped(attachments, c.viewFile)
 	var stepsErr, questionsErr error
 	w.Steps, stepsErr = c.stepsOf(ctx, run.ID)
@@ -109,7 +109,7 @@ func (w *work) advice(run *engine.Execution) string {
 	return "Do what the prompt asks, and then call finish_task."
 }
 
-// haltAdvice tells an agent that it should not be working, and is empty if it should.
+// haltAdvice returns the text that tells an agent to stop working, or "" if it should continue.
 func haltAdvice(run *engine.Execution) string {
 	switch {
 	case run.CompletedAt != nil:
@@ -134,8 +134,8 @@ func (c *call) noWork(ctx context.Context) (*work, error) {
 func (c *call) promptOf(ctx context.Context, run *engine.Execution, in getWorkInput) (part string, next int, err error) {
 	var whole string
 	if in.MessageID == "" {
-		whole, err = of(ctx, run.ID, c.Tasks.Prompts)
-	} else if m, lookErr := of(ctx, in.MessageID, c.Tasks.Messages); m != nil {
+		whole, err = loadOne(ctx, run.ID, c.Tasks.Prompts)
+	} else if m, lookErr := loadOne(ctx, in.MessageID, c.Tasks.Messages); m != nil {
 		whole = m.Body
 	} else {
 		err = fault.First(lookErr, fault.NotFound("messageId", id.Message, in.MessageID))
@@ -153,7 +153,8 @@ func (c *call) promptOf(ctx context.Context, run *engine.Execution, in getWorkIn
 	return part, next, nil
 }
 
-// unreadOf has none for a runner's agent, which gets each from its runner, and would otherwise get it twice.
+// unreadOf returns an execution's unread messages. It returns none for a runner's agent, which already gets them from
+// its runner.
 func (c *call) unreadOf(ctx context.Context, run *engine.Execution) ([]messageView, error) {
 	if run.HasActiveRunner() || run.CompletedAt != nil {
 		return nil, nil
@@ -175,7 +176,7 @@ func (c *call) acknowledge(ctx context.Context, messageIDs []id.ID) error {
 	}
 	for _, messageID := range messageIDs {
 		if _, err := c.Tasks.Acknowledge(ctx, messageID); err != nil {
-			return renamed(err, "id", "acknowledge")
+			return renameField(err, "id", "acknowledge")
 		}
 	}
 	return nil

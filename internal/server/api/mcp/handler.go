@@ -1,7 +1,7 @@
 // Package mcp serves the Model Context Protocol at /mcp, over streamable HTTP.
 //
-// It keeps no session, so any server can answer any request. Its tools only translate: the rules, and
-// who may do what, are those of the task package. A caller's kind decides only which tools it is shown.
+// It keeps no session, so any server can answer any request. Its tools only translate: the rules and the permission
+// checks are in package task. The kind of caller decides only which tools are listed.
 package mcp
 
 import (
@@ -30,18 +30,18 @@ const (
 	maxRequest = 4 << 20
 	// maxCalls bounds the calls in one request, which older versions of the protocol let a client batch.
 	maxCalls = 20
-	// transferTime is how long a client may stall in sending a request, and has to read its answer.
+	// transferTime is how long a client may stall in sending a request, and how long it has to read the response.
 	transferTime = time.Minute
 )
 
-// Config is what the tools call.
+// Config holds the services that the tools call.
 type Config struct {
 	Accounts *account.Service
 	Tasks    *task.Service
 	Events   *eventlog.Log
 	Gate     *auth.Gate
 	Memory   *memlimit.Pool
-	// PublicURL starts the URLs that tools hand out. Without it, each request's own origin does.
+	// PublicURL is the base of the URLs that tools return. If it is empty, each request's own origin is used.
 	PublicURL string
 	Log       *slog.Logger
 }
@@ -61,14 +61,14 @@ func NewHandler(config Config) *Handler {
 	h.closing, h.endWaits = context.WithCancel(context.Background())
 	h.protocol = sdk.NewStreamableHTTPHandler(serverFor, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequest,
-		// That guard is for servers that trust whoever reaches them, and would refuse a proxy on the same machine.
-		// Here every request needs a token, which no browser sends by itself.
+		// This protection is for servers that trust whoever reaches them, and it would reject a proxy on the same
+		// machine. Here every request needs a token, which a browser never sends by itself.
 		DisableLocalhostProtection: true,
 	})
 	return h
 }
 
-// EndWaits makes the calls that wait, now or later, answer with what they have, so that the server can shut down.
+// EndWaits makes current and future waiting calls return what they have, so that the server can shut down.
 func (h *Handler) EndWaits() { h.endWaits() }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -79,7 +79,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, release := h.config.Memory.ForCall(ctx, caller.ActorID)
 	defer release()
 	if err == nil {
-		err = weighBody(ctx, r, body)
+		err = readBody(ctx, r, body)
 	}
 	if err != nil {
 		body.Refuse()
@@ -93,9 +93,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.protocol.ServeHTTP(w, r.WithContext(context.WithValue(ctx, callKey{}, c)))
 }
 
-// weighBody reads the body ahead of the SDK, which would take a ration's refusal for a malformed request,
-// and would start every call of a batch at once.
-func weighBody(ctx context.Context, r *http.Request, body io.Reader) error {
+// readBody reads the body under the memory budget, and limits the calls in a batch, before the SDK sees it. The SDK
+// would report an exceeded budget as a malformed request, and would start every call of a batch at once.
+func readBody(ctx context.Context, r *http.Request, body io.Reader) error {
 	whole, err := io.ReadAll(memlimit.JSON(ctx, io.LimitReader(body, maxRequest+1)))
 	if err != nil {
 		return err
@@ -108,12 +108,12 @@ func weighBody(ctx context.Context, r *http.Request, body io.Reader) error {
 	return nil
 }
 
-// call is one request, as its tool sees it. The tools are its methods.
+// call holds the state of one request. The tools are its methods.
 type call struct {
 	Config
 	caller auth.Caller
 	origin string
-	// request ends when the client leaves or its token is revoked, and closing when the server shuts down.
+	// request ends when the client disconnects or its token is revoked. closing ends when the server shuts down.
 	request, closing context.Context
 }
 

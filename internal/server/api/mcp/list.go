@@ -62,7 +62,7 @@ type taskList struct {
 func (c *call) listTasks(ctx context.Context, in listTasksInput) (*taskList, error) {
 	found, err := c.Tasks.List(ctx, query.Filter{Status: in.Status, BotID: in.BotID, Search: in.Search}, query.ByCreation, keyset.Request{Size: manyItems, After: in.Cursor})
 	if err != nil {
-		return nil, renamed(err, "after", "cursor")
+		return nil, renameField(err, "after", "cursor")
 	}
 	list := &taskList{Tasks: mapped(found.Nodes, viewTask)}
 	if found.Info.HasNextPage {

@@ -22,13 +22,13 @@ type stepInput struct {
 	Status     *engine.StepStatus `json:"status,omitempty"`
 }
 
-// standing is what an agent hears after a report.
-type standing struct {
+// reportResult is what an agent is told after a report.
+type reportResult struct {
 	Status engine.Status `json:"status" jsonschema:"The execution's."`
 	Next   string        `json:"next,omitempty"`
 }
 
-func (c *call) reportSteps(ctx context.Context, in reportStepsInput) (*standing, error) {
+func (c *call) reportSteps(ctx context.Context, in reportStepsInput) (*reportResult, error) {
 	ctx, run, err := c.Tasks.ActFor(ctx, in.ExecutionID)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func (c *call) reportSteps(ctx context.Context, in reportStepsInput) (*standing,
 	if err != nil {
 		return nil, err
 	}
-	s := &standing{Status: run.Status, Next: haltAdvice(run)}
+	s := &reportResult{Status: run.Status, Next: haltAdvice(run)}
 	unread, err := c.unreadOf(ctx, run)
 	if s.Next == "" && len(unread) > 0 {
 		s.Next = "A person has written to you: call get_task before you go on."

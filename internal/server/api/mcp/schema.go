@@ -9,7 +9,8 @@ import (
 	"github.com/errand/errand/internal/server/engine"
 )
 
-// scalars are the types that hold only some strings. The SDK refuses any other before a tool sees it.
+// scalars holds the schemas of types that allow only certain strings. The SDK rejects any other value before a tool
+// sees it.
 var scalars = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[id.ID]():             {Type: "string", Pattern: "^[a-z0-9_]*$"},
 	reflect.TypeFor[engine.StepStatus](): enum(engine.StepPending, engine.StepInProgress, engine.StepCompleted, engine.StepFailed),
@@ -27,7 +28,8 @@ func enum[S ~string](values ...S) *jsonschema.Schema {
 	return schema
 }
 
-// schemaOf avoids what some models' APIs refuse: a value of a type or null, and an object that lists no properties.
+// schemaOf returns a type's JSON schema, without the forms that some models' APIs reject: nullable types, and objects
+// that list no properties.
 func schemaOf[T any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: scalars})
 	if err != nil {
@@ -44,7 +46,8 @@ func schemaOf[T any]() *jsonschema.Schema {
 	return schema
 }
 
-// openSchemaOf lets a result gain fields and values, which a client that has an older server's schema would refuse.
+// openSchemaOf returns a result's schema that allows extra fields and enum values. A client that has cached an older
+// server's schema would otherwise reject them.
 func openSchemaOf[T any]() *jsonschema.Schema {
 	schema := schemaOf[T]()
 	walk(schema, func(s *jsonschema.Schema) { s.AdditionalProperties, s.Enum, s.Pattern = nil, nil, "" })

@@ -15,13 +15,13 @@ import (
 	"github.com/errand/errand/internal/server/infra/request"
 )
 
-// codeKey is where a tool error's _meta has its code, for programs.
+// codeKey is the key in a tool error's _meta that holds its error code.
 const codeKey = "errand/code"
 
-// tool adds itself to a server.
+// tool registers one tool with a server.
 type tool func(*sdk.Server)
 
-// effect is what a tool does to the workspace. None deletes anything.
+// effect is what a tool does to the workspace. No tool deletes anything.
 type effect int
 
 const (
@@ -30,7 +30,7 @@ const (
 	changesEachTime
 )
 
-// newTool makes a tool of a method, whose argument and result give the schemas.
+// newTool turns a method into a tool. The schemas are derived from its argument and result types.
 func newTool[In, Out any](name, title string, does effect, description string, run func(*call, context.Context, In) (*Out, error)) tool {
 	return func(server *sdk.Server) {
 		sdk.AddTool(server, &sdk.Tool{
@@ -42,7 +42,7 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 			c := callOf(ctx)
 			request.Note(ctx, "operation", name)
 			defer func() {
-				// The SDK calls a tool in a goroutine of its own, where a panic would end the server.
+				// The SDK calls a tool in its own goroutine, where a panic would crash the server.
 				if p := recover(); p != nil {
 					err = fmt.Errorf("panic in %s: %v\n%s", name, p, debug.Stack())
 				}
@@ -53,14 +53,15 @@ func newTool[In, Out any](name, title string, does effect, description string, r
 			if out, err = run(c, ctx, in); err != nil {
 				return nil, nil, err
 			}
-			result, err = readable(out)
+			result, err = textResult(out)
 			return result, out, err
 		})
 	}
 }
 
-// readable gives a result the text that a model reads. The SDK's own has \u0026 for each &, which breaks a URL that is copied from it.
-func readable(out any) (*sdk.CallToolResult, error) {
+// textResult encodes a result as the text that a model reads. The SDK's own encoding writes \u0026 for each &, which
+// breaks a URL that is copied from it.
+func textResult(out any) (*sdk.CallToolResult, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
@@ -68,7 +69,8 @@ func readable(out any) (*sdk.CallToolResult, error) {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSpace(encoded.String())}}}, err
 }
 
-// present returns what a caller may be told. An error that has no code is logged, and the caller sees only an id for it.
+// present converts an error to what a caller may see. An error without a code is logged, and the caller sees only an id
+// for it.
 func present(ctx context.Context, log *slog.Logger, err error) *fault.Error {
 	coded := fault.From(err)
 	request.Note(ctx, "code", string(coded.Code))
@@ -79,7 +81,8 @@ func present(ctx context.Context, log *slog.Logger, err error) *fault.Error {
 	return &fault.Error{Code: coded.Code, Message: fmt.Sprintf("%s (request %s)", coded.Message, request.ID(ctx))}
 }
 
-// labelErrors gives each tool error its code. One that no tool made is the SDK's refusal of the arguments.
+// labelErrors adds the error code to each tool error. An error that came from no tool means that the SDK rejected the
+// arguments.
 func labelErrors(next sdk.MethodHandler) sdk.MethodHandler {
 	return func(ctx context.Context, method string, given sdk.Request) (sdk.Result, error) {
 		result, err := next(ctx, method, given)
@@ -88,7 +91,7 @@ func labelErrors(next sdk.MethodHandler) sdk.MethodHandler {
 			if coded, ok := errors.AsType[*fault.Error](failed.GetError()); ok {
 				code = coded.Code
 			} else {
-				failed.Content = []sdk.Content{&sdk.TextContent{Text: cut(failed.GetError().Error(), shortText)}} // it may quote them
+				failed.Content = []sdk.Content{&sdk.TextContent{Text: cut(failed.GetError().Error(), shortText)}} // it may quote the arguments
 			}
 			request.Note(ctx, "code", string(code))
 			if failed.Meta == nil {
@@ -103,8 +106,8 @@ func labelErrors(next sdk.MethodHandler) sdk.MethodHandler {
 // keepPrivate keeps shared caches from giving one caller's list of tools to another.
 func keepPrivate(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" }
 
-// renamed calls a field that an error blames by the tool's name for it.
-func renamed(err error, field, name string) error {
+// renameField changes the field that an error names to the tool's own name for it.
+func renameField(err error, field, name string) error {
 	if coded, ok := errors.AsType[*fault.Error](err); ok && coded.Field == field {
 		return &fault.Error{Code: coded.Code, Field: name, Message: coded.Message}
 	}

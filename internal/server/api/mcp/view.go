@@ -36,8 +36,8 @@ func mapped[T, V any](items []T, view func(T) V) []V {
 
 func first[T any](items []T, n int) []T { return items[:min(n, len(items))] }
 
-// of reads what belongs to one record, by a call that reads it for many.
-func of[V any](ctx context.Context, key id.ID, fetch func(context.Context, []id.ID) (map[id.ID]V, error)) (V, error) {
+// loadOne reads the value for one record, through a function that reads it for many.
+func loadOne[V any](ctx context.Context, key id.ID, fetch func(context.Context, []id.ID) (map[id.ID]V, error)) (V, error) {
 	found, err := fetch(ctx, []id.ID{key})
 	return found[key], err
 }
@@ -56,7 +56,7 @@ func viewStep(s *engine.Step) stepView {
 
 // stepsOf returns an execution's last steps.
 func (c *call) stepsOf(ctx context.Context, executionID id.ID) ([]stepView, error) {
-	steps, err := of(ctx, executionID, c.Tasks.StepsOf)
+	steps, err := loadOne(ctx, executionID, c.Tasks.StepsOf)
 	return mapped(steps[max(0, len(steps)-manyItems):], viewStep), err
 }
 
@@ -65,7 +65,8 @@ type answerView struct {
 	Message string `json:"message,omitempty" jsonschema:"The person's own words."`
 }
 
-// viewAnswer leaves out the default action of a question that has expired, which a model would take for a person's word.
+// viewAnswer converts a question's answer. It omits the default action of an expired question, which a model would
+// mistake for a person's answer.
 func viewAnswer(q *engine.Intervention, limit int) *answerView {
 	r := q.Response
 	if r == nil || q.Status != engine.QuestionResolved {

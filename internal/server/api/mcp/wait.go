@@ -13,8 +13,8 @@ import (
 // maxWait keeps a call inside the 60 seconds after which some clients give up on it.
 const maxWait = 50 * time.Second
 
-// patience returns how long a call waits. Asking for more than maxWait is no mistake, and gets that much.
-func patience(waitSeconds *int, otherwise time.Duration) time.Duration {
+// waitDuration returns how long a call waits. A request for more than maxWait gets maxWait, not an error.
+func waitDuration(waitSeconds *int, otherwise time.Duration) time.Duration {
 	if waitSeconds == nil {
 		return otherwise
 	}
@@ -31,7 +31,7 @@ func (c *call) await(ctx context.Context, wait time.Duration, filter eventlog.Fi
 	if err != nil {
 		return err
 	}
-	forget := memlimit.Mark(ctx) // each check drops what the last one read
+	forget := memlimit.Mark(ctx) // each check discards what the last one read
 	if done, err := check(); done || err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// contentTypes stands in for package mime, whose answers depend on the host. A browser refuses a script that comes
-// with the wrong type.
+// contentTypes replaces package mime, whose answers depend on the host. A browser rejects a script that has the wrong
+// type.
 var contentTypes = map[string]string{
 	".css":   "text/css; charset=utf-8",
 	".html":  "text/html; charset=utf-8",
@@ -33,7 +33,8 @@ type file struct {
 }
 
 func newFile(name string, content []byte) *file {
-	// An asset's name holds a hash of its content. The page, which names the assets, is checked on every visit.
+	// An asset's name includes a hash of its content, so it can be cached forever. The page, which names the assets, is
+	// revalidated on every visit.
 	cacheControl := "no-cache"
 	if path.Dir(name) == "assets" {
 		cacheControl = "public, max-age=31536000, immutable"
@@ -41,7 +42,7 @@ func newFile(name string, content []byte) *file {
 
 	var gzipped bytes.Buffer
 	zw := gzip.NewWriter(&gzipped)
-	_, _ = zw.Write(content) // A bytes.Buffer takes every write.
+	_, _ = zw.Write(content) // Writing to a bytes.Buffer cannot fail.
 	_ = zw.Close()
 
 	return &file{
@@ -49,7 +50,7 @@ func newFile(name string, content []byte) *file {
 		cacheControl: cacheControl,
 		plain:        content,
 		gzipped:      gzipped.Bytes(),
-		// Weak, because both encodings share it.
+		// The ETag is weak, because both encodings share it.
 		etag: fmt.Sprintf(`W/"%.16x"`, sha256.Sum256(content)),
 	}
 }

@@ -15,7 +15,8 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 // Site is the files of one build, by name.
 type Site map[string]func() *file
 
-// New returns the site in a build's folder dist. Each file is compressed on its first request, so starting a server costs nothing.
+// New returns the site in the dist folder of a build. Each file is compressed on its first request, which keeps startup
+// fast.
 func New(build fs.FS) Site {
 	s := Site{}
 	// Reading an embedded folder cannot fail.
@@ -32,7 +33,7 @@ func New(build fs.FS) Site {
 	return s
 }
 
-// Serve answers with the file of a name.
+// Serve responds with the named file.
 func (s Site) Serve(w http.ResponseWriter, r *http.Request, name string) {
 	header := w.Header()
 	header.Set("Content-Security-Policy", contentSecurityPolicy)

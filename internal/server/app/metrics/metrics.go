@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/job"
 )
 
-// Metrics are one process's.
+// Metrics holds one process's metrics.
 type Metrics struct {
 	registry *prometheus.Registry
 
@@ -52,7 +52,7 @@ func New(sources Sources) *Metrics {
 	}
 }
 
-// Handler serves the metrics to anybody.
+// Handler serves the metrics. It checks no token.
 func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 }

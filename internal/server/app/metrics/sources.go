@@ -14,7 +14,7 @@ import (
 
 const scrapeTimeout = 3 * time.Second
 
-// Sources are what is read at each scrape.
+// Sources are the values that are read at each scrape.
 type Sources struct {
 	DB     *db.DB
 	Jobs   *job.Outbox
@@ -40,7 +40,7 @@ func (Sources) Describe(out chan<- *prometheus.Desc) {
 	}
 }
 
-// Collect leaves out what it cannot read, so that the rest is there during an outage.
+// Collect omits what it cannot read, so that the other metrics are still available during an outage.
 func (s Sources) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()

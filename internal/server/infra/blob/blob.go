@@ -1,7 +1,7 @@
 // Package blob stores the bytes of files, in a folder or in an S3 bucket.
 //
-// Both have the same layout, so a plain copy moves an installation from one to the other.
-// When the store is at fault, the error is UNAVAILABLE and names it. No error holds a secret.
+// Both use the same layout, so a plain copy moves an installation from one to the other. When the store fails, the
+// error has the code UNAVAILABLE and names the store. No error includes a secret.
 package blob
 
 import (
@@ -14,13 +14,13 @@ import (
 	"github.com/errand/errand/internal/base/id"
 )
 
-// cleanUpTime bounds the cleaning up that goes on after its caller has gone.
+// cleanUpTime limits the cleanup that continues after its caller's context has ended.
 const cleanUpTime = 10 * time.Second
 
-// backend is a place for bytes. A key is a relative path with slashes.
+// backend is a folder or a bucket. A key is a relative path with slashes.
 type backend interface {
 	fmt.Stringer
-	// put returns the errors of content as they are. If it fails, remove clears what it left.
+	// put returns errors from content unchanged. If it fails, call remove to delete what it left.
 	put(ctx context.Context, key string, content io.Reader) (size int64, err error)
 	get(ctx context.Context, key string) (io.ReadSeekCloser, error)
 	fetch(ctx context.Context, key string) (io.ReadSeekCloser, error)
@@ -32,7 +32,7 @@ type Store struct {
 	backend backend
 }
 
-// String says where the store is. It holds no secret.
+// String returns the store's location, without any secret.
 func (s *Store) String() string { return s.backend.String() }
 
 // keyOf spreads blobs over subfolders by the random end of their ids.
@@ -40,9 +40,9 @@ func keyOf(blobID id.ID) string {
 	return string(blobID[len(blobID)-2:] + "/" + blobID)
 }
 
-// Put streams content into a blob and returns its size. On success the blob is whole and durable.
-// On failure nothing is left of it, unless the store cannot be reached: Delete then clears the rest.
-// An error from content is returned as it is.
+// Put streams content into a blob and returns its size. On success the blob is complete and durable. On failure nothing
+// is left of it, unless the store is unreachable, in which case Delete removes the remains later. An error from content
+// is returned unchanged.
 func (s *Store) Put(ctx context.Context, blobID id.ID, content io.Reader) (int64, error) {
 	size, err := s.backend.put(ctx, keyOf(blobID), interruptible{ctx, content})
 	if err != nil {
@@ -54,17 +54,18 @@ func (s *Store) Put(ctx context.Context, blobID id.ID, content io.Reader) (int64
 	return size, nil
 }
 
-// Get opens a blob, to be read by one goroutine while ctx lasts. A missing one is fs.ErrNotExist.
+// Get opens a blob, to be read by one goroutine until ctx ends. A missing blob gives fs.ErrNotExist.
 func (s *Store) Get(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
 	return s.backend.get(ctx, keyOf(blobID))
 }
 
-// Fetch is Get for a reader who seeks often or holds a lock: once it has returned, no read waits for a network.
+// Fetch is like Get, but downloads the blob first, so that no read waits for the network. Use it when seeking often or
+// holding a lock.
 func (s *Store) Fetch(ctx context.Context, blobID id.ID) (io.ReadSeekCloser, error) {
 	return s.backend.fetch(ctx, keyOf(blobID))
 }
 
-// Delete removes a blob, or what a crash left of it. A missing one is no error.
+// Delete removes a blob, or what a crash left of it. A missing blob is not an error.
 func (s *Store) Delete(ctx context.Context, blobID id.ID) error {
 	return s.backend.remove(ctx, keyOf(blobID))
 }
@@ -73,12 +74,12 @@ func cleanUpContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
 }
 
-// failure is a fault of the store's. It does not wrap its cause, which would pass for the database's.
+// failure is an error of the store itself. It does not wrap its cause, which could be mistaken for a database error.
 type failure struct {
 	// public is for the caller, and detail for the operator.
 	public, detail string
-	// lasting says that a setting is wrong, so that waiting will not help.
-	lasting bool
+	// permanent means that a setting is wrong, so that retrying will not help.
+	permanent bool
 }
 
 func (f *failure) Error() string { return f.detail }

@@ -12,12 +12,12 @@ import (
 	"github.com/errand/errand/internal/base/id"
 )
 
-// Check writes, reads and deletes a small blob. Its error says what stood in the way, and the mend.
+// Check writes, reads and deletes a small blob. Its error says what went wrong and how to fix it.
 func (s *Store) Check(ctx context.Context) (err error) {
 	probe := id.New(id.Blob)
 	// Reading comes first, because some servers answer a write to a mistyped bucket by creating it.
 	if _, err := s.read(ctx, probe); !errors.Is(err, fs.ErrNotExist) {
-		return cmp.Or(err, s.unfaithful())
+		return cmp.Or(err, s.mismatchFailure())
 	}
 	if _, err := s.Put(ctx, probe, strings.NewReader(string(probe))); err != nil {
 		return err
@@ -29,7 +29,7 @@ func (s *Store) Check(ctx context.Context) (err error) {
 	}()
 	read, err := s.read(ctx, probe)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && read != string(probe) {
-		return s.unfaithful()
+		return s.mismatchFailure()
 	}
 	return err
 }
@@ -45,7 +45,7 @@ func (s *Store) read(ctx context.Context, blobID id.ID) (string, error) {
 	return string(start), err
 }
 
-func (s *Store) unfaithful() error {
-	return &failure{public: refused, lasting: true,
+func (s *Store) mismatchFailure() error {
+	return &failure{public: refused, permanent: true,
 		detail: fmt.Sprintf("the file store %s does not give back what it is given; check that this is the address of a store", s)}
 }

@@ -20,13 +20,13 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// noise returns the same bytes each time.
+// noise returns pseudo-random bytes, the same ones each time.
 func noise(size int64) io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{1}), size) }
 
-// upon is an empty reader that calls a function when it is reached.
-type upon func()
+// onRead is an empty reader that calls a function when it is read.
+type onRead func()
 
-func (f upon) Read([]byte) (int, error) {
+func (f onRead) Read([]byte) (int, error) {
 	f()
 	return 0, io.EOF
 }
@@ -39,7 +39,7 @@ func digest(t *testing.T, r io.Reader) []byte {
 	return hash.Sum(nil)
 }
 
-// subject is an empty store, and a way to list all that it holds, whole or not.
+// subject is an empty store under test, and a function that lists everything in it, including partial blobs.
 type subject struct {
 	*Store
 	contents func() []string
@@ -62,7 +62,7 @@ func (s *Store) mustGet(t *testing.T, blobID id.ID) io.ReadSeeker {
 	return content
 }
 
-// conform holds a backend to what every one must do.
+// conform runs the tests that every backend must pass.
 func conform(t *testing.T, open func(*testing.T) subject) {
 	t.Helper()
 	for name, test := range map[string]func(*testing.T, subject){
@@ -117,13 +117,13 @@ func deletesOnlyWhatItIsToldTo(t *testing.T, s subject) { //nolint:thelper // it
 
 func keepsNothingOfAFailedPut(t *testing.T, s subject) { //nolint:thelper // it is the test
 	for _, size := range []int64{10, partSize + 10} {
-		// The second is how a body ends when it is cut short, which must not pass for its end.
+		// The second is the error of a truncated body, which must not be mistaken for the end of the content.
 		for _, cut := range []error{errors.New("cut off"), io.ErrUnexpectedEOF} {
 			_, err := s.Put(t.Context(), id.New(id.Blob), io.MultiReader(noise(size), iotest.ErrReader(cut)))
 			require.Same(t, cut, err)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := s.Put(ctx, id.New(id.Blob), io.MultiReader(noise(size), upon(cancel), bytes.NewReader([]byte("more"))))
+		_, err := s.Put(ctx, id.New(id.Blob), io.MultiReader(noise(size), onRead(cancel), bytes.NewReader([]byte("more"))))
 		require.Equal(t, fault.CodeUnavailable, fault.From(err).Code)
 		require.NotContains(t, fault.From(err).Message, "database")
 		require.Empty(t, s.contents())

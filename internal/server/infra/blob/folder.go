@@ -15,7 +15,7 @@ import (
 
 const partialSuffix = ".partial"
 
-// folder keeps each blob as a file, which gets its name only when it is whole.
+// folder stores each blob as a file, which gets its final name only when it is complete.
 type folder string
 
 // Open returns the store in dir, which it creates if need be. It must be writable, but its disk may be full for now.
@@ -32,8 +32,8 @@ func Open(dir string) (*Store, error) {
 	return &Store{folder(dir)}, nil
 }
 
-// ProbeFolder makes a file in dir and deletes it. Unlike Store.Check it leaves no subfolder behind, which if it were
-// root's would shut the servers out.
+// ProbeFolder creates a file in dir and deletes it. Unlike Store.Check it leaves no subfolder behind, which the servers
+// could not write to if root had created it.
 func ProbeFolder(dir string) error {
 	probe, err := os.CreateTemp(dir, ".probe-")
 	if err != nil {
@@ -109,7 +109,7 @@ func syncDir(dir string) error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// disk tells the faults of a file from those of what is copied into it.
+// disk marks errors from writing a file as the store's, to distinguish them from errors of the content being copied.
 type disk struct{ file *os.File }
 
 func (d disk) Write(p []byte) (int, error) {
@@ -117,7 +117,8 @@ func (d disk) Write(p []byte) (int, error) {
 	return n, diskFailure(err)
 }
 
-// diskFailure explains an error from the file system, and is nil for none. The caller hears the reason, but no path.
+// diskFailure explains an error from the file system, and returns nil for nil. The caller is told the reason, but no
+// path.
 func diskFailure(err error) error {
 	if err == nil {
 		return nil

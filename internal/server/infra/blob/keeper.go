@@ -14,30 +14,31 @@ import (
 )
 
 const (
-	// MaxWait is how long a new blob may wait for the transaction that refers to it.
-	// Its job is due after twice that, so that no difference between clocks lets the two meet.
+	// MaxWait is how long a new blob may wait for the transaction that refers to it. Its discard job is due after twice
+	// that, so that clock skew cannot make the two overlap.
 	MaxWait = 12 * time.Hour
-	// settleTime is how long a write that was given up may yet take to land.
+	// settleTime is how long an abandoned write may still take to reach the store.
 	settleTime = 5 * time.Minute
 )
 
-// Keeper sees to it that a blob always has either a row that refers to it or a job that discards it.
-// The job is set before the first byte is written, and the transaction that adds the row cancels it.
-// The transaction that deletes the row sets it again.
+// Keeper prevents orphaned blobs: a blob always has either a row that refers to it or a job that discards it. The job
+// is set before the first byte is written, and the transaction that adds the row cancels it. The transaction that
+// deletes the row sets it again.
 type Keeper struct {
 	Store *Store
 	DB    *db.DB
 	Jobs  *job.Outbox
-	// Kind is the job, whose handler is Discard.
+	// Kind is the kind of the discard job, whose handler must be Discard.
 	Kind job.Kind
-	// Table holds the rows, which have a blob_id.
+	// Table is the table whose rows refer to the blobs, in a column named blob_id.
 	Table string
 }
 
-// Reservation says until when new blobs are safe from their jobs.
+// Reservation says until when new blobs are safe from their discard jobs.
 type Reservation struct{ until time.Time }
 
-// Check fails if the blobs may have been discarded, as after a machine has slept. Call it before referring to them.
+// Check fails if the blobs may have been discarded, for example after the machine was suspended. Call it before storing
+// a reference to them.
 func (r Reservation) Check(now time.Time) error {
 	if now.After(r.until) {
 		return fault.New(fault.CodeUnavailable, "", "the upload took more than %.0f hours, and nothing was kept; send it again", MaxWait.Hours())
@@ -45,7 +46,7 @@ func (r Reservation) Check(now time.Time) error {
 	return nil
 }
 
-// Reserve comes before blobs are written.
+// Reserve sets the discard jobs of new blobs. Call it before writing them.
 func (k Keeper) Reserve(ctx context.Context, blobIDs ...id.ID) (r Reservation, err error) {
 	err = k.DB.Transact(ctx, func(tx *db.Tx) error {
 		r.until = tx.Now.Add(MaxWait)
@@ -55,17 +56,18 @@ func (k Keeper) Reserve(ctx context.Context, blobIDs ...id.ID) (r Reservation, e
 	return r, err
 }
 
-// Keep calls off the discarding of blobs.
+// Keep cancels the blobs' discard jobs.
 func (k Keeper) Keep(tx *db.Tx, blobIDs ...id.ID) {
 	k.Jobs.Cancel(tx, k.jobs(blobIDs, time.Time{})...)
 }
 
-// DiscardAt has blobs deleted at a time, unless a row then refers to them.
+// DiscardAt schedules blobs for deletion at a time, unless a row refers to them by then.
 func (k Keeper) DiscardAt(tx *db.Tx, dueAt time.Time, blobIDs ...id.ID) {
 	k.Jobs.Set(tx, k.jobs(blobIDs, dueAt)...)
 }
 
-// Abandon is for blobs of which a Put has failed. Their jobs soon clear whatever the store would not let go of.
+// Abandon is for blobs whose Put has failed. It brings their discard jobs forward, to remove whatever Put could not
+// clean up.
 func (k Keeper) Abandon(ctx context.Context, blobIDs ...id.ID) {
 	ctx, cancel := cleanUpContext(ctx)
 	defer cancel()
@@ -75,14 +77,15 @@ func (k Keeper) Abandon(ctx context.Context, blobIDs ...id.ID) {
 	})
 }
 
-// Release deletes those of some reserved blobs that no row refers to, also if ctx has ended. If that fails, their jobs
-// do it later. It holds no connection while it waits for the store, so a store that hangs does not starve other calls.
+// Release deletes the reserved blobs that no row refers to, even if ctx has ended. If that fails, their jobs do it
+// later. It holds no database connection while it waits for the store, so a store that hangs does not starve other
+// calls.
 func (k Keeper) Release(ctx context.Context, blobIDs ...id.ID) {
 	ctx, cancel := cleanUpContext(ctx)
 	defer cancel()
 	var unused []id.ID
 	err := k.DB.Transact(ctx, func(tx *db.Tx) (err error) {
-		// This waits for a call that is still committing its row, as one whose connection broke may be.
+		// This waits for a transaction that is still committing its row, as one whose connection broke may be.
 		k.Keep(tx, blobIDs...)
 		if unused, err = k.unused(ctx, tx, blobIDs); err != nil {
 			return err
@@ -98,7 +101,8 @@ func (k Keeper) Release(ctx context.Context, blobIDs ...id.ID) {
 	}
 }
 
-// Discard is the job's handler. It gives up soon on a store that hangs, since other jobs wait for its worker.
+// Discard is the discard job's handler. It times out quickly if the store hangs, because other jobs wait for its
+// worker.
 func (k Keeper) Discard(ctx context.Context, blobID id.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, cleanUpTime)
 	defer cancel()

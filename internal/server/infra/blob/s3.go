@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// partSize is what an upload spools at a time. S3 takes no part under 5 MiB but the last.
+	// partSize is how much of an upload is spooled at a time. S3 requires at least 5 MiB for every part but the last.
 	partSize = 8 << 20
 	// stallTime is how long the store may be silent in a request, each of which is tried up to maxTries times.
 	stallTime = 15 * time.Second
 	maxTries  = 3
-	// startTime is how long a start waits to hear whether the settings are right.
+	// startTime is how long OpenS3 waits to learn whether the settings are right.
 	startTime = 5 * time.Second
 )
 
@@ -32,7 +32,8 @@ type bucket struct {
 }
 
 // OpenS3 returns the store at s3://BUCKET/PREFIX?endpoint=URL&region=REGION&credentials=role, of which only the bucket
-// is required. It fails if the store refuses these settings. One that does not answer is logged, and may come later.
+// is required. It fails if the store rejects these settings. If the store does not answer, it logs that and succeeds,
+// since the store may come up later.
 func OpenS3(ctx context.Context, rawURL string, log *slog.Logger) (*Store, error) {
 	s, err := newS3(rawURL, stallTime)
 	if err != nil {
@@ -46,7 +47,7 @@ func OpenS3(ctx context.Context, rawURL string, log *slog.Logger) (*Store, error
 	ctx, cancel := context.WithTimeout(ctx, startTime)
 	defer cancel()
 	err = s.Check(ctx)
-	if f, ok := errors.AsType[*failure](err); ok && f.lasting {
+	if f, ok := errors.AsType[*failure](err); ok && f.permanent {
 		return nil, errors.New(f.detail)
 	}
 	if err != nil {
@@ -116,7 +117,7 @@ func (b *bucket) putParts(ctx context.Context, object string, part *spool, sum s
 	return size, b.explain(err, "s3:PutObject")
 }
 
-// nextPart fills the spool anew, and returns the digest that is signed with it, in place of the library's signed chunks.
+// nextPart refills the spool, and returns the digest to sign the part with, in place of the library's chunked signing.
 func nextPart(part *spool, content io.Reader) (string, error) {
 	part.reset()
 	hash := sha256.New()
@@ -124,7 +125,8 @@ func nextPart(part *spool, content io.Reader) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// remove looks for unfinished uploads by their key, which also finds one whose id never reached this process.
+// remove deletes an object and its unfinished uploads. It finds those by key, so it also finds one whose id never
+// reached this process.
 func (b *bucket) remove(ctx context.Context, key string) error {
 	object := b.object(key)
 	unfinished, err := b.client.ListMultipartUploads(ctx, b.bucket, object, "", "", "", 1000)

@@ -10,7 +10,7 @@ import (
 	"github.com/minio/minio-go/v7"
 )
 
-// What a caller is told.
+// The messages that callers see.
 const (
 	unreachable = "the server cannot reach its file store; try again shortly"
 	refused     = "the file store refuses the server; its operator can see why with errand doctor"
@@ -21,14 +21,14 @@ func hasCode(err error, code string) bool {
 	return ok && reply.Code == code
 }
 
-// explain gives the cause and the mend of a failed request that needs a permission, and is nil for no error.
-// Of the store's reply it takes only the code, since the rest may repeat the request's credentials.
+// explain describes the cause and the fix for a failed request that needs the given permission, and returns nil for
+// nil. It uses only the code from the store's reply, because the rest may repeat the request's credentials.
 func (b *bucket) explain(err error, permission string) error {
 	if err == nil {
 		return nil
 	}
 	wrong := func(format string, args ...any) error {
-		return &failure{public: refused, lasting: true, detail: fmt.Sprintf("the file store %s ", b) + fmt.Sprintf(format, args...)}
+		return &failure{public: refused, permanent: true, detail: fmt.Sprintf("the file store %s ", b) + fmt.Sprintf(format, args...)}
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		err = request.Err

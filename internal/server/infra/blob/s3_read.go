@@ -35,15 +35,15 @@ func (b *bucket) fetch(ctx context.Context, key string) (io.ReadSeekCloser, erro
 	}{local.reader(), local}, nil
 }
 
-// objectReader streams an object. It asks again from where it is after a seek,
-// and after the store has hung up, as it does on a slow reader.
+// objectReader streams an object. It makes a new request from its offset after a seek, and after the store has closed
+// the connection, as it does on a slow reader.
 type objectReader struct {
 	ctx            context.Context
 	bucket         *bucket
 	object         string
 	size, position int64
 
-	// body, unless it is nil, began at bodyStart and has got to bodyAt.
+	// body is the open response, or nil. It began at the offset bodyStart and has been read up to bodyAt.
 	body              io.ReadCloser
 	bodyStart, bodyAt int64
 }
@@ -67,7 +67,7 @@ func (r *objectReader) open() error {
 	}
 	if info.Size < 0 || info.Size != r.size-r.position {
 		_ = r.Close()
-		return &failure{public: refused, lasting: true,
+		return &failure{public: refused, permanent: true,
 			detail: fmt.Sprintf("the file store %s did not send the range that was asked for; check its endpoint, and any proxy before it", r.bucket)}
 	}
 	return nil
@@ -89,7 +89,7 @@ func (r *objectReader) Read(p []byte) (int, error) {
 		switch {
 		case n > 0 || err == nil:
 			return n, nil
-		case r.bodyAt == r.bodyStart: // Only a request that brought something earns another.
+		case r.bodyAt == r.bodyStart: // Retry only if the last request made progress.
 			return 0, r.bucket.explain(err, "s3:GetObject")
 		}
 	}

@@ -112,7 +112,7 @@ func TestRepliesThatAreLostLeaveNothingBehind(t *testing.T) {
 	}
 }
 
-// breaking hangs up after some bytes of a body.
+// breaking closes the connection after some bytes of a body.
 type breaking struct {
 	http.ResponseWriter
 	left int
@@ -159,7 +159,7 @@ func TestUploadsUnderWayHoldLittleMemory(t *testing.T) {
 	waiting.Add(uploads)
 	for range uploads {
 		done.Go(func() {
-			stall := upon(func() {
+			stall := onRead(func() {
 				waiting.Done()
 				<-measured
 			})

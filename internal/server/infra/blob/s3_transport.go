@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// newTransport returns a transport on which nothing waits for longer than stall, however long a whole request takes.
+// newTransport returns a transport that fails after stall without progress, however long a whole request takes.
 func newTransport(stall time.Duration) *http.Transport {
 	dialer := &net.Dialer{Timeout: stall / 3}
 	return &http.Transport{
@@ -25,7 +25,7 @@ func newTransport(stall time.Duration) *http.Transport {
 	}
 }
 
-// watchedConn fails a read or a write when nothing has moved either way for a while.
+// watchedConn fails a read or a write when no data has moved in either direction for a while.
 type watchedConn struct {
 	net.Conn
 	stall time.Duration
@@ -36,7 +36,7 @@ func (c watchedConn) Read(p []byte) (int, error) {
 	return c.Conn.Read(p)
 }
 
-// Write also puts off the deadline of the read that already waits for the reply.
+// Write also extends the deadline of the read that is already waiting for the reply.
 func (c watchedConn) Write(p []byte) (int, error) {
 	_ = c.SetDeadline(time.Now().Add(c.stall))
 	return c.Conn.Write(p)

@@ -15,15 +15,15 @@ import (
 
 const amazon = "https://s3.amazonaws.com"
 
-// location is what an s3:// URL says.
+// location is a parsed s3:// URL.
 type location struct {
 	bucket, prefix, region string
 	endpoint               *url.URL
-	// role says to take the credentials of the instance or the pod.
+	// role means to use the credentials of the instance or the pod.
 	role bool
 }
 
-// parseLocation quotes nothing of a URL that it refuses, since a mistaken one may hold a key.
+// parseLocation parses an s3:// URL. Its errors quote no part of it, because a mistaken URL may include a key.
 func parseLocation(raw string) (location, error) {
 	u, err := url.Parse(raw)
 	if err != nil || u.Scheme != "s3" || u.Host == "" || u.Fragment != "" {
@@ -65,7 +65,8 @@ func (l location) String() string {
 	return fmt.Sprintf("s3://%s at %s", path.Join(l.bucket, l.prefix), l.endpoint)
 }
 
-// credentials never falls back on a role, because looking for one calls the cloud's metadata address.
+// credentials returns the location's credentials. It never falls back to a role, because looking for one calls the
+// cloud's metadata address.
 func (l location) credentials() (*credentials.Credentials, error) {
 	if l.role {
 		return credentials.NewIAM(""), nil

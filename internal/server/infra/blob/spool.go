@@ -9,8 +9,8 @@ import (
 // spoolMemory is the most that a spool holds in memory.
 const spoolMemory = 64 << 10
 
-// spool holds bytes that must be read more than once: a few in memory, and more in a temporary file.
-// So a slow sender costs next to no memory, and need not wait for a buffer that another holds.
+// spool holds bytes that must be read more than once: a small amount in memory, and a larger one in a temporary file. A
+// slow sender therefore uses almost no memory, and never waits for a shared buffer.
 type spool struct {
 	memory []byte
 	file   *os.File
@@ -34,7 +34,7 @@ func (s *spool) Write(p []byte) (int, error) {
 	return n, diskFailure(err)
 }
 
-// spill moves to a file that has no name, so that not even a crash leaves it behind.
+// spill moves the bytes to an unlinked temporary file, so that not even a crash leaves it behind.
 func (s *spool) spill() (err error) {
 	if s.file, err = os.CreateTemp("", "errand-spool-"); err != nil {
 		return diskFailure(err)

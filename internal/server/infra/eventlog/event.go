@@ -1,9 +1,8 @@
 // Package eventlog is each workspace's durable, ordered log of what happened.
 //
-// A writer inserts events, unnumbered, in the transaction that causes them. The
-// sequencer then numbers those that have committed. A number is therefore never
-// visible before a lower one, and a cursor cannot skip a slow transaction.
-// Subscribers read the numbered log, and Redis only tells them when to look.
+// A writer inserts events, unnumbered, in the transaction that causes them. The sequencer then numbers those that have
+// committed. A number is therefore never visible before a lower one, and a cursor cannot skip the events of a slow
+// transaction. Subscribers read the numbered log from PostgreSQL. Redis only tells them when to read.
 package eventlog
 
 import (
@@ -24,7 +23,7 @@ import (
 // Type is the name of an event's type in the schema.
 type Type string
 
-// Record is what a writer says about an event. The ids are empty where they do not apply.
+// Record is an event as a writer supplies it. The ids are empty where they do not apply.
 type Record struct {
 	WorkspaceID id.ID
 	Type        Type
@@ -48,8 +47,8 @@ func (e Event) Cursor() record.Cursor { return cursorAt(e.WorkspaceID, e.Seq) }
 
 const seqDigits = 16
 
-// cursorAt has a fixed width, so that cursors sort as strings, and ends with a
-// mark of the workspace, so that another log's cursor is never taken for this one's.
+// cursorAt returns the cursor for an event's number. Cursors have a fixed width, so that they sort as strings, and end
+// with a part of the workspace's id, so that another log's cursor is rejected.
 func cursorAt(workspaceID id.ID, seq int64) record.Cursor {
 	return record.Cursor(fmt.Sprintf("%0*x%s", seqDigits, seq, workspaceID[len(workspaceID)-6:]))
 }
@@ -62,14 +61,14 @@ func parseCursor(workspaceID id.ID, cursor record.Cursor) (int64, error) {
 	return seq, nil
 }
 
-// Filter picks events. An empty field picks all.
+// Filter selects events. An empty field matches all.
 type Filter struct {
 	Types                    []Type
 	BotID, TaskID, SessionID id.ID
 }
 
-// view is what one reader sees: their filter, within their rights.
-// matcher and where are the same rule, in memory and in SQL.
+// view is what one reader sees: their filter, limited by their rights. matcher and where apply the same rule, in memory
+// and in SQL.
 type view struct {
 	Filter
 	caller auth.Caller

@@ -19,21 +19,21 @@ const (
 	windowBytes = 4 << 20
 )
 
-// Of a crowd, this many followers are woken this long before the rest. The result that they share is then
-// ready, where otherwise all would wake only to wait for it, and keep its statements from the processor.
+// When there are many followers, this many are woken this long before the rest, so that the result they share is ready
+// by then. Otherwise all would wake only to wait for it, and compete for the CPU with the work that produces it.
 const (
-	vanguard  = 256
+	firstWave = 256
 	headStart = 2 * time.Millisecond
 )
 
-// feed keeps the end of one workspace's log in memory, so that each
-// event is read once, however many followers this process has.
+// feed keeps the latest events of one workspace's log in memory, so that each event is read once, however many
+// followers this process has.
 type feed struct {
 	window atomic.Pointer[window]
 	grown  wake.Signal
 	stop   context.CancelFunc
 
-	mu        sync.Mutex // guards followers. It comes after Log.mu.
+	mu        sync.Mutex // guards followers. Lock Log.mu first.
 	followers map[wake.Signal]struct{}
 }
 
@@ -45,11 +45,11 @@ type window struct {
 
 func (w *window) head() int64 { return w.base + int64(len(w.events)) }
 
-// extended returns the window that also holds the next events.
+// extended returns a new window that also holds the next events.
 func (w *window) extended(next []*Event) *window {
 	kept := w.events[max(0, len(w.events)+len(next)-windowSize):]
 	if next[0].Seq != w.head()+1 {
-		kept = nil // what lay between was pruned, as followers will find
+		kept = nil // the events in between were pruned, which followers will discover
 	}
 	for bytes := sizeOf(kept) + sizeOf(next); bytes > windowBytes && len(kept) > 0; kept = kept[1:] {
 		bytes -= len(kept[0].Data)
@@ -65,12 +65,13 @@ func sizeOf(events []*Event) (bytes int) {
 	return bytes
 }
 
-// join returns the workspace's feed, which runs for as long as it has a follower, and sends woken whenever its window is replaced.
+// join returns the workspace's feed, which runs for as long as it has a follower. The feed signals woken whenever its
+// window is replaced.
 func (l *Log) join(b bounds, woken wake.Signal) (f *feed, leave func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if f = l.feeds[b.WorkspaceID]; f == nil {
-		ctx, stop := context.WithCancel(context.Background()) // it is no one request's
+		ctx, stop := context.WithCancel(context.Background()) // the feed outlives the request that started it
 		f = &feed{grown: wake.NewSignal(), stop: stop, followers: map[wake.Signal]struct{}{}}
 		f.window.Store(&window{base: b.Head})
 		f.grown.Send() // the log may have grown since b was read
@@ -94,12 +95,12 @@ func (l *Log) join(b bounds, woken wake.Signal) (f *feed, leave func()) {
 
 func (f *feed) replace(w *window) {
 	f.window.Store(w)
-	if !f.wake(vanguard) {
+	if !f.wake(firstWave) {
 		time.AfterFunc(headStart, func() { f.wake(math.MaxInt) })
 	}
 }
 
-// wake wakes at most so many followers, and reports whether those were all.
+// wake wakes up to the given number of followers, and reports whether those were all.
 func (f *feed) wake(most int) (all bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -125,7 +126,7 @@ func (l *Log) fill(ctx context.Context, workspaceID id.ID, f *feed) {
 		if len(next) > 0 {
 			f.replace(w.extended(next))
 		}
-		if len(next) == windowSize || sizeOf(next) > replayBytes { // it may have been cut short
+		if len(next) == windowSize || sizeOf(next) > replayBytes { // the read may have stopped at a limit
 			f.grown.Send()
 		}
 	}

@@ -15,12 +15,11 @@ const (
 	replayBytes = 64 << 10
 )
 
-// Follow returns the events after a cursor that the caller may see, and then each
-// new one: in order, with no gap and no repeat. Without a cursor it starts from now.
-// The sequence ends with ctx, or with one error.
+// Follow returns the events after a cursor that the caller may see, and then each new one: in order, with no gap and no
+// repeat. Without a cursor it starts from now. The sequence ends with ctx, or with one error.
 //
-// A follower holds only its own place in the log and reads at its own pace, so a
-// slow one neither delays the others nor makes anything queue up.
+// A follower keeps only its own position in the log and reads at its own pace, so a slow one neither delays the others
+// nor causes a backlog.
 func (l *Log) Follow(ctx context.Context, filter Filter, cursor record.Cursor) (iter.Seq2[*Event, error], error) {
 	v, b, err := l.open(ctx, filter)
 	if err != nil {
@@ -57,10 +56,11 @@ func (l *Log) Follow(ctx context.Context, filter Filter, cursor record.Cursor) (
 	}, nil
 }
 
-// next returns the events past after, up to some later number. They come from the window if it reaches back that far, and else from PostgreSQL.
+// next returns the events numbered above after, up to some later number. They come from the window if it reaches back
+// that far, and otherwise from PostgreSQL.
 func (l *Log) next(ctx context.Context, w *window, v view, after int64) (events []*Event, through int64, err error) {
 	if after >= w.base {
-		// Copied, and few, so that a follower which stalls keeps little of the window alive.
+		// Copy only a few, so that a stalled follower does not keep the whole window in memory.
 		events = slices.Clone(leading(w.events[after-w.base:], replayBytes))
 		return events, after + int64(len(events)), nil
 	}

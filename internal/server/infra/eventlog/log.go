@@ -13,10 +13,10 @@ import (
 	"github.com/errand/errand/internal/server/infra/wake"
 )
 
-// numbered is sent, with a workspace's id, when its log has grown.
+// numbered is the topic that is notified, with a workspace's id, when its log has grown.
 const numbered wake.Topic = "events"
 
-// sweepEvery bounds what a lost wake, or a writer that died after its commit, can cost.
+// sweepEvery limits the delay that is caused by a lost wake-up, or by a writer that died after its commit.
 const sweepEvery = time.Second
 
 // Log writes, reads and follows the events of all workspaces.
@@ -29,17 +29,17 @@ type Log struct {
 	log *slog.Logger
 	// unnumbered holds the workspaces that may have events for the sequencer.
 	unnumbered *wake.Set[id.ID]
-	// nextEventsSQL reads what a feed's window can take of the events in workspace $1 after number $2.
+	// nextEventsSQL reads the events of workspace $1 after number $2, as many as fit in a feed's window.
 	nextEventsSQL string
 
 	mu    sync.Mutex // guards feeds
 	feeds map[id.ID]*feed
 }
 
-// Listener runs in each transaction that adds to a workspace's log. The new events are those past after.
+// Listener runs in each transaction that adds to a workspace's log. The new events are those numbered above after.
 type Listener func(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error
 
-// NewLog returns a log, which delivers events while it is run.
+// NewLog returns a log. It delivers events only while Run is running.
 func NewLog(database *db.DB, bus *wake.Bus, log *slog.Logger) *Log {
 	l := &Log{db: database, bus: bus, log: log, unnumbered: wake.NewSet[id.ID](), feeds: map[id.ID]*feed{}}
 	next := database.NewSelect().Model((*Event)(nil)).Where("workspace_id = $1 AND seq > $2").Order("seq")
@@ -74,7 +74,7 @@ func (l *Log) Append(tx *db.Tx, records ...Record) {
 	}
 }
 
-// Run numbers committed events, and makes up for lost wakes, until ctx ends.
+// Run numbers committed events, and polls in case a wake-up was lost, until ctx ends.
 func (l *Log) Run(ctx context.Context) {
 	ticker := time.NewTicker(sweepEvery)
 	defer ticker.Stop()

@@ -61,7 +61,7 @@ func runLog(t *testing.T, database *db.DB, bus *wake.Bus) *Log {
 // workspace writes events of two types, whose data counts up.
 type workspace struct {
 	t       require.TestingT
-	ctx     context.Context // acts as an admin, and ends if a test waits in vain
+	ctx     context.Context // acts as an admin, and times out if a test hangs
 	cancel  func()
 	id      id.ID
 	written int
@@ -214,7 +214,7 @@ func TestTheEventsOfAWriterThatDiedAfterItsCommitArrive(t *testing.T) {
 func TestOneEventWakesEveryFollowerOfACrowd(t *testing.T) {
 	database := openDatabase(t)
 	l := runLog(t, database, wake.NewBus())
-	for _, size := range []int{vanguard, vanguard + 1, 10 * vanguard} {
+	for _, size := range []int{firstWave, firstWave + 1, 10 * firstWave} {
 		w, crowd := newWorkspace(t, database), make([]wake.Signal, size)
 		t.Cleanup(w.cancel)
 		for i := range crowd {

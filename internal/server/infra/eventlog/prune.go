@@ -7,10 +7,10 @@ import (
 	"github.com/errand/errand/internal/base/id"
 )
 
-// pruneBatch keeps each statement, and its hold on the sequencer, short.
+// pruneBatch keeps each statement short, since it blocks the sequencer.
 const pruneBatch = 5000
 
-// Prune deletes the start of every log, up to its first event that is not older than before.
+// Prune deletes the oldest events of every log, up to the first event that is not older than before.
 func (l *Log) Prune(ctx context.Context, before time.Time) error {
 	var workspaceIDs []id.ID
 	if err := l.db.NewRaw("SELECT workspace_id FROM event_logs WHERE head > pruned_through").Scan(ctx, &workspaceIDs); err != nil {

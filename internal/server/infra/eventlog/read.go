@@ -27,7 +27,7 @@ func (l *Log) Head(ctx context.Context) (record.Cursor, error) {
 	if err != nil {
 		return "", err
 	}
-	b, err := l.settle(ctx, caller.WorkspaceID)
+	b, err := l.numberAll(ctx, caller.WorkspaceID)
 	return cursorAt(caller.WorkspaceID, b.Head), err
 }
 
@@ -43,14 +43,14 @@ func (l *Log) Page(ctx context.Context, filter Filter, r keyset.Request) (*keyse
 	}
 	events, err := l.read(ctx, b.WorkspaceID, after, l.within(v, after, b.Head).Limit(int64(r.Size+1)))
 	if errors.Is(err, errPruned) && r.After == "" {
-		return l.Page(ctx, filter, r) // the oldest event is now another
+		return l.Page(ctx, filter, r) // pruning ran meanwhile, so start at the new oldest event
 	}
 	if err != nil {
 		return nil, err
 	}
 	p := keyset.Cut(events, r)
 	if len(p.Nodes) == 0 {
-		// A poller need not scan again what its filter has passed over.
+		// Advance the cursor, so that a poller does not scan again the events that its filter skipped.
 		if !p.Info.HasNextPage {
 			after = b.Head
 		}
@@ -64,11 +64,11 @@ func (l *Log) open(ctx context.Context, filter Filter) (view, bounds, error) {
 	if err != nil {
 		return view{}, bounds{}, err
 	}
-	b, err := l.settle(ctx, caller.WorkspaceID)
+	b, err := l.numberAll(ctx, caller.WorkspaceID)
 	return view{Filter: filter, caller: caller}, b, err
 }
 
-// start returns the number after which a reader with this cursor goes on.
+// start returns the number after which a reader with this cursor continues.
 func (b bounds) start(cursor record.Cursor, otherwise int64) (int64, error) {
 	if cursor == "" {
 		return otherwise, nil
@@ -96,7 +96,7 @@ func (l *Log) firstOf(q *bun.SelectQuery, count int64, bytes int) *bun.SelectQue
 	return l.db.NewSelect().Model((*Event)(nil)).ModelTableExpr("(?) AS event", bun.SafeQuery("?", sized)).Where("total <= ? OR place = 1", bytes).Order("seq")
 }
 
-// read returns what a query for the events past after selects, with none missing.
+// read runs a query for events numbered above after, and fails if pruning has removed any of them.
 func (l *Log) read(ctx context.Context, workspaceID id.ID, after int64, q *bun.SelectQuery) ([]*Event, error) {
 	events, err := db.All[Event](ctx, q)
 	if err != nil {

@@ -11,11 +11,12 @@ import (
 // Shift is how far Renumber moved each workspace's log.
 type Shift map[id.ID]int64
 
-// Renumber moves every log past all the numbers that were ever handed out, so that each earlier cursor has expired.
-// A restored database needs it, or new events would take the numbers of those that were lost.
+// Renumber moves every log past all the numbers that were ever issued, so that every earlier cursor has expired. A
+// restored database needs this, or new events would reuse the numbers of those that were lost.
 //
-// Only the clock knows how far the lost log went. A log begins anew at the time in microseconds, which no earlier log
-// has reached, not even one that was restored from the same backup: none grows by a million events a second.
+// The database cannot know how far the lost log went, so each log restarts at the current time in microseconds. No
+// earlier log has reached that number, not even one that was restored from the same backup, because none grows by a
+// million events a second.
 func Renumber(ctx context.Context, tx *db.Tx) (Shift, error) {
 	logs, err := db.All[bounds](ctx, tx.NewSelect().Model((*bounds)(nil)).Order("workspace_id").For("NO KEY UPDATE"))
 	if err != nil {
@@ -35,7 +36,7 @@ func Renumber(ctx context.Context, tx *db.Tx) (Shift, error) {
 	return shift, nil
 }
 
-// Apply returns the cursor that now stands where a stored one stood.
+// Apply converts a cursor that was stored before the renumbering to the cursor of the same position after it.
 func (s Shift) Apply(workspaceID id.ID, cursor record.Cursor) (record.Cursor, error) {
 	seq, err := parseCursor(workspaceID, cursor)
 	return cursorAt(workspaceID, seq+s[workspaceID]), err

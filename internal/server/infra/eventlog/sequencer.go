@@ -42,8 +42,8 @@ var numberSQL = fmt.Sprintf(`WITH log AS (
 
 // number moves a batch of committed events into the log, and reports whether more may be left.
 //
-// They keep the order of their insertion. If one transaction committed before another
-// wrote, a snapshot that sees the second sees the first, so causes precede effects.
+// Events keep their insertion order. If one transaction committed before another wrote, a snapshot that sees the second
+// also sees the first, so causes precede effects.
 func (l *Log) number(ctx context.Context, workspaceID id.ID) (more bool, err error) {
 	err = l.db.Transact(ctx, func(tx *db.Tx) error {
 		var head, moved int64
@@ -61,8 +61,8 @@ func (l *Log) number(ctx context.Context, workspaceID id.ID) (more bool, err err
 	return more && err == nil, err
 }
 
-// settle numbers all that has committed and returns the log's bounds, so that a caller reads their own writes.
-func (l *Log) settle(ctx context.Context, workspaceID id.ID) (bounds, error) {
+// numberAll numbers every committed event and returns the log's bounds, so that a caller reads their own writes.
+func (l *Log) numberAll(ctx context.Context, workspaceID id.ID) (bounds, error) {
 	var more bool
 	err := l.db.NewRaw("SELECT EXISTS (SELECT FROM pending_events WHERE workspace_id = ?)", workspaceID).Scan(ctx, &more)
 	for more {

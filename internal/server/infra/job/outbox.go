@@ -1,9 +1,8 @@
-// Package job is the outbox of work that must happen later.
+// Package job is a transactional outbox for work that must happen later.
 //
-// A job is a row, written in the transaction that calls for it. The relay hands due
-// rows to Asynq, and a worker clears a row when its handler has succeeded. A row that
-// stays is handed over again, so losing Redis or a worker only delays it. For the same
-// reason, marking and clearing a row do not wait for the disk.
+// A job is a row, written in the transaction that requires it. The relay hands due rows over to Asynq, and a worker
+// deletes a row when its handler has succeeded. A row that remains is handed over again, so losing Redis or a worker
+// only delays the job. For the same reason, marking and deleting a row commit asynchronously.
 package job
 
 import (
@@ -15,13 +14,13 @@ import (
 	"github.com/errand/errand/internal/server/infra/wake"
 )
 
-// added is sent when a job is written that is due before the relay would next look.
+// added is the topic that is notified when a job is written that is due before the relay's next poll.
 const added wake.Topic = "jobs"
 
 // Kind names a job's handler.
 type Kind string
 
-// Handler does a job. It may run late, twice, or twice at once, so it acts on the state that it reads.
+// Handler does a job. It may run late, twice, or twice concurrently, so it must act on the state that it reads.
 type Handler func(ctx context.Context, subject id.ID) error
 
 // Job is one thing to do to one subject. A subject has at most one job of each kind.
@@ -29,7 +28,7 @@ type Job struct {
 	Kind    Kind
 	Subject id.ID
 	DueAt   time.Time
-	// Generation is new each time the job is set, so that finishing an old one cannot clear its successor.
+	// Generation changes each time the job is set, so that finishing an earlier run cannot clear the new job.
 	Generation int64 `bun:",nullzero"`
 	HandOverAt time.Time
 }
@@ -45,14 +44,14 @@ func NewOutbox(database *db.DB, bus *wake.Bus) *Outbox {
 	return &Outbox{db: database, bus: bus}
 }
 
-// Set writes jobs, each in place of any that has its kind and subject.
+// Set writes jobs. Each replaces any job with the same kind and subject.
 func (o *Outbox) Set(tx *db.Tx, jobs ...Job) {
 	soon := false
 	for _, j := range jobs {
 		tx.Queue(db.SQL(`INSERT INTO jobs (subject, kind, due_at, hand_over_at) VALUES ($1, $2, $3, $3) ON CONFLICT (subject, kind)
 			DO UPDATE SET due_at = EXCLUDED.due_at, hand_over_at = EXCLUDED.hand_over_at, generation = EXCLUDED.generation`,
 			j.Subject, string(j.Kind), j.DueAt))
-		soon = soon || j.DueAt.Before(tx.Now.Add(2*lookEvery))
+		soon = soon || j.DueAt.Before(tx.Now.Add(2*pollInterval))
 	}
 	if soon {
 		tx.AfterCommit(func() { o.bus.Notify(added, "") })
@@ -81,7 +80,7 @@ func (o *Outbox) Do(ctx context.Context, j Job, handle Handler) error {
 		j.Subject, string(j.Kind), j.Generation))
 }
 
-// Postpone puts off a job's next hand-over, unless the job has been set again since.
+// Postpone delays a job's next hand-over, unless the job has been set again since.
 func (o *Outbox) Postpone(ctx context.Context, j Job, wait time.Duration) error {
 	_, err := o.db.ExecContext(ctx, "UPDATE jobs SET hand_over_at = ? WHERE subject = ? AND kind = ? AND generation = ?",
 		o.db.Now().Add(wait), j.Subject, j.Kind, j.Generation)

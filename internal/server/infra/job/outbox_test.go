@@ -48,7 +48,7 @@ func (f fixture) set(waits ...time.Duration) {
 // dueAfter moves the clock, and returns what the relay then hands over.
 func (f fixture) dueAfter(wait time.Duration) (due []Job) {
 	f.clock.Advance(wait)
-	_, err := f.look(f.t.Context(), true, func(_ context.Context, jobs []Job) error {
+	_, err := f.poll(f.t.Context(), true, func(_ context.Context, jobs []Job) error {
 		due = jobs
 		return nil
 	})

@@ -13,24 +13,23 @@ import (
 )
 
 const (
-	// HandOverAgainAfter is how long a job may stay uncleared before it is taken for lost.
+	// HandOverAgainAfter is how long a job may stay uncleared before it is assumed to be lost.
 	HandOverAgainAfter = 5 * time.Second
 
-	lookEvery  = time.Second // bounds what a lost wake can cost
-	relayBatch = 50
+	pollInterval = time.Second // limits the delay that a lost wake-up causes
+	relayBatch   = 50
 )
 
-// Relay passes each job to enqueue when it is due, and again for as long as
-// its row stays, until ctx ends. Any number of relays may run at once.
-// While enqueue blocks, the other due jobs wait in PostgreSQL, where waiting costs nothing.
+// Relay passes each job to enqueue when it is due, and again for as long as its row remains, until ctx ends. Any number
+// of relays may run at once. While enqueue blocks, the other due jobs wait in PostgreSQL, where waiting costs nothing.
 func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job) error, log *slog.Logger) {
 	woken := wake.NewSignal()
 	o.bus.Listen(added, func(string) { woken.Send() })
-	look := time.NewTicker(lookEvery)
-	defer look.Stop()
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
 
 	for expected := true; ctx.Err() == nil; {
-		wait, err := o.look(ctx, expected, enqueue)
+		wait, err := o.poll(ctx, expected, enqueue)
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "cannot hand jobs to the workers; they wait in PostgreSQL", "error", err)
 		}
@@ -41,15 +40,15 @@ func (o *Outbox) Relay(ctx context.Context, enqueue func(context.Context, []Job)
 			expected = true
 		case <-due.Chan():
 			expected = true
-		case <-look.C:
+		case <-poll.C:
 			expected = false
 		}
 		due.Stop()
 	}
 }
 
-// look hands jobs over if some are expected to be due, and returns how long the next one can wait.
-func (o *Outbox) look(ctx context.Context, expected bool, enqueue func(context.Context, []Job) error) (time.Duration, error) {
+// poll hands over jobs if some are expected to be due, and returns how long to wait before the next poll.
+func (o *Outbox) poll(ctx context.Context, expected bool, enqueue func(context.Context, []Job) error) (time.Duration, error) {
 	var (
 		jobs []Job
 		next sql.NullTime
@@ -66,7 +65,7 @@ func (o *Outbox) look(ctx context.Context, expected bool, enqueue func(context.C
 	}
 	switch {
 	case err != nil || !next.Valid:
-		return lookEvery, err
+		return pollInterval, err
 	case expected && len(jobs) == 0 && !next.Time.After(now):
 		return 10 * time.Millisecond, nil // another transaction holds them
 	}
@@ -90,9 +89,9 @@ func (o *Outbox) takeDue(ctx context.Context, now time.Time) (jobs []Job, err er
 	return jobs, nil
 }
 
-// Backlog counts the jobs that are due and not done, and says how long ago the oldest of them fell due. Those under
-// way count. One that is waiting out a failure counts only in the last HandOverAgainAfter of its wait, when its row
-// looks like that of a job which has been handed over.
+// Backlog counts the jobs that are due and not done, including running ones, and returns how long ago the oldest became
+// due. A job that is backing off after a failure counts only during the last HandOverAgainAfter of its wait, when its
+// row looks like that of a job which has been handed over.
 func (o *Outbox) Backlog(ctx context.Context) (due int64, oldest time.Duration, err error) {
 	var since sql.NullTime
 	now := o.db.Now()

@@ -1,5 +1,5 @@
-// Package keyset reads lists by keyset, so that a page costs the same anywhere in
-// a list, and adding or deleting entries never makes a reader skip or repeat another.
+// Package keyset implements keyset pagination. A page costs the same anywhere in a list, and adding or deleting entries
+// never makes a reader skip or repeat another entry.
 package keyset
 
 import (
@@ -15,7 +15,7 @@ const (
 	MaxSize     = 200
 )
 
-// Entry is a record that knows its place.
+// Entry is a record that has a cursor.
 type Entry interface{ Cursor() record.Cursor }
 
 // Request says which part of a list to read: Size entries between the cursors,
@@ -49,7 +49,7 @@ type Page[T Entry] struct {
 // Entries returns the nodes to code that does not know their type.
 func (p *Page[T]) Entries() any { return p.Nodes }
 
-// Info says where a page stands in its list.
+// Info describes a page's position in its list.
 type Info struct {
 	HasNextPage, HasPreviousPage bool
 	StartCursor, EndCursor       record.Cursor

@@ -22,7 +22,7 @@ const (
 	NewestFirst Order = true
 )
 
-// Parent says what a record is listed under.
+// Parent describes the column by which records belong to a parent.
 type Parent[T any] struct {
 	Column string
 	Of     func(*T) id.ID
@@ -48,8 +48,7 @@ func total(q *bun.SelectQuery) func(context.Context) (int, error) {
 	}
 }
 
-// ReadEach returns the same page of each parent's list, in one statement.
-// Their totals take one more, together.
+// ReadEach returns the same page of each parent's list, in one statement. All their totals take one more statement.
 func ReadEach[T Entry](
 	ctx context.Context, q *bun.SelectQuery, parent Parent[T], parents []id.ID, order Order, r Request,
 ) (map[id.ID]*Page[T], error) {

@@ -11,13 +11,15 @@ import (
 	"github.com/errand/errand/internal/server/record"
 )
 
-// Timed is a time by which records can be listed, latest first. Records with equal times keep the order of their positions.
+// Timed describes a time column by which records can be listed, latest first. Records with equal times are ordered by
+// position.
 type Timed[T any] struct {
 	Column string
 	Of     func(*T) (*record.Listed, time.Time)
 }
 
-// ReadLatest is Read in the order of a time, forwards only. A record whose time moves on meanwhile can be missed, but not repeated.
+// ReadLatest is like Read, but orders by a time and pages only forwards. A record whose time advances meanwhile can be
+// missed, but not repeated.
 func ReadLatest[T Entry](ctx context.Context, q *bun.SelectQuery, by Timed[T], r Request) (*Page[T], error) {
 	position, at, err := r.After.PositionAndTime("after")
 	if err = fault.First(r.Check(), err); err != nil {

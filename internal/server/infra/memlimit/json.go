@@ -6,13 +6,14 @@ import (
 )
 
 const (
-	// A request's text is held as it came, by its decoder, decoded, and in the statement that stores it.
+	// A request's text is in memory four times: as received, in the decoder, decoded, and in the statement that stores
+	// it.
 	copies = 4
-	// valueCost is what a value takes once it is decoded and coerced, however short its text.
+	// valueCost is the bytes that a value occupies once it is decoded and coerced, however short its text.
 	valueCost = 200
 )
 
-// JSON returns a reader of a request's JSON that spends what its decoding will take, as it arrives.
+// JSON wraps a reader of a request's JSON. As the bytes arrive, it charges the memory that decoding them will need.
 func JSON(ctx context.Context, source io.Reader) io.Reader {
 	return &jsonReader{ctx: ctx, source: source}
 }

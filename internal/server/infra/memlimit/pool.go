@@ -1,8 +1,8 @@
-// Package memlimit bounds the memory that callers can make a server hold.
+// Package memlimit limits the memory that callers can make a server hold.
 //
-// What a request costs shows only as it runs, since one field may hold a word or a megabyte. So
-// each piece of work counts what it reads and builds, against a limit of its own and against a pool
-// that the process shares. Nobody waits for the pool while holding a part of it.
+// A request's cost is known only as it runs, because one field may hold a word or a megabyte. So each piece of work
+// counts the bytes that it reads and builds, against its own memory budget and against a pool that the whole process
+// shares. No work waits for the pool while it holds a part of it.
 package memlimit
 
 import (
@@ -15,22 +15,23 @@ import (
 )
 
 const (
-	// most is what one piece of work may take. It is the same on every server, so that a query which works on one works on all.
-	most = 64 << 20
-	// free is what work gets without asking the pool, so that small calls are always served.
-	free = 64 << 10
-	// reserve is the end of the pool, and of each holder's half, that is kept for calls of up to modest bytes.
-	reserve = 16 << 20
-	modest  = 2 << 20
+	// maxBudget is the most that one piece of work may use. It is the same on every server, so that a query which works
+	// on one works on all.
+	maxBudget = 64 << 20
+	// freeBytes is what work may use without drawing on the pool, so that small calls are always served.
+	freeBytes = 64 << 10
+	// reserve is the last part of the pool, and of each holder's half. It is kept for calls of up to smallCall bytes.
+	reserve   = 16 << 20
+	smallCall = 2 << 20
 
-	smallestPool = 2 * (most + reserve)
+	smallestPool = 2 * (maxBudget + reserve)
 )
 
-// Pool is the memory that one process gives to callers. No holder gets more than half.
+// Pool is the memory that one process gives to callers. No holder (a user or a bot) gets more than half.
 type Pool struct {
 	size int64
 
-	mu       sync.Mutex // guards the rest, and each ration's grant
+	mu       sync.Mutex // guards the rest, and each budget's grant
 	taken    int64
 	byHolder map[id.ID]int64
 }
@@ -54,30 +55,32 @@ func (p *Pool) Taken() int64 {
 	return p.taken
 }
 
-// ForCall returns the context of a call by a user or a bot. Those without a token are one holder, the empty id.
+// ForCall returns a context with a memory budget for one call by a user or a bot. All callers without a token count as
+// one holder, the empty id.
 func (p *Pool) ForCall(ctx context.Context, holder id.ID) (_ context.Context, release func()) {
-	return p.begin(ctx, &ration{holder: holder, reserveUpTo: modest})
+	return p.begin(ctx, &budget{holder: holder, reserveUpTo: smallCall})
 }
 
-// ForEvent is ForCall for one event on its way to a subscriber. It leaves the reserve alone, since a stalled subscriber keeps it long.
+// ForEvent is like ForCall, for sending one event to a subscriber. It never uses the reserve, because a stalled
+// subscriber holds its memory for a long time.
 func (p *Pool) ForEvent(ctx context.Context, holder id.ID) (_ context.Context, release func()) {
-	return p.begin(ctx, &ration{holder: holder})
+	return p.begin(ctx, &budget{holder: holder})
 }
 
-func (p *Pool) begin(ctx context.Context, r *ration) (context.Context, func()) {
+func (p *Pool) begin(ctx context.Context, r *budget) (context.Context, func()) {
 	r.pool = p
-	r.granted.Store(free)
+	r.granted.Store(freeBytes)
 	return context.WithValue(ctx, key{}, r), func() { p.release(r) }
 }
 
-// grant raises a ration's grant to at least want, if there is room.
-func (p *Pool) grant(r *ration, want int64) bool {
+// grant raises the bytes granted to a budget to at least want, and reports whether the pool had room.
+func (p *Pool) grant(r *budget, want int64) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if r.released || want <= r.granted.Load() {
 		return true
 	}
-	want = min(want+free, most) // ahead of need, or each field would take the lock
+	want = min(want+freeBytes, maxBudget) // grant extra, or every field would take the lock
 	more, kept := want-r.granted.Load(), int64(0)
 	if want > r.reserveUpTo {
 		kept = reserve
@@ -91,16 +94,16 @@ func (p *Pool) grant(r *ration, want int64) bool {
 	return true
 }
 
-func (p *Pool) release(r *ration) {
+func (p *Pool) release(r *budget) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r.released = true
 	p.takeBack(r)
 }
 
-// takeBack ends a ration's grant. The caller holds the lock.
-func (p *Pool) takeBack(r *ration) {
-	taken := r.granted.Swap(free) - free
+// takeBack returns a budget's granted bytes to the pool. The caller holds the lock.
+func (p *Pool) takeBack(r *budget) {
+	taken := r.granted.Swap(freeBytes) - freeBytes
 	p.taken -= taken
 	if p.byHolder[r.holder] -= taken; p.byHolder[r.holder] == 0 {
 		delete(p.byHolder, r.holder)

@@ -10,7 +10,7 @@ import (
 	"github.com/realclientip/realclientip-go"
 )
 
-// Proxies are the ones whose word about a client's address is believed. The zero value trusts none.
+// Proxies are the proxies that are trusted to report a client's address. The zero value trusts none.
 type Proxies struct {
 	ranges    []net.IPNet
 	forwarded realclientip.Strategy
@@ -29,7 +29,8 @@ func TrustProxies(given []string) (p Proxies, err error) {
 	return p, err
 }
 
-// Client returns the nearest address on a request's way that is not a trusted proxy's. What lies beyond it, anybody could have written.
+// Client returns the nearest address in a request's forwarding chain that is not a trusted proxy's. Any address beyond
+// it could be forged.
 func (p Proxies) Client(r *http.Request) netip.Addr {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	client := peer.Addr()

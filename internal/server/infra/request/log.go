@@ -10,8 +10,8 @@ import (
 // secrets matches tokens, executions' secrets, webhooks' secrets, sign-ins, and the password in a URL.
 var secrets = regexp.MustCompile(`(errand_[a-z]+_|whsec_|eyJ)[\w.+/=-]{20,}|(://[^\s/:@]*:)[^\s/]+(@)`)
 
-// Log returns a log that gives each line the id of its request, and hides what looks like a secret.
-// Nothing logs one on purpose. This is for the error that quotes its input.
+// Log returns a logger that adds the request's id to each line, and masks anything that looks like a secret. Nothing
+// logs a secret on purpose, but an error may quote its input.
 func Log(log *slog.Logger) *slog.Logger { return slog.New(handler{log.Handler()}) }
 
 type handler struct{ slog.Handler }

@@ -1,4 +1,4 @@
-// Package request says which HTTP request a context belongs to, and puts that in the log.
+// Package request tracks which HTTP request a context belongs to, and adds that to the log.
 package request
 
 import (
@@ -13,12 +13,12 @@ import (
 // Request is one HTTP request. A WebSocket is one, with all its operations.
 type Request struct {
 	ID id.ID
-	// Address is the client's, past the proxies that are trusted.
+	// Address is the client's address, behind any trusted proxies.
 	Address netip.Addr
 
 	mu    sync.Mutex // guards the rest
 	notes []slog.Attr
-	// prolonged is set while the request goes on past its handler.
+	// prolonged is set while the request continues after its handler has returned.
 	prolonged bool
 	ended     func()
 }
@@ -31,7 +31,7 @@ func Begin(ctx context.Context, address netip.Addr) (context.Context, *Request) 
 	return context.WithValue(ctx, key{}, r), r
 }
 
-// Prolong keeps the current request going past its handler, until end is called.
+// Prolong keeps the current request open after its handler returns, until end is called.
 func Prolong(ctx context.Context) (end func()) {
 	r, ok := ctx.Value(key{}).(*Request)
 	if !ok {
@@ -51,7 +51,7 @@ func Prolong(ctx context.Context) (end func()) {
 	}
 }
 
-// WhenEnded is for after the handler has returned. It calls f now, or else at the end of a request that was prolonged.
+// WhenEnded calls f now or, if the request was prolonged, when it ends. Call it after the handler has returned.
 func (r *Request) WhenEnded(f func()) {
 	r.mu.Lock()
 	later := r.prolonged
@@ -70,7 +70,8 @@ func ID(ctx context.Context) id.ID {
 	return ""
 }
 
-// Network names where the current request comes from, for counting: its address, or for IPv6 the /64 that one customer gets.
+// Network identifies the source of the current request for rate limits: its address or, for IPv6, the /64 that one
+// customer gets.
 func Network(ctx context.Context) string {
 	r, ok := ctx.Value(key{}).(*Request)
 	switch {
@@ -82,7 +83,7 @@ func Network(ctx context.Context) string {
 	return r.Address.String()
 }
 
-// Note adds to the current request's line in the log. Of two notes with one name, the first stays.
+// Note adds an attribute to the current request's log line. If two notes have the same name, the first is kept.
 func Note(ctx context.Context, name, value string) {
 	r, ok := ctx.Value(key{}).(*Request)
 	if !ok || value == "" {
@@ -98,7 +99,7 @@ func Note(ctx context.Context, name, value string) {
 	r.notes = append(r.notes, slog.String(name, value))
 }
 
-// Notes returns what was noted.
+// Notes returns the attributes that Note added.
 func (r *Request) Notes() []slog.Attr {
 	r.mu.Lock()
 	defer r.mu.Unlock()

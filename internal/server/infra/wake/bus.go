@@ -1,6 +1,5 @@
-// Package wake tells loops, in this process and through Redis in the others, that
-// PostgreSQL has something new for them. A wake carries no data and may be lost,
-// so every loop also looks for itself now and then.
+// Package wake notifies loops that PostgreSQL has something new for them: directly in this process, and through Redis
+// in the others. A wake-up carries no data and may be lost, so every loop also polls now and then.
 package wake
 
 import (
@@ -22,18 +21,18 @@ import (
 
 const (
 	rejoinAfter = 100 * time.Millisecond
-	// warnEvery keeps a refusal that lasts from filling the log.
+	// warnEvery keeps a persistent Redis error from filling the log.
 	warnEvery = time.Minute
 )
 
-// Topic names a kind of wake.
+// Topic names a kind of wake-up.
 type Topic string
 
-// Bus delivers wakes.
+// Bus delivers wake-ups.
 type Bus struct {
-	origin   string // tells this process's wakes from the others'
+	origin   string // distinguishes this process's wake-ups from the others'
 	outgoing *Set[string]
-	// quietFor is how long Redis may be silent before it is pinged, and then before it is given up.
+	// quietFor is how long Redis may be silent before it is pinged, and then again before the connection is dropped.
 	quietFor time.Duration
 	log      atomic.Pointer[slog.Logger]
 
@@ -41,15 +40,15 @@ type Bus struct {
 	listeners map[Topic][]func(key string)
 }
 
-// NewBus returns a bus that reaches only this process until it is run.
+// NewBus returns a bus, which reaches only this process until Run is called.
 func NewBus() *Bus {
 	return &Bus{origin: rand.Text(), outgoing: NewSet[string](), quietFor: 3 * time.Second, listeners: map[Topic][]func(string){}}
 }
 
-// LogTo sets where the bus warns of wakes that Redis refuses, in place of the default logger.
+// LogTo replaces the default logger for warnings about wake-ups that Redis rejects.
 func (b *Bus) LogTo(log *slog.Logger) { b.log.Store(log) }
 
-// Listen calls f for each wake on the topic. f must not block.
+// Listen calls f for each wake-up on the topic. f must not block.
 func (b *Bus) Listen(topic Topic, f func(key string)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -70,7 +69,8 @@ func (b *Bus) deliver(topic Topic, key string) {
 	}
 }
 
-// Run joins the bus to the others on a Redis channel until ctx ends. It outlasts any outage of Redis.
+// Run connects the bus to those of other processes through a Redis channel, until ctx ends. It reconnects after any
+// Redis outage.
 func (b *Bus) Run(ctx context.Context, client *redis.Client, channel string) {
 	var publisher sync.WaitGroup
 	defer publisher.Wait()
@@ -86,8 +86,8 @@ func (b *Bus) Run(ctx context.Context, client *redis.Client, channel string) {
 	}
 }
 
-// receive delivers the others' wakes until its connection fails, or leaves a ping unanswered.
-// go-redis's own health check only writes its pings, so it keeps a connection that has gone silent.
+// receive delivers other processes' wake-ups until its connection fails or a ping goes unanswered. go-redis's own
+// health check only writes its pings, so it would keep a connection that has gone silent.
 func (b *Bus) receive(ctx context.Context, client *redis.Client, channel string) error {
 	subscription := client.Subscribe(ctx, channel)
 	defer subscription.Close()
@@ -117,7 +117,7 @@ func (b *Bus) publish(ctx context.Context, client *redis.Client, channel string)
 			for _, message := range b.outgoing.Take() {
 				batch.Publish(ctx, channel, message)
 			}
-			_, err := batch.Exec(ctx) // a lost wake only costs time
+			_, err := batch.Exec(ctx) // a lost wake-up only causes a delay
 			b.warnIfRefused(ctx, warnings, "publish", err)
 		}
 	}

@@ -17,13 +17,13 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// line is a connection that can go silent without closing, as when a proxy or a NAT forgets it.
-type line struct {
+// silentConn is a connection that can go silent without closing, as when a proxy or a NAT forgets it.
+type silentConn struct {
 	net.Conn
 	silent func() bool
 }
 
-func (l line) Read(p []byte) (int, error) {
+func (l silentConn) Read(p []byte) (int, error) {
 	for {
 		if n, err := l.Conn.Read(p); err != nil || !l.silent() {
 			return n, err
@@ -38,7 +38,7 @@ func TestWakesArriveAgainAfterAConnectionGoesSilent(t *testing.T) {
 	options.Dialer = func(ctx context.Context, network, address string) (net.Conn, error) {
 		before := cuts.Load()
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
-		return line{conn, func() bool { return cuts.Load() > before }}, err
+		return silentConn{conn, func() bool { return cuts.Load() > before }}, err
 	}
 	listener := redis.NewClient(options)
 	sender := redis.NewClient(&redis.Options{Addr: options.Addr, Password: options.Password})
@@ -66,9 +66,9 @@ func TestWakesArriveAgainAfterAConnectionGoesSilent(t *testing.T) {
 // logLines passes on each line of a log.
 type logLines chan string
 
-func (l logLines) Write(line []byte) (int, error) {
-	l <- string(line)
-	return len(line), nil
+func (l logLines) Write(silentConn []byte) (int, error) {
+	l <- string(silentConn)
+	return len(silentConn), nil
 }
 
 func TestRefusedWakesAreLogged(t *testing.T) {
@@ -85,8 +85,8 @@ func TestRefusedWakesAreLogged(t *testing.T) {
 
 	for _, command := range []string{"subscribe", "publish"} {
 		select {
-		case line := <-logged:
-			require.Regexp(t, "WARN.*Redis refuses wakes.*command="+command+".*NOPERM", line)
+		case silentConn := <-logged:
+			require.Regexp(t, "WARN.*Redis refuses wakes.*command="+command+".*NOPERM", silentConn)
 		case <-time.After(time.Minute):
 			require.Fail(t, "nothing was logged", command)
 		}

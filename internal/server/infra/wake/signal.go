@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// Signal wakes one loop. Sending never blocks, and signals that the loop has not seen yet count as one.
+// Signal wakes one loop. Sending never blocks, and signals that the loop has not yet received are merged into one.
 type Signal chan struct{}
 
 // NewSignal returns a signal that has not been sent.
@@ -20,7 +20,7 @@ func (s Signal) Send() {
 	}
 }
 
-// Set is a Signal that also says what needs attention.
+// Set is a Signal that also collects the keys that need attention.
 type Set[K comparable] struct {
 	Ready Signal
 

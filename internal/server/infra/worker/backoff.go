@@ -10,8 +10,8 @@ import (
 
 const maxBackoff = 3 * time.Minute
 
-// backOff counts a job's failure, puts off its next run, and returns by how long. Only failures count,
-// so a job that is lost comes back as soon as ever. The count is in Redis: losing it only hastens a run.
+// backOff counts a job's failure, delays its next run, and returns the delay. Only failures count, so a lost job is
+// retried as quickly as ever. The count is in Redis, since losing it only makes a run come sooner.
 func (p *processor) backOff(ctx context.Context, j job.Job) time.Duration {
 	// The job may have failed by running out of time.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), job.HandOverAgainAfter)

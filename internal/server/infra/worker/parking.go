@@ -11,15 +11,16 @@ import (
 	"github.com/errand/errand/internal/server/infra/wake"
 )
 
-// enqueued is sent, with the name of a queue, when a job has been put in it.
+// enqueued is the topic that is notified, with a queue's name, when a job has been added to it.
 const enqueued wake.Topic = "queue"
 
-// parkFor bounds what a lost wake can cost. Only another process's can be lost, and its relay repeats it as soon.
+// parkFor limits the delay that a lost wake-up causes. Only another process's wake-up can be lost, and its relay
+// repeats it after the same time.
 const parkFor = job.HandOverAgainAfter
 
-// parking turns Asynq's polling into waiting. When its dequeue script finds nothing, this
-// Redis hook waits until a job is enqueued and runs the script again, so a job starts at once and
-// an idle worker costs next to nothing. It relies on the script's keys, which a test pins.
+// parking is a Redis hook that turns Asynq's polling into blocking. When Asynq's dequeue script finds nothing, the hook
+// waits ("parks") until a job is enqueued, and runs the script again. A job therefore starts at once, and an idle
+// worker costs almost nothing. The hook relies on the script's keys, which a test checks.
 type parking struct {
 	pendingKey string
 	woken      wake.Signal
@@ -42,7 +43,8 @@ func newParking(ctx context.Context, queue string, bus *wake.Bus) *parking {
 func (p *parking) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 	return func(ctx context.Context, cmd redis.Cmder) error {
 		err := next(ctx, cmd)
-		// Any failure parks too, or Asynq would spin while Redis is down. A script that is not loaded yet is sent next.
+		// Park on any failure too, or Asynq would spin while Redis is down. The exception is a script that is not
+		// loaded yet, which the client sends next.
 		if err != nil && p.isDequeue(cmd) && !redis.HasErrorPrefix(err, "NOSCRIPT") && p.park() {
 			return next(ctx, cmd) // Asynq would first sleep for a millisecond
 		}
@@ -57,7 +59,7 @@ func (p *parking) isDequeue(cmd redis.Cmder) bool {
 		args[3] == p.pendingKey && args[4] == strings.TrimSuffix(p.pendingKey, "pending")+"paused"
 }
 
-// park reports whether it was woken for a job.
+// park waits for a job to be enqueued, and reports whether one was.
 func (p *parking) park() bool {
 	timer := time.NewTimer(parkFor)
 	defer timer.Stop()

@@ -16,20 +16,22 @@ import (
 
 var errPanicked = errors.New("the job panicked")
 
-// processor runs the jobs that Asynq brings.
+// processor runs the jobs that Asynq delivers.
 type processor struct {
 	Config
 	queues queues
 	// underWay holds the generations of the jobs that this process is running.
 	underWay sync.Map
 
-	// runs is held for reading by each run, and for writing once the processor stops.
+	// runs is read-locked by each run, and write-locked when the processor stops.
 	runs sync.RWMutex
-	// lifetime is the context of runs. Asynq's own would end a healthy one whenever Redis is away for longer than a lease.
+	// lifetime is the context of runs. Asynq's own context would cancel a healthy run whenever Redis is down for longer
+	// than a lease.
 	lifetime context.Context //nolint:containedctx // runs outlive the context of the task that brought them
 }
 
-// start returns a function that refuses new runs, waits a while for those under way, and then ends them.
+// start returns the function that stops the processor: it refuses new runs, waits a while for those in progress, and
+// then cancels them.
 func (p *processor) start(ctx context.Context) (stop func()) {
 	lifetime, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	p.lifetime = lifetime
@@ -40,16 +42,18 @@ func (p *processor) start(ctx context.Context) (stop func()) {
 	}
 }
 
-// ProcessTask never fails, so that Asynq does not keep the task. A job that failed or was refused is still in the outbox.
+// ProcessTask runs a job. It never returns an error, so that Asynq does not keep the task. A job that failed or was
+// refused is still in the outbox.
 func (p *processor) ProcessTask(_ context.Context, t *asynq.Task) error {
-	var j parcel
+	var j envelope
 	do, apart := p.run, false
 	switch err := json.Unmarshal(t.Payload(), &j); {
 	case err != nil:
 		do = func(context.Context, job.Job) error { return err }
 	case j.ReturnTo != "" && !p.Outbox.IsDue(j.Job):
-		// This clock is behind. In the shared queue, the job could come here again and again.
-		do = func(ctx context.Context, due job.Job) error { return p.queues.add(ctx, j.ReturnTo, parcel{Job: due}) }
+		// This worker's clock is behind. Return the job to its relay's own queue, since the shared queue could deliver
+		// it here again and again.
+		do = func(ctx context.Context, due job.Job) error { return p.queues.add(ctx, j.ReturnTo, envelope{Job: due}) }
 	default:
 		apart = p.Outgoing[j.Kind] != nil
 	}
@@ -70,7 +74,7 @@ func (p *processor) ProcessTask(_ context.Context, t *asynq.Task) error {
 	return nil
 }
 
-// attempt logs a job that fails or panics, and puts off its next run.
+// attempt runs a job. If the job fails or panics, it logs that and delays the next run.
 func (p *processor) attempt(ctx context.Context, j job.Job, do func(context.Context, job.Job) error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -84,7 +88,7 @@ func (p *processor) attempt(ctx context.Context, j job.Job, do func(context.Cont
 }
 
 func (p *processor) run(ctx context.Context, j job.Job) error {
-	// A slow job is handed over again and again. Its copies would soon take every slot.
+	// A slow job is handed over again and again. Its copies would soon take every concurrency slot.
 	if _, running := p.underWay.LoadOrStore(j.Generation, nil); running {
 		return nil
 	}

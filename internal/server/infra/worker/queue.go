@@ -15,16 +15,17 @@ import (
 )
 
 const (
-	// longLine is the number of waiting jobs at which a relay takes no more from the outbox.
-	longLine = 50
-	// measureLineEvery is how often a relay that waits for the line to shorten looks at it.
-	measureLineEvery = 20 * time.Millisecond
+	// maxQueueLength is the number of waiting jobs at which a relay takes no more from the outbox.
+	maxQueueLength = 50
+	// queuePollInterval is how often a relay checks the length of a full queue.
+	queuePollInterval = 20 * time.Millisecond
 )
 
-// parcel is a job on its way through Asynq.
-type parcel struct {
+// envelope is the payload of the Asynq task that carries a job.
+type envelope struct {
 	job.Job
-	// ReturnTo is the own queue of the worker whose clock found the job due. It is empty once the job has been returned.
+	// ReturnTo is the private queue of the worker whose relay found the job due. It is empty once the job has been
+	// returned.
 	ReturnTo string `json:",omitempty"`
 }
 
@@ -32,7 +33,7 @@ type parcel struct {
 type queues struct {
 	// shared is where every relay puts its jobs.
 	shared string
-	// own is where workers whose clocks are behind return the jobs of this one's relay.
+	// own is this worker's private queue. Workers whose clocks are behind return the jobs of this worker's relay to it.
 	own   string
 	redis *redis.Client
 	bus   *wake.Bus
@@ -41,45 +42,47 @@ type queues struct {
 // enqueue puts jobs in the shared queue, and returns once there is room for more.
 func (q queues) enqueue(ctx context.Context, jobs []job.Job) error {
 	for _, j := range jobs {
-		if err := q.add(ctx, q.shared, parcel{Job: j, ReturnTo: q.own}); err != nil {
+		if err := q.add(ctx, q.shared, envelope{Job: j, ReturnTo: q.own}); err != nil {
 			return err
 		}
 	}
 	return q.awaitRoom(ctx)
 }
 
-// awaitRoom keeps a backlog out of Redis. Each job that waits there is soon taken for lost, and handed over again.
+// awaitRoom waits until the shared queue is short, to keep a backlog out of Redis. A job that waits there is soon
+// assumed to be lost, and handed over again.
 func (q queues) awaitRoom(ctx context.Context) error {
 	for {
 		lines := q.redis.Pipeline()
 		shared, own := lines.LLen(ctx, pendingKey(q.shared)), lines.LLen(ctx, pendingKey(q.own))
-		if _, err := lines.Exec(ctx); err != nil || shared.Val()+own.Val() < longLine {
+		if _, err := lines.Exec(ctx); err != nil || shared.Val()+own.Val() < maxQueueLength {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(measureLineEvery):
+		case <-time.After(queuePollInterval):
 		}
 	}
 }
 
 // add puts a job in a queue, unless it is waiting there.
-func (q queues) add(ctx context.Context, queue string, p parcel) error {
+func (q queues) add(ctx context.Context, queue string, p envelope) error {
 	payload, err := json.Marshal(p)
 	if err != nil {
 		return err
 	}
 	defer q.bus.Notify(enqueued, queue)
-	// A client registers its queue only once. After a wipe of Redis, an old one would leave the queue unknown to the sweep.
+	// A client registers its queue only once. After Redis is flushed, a reused client would leave the queue unknown to
+	// the sweep.
 	client := asynq.NewClientFromRedisClient(q.redis)
 	t := asynq.NewTask(string(p.Kind), payload, asynq.Queue(queue), asynq.MaxRetry(0), asynq.Timeout(jobTimeout))
 	if _, err = client.EnqueueContext(ctx, t, asynq.TaskID(nameOf(p.Job))); !errors.Is(err, asynq.ErrTaskIDConflict) {
 		return err
 	}
-	// Asynq has it already. If it is waiting its turn, a copy would only lengthen the line. If it
-	// is active, its worker may be dead, and Asynq would take minutes to notice. The line itself
-	// is asked, because a task's record says "pending" for ever once Redis has evicted the line.
+	// Asynq already has the job. If it is pending, a copy would only lengthen the queue. If it is active, its worker
+	// may be dead, and Asynq would take minutes to notice. Check the pending list itself, because a task's record says
+	// "pending" forever once Redis has evicted that list.
 	if q.redis.LPos(ctx, pendingKey(queue), nameOf(p.Job), redis.LPosArgs{}).Err() == nil {
 		return nil
 	}
@@ -87,5 +90,5 @@ func (q queues) add(ctx context.Context, queue string, p parcel) error {
 	return err
 }
 
-// nameOf names one setting of a job.
+// nameOf returns the Asynq task id for one generation of a job.
 func nameOf(j job.Job) string { return string(j.Subject) + ":" + strconv.FormatInt(j.Generation, 10) }

@@ -17,7 +17,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/wake"
 )
 
-func TestAJobIsQueuedAgainWhenRedisEvictsOnlyItsLine(t *testing.T) {
+func TestAJobIsQueuedAgainWhenRedisEvictsOnlyThePendingList(t *testing.T) {
 	t.Parallel()
 	_, client := newRedis(t)
 	q := queues{shared: "jobs", own: "own", redis: client, bus: wake.NewBus()}
@@ -35,7 +35,7 @@ func TestASweepRemovesWhatKilledWorkersLeftAndNothingElse(t *testing.T) {
 	q := queues{shared: "jobs", own: "own", redis: client, bus: wake.NewBus()}
 	inspector := asynq.NewInspectorFromRedisClient(client)
 	for _, name := range []string{q.shared, killed, living, foreign} {
-		require.NoError(t, q.add(ctx, name, parcel{Job: job.Job{Kind: "kind", Subject: "subject"}}))
+		require.NoError(t, q.add(ctx, name, envelope{Job: job.Job{Kind: "kind", Subject: "subject"}}))
 		require.NoError(t, inspector.PauseQueue(name))
 	}
 	require.NoError(t, client.LMove(ctx, pendingKey(killed), "asynq:{"+killed+"}:active", "RIGHT", "LEFT").Err())

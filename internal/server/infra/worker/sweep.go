@@ -11,15 +11,15 @@ import (
 )
 
 const (
-	// ownMark comes between the shared queue's name and what makes a worker's own name of it.
+	// ownMark separates the shared queue's name from the suffix that makes it a worker's private queue.
 	ownMark = "-own-"
 	// allQueuesKey names the set in which Asynq lists its queues.
 	allQueuesKey = "asynq:queues"
 	sweepEvery   = time.Minute
 )
 
-// keepSwept sweeps until ctx ends. A sweep that fails leaves its work to the next.
-func (q queues) keepSwept(ctx context.Context) {
+// sweepPeriodically sweeps until ctx ends. A sweep that fails leaves its work to the next.
+func (q queues) sweepPeriodically(ctx context.Context) {
 	ticker := time.NewTicker(sweepEvery)
 	defer ticker.Stop()
 	for {
@@ -32,15 +32,15 @@ func (q queues) keepSwept(ctx context.Context) {
 	}
 }
 
-// sweep removes what killed workers leave in Redis: their own queues, their heartbeats, and the tasks
-// that Asynq archived when their leases ran out. Every job is still in the outbox, so it can lose none.
+// sweep removes what killed workers leave in Redis: their private queues, their heartbeats, and the tasks that Asynq
+// archived when their leases expired. No job can be lost, because every job is still in the outbox.
 func (q queues) sweep(ctx context.Context) error {
 	inspector := asynq.NewInspectorFromRedisClient(q.redis)
 	names, err := inspector.Queues()
 	if err != nil {
 		return err
 	}
-	living, err := inspector.Servers() // Asynq forgets the dead only when it is asked for the living
+	living, err := inspector.Servers() // Asynq removes dead servers only when it is asked for the list
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package worker runs the outbox's jobs on Asynq.
 //
-// Asynq only carries a job to a free worker. Due times and repeats stay in PostgreSQL:
-// Asynq's own are coarse, and are lost with Redis.
+// Asynq only carries a job to a free worker. Due times and retries stay in PostgreSQL, because Asynq's own are coarse
+// and are lost with Redis.
 package worker
 
 import (
@@ -23,29 +23,29 @@ const (
 	concurrency     = 8
 	jobTimeout      = 5 * time.Minute
 	shutdownTimeout = 10 * time.Second
-	// farewellTimeout is how long a worker whose runs have ended waits for Asynq to sign off.
-	// Against a Redis that does not answer, that takes many timeouts, and nothing depends on it.
-	farewellTimeout = 3 * time.Second
+	// asynqShutdownTimeout is how long a worker whose runs have ended waits for Asynq to shut down. If Redis does not
+	// answer, that takes many timeouts, and nothing depends on it.
+	asynqShutdownTimeout = 3 * time.Second
 )
 
-// Config is what a worker is built on.
+// Config holds a worker's dependencies and settings.
 type Config struct {
 	Outbox   *job.Outbox
 	Handlers map[job.Kind]job.Handler
-	// Outgoing handlers wait for other people's servers. Each run gets a goroutine of its own and leaves its slot
-	// free, so that no number of dead servers delays anything else. They bound their own number.
+	// Outgoing handlers wait for other people's servers. Each run gets its own goroutine and takes no concurrency slot,
+	// so that unresponsive servers cannot delay other jobs. These handlers must limit their own concurrency.
 	Outgoing map[job.Kind]job.Handler
 	Redis    *redis.Options
-	// Queue is the installation's own, so that two which share a Redis never take each other's jobs.
+	// Queue is unique to the installation, so that two installations that share a Redis never take each other's jobs.
 	Queue string
 	Bus   *wake.Bus
 	Log   *slog.Logger
-	// Observe, if set, is told of each run of a job once it has ended, and may be called from several goroutines.
-	// A panic counts as an error. A copy of a job that is under way here is not run, and so not counted.
+	// Observe, if set, is called after each run of a job, possibly from several goroutines. A panic counts as an error.
+	// A copy of a job that is already running here is not run, and so not observed.
 	Observe func(kind job.Kind, took time.Duration, err error)
 }
 
-// Run relays and runs jobs until ctx ends, and then waits for those under way.
+// Run relays and runs jobs until ctx ends, and then waits for those in progress.
 func Run(ctx context.Context, config Config) error {
 	client := redis.NewClient(config.Redis)
 	q := queues{shared: config.Queue, own: config.Queue + ownMark + rand.Text(), redis: client, bus: config.Bus}
@@ -61,7 +61,7 @@ func Run(ctx context.Context, config Config) error {
 			stopping.Go(server.Shutdown)
 		}
 		stopRuns()
-		waitAtMost(farewellTimeout, func() {
+		waitAtMost(asynqShutdownTimeout, func() {
 			stopping.Wait()
 			_ = q.drop(context.WithoutCancel(ctx), q.own)
 			_ = client.Close() // last: Asynq's subscriber panics if its client is closed under it
@@ -69,15 +69,15 @@ func Run(ctx context.Context, config Config) error {
 	}()
 	client.AddHook(newParking(ctx, q.shared, config.Bus))
 	client.AddHook(newParking(ctx, q.own, config.Bus))
-	// A server for each queue, so that a job in the shared one does not pay for a look into the other.
+	// One Asynq server per queue, so that fetching from the shared queue does not also poll the other.
 	for name, slots := range map[string]int{q.shared: concurrency, q.own: concurrency / 2} {
 		server := asynq.NewServerFromRedisClient(client, asynq.Config{
 			Concurrency:       slots,
 			Queues:            map[string]int{name: 1},
 			TaskCheckInterval: time.Millisecond, // parking does the waiting
 			ShutdownTimeout:   shutdownTimeout,
-			Logger:            quiet{config.Log},
-			// Asynq is asked to delay no task and to keep none, so these two loops never find anything.
+			Logger:            debugLogger{config.Log},
+			// No task is delayed or retained in Asynq, so these two loops never find anything.
 			DelayedTaskCheckInterval: time.Hour,
 			JanitorInterval:          time.Hour,
 		})
@@ -87,14 +87,14 @@ func Run(ctx context.Context, config Config) error {
 		servers = append(servers, server)
 	}
 
-	stopping.Go(func() { q.keepSwept(ctx) })
-	stopping.Go(func() { config.Outbox.Relay(ctx, q.enqueue, config.Log) }) // go-redis does not heed a cancelled context
+	stopping.Go(func() { q.sweepPeriodically(ctx) })
+	stopping.Go(func() { config.Outbox.Relay(ctx, q.enqueue, config.Log) }) // go-redis ignores a cancelled context
 	<-ctx.Done()
 	return nil
 }
 
-// waitAtMost calls f, and leaves it to finish by itself if it takes longer than patience.
-func waitAtMost(patience time.Duration, f func()) {
+// waitAtMost calls f, and leaves it running in the background if it takes longer than timeout.
+func waitAtMost(timeout time.Duration, f func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -102,15 +102,15 @@ func waitAtMost(patience time.Duration, f func()) {
 	}()
 	select {
 	case <-done:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 }
 
-// quiet keeps Asynq's log for debugging. The relay already says when Redis is down.
-type quiet struct{ log *slog.Logger }
+// debugLogger logs all of Asynq's messages at debug level. The relay already reports when Redis is down.
+type debugLogger struct{ log *slog.Logger }
 
-func (q quiet) Debug(...any)      {}
-func (q quiet) Info(...any)       {}
-func (q quiet) Warn(args ...any)  { q.log.Debug(fmt.Sprint(args...)) }
-func (q quiet) Error(args ...any) { q.log.Debug(fmt.Sprint(args...)) }
-func (q quiet) Fatal(args ...any) { q.log.Error(fmt.Sprint(args...)) }
+func (q debugLogger) Debug(...any)      {}
+func (q debugLogger) Info(...any)       {}
+func (q debugLogger) Warn(args ...any)  { q.log.Debug(fmt.Sprint(args...)) }
+func (q debugLogger) Error(args ...any) { q.log.Debug(fmt.Sprint(args...)) }
+func (q debugLogger) Fatal(args ...any) { q.log.Error(fmt.Sprint(args...)) }

@@ -53,7 +53,7 @@ func TestAnIdleAsynqParksInTheHook(t *testing.T) {
 
 	for range 3 { // the script is sent whole at first, and then by its hash
 		bus.Notify(enqueued, "jobs")
-		eventually(t, func() bool { return len(p.woken) == 0 }) // only a parked dequeue takes the wake
+		eventually(t, func() bool { return len(p.woken) == 0 }) // only a parked dequeue consumes the wake-up
 	}
 }
 

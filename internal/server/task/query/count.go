@@ -15,25 +15,28 @@ type Counts struct {
 	InProgress, Upcoming, Finished, NeedsAction, Total int
 }
 
-// taskTally stands for N tasks that a filter cannot tell apart, other than by a search. N may be negative.
+// taskTally stands for N tasks that no filter but a search can tell apart. N may be negative.
+// The type is named after its table, task_tallies.
 type taskTally struct {
 	Status engine.Status
 	N      int
 }
 
-// talliesOf is tasksOf for tallies. They name no task, so it does not suit an execution's secret.
-func talliesOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
+// storedCountsOf is like tasksOf, for the stored counts. They name no task, so it cannot be used for an execution's
+// secret.
+func storedCountsOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return workOf[taskTally](conn, caller, "")
 }
 
-// Count counts the tasks that match. Without a search it reads their tallies, so its cost does not grow with their number.
+// Count counts the tasks that match. Without a search it reads the stored counts, so its cost does not grow with the
+// number of tasks.
 func (s *Reader) Count(ctx context.Context, f Filter) (counts *Counts, err error) {
 	counts = &Counts{}
 	caller, err := auth.From(ctx)
 	if err != nil {
 		return counts, err
 	}
-	counted, weight := f.narrow(talliesOf), bun.Safe("n")
+	counted, weight := f.narrow(storedCountsOf), bun.Safe("n")
 	if f.Search != "" || caller.ExecutionID != "" {
 		if counted, err = searchForAll(f.narrow(tasksOf), f.Search); err != nil {
 			return counts, err
@@ -50,14 +53,14 @@ func (s *Reader) Count(ctx context.Context, f Filter) (counts *Counts, err error
 		Scan(ctx, counts)
 }
 
-// Unfinished counts the executions of all workspaces that have not ended, by status. It is for the server's operator.
-// Each is the latest of its task, which has its status.
+// Unfinished counts the unfinished executions of all workspaces, by status, for the server's operator. It counts tasks,
+// because an unfinished execution is its task's latest, and the task has the same status.
 func (s *Reader) Unfinished(ctx context.Context) (map[engine.Status]int, error) {
-	tallies, err := db.All[taskTally](ctx, s.db.NewSelect().Model((*taskTally)(nil)).
+	stored, err := db.All[taskTally](ctx, s.db.NewSelect().Model((*taskTally)(nil)).
 		ColumnExpr("status, sum(n) AS n").Where("?", GroupInProgress.condition()).Group("status"))
 	counts := map[engine.Status]int{engine.InProgress: 0, engine.Paused: 0, engine.PendingAction: 0}
-	for _, tally := range tallies {
-		counts[tally.Status] = tally.N
+	for _, row := range stored {
+		counts[row.Status] = row.N
 	}
 	return counts, err
 }

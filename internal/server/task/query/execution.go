@@ -16,7 +16,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
-// UnclaimedSQL is true, in SQL, of an execution that waits for an agent and not for a backoff.
+// UnclaimedSQL is the SQL condition for an execution that waits for an agent and not for a backoff.
 const UnclaimedSQL = "started_at IS NULL AND completed_at IS NULL AND not_before IS NULL AND status = 'IN_PROGRESS'"
 
 // Executions returns executions by id.
@@ -24,8 +24,8 @@ func (s *Reader) Executions(ctx context.Context, ids []id.ID) (map[id.ID]*engine
 	return byID[engine.Execution](ctx, s, executionsOf, ids)
 }
 
-// LatestOfTasks returns each task's latest execution. It does not go by a task that was read
-// a moment ago, whose execution may have ended since: a poller would take its queue for done.
+// LatestOfTasks returns each task's latest execution. It does not rely on a task that was read earlier, whose execution
+// may have ended since: a poller would then wrongly conclude that the queue is done.
 func (s *Reader) LatestOfTasks(ctx context.Context, taskIDs []id.ID) (map[id.ID]*engine.Execution, error) {
 	return oneEach(ctx, s, latestOf("tasks", taskIDs), func(e *engine.Execution) id.ID { return e.TaskID })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
-// UnreadSQL is true, in SQL, of a person's message that the bot has not acknowledged.
+// UnreadSQL is the SQL condition for a person's message that the bot has not acknowledged.
 const UnreadSQL = "delivered_at IS NULL AND starts_with(author_id, 'user_')"
 
 // Messages returns messages by id.
@@ -19,10 +19,10 @@ func (s *Reader) Messages(ctx context.Context, ids []id.ID) (map[id.ID]*engine.M
 	return byID[engine.Message](ctx, s, partsOf[engine.Message], ids)
 }
 
-// MessageFilter picks messages. An empty field picks all.
+// MessageFilter selects messages. An empty field matches all.
 type MessageFilter struct {
 	Kinds []engine.MessageKind
-	// Undelivered picks people's messages that the agent has not acknowledged.
+	// Undelivered selects people's messages that the agent has not acknowledged.
 	Undelivered bool
 }
 
@@ -34,7 +34,7 @@ func (f MessageFilter) scope(conn bun.IDB, caller auth.Caller) *bun.SelectQuery 
 	return q
 }
 
-// MessagesOf returns a page of each execution's channel, oldest first.
+// MessagesOf returns a page of each execution's messages, oldest first.
 func (s *Reader) MessagesOf(ctx context.Context, executionIDs []id.ID, f MessageFilter, r keyset.Request) (map[id.ID]*keyset.Page[engine.Message], error) {
 	parent := keyset.Parent[engine.Message]{Column: "execution_id", Of: func(m *engine.Message) id.ID { return m.ExecutionID }}
 	return listEach(ctx, s, f.scope, parent, executionIDs, keyset.OldestFirst, r)

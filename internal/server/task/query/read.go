@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/server/record"
 )
 
-// visible starts a read in the caller's scope.
+// visible starts a query that is limited to the records of a scope that the caller may see.
 func (s *Reader) visible(ctx context.Context, of scope) (*bun.SelectQuery, error) {
 	caller, err := auth.From(ctx)
 	if err != nil {
@@ -50,7 +50,8 @@ func byID[T record.Keyed](ctx context.Context, s *Reader, of scope, ids []id.ID)
 	return db.ByID[T](ctx, q, ids)
 }
 
-// oneEach returns a scope's records under their parents. Of several, the last in its order wins.
+// oneEach returns one of a scope's records for each parent. If a parent has several, it returns the last in the scope's
+// order.
 func oneEach[T any](ctx context.Context, s *Reader, of scope, parent func(*T) id.ID) (map[id.ID]*T, error) {
 	q, err := s.visible(ctx, of)
 	if err != nil {
@@ -64,7 +65,8 @@ func oneEach[T any](ctx context.Context, s *Reader, of scope, parent func(*T) id
 	return found, err
 }
 
-// textsOf returns one column of text, which may be too long to read with the rest, of each of a scope's records.
+// textsOf returns one text column of each of a scope's records. It is for a column that may be too long to read with
+// the rest.
 func textsOf(ctx context.Context, s *Reader, of scope, column string, ids []id.ID) (map[id.ID]string, error) {
 	q, err := s.visible(ctx, whereIn(of, "id", ids))
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package query reads tasks and all that they hold. It takes no locks and changes nothing.
-// Every read starts from a scope (scope.go), which limits it to what its caller may see.
+// Package query reads tasks and everything that belongs to them. It takes no locks and changes nothing. Every read
+// starts from a scope (scope.go), which limits it to what its caller may see.
 package query
 
 import (

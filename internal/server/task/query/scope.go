@@ -12,12 +12,13 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// A scope selects all the records of one type that a caller may see: a person their
-// workspace's, a bot its own work's, and an execution's secret that execution's. Every
-// read starts from one, also a read that follows a link, so no path leads outside it.
+// A scope selects all the records of one type that a caller may see. A person sees their workspace's records, a bot
+// those of its own work, and an execution's secret those of that execution. Every read starts from a scope, even one
+// that follows a reference, so no path through the API leads outside it.
 type scope func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery
 
-// workOf is the scope of a type that has a bot. An execution's secret sees only the record with the id opened.
+// workOf is the scope of a record type that belongs to a bot. An execution's secret sees only the record whose id is
+// opened.
 func workOf[T any](conn bun.IDB, caller auth.Caller, opened id.ID) *bun.SelectQuery {
 	q := db.Select[T](conn, caller.WorkspaceID)
 	if caller.IsBot() {
@@ -41,7 +42,8 @@ func tasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return workOf[engine.Task](conn, caller, caller.TaskID)
 }
 
-// knownTasksOf adds to tasksOf the tasks that a bot ran before they changed hands, which its executions still name.
+// knownTasksOf adds to tasksOf the tasks that a bot ran before they were reassigned, which its executions still refer
+// to.
 func knownTasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	if !caller.IsBot() {
 		return tasksOf(conn, caller)
@@ -72,7 +74,8 @@ func pretasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return where(sessionPartsOf[engine.Pretask], "execution_id", caller.ExecutionID)(conn, caller)
 }
 
-// subtasksOf shows an execution's secret the subtasks that it shares with its other attempts, and the one that it undoes.
+// subtasksOf is the scope of subtasks. An execution's secret sees those that it shares with its other attempts, and the
+// one that it undoes.
 func subtasksOf(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	q := sessionPartsOf[engine.Subtask](conn, caller)
 	if caller.ExecutionID != "" {
@@ -97,7 +100,7 @@ func versionsGivenTo(conn bun.IDB, bot auth.Caller) *bun.SelectQuery {
 	return executionsOf(conn, bot).ColumnExpr("document_version_id AS id")
 }
 
-// CheckTaskAccess refuses the instructions of a task to a bot that no longer has it.
+// CheckTaskAccess fails if the caller is a bot that asks for the instructions of a task that it no longer has.
 func CheckTaskAccess(ctx context.Context, t *engine.Task) error {
 	caller, err := auth.From(ctx)
 	if err == nil && caller.IsBot() && caller.ActorID != t.BotID {
@@ -106,7 +109,8 @@ func CheckTaskAccess(ctx context.Context, t *engine.Task) error {
 	return err
 }
 
-// SessionDiffID names a session's diff, except to an execution's secret, which has no right to other prompts' work.
+// SessionDiffID returns the id of a session's diff. It returns "" for an execution's secret, which may not see other
+// prompts' work.
 func SessionDiffID(ctx context.Context, s *engine.Session) id.ID {
 	if caller, err := auth.From(ctx); err != nil || caller.ExecutionID != "" {
 		return ""

@@ -13,12 +13,13 @@ import (
 	"github.com/errand/errand/internal/server/infra/db"
 )
 
-// fewMatches is up to how many matches it is quicker to fetch and sort them all than to read down a list until a page is full.
+// fewMatches is the number of matches up to which fetching and sorting them all is faster than scanning a list until a
+// page is full.
 const fewMatches = 2000
 
 var (
 	likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-	// trigram is what a search must hold for the index to help.
+	// trigram matches a search that the trigram index can help with.
 	trigram = regexp.MustCompile(`[\pL\pN]{3}`)
 )
 
@@ -33,7 +34,7 @@ func searching(of scope, words string) (scope, error) {
 	}, text.CheckLine("filter.search", words)
 }
 
-// taskText is the copy of a task's search text that has the index.
+// taskText is the indexed copy of a task's search text.
 type taskText struct{ Position int64 }
 
 // textsIn selects the positions of all the workspace's tasks, so it may only narrow a scope of tasks.
@@ -41,7 +42,7 @@ func textsIn(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
 	return db.Select[taskText](conn, caller.WorkspaceID).Column("position")
 }
 
-// searchForAll is searching for a scope of tasks that will be read to its end.
+// searchForAll is like searching, for a scope of tasks that will be read in full.
 func searchForAll(tasks scope, words string) (scope, error) {
 	if !trigram.MatchString(words) {
 		return searching(tasks, words)
@@ -52,8 +53,8 @@ func searchForAll(tasks scope, words string) (scope, error) {
 	}, err
 }
 
-// searchForPage is searching for a scope of tasks of which one page will be read. It asks the index how
-// many match. PostgreSQL would guess, and read down the whole list when it expects a page's worth soon.
+// searchForPage is like searching, for a scope of tasks of which one page will be read. It asks the index how many
+// match. PostgreSQL would only estimate that, and scan the whole list if it expects to fill a page early.
 func (s *Reader) searchForPage(ctx context.Context, tasks scope, words string) (scope, error) {
 	matching, err := searching(tasks, words)
 	if err != nil || !trigram.MatchString(words) {

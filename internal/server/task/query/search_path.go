@@ -23,63 +23,64 @@ const (
 	pathInData = `"(?:path|file_path|notebook_path)": ?"([^"]*)"|\*\*\* (?:Add File|Update File|Delete File|Move to): ((?:[^\\"]|\\\\)*)`
 )
 
-// projectOfSubtask is the name of the project that the subtask at hand ran in.
+// projectOfSubtask is SQL for the name of the project that the current subtask ran in.
 const projectOfSubtask = "(SELECT project FROM sessions WHERE id = subtask.session_id)"
 
-// touchingPath narrows a scope of subtasks to those that changed a file or a folder: by their diff, or, if they have
-// none, by their tool calls. A path can have several readings, and the first that finds anything counts.
+// touchingPath narrows a scope of subtasks to those that changed a file or a folder: according to their diff or, if
+// they have none, their tool calls. A path can have several interpretations, and the first that finds anything is used.
 func (s *Reader) touchingPath(ctx context.Context, subtasks scope, typedPath string) (scope, error) {
 	if typedPath == "" {
 		return subtasks, nil
 	}
-	readings, err := s.interpretations(ctx, typedPath)
+	conditions, err := s.interpretations(ctx, typedPath)
 	if err != nil {
 		return nil, err
 	}
-	narrowed := func(reading schema.QueryAppender) scope {
+	narrowed := func(condition schema.QueryAppender) scope {
 		return func(conn bun.IDB, caller auth.Caller) *bun.SelectQuery {
-			return subtasks(conn, caller).Where("?", reading)
+			return subtasks(conn, caller).Where("?", condition)
 		}
 	}
-	last := len(readings) - 1
-	for _, reading := range readings[:last] {
-		q, err := s.visible(ctx, narrowed(reading))
+	last := len(conditions) - 1
+	for _, condition := range conditions[:last] {
+		q, err := s.visible(ctx, narrowed(condition))
 		if err != nil {
 			return nil, err
 		}
 		if found, err := q.Exists(ctx); found || err != nil {
-			return narrowed(reading), err
+			return narrowed(condition), err
 		}
 	}
-	return narrowed(readings[last]), nil
+	return narrowed(conditions[last]), nil
 }
 
 // interpretations returns a condition on subtasks for each thing that a path may mean, the most exact first.
 // They follow [typed.Path.Resolve].
-func (s *Reader) interpretations(ctx context.Context, typedPath string) (readings []schema.QueryAppender, err error) {
+func (s *Reader) interpretations(ctx context.Context, typedPath string) (conditions []schema.QueryAppender, err error) {
 	p, err := diffstore.ParsePath(typedPath)
 	if err != nil {
 		return nil, err
 	}
 	if p.Start == typed.AboveProject {
-		if reading, err := s.touchedBelowProject(ctx, p); reading != nil || err != nil {
-			return []schema.QueryAppender{reading}, err
+		if condition, err := s.touchedBelowProject(ctx, p); condition != nil || err != nil {
+			return []schema.QueryAppender{condition}, err
 		}
 	}
 	for _, name := range diffstore.RootPaths(typedPath) {
-		reading, err := s.touched(name)
+		condition, err := s.touched(name)
 		if err != nil {
 			return nil, err
 		}
-		readings = append(readings, reading)
+		conditions = append(conditions, condition)
 	}
 	if p.Start != typed.AboveProject {
-		readings = append(readings, s.touchedAnywhere(p.Name))
+		conditions = append(conditions, s.touchedAnywhere(p.Name))
 	}
-	return readings, nil
+	return conditions, nil
 }
 
-// touchedBelowProject reads an absolute path that leads through a folder named like a project. It returns nil for any other.
+// touchedBelowProject returns the condition for an absolute path that leads through a folder named like a project. It
+// returns nil for any other path.
 func (s *Reader) touchedBelowProject(ctx context.Context, p typed.Path) (schema.QueryAppender, error) {
 	sessions, err := s.visible(ctx, whereIn(sessionsOf, "project", p.Folders()))
 	if err != nil {
@@ -89,17 +90,17 @@ func (s *Reader) touchedBelowProject(ctx context.Context, p typed.Path) (schema.
 	if err := sessions.Distinct().Column("project").Scan(ctx, &projects); err != nil || len(projects) == 0 {
 		return nil, err
 	}
-	reading := editedByTool(p.Name, bun.SafeQuery("strpos(edited, ?) > 0", "/"+p.Name+"/"))
+	condition := editedByTool(p.Name, bun.SafeQuery("strpos(edited, ?) > 0", "/"+p.Name+"/"))
 	for _, project := range projects {
 		for _, name := range p.Below(project) {
 			touched, err := s.touched(name)
 			if err != nil {
 				return nil, err
 			}
-			reading = bun.SafeQuery("? OR "+projectOfSubtask+" = ? AND (?)", reading, project, touched)
+			condition = bun.SafeQuery("? OR "+projectOfSubtask+" = ? AND (?)", condition, project, touched)
 		}
 	}
-	return reading, nil
+	return condition, nil
 }
 
 // touched is the condition that a subtask changed a path from its project's root. A tool call may have the absolute path.
@@ -120,9 +121,9 @@ func (s *Reader) touchedAnywhere(name string) schema.QueryAppender {
 	return bun.SafeQuery("diff_id IN (?) OR ?", diffstore.TouchingAnywhere(s.db, name), editedByTool(name, anywhere))
 }
 
-// editedByTool is the condition that a subtask has no diff, and called a tool to write a file that matches.
-// There, "named.path" is the path as the call has it, and "edited" has forward slashes, also at each end.
-// Only calls that mention the last part of name are parsed.
+// editedByTool is the condition that a subtask has no diff, and called a tool to write a file that matches. In matches,
+// "named.path" is the path as the call has it, and "edited" is that path with forward slashes, including one at each
+// end. Only calls that mention the last part of name are parsed.
 func editedByTool(name string, matches schema.QueryAppender) schema.QueryAppender {
 	_, lastPart := path.Split(name)
 	return bun.SafeQuery(`diff_id IS NULL AND EXISTS (

@@ -12,7 +12,7 @@ import (
 	"github.com/errand/errand/internal/server/record"
 )
 
-// SessionFilter picks sessions. An empty field picks all.
+// SessionFilter selects sessions. An empty field matches all.
 type SessionFilter struct {
 	BotID, TaskID, CreatorID id.ID
 	Project                  string
@@ -26,10 +26,10 @@ func (s *Reader) Sessions(ctx context.Context, ids []id.ID) (map[id.ID]*engine.S
 	return byID[engine.Session](ctx, s, sessionsOf, ids)
 }
 
-// SessionOrder is what a list of sessions goes by.
+// SessionOrder is the sort order of a list of sessions.
 type SessionOrder string
 
-// ByBeginning goes by when each conversation began, not by when it was imported.
+// ByBeginning sorts by when each conversation began, not by when it was imported.
 const ByBeginning SessionOrder = "BEGAN"
 
 // ListSessions returns a page of sessions, latest first.

@@ -42,7 +42,7 @@ type SpendRow struct {
 const spendColumns = `e.workspace_id, e.bot_id, e.task_id, t.title AS task_title, e.started_at,
 	e.input_tokens, e.output_tokens, e.cache_read_tokens, e.cache_write_tokens, e.cost_usd, ` + TokenUsageSQL + " AS token_usage"
 
-// Spend reports what the executions that began in [from, to) used, those of deleted tasks too.
+// Spend reports the usage of the executions that began in [from, to), including those of deleted tasks.
 func (s *Reader) Spend(ctx context.Context, from, to time.Time, group SpendGroup, timezone string) ([]*SpendRow, error) {
 	caller, err := auth.Person(ctx, auth.Viewer)
 	if err != nil {
@@ -77,8 +77,8 @@ func (s *Reader) Spend(ctx context.Context, from, to time.Time, group SpendGroup
 	return db.All[SpendRow](ctx, q)
 }
 
-// dayOf returns SQL for the date in a zone of a column's time in [from, to).
-// The days' bounds come from here, because PostgreSQL's zones may differ or be missing.
+// dayOf returns SQL for the date, in a zone, of a time column whose values are in [from, to). The days' boundaries are
+// computed in Go, because PostgreSQL's zone data may differ or be missing.
 func dayOf(column string, from, to time.Time, zone *time.Location) (schema.QueryAppender, error) {
 	if to.Sub(from) > maxSpendDays*24*time.Hour {
 		return nil, fault.Limit("to", "a report by day covers at most %d days; shorten the period", maxSpendDays)

@@ -13,7 +13,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/keyset"
 )
 
-// SubtaskFilter picks subtasks. An empty field picks all.
+// SubtaskFilter selects subtasks. An empty field matches all.
 type SubtaskFilter struct {
 	Path, Project, Search string
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/errand/errand/internal/server/record"
 )
 
-// Filter picks tasks. An empty field picks all.
+// Filter selects tasks. An empty field matches all.
 type Filter struct {
 	BotID        id.ID
 	CreatorID    id.ID
@@ -25,7 +25,7 @@ type Filter struct {
 	Search       string
 }
 
-// Tasks returns tasks by id. One that has left the calling bot comes without its description.
+// Tasks returns tasks by id. A task that was reassigned from the calling bot comes without its description.
 func (s *Reader) Tasks(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Task, error) {
 	tasks, err := byID[engine.Task](ctx, s, knownTasksOf, ids)
 	for _, t := range tasks {
@@ -36,7 +36,7 @@ func (s *Reader) Tasks(ctx context.Context, ids []id.ID) (map[id.ID]*engine.Task
 	return tasks, err
 }
 
-// Order is what a list of tasks goes by.
+// Order is the sort order of a list of tasks.
 type Order string
 
 // The orders.
@@ -67,7 +67,7 @@ func (s *Reader) List(ctx context.Context, f Filter, order Order, r keyset.Reque
 	return p, nil
 }
 
-// narrow applies all of the filter but its search, to tasks or to their tallies.
+// narrow applies the filter, except its search, to tasks or to their stored counts.
 func (f Filter) narrow(of scope) scope {
 	of = where(of, "bot_id", f.BotID)
 	of = where(of, "creator_id", f.CreatorID)
@@ -91,7 +91,7 @@ const (
 	GroupFinished   Group = "FINISHED"
 )
 
-// condition is true, in SQL, of the tasks in the group.
+// condition returns the SQL condition for the tasks in the group.
 func (g Group) condition() schema.QueryAppender {
 	finished := bun.List([]engine.Status{engine.Completed, engine.Failed, engine.Stopped, engine.TimedOut})
 	switch g {

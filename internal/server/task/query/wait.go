@@ -23,7 +23,8 @@ func WorkloadSQL(comparison string) string {
 		GROUP BY bot_id, runner_id, project, folder_key, worktree, status, offered, claimed, working`
 }
 
-// Waits says why each of the executions that waits for an agent does so. It is worked out on reading, so it cannot go stale.
+// Waits returns why each of the executions is waiting for an agent, if it is. The reason is computed on each read, so
+// it cannot go stale.
 func (s *Reader) Waits(ctx context.Context, executions []*engine.Execution) (map[id.ID]*engine.Wait, error) {
 	waiting := slices.DeleteFunc(slices.Clone(executions), func(e *engine.Execution) bool { return !e.Claimable() })
 	waits := make(map[id.ID]*engine.Wait, len(waiting))

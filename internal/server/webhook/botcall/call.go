@@ -1,7 +1,8 @@
 // Package botcall calls webhook bots.
 //
-// A call is a row, written with the change that it tells of. One execution's calls are made one at a time and in
-// order, so a stop cannot overtake the start that it is meant to undo. Nor can a session's next start overtake a stop.
+// A call is a row, written in the same transaction as the change that it reports. One execution's calls are made one at
+// a time and in order, so a stop cannot overtake the start that it is meant to undo. Nor can a session's next start
+// overtake a stop.
 package botcall
 
 import (
@@ -20,7 +21,7 @@ import (
 // callJob makes an execution's next call. It is stored, so the name never changes.
 const callJob job.Kind = "call-bot"
 
-// Call is one thing that a bot is yet to be told.
+// Call is a request to a bot that has not been delivered yet.
 type Call struct {
 	bun.BaseModel `bun:"table:bot_calls"`
 
@@ -28,12 +29,12 @@ type Call struct {
 	ExecutionID                           id.ID `bun:",pk"`
 	Position                              int64 `bun:",pk,nullzero"`
 	Verb                                  engine.Verb
-	// AboutID is the message or the question.
+	// AboutID is the message or the question that the call is about.
 	AboutID id.ID `bun:",nullzero"`
 	safehttp.Attempts
 }
 
-// Add puts a call behind those that its execution has. It is made if and only if tx commits.
+// Add appends a call to its execution's queue of calls. The call is made if and only if tx commits.
 func Add(tx *db.Tx, jobs *job.Outbox, call engine.Call) {
 	e := call.Execution
 	lock(tx, e.ID)
@@ -43,13 +44,13 @@ func Add(tx *db.Tx, jobs *job.Outbox, call engine.Call) {
 	scheduleNow(tx, jobs, e.ID)
 }
 
-// Recheck has a worker look at an execution's calls again, since the first may no longer be needed.
+// Recheck makes a worker look at an execution's calls again, because the first may no longer be needed.
 func Recheck(tx *db.Tx, jobs *job.Outbox, executionID id.ID) {
 	lock(tx, executionID)
 	scheduleNow(tx, jobs, executionID)
 }
 
-// RetryAllNow ends the waits of a bot's calls that have failed. It waits for no lock, so its caller may hold the bot's.
+// RetryAllNow ends the backoff of a bot's failed calls. It waits for no lock, so its caller may hold the bot's lock.
 func RetryAllNow(ctx context.Context, tx *db.Tx, jobs *job.Outbox, botID id.ID) error {
 	var executionIDs []id.ID
 	err := tx.NewRaw(`
@@ -63,7 +64,8 @@ func RetryAllNow(ctx context.Context, tx *db.Tx, jobs *job.Outbox, botID id.ID) 
 	return nil
 }
 
-// lock keeps a worker that has not seen the transaction's change from postponing the job that the transaction sets.
+// lock locks an execution's calls, so that a worker that has not seen the transaction's change cannot postpone the job
+// that the transaction sets.
 func lock(tx *db.Tx, executionID id.ID) {
 	tx.Queue(db.SQL("SELECT FROM bot_calls WHERE execution_id = $1 ORDER BY position FOR UPDATE", executionID))
 }
@@ -74,7 +76,7 @@ func scheduleNow(tx *db.Tx, jobs *job.Outbox, executionIDs ...id.ID) {
 	}
 }
 
-// RetryNow ends the wait of an execution's call that has failed.
+// RetryNow ends the backoff of an execution's failed call.
 func RetryNow(ctx context.Context, tx *db.Tx, jobs *job.Outbox, executionID id.ID) error {
 	if _, err := tx.ExecContext(ctx, "UPDATE bot_calls SET not_before = NULL WHERE execution_id = ? AND tries > 0 AND NOT posting", executionID); err != nil {
 		return err
@@ -83,7 +85,7 @@ func RetryNow(ctx context.Context, tx *db.Tx, jobs *job.Outbox, executionID id.I
 	return nil
 }
 
-// Drop removes a call that has had its final answer, and has the execution's next call made.
+// Drop deletes a call that will not be tried again, and schedules the execution's next call.
 func Drop(ctx context.Context, tx *db.Tx, jobs *job.Outbox, call Call) error {
 	if _, err := tx.NewDelete().Model(&call).WherePK().Exec(ctx); err != nil {
 		return err

@@ -16,11 +16,11 @@ import (
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
-// Payload are the part of a call's body that depends on its verb. Bots read them, so a JSON name never changes.
+// Payload is the part of a call's body that depends on its verb. Bots read it, so its JSON names must never change.
 type Payload struct {
-	// Message is the prompt of an execute, or a person's words in a message or an answer.
+	// Message is the prompt of an execute call, or a person's text in a message or an answer.
 	Message string `json:"message,omitempty"`
-	// FileNames are those of the files that go with a prompt or a message.
+	// FileNames are the names of the files attached to a prompt or a message.
 	FileNames []string `json:"fileNames,omitempty"`
 
 	DocumentContent string `json:"documentContent,omitempty"`
@@ -34,7 +34,7 @@ type Payload struct {
 	Status         string `json:"status,omitempty"`
 	Action         string `json:"action,omitempty"`
 
-	// Withheld keeps the call back until its execution gets another, or is woken.
+	// Withheld holds the call back until its execution gets another call, or Recheck is called.
 	Withheld bool `json:"-"`
 }
 
@@ -56,7 +56,7 @@ type (
 	}
 )
 
-// key is the same for every try at a call.
+// key returns the call's idempotency key, which is the same for every attempt.
 func (c Call) key() string {
 	if c.Verb == engine.CallExecute {
 		return string(c.ExecutionID)
@@ -64,7 +64,7 @@ func (c Call) key() string {
 	return fmt.Sprintf("%s-%s-%d", c.ExecutionID, c.Verb, c.Position)
 }
 
-func (c *Caller) post(ctx context.Context, t *try) *safehttp.Failure {
+func (c *Caller) post(ctx context.Context, t *attempt) *safehttp.Failure {
 	endpoint, err := c.Accounts.OpenEndpoint(t.bot)
 	if err != nil {
 		return &safehttp.Failure{Reason: err.Error()}

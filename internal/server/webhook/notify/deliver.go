@@ -20,16 +20,18 @@ import (
 const (
 	// deliverJob delivers a webhook's next event. It is stored, so the name never changes.
 	deliverJob job.Kind = "notify"
-	// maxRejections is how often an event is sent whose content the receiver rejects. It would hold up all the others for good.
+	// maxRejections is how often an event is sent when the receiver rejects its content. Without a limit, it would
+	// block all later events forever.
 	maxRejections = 3
 )
 
-// Handlers returns the service's job, which waits for other people's servers.
+// Handlers returns the handler of the delivery job. It waits for other people's servers, so it belongs in the worker's
+// Outgoing handlers.
 func (s *Service) Handlers() map[job.Kind]job.Handler {
 	return map[job.Kind]job.Handler{deliverJob: s.deliverNext}
 }
 
-// Wake is an [event.Listener]. It sets the job of each webhook that wants one of the new events.
+// Wake is an [eventlog.Listener]. It sets the job of each webhook that subscribes to one of the new events.
 func (s *Service) Wake(ctx context.Context, tx *db.Tx, workspaceID id.ID, after int64) error {
 	wanting, err := db.Query[Webhook](ctx, tx, db.SQL(`SELECT id FROM webhooks w WHERE workspace_id = $1 AND NOT disabled
 		AND (types = '{}' OR EXISTS (SELECT FROM events WHERE workspace_id = $1 AND seq > $2 AND type = ANY (w.types)))
@@ -46,7 +48,7 @@ func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
 		return err
 	}
 	if w.Waits(s.DB.Now()) {
-		return s.putOff(ctx, w.ID)
+		return s.postpone(ctx, w.ID)
 	}
 	ctx = auth.With(ctx, auth.Caller{WorkspaceID: w.WorkspaceID, Role: auth.Viewer})
 	e, expired, err := s.next(ctx, w)
@@ -62,13 +64,13 @@ func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
 		return err
 	}
 	failure := s.post(ctx, begun, n)
-	// An answer is recorded even by a worker that is shutting down, or the event would be sent again.
+	// Record the outcome even if the worker is shutting down, or the event would be sent again.
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), safehttp.Timeout)
 	defer cancel()
 	return s.end(recording, begun, e, failure, expired && w.Tries > 0)
 }
 
-// next returns the first event that a webhook has yet to deliver, and whether the log has since let go of its cursor.
+// next returns the first event that a webhook has yet to deliver, and whether its cursor has expired from the log.
 func (s *Service) next(ctx context.Context, w *Webhook) (e *eventlog.Event, expired bool, err error) {
 	var filter eventlog.Filter
 	for _, name := range w.Types {
@@ -84,8 +86,9 @@ func (s *Service) next(ctx context.Context, w *Webhook) (e *eventlog.Event, expi
 	return p.Nodes[0], expired, nil
 }
 
-// putOff sets a webhook's job for the end of its wait. It reads that under the lock, since the wait may just have been ended.
-func (s *Service) putOff(ctx context.Context, webhookID id.ID) error {
+// postpone sets a webhook's job for the end of its backoff. It reads that time under the lock, because the backoff may
+// just have been cancelled.
+func (s *Service) postpone(ctx context.Context, webhookID id.ID) error {
 	return s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
 		if w.Waits(tx.Now) {
 			s.schedule(tx, w.ID, w.NotBefore)
@@ -96,7 +99,7 @@ func (s *Service) putOff(ctx context.Context, webhookID id.ID) error {
 	})
 }
 
-// begin records a try, unless the webhook must wait or has moved on since it was read.
+// begin records an attempt, unless the webhook must wait or has advanced since it was read.
 func (s *Service) begin(ctx context.Context, read *Webhook) (begun *Webhook, err error) {
 	err = s.change(ctx, read.ID, func(tx *db.Tx, w *Webhook) error {
 		switch {
@@ -116,23 +119,23 @@ func (s *Service) begin(ctx context.Context, read *Webhook) (begun *Webhook, err
 	return begun, err
 }
 
-// end records how a try went.
+// end records an attempt's outcome.
 func (s *Service) end(ctx context.Context, begun *Webhook, e *eventlog.Event, failure *safehttp.Failure, missedSome bool) error {
 	return s.change(ctx, begun.ID, func(tx *db.Tx, w *Webhook) error {
 		if !w.Is(begun.Attempts) {
-			return nil // another worker took this one for dead
+			return nil // another worker assumed that this one had died, and took over
 		}
 		if failure != nil && !bytes.Equal(w.SealedURL, begun.SealedURL) {
-			w.Attempts = safehttp.Attempts{} // the failure was not that of the URL which it has now
+			w.Attempts = safehttp.Attempts{} // the URL has changed since the failed attempt began
 			return s.save(ctx, tx, w, tx.Now)
 		}
-		w.note(tx.Now, failure)
+		w.recordOutcome(tx.Now, failure)
 		switch {
 		case failure == nil && missedSome:
-			w.miss(tx.Now, "it was down for longer than events are kept, so it has missed some")
+			w.recordMissed(tx.Now, "it was down for longer than events are kept, so it has missed some")
 		case failure == nil:
 		case failure.Status == http.StatusBadRequest, rejectsContent(failure) && w.Tries >= maxRejections:
-			w.miss(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", e.Type, e.Cursor(), failure.Reason))
+			w.recordMissed(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", e.Type, e.Cursor(), failure.Reason))
 		default:
 			w.Fail(tx.Now, failure)
 			return s.save(ctx, tx, w, w.NotBefore)
@@ -146,13 +149,14 @@ func rejectsContent(f *safehttp.Failure) bool {
 	return f.Status == http.StatusRequestEntityTooLarge || f.Status == http.StatusUnprocessableEntity
 }
 
-// Test posts a test message, and returns the webhook with the outcome. One that succeeds enables it, and ends the wait after a failure.
+// Test posts a test message, and returns the webhook with the outcome. Success enables the webhook and ends its
+// backoff.
 func (s *Service) Test(ctx context.Context, webhookID id.ID) (*Webhook, error) {
 	tested, err := find(ctx, s.DB, webhookID)
 	if err != nil {
 		return nil, err
 	}
-	failure := s.post(ctx, tested, s.testNotice(tested))
+	failure := s.post(ctx, tested, s.testNotification(tested))
 	err = s.change(ctx, webhookID, func(tx *db.Tx, w *Webhook) error {
 		edited := !bytes.Equal(w.SealedURL, tested.SealedURL)
 		if tested = w; edited && failure != nil {
@@ -160,16 +164,16 @@ func (s *Service) Test(ctx context.Context, webhookID id.ID) (*Webhook, error) {
 			return s.save(ctx, tx, w, tx.Now)
 		}
 		if failure == nil {
-			w.hasten()
+			w.retryNow()
 		}
-		w.note(tx.Now, failure)
+		w.recordOutcome(tx.Now, failure)
 		return s.save(ctx, tx, w, tx.Now)
 	})
 	return tested, err
 }
 
-// note records the outcome of a post. A success enables the webhook, and a 410 disables it.
-func (w *Webhook) note(now time.Time, failure *safehttp.Failure) {
+// recordOutcome records the outcome of a post. A success enables the webhook, and a 410 disables it.
+func (w *Webhook) recordOutcome(now time.Time, failure *safehttp.Failure) {
 	if failure == nil {
 		w.LastDeliveredAt, w.LastError, w.Disabled = &now, nil, false
 		return
@@ -181,10 +185,13 @@ func (w *Webhook) note(now time.Time, failure *safehttp.Failure) {
 	w.LastError = &reason
 }
 
-// miss records a loss apart from the last error, which the next delivery clears.
-func (w *Webhook) miss(now time.Time, what string) { w.LastMissedAt, w.LastMissed = &now, &what }
+// recordMissed records that events were skipped. That is stored apart from the last error, which the next delivery
+// clears.
+func (w *Webhook) recordMissed(now time.Time, what string) {
+	w.LastMissedAt, w.LastMissed = &now, &what
+}
 
-// change runs a rule on a locked webhook, unless that is gone.
+// change locks a webhook and applies a change to it, unless it has been deleted.
 func (s *Service) change(ctx context.Context, webhookID id.ID, rule func(*db.Tx, *Webhook) error) error {
 	return s.DB.Transact(ctx, func(tx *db.Tx) error {
 		w, err := db.One[Webhook](ctx, tx.NewSelect().Model((*Webhook)(nil)).Where("id = ?", webhookID).For("UPDATE"))

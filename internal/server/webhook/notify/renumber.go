@@ -8,8 +8,9 @@ import (
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
-// KeepPlaces moves every webhook along with its log, in the transaction that renumbered the logs.
-func (s *Service) KeepPlaces(ctx context.Context, tx *db.Tx, shift eventlog.Shift) error {
+// ShiftCursors moves every webhook's cursor along with its renumbered log. Call it in the transaction that renumbered
+// the logs.
+func (s *Service) ShiftCursors(ctx context.Context, tx *db.Tx, shift eventlog.Shift) error {
 	webhooks, err := db.All[Webhook](ctx, tx.NewSelect().Model((*Webhook)(nil)).Order("id").For("UPDATE"))
 	if err != nil {
 		return err
@@ -18,7 +19,7 @@ func (s *Service) KeepPlaces(ctx context.Context, tx *db.Tx, shift eventlog.Shif
 		if w.Cursor, err = shift.Apply(w.WorkspaceID, w.Cursor); err != nil {
 			return err
 		}
-		w.Attempts = safehttp.Attempts{} // or a try that is under way would end by storing an old cursor
+		w.Attempts = safehttp.Attempts{} // or an attempt in progress would store an old cursor when it ends
 		if err := s.save(ctx, tx, w, tx.Now); err != nil {
 			return err
 		}

@@ -23,23 +23,23 @@ type (
 	}
 )
 
-// slackMessage puts all that people and agents wrote into plain text blocks, in which Slack reads no markup.
-// The message's own text, which is markup, holds only Errand's words and Errand's link.
-func slackMessage(n *notice) any {
-	headline, more := wordsOf(n)
+// slackMessage formats a notification for Slack. Everything that people and agents wrote goes into plain text blocks,
+// in which Slack interprets no markup. The message's own text, which is markup, holds only Errand's headline and link.
+func slackMessage(n *notification) any {
+	headline, more := slackTexts(n)
 	lead := "*" + headline + "*"
 	if n.Data.URL != "" {
 		lead += " · <" + slackEscapes.Replace(n.Data.URL) + "|Open in Errand>"
 	}
 	blocks := []slackBlock{{Type: "section", Text: slackText{Type: "mrkdwn", Text: lead}}}
-	for _, foreign := range []string{n.Data.Title, more} {
-		if text.Blank(foreign) {
+	for _, untrusted := range []string{n.Data.Title, more} {
+		if text.Blank(untrusted) {
 			continue
 		}
-		if cut := text.Prefix(foreign, maxSlackText); cut != foreign {
-			foreign = cut + "…"
+		if cut := text.Prefix(untrusted, maxSlackText); cut != untrusted {
+			untrusted = cut + "…"
 		}
-		blocks = append(blocks, slackBlock{Type: "section", Text: slackText{Type: "plain_text", Text: slackEscapes.Replace(foreign)}})
+		blocks = append(blocks, slackBlock{Type: "section", Text: slackText{Type: "plain_text", Text: slackEscapes.Replace(untrusted)}})
 	}
 	return map[string]any{"text": lead, "blocks": blocks, "unfurl_links": false, "unfurl_media": false}
 }
@@ -49,8 +49,8 @@ var (
 	capital      = regexp.MustCompile(`\B[A-Z]`)
 )
 
-// wordsOf returns Errand's own headline for a notice, and what others wrote that goes with it.
-func wordsOf(n *notice) (headline, more string) {
+// slackTexts returns Errand's own headline for a notification, and the untrusted text that goes with it.
+func slackTexts(n *notification) (headline, more string) {
 	d := n.Data
 	switch {
 	case d.Question != nil:

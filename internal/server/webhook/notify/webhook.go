@@ -1,7 +1,7 @@
 // Package notify posts a workspace's events to its webhooks.
 //
-// A webhook is a reader of the event log with a stored cursor. The cursor moves once the URL has taken an event, so
-// events arrive in order, and a receiver that is down misses none for as long as the log keeps them.
+// A webhook is a reader of the event log with a stored cursor. The cursor advances once the receiver has accepted an
+// event, so events arrive in order, and a receiver that is down misses none for as long as the log keeps them.
 package notify
 
 import (
@@ -27,10 +27,10 @@ import (
 
 const maxWebhooks = 20
 
-// Format is how a webhook words its events.
+// Format is the format in which a webhook sends its events.
 type Format string
 
-// Slack is the format for people. The other is for programs.
+// Slack is the format for people. The standard format is for programs.
 const Slack Format = "SLACK"
 
 // Webhook is a URL that events are posted to.
@@ -51,14 +51,14 @@ type Webhook struct {
 	CreatedAt       time.Time
 }
 
-// NewWebhook describes a webhook to create. Without Types, its format chooses.
+// NewWebhook describes a webhook to create. Without Types, it gets its format's default types.
 type NewWebhook struct {
 	URL    string
 	Format Format
 	Types  []string
 }
 
-// Changes are changes to a webhook. A nil field stays.
+// Changes are changes to a webhook. A nil field is left unchanged.
 type Changes struct {
 	URL    *string
 	Format *Format
@@ -72,13 +72,13 @@ type Service struct {
 	Jobs   *job.Outbox
 	Tasks  *task.Service
 	Client *safehttp.Client
-	// Key seals the URLs and the secrets.
+	// Key encrypts the URLs and the secrets.
 	Key auth.Key
-	// ServerURL starts the links to pages. Without it there are none.
+	// ServerURL is the base of the links to the console. If it is empty, notifications have no links.
 	ServerURL string
 }
 
-// Webhooks returns webhooks by id. Only an admin finds any.
+// Webhooks returns webhooks by id. Only an admin sees any.
 func (s *Service) Webhooks(ctx context.Context, ids []id.ID) (map[id.ID]*Webhook, error) {
 	caller, err := auth.From(ctx)
 	if err != nil || !caller.Has(auth.Admin) {
@@ -136,14 +136,14 @@ func (s *Service) insert(ctx context.Context, tx *db.Tx, w *Webhook) error {
 	return nil
 }
 
-// Update changes a webhook, enables it, and ends its wait after a failure.
+// Update changes a webhook, enables it, and ends its backoff.
 func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) (w *Webhook, err error) {
 	read, err := find(ctx, s.DB, webhookID)
 	if err != nil {
 		return nil, err
 	}
 	var caughtUp record.Cursor
-	if changes.Types != nil { // or a new type would bring all of its events since the last delivery
+	if changes.Types != nil { // or a newly added type would deliver all its events since the last delivery
 		if caughtUp, err = s.caughtUpTo(ctx, read); err != nil {
 			return nil, err
 		}
@@ -157,7 +157,7 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 		if err := s.apply(w, changes); err != nil {
 			return err
 		}
-		w.hasten()
+		w.retryNow()
 		return s.save(ctx, tx, w, tx.Now)
 	})
 	return w, err
@@ -175,7 +175,7 @@ func (s *Service) caughtUpTo(ctx context.Context, w *Webhook) (record.Cursor, er
 	return head, nil
 }
 
-// Delete ends a webhook.
+// Delete deletes a webhook.
 func (s *Service) Delete(ctx context.Context, webhookID id.ID) error {
 	return s.DB.Transact(ctx, func(tx *db.Tx) error {
 		w, err := find(ctx, tx, webhookID)
@@ -215,10 +215,10 @@ func (s *Service) apply(w *Webhook, changes Changes) error {
 	return s.Client.CheckURL("url", to)
 }
 
-// hasten enables the webhook, and ends the wait after a failure.
-func (w *Webhook) hasten() {
+// retryNow enables the webhook, and ends its backoff.
+func (w *Webhook) retryNow() {
 	if w.Disabled {
-		w.Disabled, w.LastError = false, nil // which says that it is disabled
+		w.Disabled, w.LastError = false, nil // the last error only said that it is disabled
 	}
 	if !w.Posting {
 		w.NotBefore = time.Time{}

@@ -24,7 +24,7 @@ const Timeout = 30 * time.Second
 
 var errTimeout = errors.New("timeout")
 
-// Client posts JSON. It follows no redirect and uses no proxy, since either would get past its guard.
+// Client posts JSON. It follows no redirect and uses no proxy, because either would bypass its guard.
 type Client struct {
 	Guard
 
@@ -40,7 +40,7 @@ func NewClient(guard Guard, clock clockwork.Clock) *Client {
 	}}
 }
 
-// Close closes the connections that are kept for later.
+// Close closes idle connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
 // Failure is why a request was not answered with a 2xx.
@@ -49,13 +49,13 @@ type Failure struct {
 	Status int
 	// Reason says what happened and what to change. It never holds the URL's path or query.
 	Reason string
-	// Passing is whether the same request may succeed later with nothing changed.
-	Passing bool
-	// RetryAfter is how long the receiver asked to be left alone.
+	// Retryable is whether the same request may succeed later with nothing changed.
+	Retryable bool
+	// RetryAfter is the delay that the receiver asked for.
 	RetryAfter time.Duration
 }
 
-// Post sends a body, and returns nil if the receiver took it. A failure repeats none of the secrets.
+// Post sends a body, and returns nil if the receiver accepted it. A failure never includes any of the secrets.
 func (c *Client) Post(ctx context.Context, to string, header http.Header, body []byte, secrets ...string) *Failure {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -65,7 +65,7 @@ func (c *Client) Post(ctx context.Context, to string, header http.Header, body [
 	if err != nil {
 		return &Failure{Reason: "the URL cannot be read; set it again"}
 	}
-	request.GetBody = nil // or the transport would make tries of its own, which nobody has recorded
+	request.GetBody = nil // or the transport would retry by itself, with no attempt recorded
 	request.Header = header.Clone()
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Errand")
@@ -99,14 +99,14 @@ func unanswered(to *url.URL, causes, err error) *Failure {
 	case errors.As(causes, &certificate):
 		reason = fmt.Sprintf("has a certificate that is not trusted (%s); renew it, or name its issuer in SSL_CERT_FILE", text.SanitizeLine(certificate.Err.Error()))
 	}
-	return &Failure{Reason: to.Host + " " + reason, Passing: true}
+	return &Failure{Reason: to.Host + " " + reason, Retryable: true}
 }
 
 func (c *Client) refused(to *url.URL, response *http.Response, said string) *Failure {
 	status := response.StatusCode
 	f := &Failure{
 		Status: status, Reason: strings.TrimSpace(fmt.Sprintf("%s answered %d %s", to.Host, status, http.StatusText(status))),
-		Passing: status == http.StatusTooManyRequests || status >= 500, RetryAfter: c.retryAfter(response.Header.Get("Retry-After")),
+		Retryable: status == http.StatusTooManyRequests || status >= 500, RetryAfter: c.retryAfter(response.Header.Get("Retry-After")),
 	}
 	if said != "" {
 		f.Reason += fmt.Sprintf(" (%q)", said)

@@ -1,7 +1,8 @@
-// Package safehttp makes the server's requests to URLs that an admin has set.
+// Package safehttp makes the server's requests to URLs that an admin has set, with protection against server-side
+// request forgery.
 //
-// An admin of one workspace is not the server's operator, so a URL must not lead into the operator's network.
-// The address is checked as it is dialled, which a name that changes its answer cannot get round.
+// An admin of one workspace is not the server's operator, so a URL must not lead into the operator's network. Each
+// address is checked as it is dialled, so DNS rebinding cannot bypass the check.
 package safehttp
 
 import (
@@ -14,20 +15,21 @@ import (
 	"time"
 )
 
-// dialTimeout is for one address, so that a dead one leaves time for a name's others.
+// dialTimeout applies to each address, so that a dead one leaves time for the host's others.
 const dialTimeout = 10 * time.Second
 
 // Guard says where requests may go.
 type Guard struct {
 	// AllowPrivate lets them go to loopback and private addresses too.
 	AllowPrivate bool
-	// Resolve and Dial, if set, replace the system's.
+	// Resolve and Dial, if set, replace the system's resolver and dialer.
 	Resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
 var (
-	// forbidden are never dialled: clouds serve their machines' credentials on some, and the rest are no host.
+	// forbidden ranges are never dialled. Clouds serve their machines' credentials on some, and the rest are not
+	// addresses of hosts.
 	forbidden = prefixes(
 		"169.254.0.0/16", "fe80::/10", "fd00:ec2::/32", "100.100.100.200/32", "168.63.129.16/32", "192.0.0.0/24",
 		"0.0.0.0/8", "::/128", "224.0.0.0/3", "ff00::/8")
@@ -35,7 +37,7 @@ var (
 		"127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "198.18.0.0/15",
 		"::/96", "fc00::/7", "fec0::/10", "64:ff9b:1::/48", "2001::/32")
 
-	// These carry an IPv4 address, to which a gateway passes the request on.
+	// Addresses in these ranges embed an IPv4 address, to which a gateway forwards the request.
 	nat64, sixToFour = netip.MustParsePrefix("64:ff9b::/96"), netip.MustParsePrefix("2002::/16")
 )
 
@@ -46,7 +48,7 @@ func prefixes(written ...string) (parsed []netip.Prefix) {
 	return parsed
 }
 
-// blockedError is the guard's refusal, which trying again cannot mend.
+// blockedError means that the guard refused an address. Retrying cannot fix it.
 type blockedError string
 
 func (e blockedError) Error() string { return string(e) }

@@ -12,26 +12,27 @@ import (
 )
 
 const (
-	// maxQuoted is how much of a refusal's body is repeated, in characters.
+	// maxQuoted is how much of an error response's body is quoted, in characters.
 	maxQuoted = 200
-	// maxRead is far more, so that a secret which begins in the quote is found whole.
+	// maxRead is much larger, so that a secret which begins inside the quote is read in full and can be masked.
 	maxRead = 64 << 10
-	// Anything shorter is hidden only where it cannot be a word of the answer, since the gap would give it away.
+	// A shorter secret is masked only where it cannot be an ordinary word of the response, because the gap would reveal
+	// it.
 	minSecret, minSecretSegment = 6, 16
 )
 
-// quote returns the start of a refusal's body as one line, or nothing if that is a page.
-// A receiver may repeat what it was sent, and more people read the quote than know the URL and the secrets.
+// quote returns the start of an error response's body as one line, or "" if it is an HTML page. It masks the URL and
+// the secrets, because a receiver may echo what it was sent, and more people can read the quote than know those.
 func quote(body io.Reader, to *url.URL, secrets []string) string {
 	read, _ := io.ReadAll(io.LimitReader(body, maxRead))
-	said := strings.Join(strings.Fields(text.Sanitize(hider(to, secrets).Replace(string(read)))), " ")
+	said := strings.Join(strings.Fields(text.Sanitize(masker(to, secrets).Replace(string(read)))), " ")
 	if strings.HasPrefix(said, "<") {
 		return ""
 	}
 	return text.Prefix(said, maxQuoted)
 }
 
-func hider(to *url.URL, secrets []string) *strings.Replacer {
+func masker(to *url.URL, secrets []string) *strings.Replacer {
 	var pairs [][2]string
 	hide := func(secret, shown string, atLeast int) {
 		if len(secret) >= atLeast {
@@ -55,7 +56,7 @@ func hider(to *url.URL, secrets []string) *strings.Replacer {
 		hide("Bearer "+secret, "Bearer …", len("Bearer ")+1)
 		hide(secret, "…", minSecret)
 	}
-	// The first that matches wins, and one may be the start of another.
+	// Longest first, because the first match wins and one secret may be a prefix of another.
 	slices.SortFunc(pairs, func(a, b [2]string) int { return cmp.Compare(len(b[0]), len(a[0])) })
 	var flat []string
 	for _, pair := range pairs {

@@ -10,7 +10,7 @@ import (
 
 const maxURL = 2048
 
-// CheckURL refuses a URL that no request could go to. It looks no name up: that is done for each connection.
+// CheckURL rejects a URL that no request could go to. It does no DNS lookup; that is done for each connection.
 func (g Guard) CheckURL(field, written string) error {
 	u, err := url.Parse(written)
 	switch {
@@ -41,8 +41,8 @@ func HideQuery(checked string) string {
 	return checked
 }
 
-// Mask returns a checked URL without its path too, which is all the secret that a Slack webhook has.
-// The end of a long one stays, to tell it from others on its host.
+// Mask returns a checked URL without its query and its path, which is the only secret of a Slack webhook. It keeps the
+// end of a long path, to distinguish URLs on one host.
 func Mask(checked string) string {
 	const long, kept = 24, 4
 	u, err := url.Parse(checked)

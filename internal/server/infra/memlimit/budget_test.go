@@ -17,10 +17,10 @@ func smallest() *Pool { return &Pool{size: smallestPool, byHolder: map[id.ID]int
 func TestWorkIsRefusedPastItsOwnLimitAndStaysRefused(t *testing.T) {
 	pool := smallest()
 	ctx, release := pool.ForCall(t.Context(), "a")
-	require.NoError(t, Spend(ctx, most))
+	require.NoError(t, Spend(ctx, maxBudget))
 	require.ErrorIs(t, Spend(ctx, 1), ErrTooMuch)
 	require.ErrorIs(t, Spend(ctx, 0), ErrTooMuch)
-	require.NoError(t, Spend(Without(ctx), 2*most))
+	require.NoError(t, Spend(Without(ctx), 2*maxBudget))
 	release()
 	require.Zero(t, pool.Taken())
 	require.Empty(t, pool.byHolder)
@@ -35,51 +35,51 @@ func TestAHolderWhoTakesAllLeavesRoomForOthersAndForItsOwnSmallCalls(t *testing.
 	exhaust := func(begin func(context.Context, id.ID) (context.Context, func()), holder id.ID) {
 		var err error
 		for err == nil {
-			err = spend(begin, holder, 2*free)
+			err = spend(begin, holder, 2*freeBytes)
 		}
 		require.ErrorIs(t, err, ErrBusy)
 	}
 
 	exhaust(pool.ForEvent, "stalled")
-	require.ErrorIs(t, spend(pool.ForCall, "stalled", 2*modest), ErrBusy)
-	require.NoError(t, spend(pool.ForCall, "stalled", modest/2))
-	require.NoError(t, spend(pool.ForCall, "other", most))
+	require.ErrorIs(t, spend(pool.ForCall, "stalled", 2*smallCall), ErrBusy)
+	require.NoError(t, spend(pool.ForCall, "stalled", smallCall/2))
+	require.NoError(t, spend(pool.ForCall, "other", maxBudget))
 
 	for _, holder := range []id.ID{"b", "c", "d"} {
 		exhaust(pool.ForCall, holder)
 	}
 	require.LessOrEqual(t, pool.Taken(), pool.Size())
-	require.NoError(t, spend(pool.ForCall, "b", free))
+	require.NoError(t, spend(pool.ForCall, "b", freeBytes))
 }
 
 func TestWorkThatOutlivesItsReleaseTakesNothing(t *testing.T) {
 	pool := smallest()
 	ctx, release := pool.ForCall(t.Context(), "a")
 	release()
-	require.NoError(t, Spend(ctx, modest))
+	require.NoError(t, Spend(ctx, smallCall))
 	require.Zero(t, pool.Taken())
 }
 
 func TestWorkThatFoundNoRoomWaitsForItAndHoldsNothingMeanwhile(t *testing.T) {
 	pool := smallest()
 	first, release := pool.ForEvent(t.Context(), "a")
-	require.NoError(t, Spend(first, most/2))
-	require.False(t, Again(first), "it was not refused")
+	require.NoError(t, Spend(first, maxBudget/2))
+	require.False(t, WaitToRetry(first), "it was not refused")
 	held := pool.Taken()
 
 	second, _ := pool.ForEvent(t.Context(), "a")
-	require.NoError(t, Spend(second, most/4))
-	require.ErrorIs(t, Spend(second, most/2), ErrBusy)
+	require.NoError(t, Spend(second, maxBudget/4))
+	require.ErrorIs(t, Spend(second, maxBudget/2), ErrBusy)
 	impatient, cancel := context.WithCancel(second)
 	cancel()
-	require.False(t, Again(impatient))
+	require.False(t, WaitToRetry(impatient))
 	require.Equal(t, held, pool.Taken())
 
 	go release()
-	require.True(t, Again(second))
-	require.NoError(t, Spend(second, most))
+	require.True(t, WaitToRetry(second))
+	require.NoError(t, Spend(second, maxBudget))
 	require.ErrorIs(t, Spend(second, 1), ErrTooMuch)
-	require.False(t, Again(second), "no wait would help")
+	require.False(t, WaitToRetry(second), "no wait would help")
 }
 
 func TestWhatIsDroppedCanBeSpentAgain(t *testing.T) {
@@ -87,7 +87,7 @@ func TestWhatIsDroppedCanBeSpentAgain(t *testing.T) {
 	rewind := Mark(ctx)
 	for range 3 {
 		rewind()
-		require.NoError(t, Spend(ctx, most))
+		require.NoError(t, Spend(ctx, maxBudget))
 	}
 }
 
@@ -96,7 +96,7 @@ func TestJSONCostsByItsValuesAndNotByWhatItsStringsHold(t *testing.T) {
 		ctx, _ := smallest().ForCall(t.Context(), "a")
 		_, err := io.ReadAll(JSON(ctx, iotest.OneByteReader(strings.NewReader(text))))
 		require.NoError(t, err)
-		return int(ctx.Value(key{}).(*ration).spent.Load()) - copies*len(text)
+		return int(ctx.Value(key{}).(*budget).spent.Load()) - copies*len(text)
 	}
 	require.Equal(t, 4*valueCost, cost(`[{},{}]`))
 	require.Zero(t, cost(`"[{},\"{}]"`))

@@ -84,7 +84,7 @@ func TestOnlyAllowedAddressesAreDialled(t *testing.T) {
 				for _, to := range []string{literal, "http://bot.example"} {
 					failure := n.post(t, allowPrivate, to)
 					require.Equal(t, want, failure == nil, "%s as %s, private allowed: %v", address, to, allowPrivate)
-					require.True(t, want || !failure.Passing, "a refusal is final")
+					require.True(t, want || !failure.Retryable, "a refusal is final")
 				}
 				require.Equal(t, want, len(n.dialled) > 0, address)
 				require.Equal(t, want, safehttp.Guard{AllowPrivate: allowPrivate}.CheckURL("url", literal) == nil, address)
@@ -114,7 +114,7 @@ func TestAFailureSaysWhatToChangeAndKeepsThePathSecret(t *testing.T) {
 		http.Error(w, "Cannot POST "+r.URL.Path, http.StatusNotFound)
 	})
 	require.Equal(t, `192.0.2.1 answered 404 Not Found ("Cannot POST /…"); check the URL`, n.post(t, false, "http://192.0.2.1/hush?key=hush").Reason)
-	require.Equal(t, &safehttp.Failure{Reason: "typo.example is a name that cannot be looked up; check the URL", Passing: true},
+	require.Equal(t, &safehttp.Failure{Reason: "typo.example is a name that cannot be looked up; check the URL", Retryable: true},
 		n.post(t, false, "http://typo.example/hush"))
 	n.server.Close()
 	require.Contains(t, n.post(t, false, "http://192.0.2.1/hush").Reason, "192.0.2.1 refused the connection")

@@ -7,7 +7,7 @@ import (
 )
 
 func TestASubscriberTakesNothingThatMayHaveBeenReadBeforeItsLastResult(t *testing.T) {
-	all := &shares{byKey: map[shareKey]*share{}}
+	all := &resultCache{byKey: map[resultKey]*cachedResult{}}
 	slow, ahead := all.join(audience{}), all.join(audience{})
 	_, offerFifth := slow.take(t.Context(), 5)
 	_, offerSixth := ahead.take(t.Context(), 6)

@@ -22,13 +22,13 @@ import (
 
 const testType eventlog.Type = "WebhookTest"
 
-// notice is an event as the standard format sends it. Receivers read it, so a JSON name never changes.
-type notice struct {
+// notification is an event as the standard format sends it. Receivers read it, so its JSON names must never change.
+type notification struct {
 	Type      eventlog.Type `json:"type"`
 	Timestamp time.Time     `json:"timestamp"`
 	Data      details       `json:"data"`
 
-	// id is the same for every try.
+	// id is the same for every attempt.
 	id string
 }
 
@@ -40,7 +40,7 @@ type details struct {
 	TaskID      id.ID         `json:"taskId,omitempty"`
 	SessionID   id.ID         `json:"sessionId,omitempty"`
 	ExecutionID id.ID         `json:"executionId,omitempty"`
-	// Title is the task's, as it is now.
+	// Title is the task's current title.
 	Title    string    `json:"title,omitempty"`
 	URL      string    `json:"url,omitempty"`
 	Question *question `json:"question,omitempty"`
@@ -48,7 +48,7 @@ type details struct {
 	engine.Facts
 }
 
-// failure has its details as a value. They are stored as the text of one.
+// failure sends a failure's details as a JSON value. They are stored as JSON text.
 type failure struct {
 	*engine.Failure
 	Details json.RawMessage `json:"details,omitempty"`
@@ -58,12 +58,13 @@ type question struct {
 	Kind    engine.InterventionKind `json:"kind"`
 	Prompt  string                  `json:"prompt"`
 	Actions engine.Choices          `json:"actions"`
-	// Rule answered it, or made it ask.
+	// Rule is the permission rule that answered the question, or that caused it to be asked.
 	Rule *engine.AppliedRule `json:"rule,omitempty"`
 }
 
-// describe adds to an event what a person would want to know without asking.
-func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notice, error) {
+// describe builds an event's notification, adding the task's title and the question so that a receiver need not query
+// for them.
+func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notification, error) {
 	facts, err := query.FactsOf(e)
 	if err != nil {
 		return nil, err
@@ -93,12 +94,12 @@ func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notice, err
 			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(engine.Choices{}, q.Actions...), Rule: q.Rule}
 		}
 	}
-	return &notice{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil
+	return &notification{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil
 }
 
-func (s *Service) testNotice(w *Webhook) *notice {
+func (s *Service) testNotification(w *Webhook) *notification {
 	d := details{WorkspaceID: w.WorkspaceID, URL: s.pageOf(eventlog.Record{})}
-	return &notice{Type: testType, Timestamp: s.DB.Now().UTC(), Data: d, id: "test_" + rand.Text()}
+	return &notification{Type: testType, Timestamp: s.DB.Now().UTC(), Data: d, id: "test_" + rand.Text()}
 }
 
 // pageOf returns the console's page for what an event is about.
@@ -117,7 +118,7 @@ func (s *Service) pageOf(r eventlog.Record) string {
 	return base + "/"
 }
 
-func (s *Service) post(ctx context.Context, w *Webhook, n *notice) *safehttp.Failure {
+func (s *Service) post(ctx context.Context, w *Webhook, n *notification) *safehttp.Failure {
 	to, header, body, err := s.request(w, n)
 	if err != nil {
 		return &safehttp.Failure{Reason: fmt.Sprintf("the webhook cannot be used, since %s; create it again", err)}
@@ -125,8 +126,8 @@ func (s *Service) post(ctx context.Context, w *Webhook, n *notice) *safehttp.Fai
 	return s.Client.Post(ctx, to, header, body)
 }
 
-// request words and signs a notice.
-func (s *Service) request(w *Webhook, n *notice) (to string, header http.Header, body []byte, err error) {
+// request formats and signs a notification.
+func (s *Service) request(w *Webhook, n *notification) (to string, header http.Header, body []byte, err error) {
 	var content any = n
 	if w.Format == Slack {
 		content = slackMessage(n)

@@ -13,18 +13,18 @@ const secondsPerDay = 24 * 60 * 60
 
 var endOfTime = time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
 
-// Next returns the earliest slot strictly after the given instant, in UTC.
+// Next returns the earliest occurrence strictly after the given instant, in UTC.
 // It returns the zero time if there is none before the year 10000.
 func (s *Schedule) Next(after time.Time) time.Time {
 	next, _ := s.compile()
 	return next(after)
 }
 
-// First is Next for a schedule that must have a slot to come: if there is none, the error says why.
+// First is like Next, but returns an error that explains why if there is no later occurrence.
 func (s *Schedule) First(after time.Time) (time.Time, error) {
 	next, err := s.compile()
-	if slot := next(after); !slot.IsZero() || err != nil {
-		return slot, err
+	if occurrence := next(after); !occurrence.IsZero() || err != nil {
+		return occurrence, err
 	}
 	if !s.Recurs() {
 		tomorrow := after.Add(24 * time.Hour).Truncate(time.Hour)
@@ -39,24 +39,24 @@ func (s *Schedule) First(after time.Time) (time.Time, error) {
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// Last returns the latest slot that is not after until, given one such slot.
-// It bisects, so its cost hardly depends on how many slots lie between.
-func (s *Schedule) Last(slot, until time.Time) time.Time {
+// Last returns the latest occurrence that is not after until, given one such occurrence.
+// It bisects, so its cost hardly depends on how many occurrences lie between.
+func (s *Schedule) Last(occurrence, until time.Time) time.Time {
 	next, _ := s.compile()
 	due := func(t time.Time) bool { return !t.IsZero() && !t.After(until) }
-	// No slot after limit is due.
+	// No occurrence after limit is due.
 	limit := until
-	for following := next(slot); due(following); following = next(slot) {
+	for following := next(occurrence); due(following); following = next(occurrence) {
 		middle := following.Add(limit.Sub(following) / 2)
-		if slot = next(middle); !due(slot) {
-			slot, limit = following, middle
+		if occurrence = next(middle); !due(occurrence) {
+			occurrence, limit = following, middle
 		}
 	}
-	return slot.UTC()
+	return occurrence.UTC()
 }
 
 // compile returns the function behind Next. The error is for a stored schedule
-// that New would refuse, and the function then finds no slots.
+// that New would refuse, and the function then finds no occurrences.
 func (s *Schedule) compile() (func(after time.Time) time.Time, error) {
 	if !s.Recurs() {
 		return func(after time.Time) time.Time {
@@ -74,22 +74,22 @@ func (s *Schedule) compile() (func(after time.Time) time.Time, error) {
 	return func(after time.Time) time.Time { return c.next(zone, after.Unix()) }, nil
 }
 
-// next returns the first instant after the given one at which the calendar
-// fires in a zone, or the zero time. It counts instants in Unix seconds.
+// next returns the first instant after the given one at which the calendar fires in a zone, or the zero time. It counts
+// instants in Unix seconds.
 //
-// It goes through the zone's periods of constant offset, in each of which
-// readings and instants correspond one to one. For a fixed time, a period takes
-// up the readings where the earlier ones left off: those that it repeats are
-// spent, and those that were skipped fall due at its first instant.
+// It walks the zone's periods of constant offset, within which wall times and instants correspond one to one. For a
+// fixed time of day, each period continues from the last wall time that the earlier periods reached: repeated wall
+// times do not fire again, and skipped ones fire at the period's first instant.
 func (c calendar) next(zone *time.Location, after int64) time.Time {
-	// No clock has gone back by more than a day, so this far back tells which readings are spent.
+	// No clock has ever gone back by more than a day, so starting this far back shows which wall times have already
+	// fired.
 	start := after - 2*secondsPerDay
-	unspent := reading(start - secondsPerDay)
+	unspent := wallTime(start - secondsPerDay)
 	for start < endOfTime {
 		offset, end := period(zone, start)
-		from, until := reading(max(start, after+1)+offset), reading(end+offset)
+		from, until := wallTime(max(start, after+1)+offset), wallTime(end+offset)
 		switch {
-		case c.rhythmic:
+		case c.interval:
 		case start > after:
 			from = unspent
 		default:
@@ -114,8 +114,8 @@ func period(zone *time.Location, instant int64) (offset, end int64) {
 	case bound.After(t):
 		end = bound.Unix()
 	default:
-		// Past a zone's table of changes, ZoneBounds ends each year after 365
-		// days, so on the last day of a leap year the end has already come.
+		// Beyond a zone's table of transitions, ZoneBounds ends each year after 365 days, so on the last day of a leap
+		// year the end is already in the past.
 		end = bound.Unix() + secondsPerDay
 	}
 	return int64(seconds), min(max(end, instant+1), endOfTime)

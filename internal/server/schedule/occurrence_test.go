@@ -10,12 +10,12 @@ import (
 	"github.com/errand/errand/internal/server/schedule"
 )
 
-func TestNextSlots(t *testing.T) {
+func TestNextOccurrences(t *testing.T) {
 	const newYork = "America/New_York"
 	for name, tt := range map[string]struct {
 		in schedule.Input
-		// slots is where to start and then what follows, in UTC.
-		slots string
+		// occurrences is where to start and then what follows, in UTC.
+		occurrences string
 	}{
 		"a repeated time runs once, the first time": {within(newYork, cron("30 1 * * *")), "2026-11-01T00:00 2026-11-01T05:30 2026-11-02T06:30"},
 		"nor does it run when asked in between":     {within(newYork, daily("1:30")), "2026-11-01T06:10 2026-11-02T06:30"},
@@ -33,18 +33,18 @@ func TestNextSlots(t *testing.T) {
 		"29 February on a Sunday across 2100":       {within(newYork, cron("0 0 29 2 */7")), "2061-01-01T00:00 2088-02-29T05:00 2128-02-29T05:00"},
 		"a day or a weekday":                        {cron("0 0 13 * fri"), "2027-01-02T00:00 2027-01-08T00:00 2027-01-13T00:00 2027-01-15T00:00"},
 		"a starred day and a weekday":               {cron("0 0 */2 * fri"), "2027-01-02T00:00 2027-01-15T00:00 2027-01-29T00:00"},
-		"a weekday makes 30 February harmless":      {cron("0 0 30 2 mon"), "2027-01-01T00:00 2027-02-01T00:00"},
+		"a weekday still fires beside 30 February":  {cron("0 0 30 2 mon"), "2027-01-01T00:00 2027-02-01T00:00"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, slots := mustNew(t, tt.in), strings.Fields(tt.slots)
-			for i, want := range slots[1:] {
-				assert.Equal(t, utc(want+":00Z"), s.Next(utc(slots[i]+":00Z").In(mustLoad(t, "Asia/Tokyo"))))
+			s, occurrences := mustNew(t, tt.in), strings.Fields(tt.occurrences)
+			for i, want := range occurrences[1:] {
+				assert.Equal(t, utc(want+":00Z"), s.Next(utc(occurrences[i]+":00Z").In(mustLoad(t, "Asia/Tokyo"))))
 			}
 		})
 	}
 }
 
-func TestOneOffScheduleHasOneSlot(t *testing.T) {
+func TestOneOffScheduleHasOneOccurrence(t *testing.T) {
 	s := mustNew(t, once("2027-03-01T09:00:00.0000005Z"))
 	at := utc("2027-03-01T09:00:00Z")
 	assert.Equal(t, at, s.Next(at.Add(-time.Nanosecond)))
@@ -54,7 +54,7 @@ func TestOneOffScheduleHasOneSlot(t *testing.T) {
 	assertInvalid(t, err, "schedule.at", `2027-03-01T09:00:00Z has passed; give a time to come, such as "2027-03-02T09:00:00Z"`)
 }
 
-func TestSlotsEndWithTheYear9999(t *testing.T) {
+func TestOccurrencesEndWithTheYear9999(t *testing.T) {
 	for field, in := range map[string]schedule.Input{"schedule.cron": cron("0 18 * * *"), "schedule.frequency": daily("18:00")} {
 		s, last := mustNew(t, within("America/New_York", in)), utc("9999-12-31T23:00:00Z")
 		assert.Equal(t, last, s.Next(last.Add(-time.Hour)))
@@ -71,17 +71,17 @@ func TestLastAgreesWithRepeatedNext(t *testing.T) {
 	for _, in := range []schedule.Input{cron("*/30 1-2 * * *"), cron("7 */5 * * sun"), cron("0 0 29 2 *"), monthly(31, "2:15"), weekly(0, "2:15")} {
 		s := mustNew(t, within("Australia/Lord_Howe", in))
 		first := s.Next(utc("2036-09-28T00:00:00Z"))
-		slot := first
+		occurrence := first
 		for range 30 {
-			next := s.Next(slot)
-			assert.Equal(t, slot, s.Last(first, slot))
-			assert.Equal(t, slot, s.Last(first, next.Add(-time.Nanosecond)))
-			slot = next
+			next := s.Next(occurrence)
+			assert.Equal(t, occurrence, s.Last(first, occurrence))
+			assert.Equal(t, occurrence, s.Last(first, next.Add(-time.Nanosecond)))
+			occurrence = next
 		}
 	}
 }
 
-// Slot by slot, this would take four billion steps.
+// One occurrence at a time, this would take four billion steps.
 func TestLastCrossesMillennia(t *testing.T) {
 	s := mustNew(t, within("Europe/Paris", cron("* * * * *")))
 	assert.Equal(t, utc("9876-05-04T03:02:00Z"), s.Last(utc("2026-01-01T00:00:00Z"), utc("9876-05-04T03:02:01Z")))

@@ -1,7 +1,7 @@
-// Package ratelimit limits how many requests a caller may make, over all servers.
+// Package ratelimit limits how many requests a caller may make, across all servers.
 //
-// Each server counts for itself and adds its counts to Redis a few times a second, so no request waits for
-// Redis. While Redis is away, each server allows the whole rate.
+// Each server counts locally and adds its counts to Redis a few times a second, so no request waits for Redis. While
+// Redis is down, each server allows the full rate.
 package ratelimit
 
 import (
@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// window is the time over which the rate is averaged, so a burst may take all of its requests at once.
+	// window is the time over which the rate is averaged. A burst may use all of a window's requests at once.
 	window     = 10 * time.Second
 	shareEvery = 200 * time.Millisecond
 )
@@ -27,7 +27,7 @@ const (
 type Limiter struct {
 	perSecond int
 	clock     clockwork.Clock
-	busy      wake.Signal // a count is worth sharing
+	busy      wake.Signal // signalled when a count is high enough to share
 
 	mu     sync.Mutex // guards start and counts
 	start  time.Time
@@ -39,7 +39,7 @@ type count struct {
 	shared, unshared int64
 }
 
-// New returns a limiter for this process alone, until it is run. A rate of 0 allows everything.
+// New returns a limiter, which counts only this process's requests until Run is called. A rate of 0 allows everything.
 func New(perSecond int, clock clockwork.Clock) *Limiter {
 	return &Limiter{perSecond: perSecond, clock: clock, busy: wake.NewSignal()}
 }
@@ -53,7 +53,7 @@ func (l *Limiter) Allow(key string) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now := l.turn()
+	now := l.advanceWindow()
 	c := l.counts[key]
 	if c == nil {
 		c = &count{}
@@ -69,11 +69,12 @@ func (l *Limiter) Allow(key string) error {
 	return nil
 }
 
-// worthSharing is false for most callers, who never come near the limit and so cost Redis nothing.
+// worthSharing reports whether a count is high enough to send to Redis. Most callers never come near the limit, and so
+// cost Redis nothing.
 func (l *Limiter) worthSharing(c *count) bool { return c.unshared > l.limit()/100 }
 
-// turn starts a new window if the last is over, and returns the time.
-func (l *Limiter) turn() time.Time {
+// advanceWindow starts a new window if the last one is over, and returns the time.
+func (l *Limiter) advanceWindow() time.Time {
 	now := l.clock.Now()
 	if start := now.Truncate(window); !start.Equal(l.start) {
 		l.start, l.counts = start, map[string]*count{}
@@ -104,7 +105,7 @@ func (l *Limiter) share(ctx context.Context, client *redis.Client, prefix string
 	batch, totals := client.Pipeline(), map[*count]*redis.IntCmd{}
 
 	l.mu.Lock()
-	l.turn()
+	l.advanceWindow()
 	for key, c := range l.counts {
 		if l.worthSharing(c) {
 			name := prefix + ":rate:" + strconv.FormatInt(l.start.Unix(), 10) + ":" + key

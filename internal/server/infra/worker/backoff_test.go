@@ -89,22 +89,22 @@ func TestAJobThatKeepsFailingBacksOffButNotWhenItIsLost(t *testing.T) {
 }
 
 func TestABacklogWaitsInPostgres(t *testing.T) {
-	const backlog = 4 * longLine
+	const backlog = 4 * maxQueueLength
 	f := newFixture(t)
 	client := f.redis()
 	inspector := asynq.NewInspectorFromRedisClient(client)
 	require.NoError(t, inspector.PauseQueue("jobs"))
 	f.setMany("kind", backlog)
 	f.run(map[job.Kind]job.Handler{"kind": func(context.Context, id.ID) error { return nil }})
-	eventually(t, func() bool { return client.LLen(t.Context(), pendingKey("jobs")).Val() >= longLine })
+	eventually(t, func() bool { return client.LLen(t.Context(), pendingKey("jobs")).Val() >= maxQueueLength })
 
 	start := f.db.Now()
 	for range 3 {
 		f.advance(job.HandOverAgainAfter)
 	}
 	require.Never(t, func() bool {
-		return !f.none("hand_over_at > ?", start.Add(job.HandOverAgainAfter)) || client.LLen(t.Context(), pendingKey("jobs")).Val() > longLine
-	}, 5*measureLineEvery, measureLineEvery)
+		return !f.none("hand_over_at > ?", start.Add(job.HandOverAgainAfter)) || client.LLen(t.Context(), pendingKey("jobs")).Val() > maxQueueLength
+	}, 5*queuePollInterval, queuePollInterval)
 
 	require.NoError(t, inspector.UnpauseQueue("jobs"))
 	eventually(t, func() bool { return f.none("true") })
@@ -122,7 +122,7 @@ func TestAWorkerWhoseClockIsBehindReturnsJobsAtOnce(t *testing.T) {
 		early.Add(1)
 		return nil
 	}})
-	// While the other worker's slots are taken, only the one that is behind can empty the shared queue.
+	// While the other worker's concurrency slots are taken, only the one that is behind can empty the shared queue.
 	held, release := context.WithCancel(t.Context())
 	defer release()
 	f.run(map[job.Kind]job.Handler{"kind": func(context.Context, id.ID) error {

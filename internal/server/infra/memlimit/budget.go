@@ -9,16 +9,16 @@ import (
 )
 
 var (
-	// ErrTooMuch refuses work that no server would have room for.
+	// ErrTooMuch means that the work exceeds its memory budget, as it would on any server.
 	ErrTooMuch = fault.Limit("", "this needs more memory than one request may have, which is enough for about 15 MiB of text "+
 		"or 200,000 fields; send less at once, or ask for smaller pages and fewer fields")
-	// ErrBusy refuses work that the pool has no room for now.
+	// ErrBusy means that the pool has no room for the work now.
 	ErrBusy = fault.New(fault.CodeUnavailable, "", "the server is busy with other large requests; try again shortly")
 )
 
 type (
 	key    struct{}
-	ration struct {
+	budget struct {
 		pool        *Pool
 		holder      id.ID
 		reserveUpTo int64
@@ -29,10 +29,10 @@ type (
 	}
 )
 
-// Spend counts bytes that the context's work is about to hold. Once it has refused, it
-// always does. A context without a ration, such as a job's, may spend anything.
+// Spend counts bytes that the context's work is about to hold against its memory budget. After one failure, every later
+// call fails too. A context without a budget, such as a job's, has no limit.
 func Spend(ctx context.Context, bytes int) error {
-	r, _ := ctx.Value(key{}).(*ration)
+	r, _ := ctx.Value(key{}).(*budget)
 	if r == nil {
 		return nil
 	}
@@ -42,7 +42,7 @@ func Spend(ctx context.Context, bytes int) error {
 	switch spent := r.spent.Add(int64(bytes)); {
 	case spent <= r.granted.Load():
 		return nil
-	case spent > most:
+	case spent > maxBudget:
 		r.refusal.CompareAndSwap(nil, &ErrTooMuch)
 	case r.pool.grant(r, spent):
 		return nil
@@ -52,14 +52,15 @@ func Spend(ctx context.Context, bytes int) error {
 	return *r.refusal.Load()
 }
 
-// Without returns a context whose work is not counted. It is for what bounds its own memory, and lasts.
+// Without returns a context that has no memory budget. It is for long-lived work that limits its own memory.
 func Without(ctx context.Context) context.Context {
-	return context.WithValue(ctx, key{}, (*ration)(nil))
+	return context.WithValue(ctx, key{}, (*budget)(nil))
 }
 
-// Mark returns a function that forgets what was spent since, for work that drops what it read and reads again.
+// Mark returns a function that resets the bytes spent to their current count. It is for work that discards what it read
+// and reads again.
 func Mark(ctx context.Context) (rewind func()) {
-	r, _ := ctx.Value(key{}).(*ration)
+	r, _ := ctx.Value(key{}).(*budget)
 	if r == nil {
 		return func() {}
 	}
