@@ -247,6 +247,24 @@ func TestAWebhookBotWhoseAnswerToAMessageWasLostIsAskedAgain(t *testing.T) {
 	}
 }
 
+func TestAStoppedWebhookBotIsNotSentAMessageThatAPersonDeleted(t *testing.T) {
+	w := newWorld(t)
+	bot := w.webhookBot()
+	r := w.accept(bot, w.dispatched())
+	w.write(r, "One more thing")
+	unanswered := bot.Next("/message")
+	w.control("stop", r).OK()
+	queued := w.session(r, `pretasks { id content }`).Get(`pretasks.#(content=="One more thing").id`).String()
+	w.admin.Do(dropPretask, vars{"id": queued})
+
+	unanswered.Drop()
+	w.awaitRow(`SELECT FROM bot_calls WHERE NOT posting AND tries > 0`, nil)
+	w.Clock.Advance(time.Minute)
+	bot.Next("/stop").Answer(http.StatusOK)
+	w.noCallsLeft()
+	require.Equal(t, []string{"A task"}, w.waiting(r))
+}
+
 func TestDeletingAPromptThatHasRunIsAConflict(t *testing.T) {
 	w := newWorld(t)
 	r := w.onPretask("One")

@@ -2815,7 +2815,7 @@ type Diff {
   deletions: Int!
   "The files that changed, by path."
   files(
-    "Only this file, under its old or new path, or the files in this folder."
+    "Only this file, under its old or new path, or the files in this folder. If the diff has no such path from the project's root, it matches in any folder."
     path: String
     "How many to return, from 0 to 200."
     first: Int! = 50

@@ -28,7 +28,7 @@ var errUnanswered = &client.Error{Code: client.Conflict, Message: "the question 
 // Asking it again then waits on the same question, or returns the answer that has arrived meanwhile.
 func (r *relay) askAndWait(tool *sdk.Tool) callHandler {
 	tool.Description = `Asks the people who follow this task, when you need a decision, an approval or a fact that you cannot find out, ` +
-		`and waits for the answer, however long that takes. An error or a timeout is never approval: ask the same again to go on waiting.`
+		`and waits for the answer, however long that takes. An error or a timeout is never approval: ask the same again to keep waiting.`
 	inputOf(tool).drop("questionId", "waitSeconds")
 	inputOf(tool).require("question")
 	var pendingKeys sync.Map // idempotency keys, by question, until the MCP client has received the outcome

@@ -137,13 +137,16 @@ func (c *Change) unansweredMessage(e *Execution) id.ID {
 	return read(c, UnansweredMessages, e.ID)
 }
 
+// WasCutOff reports whether a stop or a timeout ended the execution. Such an end queues every unread message, so none is posted again.
+func (e *Execution) WasCutOff() bool { return e.Status == Stopped || e.Status == TimedOut }
+
 // SettleMessage records whether a webhook bot accepted a message. One that it refused is queued: now if the execution has ended,
 // and otherwise when it does. In that last case the caller must drop the call in this transaction, or a finish would take it for unanswered.
 func (c *Change) SettleMessage(e *Execution, messageID id.ID, accepted bool) (dropCall bool, err error) {
 	c.need(Messages.Key(messageID), QueuedMessages.Key(messageID))
 	switch m := get(c, Messages, messageID); {
 	case m == nil || m.ExecutionID != e.ID || !m.isUnread() || read(c, QueuedMessages, messageID):
-	case e.Status == Stopped || e.Status == TimedOut: // that end queued the message, so a person has since deleted it
+	case e.WasCutOff(): // that end queued the message, so a person has since deleted it
 	case accepted:
 		c.markDelivered(e, m)
 	case e.Finished():

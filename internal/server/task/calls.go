@@ -26,7 +26,7 @@ func (p calls) Payload(ctx context.Context, tx *db.Tx, call botcall.Call) (*botc
 		return &botcall.Payload{}, nil
 	}
 	e, err := db.One[engine.Execution](ctx, db.Select[engine.Execution](tx, call.WorkspaceID).Where("id = ?", call.ExecutionID))
-	if e == nil || e.Finished() && (call.Verb != engine.CallMessage || call.Tries == 0) {
+	if e == nil || e.Finished() && (call.Verb != engine.CallMessage || call.Tries == 0 || e.WasCutOff()) {
 		return nil, err
 	}
 	switch call.Verb {

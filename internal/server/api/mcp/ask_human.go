@@ -21,7 +21,7 @@ type askHumanInput struct {
 	onExecution
 	Question       string   `json:"question,omitempty" jsonschema:"One question, with all that a person needs to answer it. Markdown."`
 	Actions        []string `json:"actions,omitempty" jsonschema:"Short answers to choose from, such as Deploy and Wait. Without them the answer is free text."`
-	QuestionID     id.ID    `json:"questionId,omitempty" jsonschema:"In place of question: one that you asked before, to go on waiting for its answer."`
+	QuestionID     id.ID    `json:"questionId,omitempty" jsonschema:"In place of question: one that you asked before, to keep waiting for its answer."`
 	WaitSeconds    *int     `json:"waitSeconds,omitempty" jsonschema:"How long this call waits for the answer, at most 50."`
 	IdempotencyKey string   `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating it gives the first question, even once that is answered."`
 }
@@ -77,7 +77,7 @@ func (c *call) askAdvice(run *engine.Execution, q *engine.Intervention) string {
 	case q.Status == engine.QuestionPending && run.HasActiveRunner() && c.caller.ExecutionID == "":
 		return unanswered + "End your turn now, without finishing the task: the answer will come as your next message."
 	case q.Status == engine.QuestionPending:
-		return unanswered + fmt.Sprintf("To go on waiting, call ask_human with the executionId and questionId %q, as often as it takes.", q.ID)
+		return unanswered + fmt.Sprintf("To keep waiting, call ask_human with the executionId and questionId %q, as often as it takes.", q.ID)
 	case q.Status != engine.QuestionResolved:
 		return "The question was closed with no answer, which is not approval. Call get_task to see whether to go on."
 	}
