@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -130,6 +131,8 @@ func TestConflictMarkersHoldTheQueueHoweverThePromptLeavesThem(t *testing.T) {
 		"git merge --squash other; git commit -qam Squashed; git reset -q --hard",
 		"git rebase other; git add .; GIT_EDITOR=true git rebase --continue",
 		"git merge --squash other; git add .; git stash; git stash pop",
+		"git show main~1:README >.base; git show other:README >.theirs; git merge-file README .base .theirs; rm .base .theirs",
+		`printf '<<<<<<<\n%s\n=======\ntheirs\n>>>>>>>\n' "$(cat README)" >README`, // as patch --merge writes them
 	} {
 		for _, worktree := range []bool{false, true} {
 			t.Run(fmt.Sprint(script, " ", worktree), func(t *testing.T) {
@@ -172,6 +175,62 @@ func TestWorkThatAPromptLeavesInTheStashIsNamed(t *testing.T) {
 			assert.NotContains(t, s.notices(), "stash")
 		})
 	}
+}
+
+func TestCommitsThatAPromptLeavesOnNoBranchAreNamed(t *testing.T) {
+	t.Parallel()
+	for _, worktree := range []bool{false, true} {
+		t.Run(fmt.Sprint("worktree ", worktree), func(t *testing.T) {
+			w := newWorld(t)
+			w.inProject(newRepository + "; echo mine >mine; git add .; git commit -qm Mine")
+			if worktree {
+				w.inProject("git branch later; git reset -q --hard HEAD~1")
+			}
+			w.startRunner()
+			s := w.create(worktree, []string{"true"})
+			w.await(s.task, client.TaskStatusCompleted)
+			if worktree {
+				w.inProject("git branch -f $(git branch --list 'errand/*' --format='%(refname:short)') later; git branch -qD later")
+			}
+
+			s.complete("git reset -q --hard HEAD~1")
+			command := regexp.MustCompile(`git branch (kept-\w+) \w+`).FindStringSubmatch(s.notices())
+			require.NotNil(t, command, s.notices())
+			assert.Equal(t, "mine", w.inProject(command[0]+"; git show "+command[1]+":mine"))
+
+			s.complete(asAgent + "git checkout -q --detach; touch w; git add .; git commit -qm Detached; git checkout -q -")
+			assert.Regexp(t, `Detached.* on no branch`, s.notices())
+
+			s.complete(asAgent + "touch a; git add .; git commit -qm A; touch b; git add .; git commit -qm B; git reset --soft HEAD~2; git commit -qm Squashed")
+			assert.NotContains(t, s.notices(), "on no branch")
+		})
+	}
+}
+
+func TestUndoRestoresAnEditThatAForcedCheckoutDiscarded(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"--force", "--merge"} {
+		t.Run(flag, func(t *testing.T) {
+			w := newWorld(t)
+			w.inProject(newRepository + `; seq 9 >list; git add .; git commit -qm List
+				git checkout -qb other; perl -pi -e s/1/one/ list; git commit -qam One; git checkout -q main; echo mine >>list`)
+			w.startRunner()
+			s := w.queue("git checkout -q " + flag + " other; touch new")
+			w.await(s.task, client.TaskStatusCompleted)
+
+			s.undoAndWait(0)
+			assert.Equal(t, "one 2 3 4 5 6 7 8 9 mine", w.inProject("echo $(cat list)"))
+		})
+	}
+}
+
+func TestIgnoredFilesThatAScriptDeletesCanBeRestored(t *testing.T) {
+	w := newWorld(t)
+	w.inProject(newRepository + "; echo notes >>.git/info/exclude; echo mine >notes")
+	w.startRunner()
+	s := w.queue("git clean -qfdx")
+	w.await(s.task, client.TaskStatusCompleted)
+	assert.Regexp(t, `notes.*tar `, s.notices())
 }
 
 func TestSwitchOfBranchWhileTheQueueIsHeldKeepsTheNextPromptFromRunning(t *testing.T) {

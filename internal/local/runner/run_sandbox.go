@@ -53,10 +53,10 @@ func (s *runSandbox) open(driver agent.Driver, job *agent.Job, network sandbox.H
 	return nil
 }
 
-// backUpUnsavedFiles copies the person's files that no snapshot holds. It is needed in the full sandbox, where an agent
-// runs commands without asking, and not in a worktree, which has only copies of such files.
+// backUpUnsavedFiles copies the person's files that no snapshot holds. A worktree has only copies of such files, and an
+// agent on another machine cannot reach them.
 func (s *runSandbox) backUpUnsavedFiles() {
-	if s.claim.InWorktree || s.box.Level() != sandbox.Full {
+	if s.claim.InWorktree || s.box == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(s.work, s.runner.cfg.GitTimeout)

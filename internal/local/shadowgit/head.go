@@ -85,9 +85,10 @@ func (r *Repo) Switches(ctx context.Context, from, to Position) []Move {
 }
 
 // SplitAt isolates the part of a span that some moves of HEAD made, and returns the snapshots before and after that part.
-// Other changes count as made before it if they are in files that the moves did not touch, or were committed between
-// startCommit and the first move. The rest count as made after it.
-func (r *Repo) SplitAt(ctx context.Context, s Span, startCommit string, switches []Move) (moved Span, err error) {
+// That part only takes files from one commit's version to another's. So committing an edit before the moves, or discarding
+// one as "git checkout -f" does, counts as done before it, as do changes to files that the moves did not touch.
+// The rest count as made after it.
+func (r *Repo) SplitAt(ctx context.Context, s Span, switches []Move) (moved Span, err error) {
 	pair, err := r.read(ctx, s.From, s.To)
 	if err != nil {
 		return moved, err
@@ -106,13 +107,13 @@ func (r *Repo) SplitAt(ctx context.Context, s Span, startCommit string, switches
 			checkedOut[c.Path] = c.New
 		}
 	}
-	commits, err := changesIn(ctx, project, "--relative", startCommit, switches[0].From)
+	overall, err := changesIn(ctx, project, "--relative", switches[0].From, switches[len(switches)-1].To)
 	if err != nil {
 		return moved, err
 	}
-	committed := map[string]version{}
-	for _, c := range commits {
-		committed[c.Path] = c.New
+	committed := maps.Clone(checkedOut) // each file's version in the commit that the first move left
+	for _, c := range overall {
+		committed[c.Path] = c.Old
 	}
 	converted, err := convertedFiles(ctx, project, slices.Collect(maps.Keys(checkedOut)))
 	if err != nil {
@@ -128,7 +129,7 @@ func (r *Repo) SplitAt(ctx context.Context, s Span, startCommit string, switches
 		if v.Mode == modeGitlink || converted[path] || pair[1].omits(path) {
 			continue
 		}
-		if own, ok := committed[path]; ok && own.Mode != modeGitlink {
+		if own := committed[path]; own != c.Old && own.Mode != modeGitlink {
 			if own, err = r.copyFromProject(ctx, own); err != nil {
 				return moved, err
 			}

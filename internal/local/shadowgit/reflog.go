@@ -17,6 +17,8 @@ type reflogEntry struct {
 var (
 	// commitAction matches an ordinary commit, which cannot involve a conflict.
 	commitAction = regexp.MustCompile(`^commit( \((amend|initial)\))?:`)
+	// leaveAction matches the commands that move HEAD without taking its commits along.
+	leaveAction = regexp.MustCompile(`^(reset|checkout): `)
 	// mergeAction matches the commands that bring existing commits into the current branch.
 	mergeAction = regexp.MustCompile(`^(pull|merge|rebase|cherry-pick|commit \((merge|cherry-pick)\))`)
 )
@@ -81,6 +83,32 @@ func (r *Repo) OutsideMerges(ctx context.Context, from, to Position, reflogStart
 
 func isEndOfRebase(action string) bool {
 	return strings.Contains(action, " (finish): ") || strings.Contains(action, " (abort): ")
+}
+
+// AbandonedCommit is the latest of some commits that no branch or tag has.
+type AbandonedCommit struct{ ID, Subject string }
+
+// AbandonedCommits returns the commits that a reset or a checkout has left behind since HEAD was at startCommit and its
+// reflog had reflogStart entries. A commit with the same files as HEAD does not count, since it was only squashed or reworded.
+func (r *Repo) AbandonedCommits(ctx context.Context, startCommit string, reflogStart int) (abandoned []AbandonedCommit) {
+	project, entries := readingGit(r.workDir), r.reflog(ctx)
+	kept := []string{"--not", "--branches", "--tags", "--remotes", "HEAD"}
+	previous := startCommit
+	for _, entry := range entries[min(reflogStart, len(entries)):] {
+		left := previous
+		if previous = entry.commit; left == entry.commit || !leaveAction.MatchString(entry.action) {
+			continue
+		}
+		found, err := project.text(ctx, slices.Concat([]string{"log", "--max-count=1", "--no-show-signature", "--format=%H %s", left}, kept, []string{"--"})...)
+		if err != nil || found == "" {
+			continue
+		}
+		if _, err := project.text(ctx, "diff-tree", "--quiet", left, "HEAD", "--"); isExitOne(err) {
+			id, subject, _ := strings.Cut(found, " ")
+			abandoned, kept = append(abandoned, AbandonedCommit{id, subject}), append(kept, id)
+		}
+	}
+	return abandoned
 }
 
 // Stash is one entry of git's stash.

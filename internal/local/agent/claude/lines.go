@@ -18,10 +18,10 @@ const continuePrompt = "The connection to the model was lost while you were paus
 
 // handle acts on one line of output. What is not JSON is logged, and a line of an unknown type is ignored.
 func (r *run) handle(data []byte) {
-	mended := text.Sanitize(string(data))
+	sanitized := text.Sanitize(string(data))
 	var l line
-	if _, broken := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(mended), &l)); broken {
-		r.reportMessage(agent.Log, agent.Excerpt(mended))
+	if _, broken := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(sanitized), &l)); broken {
+		r.reportMessage(agent.Log, agent.Excerpt(sanitized))
 		return
 	}
 	switch l.Type {

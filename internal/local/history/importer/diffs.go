@@ -17,8 +17,9 @@ const (
 	maxOmissions = 1000
 )
 
-// sendDiffs uploads each range once, for all the records that lack it. first is the index of s.Subtasks[0] in its
-// session. If a patch cannot be made or stored, that becomes a warning and the reason why its subtasks have no diff.
+// sendDiffs uploads one patch for each pair of snapshots, and attaches it to every session, subtask and checkpoint
+// that lacks that diff. first is the index of s.Subtasks[0] in its session.
+// If a patch cannot be made or stored, that becomes a warning and the reason why its subtasks have no diff.
 func (s *session) sendDiffs(ctx context.Context, first int, isNew bool) error {
 	var ranges []history.Range
 	owners := map[history.Range][]string{}

@@ -79,13 +79,13 @@ func (r *Recorder) snapshotAgentsWork(ctx context.Context) Snapshot {
 		r.head.report(moved)
 	}
 	since, others := shadowgit.Span{From: r.Open.Latest, To: now.ref}, shadowgit.Span{}
-	switch start := r.Open.Position.Commit; {
+	switch {
 	case since.From == since.To:
 	case r.Open.Idle:
 		others = since
 	case len(moved.excluded) > 0:
 		others, now.err = WithRepo(ctx, r.shadow(), func(ctx context.Context, repo *shadowgit.Repo) (shadowgit.Span, error) {
-			return repo.SplitAt(ctx, since, start, moved.excluded)
+			return repo.SplitAt(ctx, since, moved.excluded)
 		})
 	}
 	if now.err == nil && others.From != others.To {

@@ -36,6 +36,7 @@ func (c *Committer) commitSubtask(end Snapshot) {
 		c.holdQueue("the prompt left conflict markers in " + shadowgit.FormatPaths(markers) + "; resolve them, then resume the queue")
 	}
 	c.reportNewStashes()
+	c.reportAbandonedCommits()
 }
 
 // commitOutsideChanges keeps the work of the setup command or of a person out of the next prompt's commit.
@@ -141,5 +142,20 @@ func (c *Committer) reportNewStashes() {
 			c.Reports.Notify(fmt.Sprintf("Work was put in git's stash during this prompt, and is still there as %s (%s). "+
 				"It is not in the files, so later prompts do not see it. To bring it back, run git stash apply %.12s in %s.", stash.Name, stash.Subject, stash.Commit, c.Dir))
 		}
+	}
+}
+
+// reportAbandonedCommits names the commits that the open subtask left on no branch, which git would delete in time.
+func (c *Committer) reportAbandonedCommits() {
+	s := c.Open
+	if s.StartCommit == "" {
+		return
+	}
+	commits, _ := WithRepo(c.Reporting, c.shadow(), func(ctx context.Context, repo *shadowgit.Repo) ([]shadowgit.AbandonedCommit, error) {
+		return repo.AbandonedCommits(ctx, s.StartCommit, s.ReflogStart), nil
+	})
+	for _, commit := range commits {
+		c.Reports.Notify(fmt.Sprintf("A reset or a checkout during this prompt left the commit %[1]s (%[2]q) on no branch. "+
+			"To keep it and those before it, run git branch kept-%[1]s %[1]s in %[3]s.", commit.ID[:12], commit.Subject, c.Project))
 	}
 }

@@ -101,7 +101,7 @@ func (h *headTracker) recordStart(ctx context.Context, s *Subtask) {
 		return
 	}
 	start, err := WithRepo(ctx, h.shadow(), func(ctx context.Context, repo *shadowgit.Repo) (start repositoryStart, err error) {
-		start.ReflogStart, start.HadConflicts = repo.ReflogLength(ctx), len(repo.Unmerged()) > 0
+		start.StartCommit, start.ReflogStart, start.HadConflicts = s.Position.Commit, repo.ReflogLength(ctx), len(repo.Unmerged()) > 0
 		for _, stash := range repo.Stashes(ctx) {
 			start.Stashes = append(start.Stashes, stash.Commit)
 		}

@@ -34,7 +34,8 @@ type Subtask struct {
 
 // repositoryStart is the state of the project's repository when an attempt at a subtask began.
 type repositoryStart struct {
-	Branches []string `json:"branches,omitempty"`
+	StartCommit string   `json:"startCommit,omitempty"`
+	Branches    []string `json:"branches,omitempty"`
 	// ReflogStart is the number of entries in HEAD's reflog.
 	ReflogStart int `json:"reflogStart,omitempty"`
 	// Stashes has the commit of each entry in git's stash.
