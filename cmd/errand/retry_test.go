@@ -34,7 +34,7 @@ func TestRestartSaysWhatBecomesOfTheOldQueue(t *testing.T) {
 	task := u.start("run", "test -e ready && echo A >>log", "--then", "echo B >>log").exits(1).await(taskID)
 	u.ok("queue", "add", task, "echo C >>log")
 	u.write("ready", "")
-	assert.Regexp(t, `2 prompts left the old queue.\n1 prompt that you added to the old queue moved`, u.ok("task", "restart", task))
+	assert.Regexp(t, `2 prompts left the old queue.\n1 prompt that you added or edited in the old queue moved`, u.ok("task", "restart", task))
 	u.ok("task", "follow", task)
 	assert.Equal(t, "A\nB\nC\n", u.read("log"))
 }

@@ -88,7 +88,7 @@ func (s *cacheReader) take(ctx context.Context, seq int64) (_ *result, offer fun
 	}
 }
 
-// readNow records that the subscription has just resolved an event itself.
+// readNow records that this subscriber has just resolved an event without the cache, so that it never reuses a result which was begun earlier.
 func (s *cacheReader) readNow() { s.seen = s.resultCache.clock.Add(1) }
 
 // find returns the entry for key if it began after a logical time. Otherwise it starts a new entry, which the caller

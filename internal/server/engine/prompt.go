@@ -51,7 +51,13 @@ func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 		}
 	} else if e.kind().hasAgent && s.ExternalID != "" { // without a conversation, the agent remembers no earlier work
 		// The note comes last, so that a prompt which is a slash command stays one.
-		for _, subtaskID := range c.recentUndos(s) {
+		undone := c.recentUndos(s)
+		keys := make([]Key, len(undone))
+		for i, subtaskID := range undone {
+			keys[i] = SubtaskPrompts.Key(subtaskID)
+		}
+		c.need(keys...)
+		for _, subtaskID := range undone {
 			full = joinParagraphs(full, fmt.Sprintf(
 				"(Since your last turn, the user has reverted the file changes made for the prompt %q. Read those files again before you rely on them.)",
 				text.Headline(read(c, SubtaskPrompts, subtaskID), 2*headlineLength)))

@@ -72,7 +72,7 @@ func queueNotices(moved, copies int) (notices []string) {
 		notices = append(notices, fmt.Sprintf("The task's own prompts start over in a new session, so %s left the old queue.", english.Plural(copies, "prompt", "")))
 	}
 	if moved > 0 {
-		notices = append(notices, fmt.Sprintf("%s that you added to the old queue moved to the end of the new one.", english.Plural(moved, "prompt", "")))
+		notices = append(notices, fmt.Sprintf("%s that you added or edited in the old queue moved to the end of the new one.", english.Plural(moved, "prompt", "")))
 	}
 	return notices
 }

@@ -25,6 +25,6 @@ func TestRestartDropsTheTasksOwnPromptsAndMovesTheRest(t *testing.T) {
 	require.Empty(t, s.Queue(earlier))
 	require.Equal(t, []string{
 		"The task's own prompts start over in a new session, so 2 prompts left the old queue.",
-		"1 prompt that you added to the old queue moved to the end of the new one.",
+		"1 prompt that you added or edited in the old queue moved to the end of the new one.",
 	}, notices)
 }

@@ -152,10 +152,12 @@ func conflictsOf(failure *client.ExecutionError) []string {
 }
 
 func (r *undoResult) print(p *term.Printer, hint cmdutil.Hinter) {
-	p.Linef("%s %s", view.StatusMark(p, client.TaskStatusCompleted), view.DescribeAction("Undid", r.Target))
 	if r.Diff != nil && len(r.Diff.Files) == 0 {
-		p.Linef("  Nothing changed: its changes are not in the folder now. If they are on another branch, switch to that and undo again.")
-	} else if r.Diff != nil {
+		p.Linef("Nothing changed: the changes of prompt %d are not in the folder now. If they are on another branch, switch to that and undo again.", r.Target.Number)
+		return
+	}
+	p.Linef("%s %s", view.StatusMark(p, client.TaskStatusCompleted), view.DescribeAction("Undid", r.Target))
+	if r.Diff != nil {
 		view.FileStats(p, r.Diff)
 		p.Linef("\n%s %s", p.Faint("To have them again:"), hint("undo", strconv.Itoa(*r.Number)))
 	}

@@ -51,7 +51,7 @@ func newTaskRestart() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restart TASK",
 		Short: "Run a finished task again from its first prompt, in a new session",
-		Long: `Runs the task's own prompts again in a new session. Prompts that you added to the old queue move behind them.
+		Long: `Runs the task's own prompts again in a new session. Prompts that you added or edited in the old queue move behind them.
 A schedule that "errand task stop" turned off is turned on. To run only a failed prompt again, use "errand queue retry".`,
 		Args: cmdutil.ArgCount(1, 1),
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/errand/errand/internal/server/engine"
 )
 
-// Profile lists parts to load in the same round trip as a lock. It affects only speed: a part that it lacks is loaded when a rule reads it.
+// Profile lists parts to load in the same round trip as a lock. It changes no result, since a part that it lacks is loaded when a rule reads it.
+// A profile with PinnedBots also takes that part's lock early, and so waits while the bot is being archived.
 type Profile []preload
 
 // The profiles for LockExecution.

@@ -5,6 +5,9 @@
 // external id, a session that has no task yet, task, the workspace's permission rules. Two may follow a task's lock:
 // pinning a bot, which waits only for archiving, and an external id that the task's session does not
 // have yet, whose holder has no reason to wait for this task.
+//
+// An idempotency key's lock comes before the task that its operation creates. A claim may lock several tasks in turn,
+// while it holds the bot's lock, so no two claims do that to one bot's tasks at once.
 package store
 
 import (
