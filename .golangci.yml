@@ -121,5 +121,6 @@ linters:
             - github.com/errand/errand/internal/base
             - github.com/errand/errand/internal/server/auth
             - github.com/errand/errand/internal/server/infra
+            - github.com/errand/errand/internal/server/record
           deny:
             - { pkg: github.com/errand/errand/, desc: "infra knows nothing of the features that use it" }

@@ -256,6 +256,8 @@ func TestAStoppedWebhookBotIsNotSentAMessageThatAPersonDeleted(t *testing.T) {
 	w.control("stop", r).OK()
 	queued := w.session(r, `pretasks { id content }`).Get(`pretasks.#(content=="One more thing").id`).String()
 	w.admin.Do(dropPretask, vars{"id": queued})
+	w.skipTo("TaskStatusChanged:STOPPED")
+	w.expect("PretaskQueueChanged")
 
 	unanswered.Drop()
 	w.awaitRow(`SELECT FROM bot_calls WHERE NOT posting AND tries > 0`, nil)

@@ -158,7 +158,7 @@ func detach(v reflect.Value) {
 	switch {
 	case !v.CanSet():
 	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Value.Fields also builds each field's description, and this runs for every record.
 			detach(v.Field(i))
 		}
 	case v.Kind() == reflect.Pointer && !v.IsNil():

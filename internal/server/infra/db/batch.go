@@ -35,7 +35,7 @@ func SQL(sql string, args ...any) Statement {
 			for j := range arg {
 				ids[j] = string(arg[j])
 			}
-			args[i] = ids
+			args[i] = ids //nolint:gosec // i ranges over args
 		}
 	}
 	return Statement{sql: sql, args: args}

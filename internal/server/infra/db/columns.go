@@ -37,7 +37,7 @@ type Column struct {
 	Value any
 }
 
-// Default, as a Column's value, gives the column its default.
+// Default is a Column's value that gives the column its default.
 type Default struct{}
 
 // Insert returns the statement that inserts a record, which is a pointer to a struct. A nil value gets its column's default.

@@ -16,7 +16,7 @@ const sumOfUsage = `
 	sum(cost_usd::numeric)::float8 AS cost_usd`
 
 // TokenUsageSQL is Execution.TokenUsage in SQL, for executions with the alias e.
-const TokenUsageSQL = "coalesce(nullif(e.input_tokens + e.output_tokens + e.cache_write_tokens, 0), e.step_tokens)"
+const TokenUsageSQL = "coalesce(nullif(e.input_tokens + e.output_tokens + e.cache_write_tokens, 0), e.step_tokens)" //nolint:gosec // These tokens are no credentials.
 
 // UsageOfSessions returns the sum over each session's executions, and over its prompts that had none.
 func (s *Reader) UsageOfSessions(ctx context.Context, sessionIDs []id.ID) (map[id.ID]*engine.Usage, error) {
