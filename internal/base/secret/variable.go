@@ -15,7 +15,7 @@ var (
 	settingWord = regexp.MustCompile(`^(FILE|PATH|DIR|SOCK|ID|NAME|USER|USERNAME|TYPE|MODE|METHOD|PROVIDER|HELPER|STORE|BACKEND|` +
 		`URL|URI|ENDPOINT|HOST|DOMAIN|PORT|TTL|MS|SECONDS|TIMEOUT|LIMIT|LENGTH|ENABLED)$`)
 	// identifierWord matches the last word of a name whose value looks random and is public.
-	identifierWord = regexp.MustCompile(`^(ID|SHA\d*|HASH|DIGEST|CHECKSUM|COMMIT|REVISION|VERSION|NAME|HOSTNAME|BRANCH|REF)$`)
+	identifierWord = regexp.MustCompile(`^(ID|SHA\d*|HASH|DIGEST|CHECKSUM|COMMIT|REVISION|VERSION|NAME|HOSTNAME|BRANCH|REF|TREE)$`)
 
 	nameWord     = regexp.MustCompile(`[A-Z]?[a-z]+\d*|[A-Z]+\d*`)
 	switchValue  = regexp.MustCompile(`^(?i:|true|false|yes|no|on|off|none|null|0|1)$`)

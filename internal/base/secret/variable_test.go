@@ -43,6 +43,7 @@ func TestVariablesThatHoldSecrets(t *testing.T) {
 		"PWD=/home/me", "OLDPWD=/home", "GIT_AUTHOR_NAME=Me", "KEYBOARD=us", "MAX_THINKING_TOKENS=1024", "TOKENIZERS_PARALLELISM=x",
 		"PATH=/usr/bin:/bin", "TMPDIR=/var/folders/x7/9f3k2j1h5g8d7s6a4q2w1e3r0000gn/T", "ANTHROPIC_MODEL=claude-sonnet-4-5-20250929",
 		"BUILD=" + strings.Repeat("a1b2c3d4e5", 4), "RUN=123e4567-e89b-12d3-a456-426614174000", "INVOCATION_ID=" + random("a", 32),
+		"ERRAND_PROCESS_TREE=execution_01mb6476t5frmr0g0h29dnb3gz",
 		"USE_AUTH=true", "API_KEY=", "SSL_KEY_FILE=/etc/a", "AUTH_URL=https://example.com", "GIT_CONFIG_KEY_0=user.name",
 		"GOPROXY=http://localhost:3000,direct", "STRIPE_PUBLISHABLE_KEY=a", "COMPASS=north", "REPO=ssh://git@example.com:22/a",
 	} {
