@@ -254,9 +254,9 @@ func TestAStoppedWebhookBotIsNotSentAMessageThatAPersonDeleted(t *testing.T) {
 	w.write(r, "One more thing")
 	unanswered := bot.Next("/message")
 	w.control("stop", r).OK()
+	w.expect("ExecutionFinished:STOPPED", "PretaskQueueChanged", "PretaskQueueChanged", "SessionUpdated", "TaskStatusChanged:STOPPED")
 	queued := w.session(r, `pretasks { id content }`).Get(`pretasks.#(content=="One more thing").id`).String()
 	w.admin.Do(dropPretask, vars{"id": queued})
-	w.skipTo("TaskStatusChanged:STOPPED")
 	w.expect("PretaskQueueChanged")
 
 	unanswered.Drop()
