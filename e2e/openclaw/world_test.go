@@ -30,7 +30,7 @@ type world struct {
 
 func newWorld(t *testing.T, g *gateway, server *apptest.Server, bot *apptest.Client) *world {
 	t.Helper()
-	runnertest.Start(t, server.URL, bot.Token, runner.Config{
+	runnertest.StartOnline(t, server.URL, bot.Token, runner.Config{
 		Driver: g.driver(t, openclaw.Config{}), Errand: filepath.Join(t.TempDir(), "errand"),
 		Projects: []runner.Project{{Name: "project", Dir: g.workspace}},
 	})
