@@ -29,7 +29,6 @@ const (
 	Pretask         Kind = "pretask"
 	Subtask         Kind = "subtask"
 	Checkpoint      Kind = "checkpoint"
-	Check           Kind = "check"
 	Diff            Kind = "diff"
 	Execution       Kind = "execution"
 	Step            Kind = "step"

@@ -13,11 +13,6 @@ var flagsByField = map[string]string{ //nolint:gosec // it has the name of a sec
 	"timeoutSeconds":    "--timeout, in seconds",
 	"maxAttempts":       "--max-attempts",
 	"tokenBudget":       "--token-budget",
-	"maxTokens":         "--tokens",
-	"maxCostUsd":        "--max-cost",
-	"checks":            "--checks",
-	"fixAttempts":       "--fix-attempts",
-	"unansweredSeconds": "--unanswered, in seconds",
 	"maxConcurrency":    "--max-concurrency",
 	"endpoint.url":      "--endpoint-url",
 	"endpoint.secret":   "--endpoint-secret",
@@ -36,8 +31,7 @@ func AsFlagError(err error, timing string) error {
 	if !ok || !client.Is(err, client.InvalidInput, client.LimitExceeded) {
 		return err
 	}
-	field, _, _ := strings.Cut(refusal.Field, "[") // An error may be about one entry of a list.
-	flag := flagsByField[field]
+	flag := flagsByField[refusal.Field]
 	if flag == "" && timing != "" && strings.HasPrefix(refusal.Field, "schedule") {
 		flag = "--" + timing
 	}

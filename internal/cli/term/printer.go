@@ -21,8 +21,6 @@ import (
 type Printer struct {
 	Out     io.Writer
 	Colours bool
-	// Width overrides the number of columns, unless it is 0.
-	Width int
 	// prompt is the input prompt on the last line, if any. Other output is printed above it.
 	prompt Styled
 	// Err is the first write error.
@@ -51,21 +49,12 @@ func IsTerminal(stream any) bool {
 
 // Columns returns the terminal's width, or 160 if the output is not a terminal or is very narrow.
 func (p *Printer) Columns() int {
-	if p.Width > 0 {
-		return p.Width
-	}
-	columns, _ := p.Size(160, 0)
-	return columns
-}
-
-// Size returns the terminal's size, or the given one if the output is not a terminal or is very narrow.
-func (p *Printer) Size(columns, rows int) (int, int) {
 	if f, ok := p.Out.(*os.File); ok {
-		if width, height, err := xterm.GetSize(int(f.Fd())); err == nil && width >= 40 {
-			return width, height
+		if width, _, err := xterm.GetSize(int(f.Fd())); err == nil && width >= 40 {
+			return width
 		}
 	}
-	return columns, rows
+	return 160
 }
 
 // Paint escapes s as one line, and styles it if the Printer uses colours.

@@ -54,11 +54,9 @@ func (r *relay) askAndWait(tool *sdk.Tool) callHandler {
 				var asked struct {
 					Status client.InterventionStatus
 					Answer *struct{}
-					// Declined tells the agent to go on, after the task's deadline for answers.
-					Declined string
 				}
 				switch result, err = r.callTool(ctx, token, tool.Name, args, &asked); {
-				case err != nil || asked.Answer != nil || asked.Declined != "":
+				case err != nil || asked.Answer != nil:
 					return err
 				case asked.Status != client.InterventionStatusPending:
 					return errUnanswered

@@ -150,21 +150,11 @@ func (c *Change) runNextPretask(s *Session) error {
 }
 
 func (c *Change) startPretask(s *Session, p *Pretask) error {
-	last := c.Execution(p.ExecutionID)
-	e, prompt := c.resumePrompt(s, p, last)
-	if e == nil {
-		e, prompt = &Execution{Trigger: TriggerPretask}, c.contentOf(p)
-	}
-	e.PretaskID = p.ID
-	if err := c.startExecution(s, e, prompt); err != nil {
+	e := &Execution{Trigger: TriggerPretask, PretaskID: p.ID}
+	if err := c.startExecution(s, e, c.contentOf(p)); err != nil {
 		return err
 	}
-	if last != nil && e.kind().isChecked { // What its earlier work broke was not failing before the prompt.
-		c.inheritChecks(c.lastChecked(last), e, false)
-	}
-	if e.kind().hasAgent {
-		c.copyAttachments(p.MessageID, e)
-	}
+	c.copyAttachments(p.MessageID, e)
 	p.Status, p.ExecutionID, p.FromTask, p.UpdatedAt = PretaskRunning, e.ID, p.FromTask || e.isFirstOfTask(), c.Now
 	c.emit(e, PretaskStarted, c.pretaskFacts(p))
 	return nil

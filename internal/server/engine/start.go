@@ -74,8 +74,7 @@ func (c *Change) addExecution(s *Session, e *Execution, prompt Prompt) {
 	t, previous := c.task, c.latest()
 	t.ExecutionCount++
 	e.Row, e.NewPrompt, e.Status, e.CreatedAt = c.newRow(id.Execution, t.WorkspaceID), &prompt, InProgress, c.Now
-	e.TaskID, e.Version = t.ID, t.ExecutionCount
-	e.TimeoutSeconds, e.TokenBudget, e.MaxCostUSD = t.TimeoutSeconds, t.TokenBudget, t.MaxCostUSD
+	e.TaskID, e.Version, e.TimeoutSeconds, e.TokenBudget = t.ID, t.ExecutionCount, t.TimeoutSeconds, t.TokenBudget
 	e.SessionID, e.BotID, e.RunnerID, e.DocumentVersionID = s.ID, s.BotID, s.RunnerID, s.DocumentVersionID
 	e.Project, e.Worktree, e.Binding = s.Project, s.Worktree, s.Binding
 	e.FirstAttemptID = cmp.Or(e.FirstAttemptID, e.ID)
@@ -91,9 +90,11 @@ func (c *Change) createTaskFor(s *Session, prompt string) error {
 	if text.Blank(s.Title) {
 		s.Title = cmp.Or(text.Headline(prompt, headlineLength), "Untitled")
 	}
-	settings := DefaultSettings(s.BotID, s.Title)
-	settings.Project, settings.Worktree = s.Project, s.Worktree
-	if err := c.createTask(NewTask{Instructions: prompt, Settings: settings}); err != nil {
+	err := c.createTask(NewTask{Instructions: prompt, Settings: Settings{
+		BotID: s.BotID, Title: s.Title, Project: s.Project, Worktree: s.Worktree,
+		TimeoutSeconds: defaultTimeoutSeconds, MaxAttempts: defaultMaxAttempts,
+	}})
+	if err != nil {
 		return err
 	}
 	if s.FolderKey != "" {

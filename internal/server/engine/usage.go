@@ -36,14 +36,13 @@ func (c *Change) ReportUsage(e *Execution, totals Usage) error {
 	}
 	before := e.Usage
 	if e.Usage = before.raisedTo(totals); e.Usage == before {
-		return c.enforceLimits(e) // Others may have reached a daily cap.
+		return nil
 	}
-	e.SilentSince = nil
 	c.emit(e, TokenUsageUpdated, Facts{TokenUsage: e.TokenUsage()})
 	if subtask := get(c, Subtasks, e.SubtaskID); subtask != nil {
 		subtask.addIncrease(before, e.Usage)
 	}
-	return c.enforceLimits(e)
+	return c.enforceBudget(e)
 }
 
 // addIncrease adds the difference between two totals.

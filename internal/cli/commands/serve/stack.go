@@ -31,7 +31,6 @@ type stack struct {
 	publicURL  string
 	signInLink string
 	projects   []string
-	checks     []string // a description of each project's checks
 	sandbox    sandbox.Status
 
 	fail  context.CancelCauseFunc
@@ -150,7 +149,7 @@ func (s *stack) startRunner(ctx context.Context) error {
 		return err
 	}
 	s.onStop(r.Close)
-	s.sandbox, s.projects, s.checks = r.SandboxStatus(), r.ProjectNames(), r.DescribeChecks()
+	s.sandbox, s.projects = r.SandboxStatus(), r.ProjectNames()
 	if err := recordOwner(cfg.Dir, botID, token); err != nil {
 		return err
 	}

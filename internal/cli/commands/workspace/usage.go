@@ -60,10 +60,7 @@ func NewUsage() *cobra.Command {
 			return cmdutil.AsFlagError(err, "")
 		}
 		r.setRows(reply.Usage)
-		return cmdutil.Show(cmd, r, func(p *term.Printer) {
-			r.print(p)
-			noteReachedCaps(cmd, api)
-		})
+		return cmdutil.Show(cmd, r, r.print)
 	})
 }
 
@@ -159,12 +156,15 @@ func spendCells(label string, s *client.Spend) []string {
 	return []string{label, humanize.Comma(int64(s.Executions)), humanize.Comma(s.TokenUsage), humanize.Comma(s.Usage.CacheReadTokens), dollars(s.Usage.CostUsd)}
 }
 
-// dollars formats a cost, which is nil if no agent reported one.
+// dollars formats a cost. An unknown or very small cost is never shown as $0.00.
 func dollars(cost *float64) string {
-	if cost == nil {
-		return "not reported"
+	switch {
+	case cost == nil:
+		return "-"
+	case *cost > 0 && *cost < 0.005:
+		return "<$0.01"
 	}
-	return term.FormatDollars(*cost)
+	return "$" + humanize.FormatFloat("#,###.##", *cost)
 }
 
 func alignRight(rows [][]string, column int) {

@@ -13,12 +13,10 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/errand/errand/internal/base/id"
-	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/task/query"
-	"github.com/errand/errand/internal/server/task/summary"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
@@ -32,9 +30,6 @@ type notification struct {
 
 	// id is the same for every attempt.
 	id string
-	// These two are only for the Slack format. execution is the event's, as it is now, or nil.
-	notice    notice
-	execution *engine.Execution
 }
 
 type details struct {
@@ -50,8 +45,6 @@ type details struct {
 	URL      string    `json:"url,omitempty"`
 	Question *question `json:"question,omitempty"`
 	Error    *failure  `json:"error,omitempty"`
-	// Report is a digest's content.
-	Report *summary.Report `json:"report,omitempty"`
 	engine.Facts
 }
 
@@ -67,8 +60,6 @@ type question struct {
 	Actions engine.Choices          `json:"actions"`
 	// Rule is the permission rule that answered the question, or that caused it to be asked.
 	Rule *engine.AppliedRule `json:"rule,omitempty"`
-
-	details text.JSON
 }
 
 // describe builds an event's notification, adding the task's title and the question so that a receiver need not query
@@ -100,7 +91,7 @@ func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notificatio
 			return nil, err
 		}
 		if q := asked[facts.InterventionID]; q != nil {
-			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(engine.Choices{}, q.Actions...), Rule: q.Rule, details: q.Details}
+			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(engine.Choices{}, q.Actions...), Rule: q.Rule}
 		}
 	}
 	return &notification{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil
@@ -108,8 +99,7 @@ func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notificatio
 
 func (s *Service) testNotification(w *Webhook) *notification {
 	d := details{WorkspaceID: w.WorkspaceID, URL: s.pageOf(eventlog.Record{})}
-	told := notice{headline: "This is a test. Errand's notifications arrive here"}
-	return &notification{Type: testType, Timestamp: s.DB.Now().UTC(), Data: d, id: "test_" + rand.Text(), notice: told}
+	return &notification{Type: testType, Timestamp: s.DB.Now().UTC(), Data: d, id: "test_" + rand.Text()}
 }
 
 // pageOf returns the console's page for what an event is about.

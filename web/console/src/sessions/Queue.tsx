@@ -9,8 +9,7 @@ import {
   type SessionFactsFragment,
   SessionRunNextDocument,
 } from "../api/generated";
-import { describeChecking } from "../checks/result";
-import { Badge, LookIcon, Notice, statuses } from "../ui/Badge";
+import { Badge, Notice, StatusIcon, statuses } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Switch } from "../ui/Field";
 import { keepFocus } from "../ui/focus";
@@ -21,7 +20,7 @@ import type { Prompt } from "./prompts";
 import styles from "./Queue.module.css";
 import { RetryOrSkip } from "./RetryOrSkip";
 import { Waiting } from "./Waiting";
-import { adviceOnChecks, executionUrl, firstLine, headline, holds, isRepositoryState, isUnfinished } from "./words";
+import { executionUrl, firstLine, headline, holds, isRepositoryState, isUnfinished } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
@@ -62,12 +61,12 @@ function Running({ session, latest }: Props): ReactNode {
   const complete = useAction(SessionCompletePretaskDocument);
   const run = session.currentExecution;
   const pretask = session.pretasks.find(({ status }) => status === "RUNNING");
-  if (run && isUnfinished(run) && (!run.reverts || run.continues)) {
+  if (run && isUnfinished(run) && !run.reverts) {
     const text = pretask?.content ?? (latest?.execution?.id === run.id ? latest.prompt : "A new prompt");
-    const step = run.status === "IN_PROGRESS" ? (describeChecking(run) ?? run.currentStep?.title) : undefined;
+    const step = run.status === "IN_PROGRESS" ? run.currentStep?.title : undefined;
     return (
       <Link to={executionUrl(run)} className={styles.running}>
-        <LookIcon look={statuses[run.status]} />
+        <StatusIcon status={run.status} />
         <span>
           <b className="truncate">{headline(text)}</b>
           <span className="muted truncate">
@@ -80,7 +79,7 @@ function Running({ session, latest }: Props): ReactNode {
   if (!pretask) return null;
   return (
     <div className={styles.running}>
-      <LookIcon look={statuses.IN_PROGRESS} />
+      <StatusIcon status="IN_PROGRESS" />
       <span>
         <b className="truncate">{headline(pretask.content)}</b>
         <span className="muted truncate">Running in the terminal</span>
@@ -144,12 +143,11 @@ function Standstill({ session }: Props): ReactNode {
       {holdReason === "REPOSITORY" && run?.error && isRepositoryState(run.error) && (
         <p className={styles.advice}>{run.error.message}</p>
       )}
-      {(holdReason === "FAILED" || holdReason === "CHECKS") && run?.error && (!run.reverts || run.continues) && (
+      {holdReason === "FAILED" && run?.error && !run.reverts && (
         <Link to={executionUrl(run)} className={`${styles.error} truncate`}>
           {firstLine(run.error.message)}
         </Link>
       )}
-      {holdReason === "CHECKS" && failed && mayRun && <p className={styles.choices}>{adviceOnChecks(session)}</p>}
     </Notice>
   );
 }

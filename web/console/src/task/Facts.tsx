@@ -2,20 +2,19 @@ import { Coins, Timer } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
-import { lookOf } from "../checks/result";
 import { SandboxSummary } from "../sandbox/Sandbox";
-import { LookBadge, statuses } from "../ui/Badge";
+import { StatusBadge } from "../ui/Badge";
 import { dollars, short, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
 import type { Shown } from "./TaskPanel";
 import styles from "./TaskPanel.module.css";
 
-/** The result, duration, tokens and cost, on one line. */
+/** The status, duration, tokens and cost, on one line. */
 export function Figures({ execution }: { execution: PanelExecutionFragment | null }): ReactNode {
   const cost = execution?.usage.costUsd ?? null;
   return (
     <div className={styles.figures}>
-      <LookBadge look={execution ? lookOf(execution) : statuses.UPCOMING} />
+      <StatusBadge status={execution?.status ?? "UPCOMING"} />
       {execution && execution.duration !== null && (
         <span className="muted" title="Time worked">
           <Timer />
@@ -26,7 +25,7 @@ export function Figures({ execution }: { execution: PanelExecutionFragment | nul
         <span className="muted">
           <Coins />
           {tokens(execution.tokenUsage)}
-          {cost !== null ? ` · ${dollars(cost)}` : execution.completedAt && " · no cost reported"}
+          {cost !== null && ` · ${dollars(cost)}`}
         </span>
       )}
     </div>

@@ -2,8 +2,7 @@ import { CalendarClock, CalendarOff } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { TaskGroup } from "../api/generated";
-import { lookOf } from "../checks/result";
-import { Badge, type Look, LookBadge, statuses } from "../ui/Badge";
+import { Badge, StatusBadge } from "../ui/Badge";
 import { Time } from "../ui/Time";
 import type { Row } from "./read";
 import { TaskActions } from "./TaskActions";
@@ -44,7 +43,7 @@ export const TaskCard = memo(function TaskCard({ row, group, height, to, open, s
       onFocus={() => onFocus(task.id)}
     >
       <RunIcon
-        look={group === "UPCOMING" ? statuses.UPCOMING : lookOfTask(task)}
+        status={group === "UPCOMING" ? "UPCOMING" : task.status}
         waits={Boolean(task.currentExecution?.waitingFor)}
       />
       <div className={styles.head}>
@@ -67,19 +66,13 @@ export const TaskCard = memo(function TaskCard({ row, group, height, to, open, s
   );
 });
 
-/** A task shows its latest prompt's result. An undo that a person asked for leaves the task's status as it was. */
-function lookOfTask({ status, currentExecution: run }: Row["task"]): Look {
-  return run?.status === status && (!run.reverts || run.continues) ? lookOf(run) : statuses[status];
-}
-
 function Badges({ task, group }: { task: Row["task"]; group: TaskGroup }): ReactNode {
   const { schedule, status, nextRunAt } = task;
-  const look = lookOfTask(task);
   if (group === "UPCOMING") {
     if (!schedule) return null;
     return (
       <>
-        {(status === "FAILED" || status === "TIMEOUT") && <LookBadge look={look} />}
+        {(status === "FAILED" || status === "TIMEOUT") && <StatusBadge status={status} />}
         <Badge tone={schedule.enabled ? "blue" : "gray"} icon={schedule.enabled ? CalendarClock : CalendarOff}>
           {schedule.description}
         </Badge>
@@ -88,7 +81,7 @@ function Badges({ task, group }: { task: Row["task"]; group: TaskGroup }): React
   }
   return (
     <>
-      {status !== "IN_PROGRESS" && look !== statuses.COMPLETED && <LookBadge look={look} />}
+      {status !== "IN_PROGRESS" && status !== "COMPLETED" && <StatusBadge status={status} />}
       {group === "FINISHED" && nextRunAt && (
         <Badge tone="blue" icon={CalendarClock} title={schedule?.description}>
           Next <Time at={nextRunAt} />

@@ -34,14 +34,7 @@ export function Badge({
   );
 }
 
-/** How a status or a result is shown. */
-export interface Look {
-  label: string;
-  tone: Tone;
-  icon: LucideIcon;
-}
-
-export const statuses: Record<TaskStatus, Look> = {
+export const statuses: Record<TaskStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
   UPCOMING: { label: "Upcoming", tone: "gray", icon: CircleDashed },
   IN_PROGRESS: { label: "In progress", tone: "blue", icon: LoaderCircle },
   PAUSED: { label: "Paused", tone: "gray", icon: CirclePause },
@@ -52,7 +45,8 @@ export const statuses: Record<TaskStatus, Look> = {
   TIMEOUT: { label: "Timed out", tone: "red", icon: TimerOff },
 };
 
-export function LookBadge({ look: { label, tone, icon } }: { look: Look }): ReactNode {
+export function StatusBadge({ status }: { status: TaskStatus }): ReactNode {
+  const { label, tone, icon } = statuses[status];
   return (
     <Badge tone={tone} icon={icon}>
       {label}
@@ -60,10 +54,11 @@ export function LookBadge({ look: { label, tone, icon } }: { look: Look }): Reac
   );
 }
 
-export function LookIcon({ look: { label, tone, icon: Icon } }: { look: Look }): ReactNode {
+export function StatusIcon({ status }: { status: TaskStatus }): ReactNode {
+  const { label, tone, icon: Icon } = statuses[status];
   return (
     <span className={styles.icon} data-tone={tone} role="img" aria-label={label} title={label}>
-      <Icon className={Icon === LoaderCircle ? "spin" : undefined} />
+      <Icon className={status === "IN_PROGRESS" ? "spin" : undefined} />
     </span>
   );
 }

@@ -42,8 +42,6 @@ var peopleActions = []action{
 	{"leave a terminal", 6, withSession(leaveTerminal)},
 	{"archive a bot", 1, archiveBot},
 	{"release a bot's hold", 2, releaseBotHold},
-	{"set a cap", 2, setCap},
-	{"remove a cap", 6, removeCaps},
 }
 
 func withTask(do func(*simulation, *topic, *engine.Task)) func(*simulation) {
@@ -96,7 +94,6 @@ func (s *simulation) randomSettings() engine.Settings {
 	settings := engine.Settings{
 		BotID: pick(s, s.bots), Title: "task", Worktree: s.oneIn(4), Project: pick(s, []string{"", "app", "app", "lib"}),
 		TimeoutSeconds: pick(s, []int{120, 3600, 86400}), MaxAttempts: 1 + s.random.IntN(3),
-		FixAttempts: s.random.IntN(3), OnCheckFailure: pick(s, []engine.CheckFailureAction{engine.ThenHold, engine.ThenUndo}),
 	}
 	if s.oneIn(3) {
 		settings.TokenBudget = 1000
@@ -127,9 +124,6 @@ func create(s *simulation) {
 	in := engine.NewTask{Settings: s.randomSettings(), Instructions: s.unique("instructions"), Start: !s.oneIn(5), IdempotencyKey: s.unique("key")}
 	if budget := in.Settings.TokenBudget; budget != 0 {
 		in.TokenBudget = &budget
-	}
-	if s.oneIn(4) {
-		in.UnansweredSeconds = new(45)
 	}
 	for range s.random.IntN(5) {
 		in.InitialPretasks = append(in.InitialPretasks, s.unique("initial"))

@@ -1,4 +1,4 @@
-import { ClipboardList, Coins, type LucideIcon, MessageCircleQuestion, Repeat, ShieldQuestion } from "lucide-react";
+import { ClipboardList, Coins, type LucideIcon, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
 import { useViewer } from "../../account/viewer";
 import { useAction } from "../../api/action";
@@ -19,16 +19,12 @@ import { SaveAsRule } from "./SaveAsRule";
 import { useSteady } from "./steady";
 import { Visible } from "./Visible";
 
-export const questionKinds: Record<InterventionKind, { label: string; icon: LucideIcon }> = {
+const kinds: Record<InterventionKind, { label: string; icon: LucideIcon }> = {
   QUESTION: { label: "Question", icon: MessageCircleQuestion },
   PERMISSION: { label: "Permission", icon: ShieldQuestion },
   PLAN: { label: "Plan", icon: ClipboardList },
-  BUDGET: { label: "Spending limit", icon: Coins },
-  LOOP: { label: "Loop", icon: Repeat },
+  BUDGET: { label: "Token budget", icon: Coins },
 };
-
-const isAboutDailyCap = ({ kind, details }: PanelQuestionFragment): boolean =>
-  kind === "BUDGET" && typeof details === "object" && details !== null && "dailyCapOf" in details;
 
 interface Props {
   question: PanelQuestionFragment;
@@ -36,16 +32,14 @@ interface Props {
   reveal?: boolean;
   /** Refetches after an answer, since someone else may have answered first. */
   onGone: () => Promise<unknown>;
-  /** Called once its answer has been accepted. */
-  onAnswered?: () => void;
   /** Finds what takes the focus once it has been answered. */
   next?: () => HTMLElement | undefined;
 }
 
 /** A pending question, with the controls to answer it. */
-export function Question({ question, reveal, onGone, onAnswered, next }: Props): ReactNode {
+export function Question({ question, reveal, onGone, next }: Props): ReactNode {
   const { id, kind, actions, expiresAt, defaultAction } = question;
-  const { label, icon: Icon } = questionKinds[kind];
+  const { label, icon: Icon } = kinds[kind];
   const { canAct, isAdmin } = useViewer();
   const draft = useDraft(`answer ${id}`, "");
   const resolve = useAction(PanelAnswerDocument); // Its error is a toast, which outlasts a question that has gone.
@@ -55,8 +49,6 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
   const [card, buttons, askedId] = [useRef<HTMLFormElement>(null), useRef<HTMLDivElement>(null), useId()];
   const { steady, check, unsettle } = useSteady(buttons);
   const isFreeText = actions.length === 0;
-  const needsAdmin = !isAdmin && isAboutDailyCap(question);
-  const offered = needsAdmin ? actions.filter(({ value }) => value !== "continue") : actions;
   const message = draft.value.trim() === "" ? undefined : draft.value;
 
   const show = useEffectEvent(() => {
@@ -70,10 +62,7 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
   async function answer(action?: string, saveAsRule?: RuleScope): Promise<void> {
     if (sending) return;
     setSending({ action });
-    if (await resolve.run({ id, input: { action, message, saveAsRule } })) {
-      draft.clear();
-      onAnswered?.();
-    }
+    if (await resolve.run({ id, input: { action, message, saveAsRule } })) draft.clear();
     await onGone().catch(() => {}); // The list holds its own error.
     setSending(undefined);
     catchFocus(next);
@@ -114,7 +103,6 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
               : `Then the answer is “${labelOf(question, defaultAction)}”.`}
           </p>
         )}
-        {needsAdmin && <p className="muted">Only an admin can continue past a daily cap.</p>}
         {canAct ? (
           <>
             <textarea
@@ -125,10 +113,10 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
               onChange={(event) => draft.set(event.target.value)}
             />
             <div ref={buttons} className={styles.buttons}>
-              {offered.map(({ label, value }, index) => (
+              {actions.map(({ label, value }, index) => (
                 <Button
                   key={value}
-                  variant={index === 0 && kind !== "QUESTION" && !needsAdmin ? "primary" : "plain"}
+                  variant={index === 0 && kind !== "QUESTION" ? "primary" : "plain"}
                   pending={sending?.action === value}
                   aria-disabled={!steady || sending !== undefined}
                   onClick={() => ifMeant(() => answer(value))}
@@ -158,7 +146,7 @@ export function Question({ question, reveal, onGone, onAnswered, next }: Props):
         ) : (
           <p className="muted">
             A member can answer this
-            {isFreeText ? "." : `: ${offered.map(({ value }) => labelOf(question, value)).join(" · ")}`}
+            {isFreeText ? "." : `: ${actions.map(({ value }) => labelOf(question, value)).join(" · ")}`}
           </p>
         )}
       </form>

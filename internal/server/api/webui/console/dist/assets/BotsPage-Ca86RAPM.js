@@ -1,1 +1,0 @@
-import{Xr as e,at as t}from"./index-CkY3GSHz.js";import{t as n}from"./BotList-BJJnzzyj.js";var r=e();function i(){return(0,r.jsx)(t,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

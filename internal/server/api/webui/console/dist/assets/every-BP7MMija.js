@@ -1,1 +1,0 @@
-import{Gr as e,S as t,ei as n,ri as r}from"./index-CkY3GSHz.js";var i={name:`chevron-down`,size:24,node:[[`path`,{d:`m6 9 6 6 6-6`,key:`qrunsl`}]]};i.node;var a=e(i),o=r(n(),1);function s(e,n){let r=t(e),i=(0,o.useRef)(r),a=(0,o.useEffectEvent)(n);(0,o.useEffect)(()=>{i.current!==r&&(i.current=r,a().catch(()=>{}))},[r])}export{a as n,s as t};
