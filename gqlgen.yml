@@ -74,7 +74,12 @@ models:
   CreateWebhookInput:
     model: github.com/errand/errand/internal/server/webhook/notify.NewWebhook
   UpdateWebhookInput:
-    model: github.com/errand/errand/internal/server/webhook/notify.Changes
+    fields:
+      digest: { omittable: true }
+  Digest:
+    model: github.com/errand/errand/internal/server/webhook/notify.Digest
+  DigestInput:
+    model: github.com/errand/errand/internal/server/webhook/notify.Digest
   Runner:
     model: github.com/errand/errand/internal/server/engine.Runner
   LoginInput:
@@ -106,6 +111,9 @@ models:
       description: { resolver: true }
       schedule: { resolver: true }
       tokenBudget: { resolver: true }
+      maxCostUsd: { resolver: true }
+      unansweredSeconds: { resolver: true }
+      checks: { resolver: true }
       project: { resolver: true }
   TaskStatus:
     model: github.com/errand/errand/internal/server/engine.Status
@@ -127,6 +135,7 @@ models:
     model: github.com/errand/errand/internal/server/engine.Execution
     fields: # empty text is null
       summary: { resolver: true }
+      isChecksOnly: { fieldName: ChecksOnly }
   Trigger:
     model: github.com/errand/errand/internal/server/engine.Trigger
   WaitReason:
@@ -290,6 +299,34 @@ models:
     model: github.com/errand/errand/internal/server/engine.TerminalTurn
   EndTerminalTurnPayload:
     model: github.com/errand/errand/internal/server/engine.TurnEnd
+  Check:
+    model: github.com/errand/errand/internal/server/engine.Check
+  CheckStatus:
+    model: github.com/errand/errand/internal/server/engine.CheckStatus
+  CheckFailureAction:
+    model: github.com/errand/errand/internal/server/engine.CheckFailureAction
+  PromptResult:
+    model: github.com/errand/errand/internal/server/engine.PromptResult
+  CheckInput:
+    model: github.com/errand/errand/internal/server/engine.CheckReport
+  ReportChecksInput:
+    model: github.com/errand/errand/internal/server/engine.ChecksReport
+  DailyCap:
+    model: github.com/errand/errand/internal/server/engine.CapStatus
+  SetDailyCapInput:
+    model: github.com/errand/errand/internal/server/engine.DailyCapInput
+  StallKind:
+    model: github.com/errand/errand/internal/server/engine.StallKind
+  ReportStallInput:
+    model: github.com/errand/errand/internal/server/engine.StallReport
+  Report:
+    model: github.com/errand/errand/internal/server/task/query.Report
+  ReportTotals:
+    model: github.com/errand/errand/internal/server/task/query.ReportTotals
+  Attention:
+    model: github.com/errand/errand/internal/server/task/query.Attention
+  AttentionKind:
+    model: github.com/errand/errand/internal/server/task/query.AttentionKind
   UpdateTaskInput:
     fields:
       botId: { omittable: true }
@@ -302,3 +339,8 @@ models:
       timeoutSeconds: { omittable: true }
       maxAttempts: { omittable: true }
       tokenBudget: { omittable: true }
+      checks: { omittable: true }
+      fixAttempts: { omittable: true }
+      onCheckFailure: { omittable: true }
+      maxCostUsd: { omittable: true }
+      unansweredSeconds: { omittable: true }

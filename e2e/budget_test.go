@@ -67,7 +67,7 @@ func TestPassingABudgetAtTheFinishHoldsTheQueueUntilAPersonGoesOn(t *testing.T) 
 			w.queue(r, "Next")
 			w.spend(r, 250, budgetAsked...)
 			r.agent.Do(finish, vars{"input": vars{"executionId": r.execution, "outcome": "COMPLETED"}})
-			w.expect("InterventionExpired", "ExecutionFinished:COMPLETED", "SessionUpdated", "TaskStatusChanged:COMPLETED")
+			w.expect("InterventionExpired", "ExecutionFinished:COMPLETED", "QueueHeld", "SessionUpdated", "TaskStatusChanged:COMPLETED")
 			require.Equal(t, "BUDGET", w.session(r, `holdReason`).Get("holdReason").String())
 
 			goOn(w, r)

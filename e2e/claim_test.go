@@ -61,7 +61,7 @@ func TestANamedClaimIsExclusive(t *testing.T) {
 func TestARepeatedClaimGivesTheSameAndAnEmptyOneIsForgotten(t *testing.T) {
 	w := newWorld(t)
 	keyed := vars{"input": vars{"idempotencyKey": "k"}}
-	require.JSONEq(t, `{"secret": null, "execution": null}`, w.bot.Do(claim, keyed).Get("claimExecution").Raw)
+	require.JSONEq(t, `{"secret": null, "checkKey": null, "execution": null}`, w.bot.Do(claim, keyed).Get("claimExecution").Raw)
 
 	r, next := w.dispatched(), w.dispatched()
 	_, replies := race(5, func(int) *apptest.Reply { return w.bot.Try(claim, keyed) })

@@ -43,6 +43,17 @@ func (w *world) fail(r *run) {
 	w.end(r, "FAILED", failedForGood[1:]...)
 }
 
+// holding returns the events of a failure for a queue in which other prompts wait.
+func holding(events []string) []string {
+	return slices.Insert(slices.Clone(events), slices.Index(events, "SessionUpdated"), "QueueHeld")
+}
+
+// failAhead is fail for a run that has prompts waiting behind it.
+func (w *world) failAhead(r *run) {
+	w.t.Helper()
+	w.end(r, "FAILED", holding(failedForGood[1:])...)
+}
+
 func (w *world) currentPrompt(r *run) string {
 	w.t.Helper()
 	return w.execution(w.latest(r), `prompt`).Get("prompt").String()
@@ -51,8 +62,8 @@ func (w *world) currentPrompt(r *run) string {
 func TestAFirstPromptThatDoesNotCompleteRunsAgain(t *testing.T) {
 	t.Parallel()
 	ends := map[string]func(*world, *run){
-		"FAILED": (*world).fail, "STOPPED": (*world).stop,
-		"TIMEOUT": func(w *world, _ *run) { w.Clock.Advance(24 * time.Hour); w.expect(timedOut...) },
+		"FAILED": (*world).failAhead, "STOPPED": (*world).stop,
+		"TIMEOUT": func(w *world, _ *run) { w.Clock.Advance(24 * time.Hour); w.expect(holding(timedOut)...) },
 	}
 	for hold, end := range ends {
 		for name, goOn := range map[string]string{"retry": retryPrompt, "next": runNext} {
@@ -81,7 +92,7 @@ func TestAFirstPromptThatDoesNotCompleteRunsAgain(t *testing.T) {
 func TestSkippingAFailedPromptGoesOnWithoutIt(t *testing.T) {
 	w := newWorld(t)
 	r := w.withPrompts("A", "B")
-	w.fail(r)
+	w.failAhead(r)
 	for range 2 {
 		w.admin.Do(skipPrompt, vars{"id": r.session, "key": "k"})
 	}
@@ -112,7 +123,7 @@ func TestARepositoryStateHoldsTheQueueAndItsPromptCountsAsRun(t *testing.T) {
 	r := w.withPrompts("A", "B", "C")
 	for _, settled := range [][]string{nil, {"PretaskCompleted"}} {
 		r.agent.Do(finish, failing(r.execution, vars{"code": "REPOSITORY_STATE", "retryable": true}))
-		w.expect(slices.Concat([]string{"ExecutionFinished:FAILED"}, settled, []string{"SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed"})...)
+		w.expect(slices.Concat([]string{"ExecutionFinished:FAILED"}, settled, []string{"QueueHeld", "SessionUpdated", "TaskStatusChanged:FAILED", "TaskFailed"})...)
 		require.JSONEq(t, `{"holdReason": "REPOSITORY", "failedPrompt": null}`, w.session(r, `holdReason failedPrompt { id }`).Raw)
 		w.admin.Do(runNext, vars{"id": r.session})
 		w.expect(pretaskResumed...)
@@ -124,7 +135,7 @@ func TestARepositoryStateHoldsTheQueueAndItsPromptCountsAsRun(t *testing.T) {
 func TestARestartLeavesNoPromptWaitingInTwoPlaces(t *testing.T) {
 	w := newWorld(t)
 	old := w.withPrompts("A", "B")
-	w.fail(old)
+	w.failAhead(old)
 	w.queue(old, "C", "D")
 	w.admin.Do(editDocument, vars{"id": old.document, "input": vars{"content": "A, corrected"}})
 	w.expect("DocumentUpdated")

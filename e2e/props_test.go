@@ -36,11 +36,7 @@ func (p *props) get(thing string) string {
 // running is the run that <task>, <execution>, <question> and their like belong to.
 func (p *props) running() *run {
 	if p.run == nil {
-		p.run = p.w.dispatched()
-		runnerID := p.w.bot.Do(announce, vars{"key": "props", "projects": []string{}}).Get("announceRunner.runner.id").String()
-		claimed := p.w.bot.Do(claim, vars{"input": vars{"executionId": p.run.execution, "runnerId": runnerID}})
-		p.run.agent = p.w.bot.As(claimed.Get("claimExecution.secret").String())
-		p.w.expect("ExecutionClaimed", "SubtaskStarted", "SessionUpdated")
+		p.run = p.w.onRunner(p.w.runner("props"), p.w.dispatched())
 	}
 	return p.run
 }
@@ -52,6 +48,8 @@ func (p *props) make(thing string) string {
 		return p.running().task
 	case "execution":
 		return p.running().execution
+	case "checkKey":
+		return p.running().checkKey
 	case "session":
 		return p.running().session
 	case "document":

@@ -89,14 +89,14 @@ func TestAPromptAddedASecondTooLateIsNotStranded(t *testing.T) {
 func TestAnEndOtherThanCompletionPutsThePretaskBackAndHoldsTheQueue(t *testing.T) {
 	t.Parallel()
 	for hold, end := range map[string]func(*world, *run){
-		"FAILED": func(w *world, r *run) { w.end(r, "FAILED", pretaskHeld...) },
+		"FAILED": func(w *world, r *run) { w.end(r, "FAILED", holding(pretaskHeld)...) },
 		"STOPPED": func(w *world, r *run) {
 			w.control("stop", r).OK()
 			w.expect("ExecutionFinished:STOPPED", "PretaskFailed:STOPPED", "SessionUpdated", "TaskStatusChanged:STOPPED")
 		},
 		"TIMEOUT": func(w *world, _ *run) {
 			w.Clock.Advance(24 * time.Hour)
-			w.expect("ExecutionFinished:TIMEOUT", "PretaskFailed:TIMEOUT", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
+			w.expect("ExecutionFinished:TIMEOUT", "PretaskFailed:TIMEOUT", "QueueHeld", "SessionUpdated", "TaskStatusChanged:TIMEOUT", "TaskFailed")
 		},
 	} {
 		t.Run(hold, func(t *testing.T) {

@@ -31,7 +31,15 @@ func (w *world) failAndRetry(r *run, failure vars, then ...string) *run {
 
 func (w *world) spendQuota(r *run, until time.Time) *run {
 	w.t.Helper()
-	return w.failAndRetry(r, vars{"code": "RATE_LIMITED", "retryAt": until})
+	events := []string{"ExecutionFinished:FAILED", "ExecutionCreated"}
+	if w.execution(r, `bot { heldUntil }`).Get("bot.heldUntil").Value() == nil {
+		events = append([]string{"BotHeld"}, events...)
+	}
+	for range 2 {
+		r.agent.Do(finish, failing(r.execution, vars{"code": "RATE_LIMITED", "retryAt": until}))
+	}
+	w.expect(events...)
+	return w.latest(r)
 }
 
 // claimRetry moves the clock to the end of a retry's wait, and claims it.

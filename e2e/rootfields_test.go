@@ -25,7 +25,7 @@ var (
 
 const (
 	taskTree = `id title bot { id } creator { id } document { id } currentExecution { id } executions { nodes { id } } deliverables { nodes { id } }`
-	runTree  = `id prompt steps { id } session { id } messages { nodes { id } } interventions { nodes { id } }`
+	runTree  = `id prompt checks { name } continues { id } followUps { id } steps { id } session { id } messages { nodes { id } } interventions { nodes { id } }`
 )
 
 // rootFields has one use of every root field: who may make it, and the events that it
@@ -35,7 +35,7 @@ var rootFields = map[string]struct {
 	operation string
 	events    []string
 }{
-	"Query.viewer":            {signedIn, `viewer { actor { id } tokens { id } workspace { id members { user { id } } } }`, nil},
+	"Query.viewer":            {signedIn, `viewer { actor { id } tokens { id } workspace { id dailyCap { spentTokens } members { user { id } } } }`, nil},
 	"Query.node":              {signedIn, `node(id: <question>) { id }`, nil},
 	"Query.bot":               {signedIn, `bot(id: <bot>) { id document { id } tokens { id } runners { id } }`, nil},
 	"Query.bots":              {signedIn, `bots { id document { id } tokens { id } runners { id } }`, nil},
@@ -52,6 +52,7 @@ var rootFields = map[string]struct {
 	"Query.subtasks":          {signedIn, `subtasks { totalCount nodes { id diff { patchUrl } checkpoints { nodes { id } } } }`, nil},
 	"Query.previewSchedule":   {signedIn, `previewSchedule(schedule: {cron: "@daily"})`, nil},
 	"Query.usage":             {people, `usage(from: "2000-01-01T00:00:00Z", to: "2200-01-01T00:00:00Z", groupBy: TASK) { key }`, nil},
+	"Query.report":            {people, `report { attention { task { id } session { id } execution { id } intervention { id } bot { id } } prompts { nodes { id reply } } totals { prompts } }`, nil},
 	"Query.eventCursor":       {signedIn, `eventCursor`, nil},
 	"Query.webhooks":          {admins, `webhooks { id }`, nil},
 	"Query.rules":             {slices.Concat(botToken, people), `rules { isBuiltIn createdBy { id } }`, nil},
@@ -69,6 +70,7 @@ var rootFields = map[string]struct {
 	"Mutation.updateBot":        {admins, `updateBot(id: <bot>, input: {name: "renamed"}) { bot { id } }`, nil},
 	"Mutation.archiveBot":       {admins, `archiveBot(id: <idleBot>) { bot { id } }`, nil},
 	"Mutation.releaseBotHold":   {admins, `releaseBotHold(id: <bot>) { bot { id } }`, nil},
+	"Mutation.setDailyCap":      {admins, `setDailyCap(input: {botId: <bot>, maxCostUsd: 1000}) { dailyCap { spentCostUsd } }`, nil},
 	"Mutation.createToken":      {admins, `createToken(input: {name: "new", botId: <bot>}) { secret }`, nil},
 	"Mutation.revokeToken":      {people, `revokeToken(id: <token>) { id }`, nil},
 
@@ -136,6 +138,10 @@ var rootFields = map[string]struct {
 	"Mutation.reportSandbox": {
 		bots, `reportSandbox(input: {executionId: <execution>, level: FULL, blockedHosts: ["example.com:443"]}) { execution { id } }`, []string{"HostBlocked"},
 	},
+	"Mutation.reportChecks": {
+		bots, `reportChecks(input: {executionId: <execution>, key: <checkKey>, checks: [{name: "test", status: PENDING}]}) { execution { id } }`, []string{"CheckUpdated"},
+	},
+	"Mutation.reportStall": {bots, `reportStall(input: {executionId: <execution>, kind: SILENCE}) { execution { id } }`, []string{"ExecutionStalled"}},
 	"Mutation.reportMessages": {
 		bots, `reportMessages(executionId: <execution>, messages: [{body: "Hi"}]) { execution { id } }`, []string{"MessageAdded"},
 	},

@@ -93,6 +93,7 @@ func TestAOneOffRunsOnce(t *testing.T) {
 
 func TestASlotThatFindsItsTaskRunningIsSkipped(t *testing.T) {
 	w := newWorld(t)
+	w.ignoresStalls = true
 	r := w.scheduled()
 	w.control("start", r).OK()
 	w.expect(started...)
@@ -163,6 +164,7 @@ func TestAnOutageIsMadeUpForOnceOrNotAtAll(t *testing.T) {
 
 func TestAStopTurnsAScheduleOffUnlessToldToKeepIt(t *testing.T) {
 	w := newWorld(t)
+	w.ignoresStalls = true
 	r := w.scheduled(vars{"overlap": "QUEUE"})
 	w.reachSlot(r)
 	w.expect(started...)

@@ -80,6 +80,7 @@ func TestASessionStaysWithItsRunnerUntilItIsReleased(t *testing.T) {
 	w.end(first, "COMPLETED", nextPretaskStarted...)
 
 	w.Clock.Advance(10 * time.Minute)
+	require.Equal(t, "RUNNER", w.expect("ExecutionStalled")[0].Get("reason").String())
 	desktop, next := w.runner("desktop", "site"), w.latest(first)
 	require.JSONEq(t, `{"waitingFor": "RUNNER", "prompt": "Next"}`, w.execution(next, `waitingFor prompt`).Raw)
 	for _, other := range []vars{{}, {"runnerId": desktop}} {

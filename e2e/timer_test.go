@@ -23,7 +23,8 @@ func (w *world) pass(d time.Duration) {
 func TestTheTimeoutCountsOnlyTimeWorked(t *testing.T) {
 	w := newWorld(t)
 	r := w.dispatched(vars{"timeoutSeconds": 60})
-	w.pass(time.Hour)
+	w.Clock.Advance(time.Hour)
+	w.expect("ExecutionStalled")
 	w.claim(w.bot, r)
 	w.pass(20 * time.Second)
 	w.pause(r)
@@ -127,6 +128,7 @@ func TestWorkThatNobodyIsThereForEndsAfterADay(t *testing.T) {
 			r := w.dispatched(vars{"project": "site"})
 			w.Clock.Advance(24*time.Hour - time.Second)
 			w.settle()
+			w.expect("ExecutionStalled")
 			c.arrange(w)
 			require.Equal(t, reason, w.execution(r, `waitingFor`).Get("waitingFor").String())
 			w.Clock.Advance(time.Second)
@@ -150,6 +152,7 @@ func TestWaitingForASlotOrAQuotaDoesNotCountAsAbsence(t *testing.T) {
 	w.stop(w.spendQuota(busy, w.Clock.Now().Add(31*time.Hour)))
 	wait(30*time.Hour, "QUOTA")
 	wait(23*time.Hour, "BOT")
+	require.Equal(t, "BOT", w.expect("ExecutionStalled")[0].Get("reason").String())
 	w.Clock.Advance(time.Hour)
 	w.expect(timedOut...)
 }
@@ -161,6 +164,7 @@ func TestAServerThatWasDownGivesBotsTimeToClaim(t *testing.T) {
 	w.Clock.Advance(72 * time.Hour)
 	w.Resume()
 	w.settle()
+	w.expect("ExecutionStalled")
 	w.claim(w.bot, r)
 }
 

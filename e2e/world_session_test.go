@@ -112,8 +112,15 @@ func (w *world) runner(key string, projects ...string) string {
 // onRunner has a runner claim the first execution of a session, which it then holds.
 func (w *world) onRunner(runnerID string, r *run) *run {
 	w.t.Helper()
-	r.agent = w.bot.As(w.bot.Do(claim, vars{"input": vars{"executionId": r.execution, "runnerId": runnerID}}).Get("claimExecution.secret").String())
-	w.expect("ExecutionClaimed", "SubtaskStarted", "SessionUpdated")
+	return w.claimAs(runnerID, r, "SessionUpdated")
+}
+
+// claimAs has a runner claim an execution, and expects the events that follow its SubtaskStarted.
+func (w *world) claimAs(runnerID string, r *run, then ...string) *run {
+	w.t.Helper()
+	claimed := w.bot.Do(claim, vars{"input": vars{"executionId": r.execution, "runnerId": runnerID}}).Get("claimExecution")
+	r.agent, r.checkKey = w.bot.As(claimed.Get("secret").String()), claimed.Get("checkKey").String()
+	w.expect(append([]string{"ExecutionClaimed", "SubtaskStarted"}, then...)...)
 	return r
 }
 

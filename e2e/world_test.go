@@ -3,6 +3,7 @@ package e2e
 import (
 	"flag"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +31,8 @@ type world struct {
 	admin  *apptest.Client
 	bot    *apptest.Client
 	cursor string
+	// ignoresStalls is for a test in which it is chance whether work waits long enough for an ExecutionStalled.
+	ignoresStalls bool
 }
 
 // newWorld starts a server of the test's own, and lets the test run beside others.
@@ -65,6 +68,11 @@ const eventFields = `__typename cursor at actor { id }
 	... on InterventionRequested { interventionId }
 	... on InterventionResolved { interventionId response { action message } }
 	... on InterventionExpired { interventionId response { action message } }
+	... on CheckUpdated { checkName checkStatus }
+	... on ChecksFailed { next error { code message retryable details } }
+	... on ExecutionStalled { reason description }
+	... on BotHeld { until }
+	... on QueueHeld { holdReason }
 	... on HostBlocked { host }
 	... on DeliverableAdded { deliverable { id } }
 	... on MessageAdded { message { id } }
@@ -91,6 +99,7 @@ func (w *world) take(n int) (events []gjson.Result) {
 		page := w.admin.Do(`query($after: Cursor) { events(after: $after, first: 200) {
 			nodes {`+eventFields+`} pageInfo { endCursor hasNextPage } } }`, vars{"after": w.cursor}).Get("events")
 		events, w.cursor = append(events, page.Get("nodes").Array()...), page.Get("pageInfo.endCursor").String()
+		events = slices.DeleteFunc(events, func(e gjson.Result) bool { return w.ignoresStalls && e.Get("__typename").Str == "ExecutionStalled" })
 		switch {
 		case page.Get("pageInfo.hasNextPage").Bool():
 		case len(events) >= n:
@@ -118,13 +127,15 @@ type run struct {
 	execution, session string
 	// agent has the execution's secret, once it is claimed.
 	agent *apptest.Client
+	// checkKey is what the claim gave, if a runner claimed it.
+	checkKey string
 }
 
 const (
 	taskFields = `id document { id } currentExecution { id session { id } }`
 
 	createTask = `mutation($input: CreateTaskInput!) { createTask(input: $input) { task {` + taskFields + `} } }`
-	claim      = `mutation($input: ClaimExecutionInput!) { claimExecution(input: $input) { secret execution { id } } }`
+	claim      = `mutation($input: ClaimExecutionInput!) { claimExecution(input: $input) { secret checkKey execution { id } } }`
 	ask        = `mutation($input: RequestInterventionInput!) { requestIntervention(input: $input) { intervention { id } } }`
 	answer     = `mutation($id: ID!, $input: ResolveInterventionInput!) { resolveIntervention(id: $id, input: $input) { intervention { id } } }`
 	finish     = `mutation($input: FinishExecutionInput!) { finishExecution(input: $input) { execution { status } } }`

@@ -37,6 +37,9 @@ type (
 	mutationResolver     struct{ *services }
 	subscriptionResolver struct{ *services }
 
+	attentionResolver    struct{ *services }
+	dailyCapResolver     struct{ *services }
+	reportResolver       struct{ *services }
 	botResolver          struct{ *services }
 	checkpointResolver   struct{ *services }
 	diffResolver         struct{ *services }
@@ -62,6 +65,9 @@ func (r root) Query() generated.QueryResolver                     { return query
 func (r root) Mutation() generated.MutationResolver               { return mutationResolver(r) }
 func (r root) Subscription() generated.SubscriptionResolver       { return subscriptionResolver(r) }
 func (r root) Attachment() generated.AttachmentResolver           { return fileResolver(r) }
+func (r root) Attention() generated.AttentionResolver             { return attentionResolver(r) }
+func (r root) DailyCap() generated.DailyCapResolver               { return dailyCapResolver(r) }
+func (r root) Report() generated.ReportResolver                   { return reportResolver(r) }
 func (r root) Bot() generated.BotResolver                         { return botResolver(r) }
 func (r root) Checkpoint() generated.CheckpointResolver           { return checkpointResolver(r) }
 func (r root) Deliverable() generated.DeliverableResolver         { return fileResolver(r) }
@@ -115,6 +121,14 @@ func orZero[T any](p *T) (value T) {
 		value = *p
 	}
 	return value
+}
+
+// nilIfZero turns a setting whose zero value means none into null.
+func nilIfZero[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
 }
 
 // pointers converts a list of values to the list of pointers that gqlgen expects from a resolver.

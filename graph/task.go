@@ -43,12 +43,17 @@ func (r mutationResolver) UpdateTask(ctx context.Context, taskID id.ID, input mo
 			s.InitialPretasks = new(input.InitialPretasks.Value())
 		}
 		s.ReplaceSchedule, s.Schedule = input.Schedule.IsSet(), input.Schedule.Value()
-		if input.TokenBudget.IsSet() {
-			if err := s.SetBudget(input.TokenBudget.Value()); err != nil {
-				return err
+		if input.Checks.IsSet() {
+			if s.Checks = nil; input.Checks.Value() != nil {
+				s.Checks = new(input.Checks.Value())
 			}
 		}
 		return fault.First(
+			setLimit(s.SetBudget, input.TokenBudget),
+			setLimit(s.SetMaxCost, input.MaxCostUsd),
+			setLimit(s.SetUnanswered, input.UnansweredSeconds),
+			setRequired("fixAttempts", &s.FixAttempts, input.FixAttempts),
+			setRequired("onCheckFailure", &s.OnCheckFailure, input.OnCheckFailure),
 			setRequired("maxAttempts", &s.MaxAttempts, input.MaxAttempts),
 			setRequired("worktree", &s.Worktree, input.Worktree),
 			setRequired("botId", &s.BotID, input.BotID),
@@ -62,6 +67,14 @@ func setOptional[T any](setting *T, given graphql.Omittable[*T]) {
 	if given.IsSet() {
 		*setting = orZero(given.Value())
 	}
+}
+
+// setLimit is setOptional for a setting that has a setter.
+func setLimit[T any](set func(*T) error, given graphql.Omittable[*T]) error {
+	if !given.IsSet() {
+		return nil
+	}
+	return set(given.Value())
 }
 
 func setRequired[T any](field string, setting *T, given graphql.Omittable[*T]) error {
@@ -106,10 +119,19 @@ func (r taskResolver) InitialPretasks(ctx context.Context, t *engine.Task) ([]st
 }
 
 func (taskResolver) TokenBudget(_ context.Context, t *engine.Task) (*int64, error) {
-	if t.TokenBudget == 0 {
-		return nil, nil
-	}
-	return &t.TokenBudget, nil
+	return nilIfZero(t.TokenBudget), nil
+}
+
+func (taskResolver) MaxCostUsd(_ context.Context, t *engine.Task) (*float64, error) {
+	return nilIfZero(t.MaxCostUSD), nil
+}
+
+func (taskResolver) UnansweredSeconds(_ context.Context, t *engine.Task) (*int, error) {
+	return nilIfZero(t.UnansweredSeconds), nil
+}
+
+func (taskResolver) Checks(_ context.Context, t *engine.Task) ([]string, error) {
+	return orZero(t.Checks), nil
 }
 
 func (taskResolver) Description(_ context.Context, t *engine.Task) (*string, error) {

@@ -20,11 +20,12 @@ func (r mutationResolver) CreateWebhook(ctx context.Context, input notify.NewWeb
 	return &model.CreateWebhookPayload{Webhook: w, Secret: secret}, err
 }
 
-func (r mutationResolver) UpdateWebhook(ctx context.Context, webhookID id.ID, input notify.Changes) (_ *model.WebhookPayload, err error) {
-	if input.Types, err = eventTypes[string]("types", input.Types); err != nil {
+func (r mutationResolver) UpdateWebhook(ctx context.Context, webhookID id.ID, input model.UpdateWebhookInput) (_ *model.WebhookPayload, err error) {
+	changes := notify.Changes{URL: input.URL, Format: input.Format, ReplaceDigest: input.Digest.IsSet(), Digest: input.Digest.Value()}
+	if changes.Types, err = eventTypes[string]("types", input.Types); err != nil {
 		return nil, err
 	}
-	w, err := r.webhooks.Update(ctx, webhookID, input)
+	w, err := r.webhooks.Update(ctx, webhookID, changes)
 	return &model.WebhookPayload{Webhook: w}, err
 }
 

@@ -63,7 +63,9 @@ func TestDemoReportsOnItsFolderRunsAQueueAndLeavesNothingBehind(t *testing.T) {
 	for _, line := range []string{"2.5 kB  big one.bin", "-n:1:" + note, `$(touch hit) 'q".txt`} {
 		assert.Contains(t, out, line)
 	}
-	assert.Regexp(t, `(?s)errand diff --each.*Prompt 1.*\n\+port = 9090\n.*Prompt 2.*\n\+compression = on\n.*Prompt 3.*rename to README.md`, out)
+	assert.Regexp(t, `(?s)errand diff --each.*Prompt 1.*\n\+port = 9090\n.*Prompt 2: Fix.*\n\+Start.*:9090.*Prompt 3.*\n\+compression = on\n.*Prompt 4.*rename to README.md`, out)
+	assert.Regexp(t, `(?s)The check port failed.*│ notes.txt names port 8080.*✗ Checks failed.*Wrote notes.txt.*✓ Fixed.*errand diff --each`, out)
+	assert.Regexp(t, `(?s)errand report\n\nNothing needs you.*4 prompts: 2 passed, 1 fixed, 1 unchecked.*✓ 1  Replace 8080.*fixed.*↳ 2  Fix`, out)
 	assert.NotContains(t, out, "\x1b")
 	assert.Equal(t, before, entries(t, u.dir))
 	assert.Empty(t, entries(t, tmp))

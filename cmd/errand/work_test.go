@@ -73,6 +73,7 @@ func TestRunExitsWithItsTasksResult(t *testing.T) {
 	u.ok("run", "test ! -e approved")
 
 	u.ok("run", "! errand ask Anyone? --expires-in 1s")
+	u.ok("run", "--unanswered", "1s", `! answer=$(errand ask Anyone?) && test -z "$answer"`)
 
 	withdrawn := u.start("run", `errand ask Well? & until [ -e bored ]; do sleep 0.02; done; kill $!; ! wait $!`)
 	withdrawn.await(howToAnswer)

@@ -38,16 +38,16 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 	w := newWorld(t)
 	r := w.driven()
 	for _, agent := range []*session{w.bot, w.connect(r.secret)} {
-		assert.JSONEq(t, `["ask_human", "deliver_file", "finish_task", "get_task", "report_steps"]`, agent.tools().Get("#.name").Raw)
+		assert.JSONEq(t, `["ask_human", "deliver_file", "finish_task", "get_task", "report_checks", "report_steps"]`, agent.tools().Get("#.name").Raw)
 		for tool, in := range agentCalls {
 			agent.ok(tool, with(in, "executionId", r.id))
 		}
-		agent.lacks("list_bots", "list_tasks", "follow_task", "get_diff", "create_task", "queue_prompt")
+		agent.lacks("list_bots", "list_tasks", "follow_task", "get_diff", "create_task", "queue_prompt", "get_report", "set_daily_cap")
 	}
 
 	member := w.connect(w.Admin.NewMember("member@example.com", "MEMBER").Token)
 	viewer := w.connect(w.Admin.NewMember("viewer@example.com", "VIEWER").Token)
-	const reading = `["follow_task", "get_diff", "get_task", "list_bots", "list_tasks"]`
+	const reading = `["follow_task", "get_diff", "get_report", "get_task", "list_bots", "list_tasks"]`
 	for _, person := range []*session{w.admin, member, viewer} {
 		assert.JSONEq(t, reading, person.tools().Get("#(annotations.readOnlyHint==true)#.name").Raw)
 		assert.Equal(t, "bot", person.ok("list_bots", args{}).Get("bots.0.name").Str)
@@ -55,9 +55,10 @@ func TestEachKindOfCallerHasItsOwnTools(t *testing.T) {
 		for _, tool := range []string{"get_task", "follow_task", "get_diff"} {
 			person.ok(tool, args{"taskId": r.taskID})
 		}
-		person.lacks("report_steps", "ask_human", "deliver_file", "finish_task")
+		person.lacks("report_steps", "report_checks", "ask_human", "deliver_file", "finish_task")
 	}
-	assert.Len(t, member.tools().Array(), 9)
+	assert.Len(t, member.tools().Array(), 10)
+	member.lacks("set_daily_cap")
 	member.ok("create_task", args{"botId": w.botAPI.ID, "title": "Sort", "instructions": "Sort it."})
 	member.ok("queue_prompt", args{"taskId": r.taskID, "prompt": "Again."})
 	assert.JSONEq(t, reading, viewer.tools().Get("#.name").Raw)

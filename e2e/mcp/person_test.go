@@ -32,9 +32,9 @@ func TestRepeatedKeyCreatesAndQueuesOnce(t *testing.T) {
 	assert.JSONEq(t, `["Draft", "Audit"]`, w.admin.ok("list_tasks", args{}).Get("tasks.#.title").Raw)
 	assert.JSONEq(t, `["Draft"]`, w.admin.ok("list_tasks", args{"status": []string{"UPCOMING"}}).Get("tasks.#.title").Raw)
 
-	plain := w.Admin.Do(`mutation($bot: ID!) { createTask(input: {botId: $bot, title: "Plain"}) { task { timeoutSeconds maxAttempts } } }`, args{"bot": w.botAPI.ID})
+	plain := w.Admin.Do(`mutation($bot: ID!) { createTask(input: {botId: $bot, title: "Plain"}) { task { `+settings+` } } }`, args{"bot": w.botAPI.ID})
 	assert.JSONEq(t, plain.Get("createTask.task").Raw,
-		w.Admin.Do(`query($id: ID!) { task(id: $id) { timeoutSeconds maxAttempts } }`, args{"id": draft}).Get("task").Raw, "the API's defaults")
+		w.Admin.Do(`query($id: ID!) { task(id: $id) { `+settings+` } }`, args{"id": draft}).Get("task").Raw, "the API's defaults")
 }
 
 func TestFollowerGetsEachEventOnce(t *testing.T) {

@@ -33,6 +33,7 @@ func tellStory(t *testing.T) *installation {
 	in.makeRichTask()
 	in.makeRules()
 	in.makeEndings()
+	in.makeChecks()
 	in.makeSchedules()
 	in.makeOutsideWork()
 	in.leaveWorkUnderWay(down.URL)
@@ -52,7 +53,7 @@ func (in *installation) makeAccounts(downURL string) {
 	admin, names := in.Admin, in.Names
 	made := admin.Do(`mutation($url: String!) { createWebhook(input: {url: $url}) { secret webhook { id } } }`, vars{"url": downURL})
 	names["webhook"], names["webhookSecret"] = made.Get("createWebhook.webhook.id").Str, made.Get("createWebhook.secret").Str
-	mutate(admin, "createWebhook", vars{"url": downURL + "/services/secret", "format": "SLACK"}, "secret")
+	mutate(admin, "createWebhook", vars{"url": downURL + "/services/secret", "format": "SLACK", "digest": vars{"time": "7:30"}}, "secret")
 
 	member := admin.NewMember("member@example.com", "MEMBER")
 	names["signIn"] = member.Do(`mutation { changePassword(new: "correct horse") { token } }`).Get("changePassword.token").Str
@@ -148,6 +149,26 @@ func (in *installation) makeEndings() {
 	call(deleted.agent, deleted.execution, `reportUsage(executionId: $id, usage: {outputTokens: 11})`)
 	in.finish(deleted, vars{"outcome": "COMPLETED"})
 	call(in.Admin, deleted.task, `deleteTask(id: $id)`)
+}
+
+func (in *installation) makeChecks() {
+	mutate(in.Admin, "setDailyCap", vars{"maxCostUsd": 500, "maxTokens": 1_000_000_000, "timezone": "Europe/Paris"}, "dailyCap.timezone")
+	judge := func(r run, status string, more vars) {
+		check := vars{"name": "test", "command": "make test", "status": status, "output": awkward, "ref": "a", "durationMillis": 12}
+		mutate(r.agent, "reportChecks", with(vars{"executionId": r.execution, "checks": []vars{check}}, more), "execution.id")
+		in.finish(r, vars{"outcome": "COMPLETED"})
+	}
+	fixed := in.begin(vars{"title": "Fixed", "checks": []string{"test"}, "maxCostUsd": 5, "unansweredSeconds": 900})
+	judge(fixed, "FAILED", nil)
+	judge(in.claim(fixed.task), "PASSED", vars{"changedTests": []string{"cart_test.go"}})
+
+	held := in.begin(vars{"title": "Fails its checks", "fixAttempts": 0, "initialPretasks": []string{"Waits"}})
+	judge(held, "FAILED", nil)
+	waiting := in.Admin.Do(`query($id: ID!) { session(id: $id) { pretasks { id } } }`, vars{"id": held.session})
+	call(in.Admin, waiting.Get("session.pretasks.1.id").Str, `updatePretask(id: $id, content: "Edited")`)
+
+	silent := in.begin(vars{"title": "Silent"})
+	mutate(silent.agent, "reportStall", vars{"executionId": silent.execution, "kind": "SILENCE"}, "execution.id")
 }
 
 func (in *installation) makeSchedules() {

@@ -45,8 +45,10 @@ type Config = graphql.Config[ResolverRoot, DirectiveRoot, ComplexityRoot]
 
 type ResolverRoot interface {
 	Attachment() AttachmentResolver
+	Attention() AttentionResolver
 	Bot() BotResolver
 	Checkpoint() CheckpointResolver
+	DailyCap() DailyCapResolver
 	Deliverable() DeliverableResolver
 	Diff() DiffResolver
 	Document() DocumentResolver
@@ -59,6 +61,7 @@ type ResolverRoot interface {
 	Mutation() MutationResolver
 	Pretask() PretaskResolver
 	Query() QueryResolver
+	Report() ReportResolver
 	Rule() RuleResolver
 	Session() SessionResolver
 	Subscription() SubscriptionResolver
@@ -82,6 +85,13 @@ type ComplexityRoot struct {
 type AttachmentResolver interface {
 	FileURL(ctx context.Context, obj *engine.File) (string, error)
 }
+type AttentionResolver interface {
+	Task(ctx context.Context, obj *query.Attention) (*engine.Task, error)
+	Session(ctx context.Context, obj *query.Attention) (*engine.Session, error)
+	Execution(ctx context.Context, obj *query.Attention) (*engine.Execution, error)
+	Intervention(ctx context.Context, obj *query.Attention) (*engine.Intervention, error)
+	Bot(ctx context.Context, obj *query.Attention) (*engine.Bot, error)
+}
 type BotResolver interface {
 	Endpoint(ctx context.Context, obj *engine.Bot) (*account.Endpoint, error)
 
@@ -89,11 +99,18 @@ type BotResolver interface {
 	Runners(ctx context.Context, obj *engine.Bot) ([]*engine.Runner, error)
 	Tokens(ctx context.Context, obj *engine.Bot) ([]*account.Token, error)
 	HeldUntil(ctx context.Context, obj *engine.Bot) (*time.Time, error)
+
+	DailyCap(ctx context.Context, obj *engine.Bot) (*engine.CapStatus, error)
 }
 type CheckpointResolver interface {
 	Subtask(ctx context.Context, obj *engine.Checkpoint) (*engine.Subtask, error)
 
 	Diff(ctx context.Context, obj *engine.Checkpoint, excludes []string) (*diffstore.Diff, error)
+}
+type DailyCapResolver interface {
+	SpentCostUsd(ctx context.Context, obj *engine.CapStatus) (float64, error)
+	SpentTokens(ctx context.Context, obj *engine.CapStatus) (int64, error)
+	UnpricedExecutions(ctx context.Context, obj *engine.CapStatus) (int, error)
 }
 type DeliverableResolver interface {
 	Execution(ctx context.Context, obj *engine.File) (*engine.Execution, error)
@@ -144,6 +161,10 @@ type ExecutionResolver interface {
 	Summary(ctx context.Context, obj *engine.Execution) (*string, error)
 
 	Duration(ctx context.Context, obj *engine.Execution) (*int, error)
+
+	Checks(ctx context.Context, obj *engine.Execution) ([]*engine.Check, error)
+	Continues(ctx context.Context, obj *engine.Execution) (*engine.Execution, error)
+	FollowUps(ctx context.Context, obj *engine.Execution) ([]*engine.Execution, error)
 }
 type FileDiffResolver interface {
 	Patch(ctx context.Context, obj *diffstore.FileDiff) (string, error)
@@ -237,9 +258,12 @@ type MutationResolver interface {
 	ReportNoDiff(ctx context.Context, subtaskID id.ID, reason string) (*model.SubtaskPayload, error)
 	FinishExecution(ctx context.Context, input engine.Result) (*model.ExecutionPayload, error)
 	CreateWebhook(ctx context.Context, input notify.NewWebhook) (*model.CreateWebhookPayload, error)
-	UpdateWebhook(ctx context.Context, id id.ID, input notify.Changes) (*model.WebhookPayload, error)
+	UpdateWebhook(ctx context.Context, id id.ID, input model.UpdateWebhookInput) (*model.WebhookPayload, error)
 	TestWebhook(ctx context.Context, id id.ID) (*model.WebhookPayload, error)
 	DeleteWebhook(ctx context.Context, id id.ID) (*model.DeletePayload, error)
+	ReportChecks(ctx context.Context, input engine.ChecksReport) (*model.ExecutionPayload, error)
+	ReportStall(ctx context.Context, input engine.StallReport) (*model.ExecutionPayload, error)
+	SetDailyCap(ctx context.Context, input engine.DailyCapInput) (*model.DailyCapPayload, error)
 }
 type PretaskResolver interface {
 	Session(ctx context.Context, obj *engine.Pretask) (*engine.Session, error)
@@ -269,6 +293,12 @@ type QueryResolver interface {
 	Events(ctx context.Context, filter *model.EventFilter, first int, after *record.Cursor) (*model.EventConnection, error)
 	Webhooks(ctx context.Context) ([]*notify.Webhook, error)
 	Rules(ctx context.Context, project *string) ([]*policy.Rule, error)
+	Report(ctx context.Context, since *time.Time) (*query.Report, error)
+}
+type ReportResolver interface {
+	Attention(ctx context.Context, obj *query.Report) ([]*query.Attention, error)
+	Prompts(ctx context.Context, obj *query.Report, first int, after *record.Cursor) (*model.Connection[engine.Subtask], error)
+	Totals(ctx context.Context, obj *query.Report) (*query.ReportTotals, error)
 }
 type RuleResolver interface {
 	CreatedBy(ctx context.Context, obj *policy.Rule) (*account.User, error)
@@ -315,6 +345,7 @@ type SubtaskResolver interface {
 	Diff(ctx context.Context, obj *engine.Subtask, excludes []string) (*diffstore.Diff, error)
 
 	ImportFingerprint(ctx context.Context, obj *engine.Subtask) (*string, error)
+	Reply(ctx context.Context, obj *engine.Subtask) (*string, error)
 }
 type TaskResolver interface {
 	Description(ctx context.Context, obj *engine.Task) (*string, error)
@@ -333,6 +364,11 @@ type TaskResolver interface {
 	CurrentExecution(ctx context.Context, obj *engine.Task) (*engine.Execution, error)
 	Executions(ctx context.Context, obj *engine.Task, first int, after *record.Cursor) (*model.Connection[engine.Execution], error)
 	Deliverables(ctx context.Context, obj *engine.Task, executionID *id.ID, first int, after *record.Cursor) (*model.Connection[engine.File], error)
+
+	Checks(ctx context.Context, obj *engine.Task) ([]string, error)
+
+	MaxCostUsd(ctx context.Context, obj *engine.Task) (*float64, error)
+	UnansweredSeconds(ctx context.Context, obj *engine.Task) (*int, error)
 }
 type TokenResolver interface {
 	CreatedBy(ctx context.Context, obj *account.Token) (*account.User, error)
@@ -348,6 +384,7 @@ type ViewerResolver interface {
 }
 type WorkspaceResolver interface {
 	Members(ctx context.Context, obj *account.Workspace) ([]*model.Member, error)
+	DailyCap(ctx context.Context, obj *account.Workspace) (*engine.CapStatus, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -381,12 +418,14 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("AnnounceRunnerInput", ec.unmarshalInputAnnounceRunnerInput),
 			graphql.NewInputUnmarshaler("BotEndpointInput", ec.unmarshalInputBotEndpointInput),
 			graphql.NewInputUnmarshaler("BotMessageInput", ec.unmarshalInputBotMessageInput),
+			graphql.NewInputUnmarshaler("CheckInput", ec.unmarshalInputCheckInput),
 			graphql.NewInputUnmarshaler("ClaimExecutionInput", ec.unmarshalInputClaimExecutionInput),
 			graphql.NewInputUnmarshaler("CreateBotInput", ec.unmarshalInputCreateBotInput),
 			graphql.NewInputUnmarshaler("CreateTaskInput", ec.unmarshalInputCreateTaskInput),
 			graphql.NewInputUnmarshaler("CreateTokenInput", ec.unmarshalInputCreateTokenInput),
 			graphql.NewInputUnmarshaler("CreateWebhookInput", ec.unmarshalInputCreateWebhookInput),
 			graphql.NewInputUnmarshaler("DiffInput", ec.unmarshalInputDiffInput),
+			graphql.NewInputUnmarshaler("DigestInput", ec.unmarshalInputDigestInput),
 			graphql.NewInputUnmarshaler("EventFilter", ec.unmarshalInputEventFilter),
 			graphql.NewInputUnmarshaler("ExecutionErrorInput", ec.unmarshalInputExecutionErrorInput),
 			graphql.NewInputUnmarshaler("FinishExecutionInput", ec.unmarshalInputFinishExecutionInput),
@@ -404,13 +443,16 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("PermissionSubjectInput", ec.unmarshalInputPermissionSubjectInput),
 			graphql.NewInputUnmarshaler("ProjectFolderInput", ec.unmarshalInputProjectFolderInput),
 			graphql.NewInputUnmarshaler("ReportCheckpointInput", ec.unmarshalInputReportCheckpointInput),
+			graphql.NewInputUnmarshaler("ReportChecksInput", ec.unmarshalInputReportChecksInput),
 			graphql.NewInputUnmarshaler("ReportSandboxInput", ec.unmarshalInputReportSandboxInput),
 			graphql.NewInputUnmarshaler("ReportSessionInput", ec.unmarshalInputReportSessionInput),
+			graphql.NewInputUnmarshaler("ReportStallInput", ec.unmarshalInputReportStallInput),
 			graphql.NewInputUnmarshaler("RequestInterventionInput", ec.unmarshalInputRequestInterventionInput),
 			graphql.NewInputUnmarshaler("ResolveInterventionInput", ec.unmarshalInputResolveInterventionInput),
 			graphql.NewInputUnmarshaler("ScheduleInput", ec.unmarshalInputScheduleInput),
 			graphql.NewInputUnmarshaler("SendMessageInput", ec.unmarshalInputSendMessageInput),
 			graphql.NewInputUnmarshaler("SessionFilter", ec.unmarshalInputSessionFilter),
+			graphql.NewInputUnmarshaler("SetDailyCapInput", ec.unmarshalInputSetDailyCapInput),
 			graphql.NewInputUnmarshaler("StartTerminalTurnInput", ec.unmarshalInputStartTerminalTurnInput),
 			graphql.NewInputUnmarshaler("StepInput", ec.unmarshalInputStepInput),
 			graphql.NewInputUnmarshaler("SubtaskFilter", ec.unmarshalInputSubtaskFilter),
@@ -717,6 +759,11 @@ type Query {
     "Only the rules that apply in this project: its own and the workspace-wide ones. An empty name selects only the workspace-wide ones."
     project: String
   ): [Rule!]!
+  "For people: what needs someone now, and how each recent prompt went."
+  report(
+    "The start of its period. The default is 24 hours ago."
+    since: DateTime
+  ): Report!
 }
 
 "Each mutation is atomic. A mutation that is refused has an ` + "`" + `ErrorCode` + "`" + ` and changes nothing."
@@ -1162,6 +1209,24 @@ type Mutation {
     "The webhook."
     id: ID!
   ): DeletePayload!
+  """
+  For a bot: creates or updates an execution's checks by name. Report each as PENDING before the agent starts, and its result before
+  ` + "`" + `finishExecution` + "`" + `. An execution that is finished as COMPLETED then fails if a check failed because of it, could not run, or has no result.
+  """
+  reportChecks(
+    "The report."
+    input: ReportChecksInput!
+  ): ExecutionPayload!
+  "For a bot: says that its agent makes no progress. A loop halts the execution and asks a person. A silence is only reported."
+  reportStall(
+    "The report."
+    input: ReportStallInput!
+  ): ExecutionPayload!
+  "For an admin: replaces or removes the daily cap of a bot or of the workspace."
+  setDailyCap(
+    "The cap."
+    input: SetDailyCapInput!
+  ): DailyCapPayload!
 }
 
 """
@@ -1236,6 +1301,8 @@ type Workspace implements Node {
   name: String!
   "Its people, by name. Null when the caller is a bot."
   members: [Member!]
+  "The limit on what all its bots together spend in a day. Null if it has none, and when the caller is a bot."
+  dailyCap: DailyCap
 }
 
 "A person."
@@ -1302,6 +1369,8 @@ type Bot implements Node & Actor {
   archivedAt: DateTime
   "When it was created."
   createdAt: DateTime!
+  "The limit on what it spends in a day. Null if it has none, and when the caller is another bot or an execution's secret."
+  dailyCap: DailyCap
 }
 
 "Where a webhook bot gets its work. Its secret is never readable."
@@ -1324,6 +1393,11 @@ type Runner implements Node {
   projects: [String!]!
   "When it last sent a heartbeat."
   lastSeenAt: DateTime!
+  "The names of the checks that it runs in a project."
+  checks(
+    "The project's name."
+    project: String!
+  ): [String!]!
 }
 
 "A person's credentials."
@@ -1414,6 +1488,8 @@ input ProjectFolderInput {
   repository: String
   "The runner's other projects that are inside this folder or contain it. They never run at the same time as this project."
   overlaps: [String!]
+  "The names of the checks that the runner runs in it."
+  checks: [String!]
 }
 
 "The folder that a session is bound to."
@@ -1640,6 +1716,16 @@ type Task implements Node {
   createdAt: DateTime!
   "When it was last edited or changed status."
   updatedAt: DateTime!
+  "The names of the only checks that run after its prompts. Null if all of its project's do, and empty if none does."
+  checks: [String!]
+  "How many times a failed check goes back to the agent as a fix prompt."
+  fixAttempts: Int!
+  "What follows when a check still fails after the fixes: HOLD or UNDO."
+  onCheckFailure: CheckFailureAction!
+  "The US dollars that a session may cost before a person is asked whether to continue. Null if there is no limit."
+  maxCostUsd: Float
+  "How long a question waits before it is declined, and the agent is told to go on without it. Null if it waits for good."
+  unansweredSeconds: Int
 }
 
 "When a task starts automatically. Each occurrence opens a new session. The fields are returned in a normalized form."
@@ -1733,6 +1819,16 @@ input CreateTaskInput {
   start: Boolean! = false
   "Repeating the call with the same key returns the first result and has no further effect."
   idempotencyKey: String
+  "The names of the only checks to run after its prompts. An empty list runs none. Without it, all of its project's run."
+  checks: [String!]
+  "How many times a failed check goes back to the agent as a fix prompt, from 0 to 10."
+  fixAttempts: Int! = 2
+  "What follows when a check still fails after the fixes: HOLD or UNDO."
+  onCheckFailure: CheckFailureAction! = HOLD
+  "The US dollars that a session may cost before a person is asked whether to continue. Without it, no limit."
+  maxCostUsd: Float
+  "How long a question waits before it is declined, and the agent is told to go on without it. Without it, for good."
+  unansweredSeconds: Int
 }
 
 "Changes to a task. An omitted field is unchanged, and null clears an optional one."
@@ -1759,6 +1855,16 @@ input UpdateTaskInput {
   maxAttempts: Int
   "The tokens that a session may use before a person is asked whether to continue."
   tokenBudget: Long
+  "The names of the only checks to run after its prompts. An empty list runs none. Null runs all of its project's."
+  checks: [String!]
+  "How many times a failed check goes back to the agent as a fix prompt, from 0 to 10."
+  fixAttempts: Int
+  "What follows when a check still fails after the fixes: HOLD or UNDO."
+  onCheckFailure: CheckFailureAction
+  "The US dollars that a session may cost before a person is asked whether to continue. Null removes the limit."
+  maxCostUsd: Float
+  "How long a question waits before it is declined, and the agent is told to go on without it. Null lets it wait for good."
+  unansweredSeconds: Int
 }
 
 "Conditions that a task must all meet."
@@ -1803,6 +1909,10 @@ enum Trigger {
   PRETASK
   "A person undid a prompt. The session's runner does this itself, without the agent."
   REVERT
+  "A check failed, and the agent is asked to fix that."
+  FIX
+  "A person retried a prompt whose work is done but whose checks did not pass. The runner runs the checks, without the agent."
+  CHECK
 }
 
 "Why no agent is working on an execution yet."
@@ -1819,6 +1929,8 @@ enum WaitReason {
   RETRY_DELAY
   "The bot's quota has run out."
   QUOTA
+  "Its bot or its workspace has reached a daily cap."
+  DAILY_CAP
 }
 
 "What an agent wants from a person."
@@ -1829,8 +1941,10 @@ enum InterventionKind {
   PERMISSION
   "Approval of a plan."
   PLAN
-  "Whether to continue past the token budget. Only the server asks this, with the actions ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `."
+  "Whether to continue past a session's budget or a daily cap. Only the server asks this, with the actions ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `."
   BUDGET
+  "Whether an agent that keeps repeating itself should continue. Only the server asks this, with the actions ` + "`" + `continue` + "`" + ` and ` + "`" + `stop` + "`" + `."
+  LOOP
 }
 
 "The status of a step."
@@ -1991,6 +2105,22 @@ type Execution implements Node {
   completedAt: DateTime
   "Seconds worked, without the time paused or waiting for a person. Null while it is unclaimed."
   duration: Int
+  "How its work turned out. For a prompt, this includes what later fixes made of it."
+  result: PromptResult!
+  "Its checks, in the order in which they were first reported."
+  checks: [Check!]!
+  "For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null."
+  continues: Execution
+  "The executions that continue it, oldest first."
+  followUps: [Execution!]!
+  "For a fix, its number among the prompt's fixes, from 1. Otherwise 0."
+  fixAttempt: Int!
+  "Whether the agent's work is already done, so that its runner only runs the checks."
+  isChecksOnly: Boolean!
+  "For a fix, the test files that it edited or deleted, up to 100."
+  changedTests: [String!]!
+  "When its bot reported that the agent has been silent for a long time. Null if it has not, or if the agent has since continued."
+  silentSince: DateTime
 }
 
 "Why an execution failed."
@@ -2326,6 +2456,8 @@ type ClaimPayload {
   execution: Execution
   "A token that gives access to this execution only, until 15 minutes after it ends. Null when there is no work."
   secret: String
+  "What a runner shows to ` + "`" + `reportChecks` + "`" + `. It must keep this from its agent. Null when there is no work."
+  checkKey: String
 }
 
 "The result of a mutation on an execution."
@@ -2472,6 +2604,269 @@ type RulePayload {
   rule: Rule!
 }
 
+# ---- Checks
+
+"Where a check stands."
+enum CheckStatus {
+  "It will run when the agent has finished."
+  PENDING
+  "It is running."
+  RUNNING
+  "It succeeded."
+  PASSED
+  "It ran and failed."
+  FAILED
+  "It could not run, timed out, or never got a result. The queue holds, and no fix starts."
+  ERROR
+  "It did not run, because no file changed or the execution did not complete. A fix may skip none, and a prompt that runs again none that it broke."
+  SKIPPED
+}
+
+"What follows a check that failed."
+enum CheckFailureAction {
+  "The agent gets a fix prompt."
+  FIX
+  "The queue holds until a person retries or skips the prompt."
+  HOLD
+  "The prompt and its fixes are undone, and the queue continues. If they cannot be undone, it holds."
+  UNDO
+}
+
+"How a prompt's work turned out."
+enum PromptResult {
+  "It has not finished."
+  RUNNING
+  "It completed, and its checks passed."
+  PASSED
+  "It completed, and no check ran, or the one that it broke has been removed."
+  UNCHECKED
+  "It completed, and the only checks that fail were failing before it."
+  ALREADY_FAILING
+  "Its checks failed, and passed after a fix."
+  FIXED
+  "Its checks did not pass, and it was undone."
+  UNDONE
+  "Its checks failed. A fix may be under way: see ` + "`" + `followUps` + "`" + `."
+  CHECKS_FAILED
+  "A check could not run, so nobody knows whether the work is good."
+  CHECK_ERROR
+  "The agent failed or timed out."
+  FAILED
+  "It was stopped."
+  STOPPED
+}
+
+"A named command that judges an execution's work."
+type Check {
+  "Its name in the project."
+  name: String!
+  "The command that ran. Null if the bot did not say."
+  command: String
+  "Where it stands."
+  status: CheckStatus!
+  "The last 64 KiB of its output."
+  output: String!
+  "The snapshot that it ran on. Null if it has not run, or if the bot did not say."
+  ref: String
+  "Whether it failed before the prompt too. Its failure then starts no fix."
+  wasFailing: Boolean!
+  "Whether it failed, and then passed on the same files."
+  isFlaky: Boolean!
+  "How long it ran. Null if it has not finished, or if the bot did not say."
+  durationMillis: Int
+}
+
+"A check's new state. Once a check has a result, PENDING, RUNNING and SKIPPED are ignored."
+input CheckInput {
+  "Its name. An execution has at most 50 checks."
+  name: String!
+  "Where it stands."
+  status: CheckStatus!
+  "The command, for people and for the fix prompt."
+  command: String
+  "Its output, of which the last 64 KiB are kept."
+  output: String
+  "The snapshot that it ran on."
+  ref: String
+  "Whether it failed before the prompt. Only a check's first report counts, and a fix or a retry inherits its prompt's."
+  wasFailing: Boolean! = false
+  "Whether it passed only on a second try."
+  isFlaky: Boolean! = false
+  "How long it ran."
+  durationMillis: Int
+}
+
+"What a bot says about an execution's checks."
+input ReportChecksInput {
+  "The execution's id."
+  executionId: ID!
+  "The claim's ` + "`" + `checkKey` + "`" + `. It is required if a runner claimed the execution, so that its agent cannot judge itself."
+  key: String
+  "The checks."
+  checks: [CheckInput!]!
+  "The agent's reply. If the runner is lost after a check has begun to run, the retry keeps this, and only runs the checks."
+  summary: String
+  "Whether the execution changed no file. A fix that changed nothing gets no further fix."
+  changedNothing: Boolean! = false
+  "For a fix, the existing test files that it edited or deleted."
+  changedTests: [String!]
+}
+
+# ---- Ceilings and stalls
+
+"A limit on what a bot or a workspace spends in a day. Once it is reached nothing starts, and running work halts at its next report of usage."
+type DailyCap {
+  "The limit in US dollars. Null if only tokens are limited."
+  maxCostUsd: Float
+  "The limit in tokens. Null if only cost is limited."
+  maxTokens: Long
+  "The IANA time zone in which a day begins."
+  timezone: String!
+  "The cost that was reported today."
+  spentCostUsd: Float!
+  "The tokens that were reported today."
+  spentTokens: Long!
+  "How many of today's finished executions reported no cost, and so are missing from ` + "`" + `spentCostUsd` + "`" + `."
+  unpricedExecutions: Int!
+  "Whether it stops work now. That is false after an admin has allowed the same amount again."
+  isReached: Boolean!
+  "The start of its next day."
+  resetsAt: DateTime!
+}
+
+"A daily cap. With neither limit, it removes the cap."
+input SetDailyCapInput {
+  "The bot. Without it, the cap is the workspace's."
+  botId: ID
+  "The limit in US dollars."
+  maxCostUsd: Float
+  "The limit in tokens."
+  maxTokens: Long
+  "The IANA time zone in which a day begins."
+  timezone: String! = "UTC"
+}
+
+"A daily cap that was set."
+type DailyCapPayload {
+  "The cap. Null if it was removed."
+  dailyCap: DailyCap
+}
+
+"How an agent has stopped making progress."
+enum StallKind {
+  "It keeps making the same tool call, with the same result and no file changed."
+  LOOP
+  "It has said and done nothing for a long time."
+  SILENCE
+}
+
+"A bot's observation that its agent makes no progress."
+input ReportStallInput {
+  "The execution's id."
+  executionId: ID!
+  "What it observed."
+  kind: StallKind!
+  "A sentence for people, such as which call is repeated."
+  description: String
+  "Any unique text. A repeat with the same key changes nothing."
+  idempotencyKey: String
+}
+
+# ---- The report
+
+"What needs a person, and how each prompt of a period went."
+type Report {
+  "The start of its period, which ends now."
+  since: DateTime!
+  "What needs a person now, the most urgent kind first, with at most 200 of a kind. What needs no action is limited to the period."
+  attention: [Attention!]!
+  "The prompts that began in the period, oldest first. Fixes and undos are not listed: see their execution's ` + "`" + `followUps` + "`" + `."
+  prompts(
+    "How many to return, up to 200."
+    first: Int! = 50
+    "The cursor after which to start."
+    after: Cursor
+  ): SubtaskConnection!
+  "The sums over the period."
+  totals: ReportTotals!
+}
+
+"A period's prompts by result, and what all its executions used."
+type ReportTotals {
+  "All its prompts."
+  prompts: Int!
+  "Those that are RUNNING."
+  running: Int!
+  "Those that PASSED."
+  passed: Int!
+  "Those that are UNCHECKED."
+  unchecked: Int!
+  "Those that are ALREADY_FAILING."
+  alreadyFailing: Int!
+  "Those that were FIXED."
+  fixed: Int!
+  "Those that were UNDONE."
+  undone: Int!
+  "Those whose result is CHECKS_FAILED, CHECK_ERROR or FAILED."
+  failed: Int!
+  "Those that were STOPPED."
+  stopped: Int!
+  "The tokens that count against budgets."
+  tokenUsage: Long!
+  "The usage that was reported."
+  usage: Usage!
+  "How many executions reported no cost, and so are missing from ` + "`" + `usage.costUsd` + "`" + `."
+  unpricedExecutions: Int!
+}
+
+"Why something needs a person."
+enum AttentionKind {
+  "A question waits for an answer."
+  QUESTION
+  "A prompt's checks failed or could not run, and its queue is held."
+  CHECKS_FAILED
+  "A queue is held for another reason, such as a failed prompt."
+  QUEUE_HELD
+  "Work has waited for five minutes, and no bot or runner is there to do it."
+  NOBODY_THERE
+  "Work waits for a bot's quota to reset."
+  QUOTA
+  "Work waits for a daily cap to reset."
+  DAILY_CAP
+  "An agent has been silent for a long time."
+  SILENT
+  "A fix edited or deleted tests."
+  TESTS_CHANGED
+  "A prompt was undone because its checks kept failing."
+  UNDONE
+  "A task's latest scheduled run was skipped."
+  RUN_SKIPPED
+}
+
+"One thing that needs a person, or that they should know about. It goes once its cause has."
+type Attention {
+  "Why it is listed."
+  kind: AttentionKind!
+  "What happened, for people. It can quote an agent."
+  message: String!
+  "When it began."
+  since: DateTime!
+  "When it ends by itself. Null if it does not."
+  until: DateTime
+  "How many of a bot's waiting executions it stands for, up to 200. The other fields are then the oldest one's. Otherwise 1."
+  count: Int!
+  "The task. Null for a session that has none."
+  task: Task
+  "The session. Null for a skipped run."
+  session: Session
+  "The execution. Null if there is none."
+  execution: Execution
+  "The question. Null for the other kinds."
+  intervention: Intervention
+  "The bot. Null for a session that has none."
+  bot: Bot
+}
+
 # ---- Documents
 
 "What a document gives instructions for."
@@ -2599,6 +2994,8 @@ enum HoldReason {
   not commit or build on. The prompt counts as run, and the execution's error says what to do. A typed prompt that completes lifts this.
   """
   REPOSITORY
+  "A prompt's checks still fail after its fixes, or could not run. Retry runs the checks again, and Skip keeps the work and continues."
+  CHECKS
 }
 
 "What happened to a file."
@@ -2782,6 +3179,8 @@ type Subtask implements Node {
   usage: Usage!
   "The ` + "`" + `fingerprint` + "`" + ` that was passed to ` + "`" + `importMessages` + "`" + ` with its last messages. Null if there was none."
   importFingerprint: String
+  "What the agent said last about it: its execution's summary, or else its last text message. Null if it said nothing."
+  reply: String
 }
 
 "A snapshot of the project's files."
@@ -3699,6 +4098,108 @@ type DocumentUpdated implements Event {
   actor: Actor
 }
 
+"One of an execution's checks has a new status or output."
+type CheckUpdated implements TaskEvent & Event {
+  "The check's name."
+  checkName: String!
+  "Its status."
+  checkStatus: CheckStatus!
+  "The execution. Null once deleted."
+  execution: Execution
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The task's id."
+  taskId: ID!
+  "The execution's id. Null if it is about the task alone."
+  executionId: ID
+  "The task. Null once deleted."
+  task: Task
+}
+
+"An agent finished, and its work failed its checks or could not be checked. It follows the ExecutionFinished."
+type ChecksFailed implements TaskEvent & Event {
+  "Which checks, with the code CHECKS_FAILED or CHECK_ERROR."
+  error: ExecutionError
+  "What follows."
+  next: CheckFailureAction!
+  "The execution. Null once deleted."
+  execution: Execution
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The task's id."
+  taskId: ID!
+  "The execution's id. Null if it is about the task alone."
+  executionId: ID
+  "The task. Null once deleted."
+  task: Task
+}
+
+"An execution makes no progress, for a reason that may need a person."
+type ExecutionStalled implements TaskEvent & Event {
+  "BOT, RUNNER or PROJECT if nobody was there to claim it for five minutes, DAILY_CAP if a cap keeps it from starting, or SILENCE."
+  reason: String!
+  "What happened and what to do, for people."
+  description: String!
+  "The execution. Null once deleted."
+  execution: Execution
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The task's id."
+  taskId: ID!
+  "The execution's id. Null if it is about the task alone."
+  executionId: ID
+  "The task. Null once deleted."
+  task: Task
+}
+
+"An execution found its bot's quota spent, so none of the bot's work starts for a while."
+type BotHeld implements TaskEvent & Event {
+  "When the quota is reset."
+  until: DateTime!
+  "The execution. Null once deleted."
+  execution: Execution
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The task's id."
+  taskId: ID!
+  "The execution's id. Null if it is about the task alone."
+  executionId: ID
+  "The task. Null once deleted."
+  task: Task
+}
+
+"A queue with prompts waiting has stopped without a person's asking for that, and will not continue without one."
+type QueueHeld implements SessionEvent & Event {
+  "Why."
+  holdReason: HoldReason!
+  "Its position in the log. Pass it as ` + "`" + `after` + "`" + ` to resume."
+  cursor: Cursor!
+  "When it happened."
+  at: DateTime!
+  "Who caused it. Null if the server did."
+  actor: Actor
+  "The session's id."
+  sessionId: ID!
+  "The session. Null once deleted."
+  session: Session
+}
+
 # ---- Connections
 
 "A page of tasks."
@@ -3965,8 +4466,26 @@ type Webhook implements Node {
   lastMissedAt: DateTime
   "Which event it skipped then, and why. Null if it has skipped none."
   lastMissed: String
+  "When it gets the report each day. Null if it does not."
+  digest: Digest
   "When it was created."
   createdAt: DateTime!
+}
+
+"When a webhook gets the report of all that happened since its last digest."
+type Digest {
+  "The time of day, as in ` + "`" + `07:30` + "`" + `."
+  time: String!
+  "The IANA time zone."
+  timezone: String!
+}
+
+"When a webhook gets the report each day."
+input DigestInput {
+  "The time of day, such as ` + "`" + `7:30` + "`" + ` or ` + "`" + `7:30 am` + "`" + `."
+  time: String!
+  "The IANA time zone."
+  timezone: String! = "UTC"
 }
 
 "A new webhook."
@@ -3977,9 +4496,12 @@ input CreateWebhookInput {
   format: WebhookFormat! = STANDARD
   """
   The names of the event types or interfaces to send. An empty list sends all.
-  Without it, ` + "`" + `STANDARD` + "`" + ` sends all, and ` + "`" + `SLACK` + "`" + ` sends ` + "`" + `InterventionRequested` + "`" + ` and ` + "`" + `TaskFailed` + "`" + `.
+  Without it, ` + "`" + `STANDARD` + "`" + ` sends all, and ` + "`" + `SLACK` + "`" + ` sends ` + "`" + `InterventionRequested` + "`" + `, ` + "`" + `TaskFailed` + "`" + `, ` + "`" + `ChecksFailed` + "`" + `, ` + "`" + `ExecutionStalled` + "`" + `,
+  ` + "`" + `QueueHeld` + "`" + `, ` + "`" + `BotHeld` + "`" + ` and ` + "`" + `RunSkipped` + "`" + `. ` + "`" + `SLACK` + "`" + ` posts one message for each cause.
   """
   types: [String!]
+  "When to post the report each day. Without it, never."
+  digest: DigestInput
 }
 
 "Changes to a webhook. An omitted field is unchanged."
@@ -3990,6 +4512,8 @@ input UpdateWebhookInput {
   format: WebhookFormat
   "The names of the event types or interfaces to send. An empty list sends all."
   types: [String!]
+  "When to post the report each day. Null turns that off."
+  digest: DigestInput
 }
 
 "A webhook after a change."
@@ -4043,6 +4567,32 @@ func (ec *executionContext) childFields_Attachment(ctx context.Context, field gr
 	return nil, fmt.Errorf("no field named %q was found under type Attachment", field.Name)
 }
 
+func (ec *executionContext) childFields_Attention(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "kind":
+		return ec.fieldContext_Attention_kind(ctx, field)
+	case "message":
+		return ec.fieldContext_Attention_message(ctx, field)
+	case "since":
+		return ec.fieldContext_Attention_since(ctx, field)
+	case "until":
+		return ec.fieldContext_Attention_until(ctx, field)
+	case "count":
+		return ec.fieldContext_Attention_count(ctx, field)
+	case "task":
+		return ec.fieldContext_Attention_task(ctx, field)
+	case "session":
+		return ec.fieldContext_Attention_session(ctx, field)
+	case "execution":
+		return ec.fieldContext_Attention_execution(ctx, field)
+	case "intervention":
+		return ec.fieldContext_Attention_intervention(ctx, field)
+	case "bot":
+		return ec.fieldContext_Attention_bot(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Attention", field.Name)
+}
+
 func (ec *executionContext) childFields_Bot(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -4067,6 +4617,8 @@ func (ec *executionContext) childFields_Bot(ctx context.Context, field graphql.C
 		return ec.fieldContext_Bot_archivedAt(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_Bot_createdAt(ctx, field)
+	case "dailyCap":
+		return ec.fieldContext_Bot_dailyCap(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Bot", field.Name)
 }
@@ -4087,6 +4639,28 @@ func (ec *executionContext) childFields_BotPayload(ctx context.Context, field gr
 		return ec.fieldContext_BotPayload_bot(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type BotPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_Check(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_Check_name(ctx, field)
+	case "command":
+		return ec.fieldContext_Check_command(ctx, field)
+	case "status":
+		return ec.fieldContext_Check_status(ctx, field)
+	case "output":
+		return ec.fieldContext_Check_output(ctx, field)
+	case "ref":
+		return ec.fieldContext_Check_ref(ctx, field)
+	case "wasFailing":
+		return ec.fieldContext_Check_wasFailing(ctx, field)
+	case "isFlaky":
+		return ec.fieldContext_Check_isFlaky(ctx, field)
+	case "durationMillis":
+		return ec.fieldContext_Check_durationMillis(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Check", field.Name)
 }
 
 func (ec *executionContext) childFields_Checkpoint(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4145,6 +4719,8 @@ func (ec *executionContext) childFields_ClaimPayload(ctx context.Context, field 
 		return ec.fieldContext_ClaimPayload_execution(ctx, field)
 	case "secret":
 		return ec.fieldContext_ClaimPayload_secret(ctx, field)
+	case "checkKey":
+		return ec.fieldContext_ClaimPayload_checkKey(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type ClaimPayload", field.Name)
 }
@@ -4177,6 +4753,36 @@ func (ec *executionContext) childFields_CreateWebhookPayload(ctx context.Context
 		return ec.fieldContext_CreateWebhookPayload_secret(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type CreateWebhookPayload", field.Name)
+}
+
+func (ec *executionContext) childFields_DailyCap(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "maxCostUsd":
+		return ec.fieldContext_DailyCap_maxCostUsd(ctx, field)
+	case "maxTokens":
+		return ec.fieldContext_DailyCap_maxTokens(ctx, field)
+	case "timezone":
+		return ec.fieldContext_DailyCap_timezone(ctx, field)
+	case "spentCostUsd":
+		return ec.fieldContext_DailyCap_spentCostUsd(ctx, field)
+	case "spentTokens":
+		return ec.fieldContext_DailyCap_spentTokens(ctx, field)
+	case "unpricedExecutions":
+		return ec.fieldContext_DailyCap_unpricedExecutions(ctx, field)
+	case "isReached":
+		return ec.fieldContext_DailyCap_isReached(ctx, field)
+	case "resetsAt":
+		return ec.fieldContext_DailyCap_resetsAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DailyCap", field.Name)
+}
+
+func (ec *executionContext) childFields_DailyCapPayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "dailyCap":
+		return ec.fieldContext_DailyCapPayload_dailyCap(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DailyCapPayload", field.Name)
 }
 
 func (ec *executionContext) childFields_DeletePayload(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4263,6 +4869,16 @@ func (ec *executionContext) childFields_Diff(ctx context.Context, field graphql.
 		return ec.fieldContext_Diff_truncated(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Diff", field.Name)
+}
+
+func (ec *executionContext) childFields_Digest(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "time":
+		return ec.fieldContext_Digest_time(ctx, field)
+	case "timezone":
+		return ec.fieldContext_Digest_timezone(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Digest", field.Name)
 }
 
 func (ec *executionContext) childFields_Document(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -4447,6 +5063,22 @@ func (ec *executionContext) childFields_Execution(ctx context.Context, field gra
 		return ec.fieldContext_Execution_completedAt(ctx, field)
 	case "duration":
 		return ec.fieldContext_Execution_duration(ctx, field)
+	case "result":
+		return ec.fieldContext_Execution_result(ctx, field)
+	case "checks":
+		return ec.fieldContext_Execution_checks(ctx, field)
+	case "continues":
+		return ec.fieldContext_Execution_continues(ctx, field)
+	case "followUps":
+		return ec.fieldContext_Execution_followUps(ctx, field)
+	case "fixAttempt":
+		return ec.fieldContext_Execution_fixAttempt(ctx, field)
+	case "isChecksOnly":
+		return ec.fieldContext_Execution_isChecksOnly(ctx, field)
+	case "changedTests":
+		return ec.fieldContext_Execution_changedTests(ctx, field)
+	case "silentSince":
+		return ec.fieldContext_Execution_silentSince(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Execution", field.Name)
 }
@@ -4807,6 +5439,50 @@ func (ec *executionContext) childFields_PretaskPayload(ctx context.Context, fiel
 	return nil, fmt.Errorf("no field named %q was found under type PretaskPayload", field.Name)
 }
 
+func (ec *executionContext) childFields_Report(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "since":
+		return ec.fieldContext_Report_since(ctx, field)
+	case "attention":
+		return ec.fieldContext_Report_attention(ctx, field)
+	case "prompts":
+		return ec.fieldContext_Report_prompts(ctx, field)
+	case "totals":
+		return ec.fieldContext_Report_totals(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Report", field.Name)
+}
+
+func (ec *executionContext) childFields_ReportTotals(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "prompts":
+		return ec.fieldContext_ReportTotals_prompts(ctx, field)
+	case "running":
+		return ec.fieldContext_ReportTotals_running(ctx, field)
+	case "passed":
+		return ec.fieldContext_ReportTotals_passed(ctx, field)
+	case "unchecked":
+		return ec.fieldContext_ReportTotals_unchecked(ctx, field)
+	case "alreadyFailing":
+		return ec.fieldContext_ReportTotals_alreadyFailing(ctx, field)
+	case "fixed":
+		return ec.fieldContext_ReportTotals_fixed(ctx, field)
+	case "undone":
+		return ec.fieldContext_ReportTotals_undone(ctx, field)
+	case "failed":
+		return ec.fieldContext_ReportTotals_failed(ctx, field)
+	case "stopped":
+		return ec.fieldContext_ReportTotals_stopped(ctx, field)
+	case "tokenUsage":
+		return ec.fieldContext_ReportTotals_tokenUsage(ctx, field)
+	case "usage":
+		return ec.fieldContext_ReportTotals_usage(ctx, field)
+	case "unpricedExecutions":
+		return ec.fieldContext_ReportTotals_unpricedExecutions(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type ReportTotals", field.Name)
+}
+
 func (ec *executionContext) childFields_Rule(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -4849,6 +5525,8 @@ func (ec *executionContext) childFields_Runner(ctx context.Context, field graphq
 		return ec.fieldContext_Runner_projects(ctx, field)
 	case "lastSeenAt":
 		return ec.fieldContext_Runner_lastSeenAt(ctx, field)
+	case "checks":
+		return ec.fieldContext_Runner_checks(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Runner", field.Name)
 }
@@ -5075,6 +5753,8 @@ func (ec *executionContext) childFields_Subtask(ctx context.Context, field graph
 		return ec.fieldContext_Subtask_usage(ctx, field)
 	case "importFingerprint":
 		return ec.fieldContext_Subtask_importFingerprint(ctx, field)
+	case "reply":
+		return ec.fieldContext_Subtask_reply(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Subtask", field.Name)
 }
@@ -5169,6 +5849,16 @@ func (ec *executionContext) childFields_Task(ctx context.Context, field graphql.
 		return ec.fieldContext_Task_createdAt(ctx, field)
 	case "updatedAt":
 		return ec.fieldContext_Task_updatedAt(ctx, field)
+	case "checks":
+		return ec.fieldContext_Task_checks(ctx, field)
+	case "fixAttempts":
+		return ec.fieldContext_Task_fixAttempts(ctx, field)
+	case "onCheckFailure":
+		return ec.fieldContext_Task_onCheckFailure(ctx, field)
+	case "maxCostUsd":
+		return ec.fieldContext_Task_maxCostUsd(ctx, field)
+	case "unansweredSeconds":
+		return ec.fieldContext_Task_unansweredSeconds(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Task", field.Name)
 }
@@ -5321,6 +6011,8 @@ func (ec *executionContext) childFields_Webhook(ctx context.Context, field graph
 		return ec.fieldContext_Webhook_lastMissedAt(ctx, field)
 	case "lastMissed":
 		return ec.fieldContext_Webhook_lastMissed(ctx, field)
+	case "digest":
+		return ec.fieldContext_Webhook_digest(ctx, field)
 	case "createdAt":
 		return ec.fieldContext_Webhook_createdAt(ctx, field)
 	}
@@ -5345,6 +6037,8 @@ func (ec *executionContext) childFields_Workspace(ctx context.Context, field gra
 		return ec.fieldContext_Workspace_name(ctx, field)
 	case "members":
 		return ec.fieldContext_Workspace_members(ctx, field)
+	case "dailyCap":
+		return ec.fieldContext_Workspace_dailyCap(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type Workspace", field.Name)
 }
@@ -6305,6 +6999,20 @@ func (ec *executionContext) field_Mutation_reportCheckpoint_args(ctx context.Con
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_reportChecks_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.ChecksReport, error) {
+			return ec.unmarshalNReportChecksInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChecksReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_reportMessages_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6369,6 +7077,20 @@ func (ec *executionContext) field_Mutation_reportSession_args(ctx context.Contex
 	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
 		func(ctx context.Context, v any) (engine.SessionReport, error) {
 			return ec.unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionReport(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_reportStall_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.StallReport, error) {
+			return ec.unmarshalNReportStallInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStallReport(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -6675,6 +7397,20 @@ func (ec *executionContext) field_Mutation_setAutoExecute_args(ctx context.Conte
 	return args, nil
 }
 
+func (ec *executionContext) field_Mutation_setDailyCap_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (engine.DailyCapInput, error) {
+			return ec.unmarshalNSetDailyCapInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDailyCapInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	return args, nil
+}
+
 func (ec *executionContext) field_Mutation_setScheduleEnabled_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
 	var err error
 	args := map[string]any{}
@@ -6921,8 +7657,8 @@ func (ec *executionContext) field_Mutation_updateWebhook_args(ctx context.Contex
 	}
 	args["id"] = arg0
 	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "input",
-		func(ctx context.Context, v any) (notify.Changes, error) {
-			return ec.unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐChanges(ctx, v)
+		func(ctx context.Context, v any) (model.UpdateWebhookInput, error) {
+			return ec.unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐUpdateWebhookInput(ctx, v)
 		})
 	if err != nil {
 		return nil, err
@@ -7124,6 +7860,20 @@ func (ec *executionContext) field_Query_previewSchedule_args(ctx context.Context
 		return nil, err
 	}
 	args["count"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Query_report_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "since",
+		func(ctx context.Context, v any) (*time.Time, error) {
+			return ec.unmarshalODateTime2ᚖtimeᚐTime(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["since"] = arg0
 	return args, nil
 }
 
@@ -7338,6 +8088,42 @@ func (ec *executionContext) field_Query_usage_args(ctx context.Context, rawArgs 
 		return nil, err
 	}
 	args["timezone"] = arg3
+	return args, nil
+}
+
+func (ec *executionContext) field_Report_prompts_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "first",
+		func(ctx context.Context, v any) (int, error) {
+			return ec.unmarshalNInt2int(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["first"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "after",
+		func(ctx context.Context, v any) (*record.Cursor, error) {
+			return ec.unmarshalOCursor2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["after"] = arg1
+	return args, nil
+}
+
+func (ec *executionContext) field_Runner_checks_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "project",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["project"] = arg0
 	return args, nil
 }
 
@@ -7924,6 +8710,281 @@ func (ec *executionContext) fieldContext_Attachment_fileUrl(_ context.Context, f
 	return graphql.NewScalarFieldContext("Attachment", field, true, true, "String")
 }
 
+func (ec *executionContext) _Attention_kind(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_kind(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Kind, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v query.AttentionKind) graphql.Marshaler {
+			return ec.marshalNAttentionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐAttentionKind(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_kind(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attention", field, false, false, "AttentionKind")
+}
+
+func (ec *executionContext) _Attention_message(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_message(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Message, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_message(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attention", field, false, false, "String")
+}
+
+func (ec *executionContext) _Attention_since(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_since(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Since, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_since(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attention", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Attention_until(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attention", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Attention_count(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_count(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Count, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_count(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Attention", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Attention_task(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Attention().Task(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Attention",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Attention_session(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Attention().Session(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Attention",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Attention_execution(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Attention().Execution(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Attention",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Attention_intervention(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_intervention(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Attention().Intervention(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Intervention) graphql.Marshaler {
+			return ec.marshalOIntervention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐIntervention(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_intervention(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Attention",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Intervention(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Attention_bot(ctx context.Context, field graphql.CollectedField, obj *query.Attention) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Attention_bot(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Attention().Bot(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Bot) graphql.Marshaler {
+			return ec.marshalOBot2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐBot(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Attention_bot(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Attention",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Bot(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Bot_id(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8213,6 +9274,38 @@ func (ec *executionContext) fieldContext_Bot_createdAt(_ context.Context, field 
 	return graphql.NewScalarFieldContext("Bot", field, false, false, "DateTime")
 }
 
+func (ec *executionContext) _Bot_dailyCap(ctx context.Context, field graphql.CollectedField, obj *engine.Bot) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Bot_dailyCap(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Bot().DailyCap(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.CapStatus) graphql.Marshaler {
+			return ec.marshalODailyCap2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCapStatus(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Bot_dailyCap(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Bot",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DailyCap(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _BotEndpoint_url(ctx context.Context, field graphql.CollectedField, obj *account.Endpoint) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8259,6 +9352,217 @@ func (ec *executionContext) fieldContext_BotEndpoint_agentId(_ context.Context, 
 	return graphql.NewScalarFieldContext("BotEndpoint", field, false, false, "String")
 }
 
+func (ec *executionContext) _BotHeld_until(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_until(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Until, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_until(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BotHeld", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _BotHeld_execution(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Execution(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BotHeld",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BotHeld_cursor(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BotHeld", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _BotHeld_at(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BotHeld", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _BotHeld_actor(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BotHeld",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _BotHeld_taskId(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_taskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_taskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BotHeld", field, false, false, "ID")
+}
+
+func (ec *executionContext) _BotHeld_executionId(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_executionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExecutionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_executionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("BotHeld", field, false, false, "ID")
+}
+
+func (ec *executionContext) _BotHeld_task(ctx context.Context, field graphql.CollectedField, obj *model.BotHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_BotHeld_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Task(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_BotHeld_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "BotHeld",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _BotPayload_bot(ctx context.Context, field graphql.CollectedField, obj *model.BotPayload) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8286,6 +9590,424 @@ func (ec *executionContext) fieldContext_BotPayload_bot(_ context.Context, field
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Bot(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Check_name(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_name(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Name, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_name(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
+}
+
+func (ec *executionContext) _Check_command(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_command(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Command, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Check_command(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
+}
+
+func (ec *executionContext) _Check_status(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_status(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Status, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.CheckStatus) graphql.Marshaler {
+			return ec.marshalNCheckStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_status(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "CheckStatus")
+}
+
+func (ec *executionContext) _Check_output(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_output(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Output, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_output(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
+}
+
+func (ec *executionContext) _Check_ref(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_ref(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Ref, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Check_ref(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "String")
+}
+
+func (ec *executionContext) _Check_wasFailing(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_wasFailing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.WasFailing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_wasFailing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Check_isFlaky(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_isFlaky(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsFlaky, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Check_isFlaky(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Check_durationMillis(ctx context.Context, field graphql.CollectedField, obj *engine.Check) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Check_durationMillis(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DurationMillis, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Check_durationMillis(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Check", field, false, false, "Int")
+}
+
+func (ec *executionContext) _CheckUpdated_checkName(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_checkName(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CheckName, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_checkName(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckUpdated", field, false, false, "String")
+}
+
+func (ec *executionContext) _CheckUpdated_checkStatus(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_checkStatus(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CheckStatus, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.CheckStatus) graphql.Marshaler {
+			return ec.marshalNCheckStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckStatus(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_checkStatus(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckUpdated", field, false, false, "CheckStatus")
+}
+
+func (ec *executionContext) _CheckUpdated_execution(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Execution(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckUpdated_cursor(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckUpdated", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _CheckUpdated_at(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckUpdated", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _CheckUpdated_actor(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _CheckUpdated_taskId(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_taskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_taskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckUpdated", field, false, false, "ID")
+}
+
+func (ec *executionContext) _CheckUpdated_executionId(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_executionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExecutionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_executionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("CheckUpdated", field, false, false, "ID")
+}
+
+func (ec *executionContext) _CheckUpdated_task(ctx context.Context, field graphql.CollectedField, obj *model.CheckUpdated) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_CheckUpdated_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Task(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_CheckUpdated_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "CheckUpdated",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
 		},
 	}
 	return fc, nil
@@ -8862,6 +10584,249 @@ func (ec *executionContext) fieldContext_CheckpointPayload_checkpoint(_ context.
 	return fc, nil
 }
 
+func (ec *executionContext) _ChecksFailed_error(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_error(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Error, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Failure) graphql.Marshaler {
+			return ec.marshalOExecutionError2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐFailure(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_error(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChecksFailed",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionError(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ChecksFailed_next(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_next(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Next, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.CheckFailureAction) graphql.Marshaler {
+			return ec.marshalNCheckFailureAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_next(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChecksFailed", field, false, false, "CheckFailureAction")
+}
+
+func (ec *executionContext) _ChecksFailed_execution(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Execution(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChecksFailed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ChecksFailed_cursor(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChecksFailed", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _ChecksFailed_at(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChecksFailed", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ChecksFailed_actor(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChecksFailed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ChecksFailed_taskId(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_taskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_taskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChecksFailed", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ChecksFailed_executionId(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_executionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExecutionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_executionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ChecksFailed", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ChecksFailed_task(ctx context.Context, field graphql.CollectedField, obj *model.ChecksFailed) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ChecksFailed_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Task(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ChecksFailed_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ChecksFailed",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _ClaimPayload_execution(ctx context.Context, field graphql.CollectedField, obj *task.Claim) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -8914,6 +10879,29 @@ func (ec *executionContext) _ClaimPayload_secret(ctx context.Context, field grap
 	)
 }
 func (ec *executionContext) fieldContext_ClaimPayload_secret(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ClaimPayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _ClaimPayload_checkKey(ctx context.Context, field graphql.CollectedField, obj *task.Claim) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ClaimPayload_checkKey(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CheckKey, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ClaimPayload_checkKey(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ClaimPayload", field, false, false, "String")
 }
 
@@ -9080,6 +11068,222 @@ func (ec *executionContext) _CreateWebhookPayload_secret(ctx context.Context, fi
 }
 func (ec *executionContext) fieldContext_CreateWebhookPayload_secret(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("CreateWebhookPayload", field, false, false, "String")
+}
+
+func (ec *executionContext) _DailyCap_maxCostUsd(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_maxCostUsd(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxCostUSD, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_maxCostUsd(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, false, false, "Float")
+}
+
+func (ec *executionContext) _DailyCap_maxTokens(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_maxTokens(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.MaxTokens, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int64) graphql.Marshaler {
+			return ec.marshalOLong2ᚖint64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_maxTokens(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, false, false, "Long")
+}
+
+func (ec *executionContext) _DailyCap_timezone(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_timezone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Timezone, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_timezone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, false, false, "String")
+}
+
+func (ec *executionContext) _DailyCap_spentCostUsd(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_spentCostUsd(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.DailyCap().SpentCostUsd(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v float64) graphql.Marshaler {
+			return ec.marshalNFloat2float64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_spentCostUsd(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, true, true, "Float")
+}
+
+func (ec *executionContext) _DailyCap_spentTokens(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_spentTokens(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.DailyCap().SpentTokens(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNLong2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_spentTokens(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, true, true, "Long")
+}
+
+func (ec *executionContext) _DailyCap_unpricedExecutions(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_unpricedExecutions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.DailyCap().UnpricedExecutions(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_unpricedExecutions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, true, true, "Int")
+}
+
+func (ec *executionContext) _DailyCap_isReached(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_isReached(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.IsReached(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_isReached(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, true, false, "Boolean")
+}
+
+func (ec *executionContext) _DailyCap_resetsAt(ctx context.Context, field graphql.CollectedField, obj *engine.CapStatus) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCap_resetsAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ResetsAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCap_resetsAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DailyCap", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _DailyCapPayload_dailyCap(ctx context.Context, field graphql.CollectedField, obj *model.DailyCapPayload) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DailyCapPayload_dailyCap(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.DailyCap, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.CapStatus) graphql.Marshaler {
+			return ec.marshalODailyCap2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCapStatus(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_DailyCapPayload_dailyCap(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "DailyCapPayload",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DailyCap(ctx, field)
+		},
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _DeletePayload_id(ctx context.Context, field graphql.CollectedField, obj *model.DeletePayload) (ret graphql.Marshaler) {
@@ -9927,6 +12131,52 @@ func (ec *executionContext) _Diff_truncated(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_Diff_truncated(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Diff", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Digest_time(ctx context.Context, field graphql.CollectedField, obj *notify.Digest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Digest_time(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Time, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Digest_time(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Digest", field, false, false, "String")
+}
+
+func (ec *executionContext) _Digest_timezone(ctx context.Context, field graphql.CollectedField, obj *notify.Digest) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Digest_timezone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Timezone, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Digest_timezone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Digest", field, false, false, "String")
 }
 
 func (ec *executionContext) _Document_id(ctx context.Context, field graphql.CollectedField, obj *document.Document) (ret graphql.Marshaler) {
@@ -11993,6 +14243,217 @@ func (ec *executionContext) fieldContext_Execution_duration(_ context.Context, f
 	return graphql.NewScalarFieldContext("Execution", field, true, true, "Int")
 }
 
+func (ec *executionContext) _Execution_result(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_result(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Result(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.PromptResult) graphql.Marshaler {
+			return ec.marshalNPromptResult2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPromptResult(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_result(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, true, false, "PromptResult")
+}
+
+func (ec *executionContext) _Execution_checks(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Checks(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Check) graphql.Marshaler {
+			return ec.marshalNCheck2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Check(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_continues(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_continues(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().Continues(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_continues(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_followUps(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_followUps(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Execution().FollowUps(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*engine.Execution) graphql.Marshaler {
+			return ec.marshalNExecution2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecutionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_followUps(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Execution",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Execution_fixAttempt(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_fixAttempt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FixAttempt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_fixAttempt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Execution_isChecksOnly(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_isChecksOnly(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ChecksOnly, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v bool) graphql.Marshaler {
+			return ec.marshalNBoolean2bool(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_isChecksOnly(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "Boolean")
+}
+
+func (ec *executionContext) _Execution_changedTests(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_changedTests(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ChangedTests, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_changedTests(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "String")
+}
+
+func (ec *executionContext) _Execution_silentSince(ctx context.Context, field graphql.CollectedField, obj *engine.Execution) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Execution_silentSince(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SilentSince, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *time.Time) graphql.Marshaler {
+			return ec.marshalODateTime2ᚖtimeᚐTime(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Execution_silentSince(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Execution", field, false, false, "DateTime")
+}
+
 func (ec *executionContext) _ExecutionClaimed_execution(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionClaimed) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -13107,6 +15568,240 @@ func (ec *executionContext) fieldContext_ExecutionPayload_execution(_ context.Co
 		IsResolver: false,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ExecutionStalled_reason(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_reason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Reason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_reason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionStalled", field, false, false, "String")
+}
+
+func (ec *executionContext) _ExecutionStalled_description(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_description(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Description, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_description(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionStalled", field, false, false, "String")
+}
+
+func (ec *executionContext) _ExecutionStalled_execution(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_execution(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Execution(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Execution) graphql.Marshaler {
+			return ec.marshalOExecution2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐExecution(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_execution(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ExecutionStalled",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Execution(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ExecutionStalled_cursor(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionStalled", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _ExecutionStalled_at(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionStalled", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _ExecutionStalled_actor(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ExecutionStalled",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ExecutionStalled_taskId(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_taskId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TaskID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_taskId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionStalled", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ExecutionStalled_executionId(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_executionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.ExecutionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_executionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ExecutionStalled", field, false, false, "ID")
+}
+
+func (ec *executionContext) _ExecutionStalled_task(ctx context.Context, field graphql.CollectedField, obj *model.ExecutionStalled) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ExecutionStalled_task(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Task(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Task) graphql.Marshaler {
+			return ec.marshalOTask2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTask(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_ExecutionStalled_task(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ExecutionStalled",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Task(ctx, field)
 		},
 	}
 	return fc, nil
@@ -18998,7 +21693,7 @@ func (ec *executionContext) _Mutation_updateWebhook(ctx context.Context, field g
 		},
 		func(ctx context.Context) (any, error) {
 			fc := graphql.GetFieldContext(ctx)
-			return ec.Resolvers.Mutation().UpdateWebhook(ctx, fc.Args["id"].(id.ID), fc.Args["input"].(notify.Changes))
+			return ec.Resolvers.Mutation().UpdateWebhook(ctx, fc.Args["id"].(id.ID), fc.Args["input"].(model.UpdateWebhookInput))
 		},
 		nil,
 		func(ctx context.Context, selections ast.SelectionSet, v *model.WebhookPayload) graphql.Marshaler {
@@ -19114,6 +21809,138 @@ func (ec *executionContext) fieldContext_Mutation_deleteWebhook(ctx context.Cont
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_deleteWebhook_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportChecks(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportChecks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportChecks(ctx, fc.Args["input"].(engine.ChecksReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
+			return ec.marshalNExecutionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐExecutionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportChecks(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportChecks_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_reportStall(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_reportStall(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().ReportStall(ctx, fc.Args["input"].(engine.StallReport))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.ExecutionPayload) graphql.Marshaler {
+			return ec.marshalNExecutionPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐExecutionPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_reportStall(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ExecutionPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_reportStall_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_setDailyCap(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_setDailyCap(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().SetDailyCap(ctx, fc.Args["input"].(engine.DailyCapInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.DailyCapPayload) graphql.Marshaler {
+			return ec.marshalNDailyCapPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDailyCapPayload(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_setDailyCap(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DailyCapPayload(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_setDailyCap_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -21579,6 +24406,50 @@ func (ec *executionContext) fieldContext_Query_rules(ctx context.Context, field 
 	return fc, nil
 }
 
+func (ec *executionContext) _Query_report(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Query_report(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Query().Report(ctx, fc.Args["since"].(*time.Time))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *query.Report) graphql.Marshaler {
+			return ec.marshalNReport2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐReport(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Query_report(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Query",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Report(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Query_report_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Query___type(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -21653,6 +24524,578 @@ func (ec *executionContext) fieldContext_Query___schema(_ context.Context, field
 		},
 	}
 	return fc, nil
+}
+
+func (ec *executionContext) _QueueHeld_holdReason(ctx context.Context, field graphql.CollectedField, obj *model.QueueHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueHeld_holdReason(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HoldReason, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.HoldReason) graphql.Marshaler {
+			return ec.marshalNHoldReason2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐHoldReason(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueHeld_holdReason(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueHeld", field, false, false, "HoldReason")
+}
+
+func (ec *executionContext) _QueueHeld_cursor(ctx context.Context, field graphql.CollectedField, obj *model.QueueHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueHeld_cursor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Cursor(), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v record.Cursor) graphql.Marshaler {
+			return ec.marshalNCursor2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋrecordᚐCursor(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueHeld_cursor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueHeld", field, true, false, "Cursor")
+}
+
+func (ec *executionContext) _QueueHeld_at(ctx context.Context, field graphql.CollectedField, obj *model.QueueHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueHeld_at(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.At, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueHeld_at(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueHeld", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _QueueHeld_actor(ctx context.Context, field graphql.CollectedField, obj *model.QueueHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueHeld_actor(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Actor(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v model.Actor) graphql.Marshaler {
+			return ec.marshalOActor2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐActor(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueHeld_actor(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueHeld",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("FieldContext.Child cannot be called on type INTERFACE")
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _QueueHeld_sessionId(ctx context.Context, field graphql.CollectedField, obj *model.QueueHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueHeld_sessionId(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.SessionID, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v id.ID) graphql.Marshaler {
+			return ec.marshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_QueueHeld_sessionId(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("QueueHeld", field, false, false, "ID")
+}
+
+func (ec *executionContext) _QueueHeld_session(ctx context.Context, field graphql.CollectedField, obj *model.QueueHeld) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_QueueHeld_session(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Session(ctx)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.Session) graphql.Marshaler {
+			return ec.marshalOSession2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSession(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_QueueHeld_session(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "QueueHeld",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Session(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Report_since(ctx context.Context, field graphql.CollectedField, obj *query.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_since(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Since, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNDateTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_since(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Report", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Report_attention(ctx context.Context, field graphql.CollectedField, obj *query.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_attention(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Report().Attention(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*query.Attention) graphql.Marshaler {
+			return ec.marshalNAttention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐAttentionᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_attention(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Report",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Attention(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Report_prompts(ctx context.Context, field graphql.CollectedField, obj *query.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_prompts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Report().Prompts(ctx, obj, fc.Args["first"].(int), fc.Args["after"].(*record.Cursor))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *model.Connection[engine.Subtask]) graphql.Marshaler {
+			return ec.marshalNSubtaskConnection2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐConnection(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_prompts(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Report",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_SubtaskConnection(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Report_prompts_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Report_totals(ctx context.Context, field graphql.CollectedField, obj *query.Report) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Report_totals(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Report().Totals(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *query.ReportTotals) graphql.Marshaler {
+			return ec.marshalNReportTotals2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐReportTotals(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Report_totals(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Report",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_ReportTotals(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ReportTotals_prompts(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_prompts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Prompts, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_prompts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_running(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_running(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Running, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_running(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_passed(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_passed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Passed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_passed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_unchecked(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_unchecked(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Unchecked, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_unchecked(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_alreadyFailing(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_alreadyFailing(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.AlreadyFailing, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_alreadyFailing(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_fixed(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_fixed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Fixed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_fixed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_undone(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_undone(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Undone, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_undone(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_failed(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_failed(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Failed, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_failed(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_stopped(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_stopped(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Stopped, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_stopped(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
+}
+
+func (ec *executionContext) _ReportTotals_tokenUsage(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_tokenUsage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.TokenUsage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int64) graphql.Marshaler {
+			return ec.marshalNLong2int64(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_tokenUsage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Long")
+}
+
+func (ec *executionContext) _ReportTotals_usage(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_usage(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Usage, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.Usage) graphql.Marshaler {
+			return ec.marshalNUsage2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐUsage(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_usage(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "ReportTotals",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Usage(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _ReportTotals_unpricedExecutions(ctx context.Context, field graphql.CollectedField, obj *query.ReportTotals) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_ReportTotals_unpricedExecutions(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.UnpricedExecutions, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_ReportTotals_unpricedExecutions(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("ReportTotals", field, false, false, "Int")
 }
 
 func (ec *executionContext) _Rule_id(ctx context.Context, field graphql.CollectedField, obj *policy.Rule) (ret graphql.Marshaler) {
@@ -22195,6 +25638,50 @@ func (ec *executionContext) _Runner_lastSeenAt(ctx context.Context, field graphq
 }
 func (ec *executionContext) fieldContext_Runner_lastSeenAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Runner", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Runner_checks(ctx context.Context, field graphql.CollectedField, obj *engine.Runner) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Runner_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return obj.Checks(fc.Args["project"].(string)), nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Runner_checks(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Runner",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return nil, errors.New("field of type String does not have child fields")
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Runner_checks_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
 }
 
 func (ec *executionContext) _RunnerPayload_runner(ctx context.Context, field graphql.CollectedField, obj *model.RunnerPayload) (ret graphql.Marshaler) {
@@ -24989,6 +28476,29 @@ func (ec *executionContext) fieldContext_Subtask_importFingerprint(_ context.Con
 	return graphql.NewScalarFieldContext("Subtask", field, true, true, "String")
 }
 
+func (ec *executionContext) _Subtask_reply(ctx context.Context, field graphql.CollectedField, obj *engine.Subtask) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Subtask_reply(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Subtask().Reply(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *string) graphql.Marshaler {
+			return ec.marshalOString2ᚖstring(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Subtask_reply(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Subtask", field, true, true, "String")
+}
+
 func (ec *executionContext) _SubtaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Subtask]) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -26185,6 +29695,121 @@ func (ec *executionContext) _Task_updatedAt(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_Task_updatedAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("Task", field, false, false, "DateTime")
+}
+
+func (ec *executionContext) _Task_checks(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_checks(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().Checks(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalOString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_checks(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "String")
+}
+
+func (ec *executionContext) _Task_fixAttempts(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_fixAttempts(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FixAttempts, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v int) graphql.Marshaler {
+			return ec.marshalNInt2int(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_fixAttempts(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "Int")
+}
+
+func (ec *executionContext) _Task_onCheckFailure(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_onCheckFailure(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.OnCheckFailure, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v engine.CheckFailureAction) graphql.Marshaler {
+			return ec.marshalNCheckFailureAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Task_onCheckFailure(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, false, false, "CheckFailureAction")
+}
+
+func (ec *executionContext) _Task_maxCostUsd(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_maxCostUsd(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().MaxCostUsd(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *float64) graphql.Marshaler {
+			return ec.marshalOFloat2ᚖfloat64(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_maxCostUsd(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "Float")
+}
+
+func (ec *executionContext) _Task_unansweredSeconds(ctx context.Context, field graphql.CollectedField, obj *engine.Task) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Task_unansweredSeconds(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Task().UnansweredSeconds(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *int) graphql.Marshaler {
+			return ec.marshalOInt2ᚖint(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Task_unansweredSeconds(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Task", field, true, true, "Int")
 }
 
 func (ec *executionContext) _TaskConnection_nodes(ctx context.Context, field graphql.CollectedField, obj *model.Connection[engine.Task]) (ret graphql.Marshaler) {
@@ -28395,6 +32020,38 @@ func (ec *executionContext) fieldContext_Webhook_lastMissed(_ context.Context, f
 	return graphql.NewScalarFieldContext("Webhook", field, false, false, "String")
 }
 
+func (ec *executionContext) _Webhook_digest(ctx context.Context, field graphql.CollectedField, obj *notify.Webhook) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Webhook_digest(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Digest, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *notify.Digest) graphql.Marshaler {
+			return ec.marshalODigest2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐDigest(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Webhook_digest(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Webhook",
+		Field:      field,
+		IsMethod:   false,
+		IsResolver: false,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_Digest(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Webhook_createdAt(ctx context.Context, field graphql.CollectedField, obj *notify.Webhook) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -28546,6 +32203,38 @@ func (ec *executionContext) fieldContext_Workspace_members(_ context.Context, fi
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_Member(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Workspace_dailyCap(ctx context.Context, field graphql.CollectedField, obj *account.Workspace) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Workspace_dailyCap(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Workspace().DailyCap(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *engine.CapStatus) graphql.Marshaler {
+			return ec.marshalODailyCap2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCapStatus(ctx, selections, v)
+		},
+		true,
+		false,
+	)
+}
+func (ec *executionContext) fieldContext_Workspace_dailyCap(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Workspace",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DailyCap(ctx, field)
 		},
 	}
 	return fc, nil
@@ -30059,6 +33748,104 @@ func UnmarshalBotMessageInput(ctx context.Context, raw any) (engine.BotMessage, 
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputCheckInput(ctx context.Context, obj any) (engine.CheckReport, error) {
+	var it engine.CheckReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["wasFailing"]; !present {
+		asMap["wasFailing"] = false
+	}
+	if _, present := asMap["isFlaky"]; !present {
+		asMap["isFlaky"] = false
+	}
+
+	fieldsInOrder := [...]string{"name", "status", "command", "output", "ref", "wasFailing", "isFlaky", "durationMillis"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "name":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("name"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Name = data
+		case "status":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("status"))
+			data, err := ec.unmarshalNCheckStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckStatus(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Status = data
+		case "command":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("command"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Command = data
+		case "output":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("output"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Output = data
+		case "ref":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("ref"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Ref = data
+		case "wasFailing":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("wasFailing"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.WasFailing = data
+		case "isFlaky":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("isFlaky"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IsFlaky = data
+		case "durationMillis":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("durationMillis"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.DurationMillis = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalCheckInput unmarshals raw into the CheckInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalCheckInput(ctx context.Context, raw any) (engine.CheckReport, error) {
+	var out engine.CheckReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "CheckInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputClaimExecutionInput(ctx context.Context, obj any) (engine.ClaimRequest, error) {
 	var it engine.ClaimRequest
 	if obj == nil {
@@ -30236,8 +34023,14 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 	if _, present := asMap["start"]; !present {
 		asMap["start"] = false
 	}
+	if _, present := asMap["fixAttempts"]; !present {
+		asMap["fixAttempts"] = 2
+	}
+	if _, present := asMap["onCheckFailure"]; !present {
+		asMap["onCheckFailure"] = "HOLD"
+	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "instructions", "project", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "start", "idempotencyKey", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -30335,6 +34128,41 @@ func (ec *executionContext) unmarshalInputCreateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.IdempotencyKey = data
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = data
+		case "fixAttempts":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fixAttempts"))
+			data, err := ec.unmarshalNInt2int(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FixAttempts = data
+		case "onCheckFailure":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onCheckFailure"))
+			data, err := ec.unmarshalNCheckFailureAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnCheckFailure = data
+		case "maxCostUsd":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxCostUsd"))
+			data, err := ec.unmarshalOFloat2ᚖfloat64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxCostUSD = data
+		case "unansweredSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("unansweredSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.UnansweredSeconds = data
 		}
 	}
 	return it, nil
@@ -30423,7 +34251,7 @@ func (ec *executionContext) unmarshalInputCreateWebhookInput(ctx context.Context
 		asMap["format"] = "STANDARD"
 	}
 
-	fieldsInOrder := [...]string{"url", "format", "types"}
+	fieldsInOrder := [...]string{"url", "format", "types", "digest"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -30451,6 +34279,13 @@ func (ec *executionContext) unmarshalInputCreateWebhookInput(ctx context.Context
 				return it, err
 			}
 			it.Types = data
+		case "digest":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("digest"))
+			data, err := ec.unmarshalODigestInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐDigest(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Digest = data
 		}
 	}
 	return it, nil
@@ -30528,6 +34363,59 @@ func (ec *executionContext) unmarshalInputDiffInput(ctx context.Context, obj any
 func UnmarshalDiffInput(ctx context.Context, raw any) (task.DiffReport, error) {
 	var out task.DiffReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "DiffInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputDigestInput(ctx context.Context, obj any) (notify.Digest, error) {
+	var it notify.Digest
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["timezone"]; !present {
+		asMap["timezone"] = "UTC"
+	}
+
+	fieldsInOrder := [...]string{"time", "timezone"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "time":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("time"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Time = data
+		case "timezone":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timezone"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timezone = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalDigestInput unmarshals raw into the DigestInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalDigestInput(ctx context.Context, raw any) (notify.Digest, error) {
+	var out notify.Digest
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "DigestInput", raw, &out)
 	return out, err
 }
 
@@ -31519,7 +35407,7 @@ func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"project", "key", "repository", "overlaps"}
+	fieldsInOrder := [...]string{"project", "key", "repository", "overlaps", "checks"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -31554,6 +35442,13 @@ func (ec *executionContext) unmarshalInputProjectFolderInput(ctx context.Context
 				return it, err
 			}
 			it.Overlaps = data
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = data
 		}
 	}
 	return it, nil
@@ -31649,6 +35544,87 @@ func (ec *executionContext) unmarshalInputReportCheckpointInput(ctx context.Cont
 func UnmarshalReportCheckpointInput(ctx context.Context, raw any) (task.CheckpointReport, error) {
 	var out task.CheckpointReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportCheckpointInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputReportChecksInput(ctx context.Context, obj any) (engine.ChecksReport, error) {
+	var it engine.ChecksReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["changedNothing"]; !present {
+		asMap["changedNothing"] = false
+	}
+
+	fieldsInOrder := [...]string{"executionId", "key", "checks", "summary", "changedNothing", "changedTests"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "executionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExecutionID = data
+		case "key":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("key"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Key = data
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalNCheckInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckReportᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = data
+		case "summary":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("summary"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Summary = data
+		case "changedNothing":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("changedNothing"))
+			data, err := ec.unmarshalNBoolean2bool(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ChangedNothing = data
+		case "changedTests":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("changedTests"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ChangedTests = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportChecksInput unmarshals raw into the ReportChecksInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportChecksInput(ctx context.Context, raw any) (engine.ChecksReport, error) {
+	var out engine.ChecksReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportChecksInput", raw, &out)
 	return out, err
 }
 
@@ -31768,6 +35744,69 @@ func (ec *executionContext) unmarshalInputReportSessionInput(ctx context.Context
 func UnmarshalReportSessionInput(ctx context.Context, raw any) (engine.SessionReport, error) {
 	var out engine.SessionReport
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportSessionInput", raw, &out)
+	return out, err
+}
+
+func (ec *executionContext) unmarshalInputReportStallInput(ctx context.Context, obj any) (engine.StallReport, error) {
+	var it engine.StallReport
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"executionId", "kind", "description", "idempotencyKey"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "executionId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("executionId"))
+			data, err := ec.unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.ExecutionID = data
+		case "kind":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("kind"))
+			data, err := ec.unmarshalNStallKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStallKind(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Kind = data
+		case "description":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("description"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Description = data
+		case "idempotencyKey":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("idempotencyKey"))
+			data, err := ec.unmarshalOString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.IdempotencyKey = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalReportStallInput unmarshals raw into the ReportStallInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalReportStallInput(ctx context.Context, raw any) (engine.StallReport, error) {
+	var out engine.StallReport
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "ReportStallInput", raw, &out)
 	return out, err
 }
 
@@ -32191,6 +36230,73 @@ func UnmarshalSessionFilter(ctx context.Context, raw any) (query.SessionFilter, 
 	return out, err
 }
 
+func (ec *executionContext) unmarshalInputSetDailyCapInput(ctx context.Context, obj any) (engine.DailyCapInput, error) {
+	var it engine.DailyCapInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	if _, present := asMap["timezone"]; !present {
+		asMap["timezone"] = "UTC"
+	}
+
+	fieldsInOrder := [...]string{"botId", "maxCostUsd", "maxTokens", "timezone"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "botId":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("botId"))
+			data, err := ec.unmarshalOID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.BotID = data
+		case "maxCostUsd":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxCostUsd"))
+			data, err := ec.unmarshalOFloat2ᚖfloat64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxCostUSD = data
+		case "maxTokens":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxTokens"))
+			data, err := ec.unmarshalOLong2ᚖint64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxTokens = data
+		case "timezone":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("timezone"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Timezone = data
+		}
+	}
+	return it, nil
+}
+
+// UnmarshalSetDailyCapInput unmarshals raw into the SetDailyCapInput input type, using the
+// unmarshaler bound to ctx's request. Call it from a resolver to decode an input
+// object that was not passed as a field argument.
+//
+// ctx must come from a gqlgen request; outside one there is no unmarshaler to use
+// and the returned error says so.
+func UnmarshalSetDailyCapInput(ctx context.Context, raw any) (engine.DailyCapInput, error) {
+	var out engine.DailyCapInput
+	err := graphql.UnmarshalNamedInputFromContext(ctx, "SetDailyCapInput", raw, &out)
+	return out, err
+}
+
 func (ec *executionContext) unmarshalInputStartTerminalTurnInput(ctx context.Context, obj any) (engine.TerminalTurn, error) {
 	var it engine.TerminalTurn
 	if obj == nil {
@@ -32594,7 +36700,7 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget"}
+	fieldsInOrder := [...]string{"botId", "title", "description", "project", "rebind", "worktree", "initialPretasks", "schedule", "timeoutSeconds", "maxAttempts", "tokenBudget", "checks", "fixAttempts", "onCheckFailure", "maxCostUsd", "unansweredSeconds"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32678,6 +36784,41 @@ func (ec *executionContext) unmarshalInputUpdateTaskInput(ctx context.Context, o
 				return it, err
 			}
 			it.TokenBudget = graphql.OmittableOf(data)
+		case "checks":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("checks"))
+			data, err := ec.unmarshalOString2ᚕstringᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Checks = graphql.OmittableOf(data)
+		case "fixAttempts":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fixAttempts"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FixAttempts = graphql.OmittableOf(data)
+		case "onCheckFailure":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("onCheckFailure"))
+			data, err := ec.unmarshalOCheckFailureAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.OnCheckFailure = graphql.OmittableOf(data)
+		case "maxCostUsd":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("maxCostUsd"))
+			data, err := ec.unmarshalOFloat2ᚖfloat64(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.MaxCostUsd = graphql.OmittableOf(data)
+		case "unansweredSeconds":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("unansweredSeconds"))
+			data, err := ec.unmarshalOInt2ᚖint(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.UnansweredSeconds = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -32695,8 +36836,8 @@ func UnmarshalUpdateTaskInput(ctx context.Context, raw any) (model.UpdateTaskInp
 	return out, err
 }
 
-func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context, obj any) (notify.Changes, error) {
-	var it notify.Changes
+func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context, obj any) (model.UpdateWebhookInput, error) {
+	var it model.UpdateWebhookInput
 	if obj == nil {
 		return it, nil
 	}
@@ -32706,7 +36847,7 @@ func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context
 		asMap[k] = v
 	}
 
-	fieldsInOrder := [...]string{"url", "format", "types"}
+	fieldsInOrder := [...]string{"url", "format", "types", "digest"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -32734,6 +36875,13 @@ func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context
 				return it, err
 			}
 			it.Types = data
+		case "digest":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("digest"))
+			data, err := ec.unmarshalODigestInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐDigest(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Digest = graphql.OmittableOf(data)
 		}
 	}
 	return it, nil
@@ -32745,8 +36893,8 @@ func (ec *executionContext) unmarshalInputUpdateWebhookInput(ctx context.Context
 //
 // ctx must come from a gqlgen request; outside one there is no unmarshaler to use
 // and the returned error says so.
-func UnmarshalUpdateWebhookInput(ctx context.Context, raw any) (notify.Changes, error) {
-	var out notify.Changes
+func UnmarshalUpdateWebhookInput(ctx context.Context, raw any) (model.UpdateWebhookInput, error) {
+	var out model.UpdateWebhookInput
 	err := graphql.UnmarshalNamedInputFromContext(ctx, "UpdateWebhookInput", raw, &out)
 	return out, err
 }
@@ -32967,6 +37115,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._RunSkipped(ctx, sel, obj)
+	case model.QueueHeld:
+		return ec._QueueHeld(ctx, sel, &obj)
+	case *model.QueueHeld:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._QueueHeld(ctx, sel, obj)
 	case model.PretaskStarted:
 		return ec._PretaskStarted(ctx, sel, &obj)
 	case *model.PretaskStarted:
@@ -33037,6 +37192,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._HostBlocked(ctx, sel, obj)
+	case model.ExecutionStalled:
+		return ec._ExecutionStalled(ctx, sel, &obj)
+	case *model.ExecutionStalled:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ExecutionStalled(ctx, sel, obj)
 	case model.ExecutionFinished:
 		return ec._ExecutionFinished(ctx, sel, &obj)
 	case *model.ExecutionFinished:
@@ -33072,6 +37234,13 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._DeliverableAdded(ctx, sel, obj)
+	case model.ChecksFailed:
+		return ec._ChecksFailed(ctx, sel, &obj)
+	case *model.ChecksFailed:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ChecksFailed(ctx, sel, obj)
 	case model.CheckpointAdded:
 		return ec._CheckpointAdded(ctx, sel, &obj)
 	case *model.CheckpointAdded:
@@ -33079,6 +37248,20 @@ func (ec *executionContext) _Event(ctx context.Context, sel ast.SelectionSet, ob
 			return graphql.Null
 		}
 		return ec._CheckpointAdded(ctx, sel, obj)
+	case model.CheckUpdated:
+		return ec._CheckUpdated(ctx, sel, &obj)
+	case *model.CheckUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._CheckUpdated(ctx, sel, obj)
+	case model.BotHeld:
+		return ec._BotHeld(ctx, sel, &obj)
+	case *model.BotHeld:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._BotHeld(ctx, sel, obj)
 	case model.TaskEvent:
 		if obj == nil {
 			return graphql.Null
@@ -33283,6 +37466,13 @@ func (ec *executionContext) _SessionEvent(ctx context.Context, sel ast.Selection
 			return graphql.Null
 		}
 		return ec._SessionDeleted(ctx, sel, obj)
+	case model.QueueHeld:
+		return ec._QueueHeld(ctx, sel, &obj)
+	case *model.QueueHeld:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._QueueHeld(ctx, sel, obj)
 	case model.PretaskStarted:
 		return ec._PretaskStarted(ctx, sel, &obj)
 	case *model.PretaskStarted:
@@ -33429,6 +37619,13 @@ func (ec *executionContext) _TaskEvent(ctx context.Context, sel ast.SelectionSet
 			return graphql.Null
 		}
 		return ec._HostBlocked(ctx, sel, obj)
+	case model.ExecutionStalled:
+		return ec._ExecutionStalled(ctx, sel, &obj)
+	case *model.ExecutionStalled:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ExecutionStalled(ctx, sel, obj)
 	case model.ExecutionFinished:
 		return ec._ExecutionFinished(ctx, sel, &obj)
 	case *model.ExecutionFinished:
@@ -33464,6 +37661,27 @@ func (ec *executionContext) _TaskEvent(ctx context.Context, sel ast.SelectionSet
 			return graphql.Null
 		}
 		return ec._DeliverableAdded(ctx, sel, obj)
+	case model.ChecksFailed:
+		return ec._ChecksFailed(ctx, sel, &obj)
+	case *model.ChecksFailed:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._ChecksFailed(ctx, sel, obj)
+	case model.CheckUpdated:
+		return ec._CheckUpdated(ctx, sel, &obj)
+	case *model.CheckUpdated:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._CheckUpdated(ctx, sel, obj)
+	case model.BotHeld:
+		return ec._BotHeld(ctx, sel, &obj)
+	case *model.BotHeld:
+		if obj == nil {
+			return graphql.Null
+		}
+		return ec._BotHeld(ctx, sel, obj)
 	default:
 		if typedObj, ok := obj.(graphql.Marshaler); ok {
 			return typedObj
@@ -33579,6 +37797,89 @@ func (ec *executionContext) _Attachment(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var attentionImplementors = []string{"Attention"}
+
+func (ec *executionContext) _Attention(ctx context.Context, sel ast.SelectionSet, obj *query.Attention) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, attentionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Attention")
+		case "kind":
+			out.Values[i] = ec._Attention_kind(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "message":
+			out.Values[i] = ec._Attention_message(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "since":
+			out.Values[i] = ec._Attention_since(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "until":
+			out.Values[i] = ec._Attention_until(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "count":
+			out.Values[i] = ec._Attention_count(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Attention_task(ctx, field, obj)
+				})
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Attention_session(ctx, field, obj)
+				})
+		case "execution":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Attention_execution(ctx, field, obj)
+				})
+		case "intervention":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Attention_intervention(ctx, field, obj)
+				})
+		case "bot":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Attention_bot(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var botImplementors = []string{"Bot", "Node", "Actor", "DocumentOwner"}
 
 func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj *engine.Bot) graphql.Marshaler {
@@ -33650,6 +37951,12 @@ func (ec *executionContext) _Bot(ctx context.Context, sel ast.SelectionSet, obj 
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "dailyCap":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Bot_dailyCap(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -33705,6 +38012,77 @@ func (ec *executionContext) _BotEndpoint(ctx context.Context, sel ast.SelectionS
 	return out
 }
 
+var botHeldImplementors = []string{"BotHeld", "TaskEvent", "Event"}
+
+func (ec *executionContext) _BotHeld(ctx context.Context, sel ast.SelectionSet, obj *model.BotHeld) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, botHeldImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("BotHeld")
+		case "until":
+			out.Values[i] = ec._BotHeld_until(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "execution":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BotHeld_execution(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._BotHeld_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._BotHeld_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BotHeld_actor(ctx, field, obj)
+				})
+		case "taskId":
+			out.Values[i] = ec._BotHeld_taskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "executionId":
+			out.Values[i] = ec._BotHeld_executionId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._BotHeld_task(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var botPayloadImplementors = []string{"BotPayload"}
 
 func (ec *executionContext) _BotPayload(ctx context.Context, sel ast.SelectionSet, obj *model.BotPayload) graphql.Marshaler {
@@ -33721,6 +38099,150 @@ func (ec *executionContext) _BotPayload(ctx context.Context, sel ast.SelectionSe
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkImplementors = []string{"Check"}
+
+func (ec *executionContext) _Check(ctx context.Context, sel ast.SelectionSet, obj *engine.Check) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Check")
+		case "name":
+			out.Values[i] = ec._Check_name(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "command":
+			out.Values[i] = ec._Check_command(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "status":
+			out.Values[i] = ec._Check_status(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "output":
+			out.Values[i] = ec._Check_output(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "ref":
+			out.Values[i] = ec._Check_ref(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "wasFailing":
+			out.Values[i] = ec._Check_wasFailing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "isFlaky":
+			out.Values[i] = ec._Check_isFlaky(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "durationMillis":
+			out.Values[i] = ec._Check_durationMillis(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var checkUpdatedImplementors = []string{"CheckUpdated", "TaskEvent", "Event"}
+
+func (ec *executionContext) _CheckUpdated(ctx context.Context, sel ast.SelectionSet, obj *model.CheckUpdated) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checkUpdatedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("CheckUpdated")
+		case "checkName":
+			out.Values[i] = ec._CheckUpdated_checkName(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "checkStatus":
+			out.Values[i] = ec._CheckUpdated_checkStatus(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "execution":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckUpdated_execution(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._CheckUpdated_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._CheckUpdated_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckUpdated_actor(ctx, field, obj)
+				})
+		case "taskId":
+			out.Values[i] = ec._CheckUpdated_taskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "executionId":
+			out.Values[i] = ec._CheckUpdated_executionId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._CheckUpdated_task(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -33985,6 +38507,82 @@ func (ec *executionContext) _CheckpointPayload(ctx context.Context, sel ast.Sele
 	return out
 }
 
+var checksFailedImplementors = []string{"ChecksFailed", "TaskEvent", "Event"}
+
+func (ec *executionContext) _ChecksFailed(ctx context.Context, sel ast.SelectionSet, obj *model.ChecksFailed) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, checksFailedImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ChecksFailed")
+		case "error":
+			out.Values[i] = ec._ChecksFailed_error(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "next":
+			out.Values[i] = ec._ChecksFailed_next(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "execution":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ChecksFailed_execution(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._ChecksFailed_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._ChecksFailed_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ChecksFailed_actor(ctx, field, obj)
+				})
+		case "taskId":
+			out.Values[i] = ec._ChecksFailed_taskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "executionId":
+			out.Values[i] = ec._ChecksFailed_executionId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ChecksFailed_task(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 var claimPayloadImplementors = []string{"ClaimPayload"}
 
 func (ec *executionContext) _ClaimPayload(ctx context.Context, sel ast.SelectionSet, obj *task.Claim) graphql.Marshaler {
@@ -34003,6 +38601,11 @@ func (ec *executionContext) _ClaimPayload(ctx context.Context, sel ast.Selection
 			}
 		case "secret":
 			out.Values[i] = ec._ClaimPayload_secret(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
+		case "checkKey":
+			out.Values[i] = ec._ClaimPayload_checkKey(ctx, field, obj)
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
@@ -34118,6 +38721,110 @@ func (ec *executionContext) _CreateWebhookPayload(ctx context.Context, sel ast.S
 		case "secret":
 			out.Values[i] = ec._CreateWebhookPayload_secret(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var dailyCapImplementors = []string{"DailyCap"}
+
+func (ec *executionContext) _DailyCap(ctx context.Context, sel ast.SelectionSet, obj *engine.CapStatus) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, dailyCapImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("DailyCap")
+		case "maxCostUsd":
+			out.Values[i] = ec._DailyCap_maxCostUsd(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "maxTokens":
+			out.Values[i] = ec._DailyCap_maxTokens(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "timezone":
+			out.Values[i] = ec._DailyCap_timezone(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "spentCostUsd":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._DailyCap_spentCostUsd(ctx, field, obj)
+				})
+		case "spentTokens":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._DailyCap_spentTokens(ctx, field, obj)
+				})
+		case "unpricedExecutions":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._DailyCap_unpricedExecutions(ctx, field, obj)
+				})
+		case "isReached":
+			out.Values[i] = ec._DailyCap_isReached(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "resetsAt":
+			out.Values[i] = ec._DailyCap_resetsAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var dailyCapPayloadImplementors = []string{"DailyCapPayload"}
+
+func (ec *executionContext) _DailyCapPayload(ctx context.Context, sel ast.SelectionSet, obj *model.DailyCapPayload) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, dailyCapPayloadImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("DailyCapPayload")
+		case "dailyCap":
+			out.Values[i] = ec._DailyCapPayload_dailyCap(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
 		default:
@@ -34485,6 +39192,44 @@ func (ec *executionContext) _Diff(ctx context.Context, sel ast.SelectionSet, obj
 			out.Values[i] = ec._Diff_truncated(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var digestImplementors = []string{"Digest"}
+
+func (ec *executionContext) _Digest(ctx context.Context, sel ast.SelectionSet, obj *notify.Digest) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, digestImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Digest")
+		case "time":
+			out.Values[i] = ec._Digest_time(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "timezone":
+			out.Values[i] = ec._Digest_timezone(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -35156,6 +39901,49 @@ func (ec *executionContext) _Execution(ctx context.Context, sel ast.SelectionSet
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Execution_duration(ctx, field, obj)
 				})
+		case "result":
+			out.Values[i] = ec._Execution_result(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "checks":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_checks(ctx, field, obj)
+				})
+		case "continues":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_continues(ctx, field, obj)
+				})
+		case "followUps":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Execution_followUps(ctx, field, obj)
+				})
+		case "fixAttempt":
+			out.Values[i] = ec._Execution_fixAttempt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "isChecksOnly":
+			out.Values[i] = ec._Execution_isChecksOnly(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "changedTests":
+			out.Values[i] = ec._Execution_changedTests(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "silentSince":
+			out.Values[i] = ec._Execution_silentSince(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -35602,6 +40390,82 @@ func (ec *executionContext) _ExecutionPayload(ctx context.Context, sel ast.Selec
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var executionStalledImplementors = []string{"ExecutionStalled", "TaskEvent", "Event"}
+
+func (ec *executionContext) _ExecutionStalled(ctx context.Context, sel ast.SelectionSet, obj *model.ExecutionStalled) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, executionStalledImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ExecutionStalled")
+		case "reason":
+			out.Values[i] = ec._ExecutionStalled_reason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "description":
+			out.Values[i] = ec._ExecutionStalled_description(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "execution":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ExecutionStalled_execution(ctx, field, obj)
+				})
+		case "cursor":
+			out.Values[i] = ec._ExecutionStalled_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._ExecutionStalled_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ExecutionStalled_actor(ctx, field, obj)
+				})
+		case "taskId":
+			out.Values[i] = ec._ExecutionStalled_taskId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "executionId":
+			out.Values[i] = ec._ExecutionStalled_executionId(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "task":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._ExecutionStalled_task(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -37288,6 +42152,27 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "reportChecks":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportChecks(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "reportStall":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_reportStall(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "setDailyCap":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_setDailyCap(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -38080,6 +42965,12 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Query_rules(ctx, field)
 				})
+		case "report":
+			out.ResolveRootConcurrently(innerCtx, ec.OperationContext, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Query_report(ctx, field)
+				})
 		case "__type":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Query___type(ctx, field)
@@ -38093,6 +42984,205 @@ func (ec *executionContext) _Query(ctx context.Context, sel ast.SelectionSet) gr
 			})
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var queueHeldImplementors = []string{"QueueHeld", "SessionEvent", "Event"}
+
+func (ec *executionContext) _QueueHeld(ctx context.Context, sel ast.SelectionSet, obj *model.QueueHeld) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, queueHeldImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("QueueHeld")
+		case "holdReason":
+			out.Values[i] = ec._QueueHeld_holdReason(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "cursor":
+			out.Values[i] = ec._QueueHeld_cursor(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "at":
+			out.Values[i] = ec._QueueHeld_at(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "actor":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._QueueHeld_actor(ctx, field, obj)
+				})
+		case "sessionId":
+			out.Values[i] = ec._QueueHeld_sessionId(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "session":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._QueueHeld_session(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reportImplementors = []string{"Report"}
+
+func (ec *executionContext) _Report(ctx context.Context, sel ast.SelectionSet, obj *query.Report) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Report")
+		case "since":
+			out.Values[i] = ec._Report_since(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "attention":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Report_attention(ctx, field, obj)
+				})
+		case "prompts":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Report_prompts(ctx, field, obj)
+				})
+		case "totals":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Report_totals(ctx, field, obj)
+				})
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
+var reportTotalsImplementors = []string{"ReportTotals"}
+
+func (ec *executionContext) _ReportTotals(ctx context.Context, sel ast.SelectionSet, obj *query.ReportTotals) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, reportTotalsImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("ReportTotals")
+		case "prompts":
+			out.Values[i] = ec._ReportTotals_prompts(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "running":
+			out.Values[i] = ec._ReportTotals_running(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "passed":
+			out.Values[i] = ec._ReportTotals_passed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unchecked":
+			out.Values[i] = ec._ReportTotals_unchecked(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "alreadyFailing":
+			out.Values[i] = ec._ReportTotals_alreadyFailing(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "fixed":
+			out.Values[i] = ec._ReportTotals_fixed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "undone":
+			out.Values[i] = ec._ReportTotals_undone(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failed":
+			out.Values[i] = ec._ReportTotals_failed(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "stopped":
+			out.Values[i] = ec._ReportTotals_stopped(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tokenUsage":
+			out.Values[i] = ec._ReportTotals_tokenUsage(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "usage":
+			out.Values[i] = ec._ReportTotals_usage(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "unpricedExecutions":
+			out.Values[i] = ec._ReportTotals_unpricedExecutions(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
 			}
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -38316,6 +43406,11 @@ func (ec *executionContext) _Runner(ctx context.Context, sel ast.SelectionSet, o
 			}
 		case "lastSeenAt":
 			out.Values[i] = ec._Runner_lastSeenAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "checks":
+			out.Values[i] = ec._Runner_checks(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
@@ -39254,6 +44349,12 @@ func (ec *executionContext) _Subtask(ctx context.Context, sel ast.SelectionSet, 
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Subtask_importFingerprint(ctx, field, obj)
 				})
+		case "reply":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Subtask_reply(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -39689,6 +44790,34 @@ func (ec *executionContext) _Task(ctx context.Context, sel ast.SelectionSet, obj
 			if out.Values[i] == graphql.Null {
 				atomic.AddUint32(&out.Invalids, 1)
 			}
+		case "checks":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_checks(ctx, field, obj)
+				})
+		case "fixAttempts":
+			out.Values[i] = ec._Task_fixAttempts(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "onCheckFailure":
+			out.Values[i] = ec._Task_onCheckFailure(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				atomic.AddUint32(&out.Invalids, 1)
+			}
+		case "maxCostUsd":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_maxCostUsd(ctx, field, obj)
+				})
+		case "unansweredSeconds":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Task_unansweredSeconds(ctx, field, obj)
+				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
 		}
@@ -40591,6 +45720,11 @@ func (ec *executionContext) _Webhook(ctx context.Context, sel ast.SelectionSet, 
 			if out.Values[i] == graphql.RequiredNull {
 				out.Invalids++
 			}
+		case "digest":
+			out.Values[i] = ec._Webhook_digest(ctx, field, obj)
+			if out.Values[i] == graphql.RequiredNull {
+				out.Invalids++
+			}
 		case "createdAt":
 			out.Values[i] = ec._Webhook_createdAt(ctx, field, obj)
 			if out.Values[i] == graphql.Null {
@@ -40677,6 +45811,12 @@ func (ec *executionContext) _Workspace(ctx context.Context, sel ast.SelectionSet
 				true, false,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Workspace_members(ctx, field, obj)
+				})
+		case "dailyCap":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, false,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Workspace_dailyCap(ctx, field, obj)
 				})
 		default:
 			panic("unknown field " + strconv.Quote(field.Name))
@@ -41114,6 +46254,45 @@ func (ec *executionContext) marshalNAttachment2ᚖgithubᚗcomᚋerrand
 	return ec._Attachment(ctx, sel, v)
 }
 
+func (ec *executionContext) marshalNAttention2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐAttentionᚄ(ctx context.Context, sel ast.SelectionSet, v []*query.Attention) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNAttention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐAttention(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNAttention2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐAttention(ctx context.Context, sel ast.SelectionSet, v *query.Attention) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Attention!")
+		return graphql.Null
+	}
+	return ec._Attention(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNAttentionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐAttentionKind(ctx context.Context, v any) (query.AttentionKind, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := query.AttentionKind(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNAttentionKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐAttentionKind(ctx context.Context, sel ast.SelectionSet, v query.AttentionKind) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "AttentionKind!")
+	}
+	return res
+}
+
 func (ec *executionContext) unmarshalNBoolean2bool(ctx context.Context, v any) (bool, error) {
 	res, err := graphql.UnmarshalBoolean(v)
 	return res, graphql.ErrorOnPath(ctx, err)
@@ -41192,6 +46371,79 @@ func (ec *executionContext) marshalNBotPayload2ᚖgithubᚗcomᚋerrand
 		return graphql.Null
 	}
 	return ec._BotPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNCheck2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Check) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 1, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNCheck2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheck(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNCheck2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheck(ctx context.Context, sel ast.SelectionSet, v *engine.Check) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Check!")
+		return graphql.Null
+	}
+	return ec._Check(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNCheckFailureAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx context.Context, v any) (engine.CheckFailureAction, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.CheckFailureAction(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCheckFailureAction2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx context.Context, sel ast.SelectionSet, v engine.CheckFailureAction) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "CheckFailureAction!")
+	}
+	return res
+}
+
+func (ec *executionContext) unmarshalNCheckInput2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckReportᚄ(ctx context.Context, v any) ([]*engine.CheckReport, error) {
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*engine.CheckReport, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNCheckInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckReport(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalNCheckInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckReport(ctx context.Context, v any) (*engine.CheckReport, error) {
+	res, err := ec.unmarshalInputCheckInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNCheckStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckStatus(ctx context.Context, v any) (engine.CheckStatus, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.CheckStatus(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNCheckStatus2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckStatus(ctx context.Context, sel ast.SelectionSet, v engine.CheckStatus) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "CheckStatus!")
+	}
+	return res
 }
 
 func (ec *executionContext) marshalNCheckpoint2ᚕᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpointᚄ(ctx context.Context, sel ast.SelectionSet, v []*engine.Checkpoint) graphql.Marshaler {
@@ -41327,6 +46579,14 @@ func (ec *executionContext) marshalNCursor2githubᚗcomᚋerrandᚋerra
 		graphql.AddInvalidNullFromMarshaler(ctx, "Cursor!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNDailyCapPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐDailyCapPayload(ctx context.Context, sel ast.SelectionSet, v *model.DailyCapPayload) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "DailyCapPayload!")
+		return graphql.Null
+	}
+	return ec._DailyCapPayload(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNDateTime2timeᚐTime(ctx context.Context, v any) (time.Time, error) {
@@ -41799,6 +47059,35 @@ func (ec *executionContext) unmarshalNFinishExecutionInput2githubᚗcomᚋseed�
 func (ec *executionContext) unmarshalNFinishImportInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐImportEnd(ctx context.Context, v any) (engine.ImportEnd, error) {
 	res, err := ec.unmarshalInputFinishImportInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNFloat2float64(ctx context.Context, v any) (float64, error) {
+	res, err := graphql.UnmarshalFloatContext(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNFloat2float64(ctx context.Context, sel ast.SelectionSet, v float64) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalFloatContext(v)
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "Float!")
+	}
+	return graphql.WrapContextMarshaler(ctx, res)
+}
+
+func (ec *executionContext) unmarshalNHoldReason2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐHoldReason(ctx context.Context, v any) (engine.HoldReason, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.HoldReason(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNHoldReason2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐHoldReason(ctx context.Context, sel ast.SelectionSet, v engine.HoldReason) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "HoldReason!")
+	}
+	return res
 }
 
 func (ec *executionContext) unmarshalNID2githubᚗcomᚋerrandᚋerrandᚋinternalᚋbaseᚋidᚐID(ctx context.Context, v any) (id.ID, error) {
@@ -42318,8 +47607,36 @@ func (ec *executionContext) unmarshalNProjectFolderInput2githubᚗcomᚋseedᚑ1
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNPromptResult2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPromptResult(ctx context.Context, v any) (engine.PromptResult, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.PromptResult(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNPromptResult2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐPromptResult(ctx context.Context, sel ast.SelectionSet, v engine.PromptResult) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "PromptResult!")
+	}
+	return res
+}
+
+func (ec *executionContext) marshalNReport2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐReport(ctx context.Context, sel ast.SelectionSet, v *query.Report) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Report!")
+		return graphql.Null
+	}
+	return ec._Report(ctx, sel, v)
+}
+
 func (ec *executionContext) unmarshalNReportCheckpointInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚐCheckpointReport(ctx context.Context, v any) (task.CheckpointReport, error) {
 	res, err := ec.unmarshalInputReportCheckpointInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNReportChecksInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐChecksReport(ctx context.Context, v any) (engine.ChecksReport, error) {
+	res, err := ec.unmarshalInputReportChecksInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
@@ -42331,6 +47648,19 @@ func (ec *executionContext) unmarshalNReportSandboxInput2githubᚗcomᚋseedᚑ1
 func (ec *executionContext) unmarshalNReportSessionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐSessionReport(ctx context.Context, v any) (engine.SessionReport, error) {
 	res, err := ec.unmarshalInputReportSessionInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) unmarshalNReportStallInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStallReport(ctx context.Context, v any) (engine.StallReport, error) {
+	res, err := ec.unmarshalInputReportStallInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNReportTotals2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋtaskᚋqueryᚐReportTotals(ctx context.Context, sel ast.SelectionSet, v *query.ReportTotals) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "ReportTotals!")
+		return graphql.Null
+	}
+	return ec._ReportTotals(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNRequestInterventionInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐQuestion(ctx context.Context, v any) (engine.Question, error) {
@@ -42602,12 +47932,32 @@ func (ec *executionContext) marshalNSessionSource2githubᚗcomᚋerrand
 	return res
 }
 
+func (ec *executionContext) unmarshalNSetDailyCapInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐDailyCapInput(ctx context.Context, v any) (engine.DailyCapInput, error) {
+	res, err := ec.unmarshalInputSetDailyCapInput(ctx, v)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) marshalNSignInLinkPayload2ᚖgithubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐSignInLinkPayload(ctx context.Context, sel ast.SelectionSet, v *model.SignInLinkPayload) graphql.Marshaler {
 	if v == nil {
 		graphql.AddInvalidNullError(ctx, "SignInLinkPayload!")
 		return graphql.Null
 	}
 	return ec._SignInLinkPayload(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalNStallKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStallKind(ctx context.Context, v any) (engine.StallKind, error) {
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.StallKind(tmp)
+	return res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalNStallKind2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐStallKind(ctx context.Context, sel ast.SelectionSet, v engine.StallKind) graphql.Marshaler {
+	_ = sel
+	res := graphql.MarshalString(string(v))
+	if res == graphql.Null {
+		graphql.AddInvalidNullFromMarshaler(ctx, "StallKind!")
+	}
+	return res
 }
 
 func (ec *executionContext) unmarshalNStartTerminalTurnInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐTerminalTurn(ctx context.Context, v any) (engine.TerminalTurn, error) {
@@ -43009,7 +48359,7 @@ func (ec *executionContext) unmarshalNUpdateTaskInput2githubᚗcomᚋseedᚑ1617
 	return res, graphql.ErrorOnPath(ctx, err)
 }
 
-func (ec *executionContext) unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐChanges(ctx context.Context, v any) (notify.Changes, error) {
+func (ec *executionContext) unmarshalNUpdateWebhookInput2githubᚗcomᚋerrandᚋerrandᚋgraphᚋmodelᚐUpdateWebhookInput(ctx context.Context, v any) (model.UpdateWebhookInput, error) {
 	res, err := ec.unmarshalInputUpdateWebhookInput(ctx, v)
 	return res, graphql.ErrorOnPath(ctx, err)
 }
@@ -43363,6 +48713,25 @@ func (ec *executionContext) unmarshalOBotEndpointInput2ᚖgithubᚗcomᚋseedᚑ
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalOCheckFailureAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx context.Context, v any) (*engine.CheckFailureAction, error) {
+	if v == nil {
+		return nil, nil
+	}
+	tmp, err := graphql.UnmarshalString(v)
+	res := engine.CheckFailureAction(tmp)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
+func (ec *executionContext) marshalOCheckFailureAction2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckFailureAction(ctx context.Context, sel ast.SelectionSet, v *engine.CheckFailureAction) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	_ = sel
+	_ = ctx
+	res := graphql.MarshalString(string(*v))
+	return res
+}
+
 func (ec *executionContext) marshalOCheckpoint2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCheckpoint(ctx context.Context, sel ast.SelectionSet, v *engine.Checkpoint) graphql.Marshaler {
 	if v == nil {
 		return graphql.Null
@@ -43398,6 +48767,13 @@ func (ec *executionContext) marshalOCursor2ᚖgithubᚗcomᚋerrandᚋe
 	_ = ctx
 	res := model.MarshalCursor(*v)
 	return res
+}
+
+func (ec *executionContext) marshalODailyCap2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋengineᚐCapStatus(ctx context.Context, sel ast.SelectionSet, v *engine.CapStatus) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._DailyCap(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalODateTime2ᚖtimeᚐTime(ctx context.Context, v any) (*time.Time, error) {
@@ -43447,6 +48823,21 @@ func (ec *executionContext) unmarshalODiffInput2ᚕᚖgithubᚗcomᚋseedᚑ1617
 		}
 	}
 	return res, nil
+}
+
+func (ec *executionContext) marshalODigest2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐDigest(ctx context.Context, sel ast.SelectionSet, v *notify.Digest) graphql.Marshaler {
+	if v == nil {
+		return graphql.Null
+	}
+	return ec._Digest(ctx, sel, v)
+}
+
+func (ec *executionContext) unmarshalODigestInput2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋwebhookᚋnotifyᚐDigest(ctx context.Context, v any) (*notify.Digest, error) {
+	if v == nil {
+		return nil, nil
+	}
+	res, err := ec.unmarshalInputDigestInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
 func (ec *executionContext) marshalODocument2ᚖgithubᚗcomᚋerrandᚋerrandᚋinternalᚋserverᚋdocumentᚐDocument(ctx context.Context, sel ast.SelectionSet, v *document.Document) graphql.Marshaler {

@@ -32,6 +32,10 @@ type (
 	InterventionRequested struct{ ofTask }
 	InterventionResolved  struct{ ofTask }
 	InterventionExpired   struct{ ofTask }
+	CheckUpdated          struct{ ofTask }
+	ChecksFailed          struct{ ofTask }
+	ExecutionStalled      struct{ ofTask }
+	BotHeld               struct{ ofTask }
 	HostBlocked           struct{ ofTask }
 	DeliverableAdded      struct{ ofTask }
 	MessageAdded          struct{ ofTask }
@@ -42,6 +46,7 @@ type (
 	PretaskCompleted      struct{ ofSession }
 	PretaskFailed         struct{ ofSession }
 	PretaskQueueEmpty     struct{ ofSession }
+	QueueHeld             struct{ ofSession }
 	SubtaskStarted        struct{ ofSession }
 	SubtaskUpdated        struct{ ofSession }
 	CheckpointAdded       struct{ ofSession }
@@ -64,6 +69,10 @@ var eventTypes = map[eventlog.Type]func(*Logged) Event{
 	engine.InterventionRequested: func(l *Logged) Event { return &InterventionRequested{ofTask{l}} },
 	engine.InterventionResolved:  func(l *Logged) Event { return &InterventionResolved{ofTask{l}} },
 	engine.InterventionExpired:   func(l *Logged) Event { return &InterventionExpired{ofTask{l}} },
+	engine.CheckUpdated:          func(l *Logged) Event { return &CheckUpdated{ofTask{l}} },
+	engine.ChecksFailed:          func(l *Logged) Event { return &ChecksFailed{ofTask{l}} },
+	engine.ExecutionStalled:      func(l *Logged) Event { return &ExecutionStalled{ofTask{l}} },
+	engine.BotHeld:               func(l *Logged) Event { return &BotHeld{ofTask{l}} },
 	engine.HostBlocked:           func(l *Logged) Event { return &HostBlocked{ofTask{l}} },
 	engine.DeliverableAdded:      func(l *Logged) Event { return &DeliverableAdded{ofTask{l}} },
 	engine.MessageAdded:          func(l *Logged) Event { return &MessageAdded{ofTask{l}} },
@@ -74,6 +83,7 @@ var eventTypes = map[eventlog.Type]func(*Logged) Event{
 	engine.PretaskCompleted:      func(l *Logged) Event { return &PretaskCompleted{ofSession{l}} },
 	engine.PretaskFailed:         func(l *Logged) Event { return &PretaskFailed{ofSession{l}} },
 	engine.PretaskQueueEmpty:     func(l *Logged) Event { return &PretaskQueueEmpty{ofSession{l}} },
+	engine.QueueHeld:             func(l *Logged) Event { return &QueueHeld{ofSession{l}} },
 	engine.SubtaskStarted:        func(l *Logged) Event { return &SubtaskStarted{ofSession{l}} },
 	engine.SubtaskUpdated:        func(l *Logged) Event { return &SubtaskUpdated{ofSession{l}} },
 	engine.CheckpointAdded:       func(l *Logged) Event { return &CheckpointAdded{ofSession{l}} },

@@ -51,6 +51,12 @@ type CreateWebhookPayload struct {
 	Secret string `json:"secret"`
 }
 
+// A daily cap that was set.
+type DailyCapPayload struct {
+	// The cap. Null if it was removed.
+	DailyCap *engine.CapStatus `json:"dailyCap,omitempty"`
+}
+
 // The result of removing something.
 type DeletePayload struct {
 	// The id of what was removed.
@@ -187,6 +193,28 @@ type UpdateTaskInput struct {
 	MaxAttempts graphql.Omittable[*int] `json:"maxAttempts,omitempty"`
 	// The tokens that a session may use before a person is asked whether to continue.
 	TokenBudget graphql.Omittable[*int64] `json:"tokenBudget,omitempty"`
+	// The names of the only checks to run after its prompts. An empty list runs none. Null runs all of its project's.
+	Checks graphql.Omittable[[]string] `json:"checks,omitempty"`
+	// How many times a failed check goes back to the agent as a fix prompt, from 0 to 10.
+	FixAttempts graphql.Omittable[*int] `json:"fixAttempts,omitempty"`
+	// What follows when a check still fails after the fixes: HOLD or UNDO.
+	OnCheckFailure graphql.Omittable[*engine.CheckFailureAction] `json:"onCheckFailure,omitempty"`
+	// The US dollars that a session may cost before a person is asked whether to continue. Null removes the limit.
+	MaxCostUsd graphql.Omittable[*float64] `json:"maxCostUsd,omitempty"`
+	// How long a question waits before it is declined, and the agent is told to go on without it. Null lets it wait for good.
+	UnansweredSeconds graphql.Omittable[*int] `json:"unansweredSeconds,omitempty"`
+}
+
+// Changes to a webhook. An omitted field is unchanged.
+type UpdateWebhookInput struct {
+	// Where to post.
+	URL *string `json:"url,omitempty"`
+	// The format of the request bodies.
+	Format *notify.Format `json:"format,omitempty"`
+	// The names of the event types or interfaces to send. An empty list sends all.
+	Types []string `json:"types,omitempty"`
+	// When to post the report each day. Null turns that off.
+	Digest graphql.Omittable[*notify.Digest] `json:"digest,omitempty"`
 }
 
 // A webhook after a change.

@@ -24,8 +24,10 @@ import (
 	"github.com/errand/errand/internal/cli/commands/diffs"
 	"github.com/errand/errand/internal/cli/commands/hooks"
 	"github.com/errand/errand/internal/cli/commands/imports"
+	"github.com/errand/errand/internal/cli/commands/projects"
 	"github.com/errand/errand/internal/cli/commands/reporting"
 	"github.com/errand/errand/internal/cli/commands/serve"
+	"github.com/errand/errand/internal/cli/commands/service"
 	"github.com/errand/errand/internal/cli/commands/sessions"
 	"github.com/errand/errand/internal/cli/commands/tasks"
 	"github.com/errand/errand/internal/cli/commands/workspace"
@@ -95,14 +97,14 @@ func newRoot() *cobra.Command {
 		}
 		root.AddCommand(commands...)
 	}
-	section("Start", serve.NewDemo(), serve.NewUp(), serve.NewRunner())
+	section("Start", serve.NewDemo(), projects.NewInit(), serve.NewUp(), serve.NewRunner())
 	section("Work",
 		tasks.NewRun(), sessions.NewQueue(), diffs.NewDiff(), diffs.NewUndo(), diffs.NewPrompts(), sessions.NewSession(),
-		tasks.NewTask(), tasks.NewSchedule(), tasks.NewInbox(),
-		workspace.NewRule(), workspace.NewUsage(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
+		tasks.NewTask(), tasks.NewSchedule(), tasks.NewInbox(), tasks.NewReport(),
+		workspace.NewRule(), workspace.NewUsage(), workspace.NewCap(), workspace.NewBot(), workspace.NewWebhook(), workspace.NewToken())
 	section("Work done elsewhere", imports.NewImport(), hooks.NewHook(), reporting.NewMCP())
 	section("Inside a script agent", reporting.NewStep(), reporting.NewAsk(), reporting.NewDeliver())
-	section("Deploy", serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())
+	section("Deploy", service.New(secretFlags), serve.NewServe(), serve.NewWorker(), serve.NewMigrate(), admin.NewAdmin(), admin.NewDoctor(), admin.NewGC())
 	root.AddCommand(newVersion())
 	root.InitDefaultCompletionCmd()
 	addCommonBehaviour(root)

@@ -317,6 +317,204 @@ func (v *AnswerQuestionResponse) GetResolveIntervention() AnswerQuestionResolveI
 	return v.ResolveIntervention
 }
 
+// A past prompt with what came of it. A script agent has no reply, so the end of its output stands in for one.
+type AnsweredPrompt struct {
+	PastPrompt `json:"-"`
+	// What the agent said last about it: its execution's summary, or else its last text message. Null if it said nothing.
+	Reply *string `json:"reply"`
+	// Its messages, oldest first. By default the last 50, or with `after` the next 50.
+	Log AnsweredPromptLogMessageConnection `json:"log"`
+	// The usage that was reported while it was the latest prompt.
+	Usage AnsweredPromptUsage `json:"usage"`
+	// The latest attempt that worked on it. Null if it ran outside Errand.
+	Ended *AnsweredPromptEndedExecution `json:"ended"`
+}
+
+// GetReply returns AnsweredPrompt.Reply, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetReply() *string { return v.Reply }
+
+// GetLog returns AnsweredPrompt.Log, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetLog() AnsweredPromptLogMessageConnection { return v.Log }
+
+// GetUsage returns AnsweredPrompt.Usage, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetUsage() AnsweredPromptUsage { return v.Usage }
+
+// GetEnded returns AnsweredPrompt.Ended, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetEnded() *AnsweredPromptEndedExecution { return v.Ended }
+
+// GetId returns AnsweredPrompt.Id, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetId() string { return v.PastPrompt.Id }
+
+// GetIndex returns AnsweredPrompt.Index, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetIndex() int { return v.PastPrompt.Index }
+
+// GetPrompt returns AnsweredPrompt.Prompt, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetPrompt() string { return v.PastPrompt.Prompt }
+
+// GetTimestamp returns AnsweredPrompt.Timestamp, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetTimestamp() time.Time { return v.PastPrompt.Timestamp }
+
+// GetExecution returns AnsweredPrompt.Execution, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetExecution() *PromptRun { return v.PastPrompt.Execution }
+
+// GetIsDiffFinal returns AnsweredPrompt.IsDiffFinal, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetIsDiffFinal() bool { return v.PastPrompt.IsDiffFinal }
+
+// GetNoDiffReason returns AnsweredPrompt.NoDiffReason, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetNoDiffReason() *string { return v.PastPrompt.NoDiffReason }
+
+// GetDiff returns AnsweredPrompt.Diff, and is useful for accessing the field via an interface.
+func (v *AnsweredPrompt) GetDiff() *PastPromptDiff { return v.PastPrompt.Diff }
+
+func (v *AnsweredPrompt) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*AnsweredPrompt
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.AnsweredPrompt = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.PastPrompt)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalAnsweredPrompt struct {
+	Reply *string `json:"reply"`
+
+	Log AnsweredPromptLogMessageConnection `json:"log"`
+
+	Usage AnsweredPromptUsage `json:"usage"`
+
+	Ended *AnsweredPromptEndedExecution `json:"ended"`
+
+	Id string `json:"id"`
+
+	Index int `json:"index"`
+
+	Prompt string `json:"prompt"`
+
+	Timestamp time.Time `json:"timestamp"`
+
+	Execution *PromptRun `json:"execution"`
+
+	IsDiffFinal bool `json:"isDiffFinal"`
+
+	NoDiffReason *string `json:"noDiffReason"`
+
+	Diff *PastPromptDiff `json:"diff"`
+}
+
+func (v *AnsweredPrompt) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *AnsweredPrompt) __premarshalJSON() (*__premarshalAnsweredPrompt, error) {
+	var retval __premarshalAnsweredPrompt
+
+	retval.Reply = v.Reply
+	retval.Log = v.Log
+	retval.Usage = v.Usage
+	retval.Ended = v.Ended
+	retval.Id = v.PastPrompt.Id
+	retval.Index = v.PastPrompt.Index
+	retval.Prompt = v.PastPrompt.Prompt
+	retval.Timestamp = v.PastPrompt.Timestamp
+	retval.Execution = v.PastPrompt.Execution
+	retval.IsDiffFinal = v.PastPrompt.IsDiffFinal
+	retval.NoDiffReason = v.PastPrompt.NoDiffReason
+	retval.Diff = v.PastPrompt.Diff
+	return &retval, nil
+}
+
+// AnsweredPromptEndedExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type AnsweredPromptEndedExecution struct {
+	// Seconds worked, without the time paused or waiting for a person. Null while it is unclaimed.
+	Duration *int `json:"duration"`
+	// Null unless it is FAILED or TIMEOUT.
+	Error *AnsweredPromptEndedExecutionError `json:"error"`
+}
+
+// GetDuration returns AnsweredPromptEndedExecution.Duration, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptEndedExecution) GetDuration() *int { return v.Duration }
+
+// GetError returns AnsweredPromptEndedExecution.Error, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptEndedExecution) GetError() *AnsweredPromptEndedExecutionError { return v.Error }
+
+// AnsweredPromptEndedExecutionError includes the requested fields of the GraphQL type ExecutionError.
+// The GraphQL type's documentation follows.
+//
+// Why an execution failed.
+type AnsweredPromptEndedExecutionError struct {
+	// The bot's own code, or the server's: TIMEOUT, UNCLAIMED, RUNNER_LOST.
+	Code string `json:"code"`
+	// What went wrong.
+	Message string `json:"message"`
+}
+
+// GetCode returns AnsweredPromptEndedExecutionError.Code, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptEndedExecutionError) GetCode() string { return v.Code }
+
+// GetMessage returns AnsweredPromptEndedExecutionError.Message, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptEndedExecutionError) GetMessage() string { return v.Message }
+
+// AnsweredPromptLogMessageConnection includes the requested fields of the GraphQL type MessageConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of messages.
+type AnsweredPromptLogMessageConnection struct {
+	// The messages.
+	Nodes []AnsweredPromptLogMessageConnectionNodesMessage `json:"nodes"`
+}
+
+// GetNodes returns AnsweredPromptLogMessageConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptLogMessageConnection) GetNodes() []AnsweredPromptLogMessageConnectionNodesMessage {
+	return v.Nodes
+}
+
+// AnsweredPromptLogMessageConnectionNodesMessage includes the requested fields of the GraphQL type Message.
+// The GraphQL type's documentation follows.
+//
+// An entry in an execution's channel.
+type AnsweredPromptLogMessageConnectionNodesMessage struct {
+	// Its text.
+	Body string `json:"body"`
+}
+
+// GetBody returns AnsweredPromptLogMessageConnectionNodesMessage.Body, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptLogMessageConnectionNodesMessage) GetBody() string { return v.Body }
+
+// AnsweredPromptUsage includes the requested fields of the GraphQL type Usage.
+// The GraphQL type's documentation follows.
+//
+// Tokens and their cost.
+type AnsweredPromptUsage struct {
+	// In US dollars. Null if no cost was reported.
+	CostUsd *float64 `json:"costUsd"`
+}
+
+// GetCostUsd returns AnsweredPromptUsage.CostUsd, and is useful for accessing the field via an interface.
+func (v *AnsweredPromptUsage) GetCostUsd() *float64 { return v.CostUsd }
+
 // AppliedRule includes the requested fields of the GraphQL type AppliedRule.
 // The GraphQL type's documentation follows.
 //
@@ -652,6 +850,291 @@ type AssignmentTask struct {
 // GetId returns AssignmentTask.Id, and is useful for accessing the field via an interface.
 func (v *AssignmentTask) GetId() string { return v.Id }
 
+// Attention includes the requested fields of the GraphQL type Attention.
+// The GraphQL type's documentation follows.
+//
+// One thing that needs a person, or that they should know about. It goes once its cause has.
+type Attention struct {
+	// Why it is listed.
+	Kind AttentionKind `json:"kind"`
+	// What happened, for people. It can quote an agent.
+	Message string `json:"message"`
+	// When it began.
+	Since time.Time `json:"since"`
+	// When it ends by itself. Null if it does not.
+	Until *time.Time `json:"until"`
+	// How many of a bot's waiting executions it stands for, up to 200. The other fields are then the oldest one's. Otherwise 1.
+	Count int `json:"count"`
+	// The task. Null for a session that has none.
+	Task *AttentionTask `json:"task"`
+	// The session. Null for a skipped run.
+	Session *AttentionSession `json:"session"`
+	// The execution. Null if there is none.
+	Execution *AttentionExecution `json:"execution"`
+	// The question. Null for the other kinds.
+	Intervention *AttentionIntervention `json:"intervention"`
+	// The bot. Null for a session that has none.
+	Bot *AttentionBot `json:"bot"`
+}
+
+// GetKind returns Attention.Kind, and is useful for accessing the field via an interface.
+func (v *Attention) GetKind() AttentionKind { return v.Kind }
+
+// GetMessage returns Attention.Message, and is useful for accessing the field via an interface.
+func (v *Attention) GetMessage() string { return v.Message }
+
+// GetSince returns Attention.Since, and is useful for accessing the field via an interface.
+func (v *Attention) GetSince() time.Time { return v.Since }
+
+// GetUntil returns Attention.Until, and is useful for accessing the field via an interface.
+func (v *Attention) GetUntil() *time.Time { return v.Until }
+
+// GetCount returns Attention.Count, and is useful for accessing the field via an interface.
+func (v *Attention) GetCount() int { return v.Count }
+
+// GetTask returns Attention.Task, and is useful for accessing the field via an interface.
+func (v *Attention) GetTask() *AttentionTask { return v.Task }
+
+// GetSession returns Attention.Session, and is useful for accessing the field via an interface.
+func (v *Attention) GetSession() *AttentionSession { return v.Session }
+
+// GetExecution returns Attention.Execution, and is useful for accessing the field via an interface.
+func (v *Attention) GetExecution() *AttentionExecution { return v.Execution }
+
+// GetIntervention returns Attention.Intervention, and is useful for accessing the field via an interface.
+func (v *Attention) GetIntervention() *AttentionIntervention { return v.Intervention }
+
+// GetBot returns Attention.Bot, and is useful for accessing the field via an interface.
+func (v *Attention) GetBot() *AttentionBot { return v.Bot }
+
+// AttentionBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// A worker that tasks are assigned to.
+type AttentionBot struct {
+	// Its id.
+	Id string `json:"id"`
+	// Unique among the workspace's bots that are not archived.
+	Name string `json:"name"`
+}
+
+// GetId returns AttentionBot.Id, and is useful for accessing the field via an interface.
+func (v *AttentionBot) GetId() string { return v.Id }
+
+// GetName returns AttentionBot.Name, and is useful for accessing the field via an interface.
+func (v *AttentionBot) GetName() string { return v.Name }
+
+// AttentionExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type AttentionExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Why no agent is working on it yet. Null once it is claimed, and while it is paused or finished.
+	WaitingFor *WaitReason `json:"waitingFor"`
+	// For a fix, the test files that it edited or deleted, up to 100.
+	ChangedTests []string `json:"changedTests"`
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
+	Subtasks AttentionExecutionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetId returns AttentionExecution.Id, and is useful for accessing the field via an interface.
+func (v *AttentionExecution) GetId() string { return v.Id }
+
+// GetWaitingFor returns AttentionExecution.WaitingFor, and is useful for accessing the field via an interface.
+func (v *AttentionExecution) GetWaitingFor() *WaitReason { return v.WaitingFor }
+
+// GetChangedTests returns AttentionExecution.ChangedTests, and is useful for accessing the field via an interface.
+func (v *AttentionExecution) GetChangedTests() []string { return v.ChangedTests }
+
+// GetSubtasks returns AttentionExecution.Subtasks, and is useful for accessing the field via an interface.
+func (v *AttentionExecution) GetSubtasks() AttentionExecutionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// AttentionExecutionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type AttentionExecutionSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []AttentionExecutionSubtasksSubtaskConnectionNodesSubtask `json:"nodes"`
+}
+
+// GetNodes returns AttentionExecutionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *AttentionExecutionSubtasksSubtaskConnection) GetNodes() []AttentionExecutionSubtasksSubtaskConnectionNodesSubtask {
+	return v.Nodes
+}
+
+// AttentionExecutionSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type AttentionExecutionSubtasksSubtaskConnectionNodesSubtask struct {
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetIndex returns AttentionExecutionSubtasksSubtaskConnectionNodesSubtask.Index, and is useful for accessing the field via an interface.
+func (v *AttentionExecutionSubtasksSubtaskConnectionNodesSubtask) GetIndex() int { return v.Index }
+
+// AttentionIntervention includes the requested fields of the GraphQL type Intervention.
+// The GraphQL type's documentation follows.
+//
+// A question from an agent to a person.
+type AttentionIntervention struct {
+	// Its id.
+	Id string `json:"id"`
+	// What the agent wants.
+	Kind InterventionKind `json:"kind"`
+	// The answers to choose from. Empty when the answer is free text.
+	Actions []AttentionInterventionActionsInterventionAction `json:"actions"`
+}
+
+// GetId returns AttentionIntervention.Id, and is useful for accessing the field via an interface.
+func (v *AttentionIntervention) GetId() string { return v.Id }
+
+// GetKind returns AttentionIntervention.Kind, and is useful for accessing the field via an interface.
+func (v *AttentionIntervention) GetKind() InterventionKind { return v.Kind }
+
+// GetActions returns AttentionIntervention.Actions, and is useful for accessing the field via an interface.
+func (v *AttentionIntervention) GetActions() []AttentionInterventionActionsInterventionAction {
+	return v.Actions
+}
+
+// AttentionInterventionActionsInterventionAction includes the requested fields of the GraphQL type InterventionAction.
+// The GraphQL type's documentation follows.
+//
+// An answer that a person can choose.
+type AttentionInterventionActionsInterventionAction struct {
+	// What a person sees.
+	Label string `json:"label"`
+	// What the agent gets.
+	Value string `json:"value"`
+}
+
+// GetLabel returns AttentionInterventionActionsInterventionAction.Label, and is useful for accessing the field via an interface.
+func (v *AttentionInterventionActionsInterventionAction) GetLabel() string { return v.Label }
+
+// GetValue returns AttentionInterventionActionsInterventionAction.Value, and is useful for accessing the field via an interface.
+func (v *AttentionInterventionActionsInterventionAction) GetValue() string { return v.Value }
+
+// Why something needs a person.
+type AttentionKind string
+
+const (
+	// A question waits for an answer.
+	AttentionKindQuestion AttentionKind = "QUESTION"
+	// A prompt's checks failed or could not run, and its queue is held.
+	AttentionKindChecksFailed AttentionKind = "CHECKS_FAILED"
+	// A queue is held for another reason, such as a failed prompt.
+	AttentionKindQueueHeld AttentionKind = "QUEUE_HELD"
+	// Work has waited for five minutes, and no bot or runner is there to do it.
+	AttentionKindNobodyThere AttentionKind = "NOBODY_THERE"
+	// Work waits for a bot's quota to reset.
+	AttentionKindQuota AttentionKind = "QUOTA"
+	// Work waits for a daily cap to reset.
+	AttentionKindDailyCap AttentionKind = "DAILY_CAP"
+	// An agent has been silent for a long time.
+	AttentionKindSilent AttentionKind = "SILENT"
+	// A fix edited or deleted tests.
+	AttentionKindTestsChanged AttentionKind = "TESTS_CHANGED"
+	// A prompt was undone because its checks kept failing.
+	AttentionKindUndone AttentionKind = "UNDONE"
+	// A task's latest scheduled run was skipped.
+	AttentionKindRunSkipped AttentionKind = "RUN_SKIPPED"
+)
+
+var AllAttentionKind = []AttentionKind{
+	AttentionKindQuestion,
+	AttentionKindChecksFailed,
+	AttentionKindQueueHeld,
+	AttentionKindNobodyThere,
+	AttentionKindQuota,
+	AttentionKindDailyCap,
+	AttentionKindSilent,
+	AttentionKindTestsChanged,
+	AttentionKindUndone,
+	AttentionKindRunSkipped,
+}
+
+// AttentionSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type AttentionSession struct {
+	// Its id.
+	Id string `json:"id"`
+	// The title that it was opened with, or its task's when it began. Null if it has none.
+	Title *string `json:"title"`
+	// The runner that has its files and conversation. No other runner may run it. Null if there is none.
+	Runner *AttentionSessionRunner `json:"runner"`
+	// The first prompt that is waiting because it failed, timed out, or was stopped or interrupted. It can be the task's first prompt,
+	// a typed prompt or a queued one. `retryPrompt` and `skipPrompt` act on it. Null if there is none.
+	FailedPrompt *AttentionSessionFailedPromptPretask `json:"failedPrompt"`
+}
+
+// GetId returns AttentionSession.Id, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetId() string { return v.Id }
+
+// GetTitle returns AttentionSession.Title, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetTitle() *string { return v.Title }
+
+// GetRunner returns AttentionSession.Runner, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetRunner() *AttentionSessionRunner { return v.Runner }
+
+// GetFailedPrompt returns AttentionSession.FailedPrompt, and is useful for accessing the field via an interface.
+func (v *AttentionSession) GetFailedPrompt() *AttentionSessionFailedPromptPretask {
+	return v.FailedPrompt
+}
+
+// AttentionSessionFailedPromptPretask includes the requested fields of the GraphQL type Pretask.
+// The GraphQL type's documentation follows.
+//
+// A prompt in a queue.
+type AttentionSessionFailedPromptPretask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns AttentionSessionFailedPromptPretask.Id, and is useful for accessing the field via an interface.
+func (v *AttentionSessionFailedPromptPretask) GetId() string { return v.Id }
+
+// AttentionSessionRunner includes the requested fields of the GraphQL type Runner.
+// The GraphQL type's documentation follows.
+//
+// A process that runs one bot's work on some machine.
+type AttentionSessionRunner struct {
+	// Its id.
+	Id string `json:"id"`
+	// Its name, such as its machine's.
+	Name string `json:"name"`
+}
+
+// GetId returns AttentionSessionRunner.Id, and is useful for accessing the field via an interface.
+func (v *AttentionSessionRunner) GetId() string { return v.Id }
+
+// GetName returns AttentionSessionRunner.Name, and is useful for accessing the field via an interface.
+func (v *AttentionSessionRunner) GetName() string { return v.Name }
+
+// AttentionTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type AttentionTask struct {
+	// Its id.
+	Id string `json:"id"`
+	// A few words that name the task.
+	Title string `json:"title"`
+}
+
+// GetId returns AttentionTask.Id, and is useful for accessing the field via an interface.
+func (v *AttentionTask) GetId() string { return v.Id }
+
+// GetTitle returns AttentionTask.Title, and is useful for accessing the field via an interface.
+func (v *AttentionTask) GetTitle() string { return v.Title }
+
 // Bot includes the GraphQL fields of Bot requested by the fragment Bot.
 // The GraphQL type's documentation follows.
 //
@@ -811,6 +1294,129 @@ func (v *BotRunnersRunner) GetProjects() []string { return v.Projects }
 // GetLastSeenAt returns BotRunnersRunner.LastSeenAt, and is useful for accessing the field via an interface.
 func (v *BotRunnersRunner) GetLastSeenAt() time.Time { return v.LastSeenAt }
 
+// A check without its output, which is large and is read only where it is shown.
+type Check struct {
+	// Its name in the project.
+	Name string `json:"name"`
+	// The command that ran. Null if the bot did not say.
+	Command *string `json:"command"`
+	// Where it stands.
+	Status CheckStatus `json:"status"`
+	// Whether it failed before the prompt too. Its failure then starts no fix.
+	WasFailing bool `json:"wasFailing"`
+	// Whether it failed, and then passed on the same files.
+	IsFlaky bool `json:"isFlaky"`
+	// How long it ran. Null if it has not finished, or if the bot did not say.
+	DurationMillis *int `json:"durationMillis"`
+}
+
+// GetName returns Check.Name, and is useful for accessing the field via an interface.
+func (v *Check) GetName() string { return v.Name }
+
+// GetCommand returns Check.Command, and is useful for accessing the field via an interface.
+func (v *Check) GetCommand() *string { return v.Command }
+
+// GetStatus returns Check.Status, and is useful for accessing the field via an interface.
+func (v *Check) GetStatus() CheckStatus { return v.Status }
+
+// GetWasFailing returns Check.WasFailing, and is useful for accessing the field via an interface.
+func (v *Check) GetWasFailing() bool { return v.WasFailing }
+
+// GetIsFlaky returns Check.IsFlaky, and is useful for accessing the field via an interface.
+func (v *Check) GetIsFlaky() bool { return v.IsFlaky }
+
+// GetDurationMillis returns Check.DurationMillis, and is useful for accessing the field via an interface.
+func (v *Check) GetDurationMillis() *int { return v.DurationMillis }
+
+// What follows a check that failed.
+type CheckFailureAction string
+
+const (
+	// The agent gets a fix prompt.
+	CheckFailureActionFix CheckFailureAction = "FIX"
+	// The queue holds until a person retries or skips the prompt.
+	CheckFailureActionHold CheckFailureAction = "HOLD"
+	// The prompt and its fixes are undone, and the queue continues. If they cannot be undone, it holds.
+	CheckFailureActionUndo CheckFailureAction = "UNDO"
+)
+
+var AllCheckFailureAction = []CheckFailureAction{
+	CheckFailureActionFix,
+	CheckFailureActionHold,
+	CheckFailureActionUndo,
+}
+
+// A check's new state. Once a check has a result, PENDING, RUNNING and SKIPPED are ignored.
+type CheckInput struct {
+	// Its name. An execution has at most 50 checks.
+	Name string `json:"name"`
+	// Where it stands.
+	Status CheckStatus `json:"status"`
+	// The command, for people and for the fix prompt.
+	Command *string `json:"command"`
+	// Its output, of which the last 64 KiB are kept.
+	Output *string `json:"output"`
+	// The snapshot that it ran on.
+	Ref *string `json:"ref"`
+	// Whether it failed before the prompt. Only a check's first report counts, and a fix or a retry inherits its prompt's.
+	WasFailing bool `json:"wasFailing"`
+	// Whether it passed only on a second try.
+	IsFlaky bool `json:"isFlaky"`
+	// How long it ran.
+	DurationMillis *int `json:"durationMillis"`
+}
+
+// GetName returns CheckInput.Name, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetName() string { return v.Name }
+
+// GetStatus returns CheckInput.Status, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetStatus() CheckStatus { return v.Status }
+
+// GetCommand returns CheckInput.Command, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetCommand() *string { return v.Command }
+
+// GetOutput returns CheckInput.Output, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetOutput() *string { return v.Output }
+
+// GetRef returns CheckInput.Ref, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetRef() *string { return v.Ref }
+
+// GetWasFailing returns CheckInput.WasFailing, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetWasFailing() bool { return v.WasFailing }
+
+// GetIsFlaky returns CheckInput.IsFlaky, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetIsFlaky() bool { return v.IsFlaky }
+
+// GetDurationMillis returns CheckInput.DurationMillis, and is useful for accessing the field via an interface.
+func (v *CheckInput) GetDurationMillis() *int { return v.DurationMillis }
+
+// Where a check stands.
+type CheckStatus string
+
+const (
+	// It will run when the agent has finished.
+	CheckStatusPending CheckStatus = "PENDING"
+	// It is running.
+	CheckStatusRunning CheckStatus = "RUNNING"
+	// It succeeded.
+	CheckStatusPassed CheckStatus = "PASSED"
+	// It ran and failed.
+	CheckStatusFailed CheckStatus = "FAILED"
+	// It could not run, timed out, or never got a result. The queue holds, and no fix starts.
+	CheckStatusError CheckStatus = "ERROR"
+	// It did not run, because no file changed or the execution did not complete. A fix may skip none, and a prompt that runs again none that it broke.
+	CheckStatusSkipped CheckStatus = "SKIPPED"
+)
+
+var AllCheckStatus = []CheckStatus{
+	CheckStatusPending,
+	CheckStatusRunning,
+	CheckStatusPassed,
+	CheckStatusFailed,
+	CheckStatusError,
+	CheckStatusSkipped,
+}
+
 // CheckpointName includes the requested fields of the GraphQL type Checkpoint.
 // The GraphQL type's documentation follows.
 //
@@ -854,6 +1460,8 @@ type ClaimExecutionClaimExecutionClaimPayload struct {
 	Execution *Assignment `json:"execution"`
 	// A token that gives access to this execution only, until 15 minutes after it ends. Null when there is no work.
 	Secret *string `json:"secret"`
+	// What a runner shows to `reportChecks`. It must keep this from its agent. Null when there is no work.
+	CheckKey *string `json:"checkKey"`
 }
 
 // GetExecution returns ClaimExecutionClaimExecutionClaimPayload.Execution, and is useful for accessing the field via an interface.
@@ -861,6 +1469,9 @@ func (v *ClaimExecutionClaimExecutionClaimPayload) GetExecution() *Assignment { 
 
 // GetSecret returns ClaimExecutionClaimExecutionClaimPayload.Secret, and is useful for accessing the field via an interface.
 func (v *ClaimExecutionClaimExecutionClaimPayload) GetSecret() *string { return v.Secret }
+
+// GetCheckKey returns ClaimExecutionClaimExecutionClaimPayload.CheckKey, and is useful for accessing the field via an interface.
+func (v *ClaimExecutionClaimExecutionClaimPayload) GetCheckKey() *string { return v.CheckKey }
 
 // ClaimExecutionResponse is returned by ClaimExecution on success.
 type ClaimExecutionResponse struct {
@@ -880,10 +1491,15 @@ func (v *ClaimExecutionResponse) GetClaimExecution() ClaimExecutionClaimExecutio
 type ClaimRetryClaimExecutionClaimPayload struct {
 	// A token that gives access to this execution only, until 15 minutes after it ends. Null when there is no work.
 	Secret *string `json:"secret"`
+	// What a runner shows to `reportChecks`. It must keep this from its agent. Null when there is no work.
+	CheckKey *string `json:"checkKey"`
 }
 
 // GetSecret returns ClaimRetryClaimExecutionClaimPayload.Secret, and is useful for accessing the field via an interface.
 func (v *ClaimRetryClaimExecutionClaimPayload) GetSecret() *string { return v.Secret }
+
+// GetCheckKey returns ClaimRetryClaimExecutionClaimPayload.CheckKey, and is useful for accessing the field via an interface.
+func (v *ClaimRetryClaimExecutionClaimPayload) GetCheckKey() *string { return v.CheckKey }
 
 // ClaimRetryResponse is returned by ClaimRetry on success.
 type ClaimRetryResponse struct {
@@ -1016,6 +1632,16 @@ type CreateTaskInput struct {
 	Start bool `json:"start"`
 	// Repeating the call with the same key returns the first result and has no further effect.
 	IdempotencyKey string `json:"idempotencyKey"`
+	// The names of the only checks to run after its prompts. An empty list runs none. Without it, all of its project's run.
+	Checks []string `json:"checks"`
+	// How many times a failed check goes back to the agent as a fix prompt, from 0 to 10.
+	FixAttempts *int `json:"fixAttempts,omitempty"`
+	// What follows when a check still fails after the fixes: HOLD or UNDO.
+	OnCheckFailure CheckFailureAction `json:"onCheckFailure,omitempty"`
+	// The US dollars that a session may cost before a person is asked whether to continue. Without it, no limit.
+	MaxCostUsd *float64 `json:"maxCostUsd"`
+	// How long a question waits before it is declined, and the agent is told to go on without it. Without it, for good.
+	UnansweredSeconds *int `json:"unansweredSeconds"`
 }
 
 // GetBotId returns CreateTaskInput.BotId, and is useful for accessing the field via an interface.
@@ -1056,6 +1682,21 @@ func (v *CreateTaskInput) GetStart() bool { return v.Start }
 
 // GetIdempotencyKey returns CreateTaskInput.IdempotencyKey, and is useful for accessing the field via an interface.
 func (v *CreateTaskInput) GetIdempotencyKey() string { return v.IdempotencyKey }
+
+// GetChecks returns CreateTaskInput.Checks, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetChecks() []string { return v.Checks }
+
+// GetFixAttempts returns CreateTaskInput.FixAttempts, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetFixAttempts() *int { return v.FixAttempts }
+
+// GetOnCheckFailure returns CreateTaskInput.OnCheckFailure, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetOnCheckFailure() CheckFailureAction { return v.OnCheckFailure }
+
+// GetMaxCostUsd returns CreateTaskInput.MaxCostUsd, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetMaxCostUsd() *float64 { return v.MaxCostUsd }
+
+// GetUnansweredSeconds returns CreateTaskInput.UnansweredSeconds, and is useful for accessing the field via an interface.
+func (v *CreateTaskInput) GetUnansweredSeconds() *int { return v.UnansweredSeconds }
 
 // CreateTaskResponse is returned by CreateTask on success.
 type CreateTaskResponse struct {
@@ -1149,8 +1790,11 @@ type CreateWebhookInput struct {
 	// The format of the request bodies.
 	Format WebhookFormat `json:"format"`
 	// The names of the event types or interfaces to send. An empty list sends all.
-	// Without it, `STANDARD` sends all, and `SLACK` sends `InterventionRequested` and `TaskFailed`.
+	// Without it, `STANDARD` sends all, and `SLACK` sends `InterventionRequested`, `TaskFailed`, `ChecksFailed`, `ExecutionStalled`,
+	// `QueueHeld`, `BotHeld` and `RunSkipped`. `SLACK` posts one message for each cause.
 	Types []string `json:"types"`
+	// When to post the report each day. Without it, never.
+	Digest *DigestInput `json:"digest"`
 }
 
 // GetUrl returns CreateWebhookInput.Url, and is useful for accessing the field via an interface.
@@ -1162,6 +1806,9 @@ func (v *CreateWebhookInput) GetFormat() WebhookFormat { return v.Format }
 // GetTypes returns CreateWebhookInput.Types, and is useful for accessing the field via an interface.
 func (v *CreateWebhookInput) GetTypes() []string { return v.Types }
 
+// GetDigest returns CreateWebhookInput.Digest, and is useful for accessing the field via an interface.
+func (v *CreateWebhookInput) GetDigest() *DigestInput { return v.Digest }
+
 // CreateWebhookResponse is returned by CreateWebhook on success.
 type CreateWebhookResponse struct {
 	// Creates a webhook. Events from now on are posted to its URL in order, and each is retried until it is accepted. For admins.
@@ -1172,6 +1819,53 @@ type CreateWebhookResponse struct {
 func (v *CreateWebhookResponse) GetCreateWebhook() CreateWebhookCreateWebhookCreateWebhookPayload {
 	return v.CreateWebhook
 }
+
+// DailyCap includes the GraphQL fields of DailyCap requested by the fragment DailyCap.
+// The GraphQL type's documentation follows.
+//
+// A limit on what a bot or a workspace spends in a day. Once it is reached nothing starts, and running work halts at its next report of usage.
+type DailyCap struct {
+	// The limit in US dollars. Null if only tokens are limited.
+	MaxCostUsd *float64 `json:"maxCostUsd"`
+	// The limit in tokens. Null if only cost is limited.
+	MaxTokens *int64 `json:"maxTokens"`
+	// The IANA time zone in which a day begins.
+	Timezone string `json:"timezone"`
+	// The cost that was reported today.
+	SpentCostUsd float64 `json:"spentCostUsd"`
+	// The tokens that were reported today.
+	SpentTokens int64 `json:"spentTokens"`
+	// How many of today's finished executions reported no cost, and so are missing from `spentCostUsd`.
+	UnpricedExecutions int `json:"unpricedExecutions"`
+	// Whether it stops work now. That is false after an admin has allowed the same amount again.
+	IsReached bool `json:"isReached"`
+	// The start of its next day.
+	ResetsAt time.Time `json:"resetsAt"`
+}
+
+// GetMaxCostUsd returns DailyCap.MaxCostUsd, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetMaxCostUsd() *float64 { return v.MaxCostUsd }
+
+// GetMaxTokens returns DailyCap.MaxTokens, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetMaxTokens() *int64 { return v.MaxTokens }
+
+// GetTimezone returns DailyCap.Timezone, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetTimezone() string { return v.Timezone }
+
+// GetSpentCostUsd returns DailyCap.SpentCostUsd, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetSpentCostUsd() float64 { return v.SpentCostUsd }
+
+// GetSpentTokens returns DailyCap.SpentTokens, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetSpentTokens() int64 { return v.SpentTokens }
+
+// GetUnpricedExecutions returns DailyCap.UnpricedExecutions, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetUnpricedExecutions() int { return v.UnpricedExecutions }
+
+// GetIsReached returns DailyCap.IsReached, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetIsReached() bool { return v.IsReached }
+
+// GetResetsAt returns DailyCap.ResetsAt, and is useful for accessing the field via an interface.
+func (v *DailyCap) GetResetsAt() time.Time { return v.ResetsAt }
 
 // DeclinePauseDeclinePauseExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
@@ -1359,6 +2053,20 @@ var AllDiffSpan = []DiffSpan{
 	DiffSpanSession,
 }
 
+// When a webhook gets the report each day.
+type DigestInput struct {
+	// The time of day, such as `7:30` or `7:30 am`.
+	Time string `json:"time"`
+	// The IANA time zone.
+	Timezone string `json:"timezone"`
+}
+
+// GetTime returns DigestInput.Time, and is useful for accessing the field via an interface.
+func (v *DigestInput) GetTime() string { return v.Time }
+
+// GetTimezone returns DigestInput.Timezone, and is useful for accessing the field via an interface.
+func (v *DigestInput) GetTimezone() string { return v.Timezone }
+
 // Enclosure includes the GraphQL fields of Attachment requested by the fragment Enclosure.
 // The GraphQL type's documentation follows.
 //
@@ -1447,11 +2155,15 @@ func (v *EndTerminalTurnResultEndTerminalTurnPayloadSessionPretasksPretask) GetI
 // Event includes the requested fields of the GraphQL interface TaskEvent.
 //
 // Event is implemented by the following types:
+// EventBotHeld
+// EventCheckUpdated
+// EventChecksFailed
 // EventDeliverableAdded
 // EventExecutionClaimed
 // EventExecutionCreated
 // EventExecutionDispatched
 // EventExecutionFinished
+// EventExecutionStalled
 // EventHostBlocked
 // EventInterventionExpired
 // EventInterventionRequested
@@ -1479,11 +2191,15 @@ type Event interface {
 	GetCursor() string
 }
 
+func (v *EventBotHeld) implementsGraphQLInterfaceEvent()               {}
+func (v *EventCheckUpdated) implementsGraphQLInterfaceEvent()          {}
+func (v *EventChecksFailed) implementsGraphQLInterfaceEvent()          {}
 func (v *EventDeliverableAdded) implementsGraphQLInterfaceEvent()      {}
 func (v *EventExecutionClaimed) implementsGraphQLInterfaceEvent()      {}
 func (v *EventExecutionCreated) implementsGraphQLInterfaceEvent()      {}
 func (v *EventExecutionDispatched) implementsGraphQLInterfaceEvent()   {}
 func (v *EventExecutionFinished) implementsGraphQLInterfaceEvent()     {}
+func (v *EventExecutionStalled) implementsGraphQLInterfaceEvent()      {}
 func (v *EventHostBlocked) implementsGraphQLInterfaceEvent()           {}
 func (v *EventInterventionExpired) implementsGraphQLInterfaceEvent()   {}
 func (v *EventInterventionRequested) implementsGraphQLInterfaceEvent() {}
@@ -1512,6 +2228,15 @@ func __unmarshalEvent(b []byte, v *Event) error {
 	}
 
 	switch tn.TypeName {
+	case "BotHeld":
+		*v = new(EventBotHeld)
+		return json.Unmarshal(b, *v)
+	case "CheckUpdated":
+		*v = new(EventCheckUpdated)
+		return json.Unmarshal(b, *v)
+	case "ChecksFailed":
+		*v = new(EventChecksFailed)
+		return json.Unmarshal(b, *v)
 	case "DeliverableAdded":
 		*v = new(EventDeliverableAdded)
 		return json.Unmarshal(b, *v)
@@ -1526,6 +2251,9 @@ func __unmarshalEvent(b []byte, v *Event) error {
 		return json.Unmarshal(b, *v)
 	case "ExecutionFinished":
 		*v = new(EventExecutionFinished)
+		return json.Unmarshal(b, *v)
+	case "ExecutionStalled":
+		*v = new(EventExecutionStalled)
 		return json.Unmarshal(b, *v)
 	case "HostBlocked":
 		*v = new(EventHostBlocked)
@@ -1579,6 +2307,30 @@ func __marshalEvent(v *Event) ([]byte, error) {
 
 	var typename string
 	switch v := (*v).(type) {
+	case *EventBotHeld:
+		typename = "BotHeld"
+
+		result := struct {
+			TypeName string `json:"__typename"`
+			*EventBotHeld
+		}{typename, v}
+		return json.Marshal(result)
+	case *EventCheckUpdated:
+		typename = "CheckUpdated"
+
+		result := struct {
+			TypeName string `json:"__typename"`
+			*EventCheckUpdated
+		}{typename, v}
+		return json.Marshal(result)
+	case *EventChecksFailed:
+		typename = "ChecksFailed"
+
+		result := struct {
+			TypeName string `json:"__typename"`
+			*EventChecksFailed
+		}{typename, v}
+		return json.Marshal(result)
 	case *EventDeliverableAdded:
 		typename = "DeliverableAdded"
 
@@ -1617,6 +2369,14 @@ func __marshalEvent(v *Event) ([]byte, error) {
 		result := struct {
 			TypeName string `json:"__typename"`
 			*EventExecutionFinished
+		}{typename, v}
+		return json.Marshal(result)
+	case *EventExecutionStalled:
+		typename = "ExecutionStalled"
+
+		result := struct {
+			TypeName string `json:"__typename"`
+			*EventExecutionStalled
 		}{typename, v}
 		return json.Marshal(result)
 	case *EventHostBlocked:
@@ -1731,6 +2491,69 @@ func __marshalEvent(v *Event) ([]byte, error) {
 	}
 }
 
+// EventBotHeld includes the requested fields of the GraphQL type BotHeld.
+// The GraphQL type's documentation follows.
+//
+// An execution found its bot's quota spent, so none of the bot's work starts for a while.
+type EventBotHeld struct {
+	Typename *string `json:"__typename"`
+	// Its position in the log. Pass it as `after` to resume.
+	Cursor string `json:"cursor"`
+}
+
+// GetTypename returns EventBotHeld.Typename, and is useful for accessing the field via an interface.
+func (v *EventBotHeld) GetTypename() *string { return v.Typename }
+
+// GetCursor returns EventBotHeld.Cursor, and is useful for accessing the field via an interface.
+func (v *EventBotHeld) GetCursor() string { return v.Cursor }
+
+// EventCheckUpdated includes the requested fields of the GraphQL type CheckUpdated.
+// The GraphQL type's documentation follows.
+//
+// One of an execution's checks has a new status or output.
+type EventCheckUpdated struct {
+	Typename *string `json:"__typename"`
+	// Its position in the log. Pass it as `after` to resume.
+	Cursor string `json:"cursor"`
+	// The check's name.
+	CheckName string `json:"checkName"`
+	// Its status.
+	CheckStatus CheckStatus `json:"checkStatus"`
+	// The execution's id. Null if it is about the task alone.
+	ExecutionId *string `json:"executionId"`
+}
+
+// GetTypename returns EventCheckUpdated.Typename, and is useful for accessing the field via an interface.
+func (v *EventCheckUpdated) GetTypename() *string { return v.Typename }
+
+// GetCursor returns EventCheckUpdated.Cursor, and is useful for accessing the field via an interface.
+func (v *EventCheckUpdated) GetCursor() string { return v.Cursor }
+
+// GetCheckName returns EventCheckUpdated.CheckName, and is useful for accessing the field via an interface.
+func (v *EventCheckUpdated) GetCheckName() string { return v.CheckName }
+
+// GetCheckStatus returns EventCheckUpdated.CheckStatus, and is useful for accessing the field via an interface.
+func (v *EventCheckUpdated) GetCheckStatus() CheckStatus { return v.CheckStatus }
+
+// GetExecutionId returns EventCheckUpdated.ExecutionId, and is useful for accessing the field via an interface.
+func (v *EventCheckUpdated) GetExecutionId() *string { return v.ExecutionId }
+
+// EventChecksFailed includes the requested fields of the GraphQL type ChecksFailed.
+// The GraphQL type's documentation follows.
+//
+// An agent finished, and its work failed its checks or could not be checked. It follows the ExecutionFinished.
+type EventChecksFailed struct {
+	Typename *string `json:"__typename"`
+	// Its position in the log. Pass it as `after` to resume.
+	Cursor string `json:"cursor"`
+}
+
+// GetTypename returns EventChecksFailed.Typename, and is useful for accessing the field via an interface.
+func (v *EventChecksFailed) GetTypename() *string { return v.Typename }
+
+// GetCursor returns EventChecksFailed.Cursor, and is useful for accessing the field via an interface.
+func (v *EventChecksFailed) GetCursor() string { return v.Cursor }
+
 // EventDeliverableAdded includes the requested fields of the GraphQL type DeliverableAdded.
 // The GraphQL type's documentation follows.
 //
@@ -1830,6 +2653,32 @@ func (v *EventExecutionFinished) GetCursor() string { return v.Cursor }
 
 // GetExecutionId returns EventExecutionFinished.ExecutionId, and is useful for accessing the field via an interface.
 func (v *EventExecutionFinished) GetExecutionId() *string { return v.ExecutionId }
+
+// EventExecutionStalled includes the requested fields of the GraphQL type ExecutionStalled.
+// The GraphQL type's documentation follows.
+//
+// An execution makes no progress, for a reason that may need a person.
+type EventExecutionStalled struct {
+	Typename *string `json:"__typename"`
+	// Its position in the log. Pass it as `after` to resume.
+	Cursor string `json:"cursor"`
+	// BOT, RUNNER or PROJECT if nobody was there to claim it for five minutes, DAILY_CAP if a cap keeps it from starting, or SILENCE.
+	Reason string `json:"reason"`
+	// What happened and what to do, for people.
+	Description string `json:"description"`
+}
+
+// GetTypename returns EventExecutionStalled.Typename, and is useful for accessing the field via an interface.
+func (v *EventExecutionStalled) GetTypename() *string { return v.Typename }
+
+// GetCursor returns EventExecutionStalled.Cursor, and is useful for accessing the field via an interface.
+func (v *EventExecutionStalled) GetCursor() string { return v.Cursor }
+
+// GetReason returns EventExecutionStalled.Reason, and is useful for accessing the field via an interface.
+func (v *EventExecutionStalled) GetReason() string { return v.Reason }
+
+// GetDescription returns EventExecutionStalled.Description, and is useful for accessing the field via an interface.
+func (v *EventExecutionStalled) GetDescription() string { return v.Description }
 
 // EventHostBlocked includes the requested fields of the GraphQL type HostBlocked.
 // The GraphQL type's documentation follows.
@@ -2132,6 +2981,24 @@ type Execution struct {
 	Steps []Step `json:"steps"`
 	// Input, output and cache-write tokens as reported, or else the sum over its steps.
 	TokenUsage int64 `json:"tokenUsage"`
+	// What the bot reported.
+	Usage ExecutionUsage `json:"usage"`
+	// How its work turned out. For a prompt, this includes what later fixes made of it.
+	Result PromptResult `json:"result"`
+	// Its checks, in the order in which they were first reported.
+	Checks []Check `json:"checks"`
+	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null.
+	Continues *ExecutionContinuesExecution `json:"continues"`
+	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
+	Reverts *ExecutionRevertsSubtask `json:"reverts"`
+	// For a fix, its number among the prompt's fixes, from 1. Otherwise 0.
+	FixAttempt int `json:"fixAttempt"`
+	// Whether the agent's work is already done, so that its runner only runs the checks.
+	IsChecksOnly bool `json:"isChecksOnly"`
+	// For a fix, the test files that it edited or deleted, up to 100.
+	ChangedTests []string `json:"changedTests"`
+	// When its bot reported that the agent has been silent for a long time. Null if it has not, or if the agent has since continued.
+	SilentSince *time.Time `json:"silentSince"`
 	// The agent's final message. Null until it finishes, or if it gave none.
 	Summary *string `json:"summary"`
 	// Null unless it is FAILED or TIMEOUT.
@@ -2192,6 +3059,33 @@ func (v *Execution) GetSteps() []Step { return v.Steps }
 // GetTokenUsage returns Execution.TokenUsage, and is useful for accessing the field via an interface.
 func (v *Execution) GetTokenUsage() int64 { return v.TokenUsage }
 
+// GetUsage returns Execution.Usage, and is useful for accessing the field via an interface.
+func (v *Execution) GetUsage() ExecutionUsage { return v.Usage }
+
+// GetResult returns Execution.Result, and is useful for accessing the field via an interface.
+func (v *Execution) GetResult() PromptResult { return v.Result }
+
+// GetChecks returns Execution.Checks, and is useful for accessing the field via an interface.
+func (v *Execution) GetChecks() []Check { return v.Checks }
+
+// GetContinues returns Execution.Continues, and is useful for accessing the field via an interface.
+func (v *Execution) GetContinues() *ExecutionContinuesExecution { return v.Continues }
+
+// GetReverts returns Execution.Reverts, and is useful for accessing the field via an interface.
+func (v *Execution) GetReverts() *ExecutionRevertsSubtask { return v.Reverts }
+
+// GetFixAttempt returns Execution.FixAttempt, and is useful for accessing the field via an interface.
+func (v *Execution) GetFixAttempt() int { return v.FixAttempt }
+
+// GetIsChecksOnly returns Execution.IsChecksOnly, and is useful for accessing the field via an interface.
+func (v *Execution) GetIsChecksOnly() bool { return v.IsChecksOnly }
+
+// GetChangedTests returns Execution.ChangedTests, and is useful for accessing the field via an interface.
+func (v *Execution) GetChangedTests() []string { return v.ChangedTests }
+
+// GetSilentSince returns Execution.SilentSince, and is useful for accessing the field via an interface.
+func (v *Execution) GetSilentSince() *time.Time { return v.SilentSince }
+
 // GetSummary returns Execution.Summary, and is useful for accessing the field via an interface.
 func (v *Execution) GetSummary() *string { return v.Summary }
 
@@ -2232,6 +3126,18 @@ func (v *ExecutionBot) GetId() string { return v.Id }
 
 // GetName returns ExecutionBot.Name, and is useful for accessing the field via an interface.
 func (v *ExecutionBot) GetName() string { return v.Name }
+
+// ExecutionContinuesExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ExecutionContinuesExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ExecutionContinuesExecution.Id, and is useful for accessing the field via an interface.
+func (v *ExecutionContinuesExecution) GetId() string { return v.Id }
 
 // ExecutionError includes the requested fields of the GraphQL type ExecutionError.
 // The GraphQL type's documentation follows.
@@ -2345,6 +3251,18 @@ func (v *ExecutionRetryOfExecutionError) GetCode() string { return v.Code }
 // GetMessage returns ExecutionRetryOfExecutionError.Message, and is useful for accessing the field via an interface.
 func (v *ExecutionRetryOfExecutionError) GetMessage() string { return v.Message }
 
+// ExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type ExecutionRevertsSubtask struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ExecutionRevertsSubtask.Id, and is useful for accessing the field via an interface.
+func (v *ExecutionRevertsSubtask) GetId() string { return v.Id }
+
 // ExecutionSession includes the requested fields of the GraphQL type Session.
 // The GraphQL type's documentation follows.
 //
@@ -2378,6 +3296,18 @@ func (v *ExecutionSessionRunner) GetId() string { return v.Id }
 
 // GetName returns ExecutionSessionRunner.Name, and is useful for accessing the field via an interface.
 func (v *ExecutionSessionRunner) GetName() string { return v.Name }
+
+// ExecutionUsage includes the requested fields of the GraphQL type Usage.
+// The GraphQL type's documentation follows.
+//
+// Tokens and their cost.
+type ExecutionUsage struct {
+	// In US dollars. Null if no cost was reported.
+	CostUsd *float64 `json:"costUsd"`
+}
+
+// GetCostUsd returns ExecutionUsage.CostUsd, and is useful for accessing the field via an interface.
+func (v *ExecutionUsage) GetCostUsd() *float64 { return v.CostUsd }
 
 // Fate includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -2670,7 +3600,7 @@ func (v *FoundPrompt) GetPrompt() string { return v.PastPrompt.Prompt }
 func (v *FoundPrompt) GetTimestamp() time.Time { return v.PastPrompt.Timestamp }
 
 // GetExecution returns FoundPrompt.Execution, and is useful for accessing the field via an interface.
-func (v *FoundPrompt) GetExecution() *PastPromptExecution { return v.PastPrompt.Execution }
+func (v *FoundPrompt) GetExecution() *PromptRun { return v.PastPrompt.Execution }
 
 // GetIsDiffFinal returns FoundPrompt.IsDiffFinal, and is useful for accessing the field via an interface.
 func (v *FoundPrompt) GetIsDiffFinal() bool { return v.PastPrompt.IsDiffFinal }
@@ -2717,7 +3647,7 @@ type __premarshalFoundPrompt struct {
 
 	Timestamp time.Time `json:"timestamp"`
 
-	Execution *PastPromptExecution `json:"execution"`
+	Execution *PromptRun `json:"execution"`
 
 	IsDiffFinal bool `json:"isDiffFinal"`
 
@@ -2778,6 +3708,53 @@ var AllFrequency = []Frequency{
 	FrequencyWeekly,
 	FrequencyMonthly,
 }
+
+// GetAnsweredPromptResponse is returned by GetAnsweredPrompt on success.
+type GetAnsweredPromptResponse struct {
+	// One subtask. Null if there is no such subtask.
+	Subtask *AnsweredPrompt `json:"subtask"`
+}
+
+// GetSubtask returns GetAnsweredPromptResponse.Subtask, and is useful for accessing the field via an interface.
+func (v *GetAnsweredPromptResponse) GetSubtask() *AnsweredPrompt { return v.Subtask }
+
+// GetCheckOutputsExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type GetCheckOutputsExecution struct {
+	// Its checks, in the order in which they were first reported.
+	Checks []GetCheckOutputsExecutionChecksCheck `json:"checks"`
+}
+
+// GetChecks returns GetCheckOutputsExecution.Checks, and is useful for accessing the field via an interface.
+func (v *GetCheckOutputsExecution) GetChecks() []GetCheckOutputsExecutionChecksCheck { return v.Checks }
+
+// GetCheckOutputsExecutionChecksCheck includes the requested fields of the GraphQL type Check.
+// The GraphQL type's documentation follows.
+//
+// A named command that judges an execution's work.
+type GetCheckOutputsExecutionChecksCheck struct {
+	// Its name in the project.
+	Name string `json:"name"`
+	// The last 64 KiB of its output.
+	Output string `json:"output"`
+}
+
+// GetName returns GetCheckOutputsExecutionChecksCheck.Name, and is useful for accessing the field via an interface.
+func (v *GetCheckOutputsExecutionChecksCheck) GetName() string { return v.Name }
+
+// GetOutput returns GetCheckOutputsExecutionChecksCheck.Output, and is useful for accessing the field via an interface.
+func (v *GetCheckOutputsExecutionChecksCheck) GetOutput() string { return v.Output }
+
+// GetCheckOutputsResponse is returned by GetCheckOutputs on success.
+type GetCheckOutputsResponse struct {
+	// One execution. Null if there is no such execution.
+	Execution *GetCheckOutputsExecution `json:"execution"`
+}
+
+// GetExecution returns GetCheckOutputsResponse.Execution, and is useful for accessing the field via an interface.
+func (v *GetCheckOutputsResponse) GetExecution() *GetCheckOutputsExecution { return v.Execution }
 
 // GetDeliveryResponse is returned by GetDelivery on success.
 type GetDeliveryResponse struct {
@@ -3012,6 +3989,21 @@ func (v *GetProgressTask) GetMaxAttempts() int { return v.Task.MaxAttempts }
 // GetTokenBudget returns GetProgressTask.TokenBudget, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetTokenBudget() *int64 { return v.Task.TokenBudget }
 
+// GetMaxCostUsd returns GetProgressTask.MaxCostUsd, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetMaxCostUsd() *float64 { return v.Task.MaxCostUsd }
+
+// GetChecks returns GetProgressTask.Checks, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetChecks() []string { return v.Task.Checks }
+
+// GetFixAttempts returns GetProgressTask.FixAttempts, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetFixAttempts() int { return v.Task.FixAttempts }
+
+// GetOnCheckFailure returns GetProgressTask.OnCheckFailure, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetOnCheckFailure() CheckFailureAction { return v.Task.OnCheckFailure }
+
+// GetUnansweredSeconds returns GetProgressTask.UnansweredSeconds, and is useful for accessing the field via an interface.
+func (v *GetProgressTask) GetUnansweredSeconds() *int { return v.Task.UnansweredSeconds }
+
 // GetScheduleType returns GetProgressTask.ScheduleType, and is useful for accessing the field via an interface.
 func (v *GetProgressTask) GetScheduleType() ScheduleType { return v.Task.ScheduleType }
 
@@ -3085,6 +4077,16 @@ type __premarshalGetProgressTask struct {
 
 	TokenBudget *int64 `json:"tokenBudget"`
 
+	MaxCostUsd *float64 `json:"maxCostUsd"`
+
+	Checks []string `json:"checks"`
+
+	FixAttempts int `json:"fixAttempts"`
+
+	OnCheckFailure CheckFailureAction `json:"onCheckFailure"`
+
+	UnansweredSeconds *int `json:"unansweredSeconds"`
+
 	ScheduleType ScheduleType `json:"scheduleType"`
 
 	Schedule *Schedule `json:"schedule"`
@@ -3124,6 +4126,11 @@ func (v *GetProgressTask) __premarshalJSON() (*__premarshalGetProgressTask, erro
 	retval.TimeoutSeconds = v.Task.TimeoutSeconds
 	retval.MaxAttempts = v.Task.MaxAttempts
 	retval.TokenBudget = v.Task.TokenBudget
+	retval.MaxCostUsd = v.Task.MaxCostUsd
+	retval.Checks = v.Task.Checks
+	retval.FixAttempts = v.Task.FixAttempts
+	retval.OnCheckFailure = v.Task.OnCheckFailure
+	retval.UnansweredSeconds = v.Task.UnansweredSeconds
 	retval.ScheduleType = v.Task.ScheduleType
 	retval.Schedule = v.Task.Schedule
 	retval.NextRunAt = v.Task.NextRunAt
@@ -3290,6 +4297,32 @@ type GetRecordResponse struct {
 
 // GetExecution returns GetRecordResponse.Execution, and is useful for accessing the field via an interface.
 func (v *GetRecordResponse) GetExecution() *GetRecordExecution { return v.Execution }
+
+// GetReportTotalsReport includes the requested fields of the GraphQL type Report.
+// The GraphQL type's documentation follows.
+//
+// What needs a person, and how each prompt of a period went.
+type GetReportTotalsReport struct {
+	// The start of its period, which ends now.
+	Since time.Time `json:"since"`
+	// The sums over the period.
+	Totals ReportTotals `json:"totals"`
+}
+
+// GetSince returns GetReportTotalsReport.Since, and is useful for accessing the field via an interface.
+func (v *GetReportTotalsReport) GetSince() time.Time { return v.Since }
+
+// GetTotals returns GetReportTotalsReport.Totals, and is useful for accessing the field via an interface.
+func (v *GetReportTotalsReport) GetTotals() ReportTotals { return v.Totals }
+
+// GetReportTotalsResponse is returned by GetReportTotals on success.
+type GetReportTotalsResponse struct {
+	// For people: what needs someone now, and how each recent prompt went.
+	Report GetReportTotalsReport `json:"report"`
+}
+
+// GetReport returns GetReportTotalsResponse.Report, and is useful for accessing the field via an interface.
+func (v *GetReportTotalsResponse) GetReport() GetReportTotalsReport { return v.Report }
 
 // GetSessionDiffRefsResponse is returned by GetSessionDiffRefs on success.
 type GetSessionDiffRefsResponse struct {
@@ -3458,6 +4491,8 @@ const (
 	// An execution failed with the code `REPOSITORY_STATE`: the agent did its work, but git is in a state that the runner will
 	// not commit or build on. The prompt counts as run, and the execution's error says what to do. A typed prompt that completes lifts this.
 	HoldReasonRepository HoldReason = "REPOSITORY"
+	// A prompt's checks still fail after its fixes, or could not run. Retry runs the checks again, and Skip keeps the work and continues.
+	HoldReasonChecks HoldReason = "CHECKS"
 )
 
 var AllHoldReason = []HoldReason{
@@ -3469,6 +4504,7 @@ var AllHoldReason = []HoldReason{
 	HoldReasonBudget,
 	HoldReasonTaskBusy,
 	HoldReasonRepository,
+	HoldReasonChecks,
 }
 
 // ImportDiffImportDiffSessionPayload includes the requested fields of the GraphQL type SessionPayload.
@@ -3927,8 +4963,10 @@ const (
 	InterventionKindPermission InterventionKind = "PERMISSION"
 	// Approval of a plan.
 	InterventionKindPlan InterventionKind = "PLAN"
-	// Whether to continue past the token budget. Only the server asks this, with the actions `continue` and `stop`.
+	// Whether to continue past a session's budget or a daily cap. Only the server asks this, with the actions `continue` and `stop`.
 	InterventionKindBudget InterventionKind = "BUDGET"
+	// Whether an agent that keeps repeating itself should continue. Only the server asks this, with the actions `continue` and `stop`.
+	InterventionKindLoop InterventionKind = "LOOP"
 )
 
 var AllInterventionKind = []InterventionKind{
@@ -3936,6 +4974,7 @@ var AllInterventionKind = []InterventionKind{
 	InterventionKindPermission,
 	InterventionKindPlan,
 	InterventionKindBudget,
+	InterventionKindLoop,
 }
 
 // The status of a question.
@@ -4077,6 +5116,27 @@ type ListAskedResponse struct {
 // GetExecution returns ListAskedResponse.Execution, and is useful for accessing the field via an interface.
 func (v *ListAskedResponse) GetExecution() *ListAskedExecution { return v.Execution }
 
+// ListAttentionReport includes the requested fields of the GraphQL type Report.
+// The GraphQL type's documentation follows.
+//
+// What needs a person, and how each prompt of a period went.
+type ListAttentionReport struct {
+	// What needs a person now, the most urgent kind first, with at most 200 of a kind. What needs no action is limited to the period.
+	Attention []Attention `json:"attention"`
+}
+
+// GetAttention returns ListAttentionReport.Attention, and is useful for accessing the field via an interface.
+func (v *ListAttentionReport) GetAttention() []Attention { return v.Attention }
+
+// ListAttentionResponse is returned by ListAttention on success.
+type ListAttentionResponse struct {
+	// For people: what needs someone now, and how each recent prompt went.
+	Report ListAttentionReport `json:"report"`
+}
+
+// GetReport returns ListAttentionResponse.Report, and is useful for accessing the field via an interface.
+func (v *ListAttentionResponse) GetReport() ListAttentionReport { return v.Report }
+
 // ListBotTokensBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
 //
@@ -4127,6 +5187,71 @@ type ListCheckpointsSession struct {
 
 // GetCheckpoints returns ListCheckpointsSession.Checkpoints, and is useful for accessing the field via an interface.
 func (v *ListCheckpointsSession) GetCheckpoints() CheckpointPage { return v.Checkpoints }
+
+// ListDailyCapsBotsBot includes the requested fields of the GraphQL type Bot.
+// The GraphQL type's documentation follows.
+//
+// A worker that tasks are assigned to.
+type ListDailyCapsBotsBot struct {
+	// Its id.
+	Id string `json:"id"`
+	// Unique among the workspace's bots that are not archived.
+	Name string `json:"name"`
+	// Null unless it is archived.
+	ArchivedAt *time.Time `json:"archivedAt"`
+	// The limit on what it spends in a day. Null if it has none, and when the caller is another bot or an execution's secret.
+	DailyCap *DailyCap `json:"dailyCap"`
+}
+
+// GetId returns ListDailyCapsBotsBot.Id, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsBotsBot) GetId() string { return v.Id }
+
+// GetName returns ListDailyCapsBotsBot.Name, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsBotsBot) GetName() string { return v.Name }
+
+// GetArchivedAt returns ListDailyCapsBotsBot.ArchivedAt, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsBotsBot) GetArchivedAt() *time.Time { return v.ArchivedAt }
+
+// GetDailyCap returns ListDailyCapsBotsBot.DailyCap, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsBotsBot) GetDailyCap() *DailyCap { return v.DailyCap }
+
+// ListDailyCapsResponse is returned by ListDailyCaps on success.
+type ListDailyCapsResponse struct {
+	// Who is calling.
+	Viewer ListDailyCapsViewer `json:"viewer"`
+	// The workspace's bots by name, archived ones included.
+	Bots []ListDailyCapsBotsBot `json:"bots"`
+}
+
+// GetViewer returns ListDailyCapsResponse.Viewer, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsResponse) GetViewer() ListDailyCapsViewer { return v.Viewer }
+
+// GetBots returns ListDailyCapsResponse.Bots, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsResponse) GetBots() []ListDailyCapsBotsBot { return v.Bots }
+
+// ListDailyCapsViewer includes the requested fields of the GraphQL type Viewer.
+// The GraphQL type's documentation follows.
+//
+// The caller.
+type ListDailyCapsViewer struct {
+	// The workspace that the token belongs to.
+	Workspace ListDailyCapsViewerWorkspace `json:"workspace"`
+}
+
+// GetWorkspace returns ListDailyCapsViewer.Workspace, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsViewer) GetWorkspace() ListDailyCapsViewerWorkspace { return v.Workspace }
+
+// ListDailyCapsViewerWorkspace includes the requested fields of the GraphQL type Workspace.
+// The GraphQL type's documentation follows.
+//
+// A tenant. Everything belongs to exactly one.
+type ListDailyCapsViewerWorkspace struct {
+	// The limit on what all its bots together spend in a day. Null if it has none, and when the caller is a bot.
+	DailyCap *DailyCap `json:"dailyCap"`
+}
+
+// GetDailyCap returns ListDailyCapsViewerWorkspace.DailyCap, and is useful for accessing the field via an interface.
+func (v *ListDailyCapsViewerWorkspace) GetDailyCap() *DailyCap { return v.DailyCap }
 
 // ListFilesExecution includes the requested fields of the GraphQL type Execution.
 // The GraphQL type's documentation follows.
@@ -4402,6 +5527,46 @@ type ListPromptCheckpointsSubtask struct {
 // GetCheckpoints returns ListPromptCheckpointsSubtask.Checkpoints, and is useful for accessing the field via an interface.
 func (v *ListPromptCheckpointsSubtask) GetCheckpoints() CheckpointPage { return v.Checkpoints }
 
+// ListPromptMessagesResponse is returned by ListPromptMessages on success.
+type ListPromptMessagesResponse struct {
+	// One subtask. Null if there is no such subtask.
+	Subtask *ListPromptMessagesSubtask `json:"subtask"`
+}
+
+// GetSubtask returns ListPromptMessagesResponse.Subtask, and is useful for accessing the field via an interface.
+func (v *ListPromptMessagesResponse) GetSubtask() *ListPromptMessagesSubtask { return v.Subtask }
+
+// ListPromptMessagesSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type ListPromptMessagesSubtask struct {
+	// Its messages, oldest first. By default the last 50, or with `after` the next 50.
+	Messages ListPromptMessagesSubtaskMessagesMessageConnection `json:"messages"`
+}
+
+// GetMessages returns ListPromptMessagesSubtask.Messages, and is useful for accessing the field via an interface.
+func (v *ListPromptMessagesSubtask) GetMessages() ListPromptMessagesSubtaskMessagesMessageConnection {
+	return v.Messages
+}
+
+// ListPromptMessagesSubtaskMessagesMessageConnection includes the requested fields of the GraphQL type MessageConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of messages.
+type ListPromptMessagesSubtaskMessagesMessageConnection struct {
+	// The messages.
+	Nodes []Message `json:"nodes"`
+	// Information for paging.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListPromptMessagesSubtaskMessagesMessageConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListPromptMessagesSubtaskMessagesMessageConnection) GetNodes() []Message { return v.Nodes }
+
+// GetPageInfo returns ListPromptMessagesSubtaskMessagesMessageConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListPromptMessagesSubtaskMessagesMessageConnection) GetPageInfo() Page { return v.PageInfo }
+
 // ListQuestionsInterventionsInterventionConnection includes the requested fields of the GraphQL type InterventionConnection.
 // The GraphQL type's documentation follows.
 //
@@ -4429,6 +5594,46 @@ type ListQuestionsResponse struct {
 func (v *ListQuestionsResponse) GetInterventions() ListQuestionsInterventionsInterventionConnection {
 	return v.Interventions
 }
+
+// ListReportPromptsReport includes the requested fields of the GraphQL type Report.
+// The GraphQL type's documentation follows.
+//
+// What needs a person, and how each prompt of a period went.
+type ListReportPromptsReport struct {
+	// The prompts that began in the period, oldest first. Fixes and undos are not listed: see their execution's `followUps`.
+	Prompts ListReportPromptsReportPromptsSubtaskConnection `json:"prompts"`
+}
+
+// GetPrompts returns ListReportPromptsReport.Prompts, and is useful for accessing the field via an interface.
+func (v *ListReportPromptsReport) GetPrompts() ListReportPromptsReportPromptsSubtaskConnection {
+	return v.Prompts
+}
+
+// ListReportPromptsReportPromptsSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ListReportPromptsReportPromptsSubtaskConnection struct {
+	// The subtasks.
+	Nodes []ReportPrompt `json:"nodes"`
+	// Information for paging.
+	PageInfo Page `json:"pageInfo"`
+}
+
+// GetNodes returns ListReportPromptsReportPromptsSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ListReportPromptsReportPromptsSubtaskConnection) GetNodes() []ReportPrompt { return v.Nodes }
+
+// GetPageInfo returns ListReportPromptsReportPromptsSubtaskConnection.PageInfo, and is useful for accessing the field via an interface.
+func (v *ListReportPromptsReportPromptsSubtaskConnection) GetPageInfo() Page { return v.PageInfo }
+
+// ListReportPromptsResponse is returned by ListReportPrompts on success.
+type ListReportPromptsResponse struct {
+	// For people: what needs someone now, and how each recent prompt went.
+	Report ListReportPromptsReport `json:"report"`
+}
+
+// GetReport returns ListReportPromptsResponse.Report, and is useful for accessing the field via an interface.
+func (v *ListReportPromptsResponse) GetReport() ListReportPromptsReport { return v.Report }
 
 // ListRulesResponse is returned by ListRules on success.
 type ListRulesResponse struct {
@@ -4858,6 +6063,18 @@ type Order struct {
 	Subtasks OrderSubtasksSubtaskConnection `json:"subtasks"`
 	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
 	Reverts *OrderRevertsSubtask `json:"reverts"`
+	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null.
+	Continues *OrderContinuesExecution `json:"continues"`
+	// The task that it runs.
+	Task OrderTask `json:"task"`
+	// Its checks, in the order in which they were first reported.
+	Checks []OrderChecksCheck `json:"checks"`
+	// Whether the agent's work is already done, so that its runner only runs the checks.
+	IsChecksOnly bool `json:"isChecksOnly"`
+	// For a fix, its number among the prompt's fixes, from 1. Otherwise 0.
+	FixAttempt int `json:"fixAttempt"`
+	// The agent's final message. Null until it finishes, or if it gave none.
+	Summary *string `json:"summary"`
 }
 
 // GetStatus returns Order.Status, and is useful for accessing the field via an interface.
@@ -4883,6 +6100,24 @@ func (v *Order) GetSubtasks() OrderSubtasksSubtaskConnection { return v.Subtasks
 
 // GetReverts returns Order.Reverts, and is useful for accessing the field via an interface.
 func (v *Order) GetReverts() *OrderRevertsSubtask { return v.Reverts }
+
+// GetContinues returns Order.Continues, and is useful for accessing the field via an interface.
+func (v *Order) GetContinues() *OrderContinuesExecution { return v.Continues }
+
+// GetTask returns Order.Task, and is useful for accessing the field via an interface.
+func (v *Order) GetTask() OrderTask { return v.Task }
+
+// GetChecks returns Order.Checks, and is useful for accessing the field via an interface.
+func (v *Order) GetChecks() []OrderChecksCheck { return v.Checks }
+
+// GetIsChecksOnly returns Order.IsChecksOnly, and is useful for accessing the field via an interface.
+func (v *Order) GetIsChecksOnly() bool { return v.IsChecksOnly }
+
+// GetFixAttempt returns Order.FixAttempt, and is useful for accessing the field via an interface.
+func (v *Order) GetFixAttempt() int { return v.FixAttempt }
+
+// GetSummary returns Order.Summary, and is useful for accessing the field via an interface.
+func (v *Order) GetSummary() *string { return v.Summary }
 
 // OrderBot includes the requested fields of the GraphQL type Bot.
 // The GraphQL type's documentation follows.
@@ -4921,6 +6156,35 @@ type OrderBotDocumentCurrentVersionDocumentVersion struct {
 
 // GetContent returns OrderBotDocumentCurrentVersionDocumentVersion.Content, and is useful for accessing the field via an interface.
 func (v *OrderBotDocumentCurrentVersionDocumentVersion) GetContent() string { return v.Content }
+
+// OrderChecksCheck includes the requested fields of the GraphQL type Check.
+// The GraphQL type's documentation follows.
+//
+// A named command that judges an execution's work.
+type OrderChecksCheck struct {
+	// Its name in the project.
+	Name string `json:"name"`
+	// Where it stands.
+	Status CheckStatus `json:"status"`
+}
+
+// GetName returns OrderChecksCheck.Name, and is useful for accessing the field via an interface.
+func (v *OrderChecksCheck) GetName() string { return v.Name }
+
+// GetStatus returns OrderChecksCheck.Status, and is useful for accessing the field via an interface.
+func (v *OrderChecksCheck) GetStatus() CheckStatus { return v.Status }
+
+// OrderContinuesExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type OrderContinuesExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns OrderContinuesExecution.Id, and is useful for accessing the field via an interface.
+func (v *OrderContinuesExecution) GetId() string { return v.Id }
 
 // OrderRevertsSubtask includes the requested fields of the GraphQL type Subtask.
 // The GraphQL type's documentation follows.
@@ -4986,6 +6250,18 @@ func (v *OrderSubtasksSubtaskConnectionNodesSubtask) GetId() string { return v.I
 
 // GetPrompt returns OrderSubtasksSubtaskConnectionNodesSubtask.Prompt, and is useful for accessing the field via an interface.
 func (v *OrderSubtasksSubtaskConnectionNodesSubtask) GetPrompt() string { return v.Prompt }
+
+// OrderTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type OrderTask struct {
+	// The names of the only checks that run after its prompts. Null if all of its project's do, and empty if none does.
+	Checks []string `json:"checks"`
+}
+
+// GetChecks returns OrderTask.Checks, and is useful for accessing the field via an interface.
+func (v *OrderTask) GetChecks() []string { return v.Checks }
 
 // How a bot ends an execution.
 type Outcome string
@@ -5124,7 +6400,7 @@ type PastPrompt struct {
 	// When the agent got it.
 	Timestamp time.Time `json:"timestamp"`
 	// The latest attempt that worked on it. Null if it ran outside Errand.
-	Execution *PastPromptExecution `json:"execution"`
+	Execution *PromptRun `json:"execution"`
 	// Whether `diff` covers all of the work. False while the agent is working, and if its runner was lost.
 	IsDiffFinal bool `json:"isDiffFinal"`
 	// Why it has no diff. Null if it has one.
@@ -5146,7 +6422,7 @@ func (v *PastPrompt) GetPrompt() string { return v.Prompt }
 func (v *PastPrompt) GetTimestamp() time.Time { return v.Timestamp }
 
 // GetExecution returns PastPrompt.Execution, and is useful for accessing the field via an interface.
-func (v *PastPrompt) GetExecution() *PastPromptExecution { return v.Execution }
+func (v *PastPrompt) GetExecution() *PromptRun { return v.Execution }
 
 // GetIsDiffFinal returns PastPrompt.IsDiffFinal, and is useful for accessing the field via an interface.
 func (v *PastPrompt) GetIsDiffFinal() bool { return v.IsDiffFinal }
@@ -5190,62 +6466,6 @@ type PastPromptDiffFilesFileDiffConnection struct {
 
 // GetTotalCount returns PastPromptDiffFilesFileDiffConnection.TotalCount, and is useful for accessing the field via an interface.
 func (v *PastPromptDiffFilesFileDiffConnection) GetTotalCount() int { return v.TotalCount }
-
-// PastPromptExecution includes the requested fields of the GraphQL type Execution.
-// The GraphQL type's documentation follows.
-//
-// One prompt, worked on by an agent.
-type PastPromptExecution struct {
-	// Its id.
-	Id string `json:"id"`
-	// Never UPCOMING.
-	Status TaskStatus `json:"status"`
-	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
-	Reverts *PastPromptExecutionRevertsSubtask `json:"reverts"`
-	// The next attempt. Null unless this one failed and is retried.
-	Retry *PastPromptExecutionRetryExecution `json:"retry"`
-}
-
-// GetId returns PastPromptExecution.Id, and is useful for accessing the field via an interface.
-func (v *PastPromptExecution) GetId() string { return v.Id }
-
-// GetStatus returns PastPromptExecution.Status, and is useful for accessing the field via an interface.
-func (v *PastPromptExecution) GetStatus() TaskStatus { return v.Status }
-
-// GetReverts returns PastPromptExecution.Reverts, and is useful for accessing the field via an interface.
-func (v *PastPromptExecution) GetReverts() *PastPromptExecutionRevertsSubtask { return v.Reverts }
-
-// GetRetry returns PastPromptExecution.Retry, and is useful for accessing the field via an interface.
-func (v *PastPromptExecution) GetRetry() *PastPromptExecutionRetryExecution { return v.Retry }
-
-// PastPromptExecutionRetryExecution includes the requested fields of the GraphQL type Execution.
-// The GraphQL type's documentation follows.
-//
-// One prompt, worked on by an agent.
-type PastPromptExecutionRetryExecution struct {
-	// Its id.
-	Id string `json:"id"`
-	// Never UPCOMING.
-	Status TaskStatus `json:"status"`
-}
-
-// GetId returns PastPromptExecutionRetryExecution.Id, and is useful for accessing the field via an interface.
-func (v *PastPromptExecutionRetryExecution) GetId() string { return v.Id }
-
-// GetStatus returns PastPromptExecutionRetryExecution.Status, and is useful for accessing the field via an interface.
-func (v *PastPromptExecutionRetryExecution) GetStatus() TaskStatus { return v.Status }
-
-// PastPromptExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
-// The GraphQL type's documentation follows.
-//
-// A prompt that reached the agent, and its results.
-type PastPromptExecutionRevertsSubtask struct {
-	// Its number within the session, from 0.
-	Index int `json:"index"`
-}
-
-// GetIndex returns PastPromptExecutionRevertsSubtask.Index, and is useful for accessing the field via an interface.
-func (v *PastPromptExecutionRevertsSubtask) GetIndex() int { return v.Index }
 
 // PauseTaskResponse is returned by PauseTask on success.
 type PauseTaskResponse struct {
@@ -5324,6 +6544,8 @@ type ProjectFolderInput struct {
 	Repository *string `json:"repository"`
 	// The runner's other projects that are inside this folder or contain it. They never run at the same time as this project.
 	Overlaps []string `json:"overlaps"`
+	// The names of the checks that the runner runs in it.
+	Checks []string `json:"checks"`
 }
 
 // GetProject returns ProjectFolderInput.Project, and is useful for accessing the field via an interface.
@@ -5337,6 +6559,173 @@ func (v *ProjectFolderInput) GetRepository() *string { return v.Repository }
 
 // GetOverlaps returns ProjectFolderInput.Overlaps, and is useful for accessing the field via an interface.
 func (v *ProjectFolderInput) GetOverlaps() []string { return v.Overlaps }
+
+// GetChecks returns ProjectFolderInput.Checks, and is useful for accessing the field via an interface.
+func (v *ProjectFolderInput) GetChecks() []string { return v.Checks }
+
+// How a prompt's work turned out.
+type PromptResult string
+
+const (
+	// It has not finished.
+	PromptResultRunning PromptResult = "RUNNING"
+	// It completed, and its checks passed.
+	PromptResultPassed PromptResult = "PASSED"
+	// It completed, and no check ran, or the one that it broke has been removed.
+	PromptResultUnchecked PromptResult = "UNCHECKED"
+	// It completed, and the only checks that fail were failing before it.
+	PromptResultAlreadyFailing PromptResult = "ALREADY_FAILING"
+	// Its checks failed, and passed after a fix.
+	PromptResultFixed PromptResult = "FIXED"
+	// Its checks did not pass, and it was undone.
+	PromptResultUndone PromptResult = "UNDONE"
+	// Its checks failed. A fix may be under way: see `followUps`.
+	PromptResultChecksFailed PromptResult = "CHECKS_FAILED"
+	// A check could not run, so nobody knows whether the work is good.
+	PromptResultCheckError PromptResult = "CHECK_ERROR"
+	// The agent failed or timed out.
+	PromptResultFailed PromptResult = "FAILED"
+	// It was stopped.
+	PromptResultStopped PromptResult = "STOPPED"
+)
+
+var AllPromptResult = []PromptResult{
+	PromptResultRunning,
+	PromptResultPassed,
+	PromptResultUnchecked,
+	PromptResultAlreadyFailing,
+	PromptResultFixed,
+	PromptResultUndone,
+	PromptResultChecksFailed,
+	PromptResultCheckError,
+	PromptResultFailed,
+	PromptResultStopped,
+}
+
+// What a prompt's row shows of its execution.
+type PromptRun struct {
+	// Its id.
+	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// How its work turned out. For a prompt, this includes what later fixes made of it.
+	Result PromptResult `json:"result"`
+	// Its checks, in the order in which they were first reported.
+	Checks []Check `json:"checks"`
+	// For a fix, its number among the prompt's fixes, from 1. Otherwise 0.
+	FixAttempt int `json:"fixAttempt"`
+	// For a fix, the test files that it edited or deleted, up to 100.
+	ChangedTests []string `json:"changedTests"`
+	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null.
+	Continues *PromptRunContinuesExecution `json:"continues"`
+	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
+	Reverts *PromptRunRevertsSubtask `json:"reverts"`
+	// The next attempt. Null unless this one failed and is retried.
+	Retry *PromptRunRetryExecution `json:"retry"`
+}
+
+// GetId returns PromptRun.Id, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetId() string { return v.Id }
+
+// GetStatus returns PromptRun.Status, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetStatus() TaskStatus { return v.Status }
+
+// GetResult returns PromptRun.Result, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetResult() PromptResult { return v.Result }
+
+// GetChecks returns PromptRun.Checks, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetChecks() []Check { return v.Checks }
+
+// GetFixAttempt returns PromptRun.FixAttempt, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetFixAttempt() int { return v.FixAttempt }
+
+// GetChangedTests returns PromptRun.ChangedTests, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetChangedTests() []string { return v.ChangedTests }
+
+// GetContinues returns PromptRun.Continues, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetContinues() *PromptRunContinuesExecution { return v.Continues }
+
+// GetReverts returns PromptRun.Reverts, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetReverts() *PromptRunRevertsSubtask { return v.Reverts }
+
+// GetRetry returns PromptRun.Retry, and is useful for accessing the field via an interface.
+func (v *PromptRun) GetRetry() *PromptRunRetryExecution { return v.Retry }
+
+// PromptRunContinuesExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type PromptRunContinuesExecution struct {
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
+	Subtasks PromptRunContinuesExecutionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetSubtasks returns PromptRunContinuesExecution.Subtasks, and is useful for accessing the field via an interface.
+func (v *PromptRunContinuesExecution) GetSubtasks() PromptRunContinuesExecutionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// PromptRunContinuesExecutionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type PromptRunContinuesExecutionSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []PromptRunContinuesExecutionSubtasksSubtaskConnectionNodesSubtask `json:"nodes"`
+}
+
+// GetNodes returns PromptRunContinuesExecutionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *PromptRunContinuesExecutionSubtasksSubtaskConnection) GetNodes() []PromptRunContinuesExecutionSubtasksSubtaskConnectionNodesSubtask {
+	return v.Nodes
+}
+
+// PromptRunContinuesExecutionSubtasksSubtaskConnectionNodesSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type PromptRunContinuesExecutionSubtasksSubtaskConnectionNodesSubtask struct {
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetIndex returns PromptRunContinuesExecutionSubtasksSubtaskConnectionNodesSubtask.Index, and is useful for accessing the field via an interface.
+func (v *PromptRunContinuesExecutionSubtasksSubtaskConnectionNodesSubtask) GetIndex() int {
+	return v.Index
+}
+
+// PromptRunRetryExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type PromptRunRetryExecution struct {
+	// Its id.
+	Id string `json:"id"`
+	// Never UPCOMING.
+	Status TaskStatus `json:"status"`
+	// How its work turned out. For a prompt, this includes what later fixes made of it.
+	Result PromptResult `json:"result"`
+}
+
+// GetId returns PromptRunRetryExecution.Id, and is useful for accessing the field via an interface.
+func (v *PromptRunRetryExecution) GetId() string { return v.Id }
+
+// GetStatus returns PromptRunRetryExecution.Status, and is useful for accessing the field via an interface.
+func (v *PromptRunRetryExecution) GetStatus() TaskStatus { return v.Status }
+
+// GetResult returns PromptRunRetryExecution.Result, and is useful for accessing the field via an interface.
+func (v *PromptRunRetryExecution) GetResult() PromptResult { return v.Result }
+
+// PromptRunRevertsSubtask includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type PromptRunRevertsSubtask struct {
+	// Its number within the session, from 0.
+	Index int `json:"index"`
+}
+
+// GetIndex returns PromptRunRevertsSubtask.Index, and is useful for accessing the field via an interface.
+func (v *PromptRunRevertsSubtask) GetIndex() int { return v.Index }
 
 // Question includes the GraphQL fields of Intervention requested by the fragment Question.
 // The GraphQL type's documentation follows.
@@ -5667,39 +7056,113 @@ func (v *QueueFailedPromptPretask) GetId() string { return v.Id }
 //
 // One prompt, worked on by an agent.
 type QueueLatestExecution struct {
-	// Its id.
-	Id string `json:"id"`
-	// Never UPCOMING.
-	Status TaskStatus `json:"status"`
+	PromptRun `json:"-"`
 	// Exactly what the agent is given.
 	Prompt string `json:"prompt"`
-	// The subtask that it undoes. Null unless it is a REVERT, or the retry of one.
-	Reverts *QueueLatestExecutionRevertsSubtask `json:"reverts"`
 }
-
-// GetId returns QueueLatestExecution.Id, and is useful for accessing the field via an interface.
-func (v *QueueLatestExecution) GetId() string { return v.Id }
-
-// GetStatus returns QueueLatestExecution.Status, and is useful for accessing the field via an interface.
-func (v *QueueLatestExecution) GetStatus() TaskStatus { return v.Status }
 
 // GetPrompt returns QueueLatestExecution.Prompt, and is useful for accessing the field via an interface.
 func (v *QueueLatestExecution) GetPrompt() string { return v.Prompt }
 
-// GetReverts returns QueueLatestExecution.Reverts, and is useful for accessing the field via an interface.
-func (v *QueueLatestExecution) GetReverts() *QueueLatestExecutionRevertsSubtask { return v.Reverts }
+// GetId returns QueueLatestExecution.Id, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetId() string { return v.PromptRun.Id }
 
-// QueueLatestExecutionRevertsSubtask includes the requested fields of the GraphQL type Subtask.
-// The GraphQL type's documentation follows.
-//
-// A prompt that reached the agent, and its results.
-type QueueLatestExecutionRevertsSubtask struct {
-	// Its number within the session, from 0.
-	Index int `json:"index"`
+// GetStatus returns QueueLatestExecution.Status, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetStatus() TaskStatus { return v.PromptRun.Status }
+
+// GetResult returns QueueLatestExecution.Result, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetResult() PromptResult { return v.PromptRun.Result }
+
+// GetChecks returns QueueLatestExecution.Checks, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetChecks() []Check { return v.PromptRun.Checks }
+
+// GetFixAttempt returns QueueLatestExecution.FixAttempt, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetFixAttempt() int { return v.PromptRun.FixAttempt }
+
+// GetChangedTests returns QueueLatestExecution.ChangedTests, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetChangedTests() []string { return v.PromptRun.ChangedTests }
+
+// GetContinues returns QueueLatestExecution.Continues, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetContinues() *PromptRunContinuesExecution {
+	return v.PromptRun.Continues
 }
 
-// GetIndex returns QueueLatestExecutionRevertsSubtask.Index, and is useful for accessing the field via an interface.
-func (v *QueueLatestExecutionRevertsSubtask) GetIndex() int { return v.Index }
+// GetReverts returns QueueLatestExecution.Reverts, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetReverts() *PromptRunRevertsSubtask { return v.PromptRun.Reverts }
+
+// GetRetry returns QueueLatestExecution.Retry, and is useful for accessing the field via an interface.
+func (v *QueueLatestExecution) GetRetry() *PromptRunRetryExecution { return v.PromptRun.Retry }
+
+func (v *QueueLatestExecution) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*QueueLatestExecution
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.QueueLatestExecution = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.PromptRun)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalQueueLatestExecution struct {
+	Prompt string `json:"prompt"`
+
+	Id string `json:"id"`
+
+	Status TaskStatus `json:"status"`
+
+	Result PromptResult `json:"result"`
+
+	Checks []Check `json:"checks"`
+
+	FixAttempt int `json:"fixAttempt"`
+
+	ChangedTests []string `json:"changedTests"`
+
+	Continues *PromptRunContinuesExecution `json:"continues"`
+
+	Reverts *PromptRunRevertsSubtask `json:"reverts"`
+
+	Retry *PromptRunRetryExecution `json:"retry"`
+}
+
+func (v *QueueLatestExecution) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *QueueLatestExecution) __premarshalJSON() (*__premarshalQueueLatestExecution, error) {
+	var retval __premarshalQueueLatestExecution
+
+	retval.Prompt = v.Prompt
+	retval.Id = v.PromptRun.Id
+	retval.Status = v.PromptRun.Status
+	retval.Result = v.PromptRun.Result
+	retval.Checks = v.PromptRun.Checks
+	retval.FixAttempt = v.PromptRun.FixAttempt
+	retval.ChangedTests = v.PromptRun.ChangedTests
+	retval.Continues = v.PromptRun.Continues
+	retval.Reverts = v.PromptRun.Reverts
+	retval.Retry = v.PromptRun.Retry
+	return &retval, nil
+}
 
 // QueueSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
 // The GraphQL type's documentation follows.
@@ -5759,7 +7222,7 @@ type QueuedPrompt struct {
 	// Its status.
 	Status PretaskStatus `json:"status"`
 	// Its latest execution. Null if it never ran.
-	Execution *QueuedPromptExecution `json:"execution"`
+	Execution *PromptRun `json:"execution"`
 }
 
 // GetId returns QueuedPrompt.Id, and is useful for accessing the field via an interface.
@@ -5772,24 +7235,7 @@ func (v *QueuedPrompt) GetContent() string { return v.Content }
 func (v *QueuedPrompt) GetStatus() PretaskStatus { return v.Status }
 
 // GetExecution returns QueuedPrompt.Execution, and is useful for accessing the field via an interface.
-func (v *QueuedPrompt) GetExecution() *QueuedPromptExecution { return v.Execution }
-
-// QueuedPromptExecution includes the requested fields of the GraphQL type Execution.
-// The GraphQL type's documentation follows.
-//
-// One prompt, worked on by an agent.
-type QueuedPromptExecution struct {
-	// Its id.
-	Id string `json:"id"`
-	// Never UPCOMING.
-	Status TaskStatus `json:"status"`
-}
-
-// GetId returns QueuedPromptExecution.Id, and is useful for accessing the field via an interface.
-func (v *QueuedPromptExecution) GetId() string { return v.Id }
-
-// GetStatus returns QueuedPromptExecution.Status, and is useful for accessing the field via an interface.
-func (v *QueuedPromptExecution) GetStatus() TaskStatus { return v.Status }
+func (v *QueuedPrompt) GetExecution() *PromptRun { return v.Execution }
 
 // ReleaseBotHoldResponse is returned by ReleaseBotHold on success.
 type ReleaseBotHoldResponse struct {
@@ -6004,6 +7450,78 @@ func (v *ReportCheckpointResponse) GetReportCheckpoint() ReportCheckpointReportC
 	return v.ReportCheckpoint
 }
 
+// What a bot says about an execution's checks.
+type ReportChecksInput struct {
+	// The execution's id.
+	ExecutionId string `json:"executionId"`
+	// The claim's `checkKey`. It is required if a runner claimed the execution, so that its agent cannot judge itself.
+	Key *string `json:"key"`
+	// The checks.
+	Checks []CheckInput `json:"checks"`
+	// The agent's reply. If the runner is lost after a check has begun to run, the retry keeps this, and only runs the checks.
+	Summary *string `json:"summary"`
+	// Whether the execution changed no file. A fix that changed nothing gets no further fix.
+	ChangedNothing bool `json:"changedNothing"`
+	// For a fix, the existing test files that it edited or deleted.
+	ChangedTests []string `json:"changedTests"`
+}
+
+// GetExecutionId returns ReportChecksInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *ReportChecksInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetKey returns ReportChecksInput.Key, and is useful for accessing the field via an interface.
+func (v *ReportChecksInput) GetKey() *string { return v.Key }
+
+// GetChecks returns ReportChecksInput.Checks, and is useful for accessing the field via an interface.
+func (v *ReportChecksInput) GetChecks() []CheckInput { return v.Checks }
+
+// GetSummary returns ReportChecksInput.Summary, and is useful for accessing the field via an interface.
+func (v *ReportChecksInput) GetSummary() *string { return v.Summary }
+
+// GetChangedNothing returns ReportChecksInput.ChangedNothing, and is useful for accessing the field via an interface.
+func (v *ReportChecksInput) GetChangedNothing() bool { return v.ChangedNothing }
+
+// GetChangedTests returns ReportChecksInput.ChangedTests, and is useful for accessing the field via an interface.
+func (v *ReportChecksInput) GetChangedTests() []string { return v.ChangedTests }
+
+// ReportChecksReportChecksExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on an execution.
+type ReportChecksReportChecksExecutionPayload struct {
+	// The execution, after the mutation.
+	Execution ReportChecksReportChecksExecutionPayloadExecution `json:"execution"`
+}
+
+// GetExecution returns ReportChecksReportChecksExecutionPayload.Execution, and is useful for accessing the field via an interface.
+func (v *ReportChecksReportChecksExecutionPayload) GetExecution() ReportChecksReportChecksExecutionPayloadExecution {
+	return v.Execution
+}
+
+// ReportChecksReportChecksExecutionPayloadExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ReportChecksReportChecksExecutionPayloadExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportChecksReportChecksExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
+func (v *ReportChecksReportChecksExecutionPayloadExecution) GetId() string { return v.Id }
+
+// ReportChecksResponse is returned by ReportChecks on success.
+type ReportChecksResponse struct {
+	// For a bot: creates or updates an execution's checks by name. Report each as PENDING before the agent starts, and its result before
+	// `finishExecution`. An execution that is finished as COMPLETED then fails if a check failed because of it, could not run, or has no result.
+	ReportChecks ReportChecksReportChecksExecutionPayload `json:"reportChecks"`
+}
+
+// GetReportChecks returns ReportChecksResponse.ReportChecks, and is useful for accessing the field via an interface.
+func (v *ReportChecksResponse) GetReportChecks() ReportChecksReportChecksExecutionPayload {
+	return v.ReportChecks
+}
+
 // ReportMessagesReportMessagesExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -6077,6 +7595,342 @@ type ReportNoDiffResponse struct {
 func (v *ReportNoDiffResponse) GetReportNoDiff() ReportNoDiffReportNoDiffSubtaskPayload {
 	return v.ReportNoDiff
 }
+
+// ReportPrompt includes the requested fields of the GraphQL type Subtask.
+// The GraphQL type's documentation follows.
+//
+// A prompt that reached the agent, and its results.
+type ReportPrompt struct {
+	AnsweredPrompt `json:"-"`
+	// The conversation that it belongs to.
+	Session ReportPromptSession `json:"session"`
+	// The latest attempt that worked on it. Null if it ran outside Errand.
+	Later *ReportPromptLaterExecution `json:"later"`
+}
+
+// GetSession returns ReportPrompt.Session, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetSession() ReportPromptSession { return v.Session }
+
+// GetLater returns ReportPrompt.Later, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetLater() *ReportPromptLaterExecution { return v.Later }
+
+// GetReply returns ReportPrompt.Reply, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetReply() *string { return v.AnsweredPrompt.Reply }
+
+// GetLog returns ReportPrompt.Log, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetLog() AnsweredPromptLogMessageConnection { return v.AnsweredPrompt.Log }
+
+// GetUsage returns ReportPrompt.Usage, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetUsage() AnsweredPromptUsage { return v.AnsweredPrompt.Usage }
+
+// GetEnded returns ReportPrompt.Ended, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetEnded() *AnsweredPromptEndedExecution { return v.AnsweredPrompt.Ended }
+
+// GetId returns ReportPrompt.Id, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetId() string { return v.AnsweredPrompt.PastPrompt.Id }
+
+// GetIndex returns ReportPrompt.Index, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetIndex() int { return v.AnsweredPrompt.PastPrompt.Index }
+
+// GetPrompt returns ReportPrompt.Prompt, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetPrompt() string { return v.AnsweredPrompt.PastPrompt.Prompt }
+
+// GetTimestamp returns ReportPrompt.Timestamp, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetTimestamp() time.Time { return v.AnsweredPrompt.PastPrompt.Timestamp }
+
+// GetExecution returns ReportPrompt.Execution, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetExecution() *PromptRun { return v.AnsweredPrompt.PastPrompt.Execution }
+
+// GetIsDiffFinal returns ReportPrompt.IsDiffFinal, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetIsDiffFinal() bool { return v.AnsweredPrompt.PastPrompt.IsDiffFinal }
+
+// GetNoDiffReason returns ReportPrompt.NoDiffReason, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetNoDiffReason() *string { return v.AnsweredPrompt.PastPrompt.NoDiffReason }
+
+// GetDiff returns ReportPrompt.Diff, and is useful for accessing the field via an interface.
+func (v *ReportPrompt) GetDiff() *PastPromptDiff { return v.AnsweredPrompt.PastPrompt.Diff }
+
+func (v *ReportPrompt) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*ReportPrompt
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.ReportPrompt = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.AnsweredPrompt)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalReportPrompt struct {
+	Session ReportPromptSession `json:"session"`
+
+	Later *ReportPromptLaterExecution `json:"later"`
+
+	Reply *string `json:"reply"`
+
+	Log AnsweredPromptLogMessageConnection `json:"log"`
+
+	Usage AnsweredPromptUsage `json:"usage"`
+
+	Ended *AnsweredPromptEndedExecution `json:"ended"`
+
+	Id string `json:"id"`
+
+	Index int `json:"index"`
+
+	Prompt string `json:"prompt"`
+
+	Timestamp time.Time `json:"timestamp"`
+
+	Execution *PromptRun `json:"execution"`
+
+	IsDiffFinal bool `json:"isDiffFinal"`
+
+	NoDiffReason *string `json:"noDiffReason"`
+
+	Diff *PastPromptDiff `json:"diff"`
+}
+
+func (v *ReportPrompt) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *ReportPrompt) __premarshalJSON() (*__premarshalReportPrompt, error) {
+	var retval __premarshalReportPrompt
+
+	retval.Session = v.Session
+	retval.Later = v.Later
+	retval.Reply = v.AnsweredPrompt.Reply
+	retval.Log = v.AnsweredPrompt.Log
+	retval.Usage = v.AnsweredPrompt.Usage
+	retval.Ended = v.AnsweredPrompt.Ended
+	retval.Id = v.AnsweredPrompt.PastPrompt.Id
+	retval.Index = v.AnsweredPrompt.PastPrompt.Index
+	retval.Prompt = v.AnsweredPrompt.PastPrompt.Prompt
+	retval.Timestamp = v.AnsweredPrompt.PastPrompt.Timestamp
+	retval.Execution = v.AnsweredPrompt.PastPrompt.Execution
+	retval.IsDiffFinal = v.AnsweredPrompt.PastPrompt.IsDiffFinal
+	retval.NoDiffReason = v.AnsweredPrompt.PastPrompt.NoDiffReason
+	retval.Diff = v.AnsweredPrompt.PastPrompt.Diff
+	return &retval, nil
+}
+
+// ReportPromptLaterExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ReportPromptLaterExecution struct {
+	// The executions that continue it, oldest first.
+	FollowUps []ReportPromptLaterExecutionFollowUpsExecution `json:"followUps"`
+}
+
+// GetFollowUps returns ReportPromptLaterExecution.FollowUps, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecution) GetFollowUps() []ReportPromptLaterExecutionFollowUpsExecution {
+	return v.FollowUps
+}
+
+// ReportPromptLaterExecutionFollowUpsExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ReportPromptLaterExecutionFollowUpsExecution struct {
+	PromptRun `json:"-"`
+	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
+	Subtasks ReportPromptLaterExecutionFollowUpsExecutionSubtasksSubtaskConnection `json:"subtasks"`
+}
+
+// GetSubtasks returns ReportPromptLaterExecutionFollowUpsExecution.Subtasks, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetSubtasks() ReportPromptLaterExecutionFollowUpsExecutionSubtasksSubtaskConnection {
+	return v.Subtasks
+}
+
+// GetId returns ReportPromptLaterExecutionFollowUpsExecution.Id, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetId() string { return v.PromptRun.Id }
+
+// GetStatus returns ReportPromptLaterExecutionFollowUpsExecution.Status, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetStatus() TaskStatus {
+	return v.PromptRun.Status
+}
+
+// GetResult returns ReportPromptLaterExecutionFollowUpsExecution.Result, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetResult() PromptResult {
+	return v.PromptRun.Result
+}
+
+// GetChecks returns ReportPromptLaterExecutionFollowUpsExecution.Checks, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetChecks() []Check { return v.PromptRun.Checks }
+
+// GetFixAttempt returns ReportPromptLaterExecutionFollowUpsExecution.FixAttempt, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetFixAttempt() int {
+	return v.PromptRun.FixAttempt
+}
+
+// GetChangedTests returns ReportPromptLaterExecutionFollowUpsExecution.ChangedTests, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetChangedTests() []string {
+	return v.PromptRun.ChangedTests
+}
+
+// GetContinues returns ReportPromptLaterExecutionFollowUpsExecution.Continues, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetContinues() *PromptRunContinuesExecution {
+	return v.PromptRun.Continues
+}
+
+// GetReverts returns ReportPromptLaterExecutionFollowUpsExecution.Reverts, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetReverts() *PromptRunRevertsSubtask {
+	return v.PromptRun.Reverts
+}
+
+// GetRetry returns ReportPromptLaterExecutionFollowUpsExecution.Retry, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecution) GetRetry() *PromptRunRetryExecution {
+	return v.PromptRun.Retry
+}
+
+func (v *ReportPromptLaterExecutionFollowUpsExecution) UnmarshalJSON(b []byte) error {
+
+	if string(b) == "null" {
+		return nil
+	}
+
+	var firstPass struct {
+		*ReportPromptLaterExecutionFollowUpsExecution
+		graphql.NoUnmarshalJSON
+	}
+	firstPass.ReportPromptLaterExecutionFollowUpsExecution = v
+
+	err := json.Unmarshal(b, &firstPass)
+	if err != nil {
+		return err
+	}
+
+	err = json.Unmarshal(
+		b, &v.PromptRun)
+	if err != nil {
+		return err
+	}
+	return nil
+}
+
+type __premarshalReportPromptLaterExecutionFollowUpsExecution struct {
+	Subtasks ReportPromptLaterExecutionFollowUpsExecutionSubtasksSubtaskConnection `json:"subtasks"`
+
+	Id string `json:"id"`
+
+	Status TaskStatus `json:"status"`
+
+	Result PromptResult `json:"result"`
+
+	Checks []Check `json:"checks"`
+
+	FixAttempt int `json:"fixAttempt"`
+
+	ChangedTests []string `json:"changedTests"`
+
+	Continues *PromptRunContinuesExecution `json:"continues"`
+
+	Reverts *PromptRunRevertsSubtask `json:"reverts"`
+
+	Retry *PromptRunRetryExecution `json:"retry"`
+}
+
+func (v *ReportPromptLaterExecutionFollowUpsExecution) MarshalJSON() ([]byte, error) {
+	premarshaled, err := v.__premarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(premarshaled)
+}
+
+func (v *ReportPromptLaterExecutionFollowUpsExecution) __premarshalJSON() (*__premarshalReportPromptLaterExecutionFollowUpsExecution, error) {
+	var retval __premarshalReportPromptLaterExecutionFollowUpsExecution
+
+	retval.Subtasks = v.Subtasks
+	retval.Id = v.PromptRun.Id
+	retval.Status = v.PromptRun.Status
+	retval.Result = v.PromptRun.Result
+	retval.Checks = v.PromptRun.Checks
+	retval.FixAttempt = v.PromptRun.FixAttempt
+	retval.ChangedTests = v.PromptRun.ChangedTests
+	retval.Continues = v.PromptRun.Continues
+	retval.Reverts = v.PromptRun.Reverts
+	retval.Retry = v.PromptRun.Retry
+	return &retval, nil
+}
+
+// ReportPromptLaterExecutionFollowUpsExecutionSubtasksSubtaskConnection includes the requested fields of the GraphQL type SubtaskConnection.
+// The GraphQL type's documentation follows.
+//
+// A page of subtasks.
+type ReportPromptLaterExecutionFollowUpsExecutionSubtasksSubtaskConnection struct {
+	// The subtasks.
+	Nodes []AnsweredPrompt `json:"nodes"`
+}
+
+// GetNodes returns ReportPromptLaterExecutionFollowUpsExecutionSubtasksSubtaskConnection.Nodes, and is useful for accessing the field via an interface.
+func (v *ReportPromptLaterExecutionFollowUpsExecutionSubtasksSubtaskConnection) GetNodes() []AnsweredPrompt {
+	return v.Nodes
+}
+
+// ReportPromptSession includes the requested fields of the GraphQL type Session.
+// The GraphQL type's documentation follows.
+//
+// One conversation with an agent. It keeps the bot and the project that it began with.
+type ReportPromptSession struct {
+	// Its id.
+	Id string `json:"id"`
+	// The title that it was opened with, or its task's when it began. Null if it has none.
+	Title *string `json:"title"`
+	// The branch of its worktree. Null without one.
+	Branch *string `json:"branch"`
+	// Null until it first runs.
+	Task *ReportPromptSessionTask `json:"task"`
+}
+
+// GetId returns ReportPromptSession.Id, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetId() string { return v.Id }
+
+// GetTitle returns ReportPromptSession.Title, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetTitle() *string { return v.Title }
+
+// GetBranch returns ReportPromptSession.Branch, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetBranch() *string { return v.Branch }
+
+// GetTask returns ReportPromptSession.Task, and is useful for accessing the field via an interface.
+func (v *ReportPromptSession) GetTask() *ReportPromptSessionTask { return v.Task }
+
+// ReportPromptSessionTask includes the requested fields of the GraphQL type Task.
+// The GraphQL type's documentation follows.
+//
+// What to do, and by which bot.
+type ReportPromptSessionTask struct {
+	// Its id.
+	Id string `json:"id"`
+	// A few words that name the task.
+	Title string `json:"title"`
+}
+
+// GetId returns ReportPromptSessionTask.Id, and is useful for accessing the field via an interface.
+func (v *ReportPromptSessionTask) GetId() string { return v.Id }
+
+// GetTitle returns ReportPromptSessionTask.Title, and is useful for accessing the field via an interface.
+func (v *ReportPromptSessionTask) GetTitle() string { return v.Title }
 
 // What a runner says about an execution's sandbox. It may be repeated.
 type ReportSandboxInput struct {
@@ -6195,6 +8049,67 @@ func (v *ReportSessionResponse) GetReportSession() ReportSessionReportSessionSes
 	return v.ReportSession
 }
 
+// A bot's observation that its agent makes no progress.
+type ReportStallInput struct {
+	// The execution's id.
+	ExecutionId string `json:"executionId"`
+	// What it observed.
+	Kind StallKind `json:"kind"`
+	// A sentence for people, such as which call is repeated.
+	Description *string `json:"description"`
+	// Any unique text. A repeat with the same key changes nothing.
+	IdempotencyKey *string `json:"idempotencyKey"`
+}
+
+// GetExecutionId returns ReportStallInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *ReportStallInput) GetExecutionId() string { return v.ExecutionId }
+
+// GetKind returns ReportStallInput.Kind, and is useful for accessing the field via an interface.
+func (v *ReportStallInput) GetKind() StallKind { return v.Kind }
+
+// GetDescription returns ReportStallInput.Description, and is useful for accessing the field via an interface.
+func (v *ReportStallInput) GetDescription() *string { return v.Description }
+
+// GetIdempotencyKey returns ReportStallInput.IdempotencyKey, and is useful for accessing the field via an interface.
+func (v *ReportStallInput) GetIdempotencyKey() *string { return v.IdempotencyKey }
+
+// ReportStallReportStallExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
+// The GraphQL type's documentation follows.
+//
+// The result of a mutation on an execution.
+type ReportStallReportStallExecutionPayload struct {
+	// The execution, after the mutation.
+	Execution ReportStallReportStallExecutionPayloadExecution `json:"execution"`
+}
+
+// GetExecution returns ReportStallReportStallExecutionPayload.Execution, and is useful for accessing the field via an interface.
+func (v *ReportStallReportStallExecutionPayload) GetExecution() ReportStallReportStallExecutionPayloadExecution {
+	return v.Execution
+}
+
+// ReportStallReportStallExecutionPayloadExecution includes the requested fields of the GraphQL type Execution.
+// The GraphQL type's documentation follows.
+//
+// One prompt, worked on by an agent.
+type ReportStallReportStallExecutionPayloadExecution struct {
+	// Its id.
+	Id string `json:"id"`
+}
+
+// GetId returns ReportStallReportStallExecutionPayloadExecution.Id, and is useful for accessing the field via an interface.
+func (v *ReportStallReportStallExecutionPayloadExecution) GetId() string { return v.Id }
+
+// ReportStallResponse is returned by ReportStall on success.
+type ReportStallResponse struct {
+	// For a bot: says that its agent makes no progress. A loop halts the execution and asks a person. A silence is only reported.
+	ReportStall ReportStallReportStallExecutionPayload `json:"reportStall"`
+}
+
+// GetReportStall returns ReportStallResponse.ReportStall, and is useful for accessing the field via an interface.
+func (v *ReportStallResponse) GetReportStall() ReportStallReportStallExecutionPayload {
+	return v.ReportStall
+}
+
 // ReportStepsReportStepsExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
 //
@@ -6231,6 +8146,105 @@ type ReportStepsResponse struct {
 func (v *ReportStepsResponse) GetReportSteps() ReportStepsReportStepsExecutionPayload {
 	return v.ReportSteps
 }
+
+// ReportTotals includes the requested fields of the GraphQL type ReportTotals.
+// The GraphQL type's documentation follows.
+//
+// A period's prompts by result, and what all its executions used.
+type ReportTotals struct {
+	// All its prompts.
+	Prompts int `json:"prompts"`
+	// Those that are RUNNING.
+	Running int `json:"running"`
+	// Those that PASSED.
+	Passed int `json:"passed"`
+	// Those that are UNCHECKED.
+	Unchecked int `json:"unchecked"`
+	// Those that are ALREADY_FAILING.
+	AlreadyFailing int `json:"alreadyFailing"`
+	// Those that were FIXED.
+	Fixed int `json:"fixed"`
+	// Those that were UNDONE.
+	Undone int `json:"undone"`
+	// Those whose result is CHECKS_FAILED, CHECK_ERROR or FAILED.
+	Failed int `json:"failed"`
+	// Those that were STOPPED.
+	Stopped int `json:"stopped"`
+	// The tokens that count against budgets.
+	TokenUsage int64 `json:"tokenUsage"`
+	// The usage that was reported.
+	Usage ReportTotalsUsage `json:"usage"`
+	// How many executions reported no cost, and so are missing from `usage.costUsd`.
+	UnpricedExecutions int `json:"unpricedExecutions"`
+}
+
+// GetPrompts returns ReportTotals.Prompts, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetPrompts() int { return v.Prompts }
+
+// GetRunning returns ReportTotals.Running, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetRunning() int { return v.Running }
+
+// GetPassed returns ReportTotals.Passed, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetPassed() int { return v.Passed }
+
+// GetUnchecked returns ReportTotals.Unchecked, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetUnchecked() int { return v.Unchecked }
+
+// GetAlreadyFailing returns ReportTotals.AlreadyFailing, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetAlreadyFailing() int { return v.AlreadyFailing }
+
+// GetFixed returns ReportTotals.Fixed, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetFixed() int { return v.Fixed }
+
+// GetUndone returns ReportTotals.Undone, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetUndone() int { return v.Undone }
+
+// GetFailed returns ReportTotals.Failed, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetFailed() int { return v.Failed }
+
+// GetStopped returns ReportTotals.Stopped, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetStopped() int { return v.Stopped }
+
+// GetTokenUsage returns ReportTotals.TokenUsage, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetTokenUsage() int64 { return v.TokenUsage }
+
+// GetUsage returns ReportTotals.Usage, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetUsage() ReportTotalsUsage { return v.Usage }
+
+// GetUnpricedExecutions returns ReportTotals.UnpricedExecutions, and is useful for accessing the field via an interface.
+func (v *ReportTotals) GetUnpricedExecutions() int { return v.UnpricedExecutions }
+
+// ReportTotalsUsage includes the requested fields of the GraphQL type Usage.
+// The GraphQL type's documentation follows.
+//
+// Tokens and their cost.
+type ReportTotalsUsage struct {
+	// Tokens sent to the model, apart from cached ones.
+	InputTokens int64 `json:"inputTokens"`
+	// Tokens that the model wrote.
+	OutputTokens int64 `json:"outputTokens"`
+	// Tokens read from the model's cache.
+	CacheReadTokens int64 `json:"cacheReadTokens"`
+	// Tokens written to the model's cache.
+	CacheWriteTokens int64 `json:"cacheWriteTokens"`
+	// In US dollars. Null if no cost was reported.
+	CostUsd *float64 `json:"costUsd"`
+}
+
+// GetInputTokens returns ReportTotalsUsage.InputTokens, and is useful for accessing the field via an interface.
+func (v *ReportTotalsUsage) GetInputTokens() int64 { return v.InputTokens }
+
+// GetOutputTokens returns ReportTotalsUsage.OutputTokens, and is useful for accessing the field via an interface.
+func (v *ReportTotalsUsage) GetOutputTokens() int64 { return v.OutputTokens }
+
+// GetCacheReadTokens returns ReportTotalsUsage.CacheReadTokens, and is useful for accessing the field via an interface.
+func (v *ReportTotalsUsage) GetCacheReadTokens() int64 { return v.CacheReadTokens }
+
+// GetCacheWriteTokens returns ReportTotalsUsage.CacheWriteTokens, and is useful for accessing the field via an interface.
+func (v *ReportTotalsUsage) GetCacheWriteTokens() int64 { return v.CacheWriteTokens }
+
+// GetCostUsd returns ReportTotalsUsage.CostUsd, and is useful for accessing the field via an interface.
+func (v *ReportTotalsUsage) GetCostUsd() *float64 { return v.CostUsd }
 
 // ReportUsageReportUsageExecutionPayload includes the requested fields of the GraphQL type ExecutionPayload.
 // The GraphQL type's documentation follows.
@@ -7135,6 +9149,53 @@ type SetAutoExecuteSetAutoExecuteSessionPayloadSession struct {
 // GetId returns SetAutoExecuteSetAutoExecuteSessionPayloadSession.Id, and is useful for accessing the field via an interface.
 func (v *SetAutoExecuteSetAutoExecuteSessionPayloadSession) GetId() string { return v.Id }
 
+// A daily cap. With neither limit, it removes the cap.
+type SetDailyCapInput struct {
+	// The bot. Without it, the cap is the workspace's.
+	BotId *string `json:"botId"`
+	// The limit in US dollars.
+	MaxCostUsd *float64 `json:"maxCostUsd"`
+	// The limit in tokens.
+	MaxTokens *int64 `json:"maxTokens"`
+	// The IANA time zone in which a day begins.
+	Timezone string `json:"timezone"`
+}
+
+// GetBotId returns SetDailyCapInput.BotId, and is useful for accessing the field via an interface.
+func (v *SetDailyCapInput) GetBotId() *string { return v.BotId }
+
+// GetMaxCostUsd returns SetDailyCapInput.MaxCostUsd, and is useful for accessing the field via an interface.
+func (v *SetDailyCapInput) GetMaxCostUsd() *float64 { return v.MaxCostUsd }
+
+// GetMaxTokens returns SetDailyCapInput.MaxTokens, and is useful for accessing the field via an interface.
+func (v *SetDailyCapInput) GetMaxTokens() *int64 { return v.MaxTokens }
+
+// GetTimezone returns SetDailyCapInput.Timezone, and is useful for accessing the field via an interface.
+func (v *SetDailyCapInput) GetTimezone() string { return v.Timezone }
+
+// SetDailyCapResponse is returned by SetDailyCap on success.
+type SetDailyCapResponse struct {
+	// For an admin: replaces or removes the daily cap of a bot or of the workspace.
+	SetDailyCap SetDailyCapSetDailyCapDailyCapPayload `json:"setDailyCap"`
+}
+
+// GetSetDailyCap returns SetDailyCapResponse.SetDailyCap, and is useful for accessing the field via an interface.
+func (v *SetDailyCapResponse) GetSetDailyCap() SetDailyCapSetDailyCapDailyCapPayload {
+	return v.SetDailyCap
+}
+
+// SetDailyCapSetDailyCapDailyCapPayload includes the requested fields of the GraphQL type DailyCapPayload.
+// The GraphQL type's documentation follows.
+//
+// A daily cap that was set.
+type SetDailyCapSetDailyCapDailyCapPayload struct {
+	// The cap. Null if it was removed.
+	DailyCap *DailyCap `json:"dailyCap"`
+}
+
+// GetDailyCap returns SetDailyCapSetDailyCapDailyCapPayload.DailyCap, and is useful for accessing the field via an interface.
+func (v *SetDailyCapSetDailyCapDailyCapPayload) GetDailyCap() *DailyCap { return v.DailyCap }
+
 // SetScheduleEnabledResponse is returned by SetScheduleEnabled on success.
 type SetScheduleEnabledResponse struct {
 	// Turns a task's schedule on or off. Occurrences that pass while it is off never run.
@@ -7249,6 +9310,21 @@ func (v *SpendUsage) GetCacheWriteTokens() int64 { return v.CacheWriteTokens }
 
 // GetCostUsd returns SpendUsage.CostUsd, and is useful for accessing the field via an interface.
 func (v *SpendUsage) GetCostUsd() *float64 { return v.CostUsd }
+
+// How an agent has stopped making progress.
+type StallKind string
+
+const (
+	// It keeps making the same tool call, with the same result and no file changed.
+	StallKindLoop StallKind = "LOOP"
+	// It has said and done nothing for a long time.
+	StallKindSilence StallKind = "SILENCE"
+)
+
+var AllStallKind = []StallKind{
+	StallKindLoop,
+	StallKindSilence,
+}
 
 // StartTaskResponse is returned by StartTask on success.
 type StartTaskResponse struct {
@@ -7510,6 +9586,16 @@ type Task struct {
 	MaxAttempts int `json:"maxAttempts"`
 	// The tokens that a session may use before a person is asked whether to continue. Null if there is no limit.
 	TokenBudget *int64 `json:"tokenBudget"`
+	// The US dollars that a session may cost before a person is asked whether to continue. Null if there is no limit.
+	MaxCostUsd *float64 `json:"maxCostUsd"`
+	// The names of the only checks that run after its prompts. Null if all of its project's do, and empty if none does.
+	Checks []string `json:"checks"`
+	// How many times a failed check goes back to the agent as a fix prompt.
+	FixAttempts int `json:"fixAttempts"`
+	// What follows when a check still fails after the fixes: HOLD or UNDO.
+	OnCheckFailure CheckFailureAction `json:"onCheckFailure"`
+	// How long a question waits before it is declined, and the agent is told to go on without it. Null if it waits for good.
+	UnansweredSeconds *int `json:"unansweredSeconds"`
 	// Whether it runs again automatically.
 	ScheduleType ScheduleType `json:"scheduleType"`
 	// When it starts automatically. Null if only people start it.
@@ -7561,6 +9647,21 @@ func (v *Task) GetMaxAttempts() int { return v.MaxAttempts }
 
 // GetTokenBudget returns Task.TokenBudget, and is useful for accessing the field via an interface.
 func (v *Task) GetTokenBudget() *int64 { return v.TokenBudget }
+
+// GetMaxCostUsd returns Task.MaxCostUsd, and is useful for accessing the field via an interface.
+func (v *Task) GetMaxCostUsd() *float64 { return v.MaxCostUsd }
+
+// GetChecks returns Task.Checks, and is useful for accessing the field via an interface.
+func (v *Task) GetChecks() []string { return v.Checks }
+
+// GetFixAttempts returns Task.FixAttempts, and is useful for accessing the field via an interface.
+func (v *Task) GetFixAttempts() int { return v.FixAttempts }
+
+// GetOnCheckFailure returns Task.OnCheckFailure, and is useful for accessing the field via an interface.
+func (v *Task) GetOnCheckFailure() CheckFailureAction { return v.OnCheckFailure }
+
+// GetUnansweredSeconds returns Task.UnansweredSeconds, and is useful for accessing the field via an interface.
+func (v *Task) GetUnansweredSeconds() *int { return v.UnansweredSeconds }
 
 // GetScheduleType returns Task.ScheduleType, and is useful for accessing the field via an interface.
 func (v *Task) GetScheduleType() ScheduleType { return v.ScheduleType }
@@ -7836,6 +9937,10 @@ const (
 	TriggerPretask Trigger = "PRETASK"
 	// A person undid a prompt. The session's runner does this itself, without the agent.
 	TriggerRevert Trigger = "REVERT"
+	// A check failed, and the agent is asked to fix that.
+	TriggerFix Trigger = "FIX"
+	// A person retried a prompt whose work is done but whose checks did not pass. The runner runs the checks, without the agent.
+	TriggerCheck Trigger = "CHECK"
 )
 
 var AllTrigger = []Trigger{
@@ -7846,6 +9951,8 @@ var AllTrigger = []Trigger{
 	TriggerPrompt,
 	TriggerPretask,
 	TriggerRevert,
+	TriggerFix,
+	TriggerCheck,
 }
 
 // Turn includes the requested fields of the GraphQL type Execution.
@@ -7912,6 +10019,33 @@ func (v *Turn) GetSteps() []Step { return v.Execution.Steps }
 
 // GetTokenUsage returns Turn.TokenUsage, and is useful for accessing the field via an interface.
 func (v *Turn) GetTokenUsage() int64 { return v.Execution.TokenUsage }
+
+// GetUsage returns Turn.Usage, and is useful for accessing the field via an interface.
+func (v *Turn) GetUsage() ExecutionUsage { return v.Execution.Usage }
+
+// GetResult returns Turn.Result, and is useful for accessing the field via an interface.
+func (v *Turn) GetResult() PromptResult { return v.Execution.Result }
+
+// GetChecks returns Turn.Checks, and is useful for accessing the field via an interface.
+func (v *Turn) GetChecks() []Check { return v.Execution.Checks }
+
+// GetContinues returns Turn.Continues, and is useful for accessing the field via an interface.
+func (v *Turn) GetContinues() *ExecutionContinuesExecution { return v.Execution.Continues }
+
+// GetReverts returns Turn.Reverts, and is useful for accessing the field via an interface.
+func (v *Turn) GetReverts() *ExecutionRevertsSubtask { return v.Execution.Reverts }
+
+// GetFixAttempt returns Turn.FixAttempt, and is useful for accessing the field via an interface.
+func (v *Turn) GetFixAttempt() int { return v.Execution.FixAttempt }
+
+// GetIsChecksOnly returns Turn.IsChecksOnly, and is useful for accessing the field via an interface.
+func (v *Turn) GetIsChecksOnly() bool { return v.Execution.IsChecksOnly }
+
+// GetChangedTests returns Turn.ChangedTests, and is useful for accessing the field via an interface.
+func (v *Turn) GetChangedTests() []string { return v.Execution.ChangedTests }
+
+// GetSilentSince returns Turn.SilentSince, and is useful for accessing the field via an interface.
+func (v *Turn) GetSilentSince() *time.Time { return v.Execution.SilentSince }
 
 // GetSummary returns Turn.Summary, and is useful for accessing the field via an interface.
 func (v *Turn) GetSummary() *string { return v.Execution.Summary }
@@ -7997,6 +10131,24 @@ type __premarshalTurn struct {
 
 	TokenUsage int64 `json:"tokenUsage"`
 
+	Usage ExecutionUsage `json:"usage"`
+
+	Result PromptResult `json:"result"`
+
+	Checks []Check `json:"checks"`
+
+	Continues *ExecutionContinuesExecution `json:"continues"`
+
+	Reverts *ExecutionRevertsSubtask `json:"reverts"`
+
+	FixAttempt int `json:"fixAttempt"`
+
+	IsChecksOnly bool `json:"isChecksOnly"`
+
+	ChangedTests []string `json:"changedTests"`
+
+	SilentSince *time.Time `json:"silentSince"`
+
 	Summary *string `json:"summary"`
 
 	Error *ExecutionError `json:"error"`
@@ -8042,6 +10194,15 @@ func (v *Turn) __premarshalJSON() (*__premarshalTurn, error) {
 	retval.WaitingUntil = v.Execution.WaitingUntil
 	retval.Steps = v.Execution.Steps
 	retval.TokenUsage = v.Execution.TokenUsage
+	retval.Usage = v.Execution.Usage
+	retval.Result = v.Execution.Result
+	retval.Checks = v.Execution.Checks
+	retval.Continues = v.Execution.Continues
+	retval.Reverts = v.Execution.Reverts
+	retval.FixAttempt = v.Execution.FixAttempt
+	retval.IsChecksOnly = v.Execution.IsChecksOnly
+	retval.ChangedTests = v.Execution.ChangedTests
+	retval.SilentSince = v.Execution.SilentSince
 	retval.Summary = v.Execution.Summary
 	retval.Error = v.Execution.Error
 	retval.Sandbox = v.Execution.Sandbox
@@ -8261,25 +10422,6 @@ type UpdateTaskResultTaskPayload struct {
 // GetTask returns UpdateTaskResultTaskPayload.Task, and is useful for accessing the field via an interface.
 func (v *UpdateTaskResultTaskPayload) GetTask() Task { return v.Task }
 
-// Changes to a webhook. An omitted field is unchanged.
-type UpdateWebhookInput struct {
-	// Where to post.
-	Url *string `json:"url"`
-	// The format of the request bodies.
-	Format *WebhookFormat `json:"format"`
-	// The names of the event types or interfaces to send. An empty list sends all.
-	Types []string `json:"types"`
-}
-
-// GetUrl returns UpdateWebhookInput.Url, and is useful for accessing the field via an interface.
-func (v *UpdateWebhookInput) GetUrl() *string { return v.Url }
-
-// GetFormat returns UpdateWebhookInput.Format, and is useful for accessing the field via an interface.
-func (v *UpdateWebhookInput) GetFormat() *WebhookFormat { return v.Format }
-
-// GetTypes returns UpdateWebhookInput.Types, and is useful for accessing the field via an interface.
-func (v *UpdateWebhookInput) GetTypes() []string { return v.Types }
-
 // UpdateWebhookResponse is returned by UpdateWebhook on success.
 type UpdateWebhookResponse struct {
 	// Changes a webhook. Its undelivered events are retried at once. For admins.
@@ -8453,6 +10595,8 @@ const (
 	WaitReasonRetryDelay WaitReason = "RETRY_DELAY"
 	// The bot's quota has run out.
 	WaitReasonQuota WaitReason = "QUOTA"
+	// Its bot or its workspace has reached a daily cap.
+	WaitReasonDailyCap WaitReason = "DAILY_CAP"
 )
 
 var AllWaitReason = []WaitReason{
@@ -8462,6 +10606,7 @@ var AllWaitReason = []WaitReason{
 	WaitReasonConcurrency,
 	WaitReasonRetryDelay,
 	WaitReasonQuota,
+	WaitReasonDailyCap,
 }
 
 // Webhook includes the GraphQL fields of Webhook requested by the fragment Webhook.
@@ -8485,6 +10630,8 @@ type Webhook struct {
 	LastMissedAt *time.Time `json:"lastMissedAt"`
 	// Which event it skipped then, and why. Null if it has skipped none.
 	LastMissed *string `json:"lastMissed"`
+	// When it gets the report each day. Null if it does not.
+	Digest *WebhookDigest `json:"digest"`
 	// When it was created.
 	CreatedAt time.Time `json:"createdAt"`
 }
@@ -8513,8 +10660,28 @@ func (v *Webhook) GetLastMissedAt() *time.Time { return v.LastMissedAt }
 // GetLastMissed returns Webhook.LastMissed, and is useful for accessing the field via an interface.
 func (v *Webhook) GetLastMissed() *string { return v.LastMissed }
 
+// GetDigest returns Webhook.Digest, and is useful for accessing the field via an interface.
+func (v *Webhook) GetDigest() *WebhookDigest { return v.Digest }
+
 // GetCreatedAt returns Webhook.CreatedAt, and is useful for accessing the field via an interface.
 func (v *Webhook) GetCreatedAt() time.Time { return v.CreatedAt }
+
+// WebhookDigest includes the requested fields of the GraphQL type Digest.
+// The GraphQL type's documentation follows.
+//
+// When a webhook gets the report of all that happened since its last digest.
+type WebhookDigest struct {
+	// The time of day, as in `07:30`.
+	Time string `json:"time"`
+	// The IANA time zone.
+	Timezone string `json:"timezone"`
+}
+
+// GetTime returns WebhookDigest.Time, and is useful for accessing the field via an interface.
+func (v *WebhookDigest) GetTime() string { return v.Time }
+
+// GetTimezone returns WebhookDigest.Timezone, and is useful for accessing the field via an interface.
+func (v *WebhookDigest) GetTimezone() string { return v.Timezone }
 
 // The format of a webhook's request bodies.
 type WebhookFormat string
@@ -8814,6 +10981,22 @@ type __FinishImportInput struct {
 // GetInput returns __FinishImportInput.Input, and is useful for accessing the field via an interface.
 func (v *__FinishImportInput) GetInput() FinishImportInput { return v.Input }
 
+// __GetAnsweredPromptInput is used internally by genqlient
+type __GetAnsweredPromptInput struct {
+	Id string `json:"id"`
+}
+
+// GetId returns __GetAnsweredPromptInput.Id, and is useful for accessing the field via an interface.
+func (v *__GetAnsweredPromptInput) GetId() string { return v.Id }
+
+// __GetCheckOutputsInput is used internally by genqlient
+type __GetCheckOutputsInput struct {
+	ExecutionId string `json:"executionId"`
+}
+
+// GetExecutionId returns __GetCheckOutputsInput.ExecutionId, and is useful for accessing the field via an interface.
+func (v *__GetCheckOutputsInput) GetExecutionId() string { return v.ExecutionId }
+
 // __GetDeliveryInput is used internally by genqlient
 type __GetDeliveryInput struct {
 	MessageId string `json:"messageId"`
@@ -8929,6 +11112,14 @@ type __GetRecordInput struct {
 
 // GetExecutionId returns __GetRecordInput.ExecutionId, and is useful for accessing the field via an interface.
 func (v *__GetRecordInput) GetExecutionId() string { return v.ExecutionId }
+
+// __GetReportTotalsInput is used internally by genqlient
+type __GetReportTotalsInput struct {
+	Since *time.Time `json:"since"`
+}
+
+// GetSince returns __GetReportTotalsInput.Since, and is useful for accessing the field via an interface.
+func (v *__GetReportTotalsInput) GetSince() *time.Time { return v.Since }
 
 // __GetSessionDiffRefsInput is used internally by genqlient
 type __GetSessionDiffRefsInput struct {
@@ -9070,6 +11261,14 @@ func (v *__ListAskedInput) GetFirst() int { return v.First }
 // GetAfter returns __ListAskedInput.After, and is useful for accessing the field via an interface.
 func (v *__ListAskedInput) GetAfter() *string { return v.After }
 
+// __ListAttentionInput is used internally by genqlient
+type __ListAttentionInput struct {
+	Since *time.Time `json:"since"`
+}
+
+// GetSince returns __ListAttentionInput.Since, and is useful for accessing the field via an interface.
+func (v *__ListAttentionInput) GetSince() *time.Time { return v.Since }
+
 // __ListBotTokensInput is used internally by genqlient
 type __ListBotTokensInput struct {
 	Id string `json:"id"`
@@ -9194,6 +11393,22 @@ func (v *__ListPromptCheckpointsInput) GetSubtaskId() string { return v.SubtaskI
 // GetAfter returns __ListPromptCheckpointsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListPromptCheckpointsInput) GetAfter() *string { return v.After }
 
+// __ListPromptMessagesInput is used internally by genqlient
+type __ListPromptMessagesInput struct {
+	SubtaskId string  `json:"subtaskId"`
+	First     int     `json:"first"`
+	After     *string `json:"after"`
+}
+
+// GetSubtaskId returns __ListPromptMessagesInput.SubtaskId, and is useful for accessing the field via an interface.
+func (v *__ListPromptMessagesInput) GetSubtaskId() string { return v.SubtaskId }
+
+// GetFirst returns __ListPromptMessagesInput.First, and is useful for accessing the field via an interface.
+func (v *__ListPromptMessagesInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListPromptMessagesInput.After, and is useful for accessing the field via an interface.
+func (v *__ListPromptMessagesInput) GetAfter() *string { return v.After }
+
 // __ListQuestionsInput is used internally by genqlient
 type __ListQuestionsInput struct {
 	TaskId *string `json:"taskId"`
@@ -9209,6 +11424,22 @@ func (v *__ListQuestionsInput) GetFirst() int { return v.First }
 
 // GetAfter returns __ListQuestionsInput.After, and is useful for accessing the field via an interface.
 func (v *__ListQuestionsInput) GetAfter() *string { return v.After }
+
+// __ListReportPromptsInput is used internally by genqlient
+type __ListReportPromptsInput struct {
+	Since time.Time `json:"since"`
+	First int       `json:"first"`
+	After *string   `json:"after"`
+}
+
+// GetSince returns __ListReportPromptsInput.Since, and is useful for accessing the field via an interface.
+func (v *__ListReportPromptsInput) GetSince() time.Time { return v.Since }
+
+// GetFirst returns __ListReportPromptsInput.First, and is useful for accessing the field via an interface.
+func (v *__ListReportPromptsInput) GetFirst() int { return v.First }
+
+// GetAfter returns __ListReportPromptsInput.After, and is useful for accessing the field via an interface.
+func (v *__ListReportPromptsInput) GetAfter() *string { return v.After }
 
 // __ListRulesInput is used internally by genqlient
 type __ListRulesInput struct {
@@ -9370,6 +11601,14 @@ type __ReportCheckpointInput struct {
 // GetInput returns __ReportCheckpointInput.Input, and is useful for accessing the field via an interface.
 func (v *__ReportCheckpointInput) GetInput() ReportCheckpointInput { return v.Input }
 
+// __ReportChecksInput is used internally by genqlient
+type __ReportChecksInput struct {
+	Input ReportChecksInput `json:"input"`
+}
+
+// GetInput returns __ReportChecksInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportChecksInput) GetInput() ReportChecksInput { return v.Input }
+
 // __ReportMessagesInput is used internally by genqlient
 type __ReportMessagesInput struct {
 	ExecutionId string            `json:"executionId"`
@@ -9409,6 +11648,14 @@ type __ReportSessionInput struct {
 
 // GetInput returns __ReportSessionInput.Input, and is useful for accessing the field via an interface.
 func (v *__ReportSessionInput) GetInput() ReportSessionInput { return v.Input }
+
+// __ReportStallInput is used internally by genqlient
+type __ReportStallInput struct {
+	Input ReportStallInput `json:"input"`
+}
+
+// GetInput returns __ReportStallInput.Input, and is useful for accessing the field via an interface.
+func (v *__ReportStallInput) GetInput() ReportStallInput { return v.Input }
 
 // __ReportStepsInput is used internally by genqlient
 type __ReportStepsInput struct {
@@ -9542,6 +11789,14 @@ func (v *__SetAutoExecuteInput) GetSessionId() string { return v.SessionId }
 // GetEnabled returns __SetAutoExecuteInput.Enabled, and is useful for accessing the field via an interface.
 func (v *__SetAutoExecuteInput) GetEnabled() bool { return v.Enabled }
 
+// __SetDailyCapInput is used internally by genqlient
+type __SetDailyCapInput struct {
+	Input SetDailyCapInput `json:"input"`
+}
+
+// GetInput returns __SetDailyCapInput.Input, and is useful for accessing the field via an interface.
+func (v *__SetDailyCapInput) GetInput() SetDailyCapInput { return v.Input }
+
 // __SetScheduleEnabledInput is used internally by genqlient
 type __SetScheduleEnabledInput struct {
 	TaskId  string `json:"taskId"`
@@ -9664,15 +11919,15 @@ func (v *__UpdateTaskInput) GetChanges() TaskChanges { return v.Changes }
 
 // __UpdateWebhookInput is used internally by genqlient
 type __UpdateWebhookInput struct {
-	Id    string             `json:"id"`
-	Input UpdateWebhookInput `json:"input"`
+	Id    string         `json:"id"`
+	Input WebhookChanges `json:"input"`
 }
 
 // GetId returns __UpdateWebhookInput.Id, and is useful for accessing the field via an interface.
 func (v *__UpdateWebhookInput) GetId() string { return v.Id }
 
 // GetInput returns __UpdateWebhookInput.Input, and is useful for accessing the field via an interface.
-func (v *__UpdateWebhookInput) GetInput() UpdateWebhookInput { return v.Input }
+func (v *__UpdateWebhookInput) GetInput() WebhookChanges { return v.Input }
 
 // __WithdrawQuestionInput is used internally by genqlient
 type __WithdrawQuestionInput struct {
@@ -10244,6 +12499,7 @@ mutation ClaimExecution ($runnerId: ID!, $projects: [String!]!, $worktreeProject
 			}
 		}
 		secret
+		checkKey
 	}
 }
 `
@@ -10286,6 +12542,7 @@ const ClaimRetry_Operation = `
 mutation ClaimRetry ($executionId: ID!, $runnerId: ID!, $leaseSeconds: Int!) {
 	claimExecution(input: {executionId:$executionId,runnerId:$runnerId,leaseSeconds:$leaseSeconds}) {
 		secret
+		checkKey
 	}
 }
 `
@@ -10441,6 +12698,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -10498,6 +12760,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -10518,6 +12797,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -10610,6 +12897,10 @@ fragment Webhook on Webhook {
 	lastError
 	lastMissedAt
 	lastMissed
+	digest {
+		time
+		timezone
+	}
 	createdAt
 }
 `
@@ -10963,6 +13254,147 @@ func FinishImport(
 	}
 
 	data_ = &FinishImportResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetAnsweredPrompt.
+const GetAnsweredPrompt_Operation = `
+query GetAnsweredPrompt ($id: ID!) {
+	subtask(id: $id) {
+		... AnsweredPrompt
+	}
+}
+fragment AnsweredPrompt on Subtask {
+	... PastPrompt
+	reply
+	log: messages(last: 3, kinds: [LOG]) {
+		nodes {
+			body
+		}
+	}
+	usage {
+		costUsd
+	}
+	ended: execution {
+		duration
+		error {
+			code
+			message
+		}
+	}
+}
+fragment PastPrompt on Subtask {
+	id
+	index
+	prompt
+	timestamp
+	execution {
+		... PromptRun
+	}
+	isDiffFinal
+	noDiffReason
+	diff {
+		additions
+		deletions
+		files(first: 0) {
+			totalCount
+		}
+	}
+}
+fragment PromptRun on Execution {
+	id
+	status
+	result
+	checks {
+		... Check
+	}
+	fixAttempt
+	changedTests
+	continues {
+		subtasks(first: 200) {
+			nodes {
+				index
+			}
+		}
+	}
+	reverts {
+		index
+	}
+	retry {
+		id
+		status
+		result
+	}
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
+}
+`
+
+func GetAnsweredPrompt(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	id string,
+) (data_ *GetAnsweredPromptResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetAnsweredPrompt",
+		Query:  GetAnsweredPrompt_Operation,
+		Variables: &__GetAnsweredPromptInput{
+			Id: id,
+		},
+	}
+
+	data_ = &GetAnsweredPromptResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by GetCheckOutputs.
+const GetCheckOutputs_Operation = `
+query GetCheckOutputs ($executionId: ID!) {
+	execution(id: $executionId) {
+		checks {
+			name
+			output
+		}
+	}
+}
+`
+
+func GetCheckOutputs(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	executionId string,
+) (data_ *GetCheckOutputsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetCheckOutputs",
+		Query:  GetCheckOutputs_Operation,
+		Variables: &__GetCheckOutputsInput{
+			ExecutionId: executionId,
+		},
+	}
+
+	data_ = &GetCheckOutputsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -11331,6 +13763,19 @@ query GetOrder ($executionId: ID!) {
 		reverts {
 			id
 		}
+		continues {
+			id
+		}
+		task {
+			checks
+		}
+		checks {
+			name
+			status
+		}
+		isChecksOnly
+		fixAttempt
+		summary
 	}
 }
 fragment Enclosure on Attachment {
@@ -11403,6 +13848,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -11478,6 +13928,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -11498,6 +13965,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -11616,12 +14091,8 @@ query GetQueue ($id: ID!, $first: Int!, $after: Cursor) {
 			}
 		}
 		latest: currentExecution {
-			id
-			status
+			... PromptRun
 			prompt
-			reverts {
-				index
-			}
 		}
 		failedPrompt {
 			id
@@ -11631,8 +14102,7 @@ query GetQueue ($id: ID!, $first: Int!, $after: Cursor) {
 			content
 			status
 			execution {
-				id
-				status
+				... PromptRun
 			}
 		}
 	}
@@ -11672,15 +14142,7 @@ fragment PastPrompt on Subtask {
 	prompt
 	timestamp
 	execution {
-		id
-		status
-		reverts {
-			index
-		}
-		retry {
-			id
-			status
-		}
+		... PromptRun
 	}
 	isDiffFinal
 	noDiffReason
@@ -11695,6 +14157,31 @@ fragment PastPrompt on Subtask {
 fragment Page on PageInfo {
 	hasNextPage
 	endCursor
+}
+fragment PromptRun on Execution {
+	id
+	status
+	result
+	checks {
+		... Check
+	}
+	fixAttempt
+	changedTests
+	continues {
+		subtasks(first: 200) {
+			nodes {
+				index
+			}
+		}
+	}
+	reverts {
+		index
+	}
+	retry {
+		id
+		status
+		result
+	}
 }
 fragment Execution on Execution {
 	id
@@ -11731,6 +14218,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -11745,6 +14249,14 @@ fragment Execution on Execution {
 	startedAt
 	completedAt
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 fragment Step on Step {
 	orderIndex
@@ -11871,6 +14383,60 @@ func GetRecord(
 	return data_, err_
 }
 
+// The query executed by GetReportTotals.
+const GetReportTotals_Operation = `
+query GetReportTotals ($since: DateTime) {
+	report(since: $since) {
+		since
+		totals {
+			prompts
+			running
+			passed
+			unchecked
+			alreadyFailing
+			fixed
+			undone
+			failed
+			stopped
+			tokenUsage
+			usage {
+				inputTokens
+				outputTokens
+				cacheReadTokens
+				cacheWriteTokens
+				costUsd
+			}
+			unpricedExecutions
+		}
+	}
+}
+`
+
+func GetReportTotals(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	since *time.Time,
+) (data_ *GetReportTotalsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "GetReportTotals",
+		Query:  GetReportTotals_Operation,
+		Variables: &__GetReportTotalsInput{
+			Since: since,
+		},
+	}
+
+	data_ = &GetReportTotalsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by GetSession.
 const GetSession_Operation = `
 query GetSession ($id: ID!) {
@@ -11942,6 +14508,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -11962,6 +14545,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -12127,6 +14718,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -12184,6 +14780,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -12204,6 +14817,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -12330,6 +14951,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -12351,15 +14989,7 @@ fragment PastPrompt on Subtask {
 	prompt
 	timestamp
 	execution {
-		id
-		status
-		reverts {
-			index
-		}
-		retry {
-			id
-			status
-		}
+		... PromptRun
 	}
 	isDiffFinal
 	noDiffReason
@@ -12380,6 +15010,39 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
+}
+fragment PromptRun on Execution {
+	id
+	status
+	result
+	checks {
+		... Check
+	}
+	fixAttempt
+	changedTests
+	continues {
+		subtasks(first: 200) {
+			nodes {
+				index
+			}
+		}
+	}
+	reverts {
+		index
+	}
+	retry {
+		id
+		status
+		result
+	}
 }
 `
 
@@ -12818,6 +15481,83 @@ func ListAsked(
 	return data_, err_
 }
 
+// The query executed by ListAttention.
+const ListAttention_Operation = `
+query ListAttention ($since: DateTime) {
+	report(since: $since) {
+		attention {
+			kind
+			message
+			since
+			until
+			count
+			task {
+				id
+				title
+			}
+			session {
+				id
+				title
+				runner {
+					id
+					name
+				}
+				failedPrompt {
+					id
+				}
+			}
+			execution {
+				id
+				waitingFor
+				changedTests
+				subtasks(first: 1) {
+					nodes {
+						index
+					}
+				}
+			}
+			intervention {
+				id
+				kind
+				actions {
+					label
+					value
+				}
+			}
+			bot {
+				id
+				name
+			}
+		}
+	}
+}
+`
+
+func ListAttention(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	since *time.Time,
+) (data_ *ListAttentionResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListAttention",
+		Query:  ListAttention_Operation,
+		Variables: &__ListAttentionInput{
+			Since: since,
+		},
+	}
+
+	data_ = &ListAttentionResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The query executed by ListBotTokens.
 const ListBotTokens_Operation = `
 query ListBotTokens ($id: ID!) {
@@ -12952,6 +15692,58 @@ func ListCheckpoints(
 	}
 
 	data_ = &ListCheckpointsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListDailyCaps.
+const ListDailyCaps_Operation = `
+query ListDailyCaps {
+	viewer {
+		workspace {
+			dailyCap {
+				... DailyCap
+			}
+		}
+	}
+	bots {
+		id
+		name
+		archivedAt
+		dailyCap {
+			... DailyCap
+		}
+	}
+}
+fragment DailyCap on DailyCap {
+	maxCostUsd
+	maxTokens
+	timezone
+	spentCostUsd
+	spentTokens
+	unpricedExecutions
+	isReached
+	resetsAt
+}
+`
+
+func ListDailyCaps(
+	ctx_ context.Context,
+	client_ graphql.Client,
+) (data_ *ListDailyCapsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListDailyCaps",
+		Query:  ListDailyCaps_Operation,
+	}
+
+	data_ = &ListDailyCapsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13393,15 +16185,7 @@ fragment PastPrompt on Subtask {
 	prompt
 	timestamp
 	execution {
-		id
-		status
-		reverts {
-			index
-		}
-		retry {
-			id
-			status
-		}
+		... PromptRun
 	}
 	isDiffFinal
 	noDiffReason
@@ -13416,6 +16200,39 @@ fragment PastPrompt on Subtask {
 fragment Page on PageInfo {
 	hasNextPage
 	endCursor
+}
+fragment PromptRun on Execution {
+	id
+	status
+	result
+	checks {
+		... Check
+	}
+	fixAttempt
+	changedTests
+	continues {
+		subtasks(first: 200) {
+			nodes {
+				index
+			}
+		}
+	}
+	reverts {
+		index
+	}
+	retry {
+		id
+		status
+		result
+	}
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -13488,6 +16305,73 @@ func ListPromptCheckpoints(
 	}
 
 	data_ = &ListPromptCheckpointsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListPromptMessages.
+const ListPromptMessages_Operation = `
+query ListPromptMessages ($subtaskId: ID!, $first: Int!, $after: Cursor) {
+	subtask(id: $subtaskId) {
+		messages(first: $first, after: $after) {
+			nodes {
+				... Message
+			}
+			pageInfo {
+				... Page
+			}
+		}
+	}
+}
+fragment Message on Message {
+	id
+	kind
+	author {
+		__typename
+		id
+		name
+	}
+	body
+	data
+	attachments {
+		fileName
+		fileSize
+		mimeType
+		fileUrl
+	}
+	createdAt
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+`
+
+func ListPromptMessages(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	subtaskId string,
+	first int,
+	after *string,
+) (data_ *ListPromptMessagesResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListPromptMessages",
+		Query:  ListPromptMessages_Operation,
+		Variables: &__ListPromptMessagesInput{
+			SubtaskId: subtaskId,
+			First:     first,
+			After:     after,
+		},
+	}
+
+	data_ = &ListPromptMessagesResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13575,6 +16459,144 @@ func ListQuestions(
 	}
 
 	data_ = &ListQuestionsResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
+// The query executed by ListReportPrompts.
+const ListReportPrompts_Operation = `
+query ListReportPrompts ($since: DateTime!, $first: Int!, $after: Cursor) {
+	report(since: $since) {
+		prompts(first: $first, after: $after) {
+			nodes {
+				... AnsweredPrompt
+				session {
+					id
+					title
+					branch
+					task {
+						id
+						title
+					}
+				}
+				later: execution {
+					followUps {
+						... PromptRun
+						subtasks(first: 5) {
+							nodes {
+								... AnsweredPrompt
+							}
+						}
+					}
+				}
+			}
+			pageInfo {
+				... Page
+			}
+		}
+	}
+}
+fragment AnsweredPrompt on Subtask {
+	... PastPrompt
+	reply
+	log: messages(last: 3, kinds: [LOG]) {
+		nodes {
+			body
+		}
+	}
+	usage {
+		costUsd
+	}
+	ended: execution {
+		duration
+		error {
+			code
+			message
+		}
+	}
+}
+fragment PromptRun on Execution {
+	id
+	status
+	result
+	checks {
+		... Check
+	}
+	fixAttempt
+	changedTests
+	continues {
+		subtasks(first: 200) {
+			nodes {
+				index
+			}
+		}
+	}
+	reverts {
+		index
+	}
+	retry {
+		id
+		status
+		result
+	}
+}
+fragment Page on PageInfo {
+	hasNextPage
+	endCursor
+}
+fragment PastPrompt on Subtask {
+	id
+	index
+	prompt
+	timestamp
+	execution {
+		... PromptRun
+	}
+	isDiffFinal
+	noDiffReason
+	diff {
+		additions
+		deletions
+		files(first: 0) {
+			totalCount
+		}
+	}
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
+}
+`
+
+func ListReportPrompts(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	since time.Time,
+	first int,
+	after *string,
+) (data_ *ListReportPromptsResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ListReportPrompts",
+		Query:  ListReportPrompts_Operation,
+		Variables: &__ListReportPromptsInput{
+			Since: since,
+			First: first,
+			After: after,
+		},
+	}
+
+	data_ = &ListReportPromptsResponse{}
 	resp_ := &graphql.Response{Data: data_}
 
 	err_ = client_.MakeRequest(
@@ -13711,6 +16733,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -13731,6 +16770,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -13954,6 +17001,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -14015,6 +17067,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -14035,6 +17104,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -14083,6 +17160,10 @@ fragment Webhook on Webhook {
 	lastError
 	lastMissedAt
 	lastMissed
+	digest {
+		time
+		timezone
+	}
 	createdAt
 }
 `
@@ -14181,6 +17262,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -14201,6 +17299,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -14258,6 +17364,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -14315,6 +17426,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -14335,6 +17463,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -14528,6 +17664,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -14548,6 +17701,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -14721,6 +17882,42 @@ func ReportCheckpoint(
 	return data_, err_
 }
 
+// The mutation executed by ReportChecks.
+const ReportChecks_Operation = `
+mutation ReportChecks ($input: ReportChecksInput!) {
+	reportChecks(input: $input) {
+		execution {
+			id
+		}
+	}
+}
+`
+
+func ReportChecks(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportChecksInput,
+) (data_ *ReportChecksResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportChecks",
+		Query:  ReportChecks_Operation,
+		Variables: &__ReportChecksInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportChecksResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by ReportMessages.
 const ReportMessages_Operation = `
 mutation ReportMessages ($executionId: ID!, $messages: [BotMessageInput!]!) {
@@ -14869,6 +18066,42 @@ func ReportSession(
 	return data_, err_
 }
 
+// The mutation executed by ReportStall.
+const ReportStall_Operation = `
+mutation ReportStall ($input: ReportStallInput!) {
+	reportStall(input: $input) {
+		execution {
+			id
+		}
+	}
+}
+`
+
+func ReportStall(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input ReportStallInput,
+) (data_ *ReportStallResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "ReportStall",
+		Query:  ReportStall_Operation,
+		Variables: &__ReportStallInput{
+			Input: input,
+		},
+	}
+
+	data_ = &ReportStallResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by ReportSteps.
 const ReportSteps_Operation = `
 mutation ReportSteps ($executionId: ID!, $steps: [StepInput!]!) {
@@ -14975,6 +18208,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -15032,6 +18270,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -15052,6 +18307,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -15111,6 +18374,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -15168,6 +18436,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -15188,6 +18473,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -15532,6 +18825,52 @@ func SetAutoExecute(
 	return data_, err_
 }
 
+// The mutation executed by SetDailyCap.
+const SetDailyCap_Operation = `
+mutation SetDailyCap ($input: SetDailyCapInput!) {
+	setDailyCap(input: $input) {
+		dailyCap {
+			... DailyCap
+		}
+	}
+}
+fragment DailyCap on DailyCap {
+	maxCostUsd
+	maxTokens
+	timezone
+	spentCostUsd
+	spentTokens
+	unpricedExecutions
+	isReached
+	resetsAt
+}
+`
+
+func SetDailyCap(
+	ctx_ context.Context,
+	client_ graphql.Client,
+	input SetDailyCapInput,
+) (data_ *SetDailyCapResponse, err_ error) {
+	req_ := &graphql.Request{
+		OpName: "SetDailyCap",
+		Query:  SetDailyCap_Operation,
+		Variables: &__SetDailyCapInput{
+			Input: input,
+		},
+	}
+
+	data_ = &SetDailyCapResponse{}
+	resp_ := &graphql.Response{Data: data_}
+
+	err_ = client_.MakeRequest(
+		ctx_,
+		req_,
+		resp_,
+	)
+
+	return data_, err_
+}
+
 // The mutation executed by SetScheduleEnabled.
 const SetScheduleEnabled_Operation = `
 mutation SetScheduleEnabled ($taskId: ID!, $enabled: Boolean!) {
@@ -15561,6 +18900,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -15618,6 +18962,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -15638,6 +18999,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -15735,6 +19104,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -15792,6 +19166,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -15812,6 +19203,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -15915,6 +19314,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -15972,6 +19376,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -15992,6 +19413,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -16049,6 +19478,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -16106,6 +19540,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -16126,6 +19577,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -16172,6 +19631,10 @@ fragment Webhook on Webhook {
 	lastError
 	lastMissedAt
 	lastMissed
+	digest {
+		time
+		timezone
+	}
 	createdAt
 }
 `
@@ -16366,6 +19829,11 @@ fragment Task on Task {
 	timeoutSeconds
 	maxAttempts
 	tokenBudget
+	maxCostUsd
+	checks
+	fixAttempts
+	onCheckFailure
+	unansweredSeconds
 	scheduleType
 	schedule {
 		frequency
@@ -16423,6 +19891,23 @@ fragment Execution on Execution {
 		... Step
 	}
 	tokenUsage
+	usage {
+		costUsd
+	}
+	result
+	checks {
+		... Check
+	}
+	continues {
+		id
+	}
+	reverts {
+		id
+	}
+	fixAttempt
+	isChecksOnly
+	changedTests
+	silentSince
 	summary
 	error {
 		code
@@ -16443,6 +19928,14 @@ fragment Step on Step {
 	title
 	status
 	duration
+}
+fragment Check on Check {
+	name
+	command
+	status
+	wasFailing
+	isFlaky
+	durationMillis
 }
 `
 
@@ -16491,6 +19984,10 @@ fragment Webhook on Webhook {
 	lastError
 	lastMissedAt
 	lastMissed
+	digest {
+		time
+		timezone
+	}
 	createdAt
 }
 `
@@ -16499,7 +19996,7 @@ func UpdateWebhook(
 	ctx_ context.Context,
 	client_ graphql.Client,
 	id string,
-	input UpdateWebhookInput,
+	input WebhookChanges,
 ) (data_ *UpdateWebhookResponse, err_ error) {
 	req_ := &graphql.Request{
 		OpName: "UpdateWebhook",
@@ -16581,6 +20078,15 @@ subscription taskFeed ($taskId: ID!, $after: Cursor!) {
 		... on HostBlocked {
 			host
 			executionId
+		}
+		... on CheckUpdated {
+			checkName
+			checkStatus
+			executionId
+		}
+		... on ExecutionStalled {
+			reason
+			description
 		}
 		... on RunSkipped {
 			scheduledFor

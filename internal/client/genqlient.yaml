@@ -9,5 +9,6 @@ bindings:
   DateTime: { type: time.Time }
   JSON: { type: encoding/json.RawMessage }
   Long: { type: int64 }
+  UpdateWebhookInput: { type: github.com/errand/errand/internal/client.WebhookChanges }
   Upload: { type: github.com/errand/errand/internal/client.Upload }
   UpdateTaskInput: { type: github.com/errand/errand/internal/client.TaskChanges }

@@ -58,6 +58,17 @@ func (c *Client) Messages(ctx context.Context, executionID string) iter.Seq2[Mes
 	})
 }
 
+// PromptMessages is like [Client.Messages], for the messages of one subtask.
+func (c *Client) PromptMessages(ctx context.Context, subtaskID string) iter.Seq2[Message, error] {
+	return paginate(NoLimit, func(first int, after *string) ([]Message, Page, error) {
+		reply, err := ListPromptMessages(ctx, c, subtaskID, first, after)
+		if err != nil || reply.Subtask == nil {
+			return nil, Page{}, err
+		}
+		return reply.Subtask.Messages.Nodes, reply.Subtask.Messages.PageInfo, nil
+	})
+}
+
 // Pager reads the page after a cursor. It must return at most first entries if the caller has a limit, or if the
 // entries may be large.
 type Pager[T any] func(first int, after *string) ([]T, Page, error)

@@ -46,7 +46,7 @@ var idempotentMutations = map[string]bool{
 	"ReportNoDiff": true, "ReportSession": true, "ReportSteps": true, "ReportUsage": true,
 	"RestartTask": true, "RevertSubtask": true, "RunNextPretask": true, "SendMessage": true,
 	"SendPrompt": true, "StartTask": true, "UpdateInstructions": true, "UpdatePretask": true,
-	"UpdateTask": true, "WithdrawQuestion": true,
+	"UpdateTask": true, "WithdrawQuestion": true, "ReportChecks": true, "ReportStall": true, "SetDailyCap": true,
 }
 
 // effect is what a call does to the server.

@@ -15,6 +15,9 @@ func (s TaskStatus) Finished() bool {
 	return s == TaskStatusCompleted || s == TaskStatusFailed || s == TaskStatusStopped || s == TaskStatusTimeout
 }
 
+// IsBad reports whether a check failed or could not run.
+func (s CheckStatus) IsBad() bool { return s == CheckStatusFailed || s == CheckStatusError }
+
 // Delivery is a person's message and the subtask that it started. Subtask is nil until the message is acknowledged.
 type Delivery struct {
 	Body    string

@@ -29,6 +29,7 @@ const (
 	Pretask         Kind = "pretask"
 	Subtask         Kind = "subtask"
 	Checkpoint      Kind = "checkpoint"
+	Check           Kind = "check"
 	Diff            Kind = "diff"
 	Execution       Kind = "execution"
 	Step            Kind = "step"

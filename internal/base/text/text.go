@@ -116,6 +116,15 @@ func Prefix(s string, n int) string {
 	return s[:n]
 }
 
+// Tail returns the end of s, of at most n bytes, without splitting a character.
+func Tail(s string, n int) string {
+	start := max(0, len(s)-n)
+	for start < len(s) && !utf8.RuneStart(s[start]) {
+		start++
+	}
+	return s[start:]
+}
+
 // Fold normalizes s for searching, with Unicode case folding and NFC.
 func Fold(s string) string {
 	return norm.NFC.String(cases.Fold().String(s))

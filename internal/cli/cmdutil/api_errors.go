@@ -13,6 +13,11 @@ var flagsByField = map[string]string{ //nolint:gosec // it has the name of a sec
 	"timeoutSeconds":    "--timeout, in seconds",
 	"maxAttempts":       "--max-attempts",
 	"tokenBudget":       "--token-budget",
+	"maxTokens":         "--tokens",
+	"maxCostUsd":        "--max-cost",
+	"checks":            "--checks",
+	"fixAttempts":       "--fix-attempts",
+	"unansweredSeconds": "--unanswered, in seconds",
 	"maxConcurrency":    "--max-concurrency",
 	"endpoint.url":      "--endpoint-url",
 	"endpoint.secret":   "--endpoint-secret",
@@ -31,7 +36,8 @@ func AsFlagError(err error, timing string) error {
 	if !ok || !client.Is(err, client.InvalidInput, client.LimitExceeded) {
 		return err
 	}
-	flag := flagsByField[refusal.Field]
+	field, _, _ := strings.Cut(refusal.Field, "[") // An error may be about one entry of a list.
+	flag := flagsByField[field]
 	if flag == "" && timing != "" && strings.HasPrefix(refusal.Field, "schedule") {
 		flag = "--" + timing
 	}

@@ -26,6 +26,9 @@ const (
 	DatabaseFile = "database-url" // the URL of the embedded PostgreSQL, while it runs
 	FilesFolder  = "files"
 	RunnerFolder = "runner"
+
+	// ServicesFolder has the environment files and the output of installed services.
+	ServicesFolder = "services"
 )
 
 // DataDir is the path of a data folder.
@@ -73,7 +76,7 @@ func (d DataDir) Write(name, line string) error {
 func (d DataDir) MakeTraversable() { _ = os.MkdirAll(string(d), 0o711) } //nolint:gosec // See above.
 
 // dataNames are the entries that Errand keeps at the top level of a data folder.
-var dataNames = []string{URLFile, TokenFile, BotTokenFile, DatabaseFile, FilesFolder, RunnerFolder, "hook", "lock", "postgres"}
+var dataNames = []string{URLFile, TokenFile, BotTokenFile, DatabaseFile, FilesFolder, RunnerFolder, ServicesFolder, "hook", "lock", "postgres"}
 
 // HideFromGit makes git ignore Errand's data, so that "git add" in an enclosing repository does not stage a token. In a
 // folder that also has the user's files, it leaves an existing .gitignore alone and ignores only Errand's entries.

@@ -25,10 +25,11 @@ func TaskHinter(cmd *cobra.Command, task *client.Task) Hinter {
 	return HinterFor(task.Id, HintFunc(cmd))
 }
 
-// TakesSession reports whether a Hinter should add the task or session id to a command. The bot and session commands
-// get their target from the caller's own arguments.
+// TakesSession reports whether a Hinter should add the task or session id to a command. The bot, cap and session
+// commands get their target from the caller's own arguments.
 func TakesSession(command string) bool {
-	return !strings.HasPrefix(command, "bot ") && !strings.HasPrefix(command, "session ")
+	group, _, _ := strings.Cut(command, " ")
+	return group != "bot" && group != "cap" && group != "session"
 }
 
 // Hint returns a command line to suggest to the user: "errand", the command, and the --url and --data-dir that cmd was

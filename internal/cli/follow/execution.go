@@ -3,8 +3,10 @@ package follow
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/lookup"
 	"github.com/errand/errand/internal/cli/view"
@@ -46,6 +48,31 @@ func (f *Follower) printHeading(turn *client.Turn) {
 	}
 }
 
+// checkUpdated prints that a check has started, or its result.
+func (f *Follower) checkUpdated(ctx context.Context, e *client.EventCheckUpdated) error {
+	executionID := text.Of(e.ExecutionId)
+	if e.CheckStatus == client.CheckStatusPending || e.CheckStatus == client.CheckStatusSkipped || f.ended[executionID] {
+		return nil
+	}
+	turn, err := lookup.GetTurn(ctx, f.api, executionID)
+	if err != nil {
+		return err
+	}
+	checks := slices.DeleteFunc(turn.Checks, func(k client.Check) bool { return k.Name != e.CheckName })
+	if len(checks) == 1 && e.CheckStatus == client.CheckStatusRunning { // It may have ended since the event.
+		checks[0].Status, checks[0].DurationMillis = e.CheckStatus, nil
+	}
+	return f.printChecks(ctx, executionID, checks)
+}
+
+func (f *Follower) printChecks(ctx context.Context, executionID string, checks []client.Check) error {
+	outputs, err := lookup.BadCheckOutputs(ctx, f.api, executionID, checks)
+	if err == nil {
+		f.View.Checks(executionID, checks, outputs)
+	}
+	return err
+}
+
 // printResult prints how an execution ended and what it changed, at most once.
 func (f *Follower) printResult(ctx context.Context, executionID string) error {
 	if f.ended[executionID] {
@@ -59,6 +86,9 @@ func (f *Follower) printResult(ctx context.Context, executionID string) error {
 	f.View.Progress(turn.Steps)
 	clear(f.View.Steps)
 	f.View.BlockedHosts(f.Questions.hint, turn.BlockedHosts...)
+	if err := f.printChecks(ctx, executionID, turn.Checks); err != nil {
+		return err
+	}
 	if turn.Retry != nil {
 		f.View.FailedAttempt(turn)
 		return nil
@@ -80,7 +110,7 @@ func (f *Follower) printResult(ctx context.Context, executionID string) error {
 }
 
 // printSummary prints the state of a finished task's queue and suggests next steps. It fails unless all prompts
-// completed.
+// completed, and the work passed its checks or was unchecked.
 func (f *Follower) printSummary(ctx context.Context, task *client.Task) error {
 	q, err := lookup.ReadQueue(ctx, f.api, task.CurrentExecution.Session.Id)
 	if err != nil {
@@ -95,12 +125,15 @@ func (f *Follower) printSummary(ctx context.Context, task *client.Task) error {
 	} else if changed {
 		f.View.Linef("  %s %s", f.View.Faint("To read the changes:"), hint("diff"))
 	}
+	notPassed := q.NotPassed()
+	isHeldFor := func(p lookup.Prompt) bool { return q.FailedNote(&p) != "" } // WhyIdle explains that one.
+	view.NotPassed(f.View.Printer, slices.DeleteFunc(slices.Clone(notPassed), isHeldFor), hint)
 	view.WhyIdle(f.View.Printer, q, hint)
 	if task.Schedule != nil {
 		f.View.Linef("")
 		view.ScheduleState(f.View.Printer, task, hint)
 	}
-	if task.Status != client.TaskStatusCompleted || (len(q.Waiting()) > 0 && !q.Running()) {
+	if task.Status != client.TaskStatusCompleted || len(notPassed) > 0 || (len(q.Waiting()) > 0 && !q.Running()) {
 		return cmdutil.ErrReported
 	}
 	return nil

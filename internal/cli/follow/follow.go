@@ -107,6 +107,9 @@ func (f *Follower) catchUp(ctx context.Context) (*client.Task, string, error) {
 		return nil, "", err
 	}
 	f.View.Files(files...)
+	if err := f.printChecks(ctx, task.CurrentExecution.Id, task.CurrentExecution.Checks); err != nil {
+		return nil, "", err
+	}
 	questions, err := f.api.Questions(ctx, &f.taskID)
 	for _, question := range questions {
 		f.Questions.add(ctx, &question)
@@ -193,6 +196,12 @@ func (f *Follower) handle(ctx context.Context, event client.Event) (*client.Task
 		return nil, f.printStart(ctx, text.Of(e.ExecutionId))
 	case *client.EventExecutionFinished:
 		return nil, f.printResult(ctx, text.Of(e.ExecutionId))
+	case *client.EventCheckUpdated:
+		return nil, f.checkUpdated(ctx, e)
+	case *client.EventExecutionStalled:
+		if e.Reason == "SILENCE" { // explainWait covers the other reasons.
+			f.View.Notice(e.Description)
+		}
 	case *client.EventRunSkipped:
 		f.View.Notice("skipped " + view.DescribeSkip(e.ScheduledFor, e.Reason))
 	case *client.EventStepUpdated:
@@ -261,7 +270,7 @@ func (f *Follower) explainWait(ctx context.Context, executionID string) (unclaim
 	return current != nil && current.StartedAt == nil
 }
 
-// ToEnd follows a task until it finishes, and fails unless all its prompts complete. With --json, the live view goes to
+// ToEnd follows a task until it finishes, and fails unless all its prompts complete and pass their checks. With --json, the live view goes to
 // standard error.
 func ToEnd(cmd *cobra.Command, api *client.Client, task *client.Task, after string) error {
 	p := term.Stdout(cmd)

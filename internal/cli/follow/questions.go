@@ -62,6 +62,8 @@ func (i *Questions) resolvedElsewhere(ctx context.Context, q *client.Question) {
 	by := "the default, as time ran out"
 	if q.ResolvedBy != nil {
 		by = "answered by " + q.ResolvedBy.Name
+	} else if q.Response != nil && q.Response.Message != nil { // A default never has a message.
+		by = "declined, as time ran out"
 	}
 	i.close(ctx, q, by)
 }

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -64,8 +65,9 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *Queue {
 	var waiting []Prompt
 	for _, queued := range session.Pretasks {
 		p := Prompt{Text: queued.Content, Status: StatusPending, PretaskID: &queued.Id}
+		p.setRun(nil)
 		if queued.Id == failedID && queued.Execution != nil {
-			q.failedRun = numbers[queued.Execution.Id]
+			q.failedRun = cmp.Or(continuedNumber(queued.Execution), numbers[queued.Execution.Id])
 		}
 		switch {
 		case queued.Status == client.PretaskStatusRunning && queued.Execution == nil && len(past) > 0:
@@ -73,16 +75,16 @@ func newQueue(session *client.Queue, past []client.PastPrompt) *Queue {
 		case queued.Status == client.PretaskStatusPending || queued.Execution == nil:
 			waiting = append(waiting, p)
 		case numbers[queued.Execution.Id] == 0:
-			p.Status = queued.Execution.Status
+			if p.setRun(queued.Execution); p.Continues != nil && session.Latest != nil {
+				p.Text = session.Latest.Prompt // A follow-up keeps the pretask, but has a prompt of its own.
+			}
 			add(p)
 			numbers[queued.Execution.Id] = len(q.Prompts)
 		}
 	}
 	if e := session.Latest; e != nil && !e.Status.Finished() && numbers[e.Id] == 0 {
-		p := Prompt{Text: e.Prompt, Status: e.Status}
-		if e.Reverts != nil {
-			p.Undoes = new(PromptNumber(e.Reverts.Index))
-		}
+		p := Prompt{Text: e.Prompt}
+		p.setRun(&e.PromptRun)
 		add(p)
 	}
 	for _, p := range waiting {

@@ -16,17 +16,24 @@ import (
 // there, and replaces it with the id of the session's task.
 func WithTask(cmd *cobra.Command, run cmdutil.APIFunc) *cobra.Command {
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		if IsID(args[0], id.Session) {
-			session, err := FindSession(cmd.Context(), api, args[0])
-			if err != nil {
-				return err
-			}
-			if args[0], err = TaskIDOf(session); err != nil {
-				return err
-			}
+		var err error
+		if args[0], err = TaskIDFor(cmd.Context(), api, args[0]); err != nil {
+			return err
 		}
 		return run(cmd, api, args)
 	})
+}
+
+// TaskIDFor returns the id of a session's task if name is a session's id, and otherwise name itself.
+func TaskIDFor(ctx context.Context, api *client.Client, name string) (string, error) {
+	if !IsID(name, id.Session) {
+		return name, nil
+	}
+	session, err := FindSession(ctx, api, name)
+	if err != nil {
+		return "", err
+	}
+	return TaskIDOf(session)
 }
 
 // GetTurn returns an execution with all the prompts that it worked on.

@@ -24,6 +24,14 @@ func FormatSeconds(seconds int) string {
 // FormatBytes formats a size, such as "1.2 MB".
 func FormatBytes(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) }
 
+// FormatDollars formats an amount of US dollars. A very small one is never shown as $0.00.
+func FormatDollars(amount float64) string {
+	if amount > 0 && amount < 0.005 {
+		return "<$0.01"
+	}
+	return "$" + humanize.FormatFloat("#,###.##", amount)
+}
+
 // RelativeTime describes t relative to now, such as "3 minutes ago". If t is nil, it returns otherwise.
 func RelativeTime(t *time.Time, otherwise string) string {
 	if t == nil {

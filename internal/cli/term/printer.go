@@ -21,6 +21,8 @@ import (
 type Printer struct {
 	Out     io.Writer
 	Colours bool
+	// Width overrides the number of columns, unless it is 0.
+	Width int
 	// prompt is the input prompt on the last line, if any. Other output is printed above it.
 	prompt Styled
 	// Err is the first write error.
@@ -49,12 +51,21 @@ func IsTerminal(stream any) bool {
 
 // Columns returns the terminal's width, or 160 if the output is not a terminal or is very narrow.
 func (p *Printer) Columns() int {
+	if p.Width > 0 {
+		return p.Width
+	}
+	columns, _ := p.Size(160, 0)
+	return columns
+}
+
+// Size returns the terminal's size, or the given one if the output is not a terminal or is very narrow.
+func (p *Printer) Size(columns, rows int) (int, int) {
 	if f, ok := p.Out.(*os.File); ok {
-		if width, _, err := xterm.GetSize(int(f.Fd())); err == nil && width >= 40 {
-			return width
+		if width, height, err := xterm.GetSize(int(f.Fd())); err == nil && width >= 40 {
+			return width, height
 		}
 	}
-	return 160
+	return columns, rows
 }
 
 // Paint escapes s as one line, and styles it if the Printer uses colours.

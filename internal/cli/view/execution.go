@@ -2,6 +2,7 @@
 package view
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/fatih/color"
 
 	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/cli/lookup"
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/client"
 )
@@ -20,8 +22,8 @@ type Execution struct {
 	*term.Printer
 	Steps        map[int]client.StepStatus // the last status seen, by step index
 	ShownFiles   map[string]bool           // files, by id
-	shownNotices map[string]bool           // the rule answers and blocked hosts already printed
-	// Brief truncates the agent's thoughts and tool results.
+	shownNotices map[string]bool           // the rule answers, blocked hosts and checks already printed
+	// Brief truncates the agent's thoughts, tool results and the output of checks.
 	Brief bool
 	// lastMessage is the latest message printed. An agent often repeats it as its summary, which is then left out.
 	lastMessage string
@@ -82,14 +84,17 @@ func (v *Execution) Files(files ...client.File) {
 func (v *Execution) Question(q *client.Question) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(q.Prompt), "\n")
 	details := q.Details
-	if q.Kind == client.InterventionKindBudget {
-		details = nil // The server's own budget question has the same figures in its prompt.
+	if q.Kind == client.InterventionKindBudget || q.Kind == client.InterventionKindLoop {
+		details = nil // The server's own questions have the same facts in their prompts.
 	}
 	if plan, ok := planOf(q); ok {
 		first, rest, details = "Approve this plan?", plan, nil
 	}
 	v.Linef("%s %s", v.Paint("?", color.FgYellow, color.Bold), v.Bold(first))
 	v.Block(v.Faint("  │ "), rest)
+	if q.Kind == client.InterventionKindLoop {
+		v.Linef("  %s", v.Faint("The agent is halted until you choose. Its work so far is kept either way."))
+	}
 	if details != nil {
 		v.details(*details)
 	}
@@ -165,22 +170,63 @@ func (v *Execution) Result(execution *client.Execution) {
 	if execution.TokenUsage > 0 {
 		spent = append(spent, humanize.Comma(execution.TokenUsage)+" tokens")
 	}
-	outcome := map[client.TaskStatus]term.Styled{
-		client.TaskStatusCompleted: v.Paint("✓ Completed", color.FgGreen, color.Bold),
-		client.TaskStatusFailed:    v.Paint("✗ Failed", color.FgRed, color.Bold),
-		client.TaskStatusTimeout:   v.Paint("✗ Timed out", color.FgRed, color.Bold),
-		client.TaskStatusStopped:   v.Paint("■ Stopped", color.FgYellow, color.Bold),
-	}[execution.Status]
+	if cost := execution.Usage.CostUsd; cost != nil {
+		spent = append(spent, term.FormatDollars(*cost))
+	} else if execution.TokenUsage > 0 {
+		spent = append(spent, noCost)
+	}
+	outcome := v.outcome(execution)
 	if len(spent) > 0 {
 		outcome += v.Faint("  " + strings.Join(spent, ", "))
 	}
+	v.ChangedTests(execution.ChangedTests)
 	v.Linef("%s", outcome)
 	if execution.Error != nil {
 		v.Block("  ", execution.Error.Message)
 	}
+	v.Summary(execution)
+}
+
+// Summary prints the agent's reply, unless that was its last message.
+func (v *Execution) Summary(execution *client.Execution) {
 	if summary := text.Of(execution.Summary); strings.TrimSpace(summary) != strings.TrimSpace(v.lastMessage) {
 		v.Block("  ", summary)
 	}
+}
+
+// noCost stands in for a cost that is unknown.
+const noCost = "no cost reported"
+
+// outcome says how an execution itself ended. It does not use Result, which later fixes change.
+func (v *Execution) outcome(e *client.Execution) term.Styled {
+	anyCheck := func(status client.CheckStatus) bool {
+		return slices.ContainsFunc(e.Checks, func(k client.Check) bool { return k.Status == status })
+	}
+	done := "Completed"
+	if e.FixAttempt > 0 {
+		done = "Fixed"
+	}
+	switch {
+	case e.Status == client.TaskStatusStopped:
+		return v.Paint("■ Stopped", color.FgYellow, color.Bold)
+	case e.Status == client.TaskStatusTimeout:
+		return v.Paint("✗ Timed out", color.FgRed, color.Bold)
+	case e.Error != nil && e.Error.Code == lookup.CodeChecksFailed:
+		return v.Paint("✗ Checks failed", color.FgRed, color.Bold)
+	case e.Error != nil && e.Error.Code == lookup.CodeCheckError:
+		return v.Paint("✗ A check could not run", color.FgRed, color.Bold)
+	case e.Status != client.TaskStatusCompleted:
+		return v.Paint("✗ Failed", color.FgRed, color.Bold)
+	case e.Reverts != nil && e.Continues != nil:
+		return v.Paint("↩ Undone", color.FgYellow, color.Bold)
+	case e.Reverts != nil:
+		return v.Paint("✓ Completed", color.FgGreen, color.Bold)
+	case anyCheck(client.CheckStatusFailed):
+		return v.Paint("! "+done+", but a check was already failing", color.FgYellow, color.Bold)
+	case anyCheck(client.CheckStatusPassed):
+		return v.Paint("✓ "+done+", and its checks pass", color.FgGreen, color.Bold)
+	}
+	return v.Paint("✓ Completed, unchecked", color.Bold)
 }
 
 // DescribeAnswer returns the label of the chosen action, followed by the person's message if there is one.

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/fatih/color"
 
@@ -44,7 +43,7 @@ func Session(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	if len(q.Prompts) == 0 {
 		p.Linef("It has no prompts. To queue one: %s", hint("queue add", "PROMPT"))
 	}
-	PromptList(p, q, q.Prompts)
+	PromptList(p, q, q.Works())
 	for _, warning := range q.Session.ImportWarnings {
 		p.Linef("%s %s", p.Paint("Import warning:", color.FgYellow), warning)
 	}
@@ -53,46 +52,44 @@ func Session(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 
 // UpcomingPrompts prints the prompts that are running or waiting, and why the queue is idle if it is.
 func UpcomingPrompts(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
-	isPast := func(pr lookup.Prompt) bool { return pr.Status.Finished() && q.FailedNote(&pr) == "" }
-	if open := slices.DeleteFunc(slices.Clone(q.Prompts), isPast); len(open) > 0 {
+	isPast := func(w lookup.Work) bool { return w.Last().Status.Finished() && q.FailedNote(&w.Prompt) == "" }
+	if open := slices.DeleteFunc(q.Works(), isPast); len(open) > 0 {
 		p.Linef("")
 		PromptList(p, q, open)
 	}
 	WhyIdle(p, q, hint)
 }
 
-// PromptList prints a row for each of prompts, which belong to q. A failed prompt and its retry share one row.
-func PromptList(p *term.Printer, q *lookup.Queue, prompts []lookup.Prompt) {
-	width, digits, undone := 0, len(strconv.Itoa(len(q.Prompts))), q.UndoneBy()
-	for _, pr := range prompts {
-		width = max(width, utf8.RuneCountInString(pr.Label()))
-	}
-	interrupted := q.Interrupted()
-	for _, pr := range prompts {
-		if q.ShownAs(&pr).Number != pr.Number {
+// PromptList prints a row for each of works, which belong to q, with its follow-ups beneath it. A failed prompt and its
+// retry share one row.
+func PromptList(p *term.Printer, q *lookup.Queue, works []lookup.Work) {
+	var rows []promptRow
+	undone, interrupted := q.UndoneBy(), q.Interrupted()
+	for _, w := range works {
+		if q.ShownAs(&w.Prompt).Number != w.Number {
 			continue
 		}
-		var notes []string
+		own := workRows(p, &w)
 		switch {
-		case pr.Number == interrupted:
-			pr.Status = client.TaskStatusStopped
-			notes = append(notes, string(p.Faint("not seen to end")))
-		case pr.Status == client.TaskStatusInProgress && IsDelayed(q.Session.CurrentExecution):
-			notes = append(notes, string(p.Faint(StatusText(lookup.StatusPending))))
-		case pr.Status != client.TaskStatusCompleted:
-			notes = append(notes, string(p.Faint(StatusText(pr.Status))))
+		case w.Number == interrupted:
+			own[0].mark = StatusMark(p, client.TaskStatusStopped)
+			own[0].notes = slices.Insert(own[0].notes, 0, p.Faint("not seen to end"))
+		case w.Last().Status == client.TaskStatusInProgress && IsDelayed(q.Session.CurrentExecution):
+			own[len(own)-1].notes[0] = p.Faint(StatusText(lookup.StatusPending))
 		}
-		if pr.Status.Finished() || pr.ChangedFiles() {
-			notes = append(notes, string(ChangeSummary(p, &pr)))
+		for i := range own {
+			if by := undone[own[i].number]; by != 0 && !w.HasResult(client.PromptResultUndone) {
+				own[i].notes = append(own[i].notes, p.Paint("undone by "+strconv.Itoa(by), color.FgYellow))
+			}
 		}
-		if by := undone[pr.Number]; by != 0 {
-			notes = append(notes, string(p.Paint("undone by "+strconv.Itoa(by), color.FgYellow)))
+		if note := q.FailedNote(&w.Prompt); note != "" {
+			own[0].notes = append(own[0].notes, p.Paint(note, color.FgYellow))
 		}
-		if note := q.FailedNote(&pr); note != "" {
-			notes = append(notes, string(p.Paint(note, color.FgYellow)))
-		}
-		p.Linef("%s %s  %s  %s", StatusMark(p, pr.Status), p.Bold(fmt.Sprintf("%*d", digits, pr.Number)),
-			fmt.Sprintf("%-*s", width, pr.Label()), term.Styled(strings.Join(notes, "  ")))
+		rows = append(rows, own...)
+	}
+	layout := layoutOf(p, rows)
+	for _, row := range rows {
+		layout.print(p, row)
 	}
 }
 
@@ -147,7 +144,8 @@ var holdReasons = map[client.HoldReason]string{
 	client.HoldReasonInterrupted: "a queued prompt was not seen to end in its terminal, and may be partly or wholly done",
 	client.HoldReasonTimeout:     "a prompt timed out",
 	client.HoldReasonPaused:      "a prompt completed just as it was paused",
-	client.HoldReasonBudget:      "the session has passed its token budget, and going on grants as much again",
+	client.HoldReasonBudget:      "the session has passed its token budget or its cost limit, and going on grants as much again",
+	client.HoldReasonChecks:      "a prompt's checks do not pass",
 	client.HoldReasonRepository:  "a prompt ran, but left its git repository in a state that Errand will not commit or build on",
 	client.HoldReasonTaskBusy:    "another session of its task is running, and it goes on when that one ends",
 }
@@ -206,6 +204,8 @@ func holdReason(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
 	}
 	switch failed := q.Failed(); {
 	case reason == client.HoldReasonTaskBusy:
+	case failed != nil && reason == client.HoldReasonChecks:
+		recheckOrSkip(p, q, hint)
 	case failed != nil:
 		retryOrSkip(p, q.ShownAs(failed), hint)
 	default:
@@ -235,6 +235,48 @@ func retryOrSkip(p *term.Printer, failed *lookup.Prompt, hint cmdutil.Hinter) {
 		{"  To retry it", hint("queue retry")},
 		{"  To skip it", hint("queue skip")},
 	})
+}
+
+// recheckOrSkip says what Retry and Skip do to a prompt whose checks hold the queue.
+func recheckOrSkip(p *term.Printer, q *lookup.Queue, hint cmdutil.Hinter) {
+	failed := q.ShownAs(q.Failed())
+	w, number := q.WorkOf(failed), strconv.Itoa(failed.Number)
+	retry, skip := "Retry runs only the checks again, with new fixes if they fail", "Skip keeps the work as it is, and goes on with the queue"
+	switch {
+	case failed.Status == lookup.StatusPending:
+		retry = "Retry runs prompt " + number
+	case q.Session.Runner == nil:
+		retry = "Retry gives the bot the prompt again"
+	}
+	isUndone := q.UndoneBy()[failed.Number] != 0
+	if isUndone {
+		skip = "Skip goes on without the work, which has been undone"
+	}
+	p.Linef("  Prompt %s: %s", number, failed.Label())
+	steps := [][2]string{{retry, hint("queue retry")}, {skip, hint("queue skip")}}
+	if failed.SubtaskID != nil {
+		steps = slices.Insert(steps, 0, [2]string{"To read the checks' output", hint("queue show", strconv.Itoa(w.LastChecked().Number))})
+	}
+	if failed.ChangedFiles() && q.Session.Runner != nil && !isUndone {
+		steps = append(steps, [2]string{"To take the work back before you skip it", hint("undo", number)})
+	}
+	for _, step := range steps {
+		p.Linef("  %s:\n    %s", step[0], step[1])
+	}
+}
+
+// NotPassed says why the given prompts keep a session from counting as passed.
+func NotPassed(p *term.Printer, prompts []lookup.Prompt, hint cmdutil.Hinter) {
+	for _, pr := range prompts {
+		what := "The checks do not pass after prompt %d."
+		if pr.HasResult(client.PromptResultUndone) {
+			what = "Prompt %d was undone, because its checks kept failing."
+		} else if pr.HasResult(client.PromptResultAlreadyFailing, client.PromptResultFixed) {
+			what = "A check that was failing before prompt %d still fails."
+		}
+		p.Linef("\n%s", p.Paint(fmt.Sprintf(what, pr.Number), color.FgYellow, color.Bold))
+		p.Linef("  %s %s", p.Faint("To see why:"), hint("queue show", strconv.Itoa(pr.Number)))
+	}
 }
 
 // SourceName returns the display name of the program in which a session began.

@@ -40,6 +40,8 @@ func WaitFor(e *client.Execution, hint cmdutil.Hinter) Wait {
 		w.reason = "attempt " + strconv.Itoa(e.Attempt)
 	case client.WaitReasonQuota:
 		w.reason, w.fix = "the quota of "+bot+" to be reset", "To try now: "+hint("bot release", cmdutil.BotArgument(e.Bot.Id, bot))
+	case client.WaitReasonDailyCap:
+		w.reason, w.fix = "a daily cap to be reset", "To see the caps, and how to raise one: "+hint("cap")
 	default:
 		w.reason = bot + " to claim it"
 		// A runner that has died still counts as online for a while.

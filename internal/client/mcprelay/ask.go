@@ -54,9 +54,11 @@ func (r *relay) askAndWait(tool *sdk.Tool) callHandler {
 				var asked struct {
 					Status client.InterventionStatus
 					Answer *struct{}
+					// Declined tells the agent to go on, after the task's deadline for answers.
+					Declined string
 				}
 				switch result, err = r.callTool(ctx, token, tool.Name, args, &asked); {
-				case err != nil || asked.Answer != nil:
+				case err != nil || asked.Answer != nil || asked.Declined != "":
 					return err
 				case asked.Status != client.InterventionStatusPending:
 					return errUnanswered

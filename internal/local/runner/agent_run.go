@@ -9,10 +9,12 @@ import (
 	"github.com/errand/errand/internal/base/secret"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/runner/outbox"
+	"github.com/errand/errand/internal/local/runner/stall"
 	"github.com/errand/errand/internal/local/runner/workdir"
 )
 
-// agentRunner runs an execution's programs, one after another: the agent, and a worktree's setup command before it.
+// agentRunner runs an execution's programs, one after another: the agent, a worktree's setup command, and checks.
 type agentRunner struct {
 	*scope
 	lease     *lease
@@ -22,11 +24,34 @@ type agentRunner struct {
 	rules     ruleCache
 }
 
-// run starts a driver's job in a sandbox, and applies pauses and stops until it ends. With withMessages, it also gives the
-// job the messages that people send. When it returns, none of the job's processes is left and no question will stay open.
-func (a *agentRunner) run(driver agent.Driver, job agent.Job, withMessages bool) (summary string, err error) {
+// runOptions says how one program's run differs from the others.
+type runOptions struct {
+	// isAgent is set for the agent itself, which gets the messages that people send, and is watched for loops and silence.
+	isAgent bool
+	// isCheck is set for a check. That cannot report on the execution, and spends nothing, so no budget halts it.
+	isCheck bool
+	// onSuccess, if set, is called as soon as the program has succeeded, before its sandbox is cleaned up.
+	onSuccess func(summary string)
+}
+
+// runCheck runs a check, with none of the execution's secrets in its environment.
+func (a *agentRunner) runCheck(driver agent.Driver) (output string, err error) {
+	a.runner.changed.Broadcast() // The lease then repeats a pause that the program before has already taken.
+	return a.run(driver, agent.Job{ExecutionID: a.claim.ExecutionID, Dir: a.claim.Dir, Env: []string{"PWD=" + a.claim.Dir}}, runOptions{isCheck: true})
+}
+
+// run starts a driver's job in a sandbox, and applies pauses and stops until it ends. When it returns, none of the job's
+// processes is left and no question will stay open.
+func (a *agentRunner) run(driver agent.Driver, job agent.Job, options runOptions) (summary string, err error) {
+	a.recorder.ClearIdle(workdir.IdleBeforeRetry)
+	stopWatch, err := a.startWatch()
+	defer stopWatch()
+	if err != nil {
+		return "", err
+	}
 	running, end := context.WithCancel(a.work)
-	h := &host{agentRunner: a, running: running, sandbox: &runSandbox{scope: a.scope, recorder: a.recorder}}
+	h := &host{agentRunner: a, running: running, sandbox: &runSandbox{scope: a.scope, recorder: a.recorder, isCheck: options.isCheck}}
+	h.stalls = a.newStallDetector()
 	var background sync.WaitGroup
 	defer func() {
 		end()
@@ -35,7 +60,6 @@ func (a *agentRunner) run(driver agent.Driver, job agent.Job, withMessages bool)
 		h.waitForWithdrawals()
 	}()
 	a.lease.publishAttempts()
-	a.recorder.ClearIdle(workdir.IdleBeforeRetry)
 	if err := h.sandbox.open(driver, &job, &networkPolicy{host: h}); err != nil {
 		return "", err
 	}
@@ -52,7 +76,8 @@ func (a *agentRunner) run(driver agent.Driver, job agent.Job, withMessages bool)
 	}
 	background.Go(func() { h.sandbox.guardRepositories(running) })
 	deliveries := make(chan delivery)
-	if withMessages {
+	if options.isAgent {
+		background.Go(func() { h.stalls.WatchSilence(running) })
 		background.Go(func() { a.inbox.offerMessages(running, deliveries) })
 	}
 	done := make(chan struct{})
@@ -60,19 +85,37 @@ func (a *agentRunner) run(driver agent.Driver, job agent.Job, withMessages bool)
 		defer close(done)
 		summary, err = run.Wait()
 	}()
-	if reason := a.control(run, deliveries, done); reason != nil {
+	if reason := h.control(run, options, deliveries, done); reason != nil {
 		a.reports.Outbox.LiftLimit()
 		a.recorder.ClearIdle(workdir.IdlePaused) // A stop wakes a paused agent, which may write as it cleans up.
 		run.Stop()
 		<-done
 		return "", reason // A stopped agent may exit with status 0, so its own result does not count.
 	}
+	if err == nil && options.onSuccess != nil {
+		options.onSuccess(summary)
+	}
 	return summary, err
+}
+
+func (a *agentRunner) newStallDetector() *stall.Detector {
+	return stall.New(stall.Config{
+		Clock: a.runner.cfg.Clock, IsWaiting: a.lease.isWaiting.Load,
+		Files: func(isExact bool) string {
+			if isExact {
+				a.recorder.Checkpoint()
+			}
+			return a.recorder.LatestSnapshot()
+		},
+		Report: func(kind client.StallKind, description string) {
+			a.reports.Post(outbox.Report{Stall: &client.ReportStallInput{Kind: kind, Description: &description, IdempotencyKey: new(client.NewKey())}})
+		},
+	})
 }
 
 // control sends a run its messages, pauses and resumes, from one goroutine because a run takes one call at a time.
 // It returns nil once the run is done, or else the reason to stop it.
-func (a *agentRunner) control(run agent.Run, deliveries <-chan delivery, done <-chan struct{}) error {
+func (h *host) control(run agent.Run, options runOptions, deliveries <-chan delivery, done <-chan struct{}) error {
 	var declined *attempt // the attempt under which the current halt for the budget was declined
 	for paused := false; ; {
 		deliverable := deliveries
@@ -82,17 +125,21 @@ func (a *agentRunner) control(run agent.Run, deliveries <-chan delivery, done <-
 		select {
 		case <-done:
 			return nil
-		case <-a.work.Done():
-			return context.Cause(a.work)
+		case <-h.work.Done():
+			return context.Cause(h.work)
 		case d := <-deliverable:
-			d.result <- run.Send(func() (agent.Prompt, error) { return a.inbox.accept(d) })
-		case halt := <-a.lease.halts:
+			d.result <- run.Send(func() (agent.Prompt, error) { return h.inbox.accept(d) })
+		case halt := <-h.lease.halts:
+			if halt == haltedByBudget && options.isCheck {
+				halt = notHalted
+			}
 			if halt != haltedByBudget {
 				declined = nil
 			}
-			switch at := a.lease.current.Load(); {
+			switch at := h.lease.current.Load(); {
 			case halt == notHalted && paused:
-				a.recorder.ClearIdle(workdir.IdlePaused)
+				h.recorder.ClearIdle(workdir.IdlePaused)
+				h.stalls.Resumed()
 				if err := run.Resume(); err != nil {
 					return err
 				}
@@ -101,8 +148,8 @@ func (a *agentRunner) control(run agent.Run, deliveries <-chan delivery, done <-
 			default:
 				refusal := run.Pause()
 				if paused = refusal == nil; paused {
-					a.recorder.SetIdle(workdir.IdlePaused)
-				} else if a.declinePause(at, refusal) && halt == haltedByBudget {
+					h.recorder.SetIdle(workdir.IdlePaused)
+				} else if h.declinePause(at, refusal) && halt == haltedByBudget {
 					declined = at
 				}
 			}

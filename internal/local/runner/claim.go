@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,6 +33,13 @@ type claim struct {
 	Awaited []string `json:"followed,omitempty"`
 	// DiffQuestion is the open question whether to continue without a diff that the server cannot store.
 	DiffQuestion *outbox.Withdrawal `json:"diffQuestion,omitempty"`
+	// ProjectName selects the permission rules.
+	ProjectName string `json:"projectName,omitempty"`
+	// Checks is nil if no check judges the execution.
+	Checks *checkPlan `json:"checks,omitempty"`
+	// checkKeys has each attempt's key for reporting checks, by execution. Agents can read the claim's folder, so the keys
+	// are saved beside it.
+	checkKeys map[string]string
 }
 
 // newClaim creates the folder of a claim, whose name is a new idempotency key.
@@ -56,7 +64,7 @@ func (f *folder) claims() ([]*claim, error) {
 			continue
 		}
 		c := &claim{path: filepath.Join(f.dir, "claims", entry.Name())}
-		if err := statefile.Read(c.file(), c); err != nil {
+		if err := errors.Join(statefile.Read(c.file(), c), statefile.Read(c.checkKeysFile(), &c.checkKeys)); err != nil {
 			return nil, fmt.Errorf("cannot read %q: %w; remove its folder to give that execution up", c.file(), err)
 		}
 		claims = append(claims, c)
@@ -69,6 +77,7 @@ func (c *claim) file() string             { return filepath.Join(c.path, "execut
 func (c *claim) outboxDir() string        { return filepath.Join(c.path, "outbox") }
 func (c *claim) attemptsFile() string     { return filepath.Join(c.path, "attempts.json") }
 func (c *claim) adoptedUsageFile() string { return filepath.Join(c.path, "owed.json") }
+func (c *claim) checkKeysFile() string    { return c.path + ".keys" }
 func (c *claim) patchDir() string         { return filepath.Join(c.path, "patches") }
 
 // Update makes a change under the claim's lock, and saves the claim.
@@ -77,6 +86,17 @@ func (c *claim) Update(change func()) error {
 	defer c.mu.Unlock()
 	change()
 	return statefile.FolderError(statefile.Write(c.file(), c))
+}
+
+// saveCheckKey must come before the attempt is added to the claim.
+func (c *claim) saveCheckKey(executionID, key string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.checkKeys == nil {
+		c.checkKeys = map[string]string{}
+	}
+	c.checkKeys[executionID] = key
+	return statefile.FolderError(statefile.Write(c.checkKeysFile(), c.checkKeys))
 }
 
 // WithLock runs a function under the claim's lock, and saves nothing.
@@ -92,5 +112,5 @@ func (c *claim) remove() error {
 	if err := os.Rename(c.path, trash); err != nil {
 		return err
 	}
-	return os.RemoveAll(trash)
+	return errors.Join(os.RemoveAll(c.checkKeysFile()), os.RemoveAll(trash))
 }

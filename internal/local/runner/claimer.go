@@ -62,7 +62,7 @@ func (c *claimer) try(ctx context.Context) (claimed bool, err error) {
 	case err != nil || reply.ClaimExecution.Execution == nil || reply.ClaimExecution.Secret == nil:
 		return false, err
 	}
-	return true, c.begin(reply.ClaimExecution.Execution, *reply.ClaimExecution.Secret)
+	return true, c.begin(reply.ClaimExecution.Execution, *reply.ClaimExecution.Secret, text.Of(reply.ClaimExecution.CheckKey))
 }
 
 func (c *claimer) announce(ctx context.Context) error {
@@ -70,7 +70,7 @@ func (c *claimer) announce(ctx context.Context) error {
 		return nil
 	}
 	reply, err := client.AnnounceRunner(ctx, c.bot, client.AnnounceRunnerInput{
-		Key: c.folder.key, Name: c.cfg.Name, Agent: c.cfg.Driver.Kind(), Projects: c.projects.names(), Folders: c.projects.describe(),
+		Key: c.folder.key, Name: c.cfg.Name, Agent: c.cfg.Driver.Kind(), Projects: c.projects.names(), Folders: c.projects.describe(c.checks),
 	})
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (c *claimer) announce(ctx context.Context) error {
 }
 
 // begin saves a claimed execution and starts it, unless it is the retry of work that is already here.
-func (c *claimer) begin(work *client.Assignment, secret string) error {
+func (c *claimer) begin(work *client.Assignment, secret, checkKey string) error {
 	claim := c.next
 	c.next = nil
 	var promptID string
@@ -99,11 +99,15 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 		c.changed.Broadcast()
 		return claim.remove()
 	}
+	if err := claim.saveCheckKey(work.Id, checkKey); err != nil {
+		return err
+	}
 	project, refusal := c.projects.dirOf(c.life.work, work.Session.Project)
 	err := claim.Update(func() {
 		claim.ExecutionID, claim.RunnerID, claim.SessionID, claim.PromptID = work.Id, c.runnerID, work.Session.Id, promptID
 		claim.Attempts = []client.Attempt{{ExecutionID: work.Id, Secret: secret}}
 		claim.Project, claim.Dir, claim.InWorktree = project, project, work.Session.Worktree
+		claim.ProjectName = cmp.Or(text.Of(work.Session.Project), c.projects.names()[0])
 		if claim.InWorktree {
 			claim.Dir = c.folder.worktreeDir(claim.SessionID)
 		}
@@ -115,21 +119,12 @@ func (c *claimer) begin(work *client.Assignment, secret string) error {
 	if err != nil {
 		return err
 	}
-	e.agents.rules.bot, e.agents.rules.project = c.bot, cmp.Or(text.Of(work.Session.Project), c.projects.names()[0])
 	e.log.Info("execution claimed", "task", work.Task.Id)
 	if refusal != nil {
 		c.executions.Go(func() { e.run(refusedJob{refusal}) })
 		return nil
 	}
-	if !claim.InWorktree {
-		// The directory is offered again as soon as the work is told to stop. Work that is claimed then waits for the
-		// directory's lock.
-		release := c.projects.occupy(project)
-		context.AfterFunc(e.work, func() {
-			release()
-			c.changed.Broadcast()
-		})
-	}
+	e.occupyDirectory()
 	c.executions.Go(func() { e.run(&promptJob{execution: e, isRetry: work.RetryOf != nil}) })
 	return nil
 }

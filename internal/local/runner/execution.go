@@ -12,6 +12,7 @@ import (
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/runner/accepted"
 	"github.com/errand/errand/internal/local/runner/outbox"
 	"github.com/errand/errand/internal/local/runner/workdir"
 )
@@ -30,6 +31,7 @@ type execution struct {
 	questions *questions
 	inbox     *inbox
 	agents    *agentRunner
+	checker   *checker
 
 	// The session's lock is held until the server has every report, so that the next execution finds its conversation.
 	// The directory's lock is held until no process is left and the last snapshot is taken.
@@ -45,6 +47,8 @@ type scope struct {
 	log     *slog.Logger
 	// masker hides secrets in everything that leaves the runner for this execution.
 	masker *secret.Masker
+	// watch tells an agent's changes to errand.yaml from a person's. See startWatch.
+	watch accepted.Watch
 
 	life lifetime
 	// work ends when this execution's work must stop, with errEnded or errRunnerStopped as its cause.
@@ -78,21 +82,23 @@ func (r *Runner) newExecution(life lifetime, c *claim) (*execution, error) {
 	e := &execution{scope: s, lease: newLease(s), sessionLock: r.sessionLocks.enqueue(c.SessionID), dirLock: r.dirLocks.enqueue(lockedDir)}
 	e.workdir = workdir.New(workdir.Config{
 		State: &c.State, Store: c, Shadows: r.shadows, Session: s.session, WorktreeDir: r.folder.worktreeDir(c.SessionID),
-		Client: r.bot, Reports: s.reports, Log: s.log, Work: s.work, Reporting: life.reporting,
+		Client: r.bot, Reports: s.reports, Log: s.log, Work: s.work, Reporting: life.reporting, IdleObserver: &s.watch,
 	})
 	e.questions = &questions{scope: s, lease: e.lease}
 	e.sender = newSender(s, e.lease, e.questions)
 	e.inbox = &inbox{scope: s, lease: e.lease, recorder: e.workdir.Recorder}
 	e.agents = &agentRunner{scope: s, lease: e.lease, recorder: e.workdir.Recorder, questions: e.questions, inbox: e.inbox}
+	e.agents.rules.bot, e.agents.rules.project = r.bot, c.ProjectName
+	e.checker = &checker{scope: s, lease: e.lease, agents: e.agents, files: e.workdir.CheckFiles, verdicts: verdicts{s.session}}
 	return e, nil
 }
 
 // run takes a job through the stages of a prompt. Every stage after the second runs whatever the result so far, so a
 // prompt that failed or was stopped still gets its diff and its commit.
 //
-// A stage that runs programs, as the agent does, belongs before endWork and starts them with agents.run. A stage that
-// uses the prompt's commit belongs before releaseDirectory. Either can hold the queue by setting claim.Hold.
-// After a crash, the next runner calls run with a recoveryJob, so the stages after endWork must be safe to repeat.
+// A stage that runs programs, as the agent and the checks do, belongs before stopWork and starts them with agents. A stage
+// that uses the prompt's commit belongs before releaseDirectory. Either can hold the queue by setting claim.Hold.
+// After a crash, the next runner calls run with a recoveryJob, so the stages after the second must be safe to repeat.
 func (e *execution) run(j job) {
 	sent, stopReporting := e.startReporting()
 	defer stopReporting()
@@ -103,16 +109,29 @@ func (e *execution) run(j job) {
 	if err == nil {
 		summary, err = j.drive()
 	}
-	err = e.endWork(j, err)
+	err = e.realCause(j, err)
+	needsChecks := err == nil && e.claim.isAgentDone()
+	if !needsChecks {
+		e.stopWork(errEnded)
+	}
 
 	// 3. Snapshot.
 	final := e.workdir.Recorder.FinalSnapshot()
 
-	// 4. Commit.
+	// 4. Commit, and report the diff.
 	e.workdir.Committer.Commit(final)
-
-	// 5. Report the diff and the result. The claim is deleted only once the server has both.
 	e.workdir.Recorder.Close(final)
+
+	// 5. Check. The diff is closed, so it has nothing that a check writes. Work that holds the queue anyway is not judged.
+	if needsChecks && e.claim.Hold == "" {
+		err = e.checker.run()
+	}
+	e.stopWork(errEnded)
+	if _, isNew := j.(*promptJob); isNew || needsChecks {
+		e.checker.notifyOfIgnoredEdit()
+	}
+
+	// 6. Report the result. The claim is deleted only once the server has every report.
 	e.releaseDirectory()
 	e.postResult(summary, e.withHold(err))
 	e.deleteClaimAfter(sent)
@@ -135,14 +154,25 @@ func (e *execution) startReporting() (sent <-chan error, stop func()) {
 	}
 }
 
-// endWork ends the work context, and returns the job's result. A stop makes whatever it interrupts in a new prompt fail,
-// so there the stop is returned as the real cause.
-func (e *execution) endWork(j job, result error) error {
+// realCause returns a job's result. A stop makes whatever it interrupts in a new prompt fail, so there the stop is returned.
+func (e *execution) realCause(j job, result error) error {
 	if _, isNew := j.(*promptJob); isNew && result != nil && e.work.Err() != nil {
-		result = context.Cause(e.work)
+		return context.Cause(e.work)
 	}
-	e.stopWork(errEnded)
 	return result
+}
+
+// occupyDirectory keeps the project's own directory from being offered while the execution works there. It is offered again
+// as soon as the work is told to stop. Work that is claimed then waits for the directory's lock.
+func (e *execution) occupyDirectory() {
+	if e.claim.InWorktree {
+		return
+	}
+	release := e.runner.projects.occupy(e.claim.Project)
+	context.AfterFunc(e.work, func() {
+		release()
+		e.runner.changed.Broadcast()
+	})
 }
 
 // releaseDirectory lets a person use the session's branch, and the next execution use the directory.
@@ -179,7 +209,8 @@ func (e *execution) postResult(summary string, result error) {
 	if result != nil {
 		input.Outcome, input.Error = client.OutcomeFailed, errorInput(result)
 	}
-	if onlyAsksForRetry(input) {
+	// If the agent is done, a retry must learn that from this outbox, or it would give the agent the prompt again.
+	if onlyAsksForRetry(input) && !e.claim.isAgentDone() {
 		e.lease.nothingToTransfer.Store(true)
 		e.runner.changed.Broadcast()
 	}

@@ -24,7 +24,7 @@ import (
 // startProcess runs the world's runner as a process, and returns a function that kills it.
 func (w *world) startProcess(url string, env ...string) (kill func()) {
 	cmd := exec.CommandContext(w.t.Context(), w.config.Errand, "runner", "--url", url, "--token", w.token,
-		"--data-dir", filepath.Dir(w.config.Dir), "--agent", "command", "--project", "a="+w.path("."), "--", "sh", "-c", runPromptAsScript)
+		"--data-dir", filepath.Dir(w.config.Dir), "--agent", "command", "--project", "a="+w.path("."), "--", "sh", "-c", w.script)
 	cmd.Env = slices.Concat(w.config.Env, env)
 	cmd.Stderr = w.t.Output()
 	require.NoError(w.t, cmd.Start())

@@ -53,6 +53,10 @@ type world struct {
 	config runner.Config
 	// maxAttempts is the setting for the tasks that the test starts from now on.
 	maxAttempts int
+	// settings are further fields for the tasks that the test queues.
+	settings apptest.Vars
+	// script is the agent of a runner in its own process, and notes a folder in which it and the checks record what they did.
+	script, notes string
 }
 
 func newWorld(t *testing.T) *world {
@@ -64,7 +68,7 @@ func newWorld(t *testing.T) *world {
 	require.NoError(t, err)
 	driver, err := command.New("sh", "-c", runPromptAsScript)
 	require.NoError(t, err)
-	return &world{t: t, server: s, admin: admin.WithRetry(client.Forever, nil), botID: bot.ID, token: bot.Token, maxAttempts: 1, config: runner.Config{
+	return &world{t: t, server: s, admin: admin.WithRetry(client.Forever, nil), botID: bot.ID, token: bot.Token, maxAttempts: 1, script: runPromptAsScript, config: runner.Config{
 		Client: admin.WithToken(bot.Token), Name: "test", Driver: driver,
 		Projects: []runner.Project{{Name: "a", Dir: t.TempDir()}},
 		Dir:      filepath.Join(t.TempDir(), "runner"), Errand: testenv.Binary(t), Env: append(os.Environ(), exitAtOnce),

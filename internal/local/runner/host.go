@@ -9,6 +9,7 @@ import (
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/runner/outbox"
+	"github.com/errand/errand/internal/local/runner/stall"
 )
 
 // maxSteps is the API's limit. One step past it would make the server reject the whole report.
@@ -21,6 +22,7 @@ type host struct {
 	running context.Context
 	sandbox *runSandbox
 	tools   *toolWatcher
+	stalls  *stall.Detector
 	// asking is read-locked by each open question, so that the end of the run can wait for their withdrawal.
 	asking sync.RWMutex
 
@@ -31,9 +33,11 @@ type host struct {
 func (h *host) Message(m agent.Message) {
 	h.tools.onMessage(m)
 	h.reports.Message(m)
+	h.stalls.Message(m)
 }
 
 func (h *host) Steps(steps []agent.Step) {
+	h.stalls.Activity()
 	var inputs []client.StepInput
 	for _, s := range steps {
 		if s.Index < maxSteps {
@@ -59,6 +63,7 @@ func (h *host) Usage(u agent.Usage) {
 		return
 	}
 	h.usage = u
+	h.stalls.Activity()
 	h.reports.Post(outbox.Report{Usage: &client.UsageInput{
 		InputTokens: &u.Input, OutputTokens: &u.Output, CacheReadTokens: &u.CacheRead, CacheWriteTokens: &u.CacheWrite,
 		CostUsd: u.CostUSD,

@@ -22,12 +22,16 @@ type lease struct {
 	halts chan haltState
 	// nothingToTransfer is set once the work has ended with no result that a retry could use.
 	nothingToTransfer atomic.Bool
+	// isWaiting is whether the execution was paused or had an open question, when the server was last asked.
+	isWaiting atomic.Bool
 }
 
 // attempt is an execution on the server, under which the work is reported.
 type attempt struct {
 	client.Attempt
 	api *client.Client // with the attempt's secret
+	// checkKey lets the runner report checks, which the secret alone does not.
+	checkKey string
 	// earlier has the attempts from which the work was transferred to this one.
 	earlier []client.Attempt
 	// ended is closed once the attempt has ended, and either a retry has replaced it or none will.
@@ -40,6 +44,7 @@ type haltState int
 const (
 	notHalted haltState = iota
 	haltedByPause
+	// haltedByBudget also stands for the server's other questions, about a daily cap or a loop.
 	haltedByBudget
 )
 
@@ -56,6 +61,7 @@ func (l *lease) useLatestAttempt() {
 		all, last := l.claim.Attempts, len(l.claim.Attempts)-1
 		l.current.Store(&attempt{
 			Attempt: all[last], api: l.runner.bot.WithToken(all[last].Secret), earlier: slices.Clone(all[:last]), ended: make(chan struct{}),
+			checkKey: l.claim.checkKeys[all[last].ExecutionID],
 		})
 	})
 }
@@ -91,6 +97,7 @@ func (l *lease) keepRenewing(ctx context.Context) {
 
 // setHalt puts the server's state in halts, in place of any that has not been taken.
 func (l *lease) setHalt(status client.TaskStatus, isHalted bool) {
+	l.isWaiting.Store(isHalted || status != client.TaskStatusInProgress)
 	select {
 	case <-l.halts:
 	default:

@@ -14,6 +14,7 @@ import (
 	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/checks"
 )
 
 // Project is a directory that a runner offers. Only its name reaches the server.
@@ -83,11 +84,12 @@ func (p *projects) identify(identity *Identity) {
 }
 
 // describe returns the folders for the runner's announcement.
-func (p *projects) describe() (folders []client.ProjectFolderInput) {
+func (p *projects) describe(definitions *checkDefinitions) (folders []client.ProjectFolderInput) {
 	for _, name := range p.names() {
 		identity := p.identities[p.dirs[name]]
 		folders = append(folders, client.ProjectFolderInput{
 			Project: name, Key: identity.Key, Repository: text.OrNil(identity.Repository),
+			Checks:   checks.Names(definitions.of(identity.Dir).Checks),
 			Overlaps: slices.DeleteFunc(p.names(), func(other string) bool { return other == name || !overlap(p.dirs[other], identity.Dir) }),
 		})
 	}

@@ -15,7 +15,7 @@ import (
 
 var errNoSubtask = errors.New("the server opened no subtask for the prompt; is it an older version?")
 
-// promptJob is an execution that this runner has just claimed: a prompt for the agent, or an undo.
+// promptJob is an execution that this runner has just claimed: a prompt or a fix for the agent, an undo, or only checks.
 type promptJob struct {
 	*execution
 	isRetry bool
@@ -27,7 +27,8 @@ type promptJob struct {
 	further []agent.Prompt
 }
 
-// prepare waits for earlier executions in the session and the directory, readies the directory, and takes the first snapshot.
+// prepare waits for earlier executions in the session and the directory, readies the directory, declares the checks,
+// and takes the first snapshot.
 func (j *promptJob) prepare() (err error) {
 	if err := cmp.Or(j.sessionLock.wait(j.work), j.dirLock.wait(j.work)); err != nil {
 		return err
@@ -67,6 +68,16 @@ func (j *promptJob) prepare() (err error) {
 	if err := recorder.RequireSameBranch(j.waitedInQueue); err != nil {
 		return err
 	}
+	if !j.claim.IsUndo {
+		if err := j.checker.declare(j.order, !recorder.HasBegun()); err != nil {
+			return err
+		}
+	}
+	if j.claim.Checks != nil { // The execution may have been halted while they ran.
+		if err := j.lease.waitUntilNotHalted(); err != nil {
+			return err
+		}
+	}
 	recorder.StartSubtask(own.ID)
 	return j.work.Err()
 }
@@ -76,7 +87,12 @@ func (j *promptJob) drive() (summary string, err error) {
 		if j.order.Reverts == nil {
 			return "", errEnded // The prompt to undo was deleted with its session.
 		}
-		return j.workdir.Undoer.Undo(j.order.Reverts.Id)
+		return j.undo()
+	}
+	if j.order.IsChecksOnly {
+		summary = text.Of(j.order.Summary)
+		j.checker.agentSucceeded(summary)
+		return summary, nil
 	}
 	return j.agents.run(j.runner.cfg.Driver, agent.Job{
 		ExecutionID:  j.claim.ExecutionID,
@@ -90,7 +106,17 @@ func (j *promptJob) drive() (summary string, err error) {
 		StateDir:     j.session.StateDir(),
 		Env:          j.agents.env(),
 		Tools:        j.agents.toolServer(),
-	}, true)
+	}, runOptions{isAgent: true, onSuccess: j.checker.agentSucceeded})
+}
+
+// undo is watched as an agent is, since it can bring back an agent's errand.yaml, or merge that with a person's.
+func (j *promptJob) undo() (summary string, err error) {
+	stopWatch, err := j.startWatch()
+	defer stopWatch()
+	if err != nil {
+		return "", err
+	}
+	return j.workdir.Undoer.Undo(j.order.Reverts.Id, j.order.Continues != nil)
 }
 
 func (j *promptJob) prepareDirectory() error {
@@ -115,7 +141,7 @@ func (j *promptJob) runSetup() error {
 	shell, err := command.New(program, flag, j.runner.cfg.Setup)
 	if err == nil {
 		env := append(j.agents.env(), "ERRAND_PROJECT_DIR="+j.claim.Project)
-		_, err = j.agents.run(shell, agent.Job{ExecutionID: j.claim.ExecutionID, Dir: j.claim.Dir, Env: env}, false)
+		_, err = j.agents.run(shell, agent.Job{ExecutionID: j.claim.ExecutionID, Dir: j.claim.Dir, Env: env}, runOptions{})
 	}
 	if err != nil {
 		return &agent.Error{

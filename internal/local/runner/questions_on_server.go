@@ -27,6 +27,11 @@ type storedQuestion struct {
 
 func (q storedQuestion) isOpen() bool { return q.Status == client.InterventionStatusPending }
 
+// isAgentsQuestion is false for the questions with which the server halts an agent.
+func isAgentsQuestion(kind client.InterventionKind) bool {
+	return kind != client.InterventionKindBudget && kind != client.InterventionKindLoop
+}
+
 // list returns the agent's questions under an attempt and all attempts before it, oldest first.
 func (q *questions) list(ctx context.Context, executionID string) ([]storedQuestion, error) {
 	var earlierID string
@@ -40,7 +45,7 @@ func (q *questions) list(ctx context.Context, executionID string) ([]storedQuest
 		}
 		end := reply.Execution.CompletedAt
 		for _, node := range reply.Execution.Interventions.Nodes {
-			if node.Kind != client.InterventionKindBudget {
+			if isAgentsQuestion(node.Kind) {
 				page = append(page, storedQuestion{node.Question, node.Response == nil && end != nil && node.ResolvedAt != nil && node.ResolvedAt.Equal(*end)})
 			}
 		}
@@ -114,7 +119,7 @@ func (q *questions) waitUntilAllAnswered(ctx context.Context, at *attempt) error
 		changed := q.runner.changed.Next()
 		open, err := at.api.Questions(ctx, nil)
 		if err != nil || !slices.ContainsFunc(open, func(question client.Question) bool {
-			return question.Execution.Id == at.ExecutionID && question.Kind != client.InterventionKindBudget
+			return question.Execution.Id == at.ExecutionID && isAgentsQuestion(question.Kind)
 		}) {
 			return err
 		}

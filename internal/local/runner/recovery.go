@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/local/agent"
 	"github.com/errand/errand/internal/local/agent/proctree"
 )
@@ -35,27 +37,40 @@ func (r *Runner) recoverClaims(life lifetime) (unanswered *claim, err error) {
 			e.log.Error("cannot end what the last runner left", "reason", err)
 		}
 		result := e.reports.Outbox.Result()
-		e.lease.nothingToTransfer.Store(result == nil || onlyAsksForRetry(result))
-		r.executions.Go(func() { e.run(&recoveryJob{execution: e, hasResult: result != nil}) })
+		e.lease.nothingToTransfer.Store((result == nil || onlyAsksForRetry(result)) && !c.isAgentDone())
+		if result == nil && c.isAgentDone() {
+			e.occupyDirectory()
+		}
+		j := &recoveryJob{execution: e, hasResult: result != nil}
+		j.stopWatch, _ = e.startWatch() // endRecovery saves the same records, and returns the error.
+		r.executions.Go(func() { e.run(j) })
 	}
-	return unanswered, nil
+	return unanswered, r.checks.endRecovery()
 }
 
-// recoveryJob is an execution that a dead runner left. It starts no agent: if there is no result, the server retries it.
+// recoveryJob is an execution that a dead runner left. It starts no agent. If the agent had finished, it runs the checks
+// that have no result yet. Otherwise the server retries the execution.
 type recoveryJob struct {
 	*execution
 	// hasResult is whether the outbox already ends with the result.
 	hasResult bool
+	// stopWatch is called once nothing that the dead runner started can write any more.
+	stopWatch func()
 }
 
 // prepare cleans up after the agent, and keeps what has changed since it died out of its diff.
 func (j *recoveryJob) prepare() error {
+	defer j.stopWatch()
 	j.cleanUpSandbox(func(ctx context.Context) ([]string, error) {
 		return j.runner.confiner.launcher.Recover(ctx, j.claim.ExecutionID)
 	})
+	earliest, latest, hasRun := j.claim.timeOfDeath()
+	if hasRun {
+		j.workdir.CheckFiles.Recover(latest)
+	}
 	remote, outlivesRunner := j.runner.cfg.Driver.(agent.Remote)
 	if !outlivesRunner {
-		if earliest, latest, ok := j.claim.timeOfDeath(); ok {
+		if hasRun {
 			j.workdir.Recorder.ExcludeDowntime(earliest, latest)
 		}
 	} else if !j.hasResult {
@@ -71,5 +86,14 @@ func (j *recoveryJob) drive() (string, error) {
 	if j.hasResult {
 		return "", errResultInOutbox
 	}
-	return "", errRunnerLost
+	if !j.claim.isAgentDone() {
+		return "", errRunnerLost
+	}
+	if err := j.dirLock.wait(j.work); err != nil {
+		return "", err
+	}
+	if err := retryServerErrors(j.work, j.log, func() error { return j.agents.rules.load(j.work) }); err != nil {
+		return "", cmp.Or(context.Cause(j.work), error(errRunnerLost))
+	}
+	return text.Of(j.claim.Checks.Work.Summary), nil
 }

@@ -196,6 +196,7 @@ func TestCommitsThatAPromptLeavesOnNoBranchAreNamed(t *testing.T) {
 			s.complete("git reset -q --hard HEAD~1")
 			command := regexp.MustCompile(`git branch (kept-\w+) \w+`).FindStringSubmatch(s.notices())
 			require.NotNil(t, command, s.notices())
+			w.inProject("git reflog expire --expire=now --all; rm -f .git/ORIG_HEAD .git/worktrees/*/ORIG_HEAD; git gc -q --prune=now")
 			assert.Equal(t, "mine", w.inProject(command[0]+"; git show "+command[1]+":mine"))
 
 			s.complete(asAgent + "git checkout -q --detach; touch w; git add .; git commit -qm Detached; git checkout -q -")

@@ -24,6 +24,8 @@ const guardInterval = 2 * time.Second
 type runSandbox struct {
 	*scope
 	recorder *workdir.Recorder
+	// isCheck is whether the run is a check's. The agent's sandbox is the one that is reported, and that files are backed up for.
+	isCheck bool
 	// box is nil for an agent that runs on another machine. Its methods accept that.
 	box *sandbox.Box
 }
@@ -39,13 +41,18 @@ func (s *runSandbox) open(driver agent.Driver, job *agent.Job, network sandbox.H
 		// The claim's whole folder is readable, because the attempts file in it is replaced and not rewritten.
 		Readable: []string{s.session.AttachmentsDir(), s.claim.path},
 	}
+	if s.isCheck {
+		spec.Readable = nil // The claim has the execution's secret.
+	}
 	if s.claim.InWorktree {
 		spec.Root = s.runner.folder.worktreeDir(s.claim.SessionID)
 	}
 	if err := s.runner.confiner.confine(s.work, driver, job, spec); err != nil {
 		return err
 	}
-	s.box = job.Sandbox
+	if s.box = job.Sandbox; s.isCheck {
+		return nil
+	}
 	level := client.SandboxLevel(strings.ToUpper(string(s.box.Level())))
 	s.claim.WithLock(func() { s.claim.Sandbox = level }) // The claim's next update saves it.
 	s.reports.Post(outbox.Report{Sandbox: &client.ReportSandboxInput{Level: level}})

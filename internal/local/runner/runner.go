@@ -2,13 +2,14 @@
 // Events merely wake it up: it acts on the state that it then reads.
 //
 // The claimer asks the server for work, and starts an execution for each claim. execution.run lists the stages of a prompt:
-// prepare, drive the agent, snapshot, commit and report. Each part of an execution has one job:
+// prepare, drive the agent, snapshot, commit, check and report. Each part of an execution has one job:
 //
 //	lease        keeps the execution claimed, and transfers its work to a retry after an outage
 //	agentRunner  runs the agent in its sandbox, with a host for the driver's calls
 //	inbox        hands people's messages to the agent
 //	questions    asks people, and waits for their answers
 //	workdir      takes snapshots, commits and undoes
+//	checker      runs the project's checks, before and after the agent
 //	sender       sends the outbox to the server, with diffs and usage
 //
 // Whatever must survive a crash is in the runner's folder:
@@ -26,11 +27,15 @@
 //	  alive            touched while the agent runs, to date a kill
 //	  outbox/          reports that the server has not acknowledged
 //	  patches/         the patches of the checkpoint that is being sent
+//	claims/KEY.keys    the keys for reporting its checks, which agents must not read
+//	checks/KEY.json    the version of a project's errand.yaml that a person last wrote
 //	sessions/ID/       kept until the server has deleted or released the session
 //	  session.json     where it works, and its worktree's branch
 //	  owed.json        usage that its last execution could no longer report
 //	  position.json    the project's branch when its last attempt ended
 //	  unknown-author-* the changes that a prompt's undo asks about
+//	  verdicts.json    how checks ended on the files that it has had
+//	  check-writes/    patches of what checks wrote in its worktree
 //	  state/           the driver's own files
 //	  attachments/     the files that came with its prompts
 //	worktrees/ID/      a session's git worktree
@@ -52,8 +57,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jonboulle/clockwork"
+
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/agent"
+	"github.com/errand/errand/internal/local/checks"
 	"github.com/errand/errand/internal/local/sandbox"
 
 	"github.com/errand/errand/internal/local/runner/internal/wait"
@@ -98,6 +106,8 @@ type Config struct {
 	Sandbox sandbox.Options
 	// Setup is a shell command that prepares each new worktree.
 	Setup string
+	// Checks apply to every project, and replace those of the same name in its errand.yaml.
+	Checks []checks.Check
 	// Exclude names folders to keep out of snapshots, such as a server's data. Dir is always kept out.
 	Exclude []string
 	// SecretFiles names files outside the projects whose secrets are masked too, such as the agent's login.
@@ -106,6 +116,8 @@ type Config struct {
 	GitTimeout time.Duration
 	Lease      time.Duration
 	Log        *slog.Logger
+	// Clock times an agent's silences, and the gaps between its tool calls.
+	Clock clockwork.Clock
 }
 
 // Runner claims a bot's executions and runs them.
@@ -115,6 +127,7 @@ type Runner struct {
 	folder       *folder
 	projects     *projects
 	confiner     *confiner
+	checks       *checkDefinitions
 	shadows      *workdir.Shadows
 	transfers    *transfers
 	changed      *wait.Signal // signals that the server's state or the free projects may have changed
@@ -129,6 +142,7 @@ type Runner struct {
 func Open(cfg Config) (*Runner, error) {
 	cfg.Lease = cmp.Or(cfg.Lease, DefaultLease)
 	cfg.GitTimeout = cmp.Or(cfg.GitTimeout, defaultGitTimeout)
+	cfg.Clock = cmp.Or(cfg.Clock, clockwork.NewRealClock())
 	if local, ok := cfg.Driver.(agent.Local); ok {
 		cfg.SecretFiles = slices.Concat(cfg.SecretFiles, local.Needs(cfg.Env, "").SecretFiles())
 	}
@@ -154,7 +168,10 @@ func Open(cfg Config) (*Runner, error) {
 		transfers: newTransfers(), changed: wait.NewSignal(), messageAdded: wait.NewSignal(), sessionLocks: newFIFOLocks(), dirLocks: newFIFOLocks(),
 		online: make(chan struct{}),
 	}
-	if err := r.identify(context.Background()); err != nil {
+	if err = r.identify(context.Background()); err == nil {
+		r.checks, err = openCheckDefinitions(cfg.Checks, projects, folder)
+	}
+	if err != nil {
 		folder.close()
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/runner/internal/wait"
@@ -82,6 +83,11 @@ func (s *sender) send(ctx context.Context, batch []outbox.Report) error {
 			_, err = client.ReportNoDiff(ctx, at.api, r.NoDiff.SubtaskID, r.NoDiff.Reason)
 		case r.Withdrawal != nil:
 			err = sendWithdrawal(ctx, at, *r.Withdrawal)
+		case r.Checks != nil:
+			err = sendChecks(ctx, at, *r.Checks)
+		case r.Stall != nil:
+			r.Stall.ExecutionId = at.ExecutionID
+			_, err = client.ReportStall(ctx, at.api, *r.Stall)
 		case r.Finish != nil:
 			err = s.sendFinish(ctx, at, *r.Finish)
 		}
@@ -109,6 +115,9 @@ func sendMessages(ctx context.Context, at *attempt, batch []outbox.Report) (err 
 func (s *sender) sendFinish(ctx context.Context, at *attempt, finish client.FinishExecutionInput) error {
 	if len(at.earlier) > 0 {
 		s.diffs.resendFinal(ctx)
+		if err := s.resendChecks(ctx, at); err != nil {
+			return err
+		}
 	}
 	if finish.Outcome == client.OutcomeCompleted {
 		if err := s.questions.waitUntilAllAnswered(ctx, at); err != nil {
@@ -123,6 +132,23 @@ func (s *sender) sendFinish(ctx context.Context, at *attempt, finish client.Fini
 		s.log.Info("execution failed", "reason", finish.Error.Message)
 	} else {
 		s.log.Info("execution completed")
+	}
+	return nil
+}
+
+// resendChecks gives a retry the results that earlier attempts got, of which the server passes on only some.
+// They go one by one, since all their output together may be more than a request can hold.
+func (s *sender) resendChecks(ctx context.Context, at *attempt) error {
+	all := s.claim.checksReport()
+	if all == nil {
+		return nil
+	}
+	for one := range slices.Chunk(all.Checks, 1) {
+		report := *all
+		report.Checks = one
+		if err := sendChecks(ctx, at, report); err != nil && !isRejected(err) {
+			return err
+		}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package runner_test
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"strings"
@@ -26,11 +27,13 @@ func (w *world) queue(prompts ...string) session { return w.create(false, prompt
 func (w *world) queueInWorktree(prompts ...string) session { return w.create(true, prompts) }
 
 func (w *world) create(worktree bool, prompts []string) session {
+	input := apptest.Vars{
+		"botId": w.botID, "title": "Tidy up!", "instructions": prompts[0], "initialPretasks": prompts[1:], "worktree": worktree, "start": true,
+		"maxAttempts": w.maxAttempts,
+	}
+	maps.Copy(input, w.settings)
 	task := w.server.Admin.Do(`mutation($input: CreateTaskInput!) { createTask(input: $input) { task { id currentExecution { session { id } } } } }`,
-		apptest.Vars{"input": apptest.Vars{
-			"botId": w.botID, "title": "Tidy up!", "instructions": prompts[0], "initialPretasks": prompts[1:], "worktree": worktree, "start": true,
-			"maxAttempts": w.maxAttempts,
-		}}).Get("createTask.task")
+		apptest.Vars{"input": input}).Get("createTask.task")
 	return session{world: w, id: task.Get("currentExecution.session.id").Str, task: task.Get("id").Str}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/client"
 	"github.com/errand/errand/internal/local/runner/internal/wait"
 )
@@ -53,6 +54,9 @@ func (l *lease) claimRetry(ctx context.Context, from *attempt) error {
 		return errNoRetry
 	}
 	to := client.Attempt{ExecutionID: id, Secret: *reply.ClaimExecution.Secret}
+	if err := l.claim.saveCheckKey(id, text.Of(reply.ClaimExecution.CheckKey)); err != nil {
+		l.log.Error("cannot save the retry's key, which a crash would lose", "reason", err)
+	}
 	if err := l.copySteps(ctx, from.ExecutionID, to); err != nil {
 		return err
 	}

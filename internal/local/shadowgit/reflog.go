@@ -111,6 +111,13 @@ func (r *Repo) AbandonedCommits(ctx context.Context, startCommit string, reflogS
 	return abandoned
 }
 
+// Keep gives the commit a ref, so that git never deletes it, and returns the ref's name. The ref is no branch, and is not pushed.
+func (c AbandonedCommit) Keep(ctx context.Context, projectDir string) (ref string, err error) {
+	ref = "refs/errand/kept/" + c.ID[:12]
+	_, err = userGit(projectDir).text(ctx, "update-ref", "--no-deref", ref, c.ID)
+	return ref, err
+}
+
 // Stash is one entry of git's stash.
 type Stash struct {
 	Commit string

@@ -59,7 +59,8 @@ func checkFolders(folders engine.Folders, projects []string) error {
 	}
 	for i, folder := range folders {
 		field := fmt.Sprintf("folders[%d]", i)
-		err := fault.First(text.CheckName(field+".key", folder.Key), text.CheckLine(field+".repository", folder.Repository), engine.CheckProjects(folder.Overlaps))
+		err := fault.First(text.CheckName(field+".key", folder.Key), text.CheckLine(field+".repository", folder.Repository), engine.CheckProjects(folder.Overlaps),
+			engine.ValidateCheckNames(field+".checks", folder.Checks))
 		if err != nil {
 			return err
 		}

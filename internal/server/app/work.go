@@ -70,6 +70,7 @@ func (a *App) schedulePeriodicJob(ctx context.Context, kind job.Kind, wait time.
 func (a *App) deleteExpired(ctx context.Context) error {
 	return errors.Join(
 		a.events.Prune(ctx, a.db.Now().Add(-a.config.EventRetention)),
+		a.tasks.ForgetOldUsage(ctx),
 		a.tasks.ForgetOldKeys(ctx),
 		a.Accounts.ForgetExpired(ctx))
 }

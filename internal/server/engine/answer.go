@@ -26,16 +26,17 @@ type Answer struct {
 func (c *Change) Resolve(e *Execution, questionID id.ID, in Answer) (*Intervention, error) {
 	q := get(c, Questions, questionID)
 	answer := Response{Action: text.OrNil(text.Of(in.Action)), Message: text.OrNil(text.Of(in.Message))}
-	if err := fault.First(c.requirePending(q), c.allowOnExecution(e, ActionResolve), q.checkAnswer(answer)); err != nil {
+	if err := fault.First(c.requirePending(q), c.allowOnExecution(e, ActionResolve), q.checkAnswer(answer), c.checkMayAnswerHalt(e, q, answer)); err != nil {
 		return nil, err
 	}
 	if err := c.saveSuggestedRules(e, q, in); err != nil {
 		return nil, err
 	}
 	q.ResolvedByID = c.Actor.ID
+	haltReason := e.HaltReason
 	c.closeQuestion(e, q, QuestionResolved, &answer)
-	if q.Kind == BudgetQuestion {
-		return q, c.applyBudgetAnswer(e, answer)
+	if q.Kind.isServers() {
+		return q, c.applyHaltAnswer(e, haltReason, answer)
 	}
 	return q, nil
 }
@@ -72,8 +73,8 @@ func (q *Intervention) checkAnswer(answer Response) error {
 // Withdraw takes back a bot's question. One that is no longer pending is returned as it is.
 func (c *Change) Withdraw(e *Execution, questionID id.ID) (*Intervention, error) {
 	q := get(c, Questions, questionID)
-	if q.Kind == BudgetQuestion {
-		return nil, fault.Forbidden("the budget question is the server's own; wait for a person to answer it")
+	if q.Kind.isServers() {
+		return nil, fault.Forbidden("the %s question is the server's own; wait for a person to answer it", strings.ToLower(string(q.Kind)))
 	}
 	if q.Status == QuestionPending {
 		c.closeQuestion(e, q, QuestionExpired, nil)
@@ -83,23 +84,20 @@ func (c *Change) Withdraw(e *Execution, questionID id.ID) (*Intervention, error)
 
 // ExpireQuestion ends a question whose deadline has passed, with its default action if it has one.
 func (c *Change) ExpireQuestion(e *Execution, questionID id.ID) {
-	q := get(c, Questions, questionID)
-	if q.Status != QuestionPending {
-		return
+	if q := get(c, Questions, questionID); q.Status == QuestionPending {
+		c.closeQuestion(e, q, QuestionExpired, q.responseOnExpiry())
 	}
-	var response *Response
-	if q.DefaultAction != nil {
-		response = &Response{Action: q.DefaultAction}
-	}
-	c.closeQuestion(e, q, QuestionExpired, response)
 }
 
 // closeQuestion ends a pending question. Every question ends here, so the agent is always told.
 func (c *Change) closeQuestion(e *Execution, q *Intervention, status InterventionStatus, response *Response) {
 	q.Status, q.Response, q.ResolvedAt = status, response, new(c.Now)
 	c.task.OpenQuestions--
-	if q.ID == e.BudgetQuestionID {
-		e.BudgetQuestionID, e.CannotHalt = "", false
+	if q.ID == e.HaltQuestionID {
+		if e.HaltReason == HaltedByDailyCap {
+			c.cancelJob(CapResetJob, e.ID)
+		}
+		e.HaltQuestionID, e.HaltReason, e.CannotHalt = "", "", false
 	} else {
 		c.enqueueCall(e, CallAnswer, q.ID)
 	}

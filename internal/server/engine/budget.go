@@ -2,66 +2,93 @@ package engine
 
 import (
 	"fmt"
+	"math/big"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/errand/errand/internal/base/text"
 )
 
-// BudgetQuestion is the kind of question that the server asks when a session has passed its token budget.
-const BudgetQuestion InterventionKind = "BUDGET"
+// Spend is what counts against budgets and caps. An agent that reports no cost adds none.
+type Spend struct {
+	Tokens  int64
+	CostUSD float64 `bun:"cost_usd"`
+}
 
-const continueAction = "continue"
+func (e *Execution) spend() Spend {
+	spend := Spend{Tokens: e.TokenUsage()}
+	if e.CostUSD != nil {
+		spend.CostUSD = *e.CostUSD
+	}
+	return spend
+}
 
-// sessionTokens returns the tokens that a session has used, including those that this change has added.
-func (c *Change) sessionTokens(s *Session) int64 {
-	tokens := read(c, SessionTokens, s.ID)
+func (s Spend) minus(other Spend) Spend {
+	cost, _ := new(big.Rat).Sub(decimal(&s.CostUSD), decimal(&other.CostUSD)).Float64()
+	return Spend{Tokens: s.Tokens - other.Tokens, CostUSD: cost}
+}
+
+// plusUncommitted adds what this change has added to the executions that meet a condition.
+func (c *Change) plusUncommitted(stored Spend, counts func(*Execution) bool) Spend {
 	versions(c, func(before, e *Execution) {
-		if e.SessionID == s.ID {
-			tokens += e.TokenUsage() - before.TokenUsage()
+		if counts(e) {
+			stored = stored.minus(before.spend().minus(e.spend()))
 		}
 	})
-	return tokens
+	return stored
 }
 
-// isOverBudget reports whether an execution's session has used more than the budget since a person last granted it one.
-func (c *Change) isOverBudget(e *Execution) bool {
-	if e.TokenBudget == 0 {
-		return false
+func (c *Change) sessionSpend(s *Session) Spend {
+	return c.plusUncommitted(read(c, SessionSpend, s.ID), func(e *Execution) bool { return e.SessionID == s.ID })
+}
+
+// Dollars formats an amount of money, with more than two decimals only below a cent.
+func Dollars(usd float64) string {
+	if usd > 0 && usd < 0.01 {
+		return "$" + humanize.FtoaWithDigits(usd, 6)
 	}
-	c.need(Sessions.Key(e.SessionID), SessionTokens.Key(e.SessionID))
-	s := c.Session(e.SessionID)
-	return c.sessionTokens(s)-s.BudgetFrom > e.TokenBudget
+	return "$" + humanize.FormatFloat("#,###.##", usd)
 }
 
-// enforceBudget halts an unfinished execution that is over its budget, and asks a person.
-func (c *Change) enforceBudget(e *Execution) (err error) {
-	if e.Finished() || e.BudgetQuestionID != "" || !c.isOverBudget(e) {
+// budgetQuestion returns what to ask if an execution's session has spent more than a budget since a person last granted it one, or nil.
+func (c *Change) budgetQuestion(e *Execution) *Question {
+	if e.TokenBudget == 0 && e.MaxCostUSD == 0 {
 		return nil
 	}
-	used, budget := c.sessionTokens(c.Session(e.SessionID)), humanize.Comma(e.TokenBudget)
-	e.BudgetQuestionID, err = c.ask(e, Question{
-		Kind:    BudgetQuestion,
-		Prompt:  fmt.Sprintf("This session has used %s tokens, which is past its budget of %s. Go on?", humanize.Comma(used), budget),
-		Details: text.JSON(fmt.Sprintf(`{"tokenUsage":%d,"tokenBudget":%d}`, used, e.TokenBudget)),
-		Actions: []Choice{{Label: "Continue for another " + budget + " tokens", Value: continueAction}, {Label: "Stop", Value: "stop"}},
-	})
-	return err
+	c.need(Sessions.Key(e.SessionID), SessionSpend.Key(e.SessionID))
+	s := c.Session(e.SessionID)
+	total := c.sessionSpend(s)
+	switch since := total.minus(Spend{Tokens: s.BudgetFrom, CostUSD: s.CostFrom}); {
+	case e.TokenBudget != 0 && since.Tokens > e.TokenBudget:
+		budget := humanize.Comma(e.TokenBudget)
+		return haltQuestion(BudgetQuestion, "Continue for another "+budget+" tokens",
+			fmt.Sprintf("This session has used %s tokens, which is past its budget of %s. Go on?", humanize.Comma(total.Tokens), budget),
+			text.JSON(fmt.Sprintf(`{"tokenUsage":%d,"tokenBudget":%d}`, total.Tokens, e.TokenBudget)))
+	case e.MaxCostUSD != 0 && since.CostUSD > e.MaxCostUSD:
+		return haltQuestion(BudgetQuestion, "Continue for another "+Dollars(e.MaxCostUSD),
+			fmt.Sprintf("This session has cost %s, which is past its limit of %s. Go on?", Dollars(total.CostUSD), Dollars(e.MaxCostUSD)),
+			text.JSON(fmt.Sprintf(`{"costUsd":%g,"maxCostUsd":%g}`, total.CostUSD, e.MaxCostUSD)))
+	}
+	return nil
 }
 
-// applyBudgetAnswer carries out a person's answer to the budget question.
-func (c *Change) applyBudgetAnswer(e *Execution, answer Response) error {
-	if text.Of(answer.Action) != continueAction {
-		return c.finish(e, Stopped, nil)
-	}
-	s := c.Session(e.SessionID)
-	s.BudgetFrom = c.sessionTokens(s)
-	return nil
+// renewBudget gives a session another budget's worth, counted from what it has spent by now.
+func (c *Change) renewBudget(s *Session) {
+	spent := c.sessionSpend(s)
+	s.BudgetFrom, s.CostFrom = spent.Tokens, spent.CostUSD
 }
 
 // renewBudgetIfHeld grants a fresh budget when a person resumes a queue that was held for exceeding it.
 func (c *Change) renewBudgetIfHeld(s *Session) {
 	if s.HoldReason == HeldByBudget {
-		s.BudgetFrom = c.sessionTokens(s)
+		c.renewBudget(s)
+	}
+}
+
+// noteUnknownCost tells people when a limit on cost could not count an execution, instead of letting it pass for free.
+func (c *Change) noteUnknownCost(e *Execution) {
+	if e.MaxCostUSD != 0 && e.CostUSD == nil && e.kind().hasAgent {
+		note := "This agent reported no cost, so the limit of " + Dollars(e.MaxCostUSD) + " could not count this prompt. A token budget would."
+		c.addMessage(e, TextMessage, note, "").AuthorID = "" // or it would pass for the agent's reply
 	}
 }

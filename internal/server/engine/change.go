@@ -26,6 +26,7 @@ type Actor struct {
 	ID id.ID
 	// ExecutionID is set if the bot showed that execution's secret instead of its own token.
 	ExecutionID id.ID
+	IsAdmin     bool
 }
 
 // Change is one application of a rule. It hands out copies of the stored records, and remembers them so that it can tell what changed.

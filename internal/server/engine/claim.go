@@ -52,7 +52,7 @@ func (c *Change) PlanClaim(in ClaimRequest) (plan ClaimPlan, err error) {
 	if err := bot.RequirePull(); err != nil {
 		return plan, err
 	}
-	if !read(c, Workloads, bot.ID).isFull(bot) && !bot.HeldAt(c.Now) {
+	if !read(c, Workloads, bot.ID).isFull(bot) && !bot.HeldAt(c.Now) && c.cappedUntil(bot.ID).IsZero() {
 		plan.Capacity = new(c.capacity(bot, in))
 	}
 	plan.Earlier, err = c.earlierResult(ClaimKey(bot.ID, in.IdempotencyKey))
@@ -99,9 +99,9 @@ func (c *Change) claim(e *Execution, in ClaimRequest) error {
 	if err := e.RequireUnfinished(); err != nil {
 		return err
 	}
-	c.need(Bots.Key(e.BotID), Workloads.Key(e.BotID), Sessions.Key(e.SessionID), ExecutionPrompts.Key(e.ID))
+	c.need(Bots.Key(e.BotID), BotCaps.Key(e.BotID), Workloads.Key(e.BotID), Sessions.Key(e.SessionID), ExecutionPrompts.Key(e.ID))
 	bot := read(c, Bots, e.BotID)
-	switch delay := e.delay(bot, c.Now); {
+	switch delay := e.delay(bot, c.cappedUntil(bot.ID), c.Now); {
 	case e.OfferedAt != nil:
 		// A webhook bot's first report came before its answer to /execute. The calls that waited behind that one can go now.
 		c.effects.RecheckCalls = append(c.effects.RecheckCalls, e.ID)
@@ -140,7 +140,9 @@ func (c *Change) markClaimed(e *Execution, in ClaimRequest) {
 		e.RunnerID, e.Binding = r.ID, bindingTo(r, e.Project)
 		s.RunnerID, s.Project, s.Binding = r.ID, e.Project, e.Binding
 	}
-	s.InstructionsSentBy = cmp.Or(s.InstructionsSentBy, e.FirstAttemptID)
+	if !e.ChecksOnly {
+		s.InstructionsSentBy = cmp.Or(s.InstructionsSentBy, e.FirstAttemptID)
+	}
 	if continued := get(c, Subtasks, e.SubtaskID); continued != nil { // a retry takes over the subtask of the attempt before
 		continued.ExecutionID, continued.IsDiffFinal = e.ID, false
 	} else {
@@ -148,10 +150,13 @@ func (c *Change) markClaimed(e *Execution, in ClaimRequest) {
 	}
 }
 
-// Dispatch tells an execution's bot that there is work. If a backoff or the bot's hold is not over, it sets its job for then instead.
+// Dispatch tells an execution's bot that there is work. If a backoff, the bot's hold or a daily cap is in the way, it sets its job for then instead.
 func (c *Change) Dispatch(e *Execution) {
-	if delay := e.delay(read(c, Bots, e.BotID), c.Now); delay != nil && e.DispatchedAt == nil {
+	if delay := e.delay(read(c, Bots, e.BotID), c.cappedUntil(e.BotID), c.Now); delay != nil && e.DispatchedAt == nil {
 		c.setJob(DispatchJob, e.ID, *delay.Until)
+		if delay.Reason == WaitDailyCap {
+			c.reportWait(e, delay)
+		}
 	} else {
 		c.markDispatched(e)
 	}

@@ -40,7 +40,7 @@ func (c *Change) declinePause(e *Execution, reason string) {
 	if !e.IsHalted() || e.Status != Paused && e.CannotHalt {
 		return
 	}
-	e.Status, e.CannotHalt = InProgress, e.BudgetQuestionID != ""
+	e.Status, e.CannotHalt = InProgress, e.HaltQuestionID != ""
 	c.addNote(e, "Cannot pause: "+reason)
 }
 

@@ -37,6 +37,12 @@ func (c *Change) deriveExecution(before, e *Execution) {
 			e.Status = PendingAction
 		}
 	}
+	if e.Status != InProgress {
+		e.SilentSince = nil // The agent has a reason for its silence.
+	}
+	if e.spend() != before.spend() {
+		c.effects.Usage = append(c.effects.Usage, UsageEntry{Execution: e, Spend: e.spend().minus(before.spend())})
+	}
 	e.updateClock(c.Now)
 	e.updateAbsence(c.Now)
 	for _, timer := range timers {
@@ -64,18 +70,28 @@ func (c *Change) announceSessions() {
 
 // deriveTask gives the task the status of its latest execution, and the job for its next occurrence.
 func (c *Change) deriveTask(before, t *Task) {
-	if row := c.rowsByID[t.CurrentExecutionID]; row != nil && !reflect.DeepEqual(row.Before, row.After) {
+	if c.hasNewStatus(t.CurrentExecutionID) {
 		latest := c.latest()
 		deciding := latest
 		for deciding.failedHarmlessly() {
 			deciding = read(c, PreviousExecutions, deciding.ID)
 		}
-		if deciding.Status != t.Status {
-			c.emit(latest, TaskStatusChanged, Facts{Status: deciding.Status, PreviousStatus: t.Status})
-			t.Status, t.UpdatedAt = deciding.Status, c.Now
+		if status := c.taskStatusAfter(deciding); status != t.Status {
+			c.emit(latest, TaskStatusChanged, Facts{Status: status, PreviousStatus: t.Status})
+			t.Status, t.UpdatedAt = status, c.Now
 		}
 	}
 	c.resetTimer(OccurrenceJob, t.ID, before.nextOccurrence(), t.nextOccurrence())
+}
+
+// hasNewStatus reports whether this change has created an execution or changed its status.
+func (c *Change) hasNewStatus(executionID id.ID) bool {
+	row := c.rowsByID[executionID]
+	if row == nil {
+		return false
+	}
+	before, isStored := row.Before.(*Execution)
+	return !isStored || before.Status != c.Execution(executionID).Status
 }
 
 // resetTimer sets or cancels a job whose due time has changed.

@@ -18,6 +18,8 @@ type Effects struct {
 
 	Documents []NewDocument
 	Keys      []KeyResult
+	// Usage is what executions have newly reported, for daily caps to count.
+	Usage []UsageEntry
 	// AllowRules are permission rules that an answer asked to save.
 	AllowRules []AllowRule
 	// ReplacedDiffs are to be deleted, unless a subtask or a checkpoint still names them.
@@ -29,6 +31,12 @@ type Effects struct {
 // Write is a record that was inserted (Before is nil), deleted (After is nil) or updated. Both are pointers to the same struct type.
 // Deleting a record also deletes all that belongs to it.
 type Write struct{ Before, After any }
+
+// UsageEntry is a change in an execution's usage. Its tokens are negative if the first totals are less than the steps' sum, which they replace.
+type UsageEntry struct {
+	Execution *Execution
+	Spend
+}
 
 // NewDocument is the first version of a new task's instructions.
 type NewDocument struct {
@@ -45,6 +53,8 @@ const (
 	TimeoutJob        JobKind = "timeout"
 	LeaseJob          JobKind = "lease"
 	UnclaimedJob      JobKind = "unclaimed"
+	CapResetJob       JobKind = "cap-reset"
+	CapRaisedJob      JobKind = "cap-raised"      // a bot or a workspace
 	OccurrenceJob     JobKind = "slot"            // a task
 	OfferJob          JobKind = "offer"           // a webhook bot
 	ExpireQuestionJob JobKind = "expire-question" // a question

@@ -23,6 +23,11 @@ const (
 	InterventionRequested = "InterventionRequested"
 	InterventionResolved  = "InterventionResolved"
 	InterventionExpired   = "InterventionExpired"
+	CheckUpdated          = "CheckUpdated"
+	ChecksFailed          = "ChecksFailed"
+	ExecutionStalled      = "ExecutionStalled"
+	BotHeld               = "BotHeld"
+	QueueHeld             = "QueueHeld"
 	HostBlocked           = "HostBlocked"
 	DeliverableAdded      = "DeliverableAdded"
 	MessageAdded          = "MessageAdded"
@@ -50,27 +55,33 @@ type Event struct {
 // Facts are what an event records beyond its ids, as they were when it happened. Each
 // type of event fills its own few. They are stored, so a JSON name never changes.
 type Facts struct {
-	Status         Status    `json:"status,omitempty"`
-	PreviousStatus Status    `json:"previousStatus,omitempty"`
-	Error          *Failure  `json:"error,omitempty"`
-	WillRetry      bool      `json:"willRetry,omitempty"`
-	ScheduledFor   time.Time `json:"scheduledFor,omitzero"`
-	Reason         string    `json:"reason,omitempty"`
-	Steps          []*Step   `json:"steps,omitempty"`
-	TokenUsage     int64     `json:"tokenUsage,omitempty"`
-	StepTokenUsage *int64    `json:"stepTokenUsage,omitempty"`
-	InterventionID id.ID     `json:"interventionId,omitempty"`
-	Response       *Response `json:"response,omitempty"`
-	Host           string    `json:"host,omitempty"`
-	DeliverableID  id.ID     `json:"deliverableId,omitempty"`
-	MessageID      id.ID     `json:"messageId,omitempty"`
-	PretaskID      id.ID     `json:"pretaskId,omitempty"`
-	Content        string    `json:"content,omitempty"`
-	OrderIndex     int       `json:"orderIndex,omitempty"`
-	SubtaskID      id.ID     `json:"subtaskId,omitempty"`
-	CheckpointID   id.ID     `json:"checkpointId,omitempty"`
-	DocumentID     id.ID     `json:"documentId,omitempty"`
-	Version        int       `json:"version,omitempty"`
+	Status         Status             `json:"status,omitempty"`
+	PreviousStatus Status             `json:"previousStatus,omitempty"`
+	Error          *Failure           `json:"error,omitempty"`
+	WillRetry      bool               `json:"willRetry,omitempty"`
+	ScheduledFor   time.Time          `json:"scheduledFor,omitzero"`
+	Reason         string             `json:"reason,omitempty"`
+	Steps          []*Step            `json:"steps,omitempty"`
+	TokenUsage     int64              `json:"tokenUsage,omitempty"`
+	StepTokenUsage *int64             `json:"stepTokenUsage,omitempty"`
+	InterventionID id.ID              `json:"interventionId,omitempty"`
+	Response       *Response          `json:"response,omitempty"`
+	CheckName      string             `json:"checkName,omitempty"`
+	CheckStatus    CheckStatus        `json:"checkStatus,omitempty"`
+	Next           CheckFailureAction `json:"next,omitempty"`
+	HoldReason     HoldReason         `json:"holdReason,omitempty"`
+	Description    string             `json:"description,omitempty"`
+	Until          time.Time          `json:"until,omitzero"`
+	Host           string             `json:"host,omitempty"`
+	DeliverableID  id.ID              `json:"deliverableId,omitempty"`
+	MessageID      id.ID              `json:"messageId,omitempty"`
+	PretaskID      id.ID              `json:"pretaskId,omitempty"`
+	Content        string             `json:"content,omitempty"`
+	OrderIndex     int                `json:"orderIndex,omitempty"`
+	SubtaskID      id.ID              `json:"subtaskId,omitempty"`
+	CheckpointID   id.ID              `json:"checkpointId,omitempty"`
+	DocumentID     id.ID              `json:"documentId,omitempty"`
+	Version        int                `json:"version,omitempty"`
 }
 
 // emit adds an event about an execution.

@@ -19,6 +19,8 @@ const (
 	TriggerRestart  Trigger = "RESTART"
 	TriggerPrompt   Trigger = "PROMPT"
 	TriggerPretask  Trigger = "PRETASK"
+	TriggerFix      Trigger = "FIX"
+	TriggerCheck    Trigger = "CHECK"
 	TriggerRevert   Trigger = "REVERT"
 )
 
@@ -40,13 +42,20 @@ type Execution struct {
 	PretaskID      id.ID `bun:",nullzero"`
 	// RevertsID is the subtask that it undoes.
 	RevertsID id.ID `bun:",nullzero"`
-	Worktree  bool
+	// CheckedID is set for a fix, a recheck or a rollback. It is the execution of the prompt whose checks did not pass.
+	CheckedID id.ID `bun:",nullzero"`
+	// FixAttempt numbers a prompt's fixes from 1, and is 0 for any other execution.
+	FixAttempt int
+	// ChecksOnly is whether the agent's work is already done, and only the checks are left to run.
+	ChecksOnly bool
+	Worktree   bool
 	// KeepsFolder is whether it directly follows its session's last prompt. No other session may then use the folder in between.
 	KeepsFolder bool
 	// IsWebhook is whether its bot is a webhook bot.
 	IsWebhook      bool `bun:"pushed"`
 	TimeoutSeconds int
-	TokenBudget    int64 `bun:",nullzero"`
+	TokenBudget    int64   `bun:",nullzero"`
+	MaxCostUSD     float64 `bun:"max_cost_usd,nullzero"`
 	ScheduledFor   *time.Time
 	CreatedAt      time.Time
 
@@ -69,9 +78,16 @@ type Execution struct {
 	// Sandbox is nil until a runner reports it.
 	Sandbox *SandboxLevel
 	// BlockedHosts are the hosts that the sandbox refused, oldest first.
-	BlockedHosts []string `bun:",nullzero"`
-	// BudgetQuestionID is set while the question about its budget is pending.
-	BudgetQuestionID id.ID `bun:",nullzero"`
+	BlockedHosts []string   `bun:",nullzero"`
+	CheckStage   CheckStage `bun:",nullzero"`
+	// CheckVerdict is what its checks, and any fixes, made of its work. See Result.
+	CheckVerdict PromptResult `bun:",nullzero"`
+	// ChangedNothing is whether its bot said that it changed no file, and ChangedTests are the tests that a fix edited or deleted.
+	ChangedNothing bool
+	ChangedTests   []string `bun:",nullzero"`
+	// HaltQuestionID is set while a question of the server's own is pending, which halts the agent.
+	HaltQuestionID id.ID      `bun:"budget_question_id,nullzero"`
+	HaltReason     HaltReason `bun:",nullzero"`
 	// CannotHalt is whether its agent has said that it keeps working while that question is pending.
 	CannotHalt bool
 	// NotBefore is the end of a retry's backoff, until it is dispatched.
@@ -81,6 +97,10 @@ type Execution struct {
 	OfferedAt *time.Time
 	// AbsentSince is since when it has waited with nobody there to claim it.
 	AbsentSince *time.Time
+	// ReportedWait is the last reason that an ExecutionStalled gave for why it cannot start.
+	ReportedWait WaitReason `bun:",nullzero"`
+	// SilentSince is when its bot reported a long silence, until the agent says or does something.
+	SilentSince *time.Time
 	StartedAt   *time.Time
 	CompletedAt *time.Time
 
@@ -98,7 +118,7 @@ func (e *Execution) Finished() bool { return e.CompletedAt != nil }
 func (e *Execution) Claimable() bool { return !e.Claimed() && e.Status == InProgress }
 
 // IsHalted reports whether the execution's agent must stop working until it is told to continue.
-func (e *Execution) IsHalted() bool { return e.Status == Paused || e.BudgetQuestionID != "" }
+func (e *Execution) IsHalted() bool { return e.Status == Paused || e.HaltQuestionID != "" }
 
 // HasActiveRunner reports whether a runner is working on the execution. The runner then delivers its messages and finishes it.
 func (e *Execution) HasActiveRunner() bool { return e.RunnerID != "" && e.Claimed() && !e.Finished() }

@@ -17,8 +17,9 @@ func (q queue) failed() *Pretask {
 
 // queueFailedPrompt puts the prompt of an execution that had no pretask at the head of the queue.
 func (c *Change) queueFailedPrompt(s *Session, ended *Execution) {
-	first := c.Execution(ended.FirstAttemptID)
-	p := c.newPretask(s, c.promptOf(ended).ownText())
+	prompt := c.Execution(ended.promptExecutionID())
+	first := c.Execution(prompt.FirstAttemptID)
+	p := c.newPretask(s, c.promptOf(prompt).ownText())
 	p.ExecutionID, p.Failed, p.FromTask = ended.ID, true, first.Trigger != TriggerPrompt || first.isFirstOfTask()
 	c.addPretasks(s, c.queue(s).at(0), p)
 }

@@ -56,6 +56,9 @@ func (r Result) failure() (f *Failure, err error) {
 		return f, err
 	}
 	given := *cmp.Or(r.Error, &Failure{})
+	if given.IsFromChecks() {
+		return nil, fault.Invalid("error.code", "is the server's own; report the checks with reportChecks, and finish as COMPLETED")
+	}
 	return &Failure{
 		Code:      cmp.Or(text.SanitizeLine(given.Code), "AGENT_ERROR"),
 		Message:   cmp.Or(text.SanitizeBody(given.Message), "the agent failed and gave no reason"),
@@ -68,12 +71,16 @@ func (r Result) failure() (f *Failure, err error) {
 // ErrMessageUnanswered refuses a webhook bot's finish that came before its answer to a message was recorded. Try again shortly.
 var ErrMessageUnanswered = errors.New("the bot has not answered a message")
 
-// Finish ends an execution as its bot says. Repeating the same finish succeeds. With awaitAnswer it may return ErrMessageUnanswered.
+// Finish ends an execution as its bot says, unless its checks say that it failed. Repeating the same finish succeeds. With awaitAnswer it may return ErrMessageUnanswered.
 // If the result is a spent quota, the bot must be locked.
 func (c *Change) Finish(e *Execution, in Result, awaitAnswer bool) error {
 	status, summary := Status(in.Outcome), text.SanitizeBody(in.Summary)
+	if e.CheckStage != "" {
+		summary = cmp.Or(summary, e.Summary) // which came with the checks
+	}
 	failure, err := in.failure()
-	if err != nil || e.Status == status && e.Summary == summary && e.Error.equal(failure) {
+	isRepeat := e.Summary == summary && (e.Status == status && e.Error.equal(failure) || status == Completed && e.Error.IsFromChecks())
+	if err != nil || isRepeat {
 		return err
 	}
 	if err := e.RequireUnfinished(); err != nil {
@@ -86,6 +93,12 @@ func (c *Change) Finish(e *Execution, in Result, awaitAnswer bool) error {
 		c.holdForQuota(e, failure)
 	}
 	e.Summary = summary
+	c.noteUnknownCost(e)
+	if status == Completed {
+		if failure = c.judge(e); failure != nil {
+			status = Failed
+		}
+	}
 	return c.finish(e, status, failure)
 }
 
@@ -97,6 +110,7 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 	if err := c.closeSteps(e, status); err != nil {
 		return err
 	}
+	c.closeChecks(e, status)
 	if e.DispatchedAt == nil {
 		c.cancelJob(DispatchJob, e.ID)
 	}
@@ -107,10 +121,17 @@ func (c *Change) finish(e *Execution, status Status, failure *Failure) error {
 	if willRetry {
 		return c.retry(e, wasPaused)
 	}
+	if started, err := c.continuePrompt(e, wasPaused); started || err != nil {
+		return err
+	}
 	if failure != nil && !e.failedHarmlessly() {
 		c.lateEvents = append(c.lateEvents, c.executionEvent(e, TaskFailed, Facts{Error: failure}))
 	}
 	s := c.Session(e.SessionID)
 	c.settleQueue(s, e, wasPaused)
-	return c.startNext(s, wasPaused)
+	err := c.startNext(s, wasPaused)
+	if e.isCompletedRollback() && c.unfinished() == nil { // The task ends on a prompt that was taken back.
+		c.lateEvents = append(c.lateEvents, c.executionEvent(e, TaskFailed, Facts{Error: c.rollbackFailure(e)}))
+	}
+	return err
 }

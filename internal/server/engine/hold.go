@@ -1,5 +1,7 @@
 package engine
 
+import "slices"
+
 // HoldReason is why a queue does not advance.
 type HoldReason string
 
@@ -12,12 +14,18 @@ const (
 	HeldByBudget       HoldReason = "BUDGET"
 	HeldByBusyTask     HoldReason = "TASK_BUSY"
 	HeldByInterruption HoldReason = "INTERRUPTED"
+	HeldByChecks       HoldReason = "CHECKS"
 	HeldByRepository   HoldReason = "REPOSITORY"
 )
 
 // isUnfinishedPrompt reports whether the reason is a prompt that did not complete.
 func (r HoldReason) isUnfinishedPrompt() bool {
-	return r == HeldByFailure || r == HeldByTimeout || r == HeldByStop || r == HeldByInterruption
+	return r == HeldByFailure || r == HeldByTimeout || r == HeldByStop || r == HeldByInterruption || r == HeldByChecks
+}
+
+// NeedsPerson reports whether the queue stopped without a person's asking for that, and will not resume without one.
+func (r HoldReason) NeedsPerson() bool {
+	return r != "" && r != HeldByStop && r != HeldByPause && r != HeldByBusyTask
 }
 
 // settleQueue brings a session's queue and its hold up to date after an execution has ended with no retry.
@@ -25,10 +33,14 @@ func (c *Change) settleQueue(s *Session, ended *Execution, wasPaused bool) {
 	resendInstructionsIfUnseen(s, ended)
 	c.settlePrompt(s, ended)
 	halt := c.haltAtEnd(ended, wasPaused)
-	s.HoldReason = holdAfter(s.HoldReason, ended, halt, c.queue(s))
+	before := s.HoldReason
+	s.HoldReason = holdAfter(before, ended, halt, c.queue(s))
 	c.queueUnreadMessages(s, ended, ended.Status == Completed && halt == "")
 	if ended.PretaskID != "" {
 		c.announceIfEmpty(s)
+	}
+	if s.HoldReason != before && s.HoldReason.NeedsPerson() && slices.ContainsFunc(c.queue(s), func(p *Pretask) bool { return !p.Failed }) {
+		c.emitForSession(s, QueueHeld, Facts{HoldReason: s.HoldReason})
 	}
 }
 
@@ -37,7 +49,7 @@ func (c *Change) haltAtEnd(ended *Execution, wasPaused bool) HoldReason {
 	switch {
 	case wasPaused:
 		return HeldByPause
-	case ended.kind().hasAgent && c.isOverBudget(ended):
+	case ended.kind().isPrompt && c.budgetQuestion(ended) != nil:
 		return HeldByBudget
 	}
 	return ""
@@ -52,11 +64,13 @@ func holdAfter(before HoldReason, ended *Execution, halt HoldReason, waiting que
 		return HeldByRepository
 	case ended.failedHarmlessly():
 		return before
+	case ended.Error.IsFromChecks():
+		return HeldByChecks
 	case ended.Status != Completed:
 		return HoldReason(ended.Status)
 	case halt != "":
 		return halt
-	case ended.kind().isPrompt && ended.PretaskID == "" && waiting.failed() == nil:
+	case ended.kind().isChecked && ended.PretaskID == "" && waiting.failed() == nil:
 		return "" // a typed prompt completed
 	}
 	return before
@@ -74,7 +88,12 @@ func (c *Change) settlePrompt(s *Session, ended *Execution) {
 	c.queue(s) // which has the pretask
 	p := get(c, Pretasks, ended.PretaskID)
 	facts := c.pretaskFacts(p)
-	if p.UpdatedAt = c.Now; ended.ranToEnd() {
+	if p.UpdatedAt = c.Now; ended.isCompletedRollback() {
+		p.Status, p.Failed, facts.Status, facts.Error = PretaskDone, true, Failed, c.rollbackFailure(ended)
+		c.emit(ended, PretaskFailed, facts)
+		return
+	}
+	if ended.ranToEnd() {
 		p.Status = PretaskDone
 		c.emit(ended, PretaskCompleted, facts)
 		return

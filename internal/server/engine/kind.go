@@ -2,26 +2,38 @@ package engine
 
 // kind says how one sort of execution differs from the others. Rules ask the kind, and never test for a sort themselves.
 type kind struct {
-	// hasAgent: an agent gets the prompt. So the execution can receive messages, is told what was undone, and counts against the budget.
+	// hasAgent: an agent gets the prompt. So the execution can receive messages, is told what was undone, and counts against budgets.
 	hasAgent bool
-	// isPrompt: the execution takes a turn in the queue. If it does not run to its end, it waits there to be
+	// isPrompt: the execution takes a turn in the queue. If it does not run to its end, its prompt waits there to be
 	// retried or skipped. If a person typed it and it completes, that lifts a hold.
 	isPrompt bool
+	// isChecked: its result depends on its checks.
+	isChecked bool
 	// isAtomic: a failure changes nothing, so the task keeps its status and the queue is not held.
 	isAtomic bool
-	// needsOwnRunner: only the runner that holds the session's snapshots can do it.
+	// needsOwnRunner: only the runner that holds the session's files and snapshots can do it.
 	needsOwnRunner bool
 }
 
 // The kinds of execution.
 var (
-	promptKind = kind{hasAgent: true, isPrompt: true}
-	undoKind   = kind{isAtomic: true, needsOwnRunner: true}
+	promptKind   = kind{hasAgent: true, isPrompt: true, isChecked: true}
+	fixKind      = kind{hasAgent: true, isPrompt: true, isChecked: true, needsOwnRunner: true}
+	recheckKind  = kind{isPrompt: true, isChecked: true, needsOwnRunner: true}
+	undoKind     = kind{isAtomic: true, needsOwnRunner: true}
+	rollbackKind = kind{isPrompt: true, needsOwnRunner: true}
 )
 
 func (e *Execution) kind() kind {
-	if e.RevertsID != "" {
+	switch {
+	case e.RevertsID != "" && e.CheckedID != "":
+		return rollbackKind
+	case e.RevertsID != "":
 		return undoKind
+	case e.ChecksOnly:
+		return recheckKind
+	case e.CheckedID != "":
+		return fixKind
 	}
 	return promptKind
 }

@@ -95,6 +95,7 @@ func (c *Change) ReportMessages(e *Execution, reports []BotMessage) error {
 		}
 		seen[r.IdempotencyKey] = r.IdempotencyKey != ""
 		_, err := c.once(keyOf(r), func() (id.ID, error) {
+			e.SilentSince = nil
 			return c.addMessage(e, r.Kind, text.SanitizeBody(r.Body), r.Data.Bounded()).ID, c.requireUnfinishedOrSecret(e)
 		})
 		if err != nil {
@@ -116,7 +117,7 @@ func (c *Change) Acknowledge(e *Execution, messageID id.ID) (*Message, error) {
 		return nil, err
 	}
 	if !e.kind().hasAgent {
-		return nil, fault.Invalid("id", "was sent during an undo, which has no agent; leave it, and it runs next")
+		return nil, fault.Invalid("id", "was sent during an undo or a run of the checks, which has no agent; leave it, and it runs next")
 	}
 	c.markDelivered(e, m)
 	return m, nil

@@ -29,6 +29,7 @@ func (c *Change) RunDueOccurrence() error {
 	t.LastOccurrence, t.NextRunAt = &due, timeOrNil(t.Schedule.Next(due))
 	if tooOld := c.Now.Add(-missedAfter - time.Microsecond); t.Schedule.Missed == schedule.SkipMissed && !first.After(tooOld) {
 		missed := t.Schedule.Last(first, tooOld)
+		t.SkippedRunAt = &missed
 		if c.emitForTask(RunSkipped, Facts{ScheduledFor: missed, Reason: skippedMissed}); missed.Equal(due) {
 			return nil
 		}
@@ -40,6 +41,7 @@ func (c *Change) RunDueOccurrence() error {
 		t.QueuedRunAt = &due
 		c.emitForTask(TaskUpdated, Facts{})
 	default:
+		t.SkippedRunAt = &due
 		c.emitForTask(RunSkipped, Facts{ScheduledFor: due, Reason: skippedOverlap})
 	}
 	return nil
@@ -62,6 +64,9 @@ func (c *Change) startOccurrence(at time.Time) error {
 	if !c.isBotActive(c.task.BotID) {
 		c.switchSchedule(false)
 		return nil
+	}
+	if timeOrZero(c.task.SkippedRunAt).Before(at) { // A queued occurrence can be older than a skipped one.
+		c.task.SkippedRunAt = nil
 	}
 	return c.startSession(&Execution{Trigger: TriggerSchedule, ScheduledFor: &at})
 }

@@ -21,7 +21,7 @@ func TestAnOccurrenceIsSkippedWhileTheTaskRuns(t *testing.T) {
 	s := enginetest.NewStory(t)
 	hourly(s, schedule.Input{})
 	s.Pass(2 * time.Hour)
-	s.ExpectEvents("ExecutionCreated", "TaskStatusChanged IN_PROGRESS", "ExecutionDispatched", "RunSkipped OVERLAP")
+	s.ExpectEvents("ExecutionCreated", "TaskStatusChanged IN_PROGRESS", "ExecutionDispatched", "ExecutionStalled BOT", "RunSkipped OVERLAP")
 }
 
 func TestOnlyOneOccurrenceWaits(t *testing.T) {
@@ -30,7 +30,7 @@ func TestOnlyOneOccurrenceWaits(t *testing.T) {
 	s.Pass(time.Hour)
 	s.ForgetEvents()
 	s.Pass(2 * time.Hour)
-	s.ExpectEvents("TaskUpdated", "RunSkipped OVERLAP")
+	s.ExpectEvents("ExecutionStalled BOT", "TaskUpdated", "RunSkipped OVERLAP")
 	s.Complete()
 	require.WithinDuration(t, enginetest.Epoch.Add(2*time.Hour), *s.Latest().ScheduledFor, 0)
 }

@@ -19,6 +19,7 @@ const (
 	Checkpoints Part[id.ID, *Checkpoint]   = "checkpoint"
 	Runners     Part[id.ID, *Runner]       = "runner"
 	Bots        Part[id.ID, *Bot]          = "bot"
+	DailyCaps   Part[id.ID, *DailyCap]     = "daily cap"
 	// PinnedBots is Bots, but loading one keeps it from being archived until the transaction ends.
 	PinnedBots Part[id.ID, *Bot] = "pinned bot"
 )
@@ -49,8 +50,8 @@ const (
 	Queues Part[id.ID, []*Pretask] = "session's queue"
 	// NextOrderIndexes is one more than the highest order index of any of its pretasks, or 0.
 	NextOrderIndexes Part[id.ID, int] = "session's next order index"
-	// SessionTokens is the sum of its executions' TokenUsage.
-	SessionTokens Part[id.ID, int64] = "session's tokens"
+	// SessionSpend is the sum over its executions.
+	SessionSpend Part[id.ID, Spend] = "session's spend"
 	// RecentUndos are the subtasks that were undone, in order, since the last finished execution whose
 	// agent got a prompt and did not fail.
 	RecentUndos Part[id.ID, []id.ID] = "session's recent undos"
@@ -59,6 +60,7 @@ const (
 // What belongs to an execution, by its id. Lists are oldest first.
 const (
 	Steps            Part[id.ID, []*Step]         = "execution's steps"
+	Checks           Part[id.ID, []*Check]        = "execution's checks"
 	PendingQuestions Part[id.ID, []*Intervention] = "execution's pending questions"
 	UnreadMessages   Part[id.ID, []*Message]      = "execution's unread messages"
 	// ReturnedMessages are those whose ReturnedToID it is.
@@ -66,6 +68,8 @@ const (
 	// PreviousExecutions is the one before it in its task, and Retries is its next attempt. Either can be nil.
 	PreviousExecutions Part[id.ID, *Execution] = "execution's predecessor"
 	Retries            Part[id.ID, *Execution] = "execution's retry"
+	// SubtasksToUndo are those of its prompt and of the prompt's fixes, newest first, except those that changed nothing or have been undone.
+	SubtasksToUndo Part[id.ID, []*SubtaskToUndo] = "execution's subtasks to undo"
 	// QuotaRetries counts the other executions of the same attempt, which ended because a quota was spent.
 	QuotaRetries Part[id.ID, int] = "execution's quota retries"
 	// UnansweredMessages is the message that was posted to its webhook bot and has no final answer, or "".
@@ -77,6 +81,8 @@ const (
 const (
 	// BotRunners are its runners, the one that was seen last first.
 	BotRunners Part[id.ID, []*Runner] = "bot's runners"
+	// BotCaps are its own daily cap and its workspace's, where they exist.
+	BotCaps Part[id.ID, []*DailyCap] = "bot's caps"
 	// Workloads may be relied on only while the bot is locked.
 	Workloads Part[id.ID, Workload] = "bot's workload"
 )
@@ -107,6 +113,8 @@ const (
 	PermissionRules Part[Project, []*AppliedRule] = "permission rules"
 	// KeyResults is what an idempotency key produced, or "" if it is unused.
 	KeyResults Part[IdempotencyKey, id.ID] = "idempotency key"
+	// SpendSince is the sum of the UsageEntries in a period.
+	SpendSince Part[Period, Spend] = "spend in a period"
 	// OutageEnd is when the API's last outage ended. It is zero during an outage.
 	OutageEnd Part[struct{}, time.Time] = "end of the last outage"
 )
@@ -132,6 +140,11 @@ type (
 	Conversation struct {
 		WorkspaceID id.ID
 		ExternalID  string
+	}
+	// Period is the time of a bot or a workspace from a Unix time on, which is a multiple of 15 minutes.
+	Period struct {
+		SubjectID id.ID
+		Since     int64
 	}
 	// Project is a project's name. The empty name stands for work that has none.
 	Project struct {

@@ -33,6 +33,8 @@ type Pretask struct {
 	Failed bool
 	// FromTask is whether it is an unedited copy of the task's instructions or of one of its initial pretasks.
 	FromTask bool
+	// Origin says which of its task's own prompts it began as, so that a restart can run it in that one's place once it is edited.
+	Origin string `bun:",nullzero"`
 	// Content is empty if the pretask was loaded without it, as a queue is.
 	Content    string
 	OrderIndex int
@@ -108,6 +110,9 @@ func (c *Change) UpdatePretask(s *Session, pretaskID id.ID, content string) (*Pr
 	}
 	if err := checkPrompt("content", content); err != nil || content == c.contentOf(p) {
 		return p, err
+	}
+	if p.FromTask && p.Origin == "" {
+		p.Origin = originsOf([]string{c.contentOf(p)})[0]
 	}
 	p.Content, p.FromTask, p.UpdatedAt = content, false, c.Now
 	c.emitForSession(s, PretaskQueueChanged, Facts{})

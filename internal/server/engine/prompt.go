@@ -45,6 +45,9 @@ func checkPrompt(field, prompt string) error {
 // buildPrompt adds to a person's prompt what the agent has not been told yet: the bot's instructions, or which work was undone.
 func (c *Change) buildPrompt(s *Session, e *Execution, own string) Prompt {
 	full := own
+	if e.ChecksOnly {
+		return Prompt{Full: own}
+	}
 	if s.InstructionsSentBy == "" {
 		if instructions := read(c, BotInstructions, s.BotID).Content; !text.Blank(instructions) {
 			full = joinParagraphs(instructions, own)
@@ -99,7 +102,7 @@ func (c *Change) recentUndos(s *Session) []id.ID {
 // resendInstructionsIfUnseen makes the next prompt include the bot's instructions again, if the
 // prompt that had them ended before the agent opened a conversation, as it does when the agent cannot start.
 func resendInstructionsIfUnseen(s *Session, ended *Execution) {
-	if !ended.ranToEnd() && s.InstructionsSentBy == ended.FirstAttemptID && s.ExternalID == "" {
+	if !ended.ranToEnd() && !ended.Error.IsFromChecks() && s.InstructionsSentBy == ended.FirstAttemptID && s.ExternalID == "" {
 		s.InstructionsSentBy = ""
 	}
 }

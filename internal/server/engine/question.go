@@ -44,7 +44,9 @@ type Intervention struct {
 	ResolvedByID  id.ID `bun:",nullzero"`
 	ResolvedAt    *time.Time
 	ExpiresAt     *time.Time
-	CreatedAt     time.Time
+	// DeclinesUnanswered is whether ExpiresAt is the task's deadline for answers, and not the bot's own.
+	DeclinesUnanswered bool
+	CreatedAt          time.Time
 	// Rule is the permission rule that answered it, or that required a person's answer.
 	Rule           *AppliedRule
 	SuggestedRules []Suggestion `bun:",nullzero"`
@@ -82,8 +84,8 @@ type Question struct {
 
 // Ask puts a question to the workspace's people, unless a permission rule answers it. The execution waits until it has none pending.
 func (c *Change) Ask(e *Execution, in Question) (*Intervention, error) {
-	if in.Kind == BudgetQuestion {
-		return nil, fault.Invalid("kind", "BUDGET is the server's own; ask a QUESTION instead")
+	if in.Kind.isServers() {
+		return nil, fault.Invalid("kind", "%s is the server's own; ask a QUESTION instead", in.Kind)
 	}
 	return c.askWithKey(e, in.IdempotencyKey, in)
 }
@@ -138,6 +140,7 @@ func (c *Change) ask(e *Execution, in Question) (id.ID, error) {
 	if text.Blank(q.Prompt) {
 		return "", fault.Invalid("prompt", "must not be empty")
 	}
+	c.limitWait(q)
 	c.applyPermissionRules(e, q, in.Subject)
 	if in.IdempotencyKey == "" && q.Status == QuestionPending {
 		pending := c.pendingQuestions(e)

@@ -31,7 +31,7 @@ func (q queue) at(place int) *Pretask {
 	return q[place]
 }
 
-// addPretasks puts new pretasks into a session's queue ahead of another, or with nil at the end.
+// addPretasks puts pretasks into a session's queue ahead of another, or with nil at the end. Each is new, or leaves another queue.
 func (c *Change) addPretasks(s *Session, aheadOf *Pretask, added ...*Pretask) {
 	if len(added) == 0 {
 		return
@@ -48,10 +48,19 @@ func (c *Change) addPretasks(s *Session, aheadOf *Pretask, added ...*Pretask) {
 		}
 	}
 	for i, p := range added {
-		p.OrderIndex = first + i
-		c.insert(p)
+		if p.OrderIndex = first + i; p.SessionID == s.ID {
+			c.insert(p)
+		} else {
+			c.movePretask(p, s)
+		}
 	}
 	c.emitForSession(s, PretaskQueueChanged, Facts{})
+}
+
+// movePretask gives a pretask to another session, in which it has not run yet.
+func (c *Change) movePretask(p *Pretask, to *Session) {
+	p.SessionID, p.UpdatedAt = to.ID, c.Now
+	p.ExecutionID, p.Failed, p.RunsNext = "", false, false
 }
 
 func (c *Change) nextOrderIndex(s *Session) int {
@@ -150,14 +159,28 @@ func (c *Change) runNextPretask(s *Session) error {
 }
 
 func (c *Change) startPretask(s *Session, p *Pretask) error {
-	e := &Execution{Trigger: TriggerPretask, PretaskID: p.ID}
-	if err := c.startExecution(s, e, c.contentOf(p)); err != nil {
+	last := c.Execution(p.ExecutionID)
+	e, prompt := c.resumePrompt(s, p, last)
+	if e == nil {
+		e, prompt = &Execution{Trigger: TriggerPretask}, c.contentOf(p)
+	}
+	e.PretaskID = p.ID
+	if err := c.startExecution(s, e, prompt); err != nil {
 		return err
 	}
-	c.copyAttachments(p.MessageID, e)
+	if last != nil && e.kind().isChecked { // What its earlier work broke was not failing before the prompt.
+		c.inheritChecks(c.lastChecked(last), e, false)
+	}
+	if e.kind().hasAgent {
+		c.copyAttachments(p.MessageID, e)
+	}
+	c.markRunning(p, e)
+	return nil
+}
+
+func (c *Change) markRunning(p *Pretask, e *Execution) {
 	p.Status, p.ExecutionID, p.FromTask, p.UpdatedAt = PretaskRunning, e.ID, p.FromTask || e.isFirstOfTask(), c.Now
 	c.emit(e, PretaskStarted, c.pretaskFacts(p))
-	return nil
 }
 
 func (c *Change) announceIfEmpty(s *Session) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 
@@ -12,13 +13,15 @@ import (
 func (c *Change) Restart(key string) (notices []string, err error) {
 	err = c.launch(ActionRestart, key, func() error {
 		scheduleNotices := c.resumeSchedule()
-		added, copies := c.emptyQueue(c.Session(c.latest().SessionID))
-		notices = slices.Concat(queueNotices(len(added), copies), scheduleNotices)
+		old := c.Session(c.latest().SessionID)
+		kept, copies := c.emptyQueue(old)
 		e := &Execution{Trigger: TriggerRestart}
-		if err := c.startSession(e); err != nil {
+		if err := c.startSession(e, kept...); err != nil {
 			return err
 		}
-		c.movePretasks(added, c.Session(e.SessionID))
+		added := slices.DeleteFunc(slices.Clone(kept), func(p *Pretask) bool { return p.SessionID != old.ID })
+		c.addPretasks(c.Session(e.SessionID), nil, added...)
+		notices = slices.Concat(queueNotices(copies, len(kept)-len(added), len(added)), scheduleNotices)
 		return nil
 	})
 	return notices, err
@@ -37,7 +40,7 @@ func (c *Change) resumeSchedule() (notices []string) {
 }
 
 // emptyQueue deletes and counts the waiting copies of the task's own prompts, which a new session gets anyway.
-// It returns the prompts that people added, for the caller to move. A session that is open in a terminal keeps its queue.
+// It returns the prompts that people added or edited, for the caller to move. A session that is open in a terminal keeps its queue.
 func (c *Change) emptyQueue(s *Session) (added []*Pretask, copies int) {
 	if s.InTerminal || len(c.queue(s)) == 0 {
 		return nil, 0
@@ -54,22 +57,22 @@ func (c *Change) emptyQueue(s *Session) (added []*Pretask, copies int) {
 	return added, copies
 }
 
-// movePretasks puts another session's pretasks at the end of a session's queue.
-func (c *Change) movePretasks(pretasks []*Pretask, to *Session) {
-	if len(pretasks) == 0 {
-		return
+// originsOf returns a name for each of a task's own prompts, which lasts while others are added, removed or edited.
+func originsOf(prompts []string) []string {
+	origins, seen := make([]string, len(prompts)), map[string]int{}
+	for i, prompt := range prompts {
+		origins[i] = fmt.Sprintf("%x-%d", sha256.Sum256([]byte(prompt)), seen[prompt])
+		seen[prompt]++
 	}
-	first := c.nextOrderIndex(to)
-	for i, p := range pretasks {
-		p.SessionID, p.OrderIndex, p.UpdatedAt = to.ID, first+i, c.Now
-		p.ExecutionID, p.Failed, p.RunsNext = "", false, false
-	}
-	c.emitForSession(to, PretaskQueueChanged, Facts{})
+	return origins
 }
 
-func queueNotices(moved, copies int) (notices []string) {
+func queueNotices(copies, edited, moved int) (notices []string) {
 	if copies > 0 {
 		notices = append(notices, fmt.Sprintf("The task's own prompts start over in a new session, so %s left the old queue.", english.Plural(copies, "prompt", "")))
+	}
+	if edited > 0 {
+		notices = append(notices, fmt.Sprintf("The new session has your edited text for %s of the task, instead of the original.", english.Plural(edited, "prompt", "")))
 	}
 	if moved > 0 {
 		notices = append(notices, fmt.Sprintf("%s that you added or edited in the old queue moved to the end of the new one.", english.Plural(moved, "prompt", "")))

@@ -26,21 +26,35 @@ func (c *Change) retry(failed *Execution, wasPaused bool) error {
 	next := &Execution{
 		Trigger: TriggerRetry, RetryOfID: failed.ID, FirstAttemptID: failed.FirstAttemptID, Attempt: failed.Attempt,
 		PretaskID: failed.PretaskID, RevertsID: failed.RevertsID, SubtaskID: failed.SubtaskID, IsWebhook: failed.IsWebhook,
+		CheckedID: failed.CheckedID, FixAttempt: failed.FixAttempt,
+		// If the runner was lost while it ran the checks, the agent must not get the prompt a second time.
+		ChecksOnly: failed.ChecksOnly || failed.CheckStage == checksStarted && failed.RunnerID != "",
+	}
+	if next.ChecksOnly {
+		next.Summary, next.ChangedNothing, next.ChangedTests = failed.Summary, failed.ChangedNothing, failed.ChangedTests
 	}
 	if !failed.Error.IsSpentQuota() { // after a spent quota the whole bot waits, and no attempt is used up
 		next.Attempt++
 		next.NotBefore = new(c.retryTime(failed.Error, c.jittered(retryBackoff.After(failed.Attempt))))
 	}
 	c.addExecution(c.Session(failed.SessionID), next, c.promptOf(failed))
+	if c.inheritChecks(failed, next, next.ChecksOnly); next.ChecksOnly {
+		next.CheckStage = failed.CheckStage
+	}
+	c.copyAttachments(failed.ID, next)
+	return c.handOver(failed, next, wasPaused)
+}
+
+// handOver gives the execution that continues a prompt the pretask, the unread messages and any pause of the one that has ended.
+func (c *Change) handOver(ended, next *Execution, wasPaused bool) error {
 	if wasPaused {
 		next.Status = Paused
 	}
 	if p := get(c, Pretasks, next.PretaskID); p != nil {
 		p.ExecutionID = next.ID
 	}
-	c.moveUnreadMessages(failed, next)
-	c.copyAttachments(failed.ID, next)
-	return c.enforceBudget(next)
+	c.moveUnreadMessages(ended, next)
+	return c.enforceLimits(next)
 }
 
 // jittered lengthens a wait by up to a fifth, so that executions which failed together do not retry together.
@@ -61,5 +75,9 @@ func (c *Change) holdForQuota(e *Execution, failure *Failure) {
 		failures += read(c, QuotaRetries, e.ID)
 	}
 	bot := get(c, Bots, e.BotID)
+	wasHeld := bot.HeldAt(c.Now)
 	bot.HeldUntil = new(later(timeOrZero(bot.HeldUntil), c.retryTime(failure, retryBackoff.After(failures))))
+	if !wasHeld {
+		c.emit(e, BotHeld, Facts{Until: *bot.HeldUntil})
+	}
 }

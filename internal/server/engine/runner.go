@@ -34,6 +34,9 @@ type Runner struct {
 // IsOnline reports whether the runner has announced itself lately.
 func (r *Runner) IsOnline(now time.Time) bool { return !r.LastSeenAt.Before(now.Add(-onlineFor)) }
 
+// Checks returns the names of a project's checks.
+func (r *Runner) Checks(project string) []string { return r.Folders.Of(project).Checks }
+
 // Folder is the folder behind one of a runner's projects. It is stored, so a JSON name never changes.
 type Folder struct {
 	Project string `json:"project"`
@@ -41,6 +44,8 @@ type Folder struct {
 	Key string `json:"key"`
 	// Repository is the same for every checkout of one repository. It is empty for a folder that is in none.
 	Repository string `json:"repository,omitempty"`
+	// Checks are the names of the project's checks.
+	Checks []string `json:"checks,omitempty"`
 	// Overlaps names the runner's other projects that lie inside it or around it.
 	Overlaps []string `json:"overlaps,omitempty"`
 }

@@ -27,6 +27,8 @@ type ScheduleState struct {
 	NextRunAt       *time.Time
 	// QueuedRunAt is an occurrence that waits for the task to be free.
 	QueuedRunAt *time.Time
+	// SkippedRunAt is its latest occurrence that was skipped, until a later one runs.
+	SkippedRunAt *time.Time
 	// LastOccurrence is the latest one that has been handled. It never runs again, however far behind a server's clock is.
 	LastOccurrence *time.Time `bun:"last_slot"`
 }

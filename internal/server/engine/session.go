@@ -41,8 +41,9 @@ type Session struct {
 	// ReportedFrom on may say where the conversation is, and only subtasks from the index DiffFrom on may replace the session's diff.
 	ReportedFrom, DiffFrom int
 
-	// BudgetFrom is the tokens that it had used when a person last granted it another budget.
+	// BudgetFrom and CostFrom are the tokens and the money that it had spent when a person last granted it another budget.
 	BudgetFrom         int64
+	CostFrom           float64
 	CurrentExecutionID id.ID `bun:",nullzero"`
 	SubtaskCount       int
 	CheckpointCount    int

@@ -54,6 +54,9 @@ func TestSimulation(t *testing.T) {
 	if failure != nil {
 		t.Fatal(failure)
 	}
+	if *executions >= 2000 {
+		require.NotContains(t, []int{totals.Fixes, totals.Rollbacks, totals.Capped}, 0, "the worlds must reach fixes, rollbacks and caps")
+	}
 	t.Logf("%+v in %s", totals, time.Since(began).Round(time.Millisecond))
 }
 

@@ -24,7 +24,8 @@ func (c *Change) launch(action Action, key string, start func() error) error {
 }
 
 // startSession opens a new session of the task, with e as the execution of its first prompt, and queues the initial pretasks.
-func (c *Change) startSession(e *Execution) error {
+// An edited copy of one of those prompts runs in its place, and moves to the new session.
+func (c *Change) startSession(e *Execution, edited ...*Pretask) error {
 	t := c.task
 	c.need(TaskInstructions.Key(t.ID), InitialPretasks.Key(t.ID), PinnedBots.Key(t.BotID), BotInstructions.Key(t.BotID))
 	c.bindTask()
@@ -39,16 +40,34 @@ func (c *Change) startSession(e *Execution) error {
 			prompt = fallback
 		}
 	}
+	initial := c.initialPretasks()
+	origins := originsOf(append([]string{prompt}, initial...))
+	edits := map[string]*Pretask{}
+	for _, p := range edited {
+		edits[p.Origin] = p
+	}
+	first := edits[origins[0]]
+	if first != nil {
+		prompt, e.PretaskID = c.contentOf(first), first.ID
+	}
 	if err := c.startExecution(s, e, prompt); err != nil {
 		return err
 	}
-	var initial []*Pretask
-	for _, content := range c.initialPretasks() {
-		p := c.newPretask(s, content)
-		p.FromTask = true
-		initial = append(initial, p)
+	var queued []*Pretask
+	if first != nil {
+		c.movePretask(first, s)
+		first.OrderIndex = 0
+		c.markRunning(first, e)
 	}
-	c.addPretasks(s, nil, initial...)
+	for i, content := range initial {
+		p := edits[origins[i+1]]
+		if p == nil {
+			p = c.newPretask(s, content)
+			p.FromTask, p.Origin = true, origins[i+1]
+		}
+		queued = append(queued, p)
+	}
+	c.addPretasks(s, nil, queued...)
 	return nil
 }
 
@@ -74,7 +93,8 @@ func (c *Change) addExecution(s *Session, e *Execution, prompt Prompt) {
 	t, previous := c.task, c.latest()
 	t.ExecutionCount++
 	e.Row, e.NewPrompt, e.Status, e.CreatedAt = c.newRow(id.Execution, t.WorkspaceID), &prompt, InProgress, c.Now
-	e.TaskID, e.Version, e.TimeoutSeconds, e.TokenBudget = t.ID, t.ExecutionCount, t.TimeoutSeconds, t.TokenBudget
+	e.TaskID, e.Version = t.ID, t.ExecutionCount
+	e.TimeoutSeconds, e.TokenBudget, e.MaxCostUSD = t.TimeoutSeconds, t.TokenBudget, t.MaxCostUSD
 	e.SessionID, e.BotID, e.RunnerID, e.DocumentVersionID = s.ID, s.BotID, s.RunnerID, s.DocumentVersionID
 	e.Project, e.Worktree, e.Binding = s.Project, s.Worktree, s.Binding
 	e.FirstAttemptID = cmp.Or(e.FirstAttemptID, e.ID)
@@ -90,11 +110,9 @@ func (c *Change) createTaskFor(s *Session, prompt string) error {
 	if text.Blank(s.Title) {
 		s.Title = cmp.Or(text.Headline(prompt, headlineLength), "Untitled")
 	}
-	err := c.createTask(NewTask{Instructions: prompt, Settings: Settings{
-		BotID: s.BotID, Title: s.Title, Project: s.Project, Worktree: s.Worktree,
-		TimeoutSeconds: defaultTimeoutSeconds, MaxAttempts: defaultMaxAttempts,
-	}})
-	if err != nil {
+	settings := DefaultSettings(s.BotID, s.Title)
+	settings.Project, settings.Worktree = s.Project, s.Worktree
+	if err := c.createTask(NewTask{Instructions: prompt, Settings: settings}); err != nil {
 		return err
 	}
 	if s.FolderKey != "" {

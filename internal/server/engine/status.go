@@ -7,7 +7,7 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 )
 
-// Status is where an execution stands. A task has that of its latest execution.
+// Status is where an execution stands. A task has that of its latest execution, with the exceptions in deriveTask.
 type Status string
 
 // The statuses.

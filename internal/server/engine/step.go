@@ -131,13 +131,14 @@ func (c *Change) applySteps(e *Execution, reports []StepReport) error {
 		return errTooManySteps
 	}
 	if len(changed) > 0 {
+		e.SilentSince = nil
 		c.emit(e, StepUpdated, Facts{Steps: slices.SortedFunc(maps.Values(changed), byOrderIndex)})
 	}
 	if lastTokens == nil {
 		return nil
 	}
 	c.emit(e, TokenUsageUpdated, Facts{TokenUsage: e.TokenUsage(), StepTokenUsage: lastTokens})
-	return c.enforceBudget(e)
+	return c.enforceLimits(e)
 }
 
 func (c *Change) addStep(e *Execution, index int) *Step {

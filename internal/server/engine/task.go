@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -43,7 +45,7 @@ type Task struct {
 	NewInitialPretasks *[]string `bun:"-"`
 }
 
-// Settings are what a person edits. An empty description or project means none, and so does a budget of 0.
+// Settings are what a person edits. An empty description or project means none, and so does a limit of 0.
 type Settings struct {
 	BotID          id.ID
 	Title          string
@@ -52,15 +54,35 @@ type Settings struct {
 	Worktree       bool
 	TimeoutSeconds int
 	MaxAttempts    int
-	TokenBudget    int64 `bun:",nullzero"`
+	TokenBudget    int64   `bun:",nullzero"`
+	MaxCostUSD     float64 `bun:"max_cost_usd,nullzero"`
+	// UnansweredSeconds is how long a question may wait before it is declined.
+	UnansweredSeconds int `bun:",nullzero"`
+	// Checks are the names of the checks to run. nil stands for all of the project's.
+	Checks         *[]string
+	FixAttempts    int
+	OnCheckFailure CheckFailureAction
+}
+
+// DefaultSettings returns the settings of a task for which only a bot and a title are given.
+func DefaultSettings(botID id.ID, title string) Settings {
+	return Settings{
+		BotID: botID, Title: title, TimeoutSeconds: defaultTimeoutSeconds, MaxAttempts: defaultMaxAttempts,
+		FixAttempts: defaultFixAttempts, OnCheckFailure: ThenHold,
+	}
 }
 
 func (s Settings) check() error {
+	if s.OnCheckFailure == ThenFix {
+		return fault.Invalid("onCheckFailure", "must be HOLD or UNDO; fixAttempts sets how many fixes come first")
+	}
 	return fault.First(
 		text.CheckName("title", s.Title),
 		text.CheckBody("description", s.Description),
 		fault.Range("timeoutSeconds", s.TimeoutSeconds, 1, maxTimeoutSeconds),
 		fault.Range("maxAttempts", s.MaxAttempts, 1, maxMaxAttempts),
+		fault.Range("fixAttempts", s.FixAttempts, 0, maxFixAttempts),
+		ValidateCheckNames("checks", *cmp.Or(s.Checks, new([]string))),
 		checkOptionalProject(s.Project))
 }
 
@@ -73,15 +95,34 @@ func (s *Settings) SetBudget(tokens *int64) error {
 	return fault.Range("tokenBudget", *tokens, 1, maxTokens)
 }
 
+// SetMaxCost sets the limit on a session's cost, or with nil removes it.
+func (s *Settings) SetMaxCost(usd *float64) error {
+	s.MaxCostUSD = *cmp.Or(usd, new(float64))
+	return checkCostLimit("maxCostUsd", usd)
+}
+
+// SetUnanswered sets how long a question may wait, or with nil lets it wait for good.
+func (s *Settings) SetUnanswered(seconds *int) error {
+	if s.UnansweredSeconds = 0; seconds == nil {
+		return nil
+	}
+	s.UnansweredSeconds = *seconds
+	return fault.Range("unansweredSeconds", *seconds, 1, maxTimeoutSeconds)
+}
+
 // NewTask describes a task to create.
 type NewTask struct {
 	Settings
-	Instructions    string
-	InitialPretasks []string
-	Schedule        *schedule.Input
-	TokenBudget     *int64
-	Start           bool
-	IdempotencyKey  string
+	Instructions      string
+	InitialPretasks   []string
+	Schedule          *schedule.Input
+	TokenBudget       *int64
+	MaxCostUSD        *float64
+	UnansweredSeconds *int
+	// Checks, unless nil, are the only checks to run.
+	Checks         []string
+	Start          bool
+	IdempotencyKey string
 }
 
 // CreateTask adds a task, and starts it if asked to.
@@ -105,7 +146,11 @@ func (c *Change) CreateTask(in NewTask) (*Task, error) {
 }
 
 func (c *Change) createTask(in NewTask) error {
-	err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), checkInitialPretasks(in.InitialPretasks), in.SetBudget(in.TokenBudget))
+	if in.OnCheckFailure = cmp.Or(in.OnCheckFailure, ThenHold); in.Checks != nil {
+		in.Settings.Checks = &in.Checks
+	}
+	err := fault.First(in.check(), text.CheckBody("instructions", in.Instructions), checkInitialPretasks(in.InitialPretasks),
+		in.SetBudget(in.TokenBudget), in.SetMaxCost(in.MaxCostUSD), in.SetUnanswered(in.UnansweredSeconds))
 	if err != nil {
 		return err
 	}
@@ -194,7 +239,7 @@ func (c *Change) UpdateTask(edit func(*Edit) error) error {
 	if wanted.Rebind || wanted.BotID != t.BotID || wanted.Project != t.Project {
 		t.BoundProject, t.Binding = c.findFolder(wanted.BotID, wanted.Project)
 	}
-	if wanted.Settings != t.Settings || t.NewInitialPretasks != nil || rescheduled {
+	if !reflect.DeepEqual(wanted.Settings, t.Settings) || t.NewInitialPretasks != nil || rescheduled {
 		t.Settings, t.UpdatedAt = wanted.Settings, c.Now
 		c.emitForTask(TaskUpdated, Facts{})
 	}

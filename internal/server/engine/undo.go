@@ -16,13 +16,17 @@ func (c *Change) Undo(s *Session, subtaskID id.ID, key string) (*Execution, erro
 			return "", err
 		}
 		e := &Execution{Trigger: TriggerRevert, RevertsID: subtaskID}
-		err := c.startExecution(s, e, fmt.Sprintf("Undo “%s”", text.Headline(read(c, SubtaskPrompts, subtaskID), headlineLength)))
+		err := c.startExecution(s, e, c.undoPrompt(subtaskID))
 		return e.ID, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return c.Execution(executionID), nil
+}
+
+func (c *Change) undoPrompt(subtaskID id.ID) string {
+	return fmt.Sprintf("Undo “%s”", text.Headline(read(c, SubtaskPrompts, subtaskID), headlineLength))
 }
 
 // requireUndoable refuses a subtask whose snapshots the session's runner cannot have.

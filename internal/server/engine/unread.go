@@ -80,7 +80,7 @@ func (c *Change) queueMessages(s *Session, messages []*Message, runNext bool) {
 }
 
 // ReturnMessage queues a message that a bot acknowledged, but that its agent had not read when an attempt ended.
-// If a retry follows, that gives the message to the agent instead, unless it ends before it is claimed.
+// If a retry follows, that gives the message to the agent instead, unless it has no agent or ends before it is claimed.
 func (c *Change) ReturnMessage(e *Execution, messageID id.ID) (*Message, error) {
 	m := get(c, Messages, messageID)
 	if m.DeliveredAt == nil {
@@ -90,7 +90,7 @@ func (c *Change) ReturnMessage(e *Execution, messageID id.ID) (*Message, error) 
 		return nil, fault.Conflict("this message's execution is %s; finish it first", e.Status)
 	}
 	switch retry := read(c, Retries, e.ID); {
-	case retry == nil || retry.Finished() && !retry.Claimed():
+	case retry == nil || !retry.kind().hasAgent || retry.Finished() && !retry.Claimed():
 		return m, c.queueLateMessage(e, m)
 	case !retry.Claimed():
 		m.ReturnedToID = retry.ID
@@ -104,7 +104,7 @@ func lateMessageKey(m *Message) IdempotencyKey { return newKey(string(m.ID), "un
 func (c *Change) queueLateMessage(ended *Execution, m *Message) error {
 	_, err := c.once(lateMessageKey(m), func() (id.ID, error) {
 		s := c.Session(m.SessionID)
-		c.queueMessages(s, []*Message{m}, ended.Status == Completed && s.HoldReason == "")
+		c.queueMessages(s, []*Message{m}, (ended.Status == Completed || ended.isAgentDone()) && s.HoldReason == "")
 		return m.ID, c.advanceQueue(s)
 	})
 	return err

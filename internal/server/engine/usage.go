@@ -36,13 +36,14 @@ func (c *Change) ReportUsage(e *Execution, totals Usage) error {
 	}
 	before := e.Usage
 	if e.Usage = before.raisedTo(totals); e.Usage == before {
-		return nil
+		return c.enforceLimits(e) // Others may have reached a daily cap.
 	}
+	e.SilentSince = nil
 	c.emit(e, TokenUsageUpdated, Facts{TokenUsage: e.TokenUsage()})
 	if subtask := get(c, Subtasks, e.SubtaskID); subtask != nil {
 		subtask.addIncrease(before, e.Usage)
 	}
-	return c.enforceBudget(e)
+	return c.enforceLimits(e)
 }
 
 // addIncrease adds the difference between two totals.

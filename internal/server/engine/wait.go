@@ -15,6 +15,7 @@ const (
 	WaitProject     WaitReason = "PROJECT"
 	WaitConcurrency WaitReason = "CONCURRENCY"
 	WaitRetry       WaitReason = "RETRY_DELAY"
+	WaitDailyCap    WaitReason = "DAILY_CAP"
 	WaitQuota       WaitReason = "QUOTA"
 )
 
@@ -26,9 +27,12 @@ type Wait struct {
 	nobodyThere bool
 }
 
-// delay returns the wait that only time ends, or nil if the execution has none. Of two, it returns the longer.
-func (e *Execution) delay(bot *Bot, now time.Time) *Wait {
+// delay returns the wait that only time ends, or nil if the execution has none. Of several, it returns the longest.
+// cappedUntil is when a daily cap next lets its bot start work, or zero.
+func (e *Execution) delay(bot *Bot, cappedUntil, now time.Time) *Wait {
 	switch notBefore := timeOrZero(e.NotBefore); {
+	case cappedUntil.After(later(later(now, notBefore), timeOrZero(bot.HeldUntil))):
+		return &Wait{Reason: WaitDailyCap, Until: &cappedUntil}
 	case bot.HeldAt(later(now, notBefore)):
 		return &Wait{Reason: WaitQuota, Until: bot.HeldUntil}
 	case notBefore.After(now):
@@ -38,8 +42,8 @@ func (e *Execution) delay(bot *Bot, now time.Time) *Wait {
 }
 
 // WaitOf says why an execution waits for an agent, given its bot and all of the bot's runners. It is nil if the execution does not wait.
-func (w Workload) WaitOf(e *Execution, bot *Bot, runners []*Runner, now time.Time) *Wait {
-	switch delay := e.delay(bot, now); {
+func (w Workload) WaitOf(e *Execution, bot *Bot, runners []*Runner, cappedUntil, now time.Time) *Wait {
+	switch delay := e.delay(bot, cappedUntil, now); {
 	case !e.Claimable():
 		return nil
 	case e.OfferedAt != nil:

@@ -67,10 +67,10 @@ func (c *Change) PlanOffer() *Capacity {
 }
 
 // Offer posts an execution to its webhook bot, with the messages that people have written meanwhile. It does nothing if the
-// execution no longer waits. It reports whether to look for more: not while a spent quota holds the bot.
+// execution no longer waits. It reports whether to look for more: not while a spent quota or a daily cap holds the bot.
 func (c *Change) Offer(e *Execution) (more bool) {
-	if bot := read(c, Bots, e.BotID); bot.HeldAt(c.Now) {
-		c.setJob(OfferJob, bot.ID, *bot.HeldUntil)
+	if until := later(timeOrZero(read(c, Bots, e.BotID).HeldUntil), c.cappedUntil(e.BotID)); until.After(c.Now) {
+		c.setJob(OfferJob, e.BotID, until)
 		return false
 	}
 	if e.Claimable() {

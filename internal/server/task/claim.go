@@ -14,6 +14,8 @@ import (
 type Claim struct {
 	Execution *engine.Execution
 	Secret    *string
+	// CheckKey is for the claimant alone, which must not give it to its agent.
+	CheckKey *string
 }
 
 // Claim gives the calling bot one execution, which nobody else can then take.
@@ -40,12 +42,12 @@ func (s *Service) Claim(ctx context.Context, in engine.ClaimRequest) (*Claim, er
 	if err != nil || claimed == nil {
 		return &Claim{}, err
 	}
-	return &Claim{Execution: claimed, Secret: new(s.secretOf(claimed.ID))}, nil
+	return &Claim{Execution: claimed, Secret: new(s.secretOf(claimed.ID)), CheckKey: new(s.checkKey.Sign(string(claimed.ID)))}, nil
 }
 
 func planClaim(ctx context.Context, tx *store.Tx, botID id.ID, in engine.ClaimRequest) (plan engine.ClaimPlan, err error) {
 	tx.LockBot()
-	parts := []engine.Key{engine.Bots.Key(botID), engine.Workloads.Key(botID)}
+	parts := []engine.Key{engine.Bots.Key(botID), engine.Workloads.Key(botID), engine.BotCaps.Key(botID)}
 	if in.RunnerID != "" {
 		parts = append(parts, engine.Runners.Key(in.RunnerID))
 	}

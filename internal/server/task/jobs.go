@@ -23,6 +23,8 @@ func (s *Service) Handlers() map[job.Kind]job.Handler {
 		engine.OfferJob:          s.handleOffer,
 		engine.OccurrenceJob:     s.handleOccurrence,
 		engine.UnclaimedJob:      s.handleUnclaimed,
+		engine.CapResetJob:       s.handleCapReset,
+		engine.CapRaisedJob:      s.handleCapRaised,
 		engine.TimeoutJob:        s.handleTimeout,
 		engine.LeaseJob:          s.handleLease,
 		engine.ExpireQuestionJob: s.handleQuestionExpiry,

@@ -34,6 +34,11 @@ func (s *Service) mergeCounts(ctx context.Context) error {
 	})
 }
 
+// ForgetOldUsage deletes the usage that no daily cap counts any longer. The usage report does not depend on it.
+func (s *Service) ForgetOldUsage(ctx context.Context) error {
+	return s.db.Send(ctx, db.SQL("DELETE FROM recent_usage WHERE quarter < $1", s.db.Now().Add(-48*time.Hour)))
+}
+
 // keyLife is how long an idempotency key is remembered.
 const keyLife = 30 * 24 * time.Hour
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/task/store"
@@ -31,6 +32,21 @@ func (s *Service) ReportSession(ctx context.Context, in engine.SessionReport) (*
 // ReportSandbox records an execution's sandbox level, and adds to its blocked hosts.
 func (s *Service) ReportSandbox(ctx context.Context, in engine.SandboxReport) (*engine.Execution, error) {
 	return s.reportOn(ctx, in.ExecutionID, nil, func(c *engine.Change, e *engine.Execution) error { return c.ReportSandbox(e, in) })
+}
+
+// ReportChecks records an execution's checks. The agent has the execution's secret, so a runner must also show the claim's check key.
+func (s *Service) ReportChecks(ctx context.Context, in engine.ChecksReport) (*engine.Execution, error) {
+	return s.reportOn(ctx, in.ExecutionID, store.ForChecks, func(c *engine.Change, e *engine.Execution) error {
+		if e.RunnerID != "" && !s.checkKey.Verify(string(e.ID), in.Key) {
+			return fault.Forbidden("only this execution's runner reports its checks; pass the checkKey that the claim gave")
+		}
+		return c.ReportChecks(e, in)
+	})
+}
+
+// ReportStall halts an agent that is in a loop, or tells people about one that has been silent.
+func (s *Service) ReportStall(ctx context.Context, in engine.StallReport) (*engine.Execution, error) {
+	return s.reportOn(ctx, in.ExecutionID, nil, func(c *engine.Change, e *engine.Execution) error { return c.ReportStall(e, in) })
 }
 
 // RenewLease extends an execution's lease, if it has one, by its length from now.

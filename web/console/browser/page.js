@@ -76,3 +76,24 @@ export async function settled(page) {
     quiet = busy || requests.size > 0 ? 0 : quiet + 1;
   }
 }
+
+/**
+ * Calls `inspect` on a phone and then on a desktop, and fails if the page scrolls sideways. With
+ * ERRAND_TEST_SCREENSHOTS it also saves what it sees, in both themes.
+ */
+export async function inEachLook(page, name, inspect) {
+  const folder = process.env.ERRAND_TEST_SCREENSHOTS;
+  for (const [width, height] of [
+    [390, 844],
+    [1440, 900],
+  ]) {
+    await page.setViewportSize({ width, height });
+    await settled(page);
+    await inspect?.();
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width, "it scrolls sideways");
+    for (const colorScheme of folder ? ["dark", "light"] : []) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({ path: `${folder}/${name}-${width}-${colorScheme}.png` });
+    }
+  }
+}

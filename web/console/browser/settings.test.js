@@ -124,8 +124,16 @@ test("settings and usage", async (t) => {
     await page.getByText(/The last delivery failed.*410.*The webhook is disabled/).waitFor();
 
     await choose("http", "Edit");
-    await field("Question asked").uncheck();
-    await field("Task failed").uncheck();
+    const usual = [
+      "Question asked",
+      "Task failed",
+      "Checks failed",
+      "Execution stalled",
+      "Queue held",
+      "Bot out of quota",
+      "Scheduled run skipped",
+    ];
+    for (const event of usual) await field(event).uncheck();
     await button("Save").click();
     await page.getByText("Choose at least one event.").waitFor();
     await field("Session deleted").check();
@@ -136,6 +144,22 @@ test("settings and usage", async (t) => {
     assert.deepEqual(await admin.call("{ webhooks { format types } }"), [
       { format: "SLACK", types: ["SessionDeleted"] },
     ]);
+
+    const digestSwitch = page.getByRole("switch", { name: "Post the report each day" });
+    const digest = async () => (await admin.call("{ webhooks { digest { time timezone } } }"))[0].digest;
+    await choose("http", "Edit");
+    await digestSwitch.click();
+    await field("Time of the report").fill("07:30");
+    await field("Time zone").selectOption("Europe/Paris");
+    await button("Save").click();
+    await page.getByText("Daily report at 07:30, Europe/Paris").waitFor();
+    assert.deepEqual(await digest(), { time: "07:30", timezone: "Europe/Paris" });
+    await choose("http", "Edit");
+    await digestSwitch.click();
+    await button("Save").click();
+    await page.getByText("Daily report at").waitFor({ state: "hidden" });
+    assert.equal(await digest(), null);
+
     await choose("http", "Delete");
     await button("Delete").click();
     await page.getByText("No webhooks yet").waitFor();
@@ -183,7 +207,7 @@ test("settings and usage", async (t) => {
     await signIn(page, `/sign-in?next=/settings/webhooks${new URL(invitation).hash}`);
     await page.getByText("reviewer@example.com").waitFor();
     const tabs = page.getByRole("navigation", { name: "Settings" }).getByRole("link");
-    assert.deepEqual(await tabs.allInnerTexts(), ["Account", "Members", "Rules", "Tokens"]);
+    assert.deepEqual(await tabs.allInnerTexts(), ["Account", "Members", "Rules", "Spending", "Tokens"]);
     await tabs.nth(1).click();
     await page.getByRole("list", { name: "Members" }).waitFor();
     assert.equal(await page.getByRole("main").getByRole("button").count(), 0);

@@ -73,7 +73,7 @@ test("a person hands work to a real runner and stays in control", async (t) => {
 
   await t.test("the server dies with an approval pending, and nothing is lost or doubled", async () => {
     const lost = role("status", "Connection").getByText("The connection is lost");
-    await panel.getByText("Publish them?").waitFor();
+    await role("button", "publish", panel).waitFor(); // The question's words are in the prompt too, which loads sooner.
     await restart(async () => {
       await lost.waitFor();
       await click("publish", panel);

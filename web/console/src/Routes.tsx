@@ -9,6 +9,7 @@ import { Empty } from "./ui/States";
 const TaskFormPage = lazy(() => import("./compose/TaskFormPage"));
 const DocumentPage = lazy(() => import("./documents/DocumentPage"));
 const InboxPage = lazy(() => import("./inbox/InboxPage"));
+const ReportPage = lazy(() => import("./report/ReportPage"));
 const BotsPage = lazy(() => import("./bots/BotsPage"));
 const BotPage = lazy(() => import("./bots/BotPage"));
 const SessionsPage = lazy(() => import("./sessions/SessionsPage"));
@@ -31,6 +32,9 @@ export function Routes(): ReactNode {
       <Route path="/documents/:id">{({ id }) => <DocumentPage key={id} documentId={id} />}</Route>
       <Route path="/inbox">
         <InboxPage />
+      </Route>
+      <Route path="/report">
+        <ReportPage />
       </Route>
       <Route path="/bots">
         <BotsPage />

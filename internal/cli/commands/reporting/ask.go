@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -50,10 +51,15 @@ It fails if the question closes with no answer, and takes the question back if i
 				return err
 			}
 			question, err = awaitAnswer(cmd.Context(), api, reply.RequestIntervention.Intervention.Id)
-			if err == nil && question.Response == nil {
+			switch {
+			case err != nil:
+				return err
+			case question.Response == nil:
 				return errUnanswered
+			case question.Status == client.InterventionStatusExpired && question.Response.Action == nil:
+				return fmt.Errorf("%w: %s", errUnanswered, text.Of(question.Response.Message)) // The note is no person's answer.
 			}
-			return err
+			return nil
 		})
 		if err != nil {
 			return err

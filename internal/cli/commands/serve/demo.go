@@ -30,9 +30,10 @@ import (
 func NewDemo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See a real task, and a queue with its diffs, with no set-up",
+		Short: "See a real task, and a queue with its checks, diffs and report, with no set-up",
 		Long: `Starts a scratch server, and has a script agent report on the largest files and the TODOs in this folder.
-The agent only reads there. It then runs a queue of prompts in a scratch git repository, and shows their diffs.
+The agent only reads there. It then runs a queue of prompts in a scratch git repository.
+One of them breaks a check and is fixed, and the diffs and the report follow.
 The server then stays up to be explored, and its data is deleted when it stops.`,
 		Args: cmdutil.ArgCount(0, 0),
 	}
@@ -77,10 +78,14 @@ type demo struct {
 }
 
 // demoAgent passes a prompt to one of the two example scripts. The user's folder is not registered as a project,
-// because a runner snapshots its projects, and that folder may be a whole disk.
+// because a runner snapshots its projects, and that folder may be a whole disk. For a fix prompt, it works out the
+// edit from what demoCheck printed.
 const demoAgent = `prompt=$(cat)
 case $prompt in
 Report*) cd "$1" && exec sh "$2/folder-report.sh" ;;
+Fix*) printf '%s\n' "$prompt" |
+	sed -n 's/^ *\(.*\) names port \([0-9]*\), but the server listens on \([0-9]*\)\.$/Replace \2 with \3 in \1/p' |
+	sh "$2/tiny-editor.sh" ;;
 *) printf '%s\n' "$prompt" | sh "$2/tiny-editor.sh" ;;
 esac`
 
@@ -185,9 +190,11 @@ func (d *demo) printNextSteps() {
 		d.Linef(`  errand queue add "Replace info with debug in server.conf"`)
 		d.Linef("  errand queue")
 		d.Linef("  errand diff")
+		d.Linef("  errand report")
 	}
 	d.Linef("  errand task download %s", d.reportID)
 	d.Linef("\nAfter the demo, with Claude Code in a repository of your own, in two fresh terminals:\n")
+	d.Linef("  errand init")
 	d.Linef("  errand up --agent claude --project .")
 	d.Linef(`  errand run "First prompt" --then "Second prompt"`)
 	d.Linef("\n%s", d.Faint("Ctrl-C stops the server and deletes its data."))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/client"
+	"github.com/errand/errand/internal/local/checks"
 	"github.com/errand/errand/internal/local/runner"
 	"github.com/errand/errand/internal/server/app"
 )
@@ -50,6 +52,10 @@ Agents run in a sandbox, which --sandbox adjusts.
 		if err != nil {
 			return err
 		}
+		if dry := dryRunOf(cmd); dry != nil {
+			cfg.Sandbox.Hidden = errandDataPaths(dir, app.Config{})
+			return dry.checkRunner(cmd.Context(), cfg)
+		}
 		dir.MakeTraversable()
 		retrying := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
 		folder, botID := runnerFolderFor(cmd.Context(), dir, retrying, cmdutil.FlagValue(cmd, "token"))
@@ -71,6 +77,9 @@ Agents run in a sandbox, which --sandbox adjusts.
 		for _, warning := range r.SandboxStatus().Warnings {
 			cfg.Log.Warn(warning)
 		}
+		for _, description := range r.DescribeChecks() {
+			cfg.Log.Info("checks: " + description)
+		}
 		return r.Run(cmd.Context())
 	}
 	return cmd
@@ -82,7 +91,7 @@ unless you name another, so flags alone will do. --agent openclaw takes no progr
 // runnerFlags say what a runner runs, and where.
 type runnerFlags struct {
 	agent, name, setup string
-	projects           []string
+	projects, checks   []string
 	lease              time.Duration
 	sandbox            sandboxFlags
 	openclaw           openclawFlags
@@ -95,6 +104,7 @@ func addRunnerFlags(cmd *cobra.Command) *runnerFlags {
 	cmdutil.CompleteEnum(cmd, "agent", agentKinds)
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "a directory to offer, as `NAME=DIR`, or DIR to name it after itself; repeatable")
 	cmdutil.ScopeVariables(cmd.Flags(), "runner", "project") // In other commands, --project is a name rather than a directory.
+	cmd.Flags().StringArrayVar(&f.checks, "check", nil, "a shell command that judges each prompt, as `NAME=COMMAND`; it replaces errand.yaml's check of that name; repeatable")
 	cmd.Flags().StringVar(&f.setup, "setup", "", "a shell `command` that prepares each new worktree, such as \"npm ci\"")
 	cmd.Flags().StringVar(&f.name, "runner-name", "", "the runner's name (default: this machine's)")
 	cmdutil.DurationFlagVar(cmd, &f.lease, "lease", runner.DefaultLease, "how long the runner may be silent before its executions fail")
@@ -127,6 +137,9 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 		}
 		cfg.Projects = append(cfg.Projects, project)
 	}
+	if cfg.Checks, err = parseChecks(f.checks); err != nil {
+		return nil, err
+	}
 	if cfg.Driver, err = f.newDriver(program); err != nil {
 		return nil, err
 	}
@@ -137,6 +150,20 @@ func (f *runnerFlags) config(program []string) (cfg *runner.Config, err error) {
 		return nil, fmt.Errorf("cannot find the errand program, which agents call: %w", err)
 	}
 	return cfg, nil
+}
+
+func parseChecks(values []string) (all []checks.Check, err error) {
+	for _, value := range values {
+		check, err := checks.ParseFlag(value)
+		if err != nil {
+			return nil, cmdutil.UsageErrorf("--check: %w", err)
+		}
+		if slices.Contains(checks.Names(all), check.Name) {
+			return nil, cmdutil.UsageErrorf("--check: two checks are named %q; rename one", check.Name)
+		}
+		all = append(all, check)
+	}
+	return all, nil
 }
 
 func parseProject(typed string) (runner.Project, error) {

@@ -31,6 +31,7 @@ type stack struct {
 	publicURL  string
 	signInLink string
 	projects   []string
+	checks     []string // a description of each project's checks
 	sandbox    sandbox.Status
 
 	fail  context.CancelCauseFunc
@@ -149,7 +150,7 @@ func (s *stack) startRunner(ctx context.Context) error {
 		return err
 	}
 	s.onStop(r.Close)
-	s.sandbox, s.projects = r.SandboxStatus(), r.ProjectNames()
+	s.sandbox, s.projects, s.checks = r.SandboxStatus(), r.ProjectNames(), r.DescribeChecks()
 	if err := recordOwner(cfg.Dir, botID, token); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/term"
+	"github.com/errand/errand/internal/local/checks"
 	"github.com/errand/errand/internal/local/runner"
 )
 
@@ -47,9 +48,12 @@ It runs an agent only if you name one.
 			}
 			s.runner.Sandbox.Hidden = errandDataPaths(s.dir, s.config)
 			// Check now, so that a mistake does not first wait for a new database to be created, and then leave it behind.
-			if err := checkRunner(cmd.Context(), s.runner); err != nil {
+			if err := checkRunner(cmd.Context(), s.runner, len(s.dir.RunnerFolders()) == 0); err != nil {
 				return err
 			}
+		}
+		if dry := dryRunOf(cmd); dry != nil {
+			return dry.checkStack(s)
 		}
 		return s.run(cmd.Context(), func(ctx context.Context) error {
 			s.printWelcome(cmd)
@@ -72,6 +76,9 @@ func (s *stack) printWelcome(cmd *cobra.Command) {
 	if s.runner != nil {
 		rows = append(rows, []string{"  Sandbox", s.sandbox.String()})
 	}
+	for _, description := range s.checks {
+		rows = append(rows, []string{"  Checks", description})
+	}
 	p.Table(append(rows, []string{"  Next", cmdutil.Hint(cmd, next)}))
 	for _, warning := range s.sandbox.Warnings {
 		p.Linef("\n%s", warning)
@@ -80,10 +87,14 @@ func (s *stack) printWelcome(cmd *cobra.Command) {
 }
 
 // checkRunner checks for the common reasons why a runner cannot work. It needs no server.
-func checkRunner(ctx context.Context, cfg *runner.Config) error {
+// After its first start, only the runner can judge an errand.yaml, since it knows whether that is an agent's.
+func checkRunner(ctx context.Context, cfg *runner.Config, isFirstStart bool) error {
 	for _, project := range cfg.Projects {
 		if info, err := os.Stat(project.Dir); err != nil || !info.IsDir() {
 			return fmt.Errorf("--project: %q is not a directory", project.Dir)
+		}
+		if _, err := checks.Load(project.Dir); err != nil && isFirstStart {
+			return err
 		}
 	}
 	return runner.Preflight(ctx, *cfg)

@@ -21,10 +21,10 @@ func NewQueue() *cobra.Command {
 	cmd := newQueueShow("queue", "Show and change a session's prompts")
 	cmd.Long = `Shows a session's prompts: the past ones with what they changed, the one that runs, and those that wait.
 SESSION is the id of a session or of its task. Without it, a command uses your latest session in this folder's project.
-Prompts are numbered from 1, the same in "queue", "diff" and "undo".`
+Prompts are numbered from 1, the same in "queue", "diff" and "undo". A fix has a number too, and is listed under its prompt.`
 	cmd.Example = "  errand queue add \"Add tests for the parser\" \"Update the changelog\"\n  errand queue move 5 3\n  errand queue"
 	cmd.AddCommand(
-		newQueueShow("show", "Show the prompts, or the whole text of one"), newQueueAdd(), newQueueSend(),
+		newQueueShow("show", "Show the prompts, or one with its reply and checks"), newQueueAdd(), newQueueSend(),
 		newQueueEdit(), newQueueRemove(), newQueueMove(), newQueueReorder(), newQueueRetry(), newQueueSkip(),
 		newQueueNext(), newQueueAuto(), newQueueFollow(),
 	)
@@ -32,7 +32,7 @@ Prompts are numbered from 1, the same in "queue", "diff" and "undo".`
 }
 
 func newQueueShow(name, short string) *cobra.Command {
-	cmd := lookup.WithSession(&cobra.Command{Use: name + " [SESSION] [NUMBER]", Short: short}, 0, 1, func(_ context.Context, s *lookup.Selection, args []string) error {
+	cmd := lookup.WithSession(&cobra.Command{Use: name + " [SESSION] [NUMBER]", Short: short}, 0, 1, func(ctx context.Context, s *lookup.Selection, args []string) error {
 		if len(args) == 0 {
 			return cmdutil.Show(s.Cmd, s.Queue, func(p *term.Printer) { view.Session(p, s.Queue, s.Hint) })
 		}
@@ -40,7 +40,11 @@ func newQueueShow(name, short string) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return cmdutil.Show(s.Cmd, found, func(p *term.Printer) { p.Block("", found.Text) })
+		details := &lookup.PromptDetails{Prompt: *found}
+		if details.Outcome, err = lookup.ReadOutcome(ctx, s.API, found); err != nil {
+			return err
+		}
+		return cmdutil.Show(s.Cmd, details, func(p *term.Printer) { view.PromptInFull(p, s.Queue, details) })
 	})
 	// An argument that is neither an id nor a number is a mistyped subcommand. Reject it without contacting the server.
 	counted := cmd.Args

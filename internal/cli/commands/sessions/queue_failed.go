@@ -16,6 +16,7 @@ func newQueueRetry() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry [SESSION]",
 		Short: "Run the prompt that failed, timed out or was stopped again, and go on with the queue",
+		Long:  "Runs the prompt that did not complete again. If only its checks failed, its runner runs just those, with new fixes if they fail.",
 	}
 	return lookup.WithSession(cmd, 0, 0, func(ctx context.Context, s *lookup.Selection, _ []string) error {
 		failed := s.Failed()
@@ -30,6 +31,9 @@ func newQueueRetry() *cobra.Command {
 		}
 		if s.Session.IsInTerminal {
 			return showChanged(ctx, s, fmt.Sprintf("Prompt %d starts when a turn next ends in the terminal.", failed.Number))
+		}
+		if reason := s.Session.HoldReason; reason != nil && *reason == client.HoldReasonChecks && s.Session.Runner != nil && s.ShownAs(failed) != failed {
+			return showChanged(ctx, s, "Checking again: "+failed.Label())
 		}
 		return showChanged(ctx, s, "Retrying: "+failed.Label())
 	})

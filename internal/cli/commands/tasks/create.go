@@ -38,6 +38,8 @@ func (f *taskFlags) create(cmd *cobra.Command, api *client.Client, input client.
 	}
 	input.Project, input.Worktree, input.IdempotencyKey = text.OrNil(f.project), f.worktree, client.NewKey()
 	input.TimeoutSeconds, input.MaxAttempts, input.TokenBudget = limits.timeoutSeconds, limits.maxAttempts, limits.tokenBudget
+	input.MaxCostUsd, input.UnansweredSeconds = limits.maxCostUSD, limits.unansweredSeconds
+	input.Checks, input.FixAttempts, input.OnCheckFailure = limits.checks, limits.fixAttempts, limits.onFail
 	reply, err := client.CreateTask(cmd.Context(), api, input)
 	return &reply.Result.Task, cmdutil.AsFlagError(err, timingFlag(cmd))
 }

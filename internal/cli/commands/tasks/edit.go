@@ -20,7 +20,9 @@ func newTaskEdit() *cobra.Command {
 		Use:   "edit TASK",
 		Short: "Change a task",
 		Long: `Changes what its flags name, and keeps the rest. An empty --description, --project or --then clears it.
-The schedule and --max-attempts apply at once, --timeout and --token-budget from the next execution, and the rest from the next start.
+"none" removes --token-budget, --max-cost and --unanswered, and "--checks all" runs all of the project's checks again.
+The schedule, --max-attempts, --fix-attempts and --on-fail apply at once, --unanswered from the next question,
+--timeout, --token-budget, --max-cost and --checks from the next execution, and the rest from the next start.
 A new time turns a schedule on; --timezone, --overlap and --missed alone leave it on or off.`,
 		Args: cmdutil.ArgCount(1, 1),
 	}
@@ -126,15 +128,7 @@ func taskChanges(cmd *cobra.Command, api *client.Client) (changes client.TaskCha
 	if err != nil {
 		return nil, err
 	}
-	if limits.timeoutSeconds != nil {
-		changes["timeoutSeconds"] = limits.timeoutSeconds
-	}
-	if limits.maxAttempts != nil {
-		changes["maxAttempts"] = limits.maxAttempts
-	}
-	if flags.Changed("token-budget") {
-		changes["tokenBudget"] = limits.tokenBudget
-	}
+	limits.addTo(cmd, changes)
 	if worktree, _ := flags.GetBool("worktree"); flags.Changed("worktree") {
 		changes["worktree"] = worktree
 	}

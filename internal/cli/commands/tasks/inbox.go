@@ -1,6 +1,8 @@
 package tasks
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/base/text"
@@ -13,14 +15,14 @@ import (
 
 // NewInbox returns the "errand inbox" command.
 func NewInbox() *cobra.Command {
-	cmd := newInboxList("inbox", "List and answer agents' questions")
-	cmd.AddCommand(newInboxList("list", "List the questions that wait for an answer, oldest first"), newInboxAnswer())
+	cmd := newInboxList("inbox", "List what needs you, and answer agents' questions")
+	cmd.AddCommand(newInboxList("list", "List the questions that wait for an answer, oldest first, and what else needs you"), newInboxAnswer())
 	return cmd
 }
 
 func newInboxList(use, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
-	taskID := cmd.Flags().String("task", "", "only the questions of the task with this `id`")
+	taskID := cmd.Flags().String("task", "", "only the questions and other items of the task with this `id`")
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, _ []string) error {
 		if *taskID != "" {
 			// Check that the task exists. A mistyped id would match nothing, which looks like an empty inbox.
@@ -29,6 +31,10 @@ func newInboxList(use, short string) *cobra.Command {
 			}
 		}
 		questions, err := api.Questions(cmd.Context(), text.OrNil(*taskID))
+		if err != nil {
+			return err
+		}
+		others, err := otherAttention(cmd, api, *taskID)
 		if err != nil {
 			return err
 		}
@@ -45,8 +51,28 @@ func newInboxList(use, short string) *cobra.Command {
 				v.Question(&q)
 				v.HowToAnswer(&q, cmdutil.HintFunc(cmd))
 			}
+			if len(others) > 0 {
+				p.Linef("")
+				p.Width, _ = p.Size(defaultColumns, 0)
+				view.Attention(p, others, cmdutil.HintFunc(cmd))
+			}
 		})
 	})
+}
+
+// otherAttention returns what needs a person besides questions, for one task or with an empty taskID for all. It returns
+// nil for --json, which lists only questions, and for a bot, which may not read the report.
+func otherAttention(cmd *cobra.Command, api *client.Client, taskID string) ([]client.Attention, error) {
+	if cmdutil.WantsJSON(cmd) {
+		return nil, nil
+	}
+	reply, err := client.ListAttention(cmd.Context(), api, nil)
+	if client.Is(err, client.Forbidden) {
+		return nil, nil
+	}
+	return slices.DeleteFunc(reply.Report.Attention, func(a client.Attention) bool {
+		return a.Kind == client.AttentionKindQuestion || taskID != "" && (a.Task == nil || a.Task.Id != taskID)
+	}), err
 }
 
 func newInboxAnswer() *cobra.Command {

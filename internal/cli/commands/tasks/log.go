@@ -1,11 +1,14 @@
 package tasks
 
 import (
+	"context"
+	"fmt"
 	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/lookup"
 	"github.com/errand/errand/internal/cli/term"
@@ -14,18 +17,22 @@ import (
 )
 
 func newTaskLog() *cobra.Command {
-	cmd := &cobra.Command{Use: "log TASK", Short: "Print all the messages and output of a task's latest execution", Args: cmdutil.ArgCount(1, 1)}
-	return lookup.WithTask(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
-		executionID, err := lookup.LatestExecutionID(cmd.Context(), api, args[0])
+	cmd := &cobra.Command{
+		Use:   "log TASK [NUMBER]",
+		Short: "Print all the messages, output and checks of a task's latest execution, or of one prompt",
+		Long:  "NUMBER is a prompt's number in the task's latest session, or in the session whose id is given as TASK.",
+		Args:  cmdutil.ArgCount(1, 2),
+	}
+	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		source, err := findLog(cmd.Context(), api, args)
 		if err != nil {
 			return err
 		}
-		channel := api.Messages(cmd.Context(), executionID)
 		if !cmdutil.WantsJSON(cmd) {
-			return showLog(cmd, api, executionID, channel)
+			return source.show(cmd, api)
 		}
 		messages := []client.Message{}
-		for message, err := range channel {
+		for message, err := range source.messages {
 			if err != nil {
 				return err
 			}
@@ -35,21 +42,71 @@ func newTaskLog() *cobra.Command {
 	})
 }
 
-// showLog prints an execution's messages for people, with what its rules and its sandbox did.
-func showLog(cmd *cobra.Command, api *client.Client, executionID string, channel iter.Seq2[client.Message, error]) error {
-	answers, err := lookup.RuleAnswers(cmd.Context(), api, executionID)
+// logSource is what "task log" prints.
+type logSource struct {
+	messages iter.Seq2[client.Message, error]
+	// executionID is empty for a prompt that ran outside Errand.
+	executionID string
+}
+
+func findLog(ctx context.Context, api *client.Client, args []string) (*logSource, error) {
+	if len(args) == 1 {
+		taskID, err := lookup.TaskIDFor(ctx, api, args[0])
+		if err != nil {
+			return nil, err
+		}
+		executionID, err := lookup.LatestExecutionID(ctx, api, taskID)
+		return &logSource{api.Messages(ctx, executionID), executionID}, err
+	}
+	session, err := lookup.FindSession(ctx, api, args[0])
+	if err != nil {
+		return nil, err
+	}
+	q, err := lookup.ReadQueue(ctx, api, session.Id)
+	if err != nil {
+		return nil, err
+	}
+	p, err := q.Find(args[1])
+	if err != nil {
+		return nil, err
+	}
+	if p.SubtaskID == nil {
+		return nil, fmt.Errorf("prompt %d has not run yet, so it has no log", p.Number)
+	}
+	return &logSource{api.PromptMessages(ctx, *p.SubtaskID), text.Of(p.ExecutionID)}, nil
+}
+
+// show prints the messages for people, with what the execution's rules and sandbox did, its reply and its checks.
+func (s *logSource) show(cmd *cobra.Command, api *client.Client) error {
+	ctx, v := cmd.Context(), view.NewExecution(term.Stdout(cmd))
+	if s.executionID == "" {
+		return printLog(v, s.messages)
+	}
+	answers, err := lookup.RuleAnswers(ctx, api, s.executionID)
 	if err != nil {
 		return err
 	}
-	turn, err := lookup.GetTurn(cmd.Context(), api, executionID)
+	turn, err := lookup.GetTurn(ctx, api, s.executionID)
 	if err != nil {
 		return err
 	}
-	v := view.NewExecution(term.Stdout(cmd))
-	if err := printLog(v, channel, answers...); err != nil {
+	outputs, err := lookup.BadCheckOutputs(ctx, api, s.executionID, turn.Checks)
+	if err != nil {
+		return err
+	}
+	if err := printLog(v, s.messages, answers...); err != nil {
 		return err
 	}
 	v.BlockedHosts(cmdutil.HintFunc(cmd), turn.BlockedHosts...)
+	v.Summary(&turn.Execution)
+	v.Checks(s.executionID, turn.Checks, outputs)
+	v.ChangedTests(turn.ChangedTests)
+	if len(turn.Subtasks.Nodes) > 0 && turn.Continues != nil {
+		if p := lookup.NewPrompt(&turn.Subtasks.Nodes[0]); p.Continues != nil {
+			command := fmt.Sprintf("task log %s %d", turn.Session.Id, *p.Continues)
+			term.Stderr(cmd).Linef("This follows the failed checks of prompt %d. For its log: %s", *p.Continues, cmdutil.Hint(cmd, command))
+		}
+	}
 	return v.Err
 }
 

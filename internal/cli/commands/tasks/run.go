@@ -20,7 +20,9 @@ func NewRun() *cobra.Command {
 		Long: `Creates a task and starts it, shows its steps, output and files, and asks its questions here.
 Each --then is queued in the same conversation, and runs once the prompt before it has completed.
 It follows through retries and waits, and says why it waits and until when.
-The exit code is 0 only if they all complete. Ctrl-C stops following, and the task goes on.
+A failed check goes back to the agent as a fix, and it follows that too.
+The exit code is 0 only if they all complete, and the work passes its checks or has none.
+Ctrl-C stops following, and the task goes on.
 With - as PROMPT, it reads standard input.`,
 		Example: `  errand run "Fix the flaky login test" --project web
   errand run "Add a rate limiter" --then "Test it" --then "Document it" --worktree --detach`,

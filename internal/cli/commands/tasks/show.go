@@ -3,10 +3,8 @@ package tasks
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/errand/errand/internal/base/text"
@@ -28,6 +26,8 @@ type taskDetails struct {
 	Queue           *lookup.Queue `json:"queue"`
 	// SkippedRuns are the latest slots that got no run, newest first.
 	SkippedRuns []skippedRun `json:"skippedRuns"`
+
+	checkOutputs map[string]string
 }
 
 func newTaskShow() *cobra.Command {
@@ -70,6 +70,9 @@ func getDetails(ctx context.Context, api *client.Client, taskID string) (d *task
 		if d.Files, err = api.Files(ctx, execution.Id); err != nil {
 			return nil, err
 		}
+		if d.checkOutputs, err = lookup.BadCheckOutputs(ctx, api, execution.Id, execution.Checks); err != nil {
+			return nil, err
+		}
 		d.Queue, err = lookup.ReadQueue(ctx, api, execution.Session.Id)
 	}
 	return d, err
@@ -83,10 +86,6 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 		actions = append(actions, term.EnumText(action))
 	}
 	p.Linef("%s\n", p.Bold(task.Title))
-	budget := ""
-	if task.TokenBudget != nil {
-		budget = humanize.Comma(*task.TokenBudget) + " tokens for each session"
-	}
 	p.Table(slices.DeleteFunc(slices.Concat([][]string{
 		{"ID", task.Id},
 		{"Status", term.EnumText(task.Status)},
@@ -96,9 +95,7 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 		{"Project", text.Of(task.Project)},
 		{"Worktree", map[bool]string{true: "one for each session"}[task.Worktree]},
 		{"Sandbox", view.DescribeSandbox(task.CurrentExecution)},
-		{"Timeout", term.FormatSeconds(task.TimeoutSeconds)},
-		{"Attempts", "at most " + strconv.Itoa(task.MaxAttempts) + " for each prompt"},
-		{"Budget", budget},
+	}, limitRows(task), [][]string{
 		{"Created", term.RelativeTime(&task.CreatedAt, "") + " by " + task.Creator.Name},
 		{"You can", strings.Join(actions, ", ")},
 	}), func(row []string) bool { return row[1] == "" }))
@@ -128,11 +125,13 @@ func (d *taskDetails) print(p *term.Printer, commandLine func(string) string) {
 	}
 	v.BlockedHosts(commandLine, execution.BlockedHosts...)
 	v.Files(d.Files...)
+	v.Brief = true
+	v.Checks(execution.Id, execution.Checks, d.checkOutputs)
 	if task.Status.Finished() {
 		v.Result(execution)
 	}
 	p.Linef("\n%s  %s", p.Bold("Queue"), p.Faint(d.Queue.Session.Id))
-	view.PromptList(p, d.Queue, d.Queue.Prompts)
+	view.PromptList(p, d.Queue, d.Queue.Works())
 	if execution.WaitingFor == nil { // Otherwise the "Waiting for" row has already explained it.
 		view.WhyIdle(p, d.Queue, hint)
 	}

@@ -1,4 +1,4 @@
-// Package tasks has the run, task, schedule and inbox commands.
+// Package tasks has the run, task, schedule, inbox and report commands.
 package tasks
 
 import (

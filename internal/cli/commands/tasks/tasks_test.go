@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/errand/errand/internal/cli/cmdutil"
 	"github.com/errand/errand/internal/cli/term"
 	"github.com/errand/errand/internal/cli/view"
 	"github.com/errand/errand/internal/client"
@@ -25,12 +26,12 @@ func TestLogJoinsThePiecesOfALine(t *testing.T) {
 
 func TestBudgetTakesWholeTokensAsPeopleWriteThem(t *testing.T) {
 	for typed, want := range map[string]*int64{"200k": new(int64(200_000)), "1.1M": new(int64(1_100_000)), "050,000": new(int64(50_000)), "None": nil, "": nil} {
-		tokens, err := parseBudget(typed)
+		tokens, err := cmdutil.TokenLimit(clitest.Parse(t, NewRun(), "--token-budget="+typed), "token-budget")
 		require.NoError(t, err)
 		assert.Equal(t, want, tokens, typed)
 	}
 	for _, typed := range []string{"1,5m", "1.5", "0", "-1", "1e9", "k", "$5", "99999999999999999999"} {
-		_, err := parseBudget(typed)
+		_, err := cmdutil.TokenLimit(clitest.Parse(t, NewRun(), "--token-budget="+typed), "token-budget")
 		assert.ErrorContains(t, err, "--token-budget", typed)
 	}
 }

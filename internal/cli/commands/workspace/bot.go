@@ -1,4 +1,4 @@
-// Package workspace has the commands for what belongs to a whole workspace: bot, token, webhook, rule and usage.
+// Package workspace has the commands for what belongs to a whole workspace: bot, token, webhook, rule, usage and cap.
 package workspace
 
 import (
@@ -69,6 +69,7 @@ func newBotList() *cobra.Command {
 			bots = slices.DeleteFunc(bots, lookup.IsArchived)
 		}
 		return cmdutil.Show(cmd, bots, func(p *term.Printer) {
+			defer noteReachedCaps(cmd, api)
 			rows := [][]string{{"ID", "NAME", "MAX CONCURRENCY", "HELD UNTIL", "RUNNERS"}}
 			for _, bot := range bots {
 				held := "-"

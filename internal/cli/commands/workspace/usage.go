@@ -60,7 +60,10 @@ func NewUsage() *cobra.Command {
 			return cmdutil.AsFlagError(err, "")
 		}
 		r.setRows(reply.Usage)
-		return cmdutil.Show(cmd, r, r.print)
+		return cmdutil.Show(cmd, r, func(p *term.Printer) {
+			r.print(p)
+			noteReachedCaps(cmd, api)
+		})
 	})
 }
 
@@ -156,15 +159,12 @@ func spendCells(label string, s *client.Spend) []string {
 	return []string{label, humanize.Comma(int64(s.Executions)), humanize.Comma(s.TokenUsage), humanize.Comma(s.Usage.CacheReadTokens), dollars(s.Usage.CostUsd)}
 }
 
-// dollars formats a cost. An unknown or very small cost is never shown as $0.00.
+// dollars formats a cost, which is nil if no agent reported one.
 func dollars(cost *float64) string {
-	switch {
-	case cost == nil:
-		return "-"
-	case *cost > 0 && *cost < 0.005:
-		return "<$0.01"
+	if cost == nil {
+		return "not reported"
 	}
-	return "$" + humanize.FormatFloat("#,###.##", *cost)
+	return term.FormatDollars(*cost)
 }
 
 func alignRight(rows [][]string, column int) {

@@ -38,5 +38,5 @@ func TestUsageTotalKeepsAnUnknownCostApartFromNone(t *testing.T) {
 	}
 	assert.Nil(t, total(nil, nil))
 	assert.Equal(t, new(0.3), total(new(0.1), nil, new(0.2)))
-	assert.Equal(t, []string{"-", "$0.00", "<$0.01", "$1,234.50"}, []string{dollars(nil), dollars(new(0.0)), dollars(new(0.001)), dollars(new(1234.5))})
+	assert.Equal(t, []string{"not reported", "$0.00", "<$0.01", "$1,234.50"}, []string{dollars(nil), dollars(new(0.0)), dollars(new(0.001)), dollars(new(1234.5))})
 }

@@ -32,15 +32,43 @@ func addWebhookFlags(cmd *cobra.Command) func() (*client.WebhookFormat, []string
 	}
 }
 
+// addDigestFlags returns a function that reads the digest's time. That is nil without --digest, and for "off".
+func addDigestFlags(cmd *cobra.Command) func() (*client.DigestInput, error) {
+	at := cmd.Flags().String("digest", "", "the `time` at which to post the report each day, such as 7:30, or off")
+	cmd.Flags().String("timezone", "", "the IANA time `zone` of --digest (default: this machine's)")
+	cmdutil.ScopeVariables(cmd.Flags(), "webhook", "digest")
+	return func() (*client.DigestInput, error) {
+		if !cmd.Flags().Changed("digest") || strings.EqualFold(strings.TrimSpace(*at), "off") {
+			if cmdutil.OnCommandLine(cmd, "timezone") {
+				return nil, cmdutil.UsageErrorf("--timezone goes with the digest's time; add that, as in --digest 7:30")
+			}
+			return nil, nil
+		}
+		zone, err := cmdutil.Timezone(cmd)
+		if err != nil {
+			return nil, err
+		}
+		return &client.DigestInput{Time: *at, Timezone: zone.String()}, nil
+	}
+}
+
+func describeDigest(w *client.Webhook) string {
+	if w.Digest == nil {
+		return "off"
+	}
+	return w.Digest.Time + " " + w.Digest.Timezone
+}
+
 func newWebhookCreate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "create URL",
+		Aliases: []string{"add"},
 		Short:   "Create a webhook, and print its signing secret",
-		Long:    "Without --types, the slack format sends questions and final failures, and the standard one every event.",
-		Example: "  errand webhook create --format slack https://hooks.slack.com/services/T000/B000/XXXX",
+		Long:    "Without --types, the slack format sends what may need a person, and the standard one every event.",
+		Example: "  errand webhook create --format slack --digest 7:30 https://hooks.slack.com/services/T000/B000/XXXX",
 		Args:    cmdutil.ArgCount(1, 1),
 	}
-	read := addWebhookFlags(cmd)
+	read, readDigest := addWebhookFlags(cmd), addDigestFlags(cmd)
 	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
 		format, types, err := read()
 		if err != nil {
@@ -49,6 +77,9 @@ func newWebhookCreate() *cobra.Command {
 		input := client.CreateWebhookInput{Url: args[0], Format: client.WebhookFormatStandard, Types: types}
 		if format != nil {
 			input.Format = *format
+		}
+		if input.Digest, err = readDigest(); err != nil {
+			return err
 		}
 		reply, err := client.CreateWebhook(cmd.Context(), api, input)
 		if err != nil {
@@ -71,13 +102,13 @@ func newWebhookList() *cobra.Command {
 			return err
 		}
 		return cmdutil.Show(cmd, reply.Webhooks, func(p *term.Printer) {
-			rows := [][]string{{"ID", "URL", "FORMAT", "EVENTS", "LAST DELIVERED"}}
+			rows := [][]string{{"ID", "URL", "FORMAT", "EVENTS", "DIGEST", "LAST DELIVERED"}}
 			for _, w := range reply.Webhooks {
 				delivered := "never"
 				if w.LastDeliveredAt != nil {
 					delivered = term.LocalTime(*w.LastDeliveredAt)
 				}
-				rows = append(rows, []string{w.Id, w.Url, strings.ToLower(string(w.Format)), describeTypes(w.Types), delivered})
+				rows = append(rows, []string{w.Id, w.Url, strings.ToLower(string(w.Format)), describeTypes(w.Types), describeDigest(&w), delivered})
 			}
 			p.Table(rows)
 			for _, w := range reply.Webhooks {
@@ -104,21 +135,31 @@ func describeTypes(types []string) string {
 
 func newWebhookEdit() *cobra.Command {
 	cmd := &cobra.Command{Use: "edit WEBHOOK [URL]", Short: "Change a webhook, and try again what it has not delivered", Args: cmdutil.ArgCount(1, 2)}
-	read := addWebhookFlags(cmd)
-	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) (err error) {
-		var input client.UpdateWebhookInput
-		if input.Format, input.Types, err = read(); err != nil {
+	read, readDigest := addWebhookFlags(cmd), addDigestFlags(cmd)
+	return cmdutil.WithAPI(cmd, func(cmd *cobra.Command, api *client.Client, args []string) error {
+		format, types, err := read()
+		if err != nil {
 			return err
 		}
+		digest, err := readDigest()
+		if err != nil {
+			return err
+		}
+		input := client.WebhookChanges{"format": format, "types": types}
+		if cmd.Flags().Changed("digest") {
+			input["digest"] = digest
+		}
 		if len(args) == 2 {
-			input.Url = &args[1]
+			input["url"] = args[1]
 		}
 		reply, err := client.UpdateWebhook(cmd.Context(), api, args[0], input)
 		if err != nil {
 			return err
 		}
 		w := &reply.Result.Webhook
-		return cmdutil.Show(cmd, w, func(p *term.Printer) { p.Linef("It posts to %s. Events: %s.", w.Url, describeTypes(w.Types)) })
+		return cmdutil.Show(cmd, w, func(p *term.Printer) {
+			p.Linef("It posts to %s. Events: %s. Digest: %s.", w.Url, describeTypes(w.Types), describeDigest(w))
+		})
 	})
 }
 

@@ -40,6 +40,9 @@ func answerInput(q *agent.Settled) input {
 	case q.Answer == nil:
 		b.WriteString("The question was closed without an answer. That is no approval. Ask again if you cannot do without one.")
 		return input{id: q.ID, text: b.String()}
+	case q.Expired && q.Answer.Message != "": // The task declines unanswered questions, and the message says what to do.
+		b.WriteString(q.Answer.Message)
+		return input{id: q.ID, text: b.String()}
 	case q.Expired:
 		b.WriteString("Nobody answered in time, so its default applies.")
 	default:

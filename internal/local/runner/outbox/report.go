@@ -21,6 +21,8 @@ type Report struct {
 	Checkpoint *Checkpoint                  `json:"checkpoint,omitempty"`
 	NoDiff     *NoDiff                      `json:"noDiff,omitempty"`
 	Withdrawal *Withdrawal                  `json:"withdrawal,omitempty"`
+	Checks     *client.ReportChecksInput    `json:"checks,omitempty"`
+	Stall      *client.ReportStallInput     `json:"stall,omitempty"`
 	Finish     *client.FinishExecutionInput `json:"finish,omitempty"`
 
 	// Superseded is set by [Outbox.Peek] on a usage or a checkpoint if the outbox holds a later one.
@@ -85,6 +87,17 @@ func (r Report) Sanitize(masker *secret.Masker) {
 		data(r.Message.Data)
 	case r.NoDiff != nil:
 		body(&r.NoDiff.Reason)
+	case r.Stall != nil:
+		body(r.Stall.Description)
+	case r.Checks != nil:
+		body(r.Checks.Summary)
+		for _, check := range r.Checks.Checks {
+			body(check.Command)
+			body(check.Output)
+		}
+		for i := range r.Checks.ChangedTests {
+			body(&r.Checks.ChangedTests[i])
+		}
 	case r.Finish != nil:
 		body(r.Finish.Summary)
 		if failure := r.Finish.Error; failure != nil {

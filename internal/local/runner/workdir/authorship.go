@@ -27,6 +27,7 @@ func (r *Recorder) SetIdle(reason IdleReason) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.idle |= reason
+	r.IdleObserver.SetIdle()
 	if r.Open != nil && !r.Open.Idle && r.checkpoint() {
 		r.save(func() { r.Open.Idle = true })
 	}
@@ -36,7 +37,10 @@ func (r *Recorder) SetIdle(reason IdleReason) {
 func (r *Recorder) ClearIdle(reason IdleReason) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.idle &^= reason; r.idle != 0 || r.Open == nil || !r.Open.Idle {
+	if r.idle &^= reason; r.idle != 0 {
+		return
+	}
+	if r.IdleObserver.ClearIdle(); r.Open == nil || !r.Open.Idle {
 		return
 	}
 	if r.Open.First != "" {
@@ -54,6 +58,7 @@ func (r *Recorder) RetractIdle(reason IdleReason) {
 	if r.idle != reason {
 		return
 	}
+	r.IdleObserver.RetractIdle()
 	if r.idle = 0; r.Open != nil {
 		r.save(func() { r.Open.Idle = false })
 	}

@@ -36,7 +36,7 @@ func (c *Committer) commitSubtask(end Snapshot) {
 		c.holdQueue("the prompt left conflict markers in " + shadowgit.FormatPaths(markers) + "; resolve them, then resume the queue")
 	}
 	c.reportNewStashes()
-	c.reportAbandonedCommits()
+	c.keepAbandonedCommits()
 }
 
 // commitOutsideChanges keeps the work of the setup command or of a person out of the next prompt's commit.
@@ -145,8 +145,8 @@ func (c *Committer) reportNewStashes() {
 	}
 }
 
-// reportAbandonedCommits names the commits that the open subtask left on no branch, which git would delete in time.
-func (c *Committer) reportAbandonedCommits() {
+// keepAbandonedCommits keeps and names the commits that the open subtask left on no branch, which git would delete in time.
+func (c *Committer) keepAbandonedCommits() {
 	s := c.Open
 	if s.StartCommit == "" {
 		return
@@ -155,7 +155,11 @@ func (c *Committer) reportAbandonedCommits() {
 		return repo.AbandonedCommits(ctx, s.StartCommit, s.ReflogStart), nil
 	})
 	for _, commit := range commits {
-		c.Reports.Notify(fmt.Sprintf("A reset or a checkout during this prompt left the commit %[1]s (%[2]q) on no branch. "+
-			"To keep it and those before it, run git branch kept-%[1]s %[1]s in %[3]s.", commit.ID[:12], commit.Subject, c.Project))
+		fate := "Git will delete it in time."
+		if ref, err := commit.Keep(c.Reporting, c.Project); err == nil {
+			fate = "It is kept as " + ref + "."
+		}
+		c.Reports.Notify(fmt.Sprintf("A reset or a checkout during this prompt left the commit %[1]s (%[2]q) on no branch. %[4]s "+
+			"To put it and those before it on a branch, run git branch kept-%[1]s %[1]s in %[3]s.", commit.ID[:12], commit.Subject, c.Project, fate))
 	}
 }

@@ -43,6 +43,7 @@ func (r *Recorder) Expect(s Subtask) error {
 // after it. If none was begun, it expects them all.
 func (r *Recorder) Continue(subtasks []Subtask) error {
 	var begun string
+	var closed []string
 	for i, s := range slices.Backward(subtasks) {
 		// If snapshots cannot be read, they cannot be taken either, and the subtask will report that.
 		if spans, _ := r.shadow().spans(r.Reporting, r.marksOf(s.ID)); len(spans) > 0 {
@@ -51,12 +52,15 @@ func (r *Recorder) Continue(subtasks []Subtask) error {
 			if end := r.Session.lastAttemptEnd(); end.SubtaskID == s.ID {
 				s.Position, s.HadConflicts = end.Position, end.HadConflicts
 			}
+			for _, earlier := range subtasks[:i] {
+				closed = append(closed, earlier.ID)
+			}
 			begun, subtasks = s.ID, subtasks[i:]
 			subtasks[0] = s
 			break
 		}
 	}
-	err := r.Store.Update(func() { r.Waiting = subtasks })
+	err := r.Store.Update(func() { r.Waiting, r.Begun = subtasks, closed })
 	if begun != "" {
 		r.SetIdle(IdleBeforeRetry)
 		r.StartSubtask(begun)
@@ -131,6 +135,7 @@ func (r *Recorder) Close(final Snapshot) {
 			r.reportNoDiff(s.ID, "the execution ended before the agent started")
 		}
 	}
+	r.idle = 0
 	r.save(func() {
 		r.Open, r.Waiting = nil, slices.DeleteFunc(r.Waiting, func(s Subtask) bool { return s.MessageID == "" })
 	})
@@ -160,6 +165,7 @@ func (r *Recorder) open(s Subtask, now Snapshot) {
 	s.Idle = r.idle != 0
 	r.ForgetCommands()
 	r.save(func() {
+		r.Begun = append(r.Begun, s.ID)
 		r.Open, r.Waiting = &s, slices.DeleteFunc(r.Waiting, func(other Subtask) bool { return other.ID == s.ID })
 	})
 	if err != nil {
@@ -206,6 +212,7 @@ func (r *Recorder) snapshot(ctx context.Context) Snapshot {
 }
 
 func (r *Recorder) reportNoDiff(subtaskID, reason string) {
+	r.Store.WithLock(func() { r.LostDiff = true }) // The next update saves it.
 	r.Reports.Post(outbox.Report{NoDiff: &outbox.NoDiff{SubtaskID: subtaskID, Reason: reason}})
 }
 
@@ -213,6 +220,22 @@ func (r *Recorder) reportNoDiff(subtaskID, reason string) {
 func (r *Recorder) Unstarted() (waiting []Subtask) {
 	r.Store.WithLock(func() { waiting = slices.Clone(r.Waiting) })
 	return waiting
+}
+
+// HasBegun reports whether this attempt or an earlier one has opened a subtask.
+func (r *Recorder) HasBegun() (begun bool) {
+	r.Store.WithLock(func() { begun = len(r.Begun) > 0 })
+	return begun
+}
+
+// LatestSnapshot returns the open subtask's latest snapshot, or "".
+func (r *Recorder) LatestSnapshot() (ref string) {
+	r.Store.WithLock(func() {
+		if r.Open != nil {
+			ref = r.Open.Latest
+		}
+	})
+	return ref
 }
 
 // firstSnapshot returns the open subtask's first snapshot, or "".

@@ -24,8 +24,14 @@ type Undoer struct {
 }
 
 // Undo takes a subtask's changes out of the files, or changes nothing. A stop does not interrupt it.
-func (u *Undoer) Undo(targetID string) (summary string, err error) {
-	if err := u.Session.requireConfirmedUndo(targetID, u.PromptID); err != nil {
+// isRollback is whether the server started the undo because checks failed, so that no person asked for it.
+func (u *Undoer) Undo(targetID string, isRollback bool) (summary string, err error) {
+	if isRollback {
+		err = u.Session.requireKnownAuthor(targetID)
+	} else {
+		err = u.Session.requireConfirmedUndo(targetID, u.PromptID)
+	}
+	if err != nil {
 		return "", err
 	}
 	u.recorder.ClearIdle(IdleBeforeRetry)

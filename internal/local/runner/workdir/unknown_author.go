@@ -31,6 +31,20 @@ func (s SessionDir) addUnknownAuthor(subtaskID string, paths []string) error {
 	return statefile.Write(s.unknownAuthorFile(subtaskID), unknownAuthor{Paths: paths})
 }
 
+// requireKnownAuthor fails every rollback of a prompt that has changes of an unknown author. A rollback neither gives a
+// confirmation nor uses one up, so a person's own undo still asks.
+func (s SessionDir) requireKnownAuthor(targetID string) error {
+	var unknown unknownAuthor
+	if err := statefile.Read(s.unknownAuthorFile(targetID), &unknown); err != nil || len(unknown.Paths) == 0 {
+		return err
+	}
+	return &agent.Error{
+		Code: "REVERT_FAILED",
+		Message: "the prompt failed its checks but was not undone, because the changes to " + shadowgit.FormatPaths(unknown.Paths) +
+			" may have been made after the runner was killed, and so may be yours; undo the prompt yourself, or skip it to keep its work",
+	}
+}
+
 // requireConfirmedUndo fails the first undo of a prompt that has changes of an unknown author, and lets any later one pass.
 // undoID is the undo's own subtask, which stays the same if the server retries it.
 func (s SessionDir) requireConfirmedUndo(targetID, undoID string) error {

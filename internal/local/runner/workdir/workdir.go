@@ -4,6 +4,7 @@
 //   - [Recorder] takes snapshots, and assigns each change to a prompt or to somebody else.
 //   - [Committer] checks the state in which a prompt left the repository, and commits in a worktree.
 //   - [Worktree] creates the session's worktree, and tracks its branch.
+//   - [CheckFiles] keeps what checks write out of commits.
 //   - [Undoer] takes a past prompt's changes out of the files.
 //
 // Their progress is in a [State] that is saved after each change, so the next runner can finish what a crash left.
@@ -33,6 +34,11 @@ type State struct {
 	// Open is the subtask that the agent is working on, and Waiting has those that it has not started.
 	Open    *Subtask  `json:"open,omitempty"`
 	Waiting []Subtask `json:"waiting,omitempty"`
+	// Begun has the subtasks that this attempt or an earlier one has opened, and LostDiff is whether one of them has no diff.
+	Begun    []string `json:"begun,omitempty"`
+	LostDiff bool     `json:"lostDiff,omitempty"`
+	// BeforeCheck is the snapshot of the worktree on which a check is running.
+	BeforeCheck string `json:"beforeCheck,omitempty"`
 	// FinalCheckpoint is the latest checkpoint that ended a subtask.
 	FinalCheckpoint *outbox.Checkpoint `json:"closing,omitempty"`
 	// Hold is why the session's queue must stop after this execution, or empty.
@@ -61,14 +67,24 @@ type Config struct {
 	Log     *slog.Logger
 	// Work ends when the execution must stop. Reporting lasts longer, for the last snapshot and commit.
 	Work, Reporting context.Context
+	IdleObserver    IdleObserver
+}
+
+// IdleObserver is told when the agent becomes unable to write, and able again, whatever the reasons.
+// Its methods mean what the [Recorder]'s do.
+type IdleObserver interface {
+	SetIdle()
+	ClearIdle()
+	RetractIdle()
 }
 
 // Workdir is one execution's working directory.
 type Workdir struct {
-	Recorder  *Recorder
-	Committer *Committer
-	Worktree  *Worktree
-	Undoer    *Undoer
+	Recorder   *Recorder
+	Committer  *Committer
+	Worktree   *Worktree
+	Undoer     *Undoer
+	CheckFiles *CheckFiles
 }
 
 // New connects the parts of a Workdir. It touches no file.
@@ -76,7 +92,7 @@ func New(cfg Config) Workdir {
 	worktree := &Worktree{Config: &cfg}
 	committer := &Committer{Config: &cfg, worktree: worktree}
 	recorder := &Recorder{Config: &cfg, committer: committer, head: &headTracker{Config: &cfg}}
-	return Workdir{recorder, committer, worktree, &Undoer{Config: &cfg, recorder: recorder}}
+	return Workdir{recorder, committer, worktree, &Undoer{Config: &cfg, recorder: recorder}, &CheckFiles{Config: &cfg, recorder: recorder}}
 }
 
 func (c *Config) shadow() *Shadow { return c.Shadows.Of(c.Dir) }

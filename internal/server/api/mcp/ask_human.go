@@ -30,6 +30,7 @@ type asked struct {
 	QuestionID id.ID                     `json:"questionId"`
 	Status     engine.InterventionStatus `json:"status" jsonschema:"PENDING, RESOLVED or EXPIRED."`
 	Answer     *answerView               `json:"answer,omitempty"`
+	Declined   string                    `json:"declined,omitempty" jsonschema:"What to do, if nobody answered in time."`
 	Next       string                    `json:"next,omitempty"`
 }
 
@@ -68,7 +69,7 @@ func (c *call) askHuman(ctx context.Context, in askHumanInput) (*asked, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &asked{QuestionID: q.ID, Status: q.Status, Answer: viewAnswer(q, longText), Next: c.askAdvice(run, q)}, nil
+	return &asked{QuestionID: q.ID, Status: q.Status, Answer: viewAnswer(q, longText), Declined: declineNote(q), Next: c.askAdvice(run, q)}, nil
 }
 
 func (c *call) askAdvice(run *engine.Execution, q *engine.Intervention) string {
@@ -78,6 +79,8 @@ func (c *call) askAdvice(run *engine.Execution, q *engine.Intervention) string {
 		return unanswered + "End your turn now, without finishing the task: the answer will come as your next message."
 	case q.Status == engine.QuestionPending:
 		return unanswered + fmt.Sprintf("To keep waiting, call ask_human with the executionId and questionId %q, as often as it takes.", q.ID)
+	case declineNote(q) != "":
+		return "This is not approval. Do as declined says, and do not ask it again."
 	case q.Status != engine.QuestionResolved:
 		return "The question was closed with no answer, which is not approval. Call get_task to see whether to go on."
 	}

@@ -19,12 +19,6 @@ var (
 		(*call).queuePrompt)
 )
 
-// These match the defaults of the schema's CreateTaskInput.
-const (
-	defaultTimeoutSeconds = 24 * 60 * 60
-	defaultMaxAttempts    = 3
-)
-
 type createTaskInput struct {
 	BotID          id.ID    `json:"botId" jsonschema:"From list_bots."`
 	Title          string   `json:"title" jsonschema:"One line."`
@@ -36,15 +30,23 @@ type createTaskInput struct {
 	TokenBudget    *int64   `json:"tokenBudget,omitempty" jsonschema:"The tokens after which a person is asked whether to go on."`
 	Start          *bool    `json:"start,omitempty" jsonschema:"False leaves it for a person to start."`
 	IdempotencyKey string   `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating it gives the first task, and creates no other."`
+
+	Checks            []string                  `json:"checks,omitempty" jsonschema:"The names of the only checks to run after each prompt. By default all of the project's; [] for none."`
+	FixAttempts       *int                      `json:"fixAttempts,omitempty" jsonschema:"How often a failed check goes back to the bot. By default 2."`
+	OnCheckFailure    engine.CheckFailureAction `json:"onCheckFailure,omitempty" jsonschema:"When the fixes are used up: HOLD the queue (the default), or UNDO the prompt and go on."`
+	MaxCostUSD        *float64                  `json:"maxCostUsd,omitempty" jsonschema:"The cost after which a person is asked whether to go on."`
+	UnansweredSeconds *int                      `json:"unansweredSeconds,omitempty" jsonschema:"How long a question waits before it is declined. By default for good."`
 }
 
 func (c *call) createTask(ctx context.Context, in createTaskInput) (*taskView, error) {
+	settings := engine.DefaultSettings(in.BotID, in.Title)
+	settings.Project, settings.Worktree = in.Project, in.Worktree
+	settings.TimeoutSeconds = *cmp.Or(in.TimeoutSeconds, &settings.TimeoutSeconds)
+	settings.FixAttempts = *cmp.Or(in.FixAttempts, &settings.FixAttempts)
+	settings.OnCheckFailure = cmp.Or(in.OnCheckFailure, settings.OnCheckFailure)
 	t, err := c.Tasks.Create(ctx, engine.NewTask{
-		Settings: engine.Settings{
-			BotID: in.BotID, Title: in.Title, Project: in.Project, Worktree: in.Worktree,
-			TimeoutSeconds: *cmp.Or(in.TimeoutSeconds, new(defaultTimeoutSeconds)), MaxAttempts: defaultMaxAttempts,
-		},
-		Instructions: in.Instructions, InitialPretasks: in.Prompts, TokenBudget: in.TokenBudget,
+		Settings: settings, Instructions: in.Instructions, InitialPretasks: in.Prompts, Checks: in.Checks,
+		TokenBudget: in.TokenBudget, MaxCostUSD: in.MaxCostUSD, UnansweredSeconds: in.UnansweredSeconds,
 		Start: *cmp.Or(in.Start, new(true)), IdempotencyKey: in.IdempotencyKey,
 	})
 	if err != nil {

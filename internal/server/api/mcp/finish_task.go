@@ -35,6 +35,13 @@ func (c *call) finishTask(ctx context.Context, in finishTaskInput) (*reportResul
 	if run, err = c.Tasks.FinishAsAgent(ctx, result); err != nil {
 		return nil, err
 	}
+	if run.Error.IsFromChecks() {
+		next := "This execution is FAILED and not COMPLETED, because " + cut(run.Error.Message, shortText) + ". Stop working on it."
+		if run.Result() == engine.ResultChecksFailed {
+			next += " A fix, if one is due, comes as new work."
+		}
+		return &reportResult{Status: run.Status, Next: next}, nil
+	}
 	next := cmp.Or(haltAdvice(run), "Your runner completes this execution when your turn ends. End it now, with the summary as your last message.")
 	return &reportResult{Status: run.Status, Next: next}, nil
 }

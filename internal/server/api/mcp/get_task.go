@@ -7,11 +7,12 @@ import (
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/record"
+	"github.com/errand/errand/internal/server/task/summary"
 )
 
 var getTaskTool = newTool("get_task", "Get a task", reads,
 	`Returns where a task stands: its latest execution's steps, pending questions and summary or error, its delivered files, `+
-		`and the prompts that have run and that are queued. To wait for a change, pass the cursor to follow_task.`,
+		`each prompt's result, checks and reply, and the queue. To wait for a change, pass the cursor to follow_task.`,
 	(*call).getTask)
 
 type onTask struct {
@@ -24,15 +25,17 @@ type taskState struct {
 }
 
 type executionView struct {
-	ID               id.ID          `json:"id"`
-	Status           engine.Status  `json:"status"`
-	Attempt          int            `json:"attempt"`
-	IsClaimed        bool           `json:"isClaimed" jsonschema:"False until an agent has taken it."`
-	WaitingFor       string         `json:"waitingFor,omitempty" jsonschema:"Why no agent has."`
-	TokenUsage       int64          `json:"tokenUsage"`
-	Summary          string         `json:"summary,omitempty"`
-	Error            string         `json:"error,omitempty"`
-	PendingQuestions []questionView `json:"pendingQuestions,omitempty" jsonschema:"A person must answer these, with errand inbox."`
+	ID               id.ID            `json:"id"`
+	Status           engine.Status    `json:"status"`
+	Attempt          int              `json:"attempt"`
+	FollowUp         summary.FollowUp `json:"followUp,omitempty" jsonschema:"FIX, RECHECK or UNDO, if it continues a prompt whose checks did not pass."`
+	FixAttempt       int              `json:"fixAttempt,omitempty"`
+	IsClaimed        bool             `json:"isClaimed" jsonschema:"False until an agent has taken it."`
+	WaitingFor       string           `json:"waitingFor,omitempty" jsonschema:"Why no agent has."`
+	TokenUsage       int64            `json:"tokenUsage"`
+	Summary          string           `json:"summary,omitempty"`
+	Error            string           `json:"error,omitempty"`
+	PendingQuestions []questionView   `json:"pendingQuestions,omitempty" jsonschema:"A person must answer these, with errand inbox."`
 }
 
 type taskDetail struct {
@@ -40,16 +43,11 @@ type taskDetail struct {
 	Description  string            `json:"description,omitempty"`
 	Steps        []stepView        `json:"steps,omitempty" jsonschema:"The latest execution's last 50."`
 	Files        []fileView        `json:"files,omitempty" jsonschema:"The last 10 that were delivered."`
-	Prompts      []promptView      `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
+	Prompts      []summary.Prompt  `json:"prompts,omitempty" jsonschema:"The last 50 that reached the agent in the latest session."`
 	Queue        []string          `json:"queue,omitempty" jsonschema:"The starts of the first 10 queued prompts."`
 	HoldReason   engine.HoldReason `json:"holdReason,omitempty" jsonschema:"Why the queue does not go on until a person lets it."`
 	FailedPrompt string            `json:"failedPrompt,omitempty" jsonschema:"The start of the prompt that did not complete. Retry it with retry_prompt, or skip it with skip_prompt."`
 	Cursor       record.Cursor     `json:"cursor" jsonschema:"For follow_task."`
-}
-
-type promptView struct {
-	Index int    `json:"index" jsonschema:"For get_diff."`
-	Start string `json:"start"`
 }
 
 // findTask returns a task and its latest execution, if it has one.
@@ -81,7 +79,7 @@ func (c *call) stateOf(ctx context.Context, t *engine.Task, run *engine.Executio
 	}
 	state.Execution = &executionView{
 		ID: run.ID, Status: run.Status, Attempt: run.Attempt, IsClaimed: run.StartedAt != nil,
-		TokenUsage: run.TokenUsage(), Summary: cut(run.Summary, longText),
+		FollowUp: summary.FollowUpOf(run), FixAttempt: run.FixAttempt, TokenUsage: run.TokenUsage(), Summary: cut(run.Summary, longText),
 	}
 	if run.Error != nil {
 		state.Execution.Error = cut(run.Error.Code+": "+run.Error.Message, shortText)
@@ -118,7 +116,9 @@ func (c *call) getTask(ctx context.Context, in onTask) (*taskDetail, error) {
 		return nil, err
 	}
 	d.Files, d.Queue = mapped(files[t.ID].Nodes, c.viewFile), queue
-	d.Prompts = mapped(prompts[run.SessionID].Nodes, func(s *engine.Subtask) promptView { return promptView{s.Index, cut(s.Prompt, lineText)} })
+	if d.Prompts, err = summary.Prompts(ctx, c.Tasks, prompts[run.SessionID].Nodes); err != nil {
+		return nil, err
+	}
 	if session != nil {
 		d.HoldReason = session.HoldReason
 	}

@@ -49,6 +49,7 @@ type work struct {
 	Steps          []stepView     `json:"steps,omitempty" jsonschema:"The last 50."`
 	UnreadMessages []messageView  `json:"unreadMessages,omitempty" jsonschema:"The first 10."`
 	Questions      []questionView `json:"questions,omitempty" jsonschema:"The last 10."`
+	ChecksToReport []string       `json:"checksToReport,omitempty" jsonschema:"The checks that need a result before you finish."`
 	Underway       []id.ID        `json:"underway,omitempty" jsonschema:"With no work to claim, the executions that this bot has claimed and not finished."`
 	Next           string         `json:"next"`
 }
@@ -87,12 +88,13 @@ func (c *call) getWork(ctx context.Context, in getWorkInput) (*work, error) {
 	}
 	attachments, attachmentsErr := loadOne(ctx, run.ID, c.Tasks.AttachmentsOf)
 	w.Attachments = mapped(attachments, c.viewFile)
-	var stepsErr, questionsErr error
+	var stepsErr, questionsErr, checksErr error
+	w.ChecksToReport, checksErr = c.checksToReport(ctx, run)
 	w.Steps, stepsErr = c.stepsOf(ctx, run.ID)
 	w.Questions, questionsErr = c.questionsOf(ctx, run.ID, nil)
 	w.UnreadMessages, err = c.unreadOf(ctx, run)
 	w.Next = w.advice(run)
-	return w, fault.First(attachmentsErr, stepsErr, questionsErr, err)
+	return w, fault.First(attachmentsErr, stepsErr, questionsErr, checksErr, err)
 }
 
 func (w *work) advice(run *engine.Execution) string {
@@ -105,6 +107,8 @@ func (w *work) advice(run *engine.Execution) string {
 		return "Follow the unread messages too, and pass their ids as acknowledge in your next get_task or finish_task."
 	case run.HasActiveRunner():
 		return "Do what the prompt asks. Your last message is the result."
+	case len(w.ChecksToReport) > 0:
+		return "Do what the prompt asks, run the checksToReport, pass their results to report_checks, and then call finish_task."
 	}
 	return "Do what the prompt asks, and then call finish_task."
 }

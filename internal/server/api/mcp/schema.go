@@ -17,7 +17,10 @@ var scalars = map[reflect.Type]*jsonschema.Schema{
 	reflect.TypeFor[engine.Outcome]():    enum(engine.Completed, engine.Failed),
 	reflect.TypeFor[engine.Status](): enum(
 		engine.Upcoming, engine.InProgress, engine.Paused, engine.PendingAction, engine.Completed, engine.Failed, engine.Stopped, engine.TimedOut),
-	reflect.TypeFor[encoding](): enum(plain, base64Encoded),
+	reflect.TypeFor[engine.CheckStatus](): enum(
+		engine.CheckPending, engine.CheckRunning, engine.CheckPassed, engine.CheckFailed, engine.CheckError, engine.CheckSkipped),
+	reflect.TypeFor[engine.CheckFailureAction](): enum(engine.ThenHold, engine.ThenUndo),
+	reflect.TypeFor[encoding]():                  enum(plain, base64Encoded),
 }
 
 func enum[S ~string](values ...S) *jsonschema.Schema {

@@ -75,11 +75,20 @@ func viewAnswer(q *engine.Intervention, limit int) *answerView {
 	return &answerView{cut(text.Of(r.Action), shortText), cut(text.Of(r.Message), limit)}
 }
 
+// declineNote returns what the agent is told about a question that its task's deadline declined, or "".
+func declineNote(q *engine.Intervention) string {
+	if q.Status != engine.QuestionExpired || q.Response == nil {
+		return ""
+	}
+	return cut(text.Of(q.Response.Message), shortText)
+}
+
 type questionView struct {
 	QuestionID id.ID                     `json:"questionId"`
 	Question   string                    `json:"question"`
 	Status     engine.InterventionStatus `json:"status" jsonschema:"PENDING, RESOLVED or EXPIRED."`
 	Answer     *answerView               `json:"answer,omitempty"`
+	Declined   string                    `json:"declined,omitempty" jsonschema:"What to do, if nobody answered in time."`
 }
 
 // questionsOf returns an execution's latest questions, with one status or with any.
@@ -89,7 +98,7 @@ func (c *call) questionsOf(ctx context.Context, executionID id.ID, status *engin
 		return nil, err
 	}
 	return mapped(pages[executionID].Nodes, func(q *engine.Intervention) questionView {
-		return questionView{q.ID, cut(q.Prompt, shortText), q.Status, viewAnswer(q, shortText)}
+		return questionView{q.ID, cut(q.Prompt, shortText), q.Status, viewAnswer(q, shortText), declineNote(q)}
 	}), nil
 }
 

@@ -73,7 +73,7 @@ func (w *World) Claim(botID id.ID, in engine.ClaimRequest) (*engine.Execution, e
 	if err := in.Check(); err != nil {
 		return nil, err
 	}
-	bot, parts := w.BotActor(botID), []engine.Key{engine.Bots.Key(botID), engine.Runners.Key(in.RunnerID), engine.Workloads.Key(botID)}
+	bot, parts := w.BotActor(botID), []engine.Key{engine.Bots.Key(botID), engine.Runners.Key(in.RunnerID), engine.Workloads.Key(botID), engine.BotCaps.Key(botID)}
 	var plan engine.ClaimPlan
 	err := w.apply(bot, "", func(c *engine.Change) (err error) {
 		plan, err = c.PlanClaim(in)
@@ -117,7 +117,7 @@ func (w *World) findOldest(botID id.ID, capacity *engine.Capacity) (oldest *engi
 // Wait says why no agent has an execution, and is nil if it does not wait for one.
 func (w *World) Wait(executionID id.ID) *engine.Wait {
 	e := w.Execution(executionID)
-	return w.workload(e.BotID).WaitOf(e, w.Bot(e.BotID), w.runners(e.BotID), w.Now)
+	return w.workload(e.BotID).WaitOf(e, w.Bot(e.BotID), w.runners(e.BotID), w.cappedUntil(e.BotID), w.Now)
 }
 
 func (w *World) runners(botID id.ID) []*engine.Runner {

@@ -40,6 +40,9 @@ func (w *World) commit(effects *engine.Effects) {
 			w.retiredDiffs = append(w.retiredDiffs, diffID)
 		}
 	}
+	for _, entry := range effects.Usage {
+		w.addUsage(entry)
+	}
 	for _, call := range effects.Calls { // RecheckCalls needs nothing, because Post looks at the first call afresh each time
 		w.addCall(call)
 	}

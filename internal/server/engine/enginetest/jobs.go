@@ -91,6 +91,10 @@ func (w *World) RunJob(job engine.Job) error {
 		return w.ifUnfinished(server, job.Subject, func(c *engine.Change, e *engine.Execution) error { return c.CheckLease(e, Epoch) })
 	case engine.UnclaimedJob:
 		return w.ifUnfinished(server, job.Subject, func(c *engine.Change, e *engine.Execution) error { return c.CheckUnclaimed(e, Epoch) })
+	case engine.CapResetJob:
+		return w.ifUnfinished(server, job.Subject, (*engine.Change).RecheckCaps)
+	case engine.CapRaisedJob:
+		return w.capRaised(job.Subject)
 	case engine.OccurrenceJob:
 		if w.Task(job.Subject) == nil {
 			return nil

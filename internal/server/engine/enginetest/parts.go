@@ -42,6 +42,7 @@ func init() {
 	answer(engine.Checkpoints, Get[engine.Checkpoint])
 	answer(engine.Runners, Get[engine.Runner])
 	answer(engine.Bots, Get[engine.Bot])
+	answer(engine.DailyCaps, (*World).DailyCap)
 	answer(engine.PinnedBots, Get[engine.Bot])
 
 	answer(engine.ExecutionPrompts, func(w *World, executionID id.ID) engine.Prompt { return w.rowOrZero(executionID).prompt })
@@ -57,10 +58,12 @@ func init() {
 
 	answer(engine.Queues, (*World).Queue)
 	answer(engine.NextOrderIndexes, (*World).nextOrderIndex)
-	answer(engine.SessionTokens, (*World).sessionTokens)
+	answer(engine.SessionSpend, (*World).sessionSpend)
 	answer(engine.RecentUndos, (*World).recentUndos)
 
 	answer(engine.Steps, (*World).Steps)
+	answer(engine.Checks, (*World).Checks)
+	answer(engine.SubtasksToUndo, (*World).subtasksToUndo)
 	answer(engine.PendingQuestions, (*World).PendingQuestions)
 	answer(engine.UnreadMessages, (*World).Unread)
 	answer(engine.ReturnedMessages, func(w *World, executionID id.ID) []*engine.Message {
@@ -72,6 +75,7 @@ func init() {
 	answer(engine.UnansweredMessages, (*World).UnansweredMessage)
 
 	answer(engine.BotRunners, (*World).runners)
+	answer(engine.BotCaps, (*World).botCaps)
 	answer(engine.Workloads, (*World).workload)
 
 	answer(engine.SubtaskAt, func(w *World, k engine.SubtaskIndex) *engine.Subtask {
@@ -102,6 +106,7 @@ func init() {
 	})
 	answer(engine.PermissionRules, (*World).permissionRules)
 	answer(engine.KeyResults, func(w *World, k engine.IdempotencyKey) id.ID { return w.keys[k] })
+	answer(engine.SpendSince, (*World).spendSince)
 	answer(engine.OutageEnd, func(w *World, _ struct{}) time.Time { return w.OutageEnd })
 }
 
@@ -128,18 +133,36 @@ func (w *World) nextOrderIndex(sessionID id.ID) (next int) {
 	return next
 }
 
-func (w *World) sessionTokens(sessionID id.ID) (tokens int64) {
+func (w *World) sessionSpend(sessionID id.ID) (sum engine.Spend) {
 	for _, e := range list[engine.Execution](w, executionsOfSession, sessionID) {
-		tokens += e.TokenUsage()
+		sum = add(sum, engine.Spend{Tokens: e.TokenUsage(), CostUSD: *cmp.Or(e.CostUSD, new(float64))})
 	}
-	return tokens
+	return sum
+}
+
+func (w *World) subtasksToUndo(executionID id.ID) (left []*engine.SubtaskToUndo) {
+	sessionID, firstAttempts, undone := w.Execution(executionID).SessionID, map[id.ID]bool{}, map[id.ID]bool{}
+	for _, e := range list[engine.Execution](w, executionsOfSession, sessionID) {
+		if e.ID == executionID || e.CheckedID == executionID && e.Trigger == engine.TriggerFix {
+			firstAttempts[e.FirstAttemptID] = true
+		}
+		if e.Status == engine.Completed {
+			undone[e.RevertsID] = true
+		}
+	}
+	for _, subtask := range slices.Backward(w.Subtasks(sessionID)) {
+		if firstAttempts[subtask.FirstAttemptID] && !undone[subtask.ID] && !w.EmptyDiffs[subtask.DiffID] {
+			left = append(left, &engine.SubtaskToUndo{ID: subtask.ID, HasDiff: subtask.DiffID != ""})
+		}
+	}
+	return left
 }
 
 func (w *World) recentUndos(sessionID id.ID) (undone []id.ID) {
 	for _, e := range list[engine.Execution](w, executionsOfSession, sessionID) {
 		if e.RevertsID != "" && e.Status == engine.Completed {
 			undone = append(undone, e.RevertsID)
-		} else if e.RevertsID == "" && e.Claimed() && e.Finished() && e.Status != engine.Failed {
+		} else if e.RevertsID == "" && !e.ChecksOnly && e.Claimed() && e.Finished() && e.Status != engine.Failed {
 			undone = nil
 		}
 	}

@@ -85,6 +85,11 @@ func (w *World) Steps(executionID id.ID) []*engine.Step {
 	return steps
 }
 
+// Checks returns an execution's checks, in the order in which they were first reported.
+func (w *World) Checks(executionID id.ID) []*engine.Check {
+	return list[engine.Check](w, checksOfExecution, executionID)
+}
+
 // Attachments returns the files of a message or of an execution's prompt, oldest first.
 func (w *World) Attachments(ownerID id.ID) []*engine.File {
 	return list[engine.File](w, attachmentsOf, ownerID)

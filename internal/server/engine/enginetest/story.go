@@ -57,11 +57,12 @@ func (s *Story) follow(writes []engine.Write) {
 	}
 }
 
-// Describe returns an event's type, followed by those of its prompt, status, error code and reason that it has.
+// Describe returns an event's type, followed by those of its prompt, status, error code, reason, check and next action that it has.
 func Describe(event engine.Event) string {
-	words := []string{event.Type, event.Facts.Content, string(event.Facts.Status), "", event.Facts.Reason}
-	if event.Facts.Error != nil {
-		words[3] = event.Facts.Error.Code
+	f := event.Facts
+	words := []string{event.Type, f.Content, string(f.Status), "", f.Reason, string(f.HoldReason), f.CheckName, string(f.CheckStatus), string(f.Next)}
+	if f.Error != nil {
+		words[3] = f.Error.Code
 	}
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
@@ -100,7 +101,7 @@ func (s *Story) AsBot(rule ExecutionRule) error { return s.Report(s.Latest().ID,
 // NewTask describes a task that starts at once, with the first prompt as its instructions and the rest as its initial pretasks.
 func (s *Story) NewTask(prompts ...string) engine.NewTask {
 	return engine.NewTask{
-		Settings:     engine.Settings{BotID: s.BotID, Title: "A task", TimeoutSeconds: 3600, MaxAttempts: 3},
+		Settings:     engine.Settings{BotID: s.BotID, Title: "A task", TimeoutSeconds: 3600, MaxAttempts: 3, FixAttempts: 2},
 		Instructions: prompts[0], InitialPretasks: prompts[1:], Start: true,
 	}
 }

@@ -44,6 +44,7 @@ type entry struct {
 }
 
 var (
+	botsOfWorkspace      = &index{}
 	scheduledOfBot       = &index{}
 	sessionsOfTask       = &index{}
 	sessionsByExternalID = &index{}
@@ -54,6 +55,7 @@ var (
 	subtasksOfSession    = &index{}
 	checkpointsOfSubtask = &index{}
 	stepsOfExecution     = &index{}
+	checksOfExecution    = &index{}
 	questionsOfExecution = &index{}
 	messagesOfSession    = &index{}
 	messagesOfSubtask    = &index{}
@@ -71,6 +73,7 @@ var (
 	executionsBySchedule = &index{"executions_one_per_slot"}
 	retryOfExecution     = &index{"executions_one_retry"}
 	stepsByOrder         = &index{"steps (execution_id, order_index)"}
+	checksByName         = &index{"checks (execution_id, name)"}
 	pretaskOfMessage     = &index{"pretasks_message"}
 	runningOfSession     = &index{"pretasks_one_running"}
 	subtasksByIndex      = &index{"subtasks (session_id, index)"}
@@ -78,7 +81,7 @@ var (
 	// cascades list the records that are deleted together with the one that they belong to.
 	cascades = []*index{
 		sessionsOfTask, filesOfTask, executionsOfSession, pretasksOfSession, subtasksOfSession, messagesOfSession,
-		stepsOfExecution, questionsOfExecution, checkpointsOfSubtask, messagesOfSubtask,
+		stepsOfExecution, checksOfExecution, questionsOfExecution, checkpointsOfSubtask, messagesOfSubtask,
 	}
 )
 
@@ -92,7 +95,9 @@ func entriesOf(stored any) []entry {
 	}
 	under := func(index *index, of id.ID) { add(true, entry{index: index, of: of}) }
 	switch r := stored.(type) {
+	case *engine.DailyCap:
 	case *engine.Bot:
+		under(botsOfWorkspace, r.WorkspaceID)
 	case *engine.Task:
 		add(r.ScheduleEnabled, entry{index: scheduledOfBot, of: r.BotID})
 	case *engine.Runner:
@@ -126,6 +131,9 @@ func entriesOf(stored any) []entry {
 	case *engine.Step:
 		under(stepsOfExecution, r.ExecutionID)
 		add(true, entry{index: stepsByOrder, of: r.ExecutionID, number: int64(r.OrderIndex)})
+	case *engine.Check:
+		under(checksOfExecution, r.ExecutionID)
+		add(true, entry{index: checksByName, of: r.ExecutionID, text: r.Name})
 	case *engine.Intervention:
 		under(questionsOfExecution, r.ExecutionID)
 	case *engine.Message:

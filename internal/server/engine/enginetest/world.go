@@ -27,6 +27,8 @@ type World struct {
 	Person engine.Actor
 	// Rules are the workspace's permission rules.
 	Rules []*engine.AppliedRule
+	// EmptyDiffs are the diffs in which no file changed.
+	EmptyDiffs map[id.ID]bool
 	// OnCommit, if set, is given the effects of each rule that was not refused.
 	OnCommit func(*engine.Effects)
 
@@ -38,12 +40,13 @@ type World struct {
 	jobs         jobTable
 	calls        map[id.ID][]*Call // by execution
 	retiredDiffs []id.ID
+	recentUsage  map[id.ID][]quarter // by bot, and by workspace
 }
 
 // NewWorld returns an empty World. The same seed and calls give the same ids and jitter.
 func NewWorld(seed uint64) *World {
 	w := &World{
-		Now: Epoch, OutageEnd: Epoch,
+		Now: Epoch, OutageEnd: Epoch, EmptyDiffs: map[id.ID]bool{}, recentUsage: map[id.ID][]quarter{},
 		table:     table{rows: map[id.ID]*row{}, entries: map[entry][]*row{}},
 		random:    rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // it must repeat
 		documents: map[id.ID]engine.Instructions{}, keys: map[engine.IdempotencyKey]id.ID{}, calls: map[id.ID][]*Call{},
@@ -144,7 +147,7 @@ func (w *World) ifUnfinished(actor engine.Actor, executionID id.ID, rule Executi
 	if e == nil || e.Finished() {
 		return nil
 	}
-	return w.onExecution(actor, executionID, rule, engine.Bots.Key(e.BotID))
+	return w.onExecution(actor, executionID, rule, engine.Bots.Key(e.BotID), engine.BotCaps.Key(e.BotID))
 }
 
 // Report applies a bot's rule to its execution. The bot shows the execution's secret if it has claimed it, and otherwise its token.

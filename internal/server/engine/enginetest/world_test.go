@@ -36,5 +36,5 @@ func TestDeletingATaskLeavesNothingOfIt(t *testing.T) {
 	s.Stop()
 	s.Must(s.ToTask(func(c *engine.Change) error { return Error(c.DeleteTask()) }))
 	require.Equal(t, []id.ID{s.BotID}, slices.Collect(maps.Keys(s.rows)))
-	require.Empty(t, s.entries)
+	require.Len(t, s.entries, 1, "only the bot is in an index")
 }

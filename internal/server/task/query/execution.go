@@ -70,6 +70,10 @@ func (s *Reader) Pending(ctx context.Context, limit int) ([]*engine.Execution, e
 	if err = fault.First(err, keyset.Request{Size: limit}.Check()); err != nil || limit == 0 {
 		return nil, err
 	}
+	caps, err := s.capStatuses(ctx, caller.WorkspaceID, []id.ID{caller.WorkspaceID, caller.ActorID})
+	if err != nil || !cappedUntil(caps, caller.WorkspaceID, caller.ActorID).IsZero() {
+		return nil, err
+	}
 	return db.All[engine.Execution](ctx, executionsOf(s.db, caller).Where(UnclaimedSQL).Where("dispatched_at IS NOT NULL AND NOT pushed").
 		Where("NOT EXISTS (SELECT FROM bots WHERE id = ? AND held_until > ?)", caller.ActorID, s.db.Now()).Order("position").Limit(int64(limit)))
 }

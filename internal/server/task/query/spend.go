@@ -87,10 +87,7 @@ func dayOf(column string, from, to time.Time, zone *time.Location) (schema.Query
 	year, month, first := from.In(zone).Date()
 	for start, n := from, 1; n == 1 || start.Before(to); n++ {
 		dates, starts = append(dates, start.In(zone).Format(time.DateOnly)), append(starts, start.UTC().Format(time.RFC3339Nano))
-		start = time.Date(year, month, first+n, 0, 0, 0, 0, zone)
-		if start.Hour() > 12 { // a clock change skipped midnight, and the day starts with it
-			_, start = start.ZoneBounds()
-		}
+		start = schedule.StartOfDay(year, month, first+n, zone)
 	}
 	return bun.SafeQuery("(?::text[])[width_bucket(?, ?::timestamptz[])]", pgdialect.Array(dates), bun.Ident(column), pgdialect.Array(starts)), nil
 }

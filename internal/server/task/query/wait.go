@@ -47,9 +47,13 @@ func (s *Reader) Waits(ctx context.Context, executions []*engine.Execution) (map
 	if err != nil {
 		return nil, err
 	}
+	caps, err := s.capStatuses(ctx, waiting[0].WorkspaceID, append(botIDs, waiting[0].WorkspaceID))
+	if err != nil {
+		return nil, err
+	}
 	load := engine.NewWorkload(groups)
 	for _, e := range waiting {
-		waits[e.ID] = load.WaitOf(e, bots[e.BotID], runners[e.BotID], s.db.Now())
+		waits[e.ID] = load.WaitOf(e, bots[e.BotID], runners[e.BotID], cappedUntil(caps, e.WorkspaceID, e.BotID), s.db.Now())
 	}
 	return waits, nil
 }

@@ -45,6 +45,7 @@ var loaders = index(
 	byID(engine.Checkpoints, record[engine.Checkpoint], selectCheckpoint+" WHERE id = $1"),
 	byID(engine.Runners, record[engine.Runner], selectRunner+" WHERE id = $1"),
 	byID(engine.Bots, record[engine.Bot], selectBot+" WHERE id = $1"),
+	byID(engine.DailyCaps, record[engine.DailyCap], db.SelectFrom[engine.DailyCap]()+" WHERE id = $1"),
 	byID(engine.PinnedBots, record[engine.Bot], selectBot+" WHERE id = $1 FOR KEY SHARE"),
 
 	byID(engine.ExecutionPrompts, row[engine.Prompt], `SELECT prompt AS "full", own_prompt AS own FROM executions WHERE id = $1`),
@@ -60,14 +61,20 @@ var loaders = index(
 
 	byID(engine.Queues, records[engine.Pretask], selectPretask+" WHERE session_id = $1 AND status <> 'COMPLETED' ORDER BY order_index"),
 	byID(engine.NextOrderIndexes, value[int], "SELECT coalesce(max(order_index) + 1, 0) FROM pretasks WHERE session_id = $1"),
-	byID(engine.SessionTokens, value[int64], "SELECT coalesce(sum("+query.TokenUsageSQL+"), 0)::bigint FROM executions e WHERE e.session_id = $1"),
+	byID(engine.SessionSpend, row[engine.Spend], "SELECT sum("+query.TokenUsageSQL+")::bigint AS tokens, sum(cost_usd::numeric)::float8 AS cost_usd FROM executions e WHERE e.session_id = $1"),
 	byID(engine.RecentUndos, ids, `SELECT reverts_id AS id FROM executions
 		WHERE session_id = $1 AND reverts_id IS NOT NULL AND status = 'COMPLETED' AND position > (
 			SELECT coalesce(max(position), 0) FROM executions
-			WHERE session_id = $1 AND reverts_id IS NULL AND started_at IS NOT NULL AND completed_at IS NOT NULL AND status <> 'FAILED')
+			WHERE session_id = $1 AND reverts_id IS NULL AND NOT checks_only AND started_at IS NOT NULL AND completed_at IS NOT NULL AND status <> 'FAILED')
 		ORDER BY position`),
 
 	byID(engine.Steps, records[engine.Step], db.SelectFrom[engine.Step]()+" WHERE execution_id = $1 ORDER BY order_index"),
+	byID(engine.Checks, records[engine.Check], db.SelectFrom[engine.Check]()+" WHERE execution_id = $1 ORDER BY position"),
+	byID(engine.SubtasksToUndo, records[engine.SubtaskToUndo], `SELECT id, diff_id IS NOT NULL AS has_diff FROM subtasks s
+		WHERE first_attempt_id IN (SELECT first_attempt_id FROM executions WHERE id = $1 OR checked_id = $1 AND trigger = 'FIX')
+		AND NOT EXISTS (SELECT FROM diffs WHERE id = s.diff_id AND file_count = 0)
+		AND NOT EXISTS (SELECT FROM executions WHERE reverts_id = s.id AND status = 'COMPLETED')
+		ORDER BY index DESC`),
 	byID(engine.PendingQuestions, records[engine.Intervention], selectQuestion+" WHERE execution_id = $1 AND status = 'PENDING' ORDER BY position"),
 	byID(engine.UnreadMessages, records[engine.Message], selectMessage+" WHERE execution_id = $1 AND "+query.UnreadSQL+" ORDER BY position"),
 	byID(engine.ReturnedMessages, records[engine.Message], selectMessage+" WHERE returned_to_id = $1 ORDER BY position"),
@@ -79,6 +86,7 @@ var loaders = index(
 		FROM bot_calls WHERE execution_id = $1 ORDER BY position LIMIT 1 FOR UPDATE`),
 
 	byID(engine.BotRunners, records[engine.Runner], selectRunner+" WHERE bot_id = $1 ORDER BY last_seen_at DESC"),
+	byID(engine.BotCaps, records[engine.DailyCap], db.SelectFrom[engine.DailyCap]()+" WHERE id IN ($1, (SELECT workspace_id FROM bots WHERE id = $1)) ORDER BY id"),
 	byID(engine.Workloads, converted(records[engine.WorkGroup], engine.NewWorkload), query.WorkloadSQL("= $1")),
 
 	bySubtaskIndex(engine.SubtaskAt, record[engine.Subtask], selectSubtask+" WHERE session_id = $1 AND index = $2"),
@@ -107,6 +115,9 @@ var loaders = index(
 	}),
 	byKey(engine.KeyResults, value[id.ID], func(k engine.IdempotencyKey) []db.Statement {
 		return only("SELECT result_id FROM idempotency_keys WHERE scope = $1 AND key = $2", k.Scope, k.Key)
+	}),
+	byKey(engine.SpendSince, row[engine.Spend], func(k engine.Period) []db.Statement {
+		return []db.Statement{query.SelectSpend(k.SubjectID, time.Unix(k.Since, 0))}
 	}),
 	byKey(engine.OutageEnd, value[time.Time], func(struct{}) []db.Statement {
 		return only("SELECT since FROM attendance WHERE NOT " + inOutage)

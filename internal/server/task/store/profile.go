@@ -15,15 +15,17 @@ type Profile []preload
 // The profiles for LockExecution.
 var (
 	ForSteps    = Profile{with(engine.Steps, theExecution)}
-	ForBudget   = Profile{with(engine.Sessions, itsSessionIfBudgeted), with(engine.SessionTokens, itsSessionIfBudgeted)}
+	ForBudget   = Profile{with(engine.Sessions, itsSessionIfBudgeted), with(engine.SessionSpend, itsSessionIfBudgeted), with(engine.BotCaps, itsBot)}
 	ForUsage    = slices.Concat(ForBudget, Profile{with(engine.Subtasks, itsSubtask)})
 	ForSession  = Profile{with(engine.Sessions, itsSession)}
 	ForDiffs    = Profile{with(engine.Sessions, itsSession), with(engine.Subtasks, itsSubtask)}
-	ForDispatch = Profile{with(engine.Bots, itsBot)}
+	ForDispatch = Profile{with(engine.Bots, itsBot), with(engine.BotCaps, itsBot)}
+	ForChecks   = Profile{with(engine.Checks, theExecution)}
 	ForClaim    = Profile{with(engine.Sessions, itsSession), with(engine.ExecutionPrompts, theExecution)}
 	ForFinish   = Profile{
 		with(engine.Steps, theExecution), with(engine.UnreadMessages, theExecution), with(engine.Sessions, itsSession), with(engine.Queues, itsSession),
-		with(engine.PretaskContents, itsPretask), with(engine.SessionTokens, itsSessionIfBudgeted), with(engine.BlockedSessions, itsTask),
+		with(engine.PretaskContents, itsPretask), with(engine.SessionSpend, itsSessionIfBudgeted), with(engine.BlockedSessions, itsTask),
+		with(engine.Checks, theExecution),
 	}
 	// ForFailure adds what a retry needs, and what queuing the failed prompt needs.
 	ForFailure = slices.Concat(ForFinish, Profile{
@@ -56,8 +58,8 @@ var (
 	itsPretask           = executionColumn("pretask_id", func(e *engine.Execution) id.ID { return e.PretaskID })
 	itsSubtask           = executionColumn("subtask_id", func(e *engine.Execution) id.ID { return e.SubtaskID })
 	itsFirstAttempt      = executionColumn("first_attempt_id", func(e *engine.Execution) id.ID { return e.FirstAttemptID })
-	itsSessionIfBudgeted = executionColumn("CASE WHEN token_budget IS NOT NULL THEN session_id END", func(e *engine.Execution) id.ID {
-		if e.TokenBudget == 0 {
+	itsSessionIfBudgeted = executionColumn("CASE WHEN token_budget IS NOT NULL OR max_cost_usd IS NOT NULL THEN session_id END", func(e *engine.Execution) id.ID {
+		if e.TokenBudget == 0 && e.MaxCostUSD == 0 {
 			return ""
 		}
 		return e.SessionID

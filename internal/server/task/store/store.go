@@ -62,7 +62,7 @@ func (tx *Tx) Apply(ctx context.Context, rule Rule) error {
 func (tx *Tx) Evaluate(ctx context.Context, rule Rule) (*engine.Effects, error) {
 	env := engine.Env{
 		Now:    tx.Now,
-		Actor:  engine.Actor{WorkspaceID: tx.caller.WorkspaceID, ID: tx.caller.ActorID, ExecutionID: tx.caller.ExecutionID},
+		Actor:  engine.Actor{WorkspaceID: tx.caller.WorkspaceID, ID: tx.caller.ActorID, ExecutionID: tx.caller.ExecutionID, IsAdmin: tx.caller.Has(auth.Admin)},
 		NewID:  id.New,
 		Jitter: rand.Float64(), //nolint:gosec // jitter is no secret
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/job"
 	"github.com/errand/errand/internal/server/policy"
+	"github.com/errand/errand/internal/server/task/query"
 	"github.com/errand/errand/internal/server/webhook/botcall"
 )
 
@@ -41,6 +42,9 @@ func (tx *Tx) Write(ctx context.Context, effects *engine.Effects) error {
 	}
 	if err := tx.retireUnusedDiffs(ctx, effects.ReplacedDiffs); err != nil {
 		return err
+	}
+	for _, entry := range effects.Usage {
+		tx.Queue(query.AddUsage(entry, tx.Now))
 	}
 	tx.writeCalls(effects)
 	tx.store.Jobs.Cancel(tx.Tx, outboxJobs(effects.CancelJobs)...)

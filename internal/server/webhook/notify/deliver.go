@@ -2,6 +2,7 @@ package notify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -18,17 +19,19 @@ import (
 )
 
 const (
-	// deliverJob delivers a webhook's next event. It is stored, so the name never changes.
+	// deliverJob delivers a webhook's pending digest, or else its next event. It is stored, so the name never changes.
 	deliverJob job.Kind = "notify"
 	// maxRejections is how often an event is sent when the receiver rejects its content. Without a limit, it would
 	// block all later events forever.
 	maxRejections = 3
+
+	missedInOutage = "it was down for longer than events are kept, so it has missed some"
 )
 
-// Handlers returns the handler of the delivery job. It waits for other people's servers, so it belongs in the worker's
-// Outgoing handlers.
+// Handlers returns the handlers of the webhooks' jobs. A delivery waits for other people's servers, so they belong in the
+// worker's Outgoing handlers.
 func (s *Service) Handlers() map[job.Kind]job.Handler {
-	return map[job.Kind]job.Handler{deliverJob: s.deliverNext}
+	return map[job.Kind]job.Handler{deliverJob: s.deliverNext, digestJob: s.writeDigest}
 }
 
 // Wake is an [eventlog.Listener]. It sets the job of each webhook that subscribes to one of the new events.
@@ -42,32 +45,89 @@ func (s *Service) Wake(ctx context.Context, tx *db.Tx, workspaceID id.ID, after 
 	return err
 }
 
+// load returns a webhook, or nil if it has been deleted.
+func (s *Service) load(ctx context.Context, webhookID id.ID) (*Webhook, error) {
+	return db.One[Webhook](ctx, s.DB.NewSelect().Model((*Webhook)(nil)).Where("id = ?", webhookID))
+}
+
+// asViewer returns a context with the rights that a webhook reads with.
+func (w *Webhook) asViewer(ctx context.Context) context.Context {
+	return auth.With(ctx, auth.Caller{WorkspaceID: w.WorkspaceID, Role: auth.Viewer})
+}
+
 func (s *Service) deliverNext(ctx context.Context, webhookID id.ID) error {
-	w, err := db.One[Webhook](ctx, s.DB.NewSelect().Model((*Webhook)(nil)).Where("id = ?", webhookID))
+	w, err := s.load(ctx, webhookID)
 	if w == nil || w.Disabled {
 		return err
 	}
 	if w.Waits(s.DB.Now()) {
 		return s.postpone(ctx, w.ID)
 	}
-	ctx = auth.With(ctx, auth.Caller{WorkspaceID: w.WorkspaceID, Role: auth.Viewer})
+	ctx = w.asViewer(ctx)
 	e, expired, err := s.next(ctx, w)
-	if e == nil {
+	if err != nil {
 		return err
+	}
+	missedSome := e != nil && expired && w.Tries > 0
+	if w.PendingDigest != nil {
+		return s.deliver(ctx, w, s.digestNotification(w), missedSome)
+	}
+	if e == nil {
+		return nil
 	}
 	n, err := s.describe(ctx, e)
 	if err != nil {
 		return err
 	}
-	begun, err := s.begin(ctx, w)
+	if w.Format == Slack {
+		told, err := s.noticeFor(ctx, w, n)
+		if err != nil {
+			return err
+		}
+		if told == nil {
+			return s.skip(ctx, w, n, missedSome)
+		}
+		n.notice = *told
+	}
+	return s.deliver(ctx, w, n, missedSome)
+}
+
+// deliver makes one attempt, and records it before and after.
+func (s *Service) deliver(ctx context.Context, read *Webhook, n *notification, missedSome bool) error {
+	var begun *Webhook
+	err := s.ifUnchanged(ctx, read, func(tx *db.Tx, w *Webhook) error {
+		w.Begin(tx.Now)
+		begun = w
+		return s.save(ctx, tx, w, w.NotBefore)
+	})
 	if begun == nil || err != nil {
 		return err
 	}
 	failure := s.post(ctx, begun, n)
-	// Record the outcome even if the worker is shutting down, or the event would be sent again.
+	// Record the outcome even if the worker is shutting down, or the notification would be sent again.
 	recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), safehttp.Timeout)
 	defer cancel()
-	return s.end(recording, begun, e, failure, expired && w.Tries > 0)
+	return s.end(recording, begun, n, failure, missedSome)
+}
+
+// skip moves a webhook past an event that it does not post.
+func (s *Service) skip(ctx context.Context, read *Webhook, n *notification, missedSome bool) error {
+	return s.ifUnchanged(ctx, read, func(tx *db.Tx, w *Webhook) error {
+		if missedSome {
+			w.recordMissed(tx.Now, missedInOutage)
+		}
+		w.advancePast(n)
+		return s.save(ctx, tx, w, tx.Now)
+	})
+}
+
+func (w *Webhook) advancePast(n *notification) {
+	if n.Type != digestType {
+		w.Cursor = n.Data.Cursor
+	} else if w.pendingDigestID() == n.id {
+		w.PendingDigest = nil
+	}
+	w.Attempts = safehttp.Attempts{}
 }
 
 // next returns the first event that a webhook has yet to deliver, and whether its cursor has expired from the log.
@@ -99,28 +159,25 @@ func (s *Service) postpone(ctx context.Context, webhookID id.ID) error {
 	})
 }
 
-// begin records an attempt, unless the webhook must wait or has advanced since it was read.
-func (s *Service) begin(ctx context.Context, read *Webhook) (begun *Webhook, err error) {
-	err = s.change(ctx, read.ID, func(tx *db.Tx, w *Webhook) error {
+// ifUnchanged is like change, but only sets the webhook's job again if it must wait or has advanced since it was read.
+func (s *Service) ifUnchanged(ctx context.Context, read *Webhook, rule func(*db.Tx, *Webhook) error) error {
+	return s.change(ctx, read.ID, func(tx *db.Tx, w *Webhook) error {
 		switch {
 		case w.Disabled:
 			return nil
 		case w.Waits(tx.Now):
 			s.schedule(tx, w.ID, w.NotBefore)
 			return nil
-		case w.Cursor != read.Cursor:
+		case w.Cursor != read.Cursor || w.pendingDigestID() != read.pendingDigestID() || w.Format != read.Format:
 			s.schedule(tx, w.ID, tx.Now)
 			return nil
 		}
-		w.Begin(tx.Now)
-		begun = w
-		return s.save(ctx, tx, w, w.NotBefore)
+		return rule(tx, w)
 	})
-	return begun, err
 }
 
 // end records an attempt's outcome.
-func (s *Service) end(ctx context.Context, begun *Webhook, e *eventlog.Event, failure *safehttp.Failure, missedSome bool) error {
+func (s *Service) end(ctx context.Context, begun *Webhook, n *notification, failure *safehttp.Failure, missedSome bool) error {
 	return s.change(ctx, begun.ID, func(tx *db.Tx, w *Webhook) error {
 		if !w.Is(begun.Attempts) {
 			return nil // another worker assumed that this one had died, and took over
@@ -131,16 +188,18 @@ func (s *Service) end(ctx context.Context, begun *Webhook, e *eventlog.Event, fa
 		}
 		w.recordOutcome(tx.Now, failure)
 		switch {
-		case failure == nil && missedSome:
-			w.recordMissed(tx.Now, "it was down for longer than events are kept, so it has missed some")
 		case failure == nil:
+			if w.recordAnnounced(n); missedSome {
+				w.recordMissed(tx.Now, missedInOutage)
+			}
 		case failure.Status == http.StatusBadRequest, rejectsContent(failure) && w.Tries >= maxRejections:
-			w.recordMissed(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", e.Type, e.Cursor(), failure.Reason))
+			at := cmp.Or(string(n.Data.Cursor), n.Timestamp.Format(time.RFC3339))
+			w.recordMissed(tx.Now, fmt.Sprintf("gave up on the %s at %s: %s", n.Type, at, failure.Reason))
 		default:
 			w.Fail(tx.Now, failure)
 			return s.save(ctx, tx, w, w.NotBefore)
 		}
-		w.Cursor, w.Attempts = e.Cursor(), safehttp.Attempts{}
+		w.advancePast(n)
 		return s.save(ctx, tx, w, tx.Now)
 	})
 }

@@ -13,10 +13,12 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
 	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/record"
 	"github.com/errand/errand/internal/server/task/query"
+	"github.com/errand/errand/internal/server/task/summary"
 	"github.com/errand/errand/internal/server/webhook/safehttp"
 )
 
@@ -30,6 +32,9 @@ type notification struct {
 
 	// id is the same for every attempt.
 	id string
+	// These two are only for the Slack format. execution is the event's, as it is now, or nil.
+	notice    notice
+	execution *engine.Execution
 }
 
 type details struct {
@@ -45,6 +50,8 @@ type details struct {
 	URL      string    `json:"url,omitempty"`
 	Question *question `json:"question,omitempty"`
 	Error    *failure  `json:"error,omitempty"`
+	// Report is a digest's content.
+	Report *summary.Report `json:"report,omitempty"`
 	engine.Facts
 }
 
@@ -60,6 +67,8 @@ type question struct {
 	Actions engine.Choices          `json:"actions"`
 	// Rule is the permission rule that answered the question, or that caused it to be asked.
 	Rule *engine.AppliedRule `json:"rule,omitempty"`
+
+	details text.JSON
 }
 
 // describe builds an event's notification, adding the task's title and the question so that a receiver need not query
@@ -91,7 +100,7 @@ func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notificatio
 			return nil, err
 		}
 		if q := asked[facts.InterventionID]; q != nil {
-			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(engine.Choices{}, q.Actions...), Rule: q.Rule}
+			d.Question = &question{Kind: q.Kind, Prompt: q.Prompt, Actions: append(engine.Choices{}, q.Actions...), Rule: q.Rule, details: q.Details}
 		}
 	}
 	return &notification{Type: e.Type, Timestamp: e.At.UTC(), Data: d, id: "event_" + string(e.Cursor())}, nil
@@ -99,7 +108,8 @@ func (s *Service) describe(ctx context.Context, e *eventlog.Event) (*notificatio
 
 func (s *Service) testNotification(w *Webhook) *notification {
 	d := details{WorkspaceID: w.WorkspaceID, URL: s.pageOf(eventlog.Record{})}
-	return &notification{Type: testType, Timestamp: s.DB.Now().UTC(), Data: d, id: "test_" + rand.Text()}
+	told := notice{headline: "This is a test. Errand's notifications arrive here"}
+	return &notification{Type: testType, Timestamp: s.DB.Now().UTC(), Data: d, id: "test_" + rand.Text(), notice: told}
 }
 
 // pageOf returns the console's page for what an event is about.

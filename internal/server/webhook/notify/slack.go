@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/errand/errand/internal/base/text"
-	"github.com/errand/errand/internal/server/engine"
 )
 
 // maxSlackText keeps a block within Slack's 3,000 characters even if each one is escaped.
@@ -26,22 +25,17 @@ type (
 // slackMessage formats a notification for Slack. Everything that people and agents wrote goes into plain text blocks,
 // in which Slack interprets no markup. The message's own text, which is markup, holds only Errand's headline and link.
 func slackMessage(n *notification) any {
-	headline, more := slackTexts(n)
+	headline, blocks := slackContent(n)
 	lead := "*" + headline + "*"
 	if n.Data.URL != "" {
 		lead += " · <" + slackEscapes.Replace(n.Data.URL) + "|Open in Errand>"
 	}
-	blocks := []slackBlock{{Type: "section", Text: slackText{Type: "mrkdwn", Text: lead}}}
-	for _, untrusted := range []string{n.Data.Title, more} {
-		if text.Blank(untrusted) {
-			continue
-		}
-		if cut := text.Prefix(untrusted, maxSlackText); cut != untrusted {
-			untrusted = cut + "…"
-		}
-		blocks = append(blocks, slackBlock{Type: "section", Text: slackText{Type: "plain_text", Text: slackEscapes.Replace(untrusted)}})
-	}
+	blocks = append([]slackBlock{{Type: "section", Text: slackText{Type: "mrkdwn", Text: lead}}}, blocks...)
 	return map[string]any{"text": lead, "blocks": blocks, "unfurl_links": false, "unfurl_media": false}
+}
+
+func plainBlock(untrusted string) slackBlock {
+	return slackBlock{Type: "section", Text: slackText{Type: "plain_text", Text: slackEscapes.Replace(untrusted)}}
 }
 
 var (
@@ -49,28 +43,35 @@ var (
 	capital      = regexp.MustCompile(`\B[A-Z]`)
 )
 
-// slackTexts returns Errand's own headline for a notification, and the untrusted text that goes with it.
-func slackTexts(n *notification) (headline, more string) {
+// slackContent returns Errand's own headline for a notification, and the plain text blocks that go with it.
+func slackContent(n *notification) (headline string, blocks []slackBlock) {
 	d := n.Data
-	switch {
-	case d.Question != nil:
+	if d.Report != nil {
+		return slackDigest(d.Report)
+	}
+	more := cmp.Or(d.Content, d.Host, d.Description, d.CheckName)
+	if d.Question != nil {
 		more = d.Question.Prompt
-	case d.Error != nil:
+	} else if d.Error != nil {
 		more = d.Error.Message
-	default:
-		more = cmp.Or(d.Content, d.Host)
 	}
-	switch n.Type {
-	case engine.InterventionRequested:
-		return "An agent is waiting for an answer", more
-	case engine.TaskFailed:
-		return "A task has failed", more
-	case testType:
-		return "This is a test. Errand's notifications arrive here", more
+	for _, untrusted := range []string{d.Title, more, n.notice.detail} {
+		if text.Blank(untrusted) {
+			continue
+		}
+		if cut := text.Prefix(untrusted, maxSlackText); cut != untrusted {
+			untrusted = cut + "…"
+		}
+		blocks = append(blocks, plainBlock(untrusted))
 	}
-	headline = capital.ReplaceAllStringFunc(string(n.Type), func(letter string) string { return " " + strings.ToLower(letter) })
-	if d.Status != "" {
-		headline += ": " + strings.ToLower(strings.ReplaceAll(string(d.Status), "_", " "))
+	return cmp.Or(n.notice.headline, typeHeadline(n)), blocks
+}
+
+// typeHeadline spells out an event's type, with its status if it has one.
+func typeHeadline(n *notification) string {
+	headline := capital.ReplaceAllStringFunc(string(n.Type), func(letter string) string { return " " + strings.ToLower(letter) })
+	if status := cmp.Or(string(n.Data.Status), string(n.Data.CheckStatus)); status != "" {
+		headline += ": " + strings.ToLower(strings.ReplaceAll(status, "_", " "))
 	}
-	return headline, more
+	return headline
 }

@@ -1,4 +1,4 @@
-// Package notify posts a workspace's events to its webhooks.
+// Package notify posts a workspace's events, and a daily digest of its report, to its webhooks.
 //
 // A webhook is a reader of the event log with a stored cursor. The cursor advances once the receiver has accepted an
 // event, so events arrive in order, and a receiver that is down misses none for as long as the log keeps them.
@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,6 @@ import (
 	"github.com/errand/errand/internal/base/fault"
 	"github.com/errand/errand/internal/base/id"
 	"github.com/errand/errand/internal/server/auth"
-	"github.com/errand/errand/internal/server/engine"
 	"github.com/errand/errand/internal/server/infra/db"
 	"github.com/errand/errand/internal/server/infra/eventlog"
 	"github.com/errand/errand/internal/server/infra/job"
@@ -49,6 +49,15 @@ type Webhook struct {
 	LastMissedAt    *time.Time
 	LastMissed      *string
 	CreatedAt       time.Time
+	// Announced are the causes that Slack has been told about, so that their further events are left out.
+	Announced []*cause `bun:",nullzero"`
+
+	// Digest is nil if the webhook gets none.
+	Digest      *Digest
+	DigestDueAt time.Time `bun:",nullzero"`
+	// DigestSince is when the last digest was written, which is where the next one's period begins.
+	DigestSince   *time.Time
+	PendingDigest *writtenDigest
 }
 
 // NewWebhook describes a webhook to create. Without Types, it gets its format's default types.
@@ -56,6 +65,7 @@ type NewWebhook struct {
 	URL    string
 	Format Format
 	Types  []string
+	Digest *Digest
 }
 
 // Changes are changes to a webhook. A nil field is left unchanged.
@@ -63,6 +73,9 @@ type Changes struct {
 	URL    *string
 	Format *Format
 	Types  []string
+	// With ReplaceDigest, Digest replaces the webhook's, or turns it off if nil.
+	ReplaceDigest bool
+	Digest        *Digest
 }
 
 // Service holds the use cases, which are all for admins.
@@ -104,9 +117,9 @@ func (s *Service) Create(ctx context.Context, in NewWebhook) (w *Webhook, secret
 	}
 	w = &Webhook{Row: record.NewRow(id.Webhook, caller.WorkspaceID), Types: []string{}}
 	if in.Format == Slack {
-		w.Types = []string{string(engine.InterventionRequested), string(engine.TaskFailed)}
+		w.Types = slices.Clone(slackTypes)
 	}
-	if err := s.apply(w, Changes{&in.URL, &in.Format, in.Types}); err != nil {
+	if err := s.apply(w, Changes{URL: &in.URL, Format: &in.Format, Types: in.Types, ReplaceDigest: true, Digest: in.Digest}); err != nil {
 		return nil, "", err
 	}
 	random := make([]byte, 32)
@@ -133,6 +146,7 @@ func (s *Service) insert(ctx context.Context, tx *db.Tx, w *Webhook) error {
 		return err
 	}
 	s.schedule(tx, w.ID, tx.Now)
+	s.scheduleDigest(tx, w)
 	return nil
 }
 
@@ -158,6 +172,7 @@ func (s *Service) Update(ctx context.Context, webhookID id.ID, changes Changes) 
 			return err
 		}
 		w.retryNow()
+		s.scheduleDigest(tx, w)
 		return s.save(ctx, tx, w, tx.Now)
 	})
 	return w, err
@@ -182,6 +197,7 @@ func (s *Service) Delete(ctx context.Context, webhookID id.ID) error {
 		if err != nil {
 			return err
 		}
+		s.Jobs.Cancel(tx, job.Job{Kind: digestJob, Subject: w.ID})
 		_, err = tx.NewDelete().Model(w).WherePK().Exec(ctx)
 		return err
 	})
@@ -206,6 +222,11 @@ func (s *Service) apply(w *Webhook, changes Changes) error {
 	}
 	if changes.Types != nil {
 		w.Types = changes.Types
+	}
+	if changes.ReplaceDigest {
+		if err := w.setDigest(changes.Digest, s.DB.Now()); err != nil {
+			return err
+		}
 	}
 	if changes.URL == nil {
 		return nil

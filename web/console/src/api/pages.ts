@@ -100,3 +100,12 @@ export function usePages<Data, Variables extends OperationVariables, Node>(
     refetch,
   };
 }
+
+/** Runs a query that has no pages, bypassing the cache, which cannot tell apart objects that have no id. */
+export function useUncached<Data, Variables extends OperationVariables>(
+  query: TypedDocumentNode<Data, Variables>,
+  variables: NoInfer<Variables>,
+  options: Pick<Options<never>, "on">,
+): Pick<Pages<Data, never>, "data" | "stale" | "error" | "refetch"> {
+  return usePages(query, variables, () => null, options);
+}

@@ -4,6 +4,8 @@ import { useViewer } from "../account/viewer";
 import { useAction } from "../api/action";
 import { BotsOneDocument, BotsReleaseDocument } from "../api/generated";
 import { useLive } from "../api/live";
+import { reread } from "../settings/reread";
+import { CapReached, DailyCap } from "../spending/DailyCap";
 import { NewTask, TaskBrowser } from "../tasks/TaskBrowser";
 import { WithPanel } from "../tasks/WithPanel";
 import { Notice } from "../ui/Badge";
@@ -24,7 +26,7 @@ const parent = { to: "/bots", label: "Bots" };
 
 export default function BotPage({ botId, tab, taskId }: { botId: string; tab?: string; taskId?: string }): ReactNode {
   const { canAct } = useViewer();
-  const current = tab === "instructions" || tab === "runners" ? tab : "tasks";
+  const current = tab === "instructions" || tab === "runners" || tab === "spending" ? tab : "tasks";
   const every = current === "runners" ? readBotsEvery.awaited : readBotsEvery.list;
   const query = useLive(BotsOneDocument, { id: botId }, { every, on: ({ type }) => type === "ExecutionFinished" });
   const bot = query.data?.bot;
@@ -38,9 +40,15 @@ export default function BotPage({ botId, tab, taskId }: { botId: string; tab?: s
   }
 
   const path = `/bots/${bot.id}`;
-  const labels = { tasks: "Tasks", instructions: "Instructions", runners: bot.endpoint ? "Endpoint" : "Runners" };
+  const labels = {
+    tasks: "Tasks",
+    instructions: "Instructions",
+    runners: bot.endpoint ? "Endpoint" : "Runners",
+    spending: "Spending",
+  };
   const tabs = Object.entries(labels).map(([to, label]) => ({ to: `${path}/${to}`, label, current: to === current }));
-  const notice = (bot.archivedAt || bot.heldUntil) && <BotNotice bot={bot} />;
+  const capped = current !== "spending" && bot.dailyCap?.isReached && <CapReached cap={bot.dailyCap} />;
+  const notice = bot.archivedAt || bot.heldUntil ? <BotNotice bot={bot} /> : capped;
   return (
     <WithPanel path={`${path}/tasks`} taskId={current === "tasks" ? taskId : undefined}>
       <Page
@@ -77,6 +85,7 @@ export default function BotPage({ botId, tab, taskId }: { botId: string; tab?: s
           </Suspense>
         )}
         {current === "runners" && <Runners bot={bot} />}
+        {current === "spending" && <DailyCap cap={bot.dailyCap} botId={bot.id} onSaved={() => reread(query)} />}
       </Page>
     </WithPanel>
   );

@@ -4,14 +4,13 @@ import { fieldOf } from "../api/errors";
 import { Field, Switch } from "../ui/Field";
 import styles from "./compose.module.css";
 import { foldedFields, reasonFor } from "./refusal";
-import { type Part, secondsIn, type Unit } from "./values";
+import { type Length, type Part, secondsIn, type Unit } from "./values";
 
 // The server checks this too, but its message would be in seconds.
-const longestTimeout = 366 * secondsIn.days;
+const longest = 366 * secondsIn.days;
 
 /** The options that most tasks leave at their defaults. It expands automatically to show an error in one of them. */
 export function MoreOptions({ values, onChange, error }: Part): ReactNode {
-  const { timeout } = values;
   const details = useRef<HTMLDetailsElement>(null);
   useLayoutEffect(() => {
     if (foldedFields.includes(fieldOf(error) ?? "")) details.current?.setAttribute("open", "");
@@ -47,28 +46,14 @@ export function MoreOptions({ values, onChange, error }: Part): ReactNode {
           <p className="muted">Each run gets a branch of its own, with one commit for each prompt.</p>
         </div>
         <div className={styles.fields}>
-          <div className={styles.timeout}>
-            <Field label="Timeout" hint="Waiting does not count." error={reasonFor(error, "timeoutSeconds")}>
-              <input
-                type="number"
-                required
-                min={0}
-                max={longestTimeout / secondsIn[timeout.unit]}
-                step="any"
-                value={timeout.amount}
-                onChange={({ target }) => onChange({ timeout: { ...timeout, amount: target.value } })}
-              />
-            </Field>
-            <select
-              aria-label="Unit of the timeout"
-              value={timeout.unit}
-              onChange={({ target }) => onChange({ timeout: { ...timeout, unit: target.value as Unit } })}
-            >
-              {Object.keys(secondsIn).map((unit) => (
-                <option key={unit}>{unit}</option>
-              ))}
-            </select>
-          </div>
+          <LengthField
+            label="Timeout"
+            unitLabel="Unit of the timeout"
+            hint="Waiting does not count."
+            error={reasonFor(error, "timeoutSeconds")}
+            value={values.timeout}
+            onChange={(timeout) => onChange({ timeout })}
+          />
           <Field label="Attempts" hint="For a failure that can be retried." error={reasonFor(error, "maxAttempts")}>
             <input
               type="number"
@@ -79,6 +64,15 @@ export function MoreOptions({ values, onChange, error }: Part): ReactNode {
               onChange={({ target }) => onChange({ maxAttempts: target.value })}
             />
           </Field>
+          <LengthField
+            label="Wait for an answer"
+            unitLabel="Unit of the wait"
+            hint="Then the agent goes on without it."
+            placeholder="No limit"
+            error={reasonFor(error, "unansweredSeconds")}
+            value={values.unanswered}
+            onChange={(unanswered) => onChange({ unanswered })}
+          />
           <Field
             label="Token budget"
             hint="Past it, a run asks whether to go on."
@@ -93,8 +87,61 @@ export function MoreOptions({ values, onChange, error }: Part): ReactNode {
               onChange={({ target }) => onChange({ tokenBudget: target.value })}
             />
           </Field>
+          <Field
+            label="Cost limit"
+            hint="In US dollars. Past it, a run asks too."
+            error={reasonFor(error, "maxCostUsd")}
+          >
+            <input
+              type="number"
+              min={0}
+              step="any"
+              placeholder="No limit"
+              value={values.maxCostUsd}
+              onChange={({ target }) => onChange({ maxCostUsd: target.value })}
+            />
+          </Field>
         </div>
       </div>
     </details>
+  );
+}
+
+interface LengthProps {
+  label: string;
+  unitLabel: string;
+  hint: string;
+  /** What an empty amount means. Without it, an amount is required. */
+  placeholder?: string;
+  error: string | undefined;
+  value: Length;
+  onChange: (value: Length) => void;
+}
+
+function LengthField({ label, unitLabel, hint, placeholder, error, value, onChange }: LengthProps): ReactNode {
+  return (
+    <div className={styles.length}>
+      <Field label={label} hint={hint} error={error}>
+        <input
+          type="number"
+          required={!placeholder}
+          placeholder={placeholder}
+          min={0}
+          max={longest / secondsIn[value.unit]}
+          step="any"
+          value={value.amount}
+          onChange={({ target }) => onChange({ ...value, amount: target.value })}
+        />
+      </Field>
+      <select
+        aria-label={unitLabel}
+        value={value.unit}
+        onChange={({ target }) => onChange({ ...value, unit: target.value as Unit })}
+      >
+        {Object.keys(secondsIn).map((unit) => (
+          <option key={unit}>{unit}</option>
+        ))}
+      </select>
+    </div>
   );
 }

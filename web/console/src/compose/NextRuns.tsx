@@ -53,7 +53,7 @@ export function NextRuns({
   function reason(): string {
     if (passed) return "None. Its time has passed.";
     if (!error) return stale ? "Working them out…" : "Say when, to see them.";
-    return hasPlace(error) ? "None, until the schedule is mended." : messageOf(error, { besideField: true });
+    return hasPlace(error) ? "None, until the schedule is fixed." : messageOf(error, { besideField: true });
   }
   return (
     <section className={styles.runs} aria-label="Next runs" aria-live="polite" aria-busy={stale}>

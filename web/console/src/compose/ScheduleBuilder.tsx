@@ -1,5 +1,5 @@
 import { CalendarOff } from "lucide-react";
-import { type ReactNode, useMemo } from "react";
+import type { ReactNode } from "react";
 import type { ComposeTaskFragment } from "../api/generated";
 import { Notice } from "../ui/Badge";
 import { Field, Segments } from "../ui/Field";
@@ -9,7 +9,7 @@ import { NextRuns, usePreview } from "./NextRuns";
 import { reasonFor } from "./refusal";
 import { type Plan, planOf, scheduleOf } from "./schedule";
 import type { Part } from "./values";
-import { zonesWith } from "./zones";
+import { ZoneSelect } from "./ZoneSelect";
 
 const kinds = { NONE: "None", ONCE: "Once", DAILY: "Daily", WEEKLY: "Weekly", MONTHLY: "Monthly", CRON: "Cron" };
 const weekdays = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
@@ -29,7 +29,6 @@ export function ScheduleBuilder({
     JSON.stringify(scheduleOf({ ...savedPlan, overlap: plan.overlap, missed: plan.missed }));
   const passed = sameTimes && Boolean(saved?.at && Date.parse(saved.at) < Date.now());
   const preview = usePreview(passed ? null : schedule);
-  const zones = useMemo(() => zonesWith(timezone).map((zone) => <option key={zone}>{zone}</option>), [timezone]);
   const set = (changed: Partial<Plan>): void => onChange({ plan: { ...plan, ...changed } });
   const reason = (field: string): string | undefined =>
     reasonFor(error, `schedule.${field}`) ?? reasonFor(preview.error, `schedule.${field}`);
@@ -106,9 +105,7 @@ export function ScheduleBuilder({
               )}
             </div>
             <Field label="Time zone" error={reason("timezone")}>
-              <select value={timezone} onChange={({ target }) => set({ timezone: target.value, at: null })}>
-                {zones}
-              </select>
+              <ZoneSelect value={timezone} onChange={(zone) => set({ timezone: zone, at: null })} />
             </Field>
             <div className={styles.fields}>
               <Field label="If it is still running">

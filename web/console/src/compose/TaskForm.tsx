@@ -4,6 +4,7 @@ import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { Field, FormError } from "../ui/Field";
 import { MarkdownEditor } from "../ui/MarkdownEditor";
+import { CheckOptions } from "./CheckOptions";
 import styles from "./compose.module.css";
 import { MoreOptions } from "./MoreOptions";
 import { Prompts } from "./Prompts";
@@ -59,6 +60,10 @@ export function TaskForm(props: Props): ReactNode {
 
   const runners = bots.find((bot) => bot.id === values.botId)?.runners ?? [];
   const projects = [...new Set(runners.flatMap((runner) => runner.projects))].sort();
+  const project =
+    projects.length === 1 && values.project.trim() === ""
+      ? projects[0]
+      : projects.find((each) => each === values.project.trim());
   const part = { values, onChange, error };
   return (
     <form ref={form} className={styles.form} aria-label={label} autoComplete="off" onSubmit={submit}>
@@ -117,6 +122,7 @@ export function TaskForm(props: Props): ReactNode {
             </Field>
           </div>
           <Prompts {...part} />
+          <CheckOptions {...part} project={project} />
           <ScheduleBuilder {...part} saved={props.savedSchedule ?? null} />
           <MoreOptions {...part} />
         </div>

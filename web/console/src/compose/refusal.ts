@@ -5,7 +5,14 @@ export function reasonFor(error: unknown, field: string): string | undefined {
   return fieldOf(error) === field ? messageOf(error, { besideField: true }) : undefined;
 }
 
-export const foldedFields = ["description", "timeoutSeconds", "maxAttempts", "tokenBudget"];
+export const foldedFields = [
+  "description",
+  "timeoutSeconds",
+  "maxAttempts",
+  "tokenBudget",
+  "maxCostUsd",
+  "unansweredSeconds",
+];
 
 const placed =
   /^(title|botId|project|instructions|content|baseVersion|initialPretasks\[\d+]|schedule\.(at|time|cron|timezone))$/;

@@ -1,4 +1,11 @@
-import type { ComposeBotsQuery, ComposeTaskFragment, CreateTaskInput, UpdateTaskInput } from "../api/generated";
+import type {
+  CheckFailureAction,
+  ComposeBotsQuery,
+  ComposeTaskFragment,
+  CreateTaskInput,
+  UpdateTaskInput,
+} from "../api/generated";
+import { numberOrNull } from "../ui/format";
 import { type Plan, planOf, scheduleOf } from "./schedule";
 
 export type Bots = ComposeBotsQuery["bots"];
@@ -11,6 +18,20 @@ export interface Prompt {
 export const secondsIn = { days: 86_400, hours: 3600, minutes: 60, seconds: 1 };
 export type Unit = keyof typeof secondsIn;
 
+/** A length of time as it is typed. An empty amount means none. */
+export interface Length {
+  amount: string;
+  unit: Unit;
+}
+
+function lengthOf(seconds: number | null): Length {
+  if (seconds === null) return { amount: "", unit: "minutes" };
+  const unit = (Object.keys(secondsIn) as Unit[]).find((each) => seconds % secondsIn[each] === 0) ?? "seconds";
+  return { amount: `${seconds / secondsIn[unit]}`, unit };
+}
+
+const secondsOf = ({ amount, unit }: Length): number => Math.round(Number(amount) * secondsIn[unit]);
+
 /** A task as the form holds it. Numbers are text, as they were typed. */
 export interface Values {
   title: string;
@@ -21,9 +42,15 @@ export interface Values {
   plan: Plan;
   description: string;
   worktree: boolean;
-  timeout: { amount: string; unit: Unit };
+  timeout: Length;
   maxAttempts: string;
   tokenBudget: string;
+  maxCostUsd: string;
+  unanswered: Length;
+  /** The names are kept while the choice is not SOME, in case it becomes that again. */
+  checks: { choice: "ALL" | "SOME" | "NONE"; names: string[] };
+  fixAttempts: string;
+  onCheckFailure: CheckFailureAction;
 }
 
 /** The props of each part of the form. */
@@ -36,8 +63,7 @@ export interface Part {
 
 /** Returns a task's values, or without one those of a new task. */
 export function valuesOf(task?: ComposeTaskFragment): Values {
-  const seconds = task?.timeoutSeconds ?? secondsIn.days;
-  const unit = (Object.keys(secondsIn) as Unit[]).find((each) => seconds % secondsIn[each] === 0) ?? "seconds";
+  const checks = task?.checks;
   return {
     title: task?.title ?? "",
     botId: task?.bot.id ?? "",
@@ -47,14 +73,25 @@ export function valuesOf(task?: ComposeTaskFragment): Values {
     plan: planOf(task?.schedule ?? null),
     description: task?.description ?? "",
     worktree: task?.worktree ?? false,
-    timeout: { amount: `${seconds / secondsIn[unit]}`, unit },
+    timeout: lengthOf(task?.timeoutSeconds ?? secondsIn.days),
     maxAttempts: `${task?.maxAttempts ?? 3}`,
     tokenBudget: `${task?.tokenBudget ?? ""}`,
+    maxCostUsd: `${task?.maxCostUsd ?? ""}`,
+    unanswered: lengthOf(task?.unansweredSeconds ?? null),
+    checks: { choice: checks ? (checks.length > 0 ? "SOME" : "NONE") : "ALL", names: checks ?? [] },
+    fixAttempts: `${task?.fixAttempts ?? 2}`,
+    onCheckFailure: task?.onCheckFailure ?? "HOLD",
   };
 }
 
 /** Drops the prompts that were added but left empty. */
 export const written = (prompts: Prompt[]): Prompt[] => prompts.filter(({ text }) => text.trim() !== "");
+
+/** To the API, null is every check and an empty list is none. Only the choice NONE turns them off. */
+function checksOf({ choice, names }: Values["checks"]): string[] | null {
+  if (choice === "NONE") return [];
+  return choice === "SOME" && names.length > 0 ? names : null;
+}
 
 export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
   return {
@@ -65,9 +102,14 @@ export function settingsOf(values: Values): CreateTaskInput & UpdateTaskInput {
     schedule: scheduleOf(values.plan),
     description: values.description || null,
     worktree: values.worktree,
-    timeoutSeconds: Math.round(Number(values.timeout.amount) * secondsIn[values.timeout.unit]),
+    timeoutSeconds: secondsOf(values.timeout),
     maxAttempts: Number(values.maxAttempts),
-    tokenBudget: values.tokenBudget === "" ? null : Number(values.tokenBudget),
+    tokenBudget: numberOrNull(values.tokenBudget),
+    maxCostUsd: numberOrNull(values.maxCostUsd),
+    unansweredSeconds: values.unanswered.amount === "" ? null : secondsOf(values.unanswered),
+    checks: checksOf(values.checks),
+    fixAttempts: Number(values.fixAttempts),
+    onCheckFailure: values.onCheckFailure,
   };
 }
 

@@ -4,22 +4,26 @@ import { Link } from "wouter";
 import { changesQuestions } from "../api/feed";
 import { InboxQuestionsDocument, type InboxQuestionsQuery } from "../api/generated";
 import { usePages } from "../api/pages";
+import { AttentionList } from "../report/AttentionList";
+import { useAttention } from "../report/attention";
 import { Question } from "../task/question/Question";
 import { Unsent } from "../task/question/Unsent";
 import { useDraft } from "../ui/draft";
 import { useHotkeys } from "../ui/hotkey";
 import { More } from "../ui/More";
-import { Page } from "../ui/Page";
+import { Page, Section } from "../ui/Page";
 import { Empty, Pending } from "../ui/States";
 import styles from "./InboxPage.module.css";
 
 type Asked = InboxQuestionsQuery["interventions"]["nodes"][number];
 
-/** Every question that waits for a person, oldest first. */
+/** Every question that waits for a person, oldest first, and then all else that needs one. */
 export default function InboxPage(): ReactNode {
   const list = usePages(InboxQuestionsDocument, { first: 25 }, (data) => data.interventions, {
     on: (change) => changesQuestions(change) || change.type === "TaskUpdated",
   });
+  const attention = useAttention();
+  const others = attention.items?.filter(({ kind }) => kind !== "QUESTION");
   const seen = useSeen(list.nodes);
   const box = useRef<HTMLOListElement>(null);
   const items = (): HTMLElement[] => [...(box.current?.querySelectorAll<HTMLElement>(":scope > li") ?? [])];
@@ -52,12 +56,18 @@ export default function InboxPage(): ReactNode {
           ),
         )}
       </ol>
-      {list.data && list.nodes.length === 0 && (
+      {list.data && list.nodes.length === 0 && others?.length === 0 && (
         <Empty icon={Inbox} title="Nothing waits for you">
-          When an agent has a question or needs permission, it shows here.
+          When an agent has a question or needs permission, or work cannot continue, it shows here.
         </Empty>
       )}
       {list.data && <More pages={list} />}
+      {list.data && !others && <Pending query={attention} />}
+      {list.data && others && others.length > 0 && (
+        <Section title={list.nodes.length > 0 ? "Also needs you" : "Needs you"}>
+          <AttentionList items={others} />
+        </Section>
+      )}
     </Page>
   );
 }

@@ -105,7 +105,7 @@ export function Facts({ session }: Props): ReactNode {
       )}
       <Fact icon={Coins} name="Usage" title={parts}>
         {tokens(used)}
-        {usage.costUsd !== null && ` · ${dollars(usage.costUsd)}`}
+        {usage.costUsd !== null ? ` · ${dollars(usage.costUsd)}` : used > 0 && " · no cost reported"}
       </Fact>
     </ul>
   );

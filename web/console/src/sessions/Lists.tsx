@@ -4,7 +4,8 @@ import { Link } from "wouter";
 import type { Change } from "../api/feed";
 import { type SessionsEntryFragment, SessionsListDocument, SessionsTouchingDocument } from "../api/generated";
 import { usePages } from "../api/pages";
-import { Badge, StatusIcon } from "../ui/Badge";
+import { lookOf } from "../checks/result";
+import { Badge, LookIcon } from "../ui/Badge";
 import { number } from "../ui/format";
 import { More } from "../ui/More";
 import { Empty, Pending } from "../ui/States";
@@ -48,7 +49,7 @@ function Entry({ session }: { session: SessionsEntryFragment }): ReactNode {
   return (
     <li>
       <Link to={`/sessions/${id}`}>
-        {currentExecution ? <StatusIcon status={currentExecution.status} /> : <MessagesSquare />}
+        {currentExecution ? <LookIcon look={lookOf(currentExecution)} /> : <MessagesSquare />}
         <span className={styles.title}>
           <span className="truncate">{titleOf(session)}</span>
           {holdReason && (

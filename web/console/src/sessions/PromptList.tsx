@@ -3,10 +3,12 @@ import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import { useViewer } from "../account/viewer";
 import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
+import { lookOf, nameOfFollowUp, testsChangedBy } from "../checks/result";
+import { TestsChanged } from "../checks/TestsChanged";
 import { Counts } from "../diff/File";
 import { SandboxBadge } from "../sandbox/Sandbox";
 import { useAddress } from "../ui/address";
-import { Badge, Notice, StatusBadge } from "../ui/Badge";
+import { Badge, LookBadge, Notice } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
 import { keepFocus } from "../ui/focus";
 import { count } from "../ui/format";
@@ -80,6 +82,12 @@ export function PromptList({ session, prompts, steps }: Props): ReactNode {
   );
 }
 
+function kindOf({ execution, isInitial }: Prompt): string {
+  if (execution?.reverts) return "Undo";
+  if (execution?.continues) return nameOfFollowUp(execution);
+  return isInitial ? "Initial" : "Feedback";
+}
+
 function Stat({ diff }: { diff: DiffStatFragment | null }): ReactNode {
   if (!diff) return <span className={styles.stat}>No diff</span>;
   const files = diff.changed.totalCount;
@@ -116,13 +124,17 @@ function Entry({ prompt, current, onUndo }: { prompt: Prompt; current: boolean; 
         )}
       </div>
       <div className={styles.about}>
-        <Badge tone="teal">{execution?.reverts ? "Undo" : prompt.isInitial ? "Initial" : "Feedback"}</Badge>
-        {prompt.undoneBy && (
+        <Badge tone="teal">{kindOf(prompt)}</Badge>
+        {prompt.undoneBy && execution?.result !== "UNDONE" && (
           <Badge icon={Undo2} title={`By prompt ${prompt.undoneBy}`}>
             Undone
           </Badge>
         )}
-        {execution && execution.status !== "COMPLETED" && <StatusBadge status={execution.status} />}
+        {execution && !(execution.reverts && execution.status === "COMPLETED") && (
+          <LookBadge look={lookOf(execution)} />
+        )}
+        {execution?.checks.some(({ isFlaky }) => isFlaky) && <Badge tone="amber">Flaky</Badge>}
+        {execution && <TestsChanged paths={execution.continues ? execution.changedTests : testsChangedBy(execution)} />}
         {execution && <SandboxBadge level={execution.sandbox} />}
         {execution && execution.blockedHosts.length > 0 && (
           <Badge icon={GlobeLock}>{count(execution.blockedHosts.length, "host")} blocked</Badge>

@@ -9,7 +9,8 @@ import {
   type SessionFactsFragment,
   SessionRunNextDocument,
 } from "../api/generated";
-import { Badge, Notice, StatusIcon, statuses } from "../ui/Badge";
+import { describeChecking } from "../checks/result";
+import { Badge, LookIcon, Notice, statuses } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { Switch } from "../ui/Field";
 import { keepFocus } from "../ui/focus";
@@ -20,7 +21,7 @@ import type { Prompt } from "./prompts";
 import styles from "./Queue.module.css";
 import { RetryOrSkip } from "./RetryOrSkip";
 import { Waiting } from "./Waiting";
-import { executionUrl, firstLine, headline, holds, isRepositoryState, isUnfinished } from "./words";
+import { adviceOnChecks, executionUrl, firstLine, headline, holds, isRepositoryState, isUnfinished } from "./words";
 
 interface Props {
   session: SessionFactsFragment;
@@ -61,12 +62,12 @@ function Running({ session, latest }: Props): ReactNode {
   const complete = useAction(SessionCompletePretaskDocument);
   const run = session.currentExecution;
   const pretask = session.pretasks.find(({ status }) => status === "RUNNING");
-  if (run && isUnfinished(run) && !run.reverts) {
+  if (run && isUnfinished(run) && (!run.reverts || run.continues)) {
     const text = pretask?.content ?? (latest?.execution?.id === run.id ? latest.prompt : "A new prompt");
-    const step = run.status === "IN_PROGRESS" ? run.currentStep?.title : undefined;
+    const step = run.status === "IN_PROGRESS" ? (describeChecking(run) ?? run.currentStep?.title) : undefined;
     return (
       <Link to={executionUrl(run)} className={styles.running}>
-        <StatusIcon status={run.status} />
+        <LookIcon look={statuses[run.status]} />
         <span>
           <b className="truncate">{headline(text)}</b>
           <span className="muted truncate">
@@ -79,7 +80,7 @@ function Running({ session, latest }: Props): ReactNode {
   if (!pretask) return null;
   return (
     <div className={styles.running}>
-      <StatusIcon status="IN_PROGRESS" />
+      <LookIcon look={statuses.IN_PROGRESS} />
       <span>
         <b className="truncate">{headline(pretask.content)}</b>
         <span className="muted truncate">Running in the terminal</span>
@@ -143,11 +144,12 @@ function Standstill({ session }: Props): ReactNode {
       {holdReason === "REPOSITORY" && run?.error && isRepositoryState(run.error) && (
         <p className={styles.advice}>{run.error.message}</p>
       )}
-      {holdReason === "FAILED" && run?.error && !run.reverts && (
+      {(holdReason === "FAILED" || holdReason === "CHECKS") && run?.error && (!run.reverts || run.continues) && (
         <Link to={executionUrl(run)} className={`${styles.error} truncate`}>
           {firstLine(run.error.message)}
         </Link>
       )}
+      {holdReason === "CHECKS" && failed && mayRun && <p className={styles.choices}>{adviceOnChecks(session)}</p>}
     </Notice>
   );
 }

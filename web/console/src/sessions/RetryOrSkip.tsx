@@ -7,6 +7,7 @@ import {
 } from "../api/generated";
 import { Button } from "../ui/Button";
 import { toast } from "../ui/Toasts";
+import { choicesOnChecks } from "./words";
 
 interface Props {
   session: SessionFailedPromptFragment;
@@ -16,8 +17,10 @@ interface Props {
   onDone?: () => void;
 }
 
-/** The two buttons for a prompt that failed, was stopped or timed out. */
-export function RetryOrSkip({ session: { id, failedPrompt }, executionId, onDone }: Props): ReactNode {
+/** The two buttons for a prompt that failed, did not pass its checks, was stopped or timed out. */
+export function RetryOrSkip({ session, executionId, onDone }: Props): ReactNode {
+  const { id, failedPrompt } = session;
+  const onChecks = session.holdReason === "CHECKS" ? choicesOnChecks(session) : undefined;
   const retry = useAction(SessionRetryPromptDocument);
   const skip = useAction(SessionSkipPromptDocument);
   const [ownKey, renew] = useKey();
@@ -34,7 +37,7 @@ export function RetryOrSkip({ session: { id, failedPrompt }, executionId, onDone
     <>
       <Button
         small
-        title="Run the prompt again, in the same session"
+        title={onChecks?.retry ?? "Run the prompt again, in the same session"}
         pending={retry.pending}
         onClick={async () => (await retry.run(variables)) && done()}
       >
@@ -42,9 +45,11 @@ export function RetryOrSkip({ session: { id, failedPrompt }, executionId, onDone
       </Button>
       <Button
         small
-        title="Go on without the prompt"
+        title={onChecks?.skip ?? "Go on without the prompt"}
         pending={skip.pending}
-        onClick={async () => (await skip.run(variables)) && done("The prompt was skipped.")}
+        onClick={async () =>
+          (await skip.run(variables)) && done(onChecks ? "The work was kept." : "The prompt was skipped.")
+        }
       >
         Skip
       </Button>

@@ -1,6 +1,7 @@
 import { FileQuestion, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { DiffStatFragment, SessionFactsFragment } from "../api/generated";
+import { hasVerdict, Verdict } from "../checks/Verdict";
 import { DiffView } from "../diff/DiffView";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
 import { SandboxSummary } from "../sandbox/Sandbox";
@@ -157,6 +158,11 @@ function PromptPane({ session, prompt }: { session: SessionFactsFragment; prompt
               ? "The agent is still at work, so more may change."
               : "This diff ends at the last snapshot, so it may lack the last changes."}
           </p>
+        )}
+        {execution && hasVerdict(execution) && (
+          <div className={styles.verdict}>
+            <Verdict run={execution} />
+          </div>
         )}
         {execution?.sandbox && (
           <div className={styles.sandbox}>

@@ -38,7 +38,8 @@ export default function SessionPage({ sessionId: id }: { sessionId: string }): R
   const session = details.data?.session;
   useEvery(readWaitsEvery, async () => session?.currentExecution?.waitingFor && details.refetch());
   const subtasks = usePages(SessionSubtasksDocument, { id }, (data) => data.session?.subtasks, {
-    on: (change) => ofHistory(change) || (ofTask(change) && /^(Execution|TaskStatus|HostBlocked)/.test(change.type)),
+    on: (change) =>
+      ofHistory(change) || (ofTask(change) && /^(Execution|TaskStatus|HostBlocked|CheckUpdated)/.test(change.type)),
     all: true,
   });
   const prompts = useMemo(() => promptsOf(subtasks.nodes), [subtasks.nodes]);

@@ -10,11 +10,23 @@ export const holds: Record<HoldReason, string> = {
   INTERRUPTED:
     "The queue is held because a prompt was not seen to end in its terminal. It may be partly or wholly done.",
   PAUSED: "The queue is held because someone paused the task just as a prompt ended.",
-  BUDGET: "The queue is held because the session has used its token budget. Going on grants as much again.",
+  BUDGET: "The queue is held because the session is past its limit on tokens or cost. Going on grants as much again.",
   REPOSITORY:
     "The queue is held because git is in a state that Errand will not build on. The agent did its work, so going on does not run that prompt again.",
+  CHECKS: "The queue is held because a prompt's checks did not pass.",
   TASK_BUSY: "Another session of this task is running. The queue goes on when that ends.",
 };
+
+/** Says what the two buttons do to a queue that its checks hold. Only a runner can run checks without the agent. */
+export function choicesOnChecks(session: { runner: object | null }): { retry: string; skip: string } {
+  return {
+    retry: session.runner ? "Retry runs the checks again, not the prompt." : "Retry gives the prompt to the bot again.",
+    skip: "Skip keeps the work as it is, and continues.",
+  };
+}
+
+export const adviceOnChecks = (session: { runner: object | null }): string =>
+  Object.values(choicesOnChecks(session)).join(" ");
 
 export const titleOf = (session: { title: string | null }): string =>
   withoutMarks(session.title ?? "") || "Untitled session";
@@ -43,6 +55,8 @@ export function isUnfinished(run: { status: TaskStatus } | null | undefined): bo
 
 export const executionUrl = (run: { id: string; task: { id: string } }): string =>
   `/tasks/${run.task.id}?execution=${run.id}`;
+
+export const promptUrl = (sessionId: string, index: number): string => `/sessions/${sessionId}?prompt=${index + 1}`;
 
 /** Returns true if the agent did its work, and only git's state kept the runner from continuing. */
 export const isRepositoryState = (error: { code: string } | null | undefined): boolean =>

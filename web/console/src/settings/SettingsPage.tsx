@@ -3,6 +3,7 @@ import { Redirect } from "wouter";
 import { useViewer } from "../account/viewer";
 import { BotList } from "../bots/BotList";
 import { Rules } from "../rules/Rules";
+import { WorkspaceCap } from "../spending/DailyCap";
 import { Page } from "../ui/Page";
 import { Tabs } from "../ui/Tabs";
 import { Account } from "./Account";
@@ -15,6 +16,7 @@ const tabs = [
   { name: "members", label: "Members", Content: Members },
   { name: "bots", label: "Bots", Content: BotList, forAdmins: true },
   { name: "rules", label: "Rules", Content: Rules },
+  { name: "spending", label: "Spending", Content: WorkspaceCap },
   { name: "tokens", label: "Tokens", Content: Tokens },
   { name: "webhooks", label: "Webhooks", Content: Webhooks, forAdmins: true },
 ];

@@ -6,7 +6,9 @@ import {
   type SettingsWebhookFragment,
   type WebhookFormat,
 } from "../api/generated";
-import { Field } from "../ui/Field";
+import { ZoneSelect } from "../compose/ZoneSelect";
+import { localZone } from "../compose/zones";
+import { Field, Switch } from "../ui/Field";
 import { Choice } from "./Choice";
 import { EventPicker, type Picked } from "./EventPicker";
 import { FormDialog, reasonFor } from "./FormDialog";
@@ -15,7 +17,18 @@ export const formats: Record<WebhookFormat, { label: string; hint: string; usual
   SLACK: {
     label: "Slack",
     hint: "Messages for a Slack channel.",
-    usual: { all: false, types: ["InterventionRequested", "TaskFailed"] },
+    usual: {
+      all: false,
+      types: [
+        "InterventionRequested",
+        "TaskFailed",
+        "ChecksFailed",
+        "ExecutionStalled",
+        "QueueHeld",
+        "BotHeld",
+        "RunSkipped",
+      ],
+    },
     example: "https://hooks.slack.com/services/…",
   },
   STANDARD: {
@@ -45,12 +58,15 @@ export function WebhookDialog({
   const events = picked ?? formats[format].usual;
   // The API takes an empty list to mean every event.
   const choseNone = !events.all && events.types.length === 0;
+  const [hasDigest, setHasDigest] = useState(Boolean(webhook?.digest));
+  const [time, setTime] = useState(webhook?.digest?.time ?? "08:00");
+  const [timezone, setTimezone] = useState(webhook?.digest?.timezone ?? localZone);
   const [tried, setTried] = useState(false);
 
   async function submit(): Promise<void> {
     setTried(true);
     if (choseNone) return;
-    const input = { format, types: events.all ? [] : events.types };
+    const input = { format, types: events.all ? [] : events.types, digest: hasDigest ? { time, timezone } : null };
     if (webhook) {
       if (await update.run({ id: webhook.id, input: { ...input, url: url.trim() || undefined } })) onClose();
       return;
@@ -67,7 +83,7 @@ export function WebhookDialog({
       verb={webhook ? "Save" : "Create"}
       pending={pending}
       error={error}
-      fields={["url", "types"]}
+      fields={["url", "types", "digest.time", "digest.timezone"]}
       onSubmit={submit}
       onClose={onClose}
     >
@@ -94,6 +110,17 @@ export function WebhookDialog({
         error={tried && choseNone ? "Choose at least one event." : reasonFor("types", error)}
         onChange={setPicked}
       />
+      <Switch label="Post the report each day" checked={hasDigest} onChange={setHasDigest} />
+      {hasDigest && (
+        <>
+          <Field label="Time of the report" error={reasonFor("digest.time", error)}>
+            <input type="time" required value={time} onChange={({ target }) => setTime(target.value)} />
+          </Field>
+          <Field label="Time zone" error={reasonFor("digest.timezone", error)}>
+            <ZoneSelect value={timezone} onChange={setTimezone} />
+          </Field>
+        </>
+      )}
     </FormDialog>
   );
 }

@@ -30,7 +30,7 @@ export function WebhookRow({
   onEdit: () => void;
   onDeleted: () => Promise<void>;
 }): ReactNode {
-  const { id, url, format, types, lastDeliveredAt, lastError, lastMissedAt, lastMissed } = webhook;
+  const { id, url, format, types, digest, lastDeliveredAt, lastError, lastMissedAt, lastMissed } = webhook;
   const test = useAction(SettingsTestWebhookDocument);
   const remove = useAction(SettingsDeleteWebhookDocument);
   const [deleting, setDeleting] = useState(false);
@@ -59,6 +59,11 @@ export function WebhookRow({
         </p>
         <p className={styles.facts}>
           <span title={types.map(labelOf).join(", ")}>{summaryOf(types)}</span>
+          {digest && (
+            <span>
+              Daily report at {digest.time}, {digest.timezone.replaceAll("_", " ")}
+            </span>
+          )}
           <span>
             {lastDeliveredAt ? (
               <>

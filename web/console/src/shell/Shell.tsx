@@ -2,9 +2,9 @@ import { Code, Keyboard } from "lucide-react";
 import { type ReactNode, Suspense, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { useViewer } from "../account/viewer";
-import { changesQuestions } from "../api/feed";
 import { WaitingDocument } from "../api/generated";
 import { useLive } from "../api/live";
+import { changesAttention, readReportEvery } from "../report/changes";
 import { useHotkeys } from "../ui/hotkey";
 import icon from "../ui/icon.svg";
 import { Boundary, Loading } from "../ui/States";
@@ -19,7 +19,10 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
   const [path, go] = useLocation();
   const viewer = useViewer();
   const [showsShortcuts, setShowsShortcuts] = useState(false);
-  const waiting = useLive(WaitingDocument, {}, { on: changesQuestions }).data?.interventions.totalCount ?? 0;
+  const inbox = useLive(WaitingDocument, {}, { on: changesAttention, every: readReportEvery }).data;
+  // The report lists only the first questions, so they are counted separately.
+  const others = inbox?.report.attention.filter(({ kind }) => kind !== "QUESTION") ?? [];
+  const waiting = (inbox?.interventions.totalCount ?? 0) + others.length;
   useWaitingInTitle(waiting);
   useHotkeys({
     ...Object.fromEntries(places.map((place) => [`g ${place.key}`, () => go(place.to)])),

@@ -13,7 +13,7 @@ export function usePageTitle(page: string): void {
   }, [page]);
 }
 
-/** Puts the number of questions that wait into the tab's title. */
+/** Puts the number of items in the inbox into the tab's title. */
 export function useWaitingInTitle(waiting: number): void {
   useEffect(() => {
     parts.waiting = waiting;

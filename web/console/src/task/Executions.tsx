@@ -2,6 +2,8 @@ import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { PanelExecutionsDocument, type Trigger } from "../api/generated";
 import { usePages } from "../api/pages";
+import { lookOf, nameOfFollowUp } from "../checks/result";
+import { TestsChanged } from "../checks/TestsChanged";
 import { SandboxBadge } from "../sandbox/Sandbox";
 import { RunIcon } from "../tasks/Wait";
 import { duration, tokens } from "../ui/format";
@@ -19,6 +21,8 @@ const triggers: Record<Trigger, string> = {
   PROMPT: "Follow-up prompt",
   PRETASK: "Queued prompt",
   REVERT: "Undo",
+  FIX: "Fix for failed checks",
+  CHECK: "Checks run again",
 };
 
 /** An execution that has its own prompt is labelled with the prompt's first line. */
@@ -43,11 +47,14 @@ export function Executions({ taskId, shownId }: { taskId: string; shownId?: stri
               to={linkTo({ view: "overview", executionId: index === 0 ? null : run.id })}
               aria-current={run.id === shownId}
             >
-              <RunIcon status={run.status} waits={run.waitingFor !== null} />
+              <RunIcon look={lookOf(run)} waits={run.waitingFor !== null} />
               <span className="muted">#{run.version}</span>
               <span className={`truncate ${styles.trigger}`} title={triggers[run.trigger]}>
-                {nameOf(run.trigger, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
+                {run.trigger === "FIX"
+                  ? `${nameOfFollowUp(run)} for failed checks`
+                  : nameOf(run.trigger, run.pretask?.content ?? run.subtasks.nodes[0]?.prompt)}
               </span>
+              <TestsChanged paths={run.changedTests} />
               <SandboxBadge level={run.sandbox} />
               <span className="muted">
                 <Time at={run.createdAt} />

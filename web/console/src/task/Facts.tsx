@@ -2,19 +2,20 @@ import { Coins, Timer } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
+import { lookOf } from "../checks/result";
 import { SandboxSummary } from "../sandbox/Sandbox";
-import { StatusBadge } from "../ui/Badge";
+import { LookBadge, statuses } from "../ui/Badge";
 import { dollars, short, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
 import type { Shown } from "./TaskPanel";
 import styles from "./TaskPanel.module.css";
 
-/** The status, duration, tokens and cost, on one line. */
+/** The result, duration, tokens and cost, on one line. */
 export function Figures({ execution }: { execution: PanelExecutionFragment | null }): ReactNode {
   const cost = execution?.usage.costUsd ?? null;
   return (
     <div className={styles.figures}>
-      <StatusBadge status={execution?.status ?? "UPCOMING"} />
+      <LookBadge look={execution ? lookOf(execution) : statuses.UPCOMING} />
       {execution && execution.duration !== null && (
         <span className="muted" title="Time worked">
           <Timer />
@@ -25,7 +26,7 @@ export function Figures({ execution }: { execution: PanelExecutionFragment | nul
         <span className="muted">
           <Coins />
           {tokens(execution.tokenUsage)}
-          {cost !== null && ` · ${dollars(cost)}`}
+          {cost !== null ? ` · ${dollars(cost)}` : execution.completedAt && " · no cost reported"}
         </span>
       )}
     </div>

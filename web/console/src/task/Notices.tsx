@@ -1,12 +1,15 @@
-import { CirclePause, Hand, History, Hourglass, Play, RotateCw, TriangleAlert, Undo2 } from "lucide-react";
+import { CirclePause, Hand, History, Hourglass, Play, RotateCw, TriangleAlert, Undo2, Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { useAction } from "../api/action";
 import { useEvery } from "../api/every";
 import { type PanelExecutionFragment, PanelResumeDocument, type PanelTaskFieldsFragment } from "../api/generated";
-import { isRepositoryState } from "../sessions/words";
+import { isFromChecks, testsChangedBy } from "../checks/result";
+import { TestsChanged } from "../checks/TestsChanged";
+import { adviceOnChecks, isRepositoryState, promptUrl } from "../sessions/words";
 import { Wait } from "../tasks/Wait";
 import { Notice } from "../ui/Badge";
 import { Button, ButtonLink } from "../ui/Button";
+import { Time } from "../ui/Time";
 import { readWaitsEvery } from "../ui/waiting";
 import { usePlace } from "./place";
 import { Details } from "./question/Details";
@@ -27,7 +30,55 @@ export function Notices({ task, execution, refetch }: Props & { refetch: () => P
       </Waiting>
     );
   }
+  if (execution.silentSince) {
+    return (
+      <Waiting refetch={refetch}>
+        The agent has said and done nothing for a long time. That was reported <Time at={execution.silentSince} />.
+      </Waiting>
+    );
+  }
+  if (isFromChecks(execution.error) && !execution.reverts) return <HeldByChecks task={task} execution={execution} />;
   return <Failed execution={execution} />;
+}
+
+/** Failed checks need a notice only while they hold the queue. Otherwise the list of checks and fixes says it all. */
+function HeldByChecks({ task, execution: { id, session, error } }: Props): ReactNode {
+  if (session.holdReason !== "CHECKS" || task.currentExecution?.id !== id) return null;
+  return (
+    <section aria-label="Held">
+      <Notice tone="red" icon={TriangleAlert}>
+        <p className={styles.error}>The queue is held: {error?.message}.</p>
+        <p className="muted">{adviceOnChecks(session)}</p>
+      </Notice>
+    </section>
+  );
+}
+
+/** Labels a fix or a recheck, and leads to its diff and to the prompt that it is for. */
+export function Continues({ execution }: Pick<Props, "execution">): ReactNode {
+  const { continues, reverts, fixAttempt, changedTests, session, subtasks } = execution;
+  const { linkTo } = usePlace();
+  if (!continues || reverts) return null;
+  const subtask = subtasks.nodes[0];
+  const action = (
+    <div className={styles.links}>
+      {subtask && fixAttempt > 0 && (
+        <ButtonLink small to={promptUrl(session.id, subtask.index)}>
+          See its diff
+        </ButtonLink>
+      )}
+      <ButtonLink small to={linkTo({ executionId: continues.id })}>
+        See the prompt
+      </ButtonLink>
+    </div>
+  );
+  return (
+    <Notice icon={Wrench} action={action}>
+      {fixAttempt > 0 ? `This is fix ${fixAttempt} for` : "This is another try of"} a prompt whose checks did not pass.{" "}
+      {execution.isChecksOnly && "Only the checks run, without the agent. "}
+      {changedTests.length === 0 && <TestsChanged paths={testsChangedBy(execution)} />}
+    </Notice>
+  );
 }
 
 function Waiting({ refetch, children }: { refetch: () => Promise<unknown>; children: ReactNode }): ReactNode {
@@ -98,7 +149,7 @@ export function Retried({ execution: { retryOf } }: Pick<Props, "execution">): R
 }
 
 /** Labels an undo, so that it is not mistaken for the task's result. */
-export function Undone({ execution: { reverts } }: Pick<Props, "execution">): ReactNode {
+export function Undone({ execution: { reverts, continues } }: Pick<Props, "execution">): ReactNode {
   const { linkTo } = usePlace();
   if (!reverts) return null;
   const action = reverts.execution && (
@@ -108,7 +159,10 @@ export function Undone({ execution: { reverts } }: Pick<Props, "execution">): Re
   );
   return (
     <Notice icon={Undo2} action={action}>
-      This is an undo of prompt {reverts.index + 1}. Its status and summary are the undo's, not the task's result.
+      This is an undo of prompt {reverts.index + 1}.{" "}
+      {continues
+        ? "The checks kept failing, so the work is taken back."
+        : "Its status and summary are the undo's, not the task's result."}
     </Notice>
   );
 }

@@ -2,6 +2,7 @@ import { ChevronRight, GitCompareArrows, History } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import type { PanelExecutionFragment } from "../api/generated";
+import { hasVerdict, Verdict } from "../checks/Verdict";
 import { BlockedHosts } from "../sandbox/BlockedHosts";
 import { useSandboxLevelPolling } from "../sandbox/level";
 import { Badge } from "../ui/Badge";
@@ -11,7 +12,7 @@ import { Markdown } from "../ui/Markdown";
 import { Section } from "../ui/Page";
 import { Facts } from "./Facts";
 import { Deliverables } from "./files/Deliverables";
-import { Notices, Retried, Undone } from "./Notices";
+import { Continues, Notices, Retried, Undone } from "./Notices";
 import { Instructions, Prompt } from "./Prompt";
 import type { Shown } from "./TaskPanel";
 import styles from "./TaskPanel.module.css";
@@ -29,7 +30,13 @@ export function Overview(shown: Shown): ReactNode {
     <div className={styles.scroll}>
       {execution && <Undone execution={execution} />}
       {execution && <Notices task={task} execution={execution} refetch={refetch} />}
+      {execution && <Continues execution={execution} />}
       {execution && <Retried execution={execution} />}
+      {execution && hasVerdict(execution) && (
+        <Section title="Checks">
+          <Verdict run={execution} />
+        </Section>
+      )}
       {task.description && <p className={styles.description}>{task.description}</p>}
       <Facts {...shown} />
       {execution && <SessionLink session={execution.session} />}

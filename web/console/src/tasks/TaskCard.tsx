@@ -2,7 +2,8 @@ import { CalendarClock, CalendarOff } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { Link } from "wouter";
 import type { TaskGroup } from "../api/generated";
-import { Badge, StatusBadge } from "../ui/Badge";
+import { lookOf } from "../checks/result";
+import { Badge, type Look, LookBadge, statuses } from "../ui/Badge";
 import { Time } from "../ui/Time";
 import type { Row } from "./read";
 import { TaskActions } from "./TaskActions";
@@ -43,7 +44,7 @@ export const TaskCard = memo(function TaskCard({ row, group, height, to, open, s
       onFocus={() => onFocus(task.id)}
     >
       <RunIcon
-        status={group === "UPCOMING" ? "UPCOMING" : task.status}
+        look={group === "UPCOMING" ? statuses.UPCOMING : lookOfTask(task)}
         waits={Boolean(task.currentExecution?.waitingFor)}
       />
       <div className={styles.head}>
@@ -66,13 +67,19 @@ export const TaskCard = memo(function TaskCard({ row, group, height, to, open, s
   );
 });
 
+/** A task shows its latest prompt's result. An undo that a person asked for leaves the task's status as it was. */
+function lookOfTask({ status, currentExecution: run }: Row["task"]): Look {
+  return run?.status === status && (!run.reverts || run.continues) ? lookOf(run) : statuses[status];
+}
+
 function Badges({ task, group }: { task: Row["task"]; group: TaskGroup }): ReactNode {
   const { schedule, status, nextRunAt } = task;
+  const look = lookOfTask(task);
   if (group === "UPCOMING") {
     if (!schedule) return null;
     return (
       <>
-        {(status === "FAILED" || status === "TIMEOUT") && <StatusBadge status={status} />}
+        {(status === "FAILED" || status === "TIMEOUT") && <LookBadge look={look} />}
         <Badge tone={schedule.enabled ? "blue" : "gray"} icon={schedule.enabled ? CalendarClock : CalendarOff}>
           {schedule.description}
         </Badge>
@@ -81,7 +88,7 @@ function Badges({ task, group }: { task: Row["task"]; group: TaskGroup }): React
   }
   return (
     <>
-      {status !== "IN_PROGRESS" && status !== "COMPLETED" && <StatusBadge status={status} />}
+      {status !== "IN_PROGRESS" && look !== statuses.COMPLETED && <LookBadge look={look} />}
       {group === "FINISHED" && nextRunAt && (
         <Badge tone="blue" icon={CalendarClock} title={schedule?.description}>
           Next <Time at={nextRunAt} />

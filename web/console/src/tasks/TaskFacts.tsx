@@ -1,5 +1,6 @@
 import { type ReactNode, useMemo } from "react";
-import type { TaskGroup } from "../api/generated";
+import type { CheckFieldsFragment, TaskGroup } from "../api/generated";
+import { describeChecking, isAtFault, testsChangedBy } from "../checks/result";
 import { count, moment, tokens } from "../ui/format";
 import { Duration, Time } from "../ui/Time";
 import type { Row } from "./read";
@@ -8,6 +9,9 @@ import { Wait } from "./Wait";
 /** Describes what an unfinished task is doing. */
 export function activityOf({ status, currentExecution: run }: Row["task"]): ReactNode {
   if (run?.waitingFor) return <Wait id={run.id} reason={run.waitingFor} until={run.waitingUntil} />;
+  if (run?.silentSince) return `No sign of progress, reported ${moment(run.silentSince)}`;
+  const checking = run && status === "IN_PROGRESS" && describeChecking(run);
+  if (checking) return checking;
   if (run?.currentStep) return run.currentStep.title;
   if (status === "PAUSED") return "Waiting to be resumed";
   return status === "PENDING_ACTION" ? "Waiting for a person" : "Working";
@@ -29,6 +33,8 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
   if (!completedAt && !start) return retry ?? <span>Not started yet</span>;
   return (
     <>
+      {testsChangedBy(run).length > 0 && <span data-tone="amber">A fix edited tests</span>}
+      {completedAt && <CheckFacts checks={run.checks} />}
       {run.reverts && <span>{run.error ? `Undo failed: ${shortened(run.error.message)}` : "Undo"}</span>}
       {!completedAt && <span>Started {start}</span>}
       {completedAt && (
@@ -55,6 +61,16 @@ export function TaskFacts({ row: { task, readAt }, group }: { row: Row; group: T
       {retry}
     </>
   );
+}
+
+/** Names the checks that did not simply pass. */
+function CheckFacts({ checks }: { checks: CheckFieldsFragment[] }): ReactNode {
+  return checks.map((check) => {
+    const { name, status, isFlaky } = check;
+    if (isAtFault(check)) return <span key={name}>{`${name} ${status === "ERROR" ? "could not run" : "failed"}`}</span>;
+    if (status === "FAILED") return <span key={name}>{name} was already failing</span>;
+    return isFlaky && <span key={name}>{name} is flaky</span>;
+  });
 }
 
 const shortened = (message: string): string => message.slice(0, 200).toWellFormed();

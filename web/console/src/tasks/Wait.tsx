@@ -1,16 +1,16 @@
 import { Hourglass } from "lucide-react";
 import type { ReactNode } from "react";
-import { type TaskStatus, TasksOffersDocument, type TasksOffersQuery, type WaitReason } from "../api/generated";
+import { TasksOffersDocument, type TasksOffersQuery, type WaitReason } from "../api/generated";
 import { useLive } from "../api/live";
-import { StatusIcon, statuses } from "../ui/Badge";
+import { type Look, LookIcon, statuses } from "../ui/Badge";
 import badge from "../ui/Badge.module.css";
 import { describeWait, readWaitsEvery } from "../ui/waiting";
 
 /** A status icon, which is not animated while no agent is working on the task. */
-export function RunIcon({ status, waits }: { status: TaskStatus; waits: boolean }): ReactNode {
-  if (!waits || status !== "IN_PROGRESS") return <StatusIcon status={status} />;
+export function RunIcon({ look, waits }: { look: Look; waits: boolean }): ReactNode {
+  if (!waits || look !== statuses.IN_PROGRESS) return <LookIcon look={look} />;
   return (
-    <span className={badge.icon} data-tone="gray" role="img" aria-label={statuses[status].label} title="Waiting">
+    <span className={badge.icon} data-tone="gray" role="img" aria-label={look.label} title="Waiting">
       <Hourglass />
     </span>
   );

@@ -34,7 +34,14 @@ export function Badge({
   );
 }
 
-export const statuses: Record<TaskStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
+/** How a status or a result is shown. */
+export interface Look {
+  label: string;
+  tone: Tone;
+  icon: LucideIcon;
+}
+
+export const statuses: Record<TaskStatus, Look> = {
   UPCOMING: { label: "Upcoming", tone: "gray", icon: CircleDashed },
   IN_PROGRESS: { label: "In progress", tone: "blue", icon: LoaderCircle },
   PAUSED: { label: "Paused", tone: "gray", icon: CirclePause },
@@ -45,8 +52,7 @@ export const statuses: Record<TaskStatus, { label: string; tone: Tone; icon: Luc
   TIMEOUT: { label: "Timed out", tone: "red", icon: TimerOff },
 };
 
-export function StatusBadge({ status }: { status: TaskStatus }): ReactNode {
-  const { label, tone, icon } = statuses[status];
+export function LookBadge({ look: { label, tone, icon } }: { look: Look }): ReactNode {
   return (
     <Badge tone={tone} icon={icon}>
       {label}
@@ -54,11 +60,10 @@ export function StatusBadge({ status }: { status: TaskStatus }): ReactNode {
   );
 }
 
-export function StatusIcon({ status }: { status: TaskStatus }): ReactNode {
-  const { label, tone, icon: Icon } = statuses[status];
+export function LookIcon({ look: { label, tone, icon: Icon } }: { look: Look }): ReactNode {
   return (
     <span className={styles.icon} data-tone={tone} role="img" aria-label={label} title={label}>
-      <Icon className={status === "IN_PROGRESS" ? "spin" : undefined} />
+      <Icon className={Icon === LoaderCircle ? "spin" : undefined} />
     </span>
   );
 }

@@ -56,3 +56,6 @@ export function moment(iso: string, now: number = Date.now()): string {
   const date = near ?? `${(then.getFullYear() === today.getFullYear() ? day : dayWithYear).format(then)}, `;
   return date + clock.format(then);
 }
+
+/** Reads a number input that may be left empty. */
+export const numberOrNull = (typed: string): number | null => (typed === "" ? null : Number(typed));

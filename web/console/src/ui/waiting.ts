@@ -8,6 +8,7 @@ const reasons: Record<WaitReason, string> = {
   CONCURRENCY: "Waiting for the bot to finish other work",
   RETRY_DELAY: "Waiting to try again",
   QUOTA: "Waiting for the bot's quota to return",
+  DAILY_CAP: "Waiting for a daily cap to reset, or for an admin to raise it",
 };
 
 /**

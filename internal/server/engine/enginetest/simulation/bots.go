@@ -13,7 +13,9 @@ import (
 var botActions = []action{
 	{"claim", 70, claimOldest},
 	{"claim by id", 4, claimByID},
-	{"complete", 60, withClaim(complete)},
+	{"work", 90, withClaim(work)},
+	{"report a check", 4, withClaim(reportAnyCheck)},
+	{"report a stall", 1, withClaim(reportStall)},
 	{"fail", 14, withClaim(fail)},
 	{"crash", 1, withClaim(crash)},
 	{"renew the lease", 3, withClaim(renewLease)},
@@ -21,7 +23,7 @@ var botActions = []action{
 	{"return a message", 8, returnMessage},
 	{"ask", 4, withClaim(ask)},
 	{"withdraw a question", 2, withClaim(withdraw)},
-	{"report usage", 4, withClaim(reportUsage)},
+	{"report usage", 8, withClaim(reportUsage)},
 	{"report a checkpoint", 6, withClaim(reportCheckpoint)},
 	{"report the conversation", 2, withClaim(reportConversation)},
 	{"say something", 2, withClaim(say)},
@@ -41,12 +43,14 @@ type worker struct{ botID, runnerID id.ID }
 type claim struct {
 	executionID id.ID
 	topic       *topic
-	// prompt is the person's text that the agent was given. An undo has none.
+	// prompt is the person's text that the execution works on. An undo that a person asked for has none.
 	prompt string
 	// acknowledged is a message that the bot has acknowledged, and may yet give back.
 	acknowledged *engine.Message
 	// isOver is whether the bot has sent its result or has crashed.
 	isOver bool
+	// isChecked is whether the bot means to report a diff and a verdict before it completes.
+	isChecked, hasDiff, hasVerdict bool
 }
 
 func (s *simulation) addBots() {
@@ -85,8 +89,8 @@ func (s *simulation) addClaim(executionID id.ID) {
 		return
 	}
 	c := &claim{executionID: e.ID, topic: s.topicOf[e.TaskID]}
-	if e.RevertsID == "" {
-		c.prompt = s.Text(e.ID)
+	if prompt := s.promptOf(e); prompt != nil {
+		c.prompt, c.isChecked = s.Text(prompt.ID), e.RevertsID == "" && (len(s.Checks(e.ID)) > 0 || s.oneIn(3))
 	}
 	s.claims = append(s.claims, c)
 }
@@ -140,7 +144,9 @@ func (s *simulation) finish(c *claim, result engine.Result) {
 	c.isOver = true
 	s.submit(keyed(&call{subject: c.executionID, send: func() (id.ID, error) { return "", s.Finish(c.executionID, result) }}).then(func(id.ID) {
 		s.completed[c.executionID] = engine.Status(result.Outcome) == engine.Completed
-		if s.completed[c.executionID] || result.Error != nil && result.Error.Code == repositoryState {
+		e := s.Execution(c.executionID)
+		isDone := e.Status == engine.Completed && (!isRollback(e) || s.promptOf(e).Result() == engine.ResultUndone)
+		if isDone || result.Error != nil && result.Error.Code == repositoryState {
 			c.topic.settle(c.prompt)
 		}
 	}))
@@ -189,6 +195,9 @@ func returnMessage(s *simulation) {
 		return enginetest.Error(change.ReturnMessage(e, m.ID))
 	})).then(func(id.ID) {
 		retry := s.Retry(c.executionID)
+		if retry != nil && retry.ChecksOnly { // which has no agent to give it to
+			retry = nil
+		}
 		if retry == nil || !retry.Claimed() {
 			c.topic.owe(m.Body)
 		}
@@ -214,7 +223,14 @@ func withdraw(s *simulation, c *claim) {
 
 func reportUsage(s *simulation, c *claim) {
 	totals := engine.Usage{InputTokens: s.random.Int64N(1500)}
-	s.submit(keyed(s.report(c.executionID, func(c *engine.Change, e *engine.Execution) error { return c.ReportUsage(e, totals) })))
+	report := keyed(s.report(c.executionID, func(c *engine.Change, e *engine.Execution) error { return c.ReportUsage(e, totals) }))
+	report.mayHalt = true
+	s.submit(report)
+}
+
+func reportStall(s *simulation, c *claim) {
+	in := engine.StallReport{Kind: pick(s, []engine.StallKind{engine.StallLoop, engine.StallSilence}), IdempotencyKey: s.unique("key")}
+	s.submit(keyed(s.report(c.executionID, func(c *engine.Change, e *engine.Execution) error { return c.ReportStall(e, in) })))
 }
 
 func reportCheckpoint(s *simulation, c *claim) {

@@ -58,6 +58,16 @@ var breaks = []struct {
 		file: "workload.go", old: `w.busy[folder] = true`, broken: ``,
 		caught: "folders",
 	},
+	{
+		name: "a run of the checks alone completes although they fail",
+		file: "check.go", old: `(*Check).blames); len(failed) > 0 {`, broken: `(*Check).blames); len(failed) > 0 && !e.ChecksOnly {`,
+		caught: "checks",
+	},
+	{
+		name: "a claim ignores the daily caps",
+		file: "claim.go", old: ` && c.cappedUntil(bot.ID).IsZero()`, broken: ``,
+		caught: "caps",
+	},
 }
 
 var violation = regexp.MustCompile(`seed \d+: (\w+): .*`)

@@ -20,6 +20,8 @@ type call struct {
 	promise func(result id.ID)
 	// isIdempotent is whether a repeat must give the first result, and change nothing.
 	isIdempotent bool
+	// mayHalt is whether a repeat may still halt the agent, because others have reached a cap since.
+	mayHalt bool
 
 	name      string
 	succeeded bool
@@ -53,7 +55,8 @@ func (s *simulation) deliver(c *call) {
 		}
 	case c.succeeded:
 		s.totals.Repeats++
-		if result != c.result || len(step.commits) > 0 {
+		hasHalted := c.mayHalt && len(step.commits) == 1 && len(step.commits[0].Usage) == 0 && s.Execution(c.subject).HaltQuestionID != ""
+		if result != c.result || len(step.commits) > 0 && !hasHalted {
 			violate("repeat: it gave %q with %d commits, after %q the first time", result, len(step.commits), c.result)
 		}
 	default:

@@ -41,6 +41,9 @@ func (s *simulation) isDrained() bool {
 
 func (s *simulation) helpAll() {
 	for _, c := range s.claims {
+		if !c.isOver && len(s.Checks(c.executionID)) > 0 {
+			s.step("pass the check", func() { s.reportCheck(c, engine.CheckPassed) })
+		}
 		if !c.isOver {
 			s.step("complete", func() { complete(s, c) })
 		}

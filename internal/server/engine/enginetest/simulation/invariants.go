@@ -26,6 +26,7 @@ var topicInvariants = []func(*simulation, *topic){
 var writeInvariants = []func(*simulation, *engine.Effects, engine.Write){
 	finishedExecutionsStay,
 	claimsRespectLimits,
+	capsHold,
 	answersArriveOnce,
 }
 
@@ -79,8 +80,8 @@ func nothingIsLostOrDoubled(s *simulation, t *topic) {
 			held[s.Text(p.ID)]++
 		}
 	}
-	if e := s.Execution(t.unfinished); e != nil && e.PretaskID == "" && e.RevertsID == "" {
-		held[s.Text(e.ID)]++
+	if e := s.Execution(t.unfinished); s.promptOf(e) != nil && e.PretaskID == "" {
+		held[s.Text(s.promptOf(e).ID)]++
 	}
 	for _, messageID := range t.messages {
 		if m := enginetest.Get[engine.Message](s.World, messageID); s.isOnItsWay(m) {
@@ -131,6 +132,9 @@ func statusAgreesWithEvents(s *simulation, t *topic, task *engine.Task) {
 	if e := s.Execution(cmp.Or(t.unfinished, t.deciding)); e != nil {
 		want = e.Status
 	}
+	if want == engine.Completed && (t.mustFail || t.mayFail && task.Status == engine.Failed) {
+		want = engine.Failed
+	}
 	if task.Status != t.status || task.Status != want {
 		violate("events: %s is %s, was announced as %s, and has an execution that is %s", task.ID, task.Status, t.status, want)
 	}
@@ -178,6 +182,7 @@ func everyWaitHasItsJob(s *simulation, t *topic, task *engine.Task) {
 	expect(e.DispatchedAt == nil, engine.DispatchJob, e.ID)
 	expect(e.DispatchedAt != nil && e.Claimable(), engine.UnclaimedJob, e.ID)
 	expect(e.Claimed() && e.Status == engine.InProgress, engine.TimeoutJob, e.ID)
+	expect(e.HaltReason == engine.HaltedByDailyCap, engine.CapResetJob, e.ID)
 	expect(e.LeaseSeconds != 0, engine.LeaseJob, e.ID)
 	for _, q := range s.PendingQuestions(e.ID) {
 		expect(q.ExpiresAt != nil, engine.ExpireQuestionJob, q.ID)
@@ -238,7 +243,7 @@ func answersArriveOnce(s *simulation, commit *engine.Effects, write engine.Write
 		violate("answers: %s went from %s to %s, and was answered with %q", q.ID, before.Status, q.Status, answer)
 	}
 	isCalled := slices.ContainsFunc(commit.Calls, func(call engine.Call) bool { return call.AboutID == q.ID })
-	if s.Execution(q.ExecutionID).OfferedAt != nil && q.Kind != engine.BudgetQuestion && !isCalled {
+	if s.Execution(q.ExecutionID).OfferedAt != nil && q.Kind != engine.BudgetQuestion && q.Kind != engine.LoopQuestion && !isCalled {
 		violate("answers: the webhook bot is not told about %s", q.ID)
 	}
 }

@@ -22,6 +22,10 @@ type ledger struct {
 	completed map[id.ID]bool
 	// returned has the messages that a bot gave back, by the retry that is to give them to the agent.
 	returned map[id.ID][]string
+	// verdicts has the last result of each execution's check that the server accepted.
+	verdicts map[id.ID]engine.CheckStatus
+	// spent has the tokens that were reported.
+	spent map[day]int64
 }
 
 // topic is a task with its sessions, or a session that has no task yet.
@@ -29,6 +33,8 @@ type topic struct {
 	taskID, firstSessionID id.ID
 	// ownPrompts are the task's instructions and initial pretasks.
 	ownPrompts []string
+	// replaced has, for the text of an edit, the text that it replaced.
+	replaced map[string]string
 	// owed counts the prompts and messages that were accepted, and that no agent has done and no person has withdrawn, by their text.
 	owed map[string]int
 	// messages are those that people sent.
@@ -39,7 +45,12 @@ type topic struct {
 	unfinished    id.ID
 	openQuestions int
 	// deciding is the last execution that ended, not counting undos that failed.
-	deciding id.ID
+	deciding  id.ID
+	lastEnded id.ID
+	// mayFail and mustFail say whether the task is FAILED even if the deciding execution completed.
+	mayFail, mustFail bool
+	// undone has the subtasks that were undone.
+	undone map[id.ID]bool
 	// occurrences has those that ran or were skipped, in Unix seconds.
 	occurrences map[int64]bool
 	// queuedRunAt is the occurrence that was last seen waiting.
@@ -49,14 +60,14 @@ type topic struct {
 func newLedger() ledger {
 	return ledger{
 		topicOf: map[id.ID]*topic{}, answers: map[id.ID]string{}, questionEnds: map[id.ID]bool{},
-		completed: map[id.ID]bool{}, returned: map[id.ID][]string{},
+		completed: map[id.ID]bool{}, returned: map[id.ID][]string{}, verdicts: map[id.ID]engine.CheckStatus{}, spent: map[day]int64{},
 	}
 }
 
 func (l *ledger) addTopic(taskID, sessionID id.ID, ownPrompts []string) {
 	t := &topic{
 		taskID: taskID, firstSessionID: sessionID, ownPrompts: ownPrompts,
-		owed: map[string]int{}, status: engine.Upcoming, occurrences: map[int64]bool{},
+		replaced: map[string]string{}, owed: map[string]int{}, status: engine.Upcoming, occurrences: map[int64]bool{}, undone: map[id.ID]bool{},
 	}
 	l.topics, l.topicOf[cmp.Or(taskID, sessionID)] = append(l.topics, t), t
 }
@@ -103,9 +114,11 @@ func (s *simulation) observe(event *engine.Event) *topic {
 		if t.unfinished != e.ID || e.Status != event.Facts.Status {
 			violate("events: %s is %s, and was announced as %s while %q was unfinished", e.ID, e.Status, event.Facts.Status, t.unfinished)
 		}
-		if t.unfinished = ""; e.RevertsID == "" || e.Error == nil || e.Error.Code == repositoryState {
+		if t.unfinished = ""; s.promptOf(e) != nil || e.Error == nil || e.Error.Code == repositoryState {
 			t.deciding = e.ID
 		}
+		s.observeVerdict(t, e)
+		s.observeBrokenWork(t)
 		delete(s.returned, e.ID)
 	case engine.TaskStatusChanged:
 		if event.Facts.PreviousStatus != t.status {
@@ -135,6 +148,7 @@ func (s *simulation) observeNewExecution(t *topic, e *engine.Execution) {
 		t.taskID, t.ownPrompts = e.TaskID, []string{s.Text(e.ID)}
 	}
 	t.unfinished, s.topicOf[e.TaskID], s.topicOf[e.SessionID] = e.ID, t, t
+	s.observeFollowUp(t, e)
 	if e.Trigger == engine.TriggerSchedule { // for a start or a restart, the person's call makes the promise
 		t.handleOccurrence(*e.ScheduledFor)
 		t.owe(t.ownPrompts...)

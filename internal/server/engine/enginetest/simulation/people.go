@@ -42,6 +42,8 @@ var peopleActions = []action{
 	{"leave a terminal", 6, withSession(leaveTerminal)},
 	{"archive a bot", 1, archiveBot},
 	{"release a bot's hold", 2, releaseBotHold},
+	{"set a cap", 2, setCap},
+	{"remove a cap", 6, removeCaps},
 }
 
 func withTask(do func(*simulation, *topic, *engine.Task)) func(*simulation) {
@@ -94,6 +96,7 @@ func (s *simulation) randomSettings() engine.Settings {
 	settings := engine.Settings{
 		BotID: pick(s, s.bots), Title: "task", Worktree: s.oneIn(4), Project: pick(s, []string{"", "app", "app", "lib"}),
 		TimeoutSeconds: pick(s, []int{120, 3600, 86400}), MaxAttempts: 1 + s.random.IntN(3),
+		FixAttempts: s.random.IntN(3), OnCheckFailure: pick(s, []engine.CheckFailureAction{engine.ThenHold, engine.ThenUndo}),
 	}
 	if s.oneIn(3) {
 		settings.TokenBudget = 1000
@@ -124,6 +127,9 @@ func create(s *simulation) {
 	in := engine.NewTask{Settings: s.randomSettings(), Instructions: s.unique("instructions"), Start: !s.oneIn(5), IdempotencyKey: s.unique("key")}
 	if budget := in.Settings.TokenBudget; budget != 0 {
 		in.TokenBudget = &budget
+	}
+	if s.oneIn(4) {
+		in.UnansweredSeconds = new(45)
 	}
 	for range s.random.IntN(5) {
 		in.InitialPretasks = append(in.InitialPretasks, s.unique("initial"))
@@ -175,17 +181,25 @@ func start(s *simulation, t *topic, task *engine.Task) {
 }
 
 // restart withdraws the task's own prompts that wait in the session that ran last, since the new session has them.
+// One that waits as an edit is owed only in that form.
 func restart(s *simulation, t *topic, task *engine.Task) {
 	if !s.mostlyIf(t.unfinished == "") {
 		return
 	}
-	key, withdrawn := s.unique("key"), []string(nil)
+	var withdrawn, edited []string
+	key := s.unique("key")
 	s.submit(keyed(s.onTask(task.ID, func(c *engine.Change) error {
-		withdrawn = nil
+		withdrawn, edited = nil, nil
 		if latest := s.Execution(c.Task().CurrentExecutionID); latest != nil && !s.Session(latest.SessionID).InTerminal {
 			for _, p := range s.Queue(latest.SessionID) {
 				if slices.Contains(t.ownPrompts, s.Text(p.ID)) {
 					withdrawn = append(withdrawn, s.Text(p.ID))
+				}
+				for text := t.replaced[s.Text(p.ID)]; text != ""; text = t.replaced[text] {
+					if slices.Contains(t.ownPrompts, text) {
+						edited = append(edited, text)
+						break
+					}
 				}
 			}
 		}
@@ -193,6 +207,7 @@ func restart(s *simulation, t *topic, task *engine.Task) {
 	})).then(func(id.ID) {
 		t.settle(withdrawn...)
 		t.owe(t.ownPrompts...)
+		t.settle(edited...)
 	}))
 }
 
@@ -301,7 +316,10 @@ func (s *simulation) replacePretask(t *topic, p *engine.Pretask, rule enginetest
 		return "", s.OnPretask(p.ID, rule)
 	}}).then(func(id.ID) {
 		t.settle(withdrawn)
-		t.owe(instead...)
+		for _, text := range instead {
+			t.owe(text)
+			t.replaced[text] = withdrawn
+		}
 	}))
 }
 

@@ -29,6 +29,8 @@ const (
 // Totals say how much was simulated.
 type Totals struct {
 	Worlds, Steps, Executions, Refusals, Repeats int
+	// Capped counts the executions that a daily cap halted.
+	Fixes, Rollbacks, Capped int
 }
 
 // Add adds other totals to these.
@@ -38,6 +40,9 @@ func (t *Totals) Add(other Totals) {
 	t.Executions += other.Executions
 	t.Refusals += other.Refusals
 	t.Repeats += other.Repeats
+	t.Fixes += other.Fixes
+	t.Rollbacks += other.Rollbacks
+	t.Capped += other.Capped
 }
 
 // action is something that a person, a bot or the server may do next. It does nothing if it finds nothing to act on.
@@ -101,6 +106,7 @@ func Run(seed uint64) (totals Totals, err error) {
 			err = s.failure(seed, fmt.Sprintf("panic: %v\n%s", caught, debug.Stack()))
 		}
 	}()
+	s.Person.IsAdmin = true
 	s.addBots()
 	for range stepsPerWorld {
 		a := pick(s, lottery)

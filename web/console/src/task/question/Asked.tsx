@@ -5,18 +5,19 @@ import { Details } from "./Details";
 import styles from "./Question.module.css";
 import { straighten, Visible } from "./Visible";
 
-/** What was asked, whole. A permission's prompt quotes a command, so it is not read as Markdown. */
+/** What was asked, whole. A permission and a loop quote a command, so they are not read as Markdown. */
 export function Asked({ question: { kind, prompt, details } }: { question: PanelQuestionFragment }): ReactNode {
   return (
     <>
-      {kind === "PERMISSION" ? (
+      {kind === "PERMISSION" || kind === "LOOP" ? (
         <p className={styles.words}>
           <Visible text={prompt} />
         </p>
       ) : (
         <Markdown text={straighten(prompt)} />
       )}
-      {details !== null && <Details value={details} />}
+      {/* A limit's details only repeat its prompt. */}
+      {details !== null && kind !== "BUDGET" && <Details value={details} />}
     </>
   );
 }

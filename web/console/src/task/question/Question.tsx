@@ -1,4 +1,4 @@
-import { ClipboardList, Coins, type LucideIcon, MessageCircleQuestion, ShieldQuestion } from "lucide-react";
+import { ClipboardList, Coins, type LucideIcon, MessageCircleQuestion, Repeat, ShieldQuestion } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useId, useRef, useState } from "react";
 import { useViewer } from "../../account/viewer";
 import { useAction } from "../../api/action";
@@ -19,12 +19,16 @@ import { SaveAsRule } from "./SaveAsRule";
 import { useSteady } from "./steady";
 import { Visible } from "./Visible";
 
-const kinds: Record<InterventionKind, { label: string; icon: LucideIcon }> = {
+export const questionKinds: Record<InterventionKind, { label: string; icon: LucideIcon }> = {
   QUESTION: { label: "Question", icon: MessageCircleQuestion },
   PERMISSION: { label: "Permission", icon: ShieldQuestion },
   PLAN: { label: "Plan", icon: ClipboardList },
-  BUDGET: { label: "Token budget", icon: Coins },
+  BUDGET: { label: "Spending limit", icon: Coins },
+  LOOP: { label: "Loop", icon: Repeat },
 };
+
+const isAboutDailyCap = ({ kind, details }: PanelQuestionFragment): boolean =>
+  kind === "BUDGET" && typeof details === "object" && details !== null && "dailyCapOf" in details;
 
 interface Props {
   question: PanelQuestionFragment;
@@ -32,14 +36,16 @@ interface Props {
   reveal?: boolean;
   /** Refetches after an answer, since someone else may have answered first. */
   onGone: () => Promise<unknown>;
+  /** Called once its answer has been accepted. */
+  onAnswered?: () => void;
   /** Finds what takes the focus once it has been answered. */
   next?: () => HTMLElement | undefined;
 }
 
 /** A pending question, with the controls to answer it. */
-export function Question({ question, reveal, onGone, next }: Props): ReactNode {
+export function Question({ question, reveal, onGone, onAnswered, next }: Props): ReactNode {
   const { id, kind, actions, expiresAt, defaultAction } = question;
-  const { label, icon: Icon } = kinds[kind];
+  const { label, icon: Icon } = questionKinds[kind];
   const { canAct, isAdmin } = useViewer();
   const draft = useDraft(`answer ${id}`, "");
   const resolve = useAction(PanelAnswerDocument); // Its error is a toast, which outlasts a question that has gone.
@@ -49,6 +55,8 @@ export function Question({ question, reveal, onGone, next }: Props): ReactNode {
   const [card, buttons, askedId] = [useRef<HTMLFormElement>(null), useRef<HTMLDivElement>(null), useId()];
   const { steady, check, unsettle } = useSteady(buttons);
   const isFreeText = actions.length === 0;
+  const needsAdmin = !isAdmin && isAboutDailyCap(question);
+  const offered = needsAdmin ? actions.filter(({ value }) => value !== "continue") : actions;
   const message = draft.value.trim() === "" ? undefined : draft.value;
 
   const show = useEffectEvent(() => {
@@ -62,7 +70,10 @@ export function Question({ question, reveal, onGone, next }: Props): ReactNode {
   async function answer(action?: string, saveAsRule?: RuleScope): Promise<void> {
     if (sending) return;
     setSending({ action });
-    if (await resolve.run({ id, input: { action, message, saveAsRule } })) draft.clear();
+    if (await resolve.run({ id, input: { action, message, saveAsRule } })) {
+      draft.clear();
+      onAnswered?.();
+    }
     await onGone().catch(() => {}); // The list holds its own error.
     setSending(undefined);
     catchFocus(next);
@@ -103,6 +114,7 @@ export function Question({ question, reveal, onGone, next }: Props): ReactNode {
               : `Then the answer is “${labelOf(question, defaultAction)}”.`}
           </p>
         )}
+        {needsAdmin && <p className="muted">Only an admin can continue past a daily cap.</p>}
         {canAct ? (
           <>
             <textarea
@@ -113,10 +125,10 @@ export function Question({ question, reveal, onGone, next }: Props): ReactNode {
               onChange={(event) => draft.set(event.target.value)}
             />
             <div ref={buttons} className={styles.buttons}>
-              {actions.map(({ label, value }, index) => (
+              {offered.map(({ label, value }, index) => (
                 <Button
                   key={value}
-                  variant={index === 0 && kind !== "QUESTION" ? "primary" : "plain"}
+                  variant={index === 0 && kind !== "QUESTION" && !needsAdmin ? "primary" : "plain"}
                   pending={sending?.action === value}
                   aria-disabled={!steady || sending !== undefined}
                   onClick={() => ifMeant(() => answer(value))}
@@ -146,7 +158,7 @@ export function Question({ question, reveal, onGone, next }: Props): ReactNode {
         ) : (
           <p className="muted">
             A member can answer this
-            {isFreeText ? "." : `: ${actions.map(({ value }) => labelOf(question, value)).join(" · ")}`}
+            {isFreeText ? "." : `: ${offered.map(({ value }) => labelOf(question, value)).join(" · ")}`}
           </p>
         )}
       </form>

@@ -1,0 +1,50 @@
+package checkrun
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/errand/errand/internal/base/secret"
+	"github.com/errand/errand/internal/base/text"
+)
+
+const (
+	// maxOutput is how much of the end of a check's output the server keeps.
+	maxOutput = 64 << 10
+	// rawOutput is how much is masked. It is far more, so that a secret which straddles the final cut is still recognized.
+	rawOutput = 8 * maxOutput
+)
+
+// terminalCodes matches a terminal's control sequences: colours and cursor moves, titles and links, and the short ones.
+var terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)?|[ -/]*[0-~])?`)
+
+// tail keeps the end of a check's output, in bounded memory.
+type tail struct {
+	kept  []byte
+	isCut bool
+}
+
+func (t *tail) Write(b []byte) (int, error) {
+	if t.kept = append(t.kept, b...); len(t.kept) > 2*rawOutput {
+		t.kept, t.isCut = append(t.kept[:0], t.kept[len(t.kept)-rawOutput:]...), true
+	}
+	return len(b), nil
+}
+
+// text returns the output as plain text. Colours are removed before secrets are masked, since one may split a secret.
+func (t *tail) text(masker *secret.Masker) string {
+	s := string(t.kept)
+	if _, rest, found := strings.Cut(s, "\n"); t.isCut && found && len(rest) > maxOutput {
+		s = rest // The first line may begin with the unrecognizable end of a secret.
+	}
+	s = terminalCodes.ReplaceAllString(text.Sanitize(s), "")
+	return text.Tail(masker.Mask(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(s)), maxOutput)
+}
+
+// AddLine adds a line of the runner's own to the end of a check's output.
+func AddLine(output, line string) string {
+	if output != "" && !strings.HasSuffix(output, "\n") {
+		output += "\n"
+	}
+	return text.Tail(output+line+"\n", maxOutput)
+}

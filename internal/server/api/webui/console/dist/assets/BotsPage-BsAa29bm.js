@@ -1,1 +1,0 @@
-import{I as e,mr as t}from"./index-0Uw9r7lz.js";import{t as n}from"./BotList-DjxY1s1g.js";var r=t();function i(){return(0,r.jsx)(e,{title:`Bots`,children:(0,r.jsx)(n,{})})}export{i as default};

@@ -1,0 +1,183 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/errand/errand/internal/base/id"
+	"github.com/errand/errand/internal/base/text"
+	"github.com/errand/errand/internal/server/auth"
+	"github.com/errand/errand/internal/server/engine"
+	"github.com/errand/errand/internal/server/infra/db"
+)
+
+// maxAttentionOfKind bounds the items of one kind.
+const maxAttentionOfKind = 200
+
+// AttentionKind is why something needs a person. The schema describes each.
+type AttentionKind string
+
+// byUrgency lists the kinds, the most urgent first.
+var byUrgency = []AttentionKind{
+	"QUESTION", "CHECKS_FAILED", "QUEUE_HELD", "NOBODY_THERE", "QUOTA", "DAILY_CAP", "SILENT", "TESTS_CHANGED", "UNDONE", "RUN_SKIPPED",
+}
+
+// Attention is one thing that needs a person, or that they should know about. The ids are empty where they do not apply.
+type Attention struct {
+	Kind    AttentionKind
+	Message string
+	Since   time.Time
+	// Until is when it ends by itself, if it does.
+	Until *time.Time
+	// Count is how many executions it stands for. The ids are those of the oldest.
+	Count                                                 int
+	TaskID, SessionID, ExecutionID, InterventionID, BotID id.ID
+}
+
+// Attention returns what needs a person in the caller's workspace, the most urgent kind first.
+// It is worked out on reading, so an item goes once its cause has. What needs no action is limited to the report's period.
+func (s *Reader) Attention(ctx context.Context, report *Report) (items []*Attention, err error) {
+	caller, err := auth.Person(ctx, auth.Viewer)
+	if err != nil {
+		return nil, err
+	}
+	for _, find := range []func(context.Context, id.ID, time.Time) ([]*Attention, error){
+		s.pendingQuestions, s.heldQueues, s.stalledWork, s.silentAgents, s.workToReview, s.skippedRuns,
+	} {
+		found, err := find(ctx, caller.WorkspaceID, report.Since)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, found...)
+	}
+	slices.SortStableFunc(items, func(a, b *Attention) int { return slices.Index(byUrgency, a.Kind) - slices.Index(byUrgency, b.Kind) })
+	return items, nil
+}
+
+func aboutExecution(kind AttentionKind, e *engine.Execution, since time.Time, message string) *Attention {
+	return &Attention{Kind: kind, Message: message, Since: since, Count: 1, TaskID: e.TaskID, SessionID: e.SessionID, ExecutionID: e.ID, BotID: e.BotID}
+}
+
+func (s *Reader) pendingQuestions(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
+	err = s.db.NewRaw(`SELECT 'QUESTION' AS kind, left(q.prompt, 2000) AS message, q.created_at AS since, q.expires_at AS until, 1 AS count,
+			q.task_id, e.session_id, q.execution_id, q.id AS intervention_id, e.bot_id
+		FROM interventions q JOIN executions e ON e.id = q.execution_id
+		WHERE q.workspace_id = ? AND q.status = 'PENDING' ORDER BY q.position LIMIT ?`, workspaceID, maxAttentionOfKind).Scan(ctx, &items)
+	return items, err
+}
+
+// heldQueues leaves out an old session that its task has moved on from, and one in which nothing is left to do.
+// It names the execution of the failed prompt, which need not be the session's latest.
+func (s *Reader) heldQueues(ctx context.Context, workspaceID id.ID, since time.Time) (items []*Attention, err error) {
+	type held struct {
+		Attention
+		HoldReason engine.HoldReason
+		Error      *engine.Failure
+		Waiting    int
+	}
+	var rows []*held
+	err = s.db.NewRaw(`SELECT s.hold_reason, e.error, s.updated_at AS since, 1 AS count, s.task_id, s.id AS session_id, e.id AS execution_id, s.bot_id,
+			(SELECT count(*) FROM pretasks WHERE session_id = s.id AND status = 'PENDING' AND NOT failed) AS waiting
+		FROM sessions s LEFT JOIN tasks t ON t.id = s.task_id LEFT JOIN executions e ON e.id = coalesce((
+			SELECT execution_id FROM pretasks WHERE session_id = s.id AND status = 'PENDING' AND failed AND s.hold_reason <> 'REPOSITORY'
+			ORDER BY order_index LIMIT 1), s.current_execution_id)
+		WHERE s.workspace_id = ?0 AND s.hold_reason NOT IN ('STOPPED', 'PAUSED', 'TASK_BUSY')
+		AND NOT EXISTS (SELECT FROM executions WHERE id = s.current_execution_id AND completed_at IS NULL OFFSET 0)
+		AND (s.updated_at >= ?1 OR t.current_execution_id = s.current_execution_id)
+		AND (s.hold_reason = 'REPOSITORY' OR EXISTS (SELECT FROM pretasks WHERE session_id = s.id AND status <> 'COMPLETED'))
+		ORDER BY s.updated_at DESC LIMIT ?2`, workspaceID, since, maxAttentionOfKind).Scan(ctx, &rows)
+	for _, row := range slices.Backward(rows) {
+		row.Kind, row.Message = "QUEUE_HELD", "Its last prompt did not complete"
+		switch {
+		case row.HoldReason == engine.HeldByBudget:
+			row.Message = "It is past its budget"
+		case row.HoldReason == engine.HeldByInterruption:
+			row.Message = "A prompt was interrupted in its terminal"
+		case row.Error != nil:
+			row.Message = text.Headline(row.Error.Message, 500)
+		}
+		if row.HoldReason == engine.HeldByChecks {
+			row.Kind = "CHECKS_FAILED"
+		}
+		if row.Waiting > 0 {
+			row.Message += fmt.Sprintf(" (%s waiting)", english.Plural(row.Waiting, "prompt", ""))
+		}
+		items = append(items, &row.Attention)
+	}
+	return items, err
+}
+
+// stalledWork has one item for all of a bot's executions that cannot start for the same reason.
+func (s *Reader) stalledWork(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
+	var waiting []*engine.Execution
+	err = s.db.NewRaw(`SELECT e.* FROM bots, LATERAL (`+db.SelectFrom[engine.Execution]()+`
+			WHERE bot_id = bots.id AND started_at IS NULL AND completed_at IS NULL ORDER BY position LIMIT ?) AS e
+		WHERE bots.workspace_id = ? ORDER BY e.position`, maxAttentionOfKind, workspaceID).Scan(ctx, &waiting)
+	if err != nil {
+		return nil, err
+	}
+	waits, err := s.Waits(ctx, waiting)
+	groups := map[[2]string]*Attention{}
+	for _, e := range waiting {
+		var kind AttentionKind
+		switch wait := waits[e.ID]; {
+		case wait == nil:
+			continue
+		case wait.Reason == engine.WaitQuota || wait.Reason == engine.WaitDailyCap:
+			kind = AttentionKind(wait.Reason)
+		case wait.NeedsPerson(e, s.db.Now()):
+			kind = "NOBODY_THERE"
+		default:
+			continue
+		}
+		key := [2]string{string(e.BotID), string(waits[e.ID].Reason)}
+		if groups[key] != nil {
+			groups[key].Count++
+			continue
+		}
+		groups[key] = aboutExecution(kind, e, e.CreatedAt, waits[e.ID].Describe())
+		groups[key].Until = waits[e.ID].Until
+		items = append(items, groups[key])
+	}
+	return items, err
+}
+
+func (s *Reader) silentAgents(ctx context.Context, workspaceID id.ID, _ time.Time) (items []*Attention, err error) {
+	silent, err := db.All[engine.Execution](ctx, db.Select[engine.Execution](s.db, workspaceID).Where("silent_since IS NOT NULL").Order("position").Limit(maxAttentionOfKind))
+	for _, e := range silent {
+		items = append(items, aboutExecution("SILENT", e, *e.SilentSince, "The agent has said and done nothing for a long time."))
+	}
+	return items, err
+}
+
+func (s *Reader) workToReview(ctx context.Context, workspaceID id.ID, since time.Time) (items []*Attention, err error) {
+	executions, err := db.All[engine.Execution](ctx, db.Select[engine.Execution](s.db, workspaceID).
+		Where("(changed_tests IS NOT NULL OR check_verdict = 'UNDONE') AND completed_at >= ?", since).
+		Where("NOT EXISTS (SELECT FROM executions other WHERE other.retry_of_id = execution.id)").
+		Where("NOT EXISTS (SELECT FROM executions other WHERE other.id = execution.checked_id AND other.check_verdict = 'UNDONE')").
+		Order("completed_at").Limit(maxAttentionOfKind))
+	for _, e := range executions {
+		if e.CheckVerdict == engine.ResultUndone {
+			items = append(items, aboutExecution("UNDONE", e, *e.CompletedAt, "A prompt was undone, because its checks kept failing."))
+		} else {
+			items = append(items, aboutExecution("TESTS_CHANGED", e, *e.CompletedAt, text.Headline("A fix edited or deleted tests: "+strings.Join(e.ChangedTests, ", "), 500)))
+		}
+	}
+	return items, err
+}
+
+func (s *Reader) skippedRuns(ctx context.Context, workspaceID id.ID, since time.Time) (items []*Attention, err error) {
+	tasks, err := db.All[engine.Task](ctx, db.Select[engine.Task](s.db, workspaceID).Where("skipped_run_at >= ?", since).Order("skipped_run_at").Limit(maxAttentionOfKind))
+	for _, t := range tasks {
+		items = append(items, &Attention{
+			Kind: "RUN_SKIPPED", Since: *t.SkippedRunAt, Count: 1, TaskID: t.ID, BotID: t.BotID,
+			Message: "A scheduled run was skipped, because the task was still busy or the server was down.",
+		})
+	}
+	return items, err
+}

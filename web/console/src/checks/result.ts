@@ -1,0 +1,57 @@
+import { Check, CircleCheck, CircleHelp, CircleX, LoaderCircle, TriangleAlert, Undo2 } from "lucide-react";
+import type { CheckFieldsFragment, PromptResult, RunResultFragment } from "../api/generated";
+import { isUnfinished } from "../sessions/words";
+import { type Look, statuses } from "../ui/Badge";
+
+export const results: Record<PromptResult, Look> = {
+  RUNNING: statuses.IN_PROGRESS,
+  PASSED: { label: "Passed", tone: "green", icon: CircleCheck },
+  FIXED: { label: "Fixed", tone: "green", icon: CircleCheck },
+  UNCHECKED: { label: "Completed, not checked", tone: "gray", icon: Check },
+  ALREADY_FAILING: { label: "Already failing", tone: "amber", icon: TriangleAlert },
+  UNDONE: { label: "Undone", tone: "amber", icon: Undo2 },
+  CHECKS_FAILED: { label: "Checks failed", tone: "red", icon: CircleX },
+  CHECK_ERROR: { label: "Check could not run", tone: "red", icon: CircleHelp },
+  FAILED: statuses.FAILED,
+  STOPPED: statuses.STOPPED,
+};
+
+const underWay: Record<string, string> = { FIX: "Being fixed", REVERT: "Being undone" };
+
+type Run = Pick<RunResultFragment, "status" | "result"> & Partial<RunResultFragment>;
+
+/** Returns how an execution's work turned out. A fix or an undo that completed shows what it made of its prompt. */
+export function lookOf({ status, result, trigger, followUps, continues }: Run): Look {
+  const active = followUps?.find(isUnfinished);
+  if (active) return { label: underWay[active.trigger] ?? "Being checked", tone: "blue", icon: LoaderCircle };
+  if (status === "COMPLETED" && continues) return results[continues.result];
+  // The status says more than these results do: paused, timed out, and so on.
+  return trigger === "REVERT" || result === "RUNNING" || result === "FAILED" ? statuses[status] : results[result];
+}
+
+/** Returns the test files that any fix of an execution's prompt edited or deleted. */
+export function testsChangedBy(run: RunResultFragment): string[] {
+  return [...new Set((run.continues ?? run).followUps.flatMap((fix) => fix.changedTests))];
+}
+
+/** Names a fix, a recheck or an automatic undo. */
+export function nameOfFollowUp({ trigger, fixAttempt }: Pick<RunResultFragment, "trigger" | "fixAttempt">): string {
+  if (fixAttempt > 0) return `Fix ${fixAttempt}`;
+  return { REVERT: "Undo", CHECK: "Recheck" }[trigger as string] ?? "Retry";
+}
+
+/** Says what an unfinished execution is doing about checks, if anything. */
+export function describeChecking(run: RunResultFragment & { checks: CheckFieldsFragment[] }): string | undefined {
+  if (run.reverts && run.continues) return "Undoing a prompt whose checks failed";
+  const running = run.checks.find(({ status }) => status === "RUNNING");
+  if (running) return `Running the check “${running.name}”`;
+  return run.fixAttempt > 0 ? `Fixing failed checks, attempt ${run.fixAttempt}` : undefined;
+}
+
+/** Returns whether a check is a reason why its execution failed. */
+export const isAtFault = ({ status, wasFailing }: CheckFieldsFragment): boolean =>
+  status === "ERROR" || (status === "FAILED" && !wasFailing);
+
+/** Returns whether the agent did its work, and it was the checks that did not pass. */
+export const isFromChecks = (error: { code: string } | null | undefined): boolean =>
+  error?.code === "CHECKS_FAILED" || error?.code === "CHECK_ERROR";
