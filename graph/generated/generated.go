@@ -900,8 +900,8 @@ type Mutation {
   ): TaskPayload!
   """
   Runs a finished task again in a new session, which takes over the queue of the session that ran last. The task's own
-  prompts start over, and prompts that people added are queued after them. If a stop turned the schedule off, it is turned on.
-  The payload's ` + "`" + `notices` + "`" + ` say what happened to the queue and the schedule.
+  prompts start over, as edited in that queue, and prompts that people added are queued after them. If a stop turned the schedule
+  off, it is turned on. The payload's ` + "`" + `notices` + "`" + ` say what happened to the queue and the schedule.
   """
   restartTask(
     "The task's id."
@@ -2117,7 +2117,7 @@ type Execution implements Node {
   fixAttempt: Int!
   "Whether the agent's work is already done, so that its runner only runs the checks."
   isChecksOnly: Boolean!
-  "For a fix, the test files that it edited or deleted, up to 100."
+  "For a fix, the tests that it edited or deleted, and the scripts and configuration that its checks call, up to 100."
   changedTests: [String!]!
   "When its bot reported that the agent has been silent for a long time. Null if it has not, or if the agent has since continued."
   silentSince: DateTime

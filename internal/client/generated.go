@@ -933,7 +933,7 @@ type AttentionExecution struct {
 	Id string `json:"id"`
 	// Why no agent is working on it yet. Null once it is claimed, and while it is paused or finished.
 	WaitingFor *WaitReason `json:"waitingFor"`
-	// For a fix, the test files that it edited or deleted, up to 100.
+	// For a fix, the tests that it edited or deleted, and the scripts and configuration that its checks call, up to 100.
 	ChangedTests []string `json:"changedTests"`
 	// The prompts that reached its agent: its own, once it is claimed, and then each acknowledged message. All attempts at one prompt share them, and a retry continues the last subtask.
 	Subtasks AttentionExecutionSubtasksSubtaskConnection `json:"subtasks"`
@@ -2995,7 +2995,7 @@ type Execution struct {
 	FixAttempt int `json:"fixAttempt"`
 	// Whether the agent's work is already done, so that its runner only runs the checks.
 	IsChecksOnly bool `json:"isChecksOnly"`
-	// For a fix, the test files that it edited or deleted, up to 100.
+	// For a fix, the tests that it edited or deleted, and the scripts and configuration that its checks call, up to 100.
 	ChangedTests []string `json:"changedTests"`
 	// When its bot reported that the agent has been silent for a long time. Null if it has not, or if the agent has since continued.
 	SilentSince *time.Time `json:"silentSince"`
@@ -6614,7 +6614,7 @@ type PromptRun struct {
 	Checks []Check `json:"checks"`
 	// For a fix, its number among the prompt's fixes, from 1. Otherwise 0.
 	FixAttempt int `json:"fixAttempt"`
-	// For a fix, the test files that it edited or deleted, up to 100.
+	// For a fix, the tests that it edited or deleted, and the scripts and configuration that its checks call, up to 100.
 	ChangedTests []string `json:"changedTests"`
 	// For a fix, a recheck or the undo of a failed prompt: that prompt's execution. Otherwise null.
 	Continues *PromptRunContinuesExecution `json:"continues"`
@@ -8359,8 +8359,8 @@ func (v *ResolveInterventionInput) GetSaveAsRule() *RuleScope { return v.SaveAsR
 // RestartTaskResponse is returned by RestartTask on success.
 type RestartTaskResponse struct {
 	// Runs a finished task again in a new session, which takes over the queue of the session that ran last. The task's own
-	// prompts start over, and prompts that people added are queued after them. If a stop turned the schedule off, it is turned on.
-	// The payload's `notices` say what happened to the queue and the schedule.
+	// prompts start over, as edited in that queue, and prompts that people added are queued after them. If a stop turned the schedule
+	// off, it is turned on. The payload's `notices` say what happened to the queue and the schedule.
 	Result RestartTaskResultTaskPayload `json:"result"`
 }
 

@@ -44,9 +44,9 @@ func (d *dryRun) checkStack(s *stack) error {
 	return s.config.Check()
 }
 
-func (d *dryRun) checkRunner(ctx context.Context, cfg *runner.Config) error {
+func (d *dryRun) checkRunner(ctx context.Context, cfg *runner.Config, isFirstStart bool) error {
 	d.noteAgent(cfg)
-	return checkRunner(ctx, cfg)
+	return checkRunner(ctx, cfg, isFirstStart)
 }
 
 func (d *dryRun) noteAgent(cfg *runner.Config) {

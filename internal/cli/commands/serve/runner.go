@@ -54,7 +54,7 @@ Agents run in a sandbox, which --sandbox adjusts.
 		}
 		if dry := dryRunOf(cmd); dry != nil {
 			cfg.Sandbox.Hidden = errandDataPaths(dir, app.Config{})
-			return dry.checkRunner(cmd.Context(), cfg)
+			return dry.checkRunner(cmd.Context(), cfg, len(dir.RunnerFolders()) == 0)
 		}
 		dir.MakeTraversable()
 		retrying := cfg.Client.WithRetry(client.Forever, func(err error) { cfg.Log.Warn("waiting for the server", "reason", err) })
