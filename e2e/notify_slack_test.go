@@ -201,10 +201,11 @@ func TestSlackHearsOnceOfTheRunsThatALongOneDisplacesAndNotOfACancelledOne(t *te
 	c.awaitEvents("TaskUpdated", 1) // this one is queued
 	for skipped := 1; skipped <= 3; skipped++ {
 		c.reachSlot(task)
-		c.awaitEvents("RunSkipped", skipped)
+		if c.awaitEvents("RunSkipped", skipped); skipped == 1 {
+			require.Contains(t, c.hears("A scheduled run was skipped"), "still going")
+		}
+		c.hearsNoMore() // A post that is under way when the clock jumps would be repeated.
 	}
-	require.Contains(t, c.hears("A scheduled run was skipped"), "still going")
-	c.hearsNoMore()
 
 	c.sql(func(ctx context.Context, conn *pgx.Conn) { // or the cancelled run would be left out as a repeat
 		_, err := conn.Exec(ctx, `UPDATE webhooks SET announced = NULL`)
